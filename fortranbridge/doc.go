@@ -1,0 +1,13 @@
+// Package fortranbridge builds, loads and calls Fortran and C, with no cgo in
+// the caller's program. It knows nothing of distribution: no operation
+// communicates, and package extrinsic builds parallel calls on top of it.
+//
+//	//go:embed kernels
+//	var sources embed.FS
+//	var scale = fortranbridge.Compile(sources).Fortran("scale")
+//
+//	err := scale.Call(fortranbridge.Int(len(x)), fortranbridge.Const(2.0), fortranbridge.Slice(x))
+//
+// As in Fortran 77, nothing checks a call against the routine's declaration:
+// wrong types or short arrays corrupt memory.
+package fortranbridge

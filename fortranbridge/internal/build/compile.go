@@ -1,0 +1,91 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The compilers run in sourceDir, so that they print the user's own file names.
+// The other paths are relative to it.
+const (
+	sourceDir = "sources"
+	moduleDir = "../modules"
+	objectDir = "../objects"
+	product   = "../library.so"
+)
+
+// A compilation is one build in a directory of its own.
+type compilation struct {
+	*toolchain
+	dir     string
+	renames []string // pairs: what a tool prints, and what the user knows it as
+}
+
+// compile builds t under workDir, and returns the path of the shared object.
+func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, error) {
+	workDir, err := filepath.EvalSymlinks(workDir) // as the tools will print it
+	if err != nil {
+		return "", err
+	}
+	c := compilation{toolchain: tc, dir: filepath.Join(workDir, sourceDir)}
+	c.renames = []string{c.dir + "/", "", workDir + "/", ""}
+	g := newGraph(t, options.FortranFlags)
+	if err := t.write(c.dir, g.isStaleModule); err != nil {
+		return "", err
+	}
+	for _, dir := range []string{moduleDir, objectDir} {
+		if err := os.Mkdir(filepath.Join(c.dir, dir), 0o755); err != nil {
+			return "", err
+		}
+	}
+
+	var objects []string
+	for i, source := range g.order() {
+		object := fmt.Sprintf("%s/%d.o", objectDir, i)
+		if err := c.translate(source, object, options); err != nil {
+			return "", fmt.Errorf("cannot compile %s: %w", source, err)
+		}
+		objects = append(objects, object)
+		c.renames = append(c.renames, object, source)
+	}
+	args := slices.Concat(linkFlags, objects, options.allFlags(), tc.libraries, []string{"-lm", "-o", product})
+	if err := c.run(cmp.Or(tc.fortran, tc.c), args); err != nil {
+		return "", fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
+	}
+	return filepath.Join(c.dir, product), nil
+}
+
+func (c *compilation) translate(source, object string, options Options) error {
+	language := languageOf(source)
+	wrapper, flags := c.fortran, options.FortranFlags
+	if language == cLanguage {
+		wrapper, flags = c.c, options.CFlags
+	}
+	if source[0] == '-' || source[0] == '@' {
+		source = "./" + source // neither an option nor a file of options
+	}
+	return c.run(wrapper, slices.Concat(languageFlags[language],
+		[]string{"-ffile-prefix-map=" + c.dir + "=."}, flags, []string{"-c", source, "-o", object}))
+}
+
+// run returns a failed tool's output, in words that are the same on every rank.
+func (c *compilation) run(wrapper string, args []string) error {
+	wrapper, err := filepath.Abs(wrapper)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(wrapper, args...)
+	cmd.Dir = c.dir
+	cmd.Env = append(cmd.Environ(), "LC_ALL=C", "TMPDIR="+filepath.Join(c.dir, objectDir))
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		text := strings.NewReplacer(c.renames...).Replace(strings.TrimSpace(string(output)))
+		return fmt.Errorf("%s: %w\n%s", filepath.Base(wrapper), err, text)
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Options are the user's additions to a build.
+type Options struct {
+	FortranFlags, CFlags, Libraries []string
+}
+
+var (
+	// There is no -march=native, because unlike nodes share one cache.
+	commonFlags = []string{"-O3", "-g", "-fPIC", "-fno-semantic-interposition", "-fdiagnostics-color=never", "-I."}
+
+	// mpif.h declares no interfaces, so one routine meets many buffer types.
+	fortranFlags = []string{"-fallow-argument-mismatch", "-fallow-invalid-boz", "-J" + moduleDir}
+
+	languageFlags = map[language][]string{
+		// Old code indexes past bounds such as A(1) on purpose.
+		fixedForm: slices.Concat(commonFlags, fortranFlags, []string{"-std=legacy", "-fno-aggressive-loop-optimizations"}),
+		freeForm:  slices.Concat(commonFlags, fortranFlags, []string{"-ffree-line-length-none"}),
+		cLanguage: commonFlags,
+	}
+
+	// A library calls its own routines, whatever else in the process has their
+	// names. Data is not bound so, as MPI's COMMON blocks must stay shared.
+	linkFlags = []string{"-shared", "-Wl,-Bsymbolic-functions", "-Wl,-z,defs", "-Wl,--as-needed"}
+)
+
+func (o Options) validate() error {
+	for _, name := range o.Libraries {
+		if name == "" || name[0] == '-' {
+			return fmt.Errorf("cannot link %q: Link takes a name such as \"lapack\" or a path; pass flags with FortranFlags or CFlags", name)
+		}
+	}
+	return nil
+}
+
+func (o Options) allFlags() []string { return slices.Concat(o.FortranFlags, o.CFlags) }
+
+// flagValues returns the values of an option such as -I, joined to it or not.
+func flagValues(flags []string, option string) (values []string) {
+	for i, flag := range flags {
+		if value, ok := strings.CutPrefix(flag, option); ok && value != "" {
+			values = append(values, value)
+		} else if ok && i+1 < len(flags) {
+			values = append(values, flags[i+1])
+		}
+	}
+	return values
+}

@@ -1,0 +1,103 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/fortranbridge/internal/solib"
+	"github.com/trine-hpc/trine/internal/flavor"
+)
+
+// A toolchain is what this node would build with.
+type toolchain struct {
+	fortran, c string   // MPI's wrappers; empty if the sources do not need one
+	libraries  []string // linker arguments
+	identity   []string
+}
+
+// compilerSettings change what MPI's wrappers or the compilers do.
+var compilerSettings = []string{
+	"OMPI_FC", "OMPI_CC", "OMPI_FCFLAGS", "OMPI_CFLAGS", "OMPI_CPPFLAGS", "OMPI_LDFLAGS", "OMPI_LIBS",
+	"MPICH_FC", "MPICH_CC", "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
+}
+
+// findToolchain starts no process: it tells compilers apart by their files.
+func findToolchain(t *Tree, options Options) (_ *toolchain, err error) {
+	tc := &toolchain{}
+	if t.has(fixedForm, freeForm) {
+		if tc.fortran, err = flavor.Fortran(); err != nil {
+			return nil, err
+		}
+		tc.noteCompiler(tc.fortran, "FC", "gfortran")
+	}
+	if t.has(cLanguage) {
+		if tc.c, err = flavor.C(); err != nil {
+			return nil, err
+		}
+		tc.noteCompiler(tc.c, "CC", "gcc")
+	}
+	for _, setting := range compilerSettings {
+		tc.identity = append(tc.identity, os.Getenv(setting))
+	}
+	// A relative -L starts among the sources, where only the linker can look.
+	dirs := slices.DeleteFunc(flagValues(options.allFlags(), "-L"), func(dir string) bool { return !filepath.IsAbs(dir) })
+	for _, name := range options.Libraries {
+		if err := tc.addLibrary(name, dirs); err != nil {
+			return nil, err
+		}
+	}
+	return tc, nil
+}
+
+func (tc *toolchain) noteCompiler(wrapper, setting, usual string) {
+	tc.noteFile(wrapper)
+	prefix := "OMPI_"
+	if flavor.MPICH {
+		prefix = "MPICH_"
+	}
+	if compiler, err := exec.LookPath(cmp.Or(os.Getenv(prefix+setting), usual)); err == nil {
+		tc.noteFile(compiler)
+	}
+}
+
+func (tc *toolchain) noteFile(path string) {
+	if info, err := os.Stat(path); err == nil {
+		tc.identity = append(tc.identity, fmt.Sprint(filepath.Base(path), " ", info.Size(), " ", info.ModTime().Unix()))
+	}
+}
+
+func (tc *toolchain) addLibrary(name string, dirs []string) error {
+	path, err := solib.Find(name, dirs...)
+	if err != nil {
+		if strings.Contains(name, "/") {
+			return err
+		}
+		tc.libraries = append(tc.libraries, "-l"+name) // the linker also knows archives and LIBRARY_PATH
+		return nil
+	}
+	tc.libraries = append(tc.libraries, path)
+	if dir := filepath.Dir(path); !slices.Contains(solib.SystemDirs(), dir) {
+		tc.libraries = append(tc.libraries, "-Xlinker", "-rpath="+dir)
+	}
+	tc.noteFile(path)
+	return nil
+}
+
+// probe fails on a node that has MPI's wrappers but no compiler behind them.
+func (tc *toolchain) probe() error {
+	for _, wrapper := range []string{tc.fortran, tc.c} {
+		if wrapper == "" {
+			continue
+		}
+		if output, err := exec.Command(wrapper, "--version").CombinedOutput(); err != nil {
+			return fmt.Errorf("%s does not work (%w); install its compiler (Debian: %s)\n%s",
+				filepath.Base(wrapper), err, flavor.Packages, strings.TrimSpace(string(output)))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package native
+
+// #include "native.h"
+import "C"
+
+import "unsafe"
+
+// MaxArgs is the number of arguments that a Frame holds.
+const MaxArgs = C.TRINE_NATIVE_MAX_ARGS
+
+// A Type is the type of a value that is passed or returned.
+type Type uint8
+
+// The zero Type is the result of a subroutine.
+const (
+	Byte       Type = C.TRINE_NATIVE_BYTE
+	Int32      Type = C.TRINE_NATIVE_INT32
+	Int64      Type = C.TRINE_NATIVE_INT64
+	Float32    Type = C.TRINE_NATIVE_FLOAT32
+	Float64    Type = C.TRINE_NATIVE_FLOAT64
+	Complex64  Type = C.TRINE_NATIVE_COMPLEX64
+	Complex128 Type = C.TRINE_NATIVE_COMPLEX128
+)
+
+// A Cell holds a value of any Type in its leading bytes.
+type Cell [2]uint64
+
+// Bytes returns the cell's memory.
+func (c *Cell) Bytes() []byte { return (*[unsafe.Sizeof(*c)]byte)(unsafe.Pointer(c))[:] }
+
+// A Frame gathers the arguments of one call at a time.
+type Frame struct {
+	c         *C.trine_native_frame
+	count     int
+	hasFloats C.int
+}
+
+// NewFrame returns a frame for calls into h. Like h, it is never freed.
+func NewFrame(h Handle) *Frame {
+	c := C.trine_native_new_frame(h.pointer)
+	if c == nil {
+		panic("fortranbridge: out of memory")
+	}
+	return &Frame{c: c}
+}
+
+// Reset drops the arguments added so far.
+func (f *Frame) Reset() { f.count, f.hasFloats = 0, 0 }
+
+// AddWord adds an address or a size_t.
+func (f *Frame) AddWord(word uintptr) { f.AddValue(Int64, Cell{uint64(word)}) }
+
+// AddValue adds an argument by value. An integer must fill the first word.
+func (f *Frame) AddValue(t Type, value Cell) {
+	f.c.values[f.count] = [2]C.uint64_t{C.uint64_t(value[0]), C.uint64_t(value[1])}
+	f.c.types[f.count] = C.uint8_t(t)
+	f.count++
+	if t >= Float32 {
+		f.hasFloats = 1
+	}
+}
+
+// Call runs function, restores the floating-point modes and flushes output.
+// The returned cell holds the function's value until the next call.
+func (f *Frame) Call(function Function, result Type) *Cell {
+	C.trine_native_call(f.c, function.pointer, C.int(f.count), C.int(result), f.hasFloats)
+	return (*Cell)(unsafe.Pointer(&f.c.result))
+}

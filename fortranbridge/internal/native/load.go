@@ -1,0 +1,60 @@
+// Package native is the cgo layer: it loads shared objects and calls into them.
+package native
+
+/*
+#cgo pkg-config: libffi
+#cgo LDFLAGS: -ldl -lm
+#include <dlfcn.h>
+#include <stdlib.h>
+#include "native.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"strings"
+	"unsafe"
+)
+
+// A Handle is a loaded shared object. Handles of the same object are equal.
+type Handle struct{ pointer unsafe.Pointer }
+
+// A Function is the address of native code.
+type Function struct{ pointer unsafe.Pointer }
+
+// Open loads a shared object for good. It binds all its symbols at once, and
+// shows none of them to other objects.
+func Open(path string) (Handle, error) { return open(path, C.RTLD_LOCAL) }
+
+// OpenGlobal shows an object's symbols to all that are loaded later. Like the
+// loader, it prefers an object already loaded under that name to the one at path.
+func OpenGlobal(name, path string) error {
+	if _, err := open(name, C.RTLD_GLOBAL|C.RTLD_NOLOAD); err == nil {
+		return nil
+	}
+	_, err := open(path, C.RTLD_GLOBAL)
+	return err
+}
+
+func open(path string, mode C.int) (Handle, error) {
+	cpath := C.CString(path)
+	defer C.free(unsafe.Pointer(cpath))
+	var reason *C.char
+	handle := C.trine_native_open(cpath, mode, &reason)
+	if handle == nil {
+		defer C.free(unsafe.Pointer(reason))
+		return Handle{}, errors.New(strings.TrimPrefix(C.GoString(reason), path+": "))
+	}
+	return Handle{handle}, nil
+}
+
+// Function finds code, but not data, in the object or its dependencies.
+func (h Handle) Function(symbol string) (f Function, found bool) {
+	if strings.ContainsRune(symbol, 0) {
+		return Function{}, false
+	}
+	csymbol := C.CString(symbol)
+	defer C.free(unsafe.Pointer(csymbol))
+	address := C.trine_native_function(h.pointer, csymbol)
+	return Function{address}, address != nil
+}

@@ -1,0 +1,42 @@
+#ifndef TRINE_NATIVE_H
+#define TRINE_NATIVE_H
+
+#include <ffi.h>
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __SIZEOF_POINTER__ != 8
+#error "Trine calls native code on 64-bit little-endian processors only"
+#endif
+
+enum { TRINE_NATIVE_MAX_ARGS = 256 };
+
+enum {
+	TRINE_NATIVE_VOID,
+	TRINE_NATIVE_BYTE,
+	TRINE_NATIVE_INT32,
+	TRINE_NATIVE_INT64,
+	TRINE_NATIVE_FLOAT32,
+	TRINE_NATIVE_FLOAT64,
+	TRINE_NATIVE_COMPLEX64,
+	TRINE_NATIVE_COMPLEX128
+};
+
+typedef struct {
+	uint64_t result[2];
+	uint64_t values[TRINE_NATIVE_MAX_ARGS][2];
+	uint8_t types[TRINE_NATIVE_MAX_ARGS];
+	void (*flush_fortran)(int32_t *unit);
+
+	/* libffi's description of the last call that needed one. */
+	ffi_cif cif;
+	ffi_type *ffi_types[TRINE_NATIVE_MAX_ARGS];
+	void *ffi_values[TRINE_NATIVE_MAX_ARGS];
+} trine_native_frame;
+
+void *trine_native_open(const char *path, int mode, char **error);
+void *trine_native_function(void *handle, const char *symbol);
+
+trine_native_frame *trine_native_new_frame(void *handle);
+void trine_native_call(trine_native_frame *f, void *function, int count, int result, int has_floats);
+
+#endif

@@ -1,0 +1,44 @@
+package solib
+
+import (
+	"debug/elf"
+	"runtime"
+)
+
+var machines = map[string]elf.Machine{
+	"amd64":   elf.EM_X86_64,
+	"arm64":   elf.EM_AARCH64,
+	"loong64": elf.EM_LOONGARCH,
+	"ppc64le": elf.EM_PPC64,
+	"riscv64": elf.EM_RISCV,
+}
+
+func inspect(path string, read func(*elf.File)) error {
+	f, err := elf.Open(path)
+	if err != nil {
+		return err
+	}
+	read(f)
+	return f.Close()
+}
+
+// loadable passes over linker scripts and other processors' libraries.
+func loadable(path string) (ok bool) {
+	err := inspect(path, func(f *elf.File) {
+		ok = f.Type == elf.ET_DYN && f.Class == elf.ELFCLASS64 && f.Machine == machines[runtime.GOARCH]
+	})
+	return ok && err == nil
+}
+
+// Functions lists the functions that an object exports; none if it is unreadable.
+func Functions(path string) (names []string) {
+	_ = inspect(path, func(f *elf.File) {
+		symbols, _ := f.DynamicSymbols()
+		for _, s := range symbols {
+			if kind := elf.ST_TYPE(s.Info); s.Section != elf.SHN_UNDEF && (kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC) {
+				names = append(names, s.Name)
+			}
+		}
+	})
+	return names
+}
