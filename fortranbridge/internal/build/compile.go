@@ -33,7 +33,7 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, e
 		return "", err
 	}
 	c := compilation{toolchain: tc, dir: filepath.Join(workDir, sourceDir)}
-	c.renames = []string{c.dir + "/", "", workDir + "/", ""}
+	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
 	g := newGraph(t, options.FortranFlags)
 	if err := t.write(c.dir, g.isStaleModule); err != nil {
 		return "", err
