@@ -16,7 +16,7 @@ type Scalar interface {
 // used in any number of calls. The zero Arg is invalid.
 type Arg struct {
 	pointer unsafe.Pointer
-	length  int // of what pointer addresses, in bytes; elements for a slice
+	length  int // in bytes, but in elements for a Slice
 	value   native.Cell
 	passing passing
 	scalar  native.Type
@@ -107,7 +107,7 @@ func Result[T Scalar](p *T) Arg {
 	return Arg{passing: passResult, scalar: typeOf[T](), pointer: unsafe.Pointer(p), length: int(unsafe.Sizeof(*p))}
 }
 
-// bytes is the memory of a Ref, Result, Logicals or String.
+// bytes is the memory of a Logicals or String.
 func (a *Arg) bytes() []byte { return unsafe.Slice((*byte)(a.pointer), a.length) }
 
 func typeOf[T Scalar]() native.Type {

@@ -43,18 +43,18 @@ func (c *caller) copyIn(args []Arg, fortran bool) (result native.Type) {
 				address = uintptr(a.pointer)
 			}
 		case passRef:
-			copy(cell.Bytes(), a.bytes())
-			c.before[i] = *cell
+			cell.Load(a.pointer, a.length)
+			c.before[i][0], c.before[i][1] = cell[0], cell[1]
 		case passConst:
 			*cell = a.value
 		case passInt:
 			if !fortran {
-				frame.AddValue(native.Int32, a.value)
+				frame.AddValue(native.Int32, &a.value)
 				continue
 			}
 			*cell = a.value
 		case passValue:
-			frame.AddValue(a.scalar, a.value)
+			frame.AddValue(a.scalar, &a.value)
 			continue
 		case passLogicals:
 			if a.length > 0 {
@@ -85,13 +85,13 @@ func (c *caller) copyIn(args []Arg, fortran bool) (result native.Type) {
 
 func (c *caller) copyOut(args []Arg, value *native.Cell) {
 	scratch := c.scratch
-	var result []byte
+	var result *Arg
 	for i := range args {
 		switch a := &args[i]; a.passing {
 		case passRef:
 			// An unchanged copy must not undo a change made through another argument.
 			if c.cells[i] != c.before[i] {
-				copy(a.bytes(), c.cells[i].Bytes())
+				c.cells[i].Store(a.pointer, a.length)
 			}
 		case passLogicals:
 			if a.length > 0 {
@@ -101,10 +101,12 @@ func (c *caller) copyOut(args []Arg, value *native.Cell) {
 		case passString:
 			scratch = scratch[stringWords(a.length):]
 		case passResult:
-			result = a.bytes()
+			result = a
 		}
 	}
-	copy(result, value.Bytes()) // last, as in x = f(x)
+	if result != nil {
+		value.Store(result.pointer, result.length) // last, as in x = f(x)
+	}
 }
 
 // stringWords includes the NUL.

@@ -32,9 +32,7 @@ enum { DIRECT_ARGS = 32 };
 		memcpy(f->result, &value, sizeof value);            \
 	} while (0)
 
-static void call_directly(trine_native_frame *f, void *function, int count, int result) {
-	/* A routine given too few arguments should fault, not reuse old addresses. */
-	memset(f->values[count], 0, (DIRECT_ARGS - count) * sizeof f->values[0]);
+static void call_directly(trine_native_frame *f, void *function, int result) {
 	switch (result) {
 	case TRINE_NATIVE_FLOAT32: CALL_RETURNING(float); break;
 	case TRINE_NATIVE_FLOAT64: CALL_RETURNING(double); break;
@@ -67,7 +65,10 @@ static void call_through_ffi(trine_native_frame *f, void *function, int count, i
 	ffi_call(&f->cif, FFI_FN(function), f->result, f->ffi_values);
 }
 
-void trine_native_call(trine_native_frame *f, void *function, int count, int result, int has_floats) {
+void trine_native_call(uintptr_t frame, uintptr_t code, int count, int result, int has_floats) {
+	trine_native_frame *f = (trine_native_frame *)frame;
+	void *function = (void *)code;
+
 	/* Only the modes matter to Go, and they are far cheaper to save than fenv_t. */
 	femode_t before = {0}, after = {0};
 	fegetmode(&before);
@@ -75,7 +76,7 @@ void trine_native_call(trine_native_frame *f, void *function, int count, int res
 	if (has_floats || count > DIRECT_ARGS)
 		call_through_ffi(f, function, count, result);
 	else
-		call_directly(f, function, count, result);
+		call_directly(f, function, result);
 
 	fegetmode(&after);
 	if (memcmp(&before, &after, sizeof before) != 0)

@@ -25,13 +25,39 @@ const (
 // A Cell holds a value of any Type in its leading bytes.
 type Cell [2]uint64
 
-// Bytes returns the cell's memory.
-func (c *Cell) Bytes() []byte { return (*[unsafe.Sizeof(*c)]byte)(unsafe.Pointer(c))[:] }
+// Load fills the cell from a variable of the given size.
+func (c *Cell) Load(p unsafe.Pointer, size int) {
+	switch size {
+	case 1:
+		c[0] = uint64(*(*uint8)(p))
+	case 4:
+		c[0] = uint64(*(*uint32)(p))
+	case 8:
+		c[0] = *(*uint64)(p)
+	default:
+		*c = *(*Cell)(p)
+	}
+}
+
+// Store is the reverse of Load.
+func (c *Cell) Store(p unsafe.Pointer, size int) {
+	switch size {
+	case 1:
+		*(*uint8)(p) = uint8(c[0])
+	case 4:
+		*(*uint32)(p) = uint32(c[0])
+	case 8:
+		*(*uint64)(p) = c[0]
+	default:
+		*(*Cell)(p) = *c
+	}
+}
 
 // A Frame gathers the arguments of one call at a time.
 type Frame struct {
 	c         *C.trine_native_frame
 	count     int
+	lastCount int
 	hasFloats C.int
 }
 
@@ -48,11 +74,14 @@ func NewFrame(h Handle) *Frame {
 func (f *Frame) Reset() { f.count, f.hasFloats = 0, 0 }
 
 // AddWord adds an address or a size_t.
-func (f *Frame) AddWord(word uintptr) { f.AddValue(Int64, Cell{uint64(word)}) }
+func (f *Frame) AddWord(word uintptr) {
+	c, i := f.c, f.count
+	c.values[i][0], c.types[i], f.count = C.uint64_t(word), C.TRINE_NATIVE_INT64, i+1
+}
 
 // AddValue adds an argument by value. An integer must fill the first word.
-func (f *Frame) AddValue(t Type, value Cell) {
-	f.c.values[f.count] = [2]C.uint64_t{C.uint64_t(value[0]), C.uint64_t(value[1])}
+func (f *Frame) AddValue(t Type, value *Cell) {
+	*(*Cell)(unsafe.Pointer(&f.c.values[f.count])) = *value
 	f.c.types[f.count] = C.uint8_t(t)
 	f.count++
 	if t >= Float32 {
@@ -63,6 +92,11 @@ func (f *Frame) AddValue(t Type, value Cell) {
 // Call runs function, restores the floating-point modes and flushes output.
 // The returned cell holds the function's value until the next call.
 func (f *Frame) Call(function Function, result Type) *Cell {
-	C.trine_native_call(f.c, function.pointer, C.int(f.count), C.int(result), f.hasFloats)
+	// A routine given too few arguments should fault, not reuse old addresses.
+	if f.count < f.lastCount {
+		clear(f.c.values[f.count:f.lastCount])
+	}
+	f.lastCount = f.count
+	C.trine_native_call(C.uintptr_t(uintptr(unsafe.Pointer(f.c))), C.uintptr_t(function), C.int(f.count), C.int(result), f.hasFloats)
 	return (*Cell)(unsafe.Pointer(&f.c.result))
 }

@@ -20,7 +20,7 @@ import (
 type Handle struct{ pointer unsafe.Pointer }
 
 // A Function is the address of native code.
-type Function struct{ pointer unsafe.Pointer }
+type Function uintptr
 
 // Open loads a shared object for good. It binds all its symbols at once, and
 // shows none of them to other objects.
@@ -51,10 +51,10 @@ func open(path string, mode C.int) (Handle, error) {
 // Function finds code, but not data, in the object or its dependencies.
 func (h Handle) Function(symbol string) (f Function, found bool) {
 	if strings.ContainsRune(symbol, 0) {
-		return Function{}, false
+		return 0, false
 	}
 	csymbol := C.CString(symbol)
 	defer C.free(unsafe.Pointer(csymbol))
 	address := C.trine_native_function(h.pointer, csymbol)
-	return Function{address}, address != nil
+	return Function(address), address != nil
 }

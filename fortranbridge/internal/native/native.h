@@ -37,6 +37,7 @@ void *trine_native_open(const char *path, int mode, char **error);
 void *trine_native_function(void *handle, const char *symbol);
 
 trine_native_frame *trine_native_new_frame(void *handle);
-void trine_native_call(trine_native_frame *f, void *function, int count, int result, int has_floats);
+/* The addresses are integers to spare each call cgo's pointer checks. */
+void trine_native_call(uintptr_t frame, uintptr_t code, int count, int result, int has_floats);
 
 #endif
