@@ -1,0 +1,244 @@
+package index
+
+import "sort"
+
+// A Place locates one shared index: its position among the shared indices, and
+// its local positions in the source and the target. It also serves as a step.
+type Place struct{ Pos, Src, Dst int }
+
+func (p Place) plus(n int, step Place) Place {
+	return Place{p.Pos + n*step.Pos, p.Src + n*step.Src, p.Dst + n*step.Dst}
+}
+
+var unit = Place{1, 1, 1}
+
+// A Repeat is Count copies of something, Step apart.
+type Repeat struct {
+	Count int
+	Step  Place
+}
+
+var once = Repeat{Count: 1}
+
+// A Block is a run of Len indices, consecutive on both sides, repeated by
+// Inner, and all of that repeated by Outer.
+type Block struct {
+	Place
+	Len          int
+	Inner, Outer Repeat
+}
+
+// A group is a run repeated at equal steps.
+type group struct {
+	Place
+	len int
+	Repeat
+}
+
+func (g group) end() int { return g.Pos + g.len*g.Count }
+
+// An Overlap pairs the local positions of the indices that two sets share, in
+// ascending order. It stores one period of the pattern.
+type Overlap struct {
+	groups []group
+	period Place
+	total  int
+}
+
+// Run returns the overlap that pairs n positions from src with n from dst.
+func Run(src, dst, n int) *Overlap {
+	o := new(Overlap)
+	o.add(src, dst, n, once)
+	o.total = n
+	return o
+}
+
+// Intersect returns the overlap of src and dst, or nil if they share nothing.
+func Intersect(src, dst Set) *Overlap {
+	lo, hi := max(src.lo, dst.lo), min(src.end, dst.end)
+	if lo >= hi {
+		return nil
+	}
+	o := new(Overlap)
+	period := commonPeriod(src.period, dst.period, hi-lo)
+	o.scan(src, dst, lo, lo+period)
+	if o.period.Pos == 0 {
+		return nil
+	}
+	o.period.Src = src.Below(lo+period) - src.Below(lo)
+	o.period.Dst = dst.Below(lo+period) - dst.Below(lo)
+	var rest Overlap
+	rest.scan(src, dst, lo, lo+(hi-lo)%period)
+	o.total = (hi-lo)/period*o.period.Pos + rest.period.Pos
+	o.unroll()
+	return o
+}
+
+// commonPeriod returns a period of both sets, or span if that is shorter. An
+// interval needs none, since scan handles it in one step.
+func commonPeriod(a, b, span int) int {
+	if a == 0 || b == 0 {
+		return span
+	}
+	gcd := a
+	for r := b; r != 0; {
+		gcd, r = r, gcd%r
+	}
+	if a/gcd > span/b {
+		return span
+	}
+	return a / gcd * b
+}
+
+// scan adds the shared indices in [lo,hi). It walks the set with fewer runs;
+// inside one of those, the whole runs of the other make a single group.
+func (o *Overlap) scan(src, dst Set, lo, hi int) {
+	coarse, fine := src, dst
+	if dst.period == 0 || src.period != 0 && dst.period > src.period {
+		coarse, fine = dst, src
+	}
+	for lo < hi {
+		from, to := coarse.Next(lo)
+		to = min(to, hi)
+		if from >= to {
+			return
+		}
+		for {
+			a, b := fine.Next(from)
+			b = min(b, to)
+			if a >= b {
+				break
+			}
+			r := once
+			if fine.period > 0 && b-a == fine.run {
+				r.Count += (to - b) / fine.period
+				next := a + fine.period
+				r.Step = Place{Src: src.Below(next) - src.Below(a), Dst: dst.Below(next) - dst.Below(a)}
+			}
+			o.add(src.Below(a), dst.Below(a), b-a, r)
+			from = b + (r.Count-1)*fine.period
+		}
+		lo = to
+	}
+}
+
+// add appends a group, folding it into the last one where the pattern goes on.
+func (o *Overlap) add(src, dst, n int, r Repeat) {
+	g := group{Place{o.period.Pos, src, dst}, n, r}
+	g.Step.Pos = n
+	g.simplify()
+	o.period.Pos = g.end()
+	if len(o.groups) > 0 && g.Count == 1 {
+		last := &o.groups[len(o.groups)-1]
+		switch {
+		case last.Count == 1 && last.plus(last.len, unit) == g.Place:
+			last.len += g.len
+			last.simplify()
+			return
+		case last.Count == 1 && last.len == g.len:
+			last.Repeat = Repeat{2, g.plus(-1, last.Place)}
+			return
+		case last.len == g.len && last.plus(last.Count, last.Step) == g.Place:
+			last.Count++
+			return
+		}
+	}
+	o.groups = append(o.groups, g)
+}
+
+// simplify turns runs that touch into one run.
+func (g *group) simplify() {
+	if g.Count == 1 || g.Step == (Place{g.len, g.len, g.len}) {
+		g.len *= g.Count
+		g.Repeat = Repeat{1, Place{g.len, g.len, g.len}}
+	}
+}
+
+// unroll absorbs the period into a lone group that continues across periods.
+func (o *Overlap) unroll() {
+	g := &o.groups[0]
+	if len(o.groups) > 1 || o.total <= o.period.Pos {
+		return
+	}
+	if g.Count == 1 {
+		g.Step = o.period
+	} else if (Place{}).plus(g.Count, g.Step) != o.period {
+		return
+	}
+	g.Count = (o.total + g.len - 1) / g.len
+	g.simplify()
+	o.period.Pos = g.end()
+}
+
+// Len returns the number of shared indices.
+func (o *Overlap) Len() int { return o.total }
+
+// find returns the group that holds a position of the first period.
+func (o *Overlap) find(pos int) int {
+	return sort.Search(len(o.groups)-1, func(i int) bool { return o.groups[i].end() > pos })
+}
+
+// At locates the shared index at pos.
+func (o *Overlap) At(pos int) Place {
+	rest := pos % o.period.Pos
+	g := o.groups[o.find(rest)]
+	rest -= g.Pos
+	return g.plus(pos/o.period.Pos, o.period).plus(rest/g.len, g.Step).plus(rest%g.len, unit)
+}
+
+// Blocks appends the positions lo to hi-1 to blocks, in no particular order.
+func (o *Overlap) Blocks(blocks []Block, lo, hi int) []Block {
+	size := o.period.Pos
+	for lo < hi {
+		skipped, from := lo/size, lo%size
+		to, periods := min(size, from+hi-lo), once
+		if from == 0 && to == size {
+			periods = Repeat{(hi - lo) / size, o.period}
+		}
+		lo += (to - from) * periods.Count
+		for i := o.find(from); from < to; {
+			g := o.groups[i]
+			run, cut := (from-g.Pos)/g.len, (from-g.Pos)%g.len
+			b := Block{g.plus(skipped, o.period).plus(run, g.Step).plus(cut, unit), min(g.len-cut, to-from), once, periods}
+			if b.Len == g.len {
+				b.Inner = Repeat{(min(to, g.end()) - from) / g.len, g.Step}
+			}
+			blocks = append(blocks, b)
+			if from += b.Len * b.Inner.Count; from == g.end() {
+				i++
+			}
+		}
+	}
+	return blocks
+}
+
+// MeanRuns returns the mean length of the stretches of consecutive local
+// positions in the source and in the target.
+func (o *Overlap) MeanRuns() (src, dst int) {
+	breaks := Place{Src: 1, Dst: 1}
+	next := o.groups[0].Place
+	for _, g := range o.groups {
+		breaks.Src += gaps(g.Src != next.Src, g.Step.Src != g.len, g.Count)
+		breaks.Dst += gaps(g.Dst != next.Dst, g.Step.Dst != g.len, g.Count)
+		next = g.plus(g.Count-1, g.Step).plus(g.len, unit)
+	}
+	size := min(o.period.Pos, o.total)
+	src, dst = max(size/breaks.Src, 1), max(size/breaks.Dst, 1)
+	if o.period.Src == size {
+		src = o.total
+	}
+	if o.period.Dst == size {
+		dst = o.total
+	}
+	return src, dst
+}
+
+func gaps(before, within bool, runs int) (n int) {
+	if before {
+		n++
+	}
+	if within {
+		n += runs - 1
+	}
+	return n
+}
