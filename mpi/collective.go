@@ -1,0 +1,215 @@
+package mpi
+
+// #include "shim.h"
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// inChunks runs a collective on each stretch of buf that one count can describe.
+func inChunks[T Element](op string, buf []T, call func(*C.char, C.trine_span) C.int) error {
+	span := spanOf[T](0)
+	for len(buf) > 0 {
+		span.count = min(C.int64_t(len(buf)), span.limit)
+		if err := failure(op, call(buffer(buf), span)); err != nil {
+			return err
+		}
+		buf = buf[span.count:]
+	}
+	return nil
+}
+
+// Bcast copies root's buf into buf on all other ranks.
+//
+// Collective: all ranks pass the same length and root.
+func Bcast[T Element](c *Comm, buf []T, root int) error {
+	if err := c.begin("Bcast"); err != nil {
+		return err
+	}
+	defer c.end()
+	if err := c.checkRank("Bcast", root); err != nil {
+		return err
+	}
+	return bcast(c, "Bcast", buf, root)
+}
+
+func bcast[T Element](c *Comm, op string, buf []T, root int) error {
+	return inChunks(op, buf, func(p *C.char, s C.trine_span) C.int { return C.trine_bcast(p, s, C.int(root), c.handle) })
+}
+
+// Reduce combines all ranks' buf, element by element, into root's.
+//
+// Collective: all ranks pass the same length, op and root.
+func Reduce[T Element](c *Comm, buf []T, op Op, root int) error {
+	if c != nil {
+		if err := c.checkRank("Reduce", root); err != nil {
+			return err
+		}
+	}
+	return reduce(c, "Reduce", buf, op, root)
+}
+
+// Allreduce combines all ranks' buf, element by element, into everyone's.
+//
+// Collective: all ranks pass the same length and op.
+func Allreduce[T Element](c *Comm, buf []T, op Op) error {
+	return reduce(c, "Allreduce", buf, op, C.REDUCE_TO_ALL)
+}
+
+// Scan combines buf of ranks 0 to r, element by element, into rank r's.
+//
+// Collective: all ranks pass the same length and op.
+func Scan[T Element](c *Comm, buf []T, op Op) error {
+	return reduce(c, "Scan", buf, op, C.REDUCE_SCAN)
+}
+
+func reduce[T Element](c *Comm, name string, buf []T, op Op, root int) error {
+	if err := c.begin(name); err != nil {
+		return err
+	}
+	defer c.end()
+	if !op.takes(spanOf[T](0).kind) {
+		return fmt.Errorf("mpi: %s: %v does not apply to %T", name, op, *new(T))
+	}
+	return inChunks(name, buf, func(p *C.char, s C.trine_span) C.int {
+		return C.trine_reduce(p, s, C.int(op), C.int(root), C.int(c.rank), c.handle)
+	})
+}
+
+// Gather puts all ranks' send, in rank order, into root's recv. Other ranks'
+// recv is not used.
+//
+// Collective: all ranks pass the same root and length of send.
+func Gather[T Element](c *Comm, send, recv []T, root int) error {
+	return deal(c, "Gather", C.GATHER, send, recv, root)
+}
+
+// Scatter deals root's send, in equal parts and rank order, into each recv.
+// Other ranks' send is not used.
+//
+// Collective: all ranks pass the same root and length of recv.
+func Scatter[T Element](c *Comm, send, recv []T, root int) error {
+	return deal(c, "Scatter", C.SCATTER, send, recv, root)
+}
+
+// Allgather puts all ranks' send, in rank order, into everyone's recv.
+//
+// Collective: all ranks pass the same lengths.
+func Allgather[T Element](c *Comm, send, recv []T) error {
+	return deal(c, "Allgather", C.ALLGATHER, send, recv, 0)
+}
+
+// Alltoall cuts send into one equal part for each rank, and puts the part from
+// rank r at place r in recv.
+//
+// Collective: all ranks pass the same lengths.
+func Alltoall[T Element](c *Comm, send, recv []T) error {
+	return deal(c, "Alltoall", C.ALLTOALL, send, recv, 0)
+}
+
+// deal runs the collectives that move equal parts.
+func deal[T Element](c *Comm, op string, how C.int, send, recv []T, root int) error {
+	if err := c.begin(op); err != nil {
+		return err
+	}
+	defer c.end()
+	each, all := len(send), len(recv)
+	switch how {
+	case C.SCATTER:
+		each, all = len(recv), len(send)
+	case C.ALLTOALL:
+		each = len(send) / c.size
+		if len(send) != len(recv) {
+			return fmt.Errorf("mpi: %s: send has %d elements but recv has %d", op, len(send), len(recv))
+		}
+	}
+	err := c.checkRank(op, root)
+	if c.rank == root || how == C.ALLGATHER || how == C.ALLTOALL {
+		if all != each*c.size {
+			return fmt.Errorf("mpi: %s: %d ranks with %d elements each need a buffer of %d, not %d", op, c.size, each, each*c.size, all)
+		}
+		err = cmp.Or(err, checkApart(op, send, recv))
+	}
+	if err != nil || each == 0 {
+		return err
+	}
+	return failure(op, C.trine_deal(how, buffer(send), buffer(recv), spanOf[T](each), C.int(root), c.handle))
+}
+
+// Allgatherv returns all ranks' send, joined in rank order, and their lengths,
+// which may differ.
+//
+// Collective.
+func Allgatherv[T Element](c *Comm, send []T) (recv []T, counts []int, err error) {
+	const op = "Allgatherv"
+	counts, err = c.swapCounts(op, C.ALLGATHER, []int{len(send)})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer c.end()
+	starts := startsOf(counts)
+	recv = make([]T, starts[c.size])
+	copy(recv[starts[c.rank]:], send)
+	if span := spanOf[T](len(recv)); span.count > span.limit {
+		for r := 0; r < c.size && err == nil; r++ {
+			err = bcast(c, op, recv[starts[r]:starts[r+1]], r)
+		}
+	} else if len(recv) > 0 {
+		err = failure(op, C.trine_allgatherv(buffer(recv), &convert[C.int](counts)[0], &convert[C.int](starts)[0], span.kind, c.handle))
+	}
+	return recv, counts, err
+}
+
+// Alltoallv sends the next counts[r] elements of send to each rank r in turn. It
+// returns what arrives, joined in rank order, and how much came from each rank.
+//
+// Collective.
+func Alltoallv[T Element](c *Comm, send []T, counts []int) (recv []T, received []int, err error) {
+	const op = "Alltoallv"
+	if c != nil && (len(counts) != c.size || slices.Min(counts) < 0 || startsOf(counts)[c.size] != len(send)) {
+		return nil, nil, fmt.Errorf("mpi: %s: it needs %d counts, none negative, that add up to the %d elements of send", op, c.size, len(send))
+	}
+	received, err = c.swapCounts(op, C.ALLTOALL, counts)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer c.end()
+	// MPI takes two null buffers for one buffer used twice.
+	recv = make([]T, startsOf(received)[c.size]+1)
+	err = failure(op, C.trine_alltoallv(buffer(send), &convert[C.int64_t](counts)[0],
+		buffer(recv), &convert[C.int64_t](received)[0], spanOf[T](0), C.int(c.size), c.handle))
+	return recv[:len(recv)-1], received, err
+}
+
+// swapCounts begins a collective by getting one count from each rank. Unless it
+// fails, the caller must end the collective.
+func (c *Comm) swapCounts(op string, how C.int, mine []int) ([]int, error) {
+	if err := c.begin(op); err != nil {
+		return nil, err
+	}
+	theirs := make([]int, c.size)
+	err := failure(op, C.trine_deal(how, buffer(mine), buffer(theirs), spanOf[int](1), 0, c.handle))
+	if err != nil {
+		c.end()
+	}
+	return theirs, err
+}
+
+func startsOf(counts []int) []int {
+	starts := make([]int, len(counts)+1)
+	for i, n := range counts {
+		starts[i+1] = starts[i] + n
+	}
+	return starts
+}
+
+func convert[T C.int | C.int64_t](values []int) []T {
+	out := make([]T, len(values))
+	for i, v := range values {
+		out[i] = T(v)
+	}
+	return out
+}

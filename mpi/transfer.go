@@ -1,0 +1,99 @@
+package mpi
+
+// #include "shim.h"
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/raw"
+)
+
+// Wildcards for receiving.
+const (
+	AnySource = -1
+	AnyTag    = -1
+)
+
+// maxTag is the least upper bound that the standard allows an MPI, so a program
+// that keeps to it runs on all of them.
+const maxTag = 32767
+
+// A Status describes a message that was received.
+type Status struct {
+	Source, Tag int
+	Count       int // elements
+}
+
+func statusOf(op string, s C.trine_status, size int) (Status, error) {
+	if err := failure(op, s.code); err != nil {
+		return Status{}, err
+	}
+	if int(s.bytes)%size != 0 {
+		return Status{}, fmt.Errorf("mpi: %s: rank %d sent %d bytes, which is no whole number of %d-byte elements; use one type on both sides",
+			op, s.source, s.bytes, size)
+	}
+	return Status{int(s.source), int(s.tag), int(s.bytes) / size}, nil
+}
+
+// address admits a point-to-point call after checking its peer and tag.
+func (c *Comm) address(op string, peer, tag int, receiving bool) error {
+	err := c.enter(op)
+	if err != nil {
+		return err
+	}
+	if !receiving || peer != AnySource {
+		err = c.checkRank(op, peer)
+	}
+	if (tag < 0 || tag > maxTag) && (!receiving || tag != AnyTag) {
+		err = fmt.Errorf("mpi: %s: tag %d is outside 0 to %d", op, tag, maxTag)
+	}
+	if err != nil {
+		leave()
+	}
+	return err
+}
+
+// Send sends buf to a rank, with a tag from 0 to 32767. It may wait until that
+// rank receives.
+//
+// Not collective.
+func Send[T Element](c *Comm, buf []T, to, tag int) error {
+	if err := c.address("Send", to, tag, false); err != nil {
+		return err
+	}
+	defer leave()
+	return failure("Send", C.trine_send(buffer(buf), spanOf[T](len(buf)), C.int(to), C.int(tag), c.handle))
+}
+
+// Recv waits for a message of at most len(buf) elements.
+//
+// Not collective.
+func Recv[T Element](c *Comm, buf []T, from, tag int) (Status, error) {
+	if err := c.address("Recv", from, tag, true); err != nil {
+		return Status{}, err
+	}
+	defer leave()
+	return statusOf("Recv", C.trine_recv(buffer(buf), spanOf[T](len(buf)), C.int(from), C.int(tag), c.handle), raw.Size[T]())
+}
+
+// Sendrecv sends and receives at once, so a ring of ranks cannot deadlock.
+//
+// Not collective.
+func Sendrecv[T Element](c *Comm, send []T, to int, recv []T, from, tag int) (Status, error) {
+	const op = "Sendrecv"
+	if err := c.address(op, to, tag, false); err != nil {
+		return Status{}, err
+	}
+	defer leave()
+	err := checkApart(op, send, recv)
+	if from != AnySource {
+		err = cmp.Or(err, c.checkRank(op, from))
+	}
+	if err != nil {
+		return Status{}, err
+	}
+	return statusOf(op, C.trine_sendrecv(buffer(send), spanOf[T](len(send)), C.int(to),
+		buffer(recv), spanOf[T](len(recv)), C.int(from), C.int(tag), c.handle), raw.Size[T]())
+}

@@ -1,0 +1,91 @@
+package mpi
+
+// #include "shim.h"
+import "C"
+
+import (
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/raw"
+)
+
+// Element is a type that can be sent.
+type Element interface {
+	~float32 | ~float64 | ~complex64 | ~complex128 | ~int | ~int32 | ~int64 | ~uint8 | ~uint32 | ~uint64 | ~bool
+}
+
+// An Op combines values in a reduction. [Max] and [Min] give NaN if any value
+// is NaN, as Go's max and min do.
+type Op int
+
+// The reductions.
+const (
+	Sum     Op = C.OP_SUM     // numbers
+	Product Op = C.OP_PRODUCT // numbers
+	Max     Op = C.OP_MAX     // real numbers and integers
+	Min     Op = C.OP_MIN     // real numbers and integers
+	And     Op = C.OP_AND     // booleans, and integers bit by bit
+	Or      Op = C.OP_OR      // booleans, and integers bit by bit
+)
+
+// String returns the name of the constant. Not collective.
+func (op Op) String() string {
+	if op < Sum || op > Or {
+		return fmt.Sprintf("Op(%d)", int(op))
+	}
+	return [...]string{"Sum", "Product", "Max", "Min", "And", "Or"}[op-Sum]
+}
+
+func (op Op) takes(kind C.int) bool {
+	switch op {
+	case Sum, Product:
+		return kind != C.T_BOOL
+	case Max, Min:
+		return kind != C.T_BOOL && kind != C.T_COMPLEX64 && kind != C.T_COMPLEX128
+	case And, Or:
+		return kind >= C.T_INT32
+	}
+	return false
+}
+
+// chunkBytes is the most that one MPI count describes. MPIs keep byte counts in
+// ints in places, so the limit is on bytes, not elements.
+var chunkBytes = 1 << 30
+
+// Trine counts in int, so it needs a 64-bit platform.
+var _ [unsafe.Sizeof(0) - 8]struct{}
+
+var kinds = [...]C.int{
+	reflect.Float32: C.T_FLOAT32, reflect.Float64: C.T_FLOAT64,
+	reflect.Complex64: C.T_COMPLEX64, reflect.Complex128: C.T_COMPLEX128,
+	reflect.Int: C.T_INT64, reflect.Int32: C.T_INT32, reflect.Int64: C.T_INT64,
+	reflect.Uint8: C.T_UINT8, reflect.Uint32: C.T_UINT32, reflect.Uint64: C.T_UINT64,
+	reflect.Bool: C.T_BOOL,
+}
+
+func spanOf[T Element](count int) C.trine_span {
+	return C.trine_span{
+		count: C.int64_t(count),
+		limit: C.int64_t(chunkBytes / raw.Size[T]()),
+		kind:  kinds[reflect.TypeFor[T]().Kind()],
+	}
+}
+
+// buffer returns the first element of a slice. Handing cgo a typed pointer, not an
+// unsafe one, spares a check that would refuse an array field of a struct that
+// also holds pointers.
+func buffer[T Element](s []T) *C.char {
+	if len(s) == 0 {
+		return nil
+	}
+	return (*C.char)(unsafe.Pointer(&s[0]))
+}
+
+func checkApart[T Element](op string, send, recv []T) error {
+	if raw.Overlap(send, recv) {
+		return fmt.Errorf("mpi: %s: the buffers for sending and receiving overlap", op)
+	}
+	return nil
+}
