@@ -1,0 +1,61 @@
+package kernel
+
+/*
+#cgo nocallback trine_transpose
+#include "kernel.h"
+*/
+import "C"
+
+import "slices"
+
+const (
+	squareBytes = 128 << 10 // two of these share the second-level cache
+	squareEdge  = 128       // elements
+	cacheLine   = 64
+)
+
+// transpose copies a transfer whose sides run along different axes. Each tile
+// is packed along the source's lines, turned in cache, and unpacked along the
+// target's, so main memory sees long runs only, whatever the two patterns are.
+func (c *Copier) transpose(t *Transfer, dstOrder, srcOrder Vector) {
+	a, b := dstOrder[0], srcOrder[0]
+	limit := squareBytes / c.size
+	step := Vector{1, 1, 1, 1, 1, 1, 1}
+	step[b] = min(t.Windows[b].count(), squareEdge)
+	step[a] = min(t.Windows[a].count(), limit/step[b], maxLines)
+	step[b] = min(t.Windows[b].count(), limit/step[a], maxLines)
+
+	// Padding keeps a tile's lines from competing for the same cache sets.
+	spare := func(k int) int {
+		if step[k]*c.size < 4*cacheLine {
+			return 0
+		}
+		return cacheLine
+	}
+	inBytes := (step[b]*c.size + spare(b)) * step[a]
+	inBytes += -inBytes & (cacheLine - 1)
+	buf := c.buffer(inBytes + (step[a]*c.size+spare(a))*step[b])
+	in, out := buf[:inBytes], buf[inBytes:]
+	second(srcOrder[:t.Axes], a)
+	second(dstOrder[:t.Axes], b)
+
+	tiles := t.tiling(srcOrder, step)
+	pack, unpack := Transfer{Src: t.Src}, Transfer{Dst: t.Dst}
+	for i := range tiles.Len() {
+		tiles.Tile(&pack.Box, i)
+		unpack.Box = pack.Box
+		pack.Dst = pack.padded(in, srcOrder, c.size, spare(b))
+		unpack.Src = unpack.padded(out, dstOrder, c.size, spare(a))
+		c.direct(&pack, &srcOrder, false)
+		C.trine_transpose((*C.char)(unpack.Src.Base), C.int64_t(unpack.Src.Stride[b]),
+			(*C.char)(pack.Dst.Base), C.int64_t(pack.Dst.Stride[a]),
+			C.int64_t(pack.Windows[b].count()), C.int64_t(pack.Windows[a].count()), C.int64_t(c.size), c.mode(false))
+		c.direct(&unpack, &dstOrder, c.stream)
+	}
+}
+
+// second makes axis the second in order.
+func second(order []int, axis int) {
+	i := slices.Index(order, axis)
+	order[1], order[i] = order[i], order[1]
+}

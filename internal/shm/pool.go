@@ -1,0 +1,71 @@
+package shm
+
+import (
+	"slices"
+	"sync"
+)
+
+const (
+	// poolSlack is how far idle blocks may raise the process's peak.
+	poolSlack  = 256 << 20
+	poolBlocks = 32
+)
+
+// pool keeps temporaries, oldest first, because fresh pages cost several times
+// as much as copying into them.
+var pool struct {
+	sync.Mutex
+	idle  [][]byte
+	bytes int
+}
+
+// Borrow is [Alloc] for memory that will soon go to [Return]. Its values are
+// zero only if fresh is true.
+func Borrow(bytes int) (memory []byte, fresh bool, err error) {
+	if memory = reuse(bytes); memory != nil {
+		return memory, false, nil
+	}
+	memory, err = Alloc(bytes)
+	return memory, true, err
+}
+
+func reuse(bytes int) []byte {
+	pool.Lock()
+	defer pool.Unlock()
+	for i, idle := range slices.Backward(pool.idle) {
+		if bytes <= len(idle) && len(idle) <= bytes+bytes/4 {
+			return take(i)[:bytes]
+		}
+	}
+	return nil
+}
+
+// Return gives borrowed memory back.
+func Return(memory []byte) {
+	if cap(memory) < max(MinBytes, 1) {
+		return
+	}
+	pool.Lock()
+	defer pool.Unlock()
+	if len(pool.idle) == poolBlocks {
+		Free(take(0))
+	}
+	pool.idle = append(pool.idle, memory[:cap(memory)])
+	pool.bytes += cap(memory)
+}
+
+// makeRoom frees idle blocks to make up for a new one.
+func makeRoom(bytes int) {
+	pool.Lock()
+	defer pool.Unlock()
+	for keep := max(pool.bytes-bytes, poolSlack); pool.bytes > keep; {
+		Free(take(0))
+	}
+}
+
+func take(i int) []byte {
+	memory := pool.idle[i]
+	pool.idle = slices.Delete(pool.idle, i, i+1)
+	pool.bytes -= len(memory)
+	return memory
+}

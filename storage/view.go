@@ -1,0 +1,175 @@
+// Package storage is one rank's memory: strided views of a slice, in either
+// order and with shadows, copies between them, and gonum views of them.
+//
+// Nothing in this package is collective or needs MPI. Like indexing a slice,
+// naming an element or an axis that does not exist panics.
+package storage
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/layout"
+)
+
+// Element is a type that an array can hold.
+type Element interface {
+	float32 | float64 | complex64 | complex128 | int32 | int64 | uint8 | bool
+}
+
+// A View gives a slice a shape. The element at (i, j, ...) is
+//
+//	Data()[Origin() + i*Stride(0) + j*Stride(1) + ...]
+//
+// Along each axis, indices run from 0 to Extent-1; shadow cells have the
+// indices just outside that range, so -1 is the nearest one below.
+//
+// A View is small and is passed by value. Like a slice, it shares its memory
+// with its copies and keeps it alive. The zero View is empty.
+type View[T Element] struct {
+	data   []T
+	origin int
+	axes   []axis
+}
+
+type axis struct {
+	extent, stride int
+	shadow         layout.Shadow
+}
+
+func (a axis) holds(i int) bool { return i >= -a.shadow.Low && i < a.extent+a.shadow.High }
+
+// Data returns the memory behind v, shadow cells included.
+func (v View[T]) Data() []T { return v.data }
+
+// Origin returns the position in Data of the element whose indices are all 0.
+func (v View[T]) Origin() int { return v.origin }
+
+// Axes returns the number of axes.
+func (v View[T]) Axes() int { return len(v.axes) }
+
+// Extent returns the number of indices along an axis, without shadows.
+func (v View[T]) Extent(axis int) int { return v.axes[axis].extent }
+
+// Stride returns the distance in Data between neighbours along an axis.
+func (v View[T]) Stride(axis int) int { return v.axes[axis].stride }
+
+// Shadow returns the shadow of an axis.
+func (v View[T]) Shadow(axis int) layout.Shadow { return v.axes[axis].shadow }
+
+// Shape returns the extents.
+func (v View[T]) Shape() []int {
+	shape := make([]int, len(v.axes))
+	for k, a := range v.axes {
+		shape[k] = a.extent
+	}
+	return shape
+}
+
+// Size returns the number of elements, without shadows.
+func (v View[T]) Size() int {
+	size := min(len(v.data), 1)
+	for _, a := range v.axes {
+		size *= a.extent
+	}
+	return size
+}
+
+// Offset returns the position in Data of an element or a shadow cell.
+func (v View[T]) Offset(index ...int) int {
+	if len(index) != len(v.axes) {
+		v.outside(index)
+	}
+	offset := v.origin
+	for k, a := range v.axes {
+		if !a.holds(index[k]) {
+			v.outside(index)
+		}
+		offset += index[k] * a.stride
+	}
+	return offset
+}
+
+func (v View[T]) outside(index []int) {
+	// The clone lets callers keep index on their stacks.
+	panic(fmt.Sprintf("storage: no element %v in a view of shape %s", slices.Clone(index), human.Shape(v.Shape())))
+}
+
+// At returns an element or a shadow cell.
+func (v View[T]) At(index ...int) T { return v.data[v.Offset(index...)] }
+
+// Set stores an element or a shadow cell.
+func (v View[T]) Set(value T, index ...int) { v.data[v.Offset(index...)] = value }
+
+// Transpose returns the same memory with the axes in reverse order.
+func (v View[T]) Transpose() View[T] {
+	v.axes = slices.Clone(v.axes)
+	slices.Reverse(v.axes)
+	return v
+}
+
+// Slice returns the same memory with one axis cut down to the indices lo,
+// lo+step, ... that come before hi. They may include shadow cells, and step may
+// be negative. That axis of the result has no shadow.
+func (v View[T]) Slice(axis, lo, hi, step int) View[T] {
+	v.axes = slices.Clone(v.axes)
+	a := &v.axes[axis]
+	n := 0
+	if step > 0 && hi > lo || step < 0 && hi < lo {
+		n = (hi-lo-step/max(step, -step))/step + 1
+	}
+	if step == 0 || n > 0 && (!a.holds(lo) || !a.holds(lo+(n-1)*step)) {
+		panic(fmt.Sprintf("storage: no indices %d:%d:%d on axis %d of a view of shape %s", lo, hi, step, axis, human.Shape(v.Shape())))
+	}
+	if n > 0 {
+		v.origin += lo * a.stride
+	}
+	a.extent, a.stride, a.shadow = n, a.stride*step, layout.Shadow{}
+	return v
+}
+
+// Runs yields the elements, without shadows, as stretches that are consecutive
+// in memory along one axis, each with the index of its first element. The index
+// slice is reused and must not be changed.
+func (v View[T]) Runs() iter.Seq2[[]int, []T] {
+	return func(yield func([]int, []T) bool) {
+		if v.Size() == 0 {
+			return
+		}
+		var outer []int
+		length := 1
+		for k, a := range v.axes {
+			if length == 1 && a.stride == 1 {
+				length = a.extent
+			} else {
+				outer = append(outer, k)
+			}
+		}
+		slices.SortFunc(outer, func(j, k int) int { return v.axes[j].stride - v.axes[k].stride })
+		index, offset := make([]int, len(v.axes)), v.origin
+	next:
+		for yield(index, v.data[offset:offset+length:offset+length]) {
+			for _, k := range outer {
+				a := v.axes[k]
+				if index[k]++; index[k] < a.extent {
+					offset += a.stride
+					continue next
+				}
+				offset -= (a.extent - 1) * a.stride
+				index[k] = 0
+			}
+			return
+		}
+	}
+}
+
+// Fill sets every element, leaving the shadows alone.
+func (v View[T]) Fill(value T) {
+	for _, run := range v.Runs() {
+		for i := range run {
+			run[i] = value
+		}
+	}
+}
