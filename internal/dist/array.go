@@ -1,0 +1,115 @@
+// Package dist is the inside of runtime.Array, for the packages that operate on it.
+package dist
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// An Array keeps its fields private, so that runtime.Array, which converts to
+// it, shows none of them.
+type Array[T storage.Element] struct {
+	team   *team.Team
+	layout *layout.Layout
+	view   storage.View[T]
+	number int
+	freed  bool
+}
+
+// New returns an array over view. All ranks call it in the same operation.
+func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
+	return &Array[T]{team: t, layout: l, view: view, number: t.NextArray()}
+}
+
+// Team returns the array's team, or nil for a nil array.
+func (a *Array[T]) Team() *team.Team {
+	if a == nil {
+		return nil
+	}
+	return a.team
+}
+
+// Layout returns the array's layout.
+func (a *Array[T]) Layout() *layout.Layout { return a.layout }
+
+// Part returns this rank's part of the layout.
+func (a *Array[T]) Part() layout.Part { return a.layout.Part(a.team.Comm().Rank()) }
+
+// View returns this rank's memory.
+func (a *Array[T]) View() storage.View[T] { return a.view }
+
+// Number tells the arrays of a team apart, alike on all ranks. It is 0 for nil.
+func (a *Array[T]) Number() int {
+	if a == nil {
+		return 0
+	}
+	return a.number
+}
+
+// Free returns this rank's memory.
+func (a *Array[T]) Free() {
+	shm.Free(raw.Cast[byte](a.view.Data()))
+	a.Detach()
+}
+
+// Detach makes the array unusable, leaving its memory to whoever lent it.
+func (a *Array[T]) Detach() { a.view, a.freed = storage.View[T]{}, true }
+
+// Usable returns why an operation on t cannot use a, if it cannot.
+func (a *Array[T]) Usable(t *team.Team) error {
+	switch {
+	case a.Team() == nil:
+		return errors.New("the array is nil; make one with runtime.NewArray")
+	case a.freed:
+		return errors.New("the array has been freed")
+	case a.team != t:
+		return errors.New("the array belongs to another team")
+	}
+	return nil
+}
+
+// Do is [team.Team.Do] for an operation on a. The ranks also agree that it is
+// usable, and is the same array on all.
+func (a *Array[T]) Do(op string, step agree.Hash, err error, work func() error) error {
+	unusable := a.Usable(a.Team())
+	if a.Team() == nil {
+		return fmt.Errorf("%s: %w", op, unusable)
+	}
+	if unusable != nil {
+		err = unusable
+	}
+	return a.team.Do(op, step.Int(a.number), err, func() string { return "on " + a.Describe() }, work)
+}
+
+// Describe tells a from other arrays of its type and layout.
+func (a *Array[T]) Describe() string { return fmt.Sprintf("array %d (%v)", a.Number(), a) }
+
+func (a *Array[T]) String() string {
+	if a.Team() == nil {
+		return "nil"
+	}
+	return fmt.Sprintf("%s %v", raw.Name[T](), a.layout)
+}
+
+// Borrow returns a temporary for a part, and [Return] gives it back. Its values
+// are zero if clean is set, and otherwise arbitrary.
+func Borrow[T storage.Element](part layout.Part, clean bool) (storage.View[T], error) {
+	memory, fresh, err := shm.Borrow(part.StoredSize() * raw.Size[T]())
+	if err != nil {
+		return storage.View[T]{}, fmt.Errorf("a temporary for %v: %w", part.Layout(), err)
+	}
+	if clean && !fresh {
+		clear(memory)
+	}
+	return storage.WrapPart(raw.Cast[T](memory), part)
+}
+
+// Return gives back a view from [Borrow].
+func Return[T storage.Element](v storage.View[T]) { shm.Return(raw.Cast[byte](v.Data())) }

@@ -1,0 +1,74 @@
+// Package launch starts ranks through the launcher of the linked MPI.
+package launch
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	goruntime "runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/trine-hpc/trine/internal/flavor"
+)
+
+// A Job is a program to run on some ranks.
+type Job struct {
+	Ranks   int
+	Program string // a path
+	Args    []string
+	Env     []string // added to this process's
+	// Crowded says that other jobs share the cores, so that ranks must neither be
+	// pinned nor spin.
+	Crowded bool
+}
+
+// Command returns the launcher's command, which works as root and on fewer cores
+// than ranks. Cancelling ctx, or the death of this process, ends the ranks.
+func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
+	if j.Ranks < 1 {
+		return nil, fmt.Errorf("the number of ranks must be at least 1, not %d", j.Ranks)
+	}
+	launcher, err := flavor.Launcher()
+	if err != nil {
+		return nil, err
+	}
+	// Both launchers would start a second program there.
+	for _, arg := range j.Args {
+		if arg == ":" {
+			return nil, fmt.Errorf(`mpirun cannot pass a lone ":" to a program`)
+		}
+	}
+	env := append(os.Environ(), j.Env...)
+	args := []string{"-n", strconv.Itoa(j.Ranks)}
+	if flavor.MPICH {
+		if !j.Crowded && j.Ranks <= goruntime.NumCPU() {
+			args = append(args, "-bind-to", "core")
+		}
+	} else {
+		// Trine reports a failure itself, so the launcher's banner would be a second message.
+		args = append(args, "--oversubscribe", "--quiet")
+		defaults := []string{"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_odls_base_sigkill_timeout=0"}
+		if j.Crowded {
+			args = append(args, "--bind-to", "none")
+			defaults = append(defaults, "OMPI_MCA_mpi_yield_when_idle=1")
+		}
+		env = append(defaults, env...) // the later of two settings wins
+		for _, setting := range env {
+			name, _, _ := strings.Cut(setting, "=")
+			if strings.HasPrefix(name, "TRINE_") || strings.HasSuffix(name, "_NUM_THREADS") {
+				args = append(args, "-x", name) // for ranks on other hosts
+			}
+		}
+	}
+	cmd := exec.CommandContext(ctx, launcher, append(append(args, j.Program), j.Args...)...)
+	cmd.Env = env
+	// A launcher that is killed outright leaves its ranks running.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 5 * time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	return cmd, nil
+}

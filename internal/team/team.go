@@ -1,0 +1,165 @@
+// Package team is the inside of runtime.Team, for the packages that build
+// collective operations on it.
+package team
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/redistribute"
+)
+
+// A Team keeps its fields private, so that runtime.Team, which converts to it,
+// shows none of them.
+type Team struct {
+	comm   *mpi.Comm // Trine's own
+	user   *mpi.Comm
+	native *mpi.Comm // made on first use
+	voter  *agree.Voter
+	mover  *redistribute.Mover
+
+	busy   atomic.Bool
+	closed atomic.Bool
+	arrays int
+	log    io.Writer
+	kept   []resource
+}
+
+type resource struct {
+	key   string
+	value int
+	free  func()
+}
+
+// New returns a team of the ranks of c, which it takes over. Collective.
+func New(c *mpi.Comm) (*Team, error) {
+	t := &Team{comm: c, voter: agree.New(c)}
+	job := []uint64{rand.Uint64()}
+	err := mpi.Bcast(c, job, 0)
+	if err == nil {
+		fault.Watch(job[0])
+		t.user, err = c.Dup()
+	}
+	if err == nil {
+		t.mover, err = redistribute.NewMover(c)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.user.Free(), c.Free())
+	}
+	return t, nil
+}
+
+// Keep stores a handle under a key until the team closes, and then frees it.
+func (t *Team) Keep(key string, handle int, free func()) {
+	t.kept = append(t.kept, resource{key, handle, free})
+}
+
+// Kept returns a handle stored by Keep.
+func (t *Team) Kept(key string) (handle int, ok bool) {
+	for _, r := range t.kept {
+		if r.key == key {
+			return r.value, true
+		}
+	}
+	return 0, false
+}
+
+// Close frees what the team holds. Collective, inside an operation.
+func (t *Team) Close() error {
+	t.closed.Store(true)
+	for _, r := range slices.Backward(t.kept) {
+		r.free()
+	}
+	t.kept = nil
+	return errors.Join(t.mover.Close(), t.native.Free(), t.user.Free(), t.comm.Free())
+}
+
+// Closed reports whether Close has run.
+func (t *Team) Closed() bool { return t.closed.Load() }
+
+// Comm returns the communicator for Trine's own collectives. Use it only after
+// a vote has shown that all ranks are in the same operation.
+func (t *Team) Comm() *mpi.Comm { return t.comm }
+
+// UserComm returns the communicator for the user's Go code.
+func (t *Team) UserComm() *mpi.Comm { return t.user }
+
+// NativeComm returns the communicator for Fortran and C, which seldom check for
+// errors. Collective the first time.
+func (t *Team) NativeComm() (c *mpi.Comm, err error) {
+	if t.native == nil {
+		if t.native, err = t.comm.Dup(); err == nil {
+			err = t.native.AbortOnError()
+		}
+	}
+	return t.native, err
+}
+
+// Mover returns the team's mover, whose operations hold their own vote.
+func (t *Team) Mover() *redistribute.Mover { return t.mover }
+
+// Voter returns the team's voter.
+func (t *Team) Voter() *agree.Voter { return t.voter }
+
+// NextArray numbers a new array, alike on all ranks.
+func (t *Team) NextArray() int {
+	t.arrays++
+	return t.arrays
+}
+
+// Log returns where calls are logged, or nil.
+func (t *Team) Log() io.Writer { return t.log }
+
+// SetLog sets where calls are logged.
+func (t *Team) SetLog(w io.Writer) { t.log = w }
+
+// Enter begins a GLOBAL operation, and Leave ends it. A refusal involves no
+// other rank, since they may be anywhere.
+func (t *Team) Enter() error {
+	if t == nil || t.comm == nil {
+		return errors.New("there is no team; get one from runtime.Main or runtime.Join")
+	}
+	if b, inside := insideBody(t); inside {
+		return fmt.Errorf("a GLOBAL operation cannot run inside %s procedure %q; do it before or after the call", b.model, b.name)
+	}
+	if t.closed.Load() {
+		return errors.New("the team has been closed")
+	}
+	if !t.busy.CompareAndSwap(false, true) {
+		return fmt.Errorf("the team is %w, or by the operation that called this code; a team runs one operation at a time", mpi.ErrConcurrent)
+	}
+	return nil
+}
+
+// Leave ends what Enter began.
+func (t *Team) Leave() { t.busy.Store(false) }
+
+// Do runs a collective operation. Once all ranks have agreed on step and err, it
+// runs work, which may be nil and must itself fail on all ranks or none. Errors
+// begin with op.
+func (t *Team) Do(op string, step agree.Hash, err error, details func() string, work func() error) error {
+	if err := t.Enter(); err != nil {
+		return fmt.Errorf("%s: %w", op, err)
+	}
+	defer t.Leave()
+	err = t.voter.Vote(step.Text(op), err, func() string {
+		if details == nil {
+			return op
+		}
+		return op + " " + details()
+	})
+	if err == nil && work != nil {
+		err = work()
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", op, err)
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package runtime
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// Element is a type that an array can hold: float32, float64, complex64,
+// complex128, int32, int64, uint8 or bool.
+type Element = storage.Element
+
+// An Array is a distributed array: each rank of a team holds its part. Package
+// global operates on it as a whole, and package extrinsic passes it to LOCAL and
+// SERIAL procedures.
+//
+// The garbage collector frees it. A view, slice or gonum matrix of a rank's part
+// keeps that part alive.
+type Array[T Element] dist.Array[T]
+
+func (a *Array[T]) inner() *dist.Array[T] { return (*dist.Array[T])(a) }
+
+// NewArray returns an array of zeros with the given mapping and shape.
+//
+// Collective: all ranks pass the same type, mapping and shape.
+func NewArray[T Element](t *Team, m layout.Mapping, shape ...int) (a *Array[T], err error) {
+	const op = "runtime.NewArray"
+	if t == nil {
+		return nil, errors.New(op + ": the team is nil")
+	}
+	l, err := layout.New(m, t.Size(), shape...)
+	var view storage.View[T]
+	if err == nil {
+		view, err = storage.New[T](l.Part(t.Rank()))
+	}
+	details := func() string { return fmt.Sprintf("of %s %v", raw.Name[T](), l) }
+	err = t.inner().Do(op, agree.Of(raw.Name[T]()).Layout(l), err, details, func() error {
+		a = (*Array[T])(dist.New(t.inner(), l, view))
+		return nil
+	})
+	return a, err
+}
+
+// Team returns the team that holds the array.
+//
+// Not collective.
+func (a *Array[T]) Team() *Team { return (*Team)(a.inner().Team()) }
+
+// Layout returns where each element lives. Through it, any rank can learn the
+// bounds of any other's part.
+//
+// Not collective.
+func (a *Array[T]) Layout() *layout.Layout { return a.inner().Layout() }
+
+// Shape returns the global extents.
+//
+// Not collective.
+func (a *Array[T]) Shape() []int { return a.Layout().Shape() }
+
+// Part returns the global indices that this rank holds.
+//
+// Not collective.
+func (a *Array[T]) Part() layout.Part { return a.inner().Part() }
+
+// Local returns the memory of this rank's part. A program that writes to a
+// replicated array through it must write the same on every rank.
+//
+// Not collective.
+func (a *Array[T]) Local() storage.View[T] { return a.inner().View() }
+
+// Free returns this rank's memory now, without waiting for the collector. After
+// that, operations on the array fail, and the values in its old views are lost.
+// Freeing it again, or freeing nil, does nothing.
+//
+// Not collective.
+func (a *Array[T]) Free() {
+	if a != nil {
+		a.inner().Free()
+	}
+}
+
+// String returns the type, shape and mapping, such as "float64 100x20 (BLOCK,*)".
+//
+// Not collective.
+func (a *Array[T]) String() string { return a.inner().String() }

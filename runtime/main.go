@@ -1,0 +1,118 @@
+// Package runtime runs a parallel job: its teams of ranks, the distributed
+// arrays that they hold, and errors that all ranks share.
+//
+//	func main() { runtime.Main(run) }
+//
+//	func run(t *runtime.Team) error {
+//		rows := layout.Dist(layout.Block, layout.Whole)
+//		a, err := runtime.NewArray[float64](t, rows, 1000, 1000)
+//		...
+//	}
+//
+// The function runs on every rank, in step. An operation marked collective must
+// be called by all ranks of its team, in the same order and with the same
+// arguments. It returns the same error on all of them, so returning that error
+// never leaves a rank waiting; ranks that make different calls get an error too.
+package runtime
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/mpi"
+)
+
+// Main starts MPI, runs body on a team of all ranks, and ends MPI. If the host
+// program has already started MPI, Main joins it and leaves it running.
+//
+// If body fails on any rank, Main prints the error once and exits with status 1
+// on all. A panic ends the job at once, naming the rank.
+//
+// Collective over the job.
+func Main(body func(*Team) error) {
+	if err := mpi.Init(); err != nil {
+		fmt.Fprintln(os.Stderr, "trine:", err)
+		os.Exit(1)
+	}
+	world := mpi.World()
+	speaks, err := checkLauncher(world)
+	if err == nil {
+		err = runOn(world, body)
+	}
+	if err != nil && speaks {
+		fmt.Fprintln(os.Stderr, "trine:", err)
+	}
+	// Finalize waits for all ranks, so none exits before the message is out.
+	if failed := mpi.Finalize(); failed != nil {
+		fmt.Fprintln(os.Stderr, "trine:", failed)
+		os.Exit(1)
+	}
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+const program = "the program"
+
+func runOn(world *mpi.Comm, body func(*Team) error) error {
+	t, err := Join(world)
+	if err != nil {
+		return err
+	}
+	fault.SetInMain(true)
+	defer fault.SetInMain(false)
+	err = protect(t, body)
+	if t.inner().Closed() {
+		// There is no vote without a team, so make another.
+		var failed error
+		if t, failed = Join(world); failed != nil {
+			return failed
+		}
+	}
+	if refused := t.inner().Enter(); refused != nil {
+		fault.Abort(1, fmt.Sprintf("%s returned, but %v", program, refused))
+	}
+	err = t.inner().Finish(program, err)
+	t.inner().Leave()
+	if failed := t.Close(); err == nil {
+		err = failed
+	}
+	return err
+}
+
+func protect(t *Team, body func(*Team) error) (err error) {
+	returned := false
+	defer fault.Catch(program, &returned, &err)
+	err = body(t)
+	returned = true
+	return err
+}
+
+// checkLauncher catches a launcher of another MPI, which starts N separate
+// one-rank jobs without a word. It also says whether this process reports.
+func checkLauncher(world *mpi.Comm) (speaks bool, err error) {
+	size, rank := "PMI_SIZE", "PMI_RANK"
+	if flavor.MPICH {
+		size, rank = "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"
+	}
+	if n, _ := strconv.Atoi(os.Getenv(size)); n > 1 && world.Size() == 1 {
+		return os.Getenv(rank) == "0", fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
+			"which this program links. Use trine run -n %d, or that MPI's own mpirun", n, flavor.Name, n)
+	}
+	return world.Rank() == 0, nil
+}
+
+// Must returns value if err is nil. Otherwise it makes the body of [Main], or of
+// the procedure that it is in, return err. It does so by a panic, so use it only
+// on that body's own goroutine.
+//
+// Not collective.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(fault.Thrown{Err: err})
+	}
+	return value
+}
