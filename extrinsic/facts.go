@@ -1,0 +1,175 @@
+package extrinsic
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/layout"
+)
+
+// A fact is an INTEGER argument that the call supplies to native code, rank by
+// rank. It is about the team, or about one axis of an array parameter.
+type fact struct {
+	decl  declaration
+	array *declaration
+	axis  int
+	kind  factKind
+}
+
+type factKind string
+
+const (
+	commFact       factKind = "Comm"
+	rankFact       factKind = "Rank"
+	ranksFact      factKind = "Ranks"
+	sizeFact       factKind = "Size"
+	localSizeFact  factKind = "LocalSize"
+	storedSizeFact factKind = "StoredSize"
+	lboundFact     factKind = "LBound"
+	uboundFact     factKind = "UBound"
+	indicesFact    factKind = "GlobalIndices"
+)
+
+func teamFact(kind factKind) Param {
+	return &fact{decl: declaration{string(kind) + "()", In, true}, kind: kind}
+}
+
+func (p *ArrayParam[T]) fact(kind factKind, axis int) Param {
+	return &fact{declaration{fmt.Sprintf("%s.%s(%d)", p.decl.name, kind, axis), In, true}, &p.decl, axis, kind}
+}
+
+// Comm supplies a LOCAL routine with a private communicator of the team, the same
+// in every call, on which an MPI error ends the job. It is a Fortran handle; C
+// converts it with MPI_Comm_f2c.
+//
+// Not collective.
+func Comm() Param { return teamFact(commFact) }
+
+// Rank supplies a routine with its rank in the team, from 0.
+//
+// Not collective.
+func Rank() Param { return teamFact(rankFact) }
+
+// Ranks supplies a routine with the size of the team.
+//
+// Not collective.
+func Ranks() Param { return teamFact(ranksFact) }
+
+// Size supplies a routine with the global extent of an axis. Here and in the other
+// facts, axis counts from 0, and the indices supplied count from 1.
+func (p *ArrayParam[T]) Size(axis int) Param { return p.fact(sizeFact, axis) }
+
+// LocalSize supplies a routine with the rank's extent of an axis, without shadows.
+func (p *ArrayParam[T]) LocalSize(axis int) Param { return p.fact(localSizeFact, axis) }
+
+// StoredSize supplies a routine with the extent of an axis in memory: with
+// shadows, and at least 1. For the fastest axis that is the leading dimension.
+func (p *ArrayParam[T]) StoredSize(axis int) Param { return p.fact(storedSizeFact, axis) }
+
+// LBound supplies a routine with the first global index that the rank holds along
+// an axis. The call fails if those indices have gaps.
+func (p *ArrayParam[T]) LBound(axis int) Param { return p.fact(lboundFact, axis) }
+
+// UBound supplies a routine with the last global index that the rank holds along
+// an axis; if it holds none, that is LBound less one.
+func (p *ArrayParam[T]) UBound(axis int) Param { return p.fact(uboundFact, axis) }
+
+// GlobalIndices supplies a routine with an INTEGER array: the global index at each
+// local position along an axis.
+func (p *ArrayParam[T]) GlobalIndices(axis int) Param { return p.fact(indicesFact, axis) }
+
+func (f *fact) declaration() *declaration { return &f.decl }
+
+func (f *fact) suits(p *Procedure) error {
+	switch {
+	case p.routine == nil:
+		return errors.New("facts are supplied to native code only; a Go body asks its frame and its arrays")
+	case f.kind == commFact && p.model != localModel:
+		return errors.New("a SERIAL procedure has no communicator")
+	case f.array != nil && p.position(f.array) < 0:
+		return fmt.Errorf("%q is not among the parameters", f.array.name)
+	}
+	return nil
+}
+
+func (f *fact) newSlot() slot { return &factSlot{fact: f} }
+
+type factSlot struct {
+	passive
+	*fact
+	value   int
+	indices []int32
+}
+
+func (s *factSlot) bind(c *call, _ Arg) error {
+	c.step = c.step.Text(string(s.kind))
+	switch s.kind {
+	case commFact:
+		return nil
+	case rankFact:
+		s.value = c.team.Comm().Rank()
+	case ranksFact:
+		s.value = c.team.Comm().Size()
+	default:
+		array := c.slots[c.proc.position(s.array)].(interface{ placement() layout.Part })
+		if err := s.inquire(array.placement()); err != nil {
+			return err
+		}
+	}
+	return checkInteger(s.value)
+}
+
+func (s *factSlot) inquire(part layout.Part) error {
+	l := part.Layout()
+	if s.axis < 0 || s.axis >= l.Axes() {
+		return fmt.Errorf("the array has %s, counted from 0", human.Count(l.Axes(), "axis", "axes"))
+	}
+	held := part.Indices(s.axis)
+	lo, hi, contiguous := held.Bounds()
+	switch s.kind {
+	case sizeFact:
+		s.value = l.Extent(s.axis)
+	case localSizeFact:
+		s.value = held.Len()
+	case storedSizeFact:
+		s.value = max(l.Shadow(s.axis).Low+held.Len()+l.Shadow(s.axis).High, 1)
+	case indicesFact:
+		if err := checkInteger(hi); err != nil {
+			return err
+		}
+		s.indices = s.indices[:0]
+		for _, global := range held.All() {
+			s.indices = append(s.indices, int32(global+1))
+		}
+	default:
+		if !contiguous {
+			return fmt.Errorf("under %v the indices held along that axis have gaps; use GlobalIndices, or make the axis BLOCK", l.Mapping())
+		}
+		if s.value = hi; s.kind == lboundFact {
+			s.value = lo + 1
+		}
+	}
+	return nil
+}
+
+func (s *factSlot) enter(c *call) error {
+	if s.kind != commFact {
+		return nil
+	}
+	comm, err := c.team.NativeComm()
+	if err == nil {
+		s.value = int(comm.Fortran())
+	}
+	return err
+}
+
+func (s *factSlot) native(bool) fortranbridge.Arg {
+	if s.kind == indicesFact {
+		return fortranbridge.Slice(s.indices)
+	}
+	return fortranbridge.Int(s.value)
+}
+
+func (s *factSlot) String() string { return s.decl.name }

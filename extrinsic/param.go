@@ -1,0 +1,126 @@
+package extrinsic
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/frame"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/models/local"
+	"github.com/trine-hpc/trine/models/serial"
+)
+
+// An Intent says what a procedure does with an argument.
+type Intent int
+
+const (
+	// In arguments are read and must not be changed. They are never copied back.
+	In Intent = iota + 1
+	// Out arguments must be set in full before they are read. They are never copied in.
+	Out
+	// InOut arguments are read and may be changed.
+	InOut
+	// InCopy arguments are read and may be spoiled, as by Fortran's VALUE: the
+	// procedure always gets a copy, and the caller's stays as it was.
+	InCopy
+)
+
+func (i Intent) read() bool    { return i != Out }
+func (i Intent) written() bool { return i == Out || i == InOut }
+
+// A Param is a parameter from [Array], [Scalar], [Result] or [String], or a fact
+// that the call supplies to native code.
+type Param interface {
+	// declaration returns nil for a nil parameter.
+	declaration() *declaration
+	// suits finds the mistakes in using the parameter for p.
+	suits(p *Procedure) error
+	newSlot() slot
+}
+
+type declaration struct {
+	name     string
+	intent   Intent
+	supplied bool
+}
+
+func (d *declaration) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &argumentError{d.name, err}
+}
+
+// An Arg gives a parameter its value for one call. The parameter's Is and Into
+// methods make it, so the compiler checks its type.
+type Arg struct {
+	param *declaration
+	ref   unsafe.Pointer // an array, or a variable
+	bits  [2]uint64      // a scalar's value
+	text  string
+}
+
+// A slot is a parameter's state in a call, which runs these in order.
+type slot interface {
+	// bind checks the argument and sets memory aside, without communicating.
+	bind(c *call, arg Arg) error
+	// enter brings the value in. Collective.
+	enter(c *call) error
+	// native returns the value as the routine takes it.
+	native(fortran bool) fortranbridge.Arg
+	// settle follows a body that succeeded here, and adds to c.step what must
+	// have come out the same on all ranks.
+	settle(c *call)
+	// leave takes the value back. Collective.
+	leave(c *call) error
+	// release always runs, after any of the above or none.
+	release()
+	// String shows the argument in a report of ranks that disagree.
+	String() string
+}
+
+// passive is embedded by slots that need only some of the steps.
+type passive struct{}
+
+func (passive) enter(*call) error { return nil }
+func (passive) settle(*call)      {}
+func (passive) leave(*call) error { return nil }
+func (passive) release()          {}
+
+// A Frame is the frame of a running procedure: a *global.Frame, *local.Frame or
+// *serial.Frame. A parameter's methods panic if it is given the frame of a
+// procedure that has returned or that does not list the parameter.
+type Frame interface{ Procedure() string }
+
+func slotIn(f Frame, d *declaration) slot {
+	var inner *frame.Frame
+	switch f := f.(type) {
+	case *global.Frame:
+		inner = (*frame.Frame)(f)
+	case *local.Frame:
+		inner = (*frame.Frame)(f)
+	case *serial.Frame:
+		inner = (*frame.Frame)(f)
+	default:
+		panic(fmt.Sprintf("extrinsic: %T is not the frame of a procedure", f))
+	}
+	c := inner.Call().(*call)
+	if c.team == nil {
+		panic(fmt.Sprintf("extrinsic: %q was used after %s had returned", d.name, c.proc.name))
+	}
+	i := c.proc.position(d)
+	if i < 0 {
+		panic(fmt.Sprintf("extrinsic: %q is not a parameter of %s; add it to the declaration", d.name, c.proc.name))
+	}
+	return c.slots[i]
+}
+
+func (p *Procedure) position(d *declaration) int {
+	for i, param := range p.params {
+		if param != nil && param.declaration() == d {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,46 @@
+package extrinsic
+
+import (
+	"strconv"
+
+	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/human"
+)
+
+// A StringParam is a text input. None of its methods is collective.
+type StringParam struct{ decl declaration }
+
+// String declares a text input, which must be the same on all ranks. Fortran
+// gets a CHARACTER(*), and C a string that ends in NUL.
+//
+// Not collective.
+func String(name string) *StringParam { return &StringParam{declaration{name: name, intent: In}} }
+
+// Is passes a value for the parameter.
+func (p *StringParam) Is(text string) Arg { return Arg{param: &p.decl, text: text} }
+
+// Get returns the value inside a procedure.
+func (p *StringParam) Get(f Frame) string { return slotIn(f, &p.decl).(*stringSlot).text }
+
+func (p *StringParam) declaration() *declaration {
+	if p == nil {
+		return nil
+	}
+	return &p.decl
+}
+
+func (p *StringParam) suits(*Procedure) error { return nil }
+func (p *StringParam) newSlot() slot          { return new(stringSlot) }
+
+type stringSlot struct {
+	passive
+	text string
+}
+
+func (s *stringSlot) bind(c *call, arg Arg) error {
+	s.text, c.step = arg.text, c.step.Text(arg.text)
+	return nil
+}
+
+func (s *stringSlot) native(bool) fortranbridge.Arg { return fortranbridge.String(s.text) }
+func (s *stringSlot) String() string                { return strconv.Quote(human.Abridge(s.text)) }
