@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// launchedFlag marks the copies of the command that -n starts. A variable would
+// reach their own children too.
+const launchedFlag = "launched"
+
+// onRanks makes cmd a parallel job, with the flags -n and --json. The body runs
+// on every rank, and rank 0's report is printed. Checks that need no ranks
+// belong in cmd.PreRunE, which comes before any launch.
+func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (report, error)) *cobra.Command {
+	ranks := ranksFlag(cmd)
+	show := jsonFlag(cmd)
+	launched := cmd.Flags().Bool(launchedFlag, false, "")
+	cmd.Flags().Lookup(launchedFlag).Hidden = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *ranks > 0 && !*launched {
+			return relaunch(cmd, int(*ranks))
+		}
+		runtime.Main(func(t *runtime.Team) error {
+			r, err := body(t, args)
+			if err == nil && t.Rank() == 0 {
+				err = show(r)
+			}
+			return err
+		})
+		return nil
+	}
+	return cmd
+}
+
+// onOneRank is onRanks for work that needs no job. Under a launcher, only rank 0 does it.
+func onOneRank(cmd *cobra.Command, body func(args []string) (report, error)) *cobra.Command {
+	show := jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		work := func() error {
+			r, err := body(args)
+			if r != nil {
+				err = errors.Join(err, show(r))
+			}
+			return err
+		}
+		if _, several := launch.Inside(); !several {
+			return work()
+		}
+		runtime.Main(func(t *runtime.Team) error {
+			if t.Rank() != 0 {
+				return nil
+			}
+			return work()
+		})
+		return nil
+	}
+	return cmd
+}
+
+func ranksFlag(cmd *cobra.Command) *count {
+	ranks := new(count)
+	cmd.Flags().VarP(ranks, "np", "n", "start `N` ranks (default: run as started, alone or under mpirun)")
+	return ranks
+}
+
+func relaunch(cmd *cobra.Command, ranks int) error {
+	if err := outsideLauncher("-n"); err != nil {
+		return err
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	args := append([]string{"--" + launchedFlag + "=true"}, os.Args[1:]...)
+	return launch.Job{Ranks: ranks, Program: self, Args: args}.Run(cmd.Context())
+}
+
+func outsideLauncher(what string) error {
+	if _, several := launch.Inside(); several {
+		return fmt.Errorf("%s starts ranks, but a launcher has already done so; use one or the other", what)
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+// Trine starts parallel programs, checks an installation, draws layouts, solves
+// linear systems and times redistribution. Run "trine help" for its subcommands.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+func main() {
+	root := &cobra.Command{
+		Use:           "trine",
+		Short:         "Distributed arrays, Fortran and ScaLAPACK from Go, over MPI",
+		Example:       "  trine doctor\n  trine run -n 4 ./examples/capacitor",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(benchCommand())
+	root.SetFlagErrorFunc(usageError)
+	if rank, _ := launch.Inside(); rank != 0 {
+		root.SetOut(io.Discard) // one copy of the help is enough
+	}
+	if err := root.Execute(); err != nil {
+		fail(err)
+	}
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+}
+
+// fail reports an error that arose outside a job, once, and exits.
+func fail(err error) {
+	status := 1
+	if exit := (*launch.Exit)(nil); errors.As(err, &exit) {
+		if status = exit.Status; exit.Message == "" {
+			os.Exit(status)
+		}
+	} else if _, several := launch.Inside(); several {
+		// A rank that left in silence would have the launcher end the one that speaks.
+		runtime.Main(func(*runtime.Team) error { return err })
+	}
+	fmt.Fprintln(os.Stderr, "trine:", err)
+	os.Exit(status)
+}

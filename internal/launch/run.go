@@ -1,0 +1,162 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/human"
+)
+
+// An Exit is the failure of a program that this process stands in for.
+type Exit struct {
+	Status  int
+	Message string // empty if the user has been told already
+}
+
+func (e *Exit) Error() string {
+	if e.Message == "" {
+		return fmt.Sprintf("exit status %d", e.Status)
+	}
+	return e.Message
+}
+
+// Interruptible returns a context that a request to end this process cancels,
+// with an [*Exit] as its cause, so that the process can clean up first.
+func Interruptible(parent context.Context) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	go func() {
+		select {
+		case s := <-signals:
+			cancel(&Exit{Status: 128 + int(s.(syscall.Signal))})
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { signal.Stop(signals); cancel(nil) }
+}
+
+// Run runs the job on this process's standard streams, or with no launcher if
+// Ranks is 0. A job that fails or is interrupted gives an [*Exit].
+func (j Job) Run(ctx context.Context) error {
+	ctx, stop := Interruptible(ctx)
+	defer stop()
+	if j.Ranks == 0 {
+		return j.runAlone(ctx)
+	}
+	cmd, err := j.Command(ctx)
+	if err != nil {
+		return err
+	}
+	var stderr witness
+	cmd.Stdout, cmd.Stderr = os.Stdout, &stderr
+	if flavor.MPICH {
+		cmd.Stdout = &diverter{to: &stderr}
+	}
+	status, err := attend(cmd)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return fmt.Errorf("%w; name %s's launcher in TRINE_MPIRUN", err, flavor.Name)
+	case status.Signaled():
+		return killed("the launcher", status.Signal())
+	case status.ExitStatus() == 0:
+		return nil
+	}
+	return j.explain(ctx, status.ExitStatus(), stderr.spoke.Load())
+}
+
+func (j Job) runAlone(ctx context.Context) error {
+	cmd := exec.CommandContext(ctx, j.Program, j.Args...)
+	cmd.Env = append(os.Environ(), j.Env...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.WaitDelay = 5 * time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
+	status, err := attend(cmd)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return err
+	case status.Signaled():
+		return killed(filepath.Base(j.Program), status.Signal())
+	case status.ExitStatus() == 0:
+		return nil
+	}
+	return &Exit{Status: status.ExitStatus()}
+}
+
+func attend(cmd *exec.Cmd) (syscall.WaitStatus, error) {
+	cmd.Stdin = os.Stdin
+	// Ctrl-C reaches the child too, and a second signal would make mpirun leave
+	// without ending its ranks. So the child gets a moment to end by itself.
+	cmd.Cancel = func() error {
+		time.AfterFunc(time.Second, func() { _ = cmd.Process.Signal(syscall.SIGTERM) }) // it may be gone
+		return nil
+	}
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return 0, err
+	}
+	return cmd.ProcessState.Sys().(syscall.WaitStatus), nil
+}
+
+// explain words the failures about which a quiet launcher says nothing.
+func (j Job) explain(ctx context.Context, status int, spoke bool) *Exit {
+	name := filepath.Base(j.Program)
+	if s := syscall.Signal(status - 128); s > 0 && s <= syscall.SIGSYS {
+		return killed("a rank of "+name, s)
+	}
+	if spoke {
+		return &Exit{Status: status}
+	}
+	if err := j.Try(ctx); err != nil {
+		return &Exit{status, err.Error() + "; trine doctor checks the installation"}
+	}
+	return &Exit{status, fmt.Sprintf("%s ended with status %d", name, status)}
+}
+
+func killed(who string, s syscall.Signal) *Exit {
+	message := fmt.Sprintf("%s was ended by signal %d (%v)", who, int(s), s)
+	if s == syscall.SIGKILL {
+		message += "; if nobody sent it, the host may have run out of memory"
+	}
+	return &Exit{128 + int(s), message}
+}
+
+// Try starts as many ranks of a program that does nothing. If the launcher
+// cannot, the error has its own words.
+func (j Job) Try(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	j.Program, j.Args = "true", nil
+	cmd, err := j.Command(ctx)
+	if err != nil {
+		return err
+	}
+	cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return arg == "--quiet" })
+	output, err := cmd.CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	// Drop the rules that frame Open MPI's messages.
+	words := slices.DeleteFunc(strings.Fields(string(output)), func(word string) bool { return strings.HasPrefix(word, "-----") })
+	if len(words) > 0 {
+		err = errors.New(strings.Join(words, " "))
+	}
+	return fmt.Errorf("%s cannot start %s: %w", cmd.Path, human.Count(j.Ranks, "rank", "ranks"), err)
+}
