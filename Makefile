@@ -1,0 +1,41 @@
+# MPI=mpich selects the other MPI. TAGS adds build tags, such as sitescalapack.
+MPI        ?= openmpi
+TAGS       ?=
+PACKAGES   ?= ./...
+RANKS      ?= 4
+BENCHFLAGS ?=
+
+tags = -tags '$(strip $(MPI) $(TAGS))'
+
+.PHONY: build setup demo test test-mpich test-race lint bench clean
+
+# The tests and benchmarks each want all the cores.
+.NOTPARALLEL:
+
+build: setup
+	go build $(tags) -o build/trine ./cmd/trine
+
+setup:
+	@scripts/setup.sh $(MPI) $(filter sitescalapack,$(TAGS))
+
+demo: build
+	build/trine run -n $(RANKS) ./examples/capacitor
+
+test: setup
+	go test $(tags) $(PACKAGES)
+
+test-mpich:
+	$(MAKE) test MPI=mpich
+
+test-race: setup
+	GOEXPERIMENT=cgocheck2 go test $(tags) -race ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/...
+
+lint: setup
+	@scripts/setup.sh shellcheck
+	scripts/lint.sh $(MPI) $(TAGS)
+
+bench: setup
+	go run $(tags) ./bench/compare $(BENCHFLAGS)
+
+clean:
+	rm -rf build

@@ -1,0 +1,30 @@
+#!/bin/sh
+# Checks formatting, builds, vets and lints all code and tests.
+# Usage: lint.sh openmpi|mpich [TAG]...
+set -eu
+cd "$(dirname "$0")/.."
+
+version=v2.15.0
+mpi=$1
+shift
+tags=$*
+
+unformatted=$(gofmt -l .)
+if [ -n "$unformatted" ]; then
+	printf 'lint: run gofmt -w on:\n%s\n' "$unformatted" >&2
+	exit 1
+fi
+
+go build -tags "$mpi $tags" ./...
+if pkg-config --exists ompi-c; then go vet -tags "$tags" ./...; fi
+if pkg-config --exists mpich; then go vet -tags "mpich $tags" ./...; fi
+shellcheck scripts/*.sh .ci/run
+
+# Installed by version, the linter stays out of go.mod. It must be built by a Go
+# as new as the one whose library it reads.
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/trine/tools/$version-$(go env GOVERSION)
+if [ ! -x "$tools/golangci-lint" ]; then
+	echo "lint: installing golangci-lint $version in $tools" >&2
+	GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$version"
+fi
+"$tools/golangci-lint" run --build-tags "$(echo "$mpi${tags:+ $tags}" | tr ' ' ,)" ./...

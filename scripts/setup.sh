@@ -1,0 +1,92 @@
+#!/bin/sh
+# Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck]
+set -eu
+
+say() { echo "setup: $*" >&2; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+[ $# -gt 0 ] || set -- openmpi
+site=false
+case " $* " in *" sitescalapack "*) site=true ;; esac
+
+# Each test is of the thing itself, so that a cluster's own modules count.
+missing=
+need() {
+	packages=$1
+	shift
+	"$@" >/dev/null 2>&1 && return
+	for package in $packages; do
+		case "$missing " in *" $package "*) ;; *) missing="$missing $package" ;; esac
+	done
+}
+
+links() {
+	# shellcheck disable=SC2086 # the variable holds several flags
+	echo 'int main(void) { return 0; }' | "${CC:-gcc}" -x c - -o /dev/null ${CGO_LDFLAGS:-} "$@"
+}
+
+# Debian gives each MPI's programs a suffix; the plain names belong to one of them.
+has_program() { have "$2.$1" || { have "$2" && ! have "$2.openmpi" && ! have "$2.mpich"; }; }
+
+need_mpi() {
+	need 'gcc libc6-dev' links
+	need gfortran have "${TRINE_FC:-gfortran}"
+	need pkg-config have pkg-config
+	need libffi-dev pkg-config --exists libffi
+	need "$3" pkg-config --exists "$2"
+	[ -n "${TRINE_MPIRUN:-}" ] || need "$4" has_program "$1" mpirun
+	if ! $site; then
+		need "libscalapack-$1-dev" links "-lscalapack-$1"
+		need libopenblas-dev links -lopenblas
+	fi
+}
+
+survey() {
+	missing=
+	for word; do
+		case $word in
+		openmpi) need_mpi openmpi ompi-c libopenmpi-dev openmpi-bin ;;
+		mpich) need_mpi mpich mpich libmpich-dev mpich ;;
+		shellcheck) need shellcheck have shellcheck ;;
+		sitescalapack) ;;
+		*)
+			say "'$word' is not known; MPI must be openmpi or mpich"
+			exit 2
+			;;
+		esac
+	done
+}
+
+if ! have go; then
+	say "Go is not on PATH; install it from https://go.dev/dl/"
+	exit 1
+fi
+survey "$@"
+[ -n "$missing" ] || exit 0
+
+if ! have apt-get; then
+	say "install this system's counterparts of these Debian packages:$missing"
+	say "docs/install.md says how to use a site's own MPI and ScaLAPACK"
+	exit 1
+fi
+sudo=
+if [ "$(id -u)" != 0 ]; then
+	if ! have sudo; then
+		say "there is no sudo; as root, run: apt-get update && apt-get install$missing"
+		exit 1
+	fi
+	sudo=sudo
+fi
+
+say "installing${sudo:+ through sudo}:$missing"
+$sudo apt-get update -qq || say "some package lists could not be updated; trying with the others"
+# shellcheck disable=SC2086 # one word for each package
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+	-o DPkg::Lock::Timeout=120 -o Dpkg::Use-Pty=0 $missing >/dev/null
+
+survey "$@"
+if [ -n "$missing" ]; then
+	say "installed, but not usable:$missing; check PATH, CC, CGO_LDFLAGS and PKG_CONFIG_PATH"
+	exit 1
+fi
