@@ -1,0 +1,129 @@
+// Package arrayio reads and writes distributed arrays as files. The end of a
+// file's name, in any letter case, gives its format:
+//
+//	.npy      NumPy
+//	.mtx      Matrix Market
+//	.mtx.gz   Matrix Market, compressed
+//	.mtx.bz2  Matrix Market, compressed; for reading only
+//
+// The ranks share the work, and none holds the whole array unless its mapping
+// says so. They must all see the same file system.
+package arrayio
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// Info describes the array in a file.
+type Info struct {
+	// Shape has the extents. A Matrix Market matrix has two, and a vector one.
+	Shape []int
+	// Type is Go's name of the narrowest element type that holds the values that
+	// the header allows, such as "float64", "complex128" or "int64".
+	Type string
+}
+
+// Stat describes the array in a file, from its header.
+//
+// Collective: all ranks pass the same path. A failure to do with the file wraps
+// the same [*Error] on all.
+func Stat(t *runtime.Team, path string) (info Info, err error) {
+	tm := (*team.Team)(t)
+	err = tm.Do("arrayio.Stat", agree.Of(path), nil, func() string { return "of " + path }, func() error {
+		format, err := formatOf(path)
+		switch {
+		case err != nil:
+		case format == formatNpy:
+			info, err = statNpy(tm, path)
+		default:
+			info, err = statMtx(tm, path)
+		}
+		return fileError(path, err)
+	})
+	return info, err
+}
+
+// Read returns the array in a file, with the given mapping. A matrix of one row
+// or one column becomes a vector if the mapping has one axis. Sparse and
+// symmetric Matrix Market files are expanded, and duplicate entries are summed in
+// the order of the file.
+//
+// Values are converted to T, and rounded if that is a floating-point type. An
+// overflow, a fraction for an integer, an imaginary part for a real, or anything
+// but 0 and 1 for a bool is an error that names the first such place.
+//
+// Collective: all ranks pass the same type, mapping and path. A failure to do
+// with the file wraps the same [*Error] on all.
+func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*runtime.Array[T], error) {
+	var a *dist.Array[T]
+	tm, call := (*team.Team)(t), "of "+path+" as "+raw.Name[T]()+" "+m.String()
+	err := tm.Do("arrayio.Read", agree.Of(call), nil, func() string { return call }, func() error {
+		format, err := formatOf(path)
+		switch {
+		case err != nil:
+		case format == formatNpy:
+			a, err = readNpy[T](tm, m, path)
+		default:
+			a, err = readMtx[T](tm, m, path)
+		}
+		return fileError(path, err)
+	})
+	return (*runtime.Array[T])(a), err
+}
+
+// Write saves an array. The bytes do not depend on the number of ranks, the
+// mapping or the storage order. Matrix Market takes one or two axes, and gets
+// the dense form, with a vector as one column.
+//
+// The file appears whole or not at all; after a failure, an older file of that
+// name is unchanged.
+//
+// Collective: all ranks pass the same path and array. A failure to do with the
+// file wraps the same [*Error] on all.
+func Write[T runtime.Element](path string, a *runtime.Array[T]) error {
+	inner := (*dist.Array[T])(a)
+	return inner.Do("arrayio.Write", 0, nil, func() error {
+		// A vote of its own, so that a disagreement shows the paths.
+		if err := inner.Team().Voter().Vote(agree.Of(path), nil, func() string { return "writing " + path }); err != nil {
+			return err
+		}
+		format, err := formatOf(path)
+		switch {
+		case err != nil:
+		case format == formatNpy:
+			err = writeNpy(path, inner)
+		case format == formatBzip2:
+			err = errors.New(".mtx.bz2 can be read but not written; use .mtx.gz")
+		default:
+			err = writeMtx(path, inner, format == formatGzip)
+		}
+		return fileError(path, err)
+	})
+}
+
+// A format is named by its extension.
+type format string
+
+const (
+	formatNpy   format = ".npy"
+	formatMtx   format = ".mtx"
+	formatGzip  format = ".mtx.gz"
+	formatBzip2 format = ".mtx.bz2"
+)
+
+func formatOf(path string) (format, error) {
+	for _, f := range []format{formatNpy, formatMtx, formatGzip, formatBzip2} {
+		if strings.HasSuffix(strings.ToLower(path), string(f)) {
+			return f, nil
+		}
+	}
+	return "", errors.New("the name gives no known format; end it in .npy, .mtx, .mtx.gz or, for reading, .mtx.bz2")
+}

@@ -1,0 +1,149 @@
+package arrayio
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/mtx"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// pieceSize is the most elements that a rank turns into text at a time.
+const pieceSize = 16 << 10
+
+// A tiling cuts a matrix into pieces that are consecutive in the file: several
+// whole columns, or part of one. The cuts depend on the shape alone, so each piece
+// can be a gzip member and the bytes still be the same for any team. The pieces
+// are dealt round a grid, so that each round writes the next stretch of the file.
+type tiling struct {
+	rows, cols    int
+	height, width int // of a piece
+	down, across  int // the grid
+}
+
+func newTiling(rows, cols, ranks int) tiling {
+	g := tiling{rows: rows, cols: cols, height: max(min(rows, pieceSize), 1)}
+	g.width = pieceSize / g.height
+	g.down = max(min((rows+g.height-1)/g.height, ranks), 1)
+	g.across = ranks / g.down
+	return g
+}
+
+func (g tiling) layout(ranks int, shape []int) (*layout.Layout, error) {
+	formats := []layout.Format{layout.Cyclic(g.height), layout.Cyclic(g.width)}
+	grid := []int{g.down, g.across}
+	return layout.New(layout.Dist(formats[:len(shape)]...).Onto(grid[:len(shape)]...), ranks, shape...)
+}
+
+// turn returns the place of a rank's piece among those of a round.
+func (g tiling) turn(rank int) int {
+	if rank >= g.down*g.across {
+		return rank
+	}
+	return rank%g.across*g.down + rank/g.across
+}
+
+// rounds yields the size of a rank's piece in each round, which may be 0.
+func (g tiling) rounds(rank int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for col := 0; col < g.cols && g.rows > 0; col += g.across * g.width {
+			width := min(max(g.cols-col-rank%g.across*g.width, 0), g.width)
+			for row := 0; row < g.rows; row += g.down * g.height {
+				height := min(max(g.rows-row-rank/g.across*g.height, 0), g.height)
+				if !yield(height * width) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func writeMtx[T runtime.Element](path string, a *dist.Array[T], compress bool) error {
+	c, shape := a.Team().Comm(), a.Layout().Shape()
+	if len(shape) != 1 && len(shape) != 2 {
+		return fmt.Errorf("the array has %s, but Matrix Market holds 1 or 2; use .npy", human.Count(len(shape), "axis", "axes"))
+	}
+	rows, cols := shape[0], 1
+	if len(shape) == 2 {
+		cols = shape[1]
+	}
+	g := newTiling(rows, cols, c.Size())
+	to, err := g.layout(c.Size(), shape)
+	if err != nil {
+		return err
+	}
+	return replace(a.Team(), path, func(w io.WriterAt) error {
+		return unload(a, to, func(mine []T) error {
+			out := appender{file: w, comm: c, turn: g.turn(c.Rank()), compress: compress}
+			var text []byte
+			if c.Rank() == 0 {
+				text = mtx.ArrayHeader[T](rows, cols)
+			}
+			out.append(text)
+			for n := range g.rounds(c.Rank()) {
+				if out.stopped {
+					break
+				}
+				text, mine = mtx.AppendValues(text[:0], mine[:n]), mine[n:]
+				out.append(text)
+			}
+			return out.err
+		})
+	})
+}
+
+// An appender adds one text from each rank to a file, in the order of their turns.
+type appender struct {
+	file     io.WriterAt
+	comm     *mpi.Comm
+	turn     int
+	compress bool
+
+	end     int64
+	zip     *gzip.Writer
+	zipped  bytes.Buffer
+	err     error // this rank's
+	stopped bool  // some rank has failed; the same on all
+}
+
+// append is collective.
+func (a *appender) append(text []byte) {
+	if a.compress && len(text) > 0 {
+		text = a.deflate(text)
+	}
+	lengths := make([]int64, a.comm.Size())
+	if lengths[a.turn] = int64(len(text)); a.err != nil {
+		lengths[a.turn] = -1
+	}
+	if err := mpi.Allreduce(a.comm, lengths, mpi.Sum); err != nil || slices.Min(lengths) < 0 {
+		a.err, a.stopped = cmp.Or(a.err, err), true
+		return
+	}
+	for turn, n := range lengths {
+		if turn == a.turn {
+			_, a.err = a.file.WriteAt(text, a.end)
+		}
+		a.end += n
+	}
+}
+
+func (a *appender) deflate(text []byte) []byte {
+	if a.zip == nil {
+		// On digits, higher levels take several times as long and save little.
+		a.zip, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	}
+	a.zipped.Reset()
+	a.zip.Reset(&a.zipped)
+	_, err := a.zip.Write(text)
+	a.err = cmp.Or(a.err, err, a.zip.Close())
+	return a.zipped.Bytes()
+}

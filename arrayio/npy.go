@@ -1,0 +1,177 @@
+package arrayio
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/npy"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// convertBatch is how many elements are read at a time when they need converting.
+const convertBatch = 32 << 10
+
+var errNotRegular = errors.New("it is a directory, pipe or device; name a regular file")
+
+type npyFile struct {
+	npy.Header
+	file  *os.File
+	start int64 // of the elements
+}
+
+// openNpy opens a file on every rank. Collective.
+func openNpy(t *team.Team, path string) (*npyFile, error) {
+	f := new(npyFile)
+	err := f.open(path)
+	found := fmt.Sprintf("a file with the header %+v", f.Header)
+	if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *npyFile) open(path string) error {
+	// Opening a pipe could wait for ever.
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return errNotRegular
+	}
+	if f.file, err = os.Open(path); err == nil {
+		f.Header, f.start, err = npy.ReadHeader(f.file, info.Size())
+	}
+	return err
+}
+
+func (f *npyFile) close() {
+	_ = f.file.Close() // it was only read, or never opened
+}
+
+// readAt fills buf, starting from the element with that many before it.
+func (f *npyFile) readAt(buf []byte, element int) error {
+	_, err := f.file.ReadAt(buf, f.start+int64(element)*int64(f.Type.Size))
+	if err == io.EOF {
+		return errors.New("the file shrank while it was being read")
+	}
+	return withoutPath(err)
+}
+
+// index returns the index of the element with that many before it.
+func (f *npyFile) index(element int) []int {
+	index := make([]int, len(f.Shape))
+	for _, k := range slices.Backward(slowestFirst(len(f.Shape), f.Order)) {
+		index[k], element = element%f.Shape[k], element/f.Shape[k]
+	}
+	return index
+}
+
+func statNpy(t *team.Team, path string) (Info, error) {
+	f, err := openNpy(t, path)
+	if err != nil {
+		return Info{}, err
+	}
+	defer f.close()
+	return Info{f.Shape, f.Type.Holder()}, nil
+}
+
+func readNpy[T runtime.Element](t *team.Team, m layout.Mapping, path string) (*dist.Array[T], error) {
+	f, err := openNpy(t, path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.close()
+	rank, ranks := t.Comm().Rank(), t.Comm().Size()
+	l, err := layout.New(m, ranks, arrayShape(m, ranks, f.Shape)...)
+	if err != nil {
+		return nil, err
+	}
+	from, err := stretches(ranks, f.Order, l.Shape())
+	if err != nil {
+		return nil, err
+	}
+	return load(t, l, from, false, func(v storage.View[T]) error {
+		first := stretchStart(from.Part(rank))
+		// A file's booleans can be any byte, and Go's cannot.
+		if f.Type == npy.TypeOf[T]() && f.Type.Kind != 'b' {
+			return share(t, f.readAt(raw.Cast[byte](v.Data()), first))
+		}
+		return earliest(t, first, convertNpy(f, v.Data(), first))
+	})
+}
+
+// convertNpy fills dst, starting from the element with first before it.
+func convertNpy[T runtime.Element](f *npyFile, dst []T, first int) error {
+	buf := make([]byte, min(len(dst), convertBatch)*f.Type.Size)
+	for batch := range slices.Chunk(dst, convertBatch) {
+		if err := f.readAt(buf[:len(batch)*f.Type.Size], first); err != nil {
+			return err
+		}
+		for k := range batch {
+			b := buf[k*f.Type.Size:]
+			n := number{value: f.Type.Float(b)}
+			n.whole, n.exact = f.Type.Int(b)
+			if err := store(&batch[k], n); err != nil {
+				return fmt.Errorf("element %v: %w", f.index(first+k), unfit[T](n, err))
+			}
+		}
+		first += len(batch)
+	}
+	return nil
+}
+
+// earliest returns on all ranks the error of the rank whose stretch starts
+// first, among those that have one. Collective.
+func earliest(t *team.Team, start int, err error) error {
+	first, root, message := []int{math.MaxInt}, []int{0}, ""
+	if err != nil {
+		first[0], message = start, err.Error()
+	}
+	if err := mpi.Allreduce(t.Comm(), first, mpi.Min); err != nil || first[0] == math.MaxInt {
+		return err
+	}
+	if err != nil && first[0] == start {
+		root[0] = t.Comm().Rank()
+	}
+	if err := mpi.Allreduce(t.Comm(), root, mpi.Max); err != nil {
+		return err
+	}
+	if message, err = t.Voter().Text(message, root[0]); err != nil {
+		return err
+	}
+	return errors.New(message)
+}
+
+func writeNpy[T runtime.Element](path string, a *dist.Array[T]) error {
+	t, rank := a.Team(), a.Team().Comm().Rank()
+	h := npy.Header{Type: npy.TypeOf[T](), Order: layout.RowMajor, Shape: a.Layout().Shape()}
+	to, err := stretches(t.Comm().Size(), h.Order, h.Shape)
+	if err != nil {
+		return err
+	}
+	return replace(t, path, func(w io.WriterAt) error {
+		return unload(a, to, func(mine []T) error {
+			header := h.Encode()
+			if rank == 0 {
+				if _, err := w.WriteAt(header, 0); err != nil {
+					return err
+				}
+			}
+			_, err := w.WriteAt(raw.Cast[byte](mine), int64(len(header)+stretchStart(to.Part(rank))*h.Type.Size))
+			return err
+		})
+	})
+}

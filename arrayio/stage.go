@@ -1,0 +1,106 @@
+package arrayio
+
+import (
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// slowestFirst lists the axes by falling stride.
+func slowestFirst(axes int, order layout.Order) []int {
+	list := make([]int, axes)
+	for k := range list {
+		list[k] = k
+	}
+	if order == layout.ColumnMajor {
+		slices.Reverse(list)
+	}
+	return list
+}
+
+// stretches returns a layout that gives each rank one stretch of the elements
+// in the given order. An axis shorter than the team is dealt one index at a
+// time, and the ranks left over divide the next.
+func stretches(ranks int, order layout.Order, shape []int) (*layout.Layout, error) {
+	if len(shape) == 0 {
+		return layout.New(layout.Serial, ranks)
+	}
+	grid, left := make([]int, len(shape)), ranks
+	for _, k := range slowestFirst(len(shape), order) {
+		grid[k] = max(min(shape[k], left), 1)
+		left /= grid[k]
+	}
+	blocks := slices.Repeat([]layout.Format{layout.Block}, len(shape))
+	return layout.New(layout.Dist(blocks...).Onto(grid...).Ordered(order), ranks, shape...)
+}
+
+// stretchStart counts the elements before a part of a layout from stretches.
+func stretchStart(part layout.Part) (start int) {
+	l := part.Layout()
+	for _, k := range slowestFirst(l.Axes(), l.Order()) {
+		lo, _, _ := part.Indices(k).Bounds()
+		start = start*l.Extent(k) + lo
+	}
+	return start
+}
+
+// takesAxes reports whether a mapping suits arrays of that many axes.
+func takesAxes(m layout.Mapping, ranks, axes int) bool {
+	_, err := layout.New(m, ranks, make([]int, axes)...)
+	return err == nil
+}
+
+// arrayShape returns the shape that a file's array gets under a mapping.
+func arrayShape(m layout.Mapping, ranks int, shape []int) []int {
+	if len(shape) == 2 && slices.Contains(shape, 1) && !takesAxes(m, ranks, 2) && takesAxes(m, ranks, 1) {
+		return []int{shape[0] * shape[1]}
+	}
+	return shape
+}
+
+// load returns an array with layout l, which fill supplies in the layout from.
+// Its view holds zeros if clean is set. Collective; fill must fail on all ranks
+// or none.
+func load[T runtime.Element](t *team.Team, l, from *layout.Layout, clean bool, fill func(storage.View[T]) error) (*dist.Array[T], error) {
+	rank, moved := t.Comm().Rank(), !l.Equivalent(from)
+	view, err := storage.New[T](l.Part(rank))
+	a, stage := dist.New(t, l, view), view
+	if moved && err == nil {
+		stage, err = dist.Borrow[T](from.Part(rank), clean)
+		defer dist.Return(stage)
+	}
+	if err = share(t, err); err == nil {
+		err = fill(stage)
+	}
+	if moved && err == nil {
+		err = redistribute.Copy(t.Mover(), view, l, stage, from)
+	}
+	if err != nil {
+		a.Free()
+		return nil, err
+	}
+	return a, nil
+}
+
+// unload calls use with this rank's elements of a in the layout to, which has no
+// shadows. Collective; all ranks call use, or none does.
+func unload[T runtime.Element](a *dist.Array[T], to *layout.Layout, use func([]T) error) error {
+	if a.Layout().Equivalent(to) {
+		return use(a.View().Data())
+	}
+	t := a.Team()
+	stage, err := dist.Borrow[T](to.Part(t.Comm().Rank()), false)
+	defer dist.Return(stage)
+	if err := share(t, err); err != nil {
+		return err
+	}
+	if err := redistribute.Copy(t.Mover(), stage, to, a.View(), a.Layout()); err != nil {
+		return err
+	}
+	return use(stage.Data())
+}
