@@ -1,0 +1,114 @@
+package shm
+
+import (
+	"bytes"
+	"math/rand/v2"
+	goruntime "runtime"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func shared(t *testing.T, size int) []byte {
+	t.Helper()
+	Enabled = true
+	memory, err := Alloc(size)
+	require.NoError(t, err)
+	require.NotZero(t, Locate(unsafe.Pointer(&memory[0])).Key)
+	return memory
+}
+
+// resident returns the bytes of the file that have pages.
+func resident(t *testing.T) int {
+	var stat syscall.Stat_t
+	require.NoError(t, syscall.Fstat(arena.fd, &stat))
+	return int(stat.Blocks) * 512
+}
+
+func collect(t *testing.T, until func() bool) {
+	t.Helper()
+	require.Eventually(t, func() bool { goruntime.GC(); return until() }, time.Minute, time.Millisecond)
+}
+
+func TestAPeerSeesTheSameBytesUntilTheyAreFreed(t *testing.T) {
+	memory := shared(t, 1<<20)
+	seen := (*byte)(Attach(Locate(unsafe.Pointer(&memory[5000]))))
+	memory[5000] = 7
+	assert.EqualValues(t, 7, *seen)
+	held := resident(t)
+	Free(memory)
+	assert.LessOrEqual(t, resident(t), held-1<<20, "the peer's mapping must not keep the pages")
+	assert.Zero(t, memory[5000])
+	assert.Zero(t, Locate(unsafe.Pointer(&memory[0])))
+}
+
+func TestAnotherFileIsNotTakenForOurs(t *testing.T) {
+	address := Locate(unsafe.Pointer(&shared(t, 1<<20)[0]))
+	address.Key ^= 2
+	assert.True(t, Attach(address) == nil)
+}
+
+func TestDroppedBlocksAreFreedAndASliceKeepsItsOwn(t *testing.T) {
+	const size = 8 << 20
+	kept := shared(t, size)[size-1:]
+	kept[0] = 42
+	peak := 0
+	for range 100 {
+		shared(t, size)[0] = 1
+		peak = max(peak, resident(t))
+	}
+	assert.Less(t, peak, 25*size)
+	collect(t, func() bool { return resident(t) <= size })
+	assert.EqualValues(t, 42, kept[0])
+}
+
+func TestBlocksStartCleanAndNeverOverlap(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	var live [][]byte
+	for n := range 600 {
+		memory := shared(t, MinBytes+r.IntN(200_000))
+		require.Equal(t, len(memory), bytes.Count(memory, []byte{0}))
+		copy(memory, bytes.Repeat([]byte{byte(n%255 + 1)}, len(memory)))
+		if live = append(live, memory); len(live) > 20 {
+			i := r.IntN(len(live))
+			require.Equal(t, len(live[i]), bytes.Count(live[i], live[i][:1]))
+			require.NotZero(t, live[i][0])
+			Free(live[i])
+			live = slices.Delete(live, i, i+1)
+		}
+	}
+	collect(t, func() bool {
+		arena.Lock()
+		defer arena.Unlock()
+		return arena.size == 0 && len(arena.holes) == 0
+	})
+}
+
+func TestThePoolReusesAndStaysBounded(t *testing.T) {
+	first, fresh, err := Borrow(1 << 20)
+	require.NoError(t, err)
+	assert.True(t, fresh)
+	Return(first)
+	second, fresh, err := Borrow(1<<20 - 8)
+	require.NoError(t, err)
+	assert.True(t, !fresh && &first[0] == &second[0])
+	for size := 1; size <= 100; size++ {
+		memory, _, err := Borrow(size * size << 12)
+		require.NoError(t, err)
+		Return(memory)
+		require.LessOrEqual(t, pool.bytes, poolSlack+len(memory))
+	}
+	for len(pool.idle) > 0 {
+		Free(take(0))
+	}
+}
+
+func TestMoreThanTheHostHasIsAnError(t *testing.T) {
+	_, err := Alloc(1 << 55)
+	assert.ErrorContains(t, err, "32.0 PiB are needed on one rank")
+}

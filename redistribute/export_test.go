@@ -1,0 +1,10 @@
+package redistribute
+
+// SetPieceBytes lets small arrays travel as many messages.
+func SetPieceBytes(n int) { pieceBytes = n }
+
+// SetNear makes a mover take only these ranks for its own host's.
+func (m *Mover) SetNear(ranks []int) { m.near = ranks }
+
+// CachedPlans returns the number of plans that a mover holds.
+func (m *Mover) CachedPlans() int { return len(m.plans.entries) }

@@ -1,0 +1,299 @@
+package redistribute_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/internal/oracle"
+	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/runtime/runtest"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// A bench is a mover on one of the paths, and a stream of random cases that is
+// the same on all ranks.
+type bench struct {
+	*testing.T
+	*rand.Rand
+	mover       *redistribute.Mover
+	comm        *mpi.Comm
+	rank, ranks int
+	lend        bool // some ranks bring ordinary memory
+}
+
+// onEveryPath runs body with shared memory, with messages, and with the two mixed.
+func onEveryPath(t *testing.T, body func(b *bench)) {
+	runtest.Run(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
+		shm.MinBytes = 1
+		for n, path := range []string{"shared", "messages", "mixed"} {
+			shm.Enabled = path != "messages"
+			redistribute.SetPieceBytes([]int{128 << 10, 1 << 10, 16 << 10}[n])
+			c := team.Comm()
+			b := &bench{t, rand.New(rand.NewPCG(uint64(c.Size()), uint64(n))), runtime.Must(redistribute.NewMover(c)), c, c.Rank(), c.Size(), path == "mixed"}
+			if path == "mixed" {
+				b.mover.SetNear([][]int{{0, 1, 2}, {3, 4, 5}}[b.rank/3])
+			}
+			body(b)
+			traffic := b.mover.Traffic()
+			routes := []bool{traffic.Shared > 0, traffic.Messages > 0}
+			require.NoError(t, mpi.Allreduce(c, routes, mpi.Or))
+			assert.Equal(t, []bool{b.ranks > 1 && path != "messages", b.ranks > 1 && path != "shared"}, routes, path)
+			assert.LessOrEqual(t, b.mover.CachedPlans(), 64)
+			require.NoError(t, b.mover.Close())
+		}
+	})
+}
+
+// noise is in every cell at first, so that a stray write shows.
+func noise[T storage.Element](position int) T { return oracle.Label[T]([]int{-1, position}) }
+
+func allocate[T storage.Element](b *bench, c oracle.Case, shape []int) (storage.View[T], *layout.Layout) {
+	l := runtime.Must(layout.New(c.Mapping, b.ranks, shape...))
+	part := l.Part(b.rank)
+	v := runtime.Must(storage.New[T](part))
+	if lenders := b.Uint64() & b.Uint64(); b.lend && lenders>>b.rank&1 == 1 {
+		v = runtime.Must(storage.WrapPart(make([]T, part.StoredSize()), part))
+	}
+	for i := range v.Data() {
+		v.Data()[i] = noise[T](i)
+	}
+	return v, l
+}
+
+// labelled returns what v's memory should be once it holds its elements.
+func labelled[T storage.Element](b *bench, v storage.View[T], c oracle.Case) []T {
+	want := slices.Clone(v.Data())
+	for local, global := range c.Elements(b.rank) {
+		want[v.Offset(local...)] = oracle.Label[T](global)
+	}
+	return want
+}
+
+func checkCopy[T storage.Element](b *bench, shape []int) {
+	source, target := oracle.Random(b.Rand, b.ranks, shape), oracle.Random(b.Rand, b.ranks, shape)
+	src, from := allocate[T](b, source, shape)
+	dst, to := allocate[T](b, target, shape)
+	original, want := labelled(b, src, source), labelled(b, dst, target)
+	copy(src.Data(), original)
+	require.NoError(b, redistribute.Copy(b.mover, dst, to, src, from))
+	require.True(b, slices.Equal(want, dst.Data()), "%T from %v to %v: wrong target", want, from, to)
+	require.True(b, slices.Equal(original, src.Data()), "%T from %v to %v: source changed", want, from, to)
+}
+
+func TestRandomLayoutsRedistributeExactly(t *testing.T) {
+	checks := []func(*bench, []int){
+		checkCopy[float32], checkCopy[float64], checkCopy[complex64], checkCopy[complex128],
+		checkCopy[int32], checkCopy[int64], checkCopy[uint8], checkCopy[bool],
+	}
+	onEveryPath(t, func(b *bench) {
+		for n := range 400 {
+			checks[n%len(checks)](b, oracle.Shape(b.Rand, 1500))
+		}
+		for n, shape := range [][]int{{150_001}, {401, 379}, {9001, 11}, {7, 12007}, {53, 47, 59}, {419, 383}} {
+			checks[(n+b.ranks)%len(checks)](b, shape)
+		}
+	})
+}
+
+func TestArraysLargeEnoughToStream(t *testing.T) {
+	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
+		const m, n = 1531, 1499
+		for _, shared := range []bool{true, false} {
+			shm.Enabled = shared
+			mover := runtime.Must(redistribute.NewMover(team.Comm()))
+			var src storage.View[float64]
+			var from *layout.Layout
+			for _, text := range []string{"(BLOCK,*)", "(CYCLIC,*)", "(CYCLIC(5),*)", "(CYCLIC(36),*)", "(*,BLOCK) ROW_MAJOR", "SERIAL", "(*,CYCLIC(64))"} {
+				to := runtime.Must(layout.New(runtime.Must(layout.Parse(text)), 2, m, n))
+				part := to.Part(team.Rank())
+				dst := runtime.Must(storage.New[float64](part))
+				if from != nil {
+					require.NoError(t, redistribute.Copy(mover, dst, to, src, from))
+				}
+				for j, column := range part.Indices(1).All() {
+					for i, row := range part.Indices(0).All() {
+						if want := float64(1 + row + m*column); from == nil {
+							dst.Set(want, i, j)
+						} else if dst.At(i, j) != want {
+							t.Fatalf("from %v to %v: (%d,%d) is %v", from, to, row, column, dst.At(i, j))
+						}
+					}
+				}
+				src, from = dst, to
+			}
+			require.NoError(t, mover.Close())
+		}
+	})
+}
+
+func TestScaLAPACKAgrees(t *testing.T) {
+	onEveryPath(t, func(b *bench) {
+		all := scalapack.NewGrid(b.comm, 1, b.ranks)
+		defer all.Free()
+		for range 25 {
+			shape := []int{1 + b.IntN(60), 1 + b.IntN(60)}
+			blockCyclic := func() (storage.View[float64], *layout.Layout, scalapack.Matrix[float64]) {
+				rows, mb, nb := 1+b.IntN(b.ranks), 1+b.IntN(9), 1+b.IntN(9)
+				columns := b.ranks / rows
+				v, l := allocate[float64](b, oracle.Case{Mapping: layout.Dist(layout.Cyclic(mb), layout.Cyclic(nb)).Onto(rows, columns)}, shape)
+				return v, l, scalapack.Matrix[float64]{
+					Data: v.Data(), Grid: scalapack.NewGrid(b.comm, rows, columns),
+					Rows: shape[0], Columns: shape[1], RowBlock: mb, ColumnBlock: nb, LocalRows: v.Extent(0),
+				}
+			}
+			src, from, source := blockCyclic()
+			dst, to, target := blockCyclic()
+			for i := range src.Data() {
+				src.Data()[i] = float64(i*b.ranks + b.rank)
+			}
+			target.Data = slices.Clone(target.Data)
+			scalapack.Gemr2d(target, source, all)
+			require.NoError(b, redistribute.Copy(b.mover, dst, to, src, from))
+			require.Equal(b, target.Data, dst.Data(), "from %v to %v", from, to)
+			source.Grid.Free()
+			target.Grid.Free()
+		}
+	})
+}
+
+// standsFor returns the element that a cell of the storage should hold.
+func standsFor(l *layout.Layout, rank int, held [][]int, local []int) (global []int, exists bool) {
+	for k, i := range local {
+		n := l.Extent(k)
+		switch {
+		case held == nil || n == 0:
+			return nil, false
+		case i >= 0 && i < len(held[k]):
+			i = held[k][i]
+		default:
+			lo, _, _ := l.Part(rank).Indices(k).Bounds()
+			if i += lo; l.Periodic(k) {
+				i = (i%n + n) % n
+			}
+		}
+		if i < 0 || i >= n {
+			return nil, false
+		}
+		global = append(global, i)
+	}
+	return global, held != nil
+}
+
+func TestShadowsHoldTheNeighboursValues(t *testing.T) {
+	onEveryPath(t, func(b *bench) {
+		for range 300 {
+			shape := oracle.Shape(b.Rand, 300)
+			c := oracle.Random(b.Rand, b.ranks, shape)
+			v, l := allocate[int32](b, c, shape)
+			copy(v.Data(), labelled(b, v, c))
+			require.NoError(b, redistribute.FillShadows(b.mover, v, l))
+			stored := v.Shape()
+			for k := range stored {
+				stored[k] += l.Shadow(k).Low + l.Shadow(k).High
+			}
+			for cell := range oracle.Indices(stored) {
+				local, want := slices.Clone(cell), int32(0)
+				for k := range local {
+					local[k] -= l.Shadow(k).Low
+				}
+				if global, exists := standsFor(l, b.rank, c.Held[b.rank], local); exists {
+					want = oracle.Label[int32](global)
+				}
+				if len(v.Data()) > 0 && v.At(local...) != want {
+					b.Fatalf("%v: rank %d has %d at %v, want %d", l, b.rank, v.At(local...), local, want)
+				}
+			}
+		}
+	})
+}
+
+func TestOneRanksMistakeReachesAll(t *testing.T) {
+	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
+		mover := runtime.Must(redistribute.NewMover(team.Comm()))
+		part := func(m layout.Mapping, n int) (storage.View[float64], *layout.Layout) {
+			l := runtime.Must(layout.New(m, 3, n))
+			return runtime.Must(storage.New[float64](l.Part(team.Rank()))), l
+		}
+		src, from := part(layout.Dist(layout.Block), 9)
+		dst, to := part(layout.Dist(layout.Cyclic(1)), 9)
+		longer, other := part(layout.Dist(layout.Block), 12)
+		assert.ErrorContains(t, redistribute.Copy(mover, longer, other, src, from), "shape 9 but the target has 12")
+		assert.ErrorContains(t, redistribute.Copy(mover, src, to, src, from), "share memory")
+		assert.ErrorContains(t, redistribute.Copy(mover, dst, []*layout.Layout{to, from, to}[team.Rank()], src, from),
+			"rank 1 is at redistribute.Copy of float64 from 9 (BLOCK) to 9 (BLOCK)")
+		if team.Rank() == 2 {
+			dst = longer
+		}
+		assert.ErrorContains(t, redistribute.Copy(mover, dst, to, src, from), "rank 2: the target has shape 4")
+		require.NoError(t, mover.Close())
+	})
+}
+
+func TestTheSettingTurnsSharingOff(t *testing.T) {
+	for _, setting := range []string{"0", "1"} {
+		t.Run(setting, func(t *testing.T) {
+			t.Setenv("TRINE_SHARED", setting)
+			runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
+				a := runtime.Must(runtime.NewArray[float64](team, layout.Dist(layout.Block, layout.Whole), 512, 512))
+				b := runtime.Must(runtime.NewArray[float64](team, layout.Dist(layout.Whole, layout.Block), 512, 512))
+				mover := runtime.Must(redistribute.NewMover(team.Comm()))
+				require.NoError(t, redistribute.Copy(mover, b.Local(), b.Layout(), a.Local(), a.Layout()))
+				const quarter = 256 * 256 * 8
+				want := redistribute.Traffic{Local: quarter, Shared: quarter}
+				if os.Getenv("TRINE_SHARED") == "0" {
+					want = redistribute.Traffic{Local: quarter, Messages: quarter}
+				}
+				assert.Equal(t, want, mover.Traffic())
+				require.NoError(t, mover.Close())
+			})
+		})
+	}
+}
+
+func TestPlansOfAllRanksFitTogether(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 9))
+	for range 300 {
+		ranks, shape := 1+r.IntN(24), oracle.Shape(r, 5000)
+		from := runtime.Must(layout.New(oracle.Random(r, ranks, shape).Mapping, ranks, shape...))
+		to := runtime.Must(layout.New(oracle.Random(r, ranks, shape).Mapping, ranks, shape...))
+		sent, received := map[[2]int]int{}, map[[2]int]int{}
+		for rank := range ranks {
+			p := runtime.Must(redistribute.NewPlan(from, to, rank))
+			arrived := p.Kept()
+			for peer, n := range p.Sends() {
+				sent[[2]int{rank, peer}] = n
+			}
+			for peer, n := range p.Receives() {
+				received[[2]int{peer, rank}] = n
+				arrived += n
+			}
+			require.Equal(t, to.Part(rank).Size(), arrived)
+			require.True(t, from.Part(rank).Size() < from.Size() || p.Kept() == arrived, "a rank with the whole source needs no other")
+		}
+		require.Equal(t, sent, received)
+	}
+}
+
+func ExampleNewPlan() {
+	const n, ranks = 1 << 20, 65536
+	from := runtime.Must(layout.New(layout.Dist(layout.Block, layout.Whole), ranks, n, n))
+	to := runtime.Must(layout.New(layout.Dist(layout.Cyclic(64), layout.Cyclic(64)), ranks, n, n))
+	plan := runtime.Must(redistribute.NewPlan(from, to, 0))
+	peers, elements := 0, 0
+	for _, n := range plan.Sends() {
+		peers, elements = peers+1, elements+n
+	}
+	fmt.Println("rank 0 keeps", plan.Kept(), "elements and sends", elements, "to", peers, "ranks")
+	// Output: rank 0 keeps 65536 elements and sends 16711680 to 255 ranks
+}
