@@ -180,7 +180,7 @@ func (c Case) Elements(rank int) iter.Seq2[[]int, []int] {
 
 // Label returns a value that depends on every coordinate of an index, and on their order.
 func Label[T storage.Element](index []int) (label T) {
-	h := uint64(1)
+	h := uint64(0x2545f4914f6cdd1d)
 	for _, i := range index {
 		h = (h + uint64(i)) * 0x9e3779b97f4a7c15
 		h ^= h >> 32

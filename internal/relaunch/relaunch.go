@@ -34,7 +34,7 @@ func Dir() string { return os.Getenv(dirVariable) }
 type Outcome struct {
 	Status         int
 	Stdout, Stderr string
-	Elapsed        time.Duration
+	Ended          time.Time
 	Dir            string
 }
 
@@ -63,7 +63,6 @@ func Run(t *testing.T, ranks int, env ...string) Outcome {
 	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	start := time.Now()
 	err = cmd.Run()
 	if ctx.Err() != nil {
 		t.Fatalf("the ranks were still running at the test's deadline:\n%s%s", &stdout, &stderr)
@@ -71,7 +70,7 @@ func Run(t *testing.T, ranks int, env ...string) Outcome {
 	if exit := (*exec.ExitError)(nil); err != nil && !errors.As(err, &exit) {
 		t.Fatal(err)
 	}
-	return Outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), time.Since(start), dir}
+	return Outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String(), time.Now(), dir}
 }
 
 // shortTempDir leaves room for a socket's name, which t.TempDir may not.

@@ -3,7 +3,7 @@
 //
 //	func TestSum(t *testing.T) {
 //		runtest.Run(t, []int{1, 2, 3, 4, 6}, func(t *testing.T, team *runtime.Team) {
-//			a := runtime.Must(global.Full(team, layout.Dist(layout.Block), 2.0, 5))
+//			a := runtime.Must(global.Full(team, layout.Dist(layout.Block), []int{5}, 2.0))
 //			if sum := runtime.Must(global.Sum(a)); sum != 10 {
 //				t.Errorf("the sum is %v, want 10", sum)
 //			}
@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -91,6 +92,8 @@ func withoutProgress(output string) string {
 	return kept.String()
 }
 
+var testFrames = regexp.MustCompile(`\S+_test\.go:\d+`)
+
 func runRank(t *testing.T, body func(*testing.T, *runtime.Team)) {
 	if err := mpi.Init(); err != nil {
 		t.Fatal(err)
@@ -103,14 +106,14 @@ func runRank(t *testing.T, body func(*testing.T, *runtime.Team)) {
 	t.Cleanup(func() {
 		var failure error
 		if t.Failed() {
-			failure = errors.New("see its messages above")
+			failure = errors.New("the test failed here")
 		}
 		rank, ranks := harness.Rank(), harness.Size()
 		if inner := (*team.Team)(harness); !inner.Closed() {
 			failure = inner.Finish("the test", failure)
 		}
 		if failure != nil && rank == 0 {
-			t.Error("the test failed: ", failure)
+			t.Error(failure)
 		}
 		err := errors.Join(harness.Close(), mpi.Finalize())
 		if err == nil && rank == 0 {
@@ -124,7 +127,7 @@ func runRank(t *testing.T, body func(*testing.T, *runtime.Team)) {
 		switch p := recover().(type) {
 		case nil:
 		case fault.Thrown:
-			t.Errorf("%v\n%s", p, debug.Stack())
+			t.Errorf("%v\n%s", p, strings.Join(testFrames.FindAllString(string(debug.Stack()), -1), "\n"))
 		default:
 			fault.Abort(2, fmt.Sprintf("panic in the test: %v\n\n%s", p, debug.Stack()))
 		}

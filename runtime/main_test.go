@@ -1,0 +1,119 @@
+package runtime_test
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	goruntime "runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+//go:embed testdata
+var sources embed.FS
+
+var host = fortranbridge.Compile(sources)
+
+func TestAFailureIsPrintedOnce(t *testing.T) {
+	sum := func(team *runtime.Team) error {
+		_, err := global.Sum(runtime.Must(runtime.NewArray[float64](team, line, 5)))
+		return err
+	}
+	on := func(rank int, odd, usual func(*runtime.Team) error) func(*runtime.Team) error {
+		return func(team *runtime.Team) error {
+			if team.Rank() == rank {
+				return odd(team)
+			}
+			return usual(team)
+		}
+	}
+	fail := func(*runtime.Team) error { return errors.New("no convergence") }
+	barrier := func(team *runtime.Team) error { return team.Comm().Barrier() }
+	for name, c := range map[string]struct {
+		body   func(*runtime.Team) error
+		status int
+		want   string
+	}{
+		"all ranks":         {fail, 1, "trine: no convergence\n"},
+		"one rank":          {on(2, fail, sum), 1, "trine: rank 2: no convergence\n"},
+		"must":              {func(team *runtime.Team) error { runtime.Must(runtime.NewArray[bool](team, rows, 3)); return nil }, 1, "the array has 1 axis"},
+		"early return":      {on(1, func(*runtime.Team) error { return nil }, sum), 1, "but rank 1 is at the end of the program"},
+		"peers in barrier":  {on(3, fail, barrier), 1, "trine: rank 3: the program failed: no convergence\n"},
+		"panic":             {on(2, func(*runtime.Team) error { panic("broken") }, barrier), 2, "trine: rank 2: panic in the program: broken\n"},
+		"panic on all":      {func(*runtime.Team) error { panic("broken") }, 2, "panic in the program: broken\n"},
+		"closed, then fail": {func(team *runtime.Team) error { return errors.Join(team.Close(), fail(team)) }, 1, "trine: no convergence\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			relaunch.Job(t, 4, func() { runtime.Main(c.body) }, func(o relaunch.Outcome) {
+				assert.Equal(t, c.status, o.Status)
+				assert.Contains(t, o.Stderr, c.want)
+				assert.Equal(t, 1, strings.Count(o.Stderr, "trine: "), o.Stderr)
+			}, "TRINE_GRACE=1s")
+		})
+	}
+}
+
+func TestALauncherOfTheOtherMPIIsDiagnosed(t *testing.T) {
+	foreign := []string{"PMI_SIZE=4", "PMI_RANK=0"}
+	if flavor.MPICH {
+		foreign = []string{"OMPI_COMM_WORLD_SIZE=4", "OMPI_COMM_WORLD_RANK=0"}
+	}
+	relaunch.Job(t, 1, func() {
+		runtime.Main(func(*runtime.Team) error { panic("the body must not run") })
+	}, func(o relaunch.Outcome) {
+		assert.Equal(t, 1, o.Status)
+		assert.Contains(t, o.Stderr, "the launcher started 4 ranks, but each is alone")
+	}, foreign...)
+}
+
+func TestJoiningAHostsMPILeavesItRunning(t *testing.T) {
+	relaunch.Job(t, 5, func() {
+		var handle, ranks int32
+		require.NoError(t, host.Fortran("host_start").Call(fortranbridge.Ref(&handle)))
+		require.NoError(t, mpi.Init())
+		team := runtime.Must(runtime.Join(runtime.Must(mpi.FromFortran(handle))))
+		ones := runtime.Must(global.Full(team, line, []int{team.Size()}, 1.0))
+		team.Printf("team of %v\n", runtime.Must(global.Sum(ones)))
+		require.NoError(t, team.Close())
+
+		runtime.Main(func(team *runtime.Team) error { team.Printf("job of %d\n", team.Size()); return nil })
+		require.NoError(t, host.Fortran("host_end").Call(fortranbridge.Ref(&ranks)))
+		require.EqualValues(t, 5, ranks)
+	}, func(o relaunch.Outcome) {
+		require.Zero(t, o.Status, o.Stdout+o.Stderr)
+		for _, want := range []string{"team of 2\n", "team of 3\n", "job of 5\n"} {
+			assert.Equal(t, 1, strings.Count(o.Stdout, want), want)
+		}
+	})
+}
+
+func TestOneBLASThreadUnlessTheUserAsks(t *testing.T) {
+	for setting, want := range map[string]int{"": 1, "2": 2} {
+		t.Run("set to "+setting, func(t *testing.T) {
+			relaunch.Job(t, 1, func() {
+				for _, name := range []string{"OMP_NUM_THREADS", "GOTO_NUM_THREADS"} {
+					require.NoError(t, os.Unsetenv(name))
+				}
+				runtime.Main(func(*runtime.Team) error {
+					var threads int32
+					err := fortranbridge.Open("openblas").C("openblas_get_num_threads").Call(fortranbridge.Result(&threads))
+					fmt.Println("threads:", threads)
+					return err
+				})
+			}, func(o relaunch.Outcome) {
+				assert.Contains(t, o.Stdout, fmt.Sprintln("threads:", min(want, goruntime.NumCPU())), o.Stderr)
+			}, "OPENBLAS_NUM_THREADS="+setting)
+		})
+	}
+}
