@@ -1,6 +1,7 @@
 #include "shim.h"
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 MPI_Comm trine_world(void) { return MPI_COMM_WORLD; }
 int trine_is_null(MPI_Comm c) { return c == MPI_COMM_NULL || !c; }
@@ -172,10 +173,17 @@ void trine_make_ops(void) {
 int trine_reduce(char *buf, trine_span s, int op, int root, int rank, MPI_Comm c) {
     MPI_Datatype type = element(s.kind);
     MPI_Op how = made[s.kind][op];
-    return root == REDUCE_TO_ALL ? MPI_Allreduce(MPI_IN_PLACE, buf, s.count, type, how, c)
-           : root == REDUCE_SCAN ? MPI_Scan(MPI_IN_PLACE, buf, s.count, type, how, c)
-           : root == rank        ? MPI_Reduce(MPI_IN_PLACE, buf, s.count, type, how, root, c)
-                                 : MPI_Reduce(buf, NULL, s.count, type, how, root, c);
+    if (root == REDUCE_TO_ALL) return MPI_Allreduce(MPI_IN_PLACE, buf, s.count, type, how, c);
+    if (root == REDUCE_SCAN) return MPI_Scan(MPI_IN_PLACE, buf, s.count, type, how, c);
+    if (root != rank) return MPI_Reduce(buf, NULL, s.count, type, how, root, c);
+    // MPICH 4.0 crashes on a long reduction in place to a root other than 0.
+    int size;
+    MPI_Type_size(type, &size);
+    char *mine = malloc(s.count * size);
+    if (!mine) return MPI_ERR_NO_MEM;
+    int code = MPI_Reduce(memcpy(mine, buf, s.count * size), buf, s.count, type, how, root, c);
+    free(mine);
+    return code;
 }
 
 int trine_deal(int how, const char *out, char *in, trine_span each, int root, MPI_Comm c) {
