@@ -31,16 +31,33 @@ type File struct {
 //
 // Collective, inside an operation of t. All ranks get the same error.
 func Open(t *team.Team, path string) (*File, error) {
+	f, err := openOnAll(t, path)
+	if err != nil || f.plausible() {
+		return f, err
+	}
+	// A dry run keeps the caller from allocating what a false header asks for.
+	defer f.Close()
+	if err := f.Scan(func(int, int) int { return t.Comm().Rank() }, func(Entry) error { return nil }); err != nil {
+		return nil, err
+	}
+	return openOnAll(t, path)
+}
+
+// plausible reports whether the file is large enough for its entries, at two bytes
+// or more each. Only bzip2, on very regular text, can make that wrongly false.
+func (f *File) plausible() bool {
+	const bestDeflate = 1032
+	if f.compressed {
+		return 2*int64(f.Entries)/bestDeflate <= f.size
+	}
+	return 2*int64(f.Entries)-1 <= f.size-f.start
+}
+
+func openOnAll(t *team.Team, path string) (*File, error) {
 	f := &File{team: t}
 	err := f.open(path)
 	found := fmt.Sprintf("a file of %d bytes with the header %+v", f.size, f.Header)
-	err = t.Voter().Vote(agree.Of(found), err, func() string { return found })
-	// An entry takes two bytes or more. Finding the fault now keeps the caller
-	// from allocating what a false header asks for.
-	if err == nil && !f.compressed && 2*int64(f.Entries)-1 > f.size-f.start {
-		err = f.Scan(func(int, int) int { return t.Comm().Rank() }, func(Entry) error { return nil })
-	}
-	if err != nil {
+	if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
 		f.Close()
 		return nil, err
 	}

@@ -1,5 +1,8 @@
 // Package npy reads and writes the header of NumPy's .npy format, and decodes
 // its elements. Nothing in it is collective.
+//
+// The npyio module would link a pickle decoder and text encodings into every
+// program, for the sake of a dictionary with three keys.
 package npy
 
 import (

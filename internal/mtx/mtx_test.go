@@ -1,0 +1,123 @@
+package mtx
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// The collective half of this package is tested through arrayio.
+
+func TestValues(t *testing.T) {
+	for word, want := range map[string]Entry{
+		"+12":                  {Value: 12, Int: 12, Exact: true},
+		"9223372036854775807":  {Value: 1 << 63, Int: math.MaxInt64, Exact: true},
+		"-9223372036854775808": {Value: -1 << 63, Int: math.MinInt64, Exact: true},
+		"18446744073709551616": {Value: 1 << 64},
+		"-.5":                  {Value: -0.5},
+		"12.":                  {Value: 12},
+		"1.5D+02":              {Value: 150},
+		"25d-2":                {Value: 0.25},
+		"-1E310":               {Value: complex(math.Inf(-1), 0)},
+		"Infinity":             {Value: complex(math.Inf(1), 0)},
+	} {
+		var e Entry
+		require.NoError(t, e.parseValue([][]byte{[]byte(word)}), word)
+		if !e.Exact {
+			e.Int = 0
+		}
+		assert.Equal(t, want, e, word)
+	}
+	for _, word := range []string{"-", "1,5", "1_000", "1e", "d", "1.2.3", "50%", "NA"} {
+		assert.ErrorContains(t, new(Entry).parseValue([][]byte{[]byte(word)}), "not a number", word)
+	}
+	var e Entry
+	require.NoError(t, e.parseValue([][]byte{[]byte("-0"), []byte("-nan")}))
+	assert.True(t, math.Signbit(real(e.Value)))
+	assert.True(t, math.IsNaN(imag(e.Value)))
+}
+
+func TestBadHeadersAreRefused(t *testing.T) {
+	const mm = "%%MatrixMarket "
+	for text, want := range map[string]string{
+		"":                                                      "line 1: the file is empty",
+		"3 3 1\n":                                               `line 1: found "3 3 1"`,
+		"\xff\xfe%\x00%\x00M\x00":                               "ASCII or UTF-8",
+		mm + "matrix array real\n":                              "line 1: found",
+		mm + "tensor array real general\n":                      `object is "tensor"`,
+		mm + "matrix dense real general\n":                      `format is "dense"`,
+		mm + "matrix array text general\n":                      `field is "text"`,
+		mm + "matrix array real upper\n":                        `symmetry is "upper"`,
+		mm + "matrix array pattern general\n":                   "cannot be a pattern",
+		mm + "vector array real symmetric\n":                    "a vector cannot be symmetric",
+		mm + "matrix array real general\n%\n":                   "line 2: the file ends before its size line",
+		mm + "matrix array real general\n1 2 3":                 `line 2: the size line is "1 2 3"; this banner needs "rows columns"`,
+		mm + "matrix array real general\n1 -2":                  `"-2" for the columns`,
+		mm + "matrix array real hermitian\n1 2":                 "must be square",
+		mm + "matrix array real general\n4294967296 4294967296": "the limit is 2^56",
+	} {
+		_, err := readHeader(newLines(strings.NewReader(text)))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestArrayEntriesArePlacedFromAnyStart(t *testing.T) {
+	for symmetry, gap := range map[Symmetry]int{General: -99, Symmetric: 0, Skew: 1} {
+		for n := range 6 {
+			var want []Entry
+			for col := range n {
+				for row := max(col+gap, 0); row < n; row++ {
+					want = append(want, Entry{Row: row, Col: col})
+				}
+			}
+			h := Header{Symmetry: symmetry, Rows: n, Cols: n}
+			require.Equal(t, len(want), h.before(n))
+			for first := range want {
+				got := make([]Entry, len(want)-first)
+				h.place(got, first)
+				assert.Equal(t, want[first:], got)
+			}
+		}
+	}
+}
+
+// FuzzParse checks that entries are in range, and that cutting the text anywhere
+// neither loses a line nor repeats one.
+func FuzzParse(f *testing.F) {
+	f.Add("%%MatrixMarket matrix coordinate complex hermitian\r\n%\r\n3 3 2\r\n3 1 1 2\r\n\r\n2 2 1d3 0", uint8(3))
+	f.Add("%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n-nan\n% c\n3\n", uint8(0))
+	f.Add("\ufeff%MatrixMarket vector coordinate pattern general\n4 1\n4\n", uint8(9))
+	f.Fuzz(func(t *testing.T, text string, cut uint8) {
+		r := strings.NewReader(text)
+		in := newLines(r)
+		h, err := readHeader(in)
+		if err != nil {
+			return
+		}
+		start := in.offset
+		parse := func(chunk int64) (entries []Entry, lines int, err error) {
+			s := scan{File: &File{Header: h, in: in}, parser: newParser(&h)}
+			for lo := start; lo < r.Size() && err == nil; lo += chunk {
+				hi := min(lo+chunk, r.Size())
+				require.NoError(t, in.seek(r, r.Size(), lo, hi))
+				_, err = s.parseUpTo(hi)
+				lines += in.number
+			}
+			return s.entries[:min(len(s.entries), h.Entries)], lines, err
+		}
+		whole, wantLines, wantErr := parse(r.Size())
+		entries, lines, err := parse(int64(cut) + 1)
+		require.Equal(t, wantErr, err)
+		require.Equal(t, wantLines, lines)
+		require.Len(t, entries, len(whole))
+		if !h.Coordinate && len(entries) > 0 {
+			h.place(entries, 0)
+		}
+		for _, e := range entries {
+			require.True(t, e.Row >= 0 && e.Row < h.Rows && e.Col >= 0 && e.Col < h.Cols, "%+v in %+v", e, h)
+		}
+	})
+}
