@@ -48,7 +48,7 @@ func fileError(path string, err error) error {
 // withoutPath drops the name that the system puts in its errors, which would
 // repeat the user's or show a temporary one.
 func withoutPath(err error) error {
-	switch e := err.(type) {
+	switch e := err.(type) { //nolint:errorlint // a wrapper's own words must stay
 	case *fs.PathError:
 		return e.Err
 	case *os.LinkError:

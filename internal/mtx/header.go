@@ -72,9 +72,9 @@ func readHeader(in *lines) (Header, error) {
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		}
 		switch words := split(nil, line); {
-		case err == io.EOF && h.Field == "":
+		case errors.Is(err, io.EOF) && h.Field == "":
 			err = errors.New("the file is empty; it needs a banner such as " + sampleBanner)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			err = errors.New("the file ends before its size line; it is truncated, so write or copy it again")
 		case err != nil, len(bytes.TrimSpace(line)) == 0:
 		case h.Field == "":
@@ -96,7 +96,12 @@ const sampleBanner = `"%%MatrixMarket matrix coordinate real general"`
 
 func (h *Header) parseBanner(line []byte) error {
 	words := split(nil, bytes.ToLower(bytes.TrimLeft(line, "% \t")))
-	if len(words) != 5 || string(words[0]) != "matrixmarket" {
+	switch {
+	case bytes.ContainsRune(bytes.TrimSpace(line), '\r'):
+		return errors.New("the lines end in a lone CR; save the file with LF or CR LF")
+	case len(words) > 5 && string(words[0]) == "matrixmarket":
+		return fmt.Errorf("the banner goes on after its symmetry, in %s; move the rest to a comment line", quote(line))
+	case len(words) != 5 || string(words[0]) != "matrixmarket":
 		return fmt.Errorf("found %s; the file must be ASCII or UTF-8 text whose first line is a banner such as %s", quote(line), sampleBanner)
 	}
 	object, format := string(words[1]), string(words[2])

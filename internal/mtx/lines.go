@@ -33,9 +33,9 @@ func newLines(r io.Reader) *lines { return &lines{in: bufio.NewReaderSize(r, 16<
 // next returns a line, valid until the next call, or io.EOF after the last.
 func (l *lines) next() ([]byte, error) {
 	line, err := l.in.ReadSlice('\n')
-	if err == bufio.ErrBufferFull {
+	if errors.Is(err, bufio.ErrBufferFull) {
 		l.long = append(l.long[:0], line...)
-		for err == bufio.ErrBufferFull && len(l.long) <= maxLine {
+		for errors.Is(err, bufio.ErrBufferFull) && len(l.long) <= maxLine {
 			line, err = l.in.ReadSlice('\n')
 			l.long = append(l.long, line...)
 		}
@@ -56,7 +56,7 @@ func (l *lines) next() ([]byte, error) {
 }
 
 func unreadable(err error) error {
-	if err == io.EOF || errors.Is(err, io.ErrUnexpectedEOF) {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return errors.New("the compressed data ends early; the file is truncated, so write or copy it again")
 	}
 	return fmt.Errorf("the data cannot be read (%w); check that the file is whole and has the right extension", err)
@@ -70,11 +70,10 @@ func (l *lines) seek(r io.ReaderAt, size, lo, hi int64) error {
 	for l.offset < hi {
 		skipped, err := l.in.ReadSlice('\n')
 		l.offset += int64(len(skipped))
-		switch err {
-		case nil, io.EOF:
+		if err == nil || errors.Is(err, io.EOF) {
 			return nil
-		case bufio.ErrBufferFull:
-		default:
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			l.number++
 			return unreadable(err)
 		}

@@ -43,10 +43,12 @@ func TestValues(t *testing.T) {
 func TestBadHeadersAreRefused(t *testing.T) {
 	const mm = "%%MatrixMarket "
 	for text, want := range map[string]string{
-		"":                                                      "line 1: the file is empty",
-		"3 3 1\n":                                               `line 1: found "3 3 1"`,
-		"\xff\xfe%\x00%\x00M\x00":                               "ASCII or UTF-8",
-		mm + "matrix array real\n":                              "line 1: found",
+		"":                         "line 1: the file is empty",
+		"3 3 1\n":                  `line 1: found "3 3 1"`,
+		"\xff\xfe%\x00%\x00M\x00":  "ASCII or UTF-8",
+		mm + "matrix array real\n": "line 1: found",
+		mm + "vector array real general\r%\r1\r1\r":             "a lone CR",
+		mm + "matrix array real general A\n":                    "goes on after its symmetry",
 		mm + "tensor array real general\n":                      `object is "tensor"`,
 		mm + "matrix dense real general\n":                      `format is "dense"`,
 		mm + "matrix array text general\n":                      `field is "text"`,

@@ -1,6 +1,7 @@
 package mtx
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -108,7 +109,7 @@ func (s *scan) parseUpTo(end int64) (more bool, err error) {
 	var room [maxWords][]byte
 	for s.in.offset < end {
 		line, err := s.in.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return false, nil
 		} else if err != nil {
 			return false, err
