@@ -3,7 +3,6 @@ package kernel
 import (
 	"slices"
 	"sort"
-	"unsafe"
 )
 
 const (
@@ -11,10 +10,11 @@ const (
 	// so that reading it before writing it would be waste.
 	StreamBytes = 8 << 20
 
-	bundleBytes = 16 << 10  // of interleaved lines, kept in the first-level cache
-	tileBytes   = 128 << 10 // of lines that are touched once
-	maxLines    = 4096      // in a tile, to bound the table of their starts
-	longRun     = 4 << 10   // bytes, above which interleaving gains nothing
+	turnBytes = 1 << 10  // that one transfer of a bundle copies before the next
+	lineBytes = 32 << 10 // of a line that is described at once
+	callBytes = 2 << 20  // in one call to C
+	maxLines  = 4096     // in a tile, to bound the table of their starts
+	longRun   = 4 << 10  // bytes, above which interleaving gains nothing
 )
 
 // Copy carries out the transfers, on elements of the given size, and may
@@ -64,99 +64,78 @@ func (c *Copier) gather(transfers []Transfer, inner int) (n int, byDst bool) {
 	return 1, true
 }
 
-// bundle copies transfers that differ only along order[0], a stretch of lines
-// at a time, so that memory they have in common is fetched once.
+// bundle copies transfers that differ only along order[0], a line of each in turn,
+// so that memory they have in common is fetched once.
 func (c *Copier) bundle(members []Transfer, order Vector, byDst bool) {
 	inner := order[0]
-	c.needStrips(len(members))
 	if len(members) == 1 {
-		t := &members[0]
-		w := t.Windows[inner]
-		width := min(w.count(), 2*bundleBytes/c.size)
-		for lo := w.Lo; lo < w.Hi; lo += width {
-			c.strips[0] = c.appendStrips(c.strips[0][:0], t, inner, Window{w.Overlap, lo, min(lo+width, w.Hi)})
-			c.sweep(members, order, tileBytes/(width*c.size), stretch{})
+		w := members[0].Windows[inner]
+		for lo, width := w.Lo, lineBytes/c.size; lo < w.Hi; lo += width {
+			part := Window{w.Overlap, lo, min(lo+width, w.Hi)}
+			c.strips = c.strips[:0]
+			c.addStrips(&members[0], inner, part, strip{})
+			c.sweep(members, order, part.count())
 		}
 		return
 	}
-	key := func(w Window, pos int) int {
-		if byDst {
-			return w.At(pos).Dst
-		}
-		return w.At(pos).Src
-	}
-	lo, hi := 1<<62, -1<<62
+	lo, hi, elements := 1<<62, -1<<62, 0
 	for i := range members {
 		w := members[i].Windows[inner]
-		lo, hi = min(lo, key(w, w.Lo)), max(hi, key(w, w.Hi-1)+1)
+		lo, hi, elements = min(lo, w.local(w.Lo, byDst)), max(hi, w.local(w.Hi-1, byDst)+1), elements+w.count()
 	}
-	// Many members make many small calls, which a larger stretch pays for.
-	budget := min(bundleBytes*len(members)/2, tileBytes) / c.size
-	width := min(hi-lo, budget)
+	// Members that fill the target between them are woven together in cache, so that
+	// whole cache lines can be streamed.
+	weave := byDst && c.stream && elements == hi-lo && members[0].Dst.Stride[inner] == c.size
+	width := stageBytes / c.size
+	if c.stream {
+		// Short turns let reading from memory overlap with writing to it.
+		width = min(width, len(members)*turnBytes/c.size)
+	}
+	c.strips, elements = c.strips[:0], 0
 	for from := lo; from < hi; from += width {
-		to, elements := min(from+width, hi), 0
+		to := min(from+width, hi)
 		for i := range members {
-			w := members[i].Windows[inner]
-			if width < hi-lo {
-				below := func(limit int) int {
-					return w.Lo + sort.Search(w.count(), func(n int) bool { return key(w, w.Lo+n) >= limit })
-				}
-				w.Lo, w.Hi = below(from), below(to)
+			base, w := strip{transfer: i}, members[i].Windows[inner]
+			if weave {
+				base.dst, base.flags = -from*c.size, toStage
 			}
-			c.strips[i] = c.appendStrips(c.strips[i][:0], &members[i], inner, w)
+			if width < hi-lo {
+				w.Lo, w.Hi = w.below(from, byDst), w.below(to, byDst)
+			}
+			c.addStrips(&members[i], inner, w, base)
 			elements += w.count()
 		}
-		var whole stretch
-		if byDst && c.stream && elements == to-from && members[0].Dst.Stride[inner] == c.size {
-			whole = stretch{from * c.size, elements * c.size}
+		if weave {
+			c.strips = append(c.strips, strip{line: line{dst: from * c.size}, bytes: (to - from) * c.size, count: 1, flags: fromStage})
 		}
-		if elements > 0 {
-			c.sweep(members, order, budget/elements, whole)
+		if elements*c.size >= lineBytes || to == hi {
+			c.sweep(members, order, elements)
+			c.strips, elements = c.strips[:0], 0
 		}
 	}
 }
 
-// A stretch is bytes within a line.
-type stretch struct{ start, bytes int }
+// local returns the local position of the index at pos, in the target or the source.
+func (w Window) local(pos int, dst bool) int {
+	if dst {
+		return w.At(pos).Dst
+	}
+	return w.At(pos).Src
+}
 
-// sweep applies each member's strips to all the lines, height lines at a time.
-// If together they fill a stretch of the target, they are first woven together
-// in cache, so that whole cache lines can be streamed.
-func (c *Copier) sweep(members []Transfer, order Vector, height int, whole stretch) {
+// below returns the first position whose local position is not below limit.
+func (w Window) below(limit int, dst bool) int {
+	return w.Lo + sort.Search(w.count(), func(n int) bool { return w.local(w.Lo+n, dst) >= limit })
+}
+
+// sweep applies c.strips, which cover that many elements, to all the lines.
+func (c *Copier) sweep(members []Transfer, order Vector, elements int) {
 	lines := members[0].Box
 	lines.Windows[order[0]].Hi = lines.Windows[order[0]].Lo + 1
-	outer := order[1:lines.Axes]
-	height = min(height, maxLines)
-	tiles := lines.Tiles(order, height)
-	var stage unsafe.Pointer
-	if whole.bytes > 0 {
-		stage = unsafe.Pointer(&c.buffer(height * whole.bytes)[0])
-	}
+	tiles := lines.Tiles(order, min(callBytes/(elements*c.size), maxLines/len(members)))
 	var tile Box
 	for n := range tiles.Len() {
 		tiles.Tile(&tile, n)
-		for i := range members {
-			if len(c.strips[i]) == 0 {
-				continue
-			}
-			t := &members[i]
-			c.listLines(t, &tile, outer)
-			if stage == nil {
-				c.run(t.Dst.Base, t.Src.Base, c.strips[i], c.stream)
-				continue
-			}
-			for j := range c.lines {
-				c.lines[j].dst = j*whole.bytes - whole.start
-			}
-			c.run(stage, t.Src.Base, c.strips[i], false)
-		}
-		if stage != nil {
-			c.listLines(&members[0], &tile, outer)
-			for j := range c.lines {
-				c.lines[j].src = j * whole.bytes
-			}
-			c.flush[0] = strip{line: line{dst: whole.start}, bytes: whole.bytes, count: 1}
-			c.run(members[0].Dst.Base, stage, c.flush[:], true)
-		}
+		c.run(members, &tile, order[1:lines.Axes], c.stream)
 	}
 }

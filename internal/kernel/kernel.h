@@ -5,15 +5,27 @@
 // A line is where one line of elements starts on each side.
 typedef struct { int64_t dst, src; } trine_line;
 
-// A strip is count runs at equal steps within a line.
-typedef struct { int64_t dst, src, bytes, count, dst_step, src_step; } trine_strip;
+// A strip is count runs at equal steps within a line of one of the transfers.
+typedef struct {
+    int64_t dst, src, bytes, count, dst_step, src_step;
+    int64_t transfer;
+    int64_t flags;
+} trine_strip;
+
+// Strips that interleave can be woven together in a stage of STAGE_BYTES, whose
+// offsets start at 0, before one strip streams it out. FETCH_AHEAD brings in the
+// strip's source for the next line, since the processor cannot foresee short runs
+// with gaps between them.
+enum { TO_STAGE = 1, FROM_STAGE = 2, FETCH_AHEAD = 4 };
+enum { STAGE_BYTES = 16384 };
 
 // The modes. STREAM writes long runs past the cache.
 enum { PORTABLE, AVX2, STREAM };
 
 int trine_has_avx2(void);
 
-// trine_copy_lines copies every strip of every line.
+// trine_copy_lines copies all the strips, in order, for each of nlines lines. The
+// table holds that many lines for each transfer in turn.
 void trine_copy_lines(char *dst, const char *src, const trine_line *lines, int64_t nlines,
                       const trine_strip *strips, int64_t nstrips, int mode);
 

@@ -8,6 +8,7 @@ package kernel
 import "C"
 
 import (
+	goruntime "runtime"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/index"
@@ -27,8 +28,7 @@ type Copier struct {
 	blocks  []index.Block
 	lines   []line
 	spare   []line
-	strips  [][]strip // for each member of a bundle
-	flush   [1]strip  // on the heap already, as cgo wants it
+	strips  []strip
 	scratch []byte
 }
 
@@ -37,9 +37,17 @@ type (
 	line  struct{ dst, src int }
 	strip struct {
 		line
-		bytes, count int
-		step         line
+		bytes, count    int
+		step            line
+		transfer, flags int
 	}
+)
+
+const (
+	toStage    = C.TO_STAGE
+	fromStage  = C.FROM_STAGE
+	fetchAhead = C.FETCH_AHEAD
+	stageBytes = C.STAGE_BYTES
 )
 
 func (l line) plus(n int, step line) line { return line{l.dst + n*step.dst, l.src + n*step.src} }
@@ -71,16 +79,17 @@ func (t *Transfer) loops(k int, b *index.Block) (line, [3]loop) {
 	}
 }
 
-// appendStrips describes window w of axis k, which then need not be worked out
-// again for each line.
-func (c *Copier) appendStrips(strips []strip, t *Transfer, k int, w Window) []strip {
+// addStrips describes window w of axis k, which then need not be worked out again
+// for each line. The strips take their transfer, flags and origin from base.
+func (c *Copier) addStrips(t *Transfer, k int, w Window, base strip) {
 	c.blocks = w.Blocks(c.blocks[:0], w.Lo, w.Hi)
 	for i := range c.blocks {
 		start, loops := t.loops(k, &c.blocks[i])
-		bytes := c.size
+		s := base
+		s.bytes = c.size
 		for j, l := range loops {
-			if l.step == (line{bytes, bytes}) {
-				bytes, loops[j].count = bytes*l.count, 1
+			if l.step == (line{s.bytes, s.bytes}) {
+				s.bytes, loops[j].count = s.bytes*l.count, 1
 			}
 		}
 		// The longest loop runs in C.
@@ -89,39 +98,42 @@ func (c *Copier) appendStrips(strips []strip, t *Transfer, k int, w Window) []st
 				loops[0], loops[j] = loops[j], loops[0]
 			}
 		}
+		s.count, s.step = loops[0].count, loops[0].step
+		if c.stream && !t.Src.packed && s.bytes < longRun {
+			s.flags |= fetchAhead
+		}
 		for a := range loops[2].count {
 			for b := range loops[1].count {
-				at := start.plus(a, loops[2].step).plus(b, loops[1].step)
-				strips = append(strips, strip{at, bytes, loops[0].count, loops[0].step})
+				s.line = start.plus(1, base.line).plus(a, loops[2].step).plus(b, loops[1].step)
+				c.strips = append(c.strips, s)
 			}
 		}
 	}
-	return strips
 }
 
-// listLines sets c.lines to the start of each line of box along the axes in
-// outer. Their order depends on the windows alone.
-func (c *Copier) listLines(t *Transfer, box *Box, outer []int) {
-	c.lines = append(c.lines[:0], line{t.Dst.Offset, t.Src.Offset})
+// addLines lists the start of each line of box along the axes in outer, given
+// where the coordinates are all 0. Their order depends on the windows alone.
+func (c *Copier) addLines(t *Transfer, box *Box, outer []int, origin line) {
+	first := len(c.lines)
+	c.lines = append(c.lines, origin)
 	for _, k := range outer {
 		w := box.Windows[k]
 		c.blocks = w.Blocks(c.blocks[:0], w.Lo, w.Hi)
-		next := c.spare[:0]
+		c.spare, c.lines = append(c.spare[:0], c.lines[first:]...), c.lines[:first]
 		for i := range c.blocks {
 			start, loops := t.loops(k, &c.blocks[i])
 			for a := range loops[2].count {
 				for b := range loops[1].count {
 					at := start.plus(a, loops[2].step).plus(b, loops[1].step)
 					for range loops[0].count {
-						for _, l := range c.lines {
-							next = append(next, l.plus(1, at))
+						for _, l := range c.spare {
+							c.lines = append(c.lines, l.plus(1, at))
 						}
 						at = at.plus(1, loops[0].step)
 					}
 				}
 			}
 		}
-		c.lines, c.spare = next, c.lines
 	}
 }
 
@@ -135,31 +147,26 @@ func (c *Copier) mode(stream bool) C.int {
 	return C.AVX2
 }
 
-// run copies the strips of each of c.lines.
-func (c *Copier) run(dst, src unsafe.Pointer, strips []strip, stream bool) {
+// run applies c.strips to each line of box along the axes in outer.
+func (c *Copier) run(transfers []Transfer, box *Box, outer []int, stream bool) {
+	dst, src := transfers[0].Dst.Base, transfers[0].Src.Base
+	c.lines = c.lines[:0]
+	for i := range transfers {
+		t := &transfers[i]
+		c.addLines(t, box, outer, line{
+			int(uintptr(t.Dst.Base)-uintptr(dst)) + t.Dst.Offset,
+			int(uintptr(t.Src.Base)-uintptr(src)) + t.Src.Offset,
+		})
+	}
 	C.trine_copy_lines((*C.char)(dst), (*C.char)(src),
-		(*C.trine_line)(unsafe.Pointer(&c.lines[0])), C.int64_t(len(c.lines)),
-		(*C.trine_strip)(unsafe.Pointer(&strips[0])), C.int64_t(len(strips)), c.mode(stream))
+		(*C.trine_line)(unsafe.Pointer(&c.lines[0])), C.int64_t(len(c.lines)/len(transfers)),
+		(*C.trine_strip)(unsafe.Pointer(&c.strips[0])), C.int64_t(len(c.strips)), c.mode(stream))
+	goruntime.KeepAlive(transfers)
 }
 
-// direct copies a transfer that is no larger than a tile, in lines along order[0].
-func (c *Copier) direct(t *Transfer, order *Vector, stream bool) {
-	c.needStrips(1)
-	c.strips[0] = c.appendStrips(c.strips[0][:0], t, order[0], t.Windows[order[0]])
-	c.listLines(t, &t.Box, order[1:t.Axes])
-	c.run(t.Dst.Base, t.Src.Base, c.strips[0], stream)
-}
-
-func (c *Copier) needStrips(members int) {
-	for len(c.strips) < members {
-		c.strips = append(c.strips, nil)
-	}
-}
-
-// buffer returns scratch memory that starts on a cache line.
-func (c *Copier) buffer(bytes int) []byte {
-	if len(c.scratch) < bytes {
-		c.scratch = make([]byte, max(bytes, 64<<10)) // large objects are page-aligned
-	}
-	return c.scratch[:bytes]
+// direct copies one transfer that is no larger than a tile, in lines along order[0].
+func (c *Copier) direct(t *[1]Transfer, order *Vector, stream bool) {
+	c.strips = c.strips[:0]
+	c.addStrips(&t[0], order[0], t[0].Windows[order[0]], strip{})
+	c.run(t[:], &t[0].Box, order[1:t[0].Axes], stream)
 }

@@ -40,18 +40,27 @@ func (c *Copier) transpose(t *Transfer, dstOrder, srcOrder Vector) {
 	second(dstOrder[:t.Axes], b)
 
 	tiles := t.tiling(srcOrder, step)
-	pack, unpack := Transfer{Src: t.Src}, Transfer{Dst: t.Dst}
+	first, last := [1]Transfer{{Src: t.Src}}, [1]Transfer{{Dst: t.Dst}}
+	pack, unpack := &first[0], &last[0]
 	for i := range tiles.Len() {
 		tiles.Tile(&pack.Box, i)
 		unpack.Box = pack.Box
 		pack.Dst = pack.padded(in, srcOrder, c.size, spare(b))
 		unpack.Src = unpack.padded(out, dstOrder, c.size, spare(a))
-		c.direct(&pack, &srcOrder, false)
+		c.direct(&first, &srcOrder, false)
 		C.trine_transpose((*C.char)(unpack.Src.Base), C.int64_t(unpack.Src.Stride[b]),
 			(*C.char)(pack.Dst.Base), C.int64_t(pack.Dst.Stride[a]),
 			C.int64_t(pack.Windows[b].count()), C.int64_t(pack.Windows[a].count()), C.int64_t(c.size), c.mode(false))
-		c.direct(&unpack, &dstOrder, c.stream)
+		c.direct(&last, &dstOrder, c.stream)
 	}
+}
+
+// buffer returns scratch memory that starts on a cache line.
+func (c *Copier) buffer(bytes int) []byte {
+	if len(c.scratch) < bytes {
+		c.scratch = make([]byte, max(bytes, 64<<10)) // large objects are page-aligned
+	}
+	return c.scratch[:bytes]
 }
 
 // second makes axis the second in order.
