@@ -80,6 +80,7 @@ func Alloc(bytes int) ([]byte, error) {
 	defer arena.Unlock()
 	if !b.share(pages) {
 		mapPrivate(pages)
+		_ = syscall.Madvise(pages, syscall.MADV_HUGEPAGE) // only a hint
 	}
 	i, _ := find(b.start)
 	arena.blocks = slices.Insert(arena.blocks, i, b)
