@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -67,5 +68,17 @@ func (m *mapping) Set(text string) (err error) {
 func requireFlags(cmd *cobra.Command, names ...string) {
 	for _, name := range names {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
+	}
+}
+
+const many = math.MaxInt
+
+// operands checks the number of words that are not flags; what names them.
+func operands(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError(cmd, fmt.Errorf("%s takes %s, but got %s", cmd.Name(), what, human.Count(len(args), "argument", "arguments")))
+		}
+		return nil
 	}
 }

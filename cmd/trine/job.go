@@ -20,7 +20,7 @@ const launchedFlag = "launched"
 // belong in cmd.PreRunE, which comes before any launch.
 func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (report, error)) *cobra.Command {
 	ranks := ranksFlag(cmd)
-	show := jsonFlag(cmd)
+	jsonFlag(cmd)
 	launched := cmd.Flags().Bool(launchedFlag, false, "")
 	cmd.Flags().Lookup(launchedFlag).Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -30,7 +30,7 @@ func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (repo
 		runtime.Main(func(t *runtime.Team) error {
 			r, err := body(t, args)
 			if err == nil && t.Rank() == 0 {
-				err = show(r)
+				err = show(cmd, r)
 			}
 			return err
 		})
@@ -39,14 +39,15 @@ func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (repo
 	return cmd
 }
 
-// onOneRank is onRanks for work that needs no job. Under a launcher, only rank 0 does it.
+// onOneRank is onRanks for work that needs no job. Under a launcher, only rank 0
+// does it. A report that comes with an error is printed too.
 func onOneRank(cmd *cobra.Command, body func(args []string) (report, error)) *cobra.Command {
-	show := jsonFlag(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		work := func() error {
 			r, err := body(args)
 			if r != nil {
-				err = errors.Join(err, show(r))
+				err = errors.Join(err, show(cmd, r))
 			}
 			return err
 		}

@@ -12,16 +12,18 @@ import (
 // A report is a subcommand's result: its String for people, and its JSON for scripts.
 type report interface{ String() string }
 
-// jsonFlag adds --json, and returns a function that prints a report as it asks.
-func jsonFlag(cmd *cobra.Command) (show func(report) error) {
-	asJSON := cmd.Flags().Bool("json", false, "print the result as one JSON object")
-	return func(r report) error {
-		if *asJSON {
-			return json.NewEncoder(os.Stdout).Encode(r)
-		}
-		_, err := fmt.Print(r)
-		return err
+func jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().Bool("json", false, "print the result as one JSON object")
+}
+
+func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
+
+func show(cmd *cobra.Command, r report) error {
+	if wantsJSON(cmd) {
+		return json.NewEncoder(os.Stdout).Encode(r)
 	}
+	_, err := fmt.Print(r)
+	return err
 }
 
 // duration words seconds to three digits.

@@ -12,7 +12,8 @@ import (
 type witness struct{ spoke atomic.Bool }
 
 func (w *witness) Write(p []byte) (int, error) {
-	if len(bytes.TrimSpace(p)) > 0 {
+	// Open MPI's log lines survive --quiet, but explain nothing.
+	if len(bytes.TrimSpace(p)) > 0 && !bytes.Contains(p, []byte("_ERROR_LOG: ")) {
 		w.spoke.Store(true)
 	}
 	return os.Stderr.Write(p)

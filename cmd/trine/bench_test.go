@@ -1,0 +1,32 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestBenchRedistributeNamesItsPath(t *testing.T) {
+	const half = 1024 * 1024 * 8 / 2
+	for setting, want := range map[string]moveReport{
+		"TRINE_SHARED=1": {Path: "shared", Shared: half},
+		"TRINE_SHARED=0": {Path: "messages", Messages: half},
+	} {
+		o := finish(t, command(t, []string{setting}, "bench", "redistribute", "-n", "2", "--json", "--repeats", "3",
+			"--shape", "1024x1024", "--from", "(BLOCK,*)", "--to", "(CYCLIC,*) ROW_MAJOR"))
+		r := object[moveReport](t, o.succeeds(t), "seconds", "first_seconds")
+		assert.Equal(t, want, moveReport{Path: r.Path, Shared: r.Shared, Messages: r.Messages})
+		assert.Equal(t, []int{2, 3, half}, []int{r.Ranks, r.Repeats, r.Local})
+		assert.True(t, 0 < r.Min && r.Min <= r.Seconds && r.Seconds <= r.Max && r.First > 0, "%+v", r)
+	}
+}
+
+func TestBenchRedistributeAsStarted(t *testing.T) {
+	args := []string{"bench", "redistribute", "--shape", "4x3x2", "--from", "SERIAL", "--to", "REPLICATED"}
+	assert.Contains(t, trine(t, args...).succeeds(t), "192 B within ranks, 0 B through shared memory, 0 B in messages")
+	assert.Contains(t, underLauncher(t, 3, args...).succeeds(t), "on 3 ranks, verified")
+}
+
+func TestBenchRedistributeRefusesAMappingThatDoesNotFit(t *testing.T) {
+	trine(t, "bench", "redistribute", "-n", "3", "--shape", "4x4", "--from", "SERIAL", "--to", "(BLOCK)").fails(t, "the target")
+}

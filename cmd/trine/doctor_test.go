@@ -1,0 +1,71 @@
+package main
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trine-hpc/trine/internal/doctor"
+	"github.com/trine-hpc/trine/internal/flavor"
+)
+
+func examine(t *testing.T, env []string, args ...string) (outcome, map[string]doctor.Check) {
+	t.Helper()
+	o := finish(t, command(t, env, append([]string{"doctor", "--json"}, args...)...))
+	r := object[doctorReport](t, o.stdout, "ok", "checks")
+	assert.Equal(t, o.status == 0, r.OK)
+	checks := map[string]doctor.Check{}
+	for _, c := range r.Checks {
+		checks[c.Name] = c
+	}
+	return o, checks
+}
+
+func TestDoctorPasses(t *testing.T) {
+	cache := t.TempDir()
+	out := finish(t, command(t, []string{"TRINE_CACHE=" + cache, "TRINE_SHARED=1"}, "doctor")).succeeds(t)
+	for _, name := range []string{"mpi +" + flavor.Name, "launcher", "shared-memory", "fortran", "c", "scalapack", "blas", "go"} {
+		assert.Regexp(t, `(?m)^ok +`+name+" ", out)
+	}
+	assert.Empty(t, entries(t, cache))
+}
+
+func TestDoctorFindsBrokenCompilers(t *testing.T) {
+	o, checks := examine(t, []string{"TRINE_FC=false", "TRINE_CC=./absent", "TRINE_SHARED=0"})
+	assert.Equal(t, 1, o.status)
+	assert.Equal(t, "trine: failed: fortran, c\n", o.stderr)
+	assert.Contains(t, checks["fortran"].Remedy, "TRINE_FC")
+	assert.Contains(t, checks["c"].Remedy, "TRINE_CC")
+	assert.Equal(t, doctor.Warning, checks["shared-memory"].Status)
+	assert.Equal(t, doctor.OK, checks["scalapack"].Status)
+}
+
+func TestDoctorFindsBrokenLaunchers(t *testing.T) {
+	for name, c := range map[string]struct{ script, timeout, detail string }{
+		"lone ranks": {`while [ $# -gt 0 ] && [ "$1" != "$PROGRAM" ]; do shift; done; exec "$@"`, "1m", "gave a world of 1"},
+		"refusing":   {"echo no slots; exit 1", "1m", "cannot start 2 ranks: no slots"},
+		"hanging":    {"exec sleep 300", "5s", "no answer within 5s"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			launcher := file(t, "mpirun", "#!/bin/sh\n"+c.script+"\n")
+			o, checks := examine(t, []string{"TRINE_MPIRUN=" + launcher, "PROGRAM=" + binary}, "--timeout", c.timeout)
+			assert.Equal(t, 1, o.status)
+			assert.Equal(t, doctor.Failed, checks["launcher"].Status)
+			assert.Contains(t, checks["launcher"].Detail, c.detail)
+			assert.Equal(t, doctor.Skipped, checks["shared-memory"].Status)
+		})
+	}
+}
+
+func TestDoctorWarnsOfReferenceBLAS(t *testing.T) {
+	found, _ := filepath.Glob("/usr/lib/*/blas/libblas.so.3")
+	if len(found) == 0 {
+		t.Skip("Debian's libblas3 is not installed")
+	}
+	o, checks := examine(t, []string{"LD_LIBRARY_PATH=" + filepath.Dir(found[0])})
+	o.succeeds(t)
+	assert.Equal(t, doctor.Warning, checks["blas"].Status)
+	assert.Contains(t, checks["blas"].Remedy, "libopenblas-dev")
+}
