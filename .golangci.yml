@@ -14,7 +14,6 @@ linters:
     - nilnesserr
     - nolintlint
     - unconvert
-    - usetesting
     - wastedassign
   settings:
     nolintlint:
