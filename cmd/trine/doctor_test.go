@@ -42,6 +42,7 @@ func TestDoctorFindsBrokenCompilers(t *testing.T) {
 }
 
 func TestDoctorFindsBrokenLaunchers(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ script, timeout, detail string }{
 		"lone ranks": {`while [ $# -gt 0 ] && [ "$1" != "$PROGRAM" ]; do shift; done; exec "$@"`, "1m", "gave a world of 1"},
 		"refusing":   {"echo no slots; exit 1", "1m", "cannot start 2 ranks: no slots"},

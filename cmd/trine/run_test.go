@@ -19,6 +19,7 @@ import (
 )
 
 func TestRunBuildsGo(t *testing.T) {
+	t.Parallel()
 	for name, target := range map[string][]string{
 		"directory":   {"testdata/hello"},
 		"import path": {"github.com/trine-hpc/trine/cmd/trine/testdata/hello"},
@@ -76,6 +77,7 @@ func TestRunExplainsSilentFailures(t *testing.T) {
 }
 
 func TestRunEndsItsRanksOnASignal(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		signal syscall.Signal
 		sign   int // a terminal signals the whole process group

@@ -64,19 +64,23 @@ func (j Job) Run(ctx context.Context) error {
 	}
 	var stderr witness
 	cmd.Stdout, cmd.Stderr = os.Stdout, &stderr
+	stdout := &diverter{out: os.Stdout, reports: &stderr}
 	if flavor.MPICH {
-		cmd.Stdout = &diverter{to: &stderr}
+		cmd.Stdout = stdout
 	}
 	status, err := attend(cmd)
+	unwritten := stdout.flush()
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err != nil:
+	case cmd.ProcessState == nil:
 		return fmt.Errorf("%w; name %s's launcher in TRINE_MPIRUN", err, flavor.Name)
+	case err != nil:
+		return err
 	case status.Signaled():
 		return killed("the launcher", status.Signal())
 	case status.ExitStatus() == 0:
-		return nil
+		return unwritten
 	}
 	return j.explain(ctx, status.ExitStatus(), stderr.spoke.Load())
 }
@@ -109,7 +113,8 @@ func attend(cmd *exec.Cmd) (syscall.WaitStatus, error) {
 		time.AfterFunc(time.Second, func() { _ = cmd.Process.Signal(syscall.SIGTERM) }) // it may be gone
 		return nil
 	}
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	// An error beside status 0 means that output was lost.
+	if err := cmd.Run(); cmd.ProcessState == nil || cmd.ProcessState.Success() && !errors.Is(err, exec.ErrWaitDelay) {
 		return 0, err
 	}
 	return cmd.ProcessState.Sys().(syscall.WaitStatus), nil

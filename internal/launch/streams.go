@@ -19,26 +19,42 @@ func (w *witness) Write(p []byte) (int, error) {
 	return os.Stderr.Write(p)
 }
 
-// MPICH's launcher reports a dead rank on standard output, starting so.
-var obituary = []byte("\n" + strings.Repeat("=", 83) + "\n=   BAD TERMINATION")
+// MPICH's launcher reports a dead rank on standard output, starting so, after a newline.
+var obituary = []byte(strings.Repeat("=", 83) + "\n=   BAD TERMINATION")
 
-// A diverter passes standard output on, but for that report.
+// A diverter passes output on, but sends that report and all after it elsewhere.
+// The report comes in pieces, so lines that may begin it are held back.
 type diverter struct {
-	to       io.Writer
-	diverted bool
+	out, reports      io.Writer
+	held              []byte
+	midLine, diverted bool
 }
 
 func (d *diverter) Write(p []byte) (int, error) {
-	cut := 0
-	if !d.diverted {
-		if cut = bytes.Index(p, obituary); cut < 0 {
-			return os.Stdout.Write(p)
-		}
-		d.diverted = true
-		if n, err := os.Stdout.Write(p[:cut]); err != nil {
-			return n, err
-		}
+	if d.diverted {
+		return d.reports.Write(p)
 	}
-	n, err := d.to.Write(p[cut:])
-	return cut + n, err
+	text, cut := append(d.held, p...), 0
+	for line := range bytes.Lines(text) {
+		rest := bytes.TrimPrefix(text[cut:], []byte("\n"))
+		if n := min(len(rest), len(obituary)); !d.midLine && bytes.Equal(rest[:n], obituary[:n]) {
+			d.diverted = n == len(obituary)
+			break
+		}
+		cut, d.midLine = cut+len(line), !bytes.HasSuffix(line, []byte("\n"))
+	}
+	_, err := d.out.Write(text[:cut])
+	if d.held = append(text[:0], text[cut:]...); d.diverted && err == nil {
+		_, err = d.reports.Write(d.held)
+		d.held = nil
+	}
+	return len(p), err
+}
+
+func (d *diverter) flush() error {
+	if len(d.held) == 0 {
+		return nil
+	}
+	_, err := d.out.Write(d.held)
+	return err
 }
