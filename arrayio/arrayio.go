@@ -90,11 +90,7 @@ func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*r
 // file wraps the same [*Error] on all.
 func Write[T runtime.Element](path string, a *runtime.Array[T]) error {
 	inner := (*dist.Array[T])(a)
-	return inner.Do("arrayio.Write", 0, nil, func() error {
-		// A vote of its own, so that a disagreement shows the paths.
-		if err := inner.Team().Voter().Vote(agree.Of(path), nil, func() string { return "writing " + path }); err != nil {
-			return err
-		}
+	return inner.Do("arrayio.Write", path, nil, func() error {
 		format, err := formatOf(path)
 		switch {
 		case err != nil:

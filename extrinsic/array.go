@@ -80,20 +80,21 @@ type arraySlot[T runtime.Element] struct {
 	// These follow from the argument's layout, and are kept while it stays the same.
 	given    layout.ID
 	declared *layout.Layout
-	inPlace  bool
+	matches  bool
 	shadowed bool
 
 	actual   *dist.Array[T]
 	part     layout.Part
 	view     storage.View[T]
+	inPlace  bool
 	borrowed bool
 	dummy    *dist.Array[T] // for a GLOBAL body
 }
 
 // An arrayUse is one appearance of an array among the arguments.
 type arrayUse struct {
-	number int
-	param  *declaration
+	root  int
+	param *declaration
 }
 
 func (s *arraySlot[T]) bind(c *call, arg Arg) (err error) {
@@ -101,15 +102,21 @@ func (s *arraySlot[T]) bind(c *call, arg Arg) (err error) {
 	if err := a.Usable(c.team); err != nil {
 		return err
 	}
-	for _, other := range c.arrays {
-		if other.number == a.Number() && (d.intent.written() || other.param.intent.written()) {
-			return fmt.Errorf("it is the same array as %q, and the procedure writes one of them; pass a copy", other.param.name)
-		}
-	}
-	c.arrays = append(c.arrays, arrayUse{a.Number(), d})
-	if err := s.resolve(a.Layout()); err != nil {
+	if err := s.resolve(c.proc, a.Layout()); err != nil {
 		return err
 	}
+	s.inPlace = s.matches
+	for _, other := range c.arrays {
+		if other.root != a.Root() {
+			continue
+		}
+		if d.intent.written() || other.param.intent.written() {
+			return fmt.Errorf("it is the same array as %q, and the procedure writes one of them; pass a copy", other.param.name)
+		}
+		// One set of shadows cannot serve two parameters, if only one is periodic.
+		s.inPlace = s.inPlace && !s.shadowed
+	}
+	c.arrays = append(c.arrays, arrayUse{a.Root(), d})
 	s.actual, s.part, s.view = a, s.declared.Part(c.team.Comm().Rank()), a.View()
 	c.step = c.step.Int(a.Number()).Int(int(d.intent)).Layout(s.declared)
 	// Equivalent layouts can give an empty part different extents.
@@ -121,7 +128,7 @@ func (s *arraySlot[T]) bind(c *call, arg Arg) (err error) {
 	return err
 }
 
-func (s *arraySlot[T]) resolve(given *layout.Layout) error {
+func (s *arraySlot[T]) resolve(p *Procedure, given *layout.Layout) error {
 	if s.declared != nil && s.given == given.ID() {
 		return nil
 	}
@@ -129,8 +136,11 @@ func (s *arraySlot[T]) resolve(given *layout.Layout) error {
 	if err != nil {
 		return err
 	}
+	if p.model == serialModel && declared.Part(0).Replica() != 0 {
+		return fmt.Errorf("a SERIAL procedure runs on rank 0, but the mapping is %v", s.param.mapping)
+	}
 	s.given, s.declared, s.shadowed = given.ID(), declared, false
-	s.inPlace = s.param.decl.intent != InCopy && declared.Equivalent(given)
+	s.matches = s.param.decl.intent != InCopy && declared.Equivalent(given)
 	for k := range declared.Axes() {
 		s.shadowed = s.shadowed || declared.Shadow(k) != layout.Shadow{}
 	}
@@ -139,7 +149,7 @@ func (s *arraySlot[T]) resolve(given *layout.Layout) error {
 
 func (s *arraySlot[T]) enter(c *call) (err error) {
 	if c.proc.model == globalModel {
-		s.dummy = dist.New(c.team, s.declared, s.view)
+		s.dummy = s.actual.Lend(s.declared, s.view, s.param.decl.intent == InCopy)
 	}
 	if !s.param.decl.intent.read() {
 		return nil
@@ -172,7 +182,7 @@ func (s *arraySlot[T]) release() {
 		dist.Return(s.view)
 	}
 	if s.dummy != nil {
-		s.dummy.Detach()
+		s.dummy.Free()
 	}
 	s.actual, s.view, s.borrowed, s.dummy = nil, storage.View[T]{}, false, nil
 }

@@ -3,6 +3,7 @@ package extrinsic
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/fortranbridge"
@@ -10,6 +11,7 @@ import (
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/frame"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -17,6 +19,7 @@ import (
 type call struct {
 	proc   *Procedure
 	team   *team.Team // nil between calls
+	comm   *mpi.Comm  // for a LOCAL body
 	frame  *frame.Frame
 	slots  []slot
 	args   []Arg // in the order of the parameters
@@ -26,6 +29,7 @@ type call struct {
 }
 
 func (c *call) Procedure() string { return c.proc.name }
+func (c *call) Comm() *mpi.Comm   { return c.comm }
 func (c *call) Team() *team.Team  { return c.team }
 
 // Call runs the procedure, with one argument for each parameter, in any order.
@@ -85,6 +89,16 @@ func (c *call) run(args []Arg) error {
 	if err = c.team.Voter().Vote(c.step, err, func() string { return "the call " + c.describe() }); err != nil {
 		return err
 	}
+	switch {
+	case c.proc.model != localModel:
+	case c.proc.routine != nil:
+		c.comm, err = c.team.NativeComm()
+	default:
+		c.comm, err = c.team.BodyComm()
+	}
+	if err != nil {
+		return err
+	}
 	for _, s := range c.slots {
 		if err := s.enter(c); err != nil {
 			return err
@@ -117,6 +131,9 @@ func (c *call) bind(args []Arg) error {
 		}
 		if c.args[i].param != nil {
 			return arg.param.blame(errors.New("it is given twice"))
+		}
+		if j := slices.IndexFunc(c.args, arg.clashes); j >= 0 {
+			return arg.param.blame(fmt.Errorf("it is the same variable as %q, and the procedure writes both", c.args[j].param.name))
 		}
 		c.args[i] = arg
 	}

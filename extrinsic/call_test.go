@@ -150,7 +150,7 @@ func TestScalarsTravelBothWays(t *testing.T) {
 		n, highest := 1<<40, float32(99)
 		require.NoError(t, extrinsic.Local("tally", func(f *local.Frame) error {
 			count.Set(f, count.Get(f)+len(word.Get(f)))
-			top.Set(f, top.Get(f)+float32(f.Rank()-f.Ranks()))
+			top.Set(f, top.Get(f)+float32(f.Rank()-f.Size()))
 			return nil
 		}, word, count, top).Call(team, top.Into(&highest), count.Into(&n), word.Is("four")))
 		assert.Equal(t, 1<<40+4, n)
@@ -195,6 +195,29 @@ func TestGlobalProceduresNest(t *testing.T) {
 		quitter = 1
 		assert.EqualError(t, normalise.Call(team, x.Is(a), norm.Into(&size)), "calling normalise: rank 1: gave up")
 		assert.NoError(t, team.Agree(nil), "the ranks are in step again")
+	})
+}
+
+func TestArgumentsInPlaceStayApart(t *testing.T) {
+	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
+		const n = 100_000
+		a := runtime.Must(global.Full(team, line.Shadow(1), []int{n}, 1.0))
+		ring := extrinsic.Array[float64]("ring", extrinsic.In, line.Shadow(1).Periodic(0))
+		rod := extrinsic.Array[float64]("rod", extrinsic.In, line.Shadow(1))
+
+		other, got := 1-team.Rank(), []int{0}
+		pending := runtime.Must(mpi.Isend(team.Comm(), []int{111}, other, 0))
+		require.NoError(t, extrinsic.Local("both", func(f *local.Frame) error {
+			assert.Equal(t, []float64{1, float64(f.Rank())}, []float64{ring.Local(f).At(-1), rod.Local(f).At(-1)})
+			_, err := mpi.Sendrecv(f.Comm(), []int{222}, other, got, other, 0)
+			return err
+		}, ring, rod).Call(team, ring.Is(a), rod.Is(a)))
+		assert.Equal(t, 222, got[0], "the caller's messages are not the procedure's")
+		runtime.Must(mpi.Recv(team.Comm(), got, other, 0))
+		require.NoError(t, mpi.WaitAll(pending))
+
+		require.NoError(t, extrinsic.Global("tidy", func(f *global.Frame) error { rod.Global(f).Free(); return nil }, rod).Call(team, rod.Is(a)))
+		assert.EqualValues(t, n, runtime.Must(global.Sum(a)))
 	})
 }
 

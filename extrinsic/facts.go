@@ -23,10 +23,10 @@ type factKind string
 const (
 	commFact       factKind = "Comm"
 	rankFact       factKind = "Rank"
-	ranksFact      factKind = "Ranks"
-	sizeFact       factKind = "Size"
-	localSizeFact  factKind = "LocalSize"
-	storedSizeFact factKind = "StoredSize"
+	ranksFact      factKind = "TeamSize"
+	sizeFact       factKind = "GlobalExtent"
+	localSizeFact  factKind = "LocalExtent"
+	storedSizeFact factKind = "StoredExtent"
 	lboundFact     factKind = "LBound"
 	uboundFact     factKind = "UBound"
 	indicesFact    factKind = "GlobalIndices"
@@ -52,21 +52,21 @@ func Comm() Param { return teamFact(commFact) }
 // Not collective.
 func Rank() Param { return teamFact(rankFact) }
 
-// Ranks supplies a routine with the size of the team.
+// TeamSize supplies a routine with the size of the team.
 //
 // Not collective.
-func Ranks() Param { return teamFact(ranksFact) }
+func TeamSize() Param { return teamFact(ranksFact) }
 
-// Size supplies a routine with the global extent of an axis. Here and in the other
+// GlobalExtent supplies a routine with the global extent of an axis. Here and in the other
 // facts, axis counts from 0, and the indices supplied count from 1.
-func (p *ArrayParam[T]) Size(axis int) Param { return p.fact(sizeFact, axis) }
+func (p *ArrayParam[T]) GlobalExtent(axis int) Param { return p.fact(sizeFact, axis) }
 
-// LocalSize supplies a routine with the rank's extent of an axis, without shadows.
-func (p *ArrayParam[T]) LocalSize(axis int) Param { return p.fact(localSizeFact, axis) }
+// LocalExtent supplies a routine with the rank's extent of an axis, without shadows.
+func (p *ArrayParam[T]) LocalExtent(axis int) Param { return p.fact(localSizeFact, axis) }
 
-// StoredSize supplies a routine with the extent of an axis in memory: with
+// StoredExtent supplies a routine with the extent of an axis in memory: with
 // shadows, and at least 1. For the fastest axis that is the leading dimension.
-func (p *ArrayParam[T]) StoredSize(axis int) Param { return p.fact(storedSizeFact, axis) }
+func (p *ArrayParam[T]) StoredExtent(axis int) Param { return p.fact(storedSizeFact, axis) }
 
 // LBound supplies a routine with the first global index that the rank holds along
 // an axis. The call fails if those indices have gaps.
@@ -155,14 +155,10 @@ func (s *factSlot) inquire(part layout.Part) error {
 }
 
 func (s *factSlot) enter(c *call) error {
-	if s.kind != commFact {
-		return nil
+	if s.kind == commFact {
+		s.value = int(c.comm.Fortran())
 	}
-	comm, err := c.team.NativeComm()
-	if err == nil {
-		s.value = int(comm.Fortran())
-	}
-	return err
+	return nil
 }
 
 func (s *factSlot) native(bool) fortranbridge.Arg {

@@ -124,6 +124,7 @@ func TestMistakesAreExplained(t *testing.T) {
 			out     = extrinsic.Array[float64]("y", extrinsic.Out, layout.Dist(layout.Cyclic(1)))
 			matrix  = extrinsic.Array[float64]("m", extrinsic.In, rows)
 			k, r    = extrinsic.Scalar[int]("k", extrinsic.In), extrinsic.Scalar[int]("r", extrinsic.Out)
+			r2      = extrinsic.Scalar[int]("r2", extrinsic.Out)
 			axpy    = extrinsic.Local("axpy", nothing, in, out)
 			routine = kernels.Fortran("label2")
 			n       int
@@ -145,6 +146,8 @@ func TestMistakesAreExplained(t *testing.T) {
 			{extrinsic.Local("p", nothing, r).Call(team, r.Is(1)), "pass a variable with Into"},
 			{extrinsic.Local("p", func(f *local.Frame) error { r.Set(f, f.Rank()); return nil }, r).Call(team, r.Into(&n)),
 				"rank 1 is at the return from p(r = 1); a scalar output must be the same on all ranks, or be declared with Reduce"},
+			{extrinsic.Local("p", nothing, r, r2).Call(team, r.Into(&n), r2.Into(&n)), `it is the same variable as "r"`},
+			{extrinsic.Global("outer", func(f *global.Frame) error { return axpy.Call(team, in.Is(in2.Global(f)), out.Is(a)) }, in2).Call(team, in2.Is(a)), "the same array"},
 			{extrinsic.Local("p", nothing, in, in).Call(team), "two parameters have this name"},
 			{extrinsic.Local("p", nil).Call(team), "its body is nil"},
 			{extrinsic.Local("p", nothing, nil).Call(team), "parameter 0, counting from 0, is nil"},
@@ -152,8 +155,8 @@ func TestMistakesAreExplained(t *testing.T) {
 			{extrinsic.Local("p", nothing, extrinsic.Rank()).Call(team), "native code only"},
 			{extrinsic.NativeSerial(routine, in).Call(team), "declare it layout.Serial"},
 			{extrinsic.NativeSerial(routine, extrinsic.Comm()).Call(team), "no communicator"},
-			{extrinsic.NativeLocal(routine, in.Size(0)).Call(team), `"x" is not among the parameters`},
-			{extrinsic.NativeLocal(routine, in, in.Size(1)).Call(team, in.Is(a)), `argument "x.Size(1)": the array has 1 axis`},
+			{extrinsic.NativeLocal(routine, in.GlobalExtent(0)).Call(team), `"x" is not among the parameters`},
+			{extrinsic.NativeLocal(routine, in, in.GlobalExtent(1)).Call(team, in.Is(a)), `argument "x.GlobalExtent(1)": the array has 1 axis`},
 			{extrinsic.NativeLocal(routine, out, out.LBound(0)).Call(team, out.Is(a)), "have gaps; use GlobalIndices"},
 			{extrinsic.NativeSerial(kernels.Fortran("label")).Call(team), "label2"},
 		} {

@@ -34,13 +34,13 @@ func TestFortranAndGoAgreeOnIndices(t *testing.T) {
 	runtest.Run(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
 		whole := extrinsic.Array[float64]("a", extrinsic.Out, layout.Serial)
 		label := map[int]*extrinsic.Procedure{
-			2: extrinsic.NativeSerial(kernels.Fortran("label2"), whole, whole.Size(0), whole.Size(1)),
-			3: extrinsic.NativeSerial(kernels.Fortran("label3"), whole, whole.Size(0), whole.Size(1), whole.Size(2)),
+			2: extrinsic.NativeSerial(kernels.Fortran("label2"), whole, whole.GlobalExtent(0), whole.GlobalExtent(1)),
+			3: extrinsic.NativeSerial(kernels.Fortran("label3"), whole, whole.GlobalExtent(0), whole.GlobalExtent(1), whole.GlobalExtent(2)),
 		}
 		tiles := layout.Dist(layout.Cyclic(1), layout.Block)
 		part := extrinsic.Array[float64]("a", extrinsic.InOut, tiles)
 		add := extrinsic.NativeLocal(kernels.Fortran("add_labels"),
-			part, part.StoredSize(0), part.GlobalIndices(0), part.LocalSize(0), part.LBound(1), part.UBound(1))
+			part, part.StoredExtent(0), part.GlobalIndices(0), part.LocalExtent(0), part.LBound(1), part.UBound(1))
 
 		for _, order := range []layout.Order{layout.ColumnMajor, layout.RowMajor} {
 			for _, shape := range [][]int{{2, 3}, {1, 7}, {7, 1}, {0, 3}, {2, 3, 4}} {
@@ -70,7 +70,7 @@ func TestFortranWithShadowsAndItsOwnMPI(t *testing.T) {
 		u, v := extrinsic.Array[int32]("u", extrinsic.In, line.Shadow(1)), extrinsic.Array[int32]("v", extrinsic.Out, line)
 		total, mine := extrinsic.Scalar[int]("total", extrinsic.Out), extrinsic.Scalar[int32]("mine", extrinsic.Out).Reduce(mpi.Max)
 		neighbours := extrinsic.NativeLocal(kernels.Fortran("neighbours"),
-			u, v, u.LBound(0), u.UBound(0), total, mine, extrinsic.Comm(), extrinsic.Rank(), extrinsic.Ranks())
+			u, v, u.LBound(0), u.UBound(0), total, mine, extrinsic.Comm(), extrinsic.Rank(), extrinsic.TeamSize())
 		for _, m := range []layout.Mapping{line.Shadow(1), layout.Dist(layout.Cyclic(2))} {
 			a := runtime.Must(global.FromFunc(team, m, []int{5}, func(i []int) int32 { return 1 << i[0] }))
 			b := runtime.Must(runtime.NewArray[int32](team, m, 5))
@@ -91,7 +91,7 @@ func TestScalarsAndResultsOfFortranAndC(t *testing.T) {
 			count  = extrinsic.Scalar[int]("count", extrinsic.InOut)
 			z      = extrinsic.Scalar[complex64]("z", extrinsic.In)
 			square = extrinsic.Result[complex128]("square")
-			mixed  = extrinsic.NativeSerial(kernels.Fortran("mixed"), flags, flags.Size(0), word, flip, count, z, square)
+			mixed  = extrinsic.NativeSerial(kernels.Fortran("mixed"), flags, flags.GlobalExtent(0), word, flip, count, z, square)
 		)
 		a := runtime.Must(global.FromFunc(team, line, []int{5}, func(i []int) bool { return i[0]%3 == 0 }))
 		on, n, result := true, 7, 0i
@@ -112,7 +112,7 @@ func TestScalarsAndResultsOfFortranAndC(t *testing.T) {
 			weight = extrinsic.Scalar[float64]("weight", extrinsic.In)
 			seen   = extrinsic.Scalar[int]("seen", extrinsic.Out).Reduce(mpi.Sum)
 			twice  = extrinsic.Result[float64]("twice")
-			weigh  = extrinsic.NativeLocal(kernels.C("weigh_rows"), matrix, matrix.LocalSize(0), matrix.Size(1), weight, sums, seen, twice)
+			weigh  = extrinsic.NativeLocal(kernels.C("weigh_rows"), matrix, matrix.LocalExtent(0), matrix.GlobalExtent(1), weight, sums, seen, twice)
 		)
 		m := runtime.Must(global.FromFunc(team, columns, []int{4, 2}, func(i []int) float32 { return float32(decimal(i)) }))
 		s, doubled := runtime.Must(runtime.NewArray[float32](team, layout.Replicated, 4)), 0.0

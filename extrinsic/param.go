@@ -57,8 +57,13 @@ func (d *declaration) blame(err error) error {
 type Arg struct {
 	param *declaration
 	ref   unsafe.Pointer // an array, or a variable
+	into  bool           // ref is a variable
 	bits  [2]uint64      // a scalar's value
 	text  string
+}
+
+func (a Arg) clashes(b Arg) bool {
+	return a.into && a.ref == b.ref && a.param.intent.written() && b.param.intent.written()
 }
 
 // A slot is a parameter's state in a call, which runs these in order.

@@ -59,7 +59,7 @@ func (p *ScalarParam[T]) Into(variable *T) Arg {
 		return Arg{param: &p.decl}
 	}
 	arg := p.Is(*variable)
-	arg.ref = unsafe.Pointer(variable)
+	arg.ref, arg.into = unsafe.Pointer(variable), true
 	return arg
 }
 

@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/trine-hpc/trine/extrinsic"
-	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/scalapack"
@@ -36,8 +35,8 @@ func (e *SingularError) Error() string {
 	return fmt.Sprintf("the matrix is singular: column %d, counting from 0, is zero or a combination of those before it", e.Column)
 }
 
-// ErrNotFinite marks an operand that holds a NaN or an infinity, or a solution
-// that overflows.
+// ErrNotFinite marks an operand that holds a NaN or an infinity, or factors or a
+// solution that overflow.
 var ErrNotFinite = errors.New("NaN or infinite")
 
 // library guards BLACS, whose state is global and has no lock of its own.
@@ -63,7 +62,7 @@ func Solve[T Float](a, b *runtime.Array[T]) (*runtime.Array[T], error) {
 		err = fmt.Errorf("ScaLAPACK is %w", mpi.ErrConcurrent)
 	}
 	var g grid
-	err = (*dist.Array[T])(a).Do(op, agree.Hash((*dist.Array[T])(b).Number()), err, func() (err error) {
+	err = (*dist.Array[T])(a).Do(op, (*dist.Array[T])(b).Name(), err, func() (err error) {
 		g, err = gridOf(a.Team())
 		return err
 	})
@@ -121,6 +120,7 @@ func solve[T Float](g grid, a, b *runtime.Array[T]) (*runtime.Array[T], error) {
 	matrix := extrinsic.Array[T]("a", extrinsic.InCopy, g.mapping(2))
 	rhs := extrinsic.Array[T]("b", extrinsic.InOut, g.mapping(b.Layout().Axes()))
 	status := extrinsic.Scalar[int]("info", extrinsic.Out).Reduce(mpi.Max)
+	overflow := extrinsic.Scalar[bool]("overflow", extrinsic.Out).Reduce(mpi.Or)
 	name := scalapack.Name[T]("gesv")
 	gesv := extrinsic.Local(name, func(f *local.Frame) error {
 		info := scalapack.Gesv(operand(g, matrix.Local(f), f.Rank()), operand(g, rhs.Local(f), f.Rank()))
@@ -128,12 +128,17 @@ func solve[T Float](g grid, a, b *runtime.Array[T]) (*runtime.Array[T], error) {
 			return fmt.Errorf("ScaLAPACK refused its arguments, with INFO = %d", info)
 		}
 		status.Set(f, info)
+		overflow.Set(f, !allFinite(matrix.Local(f).Data()))
 		return nil
-	}, matrix, rhs, status)
+	}, matrix, rhs, status, overflow)
 
 	var info int
-	if err := gesv.Call(t, matrix.Is(a), rhs.Is(x), status.Into(&info)); err != nil {
+	var overflowed bool
+	if err := gesv.Call(t, matrix.Is(a), rhs.Is(x), status.Into(&info), overflow.Into(&overflowed)); err != nil {
 		return x, err
+	}
+	if overflowed {
+		return x, fmt.Errorf("the matrix needs scaling: elimination made an element %w", ErrNotFinite)
 	}
 	if info > 0 {
 		return x, &SingularError{Column: info - 1}
@@ -141,18 +146,23 @@ func solve[T Float](g grid, a, b *runtime.Array[T]) (*runtime.Array[T], error) {
 	return x, finite(x, "the matrix is nearly singular or badly scaled, and the solution is")
 }
 
+func allFinite[T Float](values []T) bool {
+	for _, x := range values {
+		if x*0 != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // finite returns the same error on all ranks if any element is not finite.
 func finite[T Float](a *runtime.Array[T], subject string) error {
 	bad := []bool{false}
 	for _, run := range a.Local().Runs() {
-		for _, x := range run {
-			if x*0 != 0 {
-				bad[0] = true
-			}
-		}
+		bad[0] = bad[0] || !allFinite(run)
 	}
 	inner := (*dist.Array[T])(a)
-	err := inner.Do("checking for NaN", 0, nil, func() error { return mpi.Allreduce(inner.Team().Comm(), bad, mpi.Or) })
+	err := inner.Do("checking for NaN", "", nil, func() error { return mpi.Allreduce(inner.Team().Comm(), bad, mpi.Or) })
 	if err == nil && bad[0] {
 		err = fmt.Errorf("%s %w", subject, ErrNotFinite)
 	}

@@ -124,7 +124,10 @@ func TestBadSystemsAreTypedErrorsOnAllRanks(t *testing.T) {
 		assert.ErrorIs(t, diagonal(70, math.Inf(1)), lapack.ErrNotFinite)
 		assert.ErrorIs(t, diagonal(70, 1e-300), lapack.ErrNotFinite)
 
-		_, err := lapack.Solve(runtime.Must(runtime.NewArray[float64](team, rows, n, 3)), b)
+		_, err := lapack.Solve(runtime.Must(global.FromFunc(team, rows, []int{n, n}, func(i []int) float64 { return 1.7e308 * noise[float64](i...) })), b)
+		assert.ErrorContains(t, err, "the matrix needs scaling")
+
+		_, err = lapack.Solve(runtime.Must(runtime.NewArray[float64](team, rows, n, 3)), b)
 		assert.EqualError(t, err, "lapack.Solve: the matrix has shape 150x3; it must be square")
 		_, err = lapack.Solve(runtime.Must(runtime.NewArray[float64](team, rows, 3, 3)), b)
 		assert.ErrorContains(t, err, "it must be 3 or 3xK")

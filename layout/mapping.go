@@ -151,10 +151,8 @@ func (m Mapping) Periodic(axes ...int) Mapping {
 	return m
 }
 
-// IsSerial reports whether m is [Serial] on rank 0, in any order and with any shadows.
-func (m Mapping) IsSerial() bool {
-	return m.kind == serial && (m.ranks == nil || slices.Equal(m.ranks, []int{0}))
-}
+// IsSerial reports whether m was made from [Serial].
+func (m Mapping) IsSerial() bool { return m.kind == serial }
 
 // check finds the mistakes that do not depend on the shape or the rank count.
 func (m Mapping) check() error {

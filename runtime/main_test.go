@@ -45,13 +45,18 @@ func TestAFailureIsPrintedOnce(t *testing.T) {
 		status int
 		want   string
 	}{
-		"all ranks":         {fail, 1, "trine: no convergence\n"},
-		"one rank":          {on(2, fail, sum), 1, "trine: rank 2: no convergence\n"},
-		"must":              {func(team *runtime.Team) error { runtime.Must(runtime.NewArray[bool](team, rows, 3)); return nil }, 1, "the array has 1 axis"},
-		"early return":      {on(1, func(*runtime.Team) error { return nil }, sum), 1, "but rank 1 is at the end of the program"},
-		"peers in barrier":  {on(3, fail, barrier), 1, "trine: rank 3: the program failed: no convergence\n"},
-		"panic":             {on(2, func(*runtime.Team) error { panic("broken") }, barrier), 2, "trine: rank 2: panic in the program: broken\n"},
-		"panic on all":      {func(*runtime.Team) error { panic("broken") }, 2, "panic in the program: broken\n"},
+		"all ranks":        {fail, 1, "trine: no convergence\n"},
+		"one rank":         {on(2, fail, sum), 1, "trine: rank 2: no convergence\n"},
+		"must":             {func(team *runtime.Team) error { runtime.Must(runtime.NewArray[bool](team, rows, 3)); return nil }, 1, "the array has 1 axis"},
+		"early return":     {on(1, func(*runtime.Team) error { return nil }, sum), 1, "but rank 1 is at the end of the program"},
+		"peers in barrier": {on(3, fail, barrier), 1, "trine: rank 3: the program failed: no convergence\n"},
+		"panic":            {on(2, func(*runtime.Team) error { panic("broken") }, barrier), 2, "trine: rank 2: panic in the program: broken\n"},
+		"panic on all":     {func(*runtime.Team) error { panic("broken") }, 2, "panic in the program: broken\n"},
+		"deferred close": {func(team *runtime.Team) error {
+			part := runtime.Must(team.Split(0))
+			defer func() { _ = part.Close() }() // the body's error is the one to see
+			return on(1, fail, sum)(team)
+		}, 1, "trine: rank 1: no convergence\n"},
 		"closed, then fail": {func(team *runtime.Team) error { return errors.Join(team.Close(), fail(team)) }, 1, "trine: no convergence\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,6 +101,18 @@ func TestJoiningAHostsMPILeavesItRunning(t *testing.T) {
 			assert.Equal(t, 1, strings.Count(o.Stdout, want), want)
 		}
 	})
+}
+
+func TestClosingAJoinedTeamEarlyTellsTheOthers(t *testing.T) {
+	relaunch.Job(t, 3, func() {
+		require.NoError(t, mpi.Init())
+		team := runtime.Must(runtime.Join(mpi.World()))
+		if team.Rank() != 1 {
+			require.ErrorIs(t, team.Agree(nil), runtime.ErrMismatch)
+		}
+		require.ErrorContains(t, team.Close(), "rank 1 is at the end of the team")
+		require.NoError(t, mpi.Finalize())
+	}, func(o relaunch.Outcome) { assert.Zero(t, o.Status, o.Stdout+o.Stderr) })
 }
 
 func TestOneBLASThreadUnlessTheUserAsks(t *testing.T) {

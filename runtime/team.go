@@ -20,10 +20,14 @@ func (t *Team) inner() *team.Team { return (*team.Team)(t) }
 // fields are Rank, the lowest in the team that failed, and Message. An error
 // that reads the same on all ranks is returned as it is.
 //
-// So that ranks cannot branch differently, [errors.Is] finds the original's
-// sentinels, such as io.EOF, on every rank, and [errors.As] finds nothing inside
-// a RankError on any.
+// So that ranks branch alike, [errors.Is] finds the original's sentinels, such as
+// io.EOF, on every rank, knowing them by type and text. [errors.As] finds nothing
+// inside a RankError on any.
 type RankError = agree.RankError
+
+// ErrMismatch marks the error that ranks get when they make different collective
+// calls, or pass different arguments.
+var ErrMismatch = agree.ErrMismatch
 
 // Join returns a team of the ranks of c, for a program that starts MPI itself.
 // Trine's messages never meet those on c. Close the team before MPI ends.
@@ -119,10 +123,19 @@ func (t *Team) Split(color int) (part *Team, err error) {
 // [Team.Split]. Its arrays can still be read locally. Closing a team again, or
 // closing nil, does nothing.
 //
-// Collective.
+// Collective, and safe to defer: a rank that leaves early does not wait here for
+// ranks that are waiting for it.
 func (t *Team) Close() error {
 	if t == nil || t.inner().Closed() {
 		return nil
 	}
-	return t.inner().Do("Team.Close", 0, nil, nil, t.inner().Close)
+	err := t.inner().Enter()
+	if err == nil {
+		defer t.inner().Leave()
+		err = t.inner().Close()
+	}
+	if err != nil {
+		return fmt.Errorf("Team.Close: %w", err)
+	}
+	return nil
 }

@@ -20,11 +20,11 @@ var (
 	matrix   = extrinsic.Array[float64]("a", extrinsic.Out, layout.Dist(layout.Whole, layout.Block))
 	centres  = extrinsic.Array[float64]("centres", extrinsic.In, layout.Dist(layout.Block, layout.Whole).Ordered(layout.RowMajor))
 	assemble = extrinsic.NativeLocal(library.Fortran("assemble"),
-		matrix, matrix.Size(0), matrix.LBound(1), matrix.UBound(1), centres, width, extrinsic.Comm())
+		matrix, matrix.GlobalExtent(0), matrix.LBound(1), matrix.UBound(1), centres, width, extrinsic.Comm())
 
 	density = extrinsic.Array[float64]("density", extrinsic.In, layout.Serial)
 	charge  = extrinsic.Result[float64]("charge")
-	total   = extrinsic.NativeSerial(library.Fortran("total"), density, density.Size(0), width, charge)
+	total   = extrinsic.NativeSerial(library.Fortran("total"), density, density.GlobalExtent(0), width, charge)
 )
 
 // Assemble sets a(i,j) to the potential at centre i of a unit charge density on panel j.

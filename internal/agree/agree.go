@@ -110,7 +110,7 @@ func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 	var failure Hash
 	first := 0
 	if err != nil {
-		failure, first = Of(identity(err))|1, v.comm.Size()-v.comm.Rank()
+		failure, first = Of(strings.Join(causes(err), "\n"))|1, v.comm.Size()-v.comm.Rank()
 		// A rank that only passes on what another told it is not the one to quote.
 		if relayed := (*RankError)(nil); !errors.As(err, &relayed) {
 			first += v.comm.Size()
@@ -178,8 +178,13 @@ type Mismatch struct {
 	Remedy        string
 }
 
+// ErrMismatch is what every Mismatch wraps.
+var ErrMismatch = errors.New("the ranks disagree")
+
+func (e *Mismatch) Unwrap() error { return ErrMismatch }
+
 func (e *Mismatch) Error() string {
-	return fmt.Sprintf("the ranks disagree: rank 0 is at %s but rank %d is at %s; %s", e.first, e.rank, e.second, e.Remedy)
+	return fmt.Sprintf("%v: rank 0 is at %s but rank %d is at %s; %s", ErrMismatch, e.first, e.rank, e.second, e.Remedy)
 }
 
 // Text returns root's text on all ranks. Collective.

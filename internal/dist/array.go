@@ -4,6 +4,7 @@ package dist
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/raw"
@@ -20,13 +21,29 @@ type Array[T storage.Element] struct {
 	layout *layout.Layout
 	view   storage.View[T]
 	number int
+	root   int  // the number of the array whose elements these are
+	lent   bool // the memory is not this array's to free
 	freed  bool
 }
 
 // New returns an array over view. All ranks call it in the same operation.
 func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
-	return &Array[T]{team: t, layout: l, view: view, number: t.NextArray()}
+	number := t.NextArray()
+	return &Array[T]{team: t, layout: l, view: view, number: number, root: number}
 }
+
+// Lend returns the array that stands for a inside a GLOBAL procedure. Unless it is
+// a separate copy, it counts as a wherever overlap matters, moved or not.
+func (a *Array[T]) Lend(l *layout.Layout, view storage.View[T], separate bool) *Array[T] {
+	dummy := New(a.team, l, view)
+	if dummy.lent = true; !separate {
+		dummy.root = a.root
+	}
+	return dummy
+}
+
+// Root is equal for arrays that may share elements.
+func (a *Array[T]) Root() int { return a.root }
 
 // Team returns the array's team, or nil for a nil array.
 func (a *Array[T]) Team() *team.Team {
@@ -55,12 +72,11 @@ func (a *Array[T]) Number() int {
 
 // Free returns this rank's memory.
 func (a *Array[T]) Free() {
-	shm.Free(raw.Cast[byte](a.view.Data()))
-	a.Detach()
+	if !a.lent {
+		shm.Free(raw.Cast[byte](a.view.Data()))
+	}
+	a.view, a.freed = storage.View[T]{}, true
 }
-
-// Detach makes the array unusable, leaving its memory to whoever lent it.
-func (a *Array[T]) Detach() { a.view, a.freed = storage.View[T]{}, true }
 
 // Usable returns why an operation on t cannot use a, if it cannot.
 func (a *Array[T]) Usable(t *team.Team) error {
@@ -76,8 +92,8 @@ func (a *Array[T]) Usable(t *team.Team) error {
 }
 
 // Do is [team.Team.Do] for an operation on a. The ranks also agree that it is
-// usable, and is the same array on all.
-func (a *Array[T]) Do(op string, step agree.Hash, err error, work func() error) error {
+// usable, that it is the same array on all, and on the text of any other operands.
+func (a *Array[T]) Do(op, operands string, err error, work func() error) error {
 	unusable := a.Usable(a.Team())
 	if a.Team() == nil {
 		return fmt.Errorf("%s: %w", op, unusable)
@@ -85,11 +101,20 @@ func (a *Array[T]) Do(op string, step agree.Hash, err error, work func() error) 
 	if unusable != nil {
 		err = unusable
 	}
-	return a.team.Do(op, step.Int(a.number), err, func() string { return "on " + a.Describe() }, work)
+	details := func() string {
+		if operands == "" {
+			return "on " + a.Describe()
+		}
+		return "on " + a.Describe() + " with " + operands
+	}
+	return a.team.Do(op, agree.Of(operands).Int(a.number), err, details, work)
 }
 
 // Describe tells a from other arrays of its type and layout.
-func (a *Array[T]) Describe() string { return fmt.Sprintf("array %d (%v)", a.Number(), a) }
+func (a *Array[T]) Describe() string { return fmt.Sprintf("%s (%v)", a.Name(), a) }
+
+// Name is a cheap Describe.
+func (a *Array[T]) Name() string { return "array " + strconv.Itoa(a.Number()) }
 
 func (a *Array[T]) String() string {
 	if a.Team() == nil {

@@ -2,12 +2,16 @@
 // It lets package extrinsic fill a frame that its users cannot.
 package frame
 
-import "github.com/trine-hpc/trine/internal/team"
+import (
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/mpi"
+)
 
 // A Call is a procedure call in progress.
 type Call interface {
 	Procedure() string
 	Team() *team.Team
+	Comm() *mpi.Comm
 }
 
 // A Frame keeps its field private, so that the public frames show none.

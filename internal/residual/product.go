@@ -42,7 +42,7 @@ func Product[T Number](a, x *runtime.Array[T]) (*runtime.Array[T], error) {
 func multiply[T Number](f *local.Frame, y, a, x local.Array[T]) error {
 	y.Fill(0)
 	buffer := make([]T, x.Part.Layout().Part(0).Size()) // no block is larger than the first
-	for root := range f.Ranks() {
+	for root := range f.Size() {
 		part := x.Part.Layout().Part(root)
 		block := buffer[:part.Size()]
 		if root == f.Rank() {

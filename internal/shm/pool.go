@@ -3,13 +3,17 @@ package shm
 import (
 	"slices"
 	"sync"
+	"time"
 )
 
 const (
-	// poolSlack is how far idle blocks may raise the process's peak.
+	// poolSlack is how much idle memory may stay beside a new block.
 	poolSlack  = 256 << 20
 	poolBlocks = 32
 )
+
+// poolTime is how long the pool may go unused before it is emptied.
+var poolTime = 5 * time.Second
 
 // pool keeps temporaries, oldest first, because fresh pages cost several times
 // as much as copying into them.
@@ -17,6 +21,7 @@ var pool struct {
 	sync.Mutex
 	idle  [][]byte
 	bytes int
+	timer *time.Timer
 }
 
 // Borrow is [Alloc] for memory that will soon go to [Return]. Its values are
@@ -52,6 +57,18 @@ func Return(memory []byte) {
 	}
 	pool.idle = append(pool.idle, memory[:cap(memory)])
 	pool.bytes += cap(memory)
+	if pool.timer == nil {
+		pool.timer = time.AfterFunc(poolTime, drain)
+	}
+	pool.timer.Reset(poolTime)
+}
+
+func drain() {
+	pool.Lock()
+	defer pool.Unlock()
+	for len(pool.idle) > 0 {
+		Free(take(0))
+	}
 }
 
 // makeRoom frees idle blocks to make up for a new one.

@@ -101,11 +101,11 @@ func TestThePoolReusesAndStaysBounded(t *testing.T) {
 		memory, _, err := Borrow(size * size << 12)
 		require.NoError(t, err)
 		Return(memory)
-		require.LessOrEqual(t, pool.bytes, poolSlack+len(memory))
+		require.LessOrEqual(t, resident(t), poolSlack+len(memory)+2<<20)
 	}
-	for len(pool.idle) > 0 {
-		Free(take(0))
-	}
+	poolTime = time.Millisecond
+	Return(shared(t, 1<<20))
+	collect(t, func() bool { return resident(t) == 0 })
 }
 
 func TestMoreThanTheHostHasIsAnError(t *testing.T) {

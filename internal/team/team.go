@@ -21,15 +21,16 @@ import (
 type Team struct {
 	comm   *mpi.Comm // Trine's own
 	user   *mpi.Comm
-	native *mpi.Comm // made on first use
+	bodies [2]*mpi.Comm // for Go and for native procedures, made on first use
 	voter  *agree.Voter
 	mover  *redistribute.Mover
 
-	busy   atomic.Bool
-	closed atomic.Bool
-	arrays int
-	log    io.Writer
-	kept   []resource
+	outermost bool // no rank was in another team when this one was made
+	busy      atomic.Bool
+	closed    atomic.Bool
+	arrays    int
+	log       io.Writer
+	kept      []resource
 }
 
 type resource struct {
@@ -38,19 +39,24 @@ type resource struct {
 	free  func()
 }
 
+// open counts the teams that this rank is in.
+var open atomic.Int64
+
 // New returns a team of the ranks of c, which it takes over. Collective.
 func New(c *mpi.Comm) (*Team, error) {
 	t := &Team{comm: c, voter: agree.New(c)}
-	job := []uint64{rand.Uint64()}
-	err := mpi.Bcast(c, job, 0)
+	start := []uint64{rand.Uint64(), uint64(open.Add(1))}
+	err := mpi.Allreduce(c, start, mpi.Max)
 	if err == nil {
-		fault.Watch(job[0])
+		fault.Watch(start[0])
+		t.outermost = start[1] == 1
 		t.user, err = c.Dup()
 	}
 	if err == nil {
 		t.mover, err = redistribute.NewMover(c)
 	}
 	if err != nil {
+		open.Add(-1)
 		return nil, errors.Join(err, t.user.Free(), c.Free())
 	}
 	return t, nil
@@ -72,13 +78,21 @@ func (t *Team) Kept(key string) (handle int, ok bool) {
 }
 
 // Close frees what the team holds. Collective, inside an operation.
-func (t *Team) Close() error {
+//
+// A rank may get here early, by a deferred call, while the others are in some
+// operation. The outermost team is the last place to tell them. Any other must not
+// wait, or the rank would never reach the team in which they may be waiting.
+func (t *Team) Close() (err error) {
+	if t.outermost {
+		err = t.Finish("the team", nil)
+	}
 	t.closed.Store(true)
+	open.Add(-1)
 	for _, r := range slices.Backward(t.kept) {
 		r.free()
 	}
 	t.kept = nil
-	return errors.Join(t.mover.Close(), t.native.Free(), t.user.Free(), t.comm.Free())
+	return errors.Join(err, t.mover.Close(), t.bodies[0].Free(), t.bodies[1].Free(), t.user.Free(), t.comm.Free())
 }
 
 // Closed reports whether Close has run.
@@ -88,18 +102,27 @@ func (t *Team) Closed() bool { return t.closed.Load() }
 // a vote has shown that all ranks are in the same operation.
 func (t *Team) Comm() *mpi.Comm { return t.comm }
 
-// UserComm returns the communicator for the user's Go code.
+// UserComm returns the communicator for the user's GLOBAL code.
 func (t *Team) UserComm() *mpi.Comm { return t.user }
 
 // NativeComm returns the communicator for Fortran and C, which seldom check for
 // errors. Collective the first time.
 func (t *Team) NativeComm() (c *mpi.Comm, err error) {
-	if t.native == nil {
-		if t.native, err = t.comm.Dup(); err == nil {
-			err = t.native.AbortOnError()
+	if t.bodies[1] == nil {
+		if t.bodies[1], err = t.comm.Dup(); err == nil {
+			err = t.bodies[1].AbortOnError()
 		}
 	}
-	return t.native, err
+	return t.bodies[1], err
+}
+
+// BodyComm returns the communicator for LOCAL procedures in Go. Collective the
+// first time.
+func (t *Team) BodyComm() (c *mpi.Comm, err error) {
+	if t.bodies[0] == nil {
+		t.bodies[0], err = t.comm.Dup()
+	}
+	return t.bodies[0], err
 }
 
 // Mover returns the team's mover, whose operations hold their own vote.

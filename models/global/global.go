@@ -14,11 +14,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/frame"
 	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
@@ -50,7 +48,7 @@ func FromFunc[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int,
 	if err != nil {
 		return nil, err
 	}
-	if err := inner(a).Do("global.FromFunc", 0, nil, func() error { tabulate(a.Local(), a.Part(), f); return nil }); err != nil {
+	if err := inner(a).Do("global.FromFunc", "", nil, func() error { tabulate(a.Local(), a.Part(), f); return nil }); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -95,8 +93,7 @@ func Full[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int, val
 	if err != nil {
 		return nil, err
 	}
-	step := agree.Hash(0).Bytes(raw.Cast[byte]([]T{value}))
-	if err := inner(a).Do("global.Full", step, nil, func() error { a.Local().Fill(value); return nil }); err != nil {
+	if err := inner(a).Do("global.Full", fmt.Sprint(value), nil, func() error { a.Local().Fill(value); return nil }); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -104,7 +101,7 @@ func Full[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int, val
 
 // binary runs an operation on two arrays of one shape.
 func binary[T, S runtime.Element](op string, dst *runtime.Array[T], src *runtime.Array[S], err error, work func() error) error {
-	return inner(dst).Do(op, agree.Hash(inner(src).Number()), cmp.Or(conform(dst, src), err), work)
+	return inner(dst).Do(op, inner(src).Name(), cmp.Or(conform(dst, src), err), work)
 }
 
 func conform[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S]) error {

@@ -82,6 +82,7 @@ func TestExtremeValues(t *testing.T) {
 		assert.Equal(t, uint8(3), runtime.Must(global.Min(vector[uint8](team, 200, 3))))
 		assert.Equal(t, uint8(200), runtime.Must(global.Max(vector[uint8](team, 200, 3))))
 
+		assert.True(t, math.IsNaN(runtime.Must(global.Norm(vector(team, complex(math.Inf(1), math.NaN())), 1))))
 		tainted := vector(team, 1, math.NaN(), 3)
 		for _, x := range []float64{runtime.Must(global.Max(tainted)), runtime.Must(global.Min(tainted)), runtime.Must(global.Norm(tainted, math.Inf(1)))} {
 			assert.True(t, math.IsNaN(x))
@@ -144,7 +145,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		_, err := global.Norm(a, 3)
 		assert.ErrorContains(t, err, "p is 3")
 		_, err = global.Full(team, rows, []int{2, 2}, int32(team.Rank()))
-		assert.ErrorContains(t, err, "the ranks disagree")
+		assert.ErrorContains(t, err, "(BLOCK,*)) with 1;")
 		require.NoError(t, global.Map(a, a, func(x float64) float64 { _, err = global.Sum(a); return x }))
 		assert.ErrorContains(t, err, "one operation at a time")
 	})

@@ -29,7 +29,7 @@ func Print[T runtime.Element](a *runtime.Array[T]) error { return Fprint(os.Stdo
 // Collective.
 func Fprint[T runtime.Element](w io.Writer, a *runtime.Array[T]) error {
 	const op = "global.Fprint"
-	return inner(a).Do(op, 0, nil, func() error {
+	return inner(a).Do(op, "", nil, func() error {
 		t := inner(a).Team()
 		shown := shownIndices(a.Shape(), a.Layout().Size())
 		values := sample(a, shown)

@@ -7,7 +7,6 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -72,7 +71,7 @@ func total[T Number](terms []T) (sum T) {
 //
 // Collective; all ranks get the result.
 func Sum[T Number](a *runtime.Array[T]) (sum T, err error) {
-	err = inner(a).Do("global.Sum", 0, nil, func() error {
+	err = inner(a).Do("global.Sum", "", nil, func() error {
 		var c cascade[T]
 		for run := range owned(a) {
 			for terms := range slices.Chunk(run, leaf) {
@@ -98,7 +97,7 @@ func Max[T Real](a *runtime.Array[T]) (T, error) { return extreme("global.Max", 
 func Min[T Real](a *runtime.Array[T]) (T, error) { return extreme("global.Min", a, mpi.Min) }
 
 func extreme[T Real](name string, a *runtime.Array[T], op mpi.Op) (best T, err error) {
-	err = inner(a).Do(name, 0, nil, func() error {
+	err = inner(a).Do(name, "", nil, func() error {
 		best = worst[T](op, a.Layout().Size() == 0)
 		for run := range owned(a) {
 			if len(run) > 0 && op == mpi.Max {
@@ -146,7 +145,7 @@ func Norm[T Number](a *runtime.Array[T], p float64) (norm float64, err error) {
 	if p != 1 && p != 2 && !math.IsInf(p, 1) {
 		err = fmt.Errorf("p is %v; it must be 1, 2 or math.Inf(1)", p)
 	}
-	err = inner(a).Do("global.Norm", agree.Hash(math.Float64bits(p)), err, func() (err error) {
+	err = inner(a).Do("global.Norm", fmt.Sprint("p = ", p), err, func() (err error) {
 		for sizes := range magnitudes(a) {
 			norm = max(norm, slices.Max(sizes))
 		}
@@ -213,6 +212,7 @@ func absolute[T Real](sizes []float64, values []T) {
 
 func modulus[T complex64 | complex128](sizes []float64, values []T) {
 	for i, x := range values {
-		sizes[i] = cmplx.Abs(complex128(x))
+		z := complex128(x)
+		sizes[i] = max(cmplx.Abs(z), real(z), imag(z)) // Abs lets an infinity hide a NaN
 	}
 }

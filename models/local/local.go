@@ -18,15 +18,15 @@ type Frame frame.Frame
 // Procedure returns the name of the running procedure.
 func (f *Frame) Procedure() string { return (*frame.Frame)(f).Call().Procedure() }
 
-// Comm returns a communicator of the team on which Trine sends nothing. It is
+// Comm returns a communicator of the team that only LOCAL procedures use. It is
 // the same in every call; receive all messages on it before returning.
-func (f *Frame) Comm() *mpi.Comm { return (*frame.Frame)(f).Call().Team().UserComm() }
+func (f *Frame) Comm() *mpi.Comm { return (*frame.Frame)(f).Call().Comm() }
 
 // Rank returns this rank's number in the team, from 0.
 func (f *Frame) Rank() int { return f.Comm().Rank() }
 
-// Ranks returns the size of the team.
-func (f *Frame) Ranks() int { return f.Comm().Size() }
+// Size returns the number of ranks in the team.
+func (f *Frame) Size() int { return f.Comm().Size() }
 
 // An Array is this rank's part of an argument, in the mapping, order and shadows
 // that the procedure declared. The methods of its View take local indices, and
