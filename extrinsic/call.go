@@ -207,7 +207,7 @@ func (c *call) agreeOnOutcome(err error) error {
 		}
 	}
 	err = c.team.Voter().Vote(c.step, err, func() string { return "the return from " + c.describe() })
-	if split, ok := err.(*agree.Mismatch); ok {
+	if split, ok := err.(*agree.Mismatch); ok { //nolint:errorlint // not one from a nested call
 		split.Remedy = "a scalar output must be the same on all ranks, or be declared with Reduce"
 	}
 	return err

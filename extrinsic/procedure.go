@@ -168,7 +168,7 @@ func (e *argumentError) Error() string { return fmt.Sprintf("argument %q: %v", e
 func (e *argumentError) Unwrap() error { return e.err }
 
 func (p *Procedure) failure(err error) error {
-	switch e := err.(type) {
+	switch e := err.(type) { //nolint:errorlint // a nested call's error stays whole
 	case nil:
 		return nil
 	case *argumentError:

@@ -70,7 +70,7 @@ func identity(err error) string { return fmt.Sprintf("%T %v", err, err) }
 func causes(err error) []string {
 	list := []string{identity(err)}
 	inner := []error{errors.Unwrap(err)}
-	switch e := err.(type) {
+	switch e := err.(type) { //nolint:errorlint // this walks the chain itself
 	case *RankError:
 		list = append(list, e.causes...)
 	case interface{ Unwrap() []error }:

@@ -77,10 +77,10 @@ func Random(r *rand.Rand, ranks int, shape []int) Case {
 		}
 	}
 	c := Case{layout.Dist(formats...).Onto(grid...), make([][][]int, ranks)}
-	switch {
-	case kind == 0:
+	switch kind {
+	case 0:
 		c.Mapping, seats = layout.Serial, seats[:1]
-	case kind == 1:
+	case 1:
 		c.Mapping = layout.Replicated
 	}
 	if subset {
