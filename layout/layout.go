@@ -3,9 +3,10 @@ package layout
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
-	"sort"
+	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/index"
@@ -22,41 +23,14 @@ const (
 type Layout struct {
 	mapping  Mapping
 	ranks    int
+	template *Layout
 	axes     []axis
-	cells    int         // processors that hold one copy of the array
-	replicas int         // processor k holds cell k%cells of copy k/cells
+	spares   []spare
+	cells    int         // processors in the grid
+	copies   int         // of the grid: processor k is cell k%cells of copy k/cells
 	seats    map[int]int // rank to processor, with ON
+	section  bool
 	id       ID
-}
-
-// An axis is one axis of the array, with its format resolved.
-type axis struct {
-	extent int
-	procs  int
-	stride int   // between neighbouring processors' numbers
-	block  int   // dealt cyclically, if starts is nil
-	starts []int // each processor's first index, then the extent
-}
-
-func (a *axis) owner(i int) int {
-	if a.starts != nil {
-		return sort.SearchInts(a.starts, i+1) - 1
-	}
-	return i / a.block % a.procs
-}
-
-func (a *axis) owned(proc int) index.Set {
-	if a.starts != nil {
-		return index.Interval(a.starts[proc], a.starts[proc+1])
-	}
-	if a.block > a.extent/a.procs { // one block each at most; block*procs could overflow
-		lo := a.extent
-		if proc <= a.extent/a.block {
-			lo = proc * a.block
-		}
-		return index.Interval(lo, min(lo+a.block, a.extent))
-	}
-	return index.Periodic(proc*a.block, a.block, a.block*a.procs, a.extent)
 }
 
 // New applies m to an array of the given shape on a team of that many ranks.
@@ -67,11 +41,7 @@ func New(m Mapping, ranks int, shape ...int) (*Layout, error) {
 		return nil, fmt.Errorf("layout: %s for shape %s on %s: %w",
 			human.Abridge(m.String()), human.Shape(shape), human.Count(ranks, "rank", "ranks"), err)
 	}
-	key := binary.AppendVarint([]byte(m.String()+"\x00"), int64(ranks))
-	for _, n := range shape {
-		key = binary.AppendVarint(key, int64(n))
-	}
-	l.id = sha256.Sum256(key)
+	l.identify()
 	return l, nil
 }
 
@@ -80,9 +50,29 @@ func (l *Layout) resolve(shape []int) error {
 	if err := m.check(); err != nil {
 		return err
 	}
+	if m.kind == inherited {
+		return errors.New("INHERIT takes the mapping of an argument, so only a procedure's parameter can have it")
+	}
 	if err := m.fits(shape); err != nil {
 		return err
 	}
+	if m.align == nil {
+		return l.distribute(shape)
+	}
+	root := Mapping{kind: m.kind, formats: m.formats, grid: m.grid, ranks: m.ranks}
+	t := &Layout{mapping: root, ranks: l.ranks}
+	if err := t.resolve(m.align.shape); err != nil {
+		return fmt.Errorf("its template: %w", err)
+	}
+	if err := m.link.fits(shape); err != nil {
+		return err
+	}
+	t.identify()
+	return l.alignWith(t, shape)
+}
+
+func (l *Layout) distribute(shape []int) error {
+	m := l.mapping
 	available, err := l.seat()
 	if err != nil {
 		return err
@@ -95,18 +85,51 @@ func (l *Layout) resolve(shape []int) error {
 	if err != nil {
 		return err
 	}
-	l.axes, l.cells, l.replicas = make([]axis, len(shape)), 1, 1
+	l.template, l.axes, l.cells, l.copies = l, make([]axis, len(shape)), 1, 1
 	for k := len(shape) - 1; k >= 0; k-- {
-		l.axes[k] = axis{extent: shape[k], procs: procs[k], stride: l.cells}
-		l.cells *= procs[k]
-		if err := l.axes[k].deal(formats[k]); err != nil {
+		d := &dimension{format: formats[k], extent: shape[k], procs: procs[k], stride: l.cells}
+		if err := d.deal(); err != nil {
 			return fmt.Errorf("axis %d: %w", k, err)
 		}
+		l.axes[k] = axis{extent: shape[k], dim: d, step: 1}
+		l.cells *= procs[k]
 	}
 	if m.kind != serial && !slices.ContainsFunc(formats, func(f Format) bool { return f.kind != whole }) {
-		l.replicas = available
+		l.copies = available
+	}
+	return l.checkShadows()
+}
+
+func (l *Layout) alignWith(t *Layout, shape []int) error {
+	l.template, l.cells, l.copies, l.seats = t, t.cells, t.copies, t.seats
+	for _, n := range shape {
+		l.axes = append(l.axes, axis{extent: n, dim: &dimension{extent: n, procs: 1, stride: 1, block: max(n, 1)}, step: 1})
+	}
+	for k, s := range l.mapping.align.subscripts {
+		if d := t.axes[k].dim; s.Axis < 0 {
+			l.spares = append(l.spares, newSpare(d, s))
+		} else {
+			l.axes[s.Axis] = axis{shape[s.Axis], d, s.Offset, s.Stride, make([]atomic.Pointer[index.Set], d.procs)}
+		}
+	}
+	return l.checkShadows()
+}
+
+func (l *Layout) checkShadows() error {
+	for k := range l.axes {
+		if f := l.axes[k].dim.format; (f.kind == cyclic || f.kind == indirect) && l.Shadow(k) != (Shadow{}) {
+			return fmt.Errorf("axis %d is %s and cannot have a shadow; make it BLOCK or drop the shadow", k, human.Abridge(f.String()))
+		}
 	}
 	return nil
+}
+
+func (l *Layout) identify() {
+	key := binary.AppendVarint([]byte(l.mapping.String()+"\x00"), int64(l.ranks))
+	for k := range l.axes {
+		key = binary.AppendVarint(key, int64(l.axes[k].extent))
+	}
+	l.id = sha256.Sum256(key)
 }
 
 // fits checks the shape, and the mapping's per-axis lists against it.
@@ -115,7 +138,7 @@ func (m Mapping) fits(shape []int) error {
 	switch {
 	case len(shape) > MaxAxes:
 		return fmt.Errorf("the array has %s; the limit is %d", axes, MaxAxes)
-	case m.kind == distributed && len(m.formats) != len(shape):
+	case m.kind == distributed && m.align == nil && len(m.formats) != len(shape):
 		return fmt.Errorf("the array has %s but the mapping has %d; give one format for each, * if it is not distributed", axes, len(m.formats))
 	case len(m.shadows) > 0 && len(m.shadows) != len(shape):
 		return fmt.Errorf("the array has %s but SHADOW has %d; give one width for each", axes, len(m.shadows))
@@ -160,31 +183,6 @@ func (l *Layout) seat() (int, error) {
 	return len(l.seats), nil
 }
 
-func (a *axis) deal(f Format) error {
-	even := max((a.extent+a.procs-1)/a.procs, 1)
-	switch f.kind {
-	case whole, block:
-		a.block = even
-	case sizedBlock:
-		if f.size < even {
-			return fmt.Errorf("%v on %s does not cover %d indices; the size must be at least %d",
-				f, human.Count(a.procs, "processor", "processors"), a.extent, even)
-		}
-		fallthrough
-	case cyclic:
-		a.block = min(f.size, max(a.extent, 1))
-	case genBlock:
-		a.starts = make([]int, a.procs+1)
-		for k, size := range f.sizes {
-			a.starts[k+1] = a.starts[k] + min(size, a.extent-a.starts[k])
-		}
-		if covered := a.starts[a.procs]; covered < a.extent {
-			return fmt.Errorf("the GEN_BLOCK sizes add up to %d, less than the extent %d", covered, a.extent)
-		}
-	}
-	return nil
-}
-
 // An ID is a comparable digest of a layout, the same in every process. Layouts
 // have equal IDs if their mappings, shapes and rank counts are written alike.
 type ID [32]byte
@@ -209,7 +207,7 @@ func (l *Layout) Shape() []int { return l.perAxis(l.Extent) }
 
 // Grid returns the number of processors along each axis of the array: 1 for
 // an axis that is not distributed.
-func (l *Layout) Grid() []int { return l.perAxis(func(k int) int { return l.axes[k].procs }) }
+func (l *Layout) Grid() []int { return l.perAxis(func(k int) int { return l.axes[k].dim.procs }) }
 
 func (l *Layout) perAxis(f func(axis int) int) []int {
 	values := make([]int, len(l.axes))
@@ -229,7 +227,29 @@ func (l *Layout) Size() int {
 }
 
 // Replicas returns how many ranks hold each element.
-func (l *Layout) Replicas() int { return l.replicas }
+func (l *Layout) Replicas() int {
+	n := l.copies
+	for _, s := range l.spares {
+		n *= len(s.coordinates)
+	}
+	return n
+}
+
+// BlockSize returns the size of the blocks of an axis whose [Layout.Format] is BLOCK
+// or CYCLIC, and 0 for any other.
+func (l *Layout) BlockSize(axis int) int {
+	switch d := l.axes[axis].dim; d.format.kind {
+	case block:
+		return d.block
+	case sizedBlock, cyclic:
+		return d.format.size
+	}
+	return 0
+}
+
+// Format returns the format of an axis; if the array is aligned, that of the
+// template's axis which it follows.
+func (l *Layout) Format(axis int) Format { return l.axes[axis].dim.format }
 
 // Order returns the storage order.
 func (l *Layout) Order() Order { return l.mapping.order }
@@ -244,55 +264,6 @@ func (l *Layout) Shadow(axis int) Shadow {
 
 // Periodic reports whether the shadow of an axis wraps round the array.
 func (l *Layout) Periodic(axis int) bool { return slices.Contains(l.mapping.periodic, axis) }
-
-// Owner returns the rank that holds an element; of several, the one with
-// replica 0. Like indexing a slice, it panics if there is no such element.
-func (l *Layout) Owner(index ...int) int {
-	if len(index) != len(l.axes) {
-		panic(fmt.Sprintf("layout: %d indices for an array of shape %s", len(index), human.Shape(l.Shape())))
-	}
-	proc := 0
-	for k, i := range index {
-		a := &l.axes[k]
-		if i < 0 || i >= a.extent {
-			panic(fmt.Sprintf("layout: index %d is outside axis %d of shape %s", i, k, human.Shape(l.Shape())))
-		}
-		proc += a.owner(i) * a.stride
-	}
-	if l.seats != nil {
-		return l.mapping.ranks[proc]
-	}
-	return proc
-}
-
-// Equivalent reports whether every rank stores the same elements in the same
-// places under l and other, however the two are written. Whether shadows are
-// periodic makes no difference to that.
-func (l *Layout) Equivalent(other *Layout) bool {
-	if l.id == other.id {
-		return true
-	}
-	if l.ranks != other.ranks || len(l.axes) != len(other.axes) || len(l.axes) > 1 && l.Order() != other.Order() {
-		return false
-	}
-	for k := range l.axes {
-		if l.Extent(k) != other.Extent(k) || l.Shadow(k) != other.Shadow(k) {
-			return false
-		}
-	}
-	for rank := range l.ranks {
-		p, q := l.Part(rank), other.Part(rank)
-		if p.Size() != q.Size() {
-			return false
-		}
-		for k := 0; k < len(l.axes) && p.Size() > 0; k++ {
-			if !index.Set(p.Indices(k)).Equal(index.Set(q.Indices(k))) {
-				return false
-			}
-		}
-	}
-	return true
-}
 
 // String returns the shape and the mapping, such as "100x20 (BLOCK,*)". A very
 // long mapping is abridged.

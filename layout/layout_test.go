@@ -46,7 +46,7 @@ func TestRandomLayoutsMatchTheOwnerFormula(t *testing.T) {
 			elements := 0
 			for _, global := range c.Elements(rank) {
 				elements++
-				require.True(t, part.Replica() != 0 || l.Owner(global...) == rank, "%v at %v", l, global)
+				require.True(t, l.Owners(global...)[part.Replica()] == rank && l.Owner(global...) == l.Owners(global...)[0], "%v at %v", l, global)
 			}
 			require.Equal(t, elements, part.Size())
 			stored += elements
@@ -61,7 +61,7 @@ func checkIndices(t *testing.T, x layout.Indices, want []int, extent int) {
 		require.True(t, local == len(got) && x.Global(local) == global)
 		got = append(got, global)
 	}
-	require.Equal(t, want, got)
+	require.True(t, slices.Equal(want, got), "%v is not %v", got, want)
 	for i := -1; i <= extent; i++ {
 		local, held := x.Local(i)
 		require.True(t, held == slices.Contains(want, i) && (!held || want[local] == i))

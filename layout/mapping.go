@@ -6,6 +6,8 @@
 //	rows := layout.Dist(layout.Block, layout.Whole)
 //	tiles := layout.Dist(layout.Cyclic(64), layout.Cyclic(64)).Onto(2, 3)
 //
+// [Align] places one array by another, or by a template.
+//
 // [New] applies a mapping to a shape and a rank count. The resulting [Layout]
 // answers who owns an element, and each rank's [Part] converts between local
 // and global indices.
@@ -40,6 +42,7 @@ const (
 	sizedBlock
 	cyclic
 	genBlock
+	indirect
 )
 
 var (
@@ -59,6 +62,16 @@ func Cyclic(size int) Format { return Format{kind: cyclic, size: size} }
 // GenBlock is HPF's GEN_BLOCK: processor k takes the next sizes[k] indices. The
 // sizes must cover the axis; a surplus is cut off.
 func GenBlock(sizes ...int) Format { return Format{kind: genBlock, sizes: slices.Clone(sizes)} }
+
+// Indirect is HPF's INDIRECT: index i belongs to processor owners[i]. It alone
+// among the formats costs each rank time and memory for every index.
+func Indirect(owners ...int) Format { return Format{kind: indirect, sizes: slices.Clone(owners)} }
+
+// Name returns HPF's name for the format: "BLOCK", "CYCLIC", "GEN_BLOCK", "INDIRECT",
+// or "COLLAPSED" for [Whole].
+func (f Format) Name() string {
+	return [...]string{"COLLAPSED", "BLOCK", "BLOCK", "CYCLIC", "GEN_BLOCK", "INDIRECT"}[f.kind]
+}
 
 // An Order is the order of a rank's elements in its memory.
 type Order int
@@ -85,6 +98,9 @@ type Mapping struct {
 	order    Order
 	shadows  []Shadow
 	periodic []int
+	align    *alignment // with the template, which the first four fields then map
+	link     *alignment // with the target that was named
+	mistake  error
 }
 
 type mappingKind int
@@ -93,6 +109,7 @@ const (
 	replicated mappingKind = iota
 	serial
 	distributed
+	inherited
 )
 
 var (
@@ -128,8 +145,8 @@ func (m Mapping) Ordered(order Order) Mapping {
 	return m
 }
 
-// Shadow gives each axis a shadow of that width on both sides. A [Cyclic] axis
-// cannot have one.
+// Shadow gives each axis a shadow of that width on both sides. A [Cyclic] or
+// [Indirect] axis cannot have one.
 func (m Mapping) Shadow(widths ...int) Mapping {
 	m.shadows = nil
 	for _, w := range widths {
@@ -151,11 +168,14 @@ func (m Mapping) Periodic(axes ...int) Mapping {
 	return m
 }
 
-// IsSerial reports whether m was made from [Serial].
-func (m Mapping) IsSerial() bool { return m.kind == serial }
+// IsSerial reports whether m was made from [Serial], without [Align].
+func (m Mapping) IsSerial() bool { return m.kind == serial && m.align == nil }
 
 // check finds the mistakes that do not depend on the shape or the rank count.
 func (m Mapping) check() error {
+	if m.mistake != nil {
+		return m.mistake
+	}
 	spread := 0
 	for axis, f := range m.formats {
 		if f.kind != whole {
@@ -166,8 +186,6 @@ func (m Mapping) check() error {
 			return fmt.Errorf("axis %d has block size %d; it must be at least 1", axis, f.size)
 		case f.kind == genBlock && (len(f.sizes) == 0 || slices.Min(f.sizes) < 0):
 			return fmt.Errorf("GEN_BLOCK on axis %d needs one size, 0 or more, for each processor", axis)
-		case f.kind == cyclic && axis < len(m.shadows) && m.shadows[axis] != Shadow{}:
-			return fmt.Errorf("axis %d is %v and cannot have a shadow; make it BLOCK or drop the shadow", axis, f)
 		}
 	}
 	for axis, s := range m.shadows {

@@ -14,6 +14,7 @@ import (
 //	(BLOCK,*)
 //	(CYCLIC(64),CYCLIC(64)) ONTO (1,2)
 //	(GEN_BLOCK(2,25,0,73))
+//	(INDIRECT(0,1,1,0))
 //	SERIAL
 //	REPLICATED
 //
@@ -21,6 +22,11 @@ import (
 // [Mapping].
 //
 //	ONTO (2,3)  ON (0,2,4)  SHADOW (0,1:2)  PERIODIC (1)  ROW_MAJOR  COLUMN_MAJOR
+//
+// With TEMPLATE, the formats and grid map a template of that shape, and ALIGN places
+// the array on it. I0 is the array's first index, and * is [Everywhere].
+//
+//	(BLOCK,BLOCK,*) TEMPLATE (40,20,5) ALIGN (-2*I0+39,*,3)
 func Parse(text string) (Mapping, error) {
 	var p parser
 	p.scanner.Init(strings.NewReader(text))
@@ -66,7 +72,7 @@ func (p *parser) fail(wanted string) {
 }
 
 func (p *parser) accept(token string) bool {
-	if p.token != token {
+	if p.token != token || p.err != nil {
 		return false
 	}
 	p.advance()
@@ -124,8 +130,10 @@ func (p *parser) format() Format {
 		return Cyclic(n)
 	case p.accept("GEN_BLOCK"):
 		return GenBlock(parseList(p, p.number)...)
+	case p.accept("INDIRECT"):
+		return Indirect(parseList(p, p.number)...)
 	default:
-		p.fail("BLOCK, CYCLIC, GEN_BLOCK or *")
+		p.fail("BLOCK, CYCLIC, GEN_BLOCK, INDIRECT or *")
 	}
 	return Whole
 }
@@ -138,12 +146,58 @@ func (p *parser) shadow() Shadow {
 	return Shadow{low, low}
 }
 
+func (p *parser) signed() int {
+	if p.accept("-") {
+		return -p.number()
+	}
+	p.accept("+")
+	return p.number()
+}
+
+func (p *parser) subscript() Subscript {
+	if p.accept("*") {
+		return Everywhere
+	}
+	stride := 1
+	if !strings.HasPrefix(p.token, "I") {
+		stride = p.signed()
+		if p.accept(":") {
+			return p.copies(stride)
+		}
+		if !p.accept("*") {
+			return Pin(stride)
+		}
+	}
+	digits, isIndex := strings.CutPrefix(p.token, "I")
+	axis, err := strconv.Atoi(digits)
+	if !isIndex || err != nil {
+		p.fail("an index of the array, I0 to I6")
+	}
+	p.accept(p.token)
+	if p.token == "+" || p.token == "-" {
+		return Follow(axis, stride, p.signed())
+	}
+	return Follow(axis, stride, 0)
+}
+
+func (p *parser) copies(first int) Subscript {
+	end := p.signed()
+	p.expect(":", `":" and a step`)
+	s := Subscript{Axis: -1, Offset: first, Stride: p.signed()}
+	if s.Stride != 0 {
+		s.Count = (end - first + s.Stride - s.Stride/max(s.Stride, -s.Stride)) / s.Stride
+	}
+	return s
+}
+
 func (p *parser) mapping() (m Mapping) {
 	switch {
 	case p.accept("SERIAL"):
 		m = Serial
 	case p.accept("REPLICATED"):
 		m = Replicated
+	case p.accept("INHERIT"):
+		m = Inherit
 	case p.token == "(":
 		m = Dist(parseList(p, p.format)...)
 	default:
@@ -159,6 +213,11 @@ func (p *parser) mapping() (m Mapping) {
 			m = m.Onto(parseList(p, p.number)...)
 		case p.accept("ON"):
 			m = m.On(parseList(p, p.number)...)
+		case p.accept("TEMPLATE"):
+			shape := parseList(p, p.number)
+			p.expect("ALIGN", "ALIGN")
+			aligned := Align(m, shape, parseList(p, p.subscript)...)
+			m.align, m.link, m.mistake = aligned.align, aligned.link, aligned.mistake
 		case p.accept("SHADOW"):
 			m = m.UnevenShadow(parseList(p, p.shadow)...)
 		case p.accept("PERIODIC"):
@@ -168,7 +227,7 @@ func (p *parser) mapping() (m Mapping) {
 		case p.accept("COLUMN_MAJOR"):
 			m = m.Ordered(ColumnMajor)
 		default:
-			p.fail("ONTO, ON, SHADOW, PERIODIC, ROW_MAJOR or COLUMN_MAJOR")
+			p.fail("ONTO, ON, TEMPLATE, SHADOW, PERIODIC, ROW_MAJOR or COLUMN_MAJOR")
 		}
 		seen[clause] = true
 	}

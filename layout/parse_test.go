@@ -29,7 +29,7 @@ func TestParsePointsAtTheMistake(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                              "expected SERIAL, REPLICATED or formats",
 		"BLOCK":                         "such as (BLOCK,*)",
-		"(BLOCK,BLOK)":                  `column 8: expected BLOCK, CYCLIC, GEN_BLOCK or *, found "BLOK"`,
+		"(BLOCK,BLOK)":                  `column 8: expected BLOCK, CYCLIC, GEN_BLOCK, INDIRECT or *, found "BLOK"`,
 		"(BLOCK":                        `expected "," or ")" at the end`,
 		"(CYCLIC(-1))":                  "column 9: expected a whole number",
 		"(CYCLIC(1e3))":                 `found "1e3"`,
@@ -47,6 +47,7 @@ func TestParsePointsAtTheMistake(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("(CYCLIC(64),BLOCK(3),*) ONTO (1,2) ON (1,0) SHADOW (0,1:2,1) PERIODIC (1) ROW_MAJOR")
 	f.Add("(GEN_BLOCK(2,25,0,73),*,cyclic)")
+	f.Add("(BLOCK,CYCLIC(2),INDIRECT(0,0),*) TEMPLATE (40,20,2,9) ALIGN (-2*I0+39,I2,*,8:1:-3)")
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := layout.Parse(text)
 		if err != nil {

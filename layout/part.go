@@ -3,6 +3,7 @@ package layout
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/trine-hpc/trine/internal/index"
 )
@@ -10,8 +11,9 @@ import (
 // A Part is what one rank holds: every combination of its [Indices] along each
 // axis, stored densely in ascending order. It need not be one box.
 type Part struct {
-	layout *Layout
-	proc   int // -1 outside the grid
+	layout  *Layout
+	proc    int // -1 outside the grid
+	replica int // -1 there, and where an aligned array has no copy
 }
 
 // Part returns the part of a rank. It panics if the team has no such rank.
@@ -23,31 +25,60 @@ func (l *Layout) Part(rank int) Part {
 	if l.seats != nil {
 		proc, seated = l.seats[rank]
 	}
-	if !seated || proc >= l.cells*l.replicas {
-		proc = -1
+	if !seated || proc >= l.cells*l.copies {
+		return Part{l, -1, -1}
 	}
-	return Part{l, proc}
+	replica := proc / l.cells
+	for _, s := range l.spares {
+		i, holds := slices.BinarySearch(s.coordinates, s.dim.coordinate(proc))
+		if !holds {
+			return Part{l, proc, -1}
+		}
+		replica = replica*len(s.coordinates) + i
+	}
+	return Part{l, proc, replica}
 }
 
 // Layout returns the layout of the whole array.
 func (p Part) Layout() *Layout { return p.layout }
 
-// Replica returns which copy of the array the part belongs to, or -1 for a rank
-// outside the grid. The parts of replica 0 hold each element exactly once.
-func (p Part) Replica() int {
+// Replica returns which copy of the array the part belongs to, or -1 if none: then
+// all its extents are 0. The parts of replica 0 hold each element exactly once.
+func (p Part) Replica() int { return p.replica }
+
+// Coordinates returns the rank's place in [Layout.Processors], and whether it has one.
+func (p Part) Coordinates() (coordinates []int, inGrid bool) {
 	if p.proc < 0 {
-		return -1
+		return nil, false
 	}
-	return p.proc / p.layout.cells
+	for _, d := range p.layout.distributed() {
+		coordinates = append(coordinates, d.coordinate(p.proc))
+	}
+	return coordinates, true
+}
+
+// Blocks yields, as local ranges [lo,hi), the indices along an axis that lie in each
+// block of the distribution. Unlike [Indices.Runs], neighbouring blocks stay apart.
+func (p Part) Blocks(axis int) iter.Seq2[int, int] {
+	return func(yield func(lo, hi int) bool) {
+		a, held := &p.layout.axes[axis], index.Set(p.Indices(axis))
+		for lo, n := 0, held.Len(); lo < n; {
+			_, end := a.dim.blockAround(a.offset+a.step*held.At(lo)).Preimage(a.offset, a.step, a.extent).Hull()
+			if !yield(lo, held.Below(end)) {
+				return
+			}
+			lo = held.Below(end)
+		}
+	}
 }
 
 // Indices returns the global indices that the part holds along an axis.
 func (p Part) Indices(axis int) Indices {
 	a := &p.layout.axes[axis]
-	if p.proc < 0 {
+	if p.replica < 0 {
 		return Indices{}
 	}
-	return Indices(a.owned(p.proc / a.stride % a.procs))
+	return Indices(a.owned(a.dim.coordinate(p.proc)))
 }
 
 // Shape returns the local extents, without shadows.
@@ -55,7 +86,7 @@ func (p Part) Shape() []int { return p.layout.perAxis(func(k int) int { return p
 
 // Size returns the number of elements in the part, without shadows.
 func (p Part) Size() int {
-	if p.proc < 0 {
+	if p.replica < 0 {
 		return 0
 	}
 	size := 1
@@ -104,8 +135,8 @@ func (x Indices) Local(global int) (local int, held bool) {
 }
 
 // Bounds returns the smallest range [lo,hi) that holds the indices, and whether
-// they fill it, as they do under every format but [Cyclic]. If there are none,
-// lo equals hi.
+// they fill it, as they do under every format but [Cyclic] and [Indirect]. If
+// there are none, lo equals hi.
 func (x Indices) Bounds() (lo, hi int, contiguous bool) {
 	lo, hi = index.Set(x).Hull()
 	return lo, hi, index.Set(x).IsInterval()

@@ -20,6 +20,8 @@ func (f Format) String() string {
 		return "CYCLIC(" + strconv.Itoa(f.size) + ")"
 	case f.kind == genBlock:
 		return "GEN_BLOCK" + list(f.sizes, strconv.Itoa)
+	case f.kind == indirect:
+		return "INDIRECT" + list(f.sizes, strconv.Itoa)
 	}
 	return "*"
 }
@@ -40,12 +42,31 @@ func (s Shadow) String() string {
 	return fmt.Sprintf("%d:%d", s.Low, s.High)
 }
 
+// String returns the subscript as "2*I0+1", as "3", or as a range of copies such as "0:20:1".
+func (s Subscript) String() string {
+	if s.Axis < 0 && s.Count == 1 {
+		return strconv.Itoa(s.Offset)
+	} else if s.Axis < 0 {
+		return fmt.Sprintf("%d:%d:%d", s.Offset, s.Offset+s.Count*s.Stride, s.Stride)
+	}
+	text := "I" + strconv.Itoa(s.Axis)
+	if s.Stride != 1 {
+		text = strconv.Itoa(s.Stride) + "*" + text
+	}
+	if s.Offset != 0 {
+		text += fmt.Sprintf("%+d", s.Offset)
+	}
+	return text
+}
+
 // String returns the text that [Parse] reads.
 func (m Mapping) String() string {
 	text := "REPLICATED"
 	switch m.kind {
 	case serial:
 		text = "SERIAL"
+	case inherited:
+		text = "INHERIT"
 	case distributed:
 		text = list(m.formats, Format.String)
 	}
@@ -54,6 +75,9 @@ func (m Mapping) String() string {
 	}
 	if m.ranks != nil {
 		text += " ON " + list(m.ranks, strconv.Itoa)
+	}
+	if m.align != nil {
+		text += " TEMPLATE " + list(m.align.shape, strconv.Itoa) + " ALIGN " + list(m.align.subscripts, Subscript.String)
 	}
 	if len(m.shadows) > 0 {
 		text += " SHADOW " + list(m.shadows, Shadow.String)

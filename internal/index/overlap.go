@@ -60,7 +60,7 @@ func Intersect(src, dst Set) *Overlap {
 		return nil
 	}
 	o := new(Overlap)
-	period := commonPeriod(src.period, dst.period, hi-lo)
+	period := commonPeriod(src, dst, hi-lo)
 	o.scan(src, dst, lo, lo+period)
 	if o.period.Pos == 0 {
 		return nil
@@ -75,26 +75,23 @@ func Intersect(src, dst Set) *Overlap {
 }
 
 // commonPeriod returns a period of both sets, or span if that is shorter. An
-// interval needs none, since scan handles it in one step.
-func commonPeriod(a, b, span int) int {
-	if a == 0 || b == 0 {
+// interval and equal runs need none, since scan handles them in one step.
+func commonPeriod(s, t Set, span int) int {
+	if (s.period == 0 || t.period == 0) && s.table == nil && t.table == nil {
 		return span
 	}
-	gcd := a
-	for r := b; r != 0; {
-		gcd, r = r, gcd%r
-	}
-	if a/gcd > span/b {
+	a, b := max(s.period, 1), max(t.period, 1)
+	if a /= gcd(a, b); a > span/b {
 		return span
 	}
-	return a / gcd * b
+	return a * b
 }
 
 // scan adds the shared indices in [lo,hi). It walks the set with fewer runs;
 // inside one of those, the whole runs of the other make a single group.
 func (o *Overlap) scan(src, dst Set, lo, hi int) {
 	coarse, fine := src, dst
-	if dst.period == 0 || src.period != 0 && dst.period > src.period {
+	if dst.period == 0 || src.period != 0 && src.table == nil && (dst.table != nil || dst.period > src.period) {
 		coarse, fine = dst, src
 	}
 	for lo < hi {
@@ -110,7 +107,7 @@ func (o *Overlap) scan(src, dst Set, lo, hi int) {
 				break
 			}
 			r := once
-			if fine.period > 0 && b-a == fine.run {
+			if fine.period > 0 && fine.table == nil && b-a == fine.run {
 				r.Count += (to - b) / fine.period
 				next := a + fine.period
 				r.Step = Place{Src: src.Below(next) - src.Below(a), Dst: dst.Below(next) - dst.Below(a)}

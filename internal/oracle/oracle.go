@@ -38,12 +38,72 @@ func Shape(r *rand.Rand, size int) []int {
 type Case struct {
 	Mapping layout.Mapping
 	// Held lists, for each rank and axis, the global indices held. It is nil for a
-	// rank outside the grid.
-	Held [][][]int
+	// rank that has no share of any copy.
+	Held   [][][]int
+	gapped []bool // by axis
 }
 
-// Random returns any kind of mapping for shape, with shadows half of the time.
+// Random returns any kind of mapping for shape, with shadows about half of the time.
 func Random(r *rand.Rand, ranks int, shape []int) Case {
+	if r.IntN(4) > 0 || len(shape) > 5 {
+		return distributed(r, ranks, shape)
+	}
+	// Align with a larger array: most axes are followed, and some are added.
+	var subscripts []layout.Subscript
+	var larger []int
+	for _, k := range r.Perm(len(shape) + r.IntN(3)) {
+		stride, offset := 1+r.IntN(3)/2*r.IntN(4), r.IntN(4)
+		switch {
+		case k >= len(shape):
+			subscripts = append(subscripts, []layout.Subscript{layout.Everywhere, layout.Pin(offset)}[r.IntN(2)])
+			larger = append(larger, offset+1+r.IntN(3))
+		case r.IntN(6) > 0:
+			larger = append(larger, offset+stride*shape[k]+r.IntN(3))
+			if r.IntN(3) == 0 {
+				stride, offset = -stride, offset+stride*(shape[k]-1)
+			}
+			subscripts = append(subscripts, layout.Follow(k, stride, offset))
+		}
+	}
+	target := Random(r, ranks, larger)
+	c := Case{layout.Align(target.Mapping, larger, subscripts...).Ordered(layout.Order(r.IntN(2))), make([][][]int, ranks), make([]bool, len(shape))}
+	shadows, shaded := make([]int, len(shape)), r.IntN(2) == 0
+	for k, s := range subscripts {
+		if s.Axis >= 0 {
+			if c.gapped[s.Axis] = target.gapped[k]; shaded && !target.gapped[k] && len(shape) < 4 {
+				shadows[s.Axis] = r.IntN(3)
+			}
+		}
+	}
+	c.Mapping = c.Mapping.Shadow(shadows...)
+	for rank, cells := range target.Held {
+		c.Held[rank] = follow(cells, shape, subscripts)
+	}
+	return c
+}
+
+// follow returns the indices that are aligned with the given cells.
+func follow(cells [][]int, shape []int, subscripts []layout.Subscript) [][]int {
+	if cells == nil {
+		return nil
+	}
+	held := make([][]int, len(shape))
+	for k, n := range shape {
+		held[k] = upTo(n)
+	}
+	for k, s := range subscripts {
+		has := func(cell int) bool { _, ok := slices.BinarySearch(cells[k], cell); return ok }
+		switch {
+		case s.Axis >= 0:
+			held[s.Axis] = slices.DeleteFunc(held[s.Axis], func(i int) bool { return !has(s.Offset + s.Stride*i) })
+		case len(cells[k]) == 0 || s != layout.Everywhere && !has(s.Offset):
+			return nil
+		}
+	}
+	return held
+}
+
+func distributed(r *rand.Rand, ranks int, shape []int) Case {
 	seats := r.Perm(ranks)[:1+r.IntN(ranks)]
 	subset := r.IntN(4) == 0
 	if !subset {
@@ -52,17 +112,16 @@ func Random(r *rand.Rand, ranks int, shape []int) Case {
 	formats, owners := make([]layout.Format, len(shape)), make([][]int, len(shape))
 	procs, shadows := make([]int, len(shape)), make([]layout.Shadow, len(shape))
 	kind, left, shaded := r.IntN(10), len(seats), r.IntN(2) == 0
-	spread := make([]bool, len(shape))
+	spread, gapped := make([]bool, len(shape)), make([]bool, len(shape))
 	var periodic []int
 	for _, k := range r.Perm(len(shape)) {
 		formats[k], procs[k], owners[k] = layout.Whole, 1, make([]int, shape[k])
-		cyclic := false
 		if spread[k] = kind > 1 && r.IntN(4) > 0; spread[k] {
 			procs[k] = max(1+r.IntN(left), 1+r.IntN(left))
 			left /= procs[k]
-			formats[k], cyclic = randomFormat(r, procs[k], owners[k])
+			formats[k], gapped[k] = randomFormat(r, procs[k], owners[k])
 		}
-		if shaded && !cyclic && (len(shape) < 4 || r.IntN(3) == 0) {
+		if shaded && !gapped[k] && (len(shape) < 4 || r.IntN(3) == 0) {
 			shadows[k] = layout.Shadow{Low: r.IntN(4), High: r.IntN(3)}
 			if r.IntN(2) == 0 {
 				periodic = append(periodic, k)
@@ -76,7 +135,7 @@ func Random(r *rand.Rand, ranks int, shape []int) Case {
 			grid = append(grid, procs[k])
 		}
 	}
-	c := Case{layout.Dist(formats...).Onto(grid...), make([][][]int, ranks)}
+	c := Case{layout.Dist(formats...).Onto(grid...), make([][][]int, ranks), gapped}
 	switch kind {
 	case 0:
 		c.Mapping, seats = layout.Serial, seats[:1]
@@ -104,10 +163,17 @@ func Random(r *rand.Rand, ranks int, shape []int) Case {
 }
 
 // randomFormat also fills in the owner of each index.
-func randomFormat(r *rand.Rand, procs int, owners []int) (f layout.Format, cyclic bool) {
+func randomFormat(r *rand.Rand, procs int, owners []int) (f layout.Format, gapped bool) {
 	n := len(owners)
 	size := max((n+procs-1)/procs, 1)
-	switch r.IntN(6) {
+	switch r.IntN(7) {
+	case 3:
+		for i := range owners {
+			if owners[i] = r.IntN(procs); i > 0 && r.IntN(2) == 0 {
+				owners[i] = owners[i-1]
+			}
+		}
+		return layout.Indirect(owners...), true
 	case 0:
 		f = layout.Block
 	case 1:
@@ -126,12 +192,12 @@ func randomFormat(r *rand.Rand, procs int, owners []int) (f layout.Format, cycli
 		return layout.GenBlock(sizes...), false
 	default:
 		size = 1 + r.IntN([]int{1, 5, n + 2}[r.IntN(3)])
-		f, cyclic = layout.Cyclic(size), true
+		f, gapped = layout.Cyclic(size), true
 	}
 	for i := range owners {
 		owners[i] = i / size % procs
 	}
-	return f, cyclic
+	return f, gapped
 }
 
 func upTo(n int) []int {
