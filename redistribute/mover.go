@@ -98,7 +98,25 @@ func Copy[T storage.Element](m *Mover, dst storage.View[T], to *layout.Layout, s
 	if err == nil && raw.Overlap(dst.Data(), src.Data()) {
 		err = errors.New("the source and the target share memory; copy to another array")
 	}
-	return run(m, "Copy", dst, to, src, from, err, func(rank int) *Plan { return planMove(from, to, rank) })
+	// The kernels need strides, so a view with none goes through a dense twin.
+	source, target := src, dst
+	if err == nil && !src.Strided() {
+		if source, err = dense(src, from); err == nil {
+			err = storage.Copy(source, src)
+		}
+	}
+	if err == nil && !dst.Strided() {
+		target, err = dense(dst, to)
+	}
+	err = run(m, "Copy", target, to, source, from, err, func(rank int) *Plan { return planMove(from, to, rank) })
+	if err == nil && !dst.Strided() {
+		err = storage.Copy(dst, target)
+	}
+	return err
+}
+
+func dense[T storage.Element](v storage.View[T], l *layout.Layout) (storage.View[T], error) {
+	return storage.Wrap(make([]T, v.Size()), l.Order(), v.Shape()...)
 }
 
 // FillShadows sets the shadow cells of v, this rank's part under l, to the
@@ -109,6 +127,9 @@ func Copy[T storage.Element](m *Mover, dst storage.View[T], to *layout.Layout, s
 // on any rank give the same error on all, and nothing moves.
 func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
 	err := checkView(m, "view", v, l)
+	if err == nil && !v.Strided() {
+		err = errors.New("the view has an axis with no stride")
+	}
 	for k := 0; err == nil && k < l.Axes(); k++ {
 		if v.Shadow(k) != l.Shadow(k) {
 			err = fmt.Errorf("axis %d of the view has a shadow of %v, but the layout has %v", k, v.Shadow(k), l.Shadow(k))

@@ -73,9 +73,25 @@ func (a *Array[T]) Part() layout.Part { return a.inner().Part() }
 // Not collective.
 func (a *Array[T]) Local() storage.View[T] { return a.inner().View() }
 
+// Section returns part of the array as a view: it shares the array's elements,
+// which stay where they are. There is one range for each axis, and the section's
+// own indices count from 0. It serves wherever an array does.
+//
+//	row, err := a.Section(layout.At(3), layout.All)
+//	odd, err := a.Section(layout.Span(1, n, 2), layout.All)
+//
+// Not collective.
+func (a *Array[T]) Section(ranges ...layout.Range) (*Array[T], error) {
+	section, err := a.inner().Section(ranges)
+	if err != nil {
+		return nil, fmt.Errorf("Array.Section: %w", err)
+	}
+	return (*Array[T])(section), nil
+}
+
 // Free returns this rank's memory now, without waiting for the collector. After
 // that, operations on the array fail, and the values in its old views are lost.
-// Freeing it again, or freeing nil, does nothing.
+// Freeing it again, or freeing nil, does nothing. Freeing a section ends only the section.
 //
 // Not collective.
 func (a *Array[T]) Free() {

@@ -38,8 +38,8 @@ func Copy[T Element](dst, src View[T]) error {
 }
 
 func copyApart[T Element](dst, src View[T]) {
-	if len(dst.axes) == 0 {
-		dst.Set(src.At())
+	if len(dst.axes) == 0 || !dst.Strided() || !src.Strided() {
+		copyByElement(dst, src, make([]int, len(dst.axes)), len(dst.axes)-1)
 		return
 	}
 	t := kernel.Transfer{Src: kernel.SideOf[T](src), Dst: kernel.SideOf[T](dst)}
@@ -51,4 +51,15 @@ func copyApart[T Element](dst, src View[T]) {
 	defer copiers.Put(c)
 	size := raw.Size[T]()
 	c.Copy(size, dst.Size()*size >= kernel.StreamBytes, []kernel.Transfer{t})
+}
+
+// copyByElement runs through the axes up to last.
+func copyByElement[T Element](dst, src View[T], index []int, last int) {
+	if last < 0 {
+		dst.Set(src.At(index...), index...)
+		return
+	}
+	for index[last] = range dst.Extent(last) {
+		copyByElement(dst, src, index, last-1)
+	}
 }

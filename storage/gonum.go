@@ -12,8 +12,8 @@ import (
 
 // rows returns a matrix's memory as gonum keeps it.
 func rows[T Element](op string, v View[T]) (data []T, stride int, err error) {
-	if len(v.axes) != 2 {
-		return nil, 0, fmt.Errorf("storage: %s: the view has shape %s; it needs two axes", op, human.Shape(v.Shape()))
+	if len(v.axes) != 2 || !v.Strided() {
+		return nil, 0, fmt.Errorf("storage: %s: the view has shape %s; it needs two axes, each with a stride", op, human.Shape(v.Shape()))
 	}
 	if v.Size() == 0 {
 		return nil, 0, nil
@@ -71,7 +71,7 @@ func Matrix(v View[float64]) (mat.Matrix, error) {
 
 // VecDense returns a view of one axis as a gonum vector that shares its memory.
 func VecDense(v View[float64]) (*mat.VecDense, error) {
-	if len(v.axes) != 1 || v.axes[0].stride < 1 {
+	if len(v.axes) != 1 || !v.Strided() || v.axes[0].stride < 1 {
 		return nil, fmt.Errorf("storage: VecDense: the view has shape %s; it needs one axis, with a positive stride", human.Shape(v.Shape()))
 	}
 	m := new(mat.VecDense)

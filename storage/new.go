@@ -32,7 +32,7 @@ func WrapPart[T Element](data []T, part layout.Part) (View[T], error) {
 		if l.Order() == layout.RowMajor {
 			k = len(v.axes) - 1 - k
 		}
-		a := axis{part.Indices(k).Len(), stride, l.Shadow(k)}
+		a := axis{extent: part.Indices(k).Len(), stride: stride, shadow: l.Shadow(k)}
 		v.axes[k] = a
 		v.origin += a.shadow.Low * stride
 		stride *= max(a.shadow.Low+a.extent+a.shadow.High, 1)

@@ -26,6 +26,9 @@ type Element interface {
 // Along each axis, indices run from 0 to Extent-1; shadow cells have the
 // indices just outside that range, so -1 is the nearest one below.
 //
+// The exception is a view from [View.Select], such as a rank's part of a strided
+// section of a block-cyclic array: see [View.Strided].
+//
 // A View is small and is passed by value. Like a slice, it shares its memory
 // with its copies and keeps it alive. The zero View is empty.
 type View[T Element] struct {
@@ -37,9 +40,17 @@ type View[T Element] struct {
 type axis struct {
 	extent, stride int
 	shadow         layout.Shadow
+	pick           func(int) int // the multiple of stride at each index, if they are not evenly spaced
 }
 
-func (a axis) holds(i int) bool { return i >= -a.shadow.Low && i < a.extent+a.shadow.High }
+func (a *axis) offset(i int) int {
+	if a.pick != nil {
+		i = a.pick(i)
+	}
+	return i * a.stride
+}
+
+func (a *axis) holds(i int) bool { return i >= -a.shadow.Low && i < a.extent+a.shadow.High }
 
 // Data returns the memory behind v, shadow cells included.
 func (v View[T]) Data() []T { return v.data }
@@ -53,8 +64,19 @@ func (v View[T]) Axes() int { return len(v.axes) }
 // Extent returns the number of indices along an axis, without shadows.
 func (v View[T]) Extent(axis int) int { return v.axes[axis].extent }
 
-// Stride returns the distance in Data between neighbours along an axis.
-func (v View[T]) Stride(axis int) int { return v.axes[axis].stride }
+// Stride returns the distance in Data between neighbours along an axis. It panics
+// if that varies.
+func (v View[T]) Stride(axis int) int {
+	if v.axes[axis].pick != nil {
+		panic(fmt.Sprintf("storage: axis %d of the view has no one stride; use At, Runs or Copy", axis))
+	}
+	return v.axes[axis].stride
+}
+
+// Strided reports whether every axis has a [View.Stride].
+func (v View[T]) Strided() bool {
+	return !slices.ContainsFunc(v.axes, func(a axis) bool { return a.pick != nil })
+}
 
 // Shadow returns the shadow of an axis.
 func (v View[T]) Shadow(axis int) layout.Shadow { return v.axes[axis].shadow }
@@ -83,11 +105,12 @@ func (v View[T]) Offset(index ...int) int {
 		v.outside(index)
 	}
 	offset := v.origin
-	for k, a := range v.axes {
-		if !a.holds(index[k]) {
+	for k, i := range index {
+		a := &v.axes[k]
+		if !a.holds(i) {
 			v.outside(index)
 		}
-		offset += index[k] * a.stride
+		offset += a.offset(i)
 	}
 	return offset
 }
@@ -123,10 +146,37 @@ func (v View[T]) Slice(axis, lo, hi, step int) View[T] {
 	if step == 0 || n > 0 && (!a.holds(lo) || !a.holds(lo+(n-1)*step)) {
 		panic(fmt.Sprintf("storage: no indices %d:%d:%d on axis %d of a view of shape %s", lo, hi, step, axis, human.Shape(v.Shape())))
 	}
+	if a.pick != nil {
+		return v.Select(axis, n, func(i int) int { return lo + i*step })
+	}
 	if n > 0 {
 		v.origin += lo * a.stride
 	}
 	a.extent, a.stride, a.shadow = n, a.stride*step, layout.Shadow{}
+	return v
+}
+
+// Select returns the same memory with one axis cut down to n indices, of which the
+// i-th is index(i) of v. They must differ from each other.
+func (v View[T]) Select(axis, n int, index func(i int) int) View[T] {
+	old := v.axes[axis]
+	v.axes = slices.Clone(v.axes)
+	a := &v.axes[axis]
+	a.extent, a.stride, a.shadow = n, 1, layout.Shadow{}
+	a.pick = func(i int) int {
+		if i = index(i); !old.holds(i) {
+			panic(fmt.Sprintf("storage: Select picks index %d from an extent of %d", i, old.extent))
+		}
+		return old.offset(i)
+	}
+	return v
+}
+
+// Fix returns the elements that have one index on an axis, without that axis.
+func (v View[T]) Fix(axis, index int) View[T] {
+	v = v.Slice(axis, index, index+1, 1)
+	v.origin += v.axes[axis].offset(0)
+	v.axes = slices.Delete(v.axes, axis, axis+1)
 	return v
 }
 
@@ -141,23 +191,20 @@ func (v View[T]) Runs() iter.Seq2[[]int, []T] {
 		var outer []int
 		length := 1
 		for k, a := range v.axes {
-			if length == 1 && a.stride == 1 {
+			if length == 1 && a.stride == 1 && a.pick == nil {
 				length = a.extent
 			} else {
 				outer = append(outer, k)
 			}
 		}
 		slices.SortFunc(outer, func(j, k int) int { return v.axes[j].stride - v.axes[k].stride })
-		index, offset := make([]int, len(v.axes)), v.origin
+		index := make([]int, len(v.axes))
 	next:
-		for yield(index, v.data[offset:offset+length:offset+length]) {
+		for yield(index, v.data[v.Offset(index...):][:length:length]) {
 			for _, k := range outer {
-				a := v.axes[k]
-				if index[k]++; index[k] < a.extent {
-					offset += a.stride
+				if index[k]++; index[k] < v.axes[k].extent {
 					continue next
 				}
-				offset -= (a.extent - 1) * a.stride
 				index[k] = 0
 			}
 			return

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/internal/team"
@@ -21,15 +22,22 @@ type Array[T storage.Element] struct {
 	layout *layout.Layout
 	view   storage.View[T]
 	number int
-	root   int  // the number of the array whose elements these are
-	lent   bool // the memory is not this array's to free
+	owner  *Array[T]          // whose elements these are: itself, or what it is a section or a dummy of
+	parent *Array[T]          // the array with storage that a section was cut from
+	region []layout.Subscript // of the owner, by its axes
+	uneven bool               // some rank's view may have no strides
+	lent   bool               // the memory is not this array's to free
 	freed  bool
 }
 
 // New returns an array over view. All ranks call it in the same operation.
 func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
-	number := t.NextArray()
-	return &Array[T]{team: t, layout: l, view: view, number: number, root: number}
+	a := &Array[T]{team: t, layout: l, view: view, number: t.NextArray()}
+	a.owner = a
+	for k := range l.Axes() {
+		a.region = append(a.region, layout.Subscript{Axis: k, Stride: 1, Count: l.Extent(k)})
+	}
+	return a
 }
 
 // Lend returns the array that stands for a inside a GLOBAL procedure. Unless it is
@@ -37,13 +45,10 @@ func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]
 func (a *Array[T]) Lend(l *layout.Layout, view storage.View[T], separate bool) *Array[T] {
 	dummy := New(a.team, l, view)
 	if dummy.lent = true; !separate {
-		dummy.root = a.root
+		dummy.owner, dummy.region = a.owner, a.region
 	}
 	return dummy
 }
-
-// Root is equal for arrays that may share elements.
-func (a *Array[T]) Root() int { return a.root }
 
 // Team returns the array's team, or nil for a nil array.
 func (a *Array[T]) Team() *team.Team {
@@ -83,7 +88,7 @@ func (a *Array[T]) Usable(t *team.Team) error {
 	switch {
 	case a.Team() == nil:
 		return errors.New("the array is nil; make one with runtime.NewArray")
-	case a.freed:
+	case a.freed || a.owner.freed || a.parent != nil && a.parent.freed:
 		return errors.New("the array has been freed")
 	case a.team != t:
 		return errors.New("the array belongs to another team")
@@ -107,14 +112,19 @@ func (a *Array[T]) Do(op, operands string, err error, work func() error) error {
 		}
 		return "on " + a.Describe() + " with " + operands
 	}
-	return a.team.Do(op, agree.Of(operands).Int(a.number), err, details, work)
+	return a.team.Do(op, a.Hash(agree.Of(operands)), err, details, work)
 }
 
 // Describe tells a from other arrays of its type and layout.
 func (a *Array[T]) Describe() string { return fmt.Sprintf("%s (%v)", a.Name(), a) }
 
 // Name is a cheap Describe.
-func (a *Array[T]) Name() string { return "array " + strconv.Itoa(a.Number()) }
+func (a *Array[T]) Name() string {
+	if a != nil && a.parent != nil {
+		return fmt.Sprintf("section (%s) of array %d", human.Join(a.region, spanText, ","), a.number)
+	}
+	return "array " + strconv.Itoa(a.Number())
+}
 
 func (a *Array[T]) String() string {
 	if a.Team() == nil {

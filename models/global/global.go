@@ -118,44 +118,59 @@ func conform[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S])
 }
 
 // Copy sets dst to src, which has the same shape. This is how an array gets into
-// another mapping or storage order.
+// another mapping or storage order. The two may be overlapping sections.
 //
 // Collective.
 func Copy[T runtime.Element](dst, src *runtime.Array[T]) error {
+	if conform(dst, src) == nil && inner(dst).Region().Array == inner(src).Region().Array {
+		return through(dst, src, "global.Copy", storage.Copy[T])
+	}
 	return binary("global.Copy", dst, src, nil, func() error {
-		if dst == src {
-			return nil
-		}
 		return redistribute.Copy(inner(dst).Team().Mover(), dst.Local(), dst.Layout(), src.Local(), src.Layout())
 	})
 }
 
+// through brings src into a temporary with dst's layout, and lets finish set dst
+// from that. So all of src is read before any of dst is written.
+func through[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S], op string, finish func(storage.View[T], storage.View[S]) error) error {
+	var moved storage.View[S]
+	err := conform(dst, src)
+	if err == nil {
+		moved, err = dist.Borrow[S](dst.Part(), false)
+		defer dist.Return(moved)
+	}
+	return binary(op, dst, src, err, func() error {
+		if err := redistribute.Copy(inner(dst).Team().Mover(), moved, dst.Layout(), src.Local(), src.Layout()); err != nil {
+			return err
+		}
+		return finish(dst.Local(), moved)
+	})
+}
+
 // Map sets each element of dst to f of the same element of src. They have the
-// same shape, and may be the same array.
+// same shape, and may be the same array or overlapping sections.
 //
 // Collective.
 func Map[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S], f func(S) T) error {
-	var from storage.View[S]
-	err := conform(dst, src)
-	moved := err == nil && !dst.Layout().Equivalent(src.Layout())
-	if moved {
-		from, err = dist.Borrow[S](dst.Part(), false)
-		defer dist.Return(from)
-	}
-	return binary("global.Map", dst, src, err, func() error {
-		if !moved {
-			from = src.Local()
-		} else if err := redistribute.Copy(inner(dst).Team().Mover(), from, dst.Layout(), src.Local(), src.Layout()); err != nil {
-			return err
-		}
-		to := dst.Local().Data()
+	const op = "global.Map"
+	apply := func(to storage.View[T], from storage.View[S]) error {
 		for offset, run := range stretches(from) {
-			out := to[offset:][:len(run)]
+			out := to.Data()[offset:][:len(run)]
 			for i, x := range run {
 				out[i] = f(x)
 			}
 		}
 		return nil
+	}
+	switch {
+	case conform(dst, src) == nil && dst.Layout().Equivalent(src.Layout()):
+		return binary(op, dst, src, nil, func() error { return apply(dst.Local(), src.Local()) })
+	case conform(dst, src) != nil || !dst.Layout().IsSection():
+		return through(dst, src, op, apply)
+	}
+	return through(dst, src, op, func(to storage.View[T], from storage.View[S]) error {
+		dense, err := storage.WrapPart(make([]T, from.Size()), dst.Part())
+		return cmp.Or(err, apply(dense, from), storage.Copy(to, dense))
 	})
 }
 
