@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -86,7 +87,7 @@ func (f *fact) suits(p *Procedure) error {
 	switch {
 	case p.routine == nil:
 		return errors.New("facts are supplied to native code only; a Go body asks its frame and its arrays")
-	case f.kind == commFact && p.model != localModel:
+	case f.kind == commFact && p.model != call.Local:
 		return errors.New("a SERIAL procedure has no communicator")
 	case f.array != nil && p.position(f.array) < 0:
 		return fmt.Errorf("%q is not among the parameters", f.array.name)
@@ -103,69 +104,51 @@ type factSlot struct {
 	indices []int32
 }
 
-func (s *factSlot) bind(c *call, _ Arg) error {
-	c.step = c.step.Text(string(s.kind))
+func (s *factSlot) bind(a *activation, _ Arg) error {
+	a.Step = a.Step.Text(string(s.kind))
 	switch s.kind {
 	case commFact:
-		return nil
 	case rankFact:
-		s.value = c.team.Comm().Rank()
+		s.value = a.Team().Comm().Rank()
 	case ranksFact:
-		s.value = c.team.Comm().Size()
+		s.value = a.Team().Comm().Size()
 	default:
-		array := c.slots[c.proc.position(s.array)].(interface{ placement() layout.Part })
+		array := a.slots[a.proc.position(s.array)].(interface{ placement() layout.Part })
 		if err := s.inquire(array.placement()); err != nil {
 			return err
 		}
 	}
-	return checkInteger(s.value)
+	return call.CheckInteger(s.value)
 }
 
-func (s *factSlot) inquire(part layout.Part) error {
+func (s *factSlot) inquire(part layout.Part) (err error) {
 	l := part.Layout()
 	if s.axis < 0 || s.axis >= l.Axes() {
 		return fmt.Errorf("the array has %s, counted from 0", human.Count(l.Axes(), "axis", "axes"))
 	}
-	held := part.Indices(s.axis)
-	lo, hi, contiguous := held.Bounds()
 	switch s.kind {
 	case sizeFact:
 		s.value = l.Extent(s.axis)
 	case localSizeFact:
-		s.value = held.Len()
+		s.value = part.Indices(s.axis).Len()
 	case storedSizeFact:
-		s.value = max(l.Shadow(s.axis).Low+held.Len()+l.Shadow(s.axis).High, 1)
+		s.value = call.StoredExtent(part, s.axis)
 	case indicesFact:
-		if err := checkInteger(hi); err != nil {
-			return err
-		}
-		s.indices = s.indices[:0]
-		for _, global := range held.All() {
-			s.indices = append(s.indices, int32(global+1))
-		}
+		s.indices, err = call.AppendIndices(s.indices[:0], part, s.axis)
+	case lboundFact:
+		s.value, _, err = call.Bounds(part, s.axis, string(indicesFact))
 	default:
-		if !contiguous {
-			return fmt.Errorf("under %v the indices held along that axis have gaps; use GlobalIndices, or make the axis BLOCK", l.Mapping())
-		}
-		if s.value = hi; s.kind == lboundFact {
-			s.value = lo + 1
-		}
+		_, s.value, err = call.Bounds(part, s.axis, string(indicesFact))
 	}
-	return nil
+	return err
 }
 
-func (s *factSlot) enter(c *call) error {
-	if s.kind == commFact {
-		s.value = int(c.comm.Fortran())
-	}
-	return nil
-}
-
-func (s *factSlot) native(bool) fortranbridge.Arg {
+func (s *factSlot) native(a *activation, _ bool) fortranbridge.Arg {
 	if s.kind == indicesFact {
 		return fortranbridge.Slice(s.indices)
 	}
+	if s.kind == commFact {
+		s.value = int(a.Comm().Fortran())
+	}
 	return fortranbridge.Int(s.value)
 }
-
-func (s *factSlot) String() string { return s.decl.name }

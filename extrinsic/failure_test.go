@@ -134,7 +134,7 @@ func TestMistakesAreExplained(t *testing.T) {
 			err  error
 			want string
 		}{
-			{axpy.Call(team, in.Is(a), out.Is(a)), `calling axpy: argument "y": it is the same array as "x", and the procedure writes one of them`},
+			{axpy.Call(team, in.Is(a), out.Is(a)), `calling axpy: argument "y": it shares elements with "x", and the procedure writes one of them`},
 			{axpy.Call(team, in.Is(a)), `argument "y": it is missing`},
 			{axpy.Call(team, in.Is(a), in.Is(b)), "given twice"},
 			{axpy.Call(team, in2.Is(a)), "not declared with this parameter"},
@@ -145,9 +145,9 @@ func TestMistakesAreExplained(t *testing.T) {
 			{extrinsic.Local("p", nothing, k).Call(team, k.Is(team.Rank()/2)), "rank 0 is at the call p(k = 0) but rank 2 is at the call p(k = 1)"},
 			{extrinsic.Local("p", nothing, r).Call(team, r.Is(1)), "pass a variable with Into"},
 			{extrinsic.Local("p", func(f *local.Frame) error { r.Set(f, f.Rank()); return nil }, r).Call(team, r.Into(&n)),
-				"rank 1 is at the return from p(r = 1); a scalar output must be the same on all ranks, or be declared with Reduce"},
+				"rank 1 is at the return from p(r = 1); a scalar output must be the same on all ranks, or be declared with a reduction"},
 			{extrinsic.Local("p", nothing, r, r2).Call(team, r.Into(&n), r2.Into(&n)), `it is the same variable as "r"`},
-			{extrinsic.Global("outer", func(f *global.Frame) error { return axpy.Call(team, in.Is(in2.Global(f)), out.Is(a)) }, in2).Call(team, in2.Is(a)), "the same array"},
+			{extrinsic.Global("outer", func(f *global.Frame) error { return axpy.Call(team, in.Is(in2.Global(f)), out.Is(a)) }, in2).Call(team, in2.Is(a)), "shares elements"},
 			{extrinsic.Local("p", nothing, in, in).Call(team), "two parameters have this name"},
 			{extrinsic.Local("p", nil).Call(team), "its body is nil"},
 			{extrinsic.Local("p", nothing, nil).Call(team), "parameter 0, counting from 0, is nil"},

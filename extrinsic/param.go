@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/frame"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
@@ -26,8 +27,7 @@ const (
 	InCopy
 )
 
-func (i Intent) read() bool    { return i != Out }
-func (i Intent) written() bool { return i == Out || i == InOut }
+func (i Intent) written() bool { return call.Intent(i).Written() }
 
 // A Param is a parameter from [Array], [Scalar], [Result] or [String], or a fact
 // that the call supplies to native code.
@@ -45,12 +45,7 @@ type declaration struct {
 	supplied bool
 }
 
-func (d *declaration) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &argumentError{d.name, err}
-}
+func (d *declaration) blame(err error) error { return call.Blame(d.name, err) }
 
 // An Arg gives a parameter its value for one call. The parameter's Is and Into
 // methods make it, so the compiler checks its type.
@@ -69,29 +64,20 @@ func (a Arg) clashes(b Arg) bool {
 // A slot is a parameter's state in a call, which runs these in order.
 type slot interface {
 	// bind checks the argument and sets memory aside, without communicating.
-	bind(c *call, arg Arg) error
-	// enter brings the value in. Collective.
-	enter(c *call) error
-	// native returns the value as the routine takes it.
-	native(fortran bool) fortranbridge.Arg
-	// settle follows a body that succeeded here, and adds to c.step what must
-	// have come out the same on all ranks.
-	settle(c *call)
-	// leave takes the value back. Collective.
-	leave(c *call) error
-	// release always runs, after any of the above or none.
-	release()
-	// String shows the argument in a report of ranks that disagree.
-	String() string
+	bind(a *activation, arg Arg) error
+	// native returns the value as a routine takes it.
+	native(a *activation, fortran bool) fortranbridge.Arg
+	// returned follows the routine.
+	returned()
+	// deliver follows a call that succeeded.
+	deliver(arg Arg)
 }
 
-// passive is embedded by slots that need only some of the steps.
+// passive is embedded by slots that take nothing back.
 type passive struct{}
 
-func (passive) enter(*call) error { return nil }
-func (passive) settle(*call)      {}
-func (passive) leave(*call) error { return nil }
-func (passive) release()          {}
+func (passive) returned()   {}
+func (passive) deliver(Arg) {}
 
 // A Frame is the frame of a running procedure: a *global.Frame, *local.Frame or
 // *serial.Frame. A parameter's methods panic if it is given the frame of a
@@ -110,8 +96,8 @@ func slotIn(f Frame, d *declaration) slot {
 	default:
 		panic(fmt.Sprintf("extrinsic: %T is not the frame of a procedure", f))
 	}
-	c := inner.Call().(*call)
-	if c.team == nil {
+	c := inner.Call().(*activation)
+	if c.Team() == nil {
 		panic(fmt.Sprintf("extrinsic: %q was used after %s had returned", d.name, c.proc.name))
 	}
 	i := c.proc.position(d)

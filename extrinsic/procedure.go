@@ -32,29 +32,22 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/frame"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/models/serial"
 )
 
-type model string
-
-const (
-	globalModel model = "GLOBAL"
-	localModel  model = "LOCAL"
-	serialModel model = "SERIAL"
-)
-
 // A Procedure is a body with its model and parameters.
 type Procedure struct {
 	name    string
-	model   model
+	model   call.Model
 	params  []Param
 	body    func(*frame.Frame) error // nil for native code
 	routine *fortranbridge.Routine
 	mistake error
-	idle    atomic.Pointer[call] // the last call's state, so that the next allocates nothing
+	idle    atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
 }
 
 // Global declares a procedure that all ranks run in step on whole distributed
@@ -62,7 +55,7 @@ type Procedure struct {
 //
 // Not collective.
 func Global(name string, body func(*global.Frame) error, params ...Param) *Procedure {
-	return declare(&Procedure{name: name, model: globalModel}, params, body != nil,
+	return declare(&Procedure{name: name, model: call.Global}, params, body != nil,
 		func(f *frame.Frame) error { return body((*global.Frame)(f)) })
 }
 
@@ -71,7 +64,7 @@ func Global(name string, body func(*global.Frame) error, params ...Param) *Proce
 //
 // Not collective.
 func Local(name string, body func(*local.Frame) error, params ...Param) *Procedure {
-	return declare(&Procedure{name: name, model: localModel}, params, body != nil,
+	return declare(&Procedure{name: name, model: call.Local}, params, body != nil,
 		func(f *frame.Frame) error { return body((*local.Frame)(f)) })
 }
 
@@ -81,7 +74,7 @@ func Local(name string, body func(*local.Frame) error, params ...Param) *Procedu
 //
 // Not collective.
 func Serial(name string, body func(*serial.Frame) error, params ...Param) *Procedure {
-	return declare(&Procedure{name: name, model: serialModel}, params, body != nil,
+	return declare(&Procedure{name: name, model: call.Serial}, params, body != nil,
 		func(f *frame.Frame) error { return body((*serial.Frame)(f)) })
 }
 
@@ -95,17 +88,17 @@ func Serial(name string, body func(*serial.Frame) error, params ...Param) *Proce
 //
 // Not collective. The routine is built and loaded by the first call.
 func NativeLocal(routine *fortranbridge.Routine, params ...Param) *Procedure {
-	return native(localModel, routine, params)
+	return native(call.Local, routine, params)
 }
 
 // NativeSerial is [Serial] with a Fortran or C routine for its body. See [NativeLocal].
 //
 // Not collective.
 func NativeSerial(routine *fortranbridge.Routine, params ...Param) *Procedure {
-	return native(serialModel, routine, params)
+	return native(call.Serial, routine, params)
 }
 
-func native(m model, routine *fortranbridge.Routine, params []Param) *Procedure {
+func native(m call.Model, routine *fortranbridge.Routine, params []Param) *Procedure {
 	p := &Procedure{name: "native procedure", model: m, routine: routine}
 	if routine != nil {
 		p.name = routine.Name()
@@ -153,26 +146,8 @@ func (e *Error) Error() string {
 	if e.Argument == "" {
 		return fmt.Sprintf("calling %s: %v", e.Procedure, e.Err)
 	}
-	return fmt.Sprintf("calling %s: %v", e.Procedure, &argumentError{e.Argument, e.Err})
+	return fmt.Sprintf("calling %s: %v", e.Procedure, call.Blame(e.Argument, e.Err))
 }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
-
-type argumentError struct {
-	name string
-	err  error
-}
-
-func (e *argumentError) Error() string { return fmt.Sprintf("argument %q: %v", e.name, e.err) }
-func (e *argumentError) Unwrap() error { return e.err }
-
-func (p *Procedure) failure(err error) error {
-	switch e := err.(type) { //nolint:errorlint // a nested call's error stays whole
-	case nil:
-		return nil
-	case *argumentError:
-		return &Error{p.name, e.name, e.err}
-	}
-	return &Error{Procedure: p.name, Err: err}
-}

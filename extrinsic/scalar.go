@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/fortranbridge"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -64,14 +64,14 @@ func (p *ScalarParam[T]) Into(variable *T) Arg {
 }
 
 // Get returns the value inside a procedure. An [Out] scalar starts as zero.
-func (p *ScalarParam[T]) Get(f Frame) T { return p.in(f).value[0] }
+func (p *ScalarParam[T]) Get(f Frame) T { return p.in(f).Value[0] }
 
 // Set changes the value inside a procedure. It panics for an [In] scalar.
 func (p *ScalarParam[T]) Set(f Frame, value T) {
 	if p.decl.intent == In {
 		panic(fmt.Sprintf("extrinsic: %s sets %q, whose intent is In", f.Procedure(), p.decl.name))
 	}
-	p.in(f).value[0] = value
+	p.in(f).Value[0] = value
 }
 
 func (p *ScalarParam[T]) in(f Frame) *scalarSlot[T] { return slotIn(f, &p.decl).(*scalarSlot[T]) }
@@ -84,54 +84,42 @@ func (p *ScalarParam[T]) declaration() *declaration {
 }
 
 func (p *ScalarParam[T]) suits(proc *Procedure) error {
-	if p.op != 0 && (p.decl.intent != Out || proc.model != localModel) {
+	if p.op != 0 && (p.decl.intent != Out || proc.model != call.Local) {
 		return errors.New("only an Out scalar of a LOCAL procedure can have Reduce")
 	}
 	return nil
 }
 
-func (p *ScalarParam[T]) newSlot() slot { return &scalarSlot[T]{param: p} }
+func (p *ScalarParam[T]) newSlot() slot {
+	return &scalarSlot[T]{Scalar: call.Scalar[T]{Name: p.decl.name, Intent: call.Intent(p.decl.intent), Op: p.op}, result: p.result}
+}
 
 type scalarSlot[T Value] struct {
-	passive
-	param    *ScalarParam[T]
-	value    [1]T
-	variable *T
-	word     int32 // stands in for an int or a bool in native code
-	worded   bool
+	call.Scalar[T]
+	result bool
+	word   int32 // stands in for an int or a bool in native code
+	worded bool
 }
 
-func (s *scalarSlot[T]) bind(c *call, arg Arg) error {
-	p := s.param
-	s.value, s.variable, s.worded = [1]T{}, (*T)(arg.ref), false
-	if p.decl.intent.written() && s.variable == nil {
+func (s *scalarSlot[T]) bind(a *activation, arg Arg) error {
+	if s.Intent.Written() && !arg.into {
 		return errors.New("it is an output; pass a variable with Into")
 	}
-	if p.decl.intent.read() {
-		s.value[0] = *(*T)(unsafe.Pointer(&arg.bits))
-	}
-	c.step = c.step.Int(int(p.decl.intent)).Int(int(p.op)).Text(raw.Name[T]()).Bytes(raw.Cast[byte](s.value[:]))
-	if n, ok := any(&s.value[0]).(*int); ok && c.proc.routine != nil {
-		return checkInteger(*n)
+	s.Bind(&a.Call, *(*T)(unsafe.Pointer(&arg.bits)))
+	if n, ok := any(&s.Value[0]).(*int); ok && a.Native {
+		return call.CheckInteger(*n)
 	}
 	return nil
 }
 
-func checkInteger(n int) error {
-	if n != int(int32(n)) {
-		return fmt.Errorf("%d does not fit in a 32-bit INTEGER", n)
-	}
-	return nil
-}
-
-func (s *scalarSlot[T]) native(fortran bool) fortranbridge.Arg {
+func (s *scalarSlot[T]) native(_ *activation, fortran bool) fortranbridge.Arg {
 	how := byReference
-	if s.param.result {
+	if s.result {
 		how = asResult
-	} else if !fortran && !s.param.decl.intent.written() {
+	} else if !fortran && !s.Intent.Written() {
 		how = byValue
 	}
-	switch p := any(&s.value[0]).(type) {
+	switch p := any(&s.Value[0]).(type) {
 	case *int:
 		s.word, s.worded = int32(*p), true
 	case *bool:
@@ -177,38 +165,19 @@ func pass[T runtime.Element](how passing, p *T) fortranbridge.Arg {
 	return fortranbridge.Ref(p)
 }
 
-func (s *scalarSlot[T]) settle(c *call) {
-	if !s.param.decl.intent.written() {
-		return
-	}
-	switch p := any(&s.value[0]).(type) {
+func (s *scalarSlot[T]) returned() {
+	switch p := any(&s.Value[0]).(type) {
 	case *int:
-		if s.worded {
-			*p = int(s.word)
-		}
+		*p = int(s.word)
 	case *bool:
 		if s.worded {
 			*p = s.word != 0
 		}
 	}
-	if c.proc.model != serialModel && s.param.op == 0 {
-		c.step = c.step.Bytes(raw.Cast[byte](s.value[:]))
-	}
 }
 
-func (s *scalarSlot[T]) leave(c *call) (err error) {
-	switch {
-	case !s.param.decl.intent.written():
-		return nil
-	case c.proc.model == serialModel:
-		err = mpi.Bcast(c.team.Comm(), s.value[:], 0)
-	case s.param.op != 0:
-		err = mpi.Allreduce(c.team.Comm(), s.value[:], s.param.op)
+func (s *scalarSlot[T]) deliver(arg Arg) {
+	if s.Intent.Written() {
+		*(*T)(arg.ref) = s.Value[0]
 	}
-	*s.variable = s.value[0]
-	return s.param.decl.blame(err)
 }
-
-func (s *scalarSlot[T]) release() { s.variable = nil }
-
-func (s *scalarSlot[T]) String() string { return fmt.Sprint(s.value[0]) }

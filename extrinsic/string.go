@@ -1,10 +1,8 @@
 package extrinsic
 
 import (
-	"strconv"
-
 	"github.com/trine-hpc/trine/fortranbridge"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/call"
 )
 
 // A StringParam is a text input. None of its methods is collective.
@@ -20,7 +18,7 @@ func String(name string) *StringParam { return &StringParam{declaration{name: na
 func (p *StringParam) Is(text string) Arg { return Arg{param: &p.decl, text: text} }
 
 // Get returns the value inside a procedure.
-func (p *StringParam) Get(f Frame) string { return slotIn(f, &p.decl).(*stringSlot).text }
+func (p *StringParam) Get(f Frame) string { return slotIn(f, &p.decl).(*stringSlot).Value }
 
 func (p *StringParam) declaration() *declaration {
 	if p == nil {
@@ -30,17 +28,18 @@ func (p *StringParam) declaration() *declaration {
 }
 
 func (p *StringParam) suits(*Procedure) error { return nil }
-func (p *StringParam) newSlot() slot          { return new(stringSlot) }
+func (p *StringParam) newSlot() slot          { return &stringSlot{Text: call.Text{Name: p.decl.name}} }
 
 type stringSlot struct {
 	passive
-	text string
+	call.Text
 }
 
-func (s *stringSlot) bind(c *call, arg Arg) error {
-	s.text, c.step = arg.text, c.step.Text(arg.text)
+func (s *stringSlot) bind(a *activation, arg Arg) error {
+	s.Bind(&a.Call, arg.text)
 	return nil
 }
 
-func (s *stringSlot) native(bool) fortranbridge.Arg { return fortranbridge.String(s.text) }
-func (s *stringSlot) String() string                { return strconv.Quote(human.Abridge(s.text)) }
+func (s *stringSlot) native(*activation, bool) fortranbridge.Arg {
+	return fortranbridge.String(s.Value)
+}

@@ -29,7 +29,7 @@ type Team struct {
 	busy      atomic.Bool
 	closed    atomic.Bool
 	arrays    int
-	log       io.Writer
+	calls     Calls
 	kept      []resource
 }
 
@@ -37,6 +37,21 @@ type resource struct {
 	key   string
 	value int
 	free  func()
+}
+
+// Calls holds what a team's user has asked of all procedure calls.
+type Calls struct {
+	Log     io.Writer
+	Explain func(Movement)
+	InPlace bool
+}
+
+// A Movement has the fields of extrinsic.Movement.
+type Movement struct {
+	Procedure, Argument       string
+	Moves                     bool
+	Reason                    string
+	Bytes, Between, Temporary int
 }
 
 // open counts the teams that this rank is in.
@@ -137,11 +152,8 @@ func (t *Team) NextArray() int {
 	return t.arrays
 }
 
-// Log returns where calls are logged, or nil.
-func (t *Team) Log() io.Writer { return t.log }
-
-// SetLog sets where calls are logged.
-func (t *Team) SetLog(w io.Writer) { t.log = w }
+// Calls returns the settings for procedure calls. Change them inside an operation.
+func (t *Team) Calls() *Calls { return &t.calls }
 
 // Enter begins a GLOBAL operation, and Leave ends it. A refusal involves no
 // other rank, since they may be anywhere.

@@ -1,0 +1,135 @@
+package call
+
+import (
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// An Array is the slot of an array argument.
+type Array[T storage.Element] struct {
+	Name   string
+	Intent Intent
+	// Strided says that the body takes any strides, and not dense storage only.
+	Strided bool
+
+	// Bind sets these for the body.
+	Part  layout.Part
+	View  storage.View[T]
+	Dummy *dist.Array[T] // for a GLOBAL body, from Prepare on
+
+	// These follow from the two layouts, and are kept while those stay the same.
+	known    [2]layout.ID
+	obstacle string // to passing in place, or ""
+	shadowed bool
+
+	actual   *dist.Array[T]
+	reason   string // why it moves in this call, or ""
+	borrowed bool
+}
+
+// An arrayUse is one appearance of an array among the arguments.
+type arrayUse struct {
+	region  dist.Region
+	name    string
+	written bool
+}
+
+// Bind passes a, which must be usable, in the declared layout.
+func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err error) {
+	c.slots = append(c.slots, s)
+	s.actual, s.Part, s.View = a, declared.Part(c.team.Comm().Rank()), a.View()
+	c.Step = a.Hash(c.Step).Int(int(s.Intent)).Layout(declared)
+	if ids := [2]layout.ID{a.Layout().ID(), declared.ID()}; ids != s.known {
+		s.known, s.obstacle, s.shadowed = ids, s.compare(a.Layout(), declared), hasShadows(declared)
+	}
+	if s.reason = s.obstacle; s.reason == "" && !a.Strided() {
+		s.reason = "the section's elements are not evenly spaced in memory"
+	}
+	for _, other := range c.arrays {
+		if (s.Intent.Written() || other.written) && a.Region().Overlaps(other.region) {
+			return fmt.Errorf("it shares elements with %q, and the procedure writes one of them; pass a copy", other.name)
+		}
+		if s.reason == "" && s.shadowed && other.region.Array == a.Region().Array {
+			s.reason = "it is passed twice, and one set of shadows cannot serve both"
+		}
+	}
+	c.arrays = append(c.arrays, arrayUse{a.Region(), s.Name, s.Intent.Written()})
+	if s.reason != "" && c.team.Calls().InPlace {
+		return fmt.Errorf("it would have to move, which is forbidden: %s; create it as %v", s.reason, declared)
+	}
+	// Layouts with the same owners can give an empty part different extents.
+	if s.reason != "" || s.Part.Size() == 0 && s.known[0] != s.known[1] {
+		// An output starts clean, so that no earlier call's data can show through it.
+		s.View, err = dist.Borrow[T](s.Part, s.Intent == Out)
+		s.borrowed = true
+	}
+	return err
+}
+
+// compare returns why an array cannot be passed in place, or "".
+func (s *Array[T]) compare(given, declared *layout.Layout) string {
+	switch {
+	case s.Intent == InCopy:
+		return "the procedure spoils it, so it gets a copy"
+	case !declared.SameOwners(given):
+		return fmt.Sprintf("it is %v, but the procedure needs %v", given, declared)
+	case given.Axes() > 1 && given.Order() != declared.Order():
+		return fmt.Sprintf("it is %v, but the procedure needs %v", given.Order(), declared.Order())
+	case s.Strided && !hasShadows(declared), declared.Equivalent(given):
+		return ""
+	case given.IsSection():
+		return "it is a section, but the procedure needs dense storage"
+	}
+	return fmt.Sprintf("the shadows differ: it is %v, but the procedure needs %v", given, declared)
+}
+
+func hasShadows(l *layout.Layout) bool {
+	for k := range l.Axes() {
+		if l.Shadow(k) != (layout.Shadow{}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Array[T]) enter(c *Call) (err error) {
+	declared := s.Part.Layout()
+	if c.Model == Global {
+		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy)
+	}
+	if c.team.Calls().Explain != nil {
+		err = s.explain(c)
+	}
+	if err == nil && s.Intent.Read() && s.reason != "" {
+		err = redistribute.Copy(c.team.Mover(), s.View, declared, s.actual.View(), s.actual.Layout())
+	}
+	if err == nil && s.Intent.Read() && s.shadowed {
+		err = redistribute.FillShadows(c.team.Mover(), s.View, declared)
+	}
+	return Blame(s.Name, err)
+}
+
+func (s *Array[T]) settle(*Call) {}
+
+func (s *Array[T]) leave(c *Call) error {
+	if s.reason == "" || !s.Intent.Written() {
+		return nil
+	}
+	return Blame(s.Name, redistribute.Copy(c.team.Mover(), s.actual.View(), s.actual.Layout(), s.View, s.Part.Layout()))
+}
+
+func (s *Array[T]) release() {
+	if s.borrowed {
+		dist.Return(s.View)
+	}
+	if s.Dummy != nil {
+		s.Dummy.Free()
+	}
+	s.actual, s.View, s.borrowed, s.Dummy = nil, storage.View[T]{}, false, nil
+}
+
+func (s *Array[T]) String() string { return s.Name + " = " + s.actual.Describe() }

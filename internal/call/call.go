@@ -1,0 +1,224 @@
+// Package call carries out a procedure call: it moves the arguments, runs the body
+// and agrees on the outcome. Package extrinsic drives it from typed declarations,
+// and package interpret from interface files.
+package call
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/mpi"
+)
+
+// A Model says where a body runs.
+type Model string
+
+// The models.
+const (
+	Global Model = "GLOBAL"
+	Local  Model = "LOCAL"
+	Serial Model = "SERIAL"
+)
+
+// An Intent has the values of extrinsic.Intent.
+type Intent int
+
+// The intents.
+const (
+	In Intent = iota + 1
+	Out
+	InOut
+	InCopy
+)
+
+// Read reports whether the body needs the caller's value.
+func (i Intent) Read() bool { return i != Out }
+
+// Written reports whether the caller gets the body's value.
+func (i Intent) Written() bool { return i == Out || i == InOut }
+
+// A Body is what a front supplies.
+type Body interface {
+	// Bind binds the slots, and does all else that can fail on one rank alone, so
+	// that one vote covers it. It does not communicate.
+	Bind(c *Call) error
+	// Prepare follows the arrival of the arguments. Collective.
+	Prepare(c *Call) error
+	// Execute runs on the ranks that the model names.
+	Execute(c *Call) error
+}
+
+// A slot is an argument's state in a call, which runs these in order.
+type slot interface {
+	// enter brings the value in. Collective.
+	enter(c *Call) error
+	// settle follows a body that succeeded here, and adds to c.Step what must have
+	// come out the same on all ranks.
+	settle(c *Call)
+	// leave takes the value back. Collective.
+	leave(c *Call) error
+	// release always runs, after any of the above or none.
+	release()
+	// String shows the argument in a report of ranks that disagree.
+	String() string
+}
+
+// A Call is the state of a procedure while it runs on one rank. It can be used
+// again, and then allocates nothing.
+type Call struct {
+	Name   string
+	Model  Model
+	Native bool
+	Step   agree.Hash // what the ranks must agree on at the next vote
+
+	team   *team.Team // nil between calls
+	comm   *mpi.Comm
+	slots  []slot
+	arrays []arrayUse
+}
+
+// Procedure returns the procedure's name.
+func (c *Call) Procedure() string { return c.Name }
+
+// Team returns the calling team, or nil if the call has ended.
+func (c *Call) Team() *team.Team { return c.team }
+
+// Comm returns the communicator of a LOCAL body, from Prepare on.
+func (c *Call) Comm() *mpi.Comm { return c.comm }
+
+// Executes reports whether the body runs on this rank.
+func (c *Call) Executes() bool { return c.Model != Serial || c.team.Comm().Rank() == 0 }
+
+// Run carries out one call. Collective.
+func (c *Call) Run(t *team.Team, body Body) error {
+	if err := t.Enter(); err != nil {
+		return err
+	}
+	defer t.Leave()
+	c.team = t
+	defer c.release()
+	entry := startEntry(t)
+	if err := c.enter(body); err != nil {
+		return err
+	}
+	if err := c.agreeOnOutcome(c.execute(body)); err != nil {
+		return err
+	}
+	for _, s := range c.slots {
+		if err := s.leave(c); err != nil {
+			return err
+		}
+	}
+	return entry.write(c)
+}
+
+func (c *Call) release() {
+	for _, s := range c.slots {
+		s.release()
+	}
+	c.team, c.comm, c.slots, c.arrays = nil, nil, c.slots[:0], c.arrays[:0]
+}
+
+func (c *Call) enter(body Body) error {
+	c.Step = agree.Of(c.Name).Text(string(c.Model))
+	err := body.Bind(c)
+	err = c.team.Voter().Vote(c.Step, err, func() string { return "the call " + c.describe() })
+	if err == nil && c.Model == Local && c.Native {
+		c.comm, err = c.team.NativeComm()
+	} else if err == nil && c.Model == Local {
+		c.comm, err = c.team.BodyComm()
+	}
+	for i := 0; err == nil && i < len(c.slots); i++ {
+		err = c.slots[i].enter(c)
+	}
+	if err != nil {
+		return err
+	}
+	return body.Prepare(c)
+}
+
+func (c *Call) execute(body Body) (err error) {
+	switch {
+	case !c.Executes():
+		return nil
+	case c.Model == Global:
+		c.team.Leave()
+		defer c.resume()
+	default:
+		c.team.BeginBody(string(c.Model), c.Name)
+		defer c.team.EndBody()
+	}
+	returned := false
+	defer fault.Catch(c.Name, &returned, &err)
+	err = body.Execute(c)
+	returned = true
+	return err
+}
+
+// resume takes the team back from a GLOBAL body. Without it there can be no vote.
+func (c *Call) resume() {
+	if err := c.team.Enter(); err != nil {
+		fault.Abort(1, fmt.Sprintf("%s returned, but %v", c.Name, err))
+	}
+}
+
+// agreeOnOutcome waits for the body to end everywhere, and compares its results.
+func (c *Call) agreeOnOutcome(err error) error {
+	if c.Model == Global {
+		if err = c.team.Finish(c.Name, err); err != nil {
+			return err
+		}
+	}
+	c.Step = c.Step.Text("returned")
+	if err != nil {
+		defer team.Impatient(c.Name, err)()
+	} else if c.Executes() {
+		for _, s := range c.slots {
+			s.settle(c)
+		}
+	}
+	outcome := c.team.Voter().Vote(c.Step, err, func() string { return "the return from " + c.describe() })
+	if outcome != nil && err == nil {
+		if split := (*agree.Mismatch)(nil); errors.As(outcome, &split) {
+			split.Remedy = "a scalar output must be the same on all ranks, or be declared with a reduction"
+		}
+	}
+	return outcome
+}
+
+func (c *Call) describe() string {
+	shown := make([]string, len(c.slots))
+	for i, s := range c.slots {
+		shown[i] = s.String()
+	}
+	return c.Name + "(" + strings.Join(shown, ", ") + ")"
+}
+
+// An ArgumentError is the fault of one argument.
+type ArgumentError struct {
+	Name string
+	Err  error
+}
+
+func (e *ArgumentError) Error() string { return fmt.Sprintf("argument %q: %v", e.Name, e.Err) }
+func (e *ArgumentError) Unwrap() error { return e.Err }
+
+// Blame ties err, unless it is nil, to an argument.
+func Blame(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &ArgumentError{name, err}
+}
+
+// Blamed undoes Blame. An error from a nested call is not taken apart.
+func Blamed(err error) (name string, cause error) {
+	if e, ok := err.(*ArgumentError); ok { //nolint:errorlint // only the outermost error is meant
+		return e.Name, e.Err
+	}
+	return "", err
+}

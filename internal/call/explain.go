@@ -1,0 +1,51 @@
+package call
+
+import (
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/redistribute"
+)
+
+// explain prices the argument from its plans, and tells the team's user. Collective.
+func (s *Array[T]) explain(c *Call) error {
+	m := team.Movement{Procedure: c.Name, Argument: s.Name, Moves: s.reason != "", Reason: s.reason}
+	if !m.Moves {
+		if m.Reason = "it is stored as the procedure needs"; s.shadowed && s.Intent.Read() {
+			m.Reason += "; only its shadows are refreshed"
+		}
+		c.team.Calls().Explain(m)
+		return nil
+	}
+	comm, given, declared := c.team.Comm(), s.actual.Layout(), s.Part.Layout()
+	var trips [][2]*layout.Layout
+	if s.Intent.Read() {
+		trips = append(trips, [2]*layout.Layout{given, declared})
+	}
+	if s.Intent.Written() {
+		trips = append(trips, [2]*layout.Layout{declared, given})
+	}
+	var kept, sent int
+	for _, trip := range trips {
+		plan, err := redistribute.NewPlan(trip[0], trip[1], comm.Rank())
+		if err != nil {
+			return err
+		}
+		kept += plan.Kept()
+		for _, n := range plan.Sends() {
+			sent += n
+		}
+	}
+	totals, largest := []int{kept + sent, sent}, []int{s.Part.StoredSize()}
+	if err := mpi.Allreduce(comm, totals, mpi.Sum); err != nil {
+		return err
+	}
+	if err := mpi.Allreduce(comm, largest, mpi.Max); err != nil {
+		return err
+	}
+	size := raw.Size[T]()
+	m.Bytes, m.Between, m.Temporary = totals[0]*size, totals[1]*size, largest[0]*size
+	c.team.Calls().Explain(m)
+	return nil
+}

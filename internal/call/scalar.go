@@ -1,0 +1,68 @@
+package call
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// Value is a type that a scalar can have.
+type Value interface{ storage.Element | int }
+
+// A Scalar is the slot of a scalar argument.
+type Scalar[T Value] struct {
+	Name   string
+	Intent Intent
+	Op     mpi.Op // 0 if all ranks must agree on an output
+	// Value is what the body reads and sets, and after the call what the caller gets.
+	Value [1]T
+}
+
+// Bind passes value, unless the scalar is only an output.
+func (s *Scalar[T]) Bind(c *Call, value T) {
+	c.slots, s.Value = append(c.slots, s), [1]T{}
+	if s.Intent.Read() {
+		s.Value[0] = value
+	}
+	c.Step = c.Step.Int(int(s.Intent)).Int(int(s.Op)).Text(raw.Name[T]()).Bytes(raw.Cast[byte](s.Value[:]))
+}
+
+func (s *Scalar[T]) enter(*Call) error { return nil }
+
+func (s *Scalar[T]) settle(c *Call) {
+	if s.Intent.Written() && c.Model != Serial && s.Op == 0 {
+		c.Step = c.Step.Bytes(raw.Cast[byte](s.Value[:]))
+	}
+}
+
+func (s *Scalar[T]) leave(c *Call) (err error) {
+	switch {
+	case !s.Intent.Written():
+	case c.Model == Serial:
+		err = mpi.Bcast(c.team.Comm(), s.Value[:], 0)
+	case s.Op != 0:
+		err = mpi.Allreduce(c.team.Comm(), s.Value[:], s.Op)
+	}
+	return Blame(s.Name, err)
+}
+
+func (s *Scalar[T]) release()       {}
+func (s *Scalar[T]) String() string { return fmt.Sprint(s.Name, " = ", s.Value[0]) }
+
+// A Text is the slot of a string argument.
+type Text struct{ Name, Value string }
+
+// Bind passes value.
+func (s *Text) Bind(c *Call, value string) {
+	c.slots, s.Value, c.Step = append(c.slots, s), value, c.Step.Text(value)
+}
+
+func (s *Text) enter(*Call) error { return nil }
+func (s *Text) settle(*Call)      {}
+func (s *Text) leave(*Call) error { return nil }
+func (s *Text) release()          {}
+func (s *Text) String() string    { return s.Name + " = " + strconv.Quote(human.Abridge(s.Value)) }
