@@ -1,0 +1,161 @@
+// Package hpf reads interface files, and evaluates their expressions and mappings
+// for a call. It is pure Go, and nothing in it is collective.
+package hpf
+
+import (
+	"fmt"
+
+	"github.com/trine-hpc/trine/layout"
+)
+
+// A Pos is a place in an interface file. Lines and columns count from 1.
+type Pos struct {
+	File         string
+	Line, Column int
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
+
+// An Error is a mistake at a place. Its message ends with a remedy.
+type Error struct {
+	Pos     Pos
+	Message string
+}
+
+func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
+
+// A File is a parsed interface file, with every rule checked that needs no call.
+type File struct {
+	Name     string
+	Routines []*Routine
+}
+
+// A Language is a calling convention.
+type Language int
+
+// The languages.
+const (
+	F77 Language = iota + 1
+	Fortran
+	C
+)
+
+// A Routine is one interface body, or the nested body of a callback.
+type Routine struct {
+	Name     string // as written
+	Pos      Pos
+	Language Language // of a callback: its host's
+	Serial   bool
+	BindC    bool
+	// External is the name in the native code. It is the exact symbol for C and
+	// BIND(C), and otherwise the Fortran name in lower case.
+	External string
+	Module   string // in lower case, or ""
+	Args     []*Arg
+	Result   *Arg // nil for a subroutine; its intent is Out
+}
+
+// A Type is a type with its kind.
+type Type int
+
+// The types.
+const (
+	Int32 Type = iota + 1
+	Int64
+	Real32
+	Real64
+	Complex64
+	Complex128
+	Logical   // four bytes
+	CBool     // one byte
+	Character // a scalar input
+	Procedure
+)
+
+// An Intent is Fortran's INTENT. A procedure argument has In.
+type Intent int
+
+// The intents.
+const (
+	In Intent = iota + 1
+	Out
+	InOut
+)
+
+// A Role says where an argument comes from.
+type Role int
+
+// The roles. The caller sees Given and Private arguments only.
+const (
+	Given Role = iota
+	Supplied
+	Scratch
+	Private
+	Status
+)
+
+// An Arg is a dummy argument, or a function's result.
+type Arg struct {
+	Name     string // as written in the argument list
+	Pos      Pos    // of its declaration
+	Index    int    // in Args; for a result, len(Args)
+	Type     Type
+	Intent   Intent
+	Role     Role
+	Dims     []Dim // nil for a scalar
+	Optional bool
+	// ByValue is set by VALUE, and for a scalar input to C.
+	ByValue bool
+	// Descriptor is set for an array that arrives as assumed-shape: its language is
+	// Fortran and all its extents are ":".
+	Descriptor bool
+	Contiguous bool
+	Supply     Expr     // if the role is Supplied
+	Reduce     string   // "SUM", "MAX", "MIN", "AND", "OR" or ""
+	Callback   *Routine // if the type is Procedure
+
+	placement placement // what the mapping lines say
+}
+
+// A Dim is the bounds of one axis. Upper is nil for ":" and "*", which take any
+// extent; Lower is nil for 1.
+type Dim struct{ Lower, Upper Expr }
+
+// An Expr is a checked expression.
+type Expr interface {
+	Pos() Pos
+	// String returns the expression as Fortran source.
+	String() string
+}
+
+// An Inquiry is an Expr that asks about an array or the team. GLOBAL_INDICES,
+// DESCRIPTOR, HANDLE and COMM only ever stand alone, as a whole Supply.
+type Inquiry struct {
+	At    Pos
+	Name  string // in upper case, such as "LOCAL_SIZE"
+	Array *Arg   // nil for COMM, RANK and NRANKS
+	Axis  int    // from 0, or -1 if none is given
+}
+
+// A Value is the result of an expression. Type says which field holds it: Int for
+// both integers, Complex for all reals and complexes, Bool or Text.
+type Value struct {
+	Type    Type
+	Int     int
+	Complex complex128
+	Bool    bool
+	Text    string
+}
+
+// An Env answers an expression's questions in one call on one rank.
+type Env interface {
+	// Scalar returns a Given or Supplied scalar's value.
+	Scalar(*Arg) (Value, error)
+	// Inquire answers SIZE, LOCAL_SIZE, STORED_SIZE, LOCAL_LBOUND, LOCAL_UBOUND, RANK
+	// and NRANKS.
+	Inquire(*Inquiry) (int, error)
+	// Integers returns a Given INTEGER array that GEN_BLOCK or INDIRECT names.
+	Integers(*Arg) ([]int, error)
+	// Layout returns the layout that the caller's array has, for INHERIT.
+	Layout(*Arg) (*layout.Layout, error)
+}
