@@ -1,0 +1,18 @@
+// Package hpflocal is HPF's local library: the routines by which Fortran and C
+// ask where their part of an array lies in the whole.
+//
+// Every routine is a cgo export. The linker puts those in the executable's dynamic
+// symbol table unasked, where a library loaded later finds them.
+package hpflocal
+
+import (
+	"embed"
+	"io/fs"
+)
+
+//go:embed trine_local.f90 trine_local.h
+var sources embed.FS
+
+// Sources returns trine_local.f90, which holds the module trine_local, and
+// trine_local.h. Both only declare, so neither has an object to link.
+func Sources() fs.FS { return sources }
