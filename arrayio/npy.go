@@ -11,6 +11,7 @@ import (
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/npy"
+	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
@@ -21,8 +22,6 @@ import (
 
 // convertBatch is how many elements are read at a time when they need converting.
 const convertBatch = 32 << 10
-
-var errNotRegular = errors.New("it is a directory, pipe or device; name a regular file")
 
 type npyFile struct {
 	npy.Header
@@ -49,7 +48,7 @@ func (f *npyFile) open(path string) error {
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return errNotRegular
+		return outfile.ErrNotRegular
 	}
 	if f.file, err = os.Open(path); err == nil {
 		f.Header, f.start, err = npy.ReadHeader(f.file, info.Size())

@@ -2,15 +2,13 @@ package arrayio
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/google/renameio/v2"
 
+	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/team"
 )
 
@@ -20,7 +18,7 @@ func replace(t *team.Team, path string, write func(io.WriterAt) error) (err erro
 	var pending *renameio.PendingFile
 	var name string
 	if t.Comm().Rank() == 0 {
-		if pending, err = create(path); err == nil {
+		if pending, err = outfile.Create(path); err == nil {
 			name = pending.Name()
 		}
 	}
@@ -39,33 +37,6 @@ func replace(t *team.Team, path string, write func(io.WriterAt) error) (err erro
 	}
 	// No rank returns before the file is in place, or gone.
 	return cmp.Or(err, share(t, last))
-}
-
-func create(path string) (*renameio.PendingFile, error) {
-	// A rename would replace a link, a device or a protected file without a word.
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errNotRegular
-	default:
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return nil, err
-		}
-		old, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return nil, err
-		}
-		_ = old.Close() // nothing was written
-	}
-	// The other hosts cannot see this one's temporary directory.
-	dir := filepath.Dir(path)
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return nil, fmt.Errorf("cannot create a file in %s: %w", dir, withoutPath(err))
-	}
-	return pending, nil
 }
 
 func writeAll(t *team.Team, name string, write func(io.WriterAt) error) error {

@@ -31,8 +31,8 @@ func TestBadPathsAndArguments(t *testing.T) {
 			require.ErrorAs(t, err, new(*arrayio.Error))
 
 			require.NoError(t, os.MkdirAll(dir, 0o700))
-			refused[float64](t, team, line, dir, 0, "name a regular file")
-			require.ErrorContains(t, arrayio.Write(dir, a), "name a regular file")
+			refused[float64](t, team, line, dir, 0, "not a regular file")
+			require.ErrorContains(t, arrayio.Write(dir, a), "not a regular file")
 		}
 		refused[float64](t, team, line, inDir("a.csv"), 0, "no known format")
 		require.ErrorContains(t, arrayio.Write(inDir("b.mtx.bz2"), a), "read but not written")

@@ -11,9 +11,12 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+// ErrNotRegular refuses a path that is not a plain file.
+var ErrNotRegular = errors.New("it is a directory, pipe or device, not a regular file")
+
 // Check finds out, before any long work, whether path could be written.
 func Check(path string) error {
-	f, err := create(path)
+	f, err := Create(path)
 	if err != nil {
 		return refusal(path, err)
 	}
@@ -22,7 +25,7 @@ func Check(path string) error {
 
 // Write replaces the file at path, or the one that it links to.
 func Write(path string, data []byte) error {
-	f, err := create(path)
+	f, err := Create(path)
 	if err != nil {
 		return refusal(path, err)
 	}
@@ -35,14 +38,16 @@ func Write(path string, data []byte) error {
 	return nil
 }
 
-func create(path string) (*renameio.PendingFile, error) {
+// Create starts a temporary file that will replace path. It lies in the same
+// directory, where the other hosts can see it too.
+func Create(path string) (*renameio.PendingFile, error) {
 	if path == "" {
 		return nil, errors.New("the name is empty")
 	}
 	// Renaming heeds neither what the old file is nor its permissions.
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() {
-			return nil, errors.New("it is not a regular file")
+			return nil, ErrNotRegular
 		}
 		old, err := os.OpenFile(target, os.O_WRONLY, 0)
 		if err != nil {
@@ -51,8 +56,12 @@ func create(path string) (*renameio.PendingFile, error) {
 		_ = old.Close() // it is unchanged
 		path = target
 	}
-	return renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
-		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	dir := filepath.Dir(path)
+	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
+		err = fmt.Errorf("cannot create a file in %s: %w", dir, cause.Err)
+	}
+	return f, err
 }
 
 func refusal(path string, err error) error {
