@@ -10,9 +10,17 @@ import (
 	"io/fs"
 )
 
-//go:embed trine_local.f90 trine_local.h
+// In a directory of their own, since cgo would compile Fortran that it found here.
+//
+//go:embed sources
 var sources embed.FS
 
 // Sources returns trine_local.f90, which holds the module trine_local, and
 // trine_local.h. Both only declare, so neither has an object to link.
-func Sources() fs.FS { return sources }
+func Sources() fs.FS {
+	sub, err := fs.Sub(sources, "sources")
+	if err != nil {
+		panic(err) // only for a malformed name
+	}
+	return sub
+}
