@@ -1,0 +1,94 @@
+package hpflocal_test
+
+import (
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/hpflocal"
+)
+
+func TestSubgridsThatAreStridedIrregularOrEmpty(t *testing.T) {
+	p := on(t, parsed(t, "(CYCLIC,CYCLIC(2)) ONTO (3,2)", 6, 10, 9), 2)
+	p.gives("0 | 0 | 2 | 8 | 3 | 2 | 8 | 1", "subgrid_info", 1)
+	p.gives("1 | 1 | 2 1 | 8 9 | 3 0 | 2 1 | 8 9 | 1 2", "subgrid_info", -1)
+
+	p = on(t, parsed(t, "(BLOCK) SHADOW (1)", 4, 3), 3)
+	p.gives("0 | 0 | 4 | 3 | 1 | 3 | 4 | 1", "subgrid_info", 1)
+	p.gives("0", "local_blkcnt", 1, -1)
+	p.gives("", "local_lindex", 1, -1)
+}
+
+func TestArraysWithNoGrid(t *testing.T) {
+	p := on(t, parsed(t, "REPLICATED", 3, 5), 2)
+	p.gives("4 | 1 | 3 | 0 1 2", "global_to_local", 4)
+	p.gives("COLLAPSED | 0 | 0 |  | 1 | 1 | 1 | 0 | 0", "global_distribution")
+	p.gives("", "physical_to_abstract", 1)
+
+	p = on(t, parsed(t, "SERIAL ON (1)", 3), 0)
+	p.gives("", "global_shape")
+	p.gives("1", "global_size", -1)
+	p.gives("1", "abstract_to_physical")
+	p.gives(" | 0 | 1 | 1", "global_to_local")
+}
+
+func TestTheModuleTakesStridedArguments(t *testing.T) {
+	p := on(t, parsed(t, "(BLOCK,CYCLIC) ONTO (2,2)", 4, 10, 20), 3)
+	assert.Equal(t, "7 10 | 6 20", ask(t, "module", "strided", p.handle, column, 2, 3))
+}
+
+func TestManyHandlesAtOnce(t *testing.T) {
+	const ranks = 200
+	l := parsed(t, "(BLOCK)", ranks, 1000)
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			var handles [ranks]int32
+			for rank := range handles {
+				handles[rank] = hpflocal.Register(l.Part(rank), rank)
+			}
+			for rank, handle := range handles {
+				assert.Equal(t, list([]int{rank}), ask(t, "c", "my_processor", handle, column))
+				hpflocal.Release(handle)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func TestTheHeaderServesCPlusPlus(t *testing.T) {
+	compiler, err := exec.LookPath("g++")
+	if err != nil {
+		t.Skip("needs g++")
+	}
+	output, err := exec.CommandContext(t.Context(), compiler, "-xc++", "-Wall", "-Werror", "-pedantic", "-Isources", "-S", "-o-", "testdata/ask/ask.c").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Regexp(t, `\btrine_local_to_global\b`, string(output), "the name must not be mangled")
+}
+
+func BenchmarkLocalToGlobal(b *testing.B) {
+	library, err := kernels()
+	require.NoError(b, err)
+	sweep := library.Fortran("sweep")
+	require.NoError(b, sweep.Load())
+	for _, text := range []string{"(BLOCK,BLOCK)", "(CYCLIC(64),CYCLIC(64))"} {
+		b.Run(text, func(b *testing.B) {
+			handle := hpflocal.Register(parsed(b, text, 4, 10000, 10000).Part(3), 3)
+			defer hpflocal.Release(handle)
+			var total int64
+			b.ReportAllocs()
+			require.NoError(b, sweep.Call(fortranbridge.Const(handle), fortranbridge.Int(b.N), fortranbridge.Ref(&total)))
+		})
+	}
+}
+
+func BenchmarkRegister(b *testing.B) {
+	part := parsed(b, "(BLOCK,BLOCK)", 4, 100, 100).Part(3)
+	for b.Loop() {
+		hpflocal.Release(hpflocal.Register(part, 3))
+	}
+}
