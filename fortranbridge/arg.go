@@ -3,7 +3,7 @@ package fortranbridge
 import (
 	"unsafe"
 
-	"github.com/trine-hpc/trine/fortranbridge/internal/native"
+	"github.com/trine-hpc/trine/internal/native"
 )
 
 // Scalar lists the types that Go, C and Fortran store alike. A bool is one
@@ -42,7 +42,7 @@ const (
 // Not collective.
 func Slice[T Scalar](s []T) Arg {
 	p := unsafe.Pointer(unsafe.SliceData(s))
-	keepOffStack(p)
+	native.KeepOffStack(p)
 	return Arg{passing: passSlice, pointer: p, length: len(s)}
 }
 
@@ -126,19 +126,5 @@ func typeOf[T Scalar]() native.Type {
 		return native.Int64
 	default:
 		return native.Byte
-	}
-}
-
-var escape struct {
-	never bool
-	sink  unsafe.Pointer
-}
-
-// keepOffStack makes the compiler put *p on the heap. Goroutine stacks move and
-// the heap does not, so the address can then cross to C as an integer.
-// runtime.Pinner would cost more than the call, and allocates beyond five slices.
-func keepOffStack(p unsafe.Pointer) {
-	if escape.never {
-		escape.sink = p
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/internal/loader"
 )
 
 func TestFortran77UpdatesSliceInPlace(t *testing.T) {
@@ -99,7 +101,7 @@ func TestLogicals(t *testing.T) {
 }
 
 func TestLogicalsBeyondTheKeptScratch(t *testing.T) {
-	flags := make([]bool, 2*keptScratch+1)
+	flags := make([]bool, 2*loader.KeptScratch+1)
 	var trues int32
 	for _, want := range []int{0, len(flags)} {
 		require.NoError(t, kernels.Fortran("negate").Call(Int(len(flags)), Logicals(flags), Ref(&trues)))

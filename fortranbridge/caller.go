@@ -4,38 +4,46 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/fortranbridge/internal/native"
+	"github.com/trine-hpc/trine/internal/loader"
+	"github.com/trine-hpc/trine/internal/native"
 )
 
-// keptScratch bounds, in words, the scratch memory that outlives a call.
-const keptScratch = 1 << 17
+// call needs args to have passed check, which gave the words of scratch memory.
+// That holds two cells for each argument, a scalar and its value on entry, and then
+// the strings and logicals in order.
+func call(r *loader.Routine, args []Arg, words int) error {
+	image := r.Image()
+	if err := image.Lock(); err != nil {
+		return err
+	}
+	defer image.Unlock()
+	const perArg = int(unsafe.Sizeof(scalarCopy{}) / 8)
+	memory := image.Scratch(perArg*len(args) + words)
+	c := caller{
+		frame:   image.Frame,
+		scalars: unsafe.Slice((*scalarCopy)(unsafe.Pointer(unsafe.SliceData(memory))), len(args)),
+		scratch: memory[perArg*len(args):],
+	}
+	result := c.copyIn(args, r.IsFortran())
+	c.copyOut(args, r.Run(result))
+	runtime.KeepAlive(args) // the frame holds the slices' addresses only as integers
+	return nil
+}
 
-// A caller turns Args into a native call, reusing its memory from call to call.
+// A caller turns Args into a native call.
 type caller struct {
 	frame   *native.Frame
-	cells   [maxArgs + 1]native.Cell // scalars passed by reference, by position
-	before  [maxArgs + 1]native.Cell // each Ref's cell on entry
-	scratch []uint64                 // strings and logicals, in order
+	scalars []scalarCopy // by position
+	scratch []uint64
 }
 
-// call needs args to have passed check, which gave the size of the scratch.
-func (c *caller) call(f native.Function, fortran bool, args []Arg, scratch int) {
-	if len(c.scratch) < scratch {
-		c.scratch = make([]uint64, scratch)
-	}
-	result := c.copyIn(args, fortran)
-	c.copyOut(args, c.frame.Call(f, result))
-	runtime.KeepAlive(args) // the frame holds the slices' addresses only as integers
-	if len(c.scratch) > keptScratch {
-		c.scratch = nil
-	}
-}
+type scalarCopy struct{ now, before native.Cell }
 
 func (c *caller) copyIn(args []Arg, fortran bool) (result native.Type) {
 	frame, scratch, hasStrings := c.frame, c.scratch, false
 	frame.Reset()
 	for i := range args {
-		a, cell := &args[i], &c.cells[i]
+		a, cell := &args[i], &c.scalars[i].now
 		address := uintptr(unsafe.Pointer(cell))
 		switch a.passing {
 		case passSlice:
@@ -44,7 +52,7 @@ func (c *caller) copyIn(args []Arg, fortran bool) (result native.Type) {
 			}
 		case passRef:
 			cell.Load(a.pointer, a.length)
-			c.before[i][0], c.before[i][1] = cell[0], cell[1]
+			c.scalars[i].before[0], c.scalars[i].before[1] = cell[0], cell[1]
 		case passConst:
 			*cell = a.value
 		case passInt:
@@ -90,8 +98,8 @@ func (c *caller) copyOut(args []Arg, value *native.Cell) {
 		switch a := &args[i]; a.passing {
 		case passRef:
 			// An unchanged copy must not undo a change made through another argument.
-			if c.cells[i] != c.before[i] {
-				c.cells[i].Store(a.pointer, a.length)
+			if s := &c.scalars[i]; s.now != s.before {
+				s.now.Store(a.pointer, a.length)
 			}
 		case passLogicals:
 			if a.length > 0 {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/trine-hpc/trine/fortranbridge/internal/native"
+	"github.com/trine-hpc/trine/internal/native"
 )
 
 // maxArgs leaves room in a frame for every argument to have a hidden length.

@@ -53,7 +53,7 @@ func TestCompileErrorIsTheCompilersOwn(t *testing.T) {
 	require.ErrorContains(t, err, "fortranbridge: cannot compile dir/broken.f90")
 	assert.ErrorContains(t, err, "\ndir/broken.f90:3:3:")
 	assert.ErrorContains(t, err, "Symbol 'x' at (1) has no IMPLICIT type")
-	assert.Same(t, err, library.Fortran("s").Call())
+	assert.ErrorIs(t, err, library.Fortran("s").Call())
 
 	t.Setenv("TRINE_CACHE", t.TempDir())
 	assert.EqualError(t, broken.compile().Load(), err.Error())

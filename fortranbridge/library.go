@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
-	"sync"
 
-	"github.com/trine-hpc/trine/fortranbridge/internal/build"
-	"github.com/trine-hpc/trine/fortranbridge/internal/solib"
+	"github.com/trine-hpc/trine/internal/build"
+	"github.com/trine-hpc/trine/internal/loader"
+	"github.com/trine-hpc/trine/internal/solib"
 )
 
 // A Library is a body of native code, made by [Compile] or [Open]. It is safe
@@ -16,13 +15,7 @@ import (
 // sources and options, share one copy of the code and of its COMMON, SAVE and
 // static data, which lasts until the process ends.
 type Library struct {
-	// locate returns the shared object, and what to call it in messages.
-	locate func() (path, label string, err error)
-
-	once  sync.Once
-	label string
-	image *image
-	err   error
+	code loader.Library
 }
 
 // Compile returns the library built from every .f, .for, .F, .f90, .F90, .f95,
@@ -36,14 +29,14 @@ type Library struct {
 // Not collective. Processes that share a cache wait for one of them to build.
 func Compile(sources fs.FS, options ...Option) *Library {
 	merged := merge(options)
-	return &Library{locate: func() (string, string, error) {
+	return &Library{loader.Library{Locate: func() ([]string, string, error) {
 		tree, err := build.Read(sources)
 		if err != nil {
-			return "", "", err
+			return nil, "", err
 		}
 		path, err := build.Cached(tree, merged)
-		return path, "the library built from " + tree.String(), err
-	}}
+		return []string{path}, "the library built from " + tree.String(), err
+	}}}
 }
 
 // Open returns an existing shared library. An argument with a slash is a path.
@@ -55,10 +48,10 @@ func Compile(sources fs.FS, options ...Option) *Library {
 //
 // Not collective.
 func Open(nameOrPath string) *Library {
-	return &Library{locate: func() (string, string, error) {
+	return &Library{loader.Library{Locate: func() ([]string, string, error) {
 		path, err := solib.Find(nameOrPath)
-		return path, fmt.Sprintf("library %q", nameOrPath), err
-	}}
+		return []string{path}, fmt.Sprintf("library %q", nameOrPath), err
+	}}}
 }
 
 // Load builds or finds the library and loads it. Only the first call does any
@@ -66,25 +59,11 @@ func Open(nameOrPath string) *Library {
 //
 // Not collective.
 func (l *Library) Load() error {
-	l.once.Do(func() {
-		if err := l.load(); err != nil {
-			l.err = fmt.Errorf("fortranbridge: %w", err)
-		}
-	})
-	return l.err
-}
-
-func (l *Library) load() error {
-	if l.locate == nil {
-		return errors.New("the Library is a zero value; make it with Compile or Open")
+	if l.code.Locate == nil {
+		return errors.New("fortranbridge: the Library is a zero value; make it with Compile or Open")
 	}
-	path, label, err := l.locate()
-	if err != nil {
-		return err
-	}
-	l.label = label
-	if l.image, err = loadImage(path); err != nil {
-		return fmt.Errorf("cannot load %s: %w", label, err)
+	if err := l.code.Load(); err != nil {
+		return loadError{err}
 	}
 	return nil
 }
@@ -94,7 +73,7 @@ func (l *Library) load() error {
 //
 // Not collective.
 func (l *Library) Fortran(name string) *Routine {
-	return &Routine{library: l, name: name, symbol: strings.ToLower(name) + "_", fortran: true}
+	return (*Routine)(l.code.Fortran(name))
 }
 
 // C returns the C function or BIND(C) procedure with exactly that symbol. It
@@ -102,5 +81,11 @@ func (l *Library) Fortran(name string) *Routine {
 //
 // Not collective.
 func (l *Library) C(name string) *Routine {
-	return &Routine{library: l, name: name, symbol: name}
+	return (*Routine)(l.code.C(name))
 }
+
+// A loadError is comparable, so that every Load returns the same error.
+type loadError struct{ error }
+
+func (e loadError) Error() string { return "fortranbridge: " + e.error.Error() }
+func (e loadError) Unwrap() error { return e.error }

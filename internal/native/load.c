@@ -32,3 +32,8 @@ void *trine_native_function(void *handle, const char *symbol) {
 		return NULL;
 	return address;
 }
+
+const char *trine_native_object(uintptr_t code) {
+	Dl_info info;
+	return dladdr((void *)code, &info) ? info.dli_fname : NULL;
+}

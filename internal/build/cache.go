@@ -1,13 +1,12 @@
 package build
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/flavor"
@@ -20,7 +19,7 @@ import (
 // after the toolchain that built it. A node without a compiler can thus still
 // find the directory, and takes the newest object there.
 func Cached(t *Tree, options Options) (string, error) {
-	if err := options.validate(); err != nil {
+	if err := cmp.Or(t.validate(), options.validate()); err != nil {
 		return "", err
 	}
 	root, err := cacheRoot()
@@ -36,7 +35,7 @@ func Cached(t *Tree, options Options) (string, error) {
 		}
 		return "", fmt.Errorf("cannot build %s: %w", t, err)
 	}
-	object := filepath.Join(dir, digest(tc.identity, tc.libraries)+".so")
+	object := filepath.Join(dir, Digest(tc.identity, tc.libraries)+".so")
 	if exists(object) {
 		return object, nil
 	}
@@ -69,17 +68,13 @@ func unusableCache(err error) error {
 }
 
 func requestKey(t *Tree, options Options) string {
-	var files []string
-	for _, name := range slices.Sorted(maps.Keys(t.files)) {
-		files = append(files, name, fmt.Sprintf("%x", sha256.Sum256(t.files[name])))
-	}
-	return digest([]string{flavor.Tag, runtime.GOOS, runtime.GOARCH}, files,
-		languageFlags[fixedForm], languageFlags[freeForm], languageFlags[cLanguage], linkFlags,
-		options.FortranFlags, options.CFlags, options.Libraries)
+	return Digest([]string{flavor.Tag, runtime.GOOS, runtime.GOARCH, t.Digest()},
+		languageFlags[fixedForm], languageFlags[freeForm], languageFlags[cLanguage], generatedFlags, linkFlags,
+		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags)
 }
 
-// digest quotes its input, so that no two lists have the same text.
-func digest(lists ...[]string) string {
+// Digest quotes its input, so that no two lists have the same text.
+func Digest(lists ...[]string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", lists))
 	return fmt.Sprintf("%x", sum[:16])
 }

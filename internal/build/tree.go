@@ -2,9 +2,11 @@
 package build
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"path"
@@ -35,6 +37,8 @@ func languageOf(name string) language { return languages[path.Ext(name)] }
 type Tree struct {
 	files   map[string][]byte
 	sources []string
+	// generated holds the other wordings of each file that Trine added.
+	generated map[string][][]byte
 }
 
 // Read takes a snapshot of fsys, less its hidden files.
@@ -57,10 +61,6 @@ func Read(fsys fs.FS) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the sources: %w", err)
 	}
-	if len(t.sources) == 0 {
-		return nil, fmt.Errorf("no source among %d files; a source's name must end in one of %s",
-			len(t.files), strings.Join(slices.Sorted(maps.Keys(languages)), " "))
-	}
 	return t, nil
 }
 
@@ -78,13 +78,57 @@ func (t *Tree) add(fsys fs.FS, name string) error {
 	return err
 }
 
-// String names the first few sources.
+// With returns the tree and one more file, of Trine's making. If it does not
+// compile, each alternative is tried in its place. The zero Tree is empty.
+func (t *Tree) With(name string, content []byte, alternatives ...[]byte) *Tree {
+	u := &Tree{files: map[string][]byte{name: content}, sources: slices.Clone(t.sources), generated: map[string][][]byte{name: alternatives}}
+	maps.Copy(u.files, t.files)
+	maps.Copy(u.generated, t.generated)
+	if languageOf(name) != notSource {
+		u.sources = append(u.sources, name)
+	}
+	return u
+}
+
+// Files yields every file's name and content.
+func (t *Tree) Files() iter.Seq2[string, []byte] { return maps.All(t.files) }
+
+// Digest sums up the names and contents of the files.
+func (t *Tree) Digest() string {
+	var files []string
+	for _, name := range slices.Sorted(maps.Keys(t.files)) {
+		files = append(files, name, fmt.Sprintf("%x", sha256.Sum256(t.files[name])))
+		for _, alternative := range t.generated[name] {
+			files = append(files, string(alternative))
+		}
+	}
+	return Digest(files)
+}
+
+func (t *Tree) isGenerated(name string) bool {
+	_, ok := t.generated[name]
+	return ok
+}
+
+// String names the first few of the user's sources.
 func (t *Tree) String() string {
 	const shown = 3
-	if more := len(t.sources) - shown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(t.sources[:shown], ", "), more)
+	own := slices.DeleteFunc(slices.Clone(t.sources), t.isGenerated)
+	if len(own) == 0 {
+		return "the interface"
 	}
-	return strings.Join(t.sources, ", ")
+	if more := len(own) - shown; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(own[:shown], ", "), more)
+	}
+	return strings.Join(own, ", ")
+}
+
+func (t *Tree) validate() error {
+	if len(t.sources) == 0 {
+		return fmt.Errorf("no source among %d files; a source's name must end in one of %s",
+			len(t.files), strings.Join(slices.Sorted(maps.Keys(languages)), " "))
+	}
+	return nil
 }
 
 func (t *Tree) has(wanted ...language) bool {

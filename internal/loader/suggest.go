@@ -1,25 +1,23 @@
-package fortranbridge
+package loader
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/trine-hpc/trine/fortranbridge/internal/solib"
 )
 
 const maxSuggestions = 5
 
-// suggest returns the remedy for a routine that the shared object lacks.
-func suggest(path, wanted string) string {
+// suggest returns the remedy for a routine that is not among symbols.
+func suggest(symbols []string, wanted string) string {
 	type candidate struct {
 		distance int
 		text     string
 	}
 	wanted = strings.ToLower(strings.TrimSuffix(wanted, "_"))
 	var near []candidate
-	for _, symbol := range solib.Functions(path) {
+	for _, symbol := range symbols {
 		name, text := describeSymbol(symbol)
 		if d := editDistance(wanted, strings.ToLower(name)); d <= max(2, len(wanted)/3) {
 			near = append(near, candidate{d, text})
@@ -41,7 +39,7 @@ func suggest(path, wanted string) string {
 // describeSymbol undoes gfortran's name mangling.
 func describeSymbol(symbol string) (name, text string) {
 	if module, name, ok := strings.Cut(strings.TrimPrefix(symbol, "__"), "_MOD_"); ok {
-		return name, fmt.Sprintf("%s (in module %s; give it BIND(C) or an external wrapper)", name, module)
+		return name, fmt.Sprintf("%s (in module %s; name that in an interface file, or give it BIND(C))", name, module)
 	}
 	if name, ok := strings.CutSuffix(symbol, "_"); ok && name == strings.ToLower(name) {
 		return name, name + " (Fortran)"

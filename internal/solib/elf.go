@@ -42,3 +42,19 @@ func Functions(path string) (names []string) {
 	})
 	return names
 }
+
+// Symbols lists the names that an object defines for others, and those that it
+// needs from others; none if it is unreadable.
+func Symbols(path string) (defined, needed []string) {
+	_ = inspect(path, func(f *elf.File) {
+		symbols, _ := f.DynamicSymbols()
+		for _, s := range symbols {
+			if s.Section == elf.SHN_UNDEF {
+				needed = append(needed, s.Name)
+			} else {
+				defined = append(defined, s.Name)
+			}
+		}
+	})
+	return defined, needed
+}

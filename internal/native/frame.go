@@ -100,3 +100,17 @@ func (f *Frame) Call(function Function, result Type) *Cell {
 	C.trine_native_call(C.uintptr_t(uintptr(unsafe.Pointer(f.c))), C.uintptr_t(function), C.int(f.count), C.int(result), f.hasFloats)
 	return (*Cell)(unsafe.Pointer(&f.c.result))
 }
+
+var escape struct {
+	never bool
+	sink  unsafe.Pointer
+}
+
+// KeepOffStack makes the compiler put *p on the heap. Goroutine stacks move and
+// the heap does not, so the address can then cross to C as an integer.
+// runtime.Pinner would cost more than the call, and allocates beyond five slices.
+func KeepOffStack(p unsafe.Pointer) {
+	if escape.never {
+		escape.sink = p
+	}
+}

@@ -1,9 +1,12 @@
 // Package native is the cgo layer: it loads shared objects and calls into them.
+//
+// It makes the program export its C symbols, so that those objects find the guards
+// on starting and ending MPI.
 package native
 
 /*
 #cgo pkg-config: libffi
-#cgo LDFLAGS: -ldl -lm
+#cgo LDFLAGS: -ldl -lm -rdynamic
 #include <dlfcn.h>
 #include <stdlib.h>
 #include "native.h"
@@ -58,3 +61,6 @@ func (h Handle) Function(symbol string) (f Function, found bool) {
 	address := C.trine_native_function(h.pointer, csymbol)
 	return Function(address), address != nil
 }
+
+// Object returns the path of the shared object that holds f.
+func (f Function) Object() string { return C.GoString(C.trine_native_object(C.uintptr_t(f))) }

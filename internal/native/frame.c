@@ -7,6 +7,10 @@
 #include <string.h>
 
 #include "native.h"
+#include "private.h"
+
+__thread femode_t trine_native_go_modes;
+__thread int trine_native_called_from_go;
 
 trine_native_frame *trine_native_new_frame(void *handle) {
 	trine_native_frame *f = calloc(1, sizeof *f);
@@ -42,7 +46,7 @@ static void call_directly(trine_native_frame *f, void *function, int result) {
 	}
 }
 
-static ffi_type *const ffi_type_of[] = {
+ffi_type *const trine_native_ffi_type[] = {
 	[TRINE_NATIVE_VOID] = &ffi_type_void,
 	[TRINE_NATIVE_BYTE] = &ffi_type_uint8,
 	[TRINE_NATIVE_INT32] = &ffi_type_sint32,
@@ -54,14 +58,14 @@ static ffi_type *const ffi_type_of[] = {
 };
 
 static void call_through_ffi(trine_native_frame *f, void *function, int count, int result) {
-	int prepared = f->cif.nargs == (unsigned)count && f->cif.rtype == ffi_type_of[result];
+	int prepared = f->cif.nargs == (unsigned)count && f->cif.rtype == trine_native_ffi_type[result];
 	for (int i = 0; i < count; i++) {
-		prepared &= f->ffi_types[i] == ffi_type_of[f->types[i]];
-		f->ffi_types[i] = ffi_type_of[f->types[i]];
+		prepared &= f->ffi_types[i] == trine_native_ffi_type[f->types[i]];
+		f->ffi_types[i] = trine_native_ffi_type[f->types[i]];
 	}
 	/* This fails only for an unknown ABI or a malformed struct type. */
 	if (!prepared)
-		ffi_prep_cif(&f->cif, FFI_DEFAULT_ABI, count, ffi_type_of[result], f->ffi_types);
+		ffi_prep_cif(&f->cif, FFI_DEFAULT_ABI, count, trine_native_ffi_type[result], f->ffi_types);
 	ffi_call(&f->cif, FFI_FN(function), f->result, f->ffi_values);
 }
 
@@ -72,6 +76,8 @@ void trine_native_call(uintptr_t frame, uintptr_t code, int count, int result, i
 	/* Only the modes matter to Go, and they are far cheaper to save than fenv_t. */
 	femode_t before = {0}, after = {0};
 	fegetmode(&before);
+	trine_native_go_modes = before;
+	trine_native_called_from_go = 1;
 
 	if (has_floats || count > DIRECT_ARGS)
 		call_through_ffi(f, function, count, result);

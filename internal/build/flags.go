@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -9,6 +10,7 @@ import (
 // Options are the user's additions to a build.
 type Options struct {
 	FortranFlags, CFlags, Libraries []string
+	LinkFlags                       []string // Trine's own, for the linker alone
 }
 
 var (
@@ -25,6 +27,9 @@ var (
 		cLanguage: commonFlags,
 	}
 
+	// These follow the user's flags, which were not chosen with Trine's Fortran in mind.
+	generatedFlags = []string{"-std=gnu", "-w", "-ffree-form", "-ffree-line-length-none"}
+
 	// A library calls its own routines, whatever else in the process has their
 	// names. Data is not bound so, as MPI's COMMON blocks must stay shared.
 	linkFlags = []string{"-shared", "-Wl,-Bsymbolic-functions", "-Wl,-z,defs", "-Wl,--as-needed"}
@@ -40,6 +45,12 @@ func (o Options) validate() error {
 }
 
 func (o Options) allFlags() []string { return slices.Concat(o.FortranFlags, o.CFlags) }
+
+// LibraryDirs returns the directories that -L names. A relative one starts among
+// the sources, where only the linker can look.
+func (o Options) LibraryDirs() []string {
+	return slices.DeleteFunc(flagValues(o.allFlags(), "-L"), func(dir string) bool { return !filepath.IsAbs(dir) })
+}
 
 // flagValues returns the values of an option such as -I, joined to it or not.
 func flagValues(flags []string, option string) (values []string) {

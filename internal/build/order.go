@@ -33,7 +33,9 @@ func newGraph(t *Tree, fortranFlags []string) *graph {
 		included:    map[string]bool{},
 	}
 	for _, source := range t.sources {
-		if language := languageOf(source); language != cLanguage {
+		if t.isGenerated(source) {
+			g.scan(source, source, freeForm, map[string]bool{})
+		} else if language := languageOf(source); language != cLanguage {
 			g.scan(source, source, formOf(language, fortranFlags), map[string]bool{})
 		}
 	}

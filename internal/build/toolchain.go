@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/fortranbridge/internal/solib"
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/solib"
 )
 
 // A toolchain is what this node would build with.
@@ -44,10 +44,8 @@ func findToolchain(t *Tree, options Options) (_ *toolchain, err error) {
 	for _, setting := range compilerSettings {
 		tc.identity = append(tc.identity, os.Getenv(setting))
 	}
-	// A relative -L starts among the sources, where only the linker can look.
-	dirs := slices.DeleteFunc(flagValues(options.allFlags(), "-L"), func(dir string) bool { return !filepath.IsAbs(dir) })
 	for _, name := range options.Libraries {
-		if err := tc.addLibrary(name, dirs); err != nil {
+		if err := tc.addLibrary(name, options.LibraryDirs()); err != nil {
 			return nil, err
 		}
 	}

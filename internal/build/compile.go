@@ -47,30 +47,39 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, e
 	var objects []string
 	for i, source := range g.order() {
 		object := fmt.Sprintf("%s/%d.o", objectDir, i)
-		if err := c.translate(source, object, options); err != nil {
+		if err := c.translate(t, source, object, options); err != nil {
 			return "", fmt.Errorf("cannot compile %s: %w", source, err)
 		}
 		objects = append(objects, object)
 		c.renames = append(c.renames, object, source)
 	}
-	args := slices.Concat(linkFlags, objects, options.allFlags(), tc.libraries, []string{"-lm", "-o", product})
+	args := slices.Concat(linkFlags, options.LinkFlags, objects, options.allFlags(), tc.libraries, []string{"-lm", "-o", product})
 	if err := c.run(cmp.Or(tc.fortran, tc.c), args); err != nil {
 		return "", fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
 	}
 	return filepath.Join(c.dir, product), nil
 }
 
-func (c *compilation) translate(source, object string, options Options) error {
+func (c *compilation) translate(t *Tree, source, object string, options Options) error {
 	language := languageOf(source)
 	wrapper, flags := c.fortran, options.FortranFlags
 	if language == cLanguage {
 		wrapper, flags = c.c, options.CFlags
 	}
+	if t.isGenerated(source) {
+		flags = slices.Concat(flags, generatedFlags)
+	}
 	if source[0] == '-' || source[0] == '@' {
 		source = "./" + source // neither an option nor a file of options
 	}
-	return c.run(wrapper, slices.Concat(languageFlags[language],
-		[]string{"-ffile-prefix-map=" + c.dir + "=."}, flags, []string{"-c", source, "-o", object}))
+	args := slices.Concat(languageFlags[language], []string{"-ffile-prefix-map=" + c.dir + "=."}, flags, []string{"-c", source, "-o", object})
+	err := c.run(wrapper, args)
+	for _, text := range t.generated[source] {
+		if err != nil && os.WriteFile(filepath.Join(c.dir, source), text, 0o644) == nil && c.run(wrapper, args) == nil {
+			return nil
+		}
+	}
+	return err
 }
 
 // run returns a failed tool's output, in words that are the same on every rank.
