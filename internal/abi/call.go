@@ -1,0 +1,185 @@
+package abi
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native"
+)
+
+// Call runs the routine. The arguments go by their Index, so a function's result is
+// last, and outputs are written through Data. An error means that it did not run.
+func (r *Routine) Call(args []Value) error {
+	if err := r.Load(); err != nil {
+		return err
+	}
+	words, err := r.measure(args)
+	if err != nil {
+		return err
+	}
+	image := r.entry.Image()
+	if err := image.Lock(); err != nil {
+		return fmt.Errorf("%s: %w", r.decl.Name, err)
+	}
+	defer image.Unlock()
+	scratch := image.Scratch(words)
+	r.copyIn(image.Frame, args, scratch)
+	r.copyOut(args, scratch, r.entry.Run(resultType(r.decl)))
+	runtime.KeepAlive(args) // the frame holds addresses only as integers
+	return nil
+}
+
+// measure checks the arguments, and returns the words of scratch memory they need.
+func (r *Routine) measure(args []Value) (words int, err error) {
+	want := len(r.params)
+	if r.decl.Result != nil {
+		want++
+	}
+	if len(args) != want {
+		return 0, fmt.Errorf("%s: got %d values, but %v declares %d", r.decl.Name, len(args), r.decl.Pos, want)
+	}
+	for i := range r.params {
+		p, v := &r.params[i], &args[i]
+		if err := p.accept(v); err != nil {
+			return 0, r.blame(p.Arg, err)
+		}
+		words += p.words(v)
+	}
+	return words, nil
+}
+
+func (p *param) accept(v *Value) error {
+	switch {
+	case v.Absent && !p.Optional:
+		return errors.New("it is absent, but not OPTIONAL; pass a value")
+	case v.Absent:
+	case p.passing == withNUL && strings.IndexByte(v.Text, 0) >= 0:
+		return errors.New("it holds a NUL, where a C string would end; remove that")
+	case p.passing == asCode && (!v.Func.IsValid() || v.Func.IsNil()):
+		return errors.New("it is nil; pass a func")
+	}
+	return nil
+}
+
+// words is the scratch for an argument: its descriptor, then any copy of its data.
+func (p *param) words(v *Value) (n int) {
+	if v.Absent {
+		return 0
+	}
+	if p.passing == byDescriptor {
+		n = descriptorWords
+	}
+	switch {
+	case p.Type == hpf.Character:
+		n += len(v.Text)/8 + 1
+	case p.Type == hpf.Logical:
+		n += count(p.Arg, v)/2 + 1
+	}
+	return n
+}
+
+// logicals returns the copy of a default LOGICAL in an argument's scratch.
+func (p *param) logicals(v *Value, own []uint64) []int32 {
+	if p.passing == byDescriptor {
+		own = own[descriptorWords:]
+	}
+	return unsafe.Slice((*int32)(unsafe.Pointer(&own[0])), count(p.Arg, v))
+}
+
+// nothing stands for an empty array, as a null address would mean an absent one.
+var nothing [4]native.Cell
+
+func (r *Routine) copyIn(frame *native.Frame, args []Value, scratch []uint64) {
+	frame.Reset()
+	for i := range r.params {
+		p, v := &r.params[i], &args[i]
+		n := p.words(v)
+		p.pass(frame, v, scratch[:n])
+		scratch = scratch[n:]
+	}
+	for i := range r.params {
+		switch {
+		case r.params[i].passing != withLength:
+		case args[i].Absent:
+			frame.AddWord(0)
+		default:
+			frame.AddWord(uintptr(len(args[i].Text)))
+		}
+	}
+}
+
+func (p *param) pass(frame *native.Frame, v *Value, own []uint64) {
+	switch {
+	case v.Absent:
+		frame.AddWord(0)
+	case p.comm:
+		frame.AddWord(cComm(*(*int32)(v.Data)))
+	case p.passing == asCode:
+		frame.AddWord(uintptr(p.callback.use(v.Func)))
+	case p.passing == byValue:
+		cell := cellOf(p.Type, v.Data)
+		frame.AddValue(types[p.Type].native, &cell)
+	case p.passing == byDescriptor:
+		c := (*descriptor)(unsafe.Pointer(&own[0]))
+		c.describe(p.Arg, v, p.address(v, own))
+		frame.AddWord(uintptr(unsafe.Pointer(c)))
+	default:
+		frame.AddWord(p.address(v, own))
+	}
+}
+
+// address returns where the routine finds v's data, copying it if it must.
+func (p *param) address(v *Value, own []uint64) uintptr {
+	switch {
+	case p.Type == hpf.Character:
+		// A copy, because Go's strings may be read-only and old code writes to inputs.
+		text := unsafe.Slice((*byte)(unsafe.Pointer(&own[len(own)-len(v.Text)/8-1])), len(v.Text)+1)
+		text[copy(text, v.Text)] = 0
+		return uintptr(unsafe.Pointer(&text[0]))
+	case v.Data == nil:
+		return uintptr(unsafe.Pointer(&nothing))
+	case p.Type == hpf.Logical:
+		wide := p.logicals(v, own)
+		convertLogicals(p.Arg, v, wide, widen)
+		return uintptr(unsafe.Pointer(unsafe.SliceData(wide)))
+	}
+	native.KeepOffStack(v.Data)
+	return uintptr(v.Data)
+}
+
+// cellOf returns a Go scalar as a register holds it.
+func cellOf(t hpf.Type, data unsafe.Pointer) (cell native.Cell) {
+	switch t {
+	case hpf.Int32:
+		cell[0] = uint64(*(*int32)(data))
+	case hpf.Logical:
+		cell.Load(data, 1)
+	default:
+		cell.Load(data, types[t].size)
+	}
+	return cell
+}
+
+func (r *Routine) copyOut(args []Value, scratch []uint64, result *native.Cell) {
+	for i := 0; len(scratch) > 0; i++ {
+		p, v := &r.params[i], &args[i]
+		if p.Type == hpf.Logical && p.Intent != hpf.In && !v.Absent && v.Data != nil {
+			convertLogicals(p.Arg, v, p.logicals(v, scratch), narrow)
+		}
+		scratch = scratch[p.words(v):]
+	}
+	if d := r.decl.Result; d != nil {
+		switch to := args[d.Index].Data; d.Type {
+		case hpf.Logical:
+			*(*bool)(to) = uint32(result[0]) != 0
+		case hpf.CBool:
+			*(*bool)(to) = uint8(result[0]) != 0
+		default:
+			result.Store(to, types[d.Type].size)
+		}
+	}
+}
