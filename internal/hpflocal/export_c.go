@@ -89,11 +89,6 @@ func trine_physical_to_abstract(array, proc int32, index *int32) {
 	ask("physical_to_abstract", array).physicalToAbstract(proc, assumed(index))
 }
 
-//export trine_local_to_global
-func trine_local_to_global(array int32, local, global *int32) {
-	ask("local_to_global", array).localToGlobal(assumed(local), assumed(global))
-}
-
 //export trine_global_to_local
 func trine_global_to_local(array int32, global, local, isLocal, copies, procs *int32, capacity int32) {
 	ask("global_to_local", array).globalToLocal(assumed(global), assumed(local), isLocal, copies, sized(procs, capacity))

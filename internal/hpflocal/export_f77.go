@@ -89,11 +89,6 @@ func trine_physical_to_abstract_(array, proc, index *int32) {
 	ask("physical_to_abstract", *array).physicalToAbstract(*proc, assumed(index))
 }
 
-//export trine_local_to_global_
-func trine_local_to_global_(array, local, global *int32) {
-	ask("local_to_global", *array).localToGlobal(assumed(local), assumed(global))
-}
-
 //export trine_global_to_local_
 func trine_global_to_local_(array, global, local, isLocal, copies, procs *int32) {
 	ask("global_to_local", *array).globalToLocal(assumed(global), assumed(local), isLocal, copies, assumed(procs))

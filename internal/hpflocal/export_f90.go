@@ -4,19 +4,7 @@ package hpflocal
 // convention, because BIND(C) allows neither array results nor default LOGICAL.
 // An array result is a hidden first argument, and an absent argument is null.
 
-/*
-#include <stddef.h>
-
-// An array of one axis, as gfortran has passed it since version 8.
-typedef struct {
-	void *base;
-	size_t offset, element_size;
-	int version;
-	signed char rank, category;
-	short attribute;
-	ptrdiff_t span, stride, lower, upper;
-} trine_descriptor;
-*/
+// #include "convert.h"
 import "C"
 
 func elements(d *C.trine_descriptor, size int) vector {
@@ -130,11 +118,6 @@ func trine_f90_abstract_to_physical_(array *int32, index *C.trine_descriptor, pr
 //export trine_f90_physical_to_abstract_
 func trine_f90_physical_to_abstract_(array, proc *int32, index *C.trine_descriptor) {
 	ask("physical_to_abstract", *array).physicalToAbstract(*proc, shaped(index))
-}
-
-//export trine_f90_local_to_global_
-func trine_f90_local_to_global_(array *int32, local, global *C.trine_descriptor) {
-	ask("local_to_global", *array).localToGlobal(shaped(local), shaped(global))
 }
 
 //export trine_f90_global_to_local_

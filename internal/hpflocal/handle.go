@@ -18,6 +18,7 @@ type argument struct {
 	part    layout.Part
 	layout  *layout.Layout
 	indices []layout.Indices
+	listing listing
 }
 
 // A table holds each live argument at its handle modulo the length, a power of two.
@@ -78,9 +79,10 @@ func grow(old table) table {
 func Release(handle int32) {
 	registry.Lock()
 	defer registry.Unlock()
-	if find(handle) != nil {
+	if a := find(handle); a != nil {
 		registry.table.Load().slot(handle).Store(nil)
 		registry.live--
+		a.listing.free()
 	}
 }
 

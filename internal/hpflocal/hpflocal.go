@@ -1,8 +1,8 @@
 // Package hpflocal is HPF's local library: the routines by which Fortran and C
 // ask where their part of an array lies in the whole.
 //
-// Every routine is a cgo export. The linker puts those in the executable's dynamic
-// symbol table unasked, where a library loaded later finds them.
+// The routines are in the executable's dynamic symbol table, where a library loaded
+// later finds them: the cgo exports always, and those in C through -rdynamic.
 package hpflocal
 
 import (

@@ -41,6 +41,11 @@ func TestTheModuleTakesStridedArguments(t *testing.T) {
 	assert.Equal(t, "7 10 | 6 20", ask(t, "module", "strided", p.handle, column, 2, 3))
 }
 
+func TestAxesTooLongToList(t *testing.T) {
+	on(t, parsed(t, "(BLOCK)", 2, 3_000_000_000), 1).gives("2147483647", "local_to_global", 647_483_647)
+	on(t, parsed(t, "(CYCLIC,*)", 2, 2_000_000_000, 3), 1).gives("1999999998 3", "local_to_global", 999_999_999, 3)
+}
+
 func TestManyHandlesAtOnce(t *testing.T) {
 	const ranks = 200
 	l := parsed(t, "(BLOCK)", ranks, 1000)
@@ -53,6 +58,7 @@ func TestManyHandlesAtOnce(t *testing.T) {
 			}
 			for rank, handle := range handles {
 				assert.Equal(t, list([]int{rank}), ask(t, "c", "my_processor", handle, column))
+				assert.Equal(t, list([]int{5*rank + 2}), ask(t, "c", "local_to_global", handle, column, 2))
 				hpflocal.Release(handle)
 			}
 		})

@@ -3,6 +3,7 @@ package hpflocal_test
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -42,6 +43,8 @@ func TestMistakesEndTheProcess(t *testing.T) {
 		{"template_axis", "module", "map_array", 9, []int32{3}, "TEMPLATE_DIM is 3"},
 		{"grid_axis", "c", "number_mapped", 9, []int32{2}, "PROCESSORS_DIM is 2, but the processor grid has 1 axis"},
 		{"local_index", "f77", "local_to_global", 9, []int32{5, 1}, `L_INDEX\(1\) is 5, outside 1:4`},
+		{"local_zero", "module", "local_to_global", 9, []int32{1, 0}, `L_INDEX\(2\) is 0, outside 1:4`},
+		{"short_index", "module", "local_to_global", 1, []int32{1, 1}, "G_INDEX has room for 1 element, but needs 2"},
 		{"global_index", "c", "global_to_local", 9, []int32{1, 0}, `G_INDEX\(2\) is 0, outside 1:4`},
 		{"coordinate", "module", "abstract_to_physical", 9, []int32{3}, `INDEX\(1\) is 3, outside 1:2`},
 		{"processor", "module", "local_blkcnt", 9, []int32{1, 3}, "PROC is 3, but the processors run from 0 to 2"},
@@ -75,5 +78,11 @@ func TestMistakesEndTheProcess(t *testing.T) {
 		}
 		ask(t, "c", "shape", stale, column)
 	})
-	on(t, huge, 1).gives("2147483647", "local_to_global", 647_483_647)
+	ends(t, "stale_listing", `trine_local_to_global: ARRAY is \d+, which is not a live handle`, func(t *testing.T) {
+		runtime.LockOSThread() // each thread has its own cache
+		p := on(t, small, 0)
+		p.gives("5 2", "local_to_global", 3, 2)
+		hpflocal.Release(p.handle)
+		ask(t, "c", "local_to_global", p.handle, column, 3, 2)
+	})
 }
