@@ -1,0 +1,228 @@
+package signature
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A class is a type without its size.
+type class int
+
+const (
+	anything class = iota // void *, TYPE(*), or not recorded
+	integer
+	float
+	complexFloat
+	logical
+	character
+	procedure
+	record
+	address // a pointer's target that is itself a pointer
+	other
+)
+
+// A form says how an argument's elements are found.
+type form int
+
+const (
+	scalar        form = iota
+	sequence           // explicit shape or assumed size
+	described          // assumed shape or rank
+	scalarOrArray      // a C pointer
+)
+
+type passing int
+
+const (
+	untold passing = iota
+	byValue
+	byReference
+)
+
+const anyRank = -1
+
+// A param is an argument or the result of a compiled routine.
+type param struct {
+	name     string
+	class    class
+	size     int // in bytes; of a string, its fixed length or 0
+	form     form
+	rank     int
+	passing  passing
+	spelling string // the type, in the routine's language
+	// pointer is set for Fortran's POINTER and ALLOCATABLE.
+	pointer bool
+	// communicator is set for C's MPI_Comm, which may be a pointer or an int.
+	communicator bool
+}
+
+func (d *debugInfo) param(e *dwarf.Entry, fortran bool) param {
+	p := param{name: text(e, dwarf.AttrName)}
+	if fortran {
+		d.fortranType(&p, e)
+	} else {
+		d.cType(&p, e)
+	}
+	return p
+}
+
+// typeOf returns e's type without qualifiers and typedefs, and the names of the
+// typedefs. The type is nil if it is void or cannot be read.
+func (d *debugInfo) typeOf(e *dwarf.Entry) (t *dwarf.Entry, names []string) {
+	for range maxDepth {
+		if e = d.follow(e, dwarf.AttrType); e == nil {
+			break
+		}
+		switch e.Tag {
+		case dwarf.TagTypedef:
+			names = append(names, text(e, dwarf.AttrName))
+		case dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagAtomicType:
+		default:
+			return e, names
+		}
+	}
+	return nil, names
+}
+
+func isPointer(t *dwarf.Entry) bool {
+	return t != nil && (t.Tag == dwarf.TagPointerType || t.Tag == dwarf.TagReferenceType)
+}
+
+// encodings maps DW_ATE codes.
+var encodings = map[int]class{2: logical, 3: complexFloat, 4: float, 5: integer, 6: character, 7: integer, 8: character}
+
+// element fills in the class and size from a type that is not an array.
+func (p *param) element(t *dwarf.Entry) {
+	if t == nil {
+		return
+	}
+	p.size = number(t, dwarf.AttrByteSize)
+	switch t.Tag {
+	case dwarf.TagBaseType:
+		p.class = cmp.Or(encodings[number(t, dwarf.AttrEncoding)], other)
+	case dwarf.TagEnumerationType:
+		p.class = integer
+	case dwarf.TagStringType:
+		p.class = character
+	case dwarf.TagSubroutineType:
+		p.class = procedure
+	case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType:
+		p.class = record
+	case dwarf.TagPointerType:
+		p.class = address
+	}
+}
+
+func (d *debugInfo) fortranType(p *param, e *dwarf.Entry) {
+	t, _ := d.typeOf(e)
+	if isPointer(t) {
+		pointer := t
+		t, _ = d.typeOf(t)
+		p.pointer = t != nil && pointer.Tag == dwarf.TagPointerType && t.Tag == dwarf.TagBaseType
+		if t == nil {
+			p.form = scalarOrArray
+		}
+	}
+	if t != nil && t.Tag == dwarf.TagArrayType {
+		p.form, p.rank = sequence, len(d.children(t))
+		if has(t, dwarf.AttrDataLocation) {
+			p.form = described
+		}
+		if has(t, dwarf.AttrRank) {
+			p.rank = anyRank
+		}
+		p.pointer = has(t, dwarf.AttrAllocated) || has(t, dwarf.AttrAssociated)
+		t, _ = d.typeOf(t)
+	}
+	p.element(t)
+	switch {
+	case p.class == address: // TYPE(*) or TYPE(C_PTR)
+		p.class = anything
+	case p.class == character && t.Tag == dwarf.TagBaseType && strings.HasPrefix(text(t, dwarf.AttrName), "integer"):
+		p.class = integer
+	}
+	p.spelling = fortranSpelling(p.class, p.size)
+	if p.class == record {
+		p.spelling = "TYPE(" + text(t, dwarf.AttrName) + ")"
+	}
+}
+
+// cDescriptor describes a dummy x of a BIND(C) routine that arrives as a
+// CFI_cdesc_t. The argument is named _x, and only a local x has its type.
+func (d *debugInfo) cDescriptor(name string, locals []*dwarf.Entry) param {
+	p := param{name: name, form: described, rank: anyRank, spelling: fortranSpelling(anything, 0)}
+	for _, e := range locals {
+		if e.Tag == dwarf.TagVariable && text(e, dwarf.AttrName) == name {
+			p = d.param(e, true)
+		}
+	}
+	if p.form == sequence {
+		p.form = described
+	}
+	return p
+}
+
+func fortranSpelling(c class, size int) string {
+	switch c {
+	case integer:
+		return fmt.Sprintf("INTEGER(%d)", size)
+	case float:
+		return fmt.Sprintf("REAL(%d)", size)
+	case complexFloat:
+		return fmt.Sprintf("COMPLEX(%d)", size/2)
+	case logical:
+		return fmt.Sprintf("LOGICAL(%d)", size)
+	case character:
+		if size == 0 {
+			return "CHARACTER(*)"
+		}
+		return fmt.Sprintf("CHARACTER(%d)", size)
+	case procedure:
+		return "a procedure"
+	case anything:
+		return "of any type"
+	default:
+		return "of another type"
+	}
+}
+
+func (d *debugInfo) cType(p *param, e *dwarf.Entry) {
+	t, names := d.typeOf(e)
+	if t == nil {
+		p.form, p.spelling = scalarOrArray, "of any type"
+		return
+	}
+	p.passing = byValue
+	suffix := ""
+	if isPointer(t) && !isCommunicator(names) {
+		p.form, p.passing, suffix = scalarOrArray, byReference, " *"
+		t, names = d.typeOf(t)
+		for depth := 0; t != nil && t.Tag == dwarf.TagArrayType && depth < maxDepth; depth++ {
+			t, names = d.typeOf(t)
+		}
+	}
+	p.element(t)
+	p.communicator = isCommunicator(names)
+	switch {
+	case p.class == procedure:
+		p.spelling = "a pointer to a function"
+	case len(names) > 0:
+		p.spelling = names[0] + suffix
+	case t == nil:
+		p.spelling = "void" + suffix
+	case p.class == address:
+		p.spelling = "a pointer to a pointer"
+	case p.class == record:
+		p.spelling = strings.TrimSpace("struct "+text(t, dwarf.AttrName)) + suffix
+	default:
+		p.spelling = cmp.Or(text(t, dwarf.AttrName), "enum") + suffix
+	}
+	if p.class == record && strings.HasPrefix(p.spelling, "CFI_cdesc_t") {
+		p.class, p.form, p.rank = anything, described, anyRank
+	}
+}
+
+func isCommunicator(typedefs []string) bool { return slices.Contains(typedefs, "MPI_Comm") }
