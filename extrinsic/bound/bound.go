@@ -1,0 +1,129 @@
+// Package bound is what the code from trine bind calls. Programs use the generated
+// functions, and need this package only for [StatusError].
+//
+// Making an Interface, a Routine or an Arg is not collective, and does no work.
+package bound
+
+import (
+	"fmt"
+	"io/fs"
+	"reflect"
+	"sync"
+
+	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/abi"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/interpret"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// An Interface is an interface file with its native code. Its fields must not
+// change once a routine has been called.
+type Interface struct {
+	File, Text string // the interface file's name and contents
+
+	Sources      fs.FS    // compiled on first use, or nil
+	Libraries    []string // paths, or names such as "lapack"
+	FortranFlags []string
+	CFlags       []string
+	// Prebuilt names a library that trine bind built from the sources. If it is in
+	// TRINE_LIBRARY_PATH or beside the program, no compiler is needed.
+	Prebuilt string
+
+	once    sync.Once
+	file    *hpf.File
+	library *abi.Library
+	err     error
+}
+
+// A Routine is one routine of an [Interface].
+type Routine struct {
+	name    string
+	resolve func() (*interpret.Routine, error)
+}
+
+// Routine returns the routine of that name. Any mistake is returned by its Call.
+//
+// Not collective.
+func (i *Interface) Routine(name string) *Routine {
+	return &Routine{name, sync.OnceValues(func() (*interpret.Routine, error) {
+		i.once.Do(func() {
+			if i.file, i.err = hpf.Parse(i.File, []byte(i.Text)); i.err == nil {
+				i.library = abi.New(i.file, abi.Build{
+					Sources: i.Sources, Libraries: i.Libraries, FortranFlags: i.FortranFlags, CFlags: i.CFlags, Prebuilt: i.Prebuilt,
+				})
+			}
+		})
+		if i.err != nil {
+			return nil, i.err
+		}
+		decl, err := i.file.Routine(name)
+		if err != nil {
+			return nil, fmt.Errorf("%w; run trine bind again", err)
+		}
+		return interpret.New(i.library, decl), nil
+	})}
+}
+
+// Call runs the routine. It takes the arguments that the caller sees, in their
+// declared order, and then a variable for a function's value.
+//
+// Collective, as [extrinsic.Procedure.Call] is, and with the same errors.
+func (r *Routine) Call(t *runtime.Team, args ...Arg) error {
+	routine, err := r.resolve()
+	if err != nil {
+		return &extrinsic.Error{Procedure: r.name, Err: err}
+	}
+	const usual = 24 // stay off the heap
+	inner := make([]interpret.Arg, 0, usual)
+	for i := range args {
+		inner = append(inner, interpret.Arg(args[i]))
+	}
+	return routine.Call((*team.Team)(t), inner...)
+}
+
+// A StatusError says that a routine set a STATUS argument to other than zero. Its
+// fields are Rank, the lowest on which it did, and Value. All ranks get it, inside
+// an [extrinsic.Error] that names the argument.
+type StatusError = interpret.StatusError
+
+// An Arg is one argument of a call. The zero Arg is an absent OPTIONAL one.
+type Arg interpret.Arg
+
+// Array passes a distributed array; nil is absent. Not collective.
+func Array[T runtime.Element](a *runtime.Array[T]) Arg {
+	return Arg(interpret.Array((*dist.Array[T])(a)))
+}
+
+// Value passes a scalar input. Not collective.
+func Value[T extrinsic.Value](v T) Arg { return Arg(interpret.Value(v)) }
+
+// Variable passes a scalar of any intent; nil is absent. Not collective.
+func Variable[T extrinsic.Value](p *T) Arg { return Arg(interpret.Variable(p)) }
+
+// String passes a CHARACTER input. Not collective.
+func String(s string) Arg { return Arg(interpret.String(s)) }
+
+// OptionalString passes an OPTIONAL CHARACTER input; nil is absent. Not collective.
+func OptionalString(s *string) Arg {
+	if s == nil {
+		return Arg{}
+	}
+	return String(*s)
+}
+
+// Private passes this rank's PRIVATE array. Not collective.
+func Private[T runtime.Element](s []T) Arg { return Arg(interpret.Slice(s)) }
+
+// OptionalPrivate passes an OPTIONAL PRIVATE array; nil is absent. Not collective.
+func OptionalPrivate[T runtime.Element](s []T) Arg {
+	if s == nil {
+		return Arg{}
+	}
+	return Private(s)
+}
+
+// Func passes a Go function for a procedure argument; nil is absent. Not collective.
+func Func[F any](f F) Arg { return Arg(interpret.Func(reflect.ValueOf(f))) }
