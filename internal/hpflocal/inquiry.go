@@ -35,6 +35,7 @@ func ask(routine string, handle int32) inquiry {
 func (q inquiry) fail(format string, args ...any) {
 	const status = 2
 	message := "trine_" + q.routine + ": " + fmt.Sprintf(format, args...)
+	flushOutput()
 	if mpi.World() == nil { // there is no rank to name
 		fmt.Fprintln(os.Stderr, "trine:", message)
 		mpi.Abort(status)

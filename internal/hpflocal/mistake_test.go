@@ -3,6 +3,7 @@ package hpflocal_test
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"testing"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/trine-hpc/trine/internal/hpflocal"
 )
 
-// ends runs body in a process of its own, which must stop with only that message.
+// ends runs body in a process of its own, which must stop with only that output.
 func ends(t *testing.T, name, want string, body func(t *testing.T)) {
 	t.Run(name, func(t *testing.T) {
 		if os.Getenv("HPFLOCAL_TEST_MISTAKE") != "" {
@@ -21,11 +22,18 @@ func ends(t *testing.T, name, want string, body func(t *testing.T)) {
 		}
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		cmd.Env = append(os.Environ(), "HPFLOCAL_TEST_MISTAKE=1")
-		output, err := cmd.CombinedOutput()
+		// Fortran buffers what it prints to a file, but not to a pipe.
+		file, err := os.Create(filepath.Join(t.TempDir(), "output"))
+		require.NoError(t, err)
+		cmd.Stdout, cmd.Stderr = file, file
+		ended := cmd.Run()
+		require.NoError(t, file.Close())
+		output, err := os.ReadFile(file.Name())
+		require.NoError(t, err)
 		var exit *exec.ExitError
-		require.ErrorAs(t, err, &exit, "%s", output)
+		require.ErrorAs(t, ended, &exit, "%s", output)
 		assert.Equal(t, 2, exit.ExitCode())
-		assert.Regexp(t, "^trine: "+want+".*\n$", string(output))
+		assert.Regexp(t, "^"+want+".*\n$", string(output))
 	})
 }
 
@@ -54,23 +62,26 @@ func TestMistakesEndTheProcess(t *testing.T) {
 		{"short_map", "c", "map_array", 9, []int32{1}, "MAP_ARRAY has room for 9 elements, but needs 10"},
 		{"short_blocks", "c", "local_uindex", 1, []int32{1, -1}, "the result has room for 1 element, but needs 2"},
 	} {
-		ends(t, c.name, "trine_"+c.routine+": "+c.want, func(t *testing.T) {
+		ends(t, c.name, "trine: trine_"+c.routine+": "+c.want, func(t *testing.T) {
 			ask(t, c.form, c.routine, on(t, small, 1).handle, c.room, c.in...)
 		})
 	}
-	ends(t, "short_text", `trine_global_template: AXIS_TYPE is CHARACTER\(5\), too short for NORMAL`, func(t *testing.T) {
+	ends(t, "short_text", `trine: trine_global_template: AXIS_TYPE is CHARACTER\(5\), too short for NORMAL`, func(t *testing.T) {
 		ask(t, "module", "narrow_types", on(t, small, 0).handle, column)
 	})
-	ends(t, "huge_size", "trine_global_size: the result would be 3000000000, which does not fit", func(t *testing.T) {
+	ends(t, "huge_size", "trine: trine_global_size: the result would be 3000000000, which does not fit", func(t *testing.T) {
 		ask(t, "module", "global_size", on(t, huge, 0).handle, column, -1)
 	})
-	ends(t, "huge_index", "trine_local_to_global: G_INDEX would be 2147483648, which does not fit", func(t *testing.T) {
+	ends(t, "huge_index", "trine: trine_local_to_global: G_INDEX would be 2147483648, which does not fit", func(t *testing.T) {
 		ask(t, "c", "local_to_global", on(t, huge, 1).handle, column, 647_483_648)
 	})
-	ends(t, "wrong_handle", "trine_shape: ARRAY is -7, which is not a live handle", func(t *testing.T) {
+	for routine, printed := range map[string]string{"after_print": "so far\n", "inside_print": ""} {
+		ends(t, routine, printed+"trine: trine_size: ARRAY is 0", func(t *testing.T) { ask(t, "module", routine, 0, column) })
+	}
+	ends(t, "wrong_handle", "trine: trine_shape: ARRAY is -7, which is not a live handle", func(t *testing.T) {
 		ask(t, "f77", "shape", -7, column)
 	})
-	ends(t, "stale_handle", `trine_shape: ARRAY is \d+, which is not a live handle`, func(t *testing.T) {
+	ends(t, "stale_handle", `trine: trine_shape: ARRAY is \d+, which is not a live handle`, func(t *testing.T) {
 		stale := hpflocal.Register(small.Part(0), 0)
 		hpflocal.Release(stale)
 		for range 100 { // one of these takes its place in the table
@@ -78,7 +89,7 @@ func TestMistakesEndTheProcess(t *testing.T) {
 		}
 		ask(t, "c", "shape", stale, column)
 	})
-	ends(t, "stale_listing", `trine_local_to_global: ARRAY is \d+, which is not a live handle`, func(t *testing.T) {
+	ends(t, "stale_listing", `trine: trine_local_to_global: ARRAY is \d+, which is not a live handle`, func(t *testing.T) {
 		runtime.LockOSThread() // each thread has its own cache
 		p := on(t, small, 0)
 		p.gives("5 2", "local_to_global", 3, 2)
