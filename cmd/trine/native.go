@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/abi"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/sourceset"
+)
+
+// native holds the flags that say where a routine's code is.
+type native struct{ sources, libraries, fflags, cflags []string }
+
+func nativeFlags(cmd *cobra.Command) *native {
+	n := new(native)
+	cmd.Flags().StringArrayVar(&n.sources, "src", nil, "a Fortran or C source `file`; repeat for more, in any order")
+	cmd.Flags().StringArrayVar(&n.libraries, "lib", nil, "a shared `library`: a path, or a name such as lapack or scalapack")
+	cmd.Flags().StringArrayVar(&n.fflags, "fflags", nil, "`flags` for the Fortran compiler, such as '-Iinclude -fdefault-real-8'")
+	cmd.Flags().StringArrayVar(&n.cflags, "cflags", nil, "`flags` for the C compiler")
+	return n
+}
+
+func words(flags []string) []string { return strings.Fields(strings.Join(flags, " ")) }
+
+// build reads the sources. If there are any, its Sources is a *sourceset.Set.
+func (n *native) build() (abi.Build, error) {
+	if len(n.sources)+len(n.libraries) == 0 {
+		return abi.Build{}, fmt.Errorf("say where the code is, with --src FILE or --lib NAME")
+	}
+	fflags, cflags := words(n.fflags), words(n.cflags)
+	set, err := sourceset.Collect(n.sources, slices.Concat(fflags, cflags))
+	if err != nil {
+		return abi.Build{}, err
+	}
+	b := abi.Build{Libraries: n.libraries, FortranFlags: set.Flags(fflags), CFlags: set.Flags(cflags)}
+	if len(n.sources) > 0 {
+		b.Sources = set
+	}
+	return b, nil
+}
+
+func readInterface(path string) (*hpf.File, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the interface file: %w", err)
+	}
+	return hpf.Parse(path, text)
+}

@@ -1,0 +1,132 @@
+package filecall
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/hpf"
+)
+
+var arrayFile = regexp.MustCompile(`(?i)\.(npy|mtx|gz|bz2)$`)
+
+func isFile(text string) bool { return arrayFile.MatchString(text) }
+
+// A list's commas are those outside parentheses, which hold a complex number.
+var listItem = regexp.MustCompile(`\([^()]*\)|[^,]+`)
+
+// parseList reads a scalar or, for an array, values with commas between them.
+func parseList(t hpf.Type, text string, array bool) ([]hpf.Value, error) {
+	fields := []string{text}
+	if array {
+		inner := strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(text, ", ", ","), "["), "]")
+		if fields = listItem.FindAllString(inner, -1); strings.Join(fields, ",") != inner {
+			fields = []string{text}
+		}
+	}
+	values := make([]hpf.Value, len(fields))
+	for i, field := range fields {
+		var ok bool
+		if values[i], ok = parse(t, field); ok {
+			continue
+		}
+		if array {
+			return nil, fmt.Errorf("%q is neither a .npy or .mtx file nor values of type %v", text, t)
+		}
+		return nil, fmt.Errorf("%q is not a value of type %v", text, t)
+	}
+	return values, nil
+}
+
+var fortranExponent = regexp.MustCompile(`([0-9.])[dD]([-+0-9])`)
+
+// parse takes Go's spellings and Fortran's.
+func parse(t hpf.Type, text string) (v hpf.Value, ok bool) {
+	v = hpf.Value{Type: t, Text: text}
+	text = fortranExponent.ReplaceAllString(strings.TrimSpace(text), "${1}e$2")
+	bits := 64
+	if t == hpf.Int32 || t == hpf.Real32 || t == hpf.Complex64 {
+		bits = 32
+	}
+	var err error
+	switch t {
+	case hpf.Int32, hpf.Int64:
+		var n int64
+		n, err = strconv.ParseInt(text, 10, bits)
+		v.Int = int(n)
+	case hpf.Logical, hpf.CBool:
+		v.Bool, err = strconv.ParseBool(strings.ToLower(strings.Trim(text, ".")))
+	case hpf.Real32, hpf.Real64:
+		var x float64
+		x, err = strconv.ParseFloat(text, bits)
+		v.Complex = complex(x, 0)
+	case hpf.Complex64, hpf.Complex128:
+		if re, im, pair := strings.Cut(strings.ReplaceAll(text, " ", ""), ","); pair {
+			im, closed := strings.CutSuffix(im, ")")
+			if text = re + "+" + im + "i"; closed {
+				text += ")"
+			}
+		}
+		v.Complex, err = strconv.ParseComplex(text, 2*bits)
+	}
+	return v, err == nil
+}
+
+// as returns a value as the Go type that its argument has.
+func as[T scalar](v hpf.Value) (x T) {
+	switch p := any(&x).(type) {
+	case *int:
+		*p = v.Int
+	case *int32:
+		*p = int32(v.Int)
+	case *int64:
+		*p = int64(v.Int)
+	case *float32:
+		*p = float32(real(v.Complex))
+	case *float64:
+		*p = real(v.Complex)
+	case *complex64:
+		*p = complex64(v.Complex)
+	case *complex128:
+		*p = v.Complex
+	case *bool:
+		*p = v.Bool
+	}
+	return x
+}
+
+// An Output is a scalar that the routine set.
+type Output struct {
+	Name string
+	Text string
+	JSON json.RawMessage
+}
+
+func output[T scalar](name string, x T) Output {
+	o := Output{Name: name, Text: fmt.Sprint(x)}
+	text := o.Text
+	switch x := any(x).(type) {
+	case float32:
+		text = number(float64(x), 32)
+	case float64:
+		text = number(x, 64)
+	case complex64:
+		text = "[" + number(float64(real(x)), 32) + "," + number(float64(imag(x)), 32) + "]"
+	case complex128:
+		text = "[" + number(real(x), 64) + "," + number(imag(x), 64) + "]"
+	}
+	o.JSON = json.RawMessage(text)
+	return o
+}
+
+// number writes NaN and the infinities, which JSON lacks, as strings.
+func number(x float64, bits int) string {
+	text := strconv.FormatFloat(x, 'g', -1, bits)
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return strconv.Quote(text)
+	}
+	return text
+}
