@@ -104,15 +104,17 @@ type Arg struct {
 	Role     Role
 	Dims     []Dim // nil for a scalar
 	Optional bool
-	// ByValue is set by VALUE, and for a scalar input to C.
+	// ByValue is set by VALUE, and for a scalar input to C that is a number or a logical.
 	ByValue bool
 	// Descriptor is set for an array that arrives as assumed-shape: its language is
 	// Fortran and all its extents are ":".
 	Descriptor bool
 	Contiguous bool
-	Supply     Expr     // if the role is Supplied
-	Reduce     string   // "SUM", "MAX", "MIN", "AND", "OR" or ""
-	Callback   *Routine // if the type is Procedure
+	// OneCharacter is set for a CHARACTER that is declared with length 1, not "*".
+	OneCharacter bool
+	Supply       Expr     // if the role is Supplied
+	Reduce       string   // "SUM", "MAX", "MIN", "AND", "OR" or ""
+	Callback     *Routine // if the type is Procedure
 
 	placement placement // what the mapping lines say
 }

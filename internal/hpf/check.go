@@ -1,0 +1,187 @@
+package hpf
+
+import "math"
+
+// check enforces the rules of a body that has been read to its END.
+func (s *scope) check() {
+	all := s.all()
+	for _, a := range all {
+		s.checkDeclaration(a)
+		s.checkRole(a)
+		s.checkReduce(a)
+	}
+	c := &checker{scope: s, known: map[Expr]facts{}, visiting: map[*Arg]bool{}}
+	for _, a := range all {
+		if a.Role == Supplied {
+			c.checkSupply(a)
+		}
+		if a.Role != Given {
+			c.extents(a, a.Pos)
+			continue
+		}
+		for _, e := range a.bounds() {
+			c.global(e, "the shape of "+a.Name+" is global")
+		}
+		a.placement.serial, a.placement.rowMajor = s.routine.Serial, s.routine.Language == C
+	}
+	c.checkMappings()
+}
+
+// bounds returns the expressions in a's declaration.
+func (a *Arg) bounds() (bounds []Expr) {
+	for _, d := range a.Dims {
+		for _, e := range [...]Expr{d.Lower, d.Upper} {
+			if e != nil {
+				bounds = append(bounds, e)
+			}
+		}
+	}
+	return bounds
+}
+
+func (s *scope) checkDeclaration(a *Arg) {
+	r, n := s.routine, s.notes[a]
+	_, hasIntent := n.attributes["INTENT"]
+	switch {
+	case a.Type == 0 && a == r.Result:
+		fail(a.Pos, "the result %q has no type; declare it, as in REAL(8) :: %[1]s", a.Name)
+	case a.Type == 0:
+		fail(a.Pos, "%q has no type; declare it, as in INTEGER, INTENT(IN) :: %[1]s", a.Name)
+	case a == r.Result && (a.Dims != nil || a.Type == Character || a.Type == Procedure):
+		fail(a.Pos, "a function must return one number or logical; wrap it in a subroutine that has an INTENT(OUT) array")
+	case a.Type == Procedure && (hasIntent || a.ByValue || a.Dims != nil):
+		fail(a.Pos, "%q is a procedure, which takes no attribute but OPTIONAL; drop the others", a.Name)
+	case a.ByValue && (a.Dims != nil || a.Type == Character):
+		fail(n.attributes["VALUE"], "arrays and strings such as %q are passed by address; write INTENT(IN) in place of VALUE", a.Name)
+	case a.ByValue && hasIntent && a.Intent != In:
+		fail(n.attributes["VALUE"], "%q is passed by VALUE, so it cannot be %v; drop VALUE, or write INTENT(IN)", a.Name, a.Intent)
+	case a.ByValue && r.Language == F77:
+		fail(n.attributes["VALUE"], "F77 kinds pass everything by reference; drop VALUE, or use FORTRAN_LOCAL or FORTRAN_SERIAL")
+	case a.ByValue || a.Type == Procedure:
+		a.Intent = In
+	case a.Intent == 0:
+		fail(a.Pos, "%q has no intent; add INTENT(IN), INTENT(OUT) or INTENT(INOUT)", a.Name)
+	}
+	if r.Language == C && a.Intent == In && a.Dims == nil && a.Type != Character && a.Type != Procedure {
+		a.ByValue = true
+	}
+	a.Descriptor = r.Language == Fortran && n.shape.colons > 0
+	switch {
+	case a.Type == Character && (a.Dims != nil || a.Intent != In):
+		fail(a.Pos, "CHARACTER can only be a scalar input; declare it CHARACTER(*), INTENT(IN) :: %s, or wrap the routine", a.Name)
+	case a.Optional && a.ByValue:
+		fail(n.attributes["OPTIONAL"], "%q is passed by value, so no null pointer can say that it is absent; drop OPTIONAL, or pass it by reference", a.Name)
+	case a.Contiguous && !a.Descriptor:
+		fail(n.attributes["CONTIGUOUS"], "%q is not an assumed-shape array of a FORTRAN kind, so it is contiguous anyway; drop CONTIGUOUS", a.Name)
+	case a.Descriptor && n.shape.colons < len(a.Dims):
+		fail(a.Pos, `%q mixes ":" with other extents; write ":" on every axis or on none, as the routine does`, a.Name)
+	}
+	if s.callback {
+		s.checkCallbackArg(a)
+	}
+}
+
+func (s *scope) checkCallbackArg(a *Arg) {
+	if a.Type == Character {
+		fail(a.Pos, "a callback cannot take a string; wrap the routine in one whose callback takes only numbers and logicals")
+	} else if a.Optional {
+		fail(s.notes[a].attributes["OPTIONAL"], "a callback's arguments cannot be OPTIONAL; drop it")
+	}
+	s.needExtents(a, len(a.Dims), "a callback's array")
+}
+
+// needExtents refuses ":" and "*" on the first n axes.
+func (s *scope) needExtents(a *Arg, n int, what string) {
+	for k, d := range a.Dims[:n] {
+		if d.Upper == nil {
+			fail(s.notes[a].shape.starts[k], "%q is %s, so nothing else gives its extent %d; write it as an expression, such as n", a.Name, what, k+1)
+		}
+	}
+}
+
+func (s *scope) checkRole(a *Arg) {
+	at := s.notes[a].role
+	switch {
+	case a.Role == Given:
+	case a.Type == Procedure:
+		fail(at, "%q is a procedure, which the caller passes; take it off the %s line", a.Name, a.Role.directive())
+	case a == s.routine.Result && a.Role != Status:
+		fail(at, "%q is the function's result; take it off the %s line", a.Name, a.Role.directive())
+	case a.Role == Supplied && a.Intent != In:
+		fail(at, "SUPPLY is for inputs, but %q is %v; declare it INTENT(IN)", a.Name, a.Intent)
+	case a.Role == Scratch && a.Type == Character:
+		fail(at, "a string cannot be SCRATCH; write SUPPLY %s = ' '", a.Name)
+	case a.Role == Scratch:
+		s.needExtents(a, len(a.Dims), "SCRATCH")
+	case a.Role == Private && a.Dims == nil:
+		fail(at, "PRIVATE is for arrays, but %q is a scalar; declare it as %[1]s(1)", a.Name)
+	case a.Role == Private:
+		s.needExtents(a, len(a.Dims)-1, "PRIVATE")
+	case a.Role == Status && (!a.Type.isInteger() || a.Dims != nil || a.Intent == In || a.Optional):
+		fail(at, "STATUS needs an integer scalar that the routine always sets; declare it INTEGER, INTENT(OUT) :: %s", a.Name)
+	}
+}
+
+func (s *scope) checkReduce(a *Arg) {
+	at := s.notes[a].reduce
+	switch {
+	case a.Reduce == "":
+	case s.routine.Serial:
+		fail(at, "a SERIAL routine runs on one rank, so there is nothing to combine; drop REDUCE")
+	case a.Role != Given:
+		fail(at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.Role.directive())
+	case a.Dims != nil || a.Intent != Out:
+		fail(at, "REDUCE is for scalar outputs; declare %q a scalar with INTENT(OUT), or drop REDUCE", a.Name)
+	case a.Type.isLogical() && a.Reduce != "AND" && a.Reduce != "OR":
+		fail(at, "%s cannot combine the LOGICAL %q; use AND or OR", a.Reduce, a.Name)
+	case a.Type.isComplex() && a.Reduce != "SUM":
+		fail(at, "%s cannot combine the COMPLEX %q; use SUM", a.Reduce, a.Name)
+	case a.Type.isNumber() && (a.Reduce == "AND" || a.Reduce == "OR"):
+		fail(at, "%s cannot combine the %v %q; use SUM, MAX or MIN", a.Reduce, a.Type, a.Name)
+	}
+}
+
+// standalone returns the inquiry that a is supplied with, if it is one that
+// expressions cannot use.
+func (a *Arg) standalone() *Inquiry {
+	if q, ok := a.Supply.(*Inquiry); ok && inquiries[q.Name].alone {
+		return q
+	}
+	return nil
+}
+
+func (c *checker) checkSupply(a *Arg) {
+	at := a.Supply.Pos()
+	if q := a.standalone(); q != nil {
+		c.checkStandalone(a, q)
+		return
+	} else if a.Dims != nil {
+		fail(at, "the array %q can be supplied only with DESCRIPTOR or GLOBAL_INDICES; let the caller pass it, or make it SCRATCH", a.Name)
+	}
+	f := c.supply(a, at)
+	fits := f.typ.family() == a.Type.family() || a.Type.isReal() && f.typ.isInteger() || a.Type.isComplex() && f.typ.isNumber()
+	if !fits {
+		fail(at, "%q is %s, but %s is %s; supply a value of its type", a.Name, a.Type.family(), brief(a.Supply), f.typ.family())
+	}
+	v := f.value
+	if a.Type == Int32 && v.Int != int(int32(v.Int)) ||
+		(a.Type == Real32 || a.Type == Complex64) && math.IsInf(float64(float32(max(math.Abs(real(v.Complex)), math.Abs(imag(v.Complex))))), 0) {
+		fail(at, "%s does not fit in the %v %q; supply a smaller value", brief(a.Supply), a.Type, a.Name)
+	}
+}
+
+func (c *checker) checkStandalone(a *Arg, q *Inquiry) {
+	c.checkInquiry(q)
+	vector := q.Name == "DESCRIPTOR" || q.Name == "GLOBAL_INDICES"
+	typed := a.Type == Int32 || a.Type == Int64 && q.Name == "GLOBAL_INDICES"
+	switch {
+	case c.routine.Serial && (q.Name == "COMM" || q.Name == "DESCRIPTOR"):
+		fail(q.At, "a SERIAL routine runs on one rank, so it has no %s; use %v_LOCAL", q.Name, c.routine.Language)
+	case vector && (!typed || len(a.Dims) != 1):
+		fail(q.At, "%v is a vector of INTEGER; declare INTEGER, INTENT(IN) :: %s(*)", q, a.Name)
+	case !vector && (!typed || a.Dims != nil):
+		fail(q.At, "%v is a default INTEGER scalar; declare INTEGER, INTENT(IN) :: %s", q, a.Name)
+	case q.Name == "DESCRIPTOR" && len(q.Array.Dims) > 2:
+		fail(q.At, "ScaLAPACK describes vectors and matrices, but %q has %d axes; use HANDLE(%[1]s)", q.Array.Name, len(q.Array.Dims))
+	}
+}

@@ -1,0 +1,195 @@
+package hpf
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/layout"
+)
+
+// Limits, which keep parsing linear in the file and evaluation quick.
+const (
+	maxBytes    = 4 << 20
+	maxName     = 255
+	maxArgs     = 128
+	maxAxes     = layout.MaxAxes
+	maxDepth    = 100    // of parentheses, calls and signs
+	maxTerms    = 1000   // operands written in one expression
+	maxExpanded = 10_000 // operands and operators, with all that they depend on written out
+)
+
+func errorAt(at Pos, format string, args ...any) *Error {
+	return &Error{at, fmt.Sprintf(format, args...)}
+}
+
+// fail abandons the file: Parse recovers the error.
+func fail(at Pos, format string, args ...any) { panic(errorAt(at, format, args...)) }
+
+type parser struct {
+	scanner
+	*scope                // of the body that is being read
+	dummies      []string // of the ALIGN that is being read, by axis
+	depth, terms int      // of the expression that is being read
+}
+
+// A scope is what one interface body declares.
+type scope struct {
+	routine  *Routine
+	callback bool
+	args     map[string]*Arg // by name in upper case, with the result
+	notes    map[*Arg]*note
+	mapLines
+}
+
+// A note is what the checks need to know of an argument, beyond the Arg.
+type note struct {
+	attributes map[string]Pos
+	shape      shape
+	role       Pos // where a !TRINE$ line gives the role
+	reduce     Pos
+}
+
+// all returns the arguments, then any result.
+func (s *scope) all() []*Arg {
+	if s.routine.Result == nil {
+		return s.routine.Args
+	}
+	return append(slices.Clone(s.routine.Args), s.routine.Result)
+}
+
+// arg returns the argument or result that t names.
+func (s *scope) arg(t token) *Arg {
+	a := s.args[t.key]
+	if a == nil {
+		fail(t.at, "%v is not an argument of %s; correct the name, or add it to the argument list", t, s.routine.Name)
+	}
+	return a
+}
+
+// Parse reads an interface file, and checks every rule that needs no call. The name
+// is for messages. The error is an [*Error], for the first mistake that is found.
+func Parse(name string, text []byte) (f *File, err error) {
+	if len(text) > maxBytes {
+		return nil, errorAt(Pos{name, 1, 1}, "the file has %d bytes; split it into files of at most %d MiB", len(text), maxBytes>>20)
+	}
+	defer func() {
+		switch mistake := recover().(type) {
+		case nil:
+		case *Error:
+			f, err = nil, mistake
+		default:
+			panic(mistake)
+		}
+	}()
+	p := &parser{scanner: scanner{source: newSource(name, text)}}
+	return p.file(), nil
+}
+
+func (p *parser) file() *File {
+	f := &File{Name: p.name}
+	seen := map[string]Pos{}
+	for p.statement() {
+		p.refuseDirective()
+		if !p.sees("INTERFACE") {
+			p.unexpected("INTERFACE", "the routines between INTERFACE and END INTERFACE, in free form, and start comments with !")
+		}
+		p.block(func() {
+			r := p.body(nil)
+			key := strings.ToUpper(r.Name)
+			if first, ok := seen[key]; ok {
+				fail(r.Pos, "%q is declared on line %d too; rename one, and give the native name with EXTERNAL_NAME=", r.Name, first.Line)
+			}
+			seen[key], f.Routines = r.Pos, append(f.Routines, r)
+		})
+	}
+	if len(f.Routines) == 0 {
+		fail(Pos{p.name, 1, 1}, "the file declares no routine; write one between INTERFACE and END INTERFACE")
+	}
+	return f
+}
+
+func (p *parser) refuseDirective() {
+	if p.sentinel != "" {
+		fail(p.peek().at, "this %s line is outside any routine; move it between its routine's first line and END", p.sentinel)
+	}
+}
+
+// block reads from INTERFACE to END INTERFACE, and calls body at each routine.
+func (p *parser) block(body func()) {
+	start := p.take()
+	p.finish("INTERFACE alone on its line")
+	for p.statement() {
+		p.refuseDirective()
+		if p.acceptPair("END", "INTERFACE") {
+			p.finish("END INTERFACE")
+			return
+		}
+		body()
+	}
+	fail(start.at, "this INTERFACE does not end; add END INTERFACE")
+}
+
+// body reads and checks one routine: a callback, if it has a host.
+func (p *parser) body(host *scope) *Routine {
+	r := new(Routine)
+	p.scope = &scope{routine: r, callback: host != nil, args: map[string]*Arg{}, notes: map[*Arg]*note{}}
+	p.header(host)
+	for {
+		if !p.statement() {
+			fail(r.Pos, "%q does not end; add END %s and END INTERFACE", r.Name, r.keyword())
+		}
+		switch {
+		case p.sentinel != "" && p.callback:
+			fail(p.peek().at, "a callback takes no %s lines; move this one after its END INTERFACE, or drop it", p.sentinel)
+		case p.sentinel == hpfLine:
+			p.mapLine()
+		case p.sentinel == trineLine:
+			p.trineLine()
+		case p.sees("INTERFACE"):
+			p.callbacks()
+		case p.end():
+			p.check()
+			p.scope = host
+			return r
+		default:
+			p.specification()
+		}
+	}
+}
+
+func (r *Routine) keyword() string {
+	if r.Result != nil {
+		return "FUNCTION"
+	}
+	return "SUBROUTINE"
+}
+
+// end reads the routine's END statement, if this is it.
+func (p *parser) end() bool {
+	r, at := p.routine, p.peek().at
+	form := "END " + r.keyword() + " " + r.Name
+	switch {
+	case p.acceptPair("END", r.keyword()):
+		p.accept(strings.ToUpper(r.Name))
+	case p.acceptPair("END", "INTERFACE") || p.sees("EXTRINSIC"):
+		fail(at, "%q has not ended; write %s before this line", r.Name, form)
+	case !p.accept("END"):
+		return false
+	}
+	p.finish(form)
+	return true
+}
+
+func (p *parser) callbacks() {
+	if p.callback {
+		fail(p.peek().at, "a callback cannot take a procedure; wrap the routine in one whose callback takes only numbers and logicals")
+	}
+	p.block(func() {
+		r := p.body(p.scope)
+		name := token{kind: nameToken, text: r.Name, key: strings.ToUpper(r.Name), at: r.Pos}
+		a := p.arg(name)
+		p.setType(a, Procedure, r.Pos)
+		a.Callback = r
+	})
+}

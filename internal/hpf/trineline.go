@@ -1,0 +1,82 @@
+package hpf
+
+import (
+	"slices"
+	"strings"
+)
+
+var roles = map[string]Role{"SCRATCH": Scratch, "PRIVATE": Private, "STATUS": Status}
+
+// trineLine reads a !TRINE$ directive.
+func (p *parser) trineLine() {
+	first := p.take()
+	form := first.key + " a, b"
+	switch first.key {
+	case "SUPPLY":
+		form = "SUPPLY n = SIZE(a,1), m = 2*n"
+		p.names(form, func(name token) {
+			a := p.setRole(name, Supplied)
+			p.expect("=", form)
+			a.Supply = p.expression()
+		})
+	case "SCRATCH", "PRIVATE", "STATUS":
+		p.names(form, func(name token) { p.setRole(name, roles[first.key]) })
+	case "REDUCE":
+		form = "REDUCE(SUM) x, with SUM, MAX, MIN, AND or OR"
+		p.reduce(form)
+	case "PERIODIC":
+		form = "PERIODIC u(1, 2), with the axes as literals from 1"
+		p.refuseSerial(first)
+		p.names(form, func(name token) {
+			p.arg(name)
+			periodic := axes(&p.scanner, form, func() int { return p.axis(form) })
+			p.entries = append(p.entries, entry{name, &clauses{periodic: periodic}})
+		})
+	case "MODULE":
+		form = "MODULE name"
+		if p.routine.Language != Fortran {
+			fail(first.at, "%v kinds have no modules; use FORTRAN_LOCAL or FORTRAN_SERIAL, or drop this line", p.routine.Language)
+		} else if p.routine.Module != "" {
+			fail(first.at, "the routine is in module %s already; keep one MODULE line", p.routine.Module)
+		}
+		p.routine.Module = strings.ToLower(p.word(form).text)
+	default:
+		if slices.Contains(mapWords, first.key) {
+			fail(first.at, "%s is one of HPF's directives; start the line with !HPF$", first.key)
+		}
+		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, PERIODIC or MODULE", first)
+	}
+	p.finish(form)
+}
+
+// names reads a list whose items each start with a name.
+func (p *parser) names(form string, item func(name token)) {
+	p.accept("::")
+	p.list(func() { item(p.word(form)) })
+}
+
+func (s *scope) setRole(name token, role Role) *Arg {
+	a := s.arg(name)
+	if a.Role != Given {
+		fail(name.at, "%v is named by %s on line %d already; give each argument one role", name, a.Role.directive(), s.notes[a].role.Line)
+	}
+	a.Role, s.notes[a].role = role, name.at
+	return a
+}
+
+func (p *parser) reduce(form string) {
+	p.expect("(", form)
+	op := p.peek().key
+	if !slices.Contains([]string{"SUM", "MAX", "MIN", "AND", "OR"}, op) {
+		p.unexpected("an operation", form)
+	}
+	p.take()
+	p.expect(")", form)
+	p.names(form, func(name token) {
+		a := p.arg(name)
+		if a.Reduce != "" {
+			fail(name.at, "%v has REDUCE(%s) already; keep one", name, a.Reduce)
+		}
+		a.Reduce, p.notes[a].reduce = op, name.at
+	})
+}
