@@ -38,8 +38,12 @@ var aborting sync.Mutex
 // Abort prints the message, naming this rank, and ends the job.
 func Abort(status int, message string) {
 	aborting.Lock()
+	flushOutput()
+	if world := mpi.World(); world != nil {
+		message = fmt.Sprintf("rank %d: %s", world.Rank(), message)
+	}
 	if C.trine_claim_report() != 0 {
-		fmt.Fprintf(os.Stderr, "trine: rank %d: %s\n", mpi.World().Rank(), message)
+		fmt.Fprintln(os.Stderr, "trine:", message)
 	}
 	mpi.Abort(status)
 }

@@ -3,13 +3,11 @@ package hpflocal
 import (
 	"fmt"
 	"math"
-	"os"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/mpi"
 )
 
 const (
@@ -33,14 +31,7 @@ func ask(routine string, handle int32) inquiry {
 
 // fail ends the job: the routines have no status, and other ranks cannot be told.
 func (q inquiry) fail(format string, args ...any) {
-	const status = 2
-	message := "trine_" + q.routine + ": " + fmt.Sprintf(format, args...)
-	flushOutput()
-	if mpi.World() == nil { // there is no rank to name
-		fmt.Fprintln(os.Stderr, "trine:", message)
-		mpi.Abort(status)
-	}
-	fault.Abort(status, message)
+	fault.Abort(2, "trine_"+q.routine+": "+fmt.Sprintf(format, args...))
 }
 
 // choose turns an axis counted from 1 into one counted from 0.

@@ -1,4 +1,4 @@
-package hpflocal
+package fault
 
 /*
 #cgo LDFLAGS: -ldl
@@ -18,7 +18,7 @@ import "C"
 import "time"
 
 // flushOutput saves what a kernel has printed, since Go exits without doing so. It
-// cannot wait for ever: an inquiry inside a PRINT statement holds that unit's lock.
+// cannot wait for ever: a failure inside a PRINT statement holds that unit's lock.
 func flushOutput() {
 	done := make(chan struct{})
 	go func() {
