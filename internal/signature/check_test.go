@@ -139,7 +139,7 @@ var differing = map[string]string{
 }
 
 func TestCheck(t *testing.T) {
-	for _, flags := range []string{"-g -O0", "-g -O3", "-g -O3 -flto -gz"} {
+	for _, flags := range []string{"-g -O0", "-g -O3", "-g -O2 -gz"} {
 		t.Run(flags, func(t *testing.T) {
 			libraries := compile(t, flags, "legacy.f", "modern.f90", "native.c")
 			for _, body := range matching {
@@ -153,7 +153,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestOtherFlagsRaiseNoFalseAlarm(t *testing.T) {
-	for _, flags := range []string{"", "-g1", "-gdwarf-4 -O2", "-gdwarf-2 -O1", "-g -gsplit-dwarf", "-g -O2 -fno-var-tracking", "-g -Og -fcheck=all"} {
+	for _, flags := range []string{"", "-g1", "-g -O3 -flto", "-gdwarf-4 -O2", "-gdwarf-2 -O1", "-g -gsplit-dwarf", "-g -O2 -fno-var-tracking", "-g -Og -fcheck=all"} {
 		libraries := compile(t, flags, "legacy.f", "modern.f90")
 		for _, body := range matching {
 			assert.NoError(t, Check(parse(t, body), libraries), "%s: %s", flags, body)

@@ -42,7 +42,7 @@ const (
 	byReference
 )
 
-const anyRank = -1
+const anyRank, maxRank = -1, 15
 
 // A param is an argument or the result of a compiled routine.
 type param struct {
@@ -131,7 +131,7 @@ func (d *debugInfo) fortranType(p *param, e *dwarf.Entry) {
 		if has(t, dwarf.AttrDataLocation) {
 			p.form = described
 		}
-		if has(t, dwarf.AttrRank) {
+		if has(t, dwarf.AttrRank) || p.rank == maxRank { // as DWARF 4 shows an assumed rank
 			p.rank = anyRank
 		}
 		p.pointer = has(t, dwarf.AttrAllocated) || has(t, dwarf.AttrAssociated)

@@ -102,10 +102,10 @@ func (f *fortranReader) references(s statement.Statement) (refs []reference) {
 	for i := 0; i < len(s.Text); {
 		start, end := i, wordEnd(s.Text, i)
 		i = max(end, i+1)
-		switch c := s.Text[start]; {
-		case c == '(':
+		switch s.Text[start] {
+		case '(':
 			depth++
-		case c == ')':
+		case ')':
 			depth--
 		}
 		if !isLetter(s.Text[start]) {
