@@ -1,0 +1,181 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/abi"
+	"github.com/trine-hpc/trine/internal/draft"
+	"github.com/trine-hpc/trine/internal/generate"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/sourceset"
+)
+
+type binding struct {
+	code              *native
+	dir               string
+	prebuild, noCheck bool
+}
+
+func bindCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bind FILE.hpf [--src F]... [--lib L]... [-o DIR]",
+		Short: "Write typed Go functions for an interface file",
+		Long: `Write typed Go functions for the routines of an interface file.
+
+The code is built and checked against the interface first. The result is
+FILE_hpf.go, which carries the interface and the sources: a program compiles them
+on first use, unless it finds the library from --prebuild beside itself or in
+TRINE_LIBRARY_PATH. A --lib with a slash is recorded as an absolute path.
+
+With --draft, read Fortran sources and print a first interface file instead.`,
+		Example: `  trine bind --draft fortran/relax.f > relax.hpf
+  trine bind relax.hpf --src fortran/relax.f
+  trine bind eigen.hpf --lib lapack -o internal/eigen`,
+	}
+	b := binding{code: nativeFlags(cmd)}
+	cmd.Flags().StringVarP(&b.dir, "out", "o", ".", "the `directory` of the Go package")
+	cmd.Flags().BoolVar(&b.prebuild, "prebuild", false, "also write the shared library, for nodes with no compiler")
+	cmd.Flags().BoolVar(&b.noCheck, "no-check", false, "do not build the code or check the interface against it")
+	drafting := cmd.Flags().Bool("draft", false, "print a first interface file for the Fortran sources named")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if !*drafting {
+			return operands(1, 1, "one interface file")(cmd, args)
+		}
+		for _, name := range []string{"lib", "cflags", "out", "prebuild", "no-check"} {
+			if cmd.Flags().Changed(name) {
+				return usageError(cmd, fmt.Errorf("--draft prints an interface file, so --%s does not go with it", name))
+			}
+		}
+		return operands(1, many, "Fortran sources after --draft")(cmd, append(args, b.code.sources...))
+	}
+	return onOneRank(cmd, func(args []string) (report, error) {
+		if *drafting {
+			return b.draft(cmd.Context(), args)
+		}
+		return b.bind(args[0])
+	})
+}
+
+func (b *binding) draft(ctx context.Context, files []string) (report, error) {
+	text, err := draft.Interface(ctx, append(files, b.code.sources...), words(b.code.fflags))
+	if err != nil {
+		return nil, err
+	}
+	return draftReport{text}, nil
+}
+
+func (b *binding) bind(path string) (report, error) {
+	if b.dir == "" {
+		return nil, errors.New("-o is empty; name a directory")
+	}
+	in, err := b.read(path)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := generate.Inspect(b.dir, path)
+	if err != nil {
+		return nil, err
+	}
+	r := &bindReport{File: filepath.Join(b.dir, folder.FileName), Package: folder.Package}
+	library := abi.New(in.File, in.Build)
+	if err := b.check(library, in.File); err != nil {
+		return nil, err
+	}
+	if b.prebuild {
+		in.Prebuilt = "lib" + strings.TrimSuffix(folder.FileName, ".go") + ".so"
+		r.Library = filepath.Join(b.dir, in.Prebuilt)
+	}
+	out, err := generate.Go(folder, in)
+	if err != nil {
+		return nil, err
+	}
+	r.Functions = out.Functions
+	if err := r.write(library, out.Text); err != nil {
+		return nil, err
+	}
+	if strays := folder.Strays(); len(strays) > 0 {
+		fmt.Fprintf(os.Stderr, "trine: warning: go refuses a package that has C or Fortran in its own folder; "+
+			"move %s to a subfolder, and bind again\n", strings.Join(strays, ", "))
+	}
+	return r, nil
+}
+
+func (b *binding) read(path string) (in generate.Input, err error) {
+	if in.Text, err = os.ReadFile(path); err != nil {
+		return in, fmt.Errorf("cannot read the interface file: %w", err)
+	}
+	if in.File, err = hpf.Parse(path, in.Text); err != nil {
+		return in, err
+	}
+	if in.Build, err = b.code.build(); err != nil {
+		return in, err
+	}
+	if set, ok := in.Sources.(*sourceset.Set); ok {
+		in.Root = set.Root
+	}
+	for i, name := range in.Libraries {
+		if strings.Contains(name, "/") { // the program may start anywhere
+			if in.Libraries[i], err = filepath.Abs(name); err != nil {
+				return in, err
+			}
+		}
+	}
+	return in, nil
+}
+
+func (b *binding) check(library *abi.Library, file *hpf.File) error {
+	if b.noCheck {
+		return nil
+	}
+	for _, decl := range file.Routines {
+		if err := library.Routine(decl).Load(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type bindReport struct {
+	File      string   `json:"file"`
+	Package   string   `json:"package"`
+	Functions []string `json:"functions"`
+	Library   string   `json:"library,omitempty"`
+}
+
+// write puts the Go last, so that it never names a library that is not there.
+func (r *bindReport) write(library *abi.Library, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(r.File), 0o777); err != nil {
+		return fmt.Errorf("cannot make the directory for -o: %w", err)
+	}
+	if err := outfile.Check(r.File); err != nil {
+		return err
+	}
+	if r.Library != "" {
+		if err := library.Save(r.Library); err != nil {
+			return err
+		}
+	}
+	return outfile.Write(r.File, text)
+}
+
+func (r *bindReport) String() string {
+	text := fmt.Sprintf("wrote %s, in package %s: %s\n", r.File, r.Package, strings.Join(r.Functions, ", "))
+	if r.Library != "" {
+		text += fmt.Sprintf("wrote %s; put it beside the program, or in TRINE_LIBRARY_PATH\n", r.Library)
+	}
+	return text
+}
+
+type draftReport struct {
+	Interface string `json:"interface"`
+}
+
+func (r draftReport) String() string { return r.Interface }
