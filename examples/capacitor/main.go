@@ -18,6 +18,8 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
+//go:generate go run github.com/trine-hpc/trine/cmd/trine bind kernels.hpf --src fortran/assemble.f90 --src fortran/total.f
+
 var side = flag.Int("side", 20, "panels along each edge of the cube")
 
 func main() {
@@ -39,9 +41,9 @@ func capacitance(t *runtime.Team, side int) (float64, error) {
 		return 0, fmt.Errorf("-side is %d; it must be from 1 to 1000", side)
 	}
 	n, width := 6*side*side, 1/float64(side)
-	rows := layout.Dist(layout.Block, layout.Whole)
+	rows, columns := layout.Dist(layout.Block, layout.Whole), layout.Dist(layout.Whole, layout.Block)
 
-	centres := runtime.Must(global.FromFunc(t, rows, []int{n, 3}, func(i []int) float64 { return centre(i[0], side)[i[1]] }))
+	centres := runtime.Must(global.FromFunc(t, columns, []int{3, n}, func(i []int) float64 { return centre(i[1], side)[i[0]] }))
 	a := runtime.Must(runtime.NewArray[float64](t, rows, n, n))
 	if err := Assemble(t, a, centres, width); err != nil { // Fortran+MPI, LOCAL, wants column blocks
 		return 0, err
