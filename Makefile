@@ -22,6 +22,7 @@ demo: build
 	build/trine run -n $(RANKS) ./examples/capacitor
 
 test: setup
+	@scripts/setup.sh examples || echo 'setup: going on; the examples that need those will skip their tests' >&2
 	go test $(tags) $(PACKAGES)
 
 test-mpich:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck]
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck] [examples]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -49,6 +49,10 @@ survey() {
 		openmpi) need_mpi openmpi ompi-c libopenmpi-dev openmpi-bin ;;
 		mpich) need_mpi mpich mpich libmpich-dev mpich ;;
 		shellcheck) need shellcheck have shellcheck ;;
+		examples)
+			need minpack-dev links -lminpack
+			need libparpack2-dev links -lparpack
+			;;
 		sitescalapack) ;;
 		*)
 			say "'$word' is not known; MPI must be openmpi or mpich"
