@@ -57,10 +57,9 @@ func CheckFunc(callback *hpf.Routine, t reflect.Type) error {
 // A callback is the native face of one procedure argument. It has one address, and
 // runs the func of the latest call, so a routine may keep that address for later.
 type callback struct {
-	label   string
-	decl    *hpf.Routine
-	passing []passing
-	code    native.Function
+	label string
+	decl  *hpf.Routine
+	code  native.Function
 
 	mu sync.Mutex
 	fn reflect.Value
@@ -68,20 +67,13 @@ type callback struct {
 
 func newCallback(image *loader.Image, host *hpf.Routine, d *hpf.Arg) (c *callback, err error) {
 	c = &callback{label: fmt.Sprintf("%s: callback %q", host.Name, d.Name), decl: d.Callback}
-	convention := *d.Callback
-	convention.BindC = convention.BindC || host.BindC // BIND(C) takes no other procedures
-	var params, lengths []native.Type
-	for _, arg := range c.decl.Args {
-		how, t := passingOf(&convention, arg), native.Int64
-		switch how {
-		case byValue:
-			t = types[arg.Type].native
-		case withLength:
-			lengths = append(lengths, native.Int64)
+	params := make([]native.Type, len(c.decl.Args))
+	for i, arg := range c.decl.Args {
+		if params[i] = native.Int64; arg.ByValue {
+			params[i] = types[arg.Type].native
 		}
-		c.passing, params = append(c.passing, how), append(params, t)
 	}
-	c.code, err = image.NewCallback(append(params, lengths...), resultType(c.decl), c.run)
+	c.code, err = image.NewCallback(params, resultType(c.decl), c.run)
 	return c, err
 }
 
@@ -129,7 +121,7 @@ type visit struct {
 
 // address returns where an argument's data is.
 func (v *visit) address(d *hpf.Arg) unsafe.Pointer {
-	if v.passing[d.Index] == byValue {
+	if d.ByValue {
 		return v.args[d.Index]
 	}
 	return *(*unsafe.Pointer)(v.args[d.Index])
@@ -141,32 +133,15 @@ func (v *visit) fail(d *hpf.Arg, err error) {
 }
 
 func (v *visit) parameters() []reflect.Value {
-	params, lengths := make([]reflect.Value, 0, len(v.decl.Args)), v.args[len(v.decl.Args):]
+	params := make([]reflect.Value, 0, len(v.decl.Args))
 	for _, d := range v.decl.Args {
-		switch p := v.address(d); {
-		case !isParameter(d):
-		case d.Dims != nil:
+		if d.Dims != nil {
 			params = append(params, v.array(d))
-		case v.passing[d.Index] == withLength:
-			params = append(params, copyText(p, *(*int)(lengths[0])))
-			lengths = lengths[1:]
-		case v.passing[d.Index] == withNUL:
-			n := 0
-			for p != nil && *(*byte)(unsafe.Add(p, n)) != 0 {
-				n++
-			}
-			params = append(params, copyText(p, n))
-		case v.passing[d.Index] == byDescriptor:
-			params = append(params, copyText(*(*unsafe.Pointer)(p), *(*int)(unsafe.Add(p, unsafe.Offsetof(descriptor{}.elementSize)))))
-		default:
+		} else if isParameter(d) {
 			params = append(params, v.scalar(d))
 		}
 	}
 	return params
-}
-
-func copyText(p unsafe.Pointer, n int) reflect.Value {
-	return reflect.ValueOf(string(unsafe.Slice((*byte)(p), n)))
 }
 
 func (v *visit) scalar(d *hpf.Arg) reflect.Value {
@@ -181,9 +156,13 @@ func (v *visit) scalar(d *hpf.Arg) reflect.Value {
 }
 
 func (v *visit) array(d *hpf.Arg) reflect.Value {
-	n, err := v.Inquire(&hpf.Inquiry{Name: "SIZE", Array: d, Axis: -1})
-	if err != nil {
-		v.fail(d, err)
+	n := 1
+	for _, dim := range d.Dims {
+		extent, _, err := dim.Extent(v)
+		if err != nil {
+			v.fail(d, err)
+		}
+		n *= max(extent, 0)
 	}
 	p := v.address(d)
 	if p == nil {
@@ -213,7 +192,7 @@ func (v *visit) store(d *hpf.Arg, to unsafe.Pointer, value reflect.Value) {
 	}
 }
 
-var errNotInCallback = errors.New("a callback's bounds can use only its own integer arguments and SIZE; rewrite them with those")
+var errNotInCallback = errors.New("a callback's bounds can use only its own integer arguments and literals; rewrite them with those")
 
 // Scalar is part of [hpf.Env].
 func (v *visit) Scalar(d *hpf.Arg) (hpf.Value, error) {
@@ -227,23 +206,7 @@ func (v *visit) Scalar(d *hpf.Arg) (hpf.Value, error) {
 }
 
 // Inquire is part of [hpf.Env].
-func (v *visit) Inquire(q *hpf.Inquiry) (int, error) {
-	if q.Name != "SIZE" {
-		return 0, errNotInCallback
-	}
-	size := 1
-	for k, dim := range q.Array.Dims {
-		if q.Axis >= 0 && q.Axis != k {
-			continue
-		}
-		n, _, err := dim.Extent(v)
-		if err != nil {
-			return 0, err
-		}
-		size *= max(n, 0)
-	}
-	return size, nil
-}
+func (v *visit) Inquire(*hpf.Inquiry) (int, error) { return 0, errNotInCallback }
 
 // Integers is part of [hpf.Env].
 func (v *visit) Integers(*hpf.Arg) ([]int, error) { return nil, errNotInCallback }

@@ -14,7 +14,7 @@ func needsShim(r *hpf.Routine) bool {
 	if r.Language == hpf.C || r.BindC {
 		return false
 	}
-	return r.Module != "" || slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return d.Descriptor || d.ByValue && d.Optional })
+	return r.Module != "" || slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return d.Descriptor })
 }
 
 // shimPassing says how a shim takes d. Every array has a descriptor, so that it has
@@ -38,7 +38,7 @@ func fingerprint(r *hpf.Routine) string {
 		if d == nil {
 			continue
 		}
-		facts = append(facts, d.Name, fmt.Sprint(d.Type, d.Intent, len(d.Dims), d.Optional, d.ByValue, d.Descriptor, d.Contiguous))
+		facts = append(facts, d.Name, fmt.Sprint(d.Type, d.Intent, len(d.Dims), d.Optional, d.ByValue, d.Descriptor, d.Contiguous, d.OneCharacter))
 		if d.Callback != nil {
 			facts = append(facts, fingerprint(d.Callback))
 		}
@@ -138,9 +138,18 @@ func (s *shim) declare(d *hpf.Arg) {
 		s.pointers = append(s.pointers, fmt.Sprintf("character(len=%s), pointer :: %s", length, actual))
 		s.conversions = append(s.conversions, fmt.Sprintf("call %s_data(%s, %s)", s.prefix, dummy, actual))
 	default:
-		actual = dummy
-		s.line("%s, target%s%s :: %s%s", types[d.Type].fortran, when(d.Intent == hpf.In, ", intent(in)"),
-			when(d.Optional, ", optional"), dummy, assumedShape(d))
+		// Unless it knows that an array is dense, gfortran copies it for a dummy that must be.
+		dense := d.Dims != nil && (!d.Descriptor || d.Contiguous)
+		s.line("%s, target%s%s%s :: %s%s", types[d.Type].fortran, when(d.Intent == hpf.In, ", intent(in)"),
+			when(d.Optional, ", optional"), when(dense, ", contiguous"), dummy, assumedShape(d))
+		if !d.Optional || d.Dims == nil {
+			actual = dummy
+			break
+		}
+		// gfortran reads the descriptor of an absent array that is passed on.
+		s.pointers = append(s.pointers, fmt.Sprintf("%s, pointer%s :: %s%s", types[d.Type].fortran, when(dense, ", contiguous"), actual, assumedShape(d)))
+		s.conversions = append(s.conversions, "block", "intrinsic :: present", "nullify("+actual+")",
+			fmt.Sprintf("if (present(%[1]s)) %[2]s => %[1]s", dummy, actual), "end block")
 	}
 	s.dummies, s.actuals = append(s.dummies, dummy), append(s.actuals, actual)
 }

@@ -39,7 +39,7 @@ var types = [...]dataType{
 	hpf.Complex128: typeFor[complex128, complex128](16, native.Complex128, cfiComplex|8<<8, "complex(8)"),
 	hpf.Logical:    typeFor[bool, bool](4, native.Int32, cfiLogical|4<<8, "logical(4)"),
 	hpf.CBool:      typeFor[bool, bool](1, native.Byte, cfiLogical|1<<8, "logical(1)"),
-	hpf.Character:  typeFor[string, byte](1, native.Int64, cfiCharacter|1<<8, "character(len=*)"),
+	hpf.Character:  {size: 1, cfi: cfiCharacter | 1<<8, fortran: "character(len=*)"},
 	hpf.Procedure:  {},
 }
 
@@ -67,13 +67,13 @@ func passingOf(r *hpf.Routine, d *hpf.Arg) passing {
 	switch {
 	case d.Type == hpf.Procedure:
 		return asCode
-	case d.Descriptor, d.Type == hpf.Character && r.BindC && r.Language == hpf.Fortran:
+	case d.Descriptor, d.Type == hpf.Character && r.BindC && !d.OneCharacter:
 		return byDescriptor
 	case d.Type == hpf.Character && (r.Language == hpf.C || r.BindC):
 		return withNUL
 	case d.Type == hpf.Character:
 		return withLength
-	case d.ByValue && !d.Optional:
+	case d.ByValue:
 		return byValue
 	}
 	return byAddress

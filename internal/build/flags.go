@@ -28,7 +28,8 @@ var (
 	}
 
 	// These follow the user's flags, which were not chosen with Trine's Fortran in mind.
-	generatedFlags = []string{"-std=gnu", "-w", "-ffree-form", "-ffree-line-length-none"}
+	// The pointer check rejects a null procedure pointer even for an OPTIONAL argument.
+	generatedFlags = []string{"-std=gnu", "-w", "-ffree-form", "-ffree-line-length-none", "-fcheck=no-pointer"}
 
 	// A library calls its own routines, whatever else in the process has their
 	// names. Data is not bound so, as MPI's COMMON blocks must stay shared.
