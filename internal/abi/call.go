@@ -73,10 +73,10 @@ func (p *param) words(v *Value) (n int) {
 	if p.passing == byDescriptor {
 		n = descriptorWords
 	}
-	switch {
-	case p.Type == hpf.Character:
+	switch p.Type {
+	case hpf.Character:
 		n += len(v.Text)/8 + 1
-	case p.Type == hpf.Logical:
+	case hpf.Logical:
 		n += count(p.Arg, v)/2 + 1
 	}
 	return n
