@@ -1,0 +1,174 @@
+// Package draft writes a first interface file for existing Fortran, from what
+// gfortran's front end makes of it.
+package draft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/sourceset"
+)
+
+const preface = `! A draft. The types are the compiler's; the kinds, the global shapes and all
+! directives are guesses, so check them against what each routine does.
+`
+
+// Interface returns an interface file for the subroutines and functions in files,
+// of which any that are not Fortran are ignored. A routine that no interface can
+// describe gets a comment that says why. It is an error if that leaves none.
+func Interface(ctx context.Context, files []string, fortranFlags []string) (string, error) {
+	dir, err := os.MkdirTemp("", "trine-draft-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // the draft is good all the same
+	d, err := newDrafter(ctx, dir, files, fortranFlags)
+	if err != nil {
+		return "", err
+	}
+	var sections []string
+	for _, proc := range d.procedures {
+		lines, err := d.section(ctx, proc)
+		if err != nil {
+			return "", err
+		} else if lines != nil {
+			sections = append(sections, strings.Join(prefixed("  ", lines), "\n")+"\n")
+		}
+	}
+	text := strings.Join(sections, "\n")
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case text == "":
+		return "", errors.New("the sources have no subroutine or function that can be called from outside; name the files that define them")
+	case len(d.taken) == 0:
+		return "", fmt.Errorf("no routine can be drafted in full:\n%s", strings.TrimRight(text, "\n"))
+	}
+	return preface + "INTERFACE\n" + text + "END INTERFACE\n", nil
+}
+
+type drafter struct {
+	*program
+	compiler *compiler
+	bodies   bodies
+	probes   map[scoped]*procedure
+	exports  map[string]map[string]bool // by module
+	taken    map[string]bool            // the names in the draft so far
+}
+
+func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafter, error) {
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		_, fortran := isFixed[filepath.Ext(file)]
+		return !fortran
+	})
+	if len(files) == 0 {
+		return nil, errors.New("a draft is made from Fortran; name a source that ends in .f, .for, .F, .f90, .F90, .f95, .f03 or .f08")
+	}
+	set, err := sourceset.Collect(files, flags)
+	if err != nil {
+		return nil, err
+	}
+	wrapper, err := flavor.Fortran()
+	if err == nil {
+		wrapper, err = filepath.Abs(wrapper)
+	}
+	if err == nil {
+		err = os.CopyFS(dir, set)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &drafter{
+		compiler: &compiler{wrapper: wrapper, dir: dir, flags: set.Flags(flags)},
+		bodies:   bodies{text: map[scoped][]string{}, named: map[scoped]string{}, included: map[string]bool{}, order: map[scoped]int{}},
+		probes:   map[scoped]*procedure{}, exports: map[string]map[string]bool{}, taken: map[string]bool{},
+	}
+	var sources []string
+	for _, file := range files {
+		if file, err = filepath.Abs(file); err == nil {
+			file, err = filepath.Rel(set.Root, file)
+		}
+		if err != nil {
+			return nil, err
+		} else if slices.Contains(sources, file) {
+			continue
+		}
+		sources = append(sources, file)
+		fixed := (isFixed[filepath.Ext(file)] || slices.Contains(flags, "-ffixed-form")) && !slices.Contains(flags, "-ffree-form")
+		d.bodies.scan(file, d.bodies.statements(set, set.Names, file, fixed, nil))
+	}
+	units, err := d.compiler.dumpAll(ctx, slices.DeleteFunc(sources, func(file string) bool { return d.bodies.included[file] }))
+	d.program = newProgram(units)
+	d.bodies.sort(d.procedures)
+	return d, err
+}
+
+// section returns the lines for one procedure, or none if it is private.
+func (d *drafter) section(ctx context.Context, proc *procedure) ([]string, error) {
+	external := proc.symbol.name
+	if proc.module != "" && proc.symbol.label == "" {
+		if d.exports[proc.module] == nil {
+			exports, err := d.compiler.exports(proc.module)
+			if err != nil {
+				return nil, fmt.Errorf("cannot read what the compiler wrote for module %s: %w", proc.module, err)
+			}
+			d.exports[proc.module] = exports
+		}
+		if external = d.publicName(proc, d.exports[proc.module]); external == "" {
+			return nil, nil
+		}
+	}
+	r, err := d.routine(ctx, proc, external, true)
+	if mistake := new(hpf.Error); errors.As(err, &mistake) {
+		// Guesses that contradict each other must not cost the rest.
+		if r, err = d.routine(ctx, proc, external, false); errors.As(err, &mistake) {
+			err = errors.New(mistake.Message)
+		}
+	}
+	if err != nil {
+		return []string{fmt.Sprintf("! Skipped %s: %v.", proc.symbol.name, err)}, nil
+	}
+	if !r.unfinished {
+		d.taken[r.name] = true
+	}
+	return r.lines(), nil
+}
+
+// routine returns an *hpf.Error if the draft does not parse.
+func (d *drafter) routine(ctx context.Context, proc *procedure, external string, guess bool) (*routine, error) {
+	r, err := newRoutine(proc, d.effectsOf(proc.unit))
+	if err != nil {
+		return nil, err
+	}
+	if r.label == "" && proc.module != "" {
+		r.module, r.fortran = proc.module, true
+	}
+	for d.taken[r.name] {
+		r.name += "_" + proc.module
+	}
+	if r.name != external {
+		r.external = external
+	}
+	for _, a := range r.args {
+		if a.symbol.isProcedure() {
+			if err := d.callback(ctx, r, a); err != nil {
+				return nil, err
+			}
+			r.fortran = r.fortran || slices.ContainsFunc(a.callback.args, func(a *argument) bool { return a.symbol.is("VALUE") })
+		}
+	}
+	if guess {
+		r.guess()
+	}
+	if !r.unfinished {
+		_, err = hpf.Parse("draft", []byte("INTERFACE\n"+strings.Join(r.lines(), "\n")+"\nEND INTERFACE\n"))
+	}
+	return r, err
+}

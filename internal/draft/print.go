@@ -1,0 +1,197 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/hpf"
+)
+
+// width is where lists are broken.
+const width = 88
+
+var intentNames = map[hpf.Intent]string{hpf.In: "IN", hpf.Out: "OUT", hpf.InOut: "INOUT"}
+
+// lines returns the interface body, with its notes.
+func (r *routine) lines() (lines []string) {
+	for _, note := range r.notes {
+		lines = append(lines, "! "+note)
+	}
+	language, model := "F77", "SERIAL"
+	if r.fortran {
+		language = "FORTRAN"
+	}
+	if r.local {
+		model = "LOCAL"
+	}
+	kind := language + "_" + model
+	if r.external != "" && r.label == "" {
+		kind = fmt.Sprintf("LANGUAGE='%s', MODEL='%s', EXTERNAL_NAME='%s'", language, model, r.external)
+	}
+	body := r.body("EXTRINSIC(" + kind + ") ")
+	if r.unfinished {
+		body = prefixed("! ", body)
+	}
+	return append(lines, body...)
+}
+
+func prefixed(prefix string, lines []string) []string {
+	result := make([]string, len(lines))
+	for i, line := range lines {
+		result[i] = prefix + line
+	}
+	return result
+}
+
+// fill joins items into lines that each start with head.
+func fill(head string, items []string) (lines []string) {
+	for _, item := range items {
+		if n := len(lines) - 1; n >= 0 && len(lines[n])+len(item) < width {
+			lines[n] += ", " + item
+		} else {
+			lines = append(lines, head+item)
+		}
+	}
+	return lines
+}
+
+func (r *routine) body(prefix string) []string {
+	keyword := "SUBROUTINE"
+	if r.result != "" {
+		keyword, prefix = "FUNCTION", prefix+r.result+" "
+	}
+	suffix := ")"
+	if r.label != "" {
+		suffix += " BIND(C, NAME='" + r.label + "')"
+	}
+	items := strings.Split(names(r.args), ", ")
+	items[0] = prefix + keyword + " " + r.name + "(" + items[0]
+	items[len(items)-1] += suffix
+	lines := fill("    ", items)
+	lines[0] = strings.TrimSpace(lines[0])
+	for i := range len(lines) - 1 {
+		lines[i] += ", &"
+	}
+	inner := slices.Concat(r.declarations(), r.mappings(), r.directives())
+	return slices.Concat(lines, prefixed("  ", inner), []string{"END " + keyword})
+}
+
+// declarations has a line for each type and intent, in the order of first use.
+func (r *routine) declarations() (lines []string) {
+	type group struct {
+		head    string
+		guessed bool
+	}
+	var order []group
+	var callbacks []string
+	members := map[group][]string{}
+	for _, a := range r.args {
+		if a.callback != nil {
+			callbacks = slices.Concat(callbacks, []string{"INTERFACE"}, prefixed("  ", a.callback.body("")), []string{"END INTERFACE"})
+			if a.symbol.is("OPTIONAL") {
+				callbacks = append(callbacks, "OPTIONAL :: "+a.name)
+			}
+			continue
+		}
+		g := group{a.typ + ", INTENT(" + intentNames[a.intent] + ")", a.guessed}
+		for _, attribute := range []string{"VALUE", "OPTIONAL", "CONTIGUOUS"} {
+			if a.symbol.is(attribute) {
+				g.head += ", " + attribute
+			}
+		}
+		if members[g] == nil {
+			order = append(order, g)
+		}
+		members[g] = append(members[g], a.name+r.shape(a))
+	}
+	for _, g := range order {
+		for _, line := range fill(g.head+" :: ", members[g]) {
+			if g.guessed {
+				line += "  ! intent guessed"
+			}
+			lines = append(lines, line)
+		}
+	}
+	return append(lines, callbacks...)
+}
+
+func (r *routine) shape(a *argument) string {
+	open := ":"
+	if r.fortran && !a.assumedShape() {
+		open = "*" // as ":" would ask for a descriptor
+	}
+	return a.perAxis(",", func(_ int, x axis) string { return cmp.Or(x.extent, open) })
+}
+
+func (a *argument) perAxis(separator string, item func(int, axis) string) string {
+	if len(a.axes) == 0 {
+		return ""
+	}
+	items := make([]string, len(a.axes))
+	for k, x := range a.axes {
+		items[k] = item(k, x)
+	}
+	return "(" + strings.Join(items, separator) + ")"
+}
+
+func (r *routine) mappings() (lines []string) {
+	for _, a := range r.args {
+		if !a.distributed() {
+			continue
+		}
+		lines = append(lines, "!HPF$ "+r.mapping(a))
+		if slices.ContainsFunc(a.axes, func(x axis) bool { return x.low+x.high > 0 }) {
+			lines = append(lines, "!HPF$ SHADOW "+a.name+a.perAxis(", ", func(_ int, x axis) string {
+				if x.low == x.high {
+					return fmt.Sprint(x.low)
+				}
+				return fmt.Sprintf("%d:%d", x.low, x.high)
+			}))
+		}
+	}
+	return lines
+}
+
+// mapping aligns a with the array that all its distributed axes follow, if there is one.
+func (r *routine) mapping(a *argument) string {
+	var target *argument
+	indices := map[int]string{} // by the target's axis
+	for k, x := range a.axes {
+		if x.format == "" {
+			continue
+		}
+		if x.with == nil || target != nil && target != x.with.array || indices[x.with.axis] != "" {
+			return "DISTRIBUTE " + a.name + a.perAxis(", ", func(_ int, x axis) string { return cmp.Or(x.format, "*") })
+		}
+		index := fmt.Sprint("i", k+1)
+		for r.named(index) != nil {
+			index += "_"
+		}
+		target, indices[x.with.axis] = x.with.array, index
+	}
+	source := a.perAxis(", ", func(_ int, x axis) string {
+		if x.with == nil {
+			return "*"
+		}
+		return indices[x.with.axis]
+	})
+	return "ALIGN " + a.name + source + " WITH " + target.name + target.perAxis(", ", func(k int, _ axis) string { return cmp.Or(indices[k], "*") })
+}
+
+func (r *routine) directives() (lines []string) {
+	if r.module != "" {
+		lines = append(lines, "!TRINE$ MODULE "+r.module)
+	}
+	items := map[hpf.Role][]string{}
+	for _, a := range r.args {
+		item := a.name
+		if a.role == hpf.Supplied {
+			item += " = " + a.supply
+		}
+		items[a.role] = append(items[a.role], item)
+	}
+	return slices.Concat(lines, fill("!TRINE$ SUPPLY ", items[hpf.Supplied]),
+		fill("!TRINE$ SCRATCH ", items[hpf.Scratch]), fill("!TRINE$ STATUS ", items[hpf.Status]))
+}

@@ -1,0 +1,1 @@
+      PARAMETER (NSIDES = 4)
