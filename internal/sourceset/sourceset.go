@@ -31,7 +31,7 @@ var include = regexp.MustCompile(`(?im)^[ \t]*#?[ \t]*include[ \t]*['"<]([^'">\r
 func Collect(paths, flags []string) (*Set, error) {
 	s := &Set{searched: map[string]bool{}}
 	var dirs []string
-	mapIncludeDirs(flags, func(dir string) string { dirs = append(dirs, dir); return dir })
+	mapDirs("-I", flags, func(dir string) string { dirs = append(dirs, dir); return dir })
 	files := map[string][]byte{}
 	var add func(path, source string) error
 	add = func(path, source string) (err error) {
@@ -106,9 +106,10 @@ func (s *Set) below(path string) string {
 }
 
 // Flags returns the flags as a build of the set needs them: a relative -I directory
-// starts at Root if files came from it, and is otherwise made absolute.
+// starts at Root if files came from it. Any other, or a -L one, is made absolute.
 func (s *Set) Flags(flags []string) []string {
-	return mapIncludeDirs(flags, func(dir string) string {
+	flags = mapDirs("-L", flags, func(dir string) string { return dir })
+	return mapDirs("-I", flags, func(dir string) string {
 		if s.searched[dir] {
 			return s.below(dir)
 		}
@@ -116,14 +117,14 @@ func (s *Set) Flags(flags []string) []string {
 	})
 }
 
-// mapIncludeDirs passes each relative -I directory, made absolute, through f.
-func mapIncludeDirs(flags []string, f func(dir string) string) []string {
+// mapDirs passes each relative directory of an option, made absolute, through f.
+func mapDirs(option string, flags []string, f func(dir string) string) []string {
 	mapped := slices.Clone(flags)
 	for i, flag := range flags {
 		prefix, dir := "", flag
-		if rest, joined := strings.CutPrefix(flag, "-I"); joined {
-			prefix, dir = "-I", rest
-		} else if i == 0 || flags[i-1] != "-I" {
+		if rest, joined := strings.CutPrefix(flag, option); joined {
+			prefix, dir = option, rest
+		} else if i == 0 || flags[i-1] != option {
 			continue
 		}
 		if whole, err := filepath.Abs(dir); err == nil && dir != "" && !filepath.IsAbs(dir) {

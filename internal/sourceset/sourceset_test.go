@@ -25,12 +25,12 @@ func TestIncludesComeAlongAndNothingElse(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o644))
 	}
-	flags := []string{"-I", "code/headers", "-Imodules", "-I/usr/include", "-DN=1"}
+	flags := []string{"-I", "code/headers", "-Imodules", "-I/usr/include", "-DN=1", "-Llib"}
 	s, err := Collect([]string{"code/src/a.f", "./code/src/b.c"}, flags)
 	require.NoError(t, err)
 	assert.Equal(t, top+"/code", s.Root)
 	assert.Equal(t, []string{"headers/b.h", "shared.inc", "src/a.f", "src/b.c", "src/sizes.inc"}, s.Names)
-	assert.Equal(t, []string{"-I", "headers", "-I" + top + "/modules", "-I/usr/include", "-DN=1"}, s.Flags(flags))
+	assert.Equal(t, []string{"-I", "headers", "-I" + top + "/modules", "-I/usr/include", "-DN=1", "-L" + top + "/lib"}, s.Flags(flags))
 	text, err := fs.ReadFile(s, "shared.inc")
 	require.NoError(t, err)
 	assert.Equal(t, "C shared\n", string(text))
