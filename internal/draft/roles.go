@@ -28,7 +28,7 @@ func (r *routine) guess() {
 	for _, a := range r.args {
 		switch {
 		case a.symbol.is("OPTIONAL") || a.role != hpf.Given:
-		case a.symbol.isInteger() && statusName.MatchString(a.name) && a.intent != hpf.In && !(a.guessed && a.usage.read):
+		case a.symbol.isInteger() && statusName.MatchString(a.name) && a.intent != hpf.In && (!a.guessed || !a.usage.read):
 			if a.role = hpf.Status; a.guessed {
 				a.intent = hpf.Out
 			}
