@@ -30,7 +30,7 @@ func Around(r *rand.Rand, shape []int) (larger []int, fixed []bool) {
 // RandomSection returns a section of that shape, with any steps and directions.
 func RandomSection(r *rand.Rand, larger []int, fixed []bool, shape []int) (s Section) {
 	for k, n := range larger {
-		first, step := 0, 0
+		var first, step int
 		if fixed[k] {
 			first = r.IntN(n)
 			s.Ranges = append(s.Ranges, layout.At(first))
