@@ -35,6 +35,7 @@ type param struct {
 	passing  passing
 	comm     bool // the Fortran handle becomes an MPI_Comm
 	callback *callback
+	dummy    signature.Dummy
 }
 
 // Load builds and loads the library, finds the routine and checks it against its
@@ -59,11 +60,12 @@ func (r *Routine) load() (err error) {
 	if r.object = r.entry.Object(); shimmed {
 		r.object = definer(d, code.Paths())
 	}
-	if err := check(d, r.object, code.Paths()); err != nil {
+	dummies, err := inspect(d, r.object, code.Paths())
+	if err != nil {
 		return err
 	}
 	for _, arg := range d.Args {
-		p := param{Arg: arg, passing: passingOf(d, arg), comm: d.Language == hpf.C && suppliedBy(arg, "COMM")}
+		p := param{Arg: arg, dummy: dummies[arg.Index], passing: passingOf(d, arg), comm: d.Language == hpf.C && suppliedBy(arg, "COMM")}
 		if shimmed {
 			p.passing = shimPassing(arg)
 		}
@@ -109,12 +111,12 @@ func definer(d *hpf.Routine, paths []string) string {
 	return ""
 }
 
-// check compares d with the debug information of its object, or else of all paths.
-func check(d *hpf.Routine, object string, paths []string) error {
+// inspect compares d with the debug information of its object, or else of all paths.
+func inspect(d *hpf.Routine, object string, paths []string) ([]signature.Dummy, error) {
 	if object != "" {
 		paths = []string{object}
 	}
-	return signature.Check(d, paths)
+	return signature.Inspect(d, paths)
 }
 
 // explainShims looks in the code without its shims for the reason that they did not
@@ -142,7 +144,7 @@ func (l *Library) explainShims(plain *build.Tree, options build.Options) error {
 				return err
 			}
 		}
-		if err := check(d, object, paths); err != nil {
+		if _, err := inspect(d, object, paths); err != nil {
 			return err
 		}
 	}

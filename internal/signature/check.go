@@ -14,21 +14,35 @@ import (
 // in the first of the shared objects that defines it. It returns nil where there
 // is no debug information for the routine. The text depends on no library's path.
 func Check(r *hpf.Routine, libraries []string) error {
-	return check(r, libraries, systemDebugDir)
+	_, err := Inspect(r, libraries)
+	return err
 }
 
-func check(r *hpf.Routine, libraries []string, debugDir string) error {
-	var first error
-	for _, compiled := range definitions(symbol(r), libraries, debugDir) {
-		err := comparison{r, compiled}.run()
-		if err == nil {
-			return nil
-		}
-		if first == nil {
-			first = err
+// Inspect is Check, and also returns a Dummy for each argument.
+func Inspect(r *hpf.Routine, libraries []string) ([]Dummy, error) {
+	return inspect(r, libraries, systemDebugDir)
+}
+
+func inspect(r *hpf.Routine, libraries []string, debugDir string) ([]Dummy, error) {
+	unknown, found := make([]Dummy, len(r.Args)), definitions(symbol(r), libraries, debugDir)
+	if len(found) == 0 {
+		return unknown, nil
+	}
+	named := comparison{r, found[0]}
+	err := named.run()
+	if err == nil && named.sameRanks() {
+		return named.dummies(), nil
+	}
+	// The name may be a generic one, which leads to another procedure of the module.
+	for _, sibling := range found[1:] {
+		if other := (comparison{r, sibling}); other.run() == nil && (err != nil || other.sameRanks()) {
+			return unknown, nil
 		}
 	}
-	return first
+	if err != nil {
+		return nil, err
+	}
+	return named.dummies(), nil
 }
 
 func symbol(r *hpf.Routine) string {

@@ -184,6 +184,8 @@ func TestSeparateDebugFile(t *testing.T) {
 	run(t, dir, "objcopy", "--only-keep-debug", "--compress-debug-sections", library, "cdef0123.debug")
 	run(t, dir, "objcopy", "--strip-all", library)
 	r := parse(t, wrongKind)
-	assert.NoError(t, check(r, []string{library}, t.TempDir()))
-	assert.ErrorContains(t, check(r, []string{library}, debugDir), "REAL(8) at legacy.f:8")
+	_, err := inspect(r, []string{library}, t.TempDir())
+	require.NoError(t, err)
+	_, err = inspect(r, []string{library}, debugDir)
+	assert.ErrorContains(t, err, "REAL(8) at legacy.f:8")
 }

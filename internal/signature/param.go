@@ -51,6 +51,7 @@ type param struct {
 	size     int // in bytes; of a string, its fixed length or 0
 	form     form
 	rank     int
+	extents  []int // as in a Dummy
 	passing  passing
 	spelling string // the type, in the routine's language
 	// pointer is set for Fortran's POINTER and ALLOCATABLE.
@@ -128,6 +129,7 @@ func (d *debugInfo) fortranType(p *param, e *dwarf.Entry) {
 	}
 	if t != nil && t.Tag == dwarf.TagArrayType {
 		p.form, p.rank = sequence, len(d.children(t))
+		p.extents = d.extents(t, 1)
 		if has(t, dwarf.AttrDataLocation) {
 			p.form = described
 		}
@@ -148,6 +150,23 @@ func (d *debugInfo) fortranType(p *param, e *dwarf.Entry) {
 	if p.class == record {
 		p.spelling = "TYPE(" + text(t, dwarf.AttrName) + ")"
 	}
+}
+
+// extents returns those of an array type as they are written, with 0 for one that is
+// not a constant. Each language has its own default lower bound.
+func (d *debugInfo) extents(array *dwarf.Entry, defaultLower int64) (extents []int) {
+	for _, axis := range d.children(array) {
+		lower, fixedLower := defaultLower, true
+		if has(axis, dwarf.AttrLowerBound) {
+			lower, fixedLower = axis.Val(dwarf.AttrLowerBound).(int64)
+		}
+		extent := number(axis, dwarf.AttrCount)
+		if upper, fixed := axis.Val(dwarf.AttrUpperBound).(int64); fixed && fixedLower {
+			extent = int(upper - lower + 1)
+		}
+		extents = append(extents, max(extent, 0))
+	}
+	return extents
 }
 
 // cDescriptor describes a dummy x of a BIND(C) routine that arrives as a
@@ -201,7 +220,12 @@ func (d *debugInfo) cType(p *param, e *dwarf.Entry) {
 		p.form, p.passing, suffix = scalarOrArray, byReference, " *"
 		t, names = d.typeOf(t)
 		for depth := 0; t != nil && t.Tag == dwarf.TagArrayType && depth < maxDepth; depth++ {
+			p.extents = append(p.extents, d.extents(t, 0)...)
 			t, names = d.typeOf(t)
+		}
+		if p.extents != nil {
+			slices.Reverse(p.extents)
+			p.extents = append(p.extents, 0) // the axis that became the pointer
 		}
 	}
 	p.element(t)
