@@ -31,8 +31,16 @@ func (r *Routine) needsWorld() string {
 			return why
 		}
 	}
-	told := slices.ContainsFunc(r.decl.Args, func(d *hpf.Arg) bool { return suppliedBy(d, "COMM") || suppliedBy(d, "DESCRIPTOR") })
-	if told || r.Load() != nil || l.compiles() && sameFile(r.object, l.code.Paths()[0]) {
+	if isTold(r.decl) {
+		return ""
+	}
+	// A LOCAL routine may use a communicator that another was given and has kept.
+	if r.decl.Serial || !slices.ContainsFunc(l.file.Routines, isTold) {
+		if why := signature.Communicates(r.decl, l.build.Sources, communicates); why != "" {
+			return why + " and is given no communicator"
+		}
+	}
+	if r.Load() != nil || l.compiles() && sameFile(r.object, l.code.Paths()[0]) {
 		return ""
 	}
 	_, needed := solib.Symbols(r.object)
@@ -42,6 +50,10 @@ func (r *Routine) needsWorld() string {
 			filepath.Base(r.object), needed[i])
 	}
 	return ""
+}
+
+func isTold(r *hpf.Routine) bool {
+	return slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return suppliedBy(d, "COMM") || suppliedBy(d, "DESCRIPTOR") })
 }
 
 func sameFile(a, b string) bool {

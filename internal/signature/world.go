@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,12 +14,50 @@ import (
 
 // UsesWorld returns a clause that says how r reaches MPI_COMM_WORLD, such as "it
 // calls sweep, which uses MPI_COMM_WORLD at relax.f:12". It returns "" if r does
-// not, other than to abort, or if r is not among the sources.
+// not, other than to abort, or if r is not among the sources. The BLACS routines
+// that start from the world count as uses of it.
 func UsesWorld(r *hpf.Routine, sources fs.FS) string {
 	if sources == nil {
 		return ""
 	}
 	p := readProgram(sources)
+	return p.search(r, func(ref reference, target *entity) string {
+		if target == p.world {
+			return "uses MPI_COMM_WORLD"
+		} else if target == nil && blacsWorld.MatchString(ref.name) {
+			return "uses MPI_COMM_WORLD through " + ref.name
+		}
+		return ""
+	})
+}
+
+var blacsWorld = regexp.MustCompile(`^(C?blacs_(pinfo|setup|get)|sl_init)_?$`)
+
+// Communicates is [UsesWorld] for a call of any routine outside the sources whose
+// name matches. A routine that names MPI_COMM_SELF is taken to keep to itself.
+func Communicates(r *hpf.Routine, sources fs.FS, names *regexp.Regexp) string {
+	if sources == nil {
+		return ""
+	}
+	p := readProgram(sources)
+	if p.search(r, func(ref reference, _ *entity) string {
+		if strings.EqualFold(ref.name, "MPI_COMM_SELF") {
+			return ref.name
+		}
+		return ""
+	}) != "" {
+		return ""
+	}
+	return p.search(r, func(ref reference, target *entity) string {
+		if target == nil && names.MatchString(ref.name) {
+			return "calls " + ref.name
+		}
+		return ""
+	})
+}
+
+// search explains the nearest reference from r of which found has something to say.
+func (p *program) search(r *hpf.Routine, found func(ref reference, target *entity) string) string {
 	start := p.symbols[symbol(r)]
 	if module := p.modules[r.Module]; module != nil && !r.BindC {
 		start = p.resolve(module, reference{name: r.External})
@@ -32,8 +71,8 @@ func UsesWorld(r *hpf.Routine, sources fs.FS) string {
 		e := queue[0]
 		for _, ref := range e.references {
 			target := p.resolve(e.scope, ref)
-			if target == p.world {
-				return explain(e, ref, reachedFrom)
+			if what := found(ref, target); what != "" {
+				return explain(e, fmt.Sprintf("%s at %s:%d", what, ref.file, ref.line), reachedFrom)
 			}
 			if _, seen := reachedFrom[target]; target != nil && !seen {
 				reachedFrom[target] = e
@@ -44,7 +83,7 @@ func UsesWorld(r *hpf.Routine, sources fs.FS) string {
 	return ""
 }
 
-func explain(last *entity, ref reference, reachedFrom map[*entity]*entity) string {
+func explain(last *entity, ending string, reachedFrom map[*entity]*entity) string {
 	var steps []string
 	for e := last; reachedFrom[e] != nil; e = reachedFrom[e] {
 		verb := "uses "
@@ -58,7 +97,7 @@ func explain(last *entity, ref reference, reachedFrom map[*entity]*entity) strin
 	if len(steps) > longest {
 		steps = append(steps[:longest-1], "leads to "+strings.TrimPrefix(last.name, "%"))
 	}
-	steps = append(steps, fmt.Sprintf("uses MPI_COMM_WORLD at %s:%d", ref.file, ref.line))
+	steps = append(steps, ending)
 	return "it " + strings.Join(steps, ", which ")
 }
 

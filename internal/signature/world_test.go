@@ -2,6 +2,7 @@ package signature
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -179,6 +180,29 @@ func TestUsesWorld(t *testing.T) {
 		}
 		assert.Equal(t, want, UsesWorld(r, sources), name)
 	}
+}
+
+func TestHiddenWaysToTheWorld(t *testing.T) {
+	sources := fstest.MapFS{"a.f": {Data: []byte(`      SUBROUTINE GRID
+      CALL BLACS_GET(-1, 0, IC)
+      END
+      SUBROUTINE WORK(S)
+      COMMON /PAR/ ICOMM
+      CALL MPI_BARRIER(ICOMM, IERR)
+      END
+      SUBROUTINE OUTER(S)
+      CALL WORK(S)
+      END
+      SUBROUTINE ALONE
+      CALL MPI_BARRIER(MPI_COMM_SELF, IERR)
+      END
+`)}}
+	routine := func(name string) *hpf.Routine { return &hpf.Routine{Language: hpf.F77, External: name} }
+	barrier := regexp.MustCompile("^mpi_barrier$")
+	assert.Equal(t, "it uses MPI_COMM_WORLD through blacs_get at a.f:2", UsesWorld(routine("grid"), sources))
+	assert.Equal(t, "it calls work, which calls mpi_barrier at a.f:6", Communicates(routine("outer"), sources, barrier))
+	assert.Empty(t, Communicates(routine("alone"), sources, barrier))
+	assert.Empty(t, Communicates(routine("grid"), sources, barrier))
 }
 
 func TestUsesWorldFollowsALongChainOnce(t *testing.T) {
