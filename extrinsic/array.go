@@ -27,7 +27,7 @@ type ArrayParam[T runtime.Element] struct {
 // edges of an axis that is not periodic.
 //
 // A LOCAL procedure that writes a replicated array must write the same values
-// on every rank.
+// on every rank. The call checks that for arrays of up to 1 MiB.
 //
 // Not collective.
 func Array[T runtime.Element](name string, intent Intent, m layout.Mapping) *ArrayParam[T] {

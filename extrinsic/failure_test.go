@@ -125,6 +125,8 @@ func TestMistakesAreExplained(t *testing.T) {
 			matrix  = extrinsic.Array[float64]("m", extrinsic.In, rows)
 			k, r    = extrinsic.Scalar[int]("k", extrinsic.In), extrinsic.Scalar[int]("r", extrinsic.Out)
 			r2      = extrinsic.Scalar[int]("r2", extrinsic.Out)
+			copies  = extrinsic.Array[float64]("copies", extrinsic.Out, layout.Replicated)
+			total   = extrinsic.Scalar[int32]("total", extrinsic.Out).Reduce(mpi.Sum)
 			axpy    = extrinsic.Local("axpy", nothing, in, out)
 			routine = kernels.Fortran("label2")
 			n       int
@@ -148,6 +150,10 @@ func TestMistakesAreExplained(t *testing.T) {
 				"rank 1 is at the return from p(r = 1); a scalar output must be the same on all ranks, or be declared with a reduction"},
 			{extrinsic.Local("p", nothing, r, r2).Call(team, r.Into(&n), r2.Into(&n)), `it is the same variable as "r"`},
 			{extrinsic.Global("outer", func(f *global.Frame) error { return axpy.Call(team, in.Is(in2.Global(f)), out.Is(a)) }, in2).Call(team, in2.Is(a)), "shares elements"},
+			{extrinsic.Local("p", func(f *local.Frame) error { copies.Local(f).Set(float64(f.Rank()/2), 8); return nil }, copies).Call(team, copies.Is(b)),
+				"left different values in the copies of ranks 0 and 2"},
+			{extrinsic.Local("p", func(f *local.Frame) error { total.Set(f, 1e9); return nil }, total).Call(team, total.Into(new(int32))),
+				"3000000000 does not fit in a 32-bit INTEGER"},
 			{extrinsic.Local("p", nothing, in, in).Call(team), "two parameters have this name"},
 			{extrinsic.Local("p", nil).Call(team), "its body is nil"},
 			{extrinsic.Local("p", nothing, nil).Call(team), "parameter 0, counting from 0, is nil"},

@@ -151,3 +151,15 @@ func (e *Error) Error() string {
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
+
+// A StatusError says that a routine of an interface file set a STATUS argument to
+// other than zero. All ranks get it, inside an [Error] that names the argument.
+type StatusError struct {
+	Rank  int // the lowest on which it did
+	Value int
+}
+
+// Error returns the value and the rank.
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("the routine set it to %d on rank %d, which means failure", e.Value, e.Rank)
+}

@@ -20,7 +20,7 @@ import (
 //   - workd: INOUT, this rank's own, of shape (3*n)
 //   - workl: INOUT, this rank's own, of shape (lworkl)
 //
-// It fails with a [bound.StatusError] if info is not zero.
+// It fails with an extrinsic.StatusError if info is not zero.
 //
 // Collective: all ranks of t call it alike, and get the same error.
 func Pdsaupd(t *runtime.Team, ido int, which string, nev int, tol float64, resid, v *runtime.Array[float64], iparam, ipntr []int32, workd, workl []float64) (idoOut int, err error) {
@@ -52,7 +52,7 @@ func Pdsaupd(t *runtime.Team, ido int, which string, nev int, tol float64, resid
 //   - workd: INOUT, this rank's own, of shape (3*n)
 //   - workl: INOUT, this rank's own, of shape (lworkl)
 //
-// It fails with a [bound.StatusError] if info is not zero.
+// It fails with an extrinsic.StatusError if info is not zero.
 //
 // Collective: all ranks of t call it alike, and get the same error.
 func Pdseupd(t *runtime.Team, d, z *runtime.Array[float64], which string, tol float64, resid, v *runtime.Array[float64], iparam, ipntr []int32, workd, workl []float64) error {

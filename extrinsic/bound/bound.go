@@ -1,5 +1,5 @@
 // Package bound is what the code from trine bind calls. Programs use the generated
-// functions, and need this package only for [StatusError].
+// functions, and have no need of this package.
 //
 // Making an Interface, a Routine or an Arg is not collective, and does no work.
 package bound
@@ -83,11 +83,6 @@ func (r *Routine) Call(t *runtime.Team, args ...Arg) error {
 	}
 	return routine.Call((*team.Team)(t), inner...)
 }
-
-// A StatusError says that a routine set a STATUS argument to other than zero. Its
-// fields are Rank, the lowest on which it did, and Value. All ranks get it, inside
-// an [extrinsic.Error] that names the argument.
-type StatusError = interpret.StatusError
 
 // An Arg is one argument of a call. The zero Arg is an absent OPTIONAL one.
 type Arg interpret.Arg

@@ -132,9 +132,9 @@ func TestAStatusFailsAllRanks(t *testing.T) {
 	runtest.Run(t, []int{4}, func(t *testing.T, team *runtime.Team) {
 		for _, from := range []int{0, 2} {
 			err := code.Routine("picky").Call(team, bound.Value(from))
-			var status *bound.StatusError
+			var status *extrinsic.StatusError
 			require.ErrorAs(t, err, &status)
-			assert.Equal(t, bound.StatusError{Rank: from, Value: -7}, *status)
+			assert.Equal(t, extrinsic.StatusError{Rank: from, Value: -7}, *status)
 			assert.ErrorContains(t, err, `calling picky: argument "info": the routine set it to -7 on rank`)
 		}
 		assert.NoError(t, code.Routine("picky").Call(team, bound.Value(4)))

@@ -2,9 +2,14 @@ package call
 
 import (
 	"fmt"
+	"hash/crc32"
+	"slices"
 
+	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -29,6 +34,7 @@ type Array[T storage.Element] struct {
 	actual   *dist.Array[T]
 	reason   string // why it moves in this call, or ""
 	borrowed bool
+	sums     []agree.Hash // by replica
 }
 
 // An arrayUse is one appearance of an array among the arguments.
@@ -113,11 +119,48 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	return Blame(s.Name, err)
 }
 
+// comparedBytes is the size up to which the copies of a replicated output are
+// compared. A forgotten mapping line would otherwise give one rank's partial result.
+const comparedBytes = 1 << 20
+
+// compareCopies is collective. Each copy of the array is summed up by adding its
+// parts' hashes; the copies agree if those sums do.
+func (s *Array[T]) compareCopies(c *Call) error {
+	l := s.Part.Layout()
+	if c.Model != Local || l.Replicas() == 1 || l.Size()*raw.Size[T]() > comparedBytes {
+		return nil
+	}
+	s.sums = append(s.sums[:0], make([]agree.Hash, l.Replicas())...)
+	if s.Part.Size() > 0 {
+		var crc uint32
+		for _, run := range s.View.Runs() {
+			crc = crc32.Update(crc, crc32.IEEETable, raw.Cast[byte](run))
+		}
+		h := agree.Hash(crc)
+		for k := range l.Axes() {
+			h = h.Int(s.Part.Indices(k).Global(0))
+		}
+		s.sums[s.Part.Replica()] = h
+	}
+	if err := mpi.Allreduce(c.team.Comm(), s.sums, mpi.Sum); err != nil {
+		return err
+	}
+	if odd := slices.IndexFunc(s.sums, func(h agree.Hash) bool { return h != s.sums[0] }); odd > 0 {
+		first := make([]int, l.Axes())
+		return fmt.Errorf("it is replicated, as %v, but the procedure left different values in the copies of ranks %d and %d; "+
+			"distribute it, or set it alike on all ranks", l, l.Owner(first...), l.Owners(first...)[odd])
+	}
+	return nil
+}
+
 func (s *Array[T]) settle(*Call) {}
 
 func (s *Array[T]) leave(c *Call) error {
-	if s.reason == "" || !s.Intent.Written() {
+	if !s.Intent.Written() {
 		return nil
+	}
+	if err := s.compareCopies(c); err != nil || s.reason == "" {
+		return Blame(s.Name, err)
 	}
 	return Blame(s.Name, redistribute.Copy(c.team.Mover(), s.actual.View(), s.actual.Layout(), s.View, s.Part.Layout()))
 }

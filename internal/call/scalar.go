@@ -45,9 +45,25 @@ func (s *Scalar[T]) leave(c *Call) (err error) {
 	case c.Model == Serial:
 		err = mpi.Bcast(c.team.Comm(), s.Value[:], 0)
 	case s.Op != 0:
+		if n, narrow := any(&s.Value[0]).(*int32); narrow && s.Op == mpi.Sum {
+			return Blame(s.Name, sum32(c.team.Comm(), n))
+		}
 		err = mpi.Allreduce(c.team.Comm(), s.Value[:], s.Op)
 	}
 	return Blame(s.Name, err)
+}
+
+// sum32 refuses a total that would wrap round, though each rank's share fitted.
+func sum32(c *mpi.Comm, n *int32) error {
+	total := []int{int(*n)}
+	if err := mpi.Allreduce(c, total, mpi.Sum); err != nil {
+		return err
+	}
+	*n = int32(total[0])
+	if err := CheckInteger(total[0]); err != nil {
+		return fmt.Errorf("its sum over the ranks: %w", err)
+	}
+	return nil
 }
 
 func (s *Scalar[T]) release()       {}

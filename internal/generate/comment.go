@@ -30,7 +30,7 @@ func (g *generator) comment(r *hpf.Routine, name string, names map[*hpf.Arg]stri
 	}
 	for _, a := range r.Args {
 		if a.Role == hpf.Status {
-			g.printf("// It fails with a [%s.StatusError] if %s is not zero.\n//\n", g.use(boundPackage), a.Name)
+			g.printf("// It fails with an extrinsic.StatusError if %s is not zero.\n//\n", a.Name)
 		}
 	}
 	g.printf("// Collective: all ranks of t call it alike, and get the same error.\n")

@@ -231,19 +231,10 @@ func (a *activation) status() (*hpf.Arg, int) {
 	return nil, 0
 }
 
-// A StatusError says that a routine set a STATUS argument to other than zero.
-type StatusError struct {
-	Rank, Value int
-}
-
-func (e *StatusError) Error() string {
-	return fmt.Sprintf("the routine set it to %d on rank %d, which means failure", e.Value, e.Rank)
-}
-
 // failure words err for the caller. All ranks have it, so they can fetch a status.
 func (a *activation) failure(t *team.Team, err error) error {
 	if errors.Is(err, errStatus) {
-		status := new(StatusError)
+		status := new(extrinsic.StatusError)
 		if one := (*agree.RankError)(nil); errors.As(err, &one) {
 			status.Rank = one.Rank
 		}
