@@ -34,7 +34,7 @@ func Compile(sources fs.FS, options ...Option) *Library {
 		if err != nil {
 			return nil, "", err
 		}
-		path, err := build.Cached(tree, merged)
+		path, err := build.Cached(tree, merged.Shared(tree))
 		return []string{path}, "the library built from " + tree.String(), err
 	}}}
 }

@@ -75,14 +75,15 @@ func (l *Library) locate() (paths []string, label string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	path, err := l.prebuilt(sources)
-	if err == nil && path == "" {
-		path, err = l.compile(sources)
+	built, err := l.prebuilt(sources)
+	if err == nil && built.first == "" {
+		built, err = l.compile(sources)
 	}
 	if err != nil {
 		return nil, "", err
 	}
-	return l.withLinked(path), builtLabel(sources), nil
+	l.code.Shims = built.shims
+	return l.withLinked(built.first), builtLabel(sources), nil
 }
 
 func builtLabel(sources *build.Tree) string { return "the library built from " + sources.String() }
@@ -122,24 +123,39 @@ func (l *Library) sources() (*build.Tree, error) {
 	return build.Read(l.build.Sources)
 }
 
-// compile builds the sources with their shims, and returns the shared object.
-func (l *Library) compile(sources *build.Tree, linkFlags ...string) (string, error) {
-	options := l.build.options()
+// objects are what an interface file is built into. The shims stand apart from the
+// sources, so that other interface files can share those. With no sources, they are first.
+type objects struct{ first, shims string }
+
+// compile builds the sources, and then the shims.
+func (l *Library) compile(sources *build.Tree) (built objects, err error) {
+	options := l.build.options().Shared(sources)
 	plain, localFlags, err := withLocalLibrary(sources)
 	if err != nil {
-		return "", err
+		return built, err
 	}
-	options.LinkFlags = append(localFlags, linkFlags...)
-	whole := plain
+	options.LinkFlags = localFlags
+	shims, shimOptions := plain, l.build.options()
+	if plain.HasSources() || !slices.ContainsFunc(l.file.Routines, needsShim) {
+		if built.first, err = build.Cached(plain, options); err != nil {
+			return built, err
+		}
+		shims, shimOptions = build.Over(built.first, plain, options)
+	}
 	for _, r := range l.file.Routines {
 		if needsShim(r) {
 			wordings := shimWordings(r)
-			whole = whole.With(shimFile(r), wordings[0], wordings[1:]...)
+			shims = shims.With(shimFile(r), wordings[0], wordings[1:]...)
 		}
 	}
-	path, err := build.Cached(whole, options)
-	if err != nil && whole != plain {
-		err = cmp.Or(l.explainShims(plain, options), err)
+	if !shims.HasSources() {
+		return built, nil
 	}
-	return path, err
+	if built.shims, err = build.Cached(shims, shimOptions); err != nil {
+		return built, cmp.Or(l.explainShims(plain, options), err)
+	}
+	if built.first == "" {
+		return objects{first: built.shims}, nil
+	}
+	return built, nil
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/trine-hpc/trine/internal/build"
 	"github.com/trine-hpc/trine/internal/flavor"
@@ -13,9 +14,15 @@ import (
 	"github.com/trine-hpc/trine/internal/solib"
 )
 
-// A stamp is a symbol that records part of what a library was built from. A symbol
-// survives strip, and can be read without running any of the library.
-type stamp struct{ symbol, otherwise string }
+// A prebuilt file is the first object with these sections added. They survive strip,
+// and can be read without running any of the library.
+const (
+	stampSection = ".trine.stamps"
+	shimSection  = ".trine.shims" // a shared object of its own
+)
+
+// A stamp is a word that records part of what a library was built from.
+type stamp struct{ word, otherwise string }
 
 func (l *Library) stamps(sources *build.Tree) []stamp {
 	var routines []string
@@ -25,7 +32,7 @@ func (l *Library) stamps(sources *build.Tree) []stamp {
 	slices.Sort(routines)
 	const prefix = "trine_built_"
 	return []stamp{
-		{prefix + "ahead", "was not written by trine bind --prebuild"},
+		{prefix + "ahead", "was not written by trine bind --prebuild, or not by this version"},
 		{prefix + "for_" + flavor.Tag, "was built for another MPI than " + flavor.Name},
 		{prefix + "from_" + sources.Digest(), "was built from other sources than this program's"},
 		{prefix + "with_" + build.Digest(l.build.FortranFlags, l.build.CFlags, l.build.Libraries), "was built with other flags or libraries than this program's"},
@@ -45,29 +52,36 @@ func (l *Library) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	var flags []string
-	for _, s := range l.stamps(sources) {
-		flags = append(flags, "-Wl,--defsym="+s.symbol+"=1")
-	}
-	built, err := l.compile(sources, flags...)
+	built, err := l.compile(sources)
 	if err != nil {
 		return err
 	}
-	trial := loader.Library{Locate: func() ([]string, string, error) { return []string{built}, builtLabel(sources), nil }}
+	trial := loader.Library{Shims: built.shims, Locate: func() ([]string, string, error) {
+		return []string{built.first}, builtLabel(sources), nil
+	}}
 	if err := trial.Load(); err != nil {
 		return err
 	}
-	content, err := os.ReadFile(built)
+	sections := map[string][]byte{}
+	for _, s := range l.stamps(sources) {
+		sections[stampSection] = fmt.Appendln(sections[stampSection], s.word)
+	}
+	if built.shims != "" {
+		if sections[shimSection], err = os.ReadFile(built.shims); err != nil {
+			return err
+		}
+	}
+	content, err := build.WithSections(built.first, sections)
 	if err != nil {
 		return err
 	}
 	return outfile.Write(path, content)
 }
 
-// prebuilt returns the library that was built beforehand, or "" if there is none.
-func (l *Library) prebuilt(sources *build.Tree) (string, error) {
+// prebuilt returns what was built beforehand, or no objects if there is nothing.
+func (l *Library) prebuilt(sources *build.Tree) (objects, error) {
 	if l.build.Prebuilt == "" {
-		return "", nil
+		return objects{}, nil
 	}
 	dirs := filepath.SplitList(os.Getenv("TRINE_LIBRARY_PATH"))
 	if self, err := os.Executable(); err == nil {
@@ -78,13 +92,23 @@ func (l *Library) prebuilt(sources *build.Tree) (string, error) {
 		if _, err := os.Stat(path); dir == "" || err != nil {
 			continue
 		}
-		defined, _ := solib.Symbols(path)
+		words := strings.Fields(string(solib.Section(path, stampSection)))
 		for _, s := range l.stamps(sources) {
-			if !slices.Contains(defined, s.symbol) {
-				return "", fmt.Errorf("%s %s; run trine bind --prebuild again and rebuild the program, or delete the file to compile on first use", path, s.otherwise)
+			if !slices.Contains(words, s.word) {
+				return objects{}, fmt.Errorf("%s %s; run trine bind --prebuild again and rebuild the program, or delete the file to compile on first use", path, s.otherwise)
 			}
 		}
-		return filepath.Abs(path)
+		return unpack(path)
 	}
-	return "", nil
+	return objects{}, nil
+}
+
+func unpack(path string) (built objects, err error) {
+	if shims := solib.Section(path, shimSection); shims != nil {
+		if built.shims, err = loader.InMemory(shims); err != nil {
+			return built, fmt.Errorf("cannot unpack the shims of %s: %w", path, err)
+		}
+	}
+	built.first, err = filepath.Abs(path)
+	return built, err
 }

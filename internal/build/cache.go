@@ -35,7 +35,7 @@ func Cached(t *Tree, options Options) (string, error) {
 		}
 		return "", fmt.Errorf("cannot build %s: %w", t, err)
 	}
-	object := filepath.Join(dir, Digest(tc.identity, tc.libraries)+".so")
+	object := filepath.Join(dir, Digest(tc.identity, tc.libraries, []string{filepath.Base(options.base)})+".so")
 	if exists(object) {
 		return object, nil
 	}
@@ -47,7 +47,11 @@ func Cached(t *Tree, options Options) (string, error) {
 		if err := tc.probe(); err != nil {
 			return "", fmt.Errorf("cannot build %s: %w", t, err)
 		}
-		return compile(t, options, tc, workDir)
+		made, err := compile(t, options, tc, workDir)
+		if err == nil && options.soname != "" {
+			err = keepModules(workDir, object)
+		}
+		return made, err
 	})
 	return object, err
 }
@@ -70,7 +74,7 @@ func unusableCache(err error) error {
 func requestKey(t *Tree, options Options) string {
 	return Digest([]string{flavor.Tag, runtime.GOOS, runtime.GOARCH, t.Digest()},
 		languageFlags[fixedForm], languageFlags[freeForm], languageFlags[cLanguage], generatedFlags, linkFlags,
-		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags)
+		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags, []string{options.soname})
 }
 
 // Digest quotes its input, so that no two lists have the same text.

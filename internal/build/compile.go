@@ -53,7 +53,13 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, e
 		objects = append(objects, object)
 		c.renames = append(c.renames, object, source)
 	}
+	if options.base != "" {
+		objects = append(objects, options.base)
+	}
 	args := slices.Concat(linkFlags, options.LinkFlags, objects, options.allFlags(), tc.libraries, []string{"-lm", "-o", product})
+	if options.soname != "" {
+		args = append(args, "-Wl,-soname,"+options.soname)
+	}
 	if err := c.run(cmp.Or(tc.fortran, tc.c), args); err != nil {
 		return "", fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
 	}
@@ -68,6 +74,9 @@ func (c *compilation) translate(t *Tree, source, object string, options Options)
 	}
 	if t.isGenerated(source) {
 		flags = slices.Concat(flags, generatedFlags)
+	}
+	if options.base != "" {
+		flags = slices.Concat([]string{"-I" + modulesOf(options.base)}, flags)
 	}
 	if source[0] == '-' || source[0] == '@' {
 		source = "./" + source // neither an option nor a file of options

@@ -11,6 +11,9 @@ import (
 type Options struct {
 	FortranFlags, CFlags, Libraries []string
 	LinkFlags                       []string // Trine's own, for the linker alone
+
+	soname string // see Shared
+	base   string // see Over
 }
 
 var (

@@ -105,6 +105,9 @@ func (t *Tree) Digest() string {
 	return Digest(files)
 }
 
+// HasSources reports whether there is anything to compile.
+func (t *Tree) HasSources() bool { return len(t.sources) > 0 }
+
 func (t *Tree) isGenerated(name string) bool {
 	_, ok := t.generated[name]
 	return ok
@@ -124,7 +127,7 @@ func (t *Tree) String() string {
 }
 
 func (t *Tree) validate() error {
-	if len(t.sources) == 0 {
+	if !t.HasSources() {
 		return fmt.Errorf("no source among %d files; a source's name must end in one of %s",
 			len(t.files), strings.Join(slices.Sorted(maps.Keys(languages)), " "))
 	}

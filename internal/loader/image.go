@@ -15,6 +15,7 @@ import (
 // resolves to it takes the same lock, because they share its static data.
 type Image struct {
 	handle native.Handle
+	path   string
 
 	mu      sync.Mutex
 	Frame   *native.Frame // for whoever holds the lock
@@ -31,31 +32,47 @@ type thrown struct{ value any }
 var images = struct {
 	sync.Mutex
 	byHandle map[native.Handle]*Image
-}{byHandle: map[native.Handle]*Image{}}
+	byName   map[string]*Image // those built from sources
+}{byHandle: map[native.Handle]*Image{}, byName: map[string]*Image{}}
 
+// loadImage loads path, unless a build of the same sources and options is loaded.
 func loadImage(path string) (*Image, error) {
-	mpi, err := solib.CheckMPI(path)
+	name := solib.SharedName(path)
+	images.Lock()
+	defer images.Unlock()
+	if image := images.byName[name]; image != nil {
+		return image, nil
+	}
+	handle, err := open(path)
 	if err != nil {
 		return nil, err
+	}
+	if images.byHandle[handle] == nil {
+		images.byHandle[handle] = &Image{handle: handle, path: path, Frame: native.NewFrame(handle)}
+	}
+	if name != "" {
+		images.byName[name] = images.byHandle[handle]
+	}
+	return images.byHandle[handle], nil
+}
+
+func open(path string) (none native.Handle, _ error) {
+	mpi, err := solib.CheckMPI(path)
+	if err != nil {
+		return none, err
 	}
 	// MPI recognises MPI_IN_PLACE and its kin by their addresses in COMMON
 	// blocks. Unless MPI's blocks are global, each library binds its own copy.
 	for _, dependency := range mpi {
 		if err := native.OpenGlobal(dependency.Name, dependency.Path); err != nil {
-			return nil, err
+			return none, err
 		}
 	}
 	handle, err := native.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("%w; link it with every library that it calls, and list their directories in LD_LIBRARY_PATH", err)
+		return none, fmt.Errorf("%w; link it with every library that it calls, and list their directories in LD_LIBRARY_PATH", err)
 	}
-
-	images.Lock()
-	defer images.Unlock()
-	if images.byHandle[handle] == nil {
-		images.byHandle[handle] = &Image{handle: handle, Frame: native.NewFrame(handle)}
-	}
-	return images.byHandle[handle], nil
+	return handle, nil
 }
 
 // Patience is how long a call waits for one callback of its library to return.

@@ -17,11 +17,14 @@ type Library struct {
 	// Locate returns at least one object, and what to call them all in messages. The
 	// objects after the first are loaded when a search reaches them.
 	Locate func() (paths []string, label string, err error)
+	// Shims, which Locate may set, is an object that calls the first and takes its turns.
+	Shims string
 
 	once  sync.Once
 	paths []string
 	label string
 	first *Image
+	shims native.Handle
 	err   error
 }
 
@@ -31,10 +34,23 @@ func (l *Library) Load() error {
 		if l.Locate == nil {
 			l.err = errors.New("the Library is a zero value; make it with Compile or Open")
 		} else if l.paths, l.label, l.err = l.Locate(); l.err == nil {
-			l.first, l.err = l.image(0)
+			l.err = l.loadFirst()
 		}
 	})
 	return l.err
+}
+
+func (l *Library) loadFirst() (err error) {
+	if l.first, err = l.image(0); err != nil {
+		return err
+	}
+	l.paths[0] = l.first.path // which may be another copy
+	if l.Shims != "" {
+		if l.shims, err = open(l.Shims); err != nil {
+			return fmt.Errorf("cannot load the shims of %s: %w", l.label, err)
+		}
+	}
+	return nil
 }
 
 // Paths returns the objects of a loaded library.
@@ -100,6 +116,11 @@ func (r *Routine) load() (err error) {
 		var found bool
 		if r.function, found = r.image.handle.Function(r.symbol); found {
 			return nil
+		}
+		if i == 0 && l.Shims != "" {
+			if r.function, found = l.shims.Function(r.symbol); found {
+				return nil
+			}
 		}
 	}
 	var symbols []string

@@ -3,6 +3,7 @@ package solib
 import (
 	"debug/elf"
 	"runtime"
+	"strings"
 )
 
 var machines = map[string]elf.Machine{
@@ -28,6 +29,31 @@ func loadable(path string) (ok bool) {
 		ok = f.Type == elf.ET_DYN && f.Class == elf.ELFCLASS64 && f.Machine == machines[runtime.GOARCH]
 	})
 	return ok && err == nil
+}
+
+// SharedPrefix starts the soname of a library that Trine built from sources.
+const SharedPrefix = "libtrine-"
+
+// SharedName returns an object's soname if it starts with [SharedPrefix], or else "".
+func SharedName(path string) (name string) {
+	_ = inspect(path, func(f *elf.File) { // the loader reports a damaged file
+		if names, _ := f.DynString(elf.DT_SONAME); len(names) > 0 && strings.HasPrefix(names[0], SharedPrefix) {
+			name = names[0]
+		}
+	})
+	return name
+}
+
+// Section returns the content of a section; nil if it is absent or unreadable.
+func Section(path, name string) (content []byte) {
+	_ = inspect(path, func(f *elf.File) {
+		if section := f.Section(name); section != nil {
+			if data, err := section.Data(); err == nil {
+				content = data
+			}
+		}
+	})
+	return content
 }
 
 // Functions lists the functions that an object exports; none if it is unreadable.
