@@ -268,6 +268,13 @@ func TestMistakesAreExplained(t *testing.T) {
 			EXTRINSIC(F77_SERIAL) SUBROUTINE peek(n)
 			  REAL(8), INTENT(OUT) :: n
 			END SUBROUTINE
+			EXTRINSIC(F77_LOCAL) SUBROUTINE extf(x, n, lo, hi, me, seen)
+			  REAL(8), INTENT(IN) :: x(:)
+			  INTEGER, INTENT(IN) :: n, lo, hi, me
+			  INTEGER, INTENT(OUT) :: seen(2)
+			  !TRINE$ SUPPLY n = 0, lo = 0, hi = 0, me = 0
+			  !TRINE$ SCRATCH seen
+			END SUBROUTINE
 			END INTERFACE`}
 		for _, c := range []struct {
 			err  error
@@ -282,6 +289,7 @@ func TestMistakesAreExplained(t *testing.T) {
 			{code.Routine("poke").Call(team, bound.Variable(&n)), "peek"},
 			{code.Routine("twice").Call(team, bound.Array(vector(team, line, 1.0)), bound.Func(func() {})), `argument "f"`},
 			{code.Routine("picky").Call(team, bound.Value(5+team.Rank())), "rank 1 is at the call picky(from = 6)"},
+			{wrong.Routine("extf").Call(team, bound.Array(vector(team, line, 1.0))), "seen"},
 			{wrong.Routine("peek").Call(team, bound.Variable(new(float64))), "wrong.hpf:3"},
 		} {
 			assert.ErrorContains(t, c.err, c.want)

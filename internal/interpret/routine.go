@@ -3,6 +3,7 @@
 package interpret
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -131,7 +132,7 @@ func (a *activation) Bind(*call.Call) error {
 	if err := a.native.Load(); err != nil {
 		return err
 	}
-	return a.checkWorld()
+	return cmp.Or(a.native.Accepts(a.values), a.checkWorld())
 }
 
 // take accepts what the caller passed.
