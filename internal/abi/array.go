@@ -26,13 +26,13 @@ const (
 )
 
 // describe fills c for v, whose elements or their native copies are at base.
-func (c *descriptor) describe(d *hpf.Arg, v *Value, base uintptr) {
+func (c *descriptor) describe(d *param, v *Value, base uintptr) {
 	t := &types[d.Type]
 	*c = descriptor{base: base, elementSize: uintptr(t.size), version: cfiVersion, rank: int8(len(d.Dims)), attribute: cfiOther, typeCode: t.cfi}
 	if d.Type == hpf.Character {
 		c.elementSize = uintptr(len(v.Text))
 	}
-	inPlace := d.Descriptor && d.Type != hpf.Logical && v.Data != nil
+	inPlace := d.Descriptor && d.Type != hpf.Logical && v.Data != nil && !d.packs(v)
 	dense := t.size
 	for k := range d.Dims {
 		axis := &c.axes[k]

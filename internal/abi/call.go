@@ -61,6 +61,8 @@ func (p *param) accept(v *Value) error {
 		return errors.New("it holds a NUL, where a C string would end; remove that")
 	case p.passing == asCode && (!v.Func.IsValid() || v.Func.IsNil()):
 		return errors.New("it is nil; pass a func")
+	case p.Type == hpf.Character:
+		return p.acceptText(v)
 	}
 	return nil
 }
@@ -75,9 +77,12 @@ func (p *param) words(v *Value) (n int) {
 	}
 	switch p.Type {
 	case hpf.Character:
-		n += len(v.Text)/8 + 1
+		n += p.room(v)/8 + 1
 	case hpf.Logical:
 		n += count(p.Arg, v)/2 + 1
+	}
+	if p.packs(v) {
+		n += count(p.Arg, v)*types[p.Type].size/8 + 1
 	}
 	return n
 }
@@ -107,7 +112,7 @@ func (r *Routine) copyIn(frame *native.Frame, args []Value, scratch []uint64) {
 		case args[i].Absent:
 			frame.AddWord(0)
 		default:
-			frame.AddWord(uintptr(len(args[i].Text)))
+			frame.AddWord(uintptr(r.params[i].length(&args[i])))
 		}
 	}
 }
@@ -125,7 +130,7 @@ func (p *param) pass(frame *native.Frame, v *Value, own []uint64) {
 		frame.AddValue(types[p.Type].native, &cell)
 	case p.passing == byDescriptor:
 		c := (*descriptor)(unsafe.Pointer(&own[0]))
-		c.describe(p.Arg, v, p.address(v, own))
+		c.describe(p, v, p.address(v, own))
 		frame.AddWord(uintptr(unsafe.Pointer(c)))
 	default:
 		frame.AddWord(p.address(v, own))
@@ -136,10 +141,9 @@ func (p *param) pass(frame *native.Frame, v *Value, own []uint64) {
 func (p *param) address(v *Value, own []uint64) uintptr {
 	switch {
 	case p.Type == hpf.Character:
-		// A copy, because Go's strings may be read-only and old code writes to inputs.
-		text := unsafe.Slice((*byte)(unsafe.Pointer(&own[len(own)-len(v.Text)/8-1])), len(v.Text)+1)
-		text[copy(text, v.Text)] = 0
-		return uintptr(unsafe.Pointer(&text[0]))
+		return uintptr(unsafe.Pointer(p.copyText(v, own)))
+	case p.packs(v):
+		return uintptr(p.repack(v, own, false))
 	case v.Data == nil:
 		return uintptr(unsafe.Pointer(&nothing))
 	case p.Type == hpf.Logical:
@@ -169,6 +173,9 @@ func (r *Routine) copyOut(args []Value, scratch []uint64, result *native.Cell) {
 		p, v := &r.params[i], &args[i]
 		if p.Type == hpf.Logical && p.Intent != hpf.In && !v.Absent && v.Data != nil {
 			convertLogicals(p.Arg, v, p.logicals(v, scratch), narrow)
+		}
+		if p.Intent != hpf.In && p.packs(v) {
+			p.repack(v, scratch, true)
 		}
 		scratch = scratch[p.words(v):]
 	}

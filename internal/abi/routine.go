@@ -25,6 +25,9 @@ type Routine struct {
 	object  string          // that defines the routine, if that is known
 	params  []param
 
+	scanning sync.Once
+	scanned  signature.Sources
+
 	asking sync.Once
 	world  string
 }
@@ -36,6 +39,8 @@ type param struct {
 	comm     bool // the Fortran handle becomes an MPI_Comm
 	callback *callback
 	dummy    signature.Dummy
+	// maybeContiguous is set if nothing shows that the routine can take strides.
+	maybeContiguous bool
 }
 
 // Load builds and loads the library, finds the routine and checks it against its
@@ -64,8 +69,13 @@ func (r *Routine) load() (err error) {
 	if err != nil {
 		return err
 	}
+	sources := r.library.declarations()
+	if err := sources.Check(d); err != nil {
+		return err
+	}
 	for _, arg := range d.Args {
 		p := param{Arg: arg, dummy: dummies[arg.Index], passing: passingOf(d, arg), comm: d.Language == hpf.C && suppliedBy(arg, "COMM")}
+		p.maybeContiguous = trustsCaller(d, arg) && !sources.TakesStrides(d, arg)
 		if shimmed {
 			p.passing = shimPassing(arg)
 		}
@@ -77,6 +87,13 @@ func (r *Routine) load() (err error) {
 		r.params = append(r.params, p)
 	}
 	return nil
+}
+
+// declarations scans the sources once for all the routines, of which the first keeps them.
+func (l *Library) declarations() signature.Sources {
+	first := l.Routine(l.file.Routines[0])
+	first.scanning.Do(func() { first.scanned = signature.ReadSources(l.build.Sources) })
+	return first.scanned
 }
 
 func (r *Routine) blame(d *hpf.Arg, err error) error {
@@ -145,6 +162,9 @@ func (l *Library) explainShims(plain *build.Tree, options build.Options) error {
 			}
 		}
 		if _, err := inspect(d, object, paths); err != nil {
+			return err
+		}
+		if err := l.declarations().Check(d); err != nil {
 			return err
 		}
 	}

@@ -115,19 +115,8 @@ func (c comparison) textDifference(arg *hpf.Arg, p param) (declared, compiled, r
 		return "CHARACTER(1)", p.spelling, "declare it CHARACTER(*)"
 	case !arg.OneCharacter && p.size == 1 && c.declared.BindC && p.form != described:
 		return "CHARACTER(*), which BIND(C) passes in a descriptor,", p.spelling, "declare it CHARACTER(1)"
-	case arg.Supply == nil:
-		return "", "", ""
 	}
-	literal := arg.Supply.String()
-	if len(literal) < 2 || literal[0] != '\'' && literal[0] != '"' {
-		return "", "", ""
-	}
-	quote := literal[:1]
-	length := len(strings.ReplaceAll(literal[1:len(literal)-1], quote+quote, quote))
-	if length >= p.size {
-		return "", "", ""
-	}
-	return fmt.Sprintf("CHARACTER(%d)", length), p.spelling, fmt.Sprintf("pad %s with blanks to %d characters", literal, p.size)
+	return "", "", ""
 }
 
 func (c comparison) shapeDifference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {

@@ -2,6 +2,7 @@ package signature
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"strings"
 
@@ -39,21 +40,25 @@ type splitKey struct {
 
 type fortranReader struct {
 	*program
-	split     map[splitKey][]statement.Statement
-	blocks    []*block
-	macros    *scope // of the source being read
-	including map[string]bool
-	file      string
+	split        map[splitKey][]statement.Statement
+	blocks       []*block
+	macros       *scope // of the source being read
+	including    map[string]bool
+	file         string
+	conditions   int // the number of open #if
+	preprocessed bool
 }
 
 func (f *fortranReader) read(source string, fixed bool) {
 	f.macros, f.including = newScope(nil, false), map[string]bool{}
 	f.blocks = []*block{{scope: f.macros, owner: &entity{}, contains: true}}
+	f.conditions, f.preprocessed = 0, path.Ext(source) != strings.ToLower(path.Ext(source))
 	f.readFile(source, fixed)
 }
 
 func (f *fortranReader) readFile(file string, fixed bool) {
 	if file == "" || f.including[file] {
+		f.top().owner.preprocessed = true // what is missing may declare a dummy
 		return
 	}
 	f.including[file] = true
@@ -64,6 +69,9 @@ func (f *fortranReader) readFile(file string, fixed bool) {
 	}
 	for _, s := range f.split[key] {
 		f.file = file
+		if s.Directive != "" {
+			f.directive(s.Directive)
+		}
 		if s.Text == "include''" {
 			f.readFile(f.include(file, s.Literal), fixed)
 		} else if s.Directive == "" {
@@ -197,17 +205,17 @@ func (f *fortranReader) entry(s statement.Statement) {
 		return
 	}
 	b, host := f.top(), f.blocks[len(f.blocks)-2]
+	var dummies []statement.Statement
+	if rest := s.From(len(s.Name())); strings.HasPrefix(rest.Text, "(") {
+		list, _ := rest.Group()
+		dummies = list.List()
+	}
+	f.header(s.Name(), linkName(s, host.module), dummies)
 	if !host.owner.procedure {
 		f.symbols[linkName(s, host.module)] = b.owner
 	}
 	if len(f.blocks) > 2 {
 		host.scope.entities[s.Name()], f.shared[s.Name()] = b.owner, true
-	}
-	if rest := s.From(len(s.Name())); strings.HasPrefix(rest.Text, "(") {
-		dummies, _ := rest.Group()
-		for _, dummy := range dummies.List() {
-			f.declare(b.scope, dummy.Text).dummy = true
-		}
 	}
 }
 

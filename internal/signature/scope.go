@@ -11,6 +11,11 @@ type entity struct {
 	defined    bool   // here, so that it cannot be an external function with a type
 	dummy      bool   // its meaning comes from the caller
 	symbol     string // that it stands for, if it is known to be external
+
+	attributes   attributes           // of a dummy
+	headers      map[string][]*entity // a Fortran procedure's dummies, by each symbol that enters it
+	ambiguous    bool                 // its declarations may not be those that were compiled
+	preprocessed bool                 // a macro may hide a declaration
 }
 
 // A reference is one mention of a name.

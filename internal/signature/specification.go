@@ -28,14 +28,21 @@ func (f *fortranReader) specification(s statement.Statement, colons int) bool {
 		f.declareAll(list, "")
 	case strings.HasPrefix(s.Text, "data") && s.Index("/") > 0:
 		f.data(s.From(len("data")))
+	case attributeStatement.MatchString(s.Text) && s.Index(":") == colons: // and not a construct's name
+		m := attributeStatement.FindStringSubmatch(s.Text)
+		f.attribute(m[1], s.From(len(m[0])))
 	case keyword == "":
 		return false
 	case colons >= 0:
+		for _, word := range s.Slice(0, colons).List() {
+			f.attribute(word.Text, s.From(colons+len("::")))
+		}
 		f.declareAll(s.From(colons+len("::")), s.Text[:colons])
 	default:
 		if s = s.From(len(keyword)); strings.HasPrefix(s.Text, "(") {
 			_, s = s.Group()
 		}
+		f.attribute(keyword, s)
 		f.declareAll(s, keyword)
 	}
 	return true
