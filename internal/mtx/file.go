@@ -3,7 +3,6 @@ package mtx
 import (
 	"compress/bzip2"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/team"
 )
 
@@ -71,7 +71,7 @@ func (f *File) open(path string) error {
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return errors.New("it is a directory, pipe or device; name a regular file")
+		return outfile.ErrNotRegular
 	}
 	if f.file, err = os.Open(path); err != nil {
 		return err
