@@ -153,8 +153,6 @@ func (r *routine) setType(a *argument) (err error) {
 		return errors.New("is a CHARACTER with VALUE")
 	case a.symbol.typ.length == "1" && r.label != "":
 		a.typ = "CHARACTER(1)"
-	case a.symbol.typ.length != "" && a.symbol.typ.length != "1":
-		r.note("%s must have at least %s characters.", a.name, a.symbol.typ.length)
 	}
 	return nil
 }
