@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -259,6 +260,29 @@ func TestTheSettingTurnsSharingOff(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestARankThatCannotMapItsPeersGetsMessages(t *testing.T) {
+	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
+		shm.MinBytes, shm.Enabled = 1, true
+		c := team.Comm()
+		b := &bench{t, rand.New(rand.NewPCG(5, 5)), runtime.Must(redistribute.NewMover(c)), c, c.Rank(), c.Size(), false}
+		if b.rank == 1 {
+			// Too little address space for a peer's window, as under ulimit -v.
+			var pages uint64
+			_, err := fmt.Sscan(string(runtime.Must(os.ReadFile("/proc/self/statm"))), &pages)
+			require.NoError(t, err)
+			limit := pages*uint64(os.Getpagesize()) + 900<<20
+			require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: limit, Max: limit}))
+		}
+		for range 60 {
+			checkCopy[float64](b, oracle.Shape(b.Rand, 5000))
+		}
+		bytes := []int{b.mover.Traffic().Shared, b.mover.Traffic().Messages}
+		require.NoError(t, mpi.Allreduce(c, bytes, mpi.Sum))
+		assert.NotContains(t, bytes, 0)
+		require.NoError(t, b.mover.Close())
+	})
 }
 
 func TestPlansOfAllRanksFitTogether(t *testing.T) {

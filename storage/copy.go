@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -39,7 +41,7 @@ func Copy[T Element](dst, src View[T]) error {
 
 func copyApart[T Element](dst, src View[T]) {
 	if len(dst.axes) == 0 || !dst.Strided() || !src.Strided() {
-		copyByElement(dst, src, make([]int, len(dst.axes)), len(dst.axes)-1)
+		copyByElement(dst, src)
 		return
 	}
 	t := kernel.Transfer{Src: kernel.SideOf[T](src), Dst: kernel.SideOf[T](dst)}
@@ -53,13 +55,34 @@ func copyApart[T Element](dst, src View[T]) {
 	c.Copy(size, dst.Size()*size >= kernel.StreamBytes, []kernel.Transfer{t})
 }
 
-// copyByElement runs through the axes up to last.
-func copyByElement[T Element](dst, src View[T], index []int, last int) {
-	if last < 0 {
-		dst.Set(src.At(index...), index...)
-		return
+// copyByElement works out each axis's offsets once, since a picked one is costly.
+func copyByElement[T Element](dst, src View[T]) {
+	type offsets struct{ dst, src int }
+	tables := [][]offsets{{{dst.origin, src.origin}}}
+	for k := range dst.axes {
+		table := make([]offsets, dst.Extent(k))
+		for i := range table {
+			table[i] = offsets{dst.axes[k].offset(i), src.axes[k].offset(i)}
+		}
+		tables = append(tables, table)
 	}
-	for index[last] = range dst.Extent(last) {
-		copyByElement(dst, src, index, last-1)
+	// The axis whose neighbours lie closest in the target runs innermost.
+	gap := func(table []offsets) int {
+		if len(table) == 1 {
+			return math.MaxInt
+		}
+		return max(table[1].dst-table[0].dst, table[0].dst-table[1].dst)
 	}
+	slices.SortFunc(tables, func(a, b []offsets) int { return cmp.Compare(gap(b), gap(a)) })
+	var walk func(tables [][]offsets, base offsets)
+	walk = func(tables [][]offsets, base offsets) {
+		for _, at := range tables[0] {
+			if at.dst, at.src = at.dst+base.dst, at.src+base.src; len(tables) == 1 {
+				dst.data[at.dst] = src.data[at.src]
+			} else {
+				walk(tables[1:], at)
+			}
+		}
+	}
+	walk(tables, offsets{})
 }

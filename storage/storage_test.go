@@ -54,6 +54,8 @@ func randomView[T storage.Element](t *testing.T, r *rand.Rand, shape []int) stor
 			v = v.Slice(k, whole[k]-1, -1, step)
 		} else if step > 1 {
 			v = v.Slice(k, 0, whole[k], step)
+		} else if order := r.Perm(shape[k]); r.IntN(8) == 0 {
+			v = v.Select(k, shape[k], func(i int) int { return order[i] })
 		}
 	}
 	require.Equal(t, shape, v.Shape())
@@ -87,6 +89,18 @@ func TestCopyBetweenAnyViews(t *testing.T) {
 	t.Run("float32", checkCopy[float32])
 	t.Run("int64", checkCopy[int64])
 	t.Run("complex128", checkCopy[complex128])
+}
+
+func TestSelectAndFixPickTheRightElements(t *testing.T) {
+	v, err := storage.Wrap([]int32{0, 1, 2, 3, 10, 11, 12, 13}, layout.RowMajor, 2, 4)
+	require.NoError(t, err)
+	picked := v.Select(1, 3, func(i int) int { return []int{3, 0, 1}[i] })
+	assert.False(t, picked.Strided())
+	assert.Panics(t, func() { picked.Stride(1) })
+	assert.EqualValues(t, 13, picked.At(1, 0))
+	assert.EqualValues(t, 11, picked.Slice(1, 2, -1, -1).Fix(0, 1).At(0))
+	assert.True(t, picked.Fix(1, 0).Strided())
+	assert.EqualValues(t, 3, picked.Fix(1, 0).At(0))
 }
 
 func TestCopyWithinOneSlice(t *testing.T) {
