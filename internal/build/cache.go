@@ -22,7 +22,7 @@ func Cached(t *Tree, options Options) (string, error) {
 	if err := cmp.Or(t.validate(), options.validate()); err != nil {
 		return "", err
 	}
-	root, err := cacheRoot()
+	root, err := CacheRoot()
 	if err != nil {
 		return "", err
 	}
@@ -56,18 +56,20 @@ func Cached(t *Tree, options Options) (string, error) {
 	return object, err
 }
 
-func cacheRoot() (string, error) {
+// CacheRoot returns the directory for builds, which all hosts of a job should see.
+func CacheRoot() (string, error) {
 	if dir := os.Getenv("TRINE_CACHE"); dir != "" {
 		return filepath.Abs(dir)
 	}
 	dir, err := os.UserCacheDir()
 	if err != nil {
-		return "", unusableCache(err)
+		return "", UnusableCache(err)
 	}
 	return filepath.Join(dir, "trine"), nil
 }
 
-func unusableCache(err error) error {
+// UnusableCache adds the remedy to a failure in the cache.
+func UnusableCache(err error) error {
 	return fmt.Errorf("cannot use the build cache: %w; set TRINE_CACHE to a writable directory", err)
 }
 

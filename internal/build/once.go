@@ -18,11 +18,11 @@ const workPrefix = "work-"
 func produceOnce(target string, produce func(workDir string) (string, error)) error {
 	dir := filepath.Dir(target)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return unusableCache(err)
+		return UnusableCache(err)
 	}
 	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o644)
 	if err != nil {
-		return unusableCache(err)
+		return UnusableCache(err)
 	}
 	defer func() { _ = lock.Close() }() // nothing was written to it
 
@@ -42,7 +42,7 @@ func produceOnce(target string, produce func(workDir string) (string, error)) er
 
 	workDir, err := os.MkdirTemp(dir, workPrefix)
 	if err != nil {
-		return unusableCache(err)
+		return UnusableCache(err)
 	}
 	defer func() { _ = os.RemoveAll(workDir) }() // the next build tries again
 	made, err := produce(workDir)
@@ -51,7 +51,7 @@ func produceOnce(target string, produce func(workDir string) (string, error)) er
 		return err
 	}
 	if err := publish(made, target); err != nil {
-		return unusableCache(err)
+		return UnusableCache(err)
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func keepModules(workDir, object string) error {
 		}
 	}
 	if err != nil {
-		return unusableCache(err)
+		return UnusableCache(err)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-func build(ctx context.Context, name, dir string, targets, args []string) (p Program, err error) {
+func compile(ctx context.Context, name, dir string, targets, args []string) (p Program, err error) {
 	if _, err := exec.LookPath("go"); err != nil {
 		return p, fmt.Errorf("building %s needs go on PATH; install Go, or name a binary", name)
 	}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/build"
 )
 
 // A Program is ready to start.
@@ -34,7 +36,7 @@ func Prepare(ctx context.Context, words []string) (Program, error) {
 			n = len(words)
 		}
 		if n > 0 {
-			return build(ctx, strings.TrimSuffix(name, ".go"), "", words[:n], words[n:])
+			return compile(ctx, strings.TrimSuffix(name, ".go"), "", words[:n], words[n:])
 		}
 	}
 	path, err := exec.LookPath(name)
@@ -49,13 +51,13 @@ func Prepare(ctx context.Context, words []string) (Program, error) {
 		return Program{Path: path, Args: words[1:]}, err
 	case missing == nil && info.IsDir():
 		// From inside, so that the package may belong to any module.
-		return build(ctx, name, name, []string{"."}, words[1:])
+		return compile(ctx, name, name, []string{"."}, words[1:])
 	case missing == nil:
 		return Program{}, fmt.Errorf("%s is not executable; name a binary, a Go package or .go files", name)
 	case !errors.Is(missing, os.ErrNotExist):
 		return Program{}, missing
 	case nested && first != "" && first[0] != '.':
-		return build(ctx, name, "", words[:1], words[1:]) // an import path
+		return compile(ctx, name, "", words[:1], words[1:]) // an import path
 	}
 	return Program{}, fmt.Errorf("%q is not a file, a directory or a program on PATH; name a binary, a Go package or .go files", name)
 }
@@ -63,22 +65,15 @@ func Prepare(ctx context.Context, words []string) (Program, error) {
 // Scratch makes a directory in Trine's cache. Unlike /tmp, that is usually
 // visible on all hosts of a cluster.
 func Scratch() (dir string, err error) {
-	root := os.Getenv("TRINE_CACHE")
-	if root == "" {
-		root, err = os.UserCacheDir()
-		root = filepath.Join(root, "trine")
+	root, err := build.CacheRoot()
+	if err != nil {
+		return "", err
 	}
-	if err == nil {
-		root, err = filepath.Abs(root)
-	}
-	if err == nil {
-		err = os.MkdirAll(root, 0o700)
-	}
-	if err == nil {
+	if err = os.MkdirAll(root, 0o700); err == nil {
 		dir, err = os.MkdirTemp(root, "run-")
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot use the build cache: %w; set TRINE_CACHE to a writable directory", err)
+		return "", build.UnusableCache(err)
 	}
 	return dir, nil
 }
