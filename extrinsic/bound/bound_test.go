@@ -205,6 +205,12 @@ func TestOptionalArgumentsAlignmentAndCallbacks(t *testing.T) {
 		assert.Equal(t, []float64{12, 3, 14}, whole(x))
 		assert.Equal(t, 3, count)
 
+		measure, word, kept := code.Routine("measure"), "four", make([]int32, 2)
+		require.NoError(t, measure.Call(team, bound.OptionalString(nil), bound.OptionalPrivate[int32](nil), bound.Variable(&count)))
+		assert.Equal(t, -1, count)
+		require.NoError(t, measure.Call(team, bound.OptionalString(&word), bound.OptionalPrivate(kept), bound.Variable(&count)))
+		assert.Equal(t, []int32{4, 4}, kept)
+
 		a := runtime.Must(global.FromFunc(team, rows, []int{5, 3}, func(i []int) float64 { return float64(i[0] * (1 + i[1])) }))
 		total := 0.0
 		require.NoError(t, code.Routine("weigh").Call(team, bound.Array(a), bound.Array(x), bound.Variable(&total)))

@@ -33,4 +33,12 @@ contains
     real(8), intent(out) :: y
     y = sum(matmul(a, x))
   end subroutine
+
+  integer function measure(word, kept)
+    character(*), intent(in), optional :: word
+    integer, intent(inout), optional :: kept(2)
+    measure = -1
+    if (present(word)) measure = len(word)
+    if (present(kept)) kept = measure
+  end function
 end module
