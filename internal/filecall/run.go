@@ -106,7 +106,7 @@ func (it *item) fromFile() bool { return it.Dims != nil && it.text != nil && isF
 func scalarOperand[T scalar](s *shapes, it *item) operand {
 	var x T
 	if it.text != nil {
-		x = as[T](it.values()[0])
+		x = interpret.As[T](it.values()[0])
 	}
 	return operand{interpret.Variable(&x), func(o *Outcome) error {
 		if out := output(it.Name, x); it.Arg == s.routine.Result {
@@ -162,7 +162,7 @@ func load[T runtime.Element](t *runtime.Team, it *item, m layout.Mapping, shape 
 	if len(values) != 1 && (len(shape) != 1 || shape[0] != len(values)) {
 		return nil, fmt.Errorf("%d values do not make an array of shape %s; give one for all elements, or a file", len(values), human.Shape(shape))
 	}
-	return global.FromFunc(t, m, shape, func(i []int) T { return as[T](values[min(i[0], len(values)-1)]) })
+	return global.FromFunc(t, m, shape, func(i []int) T { return interpret.As[T](values[min(i[0], len(values)-1)]) })
 }
 
 // shapes works out the arrays' shapes before any exists. It is an [hpf.Env].

@@ -75,29 +75,6 @@ func parse(t hpf.Type, text string) (v hpf.Value, ok bool) {
 	return v, err == nil
 }
 
-// as returns a value as the Go type that its argument has.
-func as[T scalar](v hpf.Value) (x T) {
-	switch p := any(&x).(type) {
-	case *int:
-		*p = v.Int
-	case *int32:
-		*p = int32(v.Int)
-	case *int64:
-		*p = int64(v.Int)
-	case *float32:
-		*p = float32(real(v.Complex))
-	case *float64:
-		*p = real(v.Complex)
-	case *complex64:
-		*p = complex64(v.Complex)
-	case *complex128:
-		*p = v.Complex
-	case *bool:
-		*p = v.Bool
-	}
-	return x
-}
-
 // An Output is a scalar that the routine set.
 type Output struct {
 	Name string

@@ -67,15 +67,24 @@ func (s *scalar[T]) bind(c *call.Call, arg *Arg, to *abi.Value) error {
 }
 
 func (s *scalar[T]) supply(v hpf.Value, to *abi.Value) error {
-	to.Data = unsafe.Pointer(&s.Value[0])
+	s.Value[0], to.Data = As[T](v), unsafe.Pointer(&s.Value[0])
+	if s.declared == hpf.Int32 {
+		return call.CheckInteger(v.Int)
+	}
+	return nil
+}
+
+// As returns a value in a Go type, without checking its range.
+func As[T call.Value](v hpf.Value) (x T) {
 	z := v.Complex
 	if v.Type == hpf.Int32 || v.Type == hpf.Int64 {
 		z = complex(float64(v.Int), 0)
 	}
-	switch p := any(&s.Value[0]).(type) {
+	switch p := any(&x).(type) {
+	case *int:
+		*p = v.Int
 	case *int32:
 		*p = int32(v.Int)
-		return call.CheckInteger(v.Int)
 	case *int64:
 		*p = int64(v.Int)
 	case *float32:
@@ -89,7 +98,7 @@ func (s *scalar[T]) supply(v hpf.Value, to *abi.Value) error {
 	case *bool:
 		*p = v.Bool
 	}
-	return nil
+	return x
 }
 
 func (s *scalar[T]) value() hpf.Value {
