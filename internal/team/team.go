@@ -21,7 +21,8 @@ import (
 type Team struct {
 	comm   *mpi.Comm // Trine's own
 	user   *mpi.Comm
-	bodies [2]*mpi.Comm // for Go and for native procedures, made on first use
+	body   *mpi.Comm // made on first use
+	native *mpi.Comm // likewise
 	voter  *agree.Voter
 	mover  *redistribute.Mover
 
@@ -107,7 +108,7 @@ func (t *Team) Close() (err error) {
 		r.free()
 	}
 	t.kept = nil
-	return errors.Join(err, t.mover.Close(), t.bodies[0].Free(), t.bodies[1].Free(), t.user.Free(), t.comm.Free())
+	return errors.Join(err, t.mover.Close(), t.body.Free(), t.native.Free(), t.user.Free(), t.comm.Free())
 }
 
 // Closed reports whether Close has run.
@@ -123,21 +124,21 @@ func (t *Team) UserComm() *mpi.Comm { return t.user }
 // NativeComm returns the communicator for Fortran and C, which seldom check for
 // errors. Collective the first time.
 func (t *Team) NativeComm() (c *mpi.Comm, err error) {
-	if t.bodies[1] == nil {
-		if t.bodies[1], err = t.comm.Dup(); err == nil {
-			err = t.bodies[1].AbortOnError()
+	if t.native == nil {
+		if t.native, err = t.comm.Dup(); err == nil {
+			err = t.native.AbortOnError()
 		}
 	}
-	return t.bodies[1], err
+	return t.native, err
 }
 
 // BodyComm returns the communicator for LOCAL procedures in Go. Collective the
 // first time.
 func (t *Team) BodyComm() (c *mpi.Comm, err error) {
-	if t.bodies[0] == nil {
-		t.bodies[0], err = t.comm.Dup()
+	if t.body == nil {
+		t.body, err = t.comm.Dup()
 	}
-	return t.bodies[0], err
+	return t.body, err
 }
 
 // Mover returns the team's mover, whose operations hold their own vote.
