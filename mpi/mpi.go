@@ -106,17 +106,6 @@ func Finalize() error {
 	return failure("Finalize", C.MPI_Finalize())
 }
 
-// Abort ends every rank of the job with the given exit status. It does not return.
-//
-// Not collective.
-func Abort(status int) {
-	// A lone rank has nobody to stop, and so is spared MPI's own report.
-	if library.ready.Load() && library.world.size > 1 {
-		C.MPI_Abort(C.trine_world(), C.int(status))
-	}
-	os.Exit(status)
-}
-
 // Version returns the name and version of the linked MPI. It needs no [Init].
 //
 // Not collective.
