@@ -32,6 +32,7 @@ type Team struct {
 	arrays    int
 	calls     Calls
 	kept      []resource
+	tasking   tasking
 }
 
 type resource struct {
