@@ -1,0 +1,146 @@
+package heatmap
+
+import (
+	"bytes"
+	"image"
+	"image/color"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgimg"
+)
+
+// Lengths are in pixels.
+const (
+	dpi    = 72 // so that a point is a pixel
+	margin = 16
+	swatch = 14
+)
+
+// A panel is an image with axes, which run from 0 to 1, to its left and below it.
+type panel struct {
+	*plot.Plot
+	image       image.Image
+	size        vg.Point
+	left, below vg.Length // the room that the axes take
+}
+
+func newPanel(img image.Image, label func(*plot.Plot)) panel {
+	p := panel{Plot: plot.New(), image: img, size: vg.Point{X: vg.Length(img.Bounds().Dx()), Y: vg.Length(img.Bounds().Dy())}}
+	p.BackgroundColor = nil
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Min, axis.Max, axis.Padding = 0, 1, 2
+		axis.Label.TextStyle.Font.Size, axis.Tick.Label.Font.Size = 15, 13
+		axis.Label.TextStyle.Font.Variant, axis.Tick.Label.Font.Variant = "Sans", "Sans"
+	}
+	label(p.Plot)
+	data := p.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: 2000, Y: 2000}}})
+	p.left, p.below = ceil(data.Min.X), ceil(data.Min.Y)
+	return p
+}
+
+// drawAt puts the image's lower left corner at a whole pixel, where it is copied
+// without resampling.
+func (p panel) drawAt(c draw.Canvas, corner vg.Point) {
+	want := vg.Rectangle{Min: corner, Max: corner.Add(p.size)}
+	c.Rectangle = vg.Rectangle{Min: corner.Sub(vg.Point{X: p.left, Y: p.below}), Max: want.Max}
+	// The plot insets its data by amounts that depend a little on its own size.
+	for range 3 {
+		got := p.DataCanvas(c)
+		c.Min, c.Max = c.Min.Add(want.Min.Sub(got.Min)), c.Max.Add(want.Max.Sub(got.Max))
+	}
+	p.Draw(c)
+	c.DrawImage(want, p.image)
+}
+
+func ceil(x vg.Length) vg.Length { return vg.Length(math.Ceil(float64(x))) }
+
+// plain is a style in which no character is markup.
+func plain(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
+	return text.Style{
+		Color: color.Black, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
+		XAlign: x, YAlign: y, Handler: text.Plain{Fonts: font.DefaultCache},
+	}
+}
+
+// wrap breaks text into lines that fit, between words where it can.
+func wrap(s string, style text.Style, width vg.Length) (lines []string) {
+	for paragraph := range strings.Lines(s) {
+		for rest := []rune(strings.Join(strings.Fields(paragraph), " ")); len(rest) > 0; {
+			n := 1
+			for n < len(rest) && style.Width(string(rest[:n+1])) <= width {
+				n++
+			}
+			if n < len(rest) && slices.Contains(rest[1:n+1], ' ') {
+				for rest[n] != ' ' {
+					n--
+				}
+			}
+			lines, rest = append(lines, strings.TrimSpace(string(rest[:n]))), rest[n:]
+		}
+	}
+	return lines
+}
+
+// encode returns the whole picture as a PNG.
+func encode(r *raster, title string) ([]byte, error) {
+	palette, err := colours()
+	if err != nil {
+		return nil, err
+	}
+	cells := paint(r, palette)
+	field := newPanel(cells, func(p *plot.Plot) {
+		p.X.Label.Text, p.X.Tick.Marker = "column", indexTicks(r.shape[1], cells.Bounds().Dx())
+		p.Y.Label.Text, p.Y.Tick.Marker = "row", indexTicks(r.shape[0], cells.Bounds().Dy())
+		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
+	})
+	corner := vg.Point{X: margin + field.left, Y: margin + field.below}
+	width := corner.X + field.size.X + 2*margin
+	var bar panel
+	if r.lo <= r.hi {
+		bar = newPanel(paintBar(r.scale, cells.Bounds().Dy(), palette), func(p *plot.Plot) {
+			p.HideX()
+			p.Y.Tick.Marker = valueTicks(r.scale)
+		})
+		width += bar.left + bar.size.X + margin
+	}
+	heading := plain(18, text.XCenter, text.YTop)
+	const leading = 22
+	lines := wrap(title, heading, width-2*margin)
+	height := corner.Y + field.size.Y + margin
+	if lines != nil {
+		height += vg.Length(len(lines))*leading + margin
+	}
+	nonFinite := slices.Contains(r.nonFinite, true)
+	if nonFinite {
+		corner.Y, height = corner.Y+2*swatch, height+2*swatch
+	}
+
+	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))
+	c := draw.New(canvas)
+	field.drawAt(c, corner)
+	if bar.Plot != nil {
+		bar.drawAt(c, vg.Point{X: width - margin - bar.size.X, Y: corner.Y})
+	}
+	for k, line := range lines {
+		c.FillText(heading, vg.Point{X: width / 2, Y: height - margin - vg.Length(k)*leading}, line)
+	}
+	if len(r.sums) == 0 {
+		c.FillText(plain(15, text.XCenter, text.YCenter), corner.Add(field.size.Scale(0.5)), "no elements")
+	}
+	if nonFinite {
+		at := vg.Point{X: corner.X, Y: margin}
+		c.SetColor(nonFiniteColour)
+		c.Fill(vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: swatch, Y: swatch})}.Path())
+		c.FillText(plain(13, text.XLeft, text.YCenter), at.Add(vg.Point{X: 1.5 * swatch, Y: swatch / 2}), "NaN or infinite")
+	}
+	var out bytes.Buffer
+	_, err = vgimg.PngCanvas{Canvas: canvas}.WriteTo(&out)
+	return out.Bytes(), err
+}

@@ -1,0 +1,113 @@
+package heatmap
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+const (
+	maxSide = 1000 // cells
+	minSide = 200  // pixels, so that a thin array can be seen
+	// Values are summed as whole numbers from 0 to top, which unlike floating-point
+	// numbers give the same sum in any order.
+	top = 1<<16 - 1
+)
+
+// A raster is an array reduced to cells, each a box of elements.
+type raster struct {
+	shape, cells [2]int
+	scale
+	// By row, and complete on rank 0 only.
+	sums      []int64
+	nonFinite []bool
+}
+
+// A scale is the range of the colour bar. With no finite value, lo is above hi.
+type scale struct{ lo, hi float64 }
+
+// level places a finite value between 0 and top.
+func (s scale) level(x float64) int64 {
+	if s.lo == s.hi {
+		return top / 2
+	}
+	x = min(max(x, s.lo), s.hi)
+	if !finite(s.hi - s.lo) {
+		x, s.lo, s.hi = x/2, s.lo/2, s.hi/2
+	}
+	return int64((x-s.lo)/(s.hi-s.lo)*top + 0.5)
+}
+
+// cell returns the cell of an index.
+func (r *raster) cell(axis, index int) int { return index * r.cells[axis] / r.shape[axis] }
+
+// width returns the number of indices in a cell.
+func (r *raster) width(axis, cell int) int {
+	first := func(cell int) int { return (cell*r.shape[axis] + r.cells[axis] - 1) / r.cells[axis] }
+	return first(cell+1) - first(cell)
+}
+
+// mean returns a cell's mean level, and whether all its elements are finite.
+func (r *raster) mean(i, j int) (level int, ok bool) {
+	k := i*r.cells[1] + j
+	return int(r.sums[k]) / (r.width(0, i) * r.width(1, j)), !r.nonFinite[k]
+}
+
+// reduce is collective.
+func reduce[T Real](c *mpi.Comm, a *runtime.Array[T], o Options) (*raster, error) {
+	r := &raster{shape: [2]int(a.Shape()), scale: scale{o.Min, o.Max}}
+	longest := max(r.shape[0], r.shape[1], maxSide)
+	for k, n := range r.shape {
+		r.cells[k] = max(int(float64(n)*maxSide/float64(longest)), min(n, minSide))
+	}
+	if r.scale == (scale{}) {
+		ends := []float64{math.Inf(-1), math.Inf(-1)}
+		visit(a, r, func(_ int, x float64) {
+			if finite(x) {
+				ends[0], ends[1] = max(ends[0], -x), max(ends[1], x)
+			}
+		})
+		if err := mpi.Allreduce(c, ends, mpi.Max); err != nil {
+			return nil, err
+		}
+		r.scale = scale{0 - ends[0], ends[1] + 0} // neither is -0
+	}
+	r.sums, r.nonFinite = make([]int64, r.cells[0]*r.cells[1]), make([]bool, r.cells[0]*r.cells[1])
+	visit(a, r, func(cell int, x float64) {
+		if finite(x) {
+			r.sums[cell] += r.level(x)
+		} else {
+			r.nonFinite[cell] = true
+		}
+	})
+	return r, cmp.Or(mpi.Reduce(c, r.sums, mpi.Sum, 0), mpi.Reduce(c, r.nonFinite, mpi.Or, 0))
+}
+
+// visit passes f each element of the array, with its cell, on exactly one rank.
+func visit[T Real](a *runtime.Array[T], r *raster, f func(cell int, x float64)) {
+	part, v := a.Part(), a.Local()
+	if part.Replica() != 0 || part.Size() == 0 {
+		return
+	}
+	// Tables serve for views without strides too.
+	type line struct{ cell, offset int }
+	var outer, inner []line
+	for j, column := range part.Indices(1).All() {
+		outer = append(outer, line{r.cell(1, column), v.Offset(0, j) - v.Offset(0, 0)})
+	}
+	for i, row := range part.Indices(0).All() {
+		inner = append(inner, line{r.cell(0, row) * r.cells[1], v.Offset(i, 0)})
+	}
+	if a.Layout().Order() == layout.RowMajor {
+		outer, inner = inner, outer
+	}
+	data := v.Data()
+	for _, p := range outer {
+		for _, q := range inner {
+			f(p.cell+q.cell, float64(data[p.offset+q.offset]))
+		}
+	}
+}
