@@ -58,6 +58,9 @@ func (j Job) Run(ctx context.Context) error {
 	if j.Ranks == 0 {
 		return j.runAlone(ctx)
 	}
+	if OnTerminal() {
+		j.Env = append(slices.Clip(j.Env), terminalVariable+"=1")
+	}
 	cmd, err := j.Command(ctx)
 	if err != nil {
 		return err
@@ -69,6 +72,9 @@ func (j Job) Run(ctx context.Context) error {
 		cmd.Stdout = stdout
 	}
 	status, err := attend(cmd)
+	if status != 0 || ctx.Err() != nil {
+		stderr.eraseBar()
+	}
 	unwritten := stdout.flush()
 	switch {
 	case ctx.Err() != nil:

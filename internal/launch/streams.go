@@ -9,14 +9,31 @@ import (
 )
 
 // A witness passes standard error on, and notes whether anything was said.
-type witness struct{ spoke atomic.Bool }
+type witness struct {
+	spoke atomic.Bool
+	bar   atomic.Bool // the last line began with a return, as a progress bar does, and has not ended
+}
 
 func (w *witness) Write(p []byte) (int, error) {
+	said := p
+	if last := bytes.LastIndexAny(p, "\r\n"); last >= 0 {
+		w.bar.Store(p[last] == '\r')
+	}
+	if w.bar.Load() {
+		said = p[:bytes.LastIndexByte(p, '\n')+1]
+	}
 	// Open MPI's log lines survive --quiet, but explain nothing.
-	if len(bytes.TrimSpace(p)) > 0 && !bytes.Contains(p, []byte("_ERROR_LOG: ")) {
+	if len(bytes.TrimSpace(said)) > 0 && !bytes.Contains(said, []byte("_ERROR_LOG: ")) {
 		w.spoke.Store(true)
 	}
 	return os.Stderr.Write(p)
+}
+
+// eraseBar clears the line of a job that ended in the middle of a progress bar.
+func (w *witness) eraseBar() {
+	if w.bar.Load() && OnTerminal() {
+		_, _ = os.Stderr.WriteString("\r\x1b[K") // there is nowhere to report a failure
+	}
 }
 
 // MPICH's launcher reports a dead rank on standard output, starting so, after a newline.
