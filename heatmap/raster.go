@@ -92,22 +92,29 @@ func visit[T Real](a *runtime.Array[T], r *raster, f func(cell int, x float64)) 
 	if part.Replica() != 0 || part.Size() == 0 {
 		return
 	}
-	// Tables serve for views without strides too.
-	type line struct{ cell, offset int }
-	var outer, inner []line
-	for j, column := range part.Indices(1).All() {
-		outer = append(outer, line{r.cell(1, column), v.Offset(0, j) - v.Offset(0, 0)})
-	}
-	for i, row := range part.Indices(0).All() {
-		inner = append(inner, line{r.cell(0, row) * r.cells[1], v.Offset(i, 0)})
-	}
+	fast, slow := 0, 1
 	if a.Layout().Order() == layout.RowMajor {
-		outer, inner = inner, outer
+		fast, slow = 1, 0
 	}
-	data := v.Data()
-	for _, p := range outer {
-		for _, q := range inner {
-			f(p.cell+q.cell, float64(data[p.offset+q.offset]))
+	// Offsets are looked up, since a section's view may have no strides.
+	type line struct{ cell, offset int }
+	locate := func(axis, local, global int) line {
+		if axis == 0 {
+			return line{r.cell(0, global) * r.cells[1], v.Offset(local, 0)}
 		}
+		return line{r.cell(1, global), v.Offset(0, local) - v.Offset(0, 0)}
+	}
+	data, strip := v.Data(), make([]line, 0, 4096) // bounded, however long the axis
+	for local, global := range part.Indices(fast).All() {
+		if strip = append(strip, locate(fast, local, global)); len(strip) < cap(strip) && local < v.Extent(fast)-1 {
+			continue
+		}
+		for local, global := range part.Indices(slow).All() {
+			p := locate(slow, local, global)
+			for _, q := range strip {
+				f(p.cell+q.cell, float64(data[p.offset+q.offset]))
+			}
+		}
+		strip = strip[:0]
 	}
 }
