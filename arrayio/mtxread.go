@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/mtx"
 	"github.com/trine-hpc/trine/internal/npy"
+	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -28,7 +29,7 @@ func statMtx(t *team.Team, path string) (Info, error) {
 }
 
 func readMtx[T runtime.Element](t *team.Team, m layout.Mapping, path string) (*dist.Array[T], error) {
-	f, err := mtx.Open(t, path)
+	f, err := mtx.OpenDense(t, path, raw.Size[T]())
 	if err != nil {
 		return nil, err
 	}

@@ -81,6 +81,8 @@ func writeMtx[T runtime.Element](path string, a *dist.Array[T], compress bool) e
 	if err != nil {
 		return err
 	}
+	bar := writing(path, to.Part(c.Rank()).Size())
+	defer bar.Close()
 	return replace(a.Team(), path, func(w io.WriterAt) error {
 		return unload(a, to, func(mine []T) error {
 			out := appender{file: w, comm: c, turn: g.turn(c.Rank()), compress: compress}
@@ -95,6 +97,7 @@ func writeMtx[T runtime.Element](path string, a *dist.Array[T], compress bool) e
 				}
 				text, mine = mtx.AppendValues(text[:0], mine[:n]), mine[n:]
 				out.append(text)
+				bar.Add(int64(n))
 			}
 			return out.err
 		})

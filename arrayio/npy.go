@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/npy"
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
@@ -25,8 +25,9 @@ const convertBatch = 32 << 10
 
 type npyFile struct {
 	npy.Header
-	file  *os.File
+	file  *mpiio.File
 	start int64 // of the elements
+	bar   *progress.Bar
 }
 
 // openNpy opens a file on every rank. Collective.
@@ -41,32 +42,21 @@ func openNpy(t *team.Team, path string) (*npyFile, error) {
 	return f, nil
 }
 
-func (f *npyFile) open(path string) error {
-	// Opening a pipe could wait for ever.
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	if !info.Mode().IsRegular() {
-		return outfile.ErrNotRegular
-	}
-	if f.file, err = os.Open(path); err == nil {
-		f.Header, f.start, err = npy.ReadHeader(f.file, info.Size())
+func (f *npyFile) open(path string) (err error) {
+	if f.file, err = mpiio.Open(path); err == nil {
+		f.Header, f.start, err = npy.ReadHeader(io.NewSectionReader(f.file, 0, f.file.Size()), f.file.Size())
 	}
 	return err
 }
 
 func (f *npyFile) close() {
+	f.bar.Close()
 	_ = f.file.Close() // it was only read, or never opened
 }
 
 // readAt fills buf, starting from the element with that many before it.
 func (f *npyFile) readAt(buf []byte, element int) error {
-	_, err := f.file.ReadAt(buf, f.start+int64(element)*int64(f.Type.Size))
-	if err == io.EOF {
-		return errors.New("the file shrank while it was being read")
-	}
-	return withoutPath(err)
+	return readAt(f.file, buf, f.start+int64(element)*int64(f.Type.Size), f.bar)
 }
 
 // index returns the index of the element with that many before it.
@@ -104,6 +94,7 @@ func readNpy[T runtime.Element](t *team.Team, m layout.Mapping, path string) (*d
 	}
 	return load(t, l, from, false, func(v storage.View[T]) error {
 		first := stretchStart(from.Part(rank))
+		f.bar = reading(path, len(v.Data())*f.Type.Size)
 		// A file's booleans can be any byte, and Go's cannot.
 		if f.Type == npy.TypeOf[T]() && f.Type.Kind != 'b' {
 			return share(t, f.readAt(raw.Cast[byte](v.Data()), first))
@@ -161,6 +152,8 @@ func writeNpy[T runtime.Element](path string, a *dist.Array[T]) error {
 	if err != nil {
 		return err
 	}
+	bar := writing(path, to.Part(rank).Size()*h.Type.Size)
+	defer bar.Close()
 	return replace(t, path, func(w io.WriterAt) error {
 		return unload(a, to, func(mine []T) error {
 			header := h.Encode()
@@ -169,8 +162,7 @@ func writeNpy[T runtime.Element](path string, a *dist.Array[T]) error {
 					return err
 				}
 			}
-			_, err := w.WriteAt(raw.Cast[byte](mine), int64(len(header)+stretchStart(to.Part(rank))*h.Type.Size))
-			return err
+			return writeAt(w, raw.Cast[byte](mine), int64(len(header)+stretchStart(to.Part(rank))*h.Type.Size), bar)
 		})
 	})
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/team"
 )
@@ -15,7 +13,7 @@ import (
 // replace has all ranks write into one temporary file, which becomes path only
 // if all succeed. Collective; all ranks call write, or none does.
 func replace(t *team.Team, path string, write func(io.WriterAt) error) (err error) {
-	var pending *renameio.PendingFile
+	var pending *outfile.Pending
 	var name string
 	if t.Comm().Rank() == 0 {
 		if pending, err = outfile.Create(path); err == nil {
@@ -29,18 +27,19 @@ func replace(t *team.Team, path string, write func(io.WriterAt) error) (err erro
 		err = writeAll(t, name, write)
 	}
 	var last error
-	if pending != nil {
-		if err == nil {
-			last = pending.CloseAtomicallyReplace()
-		}
-		_ = pending.Cleanup() // it can fail only after an error that says more
+	switch {
+	case pending == nil:
+	case err == nil:
+		last = pending.Commit()
+	default:
+		_ = pending.Discard() // err says more
 	}
 	// No rank returns before the file is in place, or gone.
 	return cmp.Or(err, share(t, last))
 }
 
 func writeAll(t *team.Team, name string, write func(io.WriterAt) error) error {
-	file, err := os.OpenFile(name, os.O_WRONLY, 0)
+	file, err := mpiio.Update(name)
 	if err != nil {
 		err = fmt.Errorf("cannot open the file that rank 0 made: %w; write to a directory that all ranks share", withoutPath(err))
 	}
@@ -48,9 +47,6 @@ func writeAll(t *team.Team, name string, write func(io.WriterAt) error) error {
 		_ = file.Close() // nothing was written
 		return err
 	}
-	// Each host must flush its own cache before the rename.
-	if err = write(file); err == nil {
-		err = file.Sync()
-	}
-	return share(t, cmp.Or(err, file.Close()))
+	// Closing flushes each host's cache, which must come before the rename.
+	return share(t, cmp.Or(write(file), file.Close()))
 }

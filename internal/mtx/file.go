@@ -1,16 +1,16 @@
 package mtx
 
 import (
+	"bufio"
 	"compress/bzip2"
 	"compress/gzip"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/team"
 )
 
@@ -18,7 +18,9 @@ import (
 type File struct {
 	Header
 	team       *team.Team
-	file       *os.File
+	name       string
+	file       *mpiio.File
+	stream     *io.SectionReader // the file from its start
 	size       int64
 	compressed bool
 	in         *lines
@@ -30,10 +32,20 @@ type File struct {
 // or .bz2. A fault in the contents is an [*Error].
 //
 // Collective, inside an operation of t. All ranks get the same error.
-func Open(t *team.Team, path string) (*File, error) {
+func Open(t *team.Team, path string) (*File, error) { return OpenDense(t, path, 0) }
+
+// OpenDense is [Open] for a caller that will allocate that many bytes for every
+// element of the matrix. If that dwarfs the file, the entries are checked first.
+//
+// Collective, inside an operation of t. All ranks get the same error.
+func OpenDense(t *team.Team, path string, elementSize int) (*File, error) {
+	const small, growth = 64 << 20, 64
 	f, err := openOnAll(t, path)
-	if err != nil || f.plausible() {
-		return f, err
+	if err != nil {
+		return nil, err
+	}
+	if dense := float64(f.Rows) * float64(f.Cols) * float64(elementSize); f.plausible() && dense <= max(small, growth*float64(f.size)) {
+		return f, nil
 	}
 	// A dry run keeps the caller from allocating what a false header asks for.
 	defer f.Close()
@@ -54,7 +66,7 @@ func (f *File) plausible() bool {
 }
 
 func openOnAll(t *team.Team, path string) (*File, error) {
-	f := &File{team: t}
+	f := &File{team: t, name: filepath.Base(path)}
 	err := f.open(path)
 	found := fmt.Sprintf("a file of %d bytes with the header %+v", f.size, f.Header)
 	if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
@@ -64,29 +76,24 @@ func openOnAll(t *team.Team, path string) (*File, error) {
 	return f, nil
 }
 
-func (f *File) open(path string) error {
-	// Opening a pipe could wait for ever.
-	info, err := os.Stat(path)
-	if err != nil {
+func (f *File) open(path string) (err error) {
+	if f.file, err = mpiio.Open(path); err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() {
-		return outfile.ErrNotRegular
-	}
-	if f.file, err = os.Open(path); err != nil {
-		return err
-	}
-	var text io.Reader = f.file
+	f.size = f.file.Size()
+	f.stream = io.NewSectionReader(f.file, 0, f.size)
+	var text io.Reader = f.stream
+	const buffer = 64 << 10 // the decompressors' own would make many small reads
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".gz":
-		if text, err = gzip.NewReader(f.file); err != nil {
+		if text, err = gzip.NewReader(bufio.NewReaderSize(text, buffer)); err != nil {
 			return unreadable(err)
 		}
 		f.compressed = true
 	case ".bz2":
-		text, f.compressed = bzip2.NewReader(f.file), true
+		text, f.compressed = bzip2.NewReader(bufio.NewReaderSize(text, buffer)), true
 	}
-	f.size, f.in = info.Size(), newLines(text)
+	f.in = newLines(text)
 	f.Header, err = readHeader(f.in)
 	f.start, f.sizeLine = f.in.offset, f.in.number
 	return err

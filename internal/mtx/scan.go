@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -30,6 +31,8 @@ const (
 // Collective, inside an operation of the team. All ranks get the same error.
 func (f *File) Scan(owner func(row, col int) int, take func(Entry) error) error {
 	s := scan{File: f, comm: f.team.Comm(), parser: newParser(&f.Header), line: f.sizeLine}
+	bar := progress.Start("reading "+f.name, f.size)
+	defer bar.Close()
 	for round, more := int64(0), true; more; round++ {
 		var err error
 		if more, err = s.number(s.read(round)); err != nil {
@@ -48,12 +51,22 @@ func (f *File) Scan(owner func(row, col int) int, take func(Entry) error) error 
 		if err := s.firstFault(); err != nil {
 			return err
 		}
+		bar.Set(f.position())
 	}
 	if s.seen < f.Entries {
 		return &Error{s.line, fmt.Sprintf("the file ends after %s, but line %d promises %d; it is truncated, or its header is wrong",
 			human.Count(s.seen, "entry", "entries"), f.sizeLine, f.Entries)}
 	}
 	return nil
+}
+
+// position returns how far into the file this rank has read.
+func (f *File) position() int64 {
+	if !f.compressed {
+		return f.in.offset
+	}
+	at, _ := f.stream.Seek(0, io.SeekCurrent) // it cannot fail
+	return at
 }
 
 // A scan is one rank's state between the steps of a round.

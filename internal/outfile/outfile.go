@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
 // ErrNotRegular refuses a path that is not a plain file.
@@ -20,7 +18,7 @@ func Check(path string) error {
 	if err != nil {
 		return refusal(path, err)
 	}
-	return f.Cleanup()
+	return f.Discard()
 }
 
 // Write replaces the file at path, or the one that it links to.
@@ -29,18 +27,19 @@ func Write(path string, data []byte) error {
 	if err != nil {
 		return refusal(path, err)
 	}
-	if _, err = f.Write(data); err == nil {
-		err = f.CloseAtomicallyReplace()
+	if _, err := f.file.Write(data); err != nil {
+		return errors.Join(refusal(path, err), f.Discard())
 	}
-	if err != nil {
-		return errors.Join(refusal(path, err), f.Cleanup())
+	if err := f.Commit(); err != nil {
+		return refusal(path, err)
 	}
 	return nil
 }
 
 // Create starts a temporary file that will replace path. It lies in the same
-// directory, where the other hosts can see it too.
-func Create(path string) (*renameio.PendingFile, error) {
+// directory, where the other hosts can see it too. Those that killed writers of
+// path have left are removed.
+func Create(path string) (*Pending, error) {
 	if path == "" {
 		return nil, errors.New("the name is empty")
 	}
@@ -56,10 +55,9 @@ func Create(path string) (*renameio.PendingFile, error) {
 		_ = old.Close() // it is unchanged
 		path = target
 	}
-	dir := filepath.Dir(path)
-	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	f, err := begin(path)
 	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
-		err = fmt.Errorf("cannot create a file in %s: %w", dir, cause.Err)
+		err = fmt.Errorf("cannot create a file in %s: %w", filepath.Dir(path), cause.Err)
 	}
 	return f, err
 }
