@@ -6,6 +6,9 @@
 //	.mtx.gz   Matrix Market, compressed
 //	.mtx.bz2  Matrix Market, compressed; for reading only
 //
+// A checkpoint is one file of named arrays and scalars, from which a program can
+// restart on any number of ranks: see [Save] and [Restore].
+//
 // The ranks share the work, and none holds the whole array unless its mapping
 // says so. They must all see the same file system.
 package arrayio

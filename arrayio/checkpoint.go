@@ -1,0 +1,184 @@
+package arrayio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/ckpt"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// Save writes the items into one checkpoint file, which may have any name. The
+// bytes do not depend on the number of ranks, the mappings or the order of the items.
+//
+// The file appears whole or not at all, even if the job is killed, and is on the
+// disk when Save returns. Until then an older file of that name is unchanged.
+//
+// Collective: all ranks pass the same path and items, and a scalar has the same
+// value on all. A failure to do with the file wraps the same [*Error] on all.
+func Save(t *runtime.Team, path string, items ...Item) error {
+	tm := (*team.Team)(t)
+	return withItems(tm, "arrayio.Save", path, items, true, func(items []Item) error {
+		for _, it := range items {
+			if err := it.value.agree(tm, it.name); err != nil {
+				return err
+			}
+		}
+		return fileError(path, save(tm, path, items))
+	})
+}
+
+func save(t *team.Team, path string, items []Item) error {
+	records, total := make([]ckpt.Record, len(items)), 0
+	for k, it := range items {
+		records[k] = it.value.record()
+		records[k].Name = it.name
+		total += records[k].Bytes
+	}
+	if err := ckpt.Place(records); err != nil {
+		return err
+	}
+	bar := writing(path, total/t.Comm().Size())
+	defer bar.Close()
+	return replace(t, path, func(w io.WriterAt) (err error) {
+		for k, it := range items {
+			if records[k].CRC, err = it.value.write(&sink{t, w, bar}, records[k]); err != nil {
+				return err
+			}
+		}
+		if t.Comm().Rank() != 0 {
+			return nil
+		}
+		return ckpt.WriteIndex(w, records)
+	})
+}
+
+// Restore sets the items from a checkpoint that [Save] wrote, on any number of
+// ranks and in any mappings. The file may hold other items too. Values come back
+// bit for bit, and are never converted.
+//
+// A name that is absent, another type or shape, or damaged data is an error, and
+// then no item has changed. Only a file that becomes unreadable during the call
+// can leave some arrays restored and others not. If there is no file, errors.Is
+// finds [io/fs.ErrNotExist].
+//
+// Collective: all ranks pass the same path and items. A failure to do with the
+// file wraps the same [*Error] on all.
+func Restore(t *runtime.Team, path string, items ...Item) error {
+	tm := (*team.Team)(t)
+	return withItems(tm, "arrayio.Restore", path, items, false, func(items []Item) error {
+		return fileError(path, restore(tm, path, items))
+	})
+}
+
+func restore(t *team.Team, path string, items []Item) error {
+	s, err := openSource(t, path)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	type task struct {
+		value
+		ckpt.Record
+	}
+	var aside, inPlace []task
+	for _, it := range items {
+		r, err := s.find(it.name)
+		if err == nil {
+			err = it.value.accept(t, r)
+		}
+		if err != nil {
+			return err
+		}
+		if it.value.inPlace() {
+			inPlace = append(inPlace, task{it.value, r})
+		} else {
+			aside = append(aside, task{it.value, r})
+		}
+	}
+	// Reading checks an array before it overwrites it. The others must be sound by
+	// then, so they are read twice, which spares a second copy of them in memory.
+	slices.SortStableFunc(inPlace, func(a, b task) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	twice, once := inPlace[min(1, len(inPlace)):], slices.Concat(aside, inPlace)
+	total := 0
+	for _, task := range slices.Concat(twice, once) {
+		total += task.Bytes
+	}
+	s.bar = reading(path, total/t.Comm().Size())
+	for _, task := range twice {
+		if err := s.verify(task.Record); err != nil {
+			return err
+		}
+	}
+	assignments := make([]func(), len(once))
+	for k, task := range once {
+		if assignments[k], err = task.read(s, task.Record); err != nil {
+			return err
+		}
+	}
+	for _, assign := range assignments {
+		assign()
+	}
+	return nil
+}
+
+// An Entry describes an item in a checkpoint. A scalar's shape is empty. An int
+// has the type "int64", and a string "string".
+type Entry struct {
+	Name string
+	Info
+}
+
+// List returns what a checkpoint holds, sorted by name. It reads only the index.
+//
+// Collective: all ranks pass the same path. A failure to do with the file wraps
+// the same [*Error] on all.
+func List(t *runtime.Team, path string) (entries []Entry, err error) {
+	tm := (*team.Team)(t)
+	err = tm.Do("arrayio.List", agree.Of(path), nil, func() string { return "of " + path }, func() error {
+		s, err := openSource(tm, path)
+		if err != nil {
+			return fileError(path, err)
+		}
+		defer s.close()
+		for _, r := range s.records {
+			entries = append(entries, Entry{r.Name, Info{r.Shape, r.Type}})
+		}
+		return nil
+	})
+	return entries, err
+}
+
+// withItems runs work on the items, sorted by name, once all ranks agree on them.
+func withItems(t *team.Team, op, path string, items []Item, saving bool, work func([]Item) error) error {
+	items = slices.SortedFunc(slices.Values(items), func(a, b Item) int { return cmp.Compare(a.name, b.name) })
+	call, err := "of "+path, checkItems(t, items, saving)
+	if err == nil {
+		call += " with " + human.Join(items, func(it Item) string { return fmt.Sprintf("%q: %s", it.name, it.value.describe(saving)) }, ", ")
+	}
+	return t.Do(op, agree.Of(call), err, func() string { return call }, func() error { return work(items) })
+}
+
+func checkItems(t *team.Team, items []Item, saving bool) error {
+	for k, it := range items {
+		switch {
+		case it.value == nil:
+			return errors.New("an item is empty; make it with Array, NewArray or Scalar")
+		case it.name == "" || len(it.name) > ckpt.MaxName || !utf8.ValidString(it.name):
+			return fmt.Errorf("the name %q is not 1 to %d bytes of UTF-8", human.Abridge(it.name), ckpt.MaxName)
+		case k > 0 && it.name == items[k-1].name:
+			return fmt.Errorf("two items are named %q; give each its own name", it.name)
+		}
+		if err := it.value.check(t, saving); err != nil {
+			return fmt.Errorf("item %q: %w", it.name, err)
+		}
+	}
+	return nil
+}

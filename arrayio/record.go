@@ -1,0 +1,132 @@
+package arrayio
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/ckpt"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/mpiio"
+	"github.com/trine-hpc/trine/internal/progress"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/mpi"
+)
+
+// checksum returns that of a record, given each rank's stretch of it, unless some
+// rank has failed. Collective.
+func checksum(t *team.Team, r ckpt.Record, mine ckpt.Stretch, err error) (crc uint32, _ error) {
+	if err := share(t, err); err != nil {
+		return 0, err
+	}
+	terms := make([]uint32, t.Comm().Size())
+	err = mpi.Allgather(t.Comm(), []uint32{mine.Term(r.Bytes)}, terms)
+	for _, term := range terms {
+		crc ^= term
+	}
+	return crc, err
+}
+
+// A sink is a checkpoint that all ranks are writing.
+type sink struct {
+	team *team.Team
+	file io.WriterAt
+	bar  *progress.Bar
+}
+
+// write puts this rank's bytes at an offset within a record, and returns the
+// checksum of the whole. Collective.
+func (s *sink) write(r ckpt.Record, data []byte, at int) (uint32, error) {
+	mine := ckpt.Stretch{End: at}
+	mine.Append(data)
+	return checksum(s.team, r, mine, writeAt(s.file, data, r.Offset+int64(at), s.bar))
+}
+
+// A source is a checkpoint that all ranks are reading.
+type source struct {
+	team    *team.Team
+	file    *mpiio.File
+	records []ckpt.Record
+	bar     *progress.Bar
+}
+
+// openSource is collective.
+func openSource(t *team.Team, path string) (s *source, err error) {
+	s = &source{team: t}
+	var crc uint32
+	if s.file, err = mpiio.Open(path); err == nil {
+		s.records, crc, err = ckpt.ReadIndex(s.file, s.file.Size())
+	}
+	// Were only some ranks to miss the file, a program must not take that for a first run.
+	missing := []bool{s.file == nil, s.file != nil}
+	if err := mpi.Allreduce(t.Comm(), missing, mpi.Or); err != nil {
+		s.close()
+		return nil, err
+	}
+	if missing[0] && missing[1] && s.file == nil {
+		err = fmt.Errorf("other ranks can open the file, but this one cannot (%s); keep it in a directory that all ranks share", withoutPath(err).Error())
+	}
+	found := fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc)
+	if err := t.Voter().Vote(agree.Of(found), withoutPath(err), func() string { return found }); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *source) close() {
+	s.bar.Close()
+	_ = s.file.Close() // it was only read, or never opened
+}
+
+func (s *source) find(name string) (ckpt.Record, error) {
+	k, found := slices.BinarySearchFunc(s.records, name, func(r ckpt.Record, name string) int { return cmp.Compare(r.Name, name) })
+	if !found {
+		names := human.Join(s.records, func(r ckpt.Record) string { return strconv.Quote(r.Name) }, ", ")
+		return ckpt.Record{}, fmt.Errorf("there is no item %q; the checkpoint holds %s", name, cmp.Or(human.Abridge(names), "nothing"))
+	}
+	return s.records[k], nil
+}
+
+// read fills dst from an offset within a record. The ranks' stretches must cover
+// the record, which is checked. Collective.
+func (s *source) read(r ckpt.Record, dst []byte, at int) error {
+	mine := ckpt.Stretch{End: at}
+	err := s.extend(&mine, r, dst)
+	return s.compare(r, mine, err)
+}
+
+// verify checks a record without keeping it. Collective.
+func (s *source) verify(r ckpt.Record) (err error) {
+	each := r.Bytes/s.team.Comm().Size() + 1
+	mine := ckpt.Stretch{End: min(each*s.team.Comm().Rank(), r.Bytes)}
+	end, buf := min(mine.End+each, r.Bytes), make([]byte, min(each, stride))
+	for mine.End < end && err == nil {
+		err = s.extend(&mine, r, buf[:min(len(buf), end-mine.End)])
+	}
+	return s.compare(r, mine, err)
+}
+
+// extend reads the bytes of a record that follow a stretch, and adds them to it.
+func (s *source) extend(mine *ckpt.Stretch, r ckpt.Record, dst []byte) error {
+	if err := readAt(s.file, dst, r.Offset+int64(mine.End), s.bar); err != nil {
+		return err
+	}
+	// Go's booleans can hold nothing else.
+	if r.Type == "bool" && len(dst) > 0 && slices.Max(dst) > 1 {
+		return fmt.Errorf("%q has a boolean that is neither 0 nor 1; %w", r.Name, ckpt.ErrDamaged)
+	}
+	mine.Append(dst)
+	return nil
+}
+
+func (s *source) compare(r ckpt.Record, mine ckpt.Stretch, err error) error {
+	crc, err := checksum(s.team, r, mine, err)
+	if err == nil && crc != r.CRC {
+		return fmt.Errorf("%q does not match its checksum; %w", r.Name, ckpt.ErrDamaged)
+	}
+	return err
+}
