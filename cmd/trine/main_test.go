@@ -129,7 +129,7 @@ func entries(t *testing.T, dir string) []string {
 }
 
 func TestHelpHasExamples(t *testing.T) {
-	for _, name := range []string{"", "run", "doctor", "layout", "call", "bind", "solve", "bench", "bench redistribute"} {
+	for _, name := range []string{"", "run", "doctor", "layout", "call", "bind", "solve", "convert", "bench", "bench redistribute"} {
 		help := trine(t, append(strings.Fields(name), "--help")...).succeeds(t)
 		assert.Contains(t, help, "Examples:\n  trine "+name)
 	}
