@@ -186,7 +186,7 @@ func TestGraceBindsTheRanksOfOneTaskOnly(t *testing.T) {
 			assert.Equal(t, 1, o.Status)
 			assert.Contains(t, o.Stdout, "the sea has finished")
 			assert.Contains(t, o.Stderr, `trine: waiting for the other tasks, after a failure of task "air" on rank 0: no convergence`)
-			assert.Contains(t, o.Stderr, `trine: task "air" on rank 0: no convergence`)
+			assert.Equal(t, 2, strings.Count(o.Stderr, `task "air" on rank 0: no convergence`), "early, and at the end")
 		}, "TRINE_GRACE="+grace.String())
 	})
 	t.Run("its own ranks wait in MPI", func(t *testing.T) {

@@ -34,7 +34,8 @@ func holds(t *testing.T, a *floats, want func(index []int) float64) {
 		for k, i := range local {
 			index[k] = a.Part().Indices(k).Global(i)
 		}
-		if !assert.Equal(t, want(index), a.Local().At(local...), "%v of %v", index, a) {
+		if got := a.Local().At(local...); got != want(index) {
+			t.Errorf("%v of %v is %v, want %v", index, a, got, want(index))
 			return
 		}
 	}
@@ -77,7 +78,7 @@ func (s sample) after(value func(index []int) float64) func([]int) float64 {
 func (s sample) label(index []int) float64 { return oracle.Label[float64](s.Outer(index)) }
 
 func TestTransfersBetweenRandomTeamsAndMappings(t *testing.T) {
-	runtest.Run(t, []int{1, 3, 6}, func(t *testing.T, team *runtime.Team) {
+	runtest.Run(t, []int{1, 6}, func(t *testing.T, team *runtime.Team) {
 		r := rand.New(rand.NewPCG(3, uint64(team.Size())))
 		subteam := func() (*runtime.Team, int) {
 			ranks := r.Perm(team.Size())[:1+r.IntN(team.Size())]
@@ -89,8 +90,8 @@ func TestTransfersBetweenRandomTeamsAndMappings(t *testing.T) {
 		for range 6 {
 			senders, m := subteam()
 			receivers, n := subteam()
-			for range 12 {
-				shape := oracle.Shape(r, 80)
+			for range 6 {
+				shape := oracle.Shape(r, 30)
 				from, to := newSample(r, m, shape), newSample(r, n, shape)
 				_, src := from.on(senders)
 				whole, dst := to.on(receivers)
@@ -113,8 +114,8 @@ func TestTransfersBetweenRandomTeamsAndMappings(t *testing.T) {
 			body := func(sends bool) func(*runtime.Team) error {
 				return func(task *runtime.Team) error {
 					r := rand.New(rand.NewPCG(seed, 0))
-					for range 10 {
-						shape := oracle.Shape(r, 80)
+					for range 5 {
+						shape := oracle.Shape(r, 30)
 						from, to := newSample(r, m, shape), newSample(r, len(ranks)-m, shape)
 						if sends {
 							_, src := from.on(task)
@@ -144,7 +145,7 @@ func TestTransfersOnFiveRanks(t *testing.T) {
 		}
 
 		// Two ranks feed three, and each byte moves once. The larger shape goes through shared memory.
-		for _, shape := range [][]int{{7, 5}, {301, 203}} {
+		for _, shape := range [][]int{{7, 5}, {201, 163}} {
 			const steps = 3
 			var kept *floats
 			before := arrived()

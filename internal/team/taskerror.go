@@ -45,15 +45,16 @@ func RankList(ranks []int) string {
 		return "rank " + strconv.Itoa(ranks[0])
 	}
 	var runs []string
-	for lo, hi := 0, 0; lo < len(ranks); lo = hi {
-		for hi = lo + 1; hi < len(ranks) && ranks[hi] == ranks[hi-1]+1; {
+	for lo := 0; lo < len(ranks); {
+		hi := lo + 1
+		for hi < len(ranks) && ranks[hi] == ranks[hi-1]+1 {
 			hi++
 		}
 		run := strconv.Itoa(ranks[lo])
 		if hi-lo > 1 {
 			run += "-" + strconv.Itoa(ranks[hi-1])
 		}
-		runs = append(runs, run)
+		runs, lo = append(runs, run), hi
 	}
 	return "ranks " + human.Abridge(strings.Join(runs, ","))
 }
