@@ -22,11 +22,11 @@ func (a *Array[T]) Resident(task *team.Team) (*Array[T], error) {
 	if !inside {
 		return nil, errors.New("the team is not that of a task running within the array's team; use runtime.Transfer")
 	}
-	if outside := slices.DeleteFunc(a.layout.Home(), func(rank int) bool { return ranks[rank] >= 0 }); len(outside) > 0 {
+	if outside := slices.DeleteFunc(a.Layout().Home(), func(rank int) bool { return ranks[rank] >= 0 }); len(outside) > 0 {
 		return nil, fmt.Errorf("%s has elements on %s of its team, outside the task; "+
 			"run the task on its Layout().Home(), or use runtime.Transfer", a.Describe(), team.RankList(outside))
 	}
-	l, err := a.layout.Renumber(task.Comm().Size(), ranks)
+	l, err := a.Layout().Renumber(task.Comm().Size(), ranks)
 	if err != nil {
 		return nil, err
 	}

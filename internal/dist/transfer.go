@@ -20,7 +20,7 @@ func Transfer[T storage.Element](t *team.Team, dst, src *Array[T]) error {
 		// All of the source must be read before any of the target is written.
 		if source, err = Borrow[T](src.Part(), false); err == nil {
 			defer Return(source)
-			err = storage.Copy(source, src.view)
+			err = storage.Copy(source, src.View())
 		}
 	}
 	route, err := t.Route(raw.Name[T](), to, from, err)
@@ -37,7 +37,7 @@ func (a *Array[T]) side(role string) (s team.Side, v storage.View[T], err error)
 	if err := a.Usable(a.team); err != nil {
 		return s, v, fmt.Errorf("the %s: %w", role, err)
 	}
-	return team.Side{Team: a.team, Layout: a.layout, Array: a.Hash(0)}, a.view, nil
+	return team.Side{Team: a.team, Layout: a.Layout(), Array: a.Hash(0)}, a.View(), nil
 }
 
 // Attend is [Transfer] for a rank that has neither side, and does not know the
