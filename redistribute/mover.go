@@ -29,6 +29,8 @@ type Mover struct {
 	work    []kernel.Transfer
 	buffers []byte
 	traffic Traffic
+	current exchange
+	pending []*Exchange
 }
 
 // Traffic counts the bytes that have arrived in a rank's targets, by their route.
@@ -74,10 +76,16 @@ func neighbours(c *mpi.Comm) ([]int, error) {
 	return near, errors.Join(err, host.Free())
 }
 
-// Close releases the mover's communicator.
+// Close completes any exchange that has not been waited for, and releases the
+// mover's communicator.
 //
 // Collective.
-func (m *Mover) Close() error { return m.comm.Free() }
+func (m *Mover) Close() (err error) {
+	for len(m.pending) > 0 && err == nil {
+		err = m.pending[0].Wait()
+	}
+	return errors.Join(err, m.comm.Free())
+}
 
 // Traffic returns this rank's totals since the mover was made.
 //
@@ -108,7 +116,7 @@ func Copy[T storage.Element](m *Mover, dst storage.View[T], to *layout.Layout, s
 	if err == nil && !dst.Strided() {
 		target, err = dense(dst, to)
 	}
-	err = run(m, "Copy", target, to, source, from, err, func(rank int) *Plan { return planMove(from, to, rank) })
+	err = run(m, "Copy", target, to, source, from, err, func(rank int) *Plan { return planMove(from, to, rank) }, (*exchange).run)
 	if err == nil && !dst.Strided() {
 		err = storage.Copy(dst, target)
 	}
@@ -117,29 +125,6 @@ func Copy[T storage.Element](m *Mover, dst storage.View[T], to *layout.Layout, s
 
 func dense[T storage.Element](v storage.View[T], l *layout.Layout) (storage.View[T], error) {
 	return storage.Wrap(make([]T, v.Size()), l.Order(), v.Shape()...)
-}
-
-// FillShadows sets the shadow cells of v, this rank's part under l, to the
-// current values of the elements that they stand for, corners included. Cells
-// beyond the edge of an axis that is not periodic become zero.
-//
-// Collective: all ranks pass the same layout and element type. Wrong arguments
-// on any rank give the same error on all, and nothing moves.
-func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
-	err := checkView(m, "view", v, l)
-	if err == nil && !v.Strided() {
-		err = errors.New("the view has an axis with no stride")
-	}
-	for k := 0; err == nil && k < l.Axes(); k++ {
-		if v.Shadow(k) != l.Shadow(k) {
-			err = fmt.Errorf("axis %d of the view has a shadow of %v, but the layout has %v", k, v.Shadow(k), l.Shadow(k))
-		}
-	}
-	if err := run(m, "FillShadows", v, l, v, l, err, func(rank int) *Plan { return planShadows(l, rank) }); err != nil {
-		return err
-	}
-	clearEdges(v, l.Part(m.comm.Rank()))
-	return nil
 }
 
 func checkView[T storage.Element](m *Mover, role string, v storage.View[T], l *layout.Layout) error {
@@ -162,7 +147,7 @@ func checkView[T storage.Element](m *Mover, role string, v storage.View[T], l *l
 
 // run agrees on the arguments and on err, and then carries out the plan.
 func run[T storage.Element](m *Mover, op string, dst storage.View[T], to *layout.Layout, src storage.View[T], from *layout.Layout,
-	err error, plan func(rank int) *Plan,
+	err error, plan func(rank int) *Plan, carry func(*exchange) error,
 ) error {
 	if !m.busy.CompareAndSwap(false, true) {
 		return fmt.Errorf("redistribute: %s: the mover is %w", op, mpi.ErrConcurrent)
@@ -177,8 +162,9 @@ func run[T storage.Element](m *Mover, op string, dst storage.View[T], to *layout
 		if p == nil {
 			p = m.plans.add(key, plan(m.comm.Rank()))
 		}
-		x := exchange{m, p, kernel.SideOf[T](src), kernel.SideOf[T](dst), raw.Size[T]()}
-		err = x.run()
+		m.current = exchange{m, p, kernel.SideOf[T](src), kernel.SideOf[T](dst), raw.Size[T]()}
+		err = carry(&m.current)
+		m.current = exchange{} // or it would keep the arrays alive
 	}
 	if err != nil {
 		return fmt.Errorf("redistribute: %s: %w", op, err)

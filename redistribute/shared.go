@@ -24,6 +24,7 @@ const (
 	tagSourceReply
 	tagTargetOffer
 	tagTargetReply
+	tagShadow
 )
 
 // An offer is a side of a transfer, as another process can use it.

@@ -126,10 +126,21 @@ func (v View[T]) At(index ...int) T { return v.data[v.Offset(index...)] }
 // Set stores an element or a shadow cell.
 func (v View[T]) Set(value T, index ...int) { v.data[v.Offset(index...)] = value }
 
-// Transpose returns the same memory with the axes in reverse order.
-func (v View[T]) Transpose() View[T] {
-	v.axes = slices.Clone(v.axes)
-	slices.Reverse(v.axes)
+// Transpose returns the same memory with axis k as axis order[k]. With no order
+// given, it reverses the axes.
+func (v View[T]) Transpose(order ...int) View[T] {
+	old := v.axes
+	v.axes = slices.Clone(old)
+	if len(order) == 0 {
+		slices.Reverse(v.axes)
+		return v
+	}
+	for k := range old {
+		if len(order) != len(old) || !slices.Contains(order, k) {
+			panic(fmt.Sprintf("storage: %v is no order of %d axes", slices.Clone(order), len(old)))
+		}
+		v.axes[order[k]] = old[k]
+	}
 	return v
 }
 
@@ -214,9 +225,28 @@ func (v View[T]) Runs() iter.Seq2[[]int, []T] {
 
 // Fill sets every element, leaving the shadows alone.
 func (v View[T]) Fill(value T) {
-	for _, run := range v.Runs() {
-		for i := range run {
-			run[i] = value
+	if v.Size() == 0 {
+		return
+	}
+	var room [layout.MaxAxes]axis
+	axes := slices.DeleteFunc(append(room[:0], v.axes...), func(a axis) bool { return a.extent == 1 && a.pick == nil })
+	slices.SortFunc(axes, func(a, b axis) int { return max(b.stride, -b.stride) - max(a.stride, -a.stride) })
+	fill(v.data, v.origin, axes, value)
+}
+
+func fill[T Element](data []T, offset int, axes []axis, value T) {
+	if len(axes) == 0 {
+		data[offset] = value
+		return
+	}
+	a := &axes[0]
+	if len(axes) > 1 || a.pick != nil {
+		for i := range a.extent {
+			fill(data, offset+a.offset(i), axes[1:], value)
 		}
+		return
+	}
+	for n, stride := a.extent, a.stride; n > 0; n, offset = n-1, offset+stride {
+		data[offset] = value
 	}
 }

@@ -239,3 +239,13 @@ func gaps(before, within bool, runs int) (n int) {
 	}
 	return n
 }
+
+// Reversed returns o with its source and target swapped.
+func (o *Overlap) Reversed() *Overlap {
+	swap := func(p Place) Place { return Place{p.Pos, p.Dst, p.Src} }
+	r := &Overlap{period: swap(o.period), total: o.total}
+	for _, g := range o.groups {
+		r.groups = append(r.groups, group{swap(g.Place), g.len, Repeat{g.Count, swap(g.Step)}})
+	}
+	return r
+}

@@ -1,0 +1,183 @@
+package redistribute
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// onShadows runs an operation that follows the plan of l's shadows.
+func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *layout.Layout, carry func(*exchange) error) error {
+	err := checkView(m, "view", v, l)
+	if err == nil && !v.Strided() {
+		err = errors.New("the view has an axis with no stride")
+	}
+	for k := 0; err == nil && k < l.Axes(); k++ {
+		if v.Shadow(k) != l.Shadow(k) {
+			err = fmt.Errorf("axis %d of the view has a shadow of %v, but the layout has %v", k, v.Shadow(k), l.Shadow(k))
+		}
+	}
+	return run(m, op, v, l, v, l, err, func(rank int) *Plan { return planShadows(l, rank) }, carry)
+}
+
+// FillShadows sets the shadow cells of v, this rank's part under l, to the
+// current values of the elements that they stand for, corners included. Cells
+// beyond the edge of an axis that is not periodic become zero.
+//
+// Collective: all ranks pass the same layout and element type. Wrong arguments
+// on any rank give the same error on all, and nothing moves.
+func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
+	err := onShadows(m, "FillShadows", v, l, (*exchange).run)
+	if err == nil {
+		clearEdges(v, l.Part(m.comm.Rank()))
+	}
+	return err
+}
+
+// An Exchange is the filling of shadows, begun by [StartShadows].
+type Exchange struct {
+	x        exchange
+	memory   []byte
+	requests []*mpi.Request
+}
+
+// StartShadows begins [FillShadows], and [Exchange.Wait] completes it. The
+// shadows get the values that the elements have now, so the caller may read and
+// write its elements meanwhile, but not its shadows.
+//
+// Collective, like FillShadows.
+func StartShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) (*Exchange, error) {
+	e := new(Exchange)
+	err := onShadows(m, "StartShadows", v, l, func(x *exchange) (err error) {
+		e.x = *x
+		if e.memory, e.requests, err = x.postAll(x.plan.receives, x.plan.sends, !atShadow); err != nil {
+			return err
+		}
+		x.copyShared(nil)
+		m.pending = append(m.pending, e)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	clearEdges(v, l.Part(m.comm.Rank()))
+	return e, nil
+}
+
+// Wait returns when the shadows are filled. Waiting again does nothing.
+//
+// Collective, but ranks need not wait at the same point.
+func (e *Exchange) Wait() error {
+	if e == nil || e.x.Mover == nil {
+		return nil
+	}
+	m := e.x.Mover
+	if !m.busy.CompareAndSwap(false, true) {
+		return fmt.Errorf("redistribute: Wait: the mover is %w", mpi.ErrConcurrent)
+	}
+	defer m.busy.Store(false)
+	m.pending = slices.DeleteFunc(m.pending, func(other *Exchange) bool { return other == e })
+	if err := mpi.WaitAll(e.requests...); err != nil {
+		return err
+	}
+	rest := e.memory
+	for i := range e.x.plan.receives {
+		rest = rest[len(e.x.pack(&e.x.plan.receives[i], rest, atShadow, unpacking)):]
+	}
+	m.traffic.Local += elements(e.x.plan.local) * e.x.size
+	m.traffic.Messages += elements(e.x.plan.receives) * e.x.size
+	shm.Return(e.memory)
+	*e = Exchange{}
+	return nil
+}
+
+// AddShadows is the reverse of [FillShadows]: it adds each shadow cell to the
+// element that it stands for, and then sets all shadow cells to zero.
+//
+// Collective, like FillShadows.
+func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | uint8](m *Mover, v storage.View[T], l *layout.Layout) error {
+	err := onShadows(m, "AddShadows", v, l, func(x *exchange) error {
+		memory, requests, err := x.postAll(x.plan.sends, x.plan.receives, atShadow)
+		if err == nil {
+			err = mpi.WaitAll(requests...)
+		}
+		if err != nil {
+			return err
+		}
+		defer shm.Return(memory)
+		add := func(t *transfer, terms []T) {
+			sums := make([]T, t.size)
+			x.pack(t, raw.Cast[byte](sums), !atShadow, !unpacking)
+			for i := range sums {
+				sums[i] += terms[i]
+			}
+			x.pack(t, raw.Cast[byte](sums), !atShadow, unpacking)
+		}
+		for i := range x.plan.local {
+			t := &x.plan.local[i]
+			add(t, raw.Cast[T](x.pack(t, raw.Cast[byte](make([]T, t.size)), atShadow, !unpacking)))
+		}
+		for i, rest := 0, raw.Cast[T](memory); i < len(x.plan.sends); i, rest = i+1, rest[x.plan.sends[i].size:] {
+			add(&x.plan.sends[i], rest)
+		}
+		return nil
+	})
+	for k := 0; err == nil && k < l.Axes(); k++ {
+		wide, s := withShadows(v, k), l.Shadow(k)
+		wide.Slice(k, -s.Low, 0, 1).Fill(0)
+		wide.Slice(k, v.Extent(k), v.Extent(k)+s.High, 1).Fill(0)
+	}
+	return err
+}
+
+// Choices for pack.
+const atShadow, unpacking = true, true
+
+// pack copies one end of a transfer to the start of buf, or back, and returns
+// the bytes used.
+func (x *exchange) pack(t *transfer, buf []byte, shadow, back bool) []byte {
+	buf = buf[:t.size*x.size]
+	work := [1]kernel.Transfer{{Box: t.box(), Src: x.src, Dst: x.dst}}
+	w := &work[0]
+	if shadow != back {
+		// The kernels read at an overlap's source and write at its target.
+		for k := range w.Axes {
+			w.Windows[k].Overlap = w.Windows[k].Reversed()
+		}
+	}
+	if packed := w.Packed(buf, axisOrder(x.plan.from), x.size); back {
+		w.Src = packed
+	} else {
+		w.Dst = packed
+	}
+	x.copier.Copy(x.size, false, work[:])
+	return buf
+}
+
+// postAll starts one message for each transfer. What arrives comes first in memory.
+func (x *exchange) postAll(in, out []transfer, fromShadow bool) (memory []byte, requests []*mpi.Request, err error) {
+	if memory, _, err = shm.Borrow((elements(in) + elements(out)) * x.size); err != nil {
+		return nil, nil, err
+	}
+	requests, rest := make([]*mpi.Request, len(in)+len(out)), memory
+	for i := 0; i < len(requests) && err == nil; i++ {
+		var buf []byte
+		if i < len(in) {
+			buf = rest[:in[i].size*x.size]
+			requests[i], err = mpi.Irecv(x.comm, buf, in[i].peer, tagShadow)
+		} else {
+			t := &out[i-len(in)]
+			buf = x.pack(t, rest, fromShadow, !unpacking)
+			requests[i], err = mpi.Isend(x.comm, buf, t.peer, tagShadow)
+		}
+		rest = rest[len(buf):]
+	}
+	return memory, requests, err
+}
