@@ -46,7 +46,7 @@ func Join(c *mpi.Comm) (*Team, error) {
 	if err != nil {
 		return nil, fmt.Errorf("runtime.Join: %w", err)
 	}
-	_, err = team.Grace()
+	err = team.CheckSettings()
 	if err = t.Agree(err); err != nil {
 		_ = t.Close() // the first error says more
 		return nil, err

@@ -44,8 +44,10 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 	}
 	env := append(os.Environ(), j.Env...)
 	args := []string{"-n", strconv.Itoa(j.Ranks)}
+	// A rank that is bound to one core could not use the spare ones.
+	spare := goruntime.NumCPU() >= 2*j.Ranks
 	if flavor.MPICH {
-		if !j.Crowded && j.Ranks <= goruntime.NumCPU() {
+		if !j.Crowded && !spare && j.Ranks <= goruntime.NumCPU() {
 			args = append(args, "-bind-to", "core")
 		}
 	} else {
@@ -55,6 +57,8 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 		if j.Crowded {
 			args = append(args, "--bind-to", "none")
 			defaults = append(defaults, "OMPI_MCA_mpi_yield_when_idle=1")
+		} else if spare && j.Ranks <= 2 { // more ranks are bound to sockets, not cores
+			defaults = append(defaults, "OMPI_MCA_hwloc_base_binding_policy=none")
 		}
 		env = append(defaults, env...) // the later of two settings wins
 		for _, setting := range env {

@@ -69,6 +69,9 @@ func New(c *mpi.Comm) (*Team, error) {
 		t.outermost = start[1] == 1
 		t.user, err = c.Dup()
 	}
+	if err == nil && t.outermost {
+		err = shareCores(c)
+	}
 	if err == nil {
 		t.mover, err = redistribute.NewMover(c)
 	}

@@ -1,0 +1,65 @@
+package team
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	goruntime "runtime"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/mpi"
+)
+
+const maxThreads = 1024
+
+var threads atomic.Int64
+
+// Threads returns how many goroutines this rank's loops may keep busy.
+func Threads() int { return max(int(threads.Load()), 1) }
+
+// CheckSettings returns what is wrong with the environment's settings, if anything.
+func CheckSettings() error {
+	_, grace := Grace()
+	_, asked := threadsAsked()
+	return cmp.Or(grace, asked)
+}
+
+func threadsAsked() (int, error) {
+	text := os.Getenv("TRINE_THREADS")
+	n, err := strconv.Atoi(text)
+	if text != "" && (err != nil || n < 1 || n > maxThreads) {
+		return 0, fmt.Errorf("TRINE_THREADS is %q; it must be a number from 1 to %d", text, maxThreads)
+	}
+	return n, nil
+}
+
+// shareCores divides the cores that this rank may run on among all the ranks
+// that may run on them. Collective.
+func shareCores(c *mpi.Comm) error {
+	host, err := c.SplitByHost()
+	if err != nil {
+		return err
+	}
+	var mine [64]uint64 // a bit for each core
+	_, _, errno := syscall.RawSyscall(syscall.SYS_SCHED_GETAFFINITY, 0, unsafe.Sizeof(mine), uintptr(unsafe.Pointer(&mine)))
+	all := make([]uint64, len(mine)*host.Size())
+	if err := cmp.Or(mpi.Allgather(host, mine[:], all), host.Free()); err != nil {
+		return err
+	}
+	rivals := 0
+	for ; len(all) > 0; all = all[len(mine):] {
+		var common uint64
+		for i, cores := range mine {
+			common |= cores & all[i]
+		}
+		if common != 0 || errno != 0 {
+			rivals++
+		}
+	}
+	asked, _ := threadsAsked() // see CheckSettings
+	threads.Store(int64(cmp.Or(asked, goruntime.GOMAXPROCS(0)/rivals)))
+	return nil
+}
