@@ -7,6 +7,7 @@ import (
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -28,19 +29,24 @@ func (a *Array[T]) inner() *dist.Array[T] { return (*dist.Array[T])(a) }
 // NewArray returns an array of zeros with the given mapping and shape.
 //
 // Collective: all ranks pass the same type, mapping and shape.
-func NewArray[T Element](t *Team, m layout.Mapping, shape ...int) (a *Array[T], err error) {
-	const op = "runtime.NewArray"
+func NewArray[T Element](t *Team, m layout.Mapping, shape ...int) (*Array[T], error) {
+	return create("runtime.NewArray", t, m, shape, dist.New, storage.New[T])
+}
+
+func create[T Element](op string, t *Team, m layout.Mapping, shape []int,
+	array func(*team.Team, *layout.Layout, storage.View[T]) *dist.Array[T], memory func(layout.Part) (storage.View[T], error),
+) (a *Array[T], err error) {
 	if t == nil {
 		return nil, errors.New(op + ": the team is nil")
 	}
 	l, err := layout.New(m, t.Size(), shape...)
 	var view storage.View[T]
 	if err == nil {
-		view, err = storage.New[T](l.Part(t.Rank()))
+		view, err = memory(l.Part(t.Rank()))
 	}
 	details := func() string { return fmt.Sprintf("of %s %v", raw.Name[T](), l) }
 	err = t.inner().Do(op, agree.Of(raw.Name[T]()).Layout(l), err, details, func() error {
-		a = (*Array[T])(dist.New(t.inner(), l, view))
+		a = (*Array[T])(array(t.inner(), l, view))
 		return nil
 	})
 	return a, err

@@ -50,7 +50,7 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	s.actual, s.Part, s.View = a, declared.Part(c.team.Comm().Rank()), a.View()
 	c.Step = a.Hash(c.Step).Int(int(s.Intent)).Layout(declared)
 	if ids := [2]layout.ID{a.Layout().ID(), declared.ID()}; ids != s.known {
-		s.known, s.obstacle, s.shadowed = ids, s.compare(a.Layout(), declared), hasShadows(declared)
+		s.known, s.obstacle, s.shadowed = ids, s.compare(a.Layout(), declared), dist.HasShadows(declared)
 	}
 	if s.reason = s.obstacle; s.reason == "" && !a.Strided() {
 		s.reason = "the section's elements are not evenly spaced in memory"
@@ -85,7 +85,7 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given, declared)
 	case given.Axes() > 1 && given.Order() != declared.Order():
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given.Order(), declared.Order())
-	case s.Strided && !hasShadows(declared), declared.Equivalent(given):
+	case s.Strided && !dist.HasShadows(declared), declared.Equivalent(given):
 		return ""
 	case given.IsSection():
 		return "it is a section, but the procedure needs dense storage"
@@ -93,19 +93,11 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 	return fmt.Sprintf("the shadows differ: it is %v, but the procedure needs %v", given, declared)
 }
 
-func hasShadows(l *layout.Layout) bool {
-	for k := range l.Axes() {
-		if l.Shadow(k) != (layout.Shadow{}) {
-			return true
-		}
-	}
-	return false
-}
-
 func (s *Array[T]) enter(c *Call) (err error) {
 	declared := s.Part.Layout()
 	if c.Model == Global {
 		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy)
+		s.actual.Pin(1)
 	}
 	if c.team.Calls().Explain != nil {
 		err = s.explain(c)
@@ -171,6 +163,7 @@ func (s *Array[T]) release() {
 	}
 	if s.Dummy != nil {
 		s.Dummy.Free()
+		s.actual.Pin(-1)
 	}
 	s.actual, s.View, s.borrowed, s.Dummy = nil, storage.View[T]{}, false, nil
 }

@@ -28,11 +28,29 @@ type Array[T storage.Element] struct {
 	uneven bool               // some rank's view may have no strides
 	lent   bool               // the memory is not this array's to free
 	freed  bool
+	dummy  bool  // it stands for an argument inside a GLOBAL procedure
+	loans  int   // of its elements to calls in progress
+	moves  int   // remappings so far; of a section, those that it has followed
+	node   *Node // made on first use
 }
 
 // New returns an array over view. All ranks call it in the same operation.
 func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
-	a := &Array[T]{team: t, layout: l, view: view, number: t.NextArray()}
+	a := Temporary(t, l, view)
+	a.number = t.NextArray()
+	return a
+}
+
+// Over is [New] for memory that the array must never free.
+func Over[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
+	a := New(t, l, view)
+	a.lent = true
+	return a
+}
+
+// Temporary returns an array that lasts only for one operation, and so needs no number.
+func Temporary[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
+	a := &Array[T]{team: t, layout: l, view: view}
 	a.owner = a
 	for k := range l.Axes() {
 		a.region = append(a.region, layout.Subscript{Axis: k, Stride: 1, Count: l.Extent(k)})
@@ -43,8 +61,8 @@ func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]
 // Lend returns the array that stands for a inside a GLOBAL procedure. Unless it is
 // a separate copy, it counts as a wherever overlap matters, moved or not.
 func (a *Array[T]) Lend(l *layout.Layout, view storage.View[T], separate bool) *Array[T] {
-	dummy := New(a.team, l, view)
-	if dummy.lent = true; !separate {
+	dummy := Over(a.team, l, view)
+	if dummy.dummy = true; !separate {
 		dummy.owner, dummy.region = a.owner, a.region
 	}
 	return dummy
@@ -59,13 +77,13 @@ func (a *Array[T]) Team() *team.Team {
 }
 
 // Layout returns the array's layout.
-func (a *Array[T]) Layout() *layout.Layout { return a.layout }
+func (a *Array[T]) Layout() *layout.Layout { return a.current().layout }
 
 // Part returns this rank's part of the layout.
-func (a *Array[T]) Part() layout.Part { return a.layout.Part(a.team.Comm().Rank()) }
+func (a *Array[T]) Part() layout.Part { return a.Layout().Part(a.team.Comm().Rank()) }
 
 // View returns this rank's memory.
-func (a *Array[T]) View() storage.View[T] { return a.view }
+func (a *Array[T]) View() storage.View[T] { return a.current().view }
 
 // Number tells the arrays of a team apart, alike on all ranks. It is 0 for nil.
 func (a *Array[T]) Number() int {
@@ -130,7 +148,7 @@ func (a *Array[T]) String() string {
 	if a.Team() == nil {
 		return "nil"
 	}
-	return fmt.Sprintf("%s %v", raw.Name[T](), a.layout)
+	return fmt.Sprintf("%s %v", raw.Name[T](), a.Layout())
 }
 
 // Borrow returns a temporary for a part, and [Return] gives it back. Its values
@@ -148,3 +166,13 @@ func Borrow[T storage.Element](part layout.Part, clean bool) (storage.View[T], e
 
 // Return gives back a view from [Borrow].
 func Return[T storage.Element](v storage.View[T]) { shm.Return(raw.Cast[byte](v.Data())) }
+
+// HasShadows reports whether any axis has a shadow.
+func HasShadows(l *layout.Layout) bool {
+	for k := range l.Axes() {
+		if l.Shadow(k) != (layout.Shadow{}) {
+			return true
+		}
+	}
+	return false
+}

@@ -16,7 +16,7 @@ func (a *Array[T]) Section(ranges []layout.Range) (*Array[T], error) {
 	if err := a.Usable(a.Team()); err != nil {
 		return nil, err
 	}
-	l, err := a.layout.Section(ranges...)
+	l, err := a.Layout().Section(ranges...)
 	if err != nil {
 		return nil, err
 	}
@@ -24,6 +24,7 @@ func (a *Array[T]) Section(ranges []layout.Range) (*Array[T], error) {
 		team: a.team, layout: l, view: a.view, number: a.number, lent: true,
 		owner: a.owner, parent: cmp.Or(a.parent, a), region: slices.Clone(a.region), uneven: a.uneven,
 	}
+	s.moves = s.parent.moves
 	if s.Part().Size() == 0 {
 		if s.view, err = storage.WrapPart[T](nil, s.Part()); err != nil {
 			return nil, err
@@ -46,6 +47,24 @@ func (a *Array[T]) Section(ranges []layout.Range) (*Array[T], error) {
 		}
 	}
 	return s, nil
+}
+
+// current cuts a section again if its array has been remapped since.
+func (a *Array[T]) current() *Array[T] {
+	if a.parent == nil || a.moves == a.parent.moves || a.freed {
+		return a
+	}
+	// Only an array that owns its elements can move, so the region is the parent's.
+	ranges := make([]layout.Range, len(a.region))
+	for k, span := range a.region {
+		if ranges[k] = layout.At(span.Offset); span.Axis >= 0 {
+			ranges[k] = layout.Span(span.Offset, span.Offset+span.Stride*span.Count, span.Stride)
+		}
+	}
+	if s, err := a.parent.Section(ranges); err == nil { // or else the parent has been freed
+		a.layout, a.view, a.uneven, a.moves = s.layout, s.view, s.uneven, s.moves
+	}
+	return a
 }
 
 // cut narrows one axis of the view, which so far holds the parent's indices.
@@ -72,7 +91,7 @@ func (a *Array[T]) cut(parent layout.Indices, axis, first, step int, kept, even 
 }
 
 // Strided reports whether every rank's view has strides.
-func (a *Array[T]) Strided() bool { return !a.uneven }
+func (a *Array[T]) Strided() bool { return !a.current().uneven }
 
 // A Region is the elements that an array stands for, alike on all ranks.
 type Region struct {
