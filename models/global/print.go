@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -28,20 +27,17 @@ func Print[T runtime.Element](a *runtime.Array[T]) error { return Fprint(os.Stdo
 //
 // Collective.
 func Fprint[T runtime.Element](w io.Writer, a *runtime.Array[T]) error {
-	const op = "global.Fprint"
-	return inner(a).Do(op, "", nil, func() error {
-		t := inner(a).Team()
+	o := begin("Fprint", 0, nil).on(subject, inner(a))
+	return o.do(func() {
 		shown := shownIndices(a.Shape(), a.Layout().Size())
 		values := sample(a, shown)
 		// Each value is zero on all ranks but one.
-		if err := mpi.Reduce(t.Comm(), raw.Cast[byte](values), mpi.Or, 0); err != nil {
-			return err
-		}
+		check(mpi.Reduce(o.comm, raw.Cast[byte](values), mpi.Or, 0))
 		var err error
-		if t.Comm().Rank() == 0 {
+		if o.comm.Rank() == 0 {
 			_, err = io.WriteString(w, format(values, shown))
 		}
-		return t.Voter().Vote(agree.Of(op), err, func() string { return op })
+		o.vote(err)
 	})
 }
 

@@ -1,218 +1,215 @@
 package global
 
 import (
-	"fmt"
-	"iter"
 	"math"
-	"math/cmplx"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/exact"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// Real is an element type that has an order.
-type Real interface {
-	float32 | float64 | int32 | int64 | uint8
-}
-
-// Number is an element type that has arithmetic.
-type Number interface{ Real | complex64 | complex128 }
-
-// owned yields this rank's share of the elements, so that over the team each
-// comes once, however many ranks hold it.
-func owned[T runtime.Element](a *runtime.Array[T]) iter.Seq[[]T] {
-	return func(yield func([]T) bool) {
-		if a.Part().Replica() != 0 {
-			return
-		}
-		for _, run := range stretches(a.Local()) {
-			if !yield(run) {
-				return
-			}
-		}
+// eachOnce is each for reductions: over the team, every element comes once, however
+// many ranks hold it.
+func (w *walk) eachOnce(visit func(*Run)) {
+	if w.part.Replica() == 0 {
+		w.each(visit)
 	}
 }
 
-// combine reduces one value from each rank of a's team.
-func combine[T Number, E runtime.Element](a *runtime.Array[E], mine T, op mpi.Op) (T, error) {
-	values := []T{mine}
-	err := mpi.Allreduce(inner(a).Team().Comm(), values, op)
-	return values[0], err
-}
-
-// A cascade adds in pairs, so that its rounding error grows with the logarithm
-// of the count. Level k holds the sum of 2^k terms, like a binary counter.
-type cascade[T Number] struct {
+// A cascade combines in pairs, so that rounding error grows with the logarithm of
+// the count. Level k holds 2^k terms, like a binary counter.
+type cascade[T runtime.Element] struct {
 	levels [64]T
 	terms  int
 }
 
-const leaf = 64 // terms that are added in a plain loop
-
-func (c *cascade[T]) add(x T) {
+func (c *cascade[T]) add(x T, combine func(x, y T) T) {
 	k := 0
 	for ; c.terms>>k&1 == 1; k++ {
-		x, c.levels[k] = x+c.levels[k], 0
+		x = combine(c.levels[k], x)
 	}
 	c.levels[k] = x
 	c.terms++
 }
 
-func total[T Number](terms []T) (sum T) {
-	for _, x := range terms {
-		sum += x
+// reduce combines the terms of all runs, over the team. Collective.
+func reduce[T runtime.Element](o *operation, w *walk, rule rule[T], terms func(*Run) []T) T {
+	require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
+	require(!o.has(exactly) || rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
+	if sum, floating := exactSum(o, w, terms); floating {
+		return sum
 	}
-	return sum
-}
-
-// Sum returns the sum of the elements, or 0 if there are none. Integers wrap
-// round as in Go. The last bits of a floating-point sum depend on the layout.
-//
-// Collective; all ranks get the result.
-func Sum[T Number](a *runtime.Array[T]) (sum T, err error) {
-	err = inner(a).Do("global.Sum", "", nil, func() error {
-		var c cascade[T]
-		for run := range owned(a) {
-			for terms := range slices.Chunk(run, leaf) {
-				c.add(total(terms))
+	partial := make([]cascade[T], w.threads)
+	w.eachOnce(func(r *Run) { partial[r.worker].add(rule.fold(terms(r)), rule.combine) })
+	result, some := rule.identity, false
+	for i := range partial {
+		for k, c := 0, &partial[i]; c.terms>>k > 0; k++ {
+			if some = true; c.terms>>k&1 == 1 {
+				result = rule.combine(result, c.levels[k])
 			}
 		}
-		sum, err = combine(a, total(c.levels[:]), mpi.Sum)
-		return err
+	}
+	result = allreduce(o, result, rule)
+	if result == rule.identity && result != rule.empty && !allreduce(o, some, Or[bool]()) {
+		return rule.empty
+	}
+	return result
+}
+
+func allreduce[T runtime.Element](o *operation, mine T, rule rule[T]) T {
+	values := []T{mine}
+	if rule.builtin != 0 {
+		check(mpi.Allreduce(o.comm, values, rule.builtin))
+		return values[0]
+	}
+	all := make([]T, o.comm.Size())
+	check(mpi.Allgather(o.comm, values, all))
+	return rule.fold(all)
+}
+
+// exactSum does the work of the option Exact, if it is given and T has rounding.
+func exactSum[T runtime.Element](o *operation, w *walk, terms func(*Run) []T) (sum T, done bool) {
+	if o.has(exactly) {
+		switch any(sum).(type) {
+		case float32, complex64:
+			return addExactly[float32](o, w, terms), true
+		case float64, complex128:
+			return addExactly[float64](o, w, terms), true
+		}
+	}
+	return sum, false
+}
+
+// addExactly adds elements that are made of one or two F.
+func addExactly[F float32 | float64, T runtime.Element](o *operation, w *walk, terms func(*Run) []T) T {
+	parts := raw.Size[T]() / raw.Size[F]()
+	sums := make([]exact.Sum, parts*w.threads)
+	w.eachOnce(func(r *Run) {
+		for k, values := 0, raw.Cast[F](terms(r)); k < parts; k++ {
+			exact.Add(&sums[r.worker*parts+k], values[k:], parts)
+		}
 	})
-	return sum, err
+	words := raw.Cast[int64](sums[:parts])
+	for i, word := range raw.Cast[int64](sums[parts:]) {
+		words[i%len(words)] += word
+	}
+	check(mpi.Allreduce(o.comm, words, mpi.Sum))
+	result := make([]T, 1)
+	for k := range parts {
+		raw.Cast[F](result)[k] = exact.Round[F](&sums[k])
+	}
+	return result[0]
 }
 
-// Max returns the largest element, or NaN if any is NaN. As in Fortran, an empty
-// array gives the lowest finite value of its type.
-//
-// Collective; all ranks get the result.
-func Max[T Real](a *runtime.Array[T]) (T, error) { return extreme("global.Max", a, mpi.Max) }
+// walkOver starts a walk over an array where it lies.
+func walkOver[T runtime.Element](o *operation, a *dist.Array[T]) (*walk, stream[T]) {
+	w := o.walk(a.Layout())
+	return w, follow(w, fetch(o, a, a.Layout(), inRuns))
+}
 
-// Min returns the smallest element, or NaN if any is NaN. As in Fortran, an empty
-// array gives the highest finite value of its type.
-//
-// Collective; all ranks get the result.
-func Min[T Real](a *runtime.Array[T]) (T, error) { return extreme("global.Min", a, mpi.Min) }
-
-func extreme[T Real](name string, a *runtime.Array[T], op mpi.Op) (best T, err error) {
-	err = inner(a).Do(name, "", nil, func() error {
-		best = worst[T](op, a.Layout().Size() == 0)
-		for run := range owned(a) {
-			if len(run) > 0 && op == mpi.Max {
-				best = max(best, slices.Max(run))
-			} else if len(run) > 0 {
-				best = min(best, slices.Min(run))
-			}
-		}
-		best, err = combine(a, best, op)
-		return err
+func reduceAs[T runtime.Element](name string, a *runtime.Array[T], op Op[T], options []Option) (result T, err error) {
+	o := begin(name, where|exactly, options).on(subject, inner(a))
+	rule := ruleOf(o, op)
+	err = o.do(func() {
+		o.conform(subject)
+		w, x := walkOver(o, inner(a))
+		result = reduce(o, w, rule, x.of)
 	})
-	return best, err
+	return result, err
 }
 
-// worst returns the value of T that any other beats under op.
-func worst[T Real](op mpi.Op, finite bool) T {
-	var lowest, highest T
-	switch p := any(&highest).(type) {
-	case *float32:
-		*p = math.MaxFloat32
-	case *float64:
-		*p = math.MaxFloat64
-	case *int32:
-		*p = math.MaxInt32
-	case *int64:
-		*p = math.MaxInt64
-	case *uint8:
-		*p = math.MaxUint8
-	}
-	if lowest = -highest - 1; T(1)/2 != 0 && !finite {
-		lowest, highest = T(math.Inf(-1)), T(math.Inf(1))
-	}
-	if op == mpi.Max {
-		return lowest
-	}
-	return highest
-}
-
-// Norm returns the p-norm of the elements, taken as one vector: p is 1, 2 or
-// math.Inf(1). For a matrix, 2 gives the Frobenius norm. No intermediate result
-// overflows or underflows, and any NaN gives NaN.
+// Reduce combines all the elements. It takes [Where] and, with [Add], [Exact].
+// Without that, the last bits of a floating-point sum or product depend on the
+// mapping and the ranks.
 //
 // Collective; all ranks get the result.
-func Norm[T Number](a *runtime.Array[T], p float64) (norm float64, err error) {
-	if p != 1 && p != 2 && !math.IsInf(p, 1) {
-		err = fmt.Errorf("p is %v; it must be 1, 2 or math.Inf(1)", p)
+func Reduce[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option) (T, error) {
+	return reduceAs("Reduce", a, op, options)
+}
+
+// Sum is [Reduce] with [Add].
+//
+// Collective; all ranks get the result.
+func Sum[T Number](a *runtime.Array[T], options ...Option) (T, error) {
+	return reduceAs("Sum", a, Add, options)
+}
+
+// Max is [Reduce] with [Maximum].
+//
+// Collective; all ranks get the result.
+func Max[T Real](a *runtime.Array[T], options ...Option) (T, error) {
+	return reduceAs("Max", a, Maximum, options)
+}
+
+// Min is [Reduce] with [Minimum].
+//
+// Collective; all ranks get the result.
+func Min[T Real](a *runtime.Array[T], options ...Option) (T, error) {
+	return reduceAs("Min", a, Minimum, options)
+}
+
+// Count returns the number of elements that are true.
+//
+// Collective; all ranks get the result.
+func Count(mask *runtime.Array[bool]) (n int, err error) {
+	o := begin("Count", 0, nil).on(subject, inner(mask))
+	err = o.do(func() {
+		w, x := walkOver(o, inner(mask))
+		n = int(reduce(o, w, Add[int64](), func(r *Run) []int64 { return []int64{int64(countTrue(x.of(r)))} }))
+	})
+	return n, err
+}
+
+func countTrue(flags []bool) (n int) {
+	for _, b := range raw.Cast[uint8](flags) {
+		n += int(b)
 	}
-	err = inner(a).Do("global.Norm", fmt.Sprint("p = ", p), err, func() (err error) {
-		for sizes := range magnitudes(a) {
-			norm = max(norm, slices.Max(sizes))
-		}
-		norm, err = combine(a, norm, mpi.Max)
-		if err != nil || p > 2 || norm == 0 || math.IsInf(norm, 0) || math.IsNaN(norm) {
-			return err
-		}
-		// A power of two scales without rounding.
-		_, exponent := math.Frexp(norm)
-		scale := math.Ldexp(1, -max(exponent, -1000))
-		var c cascade[float64]
-		for sizes := range magnitudes(a) {
-			for i, x := range sizes {
-				if sizes[i] = x * scale; p == 2 {
-					sizes[i] *= sizes[i]
+	return n
+}
+
+// same is ==, except that NaN is the same as NaN.
+func same[T runtime.Element](x, y T) bool { return x == y || x != x && y != y } //nolint:staticcheck // a test for NaN
+
+// Locate returns the index of the first element, in element order, that equals the
+// reduction of them all, or nil if there is none. With [Maximum] it is MAXLOC, with
+// [Minimum] MINLOC; both find the first NaN if there is one. It takes [Where].
+//
+// Collective; all ranks get the result.
+func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option) (index []int, err error) {
+	o := begin("Locate", where, options).on(subject, inner(a))
+	rule := ruleOf(o, op)
+	err = o.do(func() {
+		o.conform(subject)
+		w, x := walkOver(o, inner(a))
+		best := reduce(o, w, rule, x.of)
+		first := slices.Repeat([]int64{math.MaxInt64}, w.threads)
+		w.eachOnce(func(r *Run) {
+			var positions []int
+			for i, value := range x.of(r) {
+				if same(value, best) {
+					if positions == nil {
+						positions = r.positions()
+					}
+					first[r.worker] = min(first[r.worker], int64(positions[i]))
 				}
 			}
-			c.add(total(sizes))
+		})
+		if position := allreduce(o, slices.Min(first), Minimum[int64]()); position < math.MaxInt64 {
+			index = indexAt(make([]int, a.Layout().Axes()), int(position), a.Layout())
 		}
-		if norm, err = combine(a, total(c.levels[:]), mpi.Sum); p == 2 {
-			norm = math.Sqrt(norm)
-		}
-		norm /= scale
-		return err
 	})
-	return norm, err
+	return index, err
 }
 
-// magnitudes yields the absolute values of this rank's share, a few at a time.
-func magnitudes[T Number](a *runtime.Array[T]) iter.Seq[[]float64] {
-	return func(yield func([]float64) bool) {
-		sizes := make([]float64, leaf)
-		for run := range owned(a) {
-			for chunk := range slices.Chunk(run, leaf) {
-				switch values := any(chunk).(type) {
-				case []float32:
-					absolute(sizes, values)
-				case []float64:
-					absolute(sizes, values)
-				case []int32:
-					absolute(sizes, values)
-				case []int64:
-					absolute(sizes, values)
-				case []uint8:
-					absolute(sizes, values)
-				case []complex64:
-					modulus(sizes, values)
-				case []complex128:
-					modulus(sizes, values)
-				}
-				if !yield(sizes[:len(chunk)]) {
-					return
-				}
-			}
-		}
+// spreadOf counts the ranks that share a layout's elements between them.
+func spreadOf(l *layout.Layout) int {
+	n := 1
+	for _, procs := range l.Grid() {
+		n *= procs
 	}
-}
-
-func absolute[T Real](sizes []float64, values []T) {
-	for i, x := range values {
-		sizes[i] = math.Abs(float64(x))
-	}
-}
-
-func modulus[T complex64 | complex128](sizes []float64, values []T) {
-	for i, x := range values {
-		z := complex128(x)
-		sizes[i] = max(cmplx.Abs(z), real(z), imag(z)) // Abs lets an infinity hide a NaN
-	}
+	return n
 }

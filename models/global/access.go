@@ -1,0 +1,157 @@
+package global
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// locally returns an element's local index, and whether this rank holds it.
+func locally[T runtime.Element](a *runtime.Array[T], index []int) (local []int, held bool) {
+	l, part := a.Layout(), a.Part()
+	require(len(index) == l.Axes(), "the index is %v, but an array of shape %s needs one number for each axis", index, shapeOf(inner(a)))
+	local, held = make([]int, len(index)), part.Size() > 0
+	for k, i := range index {
+		require(i >= 0 && i < l.Extent(k), "an array of shape %s has no element %v; indices count from 0", shapeOf(inner(a)), index)
+		if held {
+			local[k], held = part.Indices(k).Local(i)
+		}
+	}
+	return local, held
+}
+
+// Get returns one element. Each call communicates, so use [Gather] for many.
+//
+// Collective; all ranks get the result.
+func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
+	o, value := begin("Get", 0, nil).on(subject, inner(a)).with("index %v", index), make([]T, 1)
+	err := o.do(func() {
+		if local, held := locally(a, index); held {
+			value[0] = a.Local().At(local...)
+		}
+		check(mpi.Bcast(o.comm, value, a.Layout().Owner(index...)))
+	})
+	return value[0], err
+}
+
+// Set stores one element.
+//
+// Collective: all ranks pass the same value.
+func Set[T runtime.Element](a *runtime.Array[T], value T, index ...int) error {
+	return begin("Set", 0, nil).on(subject, inner(a)).with("%v at %v", value, index).do(func() {
+		if local, held := locally(a, index); held {
+			a.Local().Set(value, local...)
+		}
+	})
+}
+
+// AllRanks, in place of a rank, says that every rank has the whole array.
+const AllRanks = -1
+
+// whole returns the layout that has all of l's elements on a rank.
+func (o *operation) whole(l *layout.Layout, rank int, order layout.Order) *layout.Layout {
+	require(rank >= AllRanks && rank < o.comm.Size(), "there is no rank %d; give one from 0 to %d, or AllRanks", rank, o.comm.Size()-1)
+	m := layout.Replicated
+	if rank != AllRanks {
+		m = layout.Serial.On(rank)
+	}
+	return o.layout(m.Ordered(order), l.Shape()...)
+}
+
+func collect[T runtime.Element](o *operation, a *dist.Array[T], rank int, order layout.Order) storage.View[T] {
+	l := o.whole(a.Layout(), rank, order)
+	view, err := storage.New[T](o.part(l))
+	o.vote(err)
+	assign(o, dist.Temporary(o.team, l, view), a)
+	return view
+}
+
+// ToSlice returns a copy of all the elements, in element order, on one rank or on
+// [AllRanks]. The other ranks get nil.
+//
+// Collective.
+func ToSlice[T runtime.Element](a *runtime.Array[T], rank int) (values []T, err error) {
+	o := begin("ToSlice", 0, nil).on(subject, inner(a)).with("rank %d", rank)
+	err = o.do(func() { values = collect(o, inner(a), rank, layout.ColumnMajor).Data() })
+	return values, err
+}
+
+// deal sets dst to the whole array that view returns on a rank.
+func deal[T runtime.Element](o *operation, dst *dist.Array[T], rank int, order layout.Order, view func(shape []int) (storage.View[T], error)) error {
+	return o.on(target, dst).with("rank %d", rank).do(func() {
+		l := o.whole(dst.Layout(), rank, order)
+		v, err := storage.WrapPart[T](nil, o.part(l))
+		if rank == AllRanks || rank == o.comm.Rank() {
+			v, err = view(l.Shape())
+		}
+		o.vote(err)
+		assign(o, dst, dist.Temporary(o.team, l, v))
+	})
+}
+
+// FromSlice sets dst to the values, in element order, that one rank has; those of the
+// others are not used. With [AllRanks], all pass the same values, and nothing is sent.
+//
+// Collective.
+func FromSlice[T runtime.Element](dst *runtime.Array[T], values []T, rank int) error {
+	return deal(begin("FromSlice", 0, nil), inner(dst), rank, layout.ColumnMajor, func(shape []int) (v storage.View[T], err error) {
+		if size := dst.Layout().Size(); len(values) != size {
+			return v, fmt.Errorf("the target has shape %s, with %d elements, but the slice has %d", human.Shape(shape), size, len(values))
+		}
+		return storage.Wrap(values, layout.ColumnMajor, shape...)
+	})
+}
+
+// ToDense is [ToSlice] for gonum. An array of one axis becomes a column, and one with
+// no elements gonum's empty matrix.
+//
+// Collective.
+func ToDense(a *runtime.Array[float64], rank int) (m *mat.Dense, err error) {
+	o := begin("ToDense", 0, nil).on(subject, inner(a)).with("rank %d", rank)
+	err = o.do(func() {
+		shape := append(a.Shape(), 1)
+		require(len(shape) == 2 || len(shape) == 3, "the array has shape %s; a matrix needs one or two axes", shapeOf(inner(a)))
+		switch values := collect(o, inner(a), rank, layout.RowMajor).Data(); {
+		case len(values) > 0:
+			m = mat.NewDense(shape[0], shape[1], values)
+		case rank == AllRanks || rank == o.comm.Rank():
+			m = new(mat.Dense)
+		}
+	})
+	return m, err
+}
+
+// FromMatrix is [FromSlice] for any gonum matrix. A column also serves for an array
+// of one axis.
+//
+// Collective.
+func FromMatrix(dst *runtime.Array[float64], m mat.Matrix, rank int) error {
+	return deal(begin("FromMatrix", 0, nil), inner(dst), rank, layout.RowMajor, func(shape []int) (v storage.View[float64], err error) {
+		dense, isDense := m.(*mat.Dense)
+		if m == nil || isDense && dense == nil {
+			return v, errors.New("the matrix is nil")
+		}
+		rows, columns := m.Dims()
+		switch {
+		case rows*columns == 0 && slices.Contains(shape, 0):
+			return storage.Wrap[float64](nil, layout.RowMajor, shape...)
+		case !slices.Equal(shape, []int{rows, columns}) && !slices.Equal(append(shape, 1), []int{rows, columns}):
+			return v, fmt.Errorf("the target has shape %s but the matrix has %dx%d", human.Shape(shape), rows, columns)
+		case !isDense:
+			dense = mat.DenseCopyOf(m)
+		}
+		if v = storage.FromDense(dense); len(shape) == 1 {
+			v = v.Fix(1, 0)
+		}
+		return v, nil
+	})
+}

@@ -1,0 +1,159 @@
+package global
+
+import (
+	"math"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A lineWalk walks an array in order to find one value for each line along an axis.
+type lineWalk[T runtime.Element] struct {
+	*walk
+	o      *operation
+	axis   int
+	values stream[T]
+	lines  *layout.Layout
+}
+
+func walkLines[T, R runtime.Element](o *operation, dst *dist.Array[R], src *dist.Array[T], axis int) lineWalk[T] {
+	requireLines(operand{target, dst}, operand{source, src}, axis)
+	if o.mask != nil {
+		sameShape(operand{source, src}, operand{theMask, o.mask})
+	}
+	w, x := walkOver(o, src)
+	w.threads = 1 // runs of one line would race
+	return lineWalk[T]{w, o, axis, x, o.acrossLines(src.Layout(), axis)}
+}
+
+// perLine has visit combine each run into the results of its lines, and then
+// combines the ranks' results. Collective.
+func perLine[T, R runtime.Element](w lineWalk[T], rule rule[R], visit func(results []R, r *Run)) *dist.Array[R] {
+	require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
+	partial := temporary[R](w.o, w.lines)
+	mine := elements(partial)
+	fill(mine, rule.identity)
+	results := followLines(w.walk, partial, w.axis)
+	w.eachOnce(func(r *Run) { visit(results.of(r), r) })
+	if len(mine) > 0 && w.lines.Replicas() > 1 {
+		first := make([]int, w.lines.Axes())
+		for k := range first {
+			first[k] = partial.Part().Indices(k).Global(0)
+		}
+		combineAmong(w.o, w.lines.Owners(first...), mine, rule)
+	}
+	return partial
+}
+
+// combineAmong is an allreduce among some ranks, up and down a binomial tree.
+func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule rule[T]) {
+	me, theirs, gap := slices.Index(ranks, o.comm.Rank()), make([]T, len(values)), 1
+	for ; gap < len(ranks) && me&gap == 0; gap *= 2 {
+		if me+gap < len(ranks) {
+			must(mpi.Recv(o.comm, theirs, ranks[me+gap], 0))
+			rule.merge(values, theirs)
+		}
+	}
+	if me > 0 {
+		check(mpi.Send(o.comm, values, ranks[me-gap], 0))
+		must(mpi.Recv(o.comm, values, ranks[me-gap], 0))
+	}
+	for gap /= 2; gap > 0; gap /= 2 {
+		if me+gap < len(ranks) {
+			check(mpi.Send(o.comm, values, ranks[me+gap], 0))
+		}
+	}
+}
+
+func (w lineWalk[T]) reduce(rule rule[T]) *dist.Array[T] {
+	return perLine(w, rule, func(results []T, r *Run) {
+		if values := w.values.of(r); len(results) == 1 {
+			results[0] = rule.combine(results[0], rule.fold(values))
+		} else {
+			rule.merge(results, values)
+		}
+	})
+}
+
+// ReduceAlong is [Reduce] for each line of src along an axis. The shape of dst is
+// that of src without the axis. It takes [Where].
+//
+// Collective.
+func ReduceAlong[T runtime.Element](dst, src *runtime.Array[T], axis int, op Op[T], options ...Option) error {
+	o := begin("ReduceAlong", where, options).on(source, inner(src)).on(target, inner(dst)).with("axis %d", axis)
+	rule := ruleOf(o, op)
+	return o.do(func() {
+		w := walkLines(o, inner(dst), inner(src), axis)
+		results := w.reduce(rule)
+		if !same(rule.empty, rule.identity) && (o.mask != nil || src.Layout().Size() == 0) {
+			values := elements(results)
+			for i, some := range elements(perLine(w, Or[bool](), func(some []bool, _ *Run) { fill(some, true) })) {
+				if !some {
+					values[i] = rule.empty
+				}
+			}
+		}
+		assign(o, inner(dst), results)
+	})
+}
+
+// LocateAlong is [Locate] for each line of src along an axis: dst gets an index
+// along that axis, or -1. Its shape is that of src without the axis. It takes [Where].
+//
+// Collective.
+func LocateAlong[T runtime.Element](dst *runtime.Array[int64], src *runtime.Array[T], axis int, op Op[T], options ...Option) error {
+	o := begin("LocateAlong", where, options).on(source, inner(src)).on(target, inner(dst)).with("axis %d", axis)
+	rule := ruleOf(o, op)
+	return o.do(func() {
+		w := walkLines(o, inner(dst), inner(src), axis)
+		best := followLines(w.walk, w.reduce(rule), axis)
+		found := perLine(w, Minimum[int64](), func(first []int64, r *Run) {
+			best, indices := best.of(r), r.Indices(axis)
+			for i, x := range w.values.of(r) {
+				if line := min(i, len(first)-1); same(x, best[line]) {
+					first[line] = min(first[line], int64(indices[i]))
+				}
+			}
+		})
+		indices := elements(found)
+		for i, index := range indices {
+			if index == math.MaxInt64 {
+				indices[i] = -1
+			}
+		}
+		assign(o, inner(dst), found)
+	})
+}
+
+// Spread is SPREAD: it sets each line of dst along an axis to one element of src,
+// whose shape is that of dst without the axis.
+//
+// Collective.
+func Spread[T runtime.Element](dst, src *runtime.Array[T], axis int) error {
+	o := begin("Spread", 0, nil).on(source, inner(src)).on(target, inner(dst)).with("axis %d", axis)
+	return o.do(func() {
+		requireLines(operand{source, inner(src)}, operand{target, inner(dst)}, axis)
+		spread(o, inner(dst), inner(src), axis)
+	})
+}
+
+func spread[T runtime.Element](o *operation, dst, src *dist.Array[T], axis int) {
+	if dst.Layout().Size() == 0 {
+		return
+	}
+	src = apart(o, fetch(o, src, o.acrossLines(dst.Layout(), axis), inOnePiece), dst)
+	store(o, dst, dst.Layout(), inRuns, overwrite, func(out *dist.Array[T]) {
+		w := newWalk(o, dst.Layout())
+		y, x := follow(w, out), followLines(w, src, axis)
+		w.each(func(r *Run) {
+			if values := x.of(r); len(values) == 1 {
+				fill(y.of(r), values[0])
+			} else {
+				copy(y.of(r), values)
+			}
+		})
+	})
+}

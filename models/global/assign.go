@@ -1,0 +1,137 @@
+package global
+
+import (
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// elementwise has the body that start returns set the runs of dst, where it lies.
+func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func(*walk, *dist.Array[T]) func(*Run)) {
+	store(o, dst, dst.Layout(), inRuns, o.mask != nil, func(out *dist.Array[T]) {
+		if o.mask != nil {
+			o.mask = apart(o, o.mask, out)
+		}
+		w := o.walk(dst.Layout())
+		w.each(start(w, out))
+	})
+}
+
+// beside adds an operand to a walk in which each element of out depends only on
+// the same element of it.
+func beside[T, S runtime.Element](o *operation, w *walk, src *dist.Array[S], out *dist.Array[T]) stream[S] {
+	src = fetch(o, src, w.part.Layout(), inRuns)
+	if overlap(src, out) && !sameCells(src, out) {
+		src = apart(o, src, out)
+	}
+	return follow(w, src)
+}
+
+// sameCells reports whether two strided views of one shape are the same memory.
+func sameCells[T, S runtime.Element](a *dist.Array[T], b *dist.Array[S]) bool {
+	x, y := a.View(), b.View()
+	if x.Size() == 0 {
+		return true
+	}
+	same := raw.Size[T]() == raw.Size[S]() && &raw.Cast[byte](x.Data()[x.Origin():])[0] == &raw.Cast[byte](y.Data()[y.Origin():])[0]
+	for k := range x.Axes() {
+		same = same && x.Stride(k) == y.Stride(k)
+	}
+	return same
+}
+
+// Copy sets dst to src. This is how values get into another mapping or storage
+// order. The shapes are equal or, if one has more axes, equal but for extents of 1;
+// [Reshape] takes any others. It takes [Where], with the shape of dst.
+//
+// Collective.
+func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) error {
+	o := begin("Copy", where, options).on(source, inner(src)).on(target, inner(dst))
+	return o.do(func() {
+		to, from := inner(dst), inner(src)
+		if o.mask != nil {
+			sameShape(operand{target, to}, operand{theMask, o.mask})
+		}
+		if to.Layout().Axes() != from.Layout().Axes() && slices.Equal(squeeze(to).Layout().Shape(), squeeze(from).Layout().Shape()) {
+			if to, from = squeeze(to), squeeze(from); o.mask != nil {
+				o.mask = squeeze(o.mask)
+			}
+		}
+		sameShape(operand{target, to}, operand{source, from})
+		if o.mask == nil {
+			assign(o, to, from)
+			return
+		}
+		elementwise(o, to, func(w *walk, out *dist.Array[T]) func(*Run) {
+			y, x := follow(w, out), beside(o, w, from, out)
+			return func(r *Run) { copy(y.of(r), x.of(r)) }
+		})
+	})
+}
+
+// squeeze drops the axes of extent 1.
+func squeeze[T runtime.Element](a *dist.Array[T]) *dist.Array[T] {
+	ranges := make([]layout.Range, a.Layout().Axes())
+	for k := range ranges {
+		if a.Layout().Extent(k) == 1 {
+			ranges[k] = layout.At(0)
+		}
+	}
+	return must(a.Section(ranges))
+}
+
+// Fill sets every element of dst to value. It takes [Where].
+//
+// Collective.
+func Fill[T runtime.Element](dst *runtime.Array[T], value T, options ...Option) error {
+	o := begin("Fill", where, options).on(target, inner(dst)).with("%v", value)
+	return o.do(func() {
+		o.conform(target)
+		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
+			y := follow(w, out)
+			return func(r *Run) { fill(y.of(r), value) }
+		})
+	})
+}
+
+// Map sets each element of dst to f of the same element of src. It takes [Where],
+// and then calls f only where the mask is true. [ForAll] is faster in a hot loop.
+//
+// Collective.
+func Map[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S], f func(S) T, options ...Option) error {
+	o := begin("Map", where, options).on(source, inner(src)).on(target, inner(dst)).needs(f != nil)
+	return o.do(func() {
+		o.conform(target)
+		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
+			y, x := follow(w, out), beside(o, w, inner(src), out)
+			return func(r *Run) {
+				y := y.of(r)
+				for i, x := range x.of(r) {
+					y[i] = f(x)
+				}
+			}
+		})
+	})
+}
+
+// Zip is [Map] for a function of two arrays.
+//
+// Collective.
+func Zip[T, A, B runtime.Element](dst *runtime.Array[T], a *runtime.Array[A], b *runtime.Array[B], f func(A, B) T, options ...Option) error {
+	o := begin("Zip", where, options).on("the first source", inner(a)).on("the second source", inner(b)).on(target, inner(dst)).needs(f != nil)
+	return o.do(func() {
+		o.conform(target)
+		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
+			z, x, y := follow(w, out), beside(o, w, inner(a), out), beside(o, w, inner(b), out)
+			return func(r *Run) {
+				z, y := z.of(r), y.of(r)
+				for i, x := range x.of(r) {
+					z[i] = f(x, y[i])
+				}
+			}
+		})
+	})
+}

@@ -1,0 +1,209 @@
+package global
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// An input is an array that the body of a ForAll reads.
+type input struct {
+	array
+	stencil bool
+	// bind brings it to the walk, apart from the target's memory. Collective.
+	bind func(o *operation, w *walk, target []byte) binding
+}
+
+// A binding is how [Read] finds an input.
+type binding struct {
+	array    array
+	memory   []byte
+	track    int
+	reach    [layout.MaxAxes]layout.Shadow
+	exchange *redistribute.Exchange
+}
+
+// Using lets the body of a [ForAll] [Read] these arrays at the target's indices.
+// It can be given several times.
+func Using[T runtime.Element](arrays ...*runtime.Array[T]) Option {
+	return reading("Using", slices.Clone(arrays), false)
+}
+
+// Stencil is [Using] for arrays whose neighbours are read too, as far as their shadows
+// reach. ForAll fills those shadows, and works on the interior meanwhile.
+func Stencil[T runtime.Element](arrays ...*runtime.Array[T]) Option {
+	return reading("Stencil", slices.Clone(arrays), true)
+}
+
+func reading[T runtime.Element](name string, arrays []*runtime.Array[T], stencil bool) Option {
+	return Option{using, name, func(o *operation) {
+		for _, a := range arrays {
+			o.on("an array in "+name, inner(a))
+			in := input{inner(a), stencil, func(o *operation, w *walk, target []byte) binding { return bind(o, w, inner(a), stencil, target) }}
+			if i := slices.IndexFunc(o.inputs, func(other input) bool { return other.array == in.array }); i < 0 {
+				o.inputs = append(o.inputs, in)
+			} else if stencil {
+				o.inputs[i] = in
+			}
+		}
+	}}
+}
+
+func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bool, target []byte) binding {
+	b, home, l := binding{array: a}, w.part.Layout(), a.Layout()
+	switch {
+	case !stencil:
+		a = fetch(o, a, home, inRuns)
+	case l.Order() != home.Order() || !l.SameOwners(home):
+		m := l.Mapping()
+		if !l.SameOwners(home) {
+			m = dist.Stored(home.Mapping(), l)
+		}
+		moved := temporary[T](o, o.layout(m.Ordered(home.Order()), l.Shape()...))
+		assign(o, moved, a)
+		a = moved
+	}
+	if raw.Overlap(raw.Cast[byte](a.View().Data()), target) {
+		a = apart(o, a, a)
+	}
+	if stencil {
+		for k := range l.Axes() {
+			b.reach[k] = l.Shadow(k)
+		}
+		b.exchange = must(redistribute.StartShadows(o.team.Mover(), a.View(), a.Layout()))
+		o.cleanup = append(o.cleanup, func() { _ = b.exchange.Wait() }) // in case the body gives up
+	}
+	b.memory, b.track = raw.Cast[byte](a.View().Data()), follow(w, a).track
+	return b
+}
+
+// ForAll is Fortran's FORALL, and the way to write a hot loop. It calls body for
+// runs of dst's elements that are adjacent in memory; out holds their values, for
+// the body to change. [Run.Indices] gives their indices, and [Read] the matching
+// elements of the arrays named by [Using] and [Stencil], as they were before the call.
+//
+//	err := global.ForAll(v, func(out []float64, r *global.Run) {
+//		left, right := global.Read(r, u, -1), global.Read(r, u, 1)
+//		for i := range out {
+//			out[i] = (left[i] + right[i]) / 2
+//		}
+//	}, global.Stencil(u))
+//
+// All arrays have one shape. It also takes [Where] and [Within].
+//
+// Collective.
+func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run), options ...Option) error {
+	o := begin("ForAll", where|within|using, options).on(target, inner(dst)).needs(body != nil)
+	return o.do(func() {
+		o.conform(target)
+		home := o.home(dst.Layout())
+		b := o.box(home)
+		store(o, inner(dst), home, inRuns, update, func(out *dist.Array[T]) {
+			if o.mask != nil {
+				o.mask = apart(o, o.mask, out)
+			}
+			w := o.walk(home)
+			y := follow(w, out)
+			for _, in := range o.inputs {
+				w.inputs = append(w.inputs, in.bind(o, w, raw.Cast[byte](y.data)))
+			}
+			visit := func(r *Run) { body(y.of(r), r) }
+			interior, borders := w.peel(b)
+			w.sweep(interior).each(visit)
+			for _, in := range w.inputs {
+				check(in.exchange.Wait())
+			}
+			for _, border := range borders {
+				w.sweep(border).each(visit)
+			}
+		})
+	})
+}
+
+// home returns the layout in which to compute: where the stencils are, if any.
+func (o *operation) home(dst *layout.Layout) *layout.Layout {
+	var home *layout.Layout
+	scattered := false
+	for _, in := range o.inputs {
+		if l := in.Layout(); in.stencil {
+			requireShadows(in.array)
+			if home == nil {
+				home = l
+			}
+			scattered = scattered || !l.SameOwners(home)
+		}
+	}
+	if scattered {
+		// Only blocks are sure to allow every array's shadows.
+		return o.layout(layout.Dist(slices.Repeat([]layout.Format{layout.Block}, dst.Axes())...), dst.Shape()...)
+	} else if home == nil {
+		return dst
+	}
+	return home
+}
+
+// box returns the local indices that Within has left.
+func (o *operation) box(l *layout.Layout) (b box) {
+	part := o.part(l)
+	if copy(b.hi[:], part.Shape()); !o.has(within) {
+		return b
+	}
+	require(len(o.ranges) == l.Axes(), "Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)
+	for k, r := range o.ranges {
+		first, step, count, _, err := r.Resolve(l.Extent(k))
+		require(err == nil, "axis %d of Within: %w", k, err)
+		require(step == 1, "axis %d of Within has a step of %d; for any but 1, take a section", k, step)
+		b.lo[k], b.hi[k] = countBelow(part.Indices(k), first), countBelow(part.Indices(k), first+count)
+	}
+	return b
+}
+
+// peel divides a box into the elements that need no other rank's, and the rest.
+func (w *walk) peel(b box) (interior box, borders []box) {
+	grid := w.part.Layout().Grid()
+	for _, k := range slices.Backward(w.axes) {
+		var reach layout.Shadow
+		for _, in := range w.inputs {
+			reach = layout.Shadow{Low: max(reach.Low, in.reach[k].Low), High: max(reach.High, in.reach[k].High)}
+		}
+		if grid[k] == 1 || reach == (layout.Shadow{}) {
+			continue
+		}
+		low, high := b, b
+		b.lo[k] = min(max(b.lo[k], reach.Low), b.hi[k])
+		b.hi[k] = max(min(b.hi[k], w.box.hi[k]-reach.High), b.lo[k])
+		low.hi[k], high.lo[k] = b.lo[k], b.hi[k]
+		borders = append(borders, low, high)
+	}
+	return b, borders
+}
+
+// Read returns the elements of a that match a run's, for the body of a [ForAll] to
+// read but not change. Given an offset for each axis, it returns those that far away,
+// which needs [Stencil]. Beyond the edge of an axis that is not periodic they are zero.
+//
+// Like indexing a slice, it panics if ForAll was not told of a, or the offsets pass
+// its shadows. Not collective.
+func Read[T runtime.Element](r *Run, a *runtime.Array[T], offsets ...int) []T {
+	for i := range r.inputs {
+		in := &r.inputs[i]
+		if in.array != array(inner(a)) {
+			continue
+		}
+		at := r.offsets[in.track] + r.skip
+		for k, offset := range offsets {
+			if len(offsets) != len(r.axes) || offset < -in.reach[k].Low || offset > in.reach[k].High {
+				panic(fmt.Sprintf("global.Read: the offsets %v are not within the shadows %v; give the array wider ones, and name it in Stencil",
+					slices.Clone(offsets), in.reach[:len(r.axes)]))
+			}
+			at += offset * r.tracks[in.track].stride[k]
+		}
+		return raw.Cast[T](in.memory)[at:][:r.n:r.n]
+	}
+	panic(fmt.Sprintf("global.Read: ForAll was not told of %v; name it in Using or Stencil", a))
+}

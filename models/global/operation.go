@@ -1,0 +1,190 @@
+package global
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+func inner[T runtime.Element](a *runtime.Array[T]) *dist.Array[T] { return (*dist.Array[T])(a) }
+
+// An array is a dist.Array of any element type. It may hold nil.
+type array interface {
+	Team() *team.Team
+	Layout() *layout.Layout
+	Usable(*team.Team) error
+	Hash(agree.Hash) agree.Hash
+	Describe() string
+}
+
+type operand struct {
+	role string
+	array
+}
+
+// An operation is one collective call. First it is told its arguments; then do
+// has the ranks agree on them, and runs the work.
+type operation struct {
+	settings
+	name     string
+	operands []operand
+	scalars  []string
+	err      error
+
+	team    *team.Team
+	comm    *mpi.Comm
+	cleanup []func()
+}
+
+// begin starts an operation that takes the allowed kinds of option.
+func begin(name string, allowed optionKind, options []Option) *operation {
+	o := &operation{name: "global." + name}
+	for _, option := range options {
+		switch {
+		case option.kind == 0:
+		case option.kind&allowed == 0:
+			o.err = fmt.Errorf("it does not take the option %s", option.name)
+		case o.has(option.kind) && option.kind != using:
+			o.err = fmt.Errorf("the option %s is given twice", option.name)
+		default:
+			o.given |= option.kind
+			o.scalars = append(o.scalars, option.name)
+			option.apply(o)
+		}
+	}
+	return o
+}
+
+// on names an array that the operation uses.
+func (o *operation) on(role string, a array) *operation {
+	o.operands = append(o.operands, operand{role, a})
+	return o
+}
+
+// with adds an argument that must be the same on all ranks.
+func (o *operation) with(format string, values ...any) *operation {
+	o.scalars = append(o.scalars, fmt.Sprintf(format, values...))
+	return o
+}
+
+// A stop is the panic by which work gives up. All ranks stop together.
+type stop struct{ err error }
+
+// check stops at an error that all ranks have.
+func check(err error) {
+	if err != nil {
+		panic(stop{err})
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// require stops unless ok, which depends on the agreed arguments alone.
+func require(ok bool, format string, values ...any) {
+	if !ok {
+		check(fmt.Errorf(format, values...))
+	}
+}
+
+// vote stops on all ranks if any has an error.
+func (o *operation) vote(err error) {
+	check(o.team.Voter().Vote(agree.Of(o.name), err, func() string { return o.name }))
+}
+
+func (o *operation) do(work func()) error {
+	// Options were named first, but the target decides the team.
+	for _, a := range slices.Backward(o.operands) {
+		o.team = cmp.Or(o.team, a.Team())
+	}
+	var step agree.Hash
+	for _, a := range o.operands {
+		if err := a.Usable(o.team); err != nil && len(o.operands) == 1 {
+			o.err = err
+		} else if err != nil {
+			o.err = cmp.Or(o.err, fmt.Errorf("%s: %w", a.role, err))
+		} else {
+			step = a.Hash(step)
+		}
+	}
+	if o.team == nil {
+		return fmt.Errorf("%s: %w", o.name, o.err)
+	}
+	for _, text := range o.scalars {
+		step = step.Text(text)
+	}
+	return o.team.Do(o.name, step, o.err, o.describe, func() (err error) {
+		defer func() {
+			for _, f := range slices.Backward(o.cleanup) {
+				f()
+			}
+		}()
+		defer func() {
+			if p := recover(); p != nil {
+				s, ours := p.(stop)
+				if !ours {
+					panic(p)
+				}
+				err = s.err
+			}
+		}()
+		o.comm = o.team.Comm()
+		work()
+		return nil
+	})
+}
+
+func (o *operation) describe() string {
+	text := "on " + human.Join(o.operands, operand.Describe, " and ")
+	if len(o.scalars) > 0 {
+		text += " with " + strings.Join(o.scalars, ", ")
+	}
+	return text
+}
+
+func shapeOf(a array) string { return human.Shape(a.Layout().Shape()) }
+
+// conform requires that all operands have the shape of the one in that role.
+func (o *operation) conform(role string) {
+	model := o.operands[slices.IndexFunc(o.operands, func(a operand) bool { return a.role == role })]
+	for _, a := range o.operands {
+		sameShape(model, a)
+	}
+}
+
+func sameShape(a, b operand) {
+	if x, y := a.Layout(), b.Layout(); x != y && !slices.Equal(x.Shape(), y.Shape()) {
+		require(false, "%s has shape %s but %s has %s", a.role, shapeOf(a), b.role, shapeOf(b))
+	}
+}
+
+func requireAxis(a array, axis int) {
+	require(axis >= 0 && axis < a.Layout().Axes(), "an array of shape %s has no axis %d; axes count from 0", shapeOf(a), axis)
+}
+
+// requireLines requires that lines has one element for each line of a along the axis.
+func requireLines(lines, a operand, axis int) {
+	requireAxis(a, axis)
+	want := slices.Delete(a.Layout().Shape(), axis, axis+1)
+	require(slices.Equal(lines.Layout().Shape(), want), "%s has shape %s, but it needs %s: that of %s, %s, without axis %d",
+		lines.role, shapeOf(lines), human.Shape(want), a.role, shapeOf(a), axis)
+}
+
+// The usual roles.
+const (
+	target  = "the target"
+	source  = "the source"
+	theMask = "the mask"
+	subject = "the array"
+)

@@ -1,0 +1,75 @@
+package global
+
+import (
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// Transpose sets dst to src with axis k as axis order[k], as in HPF. With no order
+// given, it reverses the axes.
+//
+// Collective.
+func Transpose[T runtime.Element](dst, src *runtime.Array[T], order ...int) error {
+	o := begin("Transpose", 0, nil).on(source, inner(src)).on(target, inner(dst)).with("order %v", order)
+	return o.do(func() {
+		if len(order) == 0 {
+			for k := range src.Layout().Axes() {
+				order = slices.Insert(order, 0, k)
+			}
+		}
+		requireOrder(inner(src), order)
+		turned := permute(o, inner(src), inverse(order))
+		sameShape(operand{target, inner(dst)}, operand{"the transposed source", turned})
+		assign(o, inner(dst), turned)
+	})
+}
+
+// Reshape sets the elements of dst to those of src, both taken in element order.
+// They have the same size, unless [Pad] is given. It also takes [Order].
+//
+// Collective.
+func Reshape[T runtime.Element](dst, src *runtime.Array[T], options ...Option) error {
+	o := begin("Reshape", pad|order, options).on(source, inner(src)).on(target, inner(dst))
+	return o.do(func() {
+		to, size, given := inner(dst), dst.Layout().Size(), src.Layout().Size()
+		if o.has(order) {
+			requireOrder(to, o.axes)
+			to = permute(o, to, o.axes)
+		}
+		require(size == given || o.has(pad), "the target has shape %s, with %d elements, but the source has %s, with %d; only with Pad may they differ",
+			shapeOf(inner(dst)), size, shapeOf(inner(src)), given)
+		var padding *dist.Array[T]
+		if o.has(pad) {
+			padding = flatten(o, apart(o, fillerOf(o, to), to))
+			require(size <= given || padding.Layout().Size() > 0, "the padding is empty, but the source is %d elements short", size-given)
+		}
+		values := flatten(o, inner(src))
+		storeFlat(o, to, func(out *dist.Array[T]) {
+			done := place(o, out, 0, values)
+			if done < size {
+				done = place(o, out, done, padding)
+			}
+			for done < size { // the padding doubles each time
+				done = place(o, out, done, stretch(out, given, done))
+			}
+		})
+	})
+}
+
+// stretch returns the elements lo to hi-1 of a vector.
+func stretch[T runtime.Element](vector *dist.Array[T], lo, hi int) *dist.Array[T] {
+	if lo == 0 && hi == vector.Layout().Size() {
+		return vector
+	}
+	return cut(vector, 0, layout.Span(lo, hi, 1))
+}
+
+// place copies as much of a vector as fits into another, and returns where it ends.
+func place[T runtime.Element](o *operation, dst *dist.Array[T], at int, src *dist.Array[T]) int {
+	n := min(src.Layout().Size(), dst.Layout().Size()-at)
+	assign(o, stretch(dst, at, at+n), stretch(src, 0, n))
+	return at + n
+}

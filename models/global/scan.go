@@ -1,0 +1,121 @@
+package global
+
+import (
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// Scan is HPF's prefix functions: it sets each element of dst to the combination of
+// the elements of src up to that one, in element order. It takes [Along], [Segments],
+// [Exclusive], [Backward] and [Where]; every element gets a result, masked or not.
+// The last bits of floating-point results depend on the mapping and the ranks.
+//
+// Collective.
+func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Option) error {
+	o := begin("Scan", along|segments|exclusive|backward|where, options).on(source, inner(src)).on(target, inner(dst))
+	s := scanner[T]{rule: ruleOf(o, op), exclusive: o.has(exclusive), backward: o.has(backward)}
+	return o.do(func() {
+		o.conform(target)
+		u := o.lineup(inner(src))
+		s.values, s.mask, s.flags = lined(u, unshared(o, inner(src), inner(dst))), lined(u, unshared(o, o.mask, inner(dst))), lined(u, unshared(o, o.flags, inner(dst)))
+		var before carry[T]
+		if u.starts != nil {
+			before = s.carryIn(u)
+		}
+		storeLined(u, inner(dst), func(out []T) {
+			for lo := 0; lo < len(out); lo += u.length {
+				s.scan(out, lo, min(lo+u.length, len(out)), before)
+			}
+		})
+	})
+}
+
+// unshared is apart for an array that may be nil.
+func unshared[T, S runtime.Element](o *operation, a *dist.Array[S], dst *dist.Array[T]) *dist.Array[S] {
+	if a == nil {
+		return nil
+	}
+	return apart(o, a, dst)
+}
+
+type scanner[T runtime.Element] struct {
+	rule[T]
+	exclusive, backward bool
+	values              []T
+	mask, flags         []bool // or nil
+}
+
+// A carry is what a scan knows of the segment so far.
+type carry[T runtime.Element] struct {
+	value T
+	some  bool // element has contributed
+	flag  bool // of the segment
+}
+
+func (s *scanner[T]) add(c carry[T], x T) carry[T] {
+	if c.some {
+		x = s.combine(c.value, x)
+	}
+	return carry[T]{x, true, c.flag}
+}
+
+// scan runs over the elements lo to hi-1 of one line, and sets out unless it is nil.
+func (s *scanner[T]) scan(out []T, lo, hi int, c carry[T]) carry[T] {
+	i, step := lo, 1
+	if s.backward {
+		i, step = hi-1, -1
+	}
+	for ; i >= lo && i < hi; i += step {
+		if s.flags != nil && s.flags[i] != c.flag {
+			c.some, c.flag = false, s.flags[i]
+		}
+		if !c.some {
+			c.value = s.empty
+		}
+		result := c.value
+		if s.mask == nil || s.mask[i] {
+			c = s.add(c, s.values[i])
+		}
+		if !s.exclusive {
+			result = c.value
+		}
+		if out != nil {
+			out[i] = result
+		}
+	}
+	return c
+}
+
+// carryIn returns the carry from the ranks that hold the earlier part of this
+// rank's line. Collective.
+func (s *scanner[T]) carryIn(u lineup) (c carry[T]) {
+	last := s.scan(nil, 0, len(s.values), c)
+	broken := slices.Contains(s.flags, !last.flag)
+	values, facts := make([]T, u.comm.Size()), make([]bool, 3*u.comm.Size())
+	check(mpi.Allgather(u.comm, []T{last.value}, values))
+	check(mpi.Allgather(u.comm, []bool{last.some, last.flag, broken}, facts))
+	me := u.comm.Rank()
+	for i := range values {
+		rank := i
+		if s.backward {
+			rank = len(values) - 1 - i
+		}
+		if rank == me {
+			break
+		}
+		if u.starts[rank] == u.starts[rank+1] || u.starts[rank]/u.length != u.starts[me]/u.length {
+			continue
+		}
+		some, flag, broken := facts[3*rank], facts[3*rank+1], facts[3*rank+2]
+		if broken || flag != c.flag {
+			c = carry[T]{flag: flag}
+		}
+		if some {
+			c = s.add(c, values[rank])
+		}
+	}
+	return c
+}

@@ -1,0 +1,140 @@
+package global
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A Schedule is the communication for vector subscripts, such as table(index),
+// worked out once for any number of calls of [Gather] and [Scatter].
+type Schedule struct {
+	team    *team.Team
+	number  int
+	route   *route
+	partial bool
+}
+
+// NewSchedule links each element of the index arrays to the element of table that
+// it names. There is one array for each axis of the table, all of one shape, or a
+// single one of positions in element order. It takes [Where]; an index that the
+// mask leaves out may have any value.
+//
+// The schedule keeps neither the table nor the indices. It serves any table of that
+// shape and any element type, fastest with the mappings that it was made for.
+//
+// Collective.
+func NewSchedule[T runtime.Element](table *runtime.Array[T], indices []*runtime.Array[int64], options ...Option) (s *Schedule, err error) {
+	o := begin("NewSchedule", where, options)
+	for k, index := range indices {
+		o.on(fmt.Sprint("index array ", k), inner(index))
+	}
+	lists := o.operands
+	err = o.on("the table", inner(table)).do(func() {
+		bounds := table.Shape()
+		if len(indices) == 1 && len(bounds) != 1 {
+			bounds = []int{table.Layout().Size()}
+		}
+		require(len(indices) > 0 && len(indices) == len(bounds), "a table of shape %s needs an index array for each axis, or one of positions, not %d",
+			shapeOf(inner(table)), len(indices))
+		for _, a := range lists {
+			sameShape(lists[len(lists)-1], a)
+		}
+		home := o.single(indices[0].Layout(), layout.ColumnMajor)
+		s = &Schedule{o.team, o.team.NextArray(), newRoute(o, home, table.Layout(), positionsOf(o, home, indices, bounds)), o.mask != nil}
+	})
+	return s, err
+}
+
+// positionsOf checks the indices, and joins them. Collective.
+func positionsOf(o *operation, home *layout.Layout, indices []*runtime.Array[int64], bounds []int) []int64 {
+	positions := make([]int64, o.part(home).Size())
+	if o.mask != nil {
+		for i, selected := range elements(fetch(o, o.mask, home, inOnePiece)) {
+			if !selected {
+				positions[i] = nowhere
+			}
+		}
+	}
+	var err error
+	for k, bound := range slices.Backward(bounds) {
+		for i, index := range elements(fetch(o, inner(indices[k]), home, inOnePiece)) {
+			if positions[i] == nowhere || err != nil {
+				continue
+			}
+			if positions[i] = positions[i]*int64(bound) + index; index < 0 || index >= int64(bound) {
+				at := indexAt(make([]int, home.Axes()), positionOf(o.part(home), i), home)
+				err = fmt.Errorf("element %v of index array %d is %d, outside an extent of %d; indices count from 0", at, k, index, bound)
+			}
+		}
+	}
+	o.vote(err)
+	return positions
+}
+
+// A scheduleOperand lets the ranks agree on a schedule as they do on an array.
+type scheduleOperand struct{ *Schedule }
+
+func (s scheduleOperand) Layout() *layout.Layout       { return s.route.home }
+func (s scheduleOperand) Hash(h agree.Hash) agree.Hash { return h.Int(s.number) }
+func (s scheduleOperand) Describe() string             { return fmt.Sprint("schedule ", s.number) }
+
+func (s scheduleOperand) Team() *team.Team {
+	if s.Schedule == nil {
+		return nil
+	}
+	return s.team
+}
+
+func (s scheduleOperand) Usable(t *team.Team) error {
+	if s.Team() == nil {
+		return errors.New("it is nil; make one with NewSchedule")
+	} else if s.team != t {
+		return errors.New("it belongs to another team")
+	}
+	return nil
+}
+
+func (s *Schedule) require(list, table operand) {
+	sameShape(list, operand{"each index array of the schedule", scheduleOperand{s}})
+	require(slices.Equal(table.Layout().Shape(), s.route.table.Shape()), "%s has shape %s, but the schedule is for a table of %s",
+		table.role, shapeOf(table), human.Shape(s.route.table.Shape()))
+}
+
+func scheduled[T runtime.Element](name string, dst, src *dist.Array[T], s *Schedule) *operation {
+	return begin(name, 0, nil).on("the schedule", scheduleOperand{s}).on(source, src).on(target, dst)
+}
+
+// Gather is dst = table(index), with the schedule's indices. Elements that its mask
+// left out keep their values.
+//
+// Collective.
+func Gather[T runtime.Element](dst, table *runtime.Array[T], s *Schedule) error {
+	o := scheduled("Gather", inner(dst), inner(table), s)
+	return o.do(func() {
+		s.require(operand{target, inner(dst)}, operand{"the table", inner(table)})
+		gather(o, s.route, inner(dst), inner(table), s.partial)
+	})
+}
+
+// Scatter is HPF's scatter functions: it combines each element of src into the
+// element of table that the schedule names. With [Last] it is table(index) = src,
+// and of several that meet, the last in element order stays. The last bits of
+// floating-point sums depend on the mapping and the ranks.
+//
+// Collective.
+func Scatter[T runtime.Element](table, src *runtime.Array[T], s *Schedule, op Op[T]) error {
+	o := scheduled("Scatter", inner(table), inner(src), s)
+	rule := ruleOf(o, op)
+	return o.do(func() {
+		s.require(operand{source, inner(src)}, operand{"the table", inner(table)})
+		scatter(o, s.route, inner(table), inner(src), rule)
+	})
+}

@@ -1,0 +1,89 @@
+package global
+
+import (
+	"fmt"
+	"sort"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+func requireShadows(a array) {
+	if dist.HasShadows(a.Layout()) {
+		return
+	}
+	require(!a.Layout().IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within", a.Describe())
+	require(false, "%s has no shadows; give its mapping some, with Mapping.Shadow", a.Describe())
+}
+
+// countBelow counts the indices that are less than limit.
+func countBelow(held layout.Indices, limit int) int {
+	return sort.Search(held.Len(), func(i int) bool { return held.Global(i) >= limit })
+}
+
+// FillShadows sets the shadow cells of [runtime.Array.Local] to the current values
+// of the elements that they stand for, corners included. Cells beyond the edge of an
+// axis that is not periodic become zero. [Stencil] and procedure calls do this themselves.
+//
+// Collective.
+func FillShadows[T runtime.Element](a *runtime.Array[T]) error {
+	o := begin("FillShadows", 0, nil).on(subject, inner(a))
+	return o.do(func() {
+		requireShadows(inner(a))
+		check(redistribute.FillShadows(o.team.Mover(), a.Local(), a.Layout()))
+	})
+}
+
+// An Exchange is the filling of shadows, begun by [StartShadows].
+type Exchange struct {
+	team  *team.Team
+	inner *redistribute.Exchange
+}
+
+// StartShadows begins [FillShadows], and [Exchange.Wait] completes it. The shadows
+// get the values that the elements have now, so meanwhile the program may do
+// anything but use those shadows.
+//
+// Collective.
+func StartShadows[T runtime.Element](a *runtime.Array[T]) (e *Exchange, err error) {
+	o := begin("StartShadows", 0, nil).on(subject, inner(a))
+	err = o.do(func() {
+		requireShadows(inner(a))
+		e = &Exchange{o.team, must(redistribute.StartShadows(o.team.Mover(), a.Local(), a.Layout()))}
+	})
+	return e, err
+}
+
+// Wait returns when this rank's shadows are filled. Waiting again, or on nil, does nothing.
+//
+// Collective, but a rank waits only for its neighbours.
+func (e *Exchange) Wait() error {
+	if e == nil {
+		return nil
+	}
+	err := e.team.Enter()
+	if err == nil {
+		defer e.team.Leave()
+		err = e.inner.Wait()
+	}
+	if err != nil {
+		return fmt.Errorf("Exchange.Wait: %w", err)
+	}
+	return nil
+}
+
+// AddShadows adds each shadow cell to the element that it stands for, and then sets
+// all shadow cells to zero. Use it after ranks have deposited into their shadows
+// through [runtime.Array.Local]. Cells beyond an edge that is not periodic are dropped.
+//
+// Collective.
+func AddShadows[T Number](a *runtime.Array[T]) error {
+	o := begin("AddShadows", 0, nil).on(subject, inner(a))
+	return o.do(func() {
+		requireShadows(inner(a))
+		check(redistribute.AddShadows(o.team.Mover(), a.Local(), a.Layout()))
+	})
+}
