@@ -67,7 +67,7 @@ func (j Job) Run(ctx context.Context) error {
 	}
 	var stderr witness
 	cmd.Stdout, cmd.Stderr = os.Stdout, &stderr
-	stdout := &diverter{out: os.Stdout, reports: &stderr}
+	stdout := &diverter{out: os.Stdout, reports: mourner{&stderr}}
 	if flavor.MPICH {
 		cmd.Stdout = stdout
 	}

@@ -31,9 +31,17 @@ func (w *witness) Write(p []byte) (int, error) {
 
 // eraseBar clears the line of a job that ended in the middle of a progress bar.
 func (w *witness) eraseBar() {
-	if w.bar.Load() && OnTerminal() {
+	if w.bar.Swap(false) && OnTerminal() {
 		_, _ = os.Stderr.WriteString("\r\x1b[K") // there is nowhere to report a failure
 	}
+}
+
+// A mourner passes the launcher's report of a dead rank to a witness.
+type mourner struct{ *witness }
+
+func (m mourner) Write(p []byte) (int, error) {
+	m.eraseBar()
+	return m.witness.Write(p)
 }
 
 // MPICH's launcher reports a dead rank on standard output, starting so, after a newline.

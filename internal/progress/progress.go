@@ -50,7 +50,7 @@ func (b *Bar) Set(done int64) {
 	if b == nil {
 		return
 	}
-	b.done = min(done, b.total)
+	b.done = min(done, b.total-1) // the library cannot erase a bar that starts full
 	if b.shown == nil {
 		if time.Since(b.start) < Delay || !drawing.CompareAndSwap(false, true) {
 			return

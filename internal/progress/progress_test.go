@@ -129,5 +129,5 @@ func TestPipeGetsNothing(t *testing.T) {
 func TestKilledJobLeavesNoBar(t *testing.T) {
 	text, _ := visible(onTerminal(t, "launch die"))
 	require.NotContains(t, text, "40%")
-	require.Contains(t, text, "signal 9")
+	require.Regexp(t, "signal 9|EXIT CODE: 9", text)
 }
