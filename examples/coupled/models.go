@@ -32,17 +32,12 @@ func (m *model) startAtmosphere(t *runtime.Team, n int) {
 	bands := layout.Dist(layout.Block, layout.Whole).Ordered(layout.RowMajor)
 	m.own = runtime.Must(global.FromFunc(t, bands, []int{n, 2 * n}, func(i []int) float64 { return climate(i[0], n) }))
 	m.other = runtime.Must(runtime.NewArray[float64](t, bands, n, 2*n))
-	columns := func(a *field, lo, hi int) *field { return runtime.Must(a.Section(layout.All, layout.Span(lo, hi, 1))) }
-	warmed := runtime.Must(runtime.NewArray[float64](t, bands, n, 2*n))
+	warm := func(air, sea float64) float64 { return air + airCoupling*(sea-air) }
 	m.step = func() error {
-		air, sea, out := m.own.Local().Data(), m.other.Local().Data(), warmed.Local().Data()
-		for k := range out {
-			out[k] = air[k] + airCoupling*(sea[k]-air[k])
-		}
-		if err := global.Copy(columns(m.own, 1, 2*n), columns(warmed, 0, 2*n-1)); err != nil {
+		if err := global.Zip(m.own, m.own, m.other, warm); err != nil {
 			return err
 		}
-		return global.Copy(columns(m.own, 0, 1), columns(warmed, 2*n-1, 2*n))
+		return global.CShift(m.own, m.own, 1, -1)
 	}
 }
 

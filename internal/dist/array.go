@@ -2,6 +2,7 @@
 package dist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -28,9 +29,9 @@ type Array[T storage.Element] struct {
 	uneven bool               // some rank's view may have no strides
 	lent   bool               // the memory is not this array's to free
 	freed  bool
-	dummy  bool  // it stands for an argument inside a GLOBAL procedure
+	dummy  bool  // it stands for another array, inside a GLOBAL procedure or a task
 	loans  int   // of its elements to calls in progress
-	moves  int   // remappings so far; of a section, those that it has followed
+	moves  int   // remappings so far; of a section or a dummy, those that it knows of
 	node   *Node // made on first use
 }
 
@@ -63,7 +64,7 @@ func Temporary[T storage.Element](t *team.Team, l *layout.Layout, view storage.V
 func (a *Array[T]) Lend(l *layout.Layout, view storage.View[T], separate bool) *Array[T] {
 	dummy := Over(a.team, l, view)
 	if dummy.dummy = true; !separate {
-		dummy.owner, dummy.region = a.owner, a.region
+		dummy.owner, dummy.region, dummy.moves = a.owner, a.region, a.owner.moves
 	}
 	return dummy
 }
@@ -103,11 +104,14 @@ func (a *Array[T]) Free() {
 
 // Usable returns why an operation on t cannot use a, if it cannot.
 func (a *Array[T]) Usable(t *team.Team) error {
-	switch {
-	case a.Team() == nil:
+	if a.Team() == nil {
 		return errors.New("the array is nil; make one with runtime.NewArray")
+	}
+	switch base := cmp.Or(a.parent, a); {
 	case a.freed || a.owner.freed || a.parent != nil && a.parent.freed:
 		return errors.New("the array has been freed")
+	case base.dummy && base.moves != base.owner.moves:
+		return errors.New("the array that it stands for has been remapped since")
 	case a.team != t:
 		return errors.New("the array belongs to another team")
 	}

@@ -26,7 +26,7 @@ type Movable interface {
 	Free()
 
 	// anchor returns the node of what owns the elements, and where they lie in it.
-	// It is nil for a procedure's argument, which nothing can follow.
+	// It is nil for a dummy, which never moves.
 	anchor() (*Node, []layout.Subscript)
 	// fixed returns why the mapping cannot change, if it cannot.
 	fixed() error
@@ -61,7 +61,7 @@ func (a *Array[T]) fixed() error {
 	case a.parent != nil:
 		return errors.New("a section has the mapping of its array; remap that instead")
 	case a.dummy || a.loans > 0:
-		return fmt.Errorf("%s is an argument of a running procedure; remap it before or after the call", a.Describe())
+		return fmt.Errorf("%s is lent to a running procedure or task; remap it before or afterwards", a.Describe())
 	}
 	return nil
 }

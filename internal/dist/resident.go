@@ -32,6 +32,7 @@ func (a *Array[T]) Resident(task *team.Team) (*Array[T], error) {
 	}
 	resident := *a
 	resident.team, resident.layout, resident.lent = task, l, true
+	resident.dummy, resident.parent, resident.node, resident.moves = true, nil, nil, a.owner.moves
 	if part := resident.Part(); part.Size() == 0 {
 		// An empty part's extents depend on the grid, which may have shrunk.
 		resident.view, err = storage.WrapPart(make([]T, part.StoredSize()), part)

@@ -66,7 +66,7 @@ func New(c *mpi.Comm) (*Team, error) {
 	err := mpi.Allreduce(c, start, mpi.Max)
 	if err == nil {
 		fault.Watch(start[0])
-		t.outermost = start[1] == 1
+		t.outermost, t.tasking.id = start[1] == 1, agree.Hash(start[0])
 		t.user, err = c.Dup()
 	}
 	if err == nil && t.outermost {
