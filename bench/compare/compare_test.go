@@ -60,4 +60,9 @@ func TestEveryEntrantReports(t *testing.T) {
 	require.NoError(t, err)
 	assert.Positive(t, min(r.trine, r.messages, r.alltoallw, r.gemr2d, r.memcpy))
 	assert.Contains(t, []string{"shared", "messages"}, r.path)
+	for _, d := range allDuels(*size, 1) {
+		line, _, err := duelRow(t.Context(), dir, d)
+		require.NoError(t, err)
+		assert.Regexp(t, `( \| [0-9.e-]+){4} \|\n$`, line)
+	}
 }

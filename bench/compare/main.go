@@ -1,18 +1,20 @@
-// Compare times Trine's redistribution against MPI_Alltoallw and ScaLAPACK's
-// pdgemr2d on two ranks, and prints a Markdown table. It fails unless Trine, in
-// its default settings, beats both in every case. Run it from the top of the
-// repository:
+// Compare times Trine against the programs in bench/peers on two ranks, and prints
+// Markdown tables. It fails if Trine, in its default settings, misses a target. Run it
+// from the top of the repository:
 //
-//	make bench BENCHFLAGS='-size 512 -cases ad'
+//	make bench BENCHFLAGS='-size 512 -only redistribute -cases ad'
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/flavor"
@@ -22,8 +24,9 @@ import (
 var (
 	size     = flag.Int("size", 4096, "rows and columns of the matrix")
 	launches = flag.Int("launches", 9, "launches of each program")
-	repeats  = flag.Int("repeats", 9, "timed moves in each launch")
-	letters  = flag.String("cases", "abcdef", "the cases to run")
+	repeats  = flag.Int("repeats", 9, "timed repeats in each launch")
+	only     = flag.String("only", "", "run the benchmarks whose names match this `regexp`, such as redistribute or jacobi")
+	letters  = flag.String("cases", "abcdef", "the cases of redistribution to run")
 	timeout  = flag.Duration("timeout", 2*time.Minute, "limit for each launch")
 	root     = flag.String("root", ".", "the top of the repository")
 	out      = flag.String("out", filepath.Join("build", "bench-"+flavor.Tag), "directory for the programs")
@@ -51,12 +54,46 @@ func compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	chosen, err := regexp.Compile(*only)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
+	duels := slices.DeleteFunc(allDuels(*size, *repeats), func(d duel) bool { return !chosen.MatchString(d.name) })
+	if !chosen.MatchString("redistribute") {
+		if moves = nil; len(duels) == 0 {
+			return fmt.Errorf("-only %q matches no benchmark", *only)
+		}
+	}
 	dir, err := filepath.Abs(*out)
 	if err != nil {
 		return err
 	}
 	if err := build(ctx, dir); err != nil {
 		return err
+	}
+	fmt.Printf("On %d ranks of %s, in ms: medians of %d launches of %d repeats.\n", ranks, flavor.Name, *launches, *repeats)
+	return errors.Join(compareMoves(ctx, dir, moves), compareDuels(ctx, dir, duels))
+}
+
+func compareDuels(ctx context.Context, dir string, duels []duel) (missed error) {
+	for i, d := range duels {
+		line, met, err := duelRow(ctx, dir, d)
+		if err != nil {
+			return fmt.Errorf("%s: %w", d.name, err)
+		}
+		if i == 0 {
+			line = "\n" + duelHeading + line
+		}
+		if fmt.Print(line); !met {
+			missed = errors.Join(missed, fmt.Errorf("%s misses its target", d.name))
+		}
+	}
+	return missed
+}
+
+func compareMoves(ctx context.Context, dir string, moves []move) error {
+	if len(moves) == 0 {
+		return nil
 	}
 	var rows []row
 	for _, m := range moves {
@@ -67,8 +104,7 @@ func compare(ctx context.Context) error {
 		}
 		rows = append(rows, r)
 	}
-	fmt.Printf("%dx%[1]d float64 on %d ranks of %s, in ms: medians of %d launches of %d moves.\n\n%s",
-		*size, ranks, flavor.Name, *launches, *repeats, table(rows))
+	fmt.Printf("\nRedistribution of %dx%[1]d float64:\n\n%s", *size, table(rows))
 	return verdict(rows)
 }
 
@@ -77,8 +113,12 @@ func build(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	fortran, err := flavor.Fortran()
+	if err != nil {
+		return err
+	}
 	for _, args := range [][]string{
-		{"make", "-s", "-C", "bench/peers", "OUT=" + dir, "MPICC=" + cc, "SCALAPACK=-lscalapack-" + flavor.Tag, "alltoallw", "gemr2d", "copy"},
+		{"make", "-s", "-C", "bench/peers", "OUT=" + dir, "MPICC=" + cc, "MPIFORT=" + fortran, "SCALAPACK=-lscalapack-" + flavor.Tag, "alltoallw", "gemr2d", "copy", "jacobi"},
 		{"go", "build", "-tags", flavor.Tag, "-o", filepath.Join(dir, "trine"), "./cmd/trine"},
 	} {
 		cmd := exec.CommandContext(ctx, args[0], args[1:]...)

@@ -48,17 +48,24 @@ func measure(ctx context.Context, dir string, m move) (row, error) {
 		{&r.gemr2d, "gemr2d", peer, tuned},
 		{&r.memcpy, "copy", memcpy, tuned},
 	}
+	var err error
+	r.path, err = race(ctx, dir, entrants)
+	return r, err
+}
+
+// race sets each entrant's column, and returns the path that the first took.
+func race(ctx context.Context, dir string, entrants []entrant) (path string, err error) {
 	// Taking turns spreads a noisy spell over all entrants.
 	seconds := make([][]float64, len(entrants))
 	for range *launches {
 		for i, e := range entrants {
 			result, err := e.launch(ctx, dir)
 			if err != nil {
-				return r, fmt.Errorf("%s: %w", e.program, err)
+				return "", fmt.Errorf("%s: %w", e.program, err)
 			}
 			seconds[i] = append(seconds[i], result.Seconds)
-			if e.best == &r.trine {
-				r.path = result.Path
+			if i == 0 {
+				path = result.Path
 			}
 		}
 	}
@@ -67,7 +74,7 @@ func measure(ctx context.Context, dir string, m move) (row, error) {
 			*e.best = median
 		}
 	}
-	return r, nil
+	return path, nil
 }
 
 type result struct {

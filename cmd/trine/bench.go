@@ -1,7 +1,14 @@
 package main
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/timing"
+	"github.com/trine-hpc/trine/runtime"
 )
 
 func benchCommand() *cobra.Command {
@@ -13,6 +20,25 @@ func benchCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(benchRedistributeCommand())
+	cmd.AddCommand(benchRedistributeCommand(), benchJacobiCommand())
 	return cmd
+}
+
+// times reports a benchmark's repeats.
+type times struct {
+	Work    string  `json:"work"`
+	Ranks   int     `json:"ranks"`
+	Repeats int     `json:"repeats"`
+	Seconds float64 `json:"seconds"`
+	Min     float64 `json:"min_seconds"`
+	Max     float64 `json:"max_seconds"`
+}
+
+func timesOf(t *runtime.Team, work string, seconds []float64) times {
+	return times{work, t.Size(), len(seconds), timing.Median(seconds), slices.Min(seconds), slices.Max(seconds)}
+}
+
+func (r times) String() string {
+	return fmt.Sprintf("%s on %s, verified\nmedian  %v of %s (%v to %v)\n", r.Work, human.Count(r.Ranks, "rank", "ranks"),
+		duration(r.Seconds), human.Count(r.Repeats, "repeat", "repeats"), duration(r.Min), duration(r.Max))
 }

@@ -30,3 +30,12 @@ func TestBenchRedistributeAsStarted(t *testing.T) {
 func TestBenchRedistributeRefusesAMappingThatDoesNotFit(t *testing.T) {
 	trine(t, "bench", "redistribute", "-n", "3", "--shape", "4x4", "--from", "SERIAL", "--to", "(BLOCK)").fails(t, "the target")
 }
+
+func TestBenchJacobiVerifiesBothKernels(t *testing.T) {
+	for _, kernel := range []string{"go", "fortran"} {
+		o := trine(t, "bench", "jacobi", "-n", "4", "--size", "5", "--kernel", kernel, "--repeats", "2", "--json") // one rank is empty
+		r := object[times](t, o.succeeds(t), "seconds")
+		assert.True(t, r.Ranks == 4 && r.Repeats == 2 && r.Seconds > 0, "%+v", r)
+	}
+	trine(t, "bench", "jacobi", "--size", "5", "--kernel", "c").fails(t, "it must be go or fortran")
+}

@@ -30,3 +30,19 @@ func Median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
+
+// repeat times work that many times, after one run to warm up. Each follows an
+// untimed reset. Collective.
+func repeat(t *runtime.Team, repeats int, reset, work func() error) ([]float64, error) {
+	seconds := make([]float64, 1+repeats)
+	for i := range seconds {
+		err := reset()
+		if err == nil {
+			seconds[i], err = Slowest(t, work)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return seconds[1:], nil
+}
