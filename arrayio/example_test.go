@@ -1,6 +1,9 @@
 package arrayio_test
 
 import (
+	"errors"
+	"io/fs"
+
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -16,5 +19,24 @@ func Example() {
 		}
 		t.Printf("read %v\n", a)
 		return arrayio.Write("stiffness.npy", a)
+	})
+}
+
+// Carry on from the last checkpoint, if there is one, on any number of ranks.
+func ExampleRestore() {
+	runtime.Main(func(t *runtime.Team) error {
+		u, step := runtime.Must(runtime.NewArray[float64](t, layout.Dist(layout.Block), 1000)), 0
+		state := []arrayio.Item{arrayio.Array("u", u), arrayio.Scalar("step", &step)}
+		if err := arrayio.Restore(t, "run.ckpt", state...); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for step < 10 {
+			step++
+			u.Local().Fill(float64(step))
+			if err := arrayio.Save(t, "run.ckpt", state...); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
