@@ -55,6 +55,11 @@ func Init() error {
 	if library.ready.Load() {
 		return nil
 	}
+	if !flavor.MPICH {
+		// Opening a file would take a semaphore that is named after it, for all jobs
+		// and users of the host. One killed job could then block every later one.
+		setDefault("OMPI_MCA_sharedfp", "^sm")
+	}
 	if C.MPI_Initialized(&started); started != 0 {
 		C.MPI_Query_thread(&level)
 	} else {
