@@ -3,6 +3,7 @@ package global
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -136,10 +137,10 @@ func ToDense(a *runtime.Array[float64], rank int) (m *mat.Dense, err error) {
 // Collective.
 func FromMatrix(dst *runtime.Array[float64], m mat.Matrix, rank int) error {
 	return deal(begin("FromMatrix", 0, nil), inner(dst), rank, layout.RowMajor, func(shape []int) (v storage.View[float64], err error) {
-		dense, isDense := m.(*mat.Dense)
-		if m == nil || isDense && dense == nil {
+		if held := reflect.ValueOf(m); m == nil || held.Kind() == reflect.Pointer && held.IsNil() {
 			return v, errors.New("the matrix is nil")
 		}
+		dense, isDense := m.(*mat.Dense)
 		rows, columns := m.Dims()
 		switch {
 		case rows*columns == 0 && slices.Contains(shape, 0):

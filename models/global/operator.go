@@ -2,6 +2,7 @@ package global
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/trine-hpc/trine/mpi"
@@ -32,7 +33,8 @@ type rule[T runtime.Element] struct {
 //
 // Not collective.
 func NewOp[T runtime.Element](identity T, combine func(x, y T) T) Op[T] {
-	return func() rule[T] { return newRule("an operator", identity, combine) }
+	name := fmt.Sprint("an operator with identity ", identity) // all of it that ranks can compare
+	return func() rule[T] { return newRule(name, identity, combine) }
 }
 
 func newRule[T runtime.Element](name string, identity T, combine func(x, y T) T) rule[T] {
@@ -103,7 +105,7 @@ func Maximum[T Real]() rule[T] {
 	r.builtin, r.fold = mpi.Max, func(values []T) T {
 		best := lowest
 		for _, x := range values {
-			if !(x < best) { // seldom, so the loop is quick
+			if !(x < best) { //nolint:staticcheck // true for NaN too; and seldom, so the loop is quick
 				best = max(best, x)
 			}
 		}
@@ -120,7 +122,7 @@ func Minimum[T Real]() rule[T] {
 	r.builtin, r.fold = mpi.Min, func(values []T) T {
 		best := highest
 		for _, x := range values {
-			if !(x > best) {
+			if !(x > best) { //nolint:staticcheck // true for NaN too
 				best = min(best, x)
 			}
 		}

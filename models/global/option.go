@@ -76,7 +76,7 @@ func Along(axis int) Option {
 
 // Segments makes a [Scan] start afresh wherever flags changes its value.
 func Segments(flags *runtime.Array[bool]) Option {
-	return Option{segments, "Segments", func(o *operation) { o.on("the segments", inner(flags)).flags = inner(flags) }}
+	return Option{segments, "Segments", func(o *operation) { o.on("the array in Segments", inner(flags)).flags = inner(flags) }}
 }
 
 // Within limits a [ForAll] to a box of indices: one range for each axis, with a
@@ -102,13 +102,13 @@ func Pad[T runtime.Element](values *runtime.Array[T]) Option {
 // Shifts gives each line of a [CShift] or [EOShift] an amount of its own, which is
 // added to the common one. It has the source's shape without the shifted axis.
 func Shifts(amounts *runtime.Array[int64]) Option {
-	return Option{shifts, "Shifts", func(o *operation) { o.on("the shifts", inner(amounts)).shifts = inner(amounts) }}
+	return Option{shifts, "Shifts", func(o *operation) { o.on("the array in Shifts", inner(amounts)).shifts = inner(amounts) }}
 }
 
 // Boundaries gives each line of an [EOShift] a boundary of its own, in place of the
 // common one. It has the source's shape without the shifted axis.
 func Boundaries[T runtime.Element](values *runtime.Array[T]) Option {
-	return Option{boundaries, "Boundaries", func(o *operation) { o.on("the boundaries", inner(values)).filler = inner(values) }}
+	return Option{boundaries, "Boundaries", func(o *operation) { o.on("the array in Boundaries", inner(values)).filler = inner(values) }}
 }
 
 // fillerOf returns the array of Pad or Boundaries.

@@ -172,7 +172,7 @@ func countTrue(flags []bool) (n int) {
 }
 
 // same is ==, except that NaN is the same as NaN.
-func same[T runtime.Element](x, y T) bool { return x == y || x != x && y != y } //nolint:staticcheck // a test for NaN
+func same[T runtime.Element](x, y T) bool { return x == y || x != x && y != y }
 
 // Locate returns the index of the first element, in element order, that equals the
 // reduction of them all, or nil if there is none. With [Maximum] it is MAXLOC, with

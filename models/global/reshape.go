@@ -1,8 +1,6 @@
 package global
 
 import (
-	"slices"
-
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -16,8 +14,9 @@ func Transpose[T runtime.Element](dst, src *runtime.Array[T], order ...int) erro
 	o := begin("Transpose", 0, nil).on(source, inner(src)).on(target, inner(dst)).with("order %v", order)
 	return o.do(func() {
 		if len(order) == 0 {
-			for k := range src.Layout().Axes() {
-				order = slices.Insert(order, 0, k)
+			order = make([]int, src.Layout().Axes())
+			for k := range order {
+				order[k] = len(order) - 1 - k
 			}
 		}
 		requireOrder(inner(src), order)
