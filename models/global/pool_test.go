@@ -29,6 +29,7 @@ type program struct {
 type pooled interface {
 	verify(*program)
 	free()
+	mirrored
 }
 
 func newProgram(t *testing.T, team *runtime.Team, seed uint64) *program {
@@ -74,7 +75,8 @@ type variable[T runtime.Element] struct {
 	array *runtime.Array[T]
 	held  oracle.Case
 	shape []int
-	model []T // in element order
+	model []T  // in element order
+	fresh bool // the values have just been drawn
 }
 
 func (v *variable[T]) free() { v.array.Free() }
@@ -90,7 +92,7 @@ func (v *variable[T]) verify(p *program) {
 
 // publish stores the model in the array, without the code under test.
 func (v *variable[T]) publish(p *program) {
-	if p.team != nil {
+	if v.fresh = true; p.team != nil {
 		view := v.array.Local()
 		for local, index := range v.held.Elements(p.team.Rank()) {
 			view.Set(v.model[positionIn(v.shape, index)], local...)

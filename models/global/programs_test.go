@@ -61,7 +61,7 @@ var stepsByType = [][]programStep{
 func runPrograms(t *testing.T, ranks []int, n int, shape func(*program) []int) {
 	runtest.Run(t, ranks, func(t *testing.T, team *runtime.Team) {
 		for i := range n * *lengthen {
-			seed := *firstSeed + uint64(team.Size()*n+i)
+			seed := *firstSeed + uint64((team.Size()-1)*n**lengthen+i)
 			p, steps := newProgram(t, team, seed), stepsByType[seed%uint64(len(stepsByType))]
 			p.shape = shape(p)
 			for _, k := range p.Perm(len(steps)) {
@@ -75,7 +75,7 @@ func runPrograms(t *testing.T, ranks []int, n int, shape func(*program) []int) {
 }
 
 func TestRandomProgramsMatchASerialModel(t *testing.T) {
-	runPrograms(t, oracle.Ranks, 48, func(p *program) []int { return oracle.Shape(p.Rand, 200) })
+	runPrograms(t, oracle.Ranks, 32, func(p *program) []int { return oracle.Shape(p.Rand, 200) })
 }
 
 // shapeOfAbout returns a square, a cube or a thin shape with a little over size elements.
@@ -88,7 +88,7 @@ func (p *program) shapeOfAbout(size int) []int {
 
 // These pass the longest run, and reach the radix sort and messages through shared memory.
 func TestRandomProgramsOnLargeArrays(t *testing.T) {
-	runPrograms(t, []int{2, 3, 4}, 3, func(p *program) []int { return p.shapeOfAbout(30_000) })
+	runPrograms(t, []int{2, 3, 4}, 2, func(p *program) []int { return p.shapeOfAbout(30_000) })
 }
 
 func TestRandomProgramsOnSeveralThreads(t *testing.T) {

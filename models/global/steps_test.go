@@ -279,11 +279,15 @@ func transposeStep[T runtime.Element](p *program) {
 	order := p.Perm(len(p.shape))
 	given := order
 	if p.oneIn(3) {
-		given, order = nil, tabulate(len(order), func(k int) int { return len(order) - 1 - k })
+		given, order = order[:0], tabulate(len(order), func(k int) int { return len(order) - 1 - k })
 	}
 	p.note("order %v", given)
 	dst, src := pick[T](p, p.shape), pick[T](p, choose(p.shape, order))
+	lent := slices.Clone(given[:len(order)])
 	p.ok(global.Transpose(dst.Array, src.Array, given...))
+	if !slices.Equal(lent, given[:len(order)]) {
+		p.fail("Transpose wrote to the memory of its order")
+	}
 	x, want := src.values(), make([]T, len(dst.at))
 	for i, at := range inOrder(p.shape, order) {
 		want[at] = x[i]
@@ -343,12 +347,12 @@ func scheduleStep[T runtime.Element](p *program, operators []operator[T]) {
 	s, positions, flags := p.schedule(pick[int32](p, shapes[0]), shapes[1])
 	for range 2 {
 		table, list := pick[T](p, shapes[0]), pick[T](p, shapes[1])
-		if p.oneIn(2) {
+		if p.oneIn(3) {
 			p.note("Gather")
 			p.ok(global.Gather(list.Array, table.Array, s))
 			list.expect(choose(table.values(), positions), flags)
 		} else {
-			o := anOperator(p, operators)
+			o := anOperator(p, oneOf(p, operators, orderedOperators[T]()[1:])) // only Last shows the order
 			table.draw(p, o.tame)
 			x, want := list.draw(p, o.tame).values(), table.values()
 			p.ok(global.Scatter(table.Array, list.Array, s, o.op))
