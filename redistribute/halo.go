@@ -129,10 +129,8 @@ func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | u
 		}
 		return nil
 	})
-	for k := 0; err == nil && k < l.Axes(); k++ {
-		wide, s := withShadows(v, k), l.Shadow(k)
-		wide.Slice(k, -s.Low, 0, 1).Fill(0)
-		wide.Slice(k, v.Extent(k), v.Extent(k)+s.High, 1).Fill(0)
+	if err == nil {
+		v.ClearShadows()
 	}
 	return err
 }

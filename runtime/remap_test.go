@@ -91,20 +91,24 @@ func TestRealignMovesOnlyTheNamedArray(t *testing.T) {
 
 func TestAlignmentKeepsNothingAlive(t *testing.T) {
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
-		root := labels(team, line, 8)
-		aligned := func() *runtime.Array[int64] {
-			a := labels(team, line, 8)
+		const n = 10_000 // enough for shared memory
+		root := labels(team, line, n)
+		aligned := func(m layout.Mapping) *runtime.Array[int64] {
+			a := labels(team, m, n)
 			require.NoError(t, a.Realign(root))
 			return a
 		}
-		dropped, freed, kept := weak.Make(aligned()), aligned(), aligned()
+		dropped, freed, kept := weak.Make(aligned(line)), aligned(line), aligned(line)
+		view, first := freed.Local(), freed.Local().At(0)
 		if team.Rank() == 1 {
 			goruntime.GC()
 			assert.Nil(t, dropped.Value())
 			freed.Free()
 		}
+		aligned(line.Shadow(1)) // which could not follow
 		require.NoError(t, root.Redistribute(dealt))
-		requireWith(t, kept, root.Layout(), itself, itself)
+		assert.True(t, kept.Layout().SameOwners(root.Layout()))
+		assert.True(t, team.Rank() == 1 || view.At(0) == first, "a view keeps its values")
 		_, err := freed.Section(layout.All)
 		assert.ErrorContains(t, err, "has been freed")
 	})
@@ -134,6 +138,7 @@ func TestARefusedRemappingMovesNothing(t *testing.T) {
 
 		var resident *runtime.Array[int64]
 		require.NoError(t, team.RunTasks(runtime.Task{Name: "all", Ranks: []int{1, 0}, Body: func(task *runtime.Team) error {
+			assert.ErrorContains(t, global.Fill(a, 0), "reach its arrays with Array.Resident")
 			resident = runtime.Must(a.Resident(task))
 			assert.ErrorContains(t, resident.Redistribute(line), "is lent to")
 			return nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/oracle"
 	"github.com/trine-hpc/trine/internal/relaunch"
+	teams "github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -129,7 +130,7 @@ func TestAFailedTaskStrandsNoRank(t *testing.T) {
 			{onRank(2, rest, bare), sea + "rank 5: runtime.Transfer: the ranks disagree: " +
 				`rank 5 is at runtime.Transfer over the parent of its team but rank 3 is at the end of task "sea"`, runtime.ErrMismatch},
 			{onRank(2, sum, bare), sea, runtime.ErrMismatch},
-			{func(*runtime.Team) error { return sum(team) }, sea + "runtime.NewArray: the team is", mpi.ErrConcurrent},
+			{func(*runtime.Team) error { return sum(team) }, sea + "runtime.NewArray: the team is running tasks", teams.ErrRunningTasks},
 			{func(task *runtime.Team) error {
 				return fmt.Errorf("reading: %w", task.Agree(onRank(2, fail, rest)(task)))
 			}, sea + "rank 3: reading: no data: EOF", io.EOF},

@@ -234,6 +234,16 @@ func (v View[T]) Fill(value T) {
 	fill(v.data, v.origin, axes, value)
 }
 
+// ClearShadows sets every shadow cell to zero.
+func (v View[T]) ClearShadows() {
+	var zero T
+	for k, a := range v.axes {
+		v.Slice(k, -a.shadow.Low, 0, 1).Fill(zero)
+		v.Slice(k, a.extent, a.extent+a.shadow.High, 1).Fill(zero)
+		v = v.Slice(k, -a.shadow.Low, a.extent+a.shadow.High, 1) // so that later axes take in the corners
+	}
+}
+
 func fill[T Element](data []T, offset int, axes []axis, value T) {
 	if len(axes) == 0 {
 		data[offset] = value

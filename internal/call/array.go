@@ -105,6 +105,12 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	if err == nil && s.Intent.Read() && s.reason != "" {
 		err = redistribute.Copy(c.team.Mover(), s.View, declared, s.actual.View(), s.actual.Layout())
 	}
+	if s.shadowed && s.reason == "" {
+		s.actual.MarkShadows(s.Intent.Read())
+	}
+	if s.Dummy != nil {
+		s.Dummy.MarkShadows(s.shadowed && s.Intent.Read())
+	}
 	if err == nil && s.Intent.Read() && s.shadowed {
 		err = redistribute.FillShadows(c.team.Mover(), s.View, declared)
 	}
@@ -162,6 +168,9 @@ func (s *Array[T]) release() {
 		dist.Return(s.View)
 	}
 	if s.Dummy != nil {
+		if s.shadowed && s.reason == "" {
+			s.actual.MarkShadows(s.Dummy.ShadowsFilled())
+		}
 		s.Dummy.Free()
 		s.actual.Pin(-1)
 	}

@@ -29,6 +29,7 @@ type Array[T storage.Element] struct {
 	uneven bool               // some rank's view may have no strides
 	lent   bool               // the memory is not this array's to free
 	freed  bool
+	filled bool  // the shadows hold copies of elements
 	dummy  bool  // it stands for another array, inside a GLOBAL procedure or a task
 	loans  int   // of its elements to calls in progress
 	moves  int   // remappings so far; of a section or a dummy, those that it knows of
@@ -94,6 +95,12 @@ func (a *Array[T]) Number() int {
 	return a.number
 }
 
+// MarkShadows records whether the shadows hold copies of elements, alike on all ranks.
+func (a *Array[T]) MarkShadows(filled bool) { a.filled = filled }
+
+// ShadowsFilled returns what MarkShadows recorded.
+func (a *Array[T]) ShadowsFilled() bool { return a.filled }
+
 // Free returns this rank's memory.
 func (a *Array[T]) Free() {
 	if !a.lent {
@@ -113,7 +120,7 @@ func (a *Array[T]) Usable(t *team.Team) error {
 	case base.dummy && base.moves != base.owner.moves:
 		return errors.New("the array that it stands for has been remapped since")
 	case a.team != t:
-		return errors.New("the array belongs to another team")
+		return errors.New("the array belongs to another team; bring it here with runtime.Transfer, or in a task with Array.Resident")
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package dist
 import (
 	"errors"
 	"fmt"
+	goruntime "runtime"
 	"slices"
 	"weak"
 
@@ -23,8 +24,9 @@ type Movable interface {
 	Hash(agree.Hash) agree.Hash
 	Describe() string
 	Number() int
-	Free()
 
+	// abandon makes it unusable, but leaves its memory to any views of it.
+	abandon()
 	// anchor returns the node of what owns the elements, and where they lie in it.
 	// It is nil for a dummy, which never moves.
 	anchor() (*Node, []layout.Subscript)
@@ -56,6 +58,8 @@ func (a *Array[T]) anchor() (*Node, []layout.Subscript) {
 	return a.owner.node, a.region
 }
 
+func (a *Array[T]) abandon() { a.view, a.freed = storage.View[T]{}, true }
+
 func (a *Array[T]) fixed() error {
 	switch {
 	case a.parent != nil:
@@ -83,6 +87,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 		if err == nil {
 			// Views of the old memory may live on, so it is left to the collector.
 			a.layout, a.view, a.lent, a.moves = l, view, a.lent && !fresh, a.moves+1
+			a.filled = a.filled && stays
 		}
 		return err
 	}, err
@@ -109,7 +114,7 @@ func (t template) Usable(by *team.Team) error          { return t.a.Usable(by) }
 func (t template) Hash(h agree.Hash) agree.Hash        { return t.a.Hash(h) }
 func (t template) Describe() string                    { return fmt.Sprintf("the template %v", t.a.layout) }
 func (t template) Number() int                         { return t.a.number }
-func (t template) Free()                               {}
+func (t template) abandon()                            {}
 func (t template) anchor() (*Node, []layout.Subscript) { return t.a.anchor() }
 func (t template) fixed() error                        { return nil }
 
@@ -144,27 +149,37 @@ func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping
 // Redistribute gives a a new mapping, and moves what is aligned with it. Collective.
 func Redistribute(op string, a Movable, m layout.Mapping) error {
 	return remap(op, a, 0, func() (layout.Mapping, error) { return m, nil }, func(node *Node, l *layout.Layout) error {
-		followers, err := node.census()
+		err := node.redistribute(op, l)
 		if err != nil {
-			return err
-		}
-		moves := make([]func() error, 1+len(followers))
-		moves[0], err = a.prepare(l)
-		for i := 0; err == nil && i < len(followers); i++ {
-			f := followers[i]
-			var aligned *layout.Layout
-			if aligned, err = layout.New(keeping(f.self.Layout(), l, f.subscripts), l.Ranks(), f.self.Layout().Shape()...); err == nil {
-				moves[1+i], err = f.self.prepare(aligned)
-			}
-			if err != nil {
-				err = fmt.Errorf("%s is aligned with it and cannot follow: %w", f.self.Describe(), err)
-			}
-		}
-		if err = carry(op, a.Team(), moves, err); err == nil {
-			node.leave()
+			// The obstacle may be an array that the program has dropped.
+			goruntime.GC()
+			err = node.redistribute(op, l)
 		}
 		return err
 	})
+}
+
+func (n *Node) redistribute(op string, l *layout.Layout) error {
+	followers, err := n.census()
+	if err != nil {
+		return err
+	}
+	moves := make([]func() error, 1+len(followers))
+	moves[0], err = n.self.prepare(l)
+	for i := 0; err == nil && i < len(followers); i++ {
+		f := followers[i]
+		var aligned *layout.Layout
+		if aligned, err = layout.New(keeping(f.self.Layout(), l, f.subscripts), l.Ranks(), f.self.Layout().Shape()...); err == nil {
+			moves[1+i], err = f.self.prepare(aligned)
+		}
+		if err != nil {
+			err = fmt.Errorf("%s is aligned with it and cannot follow: %w", f.self.Describe(), err)
+		}
+	}
+	if err = carry(op, n.self.Team(), moves, err); err == nil {
+		n.leave()
+	}
+	return err
 }
 
 // Realign aligns a with target, now and whenever that is redistributed. Collective.
@@ -280,7 +295,7 @@ func (n *Node) living() (nodes []*Node) {
 }
 
 // census returns the followers that exist on all ranks, whose collectors do not
-// run in step. One that any rank has dropped or freed is freed on all. Collective.
+// run in step. One that any rank has dropped or freed is abandoned on all. Collective.
 func (n *Node) census() (nodes []*Node, err error) {
 	t, here := n.self.Team(), map[int]*Node{}
 	var numbers []int
@@ -307,7 +322,7 @@ func (n *Node) census() (nodes []*Node, err error) {
 		}
 	}
 	for _, f := range here {
-		f.self.Free()
+		f.self.abandon()
 	}
 	return nodes, nil
 }

@@ -54,6 +54,8 @@ func Create(path string) (*Pending, error) {
 		}
 		_ = old.Close() // it is unchanged
 		path = target
+	} else if target, err := os.Readlink(path); err == nil {
+		return nil, fmt.Errorf("it is a symbolic link to %s, which does not exist; create that file, or name it instead", target)
 	}
 	f, err := begin(path)
 	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {

@@ -49,3 +49,9 @@ func TestRivalWritersAllSucceed(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, left, 1)
 }
+
+func TestALinkToNothingIsNotReplaced(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a")
+	require.NoError(t, os.Symlink("elsewhere", path))
+	assert.ErrorContains(t, Write(path, nil), "a symbolic link to elsewhere, which does not exist")
+}

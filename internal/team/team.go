@@ -160,6 +160,9 @@ func (t *Team) NextArray() int {
 // Calls returns the settings for procedure calls. Change them inside an operation.
 func (t *Team) Calls() *Calls { return &t.calls }
 
+// ErrRunningTasks refuses an operation on a team that waits for its tasks.
+var ErrRunningTasks = errors.New("the team is running tasks, which have teams of their own; reach its arrays with Array.Resident or runtime.Transfer")
+
 // Enter begins a GLOBAL operation, and Leave ends it. A refusal involves no
 // other rank, since they may be anywhere.
 func (t *Team) Enter() error {
@@ -173,6 +176,9 @@ func (t *Team) Enter() error {
 		return errors.New("the team has been closed")
 	}
 	if !t.busy.CompareAndSwap(false, true) {
+		if t.tasking.running.Load() != nil {
+			return ErrRunningTasks
+		}
 		return fmt.Errorf("the team is %w, or by the operation that called this code; a team runs one operation at a time", mpi.ErrConcurrent)
 	}
 	return nil

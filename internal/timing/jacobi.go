@@ -24,8 +24,13 @@ func GoSweep(v, u *grid) error {
 	return global.ForAll(v, func(out []float64, r *global.Run) {
 		up, down := global.Read(r, u, -1, 0)[:len(out)], global.Read(r, u, 1, 0)[:len(out)]
 		left, right := global.Read(r, u, 0, -1)[:len(out)], global.Read(r, u, 0, 1)[:len(out)]
-		for i := range out {
-			out[i] = 0.25 * ((up[i] + down[i]) + (left[i] + right[i]))
+		mean := func(i int) float64 { return 0.25 * ((up[i] + down[i]) + (left[i] + right[i])) }
+		i := 0
+		for ; i < len(out)-3; i += 4 { // Go does not unroll loops itself
+			out[i], out[i+1], out[i+2], out[i+3] = mean(i), mean(i+1), mean(i+2), mean(i+3)
+		}
+		for ; i < len(out); i++ {
+			out[i] = mean(i)
 		}
 	}, global.Stencil(u))
 }

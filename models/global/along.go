@@ -31,7 +31,7 @@ func walkLines[T, R runtime.Element](o *operation, dst *dist.Array[R], src *dist
 
 // perLine has visit combine each run into the results of its lines, and then
 // combines the ranks' results. Collective.
-func perLine[T, R runtime.Element](w lineWalk[T], rule rule[R], visit func(results []R, r *Run)) *dist.Array[R] {
+func perLine[T, R runtime.Element](w lineWalk[T], rule Rule[R], visit func(results []R, r *Run)) *dist.Array[R] {
 	require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
 	partial := temporary[R](w.o, w.lines)
 	mine := elements(partial)
@@ -49,7 +49,7 @@ func perLine[T, R runtime.Element](w lineWalk[T], rule rule[R], visit func(resul
 }
 
 // combineAmong is an allreduce among some ranks, up and down a binomial tree.
-func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule rule[T]) {
+func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule Rule[T]) {
 	me, theirs, gap := slices.Index(ranks, o.comm.Rank()), make([]T, len(values)), 1
 	for ; gap < len(ranks) && me&gap == 0; gap *= 2 {
 		if me+gap < len(ranks) {
@@ -68,7 +68,7 @@ func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule
 	}
 }
 
-func (w lineWalk[T]) reduce(rule rule[T]) *dist.Array[T] {
+func (w lineWalk[T]) reduce(rule Rule[T]) *dist.Array[T] {
 	return perLine(w, rule, func(results []T, r *Run) {
 		if values := w.values.of(r); len(results) == 1 {
 			results[0] = rule.combine(results[0], rule.fold(values))

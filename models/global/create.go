@@ -3,6 +3,7 @@ package global
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -45,8 +46,16 @@ func FromFunc[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int,
 			for k := range index {
 				indices[k] = r.Indices(k)
 			}
+			// Most axes have one index for the whole run.
+			var room [layout.MaxAxes]int
+			varying := room[:0]
+			for k := range index {
+				if index[k] = indices[k][0]; slices.ContainsFunc(indices[k], func(i int) bool { return i != index[k] }) {
+					varying = append(varying, k)
+				}
+			}
 			for i := range out {
-				for k := range index {
+				for _, k := range varying {
 					index[k] = indices[k][i]
 				}
 				out[i] = f(index)

@@ -68,6 +68,9 @@ func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bo
 		assign(o, moved, a)
 		a = moved
 	}
+	if stencil {
+		a.MarkShadows(true) // alike on all ranks, whichever of them copy it
+	}
 	if raw.Overlap(raw.Cast[byte](a.View().Data()), target) {
 		a = apart(o, a, a)
 	}
@@ -197,7 +200,10 @@ func Read[T runtime.Element](r *Run, a *runtime.Array[T], offsets ...int) []T {
 		}
 		at := r.offsets[in.track] + r.skip
 		for k, offset := range offsets {
-			if len(offsets) != len(r.axes) || offset < -in.reach[k].Low || offset > in.reach[k].High {
+			if len(offsets) != len(r.axes) {
+				panic(fmt.Sprintf("global.Read: the offsets are %v; give one for each axis of %v, or none", slices.Clone(offsets), a))
+			}
+			if offset < -in.reach[k].Low || offset > in.reach[k].High {
 				panic(fmt.Sprintf("global.Read: the offsets %v are not within the shadows %v; give the array wider ones, and name it in Stencil",
 					slices.Clone(offsets), in.reach[:len(r.axes)]))
 			}

@@ -82,14 +82,7 @@ func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm flo
 		_, exponent := math.Frexp(norm)
 		scale := math.Ldexp(1, -max(exponent, -1000))
 		norm = reduce(o, w, Add[float64](), func(r *Run) []float64 {
-			sizes := magnitudes(room(r), x.of(r))
-			for i, x := range sizes {
-				if x *= scale; p == 2 {
-					x *= x
-				}
-				sizes[i] = x
-			}
-			return sizes
+			return powers(magnitudes(room(r), x.of(r)), scale, p == 2)
 		})
 		if p == 2 {
 			norm = math.Sqrt(norm)
@@ -97,6 +90,17 @@ func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm flo
 		norm /= scale
 	})
 	return norm, err
+}
+
+// powers scales the sizes, and squares them if asked.
+func powers(sizes []float64, scale float64, squared bool) []float64 {
+	for i, x := range sizes {
+		if x *= scale; squared {
+			x *= x
+		}
+		sizes[i] = x
+	}
+	return sizes
 }
 
 // magnitudes sets sizes to the absolute values, and returns it.

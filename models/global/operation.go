@@ -2,6 +2,7 @@ package global
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -51,6 +52,8 @@ func begin(name string, allowed optionKind, options []Option) *operation {
 	for _, option := range options {
 		switch {
 		case option.kind == 0:
+		case option.kind == along && allowed&along == 0:
+			o.err = errors.New("it does not take the option Along; for each line's reduction, use ReduceAlong or LocateAlong")
 		case option.kind&allowed == 0:
 			o.err = fmt.Errorf("it does not take the option %s", option.name)
 		case o.has(option.kind) && option.kind != using:

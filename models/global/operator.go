@@ -10,12 +10,13 @@ import (
 )
 
 // An Op combines two elements, in a reduction, a [Scan] or a [Scatter]. Pass [Add],
-// [Maximum] and the others without calling them; the compiler works out the type.
+// [Maximum] and the others without calling them; in a call, the compiler works out T.
 //
 //	product, err := global.Reduce(a, global.Multiply)
-type Op[T runtime.Element] func() rule[T]
+type Op[T runtime.Element] func() Rule[T]
 
-type rule[T runtime.Element] struct {
+// A Rule is what an [Op] returns. Programs need not name it.
+type Rule[T runtime.Element] struct {
 	name     string
 	combine  func(x, y T) T
 	identity T
@@ -34,11 +35,11 @@ type rule[T runtime.Element] struct {
 // Not collective.
 func NewOp[T runtime.Element](identity T, combine func(x, y T) T) Op[T] {
 	name := fmt.Sprint("an operator with identity ", identity) // all of it that ranks can compare
-	return func() rule[T] { return newRule(name, identity, combine) }
+	return func() Rule[T] { return newRule(name, identity, combine) }
 }
 
-func newRule[T runtime.Element](name string, identity T, combine func(x, y T) T) rule[T] {
-	return rule[T]{
+func newRule[T runtime.Element](name string, identity T, combine func(x, y T) T) Rule[T] {
+	return Rule[T]{
 		name: name, combine: combine, identity: identity, empty: identity,
 		fold: func(values []T) T {
 			result := identity
@@ -56,7 +57,7 @@ func newRule[T runtime.Element](name string, identity T, combine func(x, y T) T)
 }
 
 // ruleOf also has the ranks agree on the operator.
-func ruleOf[T runtime.Element](o *operation, op Op[T]) (r rule[T]) {
+func ruleOf[T runtime.Element](o *operation, op Op[T]) (r Rule[T]) {
 	if op != nil {
 		r = op()
 	}
@@ -67,7 +68,7 @@ func ruleOf[T runtime.Element](o *operation, op Op[T]) (r rule[T]) {
 }
 
 // Add is the [Op] of SUM. Integers wrap round, as in Go.
-func Add[T Number]() rule[T] {
+func Add[T Number]() Rule[T] {
 	r := newRule("Add", 0, func(x, y T) T { return x + y })
 	r.builtin, r.fold = mpi.Sum, total
 	r.merge = func(into, values []T) {
@@ -94,11 +95,11 @@ func total[T Number](terms []T) T {
 }
 
 // Multiply is the [Op] of PRODUCT.
-func Multiply[T Number]() rule[T] { return newRule("Multiply", 1, func(x, y T) T { return x * y }) }
+func Multiply[T Number]() Rule[T] { return newRule("Multiply", 1, func(x, y T) T { return x * y }) }
 
 // Maximum is the [Op] of MAXVAL, except that any NaN gives NaN. When nothing
 // contributes it gives the lowest finite value of the type, as in Fortran.
-func Maximum[T Real]() rule[T] {
+func Maximum[T Real]() Rule[T] {
 	lowest, _ := limits[T](true)
 	r := newRule("Maximum", lowest, func(x, y T) T { return max(x, y) })
 	r.empty, _ = limits[T](false)
@@ -115,7 +116,7 @@ func Maximum[T Real]() rule[T] {
 }
 
 // Minimum is the [Op] of MINVAL: see [Maximum].
-func Minimum[T Real]() rule[T] {
+func Minimum[T Real]() Rule[T] {
 	_, highest := limits[T](true)
 	r := newRule("Minimum", highest, func(x, y T) T { return min(x, y) })
 	_, r.empty = limits[T](false)
@@ -151,44 +152,44 @@ func limits[T Real](infinite bool) (lowest, highest T) {
 }
 
 // And is the [Op] of ALL and, bit by bit, of IALL.
-func And[T Bits]() rule[T] {
+func And[T Bits]() Rule[T] {
 	return logic[T]("And", mpi.And, -1, func(x, y int64) int64 { return x & y })
 }
 
 // Or is the [Op] of ANY and, bit by bit, of IANY.
-func Or[T Bits]() rule[T] { return logic[T]("Or", mpi.Or, 0, func(x, y int64) int64 { return x | y }) }
+func Or[T Bits]() Rule[T] { return logic[T]("Or", mpi.Or, 0, func(x, y int64) int64 { return x | y }) }
 
 // Xor is the [Op] of PARITY and, bit by bit, of IPARITY.
-func Xor[T Bits]() rule[T] { return logic[T]("Xor", 0, 0, func(x, y int64) int64 { return x ^ y }) }
+func Xor[T Bits]() Rule[T] { return logic[T]("Xor", 0, 0, func(x, y int64) int64 { return x ^ y }) }
 
-func logic[T Bits](name string, builtin mpi.Op, identity int64, f func(x, y int64) int64) (r rule[T]) {
+func logic[T Bits](name string, builtin mpi.Op, identity int64, f func(x, y int64) int64) (r Rule[T]) {
 	switch p := any(&r).(type) {
-	case *rule[bool]:
+	case *Rule[bool]:
 		both, one := f(1, 1) != 0, f(0, 1) != 0
 		*p = newRule(name, identity != 0, func(x, y bool) bool { return x && y && both || x != y && one })
-	case *rule[int32]:
+	case *Rule[int32]:
 		*p = bitwise[int32](name, identity, f)
-	case *rule[int64]:
+	case *Rule[int64]:
 		*p = bitwise[int64](name, identity, f)
-	case *rule[uint8]:
+	case *Rule[uint8]:
 		*p = bitwise[uint8](name, identity, f)
 	}
 	r.builtin = builtin
 	return r
 }
 
-func bitwise[T int32 | int64 | uint8](name string, identity int64, f func(x, y int64) int64) rule[T] {
+func bitwise[T int32 | int64 | uint8](name string, identity int64, f func(x, y int64) int64) Rule[T] {
 	return newRule(name, T(identity), func(x, y T) T { return T(f(int64(x), int64(y))) })
 }
 
 // First is the [Op] that keeps the earlier element: in a [Scan], HPF's COPY.
 // When nothing contributes it gives zero.
-func First[T runtime.Element]() rule[T] {
-	return rule[T]{name: "First", ordered: true, combine: func(x, _ T) T { return x }}
+func First[T runtime.Element]() Rule[T] {
+	return Rule[T]{name: "First", ordered: true, combine: func(x, _ T) T { return x }}
 }
 
 // Last is the [Op] that keeps the later element: in a [Scatter], HPF's COPY and
 // Fortran's a(index) = values. When nothing contributes it gives zero.
-func Last[T runtime.Element]() rule[T] {
-	return rule[T]{name: "Last", ordered: true, combine: func(_, y T) T { return y }}
+func Last[T runtime.Element]() Rule[T] {
+	return Rule[T]{name: "Last", ordered: true, combine: func(_, y T) T { return y }}
 }

@@ -37,7 +37,7 @@ func (c *cascade[T]) add(x T, combine func(x, y T) T) {
 }
 
 // reduce combines the terms of all runs, over the team. Collective.
-func reduce[T runtime.Element](o *operation, w *walk, rule rule[T], terms func(*Run) []T) T {
+func reduce[T runtime.Element](o *operation, w *walk, rule Rule[T], terms func(*Run) []T) T {
 	require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
 	require(!o.has(exactly) || rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
 	if sum, floating := exactSum(o, w, terms); floating {
@@ -60,7 +60,7 @@ func reduce[T runtime.Element](o *operation, w *walk, rule rule[T], terms func(*
 	return result
 }
 
-func allreduce[T runtime.Element](o *operation, mine T, rule rule[T]) T {
+func allreduce[T runtime.Element](o *operation, mine T, rule Rule[T]) T {
 	values := []T{mine}
 	if rule.builtin != 0 {
 		check(mpi.Allreduce(o.comm, values, rule.builtin))

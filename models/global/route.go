@@ -56,10 +56,11 @@ func newRoute(o *operation, home, table *layout.Layout, positions []int64) *rout
 		next[rank+1] = next[rank] + n
 	}
 	wanted, latest, first := make([]int, len(requests)), make([]int, len(requests)), 0
+	places := positionsIn(o, home)
 	for _, request := range requests {
 		slot, last := next[request.Key], links[request.Load]
 		next[request.Key]++
-		wanted[slot], latest[slot] = int(last.Key), positionOf(o.part(home), int(last.Load))
+		wanted[slot], latest[slot] = int(last.Key), places[last.Load]
 		for ; first <= int(request.Load); first++ {
 			r.slots[links[first].Load] = slot
 		}
@@ -100,15 +101,13 @@ func (r *route) accept(o *operation, wanted, latest []int) {
 	}
 }
 
-// positionOf returns the place in element order of a part's n-th element.
-func positionOf(part layout.Part, n int) (position int) {
-	for k, stride := 0, 1; k < part.Layout().Axes(); k++ {
-		held := part.Indices(k)
-		extent := held.Len()
-		position += held.Global(n%extent) * stride
-		n, stride = n/extent, stride*part.Layout().Extent(k)
-	}
-	return position
+// positionsIn returns the place in element order of each of this rank's elements of
+// a column-major layout.
+func positionsIn(o *operation, l *layout.Layout) []int {
+	w := newWalk(o, l)
+	positions := make([]int, w.part.Size())
+	w.each(func(r *Run) { copy(positions[r.start:], r.positions()) })
+	return positions
 }
 
 // swap sends each rank its share of out, and receives in, whose shares are known.
@@ -173,7 +172,7 @@ func gather[T runtime.Element](o *operation, r *route, dst, table *dist.Array[T]
 }
 
 // scatter combines the linked elements of src into the table. Collective.
-func scatter[T runtime.Element](o *operation, r *route, table, src *dist.Array[T], rule rule[T]) {
+func scatter[T runtime.Element](o *operation, r *route, table, src *dist.Array[T], rule Rule[T]) {
 	sent, got := room[T](o, sum(r.asked)), room[T](o, len(r.offsets))
 	fill(sent, rule.identity)
 	for i, x := range elements(fetch(o, src, r.home, inOnePiece)) {

@@ -42,7 +42,7 @@ func unshared[T, S runtime.Element](o *operation, a *dist.Array[S], dst *dist.Ar
 }
 
 type scanner[T runtime.Element] struct {
-	rule[T]
+	rule                Rule[T]
 	exclusive, backward bool
 	values              []T
 	mask, flags         []bool // or nil
@@ -57,7 +57,7 @@ type carry[T runtime.Element] struct {
 
 func (s *scanner[T]) add(c carry[T], x T) carry[T] {
 	if c.some {
-		x = s.combine(c.value, x)
+		x = s.rule.combine(c.value, x)
 	}
 	return carry[T]{x, true, c.flag}
 }
@@ -68,12 +68,16 @@ func (s *scanner[T]) scan(out []T, lo, hi int, c carry[T]) carry[T] {
 	if s.backward {
 		i, step = hi-1, -1
 	}
-	for ; i >= lo && i < hi; i += step {
+	for plain := s.mask == nil && s.flags == nil; i >= lo && i < hi; i += step {
+		if plain && c.some {
+			c.value = s.proceed(out, i, step, lo, hi, c.value)
+			break
+		}
 		if s.flags != nil && s.flags[i] != c.flag {
 			c.some, c.flag = false, s.flags[i]
 		}
 		if !c.some {
-			c.value = s.empty
+			c.value = s.rule.empty
 		}
 		result := c.value
 		if s.mask == nil || s.mask[i] {
@@ -87,6 +91,20 @@ func (s *scanner[T]) scan(out []T, lo, hi int, c carry[T]) carry[T] {
 		}
 	}
 	return c
+}
+
+// proceed is scan's loop for a carry that has a value, with no mask or segments.
+func (s *scanner[T]) proceed(out []T, i, step, lo, hi int, sum T) T {
+	combine, values, exclusive := s.rule.combine, s.values, s.exclusive
+	for ; i >= lo && i < hi; i += step {
+		before := sum
+		if sum = combine(sum, values[i]); out != nil && exclusive {
+			out[i] = before
+		} else if out != nil {
+			out[i] = sum
+		}
+	}
+	return sum
 }
 
 // carryIn returns the carry from the ranks that hold the earlier part of this

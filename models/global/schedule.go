@@ -70,7 +70,7 @@ func positionsOf(o *operation, home *layout.Layout, indices []*runtime.Array[int
 				continue
 			}
 			if positions[i] = positions[i]*int64(bound) + index; index < 0 || index >= int64(bound) {
-				at := indexAt(make([]int, home.Axes()), positionOf(o.part(home), i), home)
+				at := indexAt(make([]int, home.Axes()), positionsIn(o, home)[i], home)
 				err = fmt.Errorf("element %v of index array %d is %d, outside an extent of %d; indices count from 0", at, k, index, bound)
 			}
 		}

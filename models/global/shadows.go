@@ -1,11 +1,11 @@
 package global
 
 import (
+	"errors"
 	"fmt"
 	"sort"
 
 	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
@@ -33,26 +33,29 @@ func FillShadows[T runtime.Element](a *runtime.Array[T]) error {
 	o := begin("FillShadows", 0, nil).on(subject, inner(a))
 	return o.do(func() {
 		requireShadows(inner(a))
+		inner(a).MarkShadows(true)
 		check(redistribute.FillShadows(o.team.Mover(), a.Local(), a.Layout()))
 	})
 }
 
 // An Exchange is the filling of shadows, begun by [StartShadows].
 type Exchange struct {
-	team  *team.Team
-	inner *redistribute.Exchange
+	array  array
+	layout *layout.Layout // at the start
+	inner  *redistribute.Exchange
 }
 
 // StartShadows begins [FillShadows], and [Exchange.Wait] completes it. The shadows
 // get the values that the elements have now, so meanwhile the program may do
-// anything but use those shadows.
+// anything but use those shadows or remap the array.
 //
 // Collective.
 func StartShadows[T runtime.Element](a *runtime.Array[T]) (e *Exchange, err error) {
 	o := begin("StartShadows", 0, nil).on(subject, inner(a))
 	err = o.do(func() {
 		requireShadows(inner(a))
-		e = &Exchange{o.team, must(redistribute.StartShadows(o.team.Mover(), a.Local(), a.Layout()))}
+		inner(a).MarkShadows(true)
+		e = &Exchange{inner(a), a.Layout(), must(redistribute.StartShadows(o.team.Mover(), a.Local(), a.Layout()))}
 	})
 	return e, err
 }
@@ -61,13 +64,16 @@ func StartShadows[T runtime.Element](a *runtime.Array[T]) (e *Exchange, err erro
 //
 // Collective, but a rank waits only for its neighbours.
 func (e *Exchange) Wait() error {
-	if e == nil {
+	if e == nil || e.inner == nil {
 		return nil
 	}
-	err := e.team.Enter()
+	t := e.array.Team()
+	err := t.Enter()
 	if err == nil {
-		defer e.team.Leave()
-		err = e.inner.Wait()
+		defer t.Leave()
+		if err, e.inner = e.inner.Wait(), nil; err == nil && e.array.Layout() != e.layout {
+			err = errors.New("the array has been remapped since StartShadows, so its shadows are not filled")
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("Exchange.Wait: %w", err)
@@ -78,12 +84,26 @@ func (e *Exchange) Wait() error {
 // AddShadows adds each shadow cell to the element that it stands for, and then sets
 // all shadow cells to zero. Use it after ranks have deposited into their shadows
 // through [runtime.Array.Local]. Cells beyond an edge that is not periodic are dropped.
+// Shadows that have been filled are refused, until [ClearShadows] has emptied them.
 //
 // Collective.
 func AddShadows[T Number](a *runtime.Array[T]) error {
 	o := begin("AddShadows", 0, nil).on(subject, inner(a))
 	return o.do(func() {
 		requireShadows(inner(a))
+		require(!inner(a).ShadowsFilled(), "the shadows of %s were filled with copies of its elements, which would now count twice; "+
+			"call ClearShadows before depositing", inner(a).Describe())
 		check(redistribute.AddShadows(o.team.Mover(), a.Local(), a.Layout()))
+	})
+}
+
+// ClearShadows sets all shadow cells to zero, ready for deposits.
+//
+// Collective.
+func ClearShadows[T runtime.Element](a *runtime.Array[T]) error {
+	return begin("ClearShadows", 0, nil).on(subject, inner(a)).do(func() {
+		requireShadows(inner(a))
+		inner(a).MarkShadows(false)
+		a.Local().ClearShadows()
 	})
 }

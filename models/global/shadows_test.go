@@ -5,11 +5,14 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/internal/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
+	localmodel "github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
 )
@@ -110,5 +113,29 @@ func TestShadowsAreAddedToTheirOwners(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestFilledShadowsAreNeverAdded(t *testing.T) {
+	runtest.Run(t, []int{1, 4}, func(t *testing.T, team *runtime.Team) {
+		m := layout.Dist(layout.Block, layout.Block).Shadow(1, 2).Periodic(0, 1)
+		a, b := runtime.Must(global.Full(team, m, []int{4, 4}, 1.0)), runtime.Must(runtime.NewArray[float64](team, m, 4, 4))
+		x := extrinsic.Array[float64]("x", extrinsic.In, m)
+		for _, fill := range []func() error{
+			func() error { return global.FillShadows(a) },
+			func() error { return global.ForAll(b, func([]float64, *global.Run) {}, global.Stencil(a)) },
+			func() error {
+				return extrinsic.Local("read", func(*localmodel.Frame) error { return nil }, x).Call(team, x.Is(a))
+			},
+		} {
+			require.NoError(t, fill())
+			assert.ErrorContains(t, global.AddShadows(a), "call ClearShadows before depositing")
+			require.NoError(t, global.ClearShadows(a))
+			require.NoError(t, global.AddShadows(a))
+			assert.Equal(t, 16.0, runtime.Must(global.Sum(a)))
+		}
+		exchange := runtime.Must(global.StartShadows(a))
+		require.NoError(t, a.Redistribute(layout.Serial.Shadow(1, 1)))
+		assert.ErrorContains(t, exchange.Wait(), "remapped since StartShadows")
 	})
 }

@@ -1,6 +1,8 @@
 package global
 
 import (
+	"cmp"
+
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -67,8 +69,45 @@ func shiftBy[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shi
 
 func wrap(i, n int) int { return (i%n + n) % n }
 
-// shiftLines gathers each element from where its line's own amount points.
+// reach returns how far one line moves: from 0 to n-1 if it wraps round, and otherwise
+// from -n to n.
+func reach(common, own, n int, wraps bool) int {
+	if wraps {
+		return wrap(common%n+own%n, n)
+	}
+	by := common + own
+	if overflowed := by > common != (own > 0); overflowed {
+		by = cmp.Compare(own, 0) * n
+	}
+	return min(max(by, -n), n)
+}
+
+// shiftLines shifts each line by its own amount.
 func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
+	o.given, o.axis = o.given|along, axis
+	u := o.lineup(src)
+	if u.starts != nil {
+		shiftDivided(o, dst, src, axis, shift, fill)
+		return
+	}
+	amounts := temporary[int64](o, o.compact(o.acrossLines(u.layout, 0), layout.ColumnMajor))
+	assign(o, amounts, o.shifts)
+	values, n := lined(u, src), u.length
+	if fill != nil {
+		fill(dst)
+	}
+	store(o, permute(o, dst, u.axes), u.layout, inOnePiece, fill != nil, func(staged *dist.Array[T]) {
+		for line, own := range elements(amounts)[:len(values)/n] {
+			to, from, by := elements(staged)[line*n:][:n], values[line*n:][:n], reach(shift, int(own), n, fill == nil)
+			if copy(to[max(-by, 0):], from[max(by, 0):]); fill == nil {
+				copy(to[n-by:], from)
+			}
+		}
+	})
+}
+
+// shiftDivided gathers each element from where its line's amount points.
+func shiftDivided[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
 	home := o.single(dst.Layout(), layout.ColumnMajor)
 	positions, n, stride := temporary[int64](o, home), home.Extent(axis), 1
 	for k := range axis {
@@ -80,15 +119,13 @@ func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, 
 	w.each(func(r *Run) {
 		amounts, here := amounts.of(r), r.positions()
 		for i, index := range r.Indices(axis) {
-			own := int(amounts[i])
-			by := shift + own
+			from := index + reach(shift, int(amounts[i]), n, fill == nil)
 			if fill == nil {
-				by = wrap(index+shift%n+own%n, n) - index
-			} else if overflowed := by > shift != (own > 0); overflowed || by < -index || by >= n-index {
-				amounts[i] = nowhere
-				continue
+				from %= n
 			}
-			amounts[i] = int64(here[i] + by*stride)
+			if amounts[i] = nowhere; from >= 0 && from < n {
+				amounts[i] = int64(here[i] + (from-index)*stride)
+			}
 		}
 	})
 	route := newRoute(o, home, src.Layout(), elements(positions))

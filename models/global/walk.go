@@ -169,8 +169,8 @@ func (s *sweep) each(visit func(*Run)) {
 
 func (s *sweep) visit(worker, from, to int, visit func(*Run)) {
 	r := &Run{sweep: s, worker: worker, offsets: make([]int, len(s.tracks))}
-	for n := 0; from < to; from += n {
-		n = min(s.line-from%s.line, to-from, maxRun)
+	for from < to {
+		n := min(s.line-from%s.line, to-from, maxRun)
 		for i := range s.tracks {
 			r.offsets[i] = s.tracks[i].origin
 		}
@@ -182,7 +182,7 @@ func (s *sweep) visit(worker, from, to int, visit func(*Run)) {
 				r.offsets[i] += local * s.tracks[i].stride[k]
 			}
 		}
-		if r.start, r.skip, r.n = from, 0, n; s.mask == nil {
+		if r.start, r.skip, r.n, from = from, 0, n, from+n; s.mask == nil {
 			visit(r)
 			continue
 		}
@@ -211,14 +211,20 @@ func (r *Run) Indices(axis int) []int {
 	indices, at := r.indices[axis][:r.n], r.start+r.skip
 	lo, count := r.lo[axis], r.count[axis]
 	first, _, contiguous := held.Bounds()
+	if local := at % count; before == 1 && contiguous && local+r.n <= count {
+		for i := range indices {
+			indices[i] = first + lo + local + i
+		}
+		return indices
+	}
 	for i, local, left := 0, at/before%count, before-at%before; i < len(indices); left = before {
 		index := first + lo + local
 		if !contiguous {
 			index = held.Global(lo + local)
 		}
-		for end := min(i+left, len(indices)); i < end; i++ {
-			indices[i] = index
-		}
+		end := min(i+left, len(indices))
+		fill(indices[i:end], index)
+		i = end
 		if local++; local == count {
 			local = 0
 		}
