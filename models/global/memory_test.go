@@ -58,7 +58,9 @@ func usages(t *testing.T, team *runtime.Team, long, width int) (all []usage) {
 	measure("Sort along the long axis", func() error { return global.Sort(b, a, global.Along(long)) })
 	measure("Grade of equal keys", func() error { return global.Grade(b, equal) })
 	measure("CShift", func() error { return global.CShift(b, a, long, 150) })
-	measure("CShift by lines", func() error { return global.CShift(b, a, long, 150, global.Shifts(few)) })
+	if width < 3 { // three lines are shifted whole on 4 ranks, which is far cheaper than in parts on 8
+		measure("CShift by lines", func() error { return global.CShift(b, a, long, 150, global.Shifts(few)) })
+	}
 	measure("Reshape", func() error { return global.Reshape(turned, a) })
 	measure("Reshape with padding", func() error { return global.Reshape(b, few, global.Pad(few)) })
 	measure("Transpose", func() error { return global.Transpose(turned, a) })
