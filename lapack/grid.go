@@ -1,79 +1,219 @@
 package lapack
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/scalapack"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/models/local"
+	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// blockSize is large enough for BLAS to run near its peak, and small enough to
-// keep the ranks evenly loaded as the factorisation shrinks.
-const blockSize = 64
-
-// A grid is a BLACS process grid over a whole team.
+// A grid is where ScaLAPACK works. It is only a description; see [job.context].
 type grid struct {
-	context       scalapack.Grid
-	rows, columns int
+	procs [2]int
+	ranks []int // in row-major order
+	block int
 }
 
-// gridShape is as square as can be, and otherwise wide: a pivot search runs down
-// a column of the grid, so short columns communicate less.
-func gridShape(ranks int) (rows, columns int) {
-	for n := 1; n*n <= ranks; n++ {
-		if ranks%n == 0 {
-			rows = n
+// A tuning is how a kind of work runs best. The figures are in docs/performance.md.
+type tuning struct {
+	block int
+	// tall is how much a grid of more rows costs than one of more columns.
+	tall float64
+}
+
+var (
+	forLU       = tuning{64, 2}
+	forCholesky = tuning{128, 2}
+	forQR       = tuning{32, 2}
+	forProduct  = tuning{128, 2}
+	forSpectrum = tuning{32, 2}
+)
+
+const (
+	// panel is the width of the panels that PBLAS multiplies.
+	panel = 256
+	// largestBlock is the most that is worth factoring in place: a block is one rank's work.
+	largestBlock = 512
+	// maxGrids is how many a team keeps: each holds four communicators, and MPI has few to give.
+	maxGrids = 8
+)
+
+func blocksIn(n, block int) int { return max((n+block-1)/block, 1) }
+
+// choose returns the grid for a matrix: of those that use most ranks and leave none
+// empty, the one in which a rank's part has the shortest edges.
+func (s *settings) choose(ranks int, t tuning, rows, columns int) grid {
+	g := s.grid
+	require(!s.has(blockSize) || g.block >= 1, "the block size is %d; it must be at least 1", g.block)
+	g.block = min(cmp.Or(g.block, t.block), max(rows, columns, 1))
+	most := [2]int{blocksIn(rows, g.block), blocksIn(columns, g.block)}
+	if s.has(gridShape) {
+		require(min(g.procs[0], g.procs[1]) >= 1 && g.procs[0] <= ranks/g.procs[1], "a grid of %dx%d does not fit a team of %s",
+			g.procs[0], g.procs[1], human.Count(ranks, "rank", "ranks"))
+		g.procs = [2]int{min(g.procs[0], most[0]), min(g.procs[1], most[1])}
+	} else {
+		g.procs = bestShape(ranks, most, float64(rows), float64(columns)*t.tall)
+	}
+	for rank := range g.procs[0] * g.procs[1] {
+		g.ranks = append(g.ranks, rank)
+	}
+	return g
+}
+
+func bestShape(ranks int, most [2]int, height, width float64) (best [2]int) {
+	shape := func(rows int) [2]int { return [2]int{rows, min(ranks/rows, most[1])} }
+	busiest, least := 0, math.Inf(1)
+	for rows := 1; rows <= min(ranks, most[0]); rows++ {
+		busiest = max(busiest, rows*shape(rows)[1])
+	}
+	for rows := 1; rows <= min(ranks, most[0]); rows++ {
+		// A prime number of ranks would otherwise make a line.
+		s := shape(rows)
+		if edges := height/float64(s[0]) + width/float64(s[1]); s[0]*s[1] >= busiest-busiest/10 && edges < least {
+			best, least = s, edges
 		}
 	}
-	return rows, ranks / rows
+	return best
 }
 
-// share returns the most indices, of n, that one of procs processors holds.
-func share(n, procs int) int {
-	cycle := blockSize * procs
-	return n/cycle*blockSize + min(n%cycle, blockSize)
-}
-
-// gridOf returns the team's grid, which lasts until the team closes: each holds
-// four communicators, and MPI has few to give. Collective, inside an operation.
-func gridOf(t *runtime.Team) (grid, error) {
-	const key = "BLACS grid"
-	inner := (*team.Team)(t)
-	rows, columns := gridShape(t.Size())
-	if context, ok := inner.Kept(key); ok {
-		return grid{scalapack.Grid(context), rows, columns}, nil
+// Mapping returns the block-cyclic mapping that this package would give a matrix of
+// that shape, in order to factor it. An array made with it is never moved, and with
+// [InPlace] never copied.
+//
+// Not collective.
+func Mapping(t *runtime.Team, rows, columns int, options ...Option) (m layout.Mapping, err error) {
+	s, _, err := settle(placement, options)
+	if t == nil {
+		err = errors.New("the team is nil")
 	}
-	comm, err := inner.NativeComm()
+	if err == nil {
+		err = attempt(func() {
+			g := s.choose(t.Size(), forLU, rows, columns)
+			m = g.mapping(2, g.square())
+		})
+	}
 	if err != nil {
-		return grid{}, err
+		return m, fmt.Errorf("lapack.Mapping: %w", err)
 	}
-	context := scalapack.NewGrid(comm, rows, columns)
-	inner.Keep(key, int(context), context.Free)
-	return grid{context, rows, columns}, nil
+	return m, nil
 }
+
+func (g grid) square() [2]int { return [2]int{g.block, g.block} }
 
 // mapping returns ScaLAPACK's layout for a matrix, or for a vector, which it takes
 // as a matrix of one column.
-func (g grid) mapping(axes int) layout.Mapping {
-	blocks := layout.Cyclic(blockSize)
-	if axes == 2 {
-		return layout.Dist(blocks, blocks).Onto(g.rows, g.columns)
+func (g grid) mapping(axes int, blocks [2]int) layout.Mapping {
+	m, ranks := layout.Dist(layout.Cyclic(blocks[0]), layout.Cyclic(blocks[1])).Onto(g.procs[:]...), g.ranks
+	if axes == 1 {
+		m, ranks = layout.Dist(layout.Cyclic(blocks[0])).Onto(g.procs[0]), nil
+		for row := range g.procs[0] {
+			ranks = append(ranks, g.ranks[row*g.procs[1]])
+		}
 	}
-	firstColumn := make([]int, g.rows)
-	for row := range firstColumn {
-		firstColumn[row] = row * g.columns
+	if slices.IsSorted(ranks) && ranks[len(ranks)-1] == len(ranks)-1 {
+		return m
 	}
-	return layout.Dist(blocks).On(firstColumn...)
+	return m.On(ranks...)
 }
 
-// operand describes an argument that has g.mapping.
-func operand[T Float](g grid, a local.Array[T], rank int) scalapack.Matrix[T] {
-	shape := append(a.GlobalShape(), 1)
-	// A rank with no column of a vector must still give its grid row's leading dimension.
-	rows := a.Part.Layout().Part(rank - rank%g.columns).Indices(0).Len()
-	return scalapack.Matrix[T]{
-		Data: a.Data(), Grid: g.context, Rows: shape[0], Columns: shape[1],
-		RowBlock: blockSize, ColumnBlock: blockSize, LocalRows: rows,
+// holds reports whether l is stored as ScaLAPACK would on g.
+func (g grid) holds(l *layout.Layout, blocks [2]int) bool {
+	wanted, err := layout.New(g.mapping(l.Axes(), blocks), l.Ranks(), l.Shape()...)
+	return err == nil && wanted.Equivalent(l)
+}
+
+// blocksOf returns the block sizes of l's divided axes, and otherwise the one given.
+func blocksOf(l *layout.Layout, otherwise int) [2]int {
+	blocks := [2]int{otherwise, otherwise}
+	for k, procs := range l.Grid() {
+		if procs > 1 && l.BlockSize(k) > 0 {
+			blocks[k] = min(l.BlockSize(k), max(l.Extent(k), 1))
+		}
+	}
+	return blocks
+}
+
+// gridUnder returns the grid that a matrix lies on, if ScaLAPACK could take it there.
+func gridUnder(l *layout.Layout, block int) (g grid, ok bool) {
+	if l.Axes() != 2 || l.Size() == 0 {
+		return g, false
+	}
+	blocks := blocksOf(l, 0)
+	g.block = cmp.Or(blocks[0], blocks[1], block)
+	blocks = blocksOf(l, g.block)
+	for k, procs := range l.Grid() {
+		g.procs[k] = min(procs, blocksIn(l.Extent(k), blocks[k]))
+	}
+	for cell := range g.procs[0] * g.procs[1] {
+		g.ranks = append(g.ranks, l.Owner(cell/g.procs[1]*blocks[0], cell%g.procs[1]*blocks[1]))
+	}
+	return g, g.holds(l, blocks)
+}
+
+// placeFactors chooses the job's grid for factoring a matrix.
+func (j *job[T]) placeFactors(t tuning, a *runtime.Array[T]) {
+	rows, columns := size(a)
+	j.grid = j.choose(j.team.Size(), t, rows, columns)
+	if own, ok := gridUnder(a.Layout(), j.grid.block); ok && j.has(inPlace) && !j.has(placement) &&
+		own.block <= largestBlock && own.holds(a.Layout(), own.square()) {
+		j.grid = own
 	}
 }
+
+// placeProduct chooses the job's grid for PBLAS, which takes any block sizes: that of
+// the largest operand, if it keeps about as many ranks busy as the best would.
+func (j *job[T]) placeProduct(arrays ...*runtime.Array[T]) {
+	largest := slices.MaxFunc(arrays, func(a, b *runtime.Array[T]) int { return cmp.Compare(a.Layout().Size(), b.Layout().Size()) })
+	rows, columns := size(largest)
+	j.grid = j.choose(j.team.Size(), forProduct, rows, columns)
+	if own, ok := gridUnder(largest.Layout(), j.grid.block); ok && !j.has(placement) && len(own.ranks) >= len(j.grid.ranks) {
+		j.grid.procs, j.grid.ranks = own.procs, own.ranks
+	}
+}
+
+// share returns how many of n indices a row or column of the grid holds.
+func share(n, block, procs, at int) int {
+	cycle := block * procs
+	return n/cycle*block + min(max(n%cycle-at*block, 0), block)
+}
+
+// largestPart returns the rows and columns that the first rank holds of a matrix.
+func (g grid) largestPart(rows, columns int, blocks [2]int) (int, int) {
+	return share(rows, blocks[0], g.procs[0], 0), share(columns, blocks[1], g.procs[1], 0)
+}
+
+func (g grid) requireRoom(shape []int, blocks [2]int) {
+	whole := append(slices.Clone(shape), 1)
+	rows, columns := g.largestPart(whole[0], whole[1], blocks)
+	require(max(whole[0], whole[1]) <= math.MaxInt32, "an extent of %d is %w", max(whole[0], whole[1]), ErrTooLarge)
+	require(rows*columns <= math.MaxInt32, "a rank would hold %d elements of an array of shape %s, which is %w; use more ranks",
+		rows*columns, human.Shape(shape), ErrTooLarge)
+}
+
+// context returns the BLACS context of the job's grid, which the team keeps. Collective.
+func (j *job[T]) context() scalapack.Grid {
+	const prefix = "lapack grid "
+	t, key := (*team.Team)(j.team), fmt.Sprint(prefix, j.grid.procs, j.grid.ranks)
+	if _, known := t.Kept(key); !known {
+		j.collectively(func(*mpi.Comm) error {
+			comm, err := t.NativeComm()
+			if err == nil {
+				t.Evict(prefix, maxGrids-1)
+				made := scalapack.NewGrid(comm, j.grid.procs[0], j.grid.procs[1], j.grid.ranks...)
+				t.Keep(key, int(made), made.Free)
+			}
+			return err
+		})
+	}
+	context, _ := t.Kept(key)
+	return scalapack.Grid(context)
+}
+

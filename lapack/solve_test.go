@@ -118,7 +118,7 @@ func TestBadSystemsAreTypedErrorsOnAllRanks(t *testing.T) {
 		for _, column := range []int{0, 70, n - 1} {
 			var singular *lapack.SingularError
 			require.ErrorAs(t, diagonal(column, 0), &singular)
-			assert.Equal(t, column, singular.Column)
+			assert.Equal(t, column, singular.Index)
 		}
 		assert.ErrorIs(t, diagonal(70, math.NaN()), lapack.ErrNotFinite)
 		assert.ErrorIs(t, diagonal(70, math.Inf(1)), lapack.ErrNotFinite)

@@ -159,7 +159,9 @@ func TestScaLAPACKAgrees(t *testing.T) {
 				src.Data()[i] = float64(i*b.ranks + b.rank)
 			}
 			target.Data = slices.Clone(target.Data)
-			scalapack.Gemr2d(target, source, all)
+			_, err := scalapack.Find[float64]("gemr2d").Call(b.comm, all, 0,
+				scalapack.Int(source.Rows), scalapack.Int(source.Columns), &source, &target, scalapack.Int(all))
+			require.NoError(t, err)
 			require.NoError(b, redistribute.Copy(b.mover, dst, to, src, from))
 			require.Equal(b, target.Data, dst.Data(), "from %v to %v", from, to)
 			source.Grid.Free()

@@ -59,7 +59,13 @@ func fileName(key uint64) string { return fmt.Sprintf("trine-%016x", key) }
 
 // Alloc returns zeroed memory, aligned for any element type. It is shared if it
 // is large enough and the system allows that, and otherwise ordinary.
-func Alloc(bytes int) ([]byte, error) {
+func Alloc(bytes int) ([]byte, error) { return alloc(bytes, true) }
+
+// Private is [Alloc] for memory that is worked on much and moved little. It is not
+// shared, and so can have huge pages.
+func Private(bytes int) ([]byte, error) { return alloc(bytes, false) }
+
+func alloc(bytes int, shared bool) ([]byte, error) {
 	if bytes < MinBytes || bytes == 0 {
 		words := make([]uint64, (bytes+7)/8)
 		return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), bytes), nil
@@ -78,7 +84,7 @@ func Alloc(bytes int) ([]byte, error) {
 
 	arena.Lock()
 	defer arena.Unlock()
-	if !b.share(pages) {
+	if !shared || !b.share(pages) {
 		mapPrivate(pages)
 		_ = syscall.Madvise(pages, syscall.MADV_HUGEPAGE) // only a hint
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/agree"
@@ -95,6 +96,19 @@ func (t *Team) Kept(key string) (handle int, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// Evict frees the oldest handles whose keys have a prefix, but for the last few.
+func (t *Team) Evict(prefix string, few int) {
+	for i, r := range slices.Backward(t.kept) {
+		if !strings.HasPrefix(r.key, prefix) {
+			continue
+		}
+		if few--; few < 0 {
+			r.free()
+			t.kept = slices.Delete(t.kept, i, i+1)
+		}
+	}
 }
 
 // Close frees what the team holds. Collective, inside an operation.

@@ -1,0 +1,107 @@
+package lapack
+
+import (
+	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A Cholesky is the factorisation L·Lᴴ of a positive definite matrix. It stays
+// block-cyclic, so a solve moves only its right-hand side.
+type Cholesky[T Float] struct {
+	factors[T]
+	order       integer
+	norm        float64
+	determinant determinant
+}
+
+// FactorCholesky factors a symmetric or Hermitian positive definite matrix, in half the
+// time of [FactorLU]. It takes [InPlace], and [Lower] or [Upper] if only one triangle is
+// stored. Other matrices give [ErrNotSymmetric] or a [*NotPositiveDefiniteError].
+//
+// Collective.
+func FactorCholesky[T Float](a *runtime.Array[T], options ...Option) (*Cholesky[T], error) {
+	return get(ask("FactorCholesky", placement|triangle|inPlace, options, named("a", a)), func(j *job[T]) *Cholesky[T] {
+		requireSquare(a)
+		j.placeFactors(forCholesky, a)
+		f := j.cholesky(a)
+		j.adopt(&f.factors)
+		return f
+	})
+}
+
+func (j *job[T]) cholesky(a *runtime.Array[T]) *Cholesky[T] {
+	f := &Cholesky[T]{order: integer(a.Shape()[0]), determinant: determinant{fraction: 1}}
+	f.grid = j.grid
+	f.packed, f.norm = j.symmetric(a)
+	if status := j.call("potrf", letters("L"), f.order, j.inOut(f.packed), info); status > 0 {
+		check(&NotPositiveDefiniteError{status - 1})
+	}
+	for k, x := range j.diagonalOf(f.packed) {
+		if !isFinite(x) { // only an indefinite matrix makes elements grow
+			check(&NotPositiveDefiniteError{k})
+		}
+		f.determinant.multiply(wide(x))
+		f.determinant.multiply(wide(x))
+	}
+	return f
+}
+
+// Solve returns x with a·x = b, where b is a vector or has a column for each
+// right-hand side. It takes [InPlace].
+//
+// Collective.
+func (f *Cholesky[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
+	return with(&f.factors, ask("Cholesky.Solve", inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
+		return j.solveSquare(f.packed, b, func(n, sides integer, x *runtime.Array[T]) {
+			j.call("potrs", letters("L"), n, sides, j.in(f.packed), j.inOut(x), info)
+		})
+	})
+}
+
+// Inverse returns the inverse of the matrix, with both its triangles.
+//
+// Collective.
+func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
+	return with(&f.factors, ask("Cholesky.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] {
+		inverse := j.copyOf(f.packed)
+		j.call("potri", letters("L"), f.order, j.inOut(inverse), info)
+		j.mirror(inverse, "L")
+		requireFinite(inverse, badSolution)
+		return j.result(inverse)
+	})
+}
+
+// Cond estimates the condition number in the 1-norm: see [LU.Cond].
+//
+// Collective; all ranks get the result.
+func (f *Cholesky[T]) Cond() (float64, error) {
+	return with(&f.factors, ask("Cholesky.Cond", 0, nil), func(j *job[T]) float64 {
+		return j.estimate("pocon", f.packed, letters("L"), f.order, j.in(f.packed), scalapack.Reals(f.norm))
+	})
+}
+
+// Det returns the determinant, which easily overflows or underflows: see [Cholesky.LogDet].
+//
+// Not collective.
+func (f *Cholesky[T]) Det() float64 { return real(f.determinant.value()) }
+
+// LogDet returns the natural logarithm of the determinant.
+//
+// Not collective.
+func (f *Cholesky[T]) LogDet() float64 { return f.determinant.log() }
+
+// L returns the lower factor.
+//
+// Collective.
+func (f *Cholesky[T]) L() (*runtime.Array[T], error) {
+	return with(&f.factors, ask("Cholesky.L", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "L", false)) })
+}
+
+// Free returns the memory of the factors now, without waiting for the collector.
+//
+// Not collective.
+func (f *Cholesky[T]) Free() {
+	if f != nil {
+		f.packed.Free()
+	}
+}

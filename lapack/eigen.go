@@ -1,0 +1,135 @@
+package lapack
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+const eigenOptions = placement | triangle | inPlace | metric | subset
+
+// Eigenvalues returns those of a symmetric or Hermitian matrix, in ascending order. It
+// takes [Metric], [Indices] or [Interval], [InPlace], and [Lower] or [Upper] if only
+// one triangle is stored. Other matrices give [ErrNotSymmetric].
+//
+// Collective; all ranks get the result.
+func Eigenvalues[T Float](a *runtime.Array[T], options ...Option) ([]float64, error) {
+	return get(ask("Eigenvalues", eigenOptions, options, named("a", a)), func(j *job[T]) []float64 {
+		values, _ := j.eigen(a, false)
+		return values
+	})
+}
+
+// Eigen is [Eigenvalues], and also returns a matrix with an orthonormal eigenvector for
+// each as its columns.
+//
+// Collective; all ranks get the values.
+func Eigen[T Float](a *runtime.Array[T], options ...Option) (values []float64, vectors *runtime.Array[T], err error) {
+	err = run(ask("Eigen", eigenOptions, options, named("a", a)), func(j *job[T]) {
+		values, vectors = j.eigen(a, true)
+		j.keep(vectors)
+	})
+	return values, vectors, err
+}
+
+func (j *job[T]) eigen(a *runtime.Array[T], wanted bool) (values []float64, vectors *runtime.Array[T]) {
+	n := requireSquare(a)
+	lo, hi := 0, n
+	if j.interval != nil {
+		require(j.interval[0] <= j.interval[1], "the interval is from %v to %v; it must not descend", j.interval[0], j.interval[1])
+	} else if j.has(subset) {
+		lo, hi = j.indices[0], j.indices[1]
+		require(0 <= lo && lo <= hi && hi <= n, "Indices(%d, %d) is not a range of the %d eigenvalues, which count from 0", lo, hi, n)
+	}
+	j.placeFactors(forSpectrum, a)
+	a, _ = j.symmetric(a)
+	var factor *runtime.Array[T]
+	if j.has(metric) {
+		factor = j.standardise(a)
+	}
+	restore := j.normalise(a)
+	// Inverse iteration keeps the vectors of a cluster on one rank, so it suits only a few.
+	if !wanted || (hi-lo)*4*len(j.grid.ranks) <= n {
+		values, vectors = j.bisect(a, lo, hi, wanted)
+		lo, hi = 0, hi-lo
+	} else {
+		values, vectors = j.divideAndConquer(a)
+	}
+	if restore(values); j.interval != nil {
+		lo, hi = sort.SearchFloat64s(values, j.interval[0]), sort.SearchFloat64s(values, j.interval[1])
+	}
+	if wanted && hi-lo < n {
+		vectors = j.copyOf(must(vectors.Section(layout.All, layout.Span(lo, hi, 1))))
+	}
+	if wanted && factor != nil {
+		j.divide("LLCN", factor, vectors)
+		requireFinite(vectors, "the metric is nearly singular, and the eigenvectors are")
+	}
+	return values[lo:hi:hi], vectors
+}
+
+// standardise turns a into L⁻¹·a·L⁻ᴴ, and returns the metric's factor L.
+func (j *job[T]) standardise(a *runtime.Array[T]) (factor *runtime.Array[T]) {
+	b, ok := j.metric.(*dist.Array[T])
+	require(ok && slices.Equal(b.Layout().Shape(), a.Shape()), "the metric is %v, but the matrix is %s; they need the same type and shape", j.metric, shapeOf(a))
+	if err := attempt(func() { factor = j.cholesky((*runtime.Array[T])(b)).packed }); err != nil {
+		check(fmt.Errorf("the metric: %w", err))
+	}
+	j.call("sygst", integer(1), letters("L"), integer(a.Shape()[0]), j.inOut(a), j.in(factor), scalapack.Reals(1), info)
+	j.mirror(a, "L")
+	requireFinite(a, "the metric is nearly singular, and the eigenvalues are")
+	return factor
+}
+
+// divideAndConquer finds all eigenvalues and vectors.
+func (j *job[T]) divideAndConquer(a *runtime.Array[T]) ([]float64, *runtime.Array[T]) {
+	n, verify := a.Shape()[0], j.witness(a)
+	values, vectors, parts := make([]float64, n), j.zeros(n, n), 2
+	if isComplex[T]() {
+		parts = 0
+	}
+	status := j.call("syevd", letters("VL"), integer(n), j.inOut(a), scalapack.Reals(values...), j.inOut(vectors),
+		j.work(scalapack.Elements, a, parts), j.work(scalapack.RealParts, a, 3), j.work(scalapack.Integers, a, 0), info)
+	j.announce(values)
+	require(status == 0 && slices.IsSorted(values) && verify(vectors, values, "C", vectors), "the eigenvectors %w", ErrNotConverged)
+	return values, vectors
+}
+
+// bisect finds the eigenvalues lo to hi-1, and their vectors, if wanted, as the first
+// columns of a square matrix. ScaLAPACK's MRRR routines would be faster, but a rank
+// that fails in them returns alone, reporting success.
+func (j *job[T]) bisect(a *runtime.Array[T], lo, hi int, wanted bool) (values []float64, vectors *runtime.Array[T]) {
+	n, task, ranks := a.Shape()[0], letters("N"), len(j.grid.ranks)
+	values, vectors = make([]float64, n), j.zeros(1, 1)
+	elements, reals := j.elements(a), j.work(scalapack.RealParts, a, 0)
+	if wanted {
+		task, vectors = "V", j.zeros(n, n)
+		if reals.Extra += (hi - lo) * n; !isComplex[T]() {
+			elements.Extra += (hi - lo) * n
+		}
+	}
+	if lo == hi {
+		return nil, vectors
+	}
+	// A tolerance of 0 would leave small eigenvalues too rough for their vectors to be orthogonal.
+	tolerance := 0x1p-1021
+	if roundoff[T]() > 0x1p-53 {
+		tolerance = 0x1p-125
+	}
+	status := j.call("syevx", task+"IL", integer(n), j.inOut(a), scalapack.Reals(0), scalapack.Reals(0), integer(lo+1), integer(hi),
+		scalapack.Reals(tolerance), integer(0), integer(0), scalapack.Reals(values...), scalapack.Reals(clusterGap), j.inOut(vectors),
+		elements, reals, j.work(scalapack.Integers, a, 0),
+		slice(make([]int32, n)...), slice(make([]int32, 2*ranks)...), scalapack.Reals(make([]float64, ranks)...), info)
+	require(status == 0, "the eigenvalues or their vectors %w", ErrNotConverged)
+	j.announce(values[:hi-lo])
+	return values[:hi-lo], vectors
+}
+
+// clusterGap is how close two eigenvalues are, relative to the matrix's norm, if their
+// vectors are made orthogonal explicitly. There are few enough to do it for all.
+const clusterGap = 2

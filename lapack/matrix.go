@@ -1,0 +1,137 @@
+package lapack
+
+import (
+	"math"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// This file makes and reshapes the arrays of a job. Everything in it is collective.
+
+// zeros returns an array on the job's grid.
+func (j *job[T]) zeros(shape ...int) *runtime.Array[T] {
+	j.grid.requireRoom(shape, j.grid.square())
+	l := must(layout.New(j.grid.mapping(len(shape), j.grid.square()), j.team.Size(), shape...))
+	part := l.Part(j.team.Rank())
+	memory, err := shm.Private(part.StoredSize() * raw.Size[T]())
+	check(j.team.Agree(err))
+	return j.own((*runtime.Array[T])(dist.New((*team.Team)(j.team), l, must(storage.WrapPart(raw.Cast[T](memory), part)))))
+}
+
+func (j *job[T]) copyOf(a *runtime.Array[T]) *runtime.Array[T] {
+	copied := j.zeros(a.Shape()...)
+	check(global.Copy(copied, a))
+	return copied
+}
+
+// working returns a's values on the job's grid, to be overwritten.
+func (j *job[T]) working(a *runtime.Array[T]) *runtime.Array[T] {
+	if j.has(inPlace) && j.grid.holds(a.Layout(), j.grid.square()) {
+		j.grid.requireRoom(a.Shape(), j.grid.square())
+		return a
+	}
+	return j.copyOf(a)
+}
+
+// deliver returns values as a result that has model's mapping, if that suits its shape.
+func (j *job[T]) deliver(values, model *runtime.Array[T]) *runtime.Array[T] {
+	if j.has(inPlace) && slices.Equal(values.Shape(), model.Shape()) {
+		if values != model {
+			check(global.Copy(model, values))
+		}
+		return model
+	}
+	m := model.Layout().Mapping()
+	if _, err := layout.New(m, j.team.Size(), values.Shape()...); err != nil {
+		m = j.grid.mapping(values.Layout().Axes(), j.grid.square())
+	}
+	result := j.own(must(runtime.NewArray[T](j.team, m, values.Shape()...)))
+	check(global.Copy(result, values))
+	return j.result(result)
+}
+
+// rowsOf returns the first rows of a matrix or a vector.
+func rowsOf[T Float](a *runtime.Array[T], n int) *runtime.Array[T] {
+	return must(a.Section([]layout.Range{layout.Span(0, n, 1), layout.All}[:a.Layout().Axes()]...))
+}
+
+func (j *job[T]) conjugate(a *runtime.Array[T]) {
+	if isComplex[T]() {
+		check(global.Map(a, a, conj))
+	}
+}
+
+func (j *job[T]) adjointOf(a *runtime.Array[T]) *runtime.Array[T] {
+	rows, columns := size(a)
+	adjoint := j.zeros(columns, rows)
+	check(global.Transpose(adjoint, a))
+	j.conjugate(adjoint)
+	return adjoint
+}
+
+// mirror makes a symmetric or Hermitian, from one of its triangles.
+func (j *job[T]) mirror(a *runtime.Array[T], from letters) {
+	adjoint := j.adjointOf(a)
+	defer adjoint.Free()
+	check(global.ForAll(a, func(out []T, r *global.Run) {
+		columns, mirrored := r.Indices(1), global.Read(r, adjoint)
+		for i, row := range r.Indices(0) {
+			if row == columns[i] {
+				out[i] = fromReal[T](real(wide(out[i])))
+			} else if row < columns[i] == (from == "L") {
+				out[i] = mirrored[i]
+			}
+		}
+	}, global.Using(adjoint)))
+}
+
+// triangleOf returns a copy of one triangle of a, with zeros in the other.
+func (j *job[T]) triangleOf(a *runtime.Array[T], which letters, unit bool) *runtime.Array[T] {
+	copied := j.copyOf(a)
+	check(global.ForAll(copied, func(out []T, r *global.Run) {
+		columns := r.Indices(1)
+		for i, row := range r.Indices(0) {
+			if row == columns[i] && unit {
+				out[i] = 1
+			} else if row != columns[i] && row < columns[i] == (which == "L") {
+				out[i] = 0
+			}
+		}
+	}))
+	return copied
+}
+
+// diagonalOf returns a matrix's diagonal on all ranks.
+func (j *job[T]) diagonalOf(a *runtime.Array[T]) []T {
+	diagonal, part := make([]T, slices.Min(a.Shape())), a.Part()
+	for column, k := range part.Indices(1).All() {
+		if row, held := part.Indices(0).Local(k); held && part.Replica() == 0 {
+			diagonal[k] = a.Local().At(row, column)
+		}
+	}
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, diagonal, mpi.Sum) })
+	return diagonal
+}
+
+// requireFinite returns the largest magnitude in a.
+func requireFinite[T Float](a *runtime.Array[T], subject string) float64 {
+	largest := must(global.Norm(a, math.Inf(1)))
+	require(isFinite(largest), "%s %w", subject, ErrNotFinite)
+	return largest
+}
+
+// What requireFinite says.
+const (
+	badMatrix   = "the matrix has an element that is"
+	badSides    = "the right-hand side has an element that is"
+	badSolution = "the matrix is nearly singular or badly scaled, and the result is"
+)

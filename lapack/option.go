@@ -1,0 +1,126 @@
+package lapack
+
+import (
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// An Option changes what an operation does. Each operation lists those that it
+// takes, and refuses the others. The zero Option changes nothing. Making an option
+// is not collective.
+type Option struct {
+	kind  optionKind
+	name  string
+	apply func(*settings)
+}
+
+type optionKind int
+
+const (
+	gridShape optionKind = 1 << iota
+	blockSize
+	inPlace
+	formOfA
+	formOfB
+	triangle
+	unitDiagonal
+	fromRight
+	metric
+	subset
+
+	placement = gridShape | blockSize
+)
+
+// settings are what the options have said. The letters are LAPACK's.
+type settings struct {
+	given        optionKind
+	grid         grid
+	formA, formB letters
+	triangle     letters
+	metric       array
+	indices      [2]int
+	interval     *[2]float64
+}
+
+func (s *settings) has(kind optionKind) bool { return s.given&kind != 0 }
+
+// pick returns the letter for whether an option was given.
+func (s *settings) pick(kind optionKind, given, otherwise letters) letters {
+	if s.has(kind) {
+		return given
+	}
+	return otherwise
+}
+
+func settle(allowed optionKind, options []Option) (s settings, names []string, err error) {
+	s.formA, s.formB = "N", "N"
+	for _, o := range options {
+		switch {
+		case o.kind == 0:
+			continue
+		case o.kind&allowed == 0:
+			err = fmt.Errorf("it does not take the option %s", o.name)
+		case s.has(o.kind):
+			err = fmt.Errorf("the option %s repeats or contradicts an earlier one", o.name)
+		case o.apply != nil:
+			o.apply(&s)
+		}
+		s.given, names = s.given|o.kind, append(names, o.name)
+	}
+	return s, names, err
+}
+
+var (
+	// InPlace lets an operation overwrite its operands, to save memory. A matrix that
+	// ScaLAPACK can factor where it lies, such as one made with [Mapping], is not
+	// copied, and then holds the factors or rubbish. A solution of the shape of its
+	// right-hand side is that array itself.
+	InPlace = Option{kind: inPlace, name: "InPlace"}
+
+	// TransposeA uses the transpose of the matrix, or of the first of two.
+	TransposeA = Option{formOfA, "TransposeA", func(s *settings) { s.formA = "T" }}
+	// AdjointA is [TransposeA] with complex conjugation.
+	AdjointA = Option{formOfA, "AdjointA", func(s *settings) { s.formA = "C" }}
+	// TransposeB uses the transpose of the second matrix of a product.
+	TransposeB = Option{formOfB, "TransposeB", func(s *settings) { s.formB = "T" }}
+	// AdjointB is [TransposeB] with complex conjugation.
+	AdjointB = Option{formOfB, "AdjointB", func(s *settings) { s.formB = "C" }}
+
+	// Lower says that only the lower triangle of a matrix, with its diagonal, counts.
+	Lower = Option{triangle, "Lower", func(s *settings) { s.triangle = "L" }}
+	// Upper says that only the upper triangle of a matrix, with its diagonal, counts.
+	Upper = Option{triangle, "Upper", func(s *settings) { s.triangle = "U" }}
+	// UnitDiagonal takes the diagonal of a triangular matrix to be ones, whatever it holds.
+	UnitDiagonal = Option{kind: unitDiagonal, name: "UnitDiagonal"}
+	// FromRight makes [SolveTriangular] solve x·a = b.
+	FromRight = Option{kind: fromRight, name: "FromRight"}
+)
+
+// Grid sets the shape of the process grid, which the first ranks of the team fill in
+// row-major order. Rows and columns of it that would hold nothing are left out.
+func Grid(rows, columns int) Option {
+	return Option{gridShape, fmt.Sprintf("Grid(%d, %d)", rows, columns), func(s *settings) { s.grid.procs = [2]int{rows, columns} }}
+}
+
+// BlockSize sets the edge of the square blocks that are dealt round the grid.
+func BlockSize(n int) Option {
+	return Option{blockSize, fmt.Sprintf("BlockSize(%d)", n), func(s *settings) { s.grid.block = n }}
+}
+
+// Metric makes an eigenproblem generalised: a·v = λ·b·v, with b positive definite.
+// The vectors then satisfy vᴴ·b·v = 1.
+func Metric[T Float](b *runtime.Array[T]) Option {
+	return Option{metric, "Metric", func(s *settings) { s.metric = (*dist.Array[T])(b) }}
+}
+
+// Indices keeps only the eigenvalues lo to hi-1, counting from the lowest as 0.
+func Indices(lo, hi int) Option {
+	return Option{subset, fmt.Sprintf("Indices(%d, %d)", lo, hi), func(s *settings) { s.indices = [2]int{lo, hi} }}
+}
+
+// Interval keeps only the eigenvalues λ with lo ≤ λ < hi.
+func Interval(lo, hi float64) Option {
+	return Option{subset, fmt.Sprintf("Interval(%v, %v)", lo, hi), func(s *settings) { s.interval = &[2]float64{lo, hi} }}
+}

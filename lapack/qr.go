@@ -1,0 +1,162 @@
+package lapack
+
+import (
+	"math"
+
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A QR is the factorisation of a matrix with at least as many rows as columns into an
+// orthogonal or unitary Q and an upper triangular R. It stays block-cyclic, so a solve
+// moves only its right-hand side.
+type QR[T Float] struct {
+	factors[T]
+	scales    []T   // of the reflectors, for this rank's columns
+	deficient error // why there is no one solution, or nil
+}
+
+// FactorQR factors a matrix that is square or tall. It takes [InPlace].
+//
+// Collective.
+func FactorQR[T Float](a *runtime.Array[T], options ...Option) (*QR[T], error) {
+	return get(ask("FactorQR", placement|inPlace, options, named("a", a)), func(j *job[T]) *QR[T] {
+		rows, columns := requireMatrix(a)
+		require(rows >= columns, "the matrix has shape %s, with more columns than rows; factor its transpose, or use LeastSquares", shapeOf(a))
+		j.placeFactors(forQR, a)
+		f := j.qr(j.working(a), "column")
+		j.adopt(&f.factors)
+		return f
+	})
+}
+
+// qr factors a working copy, whose columns the user knows as what.
+func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
+	rows, columns := size(a)
+	f := &QR[T]{factors: factors[T]{a, j.grid}, scales: make([]T, columns+j.grid.block)}
+	requireFinite(a, badMatrix)
+	j.call("geqrf", integer(rows), integer(columns), j.inOut(a), slice(f.scales...), j.elements(a), info)
+	r := f.r(j)
+	defer r.Free()
+	requireFinite(r, "the matrix needs scaling: its factors have an element that is")
+	// The diagonal is what is left of each column beyond those before it.
+	lengths := must(global.ToSlice(j.sumMagnitudes(r, 0), global.AllRanks))
+	for k, x := range j.diagonalOf(r) {
+		if abs(x) <= 8*roundoff[T]()*abs(lengths[k])*math.Max(math.Sqrt(float64(rows)/float64(k+1)), 1) {
+			f.deficient = &SingularError{k, what}
+			break
+		}
+	}
+	return f
+}
+
+// Solve returns the x that minimises the 2-norm of a·x - b, where b is a vector or has a
+// column for each right-hand side. With [TransposeA] or [AdjointA] there are more unknowns
+// than equations, and it returns the solution of least norm. It also takes [InPlace].
+//
+// A column of a that is, to within rounding, a combination of those before it gives a
+// [*SingularError].
+//
+// Collective.
+func (f *QR[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
+	return with(&f.factors, ask("QR.Solve", formOfA|inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
+		rows, _ := turned(f.packed, j.formA)
+		requireSides(b, f.packed, rows)
+		return f.solve(j, j.formA, b)
+	})
+}
+
+func (f *QR[T]) solve(j *job[T], form letters, b *runtime.Array[T]) *runtime.Array[T] {
+	requireFinite(b, badSides)
+	check(f.deficient)
+	rows, columns := size(f.packed)
+	var x *runtime.Array[T]
+	if form == "N" {
+		x = j.working(b)
+		f.reflect(j, true, x)
+		j.divide("LUNN", f.packed, x)
+		x = rowsOf(x, columns)
+	} else {
+		x = j.zeros(append([]int{rows}, b.Shape()[1:]...)...)
+		if check(global.Copy(rowsOf(x, columns), b)); form == "T" {
+			j.conjugate(x)
+		}
+		j.divide("LUCN", f.packed, x)
+		if f.reflect(j, false, x); form == "T" {
+			j.conjugate(x)
+		}
+	}
+	requireFinite(x, badSolution)
+	return j.deliver(x, b)
+}
+
+// reflect multiplies x by the whole square Q, or by its inverse.
+func (f *QR[T]) reflect(j *job[T], inverse bool, x *runtime.Array[T]) {
+	form := letters("N")
+	if inverse && isComplex[T]() {
+		form = "C"
+	} else if inverse {
+		form = "T"
+	}
+	rows, sides := size(x)
+	j.call("ormqr", "L"+form, integer(rows), integer(sides), integer(f.packed.Shape()[1]), j.in(f.packed), slice(f.scales...), j.inOut(x), j.elements(x), info)
+}
+
+// Q returns the factor with orthonormal columns, which has the shape of the matrix.
+//
+// Collective.
+func (f *QR[T]) Q() (*runtime.Array[T], error) {
+	return with(&f.factors, ask("QR.Q", 0, nil), func(j *job[T]) *runtime.Array[T] {
+		q := j.copyOf(f.packed)
+		rows, columns := size(q)
+		j.call("orgqr", integer(rows), integer(columns), integer(columns), j.inOut(q), slice(f.scales...), j.elements(q), info)
+		return j.result(q)
+	})
+}
+
+// R returns the square upper triangular factor.
+//
+// Collective.
+func (f *QR[T]) R() (*runtime.Array[T], error) {
+	return with(&f.factors, ask("QR.R", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(f.r(j)) })
+}
+
+func (f *QR[T]) r(j *job[T]) *runtime.Array[T] {
+	return j.triangleOf(rowsOf(f.packed, f.packed.Shape()[1]), "U", false)
+}
+
+// Cond estimates the condition number of R in the 1-norm, which is within a factor of
+// its order of the matrix's in the 2-norm.
+//
+// Collective; all ranks get the result.
+func (f *QR[T]) Cond() (float64, error) {
+	return with(&f.factors, ask("QR.Cond", 0, nil), func(j *job[T]) float64 {
+		return j.estimate("trcon", f.packed, letters("1UN"), integer(f.packed.Shape()[1]), j.in(f.packed))
+	})
+}
+
+// Free returns the memory of the factors now, without waiting for the collector.
+//
+// Not collective.
+func (f *QR[T]) Free() {
+	if f != nil {
+		f.packed.Free()
+	}
+}
+
+// LeastSquares returns the x that minimises the 2-norm of a·x - b or, if a has more
+// columns than rows, the solution of least norm. A matrix that does not have full rank
+// gives a [*SingularError]. It takes [InPlace].
+//
+// Collective.
+func LeastSquares[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
+	return get(ask("LeastSquares", placement|inPlace, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
+		rows, columns := requireMatrix(a)
+		if requireSides(b, a, rows); rows >= columns {
+			j.placeFactors(forQR, a)
+			return j.qr(j.working(a), "column").solve(j, "N", b)
+		}
+		j.grid = j.choose(j.team.Size(), forQR, columns, rows)
+		return j.qr(j.adjointOf(a), "row").solve(j, "C", b)
+	})
+}

@@ -1,0 +1,97 @@
+package lapack
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// SingularValues returns those of a matrix, in descending order. It takes [InPlace].
+//
+// Collective; all ranks get the result.
+func SingularValues[T Float](a *runtime.Array[T], options ...Option) ([]float64, error) {
+	return get(ask("SingularValues", placement|inPlace, options, named("a", a)), func(j *job[T]) []float64 {
+		_, values, _ := j.svd(a, false)
+		return values
+	})
+}
+
+// SVD returns the thin decomposition a = u·diag(values)·vh. There are as many values,
+// in descending order, as a has rows or columns, whichever is fewer; the columns of u
+// and the rows of vh are orthonormal. It takes [InPlace].
+//
+// Collective; all ranks get the values.
+func SVD[T Float](a *runtime.Array[T], options ...Option) (u *runtime.Array[T], values []float64, vh *runtime.Array[T], err error) {
+	err = run(ask("SVD", placement|inPlace, options, named("a", a)), func(j *job[T]) {
+		u, values, vh = j.svd(a, true)
+		j.keep(u)
+		j.keep(vh)
+	})
+	return u, values, vh, err
+}
+
+func (j *job[T]) svd(a *runtime.Array[T], wanted bool) (u *runtime.Array[T], values []float64, vh *runtime.Array[T]) {
+	rows, columns := requireMatrix(a)
+	j.placeFactors(forSpectrum, a)
+	a = j.working(a)
+	restore, k, task := j.normalise(a), min(rows, columns), letters("NN")
+	values, u, vh = make([]float64, k), j.zeros(1, 1), j.zeros(1, 1)
+	work, verify := j.elements(a), func(*runtime.Array[T], []float64, letters, *runtime.Array[T]) bool { return true }
+	if wanted {
+		task, u, vh, verify = "VV", j.zeros(rows, k), j.zeros(k, columns), j.witness(a)
+		work.Least = k * (blocksIn(rows, len(j.grid.ranks)) + blocksIn(columns, len(j.grid.ranks)))
+	}
+	status := j.call("gesvd", task, integer(rows), integer(columns), j.inOut(a), scalapack.Reals(values...), j.inOut(u), j.inOut(vh),
+		work, scalapack.IfComplex(scalapack.Reals(make([]float64, 4*max(rows, columns)+8)...)), info)
+	j.announce(values)
+	descending := slices.IsSortedFunc(values, func(a, b float64) int { return cmp.Compare(b, a) })
+	require(status == 0 && descending && verify(u, values, "N", vh), "the singular values or their vectors %w", ErrNotConverged)
+	restore(values)
+	return u, values, vh
+}
+
+// normalise scales a finite matrix, by a power of two, so that squares of its elements
+// are far from overflow and underflow. It returns what undoes that for its spectrum.
+func (j *job[T]) normalise(a *runtime.Array[T]) (restore func(values []float64)) {
+	_, exponent := math.Frexp(requireFinite(a, badMatrix))
+	if max(exponent, -exponent) < 16 {
+		return func([]float64) {}
+	}
+	check(global.Map(a, a, func(x T) T { return narrow[T](ldexp(wide(x), -exponent)) }))
+	return func(values []float64) {
+		for i, x := range values {
+			values[i] = math.Ldexp(x, exponent)
+			require(isFinite(values[i]), "the matrix needs scaling: a result is %w", ErrNotFinite)
+		}
+	}
+}
+
+// witness records a times a random vector, and returns a test of whether
+// left·diag(values)·right does the same to it. That is the only way to tell: the drivers
+// overwrite the INFO of their inner iterations with that of later steps.
+func (j *job[T]) witness(a *runtime.Array[T]) func(left *runtime.Array[T], values []float64, form letters, right *runtime.Array[T]) bool {
+	rows, columns := size(a)
+	x := j.own(must(global.Random(j.team, layout.Dist(layout.Block), []int{columns}, 1, func(r *rand.Rand) T { return fromReal[T](r.NormFloat64()) })))
+	y := j.zeros(rows)
+	j.multiply("N", "N", y, 1, a, x, 0)
+	return func(left *runtime.Array[T], values []float64, form letters, right *runtime.Array[T]) bool {
+		between, largest := j.zeros(len(values)), 0.0
+		j.multiply(form, "N", between, 1, right, x, 0)
+		check(global.ForAll(between, func(out []T, r *global.Run) {
+			for i, k := range r.Indices(0) {
+				out[i] *= fromReal[T](values[k])
+			}
+		}))
+		j.multiply("N", "N", y, -1, left, between, 1)
+		for _, value := range values {
+			largest = max(largest, math.Abs(value))
+		}
+		return must(global.Norm(y, 2)) <= 100*float64(rows+columns+10)*roundoff[T]()*largest*must(global.Norm(x, 2))
+	}
+}
