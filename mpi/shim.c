@@ -99,6 +99,12 @@ int trine_start(int send, char *buf, trine_span s, int peer, int tag, MPI_Comm c
     return code;
 }
 
+trine_status trine_probe(int from, int tag, MPI_Comm c) {
+    MPI_Status status = {0};
+    int found, code = MPI_Iprobe(source(from), label(tag), c, &found, &status);
+    return found || code != MPI_SUCCESS ? outcome(code, &status) : (trine_status){0};
+}
+
 trine_status trine_test(MPI_Request *r) {
     MPI_Status status = {0};
     int done, code = MPI_Test(r, &done, &status);

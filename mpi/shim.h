@@ -24,6 +24,7 @@ int trine_split_host(MPI_Comm c, MPI_Comm *out);
 int trine_send(const char *buf, trine_span s, int to, int tag, MPI_Comm c);
 trine_status trine_recv(char *buf, trine_span s, int from, int tag, MPI_Comm c);
 trine_status trine_sendrecv(const char *out, trine_span so, int to, char *in, trine_span si, int from, int tag, MPI_Comm c);
+trine_status trine_probe(int from, int tag, MPI_Comm c);
 int trine_start(int send, char *buf, trine_span s, int peer, int tag, MPI_Comm c, MPI_Request *r);
 trine_status trine_test(MPI_Request *r);
 trine_status trine_wait_any(int n, MPI_Request *r, int *which);

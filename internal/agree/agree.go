@@ -95,11 +95,18 @@ var systemSentinels = []error{fs.ErrNotExist, fs.ErrExist, fs.ErrPermission}
 // A Voter holds votes on one communicator, without allocating while all is well.
 type Voter struct {
 	comm   *mpi.Comm
-	ballot [5]int64
+	board  *board // or nil
+	ballot ballot
 }
 
+type ballot [5]int64
+
 // New returns a voter for c. Not collective.
-func New(c *mpi.Comm) *Voter { return &Voter{comm: c} }
+func New(c *mpi.Comm) *Voter {
+	found, _ := boards.Load(c)
+	b, _ := found.(*board)
+	return &Voter{comm: c, board: b}
+}
 
 // Vote returns nil if err is nil everywhere and all ranks pass the same step.
 // Otherwise all ranks return the same error: err itself if it reads the same on
@@ -118,8 +125,10 @@ func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 	}
 	// The maximum of x and of ^x tell whether x is the same everywhere.
 	b := &v.ballot
-	*b = [5]int64{int64(step), ^int64(step), int64(failure), ^int64(failure), int64(first)}
-	if err := mpi.Allreduce(v.comm, b[:], mpi.Max); err != nil {
+	*b = ballot{int64(step), ^int64(step), int64(failure), ^int64(failure), int64(first)}
+	if v.board != nil {
+		v.board.maximum(b)
+	} else if err := mpi.Allreduce(v.comm, b[:], mpi.Max); err != nil {
 		return err
 	}
 	switch {

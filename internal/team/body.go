@@ -1,10 +1,12 @@
 package team
 
+// #include <pthread.h>
+import "C"
+
 import (
 	goruntime "runtime"
 	"slices"
 	"sync"
-	"syscall"
 
 	"github.com/trine-hpc/trine/internal/fault"
 )
@@ -12,7 +14,7 @@ import (
 // A body is a LOCAL or SERIAL procedure running on this rank.
 type body struct {
 	team        *Team
-	thread      int
+	thread      C.pthread_t
 	model, name string
 }
 
@@ -28,7 +30,7 @@ func (t *Team) BeginBody(model, name string) {
 	goruntime.LockOSThread()
 	running.Lock()
 	defer running.Unlock()
-	running.bodies = append(running.bodies, body{t, syscall.Gettid(), model, name})
+	running.bodies = append(running.bodies, body{t, C.pthread_self(), model, name})
 	fault.SetProcedure(name)
 }
 
@@ -49,7 +51,7 @@ func insideBody(t *Team) (body, bool) {
 	running.Lock()
 	defer running.Unlock()
 	for _, b := range running.bodies {
-		if b.team == t || b.thread == syscall.Gettid() {
+		if b.team == t || b.thread == C.pthread_self() {
 			return b, true
 		}
 	}

@@ -62,7 +62,7 @@ var open atomic.Int64
 
 // New returns a team of the ranks of c, which it takes over. Collective.
 func New(c *mpi.Comm) (*Team, error) {
-	t := &Team{comm: c, voter: agree.New(c)}
+	t := &Team{comm: c}
 	start := []uint64{rand.Uint64(), uint64(open.Add(1))}
 	err := mpi.Allreduce(c, start, mpi.Max)
 	if err == nil {
@@ -74,10 +74,15 @@ func New(c *mpi.Comm) (*Team, error) {
 		err = shareCores(c)
 	}
 	if err == nil {
+		err = agree.Open(c)
+	}
+	if err == nil {
+		t.voter = agree.New(c)
 		t.mover, err = redistribute.NewMover(c)
 	}
 	if err != nil {
 		open.Add(-1)
+		agree.Close(c)
 		return nil, errors.Join(err, t.user.Free(), c.Free())
 	}
 	return t, nil
@@ -126,6 +131,7 @@ func (t *Team) Close() (err error) {
 		r.free()
 	}
 	t.kept = nil
+	agree.Close(t.comm)
 	return errors.Join(err, t.mover.Close(), t.body.Free(), t.native.Free(), t.user.Free(), t.comm.Free())
 }
 

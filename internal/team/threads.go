@@ -60,6 +60,11 @@ func shareCores(c *mpi.Comm) error {
 		}
 	}
 	asked, _ := threadsAsked() // see CheckSettings
-	threads.Store(int64(cmp.Or(asked, goruntime.GOMAXPROCS(0)/rivals)))
+	threads.Store(int64(cmp.Or(asked, min(goruntime.GOMAXPROCS(0), goruntime.NumCPU())/rivals)))
+	// With no processor to spare, Go's monitor wakes every 20 µs to take this one away
+	// from calls to C, and each time it displaces them from the rank's one core.
+	if goruntime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
+		goruntime.GOMAXPROCS(2)
+	}
 	return nil
 }
