@@ -102,6 +102,6 @@ func (f *Cholesky[T]) L() (*runtime.Array[T], error) {
 // Not collective.
 func (f *Cholesky[T]) Free() {
 	if f != nil {
-		f.packed.Free()
+		inner(f.packed).Recycle()
 	}
 }

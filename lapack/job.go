@@ -142,7 +142,7 @@ func run[T Float](r request, work func(*job[T])) error {
 		work(j)
 	})
 	for _, a := range j.owned {
-		a.Free()
+		inner(a).Recycle()
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.name, err)

@@ -142,7 +142,7 @@ func (f *LU[T]) Permutation() []int { return slices.Clone(f.permutation) }
 // Not collective.
 func (f *LU[T]) Free() {
 	if f != nil {
-		f.packed.Free()
+		inner(f.packed).Recycle()
 	}
 }
 

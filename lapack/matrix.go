@@ -18,17 +18,22 @@ import (
 // This file makes and reshapes the arrays of a job. Everything in it is collective.
 
 // zeros returns an array on the job's grid.
-func (j *job[T]) zeros(shape ...int) *runtime.Array[T] {
+func (j *job[T]) zeros(shape ...int) *runtime.Array[T] { return j.array(true, shape) }
+
+// array is zeros, but with arbitrary values unless it must be clean.
+func (j *job[T]) array(clean bool, shape []int) *runtime.Array[T] {
 	j.grid.requireRoom(shape, j.grid.square())
 	l := must(layout.New(j.grid.mapping(len(shape), j.grid.square()), j.team.Size(), shape...))
 	part := l.Part(j.team.Rank())
-	memory, err := shm.Private(part.StoredSize() * raw.Size[T]())
-	check(j.team.Agree(err))
+	memory, fresh, err := shm.BorrowPrivate(part.StoredSize() * raw.Size[T]())
+	if check(j.team.Agree(err)); clean && !fresh {
+		clear(memory)
+	}
 	return j.own((*runtime.Array[T])(dist.New((*team.Team)(j.team), l, must(storage.WrapPart(raw.Cast[T](memory), part)))))
 }
 
 func (j *job[T]) copyOf(a *runtime.Array[T]) *runtime.Array[T] {
-	copied := j.zeros(a.Shape()...)
+	copied := j.array(false, a.Shape())
 	check(global.Copy(copied, a))
 	return copied
 }
@@ -81,7 +86,7 @@ func (j *job[T]) adjointOf(a *runtime.Array[T]) *runtime.Array[T] {
 // mirror makes a symmetric or Hermitian, from one of its triangles.
 func (j *job[T]) mirror(a *runtime.Array[T], from letters) {
 	adjoint := j.adjointOf(a)
-	defer adjoint.Free()
+	defer inner(adjoint).Recycle()
 	check(global.ForAll(a, func(out []T, r *global.Run) {
 		columns, mirrored := r.Indices(1), global.Read(r, adjoint)
 		for i, row := range r.Indices(0) {

@@ -140,7 +140,7 @@ func (f *QR[T]) Cond() (float64, error) {
 // Not collective.
 func (f *QR[T]) Free() {
 	if f != nil {
-		f.packed.Free()
+		inner(f.packed).Recycle()
 	}
 }
 

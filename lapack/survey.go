@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/kernel"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -84,27 +85,8 @@ func surveyColumn[T Float](column []T, u, v []float64) (sum float64, byU, byV co
 }
 
 func surveyReal[T float32 | float64](column []T, u, v []float64) (float64, complex128, complex128) {
-	// Separate sums do not wait for each other.
-	var s0, s1, u0, u1, v0, v1 float64
-	if u == nil {
-		for ; len(column) >= 4; column = column[4:] {
-			s0, s1 = s0+math.Abs(float64(column[0])), s1+math.Abs(float64(column[1]))
-			u0, u1 = u0+math.Abs(float64(column[2])), u1+math.Abs(float64(column[3]))
-		}
-		for _, x := range column {
-			s0 += math.Abs(float64(x))
-		}
-		return s0 + s1 + u0 + u1, 0, 0
-	}
-	for ; len(column) >= 2 && len(u) >= 2 && len(v) >= 2; column, u, v = column[2:], u[2:], v[2:] {
-		x, y := float64(column[0]), float64(column[1])
-		s0, u0, v0 = s0+math.Abs(x), u0+x*u[0], v0+x*v[0]
-		s1, u1, v1 = s1+math.Abs(y), u1+y*u[1], v1+y*v[1]
-	}
-	for _, x := range column {
-		s0, u0, v0 = s0+math.Abs(float64(x)), u0+float64(x)*u[0], v0+float64(x)*v[0]
-	}
-	return s0 + s1, complex(u0+u1, 0), complex(v0+v1, 0)
+	sum, byU, byV := kernel.Sums(column, u, v)
+	return sum, complex(byU, 0), complex(byV, 0)
 }
 
 // symmetric returns a working copy of a symmetric or Hermitian matrix, with both

@@ -109,6 +109,17 @@ func (a *Array[T]) Free() {
 	a.view, a.freed = storage.View[T]{}, true
 }
 
+// Recycle is Free for an array that no user has seen, whose memory can serve again.
+func (a *Array[T]) Recycle() {
+	if a == nil {
+		return
+	}
+	if !a.lent {
+		Return(a.view)
+	}
+	a.abandon()
+}
+
 // Usable returns why an operation on t cannot use a, if it cannot.
 func (a *Array[T]) Usable(t *team.Team) error {
 	if a.Team() == nil {

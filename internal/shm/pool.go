@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"unsafe"
 )
 
 const (
@@ -26,19 +27,28 @@ var pool struct {
 
 // Borrow is [Alloc] for memory that will soon go to [Return]. Its values are
 // zero only if fresh is true.
-func Borrow(bytes int) (memory []byte, fresh bool, err error) {
-	if memory = reuse(bytes); memory != nil {
+func Borrow(bytes int) (memory []byte, fresh bool, err error) { return borrow(bytes, true) }
+
+// BorrowPrivate is [Borrow] for memory that is worked on much and moved little. It is
+// not shared, and so can have huge pages.
+func BorrowPrivate(bytes int) (memory []byte, fresh bool, err error) { return borrow(bytes, false) }
+
+func borrow(bytes int, shared bool) (memory []byte, fresh bool, err error) {
+	if memory = reuse(bytes, shared); memory != nil {
 		return memory, false, nil
 	}
-	memory, err = Alloc(bytes)
+	memory, err = alloc(bytes, shared)
 	return memory, true, err
 }
 
-func reuse(bytes int) []byte {
+func reuse(bytes int, shared bool) []byte {
 	pool.Lock()
 	defer pool.Unlock()
 	for i, idle := range slices.Backward(pool.idle) {
-		if bytes <= len(idle) && len(idle) <= bytes+bytes/4 {
+		if bytes > len(idle) || len(idle) > bytes+bytes/4 {
+			continue
+		}
+		if b := blockAt(unsafe.Pointer(&idle[0])); b != nil && b.private != shared {
 			return take(i)[:bytes]
 		}
 	}

@@ -34,9 +34,10 @@ const maxBlocks = 8192
 
 // A block holds no Go pointer to its memory, which would keep it alive.
 type block struct {
-	start  uintptr
-	bytes  int
-	offset int // in the file, or -1 if the block is private
+	start   uintptr
+	bytes   int
+	offset  int  // in the file, or -1 if the block is not shared
+	private bool // it was not meant to be
 }
 
 type extent struct{ offset, bytes int }
@@ -61,10 +62,6 @@ func fileName(key uint64) string { return fmt.Sprintf("trine-%016x", key) }
 // is large enough and the system allows that, and otherwise ordinary.
 func Alloc(bytes int) ([]byte, error) { return alloc(bytes, true) }
 
-// Private is [Alloc] for memory that is worked on much and moved little. It is not
-// shared, and so can have huge pages.
-func Private(bytes int) ([]byte, error) { return alloc(bytes, false) }
-
 func alloc(bytes int, shared bool) ([]byte, error) {
 	if bytes < MinBytes || bytes == 0 {
 		words := make([]uint64, (bytes+7)/8)
@@ -76,7 +73,7 @@ func alloc(bytes int, shared bool) ([]byte, error) {
 			human.Bytes(bytes), human.Bytes(limit))
 	}
 	makeRoom(bytes)
-	b := &block{bytes: (bytes + pageSize - 1) / pageSize * pageSize, offset: -1}
+	b := &block{bytes: (bytes + pageSize - 1) / pageSize * pageSize, offset: -1, private: !shared}
 	heap := reserve(b.bytes + pageSize)
 	skip := int(-uintptr(unsafe.Pointer(&heap[0])) % uintptr(pageSize))
 	pages := heap[skip:][:b.bytes]
