@@ -28,7 +28,21 @@ func allDuels(size, repeats int) []duel {
 			"jacobi", [][]string{{scaled(n), sweeps, reps}}, target,
 		}
 	}
-	return []duel{jacobi("go", 4096, "10", 1.25)}
+	// A launch of these takes seconds, so it has fewer repeats.
+	dense := func(name string, blocks ...string) duel {
+		n, reps := scaled(4000), strconv.Itoa(min(repeats, 3))
+		d := duel{name, []string{name, "--size", n, "--repeats", reps}, "gesv", nil, 1.05}
+		for _, block := range blocks {
+			d.settings = append(d.settings, []string{"pd" + name, n, block, "1", "2", reps}, []string{"pd" + name, n, block, "2", "1", reps})
+		}
+		return d
+	}
+	calls := scaled(20_000)
+	return []duel{
+		jacobi("go", 4096, "10", 1.25), jacobi("fortran", 4096, "10", 1.05), jacobi("fortran", 512, "500", 1.15),
+		{"call", []string{"call", "--calls", calls, "--repeats", reps}, "pingpong", [][]string{{"allreduce", "8", calls, reps}}, 5},
+		dense("gesv", "64"), dense("potrf", "128"), dense("gemm", "128"),
+	}
 }
 
 // duelRow measures a duel, and returns its line of the table.

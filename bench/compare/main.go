@@ -118,7 +118,7 @@ func build(ctx context.Context, dir string) error {
 		return err
 	}
 	for _, args := range [][]string{
-		{"make", "-s", "-C", "bench/peers", "OUT=" + dir, "MPICC=" + cc, "MPIFORT=" + fortran, "SCALAPACK=-lscalapack-" + flavor.Tag, "alltoallw", "gemr2d", "copy", "jacobi"},
+		{"make", "-s", "-C", "bench/peers", "OUT=" + dir, "MPICC=" + cc, "MPIFORT=" + fortran, "SCALAPACK=-lscalapack-" + flavor.Tag, "alltoallw", "gemr2d", "copy", "jacobi", "gesv", "pingpong"},
 		{"go", "build", "-tags", flavor.Tag, "-o", filepath.Join(dir, "trine"), "./cmd/trine"},
 	} {
 		cmd := exec.CommandContext(ctx, args[0], args[1:]...)

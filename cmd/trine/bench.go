@@ -20,7 +20,10 @@ func benchCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(benchRedistributeCommand(), benchJacobiCommand())
+	cmd.AddCommand(benchRedistributeCommand(), benchJacobiCommand(), benchCallCommand(),
+		benchDenseCommand("gesv", "an LU solve", timing.Gesv),
+		benchDenseCommand("potrf", "a Cholesky factorisation", timing.Potrf),
+		benchDenseCommand("gemm", "a product", timing.Gemm))
 	return cmd
 }
 
@@ -39,6 +42,6 @@ func timesOf(t *runtime.Team, work string, seconds []float64) times {
 }
 
 func (r times) String() string {
-	return fmt.Sprintf("%s on %s, verified\nmedian  %v of %s (%v to %v)\n", r.Work, human.Count(r.Ranks, "rank", "ranks"),
+	return fmt.Sprintf("%s on %s\nmedian  %v of %s (%v to %v)\n", r.Work, human.Count(r.Ranks, "rank", "ranks"),
 		duration(r.Seconds), human.Count(r.Repeats, "repeat", "repeats"), duration(r.Min), duration(r.Max))
 }

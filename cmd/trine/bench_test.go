@@ -39,3 +39,16 @@ func TestBenchJacobiVerifiesBothKernels(t *testing.T) {
 	}
 	trine(t, "bench", "jacobi", "--size", "5", "--kernel", "c").fails(t, "it must be go or fortran")
 }
+
+func TestBenchCallAllocatesNothing(t *testing.T) {
+	r := object[callTimes](t, trine(t, "bench", "call", "-n", "2", "--calls", "200", "--repeats", "1", "--json").succeeds(t), "seconds", "allocations")
+	assert.True(t, r.Seconds > 0 && r.Allocations == 0, "%+v", r)
+}
+
+func TestDenseBenchmarksVerifyTheirResults(t *testing.T) {
+	for _, name := range []string{"gesv", "potrf", "gemm"} {
+		o := trine(t, "bench", name, "-n", "3", "--size", "50", "--block", "8", "--grid", "3x1", "--repeats", "1", "--json")
+		assert.Positive(t, object[times](t, o.succeeds(t), "seconds").Seconds)
+	}
+	trine(t, "bench", "gemm", "--size", "5", "--grid", "2x2").fails(t, "a grid of 2x2 does not fit a team of 1 rank")
+}

@@ -59,7 +59,7 @@ func Jacobi(t *runtime.Team, n, sweeps, repeats int, sweep Sweep) (seconds []flo
 		return math.Sin(2*h*float64(i[0]+1)) * math.Sin(3*h*float64(i[1]+1))
 	}))
 	u, v := runtime.Must(runtime.NewArray[float64](t, columns, n, n)), runtime.Must(runtime.NewArray[float64](t, columns, n, n))
-	seconds, err = repeat(t, repeats, func() error { return global.Copy(u, mode) }, func() (err error) {
+	seconds, err = repeat(t, repeats, sweeps, func() error { return global.Copy(u, mode) }, func() (err error) {
 		for i := 0; i < sweeps && err == nil; i++ {
 			err = sweep(v, u)
 			u, v = v, u
@@ -68,9 +68,6 @@ func Jacobi(t *runtime.Team, n, sweeps, repeats int, sweep Sweep) (seconds []flo
 	})
 	if err != nil {
 		return nil, err
-	}
-	for i := range seconds {
-		seconds[i] /= float64(sweeps)
 	}
 	decay := math.Pow((math.Cos(2*h)+math.Cos(3*h))/2, float64(sweeps))
 	if err := global.Zip(u, u, mode, func(x, start float64) float64 { return x - decay*start }); err != nil {

@@ -32,8 +32,8 @@ func Median(values []float64) float64 {
 }
 
 // repeat times work that many times, after one run to warm up. Each follows an
-// untimed reset. Collective.
-func repeat(t *runtime.Team, repeats int, reset, work func() error) ([]float64, error) {
+// untimed reset, and is divided by its number of steps. Collective.
+func repeat(t *runtime.Team, repeats, steps int, reset, work func() error) ([]float64, error) {
 	seconds := make([]float64, 1+repeats)
 	for i := range seconds {
 		err := reset()
@@ -43,6 +43,7 @@ func repeat(t *runtime.Team, repeats int, reset, work func() error) ([]float64, 
 		if err != nil {
 			return nil, err
 		}
+		seconds[i] /= float64(steps)
 	}
 	return seconds[1:], nil
 }
