@@ -34,7 +34,12 @@ func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *lay
 // Collective: all ranks pass the same layout and element type. Wrong arguments
 // on any rank give the same error on all, and nothing moves.
 func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
-	err := onShadows(m, "FillShadows", v, l, (*exchange).run)
+	err := onShadows(m, "FillShadows", v, l, func(x *exchange) error {
+		if x.pull() {
+			return nil
+		}
+		return x.run()
+	})
 	if err == nil {
 		clearEdges(v, l.Part(m.comm.Rank()))
 	}

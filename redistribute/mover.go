@@ -153,6 +153,9 @@ func run[T storage.Element](m *Mover, op string, dst storage.View[T], to *layout
 		return fmt.Errorf("redistribute: %s: the mover is %w", op, mpi.ErrConcurrent)
 	}
 	defer m.busy.Store(false)
+	if note := m.voter.Draft(); note != nil && err == nil {
+		*offerIn(note) = offerOf(kernel.SideOf[T](src))
+	}
 	err = m.voter.Vote(agree.Of(op).Text(raw.Name[T]()).Layout(from).Layout(to), err, func() string {
 		return fmt.Sprintf("redistribute.%s of %s from %v to %v", op, raw.Name[T](), from, to)
 	})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/kernel"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
@@ -32,6 +33,43 @@ type offer struct {
 	address shm.Address
 	offset  int
 	stride  kernel.Vector
+}
+
+func offerOf(s kernel.Side) offer { return offer{shm.Locate(s.Base), s.Offset, s.Stride} }
+
+// side has no base if the memory cannot be mapped.
+func (o *offer) side() kernel.Side {
+	return kernel.Side{Base: shm.Attach(o.address), Offset: o.offset, Stride: o.stride}
+}
+
+func offerIn(note *agree.Note) *offer { return &raw.Cast[offer](note[:])[0] }
+
+// pull carries out the plan with no message at all, if the ranks voted in shared memory
+// and so showed each other their sources. It reports whether all could. Collective.
+func (x *exchange) pull() bool {
+	if x.voter.Draft() == nil {
+		return false
+	}
+	work, mapped := x.work[:0], true
+	for i := range x.plan.receives {
+		t := &x.plan.receives[i]
+		theirs := offerIn(x.voter.Note(t.peer)).side()
+		work, mapped = append(work, kernel.Transfer{Box: t.box(), Src: theirs, Dst: x.dst}), mapped && theirs.Base != nil
+	}
+	for i := range x.plan.local {
+		work = append(work, kernel.Transfer{Box: x.plan.local[i].box(), Src: x.src, Dst: x.dst})
+	}
+	if mapped {
+		x.copier.Copy(x.size, false, work)
+	}
+	clear(work) // or it would keep the arrays alive
+	// This also keeps each source unchanged until all have read it.
+	if x.work = work; !x.voter.All(mapped) {
+		return false
+	}
+	x.traffic.Local += elements(x.plan.local) * x.size
+	x.traffic.Shared += elements(x.plan.receives) * x.size
+	return true
 }
 
 // A deal is one transfer's offer and reply.
@@ -155,7 +193,7 @@ func (x *exchange) swapOffers(deals []deal) (replies []*mpi.Request, err error) 
 			if d.sending {
 				side = x.src
 			}
-			d.offer = offer{shm.Locate(side.Base), side.Offset, side.Stride}
+			d.offer = offerOf(side)
 			offers[i], err = mpi.Isend(x.comm, words, d.peer, offerTag)
 		}
 		if err == nil && !d.copying && d.offered() {
@@ -182,7 +220,7 @@ func (x *exchange) copyShared(deals []deal) {
 		if !d.copying {
 			continue
 		}
-		theirs := kernel.Side{Base: shm.Attach(d.offer.address), Offset: d.offer.offset, Stride: d.offer.stride}
+		theirs := d.offer.side()
 		if theirs.Base == nil {
 			continue
 		}

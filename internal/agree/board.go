@@ -30,7 +30,34 @@ type slot struct {
 		words ballot
 		_     [2]uint64 // fills the cache line
 	}
-	read atomic.Uint64 // the last vote that its rank has finished reading
+	notes [2]Note
+	read  atomic.Uint64 // the last vote that its rank has finished reading
+}
+
+// A Note is what a rank shows the others along with a vote.
+type Note [16]int
+
+// Draft returns this rank's note for the next vote, or nil if votes are not held in
+// shared memory. Not collective.
+func (v *Voter) Draft() *Note {
+	if v.board == nil {
+		return nil
+	}
+	return &v.board.slots[v.comm.Rank()].notes[(v.board.stamp+1)%2]
+}
+
+// Note returns a rank's note of the last vote. Not collective.
+func (v *Voter) Note(rank int) *Note { return &v.board.slots[rank].notes[v.board.stamp%2] }
+
+// All reports whether ok is true on all ranks, which have just voted in shared memory.
+// Collective.
+func (v *Voter) All(ok bool) bool {
+	var refusals ballot
+	if !ok {
+		refusals[0] = 1
+	}
+	v.board.maximum(&refusals)
+	return refusals[0] == 0
 }
 
 // boards holds those that are open, by communicator.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/internal/oracle"
+	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	localmodel "github.com/trine-hpc/trine/models/local"
@@ -47,6 +48,7 @@ func TestShadowsGetTheValuesOfTheStart(t *testing.T) {
 	runtest.Run(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
 		r := rand.New(rand.NewPCG(5, uint64(team.Size())))
 		for round := range 40 {
+			shm.MinBytes = []int{1, 32 << 10}[round%2] // shared memory, or messages
 			var arrays [2]*runtime.Array[int64]
 			var exchanges [2]*global.Exchange
 			for i := range arrays {
@@ -58,7 +60,7 @@ func TestShadowsGetTheValuesOfTheStart(t *testing.T) {
 				for local := range shadowCells(arrays[i].Part()) {
 					arrays[i].Local().Set(-1, local...)
 				}
-				if round%5 == 4 {
+				if round%3 == 2 {
 					require.NoError(t, global.FillShadows(arrays[i]))
 				} else {
 					exchanges[i] = runtime.Must(global.StartShadows(arrays[i]))
