@@ -1,5 +1,5 @@
 // Trine starts parallel programs, checks an installation, draws layouts, calls and
-// binds Fortran and C, solves linear systems, converts files and times redistribution. Run "trine help" for its subcommands.
+// binds Fortran and C, solves linear systems and eigenproblems, converts files and times redistribution. Run "trine help" for its subcommands.
 package main
 
 import (
@@ -22,7 +22,7 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), solveCommand(), convertCommand(), bindCommand(), callCommand(), benchCommand())
+	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), solveCommand(), eigCommand(), svdCommand(), convertCommand(), bindCommand(), callCommand(), benchCommand())
 	root.SetFlagErrorFunc(usageError)
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough

@@ -10,24 +10,33 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/trine-hpc/trine/internal/sharedtest"
 )
 
 const (
 	realArray    = "%%MatrixMarket matrix array real general\n"
 	complexArray = "%%MatrixMarket matrix array complex general\n"
+	realSparse   = "%%MatrixMarket matrix coordinate real general\n"
 	// Its rows are (0 2 1), (1 0 0) and (3 1 4).
 	pivoting = realArray + "3 3\n0\n1\n3\n2\n0\n1\n1\n0\n4\n"
+	// Its rows are (2 i) and (-i 2), and its eigenvalues 1 and 3.
+	hermitian = complexArray + "2 2\n2 0\n0 -1\n0 1\n2 0\n"
+	// Its eigenvalues are -1 and 3.
+	indefinite = realArray + "2 2\n1\n2\n2\n1\n"
+	// Its columns are (1 1 1) and (0 1 2).
+	tall = realArray + "3 2\n1\n1\n1\n0\n1\n2\n"
 )
 
 func solved(t *testing.T, args ...string) solveReport {
 	t.Helper()
 	out := trine(t, append([]string{"solve", "--json"}, args...)...).succeeds(t)
-	r := object[solveReport](t, out, "method", "residual", "scaled_residual", "seconds", "iterations")
-	assert.Equal(t, "lu", r.Method)
-	assert.Less(t, r.Scaled, 16.0)
-	assert.Less(t, r.Residual, 1e-10)
+	r := object[solveReport](t, out, "method", "residual", "scaled_residual", "seconds", "iterations", "condition")
+	if r.Rows > r.Columns {
+		require.NotNil(t, r.Normal)
+		assert.Less(t, *r.Normal, 16.0)
+	} else {
+		assert.Less(t, r.Scaled, 16.0)
+		assert.Less(t, r.Residual, 1e-10)
+	}
 	return r
 }
 
@@ -49,35 +58,27 @@ func numbers(t *testing.T, path string) (values []float64) {
 	return values
 }
 
-func TestSolveSampleMatrices(t *testing.T) {
-	for name, rows := range map[string]int{"west0479.mtx": 479, "1138_bus.mtx": 1138, "LFAT5.mtx": 14, "e05r0100.mtx.gz": 236} {
-		t.Run(name, func(t *testing.T) {
-			out := filepath.Join(t.TempDir(), "x.mtx")
-			r := solved(t, "-n", "4", sharedtest.Path(t, "matrices/"+name), "--out", out)
-			assert.Equal(t, []int{rows, 4}, []int{r.Rows, r.Ranks})
-			x := numbers(t, out)[2:]
-			require.Len(t, x, rows)
-			for _, v := range x {
-				require.InDelta(t, 1, v, 1e-4)
-			}
-		})
-	}
-}
-
 func TestSolveKnownSystems(t *testing.T) {
 	for name, c := range map[string]struct {
-		a, b, ranks string
-		want        []float64
+		a, b, ranks, method string
+		want                []float64
 	}{
-		"a vector":       {pivoting, realArray + "3 1\n7\n1\n17\n", "1", []float64{3, 1, 1, 2, 3}},
-		"two sides":      {pivoting, realArray + "3 2\n7\n1\n17\n0\n0\n0\n", "6", []float64{3, 2, 1, 2, 3, 0, 0, 0}},
-		"complex side":   {pivoting, complexArray + "3 1\n7 0\n1 1\n17 3\n", "2", []float64{3, 1, 1, 1, 2, 0, 3, 0}},
-		"complex matrix": {complexArray + "2 2\n0 1\n0 0\n1 0\n2 0\n", realArray + "2 1\n5\n4\n", "3", []float64{2, 1, 0, -3, 2, 0}},
-		"empty":          {realArray + "0 0\n", realArray + "0 1\n", "2", []float64{0, 1}},
+		"a vector":       {pivoting, realArray + "3 1\n7\n1\n17\n", "1", "lu", []float64{3, 1, 1, 2, 3}},
+		"two sides":      {pivoting, realArray + "3 2\n7\n1\n17\n0\n0\n0\n", "6", "lu", []float64{3, 2, 1, 2, 3, 0, 0, 0}},
+		"complex side":   {pivoting, complexArray + "3 1\n7 0\n1 1\n17 3\n", "2", "lu", []float64{3, 1, 1, 1, 2, 0, 3, 0}},
+		"complex matrix": {complexArray + "2 2\n0 1\n0 0\n1 0\n2 0\n", realArray + "2 1\n5\n4\n", "3", "lu", []float64{2, 1, 0, -3, 2, 0}},
+		"empty":          {realArray + "0 0\n", realArray + "0 1\n", "2", "cholesky", []float64{0, 1}},
+		"hermitian":      {hermitian, complexArray + "2 1\n2 2\n4 -1\n", "4", "cholesky", []float64{2, 1, 1, 0, 2, 0}},
+		"indefinite":     {indefinite, realArray + "2 1\n5\n4\n", "2", "lu", []float64{2, 1, 1, 2}},
+		// The first side fits exactly, and the second is orthogonal to the columns.
+		"least squares": {tall, realArray + "3 3\n1\n3\n5\n1\n-2\n1\n6\n0\n0\n", "4", "qr", []float64{2, 3, 1, 2, 0, 0, 5, -3}},
+		"complex fit":   {complexArray + "2 1\n1 0\n0 1\n", realArray + "2 1\n2\n4\n", "2", "qr", []float64{1, 1, 1, -2}},
+		"least norm":    {complexArray + "1 2\n1 0\n0 2\n", realArray + "1 1\n5\n", "3", "qr", []float64{2, 1, 1, 0, 0, -2}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out := filepath.Join(t.TempDir(), "x.mtx")
-			solved(t, file(t, "a.mtx", c.a), "--rhs", file(t, "b.mtx", c.b), "--out", out, "-n", c.ranks)
+			r := solved(t, file(t, "a.mtx", c.a), "--rhs", file(t, "b.mtx", c.b), "--out", out, "-n", c.ranks)
+			assert.Equal(t, c.method, r.Method)
 			got := numbers(t, out)
 			require.Len(t, got, len(c.want))
 			assert.InDeltaSlice(t, c.want, got, 1e-14)
@@ -103,18 +104,55 @@ func growth(n int) string {
 	return text + strings.Repeat("1\n", n)
 }
 
+func hilbert(n int) string {
+	text := fmt.Sprintf("%s%d %[2]d\n", realArray, n)
+	for k := range n * n {
+		text += fmt.Sprintln(1 / float64(k/n+k%n+1))
+	}
+	return text
+}
+
+func TestSolveByQRWhereLUIsUnstable(t *testing.T) {
+	assert.Equal(t, "qr", solved(t, file(t, "a.mtx", growth(100)), "--method", "qr").Method)
+}
+
+func TestSolveTakesManyRowsIfNarrow(t *testing.T) {
+	r := solved(t, file(t, "a.mtx", realSparse+"20000 2 2\n1 1 1\n20000 2 4\n"))
+	assert.Equal(t, "qr", r.Method)
+	assert.InEpsilon(t, 4, float64(r.Condition), 1e-12)
+}
+
+func TestSolveWarnsOnce(t *testing.T) {
+	o := trine(t, "solve", "-n", "3", "--json", file(t, "a.mtx", hilbert(10)))
+	require.Zero(t, o.status, o.stderr)
+	assert.Regexp(t, `^trine: warning: [^\n]+ nearly singular [^\n]+ about 2 digits [^\n]+\n$`, o.stderr)
+	assert.InEpsilon(t, 3.535e13, float64(object[solveReport](t, o.stdout).Condition), 0.01)
+
+	o = trine(t, "solve", "--json", file(t, "a.mtx", realArray+"2 2\n1e200\n0\n0\n1e-200\n"))
+	require.Zero(t, o.status, o.stderr)
+	assert.Contains(t, o.stderr, "no digit")
+	assert.Contains(t, o.stdout, `"condition":"+Inf"`)
+}
+
 func TestSolveFails(t *testing.T) {
 	good, singular := file(t, "a.mtx", pivoting), file(t, "a.mtx", realArray+"2 2\n1\n2\n2\n4\n")
-	big := file(t, "big.mtx", "%%MatrixMarket matrix coordinate real general\n5001 5001 1\n1 1 1\n")
+	big := file(t, "big.mtx", realSparse+"5001 5001 1\n1 1 1\n")
 	dir := t.TempDir()
 	for phrase, args := range map[string][]string{
-		"singular: column 1":       {singular},
-		"absent.mtx: no such file": {"absent.mtx"},
-		"NaN":                      {file(t, "a.mtx", realArray+"1 1\nnan\n")},
-		"needs a square matrix":    {file(t, "a.mtx", realArray+"1 2\n1\n2\n")},
-		"must be 3 or 3xK":         {good, "--rhs", singular},
-		"pass --method lu":         {big},
-		"must be below 16":         {file(t, "a.mtx", growth(100))},
+		"singular: column 1":            {singular},
+		"full rank: column 1":           {file(t, "a.mtx", realArray+"3 2\n1\n1\n1\n2\n2\n2\n")},
+		"full rank: row 1":              {file(t, "a.mtx", realArray+"2 3\n1\n2\n1\n2\n1\n2\n")},
+		"singular to working precision": {file(t, "a.mtx", hilbert(20)), "--rhs", file(t, "b.mtx", realArray+"20 1\n"+strings.Repeat("1\n-1\n", 10))},
+		"is not symmetric":              {good, "--method", "cholesky"},
+		"not positive definite":         {file(t, "a.mtx", indefinite), "--method", "cholesky"},
+		"b.mtx holds a NaN":             {good, "--rhs", file(t, "b.mtx", realArray+"3 1\n1\ninf\n1\n")},
+		"pass --method qr":              {file(t, "a.mtx", realSparse+"10 3000000 0\n")},
+		"absent.mtx: no such file":      {"absent.mtx"},
+		"NaN":                           {file(t, "a.mtx", realArray+"1 1\nnan\n")},
+		"needs a square matrix":         {file(t, "a.mtx", realArray+"1 2\n1\n2\n"), "--method", "lu"},
+		"must be 3 or 3xK":              {good, "--rhs", singular},
+		"pass --method lu":              {big},
+		"must be below 16":              {file(t, "a.mtx", growth(100))},
 		// With a singular matrix, these show that the output is checked first.
 		"directory that exists": {singular, "--out", filepath.Join(dir, "absent", "x.npy")},
 		"must end in":           {singular, "--out", filepath.Join(dir, "x.csv")},

@@ -1,5 +1,6 @@
-// Package residual measures how well x solves a·x = b, with no rank holding a
-// whole operand, and with none of the code that solved it.
+// Package residual checks solutions, eigenvectors and singular vectors against the
+// original matrix, with no rank holding a whole operand. A solution is checked with
+// none of the code that found it.
 package residual
 
 import (

@@ -3,7 +3,6 @@ package residual
 import (
 	"errors"
 	"math"
-	"math/cmplx"
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/models/local"
@@ -21,12 +20,41 @@ const (
 type Norms struct {
 	Relative float64 // |b-Ax| / |b|, in 2-norms
 	Scaled   float64 // |b-Ax| / ((|A||x| + |b|) n eps), in infinity norms
+	// Normal is Scaled for least squares: it has |Aᴴ(b-Ax)| / |Aᴴ| for |b-Ax|, and the
+	// number of rows for n. It is 0 unless A is tall.
+	Normal float64
+
+	tall     bool
+	backward float64 // Scaled without n eps
 }
 
-// Acceptable reports whether the solution passes HPL's test, which NaN fails.
-func (n Norms) Acceptable() bool { return n.Scaled < Limit }
+// Decisive returns the residual that a right solution makes small. A tall system may
+// have no exact solution, so b-Ax need only be orthogonal to the columns.
+func (n Norms) Decisive() float64 {
+	if n.tall {
+		return n.Normal
+	}
+	return n.Scaled
+}
 
-// Measure returns the residuals of x, which has the shape of b. Collective.
+// Acceptable reports whether the solution passes its test, which NaN fails.
+func (n Norms) Acceptable() bool { return n.Decisive() < Limit }
+
+// Sensitivity returns how much the solution magnifies rounding, given the condition
+// number. A misfit in least squares brings in its square.
+func (n Norms) Sensitivity(condition float64) float64 {
+	if n.tall && n.backward > 0 {
+		return condition * (1 + condition*n.backward)
+	}
+	return condition
+}
+
+// Digits returns how many decimal digits survive rounding that is magnified so much.
+func Digits(sensitivity float64) int {
+	return int(max(0, -math.Log10(max(sensitivity, 1)*eps)))
+}
+
+// Measure returns the residuals of x, which has a column for each of b. Collective.
 func Measure[T Number](a, x, b *runtime.Array[T]) (n Norms, err error) {
 	ax, err := Product(a, x)
 	if err != nil {
@@ -39,23 +67,19 @@ func Measure[T Number](a, x, b *runtime.Array[T]) (n Norms, err error) {
 		solution = extrinsic.Array[T]("x", extrinsic.In, rows)
 		wanted   = extrinsic.Array[T]("b", extrinsic.In, rows)
 		got      = extrinsic.Array[T]("ax", extrinsic.InOut, rows)
-		relative = extrinsic.Scalar[float64]("relative", extrinsic.Out).Reduce(mpi.Max)
-		scaled   = extrinsic.Scalar[float64]("scaled", extrinsic.Out).Reduce(mpi.Max)
 	)
-	err = extrinsic.Local("residual", func(f *local.Frame) error {
+	err = extrinsic.Local("residual", func(f *local.Frame) (err error) {
 		r := got.Local(f)
 		for i, v := range wanted.Local(f).Data() {
 			r.Data()[i] -= v
 		}
-		worst, err := compare(f.Comm(), matrix.Local(f), solution.Local(f), wanted.Local(f), r)
-		relative.Set(f, worst.Relative)
-		scaled.Set(f, worst.Scaled)
+		n, err = compare(f.Comm(), matrix.Local(f), solution.Local(f), wanted.Local(f), r)
 		return err
-	}, matrix, solution, wanted, got, relative, scaled).Call(a.Team(),
-		matrix.Is(a), solution.Is(x), wanted.Is(b), got.Is(ax), relative.Into(&n.Relative), scaled.Into(&n.Scaled))
+	}, matrix, solution, wanted, got).Call(a.Team(), matrix.Is(a), solution.Is(x), wanted.Is(b), got.Is(ax))
 	return n, err
 }
 
+// compare gives all ranks the same norms, and overwrites r.
 func compare[T Number](c *mpi.Comm, a, x, b, r local.Array[T]) (worst Norms, err error) {
 	normA, errA := largestRowSum(c, a)
 	maxX, _, errX := columnNorms(c, x)
@@ -70,10 +94,46 @@ func compare[T Number](c *mpi.Comm, a, x, b, r local.Array[T]) (worst Norms, err
 		}
 		// A bound that overflowed would pass anything.
 		bound := min(normA*maxX[k]+maxB[k], math.MaxFloat64)
-		worst.Scaled = max(worst.Scaled, maxR[k]/bound/(float64(a.GlobalExtent(1))*eps))
+		worst.backward = max(worst.backward, maxR[k]/bound)
+		worst.Scaled = max(worst.Scaled, maxR[k]/bound/(float64(max(a.GlobalExtent(1), 1))*eps))
 		worst.Relative = max(worst.Relative, maxR[k]/maxB[k]*twoR[k]/twoB[k])
+		for i := range column(r, k) {
+			column(r, k)[i] /= fromReal[T](bound) // so that Aᴴr stays in range
+		}
 	}
-	return worst, nil
+	if worst.tall = a.GlobalExtent(0) > a.GlobalExtent(1); worst.tall {
+		worst.Normal, err = projection(c, a, r)
+		worst.Normal /= float64(a.GlobalExtent(0)) * eps
+	}
+	return worst, err
+}
+
+// projection returns the largest magnitude in Aᴴr, over the infinity norm of Aᴴ.
+func projection[T Number](c *mpi.Comm, a, r local.Array[T]) (largest float64, err error) {
+	sums, products := make([]float64, columns(a)), make([]T, columns(a)*columns(r))
+	adjoint := make([]T, a.Extent(0))
+	for j := range sums {
+		for i, v := range column(a, j) {
+			adjoint[i] = conjugate(v)
+			sums[j] += abs(v)
+		}
+		for k := range columns(r) {
+			for i, v := range column(r, k) {
+				products[k*len(sums)+j] += adjoint[i] * v
+			}
+		}
+	}
+	if err := errors.Join(mpi.Allreduce(c, sums, mpi.Sum), mpi.Allreduce(c, products, mpi.Sum)); err != nil {
+		return 0, err
+	}
+	for _, v := range products {
+		largest = max(largest, abs(v))
+	}
+	norm := 0.0
+	for _, sum := range sums {
+		norm = max(norm, sum)
+	}
+	return ratio(largest, norm), nil
 }
 
 func largestRowSum[T Number](c *mpi.Comm, a local.Array[T]) (float64, error) {
@@ -114,11 +174,4 @@ func columnNorms[T Number](c *mpi.Comm, a local.Array[T]) (largest, two []float6
 		two[k] = math.Sqrt(two[k])
 	}
 	return largest, two, err
-}
-
-func abs[T Number](v T) float64 {
-	if z, ok := any(v).(complex128); ok {
-		return cmplx.Abs(z)
-	}
-	return math.Abs(any(v).(float64))
 }

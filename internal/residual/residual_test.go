@@ -48,3 +48,44 @@ func TestMeasure(t *testing.T) {
 		assert.InEpsilon(t, 5/((2+math.Sqrt(41))*0x1p-53), n.Scaled, 1e-14)
 	})
 }
+
+func TestMeasureLeastSquares(t *testing.T) {
+	runtest.Run(t, []int{1, 3}, func(t *testing.T, team *runtime.Team) {
+		type row = []complex128
+		for _, scale := range []complex128{1, 1e200, 1e-200} {
+			a, b := matrix(team, row{scale}, row{scale * 1i}), matrix(team, row{2 * scale}, row{0})
+			best := runtime.Must(residual.Measure(a, matrix(team, row{1}), b))
+			assert.True(t, best.Acceptable())
+			assert.InEpsilon(t, math.Sqrt(0.5), best.Relative, 1e-14)
+			assert.InEpsilon(t, 3*(1+3.0/3), best.Sensitivity(3), 1e-14)
+
+			// Here Aᴴ(b-Ax) is -2, in units of the scale's square.
+			wrong := runtime.Must(residual.Measure(a, matrix(team, row{2}), b))
+			assert.InEpsilon(t, 2/(2*(2+2)*2*0x1p-53), wrong.Normal, 1e-14)
+			assert.False(t, wrong.Acceptable())
+		}
+	})
+}
+
+func TestVectors(t *testing.T) {
+	runtest.Run(t, []int{1, 3}, func(t *testing.T, team *runtime.Team) {
+		type row = []complex128
+		a, b := matrix(team, row{8, 0}, row{0, 1}), matrix(team, row{4, 0}, row{0, 1})
+		v, long := matrix(team, row{0, 0.5i}, row{1, 0}), matrix(team, row{0, 1i}, row{1, 0})
+		assert.True(t, runtime.Must(residual.Eigen(a, b, 4, []float64{1, 2}, v)).Acceptable())
+		assert.True(t, runtime.Must(residual.Eigen(a, nil, 1, []float64{1, 8}, long)).Acceptable())
+
+		got := runtime.Must(residual.Eigen(a, b, 1e300, []float64{1, 3}, v))
+		assert.InEpsilon(t, 2.0/(8+3*4), got.Residual, 1e-14)
+		assert.False(t, got.Acceptable())
+		got = runtime.Must(residual.Eigen(a, b, 4, []float64{1, 2}, long))
+		assert.Equal(t, []float64{0, 3}, []float64{got.Residual, got.Orthogonality})
+		assert.False(t, got.Acceptable())
+
+		a, u := matrix(team, row{0, 2i}), matrix(team, row{1})
+		assert.True(t, runtime.Must(residual.SVD(a, u, []float64{2}, matrix(team, row{0, 1i}))).Acceptable())
+		assert.Equal(t, 2.0, runtime.Must(residual.SVD(a, u, []float64{2}, matrix(team, row{0, -1i}))).Residual)
+		assert.Equal(t, 3.0, runtime.Must(residual.SVD(a, u, []float64{1}, a)).Orthogonality)
+		assert.False(t, runtime.Must(residual.SVD(a, u, []float64{math.NaN()}, matrix(team, row{0, 1i}))).Acceptable())
+	})
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/arrayio"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/residual"
+	"github.com/trine-hpc/trine/lapack"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// requireFileNames keeps an unset shell variable from passing for a flag's default.
+func requireFileNames(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; name a file, or leave the flag out", name)
+		}
+	}
+	return nil
+}
+
+// A namedFile is a path, empty if it was not given, and what messages call it.
+type namedFile struct{ role, path string }
+
+// checkOutputs refuses outputs that cannot be written, or that would replace each
+// other or an input. Collective.
+func checkOutputs(t *runtime.Team, inputs []namedFile, outputs ...namedFile) error {
+	taken := inputs
+	for _, out := range outputs {
+		if err := checkArrayOutput(t, out.path); err != nil {
+			return err
+		}
+		var clash error
+		for _, other := range taken {
+			if t.Rank() == 0 && out.path != "" && other.path != "" && samePlace(out.path, other.path) {
+				clash = fmt.Errorf("%s and %s are the same file, %s; name another for %[2]s", other.role, out.role, out.path)
+			}
+		}
+		if err := t.Agree(clash); err != nil {
+			return err
+		}
+		taken = append(taken, out)
+	}
+	return nil
+}
+
+// samePlace sees through links, also for files that do not exist yet.
+func samePlace(a, b string) bool {
+	same := func(a, b string) bool {
+		infoA, errA := os.Stat(a)
+		infoB, errB := os.Stat(b)
+		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+	}
+	dirA, nameA := filepath.Split(a)
+	dirB, nameB := filepath.Split(b)
+	return same(a, b) || nameA == nameB && same(dirA+".", dirB+".")
+}
+
+func statMatrix(t *runtime.Team, path string) (arrayio.Info, error) {
+	info, err := arrayio.Stat(t, path)
+	if err == nil && len(info.Shape) != 2 {
+		err = fmt.Errorf("%s has shape %s; a matrix has two axes", path, human.Shape(info.Shape))
+	}
+	return info, err
+}
+
+func holdsComplex(info arrayio.Info) bool { return strings.HasPrefix(info.Type, "complex") }
+
+// matrixElements counts an empty axis as 1, since the other still sizes the results.
+func matrixElements(info arrayio.Info) float64 {
+	return float64(max(info.Shape[0], 1)) * float64(max(info.Shape[1], 1))
+}
+
+func expandFlag(cmd *cobra.Command, dense *bool) {
+	cmd.Flags().BoolVar(dense, "dense", false, fmt.Sprintf("expand a sparse file even to over %s and %d times its size", human.Bytes(denseBytes), denseGrowth))
+}
+
+// checkExpansion keeps a small sparse file from exhausting memory unasked. Collective.
+func checkExpansion(t *runtime.Team, path string, info arrayio.Info) error {
+	size := 8 * matrixElements(info)
+	if holdsComplex(info) {
+		size *= 2
+	}
+	file, err := os.Stat(path)
+	if err == nil && size > max(denseBytes, denseGrowth*float64(file.Size())) {
+		err = fmt.Errorf("%s is sparse, but the method is dense, and %s takes %.4g GiB; pass --dense if the ranks have room for several copies of that",
+			path, human.Shape(info.Shape), size/(1<<30))
+	}
+	return t.Agree(err)
+}
+
+// readFinite checks each file by itself, so that a refusal names the right one.
+func readFinite[T residual.Number](t *runtime.Team, axes int, path string) (*runtime.Array[T], error) {
+	a, err := arrayio.Read[T](t, residual.Rows(axes), path)
+	if err != nil {
+		return nil, err
+	}
+	largest, err := lapack.Norm(a, lapack.MaxNorm)
+	if err == nil && !(largest <= math.MaxFloat64) {
+		err = fmt.Errorf("%s holds a NaN or an infinity; replace it with a finite number", path)
+	}
+	return a, err
+}
+
+// writeArray does nothing if the path is empty.
+func writeArray[T residual.Number](path string, a *runtime.Array[T]) error {
+	if path == "" {
+		return nil
+	}
+	return arrayio.Write(path, a)
+}
+
+// writeValues is writeArray for values that all ranks have.
+func writeValues(t *runtime.Team, path string, values []float64) error {
+	a, err := global.FromFunc(t, layout.Serial, []int{len(values)}, func(i []int) float64 { return values[i[0]] })
+	if err != nil {
+		return err
+	}
+	return writeArray(path, a)
+}

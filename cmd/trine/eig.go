@@ -1,0 +1,185 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/residual"
+	"github.com/trine-hpc/trine/internal/timing"
+	"github.com/trine-hpc/trine/lapack"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+type eigenproblem struct {
+	matrix, metric string
+	out, vectors   string
+	indices        indexRange
+	interval       valueRange
+	dense          bool
+}
+
+func eigCommand() *cobra.Command {
+	var p eigenproblem
+	cmd := &cobra.Command{
+		Use:   "eig A",
+		Short: "Find the eigenvalues of a symmetric or Hermitian matrix",
+		Long: `Find the eigenvalues of a symmetric or Hermitian matrix, in ascending order, by a
+dense method in float64 or complex128. Files are .npy or Matrix Market.
+
+A range includes LO but not HI, and either end may be left out. Vectors are checked
+against the original matrices; if they fail, nothing is written.`,
+		Example: "  trine eig -n 4 lund_a.mtx --out w.npy\n  trine eig -n 4 k.mtx --metric m.mtx --indices 0:10 --vectors modes.npy",
+		Args:    operands(1, 1, "one matrix file"),
+		PreRunE: func(cmd *cobra.Command, args []string) error {
+			if p.matrix = args[0]; p.indices.text != "" && p.interval.text != "" {
+				return errors.New("--indices and --interval both choose eigenvalues; use one")
+			}
+			return requireFileNames(cmd, "metric", "out", "vectors")
+		},
+	}
+	cmd.Flags().StringVar(&p.out, "out", "", "write the eigenvalues to this `file`")
+	cmd.Flags().StringVar(&p.vectors, "vectors", "", "write the eigenvectors, as columns, to this `file`")
+	cmd.Flags().StringVar(&p.metric, "metric", "", "solve Av=λBv, with a positive definite B from this `file`")
+	cmd.Flags().Var(&p.indices, "indices", "keep the eigenvalues LO to HI-1, counting from the lowest as 0")
+	cmd.Flags().Var(&p.interval, "interval", "keep the eigenvalues with LO <= λ < HI")
+	expandFlag(cmd, &p.dense)
+	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+		inputs := []namedFile{{"the matrix", p.matrix}, {"--metric", p.metric}}
+		if err := checkOutputs(t, inputs, namedFile{"--out", p.out}, namedFile{"--vectors", p.vectors}); err != nil {
+			return nil, err
+		}
+		isComplex, err := p.inspect(t)
+		if err != nil {
+			return nil, err
+		}
+		if isComplex {
+			return eig[complex128](t, p)
+		}
+		return eig[float64](t, p)
+	})
+}
+
+const trySVD = "eig takes no other kind, but trine svd gives the singular values of any matrix"
+
+// inspect refuses what it can from the files' headers alone.
+func (p *eigenproblem) inspect(t *runtime.Team) (isComplex bool, err error) {
+	a, err := statMatrix(t, p.matrix)
+	if err != nil {
+		return false, err
+	}
+	n := a.Shape[0]
+	if n != a.Shape[1] {
+		return false, fmt.Errorf("%s has shape %s, and so is not symmetric; %s", p.matrix, human.Shape(a.Shape), trySVD)
+	}
+	if p.indices.hi > n {
+		return false, fmt.Errorf("--indices %s is out of range: %s has %s, so use at most 0:%d", p.indices.text, p.matrix, human.Count(n, "eigenvalue", "eigenvalues"), n)
+	}
+	if p.indices.toEnd {
+		p.indices.hi = n
+	}
+	b := a
+	if p.metric != "" {
+		if b, err = statMatrix(t, p.metric); err != nil {
+			return false, err
+		}
+		if !slices.Equal(a.Shape, b.Shape) {
+			return false, fmt.Errorf("%s has shape %s; --metric must be %s, like the matrix", p.metric, human.Shape(b.Shape), human.Shape(a.Shape))
+		}
+	}
+	if !p.dense {
+		err = checkExpansion(t, p.matrix, a)
+	}
+	return holdsComplex(a) || holdsComplex(b), err
+}
+
+func (p eigenproblem) subset() (option lapack.Option) {
+	if p.indices.text != "" {
+		option = lapack.Indices(p.indices.lo, p.indices.hi)
+	} else if p.interval.text != "" {
+		option = lapack.Interval(p.interval.lo, p.interval.hi)
+	}
+	return option
+}
+
+func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
+	a, err := readFinite[T](t, 2, p.matrix)
+	if err != nil {
+		return nil, err
+	}
+	var b, vectors *runtime.Array[T]
+	var condition float64
+	options := []lapack.Option{p.subset()}
+	if p.metric != "" {
+		if b, condition, err = readMetric[T](t, p.metric); err != nil {
+			return nil, err
+		}
+		options = append(options, lapack.Metric(b))
+	}
+	r := eigReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Ranks: t.Size(), MetricCondition: conditionNumber(condition)}
+	var values []float64
+	r.Seconds, err = timing.Slowest(t, func() (err error) {
+		if p.vectors == "" {
+			values, err = lapack.Eigenvalues(a, options...)
+		} else {
+			values, vectors, err = lapack.Eigen(a, options...)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, denseRefusal(p.matrix, err, trySVD)
+	}
+	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
+	if vectors != nil {
+		measured, err := residual.Eigen(a, b, condition, values, vectors)
+		if err == nil {
+			err = requireAccurate(p.matrix, measured)
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.Vectors = &measured
+	}
+	// The larger file goes first, as it is the likelier to fail.
+	if err := writeArray(p.vectors, vectors); err != nil {
+		return nil, err
+	}
+	if err := writeValues(t, p.out, values); err != nil {
+		return nil, err
+	}
+	warnIfSensitive(t, p.metric, "the eigenvalues", condition, condition)
+	return r, nil
+}
+
+// readMetric also returns the condition number, which bounds the accuracy of the results.
+func readMetric[T residual.Number](t *runtime.Team, path string) (b *runtime.Array[T], condition float64, err error) {
+	if b, err = readFinite[T](t, 2, path); err != nil {
+		return nil, 0, err
+	}
+	f, err := lapack.FactorCholesky(b)
+	if err != nil {
+		return nil, 0, denseRefusal(path, err, "--metric must be symmetric positive definite; if the other matrix is, swap them and take reciprocals")
+	}
+	defer f.Free()
+	condition, err = f.Cond()
+	return b, condition, err
+}
+
+type eigReport struct {
+	Values            []float64       `json:"values"`
+	Type              string          `json:"type"`
+	Rows              int             `json:"rows"`
+	Ranks             int             `json:"ranks"`
+	Seconds           float64         `json:"seconds"`
+	MetricCondition   conditionNumber `json:"metric_condition,omitempty"`
+	*residual.Vectors                 // nil without vectors
+}
+
+func (r eigReport) String() string {
+	return fmt.Sprintf("%dx%[1]d %s: %d of %s, ascending, on %s in %v\n", r.Rows, r.Type, len(r.Values),
+		human.Count(r.Rows, "eigenvalue", "eigenvalues"), human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds)) +
+		valueLines(r.Values) + vectorLines(r.Vectors)
+}

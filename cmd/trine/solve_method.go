@@ -1,0 +1,131 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/residual"
+	"github.com/trine-hpc/trine/internal/timing"
+	"github.com/trine-hpc/trine/lapack"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+type factorisation[T residual.Number] interface {
+	Solve(b *runtime.Array[T], options ...lapack.Option) (*runtime.Array[T], error)
+	Cond() (float64, error)
+	Free()
+}
+
+// A solution is the outcome of the last method tried, and the time of them all.
+type solution[T residual.Number] struct {
+	method    string
+	x         *runtime.Array[T]
+	norms     residual.Norms
+	condition float64
+	seconds   float64
+}
+
+// find solves a·x = b by a method, which may be auto.
+func (s *solution[T]) find(method string, a, b *runtime.Array[T]) error {
+	if method != "auto" {
+		return s.try(method, a, b)
+	}
+	if a.Shape()[0] != a.Shape()[1] {
+		return s.try("qr", a, b)
+	}
+	// Cholesky is itself the cheapest test of whether it applies.
+	err := s.try("cholesky", a, b)
+	var indefinite *lapack.NotPositiveDefiniteError
+	if errors.Is(err, lapack.ErrNotSymmetric) || errors.As(err, &indefinite) || err == nil && !s.norms.Acceptable() {
+		return s.try("lu", a, b)
+	}
+	return err
+}
+
+func (s *solution[T]) try(method string, a, b *runtime.Array[T]) error {
+	s.method = method
+	var f factorisation[T]
+	var failure error // kept apart, so that a failed attempt is timed too
+	seconds, err := timing.Slowest(a.Team(), func() error {
+		var form lapack.Option
+		if f, form, failure = factorise(method, a); failure == nil {
+			s.x, failure = f.Solve(b, form)
+		}
+		return nil
+	})
+	if s.seconds += seconds; err != nil {
+		return err
+	}
+	if failure != nil {
+		return failure
+	}
+	defer f.Free()
+	if s.condition, err = f.Cond(); err != nil {
+		return err
+	}
+	s.norms, err = residual.Measure(a, s.x, b)
+	return err
+}
+
+// factorise also returns the option with which the factors solve a·x = b.
+func factorise[T residual.Number](method string, a *runtime.Array[T]) (f factorisation[T], form lapack.Option, err error) {
+	rows, columns := a.Shape()[0], a.Shape()[1]
+	switch {
+	case method == "lu":
+		f, err = lapack.FactorLU(a)
+	case method == "cholesky":
+		f, err = lapack.FactorCholesky(a)
+	case rows >= columns:
+		f, err = lapack.FactorQR(a)
+	default:
+		f, err = factorTranspose(a) // LeastSquares would give no condition number
+		form = lapack.TransposeA
+	}
+	return f, form, err
+}
+
+func factorTranspose[T residual.Number](a *runtime.Array[T]) (*lapack.QR[T], error) {
+	turned, err := runtime.NewArray[T](a.Team(), layout.Dist(layout.Whole, layout.Block), a.Shape()[1], a.Shape()[0])
+	if err != nil {
+		return nil, err
+	}
+	defer turned.Free()
+	if err := global.Transpose(turned, a); err != nil {
+		return nil, err
+	}
+	return lapack.FactorQR(turned)
+}
+
+// verdict says why a system has no solution to show, if so; err is that of find.
+func (s *solution[T]) verdict(path string, shape []int, err error) error {
+	const (
+		seeRank = "trine svd gives its rank"
+		noFit   = 1e-10
+	)
+	var singular *lapack.SingularError
+	switch {
+	case errors.As(err, &singular):
+		fault, line := "is singular", "column"
+		if shape[0] != shape[1] {
+			fault = "does not have full rank"
+		}
+		if shape[0] < shape[1] {
+			line = "row"
+		}
+		return fmt.Errorf("%s %s: %s %d is zero or a combination of those before it; remove or mend the dependent %[3]ss (%[5]s)",
+			path, fault, line, singular.Index, seeRank)
+	case err != nil:
+		return denseRefusal(path, err, "use --method lu")
+	case !s.norms.Acceptable():
+		remedy := map[string]string{"cholesky": "--method lu", "lu": "--method qr", "qr": "scaling the equations"}[s.method]
+		return fmt.Errorf("%s: the solution by %s is not accurate: its scaled residual is %.3g, and must be below %d; "+
+			"try %s, and check the libraries with trine doctor", path, s.method, s.norms.Decisive(), residual.Limit, remedy)
+	case shape[0] <= shape[1] && residual.Digits(s.condition) == 0 && s.norms.Relative > noFit:
+		// A huge x passes the scaled test without solving anything.
+		return fmt.Errorf("%s is singular to working precision (condition number about %.2g), and the residual is %.2g of b; "+
+			"remove or mend the dependent equations (%s)", path, s.condition, s.norms.Relative, seeRank)
+	}
+	return nil
+}

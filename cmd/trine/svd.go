@@ -1,0 +1,133 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/residual"
+	"github.com/trine-hpc/trine/internal/timing"
+	"github.com/trine-hpc/trine/lapack"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+type svdProblem struct {
+	matrix, out, u, vh string
+	dense              bool
+}
+
+func svdCommand() *cobra.Command {
+	var p svdProblem
+	cmd := &cobra.Command{
+		Use:   "svd A",
+		Short: "Find the singular values, rank and condition number of a matrix",
+		Long: `Find the singular values of any matrix, in descending order, and its numerical
+rank and 2-norm condition number, by a dense method in float64 or complex128.
+Files are .npy or Matrix Market.
+
+The decomposition is the thin one, A = U diag(S) Vh. Vectors are checked against
+the original matrix; if they fail, nothing is written.`,
+		Example: "  trine svd -n 4 lp_afiro.mtx\n  trine svd -n 4 a.npy --out s.npy --u u.npy --vh vh.npy --json",
+		Args:    operands(1, 1, "one matrix file"),
+		PreRunE: func(cmd *cobra.Command, args []string) error {
+			p.matrix = args[0]
+			return requireFileNames(cmd, "out", "u", "vh")
+		},
+	}
+	cmd.Flags().StringVar(&p.out, "out", "", "write the singular values to this `file`")
+	cmd.Flags().StringVar(&p.u, "u", "", "write the left singular vectors, as columns, to this `file`")
+	cmd.Flags().StringVar(&p.vh, "vh", "", "write the right singular vectors, as conjugated rows, to this `file`")
+	expandFlag(cmd, &p.dense)
+	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+		outputs := []namedFile{{"--out", p.out}, {"--u", p.u}, {"--vh", p.vh}}
+		if err := checkOutputs(t, []namedFile{{"the matrix", p.matrix}}, outputs...); err != nil {
+			return nil, err
+		}
+		info, err := statMatrix(t, p.matrix)
+		if err == nil && !p.dense {
+			err = checkExpansion(t, p.matrix, info)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if holdsComplex(info) {
+			return svd[complex128](t, p)
+		}
+		return svd[float64](t, p)
+	})
+}
+
+func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
+	a, err := readFinite[T](t, 2, p.matrix)
+	if err != nil {
+		return nil, err
+	}
+	r := svdReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Ranks: t.Size()}
+	var u, vh *runtime.Array[T]
+	var values []float64
+	r.Seconds, err = timing.Slowest(t, func() (err error) {
+		if p.u == "" && p.vh == "" {
+			values, err = lapack.SingularValues(a)
+		} else {
+			u, values, vh, err = lapack.SVD(a)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, denseRefusal(p.matrix, err, "")
+	}
+	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
+	r.Rank, r.Condition = rankAndCondition(values, max(r.Rows, r.Columns))
+	if u != nil {
+		measured, err := residual.SVD(a, u, values, vh)
+		if err == nil {
+			err = requireAccurate(p.matrix, measured)
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.Vectors = &measured
+	}
+	if err := writeArray(p.u, u); err != nil {
+		return nil, err
+	}
+	if err := writeArray(p.vh, vh); err != nil {
+		return nil, err
+	}
+	return r, writeValues(t, p.out, values)
+}
+
+// rankAndCondition counts the values above rounding, by the rule of NumPy's matrix_rank.
+func rankAndCondition(values []float64, longerAxis int) (rank int, condition conditionNumber) {
+	if len(values) == 0 {
+		return 0, 1
+	}
+	largest, smallest := values[0], values[len(values)-1]
+	for rank < len(values) && values[rank] > float64(longerAxis)*0x1p-52*largest {
+		rank++
+	}
+	if smallest == 0 {
+		return rank, conditionNumber(math.Inf(1))
+	}
+	return rank, conditionNumber(largest / smallest)
+}
+
+type svdReport struct {
+	Values            []float64       `json:"values"`
+	Rank              int             `json:"numerical_rank"`
+	Condition         conditionNumber `json:"condition"`
+	Type              string          `json:"type"`
+	Rows              int             `json:"rows"`
+	Columns           int             `json:"columns"`
+	Ranks             int             `json:"ranks"`
+	Seconds           float64         `json:"seconds"`
+	*residual.Vectors                 // nil without vectors
+}
+
+func (r svdReport) String() string {
+	return fmt.Sprintf("%dx%d %s: %s, descending, on %s in %v\n%snumerical rank %d\ncondition      %.6g\n%s", r.Rows, r.Columns, r.Type,
+		human.Count(len(r.Values), "singular value", "singular values"), human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds),
+		valueLines(r.Values), r.Rank, r.Condition, vectorLines(r.Vectors))
+}
