@@ -58,12 +58,14 @@ func denseRefusal(path string, err error, remedy string) error {
 	return fmt.Errorf("%s: %w", path, cmp.Or(errors.Unwrap(err), err))
 }
 
-func requireAccurate(path string, v residual.Vectors) error {
+const tryScaling = "try scaling the matrix, and check the libraries with trine doctor"
+
+func requireAccurate(path string, v residual.Vectors, remedy string) error {
 	if v.Acceptable() {
 		return nil
 	}
-	return fmt.Errorf("%s: the vectors are not accurate: their residual is %.3g and their loss of orthogonality %.3g, and both must be below %.3g; "+
-		"try scaling the problem or another number of ranks, and check the libraries with trine doctor", path, v.Residual, v.Orthogonality, v.Tolerance)
+	return fmt.Errorf("%s: the vectors are not accurate: their residual is %.3g and their loss of orthogonality %.3g, and both must be below %.3g; %s",
+		path, v.Residual, v.Orthogonality, v.Tolerance, remedy)
 }
 
 func vectorLines(v *residual.Vectors) string {

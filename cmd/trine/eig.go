@@ -136,7 +136,7 @@ func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
 	if vectors != nil {
 		measured, err := residual.Eigen(a, b, condition, values, vectors)
 		if err == nil {
-			err = requireAccurate(p.matrix, measured)
+			err = requireAccurate(p.matrix, measured, p.remedy(condition))
 		}
 		if err != nil {
 			return nil, err
@@ -152,6 +152,14 @@ func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
 	}
 	warnIfSensitive(t, p.metric, "the eigenvalues", condition, condition)
 	return r, nil
+}
+
+// remedy is for inaccurate vectors, which are usually a metric's fault.
+func (p eigenproblem) remedy(condition float64) string {
+	if p.metric == "" {
+		return tryScaling
+	}
+	return fmt.Sprintf("the condition number of %s is about %.2g, so try a better conditioned metric, or leave out --vectors", p.metric, condition)
 }
 
 // readMetric also returns the condition number, which bounds the accuracy of the results.

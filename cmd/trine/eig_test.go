@@ -77,6 +77,7 @@ func TestEigFails(t *testing.T) {
 		"pass --dense":                   {file(t, "a.mtx", realSparse+"20000 20000 0\n")},
 		"b.mtx is not positive definite": {good, "--metric", file(t, "b.mtx", indefinite)},
 		"--metric must be 2x2":           {good, "--metric", file(t, "b.mtx", pivoting)},
+		"a better conditioned metric":    {file(t, "a.mtx", stencil(11, 2, -1)), "--metric", file(t, "b.mtx", hilbert(11)), "--vectors", filepath.Join(dir, "v.npy")},
 		"at most 0:2":                    {good, "--indices", "1:3"},
 		"use at most":                    {good, "--indices", "3:"},
 		"0 <= LO <= HI":                  {good, "--indices", "2:1"},

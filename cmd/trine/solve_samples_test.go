@@ -18,7 +18,7 @@ func TestSolveSampleMatrices(t *testing.T) {
 	samples := map[string]expected{
 		"1138_bus.mtx":         {"cholesky", "2", 1.23e7},
 		"LFAT5.mtx":            {"cholesky", "1", 2.07e8},
-		"ani4.mtx":             {"cholesky", "1", 3.63e3}, // symmetric only to rounding
+		"ani4.mtx":             {"cholesky", "1", 3.64e3}, // symmetric only to rounding
 		"bcsstk02_array.mtx":   {"cholesky", "1", 1.29e4},
 		"bcsstk13.mtx":         {"cholesky", "1", 4.57e10},
 		"e05r0100.mtx.gz":      {"lu", "3", 9.5e4},

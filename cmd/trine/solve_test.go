@@ -116,6 +116,13 @@ func TestSolveByQRWhereLUIsUnstable(t *testing.T) {
 	assert.Equal(t, "qr", solved(t, file(t, "a.mtx", growth(100)), "--method", "qr").Method)
 }
 
+func TestSolveTurnsToLUIfCholeskyIsInaccurate(t *testing.T) {
+	// It passes for symmetric, but the triangle that Cholesky ignores spoils the residual.
+	a := file(t, "a.mtx", realArray+"2 2\n1\n0\n1e-14\n1\n")
+	trine(t, "solve", a, "--method", "cholesky").fails(t, "by cholesky is not accurate", "--method lu")
+	assert.Equal(t, "lu", solved(t, a).Method)
+}
+
 func TestSolveTakesManyRowsIfNarrow(t *testing.T) {
 	r := solved(t, file(t, "a.mtx", realSparse+"20000 2 2\n1 1 1\n20000 2 4\n"))
 	assert.Equal(t, "qr", r.Method)

@@ -83,7 +83,7 @@ func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
 	if u != nil {
 		measured, err := residual.SVD(a, u, values, vh)
 		if err == nil {
-			err = requireAccurate(p.matrix, measured)
+			err = requireAccurate(p.matrix, measured, tryScaling)
 		}
 		if err != nil {
 			return nil, err
