@@ -131,6 +131,7 @@ func SolveTriangular[T Float](a, b *runtime.Array[T], options ...Option) (*runti
 		} else {
 			requireSides(b, a, n)
 		}
+		j.placeProduct(a, b)
 		if !j.has(unitDiagonal) {
 			for k, x := range j.diagonalOf(a) {
 				if require(isFinite(x), "%s %w", badMatrix, ErrNotFinite); x == 0 {
@@ -138,9 +139,11 @@ func SolveTriangular[T Float](a, b *runtime.Array[T], options ...Option) (*runti
 				}
 			}
 		}
-		j.placeProduct(a, b)
 		requireFinite(b, badSides)
-		x := j.working(b)
+		x := b
+		if !j.has(inPlace) {
+			x = j.copyOf(b)
+		}
 		j.divide(j.pick(fromRight, "R", "L")+j.triangle+j.formA+j.pick(unitDiagonal, "U", "N"), a, x)
 		requireFinite(x, "the matrix is nearly singular or not finite, and the result is")
 		return j.deliver(x, b)
@@ -154,7 +157,7 @@ func (j *job[T]) divide(how letters, a, x *runtime.Array[T]) {
 	if _, n := size(a); how[0] == 'L' {
 		rows = n
 	}
-	j.call("trsm", how, integer(rows), integer(columns), slice(T(1)), j.asItLies(a, extrinsic.In), j.inOut(x))
+	j.call("trsm", how, integer(rows), integer(columns), slice(T(1)), j.asItLies(a, extrinsic.In), j.asItLies(x, extrinsic.InOut))
 }
 
 // A NormKind is a way to measure a matrix.

@@ -1,7 +1,6 @@
 package lapack
 
 import (
-	"github.com/trine-hpc/trine/internal/scalapack"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -51,18 +50,21 @@ func (j *job[T]) cholesky(a *runtime.Array[T]) *Cholesky[T] {
 //
 // Collective.
 func (f *Cholesky[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(&f.factors, ask("Cholesky.Solve", inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
-		return j.solveSquare(f.packed, b, func(n, sides integer, x *runtime.Array[T]) {
-			j.call("potrs", letters("L"), n, sides, j.in(f.packed), j.inOut(x), info)
-		})
+	return with(orZero(f).factors, ask("Cholesky.Solve", inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
+		return j.solveSquare(f.packed, b, func(x *runtime.Array[T]) { f.divide(j, x) })
 	})
+}
+
+func (f *Cholesky[T]) divide(j *job[T], x *runtime.Array[T]) {
+	_, sides := size(x)
+	j.call("potrs", letters("L"), f.order, integer(sides), j.in(f.packed), j.inOut(x), info)
 }
 
 // Inverse returns the inverse of the matrix, with both its triangles.
 //
 // Collective.
 func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
-	return with(&f.factors, ask("Cholesky.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] {
+	return with(orZero(f).factors, ask("Cholesky.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] {
 		inverse := j.copyOf(f.packed)
 		j.call("potri", letters("L"), f.order, j.inOut(inverse), info)
 		j.mirror(inverse, "L")
@@ -75,33 +77,31 @@ func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
 //
 // Collective; all ranks get the result.
 func (f *Cholesky[T]) Cond() (float64, error) {
-	return with(&f.factors, ask("Cholesky.Cond", 0, nil), func(j *job[T]) float64 {
-		return j.estimate("pocon", f.packed, letters("L"), f.order, j.in(f.packed), scalapack.Reals(f.norm))
+	return with(orZero(f).factors, ask("Cholesky.Cond", 0, nil), func(j *job[T]) float64 {
+		return j.estimate(int(f.order), f.norm, func(_ letters, x *runtime.Array[T]) { f.divide(j, x) })
 	})
 }
 
 // Det returns the determinant, which easily overflows or underflows: see [Cholesky.LogDet].
 //
 // Not collective.
-func (f *Cholesky[T]) Det() float64 { return real(f.determinant.value()) }
+func (f *Cholesky[T]) Det() float64 { return real(orZero(f).determinant.value()) }
 
 // LogDet returns the natural logarithm of the determinant.
 //
 // Not collective.
-func (f *Cholesky[T]) LogDet() float64 { return f.determinant.log() }
+func (f *Cholesky[T]) LogDet() float64 { return orZero(f).determinant.log() }
 
 // L returns the lower factor.
 //
 // Collective.
 func (f *Cholesky[T]) L() (*runtime.Array[T], error) {
-	return with(&f.factors, ask("Cholesky.L", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "L", false)) })
+	return with(orZero(f).factors, ask("Cholesky.L", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "L", false)) })
 }
 
 // Free returns the memory of the factors now, without waiting for the collector.
 //
 // Not collective.
 func (f *Cholesky[T]) Free() {
-	if f != nil {
-		inner(f.packed).Recycle()
-	}
+	orZero(f).free()
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/scalapack"
-	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -63,8 +62,8 @@ func (j *job[T]) eigen(a *runtime.Array[T], wanted bool) (values []float64, vect
 	if restore(values); j.interval != nil {
 		lo, hi = sort.SearchFloat64s(values, j.interval[0]), sort.SearchFloat64s(values, j.interval[1])
 	}
-	if wanted && hi-lo < n {
-		vectors = j.copyOf(must(vectors.Section(layout.All, layout.Span(lo, hi, 1))))
+	if wanted && hi-lo < len(values) {
+		vectors = j.columnsOf(vectors, lo, hi)
 	}
 	if wanted && factor != nil {
 		j.divide("LLCN", factor, vectors)
@@ -88,7 +87,7 @@ func (j *job[T]) standardise(a *runtime.Array[T]) (factor *runtime.Array[T]) {
 
 // divideAndConquer finds all eigenvalues and vectors.
 func (j *job[T]) divideAndConquer(a *runtime.Array[T]) ([]float64, *runtime.Array[T]) {
-	n, verify := a.Shape()[0], j.witness(a)
+	n, w := a.Shape()[0], j.witness(a)
 	values, vectors, parts := make([]float64, n), j.zeros(n, n), 2
 	if isComplex[T]() {
 		parts = 0
@@ -96,25 +95,25 @@ func (j *job[T]) divideAndConquer(a *runtime.Array[T]) ([]float64, *runtime.Arra
 	status := j.call("syevd", letters("VL"), integer(n), j.inOut(a), scalapack.Reals(values...), j.inOut(vectors),
 		j.work(scalapack.Elements, a, parts), j.work(scalapack.RealParts, a, 3), j.work(scalapack.Integers, a, 0), info)
 	j.announce(values)
-	require(status == 0 && slices.IsSorted(values) && verify(vectors, values, "C", vectors), "the eigenvectors %w", ErrNotConverged)
+	require(status == 0 && slices.IsSorted(values) && w.acceptsProduct(vectors, values, "C", vectors), "the eigenvectors %w", ErrNotConverged)
 	return values, vectors
 }
 
-// bisect finds the eigenvalues lo to hi-1, and their vectors, if wanted, as the first
-// columns of a square matrix. ScaLAPACK's MRRR routines would be faster, but a rank
-// that fails in them returns alone, reporting success.
+// bisect finds the eigenvalues lo to hi-1, and their vectors, if wanted. ScaLAPACK's MRRR
+// routines would be faster, but a rank that fails in them returns alone, reporting success.
 func (j *job[T]) bisect(a *runtime.Array[T], lo, hi int, wanted bool) (values []float64, vectors *runtime.Array[T]) {
 	n, task, ranks := a.Shape()[0], letters("N"), len(j.grid.ranks)
+	if lo == hi {
+		return nil, j.zeros(n, 0)
+	}
 	values, vectors = make([]float64, n), j.zeros(1, 1)
 	elements, reals := j.elements(a), j.work(scalapack.RealParts, a, 0)
+	var w witness[T]
 	if wanted {
-		task, vectors = "V", j.zeros(n, n)
+		task, vectors, w = "V", j.zeros(n, n), j.witness(a)
 		if reals.Extra += (hi - lo) * n; !isComplex[T]() {
 			elements.Extra += (hi - lo) * n
 		}
-	}
-	if lo == hi {
-		return nil, vectors
 	}
 	// A tolerance of 0 would leave small eigenvalues too rough for their vectors to be orthogonal.
 	tolerance := 0x1p-1021
@@ -125,8 +124,11 @@ func (j *job[T]) bisect(a *runtime.Array[T], lo, hi int, wanted bool) (values []
 		scalapack.Reals(tolerance), integer(0), integer(0), scalapack.Reals(values...), scalapack.Reals(clusterGap), j.inOut(vectors),
 		elements, reals, j.work(scalapack.Integers, a, 0),
 		slice(make([]int32, n)...), slice(make([]int32, 2*ranks)...), scalapack.Reals(make([]float64, ranks)...), info)
-	require(status == 0, "the eigenvalues or their vectors %w", ErrNotConverged)
 	j.announce(values[:hi-lo])
+	if wanted {
+		vectors = j.columnsOf(vectors, 0, hi-lo)
+	}
+	require(status == 0 && (!wanted || w.acceptsPairs(values[:hi-lo], vectors)), "the eigenvalues or their vectors %w", ErrNotConverged)
 	return values[:hi-lo], vectors
 }
 

@@ -1,9 +1,8 @@
 package lapack
 
 import (
-	"math"
+	"fmt"
 
-	"github.com/trine-hpc/trine/internal/scalapack"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -21,8 +20,21 @@ func (j *job[T]) adopt(f *factors[T]) {
 	}
 }
 
+// orZero lets the nil that a failed factorisation returns be refused like a zero value.
+func orZero[F any](f *F) *F {
+	if f == nil {
+		return new(F)
+	}
+	return f
+}
+
+func (f factors[T]) free() { inner(f.packed).Recycle() }
+
 // with runs a method of a factorisation, on its grid.
-func with[T Float, R any](f *factors[T], r request, work func(*job[T]) R) (R, error) {
+func with[T Float, R any](f factors[T], r request, work func(*job[T]) R) (none R, err error) {
+	if f.packed == nil {
+		return none, fmt.Errorf("%s: there are no factors; make them with FactorLU, FactorCholesky or FactorQR", r.name)
+	}
 	r.operands = append([]operand{named("the factors", f.packed)}, r.operands...)
 	return get(r, func(j *job[T]) R {
 		j.grid = f.grid
@@ -31,24 +43,12 @@ func with[T Float, R any](f *factors[T], r request, work func(*job[T]) R) (R, er
 }
 
 // solveSquare checks b, and has solve turn a copy of it into the solution.
-func (j *job[T]) solveSquare(a, b *runtime.Array[T], solve func(n, sides integer, x *runtime.Array[T])) *runtime.Array[T] {
+func (j *job[T]) solveSquare(a, b *runtime.Array[T], solve func(x *runtime.Array[T])) *runtime.Array[T] {
 	n, _ := size(a)
 	requireSides(b, a, n)
 	requireFinite(b, badSides)
 	x := j.working(b)
-	_, sides := size(x)
-	solve(integer(n), integer(sides), x)
+	solve(x)
 	requireFinite(x, badSolution)
 	return j.deliver(x, b)
-}
-
-// estimate calls a routine that estimates the reciprocal of a condition number, with
-// the given arguments first, and returns the number itself.
-func (j *job[T]) estimate(name string, a *runtime.Array[T], first ...scalapack.Arg) float64 {
-	reciprocal := []float64{1}
-	j.call(name, append(first, scalapack.Reals(reciprocal...), j.elements(a), j.work(scalapack.Auxiliaries, a, 0), info)...)
-	if j.announce(reciprocal); !(reciprocal[0] > 0) { // the inverse overflows
-		return math.Inf(1)
-	}
-	return 1 / reciprocal[0]
 }

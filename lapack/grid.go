@@ -96,6 +96,7 @@ func Mapping(t *runtime.Team, rows, columns int, options ...Option) (m layout.Ma
 	}
 	if err == nil {
 		err = attempt(func() {
+			require(min(rows, columns) >= 0, "the shape is %dx%d; an extent must not be negative", rows, columns)
 			g := s.choose(t.Size(), forLU, rows, columns)
 			m = g.mapping(2, g.square())
 		})
@@ -177,6 +178,7 @@ func (j *job[T]) placeProduct(arrays ...*runtime.Array[T]) {
 	if own, ok := gridUnder(largest.Layout(), j.grid.block); ok && !j.has(placement) && len(own.ranks) >= len(j.grid.ranks) {
 		j.grid.procs, j.grid.ranks = own.procs, own.ranks
 	}
+	j.grid.requireRoom(largest.Shape(), j.grid.square())
 }
 
 // share returns how many of n indices a row or column of the grid holds.
@@ -216,4 +218,3 @@ func (j *job[T]) context() scalapack.Grid {
 	context, _ := t.Kept(key)
 	return scalapack.Grid(context)
 }
-

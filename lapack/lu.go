@@ -71,13 +71,16 @@ func (j *job[T]) lu(a *runtime.Array[T]) *LU[T] {
 //
 // Collective.
 func (f *LU[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(&f.factors, ask("LU.Solve", formOfA|inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] { return f.solve(j, b) })
+	return with(orZero(f).factors, ask("LU.Solve", formOfA|inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] { return f.solve(j, b) })
 }
 
 func (f *LU[T]) solve(j *job[T], b *runtime.Array[T]) *runtime.Array[T] {
-	return j.solveSquare(f.packed, b, func(n, sides integer, x *runtime.Array[T]) {
-		j.call("getrs", j.formA, n, sides, j.in(f.packed), slice(f.swaps...), j.inOut(x), info)
-	})
+	return j.solveSquare(f.packed, b, func(x *runtime.Array[T]) { f.divide(j, j.formA, x) })
+}
+
+func (f *LU[T]) divide(j *job[T], form letters, x *runtime.Array[T]) {
+	n, sides := size(x)
+	j.call("getrs", form, integer(n), integer(sides), j.in(f.packed), slice(f.swaps...), j.inOut(x), info)
 }
 
 // Inverse returns the inverse of the matrix. A solve is cheaper and more accurate
@@ -85,7 +88,7 @@ func (f *LU[T]) solve(j *job[T], b *runtime.Array[T]) *runtime.Array[T] {
 //
 // Collective.
 func (f *LU[T]) Inverse() (*runtime.Array[T], error) {
-	return with(&f.factors, ask("LU.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(f.invert(j, j.copyOf(f.packed))) })
+	return with(orZero(f).factors, ask("LU.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(f.invert(j, j.copyOf(f.packed))) })
 }
 
 func (f *LU[T]) invert(j *job[T], packed *runtime.Array[T]) *runtime.Array[T] {
@@ -98,52 +101,52 @@ func (f *LU[T]) invert(j *job[T], packed *runtime.Array[T]) *runtime.Array[T] {
 // a factor of 3. A solution loses about its logarithm in digits.
 //
 // Collective; all ranks get the result.
-func (f *LU[T]) Cond() (float64, error) { return with(&f.factors, ask("LU.Cond", 0, nil), f.cond) }
+func (f *LU[T]) Cond() (float64, error) {
+	return with(orZero(f).factors, ask("LU.Cond", 0, nil), f.cond)
+}
 
 func (f *LU[T]) cond(j *job[T]) float64 {
-	return j.estimate("gecon", f.packed, letters("1"), integer(len(f.permutation)), j.in(f.packed), scalapack.Reals(f.norm))
+	return j.estimate(len(f.permutation), f.norm, func(form letters, x *runtime.Array[T]) { f.divide(j, form, x) })
 }
 
 // Det returns the determinant, which easily overflows or underflows: see [LU.LogDet].
 //
 // Not collective.
-func (f *LU[T]) Det() T { return narrow[T](f.determinant.value()) }
+func (f *LU[T]) Det() T { return narrow[T](orZero(f).determinant.value()) }
 
 // LogDet returns the natural logarithm of the determinant's magnitude, and its sign
 // or, if complex, its phase.
 //
 // Not collective.
 func (f *LU[T]) LogDet() (log float64, sign T) {
-	z := f.determinant.fraction
-	return f.determinant.log(), narrow[T](z / complex(cmplx.Abs(z), 0))
+	z := orZero(f).determinant.fraction
+	return orZero(f).determinant.log(), narrow[T](z / complex(cmplx.Abs(z), 0))
 }
 
 // L returns the lower factor, which has ones on its diagonal.
 //
 // Collective.
 func (f *LU[T]) L() (*runtime.Array[T], error) {
-	return with(&f.factors, ask("LU.L", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "L", true)) })
+	return with(orZero(f).factors, ask("LU.L", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "L", true)) })
 }
 
 // U returns the upper factor.
 //
 // Collective.
 func (f *LU[T]) U() (*runtime.Array[T], error) {
-	return with(&f.factors, ask("LU.U", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "U", false)) })
+	return with(orZero(f).factors, ask("LU.U", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "U", false)) })
 }
 
 // Permutation returns, for each row of L·U, the row of the matrix that it is.
 //
 // Not collective.
-func (f *LU[T]) Permutation() []int { return slices.Clone(f.permutation) }
+func (f *LU[T]) Permutation() []int { return slices.Clone(orZero(f).permutation) }
 
 // Free returns the memory of the factors now, without waiting for the collector.
 //
 // Not collective.
 func (f *LU[T]) Free() {
-	if f != nil {
-		inner(f.packed).Recycle()
-	}
+	orZero(f).free()
 }
 
 // Solve returns x with a·x = b for a square a: it is [FactorLU] and [LU.Solve], and

@@ -69,6 +69,11 @@ func rowsOf[T Float](a *runtime.Array[T], n int) *runtime.Array[T] {
 	return must(a.Section([]layout.Range{layout.Span(0, n, 1), layout.All}[:a.Layout().Axes()]...))
 }
 
+// columnsOf returns a copy of the columns lo to hi-1.
+func (j *job[T]) columnsOf(a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
+	return j.copyOf(must(a.Section(layout.All, layout.Span(lo, hi, 1))))
+}
+
 func (j *job[T]) conjugate(a *runtime.Array[T]) {
 	if isComplex[T]() {
 		check(global.Map(a, a, conj))

@@ -12,8 +12,9 @@ import (
 // moves only its right-hand side.
 type QR[T Float] struct {
 	factors[T]
-	scales    []T   // of the reflectors, for this rank's columns
-	deficient error // why there is no one solution, or nil
+	scales    []T     // of the reflectors, for this rank's columns
+	norm      float64 // of R
+	deficient error   // why there is no one solution, or nil
 }
 
 // FactorQR factors a matrix that is square or tall. It takes [InPlace].
@@ -41,6 +42,9 @@ func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
 	requireFinite(r, "the matrix needs scaling: its factors have an element that is")
 	// The diagonal is what is left of each column beyond those before it.
 	lengths := must(global.ToSlice(j.sumMagnitudes(r, 0), global.AllRanks))
+	for _, length := range lengths {
+		f.norm = max(f.norm, abs(length))
+	}
 	for k, x := range j.diagonalOf(r) {
 		if abs(x) <= 8*roundoff[T]()*abs(lengths[k])*math.Max(math.Sqrt(float64(rows)/float64(k+1)), 1) {
 			f.deficient = &SingularError{k, what}
@@ -59,7 +63,7 @@ func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
 //
 // Collective.
 func (f *QR[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(&f.factors, ask("QR.Solve", formOfA|inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
+	return with(orZero(f).factors, ask("QR.Solve", formOfA|inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
 		rows, _ := turned(f.packed, j.formA)
 		requireSides(b, f.packed, rows)
 		return f.solve(j, j.formA, b)
@@ -106,7 +110,7 @@ func (f *QR[T]) reflect(j *job[T], inverse bool, x *runtime.Array[T]) {
 //
 // Collective.
 func (f *QR[T]) Q() (*runtime.Array[T], error) {
-	return with(&f.factors, ask("QR.Q", 0, nil), func(j *job[T]) *runtime.Array[T] {
+	return with(orZero(f).factors, ask("QR.Q", 0, nil), func(j *job[T]) *runtime.Array[T] {
 		q := j.copyOf(f.packed)
 		rows, columns := size(q)
 		j.call("orgqr", integer(rows), integer(columns), integer(columns), j.inOut(q), slice(f.scales...), j.elements(q), info)
@@ -118,7 +122,7 @@ func (f *QR[T]) Q() (*runtime.Array[T], error) {
 //
 // Collective.
 func (f *QR[T]) R() (*runtime.Array[T], error) {
-	return with(&f.factors, ask("QR.R", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(f.r(j)) })
+	return with(orZero(f).factors, ask("QR.R", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(f.r(j)) })
 }
 
 func (f *QR[T]) r(j *job[T]) *runtime.Array[T] {
@@ -130,8 +134,8 @@ func (f *QR[T]) r(j *job[T]) *runtime.Array[T] {
 //
 // Collective; all ranks get the result.
 func (f *QR[T]) Cond() (float64, error) {
-	return with(&f.factors, ask("QR.Cond", 0, nil), func(j *job[T]) float64 {
-		return j.estimate("trcon", f.packed, letters("1UN"), integer(f.packed.Shape()[1]), j.in(f.packed))
+	return with(orZero(f).factors, ask("QR.Cond", 0, nil), func(j *job[T]) float64 {
+		return j.estimate(f.packed.Shape()[1], f.norm, func(form letters, x *runtime.Array[T]) { j.divide("LU"+form+"N", f.packed, x) })
 	})
 }
 
@@ -139,9 +143,7 @@ func (f *QR[T]) Cond() (float64, error) {
 //
 // Not collective.
 func (f *QR[T]) Free() {
-	if f != nil {
-		inner(f.packed).Recycle()
-	}
+	orZero(f).free()
 }
 
 // LeastSquares returns the x that minimises the 2-norm of a·x - b or, if a has more

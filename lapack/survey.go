@@ -51,7 +51,8 @@ func (j *job[T]) survey(a *runtime.Array[T], symmetric bool) (norm float64) {
 	if isComplex[T]() {
 		hint = " (Hermitian, as it is complex)"
 	}
-	require(cmplx.Abs(skew[0]) <= max(allowed, 0x1p-1000), "the matrix is %w%s; if it is stored in one triangle, say which by Lower or Upper", ErrNotSymmetric, hint)
+	underflow := float64(n) * float64(n) * 0x1p-1072
+	require(cmplx.Abs(skew[0]) <= allowed+underflow, "the matrix is %w%s; if it is stored in one triangle, say which by Lower or Upper", ErrNotSymmetric, hint)
 	return norm
 }
 

@@ -3,11 +3,9 @@ package lapack
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/scalapack"
-	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -38,20 +36,24 @@ func SVD[T Float](a *runtime.Array[T], options ...Option) (u *runtime.Array[T], 
 
 func (j *job[T]) svd(a *runtime.Array[T], wanted bool) (u *runtime.Array[T], values []float64, vh *runtime.Array[T]) {
 	rows, columns := requireMatrix(a)
-	j.placeFactors(forSpectrum, a)
+	if j.placeFactors(forSpectrum, a); rows == 1 {
+		// In a matrix of one row, p?nrm2 gives the norm of one element only to its owner,
+		// and the ranks then disagree on a reflector, and hang.
+		j.grid.procs, j.grid.ranks = [2]int{1, 1}, j.grid.ranks[:1]
+	}
 	a = j.working(a)
 	restore, k, task := j.normalise(a), min(rows, columns), letters("NN")
 	values, u, vh = make([]float64, k), j.zeros(1, 1), j.zeros(1, 1)
-	work, verify := j.elements(a), func(*runtime.Array[T], []float64, letters, *runtime.Array[T]) bool { return true }
+	work, w := j.elements(a), witness[T]{}
 	if wanted {
-		task, u, vh, verify = "VV", j.zeros(rows, k), j.zeros(k, columns), j.witness(a)
+		task, u, vh, w = "VV", j.zeros(rows, k), j.zeros(k, columns), j.witness(a)
 		work.Least = k * (blocksIn(rows, len(j.grid.ranks)) + blocksIn(columns, len(j.grid.ranks)))
 	}
 	status := j.call("gesvd", task, integer(rows), integer(columns), j.inOut(a), scalapack.Reals(values...), j.inOut(u), j.inOut(vh),
 		work, scalapack.IfComplex(scalapack.Reals(make([]float64, 4*max(rows, columns)+8)...)), info)
 	j.announce(values)
 	descending := slices.IsSortedFunc(values, func(a, b float64) int { return cmp.Compare(b, a) })
-	require(status == 0 && descending && verify(u, values, "N", vh), "the singular values or their vectors %w", ErrNotConverged)
+	require(status == 0 && descending && (!wanted || w.acceptsProduct(u, values, "N", vh)), "the singular values or their vectors %w", ErrNotConverged)
 	restore(values)
 	return u, values, vh
 }
@@ -69,29 +71,5 @@ func (j *job[T]) normalise(a *runtime.Array[T]) (restore func(values []float64))
 			values[i] = math.Ldexp(x, exponent)
 			require(isFinite(values[i]), "the matrix needs scaling: a result is %w", ErrNotFinite)
 		}
-	}
-}
-
-// witness records a times a random vector, and returns a test of whether
-// left·diag(values)·right does the same to it. That is the only way to tell: the drivers
-// overwrite the INFO of their inner iterations with that of later steps.
-func (j *job[T]) witness(a *runtime.Array[T]) func(left *runtime.Array[T], values []float64, form letters, right *runtime.Array[T]) bool {
-	rows, columns := size(a)
-	x := j.own(must(global.Random(j.team, layout.Dist(layout.Block), []int{columns}, 1, func(r *rand.Rand) T { return fromReal[T](r.NormFloat64()) })))
-	y := j.zeros(rows)
-	j.multiply("N", "N", y, 1, a, x, 0)
-	return func(left *runtime.Array[T], values []float64, form letters, right *runtime.Array[T]) bool {
-		between, largest := j.zeros(len(values)), 0.0
-		j.multiply(form, "N", between, 1, right, x, 0)
-		check(global.ForAll(between, func(out []T, r *global.Run) {
-			for i, k := range r.Indices(0) {
-				out[i] *= fromReal[T](values[k])
-			}
-		}))
-		j.multiply("N", "N", y, -1, left, between, 1)
-		for _, value := range values {
-			largest = max(largest, math.Abs(value))
-		}
-		return must(global.Norm(y, 2)) <= 100*float64(rows+columns+10)*roundoff[T]()*largest*must(global.Norm(x, 2))
 	}
 }

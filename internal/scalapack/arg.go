@@ -96,10 +96,9 @@ type WorkType int
 
 // The types of workspace.
 const (
-	Elements    WorkType = iota
-	Integers             // IWORK
-	RealParts            // RWORK, which the real routines lack
-	Auxiliaries          // IWORK in a real routine, and RWORK in a complex one
+	Elements  WorkType = iota
+	Integers           // IWORK
+	RealParts          // RWORK, which the real routines lack
 )
 
 func (w Work) used(r Routine) bool { return w.Of != RealParts || r.complex }
@@ -108,7 +107,7 @@ func (w Work) push(f *frame) {
 	if !w.used(f.Routine) {
 		return
 	}
-	integer, bytes := w.Of == Integers || w.Of == Auxiliaries && !f.complex, 8
+	integer, bytes := w.Of == Integers, 8
 	if integer || f.single {
 		bytes = 4
 	}

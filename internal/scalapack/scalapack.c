@@ -16,9 +16,9 @@ int trine_new_grid(int comm, int *ranks, int rows, int columns) {
 
 #define FAMILIES(F) \
     F(gemm, gemm) F(gemv, gemv) F(syrk, herk) F(trsm, trsm) F(gemr2d, gemr2d) \
-    F(getrf, getrf) F(getrs, getrs) F(getri, getri) F(gecon, gecon) \
-    F(potrf, potrf) F(potrs, potrs) F(potri, potri) F(pocon, pocon) \
-    F(geqrf, geqrf) F(ormqr, unmqr) F(orgqr, ungqr) F(trcon, trcon) \
+    F(getrf, getrf) F(getrs, getrs) F(getri, getri) \
+    F(potrf, potrf) F(potrs, potrs) F(potri, potri) \
+    F(geqrf, geqrf) F(ormqr, unmqr) F(orgqr, ungqr) \
     F(syevd, heevd) F(syevx, heevx) F(sygst, hegst) F(gesvd, gesvd)
 
 #define DECLARE(r, c) void ps##r##_(void), pd##r##_(void), pc##c##_(void), pz##c##_(void);
@@ -43,9 +43,26 @@ int pilaenv_(int *context, char *type) {
 #define TYPE(i) uintptr_t
 #define VALUE(i) args[i]
 
+void pb_topget_(int *context, const char *operation, const char *scope, char *topology);
+void pb_topset_(int *context, const char *operation, const char *scope, const char *topology);
+
+// PBLAS keeps the patterns of its broadcasts and sums for the process, not the grid, and
+// some routines leave them changed. Ranks that were outside that grid then disagree with
+// the others, and hang. So a call starts from the defaults, and puts back what it found.
+static void swap_topologies(char topologies[6]) {
+    for (int i = 0, unused = 0; i < 6; i++) {
+        const char operation[2] = {"BC"[i / 3]}, scope[2] = {"RCA"[i % 3]}, next[2] = {topologies[i]};
+        pb_topget_(&unused, operation, scope, &topologies[i]);
+        pb_topset_(&unused, operation, scope, next);
+    }
+}
+
 // A routine ignores the words beyond its own, as the caller removes them.
 void trine_scalapack_call(void (*routine)(void), const uintptr_t *args, int panel) {
+    char topologies[] = "      ";
+    swap_topologies(topologies);
     panel_width = panel;
     ((void (*)(FORTY(TYPE)))routine)(FORTY(VALUE));
     panel_width = 0;
+    swap_topologies(topologies);
 }
