@@ -26,7 +26,7 @@ func TestScaLAPACKsHiddenRules(t *testing.T) {
 	quietly(t, []int{4}, func(t *testing.T, team *runtime.Team) {
 		for _, check := range []func(*trial[float64]){
 			checkRanksWithoutRows, checkUnalignedSection, checkUnderstatedWorkspace, checkOffsetProduct,
-			checkSmallGridThenLarge, checkSingleRow, checkHiddenColumn,
+			checkSmallGridThenLarge, checkSingleRow, checkMoreRanksThanRows, checkHiddenColumn,
 		} {
 			newTrial[float64](t, team, 0, 0).run(check)
 		}
@@ -118,6 +118,15 @@ func checkSingleRow(x *trial[float64]) {
 		u, values, vh, err := lapack.SVD(spread[float64](x.team, rows, m), lapack.BlockSize(1))
 		x.near("U·S·Vᴴ", x.fetch(u, err).times(diagonal(values...)).times(x.fetch(vh, err)), m, 5, 4)
 		assert.InDelta(x, 5, values[0], 1e-14)
+	}
+}
+
+// p?gesvd reports a failure if it has more ranks than rows or columns, and they round differently.
+func checkMoreRanksThanRows(x *trial[float64]) {
+	for range 5 {
+		m := x.random(3, 3)
+		u, values, vh, err := lapack.SVD(spread[float64](x.team, rows, m), lapack.Grid(2, 2), small)
+		x.near("U·S·Vᴴ", x.fetch(u, err).times(diagonal(values...)).times(x.fetch(vh, err)), m, m.norm(), 10)
 	}
 }
 

@@ -40,7 +40,9 @@ func (j *job[T]) survey(a *runtime.Array[T], symmetric bool) (norm float64) {
 		}
 		return mpi.Allreduce(c, skew, mpi.Sum)
 	})
-	norm = slices.Max(append(sums, 0))
+	if n > 0 {
+		norm = slices.Max(sums)
+	}
 	if !isFinite(fromReal[T](norm)) {
 		requireFinite(a, badMatrix)
 		require(false, "the matrix needs scaling: its norm is %w", ErrNotFinite)

@@ -52,6 +52,10 @@ func (j *job[T]) svd(a *runtime.Array[T], wanted bool) (u *runtime.Array[T], val
 	status := j.call("gesvd", task, integer(rows), integer(columns), j.inOut(a), scalapack.Reals(values...), j.inOut(u), j.inOut(vh),
 		work, scalapack.IfComplex(scalapack.Reals(make([]float64, 4*max(rows, columns)+8)...)), info)
 	j.announce(values)
+	if wanted && status == k+1 {
+		// The ranks' values differ: one that holds no part of a vector uses another algorithm.
+		status = 0
+	}
 	descending := slices.IsSortedFunc(values, func(a, b float64) int { return cmp.Compare(b, a) })
 	require(status == 0 && descending && (!wanted || w.acceptsProduct(u, values, "N", vh)), "the singular values or their vectors %w", ErrNotConverged)
 	restore(values)

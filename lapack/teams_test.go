@@ -68,10 +68,11 @@ func TestTeamsAndGridsSideBySide(t *testing.T) {
 		m = x.random(4, 4)
 		f := runtime.Must(lapack.FactorLU(spread[float64](team, rows, m), lapack.Grid(2, 2), small))
 		before := communicators(t, team)
-		for range 24 {
+		for range setting("TRINE_TEST_ROUNDS", 100) {
 			solveOn(t, team, dealt.Onto(2, 2).On(x.Perm(5)[:4]...))
 		}
-		assert.LessOrEqual(t, communicators(t, team)-before, 4*8)
+		// Eight grids have four each, and MPICH spends up to three handles on one.
+		assert.LessOrEqual(t, communicators(t, team)-before, 8*4*3)
 		x.inverts(m, x.fetch(f.Inverse()))
 	})
 }
