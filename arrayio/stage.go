@@ -67,7 +67,7 @@ func arrayShape(m layout.Mapping, ranks int, shape []int) []int {
 // Its view holds zeros if clean is set. Collective; fill must fail on all ranks
 // or none.
 func load[T runtime.Element](t *team.Team, l, from *layout.Layout, clean bool, fill func(storage.View[T]) error) (*dist.Array[T], error) {
-	rank, moved := t.Comm().Rank(), !l.Equivalent(from)
+	rank, moved := t.Comm().Rank(), !l.SameStorage(from)
 	view, err := storage.New[T](l.Part(rank))
 	a, stage := dist.New(t, l, view), view
 	if moved && err == nil {
@@ -90,7 +90,7 @@ func load[T runtime.Element](t *team.Team, l, from *layout.Layout, clean bool, f
 // unload calls use with this rank's elements of a in the layout to, which has no
 // shadows. Collective; all ranks call use, or none does.
 func unload[T runtime.Element](a *dist.Array[T], to *layout.Layout, use func([]T) error) error {
-	if a.Layout().Equivalent(to) {
+	if a.Layout().SameStorage(to) {
 		return use(a.View().Data())
 	}
 	t := a.Team()

@@ -85,8 +85,8 @@ func bestShape(ranks int, most [2]int, height, width float64) (best [2]int) {
 }
 
 // Mapping returns the block-cyclic mapping that this package would give a matrix of
-// that shape, in order to factor it. An array made with it is never moved, and with
-// [InPlace] never copied.
+// that shape, in order to factor it. With [InPlace], and no other [Grid] or
+// [BlockSize], an array made with it is not copied.
 //
 // Not collective.
 func Mapping(t *runtime.Team, rows, columns int, options ...Option) (m layout.Mapping, err error) {
@@ -128,13 +128,13 @@ func (g grid) mapping(axes int, blocks [2]int) layout.Mapping {
 // holds reports whether l is stored as ScaLAPACK would on g.
 func (g grid) holds(l *layout.Layout, blocks [2]int) bool {
 	wanted, err := layout.New(g.mapping(l.Axes(), blocks), l.Ranks(), l.Shape()...)
-	return err == nil && wanted.Equivalent(l)
+	return err == nil && wanted.SameStorage(l)
 }
 
 // blocksOf returns the block sizes of l's divided axes, and otherwise the one given.
 func blocksOf(l *layout.Layout, otherwise int) [2]int {
 	blocks := [2]int{otherwise, otherwise}
-	for k, procs := range l.Grid() {
+	for k, procs := range l.Divisions() {
 		if procs > 1 && l.BlockSize(k) > 0 {
 			blocks[k] = min(l.BlockSize(k), max(l.Extent(k), 1))
 		}
@@ -150,7 +150,7 @@ func gridUnder(l *layout.Layout, block int) (g grid, ok bool) {
 	blocks := blocksOf(l, 0)
 	g.block = cmp.Or(blocks[0], blocks[1], block)
 	blocks = blocksOf(l, g.block)
-	for k, procs := range l.Grid() {
+	for k, procs := range l.Divisions() {
 		g.procs[k] = min(procs, blocksIn(l.Extent(k), blocks[k]))
 	}
 	for cell := range g.procs[0] * g.procs[1] {

@@ -110,7 +110,7 @@ func BlockSize(n int) Option {
 }
 
 // Metric makes an eigenproblem generalised: a·v = λ·b·v, with b positive definite.
-// The vectors then satisfy vᴴ·b·v = 1.
+// The vectors then satisfy vᴴ·b·v = 1. [InPlace], [Lower] and [Upper] apply to b too.
 func Metric[T Float](b *runtime.Array[T]) Option {
 	return Option{metric, "Metric", func(s *settings) { s.metric = (*dist.Array[T])(b) }}
 }

@@ -20,7 +20,7 @@ func (l *Layout) Home() (ranks []int) {
 }
 
 // HomeShape is HPF's ACTIVE_PROCS_SHAPE: how many places along each axis of
-// [Layout.Processors] the ranks of [Layout.Home] take.
+// [Layout.Grid] the ranks of [Layout.Home] take.
 func (l *Layout) HomeShape() (shape []int) {
 	for _, d := range l.distributed() {
 		shape = append(shape, len(l.active(d)))
@@ -49,7 +49,7 @@ func (l *Layout) Renumber(size int, ranks []int) (*Layout, error) {
 			return nil, fmt.Errorf("layout: rank %d holds part of %v, but is left out", rank, l)
 		}
 	}
-	m, procs := l.mapping.Onto(l.Processors()...), make([]int, l.cells*l.copies)
+	m, procs := l.mapping.Onto(l.Grid()...), make([]int, l.cells*l.copies)
 	for proc := range procs {
 		procs[proc] = proc
 	}

@@ -115,7 +115,7 @@ func TestHPFMapArray(t *testing.T) {
 
 func TestHPFNumberMapped(t *testing.T) {
 	l := parsed(t, "(INDIRECT(1,1,0,1),GEN_BLOCK(3,5),*,BLOCK) ONTO (2,2,3)", 12, 4, 8, 4, 16)
-	assert.Equal(t, []int{2, 2, 3}, l.Processors())
+	assert.Equal(t, []int{2, 2, 3}, l.Grid())
 	for i, first := range []int{1, 3} {
 		for j, second := range []int{3, 5} {
 			for k, third := range []int{6, 6, 4} {

@@ -205,9 +205,9 @@ func (l *Layout) Extent(axis int) int { return l.axes[axis].extent }
 // Shape returns the global extents.
 func (l *Layout) Shape() []int { return l.perAxis(l.Extent) }
 
-// Grid returns the number of processors along each axis of the array: 1 for
-// an axis that is not distributed.
-func (l *Layout) Grid() []int { return l.perAxis(func(k int) int { return l.axes[k].dim.procs }) }
+// Divisions returns the number of processors that each axis of the array is divided
+// among: 1 for an axis that is not distributed.
+func (l *Layout) Divisions() []int { return l.perAxis(func(k int) int { return l.axes[k].dim.procs }) }
 
 func (l *Layout) perAxis(f func(axis int) int) []int {
 	values := make([]int, len(l.axes))

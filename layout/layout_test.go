@@ -117,10 +117,10 @@ func TestIndicesBeyond32Bits(t *testing.T) {
 
 func TestDefaultGridIsNearlySquareAndRowMajor(t *testing.T) {
 	for ranks, want := range map[int][]int{1: {1, 1}, 6: {3, 2}, 7: {7, 1}, 12: {4, 3}, 65536: {256, 256}} {
-		assert.Equal(t, want, parsed(t, "(BLOCK,CYCLIC)", ranks, 9, 9).Grid())
+		assert.Equal(t, want, parsed(t, "(BLOCK,CYCLIC)", ranks, 9, 9).Divisions())
 	}
-	assert.Equal(t, []int{3, 1, 2, 2}, parsed(t, "(BLOCK,*,BLOCK,BLOCK)", 12, 9, 9, 9, 9).Grid())
-	assert.Equal(t, []int{2, 3}, parsed(t, "(GEN_BLOCK(4,5),BLOCK)", 6, 9, 9).Grid())
+	assert.Equal(t, []int{3, 1, 2, 2}, parsed(t, "(BLOCK,*,BLOCK,BLOCK)", 12, 9, 9, 9, 9).Divisions())
+	assert.Equal(t, []int{2, 3}, parsed(t, "(GEN_BLOCK(4,5),BLOCK)", 6, 9, 9).Divisions())
 	assert.Equal(t, 3, parsed(t, "(BLOCK,BLOCK) ONTO (2,3)", 6, 2, 3).Owner(1, 0))
 }
 
@@ -130,10 +130,10 @@ func TestEquivalentLooksPastTheSpelling(t *testing.T) {
 		"(BLOCK(5),*)": true, "(CYCLIC(5),CYCLIC(2)) ONTO (2,1)": true, "(GEN_BLOCK(5,5),*)": true, "(BLOCK,*) PERIODIC (0)": true,
 		"(CYCLIC,*)": false, "(BLOCK,*) ROW_MAJOR": false, "(BLOCK,*) SHADOW (1,0)": false, "(BLOCK,*) ON (1,0)": false, "REPLICATED": false,
 	} {
-		assert.Equal(t, want, rows.Equivalent(parsed(t, text, 2, 10, 4)), text)
+		assert.Equal(t, want, rows.SameStorage(parsed(t, text, 2, 10, 4)), text)
 	}
-	assert.False(t, rows.Equivalent(parsed(t, "(BLOCK,*)", 2, 10, 5)))
-	assert.True(t, parsed(t, "SERIAL", 1, 9).Equivalent(parsed(t, "(CYCLIC(2)) ROW_MAJOR", 1, 9)))
+	assert.False(t, rows.SameStorage(parsed(t, "(BLOCK,*)", 2, 10, 5)))
+	assert.True(t, parsed(t, "SERIAL", 1, 9).SameStorage(parsed(t, "(CYCLIC(2)) ROW_MAJOR", 1, 9)))
 }
 
 func TestMistakesAreExplained(t *testing.T) {

@@ -61,9 +61,9 @@ func (l *Layout) distributed() (dims []*dimension) {
 	return dims
 }
 
-// Processors returns the shape of the processor grid: one extent for each
-// distributed axis of the template.
-func (l *Layout) Processors() (shape []int) {
+// Grid returns the shape of the processor grid, as [Mapping.Onto] takes it: one
+// extent for each distributed axis of the template.
+func (l *Layout) Grid() (shape []int) {
 	for _, d := range l.distributed() {
 		shape = append(shape, d.procs)
 	}
@@ -76,7 +76,7 @@ func (l *Layout) RankAt(coordinates ...int) int {
 	dims, proc := l.distributed(), 0
 	for k, c := range coordinates {
 		if len(coordinates) != len(dims) || c < 0 || c >= dims[k].procs {
-			panic(fmt.Sprintf("layout: no processor %v in a grid of %s", coordinates, human.Shape(l.Processors())))
+			panic(fmt.Sprintf("layout: no processor %v in a grid of %s", coordinates, human.Shape(l.Grid())))
 		}
 		proc += c * dims[k].stride
 	}
@@ -106,10 +106,10 @@ func (l *Layout) SameOwners(other *Layout) bool {
 	return true
 }
 
-// Equivalent reports whether every rank also stores those elements in the same
+// SameStorage reports whether every rank also stores those elements in the same
 // places: in the same order, and with the same shadows, periodic or not. A section
-// has no storage of its own, so it is equivalent to nothing.
-func (l *Layout) Equivalent(other *Layout) bool {
+// has no storage of its own, so this is false for it.
+func (l *Layout) SameStorage(other *Layout) bool {
 	if l.section || other.section || len(l.axes) != len(other.axes) || len(l.axes) > 1 && l.Order() != other.Order() {
 		return false
 	}

@@ -46,7 +46,7 @@ func (p Part) Layout() *Layout { return p.layout }
 // all its extents are 0. The parts of replica 0 hold each element exactly once.
 func (p Part) Replica() int { return p.replica }
 
-// Coordinates returns the rank's place in [Layout.Processors], and whether it has one.
+// Coordinates returns the rank's place in [Layout.Grid], and whether it has one.
 func (p Part) Coordinates() (coordinates []int, inGrid bool) {
 	if p.proc < 0 {
 		return nil, false

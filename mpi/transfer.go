@@ -78,11 +78,11 @@ func Recv[T Element](c *Comm, buf []T, from, tag int) (Status, error) {
 	return statusOf("Recv", C.trine_recv(buffer(buf), spanOf[T](len(buf)), C.int(from), C.int(tag), c.handle), raw.Size[T]())
 }
 
-// Probe reports whether a message of T is waiting to be received, without waiting for one.
+// Iprobe reports whether a message of T is waiting to be received, without waiting for one.
 //
 // Not collective.
-func Probe[T Element](c *Comm, from, tag int) (s Status, found bool, err error) {
-	if err := c.address("Probe", from, tag, true); err != nil {
+func Iprobe[T Element](c *Comm, from, tag int) (s Status, found bool, err error) {
+	if err := c.address("Iprobe", from, tag, true); err != nil {
 		return s, false, err
 	}
 	defer leave()
@@ -90,7 +90,7 @@ func Probe[T Element](c *Comm, from, tag int) (s Status, found bool, err error) 
 	if probed.done == 0 {
 		return s, false, nil
 	}
-	s, err = statusOf("Probe", probed, raw.Size[T]())
+	s, err = statusOf("Iprobe", probed, raw.Size[T]())
 	return s, err == nil, err
 }
 

@@ -162,7 +162,7 @@ func (x *exchange) pushes(t *transfer) bool {
 
 func holders(l *layout.Layout) int {
 	n := l.Replicas()
-	for _, procs := range l.Grid() {
+	for _, procs := range l.Divisions() {
 		n *= procs
 	}
 	return n

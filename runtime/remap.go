@@ -21,8 +21,8 @@ func (a *Array[T]) Redistribute(m layout.Mapping) error {
 	return dist.Redistribute("Array.Redistribute", a.inner(), m)
 }
 
-// A Target is what an array can be aligned with: an [Array], a section or a [Template].
-type Target interface{ movable() dist.Movable }
+// An AlignTarget is what an array can be aligned with: an [Array], a section or a [Template].
+type AlignTarget interface{ movable() dist.Movable }
 
 func (a *Array[T]) movable() dist.Movable { return a.inner() }
 
@@ -35,7 +35,7 @@ func (a *Array[T]) movable() dist.Movable { return a.inner() }
 // where they are.
 //
 // Collective.
-func (a *Array[T]) Realign(target Target, subscripts ...layout.Subscript) error {
+func (a *Array[T]) Realign(target AlignTarget, subscripts ...layout.Subscript) error {
 	if target == nil {
 		target = (*Array[T])(nil)
 	}

@@ -45,7 +45,7 @@ func TestARankThatWaitsInAVoteKeepsItsMessagesMoving(t *testing.T) {
 			var status mpi.Status
 			for found := false; !found; {
 				var err error
-				status, found, err = mpi.Probe[float64](team.Comm(), mpi.AnySource, mpi.AnyTag)
+				status, found, err = mpi.Iprobe[float64](team.Comm(), mpi.AnySource, mpi.AnyTag)
 				require.NoError(t, err)
 			}
 			require.Equal(t, mpi.Status{Source: 0, Tag: 5, Count: len(values)}, status)

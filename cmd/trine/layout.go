@@ -46,7 +46,7 @@ axis only the start is drawn. The limits are %d axes, %d ranks and, for --json,
 		if err != nil {
 			return nil, err
 		}
-		r := &layoutReport{layout: l, Shape: shape, Map: m.Mapping.String(), Grid: append([]int{}, l.Grid()...), Replicas: l.Replicas()}
+		r := &layoutReport{layout: l, Shape: shape, Map: m.Mapping.String(), Grid: append([]int{}, l.Divisions()...), Replicas: l.Replicas()}
 		if wantsJSON(cmd) {
 			err = r.list()
 		}

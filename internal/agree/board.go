@@ -135,5 +135,5 @@ func (b *board) maximum(words *ballot) {
 // idle lets MPI advance transfers that a peer may be waiting for, and give up the core
 // if it is set to.
 func (b *board) idle() {
-	_, _, _ = mpi.Probe[byte](b.comm, mpi.AnySource, mpi.AnyTag) // only its side effects matter
+	_, _, _ = mpi.Iprobe[byte](b.comm, mpi.AnySource, mpi.AnyTag) // only its side effects matter
 }

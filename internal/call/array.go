@@ -85,7 +85,7 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given, declared)
 	case given.Axes() > 1 && given.Order() != declared.Order():
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given.Order(), declared.Order())
-	case s.Strided && !dist.HasShadows(declared), declared.Equivalent(given):
+	case s.Strided && !dist.HasShadows(declared), declared.SameStorage(given):
 		return ""
 	case given.IsSection():
 		return "it is a section, but the procedure needs dense storage"

@@ -74,7 +74,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 	if err := a.fixed(); err != nil {
 		return nil, err
 	}
-	part, stays := l.Part(a.team.Comm().Rank()), l.Equivalent(a.layout)
+	part, stays := l.Part(a.team.Comm().Rank()), l.SameStorage(a.layout)
 	view, err := storage.WrapPart(a.view.Data(), part)
 	fresh := !stays || err != nil // an empty part may have other extents
 	if fresh {

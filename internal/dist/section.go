@@ -32,7 +32,7 @@ func (a *Array[T]) Section(ranges []layout.Range) (*Array[T], error) {
 	}
 	axis := 0 // of the section
 	for k, r := range ranges {
-		first, step, count, kept, _ := r.Resolve(a.layout.Extent(k)) // Section has checked it
+		first, step, count, kept, _ := index.Range(r).Resolve(a.layout.Extent(k)) // Section has checked it
 		name := a.layout.Format(k).Name()
 		even := step == 1 || step == -1 || name != "INDIRECT" && (name != "CYCLIC" || a.layout.BlockSize(k) == 1)
 		s.uneven = s.uneven || !even

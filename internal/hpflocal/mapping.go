@@ -32,7 +32,7 @@ func (q inquiry) alignment(lb, ub, stride, axisMap vector, identity, dynamic, co
 
 func (q inquiry) distribution(axisType texts, axisInfo vector, gridRank *int32, gridShape, plb, pub, pstride, low, high vector) {
 	t := q.layout.Template()
-	grid, along := t.Processors(), t.Grid()
+	grid, along := t.Grid(), t.Divisions()
 	q.fillTexts("AXIS_TYPE", axisType, t.Axes(), func(k int) string { return t.Format(k).Name() })
 	q.fill("AXIS_INFO", axisInfo, t.Axes(), t.BlockSize)
 	q.set("PROCESSORS_RANK", gridRank, len(grid))
@@ -80,7 +80,7 @@ func distributedAxes(t *layout.Layout) (axes []int) {
 // cells returns what each processor along an axis of a template holds of it.
 func cells(t *layout.Layout, axis int) []layout.Indices {
 	divided := distributedAxes(t)
-	place, held := make([]int, len(divided)), make([]layout.Indices, t.Grid()[axis])
+	place, held := make([]int, len(divided)), make([]layout.Indices, t.Divisions()[axis])
 	for c := range held {
 		if k := slices.Index(divided, axis); k >= 0 {
 			place[k] = c
@@ -111,7 +111,7 @@ func (q inquiry) numberMapped(dim int32, counts vector) {
 }
 
 func (q inquiry) abstractToPhysical(index vector) int32 {
-	grid := q.layout.Processors()
+	grid := q.layout.Grid()
 	q.given("INDEX", index, len(grid))
 	place := make([]int, len(grid))
 	for k := range place {

@@ -126,7 +126,7 @@ func span(lo, hi int) string {
 
 func title(l *layout.Layout) string {
 	text := fmt.Sprintf("%v on %s", l, human.Count(l.Ranks(), "rank", "ranks"))
-	if grid := l.Grid(); len(grid) > 1 && slices.Max(grid) > 1 {
+	if grid := l.Divisions(); len(grid) > 1 && slices.Max(grid) > 1 {
 		text += ", grid " + human.Shape(grid)
 	}
 	return text

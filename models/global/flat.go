@@ -99,7 +99,7 @@ func (o *operation) lineup(a array) lineup {
 		u.axes, u.length = slices.Insert(slices.Delete(u.axes, o.axis, o.axis+1), 0, o.axis), l.Extent(o.axis)
 	}
 	l = o.permuted(l, u.axes)
-	if o.has(along) && l.Grid()[0] == 1 && l.Replicas() == 1 {
+	if o.has(along) && l.Divisions()[0] == 1 && l.Replicas() == 1 {
 		u.layout = o.compact(l, layout.ColumnMajor)
 		return u
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/index"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -158,7 +159,7 @@ func (o *operation) box(l *layout.Layout) (b box) {
 	}
 	require(len(o.ranges) == l.Axes(), "Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)
 	for k, r := range o.ranges {
-		first, step, count, _, err := r.Resolve(l.Extent(k))
+		first, step, count, _, err := index.Range(r).Resolve(l.Extent(k))
 		require(err == nil, "axis %d of Within: %w", k, err)
 		require(step == 1, "axis %d of Within has a step of %d; for any but 1, take a section", k, step)
 		b.lo[k], b.hi[k] = countBelow(part.Indices(k), first), countBelow(part.Indices(k), first+count)
@@ -168,7 +169,7 @@ func (o *operation) box(l *layout.Layout) (b box) {
 
 // peel divides a box into the elements that need no other rank's, and the rest.
 func (w *walk) peel(b box) (interior box, borders []box) {
-	grid := w.part.Layout().Grid()
+	grid := w.part.Layout().Divisions()
 	for _, k := range slices.Backward(w.axes) {
 		var reach layout.Shadow
 		for _, in := range w.inputs {

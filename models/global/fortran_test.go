@@ -128,7 +128,7 @@ func (a piece[T]) subscripted(text func(axis, first, step, count int) string) st
 	return a.of.name + "(" + commas(a.of.shape, func(k, n int) string {
 		first, step, count, kept := 0, 1, n, true
 		if a.ranges != nil {
-			first, step, count, kept, _ = a.ranges[k].Resolve(n) // Section reports any error
+			first, step, count, kept, _ = indexsets.Range(a.ranges[k]).Resolve(n) // Section reports any error
 		}
 		if !kept {
 			return fmt.Sprint(first)

@@ -208,7 +208,7 @@ func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option)
 // spreadOf counts the ranks that share a layout's elements between them.
 func spreadOf(l *layout.Layout) int {
 	n := 1
-	for _, procs := range l.Grid() {
+	for _, procs := range l.Divisions() {
 		n *= procs
 	}
 	return n
