@@ -24,20 +24,23 @@ type grid struct {
 
 // A tuning is how a kind of work runs best. The figures are in docs/performance.md.
 type tuning struct {
-	block int
-	// tall is how much a grid of more rows costs than one of more columns.
-	tall float64
+	// The block size is about a thirty-second of the columns, within these bounds: a narrow
+	// matrix would otherwise be factored mostly inside panels, which is slow.
+	least, most int
 }
 
 var (
-	forLU       = tuning{64, 2}
-	forCholesky = tuning{128, 2}
-	forQR       = tuning{32, 2}
-	forProduct  = tuning{128, 2}
-	forSpectrum = tuning{32, 2}
+	forLU       = tuning{64, 64}
+	forCholesky = tuning{64, 128}
+	forQR       = tuning{16, 64}
+	forProduct  = tuning{128, 128}
+	forSpectrum = tuning{32, 32}
 )
 
 const (
+	// wideness favours grids of more columns than rows: pivots and reflectors are
+	// worked out down a column of the grid, so short columns communicate less.
+	wideness = 2
 	// panel is the width of the panels that PBLAS multiplies.
 	panel = 256
 	// largestBlock is the most that is worth factoring in place: a block is one rank's work.
@@ -53,14 +56,14 @@ func blocksIn(n, block int) int { return max((n+block-1)/block, 1) }
 func (s *settings) choose(ranks int, t tuning, rows, columns int) grid {
 	g := s.grid
 	require(!s.has(blockSize) || g.block >= 1, "the block size is %d; it must be at least 1", g.block)
-	g.block = min(cmp.Or(g.block, t.block), max(rows, columns, 1))
+	g.block = min(cmp.Or(g.block, min(max((columns+128)/256*8, t.least), t.most)), max(rows, columns, 1))
 	most := [2]int{blocksIn(rows, g.block), blocksIn(columns, g.block)}
 	if s.has(gridShape) {
 		require(min(g.procs[0], g.procs[1]) >= 1 && g.procs[0] <= ranks/g.procs[1], "a grid of %dx%d does not fit a team of %s",
 			g.procs[0], g.procs[1], human.Count(ranks, "rank", "ranks"))
 		g.procs = [2]int{min(g.procs[0], most[0]), min(g.procs[1], most[1])}
 	} else {
-		g.procs = bestShape(ranks, most, float64(rows), float64(columns)*t.tall)
+		g.procs = bestShape(ranks, most, float64(rows), float64(columns)*wideness)
 	}
 	for rank := range g.procs[0] * g.procs[1] {
 		g.ranks = append(g.ranks, rank)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	indexsets "github.com/trine-hpc/trine/internal/index"
 	"github.com/trine-hpc/trine/internal/oracle"
 	"github.com/trine-hpc/trine/internal/relaunch"
 	"github.com/trine-hpc/trine/models/global"
