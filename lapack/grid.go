@@ -22,7 +22,7 @@ type grid struct {
 	block int
 }
 
-// A tuning is how a kind of work runs best. The figures are in docs/performance.md.
+// A tuning is how a kind of work runs best.
 type tuning struct {
 	// The block size is about a thirty-second of the columns, within these bounds: a narrow
 	// matrix would otherwise be factored mostly inside panels, which is slow.

@@ -76,7 +76,8 @@ var (
 	// InPlace lets an operation overwrite its operands, to save memory. A matrix that
 	// ScaLAPACK can factor where it lies, such as one made with [Mapping], is not
 	// copied, and then holds the factors or rubbish. A solution of the shape of its
-	// right-hand side is that array itself.
+	// right-hand side is that array itself. While factors made this way are in use, their
+	// matrix must not be written, freed or remapped, nor the procedure that lent it return.
 	InPlace = Option{kind: inPlace, name: "InPlace"}
 
 	// TransposeA uses the transpose of the matrix, or of the first of two.

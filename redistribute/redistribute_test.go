@@ -265,6 +265,7 @@ func TestTheSettingTurnsSharingOff(t *testing.T) {
 }
 
 func TestARankThatCannotMapItsPeersGetsMessages(t *testing.T) {
+	t.Setenv("TRINE_SHARED", "0") // or the team's votes would have mapped the peers already
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		shm.MinBytes, shm.Enabled = 1, true
 		c := team.Comm()

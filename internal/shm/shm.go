@@ -47,6 +47,7 @@ var arena struct {
 	key    uint64 // in the file's name; 0 until there is a file
 	fd     int
 	size   int
+	length int      // of the file, which never shrinks: a peer that read past its end would crash
 	holes  []extent // by offset
 	blocks []*block // by start
 }
@@ -110,8 +111,8 @@ func (b *block) share(pages []byte) bool {
 		if h.bytes == 0 {
 			arena.holes = slices.Delete(arena.holes, i, i+1)
 		}
-	} else if syscall.Ftruncate(arena.fd, int64(offset+b.bytes)) == nil {
-		arena.size += b.bytes
+	} else if end := offset + b.bytes; end <= arena.length || syscall.Ftruncate(arena.fd, int64(end)) == nil {
+		arena.size, arena.length = end, max(arena.length, end)
 	} else {
 		return false
 	}
