@@ -6,6 +6,7 @@ import (
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -62,7 +63,9 @@ func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) erro
 		}
 		sameShape(operand{target, to}, operand{source, from})
 		if o.mask == nil {
-			assign(o, to, from)
+			// The mover counts the traffic, even if none leaves its rank.
+			from = apart(o, from, to)
+			check(redistribute.Copy(o.team.Mover(), to.View(), to.Layout(), from.View(), from.Layout()))
 			return
 		}
 		elementwise(o, to, func(w *walk, out *dist.Array[T]) func(*Run) {
