@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -37,16 +38,11 @@ func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
 	f := &QR[T]{factors: factors[T]{a, j.grid}, scales: make([]T, columns+j.grid.block)}
 	requireFinite(a, badMatrix)
 	j.call("geqrf", integer(rows), integer(columns), j.inOut(a), slice(f.scales...), j.elements(a), info)
-	r := f.r(j)
-	defer r.Free()
-	requireFinite(r, "the matrix needs scaling: its factors have an element that is")
+	requireFinite(a, "the matrix needs scaling: its factors have an element that is")
 	// The diagonal is what is left of each column beyond those before it.
-	lengths := must(global.ToSlice(j.sumMagnitudes(r, 0), global.AllRanks))
-	for _, length := range lengths {
-		f.norm = max(f.norm, abs(length))
-	}
-	for k, x := range j.diagonalOf(r) {
-		if abs(x) <= 8*roundoff[T]()*abs(lengths[k])*math.Max(math.Sqrt(float64(rows)/float64(k+1)), 1) {
+	lengths := j.upperSums(a)
+	for k, x := range j.diagonalOf(a) {
+		if abs(x) <= 8*roundoff[T]()*lengths[k]*math.Max(math.Sqrt(float64(rows)/float64(k+1)), 1) {
 			f.deficient = &SingularError{k, what}
 			break
 		}
@@ -161,4 +157,20 @@ func LeastSquares[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.
 		j.grid = j.choose(j.team.Size(), forQR, columns, rows)
 		return j.qr(j.adjointOf(a), "row").solve(j, "C", b)
 	})
+}
+
+// upperSums returns the sum of the magnitudes in each column of a's upper triangle,
+// on all ranks. Collective.
+func (j *job[T]) upperSums(a *runtime.Array[T]) []float64 {
+	sums, part, view := make([]float64, a.Shape()[1]), a.Part(), a.Local()
+	for column, k := range part.Indices(1).All() {
+		for row, i := range part.Indices(0).All() {
+			if i > k {
+				break
+			}
+			sums[k] += abs(view.At(row, column))
+		}
+	}
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
+	return sums
 }
