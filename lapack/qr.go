@@ -2,6 +2,7 @@ package lapack
 
 import (
 	"math"
+	"slices"
 
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
@@ -41,6 +42,7 @@ func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
 	requireFinite(a, "the matrix needs scaling: its factors have an element that is")
 	// The diagonal is what is left of each column beyond those before it.
 	lengths := j.upperSums(a)
+	f.norm = slices.Max(append(lengths, 0))
 	for k, x := range j.diagonalOf(a) {
 		if abs(x) <= 8*roundoff[T]()*lengths[k]*math.Max(math.Sqrt(float64(rows)/float64(k+1)), 1) {
 			f.deficient = &SingularError{k, what}
