@@ -53,7 +53,8 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 	} else {
 		// Trine reports a failure itself, so the launcher's banner would be a second message.
 		args = append(args, "--oversubscribe", "--quiet")
-		defaults := []string{"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_odls_base_sigkill_timeout=0"}
+		defaults := []string{"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_odls_base_sigkill_timeout=0",
+			"EVENT_NOEPOLL=1"} // or its event library now and then warns about a dead rank's socket
 		if j.Crowded {
 			args = append(args, "--bind-to", "none")
 			defaults = append(defaults, "OMPI_MCA_mpi_yield_when_idle=1")

@@ -15,6 +15,10 @@ type witness struct {
 }
 
 func (w *witness) Write(p []byte) (int, error) {
+	// A bar's own updates begin with a return and never end the line.
+	if !bytes.HasPrefix(p, []byte("\r")) && bytes.Contains(p, []byte("\n")) {
+		w.eraseBar()
+	}
 	said := p
 	if last := bytes.LastIndexAny(p, "\r\n"); last >= 0 {
 		w.bar.Store(p[last] == '\r')
@@ -29,7 +33,7 @@ func (w *witness) Write(p []byte) (int, error) {
 	return os.Stderr.Write(p)
 }
 
-// eraseBar clears the line of a job that ended in the middle of a progress bar.
+// eraseBar clears a progress bar from the line, for a message or at the end of a job.
 func (w *witness) eraseBar() {
 	if w.bar.Swap(false) && OnTerminal() {
 		_, _ = os.Stderr.WriteString("\r\x1b[K") // there is nowhere to report a failure

@@ -53,7 +53,7 @@ func work(die bool) {
 	inner.Add(1)
 	inner.Close()
 	if die && slow != nil {
-		time.Sleep(100 * time.Millisecond) // for the launcher to pass the bar on
+		time.Sleep(500 * time.Millisecond) // for the launcher to pass the bar on
 		self, _ := os.FindProcess(os.Getpid())
 		_ = self.Kill()
 	}
