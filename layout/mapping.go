@@ -139,6 +139,9 @@ func (m Mapping) On(ranks ...int) Mapping {
 	return m
 }
 
+// Ranks returns the ranks given to [Mapping.On], or nil if there are none.
+func (m Mapping) Ranks() []int { return slices.Clone(m.ranks) }
+
 // Ordered sets the storage order.
 func (m Mapping) Ordered(order Order) Mapping {
 	m.order = order

@@ -57,6 +57,15 @@ func (p Part) Coordinates() (coordinates []int, inGrid bool) {
 	return coordinates, true
 }
 
+// Division returns which of an axis's [Layout.Divisions] the part lies in, or -1 if
+// it belongs to no replica. Parts in the same one have the same indices along that axis.
+func (p Part) Division(axis int) int {
+	if p.replica < 0 {
+		return -1
+	}
+	return p.layout.axes[axis].dim.coordinate(p.proc)
+}
+
 // Blocks yields, as local ranges [lo,hi), the indices along an axis that lie in each
 // block of the distribution. Unlike [Indices.Runs], neighbouring blocks stay apart.
 func (p Part) Blocks(axis int) iter.Seq2[int, int] {

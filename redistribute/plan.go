@@ -9,6 +9,7 @@
 package redistribute
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -68,6 +69,9 @@ func NewPlan(from, to *layout.Layout, rank int) (*Plan, error) {
 }
 
 func conform(from, to *layout.Layout) error {
+	if from == nil || to == nil {
+		return errors.New("a layout is nil; make one with layout.New")
+	}
 	if from.Ranks() != to.Ranks() {
 		return fmt.Errorf("the source is laid out for %d ranks but the target for %d", from.Ranks(), to.Ranks())
 	}

@@ -150,7 +150,21 @@ func (s Set) Equal(t Set) bool {
 	if n != t.Len() || n > 0 && (s.lo != t.lo || s.end != t.end) {
 		return false
 	}
-	return n == 0 || s == t || Intersect(s, t).Len() == n
+	return n == 0 || s == t || Shared(s, t) == n
+}
+
+// Shared counts the indices that are in both s and t.
+func Shared(s, t Set) int {
+	switch {
+	case s.period == 0:
+		return t.Below(s.end) - t.Below(s.lo)
+	case t.period == 0:
+		return s.Below(t.end) - s.Below(t.lo)
+	}
+	if o := Intersect(s, t); o != nil {
+		return o.Len()
+	}
+	return 0
 }
 
 // Preimage returns the i from 0 to n-1 for which offset+stride*i is in s.
