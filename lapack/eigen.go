@@ -13,7 +13,7 @@ import (
 const eigenOptions = placement | triangle | inPlace | metric | subset
 
 // Eigenvalues returns those of a symmetric or Hermitian matrix, in ascending order. It
-// takes [Metric], [Indices] or [Interval], [InPlace], and [Lower] or [Upper] if only
+// takes [Metric], [IndexRange] or [ValueRange], [InPlace], and [Lower] or [Upper] if only
 // one triangle is stored. Other matrices give [ErrNotSymmetric].
 //
 // Collective; all ranks get the result.
@@ -43,7 +43,7 @@ func (j *job[T]) eigen(a *runtime.Array[T], wanted bool) (values []float64, vect
 		require(j.interval[0] <= j.interval[1], "the interval is from %v to %v; it must not descend", j.interval[0], j.interval[1])
 	} else if j.has(subset) {
 		lo, hi = j.indices[0], j.indices[1]
-		require(0 <= lo && lo <= hi && hi <= n, "Indices(%d, %d) is not a range of the %d eigenvalues, which count from 0", lo, hi, n)
+		require(0 <= lo && lo <= hi && hi <= n, "IndexRange(%d, %d) is not a range of the %d eigenvalues, which count from 0", lo, hi, n)
 	}
 	j.placeFactors(forSpectrum, a)
 	a, _ = j.symmetric(a)

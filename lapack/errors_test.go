@@ -192,7 +192,7 @@ func checkNotConverged[T lapack.Float](t *testing.T, team *runtime.Team) {
 			}
 		}
 	}))
-	for _, subset := range []lapack.Option{{}, lapack.Indices(0, 1)} {
+	for _, subset := range []lapack.Option{{}, lapack.IndexRange(0, 1)} {
 		values, vectors, err := lapack.Eigen(fill(a, x.hermitian(n)), lapack.InPlace, subset)
 		assert.ErrorIs(t, shared(t, team, err), lapack.ErrNotConverged)
 		assert.True(t, values == nil && vectors == nil)
@@ -225,8 +225,8 @@ func checkMistakes(t *testing.T, team *runtime.Team) {
 	refuseAll(t, team, operations(array(), b), nil, "")
 	refuseAll(t, team, solvers(a, array(4))[:3], nil, "it must be 3 or 3xK")
 	refuseAll(t, team, operations(a, b, lapack.BlockSize(0)), nil, "it must be at least 1")
-	refuseAll(t, team, operations(a, b, lapack.Grid(3, 2)), nil, "does not fit a team")
-	refuseAll(t, team, operations(a, b, lapack.Grid(-1, 0)), nil, "does not fit a team")
+	refuseAll(t, team, operations(a, b, lapack.OnGrid(3, 2)), nil, "does not fit a team")
+	refuseAll(t, team, operations(a, b, lapack.OnGrid(-1, 0)), nil, "does not fit a team")
 	refuseAll(t, team, operations(a, b, small, small), nil, "repeats or contradicts")
 	for _, c := range []struct {
 		err   error
@@ -243,8 +243,8 @@ func checkMistakes(t *testing.T, team *runtime.Team) {
 		{errorOf(lapack.Solve(a, b, lapack.Lower)), "does not take the option Lower"},
 		{errorOf(lapack.Solve(a, a, lapack.InPlace)), "share elements"},
 		{errorOf(lapack.Eigenvalues(a, lapack.Metric(a), lapack.InPlace)), "share elements"},
-		{errorOf(lapack.Eigenvalues(a, lapack.Indices(2, 4))), "not a range of the 3"},
-		{errorOf(lapack.Eigenvalues(a, lapack.Interval(1, math.NaN()))), "the interval"},
+		{errorOf(lapack.Eigenvalues(a, lapack.IndexRange(2, 4))), "not a range of the 3"},
+		{errorOf(lapack.Eigenvalues(a, lapack.ValueRange(1, math.NaN()))), "the interval"},
 		{errorOf(lapack.Eigenvalues(a, lapack.Metric(z))), "the same type and shape"},
 		{errorOf(lapack.Eigenvalues(a, lapack.Metric(array(2, 2)))), "the same type and shape"},
 		{errorOf(lapack.Eigenvalues(a, lapack.Metric[float64](nil))), "the metric: the array is nil"},
@@ -301,7 +301,7 @@ func checkTooLarge(t *testing.T, team *runtime.Team) {
 		defer func() { require.NoError(t, syscall.Munmap(memory)) }()
 	}
 	a, b := runtime.Must(runtime.Wrap(team, raw.Cast[float32](memory), layout.Serial, n, n)), runtime.Must(runtime.NewArray[float32](team, layout.Serial, n))
-	refuseAll(t, team, operations(a, b, lapack.Grid(1, 1)), lapack.ErrTooLarge, "use more ranks")
+	refuseAll(t, team, operations(a, b, lapack.OnGrid(1, 1)), lapack.ErrTooLarge, "use more ranks")
 	if team.Size() == 1 {
 		refuseAll(t, team, solvers(a, b, lapack.InPlace), lapack.ErrTooLarge, "use more ranks")
 	}

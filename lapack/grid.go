@@ -88,7 +88,7 @@ func bestShape(ranks int, most [2]int, height, width float64) (best [2]int) {
 }
 
 // Mapping returns the block-cyclic mapping that this package would give a matrix of
-// that shape, in order to factor it. With [InPlace], and no other [Grid] or
+// that shape, in order to factor it. With [InPlace], and no other [OnGrid] or
 // [BlockSize], an array made with it is not copied.
 //
 // Not collective.

@@ -11,7 +11,7 @@
 //
 // A solution has the mapping of its right-hand side, and an inverse that of its
 // matrix. Other results are block-cyclic. Every operation that computes takes the
-// options [Grid] and [BlockSize].
+// options [OnGrid] and [BlockSize].
 //
 // All ranks get the same error. One goroutine of a process at a time may be in this
 // package, since BLACS keeps global state.

@@ -99,10 +99,10 @@ var (
 	FromRight = Option{kind: fromRight, name: "FromRight"}
 )
 
-// Grid sets the shape of the process grid, which the first ranks of the team fill in
+// OnGrid sets the shape of the process grid, which the first ranks of the team fill in
 // row-major order. Rows and columns of it that would hold nothing are left out.
-func Grid(rows, columns int) Option {
-	return Option{gridShape, fmt.Sprintf("Grid(%d, %d)", rows, columns), func(s *settings) { s.grid.procs = [2]int{rows, columns} }}
+func OnGrid(rows, columns int) Option {
+	return Option{gridShape, fmt.Sprintf("OnGrid(%d, %d)", rows, columns), func(s *settings) { s.grid.procs = [2]int{rows, columns} }}
 }
 
 // BlockSize sets the edge of the square blocks that are dealt round the grid.
@@ -116,12 +116,12 @@ func Metric[T Float](b *runtime.Array[T]) Option {
 	return Option{metric, "Metric", func(s *settings) { s.metric = (*dist.Array[T])(b) }}
 }
 
-// Indices keeps only the eigenvalues lo to hi-1, counting from the lowest as 0.
-func Indices(lo, hi int) Option {
-	return Option{subset, fmt.Sprintf("Indices(%d, %d)", lo, hi), func(s *settings) { s.indices = [2]int{lo, hi} }}
+// IndexRange keeps only the eigenvalues lo to hi-1, counting from the lowest as 0.
+func IndexRange(lo, hi int) Option {
+	return Option{subset, fmt.Sprintf("IndexRange(%d, %d)", lo, hi), func(s *settings) { s.indices = [2]int{lo, hi} }}
 }
 
-// Interval keeps only the eigenvalues λ with lo ≤ λ < hi.
-func Interval(lo, hi float64) Option {
-	return Option{subset, fmt.Sprintf("Interval(%v, %v)", lo, hi), func(s *settings) { s.interval = &[2]float64{lo, hi} }}
+// ValueRange keeps only the eigenvalues λ with lo ≤ λ < hi.
+func ValueRange(lo, hi float64) Option {
+	return Option{subset, fmt.Sprintf("ValueRange(%v, %v)", lo, hi), func(s *settings) { s.interval = &[2]float64{lo, hi} }}
 }

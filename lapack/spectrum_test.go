@@ -59,7 +59,7 @@ func (x *trial[T]) subset(values []float64, size float64) (o lapack.Option, lo, 
 	lo = x.IntN(n + 1)
 	hi = min(lo+x.IntN([]int{3, 6, n + 1}[x.IntN(3)]), n)
 	if x.note("subset %d to %d", lo, hi); !x.oneIn(3) {
-		return lapack.Indices(lo, hi), lo, hi
+		return lapack.IndexRange(lo, hi), lo, hi
 	}
 	// An interval must end in a gap that rounding cannot bridge.
 	padded := slices.Concat([]float64{math.Inf(-1)}, values, []float64{math.Inf(1)})
@@ -71,10 +71,10 @@ func (x *trial[T]) subset(values []float64, size float64) (o lapack.Option, lo, 
 		hi++
 	}
 	if n == 0 {
-		return lapack.Interval(-1, 1), 0, 0
+		return lapack.ValueRange(-1, 1), 0, 0
 	}
 	x.note("as an interval")
-	return lapack.Interval((padded[lo]+padded[lo+1])/2, (padded[hi]+padded[hi+1])/2), lo, hi
+	return lapack.ValueRange((padded[lo]+padded[lo+1])/2, (padded[hi]+padded[hi+1])/2), lo, hi
 }
 
 // spectrum checks a whole decomposition, which then vouches for the values of its parts.

@@ -201,7 +201,7 @@ func (x *trial[T]) options(given ...lapack.Option) []lapack.Option {
 	if !x.oneIn(4) {
 		rows, columns := x.grid()
 		x.note("grid %dx%d", rows, columns)
-		given = append(given, lapack.Grid(rows, columns))
+		given = append(given, lapack.OnGrid(rows, columns))
 	}
 	block := x.block()
 	x.note("block %d", block)

@@ -98,9 +98,9 @@ func (p *eigenproblem) inspect(t *runtime.Team) (isComplex bool, err error) {
 
 func (p eigenproblem) subset() (option lapack.Option) {
 	if p.indices.text != "" {
-		option = lapack.Indices(p.indices.lo, p.indices.hi)
+		option = lapack.IndexRange(p.indices.lo, p.indices.hi)
 	} else if p.interval.text != "" {
-		option = lapack.Interval(p.interval.lo, p.interval.hi)
+		option = lapack.ValueRange(p.interval.lo, p.interval.hi)
 	}
 	return option
 }
