@@ -25,6 +25,7 @@ type Array[T storage.Element] struct {
 	number int
 	owner  *Array[T]          // whose elements these are: itself, or what it is a section or a dummy of
 	parent *Array[T]          // the array with storage that a section was cut from
+	lender *Array[T]          // what a dummy stands for, which may itself be a dummy
 	region []layout.Subscript // of the owner, by its axes
 	uneven bool               // some rank's view may have no strides
 	lent   bool               // the memory is not this array's to free
@@ -65,7 +66,7 @@ func Temporary[T storage.Element](t *team.Team, l *layout.Layout, view storage.V
 func (a *Array[T]) Lend(l *layout.Layout, view storage.View[T], separate bool) *Array[T] {
 	dummy := Over(a.team, l, view)
 	if dummy.dummy = true; !separate {
-		dummy.owner, dummy.region, dummy.moves = a.owner, a.region, a.owner.moves
+		dummy.lender, dummy.owner, dummy.region, dummy.moves = a, a.owner, a.region, a.owner.moves
 	}
 	return dummy
 }
@@ -120,13 +121,18 @@ func (a *Array[T]) Recycle() {
 	a.abandon()
 }
 
+// gone reports whether a, or anything through which it has its elements, has been freed.
+func (a *Array[T]) gone() bool {
+	return a != nil && (a.freed || a.owner.freed || a.parent.gone() || a.lender.gone())
+}
+
 // Usable returns why an operation on t cannot use a, if it cannot.
 func (a *Array[T]) Usable(t *team.Team) error {
 	if a.Team() == nil {
 		return errors.New("the array is nil; make one with runtime.NewArray")
 	}
 	switch base := cmp.Or(a.parent, a); {
-	case a.freed || a.owner.freed || a.parent != nil && a.parent.freed:
+	case a.gone():
 		return errors.New("the array has been freed")
 	case base.dummy && base.moves != base.owner.moves:
 		return errors.New("the array that it stands for has been remapped since")
