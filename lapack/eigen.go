@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/scalapack"
 	"github.com/trine-hpc/trine/runtime"
@@ -76,7 +77,7 @@ func (j *job[T]) eigen(a *runtime.Array[T], wanted bool) (values []float64, vect
 func (j *job[T]) standardise(a *runtime.Array[T]) (factor *runtime.Array[T]) {
 	b, ok := j.metric.(*dist.Array[T])
 	require(ok && slices.Equal(b.Layout().Shape(), a.Shape()), "the metric is %v, but the matrix is %s; they need the same type and shape", j.metric, shapeOf(a))
-	if err := attempt(func() { factor = j.cholesky((*runtime.Array[T])(b)).packed }); err != nil {
+	if err := collective.Attempt(func() { factor = j.cholesky((*runtime.Array[T])(b)).packed }); err != nil {
 		check(fmt.Errorf("the metric: %w", err))
 	}
 	j.call("sygst", integer(1), letters("L"), integer(a.Shape()[0]), j.inOut(a), j.in(factor), scalapack.Reals(1), info)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/scalapack"
 	"github.com/trine-hpc/trine/internal/team"
@@ -98,7 +99,7 @@ func Mapping(t *runtime.Team, rows, columns int, options ...Option) (m layout.Ma
 		err = errors.New("the team is nil")
 	}
 	if err == nil {
-		err = attempt(func() {
+		err = collective.Attempt(func() {
 			require(min(rows, columns) >= 0, "the shape is %dx%d; an extent must not be negative", rows, columns)
 			g := s.choose(t.Size(), forLU, rows, columns)
 			m = g.mapping(2, g.square())

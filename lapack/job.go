@@ -1,28 +1,22 @@
 package lapack
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/team"
-	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// An array is a dist.Array of any element type. It may hold nil.
 type array interface {
-	Team() *team.Team
-	Layout() *layout.Layout
-	Usable(*team.Team) error
-	Hash(agree.Hash) agree.Hash
-	Describe() string
+	collective.Array
 	Region() dist.Region
 }
 
@@ -61,41 +55,10 @@ func ask(name string, allowed optionKind, options []Option, operands ...operand)
 	return request{name: "lapack." + name, allowed: allowed, options: options, operands: operands}
 }
 
-// A stop is the panic by which a job gives up. All ranks stop together.
-type stop struct{ err error }
-
-func check(err error) {
-	if err != nil {
-		panic(stop{err})
-	}
-}
-
-func must[R any](result R, err error) R {
-	check(err)
-	return result
-}
-
-// require stops unless ok, which is the same on all ranks.
-func require(ok bool, format string, values ...any) {
-	if !ok {
-		check(fmt.Errorf(format, values...))
-	}
-}
-
-// attempt turns a stop into an error.
-func attempt(work func()) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			s, ours := p.(stop)
-			if !ours {
-				panic(p)
-			}
-			err = s.err
-		}
-	}()
-	work()
-	return nil
-}
+// These stop the work on all ranks together.
+func check(err error)                             { collective.Check(err) }
+func must[R any](result R, err error) R           { return collective.Must(result, err) }
+func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
 
 // run has the ranks agree on a request, and then does the work.
 func run[T Float](r request, work func(*job[T])) error {
@@ -111,30 +74,19 @@ func run[T Float](r request, work func(*job[T])) error {
 	} else {
 		err = fmt.Errorf("ScaLAPACK is %w", mpi.ErrConcurrent)
 	}
-	var t *team.Team
-	for _, a := range r.operands {
-		t = cmp.Or(t, a.Team())
-	}
 	details := strings.TrimSpace(r.scalars + " " + strings.Join(names, ", "))
-	step := agree.Of(details)
+	ballot := collective.Ballot{Step: agree.Of(details), Err: err}
 	for _, a := range r.operands {
-		if unusable := a.Usable(t); unusable != nil {
-			err = cmp.Or(err, fmt.Errorf("%s: %w", a.name, unusable))
-		} else {
-			step = a.Hash(step)
-		}
-	}
-	if t == nil {
-		return fmt.Errorf("%s: %w", r.name, err)
+		ballot.Add(a.name, a.array)
 	}
 	describe := func() string {
 		return strings.TrimSpace("on " + human.Join(r.operands, operand.Describe, " and ") + " " + details)
 	}
-	if err := t.Do(r.name, step, err, describe, nil); err != nil {
+	if err := ballot.Cast(r.name, describe, nil); err != nil {
 		return err
 	}
-	j.team = (*runtime.Team)(t)
-	err = attempt(func() {
+	j.team = (*runtime.Team)(ballot.Team)
+	err = collective.Attempt(func() {
 		if j.has(inPlace) && len(r.operands) == 2 {
 			a, b := r.operands[0], r.operands[1]
 			require(!a.Region().Overlaps(b.Region()), "%s and %s share elements, so InPlace cannot overwrite them", a.name, b.name)

@@ -8,24 +8,17 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/team"
-	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
 func inner[T runtime.Element](a *runtime.Array[T]) *dist.Array[T] { return (*dist.Array[T])(a) }
 
-// An array is a dist.Array of any element type. It may hold nil.
-type array interface {
-	Team() *team.Team
-	Layout() *layout.Layout
-	Usable(*team.Team) error
-	Hash(agree.Hash) agree.Hash
-	Describe() string
-}
+type array = collective.Array
 
 type operand struct {
 	role string
@@ -79,27 +72,10 @@ func (o *operation) with(format string, values ...any) *operation {
 	return o
 }
 
-// A stop is the panic by which work gives up. All ranks stop together.
-type stop struct{ err error }
-
-// check stops at an error that all ranks have.
-func check(err error) {
-	if err != nil {
-		panic(stop{err})
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-// require stops unless ok, which depends on the agreed arguments alone.
-func require(ok bool, format string, values ...any) {
-	if !ok {
-		check(fmt.Errorf(format, values...))
-	}
-}
+// These stop the work on all ranks together.
+func check(err error)                             { collective.Check(err) }
+func must[R any](result R, err error) R           { return collective.Must(result, err) }
+func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
 
 // vote stops on all ranks if any has an error.
 func (o *operation) vote(err error) {
@@ -111,40 +87,24 @@ func (o *operation) do(work func()) error {
 	for _, a := range slices.Backward(o.operands) {
 		o.team = cmp.Or(o.team, a.Team())
 	}
-	var step agree.Hash
+	ballot := collective.Ballot{Team: o.team, Err: o.err}
 	for _, a := range o.operands {
-		if err := a.Usable(o.team); err != nil && len(o.operands) == 1 {
-			o.err = err
-		} else if err != nil {
-			o.err = cmp.Or(o.err, fmt.Errorf("%s: %w", a.role, err))
-		} else {
-			step = a.Hash(step)
+		if len(o.operands) == 1 {
+			a.role = ""
 		}
-	}
-	if o.team == nil {
-		return fmt.Errorf("%s: %w", o.name, o.err)
+		ballot.Add(a.role, a.array)
 	}
 	for _, text := range o.scalars {
-		step = step.Text(text)
+		ballot.Step = ballot.Step.Text(text)
 	}
-	return o.team.Do(o.name, step, o.err, o.describe, func() (err error) {
+	return ballot.Cast(o.name, o.describe, func() error {
 		defer func() {
 			for _, f := range slices.Backward(o.cleanup) {
 				f()
 			}
 		}()
-		defer func() {
-			if p := recover(); p != nil {
-				s, ours := p.(stop)
-				if !ours {
-					panic(p)
-				}
-				err = s.err
-			}
-		}()
 		o.comm = o.team.Comm()
-		work()
-		return nil
+		return collective.Attempt(work)
 	})
 }
 
