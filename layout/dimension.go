@@ -17,6 +17,10 @@ type dimension struct {
 	stride int         // between neighbouring processors' numbers
 	block  int         // dealt cyclically, unless there are sets
 	sets   []index.Set // each processor's, for GEN_BLOCK and INDIRECT
+
+	// The format and the processors before folding.
+	declared Format
+	abstract int
 }
 
 func (d *dimension) deal() error {
@@ -71,6 +75,9 @@ func (d *dimension) dealIndirect(owners []int) error {
 func (d *dimension) owner(cell int) int {
 	switch d.format.kind {
 	case indirect:
+		if d.unevenlyCyclic() {
+			return d.folded(cell / d.block % d.abstract)
+		}
 		return d.format.sizes[cell]
 	case genBlock:
 		return sort.Search(d.procs, func(proc int) bool { _, hi := d.sets[proc].Hull(); return hi > cell })

@@ -6,7 +6,7 @@ import (
 	"github.com/trine-hpc/trine/internal/human"
 )
 
-// gridFor returns the number of processors along each array axis.
+// gridFor returns the number of abstract processors along each array axis.
 func gridFor(formats []Format, onto []int, ranks int) ([]int, error) {
 	procs := make([]int, len(formats))
 	var free []int
@@ -25,11 +25,12 @@ func gridFor(formats []Format, onto []int, ranks int) ([]int, error) {
 		if f.kind == genBlock && len(f.sizes) != procs[k] {
 			return nil, fmt.Errorf("GEN_BLOCK on axis %d has %d sizes for %d processors", k, len(f.sizes), procs[k])
 		}
-		if procs[k] > ranks/used {
-			return nil, fmt.Errorf("the grid needs more than %s; use more ranks or a smaller grid", human.Count(ranks, "rank", "ranks"))
+		if procs[k] > maxRanks/used {
+			return nil, fmt.Errorf("the grid has more than %d processors, which is the limit", maxRanks)
 		}
 		used *= procs[k]
 	}
+	ranks = max(ranks, used) // a larger arrangement is folded later
 	if general && (ranks%used != 0 || len(free) == 0 && used != ranks) {
 		return nil, fmt.Errorf("the GEN_BLOCK sizes are for %s; give one size for each rank, or add ONTO to leave some ranks out",
 			human.Count(used, "processor", "processors"))

@@ -49,7 +49,11 @@ func (l *Layout) Renumber(size int, ranks []int) (*Layout, error) {
 			return nil, fmt.Errorf("layout: rank %d holds part of %v, but is left out", rank, l)
 		}
 	}
-	m, procs := l.mapping.Onto(l.Grid()...), make([]int, l.cells*l.copies)
+	var grid []int // as declared: on the ranks that it uses now, it folds as it does now
+	for _, d := range l.distributed() {
+		grid = append(grid, d.abstract)
+	}
+	m, procs := l.mapping.Onto(grid...), make([]int, l.cells*l.copies)
 	for proc := range procs {
 		procs[proc] = proc
 	}
@@ -82,7 +86,7 @@ func (l *Layout) narrowed() (m Mapping, procs []int) {
 		d := l.template.axes[k].dim
 		format, extent, active := d.format, d.extent, l.active(d)
 		switch {
-		case len(active) == d.procs:
+		case len(active) == d.procs && !d.unevenlyCyclic():
 		case s.Axis < 0:
 			format, extent, s = Block, len(active), Everywhere
 		default:

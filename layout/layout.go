@@ -26,9 +26,9 @@ type Layout struct {
 	template *Layout
 	axes     []axis
 	spares   []spare
-	cells    int         // processors in the grid
-	copies   int         // of the grid: processor k is cell k%cells of copy k/cells
-	seats    map[int]int // rank to processor, with ON
+	cells    int     // processors in the grid
+	copies   int     // of the grid: processor k is cell k%cells of copy k/cells
+	seats    []int32 // with ON, each rank's processor plus 1, up to the last listed
 	section  bool
 	id       ID
 }
@@ -81,14 +81,19 @@ func (l *Layout) distribute(shape []int) error {
 	if m.kind != distributed {
 		formats = make([]Format, len(shape))
 	}
-	procs, err := gridFor(formats, m.grid, available)
+	abstract, err := gridFor(formats, m.grid, available)
 	if err != nil {
 		return err
 	}
+	procs := foldedGrid(abstract, available)
 	l.template, l.axes, l.cells, l.copies = l, make([]axis, len(shape)), 1, 1
 	for k := len(shape) - 1; k >= 0; k-- {
-		d := &dimension{format: formats[k], extent: shape[k], procs: procs[k], stride: l.cells}
-		if err := d.deal(); err != nil {
+		d := &dimension{format: formats[k], declared: formats[k], extent: shape[k], procs: abstract[k], abstract: abstract[k], stride: l.cells}
+		err := d.deal()
+		if err == nil {
+			err = d.fold(procs[k])
+		}
+		if err != nil {
 			return fmt.Errorf("axis %d: %w", k, err)
 		}
 		l.axes[k] = axis{extent: shape[k], dim: d, step: 1}
@@ -117,7 +122,7 @@ func (l *Layout) alignWith(t *Layout, shape []int) error {
 
 func (l *Layout) checkShadows() error {
 	for k := range l.axes {
-		if f := l.axes[k].dim.format; (f.kind == cyclic || f.kind == indirect) && l.Shadow(k) != (Shadow{}) {
+		if f := l.axes[k].dim.declared; (f.kind == cyclic || f.kind == indirect) && l.Shadow(k) != (Shadow{}) {
 			return fmt.Errorf("axis %d is %s and cannot have a shadow; make it BLOCK or drop the shadow", k, human.Abridge(f.String()))
 		}
 	}
@@ -170,17 +175,19 @@ func (l *Layout) seat() (int, error) {
 	if l.mapping.ranks == nil {
 		return l.ranks, nil
 	}
-	l.seats = make(map[int]int, len(l.mapping.ranks))
-	for k, rank := range l.mapping.ranks {
+	for _, rank := range l.mapping.ranks {
 		if rank < 0 || rank >= l.ranks {
 			return 0, fmt.Errorf("ON names rank %d, but ranks run from 0 to %d", rank, l.ranks-1)
 		}
-		if _, twice := l.seats[rank]; twice {
+	}
+	l.seats = make([]int32, slices.Max(l.mapping.ranks)+1)
+	for k, rank := range l.mapping.ranks {
+		if l.seats[rank] > 0 {
 			return 0, fmt.Errorf("ON names rank %d twice", rank)
 		}
-		l.seats[rank] = k
+		l.seats[rank] = int32(k + 1)
 	}
-	return len(l.seats), nil
+	return len(l.mapping.ranks), nil
 }
 
 // An ID is a comparable digest of a layout, the same in every process. Layouts
@@ -208,6 +215,19 @@ func (l *Layout) Shape() []int { return l.perAxis(l.Extent) }
 // Divisions returns the number of processors that each axis of the array is divided
 // among: 1 for an axis that is not distributed.
 func (l *Layout) Divisions() []int { return l.perAxis(func(k int) int { return l.axes[k].dim.procs }) }
+
+// Indices returns the global indices in one of an axis's [Layout.Divisions]. It
+// panics if there is no such division.
+func (l *Layout) Indices(axis, division int) Indices {
+	l.checkDivision(axis, division)
+	return Indices(l.axes[axis].owned(division))
+}
+
+func (l *Layout) checkDivision(axis, division int) {
+	if procs := l.axes[axis].dim.procs; division < 0 || division >= procs {
+		panic(fmt.Sprintf("layout: no division %d of %d along axis %d", division, procs, axis))
+	}
+}
 
 func (l *Layout) perAxis(f func(axis int) int) []int {
 	values := make([]int, len(l.axes))
@@ -249,6 +269,10 @@ func (l *Layout) BlockSize(axis int) int {
 
 // Format returns the format of an axis; if the array is aligned, that of the
 // template's axis which it follows.
+//
+// For a folded axis it is the format that has the same effect on the ranks of
+// [Layout.Grid]. CYCLIC has none if the ranks take unequal numbers of its processors:
+// it is then reported as INDIRECT, without the list of owners.
 func (l *Layout) Format(axis int) Format { return l.axes[axis].dim.format }
 
 // Order returns the storage order.

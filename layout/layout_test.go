@@ -153,7 +153,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		{rows, []int{5, -1}, "negative extent"},
 		{rows, []int{1 << 30, 1 << 30}, "more than 2^56"},
 		{rows.Shadow(1, 1), []int{math.MaxInt, 0}, "more than 2^56"},
-		{rows.Onto(5), []int{5, 5}, "more than 4 ranks"},
+		{rows.Onto(1<<24 + 1), []int{5, 5}, "more than 16777216 processors"},
 		{rows.Onto(2, 2), []int{5, 5}, "one extent for each distributed axis"},
 		{rows.On(0, 4), []int{5, 5}, "ON names rank 4"},
 		{rows.On(1, 1), []int{5, 5}, "twice"},

@@ -128,6 +128,10 @@ func Dist(formats ...Format) Mapping {
 
 // Onto sets the processor grid: one extent for each distributed axis. Ranks
 // beyond the grid hold nothing.
+//
+// A grid with more processors than there are ranks is folded, as is a [GenBlock] with
+// more sizes. Blocks are cut as for the full grid, and along each axis a rank takes
+// those of neighbouring processors.
 func (m Mapping) Onto(grid ...int) Mapping {
 	m.grid = slices.Clone(grid)
 	return m

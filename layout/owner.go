@@ -21,6 +21,20 @@ func (l *Layout) Owners(index ...int) []int {
 	return owners
 }
 
+// Holder returns the rank whose part has that [Part.Replica] and, along each axis,
+// that [Part.Division]. It panics if there is no such part.
+func (l *Layout) Holder(replica int, divisions ...int) int {
+	if len(divisions) != len(l.axes) || replica < 0 || replica >= l.Replicas() {
+		panic(fmt.Sprintf("layout: %v has no part of replica %d with %d divisions", l, replica, len(divisions)))
+	}
+	proc := 0
+	for k, division := range divisions {
+		l.checkDivision(k, division)
+		proc += division * l.axes[k].dim.stride
+	}
+	return l.holder(proc, replica)
+}
+
 // cell returns an element's processor, leaving out the spare dimensions.
 func (l *Layout) cell(index []int) (proc int) {
 	if len(index) != len(l.axes) {
@@ -62,7 +76,8 @@ func (l *Layout) distributed() (dims []*dimension) {
 }
 
 // Grid returns the shape of the processor grid, as [Mapping.Onto] takes it: one
-// extent for each distributed axis of the template.
+// extent for each distributed axis of the template. If the mapping's arrangement is
+// folded, this is the grid of ranks that it is folded onto.
 func (l *Layout) Grid() (shape []int) {
 	for _, d := range l.distributed() {
 		shape = append(shape, d.procs)

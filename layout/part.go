@@ -21,11 +21,13 @@ func (l *Layout) Part(rank int) Part {
 	if rank < 0 || rank >= l.ranks {
 		panic(fmt.Sprintf("layout: no rank %d in a team of %d", rank, l.ranks))
 	}
-	proc, seated := rank, true
+	proc := rank
 	if l.seats != nil {
-		proc, seated = l.seats[rank]
+		if proc = -1; rank < len(l.seats) {
+			proc = int(l.seats[rank]) - 1
+		}
 	}
-	if !seated || proc >= l.cells*l.copies {
+	if proc < 0 || proc >= l.cells*l.copies {
 		return Part{l, -1, -1}
 	}
 	replica := proc / l.cells

@@ -36,7 +36,7 @@ type transfer struct {
 }
 
 func newTransfer(peer int, overlaps []*index.Overlap) transfer {
-	t := transfer{peer, 1, slices.Clone(overlaps)}
+	t := transfer{peer, 1, overlaps}
 	if len(overlaps) == 0 {
 		t.overlaps = []*index.Overlap{index.Run(0, 0, 1)}
 	}
@@ -85,43 +85,75 @@ func conform(from, to *layout.Layout) error {
 	return nil
 }
 
-// build fills in p from what pair finds between each source and target rank.
-func (p *Plan) build(rank int, pair func(list []transfer, src, dst, peer int) []transfer) *Plan {
-	n := p.from.Ranks()
-	p.local = pair(nil, rank, rank, rank)
-	for distance := 1; distance < n; distance++ {
-		ahead, behind := (rank+distance)%n, (rank-distance+n)%n
-		p.sends = pair(p.sends, rank, ahead, ahead)
-		p.receives = pair(p.receives, behind, rank, behind)
+func planMove(from, to *layout.Layout, rank int) *Plan {
+	p := &Plan{from: from, to: to}
+	source, target := from.Part(rank), to.Part(rank)
+	var batch index.Batch
+	out := meet(source, to, batch.Intersect)
+	in := meet(target, from, func(mine, theirs index.Set) *index.Overlap { return batch.Intersect(theirs, mine) })
+	if source.Size() > 0 && target.Size() > 0 {
+		own := make([]*index.Overlap, from.Axes())
+		for k := range own {
+			own[k] = out.overlaps[k][target.Division(k)]
+			in.overlaps[k][source.Division(k)] = own[k]
+		}
+		if !slices.Contains(own, nil) {
+			p.local = []transfer{newTransfer(rank, own)}
+		}
+	}
+	if source.Size() > 0 {
+		var readers []int
+		for replica := range to.Replicas() {
+			readers = appendHolders(readers, to, replica, out.divisions)
+		}
+		if from.Replicas() > 1 {
+			readers = slices.DeleteFunc(readers, func(peer int) bool { return replicaFor(from, peer) != source.Replica() })
+		}
+		p.sends = out.transfers(ahead(readers, rank))
+	}
+	if target.Size() > 0 {
+		p.receives = in.transfers(behind(appendHolders(nil, from, replicaFor(from, rank), in.divisions), rank))
 	}
 	return p
 }
 
-func planMove(from, to *layout.Layout, rank int) *Plan {
-	// Ranks in one row of a grid have the same overlap along that axis. The
-	// kernels notice that by its address.
-	known := map[[2]index.Set]*index.Overlap{}
-	overlaps := make([]*index.Overlap, from.Axes())
-	return (&Plan{from: from, to: to}).build(rank, func(list []transfer, src, dst, peer int) []transfer {
-		source, target := from.Part(src), to.Part(dst)
-		replica := from.Part(dst).Replica()
-		if replica < 0 {
-			replica = dst % from.Replicas()
-		}
-		if source.Replica() != replica || target.Replica() < 0 {
-			return list
-		}
-		for k := range overlaps {
-			sets := [2]index.Set{index.Set(source.Indices(k)), index.Set(target.Indices(k))}
-			if overlaps[k] = known[sets]; overlaps[k] == nil {
-				if overlaps[k] = index.Intersect(sets[0], sets[1]); overlaps[k] == nil {
-					return list
-				}
-				known[sets] = overlaps[k]
+// A meeting is what one part shares with the divisions of another layout. Ranks in
+// one division have the same overlap along that axis, which the kernels notice by
+// its address.
+type meeting struct {
+	other     *layout.Layout
+	overlaps  [][]*index.Overlap // by axis and division
+	divisions [][]int            // by axis, those with an overlap
+}
+
+func meet(part layout.Part, other *layout.Layout, intersect func(mine, theirs index.Set) *index.Overlap) meeting {
+	if part.Size() == 0 {
+		return meeting{}
+	}
+	m := meeting{other, make([][]*index.Overlap, other.Axes()), make([][]int, other.Axes())}
+	for k, n := range other.Divisions() {
+		mine := index.Set(part.Indices(k))
+		m.overlaps[k], m.divisions[k] = make([]*index.Overlap, n), make([]int, 0, n)
+		for division := range n {
+			if o := intersect(mine, index.Set(other.Indices(k, division))); o != nil {
+				m.overlaps[k][division], m.divisions[k] = o, append(m.divisions[k], division)
 			}
 		}
-		return append(list, newTransfer(peer, overlaps))
-	})
+	}
+	return m
+}
+
+func (m meeting) transfers(peers []int) []transfer {
+	axes := len(m.overlaps)
+	list, overlaps := make([]transfer, len(peers)), make([]*index.Overlap, len(peers)*axes)
+	for i, peer := range peers {
+		part, own := m.other.Part(peer), overlaps[i*axes:][:axes:axes]
+		for k := range own {
+			own[k] = m.overlaps[k][part.Division(k)]
+		}
+		list[i] = newTransfer(peer, own)
+	}
+	return list
 }
 
 // Kept returns the number of elements that the rank copies within its own memory.

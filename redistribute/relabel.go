@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/assign"
-	"github.com/trine-hpc/trine/internal/index"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -15,8 +14,6 @@ const (
 	MaxExactRanks = 1024
 
 	maxRelabelRanks = 1 << 18
-	// samples is how many of a part's elements the heuristic looks up.
-	samples = 6
 )
 
 // Relabel returns the target with its parts dealt to other ranks, so that the least
@@ -26,8 +23,8 @@ const (
 // A target with ON keeps to the ranks that it lists, and a SERIAL one to its owner.
 // Up to [MaxExactRanks] such ranks, the result is the best there is, and of equals
 // one that leaves the most ranks in place. Beyond that, parts go greedily to the
-// ranks that hold samples of them, which never moves more than to would. The limit
-// is 262,144 ranks.
+// ranks that hold samples of them, which never moves more than to would. The limits
+// are 262,144 ranks and that of [Price] on blocks.
 //
 // Not collective, and needs no MPI: all ranks get the same result.
 func Relabel(from, to *layout.Layout) (*layout.Layout, error) {
@@ -74,12 +71,21 @@ func relabelled(moves []Move) ([]int, error) {
 		return nil, err
 	}
 	seats := seatsOf(moves[0].To)
-	moves = slices.DeleteFunc(slices.Clone(moves), func(m Move) bool { return m.ElementBytes == 0 || m.To.Size() == 0 })
+	var arrays []weighed
+	for _, m := range moves {
+		if m.ElementBytes > 0 && m.To.Size() > 0 {
+			c, err := cross(m.From, m.To)
+			if err != nil {
+				return nil, err
+			}
+			arrays = append(arrays, weighed{c, m.ElementBytes})
+		}
+	}
 	solve := exactly
 	if len(seats) > MaxExactRanks {
 		solve = greedily
 	}
-	ranks := solve(moves, seats)
+	ranks := solve(arrays, seats)
 	for i, seat := range ranks {
 		ranks[i] = seats[seat]
 	}
@@ -121,102 +127,5 @@ func seatsOf(l *layout.Layout) []int {
 	if l.Template().Mapping().IsSerial() {
 		return []int{0}
 	}
-	all := make([]int, l.Ranks())
-	for rank := range all {
-		all[rank] = rank
-	}
-	return all
-}
-
-// exactly returns, for the part at each seat, the seat whose rank should take it.
-func exactly(moves []Move, seats []int) []int {
-	weights := make([][]int, len(seats))
-	for i := range weights {
-		weights[i] = make([]int, len(seats))
-	}
-	for _, m := range moves {
-		from, to := newCut(m.From, seats), newCut(m.To, seats)
-		tables := make([][]int, m.To.Axes())
-		for k := range tables {
-			for _, t := range to.sets[k] {
-				for _, s := range from.sets[k] {
-					tables[k] = append(tables[k], index.Shared(s, t))
-				}
-			}
-		}
-		for i, row := range weights {
-			for j := range row {
-				if to.replica[i] < 0 || from.replica[j] < 0 {
-					continue
-				}
-				bytes := m.ElementBytes
-				for k, table := range tables {
-					bytes *= table[to.place[k][i]*len(from.sets[k])+from.place[k][j]]
-				}
-				row[j] += bytes
-			}
-		}
-	}
-	return assign.Exact(weights)
-}
-
-// greedily is exactly for many ranks. It weighs only the pairs of parts that share
-// a sample of either.
-func greedily(moves []Move, seats []int) []int {
-	var keys []int
-	cuts := make([][2]*cut, len(moves))
-	for i, m := range moves {
-		from, to := newCut(m.From, seats), newCut(m.To, seats)
-		to.sample(from, func(part, holder int) { keys = append(keys, part*len(seats)+holder) })
-		from.sample(to, func(holder, part int) { keys = append(keys, part*len(seats)+holder) })
-		slices.Sort(keys)
-		cuts[i], keys = [2]*cut{from, to}, slices.Compact(keys)
-	}
-	weigh := func(part, holder int) (bytes int) {
-		for i, c := range cuts {
-			bytes += moves[i].ElementBytes * c[0].shared(holder, c[1], part)
-		}
-		return bytes
-	}
-	diagonal, pairs := make([]int, len(seats)), make([]assign.Pair, len(keys))
-	for i := range diagonal {
-		diagonal[i] = weigh(i, i)
-	}
-	for i, key := range keys {
-		part, holder := key/len(seats), key%len(seats)
-		pairs[i] = assign.Pair{Row: part, Column: holder, Weight: weigh(part, holder)}
-	}
-	return assign.Greedy(diagonal, pairs)
-}
-
-// sample calls found with each part of c and some parts of other that it meets.
-func (c *cut) sample(other *cut, found func(part, met int)) {
-	copies := map[division][]int{}
-	for i, replica := range other.replica {
-		if replica >= 0 {
-			d := divisionOf(other.layout.Part(other.ranks[i]))
-			copies[d] = append(copies[d], i)
-		}
-	}
-	element := make([]int, len(c.sets))
-	for i, rank := range c.ranks {
-		if c.layout.Part(rank).Size() == 0 {
-			continue
-		}
-		// Parts that meet the same others should not all pick the same few.
-		dice := uint64(i)
-		roll := func(n int) int {
-			dice = dice*6364136223846793005 + 1442695040888963407
-			return int((dice ^ dice>>32) % uint64(n))
-		}
-		for range samples {
-			for k := range element {
-				s := c.sets[k][c.place[k][i]]
-				element[k] = s.At(roll(s.Len()))
-			}
-			if met := copies[divisionOf(other.layout.Part(other.layout.Owner(element...)))]; len(met) > 0 {
-				found(i, met[roll(len(met))])
-			}
-		}
-	}
+	return upTo(l.Ranks())
 }

@@ -1,6 +1,8 @@
 package redistribute
 
 import (
+	"slices"
+
 	"github.com/trine-hpc/trine/internal/index"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
@@ -15,34 +17,68 @@ type reach struct {
 // planShadows treats a part with its shadows as a larger target. Corners, thin
 // and empty neighbours, and wrapping then need no cases of their own.
 func planShadows(l *layout.Layout, rank int) *Plan {
-	reaches := make([][]reach, l.Axes())
-	overlaps := make([]*index.Overlap, l.Axes())
-	return (&Plan{from: l, to: l}).build(rank, func(list []transfer, src, dst, peer int) []transfer {
-		source, target := l.Part(src), l.Part(dst)
-		if source.Size() == 0 || source.Replica() != target.Replica() {
-			return list
-		}
-		combinations := 1
-		for k := range reaches {
-			reaches[k] = appendReaches(reaches[k][:0], l, k, source.Indices(k), target.Indices(k))
-			combinations *= len(reaches[k])
-		}
-		for n := range combinations {
-			owned := true
-			for k, choices := range reaches {
-				r := choices[n%len(choices)]
-				overlaps[k], owned, n = r.overlap, owned && r.owned, n/len(choices)
-			}
-			if !owned {
-				list = append(list, newTransfer(peer, overlaps))
-			}
-		}
-		return list
-	})
+	p, part := &Plan{from: l, to: l}, l.Part(rank)
+	if part.Replica() < 0 || l.Size() == 0 {
+		return p
+	}
+	out := survey(part, func(axis int, mine, theirs layout.Indices) []reach { return reaches(l, axis, mine, theirs) })
+	in := survey(part, func(axis int, mine, theirs layout.Indices) []reach { return reaches(l, axis, theirs, mine) })
+	p.local = out.appendTransfers(nil, l, rank)
+	for _, peer := range ahead(appendHolders(nil, l, part.Replica(), out.divisions), rank) {
+		p.sends = out.appendTransfers(p.sends, l, peer)
+	}
+	for _, peer := range behind(appendHolders(nil, l, part.Replica(), in.divisions), rank) {
+		p.receives = in.appendTransfers(p.receives, l, peer)
+	}
+	return p
 }
 
-func appendReaches(list []reach, l *layout.Layout, axis int, source, target layout.Indices) []reach {
-	if source == target {
+// A vicinity is the reaches between one part and the divisions near it.
+type vicinity struct {
+	reaches   map[[2]int][]reach // by axis and division
+	divisions [][]int            // by axis, those with a reach
+}
+
+func survey(part layout.Part, between func(axis int, mine, theirs layout.Indices) []reach) vicinity {
+	l := part.Layout()
+	v := vicinity{map[[2]int][]reach{}, make([][]int, l.Axes())}
+	for k, end := range l.Divisions() {
+		mine, division := part.Indices(k), 0
+		if l.Shadow(k) == (layout.Shadow{}) {
+			division, end = part.Division(k), part.Division(k)+1
+		}
+		for ; division < end; division++ {
+			if found := between(k, mine, l.Indices(k, division)); found != nil {
+				v.reaches[[2]int{k, division}], v.divisions[k] = found, append(v.divisions[k], division)
+			}
+		}
+	}
+	return v
+}
+
+// appendTransfers adds each combination of a peer's reaches that is in a shadow.
+func (v vicinity) appendTransfers(list []transfer, l *layout.Layout, peer int) []transfer {
+	choices, overlaps := make([][]reach, l.Axes()), make([]*index.Overlap, l.Axes())
+	combinations := 1
+	for k := range choices {
+		choices[k] = v.reaches[[2]int{k, l.Part(peer).Division(k)}]
+		combinations *= len(choices[k])
+	}
+	for n := range combinations {
+		owned := true
+		for k, along := range choices {
+			r := along[n%len(along)]
+			overlaps[k], owned, n = r.overlap, owned && r.owned, n/len(along)
+		}
+		if !owned {
+			list = append(list, newTransfer(peer, slices.Clone(overlaps)))
+		}
+	}
+	return list
+}
+
+func reaches(l *layout.Layout, axis int, source, target layout.Indices) (list []reach) {
+	if source == target && source.Len() > 0 {
 		list = append(list, reach{index.Run(0, 0, source.Len()), true})
 	}
 	shadow, n := l.Shadow(axis), l.Extent(axis)

@@ -55,23 +55,40 @@ func Run(src, dst, n int) *Overlap {
 
 // Intersect returns the overlap of src and dst, or nil if they share nothing.
 func Intersect(src, dst Set) *Overlap {
-	lo, hi := max(src.lo, dst.lo), min(src.end, dst.end)
-	if lo >= hi {
+	var o, rest Overlap
+	if !o.intersect(src, dst, &rest) {
 		return nil
 	}
-	o := new(Overlap)
+	return &Overlap{o.groups, o.period, o.total}
+}
+
+// intersect overwrites o, and reports whether the sets share anything. It reuses
+// the memory of o and of rest.
+func (o *Overlap) intersect(src, dst Set, rest *Overlap) bool {
+	lo, hi := max(src.lo, dst.lo), min(src.end, dst.end)
+	if lo >= hi {
+		return false
+	}
+	o.groups, o.period = o.groups[:0], Place{}
+	if n := hi - lo; src.period == 0 && dst.period == 0 {
+		o.add(lo-src.lo, lo-dst.lo, n, once)
+		o.period, o.total = Place{n, n, n}, n
+		return true
+	}
 	period := commonPeriod(src, dst, hi-lo)
 	o.scan(src, dst, lo, lo+period)
 	if o.period.Pos == 0 {
-		return nil
+		return false
 	}
 	o.period.Src = src.Below(lo+period) - src.Below(lo)
 	o.period.Dst = dst.Below(lo+period) - dst.Below(lo)
-	var rest Overlap
-	rest.scan(src, dst, lo, lo+(hi-lo)%period)
-	o.total = (hi-lo)/period*o.period.Pos + rest.period.Pos
-	o.unroll()
-	return o
+	if o.total = o.period.Pos; period < hi-lo {
+		rest.groups, rest.period = rest.groups[:0], Place{}
+		rest.scan(src, dst, lo, lo+(hi-lo)%period)
+		o.total = (hi-lo)/period*o.period.Pos + rest.period.Pos
+		o.unroll()
+	}
+	return true
 }
 
 // commonPeriod returns a period of both sets, or span if that is shorter. An

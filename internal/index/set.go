@@ -30,7 +30,11 @@ func Periodic(lo, run, period, end int) Set {
 	if run == period || lo >= end {
 		return Interval(min(lo, end), end)
 	}
-	return Set{lo: lo, end: end, origin: lo, run: run, period: period}.tightened()
+	last := end - 1 - (end-1-lo)%period // where the last run starts
+	if end = min(last+run, end); last == lo {
+		return Interval(lo, end)
+	}
+	return Set{lo: lo, end: end, origin: lo, run: run, period: period}
 }
 
 // FromRuns returns the indices below end that lie in the given runs, or a multiple
