@@ -2,6 +2,7 @@ package redistribute
 
 import (
 	"math/rand/v2"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -67,6 +68,35 @@ func large(b *testing.B, text string) *layout.Layout {
 	return l
 }
 
+// measure also reports processor time, the collector's included, which a busy machine disturbs less.
+func measure(b *testing.B, work func()) {
+	used := func() float64 {
+		var u syscall.Rusage
+		require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &u))
+		return float64(u.Utime.Nano()+u.Stime.Nano()) / 1e6
+	}
+	start := used()
+	for b.Loop() {
+		work()
+	}
+	b.ReportMetric((used()-start)/float64(b.N), "cpu-ms/op")
+}
+
+// The solver is slowest when all parts prefer the same ranks, as the graded ones do.
+func BenchmarkExactRelabelling(b *testing.B) {
+	sizes := upTo(MaxExactRanks)
+	n := MaxExactRanks * (MaxExactRanks - 1) / 2
+	for name, f := range map[string][2]layout.Format{"even": {layout.Block, layout.Cyclic(7)}, "graded": {layout.GenBlock(sizes...), layout.GenBlock(sizes...)}} {
+		from, err := layout.New(layout.Dist(f[0], layout.Whole), MaxExactRanks, n, n)
+		require.NoError(b, err)
+		to, err := layout.New(layout.Dist(layout.Whole, f[1]), MaxExactRanks, n, n)
+		require.NoError(b, err)
+		b.Run(name, func(b *testing.B) {
+			measure(b, func() { _, err := Relabel(from, to); require.NoError(b, err) })
+		})
+	}
+}
+
 func BenchmarkLargeMoves(b *testing.B) {
 	for _, c := range largeMoves {
 		for name, work := range map[string]func(from, to *layout.Layout) error{
@@ -75,9 +105,7 @@ func BenchmarkLargeMoves(b *testing.B) {
 			"relabel": func(from, to *layout.Layout) error { _, err := Relabel(from, to); return err },
 		} {
 			b.Run(name+"/"+c.name, func(b *testing.B) {
-				for b.Loop() {
-					require.NoError(b, work(large(b, c.from), large(b, c.to)))
-				}
+				measure(b, func() { require.NoError(b, work(large(b, c.from), large(b, c.to))) })
 			})
 		}
 	}
@@ -86,9 +114,7 @@ func BenchmarkLargeMoves(b *testing.B) {
 func BenchmarkLargeShadows(b *testing.B) {
 	for name, text := range map[string]string{"rows": "(BLOCK,*) SHADOW (1,0) PERIODIC (0)", "tiles": "(BLOCK,BLOCK) SHADOW (2,2) PERIODIC (0,1)"} {
 		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				planShadows(large(b, text), 0)
-			}
+			measure(b, func() { planShadows(large(b, text), 0) })
 		})
 	}
 }

@@ -38,8 +38,9 @@ func TestThePriceIsTheSumOfAllPlans(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 3000 {
 		ranks, shape := 1+r.IntN(24), oracle.Shape(r, 2000)
-		from := runtime.Must(layout.New(oracle.Random(r, ranks, shape).Mapping, ranks, shape...))
-		to := runtime.Must(layout.New(oracle.Random(r, ranks, shape).Mapping, ranks, shape...))
+		random := []func(*rand.Rand, int, []int) oracle.Case{oracle.Random, oracle.Folded}
+		from := runtime.Must(layout.New(random[r.IntN(2)](r, ranks, shape).Mapping, ranks, shape...))
+		to := runtime.Must(layout.New(random[r.IntN(2)](r, ranks, shape).Mapping, ranks, shape...))
 		require.Equal(t, sumOfPlans(from, to), runtime.Must(redistribute.Price(from, to)), "from %v to %v on %d", from, to, ranks)
 	}
 }

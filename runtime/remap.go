@@ -18,7 +18,17 @@ import (
 //
 // Collective.
 func (a *Array[T]) Redistribute(m layout.Mapping) error {
-	return dist.Redistribute("Array.Redistribute", a.inner(), m)
+	return dist.Redistribute("Array.Redistribute", a.inner(), m, false)
+}
+
+// RedistributeRelabelled is [Array.Redistribute], but deals the mapping's parts to its
+// ranks in the order that moves the fewest bytes, counting the arrays that follow.
+// [Array.Layout] then tells which rank has which part. To give another array the
+// same owners, use that layout's mapping in place of m.
+//
+// Collective.
+func (a *Array[T]) RedistributeRelabelled(m layout.Mapping) error {
+	return dist.Redistribute("Array.RedistributeRelabelled", a.inner(), m, true)
 }
 
 // An AlignTarget is what an array can be aligned with: an [Array], a section or a [Template].
@@ -79,5 +89,13 @@ func (t *Template) Layout() *layout.Layout { return t.movable().Layout() }
 //
 // Collective.
 func (t *Template) Redistribute(m layout.Mapping) error {
-	return dist.Redistribute("Template.Redistribute", t.movable(), m)
+	return dist.Redistribute("Template.Redistribute", t.movable(), m, false)
+}
+
+// RedistributeRelabelled is [Template.Redistribute] with the ranks in the order that
+// moves the fewest bytes of the aligned arrays: see [Array.RedistributeRelabelled].
+//
+// Collective.
+func (t *Template) RedistributeRelabelled(m layout.Mapping) error {
+	return dist.Redistribute("Template.RedistributeRelabelled", t.movable(), m, true)
 }

@@ -25,6 +25,8 @@ type Movable interface {
 	Describe() string
 	Number() int
 
+	// elementBytes is 0 for a template.
+	elementBytes() int
 	// abandon makes it unusable, but leaves its memory to any views of it.
 	abandon()
 	// anchor returns the node of what owns the elements, and where they lie in it.
@@ -57,6 +59,8 @@ func (a *Array[T]) anchor() (*Node, []layout.Subscript) {
 	}
 	return a.owner.node, a.region
 }
+
+func (a *Array[T]) elementBytes() int { return raw.Size[T]() }
 
 func (a *Array[T]) abandon() { a.view, a.freed = storage.View[T]{}, true }
 
@@ -114,6 +118,7 @@ func (t template) Usable(by *team.Team) error          { return t.a.Usable(by) }
 func (t template) Hash(h agree.Hash) agree.Hash        { return t.a.Hash(h) }
 func (t template) Describe() string                    { return fmt.Sprintf("the template %v", t.a.layout) }
 func (t template) Number() int                         { return t.a.number }
+func (t template) elementBytes() int                   { return 0 }
 func (t template) abandon()                            {}
 func (t template) anchor() (*Node, []layout.Subscript) { return t.a.anchor() }
 func (t template) fixed() error                        { return nil }
@@ -146,35 +151,53 @@ func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping
 	})
 }
 
-// Redistribute gives a a new mapping, and moves what is aligned with it. Collective.
-func Redistribute(op string, a Movable, m layout.Mapping) error {
+// Redistribute gives a a new mapping, and moves what is aligned with it. With relabel,
+// the mapping's ranks are reordered so that the fewest bytes move. Collective.
+func Redistribute(op string, a Movable, m layout.Mapping, relabel bool) error {
 	return remap(op, a, 0, func() (layout.Mapping, error) { return m, nil }, func(node *Node, l *layout.Layout) error {
-		err := node.redistribute(op, l)
+		if relabel && len(node.followers) > 0 {
+			// Arrays that the program has dropped must not sway the result.
+			goruntime.GC()
+		}
+		err := node.redistribute(op, l, relabel)
 		if err != nil {
 			// The obstacle may be an array that the program has dropped.
 			goruntime.GC()
-			err = node.redistribute(op, l)
+			err = node.redistribute(op, l, relabel)
 		}
 		return err
 	})
 }
 
-func (n *Node) redistribute(op string, l *layout.Layout) error {
+func (n *Node) redistribute(op string, l *layout.Layout, relabel bool) error {
 	followers, err := n.census()
 	if err != nil {
 		return err
 	}
-	moves := make([]func() error, 1+len(followers))
-	moves[0], err = n.self.prepare(l)
-	for i := 0; err == nil && i < len(followers); i++ {
-		f := followers[i]
-		var aligned *layout.Layout
-		if aligned, err = layout.New(keeping(f.self.Layout(), l, f.subscripts), l.Ranks(), f.self.Layout().Shape()...); err == nil {
-			moves[1+i], err = f.self.prepare(aligned)
+	nodes := append([]*Node{n}, followers...)
+	blame := func(i int, err error) error {
+		if err != nil && i > 0 {
+			return fmt.Errorf("%s is aligned with it and cannot follow: %w", nodes[i].self.Describe(), err)
 		}
-		if err != nil {
-			err = fmt.Errorf("%s is aligned with it and cannot follow: %w", f.self.Describe(), err)
+		return err
+	}
+	targets := slices.Repeat([]*layout.Layout{l}, len(nodes))
+	for i := 1; err == nil && i < len(nodes); i++ {
+		old := nodes[i].self.Layout()
+		targets[i], err = layout.New(keeping(old, l, nodes[i].subscripts), l.Ranks(), old.Shape()...)
+		err = blame(i, err)
+	}
+	if err == nil && relabel {
+		all := make([]redistribute.Move, len(nodes))
+		for i, node := range nodes {
+			all[i] = redistribute.Move{From: node.self.Layout(), To: targets[i], ElementBytes: node.self.elementBytes()}
 		}
+		targets, err = redistribute.RelabelTogether(all...)
+	}
+	moves := make([]func() error, len(nodes))
+	for i := 0; err == nil && i < len(nodes); i++ {
+		moves[i], err = nodes[i].self.prepare(targets[i])
+		err = blame(i, err)
 	}
 	if err = carry(op, n.self.Team(), moves, err); err == nil {
 		n.leave()

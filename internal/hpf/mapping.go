@@ -131,7 +131,7 @@ func (d *distribution) mapping(env Env) (layout.Mapping, error) {
 	if d.grid == nil {
 		return m, nil
 	}
-	grid, err := d.grid.arrangement(env)
+	grid, err := d.grid.arrangement(env, d.section == nil)
 	if err != nil {
 		return layout.Mapping{}, err
 	}
@@ -184,8 +184,9 @@ func (s *space) spans(env Env) (spans []span, err error) {
 	return spans, nil
 }
 
-// arrangement returns the axes of a PROCESSORS, which must fit in the team.
-func (s *space) arrangement(env Env) ([]span, error) {
+// arrangement returns the axes of a PROCESSORS, which must fit in the team unless it
+// can be folded. A section cannot be, since it names ranks.
+func (s *space) arrangement(env Env, folds bool) ([]span, error) {
 	spans, err := s.spans(env)
 	if err != nil {
 		return nil, err
@@ -202,7 +203,7 @@ func (s *space) arrangement(env Env) ([]span, error) {
 		}
 		size = c.do(size, '*', axis.extent)
 	}
-	if c.overflowed || size > ranks {
+	if !folds && (c.overflowed || size > ranks) {
 		return nil, errorAt(s.name.at, "%v has the extents %v, but the team's size is %d; run on more ranks, or work the extents out from NRANKS()",
 			s.name, extentsOf(spans), ranks)
 	}

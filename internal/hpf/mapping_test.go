@@ -141,6 +141,12 @@ func TestInheritTakesTheDeclaredStorage(t *testing.T) {
 	assert.Equal(t, layout.ColumnMajor, y.Order())
 }
 
+func TestALargeArrangementFolds(t *testing.T) {
+	r, e := mapped(t, "PROCESSORS p(8); DISTRIBUTE x(CYCLIC) ONTO p")
+	x := apply(t, r, "x", e)
+	assert.Equal(t, []int{0, 0, 1, 3}, []int{x.Owner(0), x.Owner(1), x.Owner(2), x.Owner(7)})
+}
+
 func TestMappingErrors(t *testing.T) {
 	for lines, want := range map[string]string{
 		"DISTRIBUTE x(CYCLIC(n-2))":                          "t.hpf:7:29: the block size is 0; make it at least 1",

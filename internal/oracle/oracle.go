@@ -44,9 +44,11 @@ type Case struct {
 }
 
 // Random returns any kind of mapping for shape, with shadows about half of the time.
-func Random(r *rand.Rand, ranks int, shape []int) Case {
+func Random(r *rand.Rand, ranks int, shape []int) Case { return random(r, ranks, shape, false) }
+
+func random(r *rand.Rand, ranks int, shape []int, fold bool) Case {
 	if r.IntN(4) > 0 || len(shape) > 5 {
-		return distributed(r, ranks, shape)
+		return distributed(r, ranks, shape, fold)
 	}
 	// Align with a larger array: most axes are followed, and some are added.
 	var subscripts []layout.Subscript
@@ -65,7 +67,7 @@ func Random(r *rand.Rand, ranks int, shape []int) Case {
 			subscripts = append(subscripts, layout.Follow(k, stride, offset))
 		}
 	}
-	target := Random(r, ranks, larger)
+	target := random(r, ranks, larger, fold)
 	c := Case{layout.Align(target.Mapping, larger, subscripts...).Ordered(layout.Order(r.IntN(2))), make([][][]int, ranks), make([]bool, len(shape))}
 	shadows, shaded := make([]int, len(shape)), r.IntN(2) == 0
 	for k, s := range subscripts {
@@ -103,7 +105,7 @@ func follow(cells [][]int, shape []int, subscripts []layout.Subscript) [][]int {
 	return held
 }
 
-func distributed(r *rand.Rand, ranks int, shape []int) Case {
+func distributed(r *rand.Rand, ranks int, shape []int, fold bool) Case {
 	seats := r.Perm(ranks)[:1+r.IntN(ranks)]
 	subset := r.IntN(4) == 0
 	if !subset {
@@ -113,6 +115,9 @@ func distributed(r *rand.Rand, ranks int, shape []int) Case {
 	procs, shadows := make([]int, len(shape)), make([]layout.Shadow, len(shape))
 	kind, left, shaded := r.IntN(10), len(seats), r.IntN(2) == 0
 	spread, gapped := make([]bool, len(shape)), make([]bool, len(shape))
+	if fold {
+		left *= 5
+	}
 	var periodic []int
 	for _, k := range r.Perm(len(shape)) {
 		formats[k], procs[k], owners[k] = layout.Whole, 1, make([]int, shape[k])
@@ -130,10 +135,14 @@ func distributed(r *rand.Rand, ranks int, shape []int) Case {
 	}
 	var grid []int
 	cells := 1
-	for k := range shape {
-		if cells *= procs[k]; spread[k] {
+	for k, folded := range foldOnto(procs, len(seats)) {
+		if spread[k] {
 			grid = append(grid, procs[k])
 		}
+		for i := range owners[k] {
+			owners[k][i] = owners[k][i] * folded / procs[k]
+		}
+		procs[k], cells = folded, cells*folded
 	}
 	c := Case{layout.Dist(formats...).Onto(grid...), make([][][]int, ranks), gapped}
 	switch kind {
