@@ -52,12 +52,6 @@ func (j *job[T]) estimate(n int, norm float64, solve func(form letters, x *runti
 	}
 }
 
-// magnitude is a vector's 1-norm.
-func magnitude[T Float](values []T) float64 {
-	sum, _, _ := surveyColumn(values, nil, nil)
-	return sum
-}
-
 func steepest[T Float](slopes []T) (at int) {
 	for i, x := range slopes {
 		if abs(x) > abs(slopes[at]) {

@@ -117,10 +117,7 @@ func (j *job[T]) bisect(a *runtime.Array[T], lo, hi int, wanted bool) (values []
 		}
 	}
 	// A tolerance of 0 would leave small eigenvalues too rough for their vectors to be orthogonal.
-	tolerance := 0x1p-1021
-	if roundoff[T]() > 0x1p-53 {
-		tolerance = 0x1p-125
-	}
+	tolerance := 2 * smallestNormal[T]()
 	status := j.call("syevx", task+"IL", integer(n), j.inOut(a), scalapack.Reals(0), scalapack.Reals(0), integer(lo+1), integer(hi),
 		scalapack.Reals(tolerance), integer(0), integer(0), scalapack.Reals(values...), scalapack.Reals(clusterGap), j.inOut(vectors),
 		elements, reals, j.work(scalapack.Integers, a, 0),

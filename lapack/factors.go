@@ -1,8 +1,12 @@
 package lapack
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -10,6 +14,7 @@ import (
 type factors[T Float] struct {
 	packed *runtime.Array[T]
 	grid   grid
+	guest  *guest[T] // or nil, if they have their own memory
 }
 
 // adopt makes factors outlive the job. If they are in the user's array, they get an
@@ -17,7 +22,27 @@ type factors[T Float] struct {
 func (j *job[T]) adopt(f *factors[T]) {
 	if !j.keep(f.packed) {
 		f.packed = (*runtime.Array[T])(inner(f.packed).Lend(f.packed.Layout(), f.packed.Local(), false))
+		f.guest = &guest[T]{inner(f.packed), heldDiagonal(f.packed)}
 	}
+}
+
+// A guest is factors that live in the user's array, and so can be lost.
+type guest[T Float] struct {
+	*dist.Array[T]
+	diagonal []T // it shows a refilled matrix, at far less than the cost of a solve
+}
+
+// Usable also refuses factors that have been overwritten.
+func (g *guest[T]) Usable(t *team.Team) error {
+	err := g.Array.Usable(t)
+	if err == nil && !slices.Equal(g.diagonal, heldDiagonal((*runtime.Array[T])(g.Array))) {
+		err = errors.New("the array has been overwritten")
+	}
+	if err != nil {
+		return fmt.Errorf("%w; with InPlace, factors last until their matrix is written, freed or remapped, "+
+			"or the procedure that received it returns", err)
+	}
+	return nil
 }
 
 // orZero lets the nil that a failed factorisation returns be refused like a zero value.
@@ -35,7 +60,9 @@ func with[T Float, R any](f factors[T], r request, work func(*job[T]) R) (none R
 	if f.packed == nil {
 		return none, fmt.Errorf("%s: there are no factors; make them with FactorLU, FactorCholesky or FactorQR", r.name)
 	}
-	r.operands = append([]operand{named("the factors", f.packed)}, r.operands...)
+	if r.operands = append([]operand{named("the factors", f.packed)}, r.operands...); f.guest != nil {
+		r.operands[0].array = f.guest
+	}
 	return get(r, func(j *job[T]) R {
 		j.grid = f.grid
 		return work(j)

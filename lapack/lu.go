@@ -38,11 +38,16 @@ func FactorLU[T Float](a *runtime.Array[T], options ...Option) (*LU[T], error) {
 func (j *job[T]) lu(a *runtime.Array[T]) *LU[T] {
 	n := requireSquare(a)
 	j.placeFactors(forLU, a)
-	f := &LU[T]{factors: factors[T]{j.working(a), j.grid}, swaps: make([]int32, n+j.grid.block), determinant: determinant{fraction: 1}}
-	f.norm = j.survey(f.packed, false)
+	f := &LU[T]{factors: factors[T]{packed: j.working(a), grid: j.grid}, swaps: make([]int32, n+j.grid.block), determinant: determinant{fraction: 1}}
+	f.norm = oneNorm(f.packed, j.survey(f.packed, nil))
 	j.call("getrf", integer(n), integer(n), j.inOut(f.packed), slice(f.swaps...), info)
 	diagonal := j.diagonalOf(f.packed)
-	require(!slices.ContainsFunc(diagonal, func(x T) bool { return !isFinite(x) }), "the matrix needs scaling: elimination made an element %w", ErrNotFinite)
+	if k := slices.IndexFunc(diagonal, func(x T) bool { return !isFinite(x) }); k >= 0 {
+		tiny := slices.IndexFunc(diagonal[:k], func(x T) bool { return x != 0 && abs(x) < smallestNormal[T]() })
+		require(tiny < 0, "the matrix needs scaling up: the pivot of column %d is subnormal (below %.2g), and dividing by it made an element %w",
+			tiny, smallestNormal[T](), ErrNotFinite)
+		require(false, "the matrix needs scaling: elimination made an element %w", ErrNotFinite)
+	}
 	if k := slices.Index(diagonal, 0); k >= 0 {
 		check(&SingularError{k, "column"})
 	}

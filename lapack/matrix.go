@@ -122,13 +122,19 @@ func (j *job[T]) triangleOf(a *runtime.Array[T], which letters, unit bool) *runt
 
 // diagonalOf returns a matrix's diagonal on all ranks.
 func (j *job[T]) diagonalOf(a *runtime.Array[T]) []T {
-	diagonal, part := make([]T, slices.Min(a.Shape())), a.Part()
+	diagonal := heldDiagonal(a)
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, diagonal, mpi.Sum) })
+	return diagonal
+}
+
+// heldDiagonal has zeros for what other ranks hold. Not collective.
+func heldDiagonal[T Float](a *runtime.Array[T]) []T {
+	diagonal, part, view := make([]T, slices.Min(a.Shape())), a.Part(), a.Local()
 	for column, k := range part.Indices(1).All() {
 		if row, held := part.Indices(0).Local(k); held && part.Replica() == 0 {
-			diagonal[k] = a.Local().At(row, column)
+			diagonal[k] = view.At(row, column)
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, diagonal, mpi.Sum) })
 	return diagonal
 }
 

@@ -54,6 +54,14 @@ func roundoff[T Float]() float64 {
 	return 0x1p-53
 }
 
+// smallestNormal returns the least magnitude that has all its digits.
+func smallestNormal[T Float]() float64 {
+	if roundoff[T]() > 0x1p-53 {
+		return 0x1p-126
+	}
+	return 0x1p-1022
+}
+
 // A determinant is fraction times two to the exponent, so that it cannot overflow.
 type determinant struct {
 	fraction complex128

@@ -75,9 +75,13 @@ func settle(allowed optionKind, options []Option) (s settings, names []string, e
 var (
 	// InPlace lets an operation overwrite its operands, to save memory. A matrix that
 	// ScaLAPACK can factor where it lies, such as one made with [Mapping], is not
-	// copied, and then holds the factors or rubbish. A solution of the shape of its
-	// right-hand side is that array itself. While factors made this way are in use, their
-	// matrix must not be written, freed or remapped, nor the procedure that lent it return.
+	// copied, and then holds the factors or rubbish. Any other is still copied, as are
+	// sections and the wide matrix of [LeastSquares]. A solution of the shape of its
+	// right-hand side is that array itself.
+	//
+	// Factors that live in their matrix give an error once it is freed, remapped or
+	// refilled, or the GLOBAL procedure that received it has returned. Only a write that
+	// spares its diagonal goes unnoticed.
 	InPlace = Option{kind: inPlace, name: "InPlace"}
 
 	// TransposeA uses the transpose of the matrix, or of the first of two.

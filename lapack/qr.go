@@ -1,11 +1,9 @@
 package lapack
 
 import (
-	"math"
 	"slices"
 
 	"github.com/trine-hpc/trine/models/global"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -36,18 +34,14 @@ func FactorQR[T Float](a *runtime.Array[T], options ...Option) (*QR[T], error) {
 // qr factors a working copy, whose columns the user knows as what.
 func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
 	rows, columns := size(a)
-	f := &QR[T]{factors: factors[T]{a, j.grid}, scales: make([]T, columns+j.grid.block)}
+	f := &QR[T]{factors: factors[T]{packed: a, grid: j.grid}, scales: make([]T, columns+j.grid.block)}
 	requireFinite(a, badMatrix)
 	j.call("geqrf", integer(rows), integer(columns), j.inOut(a), slice(f.scales...), j.elements(a), info)
 	requireFinite(a, "the matrix needs scaling: its factors have an element that is")
-	// The diagonal is what is left of each column beyond those before it.
-	lengths := j.upperSums(a)
-	f.norm = slices.Max(append(lengths, 0))
-	for k, x := range j.diagonalOf(a) {
-		if abs(x) <= 8*roundoff[T]()*lengths[k]*math.Max(math.Sqrt(float64(rows)/float64(k+1)), 1) {
-			f.deficient = &SingularError{k, what}
-			break
-		}
+	sums, lengths := j.upperNorms(a)
+	f.norm = slices.Max(append(sums, 0))
+	if k := j.firstDependent(a, lengths); k >= 0 {
+		f.deficient = &SingularError{k, what}
 	}
 	return f
 }
@@ -146,7 +140,7 @@ func (f *QR[T]) Free() {
 
 // LeastSquares returns the x that minimises the 2-norm of a·x - b or, if a has more
 // columns than rows, the solution of least norm. A matrix that does not have full rank
-// gives a [*SingularError]. It takes [InPlace].
+// gives a [*SingularError]. It takes [InPlace], but always copies a wide matrix.
 //
 // Collective.
 func LeastSquares[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
@@ -159,20 +153,4 @@ func LeastSquares[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.
 		j.grid = j.choose(j.team.Size(), forQR, columns, rows)
 		return j.qr(j.adjointOf(a), "row").solve(j, "C", b)
 	})
-}
-
-// upperSums returns the sum of the magnitudes in each column of a's upper triangle,
-// on all ranks. Collective.
-func (j *job[T]) upperSums(a *runtime.Array[T]) []float64 {
-	sums, part, view := make([]float64, a.Shape()[1]), a.Part(), a.Local()
-	for column, k := range part.Indices(1).All() {
-		for row, i := range part.Indices(0).All() {
-			if i > k {
-				break
-			}
-			sums[k] += abs(view.At(row, column))
-		}
-	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
-	return sums
 }

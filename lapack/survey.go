@@ -3,100 +3,92 @@ package lapack
 import (
 	"math"
 	"math/cmplx"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// survey returns the 1-norm of a square matrix on the job's grid, and requires it to
-// be finite: ScaLAPACK's ranks can disagree on a pivot that is NaN. If asked, it also
-// requires symmetry, by comparing uᵀ·a·v with its mirror image for two fixed random
-// vectors. All that takes one pass over the elements. Collective.
-func (j *job[T]) survey(a *runtime.Array[T], symmetric bool) (norm float64) {
+// A survey is what one pass over a square matrix finds, given a real vector u.
+type survey struct {
+	sizes   []float64    // Σ|a| down each column
+	weights []float64    // Σ|a·u| down each column
+	skew    []complex128 // a·u - aᴴ·u
+}
+
+// survey reads a matrix on the job's grid; if u is nil, only for its sizes. Collective.
+func (j *job[T]) survey(a *runtime.Array[T], u []float64) survey {
 	n, _ := size(a)
-	sums, skew := make([]float64, n), []complex128{0}
+	sums := make([]float64, n+3*len(u))
+	s := survey{sums[:n], sums[n:][:len(u)], raw.Cast[complex128](sums[n+len(u):])}
 	if part := a.Part(); part.Size() > 0 {
-		var u, v, uHeld, vHeld []float64
-		if symmetric {
-			u, v = probe(1, n), probe(2, n)
-			for _, row := range part.Indices(0).All() {
-				uHeld, vHeld = append(uHeld, u[row]), append(vHeld, v[row])
+		rows, data := part.Indices(0), a.Local().Data()
+		height := rows.Len()
+		var held, product []float64
+		if u != nil {
+			product = make([]float64, 2*height)
+			for _, row := range rows.All() {
+				held = append(held, u[row])
 			}
 		}
-		height := part.Indices(0).Len()
-		for local, column := range part.Indices(1).All() {
-			var byU, byV complex128
-			if sums[column], byU, byV = surveyColumn(a.Local().Data()[local*height:][:height], uHeld, vHeld); symmetric {
-				skew[0] += byU*complex(v[column], 0) - cmplx.Conj(byV)*complex(u[column], 0)
+		for local, k := range part.Indices(1).All() {
+			if column := data[local*height:][:height]; u == nil {
+				s.sizes[k] = magnitude(column)
+			} else {
+				s.sizes[k], s.skew[k], s.weights[k] = surveyColumn(column, held, product, u[k])
+				s.skew[k] = -cmplx.Conj(s.skew[k])
 			}
+		}
+		for local := range held {
+			s.skew[rows.Global(local)] += complex(product[local], product[height+local])
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error {
-		if err := mpi.Allreduce(c, sums, mpi.Sum); err != nil {
-			return err
-		}
-		return mpi.Allreduce(c, skew, mpi.Sum)
-	})
-	if n > 0 {
-		norm = slices.Max(sums)
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
+	return s
+}
+
+// oneNorm returns that of a surveyed matrix, and requires it to be finite: ScaLAPACK's
+// ranks can disagree on a pivot that is NaN. Collective.
+func oneNorm[T Float](a *runtime.Array[T], s survey) (norm float64) {
+	if len(s.sizes) > 0 {
+		norm = slices.Max(s.sizes)
 	}
 	if !isFinite(fromReal[T](norm)) {
 		requireFinite(a, badMatrix)
 		require(false, "the matrix needs scaling: its norm is %w", ErrNotFinite)
 	}
-	// The probes are small enough that their products cannot overflow.
-	allowed := (64*roundoff[T]() + math.Sqrt(float64(n))*0x1p-53) * math.Sqrt(float64(n)) * norm * probeSize * probeSize
-	hint := ""
-	if isComplex[T]() {
-		hint = " (Hermitian, as it is complex)"
-	}
-	underflow := float64(n) * float64(n) * 0x1p-1072
-	require(cmplx.Abs(skew[0]) <= allowed+underflow, "the matrix is %w%s; if it is stored in one triangle, say which by Lower or Upper", ErrNotSymmetric, hint)
 	return norm
 }
 
-const probeSize = 0x1p-16
-
-// probe returns the same random numbers on every rank.
-func probe(seed uint64, n int) []float64 {
-	r, values := rand.New(rand.NewPCG(seed, 0)), make([]float64, n)
-	for i := range values {
-		values[i] = r.NormFloat64() * probeSize
-	}
-	return values
-}
-
-// surveyColumn returns the sum of the magnitudes, and the products with u and v
-// unless they are nil.
-func surveyColumn[T Float](column []T, u, v []float64) (sum float64, byU, byV complex128) {
+// surveyColumn is [kernel.Sums] for any type. Imaginary parts go to the second half of y.
+func surveyColumn[T Float](column []T, u, y []float64, factor float64) (size float64, dot complex128, weight float64) {
 	switch column := any(column).(type) {
 	case []float32:
-		return surveyReal(column, u, v)
+		return surveyReal(column, u, y, factor)
 	case []float64:
-		return surveyReal(column, u, v)
+		return surveyReal(column, u, y, factor)
 	}
 	for i, x := range column {
 		z := wide(x)
-		if sum += max(cmplx.Abs(z), real(z), imag(z)); u != nil { // Abs lets an infinity hide a NaN
-			byU, byV = byU+z*complex(u[i], 0), byV+z*complex(v[i], 0)
+		modulus := max(cmplx.Abs(z), real(z), imag(z)) // Abs lets an infinity hide a NaN
+		if size += modulus; u != nil {
+			dot, weight = dot+complex(real(z)*u[i], imag(z)*u[i]), weight+modulus*math.Abs(u[i])
+			y[i] += real(z) * factor
+			y[len(column)+i] += imag(z) * factor
 		}
 	}
-	return sum, byU, byV
+	return size, dot, weight
 }
 
-func surveyReal[T float32 | float64](column []T, u, v []float64) (float64, complex128, complex128) {
-	sum, byU, byV := kernel.Sums(column, u, v)
-	return sum, complex(byU, 0), complex(byV, 0)
+func surveyReal[T float32 | float64](column []T, u, y []float64, factor float64) (float64, complex128, float64) {
+	size, dot, weight := kernel.Sums(column, u, y, factor)
+	return size, complex(dot, 0), weight
 }
 
-// symmetric returns a working copy of a symmetric or Hermitian matrix, with both
-// triangles, and its 1-norm. Collective.
-func (j *job[T]) symmetric(a *runtime.Array[T]) (*runtime.Array[T], float64) {
-	if a = j.working(a); j.has(triangle) {
-		j.mirror(a, j.triangle)
-	}
-	return a, j.survey(a, !j.has(triangle))
+// magnitude is a vector's 1-norm.
+func magnitude[T Float](values []T) float64 {
+	size, _, _ := surveyColumn(values, nil, nil, 0)
+	return size
 }

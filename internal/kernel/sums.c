@@ -10,20 +10,25 @@ enum { LANES = 8 };
 #define WIDE __attribute__((optimize("O3")))
 #endif
 
+#define TERM(at, lane) { \
+        double value = x[at], term = value * u[at]; \
+        size[lane] += fabs(value), dot[lane] += term, weight[lane] += fabs(term), y[at] += value * factor; \
+    }
+
 #define SUMS(name, T) \
-    WIDE void name(const T *x, const double *u, const double *v, size_t n, double *sums) { \
-        double size[LANES] = {0}, by_u[LANES] = {0}, by_v[LANES] = {0}; \
+    WIDE void name(const T *restrict x, const double *restrict u, double *restrict y, double factor, size_t n, double *sums) { \
+        double size[LANES] = {0}, dot[LANES] = {0}, weight[LANES] = {0}; \
         size_t i = 0; \
-        for (; u && i + LANES <= n; i += LANES) \
-            for (int k = 0; k < LANES; k++) \
-                size[k] += fabs(x[i + k]), by_u[k] += x[i + k] * u[i + k], by_v[k] += x[i + k] * v[i + k]; \
-        for (; i + LANES <= n; i += LANES) \
-            for (int k = 0; k < LANES; k++) size[k] += fabs(x[i + k]); \
-        for (; i < n; i++) { \
-            size[0] += fabs(x[i]); \
-            if (u) by_u[0] += x[i] * u[i], by_v[0] += x[i] * v[i]; \
+        if (u) { \
+            for (; i + LANES <= n; i += LANES) \
+                _Pragma("GCC unroll 1") for (int k = 0; k < LANES; k++) TERM(i + k, k) \
+            for (; i < n; i++) TERM(i, 0) \
+        } else { \
+            for (; i + LANES <= n; i += LANES) \
+                for (int k = 0; k < LANES; k++) size[k] += fabs(x[i + k]); \
+            for (; i < n; i++) size[0] += fabs(x[i]); \
         } \
-        for (int k = 0; k < LANES; k++) sums[0] += size[k], sums[1] += by_u[k], sums[2] += by_v[k]; \
+        for (int k = 0; k < LANES; k++) sums[0] += size[k], sums[1] += dot[k], sums[2] += weight[k]; \
     }
 
 SUMS(trine_sums32, float)

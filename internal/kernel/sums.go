@@ -2,8 +2,8 @@ package kernel
 
 /*
 #include <stddef.h>
-void trine_sums32(const float *x, const double *u, const double *v, size_t n, double *sums);
-void trine_sums64(const double *x, const double *u, const double *v, size_t n, double *sums);
+void trine_sums32(const float *x, const double *u, double *y, double factor, size_t n, double *sums);
+void trine_sums64(const double *x, const double *u, double *y, double factor, size_t n, double *sums);
 */
 import "C"
 
@@ -13,15 +13,15 @@ import (
 	"github.com/trine-hpc/trine/internal/raw"
 )
 
-// Sums returns, from one pass over x, the sum of its magnitudes and its dot products
-// with u and v. Those are as long as x, or both nil.
-func Sums[T float32 | float64](x []T, u, v []float64) (size, byU, byV float64) {
+// Sums returns Σ|x|, Σx·u and Σ|x·u|, and adds factor·x to y, all in one pass over x.
+// Both u and y are as long as x, or both are nil.
+func Sums[T float32 | float64](x []T, u, y []float64, factor float64) (size, dot, weight float64) {
 	var sums [3]C.double
-	first, second, n := (*C.double)(unsafe.SliceData(u)), (*C.double)(unsafe.SliceData(v)), C.size_t(len(x))
+	in, out, n := (*C.double)(unsafe.SliceData(u)), (*C.double)(unsafe.SliceData(y)), C.size_t(len(x))
 	if values := unsafe.Pointer(unsafe.SliceData(x)); raw.Size[T]() == 4 {
-		C.trine_sums32((*C.float)(values), first, second, n, &sums[0])
+		C.trine_sums32((*C.float)(values), in, out, C.double(factor), n, &sums[0])
 	} else {
-		C.trine_sums64((*C.double)(values), first, second, n, &sums[0])
+		C.trine_sums64((*C.double)(values), in, out, C.double(factor), n, &sums[0])
 	}
 	return float64(sums[0]), float64(sums[1]), float64(sums[2])
 }

@@ -1,0 +1,116 @@
+package lapack
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// This file finds dependent columns from R, the upper triangle of a factored matrix.
+
+// upperColumns yields the index of each column of R, and this rank's part of it.
+func upperColumns[T Float](a *runtime.Array[T]) iter.Seq2[int, []T] {
+	return func(yield func(int, []T) bool) {
+		part, above := a.Part(), 0
+		if part.Size() == 0 {
+			return
+		}
+		rows := part.Indices(0)
+		for local, k := range part.Indices(1).All() {
+			for above < rows.Len() && rows.Global(above) <= k {
+				above++
+			}
+			if !yield(k, a.Local().Data()[local*rows.Len():][:above]) {
+				return
+			}
+		}
+	}
+}
+
+// upperNorms returns the 1-norm and 2-norm of each column of R, on all ranks. Collective.
+func (j *job[T]) upperNorms(a *runtime.Array[T]) (sums, lengths []float64) {
+	_, n := size(a)
+	sums, lengths = make([]float64, n), make([]float64, n)
+	for k, column := range upperColumns(a) {
+		sums[k] = magnitude(column)
+	}
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
+	unit := func(k int) float64 { return min(max(sums[k], 0x1p-1022), 0x1p1022) }
+	for k, column := range upperColumns(a) {
+		scale := 1 / unit(k)
+		for _, x := range column {
+			z := wide(x)
+			re, im := real(z)*scale, imag(z)*scale
+			lengths[k] += re*re + im*im
+		}
+	}
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, lengths, mpi.Sum) })
+	for k, square := range lengths {
+		lengths[k] = math.Sqrt(square) * unit(k)
+	}
+	return sums, lengths
+}
+
+// firstDependent returns the first column that is, to within rounding, a combination of
+// those before it, or -1. The diagonal alone cannot tell: what is left of the difference
+// of two long columns is their rounding, which is large beside its own length. Collective.
+func (j *job[T]) firstDependent(a *runtime.Array[T], lengths []float64) int {
+	rows, _ := size(a)
+	// Rounding counts only in the directions that the earlier columns leave. In a sum of like
+	// terms it grows with their number; the cap keeps very tall float32 problems solvable.
+	noise := func(k int) float64 {
+		left := float64(rows - k)
+		return 4*roundoff[T]()*(1+math.Sqrt(left)) + min(left/4*roundoff[T](), 0x1p-7)
+	}
+	first, sound := -1, 0
+	for k, x := range j.diagonalOf(a) {
+		if abs(x) <= noise(k)*lengths[k] {
+			first = k
+			break
+		}
+		if sound == k && abs(x) >= smallestNormal[T]() { // or else dividing by it overflows
+			sound++
+		}
+	}
+	dependent := func(k int) bool { return !(j.leastStretch(a, lengths[:k+1]) > noise(k)) }
+	if sound > 1 && dependent(sound-1) {
+		return sort.Search(sound-1, dependent)
+	}
+	return first
+}
+
+// leastStretch estimates, from above, the least singular value of R's first columns when
+// each is divided by its length. It is one step of inverse iteration, which is plenty
+// when that value is only rounding. Overflow gives 0 or NaN. Collective.
+func (j *job[T]) leastStretch(a *runtime.Array[T], lengths []float64) float64 {
+	n := len(lengths)
+	x, values := j.zeros(n), make([]T, n)
+	solve := func(how letters) {
+		check(global.FromSlice(x, values, global.AllRanks))
+		j.call("trsm", how, integer(n), integer(1), slice(T(1)), j.in(a), j.inOut(x))
+		values = must(global.ToSlice(x, global.AllRanks))
+	}
+	// R itself is not scaled, so this keeps the vectors in range.
+	middle := math.Sqrt(min(slices.Min(lengths), 1)) * math.Sqrt(max(slices.Max(lengths), 1))
+	for k, u := range probe(n) {
+		values[k] = fromReal[T](u * (lengths[k] / middle))
+	}
+	solve("LUCN")
+	var before, after float64
+	for _, y := range values {
+		before = math.Hypot(before, abs(y))
+	}
+	for k, y := range values {
+		values[k] = y / fromReal[T](before) * fromReal[T](middle)
+	}
+	solve("LUNN")
+	for k, y := range values {
+		after = math.Hypot(after, abs(y)*(lengths[k]/middle))
+	}
+	return 1 / after
+}

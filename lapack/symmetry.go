@@ -1,0 +1,82 @@
+package lapack
+
+import (
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// symmetric returns a working copy of a symmetric or Hermitian matrix, with both
+// triangles, and its 1-norm. Collective.
+func (j *job[T]) symmetric(a *runtime.Array[T]) (*runtime.Array[T], float64) {
+	if a = j.working(a); j.has(triangle) {
+		j.mirror(a, j.triangle)
+		return a, oneNorm(a, j.survey(a, nil))
+	}
+	return a, j.requireSymmetric(a)
+}
+
+// balancings is enough for any matrix, as each halves the exponents that are left.
+const balancings = 12
+
+// requireSymmetric returns the 1-norm. It judges the matrix with row and column k divided
+// by the root of scales[k], which leaves all rows of about one size, so that large elements
+// hide nothing. The diagonal serves for a definite matrix, which therefore takes one pass.
+// Any other, and any that seems to fail, is balanced by Ruiz's iteration. Collective.
+func (j *job[T]) requireSymmetric(a *runtime.Array[T]) (norm float64) {
+	var scales []float64
+	for _, x := range j.diagonalOf(a) {
+		scales = append(scales, abs(x))
+	}
+	s, balanced, symmetric := j.compareTriangles(a, scales)
+	if norm = oneNorm(a, s); balanced && symmetric {
+		return norm
+	}
+	scales = s.sizes
+	for range balancings {
+		if _, balanced, symmetric = j.compareTriangles(a, scales); balanced {
+			break
+		}
+	}
+	hint := ""
+	if isComplex[T]() {
+		hint = " (Hermitian, as it is complex)"
+	}
+	require(symmetric, "the matrix is %w%s; if it is stored in one triangle, say which by Lower or Upper", ErrNotSymmetric, hint)
+	return norm
+}
+
+// compareTriangles compares a·u with aᴴ·u row by row, for a scaled random u. It also
+// reports whether the scales balanced the matrix, and improves them. Collective.
+func (j *job[T]) compareTriangles(a *runtime.Array[T], scales []float64) (s survey, balanced, symmetric bool) {
+	n, spacing := float64(len(scales)), 2*roundoff[T]()*smallestNormal[T]()
+	u, roots, underflow := probe(len(scales)), make([]float64, len(scales)), n*0x1p-1072
+	for k := range u {
+		roots[k] = math.Sqrt(min(max(scales[k], spacing), math.MaxFloat64))
+		u[k] /= roots[k]
+		underflow += 4 * math.Abs(u[k]) * spacing
+	}
+	s, balanced, symmetric = j.survey(a, u), true, true
+	rounding := 256*roundoff[T]() + 4*math.Sqrt(n)*0x1p-53 // of the elements, and of our sums
+	for k, weight := range s.weights {
+		symmetric = symmetric && cmplx.Abs(s.skew[k]) <= rounding*max(weight, roots[k])+underflow
+		if weight != 0 {
+			balanced = balanced && weight <= 4*n*roots[k] && roots[k] <= 4*n*weight
+			scales[k] = weight * roots[k]
+		}
+	}
+	return s, balanced, symmetric
+}
+
+// probe returns the same random numbers on every rank. None is small, so no element
+// escapes a product with them.
+func probe(n int) []float64 {
+	r, values := rand.New(rand.NewPCG(1, 0)), make([]float64, n)
+	for i := range values {
+		x := r.Float64() - 0.5
+		values[i] = x + math.Copysign(0.5, x)
+	}
+	return values
+}
