@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,6 +75,23 @@ func TestExtremeValues(t *testing.T) {
 		for _, scale := range []float64{0x1p1000, 0x1p-1070} {
 			assert.Equal(t, 5*scale, runtime.Must(global.Norm(vector(team, 3*scale, -4*scale), 2)))
 		}
+		// Squares of these lie on both sides of overflow and underflow, and the runs have a tail.
+		for _, exponent := range []int{-1070, -540, -520, -453, -450, 0, 507, 510, 1010} {
+			s, values := math.Ldexp(1, exponent), slices.Repeat([]float64{1, -1}, 147)
+			values[200] = -20 // 293 + 400 + 36 is 27²
+			var reals []float64
+			var complexes []complex128
+			for _, x := range append(values, 6) {
+				reals, complexes = append(reals, x*s), append(complexes, complex(3*x*s, -4*x*s))
+			}
+			for p, want := range []float64{319 * s, 27 * s, 20 * s} {
+				order := []float64{1, 2, math.Inf(1)}[p]
+				assert.Equal(t, want, runtime.Must(global.Norm(vector(team, reals...), order)), "2^%d", exponent)
+				assert.Equal(t, 5*want, runtime.Must(global.Norm(vector(team, complexes...), order)), "2^%d", exponent)
+			}
+		}
+		assert.Equal(t, 5*0x1p120, runtime.Must(global.Norm(vector[float32](team, 3*0x1p120, -4*0x1p120), 2)))
+		assert.True(t, math.IsNaN(runtime.Must(global.Norm(vector(team, math.Inf(1), math.NaN()), 2))))
 		assert.Equal(t, 13.0, runtime.Must(global.Norm(vector[complex64](team, 3+4i, 12i), 2)))
 		assert.Equal(t, 4+16i, runtime.Must(global.Sum(vector(team, 4+4i, 12i))))
 		assert.Equal(t, math.Inf(1), runtime.Must(global.Norm(vector(team, 1, math.Inf(-1)), 2)))

@@ -5,6 +5,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -72,35 +73,105 @@ func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm flo
 		require(p == 1 || p == 2 || math.IsInf(p, 1), "p is %v; it must be 1, 2 or math.Inf(1)", p)
 		o.conform(subject)
 		w, x := walkOver(o, inner(a))
-		room, asked := scratch[float64](w), o.given
-		o.given &^= exactly // a maximum is exact anyway
-		norm = max(reduce(o, w, Maximum[float64](), func(r *Run) []float64 { return magnitudes(room(r), x.of(r)) }), 0)
-		if o.given = asked; p > 2 || norm == 0 || math.IsInf(norm, 0) || math.IsNaN(norm) {
-			return
+		room := scratch[float64](w)
+		sizes := func(r *Run) []float64 { return magnitudes(room(r), x.of(r)) }
+		quickly := func(rule Rule[float64], p float64) float64 {
+			return reduce(o, w, rule, func(r *Run) []float64 { return append(room(r)[:0], measure(room(r), x.of(r), p)) })
 		}
-		// A power of two scales without rounding.
-		_, exponent := math.Frexp(norm)
-		scale := math.Ldexp(1, -max(exponent, -1000))
-		norm = reduce(o, w, Add[float64](), func(r *Run) []float64 {
-			return powers(magnitudes(room(r), x.of(r)), scale, p == 2)
-		})
-		if p == 2 {
-			norm = math.Sqrt(norm)
+		largest := func() float64 {
+			defer func(asked optionKind) { o.given = asked }(o.given)
+			o.given &^= exactly // a maximum is exact anyway
+			return max(quickly(Maximum[float64](), math.Inf(1)), 0)
 		}
-		norm /= scale
+		switch {
+		case p > 2:
+			norm = largest()
+		case p == 1 && o.has(exactly):
+			norm = reduce(o, w, Add[float64](), sizes)
+		case p == 1:
+			norm = quickly(Add[float64](), 1)
+		default:
+			if !o.has(exactly) {
+				if norm = math.Sqrt(quickly(Add[float64](), 2)); norm >= leastSafe && norm <= math.MaxFloat64 {
+					return
+				}
+			}
+			if norm = largest(); norm > 0 && norm <= math.MaxFloat64 {
+				// A power of two scales without rounding.
+				_, exponent := math.Frexp(norm)
+				scale := math.Ldexp(1, -max(exponent, -1000))
+				norm = math.Sqrt(reduce(o, w, Add[float64](), func(r *Run) []float64 { return squares(sizes(r), scale) })) / scale
+			}
+		}
 	})
 	return norm, err
 }
 
-// powers scales the sizes, and squares them if asked.
-func powers(sizes []float64, scale float64, squared bool) []float64 {
+// leastSafe is a 2-norm beside which squares that underflow are far below rounding.
+const leastSafe = 0x1p-450
+
+// squares scales the sizes, and squares them.
+func squares(sizes []float64, scale float64) []float64 {
 	for i, x := range sizes {
-		if x *= scale; squared {
-			x *= x
-		}
-		sizes[i] = x
+		sizes[i] = (x * scale) * (x * scale)
 	}
 	return sizes
+}
+
+// measure returns the p-norm of a run or, for 2, its square. It may overwrite room.
+func measure[T Number](room []float64, run []T, p float64) float64 {
+	switch values := any(run).(type) {
+	case []float32:
+		return measureReal(values, p)
+	case []float64:
+		return measureReal(values, p)
+	case []complex64:
+		if p == 2 {
+			return measureReal(raw.Cast[float32](values), p)
+		}
+	case []complex128:
+		if p == 2 {
+			return measureReal(raw.Cast[float64](values), p)
+		}
+	}
+	return measureReal(magnitudes(room, run), p)
+}
+
+// measureReal adds in pairs, like [total].
+func measureReal[T float32 | float64](x []T, p float64) float64 {
+	if p > 2 {
+		// Without their signs, floats are ordered like their bits, and NaN is the highest.
+		var even, odd uint64
+		bits := func(x T) uint64 { return math.Float64bits(float64(x)) << 1 }
+		for ; len(x) >= 4; x = x[4:] {
+			even, odd = max(even, max(bits(x[0]), bits(x[2]))), max(odd, max(bits(x[1]), bits(x[3])))
+		}
+		for _, last := range x {
+			even = max(even, bits(last))
+		}
+		return math.Float64frombits(max(even, odd) >> 1)
+	}
+	if half := len(x) / 2; half > 64 {
+		return measureReal(x[:half], p) + measureReal(x[half:], p)
+	}
+	var a, b, c, d float64
+	if p == 1 {
+		for ; len(x) >= 4; x = x[4:] {
+			a, b, c, d = a+math.Abs(float64(x[0])), b+math.Abs(float64(x[1])), c+math.Abs(float64(x[2])), d+math.Abs(float64(x[3]))
+		}
+		for _, last := range x {
+			a += math.Abs(float64(last))
+		}
+	} else {
+		square := func(x T) float64 { return float64(x) * float64(x) }
+		for ; len(x) >= 4; x = x[4:] {
+			a, b, c, d = a+square(x[0]), b+square(x[1]), c+square(x[2]), d+square(x[3])
+		}
+		for _, last := range x {
+			a += square(last)
+		}
+	}
+	return (a + b) + (c + d)
 }
 
 // magnitudes sets sizes to the absolute values, and returns it.
@@ -133,6 +204,8 @@ func absolute[T Real](sizes []float64, values []T) {
 func modulus[T complex64 | complex128](sizes []float64, values []T) {
 	for i, x := range values {
 		z := complex128(x)
-		sizes[i] = max(cmplx.Abs(z), real(z), imag(z)) // Abs lets an infinity hide a NaN
+		if sizes[i] = math.Sqrt(real(z)*real(z) + imag(z)*imag(z)); sizes[i] < leastSafe || sizes[i] > math.MaxFloat64 {
+			sizes[i] = cmplx.Abs(z) // not for NaN, which Abs lets an infinity hide
+		}
 	}
 }
