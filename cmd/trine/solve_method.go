@@ -36,16 +36,15 @@ func (s *solution[T]) find(method string, a, b *runtime.Array[T]) error {
 		return s.try("qr", a, b)
 	}
 	// Cholesky is itself the cheapest test of whether it applies.
-	err := s.try("cholesky", a, b)
-	var indefinite *lapack.NotPositiveDefiniteError
-	if errors.Is(err, lapack.ErrNotSymmetric) || errors.As(err, &indefinite) || err == nil && !s.norms.Acceptable() {
-		return s.try("lu", a, b)
+	if s.verdict("", a.Shape(), s.try("cholesky", a, b)) == nil {
+		return nil
 	}
-	return err
+	return s.try("lu", a, b)
 }
 
 func (s *solution[T]) try(method string, a, b *runtime.Array[T]) error {
 	s.method = method
+	s.x.Free() // an earlier method's
 	var f factorisation[T]
 	var failure error // kept apart, so that a failed attempt is timed too
 	seconds, err := timing.Slowest(a.Team(), func() error {
