@@ -80,10 +80,6 @@ func matrixElements(info arrayio.Info) float64 {
 	return float64(max(info.Shape[0], 1)) * float64(max(info.Shape[1], 1))
 }
 
-func expandFlag(cmd *cobra.Command, dense *bool) {
-	cmd.Flags().BoolVar(dense, "dense", false, fmt.Sprintf("expand a sparse file even to over %s and %d times its size", human.Bytes(denseBytes), denseGrowth))
-}
-
 // checkExpansion keeps a small sparse file from exhausting memory unasked. Collective.
 func checkExpansion(t *runtime.Team, path string, info arrayio.Info) error {
 	size := 8 * matrixElements(info)

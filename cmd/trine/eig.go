@@ -15,11 +15,10 @@ import (
 )
 
 type eigenproblem struct {
-	matrix, metric string
-	out, vectors   string
-	indices        indexRange
-	interval       valueRange
-	dense          bool
+	spectrum
+	metric, vectors string
+	indices         indexRange
+	interval        valueRange
 }
 
 func eigCommand() *cobra.Command {
@@ -33,25 +32,19 @@ dense method in float64 or complex128. Files are .npy or Matrix Market.
 A range includes LO but not HI, and either end may be left out. Vectors are checked
 against the original matrices; if they fail, nothing is written.`,
 		Example: "  trine eig -n 4 lund_a.mtx --out w.npy\n  trine eig -n 4 k.mtx --metric m.mtx --indices 0:10 --vectors modes.npy",
-		Args:    operands(1, 1, "one matrix file"),
-		PreRunE: func(cmd *cobra.Command, args []string) error {
-			if p.matrix = args[0]; p.indices.text != "" && p.interval.text != "" {
+		PreRunE: func(*cobra.Command, []string) error {
+			if p.indices.text != "" && p.interval.text != "" {
 				return errors.New("--indices and --interval both choose eigenvalues; use one")
 			}
-			return requireFileNames(cmd, "metric", "out", "vectors")
+			return nil
 		},
 	}
-	cmd.Flags().StringVar(&p.out, "out", "", "write the eigenvalues to this `file`")
-	cmd.Flags().StringVar(&p.vectors, "vectors", "", "write the eigenvectors, as columns, to this `file`")
-	cmd.Flags().StringVar(&p.metric, "metric", "", "solve Av=λBv, with a positive definite B from this `file`")
 	cmd.Flags().Var(&p.indices, "indices", "keep the eigenvalues LO to HI-1, counting from the lowest as 0")
 	cmd.Flags().Var(&p.interval, "interval", "keep the eigenvalues with LO <= λ < HI")
-	expandFlag(cmd, &p.dense)
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
-		inputs := []namedFile{{"the matrix", p.matrix}, {"--metric", p.metric}}
-		if err := checkOutputs(t, inputs, namedFile{"--out", p.out}, namedFile{"--vectors", p.vectors}); err != nil {
-			return nil, err
-		}
+	return p.command(cmd, "eigenvalues", []fileFlag{
+		{path: &p.vectors, name: "vectors", usage: "write the eigenvectors, as columns, to this `file`"},
+		{path: &p.metric, name: "metric", usage: "solve Av=λBv, with a positive definite B from this `file`", input: true},
+	}, func(t *runtime.Team) (report, error) {
 		isComplex, err := p.inspect(t)
 		if err != nil {
 			return nil, err

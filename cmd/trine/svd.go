@@ -14,8 +14,8 @@ import (
 )
 
 type svdProblem struct {
-	matrix, out, u, vh string
-	dense              bool
+	spectrum
+	u, vh string
 }
 
 func svdCommand() *cobra.Command {
@@ -30,21 +30,11 @@ Files are .npy or Matrix Market.
 The decomposition is the thin one, A = U diag(S) Vh. Vectors are checked against
 the original matrix; if they fail, nothing is written.`,
 		Example: "  trine svd -n 4 lp_afiro.mtx\n  trine svd -n 4 a.npy --out s.npy --u u.npy --vh vh.npy --json",
-		Args:    operands(1, 1, "one matrix file"),
-		PreRunE: func(cmd *cobra.Command, args []string) error {
-			p.matrix = args[0]
-			return requireFileNames(cmd, "out", "u", "vh")
-		},
 	}
-	cmd.Flags().StringVar(&p.out, "out", "", "write the singular values to this `file`")
-	cmd.Flags().StringVar(&p.u, "u", "", "write the left singular vectors, as columns, to this `file`")
-	cmd.Flags().StringVar(&p.vh, "vh", "", "write the right singular vectors, as conjugated rows, to this `file`")
-	expandFlag(cmd, &p.dense)
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
-		outputs := []namedFile{{"--out", p.out}, {"--u", p.u}, {"--vh", p.vh}}
-		if err := checkOutputs(t, []namedFile{{"the matrix", p.matrix}}, outputs...); err != nil {
-			return nil, err
-		}
+	return p.command(cmd, "singular values", []fileFlag{
+		{path: &p.u, name: "u", usage: "write the left singular vectors, as columns, to this `file`"},
+		{path: &p.vh, name: "vh", usage: "write the right singular vectors, as conjugated rows, to this `file`"},
+	}, func(t *runtime.Team) (report, error) {
 		info, err := statMatrix(t, p.matrix)
 		if err == nil && !p.dense {
 			err = checkExpansion(t, p.matrix, info)

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A spectrum is the arguments that eig and svd have in common.
+type spectrum struct {
+	matrix, out string
+	dense       bool
+}
+
+// A fileFlag names a file that is written, unless it is an input.
+type fileFlag struct {
+	path        *string
+	name, usage string
+	input       bool
+}
+
+// command gives cmd the common arguments and the other files, and checks them all before
+// run. The values are what --out holds.
+func (s *spectrum) command(cmd *cobra.Command, values string, files []fileFlag, run func(*runtime.Team) (report, error)) *cobra.Command {
+	files = append([]fileFlag{{path: &s.out, name: "out", usage: "write the " + values + " to this `file`"}}, files...)
+	var names []string
+	for _, f := range files {
+		cmd.Flags().StringVar(f.path, f.name, "", f.usage)
+		names = append(names, f.name)
+	}
+	cmd.Flags().BoolVar(&s.dense, "dense", false, fmt.Sprintf("expand a sparse file even to over %s and %d times its size", human.Bytes(denseBytes), denseGrowth))
+	own := cmd.PreRunE
+	cmd.Args = operands(1, 1, "one matrix file")
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		s.matrix = args[0]
+		if err := requireFileNames(cmd, names...); err != nil || own == nil {
+			return err
+		}
+		return own(cmd, args)
+	}
+	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+		inputs, outputs := []namedFile{{"the matrix", s.matrix}}, []namedFile(nil)
+		for _, f := range files {
+			if file := (namedFile{"--" + f.name, *f.path}); f.input {
+				inputs = append(inputs, file)
+			} else {
+				outputs = append(outputs, file)
+			}
+		}
+		if err := checkOutputs(t, inputs, outputs...); err != nil {
+			return nil, err
+		}
+		return run(t)
+	})
+}
