@@ -70,8 +70,6 @@ func TestSolveKnownSystems(t *testing.T) {
 		"empty":          {realArray + "0 0\n", realArray + "0 1\n", "2", "cholesky", []float64{0, 1}},
 		"hermitian":      {hermitian, complexArray + "2 1\n2 2\n4 -1\n", "4", "cholesky", []float64{2, 1, 1, 0, 2, 0}},
 		"indefinite":     {indefinite, realArray + "2 1\n5\n4\n", "2", "lu", []float64{2, 1, 1, 2}},
-		// The large element must not make the rest pass for symmetric.
-		"penalty": {realArray + "3 3\n1e20\n0\n0\n0\n2\n-1\n0\n1.5\n2\n", realArray + "3 1\n1e20\n8.5\n4\n", "2", "lu", []float64{3, 1, 1, 2, 3}},
 		// The first side fits exactly, and the second is orthogonal to the columns.
 		"least squares": {tall, realArray + "3 3\n1\n3\n5\n1\n-2\n1\n6\n0\n0\n", "4", "qr", []float64{2, 3, 1, 2, 0, 0, 5, -3}},
 		"complex fit":   {complexArray + "2 1\n1 0\n0 1\n", realArray + "2 1\n2\n4\n", "2", "qr", []float64{1, 1, 1, -2}},
@@ -123,6 +121,14 @@ func TestSolveTurnsToLUIfCholeskyIsInaccurate(t *testing.T) {
 	a := file(t, "a.mtx", realArray+"2 2\n1\n0\n1e-14\n1\n")
 	trine(t, "solve", a, "--method", "cholesky").fails(t, "by cholesky is not accurate", "--method lu")
 	assert.Equal(t, "lu", solved(t, a).Method)
+}
+
+func TestALargeElementHidesNoAsymmetry(t *testing.T) {
+	a, out := file(t, "a.mtx", realArray+"3 3\n1e20\n0\n0\n0\n2\n-1\n0\n1.5\n2\n"), filepath.Join(t.TempDir(), "x.mtx")
+	trine(t, "eig", a).fails(t, "is not symmetric")
+	o := trine(t, "solve", a, "--rhs", file(t, "b.mtx", realArray+"3 1\n1e20\n8.5\n4\n"), "--out", out)
+	require.Zero(t, o.status, o.stderr)
+	assert.InDeltaSlice(t, []float64{3, 1, 1, 2, 3}, numbers(t, out), 1e-14)
 }
 
 func TestSolveTakesManyRowsIfNarrow(t *testing.T) {
