@@ -38,12 +38,35 @@ one host use messages, as ranks on different hosts do.`,
 		if err != nil {
 			return nil, err
 		}
-		return moveReport{
-			Shape: shape, From: from.Mapping.String(), To: to.Mapping.String(), Ranks: t.Size(), Repeats: int(repeats),
-			Seconds: timing.Median(m.Repeats), Min: slices.Min(m.Repeats), Max: slices.Max(m.Repeats), First: m.First,
-			Path: path(m), Local: m.Traffic.Local, Shared: m.Traffic.Shared, Messages: m.Traffic.Messages,
-		}, nil
+		return reportMove(t, m, shape, from.Mapping.String(), to.Mapping.String()), nil
 	})
+}
+
+func benchTransposeCommand() *cobra.Command {
+	size, repeats := count(4096), count(15)
+	cmd := &cobra.Command{
+		Use:     "transpose --size N",
+		Short:   "Time the transpose of a row-major float64 matrix in row blocks",
+		Example: "  trine bench transpose -n 2 --size 4096",
+		Args:    cobra.NoArgs,
+	}
+	cmd.Flags().Var(&size, "size", "rows and columns of the matrix")
+	cmd.Flags().Var(&repeats, "repeats", "timed transposes after the first")
+	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+		m, err := timing.Transpose(t, int(size), int(repeats))
+		if err != nil {
+			return nil, err
+		}
+		return reportMove(t, m, []int{int(size), int(size)}, "(BLOCK,*) ROW_MAJOR", "its transpose"), nil
+	})
+}
+
+func reportMove(t *runtime.Team, m timing.Move, shape []int, from, to string) moveReport {
+	return moveReport{
+		Shape: shape, From: from, To: to, Ranks: t.Size(), Repeats: len(m.Repeats),
+		Seconds: timing.Median(m.Repeats), Min: slices.Min(m.Repeats), Max: slices.Max(m.Repeats), First: m.First,
+		Path: path(m), Local: m.Traffic.Local, Shared: m.Traffic.Shared, Messages: m.Traffic.Messages,
+	}
 }
 
 func path(m timing.Move) string {

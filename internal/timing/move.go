@@ -15,37 +15,58 @@ import (
 
 // A Move is the measured cost of a redistribution.
 type Move struct {
-	First   float64              // seconds to plan and move once, into fresh memory
+	First   float64              // seconds to make the target, plan, and move once
 	Repeats []float64            // seconds for each later move
 	Traffic redistribute.Traffic // of the last move, summed over the team
 }
 
 // Redistribute times moves of a float64 array between two mappings, and checks
 // what they deliver. Collective.
-func Redistribute(t *runtime.Team, shape []int, from, to layout.Mapping, repeats int) (m Move, err error) {
-	// Every position has its own value, and none has zero.
-	label := func(index []int) float64 {
+func Redistribute(t *runtime.Team, shape []int, from, to layout.Mapping, repeats int) (Move, error) {
+	return timeMove(t, shape, from, to, repeats, labels(shape), func(dst, src *runtime.Array[float64]) error { return global.Copy(dst, src) })
+}
+
+// Transpose is [Redistribute] for the transpose of an n by n row-major matrix in row
+// blocks, as FFTW holds one.
+func Transpose(t *runtime.Team, n, repeats int) (Move, error) {
+	rows, shape := layout.Dist(layout.Block, layout.Whole).Ordered(layout.RowMajor), []int{n, n}
+	label := labels(shape)
+	return timeMove(t, shape, rows, rows, repeats, func(index []int) float64 { return label([]int{index[1], index[0]}) },
+		func(dst, src *runtime.Array[float64]) error { return global.Transpose(dst, src) })
+}
+
+// labels gives every position its own value, and none zero.
+func labels(shape []int) func(index []int) float64 {
+	return func(index []int) float64 {
 		position := 0
 		for axis, i := range index {
 			position = position*shape[axis] + i
 		}
 		return float64(position + 1)
 	}
-	src, err := global.FromFunc(t, from, shape, label)
+}
+
+func timeMove(t *runtime.Team, shape []int, from, to layout.Mapping, repeats int, result func([]int) float64,
+	operation func(dst, src *runtime.Array[float64]) error,
+) (m Move, err error) {
+	src, err := global.FromFunc(t, from, shape, labels(shape))
 	if err != nil {
 		return m, fmt.Errorf("the source: %w", err)
 	}
 	defer src.Free()
-	dst, err := runtime.NewArray[float64](t, to, shape...)
+	var dst *runtime.Array[float64]
+	move := func() error { return operation(dst, src) }
+	// Making an array is timed too, since that is when its pages are first touched.
+	m.First, err = Slowest(t, func() (err error) {
+		if dst, err = runtime.NewArray[float64](t, to, shape...); err != nil {
+			return fmt.Errorf("the target: %w", err)
+		}
+		return move()
+	})
 	if err != nil {
-		return m, fmt.Errorf("the target: %w", err)
-	}
-	defer dst.Free()
-
-	move := func() error { return global.Copy(dst, src) }
-	if m.First, err = Slowest(t, move); err != nil {
 		return m, err
 	}
+	defer dst.Free()
 	dst.Local().Fill(0) // so that the check is of the timed moves
 	mover := (*team.Team)(t).Mover()
 	var before redistribute.Traffic
@@ -64,7 +85,7 @@ func Redistribute(t *runtime.Team, shape []int, from, to layout.Mapping, repeats
 	m.Traffic = redistribute.Traffic{Local: bytes[0], Shared: bytes[1], Messages: bytes[2]}
 
 	src.Free() // makes room
-	want, err := global.FromFunc(t, to, shape, label)
+	want, err := global.FromFunc(t, to, shape, result)
 	if err != nil {
 		return m, err
 	}
