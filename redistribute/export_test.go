@@ -3,6 +3,9 @@ package redistribute
 // SetPieceBytes lets small arrays travel as many messages.
 func SetPieceBytes(n int) { pieceBytes = n }
 
+// SetCrewBytes lets small arrays be moved by crews, in many slabs.
+func SetCrewBytes(n int) { crewBytes, slabBytes = n, n }
+
 // SetNear makes a mover take only these ranks for its own host's.
 func (m *Mover) SetNear(ranks []int) { m.near = ranks }
 

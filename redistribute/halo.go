@@ -14,7 +14,7 @@ import (
 )
 
 // onShadows runs an operation that follows the plan of l's shadows.
-func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *layout.Layout, carry func(*exchange) error) error {
+func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *layout.Layout, carry func([]move) error) error {
 	err := checkView(m, "view", v, l)
 	if err == nil && !v.Strided() {
 		err = errors.New("the view has an axis with no stride")
@@ -24,7 +24,12 @@ func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *lay
 			err = fmt.Errorf("axis %d of the view has a shadow of %v, but the layout has %v", k, v.Shadow(k), l.Shadow(k))
 		}
 	}
-	return run(m, op, v, l, v, l, err, func(rank int) *Plan { return planShadows(l, rank) }, carry)
+	r := [1]request{requestFor[T](l, l)}
+	if err == nil {
+		r[0].src = kernel.SideOf[T](v)
+		r[0].dst = r[0].src
+	}
+	return m.run(op, r[:], err, func(l, _ *layout.Layout, rank int) *Plan { return planShadows(l, rank) }, carry)
 }
 
 // FillShadows sets the shadow cells of v, this rank's part under l, to the
@@ -34,11 +39,11 @@ func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *lay
 // Collective: all ranks pass the same layout and element type. Wrong arguments
 // on any rank give the same error on all, and nothing moves.
 func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
-	err := onShadows(m, "FillShadows", v, l, func(x *exchange) error {
-		if x.pull() {
+	err := onShadows(m, "FillShadows", v, l, func(moves []move) error {
+		if m.voter.Draft() != nil && m.pull(&moves[0], nil) {
 			return nil
 		}
-		return x.run()
+		return m.negotiate(moves)
 	})
 	if err == nil {
 		clearEdges(v, l.Part(m.comm.Rank()))
@@ -60,12 +65,13 @@ type Exchange struct {
 // Collective, like FillShadows.
 func StartShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) (*Exchange, error) {
 	e := new(Exchange)
-	err := onShadows(m, "StartShadows", v, l, func(x *exchange) (err error) {
-		e.x = *x
+	err := onShadows(m, "StartShadows", v, l, func(moves []move) (err error) {
+		e.x = exchange{m, moves[0]}
+		x := &e.x
 		if e.memory, e.requests, err = x.postAll(x.plan.receives, x.plan.sends, !atShadow); err != nil {
 			return err
 		}
-		x.copyShared(nil)
+		m.copyShared(&x.move, nil)
 		m.pending = append(m.pending, e)
 		return nil
 	})
@@ -108,7 +114,8 @@ func (e *Exchange) Wait() error {
 //
 // Collective, like FillShadows.
 func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | uint8](m *Mover, v storage.View[T], l *layout.Layout) error {
-	err := onShadows(m, "AddShadows", v, l, func(x *exchange) error {
+	err := onShadows(m, "AddShadows", v, l, func(moves []move) error {
+		x := exchange{m, moves[0]}
 		memory, requests, err := x.postAll(x.plan.sends, x.plan.receives, atShadow)
 		if err == nil {
 			err = mpi.WaitAll(requests...)
@@ -138,6 +145,12 @@ func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | u
 		v.ClearShadows()
 	}
 	return err
+}
+
+// An exchange is a move of shadows, whose messages are whole transfers.
+type exchange struct {
+	*Mover
+	move
 }
 
 // Choices for pack.

@@ -1,127 +1,207 @@
 package redistribute
 
 import (
+	"slices"
+	"sync"
+
+	"github.com/trine-hpc/trine/internal/cores"
 	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// pieceBytes is the most in one message: small enough to stay in cache from
-// packing to unpacking.
-var pieceBytes = 128 << 10
-
-// depth is the number of pieces in flight in each direction.
-const depth = 2
-
-// A queue cuts a list of transfers into pieces. Both ends of a transfer cut it
-// alike, along the order of the source's layout.
-type queue struct {
-	list         []transfer
-	order        kernel.Vector
-	limit        int // elements in a piece
-	peer         int
-	box          kernel.Box
-	tiles        kernel.Tiling
-	tile, ending int
-}
-
-// next sets piece to the next one, and reports whether there was one.
-func (q *queue) next(piece *kernel.Box) bool {
-	if q.tile == q.ending {
-		if len(q.list) == 0 {
-			return false
-		}
-		q.peer, q.box, q.list = q.list[0].peer, q.list[0].box(), q.list[1:]
-		q.tiles = q.box.Tiles(q.order, q.limit)
-		q.tile, q.ending = 0, q.tiles.Len()
-	}
-	q.tiles.Tile(piece, q.tile)
-	q.tile++
-	return true
-}
+// In each direction, so many full messages are in flight, or so many short ones.
+const minDepth, maxDepth = 2, 8
 
 // A pipeline is the state of an exchange by messages. Its first depth slots
 // receive and the others send.
 type pipeline struct {
-	*exchange
 	local, sends, receives queue
-	pieces                 [2 * depth]kernel.Transfer
-	requests               [2 * depth]*mpi.Request
-	kept                   [1]kernel.Transfer
+	depth, slotBytes       int
+	messages               [2 * maxDepth][]piece
+	requests               [2 * maxDepth]*mpi.Request
+	inPlace                [2 * maxDepth]bool
+	kept                   []piece
+	riders                 map[leg]*transfer // local ones, by the arrival that they interleave with
+	work                   [2]kernel.Transfer
+	aside                  kernel.Copier
 	stream                 bool
 }
 
-// post carries out a plan by messages. Packing, unpacking and the rank's own
-// copy all overlap with the transfers in flight.
-func (x *exchange) post(plan *Plan) error {
-	if plan.transfers() == 0 {
-		return nil
+// post does m.legs by messages. Packing, unpacking and the rank's own copy all overlap
+// with the transfers in flight.
+func (m *Mover) post() (err error) {
+	p, l := &m.line, &m.legs
+	defer p.forget()
+	p.stream = bytesOf(l.local)+bytesOf(l.receives) >= kernel.StreamBytes
+	p.slotBytes = max(longestMessage(l.sends), longestMessage(l.receives))
+	p.depth = min(minDepth*pieceBytes/p.slotBytes, maxDepth)
+	if err := m.reserve(2 * p.depth * p.slotBytes); err != nil {
+		return err
 	}
-	if len(plan.sends)+len(plan.receives) == 0 {
-		x.copyShared(nil)
-		return nil
+	if p.stream {
+		p.findRiders(l)
+		m.copier.Cold = true
+		defer func() { m.copier.Cold = false }()
 	}
-	p := pipeline{exchange: x, stream: (elements(plan.local)+elements(plan.receives))*x.size >= kernel.StreamBytes}
-	if len(x.buffers) != len(p.pieces)*pieceBytes {
-		x.buffers = make([]byte, len(p.pieces)*pieceBytes)
+	if p.stream && cores.Share() > 1 {
+		defer m.keepAside(l)()
 	}
-	q := queue{order: axisOrder(plan.from), limit: pieceBytes / x.size}
-	p.local, p.sends, p.receives = q, q, q
-	p.local.list, p.sends.list, p.receives.list = plan.local, plan.sends, plan.receives
-	for slot := range p.pieces {
-		if err := p.start(slot); err != nil {
+	p.local.list, p.sends.list, p.receives.list = l.local, l.sends, l.receives
+	for slot := range 2 * p.depth {
+		if err := m.start(slot); err != nil {
 			return err
 		}
 	}
 	for {
-		slot, err := mpi.WaitAny(p.requests[:]...)
+		slot, err := mpi.WaitAny(p.requests[:2*p.depth]...)
 		if err != nil {
 			return err
 		}
 		if slot < 0 {
 			break
 		}
-		if slot < depth {
-			x.copier.Copy(x.size, p.stream, p.pieces[slot:slot+1])
+		if slot < p.depth && !p.inPlace[slot] {
+			m.unpack(p.messages[slot])
 		}
-		if err := p.start(slot); err != nil {
+		if err := m.start(slot); err != nil {
 			return err
 		}
 	}
-	for p.keep() {
+	for m.keep() {
 	}
 	return nil
 }
 
-// start puts the next piece of its direction in a free slot.
-func (p *pipeline) start(slot int) (err error) {
-	piece, q := &p.pieces[slot], &p.receives
-	if slot >= depth {
-		q = &p.sends
+// reserve makes m.buffers at least so long.
+func (m *Mover) reserve(bytes int) (err error) {
+	switch full := 2 * minDepth * pieceBytes; {
+	case bytes <= len(m.buffers):
+	case bytes <= full/8:
+		m.buffers = make([]byte, full/8)
+	default:
+		m.buffers, err = shm.Huge(full)
 	}
-	if !q.next(&piece.Box) {
-		return nil
-	}
-	buf := p.buffers[slot*pieceBytes:][:piece.Size()*p.size]
-	packed := piece.Packed(buf, q.order, p.size)
-	if slot < depth {
-		piece.Src, piece.Dst = packed, p.dst
-		p.requests[slot], err = mpi.Irecv(p.comm, buf, q.peer, tagPiece)
-		return err
-	}
-	piece.Src, piece.Dst = p.src, packed
-	p.copier.Copy(p.size, false, p.pieces[slot:slot+1])
-	p.requests[slot], err = mpi.Isend(p.comm, buf, q.peer, tagPiece)
-	p.keep() // its source is likely in cache now
 	return err
 }
 
-// keep copies one piece within the rank, and reports whether there was one.
-func (p *pipeline) keep() bool {
-	piece := &p.kept[0]
-	if !p.local.next(&piece.Box) {
-		return false
+// keepAside has spare cores do the transfers of l.local while this one sends and receives.
+func (m *Mover) keepAside(l *legs) (wait func()) {
+	var group sync.WaitGroup
+	local := slices.Clone(l.local)
+	l.local = l.local[:0]
+	group.Go(func() {
+		for _, g := range local {
+			m.line.aside.Copy(g.move.size, true, []kernel.Transfer{g.piece(g.box()).Transfer})
+		}
+	})
+	return group.Wait
+}
+
+// forget drops all that would keep the arrays alive.
+func (p *pipeline) forget() {
+	for slot := range 2 * p.depth {
+		p.messages[slot], p.requests[slot] = emptied(p.messages[slot]), nil
 	}
-	piece.Src, piece.Dst = p.src, p.dst
-	p.copier.Copy(p.size, p.stream, p.kept[:])
-	return true
+	clear(p.riders)
+	p.local, p.sends, p.receives, p.kept, p.work = queue{}, queue{}, queue{}, emptied(p.kept), [2]kernel.Transfer{}
+}
+
+// findRiders takes off l.local each transfer that shares its target's lines with one that
+// arrives. Copying the two together writes those lines once.
+func (p *pipeline) findRiders(l *legs) {
+	l.local = slices.DeleteFunc(l.local, func(own leg) bool {
+		x := own.move
+		inner := axisOrder(x.plan.to)[0]
+		if _, run := own.overlaps[inner].MeanRuns(); run*x.size >= kernel.LongRun || inner != axisOrder(x.plan.from)[0] {
+			return false
+		}
+		i := slices.IndexFunc(l.receives, func(g leg) bool {
+			return g.move == x && p.riders[g] == nil &&
+				slices.Equal(g.overlaps[:inner], own.overlaps[:inner]) && slices.Equal(g.overlaps[inner+1:], own.overlaps[inner+1:])
+		})
+		if i >= 0 {
+			if p.riders == nil {
+				p.riders = map[leg]*transfer{}
+			}
+			p.riders[l.receives[i]] = own.transfer
+		}
+		return i >= 0
+	})
+}
+
+// start puts the next message of its direction in a free slot.
+func (m *Mover) start(slot int) (err error) {
+	p := &m.line
+	q, receiving := &p.sends, slot < p.depth
+	if receiving {
+		q = &p.receives
+	}
+	message := q.next(p.messages[slot][:0])
+	if p.messages[slot] = message; len(message) == 0 {
+		return nil
+	}
+	var buf []byte
+	if one := &message[0]; len(message) == 1 && p.riders[one.leg] == nil {
+		buf = one.Unbroken(receiving, axisOrder(one.move.plan.from), one.move.size)
+	}
+	if p.inPlace[slot] = buf != nil; buf == nil {
+		buf = m.arrange(message, m.buffers[slot*p.slotBytes:], receiving)
+	}
+	if receiving {
+		p.requests[slot], err = mpi.Irecv(m.comm, buf, message[0].peer, tagPiece)
+		return err
+	}
+	p.requests[slot], err = mpi.Isend(m.comm, buf, message[0].peer, tagPiece)
+	m.keep() // its source is likely in cache now
+	return err
+}
+
+// arrange gives each piece its place in buf, packs those that are to be sent, and
+// returns the part used.
+func (m *Mover) arrange(message []piece, buf []byte, receiving bool) []byte {
+	used := 0
+	for i := range message {
+		one := &message[i]
+		used = padded(used)
+		packed := one.Packed(buf[used:], axisOrder(one.move.plan.from), one.move.size)
+		if used += one.bytes(); receiving {
+			one.Src = packed
+		} else {
+			one.Dst = packed
+			m.copyPiece(one, false)
+		}
+	}
+	return buf[:used]
+}
+
+func (m *Mover) unpack(message []piece) {
+	p := &m.line
+	for i := range message {
+		one, n := &message[i], 1
+		p.work[0] = one.Transfer
+		if own := p.riders[one.leg]; own != nil {
+			inner := axisOrder(one.move.plan.to)[0]
+			if window, found := one.Windows[inner].Beside(own.overlaps[inner]); found {
+				p.work[1], n = one.Transfer, 2
+				p.work[1].Windows[inner], p.work[1].Src = window, one.move.src
+			}
+		}
+		m.copier.Copy(one.move.size, p.stream, p.work[:n])
+	}
+}
+
+// keep copies a message's worth within the rank, and reports whether there was any.
+func (m *Mover) keep() bool {
+	p := &m.line
+	p.kept = p.local.next(p.kept[:0])
+	for i := range p.kept {
+		m.copyPiece(&p.kept[i], p.stream)
+	}
+	return len(p.kept) > 0
+}
+
+func (m *Mover) copyPiece(one *piece, stream bool) {
+	m.line.work[0] = one.Transfer
+	m.copier.Copy(one.move.size, stream, m.line.work[:1])
 }

@@ -27,6 +27,7 @@ type Plan struct {
 	// Peers are listed by their distance round the ring of ranks, so the oldest
 	// unfinished transfer is at the head of both its ends' lists.
 	local, sends, receives []transfer
+	crews                  map[int]*crew // by element size, as a mover has needed them
 }
 
 // A transfer is the product of one overlap for each axis.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	goruntime "runtime"
 	"slices"
 	"syscall"
 	"testing"
@@ -11,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/cores"
 	"github.com/trine-hpc/trine/internal/oracle"
 	"github.com/trine-hpc/trine/internal/scalapack"
 	"github.com/trine-hpc/trine/internal/shm"
@@ -33,15 +36,21 @@ type bench struct {
 	lend        bool // some ranks bring ordinary memory
 }
 
-// onEveryPath runs body with shared memory, with messages, and with the two mixed.
+// onEveryPath runs body with shared memory, with messages, with the two mixed, and with
+// votes in shared memory.
 func onEveryPath(t *testing.T, body func(b *bench)) {
 	runtest.Run(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
 		shm.MinBytes = 1
-		for n, path := range []string{"shared", "messages", "mixed"} {
+		for n, path := range []string{"shared", "messages", "mixed", "board"} {
 			shm.Enabled = path != "messages"
-			redistribute.SetPieceBytes([]int{128 << 10, 1 << 10, 16 << 10}[n])
+			redistribute.SetPieceBytes([]int{128 << 10, 1 << 10, 16 << 10, 1 << 10}[n])
 			c := team.Comm()
-			b := &bench{t, rand.New(rand.NewPCG(uint64(c.Size()), uint64(n))), runtime.Must(redistribute.NewMover(c)), c, c.Rank(), c.Size(), path == "mixed"}
+			if path == "board" {
+				redistribute.SetCrewBytes(256)
+				require.NoError(t, agree.Open(c))
+				defer agree.Close(c)
+			}
+			b := &bench{t, rand.New(rand.NewPCG(uint64(c.Size()), uint64(n))), runtime.Must(redistribute.NewMover(c)), c, c.Rank(), c.Size(), n >= 2}
 			if path == "mixed" {
 				b.mover.SetNear([][]int{{0, 1, 2}, {3, 4, 5}}[b.rank/3])
 			}
@@ -82,14 +91,37 @@ func labelled[T storage.Element](b *bench, v storage.View[T], c oracle.Case) []T
 }
 
 func checkCopy[T storage.Element](b *bench, shape []int) {
+	pair, verify := randomPair[T](b, shape)
+	require.NoError(b, redistribute.CopyAll(b.mover, pair))
+	verify()
+}
+
+func randomPair[T storage.Element](b *bench, shape []int) (pair redistribute.Pair, verify func()) {
 	source, target := oracle.Random(b.Rand, b.ranks, shape), oracle.Random(b.Rand, b.ranks, shape)
 	src, from := allocate[T](b, source, shape)
 	dst, to := allocate[T](b, target, shape)
 	original, want := labelled(b, src, source), labelled(b, dst, target)
 	copy(src.Data(), original)
-	require.NoError(b, redistribute.Copy(b.mover, dst, to, src, from))
-	require.True(b, slices.Equal(want, dst.Data()), "%T from %v to %v: wrong target", want, from, to)
-	require.True(b, slices.Equal(original, src.Data()), "%T from %v to %v: source changed", want, from, to)
+	return redistribute.NewPair(dst, to, src, from), func() {
+		require.True(b, slices.Equal(want, dst.Data()), "%T from %v to %v: wrong target", want, from, to)
+		require.True(b, slices.Equal(original, src.Data()), "%T from %v to %v: source changed", want, from, to)
+	}
+}
+
+func TestSeveralArraysMoveInOneExchange(t *testing.T) {
+	makers := []func(*bench, []int) (redistribute.Pair, func()){randomPair[uint8], randomPair[float32], randomPair[complex128]}
+	onEveryPath(t, func(b *bench) {
+		for round := range 40 {
+			pairs, checks := make([]redistribute.Pair, round%6), make([]func(), round%6)
+			for i := range pairs {
+				pairs[i], checks[i] = makers[b.IntN(len(makers))](b, oracle.Shape(b.Rand, 1500))
+			}
+			require.NoError(b, redistribute.CopyAll(b.mover, pairs...))
+			for _, verify := range checks {
+				verify()
+			}
+		}
+	})
 }
 
 func TestRandomLayoutsRedistributeExactly(t *testing.T) {
@@ -98,7 +130,7 @@ func TestRandomLayoutsRedistributeExactly(t *testing.T) {
 		checkCopy[int32], checkCopy[int64], checkCopy[uint8], checkCopy[bool],
 	}
 	onEveryPath(t, func(b *bench) {
-		for n := range 400 {
+		for n := range 320 {
 			checks[n%len(checks)](b, oracle.Shape(b.Rand, 1500))
 		}
 		for n, shape := range [][]int{{150_001}, {401, 379}, {9001, 11}, {7, 12007}, {53, 47, 59}, {419, 383}} {
@@ -110,8 +142,12 @@ func TestRandomLayoutsRedistributeExactly(t *testing.T) {
 func TestArraysLargeEnoughToStream(t *testing.T) {
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
 		const m, n = 1531, 1499
-		for _, shared := range []bool{true, false} {
-			shm.Enabled = shared
+		for path := range 6 {
+			shm.Enabled = path%3 != 0
+			cores.Set(1 + path/3*2)
+			if path%3 == 2 {
+				require.NoError(t, agree.Open(team.Comm()))
+			}
 			mover := runtime.Must(redistribute.NewMover(team.Comm()))
 			var src storage.View[float64]
 			var from *layout.Layout
@@ -120,7 +156,11 @@ func TestArraysLargeEnoughToStream(t *testing.T) {
 				part := to.Part(team.Rank())
 				dst := runtime.Must(storage.New[float64](part))
 				if from != nil {
+					var before, after goruntime.MemStats
+					goruntime.ReadMemStats(&before)
 					require.NoError(t, redistribute.Copy(mover, dst, to, src, from))
+					goruntime.ReadMemStats(&after)
+					require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(8<<20), "the extra memory")
 				}
 				for j, column := range part.Indices(1).All() {
 					for i, row := range part.Indices(0).All() {
@@ -133,6 +173,7 @@ func TestArraysLargeEnoughToStream(t *testing.T) {
 				}
 				src, from = dst, to
 			}
+			agree.Close(team.Comm())
 			require.NoError(t, mover.Close())
 		}
 	})
@@ -235,6 +276,9 @@ func TestOneRanksMistakeReachesAll(t *testing.T) {
 		assert.ErrorContains(t, redistribute.Copy(mover, src, to, src, from), "share memory")
 		assert.ErrorContains(t, redistribute.Copy(mover, dst, []*layout.Layout{to, from, to}[team.Rank()], src, from),
 			"rank 1 is at redistribute.Copy of float64 from 9 (BLOCK) to 9 (BLOCK)")
+		pair := redistribute.NewPair(dst, to, src, from)
+		assert.ErrorContains(t, redistribute.CopyAll(mover, pair, pair), "pair 0: the target shares memory with pair 1")
+		assert.ErrorContains(t, redistribute.CopyAll(mover, pair, redistribute.Pair{}), "pair 1: it was not made by NewPair")
 		if team.Rank() == 2 {
 			dst = longer
 		}

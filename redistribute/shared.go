@@ -5,7 +5,6 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/kernel"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
@@ -42,39 +41,9 @@ func (o *offer) side() kernel.Side {
 	return kernel.Side{Base: shm.Attach(o.address), Offset: o.offset, Stride: o.stride}
 }
 
-func offerIn(note *agree.Note) *offer { return &raw.Cast[offer](note[:])[0] }
-
-// pull carries out the plan with no message at all, if the ranks voted in shared memory
-// and so showed each other their sources. It reports whether all could. Collective.
-func (x *exchange) pull() bool {
-	if x.voter.Draft() == nil {
-		return false
-	}
-	work, mapped := x.work[:0], true
-	for i := range x.plan.receives {
-		t := &x.plan.receives[i]
-		theirs := offerIn(x.voter.Note(t.peer)).side()
-		work, mapped = append(work, kernel.Transfer{Box: t.box(), Src: theirs, Dst: x.dst}), mapped && theirs.Base != nil
-	}
-	for i := range x.plan.local {
-		work = append(work, kernel.Transfer{Box: x.plan.local[i].box(), Src: x.src, Dst: x.dst})
-	}
-	if mapped {
-		x.copier.Copy(x.size, false, work)
-	}
-	clear(work) // or it would keep the arrays alive
-	// This also keeps each source unchanged until all have read it.
-	if x.work = work; !x.voter.All(mapped) {
-		return false
-	}
-	x.traffic.Local += elements(x.plan.local) * x.size
-	x.traffic.Shared += elements(x.plan.receives) * x.size
-	return true
-}
-
 // A deal is one transfer's offer and reply.
 type deal struct {
-	*transfer
+	leg
 	sending bool // this rank holds the source
 	copying bool // and not offering
 	offer   offer
@@ -90,56 +59,50 @@ func (d *deal) tags() (offer, reply int) {
 
 func (d *deal) offered() bool { return d.offer.address.Key != 0 }
 
-// share does the transfers that can be one copy, and returns the others.
-func (x *exchange) share() (rest Plan, err error) {
-	rest = *x.plan
-	deals := x.appendDeals(x.appendDeals(nil, rest.sends, true), rest.receives, false)
-	if len(deals) == 0 {
-		return rest, nil
-	}
-	replies, err := x.swapOffers(deals)
+// share does the transfers that can be one copy, and takes them off m.legs.
+func (m *Mover) share(moves []move) error {
+	l := &m.legs
+	m.deals = m.appendDeals(m.appendDeals(m.deals[:0], l.sends, true), l.receives, false)
+	defer clear(m.deals)
+	deals := m.deals
+	replies, err := m.swapOffers(deals)
 	if err != nil || !slices.ContainsFunc(deals, func(d deal) bool { return d.offered() }) {
-		return rest, err
+		return err
 	}
-	x.copyShared(deals)
+	for i := range moves {
+		m.copyShared(&moves[i], deals)
+	}
 	for i := range deals {
 		if d := &deals[i]; d.copying && d.offered() {
 			_, tag := d.tags()
-			r, err := mpi.Isend(x.comm, unsafe.Slice(&d.done, 1), d.peer, tag)
+			r, err := mpi.Isend(m.comm, unsafe.Slice(&d.done, 1), d.peer, tag)
 			if err != nil {
-				return rest, err
+				return err
 			}
 			replies = append(replies, r)
 		}
 	}
 	if err := mpi.WaitAll(replies...); err != nil {
-		return rest, err
+		return err
 	}
 	deals = slices.DeleteFunc(deals, func(d deal) bool { return !d.done })
-	rest.local = nil
-	rest.sends, deals = without(rest.sends, deals)
-	rest.receives, _ = without(rest.receives, deals)
-	x.traffic.Shared += (elements(x.plan.receives) - elements(rest.receives)) * x.size
-	return rest, nil
-}
-
-// without drops from list the transfers of the leading deals, and returns the
-// other deals.
-func without(list []transfer, deals []deal) (rest []transfer, _ []deal) {
-	for i := range list {
-		if len(deals) > 0 && deals[0].transfer == &list[i] {
+	dealt := func(g leg) bool {
+		found := len(deals) > 0 && deals[0].leg == g
+		if found {
 			deals = deals[1:]
-		} else {
-			rest = append(rest, list[i])
 		}
+		return found
 	}
-	return rest, deals
+	m.traffic.Shared += bytesOf(l.receives)
+	l.local, l.sends, l.receives = l.local[:0], slices.DeleteFunc(l.sends, dealt), slices.DeleteFunc(l.receives, dealt)
+	m.traffic.Shared -= bytesOf(l.receives)
+	return nil
 }
 
-func (x *exchange) appendDeals(deals []deal, list []transfer, sending bool) []deal {
-	for i := range list {
-		if t := &list[i]; t.size*x.size >= shm.MinBytes && x.isNear(t.peer) {
-			deals = append(deals, deal{transfer: t, sending: sending, copying: x.pushes(t) == sending})
+func (m *Mover) appendDeals(deals []deal, list []leg, sending bool) []deal {
+	for _, g := range list {
+		if g.bytes() >= shm.MinBytes && m.isNear(g.peer) {
+			deals = append(deals, deal{leg: g, sending: sending, copying: g.move.pushes(g.transfer) == sending})
 		}
 	}
 	return deals
@@ -147,7 +110,7 @@ func (x *exchange) appendDeals(deals []deal, list []transfer, sending bool) []de
 
 // pushes reports whether the source's owner does the copying. Both ends must
 // come to the same answer, so it depends on the plan alone.
-func (x *exchange) pushes(t *transfer) bool {
+func (x *move) pushes(t *transfer) bool {
 	const apart = 512 // bytes, in runs that two ranks can write without sharing many cache lines
 	from, to := x.plan.from, x.plan.to
 	srcRun, _ := t.overlaps[axisOrder(from)[0]].MeanRuns()
@@ -180,25 +143,25 @@ func axisOrder(l *layout.Layout) (order kernel.Vector) {
 }
 
 // swapOffers completes the offers, and starts to receive the replies.
-func (x *exchange) swapOffers(deals []deal) (replies []*mpi.Request, err error) {
+func (m *Mover) swapOffers(deals []deal) (replies []*mpi.Request, err error) {
 	offers := make([]*mpi.Request, len(deals))
 	for i := range deals {
 		d := &deals[i]
 		offerTag, replyTag := d.tags()
 		words := raw.Cast[int](unsafe.Slice(&d.offer, 1))
 		if d.copying {
-			offers[i], err = mpi.Irecv(x.comm, words, d.peer, offerTag)
+			offers[i], err = mpi.Irecv(m.comm, words, d.peer, offerTag)
 		} else {
-			side := x.dst
+			side := d.move.dst
 			if d.sending {
-				side = x.src
+				side = d.move.src
 			}
 			d.offer = offerOf(side)
-			offers[i], err = mpi.Isend(x.comm, words, d.peer, offerTag)
+			offers[i], err = mpi.Isend(m.comm, words, d.peer, offerTag)
 		}
 		if err == nil && !d.copying && d.offered() {
 			var r *mpi.Request
-			r, err = mpi.Irecv(x.comm, unsafe.Slice(&d.done, 1), d.peer, replyTag)
+			r, err = mpi.Irecv(m.comm, unsafe.Slice(&d.done, 1), d.peer, replyTag)
 			replies = append(replies, r)
 		}
 		if err != nil {
@@ -208,16 +171,16 @@ func (x *exchange) swapOffers(deals []deal) (replies []*mpi.Request, err error) 
 	return replies, mpi.WaitAll(offers...)
 }
 
-// copyShared does the local transfers, and those of this rank's deals whose
+// copyShared does a move's local transfers, and those of this rank's deals whose
 // memory it can map. They go to the kernels together, which interleave them.
-func (x *exchange) copyShared(deals []deal) {
-	work, size := x.work[:0], elements(x.plan.local)
+func (m *Mover) copyShared(x *move, deals []deal) {
+	work, size := m.work[:0], elements(x.plan.local)
 	for i := range x.plan.local {
 		work = append(work, kernel.Transfer{Box: x.plan.local[i].box(), Src: x.src, Dst: x.dst})
 	}
 	for i := range deals {
 		d := &deals[i]
-		if !d.copying {
+		if !d.copying || d.move != x {
 			continue
 		}
 		theirs := d.offer.side()
@@ -230,7 +193,7 @@ func (x *exchange) copyShared(deals []deal) {
 		}
 		work, size, d.done = append(work, t), size+d.size, true
 	}
-	x.copier.Copy(x.size, size*x.size >= kernel.StreamBytes, work)
+	m.copier.Copy(x.size, size*x.size >= kernel.StreamBytes, work)
 	clear(work) // or it would keep the arrays alive
-	x.work = work
+	m.work = work
 }

@@ -35,7 +35,7 @@ type slot struct {
 }
 
 // A Note is what a rank shows the others along with a vote.
-type Note [16]int
+type Note [32]int
 
 // Draft returns this rank's note for the next vote, or nil if votes are not held in
 // shared memory. Not collective.

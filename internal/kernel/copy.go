@@ -14,12 +14,10 @@ const (
 	lineBytes = 32 << 10 // of a line that is described at once
 	callBytes = 2 << 20  // in one call to C
 	maxLines  = 4096     // in a tile, to bound the table of their starts
-	longRun   = 4 << 10  // bytes, above which interleaving gains nothing
+	LongRun   = 4 << 10  // bytes, above which interleaving gains nothing
 )
 
-// Copy carries out the transfers, on elements of the given size, and may
-// reorder the slice. With stream it writes past the cache where it can.
-func (c *Copier) Copy(size int, stream bool, transfers []Transfer) {
+func (c *Copier) copy(size int, stream bool, transfers []Transfer) {
 	c.size, c.stream = size, stream
 	for len(transfers) > 0 {
 		t, n := &transfers[0], 1
@@ -44,7 +42,7 @@ func (c *Copier) gather(transfers []Transfer, inner int) (n int, byDst bool) {
 	first := &transfers[0]
 	srcRun, dstRun := first.Windows[inner].MeanRuns()
 	for _, byDst = range []bool{true, false} {
-		if byDst && dstRun*c.size >= longRun || !byDst && srcRun*c.size >= longRun {
+		if byDst && dstRun*c.size >= LongRun || !byDst && srcRun*c.size >= LongRun {
 			continue
 		}
 		n = 1
@@ -68,6 +66,19 @@ func (c *Copier) gather(transfers []Transfer, inner int) (n int, byDst bool) {
 // so that memory they have in common is fetched once.
 func (c *Copier) bundle(members []Transfer, order Vector, byDst bool) {
 	inner := order[0]
+	lo, hi, elements := 1<<62, -1<<62, 0
+	for i := range members {
+		w := members[i].Windows[inner]
+		lo, hi, elements = min(lo, w.local(w.Lo, byDst)), max(hi, w.local(w.Hi-1, byDst)+1), elements+w.count()
+	}
+	dst := &members[0].Dst
+	if w := members[0].Windows[inner]; len(members) == 1 && dst.packed {
+		lo, hi = w.Lo, w.Hi
+	}
+	fills := byDst && elements == hi-lo && dst.Stride[inner] == c.size
+	if fills && c.pick(members, order, lo, hi) {
+		return
+	}
 	if len(members) == 1 {
 		w := members[0].Windows[inner]
 		for lo, width := w.Lo, lineBytes/c.size; lo < w.Hi; lo += width {
@@ -78,14 +89,9 @@ func (c *Copier) bundle(members []Transfer, order Vector, byDst bool) {
 		}
 		return
 	}
-	lo, hi, elements := 1<<62, -1<<62, 0
-	for i := range members {
-		w := members[i].Windows[inner]
-		lo, hi, elements = min(lo, w.local(w.Lo, byDst)), max(hi, w.local(w.Hi-1, byDst)+1), elements+w.count()
-	}
 	// Members that fill the target between them are woven together in cache, so that
 	// whole cache lines can be streamed.
-	weave := byDst && c.stream && elements == hi-lo && members[0].Dst.Stride[inner] == c.size
+	weave := fills && c.stream
 	width := stageBytes / c.size
 	if c.stream {
 		// Short turns let reading from memory overlap with writing to it.

@@ -2,6 +2,9 @@
 #pragma once
 #include <stdint.h>
 
+// Addresses are reckoned as integers, since they run from one mapping into another.
+#define AT(p, offset) ((char *)((uintptr_t)(p) + (offset)))
+
 // A line is where one line of elements starts on each side.
 typedef struct { int64_t dst, src; } trine_line;
 
@@ -28,6 +31,14 @@ int trine_has_avx2(void);
 // table holds that many lines for each transfer in turn.
 void trine_copy_lines(char *dst, const char *src, const trine_line *lines, int64_t nlines,
                       const trine_strip *strips, int64_t nstrips, int mode);
+
+// trine_pick_lines is trine_copy_lines for strips that fill one stretch of the target's
+// line between them, and count their targets from its start. It needs AVX2, and
+// elements of 4, 8 or 16 bytes.
+typedef struct { int64_t start, bytes; } trine_stretch;
+enum { PICK_ELEMENTS = 4096, PICK_SOURCES = 256 }; // the most in a stretch
+void trine_pick_lines(char *dst, const char *src, const trine_line *lines, int64_t nlines, int64_t sources,
+                      const trine_strip *strips, int64_t nstrips, trine_stretch span, int size, int mode);
 
 // trine_transpose sets element j of dst's line i to element i of src's line j.
 void trine_transpose(char *dst, int64_t dst_pitch, const char *src, int64_t src_pitch,

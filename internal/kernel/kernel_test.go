@@ -50,7 +50,7 @@ func byElement(out []byte, dst, src piece, size, axis, d, s int) {
 func TestEveryKernelMatchesAPlainLoop(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	shapes := [][]int{{70001}, {9000, 5}, {3, 9000}, {301, 290}, {37, 41, 23}, {5, 4, 3, 6, 7}}
-	copiers := []*Copier{{Portable: true}, {}, {}}
+	copiers := []*Copier{{Portable: true}, {}, {}, {Cold: true}}
 	for round := range 400 {
 		shape, size := shapes[round%len(shapes)], []int{1, 4, 8, 16}[r.IntN(4)]
 		cut := r.IntN(len(shape))

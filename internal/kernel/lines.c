@@ -3,9 +3,6 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-// Addresses are reckoned as integers, since they run from one mapping into another.
-#define AT(p, offset) ((char *)((uintptr_t)(p) + (offset)))
-
 #define FETCH(p) if (ahead) __builtin_prefetch(AT(p, ahead), 0, 2)
 
 #define EACH_RUN(statement) \

@@ -3,6 +3,7 @@ package kernel
 /*
 #cgo CFLAGS: -O2
 #cgo nocallback trine_copy_lines
+#cgo nocallback trine_pick_lines
 #include "kernel.h"
 */
 import "C"
@@ -17,11 +18,13 @@ import (
 // HasAVX2 reports whether this processor runs the vector kernels.
 var HasAVX2 = C.trine_has_avx2() != 0
 
-// A Copier holds the working memory for copies, under 1 MiB. The zero value is
+// A Copier holds the working memory for copies, under 1 MiB for each core it uses. The zero value is
 // ready for use, by one goroutine at a time.
 type Copier struct {
 	// Portable turns the AVX2 kernels off.
 	Portable bool
+	// Cold says that sources are not in cache, as streaming implies.
+	Cold bool
 
 	size    int // of an element
 	stream  bool
@@ -29,13 +32,17 @@ type Copier struct {
 	lines   []line
 	spare   []line
 	strips  []strip
+	picked  stretch // of the target's line that the strips fill, if they go through a table
 	scratch []byte
+	workers []*Copier
+	alone   bool // it is one of those
 }
 
-// line and strip have the layouts of their namesakes in kernel.h.
+// These have the layouts of their namesakes in kernel.h.
 type (
-	line  struct{ dst, src int }
-	strip struct {
+	line    struct{ dst, src int }
+	stretch struct{ start, bytes int }
+	strip   struct {
 		line
 		bytes, count    int
 		step            line
@@ -99,7 +106,7 @@ func (c *Copier) addStrips(t *Transfer, k int, w Window, base strip) {
 			}
 		}
 		s.count, s.step = loops[0].count, loops[0].step
-		if c.stream && !t.Src.packed && s.bytes < longRun {
+		if (c.stream || c.Cold) && !t.Src.packed && s.bytes < LongRun {
 			s.flags |= fetchAhead
 		}
 		for a := range loops[2].count {
@@ -158,9 +165,14 @@ func (c *Copier) run(transfers []Transfer, box *Box, outer []int, stream bool) {
 			int(uintptr(t.Src.Base)-uintptr(src)) + t.Src.Offset,
 		})
 	}
-	C.trine_copy_lines((*C.char)(dst), (*C.char)(src),
-		(*C.trine_line)(unsafe.Pointer(&c.lines[0])), C.int64_t(len(c.lines)/len(transfers)),
-		(*C.trine_strip)(unsafe.Pointer(&c.strips[0])), C.int64_t(len(c.strips)), c.mode(stream))
+	lines, count := (*C.trine_line)(unsafe.Pointer(&c.lines[0])), C.int64_t(len(c.lines)/len(transfers))
+	strips := (*C.trine_strip)(unsafe.Pointer(&c.strips[0]))
+	if c.picked.bytes > 0 {
+		C.trine_pick_lines((*C.char)(dst), (*C.char)(src), lines, count, C.int64_t(len(transfers)), strips, C.int64_t(len(c.strips)),
+			C.trine_stretch{C.int64_t(c.picked.start), C.int64_t(c.picked.bytes)}, C.int(c.size), c.mode(stream))
+	} else {
+		C.trine_copy_lines((*C.char)(dst), (*C.char)(src), lines, count, strips, C.int64_t(len(c.strips)), c.mode(stream))
+	}
 	goruntime.KeepAlive(transfers)
 }
 

@@ -4,6 +4,7 @@
 package kernel
 
 import (
+	"math"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/index"
@@ -49,6 +50,25 @@ type Window struct {
 // All returns the window that covers o.
 func All(o *index.Overlap) Window { return Window{o, 0, o.Len()} }
 
+// Beside returns the positions of o that lie among those of w in the target, and whether
+// there are any. Windows that cover their overlap give ones that cover o.
+func (w Window) Beside(o *index.Overlap) (Window, bool) {
+	lo, end := math.MinInt, math.MaxInt
+	if w.Lo > 0 {
+		lo = w.local(w.Lo, true)
+	}
+	if w.Hi < w.Len() {
+		end = w.local(w.Hi, true)
+	}
+	return Within(o, lo, end)
+}
+
+// Within returns the positions of o from lo to end-1 in the target, and whether there are any.
+func Within(o *index.Overlap, lo, end int) (Window, bool) {
+	w := Window{o, All(o).below(lo, true), All(o).below(end, true)}
+	return w, w.Lo < w.Hi
+}
+
 func (w Window) count() int { return w.Hi - w.Lo }
 
 // A Box is a product of windows, one for each axis. A scalar has one axis of
@@ -90,6 +110,25 @@ func (b *Box) padded(buf []byte, order Vector, size, spare int) Side {
 	return s
 }
 
+// Unbroken returns the memory of the box in the target, or else in the source, if it lies
+// there just as it would be packed in that order. Otherwise it returns nil.
+func (t *Transfer) Unbroken(target bool, order Vector, size int) []byte {
+	s := &t.Src
+	if target {
+		s = &t.Dst
+	}
+	offset := s.Offset
+	for _, k := range order[:t.Axes] {
+		w := t.Windows[k]
+		first := w.local(w.Lo, target)
+		if w.count() > 1 && (s.Stride[k] != size || w.local(w.Hi-1, target)-first != w.count()-1) {
+			return nil
+		}
+		offset, size = offset+first*s.Stride[k], size*w.count()
+	}
+	return unsafe.Slice((*byte)(unsafe.Add(s.Base, offset)), size)
+}
+
 // order lists the axes of b by their stride in s, smallest first. Those with a
 // single position come last, since their stride is never used.
 func (b *Box) order(s *Side) (order Vector) {
@@ -123,6 +162,24 @@ func (b *Box) Tiles(order Vector, limit int) Tiling {
 	for _, k := range order[:b.Axes] {
 		step[k] = min(b.Windows[k].count(), max(limit, 1))
 		limit /= step[k]
+	}
+	return b.tiling(order, step)
+}
+
+// Squares is Tiles for a copy that changes the fastest axis from order[0] to across.
+// The tiles have long runs along both.
+func (b *Box) Squares(order Vector, across, limit int) Tiling {
+	along := order[0]
+	step := Vector{1, 1, 1, 1, 1, 1, 1}
+	step[along] = min(b.Windows[along].count(), squareEdge, limit)
+	step[across] = min(b.Windows[across].count(), limit/step[along], maxLines)
+	step[along] = min(b.Windows[along].count(), limit/step[across], maxLines)
+	limit /= step[along] * step[across]
+	for _, k := range order[1:b.Axes] {
+		if k != across {
+			step[k] = min(b.Windows[k].count(), max(limit, 1))
+			limit /= step[k]
+		}
 	}
 	return b.tiling(order, step)
 }

@@ -189,3 +189,14 @@ func Free(memory []byte) {
 		b.release(p)
 	}
 }
+
+// Huge returns private memory that starts on a huge page. MPI pins the pages of each
+// message, which costs as much as copying them if they are small.
+func Huge(bytes int) ([]byte, error) {
+	const huge = 2 << 20
+	memory, err := alloc((bytes+huge-1)/huge*huge+huge, false)
+	if err != nil {
+		return nil, err
+	}
+	return memory[-uintptr(unsafe.Pointer(&memory[0]))%huge:][:bytes], nil
+}

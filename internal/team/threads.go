@@ -6,19 +6,17 @@ import (
 	"os"
 	goruntime "runtime"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/cores"
 	"github.com/trine-hpc/trine/mpi"
 )
 
 const maxThreads = 1024
 
-var threads atomic.Int64
-
 // Threads returns how many goroutines this rank's loops may keep busy.
-func Threads() int { return max(int(threads.Load()), 1) }
+func Threads() int { return cores.Share() }
 
 // CheckSettings returns what is wrong with the environment's settings, if anything.
 func CheckSettings() error {
@@ -52,15 +50,15 @@ func shareCores(c *mpi.Comm) error {
 	rivals := 0
 	for ; len(all) > 0; all = all[len(mine):] {
 		var common uint64
-		for i, cores := range mine {
-			common |= cores & all[i]
+		for i, bits := range mine {
+			common |= bits & all[i]
 		}
 		if common != 0 || errno != 0 {
 			rivals++
 		}
 	}
 	asked, _ := threadsAsked() // see CheckSettings
-	threads.Store(int64(cmp.Or(asked, min(goruntime.GOMAXPROCS(0), goruntime.NumCPU())/rivals)))
+	cores.Set(cmp.Or(asked, min(goruntime.GOMAXPROCS(0), goruntime.NumCPU())/rivals))
 	// With no processor to spare, Go's monitor wakes every 20 µs to take this one away
 	// from calls to C, and each time it displaces them from the rank's one core.
 	if goruntime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {

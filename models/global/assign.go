@@ -1,9 +1,11 @@
 package global
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -72,6 +74,37 @@ func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) erro
 			y, x := follow(w, out), beside(o, w, from, out)
 			return func(r *Run) { copy(y.of(r), x.of(r)) }
 		})
+	})
+}
+
+// CopyAll sets each of dst to the array at its place in src, which has its shape, in one
+// exchange. Small arrays then share their messages. All sources are read before any
+// target is written, and no two targets may be parts of one array.
+//
+// Collective.
+func CopyAll[T runtime.Element](dst, src []*runtime.Array[T]) error {
+	if len(dst)+len(src) == 0 {
+		return nil
+	}
+	o := begin("CopyAll", 0, nil).with("%d targets", len(dst))
+	for i, a := range src {
+		o.on(fmt.Sprintf("source %d", i), inner(a))
+	}
+	for i, a := range dst {
+		o.on(fmt.Sprintf("target %d", i), inner(a))
+	}
+	return o.do(func() {
+		require(len(dst) == len(src), "it has %s for %s", human.Count(len(dst), "target", "targets"), human.Count(len(src), "source", "sources"))
+		pairs := make([]redistribute.Pair, len(dst))
+		for i := range pairs {
+			sameShape(o.operands[len(src)+i], o.operands[i])
+			to, from := inner(dst[i]), inner(src[i])
+			for _, other := range dst {
+				from = apart(o, from, inner(other))
+			}
+			pairs[i] = redistribute.NewPair(to.View(), to.Layout(), from.View(), from.Layout())
+		}
+		check(redistribute.CopyAll(o.team.Mover(), pairs...))
 	})
 }
 

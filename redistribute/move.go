@@ -1,0 +1,164 @@
+package redistribute
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// A move is one execution of a plan.
+type move struct {
+	plan     *Plan
+	src, dst kernel.Side
+	size     int // of an element
+}
+
+// A request is a move that the ranks have yet to agree on, and has no plan.
+type request struct {
+	move
+	from, to *layout.Layout
+	element  string
+}
+
+func requestFor[T storage.Element](to, from *layout.Layout) request {
+	return request{move{size: raw.Size[T]()}, from, to, raw.Name[T]()}
+}
+
+func (r request) String() string { return fmt.Sprintf("%s from %v to %v", r.element, r.from, r.to) }
+
+// run agrees on the requests and on err, and then has carry do their plans.
+func (m *Mover) run(op string, requests []request, err error, plan func(from, to *layout.Layout, rank int) *Plan, carry func([]move) error) error {
+	if !m.busy.CompareAndSwap(false, true) {
+		return fmt.Errorf("redistribute: %s: the mover is %w", op, mpi.ErrConcurrent)
+	}
+	defer m.busy.Store(false)
+	if err == nil && len(requests) == 1 {
+		m.show(&requests[0].move)
+	}
+	step := agree.Of(op)
+	for i := range requests {
+		step = step.Text(requests[i].element).Layout(requests[i].from).Layout(requests[i].to)
+	}
+	err = m.voter.Vote(step, err, func() string {
+		return fmt.Sprintf("redistribute.%s of %s", op, human.Join(requests, request.String, " and "))
+	})
+	if err == nil {
+		m.moves = m.moves[:0]
+		for i := range requests {
+			r := &requests[i]
+			key := planKey{op, r.from.ID(), r.to.ID()}
+			if r.plan = m.plans.find(key); r.plan == nil {
+				r.plan = m.plans.add(key, plan(r.from, r.to, m.comm.Rank()))
+			}
+			m.moves = append(m.moves, r.move)
+		}
+		err = carry(m.moves)
+		clear(m.moves) // or it would keep the arrays alive
+	}
+	if err != nil {
+		return fmt.Errorf("redistribute: %s: %w", op, err)
+	}
+	return nil
+}
+
+// carry does moves by the quickest route. Collective.
+func (m *Mover) carry(moves []move) error {
+	if m.voter.Draft() == nil {
+		return m.negotiate(moves)
+	}
+	rest := moves[:0]
+	for _, x := range moves {
+		from, to := x.plan.from, x.plan.to
+		part := to.Size() * x.size / holders(to) * to.Replicas()
+		// Small parts are not shared, and a large gather needs the sources' hands.
+		pulls := from.Size()*x.size/holders(from)*from.Replicas() >= shm.MinBytes && (part < kernel.StreamBytes || holders(to) >= holders(from))
+		if pulls && len(moves) > 1 {
+			m.show(&x)
+			m.voter.All(true)
+		}
+		if !pulls || !m.pull(&x, m.crewOf(&x, part)) {
+			rest = append(rest, x)
+		}
+	}
+	return m.negotiate(rest)
+}
+
+// crewOf returns the crew for a move whose targets have about so many bytes each.
+func (m *Mover) crewOf(x *move, part int) *crew {
+	if part < crewBytes {
+		return nil
+	}
+	c, known := x.plan.crews[x.size]
+	if !known {
+		if c = crewFor(x.plan.from, x.plan.to, m.comm.Rank(), x.size); x.plan.crews == nil {
+			x.plan.crews = map[int]*crew{}
+		}
+		x.plan.crews[x.size] = c
+	}
+	return c
+}
+
+// A leg is one transfer of a move.
+type leg struct {
+	*transfer
+	move *move
+}
+
+func (g leg) bytes() int { return g.size * g.move.size }
+
+func bytesOf(list []leg) (n int) {
+	for _, g := range list {
+		n += g.bytes()
+	}
+	return n
+}
+
+// legs are the transfers still to be done, in the order of a plan's.
+type legs struct{ local, sends, receives []leg }
+
+// negotiate does in one copy each transfer whose ends can, and the others by messages.
+func (m *Mover) negotiate(moves []move) error {
+	l := &m.legs
+	defer func() { *l = legs{emptied(l.local), emptied(l.sends), emptied(l.receives)} }()
+	for i := range moves {
+		x := &moves[i]
+		l.local, l.sends, l.receives = x.appendLegs(l.local, x.plan.local), x.appendLegs(l.sends, x.plan.sends), x.appendLegs(l.receives, x.plan.receives)
+	}
+	if rank, n := m.comm.Rank(), m.comm.Size(); len(moves) > 1 {
+		slices.SortStableFunc(l.sends, func(a, b leg) int { return (a.peer-rank+n)%n - (b.peer-rank+n)%n })
+		slices.SortStableFunc(l.receives, func(a, b leg) int { return (rank-a.peer+n)%n - (rank-b.peer+n)%n })
+	}
+	m.traffic.Local += bytesOf(l.local)
+	if err := m.share(moves); err != nil {
+		return err
+	}
+	m.traffic.Messages += bytesOf(l.receives)
+	if len(l.sends)+len(l.receives) > 0 {
+		return m.post()
+	}
+	for i := 0; i < len(moves) && len(l.local) > 0; i++ {
+		m.copyShared(&moves[i], nil)
+	}
+	return nil
+}
+
+func (x *move) appendLegs(list []leg, transfers []transfer) []leg {
+	for i := range transfers {
+		list = append(list, leg{&transfers[i], x})
+	}
+	return list
+}
+
+// emptied keeps a list's memory, but nothing that it pointed to.
+func emptied[T any](list []T) []T {
+	clear(list[:cap(list)])
+	return list[:0]
+}
