@@ -220,12 +220,16 @@ func (l *Layout) Divisions() []int { return l.perAxis(func(k int) int { return l
 // panics if there is no such division.
 func (l *Layout) Indices(axis, division int) Indices {
 	l.checkDivision(axis, division)
-	return Indices(l.axes[axis].owned(division))
+	a := &l.axes[axis]
+	if a.sets == nil { // spares planning a copy for each of many divisions
+		return Indices(a.dim.owned(division))
+	}
+	return Indices(a.owned(division))
 }
 
 func (l *Layout) checkDivision(axis, division int) {
-	if procs := l.axes[axis].dim.procs; division < 0 || division >= procs {
-		panic(fmt.Sprintf("layout: no division %d of %d along axis %d", division, procs, axis))
+	if uint(division) >= uint(l.axes[axis].dim.procs) {
+		panic("layout: the axis has no such division")
 	}
 }
 

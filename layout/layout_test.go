@@ -109,6 +109,7 @@ func TestIndicesBeyond32Bits(t *testing.T) {
 	local, held := l.Part(1).Indices(0).Local(2_999_999_999)
 	assert.True(t, held)
 	assert.Equal(t, 1_499_999_999, local)
+	assert.Equal(t, 2_999_999_999, l.Part(1).Indices(0).Global(local))
 
 	l = parsed(t, "(CYCLIC(9223372036854775807))", 1<<20, 1<<55)
 	assert.Equal(t, 1<<55, l.Part(0).Size())

@@ -33,10 +33,14 @@ func appendHolders(ranks []int, l *layout.Layout, replica int, divisions [][]int
 func ahead(peers []int, rank int) []int {
 	slices.Sort(peers)
 	i, found := slices.BinarySearch(peers, rank)
+	// Three reversals turn the ring in place.
+	slices.Reverse(peers[:i])
+	slices.Reverse(peers[i:])
+	slices.Reverse(peers)
 	if found {
-		return slices.Concat(peers[i+1:], peers[:i])
+		return peers[1:]
 	}
-	return slices.Concat(peers[i:], peers[:i])
+	return peers
 }
 
 // behind is ahead, the other way round the ring.

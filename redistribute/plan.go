@@ -36,15 +36,19 @@ type transfer struct {
 	overlaps   []*index.Overlap
 }
 
-func newTransfer(peer int, overlaps []*index.Overlap) transfer {
-	t := transfer{peer, 1, overlaps}
+func newTransfer(peer int, overlaps []*index.Overlap) (t transfer) {
+	t.set(peer, overlaps)
+	return t
+}
+
+func (t *transfer) set(peer int, overlaps []*index.Overlap) {
 	if len(overlaps) == 0 {
-		t.overlaps = []*index.Overlap{index.Run(0, 0, 1)}
+		overlaps = []*index.Overlap{index.Run(0, 0, 1)}
 	}
+	t.peer, t.size, t.overlaps = peer, 1, overlaps
 	for _, o := range overlaps {
 		t.size *= o.Len()
 	}
-	return t
 }
 
 func (t *transfer) box() (b kernel.Box) {
@@ -89,9 +93,7 @@ func conform(from, to *layout.Layout) error {
 func planMove(from, to *layout.Layout, rank int) *Plan {
 	p := &Plan{from: from, to: to}
 	source, target := from.Part(rank), to.Part(rank)
-	var batch index.Batch
-	out := meet(source, to, batch.Intersect)
-	in := meet(target, from, func(mine, theirs index.Set) *index.Overlap { return batch.Intersect(theirs, mine) })
+	out, in := meet(source, to, true), meet(target, from, false)
 	if source.Size() > 0 && target.Size() > 0 {
 		own := make([]*index.Overlap, from.Axes())
 		for k := range own {
@@ -127,16 +129,22 @@ type meeting struct {
 	divisions [][]int            // by axis, those with an overlap
 }
 
-func meet(part layout.Part, other *layout.Layout, intersect func(mine, theirs index.Set) *index.Overlap) meeting {
+func meet(part layout.Part, other *layout.Layout, sending bool) meeting {
 	if part.Size() == 0 {
 		return meeting{}
 	}
 	m := meeting{other, make([][]*index.Overlap, other.Axes()), make([][]int, other.Axes())}
 	for k, n := range other.Divisions() {
-		mine := index.Set(part.Indices(k))
+		mine, batch := index.Set(part.Indices(k)), index.NewBatch(n)
 		m.overlaps[k], m.divisions[k] = make([]*index.Overlap, n), make([]int, 0, n)
 		for division := range n {
-			if o := intersect(mine, index.Set(other.Indices(k, division))); o != nil {
+			var o *index.Overlap
+			if theirs := index.Set(other.Indices(k, division)); sending {
+				o = batch.Intersect(mine, theirs)
+			} else {
+				o = batch.Intersect(theirs, mine)
+			}
+			if o != nil {
 				m.overlaps[k][division], m.divisions[k] = o, append(m.divisions[k], division)
 			}
 		}
@@ -149,10 +157,12 @@ func (m meeting) transfers(peers []int) []transfer {
 	list, overlaps := make([]transfer, len(peers)), make([]*index.Overlap, len(peers)*axes)
 	for i, peer := range peers {
 		part, own := m.other.Part(peer), overlaps[i*axes:][:axes:axes]
-		for k := range own {
-			own[k] = m.overlaps[k][part.Division(k)]
+		for k, along := range m.overlaps {
+			if own[k] = along[0]; len(along) > 1 {
+				own[k] = along[part.Division(k)]
+			}
 		}
-		list[i] = newTransfer(peer, own)
+		list[i].set(peer, own)
 	}
 	return list
 }

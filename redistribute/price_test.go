@@ -1,6 +1,7 @@
 package redistribute_test
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -63,6 +64,13 @@ func TestBillionsOfPairsArePriced(t *testing.T) {
 
 	twice := runtime.Must(redistribute.Price(laidOut("(BLOCK,BLOCK) ONTO (32768,2) TEMPLATE (1048576,2) ALIGN (I0,*)", p, n, n), laidOut("(*,BLOCK)", p, n, n)))
 	assert.Equal(t, redistribute.Load{Elements: 512 * (p/2 - 1)}, twice.Sender)
+}
+
+func TestPlansCountPast32Bits(t *testing.T) {
+	const n = 6_000_000_000
+	p := runtime.Must(redistribute.NewPlan(laidOut("(BLOCK)", 2, n), laidOut("SERIAL", 2, n), 0))
+	assert.Equal(t, n/2, p.Kept())
+	assert.Equal(t, map[int]int{1: n / 2}, maps.Collect(p.Receives()))
 }
 
 func TestPricingStatesItsLimits(t *testing.T) {

@@ -179,8 +179,8 @@ func (r *planReport) String() string {
 	line("moves", "%s (%s) in %s", elements(r.MovedElements), human.Bytes(r.MovedBytes), human.Count(r.Messages, "message", "messages"))
 	line("keeps", "%s (%.1f%%)", elements(r.KeptElements), 100*r.KeptShare)
 	if r.MovedElements > 0 {
-		line("most sent", "%s by rank %d", human.Bytes(r.Sender.Bytes), r.Sender.Rank)
-		line("most taken", "%s by rank %d", human.Bytes(r.Receiver.Bytes), r.Receiver.Rank)
+		line("sends most", "rank %d: %s", r.Sender.Rank, human.Bytes(r.Sender.Bytes))
+		line("gets most", "rank %d: %s", r.Receiver.Rank, human.Bytes(r.Receiver.Bytes))
 	}
 	return b.String()
 }

@@ -1,30 +1,33 @@
 package index
 
-// A Batch makes many overlaps in few allocations. The zero value is ready to use.
+// A Batch makes many overlaps in few allocations.
 type Batch struct {
 	overlaps   []Overlap
 	groups     []group
+	used, held int // of overlaps and of groups
+	left       int
 	work, rest Overlap
 }
 
+// NewBatch returns a batch for at most n calls of Intersect.
+func NewBatch(n int) *Batch { return &Batch{left: n} }
+
 // Intersect is [Intersect].
 func (b *Batch) Intersect(src, dst Set) *Overlap {
-	if !b.work.intersect(src, dst, &b.rest) {
+	if b.left--; !b.work.intersect(&src, &dst, &b.rest) {
 		return nil
 	}
-	o := &carve(&b.overlaps, 1)[0]
-	*o = Overlap{carve(&b.groups, len(b.work.groups)), b.work.period, b.work.total}
-	copy(o.groups, b.work.groups)
-	return o
-}
-
-// carve takes n items from a slab. Slabs start small, since most plans are.
-func carve[T any](slab *[]T, n int) []T {
-	const largest = 4096
-	if cap(*slab)-len(*slab) < n {
-		*slab = make([]T, 0, max(n, min(2*cap(*slab), largest)))
+	// Slabs start small, since most plans are, and grow fast to spare the collector.
+	if b.used == len(b.overlaps) {
+		b.overlaps, b.used = make([]Overlap, min(16*b.used, b.left)+1), 0
 	}
-	used := len(*slab)
-	*slab = (*slab)[:used+n]
-	return (*slab)[used : used+n : used+n]
+	n := len(b.work.groups)
+	if b.held+n > len(b.groups) {
+		b.groups, b.held = make([]group, max(n, len(b.overlaps)-b.used)), 0
+	}
+	o := &b.overlaps[b.used]
+	o.groups, o.period, o.total = b.groups[b.held:][:n:n], b.work.period, b.work.total
+	copy(o.groups, b.work.groups)
+	b.used, b.held = b.used+1, b.held+n
+	return o
 }

@@ -56,7 +56,7 @@ func Run(src, dst, n int) *Overlap {
 // Intersect returns the overlap of src and dst, or nil if they share nothing.
 func Intersect(src, dst Set) *Overlap {
 	var o, rest Overlap
-	if !o.intersect(src, dst, &rest) {
+	if !o.intersect(&src, &dst, &rest) {
 		return nil
 	}
 	return &Overlap{o.groups, o.period, o.total}
@@ -64,17 +64,17 @@ func Intersect(src, dst Set) *Overlap {
 
 // intersect overwrites o, and reports whether the sets share anything. It reuses
 // the memory of o and of rest.
-func (o *Overlap) intersect(src, dst Set, rest *Overlap) bool {
-	lo, hi := max(src.lo, dst.lo), min(src.end, dst.end)
+func (o *Overlap) intersect(source, target *Set, rest *Overlap) bool {
+	lo, hi := max(source.lo, target.lo), min(source.end, target.end)
 	if lo >= hi {
 		return false
 	}
-	o.groups, o.period = o.groups[:0], Place{}
-	if n := hi - lo; src.period == 0 && dst.period == 0 {
-		o.add(lo-src.lo, lo-dst.lo, n, once)
-		o.period, o.total = Place{n, n, n}, n
+	o.groups = o.groups[:0]
+	if o.atOnce(source, target, lo, hi) {
 		return true
 	}
+	src, dst := *source, *target
+	o.period = Place{}
 	period := commonPeriod(src, dst, hi-lo)
 	o.scan(src, dst, lo, lo+period)
 	if o.period.Pos == 0 {
@@ -88,6 +88,31 @@ func (o *Overlap) intersect(src, dst Set, rest *Overlap) bool {
 		o.total = (hi-lo)/period*o.period.Pos + rest.period.Pos
 		o.unroll()
 	}
+	return true
+}
+
+// atOnce fills in the overlaps that need no scan, which are most of those in a large
+// plan: of an interval with another, or with equal runs that all lie inside it.
+func (o *Overlap) atOnce(src, dst *Set, lo, hi int) bool {
+	n, runs := hi-lo, src
+	if src.period == 0 {
+		runs = dst
+	} else if dst.period != 0 {
+		return false
+	}
+	length, count, step, period := n, 1, Place{n, n, n}, Place{n, n, n}
+	if runs.period != 0 {
+		if runs.table != nil || runs.origin != lo || runs.lo != lo || runs.end != hi || n%runs.period != runs.run {
+			return false
+		}
+		length, count = runs.run, n/runs.period+1
+		step, period = Place{length, length, runs.period}, Place{count * length, count * length, n}
+		if runs == dst {
+			step.Src, step.Dst, period.Src, period.Dst = step.Dst, step.Src, period.Dst, period.Src
+		}
+	}
+	o.groups = append(o.groups, group{Place{0, lo - src.lo, lo - dst.lo}, length, Repeat{count, step}})
+	o.period, o.total = period, period.Pos
 	return true
 }
 
