@@ -51,18 +51,27 @@ func (d *dimension) deal() error {
 	return nil
 }
 
-func (d *dimension) dealIndirect(owners []int) error {
+func (d *dimension) checkOwners(owners []int) error {
 	if len(owners) != d.extent {
 		return fmt.Errorf("INDIRECT lists %d owners for an extent of %d", len(owners), d.extent)
 	}
+	for i, owner := range owners {
+		if owner < 0 || owner >= d.procs {
+			return fmt.Errorf("INDIRECT gives index %d to processor %d, but they run from 0 to %d", i, owner, d.procs-1)
+		}
+	}
+	return nil
+}
+
+func (d *dimension) dealIndirect(owners []int) error {
+	if err := d.checkOwners(owners); err != nil {
+		return err
+	}
 	runs := make([][][2]int, d.procs)
 	for i, owner := range owners {
-		switch {
-		case owner < 0 || owner >= d.procs:
-			return fmt.Errorf("INDIRECT gives index %d to processor %d, but they run from 0 to %d", i, owner, d.procs-1)
-		case i > 0 && owner == owners[i-1]:
+		if i > 0 && owner == owners[i-1] {
 			runs[owner][len(runs[owner])-1][1]++
-		default:
+		} else {
 			runs[owner] = append(runs[owner], [2]int{i, i + 1})
 		}
 	}

@@ -45,13 +45,30 @@ func foldedGrid(abstract []int, ranks int) (best []int) {
 	return best
 }
 
-// fold puts neighbouring processors of a dealt dimension together, leaving that
-// many. The format becomes one that describes the result, so that nothing which
-// reads it need know of folding.
-func (d *dimension) fold(procs int) error {
+// dealOnto deals d, with neighbouring processors put together to leave that many.
+// The format becomes one that describes the result, so that nothing which reads it
+// need know of folding.
+func (d *dimension) dealOnto(procs int) error {
 	if procs == d.procs {
-		return nil
+		return d.deal()
 	}
+	if d.format.kind == indirect {
+		if err := d.checkOwners(d.format.sizes); err != nil {
+			return err
+		}
+		d.format, d.procs = Indirect(d.format.sizes...), procs
+		for i, owner := range d.format.sizes {
+			d.format.sizes[i] = d.folded(owner)
+		}
+		return d.deal()
+	}
+	if err := d.deal(); err != nil {
+		return err
+	}
+	return d.foldBlocks(procs)
+}
+
+func (d *dimension) foldBlocks(procs int) error {
 	dealt, even := *d, d.procs%procs == 0
 	d.procs, d.sets = procs, nil
 	// start returns the first index of a processor, or of its first block.
@@ -67,11 +84,6 @@ func (d *dimension) fold(procs int) error {
 		return first * dealt.block
 	}
 	switch kind := d.format.kind; {
-	case kind == indirect:
-		d.format = Indirect(d.format.sizes...)
-		for i, owner := range d.format.sizes {
-			d.format.sizes[i] = d.folded(owner)
-		}
 	case kind == cyclic && procs == 1:
 	case kind == cyclic && even:
 		d.format = Cyclic(max(start(1), 1))

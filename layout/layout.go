@@ -89,11 +89,7 @@ func (l *Layout) distribute(shape []int) error {
 	l.template, l.axes, l.cells, l.copies = l, make([]axis, len(shape)), 1, 1
 	for k := len(shape) - 1; k >= 0; k-- {
 		d := &dimension{format: formats[k], declared: formats[k], extent: shape[k], procs: abstract[k], abstract: abstract[k], stride: l.cells}
-		err := d.deal()
-		if err == nil {
-			err = d.fold(procs[k])
-		}
-		if err != nil {
+		if err := d.dealOnto(procs[k]); err != nil {
 			return fmt.Errorf("axis %d: %w", k, err)
 		}
 		l.axes[k] = axis{extent: shape[k], dim: d, step: 1}

@@ -11,6 +11,9 @@ import (
 // cyclically on both sides with periods that have few factors in common.
 const maxSteps = 1 << 25
 
+// maxVisits bounds the cheaper steps of counting what each pair of divisions shares.
+const maxVisits = 1 << 29
+
 // A crossing compares all the parts of two layouts, axis by axis.
 type crossing struct {
 	from, to *layout.Layout
@@ -28,6 +31,15 @@ func cross(from, to *layout.Layout) (*crossing, error) {
 		}
 	}
 	return c, nil
+}
+
+// tally calls found with each pair of divisions that meet along an axis.
+func (c *crossing) tally(axis int, found func(source, target, shared int)) error {
+	if n := c.axes[axis].Visits(); n > maxVisits {
+		return fmt.Errorf("along axis %d, comparing %v with %v takes %d steps; the limit is %d", axis, c.from, c.to, n, maxVisits)
+	}
+	c.axes[axis].Tally(found)
+	return nil
 }
 
 func partition(l *layout.Layout, axis int) *index.Partition {

@@ -117,7 +117,9 @@ func (c *crossing) supplies() (func(source layout.Part) int, error) {
 			return nil, tooMany
 		}
 		links, sums := make([][]link, after[k]), 0
-		c.axes[k].Tally(func(source, target, shared int) { links[target] = append(links[target], link{source, shared}) })
+		if err := c.tally(k, func(source, target, shared int) { links[target] = append(links[target], link{source, shared}) }); err != nil {
+			return nil, err
+		}
 		for s := range demand {
 			sums += len(links[s.divisions[k]])
 		}

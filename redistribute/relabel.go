@@ -81,11 +81,13 @@ func relabelled(moves []Move) ([]int, error) {
 			arrays = append(arrays, weighed{c, m.ElementBytes})
 		}
 	}
-	solve := exactly
+	var ranks []int
+	var err error
 	if len(seats) > MaxExactRanks {
-		solve = greedily
+		ranks = greedily(arrays, seats)
+	} else if ranks, err = exactly(arrays, seats); err != nil {
+		return nil, err
 	}
-	ranks := solve(arrays, seats)
 	for i, seat := range ranks {
 		ranks[i] = seats[seat]
 	}

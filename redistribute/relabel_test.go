@@ -165,6 +165,7 @@ func TestRelabellingRefusesBadInput(t *testing.T) {
 		"a section":            {{block, section, 1}},
 		"list different ranks": {{block, block, 1}, {block, laidOut("(BLOCK) ON (1,2)", 4, 8), 1}},
 		"2^60 bytes":           {{huge, huge, 1}},
+		"steps; the limit":     {{laidOut("(CYCLIC(1000003))", 1024, 1<<50), laidOut("(CYCLIC(31)) ONTO (1023)", 1024, 1<<50), 1}},
 		"is 262144":            {{laidOut("(BLOCK)", 1<<24, 8), laidOut("(CYCLIC)", 1<<24, 8), 1}},
 	} {
 		_, err := redistribute.RelabelTogether(moves...)

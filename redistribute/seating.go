@@ -18,26 +18,30 @@ type weighed struct {
 }
 
 // exactly returns, for the part at each seat, the seat whose rank should take it.
-func exactly(arrays []weighed, seats []int) []int {
+func exactly(arrays []weighed, seats []int) ([]int, error) {
 	weights := make([][]int, len(seats))
 	for i := range weights {
 		weights[i] = make([]int, len(seats))
 	}
 	for _, a := range arrays {
-		a.addWeights(weights, seats)
+		if err := a.addWeights(weights, seats); err != nil {
+			return nil, err
+		}
 	}
-	return assign.Exact(weights)
+	return assign.Exact(weights), nil
 }
 
 // addWeights adds the bytes of the part at each seat that the rank at each seat holds.
-func (a weighed) addWeights(weights [][]int, seats []int) {
+func (a weighed) addWeights(weights [][]int, seats []int) error {
 	shared := make([][]map[int]int, len(a.axes)) // by axis, target's division and source's
 	for k, n := range a.to.Divisions() {
 		shared[k] = make([]map[int]int, n)
 		for division := range n {
 			shared[k][division] = map[int]int{}
 		}
-		a.axes[k].Tally(func(source, target, n int) { shared[k][target][source] = n })
+		if err := a.tally(k, func(source, target, n int) { shared[k][target][source] = n }); err != nil {
+			return err
+		}
 	}
 	for i, row := range weights {
 		target := a.to.Part(seats[i])
@@ -51,6 +55,7 @@ func (a weighed) addWeights(weights [][]int, seats []int) {
 			}
 		}
 	}
+	return nil
 }
 
 // greedily is exactly for many ranks. It weighs only the pairs of parts that share

@@ -13,7 +13,6 @@ type Pair struct{ Row, Column, Weight int }
 // of the result outweighs the diagonal that it replaces.
 func Greedy(diagonal []int, pairs []Pair) []int {
 	n := len(diagonal)
-	// A pair that ties with the diagonal at either end comes after it.
 	slices.SortFunc(pairs, func(a, b Pair) int {
 		return cmp.Or(cmp.Compare(b.Weight, a.Weight), a.Row-b.Row, a.Column-b.Column)
 	})
@@ -24,6 +23,7 @@ func Greedy(diagonal []int, pairs []Pair) []int {
 		}
 	}
 	for _, p := range pairs {
+		// The diagonal wins a tie at either end.
 		for _, i := range [...]int{p.Row, p.Column} {
 			if diagonal[i] >= p.Weight {
 				take(Pair{i, i, diagonal[i]})

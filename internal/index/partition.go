@@ -68,6 +68,14 @@ func (c Crossing) runsOf(p *Partition) int {
 // Steps returns the number of runs that [Crossing.Pairs] and [Crossing.Tally] walk.
 func (c Crossing) Steps() int { return c.runsOf(c.coarse) }
 
+// Visits bounds the runs of the other partition that [Crossing.Tally] counts.
+func (c Crossing) Visits() int {
+	if all, each := c.runsOf(c.fine), 2*len(c.fine.runs); all/each < c.Steps() {
+		return all
+	}
+	return c.Steps() * 2 * len(c.fine.runs)
+}
+
 // Pairs counts the pairs of sets, one from each partition, that share an index.
 func (c Crossing) Pairs() (pairs int) {
 	runs, met := c.fine.runs, make([]int, len(c.fine.Sets))
