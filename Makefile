@@ -4,16 +4,24 @@ TAGS       ?=
 PACKAGES   ?= ./...
 RANKS      ?= 4
 BENCHFLAGS ?=
+PREFIX     ?= /usr/local
 
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
-.PHONY: build setup demo test test-mpich test-race lint bench clean
+.PHONY: build lib install-lib setup demo test test-mpich test-race lint bench clean
 
 # The tests and benchmarks each want all the cores.
 .NOTPARALLEL:
 
 build: setup
 	go build $(tags) -o build/trine ./cmd/trine
+
+lib: setup
+	$(MAKE) -C capi MPI='$(MPI)' TAGS='$(TAGS)' OUT='$(CURDIR)/build' lib
+
+install-lib: setup
+	$(MAKE) -C capi MPI='$(MPI)' TAGS='$(TAGS)' OUT='$(CURDIR)/build' PREFIX='$(abspath $(PREFIX))' \
+		DESTDIR='$(abspath $(DESTDIR))' install
 
 setup:
 	@scripts/setup.sh $(MPI) $(filter sitescalapack,$(TAGS))

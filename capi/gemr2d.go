@@ -1,0 +1,165 @@
+package main
+
+// #include "private.h"
+import "C"
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// The bounds of the caches.
+const (
+	maxGrids = 16
+	maxMoves = 32 // for each grid
+)
+
+// A request is one rank's arguments to p?gemr2d.
+type request struct {
+	process identity
+	size    [2]int32
+	seats   [2]seat     // of A and B
+	shapes  [2][2]int32 // of their grids
+}
+
+// An identity tells this process from all others, whatever communicator it is met in.
+type identity [4]uint32
+
+var self = identity{rand.Uint32(), rand.Uint32(), rand.Uint32(), rand.Uint32()}
+
+// A grid is the team of a context's processes. It is found by who they are, never by
+// the context's number, and so serves later contexts of the same processes too.
+type grid struct {
+	*member
+	processes []identity
+	lasting   bool
+	moves     []*matrixMove // the latest last
+}
+
+// A matrixMove is the meaning of all ranks' requests.
+type matrixMove struct {
+	requests []request
+	a, b     blockCyclic
+}
+
+// The mutex guards only the list: BLACS itself allows one thread at a time.
+var grids struct {
+	sync.Mutex
+	open []*grid // the latest last
+}
+
+// gridOf returns the team of c's ranks. Collective.
+func gridOf(c *mpi.Comm, requests []request) *grid {
+	grids.Lock()
+	defer grids.Unlock()
+	i := slices.IndexFunc(grids.open, func(g *grid) bool {
+		return slices.EqualFunc(g.processes, requests, func(p identity, r request) bool { return p == r.process })
+	})
+	// Each rank evicts by itself, so others may have lost a team that this one has.
+	kept := []bool{i >= 0}
+	check(mpi.Allreduce(c, kept, mpi.And))
+	if kept[0] {
+		g := grids.open[i]
+		grids.open = append(slices.Delete(grids.open, i, i+1), g)
+		return g
+	}
+	// Closing a process's first team waits for its other ranks, so that one stays.
+	g := &grid{member: join(c), lasting: len(grids.open) == 0}
+	for _, r := range requests {
+		g.processes = append(g.processes, r.process)
+	}
+	if i < 0 && len(grids.open) == maxGrids {
+		i = slices.IndexFunc(grids.open, func(g *grid) bool { return !g.lasting })
+	}
+	if i >= 0 {
+		check(grids.open[i].public().Close())
+		grids.open = slices.Delete(grids.open, i, i+1)
+	}
+	grids.open = append(grids.open, g)
+	return g
+}
+
+func (g *grid) moveFor(requests []request) *matrixMove {
+	for _, move := range slices.Backward(g.moves) {
+		if slices.Equal(move.requests, requests) {
+			return move
+		}
+	}
+	for rank, r := range requests {
+		if first := requests[0].size; r.size != first {
+			refuse(mismatch, "M and N are %d and %d on rank 0, but %d and %d on rank %d", first[0], first[1], r.size[0], r.size[1], rank)
+		}
+	}
+	matrix := func(k int, role string) blockCyclic {
+		var shape [2]int
+		seats := make([]seat, len(requests))
+		for rank, r := range requests {
+			if seats[rank] = r.seats[k]; seats[rank].inGrid() {
+				shape = [2]int{int(r.shapes[k][0]), int(r.shapes[k][1])}
+			}
+		}
+		return describe(role, seats, shape)
+	}
+	move := &matrixMove{requests, matrix(0, "A"), matrix(1, "B")}
+	if len(g.moves) == maxMoves {
+		g.moves = slices.Delete(g.moves, 0, 1)
+	}
+	g.moves = append(g.moves, move)
+	return move
+}
+
+// submatrix returns this rank's part of a submatrix, given the start of the whole's.
+func submatrix[T storage.Element](m blockCyclic, s *seat, rank int, data unsafe.Pointer) storage.View[T] {
+	part := m.layout.Part(rank)
+	if part.Size() == 0 {
+		return storage.View[T]{}
+	}
+	needs((*T)(data), "a matrix")
+	rows, columns, leading := part.Indices(0).Len(), part.Indices(1).Len(), int(s.leading)
+	row, column := s.before(0, int(s.start[0])-1, m.grid[0]), s.before(1, int(s.start[1])-1, m.grid[1])
+	elements := elementsAt[T](unsafe.Add(data, column*leading*raw.Size[T]()), leading*columns)
+	return must(storage.Wrap(elements, m.layout.Order(), leading, columns)).Slice(0, row, row+rows, 1)
+}
+
+func moveMatrix[T storage.Element](g *grid, move *matrixMove, a, b *C.trine_matrix) {
+	seats := &move.requests[g.rank()].seats
+	src, dst := submatrix[T](move.a, &seats[0], g.rank(), a.data), submatrix[T](move.b, &seats[1], g.rank(), b.data)
+	if raw.Overlap(dst.Data(), src.Data()) {
+		// Programs move blocks within one matrix.
+		saved := borrow[T](move.a.layout.Part(g.rank()))
+		defer dist.Return(saved)
+		check(storage.Copy(saved, src))
+		src = saved
+	}
+	check(redistribute.Copy(g.team.Mover(), dst, move.b.layout, src, move.a.layout))
+}
+
+//export trine_private_gemr2d
+func trine_private_gemr2d(name *C.const_char, comm, element, m, n C.int, a, b *C.trine_matrix) {
+	failed := serve(C.GoString(name), func() {
+		c := hostComm(comm)
+		mine := request{process: self, size: [2]int32{int32(m), int32(n)}}
+		for k, x := range []*C.trine_matrix{a, b} {
+			s := &mine.seats[k]
+			if *s = seatAt(x.descriptor, x.row, x.column); s.inGrid() {
+				s.start, s.size = [2]int32{int32(x.i), int32(x.j)}, mine.size
+				mine.shapes[k] = [2]int32{int32(x.rows), int32(x.columns)}
+			}
+		}
+		requests := gatherAll(c, mine)
+		g := gridOf(c, requests)
+		elementTypes[element].gemr2d(g, g.moveFor(requests), a, b)
+	})
+	if failed != C.TRINE_SUCCESS {
+		fault.Abort(1, C.GoString(C.trine_error())) // the routine has no INFO
+	}
+}

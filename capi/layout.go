@@ -1,0 +1,145 @@
+package main
+
+// #include "private.h"
+import "C"
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/redistribute"
+)
+
+// A placement is a layout on a team.
+type placement struct {
+	*member
+	layout  *layout.Layout
+	leading int // a descriptor's leading dimension, or 0
+}
+
+func (p *placement) part() layout.Part { return p.layout.Part(p.rank()) }
+
+// stored returns the local extents with their shadows.
+func (p *placement) stored() []int {
+	extents := p.part().Shape()
+	for k := range extents {
+		extents[k] += p.layout.Shadow(k).Low + p.layout.Shadow(k).High
+	}
+	return extents
+}
+
+func (c *call) layout(handle C.trine_layout) *placement {
+	p := layouts.find(handle, "the layout")
+	if p.member != c.member {
+		refuse(badHandle, "the layout belongs to another team")
+	}
+	c.agreeOnLayout(p.layout)
+	return p
+}
+
+// agreeOnLayout adds the digest because a long mapping's text is abridged.
+func (c *call) agreeOnLayout(l *layout.Layout) {
+	c.agreeOn(l.String())
+	c.digest = c.digest.Layout(l)
+}
+
+var periodicClause = regexp.MustCompile(`(?i)PERIODIC\s*\(([^)]*)\)`)
+
+// parse reads a mapping whose periodic axes count from the team's origin.
+func (m *member) parse(text string, axes int) layout.Mapping {
+	mapping := must(layout.Parse(text))
+	if clause := periodicClause.FindStringSubmatch(mapping.String()); clause != nil {
+		var periodic []int
+		for number := range strings.SplitSeq(clause[1], ",") {
+			periodic = append(periodic, m.axis(must(strconv.Atoi(number)), axes))
+		}
+		mapping = mapping.Periodic(periodic...)
+	}
+	return mapping
+}
+
+//export trine_layout_create
+func trine_layout_create(team C.trine_team, mapping *C.const_char, axes C.int, shape *C.const_int64, out *C.trine_layout) C.int {
+	return collective("trine_layout_create", team, func(c *call) func() {
+		needs(out, "the result")
+		extents := perAxis(shape, int(axes), "the shape")
+		l := must(layout.New(c.parse(textAt(mapping, "the mapping"), len(extents)), c.size(), extents...))
+		if c.origin == 1 && l.Order() != layout.ColumnMajor {
+			refuse(badArgument, "Fortran's arrays are column-major; drop ROW_MAJOR")
+		}
+		c.agreeOnLayout(l)
+		return func() { *out = layouts.add(&placement{member: c.member, layout: l}) }
+	})
+}
+
+//export trine_layout_free
+func trine_layout_free(handle *C.trine_layout) C.int {
+	return serve("trine_layout_free", func() { layouts.remove(handle) })
+}
+
+//export trine_layout_extents
+func trine_layout_extents(handle C.trine_layout, axes C.int, extents *C.int64_t) C.int {
+	return serve("trine_layout_extents", func() {
+		p := layouts.find(handle, "the layout")
+		if int(axes) != p.layout.Axes() {
+			refuse(badArgument, "the layout has %s, not %d", human.Count(p.layout.Axes(), "axis", "axes"), axes)
+		}
+		out := list(extents, int(axes), "the result")
+		for k, n := range p.part().Shape() {
+			out[k] = C.int64_t(n)
+		}
+	})
+}
+
+//export trine_layout_count
+func trine_layout_count(handle C.trine_layout, count *C.int64_t) C.int {
+	return serve("trine_layout_count", func() {
+		p := layouts.find(handle, "the layout")
+		needs(count, "the result")
+		*count = C.int64_t(product(p.dimensions(nil)))
+	})
+}
+
+//export trine_layout_indices
+func trine_layout_indices(handle C.trine_layout, axis C.int, first, count C.int64_t, indices *C.int64_t) C.int {
+	return serve("trine_layout_indices", func() {
+		p := layouts.find(handle, "the layout")
+		held := p.part().Indices(p.axis(int(axis), p.layout.Axes()))
+		start := int(first) - p.origin
+		if int(first) < p.origin || count < 0 || int(count) > held.Len()-start {
+			refuse(badArgument, "%d indices from %d on are asked for, but along axis %d this rank has %d, counted from %d",
+				count, first, axis, held.Len(), p.origin)
+		}
+		out := list(indices, int(count), "the result")
+		for i := range out {
+			out[i] = C.int64_t(held.Global(start+i) + p.origin)
+		}
+	})
+}
+
+//export trine_layout_plan
+func trine_layout_plan(to, from C.trine_layout, ranks C.int, sends, receives *C.int64_t) C.int {
+	return serve("trine_layout_plan", func() {
+		target, source := layouts.find(to, "the target"), layouts.find(from, "the source")
+		if target.member != source.member {
+			refuse(badHandle, "the layouts belong to different teams")
+		}
+		if int(ranks) != source.size() {
+			refuse(badArgument, "the team has %s, not %d", human.Count(source.size(), "rank", "ranks"), ranks)
+		}
+		out, in := list(sends, int(ranks), "sends"), list(receives, int(ranks), "receives")
+		plan := must(redistribute.NewPlan(source.layout, target.layout, source.rank()))
+		clear(out)
+		clear(in)
+		for peer, n := range plan.Sends() {
+			out[peer] = C.int64_t(n)
+		}
+		for peer, n := range plan.Receives() {
+			in[peer] = C.int64_t(n)
+		}
+		out[source.rank()], in[source.rank()] = C.int64_t(plan.Kept()), C.int64_t(plan.Kept())
+	})
+}

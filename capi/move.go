@@ -1,0 +1,161 @@
+package main
+
+// #include "private.h"
+import "C"
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/storage"
+)
+
+func (c *call) pair(target, source C.trine_array) (dst, src array) {
+	dst, src = c.array(target, "the target"), c.array(source, "the source")
+	dst.facts().needType(src.facts().element, "the source")
+	return dst, src
+}
+
+//export trine_array_redistribute
+func trine_array_redistribute(team C.trine_team, target, source C.trine_array) C.int {
+	return collective("trine_array_redistribute", team, func(c *call) func() {
+		dst, src := c.pair(target, source)
+		return func() { dst.redistribute(src) }
+	})
+}
+
+func (a *typed[T]) redistribute(source array) {
+	checkOperation(global.Copy(a.array, source.(*typed[T]).array))
+}
+
+//export trine_array_transpose
+func trine_array_transpose(team C.trine_team, target, source C.trine_array, axes C.int, order *C.const_int) C.int {
+	return collective("trine_array_transpose", team, func(c *call) func() {
+		dst, src := c.pair(target, source)
+		var places []int
+		if order != nil {
+			given, n := perAxis(order, int(axes), "the order"), src.facts().layout.Axes()
+			for _, number := range given {
+				places = append(places, c.axis(number, n))
+			}
+			if len(given) != n || len(slices.Compact(slices.Sorted(slices.Values(given)))) != n {
+				refuse(badArgument, "the order %v must name each of the source's %d axes once", given, n)
+			}
+			c.agreeOn(fmt.Sprint("order ", given))
+		}
+		return func() { dst.transpose(src, places) }
+	})
+}
+
+func (a *typed[T]) transpose(source array, order []int) {
+	checkOperation(global.Transpose(a.array, source.(*typed[T]).array, order...))
+}
+
+func (c *call) shiftAxis(source array, axis C.int, shift C.int64_t) int {
+	c.agreeOn(fmt.Sprintf("axis %d, shift %d", axis, shift))
+	return c.axis(int(axis), source.facts().layout.Axes())
+}
+
+//export trine_array_cshift
+func trine_array_cshift(team C.trine_team, target, source C.trine_array, axis C.int, shift C.int64_t) C.int {
+	return collective("trine_array_cshift", team, func(c *call) func() {
+		dst, src := c.pair(target, source)
+		k := c.shiftAxis(src, axis, shift)
+		return func() { dst.cshift(src, k, int(shift)) }
+	})
+}
+
+func (a *typed[T]) cshift(source array, axis, shift int) {
+	checkOperation(global.CShift(a.array, source.(*typed[T]).array, axis, shift))
+}
+
+//export trine_array_eoshift
+func trine_array_eoshift(team C.trine_team, target, source C.trine_array, axis C.int, shift C.int64_t,
+	boundary C.const_pointer, element C.int,
+) C.int {
+	return collective("trine_array_eoshift", team, func(c *call) func() {
+		dst, src := c.pair(target, source)
+		if boundary != nil {
+			dst.facts().needType(element, "the boundary")
+		}
+		return dst.eoshift(src, c.shiftAxis(src, axis, shift), int(shift), unsafe.Pointer(boundary))
+	})
+}
+
+func (a *typed[T]) eoshift(source array, axis, shift int, boundary unsafe.Pointer) (work func()) {
+	var value T
+	if boundary != nil {
+		value = elementsAt[T](boundary, 1)[0]
+	}
+	return func() { checkOperation(global.EOShift(a.array, source.(*typed[T]).array, axis, shift, value)) }
+}
+
+// wholeOf returns the array that root's buffer is.
+func (c *call) wholeOf(a array, data unsafe.Pointer, count C.int64_t, element, root C.int) array {
+	l, mapping := a.facts().layout, layout.Replicated
+	if root < C.TRINE_ALL_RANKS || int(root) >= c.size() {
+		refuse(badArgument, "the root is %d, but ranks run from 0 to %d", root, c.size()-1)
+	}
+	if root != C.TRINE_ALL_RANKS {
+		mapping = layout.Serial.On(int(root))
+	}
+	if root == C.TRINE_ALL_RANKS || int(root) == c.rank() {
+		a.facts().needType(element, "the buffer")
+		if int(count) != l.Size() {
+			refuse(badArgument, "the buffer has %d elements, but the array has %d", count, l.Size())
+		}
+	}
+	c.agreeOn(fmt.Sprint("root ", root))
+	return a.whole(data, must(layout.New(mapping.Ordered(l.Order()), c.size(), l.Shape()...)))
+}
+
+func (a *typed[T]) whole(data unsafe.Pointer, l *layout.Layout) array {
+	part := l.Part(a.rank())
+	view := must(storage.WrapPart(elementsAt[T](data, part.StoredSize()), part))
+	return &typed[T]{array: (*runtime.Array[T])(dist.Temporary(a.team, l, view))}
+}
+
+//export trine_array_gather
+func trine_array_gather(team C.trine_team, whole unsafe.Pointer, count C.int64_t, element C.int, source C.trine_array, root C.int) C.int {
+	return collective("trine_array_gather", team, func(c *call) func() {
+		src := c.array(source, "the source")
+		dst := c.wholeOf(src, whole, count, element, root)
+		return func() { dst.redistribute(src) }
+	})
+}
+
+//export trine_array_scatter
+func trine_array_scatter(team C.trine_team, target C.trine_array, whole C.const_pointer, count C.int64_t, element, root C.int) C.int {
+	return collective("trine_array_scatter", team, func(c *call) func() {
+		dst := c.array(target, "the target")
+		src := c.wholeOf(dst, unsafe.Pointer(whole), count, element, root)
+		return func() { dst.redistribute(src) }
+	})
+}
+
+//export trine_array_fill_shadows
+func trine_array_fill_shadows(team C.trine_team, handle C.trine_array) C.int {
+	return collective("trine_array_fill_shadows", team, func(c *call) func() {
+		a := c.array(handle, "the array")
+		if !dist.HasShadows(a.facts().layout) {
+			refuse(badArgument, "%s has no shadows; add a SHADOW clause to its mapping", a.facts().name)
+		}
+		return func() { a.fillShadows() }
+	})
+}
+
+func (a *typed[T]) fillShadows() {
+	if !a.padded {
+		checkOperation(global.FillShadows(a.array))
+		return
+	}
+	var dense storage.View[T]
+	defer func() { dist.Return(dense) }()
+	a.vote("trine_array_fill_shadows", 0, attempt(func() { dense = borrow[T](a.part()) }))
+	fillPaddedShadows(a.team.Mover(), a.buffer, dense, a.layout)
+}

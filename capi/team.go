@@ -1,0 +1,139 @@
+package main
+
+// #include <stdlib.h>
+// #include "private.h"
+import "C"
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A member is this rank's end of a team.
+type member struct {
+	team   *team.Team
+	origin int // of axes and indices
+	busy   sync.Mutex
+}
+
+func (m *member) public() *runtime.Team { return (*runtime.Team)(m.team) }
+func (m *member) rank() int             { return m.team.Comm().Rank() }
+func (m *member) size() int             { return m.team.Comm().Size() }
+
+func (m *member) enter() (leave func()) {
+	needMPI()
+	if !m.busy.TryLock() {
+		refuse(badSystem, "the team is in use by another thread")
+	}
+	return m.busy.Unlock
+}
+
+// vote stops all ranks unless all are at the same step, and none has an error.
+func (m *member) vote(step string, digest agree.Hash, err error) {
+	check(m.team.Enter())
+	defer m.team.Leave()
+	check(m.team.Voter().Vote(digest.Text(step), err, func() string { return step }))
+}
+
+// axis converts the caller's number for one of so many axes.
+func (m *member) axis(number, axes int) int {
+	if number < m.origin || number-m.origin >= axes {
+		refuse(badArgument, "there is no axis %d; the array has %d, counted from %d", number, axes, m.origin)
+	}
+	return number - m.origin
+}
+
+func needMPI() {
+	if C.capi_mpi_running() == 0 {
+		refuse(badSystem, "MPI is not running; call this between MPI_Init and MPI_Finalize")
+	}
+}
+
+var joined atomic.Bool
+
+// hostComm returns a communicator of the host program, whose MPI is never ours to start.
+func hostComm(handle C.int) *mpi.Comm {
+	needMPI()
+	if !joined.Load() {
+		if C.capi_mpi_matches() == 0 {
+			refuse(badSystem, "this libtrine is built for %s, but the program runs another MPI", flavor.Name)
+		}
+		defer avoidFileSemaphore()() // mpi.Init would leave that setting behind
+		check(mpi.Init())
+		joined.Store(true)
+	}
+	return must(mpi.FromFortran(int32(handle)))
+}
+
+// join is runtime.Join without its limit on BLAS threads, which are the host program's.
+func join(c *mpi.Comm) *member {
+	return &member{team: must(team.New(must(c.Dup())))}
+}
+
+var sharedPointers = struct {
+	sync.Mutex
+	name, value, old *C.char
+	users            int
+}{name: C.CString("OMPI_MCA_sharedfp"), value: C.CString("^sm")}
+
+// avoidFileSemaphore makes the setting that mpi.Init explains, but only for a while.
+// It asks C, because Go's copy of the environment dates from the library's loading.
+func avoidFileSemaphore() (restore func()) {
+	if flavor.MPICH {
+		return func() {}
+	}
+	s := &sharedPointers
+	s.Lock()
+	defer s.Unlock()
+	if s.users++; s.users == 1 {
+		s.old = C.getenv(s.name) // setenv never frees a value
+		C.setenv(s.name, s.value, 0)
+	}
+	return func() {
+		s.Lock()
+		defer s.Unlock()
+		if s.users--; s.users == 0 && s.old == nil {
+			C.unsetenv(s.name)
+		} else if s.users == 0 {
+			C.setenv(s.name, s.old, 1)
+		}
+	}
+}
+
+//export trine_private_team_create
+func trine_private_team_create(comm, origin C.int, out *C.trine_team) C.int {
+	const name = "trine_team_create"
+	return serve(name, func() {
+		c := hostComm(comm)
+		together(name, func() {
+			m := join(c)
+			m.origin = int(origin)
+			mistake := cmp.Or(attempt(func() { needs(out, "the result") }), team.CheckSettings())
+			if err := attempt(func() { m.vote(name, 0, mistake) }); err != nil {
+				check(cmp.Or(err, m.public().Close()))
+			}
+			*out = teams.add(m)
+		})
+	})
+}
+
+//export trine_team_free
+func trine_team_free(handle *C.trine_team) C.int {
+	const name = "trine_team_free"
+	return serve(name, func() {
+		if needs(handle, "the handle"); *handle == 0 {
+			return
+		}
+		m := teams.find(*handle, "the team")
+		defer m.enter()()
+		teams.remove(handle)
+		together(name, func() { checkOperation(m.public().Close()) })
+	})
+}
