@@ -73,6 +73,9 @@ func compile(t *testing.T, source, pkg string, libraries ...string) string {
 	compiler, args := mpicc, []string{"-Wall", "-Wextra", "-Werror"}
 	switch filepath.Ext(source) {
 	case ".cpp":
+		if _, err := exec.LookPath("g++"); err != nil {
+			t.Skip("needs g++")
+		}
 		compiler = filepath.Join(filepath.Dir(mpicc), strings.Replace(filepath.Base(mpicc), "mpicc", "mpicxx", 1))
 		args = []string{"-std=c++17", "-Wall", "-Werror"}
 	case ".f90":

@@ -50,6 +50,7 @@ survey() {
 		mpich) need_mpi mpich mpich libmpich-dev mpich ;;
 		shellcheck) need shellcheck have shellcheck ;;
 		examples)
+			need g++ have g++
 			need minpack-dev links -lminpack
 			need libparpack2-dev links -lparpack
 			;;
