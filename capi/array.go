@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
@@ -90,17 +91,17 @@ func wrap[T storage.Element](f arrayFacts, data unsafe.Pointer, count int, dimen
 	if n > 0 {
 		f.allocation = allocationAt(data, n*raw.Size[T]())
 	}
-	a := &typed[T]{arrayFacts: f, buffer: must(storage.Wrap(elements, f.layout.Order(), dimensions...))}
+	a := &typed[T]{arrayFacts: f, buffer: collective.Must(storage.Wrap(elements, f.layout.Order(), dimensions...))}
 	return func() array {
 		padded := []bool{!slices.Equal(dimensions, f.stored())}
-		check(mpi.Allreduce(f.team.Comm(), padded, mpi.Or))
+		collective.Check(mpi.Allreduce(f.team.Comm(), padded, mpi.Or))
 		var inner *dist.Array[T]
 		if a.padded = padded[0]; a.padded {
 			// A section is what operations know to have gaps.
-			all := must(f.layout.Section(make([]layout.Range, f.layout.Axes())...))
+			all := collective.Must(f.layout.Section(make([]layout.Range, f.layout.Axes())...))
 			inner = dist.Over(f.team, all, interior(a.buffer, part))
 		} else {
-			inner = dist.Over(f.team, f.layout, must(storage.WrapPart(elements, part)))
+			inner = dist.Over(f.team, f.layout, collective.Must(storage.WrapPart(elements, part)))
 		}
 		a.array, a.name = (*runtime.Array[T])(inner), fmt.Sprintf("%s (%s %v)", inner.Name(), raw.Name[T](), f.layout)
 		return a
@@ -123,7 +124,7 @@ func (c *call) array(handle C.trine_array, role string) array {
 func trine_array_create(team C.trine_team, l C.trine_layout, data unsafe.Pointer, count C.int64_t, element C.int,
 	dimensions *C.const_int64, out *C.trine_array,
 ) C.int {
-	return collective("trine_array_create", team, func(c *call) func() {
+	return collectively("trine_array_create", team, func(c *call) func() {
 		needs(out, "the result")
 		p, t := c.layout(l), knownType(element, "the buffer")
 		c.agreeOn(t.name)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/raw"
@@ -86,7 +87,7 @@ func fillPaddedShadows[T storage.Element](m *redistribute.Mover, buffer, dense s
 	}
 	slab := func(dst, src storage.View[T], axis, lo, hi int) {
 		if lo < hi && cells.Size() > 0 {
-			check(storage.Copy(dst.Slice(axis, lo, hi, 1), src.Slice(axis, lo, hi, 1)))
+			collective.Check(storage.Copy(dst.Slice(axis, lo, hi, 1), src.Slice(axis, lo, hi, 1)))
 		}
 	}
 	for k := range l.Axes() {
@@ -94,7 +95,7 @@ func fillPaddedShadows[T storage.Element](m *redistribute.Mover, buffer, dense s
 		slab(cells, buffer, k, s.Low, s.Low+min(s.High, n))
 		slab(cells, buffer, k, s.Low+max(n-s.Low, 0), s.Low+n)
 	}
-	check(redistribute.FillShadows(m, dense, l))
+	collective.Check(redistribute.FillShadows(m, dense, l))
 	for k := range l.Axes() {
 		s, n := l.Shadow(k), dense.Extent(k)
 		slab(buffer, cells, k, 0, s.Low)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -55,41 +56,12 @@ type failure struct {
 func (f failure) Error() string { return f.text }
 func (f failure) Unwrap() error { return f.status }
 
-// A stop is the panic by which a call gives up.
-type stop struct{ err error }
-
-func check(err error) {
-	if err != nil {
-		panic(stop{err})
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 func refuse(s status, format string, values ...any) {
-	check(failure{s, fmt.Sprintf(format, values...)})
+	collective.Check(failure{s, fmt.Sprintf(format, values...)})
 }
 
-// attempt returns the error that f stops with.
-func attempt(f func()) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			s, ours := p.(stop)
-			if !ours {
-				panic(p)
-			}
-			err = s.err
-		}
-	}()
-	f()
-	return nil
-}
-
-// checkOperation is check for one of Trine's operations, whose Go name it drops.
-func checkOperation(err error) { check(cmp.Or(errors.Unwrap(err), err)) }
+// checkOperation stops at the error of one of Trine's operations, whose Go name it drops.
+func checkOperation(err error) { collective.Check(cmp.Or(errors.Unwrap(err), err)) }
 
 // serve is the whole of an exported function. No panic gets past it.
 func serve(name string, body func()) (code C.int) {
@@ -99,7 +71,7 @@ func serve(name string, body func()) (code C.int) {
 			code = report(name, failure{badSystem, fmt.Sprint("a fault in Trine: ", p)})
 		}
 	}()
-	if err := attempt(body); err != nil {
+	if err := collective.Attempt(body); err != nil {
 		return report(name, err)
 	}
 	return C.TRINE_SUCCESS
@@ -115,16 +87,14 @@ func report(name string, err error) C.int {
 // together runs code in which other ranks may be waiting for this one, so that a
 // fault can only end the job.
 func together(name string, body func()) {
-	defer func() {
-		switch p := recover().(type) {
-		case nil:
-		case stop:
-			panic(p)
-		default:
-			fault.Abort(2, fmt.Sprintf("panic in %s: %v\n\n%s", name, p, debug.Stack()))
-		}
-	}()
-	body()
+	collective.Check(func() error {
+		defer func() {
+			if p := recover(); p != nil {
+				fault.Abort(2, fmt.Sprintf("panic in %s: %v\n\n%s", name, p, debug.Stack()))
+			}
+		}()
+		return collective.Attempt(body)
+	}())
 }
 
 // A call is a collective function that is reading its arguments.
@@ -136,14 +106,14 @@ type call struct {
 
 func (c *call) agreeOn(text string) { c.agreed = append(c.agreed, text) }
 
-// collective has each rank prepare alone. If none stops and all agree, they do the work.
-func collective(name string, handle C.trine_team, prepare func(*call) (work func())) C.int {
+// collectively has each rank prepare alone. If none stops and all agree, they do the work.
+func collectively(name string, handle C.trine_team, prepare func(*call) (work func())) C.int {
 	return serve(name, func() {
 		c := &call{member: teams.find(handle, "the team")}
 		defer c.enter()()
 		together(name, func() {
 			var work func()
-			err := attempt(func() { work = prepare(c) })
+			err := collective.Attempt(func() { work = prepare(c) })
 			c.vote(name+"("+strings.Join(c.agreed, ", ")+")", c.digest, err)
 			work()
 		})
@@ -187,7 +157,7 @@ func trine_private_refuse(team C.trine_team, name, mistake *C.const_char) C.int 
 	if team == 0 {
 		return serve(C.GoString(name), fail)
 	}
-	return collective(C.GoString(name), team, func(*call) func() {
+	return collectively(C.GoString(name), team, func(*call) func() {
 		fail()
 		return nil
 	})

@@ -6,6 +6,7 @@ import "C"
 import (
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -41,7 +42,7 @@ func seatAt(d *C.const_int, row, column C.int) seat {
 // gatherAll returns each rank's record, which is made of 32-bit integers. Collective.
 func gatherAll[T any](c *mpi.Comm, mine T) []T {
 	all := make([]T, c.Size())
-	check(mpi.Allgather(c, raw.Cast[int32]([]T{mine}), raw.Cast[int32](all)))
+	collective.Check(mpi.Allgather(c, raw.Cast[int32]([]T{mine}), raw.Cast[int32](all)))
 	return all
 }
 
@@ -136,12 +137,12 @@ func (s *seat) layout(grid [2]int, ranks []int, size int) *layout.Layout {
 	if skip != [2]int{} {
 		m = layout.Align(m, []int{skip[0] + shape[0], skip[1] + shape[1]}, layout.Follow(0, 1, skip[0]), layout.Follow(1, 1, skip[1]))
 	}
-	return must(layout.New(m, size, shape[:]...))
+	return collective.Must(layout.New(m, size, shape[:]...))
 }
 
 //export trine_layout_from_descriptor
 func trine_layout_from_descriptor(team C.trine_team, d *C.const_int, row, column C.int, out *C.trine_layout) C.int {
-	return collective("trine_layout_from_descriptor", team, func(c *call) func() {
+	return collectively("trine_layout_from_descriptor", team, func(c *call) func() {
 		needs(out, "the result")
 		s := seatAt(d, row, column)
 		if s.inGrid() && s.kind != 1 {

@@ -30,7 +30,7 @@ func (m *member) fileShape(path string) []int {
 
 //export trine_file_shape
 func trine_file_shape(team C.trine_team, path *C.const_char, axes *C.int, shape *C.int64_t) C.int {
-	return collective("trine_file_shape", team, func(c *call) func() {
+	return collectively("trine_file_shape", team, func(c *call) func() {
 		needs(axes, "axes")
 		needs(shape, "shape")
 		return c.onFile(path, func(path string) {
@@ -48,7 +48,7 @@ func trine_file_shape(team C.trine_team, path *C.const_char, axes *C.int, shape 
 
 //export trine_array_read
 func trine_array_read(team C.trine_team, target C.trine_array, path *C.const_char) C.int {
-	return collective("trine_array_read", team, func(c *call) func() {
+	return collectively("trine_array_read", team, func(c *call) func() {
 		return c.onFile(path, c.array(target, "the target").read)
 	})
 }
@@ -68,7 +68,7 @@ func (a *typed[T]) read(path string) {
 
 //export trine_array_write
 func trine_array_write(team C.trine_team, source C.trine_array, path *C.const_char) C.int {
-	return collective("trine_array_write", team, func(c *call) func() {
+	return collectively("trine_array_write", team, func(c *call) func() {
 		return c.onFile(path, c.array(source, "the source").write)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/raw"
@@ -66,7 +67,7 @@ func gridOf(c *mpi.Comm, requests []request) *grid {
 	})
 	// Each rank evicts by itself, so others may have lost a team that this one has.
 	kept := []bool{i >= 0}
-	check(mpi.Allreduce(c, kept, mpi.And))
+	collective.Check(mpi.Allreduce(c, kept, mpi.And))
 	if kept[0] {
 		g := grids.open[i]
 		grids.open = append(slices.Delete(grids.open, i, i+1), g)
@@ -81,7 +82,7 @@ func gridOf(c *mpi.Comm, requests []request) *grid {
 		i = slices.IndexFunc(grids.open, func(g *grid) bool { return !g.lasting })
 	}
 	if i >= 0 {
-		check(grids.open[i].public().Close())
+		collective.Check(grids.open[i].public().Close())
 		grids.open = slices.Delete(grids.open, i, i+1)
 	}
 	grids.open = append(grids.open, g)
@@ -127,7 +128,7 @@ func submatrix[T storage.Element](m blockCyclic, s *seat, rank int, data unsafe.
 	rows, columns, leading := part.Indices(0).Len(), part.Indices(1).Len(), int(s.leading)
 	row, column := s.before(0, int(s.start[0])-1, m.grid[0]), s.before(1, int(s.start[1])-1, m.grid[1])
 	elements := elementsAt[T](unsafe.Add(data, column*leading*raw.Size[T]()), leading*columns)
-	return must(storage.Wrap(elements, m.layout.Order(), leading, columns)).Slice(0, row, row+rows, 1)
+	return collective.Must(storage.Wrap(elements, m.layout.Order(), leading, columns)).Slice(0, row, row+rows, 1)
 }
 
 func moveMatrix[T storage.Element](g *grid, move *matrixMove, a, b *C.trine_matrix) {
@@ -137,10 +138,10 @@ func moveMatrix[T storage.Element](g *grid, move *matrixMove, a, b *C.trine_matr
 		// Programs move blocks within one matrix.
 		saved := borrow[T](move.a.layout.Part(g.rank()))
 		defer dist.Return(saved)
-		check(storage.Copy(saved, src))
+		collective.Check(storage.Copy(saved, src))
 		src = saved
 	}
-	check(redistribute.Copy(g.team.Mover(), dst, move.b.layout, src, move.a.layout))
+	collective.Check(redistribute.Copy(g.team.Mover(), dst, move.b.layout, src, move.a.layout))
 }
 
 //export trine_private_gemr2d

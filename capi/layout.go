@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -50,11 +51,11 @@ var periodicClause = regexp.MustCompile(`(?i)PERIODIC\s*\(([^)]*)\)`)
 
 // parse reads a mapping whose periodic axes count from the team's origin.
 func (m *member) parse(text string, axes int) layout.Mapping {
-	mapping := must(layout.Parse(text))
+	mapping := collective.Must(layout.Parse(text))
 	if clause := periodicClause.FindStringSubmatch(mapping.String()); clause != nil {
 		var periodic []int
 		for number := range strings.SplitSeq(clause[1], ",") {
-			periodic = append(periodic, m.axis(must(strconv.Atoi(number)), axes))
+			periodic = append(periodic, m.axis(collective.Must(strconv.Atoi(number)), axes))
 		}
 		mapping = mapping.Periodic(periodic...)
 	}
@@ -63,10 +64,10 @@ func (m *member) parse(text string, axes int) layout.Mapping {
 
 //export trine_layout_create
 func trine_layout_create(team C.trine_team, mapping *C.const_char, axes C.int, shape *C.const_int64, out *C.trine_layout) C.int {
-	return collective("trine_layout_create", team, func(c *call) func() {
+	return collectively("trine_layout_create", team, func(c *call) func() {
 		needs(out, "the result")
 		extents := perAxis(shape, int(axes), "the shape")
-		l := must(layout.New(c.parse(textAt(mapping, "the mapping"), len(extents)), c.size(), extents...))
+		l := collective.Must(layout.New(c.parse(textAt(mapping, "the mapping"), len(extents)), c.size(), extents...))
 		if c.origin == 1 && l.Order() != layout.ColumnMajor {
 			refuse(badArgument, "Fortran's arrays are column-major; drop ROW_MAJOR")
 		}
@@ -131,7 +132,7 @@ func trine_layout_plan(to, from C.trine_layout, ranks C.int, sends, receives *C.
 			refuse(badArgument, "the team has %s, not %d", human.Count(source.size(), "rank", "ranks"), ranks)
 		}
 		out, in := list(sends, int(ranks), "sends"), list(receives, int(ranks), "receives")
-		plan := must(redistribute.NewPlan(source.layout, target.layout, source.rank()))
+		plan := collective.Must(redistribute.NewPlan(source.layout, target.layout, source.rank()))
 		clear(out)
 		clear(in)
 		for peer, n := range plan.Sends() {

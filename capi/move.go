@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -23,7 +24,7 @@ func (c *call) pair(target, source C.trine_array) (dst, src array) {
 
 //export trine_array_redistribute
 func trine_array_redistribute(team C.trine_team, target, source C.trine_array) C.int {
-	return collective("trine_array_redistribute", team, func(c *call) func() {
+	return collectively("trine_array_redistribute", team, func(c *call) func() {
 		dst, src := c.pair(target, source)
 		return func() { dst.redistribute(src) }
 	})
@@ -35,7 +36,7 @@ func (a *typed[T]) redistribute(source array) {
 
 //export trine_array_transpose
 func trine_array_transpose(team C.trine_team, target, source C.trine_array, axes C.int, order *C.const_int) C.int {
-	return collective("trine_array_transpose", team, func(c *call) func() {
+	return collectively("trine_array_transpose", team, func(c *call) func() {
 		dst, src := c.pair(target, source)
 		var places []int
 		if order != nil {
@@ -63,7 +64,7 @@ func (c *call) shiftAxis(source array, axis C.int, shift C.int64_t) int {
 
 //export trine_array_cshift
 func trine_array_cshift(team C.trine_team, target, source C.trine_array, axis C.int, shift C.int64_t) C.int {
-	return collective("trine_array_cshift", team, func(c *call) func() {
+	return collectively("trine_array_cshift", team, func(c *call) func() {
 		dst, src := c.pair(target, source)
 		k := c.shiftAxis(src, axis, shift)
 		return func() { dst.cshift(src, k, int(shift)) }
@@ -78,7 +79,7 @@ func (a *typed[T]) cshift(source array, axis, shift int) {
 func trine_array_eoshift(team C.trine_team, target, source C.trine_array, axis C.int, shift C.int64_t,
 	boundary C.const_pointer, element C.int,
 ) C.int {
-	return collective("trine_array_eoshift", team, func(c *call) func() {
+	return collectively("trine_array_eoshift", team, func(c *call) func() {
 		dst, src := c.pair(target, source)
 		if boundary != nil {
 			dst.facts().needType(element, "the boundary")
@@ -111,18 +112,18 @@ func (c *call) wholeOf(a array, data unsafe.Pointer, count C.int64_t, element, r
 		}
 	}
 	c.agreeOn(fmt.Sprint("root ", root))
-	return a.whole(data, must(layout.New(mapping.Ordered(l.Order()), c.size(), l.Shape()...)))
+	return a.whole(data, collective.Must(layout.New(mapping.Ordered(l.Order()), c.size(), l.Shape()...)))
 }
 
 func (a *typed[T]) whole(data unsafe.Pointer, l *layout.Layout) array {
 	part := l.Part(a.rank())
-	view := must(storage.WrapPart(elementsAt[T](data, part.StoredSize()), part))
+	view := collective.Must(storage.WrapPart(elementsAt[T](data, part.StoredSize()), part))
 	return &typed[T]{array: (*runtime.Array[T])(dist.Temporary(a.team, l, view))}
 }
 
 //export trine_array_gather
 func trine_array_gather(team C.trine_team, whole unsafe.Pointer, count C.int64_t, element C.int, source C.trine_array, root C.int) C.int {
-	return collective("trine_array_gather", team, func(c *call) func() {
+	return collectively("trine_array_gather", team, func(c *call) func() {
 		src := c.array(source, "the source")
 		dst := c.wholeOf(src, whole, count, element, root)
 		return func() { dst.redistribute(src) }
@@ -131,7 +132,7 @@ func trine_array_gather(team C.trine_team, whole unsafe.Pointer, count C.int64_t
 
 //export trine_array_scatter
 func trine_array_scatter(team C.trine_team, target C.trine_array, whole C.const_pointer, count C.int64_t, element, root C.int) C.int {
-	return collective("trine_array_scatter", team, func(c *call) func() {
+	return collectively("trine_array_scatter", team, func(c *call) func() {
 		dst := c.array(target, "the target")
 		src := c.wholeOf(dst, unsafe.Pointer(whole), count, element, root)
 		return func() { dst.redistribute(src) }
@@ -140,7 +141,7 @@ func trine_array_scatter(team C.trine_team, target C.trine_array, whole C.const_
 
 //export trine_array_fill_shadows
 func trine_array_fill_shadows(team C.trine_team, handle C.trine_array) C.int {
-	return collective("trine_array_fill_shadows", team, func(c *call) func() {
+	return collectively("trine_array_fill_shadows", team, func(c *call) func() {
 		a := c.array(handle, "the array")
 		if !dist.HasShadows(a.facts().layout) {
 			refuse(badArgument, "%s has no shadows; add a SHADOW clause to its mapping", a.facts().name)
@@ -156,6 +157,6 @@ func (a *typed[T]) fillShadows() {
 	}
 	var dense storage.View[T]
 	defer func() { dist.Return(dense) }()
-	a.vote("trine_array_fill_shadows", 0, attempt(func() { dense = borrow[T](a.part()) }))
+	a.vote("trine_array_fill_shadows", 0, collective.Attempt(func() { dense = borrow[T](a.part()) }))
 	fillPaddedShadows(a.team.Mover(), a.buffer, dense, a.layout)
 }

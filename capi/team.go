@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
@@ -37,9 +38,9 @@ func (m *member) enter() (leave func()) {
 
 // vote stops all ranks unless all are at the same step, and none has an error.
 func (m *member) vote(step string, digest agree.Hash, err error) {
-	check(m.team.Enter())
+	collective.Check(m.team.Enter())
 	defer m.team.Leave()
-	check(m.team.Voter().Vote(digest.Text(step), err, func() string { return step }))
+	collective.Check(m.team.Voter().Vote(digest.Text(step), err, func() string { return step }))
 }
 
 // axis converts the caller's number for one of so many axes.
@@ -66,15 +67,15 @@ func hostComm(handle C.int) *mpi.Comm {
 			refuse(badSystem, "this libtrine is built for %s, but the program runs another MPI", flavor.Name)
 		}
 		defer avoidFileSemaphore()() // mpi.Init would leave that setting behind
-		check(mpi.Init())
+		collective.Check(mpi.Init())
 		joined.Store(true)
 	}
-	return must(mpi.FromFortran(int32(handle)))
+	return collective.Must(mpi.FromFortran(int32(handle)))
 }
 
 // join is runtime.Join without its limit on BLAS threads, which are the host program's.
 func join(c *mpi.Comm) *member {
-	return &member{team: must(team.New(must(c.Dup())))}
+	return &member{team: collective.Must(team.New(collective.Must(c.Dup())))}
 }
 
 var sharedPointers = struct {
@@ -115,9 +116,9 @@ func trine_private_team_create(comm, origin C.int, out *C.trine_team) C.int {
 		together(name, func() {
 			m := join(c)
 			m.origin = int(origin)
-			mistake := cmp.Or(attempt(func() { needs(out, "the result") }), team.CheckSettings())
-			if err := attempt(func() { m.vote(name, 0, mistake) }); err != nil {
-				check(cmp.Or(err, m.public().Close()))
+			mistake := cmp.Or(collective.Attempt(func() { needs(out, "the result") }), team.CheckSettings())
+			if err := collective.Attempt(func() { m.vote(name, 0, mistake) }); err != nil {
+				collective.Check(cmp.Or(err, m.public().Close()))
 			}
 			*out = teams.add(m)
 		})

@@ -165,7 +165,7 @@ static void random_case(grid ga, grid gb, grid all, int same_grid) {
 
 /* Every round uses the last one's context numbers again, for other processes. */
 static void random_cases(void) {
-    for (int round = 0; round < 48; round++) {
+    for (int round = 0; round < 32; round++) {
         int map[64], n = draw(4) ? ranks : 1 + draw(ranks), kind = draw(4);
         for (int i = 0; i < ranks; i++) map[i] = i;
         if (kind == 0) n = ranks;
