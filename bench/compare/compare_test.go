@@ -1,6 +1,10 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,45 +28,44 @@ func TestPeersAndTrineGetTheSameLayouts(t *testing.T) {
 			}
 		}
 	}
-	for _, m := range allMoves(n) {
+	for _, m := range append(allMoves(n, usualBlocks), allMoves(n, oddBlocks)...) {
 		same(m.from, m.src)
 		same(m.to, m.dst)
 	}
 }
 
-func TestChooseMoves(t *testing.T) {
-	chosen, err := chooseMoves("f,a", 8)
-	require.NoError(t, err)
-	assert.Equal(t, []move{allMoves(8)[5], allMoves(8)[0]}, chosen)
-	_, err = chooseMoves("ag", 8)
-	assert.ErrorContains(t, err, "'g'")
-	_, err = chooseMoves("", 8)
-	assert.ErrorContains(t, err, "empty")
-}
+func TestMissesAreNamedAndThePageIsRewritten(t *testing.T) {
+	seconds := func(s float64) result { return result{Seconds: s} }
+	heats := []heat{{move: move{letter: "a"}, trine: seconds(0.01), messages: seconds(0.04), alltoallw: seconds(0.03),
+		gemr2d: seconds(1.5), untuned: seconds(2), memcpy: seconds(0.008)}}
+	r := moveReport(heats, true)
+	assert.Contains(t, r.text.String(), "| a | 10 | 40 | 8 | 30 | 1500 | 3.00 | 1.25 | 0.75 | 5.00 |\n")
+	assert.Equal(t, []string{"case a, MPI_Alltoallw / messages is 0.75, below 1", "case a, messages / memcpy is 5.00, above 2"}, r.missed)
 
-func TestTrineMustBeatBothPeers(t *testing.T) {
-	moves := allMoves(8)
-	rows := []row{
-		{move: moves[0], path: "shared", trine: 0.01, messages: 0.04, alltoallw: 0.02, gemr2d: 1.5, memcpy: 0.008},
-		{move: moves[1], trine: 2, alltoallw: 1, gemr2d: 3},
-		{move: moves[2], trine: 2, alltoallw: 3, gemr2d: 2},
-	}
-	assert.Contains(t, table(rows[:1]), "| a | `(BLOCK,*)` | `(*,BLOCK)` | 10 | shared | 40 | 20 | 1500 | 8 | 2.00 | 150.00 | 0.50 | 1.25 |\n")
-	assert.NoError(t, verdict(rows[:1]))
-	assert.ErrorContains(t, verdict(rows), "case b, c")
+	page := filepath.Join(t.TempDir(), "page.md")
+	const kept = "<!-- end -->\nwords\n<!-- bench odd -->\nother\n<!-- end -->\n"
+	require.NoError(t, os.WriteFile(page, []byte("<!-- bench large -->\nold\n"+kept), 0o600))
+	require.NoError(t, publish(page, "large", "new\n", heats))
+	require.ErrorContains(t, publish(page, "small", "new\n", nil), "has no block")
+	text, err := os.ReadFile(page)
+	require.NoError(t, err)
+	assert.Equal(t, "<!-- bench large -->\nnew\n"+kept, string(text))
+	assert.FileExists(t, filepath.Join(filepath.Dir(page), "redistribution.svg"))
 }
 
 func TestEveryEntrantReports(t *testing.T) {
-	*root, *size, *launches, *repeats = "../..", 64, 1, 1
-	dir := t.TempDir()
-	require.NoError(t, build(t.Context(), dir))
-	r, err := measure(t.Context(), dir, allMoves(*size)[4])
+	*root, *out, *size, *launches, *repeats = "../..", t.TempDir(), 64, 1, 1
+	require.NoError(t, build(t.Context()))
+	heats, err := runHeats(t.Context(), allMoves(*size, oddBlocks)[4:5], *size, 1, true)
 	require.NoError(t, err)
-	assert.Positive(t, min(r.trine, r.messages, r.alltoallw, r.gemr2d, r.memcpy))
-	assert.Contains(t, []string{"shared", "messages"}, r.path)
-	for _, d := range allDuels(*size, 1) {
-		line, _, err := duelRow(t.Context(), dir, d)
+	h := heats[0]
+	assert.Positive(t, min(h.trine.First, h.messages.Seconds, h.bestPeer(), h.relinked.Seconds, h.memcpy.Seconds))
+	for _, run := range []func(context.Context) (*report, error){pencils, calls, dense, transposes} {
+		r, err := run(t.Context())
+		if errors.Is(err, errNoFFTW) {
+			t.Skip(err)
+		}
 		require.NoError(t, err)
-		assert.Regexp(t, `( \| [0-9.e-]+){4} \|\n$`, line)
+		assert.Regexp(t, `( \| [0-9.e-]+){4} \|\n$`, r.text.String())
 	}
 }

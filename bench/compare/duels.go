@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,51 +9,52 @@ import (
 // A duel is a benchmark of Trine's against a peer that does the same work. Both use
 // the default allocator, since the point is what Trine adds.
 type duel struct {
-	name     string
-	trine    []string   // after "trine bench"
+	trine    []string // after "trine bench"
+	repeats  int
 	peer     string     // the program
-	settings [][]string // its arguments, of which the fastest count
+	settings [][]string // its arguments but the repeats; the fastest count
 	target   float64    // for Trine's time over the peer's
 }
 
-// allDuels scales the usual sizes, which go with a matrix of 4096.
-func allDuels(size, repeats int) []duel {
-	scaled, reps := func(n int) string { return strconv.Itoa(max(n*size/4096, ranks)) }, strconv.Itoa(repeats)
-	jacobi := func(kernel string, n int, sweeps string, target float64) duel {
-		return duel{
-			fmt.Sprintf("jacobi-%s-%d", kernel, n),
-			[]string{"jacobi", "--kernel", kernel, "--size", scaled(n), "--sweeps", sweeps, "--repeats", reps},
-			"jacobi", [][]string{{scaled(n), sweeps, reps}}, target,
-		}
+func calls(ctx context.Context) (*report, error) {
+	jacobi := func(kernel string, usual int, sweeps string, target float64) duel {
+		n := strconv.Itoa(scaled(usual))
+		return duel{[]string{"jacobi", "--kernel", kernel, "--size", n, "--sweeps", sweeps}, *repeats, "jacobi", [][]string{{n, sweeps}}, target}
 	}
-	// A launch of these takes seconds, so it has fewer repeats.
-	dense := func(name string, blocks ...string) duel {
-		n, reps := scaled(4000), strconv.Itoa(min(repeats, 3))
-		d := duel{name, []string{name, "--size", n, "--repeats", reps}, "gesv", nil, 1.05}
-		for _, block := range blocks {
-			d.settings = append(d.settings, []string{"pd" + name, n, block, "1", "2", reps}, []string{"pd" + name, n, block, "2", "1", reps})
+	n := strconv.Itoa(scaled(20_000))
+	return fight(ctx, jacobi("go", 4096, "10", 1.25), jacobi("fortran", 4096, "10", 1.05), jacobi("fortran", 512, "500", 1.15),
+		duel{[]string{"call", "--calls", n}, *repeats, "pingpong", [][]string{{"allreduce", "8", n}}, 5})
+}
+
+func dense(ctx context.Context) (*report, error) {
+	// A launch of these takes seconds, so it has fewer repeats. Each setting is a block size and a grid.
+	routine := func(name string, settings ...[3]int) duel {
+		n := strconv.Itoa(scaled(4000))
+		d := duel{[]string{name, "--size", n}, min(*repeats, 3), "gesv", nil, 1.05}
+		for _, s := range settings {
+			d.settings = append(d.settings, append([]string{"pd" + name, n}, words(s[:]...)...))
 		}
 		return d
 	}
-	calls := scaled(20_000)
-	return []duel{
-		jacobi("go", 4096, "10", 1.25), jacobi("fortran", 4096, "10", 1.05), jacobi("fortran", 512, "500", 1.15),
-		{"call", []string{"call", "--calls", calls, "--repeats", reps}, "pingpong", [][]string{{"allreduce", "8", calls, reps}}, 5},
-		dense("gesv", "64"), dense("potrf", "128"), dense("gemm", "128"),
-	}
+	return fight(ctx, routine("gesv", [3]int{64, 1, 2}, [3]int{64, 2, 1}),
+		routine("potrf", [3]int{128, 1, 2}, [3]int{128, 2, 1}), routine("gemm", [3]int{128, 1, 2}, [3]int{128, 2, 1}))
 }
 
-// duelRow measures a duel, and returns its line of the table.
-func duelRow(ctx context.Context, dir string, d duel) (line string, met bool, err error) {
-	var trine, peer float64
-	entrants := []entrant{{&trine, "trine", slices.Concat([]string{"bench"}, d.trine, []string{"--json"}), nil}}
-	for _, args := range d.settings {
-		entrants = append(entrants, entrant{&peer, d.peer, args, nil})
+func fight(ctx context.Context, duels ...duel) (*report, error) {
+	r := new(report)
+	r.heading("`trine bench`", "Trine", "Peer", "Trine / peer", "Target")
+	for _, d := range duels {
+		var ours, theirs result
+		name, repeats := strings.Join(d.trine, " "), strconv.Itoa(d.repeats)
+		entrants := []entrant{trine(&ours, true, append(d.trine, "--repeats", repeats)...)}
+		for _, args := range d.settings {
+			entrants = append(entrants, entrant{&theirs, d.peer, append(args, repeats), nil})
+		}
+		if err := race(ctx, entrants...); err != nil {
+			return nil, err
+		}
+		r.row("`"+name+"`", ms(ours), ms(theirs), ratio(ours.Seconds/theirs.Seconds), ratio(d.target))
+		r.atMost(ours.Seconds/theirs.Seconds, d.target, name+", Trine / peer")
 	}
-	if _, err := race(ctx, dir, entrants); err != nil {
-		return "", false, err
-	}
-	return fmt.Sprintf("| `%s` | %s | %s | %.2f | %.2f |\n", strings.Join(d.trine, " "), ms(trine), ms(peer), trine/peer, d.target), trine/peer <= d.target, nil
+	return r, nil
 }
-
-const duelHeading = "| `trine bench` | Trine | Peer | Trine / peer | Target |\n|---|--:|--:|--:|--:|\n"

@@ -1,8 +1,8 @@
-// Compare times Trine against the programs in bench/peers on two ranks, and prints
-// Markdown tables. It fails if Trine, in its default settings, misses a target. Run it
-// from the top of the repository:
+// Compare times Trine against the programs in bench/peers on two ranks, prints
+// Markdown tables, and puts them in docs/performance.md. It fails if Trine misses a
+// target. Run it from the top of the repository:
 //
-//	make bench BENCHFLAGS='-size 512 -only redistribute -cases ad'
+//	make bench BENCHFLAGS='-launches 3 -only transposes'
 package main
 
 import (
@@ -11,22 +11,42 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/mpi"
 )
 
+const ranks, usualSize = 2, 4096
+
+// A suite makes one block of the page.
+type suite struct {
+	name string
+	run  func(context.Context) (*report, error)
+}
+
+var suites = []suite{
+	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"pencils", pencils},
+	{"transposes", transposes}, {"calls", calls}, {"dense", dense},
+}
+
+func suiteNames() string { return human.Join(suites, func(s suite) string { return s.name }, ", ") }
+
+// scaled returns what stands for a usual size.
+func scaled(n int) int { return max(n**size/usualSize, ranks) }
+
 var (
-	size     = flag.Int("size", 4096, "rows and columns of the matrix")
+	size     = flag.Int("size", usualSize, "rows and columns of the largest matrix; the others scale with it")
 	launches = flag.Int("launches", 9, "launches of each program")
 	repeats  = flag.Int("repeats", 9, "timed repeats in each launch")
-	only     = flag.String("only", "", "run the benchmarks whose names match this `regexp`, such as redistribute or jacobi")
-	letters  = flag.String("cases", "abcdef", "the cases of redistribution to run")
+	only     = flag.String("only", "", "run the suites whose names match this `regexp`: "+suiteNames())
+	page     = flag.String("page", filepath.Join("docs", "performance.md"), "the page to update, or nothing")
 	timeout  = flag.Duration("timeout", 2*time.Minute, "limit for each launch")
 	root     = flag.String("root", ".", "the top of the repository")
 	out      = flag.String("out", filepath.Join("build", "bench-"+flavor.Tag), "directory for the programs")
@@ -50,82 +70,44 @@ func compare(ctx context.Context) error {
 	if *size < ranks || *launches < 1 || *repeats < 1 {
 		return fmt.Errorf("-size must be at least %d, and -launches and -repeats at least 1", ranks)
 	}
-	moves, err := chooseMoves(*letters, *size)
-	if err != nil {
-		return err
-	}
-	chosen, err := regexp.Compile(*only)
+	pattern, err := regexp.Compile(*only)
 	if err != nil {
 		return fmt.Errorf("-only: %w", err)
 	}
-	duels := slices.DeleteFunc(allDuels(*size, *repeats), func(d duel) bool { return !chosen.MatchString(d.name) })
-	if !chosen.MatchString("redistribute") {
-		if moves = nil; len(duels) == 0 {
-			return fmt.Errorf("-only %q matches no benchmark", *only)
+	chosen := slices.DeleteFunc(slices.Clone(suites), func(s suite) bool { return !pattern.MatchString(s.name) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("-only %q matches none of %s", *only, suiteNames())
+	}
+	if *out, err = filepath.Abs(*out); err != nil {
+		return err
+	}
+	if err := build(ctx); err != nil {
+		return err
+	}
+	var missed []string
+	for _, s := range chosen {
+		r, err := s.run(ctx)
+		if errors.Is(err, errNoFFTW) {
+			missed = append(missed, s.name+": not run: "+err.Error())
+			continue
 		}
-	}
-	dir, err := filepath.Abs(*out)
-	if err != nil {
-		return err
-	}
-	if err := build(ctx, dir); err != nil {
-		return err
-	}
-	fmt.Printf("On %d ranks of %s, in ms: medians of %d launches of %d repeats.\n", ranks, flavor.Name, *launches, *repeats)
-	return errors.Join(compareMoves(ctx, dir, moves), compareDuels(ctx, dir, duels))
-}
-
-func compareDuels(ctx context.Context, dir string, duels []duel) (missed error) {
-	for i, d := range duels {
-		line, met, err := duelRow(ctx, dir, d)
 		if err != nil {
-			return fmt.Errorf("%s: %w", d.name, err)
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		if i == 0 {
-			line = "\n" + duelHeading + line
+		text := fmt.Sprintf("%s\nIn ms, under %s: medians of %d launches.\n", &r.text, mpi.Version(), *launches)
+		fmt.Printf("\n## %s\n\n%s", s.name, text)
+		// The page describes the usual sizes under the default MPI.
+		if *page != "" && *size == usualSize && !flavor.MPICH {
+			if err := publish(filepath.Join(*root, *page), s.name, text, r.bars); err != nil {
+				return err
+			}
 		}
-		if fmt.Print(line); !met {
-			missed = errors.Join(missed, fmt.Errorf("%s misses its target", d.name))
+		for _, miss := range r.missed {
+			missed = append(missed, s.name+": "+miss)
 		}
 	}
-	return missed
-}
-
-func compareMoves(ctx context.Context, dir string, moves []move) error {
-	if len(moves) == 0 {
-		return nil
-	}
-	var rows []row
-	for _, m := range moves {
-		fmt.Fprintf(os.Stderr, "case %s: %s to %s\n", m.letter, m.from, m.to)
-		r, err := measure(ctx, dir, m)
-		if err != nil {
-			return fmt.Errorf("case %s: %w", m.letter, err)
-		}
-		rows = append(rows, r)
-	}
-	fmt.Printf("\nRedistribution of %dx%[1]d float64:\n\n%s", *size, table(rows))
-	return verdict(rows)
-}
-
-func build(ctx context.Context, dir string) error {
-	cc, err := flavor.C()
-	if err != nil {
-		return err
-	}
-	fortran, err := flavor.Fortran()
-	if err != nil {
-		return err
-	}
-	for _, args := range [][]string{
-		{"make", "-s", "-C", "bench/peers", "OUT=" + dir, "MPICC=" + cc, "MPIFORT=" + fortran, "SCALAPACK=-lscalapack-" + flavor.Tag, "alltoallw", "gemr2d", "copy", "jacobi", "gesv", "pingpong"},
-		{"go", "build", "-tags", flavor.Tag, "-o", filepath.Join(dir, "trine"), "./cmd/trine"},
-	} {
-		cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-		cmd.Dir = *root
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("building with %s: %w\n%s", args[0], err, output)
-		}
+	if len(missed) > 0 {
+		return errors.New("targets were missed:\n  " + strings.Join(missed, "\n  "))
 	}
 	return nil
 }

@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/internal/timing"
@@ -22,70 +24,59 @@ var (
 
 // An entrant is a program in one of its settings.
 type entrant struct {
-	best    *float64 // its column, which takes the faster of its settings
+	best    *result // its column, which takes the faster of its settings
 	program string
 	args    []string
 	env     []string
 }
 
-func measure(ctx context.Context, dir string, m move) (row, error) {
-	r := row{move: m}
-	n, reps := strconv.Itoa(*size), strconv.Itoa(*repeats)
-	trine := []string{"bench", "redistribute", "--json", "--shape", n + "x" + n, "--from", m.from, "--to", m.to, "--repeats", reps}
-	peer := []string{n, n}
-	for _, v := range slices.Concat(m.src[:], m.dst[:]) {
-		peer = append(peer, strconv.Itoa(v))
-	}
-	peer = append(peer, reps)
-	memcpy := []string{"memcpy", n, n, reps}
-	entrants := []entrant{
-		{&r.trine, "trine", trine, []string{"TRINE_SHARED=1"}},
-		{&r.alltoallw, "alltoallw", peer, nil},
-		{&r.gemr2d, "gemr2d", peer, nil},
-		{&r.memcpy, "copy", memcpy, nil},
-		{&r.messages, "trine", trine, []string{"TRINE_SHARED=0"}},
-		{&r.alltoallw, "alltoallw", peer, tuned},
-		{&r.gemr2d, "gemr2d", peer, tuned},
-		{&r.memcpy, "copy", memcpy, tuned},
-	}
-	var err error
-	r.path, err = race(ctx, dir, entrants)
-	return r, err
+type result struct {
+	Seconds float64 `json:"seconds"`
+	First   float64 `json:"first_seconds"`
 }
 
-// race sets each entrant's column, and returns the path that the first took.
-func race(ctx context.Context, dir string, entrants []entrant) (path string, err error) {
+// race sets each entrant's column.
+func race(ctx context.Context, entrants ...entrant) error {
+	fmt.Fprintln(os.Stderr, "timing", entrants[0].program, strings.Join(entrants[0].args, " "))
 	// Taking turns spreads a noisy spell over all entrants.
-	seconds := make([][]float64, len(entrants))
+	seconds, firsts := make([][]float64, len(entrants)), make([][]float64, len(entrants))
 	for range *launches {
 		for i, e := range entrants {
-			result, err := e.launch(ctx, dir)
+			r, err := e.launch(ctx)
 			if err != nil {
-				return "", fmt.Errorf("%s: %w", e.program, err)
+				return fmt.Errorf("%s: %w", e.program, err)
 			}
-			seconds[i] = append(seconds[i], result.Seconds)
-			if i == 0 {
-				path = result.Path
-			}
+			seconds[i], firsts[i] = append(seconds[i], r.Seconds), append(firsts[i], r.First)
 		}
 	}
 	for i, e := range entrants {
-		if median := timing.Median(seconds[i]); *e.best == 0 || median < *e.best {
-			*e.best = median
+		if median := timing.Median(seconds[i]); e.best.Seconds == 0 || median < e.best.Seconds {
+			*e.best = result{median, timing.Median(firsts[i])}
 		}
 	}
-	return path, nil
+	return nil
 }
 
-type result struct {
-	Seconds float64 `json:"seconds"`
-	Path    string  `json:"path"`
+// trine returns the entrant for one of the command's benchmarks.
+func trine(best *result, shared bool, args ...string) entrant {
+	setting := "TRINE_SHARED=0"
+	if shared {
+		setting = "TRINE_SHARED=1"
+	}
+	return entrant{best, "trine", slices.Concat([]string{"bench"}, args, []string{"--json"}), []string{setting}}
 }
 
-func (e entrant) launch(ctx context.Context, dir string) (r result, err error) {
+func words(numbers ...int) (list []string) {
+	for _, n := range numbers {
+		list = append(list, strconv.Itoa(n))
+	}
+	return list
+}
+
+func (e entrant) launch(ctx context.Context) (r result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, *timeout, fmt.Errorf("still running after %v; raise -timeout", *timeout))
 	defer cancel()
-	job := launch.Job{Ranks: ranks, Program: filepath.Join(dir, e.program), Args: e.args, Env: slices.Concat(everyone, e.env)}
+	job := launch.Job{Ranks: ranks, Program: filepath.Join(*out, e.program), Args: e.args, Env: slices.Concat(everyone, e.env)}
 	cmd, err := job.Command(ctx)
 	if err != nil {
 		return r, err

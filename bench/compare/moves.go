@@ -1,12 +1,12 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 )
-
-const ranks = 2
 
 // A move is one case, in Trine's terms and in the peers'.
 type move struct {
@@ -18,31 +18,149 @@ type move struct {
 // blockCyclic is a grid's rows and columns, then a block's.
 type blockCyclic [4]int
 
-func allMoves(n int) []move {
+// blocks are the block sizes of the cases.
+type blocks struct{ tile, narrow, wide, few, more int }
+
+var usualBlocks, oddBlocks = blocks{64, 36, 128, 3, 5}, blocks{61, 37, 101, 7, 13}
+
+func allMoves(n int, b blocks) []move {
 	half := (n + 1) / 2
-	const tiles = "(CYCLIC(64),CYCLIC(64)) ONTO (1,2)"
+	tiles := func(block int, grid string) string {
+		return fmt.Sprintf("(CYCLIC(%d),CYCLIC(%[1]d)) ONTO (%s)", block, grid)
+	}
+	rows, dealt := blockCyclic{2, 1, half, n}, blockCyclic{1, 2, b.tile, b.tile}
 	return []move{
-		{"a", "(BLOCK,*)", "(*,BLOCK)", blockCyclic{2, 1, half, n}, blockCyclic{1, 2, n, half}},
-		{"b", "(BLOCK,*)", tiles, blockCyclic{2, 1, half, n}, blockCyclic{1, 2, 64, 64}},
-		{"c", "(CYCLIC(36),CYCLIC(36)) ONTO (2,1)", "(CYCLIC(128),CYCLIC(128)) ONTO (2,1)", blockCyclic{2, 1, 36, 36}, blockCyclic{2, 1, 128, 128}},
-		{"d", "(BLOCK,*)", "(CYCLIC,*)", blockCyclic{2, 1, half, n}, blockCyclic{2, 1, 1, n}},
-		{"e", "(CYCLIC(3),*)", "(CYCLIC(5),*)", blockCyclic{2, 1, 3, n}, blockCyclic{2, 1, 5, n}},
-		{"f", "SERIAL", tiles, blockCyclic{1, 1, n, n}, blockCyclic{1, 2, 64, 64}},
+		{"a", "(BLOCK,*)", "(*,BLOCK)", rows, blockCyclic{1, 2, n, half}},
+		{"b", "(BLOCK,*)", tiles(b.tile, "1,2"), rows, dealt},
+		{"c", tiles(b.narrow, "2,1"), tiles(b.wide, "2,1"), blockCyclic{2, 1, b.narrow, b.narrow}, blockCyclic{2, 1, b.wide, b.wide}},
+		{"d", "(BLOCK,*)", "(CYCLIC,*)", rows, blockCyclic{2, 1, 1, n}},
+		{"e", fmt.Sprintf("(CYCLIC(%d),*)", b.few), fmt.Sprintf("(CYCLIC(%d),*)", b.more), blockCyclic{2, 1, b.few, n}, blockCyclic{2, 1, b.more, n}},
+		{"f", "SERIAL", tiles(b.tile, "1,2"), blockCyclic{1, 1, n, n}, dealt},
 	}
 }
 
-func chooseMoves(letters string, n int) (chosen []move, err error) {
-	all := allMoves(n)
-	for _, letter := range letters {
-		i := slices.IndexFunc(all, func(m move) bool { return m.letter == string(letter) })
-		if i >= 0 {
-			chosen = append(chosen, all[i])
-		} else if letter != ',' {
-			return nil, fmt.Errorf("-cases has %q; the cases are a to f", letter)
+// A heat holds the times of all programs in one case.
+type heat struct {
+	move
+	trine, messages, alltoallw, gemr2d, untuned, relinked, memcpy result
+}
+
+func (h *heat) bestPeer() float64 {
+	return min(h.alltoallw.Seconds, h.gemr2d.Seconds, h.untuned.Seconds)
+}
+
+func redistribution(shape, from, to string, repeats int) []string {
+	return []string{"redistribute", "--shape", shape, "--from", from, "--to", to, "--repeats", strconv.Itoa(repeats)}
+}
+
+func memcpy(best *result, rows, columns, repeats int) entrant {
+	return entrant{best, "copy", append([]string{"memcpy"}, words(rows, columns, repeats)...), tuned}
+}
+
+func runHeats(ctx context.Context, moves []move, n, repeats int, relink bool) (heats []heat, err error) {
+	for _, m := range moves {
+		h := heat{move: m}
+		ours := redistribution(fmt.Sprintf("%dx%[1]d", n), m.from, m.to, repeats)
+		theirs := words(slices.Concat([]int{n, n}, m.src[:], m.dst[:], []int{repeats})...)
+		entrants := []entrant{
+			trine(&h.trine, true, ours...), {&h.alltoallw, "alltoallw", theirs, nil}, {&h.untuned, "gemr2d", theirs, nil}, memcpy(&h.memcpy, n, n, repeats),
+			trine(&h.messages, false, ours...), {&h.alltoallw, "alltoallw", theirs, tuned}, {&h.gemr2d, "gemr2d", theirs, tuned},
+		}
+		if relink {
+			entrants = append(entrants, entrant{&h.relinked, "relinked/gemr2d", theirs, nil})
+		}
+		if err := race(ctx, entrants...); err != nil {
+			return nil, fmt.Errorf("case %s: %w", m.letter, err)
+		}
+		h.gemr2d.Seconds = min(h.gemr2d.Seconds, h.untuned.Seconds)
+		heats = append(heats, h)
+	}
+	return heats, nil
+}
+
+// moveReport tabulates heats. Those of large arrays have targets of their own.
+func moveReport(heats []heat, large bool) *report {
+	r, product := new(report), 1.0
+	r.heading("Case", "Trine", "Messages", "`memcpy`", "`MPI_Alltoallw`", "`pdgemr2d`", "Best peer / Trine", "Trine / `memcpy`", "`MPI_Alltoallw` / messages", "Messages / `memcpy`")
+	for _, h := range heats {
+		gain, copies := h.bestPeer()/h.trine.Seconds, h.trine.Seconds/h.memcpy.Seconds
+		messageGain, messageCopies := h.alltoallw.Seconds/h.messages.Seconds, h.messages.Seconds/h.memcpy.Seconds
+		r.row(h.letter, ms(h.trine), ms(h.messages), ms(h.memcpy), ms(h.alltoallw), ms(h.gemr2d), ratio(gain), ratio(copies), ratio(messageGain), ratio(messageCopies))
+		if product *= gain; large {
+			r.atLeast(gain, 1.3, "case "+h.letter+", best peer / Trine")
+			r.atMost(copies, 1.5, "case "+h.letter+", Trine / memcpy")
+			r.atLeast(messageGain, 1, "case "+h.letter+", MPI_Alltoallw / messages")
+			r.atMost(messageCopies, 2, "case "+h.letter+", messages / memcpy")
 		}
 	}
-	if len(chosen) == 0 {
-		return nil, errors.New("-cases is empty; the cases are a to f")
+	mean := math.Pow(product, 1/float64(len(heats)))
+	r.row("geometric mean", "", "", "", "", "", ratio(mean), "", "", "")
+	r.atLeast(mean, 2.5, "the geometric mean of best peer / Trine")
+	return r
+}
+
+func largeMoves(ctx context.Context) (*report, error) {
+	heats, err := runHeats(ctx, allMoves(*size, usualBlocks), *size, *repeats, true)
+	if err != nil {
+		return nil, err
 	}
-	return chosen, nil
+	r := moveReport(heats, true)
+	r.heading("Case", "First move", "Untuned `pdgemr2d`", "Relinked", "`pdgemr2d` / relinked")
+	for _, h := range heats {
+		gain := h.gemr2d.Seconds / h.relinked.Seconds
+		r.row(h.letter, ms(result{Seconds: h.trine.First}), ms(h.untuned), ms(h.relinked), ratio(gain))
+		r.atMost(h.trine.First/h.untuned.Seconds, 1, "case "+h.letter+", first move / untuned pdgemr2d")
+		r.atLeast(gain, 2, "case "+h.letter+", pdgemr2d / relinked")
+	}
+	r.bars = heats
+	return r, nil
+}
+
+func oddMoves(ctx context.Context) (*report, error) {
+	heats, err := runHeats(ctx, allMoves(*size+3, oddBlocks), *size+3, *repeats, false)
+	return moveReport(heats, true), err
+}
+
+func smallMoves(ctx context.Context) (*report, error) {
+	heats, err := runHeats(ctx, allMoves(scaled(512), usualBlocks), scaled(512), 10**repeats, false)
+	return moveReport(heats, false), err
+}
+
+// pencils has no peer, since those move matrices.
+func pencils(ctx context.Context) (*report, error) {
+	n := scaled(256)
+	r := new(report)
+	r.heading("From, to", "Trine", "Messages", "`memcpy`", "Trine / `memcpy`", "Messages / `memcpy`")
+	for _, m := range [][2]string{{"(*,BLOCK,BLOCK)", "(BLOCK,*,BLOCK)"}, {"(BLOCK,*,BLOCK)", "(*,BLOCK,BLOCK) ONTO (1,2)"}, {"(*,BLOCK,BLOCK)", "(BLOCK,BLOCK,*) ROW_MAJOR"}} {
+		var shared, messages, copied result
+		args := redistribution(fmt.Sprintf("%dx%[1]dx%[1]d", n), m[0], m[1], *repeats)
+		if err := race(ctx, trine(&shared, true, args...), trine(&messages, false, args...), memcpy(&copied, n*n, n, *repeats)); err != nil {
+			return nil, err
+		}
+		r.row("`"+m[0]+"`, `"+m[1]+"`", ms(shared), ms(messages), ms(copied), ratio(shared.Seconds/copied.Seconds), ratio(messages.Seconds/copied.Seconds))
+	}
+	return r, nil
+}
+
+func transposes(ctx context.Context) (*report, error) {
+	r := new(report)
+	r.heading("Size", "Transpose", "Change of order", "Transpose by messages", "FFTW-MPI", "FFTW / transpose", "FFTW / change of order")
+	if err := buildTranspose(ctx); err != nil {
+		return nil, err
+	}
+	for _, n := range []int{*size, scaled(4000)} {
+		var turned, reordered, messages, fftw result
+		ours := []string{"transpose", "--size", strconv.Itoa(n), "--repeats", strconv.Itoa(*repeats)}
+		theirs := append([]string{"fftw"}, words(n, n, *repeats)...)
+		err := race(ctx, trine(&turned, true, ours...), entrant{&fftw, "transpose", theirs, nil},
+			trine(&reordered, true, redistribution(fmt.Sprintf("%dx%[1]d", n), "(BLOCK,*) ROW_MAJOR", allMoves(n, usualBlocks)[1].to, *repeats)...),
+			entrant{&fftw, "transpose", theirs, tuned}, trine(&messages, false, ours...))
+		if err != nil {
+			return nil, err
+		}
+		r.row(strconv.Itoa(n), ms(turned), ms(reordered), ms(messages), ms(fftw), ratio(fftw.Seconds/turned.Seconds), ratio(fftw.Seconds/reordered.Seconds))
+		r.atLeast(fftw.Seconds/turned.Seconds, 2, fmt.Sprintf("FFTW / transpose at %d", n))
+		r.atLeast(fftw.Seconds/reordered.Seconds, 2, fmt.Sprintf("FFTW / change of order at %d", n))
+	}
+	return r, nil
 }

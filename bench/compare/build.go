@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/trine-hpc/trine/internal/flavor"
+)
+
+// build makes Trine's command and library, and the peers that need no further package.
+func build(ctx context.Context) error {
+	scalapack, lib := "-lscalapack-"+flavor.Tag, filepath.Join(*out, "lib")
+	err := cmp.Or(
+		makePeers(ctx, *out, scalapack, "alltoallw", "gemr2d", "copy", "jacobi", "gesv", "pingpong"),
+		tool(ctx, "go", "build", "-tags", flavor.Tag, "-o", filepath.Join(*out, "trine"), "./cmd/trine"),
+		tool(ctx, "make", "-s", "-C", "capi", "MPI="+flavor.Tag, "OUT="+*out, "lib"))
+	if err != nil {
+		return err
+	}
+	return makePeers(ctx, filepath.Join(*out, "relinked"), fmt.Sprintf("-L%s -Wl,-rpath,%[1]s -ltrine-gemr2d %s", lib, scalapack), "gemr2d")
+}
+
+// errNoFFTW marks a system without FFTW for the linked MPI. Debian builds it for Open MPI alone.
+var errNoFFTW = errors.New("FFTW-MPI is missing; scripts/setup.sh peers installs it, for Open MPI")
+
+func buildTranspose(ctx context.Context) error {
+	if flavor.MPICH {
+		return errNoFFTW
+	}
+	if err := makePeers(ctx, *out, "-lscalapack-"+flavor.Tag, "transpose"); err != nil {
+		return errors.Join(errNoFFTW, err)
+	}
+	return nil
+}
+
+func makePeers(ctx context.Context, dir, scalapack string, names ...string) error {
+	cc, noC := flavor.C()
+	fortran, noFortran := flavor.Fortran()
+	if err := cmp.Or(noC, noFortran); err != nil {
+		return err
+	}
+	return tool(ctx, append([]string{"make", "-s", "-C", "bench/peers", "OUT=" + dir, "MPICC=" + cc, "MPIFORT=" + fortran, "SCALAPACK=" + scalapack}, names...)...)
+}
+
+func tool(ctx context.Context, args ...string) error {
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Dir = *root
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building with %s: %w\n%s", args[0], err, output)
+	}
+	return nil
+}
