@@ -30,7 +30,7 @@ demo: build
 	build/trine run -n $(RANKS) ./examples/capacitor
 
 test: setup
-	@scripts/setup.sh examples || echo 'setup: going on; the examples that need those will skip their tests' >&2
+	@scripts/setup.sh examples peers || echo 'setup: going on; the tests that need those will skip' >&2
 	go test $(tags) $(PACKAGES)
 
 test-mpich:
@@ -44,6 +44,8 @@ lint: setup
 	scripts/lint.sh $(MPI) $(TAGS)
 
 bench: setup
+	@scripts/setup.sh peers
+	go test $(tags) ./redistribute -run TestLarge -large
 	go run $(tags) ./bench/compare $(BENCHFLAGS)
 
 clean:

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck] [examples]
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck] [examples] [peers]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -53,6 +53,10 @@ survey() {
 			need g++ have g++
 			need minpack-dev links -lminpack
 			need libparpack2-dev links -lparpack
+			;;
+		peers)
+			need libfftw3-dev links -lfftw3
+			need libfftw3-mpi-dev links -lfftw3_mpi
 			;;
 		sitescalapack) ;;
 		*)
