@@ -35,7 +35,8 @@ func wrap(handle C.MPI_Comm, ours bool) *Comm {
 	return &Comm{handle: handle, rank: int(rank), size: int(size), ours: ours}
 }
 
-// World returns the communicator of the whole job, or nil before [Init].
+// World returns the communicator of the whole job, which [Spawn] enlarges, or nil
+// before [Init].
 //
 // Not collective.
 func World() *Comm {
@@ -121,6 +122,9 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 //
 // Collective.
 func (c *Comm) SplitByHost() (*Comm, error) {
+	if hasGrown() {
+		return c.splitByName()
+	}
 	return c.derive("SplitByHost", func(out *C.MPI_Comm) C.int { return C.trine_split_host(c.handle, out) })
 }
 

@@ -60,10 +60,13 @@ func Init() error {
 		// and users of the host. One killed job could then block every later one.
 		setDefault("OMPI_MCA_sharedfp", "^sm")
 	}
+	spawned := wasSpawned()
 	if C.MPI_Initialized(&started); started != 0 {
 		C.MPI_Query_thread(&level)
 	} else {
-		tuneForOneHost()
+		if !spawned { // or else it has its parents' settings, and must keep them
+			tuneForOneHost()
+		}
 		if err := failure("Init", C.MPI_Init_thread(nil, nil, C.MPI_THREAD_MULTIPLE, &level)); err != nil {
 			return err
 		}
@@ -72,6 +75,11 @@ func Init() error {
 	C.trine_make_ops()
 	library.exclusive = level < C.MPI_THREAD_MULTIPLE
 	library.world = wrap(C.trine_world(), false)
+	if spawned {
+		if err := joinParents(); err != nil {
+			return err
+		}
+	}
 	library.ready.Store(true)
 	return nil
 }
@@ -108,7 +116,7 @@ func Finalize() error {
 	if !library.ours || !library.ready.Swap(false) {
 		return nil
 	}
-	return failure("Finalize", C.MPI_Finalize())
+	return errors.Join(disband(), failure("Finalize", C.MPI_Finalize()))
 }
 
 // Version returns the name and version of the linked MPI. It needs no [Init].

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
@@ -85,8 +86,14 @@ func (a *Array[T]) Layout() *layout.Layout { return a.current().layout }
 // Part returns this rank's part of the layout.
 func (a *Array[T]) Part() layout.Part { return a.Layout().Part(a.team.Comm().Rank()) }
 
-// View returns this rank's memory.
-func (a *Array[T]) View() storage.View[T] { return a.current().view }
+// View returns this rank's memory. After a resize that would be stale or empty, so
+// it throws an error instead.
+func (a *Array[T]) View() storage.View[T] {
+	if a.team.Retired() {
+		panic(fault.Thrown{Err: errLeftBehind})
+	}
+	return a.current().view
+}
 
 // Number tells the arrays of a team apart, alike on all ranks. It is 0 for nil.
 func (a *Array[T]) Number() int {
@@ -132,6 +139,8 @@ func (a *Array[T]) Usable(t *team.Team) error {
 		return errors.New("the array is nil; make one with runtime.NewArray")
 	}
 	switch base := cmp.Or(a.parent, a); {
+	case a.team.Retired():
+		return errLeftBehind
 	case a.gone():
 		return errors.New("the array has been freed")
 	case base.dummy && base.moves != base.owner.moves:

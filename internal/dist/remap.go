@@ -235,11 +235,7 @@ func Realign(op string, a, target Movable, subscripts []layout.Subscript) error 
 			f.root, f.subscripts = weak.Pointer[Node]{}, nil
 		}
 		if node.followers = nil; root != nil && root != node {
-			node.root, node.subscripts = weak.Make(root), chain
-			if len(root.followers) == cap(root.followers) {
-				root.living()
-			}
-			root.followers = append(root.followers, weak.Make(node))
+			node.follow(root, chain)
 		}
 		return nil
 	})
@@ -294,6 +290,14 @@ func rootOf(target Movable, subscripts []layout.Subscript, l *layout.Layout) (*N
 		return nil, nil, err
 	}
 	return root, append([]layout.Subscript{}, composed.Alignment()...), nil
+}
+
+func (n *Node) follow(root *Node, subscripts []layout.Subscript) {
+	n.root, n.subscripts = weak.Make(root), subscripts
+	if len(root.followers) == cap(root.followers) {
+		root.living()
+	}
+	root.followers = append(root.followers, weak.Make(n))
 }
 
 // leave ends the node's own alignment.

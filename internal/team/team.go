@@ -3,6 +3,7 @@
 package team
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,6 +31,7 @@ type Team struct {
 	outermost bool // no rank was in another team when this one was made
 	busy      atomic.Bool
 	closed    atomic.Bool
+	retired   atomic.Bool
 	arrays    int
 	calls     Calls
 	kept      []resource
@@ -60,13 +62,17 @@ type Movement struct {
 // open counts the teams that this rank is in.
 var open atomic.Int64
 
+// job names the job to [fault.Watch]. Spawned ranks learn it from the older ones.
+var job atomic.Uint64
+
 // New returns a team of the ranks of c, which it takes over. Collective.
 func New(c *mpi.Comm) (*Team, error) {
 	t := &Team{comm: c}
-	start := []uint64{rand.Uint64(), uint64(open.Add(1))}
+	start := []uint64{rand.Uint64(), uint64(open.Add(1)), job.Load()}
 	err := mpi.Allreduce(c, start, mpi.Max)
 	if err == nil {
-		fault.Watch(start[0])
+		job.CompareAndSwap(0, cmp.Or(start[2], start[0]))
+		fault.Watch(job.Load())
 		t.outermost, t.tasking.id = start[1] == 1, agree.Hash(start[0])
 		t.user, err = c.Dup()
 	}
@@ -191,6 +197,9 @@ func (t *Team) Enter() error {
 	}
 	if b, inside := insideBody(t); inside {
 		return fmt.Errorf("a GLOBAL operation cannot run inside %s procedure %q; do it before or after the call", b.model, b.name)
+	}
+	if t.retired.Load() {
+		return ErrRetired
 	}
 	if t.closed.Load() {
 		return errors.New("the team has been closed")

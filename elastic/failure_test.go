@@ -1,0 +1,83 @@
+package elastic_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/trine-hpc/trine/elastic"
+	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+func fails(t *testing.T, launched int, main func(), status int, want string, env ...string) {
+	t.Helper()
+	relaunch.Job(t, launched, main, func(o relaunch.Outcome) {
+		assert.Equal(t, status, o.Status)
+		assert.Contains(t, o.Stderr, want)
+		assert.Equal(t, 1, strings.Count(o.Stderr, "trine: "), o.Stderr)
+	}, env...)
+}
+
+// Each job goes from 2 ranks to 4 and then 3, so one is parked when it fails.
+func TestAFailureEndsOldNewAndParkedRanks(t *testing.T) {
+	launched := 2
+	if flavor.MPICH {
+		launched = 4
+	}
+	broken := errors.New("no convergence")
+	onNewcomer := func(odd func() error) func(*runtime.Team) error {
+		return func(team *runtime.Team) error {
+			if mpi.World().Rank() == 2 {
+				return odd()
+			}
+			return team.Agree(nil)
+		}
+	}
+	for name, c := range map[string]struct {
+		last   func(*runtime.Team) error
+		status int
+		want   string
+	}{
+		"on all":        {func(*runtime.Team) error { return broken }, 1, "trine: no convergence\n"},
+		"on a newcomer": {onNewcomer(func() error { return broken }), 1, "trine: rank 2: no convergence\n"},
+		"panic":         {onNewcomer(func() error { panic("broken") }), 2, "trine: rank 2: panic in the program: broken\n"},
+		"panic on all":  {func(*runtime.Team) error { panic("broken") }, 2, "panic in the program: broken\n"},
+		"closed team":   {func(team *runtime.Team) error { return errors.Join(team.Close(), broken) }, 1, "trine: no convergence\n"},
+		"no return": {func(team *runtime.Team) error {
+			return errors.Join(elastic.Resize(team, 4), team.Agree(nil))
+		}, 1, "return once elastic.Resize succeeds"},
+		"open team": {func(team *runtime.Team) error {
+			runtime.Must(team.Split(0))
+			return elastic.Resize(team, 2)
+		}, 1, "left open across elastic.Resize"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fails(t, launched, func() {
+				elastic.Main(2, func(team *runtime.Team, _ *struct{}) error {
+					if next, more := map[int]int{2: 4, 4: 3}[team.Size()]; more {
+						return elastic.Resize(team, next)
+					}
+					return c.last(team)
+				})
+			}, c.status, c.want, "TRINE_GRACE=1m")
+		})
+	}
+}
+
+func TestAJobThatCannotStartSaysWhy(t *testing.T) {
+	t.Run("size", func(t *testing.T) {
+		fails(t, 2, func() {
+			elastic.Main(-1, func(*runtime.Team, *struct{}) error { panic("the body must not run") })
+		}, 1, "trine: elastic.Main: the number of ranks must be from 1 to 1024, not -1\n")
+	})
+	t.Run("state", func(t *testing.T) {
+		fails(t, 2, func() {
+			elastic.Main(1, func(*runtime.Team, *struct{ team *runtime.Team }) error { panic("the body must not run") })
+		}, 1, "trine: elastic.Main: state.team has type *runtime.Team, which cannot go to another process")
+	})
+}

@@ -1,0 +1,190 @@
+package elastic
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A manifest is what rank 0 tells the whole pool of a move.
+type manifest struct {
+	Former  []int  // the members now
+	Members []int  // and those of the next configuration
+	State   []byte // nil at the start
+	Items   []item
+}
+
+// An item is an array or template of the state.
+type item struct {
+	dist.Record
+	Kind string
+}
+
+// baggage is the state as a member holds it.
+type baggage struct {
+	manifest
+	held  map[int]dist.Movable // by number
+	loads []load
+}
+
+// A load is an item's layouts on the old team and the new.
+type load struct {
+	from, to    *layout.Layout
+	elementSize int
+}
+
+// pack checks that the state is alike on all of t and fits that many ranks. Collective.
+func pack(t *team.Team, state reflect.Value, ranks int) (*baggage, error) {
+	b := &baggage{held: map[int]dist.Movable{}}
+	for i := range state.NumField() {
+		var err error
+		e := encoder{number: func(pointer reflect.Value) int {
+			number, failed := b.add(t, pointer, ranks)
+			err = cmp.Or(err, failed)
+			return number
+		}}
+		e.encode(fieldOf(state, i))
+		err = t.Voter().Vote(agree.Hash(0).Bytes(e.bytes), err, func() string { return "" })
+		if errors.Is(err, agree.ErrMismatch) {
+			err = fmt.Errorf("%w on its value; a state is alike on all ranks, so keep what differs in an array", agree.ErrMismatch)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("state.%s: %w", state.Type().Field(i).Name, err)
+		}
+		b.State = append(b.State, e.bytes...)
+	}
+	return b, nil
+}
+
+func (b *baggage) add(t *team.Team, pointer reflect.Value, ranks int) (number int, err error) {
+	name := pointer.Type().String()
+	a := kinds[name].open(pointer)
+	record, err := dist.RecordOf(a, t)
+	if err != nil || b.held[record.Number] != nil {
+		return record.Number, err
+	}
+	to, err := refit(a.Layout(), ranks)
+	b.held[record.Number], b.Items = a, append(b.Items, item{record, name})
+	b.loads = append(b.loads, load{a.Layout(), to, kinds[name].elementSize()})
+	return record.Number, err
+}
+
+// refit applies l's mapping to that many ranks. One that does not suit them, as
+// GEN_BLOCK may not, keeps the grid of the largest team on the way that it does suit.
+func refit(l *layout.Layout, ranks int) (*layout.Layout, error) {
+	fitted, err := layout.New(l.Mapping(), ranks, l.Shape()...)
+	if err == nil {
+		return fitted, nil
+	}
+	for n := max(ranks-1, l.Ranks()); n >= l.Ranks(); n-- {
+		if suited, failed := layout.New(l.Mapping(), n, l.Shape()...); failed == nil {
+			if fitted, failed := layout.New(l.Mapping().Onto(suited.Grid()...), ranks, l.Shape()...); failed == nil {
+				return fitted, nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("its mapping does not fit %s (%w); redistribute it first", human.Count(ranks, "rank", "ranks"), err)
+}
+
+// A crossing is an item on its way.
+type crossing struct {
+	item
+	from, to *layout.Layout // on the pool
+	pointer  reflect.Value  // to the new one, on the ranks of its team
+	arrived  dist.Movable   // the same
+}
+
+// move makes the next configuration and moves the state there. Only members pass
+// baggage. An error leaves all as it was. Collective over the pool.
+func (j *job) move(b *baggage) error {
+	b = cmp.Or(b, new(baggage))
+	m := j.share(b.manifest)
+	next := j.convene(m.Members)
+	crossings := make([]crossing, len(m.Items))
+	var err error
+	for i := 0; err == nil && i < len(m.Items); i++ {
+		crossings[i], err = j.prepare(m.Items[i], m.Former, m.Members, next)
+	}
+	if err = j.pool.Agree(err); err != nil {
+		next.abandon()
+		return err
+	}
+	byNumber := map[int]crossing{}
+	for _, c := range crossings {
+		must(kinds[c.Kind].migrate(inner(j.pool), c.arrived, c.to, b.held[c.Number], c.from, c.Filled))
+		byNumber[c.Number] = c
+	}
+	if j.next, j.successor = next, m.Members; next == nil || m.State == nil {
+		return nil
+	}
+	for _, c := range crossings {
+		if root, kept := byNumber[c.Root]; kept {
+			dist.Follow(c.arrived, root.arrived, c.Subscripts)
+		}
+	}
+	d := decoder{m.State, func(number int) reflect.Value { return byNumber[number].pointer }}
+	d.decode(next.state)
+	return nil
+}
+
+// share returns rank 0's manifest on all ranks of the pool.
+func (j *job) share(mine manifest) (shared manifest) {
+	var encoded []byte
+	var err error
+	if j.pool.Rank() == 0 {
+		encoded, err = json.Marshal(mine)
+		must(err)
+	}
+	text, err := inner(j.pool).Voter().Text(string(encoded), 0)
+	must(cmp.Or(err, json.Unmarshal([]byte(text), &shared)))
+	return shared
+}
+
+// convene returns a configuration with a zero state on those ranks of the pool, and
+// nil on the others.
+func (j *job) convene(members []int) *configuration {
+	rank := slices.Index(members, j.pool.Rank())
+	c, err := j.pool.Comm().Split(min(rank, 0), rank)
+	if must(err); c == nil {
+		return nil
+	}
+	t, err := runtime.Join(c)
+	must(err)
+	return &configuration{c, t, reflect.New(j.stateType).Elem()}
+}
+
+// prepare does the part of a crossing that can fail on one rank alone.
+func (j *job) prepare(it item, former, members []int, next *configuration) (c crossing, err error) {
+	c.item = it
+	m, err := layout.Parse(it.Mapping)
+	if err != nil {
+		return c, err
+	}
+	from, err := layout.New(m, len(former), it.Shape...)
+	if err != nil {
+		return c, err
+	}
+	to, err := refit(from, len(members))
+	if err != nil {
+		return c, err
+	}
+	if c.from, err = from.Renumber(j.pool.Size(), former); err != nil {
+		return c, err
+	}
+	if c.to, err = to.Renumber(j.pool.Size(), members); err != nil || next == nil {
+		return c, err
+	}
+	c.pointer, err = kinds[it.Kind].create(inner(next.team), to)
+	c.arrived = kinds[it.Kind].open(c.pointer)
+	return c, err
+}
