@@ -13,6 +13,7 @@ import (
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
@@ -49,7 +50,15 @@ type grid struct {
 // A matrixMove is the meaning of all ranks' requests.
 type matrixMove struct {
 	requests []request
-	a, b     blockCyclic
+	a, b     submatrix
+}
+
+// A submatrix is a layout, and where this rank's part of it lies in the caller's matrix.
+type submatrix struct {
+	layout    *layout.Layout
+	columns   layout.Part // the local ones that it touches, at their full leading dimension
+	skip      int         // the elements before those
+	row, rows int         // within them
 }
 
 // The mutex guards only the list: BLACS itself allows one thread at a time.
@@ -100,7 +109,7 @@ func (g *grid) moveFor(requests []request) *matrixMove {
 			refuse(mismatch, "M and N are %d and %d on rank 0, but %d and %d on rank %d", first[0], first[1], r.size[0], r.size[1], rank)
 		}
 	}
-	matrix := func(k int, role string) blockCyclic {
+	matrix := func(k int, role string) submatrix {
 		var shape [2]int
 		seats := make([]seat, len(requests))
 		for rank, r := range requests {
@@ -108,7 +117,7 @@ func (g *grid) moveFor(requests []request) *matrixMove {
 				shape = [2]int{int(r.shapes[k][0]), int(r.shapes[k][1])}
 			}
 		}
-		return describe(role, seats, shape)
+		return locate(describe(role, seats, shape), &seats[g.rank()], g.rank())
 	}
 	move := &matrixMove{requests, matrix(0, "A"), matrix(1, "B")}
 	if len(g.moves) == maxMoves {
@@ -118,22 +127,31 @@ func (g *grid) moveFor(requests []request) *matrixMove {
 	return move
 }
 
-// submatrix returns this rank's part of a submatrix, given the start of the whole's.
-func submatrix[T storage.Element](m blockCyclic, s *seat, rank int, data unsafe.Pointer) storage.View[T] {
+func locate(m blockCyclic, s *seat, rank int) submatrix {
 	part := m.layout.Part(rank)
 	if part.Size() == 0 {
+		return submatrix{layout: m.layout}
+	}
+	return submatrix{
+		layout:  m.layout,
+		columns: collective.Must(layout.New(layout.Serial, 1, int(s.leading), part.Indices(1).Len())).Part(0),
+		skip:    s.before(1, int(s.start[1])-1, m.grid[1]) * int(s.leading),
+		row:     s.before(0, int(s.start[0])-1, m.grid[0]),
+		rows:    part.Indices(0).Len(),
+	}
+}
+
+func viewOf[T storage.Element](m *submatrix, matrix unsafe.Pointer) storage.View[T] {
+	if m.rows == 0 {
 		return storage.View[T]{}
 	}
-	needs((*T)(data), "a matrix")
-	rows, columns, leading := part.Indices(0).Len(), part.Indices(1).Len(), int(s.leading)
-	row, column := s.before(0, int(s.start[0])-1, m.grid[0]), s.before(1, int(s.start[1])-1, m.grid[1])
-	elements := elementsAt[T](unsafe.Add(data, column*leading*raw.Size[T]()), leading*columns)
-	return collective.Must(storage.Wrap(elements, m.layout.Order(), leading, columns)).Slice(0, row, row+rows, 1)
+	needs((*T)(matrix), "a matrix")
+	elements := elementsAt[T](unsafe.Add(matrix, m.skip*raw.Size[T]()), m.columns.Size())
+	return collective.Must(storage.WrapPart(elements, m.columns)).Slice(0, m.row, m.row+m.rows, 1)
 }
 
 func moveMatrix[T storage.Element](g *grid, move *matrixMove, a, b *C.trine_matrix) {
-	seats := &move.requests[g.rank()].seats
-	src, dst := submatrix[T](move.a, &seats[0], g.rank(), a.data), submatrix[T](move.b, &seats[1], g.rank(), b.data)
+	src, dst := viewOf[T](&move.a, a.data), viewOf[T](&move.b, b.data)
 	if raw.Overlap(dst.Data(), src.Data()) {
 		// Programs move blocks within one matrix.
 		saved := borrow[T](move.a.layout.Part(g.rank()))

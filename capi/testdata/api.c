@@ -201,6 +201,32 @@ static void types_and_plans(void) {
     REQUIRE(index == 999999999LL * ranks + rank);
 }
 
+static int64_t sent;
+
+int MPI_Isend(const void *data, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request *request) {
+    int size;
+    MPI_Type_size(type, &size);
+    sent += (int64_t)count * size;
+    return PMPI_Isend(data, count, type, to, tag, comm, request);
+}
+
+/* Memory from trine_alloc moves without messages, unless sharing is off. */
+static void one_copy(void) {
+    enum { EACH_RANK = 1 << 20 };
+    void *memory[2];
+    trine_array arrays[2];
+    for (int k = 0; k < 2; k++) {
+        OK(trine_alloc(EACH_RANK, &memory[k]));
+        OK(trine_array_create(team, vector(team, "(BLOCK)", ranks * EACH_RANK), memory[k], EACH_RANK, TRINE_UINT8, NULL, &arrays[k]));
+    }
+    memset(memory[0], 1 + rank, EACH_RANK);
+    sent = 0;
+    OK(trine_array_cshift(team, arrays[1], arrays[0], 0, EACH_RANK));
+    REQUIRE(((uint8_t *)memory[1])[EACH_RANK - 1] == 1 + (rank + 1) % ranks);
+    const char *shared = getenv("TRINE_SHARED");
+    REQUIRE((sent >= EACH_RANK) == (ranks > 1 && shared && !strcmp(shared, "0")));
+}
+
 /* Files that are written and read without Trine. */
 static void foreign_files(void) {
     if (rank == 0) {
@@ -378,6 +404,7 @@ int main(void) {
     for (int number = 0; number < 60; number++) random_case(number);
     context[0] = 0;
     types_and_plans();
+    one_copy();
     foreign_files();
     descriptors();
     mistakes();
