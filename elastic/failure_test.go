@@ -10,6 +10,9 @@ import (
 	"github.com/trine-hpc/trine/elastic"
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/lapack"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -80,4 +83,18 @@ func TestAJobThatCannotStartSaysWhy(t *testing.T) {
 			elastic.Main(1, func(*runtime.Team, *struct{ team *runtime.Team }) error { panic("the body must not run") })
 		}, 1, "trine: elastic.Main: state.team has type *runtime.Team, which cannot go to another process")
 	})
+}
+
+func TestScaLAPACKIsRefusedAGridOfSpawnedRanks(t *testing.T) {
+	needSpawn(t)
+	fails(t, 1, func() {
+		elastic.Main(1, func(team *runtime.Team, _ *struct{}) error {
+			if team.Size() == 1 {
+				return elastic.Resize(team, 2)
+			}
+			a := runtime.Must(global.Full(team, layout.Dist(layout.Block, layout.Whole), []int{8, 8}, 1.0))
+			_, err := lapack.FactorLU(a, lapack.OnGrid(1, 2), lapack.BlockSize(2))
+			return err
+		})
+	}, 1, "launch spare ranks instead of spawning")
 }

@@ -75,6 +75,7 @@ func Init() error {
 	C.trine_make_ops()
 	library.exclusive = level < C.MPI_THREAD_MULTIPLE
 	library.world = wrap(C.trine_world(), false)
+	flavor.WorldSize = library.world.size
 	if spawned {
 		if err := joinParents(); err != nil {
 			return err

@@ -125,6 +125,10 @@ func TestAHardCodedWorldWorksOrIsRefused(t *testing.T) {
 			assert.NoError(t, code.Routine("picky").Call(part, bound.Value(3)), "the file's other routines are not held to it")
 		}
 		require.NoError(t, part.Close())
+		err := team.RunTasks(runtime.Task{Name: "shuffled", Ranks: []int{0, 2, 1, 3}, Body: func(task *runtime.Team) error {
+			return code.Routine("census").Call(task, bound.Variable(&n))
+		}})
+		assert.ErrorContains(t, err, "not those of MPI_COMM_WORLD (in another order)")
 	})
 }
 

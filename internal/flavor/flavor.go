@@ -7,6 +7,9 @@ import (
 	"os/exec"
 )
 
+// WorldSize is the size of this process's MPI_COMM_WORLD, once package mpi has started.
+var WorldSize int
+
 // Launcher returns the path of the linked MPI's mpirun.
 func Launcher() (string, error) { return find("TRINE_MPIRUN", "mpirun") }
 

@@ -117,6 +117,9 @@ func (a *activation) findBLACS() error {
 func (a *activation) joinGrid(d *descriptor) error {
 	context, ok := a.Team().Kept(d.key)
 	if !ok {
+		if err := a.Team().CheckGrid(d.procs[0] * d.procs[1]); err != nil {
+			return err
+		}
 		made := a.Comm().Fortran()
 		err := a.gridmap.Call(fortranbridge.Ref(&made), fortranbridge.Slice(d.ranks),
 			fortranbridge.Int(d.procs[0]), fortranbridge.Int(d.procs[0]), fortranbridge.Int(d.procs[1]))

@@ -190,13 +190,20 @@ func (a *activation) checkWorld() error {
 	if a.decl.Serial {
 		ranks = 1
 	}
-	if job := mpi.World().Size(); ranks < job {
-		if why := a.native.NeedsWorld(); why != "" {
-			return fmt.Errorf("it would run on %d of the job's %d ranks, but %s; call it as a LOCAL procedure on the whole job, "+
-				"or make it use a communicator argument and SUPPLY that with COMM()", ranks, job, why)
-		}
+	job, unlike := mpi.World().Size(), a.Team().UnlikeWorld()
+	if ranks == job && unlike == "" {
+		return nil
 	}
-	return nil
+	why := a.native.NeedsWorld()
+	if why == "" {
+		return nil
+	}
+	where := fmt.Sprintf("%d of the job's %d ranks", ranks, job)
+	if ranks == job {
+		where = "ranks that are not those of MPI_COMM_WORLD (" + unlike + ")"
+	}
+	return fmt.Errorf("it would run on %s, but %s; call it as a LOCAL procedure on the whole job, "+
+		"or make it use a communicator argument and SUPPLY that with COMM()", where, why)
 }
 
 func (a *activation) Prepare(*call.Call) error {

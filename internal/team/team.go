@@ -36,6 +36,7 @@ type Team struct {
 	calls     Calls
 	kept      []resource
 	tasking   tasking
+	world     worldFacts
 }
 
 type resource struct {
@@ -75,6 +76,9 @@ func New(c *mpi.Comm) (*Team, error) {
 		fault.Watch(job.Load())
 		t.outermost, t.tasking.id = start[1] == 1, agree.Hash(start[0])
 		t.user, err = c.Dup()
+	}
+	if err == nil {
+		t.world, err = learnWorld(c)
 	}
 	if err == nil && t.outermost {
 		err = shareCores(c)
