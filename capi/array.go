@@ -83,7 +83,7 @@ func (f *arrayFacts) needType(element C.int, role string) {
 
 // wrap checks this rank's buffer. What it returns is collective.
 func wrap[T storage.Element](f arrayFacts, data unsafe.Pointer, count int, dimensions []int) (finish func() array) {
-	n, part := product(dimensions), f.part()
+	n, part := f.length(dimensions), f.part()
 	if count < n {
 		refuse(badArgument, "the buffer has %d elements, but this rank's part of %v needs %d", count, f.layout, n)
 	}
@@ -91,7 +91,10 @@ func wrap[T storage.Element](f arrayFacts, data unsafe.Pointer, count int, dimen
 	if n > 0 {
 		f.allocation = allocationAt(data, n*raw.Size[T]())
 	}
-	a := &typed[T]{arrayFacts: f, buffer: collective.Must(storage.Wrap(elements, f.layout.Order(), dimensions...))}
+	a := &typed[T]{arrayFacts: f}
+	if len(dimensions) > 0 { // a scalar has no padding
+		a.buffer = collective.Must(storage.Wrap(elements, f.layout.Order(), dimensions...))
+	}
 	return func() array {
 		padded := []bool{!slices.Equal(dimensions, f.stored())}
 		collective.Check(mpi.Allreduce(f.team.Comm(), padded, mpi.Or))

@@ -57,6 +57,14 @@ func (p *placement) dimensions(declared []int) []int {
 	return used
 }
 
+// length returns the elements in a buffer of those dimensions.
+func (p *placement) length(dimensions []int) int {
+	if len(dimensions) == 0 {
+		return p.part().Size() // a scalar has no extent that could say that it is elsewhere
+	}
+	return product(dimensions)
+}
+
 // elementsAt returns the caller's memory as n elements.
 func elementsAt[T storage.Element](p unsafe.Pointer, n int) []T {
 	if n == 0 {

@@ -100,7 +100,7 @@ func trine_layout_count(handle C.trine_layout, count *C.int64_t) C.int {
 	return serve("trine_layout_count", func() {
 		p := layouts.find(handle, "the layout")
 		needs(count, "the result")
-		*count = C.int64_t(product(p.dimensions(nil)))
+		*count = C.int64_t(p.length(p.dimensions(nil)))
 	})
 }
 

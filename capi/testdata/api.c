@@ -170,6 +170,22 @@ static trine_layout vector(trine_team on, const char *text, int64_t n) {
 }
 
 /* Ownership and plans by HPF's formulas, and every type by its bytes. */
+/* A scalar lies on one rank, and the others need no buffer for it. */
+static void scalars(void) {
+    trine_layout layout;
+    trine_array a;
+    int64_t count;
+    double x = 5, got = 0;
+    OK(trine_layout_create(team, "SERIAL", 0, NULL, &layout));
+    OK(trine_layout_count(layout, &count));
+    REQUIRE(count == (rank == 0));
+    OK(trine_array_create(team, layout, rank ? NULL : &x, count, TRINE_FLOAT64, NULL, &a));
+    OK(trine_array_gather(team, &got, 1, TRINE_FLOAT64, a, TRINE_ALL_RANKS));
+    REQUIRE(got == 5);
+    OK(trine_array_free(&a));
+    OK(trine_layout_free(&layout));
+}
+
 static void types_and_plans(void) {
     enum { N = 23 };
     static const int sizes[] = {0, 4, 8, 8, 16, 4, 8, 1};
@@ -403,6 +419,7 @@ int main(void) {
     OK(trine_team_create(MPI_COMM_WORLD, &team));
     for (int number = 0; number < 60; number++) random_case(number);
     context[0] = 0;
+    scalars();
     types_and_plans();
     one_copy();
     foreign_files();
