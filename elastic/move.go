@@ -45,6 +45,9 @@ type load struct {
 
 // pack checks that the state is alike on all of t and fits that many ranks. Collective.
 func pack(t *team.Team, state reflect.Value, ranks int) (*baggage, error) {
+	if err := t.Voter().Vote(0, checkUnshared(state), func() string { return "" }); err != nil {
+		return nil, err
+	}
 	b := &baggage{held: map[int]dist.Movable{}}
 	for i := range state.NumField() {
 		var err error
