@@ -98,3 +98,16 @@ func BenchmarkRegister(b *testing.B) {
 		hpflocal.Release(hpflocal.Register(part, 3))
 	}
 }
+
+func TestFoldedArrangements(t *testing.T) {
+	// Rank 0 has two of the four processors, and so blocks of 4 where the others have 2.
+	p := on(t, parsed(t, "(CYCLIC(2)) ONTO (4)", 3, 10), 0)
+	p.gives("9", "local_to_global", 5)
+	p.gives("INDIRECT | 0 | 1 | 3 | 1 | 3 | 1 | 0 | 0", "global_distribution")
+	p.gives("1 1 1 1 2 2 3 3 1 1", "map_array", 1)
+	p.gives("6 2 2", "number_mapped", 1)
+
+	p = on(t, parsed(t, "(BLOCK,BLOCK) ONTO (4,4)", 4, 10, 10), 3)
+	p.gives("7 8", "local_to_global", 1, 2)
+	p.gives("BLOCK BLOCK | 6 6 | 2 | 2 2 | 1 1 | 2 2 | 1 1 | 0 0 | 0 0", "global_distribution")
+}
