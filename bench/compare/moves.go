@@ -67,7 +67,7 @@ func runHeats(ctx context.Context, moves []move, n, repeats int, relink bool) (h
 			trine(&h.messages, false, ours...), {&h.alltoallw, "alltoallw", theirs, tuned}, {&h.gemr2d, "gemr2d", theirs, tuned},
 		}
 		if relink {
-			entrants = append(entrants, entrant{&h.relinked, "relinked/gemr2d", theirs, nil})
+			entrants = append(entrants, entrant{&h.relinked, "relinked/gemr2d", theirs, nil}, entrant{&h.relinked, "relinked/gemr2d", theirs, tuned})
 		}
 		if err := race(ctx, entrants...); err != nil {
 			return nil, fmt.Errorf("case %s: %w", m.letter, err)
