@@ -25,6 +25,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/pulse"
 )
 
 // ErrConcurrent marks a call that was refused because another goroutine was in
@@ -74,6 +75,7 @@ func Init() error {
 	}
 	C.trine_make_ops()
 	library.exclusive = level < C.MPI_THREAD_MULTIPLE
+	pulse.Threaded.Store(!library.exclusive)
 	library.world = wrap(C.trine_world(), false)
 	flavor.WorldSize = library.world.size
 	if spawned {
@@ -140,10 +142,12 @@ func enter(op string) error {
 	if library.exclusive && !library.busy.CompareAndSwap(false, true) {
 		return fmt.Errorf("mpi: %s: MPI is %w, and was started without MPI_THREAD_MULTIPLE", op, ErrConcurrent)
 	}
+	pulse.MPI.Start()
 	return nil
 }
 
 func leave() {
+	pulse.MPI.End()
 	if library.exclusive {
 		library.busy.Store(false)
 	}

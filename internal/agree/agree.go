@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/place"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -135,7 +136,7 @@ func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 	case b[2] != ^b[3]:
 		return v.spread((2*v.comm.Size()-int(b[4]))%v.comm.Size(), err)
 	case err == nil && !v.InStep():
-		return v.mismatch(step, describe())
+		return v.mismatch(step, describe()+source())
 	}
 	return err
 }
@@ -156,6 +157,14 @@ func (v *Voter) spread(rank int, err error) error {
 	}
 	parts := strings.Split(text, separator)
 	return &RankError{rank, parts[0], parts[1:]}
+}
+
+// source returns the program's line as a suffix. The end of a body has none of its own.
+func source() string {
+	if p := place.Here(); p.File != "" && p.Operation != "runtime.Main" {
+		return " (" + p.Source() + ")"
+	}
+	return ""
 }
 
 func (v *Voter) mismatch(step Hash, mine string) error {

@@ -33,16 +33,24 @@ func SetProcedure(name string) {
 	text[copy(text[:len(text)-1], name)] = 0
 }
 
+// Procedure returns the name last set, for a report on a rank that is stuck.
+func Procedure() string { return C.GoString(&C.trine_procedure[0]) }
+
 var aborting sync.Mutex
 
 // Abort prints the message, naming this rank, and ends the job.
 func Abort(status int, message string) {
-	aborting.Lock()
-	flushOutput()
 	if world := mpi.World(); world != nil {
 		message = fmt.Sprintf("rank %d: %s", world.Rank(), message)
 	}
-	if C.trine_claim_report() != 0 {
+	End(status, message)
+}
+
+// End is [Abort] for a message that names no rank, and may be empty.
+func End(status int, message string) {
+	aborting.Lock()
+	flushOutput()
+	if C.trine_claim_report() != 0 && message != "" {
 		fmt.Fprintln(os.Stderr, "trine:", message)
 	}
 	mpi.Abort(status)

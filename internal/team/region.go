@@ -56,7 +56,10 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 	if r.child == nil {
 		r.standBy(serve)
 	} else {
-		r.end(r.run())
+		t.pulse.End() // the task's own operations are watched instead
+		err := r.run()
+		t.pulse.Start()
+		r.end(err)
 	}
 	if r.failure != nil {
 		// Some tasks may have heard of it while running.

@@ -14,6 +14,8 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/pulse"
+	"github.com/trine-hpc/trine/internal/watch"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
 )
@@ -30,6 +32,7 @@ type Team struct {
 
 	outermost bool // no rank was in another team when this one was made
 	busy      atomic.Bool
+	pulse     pulse.Pulse
 	closed    atomic.Bool
 	retired   atomic.Bool
 	arrays    int
@@ -90,12 +93,23 @@ func New(c *mpi.Comm) (*Team, error) {
 		t.voter = agree.New(c)
 		t.mover, err = redistribute.NewMover(c)
 	}
+	if err == nil && t.outermost {
+		err = t.joinWatch()
+	}
 	if err != nil {
 		open.Add(-1)
 		agree.Close(c)
 		return nil, errors.Join(err, t.user.Free(), c.Free())
 	}
+	t.Keep("pulse", 0, watch.Add(&t.pulse))
 	return t, nil
+}
+
+// joinWatch has the team's ranks report a timeout together. Collective.
+func (t *Team) joinWatch() error {
+	leave, err := watch.Join(t.comm)
+	t.Keep("watch", 0, leave)
+	return err
 }
 
 // Keep stores a handle under a key until the team closes, and then frees it.
@@ -214,11 +228,15 @@ func (t *Team) Enter() error {
 		}
 		return fmt.Errorf("the team is %w, or by the operation that called this code; a team runs one operation at a time", mpi.ErrConcurrent)
 	}
+	t.pulse.Start()
 	return nil
 }
 
 // Leave ends what Enter began.
-func (t *Team) Leave() { t.busy.Store(false) }
+func (t *Team) Leave() {
+	t.pulse.End()
+	t.busy.Store(false)
+}
 
 // Do runs a collective operation. Once all ranks have agreed on step and err, it
 // runs work, which may be nil and must itself fail on all ranks or none. Errors

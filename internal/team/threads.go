@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/cores"
+	"github.com/trine-hpc/trine/internal/watch"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -22,7 +23,8 @@ func Threads() int { return cores.Share() }
 func CheckSettings() error {
 	_, grace := Grace()
 	_, asked := threadsAsked()
-	return cmp.Or(grace, asked)
+	_, timeout := watch.Timeout()
+	return cmp.Or(grace, asked, timeout)
 }
 
 func threadsAsked() (int, error) {
