@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/flavor"
@@ -29,7 +30,7 @@ import (
 // program has already started MPI, Main joins it and leaves it running.
 //
 // If body fails on any rank, Main prints the error once and exits with status 1
-// on all. A panic ends the job at once, naming the rank.
+// on all. A panic or a crash ends the job at once, naming the rank.
 //
 // Collective over the job.
 func Main(body func(*Team) error) {
@@ -62,6 +63,7 @@ func runOn(world *mpi.Comm, body func(*Team) error) error {
 	if err != nil {
 		return err
 	}
+	fault.ReportErrors(world)
 	fault.SetInMain(true)
 	defer fault.SetInMain(false)
 	err = protect(t, body)
@@ -99,7 +101,10 @@ func checkLauncher(world *mpi.Comm) (speaks bool, err error) {
 		size, rank = "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"
 	}
 	if n, _ := strconv.Atoi(os.Getenv(size)); n > 1 && world.Size() == 1 {
-		return os.Getenv(rank) == "0", fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
+		if speaks = os.Getenv(rank) == "0"; !speaks && flavor.MPICH {
+			time.Sleep(10 * time.Second) // Open MPI's launcher ends all when one fails, so rank 0 must be first
+		}
+		return speaks, fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
 			"which this program links. Use trine run -n %d, or that MPI's own mpirun", n, flavor.Name, n)
 	}
 	return world.Rank() == 0, nil

@@ -148,6 +148,7 @@ func (c *Call) execute(body Body) (err error) {
 	case c.Model == Global:
 		c.team.Leave()
 		defer c.resume()
+		defer fault.SetGlobal(fault.SetGlobal(c.Name))
 	default:
 		c.team.BeginBody(string(c.Model), c.Name)
 		defer c.team.EndBody()

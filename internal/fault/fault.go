@@ -10,8 +10,8 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
-	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/place"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -19,41 +19,40 @@ import (
 // print one report between them. Only the first call counts.
 func Watch(job uint64) { C.trine_watch(C.uint64_t(job), C.int(mpi.World().Rank())) }
 
-// SetInMain says whether any exit from native code is premature.
-func SetInMain(in bool) {
-	C.trine_in_main = 0
-	if in {
-		C.trine_in_main = 1
-	}
+// ReportErrors has those of MPI's errors on c that end the job name the rank and
+// procedure. Not collective.
+func ReportErrors(c *mpi.Comm) {
+	arm()
+	C.trine_report_errors(C.int(c.Fortran()))
 }
-
-// SetProcedure names the running procedure, or none. Calls must not overlap.
-func SetProcedure(name string) {
-	text := unsafe.Slice((*byte)(unsafe.Pointer(&C.trine_procedure[0])), len(C.trine_procedure))
-	text[copy(text[:len(text)-1], name)] = 0
-}
-
-// Procedure returns the name last set, for a report on a rank that is stuck.
-func Procedure() string { return C.GoString(&C.trine_procedure[0]) }
 
 var aborting sync.Mutex
 
 // Abort prints the message, naming this rank, and ends the job.
 func Abort(status int, message string) {
+	End(status, withRank(message))
+}
+
+func withRank(message string) string {
 	if world := mpi.World(); world != nil {
-		message = fmt.Sprintf("rank %d: %s", world.Rank(), message)
+		return fmt.Sprintf("rank %d: %s", world.Rank(), message)
 	}
-	End(status, message)
+	return message
 }
 
 // End is [Abort] for a message that names no rank, and may be empty.
 func End(status int, message string) {
 	aborting.Lock()
 	flushOutput()
+	say(message)
+	mpi.Abort(status)
+}
+
+// say prints the message, unless another rank of the host is reporting.
+func say(message string) {
 	if C.trine_claim_report() != 0 && message != "" {
 		fmt.Fprintln(os.Stderr, "trine:", message)
 	}
-	mpi.Abort(status)
 }
 
 // A Thrown error is the panic of runtime.Must.
@@ -75,6 +74,9 @@ func Catch(name string, returned *bool, err *error) {
 	case nil:
 		Abort(2, name+" ended its goroutine instead of returning")
 	default:
+		if address := uintptr(C.trine_go_access()); address != 0 {
+			Abort(crashStatus, crash(name, site{source: place.Here().Source()}, badAccess(address)))
+		}
 		Abort(2, fmt.Sprintf("panic in %s: %v\n\n%s", name, p, debug.Stack()))
 	}
 }

@@ -30,8 +30,9 @@ func (t *Team) BeginBody(model, name string) {
 	goruntime.LockOSThread()
 	running.Lock()
 	defer running.Unlock()
-	running.bodies = append(running.bodies, body{t, C.pthread_self(), model, name})
-	fault.SetProcedure(name)
+	b := body{t, C.pthread_self(), model, name}
+	running.bodies = append(running.bodies, b)
+	b.show()
 }
 
 // EndBody ends what BeginBody began.
@@ -39,12 +40,18 @@ func (t *Team) EndBody() {
 	running.Lock()
 	defer running.Unlock()
 	running.bodies = slices.DeleteFunc(running.bodies, func(b body) bool { return b.team == t })
-	other := ""
+	var other body
 	if len(running.bodies) > 0 {
-		other = running.bodies[0].name
+		other = running.bodies[0]
 	}
-	fault.SetProcedure(other)
+	other.show()
 	goruntime.UnlockOSThread()
+}
+
+// show makes b the body that a report names.
+func (b body) show() {
+	fault.SetProcedure(b.name)
+	fault.SetThread(uintptr(b.thread))
 }
 
 func insideBody(t *Team) (body, bool) {

@@ -175,6 +175,7 @@ func (t *Team) NativeComm() (c *mpi.Comm, err error) {
 	if t.native == nil {
 		if t.native, err = t.comm.Dup(); err == nil {
 			err = t.native.AbortOnError()
+			fault.ReportErrors(t.native)
 		}
 	}
 	return t.native, err

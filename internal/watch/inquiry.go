@@ -95,9 +95,10 @@ func await(limit time.Duration, done func() bool) {
 // locate says where this rank is.
 func locate(stuck time.Duration) answer {
 	p, procedure := place.Busiest(), fault.Procedure()
+	inMPI := strings.HasPrefix(p.Operation, "mpi.") || strings.HasPrefix(p.Operation, "Comm.") || strings.HasPrefix(p.Operation, "Request.")
 	where := "in its own code"
 	switch {
-	case procedure != "" && strings.HasPrefix(p.Operation, "mpi."):
+	case procedure != "" && inMPI:
 		where = fmt.Sprintf("in %s, in procedure %s", p.Operation, procedure)
 	case procedure != "":
 		where = "in procedure " + procedure
@@ -106,6 +107,11 @@ func locate(stuck time.Duration) answer {
 	}
 	if p.File != "" {
 		where += " at " + p.Source()
+	}
+	if procedure != "" && !inMPI {
+		if native := fault.Whereabouts(); native != "" {
+			where = native + ", " + where
+		}
 	}
 	return answer{where, stuck}
 }

@@ -1,0 +1,6 @@
+//go:build mpich
+
+package fault
+
+// #cgo pkg-config: mpich
+import "C"
