@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -49,6 +50,7 @@ func (j *job) announce(o order, knowing []int) {
 
 // await sleeps until an order comes. A blocking receive would spin.
 func (j *job) await() order {
+	defer profile.Wait().End()
 	o := make([]int, 1)
 	r, err := mpi.Irecv(j.pool.Comm(), o, 0, 0)
 	must(err)

@@ -10,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -62,6 +63,7 @@ func require(ok bool, format string, args ...any) { collective.Require(ok, forma
 
 // run has the ranks agree on a request, and then does the work.
 func run[T Float](r request, work func(*job[T])) error {
+	defer profile.Call(r.name, profile.Library).End()
 	j := new(job[T])
 	var names []string
 	var err error

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+
+	"github.com/trine-hpc/trine/internal/profile"
 )
 
 // A Comm is an intracommunicator: a group of ranks with a private channel.
@@ -20,6 +22,7 @@ type Comm struct {
 	ours       bool
 	freed      atomic.Bool
 	collective atomic.Bool
+	span       profile.Span // of that collective
 }
 
 func wrap(handle C.MPI_Comm, ours bool) *Comm {
@@ -187,10 +190,12 @@ func (c *Comm) begin(op string) error {
 		leave()
 		return fmt.Errorf("mpi: %s: the communicator is %w; give each goroutine its own with Dup", op, ErrConcurrent)
 	}
+	c.span = profile.Collective()
 	return nil
 }
 
 func (c *Comm) end() {
+	c.span.End()
 	c.collective.Store(false)
 	leave()
 }

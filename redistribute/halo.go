@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/layout"
@@ -94,6 +95,7 @@ func (e *Exchange) Wait() error {
 		return fmt.Errorf("redistribute: Wait: the mover is %w", mpi.ErrConcurrent)
 	}
 	defer m.busy.Store(false)
+	defer profile.Move().End()
 	m.pending = slices.DeleteFunc(m.pending, func(other *Exchange) bool { return other == e })
 	if err := mpi.WaitAll(e.requests...); err != nil {
 		return err

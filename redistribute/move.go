@@ -7,6 +7,7 @@ import (
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/layout"
@@ -40,6 +41,7 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 		return fmt.Errorf("redistribute: %s: the mover is %w", op, mpi.ErrConcurrent)
 	}
 	defer m.busy.Store(false)
+	defer profile.Move().End()
 	if err == nil && len(requests) == 1 {
 		m.show(&requests[0].move)
 	}
@@ -59,6 +61,9 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 				r.plan = m.plans.add(key, plan(r.from, r.to, m.comm.Rank()))
 			}
 			m.moves = append(m.moves, r.move)
+		}
+		if profile.On {
+			m.count(op, m.moves)
 		}
 		err = carry(m.moves)
 		clear(m.moves) // or it would keep the arrays alive

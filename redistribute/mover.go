@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -27,6 +28,7 @@ type Mover struct {
 	line    pipeline
 	buffers []byte
 	traffic Traffic
+	group   profile.Group
 	pending []*Exchange
 }
 
@@ -46,7 +48,7 @@ func NewMover(c *mpi.Comm) (*Mover, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mover{comm: private, voter: agree.New(c)}
+	m := &Mover{comm: private, voter: agree.New(c), group: profile.Group(c.Fortran())}
 	// Ranks cannot agree on a failure in the middle of a move.
 	if err := private.AbortOnError(); err != nil {
 		return nil, errors.Join(err, m.Close())
@@ -88,6 +90,20 @@ func (m *Mover) Close() (err error) {
 //
 // Not collective.
 func (m *Mover) Traffic() Traffic { return m.traffic }
+
+// count tells the profile what the moves of an operation bring to this rank.
+func (m *Mover) count(op string, moves []move) {
+	for _, x := range moves {
+		arriving := x.plan.receives
+		if op == "AddShadows" { // it follows its plan backwards
+			arriving = x.plan.sends
+		}
+		m.group.Arrived(m.comm.Rank(), elements(x.plan.local)*x.size, true)
+		for _, t := range arriving {
+			m.group.Arrived(t.peer, t.size*x.size, false)
+		}
+	}
+}
 
 func (m *Mover) isNear(rank int) bool {
 	_, near := slices.BinarySearch(m.near, rank)

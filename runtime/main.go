@@ -16,6 +16,7 @@
 package runtime
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -23,6 +24,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/profile/gather"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -59,6 +61,7 @@ func Main(body func(*Team) error) {
 const program = "the program"
 
 func runOn(world *mpi.Comm, body func(*Team) error) error {
+	defer gather.Hold()() // the body may close teams, and elastic does
 	t, err := Join(world)
 	if err != nil {
 		return err
@@ -78,6 +81,7 @@ func runOn(world *mpi.Comm, body func(*Team) error) error {
 		fault.Abort(1, fmt.Sprintf("%s returned, but %v", program, refused))
 	}
 	err = t.inner().Finish(program, err)
+	err = errors.Join(err, t.inner().Profile().Write())
 	t.inner().Leave()
 	if failed := t.Close(); err == nil {
 		err = failed

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/place"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -115,6 +116,7 @@ func New(c *mpi.Comm) *Voter {
 //
 // Collective.
 func (v *Voter) Vote(step Hash, err error, describe func() string) error {
+	defer profile.Wait().End()
 	var failure Hash
 	first := 0
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/mpi"
@@ -52,6 +53,7 @@ func (v *Voter) Note(rank int) *Note { return &v.board.slots[rank].notes[v.board
 // All reports whether ok is true on all ranks, which have just voted in shared memory.
 // Collective.
 func (v *Voter) All(ok bool) bool {
+	defer profile.Wait().End()
 	var refusals ballot
 	if !ok {
 		refusals[0] = 1

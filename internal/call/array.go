@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -95,6 +96,10 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 
 func (s *Array[T]) enter(c *Call) (err error) {
 	declared := s.Part.Layout()
+	defer profile.Pass(c.Name, s.Name).End()
+	if given := s.actual.Layout(); profile.On {
+		profile.Passed(given, declared, s.reason != "", s.obstacle != "" && s.Intent != InCopy && !given.IsSection())
+	}
 	if c.Model == Global {
 		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy)
 		s.actual.Pin(1)
@@ -157,6 +162,7 @@ func (s *Array[T]) leave(c *Call) error {
 	if !s.Intent.Written() {
 		return nil
 	}
+	defer profile.Pass(c.Name, s.Name).End()
 	if err := s.compareCopies(c); err != nil || s.reason == "" {
 		return Blame(s.Name, err)
 	}

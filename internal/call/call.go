@@ -10,6 +10,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -99,6 +100,7 @@ func (c *Call) Run(t *team.Team, body Body) error {
 		return err
 	}
 	defer t.Leave()
+	defer profile.Call(c.Name, string(c.Model)).End()
 	c.team = t
 	defer c.release()
 	entry := startEntry(t)
@@ -153,6 +155,7 @@ func (c *Call) execute(body Body) (err error) {
 		c.team.BeginBody(string(c.Model), c.Name)
 		defer c.team.EndBody()
 	}
+	defer profile.Body().End()
 	returned := false
 	defer fault.Catch(c.Name, &returned, &err)
 	err = body.Execute(c)

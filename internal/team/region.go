@@ -12,6 +12,7 @@ import (
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/profile"
 )
 
 // A Task is a body and the ranks that run it.
@@ -47,6 +48,7 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 		return fmt.Errorf("%s: %w", op, err)
 	}
 	defer t.Leave()
+	defer profile.Call(op, profile.Library).End()
 	r, err := t.beginRegion(op, tasks)
 	if err != nil {
 		return fmt.Errorf("%s: %w", op, err)
@@ -132,6 +134,7 @@ func checkTasks(tasks []Task, size int) error {
 func (r *region) run() error {
 	task, t := r.tasks[r.mine], r.child
 	name := fmt.Sprintf("task %q", task.Name)
+	defer profile.Call(task.Name, profile.Task).End()
 	err := protect(name, t, task.Body)
 	if t.Closed() {
 		return err

@@ -14,6 +14,8 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/profile/gather"
 	"github.com/trine-hpc/trine/internal/pulse"
 	"github.com/trine-hpc/trine/internal/watch"
 	"github.com/trine-hpc/trine/mpi"
@@ -40,6 +42,7 @@ type Team struct {
 	kept      []resource
 	tasking   tasking
 	world     worldFacts
+	profile   *gather.Team
 }
 
 type resource struct {
@@ -91,6 +94,9 @@ func New(c *mpi.Comm) (*Team, error) {
 	}
 	if err == nil {
 		t.voter = agree.New(c)
+		t.profile, err = gather.Join(c, t.user, t.voter, t.outermost)
+	}
+	if err == nil {
 		t.mover, err = redistribute.NewMover(c)
 	}
 	if err == nil && t.outermost {
@@ -149,6 +155,7 @@ func (t *Team) Close() (err error) {
 	if t.outermost {
 		err = t.Finish("the team", nil)
 	}
+	err = cmp.Or(err, t.profile.Close())
 	t.closed.Store(true)
 	open.Add(-1)
 	for _, r := range slices.Backward(t.kept) {
@@ -158,6 +165,9 @@ func (t *Team) Close() (err error) {
 	agree.Close(t.comm)
 	return errors.Join(err, t.mover.Close(), t.body.Free(), t.native.Free(), t.user.Free(), t.comm.Free())
 }
+
+// Profile returns the team's end of the profile.
+func (t *Team) Profile() *gather.Team { return t.profile }
 
 // Closed reports whether Close has run.
 func (t *Team) Closed() bool { return t.closed.Load() }
@@ -247,6 +257,7 @@ func (t *Team) Do(op string, step agree.Hash, err error, details func() string, 
 		return fmt.Errorf("%s: %w", op, err)
 	}
 	defer t.Leave()
+	defer profile.Call(op, profile.Library).End()
 	err = t.voter.Vote(step.Text(op), err, func() string {
 		if details == nil {
 			return op

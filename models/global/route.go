@@ -2,7 +2,9 @@ package global
 
 import (
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/radix"
+	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -113,9 +115,13 @@ func positionsIn(o *operation, l *layout.Layout) []int {
 // swap sends each rank its share of out, and receives in, whose shares are known.
 // Only ranks with something to say to each other communicate. Collective.
 func swap[T mpi.Element](o *operation, in []T, from []int, out []T, to []int) {
+	defer profile.Move().End()
 	var requests []*mpi.Request
 	var own []T
 	for rank, n := range from {
+		if profile.On && n > 0 {
+			profile.Group(o.comm.Fortran()).Arrived(rank, n*raw.Size[T](), rank == o.comm.Rank())
+		}
 		if rank == o.comm.Rank() {
 			own = in[:n]
 		} else if n > 0 {

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
@@ -71,6 +72,7 @@ func (e *Exchange) Wait() error {
 	err := t.Enter()
 	if err == nil {
 		defer t.Leave()
+		defer profile.Call("Exchange.Wait", profile.Library).End()
 		if err, e.inner = e.inner.Wait(), nil; err == nil && e.array.Layout() != e.layout {
 			err = errors.New("the array has been remapped since StartShadows, so its shadows are not filled")
 		}

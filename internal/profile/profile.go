@@ -1,0 +1,229 @@
+// Package profile records where this rank's time goes, if TRINE_PROFILE asks.
+//
+// Every moment belongs to one row and one state, those of the span that began last, so
+// the times add up whatever is nested in what. Package gather brings the ranks' records
+// together, and package report presents them. Nothing here is collective.
+package profile
+
+import (
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/trine-hpc/trine/layout"
+)
+
+// Setting is TRINE_PROFILE.
+var Setting = os.Getenv("TRINE_PROFILE")
+
+// On is whether anything is recorded. The hooks test it inline.
+var On = Setting != "" && Setting != "0"
+
+// A State is what a rank is doing.
+type State int
+
+// The states.
+const (
+	Computing State = iota
+	Moving
+	Waiting
+)
+
+// Times are nanoseconds, by state.
+type Times [3]int64
+
+// Add adds other to t.
+func (t *Times) Add(other Times) {
+	for state, n := range other {
+		t[state] += n
+	}
+}
+
+// Sum returns the time in all states.
+func (t Times) Sum() int64 { return t[Computing] + t[Moving] + t[Waiting] }
+
+// The kinds of row, besides the procedures' models.
+const (
+	Program = "program"
+	Library = "library"
+	Task    = "task"
+	Others  = "others" // all that come after the limit
+)
+
+// A frame is an open span.
+type frame struct {
+	id       Span
+	row      *Row
+	argument *Argument
+	state    State
+	body     bool // the user's code is running
+	counted  bool // it began a call of its row
+}
+
+var recorder struct {
+	sync.Mutex
+	ledger
+	timeline   timeline
+	stack      []frame // empty until Start
+	spans      Span
+	start      int64
+	last       int64 // all time up to here is accounted for
+	fresh      bool  // a call has begun since then
+	overlapped bool
+}
+
+var epoch = time.Now()
+
+// Now returns this rank's clock, in nanoseconds.
+func Now() int64 { return int64(time.Since(epoch)) }
+
+// Start begins to record, unless that has been done.
+func Start() {
+	r := &recorder
+	r.Lock()
+	defer r.Unlock()
+	if r.stack == nil {
+		r.stack = []frame{{row: r.row(Key{"(program)", Program}), body: true}}
+		r.stack[0].row.Calls, r.start = 1, Now()
+		r.last = r.start
+	}
+}
+
+// A Span lasts until its End. The zero Span is none.
+type Span uint64
+
+// What a span is of.
+type subject int
+
+const (
+	ofCall subject = iota
+	ofBody
+	ofArgument
+	ofMove
+	ofWait
+	ofCollective
+)
+
+func begin(of subject, key Key) Span {
+	if !On {
+		return 0
+	}
+	return push(of, key.Name, key.Kind)
+}
+
+// Call begins a procedure, task or library operation. What a library operation calls
+// is part of that operation, but for tasks.
+func Call(name, kind string) Span { return begin(ofCall, Key{name, kind}) }
+
+// Body begins a procedure's own code.
+func Body() Span { return begin(ofBody, Key{}) }
+
+// Pass begins the passing of an argument, in or out.
+func Pass(procedure, name string) Span { return begin(ofArgument, Key{name, procedure}) }
+
+// Move begins a move of array elements.
+func Move() Span { return begin(ofMove, Key{}) }
+
+// Wait begins a wait for other ranks.
+func Wait() Span { return begin(ofWait, Key{}) }
+
+// Collective begins a collective MPI call, which is a wait if Trine makes it. A body's own
+// counts as computing, as it must where the body is Fortran or C.
+func Collective() Span { return begin(ofCollective, Key{}) }
+
+func push(of subject, name, kind string) Span {
+	r := &recorder
+	r.Lock()
+	defer r.Unlock()
+	if r.stack == nil {
+		return 0
+	}
+	f := r.stack[len(r.stack)-1]
+	f.counted = false
+	switch of {
+	case ofCall:
+		if f.row.Kind == Library && kind != Task {
+			return 0
+		}
+		f = frame{row: r.row(Key{name, kind}), body: kind == Task, counted: true}
+	case ofBody:
+		f.body = true
+	case ofArgument:
+		f.argument = f.row.argument(kind, name)
+	case ofMove:
+		f.state = Moving
+	case ofCollective:
+		if f.body || f.state != Computing {
+			return 0
+		}
+		f.state = Waiting
+	case ofWait:
+		f.state = Waiting
+	}
+	if f.counted || f.state != r.stack[len(r.stack)-1].state {
+		account()
+	}
+	if f.counted {
+		r.fresh = true
+		f.row.enter(r.last)
+	}
+	r.spans++
+	f.id = r.spans
+	r.stack = append(r.stack, f)
+	return f.id
+}
+
+// End ends the span.
+func (s Span) End() {
+	if s != 0 {
+		pop(s)
+	}
+}
+
+func pop(s Span) {
+	r := &recorder
+	r.Lock()
+	defer r.Unlock()
+	i := len(r.stack) - 1
+	for r.stack[i].id != s {
+		i--
+		r.overlapped = true
+	}
+	f, below := &r.stack[i], &r.stack[i-1]
+	if f.counted || f.state != below.state || f.row != below.row {
+		account()
+	}
+	if f.counted {
+		f.row.leave(r.last)
+	}
+	r.stack = slices.Delete(r.stack, i, i+1)
+}
+
+// account gives the time since its last call to the innermost span.
+func account() {
+	r := &recorder
+	f, now := &r.stack[len(r.stack)-1], Now()
+	s := Segment{Start: r.last, Row: f.row.index, Begins: r.fresh, longest: now - r.last}
+	s.Time[f.state] = now - r.last
+	f.row.Time[f.state] += now - r.last
+	if f.argument != nil && f.state != Computing {
+		f.argument.Time[f.state] += now - r.last
+	}
+	r.timeline.add(s)
+	r.last, r.fresh = now, false
+}
+
+// Passed counts the argument whose span is open. Copied says whether it goes through a
+// temporary, and needless whether the declared mapping would have spared that.
+func Passed(given, declared *layout.Layout, copied, needless bool) {
+	r := &recorder
+	r.Lock()
+	defer r.Unlock()
+	if r.stack == nil {
+		return
+	}
+	if a := r.stack[len(r.stack)-1].argument; a != nil {
+		a.pass(given, declared, copied, needless)
+	}
+}
