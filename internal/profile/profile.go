@@ -7,7 +7,6 @@ package profile
 
 import (
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -78,12 +77,12 @@ var epoch = time.Now()
 // Now returns this rank's clock, in nanoseconds.
 func Now() int64 { return int64(time.Since(epoch)) }
 
-// Start begins to record, unless that has been done.
+// Start begins to record, if that is asked for and has not been done.
 func Start() {
 	r := &recorder
 	r.Lock()
 	defer r.Unlock()
-	if r.stack == nil {
+	if On && r.stack == nil {
 		r.stack = []frame{{row: r.row(Key{"(program)", Program}), body: true}}
 		r.stack[0].row.Calls, r.start = 1, Now()
 		r.last = r.start
@@ -139,38 +138,40 @@ func push(of subject, name, kind string) Span {
 	if r.stack == nil {
 		return 0
 	}
-	f := r.stack[len(r.stack)-1]
-	f.counted = false
+	top := &r.stack[len(r.stack)-1]
+	row, argument, state, body := top.row, top.argument, top.state, top.body
 	switch of {
 	case ofCall:
-		if f.row.Kind == Library && kind != Task {
+		if row.Kind == Library && kind != Task {
 			return 0
 		}
-		f = frame{row: r.row(Key{name, kind}), body: kind == Task, counted: true}
+		row, argument, state, body = r.row(Key{name, kind}), nil, Computing, kind == Task
 	case ofBody:
-		f.body = true
+		body = true
 	case ofArgument:
-		f.argument = f.row.argument(kind, name)
+		argument = row.argument(kind, name)
 	case ofMove:
-		f.state = Moving
+		state = Moving
 	case ofCollective:
-		if f.body || f.state != Computing {
+		if body || state != Computing {
 			return 0
 		}
-		f.state = Waiting
+		state = Waiting
 	case ofWait:
-		f.state = Waiting
+		state = Waiting
 	}
-	if f.counted || f.state != r.stack[len(r.stack)-1].state {
+	if of == ofCall || state != top.state {
 		account()
 	}
-	if f.counted {
+	if of == ofCall {
 		r.fresh = true
-		f.row.enter(r.last)
+		row.enter(r.last)
 	}
 	r.spans++
-	f.id = r.spans
-	r.stack = append(r.stack, f)
+	// Filled in place: copying a frame that was just written stalls the processor.
+	r.stack = append(r.stack, frame{})
+	f := &r.stack[len(r.stack)-1]
+	f.id, f.row, f.argument, f.state, f.body, f.counted = r.spans, row, argument, state, body, of == ofCall
 	return f.id
 }
 
@@ -197,20 +198,21 @@ func pop(s Span) {
 	if f.counted {
 		f.row.leave(r.last)
 	}
-	r.stack = slices.Delete(r.stack, i, i+1)
+	if i < len(r.stack)-1 {
+		copy(r.stack[i:], r.stack[i+1:])
+	}
+	r.stack = r.stack[:len(r.stack)-1]
 }
 
 // account gives the time since its last call to the innermost span.
 func account() {
 	r := &recorder
 	f, now := &r.stack[len(r.stack)-1], Now()
-	s := Segment{Start: r.last, Row: f.row.index, Begins: r.fresh, longest: now - r.last}
-	s.Time[f.state] = now - r.last
 	f.row.Time[f.state] += now - r.last
 	if f.argument != nil && f.state != Computing {
 		f.argument.Time[f.state] += now - r.last
 	}
-	r.timeline.add(s)
+	r.timeline.add(r.last, now, f.row.index, f.state, r.fresh)
 	r.last, r.fresh = now, false
 }
 

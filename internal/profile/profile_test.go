@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func record(t *testing.T) {
+func record(t testing.TB) {
 	was := On
 	On, recorder.stack, recorder.ledger, recorder.timeline, recorder.overlapped = true, nil, ledger{}, timeline{}, false
 	t.Cleanup(func() { On = was })
@@ -79,4 +79,25 @@ func TestALongRunAllocatesNothing(t *testing.T) {
 	}
 	assert.Zero(t, testing.AllocsPerRun(4, many))
 	requireSum(t, Read(MaxSegments))
+}
+
+// The spans are those of a LOCAL call with one array whose shadows are exchanged.
+func BenchmarkSpansOfACall(b *testing.B) {
+	for _, on := range []bool{false, true} {
+		b.Run(fmt.Sprint("on=", on), func(b *testing.B) {
+			record(b)
+			On = on
+			for range b.N {
+				call := Call("p", "LOCAL")
+				Wait().End()
+				argument, move := Pass("p", "u"), Move()
+				Wait().End()
+				move.End()
+				argument.End()
+				Body().End()
+				Wait().End()
+				call.End()
+			}
+		})
+	}
 }

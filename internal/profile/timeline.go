@@ -21,24 +21,30 @@ type timeline struct {
 	grain    int64
 }
 
-func (t *timeline) add(s Segment) {
-	if t.put(s); len(t.segments) == MaxSegments {
+// add appends a stretch of one row in one state.
+func (t *timeline) add(start, end int64, row int, state State, begins bool) {
+	if last := t.absorb(end, row, end-start); last != nil {
+		last.Time[state] += end - start
+		return
+	}
+	s := Segment{Start: start, Row: row, Begins: begins, longest: end - start}
+	s.Time[state] = end - start
+	if t.segments = append(t.segments, s); len(t.segments) == MaxSegments {
 		t.thin(MaxSegments * 3 / 4)
 	}
 }
 
-func (t *timeline) put(s Segment) {
+// absorb returns the last segment, if it may take in the time of what follows it up to end.
+func (t *timeline) absorb(end int64, row int, longest int64) *Segment {
 	n := len(t.segments)
-	if n == 0 || t.grain == 0 || s.Start+s.Time.Sum()-t.segments[n-1].Start > t.grain {
-		t.segments = append(t.segments, s)
-		return
+	if n == 0 || t.grain == 0 || end-t.segments[n-1].Start > t.grain {
+		return nil
 	}
 	last := &t.segments[n-1]
-	if s.longest > last.longest {
-		last.Row, last.longest = s.Row, s.longest
+	if last.Merged = true; longest > last.longest {
+		last.Row, last.longest = row, longest
 	}
-	last.Time.Add(s.Time)
-	last.Merged = true
+	return last
 }
 
 // thin leaves at most so many segments, which must be one or more.
@@ -48,7 +54,11 @@ func (t *timeline) thin(limit int) {
 		old := t.segments
 		t.segments, t.grain = old[:0], max(2*t.grain, finest)
 		for _, s := range old {
-			t.put(s)
+			if last := t.absorb(s.Start+s.Time.Sum(), s.Row, s.longest); last != nil {
+				last.Time.Add(s.Time)
+			} else {
+				t.segments = append(t.segments, s)
+			}
 		}
 	}
 }

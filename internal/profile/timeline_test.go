@@ -19,12 +19,13 @@ func TestThinningKeepsTotalsAndLongSegments(t *testing.T) {
 		if i == events/3 {
 			s.Row, s.longest = 7, long
 		}
-		s.Time[random.IntN(3)] = s.longest
+		state := State(random.IntN(3))
+		s.Time[state] = s.longest
 		if i == events/3 {
 			planted = s
 		}
 		want.Add(s.Time)
-		line.add(s)
+		line.add(s.Start, want.Sum(), s.Row, state, false)
 	}
 	for _, limit := range []int{MaxSegments, 100, 1} {
 		assert.LessOrEqual(t, cap(line.segments), 2*MaxSegments)

@@ -108,6 +108,7 @@ func New(c *mpi.Comm) (*Team, error) {
 		return nil, errors.Join(err, t.user.Free(), c.Free())
 	}
 	t.Keep("pulse", 0, watch.Add(&t.pulse))
+	profile.Start()
 	return t, nil
 }
 

@@ -1,4 +1,4 @@
-// Package gather starts the profile on the ranks of a team, and at the end brings their
+// Package gather has the ranks of a team agree on the profile, and at the end brings their
 // records to one rank, which writes them.
 package gather
 
@@ -47,7 +47,7 @@ type Team struct {
 	first  bool
 }
 
-// Join checks the setting, and starts to record. First says that no rank is in another
+// Join checks the setting and the path. First says that no rank is in another
 // team. Twin is another communicator of the same ranks. Collective.
 func Join(c, twin *mpi.Comm, voter *agree.Voter, first bool) (*Team, error) {
 	path, err := file()
@@ -82,7 +82,6 @@ func Join(c, twin *mpi.Comm, voter *agree.Voter, first bool) (*Team, error) {
 	for _, g := range t.groups {
 		g.Name(t.ranks)
 	}
-	profile.Start()
 	return t, nil
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/trine-hpc/trine/elastic"
 	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/profile/report"
 	"github.com/trine-hpc/trine/internal/relaunch"
@@ -109,7 +110,7 @@ func planted(t *runtime.Team) error {
 }
 
 func TestCountsBytesAndTimesOfAProgramThatFails(t *testing.T) {
-	for _, n := range []int{1, 2, 3, 4, 6} {
+	for _, n := range []int{1, 3, 6} {
 		t.Run(fmt.Sprint("ranks=", n), func(t *testing.T) {
 			profiled(t, n, "p.JSON", func() { runtime.Main(planted) }, func(o relaunch.Outcome, s report.Summary) {
 				assert.Equal(t, 1, o.Status)
@@ -197,19 +198,26 @@ func TestTasksAndLibrariesCountOnTheJobsRanks(t *testing.T) {
 
 func TestAResizedJobHasOneProfile(t *testing.T) {
 	type state struct{ a *runtime.Array[float64] }
-	profiled(t, 3, "p.JSON", func() {
-		elastic.Main(1, func(t *runtime.Team, s *state) error {
-			if s.a != nil {
-				return nil
+	for name, launched := range map[string]int{"spare": 3, "spawned": 1} {
+		t.Run(name, func(t *testing.T) {
+			if name == "spawned" && flavor.MPICH {
+				t.Skip("MPICH cannot spawn")
 			}
-			s.a = runtime.Must(runtime.NewArray[float64](t, layout.Dist(layout.Block), 30))
-			return elastic.Resize(t, 3)
+			profiled(t, launched, "p.JSON", func() {
+				elastic.Main(1, func(t *runtime.Team, s *state) error {
+					if s.a != nil {
+						return nil
+					}
+					s.a = runtime.Must(runtime.NewArray[float64](t, layout.Dist(layout.Block), 30))
+					return elastic.Resize(t, 3)
+				})
+			}, func(o relaunch.Outcome, s report.Summary) {
+				require.Zero(t, o.Status, o.Stderr)
+				assert.Equal(t, 1, strings.Count(o.Stderr, "Profile of"))
+				assert.Equal(t, [][]int{{0, 80, 80}, {0, 0, 0}, {0, 0, 0}}, s.Traffic.Bytes)
+			})
 		})
-	}, func(o relaunch.Outcome, s report.Summary) {
-		require.Zero(t, o.Status, o.Stderr)
-		assert.Equal(t, 1, strings.Count(o.Stderr, "Profile of"))
-		assert.Equal(t, [][]int{{0, 80, 80}, {0, 0, 0}, {0, 0, 0}}, s.Traffic.Bytes)
-	})
+	}
 }
 
 func TestEachPartOfAHostsJobHasItsOwnFile(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/trine-hpc/trine/internal/profile"
 )
@@ -39,10 +40,10 @@ func (j Job) advise(t *Tally) []Advice {
 		switch {
 		case row.Kind == "SERIAL" && row.Ranks > 1:
 			add("serial", row, seconds(row.Time.Sum())/float64(row.Ranks), serialShare,
-				fmt.Sprintf("`%s` is SERIAL%s, so one rank works while the others wait", row.Name, at(row.Source)), "make it LOCAL, or call it less often")
+				fmt.Sprintf("%s is SERIAL%s, so one rank works while the others wait", quote(row.Name), at(row.Source)), "make it LOCAL, or call it less often")
 			continue
 		case row.imbalance() >= leastImbalance:
-			name, remedy := "`"+row.Name+"`", "spread the work more evenly, as with CYCLIC or GEN_BLOCK"
+			name, remedy := quote(row.Name), "spread the work more evenly, as with CYCLIC or GEN_BLOCK"
 			if row.Kind == profile.Program {
 				name, remedy = "The program's own code", "share out what that rank does alone"
 			}
@@ -52,7 +53,7 @@ func (j Job) advise(t *Tally) []Advice {
 		for _, a := range row.Arguments {
 			if a.Needless >= leastMoves {
 				lost := seconds(a.Time.Sum()) / float64(row.Ranks) * float64(a.Needless) / float64(a.Calls)
-				add("move", row, lost, leastShare, fmt.Sprintf("`%s` was moved %d times to call `%s`%s", row.nameOf(a), a.Needless, row.Name, at(a.Source)),
+				add("move", row, lost, leastShare, fmt.Sprintf("%s was moved %d times to call %s%s", quote(row.nameOf(a)), a.Needless, quote(row.Name), at(a.Source)),
 					fmt.Sprintf("keep it as %s instead of %s", a.Declared, a.Given))
 			}
 		}
@@ -60,6 +61,9 @@ func (j Job) advise(t *Tally) []Advice {
 	slices.SortStableFunc(list, func(a, b Advice) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	return list[:min(len(list), maxAdvice)]
 }
+
+// quote marks a name, which the page sets in bold.
+func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "'") + "`" }
 
 func at(source string) string {
 	if source == "" {

@@ -1,6 +1,6 @@
 // The traffic matrix: senders down, receivers across.
 {
-  const LEFT = 52, TOP = 22;
+  const LEFT = 64, TOP = 22;
   const canvas = byId("traffic"), { groups, bytes } = summary.traffic, n = groups.length;
   const most = Math.max(...bytes.flat()), each = groups[0][1] - groups[0][0] + 1;
   let cell = 1;
