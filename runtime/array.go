@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
@@ -39,6 +40,7 @@ func create[T Element](op string, t *Team, m layout.Mapping, shape []int,
 	if t == nil {
 		return nil, errors.New(op + ": the team is nil")
 	}
+	defer profile.Call(op, profile.Library).End() // allocating comes before the vote
 	l, err := layout.New(m, t.Size(), shape...)
 	var view storage.View[T]
 	if err == nil {

@@ -74,7 +74,9 @@ func TestAdviceComesOnlyWhenItMatters(t *testing.T) {
 		"slight imbalance": {func(rank int64) profile.Row { return lopsided("LOCAL", rank, 1000, 900) }, ""},
 		"short serial":     {func(rank int64) profile.Row { return lopsided("SERIAL", rank, 100, 0) }, ""},
 	} {
-		r := reportOf(4, func(rank int) []profile.Row { return []profile.Row{row("rest", "LOCAL", 1000, 0, 0), c.row(int64(rank))} })
+		r := reportOf(4, func(rank int) []profile.Row {
+			return []profile.Row{row("rest", "LOCAL", 1000, 0, 0), c.row(int64(rank))}
+		})
 		if c.want == "" {
 			assert.Empty(t, r.Advice, name)
 		} else if assert.Len(t, r.Advice, 1, name) {
