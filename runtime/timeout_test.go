@@ -40,7 +40,7 @@ func TestMismatchShowsBothLines(t *testing.T) {
 		} else {
 			err = global.Fill(a, 2) // the others
 		}
-		assert.Regexp(t, `rank 0 is at global.Fill .*\(`+lineOf(t, "the others")+`\) but rank 2 is at global.Sum .*\(`+lineOf(t, "the one")+`\)`, err.Error())
+		assert.Regexp(t, `rank 0 is at global.Fill .* but rank 2 is at global.Sum .*\(the first at `+lineOf(t, "the others")+`, the second at `+lineOf(t, "the one")+`\)$`, err.Error())
 	})
 }
 

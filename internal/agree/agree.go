@@ -138,7 +138,7 @@ func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 	case b[2] != ^b[3]:
 		return v.spread((2*v.comm.Size()-int(b[4]))%v.comm.Size(), err)
 	case err == nil && !v.InStep():
-		return v.mismatch(step, describe()+source())
+		return v.mismatch(step, describe()+"\x00"+source())
 	}
 	return err
 }
@@ -161,10 +161,10 @@ func (v *Voter) spread(rank int, err error) error {
 	return &RankError{rank, parts[0], parts[1:]}
 }
 
-// source returns the program's line as a suffix. The end of a body has none of its own.
+// source returns the program's line, or "". The end of a body has none of its own.
 func source() string {
 	if p := place.Here(); p.File != "" && p.Operation != "runtime.Main" {
-		return " (" + p.Source() + ")"
+		return p.Source()
 	}
 	return ""
 }
@@ -188,13 +188,30 @@ func (v *Voter) mismatch(step Hash, mine string) error {
 	if err != nil {
 		return err
 	}
-	return &Mismatch{odd[0], first, second, "all ranks must make the same collective calls, with the same arguments"}
+	first, firstLine, _ := strings.Cut(first, "\x00")
+	second, secondLine, _ := strings.Cut(second, "\x00")
+	return &Mismatch{odd[0], first, second, lines(firstLine, secondLine), "all ranks must make the same collective calls, with the same arguments"}
+}
+
+func lines(first, second string) string {
+	switch {
+	case first == "" && second == "":
+		return ""
+	case first == second:
+		return " (both at " + first + ")"
+	case first == "":
+		return " (the second at " + second + ")"
+	case second == "":
+		return " (the first at " + first + ")"
+	}
+	return " (the first at " + first + ", the second at " + second + ")"
 }
 
 // A Mismatch says that rank 0 and another are not doing the same thing.
 type Mismatch struct {
 	rank          int
 	first, second string
+	lines         string
 	Remedy        string
 }
 
@@ -204,7 +221,7 @@ var ErrMismatch = errors.New("the ranks disagree")
 func (e *Mismatch) Unwrap() error { return ErrMismatch }
 
 func (e *Mismatch) Error() string {
-	return fmt.Sprintf("%v: rank 0 is at %s but rank %d is at %s; %s", ErrMismatch, e.first, e.rank, e.second, e.Remedy)
+	return fmt.Sprintf("%v: rank 0 is at %s but rank %d is at %s; %s%s", ErrMismatch, e.first, e.rank, e.second, e.Remedy, e.lines)
 }
 
 // Text returns root's text on all ranks. Collective.
