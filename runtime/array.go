@@ -31,7 +31,9 @@ func (a *Array[T]) inner() *dist.Array[T] { return (*dist.Array[T])(a) }
 //
 // Collective: all ranks pass the same type, mapping and shape.
 func NewArray[T Element](t *Team, m layout.Mapping, shape ...int) (*Array[T], error) {
-	return create("runtime.NewArray", t, m, shape, dist.New, storage.New[T])
+	return create("runtime.NewArray", t, m, shape, dist.New, func(part layout.Part) (storage.View[T], error) {
+		return dist.Alloc[T](t.inner(), part)
+	})
 }
 
 func create[T Element](op string, t *Team, m layout.Mapping, shape []int,

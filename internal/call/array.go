@@ -70,11 +70,24 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	}
 	// Layouts with the same owners can give an empty part different extents.
 	if s.reason != "" || s.Part.Size() == 0 && s.known[0] != s.known[1] {
+		if err := s.checkRoom(c, declared); err != nil {
+			return err
+		}
 		// An output starts clean, so that no earlier call's data can show through it.
 		s.View, err = dist.Borrow[T](s.Part, s.Intent == Out)
 		s.borrowed = true
 	}
 	return err
+}
+
+// checkRoom refuses a copy that the host cannot hold beside the array and the call's other copies.
+func (s *Array[T]) checkRoom(c *Call, declared *layout.Layout) error {
+	if !dist.Large[T](s.Part) {
+		return nil
+	}
+	beside := c.copied + dist.OnHost[T](c.team, s.actual.Layout())
+	c.copied += dist.OnHost[T](c.team, declared)
+	return dist.CheckRoom[T](c.team, declared, beside)
 }
 
 // compare returns why an array cannot be passed in place, or "".

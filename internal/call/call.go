@@ -80,6 +80,7 @@ type Call struct {
 	comm   *mpi.Comm
 	slots  []slot
 	arrays []arrayUse
+	copied int // bytes of large temporaries on this host
 }
 
 // Procedure returns the procedure's name.
@@ -123,6 +124,7 @@ func (c *Call) release() {
 		s.release()
 	}
 	c.team, c.comm, c.slots, c.arrays = nil, nil, c.slots[:0], c.arrays[:0]
+	c.copied = 0
 }
 
 func (c *Call) enter(body Body) error {

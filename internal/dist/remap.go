@@ -82,7 +82,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 	view, err := storage.WrapPart(a.view.Data(), part)
 	fresh := !stays || err != nil // an empty part may have other extents
 	if fresh {
-		view, err = storage.New[T](part)
+		view, err = Alloc[T](a.team, part)
 	}
 	return func() (err error) {
 		if !stays {

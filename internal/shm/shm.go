@@ -69,9 +69,8 @@ func alloc(bytes int, shared bool) ([]byte, error) {
 		return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), bytes), nil
 	}
 	// Go's own allocator would end the process.
-	if limit := hostMemory(); bytes > limit {
-		return nil, fmt.Errorf("%s are needed on one rank, but its host has %s; spread the array over more hosts",
-			human.Bytes(bytes), human.Bytes(limit))
+	if limit := HostLimit(); bytes > limit.Bytes {
+		return nil, fmt.Errorf("%s are needed on one rank, but %v; spread the array over more hosts", human.Bytes(bytes), limit)
 	}
 	makeRoom(bytes)
 	b := &block{bytes: (bytes + pageSize - 1) / pageSize * pageSize, offset: -1, private: !shared}

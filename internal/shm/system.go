@@ -24,7 +24,6 @@ import "C"
 
 import (
 	"strings"
-	"syscall"
 	"unsafe"
 )
 
@@ -58,13 +57,4 @@ func reserve(bytes int) []byte {
 	b.Grow(bytes)
 	b.WriteByte(0)
 	return unsafe.Slice(unsafe.StringData(b.String()), bytes)
-}
-
-// hostMemory returns the bytes of memory and swap.
-func hostMemory() int {
-	var info syscall.Sysinfo_t
-	if syscall.Sysinfo(&info) != nil {
-		return 1 << 62
-	}
-	return int(info.Totalram+info.Totalswap) * int(info.Unit)
 }

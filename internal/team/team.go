@@ -43,6 +43,8 @@ type Team struct {
 	tasking   tasking
 	world     worldFacts
 	profile   *gather.Team
+
+	neighbours []int
 }
 
 type resource struct {
@@ -85,6 +87,9 @@ func New(c *mpi.Comm) (*Team, error) {
 	}
 	if err == nil {
 		t.world, err = learnWorld(c)
+	}
+	if err == nil {
+		t.neighbours, err = findNeighbours(c)
 	}
 	if err == nil && t.outermost {
 		err = shareCores(c)

@@ -70,7 +70,7 @@ func (o *operation) whole(l *layout.Layout, rank int, order layout.Order) *layou
 
 func collect[T runtime.Element](o *operation, a *dist.Array[T], rank int, order layout.Order) storage.View[T] {
 	l := o.whole(a.Layout(), rank, order)
-	view, err := storage.New[T](o.part(l))
+	view, err := dist.Alloc[T](o.team, o.part(l))
 	o.vote(err)
 	assign(o, dist.Temporary(o.team, l, view), a)
 	return view
