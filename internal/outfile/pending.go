@@ -19,6 +19,8 @@ const lockSuffix = ".trine"
 type Pending struct {
 	file *renameio.PendingFile
 	lock *os.File
+
+	dismiss func() // the janitor
 }
 
 // begin always makes a new file, since ranks of a dying job may still be writing
@@ -37,7 +39,7 @@ func begin(path string) (*Pending, error) {
 			return nil, err
 		}
 		_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) // see sweep
-		p := &Pending{file, lock}
+		p := &Pending{file, lock, hireJanitor(file.Name(), lock.Name())}
 		if _, err := os.Lstat(file.Name()); !errors.Is(err, os.ErrNotExist) {
 			return p, nil
 		}
@@ -99,5 +101,6 @@ func (p *Pending) Discard() error {
 	err := p.file.Cleanup()
 	_ = p.lock.Close()           // first, or NFS would keep it under another name
 	_ = os.Remove(p.lock.Name()) // another writer may have been quicker
+	p.dismiss()
 	return err
 }
