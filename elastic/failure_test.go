@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -97,4 +98,32 @@ func TestScaLAPACKIsRefusedAGridOfSpawnedRanks(t *testing.T) {
 			return err
 		})
 	}, 1, "launch spare ranks instead of spawning")
+}
+
+// The job grows by spawning where it can, and then leaves a rank parked for longer than the limit.
+func TestTheTimeoutWatchesOnlyRanksAtWork(t *testing.T) {
+	launched := 2
+	if flavor.MPICH {
+		launched = 3
+	}
+	relaunch.Job(t, launched, func() {
+		elastic.Main(2, func(team *runtime.Team, calls *struct{ n int }) error {
+			if calls.n++; calls.n < 3 {
+				return elastic.Resize(team, 4-calls.n)
+			}
+			for range 35 {
+				time.Sleep(100 * time.Millisecond)
+				if err := team.Agree(nil); err != nil {
+					return err
+				}
+			}
+			if team.Rank() == 1 {
+				time.Sleep(time.Hour)
+			}
+			return team.Comm().Barrier()
+		})
+	}, func(o relaunch.Outcome) {
+		assert.Equal(t, 1, strings.Count(o.Stderr, "trine: "), o.Stderr)
+		assert.Regexp(t, `are:\n  rank 0: in Comm.Barrier at .*\n> rank 1: in its own code at .*\nLook first at rank 1,`, o.Stderr)
+	}, "TRINE_TIMEOUT=3s")
 }

@@ -142,12 +142,10 @@ func enter(op string) error {
 	if library.exclusive && !library.busy.CompareAndSwap(false, true) {
 		return fmt.Errorf("mpi: %s: MPI is %w, and was started without MPI_THREAD_MULTIPLE", op, ErrConcurrent)
 	}
-	pulse.MPI.Start()
 	return nil
 }
 
 func leave() {
-	pulse.MPI.End()
 	if library.exclusive {
 		library.busy.Store(false)
 	}

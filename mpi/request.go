@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/trine-hpc/trine/internal/pulse"
 	"github.com/trine-hpc/trine/internal/raw"
 )
 
@@ -169,6 +170,8 @@ func WaitAny(requests ...*Request) (int, error) {
 	if len(handles) == 0 {
 		return -1, nil
 	}
+	pulse.Waits.Start()
+	defer pulse.Waits.End()
 	var which C.int
 	s := C.trine_wait_any(C.int(len(handles)), &handles[0], &which)
 	if which < 0 {

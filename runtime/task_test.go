@@ -190,6 +190,24 @@ func TestGraceBindsTheRanksOfOneTaskOnly(t *testing.T) {
 			assert.Equal(t, 2, strings.Count(o.Stderr, `task "air" on rank 0: no convergence`), "early, and at the end")
 		}, "TRINE_GRACE="+grace.String())
 	})
+	t.Run("another task waits for it", func(t *testing.T) {
+		relaunch.Job(t, 3, job(fail, onRank(0, func(*runtime.Team) error { return mpi.World().Barrier() }, func(task *runtime.Team) error {
+			return task.Agree(nil)
+		})), func(o relaunch.Outcome) {
+			assert.Equal(t, 1, o.Status)
+			assert.Contains(t, o.Stderr, "trine: task \"air\" on rank 0: no convergence\nThe other tasks have done nothing for 400ms but wait")
+		}, "TRINE_GRACE="+grace.String())
+	})
+	t.Run("another task keeps talking", func(t *testing.T) {
+		relaunch.Job(t, 3, job(fail, func(task *runtime.Team) (err error) {
+			for start, more := time.Now(), []bool{true}; more[0] && err == nil; {
+				more[0] = time.Since(start) < 3*grace
+				err = mpi.Allreduce(task.Comm(), more, mpi.And)
+			}
+			task.Printf("the sea has finished\n")
+			return err
+		}), func(o relaunch.Outcome) { assert.Contains(t, o.Stdout, "the sea has finished", o.Stderr) }, "TRINE_GRACE="+grace.String())
+	})
 	t.Run("its own ranks wait in MPI", func(t *testing.T) {
 		barrier := func(task *runtime.Team) error { return task.Comm().Barrier() }
 		relaunch.Job(t, 3, job(rest, onRank(1, fail, barrier)), func(o relaunch.Outcome) {

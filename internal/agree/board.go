@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/pulse"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/mpi"
@@ -124,7 +125,7 @@ func (b *board) maximum(words *ballot) {
 		theirs := &s.ballots[turn]
 		for spins := 0; theirs.stamp.Load() != b.stamp; spins++ {
 			if spins > 1000 {
-				b.idle()
+				b.await(&theirs.stamp)
 			}
 		}
 		for i, word := range &theirs.words {
@@ -132,6 +133,14 @@ func (b *board) maximum(words *ballot) {
 		}
 	}
 	own.read.Store(b.stamp)
+}
+
+func (b *board) await(stamp *atomic.Uint64) {
+	pulse.Waits.Start()
+	defer pulse.Waits.End()
+	for stamp.Load() != b.stamp {
+		b.idle()
+	}
 }
 
 // idle lets MPI advance transfers that a peer may be waiting for, and give up the core

@@ -4,6 +4,9 @@ package fault
 import "C"
 
 import (
+	"path"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -52,14 +55,25 @@ var thread atomic.Uintptr
 func SetThread(id uintptr) { thread.Store(id) }
 
 // Whereabouts says where the running procedure is in native code, as "in MPI_Recv, called at
-// relax.f:12", or returns "". It interrupts the procedure, so it is for a job that is
-// about to end, and waits at most a second. Calls must not overlap.
-func Whereabouts() string {
+// relax.f:12", or returns "". It interrupts the procedure, so it is for a job in
+// trouble, and waits at most a second.
+func Whereabouts() string { return siteOf(sample()).String() }
+
+// InMPI is [Whereabouts] for just whether the procedure is in an MPI call.
+func InMPI() bool {
+	return slices.ContainsFunc(sample(), func(f frame) bool { return strings.HasPrefix(path.Base(f.object), "libmpi") })
+}
+
+var sampling sync.Mutex
+
+func sample() []frame {
+	sampling.Lock()
+	defer sampling.Unlock()
 	var trace C.trine_trace
 	if id := thread.Load(); id == 0 || C.trine_trace_thread(C.uintptr_t(id), &trace) == 0 {
-		return ""
+		return nil
 	}
-	return siteOf(frames(&trace)).String()
+	return frames(&trace)
 }
 
 func frames(t *C.trine_trace) (list []frame) {

@@ -2,36 +2,22 @@
 // one that it saw before.
 package pulse
 
-import (
-	"os"
-	"sync/atomic"
-)
-
-// on spares programs that nobody watches the atomic operations.
-var on = os.Getenv("TRINE_TIMEOUT") != ""
+import "sync/atomic"
 
 // A Pulse counts the starts and ends of some kind of operation.
 type Pulse struct{ starts, ends atomic.Uint64 }
 
-// MPI is the pulse of all calls through package mpi.
-var MPI Pulse
+// Waits is the pulse of all waiting for other ranks, except in native code.
+var Waits Pulse
 
 // Threaded is whether MPI allows a watchdog's calls beside the program's.
 var Threaded atomic.Bool
 
 // Start notes that an operation starts.
-func (p *Pulse) Start() {
-	if on {
-		p.starts.Add(1)
-	}
-}
+func (p *Pulse) Start() { p.starts.Add(1) }
 
 // End notes that one ends.
-func (p *Pulse) End() {
-	if on {
-		p.ends.Add(1)
-	}
-}
+func (p *Pulse) End() { p.ends.Add(1) }
 
 // A Reading is the state of a pulse. It changes whenever an operation starts or ends.
 type Reading struct{ starts, ends uint64 }

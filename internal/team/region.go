@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/mpi"
 )
 
 // A Task is a body and the ranks that run it.
@@ -29,6 +28,7 @@ type tasking struct {
 	regions int        // how many it has run
 	id      agree.Hash // tells it from the teams of other tasks
 	routes  []*Route   // the most recently used last
+	vigils  *mpi.Comm  // nil if MPI allows no second thread
 }
 
 // A region is one run of tasks. Its team stays busy throughout, so the ranks can
@@ -55,19 +55,24 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 	}
 	t.tasking.running.Store(r)
 	defer t.tasking.running.Store(nil)
+	v := t.keepVigil()
 	if r.child == nil {
 		r.standBy(serve)
 	} else {
 		t.pulse.End() // the task's own operations are watched instead
 		err := r.run()
 		t.pulse.Start()
-		r.end(err)
+		if err != nil && r.child.comm.Rank() == 0 {
+			v.failure.Store(r.blame(err))
+		}
+		r.meet(ended, err)
 	}
 	if r.failure != nil {
 		// Some tasks may have heard of it while running.
-		return cmp.Or(t.comm.Barrier(), r.failure)
+		err = cmp.Or(t.comm.Barrier(), r.failure)
 	}
-	return nil
+	v.end()
+	return err
 }
 
 func (t *Team) beginRegion(op string, tasks []Task) (*region, error) {
@@ -89,6 +94,9 @@ func (t *Team) beginRegion(op string, tasks []Task) (*region, error) {
 		return nil, err
 	}
 	t.tasking.regions++
+	if err := t.prepareVigil(); err != nil {
+		return nil, err
+	}
 	c, err := t.comm.Split(r.mine, seat)
 	if c != nil {
 		r.child, err = New(c)
@@ -154,18 +162,6 @@ func protect(name string, t *Team, body func(*Team) error) (err error) {
 	err = body(t)
 	returned = true
 	return err
-}
-
-// end waits for the other tasks. They may have hours of honest work left, so a
-// failure does not end the job here; it is only shown early.
-func (r *region) end(err error) {
-	if err != nil && r.child.comm.Rank() == 0 {
-		grace, _ := Grace() // checked when the team was made
-		defer time.AfterFunc(grace, func() {
-			fmt.Fprintf(os.Stderr, "trine: waiting for the other tasks, after a failure of %v\n", r.blame(err))
-		}).Stop()
-	}
-	r.meet(ended, err)
 }
 
 // standBy is the work of a rank in no task.

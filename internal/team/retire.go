@@ -7,11 +7,11 @@ var ErrRetired = errors.New("the job has been resized, and this is its old team;
 	"return once elastic.Resize succeeds, and use only the team and state of the next call")
 
 // Lead makes t the team in which its ranks live, although they are in others too:
-// it shares the cores among its ranks alone, and waits for them when it closes.
-// Collective.
+// it shares the cores among its ranks alone, reports a timeout with them, and waits
+// for them when it closes. Collective.
 func (t *Team) Lead() error {
 	t.outermost = true
-	return shareCores(t.comm)
+	return errors.Join(shareCores(t.comm), t.joinWatch())
 }
 
 // Retire ends the use of t and its arrays. It can still [Team.Finish] and [Team.Close].

@@ -39,10 +39,10 @@ func attend(c *mpi.Comm, limit, stuck time.Duration) {
 			}
 			return false
 		})
-		inquire(c, limit, stuck)
+		inquire(c, limit, stuck, 1)
 	}
 	if _, found, _ = mpi.Iprobe[byte](c, mpi.AnySource, tagAlarm); found {
-		inquire(c, limit, stuck)
+		inquire(c, limit, stuck, 1)
 	}
 }
 
@@ -59,11 +59,12 @@ func raise(c *mpi.Comm, limit, stuck time.Duration) {
 		// The lowest rank that is stuck gives up first, and the others then hear from it.
 		await(patience+2*patience*time.Duration(c.Rank())/time.Duration(c.Size()), func() bool { attend(c, limit, stuck); return false })
 	}
-	inquire(c, limit, stuck)
+	inquire(c, limit, stuck, min(c.Rank(), 1)+1)
 }
 
-func inquire(c *mpi.Comm, limit, stuck time.Duration) {
-	answers, missing := make([]answer, c.Size()), c.Size()-1
+// inquire waits for the answers of all but a few ranks: this one, and rank 0 if it has proved deaf.
+func inquire(c *mpi.Comm, limit, stuck time.Duration, few int) {
+	answers, missing := make([]answer, c.Size()), c.Size()-few
 	for rank := range answers {
 		if rank != c.Rank() {
 			_, _ = mpi.Isend[byte](c, nil, rank, tagQuestion)

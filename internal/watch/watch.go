@@ -96,7 +96,7 @@ func Join(c *mpi.Comm) (leave func(), err error) {
 }
 
 func patrol(limit time.Duration) {
-	calls := patient{pulse: &pulse.MPI}
+	calls := patient{pulse: &pulse.Waits}
 	for round(limit, &calls) {
 		time.Sleep(tick)
 	}
@@ -123,6 +123,5 @@ func round(limit time.Duration, calls *patient) bool {
 		}
 		raise(circle, limit, stuck)
 	}
-	calls.last = calls.pulse.Read() // this round's own calls are no sign of life
 	return true
 }
