@@ -1,0 +1,62 @@
+! As faults.c.
+module faults
+  implicit none
+contains
+  logical function chosen(comm, culprit)
+    use mpi
+    integer, intent(in) :: comm, culprit
+    integer :: rank, ierr
+    call mpi_comm_rank(comm, rank, ierr)
+    chosen = rank == culprit
+    if (.not. chosen) call mpi_barrier(comm, ierr)
+  end function
+
+  recursive subroutine descend(above)
+    integer, volatile :: above, here
+    here = above
+    if (here >= 0) call descend(here)
+    above = here
+  end subroutine
+end module
+
+subroutine f_stop(comm, culprit)
+  use faults
+  integer :: comm, culprit
+  if (chosen(comm, culprit)) stop ! f_stop
+end subroutine
+
+subroutine f_bad_read(comm, culprit)
+  use faults
+  integer :: comm, culprit, n
+  character(3) :: text = 'ten'
+  if (chosen(comm, culprit)) read (text, *) n ! f_bad_read
+end subroutine
+
+subroutine f_abort(comm, culprit)
+  use faults
+  integer :: comm, culprit
+  if (chosen(comm, culprit)) call abort ! f_abort
+end subroutine
+
+subroutine f_segfault(comm, culprit)
+  use faults
+  integer :: comm, culprit
+  integer, pointer, volatile :: nowhere => null()
+  if (chosen(comm, culprit)) nowhere = 1 ! f_segfault
+end subroutine
+
+subroutine f_overflow(comm, culprit)
+  use faults
+  integer :: comm, culprit, depth = 0
+  if (chosen(comm, culprit)) call descend(depth)
+end subroutine
+
+subroutine f_quit
+  stop
+end subroutine
+
+subroutine f_add(x, n)
+  integer :: n
+  double precision :: x(n)
+  x = x + 1
+end subroutine
