@@ -73,7 +73,7 @@ func TestRanksThatDisagreeGetAnError(t *testing.T) {
 		assert.ErrorContains(t, err, "but rank 1 is at global.Sum on array 2")
 
 		_, err = runtime.NewArray[complex128](team, layout.Serial, 1<<25, 1<<25)
-		assert.ErrorContains(t, err, "rank 0: storage: 33554432x33554432 SERIAL: 16.0 PiB are needed")
+		assert.ErrorContains(t, err, "rank 0: complex128 33554432x33554432 SERIAL needs 16.0 PiB on one rank, but ")
 
 		if team.Rank() == 2 {
 			a.Free()

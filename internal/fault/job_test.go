@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/relaunch"
 	"github.com/trine-hpc/trine/layout"
@@ -52,7 +54,8 @@ func fails(t *testing.T, ranks int, want ending, body func(*runtime.Team) error,
 		})
 	}, func(o relaunch.Outcome) {
 		t.Log(o.Stderr[:min(len(o.Stderr), 3000)])
-		if assert.NotZero(t, o.Status); want.status != 0 {
+		// MPICH's launcher may give the signal by which it ended the other ranks instead.
+		if assert.NotZero(t, o.Status); want.status != 0 && (!flavor.MPICH || o.Status != int(syscall.SIGKILL)) {
 			assert.Equal(t, want.status, o.Status)
 		}
 		if reports := regexp.MustCompile(`(?m)^trine: `).FindAllStringIndex(o.Stderr, -1); want.message != "" && assert.Len(t, reports, 1) {

@@ -66,23 +66,31 @@ func TestAHundredThousandCallsHoldNothing(t *testing.T) {
 			require.NoError(t, errors.Join(fill.Call(team, block.Is(a)), inFortran.Call(team, dealt.Is(a)),
 				onOneRank.Call(team, whole.Is(a)), inGo.Call(team, each.Is(a))))
 			require.Equal(t, float64(3*n), runtime.Must(global.Sum(a)))
-			if n%1000 == 999 {
+			if n == 9999 {
 				return arrayio.Write(runtest.Dir()+"/a.npy", a)
 			}
 			return nil
 		}
+		// On a busy machine each meeting of two ranks costs a time slice, so most rounds are on a team of one.
+		usual := team
+		if os.Getenv("TRINE_TEST_LARGE") == "" {
+			usual = runtime.Must(team.Split(team.Rank()))
+			defer func() { assert.NoError(t, usual.Close()) }()
+		}
 		var early holdings
 		for i := range rounds {
-			switch {
-			case i == warmUp:
+			if i == warmUp {
 				early = measure(team)
-				fallthrough
+			}
+			switch {
+			case i%500 == 0:
+				require.NoError(t, team.RunTasks(runtime.Task{Name: "some", Ranks: []int{1, 0}, Body: func(task *runtime.Team) error { return round(task, 9999) }}))
+			case i%50 == 0:
+				require.NoError(t, round(team, 9000+i/50)) // in shared memory
+			case i%50 == 1:
+				require.NoError(t, round(usual, 9000))
 			default:
-				require.NoError(t, round(team, 1+i%1500)) // more layouts than any cache keeps
-			case i%200 == 1:
-				require.NoError(t, team.RunTasks(runtime.Task{Name: "some", Ranks: []int{1, 0}, Body: func(task *runtime.Team) error { return round(task, 9000) }}))
-			case i%20 == 2:
-				require.NoError(t, round(team, 9000+i%7)) // in shared memory
+				require.NoError(t, round(usual, 1+i%1500)) // more layouts than any cache keeps
 			}
 		}
 		late := measure(team)
