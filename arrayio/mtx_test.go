@@ -110,7 +110,7 @@ func TestMtxFaults(t *testing.T) {
 		refused[float64](t, team, tiles, putRaw(t, team, "plain.mtx.bz2", text), 1, "right extension")
 
 		_, err := arrayio.Read[float64](team, byRows, put(t, team, "huge.mtx", general+"90000000 90000000 0\n"))
-		require.ErrorContains(t, err, "are needed on one rank")
+		require.ErrorContains(t, err, "spread it over more hosts")
 	})
 }
 

@@ -350,7 +350,7 @@ static void mistakes(void) {
     }
     REQUIRE(y[0] == 2 && y[1] == 0);
 
-    FAILS(SYSTEM, "host has", trine_alloc(SIZE_MAX, (void **)&lent));
+    FAILS(SYSTEM, "are needed on one rank", trine_alloc(SIZE_MAX, (void **)&lent));
     FAILS(ARGUMENT, "not from trine_alloc", trine_free(x));
     for (size_t bytes = 0; bytes < 100000; bytes = 3 * bytes + 8) {
         OK(trine_alloc(bytes, (void **)&lent));

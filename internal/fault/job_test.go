@@ -61,6 +61,7 @@ func fails(t *testing.T, ranks int, want ending, body func(*runtime.Team) error,
 		if reports := regexp.MustCompile(`(?m)^trine: `).FindAllStringIndex(o.Stderr, -1); want.message != "" && assert.Len(t, reports, 1) {
 			assert.Regexp(t, "^trine: "+want.message, o.Stderr[reports[0][0]:])
 		}
+		assert.NotContains(t, o.Stderr, "Assertion failed", "MPI has been misused")
 		records := runtime.Must(filepath.Glob(o.Dir + "/[0-9]*"))
 		require.Len(t, records, ranks)
 		var ready time.Time

@@ -30,7 +30,9 @@ static void on_error(MPI_Comm *comm, int *code, ...) {
     trine_incident incident = {.kind = TRINE_MPI_ERROR, .text = text};
     trine_trace_here(&incident.trace, NULL);
     trine_report(&incident, "met an MPI error");
+#ifndef MPICH // whose handlers must not call MPI, and whose launcher ends the job anyway
     MPI_Abort(MPI_COMM_WORLD, 1);
+#endif
     _exit(1);
 }
 
