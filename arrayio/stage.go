@@ -68,7 +68,7 @@ func arrayShape(m layout.Mapping, ranks int, shape []int) []int {
 // or none.
 func load[T runtime.Element](t *team.Team, l, from *layout.Layout, clean bool, fill func(storage.View[T]) error) (*dist.Array[T], error) {
 	rank, moved := t.Comm().Rank(), !l.SameStorage(from)
-	view, err := storage.New[T](l.Part(rank))
+	view, err := dist.Alloc[T](t, l.Part(rank))
 	a, stage := dist.New(t, l, view), view
 	if moved && err == nil {
 		stage, err = dist.Borrow[T](from.Part(rank), clean)
