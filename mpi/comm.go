@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+
+	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/pulse"
 )
 
 // A Comm is an intracommunicator: a group of ranks with a private channel.
@@ -20,6 +23,7 @@ type Comm struct {
 	ours       bool
 	freed      atomic.Bool
 	collective atomic.Bool
+	span       profile.Span // of that collective
 }
 
 func wrap(handle C.MPI_Comm, ours bool) *Comm {
@@ -187,10 +191,14 @@ func (c *Comm) begin(op string) error {
 		leave()
 		return fmt.Errorf("mpi: %s: the communicator is %w; give each goroutine its own with Dup", op, ErrConcurrent)
 	}
+	c.span = profile.Collective()
+	pulse.Waits.Start()
 	return nil
 }
 
 func (c *Comm) end() {
+	c.span.End()
+	pulse.Waits.End()
 	c.collective.Store(false)
 	leave()
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
@@ -30,7 +31,9 @@ func (a *Array[T]) inner() *dist.Array[T] { return (*dist.Array[T])(a) }
 //
 // Collective: all ranks pass the same type, mapping and shape.
 func NewArray[T Element](t *Team, m layout.Mapping, shape ...int) (*Array[T], error) {
-	return create("runtime.NewArray", t, m, shape, dist.New, storage.New[T])
+	return create("runtime.NewArray", t, m, shape, dist.New, func(part layout.Part) (storage.View[T], error) {
+		return dist.Alloc[T](t.inner(), part)
+	})
 }
 
 func create[T Element](op string, t *Team, m layout.Mapping, shape []int,
@@ -39,6 +42,7 @@ func create[T Element](op string, t *Team, m layout.Mapping, shape []int,
 	if t == nil {
 		return nil, errors.New(op + ": the team is nil")
 	}
+	defer profile.Call(op, profile.Library).End() // allocating comes before the vote
 	l, err := layout.New(m, t.Size(), shape...)
 	var view storage.View[T]
 	if err == nil {

@@ -16,12 +16,15 @@
 package runtime
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/profile/gather"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -29,7 +32,7 @@ import (
 // program has already started MPI, Main joins it and leaves it running.
 //
 // If body fails on any rank, Main prints the error once and exits with status 1
-// on all. A panic ends the job at once, naming the rank.
+// on all. A panic or a crash ends the job at once, naming the rank.
 //
 // Collective over the job.
 func Main(body func(*Team) error) {
@@ -58,10 +61,12 @@ func Main(body func(*Team) error) {
 const program = "the program"
 
 func runOn(world *mpi.Comm, body func(*Team) error) error {
+	defer gather.Hold()() // the body may close teams, and elastic does
 	t, err := Join(world)
 	if err != nil {
 		return err
 	}
+	fault.ReportErrors(world)
 	fault.SetInMain(true)
 	defer fault.SetInMain(false)
 	err = protect(t, body)
@@ -76,6 +81,7 @@ func runOn(world *mpi.Comm, body func(*Team) error) error {
 		fault.Abort(1, fmt.Sprintf("%s returned, but %v", program, refused))
 	}
 	err = t.inner().Finish(program, err)
+	err = errors.Join(err, t.inner().Profile().Write())
 	t.inner().Leave()
 	if failed := t.Close(); err == nil {
 		err = failed
@@ -99,7 +105,10 @@ func checkLauncher(world *mpi.Comm) (speaks bool, err error) {
 		size, rank = "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"
 	}
 	if n, _ := strconv.Atoi(os.Getenv(size)); n > 1 && world.Size() == 1 {
-		return os.Getenv(rank) == "0", fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
+		if speaks = os.Getenv(rank) == "0"; !speaks && flavor.MPICH {
+			time.Sleep(10 * time.Second) // Open MPI's launcher ends all when one fails, so rank 0 must be first
+		}
+		return speaks, fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
 			"which this program links. Use trine run -n %d, or that MPI's own mpirun", n, flavor.Name, n)
 	}
 	return world.Rank() == 0, nil

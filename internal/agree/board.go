@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/pulse"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/mpi"
@@ -52,6 +54,7 @@ func (v *Voter) Note(rank int) *Note { return &v.board.slots[rank].notes[v.board
 // All reports whether ok is true on all ranks, which have just voted in shared memory.
 // Collective.
 func (v *Voter) All(ok bool) bool {
+	defer profile.Wait().End()
 	var refusals ballot
 	if !ok {
 		refusals[0] = 1
@@ -122,7 +125,7 @@ func (b *board) maximum(words *ballot) {
 		theirs := &s.ballots[turn]
 		for spins := 0; theirs.stamp.Load() != b.stamp; spins++ {
 			if spins > 1000 {
-				b.idle()
+				b.await(&theirs.stamp)
 			}
 		}
 		for i, word := range &theirs.words {
@@ -130,6 +133,14 @@ func (b *board) maximum(words *ballot) {
 		}
 	}
 	own.read.Store(b.stamp)
+}
+
+func (b *board) await(stamp *atomic.Uint64) {
+	pulse.Waits.Start()
+	defer pulse.Waits.End()
+	for stamp.Load() != b.stamp {
+		b.idle()
+	}
 }
 
 // idle lets MPI advance transfers that a peer may be waiting for, and give up the core

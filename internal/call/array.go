@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -69,11 +70,24 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	}
 	// Layouts with the same owners can give an empty part different extents.
 	if s.reason != "" || s.Part.Size() == 0 && s.known[0] != s.known[1] {
+		if err := s.checkRoom(c, declared); err != nil {
+			return err
+		}
 		// An output starts clean, so that no earlier call's data can show through it.
 		s.View, err = dist.Borrow[T](s.Part, s.Intent == Out)
 		s.borrowed = true
 	}
 	return err
+}
+
+// checkRoom refuses a copy that the host cannot hold beside the array and the call's other copies.
+func (s *Array[T]) checkRoom(c *Call, declared *layout.Layout) error {
+	if !dist.Large[T](s.Part) {
+		return nil
+	}
+	beside := c.copied + dist.OnHost[T](c.team, s.actual.Layout())
+	c.copied += dist.OnHost[T](c.team, declared)
+	return dist.CheckRoom[T](c.team, declared, beside)
 }
 
 // compare returns why an array cannot be passed in place, or "".
@@ -95,6 +109,10 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 
 func (s *Array[T]) enter(c *Call) (err error) {
 	declared := s.Part.Layout()
+	defer profile.Pass(c.Name, s.Name).End()
+	if given := s.actual.Layout(); profile.On {
+		profile.Passed(given, declared, s.reason != "", s.obstacle != "" && s.Intent != InCopy && !given.IsSection())
+	}
 	if c.Model == Global {
 		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy)
 		s.actual.Pin(1)
@@ -157,6 +175,7 @@ func (s *Array[T]) leave(c *Call) error {
 	if !s.Intent.Written() {
 		return nil
 	}
+	defer profile.Pass(c.Name, s.Name).End()
 	if err := s.compareCopies(c); err != nil || s.reason == "" {
 		return Blame(s.Name, err)
 	}

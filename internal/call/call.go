@@ -10,6 +10,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -79,6 +80,7 @@ type Call struct {
 	comm   *mpi.Comm
 	slots  []slot
 	arrays []arrayUse
+	copied int // bytes of large temporaries on this host
 }
 
 // Procedure returns the procedure's name.
@@ -99,6 +101,7 @@ func (c *Call) Run(t *team.Team, body Body) error {
 		return err
 	}
 	defer t.Leave()
+	defer profile.Call(c.Name, string(c.Model)).End()
 	c.team = t
 	defer c.release()
 	entry := startEntry(t)
@@ -121,6 +124,7 @@ func (c *Call) release() {
 		s.release()
 	}
 	c.team, c.comm, c.slots, c.arrays = nil, nil, c.slots[:0], c.arrays[:0]
+	c.copied = 0
 }
 
 func (c *Call) enter(body Body) error {
@@ -148,10 +152,12 @@ func (c *Call) execute(body Body) (err error) {
 	case c.Model == Global:
 		c.team.Leave()
 		defer c.resume()
+		defer fault.SetGlobal(fault.SetGlobal(c.Name))
 	default:
 		c.team.BeginBody(string(c.Model), c.Name)
 		defer c.team.EndBody()
 	}
+	defer profile.Body().End()
 	returned := false
 	defer fault.Catch(c.Name, &returned, &err)
 	err = body.Execute(c)

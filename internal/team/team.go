@@ -14,6 +14,10 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/profile/gather"
+	"github.com/trine-hpc/trine/internal/pulse"
+	"github.com/trine-hpc/trine/internal/watch"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
 )
@@ -30,6 +34,7 @@ type Team struct {
 
 	outermost bool // no rank was in another team when this one was made
 	busy      atomic.Bool
+	pulse     pulse.Pulse
 	closed    atomic.Bool
 	retired   atomic.Bool
 	arrays    int
@@ -37,6 +42,9 @@ type Team struct {
 	kept      []resource
 	tasking   tasking
 	world     worldFacts
+	profile   *gather.Team
+
+	neighbours []int
 }
 
 type resource struct {
@@ -80,6 +88,9 @@ func New(c *mpi.Comm) (*Team, error) {
 	if err == nil {
 		t.world, err = learnWorld(c)
 	}
+	if err == nil {
+		t.neighbours, err = findNeighbours(c)
+	}
 	if err == nil && t.outermost {
 		err = shareCores(c)
 	}
@@ -88,14 +99,29 @@ func New(c *mpi.Comm) (*Team, error) {
 	}
 	if err == nil {
 		t.voter = agree.New(c)
+		t.profile, err = gather.Join(c, t.user, t.voter, t.outermost)
+	}
+	if err == nil {
 		t.mover, err = redistribute.NewMover(c)
+	}
+	if err == nil && t.outermost {
+		err = t.joinWatch()
 	}
 	if err != nil {
 		open.Add(-1)
 		agree.Close(c)
 		return nil, errors.Join(err, t.user.Free(), c.Free())
 	}
+	t.Keep("pulse", 0, watch.Add(&t.pulse))
+	profile.Start()
 	return t, nil
+}
+
+// joinWatch has the team's ranks report a timeout together. Collective.
+func (t *Team) joinWatch() error {
+	leave, err := watch.Join(t.comm)
+	t.Keep("watch", 0, leave)
+	return err
 }
 
 // Keep stores a handle under a key until the team closes, and then frees it.
@@ -135,6 +161,7 @@ func (t *Team) Close() (err error) {
 	if t.outermost {
 		err = t.Finish("the team", nil)
 	}
+	err = cmp.Or(err, t.profile.Close())
 	t.closed.Store(true)
 	open.Add(-1)
 	for _, r := range slices.Backward(t.kept) {
@@ -144,6 +171,9 @@ func (t *Team) Close() (err error) {
 	agree.Close(t.comm)
 	return errors.Join(err, t.mover.Close(), t.body.Free(), t.native.Free(), t.user.Free(), t.comm.Free())
 }
+
+// Profile returns the team's end of the profile.
+func (t *Team) Profile() *gather.Team { return t.profile }
 
 // Closed reports whether Close has run.
 func (t *Team) Closed() bool { return t.closed.Load() }
@@ -161,6 +191,7 @@ func (t *Team) NativeComm() (c *mpi.Comm, err error) {
 	if t.native == nil {
 		if t.native, err = t.comm.Dup(); err == nil {
 			err = t.native.AbortOnError()
+			fault.ReportErrors(t.native)
 		}
 	}
 	return t.native, err
@@ -214,11 +245,15 @@ func (t *Team) Enter() error {
 		}
 		return fmt.Errorf("the team is %w, or by the operation that called this code; a team runs one operation at a time", mpi.ErrConcurrent)
 	}
+	t.pulse.Start()
 	return nil
 }
 
 // Leave ends what Enter began.
-func (t *Team) Leave() { t.busy.Store(false) }
+func (t *Team) Leave() {
+	t.pulse.End()
+	t.busy.Store(false)
+}
 
 // Do runs a collective operation. Once all ranks have agreed on step and err, it
 // runs work, which may be nil and must itself fail on all ranks or none. Errors
@@ -228,6 +263,7 @@ func (t *Team) Do(op string, step agree.Hash, err error, details func() string, 
 		return fmt.Errorf("%s: %w", op, err)
 	}
 	defer t.Leave()
+	defer profile.Call(op, profile.Library).End()
 	err = t.voter.Vote(step.Text(op), err, func() string {
 		if details == nil {
 			return op
