@@ -37,6 +37,7 @@ func (p *Procedure) Call(t *runtime.Team, args ...Arg) error {
 	a := p.idle.Swap(nil)
 	if a == nil {
 		a = &activation{Call: call.Call{Name: p.name, Model: p.model, Native: p.routine != nil}, proc: p}
+		a.Fortran = a.Native && p.routine.IsFortran()
 		a.frame, a.args = frame.New(a), make([]Arg, len(p.params))
 		for i := 0; p.mistake == nil && i < len(p.params); i++ {
 			a.slots = append(a.slots, p.params[i].newSlot())
@@ -114,6 +115,9 @@ func (a *activation) Execute(*call.Call) error {
 	routine := a.proc.routine
 	if routine == nil {
 		return a.proc.body(a.frame)
+	}
+	if fences := a.Fences(); fences != nil {
+		return a.executeFenced(fences)
 	}
 	a.native = a.native[:0]
 	for _, s := range a.slots {

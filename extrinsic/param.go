@@ -67,6 +67,8 @@ type slot interface {
 	bind(a *activation, arg Arg) error
 	// native returns the value as a routine takes it.
 	native(a *activation, fortran bool) fortranbridge.Arg
+	// fenced stands for native and returned in the checking mode.
+	fenced(f *fencedCall) fortranbridge.Arg
 	// returned follows the routine.
 	returned()
 	// deliver follows a call that succeeded.

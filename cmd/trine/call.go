@@ -50,6 +50,7 @@ written 1,2,3, and one value fills an array. Scalar outputs are printed.`,
 	flags.StringArrayVar(&in.outs, "out", nil, "save an output array, as `X=FILE`")
 	flags.BoolVar(&in.explain, "explain", false, "say of each array whether it moves, why, and at what cost")
 	flags.BoolVar(&in.inPlace, "in-place", false, "fail if any array would have to move")
+	checkFlag(cmd)
 	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) { return in.run(t, wantsJSON(cmd)) })
 }
 

@@ -23,6 +23,7 @@ PROGRAM are its own. Rank 0 gets standard input; the exit status is the job's.`,
 	}
 	cmd.Flags().SetInterspersed(false)
 	ranks := ranksFlag(cmd)
+	checkFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *ranks > 0 {
 			if err := outsideLauncher("-n"); err != nil {

@@ -7,13 +7,16 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/fence"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native"
 )
 
 // Call runs the routine. The arguments go by their Index, so a function's result is
 // last, and outputs are written through Data. An error means that it did not run.
-func (r *Routine) Call(args []Value) error {
+func (r *Routine) Call(args []Value) error { return r.call(args, nil) }
+
+func (r *Routine) call(args []Value, fences *fence.Set) error {
 	if err := r.Load(); err != nil {
 		return err
 	}
@@ -27,8 +30,15 @@ func (r *Routine) Call(args []Value) error {
 	}
 	defer image.Unlock()
 	scratch := image.Scratch(words)
-	r.copyIn(image.Frame, args, scratch)
-	r.copyOut(args, scratch, r.entry.Run(resultType(r.decl)))
+	r.copyIn(image.Frame, args, scratch, fences)
+	if fences != nil && fences.Err() != nil {
+		return fences.Err()
+	}
+	result := r.entry.Run(resultType(r.decl))
+	if fences != nil {
+		fences.Return()
+	}
+	r.copyOut(args, scratch, result)
 	runtime.KeepAlive(args) // the frame holds addresses only as integers
 	return nil
 }
@@ -98,12 +108,12 @@ func (p *param) logicals(v *Value, own []uint64) []int32 {
 // nothing stands for an empty array, as a null address would mean an absent one.
 var nothing [4]native.Cell
 
-func (r *Routine) copyIn(frame *native.Frame, args []Value, scratch []uint64) {
+func (r *Routine) copyIn(frame *native.Frame, args []Value, scratch []uint64, fences *fence.Set) {
 	frame.Reset()
 	for i := range r.params {
 		p, v := &r.params[i], &args[i]
 		n := p.words(v)
-		p.pass(frame, v, scratch[:n])
+		p.pass(frame, v, scratch[:n], fences)
 		scratch = scratch[n:]
 	}
 	for i := range r.params {
@@ -117,7 +127,7 @@ func (r *Routine) copyIn(frame *native.Frame, args []Value, scratch []uint64) {
 	}
 }
 
-func (p *param) pass(frame *native.Frame, v *Value, own []uint64) {
+func (p *param) pass(frame *native.Frame, v *Value, own []uint64, fences *fence.Set) {
 	switch {
 	case v.Absent:
 		frame.AddWord(0)
@@ -130,29 +140,38 @@ func (p *param) pass(frame *native.Frame, v *Value, own []uint64) {
 		frame.AddValue(types[p.Type].native, &cell)
 	case p.passing == byDescriptor:
 		c := (*descriptor)(unsafe.Pointer(&own[0]))
-		c.describe(p, v, p.address(v, own))
+		c.describe(p, v, p.address(v, own, fences))
 		frame.AddWord(uintptr(unsafe.Pointer(c)))
 	default:
-		frame.AddWord(p.address(v, own))
+		frame.AddWord(p.address(v, own, fences))
 	}
 }
 
-// address returns where the routine finds v's data, copying it if it must.
-func (p *param) address(v *Value, own []uint64) uintptr {
+// address returns where the routine finds v's data.
+func (p *param) address(v *Value, own []uint64, fences *fence.Set) uintptr {
+	first := p.data(v, own)
+	if fences != nil {
+		first = p.enclose(v, first, fences)
+	}
+	return uintptr(first)
+}
+
+// data returns v's data in the routine's form, copying it if it must.
+func (p *param) data(v *Value, own []uint64) unsafe.Pointer {
 	switch {
 	case p.Type == hpf.Character:
-		return uintptr(unsafe.Pointer(p.copyText(v, own)))
+		return unsafe.Pointer(p.copyText(v, own))
 	case p.packs(v):
-		return uintptr(p.repack(v, own, false))
+		return p.repack(v, own, false)
 	case v.Data == nil:
-		return uintptr(unsafe.Pointer(&nothing))
+		return unsafe.Pointer(&nothing)
 	case p.Type == hpf.Logical:
 		wide := p.logicals(v, own)
 		convertLogicals(p.Arg, v, wide, widen)
-		return uintptr(unsafe.Pointer(unsafe.SliceData(wide)))
+		return unsafe.Pointer(unsafe.SliceData(wide))
 	}
 	native.KeepOffStack(v.Data)
-	return uintptr(v.Data)
+	return v.Data
 }
 
 // cellOf returns a Go scalar as a register holds it.
@@ -172,7 +191,11 @@ func (r *Routine) copyOut(args []Value, scratch []uint64, result *native.Cell) {
 	for i := 0; len(scratch) > 0; i++ {
 		p, v := &r.params[i], &args[i]
 		if p.Type == hpf.Logical && p.Intent != hpf.In && !v.Absent && v.Data != nil {
-			convertLogicals(p.Arg, v, p.logicals(v, scratch), narrow)
+			convert := narrow
+			if v.fence != nil {
+				convert = narrowFenced
+			}
+			convertLogicals(p.Arg, v, p.logicals(v, scratch), convert)
 		}
 		if p.Intent != hpf.In && p.packs(v) {
 			p.repack(v, scratch, true)

@@ -16,7 +16,8 @@ func trustsCaller(r *hpf.Routine, d *hpf.Arg) bool {
 
 // packs reports whether the routine gets a dense copy of v.
 func (p *param) packs(v *Value) bool {
-	if !p.maybeContiguous || v.Absent || v.Data == nil {
+	fenced := v.fence != nil && p.Descriptor && p.Type != hpf.Logical
+	if !p.maybeContiguous && !fenced || v.Absent || v.Data == nil {
 		return false
 	}
 	dense := 1

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/fence"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -19,4 +20,6 @@ type Value struct {
 	Extents, Strides [layout.MaxAxes]int
 	Text             string
 	Func             reflect.Value // has passed CheckFunc
+
+	fence *fence.Argument // in the checking mode
 }

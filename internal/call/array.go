@@ -36,6 +36,7 @@ type Array[T storage.Element] struct {
 	reason   string // why it moves in this call, or ""
 	borrowed bool
 	sums     []agree.Hash // by replica
+	kept     *arrayWatch[T]
 }
 
 // An arrayUse is one appearance of an array among the arguments.

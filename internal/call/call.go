@@ -10,6 +10,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/fence"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
@@ -71,15 +72,17 @@ type slot interface {
 // A Call is the state of a procedure while it runs on one rank. It can be used
 // again, and then allocates nothing.
 type Call struct {
-	Name   string
-	Model  Model
-	Native bool
-	Step   agree.Hash // what the ranks must agree on at the next vote
+	Name    string
+	Model   Model
+	Native  bool
+	Fortran bool       // and not C, if it is native
+	Step    agree.Hash // what the ranks must agree on at the next vote
 
 	team   *team.Team // nil between calls
 	comm   *mpi.Comm
 	slots  []slot
 	arrays []arrayUse
+	fences fence.Set
 }
 
 // Procedure returns the procedure's name.
@@ -107,7 +110,13 @@ func (c *Call) Run(t *team.Team, body Body) error {
 	if err := c.enter(body); err != nil {
 		return err
 	}
-	if err := c.agreeOnOutcome(c.execute(body)); err != nil {
+	var failure error
+	if !t.Checking() {
+		failure = c.execute(body)
+	} else if err := c.executeChecked(body); err != nil {
+		return err
+	}
+	if err := c.agreeOnOutcome(failure); err != nil {
 		return err
 	}
 	for _, s := range c.slots {

@@ -9,6 +9,7 @@ import (
 	"github.com/trine-hpc/trine/internal/abi"
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/fence"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/team"
@@ -25,6 +26,7 @@ type arraySlot interface {
 	declared() *layout.Layout
 	// integers returns the elements of a vector that this rank holds whole.
 	integers(arg *Arg) ([]int, error)
+	Fence(c *call.Call) fence.Argument
 }
 
 func newArraySlot(d *hpf.Arg) arraySlot {

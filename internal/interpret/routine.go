@@ -71,7 +71,7 @@ func (r *Routine) activate() *activation {
 	}
 	n := len(r.all)
 	a := &activation{
-		Call: call.Call{Name: r.decl.Name, Model: call.Local, Native: true}, Routine: r,
+		Call: call.Call{Name: r.decl.Name, Model: call.Local, Native: true, Fortran: r.decl.Language != hpf.C}, Routine: r,
 		args: make([]Arg, n), values: make([]abi.Value, n), arrays: make([]arraySlot, n), scalars: make([]scalarSlot, n), locals: make([]local, n),
 	}
 	if r.decl.Serial {
@@ -219,8 +219,13 @@ func (a *activation) Prepare(*call.Call) error {
 
 var errStatus = errors.New("a STATUS argument is not zero")
 
-func (a *activation) Execute(*call.Call) error {
-	if err := a.native.Call(a.values); err != nil {
+func (a *activation) Execute(*call.Call) (err error) {
+	if fences := a.Fences(); fences != nil {
+		err = a.native.CallFenced(a.values, fences, a.describeFences())
+	} else {
+		err = a.native.Call(a.values)
+	}
+	if err != nil {
 		return err
 	}
 	if d, value := a.status(); d != nil {

@@ -33,6 +33,7 @@ type Team struct {
 	mover  *redistribute.Mover
 
 	outermost bool // no rank was in another team when this one was made
+	checking  bool
 	busy      atomic.Bool
 	pulse     pulse.Pulse
 	closed    atomic.Bool
@@ -85,6 +86,9 @@ func New(c *mpi.Comm) (*Team, error) {
 	}
 	if err == nil {
 		t.world, err = learnWorld(c)
+	}
+	if err == nil {
+		t.checking, err = agreeOnChecking(c)
 	}
 	if err == nil && t.outermost {
 		err = shareCores(c)

@@ -24,7 +24,8 @@ func CheckSettings() error {
 	_, grace := Grace()
 	_, asked := threadsAsked()
 	_, timeout := watch.Timeout()
-	return cmp.Or(grace, asked, timeout)
+	_, checking := checkAsked()
+	return cmp.Or(grace, asked, timeout, checking)
 }
 
 func threadsAsked() (int, error) {

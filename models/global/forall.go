@@ -27,6 +27,8 @@ type binding struct {
 	track    int
 	reach    [layout.MaxAxes]layout.Shadow
 	exchange *redistribute.Exchange
+	// unchanged is set in the checking mode.
+	unchanged func() error
 }
 
 // Using lets the body of a [ForAll] [Read] these arrays at the target's indices.
@@ -82,6 +84,9 @@ func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bo
 		b.exchange = must(redistribute.StartShadows(o.team.Mover(), a.View(), a.Layout()))
 		o.cleanup = append(o.cleanup, func() { _ = b.exchange.Wait() }) // in case the body gives up
 	}
+	if o.team.Checking() {
+		b.unchanged = watchInput(a, b.array.Describe(), stencil)
+	}
 	b.memory, b.track = raw.Cast[byte](a.View().Data()), follow(w, a).track
 	return b
 }
@@ -124,6 +129,11 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 			}
 			for _, border := range borders {
 				w.sweep(border).each(visit)
+			}
+			for _, in := range w.inputs {
+				if in.unchanged != nil {
+					o.vote(in.unchanged())
+				}
 			}
 		})
 	})

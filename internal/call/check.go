@@ -1,0 +1,121 @@
+package call
+
+import (
+	"cmp"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/fence"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/mpi"
+)
+
+// The checking mode wraps the body alone. Arguments come and go as in any call, so
+// what Explain and RequireInPlace say holds for an unchecked one.
+
+// A watched slot has checks of its own.
+type watched interface {
+	// watch precedes the body, on the ranks that run it.
+	watch(c *Call)
+	// inspect follows it there, even if it failed.
+	inspect(c *Call, failed bool) *fence.Breach
+}
+
+// A replicated slot may have copies on several ranks.
+type replicated interface {
+	// inspectCopies is collective.
+	inspectCopies(c *Call) (*fence.Breach, error)
+}
+
+// Fences returns where native code must get its arguments from, or nil if the mode is
+// off. The front calls Return when the routine has.
+func (c *Call) Fences() *fence.Set {
+	if !c.team.Checking() {
+		return nil
+	}
+	return &c.fences
+}
+
+// executeChecked is execute in the checking mode. Its error is the same on all ranks.
+func (c *Call) executeChecked(body Body) error {
+	defer c.fences.Free()
+	breach, failure := c.executeWatched(body)
+	// The ranks meet first, so that one with a breach does not grow impatient.
+	failure = c.meet(failure)
+	var stray *fence.Breach
+	var err error
+	if c.Model == Local {
+		stray, err = drain(c.comm, c.team.Comm())
+	}
+	if err = cmp.Or(failure, err); err != nil {
+		return err
+	}
+	err = c.announce(cmp.Or(breach, stray))
+	for _, s := range c.slots {
+		if r, ok := s.(replicated); ok && err == nil {
+			if breach, err = r.inspectCopies(c); err == nil {
+				err = c.announce(breach)
+			}
+		}
+	}
+	return err
+}
+
+func (c *Call) executeWatched(body Body) (*fence.Breach, error) {
+	if !c.Executes() {
+		return nil, nil
+	}
+	var slots []watched
+	for _, s := range c.slots {
+		if w, ok := s.(watched); ok {
+			slots = append(slots, w)
+			w.watch(c)
+		}
+	}
+	err := c.fences.Err()
+	if err == nil {
+		err = c.execute(body)
+	}
+	if !c.Native {
+		c.fences.Return()
+	}
+	breach := c.fences.Breach()
+	for _, w := range slots {
+		breach = cmp.Or(breach, w.inspect(c, err != nil))
+	}
+	return breach, err
+}
+
+// meet waits for the body to end everywhere, and agrees on its error.
+func (c *Call) meet(err error) error {
+	if c.Model == Global {
+		return c.team.Finish(c.Name, err)
+	}
+	if err != nil {
+		defer team.Impatient(c.Name, err)()
+	}
+	return c.team.Voter().Vote(c.Step.Text("checked"), err, func() string { return "the return from " + c.describe() })
+}
+
+// announce gives all ranks the breach of the lowest that has one. Collective.
+func (c *Call) announce(b *fence.Breach) error {
+	comm := c.team.Comm()
+	first := []int{comm.Rank()}
+	if b == nil {
+		b, first[0] = new(fence.Breach), comm.Size()
+	}
+	if err := mpi.Allreduce(comm, first, mpi.Min); err != nil || first[0] == comm.Size() {
+		return err
+	}
+	argument, err := c.team.Voter().Text(b.Argument, first[0])
+	if err != nil {
+		return err
+	}
+	text, err := c.team.Voter().Text(b.Text, first[0])
+	if err != nil {
+		return err
+	}
+	if err = (&agree.RankError{Rank: first[0], Message: text}); argument == "" {
+		return err
+	}
+	return Blame(argument, err)
+}

@@ -1,0 +1,116 @@
+package call
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/fence"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// An arrayWatch is what the checking mode keeps of an array while the body runs.
+type arrayWatch[T storage.Element] struct {
+	view   storage.View[T] // that a Go body has a copy of
+	before storage.View[T] // the elements on entry, if they are needed
+}
+
+// Fence describes the array's dense storage, shadows included.
+func (s *Array[T]) Fence(c *Call) fence.Argument {
+	return fence.Argument{Name: s.Name, Size: raw.Size[T](), Input: s.Intent == In,
+		Element: func(position int) string { return c.storedElement(s.Name, s.Part, position) }}
+}
+
+// elements returns a dense copy of this rank's elements, in the declared order.
+func (s *Array[T]) elements() storage.View[T] {
+	// Neither can fail, as the shape is the view's own.
+	dense, _ := storage.Wrap(make([]T, s.Part.Size()), s.Part.Layout().Order(), s.Part.Shape()...)
+	_ = storage.Copy(dense, s.View)
+	return dense
+}
+
+func (s *Array[T]) setElements(dense storage.View[T]) { _ = storage.Copy(s.View, dense) } // as above
+
+func bytesOf[T storage.Element](v storage.View[T]) []byte { return raw.Cast[byte](v.Data()) }
+
+func (s *Array[T]) watch(c *Call) {
+	s.kept = &arrayWatch[T]{view: s.View}
+	// A GLOBAL body has the array itself, and may well fill an input's shadows.
+	if s.Part.Size() > 0 && (s.Intent == Out || s.Intent == In && c.Model == Global) {
+		s.kept.before = s.elements()
+	}
+	if s.Part.Size() > 0 && s.Intent == Out {
+		unset := s.elements()
+		markFor[T](s.Part.Size()).fill(bytesOf(unset))
+		s.setElements(unset)
+	}
+	if n := s.Part.StoredSize(); n > 0 && !c.Native && c.Model != Global {
+		if first := c.fences.Copy(bytesOf(s.View), s.Fence(c)); first != nil {
+			s.View, _ = storage.WrapPart(unsafe.Slice((*T)(first), n), s.Part) // it has the part's size
+		}
+	}
+}
+
+func (s *Array[T]) inspect(c *Call, failed bool) *fence.Breach {
+	before := s.kept.before
+	if s.View, s.kept = s.kept.view, nil; before.Size() == 0 {
+		return nil
+	}
+	now := s.elements()
+	owned := fence.Argument{Size: raw.Size[T](), Element: func(position int) string { return c.ownedElement(s.Name, s.Part, position) }}
+	if s.Intent == In {
+		offset := fence.Difference(bytesOf(before), bytesOf(now))
+		if offset < 0 {
+			return nil
+		}
+		s.setElements(before)
+		return &fence.Breach{Argument: s.Name, Text: owned.Changed(offset)}
+	}
+	m := markFor[T](s.Part.Size())
+	offset := m.find(bytesOf(now))
+	if offset >= 0 || failed {
+		m.erase(bytesOf(now), bytesOf(before))
+		s.setElements(now)
+	}
+	if offset < 0 {
+		return nil
+	}
+	return &fence.Breach{Argument: s.Name, Text: neverSet(owned.Element(offset / owned.Size))}
+}
+
+// comparedAtOnce bounds the buffer in which copies are compared.
+const comparedAtOnce = 1 << 20
+
+// inspectCopies compares each copy of a replicated output with the first.
+func (s *Array[T]) inspectCopies(c *Call) (breach *fence.Breach, err error) {
+	l := s.Part.Layout()
+	if !s.Intent.Written() || c.Model == Serial || l.Replicas() == 1 {
+		return nil, nil
+	}
+	first := -1 // the rank that has the first copy of this part
+	if s.Part.Size() > 0 {
+		corner := make([]int, l.Axes())
+		for k := range corner {
+			corner[k] = s.Part.Indices(k).Global(0)
+		}
+		first = l.Owner(corner...)
+	}
+	holders, err := c.team.Comm().Split(first, s.Part.Replica())
+	if holders == nil {
+		return nil, err
+	}
+	mine := bytesOf(s.elements())
+	for start := 0; start < len(mine) && err == nil; start += comparedAtOnce {
+		piece := mine[start:min(start+comparedAtOnce, len(mine))]
+		theirs := slices.Clone(piece)
+		err = mpi.Bcast(holders, theirs, 0)
+		if offset := fence.Difference(piece, theirs); offset >= 0 && breach == nil {
+			breach = &fence.Breach{Argument: s.Name, Text: fmt.Sprintf("it is replicated, but the procedure left it different from rank %d's copy at %s; "+
+				"distribute it, or set it alike on all ranks", first, c.ownedElement(s.Name, s.Part, (start+offset)/raw.Size[T]()))}
+		}
+	}
+	return breach, cmp.Or(err, holders.Free())
+}
