@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/stale"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -100,17 +102,24 @@ func (v View[T]) Size() int {
 }
 
 // Offset returns the position in Data of an element or a shadow cell.
-func (v View[T]) Offset(index ...int) int {
+func (v View[T]) Offset(index ...int) int { return v.locate(index, false) }
+
+func (v *View[T]) locate(index []int, reading bool) int {
 	if len(index) != len(v.axes) {
 		v.outside(index)
 	}
-	offset := v.origin
+	offset, shadow := v.origin, false
 	for k, i := range index {
 		a := &v.axes[k]
-		if !a.holds(i) {
-			v.outside(index)
+		if uint(i) >= uint(a.extent) {
+			if shadow = true; !a.holds(i) {
+				v.outside(index)
+			}
 		}
 		offset += a.offset(i)
+	}
+	if shadow && reading {
+		stale.Read(uintptr(unsafe.Pointer(&v.data[offset])))
 	}
 	return offset
 }
@@ -120,11 +129,12 @@ func (v View[T]) outside(index []int) {
 	panic(fmt.Sprintf("storage: no element %v in a view of shape %s", slices.Clone(index), human.Shape(v.Shape())))
 }
 
-// At returns an element or a shadow cell.
-func (v View[T]) At(index ...int) T { return v.data[v.Offset(index...)] }
+// At returns an element or a shadow cell. With TRINE_CHECK=1, a stale shadow cell is
+// an error, thrown as by runtime.Must.
+func (v View[T]) At(index ...int) T { return v.data[v.locate(index, true)] }
 
 // Set stores an element or a shadow cell.
-func (v View[T]) Set(value T, index ...int) { v.data[v.Offset(index...)] = value }
+func (v View[T]) Set(value T, index ...int) { v.data[v.locate(index, false)] = value }
 
 // Transpose returns the same memory with axis k as axis order[k]. With no order
 // given, it reverses the axes.

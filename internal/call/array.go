@@ -170,14 +170,19 @@ func (s *Array[T]) leave(c *Call) error {
 	return Blame(s.Name, redistribute.Copy(c.team.Mover(), s.actual.View(), s.actual.Layout(), s.View, s.Part.Layout()))
 }
 
+// returnShadows tells an array what a GLOBAL body has left in its shadows.
+func (s *Array[T]) returnShadows() {
+	if s.Dummy != nil && s.shadowed && s.reason == "" && s.actual.ShadowsFilled() != s.Dummy.ShadowsFilled() {
+		s.actual.MarkShadows(s.Dummy.ShadowsFilled())
+	}
+}
+
 func (s *Array[T]) release() {
 	if s.borrowed {
 		dist.Return(s.View)
 	}
 	if s.Dummy != nil {
-		if s.shadowed && s.reason == "" {
-			s.actual.MarkShadows(s.Dummy.ShadowsFilled())
-		}
+		s.returnShadows()
 		s.Dummy.Free()
 		s.actual.Pin(-1)
 	}

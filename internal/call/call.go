@@ -124,6 +124,11 @@ func (c *Call) Run(t *team.Team, body Body) error {
 			return err
 		}
 	}
+	if t.Checking() {
+		if err := c.noteStale(); err != nil {
+			return err
+		}
+	}
 	return entry.write(c)
 }
 

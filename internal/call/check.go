@@ -20,10 +20,10 @@ type watched interface {
 	inspect(c *Call, failed bool) *fence.Breach
 }
 
-// A replicated slot may have copies on several ranks.
-type replicated interface {
-	// inspectCopies is collective.
+// A distributed slot has checks that are collective.
+type distributed interface {
 	inspectCopies(c *Call) (*fence.Breach, error)
+	noteStale(c *Call) error
 }
 
 // Fences returns where native code must get its arguments from, or nil if the mode is
@@ -51,7 +51,7 @@ func (c *Call) executeChecked(body Body) error {
 	}
 	err = c.announce(cmp.Or(breach, stray))
 	for _, s := range c.slots {
-		if r, ok := s.(replicated); ok && err == nil {
+		if r, ok := s.(distributed); ok && err == nil {
 			if breach, err = r.inspectCopies(c); err == nil {
 				err = c.announce(breach)
 			}
@@ -83,6 +83,18 @@ func (c *Call) executeWatched(body Body) (*fence.Breach, error) {
 		breach = cmp.Or(breach, w.inspect(c, err != nil))
 	}
 	return breach, err
+}
+
+// noteStale follows the return of the outputs. Collective.
+func (c *Call) noteStale() error {
+	for _, s := range c.slots {
+		if d, ok := s.(distributed); ok {
+			if err := d.noteStale(c); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // meet waits for the body to end everywhere, and agrees on its error.

@@ -81,6 +81,15 @@ func (s *Array[T]) inspect(c *Call, failed bool) *fence.Breach {
 	return &fence.Breach{Argument: s.Name, Text: neverSet(owned.Element(offset / owned.Size))}
 }
 
+// noteStale has At refuse the shadows that the call has outdated.
+func (s *Array[T]) noteStale(c *Call) error {
+	if !s.Intent.Written() {
+		return nil
+	}
+	s.returnShadows()
+	return Blame(s.Name, s.actual.NoteStale("the call of "+c.Name))
+}
+
 // comparedAtOnce bounds the buffer in which copies are compared.
 const comparedAtOnce = 1 << 20
 

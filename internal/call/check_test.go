@@ -154,8 +154,8 @@ func TestAnOverrunEndsTheJobWithItsPlace(t *testing.T) {
 				fault = writePast
 			}
 			want := map[int]string{
-				writePast:       `past the end of argument "y", which is overrun at ` + b.placed("y", 0, 2, culprit),
-				readPast:        `past the end of argument "x", which is overrun at ` + b.placed("x", 0, 3, culprit),
+				writePast:       `past the end of argument "y" at ` + b.placed("y", 0, 2, culprit),
+				readPast:        `past the end of argument "x" at ` + b.placed("x", 0, 3, culprit),
 				writePastScalar: `past the end of argument "total"`,
 			}[fault]
 			t.Run(fmt.Sprint(b.label, " ", culprit), func(t *testing.T) {

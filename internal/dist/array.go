@@ -12,6 +12,7 @@ import (
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/stale"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
@@ -36,6 +37,8 @@ type Array[T storage.Element] struct {
 	loans  int   // of its elements to calls in progress
 	moves  int   // remappings so far; of a section or a dummy, those that it knows of
 	node   *Node // made on first use
+
+	stale *stale.Record // in the checking mode
 }
 
 // New returns an array over view. All ranks call it in the same operation.
@@ -104,13 +107,17 @@ func (a *Array[T]) Number() int {
 }
 
 // MarkShadows records whether the shadows hold copies of elements, alike on all ranks.
-func (a *Array[T]) MarkShadows(filled bool) { a.filled = filled }
+func (a *Array[T]) MarkShadows(filled bool) {
+	a.filled = filled
+	a.ForgetStale()
+}
 
 // ShadowsFilled returns what MarkShadows recorded.
 func (a *Array[T]) ShadowsFilled() bool { return a.filled }
 
 // Free returns this rank's memory.
 func (a *Array[T]) Free() {
+	a.dropStale()
 	if !a.lent {
 		shm.Free(raw.Cast[byte](a.view.Data()))
 	}

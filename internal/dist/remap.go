@@ -62,7 +62,10 @@ func (a *Array[T]) anchor() (*Node, []layout.Subscript) {
 
 func (a *Array[T]) elementBytes() int { return raw.Size[T]() }
 
-func (a *Array[T]) abandon() { a.view, a.freed = storage.View[T]{}, true }
+func (a *Array[T]) abandon() {
+	a.dropStale()
+	a.view, a.freed = storage.View[T]{}, true
+}
 
 func (a *Array[T]) fixed() error {
 	switch {
@@ -90,6 +93,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 		}
 		if err == nil {
 			// Views of the old memory may live on, so it is left to the collector.
+			a.dropStale()
 			a.layout, a.view, a.lent, a.moves = l, view, a.lent && !fresh, a.moves+1
 			a.filled = a.filled && stays
 		}

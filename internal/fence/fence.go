@@ -101,9 +101,9 @@ func (s *Set) Copy(original []byte, a Argument) unsafe.Pointer {
 	}
 	copy(e.copied, original)
 	base := uintptr(unsafe.Pointer(&mapping[0]))
-	e.unguard[0] = fault.Guard(base, guard, fmt.Sprintf("before the start of argument %q; %s", a.Name, boundsRemedy))
+	e.unguard[0] = fault.Guard(base, guard, fmt.Sprintf("it wrote or read before the start of argument %q; %s", a.Name, boundsRemedy))
 	e.unguard[1] = fault.Guard(base+uintptr(end), guard,
-		fmt.Sprintf("past the end of argument %q, which is overrun%s; %s", a.Name, a.at(len(original)), boundsRemedy))
+		fmt.Sprintf("it wrote or read past the end of argument %q%s; %s", a.Name, a.at(len(original)), boundsRemedy))
 	s.copies = append(s.copies, e)
 	return unsafe.Pointer(&mapping[start])
 }

@@ -104,7 +104,10 @@ func (o *operation) do(work func()) error {
 			}
 		}()
 		o.comm = o.team.Comm()
-		return collective.Attempt(work)
+		if err := collective.Attempt(work); err != nil || !o.team.Checking() {
+			return err
+		}
+		return o.noteStale()
 	})
 }
 

@@ -73,6 +73,9 @@ func (e *Exchange) Wait() error {
 	if err == nil {
 		defer t.Leave()
 		defer profile.Call("Exchange.Wait", profile.Library).End()
+		if a, ok := e.array.(shadowed); ok {
+			a.ForgetStale() // the values of the start are what was asked for
+		}
 		if err, e.inner = e.inner.Wait(), nil; err == nil && e.array.Layout() != e.layout {
 			err = errors.New("the array has been remapped since StartShadows, so its shadows are not filled")
 		}
