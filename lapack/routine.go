@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -73,6 +74,10 @@ func (j *job[T]) call(name string, args ...scalapack.Arg) (status int) {
 		params, arrays = append(params, p.param), append(arrays, p.param.Is(p.array))
 	}
 	routine, context := scalapack.Find[T](name), j.context()
+	// Under the complex SVD, the libraries read beyond a matrix's last column, and use nothing of it.
+	calls := (*team.Team)(j.team).Calls()
+	calls.Overreads = true
+	defer func() { calls.Overreads = false }()
 	check(extrinsic.Local(routine.Name, func(f *local.Frame) (err error) {
 		for _, p := range operands {
 			p.Data, p.Grid = p.param.Local(f).Data(), context

@@ -48,7 +48,12 @@ func (s *Array[T]) watch(c *Call) {
 		s.setElements(unset)
 	}
 	if n := s.Part.StoredSize(); n > 0 && !c.Native && c.Model != Global {
-		if first := c.fences.Copy(bytesOf(s.View), s.Fence(c)); first != nil {
+		a := s.Fence(c)
+		if c.team.Calls().Overreads {
+			const vector = 16 // elements that a kernel may load at once
+			a.Slack = (s.Part.Indices(0).Len() + vector) * a.Size
+		}
+		if first := c.fences.Copy(bytesOf(s.View), a); first != nil {
 			s.View, _ = storage.WrapPart(unsafe.Slice((*T)(first), n), s.Part) // it has the part's size
 		}
 	}

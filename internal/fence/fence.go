@@ -26,6 +26,8 @@ type Argument struct {
 	Input bool
 	// Padding is the bytes at its end that may be read, but are no part of it.
 	Padding int
+	// Slack is the bytes of cells that follow the copy, for code that is known to read too far.
+	Slack int
 	// Element names the element at a position in memory, even one outside the argument.
 	// It is nil for a scalar.
 	Element func(position int) string
@@ -54,9 +56,9 @@ type Set struct {
 
 type enclosure struct {
 	Argument
-	original, copied []byte
-	cells, mapping   []byte
-	unguard          [2]func()
+	original, copied      []byte
+	cells, slack, mapping []byte
+	unguard               [2]func()
 }
 
 const (
@@ -83,7 +85,7 @@ func wholePages(n int) int { return (n + os.Getpagesize() - 1) &^ (os.Getpagesiz
 
 // Copy returns the address of a copy of original. After a failure, which [Set.Err] reports, it is nil.
 func (s *Set) Copy(original []byte, a Argument) unsafe.Pointer {
-	guard, room := wholePages(min(max(len(original), leastGuard), mostGuard)), wholePages(leastCells+len(original))
+	guard, room := wholePages(min(max(len(original), leastGuard), mostGuard)), wholePages(leastCells+len(original)+a.Slack)
 	mapping, err := syscall.Mmap(-1, 0, guard+room+guard, syscall.PROT_NONE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
 	if err == nil {
 		if err = syscall.Mprotect(mapping[guard:][:room], syscall.PROT_READ|syscall.PROT_WRITE); err != nil {
@@ -94,16 +96,19 @@ func (s *Set) Copy(original []byte, a Argument) unsafe.Pointer {
 		s.err = fmt.Errorf("checking needs a copy of %q, of %s: %w; check a smaller problem", a.Name, human.Bytes(len(original)), err)
 		return nil
 	}
-	start, end := guard+room-len(original), guard+room
-	e := enclosure{Argument: a, original: original, copied: mapping[start:end], cells: mapping[guard:start], mapping: mapping}
+	start, end := guard+room-a.Slack-len(original), guard+room-a.Slack
+	e := enclosure{Argument: a, original: original, copied: mapping[start:end], cells: mapping[guard:start], slack: mapping[end : guard+room], mapping: mapping}
 	for i := range e.cells {
 		e.cells[i] = cellAt(i)
+	}
+	for i := range e.slack {
+		e.slack[i] = cellAt(i)
 	}
 	copy(e.copied, original)
 	base := uintptr(unsafe.Pointer(&mapping[0]))
 	e.unguard[0] = fault.Guard(base, guard, fmt.Sprintf("it wrote or read before the start of argument %q; %s", a.Name, boundsRemedy))
-	e.unguard[1] = fault.Guard(base+uintptr(end), guard,
-		fmt.Sprintf("it wrote or read past the end of argument %q%s; %s", a.Name, a.at(len(original)), boundsRemedy))
+	e.unguard[1] = fault.Guard(base+uintptr(guard+room), guard,
+		fmt.Sprintf("it wrote or read past the end of argument %q%s; %s", a.Name, a.at(len(original)+a.Slack), boundsRemedy))
 	s.copies = append(s.copies, e)
 	return unsafe.Pointer(&mapping[start])
 }
@@ -131,6 +136,11 @@ func (e *enclosure) inspect() string {
 	for i, b := range e.cells {
 		if b != cellAt(i) {
 			return fmt.Sprintf("the procedure wrote before its start%s; %s", e.at(i-len(e.cells)), boundsRemedy)
+		}
+	}
+	for i, b := range e.slack {
+		if b != cellAt(i) {
+			return fmt.Sprintf("the procedure wrote past its end%s; %s", e.at(len(e.original)+i), boundsRemedy)
 		}
 	}
 	end := len(e.original) - e.Padding

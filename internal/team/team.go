@@ -57,6 +57,8 @@ type Calls struct {
 	Log     io.Writer
 	Explain func(Movement)
 	InPlace bool
+	// Overreads has the checking mode let a Go body read a line past the end of each array.
+	Overreads bool
 }
 
 // A Movement has the fields of extrinsic.Movement.
