@@ -33,6 +33,7 @@ type Team struct {
 	mover  *redistribute.Mover
 
 	outermost bool // no rank was in another team when this one was made
+	checking  bool
 	busy      atomic.Bool
 	pulse     pulse.Pulse
 	closed    atomic.Bool
@@ -58,6 +59,8 @@ type Calls struct {
 	Log     io.Writer
 	Explain func(Movement)
 	InPlace bool
+	// Overreads has the checking mode let a Go body read a line past the end of each array.
+	Overreads bool
 }
 
 // A Movement has the fields of extrinsic.Movement.
@@ -90,6 +93,9 @@ func New(c *mpi.Comm) (*Team, error) {
 	}
 	if err == nil {
 		t.neighbours, err = findNeighbours(c)
+	}
+	if err == nil {
+		t.checking, err = agreeOnChecking(c)
 	}
 	if err == nil && t.outermost {
 		err = shareCores(c)
