@@ -20,7 +20,7 @@ func benchCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(benchRedistributeCommand(), benchTransposeCommand(), benchJacobiCommand(), benchCallCommand(),
+	cmd.AddCommand(benchRedistributeCommand(), benchTransposeCommand(), benchJacobiCommand(), benchCallCommand(), benchCGCommand(),
 		benchDenseCommand("gesv", "an LU solve", timing.Gesv),
 		benchDenseCommand("potrf", "a Cholesky factorisation", timing.Potrf),
 		benchDenseCommand("gemm", "a product", timing.Gemm))

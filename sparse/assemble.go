@@ -1,0 +1,214 @@
+package sparse
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/internal/csr"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// Assemble returns the sum of all ranks' entries, which may be nil and are left as
+// they are. The mapping deals out the rows as it would a vector's elements; it cannot be
+// replicated. A rank can hold 2³¹-1 rows, and as many entries.
+//
+// Collective: all ranks pass the same mapping and size.
+func Assemble(t *runtime.Team, m layout.Mapping, rows, columns int, entries *Triplets) (*Matrix, error) {
+	a := &Matrix{team: (*team.Team)(t)}
+	if t == nil {
+		return nil, fmt.Errorf("sparse.Assemble: %w", a.team.Enter())
+	}
+	step := agree.Hash(0)
+	err := a.place(m, rows, columns)
+	if err == nil {
+		step, err = step.Layout(a.rows).Int(columns), checkEntries(entries, rows, columns)
+	}
+	err = a.team.Do("sparse.Assemble", step, err, func() string { return fmt.Sprintf("of %dx%d %v", rows, columns, m) }, func() error {
+		return collective.Attempt(func() { a.assemble(entries) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Matrix) place(m layout.Mapping, rows, columns int) (err error) {
+	ranks := a.team.Comm().Size()
+	if a.rows, err = layout.New(m, ranks, rows); err == nil && dist.HasShadows(a.rows) {
+		a.rows, err = layout.New(m.Shadow().Periodic(), ranks, rows)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("the rows: %w", err)
+	case a.rows.Replicas() > 1:
+		return fmt.Errorf("the mapping %v gives a row to several ranks; use one such as (BLOCK)", m)
+	case rows == columns:
+		a.columns = a.rows
+	default:
+		if a.columns, err = layout.New(layout.Dist(layout.Block), ranks, columns); err != nil {
+			return fmt.Errorf("the columns: %w", err)
+		}
+	}
+	if rank := a.team.Comm().Rank(); max(a.rows.Part(rank).Size(), a.columns.Part(rank).Size()) > math.MaxInt32 {
+		return fmt.Errorf("a rank's share of %dx%d has more than %d rows or columns; use more ranks", rows, columns, math.MaxInt32)
+	}
+	return nil
+}
+
+func checkEntries(entries *Triplets, rows, columns int) error {
+	for e := range entries.all() {
+		if uint(e.row) >= uint(rows) || uint(e.column) >= uint(columns) {
+			return fmt.Errorf("the entry at (%d,%d) is outside the %dx%d matrix; indices count from 0", e.row, e.column, rows, columns)
+		}
+	}
+	return nil
+}
+
+// held finds a rank's indices along the one axis of a layout.
+type held struct {
+	layout.Indices
+	lo, hi     int
+	contiguous bool
+}
+
+func heldBy(l *layout.Layout, rank int) *held {
+	h := &held{Indices: l.Part(rank).Indices(0)}
+	h.lo, h.hi, h.contiguous = h.Bounds()
+	return h
+}
+
+func (h *held) find(global int) (int, bool) {
+	if global < h.lo || global >= h.hi {
+		return 0, false
+	}
+	if h.contiguous {
+		return global - h.lo, true
+	}
+	return h.Local(global)
+}
+
+// A cell is an entry of a known row.
+type cell struct {
+	column int
+	value  float64
+}
+
+func (a *Matrix) assemble(entries *Triplets) {
+	c := a.team.Comm()
+	rows := heldBy(a.rows, c.Rank())
+	ends, cells := byRow(rows, entries.all(), slices.Values(a.deliver(rows, entries)))
+	cells, err := merge(rows, ends, cells)
+	if len(cells) > math.MaxInt32 {
+		err = fmt.Errorf("its rows have %d entries, and a rank can hold %d; use more ranks", len(cells), math.MaxInt32)
+	}
+	check(agreeOn(a.team, err))
+	a.number = a.team.NextArray()
+	a.split(ends, cells)
+	total := []int{len(cells)}
+	check(mpi.Allreduce(c, total, mpi.Sum))
+	a.entries = total[0]
+}
+
+// deliver sends entries to the owners of their rows, and returns those that arrive.
+func (a *Matrix) deliver(rows *held, entries *Triplets) []triplet {
+	c := a.team.Comm()
+	outgoing, counts := make([][]triplet, c.Size()), make([]int, c.Size())
+	for e := range entries.all() {
+		if _, own := rows.find(e.row); !own {
+			owner := a.rows.Owner(e.row)
+			outgoing[owner] = append(outgoing[owner], e)
+			counts[owner] += raw.Size[triplet]() / raw.Size[int]()
+		}
+	}
+	arrived, _, err := mpi.Alltoallv(c, raw.Cast[int](slices.Concat(outgoing...)), counts)
+	check(err)
+	return raw.Cast[triplet](arrived)
+}
+
+// byRow sorts the entries of a rank's own rows by counting, and says where each row ends.
+func byRow(rows *held, sources ...iter.Seq[triplet]) (ends []int, cells []cell) {
+	each := func(visit func(row int, e triplet)) {
+		for _, source := range sources {
+			for e := range source {
+				if row, own := rows.find(e.row); own {
+					visit(row, e)
+				}
+			}
+		}
+	}
+	next := make([]int, rows.Len()+1)
+	each(func(row int, _ triplet) { next[row+1]++ })
+	for row := range rows.Len() {
+		next[row+1] += next[row]
+	}
+	cells = make([]cell, next[rows.Len()])
+	each(func(row int, e triplet) {
+		cells[next[row]] = cell{e.column, e.value}
+		next[row]++
+	})
+	return next[:rows.Len()], cells
+}
+
+// merge sorts each row, adds up its repeats in the order given, and updates ends.
+func merge(rows *held, ends []int, cells []cell) ([]cell, error) {
+	merged, start := cells[:0], 0
+	for i, end := range ends {
+		row, first := cells[start:end], len(merged)
+		slices.SortStableFunc(row, func(a, b cell) int { return cmp.Compare(a.column, b.column) })
+		for _, e := range row {
+			if last := len(merged) - 1; last >= first && merged[last].column == e.column {
+				merged[last].value += e.value
+			} else {
+				merged = append(merged, e)
+			}
+		}
+		for _, e := range merged[first:] {
+			if !finite(e.value) {
+				return nil, fmt.Errorf("the entry at (%d,%d) is %w", rows.Global(i), e.column, ErrNotFinite)
+			}
+		}
+		start, ends[i] = end, len(merged)
+	}
+	return merged, nil
+}
+
+func finite(x float64) bool { return x-x == 0 }
+
+// split divides the rows between the columns that this rank holds and the ghosts.
+func (a *Matrix) split(ends []int, cells []cell) {
+	columns := heldBy(a.columns, a.team.Comm().Rank())
+	var foreign []int
+	for _, e := range cells {
+		if _, own := columns.find(e.column); !own {
+			foreign = append(foreign, e.column)
+		}
+	}
+	a.own, a.rim = csr.NewBlock(len(ends), len(cells)-len(foreign)), csr.NewBlock(0, len(foreign))
+	slots := a.halo.connect(a.team.Comm(), a.columns, foreign)
+	start := 0
+	for i, end := range ends {
+		before := len(a.rim.Values)
+		for _, e := range cells[start:end] {
+			if j, own := columns.find(e.column); own {
+				a.own.Add(j, e.value)
+			} else {
+				a.rim.Add(slots[e.column], e.value)
+			}
+		}
+		if a.own.EndRow(); len(a.rim.Values) > before {
+			a.rim.EndRow()
+			a.rimRows = append(a.rimRows, int32(i))
+		}
+		start = end
+	}
+}

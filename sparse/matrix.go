@@ -1,0 +1,165 @@
+package sparse
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/csr"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A Matrix is a sparse matrix of which each rank holds some rows, at 12 bytes an entry.
+// It never changes, and the garbage collector frees it.
+type Matrix struct {
+	team          *team.Team
+	number        int
+	rows, columns *layout.Layout
+	entries       int       // on all ranks
+	own           csr.Block // the columns that this rank holds too
+	rim           csr.Block // the others, by ghost, for the rows that have any
+	rimRows       []int32
+	halo          halo
+}
+
+// Team returns the team that holds the matrix. Not collective.
+func (a *Matrix) Team() *runtime.Team { return (*runtime.Team)(a.team) }
+
+// Shape returns the numbers of rows and columns. Not collective.
+func (a *Matrix) Shape() []int { return []int{a.rows.Size(), a.columns.Size()} }
+
+// Entries returns how many entries all ranks store, counting any zeros that were given.
+// Not collective.
+func (a *Matrix) Entries() int { return a.entries }
+
+// Layout returns where each row lives. With a square matrix, vectors that have its
+// mapping need not move. Not collective.
+func (a *Matrix) Layout() *layout.Layout { return a.rows }
+
+// String returns the shape, entries and mapping. Not collective.
+func (a *Matrix) String() string {
+	return fmt.Sprintf("sparse %dx%d with %d entries %v", a.rows.Size(), a.columns.Size(), a.entries, a.rows.Mapping())
+}
+
+// DoNonZero calls visit for each entry of this rank's rows, with its global indices. Rows
+// come in ascending order, and the columns of a row in any. Not collective.
+func (a *Matrix) DoNonZero(visit func(row, column int, value float64)) {
+	rank, r := a.team.Comm().Rank(), 0
+	held := heldBy(a.columns, rank)
+	for i, row := range a.rows.Part(rank).Indices(0).All() {
+		columns, values := a.own.Row(i)
+		for k, j := range columns {
+			visit(row, held.Global(int(j)), values[k])
+		}
+		if r < len(a.rimRows) && int(a.rimRows[r]) == i {
+			columns, values = a.rim.Row(r)
+			for k, j := range columns {
+				visit(row, a.halo.indices[j], values[k])
+			}
+			r++
+		}
+	}
+}
+
+// Apply sets y to a·x. They may have any mappings, and may be the same array. Collective.
+func (a *Matrix) Apply(y, x *runtime.Array[float64]) error {
+	return a.operate("sparse.Matrix.Apply", func(s *space) {
+		s.apply(y, a.rows, x, a.columns, func(y, x []float64) { a.multiply(y, x, y) })
+	}, operand{"y", y}, operand{"x", x})
+}
+
+// stride is how many rows are multiplied between two looks at the exchange.
+const stride = 1 << 14
+
+// multiply sets y to a·x, and returns this rank's share of y·w. Collective.
+func (a *Matrix) multiply(y, x, w []float64) (dot float64) {
+	a.halo.start(a.team.Comm(), x)
+	for lo := 0; lo < len(y); lo += stride {
+		if lo > 0 {
+			a.halo.prod()
+		}
+		dot += a.own.Multiply(y, x, w, lo, min(lo+stride, len(y)))
+	}
+	a.halo.wait()
+	for r, i := range a.rimRows {
+		columns, values := a.rim.Row(r)
+		sum := 0.0
+		for k, j := range columns {
+			sum += values[k] * a.halo.ghosts[j]
+		}
+		dot += sum * w[i]
+		y[i] += sum
+	}
+	return dot
+}
+
+// IsSymmetric reports whether the matrix is square, and equals its transpose to about
+// ten digits of its off-diagonal part. It compares uᵀ·a·v with vᵀ·a·u for fixed
+// pseudo-random vectors, so no entry moves. Collective.
+func (a *Matrix) IsSymmetric() (symmetric bool, err error) {
+	err = a.operate("sparse.Matrix.IsSymmetric", func(*space) { symmetric = a.symmetric() })
+	return symmetric, err
+}
+
+func (a *Matrix) symmetric() bool {
+	if a.rows != a.columns {
+		return false
+	}
+	largest := []float64{math.SmallestNonzeroFloat64}
+	a.DoNonZero(func(i, j int, value float64) {
+		if i != j {
+			largest[0] = max(largest[0], math.Abs(value))
+		}
+	})
+	check(mpi.Allreduce(a.team.Comm(), largest, mpi.Max))
+	sums := make([]float64, 3) // of two trials, and of the squares
+	a.DoNonZero(func(i, j int, value float64) {
+		if i != j {
+			u, v, w := noise(i), noise(j), value/largest[0]
+			sums[0] += w * (u[0]*v[1] - u[1]*v[0])
+			sums[1] += w * (u[2]*v[3] - u[3]*v[2])
+			sums[2] += w * w
+		}
+	})
+	check(mpi.Allreduce(a.team.Comm(), sums, mpi.Sum))
+	return math.Hypot(sums[0], sums[1]) <= 1e-11*math.Sqrt(sums[2])
+}
+
+// noise returns four numbers between -1 and 1 that depend on i alone.
+func noise(i int) (u [4]float64) {
+	h := uint64(i + 1)
+	for range 3 {
+		h *= 0x9e3779b97f4a7c15
+		h ^= h >> 29
+	}
+	for k := range u {
+		u[k] = float64(int16(h>>(16*k))) / (1 << 15)
+	}
+	return u
+}
+
+// diagonal returns this rank's part of the diagonal, in which every element must be
+// acceptable. Collective.
+func (a *Matrix) diagonal(acceptable func(float64) bool, complaint error) []float64 {
+	require(a.rows == a.columns, "the matrix is %dx%d; it must be square", a.rows.Size(), a.columns.Size())
+	d := make([]float64, a.own.Rows())
+	var err error
+	for i := range d {
+		columns, values := a.own.Row(i)
+		if k := slices.Index(columns, int32(i)); k >= 0 {
+			d[i] = values[k]
+		}
+		if !acceptable(d[i]) {
+			err = fmt.Errorf("row %d has %v on the diagonal, so %w", heldBy(a.rows, a.team.Comm().Rank()).Global(i), d[i], complaint)
+			break
+		}
+	}
+	check(agreeOn(a.team, err))
+	return d
+}
+
+var errNoMatrix = errors.New("there is no matrix; get one from sparse.Assemble or sparse.Read")

@@ -1,0 +1,45 @@
+// Package sparse has real sparse matrices whose rows are distributed, and iterative
+// solvers. Vectors are ordinary arrays, in any mapping.
+//
+//	var entries sparse.Triplets
+//	entries.Add(i, j, value) // on any rank
+//	a, err := sparse.Assemble(t, layout.Dist(layout.Block), n, n, &entries)
+//	m, err := sparse.IncompleteCholesky(a)
+//	result, err := sparse.CG(ctx, x, a, b, sparse.Precondition(m))
+//
+// A collective operation returns the same result and error on all ranks.
+package sparse
+
+import (
+	"errors"
+
+	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+var (
+	// ErrNotConverged marks a solve that reached its iteration limit or stagnated.
+	ErrNotConverged = errors.New("did not converge")
+	// ErrNotPositiveDefinite marks a matrix or preconditioner that had to be, and is not.
+	ErrNotPositiveDefinite = errors.New("not positive definite")
+	// ErrNotFinite marks a NaN or infinity, in the input or arising in a solve.
+	ErrNotFinite = errors.New("NaN or infinite")
+)
+
+// An Operator is a linear map, such as a [Matrix] or a [Preconditioner].
+type Operator interface {
+	// Apply sets every element of y from x, and leaves x unchanged. It is GLOBAL code,
+	// so it may call any procedure. Collective.
+	Apply(y, x *runtime.Array[float64]) error
+}
+
+// An OperatorFunc is a function that serves as an [Operator].
+type OperatorFunc func(y, x *runtime.Array[float64]) error
+
+// Apply calls f. Collective.
+func (f OperatorFunc) Apply(y, x *runtime.Array[float64]) error { return f(y, x) }
+
+// These stop the work on all ranks together.
+func check(err error)                             { collective.Check(err) }
+func must[R any](result R, err error) R           { return collective.Must(result, err) }
+func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
