@@ -29,8 +29,9 @@ func (j job) solversFindTheSolution() {
 		ic := runtime.Must(sparse.IncompleteCholesky(a))
 		for _, solve := range solvers {
 			var counts []int
+			guess := j.integers(n)
 			for _, p := range []sparse.Operator{nil, runtime.Must(sparse.Jacobi(a)), ic, sparse.OperatorFunc(ic.Apply)} {
-				x := j.vector(layout.Replicated, j.integers(n)...)
+				x := j.vector(layout.Replicated, guess...)
 				r, err := solve(j.Context(), x, a, j.vector(blocks, b...), sparse.Precondition(p), sparse.Tolerance(1e-11))
 				require.NoError(j, err)
 				j.requireHonest(r, x, dense, b)
