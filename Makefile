@@ -44,7 +44,7 @@ lint: setup
 	scripts/lint.sh $(MPI) $(TAGS)
 
 bench: setup
-	@scripts/setup.sh peers
+	@scripts/setup.sh peers petsc
 	go test $(tags) ./redistribute -run TestLarge -large
 	go run $(tags) ./bench/compare $(BENCHFLAGS)
 

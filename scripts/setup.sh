@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck] [examples] [peers]
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck] [examples] [peers] [petsc]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -58,6 +58,7 @@ survey() {
 			need libfftw3-dev links -lfftw3
 			need libfftw3-mpi-dev links -lfftw3_mpi
 			;;
+		petsc) need libpetsc-real-dev pkg-config --exists PETSc ;;
 		sitescalapack) ;;
 		*)
 			say "'$word' is not known; MPI must be openmpi or mpich"

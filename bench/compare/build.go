@@ -24,15 +24,16 @@ func build(ctx context.Context) error {
 	return makePeers(ctx, filepath.Join(*out, "relinked"), fmt.Sprintf("-L%s -Wl,-rpath,%[1]s -ltrine-gemr2d %s", lib, scalapack), "gemr2d")
 }
 
-// errNoFFTW marks a system without FFTW for the linked MPI. Debian builds it for Open MPI alone.
-var errNoFFTW = errors.New("FFTW-MPI is missing; scripts/setup.sh peers installs it, for Open MPI")
+var errNoPeer = errors.New("a peer is missing")
 
-func buildTranspose(ctx context.Context) error {
+// buildOptional makes a peer that needs a library which Debian builds for Open MPI alone.
+func buildOptional(ctx context.Context, program, library, setup string) error {
+	missing := fmt.Errorf("%w: scripts/setup.sh %s installs %s, for Open MPI", errNoPeer, setup, library)
 	if flavor.MPICH {
-		return errNoFFTW
+		return missing
 	}
-	if err := makePeers(ctx, *out, "-lscalapack-"+flavor.Tag, "transpose"); err != nil {
-		return errors.Join(errNoFFTW, err)
+	if err := makePeers(ctx, *out, "-lscalapack-"+flavor.Tag, program); err != nil {
+		return errors.Join(missing, err)
 	}
 	return nil
 }

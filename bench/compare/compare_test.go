@@ -62,7 +62,7 @@ func TestEveryEntrantReports(t *testing.T) {
 	assert.Positive(t, min(h.trine.First, h.messages.Seconds, h.bestPeer(), h.relinked.Seconds, h.memcpy.Seconds))
 	for _, run := range []func(context.Context) (*report, error){pencils, calls, dense, transposes} {
 		r, err := run(t.Context())
-		if errors.Is(err, errNoFFTW) {
+		if errors.Is(err, errNoPeer) {
 			t.Skip(err)
 		}
 		require.NoError(t, err)

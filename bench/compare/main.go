@@ -33,7 +33,7 @@ type suite struct {
 
 var suites = []suite{
 	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"pencils", pencils},
-	{"transposes", transposes}, {"calls", calls}, {"dense", dense},
+	{"transposes", transposes}, {"calls", calls}, {"dense", dense}, {"cg", conjugateGradients},
 }
 
 func suiteNames() string { return human.Join(suites, func(s suite) string { return s.name }, ", ") }
@@ -87,7 +87,7 @@ func compare(ctx context.Context) error {
 	var missed []string
 	for _, s := range chosen {
 		r, err := s.run(ctx)
-		if errors.Is(err, errNoFFTW) {
+		if errors.Is(err, errNoPeer) {
 			missed = append(missed, s.name+": not run: "+err.Error())
 			continue
 		}

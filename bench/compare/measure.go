@@ -31,8 +31,9 @@ type entrant struct {
 }
 
 type result struct {
-	Seconds float64 `json:"seconds"`
-	First   float64 `json:"first_seconds"`
+	Seconds    float64 `json:"seconds"`
+	First      float64 `json:"first_seconds"`
+	Iterations int     `json:"iterations"`
 }
 
 // race sets each entrant's column.
@@ -40,6 +41,7 @@ func race(ctx context.Context, entrants ...entrant) error {
 	fmt.Fprintln(os.Stderr, "timing", entrants[0].program, strings.Join(entrants[0].args, " "))
 	// Taking turns spreads a noisy spell over all entrants.
 	seconds, firsts := make([][]float64, len(entrants)), make([][]float64, len(entrants))
+	iterations := make([]int, len(entrants))
 	for range *launches {
 		for i, e := range entrants {
 			r, err := e.launch(ctx)
@@ -47,11 +49,12 @@ func race(ctx context.Context, entrants ...entrant) error {
 				return fmt.Errorf("%s: %w", e.program, err)
 			}
 			seconds[i], firsts[i] = append(seconds[i], r.Seconds), append(firsts[i], r.First)
+			iterations[i] = r.Iterations
 		}
 	}
 	for i, e := range entrants {
 		if median := timing.Median(seconds[i]); e.best.Seconds == 0 || median < e.best.Seconds {
-			*e.best = result{median, timing.Median(firsts[i])}
+			*e.best = result{median, timing.Median(firsts[i]), iterations[i]}
 		}
 	}
 	return nil

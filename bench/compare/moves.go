@@ -145,7 +145,7 @@ func pencils(ctx context.Context) (*report, error) {
 func transposes(ctx context.Context) (*report, error) {
 	r := new(report)
 	r.heading("Size", "Transpose", "Change of order", "Transpose by messages", "FFTW-MPI", "FFTW / transpose", "FFTW / change of order")
-	if err := buildTranspose(ctx); err != nil {
+	if err := buildOptional(ctx, "transpose", "FFTW-MPI", "peers"); err != nil {
 		return nil, err
 	}
 	for _, n := range []int{*size, scaled(4000)} {
