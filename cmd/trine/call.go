@@ -22,6 +22,7 @@ type invocation struct {
 	code                     *native
 	args, shapes, maps, outs []string
 	explain, inPlace         bool
+	profile                  *profileName
 
 	request *filecall.Request
 	library *abi.Library
@@ -49,6 +50,7 @@ written 1,2,3, and one value fills an array. Scalar outputs are printed.`,
 	flags.StringArrayVar(&in.maps, "map", nil, "the mapping to load an array in, as `X=MAP` (default: blocks of the first axis)")
 	flags.StringArrayVar(&in.outs, "out", nil, "save an output array, as `X=FILE`")
 	flags.BoolVar(&in.explain, "explain", false, "say of each array whether it moves, why, and at what cost")
+	in.profile = profileFlag(cmd, "--explain, with seconds from")
 	flags.BoolVar(&in.inPlace, "in-place", false, "fail if any array would have to move")
 	checkFlag(cmd)
 	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) { return in.run(t, wantsJSON(cmd)) })
@@ -113,7 +115,7 @@ func (in *invocation) run(t *runtime.Team, asJSON bool) (_ report, err error) {
 			return nil, err
 		}
 	}
-	if in.explain {
+	if in.explain || in.profile.given {
 		err = extrinsic.Explain(t, func(m extrinsic.Movement) { r.Explain = append(r.Explain, m) })
 	}
 	if err := cmp.Or(err, extrinsic.RequireInPlace(t, in.inPlace)); err != nil {

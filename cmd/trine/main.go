@@ -23,6 +23,7 @@ func main() {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(), convertCommand(), bindCommand(), callCommand(), benchCommand())
+	root.AddCommand(calibrateCommand(), predictCommand())
 	root.SetFlagErrorFunc(usageError)
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/redistribute"
 )
 
@@ -27,6 +29,8 @@ type pricing struct {
 	ranks, toRanks count
 	elementType    string
 	relabel        bool
+	profile        *profileName
+	perHost        count
 }
 
 func planCommand() *cobra.Command {
@@ -39,6 +43,7 @@ func planCommand() *cobra.Command {
 With --to-ranks the job grows or shrinks: the source lies on the first P ranks and
 the target on the first Q. With --relabel the target's parts are dealt to its ranks
 so that the least moves: exactly for up to %d ranks, and greedily beyond.
+With a profile from trine calibrate, the time of the move is predicted too.
 The limit is %d ranks, or a quarter of that with --relabel.`, redistribute.MaxExactRanks, maxPlannedRanks),
 		Example: "  trine plan --shape 4096x4096 --from '(BLOCK,*)' --to '(CYCLIC(64),CYCLIC(64))' --ranks 16\n" +
 			"  trine plan --shape 48 --from '(BLOCK)' --to '(BLOCK)' --ranks 4 --to-ranks 6 --relabel",
@@ -51,6 +56,8 @@ The limit is %d ranks, or a quarter of that with --relabel.`, redistribute.MaxEx
 	cmd.Flags().Var(&p.toRanks, "to-ranks", "the number of ranks after the move (default: the same)")
 	cmd.Flags().StringVar(&p.elementType, "type", "float64", "count bytes for this `type`: "+elementTypes())
 	cmd.Flags().BoolVar(&p.relabel, "relabel", false, "relabel the target's ranks so that the least moves")
+	p.profile = profileFlag(cmd, "give seconds too, from")
+	perHostFlag(cmd, &p.perHost)
 	requireFlags(cmd, "shape", "from", "to", "ranks")
 	return onOneRank(cmd, func([]string) (report, error) { return p.run() })
 }
@@ -64,6 +71,13 @@ func (p pricing) run() (report, error) {
 	}
 	if most := max(p.ranks, p.toRanks); most > maxPlannedRanks {
 		return nil, fmt.Errorf("a move can be priced for at most %d ranks, not %d", maxPlannedRanks, most)
+	}
+	profile, err := p.profile.load()
+	if err != nil {
+		return nil, err
+	}
+	if profile == nil && p.perHost > 0 {
+		return nil, errors.New("--ranks-per-host bears only on seconds, which need --profile")
 	}
 	from, err := p.onFirst(p.from.Mapping, int(p.ranks))
 	if err != nil {
@@ -88,6 +102,13 @@ func (p pricing) run() (report, error) {
 		return nil, err
 	}
 	r := p.report(after)
+	if profile != nil {
+		time, err := profile.PredictMove(from, better, elementBytes[p.elementType], p.perHost.option(perfmodel.RanksPerHost))
+		if err != nil {
+			return nil, err
+		}
+		r.Time = &time
+	}
 	if p.relabel {
 		r.Relabelling = &relabelling{
 			Map:           better.Mapping().String(),
@@ -131,6 +152,7 @@ type planReport struct {
 	Sender        rankLoad     `json:"busiest_sender"`
 	Receiver      rankLoad     `json:"busiest_receiver"`
 	Relabelling   *relabelling `json:"relabel,omitempty"`
+	*perfmodel.Time
 }
 
 type rankLoad struct {
@@ -181,6 +203,10 @@ func (r *planReport) String() string {
 	if r.MovedElements > 0 {
 		line("sends most", "rank %d: %s", r.Sender.Rank, human.Bytes(r.Sender.Bytes))
 		line("gets most", "rank %d: %s", r.Receiver.Rank, human.Bytes(r.Receiver.Bytes))
+	}
+	if r.Time != nil {
+		line("takes", "%s (%s)", human.Seconds(r.Seconds), interval(*r.Time))
+		b.WriteString(explainDoubts(r.Extrapolated))
 	}
 	return b.String()
 }

@@ -46,6 +46,29 @@ func (s *Array[T]) explain(c *Call) error {
 	}
 	size := raw.Size[T]()
 	m.Bytes, m.Between, m.Temporary = totals[0]*size, totals[1]*size, largest[0]*size
+	price := priceTrips(c.team, trips, size)
+	if err := mpi.Bcast(comm, price, 0); err != nil {
+		return err
+	}
+	m.Seconds, m.Extrapolated = price[0], price[1] != 0
 	c.team.Calls().Explain(m)
 	return nil
+}
+
+// priceTrips returns their seconds and doubts, or zeros if this rank has no profile.
+func priceTrips(t *team.Team, trips [][2]*layout.Layout, size int) []float64 {
+	price, profile := make([]float64, 2), t.Calls().Machine
+	if profile == nil {
+		return price
+	}
+	job := profile.Job(t.Comm().Size(), len(t.Neighbours()))
+	for _, trip := range trips {
+		cost, err := redistribute.Price(trip[0], trip[1])
+		if err != nil { // past the limits of pricing, a move still works
+			return make([]float64, 2)
+		}
+		price[0] += job.Move(trip[0], trip[1], cost, size).Mid
+	}
+	price[1] = float64(job.Doubts)
+	return price
 }

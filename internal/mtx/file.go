@@ -82,7 +82,11 @@ func (f *File) open(path string) (err error) {
 	}
 	f.size = f.file.Size()
 	f.stream = io.NewSectionReader(f.file, 0, f.size)
-	var text io.Reader = f.stream
+	return f.begin(f.stream, path)
+}
+
+// begin reads the header from a file's bytes.
+func (f *File) begin(text io.Reader, path string) (err error) {
 	const buffer = 64 << 10 // the decompressors' own would make many small reads
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".gz":

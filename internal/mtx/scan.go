@@ -53,9 +53,13 @@ func (f *File) Scan(owner func(row, col int) int, take func(Entry) error) error 
 		}
 		bar.Set(f.position())
 	}
-	if s.seen < f.Entries {
+	return s.finish()
+}
+
+func (s *scan) finish() error {
+	if s.seen < s.Entries {
 		return &Error{s.line, fmt.Sprintf("the file ends after %s, but line %d promises %d; it is truncated, or its header is wrong",
-			human.Count(s.seen, "entry", "entries"), f.sizeLine, f.Entries)}
+			human.Count(s.seen, "entry", "entries"), s.sizeLine, s.Entries)}
 	}
 	return nil
 }
@@ -164,6 +168,12 @@ func (s *scan) number(more bool, fault error) (bool, error) {
 			more = all[2] == 1
 		}
 	}
+	s.settle(line, seen, fault)
+	return more, nil
+}
+
+// settle numbers a chunk that has so many lines and entries before it.
+func (s *scan) settle(line, seen int, fault error) {
 	for k := range s.entries {
 		s.entries[k].Line += line
 	}
@@ -177,7 +187,6 @@ func (s *scan) number(more bool, fault error) (bool, error) {
 	if !s.Coordinate && len(s.entries) > 0 {
 		s.place(s.entries, seen)
 	}
-	return more, nil
 }
 
 // exchange sends the entries and their mirror images to their owners, in order.

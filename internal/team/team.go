@@ -14,6 +14,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/machine"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/profile/gather"
 	"github.com/trine-hpc/trine/internal/pulse"
@@ -58,6 +59,7 @@ type resource struct {
 type Calls struct {
 	Log     io.Writer
 	Explain func(Movement)
+	Machine *machine.Profile // on rank 0, if Explain gives seconds
 	InPlace bool
 	// Overreads has the checking mode let a Go body read a line past the end of each array.
 	Overreads bool
@@ -69,6 +71,8 @@ type Movement struct {
 	Moves                     bool
 	Reason                    string
 	Bytes, Between, Temporary int
+	Seconds                   float64
+	Extrapolated              bool
 }
 
 // open counts the teams that this rank is in.

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/machine"
+	"github.com/trine-hpc/trine/perfmodel"
+)
+
+func predictCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "predict",
+		Short:   "Predict a solve's time and memory, and how many ranks are worth asking for",
+		Example: "  trine predict cg --profile cluster.json --grid 500",
+		// Without these, cobra answers an unknown solver with help and success.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(predictCGCommand())
+	return cmd
+}
+
+// A question is what trine predict cg was asked.
+type question struct {
+	profile                   *profileName
+	grid, iterations, perHost count
+	matrix, mesh              string
+	elasticity                bool
+	ranks                     rankCounts
+	tolerance, efficiency     float64
+}
+
+func predictCGCommand() *cobra.Command {
+	var q question
+	cmd := &cobra.Command{
+		Use:   "cg --profile F.json --grid N|--matrix F|--mesh F",
+		Short: "Predict conjugate gradients with Jacobi's preconditioner",
+		Long: `Predict conjugate gradients with Jacobi's preconditioner, from a profile that
+trine calibrate made. No job is started.
+
+The time covers the preconditioner and the iterations, with a 90% interval. Whatever
+goes beyond the profile's measurements is marked as extrapolated.`,
+		Example: "  trine predict cg --profile cluster.json --grid 500\n" +
+			"  trine predict cg --profile cluster.json --matrix k.mtx.gz --ranks 1,2,4,24-32\n" +
+			"  trine predict cg --profile cluster.json --mesh part.msh --elasticity --iterations 2000",
+		Args:    cobra.NoArgs,
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return requireFileNames(cmd, "matrix", "mesh") },
+	}
+	flags := cmd.Flags()
+	q.profile = profileFlag(cmd, "predict from")
+	flags.Var(&q.grid, "grid", "the work of trine bench cg --size `N`")
+	flags.StringVar(&q.matrix, "matrix", "", "the work of trine solve on this Matrix Market `file`")
+	flags.StringVar(&q.mesh, "mesh", "", "the work of trine fem poisson on this Gmsh `file`, square:N or cube:N")
+	flags.BoolVar(&q.elasticity, "elasticity", false, "with --mesh, that of trine fem elasticity instead")
+	flags.Var(&q.ranks, "ranks", "counts of ranks, such as 1,2,4 or 48-64 (default: powers of two up to 65536)")
+	perHostFlag(cmd, &q.perHost)
+	flags.Var(&q.iterations, "iterations", "the number of iterations (default: counted or estimated)")
+	flags.Float64Var(&q.tolerance, "rtol", 1e-8, "the relative residual to reach")
+	flags.Float64Var(&q.efficiency, "efficiency", 0.7, "find the most ranks that keep this parallel efficiency")
+	return onOneRank(cmd, func([]string) (report, error) { return q.answer(cmd.Context()) })
+}
+
+func (q *question) answer(ctx context.Context) (report, error) {
+	profile, err := q.profile.load()
+	if err != nil {
+		return nil, err
+	}
+	if profile == nil {
+		return nil, errors.New("a prediction needs --profile; make one with trine calibrate --out F.json")
+	}
+	problem, err := q.problem()
+	if err != nil {
+		return nil, err
+	}
+	f, err := profile.PredictCG(ctx, problem, q.ranks, perfmodel.Tolerance(q.tolerance), perfmodel.Efficiency(q.efficiency),
+		q.iterations.option(perfmodel.Iterations), q.perHost.option(perfmodel.RanksPerHost))
+	if err != nil {
+		return nil, cmp.Or(errors.Unwrap(err), err) // without the name of the Go function
+	}
+	return forecastReport(f), nil
+}
+
+func (q *question) problem() (*perfmodel.Problem, error) {
+	switch {
+	case min(int(q.grid), 1)+min(len(q.matrix), 1)+min(len(q.mesh), 1) != 1:
+		return nil, errors.New("give one problem: --grid, --matrix or --mesh")
+	case q.elasticity && q.mesh == "":
+		return nil, errors.New("--elasticity needs --mesh")
+	case q.grid > 0:
+		return perfmodel.Grid(int(q.grid))
+	case q.matrix != "":
+		return perfmodel.ReadMatrix(q.matrix)
+	case q.elasticity:
+		return perfmodel.Elasticity(q.mesh)
+	}
+	return perfmodel.Poisson(q.mesh)
+}
+
+type forecastReport perfmodel.Forecast
+
+func (r forecastReport) String() string {
+	var b strings.Builder
+	iterations := human.Count(r.Iterations, "iteration", "iterations")
+	if r.LowIterations < r.HighIterations {
+		iterations = fmt.Sprintf("about %s (%d to %d)", iterations, r.LowIterations, r.HighIterations)
+	}
+	fmt.Fprintf(&b, "Jacobi PCG on %s: %s, %s, %s\n\n", r.Problem, human.Count(r.Rows, "row", "rows"), human.Count(r.Entries, "entry", "entries"), iterations)
+	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	lines, doubts := "ranks\ttime\t90% interval\tefficiency\tmemory a rank\tassembling\textrapolated\n", []string{}
+	for _, p := range r.Predictions {
+		lines += fmt.Sprintf("%d\t%s\t%s\t%.0f%%\t%s\t%s\t%s\n", p.Ranks, human.Seconds(p.Seconds), interval(p.Time),
+			100*p.Efficiency, human.Bytes(p.Bytes), human.Bytes(p.PeakBytes), cmp.Or(strings.Join(p.Extrapolated, ", "), "no"))
+		doubts = append(doubts, p.Extrapolated...)
+	}
+	_, _ = table.Write([]byte(lines)) // a builder cannot fail
+	_ = table.Flush()
+	fmt.Fprintf(&b, "\nfastest     %s\n", human.Count(r.Fastest, "rank", "ranks"))
+	if r.Efficient == 0 {
+		fmt.Fprintf(&b, "efficient   none of these reaches %.3g%%\n", 100*r.Target)
+	} else {
+		fmt.Fprintf(&b, "efficient   %s, the most that reach %.3g%%\n", human.Count(r.Efficient, "rank", "ranks"), 100*r.Target)
+	}
+	return b.String() + explainDoubts(slices.Compact(slices.Sorted(slices.Values(doubts))))
+}
+
+func interval(t perfmodel.Time) string { return human.Seconds(t.Low) + " to " + human.Seconds(t.High) }
+
+func explainDoubts(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "\nExtrapolated:\n" + human.Join(names, func(name string) string { return fmt.Sprintf("  %-12s %s\n", name, machine.Meaning(name)) }, "")
+}

@@ -1,0 +1,143 @@
+package fit
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+const (
+	maxSegments = 4
+	minSizes    = 3 // in a segment
+	resamples   = 200
+	// A relative error below this earns no further segment.
+	negligible = 0.01
+)
+
+// A Sample is the positive times of one size, one from each round of a calibration.
+type Sample struct {
+	Bytes   float64
+	Seconds []float64
+}
+
+// Piecewise fits the medians of samples, whose sizes ascend and whose rounds are equally
+// many. It minimises relative errors, and chooses the number of segments by BIC.
+func Piecewise(samples []Sample) Curve {
+	var c Curve
+	for _, s := range samples {
+		c.Bytes, c.Seconds = append(c.Bytes, s.Bytes), append(c.Seconds, short(quantile(s.Seconds, 0.5)))
+	}
+	lo := 0
+	for _, hi := range cut(c.Bytes, c.Seconds) {
+		c.Segments, lo = append(c.Segments, segment(samples[lo:hi], c.Bytes[lo:hi], c.Seconds[lo:hi])), hi
+	}
+	return c
+}
+
+// cut returns where each segment ends.
+func cut(x, t []float64) (ends []int) {
+	type cutting struct {
+		misfit float64
+		ends   []int
+	}
+	n, lowest := len(x), math.Inf(1)
+	best := map[int]cutting{0: {}} // of the first so many sizes, into the segments so far
+	for segments := 1; segments <= maxSegments; segments++ {
+		next := map[int]cutting{}
+		for hi := 1; hi <= n; hi++ {
+			for lo := 0; lo <= hi-min(minSizes, n); lo++ {
+				if before, possible := best[lo]; possible {
+					misfit := before.misfit + line(x[lo:hi], t[lo:hi]).misfit
+					if rival, exists := next[hi]; !exists || misfit < rival.misfit {
+						next[hi] = cutting{misfit, append(slices.Clip(before.ends), hi)}
+					}
+				}
+			}
+		}
+		best = next
+		if whole, possible := best[n]; possible {
+			count := float64(n)
+			bic := count*math.Log(max(whole.misfit/count, negligible*negligible)) + 3*float64(segments)*math.Log(count)
+			if bic < lowest {
+				lowest, ends = bic, whole.ends
+			}
+		}
+	}
+	return ends
+}
+
+type model struct{ alpha, beta, misfit float64 }
+
+func (m model) at(x float64) float64 { return m.alpha + m.beta*x }
+
+// line returns the best model in which neither coefficient is negative.
+func line(x, t []float64) model {
+	weights := make([]float64, len(t))
+	for i := range t {
+		weights[i] = (t[0] / t[i]) * (t[0] / t[i])
+	}
+	best := model{misfit: math.Inf(1)}
+	try := func(alpha, beta float64) {
+		m := model{alpha, beta, 0}
+		for i := range x {
+			e := m.at(x[i])/t[i] - 1
+			m.misfit += e * e
+		}
+		if alpha >= 0 && beta >= 0 && m.at(x[0]) > 0 && m.misfit < best.misfit {
+			best = m
+		}
+	}
+	try(stat.Mean(t, weights), 0)
+	try(stat.LinearRegression(x, t, weights, true))
+	try(stat.LinearRegression(x, t, weights, false))
+	return best
+}
+
+// segment fits a line. Its intervals come from refitting it to rounds that are drawn
+// whole, since a slow spell strikes a whole round.
+func segment(samples []Sample, x, t []float64) Segment {
+	m, rounds := line(x, t), len(samples[0].Seconds)
+	random := rand.New(rand.NewPCG(1, 2))
+	var alphas, betas, ratios []float64
+	drawn, times, medians := make([]int, rounds), make([]float64, rounds), make([]float64, len(x))
+	for range resamples {
+		for r := range drawn {
+			drawn[r] = random.IntN(rounds)
+		}
+		for i, s := range samples {
+			for r, round := range drawn {
+				times[r] = s.Seconds[round]
+			}
+			medians[i] = quantile(times, 0.5)
+		}
+		other := line(x, medians)
+		alphas, betas = append(alphas, other.alpha), append(betas, other.beta)
+		// A fresh timing has its own scatter, on top of the line's error.
+		for i, s := range samples {
+			ratios = append(ratios, s.Seconds[random.IntN(rounds)]/other.at(x[i]))
+		}
+	}
+	scatter := around(1, ratios)
+	return Segment{x[0], x[len(x)-1], around(m.alpha, alphas), around(m.beta, betas), scatter.Low, scatter.High}
+}
+
+func around(mid float64, values []float64) Range {
+	return Range{short(min(quantile(values, 0.05), mid)), short(mid), short(max(quantile(values, 0.95), mid))}
+}
+
+// quantile interpolates between ranks, so that 0.5 gives the usual median.
+func quantile(values []float64, share float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	whole, part := math.Modf(share * float64(len(sorted)-1))
+	i := int(whole)
+	return sorted[i] + part*(sorted[min(i+1, len(sorted)-1)]-sorted[i])
+}
+
+// short keeps a stored curve readable.
+func short(x float64) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 4, 64), 64) // it parses its own output
+	return x
+}

@@ -1,0 +1,54 @@
+package mtx
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/progress"
+)
+
+// Read is [Open] and [File.Scan] for one process, which needs no MPI. It shows the header
+// to accept before any entry goes to take.
+func Read(path string, accept func(Header) error, take func(Entry) error) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	} else if !info.Mode().IsRegular() {
+		return outfile.ErrNotRegular
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	f := &File{size: info.Size(), stream: io.NewSectionReader(file, 0, info.Size())}
+	if err := f.begin(f.stream, path); err != nil {
+		return err
+	}
+	if err := accept(f.Header); err != nil {
+		return err
+	}
+	bar := progress.Start("reading "+filepath.Base(path), f.size)
+	defer bar.Close()
+	s := scan{File: f, parser: newParser(&f.Header)}
+	for more := true; more; bar.Set(f.position()) {
+		s.entries = s.entries[:0]
+		more, err = s.parseUpTo(s.in.offset + maxChunk)
+		s.settle(0, s.seen, err)
+		for _, e := range s.entries {
+			if err = take(e); err == nil && s.Symmetry != General && e.Row != e.Col {
+				err = take(s.mirror(e))
+			}
+			if err != nil {
+				return &Error{e.Line, err.Error()}
+			}
+		}
+		if s.fault != nil {
+			return &Error{s.at / 2, s.fault.Error()}
+		}
+		s.line, s.seen = s.in.number, s.seen+len(s.entries)
+	}
+	return s.finish()
+}

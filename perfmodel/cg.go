@@ -1,0 +1,165 @@
+package perfmodel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/fit"
+	"github.com/trine-hpc/trine/internal/machine"
+	"github.com/trine-hpc/trine/internal/progress"
+	"github.com/trine-hpc/trine/internal/workload"
+)
+
+const (
+	maxRanks  = 1 << 16
+	maxCounts = 256
+)
+
+// A Forecast is the predictions for one problem.
+type Forecast struct {
+	Problem    string `json:"problem"`
+	Rows       int    `json:"rows"`
+	Entries    int    `json:"entries"`
+	Iterations int    `json:"iterations"`
+	// The range of an estimate. If the iterations were counted or given, both equal them.
+	LowIterations  int          `json:"low_iterations"`
+	HighIterations int          `json:"high_iterations"`
+	Predictions    []Prediction `json:"predictions"` // by ascending ranks
+	// Of the counts of ranks that were predicted, Fastest takes least time, and Efficient is
+	// the largest whose efficiency meets the Target, or 0 if none does.
+	Fastest   int     `json:"fastest_ranks"`
+	Efficient int     `json:"efficient_ranks"`
+	Target    float64 `json:"target_efficiency"`
+}
+
+// A Prediction is a solve on some ranks: making the preconditioner and iterating, without
+// reading or assembling the matrix.
+type Prediction struct {
+	Ranks int `json:"ranks"`
+	Hosts int `json:"hosts"`
+	Time
+	// The parts of Seconds, on the slowest rank.
+	Compute   float64 `json:"compute_seconds"`
+	Halo      float64 `json:"halo_seconds"`
+	Allreduce float64 `json:"allreduce_seconds"`
+	// Efficiency is the time on one rank, over Ranks times this one. It can pass 1 where
+	// parts come to fit in cache.
+	Efficiency float64 `json:"efficiency"`
+	// The most that a rank's data take during the solve, and while the matrix is assembled.
+	Bytes     int `json:"bytes_per_rank"`
+	PeakBytes int `json:"peak_bytes_per_rank"`
+}
+
+// PredictCG predicts conjugate gradients with Jacobi's preconditioner, on each of up to 256
+// counts of up to 65,536 ranks. Without any, it takes the powers of two that leave a rank
+// a row. It takes the options [Iterations], [Tolerance], [Efficiency] and [RanksPerHost].
+//
+// Unless the iterations are given, it may spend a few seconds on a trial solve. Not collective.
+func (p *Profile) PredictCG(ctx context.Context, problem *Problem, ranks []int, options ...Option) (Forecast, error) {
+	f, err := p.forecast(ctx, problem, ranks, options)
+	if err != nil {
+		return Forecast{}, fmt.Errorf("perfmodel.PredictCG: %w", err)
+	}
+	return f, nil
+}
+
+func (p *Profile) forecast(ctx context.Context, problem *Problem, ranks []int, options []Option) (f Forecast, err error) {
+	s, err := settle(ctx, options, "Iterations", "Tolerance", "Efficiency", "RanksPerHost")
+	switch {
+	case err != nil:
+		return f, err
+	case p.missing():
+		return f, errNoProfile
+	case problem == nil || problem.work == nil:
+		return f, errors.New("there is no problem; get one from perfmodel.Grid, ReadMatrix, Poisson or Elasticity")
+	}
+	size := problem.work.Summary()
+	if ranks, err = counts(ranks, size.Rows); err != nil {
+		return f, err
+	}
+	iterations := fit.Exactly(float64(s.iterations))
+	if s.iterations == 0 {
+		if iterations, err = problem.work.Iterations(ctx, s.tolerance); err != nil {
+			return f, fmt.Errorf("%s: %w", size.Name, err)
+		}
+		iterations = fit.Range{Low: math.Floor(iterations.Low), Mid: math.Round(iterations.Mid), High: math.Ceil(iterations.High)}
+	}
+	f = Forecast{
+		Problem: size.Name, Rows: size.Rows, Entries: size.Entries, Target: s.efficiency,
+		Iterations: int(iterations.Mid), LowIterations: int(iterations.Low), HighIterations: int(iterations.High),
+	}
+	alone, err := predict(p.fitted.Job(1, s.perHost), problem.work, iterations)
+	if err != nil {
+		return f, err
+	}
+	bar, least := progress.Start("partitioning", int64(len(ranks))), math.Inf(1)
+	defer bar.Close()
+	for _, n := range ranks {
+		if err := ctx.Err(); err != nil {
+			return f, err
+		}
+		next, err := predict(p.fitted.Job(n, s.perHost), problem.work, iterations)
+		if err != nil {
+			return f, err
+		}
+		if next.Efficiency = alone.Seconds / (float64(n) * next.Seconds); next.Efficiency >= f.Target {
+			f.Efficient = n
+		}
+		if next.Seconds < least {
+			f.Fastest, least = n, next.Seconds
+		}
+		f.Predictions = append(f.Predictions, next)
+		bar.Add(1)
+	}
+	return f, nil
+}
+
+func counts(ranks []int, rows int) ([]int, error) {
+	if len(ranks) == 0 {
+		ranks = []int{1}
+		for n := 2; n <= min(rows, maxRanks); n *= 2 {
+			ranks = append(ranks, n)
+		}
+	}
+	ranks = slices.Compact(slices.Sorted(slices.Values(ranks)))
+	for _, n := range ranks {
+		if n < 1 || n > maxRanks {
+			return nil, fmt.Errorf("a solve can be predicted for 1 to %d ranks, not %d", maxRanks, n)
+		}
+	}
+	return ranks, need(len(ranks) <= maxCounts, "there are %d counts of ranks, and the limit is %d", len(ranks), maxCounts)
+}
+
+// predict takes the slowest rank's time, since the allreduces hold the others back.
+func predict(job *machine.Job, work workload.Workload, iterations fit.Range) (Prediction, error) {
+	shares, err := work.Shares(job)
+	if err != nil {
+		return Prediction{}, err
+	}
+	whole := func(setup, each fit.Range) fit.Range {
+		return setup.Plus(fit.Range{Low: each.Low * iterations.Low, Mid: each.Mid * iterations.Mid, High: each.High * iterations.High})
+	}
+	p, size := Prediction{Ranks: job.Ranks, Hosts: job.Hosts()}, work.Summary()
+	var slowest fit.Range
+	seen := map[machine.Share]bool{}
+	for _, share := range shares {
+		if seen[share] {
+			continue
+		}
+		seen[share] = true
+		setup, each := job.CG(share)
+		compute, halo := whole(setup.Compute, each.Compute), whole(setup.Halo, each.Halo)
+		if compute.Mid+halo.Mid > slowest.Mid {
+			p.Compute, p.Halo = compute.Mid, halo.Mid
+		}
+		solve, peak := size.Memory(share)
+		slowest, p.Bytes, p.PeakBytes = slowest.Max(compute.Plus(halo)), max(p.Bytes, int(solve)), max(p.PeakBytes, int(peak))
+	}
+	sums := whole(job.Sums())
+	p.Allreduce = sums.Mid
+	p.Time = timeOf(slowest.Plus(sums), job.Doubts|machine.GuessedIterations.If(iterations.Low < iterations.High))
+	return p, nil
+}

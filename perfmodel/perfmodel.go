@@ -1,0 +1,101 @@
+// Package perfmodel measures a cluster once, and then predicts the time and memory of
+// solves and redistributions on any number of its ranks, without a job.
+//
+//	profile, err := perfmodel.Load("cluster.json") // from Calibrate, or trine calibrate
+//	problem, err := perfmodel.Grid(500)
+//	forecast, err := profile.PredictCG(ctx, problem, []int{16, 64, 256})
+//	fmt.Println(forecast.Fastest, forecast.Predictions[0].Seconds)
+//
+// Only [Calibrate] is collective, and nothing else needs MPI to have started.
+package perfmodel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/calibrate"
+	"github.com/trine-hpc/trine/internal/machine"
+	"github.com/trine-hpc/trine/internal/machine/page"
+	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A Profile is the fitted times of a cluster's messages, collectives, copies and solver.
+// It never changes, so goroutines may share it.
+type Profile struct{ fitted *machine.Profile }
+
+var errNoProfile = errors.New("there is no profile; get one from perfmodel.Calibrate or perfmodel.Load")
+
+func (p *Profile) missing() bool { return p == nil || p.fitted == nil }
+
+// Calibrate measures the ranks of a team, in about half a minute. They should fill their
+// hosts as later jobs will, and lie on at least two if those will. It takes the option [Quick].
+//
+// Collective, with the same options. All ranks get the same profile, and stop within
+// seconds of ctx ending on any.
+func Calibrate(ctx context.Context, t *runtime.Team, options ...Option) (*Profile, error) {
+	const op = "perfmodel.Calibrate"
+	s, err := settle(ctx, options, "Quick")
+	effort, words := calibrate.Full, "in full"
+	if s.quick {
+		effort, words = calibrate.Quick, "quickly"
+	}
+	if err := (*team.Team)(t).Do(op, agree.Of(words), err, func() string { return words }, nil); err != nil {
+		return nil, err
+	}
+	fitted, err := calibrate.Run(ctx, t, effort)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", op, err)
+	}
+	return &Profile{fitted}, nil
+}
+
+// Load reads a profile that this release or an earlier one has saved. Not collective.
+func Load(path string) (*Profile, error) {
+	fitted, err := machine.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Profile{fitted}, nil
+}
+
+// Save writes the profile as JSON, whole or not at all. Not collective: call it on one rank.
+func (p *Profile) Save(path string) error {
+	if p.missing() {
+		return errNoProfile
+	}
+	return p.fitted.Save(path)
+}
+
+// SaveReport writes one HTML page, which needs no other file, with plots of the measurements
+// and tables of the fits. Not collective: call it on one rank.
+func (p *Profile) SaveReport(path string) error {
+	if p.missing() {
+		return errNoProfile
+	}
+	html, err := page.Render(p.fitted)
+	if err != nil {
+		return err
+	}
+	return outfile.Write(path, html)
+}
+
+// Warnings returns a sentence for each reason to distrust the profile, such as an
+// oversubscribed host. Not collective.
+func (p *Profile) Warnings() []string {
+	if p.missing() {
+		return nil
+	}
+	return p.fitted.Warnings()
+}
+
+// String returns the main figures, in a few lines. Not collective.
+func (p *Profile) String() string {
+	if p.missing() {
+		return "no profile"
+	}
+	return p.fitted.String()
+}
