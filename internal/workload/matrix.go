@@ -72,7 +72,11 @@ func readMatrix(path string) (*matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &matrix{system: compress(header.Rows, entries), name: path}
+	return newMatrix(path, header.Rows, entries)
+}
+
+func newMatrix(name string, rows int, entries []triplet) (*matrix, error) {
+	m := &matrix{system: compress(rows, entries), name: name}
 	if err := m.prepare(); err != nil {
 		return nil, err
 	}
