@@ -25,7 +25,7 @@ const (
 // positive diagonal is given, or nil if no shift helps.
 func Factor(b *Block, diagonal []float64) *Cholesky {
 	n := b.Rows()
-	f := &Cholesky{lower: NewBlock(n, len(b.Values)/2), scale: make([]float64, n)}
+	f := &Cholesky{lower: NewBlock(n, len(b.Values)/2), scale: streamed[float64](n)}
 	spread := make([]float64, n)
 	for ; f.Shift < lastShift; f.Shift = max(2*f.Shift, firstShift) {
 		if f.attempt(b, diagonal, spread) {

@@ -3,12 +3,17 @@
 package csr
 
 /*
-#cgo CFLAGS: -O3 -fopenmp-simd
+#cgo CFLAGS: -O2 -fopenmp-simd
 #include "csr.h"
 */
 import "C"
 
-import "unsafe"
+import (
+	"syscall"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/raw"
+)
 
 // A Block is compressed sparse rows.
 type Block struct {
@@ -19,7 +24,17 @@ type Block struct {
 
 // NewBlock returns a block with no rows yet, and room for some.
 func NewBlock(rows, entries int) Block {
-	return Block{make([]int32, 1, rows+1), make([]int32, 0, entries), make([]float64, 0, entries)}
+	return Block{streamed[int32](rows + 1)[:1], streamed[int32](entries)[:0], streamed[float64](entries)[:0]}
+}
+
+// streamed returns zeros that every iteration will read through, in huge pages if they are many.
+func streamed[T int32 | float64](n int) []T {
+	const hugePage = 2 << 20
+	s := make([]T, n)
+	if n*raw.Size[T]() >= hugePage {
+		_ = syscall.Madvise(raw.Cast[byte](s), syscall.MADV_HUGEPAGE) // only a hint
+	}
+	return s
 }
 
 // Add puts an entry in the row that EndRow will close.
