@@ -4,6 +4,10 @@
 // vtu and meshplot, below this one, write fields on a mesh.
 package mesh
 
+// The most nodes, and the most elements, in a mesh. The facets of that many cells
+// can still be counted in 32 bits.
+const maxItems = 1 << 27
+
 // A Mesh is nodes and the elements that join them. Nodes are indexed from 0 in the
 // order of their tags. Its cells are the elements of dimension Dim; the others only
 // mark places for boundary conditions and loads. Every node belongs to a cell, and no
@@ -79,63 +83,3 @@ func (m *Mesh) NumCells() int {
 	}
 	return n
 }
-
-/* The rest of the interface; each moves to its own file with these signatures.
-
-type Kind uint8 // Point, Line, Triangle, Quadrilateral, Tetrahedron, Hexahedron
-func (k Kind) Dim() int
-func (k Kind) Nodes() int
-func (k Kind) String() string // "triangle"
-func (k Kind) Plural() string // "triangles"
-
-func Open(spec string) (*Mesh, error) // a path, square:N[:tri|:quad] or cube:N[:tet|:hex]
-func IsBuiltin(spec string) bool
-func Read(r io.Reader, name string) (*Mesh, error)
-
-// The unit square or cube, n cells a side. Groups of dimension Dim-1:
-// square: 1 left (x=0), 2 right, 3 bottom (y=0), 4 top.
-// cube:   1 left (x=0), 2 right, 3 front (y=0), 4 back, 5 bottom (z=0), 6 top.
-// The cells are "domain", number 5 in the square and 7 in the cube.
-func Square(n int, kind Kind) (*Mesh, error)
-func Cube(n int, kind Kind) (*Mesh, error)
-
-// FindGroups returns the indices of all groups with this name or, failing that, this
-// number, in any dimension: the caller picks by Dim. The error lists the mesh's groups.
-func (m *Mesh) FindGroups(nameOrNumber string) ([]int, error)
-func (m *Mesh) BlocksOf(group int) []Block
-func (m *Mesh) NodesOf(group int) []int32 // ascending
-func (g Group) String() string            // curve 1 "left"
-
-// Boundary returns the facets of exactly one cell, a block for each kind, with no groups; Tags
-// are those of the cells. They face outward where the cell is positively oriented.
-func (m *Mesh) Boundary() []Block
-func (m *Mesh) BoundaryNodes() []int32 // ascending
-
-// Graph joins the nodes that share a cell: the pattern of a scalar stiffness matrix, without its diagonal.
-type Graph struct { Start []int; Adjacent []int32 } // CSR, rows ascending
-func (m *Mesh) Graph() Graph
-func (g Graph) Len() int
-func (g Graph) Neighbours(i int) []int32
-func (m *Mesh) Components() (label []int32, count int) // of each node
-
-func (m *Mesh) Bounds() (low, high [3]float64)
-// Plane returns orthonormal u and v that span the plane of a 2-D mesh (x and y if z is constant;
-// two axes whenever one coordinate is); ok is false if the mesh is curved or solid.
-func (m *Mesh) Plane() (u, v [3]float64, ok bool)
-
-// Partition returns each node's owner in [0, parts). A part is empty only if parts > nodes.
-// METIS is loaded on first use, and is not needed for one part.
-func Partition(m *Mesh, parts int) ([]int32, error)
-func (g Graph) Partition(parts int) ([]int32, error) // the same, to reuse a graph
-
-// Package internal/mesh/vtu. Point fields of 2 components are padded to 3, for Warp By Vector.
-func Write(w io.Writer, m *mesh.Mesh, points, cells []mesh.Field) error
-
-// Package internal/mesh/meshplot. values has one entry a node.
-type Options struct {
-	Title        string
-	Displacement []float64 // optional: 3 a node (or 2: x and y); the mesh is drawn deformed
-	Scale        float64   // of the displacement; 0 chooses one that shows, and the title says which
-}
-func Write(w io.Writer, m *mesh.Mesh, values []float64, o Options) error
-*/

@@ -1,0 +1,88 @@
+package mesh
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/trine-hpc/trine/internal/human"
+)
+
+var entityNames = [...]string{"point", "curve", "surface", "volume"}
+
+// String returns a description such as `curve 1 "left"`.
+func (g Group) String() string {
+	if g.Name == "" {
+		return fmt.Sprintf("%s %d", entityNames[g.Dim], g.Number)
+	}
+	return fmt.Sprintf("%s %d %q", entityNames[g.Dim], g.Number, g.Name)
+}
+
+// FindGroups returns the indices of the groups with this name or, failing that, this
+// number, in any dimension. It passes over groups that the file gave no elements.
+func (m *Mesh) FindGroups(nameOrNumber string) ([]int, error) {
+	found := m.groupsWhere(func(g Group) bool { return g.Name != "" && g.Name == nameOrNumber })
+	if number, err := strconv.Atoi(nameOrNumber); found == nil && err == nil {
+		found = m.groupsWhere(func(g Group) bool { return g.Number == number })
+	}
+	if found == nil {
+		return nil, fmt.Errorf("%s has no group %q; %s", m.Name, human.Abridge(nameOrNumber), m.listGroups())
+	}
+	first := m.Groups[found[0]]
+	found = slices.DeleteFunc(found, func(i int) bool { return m.BlocksOf(i) == nil && m.Groups[i].Detached == 0 })
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%s names %v but puts no elements in it; Gmsh does that to every group "+
+			"if -save_all is used with format 2.2, so leave that out or use -format msh41", m.Name, first)
+	}
+	return found, nil
+}
+
+func (m *Mesh) groupsWhere(match func(Group) bool) (found []int) {
+	for i, g := range m.Groups {
+		if match(g) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
+func (m *Mesh) listGroups() string {
+	const most = 30
+	if len(m.Groups) == 0 {
+		return "it has no physical groups, so define some in Gmsh"
+	}
+	list := "it has " + human.Join(m.Groups[:min(most, len(m.Groups))], Group.String, ", ")
+	if len(m.Groups) > most {
+		list += fmt.Sprintf(" and %d more", len(m.Groups)-most)
+	}
+	return list
+}
+
+// BlocksOf returns the elements of m.Groups[group].
+func (m *Mesh) BlocksOf(group int) (blocks []Block) {
+	for _, b := range m.Blocks {
+		if slices.Contains(b.Groups, group) {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+// NodesOf returns the nodes of m.Groups[group], ascending.
+func (m *Mesh) NodesOf(group int) []int32 { return nodesIn(m.BlocksOf(group), m.NumNodes()) }
+
+// nodesIn returns those of so many nodes that the blocks use, ascending.
+func nodesIn(blocks []Block, count int) (nodes []int32) {
+	used := make([]bool, count)
+	for _, b := range blocks {
+		for _, node := range b.Nodes {
+			used[node] = true
+		}
+	}
+	for node, ok := range used {
+		if ok {
+			nodes = append(nodes, int32(node))
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,184 @@
+package mesh
+
+import "fmt"
+
+// The sections of format 4.1.
+
+const maxGroups = 1000 // of one entity
+
+// An entity is a point, curve, surface or volume of the geometry.
+type entity struct {
+	set       int32 // its groups
+	partition int   // from 1, if it is in exactly one
+	// Gmsh's partitioner adds entities for the interfaces between parts, and labels them
+	// with the group numbers of the cells around them, which in their own dimension mean
+	// something else. Those, and the ghost copies of cells, are no part of the mesh.
+	artificial bool
+}
+
+// A splitCheck notices a file that holds only one part of a partitioned mesh.
+type splitCheck struct {
+	ghosts   map[int]bool // tags of entities
+	named    int          // a partition that an entity is in
+	several  bool         // whether entities name any other
+	withCell [4]map[int]bool
+}
+
+func (r *reader) readPartitions() {
+	r.binary = r.order != nil
+	r.begin()
+	r.size("the number of partitions")
+	r.begin()
+	r.split.ghosts = map[int]bool{}
+	for range r.times(r.size("the number of ghost entities")) {
+		r.begin()
+		r.split.ghosts[r.int("an entity's tag")] = true
+		r.int("a partition")
+	}
+	r.readEntities(true)
+}
+
+func (r *reader) readEntities(partitioned bool) {
+	r.binary = r.order != nil
+	if r.entities == nil {
+		r.entities = map[id]entity{}
+	}
+	var counts [4]int64
+	r.begin()
+	for dim := range counts {
+		counts[dim] = r.size("a number of entities")
+	}
+	r.end()
+	for dim, n := range counts {
+		for range r.times(n) {
+			r.readEntity(dim, partitioned)
+		}
+	}
+}
+
+func (r *reader) readEntity(dim int, partitioned bool) {
+	var e entity
+	r.begin()
+	tag := r.int("an entity's tag")
+	if partitioned {
+		e.artificial = r.dimension() > dim
+		r.int("an entity's tag")
+		for range r.times(r.size("a number of partitions")) {
+			e.partition = r.int("a partition")
+			r.split.several = r.split.several || r.split.named != 0 && r.split.named != e.partition
+			r.split.named = e.partition
+		}
+	}
+	r.skipFloats(3*min(dim+1, 2), "a coordinate") // a position or a bounding box
+	n := r.size("a number of physical groups")
+	if n > maxGroups {
+		r.fail("%s %d is in %d physical groups; the limit is %d", entityNames[dim], tag, n, maxGroups)
+	}
+	var groups []int
+	for range r.times(n) {
+		groups = append(groups, abs(r.int("a group's number")))
+	}
+	e.set = r.intern(groups)
+	if dim > 0 {
+		for range r.times(r.size("a number of bounding entities")) {
+			r.int("an entity's tag")
+		}
+	}
+	r.end()
+	r.entities[id{dim, tag}] = e
+}
+
+// readBlocks reads the frame that $Nodes and $Elements share. The function reads the
+// rest of a block, and returns how many items it held.
+func (r *reader) readBlocks(items string, block func(of id) int64) {
+	r.binary = r.order != nil
+	r.begin()
+	blocks, total := r.size("the number of blocks"), r.size("the number of "+items)
+	r.checkCount(total, items)
+	// An empty section's least tag is the greatest unsigned number, so these are not read as sizes.
+	for range 2 {
+		if r.binary {
+			r.bits(r.sizeLen)
+		} else {
+			r.float("a tag")
+		}
+	}
+	r.end()
+	var found int64
+	for range r.times(blocks) {
+		r.begin()
+		found += block(id{r.dimension(), r.int("an entity's tag")})
+	}
+	if found != total {
+		r.fail("the blocks of $%s hold %d %s, but its first line says %d", r.section, found, items, total)
+	}
+}
+
+func (r *reader) readNodes4() {
+	r.readBlocks("nodes", func(of id) int64 {
+		parametric, n := r.int("0 or 1, for parametric nodes"), r.size("a number of nodes")
+		r.end()
+		for range r.times(n) {
+			r.begin()
+			r.readNodeTag()
+		}
+		for range r.times(n) {
+			r.begin()
+			r.readCoordinates()
+			if parametric != 0 {
+				r.skipFloats(of.dim, "a parametric coordinate")
+			}
+			r.end()
+		}
+		return n
+	})
+	r.sortNodes()
+}
+
+func (r *reader) readElements4() {
+	r.readBlocks("elements", func(of id) int64 {
+		kind, n := r.readKind(), r.size("a number of elements")
+		r.end()
+		e, listed := r.entities[of]
+		switch {
+		case kind.Dim() != of.dim:
+			r.fail("%s %d cannot be made of %s", entityNames[of.dim], of.number, kind.Plural())
+		case !listed && r.split.ghosts[of.number]:
+			e.artificial = true
+		case !listed && r.entities != nil:
+			r.fail("%s %d is not in $Entities, so its groups are unknown", entityNames[of.dim], of.number)
+		case !listed:
+			e.set = r.intern(nil)
+		}
+		if !e.artificial && n > 0 {
+			r.split.add(of.dim, e.partition)
+		}
+		for range r.times(n) {
+			r.begin()
+			if tag := r.size("an element's tag"); !e.artificial {
+				r.readElement(kind, tag, e.set)
+				continue
+			}
+			for range kind.Nodes() {
+				r.size("a node's tag")
+			}
+			r.end()
+		}
+		return n
+	})
+}
+
+func (c *splitCheck) add(dim, partition int) {
+	if c.withCell[dim] == nil {
+		c.withCell[dim] = map[int]bool{}
+	}
+	c.withCell[dim][partition] = true
+}
+
+func (c *splitCheck) check(name string, dim int) error {
+	if c.several && len(c.withCell[dim]) == 1 {
+		return fmt.Errorf("%s holds only one part of a partitioned mesh; save it whole, without -part_split "+
+			"(Mesh.PartitionSplitMeshFiles = 0), since Trine divides it itself", name)
+	}
+	return nil
+}
