@@ -1,0 +1,251 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/fem"
+	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/sparse"
+)
+
+const defaultPoissonRatio = 0.3
+
+// A femJob is the flags of trine fem poisson or elasticity.
+type femJob struct {
+	elastic                       bool
+	mesh, out, plot, plane        string
+	fix, load, material, pressure settings
+	manufactured                  bool
+	precond                       precond
+	rtol                          float64
+	limit                         count
+}
+
+func femCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "fem",
+		Short:   "Solve Poisson's equation or linear elasticity on a mesh",
+		Example: "  trine fem poisson --mesh square:64 --manufactured\n  trine fem elasticity -n 4 --mesh cube:20 --fix left=0 --load right=z:-1 --plot cube.png",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	const groups = `
+
+GROUP is a physical group's name or number. Without "GROUP=", --fix is for the whole
+boundary, and --load and --material for all cells. These flags can be repeated.
+square:N and cube:N have the groups left, right, bottom, top and domain, and the
+cube also front and back.`
+	cmd.AddCommand((&femJob{}).command(&cobra.Command{
+		Use:   "poisson --mesh F.msh|square:N|cube:N",
+		Short: "Solve -div(k grad u) = f",
+		Long: `Solve -div(k grad u) = f by first-order finite elements. No flux crosses a
+boundary of which nothing is said. With no --fix and no --load, f is 1 and u is 0 on
+the whole boundary.` + groups,
+		Example: "  trine fem poisson -n 4 --mesh pipe.msh --fix inner=100 --fix outer=20 --out pipe.vtu\n  trine fem poisson --mesh square:64 --manufactured",
+	}), (&femJob{elastic: true}).command(&cobra.Command{
+		Use:   "elasticity --mesh F.msh|square:N|cube:N",
+		Short: "Solve linear elasticity",
+		Long: `Solve isotropic linear elasticity by first-order finite elements. A boundary of
+which nothing is said is free. With no --fix and no load, the whole boundary is
+clamped and the body has unit weight.
+
+A displacement or force is 0, a value for each axis (0,0,-1), or values for some
+axes (x:0,z:-1).` + groups,
+		Example: "  trine fem elasticity -n 4 --mesh beam.msh --material 200e9,0.3 --fix wall=0 --load tip=z:-1e6 --plot beam.png",
+	}))
+	return cmd
+}
+
+func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
+	j.precond, j.limit, j.plane = "ic", 10_000, "stress"
+	j.fix, j.load, j.material = settings{everywhere: fem.WholeBoundary, most: 1}, settings{everywhere: fem.AllCells, most: 1}, settings{everywhere: fem.AllCells, most: 1}
+	flags := cmd.Flags()
+	flags.StringVar(&j.mesh, "mesh", "", "a Gmsh `file`, square:N, cube:N, square:N:tri or cube:N:tet")
+	if j.elastic {
+		j.fix.most, j.fix.takesAxes, j.load.most, j.load.takesAxes, j.material.most = 3, true, 3, true, 2
+		j.pressure = settings{everywhere: fem.WholeBoundary, most: 1}
+		flags.Var(&j.fix, "fix", "a displacement")
+		flags.Var(&j.load, "load", "a force per unit of the group's volume, area or length, or at each of its points")
+		flags.Var(&j.pressure, "pressure", "a pressure on a part of the boundary")
+		flags.Var(&j.material, "material", fmt.Sprintf("Young's modulus and Poisson's ratio, as E,NU (default 1,%v)", defaultPoissonRatio))
+		flags.StringVar(&j.plane, "plane", j.plane, "what a 2-D mesh is in: `stress` (a thin plate) or strain (a long body)")
+	} else {
+		flags.Var(&j.fix, "fix", "a value of u")
+		flags.Var(&j.load, "load", "the source f in cells, the flux into a boundary, or a source at each point")
+		flags.Var(&j.material, "material", "the conductivity k (default 1)")
+	}
+	flags.BoolVar(&j.manufactured, "manufactured", false, "impose a known solution on the whole boundary, and report the error")
+	flags.Var(&j.precond, "precond", "the preconditioner: "+precondNames())
+	flags.Float64Var(&j.rtol, "rtol", 1e-8, "the relative residual to reach")
+	flags.Var(&j.limit, "max-iterations", "the most iterations to take")
+	flags.StringVar(&j.out, "out", "", "write the solution to a .vtu `file`, for ParaView")
+	flags.StringVar(&j.plot, "plot", "", "draw the solution in a .png `file`")
+	requireFlags(cmd, "mesh")
+	cmd.Args = operands(0, 0, "only flags")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return j.checkFlags(cmd) }
+	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) { return j.run(cmd.Context(), t) })
+}
+
+func (j *femJob) loaded() bool { return len(j.load.given)+len(j.pressure.given) > 0 }
+
+func (j *femJob) checkFlags(cmd *cobra.Command) error {
+	if err := requireFileNames(cmd, "out", "plot"); err != nil {
+		return err
+	}
+	switch {
+	case j.mesh == "":
+		return errors.New("--mesh is empty; name a Gmsh file, square:N or cube:N")
+	case j.out != "" && !strings.EqualFold(filepath.Ext(j.out), ".vtu"):
+		return fmt.Errorf("cannot write %q: the name for --out must end in .vtu", j.out)
+	case j.plot != "" && !strings.EqualFold(filepath.Ext(j.plot), ".png"):
+		return fmt.Errorf("cannot write %q: the name for --plot must end in .png", j.plot)
+	case j.plane != "stress" && j.plane != "strain":
+		return fmt.Errorf("--plane is %q; it must be stress or strain", j.plane)
+	case !(j.rtol > 0 && j.rtol < 1):
+		return fmt.Errorf("--rtol is %v; it must be above 0 and below 1", j.rtol)
+	case j.manufactured && (j.fix.given != nil || j.loaded()):
+		return errors.New("--manufactured sets the load and the whole boundary, so it takes no --fix or other load")
+	case j.fix.given == nil && j.loaded():
+		return fmt.Errorf("%w: there is a load but nothing is fixed; add --fix GROUP=V, or --fix 0 for the whole boundary", fem.ErrNotHeld)
+	}
+	return nil
+}
+
+// checkOutputs refuses, before any long work, what could not be written after it. Collective.
+func (j *femJob) checkOutputs(t *runtime.Team) error {
+	var err error
+	taken := []string{j.mesh}
+	for _, path := range []string{j.out, j.plot} {
+		if t.Rank() != 0 || path == "" || err != nil {
+			continue
+		}
+		err = outfile.Check(path)
+		for _, other := range taken {
+			if samePlace(path, other) {
+				err = fmt.Errorf("%s and %s are the same file; name another for the output", other, path)
+			}
+		}
+		taken = append(taken, path)
+	}
+	return t.Agree(err)
+}
+
+// conditions also says what it had to assume.
+func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
+	width, unitLoad, words := 1, fem.Load(fem.AllCells, 1), "a source of 1, and u = 0 on the whole boundary"
+	if j.elastic {
+		width, unitLoad = dim, fem.Load(fem.AllCells, -1).Along(dim-1)
+		words = fmt.Sprintf("a weight of 1 along -%c, and the whole boundary clamped", "xyz"[dim-1])
+	}
+	list = append(j.fix.conditions(fem.Fix, width), j.load.conditions(fem.Load, width)...)
+	if j.manufactured {
+		list = append(list, fem.Manufactured())
+	} else if j.fix.given == nil {
+		list, assumed = append(list, unitLoad, fem.Fix(fem.WholeBoundary, make([]float64, width)...)), append(assumed, words+", since there is no --fix or --load")
+	}
+	for _, s := range j.pressure.given {
+		list = append(list, fem.Pressure(s.group, s.values[0]))
+	}
+	for _, s := range j.material.given {
+		if !j.elastic {
+			list = append(list, fem.Conductivity(s.group, s.values[0]))
+			continue
+		}
+		if len(s.values) == 1 {
+			assumed = append(assumed, fmt.Sprintf("a Poisson's ratio of %v for --material %s", defaultPoissonRatio, s.text))
+		}
+		list = append(list, fem.Material(s.group, s.values[0], append(s.values, defaultPoissonRatio)[1]))
+	}
+	if j.elastic && j.material.given == nil {
+		list = append(list, fem.Material(fem.AllCells, 1, defaultPoissonRatio))
+		assumed = append(assumed, fmt.Sprintf("a Young's modulus of 1 and a Poisson's ratio of %v, since there is no --material", defaultPoissonRatio))
+	}
+	if j.plane == "strain" {
+		list = append(list, fem.PlaneStrain())
+	}
+	return list, assumed
+}
+
+func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
+	if err := j.checkOutputs(t); err != nil {
+		return nil, err
+	}
+	r := femReport{Problem: "poisson", Mesh: j.mesh, Ranks: t.Size(), Precond: string(j.precond), Out: j.out, Plot: j.plot}
+	last := time.Now()
+	lap := func() float64 {
+		start := last
+		last = time.Now()
+		return last.Sub(start).Seconds()
+	}
+	m, err := fem.OpenMesh(t, j.mesh)
+	if err != nil {
+		return nil, err
+	}
+	r.MeshSeconds, r.mesh, r.Dimension, r.Nodes, r.Cells = lap(), m.String(), m.Dim(), m.Nodes(), m.Cells()
+
+	assemble := fem.Poisson
+	if j.elastic {
+		if assemble, r.Problem = fem.Elasticity, "elasticity"; m.Dim() == 2 {
+			r.Plane = j.plane
+		}
+	}
+	conditions, assumed := j.conditions(m.Dim())
+	system, err := assemble(ctx, m, conditions...)
+	if err != nil {
+		return nil, err
+	}
+	r.AssemblySeconds, r.Assumed, r.Unknowns = lap(), assumed, system.Unknowns()
+	r.Fixed = system.Matrix().Shape()[0] - r.Unknowns
+	for _, warning := range system.Warnings() {
+		if t.Rank() == 0 {
+			fmt.Fprintln(os.Stderr, "trine: warning:", warning)
+		}
+	}
+
+	u, err := j.solve(ctx, system)
+	if err != nil {
+		return nil, err
+	}
+	r.SolveSeconds, r.Iterations, r.Residual = lap(), u.Result.Iterations, u.Result.Residual
+	r.Seconds = r.AssemblySeconds + r.SolveSeconds
+
+	if err = r.measure(u, j.elastic, j.manufactured); err == nil && j.out != "" {
+		err = u.WriteVTU(j.out)
+	}
+	if err == nil && j.plot != "" {
+		err = u.WritePNG(j.plot)
+	}
+	r.OutputSeconds = lap()
+	return r, err
+}
+
+func (j *femJob) solve(ctx context.Context, system *fem.System) (*fem.Solution, error) {
+	m, err := preconditioners[string(j.precond)](system.Matrix())
+	if err != nil {
+		return nil, err
+	}
+	x, err := system.NewVector()
+	if err != nil {
+		return nil, err
+	}
+	result, err := sparse.CG(ctx, x, system.Matrix(), system.RHS(), sparse.Precondition(m), sparse.Tolerance(j.rtol), sparse.MaxIterations(int(j.limit)))
+	if errors.Is(err, sparse.ErrNotConverged) {
+		return nil, fmt.Errorf("%w (see --rtol, --max-iterations and --precond)", err)
+	} else if err != nil {
+		return nil, err
+	}
+	u, err := system.Solution(x)
+	if err == nil {
+		u.Result = result
+	}
+	return u, err
+}

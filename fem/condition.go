@@ -1,0 +1,197 @@
+package fem
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/human"
+)
+
+// Groups that every mesh has. A material or fixed value given for one of these yields to
+// those of the mesh's own groups.
+const (
+	AllCells      = "*cells"
+	WholeBoundary = "*boundary" // the facets that belong to one cell, whatever the file marks
+)
+
+// The axes, for [Condition.Along] and as indices of a displacement.
+const (
+	X = iota
+	Y
+	Z
+)
+
+// A Value is a constant, or a function of position. A function must give the same result
+// on all ranks, and may not communicate.
+type Value interface {
+	int | float64 | func(x, y, z float64) float64
+}
+
+// A Condition is one part of a problem's statement. Making one is not collective, and
+// [Poisson] or [Elasticity] reports any mistake. The zero Condition changes nothing.
+//
+// A group is a physical group's name or number. If groups of several dimensions have it,
+// put "point:", "curve:", "surface:" or "volume:" in front.
+type Condition struct {
+	role    role
+	group   string
+	values  []field
+	axis    int
+	hasAxis bool
+}
+
+// A role is what messages call a kind of condition.
+type role string
+
+const (
+	fixing       role = "the fixed value"
+	loading      role = "the load"
+	pressing     role = "the pressure"
+	conducting   role = "the conductivity"
+	stiffening   role = "the material"
+	planeStrain  role = "plane strain"
+	manufactured role = "the manufactured solution"
+)
+
+// Fix prescribes the solution at a group's nodes, by one value for each component. Where two
+// groups only touch, the later one counts.
+func Fix[V Value](group string, values ...V) Condition {
+	return Condition{role: fixing, group: group, values: fieldsOf(values...)}
+}
+
+// Load applies a source or force, with one value for each component, per unit of the group's
+// volume, area or length, or at each of its points. On a boundary it is thus the flux into
+// the body, k ∂u/∂n, or the traction. Loads add up.
+func Load[V Value](group string, values ...V) Condition {
+	return Condition{role: loading, group: group, values: fieldsOf(values...)}
+}
+
+// Pressure pushes on a part of the boundary along its normal, in [Elasticity].
+func Pressure[V Value](group string, pressure V) Condition {
+	return Condition{role: pressing, group: group, values: fieldsOf(pressure)}
+}
+
+// Conductivity sets k in a group of cells, for [Poisson]. If none is set, it is 1.
+func Conductivity[V Value](group string, k V) Condition {
+	return Condition{role: conducting, group: group, values: fieldsOf(k)}
+}
+
+// Material sets Young's modulus and Poisson's ratio in a group of cells, for [Elasticity].
+func Material[E, N Value](group string, young E, poisson N) Condition {
+	return Condition{role: stiffening, group: group, values: append(fieldsOf(young), fieldsOf(poisson)...)}
+}
+
+// PlaneStrain has [Elasticity] take a 2-D mesh for the section of a long body, instead of a
+// thin plate in plane stress.
+func PlaneStrain() Condition { return Condition{role: planeStrain} }
+
+// Manufactured sets the load and the whole boundary so that the solution is known: see
+// [Solution.Errors]. It takes no Fix, Load or Pressure, and one constant material.
+func Manufactured() Condition { return Condition{role: manufactured} }
+
+// Along makes a [Fix] or [Load] of one value apply to one component of the displacement.
+func (c Condition) Along(axis int) Condition {
+	c.axis, c.hasAxis = axis, true
+	return c
+}
+
+func (c Condition) name() string {
+	if c.role == planeStrain || c.role == manufactured {
+		return string(c.role)
+	}
+	return fmt.Sprintf("%s of %q", c.role, c.group)
+}
+
+// describe words all that ranks can compare.
+func (c Condition) describe() string {
+	text := c.name() + " " + human.Join(c.values, field.String, ",")
+	if c.hasAxis {
+		text += fmt.Sprint(" along axis ", c.axis)
+	}
+	return strings.TrimSpace(text)
+}
+
+// A component is one of a condition's values, and the unknown of each node that it is for.
+type component struct {
+	field
+	axis int
+}
+
+// components checks the values of a Fix or Load against the n that a node has.
+func (c Condition) components(n int) (list []component, err error) {
+	switch given := human.Count(len(c.values), "value", "values"); {
+	case c.hasAxis && n == 1:
+		return nil, errors.New("it has an axis, but Poisson's equation has one unknown at a node")
+	case c.hasAxis && (c.axis < 0 || c.axis >= n):
+		return nil, fmt.Errorf("its axis must be one of %s, since the mesh is %d-D", strings.Join(axisNames[:n], ", "), n)
+	case c.hasAxis && len(c.values) != 1:
+		return nil, fmt.Errorf("it has %s for one axis", given)
+	case c.hasAxis:
+		return []component{{c.values[0], c.axis}}, nil
+	case len(c.values) != n && n == 1:
+		return nil, fmt.Errorf("it has %s, but Poisson's equation takes 1", given)
+	case len(c.values) != n:
+		return nil, fmt.Errorf("it has %s, but the mesh is %d-D; give %[2]d, or one with its axis", given, n)
+	}
+	for axis, f := range c.values {
+		list = append(list, component{f, axis})
+	}
+	return list, nil
+}
+
+var axisNames = [3]string{"x", "y", "z"}
+
+// A field is a [Value].
+type field struct {
+	constant float64
+	function func(x, y, z float64) float64
+	varies   bool
+}
+
+func fieldsOf[V Value](values ...V) []field {
+	fields := make([]field, len(values))
+	for i, value := range values {
+		switch v := any(value).(type) {
+		case int:
+			fields[i].constant = float64(v)
+		case float64:
+			fields[i].constant = v
+		case func(x, y, z float64) float64:
+			fields[i] = field{function: v, varies: true}
+		}
+	}
+	return fields
+}
+
+func (f field) at(p vector) float64 {
+	if f.varies {
+		return f.function(p[0], p[1], p[2])
+	}
+	return f.constant
+}
+
+func (f field) String() string {
+	if f.varies {
+		return "a function"
+	}
+	return fmt.Sprint(f.constant)
+}
+
+func (f field) check() error {
+	if f.varies && f.function == nil {
+		return errors.New("its function is nil")
+	} else if !finite(f.constant) {
+		return fmt.Errorf("it is %v", f.constant)
+	}
+	return nil
+}
+
+func varying(fields []field) bool {
+	return slices.ContainsFunc(fields, func(f field) bool { return f.varies })
+}
+
+func sameConstants(a, b []field) bool {
+	return slices.EqualFunc(a, b, func(a, b field) bool { return !a.varies && !b.varies && a.constant == b.constant })
+}
