@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/figure"
 	"github.com/trine-hpc/trine/internal/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -62,6 +63,7 @@ func TestTheBytesDependOnTheValuesAlone(t *testing.T) {
 // extent returns the box round the pixels of a colour, left of the colour bar and
 // above the key.
 func extent(t *testing.T, file []byte, c color.Color) (box image.Rectangle) {
+	const margin, swatch = 16, 14
 	img, err := png.Decode(bytes.NewReader(file))
 	require.NoError(t, err)
 	for y := range img.Bounds().Dy() - margin - swatch {
@@ -75,9 +77,9 @@ func extent(t *testing.T, file []byte, c color.Color) (box image.Rectangle) {
 }
 
 func TestPictures(t *testing.T) {
-	palette, err := colours()
+	palette, err := figure.Colours()
 	require.NoError(t, err)
-	lowest, highest := palette[0], palette[shades-1]
+	lowest, highest := palette[0], palette[figure.Shades-1]
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
 		draw := func(o Options, columns int, values ...float64) []byte {
 			shape := []int{len(values) / columns, columns}
@@ -104,16 +106,16 @@ func TestPictures(t *testing.T) {
 		first := extent(t, corners, lowest)
 		assert.Equal(t, image.Pt(200, 200), first.Size())
 		assert.Equal(t, first.Add(image.Pt(200, 200)), extent(t, corners, highest))
-		assert.Equal(t, image.Rect(400, 0, 600, 400).Add(first.Min), extent(t, corners, nonFiniteColour))
+		assert.Equal(t, image.Rect(400, 0, 600, 400).Add(first.Min), extent(t, corners, figure.NonFiniteColour))
 		assert.Equal(t, image.Pt(400, 200), extent(t, clipped, lowest).Size())
 		assert.Equal(t, image.Pt(200, 200), extent(t, clipped, highest).Size())
-		assert.Equal(t, image.Pt(600, 600), extent(t, constant, palette[shades/2-1]).Size())
-		assert.Equal(t, 600, extent(t, void, nonFiniteColour).Dy())
+		assert.Equal(t, image.Pt(600, 600), extent(t, constant, palette[figure.Shades/2-1]).Size())
+		assert.Equal(t, 600, extent(t, void, figure.NonFiniteColour).Dy())
 		assert.Equal(t, image.Pt(300, 300), extent(t, tiny, highest).Size())
 		assert.Equal(t, image.Pt(300, 300), extent(t, counts, highest).Size())
-		stripes := extent(t, large, palette[shades/2-1])
+		stripes := extent(t, large, palette[figure.Shades/2-1])
 		assert.Equal(t, image.Pt(500, 1000), stripes.Size())
-		assert.Equal(t, image.Rect(0, 999, 1, 1000).Add(stripes.Min), extent(t, large, nonFiniteColour))
+		assert.Equal(t, image.Rect(0, 999, 1, 1000).Add(stripes.Min), extent(t, large, figure.NonFiniteColour))
 	})
 }
 
@@ -134,19 +136,4 @@ func TestMistakesAreAgreedAndLeaveNoFile(t *testing.T) {
 		assert.ErrorContains(t, Write[float64](path, nil, Options{}), "the array is nil")
 		assert.Empty(t, runtime.Must(filepath.Glob(filepath.Join(runtest.Dir(), "*map*"))))
 	})
-}
-
-func TestTheBarTellsCloseValuesApart(t *testing.T) {
-	for s, want := range map[scale]string{
-		{-0.1, 0.3}:       "-0.1 0 0.1 0.2 0.3",
-		{1e6, 1e6 + 1e-2}: "1000000 1000000.0025 1000000.005 1000000.0075 1000000.01",
-		{-1e308, 1e308}:   "-1e+308 -5e+307 0 5e+307 1e+308",
-		{3, 3}:            "3",
-	} {
-		var labels []string
-		for _, tick := range valueTicks(s) {
-			labels = append(labels, tick.Label)
-		}
-		assert.Equal(t, want, strings.Join(labels, " "))
-	}
 }

@@ -3,28 +3,37 @@ package heatmap
 import (
 	"image"
 	"image/color"
+	"slices"
 
-	"gonum.org/v1/plot/palette/moreland"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/trine-hpc/trine/internal/figure"
 )
 
-const shades = 256
-
-var nonFiniteColour = color.RGBA{0xff, 0x20, 0x20, 0xff}
-
-// colours returns a palette whose lightness rises evenly, through five colours of
-// Smith and van der Walt's viridis.
-func colours() ([]color.Color, error) {
-	m, err := moreland.NewLuminance([]color.Color{
-		color.RGBA{0x44, 0x01, 0x54, 0xff}, color.RGBA{0x3b, 0x52, 0x8b, 0xff}, color.RGBA{0x21, 0x91, 0x8c, 0xff},
-		color.RGBA{0x5e, 0xc9, 0x62, 0xff}, color.RGBA{0xfd, 0xe7, 0x25, 0xff},
-	})
+// encode returns the whole picture as a PNG.
+func encode(r *raster, title string) ([]byte, error) {
+	palette, err := figure.Colours()
 	if err != nil {
 		return nil, err
 	}
-	return m.Palette(shades).Colors(), nil
+	cells := paint(r, palette)
+	f := figure.Figure{Image: cells, Title: title, Low: r.lo, High: r.hi, NonFinite: slices.Contains(r.nonFinite, true)}
+	f.Axes = func(p *plot.Plot) {
+		p.X.Label.Text, p.X.Tick.Marker = "column", indexTicks(r.shape[1], cells.Bounds().Dx())
+		p.Y.Label.Text, p.Y.Tick.Marker = "row", indexTicks(r.shape[0], cells.Bounds().Dy())
+		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
+	}
+	if len(r.sums) == 0 {
+		f.Overlay = func(c draw.Canvas) {
+			c.FillText(figure.Plain(15, text.XCenter, text.YCenter), c.Center(), "no elements")
+		}
+	}
+	return f.PNG()
 }
 
-func shade(level int) int { return level * shades / (top + 1) }
+func shade(level int) int { return level * figure.Shades / (top + 1) }
 
 // paint returns the cells at a whole number of pixels each, so that edges are sharp.
 func paint(r *raster, palette []color.Color) image.Image {
@@ -40,18 +49,7 @@ func paint(r *raster, palette []color.Color) image.Image {
 		if level, ok := r.mean(y/zoom[0], x/zoom[1]); ok {
 			return palette[shade(level)]
 		}
-		return nonFiniteColour
-	})
-}
-
-// paintBar returns the colour bar, with the greatest value on top.
-func paintBar(s scale, height int, palette []color.Color) image.Image {
-	const width = 20
-	return fill(width, height, func(_, y int) color.Color {
-		if s.lo == s.hi {
-			return palette[shade(top/2)]
-		}
-		return palette[shade((height-1-y)*top/(height-1))]
+		return figure.NonFiniteColour
 	})
 }
 

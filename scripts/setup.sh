@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [shellcheck] [examples] [peers] [petsc]
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [shellcheck] [examples] [peers] [petsc]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -48,6 +48,7 @@ survey() {
 		case $word in
 		openmpi) need_mpi openmpi ompi-c libopenmpi-dev openmpi-bin ;;
 		mpich) need_mpi mpich mpich libmpich-dev mpich ;;
+		metis) need libmetis-dev links -lmetis ;;
 		shellcheck) need shellcheck have shellcheck ;;
 		examples)
 			need g++ have g++

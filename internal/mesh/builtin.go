@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/shm"
 )
 
 // Square returns the unit square as n×n quadrilaterals, or with each cut in two triangles.
@@ -34,13 +37,17 @@ var tilings = [len(kinds)]struct {
 func box(shape string, n int, kind Kind, sides ...string) (*Mesh, error) {
 	dim, tiling := len(sides)/2, tilings[kind]
 	m := &Mesh{Name: fmt.Sprintf("%s:%d%s", shape, n, tiling.suffix), Dim: dim}
+	nodes, cells := math.Pow(float64(n)+1, float64(dim)), math.Pow(float64(n), float64(dim))*float64(len(tiling.cells))
+	need := int(32*nodes + cells*float64(8+4*kind.Nodes()))
 	switch {
 	case kind.Dim() != dim:
 		return nil, fmt.Errorf("a %s cannot be filled with %s", shape, kind.Plural())
 	case n < 1:
 		return nil, fmt.Errorf("%s: a side needs at least 1 cell", m.Name)
-	case math.Pow(float64(n)+1, float64(dim)) > maxItems || math.Pow(float64(n), float64(dim))*float64(len(tiling.cells)) > maxItems:
+	case max(nodes, cells) > maxItems:
 		return nil, fmt.Errorf("%s is too large; the limit is %d nodes and as many elements", m.Name, maxItems)
+	case need > shm.HostLimit().Bytes:
+		return nil, fmt.Errorf("%s needs %s in one process, but %v", m.Name, human.Bytes(need), shm.HostLimit())
 	}
 
 	g := grid{n: n, end: [3]int{n, n, 1}}

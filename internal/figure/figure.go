@@ -1,4 +1,5 @@
-package heatmap
+// Package figure frames an image of values with axes, a title and a colour bar.
+package figure
 
 import (
 	"bytes"
@@ -61,8 +62,8 @@ func (p panel) drawAt(c draw.Canvas, corner vg.Point) {
 
 func ceil(x vg.Length) vg.Length { return vg.Length(math.Ceil(float64(x))) }
 
-// plain is a style in which no character is markup.
-func plain(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
+// Plain is a style in which no character is markup.
+func Plain(size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
 	return text.Style{
 		Color: color.Black, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
 		XAlign: x, YAlign: y, Handler: text.Plain{Fonts: font.DefaultCache},
@@ -88,37 +89,41 @@ func wrap(s string, style text.Style, width vg.Length) (lines []string) {
 	return lines
 }
 
-// encode returns the whole picture as a PNG.
-func encode(r *raster, title string) ([]byte, error) {
-	palette, err := colours()
+// A Figure is an image of values, and what is drawn round it.
+type Figure struct {
+	Image     image.Image
+	Title     string
+	Axes      func(*plot.Plot)  // labels the axes, which run from 0 to 1
+	Low, High float64           // the ends of the colour bar; there is none if Low is above High
+	NonFinite bool              // adds a key for NonFiniteColour
+	Overlay   func(draw.Canvas) // if not nil, draws on top of the image
+}
+
+// PNG returns the whole picture.
+func (f Figure) PNG() ([]byte, error) {
+	palette, err := Colours()
 	if err != nil {
 		return nil, err
 	}
-	cells := paint(r, palette)
-	field := newPanel(cells, func(p *plot.Plot) {
-		p.X.Label.Text, p.X.Tick.Marker = "column", indexTicks(r.shape[1], cells.Bounds().Dx())
-		p.Y.Label.Text, p.Y.Tick.Marker = "row", indexTicks(r.shape[0], cells.Bounds().Dy())
-		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
-	})
+	field := newPanel(f.Image, f.Axes)
 	corner := vg.Point{X: margin + field.left, Y: margin + field.below}
 	width := corner.X + field.size.X + 2*margin
 	var bar panel
-	if r.lo <= r.hi {
-		bar = newPanel(paintBar(r.scale, cells.Bounds().Dy(), palette), func(p *plot.Plot) {
+	if f.Low <= f.High {
+		bar = newPanel(paintBar(f.Low, f.High, f.Image.Bounds().Dy(), palette), func(p *plot.Plot) {
 			p.HideX()
-			p.Y.Tick.Marker = valueTicks(r.scale)
+			p.Y.Tick.Marker = valueTicks(f.Low, f.High)
 		})
 		width += bar.left + bar.size.X + margin
 	}
-	heading := plain(18, text.XCenter, text.YTop)
+	heading := Plain(18, text.XCenter, text.YTop)
 	const leading = 22
-	lines := wrap(title, heading, width-2*margin)
+	lines := wrap(f.Title, heading, width-2*margin)
 	height := corner.Y + field.size.Y + margin
 	if lines != nil {
 		height += vg.Length(len(lines))*leading + margin
 	}
-	nonFinite := slices.Contains(r.nonFinite, true)
-	if nonFinite {
+	if f.NonFinite {
 		corner.Y, height = corner.Y+2*swatch, height+2*swatch
 	}
 
@@ -131,14 +136,14 @@ func encode(r *raster, title string) ([]byte, error) {
 	for k, line := range lines {
 		c.FillText(heading, vg.Point{X: width / 2, Y: height - margin - vg.Length(k)*leading}, line)
 	}
-	if len(r.sums) == 0 {
-		c.FillText(plain(15, text.XCenter, text.YCenter), corner.Add(field.size.Scale(0.5)), "no elements")
+	if f.Overlay != nil {
+		f.Overlay(draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(field.size)}})
 	}
-	if nonFinite {
+	if f.NonFinite {
 		at := vg.Point{X: corner.X, Y: margin}
-		c.SetColor(nonFiniteColour)
+		c.SetColor(NonFiniteColour)
 		c.Fill(vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: swatch, Y: swatch})}.Path())
-		c.FillText(plain(13, text.XLeft, text.YCenter), at.Add(vg.Point{X: 1.5 * swatch, Y: swatch / 2}), "NaN or infinite")
+		c.FillText(Plain(13, text.XLeft, text.YCenter), at.Add(vg.Point{X: 1.5 * swatch, Y: swatch / 2}), "NaN or infinite")
 	}
 	var out bytes.Buffer
 	_, err = vgimg.PngCanvas{Canvas: canvas}.WriteTo(&out)
