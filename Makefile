@@ -8,7 +8,7 @@ PREFIX     ?= /usr/local
 
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
-.PHONY: build lib install-lib setup demo test test-mpich test-race lint bench clean
+.PHONY: build lib install-lib setup demo test test-mpich test-race lint bench bench-predict clean
 
 # The tests and benchmarks each want all the cores.
 .NOTPARALLEL:
@@ -48,6 +48,10 @@ bench: setup
 	@scripts/setup.sh peers petsc
 	go test $(tags) ./redistribute -run TestLarge -large
 	go run $(tags) ./bench/compare $(BENCHFLAGS)
+
+bench-predict: build
+	$(MAKE) -C bench/peers OUT='$(CURDIR)/build' pingpong
+	go run $(tags) ./bench/predict $(BENCHFLAGS)
 
 clean:
 	rm -rf build

@@ -1,0 +1,128 @@
+// Predict checks trine predict and trine plan against real runs on one and two ranks. It
+// calibrates, records every prediction, and only then runs the cases, none of which the
+// calibration has timed. It prints Markdown tables, puts them in docs/prediction.md, and fails
+// if a median error reaches 20%. Run it from the top of the repository:
+//
+//	make bench-predict
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/internal/outfile"
+)
+
+var (
+	build    = flag.String("build", "build", "the `directory` that has trine and pingpong, and gets the profile, inputs and predictions")
+	profile  = flag.String("profile", "", "use this `file` instead of calibrating")
+	launches = flag.Int("launches", 3, "launches of each case")
+	only     = flag.String("only", "", "run the suites whose names match this `regexp`: latency, cg, moves")
+	page     = flag.String("page", filepath.Join("docs", "prediction.md"), "the page to update, or nothing")
+)
+
+const target = 0.2
+
+func main() {
+	flag.Parse()
+	ctx, stop := launch.Interruptible(context.Background())
+	err := validate(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "predict:", err)
+		os.Exit(1)
+	}
+}
+
+func validate(ctx context.Context) (missed error) {
+	pattern, err := regexp.Compile(*only)
+	if err != nil || *launches < 1 || flag.NArg() > 0 {
+		return errors.Join(errors.New("it takes only flags, with a valid -only and -launches; -help lists them"), err)
+	}
+	if *profile == "" {
+		*profile = filepath.Join(*build, "machine.json")
+		if _, err := run(ctx, 2, "trine", "calibrate", "--out", *profile, "--json"); err != nil {
+			return err
+		}
+	}
+	for _, s := range []suite{{"latency", latencies, false}, {"cg", solves, true}, {"moves", moves, true}} {
+		if !pattern.MatchString(s.name) {
+			continue
+		}
+		trials, err := s.run(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		text, median := tabulate(trials)
+		fmt.Printf("\n## %s\n\n%s", s.name, text)
+		if err := publish(s.name, text); err != nil {
+			return err
+		}
+		if s.judged && median >= target {
+			missed = errors.Join(missed, fmt.Errorf("%s: the median error is %.0f%%, and the target is under %.0f%%", s.name, 100*median, 100*target))
+		}
+	}
+	return missed
+}
+
+// An answer has the keys of all the commands that are run.
+type answer struct {
+	Seconds     float64  `json:"seconds"`
+	Low         float64  `json:"low_seconds"`
+	High        float64  `json:"high_seconds"`
+	Compute     float64  `json:"compute_seconds,omitempty"`
+	Solve       float64  `json:"solve_seconds,omitempty"`
+	Iterations  int      `json:"iterations,omitempty"`
+	Predictions []answer `json:"predictions,omitempty"`
+}
+
+func run(ctx context.Context, ranks int, program string, args ...string) (a answer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	path, err := filepath.Abs(filepath.Join(*build, program))
+	if err != nil {
+		return a, err
+	}
+	// One rank is bound too, or it would copy with both cores.
+	job := launch.Job{Ranks: ranks, Program: path, Args: args, Env: []string{"OMPI_MCA_hwloc_base_binding_policy=core"}}
+	cmd, err := job.Command(ctx)
+	if err != nil {
+		return a, err
+	}
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if fmt.Fprint(os.Stderr, &stderr); err == nil {
+		err = json.Unmarshal(output, &a)
+	}
+	if err != nil {
+		return a, fmt.Errorf("%s %s: %w", program, strings.Join(args, " "), err)
+	}
+	return a, nil
+}
+
+// publish replaces a suite's block of the page.
+func publish(name, text string) error {
+	if *page == "" {
+		return nil
+	}
+	old, err := os.ReadFile(*page)
+	if err != nil {
+		return err
+	}
+	block := regexp.MustCompile(`(?s)<!-- predict ` + name + ` -->\n(.*?)<!-- end -->`).FindSubmatchIndex(old)
+	if block == nil {
+		return fmt.Errorf("%s has no block for %s", *page, name)
+	}
+	return outfile.Write(*page, fmt.Appendf(nil, "%s%s%s", old[:block[2]], text, old[block[3]:]))
+}
