@@ -23,7 +23,7 @@ const defaultPoissonRatio = 0.3
 type femJob struct {
 	elastic                       bool
 	mesh, out, plot, plane        string
-	fix, load, material, pressure settings
+	fix, load, material, pressure groupFlag
 	manufactured                  bool
 	precond                       precond
 	rtol                          float64
@@ -67,12 +67,12 @@ axes (x:0,z:-1).` + groups,
 
 func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
 	j.precond, j.limit, j.plane = "ic", 10_000, "stress"
-	j.fix, j.load, j.material = settings{everywhere: fem.WholeBoundary, most: 1}, settings{everywhere: fem.AllCells, most: 1}, settings{everywhere: fem.AllCells, most: 1}
+	j.fix, j.load, j.material = groupFlag{everywhere: fem.WholeBoundary, most: 1}, groupFlag{everywhere: fem.AllCells, most: 1}, groupFlag{everywhere: fem.AllCells, most: 1}
 	flags := cmd.Flags()
 	flags.StringVar(&j.mesh, "mesh", "", "a Gmsh `file`, square:N, cube:N, square:N:tri or cube:N:tet")
 	if j.elastic {
 		j.fix.most, j.fix.takesAxes, j.load.most, j.load.takesAxes, j.material.most = 3, true, 3, true, 2
-		j.pressure = settings{everywhere: fem.WholeBoundary, most: 1}
+		j.pressure = groupFlag{everywhere: fem.WholeBoundary, most: 1}
 		flags.Var(&j.fix, "fix", "a displacement")
 		flags.Var(&j.load, "load", "a force per unit of the group's volume, area or length, or at each of its points")
 		flags.Var(&j.pressure, "pressure", "a pressure on a part of the boundary")

@@ -12,28 +12,28 @@ import (
 	"github.com/trine-hpc/trine/internal/human"
 )
 
-// A setting is one use of a flag such as --fix: [GROUP=]V,V or [GROUP=]x:V,z:V.
-type setting struct {
+// A groupValue is one use of a flag such as --fix: [GROUP=]V,V or [GROUP=]x:V,z:V.
+type groupValue struct {
 	text, group string
 	values      []float64
 	axes        []int // of each value, if they have any
 }
 
-// settings is a flag that can be repeated.
-type settings struct {
+// A groupFlag can be repeated.
+type groupFlag struct {
 	everywhere string // the group that is meant if none is named
 	most       int    // values
 	takesAxes  bool
-	given      []setting
+	given      []groupValue
 }
 
-func (s *settings) Type() string { return "GROUP=V" }
-func (s *settings) String() string {
-	return human.Join(s.given, func(s setting) string { return s.text }, " ")
+func (s *groupFlag) Type() string { return "GROUP=V" }
+func (s *groupFlag) String() string {
+	return human.Join(s.given, func(s groupValue) string { return s.text }, " ")
 }
 
-func (s *settings) Set(text string) error {
-	one, list := setting{text: text, group: s.everywhere}, text
+func (s *groupFlag) Set(text string) error {
+	one, list := groupValue{text: text, group: s.everywhere}, text
 	if i := strings.LastIndex(text, "="); i >= 0 {
 		if one.group, list = strings.TrimSpace(text[:i]), text[i+1:]; one.group == "" {
 			return errors.New("there is no group before the =")
@@ -63,7 +63,7 @@ func (s *settings) Set(text string) error {
 }
 
 // conditions states fixed values or loads, for so many unknowns at a node.
-func (s *settings) conditions(state func(string, ...float64) fem.Condition, width int) (list []fem.Condition) {
+func (s *groupFlag) conditions(state func(string, ...float64) fem.Condition, width int) (list []fem.Condition) {
 	for _, one := range s.given {
 		switch {
 		case one.axes != nil:

@@ -22,7 +22,7 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(), convertCommand(), bindCommand(), callCommand(), benchCommand())
+	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(), convertCommand(), femCommand(), bindCommand(), callCommand(), benchCommand())
 	root.SetFlagErrorFunc(usageError)
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough
