@@ -52,7 +52,7 @@ type finding struct{ *agree.RankError }
 func (f finding) Error() string { return f.Message }
 
 // These stop the work on all ranks together.
-func attempt(work func()) error { return collective.Attempt(work) }
+func attempt(work func()) error                   { return collective.Attempt(work) }
 func check(err error)                             { collective.Check(err) }
 func must[R any](result R, err error) R           { return collective.Must(result, err) }
 func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
