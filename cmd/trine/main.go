@@ -22,8 +22,8 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(), convertCommand(), bindCommand(), callCommand(), benchCommand())
-	root.AddCommand(calibrateCommand(), predictCommand())
+	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(),
+		convertCommand(), femCommand(), calibrateCommand(), predictCommand(), bindCommand(), callCommand(), benchCommand())
 	root.SetFlagErrorFunc(usageError)
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough
