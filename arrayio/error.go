@@ -1,12 +1,10 @@
 package arrayio
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/mtx"
 	"github.com/trine-hpc/trine/internal/team"
 )
@@ -39,25 +37,11 @@ func fileError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if fault := (*mtx.Error)(nil); errors.As(err, &fault) {
-		return &Error{path, fault.Line, errors.New(fault.Message)}
-	}
-	return &Error{path, 0, withoutPath(err)}
-}
-
-// withoutPath drops the name that the system puts in its errors, which would
-// repeat the user's or show a temporary one.
-func withoutPath(err error) error {
-	switch e := err.(type) { //nolint:errorlint // a wrapper's own words must stay
-	case *fs.PathError:
-		return e.Err
-	case *os.LinkError:
-		return e.Err
-	}
-	return err
+	line, cause := mtx.Locate(err)
+	return &Error{path, line, cause}
 }
 
 // share returns the same error on all ranks, or nil if none has one. Collective.
 func share(t *team.Team, err error) error {
-	return t.Voter().Vote(agree.Of("arrayio"), withoutPath(err), func() string { return "a file operation" })
+	return t.Voter().Vote(agree.Of("arrayio"), mpiio.WithoutPath(err), func() string { return "a file operation" })
 }

@@ -95,8 +95,7 @@ func (a *assembler[T]) take(e mtx.Entry) error {
 	case !e.Mirror:
 		a.given[at/64] |= bit
 	case a.given[at/64]&bit != 0:
-		return fmt.Errorf("entries (%d,%d) and (%[2]d,%[1]d) are both given, but a %[3]s file lists only one of each pair; remove one triangle or make the file general",
-			e.Col+1, e.Row+1, a.symmetry)
+		return a.symmetry.BothTriangles(e)
 	}
 	var x T
 	n := number{e.Value, e.Int, e.Exact}

@@ -41,7 +41,7 @@ func replace(t *team.Team, path string, write func(io.WriterAt) error) (err erro
 func writeAll(t *team.Team, name string, write func(io.WriterAt) error) error {
 	file, err := mpiio.Update(name)
 	if err != nil {
-		err = fmt.Errorf("cannot open the file that rank 0 made: %w; write to a directory that all ranks share", withoutPath(err))
+		err = fmt.Errorf("cannot open the file that rank 0 made: %w; write to a directory that all ranks share", mpiio.WithoutPath(err))
 	}
 	if err := share(t, err); err != nil {
 		_ = file.Close() // nothing was written

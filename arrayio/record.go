@@ -67,10 +67,10 @@ func openSource(t *team.Team, path string) (s *source, err error) {
 		return nil, err
 	}
 	if missing[0] && missing[1] && s.file == nil {
-		err = fmt.Errorf("other ranks can open the file, but this one cannot (%s); keep it in a directory that all ranks share", withoutPath(err).Error())
+		err = fmt.Errorf("other ranks can open the file, but this one cannot (%s); keep it in a directory that all ranks share", mpiio.WithoutPath(err).Error())
 	}
 	found := fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc)
-	if err := t.Voter().Vote(agree.Of(found), withoutPath(err), func() string { return found }); err != nil {
+	if err := t.Voter().Vote(agree.Of(found), mpiio.WithoutPath(err), func() string { return found }); err != nil {
 		s.close()
 		return nil, err
 	}

@@ -53,6 +53,7 @@ survey() {
 			need g++ have g++
 			need minpack-dev links -lminpack
 			need libparpack2-dev links -lparpack
+			need libhypre-dev links -lHYPRE
 			;;
 		peers)
 			need libfftw3-dev links -lfftw3

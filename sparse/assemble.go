@@ -20,7 +20,7 @@ import (
 
 // Assemble returns the sum of all ranks' entries, which may be nil and are left as
 // they are. The mapping deals out the rows as it would a vector's elements; it cannot be
-// replicated. A rank can hold 2³¹-1 rows, and as many entries.
+// replicated. A rank can hold 2³¹-1 rows, and 2³¹-2 entries.
 //
 // Collective: all ranks pass the same mapping and size.
 func Assemble(t *runtime.Team, m layout.Mapping, rows, columns int, entries *Triplets) (*Matrix, error) {
@@ -31,7 +31,7 @@ func Assemble(t *runtime.Team, m layout.Mapping, rows, columns int, entries *Tri
 	step := agree.Hash(0)
 	err := a.place(m, rows, columns)
 	if err == nil {
-		step, err = step.Layout(a.rows).Int(columns), checkEntries(entries, rows, columns)
+		step, err = step.Layout(a.rows).Int(columns), entries.check(rows, columns)
 	}
 	err = a.team.Do("sparse.Assemble", step, err, func() string { return fmt.Sprintf("of %dx%d %v", rows, columns, m) }, func() error {
 		return collective.Attempt(func() { a.assemble(entries) })
@@ -62,14 +62,8 @@ func (a *Matrix) place(m layout.Mapping, rows, columns int) (err error) {
 	if rank := a.team.Comm().Rank(); max(a.rows.Part(rank).Size(), a.columns.Part(rank).Size()) > math.MaxInt32 {
 		return fmt.Errorf("a rank's share of %dx%d has more than %d rows or columns; use more ranks", rows, columns, math.MaxInt32)
 	}
-	return nil
-}
-
-func checkEntries(entries *Triplets, rows, columns int) error {
-	for e := range entries.all() {
-		if uint(e.row) >= uint(rows) || uint(e.column) >= uint(columns) {
-			return fmt.Errorf("the entry at (%d,%d) is outside the %dx%d matrix; indices count from 0", e.row, e.column, rows, columns)
-		}
+	if err := checkRoom(a.team, a.rows, 2); err != nil { // what assembly takes even for empty rows
+		return fmt.Errorf("the rows: %w", err)
 	}
 	return nil
 }
@@ -97,19 +91,28 @@ func (h *held) find(global int) (int, bool) {
 	return h.Local(global)
 }
 
+func (h *held) global(local int) int {
+	if h.contiguous {
+		return h.lo + local
+	}
+	return h.Global(local)
+}
+
 // A cell is an entry of a known row.
 type cell struct {
 	column int
 	value  float64
 }
 
+func byColumn(a, b cell) int { return cmp.Compare(a.column, b.column) }
+
 func (a *Matrix) assemble(entries *Triplets) {
 	c := a.team.Comm()
 	rows := heldBy(a.rows, c.Rank())
 	ends, cells := byRow(rows, entries.all(), slices.Values(a.deliver(rows, entries)))
 	cells, err := merge(rows, ends, cells)
-	if len(cells) > math.MaxInt32 {
-		err = fmt.Errorf("its rows have %d entries, and a rank can hold %d; use more ranks", len(cells), math.MaxInt32)
+	if len(cells) >= math.MaxInt32 {
+		err = fmt.Errorf("its rows have %d entries, and a rank can hold %d; use more ranks", len(cells), math.MaxInt32-1)
 	}
 	check(agreeOn(a.team, err))
 	a.number = a.team.NextArray()
@@ -164,7 +167,7 @@ func merge(rows *held, ends []int, cells []cell) ([]cell, error) {
 	merged, start := cells[:0], 0
 	for i, end := range ends {
 		row, first := cells[start:end], len(merged)
-		slices.SortStableFunc(row, func(a, b cell) int { return cmp.Compare(a.column, b.column) })
+		slices.SortStableFunc(row, byColumn)
 		for _, e := range row {
 			if last := len(merged) - 1; last >= first && merged[last].column == e.column {
 				merged[last].value += e.value

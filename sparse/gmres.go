@@ -29,9 +29,7 @@ func iterateGMRES(s *solver) {
 	g := gmres{s, v[1:], v[0]}
 	s.advice = "restart less often, use a stronger preconditioner, or check that the matrix is not singular"
 	for r := g.basis[0]; ; {
-		s.multiply(r, s.x)
-		floats.SubTo(r.data, s.b.data, r.data)
-		square := s.sum(floats.Dot(r.data, r.data))[0]
+		square := s.residual(r, s.x)
 		if !s.measured(square, 1-1e-6) {
 			return
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -62,7 +64,14 @@ func neighbours(values []float64, counts []int) (list []neighbour) {
 // start begins to exchange the ghosts of x, and wait ends it. Collective.
 func (h *halo) start(c *mpi.Comm, x []float64) {
 	h.requests = h.requests[:0]
+	if len(h.from)+len(h.to) == 0 {
+		return
+	}
+	defer profile.Move().End()
 	for _, n := range h.from {
+		if profile.On {
+			profile.Group(c.Fortran()).Arrived(n.rank, len(n.values)*raw.Size[float64](), false)
+		}
 		h.requests = append(h.requests, must(mpi.Irecv(c, n.values, n.rank, 0)))
 	}
 	for k, j := range h.served {
@@ -82,4 +91,9 @@ func (h *halo) prod() {
 	}
 }
 
-func (h *halo) wait() { check(mpi.WaitAll(h.requests...)) }
+func (h *halo) wait() {
+	if len(h.requests) > 0 {
+		defer profile.Wait().End()
+		check(mpi.WaitAll(h.requests...))
+	}
+}

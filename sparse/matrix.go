@@ -3,6 +3,7 @@ package sparse
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -48,19 +49,38 @@ func (a *Matrix) String() string {
 // DoNonZero calls visit for each entry of this rank's rows, with its global indices. Rows
 // come in ascending order, and the columns of a row in any. Not collective.
 func (a *Matrix) DoNonZero(visit func(row, column int, value float64)) {
-	rank, r := a.team.Comm().Rank(), 0
-	held := heldBy(a.columns, rank)
-	for i, row := range a.rows.Part(rank).Indices(0).All() {
-		columns, values := a.own.Row(i)
-		for k, j := range columns {
-			visit(row, held.Global(int(j)), values[k])
+	rank := a.team.Comm().Rank()
+	rows := heldBy(a.rows, rank)
+	for i, cells := range a.localRows(heldBy(a.columns, rank).global, a.halo.indices) {
+		row := rows.global(i)
+		for _, e := range cells {
+			visit(row, e.column, e.value)
 		}
-		if r < len(a.rimRows) && int(a.rimRows[r]) == i {
-			columns, values = a.rim.Row(r)
+	}
+}
+
+// localRows yields this rank's rows, each valid until the next, with the given numbers for
+// its own columns and for the ghosts. Without the latter, their entries are left out.
+func (a *Matrix) localRows(own func(int) int, ghosts []int) iter.Seq2[int, []cell] {
+	return func(yield func(int, []cell) bool) {
+		var cells []cell
+		r := 0
+		for i := range a.own.Rows() {
+			cells = cells[:0]
+			columns, values := a.own.Row(i)
 			for k, j := range columns {
-				visit(row, a.halo.indices[j], values[k])
+				cells = append(cells, cell{own(int(j)), values[k]})
 			}
-			r++
+			if ghosts != nil && r < len(a.rimRows) && int(a.rimRows[r]) == i {
+				columns, values = a.rim.Row(r)
+				for k, j := range columns {
+					cells = append(cells, cell{ghosts[j], values[k]})
+				}
+				r++
+			}
+			if !yield(i, cells) {
+				return
+			}
 		}
 	}
 }

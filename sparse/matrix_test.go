@@ -3,13 +3,13 @@ package sparse_test
 import (
 	"math"
 
+	"github.com/james-bowman/sparse/blas"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
 )
@@ -20,10 +20,7 @@ func (j job) productsMatchDense() {
 		dense, x := j.random(rows, columns), j.integers(columns)
 		for _, m := range j.mappings(rows) {
 			a := j.assemble(m, dense)
-			seen := make([]float64, rows*columns)
-			a.DoNonZero(func(i, k int, value float64) { seen[i*columns+k] += value })
-			require.NoError(j, mpi.Allreduce(j.team.Comm(), seen, mpi.Sum))
-			require.Equal(j, dense.RawMatrix().Data, seen)
+			require.Equal(j, dense.RawMatrix().Data, expanded(a))
 			for _, of := range []layout.Mapping{blocks, layout.Replicated, blocks.Shadow(2)} {
 				y := j.vector(m, j.integers(rows)...)
 				require.NoError(j, a.Apply(y, j.vector(of, x...)))
@@ -64,6 +61,36 @@ func (j job) gonumBlocksAreAdded() {
 	require.NoError(j, runtime.Must(sparse.Assemble(j.team, blocks, 3, 2, &entries)).Apply(y, j.vector(blocks, 1, 10)))
 	n := float64(j.team.Size())
 	assert.Equal(j, []float64{0, 21 * n, 30 * n}, values(y))
+}
+
+func (j job) rawMatricesAreAdded() {
+	raw := &blas.SparseMatrix{I: 2, J: 3, Indptr: make([]int, 3)}
+	raw.Set(1, 2, 3)
+	raw.Set(0, 1, 1)
+	raw.Set(1, 0, 2)
+	fromLast := func(add func(*sparse.Triplets)) (*sparse.Matrix, error) {
+		var entries sparse.Triplets
+		if j.team.Rank() == j.team.Size()-1 {
+			add(&entries)
+		}
+		return sparse.Assemble(j.team, blocks, 3, 3, &entries)
+	}
+	assert.Equal(j, []float64{0, 0, 0, 0, 1, 0, 2, 0, 3}, expanded(runtime.Must(fromLast(func(e *sparse.Triplets) { e.AddCSR(1, 0, raw) }))))
+	assert.Equal(j, []float64{0, 0, 2, 0, 1, 0, 0, 0, 3}, expanded(runtime.Must(fromLast(func(e *sparse.Triplets) { e.AddCSC(0, 1, raw) }))))
+	for _, c := range []struct {
+		m      *blas.SparseMatrix
+		phrase string
+	}{
+		{nil, "it is nil"},
+		{&blas.SparseMatrix{I: 2, J: 2, Indptr: []int{0, 0}}, "must be I+1"},
+		{&blas.SparseMatrix{I: 1, J: 2, Indptr: []int{1, 2}, Ind: []int{1}, Data: []float64{1}}, "must start at 0"},
+		{&blas.SparseMatrix{I: 2, J: 2, Indptr: []int{0, 9, 0}}, "never fall"},
+		{&blas.SparseMatrix{I: 1, J: 2, Indptr: []int{0, 1}, Ind: []int{1}}, "Ind has length 1 and Data 0"},
+		{&blas.SparseMatrix{I: 1, J: 2, Indptr: []int{0, 1}, Ind: []int{2}, Data: []float64{1}}, "Ind[0] is 2"},
+	} {
+		_, err := fromLast(func(e *sparse.Triplets) { e.AddCSR(0, 0, c.m) })
+		assert.ErrorContains(j, err, c.phrase)
+	}
 }
 
 func (j job) symmetryIsJudged() {

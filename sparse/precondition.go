@@ -23,13 +23,17 @@ type Preconditioner struct {
 // Jacobi returns the inverse of a's diagonal, which must have no zero. Collective.
 func Jacobi(a *Matrix) (m *Preconditioner, err error) {
 	err = a.operate("sparse.Jacobi", func(*space) {
-		d := a.diagonal(func(x float64) bool { return finite(1 / x) }, errors.New("this preconditioner does not exist; use none"))
+		d := a.invertibleDiagonal()
 		for i := range d {
 			d[i] = 1 / d[i]
 		}
 		m = &Preconditioner{matrix: a, scale: d}
 	})
 	return m, err
+}
+
+func (a *Matrix) invertibleDiagonal() []float64 {
+	return a.diagonal(func(x float64) bool { return finite(1 / x) }, errors.New("this preconditioner does not exist; use none"))
 }
 
 var errMatrixIndefinite = fmt.Errorf("the matrix is %w", ErrNotPositiveDefinite)

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
@@ -126,6 +127,10 @@ func (j job) scaleDoesNotMatter() {
 		assert.ErrorIs(j, err, sparse.ErrNotFinite)
 		assert.Equal(j, sparse.NotFinite, r.Stop)
 		assert.Equal(j, []float64{0}, values(x))
+
+		r, err = solve(j.Context(), x, j.assemble(blocks, tridiagonal(1, 0, 1e100, 0)), j.vector(blocks, 1e-300))
+		assert.ErrorContains(j, err, "x is too small for float64")
+		assert.Equal(j, 1.0, r.Residual)
 	}
 }
 
@@ -218,6 +223,10 @@ func (j job) badSolvesAreRefused() {
 	assert.ErrorContains(j, refusal(sparse.CG(ctx, x, a, b, sparse.Tolerance(math.NaN()))), "the tolerance is NaN")
 	assert.ErrorIs(j, refusal(sparse.CG(ctx, x, a, j.vector(blocks, math.NaN(), 1))), sparse.ErrNotFinite)
 	assert.ErrorContains(j, refusal(sparse.CG(ctx, j.vector(blocks, 0, math.Inf(1)), a, b)), "first guess")
+	if j.team.Size() == 2 && shm.HostLimit().Bytes < 320e9 { // 10,000 of these take 320 GB
+		long := runtime.Must(global.Full(j.team, blocks, []int{4_000_000}, 1.0))
+		assert.ErrorContains(j, refusal(sparse.GMRES(ctx, long, doubled{}, long, sparse.Restart(10_000))), "10004 vectors")
+	}
 	if j.team.Size() > 1 {
 		assert.ErrorIs(j, refusal(sparse.CG(ctx, x, a, b, sparse.MaxIterations(5+j.team.Rank()))), runtime.ErrMismatch)
 	}

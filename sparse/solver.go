@@ -38,6 +38,8 @@ type solver struct {
 	layout   *layout.Layout
 	x, b     *vector // scaled by a power of two, so that b's squares neither overflow nor vanish
 	normB    float64
+	goal     float64 // for the estimates of this round of iterations
+	shown    float64 // the share of the work that the bar has shown as done
 	canceled bool
 	advice   string
 	bar      *progress.Bar
@@ -77,8 +79,10 @@ func describe(o Operator) string {
 	case nil:
 		return "nothing"
 	case *Matrix:
-		if o != nil && o.team != nil {
-			return o.describe()
+		return o.describe()
+	case *Multigrid:
+		if o != nil {
+			return "AMG of " + o.matrix.describe()
 		}
 	case *Preconditioner:
 		if o != nil && o.factors != nil {
@@ -120,14 +124,31 @@ func (s *solver) solve(x, b *runtime.Array[float64]) {
 	s.iterate(s)
 
 	floats.Scale(1/scale, s.x.data)
-	if !finite(s.Residual) || !finite(s.largest(s.x)) {
+	if largest = s.largest(s.x); !finite(s.Residual) || !finite(largest) {
 		s.Stop = NotFinite
-	} else if s.Residual <= s.tolerance {
-		s.Stop = Converged
+	} else if largest < 0x1p-969 && s.Stop != NotFinite { // the last bits of x may have underflowed
+		s.measureAgain(scale)
 	}
 	if s.Stop != NotFinite {
 		s.copy(inner(x), s.x.array)
 	}
+}
+
+// measureAgain finds the residual of s.x after that has been scaled back.
+func (s *solver) measureAgain(scale float64) {
+	v := s.vectors(s.layout, 2)
+	floats.ScaleTo(v[0].data, scale, s.x.data)
+	s.Residual = math.Sqrt(s.residual(v[1], v[0])) / s.normB
+	if s.Stop == Converged && !(s.Residual <= s.tolerance) {
+		s.Stop, s.advice = Stagnated, "x is too small for float64, so scale the problem"
+	}
+}
+
+// residual sets r to b - a·x, and returns r·r.
+func (s *solver) residual(r, x *vector) float64 {
+	s.multiply(r, x)
+	floats.SubTo(r.data, s.b.data, r.data)
+	return s.sum(floats.Dot(r.data, r.data))[0]
 }
 
 // place chooses the layout of the work vectors.
@@ -207,17 +228,24 @@ func (s *solver) record(estimate float64) {
 	s.Iterations, s.History = s.Iterations+1, append(s.History, estimate)
 	s.team.Beat()
 	if s.bar != nil && estimate > 0 {
-		gained := math.Log(estimate/s.History[0]) / math.Log(max(s.tolerance, 1e-16)/s.History[0])
-		s.bar.Set(int64(barLength * max(gained, float64(s.Iterations)/float64(s.limit))))
+		gained := math.Log(estimate/s.History[0]) / math.Log(s.goal/s.History[0])
+		s.shown = max(s.shown, min(gained, 1), float64(s.Iterations)/float64(s.limit))
+		s.bar.Set(int64(barLength * s.shown))
 	}
 }
 
 // measured notes the true residual, given its square, and returns whether to go on.
 // The last round of iterations had to bring it below a fraction of what it was.
 func (s *solver) measured(square, fraction float64) bool {
+	// Below the floor, an estimate says nothing of the truth and would soon underflow.
+	const floor = 1e-18
 	previous := s.Residual
-	if s.Residual = math.Sqrt(square) / s.normB; len(s.History) == 0 {
+	s.Residual, s.goal = math.Sqrt(square)/s.normB, max(s.tolerance, floor)
+	if len(s.History) == 0 {
 		s.History, previous = []float64{s.Residual}, math.Inf(1)
+	} else if s.History[s.Iterations] <= s.goal {
+		// The estimate was too hopeful. A round that gained only the little that is missing would look stagnant.
+		s.goal = min(s.goal, s.Residual/4)
 	}
 	switch {
 	case s.Residual <= s.tolerance:
@@ -236,8 +264,6 @@ func (s *solver) measured(square, fraction float64) bool {
 }
 
 // continues reports whether a round of iterations goes on from an estimate of the residual.
-// Below the floor, an estimate says nothing of the truth and would soon underflow.
 func (s *solver) continues(estimate float64) bool {
-	const floor = 1e-18
-	return estimate > max(s.tolerance, floor) && !s.canceled && s.Iterations < s.limit
+	return estimate > s.goal && !s.canceled && s.Iterations < s.limit
 }

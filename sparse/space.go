@@ -7,6 +7,7 @@ import (
 	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/shm"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -35,7 +36,8 @@ type vector struct {
 	array *dist.Array[float64]
 }
 
-// run has the ranks agree on a ballot and the operands, and then does the work.
+// run has the ranks agree on a ballot and the operands, and then does the work, which
+// writes the first of them.
 func run(op string, ballot collective.Ballot, details func() string, work func(*space), operands ...operand) error {
 	for _, o := range operands {
 		ballot.Add(o.name, inner(o.array))
@@ -50,19 +52,30 @@ func run(op string, ballot collective.Ballot, details func() string, work func(*
 	return ballot.Cast(op, describe, func() error {
 		s := &space{team: ballot.Team}
 		defer s.release()
-		return collective.Attempt(func() { work(s) })
+		err := collective.Attempt(func() { work(s) })
+		if err == nil && len(operands) > 0 && s.team.Checking() {
+			err = inner(operands[0].array).NoteStale(op)
+		}
+		return err
 	})
 }
 
 // operate is run for an operation of a matrix.
 func (a *Matrix) operate(op string, work func(*space), operands ...operand) error {
+	return run(op, a.ballot(), func() string { return "on " + a.describe() }, work, operands...)
+}
+
+func (a *Matrix) ballot() collective.Ballot {
 	if a == nil || a.team == nil {
-		return run(op, collective.Ballot{Err: errNoMatrix}, func() string { return "on no matrix" }, work, operands...)
+		return collective.Ballot{Err: errNoMatrix}
 	}
-	return run(op, collective.Ballot{Team: a.team, Step: agree.Hash(0).Int(a.number)}, func() string { return "on " + a.describe() }, work, operands...)
+	return collective.Ballot{Team: a.team, Step: agree.Hash(0).Int(a.number)}
 }
 
 func (a *Matrix) describe() string {
+	if a == nil || a.team == nil {
+		return "no matrix"
+	}
 	return fmt.Sprintf("matrix #%d (%s)", a.number, human.Abridge(a.String()))
 }
 
@@ -71,10 +84,20 @@ func agreeOn(t *team.Team, err error) error {
 	return t.Voter().Vote(agree.Of("sparse"), err, func() string { return "a step of a sparse operation" })
 }
 
+// checkRoom refuses n vectors that the host cannot hold, before the kernel kills a rank
+// for them. Not collective.
+func checkRoom(t *team.Team, l *layout.Layout, n int) error {
+	need, limit := float64(n)*float64(dist.OnHost[float64](t, l)), shm.HostLimit()
+	if need > float64(limit.Bytes) {
+		return fmt.Errorf("%d vectors of %v need %s, but %v; use more hosts", n, l, human.Bytes(int(min(need, 1<<62))), limit)
+	}
+	return nil
+}
+
 // vectors returns temporaries of arbitrary values, which last until the operation ends.
 func (s *space) vectors(l *layout.Layout, n int) []*vector {
 	first, part := len(s.borrowed), l.Part(s.team.Comm().Rank())
-	var err error
+	err := checkRoom(s.team, l, first+n)
 	for i := 0; i < n && err == nil; i++ {
 		v := new(vector)
 		if v.view, err = dist.Borrow[float64](part, false); err == nil {

@@ -26,7 +26,7 @@ var (
 	ErrNotFinite = errors.New("NaN or infinite")
 )
 
-// An Operator is a linear map, such as a [Matrix] or a [Preconditioner].
+// An Operator is a linear map, such as a [Matrix], a [Preconditioner] or a [Multigrid].
 type Operator interface {
 	// Apply sets every element of y from x, and leaves x unchanged. It is GLOBAL code,
 	// so it may call any procedure. Collective.

@@ -17,7 +17,8 @@ const launchedFlag = "launched"
 
 // onRanks makes cmd a parallel job, with the flags -n and --json. The body runs
 // on every rank, and rank 0's report is printed. Checks that need no ranks
-// belong in cmd.PreRunE, which comes before any launch.
+// belong in cmd.PreRunE, which comes before any launch. A *launch.Exit, which
+// all ranks must return, gives the exit status.
 func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (report, error)) *cobra.Command {
 	ranks := ranksFlag(cmd)
 	jsonFlag(cmd)
@@ -27,13 +28,23 @@ func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (repo
 		if *ranks > 0 && !*launched {
 			return relaunch(cmd, int(*ranks))
 		}
+		var exit *launch.Exit // Main would give any error status 1
 		runtime.Main(func(t *runtime.Team) error {
 			r, err := body(t, args)
+			if errors.As(err, &exit) {
+				if t.Rank() == 0 {
+					fmt.Fprintln(os.Stderr, "trine:", err)
+				}
+				return nil
+			}
 			if err == nil && t.Rank() == 0 {
 				err = show(cmd, r)
 			}
 			return err
 		})
+		if exit != nil {
+			return &launch.Exit{Status: exit.Status}
+		}
 		return nil
 	}
 	return cmd

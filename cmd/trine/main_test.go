@@ -143,7 +143,6 @@ func TestBadUsage(t *testing.T) {
 		"run -n 0 true":                  "whole number from 1",
 		"solve":                          "one matrix file",
 		"solve a.mtx -n 4 --colour":      "unknown flag: --colour; see 'trine solve --help'",
-		"solve a.mtx -n 4 --method cg":   "cg is not available",
 		"solve a.mtx --method guess":     `"guess" is not known`,
 		"solve a.mtx --rhs=":             "--rhs is empty",
 		"doctor --timeout 0s":            "must be positive",

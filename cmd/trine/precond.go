@@ -14,6 +14,7 @@ var preconditioners = map[string]func(*sparse.Matrix) (sparse.Operator, error){
 	"none":   func(*sparse.Matrix) (sparse.Operator, error) { return nil, nil },
 	"jacobi": func(a *sparse.Matrix) (sparse.Operator, error) { return sparse.Jacobi(a) },
 	"ic":     func(a *sparse.Matrix) (sparse.Operator, error) { return sparse.IncompleteCholesky(a) },
+	"amg":    func(a *sparse.Matrix) (sparse.Operator, error) { return sparse.AMG(a) },
 }
 
 // A precond is a flag that names a preconditioner.

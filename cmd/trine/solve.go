@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +21,14 @@ type system struct {
 	matrix, rhs, out string
 	method           string
 	rhsAxes          int
+	iteration
+}
+
+// iteration holds the flags of the iterative methods, which are zero unless given.
+type iteration struct {
+	precond        precond
+	rtol           tolerance
+	limit, restart count
 }
 
 func solveCommand() *cobra.Command {
@@ -30,81 +36,114 @@ func solveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "solve A",
 		Short: "Solve Ax=b or least squares, with A and b from files",
-		Long: fmt.Sprintf(`Solve Ax=b by a dense method, in float64 or, if either file is complex, complex128.
+		Long: fmt.Sprintf(`Solve Ax=b, in float64 or, by a dense method if either file is complex, complex128.
 
-  lu        for a square matrix
-  cholesky  for a symmetric or Hermitian positive definite one
-  qr        least squares for a tall matrix, least norm for a wide one
-  auto      qr unless A is square; then cholesky if that works, else lu;
-            up to %dx%[1]d, or as many elements in another shape
+  lu        dense, for a square matrix
+  cholesky  dense, for a symmetric or Hermitian positive definite one
+  qr        dense: least squares for a tall matrix, least norm for a wide one
+  cg        sparse, for a symmetric positive definite matrix
+  gmres     sparse, for a square one
+  auto      up to %dx%[1]d, or as many elements in another shape: qr unless A is
+            square; then cholesky if that works, else lu. For a larger sparse
+            file: cg if that works, else gmres
 
 Files are .npy or Matrix Market (.mtx, .mtx.gz and, for reading, .mtx.bz2). The
-solution is checked against the original A. If the scaled residual is not below
-%d, the command fails and writes nothing. A nearly singular A gives a warning.`, denseRows, residual.Limit),
-		Example: "  trine solve -n 4 west0479.mtx\n  trine solve -n 4 a.npy --rhs b.npy --method qr --out x.npy --json",
+solution is checked against the original A. Unless the scaled residual of a dense
+method is below %d, or the residual of a sparse one meets --rtol, the command
+fails and writes nothing. A dense method warns of a nearly singular A.`, denseRows, residual.Limit),
+		Example: "  trine solve -n 4 west0479.mtx\n  trine solve -n 4 a.npy --rhs b.npy --method qr --out x.npy --json\n" +
+			"  trine solve -n 4 stiffness.mtx.gz --method cg --precond amg --rtol 1e-10",
 		Args:    operands(1, 1, "one matrix file"),
 		PreRunE: func(cmd *cobra.Command, _ []string) error { return s.checkFlags(cmd) },
 	}
 	cmd.Flags().StringVar(&s.rhs, "rhs", "", "the `file` of b: a vector, or a column for each right-hand side (default: A times ones)")
-	cmd.Flags().StringVar(&s.method, "method", "auto", "auto, lu, cholesky or qr")
+	cmd.Flags().StringVar(&s.method, "method", "auto", methodNames)
 	cmd.Flags().StringVar(&s.out, "out", "", "write x to this `file`")
+	cmd.Flags().Var(&s.precond, "precond", "the preconditioner: "+precondNames()+" (default: ic for cg; for gmres jacobi, or none if the diagonal has a zero)")
+	cmd.Flags().Var(&s.rtol, "rtol", fmt.Sprintf("the 2-norm of b-Ax to reach, over that of b (default %g)", defaultTolerance))
+	cmd.Flags().Var(&s.limit, "max-iterations", fmt.Sprintf("the most iterations for one right-hand side (default %d)", defaultLimit))
+	cmd.Flags().Var(&s.restart, "restart", "iterations between restarts of gmres (default: 30, or as many vectors as fit in 8 MiB)")
 	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) {
 		s.matrix = args[0]
 		if err := checkOutputs(t, []namedFile{{"the matrix", s.matrix}}, namedFile{"--out", s.out}); err != nil {
 			return nil, err
 		}
-		isComplex, err := s.inspect(t)
-		if err != nil {
+		a, b, err := s.inspect(t)
+		isComplex := holdsComplex(a) || holdsComplex(b)
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if isComplex {
+		case isIterative(s.method) || s.method == "auto" && matrixElements(a) > denseRows*denseRows:
+			return solveSparse(cmd.Context(), t, s, a, isComplex)
+		case givenFlag(cmd, iterativeFlags...) != "":
+			return nil, fmt.Errorf("--%s does not apply: %s has shape %s, for which --method auto is dense; leave it out, or pass --method cg or gmres",
+				givenFlag(cmd, iterativeFlags...), s.matrix, human.Shape(a.Shape))
+		case isComplex:
 			return solve[complex128](t, s)
 		}
 		return solve[float64](t, s)
 	})
 }
 
-func (s *system) checkFlags(cmd *cobra.Command) error {
-	switch s.method {
-	case "auto", "lu", "cholesky", "qr":
-		return requireFileNames(cmd, "rhs", "out")
-	case "cg", "gmres":
-		return fmt.Errorf("--method %s is not available; use auto, lu, cholesky or qr", s.method)
+const methodNames = "auto, lu, cholesky, qr, cg or gmres"
+
+// iterativeFlags lacks --rtol, to which auto can hold a dense solution too.
+var iterativeFlags = []string{"precond", "max-iterations", "restart"}
+
+func isIterative(method string) bool { return method == "cg" || method == "gmres" }
+
+// givenFlag returns the first of some flags that the user has set, or "".
+func givenFlag(cmd *cobra.Command, names ...string) string {
+	if k := slices.IndexFunc(names, cmd.Flags().Changed); k >= 0 {
+		return names[k]
 	}
-	return fmt.Errorf("--method %q is not known; use auto, lu, cholesky or qr", s.method)
+	return ""
+}
+
+func (s *system) checkFlags(cmd *cobra.Command) error {
+	var needless string
+	switch s.method {
+	case "auto", "gmres":
+	case "cg":
+		needless = givenFlag(cmd, "restart")
+	case "lu", "cholesky", "qr":
+		needless = givenFlag(cmd, append([]string{"rtol"}, iterativeFlags...)...)
+	default:
+		return fmt.Errorf("--method %q is not known; use %s", s.method, methodNames)
+	}
+	switch {
+	case needless != "":
+		return fmt.Errorf("--%s does not apply to --method %s; leave it out", needless, s.method)
+	case s.restart > longestRestart:
+		return fmt.Errorf("--restart is %d; it can be at most %d", s.restart, longestRestart)
+	}
+	return requireFileNames(cmd, "rhs", "out")
 }
 
 // inspect refuses what it can from the files' headers alone.
-func (s *system) inspect(t *runtime.Team) (isComplex bool, err error) {
-	a, err := statMatrix(t, s.matrix)
-	if err != nil {
-		return false, err
+func (s *system) inspect(t *runtime.Team) (a, b arrayio.Info, err error) {
+	if a, err = statMatrix(t, s.matrix); err != nil {
+		return a, b, err
 	}
-	n, fitting := a.Shape[0], "lu"
-	if n != a.Shape[1] {
-		if fitting = "qr"; s.method == "lu" || s.method == "cholesky" {
-			return false, fmt.Errorf("%s has shape %s, and --method %s needs a square matrix; use --method qr", s.matrix, human.Shape(a.Shape), s.method)
-		}
+	n := a.Shape[0]
+	if n != a.Shape[1] && s.method != "auto" && s.method != "qr" {
+		return a, b, fmt.Errorf("%s has shape %s, and --method %s needs a square matrix; use --method qr", s.matrix, human.Shape(a.Shape), s.method)
 	}
-	if s.method == "auto" && matrixElements(a) > denseRows*denseRows {
-		return false, fmt.Errorf("%s has shape %s, and --method auto is dense only up to %dx%[3]d, or as many elements; "+
-			"pass --method %s if the ranks have room for three dense copies", s.matrix, human.Shape(a.Shape), denseRows, fitting)
-	}
-	b := arrayio.Info{Shape: []int{n}}
+	b = arrayio.Info{Shape: []int{n}}
 	if s.rhs != "" {
 		if b, err = arrayio.Stat(t, s.rhs); err != nil {
-			return false, err
+			return a, b, err
 		}
 	}
 	if s.rhsAxes = len(b.Shape); s.rhsAxes < 1 || s.rhsAxes > 2 || b.Shape[0] != n {
-		return false, fmt.Errorf("%s has shape %s; for a %s matrix, --rhs must be %d or %[4]dxK",
+		return a, b, fmt.Errorf("%s has shape %s; for a %s matrix, --rhs must be %d or %[4]dxK",
 			s.rhs, human.Shape(b.Shape), human.Shape(a.Shape), n)
 	}
 	// One column is how Matrix Market writes a vector.
-	if slices.Equal(b.Shape, []int{n, 1}) && !strings.EqualFold(filepath.Ext(s.rhs), ".npy") {
+	if slices.Equal(b.Shape, []int{n, 1}) && !isNpy(s.rhs) {
 		s.rhsAxes = 1
 	}
-	return holdsComplex(a) || holdsComplex(b), nil
+	return a, b, nil
 }
 
 func solve[T residual.Number](t *runtime.Team, s system) (report, error) {
@@ -120,6 +159,9 @@ func solve[T residual.Number](t *runtime.Team, s system) (report, error) {
 	err = found.find(s.method, a, b)
 	if err := found.verdict(s.matrix, a.Shape(), err); err != nil {
 		return nil, err
+	}
+	if s.rtol > 0 && !(found.norms.Relative <= float64(s.rtol)) {
+		return nil, fmt.Errorf("%s: the solution by %s has a residual of %.3g, and --rtol is %v; raise that, or leave it out", s.matrix, found.method, found.norms.Relative, &s.rtol)
 	}
 	if err := writeArray(s.out, found.x); err != nil {
 		return nil, err

@@ -151,7 +151,7 @@ func TestSolveWarnsOnce(t *testing.T) {
 
 func TestSolveFails(t *testing.T) {
 	good, singular := file(t, "a.mtx", pivoting), file(t, "a.mtx", realArray+"2 2\n1\n2\n2\n4\n")
-	big := file(t, "big.mtx", realSparse+"5001 5001 1\n1 1 1\n")
+	big := file(t, "big.mtx", "%%MatrixMarket matrix coordinate complex general\n5001 5001 1\n1 1 1 0\n")
 	dir := t.TempDir()
 	for phrase, args := range map[string][]string{
 		"singular: column 1":            {singular},

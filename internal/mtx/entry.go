@@ -32,6 +32,12 @@ func (h *Header) mirror(e Entry) Entry {
 	return e
 }
 
+// BothTriangles refuses a mirror image that falls on an entry which the file has listed.
+func (s Symmetry) BothTriangles(mirror Entry) error {
+	return fmt.Errorf("entries (%d,%d) and (%[2]d,%[1]d) are both given, but a %[3]s file lists only one of each pair; remove one triangle or make the file general",
+		mirror.Col+1, mirror.Row+1, s)
+}
+
 // columns names the words of an entry, and says how many of them are indices.
 func (h *Header) columns() (names []string, indices int) {
 	if h.Coordinate {

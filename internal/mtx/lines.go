@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/mpiio"
 )
 
 // maxLine is the most bytes in a line. The standard allows 1,024.
@@ -19,6 +20,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Locate splits the failure of a file into its line, or 0, and a cause that names no path.
+func Locate(err error) (line int, cause error) {
+	if fault := (*Error)(nil); errors.As(err, &fault) {
+		return fault.Line, errors.New(fault.Message)
+	}
+	return 0, mpiio.WithoutPath(err)
+}
 
 // lines cuts a stream into lines, and counts them and their bytes.
 type lines struct {

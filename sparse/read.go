@@ -1,0 +1,87 @@
+package sparse
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/trine-hpc/trine/arrayio"
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/internal/mtx"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// Read returns the matrix in a Matrix Market file, which is compressed if its name ends
+// in .gz or .bz2. The mapping is as for [Assemble]; [arrayio.Stat] gives the size that some
+// mappings need. Symmetry is expanded, duplicates are summed in the order of the file, and
+// the zeros of the array form are dropped. Complex files, NaN and infinities are refused.
+//
+// Collective: all ranks pass the same mapping and path. A failure to do with the file
+// wraps the same [*arrayio.Error] on all.
+func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
+	a, call := &Matrix{team: (*team.Team)(t)}, "of "+path+" as "+m.String()
+	err := a.team.Do("sparse.Read", agree.Of(call), nil, func() string { return call }, func() error {
+		if err := collective.Attempt(func() { a.read(m, path) }); err != nil {
+			line, cause := mtx.Locate(err)
+			return &arrayio.Error{Path: path, Line: line, Err: cause}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+var errComplex = errors.New("it is complex, and sparse matrices are real; use a dense method")
+
+func (a *Matrix) read(m layout.Mapping, path string) {
+	f := must(mtx.Open(a.team, path))
+	defer f.Close()
+	if f.Field == mtx.Complex {
+		check(errComplex)
+	}
+	check(agreeOn(a.team, a.place(m, f.Rows, f.Cols)))
+	var entries Triplets
+	const lower, upper = 0, 1
+	listed := make([]bool, 2)
+	check(f.Scan(a.owner, func(e mtx.Entry) error {
+		value := real(e.Value)
+		if !finite(value) {
+			return fmt.Errorf("entry (%d,%d) is %w; replace it with a finite number", e.Row+1, e.Col+1, ErrNotFinite)
+		}
+		if e.Mirror {
+			listed[lower], listed[upper] = listed[lower] || e.Row < e.Col, listed[upper] || e.Row > e.Col
+		}
+		if value != 0 || f.Coordinate {
+			entries.Add(e.Row, e.Col, value)
+		}
+		return nil
+	}))
+	check(mpi.Allreduce(a.team.Comm(), listed, mpi.Or))
+	if listed[lower] && listed[upper] {
+		a.checkPairs(path)
+	}
+	a.assemble(&entries)
+}
+
+func (a *Matrix) owner(row, _ int) int { return a.rows.Owner(row) }
+
+// checkPairs refuses a symmetric file that lists an entry and its mirror image. Few files
+// use both triangles, so only they pay for a second pass and a table.
+func (a *Matrix) checkPairs(path string) {
+	f := must(mtx.Open(a.team, path))
+	defer f.Close()
+	given := map[[2]int]bool{}
+	check(f.Scan(a.owner, func(e mtx.Entry) error {
+		if at := [2]int{e.Row, e.Col}; !e.Mirror {
+			given[at] = true
+		} else if given[at] {
+			return f.Symmetry.BothTriangles(e)
+		}
+		return nil
+	}))
+}
