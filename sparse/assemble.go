@@ -211,4 +211,5 @@ func (a *Matrix) split(ends []int, cells []cell) {
 		}
 		start = end
 	}
+	a.own.Narrow()
 }

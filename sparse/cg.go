@@ -25,8 +25,9 @@ func CG(ctx context.Context, x *runtime.Array[float64], a Operator, b *runtime.A
 // An iteration makes three passes over the vectors, with two allreduces.
 type cg struct {
 	*solver
-	r, p *vector
-	q    *vector // a·p, and then the preconditioner's result
+	r *vector // times Jacobi's scale, if that is merged, which saves reading the scale twice
+	p *vector
+	q *vector // a·p, and then the preconditioner's result
 }
 
 func iterateCG(s *solver) {
@@ -35,7 +36,11 @@ func iterateCG(s *solver) {
 	s.advice = "rounding allows no more, so raise the tolerance"
 	// The recurrence drifts from the true residual, so each round starts from that.
 	for {
-		copy(c.r.data, s.b.data)
+		if m := s.merged; m != nil && m.factors == nil {
+			m.solve(c.r.data, s.b.data)
+		} else {
+			copy(c.r.data, s.b.data)
+		}
 		s.multiply(c.q, s.x)
 		rr, rz := c.descend(1)
 		if !s.measured(rr, 0.5) {
@@ -100,11 +105,9 @@ func (c cg) turn(alpha, beta float64) {
 	switch m := c.merged; {
 	case m != nil && m.factors != nil:
 		m.factors.Backward(x, p, c.q.data, alpha, beta)
-	case m != nil:
-		csr.Turn(x, p, c.r.data, m.scale, alpha, beta)
-	case c.preconditioner != nil:
-		csr.Turn(x, p, c.q.data, nil, alpha, beta)
+	case m == nil && c.preconditioner != nil:
+		csr.Turn(x, p, c.q.data, alpha, beta)
 	default:
-		csr.Turn(x, p, c.r.data, nil, alpha, beta)
+		csr.Turn(x, p, c.r.data, alpha, beta)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/trine-hpc/trine/internal/csr"
 	"github.com/trine-hpc/trine/internal/team"
@@ -149,11 +148,7 @@ func (a *Matrix) diagonal(acceptable func(float64) bool, complaint error) []floa
 	d := make([]float64, a.own.Rows())
 	var err error
 	for i := range d {
-		columns, values := a.own.Row(i)
-		if k := slices.Index(columns, int32(i)); k >= 0 {
-			d[i] = values[k]
-		}
-		if !acceptable(d[i]) {
+		if d[i] = a.own.Diagonal(i); !acceptable(d[i]) {
 			err = fmt.Errorf("row %d has %v on the diagonal, so %w", heldBy(a.rows, a.team.Comm().Rank()).Global(i), d[i], complaint)
 			break
 		}

@@ -2,16 +2,23 @@
 
 // The processor's own prefetching falls behind on short rows. A prefetch past the end is harmless.
 enum { AHEAD = 256 };
-#define PREFETCH(k) (__builtin_prefetch(values + (k)), __builtin_prefetch(columns + (k)))
+#define PREFETCH(indices, k) (__builtin_prefetch(values + (k), 0, 0), __builtin_prefetch((indices) + (k), 0, 0))
 
-double trine_csr_multiply(TRINE_ROWS, double *y, const double *x, const double *w) {
+#define MULTIPLY(indices, origin)                                                                      \
+    for (int64_t i = first, k = starts[i]; i < n; i++) {                                               \
+        PREFETCH(indices, k + AHEAD);                                                                  \
+        double sum = 0;                                                                                \
+        for (const int64_t end = starts[i + 1]; k < end; k++) sum += values[k] * (origin)[indices[k]]; \
+        y[i] = sum;                                                                                    \
+        dot += sum * w[i];                                                                             \
+    }
+
+double trine_csr_multiply(TRINE_ROWS, const int16_t *offsets, int64_t first, double *y, const double *x, const double *w) {
     double dot = 0;
-    for (int64_t i = 0, k = starts[0]; i < n; i++) {
-        PREFETCH(k + AHEAD);
-        double sum = 0;
-        for (const int64_t end = starts[i + 1]; k < end; k++) sum += values[k] * x[columns[k]];
-        y[i] = sum;
-        dot += sum * w[i];
+    if (offsets) {
+        MULTIPLY(offsets, x + i)
+    } else {
+        MULTIPLY(columns, x)
     }
     return dot;
 }
@@ -19,7 +26,7 @@ double trine_csr_multiply(TRINE_ROWS, double *y, const double *x, const double *
 trine_dots trine_csr_forward(TRINE_ROWS, const double *scale, double *restrict r, double *restrict q, double alpha) {
     double rr = 0, rz = 0;
     for (int64_t i = 0, k = 0; i < n; i++) {
-        PREFETCH(k + AHEAD);
+        PREFETCH(columns, k + AHEAD);
         const double ri = r[i] - alpha * q[i];
         double y = ri * scale[i];
         for (const int64_t end = starts[i + 1]; k < end; k++) y -= values[k] * q[columns[k]];
@@ -31,7 +38,7 @@ trine_dots trine_csr_forward(TRINE_ROWS, const double *scale, double *restrict r
 
 void trine_csr_backward(TRINE_ROWS, const double *scale, double *restrict x, double *restrict p, double *restrict y, double alpha, double beta) {
     for (int64_t i = n - 1, k = starts[n] - 1; i >= 0; i--) {
-        PREFETCH(k - AHEAD);
+        PREFETCH(columns, k - AHEAD);
         const double w = y[i];
         for (const int64_t first = starts[i]; k >= first; k--) y[columns[k]] -= values[k] * w;
         x[i] += alpha * p[i];
@@ -39,24 +46,23 @@ void trine_csr_backward(TRINE_ROWS, const double *scale, double *restrict x, dou
     }
 }
 
-trine_dots trine_csr_descend(int64_t n, double *restrict r, const double *q, const double *scale, double alpha) {
+trine_dots trine_csr_descend(int64_t n, double *restrict z, const double *q, const double *scale, double alpha) {
     double rr = 0, rz = 0;
     if (!scale) {
 #pragma omp simd simdlen(8) reduction(+ : rr)
-        for (int64_t i = 0; i < n; i++) r[i] -= alpha * q[i], rr += r[i] * r[i];
+        for (int64_t i = 0; i < n; i++) z[i] -= alpha * q[i], rr += z[i] * z[i];
         return (trine_dots){rr, rr};
     }
 #pragma omp simd simdlen(8) reduction(+ : rr, rz)
-    for (int64_t i = 0; i < n; i++) r[i] -= alpha * q[i], rr += r[i] * r[i], rz += r[i] * (r[i] * scale[i]);
+    for (int64_t i = 0; i < n; i++) {
+        const double r = z[i] / scale[i] - alpha * q[i];
+        z[i] = r * scale[i];
+        rr += r * r, rz += r * z[i];
+    }
     return (trine_dots){rr, rz};
 }
 
-void trine_csr_turn(int64_t n, double *restrict x, double *restrict p, const double *z, const double *scale, double alpha, double beta) {
-    if (!scale) {
+void trine_csr_turn(int64_t n, double *restrict x, double *restrict p, const double *z, double alpha, double beta) {
 #pragma omp simd
-        for (int64_t i = 0; i < n; i++) x[i] += alpha * p[i], p[i] = z[i] + beta * p[i];
-        return;
-    }
-#pragma omp simd
-    for (int64_t i = 0; i < n; i++) x[i] += alpha * p[i], p[i] = scale[i] * z[i] + beta * p[i];
+    for (int64_t i = 0; i < n; i++) x[i] += alpha * p[i], p[i] = z[i] + beta * p[i];
 }

@@ -18,17 +18,18 @@ import (
 // A Block is compressed sparse rows.
 type Block struct {
 	Starts  []int32 // of each row, and then the end
-	Columns []int32
+	Columns []int32 // nil once narrowed
 	Values  []float64
+	offsets []int16 // of the columns from the diagonal, in their place
 }
 
 // NewBlock returns a block with no rows yet, and room for some.
 func NewBlock(rows, entries int) Block {
-	return Block{streamed[int32](rows + 1)[:1], streamed[int32](entries)[:0], streamed[float64](entries)[:0]}
+	return Block{Starts: streamed[int32](rows + 1)[:1], Columns: streamed[int32](entries)[:0], Values: streamed[float64](entries)[:0]}
 }
 
 // streamed returns zeros that every iteration will read through, in huge pages if they are many.
-func streamed[T int32 | float64](n int) []T {
+func streamed[T int16 | int32 | float64](n int) []T {
 	const hugePage = 2 << 20
 	s := make([]T, n)
 	if n*raw.Size[T]() >= hugePage {
@@ -51,7 +52,39 @@ func (b *Block) Rows() int { return len(b.Starts) - 1 }
 // Row returns a row's entries.
 func (b *Block) Row(i int) ([]int32, []float64) {
 	lo, hi := b.Starts[i], b.Starts[i+1]
-	return b.Columns[lo:hi], b.Values[lo:hi]
+	if b.offsets == nil {
+		return b.Columns[lo:hi], b.Values[lo:hi]
+	}
+	columns := make([]int32, hi-lo)
+	for k, offset := range b.offsets[lo:hi] {
+		columns[k] = int32(i) + int32(offset)
+	}
+	return columns, b.Values[lo:hi]
+}
+
+// Diagonal returns the entry of row i in column i, or zero.
+func (b *Block) Diagonal(i int) float64 {
+	for k := b.Starts[i]; k < b.Starts[i+1]; k++ {
+		if b.offsets != nil && b.offsets[k] == 0 || b.offsets == nil && int(b.Columns[k]) == i {
+			return b.Values[k]
+		}
+	}
+	return 0
+}
+
+// Narrow halves the indices of a finished block, if all its entries lie near enough to the
+// diagonal. A product is as fast as memory delivers the block.
+func (b *Block) Narrow() {
+	offsets := streamed[int16](len(b.Columns))
+	for i := range b.Rows() {
+		for k := b.Starts[i]; k < b.Starts[i+1]; k++ {
+			offset := int(b.Columns[k]) - i
+			if offsets[k] = int16(offset); int(offsets[k]) != offset {
+				return
+			}
+		}
+	}
+	b.Columns, b.offsets = nil, offsets
 }
 
 func ints(s []int32) *C.int32_t     { return (*C.int32_t)(unsafe.SliceData(s)) }
@@ -59,18 +92,20 @@ func doubles(s []float64) *C.double { return (*C.double)(unsafe.SliceData(s)) }
 
 // Multiply sets rows lo to hi-1 of y to those of b·x, and returns their share of y·w.
 func (b *Block) Multiply(y, x, w []float64, lo, hi int) float64 {
-	return float64(C.trine_csr_multiply(C.int64_t(hi-lo), ints(b.Starts[lo:hi+1]), ints(b.Columns), doubles(b.Values), doubles(y[lo:hi]), doubles(x), doubles(w[lo:hi])))
+	return float64(C.trine_csr_multiply(C.int64_t(hi), ints(b.Starts[:hi+1]), ints(b.Columns), doubles(b.Values),
+		(*C.int16_t)(unsafe.SliceData(b.offsets)), C.int64_t(lo), doubles(y[:hi]), doubles(x), doubles(w[:hi])))
 }
 
-// Descend takes alpha·q from r, and returns r·r and r·(scale r). A nil scale is all ones.
-func Descend(r, q, scale []float64, alpha float64) (rr, rz float64) {
-	d := C.trine_csr_descend(C.int64_t(len(r)), doubles(r), doubles(q[:len(r)]), doubles(scale), C.double(alpha))
+// Descend takes alpha·q from a residual r that is held only as z = scale·r, and returns r·r
+// and r·z. A nil scale is all ones.
+func Descend(z, q, scale []float64, alpha float64) (rr, rz float64) {
+	d := C.trine_csr_descend(C.int64_t(len(z)), doubles(z), doubles(q[:len(z)]), doubles(scale), C.double(alpha))
 	return float64(d.rr), float64(d.rz)
 }
 
-// Turn adds alpha·p to x, and then sets p to scale z + beta·p. A nil scale is all ones.
-func Turn(x, p, z, scale []float64, alpha, beta float64) {
-	C.trine_csr_turn(C.int64_t(len(x)), doubles(x), doubles(p[:len(x)]), doubles(z[:len(x)]), doubles(scale), C.double(alpha), C.double(beta))
+// Turn adds alpha·p to x, and then sets p to z + beta·p.
+func Turn(x, p, z []float64, alpha, beta float64) {
+	C.trine_csr_turn(C.int64_t(len(x)), doubles(x), doubles(p[:len(x)]), doubles(z[:len(x)]), C.double(alpha), C.double(beta))
 }
 
 // Forward is [Descend] with the factors in place of a scale. It leaves in q what
