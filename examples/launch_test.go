@@ -18,6 +18,9 @@ import (
 	"github.com/trine-hpc/trine/internal/program"
 )
 
+// Open MPI's jobs can trip over each other's session directory if they start together.
+const sessionVariable = "OMPI_MCA_orte_tmpdir_base"
+
 func build(t *testing.T, example string) string {
 	p, err := program.Prepare(t.Context(), []string{"./" + example})
 	require.NoError(t, err)
@@ -34,7 +37,7 @@ func canSpawn(t *testing.T, path string) bool {
 	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return strings.HasSuffix(s.Name, "/mpi.Spawn") })
 }
 
-func TestExamplesRunOnThreeRanksOrAloneWithoutSpawning(t *testing.T) {
+func TestExamplesRunAloneOrCheckedOnThreeRanksWithoutSpawning(t *testing.T) {
 	for example, args := range map[string][]string{
 		"capacitor": {"-side=3"}, "coupled": {"-size=6", "-steps=2"}, "heat": {"-size=6"}, "minpack": nil, "parpack": nil,
 	} {
@@ -45,10 +48,10 @@ func TestExamplesRunOnThreeRanksOrAloneWithoutSpawning(t *testing.T) {
 			t.Parallel()
 			path := build(t, example)
 			assert.False(t, canSpawn(t, path))
-			launched, err := launch.Job{Ranks: 3, Program: path, Args: args, Crowded: true,
-				Env: []string{"OMPI_MCA_orte_tmpdir_base=" + filepath.Dir(path)}}.Command(t.Context())
+			launched, err := launch.Job{Ranks: 3, Program: path, Args: args, Crowded: true, Env: []string{"TRINE_CHECK=1"}}.Command(t.Context())
 			require.NoError(t, err)
 			for _, cmd := range []*exec.Cmd{exec.CommandContext(t.Context(), path, args...), launched} {
+				cmd.Env = append(cmd.Environ(), sessionVariable+"="+filepath.Dir(path))
 				output, err := cmd.CombinedOutput()
 				if bytes.Contains(output, []byte(`cannot find library`)) {
 					t.Skipf("%s", output)
@@ -72,7 +75,10 @@ func isRefused(t *testing.T, coupled string) {
 		t.Skip("only one MPI is installed")
 	}
 	dir := t.TempDir()
-	output, err := exec.CommandContext(t.Context(), other[0], append(other[1:], "-n", "4", coupled, "-png", dir+"/air.png")...).CombinedOutput()
+	cmd := exec.CommandContext(t.Context(), other[0], append(other[1:], "-n", "4",
+		"sh", "-c", sessionVariable+`=$0.$$ exec "$0" "$@"`, coupled, "-png", dir+"/air.png")...)
+	cmd.Env = append(cmd.Environ(), sessionVariable+"="+filepath.Dir(coupled))
+	output, err := cmd.CombinedOutput()
 	require.Error(t, err)
 	assert.Equal(t, 1, strings.Count(string(output), "trine: the launcher started 4 ranks, but each is alone"), "%s", output)
 	written, err := os.ReadDir(dir)

@@ -67,6 +67,14 @@ func TestRandomProblems(t *testing.T) {
 	})
 }
 
+func TestCheckingRaisesNoFalseAlarm(t *testing.T) {
+	t.Setenv("TRINE_CHECK", "1")
+	runtest.Run(t, []int{4}, func(t *testing.T, team *runtime.Team) {
+		tryAll[float64](t, team, setting("TRINE_TEST_SEED", 0))
+		tryAll[complex128](t, team, setting("TRINE_TEST_SEED", 0))
+	})
+}
+
 func setting(name string, otherwise int) int {
 	return runtime.Must(strconv.Atoi(cmp.Or(os.Getenv(name), strconv.Itoa(otherwise))))
 }

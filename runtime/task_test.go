@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -179,15 +180,23 @@ func TestGraceBindsTheRanksOfOneTaskOnly(t *testing.T) {
 		}
 	}
 	t.Run("another task works on", func(t *testing.T) {
-		relaunch.Job(t, 3, job(fail, func(task *runtime.Team) error {
-			time.Sleep(3 * grace)
-			task.Printf("the sea has finished\n")
-			return nil
-		}), func(o relaunch.Outcome) {
+		said := func(dir string) string { return string(runtime.Must(os.ReadFile(dir + "/stderr"))) }
+		relaunch.Job(t, 3, func() {
+			os.Stderr = runtime.Must(os.OpenFile(relaunch.Dir()+"/stderr", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
+			job(fail, func(task *runtime.Team) error {
+				// The grace is over when the failure has been shown, however busy the machine is.
+				for start := time.Now(); said(relaunch.Dir()) == "" && time.Since(start) < time.Minute; {
+					time.Sleep(grace / 10)
+				}
+				time.Sleep(grace)
+				task.Printf("the sea has finished\n")
+				return nil
+			})()
+		}, func(o relaunch.Outcome) {
+			const failure = "task \"air\" on rank 0: no convergence\n"
 			assert.Equal(t, 1, o.Status)
 			assert.Contains(t, o.Stdout, "the sea has finished")
-			assert.Contains(t, o.Stderr, `trine: waiting for the other tasks, after a failure of task "air" on rank 0: no convergence`)
-			assert.Equal(t, 2, strings.Count(o.Stderr, `task "air" on rank 0: no convergence`), "early, and at the end")
+			assert.Equal(t, "trine: waiting for the other tasks, after a failure of "+failure+"trine: "+failure, said(o.Dir))
 		}, "TRINE_GRACE="+grace.String())
 	})
 	t.Run("another task waits for it", func(t *testing.T) {

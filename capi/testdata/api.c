@@ -361,6 +361,7 @@ static void mistakes(void) {
     if (ranks > 1) {
         FAILS(MISMATCH, "(CYCLIC)", trine_layout_create(team, last ? "(CYCLIC)" : "(BLOCK)", 1, &n, &other));
         FAILS(MISMATCH, "shift 1", trine_array_cshift(team, b, a, 0, last));
+        REQUIRE(!strstr(trine_error(), ".go:")); /* the library's own lines would help no user */
         FAILS(MISMATCH, "boundary", trine_array_eoshift(team, b, a, 0, 1, &(double){last}, TRINE_FLOAT64));
         FAILS(MISMATCH, "trine_array_write", last ? trine_array_write(team, a, "x.npy") : trine_array_redistribute(team, b, a));
     }

@@ -21,7 +21,7 @@ import (
 
 const samples = "testdata/cases/"
 
-var callRanks = []string{"1", "3", "4", "12"}
+var callLaunches = [][]string{{"-n", "1"}, {"-n", "3"}, {"-n", "4"}, {"-n", "12"}, {"-n", "8", "--check"}}
 
 // saved returns the float64 values of a .npy file, in row-major order.
 func saved(t *testing.T, path string) []float64 {
@@ -69,9 +69,9 @@ func TestCallRelax(t *testing.T) {
 		}
 	}
 	input := file(t, "U.mtx", text)
-	for _, ranks := range callRanks {
+	for _, start := range callLaunches {
 		out := filepath.Join(t.TempDir(), "V.npy")
-		stdout := trine(t, "call", "-n", ranks, samples+"relax.hpf", "relax", "--src", samples+"relax.f", "--arg", "u="+input, "--out", "u="+out, "--json").succeeds(t)
+		stdout := trine(t, append([]string{"call", samples + "relax.hpf", "relax", "--src", samples + "relax.f", "--arg", "u=" + input, "--out", "u=" + out, "--json"}, start...)...).succeeds(t)
 		assert.Equal(t, map[string]float64{"change": change}, object[struct{ Scalars map[string]float64 }](t, stdout, "scalars").Scalars)
 		assert.Equal(t, want, saved(t, out))
 	}
@@ -94,9 +94,9 @@ func TestCallOnPublicMatrices(t *testing.T) {
 	var lower mat.TriDense
 	cholesky.LTo(&lower)
 
-	for _, ranks := range callRanks {
+	for _, start := range callLaunches {
 		out := filepath.Join(t.TempDir(), "out.npy")
-		call := func(args ...string) outcome { return trine(t, append([]string{"call", "-n", ranks}, args...)...) }
+		call := func(args ...string) outcome { return trine(t, slices.Concat([]string{"call"}, start, args)...) }
 		potrf := []string{samples + "libraries.hpf", "pdpotrf", "--lib", "scalapack", "--arg", "uplo=L", "--out", "a=" + out}
 		call(append(potrf, "--arg", "a="+sharedtest.Path(t, "matrices/west0479.mtx"))...).fails(t, "pdpotrf", `"info"`)
 		assert.Empty(t, entries(t, filepath.Dir(out)))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -67,8 +68,11 @@ func finish(t *testing.T, cmd *exec.Cmd) outcome {
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 	require.NotNil(t, cmd.ProcessState, "%v", err)
-	return outcome{cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return outcome{cmd.ProcessState.ExitCode(), stdout.String(), strayWarning.ReplaceAllString(stderr.String(), "")}
 }
+
+// On a busy machine Open MPI's launcher now and then logs a line, which starts as "[host:123]" or "[warn]".
+var strayWarning = regexp.MustCompile(`(?m)^\[(warn|[\w.-]+:\d+)\] .*\n`)
 
 func trine(t *testing.T, args ...string) outcome {
 	t.Helper()

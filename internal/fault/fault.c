@@ -19,12 +19,14 @@
 #include "private.h"
 
 enum { PATIENCE = 3000 }; // milliseconds
+enum { SEATS = 256 };     // as many datagrams as one socket can have on their way
 
 char trine_procedure[TRINE_NAME], trine_global[TRINE_NAME];
 int trine_in_main, trine_guarded;
 
 static pid_t watched;
 static struct sockaddr_un job_name = {AF_UNIX};
+static int seat = -1; // where this rank hears that another has reported
 static char heading[32] = "trine: ";
 static atomic_int ending, posted, reported;
 static sem_t pending;
@@ -40,15 +42,33 @@ void trine_nap(int milliseconds) {
     for (; milliseconds > 0; milliseconds -= 10) poll(NULL, 0, 10); // in steps, since any signal cuts one short
 }
 
-// The first rank of a host to bind the job's name reports; an abstract name
-// leaves no file behind. The others give it time to end the job.
+// Name 0 is the right to report, and the rest are seats. Abstract names leave no file behind.
+static struct sockaddr_un name_of(int number) {
+    struct sockaddr_un name = job_name;
+    memcpy(name.sun_path + sizeof name.sun_path - sizeof number, &number, sizeof number);
+    return name;
+}
+
+static int is_taken(int fd, int number) {
+    struct sockaddr_un name = name_of(number);
+    return bind(fd, (struct sockaddr *)&name, sizeof name) != 0 && errno == EADDRINUSE;
+}
+
+// The first rank of a host to take the right reports, and the others give it time to end the
+// job. Its death frees the name, so it also tells them, for a rank that fails just after that.
 int trine_claim_report(void) {
     ending = 1;
-    if (!watched) return 1;
-    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&job_name, sizeof job_name) == 0 || errno != EADDRINUSE) return 1;
-    trine_nap(PATIENCE);
-    return 0;
+    int fd = watched ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
+    if (fd < 0) return 1;
+    if (is_taken(fd, 0) || recv(seat, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) > 0) {
+        trine_nap(PATIENCE);
+        return 0;
+    }
+    for (int number = 1; number <= SEATS; number++) {
+        struct sockaddr_un name = name_of(number);
+        sendto(fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, (struct sockaddr *)&name, sizeof name);
+    }
+    return 1;
 }
 
 // MPICH's launcher drops what it has not read when a job ends.
@@ -103,6 +123,8 @@ void trine_watch(uint64_t job, int rank) {
     if (watched) return;
     snprintf(job_name.sun_path + 1, sizeof job_name.sun_path - 1, "trine-report-%016" PRIx64, job);
     snprintf(heading, sizeof heading, "trine: rank %d: ", rank);
+    seat = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    for (int number = 1; number <= SEATS && is_taken(seat, number); number++) {}
     watched = getpid();
     on_exit(on_early_exit, NULL);
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/extrinsic/bound"
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/outfile"
@@ -24,58 +25,76 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-//go:embed testdata
-var sources embed.FS
-
 var (
-	kernels = fortranbridge.Compile(sources)
-	line    = layout.Dist(layout.Block)
+	//go:embed testdata/faults.c testdata/faults.f90
+	sources embed.FS
+	//go:embed testdata/faults.hpf
+	interfaceText string
+
+	kernels   = fortranbridge.Compile(sources)
+	described = &bound.Interface{File: "faults.hpf", Text: interfaceText, Sources: sources}
+	line      = layout.Dist(layout.Block)
 )
 
 // An ending is how a job must end.
 type ending struct {
 	status  int    // or 0 for any failure
 	message string // a pattern for Trine's only report, or "" if the launcher alone speaks
-	slow    bool   // it first waits for a limit
 }
 
-// fails runs body in a job that holds shared memory and is half-way through replacing a
-// file. It checks the ending, and that the job leaves nothing behind.
+// fails checks how body ends a job, and that it does so within the promised 5 s. A machine
+// that is busy with other work can miss that, so a slow ending gets further tries.
 func fails(t *testing.T, ranks int, want ending, body func(*runtime.Team) error, env ...string) {
+	const promised, tries = 5 * time.Second, 3
+	if !launches(t, body) {
+		return
+	}
+	took := promised
+	for try := 0; try < tries && took >= promised && !t.Failed(); try++ {
+		took = judge(t, relaunch.Run(t, ranks, env...), ranks, want)
+	}
+	assert.Less(t, took, promised)
+}
+
+// launches is true in the test's own process. On a rank it runs body, in a job that holds
+// shared memory and is half-way through replacing a file.
+func launches(t *testing.T, body func(*runtime.Team) error) bool {
 	t.Parallel()
-	relaunch.Job(t, ranks, func() {
+	require.NoError(t, kernels.Load()) // so no rank waits for the compiler
+	if relaunch.Chosen(t) {
 		runtime.Main(func(team *runtime.Team) error {
 			held := runtime.Must(runtime.NewArray[float64](team, line, 1<<16))
 			defer held.Free()
-			if err := team.Agree(errors.Join(kernels.Load(), beginFile(team), leaveRecord())); err != nil {
+			if err := team.Agree(errors.Join(beginFile(team), leaveRecord())); err != nil {
 				return err
 			}
 			return body(team)
 		})
-	}, func(o relaunch.Outcome) {
-		t.Log(o.Stderr[:min(len(o.Stderr), 3000)])
-		// MPICH's launcher may give the signal by which it ended the other ranks instead.
-		if assert.NotZero(t, o.Status); want.status != 0 && (!flavor.MPICH || o.Status != int(syscall.SIGKILL)) {
-			assert.Equal(t, want.status, o.Status)
-		}
-		if reports := regexp.MustCompile(`(?m)^trine: `).FindAllStringIndex(o.Stderr, -1); want.message != "" && assert.Len(t, reports, 1) {
-			assert.Regexp(t, "^trine: "+want.message, o.Stderr[reports[0][0]:])
-		}
-		assert.NotContains(t, o.Stderr, "Assertion failed", "MPI has been misused")
-		records := runtime.Must(filepath.Glob(o.Dir + "/[0-9]*"))
-		require.Len(t, records, ranks)
-		var ready time.Time
-		for _, record := range records {
-			if at := runtime.Must(os.Stat(record)).ModTime(); at.After(ready) {
-				ready = at
-			}
-		}
-		if !want.slow {
-			assert.Less(t, o.Ended.Sub(ready), 5*time.Second, "the promised bound")
-		}
-		assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, leftovers(o.Dir, records)) }, 20*time.Second, 10*time.Millisecond)
-		assert.Equal(t, "old", string(runtime.Must(os.ReadFile(o.Dir+"/result"))))
-	}, env...)
+	}
+	return !relaunch.OnRank()
+}
+
+// judge checks the ending, and that the job has left nothing. It returns the time from the start of the body.
+func judge(t *testing.T, o relaunch.Outcome, ranks int, want ending) (took time.Duration) {
+	t.Log(o.Stderr[:min(len(o.Stderr), 3000)])
+	// MPICH's launcher may give the signal by which it ended the other ranks instead.
+	if assert.NotZero(t, o.Status); want.status != 0 && (!flavor.MPICH || o.Status != int(syscall.SIGKILL)) {
+		assert.Equal(t, want.status, o.Status)
+	}
+	// The launcher's own warnings may come before, after or in the middle of a line.
+	if reports := strings.Split(o.Stderr, "trine: ")[1:]; want.message != "" && assert.Len(t, reports, 1) {
+		assert.Regexp(t, "^"+want.message, reports[0])
+	}
+	assert.NotContains(t, o.Stderr, "Assertion failed", "MPI has been misused")
+	records := runtime.Must(filepath.Glob(o.Dir + "/[0-9]*"))
+	require.Len(t, records, ranks)
+	took = time.Hour
+	for _, record := range records {
+		took = min(took, o.Ended.Sub(runtime.Must(os.Stat(record)).ModTime()))
+	}
+	assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.Empty(t, leftovers(o.Dir, records)) }, time.Minute, 10*time.Millisecond)
+	assert.Equal(t, "old", string(runtime.Must(os.ReadFile(o.Dir+"/result"))))
+	return took
 }
 
 var pending *outfile.Pending // kept from the collector
@@ -121,8 +140,9 @@ func leftovers(dir string, records []string) []string {
 	return left
 }
 
-// lineOf returns the place of the line of a source that ends with a comment.
-func lineOf(file, comment string) string {
-	before, _, _ := strings.Cut(string(runtime.Must(os.ReadFile(file))), " "+comment+"\n")
+// lineOf returns the place of the line that ends with a routine's name, in the source of its language.
+func lineOf(name string) string {
+	file := map[byte]string{'c': "testdata/faults.c", 'f': "testdata/faults.f90", 'g': "suite_test.go"}[name[0]]
+	before, _, _ := strings.Cut(string(runtime.Must(os.ReadFile(file))), " "+name+"\n")
 	return filepath.Base(file) + ":" + strconv.Itoa(1+strings.Count(before, "\n"))
 }

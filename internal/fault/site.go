@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	goruntime "runtime"
+	"slices"
 	"strings"
 )
 
@@ -74,8 +75,8 @@ func siteOf(frames []frame) (s site) {
 func isOurs(file string) bool {
 	_, self, _, _ := goruntime.Caller(0)
 	root := strings.TrimSuffix(self, "internal/fault/site.go")
-	return strings.Contains(file, root+"internal/") || strings.Contains(file, root+"mpi/") ||
-		strings.Contains(file, "cgo-") || strings.Contains(file, ".cgo2.") || strings.Contains(file, "runtime/cgo/")
+	return slices.ContainsFunc([]string{root + "internal/", root + "mpi/", root + "runtime/", "cgo-", ".cgo2.", "runtime/cgo/"},
+		func(part string) bool { return strings.Contains(file, part) })
 }
 
 // lineTables holds each object's debug information, or nil.

@@ -14,6 +14,8 @@ type Place struct {
 	Operation string // such as global.Sum; empty in the program's own code
 	File      string // empty if no frame is the program's
 	Line      int
+
+	fronted bool // the caller is the trine command or libtrine, whose lines would help no user
 }
 
 // Source returns the place as "main.go:12", or "".
@@ -46,7 +48,7 @@ func Busiest() (best Place) {
 		} else if called {
 			merit = 1
 		}
-		if p.File != "" && merit > score {
+		if (p.File != "" || p.fronted) && merit > score {
 			best, score = p, merit
 		}
 	}
@@ -59,6 +61,11 @@ func of(stack []uintptr) (p Place, called bool) {
 	for more := len(stack) > 0; more; {
 		var f goruntime.Frame
 		switch f, more = frames.Next(); {
+		case p.File == "" && isFront(f):
+			if p.fronted = true; strings.HasPrefix(f.Function, "main.trine_") {
+				p.Operation = strings.TrimPrefix(f.Function, "main.")
+			}
+		case p.fronted:
 		case isLibrary(f) && p.File != "":
 			return p, true
 		case isLibrary(f):
@@ -72,6 +79,10 @@ func of(stack []uintptr) (p Place, called bool) {
 
 var (
 	module = strings.TrimSuffix(reflect.TypeFor[Place]().PkgPath(), "internal/place")
+	root   = func() string {
+		_, file, _, _ := goruntime.Caller(0)
+		return strings.TrimSuffix(file, "internal/place/place.go")
+	}()
 	// goSource is where Go's own files are said to be. It is empty under -trimpath.
 	goSource = func() string {
 		pc := reflect.ValueOf(strings.Cut).Pointer()
@@ -82,6 +93,11 @@ var (
 
 func isLibrary(f goruntime.Frame) bool {
 	return strings.HasPrefix(f.Function, module) && !strings.HasSuffix(f.File, "_test.go")
+}
+
+func isFront(f goruntime.Frame) bool {
+	dir := path.Dir(f.File)
+	return (dir == root+"capi" || dir == root+"cmd/trine") && !strings.HasSuffix(f.File, "_test.go")
 }
 
 func isStandard(f goruntime.Frame) bool {

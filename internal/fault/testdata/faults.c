@@ -1,6 +1,8 @@
 // Each routine fails on one rank while the others wait for it. A comment marks the line to be reported.
 #include <mpi.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int chosen(MPI_Fint handle, int culprit) {
     int rank;
@@ -31,5 +33,13 @@ void c_stuck(MPI_Fint comm, int culprit) {
     if (chosen(comm, culprit)) MPI_Recv(&culprit, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_Comm_f2c(comm), MPI_STATUS_IGNORE); // c_stuck
 }
 
+void c_status(MPI_Comm comm, int culprit, int *info) { *info = 3 * chosen(MPI_Comm_c2f(comm), culprit); }
+
+void c_signal(MPI_Fint comm, int culprit, int process, int signal) {
+    if (chosen(comm, culprit)) kill(process ? process : getpid(), signal);
+    for (;;) pause();
+}
+
+void c_nothing(int k, double *x) {}
 void c_world(void) { MPI_Barrier(MPI_COMM_WORLD); }
 void c_quit(void) { exit(0); }

@@ -51,6 +51,33 @@ subroutine f_overflow(comm, culprit)
   if (chosen(comm, culprit)) call descend(depth)
 end subroutine
 
+subroutine f_stuck(comm, culprit)
+  use faults
+  use mpi
+  integer :: comm, culprit, n, ierr
+  if (chosen(comm, culprit)) call mpi_recv(n, 1, mpi_integer, mpi_any_source, 0, comm, mpi_status_ignore, ierr) ! f_stuck
+end subroutine
+
+subroutine f_status(comm, culprit, info)
+  use faults
+  integer :: comm, culprit, info
+  info = merge(3, 0, chosen(comm, culprit))
+end subroutine
+
+subroutine f_signal(comm, culprit, process, number)
+  use faults
+  integer :: comm, culprit, process, number
+  if (chosen(comm, culprit)) call kill(merge(process, getpid(), process /= 0), number)
+  do
+    call sleep(1)
+  end do
+end subroutine
+
+subroutine f_nothing(k, x)
+  integer :: k
+  double precision :: x(*)
+end subroutine
+
 subroutine f_quit
   stop
 end subroutine

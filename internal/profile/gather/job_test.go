@@ -27,6 +27,7 @@ import (
 	"github.com/trine-hpc/trine/models/serial"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
+	_ "github.com/trine-hpc/trine/runtime/runtest" // keeps MPICH from spinning
 )
 
 const (
