@@ -214,4 +214,5 @@ func (a *Matrix) split(ends []int, cells []cell) {
 		}
 		start = end
 	}
+	a.own.Narrow()
 }
