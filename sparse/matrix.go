@@ -13,7 +13,7 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A Matrix is a sparse matrix of which each rank holds some rows, at 12 bytes an entry.
+// A Matrix is a sparse matrix of which each rank holds some rows, at 10 or 12 bytes an entry.
 // It never changes, and the garbage collector frees it.
 type Matrix struct {
 	team          *team.Team

@@ -52,3 +52,11 @@ func TestDenseBenchmarksVerifyTheirResults(t *testing.T) {
 	}
 	trine(t, "bench", "gemm", "--size", "5", "--grid", "2x2").fails(t, "a grid of 2x2 does not fit a team of 1 rank")
 }
+
+func TestBenchCGTakesPETScsIterations(t *testing.T) {
+	o := trine(t, "bench", "cg", "-n", "3", "--size", "12", "--repeats", "1", "--json")
+	r := object[cgTimes](t, o.succeeds(t), "seconds", "iterations")
+	assert.Equal(t, 30, r.Iterations)
+	assert.LessOrEqual(t, r.Residual, 1e-8)
+	trine(t, "bench", "cg", "--size", "16000000").fails(t, "use a smaller grid")
+}

@@ -26,7 +26,7 @@ type femJob struct {
 	fix, load, material, pressure groupFlag
 	manufactured                  bool
 	precond                       precond
-	rtol                          float64
+	rtol                          tolerance
 	limit                         count
 }
 
@@ -66,7 +66,7 @@ axes (x:0,z:-1).` + groups,
 }
 
 func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
-	j.precond, j.limit, j.plane = "ic", 10_000, "stress"
+	j.precond, j.rtol, j.limit, j.plane = "ic", defaultTolerance, defaultLimit, "stress"
 	j.fix, j.load, j.material = groupFlag{everywhere: fem.WholeBoundary, most: 1}, groupFlag{everywhere: fem.AllCells, most: 1}, groupFlag{everywhere: fem.AllCells, most: 1}
 	flags := cmd.Flags()
 	flags.StringVar(&j.mesh, "mesh", "", "a Gmsh `file`, square:N, cube:N, square:N:tri or cube:N:tet")
@@ -85,7 +85,7 @@ func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
 	}
 	flags.BoolVar(&j.manufactured, "manufactured", false, "impose a known solution on the whole boundary, and report the error")
 	flags.Var(&j.precond, "precond", "the preconditioner: "+precondNames())
-	flags.Float64Var(&j.rtol, "rtol", 1e-8, "the relative residual to reach")
+	flags.Var(&j.rtol, "rtol", "the relative residual to reach")
 	flags.Var(&j.limit, "max-iterations", "the most iterations to take")
 	flags.StringVar(&j.out, "out", "", "write the solution to a .vtu `file`, for ParaView")
 	flags.StringVar(&j.plot, "plot", "", "draw the solution in a .png `file`")
@@ -110,8 +110,6 @@ func (j *femJob) checkFlags(cmd *cobra.Command) error {
 		return fmt.Errorf("cannot write %q: the name for --plot must end in .png", j.plot)
 	case j.plane != "stress" && j.plane != "strain":
 		return fmt.Errorf("--plane is %q; it must be stress or strain", j.plane)
-	case !(j.rtol > 0 && j.rtol < 1):
-		return fmt.Errorf("--rtol is %v; it must be above 0 and below 1", j.rtol)
 	case j.manufactured && (j.fix.given != nil || j.loaded()):
 		return errors.New("--manufactured sets the load and the whole boundary, so it takes no --fix or other load")
 	case j.fix.given == nil && j.loaded():
@@ -237,7 +235,7 @@ func (j *femJob) solve(ctx context.Context, system *fem.System) (*fem.Solution, 
 	if err != nil {
 		return nil, err
 	}
-	result, err := sparse.CG(ctx, x, system.Matrix(), system.RHS(), sparse.Precondition(m), sparse.Tolerance(j.rtol), sparse.MaxIterations(int(j.limit)))
+	result, err := sparse.CG(ctx, x, system.Matrix(), system.RHS(), sparse.Precondition(m), sparse.Tolerance(float64(j.rtol)), sparse.MaxIterations(int(j.limit)))
 	if errors.Is(err, sparse.ErrNotConverged) {
 		return nil, fmt.Errorf("%w (see --rtol, --max-iterations and --precond)", err)
 	} else if err != nil {

@@ -48,7 +48,7 @@ func TestFEMRefuses(t *testing.T) {
 		"poisson --mesh square:2 --load left=1":            "not held down",
 		"poisson --mesh square:2 --manufactured --fix 0":   "takes no --fix",
 		"poisson --mesh square:2 --out u.vtk":              "must end in .vtu",
-		"poisson --mesh square:2 --rtol 0":                 "--rtol is 0",
+		"poisson --mesh square:2 --rtol 0":                 "above 0 and below 1",
 		"elasticity --mesh square:2 --fix left=x:0,0":      "give all values an axis",
 		"elasticity --mesh square:2 --fix left=x:0,x:1":    "comes once",
 		"elasticity --mesh square:2 --plane flat":          "stress or strain",

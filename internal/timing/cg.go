@@ -2,7 +2,11 @@ package timing
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
@@ -12,6 +16,16 @@ import (
 // Laplacian returns the seven-point Laplacian of a box of points in row blocks, with
 // the first axis varying fastest. Collective.
 func Laplacian(t *runtime.Team, box [3]int) (*sparse.Matrix, error) {
+	const assemblyBytes = 7 * 52 // of a row
+	inner := (*team.Team)(t)
+	need := float64(box[0]) * float64(box[1]) * float64(box[2]) * assemblyBytes * float64(len(inner.Neighbours())) / float64(t.Size())
+	var err error
+	if limit := shm.HostLimit(); need > float64(limit.Bytes) {
+		err = fmt.Errorf("a grid of %s needs %.3g GB on a host, but %v; use a smaller grid or more hosts", human.Shape(box[:]), need/1e9, limit)
+	}
+	if err := t.Agree(err); err != nil {
+		return nil, err
+	}
 	size, rows := box[0]*box[1]*box[2], layout.Dist(layout.Block)
 	l, err := layout.New(rows, t.Size(), size)
 	if err != nil {
