@@ -33,7 +33,7 @@ func planted(alpha, perByte float64) *Profile {
 	copying := line(0, 1e-9)
 	return &Profile{&machine.Profile{
 		Setting:      machine.Setting{Ranks: 2, Hosts: 2, RanksPerHost: 1, ProcessorShare: 1},
-		BetweenHosts: &machine.Link{Loads: []machine.Load{{Senders: 1, Exchange: line(alpha, 0), Stream: line(1e-20, 0)}}},
+		BetweenHosts: &machine.Link{Loads: []machine.Contention{{Senders: 1, Exchange: line(alpha, 0), Stream: line(1e-20, 0)}}},
 		Collectives:  []machine.Collective{{Ranks: 2, Allreduce: line(alpha, 0)}},
 		Crowds: []machine.Crowd{{
 			Ranks: 1, Narrow: solver(7), Wide: solver(27), Ragged: solver(14),

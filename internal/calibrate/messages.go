@@ -27,7 +27,7 @@ func (c *calibration) planMessages() {
 // planLink pairs the ranks of two sides. Each pair has that many senders on one host.
 func (c *calibration) planLink(left, right []int, senders int) *machine.Link {
 	counts := distinct(1, 1, len(left))
-	link := &machine.Link{Loads: make([]machine.Load, len(counts))}
+	link := &machine.Link{Loads: make([]machine.Contention, len(counts))}
 	for i, pairs := range counts {
 		members, load := slices.Concat(left[:pairs], right[:pairs]), &link.Loads[i]
 		load.Senders = senders * pairs

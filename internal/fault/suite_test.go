@@ -48,7 +48,9 @@ func routine(name string) *fortranbridge.Routine {
 	return kernels.Fortran(name)
 }
 
-func integer(name string) *extrinsic.ScalarParam[int] { return extrinsic.Scalar[int](name, extrinsic.In) }
+func integer(name string) *extrinsic.ScalarParam[int] {
+	return extrinsic.Scalar[int](name, extrinsic.In)
+}
 
 func native(team *runtime.Team, name string, culprit int) error {
 	p := integer("culprit")

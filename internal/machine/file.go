@@ -118,7 +118,7 @@ func (p *Profile) check() error {
 	}
 	for _, l := range []*Link{p.WithinHost, p.BetweenHosts} {
 		if l != nil {
-			err = cmp.Or(err, ascend("loads", l.Loads, 1, func(l Load) int { return l.Senders }))
+			err = cmp.Or(err, ascend("loads", l.Loads, 1, func(l Contention) int { return l.Senders }))
 		}
 	}
 	if err != nil {

@@ -85,7 +85,7 @@ func (j *Job) exchange(t Traffic, far bool, senders float64) fit.Range {
 	if far { // senders beyond those measured share the same wire
 		each *= max(senders/float64(link.Loads[len(link.Loads)-1].Senders), 1)
 	}
-	return among(link.Loads, senders, func(l *Load) int { return l.Senders }, func(l *Load) fit.Range {
+	return among(link.Loads, senders, func(l *Contention) int { return l.Senders }, func(l *Contention) fit.Range {
 		return j.at(&l.Exchange, each).Plus(l.Stream.At(each).Times(max(t.Messages-1, 0)))
 	})
 }

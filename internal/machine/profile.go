@@ -40,12 +40,12 @@ type Setting struct {
 
 // A Link is the path between two ranks.
 type Link struct {
-	PingPong fit.Curve `json:"ping_pong"` // half a round trip
-	Loads    []Load    `json:"loads"`     // by ascending senders
+	PingPong fit.Curve    `json:"ping_pong"` // half a round trip
+	Loads    []Contention `json:"loads"`     // by ascending senders
 }
 
-// A Load is the time for a message each way, while that many of a host's ranks send.
-type Load struct {
+// A Contention is the time for a message each way, while that many of a host's ranks send.
+type Contention struct {
 	Senders  int       `json:"senders"`
 	Exchange fit.Curve `json:"exchange"`
 	Stream   fit.Curve `json:"stream"` // for each of several that are in flight together
