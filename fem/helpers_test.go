@@ -11,6 +11,7 @@ import (
 
 	"github.com/trine-hpc/trine/fem"
 	"github.com/trine-hpc/trine/internal/mesh"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
@@ -155,8 +156,10 @@ func (j job) elasticity(m *fem.Mesh, conditions ...fem.Condition) *fem.Solution 
 	return j.solve(fem.Elasticity(j.Context(), m, conditions...))
 }
 
+// values returns the elements row by row.
 func values(a *runtime.Array[float64]) []float64 {
-	return runtime.Must(global.ToSlice(a, global.AllRanks))
+	rows := runtime.Must(runtime.NewArray[float64](a.Team(), layout.Replicated.Ordered(layout.RowMajor), a.Shape()...))
+	return runtime.Must(rows.Local().Data(), global.Copy(rows, a))
 }
 
 // matches compares each component at every node.

@@ -94,7 +94,7 @@ var routines = []string{
 	"HYPRE_IJVectorCreate", "HYPRE_IJVectorSetObjectType", "HYPRE_IJVectorInitialize", "HYPRE_IJVectorAssemble",
 	"HYPRE_IJVectorSetValues", "HYPRE_IJVectorGetValues", "HYPRE_IJVectorGetObject", "HYPRE_IJVectorDestroy",
 	"HYPRE_ParVectorSetConstantValues",
-	"HYPRE_BoomerAMGCreate", "HYPRE_BoomerAMGSetTol", "HYPRE_BoomerAMGSetMaxIter", "HYPRE_BoomerAMGSetMaxCoarseSize",
+	"HYPRE_BoomerAMGCreate", "HYPRE_BoomerAMGSetTol", "HYPRE_BoomerAMGSetMaxIter", "HYPRE_BoomerAMGSetMinCoarseSize", "HYPRE_BoomerAMGSetCycleNumSweeps",
 	"HYPRE_BoomerAMGSetCycleRelaxType", "HYPRE_BoomerAMGSetup", "HYPRE_BoomerAMGSolve", "HYPRE_BoomerAMGDestroy",
 }
 

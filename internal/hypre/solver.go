@@ -77,15 +77,17 @@ func (s *sequence) vector(comm, lo, hi bridge.Arg) (v object) {
 
 // preconditioner returns a solver that makes one symmetric cycle.
 //
-// It coarsens to the end and smooths there. The default, elimination, fails on a singular
-// matrix, gives way to an unsymmetric sweep if coarsening stalls, and keeps a communicator,
+// It coarsens to a few unknowns and smooths there. A single one would get a singular matrix's
+// zero for its diagonal. The default, elimination, fails on such a
+// matrix too, gives way to an unsymmetric sweep if coarsening stalls, and keeps a communicator,
 // which would make freeing collective.
 func (s *sequence) preconditioner() (address int64) {
 	s.call("HYPRE_BoomerAMGCreate", bridge.Ref(&address))
 	solver := bridge.Value(address)
 	s.call("HYPRE_BoomerAMGSetTol", solver, bridge.Value(0.0))
 	s.call("HYPRE_BoomerAMGSetMaxIter", solver, bridge.Int(1))
-	s.call("HYPRE_BoomerAMGSetMaxCoarseSize", solver, bridge.Int(1))
+	s.call("HYPRE_BoomerAMGSetMinCoarseSize", solver, bridge.Int(2))
+	s.call("HYPRE_BoomerAMGSetCycleNumSweeps", solver, bridge.Int(4), bridge.Int(coarsest))
 	s.call("HYPRE_BoomerAMGSetCycleRelaxType", solver, bridge.Int(forward), bridge.Int(down))
 	s.call("HYPRE_BoomerAMGSetCycleRelaxType", solver, bridge.Int(backward), bridge.Int(up))
 	s.call("HYPRE_BoomerAMGSetCycleRelaxType", solver, bridge.Int(bothWays), bridge.Int(coarsest))

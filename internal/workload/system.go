@@ -74,7 +74,7 @@ func (s *system) run(ctx context.Context, goal float64) ([]float64, error) {
 	return history, ctx.Err()
 }
 
-// iterations counts them if the bounds allow, and otherwise continues the trend of the run's later half.
+// iterations counts them if the bounds allow, and otherwise continues the run's trend.
 func (s *system) iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
 	goal := math.Log(tolerance)
 	history, err := s.run(ctx, goal)
@@ -91,6 +91,6 @@ func (s *system) iterations(ctx context.Context, tolerance float64) (fit.Range, 
 			math.Exp(history[done]), done, tolerance)
 	}
 	// Convergence often stalls for a while, and often quickens near the end.
-	rest := (goal - history[done]) / rate
-	return fit.Range{Low: rest / 4, Mid: rest, High: rest * 4}.Plus(fit.Exactly(float64(done))), nil
+	lately, overall := (goal-history[done])/rate, (goal-history[done])/(history[done]/float64(done))
+	return fit.Range{Low: min(lately, overall) / 4, Mid: math.Sqrt(lately * overall), High: max(lately, overall) * 3}.Plus(fit.Exactly(float64(done))), nil
 }
