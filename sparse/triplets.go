@@ -75,7 +75,7 @@ func checkCompressed(m *blas.SparseMatrix) error {
 	case m.I == 0:
 		return nil
 	case m.I < 0 || len(m.Indptr) != m.I+1:
-		return fmt.Errorf("I is %d and Indptr has length %d; that must be I+1", m.I, len(m.Indptr))
+		return fmt.Errorf("its I is %d and Indptr has length %d; that must be I+1", m.I, len(m.Indptr))
 	case m.Indptr[0] != 0 || !slices.IsSorted(m.Indptr):
 		return errors.New("its Indptr must start at 0 and never fall")
 	case m.Indptr[m.I] > min(len(m.Ind), len(m.Data)):
