@@ -96,7 +96,7 @@ func newProblem(t *runtime.Team, k kind, rows int) (p *problem, err error) {
 	}
 	// A solve that runs out of iterations spends time on finding why, so timed ones must converge.
 	const floor = 1e-9
-	result, err := p.solve(floor, sparse.MaxIterations(min(14+(1<<24)/p.a.Entries(), 60)))
+	result, err := p.solve(floor, sparse.MaxIterations(min(10+(1<<24)/p.a.Entries(), 60)))
 	if err != nil && !errors.Is(err, sparse.ErrNotConverged) {
 		return nil, err
 	}
@@ -117,6 +117,8 @@ func (p *problem) solve(tolerance float64, limit sparse.Option) (sparse.Result, 
 // planSolver has each member solve the same problem alone. A short solve and a long one tell
 // the set-up from the iterations. Collective over the group.
 func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems, k kind, most int) {
+	const loose = 0.99   // a tolerance that the first iterations meet
+	const longest = 0.12 // seconds of such a solve, past which a slow machine would take over a minute
 	result.EntriesPerRow = k.entriesPerRow()
 	for bytes := 24 << 10; bytes <= most; bytes *= 2 {
 		p, err := ps.get(k, bytes)
@@ -137,7 +139,6 @@ func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems,
 		size := machine.WorkingSet(float64(p.a.Shape()[0]), float64(p.a.Entries()))
 		setup, iteration := c.sample(&result.Setup, size), c.sample(&result.Iteration, size)
 		g.trials = append(g.trials, func() {
-			const loose = 0.99
 			first, _ := timed(1, loose) // fills the cache, and the pool of temporaries
 			calls := c.calls(first)
 			long, many := timed(calls, p.tolerance)
@@ -147,5 +148,8 @@ func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems,
 			iteration(each)
 			setup(max(short-few*each, short/4))
 		})
+		if seconds, _ := timed(1, loose); seconds > longest && bytes >= c.rankBytes {
+			return
+		}
 	}
 }
