@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -287,7 +288,7 @@ func TestKillInMidWrite(t *testing.T) {
 			}, func(o relaunch.Outcome) {
 				require.NotZero(t, o.Status)
 				require.True(t, want == contents(t, path), "the older checkpoint has changed")
-				require.Equal(t, 3, files(), "the checkpoint, and the last job's hidden file and lock: %s%s", o.Stdout, o.Stderr)
+				require.Eventually(t, func() bool { return files() == 1 }, time.Minute, 10*time.Millisecond, "a hidden file is left")
 			})
 		})
 	}
