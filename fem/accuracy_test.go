@@ -128,6 +128,18 @@ func (j job) twoMaterialsInSeries() {
 	}
 }
 
+func (j job) fixedValuesDoNotSwampLoads() {
+	m := j.adopt(halves(families[1].mesh(8)))
+	unlike := []fem.Condition{fem.Conductivity("near", 1e9), fem.Conductivity("far", 1), fem.Fix("left", 300)}
+	s := runtime.Must(fem.Poisson(j.Context(), m, append(unlike, fem.Load("right", 2))...))
+	assert.Empty(j, s.Warnings())
+	j.matches(m, runtime.Must(s.Solve(j.Context(), sparse.Precondition(nil))), 1e-6, func(x, _, _ float64) float64 { return 300 + 2*max(x-0.5, 0) })
+
+	s = runtime.Must(fem.Poisson(j.Context(), m, append(unlike, fem.Fix("right", 20))...))
+	require.Len(j, s.Warnings(), 1)
+	assert.Contains(j, s.Warnings()[0], "one material is 1e+09 times another")
+}
+
 func (j job) functionsVary() {
 	for _, f := range families[:3] {
 		m := j.adopt(f.mesh(16))

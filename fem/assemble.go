@@ -148,8 +148,8 @@ func (a *assembly) eliminate() *sparse.Triplets {
 				for k, value := range a.blocks[(slot*n+axis)*n:][:n] {
 					if column := int(a.neighbours[slot])*n + k; column == row || !a.fixed[row] && !a.fixed[column] {
 						entries.Add(row, column, value)
-					} else {
-						*rhs -= value * a.prescribed[column]
+					} else if a.fixed[column] {
+						*rhs -= value * (a.prescribed[column] - a.datum[k])
 					}
 				}
 			}

@@ -101,7 +101,17 @@ func (c Condition) name() string {
 	if c.role == planeStrain || c.role == manufactured {
 		return string(c.role)
 	}
-	return fmt.Sprintf("%s of %q", c.role, c.group)
+	return fmt.Sprintf("%s of %s", c.role, c.where())
+}
+
+func (c Condition) where() string {
+	switch c.group {
+	case AllCells:
+		return "all cells"
+	case WholeBoundary:
+		return "the whole boundary"
+	}
+	return fmt.Sprintf("%q", c.group)
 }
 
 // describe words all that ranks can compare.

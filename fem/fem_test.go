@@ -26,6 +26,7 @@ func TestProblems(t *testing.T) {
 		if team.Size() == 1 || team.Size() == 3 {
 			j.patchTestsPass()
 			j.twoMaterialsInSeries()
+			j.fixedValuesDoNotSwampLoads()
 			j.functionsVary()
 			j.pointLoadsBalance()
 			j.tiltedPlanesServe()

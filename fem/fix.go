@@ -67,6 +67,6 @@ func (p *problem) judge(earlier, later setting, nodes []int32) {
 		}
 	}
 	overlap := shared == min(len(earlier.nodes), len(later.nodes)) || slices.ContainsFunc(later.indices, func(b int) bool { return slices.Contains(earlier.indices, b) })
-	require(!overlap, "%s contradicts that of %q, which overlaps it, at %s", what, earlier.group, p.nameNode(nodes[0]))
-	p.warn("%s replaces that of %q at %s where they touch, such as %s", what, earlier.group, human.Count(len(nodes), "node", "nodes"), p.nameNode(nodes[0]))
+	require(!overlap, "%s contradicts that of %s, which overlaps it, at %s", what, earlier.where(), p.nameNode(nodes[0]))
+	p.warn("%s replaces that of %s at %s where they touch, such as %s", what, earlier.where(), human.Count(len(nodes), "node", "nodes"), p.nameNode(nodes[0]))
 }

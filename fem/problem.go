@@ -18,6 +18,7 @@ type problem struct {
 	loads       []load
 	fixed       []bool    // for each unknown of each node
 	prescribed  []float64 // likewise, and 0 where it is not fixed
+	datum       vector    // from which the unknowns are measured
 	exact       *exact
 	warnings    []string
 }
@@ -70,6 +71,7 @@ func (p *problem) state(conditions []Condition) {
 		return
 	}
 	p.fix(fixes)
+	p.findDatum()
 	for _, t := range loads {
 		if p.loads = append(p.loads, p.loadOf(t)); !p.reaches(t) {
 			p.warn("%s has no effect, since all that it acts on is fixed", t.name())

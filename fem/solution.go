@@ -30,8 +30,8 @@ type nodal struct {
 
 var errNoSolution = errors.New("there is no solution; get one from fem.System.Solve")
 
-// Solution takes a copy of an x that solves the system, in any mapping, and puts the fixed
-// values in. Collective.
+// Solution takes a copy of an x that solves the system, in any mapping, and returns the
+// field that it stands for. Collective.
 func (s *System) Solution(x *runtime.Array[float64]) (*Solution, error) {
 	const op = "fem.System.Solution"
 	if s == nil || s.problem == nil {
@@ -50,7 +50,7 @@ func (s *System) Solution(x *runtime.Array[float64]) (*Solution, error) {
 		for i, fixed := range u.fixed {
 			if fixed {
 				u.values[i] = u.prescribed[i]
-			} else if !finite(u.values[i]) {
+			} else if u.values[i] += u.datum[i%u.width]; !finite(u.values[i]) {
 				check(fmt.Errorf("element %d of x is %w", i, sparse.ErrNotFinite))
 			}
 		}

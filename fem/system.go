@@ -16,7 +16,8 @@ import (
 // are rows n·i to n·i+n-1, and lie on the rank that owns the node.
 //
 // A is symmetric and positive definite. The row and column of a fixed value have only their
-// diagonal entry, and b and x are 0 there: [System.Solution] puts the value in.
+// diagonal entry, and b and x are 0 there. Elsewhere x is measured from a mean of the fixed
+// values. [System.Solution] undoes both.
 type System struct {
 	problem *problem
 	matrix  *sparse.Matrix

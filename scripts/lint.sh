@@ -16,6 +16,13 @@ if [ -n "$unformatted" ]; then
 fi
 
 go build -tags "$mpi $tags" ./...
+# When Go 1.26 inlines a method into the wrapper of its method value, the method's closures can
+# keep a pointer into a stack that has since moved. A mesh lost cells that way.
+go build -tags "$mpi $tags" -o build/trine ./cmd/trine
+if go tool nm build/trine | grep -e 'trine.*-fm\.'; then
+	echo 'lint: call these methods from a function literal, instead of passing them as values' >&2
+	exit 1
+fi
 if pkg-config --exists ompi-c; then go vet -tags "$tags" ./...; fi
 if pkg-config --exists mpich; then go vet -tags "mpich $tags" ./...; fi
 shellcheck scripts/*.sh .ci/run

@@ -76,8 +76,8 @@ func (in *invocation) prepare(path, name string) error {
 		return err
 	}
 	return cmp.Or(
-		eachPair("arg", in.args, q.Input),
-		eachPair("out", in.outs, q.Output),
+		eachPair("arg", in.args, func(name, text string) error { return q.Input(name, text) }),
+		eachPair("out", in.outs, func(name, text string) error { return q.Output(name, text) }),
 		eachPair("shape", in.shapes, func(name, text string) error {
 			var shape extents
 			if err := shape.Set(text); err != nil {

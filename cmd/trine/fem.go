@@ -103,7 +103,7 @@ func (j *femJob) checkFlags(cmd *cobra.Command) error {
 	}
 	switch {
 	case j.mesh == "":
-		return errors.New("--mesh is empty; name a Gmsh file, square:N or cube:N")
+		return errors.New("there is no --mesh; name a Gmsh file, square:N or cube:N")
 	case j.out != "" && !strings.EqualFold(filepath.Ext(j.out), ".vtu"):
 		return fmt.Errorf("cannot write %q: the name for --out must end in .vtu", j.out)
 	case j.plot != "" && !strings.EqualFold(filepath.Ext(j.plot), ".png"):

@@ -41,7 +41,7 @@ func TestFEMElasticityWritesFiles(t *testing.T) {
 func TestFEMRefuses(t *testing.T) {
 	t.Parallel()
 	for line, phrase := range map[string]string{
-		"poisson":                                          `"mesh" not set`,
+		"poisson":                                          "name a Gmsh file",
 		"poisson --mesh square:2 --fix left":               `"left" is not a finite number`,
 		"poisson --mesh square:2 --fix =0":                 "no group before",
 		"poisson --mesh square:2 --fix left=0,0":           "takes at most 1",

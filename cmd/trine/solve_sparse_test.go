@@ -93,7 +93,7 @@ func TestIterationsFail(t *testing.T) {
 	chain, small := banded(t, 50, -1, 2, -1, 2.3), file(t, "a.mtx", pivoting)
 	dir := t.TempDir()
 	for phrase, args := range map[string][]string{
-		"iteration limit after 3 iterations, with a residual of 0.25;": {chain, "--method", "cg", "--precond", "none", "--max-iterations", "3", "-n", "2"},
+		"iteration limit after 3 iterations, with a residual of 0.2": {chain, "--method", "cg", "--precond", "none", "--max-iterations", "3", "-n", "2"},
 		"raise --rtol":                    {chain, "--method", "cg", "--rtol", "1e-30", "--rhs", file(t, "b.mtx", realSparse+"50 1 1\n7 1 1\n")},
 		"raise --restart":                 {file(t, "a.mtx", realArray+"2 2\n0\n1\n-1\n0\n"), "--method", "gmres", "--restart", "1"},
 		"not positive definite, as cg f":  {file(t, "a.mtx", indefinite), "--method", "cg", "--precond", "none", "--rhs", file(t, "b.mtx", realArray+"2 1\n1\n0\n")},

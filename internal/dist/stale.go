@@ -73,7 +73,7 @@ func (a *Array[T]) ForgetStale() {
 // dropStale precedes the loss of a's memory.
 func (a *Array[T]) dropStale() {
 	if a.stale != nil {
-		stale.Replace(a.stale.Start, nil)
+		stale.Remove(a.stale)
 		a.stale = nil
 	}
 }

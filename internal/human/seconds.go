@@ -4,7 +4,9 @@ import "fmt"
 
 // Seconds returns a time to three digits, such as "412 ns" or "1.5 s", with no unit above seconds.
 func Seconds(s float64) string {
-	if s >= 999.5 {
+	if s >= 1e6 {
+		return fmt.Sprintf("%.3g s", s)
+	} else if s >= 999.5 {
 		return fmt.Sprintf("%.0f s", s)
 	}
 	units := []string{"s", "ms", "µs", "ns"}

@@ -31,8 +31,8 @@ func (m *Mesh) FindGroups(nameOrNumber string) ([]int, error) {
 	first := m.Groups[found[0]]
 	found = slices.DeleteFunc(found, func(i int) bool { return m.BlocksOf(i) == nil && m.Groups[i].Detached == 0 })
 	if len(found) == 0 {
-		return nil, fmt.Errorf("%s names %v but puts no elements in it; Gmsh does that to every group "+
-			"if -save_all is used with format 2.2, so leave that out or use -format msh41", m.Name, first)
+		return nil, fmt.Errorf("%s names %v but puts no elements in it; check the entities that the geometry lists for it. "+
+			"All groups are empty if -save_all is used with format 2.2", m.Name, first)
 	}
 	return found, nil
 }

@@ -103,7 +103,7 @@ func (r *reader) readSection() {
 	case v4 && section == "nodes":
 		read = r.once("nodes", r.readNodes4)
 	case v4 && section == "elements":
-		read = r.once("elements", r.readElements4)
+		read = r.once("elements", func() { r.readElements4() }) // not a method value: see scripts/lint.sh
 	case section == "nodes" || section == "parametricnodes" && r.version == "2.2":
 		read = r.once("nodes", func() { r.readNodes2(section != "nodes") })
 	case section == "elements":

@@ -23,13 +23,20 @@ var (
 
 // Replace makes r, which may be nil, the record of the memory at start.
 func Replace(start uintptr, r *Record) {
+	swap(func(other *Record) bool { return other.Start == start }, r)
+}
+
+// Remove drops r, but not a later record of the same memory.
+func Remove(r *Record) { swap(func(other *Record) bool { return other == r }, nil) }
+
+func swap(outdated func(*Record) bool, r *Record) {
 	writing.Lock()
 	defer writing.Unlock()
 	var kept []weak.Pointer[Record]
 	if old := records.Load(); old != nil {
 		kept = slices.DeleteFunc(slices.Clone(*old), func(p weak.Pointer[Record]) bool {
 			other := p.Value()
-			return other == nil || other.Start == start
+			return other == nil || outdated(other)
 		})
 	}
 	if r != nil {

@@ -43,6 +43,10 @@ func Write(w io.Writer, m *mesh.Mesh, values []float64, o Options) error {
 			f.Low, f.High = min(f.Low, x), max(f.High, x)
 		}
 	}
+	// A solver's rounding would otherwise be drawn in all the colours.
+	if middle := f.Low/2 + f.High/2; f.High-f.Low < 1e-7*math.Abs(middle) {
+		f.Low, f.High = middle, middle
+	}
 	if o.Displacement != nil {
 		var scale float64
 		m, scale = displace(m, o.Displacement, o.Scale)
