@@ -6,6 +6,9 @@ RANKS      ?= 4
 BENCHFLAGS ?=
 PREFIX     ?= /usr/local
 
+# Long loops over memory or arithmetic, which the race detector slows fivefold.
+SLOW = TestArraysLargeEnoughToStream|TestTheHeuristicNeverLoses
+
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
 .PHONY: build lib install-lib setup demo test test-mpich test-race lint bench bench-predict clean
@@ -38,7 +41,7 @@ test-mpich:
 	$(MAKE) test MPI=mpich
 
 test-race: setup
-	GOEXPERIMENT=cgocheck2 go test $(tags) -race ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/...
+	GOEXPERIMENT=cgocheck2 go test $(tags) -race -skip '$(SLOW)' ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/...
 
 lint: setup
 	@scripts/setup.sh shellcheck

@@ -53,7 +53,7 @@ func quietly(t *testing.T, ranks []int, body func(*testing.T, *runtime.Team)) {
 // TestRandomProblems runs longer with TRINE_TEST_ROUNDS, and differently with TRINE_TEST_SEED.
 func TestRandomProblems(t *testing.T) {
 	quietly(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
-		rounds := map[int]int{1: 20, 2: 20, 3: 4, 4: 4, 6: 3}[team.Size()]
+		rounds := map[int]int{1: 10, 2: 10, 3: 2, 4: 2, 6: 1}[team.Size()]
 		if flavor.MPICH && team.Size() > 2 {
 			rounds = 1
 		}

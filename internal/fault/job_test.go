@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -36,9 +35,11 @@ var (
 	line      = layout.Dist(layout.Block)
 )
 
+const interrupted = -1
+
 // An ending is how a job must end.
 type ending struct {
-	status  int    // or 0 for any failure
+	status  int    // or 0 for any failure, or interrupted
 	message string // a pattern for Trine's only report, or "" if the launcher alone speaks
 }
 
@@ -77,8 +78,11 @@ func launches(t *testing.T, body func(*runtime.Team) error) bool {
 // judge checks the ending, and that the job has left nothing. It returns the time from the start of the body.
 func judge(t *testing.T, o relaunch.Outcome, ranks int, want ending) (took time.Duration) {
 	t.Log(o.Stderr[:min(len(o.Stderr), 3000)])
-	// MPICH's launcher may give the signal by which it ended the other ranks instead.
-	if assert.NotZero(t, o.Status); want.status != 0 && (!flavor.MPICH || o.Status != int(syscall.SIGKILL)) {
+	switch {
+	case flavor.MPICH && want.status == interrupted: // its launcher sometimes gives 0
+	case flavor.MPICH || want.status <= 0: // or its own 1, or the signal by which it ended the other ranks
+		assert.NotZero(t, o.Status)
+	default:
 		assert.Equal(t, want.status, o.Status)
 	}
 	// The launcher's own warnings may come before, after or in the middle of a line.

@@ -182,7 +182,7 @@ func TestAHangOnEachRankIsLocated(t *testing.T) {
 func TestAnInterruptLeavesNothing(t *testing.T) {
 	for culprit, name := range []string{"go_signal", "c_signal", "f_signal"} {
 		t.Run(name, func(t *testing.T) {
-			fails(t, ranks, ending{}, func(team *runtime.Team) error { return signals(launcher, syscall.SIGINT)(team, name, culprit) })
+			fails(t, ranks, ending{status: interrupted}, func(team *runtime.Team) error { return signals(launcher, syscall.SIGINT)(team, name, culprit) })
 		})
 	}
 }

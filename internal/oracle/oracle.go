@@ -3,17 +3,30 @@
 package oracle
 
 import (
+	"cmp"
 	"iter"
 	"math/rand/v2"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
 )
 
 // Ranks are the team sizes to test: 6 gives the first grid that is neither a line
-// nor a square.
-var Ranks = []int{1, 2, 3, 4, 6}
+// nor a square. TRINE_TEST_RANKS=1,4 picks others.
+var Ranks = func() (sizes []int) {
+	for text := range strings.SplitSeq(cmp.Or(os.Getenv("TRINE_TEST_RANKS"), "1,2,3,4,6"), ",") {
+		n, err := strconv.Atoi(text)
+		if err != nil {
+			panic("TRINE_TEST_RANKS: " + err.Error())
+		}
+		sizes = append(sizes, n)
+	}
+	return sizes
+}()
 
 // Shape returns a shape of 0 to 7 axes with about size elements at most. Extents
 // of 0 and 1, primes, and fewer indices than ranks are all common.
