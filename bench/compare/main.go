@@ -20,6 +20,7 @@ import (
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -94,7 +95,7 @@ func compare(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-		text := fmt.Sprintf("%s\nIn ms, under %s: medians of %d launches.\n", &r.text, mpi.Version(), *launches)
+		text := fmt.Sprintf("%s\nIn ms, on %s under %s: medians of %d launches.\n", &r.text, timing.Processor(), mpi.Version(), *launches)
 		fmt.Printf("\n## %s\n\n%s", s.name, text)
 		// The page describes the usual sizes under the default MPI.
 		if *page != "" && *size == usualSize && !flavor.MPICH {

@@ -76,6 +76,6 @@ func tabulate(trials []trial) (string, float64) {
 	if baseline != nil {
 		fmt.Fprintf(&b, "; by compute time alone they are %.0f%% and %.0f%%", 100*timing.Median(baseline), 100*slices.Max(baseline))
 	}
-	fmt.Fprintf(&b, ".\nThe intervals held %d of %d launches.\n", covered, len(trials)**launches)
+	fmt.Fprintf(&b, ".\nThe intervals held %d of %d launches, on %s.\n", covered, len(trials)**launches, timing.Processor())
 	return b.String(), timing.Median(errs)
 }

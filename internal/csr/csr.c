@@ -1,8 +1,9 @@
 #include "csr.h"
 
 // The processor's own prefetching falls behind on short rows. A prefetch past the end is harmless.
+// A non-temporal one would cost a Xeon a third more time.
 enum { AHEAD = 256 };
-#define PREFETCH(indices, k) (__builtin_prefetch(values + (k), 0, 0), __builtin_prefetch((indices) + (k), 0, 0))
+#define PREFETCH(indices, k) (__builtin_prefetch(values + (k)), __builtin_prefetch((indices) + (k)))
 
 #define MULTIPLY(indices, origin)                                                                      \
     for (int64_t i = first, k = starts[i]; i < n; i++) {                                               \
