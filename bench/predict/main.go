@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,11 +25,11 @@ import (
 )
 
 var (
-	build    = flag.String("build", "build", "the `directory` that has trine and pingpong, and gets the profile, inputs and predictions")
-	profile  = flag.String("profile", "", "use this `file` instead of calibrating")
-	launches = flag.Int("launches", 3, "launches of each case")
-	only     = flag.String("only", "", "run the suites whose names match this `regexp`: latency, cg, moves")
-	page     = flag.String("page", filepath.Join("docs", "prediction.md"), "the page to update, or nothing")
+	build   = flag.String("build", "build", "the `directory` that has trine and pingpong, and gets the profile, inputs and predictions")
+	profile = flag.String("profile", "", "use this `file` instead of calibrating")
+	rounds  = flag.Int("rounds", 5, "how often to calibrate, predict and run each case")
+	only    = flag.String("only", "", "run the suites whose names match this `regexp`: latency, cg, moves")
+	page    = flag.String("page", filepath.Join("docs", "prediction.md"), "the page to update, or nothing")
 )
 
 const target = 0.2
@@ -46,24 +47,31 @@ func main() {
 
 func validate(ctx context.Context) (missed error) {
 	pattern, err := regexp.Compile(*only)
-	if err != nil || *launches < 1 || flag.NArg() > 0 {
-		return errors.Join(errors.New("it takes only flags, with a valid -only and -launches; -help lists them"), err)
+	if err != nil || *rounds < 1 || flag.NArg() > 0 {
+		return errors.Join(errors.New("it takes only flags, with a valid -only and -rounds; -help lists them"), err)
 	}
-	if *profile == "" {
+	suites := slices.DeleteFunc([]*suite{{name: "latency", predict: latencies}, {name: "cg", predict: solves, judged: true}, {name: "moves", predict: moves, judged: true}},
+		func(s *suite) bool { return !pattern.MatchString(s.name) })
+	calibrates := *profile == ""
+	if calibrates {
 		*profile = filepath.Join(*build, "machine.json")
-		if _, err := run(ctx, 2, "trine", "calibrate", "--out", *profile, "--json"); err != nil {
-			return err
+	}
+	// A shared machine's speed drifts, so one calibration is as much a sample as one launch.
+	for round := range *rounds {
+		fmt.Fprintf(os.Stderr, "round %d of %d\n", round+1, *rounds)
+		if calibrates {
+			if _, err := run(ctx, 2, "trine", "calibrate", "--out", *profile, "--json"); err != nil {
+				return err
+			}
+		}
+		for _, s := range suites {
+			if err := s.run(ctx); err != nil {
+				return fmt.Errorf("%s: %w", s.name, err)
+			}
 		}
 	}
-	for _, s := range []suite{{"latency", latencies, false}, {"cg", solves, true}, {"moves", moves, true}} {
-		if !pattern.MatchString(s.name) {
-			continue
-		}
-		trials, err := s.run(ctx)
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
-		}
-		text, median := tabulate(trials)
+	for _, s := range suites {
+		text, median := tabulate(s.rounds)
 		fmt.Printf("\n## %s\n\n%s", s.name, text)
 		if err := publish(s.name, text); err != nil {
 			return err

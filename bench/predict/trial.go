@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,6 +19,7 @@ type suite struct {
 	name    string
 	predict func(context.Context) ([]trial, error)
 	judged  bool
+	rounds  [][]trial
 }
 
 // A trial is a prediction, and the command that puts it to the test.
@@ -28,54 +28,56 @@ type trial struct {
 	Ranks     int      `json:"ranks"`
 	Command   []string `json:"command"`
 	Predicted answer   `json:"predicted"`
-	measured  []float64
+	measured  float64
 }
 
-func (s suite) run(ctx context.Context) ([]trial, error) {
+// run adds a round.
+func (s *suite) run(ctx context.Context) error {
 	trials, err := s.predict(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	record, err := json.MarshalIndent(trials, "", " ")
-	if err := cmp.Or(err, outfile.Write(filepath.Join(*build, "predicted-"+s.name+".json"), record)); err != nil {
-		return nil, err
+	if err := cmp.Or(err, outfile.Write(filepath.Join(*build, fmt.Sprintf("predicted-%s-%d.json", s.name, len(s.rounds))), record)); err != nil {
+		return err
 	}
-	// Taking turns spreads a noisy spell over all trials.
-	for launch := range *launches {
-		fmt.Fprintf(os.Stderr, "%s: launch %d of %d\n", s.name, launch+1, *launches)
-		for i, t := range trials {
-			a, err := run(ctx, t.Ranks, t.Command[0], t.Command[1:]...)
-			if err != nil {
-				return nil, err
-			}
-			trials[i].measured = append(t.measured, cmp.Or(a.Solve, a.Seconds))
+	for i, t := range trials {
+		a, err := run(ctx, t.Ranks, t.Command[0], t.Command[1:]...)
+		if err != nil {
+			return err
 		}
+		trials[i].measured = cmp.Or(a.Solve, a.Seconds)
 	}
-	return trials, nil
+	s.rounds = append(s.rounds, trials)
+	return nil
 }
 
 // tabulate also returns the median error.
-func tabulate(trials []trial) (string, float64) {
+func tabulate(rounds [][]trial) (string, float64) {
 	var b strings.Builder
-	var errs, baseline []float64
+	var errs, baseline, single []float64
 	b.WriteString("| Case | Ranks | Predicted | Measured | Error |\n|---|--:|--:|--:|--:|\n")
 	covered := 0
-	for _, t := range trials {
-		p, measured := t.Predicted, timing.Median(t.measured)
-		fmt.Fprintf(&b, "| %s | %d | %s | %s | %+.0f%% |\n", t.Name, t.Ranks, human.Seconds(p.Seconds), human.Seconds(measured), 100*(p.Seconds/measured-1))
-		if errs = append(errs, math.Abs(p.Seconds/measured-1)); p.Compute > 0 {
-			baseline = append(baseline, math.Abs(p.Compute/measured-1))
-		}
-		for _, seconds := range t.measured {
-			if p.Low <= seconds && seconds <= p.High {
+	for i, t := range rounds[0] {
+		var predictions, computes, times []float64
+		for _, round := range rounds {
+			p, seconds := round[i].Predicted, round[i].measured
+			predictions, computes, times = append(predictions, p.Seconds), append(computes, p.Compute), append(times, seconds)
+			if single = append(single, math.Abs(p.Seconds/seconds-1)); p.Low <= seconds && seconds <= p.High {
 				covered++
 			}
+		}
+		predicted, compute, measured := timing.Median(predictions), timing.Median(computes), timing.Median(times)
+		fmt.Fprintf(&b, "| %s | %d | %s | %s | %+.0f%% |\n", t.Name, t.Ranks, human.Seconds(predicted), human.Seconds(measured), 100*(predicted/measured-1))
+		if errs = append(errs, math.Abs(predicted/measured-1)); compute > 0 {
+			baseline = append(baseline, math.Abs(compute/measured-1))
 		}
 	}
 	fmt.Fprintf(&b, "\nThe median error is **%.0f%%** and the worst **%.0f%%**", 100*timing.Median(errs), 100*slices.Max(errs))
 	if baseline != nil {
 		fmt.Fprintf(&b, "; by compute time alone they are %.0f%% and %.0f%%", 100*timing.Median(baseline), 100*slices.Max(baseline))
 	}
-	fmt.Fprintf(&b, ".\nThe intervals held %d of %d launches, on %s.\n", covered, len(trials)**launches, timing.Processor())
+	fmt.Fprintf(&b, ".\nOne calibration against one launch errs by %.0f%% in the median and %.0f%% at worst, and the intervals held %d of %d launches.\nThe processor was %s.\n",
+		100*timing.Median(single), 100*slices.Max(single), covered, len(single), timing.Processor())
 	return b.String(), timing.Median(errs)
 }

@@ -5,23 +5,38 @@
 enum { AHEAD = 256 };
 #define PREFETCH(indices, k) (__builtin_prefetch(values + (k)), __builtin_prefetch((indices) + (k)))
 
-#define MULTIPLY(indices, origin)                                                                      \
-    for (int64_t i = first, k = starts[i]; i < n; i++) {                                               \
-        PREFETCH(indices, k + AHEAD);                                                                  \
-        double sum = 0;                                                                                \
-        for (const int64_t end = starts[i + 1]; k < end; k++) sum += values[k] * (origin)[indices[k]]; \
-        y[i] = sum;                                                                                    \
-        dot += sum * w[i];                                                                             \
-    }
+#define TERM(j) (values[k + j] * (narrow ? diagonal[offsets[k + j]] : x[columns[k + j]]))
 
-double trine_csr_multiply(TRINE_ROWS, const int16_t *offsets, int64_t first, double *y, const double *x, const double *w) {
+// Rows are too short for a loop over their entries to pay for itself.
+__attribute__((always_inline)) static inline double multiply(TRINE_ROWS, const int16_t *offsets, int64_t first, double *y, const double *x,
+                                                             const double *w, const int narrow) {
     double dot = 0;
-    if (offsets) {
-        MULTIPLY(offsets, x + i)
-    } else {
-        MULTIPLY(columns, x)
+    for (int64_t i = first, k = starts[i]; i < n; i++) {
+        const int64_t end = starts[i + 1];
+        const double *diagonal = x + i;
+        double sum = 0;
+        for (;; k += 8) {
+            narrow ? PREFETCH(offsets, k + AHEAD) : PREFETCH(columns, k + AHEAD);
+            if (end - k < 8) break;
+            sum += (TERM(0) + TERM(1) + TERM(2) + TERM(3)) + (TERM(4) + TERM(5) + TERM(6) + TERM(7));
+        }
+        switch (end - k) {
+        case 7: sum += TERM(6); // fall through
+        case 6: sum += TERM(5); // fall through
+        case 5: sum += TERM(4); // fall through
+        case 4: sum += TERM(3); // fall through
+        case 3: sum += TERM(2); // fall through
+        case 2: sum += TERM(1); // fall through
+        case 1: sum += TERM(0);
+        }
+        k = end, y[i] = sum;
+        dot += sum * w[i];
     }
     return dot;
+}
+
+double trine_csr_multiply(TRINE_ROWS, const int16_t *offsets, int64_t first, double *y, const double *x, const double *w) {
+    return offsets ? multiply(n, starts, columns, values, offsets, first, y, x, w, 1) : multiply(n, starts, columns, values, 0, first, y, x, w, 0);
 }
 
 trine_dots trine_csr_forward(TRINE_ROWS, const double *scale, double *restrict r, double *restrict q, double alpha) {
