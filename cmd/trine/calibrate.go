@@ -20,7 +20,7 @@ func calibrateCommand() *cobra.Command {
 		Use:   "calibrate --out F.json",
 		Short: "Measure this cluster, for predict and plan",
 		Long: `Measure messages, collectives, copies and conjugate gradients, and save the fitted
-profile. It takes about half a minute.
+profile. It takes under a minute.
 
 Start as many ranks on each host as your jobs will, and on at least two hosts if
 they will use several. One rank measures no messages.`,
