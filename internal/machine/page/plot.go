@@ -51,7 +51,7 @@ func draw(curves []machine.Named, asRate bool) ([]byte, error) {
 			if err != nil {
 				return nil, err
 			}
-			band.Color, band.LineStyle.Color = color.NRGBA{colour.R, colour.G, colour.B, 36}, nil
+			band.Color, band.Width = color.NRGBA{colour.R, colour.G, colour.B, 36}, 0
 			p.Add(band, &plotter.Line{XYs: mid, LineStyle: shapes.LineStyle{Color: colour, Width: 1}})
 		}
 		dots := &plotter.Scatter{GlyphStyle: shapes.GlyphStyle{Color: colour, Radius: 2, Shape: shapes.CircleGlyph{}}}
