@@ -23,8 +23,15 @@ if go tool nm build/trine | grep -e 'trine.*-fm\.'; then
 	echo 'lint: call these methods from a function literal, instead of passing them as values' >&2
 	exit 1
 fi
-if pkg-config --exists ompi-c; then go vet -tags "$tags" ./...; fi
-if pkg-config --exists mpich; then go vet -tags "mpich $tags" ./...; fi
+go vet -tags "$mpi $tags" ./...
+# The files that only the other MPI builds.
+case $mpi in
+mpich) other=openmpi module=ompi-c ;;
+*) other=mpich module=mpich ;;
+esac
+if pkg-config --exists $module; then
+	grep -rl --include='*.go' '^//go:build.*mpich' . | xargs dirname | sort -u | xargs go vet -tags "$other $tags"
+fi
 shellcheck scripts/*.sh .ci/run
 
 # Installed by version, the linter stays out of go.mod. It must be built by a Go

@@ -54,6 +54,9 @@ func TestMissesAreNamedAndThePageIsRewritten(t *testing.T) {
 }
 
 func TestEveryEntrantReports(t *testing.T) {
+	if os.Getenv("TRINE_TEST_LARGE") == "" {
+		t.Skip("it builds and starts every peer; set TRINE_TEST_LARGE=1")
+	}
 	*root, *out, *size, *launches, *repeats = "../..", t.TempDir(), 64, 1, 1
 	require.NoError(t, build(t.Context()))
 	heats, err := runHeats(t.Context(), allMoves(*size, oddBlocks)[4:5], *size, 1, true)
