@@ -75,13 +75,5 @@ func (a *Matrix) owner(row, _ int) int { return a.rows.Owner(row) }
 func (a *Matrix) checkPairs(path string) {
 	f := must(mtx.Open(a.team, path))
 	defer f.Close()
-	given := map[[2]int]bool{}
-	check(f.Scan(a.owner, func(e mtx.Entry) error {
-		if at := [2]int{e.Row, e.Col}; !e.Mirror {
-			given[at] = true
-		} else if given[at] {
-			return f.Symmetry.BothTriangles(e)
-		}
-		return nil
-	}))
+	check(f.Scan(a.owner, f.Symmetry.PairCheck()))
 }

@@ -38,6 +38,20 @@ func (s Symmetry) BothTriangles(mirror Entry) error {
 		mirror.Col+1, mirror.Row+1, s)
 }
 
+// PairCheck returns a visitor of entries that refuses an entry and its mirror image both.
+// It keeps a table of all that it sees.
+func (s Symmetry) PairCheck() func(Entry) error {
+	given := map[[2]int]bool{}
+	return func(e Entry) error {
+		if at := [2]int{e.Row, e.Col}; !e.Mirror {
+			given[at] = true
+		} else if given[at] {
+			return s.BothTriangles(e)
+		}
+		return nil
+	}
+}
+
 // columns names the words of an entry, and says how many of them are indices.
 func (h *Header) columns() (names []string, indices int) {
 	if h.Coordinate {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/fit"
 	"github.com/trine-hpc/trine/internal/machine"
+	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/mtx"
 )
 
@@ -28,11 +28,8 @@ type triplet struct {
 // ReadMatrix reads a Matrix Market file, and refuses what conjugate gradients would at once.
 func ReadMatrix(path string) (Workload, error) {
 	m, err := readMatrix(path)
-	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
-		err = cause.Err
-	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, mpiio.WithoutPath(err))
 	}
 	return m, nil
 }
@@ -67,7 +64,7 @@ func readMatrix(path string) (*matrix, error) {
 		return nil
 	})
 	if err == nil && mirrored[0] && mirrored[1] {
-		err = checkPairs(path, header.Symmetry)
+		err = mtx.Read(path, func(mtx.Header) error { return nil }, header.Symmetry.PairCheck())
 	}
 	if err != nil {
 		return nil, err
@@ -83,19 +80,6 @@ func newMatrix(name string, rows int, entries []triplet) (*matrix, error) {
 	m.b = make([]float64, m.Len())
 	m.multiply(m.b, slices.Repeat([]float64{1}, m.Len()))
 	return m, nil
-}
-
-// checkPairs refuses a symmetric file that lists an entry and its mirror image.
-func checkPairs(path string, symmetry mtx.Symmetry) error {
-	listed := map[[2]int]bool{}
-	return mtx.Read(path, func(mtx.Header) error { return nil }, func(e mtx.Entry) error {
-		if e.Mirror && listed[[2]int{e.Row, e.Col}] {
-			return symmetry.BothTriangles(e)
-		} else if !e.Mirror {
-			listed[[2]int{e.Row, e.Col}] = true
-		}
-		return nil
-	})
 }
 
 // compress sorts entries into rows, and adds up those at one place.
