@@ -12,6 +12,7 @@ import (
 	"github.com/trine-hpc/trine/internal/ckpt"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -47,7 +48,7 @@ func save(t *team.Team, path string, items []Item) error {
 	}
 	bar := writing(path, total/t.Comm().Size())
 	defer bar.Close()
-	return replace(t, path, func(w io.WriterAt) (err error) {
+	return teamfile.Replace(t, path, func(w io.WriterAt) (err error) {
 		for k, it := range items {
 			if records[k].CRC, err = it.value.write(&sink{t, w, bar}, records[k]); err != nil {
 				return err

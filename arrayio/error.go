@@ -3,10 +3,7 @@ package arrayio
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/mpiio"
-	"github.com/trine-hpc/trine/internal/mtx"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 )
 
 // An Error is a failure to read or write a file. It is the same on all ranks. Of
@@ -37,11 +34,6 @@ func fileError(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	line, cause := mtx.Locate(err)
+	line, cause := teamfile.Locate(err)
 	return &Error{path, line, cause}
-}
-
-// share returns the same error on all ranks, or nil if none has one. Collective.
-func share(t *team.Team, err error) error {
-	return t.Voter().Vote(agree.Of("arrayio"), mpiio.WithoutPath(err), func() string { return "a file operation" })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
@@ -64,7 +65,7 @@ func (a array[T]) read(s *source, r ckpt.Record) (assign func(), err error) {
 	}
 	stage, err := dist.Borrow[T](from.Part(s.team.Comm().Rank()), false)
 	defer dist.Return(stage)
-	if err = share(s.team, err); err == nil {
+	if err = teamfile.Share(s.team, err); err == nil {
 		err = readStretch(s, r, from, stage)
 	}
 	if err == nil {

@@ -1,19 +1,15 @@
 package arrayio
 
 import (
-	"bytes"
-	"cmp"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/mtx"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -83,70 +79,23 @@ func writeMtx[T runtime.Element](path string, a *dist.Array[T], compress bool) e
 	}
 	bar := writing(path, to.Part(c.Rank()).Size())
 	defer bar.Close()
-	return replace(a.Team(), path, func(w io.WriterAt) error {
+	return teamfile.Replace(a.Team(), path, func(w io.WriterAt) error {
 		return unload(a, to, func(mine []T) error {
-			out := appender{file: w, comm: c, turn: g.turn(c.Rank()), compress: compress}
+			out := teamfile.Appender{File: w, Comm: c, Turn: g.turn(c.Rank()), Compress: compress}
 			var text []byte
 			if c.Rank() == 0 {
 				text = mtx.ArrayHeader[T](rows, cols)
 			}
-			out.append(text)
+			out.Append(text)
 			for n := range g.rounds(c.Rank()) {
-				if out.stopped {
+				if out.Stopped {
 					break
 				}
 				text, mine = mtx.AppendValues(text[:0], mine[:n]), mine[n:]
-				out.append(text)
+				out.Append(text)
 				bar.Add(int64(n))
 			}
-			return out.err
+			return out.Err
 		})
 	})
-}
-
-// An appender adds one text from each rank to a file, in the order of their turns.
-type appender struct {
-	file     io.WriterAt
-	comm     *mpi.Comm
-	turn     int
-	compress bool
-
-	end     int64
-	zip     *gzip.Writer
-	zipped  bytes.Buffer
-	err     error // this rank's
-	stopped bool  // some rank has failed; the same on all
-}
-
-// append is collective.
-func (a *appender) append(text []byte) {
-	if a.compress && len(text) > 0 {
-		text = a.deflate(text)
-	}
-	lengths := make([]int64, a.comm.Size())
-	if lengths[a.turn] = int64(len(text)); a.err != nil {
-		lengths[a.turn] = -1
-	}
-	if err := mpi.Allreduce(a.comm, lengths, mpi.Sum); err != nil || slices.Min(lengths) < 0 {
-		a.err, a.stopped = cmp.Or(a.err, err), true
-		return
-	}
-	for turn, n := range lengths {
-		if turn == a.turn {
-			_, a.err = a.file.WriteAt(text, a.end)
-		}
-		a.end += n
-	}
-}
-
-func (a *appender) deflate(text []byte) []byte {
-	if a.zip == nil {
-		// On digits, higher levels take several times as long and save little.
-		a.zip, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
-	}
-	a.zipped.Reset()
-	a.zip.Reset(&a.zipped)
-	_, err := a.zip.Write(text)
-	a.err = cmp.Or(a.err, err, a.zip.Close())
-	return a.zipped.Bytes()
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -97,7 +98,7 @@ func readNpy[T runtime.Element](t *team.Team, m layout.Mapping, path string) (*d
 		f.bar = reading(path, len(v.Data())*f.Type.Size)
 		// A file's booleans can be any byte, and Go's cannot.
 		if f.Type == npy.TypeOf[T]() && f.Type.Kind != 'b' {
-			return share(t, f.readAt(raw.Cast[byte](v.Data()), first))
+			return teamfile.Share(t, f.readAt(raw.Cast[byte](v.Data()), first))
 		}
 		return earliest(t, first, convertNpy(f, v.Data(), first))
 	})
@@ -154,7 +155,7 @@ func writeNpy[T runtime.Element](path string, a *dist.Array[T]) error {
 	}
 	bar := writing(path, to.Part(rank).Size()*h.Type.Size)
 	defer bar.Close()
-	return replace(t, path, func(w io.WriterAt) error {
+	return teamfile.Replace(t, path, func(w io.WriterAt) error {
 		return unload(a, to, func(mine []T) error {
 			header := h.Encode()
 			if rank == 0 {

@@ -13,13 +13,14 @@ import (
 	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/mpi"
 )
 
 // checksum returns that of a record, given each rank's stretch of it, unless some
 // rank has failed. Collective.
 func checksum(t *team.Team, r ckpt.Record, mine ckpt.Stretch, err error) (crc uint32, _ error) {
-	if err := share(t, err); err != nil {
+	if err := teamfile.Share(t, err); err != nil {
 		return 0, err
 	}
 	terms := make([]uint32, t.Comm().Size())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
@@ -74,7 +75,7 @@ func load[T runtime.Element](t *team.Team, l, from *layout.Layout, clean bool, f
 		stage, err = dist.Borrow[T](from.Part(rank), clean)
 		defer dist.Return(stage)
 	}
-	if err = share(t, err); err == nil {
+	if err = teamfile.Share(t, err); err == nil {
 		err = fill(stage)
 	}
 	if moved && err == nil {
@@ -96,7 +97,7 @@ func unload[T runtime.Element](a *dist.Array[T], to *layout.Layout, use func([]T
 	t := a.Team()
 	stage, err := dist.Borrow[T](to.Part(t.Comm().Rank()), false)
 	defer dist.Return(stage)
-	if err := share(t, err); err != nil {
+	if err := teamfile.Share(t, err); err != nil {
 		return err
 	}
 	if err := redistribute.Copy(t.Mover(), stage, to, a.View(), a.Layout()); err != nil {

@@ -26,7 +26,7 @@ type Multigrid struct {
 func AMG(a *Matrix) (m *Multigrid, err error) {
 	err = a.operate("sparse.AMG", func(*space) {
 		library, err := hypre.Load()
-		check(agreeOn(a.team, err))
+		check(a.team.Share(err))
 		a.invertibleDiagonal()
 		rows, comm := a.compress(ColumnsByRank, 0), must(a.team.NativeComm())
 		made := newMultigrid(a)

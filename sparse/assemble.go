@@ -114,7 +114,7 @@ func (a *Matrix) assemble(entries *Triplets) {
 	if len(cells) >= math.MaxInt32 {
 		err = fmt.Errorf("its rows have %d entries, and a rank can hold %d; use more ranks", len(cells), math.MaxInt32-1)
 	}
-	check(agreeOn(a.team, err))
+	check(a.team.Share(err))
 	a.number = a.team.NextArray()
 	a.split(ends, cells)
 	total := []int{len(cells)}

@@ -173,7 +173,7 @@ func (a *Matrix) diagonal(acceptable func(float64) bool, complaint error) []floa
 			break
 		}
 	}
-	check(agreeOn(a.team, err))
+	check(a.team.Share(err))
 	return d
 }
 

@@ -48,7 +48,7 @@ func IncompleteCholesky(a *Matrix) (m *Preconditioner, err error) {
 		if f == nil {
 			err = fmt.Errorf("no shift lets it be factored, so %w", errMatrixIndefinite)
 		}
-		check(agreeOn(a.team, err))
+		check(a.team.Share(err))
 		shift := []float64{f.Shift}
 		check(mpi.Allreduce(a.team.Comm(), shift, mpi.Max))
 		m = &Preconditioner{matrix: a, factors: f, shift: shift[0]}

@@ -9,6 +9,7 @@ import (
 	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/mtx"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -25,7 +26,7 @@ func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
 	a, call := &Matrix{team: (*team.Team)(t)}, "of "+path+" as "+m.String()
 	err := a.team.Do("sparse.Read", agree.Of(call), nil, func() string { return call }, func() error {
 		if err := collective.Attempt(func() { a.read(m, path) }); err != nil {
-			line, cause := mtx.Locate(err)
+			line, cause := teamfile.Locate(err)
 			return &arrayio.Error{Path: path, Line: line, Err: cause}
 		}
 		return nil
@@ -44,7 +45,7 @@ func (a *Matrix) read(m layout.Mapping, path string) {
 	if f.Field == mtx.Complex {
 		check(errComplex)
 	}
-	check(agreeOn(a.team, a.place(m, f.Rows, f.Cols)))
+	check(a.team.Share(a.place(m, f.Rows, f.Cols)))
 	var entries Triplets
 	const lower, upper = 0, 1
 	listed := make([]bool, 2)

@@ -55,7 +55,7 @@ func (s *solver) verdict() error {
 		err = fmt.Errorf("a value became %w after %s; check the operators, and the scale of the matrix", ErrNotFinite, human.Count(s.Iterations, "iteration", "iterations"))
 	case Canceled:
 		// Ranks have contexts of their own, so they take the word of one.
-		cause := agreeOn(s.team, s.ctx.Err())
+		cause := s.team.Share(s.ctx.Err())
 		if errors.Is(cause, context.DeadlineExceeded) {
 			return fmt.Errorf("%w %s", context.DeadlineExceeded, s.reach())
 		}

@@ -79,11 +79,6 @@ func (a *Matrix) describe() string {
 	return fmt.Sprintf("matrix #%d (%s)", a.number, human.Abridge(a.String()))
 }
 
-// agreeOn shares an error that may be one rank's alone. Collective.
-func agreeOn(t *team.Team, err error) error {
-	return t.Voter().Vote(agree.Of("sparse"), err, func() string { return "a step of a sparse operation" })
-}
-
 // checkRoom refuses n vectors that the host cannot hold, before the kernel kills a rank
 // for them. Not collective.
 func checkRoom(t *team.Team, l *layout.Layout, n int) error {
@@ -104,7 +99,7 @@ func (s *space) vectors(l *layout.Layout, n int) []*vector {
 			v.data, s.borrowed = elements(v.view), append(s.borrowed, v)
 		}
 	}
-	check(agreeOn(s.team, err))
+	check(s.team.Share(err))
 	made := s.borrowed[first:len(s.borrowed):len(s.borrowed)]
 	for _, v := range made {
 		v.array = dist.Over(s.team, l, v.view)

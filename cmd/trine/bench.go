@@ -16,15 +16,11 @@ func benchCommand() *cobra.Command {
 		Use:     "bench",
 		Short:   "Time one of Trine's operations",
 		Example: "  trine bench redistribute -n 2 --shape 4096x4096 --from '(BLOCK,*)' --to '(*,BLOCK)'",
-		// Without these, cobra answers an unknown benchmark with help and success.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(benchRedistributeCommand(), benchTransposeCommand(), benchJacobiCommand(), benchCallCommand(), benchCGCommand(),
+	return withSubcommands(cmd, benchRedistributeCommand(), benchTransposeCommand(), benchJacobiCommand(), benchCallCommand(), benchCGCommand(), benchPageRankCommand(),
 		benchDenseCommand("gesv", "an LU solve", timing.Gesv),
 		benchDenseCommand("potrf", "a Cholesky factorisation", timing.Potrf),
 		benchDenseCommand("gemm", "a product", timing.Gemm))
-	return cmd
 }
 
 // times reports a benchmark's repeats.

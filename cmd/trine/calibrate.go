@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/machine"
-	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -36,7 +34,7 @@ they will use several. One rank measures no messages.`,
 	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
 		var err error
 		if t.Rank() == 0 {
-			err = checkCalibrationFiles(out, page)
+			err = checkFiles(nil, namedFile{"--out", out}, namedFile{"--report", page})
 		}
 		if err := t.Agree(err); err != nil {
 			return nil, err
@@ -55,16 +53,6 @@ they will use several. One rank measures no messages.`,
 		}
 		return r, t.Agree(err)
 	})
-}
-
-func checkCalibrationFiles(out, page string) error {
-	if page == "" {
-		return outfile.Check(out)
-	}
-	if samePlace(out, page) {
-		return fmt.Errorf("--out and --report are the same file, %s; name another for --report", page)
-	}
-	return cmp.Or(outfile.Check(out), outfile.Check(page))
 }
 
 func saveCalibration(profile *perfmodel.Profile, out, page string) (report, error) {

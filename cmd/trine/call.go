@@ -111,7 +111,7 @@ func eachPair(flag string, pairs []string, use func(name, text string) error) er
 func (in *invocation) run(t *runtime.Team, asJSON bool) (_ report, err error) {
 	r := callReport{Scalars: map[string]json.RawMessage{}}
 	for _, path := range in.request.Outputs() {
-		if err := checkArrayOutput(t, path); err != nil {
+		if err := checkArrayOutputs(t, nil, namedFile{"--out", path}); err != nil {
 			return nil, err
 		}
 	}

@@ -85,7 +85,7 @@ expanded, and the ranks together need room for up to two dense copies.`,
 func (c conversion) run(t *runtime.Team) (report, error) {
 	info, err := arrayio.Stat(t, c.in)
 	if err == nil {
-		err = checkArrayOutput(t, c.out)
+		err = checkArrayOutputs(t, []namedFile{{"the input", c.in}}, namedFile{"the output", c.out})
 	}
 	if err != nil {
 		return nil, err
@@ -107,9 +107,6 @@ func (c conversion) check(info arrayio.Info) error {
 	in, err := os.Stat(c.in)
 	if err != nil {
 		return err
-	}
-	if out, err := os.Stat(c.out); err == nil && os.SameFile(in, out) {
-		return fmt.Errorf("%s and %s are the same file; name another for the output", c.in, c.out)
 	}
 	if axes := len(info.Shape); (axes < 1 || axes > 2) && !strings.HasSuffix(strings.ToLower(c.out), ".npy") {
 		return fmt.Errorf("%s has %s (%s), but Matrix Market holds 1 or 2; reshape it, or keep it as .npy",

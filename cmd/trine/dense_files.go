@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/internal/human"
@@ -17,53 +14,6 @@ import (
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
-
-// requireFileNames keeps an unset shell variable from passing for a flag's default.
-func requireFileNames(cmd *cobra.Command, flags ...string) error {
-	for _, name := range flags {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return fmt.Errorf("--%s is empty; name a file, or leave the flag out", name)
-		}
-	}
-	return nil
-}
-
-// A namedFile is a path, empty if it was not given, and what messages call it.
-type namedFile struct{ role, path string }
-
-// checkOutputs refuses outputs that cannot be written, or that would replace each
-// other or an input. Collective.
-func checkOutputs(t *runtime.Team, inputs []namedFile, outputs ...namedFile) error {
-	taken := inputs
-	for _, out := range outputs {
-		if err := checkArrayOutput(t, out.path); err != nil {
-			return err
-		}
-		var clash error
-		for _, other := range taken {
-			if t.Rank() == 0 && out.path != "" && other.path != "" && samePlace(out.path, other.path) {
-				clash = fmt.Errorf("%s and %s are the same file, %s; name another for %[2]s", other.role, out.role, out.path)
-			}
-		}
-		if err := t.Agree(clash); err != nil {
-			return err
-		}
-		taken = append(taken, out)
-	}
-	return nil
-}
-
-// samePlace sees through links, also for files that do not exist yet.
-func samePlace(a, b string) bool {
-	same := func(a, b string) bool {
-		infoA, errA := os.Stat(a)
-		infoB, errB := os.Stat(b)
-		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-	}
-	dirA, nameA := filepath.Split(a)
-	dirB, nameB := filepath.Split(b)
-	return same(a, b) || nameA == nameB && same(dirA+".", dirB+".")
-}
 
 func statMatrix(t *runtime.Team, path string) (arrayio.Info, error) {
 	info, err := arrayio.Stat(t, path)

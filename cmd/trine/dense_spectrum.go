@@ -50,7 +50,7 @@ func (s *spectrum) command(cmd *cobra.Command, values string, files []fileFlag, 
 				outputs = append(outputs, file)
 			}
 		}
-		if err := checkOutputs(t, inputs, outputs...); err != nil {
+		if err := checkArrayOutputs(t, inputs, outputs...); err != nil {
 			return nil, err
 		}
 		return run(t)

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/fem"
-	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
 )
@@ -118,25 +117,6 @@ func (j *femJob) checkFlags(cmd *cobra.Command) error {
 	return nil
 }
 
-// checkOutputs refuses, before any long work, what could not be written after it. Collective.
-func (j *femJob) checkOutputs(t *runtime.Team) error {
-	var err error
-	taken := []string{j.mesh}
-	for _, path := range []string{j.out, j.plot} {
-		if t.Rank() != 0 || path == "" || err != nil {
-			continue
-		}
-		err = outfile.Check(path)
-		for _, other := range taken {
-			if samePlace(path, other) {
-				err = fmt.Errorf("%s and %s are the same file; name another for the output", other, path)
-			}
-		}
-		taken = append(taken, path)
-	}
-	return t.Agree(err)
-}
-
 // conditions also says what it had to assume.
 func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 	width, unitLoad, words := 1, fem.Load(fem.AllCells, 1), "a source of 1, and u = 0 on the whole boundary"
@@ -174,7 +154,7 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 }
 
 func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
-	if err := j.checkOutputs(t); err != nil {
+	if err := checkOutputs(t, []namedFile{{"--mesh", j.mesh}}, namedFile{"--out", j.out}, namedFile{"--plot", j.plot}); err != nil {
 		return nil, err
 	}
 	r := femReport{Problem: "poisson", Mesh: j.mesh, Ranks: t.Size(), Precond: string(j.precond), Out: j.out, Plot: j.plot}

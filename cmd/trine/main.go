@@ -23,7 +23,7 @@ func main() {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(),
-		convertCommand(), femCommand(), calibrateCommand(), predictCommand(), bindCommand(), callCommand(), benchCommand())
+		convertCommand(), femCommand(), calibrateCommand(), predictCommand(), graphCommand(), graph500Command(), bindCommand(), callCommand(), benchCommand())
 	root.SetFlagErrorFunc(usageError)
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough
@@ -31,6 +31,14 @@ func main() {
 	if err := root.Execute(); err != nil {
 		fail(err)
 	}
+}
+
+// withSubcommands makes cmd a heading for others.
+func withSubcommands(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	// Without these, cobra answers an unknown subcommand with help and success.
+	cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(subcommands...)
+	return cmd
 }
 
 func usageError(cmd *cobra.Command, err error) error {

@@ -21,12 +21,8 @@ func predictCommand() *cobra.Command {
 		Use:     "predict",
 		Short:   "Predict a solve's time and memory, and how many ranks are worth asking for",
 		Example: "  trine predict cg --profile cluster.json --grid 500",
-		// Without these, cobra answers an unknown solver with help and success.
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(predictCGCommand())
-	return cmd
+	return withSubcommands(cmd, predictCGCommand())
 }
 
 // A question is what trine predict cg was asked.

@@ -65,7 +65,7 @@ fails and writes nothing. A dense method warns of a nearly singular A.`, denseRo
 	cmd.Flags().Var(&s.restart, "restart", "iterations between restarts of gmres (default: 30, or as many vectors as fit in 8 MiB)")
 	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) {
 		s.matrix = args[0]
-		if err := checkOutputs(t, []namedFile{{"the matrix", s.matrix}}, namedFile{"--out", s.out}); err != nil {
+		if err := checkArrayOutputs(t, []namedFile{{"the matrix", s.matrix}}, namedFile{"--out", s.out}); err != nil {
 			return nil, err
 		}
 		a, b, err := s.inspect(t)

@@ -42,11 +42,11 @@ func Read(path string, accept func(Header) error, take func(Entry) error) error 
 				err = take(s.mirror(e))
 			}
 			if err != nil {
-				return &Error{e.Line, err.Error()}
+				return &Error{Line: e.Line, Message: err.Error()}
 			}
 		}
 		if s.fault != nil {
-			return &Error{s.at / 2, s.fault.Error()}
+			return &Error{Line: s.at / 2, Message: s.fault.Error()}
 		}
 		s.line, s.seen = s.in.number, s.seen+len(s.entries)
 	}

@@ -1,17 +1,14 @@
 package mtx
 
 import (
-	"bufio"
-	"compress/bzip2"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 )
 
 // A File is a Matrix Market file that all ranks of a team have open.
@@ -87,15 +84,8 @@ func (f *File) open(path string) (err error) {
 
 // begin reads the header from a file's bytes.
 func (f *File) begin(text io.Reader, path string) (err error) {
-	const buffer = 64 << 10 // the decompressors' own would make many small reads
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".gz":
-		if text, err = gzip.NewReader(bufio.NewReaderSize(text, buffer)); err != nil {
-			return unreadable(err)
-		}
-		f.compressed = true
-	case ".bz2":
-		text, f.compressed = bzip2.NewReader(bufio.NewReaderSize(text, buffer)), true
+	if text, f.compressed, err = teamfile.Decompress(path, text); err != nil {
+		return err
 	}
 	f.in = newLines(text)
 	f.Header, err = readHeader(f.in)

@@ -87,7 +87,7 @@ func readHeader(in *lines) (Header, error) {
 			}
 		}
 		if err != nil {
-			return Header{}, &Error{max(in.number, 1), err.Error()}
+			return Header{}, &Error{Line: max(in.number, 1), Message: err.Error()}
 		}
 	}
 }

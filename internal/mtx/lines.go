@@ -7,27 +7,14 @@ import (
 	"io"
 
 	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/mpiio"
+	"github.com/trine-hpc/trine/internal/teamfile"
 )
 
 // maxLine is the most bytes in a line. The standard allows 1,024.
 const maxLine = 1 << 20
 
 // An Error is a fault in a file's contents.
-type Error struct {
-	Line    int // from 1
-	Message string
-}
-
-func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
-
-// Locate splits the failure of a file into its line, or 0, and a cause that names no path.
-func Locate(err error) (line int, cause error) {
-	if fault := (*Error)(nil); errors.As(err, &fault) {
-		return fault.Line, errors.New(fault.Message)
-	}
-	return 0, mpiio.WithoutPath(err)
-}
+type Error = teamfile.LineError
 
 // lines cuts a stream into lines, and counts them and their bytes.
 type lines struct {
@@ -59,16 +46,9 @@ func (l *lines) next() ([]byte, error) {
 	case len(line) > maxLine:
 		return nil, fmt.Errorf("the line is longer than the limit of %s; end each entry with LF or CR LF", human.Bytes(maxLine))
 	case err != nil && err != io.EOF:
-		return nil, unreadable(err)
+		return nil, teamfile.Unreadable(err)
 	}
 	return line, nil
-}
-
-func unreadable(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the compressed data ends early; the file is truncated, so write or copy it again")
-	}
-	return fmt.Errorf("the data cannot be read (%w); check that the file is whole and has the right extension", err)
 }
 
 // seek moves to the first line that starts in [lo,hi) of r, or to hi if none
@@ -84,7 +64,7 @@ func (l *lines) seek(r io.ReaderAt, size, lo, hi int64) error {
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			l.number++
-			return unreadable(err)
+			return teamfile.Unreadable(err)
 		}
 	}
 	return nil

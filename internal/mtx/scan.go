@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -58,7 +58,7 @@ func (f *File) Scan(owner func(row, col int) int, take func(Entry) error) error 
 
 func (s *scan) finish() error {
 	if s.seen < s.Entries {
-		return &Error{s.line, fmt.Sprintf("the file ends after %s, but line %d promises %d; it is truncated, or its header is wrong",
+		return &Error{Line: s.line, Message: fmt.Sprintf("the file ends after %s, but line %d promises %d; it is truncated, or its header is wrong",
 			human.Count(s.seen, "entry", "entries"), s.sizeLine, s.Entries)}
 	}
 	return nil
@@ -227,16 +227,9 @@ func (s *scan) exchange(owner func(row, col int) int) ([]Entry, error) {
 
 // firstFault returns the earliest of all ranks' faults.
 func (s *scan) firstFault() error {
-	first, message := []int{math.MaxInt}, ""
-	if s.fault != nil {
-		first[0], message = s.at*s.comm.Size()+s.comm.Rank(), s.fault.Error()
+	at, message, err := teamfile.FirstFault(s.team, s.at, s.fault)
+	if message != "" {
+		return &Error{Line: at / 2, Message: message}
 	}
-	if err := mpi.Allreduce(s.comm, first, mpi.Min); err != nil || first[0] == math.MaxInt {
-		return err
-	}
-	message, err := s.team.Voter().Text(message, first[0]%s.comm.Size())
-	if err != nil {
-		return err
-	}
-	return &Error{first[0] / s.comm.Size() / 2, message}
+	return err
 }

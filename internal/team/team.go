@@ -288,3 +288,8 @@ func (t *Team) Do(op string, step agree.Hash, err error, details func() string, 
 	}
 	return nil
 }
+
+// Share returns the same error on all ranks, or nil if none has one. Collective, inside an operation.
+func (t *Team) Share(err error) error {
+	return t.voter.Vote(agree.Of("a step"), err, func() string { return "a step of an operation" })
+}

@@ -1,4 +1,5 @@
-package arrayio
+// Package teamfile reads and writes one file from all ranks of a team.
+package teamfile
 
 import (
 	"cmp"
@@ -10,9 +11,9 @@ import (
 	"github.com/trine-hpc/trine/internal/team"
 )
 
-// replace has all ranks write into one temporary file, which becomes path only
+// Replace has all ranks write into one temporary file, which becomes path only
 // if all succeed. Collective; all ranks call write, or none does.
-func replace(t *team.Team, path string, write func(io.WriterAt) error) (err error) {
+func Replace(t *team.Team, path string, write func(io.WriterAt) error) (err error) {
 	var pending *outfile.Pending
 	var name string
 	if t.Comm().Rank() == 0 {
@@ -20,7 +21,7 @@ func replace(t *team.Team, path string, write func(io.WriterAt) error) (err erro
 			name = pending.Name()
 		}
 	}
-	if err := share(t, err); err != nil {
+	if err := Share(t, err); err != nil {
 		return err
 	}
 	if name, err = t.Voter().Text(name, 0); err == nil {
@@ -35,7 +36,7 @@ func replace(t *team.Team, path string, write func(io.WriterAt) error) (err erro
 		_ = pending.Discard() // err says more
 	}
 	// No rank returns before the file is in place, or gone.
-	return cmp.Or(err, share(t, last))
+	return cmp.Or(err, Share(t, last))
 }
 
 func writeAll(t *team.Team, name string, write func(io.WriterAt) error) error {
@@ -43,10 +44,13 @@ func writeAll(t *team.Team, name string, write func(io.WriterAt) error) error {
 	if err != nil {
 		err = fmt.Errorf("cannot open the file that rank 0 made: %w; write to a directory that all ranks share", mpiio.WithoutPath(err))
 	}
-	if err := share(t, err); err != nil {
+	if err := Share(t, err); err != nil {
 		_ = file.Close() // nothing was written
 		return err
 	}
 	// Closing flushes each host's cache, which must come before the rename.
-	return share(t, cmp.Or(write(file), file.Close()))
+	return Share(t, cmp.Or(write(file), file.Close()))
 }
+
+// Share returns the same error on all ranks, without the path in it, or nil if none has one. Collective.
+func Share(t *team.Team, err error) error { return t.Share(mpiio.WithoutPath(err)) }

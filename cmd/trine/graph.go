@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/graph"
+	"github.com/trine-hpc/trine/internal/timing"
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A graphJob is one run of an algorithm on a file.
+type graphJob struct {
+	format, vertices, out string
+	undirected            bool
+	source                int64
+	damping               float64
+	iterations            int
+
+	g      *graph.Graph
+	report graphReport
+}
+
+// A graphAlgorithm sets the job's report, and writes its output. Collective.
+type graphAlgorithm func(j *graphJob, ctx context.Context) error
+
+func graphCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "graph",
+		Short:   "Search, rank or divide a graph",
+		Example: "  trine graph pagerank -n 4 wiki-Vote.txt.gz --out ranks.txt",
+	}
+	return withSubcommands(cmd,
+		graphSubcommand("bfs", "Find each vertex's depth from a source",
+			"links.txt --source 3 --out depths.txt", (*graphJob).bfs),
+		graphSubcommand("pagerank", "Rank the vertices by PageRank",
+			"links.csv --iterations 20 --out ranks.txt", (*graphJob).pageRank),
+		graphSubcommand("wcc", "Label each vertex with the least id in its weakly connected component",
+			"karate.mtx --out labels.txt", (*graphJob).components),
+		graphSubcommand("sssp", "Find the length of the shortest path from a source to each vertex",
+			"roads.e --vertices roads.v --undirected --source 1 --out lengths.txt", (*graphJob).shortestPaths))
+}
+
+func graphSubcommand(name, short, example string, algorithm graphAlgorithm) *cobra.Command {
+	j := new(graphJob)
+	cmd := &cobra.Command{
+		Use:   name + " FILE",
+		Short: short,
+		Long: short + `.
+
+FILE is an edge list, an adjacency list or Matrix Market, perhaps ending in .gz or
+.bz2. --out gets a line "id value" for each vertex, as in LDBC Graphalytics.
+The switches for techniques change only the speed; their defaults follow the job.`,
+		Example: "  trine graph " + name + " -n 4 " + example,
+		Args:    operands(1, 1, "a file of edges"),
+		PreRunE: func(cmd *cobra.Command, args []string) error {
+			if j.iterations < 0 && cmd.Flags().Changed("iterations") {
+				return usageError(cmd, fmt.Errorf("--iterations is %d; it cannot be negative", j.iterations))
+			}
+			if !(j.damping >= 0 && j.damping < 1) {
+				return usageError(cmd, fmt.Errorf("--damping is %v; it must be at least 0 and below 1", j.damping))
+			}
+			return requireFileNames(cmd, "out", "vertices")
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&j.format, "format", "", "what a line of text holds: `edges|adjacency` (default edges)")
+	flags.BoolVar(&j.undirected, "undirected", false, "every edge leads both ways")
+	flags.StringVar(&j.vertices, "vertices", "", "a `file` with all vertices' ids, one on a line, such as LDBC's .v")
+	flags.Int64Var(&j.source, "source", 0, "the `id` that bfs and sssp start from (default: the least)")
+	flags.IntVar(&j.iterations, "iterations", 0, "of pagerank (default: until the ranks settle)")
+	flags.Float64Var(&j.damping, "damping", 0.85, "of pagerank")
+	flags.StringVar(&j.out, "out", "", "write the values to this `file`")
+	tuning := techniqueFlags(flags)
+	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) {
+		options := []graph.Option{tuning, graph.As(graph.Format(strings.ToLower(j.format))), graph.VertexFile(j.vertices)}
+		if j.undirected {
+			options = append(options, graph.Undirected())
+		}
+		if name != "sssp" {
+			options = append(options, graph.Unweighted())
+		}
+		if err := j.read(t, args[0], options); err != nil {
+			return nil, err
+		}
+		if !flags.Changed("iterations") {
+			j.iterations = graph.UntilSettled
+		}
+		if !flags.Changed("source") {
+			j.source = runtime.Must(global.Min(runtime.Must(graph.Values(j.g, graph.Vertex.ID))))
+		}
+		j.report.Algorithm, j.report.Out = name, j.out
+		err := algorithm(j, cmd.Context())
+		if err == nil {
+			j.report.graphFacts, err = factsOf(j.g)
+		}
+		return j.report, err
+	})
+}
+
+func (j *graphJob) read(t *runtime.Team, path string, options []graph.Option) (err error) {
+	if err := checkOutputs(t, []namedFile{{"the graph", path}, {"--vertices", j.vertices}}, namedFile{"--out", j.out}); err != nil {
+		return err
+	}
+	j.report.ReadSeconds, err = timing.Slowest(t, func() (err error) {
+		j.g, err = graph.Read(t, path, options...)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if j.g.Vertices() == 0 {
+		return errors.New(path + " has no vertex")
+	}
+	if sibling := strings.TrimSuffix(path, ".e") + ".v"; t.Rank() == 0 && j.vertices == "" && filepath.Ext(path) == ".e" {
+		if _, err := os.Stat(sibling); err == nil {
+			fmt.Fprintf(os.Stderr, "trine: warning: vertices without an edge are left out; to have them, add --vertices %s\n", sibling)
+		}
+	}
+	return nil
+}
+
+// time is collective.
+func (j *graphJob) time(algorithm func() error) (err error) {
+	j.report.Seconds, err = timing.Slowest(j.g.Team(), algorithm)
+	return err
+}
+
+// save is collective.
+func save[V int64 | float64](j *graphJob, values *runtime.Array[V]) error {
+	if j.out == "" {
+		return nil
+	}
+	return graph.Write(j.out, j.g, values)
+}

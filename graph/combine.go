@@ -1,0 +1,89 @@
+package graph
+
+import (
+	"math"
+
+	"github.com/trine-hpc/trine/internal/raw"
+)
+
+// A Combiner merges the messages for one vertex. Making one is not collective.
+type Combiner[M any] struct {
+	identity M
+	// The loops are here so that the operation is inlined in them.
+	spread func(into []M, at []uint32, m M)
+	fold   func(into []M, at []uint32, messages []M)
+}
+
+// Number is a type of message that [Add], [Minimum] and [Maximum] combine.
+type Number interface {
+	~int | ~int32 | ~int64 | ~uint32 | ~uint64 | ~float32 | ~float64
+}
+
+// NewCombiner returns a combiner for an associative and commutative operation, where
+// combining identity with any message gives that message. Not collective.
+func NewCombiner[M any](identity M, combine func(a, b M) M) Combiner[M] {
+	if combine == nil {
+		return Combiner[M]{}
+	}
+	return Combiner[M]{identity, func(into []M, at []uint32, m M) {
+		for _, i := range at {
+			into[i] = combine(into[i], m)
+		}
+	}, func(into []M, at []uint32, messages []M) {
+		for k, i := range at {
+			into[i] = combine(into[i], messages[k])
+		}
+	}}
+}
+
+// Add returns the combiner that sums messages. Not collective.
+func Add[M Number]() Combiner[M] {
+	return Combiner[M]{0, func(into []M, at []uint32, m M) {
+		for _, i := range at {
+			into[i] += m
+		}
+	}, func(into []M, at []uint32, messages []M) {
+		for k, i := range at {
+			into[i] += messages[k]
+		}
+	}}
+}
+
+// Minimum returns the combiner that keeps the least message. Not collective.
+func Minimum[M Number]() Combiner[M] {
+	_, highest := extremes[M]()
+	return Combiner[M]{highest, func(into []M, at []uint32, m M) {
+		for _, i := range at {
+			into[i] = min(into[i], m)
+		}
+	}, func(into []M, at []uint32, messages []M) {
+		for k, i := range at {
+			into[i] = min(into[i], messages[k])
+		}
+	}}
+}
+
+// Maximum returns the combiner that keeps the greatest message. Not collective.
+func Maximum[M Number]() Combiner[M] {
+	lowest, _ := extremes[M]()
+	return Combiner[M]{lowest, func(into []M, at []uint32, m M) {
+		for _, i := range at {
+			into[i] = max(into[i], m)
+		}
+	}, func(into []M, at []uint32, messages []M) {
+		for k, i := range at {
+			into[i] = max(into[i], messages[k])
+		}
+	}}
+}
+
+func extremes[M Number]() (lowest, highest M) {
+	switch zero, one := M(0), M(1); {
+	case one/2 > 0:
+		return M(math.Inf(-1)), M(math.Inf(1))
+	case zero-one > 0:
+		return 0, zero - one
+	}
+	highest = M(uint64(1)<<(8*raw.Size[M]()-1) - 1)
+	return -highest - 1, highest
+}

@@ -1,0 +1,200 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/shuffle"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A Program computes a value of type V for each vertex, in steps. In a step, every active
+// vertex sends a message of type M along its edges; the messages for a vertex are combined;
+// and each vertex that got one updates its value, and says whether it is active in the next.
+//
+// M is a number, or a struct or array of them, of up to 1 KiB. Several goroutines may call the
+// functions at once, for different vertices. Only Before may call a collective operation.
+type Program[V runtime.Element, M any] struct {
+	// Start reports whether a vertex is active in the first step. If it is nil, all are.
+	Start func(v Vertex, value V) bool
+	// Before, unless nil, is GLOBAL code that runs before each step, from step 0, with the
+	// number of active vertices. It may read and write the values, and end the program.
+	Before func(step, active int) (more bool, err error)
+	// Send returns the message of an active vertex that has edges.
+	Send func(v Vertex, value V) M
+	// Along, unless nil, changes a message as it crosses an edge.
+	Along func(message M, weight float64) M
+	// Combine merges the messages for one vertex, in no stated order.
+	Combine Combiner[M]
+	// Update returns a vertex's new value.
+	Update func(v Vertex, value V, combined M) (updated V, active bool)
+	// UpdateAll calls Update for vertices without a message too, with the combiner's identity.
+	UpdateAll bool
+}
+
+// Run runs a program until no vertex is active, and returns the number of steps. The values
+// are by index, and may have any mapping. A step costs in proportion to the active vertices
+// and their edges. If ctx ends on any rank, all return its cause before the next step.
+//
+// Collective: all ranks pass the same program.
+func Run[V runtime.Element, M any](ctx context.Context, g *Graph, values *runtime.Array[V], p Program[V, M]) (steps int, err error) {
+	a := (*dist.Array[V])(values)
+	arguments := fmt.Sprintf("with messages of %s (Before %v, UpdateAll %v)", raw.Name[M](), p.Before != nil, p.UpdateAll)
+	err = g.operate("graph.Run", arguments, func() {
+		check(g.team.Share(p.check()))
+		g.requireShape(values.Shape())
+		a.Pin(1)
+		defer a.Pin(-1)
+		r := &runner[V, M]{Program: p, g: g, given: a, own: a}
+		if !a.Strided() || !a.Layout().SameStorage(g.layout) {
+			r.own, _ = newValues[V](g, g.layout)
+			defer r.own.Recycle()
+		}
+		r.run(ctx, &steps)
+		if g.team.Checking() {
+			check(a.NoteStale("graph.Run"))
+		}
+	}, a)
+	return steps, err
+}
+
+func (p *Program[V, M]) check() error {
+	switch size := raw.Size[M](); {
+	case p.Send == nil || p.Update == nil || p.Combine.fold == nil:
+		return errors.New("a program needs Send, Combine and Update")
+	case !plainData(reflect.TypeFor[M]()):
+		return fmt.Errorf("a message of type %s holds a pointer, string, slice, map or interface, which means nothing on another rank", raw.Name[M]())
+	case size == 0 || size > shuffle.MaxValue:
+		return fmt.Errorf("a message of type %s has %d bytes; it must have from 1 to %d", raw.Name[M](), size, shuffle.MaxValue)
+	}
+	return nil
+}
+
+func plainData(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return plainData(t.Elem())
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if !plainData(t.Field(i).Type) {
+				return false
+			}
+		}
+		return true
+	}
+	return t.Kind() <= reflect.Complex128
+}
+
+// A runner is a program under way.
+type runner[V runtime.Element, M any] struct {
+	Program[V, M]
+	g          *Graph
+	given, own *dist.Array[V] // the latter has the graph's layout, and may be the former
+	values     []V            // by position
+	active     []bool         // by slot, or beside a list of slots
+	frontier   []uint32       // ascending slots
+	messages   shuffle.Records[M]
+	pusher     *pusher[M]
+}
+
+func (r *runner[V, M]) run(ctx context.Context, steps *int) {
+	g := r.g
+	move(r.own, r.given)
+	r.values, r.active = elements(r.own.View()), large[bool](len(g.ids))
+	if !g.weighted && r.Along != nil {
+		send, along := r.Send, r.Along
+		r.Send, r.Along = func(v Vertex, value V) M { return along(send(v, value), 1) }, nil
+	}
+	r.pusher = newPusher(g, r.Combine, r.Along)
+	g.divide(len(r.values), func(lo, hi int) {
+		for position := lo; position < hi; position++ {
+			slot := g.slots[position]
+			r.active[slot] = r.Start == nil || r.Start(Vertex{g, uint32(position), slot}, r.values[position])
+		}
+	})
+	r.frontier = marked(r.frontier, r.active)
+	for ; ; *steps++ {
+		c := g.census(ctx, r.frontier)
+		if c.vertices == 0 || r.Before != nil && !r.before(*steps, c.vertices) {
+			break
+		}
+		r.send()
+		if r.pusher.push(r.messages, c, r.UpdateAll); r.UpdateAll {
+			r.updateAll()
+		} else {
+			r.update()
+		}
+	}
+	move(r.given, r.own)
+}
+
+// before is collective.
+func (r *runner[V, M]) before(step, active int) (more bool) {
+	move(r.given, r.own)
+	check(r.g.team.Yield("the program's Before", func() (err error) {
+		more, err = r.Before(step, active)
+		return err
+	}))
+	verdict := fmt.Sprintf("Before returned %v at step %d", more, step)
+	check(r.g.team.Voter().Vote(agree.Of(verdict), r.given.Usable(r.g.team), func() string { return verdict }))
+	move(r.own, r.given)
+	return more
+}
+
+func (r *runner[V, M]) send() {
+	g, n := r.g, 0
+	r.messages.Resize(len(r.frontier))
+	for _, slot := range r.frontier {
+		r.messages.To[n] = slot
+		n += one(g.degrees[slot] > 0)
+	}
+	r.messages = r.messages.Slice(0, n)
+	g.divide(n, func(lo, hi int) {
+		// Fetched apart from the calls, many values can be on their way from memory at once.
+		var fetched [256]V
+		for ; lo < hi; lo += len(fetched) {
+			slots := r.messages.To[lo:min(lo+len(fetched), hi)]
+			for k, slot := range slots {
+				fetched[k] = r.values[g.positions[slot]]
+			}
+			for k, slot := range slots {
+				r.messages.Values[lo+k] = r.Send(Vertex{g, g.positions[slot], slot}, fetched[k])
+			}
+		}
+	})
+}
+
+func (r *runner[V, M]) update() {
+	g, inbox := r.g, r.pusher.inbox
+	slots := inbox.recipients()
+	g.divide(len(slots), func(lo, hi int) {
+		for k := lo; k < hi; k++ {
+			position := g.positions[slots[k]]
+			r.values[position], r.active[k] = r.Update(Vertex{g, position, slots[k]}, r.values[position], inbox.take(slots[k]))
+		}
+	})
+	r.frontier = slices.Grow(r.frontier[:0], len(slots))
+	for k, slot := range slots {
+		if r.active[k] {
+			r.frontier = append(r.frontier, slot)
+		}
+	}
+}
+
+func (r *runner[V, M]) updateAll() {
+	g, inbox := r.g, r.pusher.inbox
+	g.divide(len(r.values), func(lo, hi int) {
+		for position := lo; position < hi; position++ {
+			slot := g.slots[position]
+			r.values[position], r.active[slot] = r.Update(Vertex{g, uint32(position), slot}, r.values[position], inbox.values[slot])
+		}
+	})
+	g.divide(len(r.values), func(lo, hi int) { inbox.clear(lo, hi) })
+	r.frontier = marked(r.frontier, r.active)
+}

@@ -1,0 +1,198 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/crew"
+	"github.com/trine-hpc/trine/internal/shuffle"
+)
+
+// A census sums up a frontier over all ranks.
+type census struct{ vertices, arcs, hubArcs int }
+
+// census counts a frontier of ascending slots, and stops all ranks if the context has ended on any. Collective.
+func (g *Graph) census(ctx context.Context, frontier []uint32) census {
+	arcs, hubArcs, hubs := 0, 0, g.hubsAmong(frontier)
+	for _, slot := range frontier[:hubs] {
+		hubArcs += int(g.degrees[slot])
+	}
+	for _, slot := range frontier[hubs:] {
+		arcs += int(g.degrees[slot])
+	}
+	sums := g.sum(len(frontier), arcs+hubArcs, hubArcs, one(ctx.Err() != nil))
+	if sums[3] > 0 {
+		check(g.team.Share(context.Cause(ctx)))
+	}
+	g.team.Beat()
+	return census{sums[0], sums[1], sums[2]}
+}
+
+// hubsAmong returns how many broadcasting hubs start a list of ascending slots.
+func (g *Graph) hubsAmong(slots []uint32) int {
+	n, _ := slices.BinarySearch(slots, g.hubs.ranges[g.rank()].broadcastEnd)
+	return n
+}
+
+// A pusher carries messages along the arcs that leave a frontier.
+type pusher[M any] struct {
+	*Graph
+	along    func(M, float64) M // nil unless each arc has a message of its own
+	inbox    *tally[M]          // by slot
+	mirrors  *tally[M]
+	private  map[*tally[M]][]*tally[M] // for the other workers
+	exchange *shuffle.Exchange[M]
+	bins     *bins[M]
+	starts   []int
+	reduced  shuffle.Records[M]
+}
+
+func newPusher[M any](g *Graph, c Combiner[M], along func(M, float64) M) *pusher[M] {
+	p := &pusher[M]{Graph: g, along: along, inbox: newTally(c, len(g.ids)), mirrors: newTally(c, len(g.hubs.mirrors)),
+		private: map[*tally[M]][]*tally[M]{}, exchange: shuffle.New[M](g.router)}
+	if g.techniques.BinSize > 0 {
+		p.bins = newBins[M](g)
+	}
+	return p
+}
+
+// push combines into the inbox the messages of a frontier, by ascending slot. With everyone,
+// it does not note who got one. Collective.
+func (p *pusher[M]) push(frontier shuffle.Records[M], c census, everyone bool) {
+	const sparse = 8 // vertices for each arc, above which a scan costs more than a list
+	if p.mirrors.marking = scanned; c.arcs*sparse < p.Vertices() {
+		p.mirrors.marking = listed
+	}
+	if p.inbox.marking = p.mirrors.marking; everyone {
+		p.inbox.marking = unmarked
+	}
+	hubs := p.hubsAmong(frontier.To)
+	if others := frontier.Slice(hubs, frontier.Len()); c.arcs > c.hubArcs {
+		p.combine(p.mirrors, &p.toHubs, others)
+		p.shuffle(others)
+	}
+	if c.hubArcs > 0 {
+		p.broadcast(frontier.Slice(0, hubs))
+	}
+}
+
+// measure notes where the arcs of each sender start among those of all, and returns the total.
+func (p *pusher[M]) measure(r *rows, senders []uint32) (total int) {
+	p.starts = slices.Grow(p.starts[:0], len(senders)+1)[:len(senders)+1]
+	for k, i := range senders {
+		p.starts[k], total = total, total+r.length(i)
+	}
+	p.starts[len(senders)] = total
+	return total
+}
+
+// combine follows arcs whose targets are on this rank.
+func (p *pusher[M]) combine(into *tally[M], r *rows, senders shuffle.Records[M]) {
+	// A worker's own tally must repay its merging.
+	arcs, workers := 0, 1
+	if p.router.Workers > 1 && into.marking != listed {
+		arcs = p.measure(r, senders.To)
+		workers = min(p.router.Workers, 1+arcs/(2*len(into.values)+shuffle.Usual.Wave))
+	}
+	if workers == 1 {
+		crew.Run(1, func(int) { p.follow(into, r, senders) })
+		return
+	}
+	for len(p.private[into]) < workers-1 {
+		p.private[into] = append(p.private[into], newTally(into.Combiner, len(into.values)))
+	}
+	tallies := append([]*tally[M]{into}, p.private[into][:workers-1]...)
+	for _, t := range tallies {
+		t.marking = into.marking
+	}
+	crew.Run(workers, func(k int) {
+		lo, _ := slices.BinarySearch(p.starts, arcs*k/workers)
+		hi, _ := slices.BinarySearch(p.starts, arcs*(k+1)/workers)
+		p.follow(tallies[k], r, senders.Slice(lo, hi))
+	})
+	crew.Divide(workers, len(into.values), shuffle.Usual.Wave, func(lo, hi int) {
+		for _, other := range tallies[1:] {
+			into.absorb(other, lo, hi)
+		}
+	})
+}
+
+func (p *pusher[M]) follow(into *tally[M], r *rows, senders shuffle.Records[M]) {
+	var own []M
+	for k, i := range senders.To {
+		lo, hi := r.starts[i], r.starts[i+1]
+		if lo == hi {
+			continue
+		}
+		at := r.to[lo:hi]
+		if p.along == nil {
+			into.spread(into.values, at, senders.Values[k])
+		} else {
+			own = slices.Grow(own[:0], len(at))[:len(at)]
+			p.weigh(own, senders.Values[k], r.weights[lo:hi])
+			into.fold(into.values, at, own)
+		}
+		if into.marking != unmarked {
+			into.mark(at)
+		}
+	}
+}
+
+func (p *pusher[M]) weigh(out []M, m M, weights []float64) {
+	for k := range out {
+		out[k] = p.along(m, weights[k])
+	}
+}
+
+// shuffle sends a record along each plain arc, and one from each mirror to its hub. Collective.
+func (p *pusher[M]) shuffle(senders shuffle.Records[M]) {
+	p.reduced.Resize(0)
+	for _, mirror := range p.mirrors.recipients() {
+		p.reduced.Add(p.hubs.mirrors[mirror], p.mirrors.take(mirror))
+	}
+	arcs := p.measure(&p.plain, senders.To)
+	binned := p.bins != nil && p.inbox.marking != listed
+	p.exchange.Run(arcs+p.reduced.Len(), func(out shuffle.Records[M], lo int) int {
+		n := min(max(arcs-lo, 0), out.Len())
+		p.emit(out.Slice(0, n), senders, lo)
+		if n < out.Len() {
+			copy(out.To[n:], p.reduced.To[lo+n-arcs:])
+			copy(out.Values[n:], p.reduced.Values[lo+n-arcs:])
+		}
+		return out.Len()
+	}, func(r shuffle.Records[M]) {
+		if binned {
+			p.bins.add(p.inbox, r)
+		} else {
+			p.inbox.apply(r)
+		}
+	})
+	if binned {
+		p.bins.flush(p.inbox)
+	}
+}
+
+// emit fills out with the records of the senders' plain arcs, from the given one on.
+func (p *pusher[M]) emit(out, senders shuffle.Records[M], first int) {
+	for k, n := rowAt(p.starts, first), 0; n < out.Len(); k++ {
+		left := p.starts[k+1] - first - n
+		if left == 0 {
+			continue
+		}
+		end := p.plain.starts[senders.To[k]+1]
+		values, m := out.Values[n:][:copy(out.To[n:], p.plain.to[end-left:end])], senders.Values[k]
+		if n += len(values); p.along != nil {
+			p.weigh(values, m, p.plain.weights[end-left:])
+			continue
+		}
+		for i := range values {
+			values[i] = m
+		}
+	}
+}
+
+// broadcast gives all ranks the messages of the hubs, to follow the arcs that they hold. Collective.
+func (p *pusher[M]) broadcast(hubs shuffle.Records[M]) {
+	p.hubs.sent += hubs.Len() * (p.ranks() - 1)
+	p.combine(p.inbox, &p.fromHubs, p.exchange.Broadcast(hubs, p.hubs.ranges[p.rank()].broadcastBefore))
+}

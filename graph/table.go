@@ -1,0 +1,138 @@
+package graph
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/crew"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/shuffle"
+)
+
+// An arc is kept at one of its ends. The weight comes first, where an empty one takes no room.
+type arc[W any] struct {
+	weight W
+	other  uint32
+}
+
+// A table is rows while they are built.
+type table[W any] struct {
+	starts []int
+	ends   []int // how far each row is filled
+	arcs   []arc[W]
+}
+
+func newTable[W any](rows int, room func(row int) int) *table[W] {
+	t := &table[W]{starts: large[int](rows + 1), ends: large[int](rows)}
+	for i := range rows {
+		t.starts[i+1] = t.starts[i] + room(i)
+	}
+	copy(t.ends, t.starts)
+	t.arcs = large[arc[W]](t.starts[rows])
+	return t
+}
+
+// row returns all of a row's room.
+func (t *table[W]) row(i int) []arc[W] { return t.arcs[t.starts[i]:t.starts[i+1]] }
+
+func (t *table[W]) put(row uint32, a arc[W]) {
+	t.arcs[t.ends[row]] = a
+	t.ends[row]++
+}
+
+func (t *table[W]) add(r shuffle.Records[arc[W]]) {
+	for i, row := range r.To {
+		t.put(row, r.Values[i])
+	}
+}
+
+// rowAt returns the row that holds an item, given where each starts.
+func rowAt(starts []int, item int) int {
+	after, _ := slices.BinarySearch(starts, item+1)
+	return after - 1
+}
+
+// tidy rewrites the other ends unless rekey is nil, sorts each row by them, merges duplicates and closes the gaps.
+func (t *table[W]) tidy(workers int, rekey func(uint32) uint32) {
+	const grain = 1 << 16
+	crew.Divide(workers, len(t.arcs), grain, func(lo, hi int) {
+		var spare []uint32
+		for i, _ := slices.BinarySearch(t.starts, lo); i < len(t.ends) && t.starts[i] < hi; i++ {
+			row := t.arcs[t.starts[i]:t.ends[i]]
+			for k := 0; k < len(row) && rekey != nil; k++ {
+				row[k].other = rekey(row[k].other)
+			}
+			t.ends[i] = t.starts[i] + merge(row, &spare)
+		}
+	})
+	n := 0
+	for i, end := range t.ends {
+		t.starts[i], n = n, n+copy(t.arcs[n:], t.arcs[t.starts[i]:end])
+	}
+	t.starts[len(t.ends)], t.ends, t.arcs = n, nil, t.arcs[:n]
+}
+
+// merge sorts a row, keeps the lightest arc to each other end, and returns how many that leaves.
+func merge[W any](row []arc[W], spare *[]uint32) int {
+	if raw.Size[W]() == 0 {
+		ends := raw.Cast[uint32](row)
+		sortEnds(ends, spare)
+		return len(slices.Compact(ends))
+	}
+	weighted := raw.Cast[arc[float64]](row)
+	slices.SortFunc(weighted, func(a, b arc[float64]) int {
+		if a.other != b.other {
+			return cmp.Compare(a.other, b.other)
+		}
+		return cmp.Compare(a.weight, b.weight)
+	})
+	return len(slices.CompactFunc(weighted, func(a, b arc[float64]) bool { return a.other == b.other }))
+}
+
+// sortEnds sorts long rows byte by byte, which takes a quarter of the time of comparing.
+func sortEnds(ends []uint32, spare *[]uint32) {
+	const short = 64
+	if len(ends) < short {
+		slices.Sort(ends)
+		return
+	}
+	*spare = slices.Grow((*spare)[:0], len(ends))
+	from, to := ends, (*spare)[:len(ends)]
+	for shift, top := 0, slices.Max(ends); top>>shift > 0; shift += 8 {
+		var next [256]int
+		for _, end := range from {
+			next[uint8(end>>(shift&31))]++
+		}
+		start := 0
+		for digit, count := range next {
+			next[digit], start = start, start+count
+		}
+		for _, end := range from {
+			at := &next[uint8(end>>(shift&31))]
+			to[*at] = end
+			*at++
+		}
+		from, to = to, from
+	}
+	copy(ends, from)
+}
+
+// rows returns the finished table, with or without its weights.
+func (t *table[W]) rows(weights bool) rows {
+	r := rows{starts: t.starts}
+	if raw.Size[W]() == 0 && len(t.arcs) >= cap(t.arcs)-cap(t.arcs)/8 {
+		r.to = raw.Cast[uint32](t.arcs)
+		return r
+	}
+	r.to = large[uint32](len(t.arcs))
+	for k, a := range t.arcs {
+		r.to[k] = a.other
+	}
+	if weights {
+		r.weights = large[float64](len(t.arcs))
+		for k, a := range raw.Cast[arc[float64]](t.arcs) {
+			r.weights[k] = a.weight
+		}
+	}
+	return r
+}

@@ -1,0 +1,84 @@
+package graph
+
+import (
+	"io"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/trine-hpc/trine/arrayio"
+	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/progress"
+	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// Write writes a line "id value" for each vertex, by ascending id, as LDBC Graphalytics does.
+// Reals keep all their digits, and an infinite one is "Infinity". The file is compressed if
+// its name ends in .gz, and appears whole or not at all.
+//
+// Collective: all ranks pass the same path, in a directory that they share.
+func Write[V int32 | int64 | float32 | float64](path string, g *Graph, values *runtime.Array[V]) error {
+	a := (*dist.Array[V])(values)
+	return g.operate("graph.Write", "to "+path, func() {
+		g.requireShape(values.Shape())
+		check(inFile(path, collective.Attempt(func() { write(path, g, a) })))
+	}, a)
+}
+
+// inFile names the file in an error that all ranks have, which may be nil.
+func inFile(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	line, cause := teamfile.Locate(err)
+	return &arrayio.Error{Path: path, Line: line, Err: cause}
+}
+
+func write[V int32 | int64 | float32 | float64](path string, g *Graph, a *dist.Array[V]) {
+	const piece = 16 << 10 // lines
+	ending := strings.ToLower(filepath.Ext(path))
+	require(ending != ".bz2", "it cannot be compressed with bzip2; use .gz")
+	pieces := must(layout.New(layout.Dist(layout.Cyclic(piece)), g.ranks(), g.Vertices()))
+	dealt, own := newValues[int64](g, g.layout)
+	defer dealt.Recycle()
+	idArray, ids := newValues[int64](g, pieces)
+	defer idArray.Recycle()
+	valueArray, values := newValues[V](g, pieces)
+	defer valueArray.Recycle()
+	copy(own, g.ids)
+	move(idArray, dealt)
+	move(valueArray, a)
+
+	bar := progress.Start("writing "+filepath.Base(path), int64(len(ids)))
+	defer bar.Close()
+	check(teamfile.Replace(g.team, path, func(w io.WriterAt) error {
+		out := teamfile.Appender{File: w, Comm: g.team.Comm(), Turn: g.rank(), Compress: ending == ".gz"}
+		var text []byte
+		for lo := 0; lo*g.ranks() < g.Vertices() && !out.Stopped; lo += piece {
+			text = text[:0]
+			for k := lo; k < min(lo+piece, len(ids)); k++ {
+				text = append(appendValue(append(strconv.AppendInt(text, ids[k], 10), ' '), values[k]), '\n')
+			}
+			out.Append(text)
+			bar.Add(piece)
+		}
+		return out.Err
+	}))
+}
+
+func appendValue[V int32 | int64 | float32 | float64](text []byte, value V) []byte {
+	switch x := float64(value); {
+	case V(1)/2 == 0:
+		return strconv.AppendInt(text, int64(value), 10)
+	case math.IsInf(x, 1):
+		return append(text, "Infinity"...)
+	case math.IsInf(x, -1):
+		return append(text, "-Infinity"...)
+	default:
+		return strconv.AppendFloat(text, x, 'e', -1, 64)
+	}
+}
