@@ -2,6 +2,7 @@ package graph
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/raw"
 )
@@ -39,7 +40,16 @@ func NewCombiner[M any](identity M, combine func(a, b M) M) Combiner[M] {
 // Add returns the combiner that sums messages. Not collective.
 func Add[M Number]() Combiner[M] {
 	return Combiner[M]{0, func(into []M, at []uint32, m M) {
-		for _, i := range at {
+		// This loop is most of PageRank, and checking bounds would add two thirds to its instructions.
+		sums, size, k := unsafe.Pointer(unsafe.SliceData(into)), unsafe.Sizeof(m), 0
+		for ; k < len(at)-3; k += 4 {
+			four := (*[4]uint32)(unsafe.Pointer(&at[k]))
+			*(*M)(unsafe.Add(sums, uintptr(four[0])*size)) += m
+			*(*M)(unsafe.Add(sums, uintptr(four[1])*size)) += m
+			*(*M)(unsafe.Add(sums, uintptr(four[2])*size)) += m
+			*(*M)(unsafe.Add(sums, uintptr(four[3])*size)) += m
+		}
+		for _, i := range at[k:] {
 			into[i] += m
 		}
 	}, func(into []M, at []uint32, messages []M) {

@@ -85,7 +85,7 @@ const (
 )
 
 func (j job) techniques() Techniques {
-	t := Techniques{LockFree: true, Pipeline: j.cores >= pipelineCores, HubDegree: 4 * j.ranks, BottomUp: true}
+	t := Techniques{LockFree: true, Pipeline: j.cores >= pipelineCores, HubDegree: 2 * j.ranks, BottomUp: true}
 	if j.cores > 1 {
 		t.BinSize = usualBin
 	}

@@ -97,6 +97,7 @@ type runner[V runtime.Element, M any] struct {
 	g          *Graph
 	given, own *dist.Array[V] // the latter has the graph's layout, and may be the former
 	values     []V            // by position
+	bySlot     []V            // a copy, while many send
 	active     []bool         // by slot, or beside a list of slots
 	frontier   []uint32       // ascending slots
 	messages   shuffle.Records[M]
@@ -155,17 +156,29 @@ func (r *runner[V, M]) send() {
 		n += one(g.degrees[slot] > 0)
 	}
 	r.messages = r.messages.Slice(0, n)
+	if n < len(r.values)/8 {
+		g.divide(n, func(lo, hi int) {
+			for k, slot := range r.messages.To[lo:hi] {
+				position := g.positions[slot]
+				r.messages.Values[lo+k] = r.Send(Vertex{g, position, slot}, r.values[position])
+			}
+		})
+		return
+	}
+	// Vertices of one degree have consecutive slots, so this order misses the cache far less.
+	if r.bySlot == nil {
+		r.bySlot = large[V](len(r.values))
+	}
+	g.divide(len(r.values), func(lo, hi int) {
+		bySlot, values := r.bySlot, r.values[lo:hi]
+		for k, slot := range g.slots[lo:hi] {
+			bySlot[slot] = values[k]
+		}
+	})
 	g.divide(n, func(lo, hi int) {
-		// Fetched apart from the calls, many values can be on their way from memory at once.
-		var fetched [256]V
-		for ; lo < hi; lo += len(fetched) {
-			slots := r.messages.To[lo:min(lo+len(fetched), hi)]
-			for k, slot := range slots {
-				fetched[k] = r.values[g.positions[slot]]
-			}
-			for k, slot := range slots {
-				r.messages.Values[lo+k] = r.Send(Vertex{g, g.positions[slot], slot}, fetched[k])
-			}
+		send, bySlot, positions, messages := r.Send, r.bySlot, g.positions, r.messages.Values[lo:hi]
+		for k, slot := range r.messages.To[lo:hi] {
+			messages[k] = send(Vertex{g, positions[slot], slot}, bySlot[slot])
 		}
 	})
 }
@@ -190,11 +203,15 @@ func (r *runner[V, M]) update() {
 func (r *runner[V, M]) updateAll() {
 	g, inbox := r.g, r.pusher.inbox
 	g.divide(len(r.values), func(lo, hi int) {
-		for position := lo; position < hi; position++ {
-			slot := g.slots[position]
-			r.values[position], r.active[slot] = r.Update(Vertex{g, uint32(position), slot}, r.values[position], inbox.values[slot])
+		// Fetched apart from the calls, many messages can be on their way from memory at once.
+		combined := make([]M, min(hi-lo, 256))
+		for update, active := r.Update, r.active; lo < hi; lo += len(combined) {
+			slots, values := g.slots[lo:min(lo+len(combined), hi)], r.values[lo:]
+			inbox.takeAll(combined, slots)
+			for k, slot := range slots {
+				values[k], active[slot] = update(Vertex{g, uint32(lo + k), slot}, values[k], combined[k])
+			}
 		}
 	})
-	g.divide(len(r.values), func(lo, hi int) { inbox.clear(lo, hi) })
 	r.frontier = marked(r.frontier, r.active)
 }

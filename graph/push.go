@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/crew"
+	"github.com/trine-hpc/trine/internal/prefetch"
 	"github.com/trine-hpc/trine/internal/shuffle"
 )
 
@@ -118,22 +119,29 @@ func (p *pusher[M]) combine(into *tally[M], r *rows, senders shuffle.Records[M])
 }
 
 func (p *pusher[M]) follow(into *tally[M], r *rows, senders shuffle.Records[M]) {
+	// Among so many jumps, the processor does not notice that the arcs are read in order.
+	const piece, lead = 128, 2 << 10
 	var own []M
+	if p.along != nil {
+		own = make([]M, piece)
+	}
+	fetched := 0 // the arcs before this have been asked for
 	for k, i := range senders.To {
-		lo, hi := r.starts[i], r.starts[i+1]
-		if lo == hi {
-			continue
-		}
-		at := r.to[lo:hi]
-		if p.along == nil {
-			into.spread(into.values, at, senders.Values[k])
-		} else {
-			own = slices.Grow(own[:0], len(at))[:len(at)]
-			p.weigh(own, senders.Values[k], r.weights[lo:hi])
-			into.fold(into.values, at, own)
-		}
-		if into.marking != unmarked {
-			into.mark(at)
+		for lo, hi := r.starts[i], r.starts[i+1]; lo < hi; lo += piece {
+			at := r.to[lo:min(lo+piece, hi)]
+			if lo >= fetched {
+				fetched = min(lo+piece, len(r.to))
+				prefetch.Ahead(r.to[lo:fetched], lead)
+			}
+			if own == nil {
+				into.spread(into.values, at, senders.Values[k])
+			} else {
+				p.weigh(own[:len(at)], senders.Values[k], r.weights[lo:])
+				into.fold(into.values, at, own)
+			}
+			if into.marking != unmarked {
+				into.mark(at)
+			}
 		}
 	}
 }

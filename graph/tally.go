@@ -88,6 +88,14 @@ func (t *tally[M]) take(i uint32) M {
 	return m
 }
 
+// takeAll is for a tally that is unmarked.
+func (t *tally[M]) takeAll(out []M, at []uint32) {
+	values, identity := t.values, t.identity
+	for k, i := range at {
+		out[k], values[i] = values[i], identity
+	}
+}
+
 // absorb moves a stretch of another tally into this one.
 func (t *tally[M]) absorb(other *tally[M], lo, hi int) {
 	var at [256]uint32
@@ -97,7 +105,7 @@ func (t *tally[M]) absorb(other *tally[M], lo, hi int) {
 	for i := lo; i < hi; i += len(at) {
 		t.fold(t.values[i:], at[:min(len(at), hi-i)], other.values[i:])
 	}
-	for i := lo; i < hi; i++ {
+	for i := lo; i < hi && t.marking != unmarked; i++ {
 		t.marks[i] = t.marks[i] || other.marks[i]
 	}
 	other.clear(lo, hi)

@@ -35,6 +35,7 @@ type suite struct {
 var suites = []suite{
 	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"pencils", pencils},
 	{"transposes", transposes}, {"calls", calls}, {"dense", dense}, {"cg", conjugateGradients},
+	{"graphs", graphs}, {"techniques", techniques},
 }
 
 func suiteNames() string { return human.Join(suites, func(s suite) string { return s.name }, ", ") }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -33,28 +34,35 @@ type entrant struct {
 type result struct {
 	Seconds    float64 `json:"seconds"`
 	First      float64 `json:"first_seconds"`
+	Mean       float64 `json:"mean_seconds"` // stands for Seconds where that is missing
 	Iterations int     `json:"iterations"`
+	Bytes      int     `json:"bytes"`
+	Stored     int     `json:"stored_edges"`
 }
 
 // race sets each entrant's column.
-func race(ctx context.Context, entrants ...entrant) error {
+func race(ctx context.Context, entrants ...entrant) error { return raceOn(ctx, ranks, entrants...) }
+
+// raceOn is race on any number of ranks.
+func raceOn(ctx context.Context, ranks int, entrants ...entrant) error {
 	fmt.Fprintln(os.Stderr, "timing", entrants[0].program, strings.Join(entrants[0].args, " "))
 	// Taking turns spreads a noisy spell over all entrants.
 	seconds, firsts := make([][]float64, len(entrants)), make([][]float64, len(entrants))
-	iterations := make([]int, len(entrants))
+	latest := make([]result, len(entrants))
 	for range *launches {
 		for i, e := range entrants {
-			r, err := e.launch(ctx)
+			r, err := e.launch(ctx, ranks)
 			if err != nil {
 				return fmt.Errorf("%s: %w", e.program, err)
 			}
 			seconds[i], firsts[i] = append(seconds[i], r.Seconds), append(firsts[i], r.First)
-			iterations[i] = r.Iterations
+			latest[i] = r
 		}
 	}
 	for i, e := range entrants {
 		if median := timing.Median(seconds[i]); e.best.Seconds == 0 || median < e.best.Seconds {
-			*e.best = result{median, timing.Median(firsts[i]), iterations[i]}
+			*e.best = latest[i]
+			e.best.Seconds, e.best.First = median, timing.Median(firsts[i])
 		}
 	}
 	return nil
@@ -76,7 +84,7 @@ func words(numbers ...int) (list []string) {
 	return list
 }
 
-func (e entrant) launch(ctx context.Context) (r result, err error) {
+func (e entrant) launch(ctx context.Context, ranks int) (r result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, *timeout, fmt.Errorf("still running after %v; raise -timeout", *timeout))
 	defer cancel()
 	job := launch.Job{Ranks: ranks, Program: filepath.Join(*out, e.program), Args: e.args, Env: slices.Concat(everyone, e.env)}
@@ -93,7 +101,8 @@ func (e entrant) launch(ctx context.Context) (r result, err error) {
 	if err != nil {
 		return r, fmt.Errorf("%w\n%s", err, &stderr)
 	}
-	if json.Unmarshal(output, &r) != nil || r.Seconds <= 0 {
+	err = json.Unmarshal(output, &r)
+	if r.Seconds = cmp.Or(r.Seconds, r.Mean); err != nil || r.Seconds <= 0 {
 		return r, fmt.Errorf("it printed %q, not a JSON object with its seconds", output)
 	}
 	return r, nil

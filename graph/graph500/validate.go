@@ -147,6 +147,10 @@ func (v *validator) climb(root int64) {
 
 func (v *validator) checkTuples(root int64) int {
 	linked := make([]bool, len(v.parents)) // to the parent, by a tuple
+	found := make([]end, len(v.parents))   // the parent and own depth, in one look
+	for position, parent := range v.parents {
+		found[position] = end{uint32(parent), int32(v.depths[position])}
+	}
 	v.exchange.Run(len(v.seconds), func(r shuffle.Records[end], lo int) int {
 		position, _ := slices.BinarySearch(v.starts, lo+1)
 		for n := 0; n < r.Len(); position++ {
@@ -158,13 +162,13 @@ func (v *validator) checkTuples(root int64) int {
 		return copy(r.To, v.seconds[lo:])
 	}, func(r shuffle.Records[end]) {
 		for i, position := range r.To {
-			first, depth := r.Values[i], int32(v.depths[position])
+			first, depth := r.Values[i], found[position].depth
 			switch gap := first.depth - depth; {
 			case first.depth^depth < 0:
 				v.breaks(4, "vertices %d and %d share an edge, but only one is in the tree", first.vertex, v.vertex(int(position)))
 			case uint32(gap+1) > 2:
 				v.breaks(3, "vertices %d and %d share an edge, but are on levels %d and %d", first.vertex, v.vertex(int(position)), first.depth, depth)
-			case gap == -1 && v.parents[position] == int64(first.vertex):
+			case found[position].vertex == first.vertex:
 				linked[position] = true
 			}
 		}

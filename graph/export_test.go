@@ -1,0 +1,24 @@
+package graph
+
+import (
+	"github.com/trine-hpc/trine/internal/cores"
+	"github.com/trine-hpc/trine/internal/shuffle"
+	"github.com/trine-hpc/trine/internal/teamfile"
+)
+
+// Shrink makes every unit of work so small that tiny graphs need many, among so many workers.
+func Shrink(workers int) {
+	shuffle.Usual = shuffle.Sizes{Wave: 24, BatchBytes: 200}
+	chunk, binRecords, teamfile.BlockBytes = 300, 50, 64
+	cores.Set(workers)
+}
+
+// Restore undoes the smallest of those units.
+func Restore() { shuffle.Usual, chunk = usual, 1<<20 }
+
+var usual = shuffle.Usual
+
+// TechniquesFor returns the defaults for a job.
+func TechniquesFor(ranks, perHost, cores int) Techniques {
+	return job{ranks, perHost, cores}.techniques()
+}
