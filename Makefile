@@ -41,7 +41,7 @@ test-mpich:
 	$(MAKE) test MPI=mpich
 
 test-race: setup
-	GOEXPERIMENT=cgocheck2 go test $(tags) -race -skip '$(SLOW)' ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/...
+	GOEXPERIMENT=cgocheck2 go test $(tags) -race -skip '$(SLOW)' ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/shuffle
 
 lint: setup
 	@scripts/setup.sh shellcheck

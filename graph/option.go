@@ -81,12 +81,13 @@ type job struct{ ranks, perHost, cores int }
 const (
 	directRanks   = 64 // up to which every rank can afford a batch for every other
 	pipelineCores = 3  // one for each stage
+	binCores      = 4  // with fewer, sorting costs more than one worker takes to apply the records
 	usualBin      = 1 << 15
 )
 
 func (j job) techniques() Techniques {
 	t := Techniques{LockFree: true, Pipeline: j.cores >= pipelineCores, HubDegree: 2 * j.ranks, BottomUp: true}
-	if j.cores > 1 {
+	if j.cores >= binCores {
 		t.BinSize = usualBin
 	}
 	if j.ranks > directRanks && j.perHost < j.ranks {

@@ -1,5 +1,5 @@
-// Trine starts parallel programs, checks an installation, draws layouts, calls and
-// binds Fortran and C, solves linear systems and eigenproblems, converts files and times redistribution. Run "trine help" for its subcommands.
+// Trine starts parallel programs, calls Fortran and C, and runs the library's solvers and
+// graph algorithms on files. Run "trine help" for its subcommands.
 package main
 
 import (
