@@ -32,7 +32,7 @@ func (g *Graph) place(vertices, edges int, s settings) {
 	g.number, g.directed = g.team.NextArray(), !s.undirected
 	g.layout = must(layout.New(layout.Dist(layout.Cyclic(1)), g.ranks(), vertices))
 
-	const vertexBytes, arcBytes = 96, 8 // while building
+	const vertexBytes, arcBytes = 96, 8 // the least, while building
 	need := (float64(vertices)*vertexBytes + float64(g.sum(edges)[0])*float64(1+one(s.undirected))*arcBytes) *
 		float64(len(g.team.Neighbours())) / float64(g.ranks())
 	var err error

@@ -39,8 +39,8 @@ func Undirected() Option { return Option{func(s *settings) { s.undirected = true
 // Unweighted ignores any weights, which saves half the memory. Every edge then weighs 1.
 func Unweighted() Option { return Option{func(s *settings) { s.unweighted = true }} }
 
-// As tells [Read] the format of a text file.
-func As(f Format) Option { return Option{func(s *settings) { s.format = f }} }
+// InFormat tells [Read] the format of a text file.
+func InFormat(f Format) Option { return Option{func(s *settings) { s.format = f }} }
 
 // VertexFile gives [Read] a file with the id of a vertex on each line, such as LDBC's .v.
 // The graph then has exactly those vertices.

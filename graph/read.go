@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/internal/agree"
@@ -88,6 +90,8 @@ func (r *reader) read() {
 		r.readMatrix()
 		return
 	}
+	require(r.format != "" || !strings.Contains(strings.ToLower(filepath.Base(r.path))+".", ".mtx."),
+		"the first line is not a %%%%MatrixMarket banner; if the file is a list of edges, give that as its format")
 	vertex := func(id int64) error { r.edges.AddVertex(id); return nil }
 	var at int
 	edge := func(from, to int64, weight float64) error {

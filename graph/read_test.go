@@ -48,6 +48,7 @@ func readForms(t *testing.T, team *runtime.Team) {
 		"excel.csv":    "\ufeffFrom;To;km\r\n" + strings.ReplaceAll(plain, " ", ";") + ";;\r\n",
 		"pandas.csv":   ",target,source,Weight\n0,2,1,.5\n1,3,2,4\n2,3,1,7\n3,3,3,1",
 		"quoted.csv":   "\"a\",\"b\",\"c\"\n\"1\", \"2\", \"0.5\"\n2,3,4 # a note, or two\n1,3,7\n3,3,1\n",
+		"named.csv":    "dst_id,value,Source Node\n2,.5,1\n3,4,2\n3,7,1\n3,1,3\n",
 		"numpy.txt":    "1.000e+00 2.000e+00 5.000e-01\n2.0 3.0 4.0\n1 3 7\n3 3 1\n",
 		"matrix.mtx":   "%%MatrixMarket matrix coordinate real general\n3 3 4\n1 2 .5\n2 3 4\n1 3 7\n3 3 1\n",
 		"dense.txt.gz": zipped("%%MatrixMarket matrix array real general\n3 3\n0\n0\n0\n.5\n0\n0\n7\n4\n1\n"),
@@ -62,8 +63,8 @@ func readForms(t *testing.T, team *runtime.Team) {
 		return whole(graph.ShortestPaths(t.Context(), runtime.Must(graph.Read(team, write(t, team, "g", text), options...)), 2))
 	}
 	far := math.Inf(1)
-	assert.Equal(t, []float64{2, 0, 1, far, 1}, depths("2 9223372036854775807 5\n5 0\n7\n", graph.As(graph.Adjacency)))
-	assert.Equal(t, []float64{3, 0}, depths("2 1 3 1289241911\n", graph.As(graph.EdgeList)))
+	assert.Equal(t, []float64{2, 0, 1, far, 1}, depths("2 9223372036854775807 5\n5 0\n7\n", graph.InFormat(graph.Adjacency)))
+	assert.Equal(t, []float64{3, 0}, depths("2 1 3 1289241911\n", graph.InFormat(graph.EdgeList)))
 	assert.Equal(t, []float64{1, 0}, depths("1 2 friend\n", graph.Unweighted(), graph.Undirected()))
 	assert.Equal(t, []float64{far, 0, 1}, depths("2 3\n", graph.VertexFile(write(t, team, "v", "id\n3\n1\n2\n3\n"))))
 	assert.Equal(t, []float64{1, 0, 1, far}, depths("%%MatrixMarket matrix coordinate pattern symmetric\n4 4 2\n2 1\n3 2\n"))
@@ -91,7 +92,10 @@ func readFaults(t *testing.T, team *runtime.Team) {
 		{"a", "1 2 1\n1 3 nan\n", graph.Option{}, 2, "finite"},
 		{"a", "1 2 3 4\n", graph.Option{}, 1, `give the format "adjacency"`},
 		{"a", ",a,b\n0,1,2\n", graph.Option{}, 1, "which columns"},
-		{"a", "1 2\r2 3\r", graph.As(graph.Adjacency), 1, "CR inside"},
+		{"a", "edge_id,u,v\n0,1,2\n", graph.Option{}, 1, "which columns"},
+		{"a", "source,target,timestamp\n0,1,2\n", graph.Option{}, 1, "would give the weights"},
+		{"a.mtx", "5 5 1\n1 2 1\n", graph.Option{}, 0, "banner"},
+		{"a", "1 2\r2 3\r", graph.InFormat(graph.Adjacency), 1, "CR inside"},
 		{"a", "\xff\xfe1\x00", graph.Option{}, 1, "UTF-16"},
 		{"a.gz", zipped("1 2\n" + strings.Repeat(" ", 2<<20)), graph.Option{}, 2, "longer than the limit"},
 		{"a", "%%MatrixMarket matrix coordinate pattern general\n2 3 0\n", graph.Option{}, 0, "square"},

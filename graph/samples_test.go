@@ -51,7 +51,7 @@ func graphalytics(t *testing.T, team *runtime.Team, dir string, tuning graph.Opt
 		{"sssp/undir-input.e", 1, 0, map[string]string{"sssp": "sssp/undir-output"}},
 	} {
 		path := filepath.Join(dir, c.input)
-		options := []graph.Option{tuning, graph.As(graph.Adjacency)}
+		options := []graph.Option{tuning, graph.InFormat(graph.Adjacency)}
 		if stem, ok := strings.CutSuffix(path, ".e"); ok {
 			options[1] = graph.VertexFile(stem + ".v")
 		}

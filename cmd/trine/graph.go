@@ -18,11 +18,11 @@ import (
 
 // A graphJob is one run of an algorithm on a file.
 type graphJob struct {
-	format, vertices, out string
-	undirected            bool
-	source                int64
-	damping               float64
-	iterations            int
+	format, vertices, out  string
+	undirected, unweighted bool
+	source                 int64
+	damping                float64
+	iterations             int
 
 	g      *graph.Graph
 	report graphReport
@@ -34,7 +34,7 @@ type graphAlgorithm func(j *graphJob, ctx context.Context) error
 func graphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "graph",
-		Short:   "Search, rank or divide a graph",
+		Short:   "Find paths, ranks or components in a graph",
 		Example: "  trine graph pagerank -n 4 wiki-Vote.txt.gz --out ranks.txt",
 	}
 	return withSubcommands(cmd,
@@ -75,17 +75,24 @@ The switches for techniques change only the speed; their defaults follow the job
 	flags.StringVar(&j.format, "format", "", "what a line of text holds: `edges|adjacency` (default edges)")
 	flags.BoolVar(&j.undirected, "undirected", false, "every edge leads both ways")
 	flags.StringVar(&j.vertices, "vertices", "", "a `file` with all vertices' ids, one on a line, such as LDBC's .v")
-	flags.Int64Var(&j.source, "source", 0, "the `id` that bfs and sssp start from (default: the least)")
-	flags.IntVar(&j.iterations, "iterations", 0, "of pagerank (default: until the ranks settle)")
-	flags.Float64Var(&j.damping, "damping", 0.85, "of pagerank")
+	if name == "bfs" || name == "sssp" {
+		flags.Int64Var(&j.source, "source", 0, "the `id` to start from (default: the least)")
+	}
+	if name == "sssp" {
+		flags.BoolVar(&j.unweighted, "unweighted", false, "ignore any weights: every edge weighs 1")
+	}
+	if name == "pagerank" {
+		flags.IntVar(&j.iterations, "iterations", 0, "how many (default: until the ranks settle)")
+		flags.Float64Var(&j.damping, "damping", 0.85, "the share of a rank that follows edges")
+	}
 	flags.StringVar(&j.out, "out", "", "write the values to this `file`")
 	tuning := techniqueFlags(flags)
 	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) {
-		options := []graph.Option{tuning, graph.As(graph.Format(strings.ToLower(j.format))), graph.VertexFile(j.vertices)}
+		options := []graph.Option{tuning, graph.InFormat(graph.Format(strings.ToLower(j.format))), graph.VertexFile(j.vertices)}
 		if j.undirected {
 			options = append(options, graph.Undirected())
 		}
-		if name != "sssp" {
+		if name != "sssp" || j.unweighted {
 			options = append(options, graph.Unweighted())
 		}
 		if err := j.read(t, args[0], options); err != nil {

@@ -43,6 +43,7 @@ func TestGraphRefusals(t *testing.T) {
 	trine(t, "graph", "bfs", edges, "--out", edges).fails(t, "same file")
 	trine(t, "graph", "wcc", edges, "--hubs", "many").fails(t, "--hubs", "or off")
 	trine(t, "graph", "wcc", file(t, "bad", "1 2\n1 two\n")).fails(t, "bad: line 2")
+	trine(t, "graph", "wcc", edges, "--source", "1").fails(t, "--source")
 	trine(t, "graph", "colour", edges).fails(t, "colour")
 }
 

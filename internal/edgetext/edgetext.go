@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,30 +80,39 @@ func numeric(field []byte) bool {
 func (p *Parser) chooseColumns(fields [][]byte) error {
 	named := func(names string) int {
 		return slices.IndexFunc(fields, func(f []byte) bool {
-			return p.header > 0 && slices.Contains(strings.Fields(names), strings.ToLower(string(f)))
+			return p.header > 0 && slices.Contains(strings.Fields(names), stem(f))
 		})
 	}
-	from, to := named("source src from fromnodeid"), named("target dst dest destination to tonodeid")
+	from, to := named("source src from"), named("target dst dest destination to")
 	p.weight = named("weight length distance cost")
+	numbered := len(fields) > 2 && named("id edge index row") == 0
 	switch {
 	case from >= 0 && to >= 0:
-		if p.from, p.to = from, to; p.weight < 0 && len(fields) == 3 && from+to == 1 {
-			p.weight = 2
+		if p.from, p.to = from, to; p.weight < 0 && len(fields) == 3 && !numbered && len(fields[0]) > 0 {
+			p.weight = 3 - from - to
 		}
 		if p.weight < 0 && p.Weights && len(fields) > 3 {
 			return errors.New(`none of the columns is named "weight"; rename one, or ignore weights`)
 		}
 	case len(fields) < 2:
 		return fmt.Errorf("the line is %s, but an edge needs two ids; if this is an adjacency list, give that as its format", quote(fields[0]))
-	case len(fields[0]) == 0 || from > 0 || to >= 0 && to != 1 || p.weight >= 0 && p.weight < 2:
+	case len(fields[0]) == 0 || numbered || from > 0 || to >= 0 && to != 1 || p.weight >= 0 && p.weight < 2:
 		return errors.New(`it is not clear which columns hold the ends of an edge; name them "source" and "target"`)
 	case len(fields) > 3 && !p.Extra:
 		return fmt.Errorf(`the line has %d columns; give the format "adjacency" if they are all vertices, or "edges" to ignore those after the third`, len(fields))
 	case p.weight < 0 && len(fields) > 2:
 		p.weight = 2
 	}
+	if p.Weights && p.weight >= 0 && p.weight == named("time timestamp date year") {
+		return fmt.Errorf(`the column %s would give the weights; name it "weight", or ignore weights`, quote(fields[p.weight]))
+	}
 	return nil
 }
+
+var idSuffix = regexp.MustCompile(`(.)[ _-]?(node|vertex)?[ _-]?(id)?$`)
+
+// stem turns the name of a column such as "FromNodeId" or "src_id" into "from" or "src".
+func stem(name []byte) string { return idSuffix.ReplaceAllString(strings.ToLower(string(name)), "$1") }
 
 // Parse gives a line's vertex, or its edges, or both in an adjacency list.
 func (p *Parser) Parse(number int, line []byte, vertex func(id int64) error, edge func(from, to int64, weight float64) error) error {
