@@ -141,9 +141,9 @@ func (f *Text) readLines(block []byte, in *bufio.Reader, least int) ([]byte, err
 			return block[:start], fmt.Errorf("the line is longer than the limit of %s; end each line with LF or CR LF", human.Bytes(f.longest))
 		case err == nil:
 			start = len(block)
-		case err == io.EOF && len(block) > start: //nolint:errorlint // a wrapped one is a fault
+		case err == io.EOF && len(block) > start:
 			return append(block, '\n'), nil
-		case err == io.EOF: //nolint:errorlint // likewise
+		case err == io.EOF:
 			return block, nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return block[:start], Unreadable(err)
