@@ -23,7 +23,8 @@ func main() {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(),
-		convertCommand(), femCommand(), calibrateCommand(), predictCommand(), graphCommand(), graph500Command(), bindCommand(), callCommand(), benchCommand())
+		convertCommand(), femCommand(), calibrateCommand(), predictCommand(), graphCommand(), graph500Command(), bindCommand(), callCommand(),
+		parallelizeCommand(), benchCommand())
 	root.SetFlagErrorFunc(usageError)
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/partition"
+)
+
+type parallelizing struct {
+	function, out, report, test string
+	reassociate                 bool
+	ranks, size                 count
+	limit                       time.Duration
+}
+
+func parallelizeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "parallelize FILE.go --func NAME -o OUT.go [--report F]",
+		Short: "Turn a sequential Go function of loops into a parallel one",
+		Long: `Turn a sequential Go function of loops over slices into a parallel one.
+
+OUT.go belongs to the same package. It has NAMEParallel, which takes a team and
+the same parameters, whole on every rank, and NAMEDistributed, which takes
+distributed arrays. Both give the original's results bit for bit.
+
+The report says, by line, how each array is laid out, what is communicated, and
+what keeps a loop serial. Code that cannot be analysed runs once, on rank 0.`,
+		Example: `  trine parallelize jacobi.go --func Jacobi -o jacobi_parallel.go
+  trine parallelize cg.go --func Solve -o solve.go --reassociate --test solve_test.go`,
+		Args: operands(1, 1, "one Go file"),
+	}
+	p := parallelizing{ranks: 8}
+	flags := cmd.Flags()
+	flags.StringVar(&p.function, "func", "", "the `name` of the function")
+	flags.StringVarP(&p.out, "out", "o", "", "the Go `file` to write")
+	flags.StringVar(&p.report, "report", "", "write the report to a `file` instead of printing it; as JSON if that ends in .json")
+	flags.StringVar(&p.test, "test", "", "also write a `file` with a test that compares the result with the original")
+	flags.BoolVar(&p.reassociate, "reassociate", false, "let ranks share floating-point sums and products, which changes their last bits")
+	flags.Var(&p.ranks, "ranks", "the ranks to choose layouts for; the code runs on any number")
+	flags.Var(&p.size, "size", "the loop bounds to choose layouts for (default: millions of elements in the largest array)")
+	flags.DurationVar(&p.limit, "time-limit", time.Minute, "give up if the analysis takes longer")
+	requireFlags(cmd, "func", "out")
+	return onOneRank(cmd, func(args []string) (report, error) {
+		if err := p.check(cmd, args[0]); err != nil {
+			return nil, err
+		}
+		return p.run(cmd.Context(), args[0])
+	})
+}
+
+func (p *parallelizing) check(cmd *cobra.Command, source string) error {
+	if err := requireFileNames(cmd, "report", "test"); err != nil {
+		return err
+	}
+	switch {
+	case p.limit <= 0:
+		return usageError(cmd, errors.New("--time-limit must be positive, such as 5m"))
+	case filepath.Ext(p.out) != ".go":
+		return usageError(cmd, fmt.Errorf("-o is %q; its name must end in .go", p.out))
+	case p.test != "" && !strings.HasSuffix(p.test, "_test.go"):
+		return usageError(cmd, fmt.Errorf("--test is %q; its name must end in _test.go", p.test))
+	}
+	if err := checkFiles([]namedFile{{"the source", source}}, namedFile{"-o", p.out}, namedFile{"--test", p.test}, namedFile{"--report", p.report}); err != nil {
+		return err
+	}
+	for _, path := range []string{p.out, p.test, p.report} {
+		if text, _ := os.ReadFile(path); filepath.Ext(path) == ".go" && len(text) > 0 && !partition.IsGenerated(text) {
+			return fmt.Errorf("%s exists, and trine parallelize did not write it; name another file, or remove it", path)
+		}
+	}
+	return nil
+}
+
+func (p *parallelizing) run(ctx context.Context, source string) (report, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, p.limit,
+		fmt.Errorf("the analysis took longer than %v; raise --time-limit, or translate a smaller function", p.limit))
+	defer cancel()
+	result, err := partition.Translate(ctx, source, p.function,
+		partition.Options{Reassociate: p.reassociate, Test: p.test != "", Ranks: int(p.ranks), Size: int(p.size), Replaces: p.out})
+	if err != nil {
+		return nil, err
+	}
+	text := []byte(result.Report.String())
+	if strings.EqualFold(filepath.Ext(p.report), ".json") {
+		if text, err = json.MarshalIndent(result.Report, "", "  "); err != nil {
+			return nil, err
+		}
+	}
+	r := parallelizeReport{Report: result.Report, brief: p.report != ""}
+	for i, path := range []string{p.out, p.test, p.report} {
+		if path == "" {
+			continue
+		}
+		if err := outfile.Write(path, [][]byte{result.Code, result.Test, text}[i]); err != nil {
+			return nil, err
+		}
+		r.Files = append(r.Files, path)
+	}
+	return r, nil
+}
+
+type parallelizeReport struct {
+	partition.Report
+	Files []string `json:"files"`
+	brief bool
+}
+
+func (r parallelizeReport) String() string {
+	text := r.Report.String()
+	if r.brief {
+		text, _, _ = strings.Cut(text, "\n")
+	}
+	return text + "\nwrote " + strings.Join(r.Files, ", ") + "\n"
+}

@@ -1,0 +1,110 @@
+package affine
+
+import (
+	"cmp"
+	"go/token"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Printer writes expressions as Go.
+type Printer struct {
+	Symbol   func(*Symbol) string
+	Function func(Op) string // the name of Min, Max, Floor or Select
+}
+
+// Plain prints for people.
+var Plain = Printer{
+	Symbol:   func(s *Symbol) string { return s.Name },
+	Function: func(op Op) string { return map[Op]string{Min: "min", Max: "max", Floor: "floor", Select: "if"}[op] },
+}
+
+func (e Expr) String() string { return Plain.Expr(e) }
+func (c Cond) String() string { return Plain.Cond(c) }
+
+// Expr returns an expression's text.
+func (p Printer) Expr(e Expr) string {
+	e = e.Tidy()
+	var b strings.Builder
+	write := func(n int, text string) {
+		if n < 0 {
+			b.WriteString("-")
+		} else if b.Len() > 0 {
+			b.WriteString("+")
+		}
+		b.WriteString(text)
+	}
+	terms := slices.Clone(e.Terms)
+	slices.SortStableFunc(terms, func(x, y Term) int { return cmp.Compare(0, x.Coefficient) - cmp.Compare(0, y.Coefficient) })
+	if e.Constant > 0 && len(terms) > 0 && terms[0].Coefficient < 0 {
+		write(1, strconv.Itoa(e.Constant))
+		e.Constant = 0
+	}
+	for _, t := range terms {
+		var factors []string
+		if n := max(t.Coefficient, -t.Coefficient); n != 1 {
+			factors = append(factors, strconv.Itoa(n))
+		}
+		for _, f := range t.Factors {
+			text := p.atom(f)
+			if (f.Op == Quo || f.Op == Rem) && len(factors) > 0 {
+				text = "(" + text + ")"
+			}
+			factors = append(factors, text)
+		}
+		write(t.Coefficient, strings.Join(factors, "*"))
+	}
+	if e.Constant != 0 || b.Len() == 0 {
+		write(e.Constant, strconv.Itoa(max(e.Constant, -e.Constant)))
+	}
+	return b.String()
+}
+
+// Operand is Expr with parentheses round all that an operator could split.
+func (p Printer) Operand(e Expr) string {
+	e = e.Tidy()
+	if a := e.Atom(); a != nil && a.Op != Quo && a.Op != Rem || e.IsConstant() && e.Constant >= 0 {
+		return p.Expr(e)
+	}
+	return "(" + p.Expr(e) + ")"
+}
+
+func (a *Atom) operator() string { return map[Op]string{Quo: "/", Rem: "%"}[a.Op] }
+
+func (p Printer) atom(a *Atom) string {
+	if a.Op == Name {
+		return p.Symbol(a.Symbol)
+	}
+	if a.operator() != "" {
+		return p.Operand(a.Args[0]) + a.operator() + strconv.Itoa(a.Divisor)
+	}
+	var args []string
+	if a.Cond != nil {
+		args = append(args, p.Cond(*a.Cond))
+	}
+	for _, arg := range a.Args {
+		args = append(args, p.Expr(arg))
+	}
+	if a.Op == Floor {
+		args = append(args, strconv.Itoa(a.Divisor))
+	}
+	return p.Function(a.Op) + "(" + strings.Join(args, ", ") + ")"
+}
+
+// Cond returns a condition's text.
+func (p Printer) Cond(c Cond) string {
+	if !c.IsJoin() {
+		return p.Expr(c.Left) + " " + c.Op.String() + " " + p.Expr(c.Right)
+	}
+	if len(c.Parts) == 0 {
+		return strconv.FormatBool(c.IsTrue())
+	}
+	parts := make([]string, len(c.Parts))
+	for i, part := range c.Parts {
+		if parts[i] = p.Cond(part); part.Op == token.LOR {
+			parts[i] = "(" + parts[i] + ")"
+		}
+	}
+	return strings.Join(parts, " "+c.Op.String()+" ")
+}

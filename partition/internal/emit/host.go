@@ -1,0 +1,271 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/plan"
+)
+
+// core writes the function that each rank runs.
+func (e *emitter) core() {
+	defer e.scoped()()
+	e.comment("%s is one rank's share of %s.", coreName(e.Plan), e.Name)
+	e.line("func %s(%s) (%s) {", coreName(e.Plan), e.parameters(e.rank+" *"+e.spmd+".Rank", func(v *ir.Var) (string, string) {
+		return e.handles[v], e.handleType(v)
+	}), list(e.Results, func(v *ir.Var) string { return v.Type }))
+	for _, c := range e.Constants {
+		e.line("const %s%s", e.name(c), e.code(c.Value))
+	}
+	e.declarePlaces()
+	for _, v := range e.Parameters {
+		e.align(v)
+	}
+	e.steps(e.Steps)
+	if len(e.Results) > 0 && !e.returns() {
+		e.line(`panic("unreachable")`)
+	}
+	e.line("}")
+}
+
+// returns reports whether the function ends in a return. Its other ways to end may have been rewritten.
+func (e *emitter) returns() bool {
+	_, ok := e.Body[len(e.Body)-1].(*ir.Return)
+	return ok
+}
+
+func (e *emitter) handleType(v *ir.Var) string {
+	return fmt.Sprintf("*%s.%s[%s]", e.spmd, []string{"Vector", "Matrix", "Cube"}[v.Axes-1], v.Element)
+}
+
+// typeArguments returns those of the functions that make an array.
+func typeArguments(v *ir.Var) string {
+	return "[" + v.Element + ", " + strings.Repeat("[]", v.Axes) + v.Element + "]"
+}
+
+func (e *emitter) declarePlaces() {
+	template := func(t *plan.Template) {
+		if t != nil && e.templates[t] == "" {
+			kind := map[bool]string{false: "Block", true: "Cyclic"}[t.Cyclic]
+			e.templates[t] = e.fresh("template")
+			e.line("%s := %s.%s()", e.templates[t], e.rank, kind)
+		}
+	}
+	plan.Walk(e.Steps, func(s plan.Step) {
+		if ph, ok := s.(*plan.Phase); ok {
+			template(ph.Template)
+		}
+	})
+	e.places[plan.Form{}] = e.spmd + ".Whole"
+	for _, axes := range []int{3, 2, 1} {
+		for _, place := range e.Places {
+			f := place.Form
+			if e.places[f] != "" || place.Array.Axes != axes {
+				continue
+			}
+			value := fmt.Sprintf("%s.Axis(%d)", e.templates[f.Template], f.Axis())
+			if f.Skewed {
+				value = fmt.Sprintf("%s.Skew(%s)", e.templates[f.Template], list(f.Direction[:axes], func(n int) string { return fmt.Sprint(n) }))
+			}
+			if f.Stride != 1 || f.Offset != 0 {
+				value += fmt.Sprintf(".Scaled(%d, %d)", f.Stride, f.Offset)
+			}
+			e.places[f] = e.fresh(placeName(f, axes))
+			e.line("%s := %s", e.places[f], value)
+		}
+	}
+}
+
+// align has the templates span an array, and reports whether it has a place on any.
+func (e *emitter) align(v *ir.Var) bool {
+	var places []string
+	for _, place := range e.Places {
+		if place.Array == v && place.Form.Template != nil {
+			places = append(places, e.places[place.Form])
+		}
+	}
+	if places != nil {
+		e.line("%s.Align(%s)", e.handles[v], strings.Join(places, ", "))
+	}
+	return places != nil
+}
+
+func (e *emitter) steps(steps []plan.Step) {
+	for _, s := range steps {
+		switch s := s.(type) {
+		case *plan.Host:
+			e.host(s)
+		case *plan.Phase:
+			e.phase(s)
+		case *plan.Loop:
+			end := e.scoped()
+			e.symbols[s.Iterator] = e.fresh(s.Iterator.Name)
+			e.header(s.Iterator, s.First, s.End, s.Step)
+			e.steps(s.Body)
+			e.line("}")
+			end()
+		}
+	}
+}
+
+// header opens a loop that stops just before an end.
+func (e *emitter) header(iterator *affine.Symbol, first, end affine.Expr, step int) {
+	i := e.symbols[iterator]
+	test, next := i+" < "+e.expr(end), map[int]string{1: "++", -1: "--"}[step]
+	if step < 0 {
+		test = i + " >= " + e.expr(end.Shift(1))
+	}
+	if next == "" {
+		next = fmt.Sprintf(" %s= %d", map[bool]string{true: "+", false: "-"}[step > 0], max(step, -step))
+	}
+	e.line("for %s := %s; %s; %s%s {", i, e.expr(first), test, i, next)
+}
+
+// declare writes the variables that the output mentions.
+func (e *emitter) declare(vars []*ir.Var) {
+	for _, v := range vars {
+		if e.name(v) != "" {
+			e.line("var %s %s", e.name(v), v.Type)
+			e.keep(v)
+		}
+	}
+}
+
+// keep reads the variables that nothing else does.
+func (e *emitter) keep(vars ...*ir.Var) {
+	for _, v := range vars {
+		if !e.wasRead[v] && v.Kind != ir.Array {
+			e.line("_ = %s", e.name(v))
+		}
+	}
+}
+
+func (e *emitter) handlesOf(arrays []*ir.Var) string {
+	return list(arrays, func(v *ir.Var) string { return e.handles[v] })
+}
+
+func (e *emitter) host(h *plan.Host) {
+	switch n := h.Node.(type) {
+	case *ir.Nest:
+		e.declare(n.Declares)
+		e.steps(h.Body)
+	case *ir.Declare:
+		e.declare(n.Vars)
+	case *ir.Replicated:
+		e.replicated(n)
+	case *ir.Serial:
+		e.serial(n)
+	case *ir.Return:
+		e.leave(n)
+	case *ir.For:
+		e.line("for %s {", e.code(n.Header))
+		for _, a := range n.Header.Accesses() {
+			if a.Write && !a.Var.Global {
+				e.keep(a.Var)
+			}
+		}
+		e.steps(h.Body)
+		e.line("}")
+	case *ir.If:
+		e.line("if %s {", e.code(n.Cond))
+		if e.steps(h.Body); len(h.Else) > 0 {
+			e.line("} else {")
+			e.steps(h.Else)
+		}
+		e.line("}")
+	case *ir.Make:
+		e.line("%s := %s.New%s(%s, %q, %s)", e.handles[n.Array], e.spmd, typeArguments(n.Array), e.rank, n.Array.Name, list(n.Shape, e.length))
+		e.created(n.Array)
+	case *ir.Free:
+		e.line("%s.Free()", e.handles[n.Array])
+	case *ir.Move:
+		e.line("%s %s= %s", e.handlesOf(n.To), map[bool]string{true: ":"}[n.Declares], e.handlesOf(n.From))
+		if n.Declares {
+			e.created(n.To[0])
+		}
+	}
+}
+
+func (e *emitter) length(code ir.Code) string { return e.expr(*code[0].Int) }
+
+func (e *emitter) created(v *ir.Var) {
+	if !e.align(v) && !slices.ContainsFunc(e.Places, func(p plan.Place) bool { return p.Array == v }) {
+		e.line("_ = %s", e.handles[v])
+	}
+}
+
+func (e *emitter) replicated(n *ir.Replicated) {
+	text := e.code(n.Code)
+	if !n.Short {
+		e.declare(n.Declares)
+		e.line("%s", text)
+		return
+	}
+	e.line("%s", strings.Replace(text, " = ", " := ", 1))
+	e.keep(n.Declares...)
+}
+
+func (e *emitter) share(v *ir.Var) {
+	e.line("%s.Share(%s, &%s)", e.spmd, e.rank, e.access(&ir.Access{Var: v, Read: true}))
+}
+
+func (e *emitter) serial(n *ir.Serial) {
+	defer e.scoped()()
+	e.paragraph()
+	e.comment("Line %d runs on rank 0: %s.", n.Line.Number, n.Reason)
+	e.declare(n.Declares)
+	e.slices = map[*ir.Var]string{}
+	if len(n.Arrays) > 0 {
+		e.line("{")
+	}
+	for _, v := range n.Arrays {
+		call := fmt.Sprintf("%s.%s(%s.First)", e.handles[v], map[bool]string{false: "Read", true: "Write"}[n.Writes(v)], e.spmd)
+		mentioned := slices.ContainsFunc(n.Code.Accesses(), func(a *ir.Access) bool { return a.Var == v })
+		if v.Flat || !mentioned {
+			e.line("%s", call)
+			call = e.handles[v] + ".Flat()"
+		}
+		if !strings.HasPrefix(v.Type, "[]") {
+			call = v.Type + "(" + call + ")"
+		}
+		if mentioned {
+			e.slices[v] = e.name(v)
+			e.line("%s := %s", e.name(v), call)
+		}
+	}
+	e.line("%s.Serial(%q, func() {\n%s\n})", e.rank, n.Line.String(), e.code(n.Code))
+	if e.slices = nil; len(n.Arrays) > 0 {
+		e.line("}")
+	}
+	var changed []*ir.Var
+	if n.Opaque {
+		changed = slices.Clone(e.Ambient)
+	}
+	for _, a := range n.Code.Accesses() {
+		if v := a.Var; a.Write && v.Kind == ir.Scalar && (!v.Global || slices.Contains(e.Ambient, v)) && !slices.Contains(changed, v) {
+			changed = append(changed, v)
+		}
+	}
+	for _, v := range changed {
+		e.share(v)
+	}
+}
+
+func (e *emitter) leave(n *ir.Return) {
+	values := make([]string, len(n.Values))
+	for i, code := range n.Values {
+		switch a := code[0].Access; {
+		case a != nil && a.Var.Kind == ir.Array:
+			values[i] = e.handles[a.Var] + map[bool]string{false: ".Result()", true: ".FlatResult()"}[a.Var.Flat]
+		case a != nil && a.Var.Kind == ir.Foreign:
+			e.share(a.Var)
+			fallthrough
+		default:
+			values[i] = e.code(code)
+		}
+	}
+	e.line("return %s", strings.Join(values, ", "))
+}

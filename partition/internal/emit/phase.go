@@ -1,0 +1,141 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/plan"
+	"github.com/trine-hpc/trine/partition/internal/poly"
+)
+
+func (e *emitter) phase(ph *plan.Phase) {
+	defer e.scoped()()
+	e.paragraph()
+	e.comment("Line %d: %s.", ph.Line.Number, ph.Summary)
+	if !ph.InRange.IsTrue() {
+		e.line("%s.Require(%s, %q)", e.rank, e.cond(ph.InRange), ph.Line.String()+": an index is out of range")
+	}
+	if ph.Guard.IsTrue() {
+		e.line("{")
+	} else {
+		e.line("if %s {", e.cond(ph.Guard))
+	}
+	tables := e.fetch(ph)
+	e.tables = map[*ir.Access]*table{}
+	for a, u := range ph.Tables {
+		e.tables[a] = tables[u]
+	}
+	for _, r := range ph.Reductions {
+		if r.Identity != "" {
+			e.line("%s = %s.Partial(%s, %[1]s, %[4]s)", e.name(r.Var), e.spmd, e.rank, r.Identity)
+		}
+	}
+	if ph.Template == nil {
+		e.nodes(ph, ph.Code)
+	} else {
+		e.parts(ph)
+	}
+	e.conclude(ph)
+	e.line("}")
+}
+
+// fetch asks for the phase's arrays.
+func (e *emitter) fetch(ph *plan.Phase) map[*plan.Use]*table {
+	tables, named := map[*plan.Use]*table{}, map[*ir.Var]bool{}
+	for _, u := range ph.Uses {
+		t := &table{Use: u, name: e.name(u.Array)}
+		switch {
+		case u.Form.Skewed:
+			t.name = e.fresh(t.name + "Skewed")
+		case u.Form.Axis() > 0:
+			t.name = e.fresh(t.name + "T")
+		case named[u.Array]:
+			t.name = e.fresh(t.name)
+		default:
+			named[u.Array] = true
+		}
+		args := []string{e.places[u.Form]}
+		if u.Halo != nil {
+			args = append(args, fmt.Sprintf("%s.Halo(%d, %d, %s)", e.spmd, u.Below, u.Above, e.box(u.Halo)))
+		}
+		for _, b := range u.Shared {
+			args = append(args, fmt.Sprintf("%s.Shared(%s)", e.spmd, e.box(b)))
+		}
+		call := fmt.Sprintf("%s(%s)", map[bool]string{false: "Read", true: "Write"}[u.Write], strings.Join(args, ", "))
+		if u.Reduced {
+			call = "Partial()"
+		}
+		e.line("%s := %s.%s", t.name, e.handles[u.Array], call)
+		if slices.Min(u.Form.Direction[:]) < 0 {
+			t.origin = &affine.Symbol{ID: -1 - len(tables)}
+			e.symbols[t.origin] = e.fresh(e.name(u.Array) + "Origin")
+			e.line("%s := %s.Origin(%s)", e.symbols[t.origin], e.handles[u.Array], e.places[u.Form])
+		}
+		tables[u] = t
+	}
+	return tables
+}
+
+func (e *emitter) span(s *poly.Span) string {
+	switch {
+	case s == nil:
+		return e.spmd + ".All"
+	case s.Lo.Shift(1).Equal(s.Hi):
+		return fmt.Sprintf("%s.At(%s)", e.spmd, e.expr(s.Lo))
+	}
+	return fmt.Sprintf("%s.Span(%s, %s)", e.spmd, e.expr(s.Lo), e.expr(s.Hi))
+}
+
+func (e *emitter) box(b plan.Box) string { return e.spmd + ".Box{" + list(b, e.span) + "}" }
+
+// parts writes the loop over this rank's positions.
+func (e *emitter) parts(ph *plan.Phase) {
+	p, template := e.fresh("part"), e.templates[ph.Template]
+	bounds := []*affine.Symbol{e.Lo, e.Hi, e.From, e.To}
+	if pipeline := ph.Pipeline; pipeline != nil {
+		e.line("%s := %s.Pipeline(%s, %s, %d, %s)", p, e.rank, template, e.span(&ph.Positions), pipeline.Direction, e.span(&pipeline.Steps))
+		for _, s := range bounds {
+			e.symbols[s] = e.fresh(s.Name)
+		}
+		for _, f := range pipeline.Flows {
+			reach := e.spmd + ".Unbounded"
+			if f.Reach > 0 {
+				reach = fmt.Sprint(f.Reach)
+			}
+			e.line("%s.Carry(%s, %s, %s, func(%s int) %s.Box {\nreturn %s\n})", e.handles[f.Use.Array], p, e.places[f.Use.Form], reach,
+				list(bounds, e.symbol), e.spmd, e.box(f.Written))
+		}
+		e.line("for %s.Next() {", p)
+	} else {
+		e.line("for %s := %s.%s(%s, %s, %s); %[1]s.Next(); {", p, e.rank, map[bool]string{false: "Parts", true: "Overlapped"}[ph.Overlapped],
+			template, e.expr(ph.Positions.Lo), e.expr(ph.Positions.Hi))
+	}
+	for i, field := range []string{"Lo", "Hi", "From", "To"} {
+		e.symbols[bounds[i]] = p + "." + field
+	}
+	e.nodes(ph, ph.Code)
+	e.line("}")
+}
+
+// conclude gives all ranks the results of reductions, and the last values of private variables.
+func (e *emitter) conclude(ph *plan.Phase) {
+	for _, r := range ph.Reductions {
+		e.line("%s = %s.Combine(%s, %[1]s, func(x, y %[4]s) %[4]s {\n%s\n})", e.name(r.Var), e.spmd, e.rank, r.Var.Type, e.code(r.Combine))
+	}
+	for _, u := range ph.Uses {
+		if u.Reduced {
+			e.line("%s.Sum()", e.handles[u.Array])
+		}
+	}
+	for _, last := range ph.Lasts {
+		where := e.templates[ph.Template] + ", " + e.expr(last.Position)
+		if last.Var.Kind == ir.Array {
+			e.line("%s.Last(%s)", e.handles[last.Var], where)
+		} else {
+			e.line("%s = %s.Last(%s, %s, %[1]s)", e.name(last.Var), e.spmd, e.rank, where)
+		}
+	}
+}

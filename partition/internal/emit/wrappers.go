@@ -1,0 +1,161 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// parameters returns a list that starts with one more, and has arrays as a function says.
+func (e *emitter) parameters(first string, array func(*ir.Var) (name, typ string)) string {
+	names, types := []string{""}, []string{""}
+	for _, v := range e.Parameters {
+		name, typ := e.name(v), v.Type
+		if v.Kind == ir.Array {
+			name, typ = array(v)
+		}
+		names, types = append(names, name), append(types, typ)
+	}
+	for i := 1; i < len(names); i++ {
+		if first += ", " + names[i]; i+1 == len(names) || types[i+1] != types[i] {
+			first += " " + types[i]
+		}
+	}
+	return first
+}
+
+func (e *emitter) arrays() []*ir.Var {
+	return slices.DeleteFunc(slices.Clone(e.Parameters), func(v *ir.Var) bool { return v.Kind != ir.Array })
+}
+
+// open starts a function that takes a team, and returns the names of its results.
+func (e *emitter) open(name string, array func(*ir.Var) (name, typ string)) (results []string, end func()) {
+	parameters := e.parameters(fmt.Sprintf("%s *%s.Team", e.team, e.runtime), array)
+	run := fmt.Sprintf("%s.Run(%s, %q, func(%s *%[1]s.Rank) {", e.spmd, e.team, e.Name, e.rank)
+	if len(e.Results) == 0 {
+		e.line("func %s(%s) error {\nreturn %s", name, parameters, run)
+		return nil, func() { e.line("})\n}\n") }
+	}
+	var declared []string
+	for _, v := range e.Results {
+		results = append(results, e.fresh(v.Name))
+		declared = append(declared, results[len(results)-1]+" "+v.Type)
+	}
+	err := e.fresh("err")
+	e.line("func %s(%s) (%s, %s error) {\n%[4]s = %s", name, parameters, strings.Join(declared, ", "), err, run)
+	return results, func() { e.line("})\nreturn %s, %s\n}\n", strings.Join(results, ", "), err) }
+}
+
+func assign(results []string) string {
+	if results == nil {
+		return ""
+	}
+	return strings.Join(results, ", ") + " = "
+}
+
+// arguments enters the parameters for the check at the start. Handle returns the call that enters an array.
+func (e *emitter) arguments(handle func(v *ir.Var, rest string) string) {
+	for _, v := range slices.Concat(e.Parameters, e.Ambient) {
+		if v.Kind == ir.Scalar && (!v.Ambient || v.Global && !e.hasSerial()) {
+			e.line("%s.Scalar(%s, %q, %s)", e.spmd, e.rank, v.Name, e.name(v))
+		}
+	}
+	for _, flat := range []bool{false, true} { // the extents of one may be the length of another
+		for _, v := range e.arrays() {
+			rest := e.spmd + map[bool]string{false: ".In", true: ".InOut"}[v.Changed]
+			if v.Flat {
+				rest += ", " + list(v.Extents[1:], e.expr)
+			}
+			if v.Flat == flat {
+				e.line("%s := %s", e.handles[v], handle(v, fmt.Sprintf("(%s, %q, %s, %s)", e.rank, v.Name, e.name(v), rest)))
+			}
+		}
+	}
+	for _, c := range e.Assumptions {
+		e.line("%s.Assume(%s, %q)", e.rank, e.cond(c), affine.Plain.Cond(c))
+	}
+}
+
+func (e *emitter) hasSerial() bool {
+	for n := range ir.All(e.Body) {
+		if _, ok := n.(*ir.Serial); ok {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *emitter) callCore(results []string) {
+	for _, v := range e.Ambient {
+		if e.hasSerial() { // an earlier call may have changed it on rank 0 alone
+			e.share(v)
+		}
+	}
+	args := []string{e.rank}
+	for _, v := range e.Parameters {
+		if v.Kind == ir.Array {
+			args = append(args, e.handles[v])
+		} else {
+			args = append(args, e.name(v))
+		}
+	}
+	e.line("%s%s(%s)", assign(results), coreName(e.Plan), strings.Join(args, ", "))
+	e.shareChanged()
+}
+
+func (e *emitter) shareChanged() {
+	for _, v := range e.Shared {
+		e.share(v)
+	}
+}
+
+func (e *emitter) dropIn() {
+	defer e.scoped()()
+	name := Names(e.Name)[0]
+	e.comment("%s is [%s] on all ranks of a team. Its slices are whole on every rank, before and after. "+
+		"If they are ragged, or one that changes overlaps another, it calls the original on rank 0 instead.", name, e.Name)
+	e.line("//\n// Collective: all ranks pass the same values.")
+	results, end := e.open(name, func(v *ir.Var) (string, string) { return e.name(v), v.Type })
+	e.arguments(func(v *ir.Var, rest string) string {
+		switch {
+		case v.Flat:
+			return e.spmd + ".Flat" + typeArguments(v) + rest
+		case strings.HasPrefix(v.Type, "[]"):
+			return e.spmd + ".Slices[" + v.Element + "]" + rest
+		}
+		return e.spmd + ".Slices" + typeArguments(v) + rest
+	})
+	e.line("if !%s.Start() {\n%[1]s.Instead(func() { %s%s(%s) })", e.rank, assign(results), e.Name, list(e.Parameters, e.name))
+	e.shareChanged()
+	for _, result := range results {
+		e.line("%s.Share(%s, &%s)", e.spmd, e.rank, result)
+	}
+	e.line("return\n}")
+	e.callCore(results)
+	end()
+}
+
+func (e *emitter) distributed() {
+	defer e.scoped()()
+	name := Names(e.Name)[1]
+	e.comment("%s is [%s] on distributed arrays, which may have any mapping and keep it.", name, e.Name)
+	first := true
+	for _, v := range e.arrays() {
+		if mapping := e.Mapping(v); mapping != "" {
+			if first {
+				e.line("// It starts by copying any array that is not as listed:\n//")
+			}
+			e.line("//\t%s: %s", v.Name, mapping)
+			first = false
+		}
+	}
+	e.line("//\n// Collective.")
+	results, end := e.open(name, func(v *ir.Var) (string, string) { return e.name(v), fmt.Sprintf("*%s.Array[%s]", e.runtime, v.Stored) })
+	e.arguments(func(v *ir.Var, rest string) string { return e.spmd + ".Bind" + typeArguments(v) + rest })
+	e.line("%s.MustStart()", e.rank)
+	e.callCore(results)
+	end()
+}

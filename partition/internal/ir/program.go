@@ -1,0 +1,156 @@
+package ir
+
+import (
+	"iter"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+)
+
+// A Program is one function with the functions that it calls inlined.
+type Program struct {
+	Package, Name string
+	Line          Line
+	Constraint    string // the file's //go:build line
+	Parameters    []*Var
+	Results       []*Var
+	Ambient       []*Var // those that all ranks read
+	Shared        []*Var // foreign parameters that may change, and go to all ranks at the end
+	Constants     []*Var
+	Assumptions   []affine.Cond
+	Body          []Node
+
+	Meanings map[*affine.Symbol]Meaning // of parameters
+	Imports  map[string]string          // paths, by the names that the code uses
+	Free     map[string]bool            // names of the package and of Go that the code uses
+	Declared func(name string) bool     // whether the package has a name
+	Notes    []Note
+}
+
+// A Meaning is the code that a parameter stands for, or else an array's extent.
+type Meaning struct {
+	Code  Code
+	Array *Var
+	Axis  int
+}
+
+// A Note is a line of the report.
+type Note struct {
+	Line Line
+	Text string
+}
+
+// A Node is a [*Nest] or one of the types below.
+type Node interface{ node() }
+
+type (
+	// Replicated is a statement on scalars that every rank runs.
+	Replicated struct {
+		Code     Code
+		Declares []*Var
+		Short    bool // := in place of the first = declares them
+	}
+	// Declare makes variables with zero values.
+	Declare struct{ Vars []*Var }
+	// Serial is code that runs once.
+	Serial struct {
+		Line     Line
+		Reason   string
+		Code     Code
+		Declares []*Var
+		Opaque   bool   // it may reach any array
+		Arrays   []*Var // those that it can reach
+	}
+	// For is a loop that all ranks follow.
+	For struct {
+		Line   Line
+		Header Code
+		Body   []Node
+		Reason string // why it is no part of a nest
+	}
+	// If is a branch that all ranks take alike.
+	If struct {
+		Cond       Code
+		Then, Else []Node
+	}
+	// Return ends the function. A foreign or array value is a single access.
+	Return struct{ Values []Code }
+	// Make creates an array of zeros.
+	Make struct {
+		Array *Var
+		Shape []Code
+	}
+	// Free ends an array from Make.
+	Free struct{ Array *Var }
+	// Move has some variables stand for the arrays of others.
+	Move struct {
+		To, From []*Var
+		Declares bool
+	}
+)
+
+func (*Nest) node()       {}
+func (*Replicated) node() {}
+func (*Declare) node()    {}
+func (*Serial) node()     {}
+func (*For) node()        {}
+func (*If) node()         {}
+func (*Return) node()     {}
+func (*Make) node()       {}
+func (*Free) node()       {}
+func (*Move) node()       {}
+
+// All yields some nodes and all those within them.
+func All(nodes []Node) iter.Seq[Node] {
+	return func(yield func(Node) bool) { visit(nodes, yield) }
+}
+
+func visit(nodes []Node, yield func(Node) bool) bool {
+	for _, n := range nodes {
+		ok := yield(n)
+		switch n := n.(type) {
+		case *For:
+			ok = ok && visit(n.Body, yield)
+		case *If:
+			ok = ok && visit(n.Then, yield) && visit(n.Else, yield)
+		}
+		if !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// CodeOf returns the code of a node itself, without that of nodes within it.
+func CodeOf(n Node) []Code {
+	switch n := n.(type) {
+	case *Nest:
+		var code []Code
+		for _, s := range n.Statements {
+			code = append(code, s.Code)
+		}
+		return code
+	case *Replicated:
+		return []Code{n.Code}
+	case *Serial:
+		return []Code{n.Code}
+	case *For:
+		return []Code{n.Header}
+	case *If:
+		return []Code{n.Cond}
+	case *Return:
+		return n.Values
+	case *Make:
+		return n.Shape
+	}
+	return nil
+}
+
+// Writes reports whether serial code may change an array.
+func (s *Serial) Writes(array *Var) bool {
+	for _, a := range s.Code.Accesses() {
+		if a.Var == array && a.Write {
+			return true
+		}
+	}
+	return s.Opaque
+}

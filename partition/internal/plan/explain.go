@@ -1,0 +1,329 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+func (p *planner) note(line ir.Line, format string, args ...any) {
+	if n := (ir.Note{Line: line, Text: fmt.Sprintf(format, args...)}); !slices.Contains(p.Plan.Notes, n) {
+		p.Plan.Notes = append(p.Plan.Notes, n)
+	}
+}
+
+// Describe returns a form as an HPF mapping.
+func (f Form) Describe(v *ir.Var) string {
+	if f.Template == nil {
+		return "REPLICATED"
+	}
+	format := map[bool]string{false: "BLOCK", true: "CYCLIC"}[f.Template.Cyclic]
+	indices := make([]*affine.Expr, v.Axes)
+	formats := slices.Repeat([]string{"*"}, v.Axes)
+	for axis := range indices {
+		e := affine.Of(&affine.Symbol{ID: axis, Name: string(rune('i' + axis))})
+		indices[axis] = &e
+	}
+	slab, _ := f.Slab(indices)
+	at := slab.Scale(f.Stride).Shift(f.Offset)
+	if f.Skewed {
+		return fmt.Sprintf("%s by %v", format, at)
+	}
+	formats[f.Axis()] = format
+	text := "(" + strings.Join(formats, ",") + ")"
+	if !at.Equal(slab) {
+		text += fmt.Sprintf(" with %v at position %v", slab, at)
+	}
+	return text
+}
+
+// Mapping returns the form in which an array is first used, with its storage order, or "" if no nest uses it.
+func (plan *Plan) Mapping(v *ir.Var) string {
+	i := slices.IndexFunc(plan.Places, func(p Place) bool { return p.Array == v })
+	if i < 0 {
+		return ""
+	}
+	f := plan.Places[i].Form
+	switch {
+	case v.Axes == 1 || f.Skewed:
+		return f.Describe(v)
+	case f.Axis() == v.Axes-1:
+		return f.Describe(v) + " COLUMN_MAJOR"
+	}
+	return f.Describe(v) + " ROW_MAJOR"
+}
+
+// Describe returns a box with the name of its array.
+func (b Box) Describe(v *ir.Var) string {
+	text := v.Name
+	for _, span := range b {
+		switch {
+		case span == nil:
+			text += "[:]"
+		case span.Lo.Shift(1).Equal(span.Hi):
+			text += fmt.Sprintf("[%v]", span.Lo)
+		default:
+			text += fmt.Sprintf("[%v:%v]", span.Lo, span.Hi)
+		}
+	}
+	return text
+}
+
+func listed(vars []*ir.Var) string {
+	return human.Join(vars, func(v *ir.Var) string { return v.Name }, ", ")
+}
+
+// explain adds a step's lines to the report.
+func (p *planner) explain(step Step) {
+	switch step := step.(type) {
+	case *Phase:
+		p.explainPhase(step)
+	case *Loop:
+		p.explainLoop(step)
+		p.explainSplit(step.Body)
+	case *Host:
+		switch n := step.Node.(type) {
+		case *ir.Nest:
+			p.explainSplit(step.Body)
+			p.explainHidden(n)
+		case *ir.For:
+			p.note(n.Line, "all ranks follow this loop: %s", n.Reason)
+		case *ir.Serial:
+			text := "runs on rank 0, in a SERIAL call: " + n.Reason
+			if len(n.Arrays) > 0 {
+				text += "; it needs all of " + listed(n.Arrays)
+			}
+			p.note(n.Line, "%s", text)
+		}
+	}
+}
+
+func (p *planner) explainHidden(n *ir.Nest) {
+	for _, s := range n.Statements {
+		if s.Obstacle != "" {
+			p.note(s.Line, "this loop stays serial, as one statement: %s", s.Obstacle)
+		}
+	}
+}
+
+func groupOf(s Step) *group {
+	if l, ok := s.(*Loop); ok {
+		return l.group
+	}
+	return s.(*Phase).placement.group
+}
+
+// explainSplit names the loops whose statements have gone to several steps.
+func (p *planner) explainSplit(steps []Step) {
+	parts := map[*ir.Loop][]*group{}
+	var loops []*ir.Loop
+	for _, s := range steps {
+		for _, it := range groupOf(s).items {
+			if free := it.free(); len(free) > 0 && !slices.Contains(parts[free[0]], groupOf(s)) {
+				parts[free[0]], loops = append(parts[free[0]], groupOf(s)), append(loops, free[0])
+			}
+		}
+	}
+	for _, l := range loops {
+		if len(parts[l]) > 1 {
+			p.note(l.Line, "loop %s is split into %d", l.Iterator.Name, len(parts[l]))
+		}
+	}
+}
+
+func (p *planner) explainLoop(l *Loop) {
+	g := l.group
+	if l.chosen == nil {
+		loop := g.outermost()
+		p.note(loop.Line, "loop %s stays serial, and all ranks follow it: %s", loop.Iterator.Name, p.obstacle(g, loop))
+		return
+	}
+	for i, it := range g.items {
+		free := it.free()
+		k := slices.IndexFunc(free, func(loop *ir.Loop) bool { return loop.Iterator == l.chosen[i].Symbol() })
+		switch {
+		case k > 0:
+			p.note(free[k].Line, "loop %s is interchanged outwards, and all ranks follow it", free[k].Iterator.Name)
+			p.note(free[0].Line, "loop %s is not parallel as written: %s", free[0].Iterator.Name, p.obstacle(g, free[0]))
+		case k < 0 || free[k].Iterator.Name != l.Iterator.Name:
+			p.note(it.Line, "this statement is sunk into loop %s, where that is %v", l.Iterator.Name, l.chosen[i])
+		}
+	}
+}
+
+// obstacle says why a loop's iterations are not divided among the ranks.
+func (p *planner) obstacle(g *group, loop *ir.Loop) string {
+	for _, flow := range []bool{true, false} {
+		for _, e := range g.edges {
+			if e.flow != flow || !slices.Contains(e.from.Loops, loop) || !slices.Contains(e.to.Loops, loop) {
+				continue
+			}
+			if privacy := p.privacy(g, e.variable); flow {
+				e = &edge{from: e.from, to: e.to, variable: e.variable, flow: true, pairs: e.pairs.Intersect(privacy.flow)}
+			} else if privacy.closed && e.variable.Kind == ir.Scalar && !p.outlives(g, e.variable) {
+				continue
+			}
+			if text := p.carried(g, e, loop); text != "" {
+				return text
+			}
+		}
+	}
+	return "it carries no dependence, but no layout was found that pays for dividing it"
+}
+
+// carried describes an edge's dependences between iterations of a loop, if it has any.
+func (p *planner) carried(g *group, e *edge, loop *ir.Loop) string {
+	defer p.Release(p.Mark())
+	from, to := g.items[g.find(e.from)], g.items[g.find(e.to)]
+	var outer []affine.Expr
+	for _, l := range from.Loops[:slices.Index(from.Loops, loop)] {
+		outer = append(outer, affine.Of(l.Iterator))
+	}
+	level := e.pairs.Intersect(from.space.Map("", pointers(outer)...).Then(to.space.Map("", pointers(outer)...).Reverse()))
+	for _, a := range from.Accesses {
+		for _, b := range to.Accesses {
+			if a.Var != e.variable || b.Var != e.variable || e.flow && !(a.Write && b.Read) || !e.flow && !b.Write {
+				continue
+			}
+			pair := &edge{from: e.from, to: e.to, pairs: level.Intersect(p.reaches(from, a).Then(p.reaches(to, b).Reverse()))}
+			if !p.signs(g, pair, affine.Of(loop.Iterator), affine.Of(loop.Iterator)).any() {
+				continue
+			}
+			kind := map[bool]string{true: "an output", false: "an anti"}[a.Write]
+			if e.flow {
+				kind = "a flow"
+			}
+			text := fmt.Sprintf("it carries %s dependence from %v (line %d) to %v (line %d)", kind, a, from.Line.Number, b, to.Line.Number)
+			if r := g.reduction(e.variable); r != nil && r.Rounds && !p.Options.Reassociate {
+				text += "; that is a " + r.Name + ", which --reassociate would let the ranks share"
+			}
+			return text
+		}
+	}
+	return ""
+}
+
+func (p *planner) explainPhase(ph *Phase) {
+	pl := ph.placement
+	heaviest := p.byWork(pl.group)[0]
+	at := pl.positions[heaviest]
+	switch {
+	case ph.Template == nil:
+		ph.Summary = "every rank runs all of this"
+		for _, it := range pl.items {
+			for _, loop := range it.free() {
+				p.note(loop.Line, "loop %s stays serial, on every rank: %s", loop.Iterator.Name, p.obstacle(pl.group, loop))
+			}
+		}
+	case !varies(at):
+		ph.Summary = fmt.Sprintf("the owner of position %v runs this", at)
+		p.note(ph.Line, "%s", ph.Summary)
+	default:
+		p.explainSpread(ph, heaviest)
+	}
+	for _, u := range ph.Uses {
+		p.explainUse(ph, u)
+	}
+	if ph.Template == nil {
+		return
+	}
+	if len(pl.private) > 0 {
+		p.note(ph.Line, "private to an iteration: %s", listed(pl.private))
+	}
+	for _, last := range ph.Lasts {
+		p.note(ph.Line, "the last value of %s is broadcast from position %v", last.Var.Name, last.Position)
+	}
+	for _, r := range pl.reduced {
+		p.note(ph.Line, "%s is a reduction (%s)%s", r.Var.Name, r.Name, map[bool]string{true: ", so its last bits depend on the ranks"}[r.Rounds])
+	}
+}
+
+func (p *planner) explainSpread(ph *Phase, heaviest int) {
+	pl := ph.placement
+	it, at := pl.items[heaviest], pl.positions[heaviest]
+	what := fmt.Sprintf("%v", at)
+	if iterators := at.Iterators(); len(iterators) == 1 {
+		loop := it.Loops[slices.Index(it.space.Dims, iterators[0])]
+		if what, ph.Line = "loop "+loop.Iterator.Name, loop.Line; ph.outermost && it.free()[0] != loop {
+			p.note(loop.Line, "%s is interchanged outwards", what)
+		}
+	} else {
+		p.note(ph.Line, "the loops are transformed by %s, so that %v is outermost", transformation(it, at), at)
+	}
+	ph.Summary = fmt.Sprintf("%s%s is divided among the ranks %s", what, ph.Summary, map[bool]string{false: "in blocks", true: "cyclically"}[ph.Template.Cyclic])
+	if ph.Pipeline != nil {
+		ph.Summary += fmt.Sprintf(", as a pipeline with tiles along %v", ph.Pipeline.steps[heaviest])
+	}
+	if p.note(ph.Line, "%s", ph.Summary); ph.Pipeline == nil {
+		return
+	}
+	for _, f := range ph.Pipeline.Flows {
+		reach := "all ranks further on"
+		if f.Reach > 0 {
+			reach = "the ranks within " + human.Count(f.Reach, "position", "positions")
+		}
+		p.note(ph.Line, "after each tile, new values of %s go to %s", f.Use.Array.Name, reach)
+	}
+}
+
+// transformation returns a unimodular matrix for an item's free loops whose first row gives a position.
+func transformation(it *item, at affine.Expr) string {
+	free := it.free()
+	first, divisor := make([]int, len(free)), 0
+	for i, l := range free {
+		first[i] = at.Coefficient(l.Iterator).Constant
+		divisor = gcd(divisor, first[i])
+	}
+	for i := range first {
+		first[i] /= max(1, divisor)
+	}
+	return "T = " + strings.ReplaceAll(fmt.Sprint(complete(first)), " ", ",")
+}
+
+// complete returns a matrix of determinant 1 or -1 that starts with a row without common factors. Euclid's
+// algorithm takes the row to a unit vector by column operations, and the matrix undoes them.
+func complete(row []int) [][]int {
+	rest, matrix := slices.Clone(row), make([][]int, len(row))
+	for i := range matrix {
+		matrix[i] = make([]int, len(row))
+		matrix[i][i] = 1
+	}
+	last := len(row) - 1
+	for i := last - 1; i >= 0; i-- {
+		for rest[i] != 0 {
+			if rest[last] == 0 || rest[last]*rest[last] > rest[i]*rest[i] {
+				rest[i], rest[last], matrix[i], matrix[last] = rest[last], rest[i], matrix[last], matrix[i]
+				continue
+			}
+			q := rest[i] / rest[last]
+			rest[i] -= q * rest[last]
+			for k := range row {
+				matrix[last][k] += q * matrix[i][k]
+			}
+		}
+	}
+	return append([][]int{row}, matrix[:last]...)
+}
+
+func (p *planner) explainUse(ph *Phase, u *Use) {
+	name := u.Array.Name
+	switch {
+	case u.moved == Redistribute:
+		p.note(ph.Line, "%s is redistributed to %s", name, u.Form.Describe(u.Array))
+	case u.moved == Broadcast:
+		p.note(ph.Line, "all of %s is broadcast", name)
+	}
+	if u.Halo != nil && u.fetched != None {
+		p.note(ph.Line, "halo of %s: %d below and %d above%s", u.Halo.Describe(u.Array), u.Below, u.Above,
+			map[bool]string{true: ", overlapped with the interior"}[ph.Overlapped])
+	}
+	for _, b := range u.Shared {
+		if u.fetched == Broadcast {
+			p.note(ph.Line, "%s is broadcast", b.Describe(u.Array))
+		}
+	}
+}

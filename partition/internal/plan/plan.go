@@ -1,0 +1,194 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/isl"
+	"github.com/trine-hpc/trine/partition/internal/poly"
+)
+
+// Options say what is allowed, and what to plan for.
+type Options struct {
+	Reassociate bool
+	Ranks       int
+	Size        int // of every parameter; if 0, what gives the largest array millions of elements
+}
+
+// A Plan is a program's steps.
+type Plan struct {
+	*ir.Program
+	Steps []Step
+	// Within a phase, the current part's positions and the current tile's steps.
+	Lo, Hi, From, To *affine.Symbol
+
+	Places        []Place // in the order of their first use
+	Communication Kind
+	Spread        float64 // the share of the work that is divided among ranks
+	SpeedUp       float64 // that the costs predict
+	Options       Options
+	Notes         []ir.Note
+
+	planner *planner
+}
+
+// A Place is an array in a form.
+type Place struct {
+	Array *ir.Var
+	Form  Form
+}
+
+type planner struct {
+	*poly.World
+	*Plan
+	models    map[*ir.Nest]*model
+	forms     map[*ir.Var][]Form // that an array may take, on templates that are not cyclic
+	loops     map[*ir.Loop]Form  // where the iterations lie, by the arrays that they index
+	templates int
+	live      map[*ir.Var]bool
+	values    map[*affine.Symbol]int // of iterators that all ranks follow: a typical one
+	index     map[*ir.Var]int        // of the arrays
+	line      ir.Line                // in hand
+}
+
+// Make plans a program.
+func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, err error) {
+	p := &planner{World: w, models: map[*ir.Nest]*model{}, live: map[*ir.Var]bool{}, values: map[*affine.Symbol]int{},
+		index: map[*ir.Var]int{}, line: program.Line}
+	p.Plan = &Plan{Program: program, Options: options, Notes: slices.Clone(program.Notes), planner: p,
+		Lo: w.Parameter("lo"), Hi: w.Parameter("hi"), From: w.Parameter("from"), To: w.Parameter("to")}
+	defer isl.Recover(func(failure error) { result, err = nil, fmt.Errorf("%s:%d: %w", p.line.File, p.line.Number, failure) })
+	p.survey()
+	p.align()
+	free := p.addSkews()
+	p.Steps = p.best(p.host(program.Body), alone)[0]
+	p.account()
+	Walk(p.Steps, p.finish)
+	Walk(p.Steps, p.explain)
+	if !free && p.Communication != None {
+		p.note(program.Line, "no communication-free affine partition exists that keeps each array in one place")
+	}
+	slices.SortStableFunc(p.Plan.Notes, func(a, b ir.Note) int {
+		return cmp.Or(cmp.Compare(a.Line.File, b.Line.File), a.Line.Number-b.Line.Number)
+	})
+	return p.Plan, nil
+}
+
+// survey numbers the arrays, and settles the sizes to plan for.
+func (p *planner) survey() {
+	axes := 1
+	enter := func(v *ir.Var) {
+		if _, known := p.index[v]; !known && v.Kind == ir.Array {
+			p.index[v], axes = len(p.index), max(axes, v.Axes)
+		}
+	}
+	for _, v := range p.Parameters {
+		enter(v)
+	}
+	for n := range ir.All(p.Body) {
+		switch n := n.(type) {
+		case *ir.Make:
+			enter(n.Array)
+		case *ir.Move:
+			enter(n.To[0])
+		}
+	}
+	p.Options.Size = cmp.Or(p.Options.Size, []int{4000000, 2000, 200}[axes-1])
+	for n := range ir.All(p.Body) {
+		if loop, ok := n.(*ir.For); ok {
+			for _, a := range loop.Header.Accesses() {
+				if a.Write && a.Var.Symbol != nil {
+					p.values[a.Var.Symbol] = p.Options.Size / 2
+				}
+			}
+		}
+	}
+}
+
+func (p *planner) nests() (nests []*ir.Nest) {
+	for n := range ir.All(p.Body) {
+		if nest, ok := n.(*ir.Nest); ok {
+			nests = append(nests, nest)
+		}
+	}
+	return nests
+}
+
+// hostTrips is how often a loop is taken to run if it is not affine.
+const hostTrips = 100
+
+// host returns the choices for each of some nodes.
+func (p *planner) host(nodes []ir.Node) (choices []choice) {
+	for _, n := range nodes {
+		var c choice
+		switch n := n.(type) {
+		case *ir.Nest:
+			p.line = n.Line
+			for _, body := range p.ways(p.model(n).all) {
+				c = append(c, []Step{&Host{Node: n, Body: body, trips: 1}})
+			}
+		case *ir.For:
+			for _, body := range p.best(p.host(n.Body), repeated) {
+				c = append(c, []Step{&Host{Node: n, Body: body, trips: hostTrips}})
+			}
+		case *ir.If:
+			others := p.best(p.host(n.Else), amid)
+			for _, body := range p.best(p.host(n.Then), amid) {
+				for _, other := range others {
+					c = append(c, []Step{&Host{Node: n, Body: body, Else: other, trips: 1}})
+				}
+			}
+		default:
+			c = choice{{&Host{Node: n}}}
+		}
+		choices = append(choices, c)
+	}
+	return choices
+}
+
+// Extents returns a shape for each array parameter that holds what the nests index when
+// every integer parameter has one size.
+func (plan *Plan) Extents(size int) map[*ir.Var][]int {
+	p, shapes := plan.planner, map[*ir.Var][]int{}
+	for v := range p.index {
+		shapes[v] = slices.Repeat([]int{size}, v.Axes)
+	}
+	value := func(s *affine.Symbol) int {
+		if m := p.Meanings[s]; m.Array != nil && shapes[m.Array] != nil {
+			return shapes[m.Array][m.Axis]
+		} else if _, counts := p.values[s]; counts {
+			return size - 1
+		}
+		return size
+	}
+	for range 2 { // one array's extent may bound the loops over another
+		for _, nest := range p.nests() {
+			for _, it := range p.model(nest).all.items {
+				for _, a := range it.Accesses {
+					for axis, e := range a.Exprs() {
+						if e != nil && !a.Conditional {
+							last, _ := p.At(p.image(it, *e), value).Greatest(0)
+							shapes[a.Var][axis] = max(shapes[a.Var][axis], last+1)
+						}
+					}
+				}
+			}
+		}
+		for v, shape := range shapes {
+			for other, otherShape := range shapes {
+				for axis := range shape {
+					if v.Movable && other.Movable && v.Axes == other.Axes {
+						shape[axis] = max(shape[axis], otherShape[axis])
+					}
+				}
+			}
+			for axis := 1; v.Flat && axis < v.Axes; axis++ {
+				shape[axis] = v.Extents[axis].Value(value)
+			}
+		}
+	}
+	return shapes
+}

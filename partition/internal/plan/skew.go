@@ -1,0 +1,212 @@
+package plan
+
+import (
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// addSkews offers the placements without communication that no single axis gives: one for all
+// nests if there is one, and those of each nest. It reports whether any placement serves all nests.
+func (p *planner) addSkews() (free bool) {
+	nests := p.nests()
+	var changed []*ir.Var
+	for _, n := range nests {
+		for _, v := range writtenArrays(n) {
+			if !slices.Contains(changed, v) {
+				changed = append(changed, v)
+			}
+		}
+	}
+	if free = p.solve(nests, changed); free {
+		return true
+	}
+	for _, n := range nests {
+		if len(nests) > 1 {
+			p.solve([]*ir.Nest{n}, writtenArrays(n))
+		}
+	}
+	return len(changed) == 0
+}
+
+func writtenArrays(n *ir.Nest) (arrays []*ir.Var) {
+	for _, s := range n.Statements {
+		for _, a := range s.Accesses {
+			if a.Write && a.Var.Kind == ir.Array && !slices.Contains(arrays, a.Var) {
+				arrays = append(arrays, a.Var)
+			}
+		}
+	}
+	return arrays
+}
+
+// unknowns is how many each array has: a coefficient for each axis, and an offset.
+const unknowns = 4
+
+// solve finds the positions d·x+δ for some arrays at which every statement finds all its
+// elements together. They are the null space of the stacked equations.
+func (p *planner) solve(nests []*ir.Nest, arrays []*ir.Var) (found bool) {
+	var equations [][]*big.Rat
+	for _, n := range nests {
+		for _, together := range companions(n, arrays) {
+			for _, a := range together {
+				equations = append(equations, agreement(together[0], a, arrays)...)
+			}
+		}
+	}
+	for _, solution := range nullSpace(equations, unknowns*len(arrays)) {
+		forms, skewed, ok := formsOf(solution, arrays)
+		if found = found || len(forms) > 0; !skewed || !ok {
+			continue
+		}
+		template := p.newTemplate()
+		for v, f := range forms {
+			f.Template = template
+			p.forms[v] = append(p.forms[v], f)
+		}
+	}
+	return found
+}
+
+// companions returns the accesses to some arrays that one rank must make together: those of a
+// statement, and of the statements in its loop that it passes scalars to.
+func companions(n *ir.Nest, arrays []*ir.Var) (groups [][]*ir.Access) {
+	type source struct {
+		group int
+		loops []*ir.Loop
+	}
+	writers := map[*ir.Var]source{}
+	for _, s := range n.Statements {
+		var together []*ir.Access
+		for _, a := range s.Accesses {
+			if w, ok := writers[a.Var]; ok && a.Read && slices.Equal(w.loops, s.Loops) {
+				together = append(together, groups[w.group]...)
+			} else if slices.Contains(arrays, a.Var) {
+				together = append(together, a)
+			}
+		}
+		for _, a := range s.Accesses {
+			if a.Write && a.Var.Kind == ir.Scalar {
+				writers[a.Var] = source{len(groups), s.Loops}
+			}
+		}
+		seen := map[*ir.Access]bool{}
+		groups = append(groups, slices.DeleteFunc(together, func(a *ir.Access) bool {
+			again := seen[a]
+			seen[a] = true
+			return again
+		}))
+	}
+	return groups
+}
+
+// agreement returns the equations for two accesses to lie at one position: one for each term of their subscripts.
+func agreement(a, b *ir.Access, arrays []*ir.Var) [][]*big.Rat {
+	rows := map[string][]*big.Rat{}
+	add := func(term string, column, n int) {
+		if rows[term] == nil {
+			for range unknowns * len(arrays) {
+				rows[term] = append(rows[term], new(big.Rat))
+			}
+		}
+		rows[term][column].Add(rows[term][column], big.NewRat(int64(n), 1))
+	}
+	for i, access := range []*ir.Access{a, b} {
+		sign, first := 1-2*i, unknowns*slices.Index(arrays, access.Var)
+		add("", first+unknowns-1, sign)
+		for axis, e := range access.Exprs() {
+			if e == nil { // it could be anywhere along this axis
+				add(string(rune('0'+unknowns*i+axis)), first+axis, 1)
+				e = &affine.Expr{}
+			}
+			add("", first+axis, sign*e.Constant)
+			for _, t := range e.Terms {
+				add(t.Key(), first+axis, sign*t.Coefficient)
+			}
+		}
+	}
+	var equations [][]*big.Rat
+	for _, term := range slices.Sorted(maps.Keys(rows)) {
+		equations = append(equations, rows[term])
+	}
+	return equations
+}
+
+// nullSpace returns a basis of the solutions, as integer vectors without common factors.
+func nullSpace(equations [][]*big.Rat, columns int) (basis [][]int) {
+	pivots := map[int][]*big.Rat{}
+	eliminate := func(row, pivot []*big.Rat, column int) {
+		if factor := new(big.Rat).Set(row[column]); factor.Sign() != 0 {
+			for k := range row {
+				row[k].Sub(row[k], new(big.Rat).Mul(factor, pivot[k]))
+			}
+		}
+	}
+	for _, row := range equations {
+		for column, pivot := range pivots {
+			eliminate(row, pivot, column)
+		}
+		// Offsets are solved for first, so that a basis vector has no more axes than it must.
+		column := -1
+		for k, x := range row {
+			if x.Sign() != 0 && (column < 0 || k%unknowns == unknowns-1 || column%unknowns != unknowns-1) {
+				column = k
+			}
+		}
+		if column < 0 {
+			continue
+		}
+		scale := new(big.Rat).Inv(row[column])
+		for _, x := range row {
+			x.Mul(x, scale)
+		}
+		for _, other := range pivots {
+			eliminate(other, row, column)
+		}
+		pivots[column] = row
+	}
+	for free := range columns {
+		if pivots[free] != nil {
+			continue
+		}
+		multiple := 1
+		for _, row := range pivots {
+			d := int(row[free].Denom().Int64())
+			multiple = multiple / gcd(multiple, d) * d
+		}
+		vector := make([]int, columns)
+		vector[free] = multiple
+		for column, row := range pivots {
+			vector[column] = -int(row[free].Num().Int64()) * (multiple / int(row[free].Denom().Int64()))
+		}
+		basis = append(basis, vector)
+	}
+	return basis
+}
+
+// formsOf turns a solution into forms without a template, and reports whether any is skewed and all are of use.
+func formsOf(solution []int, arrays []*ir.Var) (forms map[*ir.Var]Form, skewed, ok bool) {
+	forms, ok = map[*ir.Var]Form{}, true
+	for i, v := range arrays {
+		d := solution[unknowns*i:]
+		f := Form{Offset: d[unknowns-1]}
+		for _, n := range d[:v.Axes] {
+			f.Stride = gcd(f.Stride, n)
+		}
+		if f.Stride == 0 {
+			continue
+		}
+		sum := 0
+		for axis, n := range d[:v.Axes] {
+			f.Direction[axis] = n / f.Stride
+			sum += max(f.Direction[axis], -f.Direction[axis])
+		}
+		f.Skewed = sum > 1 || f.Direction[f.Axis()] < 0
+		forms[v], skewed = f, skewed || sum > 1
+		ok = ok && sum <= maxHalo && f.Stride <= maxStride && (v.Axes > 1 || !f.Skewed)
+	}
+	return forms, skewed, ok
+}

@@ -1,0 +1,240 @@
+package source
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A binding is what a name stands for. An int may have both a variable and a value.
+type binding struct {
+	variable *ir.Var
+	value    *affine.Expr
+	view     *view
+	closure  *ast.FuncLit
+
+	made, used int  // by the translator's clock
+	stale      bool // the view's array or row has since been exchanged for another
+}
+
+// symbolFacts say how far a parameter's value holds.
+type symbolFacts struct {
+	stable  bool // wherever it is in scope
+	atEntry bool // and that is everywhere
+}
+
+func (t *translator) tick() int {
+	t.clock++
+	return t.clock
+}
+
+var word = regexp.MustCompile(`[\pL_][\pL\d_]*`)
+
+func (t *translator) typeText(typ types.Type) string {
+	text := types.TypeString(types.Default(typ), t.packageName)
+	for _, name := range word.FindAllString(text, -1) {
+		t.program.Free[name] = true
+	}
+	return text
+}
+
+func (t *translator) newVar(name string, typ types.Type, at ast.Node) *ir.Var {
+	v := &ir.Var{ID: t.tick(), Name: name, Type: t.typeText(typ), Line: t.line(at), Basic: basicInfo(typ)}
+	if !plain(typ, false) && v.Basic&types.IsString == 0 {
+		v.Kind = ir.Foreign
+	}
+	if isInt(typ) {
+		v.Symbol = t.world.Parameter(name)
+		t.program.Meanings[v.Symbol] = ir.Meaning{Code: ir.Code{mention(v, false)}}
+	}
+	return v
+}
+
+// declare makes a variable for an object that is no distributed array.
+func (t *translator) declare(o types.Object, at ast.Node) *ir.Var {
+	v := t.newVar(o.Name(), o.Type(), at)
+	if t.usage.exposed[o] {
+		v.Kind = ir.Foreign
+	} else if variable, ok := o.(*types.Var); ok && variable.Kind() == types.ParamVar && t.usage.fixed(o) && plain(o.Type(), true) {
+		v.Kind = ir.Scalar // it never has to be sent
+	}
+	if v.Symbol != nil {
+		t.symbols[v.Symbol] = symbolFacts{stable: t.usage.fixed(o)}
+	}
+	t.bindings[o] = &binding{variable: v}
+	return v
+}
+
+func (t *translator) rebind(o types.Object, b *binding) {
+	if t.bindings[o] = b; b == nil {
+		delete(t.bindings, o)
+	}
+}
+
+func (t *translator) global(o *types.Var) *ir.Var {
+	if b := t.permanent[o]; b != nil {
+		return b.variable
+	}
+	v := t.newVar(t.qualified(o), o.Type(), t.file)
+	v.Global, v.Ambient = true, v.Kind == ir.Scalar
+	t.permanent[o] = &binding{variable: v}
+	return v
+}
+
+func (t *translator) qualified(o types.Object) string {
+	if o.Pkg() != nil && o.Pkg() != t.types {
+		return t.packageName(o.Pkg()) + "." + o.Name()
+	}
+	t.program.Free[o.Name()] = true
+	return o.Name()
+}
+
+// lookup returns what a variable, or a constant of a function, stands for.
+func (t *translator) lookup(o types.Object, at ast.Node) *binding {
+	if v, ok := o.(*types.Var); ok && v.Kind() == types.PackageVar {
+		t.global(v)
+	}
+	if c, ok := o.(*types.Const); ok && t.permanent[o] == nil {
+		t.constant(c, at)
+	}
+	b := cmp.Or(t.permanent[o], t.bindings[o])
+	if b == nil || b.stale {
+		t.inseparable(at, "it is not clear which array %s stands for here", o.Name())
+	}
+	b.used = t.tick()
+	return b
+}
+
+// constant declares a function's constant for all the output.
+func (t *translator) constant(o *types.Const, at ast.Node) {
+	for _, f := range t.files {
+		for n := range ast.Preorder(f) {
+			spec, ok := n.(*ast.ValueSpec)
+			if !ok || o.Pos() < n.Pos() || o.Pos() >= n.End() {
+				continue
+			}
+			i := slices.IndexFunc(spec.Names, func(id *ast.Ident) bool { return id.Pos() == o.Pos() })
+			v, value := &ir.Var{Name: o.Name(), Kind: ir.Constant}, ir.Text(o.Val().ExactString())
+			if i < len(spec.Values) && !t.mentions(spec, types.Universe.Lookup("iota")) {
+				value = (&coder{translator: t}).code(spec.Values[i])
+			} else if basicInfo(o.Type())&types.IsInteger == 0 {
+				break
+			}
+			if len(value.Accesses()) > 0 {
+				break
+			}
+			if v.ID, v.Value = t.tick(), slices.Concat(ir.Text(" = "), value); basicInfo(o.Type())&types.IsUntyped == 0 {
+				v.Value = slices.Concat(ir.Text(" "+t.typeText(o.Type())), v.Value)
+			}
+			t.permanent[o], t.program.Constants = &binding{variable: v}, append(t.program.Constants, v)
+			return
+		}
+	}
+	t.inseparable(at, "the constant %s depends on its place", o.Name())
+}
+
+func mention(v *ir.Var, write bool) ir.Piece {
+	return ir.Piece{Access: &ir.Access{Var: v, Read: !write, Write: write}}
+}
+
+func intCode(e affine.Expr) ir.Code { return ir.Code{{Int: &e}} }
+
+func join(parts []ir.Code, separator string) (code ir.Code) {
+	for i, part := range parts {
+		if i > 0 {
+			code = append(code, ir.Piece{Text: separator})
+		}
+		code = append(code, part...)
+	}
+	return code
+}
+
+// stable reports whether an expression keeps its value for as long as a name for it is in scope.
+func (t *translator) stable(e affine.Expr) bool {
+	return t.region != nil || !slices.ContainsFunc(e.Symbols(), func(s *affine.Symbol) bool { return !t.symbols[s].stable })
+}
+
+func (t *translator) atEntry(symbols []*affine.Symbol) bool {
+	return !slices.ContainsFunc(symbols, func(s *affine.Symbol) bool { return !t.symbols[s].atEntry })
+}
+
+// definition returns the names and values of a statement that declares variables. Without
+// a value for each name, values is short.
+func definition(s ast.Stmt) (names, values []ast.Expr, ok bool) {
+	switch s := s.(type) {
+	case *ast.AssignStmt:
+		return s.Lhs, s.Rhs, s.Tok == token.DEFINE
+	case *ast.DeclStmt:
+		if d := s.Decl.(*ast.GenDecl); d.Tok == token.VAR && len(d.Specs) == 1 {
+			spec := d.Specs[0].(*ast.ValueSpec)
+			for _, id := range spec.Names {
+				names = append(names, id)
+			}
+			return names, spec.Values, true
+		}
+	}
+	return nil, nil, false
+}
+
+// separate splits a group of declarations, and drops those of constants.
+func separate(list []ast.Stmt) (statements []ast.Stmt) {
+	for _, s := range list {
+		d, ok := s.(*ast.DeclStmt)
+		if _, empty := s.(*ast.EmptyStmt); !ok && !empty {
+			statements = append(statements, s)
+		}
+		if !ok || d.Decl.(*ast.GenDecl).Tok != token.VAR {
+			continue
+		}
+		for _, spec := range d.Decl.(*ast.GenDecl).Specs {
+			statements = append(statements, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}})
+		}
+	}
+	return statements
+}
+
+// alias returns what a new name could stand for without a variable of its own: an integer
+// expression, a view of an array or a closure. It returns nil if there is none.
+func (t *translator) alias(o types.Object, value ast.Expr) *binding {
+	if o == nil || !t.usage.fixed(o) || t.usage.swapped[o] {
+		return nil
+	}
+	if closure, ok := ast.Unparen(value).(*ast.FuncLit); ok {
+		return &binding{closure: closure}
+	}
+	if isInt(o.Type()) {
+		if e, ok := t.integer(value); ok && t.stable(e) {
+			return &binding{value: &e}
+		}
+	}
+	if isArray(o.Type()) {
+		if v := (&coder{translator: t}).view(value); v != nil && t.lasting(v) {
+			return &binding{view: v, made: t.tick()}
+		}
+	}
+	return nil
+}
+
+// bindAliases takes a definition whose names all are aliases, and reports whether it was one.
+func (t *translator) bindAliases(s ast.Stmt, integers bool) bool {
+	names, values, ok := definition(s)
+	if !ok || len(names) != len(values) {
+		return false
+	}
+	aliases := make([]*binding, len(names))
+	for i, name := range names {
+		if aliases[i] = t.alias(t.info.Defs[name.(*ast.Ident)], values[i]); aliases[i] == nil || aliases[i].value != nil && !integers {
+			return false
+		}
+	}
+	for i, name := range names {
+		t.bindings[t.object(name)] = aliases[i]
+	}
+	return true
+}

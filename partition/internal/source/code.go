@@ -1,0 +1,345 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A use says what code does with a variable or an element.
+type use int
+
+const (
+	read use = iota
+	write
+	update
+)
+
+// A coder turns one statement's syntax into code. Unless that is serial, it finds
+// anything unsupported that one rank could not do for another.
+type coder struct {
+	*translator
+	serial      bool
+	conditional bool
+	uses        map[ast.Expr]use
+
+	opaque bool // the serial code may reach any array
+	sliced bool // it has an array as a slice
+}
+
+// code returns a node's text, with pieces of their own for all that may have to be rewritten.
+func (c *coder) code(root ast.Node) (code ir.Code) {
+	outer, at := c.conditional, root.Pos()
+	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
+		c.conditional = outer || guarded(n, stack)
+		replacement, replaced := c.replace(n, stack)
+		if replaced {
+			code, at = slices.Concat(code, ir.Text(c.text(at, n.Pos())), replacement), n.End()
+		}
+		return !replaced
+	})
+	c.conditional = outer
+	return append(code, ir.Piece{Text: c.text(at, root.End())})
+}
+
+// guarded reports whether the nodes round one can finish without it.
+func guarded(n ast.Node, stack []ast.Node) bool {
+	for _, outer := range slices.Backward(stack) {
+		switch outer := outer.(type) {
+		case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.FuncLit:
+			if s, ok := outer.(*ast.IfStmt); !ok || n != s.Cond {
+				return true
+			}
+		case *ast.BinaryExpr:
+			if n == outer.Y && (outer.Op == token.LAND || outer.Op == token.LOR) {
+				return true
+			}
+		}
+		n = outer
+	}
+	return false
+}
+
+// targets notes what an assignment does with some expressions.
+func (c *coder) targets(u use, targets ...ast.Expr) {
+	if c.uses == nil {
+		c.uses = map[ast.Expr]use{}
+	}
+	for _, target := range targets {
+		if target == nil {
+			continue
+		}
+		if h := holder(c.info, target); h == ast.Unparen(target) {
+			c.uses[h] = u
+		} else {
+			c.uses[h] = update // the rest of the value stays
+		}
+	}
+}
+
+func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		if c.absorbed[n] || !c.serial && len(stack) > 0 && c.bindAliases(n, true) {
+			return nil, true
+		}
+		if c.usage.moves[n] && slices.ContainsFunc(slices.Concat(n.Lhs, n.Rhs), func(e ast.Expr) bool { return c.lookup(c.object(e), e).view != nil }) {
+			if c.serial {
+				c.inseparable(n, "it exchanges slices within serial code")
+			}
+			c.unsupported(n, "it exchanges slices")
+		}
+		c.targets(map[bool]use{true: write, false: update}[n.Tok == token.ASSIGN || n.Tok == token.DEFINE], n.Lhs...)
+	case *ast.IncDecStmt:
+		c.targets(update, n.X)
+	case *ast.DeclStmt:
+		return nil, n.Decl.(*ast.GenDecl).Tok == token.CONST
+	case *ast.RangeStmt:
+		c.targets(update, n.Key, n.Value)
+		return c.rangeOverArray(n)
+	case *ast.Ident:
+		return c.name(n, stack)
+	case *ast.SelectorExpr:
+		if _, ok := c.object(n.X).(*types.PkgName); ok {
+			return c.name(n.Sel, stack)
+		}
+	case *ast.IndexExpr:
+		return c.element(n)
+	case *ast.CallExpr:
+		return c.call(n)
+	case *ast.BinaryExpr:
+		if len(stack) > 0 && c.isFactor(n, stack[len(stack)-1]) {
+			return ir.Code{{Factor: c.code(n)}}, true
+		}
+	case *ast.FuncLit:
+		if call, ok := parent(stack).(*ast.CallExpr); c.serial && (!ok || !slices.Contains(call.Args, ast.Expr(n))) {
+			c.inseparable(n, "it keeps a closure")
+		}
+		c.needsSerial(n, "it has a closure")
+	case *ast.UnaryExpr:
+		if n.Op == token.AND || n.Op == token.ARROW {
+			c.needsSerial(n, "it has "+c.quote(n))
+		}
+	case *ast.MapType, *ast.ChanType, *ast.SelectStmt:
+		c.needsSerial(n, "it has "+c.quote(n))
+	}
+	return nil, false
+}
+
+func parent(stack []ast.Node) ast.Node {
+	if len(stack) == 0 {
+		return nil
+	}
+	return stack[len(stack)-1]
+}
+
+func (c *coder) needsSerial(at ast.Node, reason string) {
+	if !c.serial {
+		c.unsupported(at, "%s", reason)
+	}
+}
+
+func (c *coder) isFactor(n *ast.BinaryExpr, outer ast.Node) bool {
+	product, ok := outer.(*ast.BinaryExpr)
+	return ok && !c.conditional && (n.Op == token.MUL || n.Op == token.QUO) && (product.Op == token.MUL || product.Op == token.QUO) &&
+		basicInfo(c.info.TypeOf(n))&types.IsFloat != 0 && c.info.Types[n].Value == nil
+}
+
+func (c *coder) name(id *ast.Ident, stack []ast.Node) (ir.Code, bool) {
+	o := c.object(id)
+	if v, ok := o.(*types.Var); o == nil || ok && v.IsField() {
+		return nil, false
+	}
+	if _, ok := o.(*types.Var); ok && c.info.Defs[id] != nil {
+		v := c.declare(o, id)
+		v.Kind = ir.Local
+		if !plain(o.Type(), true) {
+			c.needsSerial(id, id.Name+" is a "+v.Type)
+		}
+		return ir.Code{mention(v, true)}, true
+	}
+	switch o := o.(type) {
+	case *types.Var:
+		return c.bound(c.lookup(o, id), o, id, stack), true
+	case *types.Const:
+		if o.Pkg() != nil && o.Parent() != o.Pkg().Scope() {
+			return ir.Code{mention(c.lookup(o, id).variable, false)}, true
+		}
+	case *types.Builtin:
+		if o.Name() == "print" || o.Name() == "println" || o.Name() == "recover" || o.Pkg() != nil {
+			c.needsSerial(id, "it calls "+o.Name())
+		}
+	case *types.Func:
+		if !c.pure(o) {
+			c.needsSerial(id, "it calls "+types.ExprString(calledAs(id, stack)))
+			c.opaque = c.opaque || o.Pkg() != nil && !c.standard(o.Pkg())
+		}
+		if o.Signature().Recv() != nil {
+			return nil, false
+		}
+	}
+	return ir.Text(c.qualified(o)), true
+}
+
+func calledAs(id *ast.Ident, stack []ast.Node) ast.Expr {
+	switch outer := parent(stack).(type) {
+	case *ast.CallExpr:
+		if s, ok := outer.Fun.(*ast.SelectorExpr); ok && s.Sel == id {
+			return s
+		}
+	case *ast.SelectorExpr:
+		return outer
+	}
+	return id
+}
+
+// bound returns a mention of what a name or an inlined call stands for.
+func (c *coder) bound(b *binding, o types.Object, at ast.Expr, stack []ast.Node) ir.Code {
+	switch {
+	case b.closure != nil:
+		if c.serial {
+			c.inseparable(at, "serial code uses the closure %s", c.quote(at))
+		}
+		c.unsupported(at, "the closure %s cannot be inlined here", c.quote(at))
+	case b.view != nil:
+		c.needsSerial(at, "it uses "+c.quote(at)+" as a whole")
+		changes := !c.onlyReads(at, stack)
+		c.sliced = c.sliced || changes && !c.assignsElement(at, stack)
+		return c.asSlice(b.view, changes)
+	case b.variable == nil:
+		return intCode(*b.value)
+	}
+	v, u := b.variable, c.uses[at]
+	switch {
+	case v.Kind == ir.Foreign:
+		c.needsSerial(at, c.whyForeign(v, o))
+		c.opaque = c.opaque || o == nil || !plain(o.Type(), true) && !c.handle(o.Type())
+	case v.Global && u != read:
+		c.needsSerial(at, "it assigns the global "+v.Name)
+	case v.Global:
+		c.ambient[o] = true
+	}
+	return ir.Code{{Access: &ir.Access{Var: v, Read: u != write, Write: u != read, Conditional: c.conditional}}}
+}
+
+func (c *coder) whyForeign(v *ir.Var, o types.Object) string {
+	switch {
+	case o != nil && !v.Global && c.usage.exposed[o]:
+		return "it uses " + v.Name + ", which a pointer or a closure can change"
+	case o != nil && !v.Global && isArray(o.Type()):
+		return "it uses " + v.Name + ", a slice that is reassigned or comes from serial code"
+	case v.Global:
+		return "it uses " + v.Name + ", a global of type " + v.Type
+	}
+	return "it uses " + v.Name + ", of type " + v.Type
+}
+
+// assignsElement reports whether a mention of a slice is the start of a[i][j] = x.
+func (c *coder) assignsElement(e ast.Expr, stack []ast.Node) bool {
+	for _, outer := range slices.Backward(stack) {
+		index, ok := outer.(*ast.IndexExpr)
+		if !ok || index.X != e {
+			break
+		}
+		e = index
+	}
+	return c.uses[e] != read && plain(c.info.TypeOf(e), false)
+}
+
+func (c *coder) element(e *ast.IndexExpr) (ir.Code, bool) {
+	if c.serial || isArray(c.info.TypeOf(e)) {
+		return nil, false
+	}
+	v := c.view(e.X)
+	if v == nil {
+		return nil, false
+	}
+	return c.access(c.narrow(v, c.subscript(e.Index), e), c.uses[e]), true
+}
+
+// rangeOverArray rewrites a range loop within a statement as one over the indices.
+func (c *coder) rangeOverArray(s *ast.RangeStmt) (ir.Code, bool) {
+	if c.serial {
+		return nil, false
+	}
+	v := c.view(s.X)
+	if v == nil {
+		return nil, false
+	}
+	if s.Tok == token.ASSIGN || !v.lasting {
+		c.unsupported(s, "it uses %s as a whole", c.quote(s.X))
+	}
+	key, value := c.object(s.Key), c.object(s.Value)
+	if key == nil && value == nil {
+		c.conditional = true
+		return slices.Concat(ir.Text("for range "), intCode(v.length()), c.code(s.Body)), true
+	}
+	index := c.newVar("k", types.Typ[types.Int], s)
+	if key != nil {
+		index = c.declare(key, s)
+	}
+	index.Kind, c.conditional = ir.Local, true
+	code := slices.Concat(ir.Text("for "), ir.Code{mention(index, true)}, ir.Text(" := range "), intCode(v.length()), ir.Text(" {\n"))
+	if value != nil {
+		item := c.narrow(v, ir.Subscript{Code: ir.Code{mention(index, false)}}, s.X)
+		if v.depth() == 1 {
+			code = slices.Concat(code, c.code(s.Value), ir.Text(" := "), c.access(item, read), ir.Text("\n"))
+		} else if !c.usage.fixed(value) || key != nil && !c.usage.fixed(key) {
+			c.unsupported(s, "the loop assigns its own variables")
+		} else {
+			c.bindView(value, item)
+			code = slices.Concat(code, ir.Text("_ = "), ir.Code{mention(index, false)}, ir.Text("\n")) // the row may only be measured
+		}
+	}
+	return slices.Concat(code, c.statementList(s.Body.List), ir.Text("\n}")), true
+}
+
+// statementList returns statements whose names end with them.
+func (c *coder) statementList(list []ast.Stmt) ir.Code {
+	var lines []ir.Code
+	for _, s := range list {
+		if c.serial || !c.bindAliases(s, true) {
+			lines = append(lines, c.code(s))
+		}
+	}
+	return join(lines, "\n")
+}
+
+// simple returns a statement as code. The variables that it defines are declared apart.
+func (c *coder) simple(s ast.Stmt) (code ir.Code, declares []*ir.Var) {
+	names, values, ok := definition(s)
+	if !ok {
+		return c.code(s), nil
+	}
+	var left, right []ir.Code
+	for _, value := range values {
+		right = append(right, c.code(value))
+	}
+	c.targets(write, names...)
+	for _, name := range names {
+		o := c.info.Defs[name.(*ast.Ident)]
+		if o == nil || o.Name() == "_" {
+			left = append(left, c.code(name))
+			continue
+		}
+		v := c.declare(o, name)
+		declares, left = append(declares, v), append(left, c.bound(c.bindings[o], o, name, nil))
+		if len(values) == 0 {
+			right = append(right, zero(v))
+		}
+	}
+	return slices.Concat(join(left, ", "), ir.Text(" = "), join(right, ", ")), declares
+}
+
+func zero(v *ir.Var) ir.Code {
+	switch {
+	case v.Basic&types.IsNumeric != 0:
+		return ir.Text("0")
+	case v.Basic&types.IsBoolean != 0:
+		return ir.Text("false")
+	}
+	return ir.Text("*new(" + v.Type + ")")
+}

@@ -1,0 +1,284 @@
+package source
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A host collects the nodes of a block that all ranks follow.
+type host struct {
+	*translator
+	nodes []ir.Node
+}
+
+func (t *translator) hostBlock(list []ast.Stmt) []ir.Node {
+	h, scope := &host{translator: t}, t.inScope
+	h.block(list)
+	t.inScope = scope
+	return h.nodes
+}
+
+func (h *host) add(nodes ...ir.Node) {
+	for _, n := range nodes {
+		s, isSerial := n.(*ir.Serial)
+		if isSerial && len(h.nodes) > 0 {
+			if before, ok := h.nodes[len(h.nodes)-1].(*ir.Serial); ok {
+				before.Code = slices.Concat(before.Code, ir.Text("\n"), s.Code)
+				before.Declares, before.Opaque = slices.Concat(before.Declares, s.Declares), before.Opaque || s.Opaque
+				before.Arrays = union(before.Arrays, s.Arrays)
+				h.program.Notes = append(slices.Clip(h.program.Notes), ir.Note{Line: s.Line, Text: "runs on rank 0, in the same SERIAL call: " + s.Reason})
+				continue
+			}
+		}
+		h.nodes = append(h.nodes, n)
+	}
+}
+
+func union(a, b []*ir.Var) []*ir.Var {
+	all := slices.SortedFunc(slices.Values(slices.Concat(a, b)), func(x, y *ir.Var) int { return x.ID - y.ID })
+	return slices.Compact(all)
+}
+
+func (h *host) block(list []ast.Stmt) {
+	list = separate(list)
+	for i, s := range list {
+		h.count(s)
+		switch s := s.(type) {
+		case *ast.BlockStmt:
+			h.block(s.List)
+		case *ast.ReturnStmt:
+			h.leave(s)
+		case *ast.BranchStmt:
+			h.add(&ir.Replicated{Code: ir.Text(s.Tok.String())})
+		case *ast.IfStmt:
+			h.branch(s)
+		case *ast.ForStmt, *ast.RangeStmt:
+			h.loop(s)
+		case *ast.AssignStmt, *ast.DeclStmt, *ast.ExprStmt, *ast.IncDecStmt:
+			h.simple(s, list[i+1:])
+		default:
+			h.undivided(s, "")
+		}
+	}
+}
+
+func (h *host) simple(s ast.Stmt, rest []ast.Stmt) {
+	h.hoist(h, s)
+	if h.absorbed[s] || h.wasHoisted(s) || h.move(s) {
+		return
+	}
+	if names, values, ok := definition(s); ok && len(values) == 0 {
+		d := &ir.Declare{}
+		for _, name := range names {
+			if o := h.object(name); o != nil && !h.madeLater(o) {
+				d.Vars = append(d.Vars, h.declare(o, name))
+			}
+		}
+		h.add(d)
+		return
+	}
+	if h.several(s, rest) {
+		return
+	}
+	var nodes []ir.Node
+	if _, ok := s.(*ast.ExprStmt); ok && h.attempt(func() {
+		nodes = h.nest(s, func(r *region) {
+			if !r.bulk(s) {
+				r.unsupported(s, "it is no copy")
+			}
+		})
+	}) == nil {
+		h.add(nodes...)
+		return
+	}
+	h.place(s, "", func(c *coder) (ir.Code, []*ir.Var) { return c.simple(s) })
+	h.noteValues(s)
+}
+
+// several takes a definition one name at a time if any is of a slice or a closure, and reports whether it did.
+func (h *host) several(s ast.Stmt, rest []ast.Stmt) bool {
+	if h.define(s, rest) {
+		return true
+	}
+	parts := h.splitDefinition(s)
+	if len(parts) == 1 || !slices.ContainsFunc(parts, func(part ast.Stmt) bool { return !plain(h.info.TypeOf(part.(*ast.AssignStmt).Lhs[0]), true) }) {
+		return false
+	}
+	for _, part := range parts {
+		if !h.define(part, rest) {
+			h.place(s, "", func(c *coder) (ir.Code, []*ir.Var) { return c.simple(part) })
+		}
+	}
+	return true
+}
+
+// noteValues lets the analysis see through integers that are defined once.
+func (h *host) noteValues(s ast.Stmt) {
+	names, values, ok := definition(s)
+	if !ok || len(names) != len(values) {
+		return
+	}
+	for i, name := range names {
+		if o := h.info.Defs[name.(*ast.Ident)]; o != nil && isInt(o.Type()) && h.bindings[o] != nil {
+			if b := h.alias(o, values[i]); b != nil {
+				h.bindings[o].value = b.value
+			}
+		}
+	}
+}
+
+func (h *host) assign(vars []*ir.Var, value ast.Expr, at ast.Node) {
+	if value == nil {
+		h.add(&ir.Declare{Vars: vars})
+		return
+	}
+	h.place(at, "", func(c *coder) (ir.Code, []*ir.Var) { return c.assignment(vars, value, at), vars })
+}
+
+// undivided adds a statement that is not taken apart.
+func (h *host) undivided(s ast.Stmt, obstacle string) {
+	if exit := escape(s); exit != nil {
+		h.inseparable(exit, "this %s leaves a statement that cannot be taken apart", h.quote(exit))
+	}
+	h.place(s, obstacle, func(c *coder) (ir.Code, []*ir.Var) { return c.code(s), nil })
+}
+
+// place adds one statement: for all ranks if it has only scalars, as a nest if it has
+// elements too, and otherwise as serial code.
+func (h *host) place(at ast.Node, obstacle string, build func(*coder) (ir.Code, []*ir.Var)) {
+	var nodes []ir.Node
+	failure := h.attempt(func() {
+		nodes = h.nest(at, func(r *region) {
+			code, declares := build(r.coder())
+			r.add(at, code, declares...).Obstacle = obstacle
+		})
+	})
+	if failure != nil {
+		h.add(h.serial(at, failure.Text, build))
+		return
+	}
+	n := nodes[0].(*ir.Nest)
+	if s := n.Statements[0]; !slices.ContainsFunc(s.Accesses, func(a *ir.Access) bool { return a.Var.Kind == ir.Array }) {
+		a, _ := at.(*ast.AssignStmt)
+		h.add(&ir.Replicated{Code: s.Code, Declares: n.Declares, Short: a != nil && len(a.Lhs) == len(n.Declares)})
+		return
+	}
+	h.add(n)
+}
+
+func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, []*ir.Var)) *ir.Serial {
+	c := &coder{translator: h.translator, serial: true}
+	s := &ir.Serial{Line: h.line(at), Reason: reason}
+	s.Code, s.Declares = build(c)
+	for _, a := range s.Code.Accesses() {
+		if a.Var.Kind == ir.Array {
+			s.Arrays = union(s.Arrays, []*ir.Var{a.Var})
+		}
+		if c.sliced && a.Write && a.Var.Kind == ir.Foreign && a.Var.Basic == 0 && a.Var.Type != "error" {
+			h.inseparable(at, "%s may keep a part of a distributed array", a.Var.Name)
+		}
+	}
+	if s.Opaque = c.opaque; s.Opaque {
+		s.Arrays = union(s.Arrays, h.inScope)
+	}
+	for _, v := range s.Arrays {
+		if s.Opaque || c.sliced {
+			h.outdate(v, true, at)
+		}
+	}
+	return s
+}
+
+// value returns code for an expression that any rank can evaluate, after adding what computes it.
+func (h *host) value(e ast.Expr, name string, typ types.Type) ir.Code {
+	var code ir.Code
+	if h.attempt(func() { code = (&coder{translator: h.translator}).code(e) }) == nil &&
+		!slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array || a.Write }) {
+		return code
+	}
+	v := h.newVar(name, typ, e)
+	h.assign([]*ir.Var{v}, e, e)
+	return ir.Code{mention(v, false)}
+}
+
+func (h *host) branch(s *ast.IfStmt) {
+	outer := h.nodes
+	if h.attempt(func() {
+		h.nodes = nil
+		if s.Init != nil {
+			h.block([]ast.Stmt{s.Init})
+		}
+		h.hoist(h, s.Cond)
+		n := &ir.If{Cond: h.value(s.Cond, "holds", types.Typ[types.Bool]), Then: h.hostBlock(s.Body.List)}
+		if s.Else != nil {
+			n.Else = h.hostBlock([]ast.Stmt{s.Else})
+		}
+		h.add(n)
+	}) != nil {
+		h.nodes = outer
+		h.undivided(s, "")
+		return
+	}
+	h.nodes = append(outer, h.nodes...)
+}
+
+// namedResults declares the function's results that have names.
+func (t *translator) namedResults(results *types.Tuple, at ast.Node) []ir.Node {
+	d := &ir.Declare{}
+	for o := range results.Variables() {
+		if t.results = append(t.results, o); o.Name() != "" && !t.madeLater(o) {
+			v := t.declare(o, at)
+			if d.Vars = append(d.Vars, v); v.Name == "_" {
+				v.Name = "unnamed"
+			}
+		}
+	}
+	return []ir.Node{d}
+}
+
+func (h *host) leave(s *ast.ReturnStmt) {
+	h.hoist(h, s)
+	r := &ir.Return{}
+	var vars []*ir.Var
+	for i, o := range h.results {
+		var b *binding
+		switch {
+		case len(s.Results) == 0:
+			b = h.lookup(o, s)
+		case len(s.Results) < len(h.results):
+			vars = append(vars, h.newVar("result", o.Type(), s))
+			b = &binding{variable: vars[i]}
+		default:
+			b = h.result(s.Results[i])
+		}
+		switch {
+		case b == nil:
+			r.Values = append(r.Values, h.value(s.Results[i], "result", o.Type()))
+		case b.view != nil:
+			r.Values = append(r.Values, ir.Code{mention(b.view.array, false)})
+		default:
+			r.Values = append(r.Values, ir.Code{mention(b.variable, false)})
+		}
+	}
+	if vars != nil {
+		h.assign(vars, s.Results[0], s)
+	}
+	h.add(r)
+}
+
+// result returns the binding of a result that is a whole array or a foreign variable, or nil.
+func (h *host) result(e ast.Expr) *binding {
+	var b *binding
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && len(h.hoisted[call]) == 1 {
+		b = h.hoisted[call][0]
+	} else if o, ok := h.object(e).(*types.Var); ok {
+		b = h.lookup(o, e)
+	}
+	if b != nil && (b.view != nil && b.view.isWhole() || b.variable != nil && b.variable.Kind == ir.Foreign && (shareable(h.info.TypeOf(e)) || isError(h.info.TypeOf(e)))) {
+		return b
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package source
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A hostLoop is a loop that all ranks follow, round the code in hand.
+type hostLoop struct {
+	start int      // by the clock
+	loop  *ir.Loop // if it counts between stable bounds
+}
+
+func (t *translator) isHostIterator(s *affine.Symbol) bool {
+	return slices.ContainsFunc(t.hostLoops, func(l hostLoop) bool { return l.loop != nil && l.loop.Iterator == s })
+}
+
+// loop adds a loop as a nest, or else round nests, or else as one statement.
+func (h *host) loop(s ast.Stmt) {
+	if r, ok := s.(*ast.RangeStmt); ok {
+		h.hoist(h, r.X)
+	}
+	var nodes []ir.Node
+	failure := h.attempt(func() { nodes = h.nest(s, func(r *region) { r.loop(s) }) })
+	if failure == nil {
+		h.add(nodes...)
+		return
+	}
+	reason := failure.Text
+	if failure.Line != h.line(s) {
+		reason += fmt.Sprintf(" (line %d)", failure.Line.Number)
+	}
+	if h.attempt(func() { nodes = h.roundNests(s, reason) }) == nil {
+		h.add(nodes...)
+		return
+	}
+	h.undivided(s, reason)
+}
+
+func (t *translator) roundNests(s ast.Stmt, reason string) []ir.Node {
+	if len(t.hostLoops) == maxDepth {
+		t.refuse(s, "loops are nested more than %d deep", maxDepth)
+	}
+	before, body := &host{translator: t}, &host{translator: t}
+	loop, scope, outer := &ir.For{Line: t.line(s), Reason: reason}, t.inScope, t.hostLoops
+	t.hostLoops = append(slices.Clip(outer), hostLoop{start: t.tick()})
+	var list []ast.Stmt
+	if classic, ok := s.(*ast.ForStmt); ok {
+		loop.Header, list = before.classicHeader(classic, body), classic.Body.List
+	} else {
+		loop.Header, list = before.rangeHeader(s.(*ast.RangeStmt), body), s.(*ast.RangeStmt).Body.List
+	}
+	body.block(list)
+	for _, n := range body.nodes {
+		if m, ok := n.(*ir.Make); ok && !t.arrays[m.Array].copied {
+			body.add(&ir.Free{Array: m.Array})
+		}
+	}
+	loop.Body, t.inScope, t.hostLoops = body.nodes, scope, outer
+	if escape(s) == nil && !worthOpening(loop) {
+		t.unsupported(s, "%s", reason)
+	}
+	return append(before.nodes, loop)
+}
+
+// worthOpening reports whether a loop holds nests with more work than its serial code would take in moving arrays.
+func worthOpening(loop *ir.For) bool {
+	depth, axes, moves := 0, 1, false
+	for n := range ir.All(loop.Body) {
+		switch n := n.(type) {
+		case *ir.Nest:
+			for _, s := range n.Statements {
+				depth = max(depth, len(s.Loops))
+			}
+		case *ir.Serial:
+			for _, v := range n.Arrays {
+				axes = max(axes, v.Axes)
+			}
+		case *ir.Move:
+			moves = true
+		}
+	}
+	return moves || depth >= axes
+}
+
+// scalarStatement returns a statement that every rank can run in a loop's header.
+func (t *translator) scalarStatement(s ast.Stmt) ir.Code {
+	if s == nil {
+		return nil
+	}
+	code := (&coder{translator: t}).code(s)
+	if slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array }) {
+		t.unsupported(s, "its header uses an array")
+	}
+	return code
+}
+
+// classicHeader puts any test that the header cannot hold at the start of the body.
+func (h *host) classicHeader(s *ast.ForStmt, body *host) ir.Code {
+	var test ir.Code
+	first := h.scalarStatement(s.Init)
+	for p := range first.Pieces() {
+		if p.Access != nil && p.Access.Var.Kind == ir.Local {
+			p.Access.Var.Kind = ir.Scalar
+		}
+	}
+	h.noteCounter(s)
+	if s.Cond != nil {
+		h.hoist(body, s.Cond)
+		if test = body.value(s.Cond, "holds", types.Typ[types.Bool]); len(body.nodes) > 0 {
+			body.add(&ir.If{Cond: slices.Concat(ir.Text("!("), test, ir.Text(")")), Then: []ir.Node{&ir.Replicated{Code: ir.Text("break")}}})
+			test = nil
+		}
+	}
+	return join([]ir.Code{first, test, h.scalarStatement(s.Post)}, "; ")
+}
+
+// noteCounter records the range of a loop's variable, if it has a plain one, for proofs about subscripts.
+func (h *host) noteCounter(s *ast.ForStmt) {
+	var o types.Object
+	if h.attempt(func() { o = h.counter(s) }) != nil {
+		return
+	}
+	b := h.bindings[o]
+	var l *ir.Loop
+	failure := h.attempt(func() { l = h.header(s, o, b.variable.Symbol) })
+	h.bindings[o] = b
+	h.symbols[b.variable.Symbol] = symbolFacts{stable: s.Init.(*ast.AssignStmt).Tok.String() == ":="}
+	if failure == nil && !slices.ContainsFunc(l.Domain().Symbols(), func(s *affine.Symbol) bool { return !h.symbols[s].stable }) {
+		h.hostLoops[len(h.hostLoops)-1].loop = l
+	}
+}
+
+func (h *host) rangeHeader(s *ast.RangeStmt, body *host) ir.Code {
+	count, over := h.ranged(s)
+	key, value := h.object(s.Key), h.object(s.Value)
+	if key == nil && value == nil {
+		return slices.Concat(ir.Text("range "), intCode(count))
+	}
+	if over != nil && over.array.Movable && value != nil {
+		h.unsupported(s, "%s is exchanged", over.array.Name)
+	}
+	index := h.newVar("i", types.Typ[types.Int], s)
+	if key != nil {
+		index = h.declare(key, s)
+	}
+	h.symbols[index.Symbol] = symbolFacts{stable: true}
+	if h.stable(count) {
+		h.hostLoops[len(h.hostLoops)-1].loop = countingLoop(index.Symbol, count, h.line(s))
+	}
+	if value != nil {
+		if over.depth() > 1 {
+			h.item(s, over, symbolOf(index))
+		} else {
+			body.add(h.nest(s.X, func(r *region) {
+				code, v := h.item(s, over, symbolOf(index))
+				r.add(s, code, v)
+			})...)
+		}
+	}
+	return slices.Concat(ir.Code{mention(index, true)}, ir.Text(" := range "), intCode(count))
+}

@@ -1,0 +1,342 @@
+package source
+
+import (
+	"context"
+	"go/ast"
+	"go/types"
+	"maps"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A helper is a function of the package, or a closure, whose body can stand for a call.
+type helper struct {
+	name      string
+	signature *types.Signature
+	body      *ast.BlockStmt
+	pure      bool // so the call can stay
+}
+
+func (t *translator) helper(call *ast.CallExpr) *helper {
+	var h *helper
+	switch o := t.object(call.Fun).(type) {
+	case *types.Func:
+		if d := t.functions[o]; d != nil && d.Body != nil && d.Type.TypeParams == nil && t.mistake(d) == nil {
+			h = &helper{o.Name(), o.Signature(), d.Body, t.pure(o)}
+		}
+	case *types.Var:
+		if b := t.bindings[o]; b != nil && b.closure != nil {
+			h = &helper{o.Name(), t.info.TypeOf(b.closure).(*types.Signature), b.closure.Body, false}
+		}
+	}
+	if h == nil || h.signature.Variadic() || len(call.Args) != h.signature.Params().Len() || slices.Contains(t.inlining, h.body) || len(t.inlining) > maxDepth {
+		return nil
+	}
+	if at, _ := structure(h.body); at != nil {
+		return nil
+	}
+	return h
+}
+
+func (t *translator) enter(h *helper, at ast.Node) (leave func()) {
+	t.count(at)
+	outer := t.inlining
+	t.inlining = append(slices.Clip(outer), h.body)
+	return func() { t.inlining = outer }
+}
+
+// count bounds the work, which calls within calls could make grow without end.
+func (t *translator) count(at ast.Node) {
+	if t.statements++; t.statements > maxStatements {
+		t.refuse(at, "with its calls inlined, the function has more than %d statements; translate a part of it", maxStatements)
+	}
+	if t.limit.Err() != nil {
+		t.refuse(at, "%v", context.Cause(t.limit))
+	}
+}
+
+// argument returns what a parameter can stand for without a variable of its own, or nil.
+func (t *translator) argument(o *types.Var, arg ast.Expr) *binding {
+	outer := t.region
+	if outer == nil { // a helper cannot change its caller's variables, so none need be stable
+		t.region = &region{start: t.tick()}
+	}
+	b := t.alias(o, arg)
+	t.region = outer
+	if from, ok := t.object(arg).(*types.Var); ok && b == nil && t.usage.fixed(o) && !t.usage.swapped[o] && from.Kind() != types.PackageVar {
+		if given := t.lookup(from, arg); given.view == nil && types.Identical(from.Type(), o.Type()) {
+			return &binding{variable: given.variable, value: given.value, closure: given.closure}
+		}
+	}
+	return b
+}
+
+// bindAll binds a helper's parameters if none needs a variable, and reports whether it did.
+func (t *translator) bindAll(h *helper, call *ast.CallExpr) bool {
+	bindings := make([]*binding, len(call.Args))
+	for i, arg := range call.Args {
+		if bindings[i] = t.argument(h.signature.Params().At(i), arg); bindings[i] == nil {
+			return false
+		}
+	}
+	for i, b := range bindings {
+		t.bindings[h.signature.Params().At(i)] = b
+	}
+	return true
+}
+
+func (t *translator) noteInlined(h *helper, call *ast.CallExpr) {
+	if note := t.note(call, "%s is inlined", h.name); !slices.Contains(t.program.Notes, note) {
+		t.program.Notes = append(slices.Clip(t.program.Notes), note)
+	}
+}
+
+func (c *coder) call(call *ast.CallExpr) (ir.Code, bool) {
+	if results, ok := c.hoisted[call]; ok {
+		var values []ir.Code
+		for _, b := range results {
+			values = append(values, c.bound(b, nil, call, nil))
+		}
+		return join(values, ", "), true
+	}
+	if name, args := c.builtin(call); name == "len" {
+		if n, ok := c.integer(call); ok && isArray(c.info.TypeOf(args[0])) && !c.serial {
+			return intCode(n), true
+		}
+	}
+	h := c.helper(call)
+	if h == nil || h.pure || c.serial {
+		return nil, false
+	}
+	var code ir.Code
+	if failure := c.attempt(func() { code = c.inlineExpression(h, call) }); failure != nil {
+		c.unsupported(call, "it calls %s, in which %s (line %d)", h.name, failure.Text, failure.Line.Number)
+	}
+	c.noteInlined(h, call)
+	return code, true
+}
+
+// inlineExpression returns a helper's result, or failing that its body as a function literal.
+func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
+	if len(h.body.List) == 1 && h.signature.Results().Len() == 1 {
+		if r, ok := h.body.List[0].(*ast.ReturnStmt); ok && len(r.Results) == 1 && c.info.Types[r.Results[0]].Value == nil &&
+			types.Identical(c.info.TypeOf(r.Results[0]), h.signature.Results().At(0).Type()) && h.signature.Results().At(0).Name() == "" && c.bindAll(h, call) {
+			defer c.enter(h, call)()
+			return slices.Concat(ir.Text("("), c.code(r.Results[0]), ir.Text(")"))
+		}
+	}
+	var parameters, args, results []ir.Code
+	bindings := make([]*binding, len(call.Args))
+	for i, arg := range call.Args {
+		if bindings[i] = c.argument(h.signature.Params().At(i), arg); bindings[i] == nil {
+			args = append(args, c.code(arg))
+		}
+	}
+	local := func(o *types.Var) ir.Code {
+		v := c.declare(o, call)
+		if v.Kind != ir.Scalar {
+			c.unsupported(call, "%s", c.whyForeign(v, o))
+		}
+		if v.Kind = ir.Local; v.Name == "" || v.Name == "_" {
+			v.Name = "unnamed"
+		}
+		return ir.Code{mention(v, false), {Text: " " + v.Type}}
+	}
+	for i, b := range bindings {
+		if o := h.signature.Params().At(i); b == nil {
+			parameters = append(parameters, local(o))
+		} else {
+			c.bindings[o] = b
+		}
+	}
+	for o := range h.signature.Results().Variables() {
+		results = append(results, local(o))
+	}
+	defer c.enter(h, call)()
+	outer := c.conditional
+	c.conditional = true
+	body := c.statementList(h.body.List)
+	c.conditional = outer
+	return slices.Concat(ir.Text("func("), join(parameters, ", "), ir.Text(") ("), join(results, ", "), ir.Text(") { // "+h.name+"\n"),
+		body, ir.Text("\n}("), join(args, ", "), ir.Text(")"))
+}
+
+// A sink takes the statements of an inlined body: into a nest, or between nests.
+type sink interface {
+	block(list []ast.Stmt)
+	// assign adds a statement that gives new variables the value of an expression, or zero if it is nil.
+	assign(vars []*ir.Var, value ast.Expr, at ast.Node)
+	// array returns the binding of a name for a slice that is no alias, or nil.
+	array(o types.Object, value ast.Expr) *binding
+}
+
+// hoist inlines the calls in some expressions that have loops over arrays, ahead of their statement.
+func (t *translator) hoist(to sink, roots ...ast.Node) {
+	var calls []*ast.CallExpr
+	for _, root := range roots {
+		ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
+			if call, ok := n.(*ast.CallExpr); ok {
+				if delete(t.hoisted, call); !guarded(n, stack) {
+					calls = append(calls, call)
+				}
+			}
+			return true
+		})
+	}
+	slices.SortStableFunc(calls, func(a, b *ast.CallExpr) int { return int(a.Rparen - b.Rparen) })
+	for _, call := range calls {
+		if h := t.helper(call); h != nil && !h.pure && t.worthHoisting(h) {
+			t.inlinedAt[call] = t.tick()
+			t.hoisted[call] = t.inlineStatements(to, h, call)
+		} else if (h == nil || !h.pure) && t.attempt(func() { t.probe(call) }) != nil {
+			return // later calls must stay after its side effects
+		}
+	}
+}
+
+// probe is unsupported if a call may have side effects.
+func (t *translator) probe(call *ast.CallExpr) {
+	if name, _ := t.builtin(call); name == "copy" || name == "clear" || name == "append" {
+		t.unsupported(call, "it changes a slice")
+	} else if h := t.helper(call); h != nil {
+		for n := range ast.Preorder(h.body) {
+			if inner, ok := n.(*ast.CallExpr); ok {
+				leave := t.enter(h, call)
+				t.probe(inner)
+				leave()
+			}
+		}
+		if _, single := h.body.List[0].(*ast.ReturnStmt); !single {
+			t.unsupported(call, "it may change a slice")
+		}
+	} else if name == "" {
+		(&coder{translator: t}).code(call.Fun)
+	}
+}
+
+// worthHoisting reports whether a helper is more than an expression, works on arrays or is a closure, and returns only at its end.
+func (t *translator) worthHoisting(h *helper) bool {
+	list := h.body.List
+	if len(list) == 0 {
+		return true
+	}
+	last, returns := list[len(list)-1].(*ast.ReturnStmt)
+	if returns {
+		list = list[:len(list)-1]
+		if len(last.Results) != 0 && len(last.Results) != h.signature.Results().Len() {
+			return false
+		}
+	} else if h.signature.Results().Len() > 0 {
+		return false
+	}
+	arrays := t.functions[t.functionOf(h)] == nil
+	for _, tuple := range []*types.Tuple{h.signature.Params(), h.signature.Results()} {
+		for v := range tuple.Variables() {
+			arrays = arrays || isArray(v.Type())
+		}
+	}
+	for _, s := range list {
+		if escape(s) != nil {
+			return false
+		}
+	}
+	calls := false
+	for n := range ast.Preorder(h.body) {
+		if call, ok := n.(*ast.CallExpr); ok {
+			inner := t.helper(call)
+			calls = calls || inner != nil && !inner.pure
+		}
+	}
+	return arrays && (len(list) > 0 || calls || !scalarResults(h.signature))
+}
+
+func (t *translator) functionOf(h *helper) *types.Func {
+	if f, ok := t.types.Scope().Lookup(h.name).(*types.Func); ok && f.Signature() == h.signature {
+		return f
+	}
+	return nil
+}
+
+func scalarResults(s *types.Signature) bool {
+	return scalarSignature(types.NewSignatureType(nil, nil, nil, nil, s.Results(), false))
+}
+
+// inlineStatements puts a helper's statements into a sink, and returns its results.
+func (t *translator) inlineStatements(to sink, h *helper, call *ast.CallExpr) (results []*binding) {
+	bindings := make([]*binding, len(call.Args))
+	for i, arg := range call.Args {
+		o := h.signature.Params().At(i)
+		if bindings[i] = t.argument(o, arg); bindings[i] == nil {
+			bindings[i] = t.store(to, o, arg)
+		}
+	}
+	for i, b := range bindings {
+		t.bindings[h.signature.Params().At(i)] = b
+	}
+	defer t.enter(h, call)()
+	t.noteInlined(h, call)
+	for o := range h.signature.Results().Variables() {
+		if delete(t.bindings, o); o.Name() != "" && !t.madeLater(o) {
+			to.assign([]*ir.Var{t.declare(o, call)}, nil, call)
+		}
+	}
+	list := h.body.List
+	var last *ast.ReturnStmt
+	if len(list) > 0 {
+		if last, _ = list[len(list)-1].(*ast.ReturnStmt); last != nil {
+			list = list[:len(list)-1]
+		}
+	}
+	to.block(list)
+	if last != nil {
+		t.hoist(to, last)
+	}
+	for i := range h.signature.Results().Len() {
+		o := h.signature.Results().At(i)
+		if len(last.Results) == 0 {
+			results = append(results, t.lookup(o, last))
+			continue
+		}
+		unnamed := types.NewVar(o.Pos(), o.Pkg(), h.name+"Result", o.Type())
+		b := t.argument(unnamed, last.Results[i])
+		if b == nil || b.value != nil && !t.stable(*b.value) {
+			b = t.store(to, unnamed, last.Results[i])
+		}
+		results = append(results, b)
+	}
+	maps.DeleteFunc(t.hoisted, func(inner *ast.CallExpr, _ []*binding) bool {
+		return h.body.Pos() <= inner.Pos() && inner.Pos() < h.body.End()
+	})
+	return results
+}
+
+// store gives a parameter or a result a variable of its own.
+func (t *translator) store(to sink, o *types.Var, value ast.Expr) *binding {
+	defer t.rebind(o, t.bindings[o])
+	if b := to.array(o, value); b != nil {
+		return b
+	}
+	v := t.declare(o, value)
+	if v.Name == "" || v.Name == "_" {
+		v.Name = "unused"
+	}
+	to.assign([]*ir.Var{v}, value, value)
+	return &binding{variable: v}
+}
+
+// assignment returns code that gives variables the value of an expression, or zero if it is nil.
+func (c *coder) assignment(vars []*ir.Var, value ast.Expr, at ast.Node) ir.Code {
+	var left []ir.Code
+	for _, v := range vars {
+		if v.Kind == ir.Foreign {
+			c.needsSerial(at, c.whyForeign(v, nil))
+		}
+		left = append(left, ir.Code{mention(v, true)})
+	}
+	right := zero(vars[0])
+	if value != nil {
+		right = c.code(value)
+	}
+	return slices.Concat(join(left, ", "), ir.Text(" = "), right)
+}

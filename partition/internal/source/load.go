@@ -1,0 +1,252 @@
+// Package source reads a Go function into the form that the paralleliser plans on.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/build/constraint"
+	"go/importer"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A Package is a file, type-checked with the others of its package.
+type Package struct {
+	fset      *token.FileSet
+	file      *ast.File
+	files     []*ast.File
+	texts     map[*token.File][]byte
+	types     *types.Package
+	info      *types.Info
+	errors    []types.Error
+	functions map[*types.Func]*ast.FuncDecl
+	usage     usage
+}
+
+// maxFileBytes is far above any file written by hand.
+const maxFileBytes = 16 << 20
+
+// Load reads a file and its package, but for the files to skip. Only a mistake in the
+// code that is translated is an error, since the rest may call what is yet to be written.
+func Load(ctx context.Context, path string, skip []string) (*Package, error) {
+	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, functions: map[*types.Func]*ast.FuncDecl{}}
+	var err error
+	if p.file, err = p.parse(path); err != nil {
+		return nil, err
+	}
+	p.files = []*ast.File{p.file}
+	others, _ := os.ReadDir(filepath.Dir(path)) // if they cannot be listed, what they declare will be missed
+	for _, entry := range others {
+		other := filepath.Join(filepath.Dir(path), entry.Name())
+		if built, _ := build.Default.MatchFile(filepath.Dir(path), entry.Name()); !built || filepath.Ext(other) != ".go" ||
+			strings.HasSuffix(other, "_test.go") || slices.ContainsFunc(append([]string{path}, skip...), func(s string) bool { return SameFile(s, other) }) {
+			continue
+		}
+		if f, err := p.parse(other); err == nil && f.Name.Name == p.file.Name.Name {
+			p.files = append(p.files, f)
+		}
+	}
+	if err := p.check(ctx); err != nil {
+		return nil, err
+	}
+	p.usage = survey(p.files, p.info)
+	return p, nil
+}
+
+// SameFile reports whether two paths name one file that exists.
+func SameFile(a, b string) bool {
+	x, errX := os.Stat(a)
+	y, errY := os.Stat(b)
+	return errX == nil && errY == nil && os.SameFile(x, y)
+}
+
+func (p *Package) parse(path string) (*ast.File, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %s", path, human.Bytes(maxFileBytes))
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the source: %w", err)
+	}
+	f, err := parser.ParseFile(p.fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
+	if list := (scanner.ErrorList{}); errors.As(err, &list) {
+		return nil, list[0]
+	} else if err != nil {
+		return nil, err
+	}
+	p.texts[p.fset.File(f.FileStart)] = text
+	return f, nil
+}
+
+func (p *Package) check(ctx context.Context) error {
+	root, err := exec.CommandContext(ctx, "go", "env", "GOROOT").Output()
+	if err != nil {
+		return fmt.Errorf("checking types needs the go command: %w", err)
+	}
+	build.Default.GOROOT = strings.TrimSpace(string(root))
+	wanted := selective{importer.ForCompiler(p.fset, "source", nil).(types.ImporterFrom), map[string]bool{}}
+	for _, spec := range p.file.Imports {
+		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+		wanted.paths[path] = !strings.HasPrefix(path, "github.com/trine-hpc/trine")
+	}
+	p.info = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{}, Implicits: map[ast.Node]types.Object{}}
+	config := types.Config{Importer: wanted, FakeImportC: true, Error: func(err error) {
+		if e := (types.Error{}); errors.As(err, &e) {
+			p.errors = append(p.errors, e)
+		}
+	}}
+	p.types, _ = config.Check(p.file.Name.Name, p.fset, p.files, p.info) // Error has them all
+	for _, f := range p.files {
+		for _, decl := range f.Decls {
+			if d, ok := decl.(*ast.FuncDecl); ok {
+				if function, ok := p.info.Defs[d.Name].(*types.Func); ok {
+					p.functions[function] = d
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// selective imports only what the file does and the pure packages, since each takes time.
+type selective struct {
+	types.ImporterFrom
+	paths map[string]bool
+}
+
+func (s selective) ImportFrom(path, dir string, mode types.ImportMode) (*types.Package, error) {
+	if !s.paths[path] && !purePackages[path] {
+		return nil, errors.New("not needed")
+	}
+	return s.ImporterFrom.ImportFrom(path, dir, mode)
+}
+
+// mistake returns the first type error within a node, or a use of what could not be imported.
+func (p *Package) mistake(n ast.Node) (err error) {
+	for _, e := range p.errors {
+		if n.Pos() <= e.Pos && e.Pos < n.End() {
+			return e
+		}
+	}
+	ast.Inspect(n, func(n ast.Node) bool {
+		if id, ok := n.(*ast.Ident); ok && err == nil && id.Name != "_" && p.info.Uses[id] == nil {
+			if _, defines := p.info.Defs[id]; !defines {
+				err = fmt.Errorf("%v: the type of %s is not known; its package could not be read, or is part of Trine", p.fset.Position(id.Pos()), id.Name)
+			}
+		}
+		return err == nil
+	})
+	return err
+}
+
+// function returns the declaration to translate.
+func (p *Package) function(name string) (*ast.FuncDecl, error) {
+	var names []string
+	for _, decl := range p.file.Decls {
+		d, ok := decl.(*ast.FuncDecl)
+		if !ok || d.Name.Name != name {
+			if ok && d.Recv == nil {
+				names = append(names, d.Name.Name)
+			}
+			continue
+		}
+		at := p.fset.Position(d.Pos())
+		switch err := p.mistake(d); {
+		case d.Recv != nil && p.types.Scope().Lookup(name) != nil:
+			continue
+		case d.Recv != nil:
+			return nil, fmt.Errorf("%v: %s is a method; move its loops to a function that takes the slices", at, name)
+		case d.Type.TypeParams != nil:
+			return nil, fmt.Errorf("%v: %s is generic; give it concrete types", at, name)
+		case d.Body == nil:
+			return nil, fmt.Errorf("%v: %s has no body", at, name)
+		case err != nil:
+			return nil, err
+		case p.info.Defs[d.Name].(*types.Func).Signature().Variadic():
+			return nil, fmt.Errorf("%v: %s is variadic; give it a slice", at, name)
+		}
+		return d, nil
+	}
+	path := p.fset.Position(p.file.Pos()).Filename
+	if len(names) == 0 {
+		return nil, fmt.Errorf("%s has no function %s, nor any other", path, name)
+	}
+	return nil, fmt.Errorf("%s has no function %s; it has %s", path, name, human.Abridge(strings.Join(names, ", ")))
+}
+
+// CheckFree returns an error if the package declares any of some names.
+func (p *Package) CheckFree(names []string) error {
+	for _, name := range names {
+		if o := p.types.Scope().Lookup(name); o != nil {
+			return fmt.Errorf("%v: %s is declared here, and the translation needs the name; rename it, or write over this file if it is an earlier one", p.fset.Position(o.Pos()), name)
+		}
+	}
+	return nil
+}
+
+func (p *Package) constraint() string {
+	for _, group := range p.file.Comments {
+		for _, c := range group.List {
+			if c.Pos() < p.file.Package && constraint.IsGoBuild(c.Text) {
+				return c.Text
+			}
+		}
+	}
+	return ""
+}
+
+func (p *Package) text(from, to token.Pos) string {
+	f := p.fset.File(from)
+	return string(p.texts[f][f.Offset(from):f.Offset(to)])
+}
+
+// quote returns the start of a node's text, for a message.
+func (p *Package) quote(n ast.Node) string {
+	text, _, _ := strings.Cut(p.text(n.Pos(), n.End()), "\n")
+	return human.Abridge(strings.TrimSpace(text))
+}
+
+func (p *Package) line(n ast.Node) ir.Line {
+	at := p.fset.Position(n.Pos())
+	return ir.Line{File: at.Filename, Number: at.Line}
+}
+
+// object returns what an expression names, if it is just a name.
+func (p *Package) object(e ast.Expr) types.Object { return objectOf(p.info, e) }
+
+func objectOf(info *types.Info, e ast.Expr) types.Object {
+	if id, ok := ast.Unparen(e).(*ast.Ident); ok && id.Name != "_" {
+		return info.ObjectOf(id)
+	}
+	return nil
+}
+
+// builtin returns the name of the built-in function that an expression calls, and its arguments.
+func (p *Package) builtin(e ast.Expr) (string, []ast.Expr) {
+	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
+		if b, ok := p.object(call.Fun).(*types.Builtin); ok {
+			return b.Name(), call.Args
+		}
+	}
+	return "", nil
+}
+
+// mentions reports whether a node uses an object.
+func (p *Package) mentions(n ast.Node, o types.Object) bool {
+	return n != nil && slices.ContainsFunc(p.usage.uses[o], func(at token.Pos) bool { return n.Pos() <= at && at < n.End() })
+}

@@ -1,0 +1,238 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// madeLater reports whether a slice is declared empty and then assigned once, before any other use.
+func (t *translator) madeLater(o types.Object) bool {
+	assigned := t.usage.assigned[o]
+	if !isArray(o.Type()) || len(assigned) != 1 || t.usage.exposed[o] || slices.Min(t.usage.uses[o]) != assigned[0] {
+		return false
+	}
+	body := t.inlining[len(t.inlining)-1]
+	return t.region == nil && slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
+		a, ok := s.(*ast.AssignStmt)
+		return ok && len(a.Lhs) == 1 && a.Pos() == assigned[0]
+	})
+}
+
+// define takes a statement that names one slice or closure, and reports whether it did.
+func (h *host) define(s ast.Stmt, rest []ast.Stmt) bool {
+	names, values, ok := definition(s)
+	if len(names) != 1 || len(values) != 1 {
+		return false
+	}
+	o := h.object(names[0])
+	if o == nil || !(ok && h.usage.fixed(o)) && !h.madeLater(o) {
+		return false
+	}
+	if h.bindAliases(s, false) {
+		return true
+	}
+	b := h.made(o, values[0], rest)
+	if b == nil {
+		b = h.array(o, values[0])
+	}
+	if b == nil && !ok {
+		h.add(&ir.Declare{Vars: []*ir.Var{h.declare(o, s)}})
+	}
+	if b != nil {
+		h.bindings[o] = b
+	}
+	return b != nil
+}
+
+// array gives a name to a new vector, or to an array that it may later trade for another.
+func (h *host) array(o types.Object, value ast.Expr) *binding {
+	if !isArray(o.Type()) || !h.usage.fixed(o) && !h.madeLater(o) {
+		return nil
+	}
+	if b := h.made(o, value, nil); b != nil {
+		return b
+	}
+	v := (&coder{translator: h.translator}).view(value)
+	if v == nil || !v.isWhole() {
+		return nil
+	}
+	from, facts := v.array, h.arrays[v.array]
+	if call, ok := ast.Unparen(value).(*ast.CallExpr); ok && facts.fresh && from.ID > h.inlinedAt[call] {
+		from.Name, from.Movable, facts.owner, facts.fresh = o.Name(), h.usage.swapped[o], o, !h.usage.swapped[o]
+		return &binding{view: v, made: h.tick()}
+	}
+	if !h.usage.swapped[o] {
+		return &binding{view: v, made: h.tick()}
+	}
+	if facts.copied || from.Movable {
+		h.inseparable(value, "%s and %s may be the same slice", o.Name(), from.Name)
+	}
+	to := h.newArray(o, value)
+	h.arrays[to].origin, h.arrays[to].family = facts.origin, 1
+	h.flatten(to, value)
+	from.Movable, facts.copied, facts.fresh = true, true, false
+	h.add(&ir.Move{To: []*ir.Var{to}, From: []*ir.Var{from}, Declares: true})
+	return &binding{view: h.whole(to), made: h.tick()}
+}
+
+// made adds the making of an array, whose rows the statements after it may make, or returns nil.
+func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
+	axes, _ := arrayType(o.Type())
+	name, args := h.builtin(value)
+	if axes == 0 || name != "make" {
+		return nil
+	}
+	lengths, absorbed := []ast.Expr{args[1]}, []ast.Stmt{}
+	for row, all := o.Name(), rest; len(lengths) < axes; {
+		s, list := h.rowMaker(o, row, lengths[len(lengths)-1], rest)
+		if s == nil {
+			return nil
+		}
+		if _, args = h.builtin(s.Rhs[0]); h.mentions(args[1], o) || h.usesLoopVariables(args[1], all) {
+			return nil // a row's length is needed before its loop
+		}
+		lengths, absorbed, rest, row = append(lengths, args[1]), append(absorbed, s), list, types.ExprString(s.Lhs[0])
+	}
+	var shape []affine.Expr
+	for axis, length := range lengths {
+		n, ok := h.integer(length)
+		if !ok || axis > 0 && !h.stable(n) || len(n.Iterators()) > 0 {
+			return nil
+		}
+		shape = append(shape, n)
+	}
+	for _, s := range absorbed {
+		h.absorbed[s] = true
+	}
+	v := h.newArray(o, value)
+	if h.flatten(v, value); v.Flat {
+		if shape = flatShape(v, shape[0]); shape == nil {
+			h.learn(o, nil)
+		}
+	}
+	m := &ir.Make{Array: v}
+	for axis, n := range shape {
+		if m.Shape = append(m.Shape, intCode(n)); h.stable(n) && !v.Movable && h.functionOwns(o) {
+			v.Extents[axis] = n
+		}
+	}
+	h.arrays[v].fresh = !v.Movable
+	h.add(m)
+	return &binding{view: h.whole(v), made: h.tick()}
+}
+
+// functionOwns reports whether an array stays with the name that it was made for. A helper's may be returned and exchanged.
+func (h *host) functionOwns(o types.Object) bool {
+	return h.inlining[0].Pos() <= o.Pos() && o.Pos() < h.inlining[0].End()
+}
+
+// rowMaker finds row[i] = make(...) in the first statement that mentions an array, if that is a loop over all
+// its rows. It also returns the statements that follow within the loop.
+func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.Stmt) (*ast.AssignStmt, []ast.Stmt) {
+	first := func(list []ast.Stmt) int {
+		return slices.IndexFunc(list, func(s ast.Stmt) bool { return h.mentions(s, o) })
+	}
+	at := first(list)
+	if n, ok := h.integer(count); at < 0 || !ok || !h.stable(n) {
+		return nil, nil
+	}
+	counts := func(e ast.Expr) bool {
+		return types.ExprString(e) == types.ExprString(count) || types.ExprString(e) == "len("+row+")"
+	}
+	var index string
+	var body *ast.BlockStmt
+	switch loop := list[at].(type) {
+	case *ast.RangeStmt:
+		if loop.Key != nil && loop.Value == nil && (types.ExprString(loop.X) == row || counts(loop.X)) {
+			index, body = types.ExprString(loop.Key), loop.Body
+		}
+	case *ast.ForStmt:
+		test, ok := loop.Cond.(*ast.BinaryExpr)
+		if ok && loop.Init != nil && loop.Post != nil && test.Op == token.LSS && counts(test.Y) {
+			if i := types.ExprString(test.X); h.quote(loop.Init) == i+" := 0" && h.quote(loop.Post) == i+"++" {
+				index, body = i, loop.Body
+			}
+		}
+	}
+	if body == nil || escape(body) != nil || first(body.List) < 0 {
+		return nil, nil
+	}
+	s, ok := body.List[first(body.List)].(*ast.AssignStmt)
+	if !ok || s.Tok != token.ASSIGN || len(s.Lhs) != 1 || types.ExprString(s.Lhs[0]) != row+"["+index+"]" ||
+		h.usage.assignedIn(h.object(s.Lhs[0].(*ast.IndexExpr).Index), body) {
+		return nil, nil
+	}
+	if name, _ := h.builtin(s.Rhs[0]); name != "make" {
+		return nil, nil
+	}
+	return s, body.List[first(body.List)+1:]
+}
+
+// usesLoopVariables reports whether an expression names a variable that some statements declare.
+func (h *host) usesLoopVariables(e ast.Expr, list []ast.Stmt) bool {
+	for n := range ast.Preorder(e) {
+		if id, ok := n.(*ast.Ident); ok {
+			if v, ok := h.info.Uses[id].(*types.Var); ok && list[0].Pos() <= v.Pos() && v.Pos() < list[len(list)-1].End() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// move takes an assignment that exchanges arrays, and reports whether the statement is one.
+func (h *host) move(s ast.Stmt) bool {
+	a, ok := s.(*ast.AssignStmt)
+	if !ok || !h.usage.moves[a] {
+		return false
+	}
+	m, tracked := &ir.Move{}, 0
+	for _, e := range slices.Concat(a.Lhs, a.Rhs) {
+		if v := h.lookup(h.object(e), e).view; v != nil && v.isWhole() && (h.arrays[v.array].owner == h.object(e) || h.arrays[v.array].fresh && len(m.To) == 1) {
+			m.To, tracked = append(m.To, v.array), tracked+1
+		} else if v != nil {
+			h.inseparable(s, "it is not clear which array %s stands for here", h.quote(e))
+		}
+	}
+	if tracked == 0 {
+		return false
+	}
+	if tracked < 2*len(a.Lhs) {
+		h.inseparable(s, "it exchanges a distributed array with a slice of serial code")
+	}
+	m.To, m.From = m.To[:len(a.Lhs):len(a.Lhs)], m.To[len(a.Lhs):]
+	for i, to := range m.To {
+		from := m.From[i]
+		handover := len(m.To) == 1 && from != to
+		if handover && (!h.arrays[from].fresh || len(h.hostLoops) > 0 && from.ID < h.hostLoops[len(h.hostLoops)-1].start) ||
+			!handover && h.arrays[to].family != h.arrays[from].family {
+			h.inseparable(s, "%s and %s may become the same slice", to.Name, from.Name)
+		}
+		h.alike(to, from, s)
+		h.outdate(to, false, s)
+		if handover {
+			h.outdate(from, false, s)
+			h.arrays[from].copied = h.arrays[to].family > 0 && h.copiedLocal()
+		}
+	}
+	if len(m.To) == 1 && m.To[0] != m.From[0] { // the old array goes to the name that is done with, which frees it
+		m.To, m.From = []*ir.Var{m.To[0], m.From[0]}, []*ir.Var{m.From[0], m.To[0]}
+	}
+	h.add(m)
+	return true
+}
+
+// copiedLocal reports whether an array that the function made has two names.
+func (h *host) copiedLocal() bool {
+	for v, facts := range h.arrays {
+		if facts.copied && !v.Argument {
+			return true
+		}
+	}
+	return false
+}

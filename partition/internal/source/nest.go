@@ -1,0 +1,343 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A region is a nest in the making. Its slices are never changed in place, so a copy saves it.
+type region struct {
+	*translator
+	root  ast.Node
+	start int // by the clock
+
+	loops  []*ir.Loop
+	guards []affine.Cond
+	order  []int
+
+	made       []ir.Node // arrays that each iteration would make anew
+	statements []*ir.Statement
+	declares   []*ir.Var
+}
+
+// nest returns the nest that build fills, after any arrays that it needs made.
+func (t *translator) nest(root ast.Node, build func(*region)) []ir.Node {
+	r := &region{translator: t, root: root, start: t.tick(), order: []int{0}}
+	t.region = r
+	scope := t.inScope
+	build(r)
+	t.region, t.inScope = nil, scope
+	r.checkDistinct(root)
+	nodes := append(slices.Clone(r.made), &ir.Nest{Line: t.line(root), Statements: r.statements, Declares: r.declares})
+	for _, m := range r.made {
+		nodes = append(nodes, &ir.Free{Array: m.(*ir.Make).Array})
+	}
+	return nodes
+}
+
+// checkDistinct is unsupported if two of the nest's variables may stand for one array.
+func (r *region) checkDistinct(at ast.Node) {
+	var first *ir.Var
+	for _, s := range r.statements {
+		for _, a := range s.Accesses {
+			if !a.Var.Movable {
+				continue
+			}
+			if first == nil {
+				first = a.Var
+			}
+			if r.arrays[first].family != r.arrays[a.Var].family {
+				r.unsupported(at, "%s and %s may be the same slice", first.Name, a.Var.Name)
+			}
+		}
+	}
+}
+
+func (r *region) advance() {
+	r.order = slices.Clone(r.order)
+	r.order[len(r.order)-1]++
+}
+
+func (r *region) add(at ast.Node, code ir.Code, declares ...*ir.Var) *ir.Statement {
+	r.count(at)
+	s := &ir.Statement{Line: r.line(at), Loops: r.loops, Guards: r.guards, Order: r.order, Code: code}
+	for _, a := range code.Accesses() {
+		if !a.Read && (a.Conditional || !a.IsAffine()) {
+			a.Read, a.Blind = true, true
+		}
+		s.Accesses = append(s.Accesses, a)
+	}
+	r.statements, r.declares = append(slices.Clip(r.statements), s), slices.Concat(r.declares, declares)
+	r.advance()
+	return s
+}
+
+func (r *region) coder() *coder { return &coder{translator: r.translator} }
+
+func (r *region) assign(vars []*ir.Var, value ast.Expr, at ast.Node) {
+	r.add(at, r.coder().assignment(vars, value, at), vars...)
+}
+
+// array makes a vector once for the nest, and clears it where the source makes it.
+func (r *region) array(o types.Object, value ast.Expr) *binding {
+	name, args := r.builtin(value)
+	if axes, _ := arrayType(o.Type()); name != "make" || axes != 1 || !r.usage.fixed(o) || r.usage.swapped[o] {
+		return nil
+	}
+	n, ok := r.affine(args[1])
+	if !ok || len(n.Iterators()) > 0 {
+		return nil
+	}
+	v := r.newArray(o, value)
+	r.flat.extents[o], v.Extents[0] = nil, n
+	r.made = append(slices.Clip(r.made), &ir.Make{Array: v, Shape: []ir.Code{intCode(affine.Extreme(affine.Max, n, affine.Expr{}))}})
+	r.fill(r.whole(v), nil, value)
+	return &binding{view: r.whole(v)}
+}
+
+func (r *region) block(list []ast.Stmt) {
+	for _, s := range separate(list) {
+		r.statement(s)
+	}
+}
+
+// body is block for a loop's own statements, where continue only skips the rest.
+func (r *region) body(list []ast.Stmt) {
+	for i, s := range list {
+		skip, ok := s.(*ast.IfStmt)
+		if !ok || skip.Init != nil || skip.Else != nil || len(skip.Body.List) != 1 || !isContinue(skip.Body.List[0]) {
+			r.block(list[i : i+1])
+			continue
+		}
+		if c, ok := r.condition(skip.Cond); ok {
+			r.guarded(c.Not(), func() { r.body(list[i+1:]) })
+			return
+		}
+		for _, later := range list[i+1:] {
+			r.checkClosed(later)
+		}
+		c := r.coder()
+		test := c.code(skip.Cond)
+		c.conditional = true
+		r.hides(r.add(s, slices.Concat(ir.Text("if !("), test, ir.Text(") {\n"), c.statementList(list[i+1:]), ir.Text("\n}"))), list[i+1:]...)
+		return
+	}
+}
+
+func isContinue(s ast.Stmt) bool {
+	b, ok := s.(*ast.BranchStmt)
+	return ok && b.Tok == token.CONTINUE
+}
+
+func (r *region) guarded(c affine.Cond, body func()) {
+	outer := r.guards
+	r.guards = append(slices.Clip(outer), c)
+	body()
+	r.guards = outer
+}
+
+func (r *region) statement(s ast.Stmt) {
+	switch s := s.(type) {
+	case *ast.BlockStmt:
+		r.block(s.List)
+	case *ast.ForStmt, *ast.RangeStmt:
+		if failure := r.attempt(func() { r.loop(s) }); failure != nil {
+			r.compound(s).Obstacle = failure.Text
+		}
+	case *ast.IfStmt:
+		r.branch(s)
+	case *ast.AssignStmt, *ast.DeclStmt, *ast.ExprStmt, *ast.IncDecStmt:
+		r.simple(s)
+	default:
+		r.compound(s)
+	}
+}
+
+func (r *region) branch(s *ast.IfStmt) {
+	if s.Init != nil {
+		r.statement(s.Init)
+	}
+	c, ok := r.condition(s.Cond)
+	if !ok {
+		r.hoist(r, s.Cond)
+		r.compound(s)
+		return
+	}
+	r.guarded(c, func() { r.block(s.Body.List) })
+	if s.Else != nil {
+		r.guarded(c.Not(), func() { r.statement(s.Else) })
+	}
+}
+
+func (r *region) checkClosed(s ast.Stmt) {
+	if exit := escape(s); exit != nil {
+		r.unsupported(exit, "it has a %s", r.quote(exit))
+	}
+}
+
+// compound adds a statement with control flow of its own. An if statement's first part has been added.
+func (r *region) compound(s ast.Stmt) *ir.Statement {
+	r.checkClosed(s)
+	c := r.coder()
+	var code ir.Code
+	if branch, ok := s.(*ast.IfStmt); ok {
+		code = slices.Concat(ir.Text("if "), c.code(branch.Cond), ir.Text(" "))
+		c.conditional = true
+		if code = append(code, c.code(branch.Body)...); branch.Else != nil {
+			code = slices.Concat(code, ir.Text(" else "), c.code(branch.Else))
+		}
+	} else {
+		code = c.code(s)
+	}
+	added := r.add(s, code)
+	added.Accesses = r.withoutOwnValues(added.Accesses, s)
+	added.Reduction = r.reduction(s, code)
+	r.hides(added, s)
+	return added
+}
+
+// hides is unsupported if a statement has loops that may be parallel, within loops that cannot be.
+func (r *region) hides(s *ir.Statement, source ...ast.Stmt) {
+	if len(r.loops) == 0 || !slices.ContainsFunc(source, func(s ast.Stmt) bool { return hasLoop(s) }) {
+		return
+	}
+	for _, a := range s.Accesses {
+		if a.Write && a.Var.Kind == ir.Array && !slices.ContainsFunc(a.Symbols(), func(s *affine.Symbol) bool { return s.Iterator }) {
+			r.unsupported(source[0], "its iterations may all write the same %v", a)
+		}
+	}
+}
+
+// withoutOwnValues makes plain writes of the scalars that a statement sets on every path before it reads them.
+func (r *region) withoutOwnValues(accesses []*ir.Access, s ast.Stmt) []*ir.Access {
+	for o, b := range r.bindings {
+		if b.variable == nil || !r.usage.assignedIn(o, s) || !r.setsFirst(s, o) {
+			continue
+		}
+		for i, a := range accesses {
+			if a.Var == b.variable {
+				accesses[i] = &ir.Access{Var: a.Var, Write: true}
+			}
+		}
+	}
+	return accesses
+}
+
+func (r *region) setsFirst(s ast.Stmt, o types.Object) bool {
+	switch s := s.(type) {
+	case *ast.AssignStmt:
+		return s.Tok == token.ASSIGN && len(s.Lhs) == 1 && r.object(s.Lhs[0]) == o && !r.mentions(s.Rhs[0], o) && !r.callsClosure(s)
+	case *ast.IfStmt:
+		return s.Init == nil && !r.mentions(s.Cond, o) && !r.callsClosure(s.Cond) && r.setsFirst(s.Body, o) && s.Else != nil && r.setsFirst(s.Else, o)
+	case *ast.BlockStmt:
+		i := slices.IndexFunc(s.List, func(inner ast.Stmt) bool { return r.mentions(inner, o) || r.callsClosure(inner) })
+		return i >= 0 && r.setsFirst(s.List[i], o)
+	}
+	return false
+}
+
+// callsClosure reports whether a node may read variables that it does not name.
+func (r *region) callsClosure(root ast.Node) bool {
+	for n := range ast.Preorder(root) {
+		if id, ok := n.(*ast.Ident); ok && r.bindings[r.object(id)] != nil && r.bindings[r.object(id)].closure != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *region) simple(s ast.Stmt) {
+	r.hoist(r, s)
+	if r.absorbed[s] || r.bindAliases(s, true) || r.wasHoisted(s) || r.bulk(s) {
+		return
+	}
+	if names, values, ok := definition(s); ok && len(names) == 1 && len(values) == 1 && r.object(names[0]) != nil {
+		if b := r.array(r.object(names[0]), values[0]); b != nil {
+			r.bindings[r.object(names[0])] = b
+			return
+		}
+	}
+	for _, part := range r.splitDefinition(s) {
+		if !r.bindAliases(part, true) {
+			code, declares := r.coder().simple(part)
+			r.add(s, code, declares...).Reduction = r.reduction(part, code)
+		}
+	}
+}
+
+// splitDefinition turns a, b := x, y into a statement for each, if all the names are new.
+func (t *translator) splitDefinition(s ast.Stmt) (parts []ast.Stmt) {
+	names, values, ok := definition(s)
+	if !ok || len(names) < 2 || len(names) != len(values) || slices.ContainsFunc(names, func(e ast.Expr) bool { return t.info.Defs[e.(*ast.Ident)] == nil }) {
+		return []ast.Stmt{s}
+	}
+	for i := range names {
+		parts = append(parts, &ast.AssignStmt{Lhs: names[i : i+1], Tok: token.DEFINE, Rhs: values[i : i+1]})
+	}
+	return parts
+}
+
+// wasHoisted reports whether a statement is only a call that has been inlined.
+func (t *translator) wasHoisted(s ast.Stmt) bool {
+	if e, ok := s.(*ast.ExprStmt); ok {
+		call, _ := ast.Unparen(e.X).(*ast.CallExpr)
+		_, hoisted := t.hoisted[call]
+		return hoisted
+	}
+	return false
+}
+
+// bulk adds the loop that a call of copy or clear stands for, and reports whether the statement is one.
+func (r *region) bulk(s ast.Stmt) bool {
+	e, ok := s.(*ast.ExprStmt)
+	if !ok {
+		return false
+	}
+	name, args := r.builtin(e.X)
+	if name != "copy" && name != "clear" {
+		return false
+	}
+	to, from := r.coder().view(args[0]), r.coder().view(args[len(args)-1])
+	if to == nil || from == nil || to.depth() != 1 || !to.lasting || !from.lasting {
+		return false
+	}
+	if name == "clear" {
+		from = nil
+	} else if to.array == from.array && (to.lo != nil || from.lo != nil) {
+		r.unsupported(s, "the copy may overlap its source")
+	}
+	r.fill(to, from, s)
+	return true
+}
+
+// fill adds a loop that sets a view to another, or to zero.
+func (r *region) fill(to, from *view, at ast.Node) {
+	count := to.length()
+	var shape []affine.Expr
+	if from != nil {
+		count = affine.Extreme(affine.Min, count, from.length())
+	}
+	if to.isWhole() && (from == nil || from.isWhole()) {
+		if from != nil {
+			r.alike(to.array, from.array, at)
+		}
+		if shape = flatShape(to.array, to.length()); shape != nil && from != nil {
+			shape[0] = affine.Extreme(affine.Min, shape[0], from.array.Extents[0])
+		}
+	}
+	if shape == nil {
+		shape = []affine.Expr{count}
+	}
+	r.countTo(shape, "", at, func(index affine.Expr) {
+		c, value := r.coder(), zero(to.array)
+		if from != nil {
+			value = c.access(c.narrow(from, ir.Subscript{Expr: &index}, at), read)
+		}
+		r.add(at, slices.Concat(c.access(c.narrow(to, ir.Subscript{Expr: &index}, at), write), ir.Text(" = "), value))
+	})
+}

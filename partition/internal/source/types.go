@@ -1,0 +1,97 @@
+package source
+
+import (
+	"go/build"
+	"go/types"
+	"os"
+	"path/filepath"
+)
+
+// plain reports whether a type holds no pointers, or only strings if those are allowed.
+func plain(t types.Type, strings bool) bool {
+	switch t := t.Underlying().(type) {
+	case *types.Basic:
+		return t.Kind() != types.UnsafePointer && t.Kind() != types.Invalid && (strings || t.Info()&types.IsString == 0)
+	case *types.Array:
+		return plain(t.Elem(), strings)
+	case *types.Struct:
+		for f := range t.Fields() {
+			if !plain(f.Type(), strings) {
+				return false
+			}
+		}
+		return true
+	}
+	return false
+}
+
+func basicInfo(t types.Type) types.BasicInfo {
+	if b, ok := t.Underlying().(*types.Basic); ok {
+		return b.Info()
+	}
+	return 0
+}
+
+func isInt(t types.Type) bool {
+	return t != nil && (types.Identical(t, types.Typ[types.Int]) || t == types.Typ[types.UntypedInt])
+}
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+
+// shareable reports whether rank 0 can send a value of a type to the others.
+func shareable(t types.Type) bool {
+	for range 8 { // a type may refer to itself
+		switch u := t.Underlying().(type) {
+		case *types.Slice:
+			t = u.Elem()
+		case *types.Pointer:
+			t = u.Elem()
+		default:
+			return plain(t, false) || basicInfo(t)&types.IsString != 0
+		}
+	}
+	return false
+}
+
+var storedAs = map[types.BasicKind]string{
+	types.Float32: "float32", types.Float64: "float64", types.Complex64: "complex64", types.Complex128: "complex128",
+	types.Int: "int64", types.Int32: "int32", types.Int64: "int64", types.Uint8: "uint8", types.Bool: "bool",
+}
+
+// arrayType returns the depth and the elements of a type that can be distributed, or 0.
+func arrayType(t types.Type) (axes int, element types.Type) {
+	for element = t.Underlying(); axes < 3; axes++ {
+		s, ok := types.Unalias(element).(*types.Slice)
+		if !ok {
+			break
+		}
+		element = s.Elem()
+	}
+	if b, ok := element.Underlying().(*types.Basic); !ok || storedAs[b.Kind()] == "" {
+		return 0, nil
+	}
+	return axes, element
+}
+
+func isArray(t types.Type) bool {
+	if t == nil {
+		return false
+	}
+	axes, _ := arrayType(t)
+	return axes > 0
+}
+
+func (p *Package) standard(other *types.Package) bool {
+	_, err := os.Stat(filepath.Join(build.Default.GOROOT, "src", other.Path()))
+	return other != p.types && err == nil
+}
+
+// handle reports whether a type is an error or the standard library's, like a file or a
+// clock: code that uses one reaches none of the function's arrays through it.
+func (p *Package) handle(t types.Type) bool {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && (named.Obj().Pkg() == nil || p.standard(named.Obj().Pkg()))
+}

@@ -1,0 +1,167 @@
+package source
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// usage is what a package does with its variables, apart from declaring them.
+type usage struct {
+	info     *types.Info
+	uses     map[types.Object][]token.Pos
+	assigned map[types.Object][]token.Pos // itself, or a field or an element of its value
+	exposed  map[types.Object]bool        // by its address, or to a closure that assigns it
+	swapped  map[types.Object]bool        // a slice, which trades places with others
+	selected map[types.Object]int         // how often a field is read through it
+	counted  map[types.Object][]ast.Node  // the loops that start by assigning it
+	moves    map[*ast.AssignStmt]bool
+}
+
+func survey(files []*ast.File, info *types.Info) usage {
+	u := usage{info, map[types.Object][]token.Pos{}, map[types.Object][]token.Pos{}, map[types.Object]bool{},
+		map[types.Object]bool{}, map[types.Object]int{}, map[types.Object][]ast.Node{}, map[*ast.AssignStmt]bool{}}
+	for id, o := range info.Uses {
+		u.uses[o] = append(u.uses[o], id.Pos())
+	}
+	for _, f := range files {
+		ast.PreorderStack(f, nil, func(n ast.Node, stack []ast.Node) bool {
+			u.note(n, stack)
+			return true
+		})
+	}
+	return u
+}
+
+func (u *usage) note(n ast.Node, stack []ast.Node) {
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		if u.moves[n] = u.isSwap(n) || u.isHandover(n, stack[len(stack)-1]); u.moves[n] {
+			for _, target := range n.Lhs {
+				u.swapped[objectOf(u.info, target)] = true
+			}
+			return
+		}
+		u.assign(stack, n.Lhs...)
+	case *ast.IncDecStmt:
+		u.assign(stack, n.X)
+	case *ast.RangeStmt:
+		u.assign(stack, n.Key, n.Value)
+	case *ast.ForStmt:
+		if first, ok := n.Init.(*ast.AssignStmt); ok && first.Tok == token.ASSIGN {
+			o := objectOf(u.info, first.Lhs[0])
+			u.counted[o] = append(u.counted[o], n)
+		}
+	case *ast.UnaryExpr:
+		if n.Op == token.AND {
+			u.exposed[u.root(n.X)] = true
+		}
+	case *ast.SliceExpr:
+		if _, ok := underlying(u.info, n.X).(*types.Array); ok {
+			u.exposed[u.root(n.X)] = true
+		}
+	case *ast.SelectorExpr:
+		s := u.info.Selections[n]
+		if s != nil && s.Kind() == types.FieldVal {
+			u.selected[objectOf(u.info, n.X)]++
+		} else if s != nil {
+			_, byAddress := s.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer)
+			if _, isPointer := underlying(u.info, n.X).(*types.Pointer); byAddress && !isPointer {
+				u.exposed[u.root(n.X)] = true
+			}
+		}
+	}
+}
+
+func underlying(info *types.Info, e ast.Expr) types.Type {
+	if t := info.TypeOf(e); t != nil {
+		return t.Underlying()
+	}
+	return nil
+}
+
+// holder strips fields and indices that stay within one value.
+func holder(info *types.Info, e ast.Expr) ast.Expr {
+	for {
+		switch x := ast.Unparen(e).(type) {
+		case *ast.SelectorExpr:
+			if info.Selections[x] == nil {
+				return x.Sel
+			}
+			e = x.X
+		case *ast.IndexExpr:
+			if _, ok := underlying(info, x.X).(*types.Array); !ok {
+				return x
+			}
+			e = x.X
+		default:
+			return x
+		}
+	}
+}
+
+func (u *usage) root(e ast.Expr) types.Object { return objectOf(u.info, holder(u.info, e)) }
+
+func (u *usage) assign(stack []ast.Node, targets ...ast.Expr) {
+	for _, target := range targets {
+		if id, ok := target.(*ast.Ident); target == nil || ok && u.info.Defs[id] != nil {
+			continue
+		}
+		o := u.root(target)
+		if o == nil {
+			continue
+		}
+		u.assigned[o] = append(u.assigned[o], target.Pos())
+		u.exposed[o] = u.exposed[o] || slices.ContainsFunc(stack, func(n ast.Node) bool {
+			_, closure := n.(*ast.FuncLit)
+			return closure && o.Pos() < n.Pos()
+		})
+	}
+}
+
+// isSwap reports whether an assignment only permutes slices.
+func (u *usage) isSwap(s *ast.AssignStmt) bool {
+	if s.Tok != token.ASSIGN || len(s.Lhs) != len(s.Rhs) {
+		return false
+	}
+	from := map[types.Object]bool{}
+	for _, e := range s.Rhs {
+		from[objectOf(u.info, e)] = true
+	}
+	for _, e := range s.Lhs {
+		o := objectOf(u.info, e)
+		if o == nil || !from[o] || !isArray(o.Type()) {
+			return false
+		}
+		delete(from, o)
+	}
+	return true
+}
+
+// isHandover reports whether an assignment is the last use of a slice that its block declared, as in cur = next.
+func (u *usage) isHandover(s *ast.AssignStmt, block ast.Node) bool {
+	if _, ok := block.(*ast.BlockStmt); !ok || s.Tok != token.ASSIGN || len(s.Lhs) != 1 {
+		return false
+	}
+	to, from := objectOf(u.info, s.Lhs[0]), objectOf(u.info, s.Rhs[0])
+	if _, isVariable := from.(*types.Var); !isVariable || to == nil {
+		return false
+	}
+	return isArray(from.Type()) && from.Pos() > block.Pos() && from.Pos() < block.End() && slices.Max(u.uses[from]) < s.End()
+}
+
+// fixed reports whether a variable keeps the value that it was declared with.
+func (u *usage) fixed(o types.Object) bool { return len(u.assigned[o]) == 0 && !u.exposed[o] }
+
+func (u *usage) assignedIn(o types.Object, n ast.Node) bool {
+	return u.exposed[o] || slices.ContainsFunc(u.assigned[o], func(at token.Pos) bool { return n.Pos() <= at && at < n.End() })
+}
+
+// onlyCounts reports whether a local variable is used nowhere but in loops that start by assigning it.
+func (u *usage) onlyCounts(o types.Object) bool {
+	v, ok := o.(*types.Var)
+	return ok && v.Kind() == types.LocalVar && !slices.ContainsFunc(u.uses[o], func(at token.Pos) bool {
+		return !slices.ContainsFunc(u.counted[o], func(loop ast.Node) bool { return loop.Pos() <= at && at < loop.End() })
+	})
+}

@@ -1,0 +1,191 @@
+package source
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+)
+
+// A view is a slice expression over a distributed array: the array, some leading
+// subscripts, and perhaps a stretch of the next axis.
+type view struct {
+	array      *ir.Var
+	subscripts []ir.Subscript
+	lo, hi     *affine.Expr
+	lasting    bool // the subscripts that are not affine keep their values
+}
+
+// arrayFacts are what the translator knows of an array variable.
+type arrayFacts struct {
+	owner  types.Object // the name that follows it when it is exchanged
+	origin types.Object // whose flatness it has
+	// Variables of one family stand for different arrays. Those that were
+	// copied from others, as in cur, next := a, b, are a family of their own.
+	family int
+	copied bool
+	fresh  bool // made here, and never exchanged
+}
+
+func (t *translator) newArray(o types.Object, at ast.Node) *ir.Var {
+	axes, element := arrayType(o.Type())
+	v := &ir.Var{ID: t.tick(), Name: o.Name(), Kind: ir.Array, Type: t.typeText(o.Type()), Line: t.line(at), Basic: basicInfo(element),
+		Axes: axes, Element: t.typeText(element), Stored: storedAs[element.Underlying().(*types.Basic).Kind()], Movable: t.usage.swapped[o]}
+	for axis := range axes {
+		s := t.world.Parameter("len(" + o.Name() + []string{"", "[0]", "[0][0]"}[axis] + ")")
+		t.program.Meanings[s], t.symbols[s] = ir.Meaning{Array: v, Axis: axis}, symbolFacts{stable: !v.Movable}
+		v.Extents = append(v.Extents, affine.Of(s))
+	}
+	t.arrays[v], t.inScope = &arrayFacts{owner: o, origin: o}, append(slices.Clip(t.inScope), v)
+	return v
+}
+
+func (t *translator) whole(v *ir.Var) *view { return &view{array: v, lasting: true} }
+
+func (t *translator) bindView(o types.Object, v *view) {
+	t.bindings[o] = &binding{view: v, made: t.tick()}
+}
+
+func (v *view) isWhole() bool { return len(v.subscripts) == 0 && v.lo == nil }
+
+// depth returns how many more subscripts the source needs for an element.
+func (v *view) depth() int {
+	if v.array.Flat {
+		return 1
+	}
+	return v.array.Axes - len(v.subscripts)
+}
+
+func (v *view) length() affine.Expr {
+	if v.lo != nil {
+		return v.hi.Minus(*v.lo)
+	}
+	n := v.array.Extents[len(v.subscripts)]
+	if v.array.Flat {
+		for _, e := range v.array.Extents[1:] {
+			n = n.Times(e)
+		}
+	}
+	return n
+}
+
+// lasting reports whether a view means the same for as long as a name for it is in scope.
+func (t *translator) lasting(v *view) bool {
+	return v.lasting && (v.lo == nil || t.stable(*v.lo) && t.stable(*v.hi)) &&
+		!slices.ContainsFunc(v.subscripts, func(s ir.Subscript) bool { return s.Expr != nil && !t.stable(*s.Expr) })
+}
+
+// view returns what a slice expression shows, or nil if that is no part of a distributed array.
+func (c *coder) view(e ast.Expr) *view {
+	if !isArray(c.info.TypeOf(e)) {
+		return nil
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		if _, ok := c.object(e).(*types.Var); ok {
+			return c.lookup(c.object(e), e).view
+		}
+	case *ast.CallExpr:
+		if results := c.hoisted[e]; len(results) == 1 {
+			return results[0].view
+		}
+	case *ast.IndexExpr:
+		if v := c.view(e.X); v != nil {
+			row := c.narrow(v, c.subscript(e.Index), e)
+			if o := c.object(e.Index); row.subscripts[len(v.subscripts)].Expr == nil && (o == nil || !c.usage.fixed(o)) {
+				row.lasting = false
+			}
+			return row
+		}
+	case *ast.SliceExpr:
+		if v := c.view(e.X); v != nil {
+			return c.slice(v, e)
+		}
+	}
+	return nil
+}
+
+func (c *coder) slice(v *view, e *ast.SliceExpr) *view {
+	lo, hi, okLo, okHi := affine.Expr{}, v.length(), true, true
+	if e.Low != nil {
+		lo, okLo = c.integer(e.Low)
+	}
+	if e.High != nil {
+		hi, okHi = c.integer(e.High)
+	}
+	if !okLo || !okHi || e.Slice3 {
+		return nil
+	}
+	if v.lo != nil {
+		lo, hi = lo.Plus(*v.lo), hi.Plus(*v.lo)
+	}
+	return &view{v.array, v.subscripts, &lo, &hi, v.lasting}
+}
+
+// subscript returns an index as a polynomial, which may not be affine, or else as code.
+func (c *coder) subscript(e ast.Expr) ir.Subscript {
+	if index, ok := c.integer(e); ok {
+		return ir.Subscript{Expr: &index}
+	}
+	if !isInt(c.info.TypeOf(e)) {
+		c.program.Free["int"] = true
+		return ir.Subscript{Code: slices.Concat(ir.Text("int("), c.code(e), ir.Text(")"))}
+	}
+	return ir.Subscript{Code: c.code(e)}
+}
+
+// narrow returns a view with one more subscript.
+func (c *coder) narrow(v *view, s ir.Subscript, at ast.Node) *view {
+	switch {
+	case v.lo != nil && s.Expr != nil:
+		sum := s.Expr.Plus(*v.lo)
+		s.Expr = &sum
+	case v.lo != nil:
+		s.Code = slices.Concat(intCode(*v.lo), ir.Text("+("), s.Code, ir.Text(")"))
+	}
+	subscripts := append(slices.Clip(v.subscripts), s)
+	if v.array.Flat {
+		subscripts = c.unflatten(v.array, s, at)
+	} else if s.Expr != nil {
+		c.suspectFlat(v.array, *s.Expr)
+		if !s.Expr.IsAffine() {
+			subscripts[len(subscripts)-1] = ir.Subscript{Code: intCode(*s.Expr)}
+		}
+	}
+	return &view{array: v.array, subscripts: subscripts, lasting: v.lasting}
+}
+
+// access returns a mention of a view that is one element.
+func (c *coder) access(v *view, use use) ir.Code {
+	return ir.Code{{Access: &ir.Access{Var: v.array, Subscripts: v.subscripts, Read: use != write, Write: use != read, Conditional: c.conditional}}}
+}
+
+// asSlice returns a view as serial code has it.
+func (c *coder) asSlice(v *view, changes bool) ir.Code {
+	code := ir.Code{{Access: &ir.Access{Var: v.array, Read: true, Write: changes}}}
+	for _, s := range v.subscripts {
+		if s.Expr != nil {
+			s.Code = intCode(*s.Expr)
+		}
+		code = slices.Concat(code, ir.Text("["), s.Code, ir.Text("]"))
+	}
+	if v.lo != nil {
+		code = slices.Concat(code, ir.Text("["), intCode(*v.lo), ir.Text(":"), intCode(*v.hi), ir.Text("]"))
+	}
+	return code
+}
+
+// outdate ends the names for parts of an array whose rows, or which itself, may have been exchanged.
+func (t *translator) outdate(array *ir.Var, rowsOnly bool, at ast.Node) {
+	for o, b := range t.bindings {
+		if b.view == nil || b.view.array != array || o == t.arrays[array].owner || rowsOnly && (b.view.isWhole() || array.Flat || array.Axes == 1) {
+			continue
+		}
+		b.stale = true
+		if slices.ContainsFunc(t.hostLoops, func(l hostLoop) bool { return b.made < l.start && l.start < b.used }) {
+			t.inseparable(at, "%s may stand for another part of %s in each round of a loop", o.Name(), array.Name)
+		}
+	}
+}

@@ -1,0 +1,174 @@
+package partition_test
+
+import (
+	"context"
+	"fmt"
+	"go/format"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/partition"
+)
+
+// A project is a user's module, with kernels and the harness in one package.
+type project struct {
+	t       testing.TB
+	dir     string
+	kernels []*kernel
+}
+
+// A kernel is a function whose comment has lines such as "Try: n, matrix(n, n)".
+type kernel struct {
+	name, file string
+	says       map[string][]string
+	result     *partition.Result
+}
+
+func (k *kernel) first(key string) string { return append(k.says[key], "")[0] }
+
+var (
+	documented = regexp.MustCompile(`(?m)((?:^//.*\n)+)func (\w+)\(`)
+	directive  = regexp.MustCompile(`(?m)^// (Try|Time|Expect|Report|Option): (.*)$`)
+)
+
+func newProject(t testing.TB) *project {
+	p := &project{t: t, dir: t.TempDir()}
+	root, err := filepath.Abs("..")
+	require.NoError(t, err)
+	const module = "github.com/trine-hpc/trine"
+	checkout := &project{t: t, dir: root}
+	p.write("go.sum", checkout.read("go.sum"))
+	p.write("go.mod", strings.Replace(checkout.read("go.mod"), module, "example.org/user", 1)+
+		"require "+module+" v0.0.0\nreplace "+module+` => "`+root+"\"\n")
+	return p
+}
+
+func (p *project) path(name string) string { return filepath.Join(p.dir, name) }
+
+func (p *project) read(name string) string {
+	text, err := os.ReadFile(p.path(name))
+	require.NoError(p.t, err)
+	return string(text)
+}
+
+func (p *project) write(name, text string) {
+	require.NoError(p.t, os.WriteFile(p.path(name), []byte(text), 0o600))
+}
+
+func (p *project) copy(dir string) *project {
+	require.NoError(p.t, os.CopyFS(p.dir, os.DirFS(filepath.Join("testdata", dir))))
+	return p
+}
+
+// translate translates every function that says how to try it, and checks what it says of its report.
+func (p *project) translate() *project {
+	files, err := filepath.Glob(p.path("*.go"))
+	require.NoError(p.t, err)
+	for _, file := range files {
+		for _, match := range documented.FindAllStringSubmatch(p.read(filepath.Base(file)), -1) {
+			k := &kernel{name: match[2], file: file, says: map[string][]string{}}
+			for _, line := range directive.FindAllStringSubmatch(match[1], -1) {
+				k.says[line[1]] = append(k.says[line[1]], line[2])
+			}
+			if k.says["Try"] != nil {
+				p.kernels = append(p.kernels, k)
+			}
+		}
+	}
+	var group sync.WaitGroup
+	cores := make(chan struct{}, 2)
+	for _, k := range p.kernels {
+		group.Go(func() {
+			cores <- struct{}{}
+			defer func() { <-cores }()
+			result, err := partition.Translate(p.t.Context(), k.file, k.name, partition.Options{Reassociate: k.first("Option") == "reassociate"})
+			if assert.NoError(p.t, err, k.name) {
+				k.result = result
+				p.checkReport(k)
+			}
+		})
+	}
+	group.Wait()
+	for _, k := range p.kernels {
+		require.NotNil(p.t, k.result, k.name)
+		p.write("translated_"+k.name+".go", string(k.result.Code))
+	}
+	return p
+}
+
+func (k *kernel) verdict() string {
+	if !k.result.Report.Distributed {
+		return "serial"
+	}
+	return k.result.Report.Communication
+}
+
+func (p *project) checkReport(k *kernel) {
+	formatted, err := format.Source(k.result.Code)
+	assert.NoError(p.t, err)
+	assert.Equal(p.t, string(formatted), string(k.result.Code))
+	if want := k.first("Expect"); want != "" {
+		assert.Equal(p.t, want, k.verdict(), "%v", k.result.Report)
+	}
+	for _, text := range k.says["Report"] {
+		assert.Contains(p.t, k.result.Report.String(), text, k.name)
+	}
+}
+
+func (p *project) tool(args ...string) string {
+	cmd := exec.CommandContext(p.t.Context(), "go", args...)
+	cmd.Dir = p.dir
+	output, err := cmd.CombinedOutput()
+	require.NoError(p.t, err, "%s", output)
+	return string(output)
+}
+
+// build adds the harness and the list of cases, and compiles them all.
+func (p *project) build() *project {
+	p.copy("harness")
+	cases := "package main\n\nfunc init() {\n"
+	for _, k := range p.kernels {
+		for _, arguments := range k.says["Try"] {
+			cases += fmt.Sprintf("kernels = append(kernels, kernel{%q, %[1]s, %[1]sParallel, %[1]sDistributed, func(n, m, k int) []any { return []any{%s} }, [3]int{%s}, %s})\n",
+				k.name, arguments, k.first("Time"), map[string]string{"": "0", "reassociate": "1e-10"}[k.first("Option")])
+		}
+	}
+	p.write("cases.go", cases+"}\n")
+	p.tool("build", "-tags", flavor.Tag, "-o", "harness")
+	return p
+}
+
+func (p *project) launch(ranks int, env []string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(p.t.Context(), 15*time.Minute)
+	defer cancel()
+	// Open MPI's jobs can trip over each other's session directory if they start together.
+	cmd, err := launch.Job{Ranks: ranks, Program: p.path("harness"), Args: args, Crowded: ranks > 2, Env: env}.Command(ctx)
+	require.NoError(p.t, err)
+	cmd.Env = append(cmd.Environ(), "OMPI_MCA_orte_tmpdir_base="+p.dir)
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+// check compares every kernel with its original, and returns what the last job printed.
+func (p *project) check(ranks ...int) (output string) {
+	for _, n := range ranks {
+		var err error
+		output, err = p.launch(n, []string{"TRINE_TIMEOUT=60s"})
+		require.NoError(p.t, err, "on %d ranks: %s", n, output)
+		for _, k := range p.kernels {
+			require.Contains(p.t, output, "checked "+k.name+"\n")
+		}
+	}
+	return output
+}

@@ -1,0 +1,98 @@
+package partition
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/plan"
+)
+
+// A Report says what a translation does, and why.
+type Report struct {
+	Function string `json:"function"`
+	// Distributed says that ranks divide at least half of the work in the loops that were analysed; Share is how much.
+	Distributed bool    `json:"distributed"`
+	Share       float64 `json:"share"`
+	// Communication is the heaviest kind between scatter and gather: none, halo, broadcast, pipeline or redistribute.
+	Communication string `json:"communication"`
+	// SpeedUp is a rough estimate for Ranks and Size, from the costs by which the layouts were chosen.
+	SpeedUp float64   `json:"speed_up"`
+	Ranks   int       `json:"ranks"`
+	Size    int       `json:"size"`
+	Arrays  []Mapping `json:"arrays"`
+	Notes   []Note    `json:"notes"`
+}
+
+// A Mapping is one way in which an array is laid out. Arrays with one template are aligned; 0 is none.
+type Mapping struct {
+	Array    string `json:"array"`
+	Line     int    `json:"line"`
+	Mapping  string `json:"mapping"`
+	Template int    `json:"template"`
+}
+
+// A Note is a transformation, a message or an obstacle, at a line of the source.
+type Note struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+	Text string `json:"text"`
+}
+
+func newReport(p *plan.Plan) Report {
+	r := Report{Function: p.Name, Distributed: p.Spread >= 0.5, Share: p.Spread, Communication: p.Communication.String(),
+		SpeedUp: max(1, p.SpeedUp), Ranks: p.Options.Ranks, Size: p.Options.Size, Arrays: []Mapping{}, Notes: []Note{}}
+	templates := []*plan.Template{nil}
+	places := slices.Clone(p.Places)
+	slices.SortStableFunc(places, func(a, b plan.Place) int { return a.Array.ID - b.Array.ID })
+	for _, place := range places {
+		if !slices.Contains(templates, place.Form.Template) {
+			templates = append(templates, place.Form.Template)
+		}
+		v := place.Array
+		r.Arrays = append(r.Arrays, Mapping{v.Name, v.Line.Number, place.Form.Describe(v), slices.Index(templates, place.Form.Template)})
+	}
+	for _, c := range p.Assumptions {
+		r.add(ir.Note{Line: p.Line, Text: fmt.Sprintf("it is assumed, and checked on entry, that %v", c)})
+	}
+	for _, n := range p.Notes {
+		r.add(n)
+	}
+	return r
+}
+
+func (r *Report) add(n ir.Note) {
+	r.Notes = append(r.Notes, Note{filepath.Base(n.Line.File), n.Line.Number, n.Text})
+}
+
+// String returns the report for people.
+func (r Report) String() string {
+	var b strings.Builder
+	verdict := map[bool]string{true: "is distributed", false: "is not distributed"}[r.Distributed]
+	fmt.Fprintf(&b, "%s %s: the ranks divide %.0f%% of the work in its nests. Communication: %s.\n", r.Function, verdict, 100*r.Share, r.Communication)
+	if r.Share > 0 {
+		fmt.Fprintf(&b, "A rough estimate for %d ranks and a size of %d is %.1f times as fast.\n", r.Ranks, r.Size, r.SpeedUp)
+	}
+	width := 0
+	for _, m := range r.Arrays {
+		width = max(width, len(m.Array))
+	}
+	for i, m := range r.Arrays {
+		if i == 0 {
+			b.WriteString("\n")
+		}
+		if fmt.Fprintf(&b, "  %-*s  %s", width, m.Array, m.Mapping); m.Template > 0 {
+			fmt.Fprintf(&b, ", on template %d", m.Template)
+		}
+		b.WriteString("\n")
+	}
+	for i, n := range r.Notes {
+		if i == 0 {
+			b.WriteString("\n")
+		}
+		fmt.Fprintf(&b, "%s:%d: %s\n", n.File, n.Line, n.Text)
+	}
+	return b.String()
+}

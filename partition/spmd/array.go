@@ -1,0 +1,268 @@
+package spmd
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"reflect"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// An Array is a slice variable of the original function. It keeps its elements at every
+// [Place] that has been asked for, and knows which of those are up to date.
+type Array[T Element, S Nested[T]] struct{ state[T] }
+
+type (
+	// Vector is an [Array] of one axis.
+	Vector[T Element] = Array[T, []T]
+	// Matrix is an [Array] of two axes.
+	Matrix[T Element] = Array[T, [][]T]
+	// Cube is an [Array] of three axes.
+	Cube[T Element] = Array[T, [][][]T]
+)
+
+// state is the part of an [Array] that does not depend on its depth.
+type state[T Element] struct {
+	rank     *Rank
+	name     string
+	intent   Intent
+	shape    []int
+	replicas []*replica[T]
+	zero     bool // it is new, so any place can make its own zeros
+
+	// An argument is either slices or a distributed array.
+	original *table[T]
+	given    store
+	current  bool // given is up to date
+
+	home *table[T] // memory for all elements, which places along axis 0 use as it is
+	flat []T       // the same, if it is one slice
+	lent *table[T] // what serial code has been given
+}
+
+// An Intent says whether a function may change an argument.
+type Intent bool
+
+// The intents.
+const (
+	In    Intent = false
+	InOut Intent = true
+)
+
+func newArray[T Element, S Nested[T]](r *Rank, name string, intent Intent) *Array[T, S] {
+	a := &Array[T, S]{state[T]{rank: r, name: name, intent: intent}}
+	r.arrays = append(r.arrays, &a.state)
+	return a
+}
+
+// Slices enters an argument that is whole on every rank, and will be so again afterwards.
+//
+// Not collective.
+func Slices[T Element, S Nested[T]](r *Rank, name string, s S, intent Intent) *Array[T, S] {
+	a, t := newArray[T, S](r, name, intent), tableOf[T](s)
+	var rectangular bool
+	if a.shape, rectangular = t.shape(); !rectangular {
+		r.obstruct("the rows of " + name + " differ in length")
+	}
+	a.adopt(&t, t.clipped())
+	return a
+}
+
+// Flat is [Slices] for one slice that holds rows or planes, given the extents of all axes but the first.
+//
+// Not collective.
+func Flat[T Element, S Nested[T]](r *Rank, name string, s []T, intent Intent, extents ...int) *Array[T, S] {
+	a, size := newArray[T, S](r, name, intent), 1
+	for _, n := range extents {
+		size *= max(n, 0)
+	}
+	a.shape, a.flat = make([]int, len(extents)+1), s
+	if size > 0 && len(s)%size == 0 {
+		a.shape = append([]int{len(s) / size}, extents...)
+	} else {
+		r.obstruct(fmt.Sprintf("the length of %s, %d, is not a multiple of %s", name, len(s), human.Shape(extents)))
+	}
+	g := newGeometry(Whole, a.shape)
+	home := emptyTable[T](len(a.shape), g.slabs)
+	for slab := range g.slabs {
+		home.attach(&g, slab, s[slab*size:], extents[len(extents)-1])
+	}
+	a.adopt(&table[T]{axes: 1, vector: s}, home)
+	return a
+}
+
+func (a *state[T]) adopt(original *table[T], home table[T]) {
+	a.original, a.home = original, &home
+	text := human.Shape(a.shape)
+	if (*team.Team)(a.rank.team).Checking() {
+		sum := uint32(0)
+		for _, line := range original.lines() {
+			sum = crc32.Update(sum, crc32.IEEETable, raw.Cast[byte](line))
+		}
+		text += fmt.Sprintf(" with checksum %08x", sum)
+	}
+	a.rank.enter(a.name, text)
+	a.at(Whole).valid = true
+}
+
+// Bind enters an argument that is a distributed array of any mapping. An int is held as an int64.
+// If the original is flat, extents are what all axes but the first must have.
+//
+// Not collective.
+func Bind[T Element, S Nested[T], E runtime.Element](r *Rank, name string, given *runtime.Array[E], intent Intent, extents ...int) *Array[T, S] {
+	a, axes := newArray[T, S](r, name, intent), tableOf[T](*new(S)).axes
+	inner := (*dist.Array[E])(given)
+	err := inner.Usable((*team.Team)(r.team))
+	switch {
+	case err != nil:
+	case reflect.TypeFor[E]().Kind() != storedKind[T]():
+		err = fmt.Errorf("it holds %s, not %v", raw.Name[E](), storedKind[T]())
+	case len(given.Shape()) != axes:
+		err = fmt.Errorf("it has shape %s, but must have %s", human.Shape(given.Shape()), human.Count(axes, "axis", "axes"))
+	case len(extents) > 0 && !slices.Equal(given.Shape()[1:], extents):
+		err = fmt.Errorf("it has shape %s, but is indexed as Nx%s", human.Shape(given.Shape()), human.Shape(extents))
+	}
+	if err != nil {
+		r.mistake = cmp.Or(r.mistake, fmt.Errorf("%s: %w", name, err))
+		return a
+	}
+	r.step = inner.Hash(r.step)
+	r.enter(name, inner.Name())
+	r.bind(name, inner.Region(), intent)
+	a.shape, a.given, a.current = given.Shape(), storeOf[E]{given}, true
+	return a
+}
+
+// New returns an array of zeros.
+//
+// Not collective.
+func New[T Element, S Nested[T]](r *Rank, name string, shape ...int) *Array[T, S] {
+	if slices.Min(shape) < 0 {
+		check(fmt.Errorf("cannot make %s with shape %s", name, human.Shape(shape)))
+	}
+	a := newArray[T, S](r, name, InOut)
+	a.shape, a.zero = shape, true
+	return a
+}
+
+// Free returns the memory of an array from [New]. It does nothing to an argument.
+//
+// Not collective.
+func (a *Array[T, S]) Free() {
+	if a.original != nil || a.given != nil {
+		return
+	}
+	a.free()
+	a.rank.arrays = slices.DeleteFunc(a.rank.arrays, func(other array) bool { return other == array(&a.state) })
+}
+
+// Len returns the extent of an axis.
+//
+// Not collective.
+func (a *Array[T, S]) Len(axis int) int { return a.shape[axis] }
+
+// Align makes the templates of some places span the array.
+//
+// Not collective.
+func (a *Array[T, S]) Align(places ...Place) {
+	for _, p := range places {
+		g := newGeometry(p, a.shape)
+		positions := g.positions(everything)
+		p.template.cover(positions.lo, positions.hi)
+	}
+}
+
+// Origin returns the least value that a skewed place's combination of indices takes.
+//
+// Not collective.
+func (a *Array[T, S]) Origin(p Place) int { return newGeometry(p, a.shape).origin }
+
+// Read returns the elements that this rank holds at a place, moving them there if need be,
+// and copies of those that needs name. At [Whole], needs limit what is fetched. The copies
+// last until the next call for that place, and halos arrive during the next [Parts].
+//
+// Collective.
+func (a *Array[T, S]) Read(p Place, needs ...Need) S { return nested[T, S](a.read(p, needs)) }
+
+// Write is [Array.Read] for code that changes elements. At [Whole], all ranks make the same changes.
+//
+// Collective.
+func (a *Array[T, S]) Write(p Place, needs ...Need) S {
+	t := a.read(p, needs)
+	a.changeAt(a.at(p))
+	if p == First {
+		t = a.lend(t)
+	}
+	return nested[T, S](t)
+}
+
+// Flat returns an array's elements as one slice, on rank 0, after a read or write at [First].
+//
+// Not collective.
+func (a *Array[T, S]) Flat() []T {
+	if a.original != nil {
+		return a.flat
+	}
+	return a.at(First).flat
+}
+
+// FlatResult is [Array.Result] as one slice.
+//
+// Collective.
+func (a *Array[T, S]) FlatResult() []T {
+	if whole := a.read(Whole, nil); a.original == nil {
+		return slices.Concat(whole.lines()...)
+	}
+	return a.flat
+}
+
+// Result returns the whole array in memory that outlives the [Run].
+//
+// Collective.
+func (a *Array[T, S]) Result() S {
+	whole := a.read(Whole, nil)
+	if a.original != nil {
+		return nested[T, S](a.original)
+	}
+	clone := whole.mapped(slices.Clone[[]T])
+	return nested[T, S](&clone)
+}
+
+func (a *state[T]) extents() []extent {
+	if a.original == nil {
+		return nil
+	}
+	return extentsOf(a.original.lines(), a.name, a.intent == InOut)
+}
+
+func (a *state[T]) shareOriginal() {
+	if a.original != nil && a.intent == InOut {
+		Share(a.rank, &a.original.vector)
+		Share(a.rank, &a.original.rows)
+		Share(a.rank, &a.original.planes)
+	}
+}
+
+func (a *state[T]) finish() {
+	switch {
+	case a.original != nil:
+		a.refresh(a.at(Whole))
+	case a.given != nil && !a.current:
+		a.giveBack()
+	}
+}
+
+func (a *state[T]) free() {
+	for _, c := range a.replicas {
+		if c.store != nil && c.store != a.given {
+			c.store.free()
+		}
+	}
+	a.replicas = nil
+}

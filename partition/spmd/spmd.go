@@ -1,0 +1,162 @@
+// Package spmd is what the code written by trine parallelize calls. Programs need not
+// import it themselves.
+//
+// All ranks run the same control flow. Before each loop nest they ask every [Array] for
+// its elements at a [Place], with whatever they need from other ranks, and get ordinary
+// slices that take global indices. The nest then runs over this rank's [Parts] of a
+// [Template].
+//
+// A failure ends the body of [Run], which returns it.
+package spmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A Rank is this rank's state during one [Run].
+type Rank struct {
+	team   *runtime.Team
+	comm   *mpi.Comm
+	name   string
+	arrays []array
+	post   post
+
+	// What Start votes on.
+	arguments []string
+	step      agree.Hash
+	mistake   error
+	obstacle  string
+	bound     []binding
+}
+
+// array is an [Array] of any type.
+type array interface {
+	extents() []extent
+	takeBack() (restore func(), held []extent, err error)
+	shareOriginal()
+	finish()
+	free()
+}
+
+// Run runs body on every rank. Afterwards the arguments that it changed are up to date.
+//
+// Collective.
+func Run(t *runtime.Team, name string, body func(*Rank)) error {
+	inner := (*team.Team)(t)
+	return inner.Do(name, agree.Of(name), nil, nil, func() error {
+		comm, err := inner.BodyComm()
+		if err != nil {
+			return err
+		}
+		r := &Rank{team: t, comm: comm, name: name, post: post{comm: comm}}
+		defer r.free()
+		return inner.Yield(name, func() error {
+			body(r)
+			r.post.finish()
+			for _, a := range r.arrays {
+				a.finish()
+			}
+			return nil
+		})
+	})
+}
+
+func (r *Rank) free() {
+	for _, a := range r.arrays {
+		a.free()
+	}
+}
+
+func check(err error) { runtime.Must(0, err) }
+
+// Scalar enters an argument that [Rank.Start] requires to be equal on all ranks.
+//
+// Not collective.
+func Scalar[T comparable](r *Rank, name string, value T) {
+	r.enter(name, fmt.Sprintf("%#v", value))
+}
+
+func (r *Rank) enter(name, value string) {
+	r.step = r.step.Text(value)
+	r.arguments = append(r.arguments, name+" = "+human.Abridge(value))
+}
+
+// Assume enters a condition without which the parallel code does not hold.
+//
+// Not collective.
+func (r *Rank) Assume(holds bool, condition string) {
+	if !holds {
+		r.obstruct(condition + " does not hold")
+	}
+}
+
+func (r *Rank) obstruct(reason string) { r.obstacle = cmp.Or(r.obstacle, reason) }
+
+// Start checks that the ranks have equal arguments, and reports whether the parallel code
+// can take them: no array is ragged or overlaps one that changes, and all that was assumed holds.
+//
+// Collective.
+func (r *Rank) Start() bool {
+	var extents []extent
+	for _, a := range r.arrays {
+		extents = append(extents, a.extents()...)
+	}
+	r.obstruct(overlap(extents))
+	details := func() string { return "(" + strings.Join(r.arguments, ", ") + ")" }
+	check((*team.Team)(r.team).Do("arguments", r.step, r.mistake, details, nil))
+
+	finder := []int{r.comm.Size()}
+	if r.obstacle != "" {
+		finder[0] = r.comm.Rank()
+	}
+	check(mpi.Allreduce(r.comm, finder, mpi.Min))
+	if finder[0] < r.comm.Size() {
+		broadcast(r.comm, finder[0], &r.obstacle)
+	}
+	return r.obstacle == ""
+}
+
+// MustStart is [Rank.Start] for code that has nothing to fall back on, and fails instead.
+//
+// Collective.
+func (r *Rank) MustStart() {
+	if !r.Start() {
+		check(errors.New(r.obstacle))
+	}
+}
+
+// Require fails with a message unless a condition holds, which is the same on all ranks.
+//
+// Not collective.
+func (r *Rank) Require(holds bool, otherwise string) {
+	if !holds {
+		check(errors.New(otherwise))
+	}
+}
+
+var warned sync.Map
+
+// Instead runs the original function on rank 0 when [Rank.Start] has said no, and sends
+// the arguments that change to all. It says why on standard error, once for each function.
+//
+// Collective.
+func (r *Rank) Instead(original func()) {
+	if _, again := warned.LoadOrStore(r.name, true); !again && r.comm.Rank() == 0 {
+		fmt.Fprintf(os.Stderr, "trine: warning: %s runs on one rank, because %s\n", r.name, r.obstacle)
+	}
+	r.Serial(r.name, original)
+	for _, a := range r.arrays {
+		a.shareOriginal()
+	}
+}
