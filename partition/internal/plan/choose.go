@@ -268,6 +268,8 @@ func (p *planner) bring(u *Use, s *state) {
 func (p *planner) move(u *Use, h *holding, everywhere bool) (float64, Kind) {
 	size, ranks := p.size(u.Array), float64(p.Options.Ranks)
 	switch {
+	case everywhere && u.Form == Form{} && u.Write: // it is the memory that counts against this
+		return size * perMoved, None
 	case everywhere && (u.Form == Form{} || u.Form == onFirst):
 		return size * perCopied, None
 	case everywhere && (u.Form.Skewed || u.Form.Axis() != 0):

@@ -93,7 +93,7 @@ func (p *planner) price(ph *Phase, mayInterchange bool) {
 		}
 		return n
 	}
-	skewed := slices.ContainsFunc(ph.Uses, func(u *Use) bool { return u.Form.Skewed })
+	skewed := ph.skewed()
 	ph.outermost = mayInterchange && slices.ContainsFunc(pl.positions, varies) && (skewed || jumps(true) < jumps(false))
 
 	// Tuning the source's own order is not the aim: a layout pays for the jumps that it adds, and the plainest wins a tie.

@@ -186,7 +186,7 @@ func (p *planner) carried(g *group, e *edge, loop *ir.Loop) string {
 	level := e.pairs.Intersect(from.space.Map("", pointers(outer)...).Then(to.space.Map("", pointers(outer)...).Reverse()))
 	for _, a := range from.Accesses {
 		for _, b := range to.Accesses {
-			if a.Var != e.variable || b.Var != e.variable || e.flow && !(a.Write && b.Read) || !e.flow && !b.Write {
+			if a.Var != e.variable || b.Var != e.variable || e.flow && (!a.Write || !b.Read || b.Blind) || !e.flow && !b.Write {
 				continue
 			}
 			pair := &edge{from: e.from, to: e.to, pairs: level.Intersect(p.reaches(from, a).Then(p.reaches(to, b).Reverse()))}

@@ -70,6 +70,10 @@ func (p *planner) plain(pl *placement) (phases []*Phase) {
 // Reduced returns the phase's reductions, of arrays too.
 func (ph *Phase) Reduced() []*ir.Reduction { return ph.placement.reduced }
 
+func (ph *Phase) skewed() bool {
+	return slices.ContainsFunc(ph.Uses, func(u *Use) bool { return u.Form.Skewed })
+}
+
 // parallel reports whether the phase's heaviest item has several positions.
 func (ph *Phase) parallel() bool {
 	heaviest := 0

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
@@ -18,6 +19,9 @@ type placement struct {
 	fetchIn   map[*ir.Var]Form // for arrays that are only read, and nowhere near; by default whole
 	private   []*ir.Var
 	reduced   []*ir.Reduction
+
+	ambiguous bool // an array had several forms that fit
+	lastAxes  bool // and then takes the last
 }
 
 // position returns where the element of an access lies in a form.
@@ -68,16 +72,23 @@ func (p *planner) seeds(it *item) (seeds []seed) {
 func (p *planner) placements(g *group) (placements []*placement) {
 	order := p.byWork(g)
 	for _, s := range p.seeds(g.items[order[0]]) {
-		if pl := p.propagate(g, order, s); pl != nil {
-			placements = append(placements, pl)
+		first := p.propagate(g, order, s, false)
+		if first == nil {
+			continue
+		}
+		// The diagonal a[k][k] is in place by rows and by columns alike.
+		if placements = append(placements, first); first.ambiguous {
+			if second := p.propagate(g, order, s, true); second != nil && !maps.Equal(first.forms, second.forms) {
+				placements = append(placements, second)
+			}
 		}
 	}
 	return placements
 }
 
 // propagate places the items one by one, each by what those before have settled.
-func (p *planner) propagate(g *group, order []int, first seed) *placement {
-	pl := &placement{group: g, template: first.template, positions: make([]affine.Expr, len(g.items)), forms: map[*ir.Var]Form{}}
+func (p *planner) propagate(g *group, order []int, first seed, lastAxes bool) *placement {
+	pl := &placement{group: g, lastAxes: lastAxes, template: first.template, positions: make([]affine.Expr, len(g.items)), forms: map[*ir.Var]Form{}}
 	if !p.settle(pl, order[0], first.position) {
 		return nil
 	}
@@ -145,10 +156,13 @@ func (p *planner) settle(pl *placement, i int, at affine.Expr) bool {
 		}
 		f, settled := pl.forms[v]
 		r := pl.group.reduction(v)
-		switch k := slices.IndexFunc(p.forms[v], fits); {
+		switch fitting := slices.DeleteFunc(slices.Clone(p.forms[v]), func(f Form) bool { return !fits(f) }); {
 		case settled && fits(f):
-		case !settled && k >= 0:
-			pl.forms[v], added = p.forms[v][k], append(added, v)
+		case !settled && len(fitting) > 0:
+			if pl.lastAxes {
+				slices.Reverse(fitting)
+			}
+			pl.forms[v], added, pl.ambiguous = fitting[0], append(added, v), pl.ambiguous || len(fitting) > 1
 		case !settled && r != nil && (!r.Rounds || p.Options.Reassociate):
 			pl.reduced = append(slices.Clip(pl.reduced), r)
 		case !settled && p.privacy(pl.group, v).closed:

@@ -48,6 +48,7 @@ type planner struct {
 	forms     map[*ir.Var][]Form // that an array may take, on templates that are not cyclic
 	loops     map[*ir.Loop]Form  // where the iterations lie, by the arrays that they index
 	templates int
+	free      bool // some placement needs no communication in any nest
 	live      map[*ir.Var]bool
 	values    map[*affine.Symbol]int // of iterators that all ranks follow: a typical one
 	index     map[*ir.Var]int        // of the arrays
@@ -63,12 +64,12 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	defer isl.Recover(func(failure error) { result, err = nil, fmt.Errorf("%s:%d: %w", p.line.File, p.line.Number, failure) })
 	p.survey()
 	p.align()
-	free := p.addSkews()
+	p.free = p.addSkews()
 	p.Steps = p.best(p.host(program.Body), alone)[0]
 	p.account()
 	Walk(p.Steps, p.finish)
 	Walk(p.Steps, p.explain)
-	if !free && p.Communication != None {
+	if !p.free && (p.Communication != None || 0 < p.Spread && p.Spread < 0.99) {
 		p.note(program.Line, "no communication-free affine partition exists that keeps each array in one place")
 	}
 	slices.SortStableFunc(p.Plan.Notes, func(a, b ir.Note) int {

@@ -72,7 +72,8 @@ func (p *planner) options(g *group) (c choice) {
 		c = append(c, []Step{ph})
 	}
 	all := []Step{p.replicated(g)}
-	if slices.ContainsFunc(p.phases(g), (*Phase).parallel) {
+	// A skewed form that does not serve all nests is dear to reach, so it leaves room for other ways.
+	if slices.ContainsFunc(p.phases(g), func(ph *Phase) bool { return ph.parallel() && (p.free || !ph.skewed()) }) {
 		return append(c, all)
 	}
 	if split := p.aroundPivot(g); split != nil {
@@ -133,6 +134,7 @@ func (p *planner) sequential(g *group, times []affine.Expr, step int, source *ir
 	inner := g.restrict(g.given.Intersect(p.Holds(runs)), func(i int) affine.Cond { return affine.Compare(times[i], token.EQL, now) })
 	inner.outer = append(slices.Clip(g.outer), l.Iterator)
 	for _, it := range inner.items {
+		it.work = p.work(g.items[g.find(it.Statement)]) / l.trips // whatever the order, it is the same work
 		if s := times[g.find(it.Statement)].Symbol(); s != nil && s.Iterator {
 			it.fixed = maps.Collect(maps.All(it.fixed))
 			it.fixed[s] = now

@@ -102,14 +102,18 @@ func (t *translator) scalarStatement(s ast.Stmt) ir.Code {
 
 // classicHeader puts any test that the header cannot hold at the start of the body.
 func (h *host) classicHeader(s *ast.ForStmt, body *host) ir.Code {
-	var test ir.Code
-	first := h.scalarStatement(s.Init)
+	var first, test ir.Code
+	if h.attempt(func() { first = h.scalarStatement(s.Init) }) != nil {
+		h.block([]ast.Stmt{s.Init})
+	}
 	for p := range first.Pieces() {
 		if p.Access != nil && p.Access.Var.Kind == ir.Local {
 			p.Access.Var.Kind = ir.Scalar
 		}
 	}
-	h.noteCounter(s)
+	if first != nil {
+		h.noteCounter(s)
+	}
 	if s.Cond != nil {
 		h.hoist(body, s.Cond)
 		if test = body.value(s.Cond, "holds", types.Typ[types.Bool]); len(body.nodes) > 0 {
