@@ -126,15 +126,26 @@ func (g *geometry) runs(positions Range, b Box) iter.Seq[run] {
 		if len(g.kept) == 2 {
 			lines = b[g.kept[0]]
 		}
-		for slab := slabs.lo; slab < slabs.hi; slab++ {
-			for line := lines.lo; line < lines.hi; line++ {
-				if !g.runsOfLine(slab, line, b, yield) {
-					return
+		last := g.kept[len(g.kept)-1]
+		cells, width := b[last], far
+		if last != len(g.shape)-1 {
+			width = band
+		}
+		for ; !cells.empty(); cells.lo += width {
+			b[last] = cells.meet(Range{cells.lo, cells.lo + width})
+			for slab := slabs.lo; slab < slabs.hi; slab++ {
+				for line := lines.lo; line < lines.hi; line++ {
+					if !g.runsOfLine(slab, line, b, yield) {
+						return
+					}
 				}
 			}
 		}
 	}
 }
+
+// band is the longest run across the array's own rows. So many rows stay in the cache and the TLB from one slab to the next.
+const band = 64
 
 func (g *geometry) runsOfLine(slab, line int, b Box, yield func(run) bool) bool {
 	r := run{slab: slab, line: line}

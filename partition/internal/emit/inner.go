@@ -20,6 +20,7 @@ type inner struct {
 	first, end affine.Expr
 	windowed   bool // it may run along windows of rows
 	shifted    bool // and so counts from 0
+	ahead      int  // in a copy of an unrolled body
 	written    map[*ir.Var]bool
 	before     []string          // the lines ahead of the loop
 	known      map[string]string // names, by what they stand for
@@ -72,13 +73,36 @@ func (e *emitter) innermost(ph *plan.Phase, l *isl.For, first, end affine.Expr, 
 	for _, text := range in.before {
 		e.line("%s", text)
 	}
-	if in.lead != "" {
-		e.line("for %s := range %s {", e.symbols[l.Iterator], in.lead)
-	} else {
+	switch j := e.symbols[l.Iterator]; {
+	case in.lead == "":
 		e.header(l.Iterator, first, end, step)
+	case in.unrolls(ph, calls(l.Body)):
+		e.line("%s := 0\nfor ; %[1]s < len(%s)-3; %[1]s += 4 {\n%[3]s", j, in.lead, strings.TrimSpace(body))
+		for in.ahead = 1; in.ahead < 4; in.ahead++ {
+			e.iterators[l.Iterator] = e.iterators[l.Iterator].Shift(1)
+			e.line("%s", strings.TrimSpace(in.body(ph, calls(l.Body))))
+		}
+		e.line("}\nfor ; %s < len(%s); %[1]s++ {", j, in.lead)
+	default:
+		e.line("for %s := range %s {", j, in.lead)
 	}
 	e.line("%s}\n}", body)
 	return true
+}
+
+// maxUnrolled is the longest statement, in bytes, whose time the loop's own counting would add much to.
+const maxUnrolled = 70
+
+// unrolls reports whether a loop is one short statement that sets a window, at the greatest depth of its phase.
+func (in *inner) unrolls(ph *plan.Phase, calls []*isl.Call) bool {
+	s, text := ph.Statements[calls[0].Name], strings.TrimSpace(in.body(ph, calls))
+	target, _, _ := strings.Cut(text, " ")
+	for _, other := range ph.Statements {
+		if len(other.Loops) > len(s.Loops) {
+			return false
+		}
+	}
+	return len(s.Loops) > 1 && len(text) <= maxUnrolled && !strings.Contains(text, "\n") && target == in.lead+"["+in.symbols[in.iterator]+"]"
 }
 
 func (in *inner) body(ph *plan.Phase, calls []*isl.Call) (text string) {
@@ -125,7 +149,7 @@ func (in *inner) move(a *ir.Access) {
 	if last.Expr != nil {
 		x := last.Expr.Minus(affine.Of(in.iterator))
 		if in.shifted {
-			x = x.Minus(in.first)
+			x = x.Minus(in.first).Shift(-in.ahead)
 		}
 		offset.Expr = &x
 	}
@@ -133,7 +157,7 @@ func (in *inner) move(a *ir.Access) {
 	case in.steady(last) && !in.written[a.Var]:
 		in.moved[a] = in.named(table, row+in.subscripts(subscripts[len(leading):]))
 	case in.windowed && in.steady(offset):
-		in.moved[a] = in.window(table, row, *offset.Expr) + "[" + in.symbols[in.iterator] + "]"
+		in.moved[a] = in.window(table, row, *offset.Expr) + "[" + in.expr(affine.Of(in.iterator).Shift(in.ahead)) + "]"
 	case len(leading) > 0 && last.Expr != nil:
 		in.moved[a] = in.named(table, row) + in.subscripts(subscripts[len(leading):])
 	}

@@ -112,6 +112,12 @@ func differences(where string, got, want []reflect.Value, tolerance float64) err
 			same(r, name, g, want[i], tolerance)
 		case [][]float64:
 			same(r, name, g, want[i], tolerance)
+		case [][][]float64:
+			same(r, name, g, want[i], tolerance)
+		case [][]float32:
+			same(r, name, g, want[i], tolerance)
+		case [][]int:
+			same(r, name, g, want[i], tolerance)
 		case error:
 			if want[i].IsNil() {
 				r.Errorf("%s is %v", name, g)

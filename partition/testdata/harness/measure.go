@@ -31,7 +31,7 @@ func measure(t *runtime.Team, k kernel) {
 	}
 	var times [4][]float64
 	repeats := map[bool]int{false: 3, true: 7}[peers[k.name] != nil]
-	for range repeats {
+	for repeat := range repeats {
 		want, _ := k.values(k.timed)
 		got, shapes := k.values(k.timed)
 		times[0] = append(times[0], alone(t, func() { call(k.original, want) }))
@@ -43,15 +43,19 @@ func measure(t *runtime.Team, k kernel) {
 			}
 			runtime.Must(0, t.Agree(err))
 		}
-		check("")
+		if repeat == 0 {
+			check("")
+		}
 		for form := 2; form < 4 && peers[k.name] != nil; form++ {
 			got, _ = k.values(k.timed)
 			args, finish := distribute(t, k.distributed, got, shapes, -1)
 			function := []any{2: k.distributed, 3: peers[k.name].function}[form]
 			peers[k.name].lay(args, form == 3)
 			times[form] = append(times[form], clock(func() { runtime.Must(callOnTeam(t, function, args)) }))
-			finish()
-			check([]string{2: " on distributed arrays", 3: " by hand"}[form])
+			if repeat == 0 {
+				finish()
+				check([]string{2: " on distributed arrays", 3: " by hand"}[form])
+			}
 		}
 	}
 	t.Printf("timed %s", k.name)

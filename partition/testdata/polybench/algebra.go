@@ -7,7 +7,7 @@ package main
 // Gemm is C = alpha*A*B + beta*C.
 //
 // Try: n, m, k, 1.5, 1.2, matrix(n, m), matrix(n, k), matrix(k, m)
-// Time: 800, 800, 800
+// Time: 700, 700, 700
 // Expect: none
 func Gemm(rows, columns, inner int, alpha, beta float64, c, a, b [][]float64) {
 	for i := 0; i < rows; i++ {
@@ -25,7 +25,7 @@ func Gemm(rows, columns, inner int, alpha, beta float64, c, a, b [][]float64) {
 // TwoMM is D = alpha*A*B*C + beta*D.
 //
 // Try: n, m, k, n+1, 1.5, 1.2, matrix(n, m), matrix(n, k), matrix(k, m), matrix(m, n+1), matrix(n, n+1)
-// Time: 500, 500, 500
+// Time: 400, 400, 400
 // Expect: none
 func TwoMM(ni, nj, nk, nl int, alpha, beta float64, ab, a, b, c, d [][]float64) {
 	for i := range ni {
@@ -60,7 +60,7 @@ func multiply(rows, columns, inner int, product, left, right [][]float64) {
 // ThreeMM is G = (A*B)*(C*D).
 //
 // Try: n, m, k, n+1, m+2, matrix(n, m), matrix(n, k), matrix(k, m), matrix(m, n+1), matrix(m, m+2), matrix(m+2, n+1), matrix(n, n+1)
-// Time: 450, 450, 450
+// Time: 350, 350, 350
 // Expect: broadcast
 func ThreeMM(ni, nj, nk, nl, nm int, e, a, b, f, c, d, g [][]float64) {
 	multiply(ni, nj, nk, e, a, b)

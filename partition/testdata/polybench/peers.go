@@ -6,9 +6,10 @@ import (
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/storage"
 )
 
-// These are written by hand, as the manual advises: ForAll with overlapped shadows, rows cut to one
+// These are written by hand, for speed: shadows overlapped with the interior, rows cut to one
 // length, and loops unrolled where that gains.
 
 type grid = runtime.Array[float64]
@@ -51,22 +52,39 @@ func jacobiByHand(_ *runtime.Team, steps, n int, a, b *grid) (err error) {
 	return err
 }
 
-func heatByHand(_ *runtime.Team, steps, n int, a, b *grid) (err error) {
-	inside := layout.Span(1, n-1, 1)
-	for sweep := 0; sweep < 2*steps && err == nil; sweep++ {
-		from := a
-		err = global.ForAll(b, func(out []float64, r *global.Run) {
-			here := global.Read(r, from, 0, 0, 0)[:len(out)]
-			front, back := global.Read(r, from, 1, 0, 0)[:len(out)], global.Read(r, from, -1, 0, 0)[:len(out)]
-			down, up := global.Read(r, from, 0, 1, 0)[:len(out)], global.Read(r, from, 0, -1, 0)[:len(out)]
-			right, left := global.Read(r, from, 0, 0, 1)[:len(out)], global.Read(r, from, 0, 0, -1)[:len(out)]
-			for k, u := range here {
-				out[k] = 0.125*(front[k]-2*u+back[k]) + 0.125*(down[k]-2*u+up[k]) + 0.125*(right[k]-2*u+left[k]) + u
-			}
-		}, global.Stencil(from), global.Within(inside, inside, inside))
+// The lines of a cube are too short for ForAll's calls, so this works on the local parts.
+func heatByHand(_ *runtime.Team, steps, n int, a, b *grid) error {
+	lo, hi, _ := a.Part().Indices(0).Bounds()
+	first, end := max(lo, 1)-lo, min(hi, n-1)-lo
+	for range 2 * steps {
+		exchange, err := global.StartShadows(a)
+		if err != nil {
+			return err
+		}
+		conductPlanes(b.Local(), a.Local(), first+1, end-1, n)
+		if err := exchange.Wait(); err != nil {
+			return err
+		}
+		conductPlanes(b.Local(), a.Local(), first, min(first+1, end), n)
+		conductPlanes(b.Local(), a.Local(), max(first+1, end-1), end, n)
 		a, b = b, a
 	}
-	return err
+	return nil
+}
+
+func conductPlanes(to, from storage.View[float64], first, end, n int) {
+	u, plane, line := from.Data(), from.Stride(0), from.Stride(1)
+	for i := first; i < end; i++ {
+		for j := 1; j < n-1; j++ {
+			at := from.Origin() + i*plane + j*line + 1
+			out := to.Data()[at:][:n-2]
+			front, back, down, up := u[at+plane:][:len(out)], u[at-plane:][:len(out)], u[at+line:][:len(out)], u[at-line:][:len(out)]
+			right, left := u[at+1:][:len(out)], u[at-1:][:len(out)]
+			for k, x := range u[at:][:len(out)] {
+				out[k] = 0.125*(front[k]-2*x+back[k]) + 0.125*(down[k]-2*x+up[k]) + 0.125*(right[k]-2*x+left[k]) + x
+			}
+		}
+	}
 }
 
 func gemmByHand(_ *runtime.Team, _, columns, inner int, alpha, beta float64, c, a, b *grid) error {
