@@ -29,6 +29,7 @@ install-lib: setup
 setup:
 	@scripts/setup.sh $(MPI) $(filter sitescalapack,$(TAGS))
 	@scripts/setup.sh metis || echo 'setup: going on; only meshes on more than one rank need METIS' >&2
+	@scripts/setup.sh isl || echo 'setup: going on; only trine parallelize needs isl' >&2
 
 demo: build
 	build/trine run -n $(RANKS) ./examples/capacitor

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [shellcheck] [examples] [peers] [petsc]
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [isl] [shellcheck] [examples] [peers] [petsc]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -49,6 +49,7 @@ survey() {
 		openmpi) need_mpi openmpi ompi-c libopenmpi-dev openmpi-bin ;;
 		mpich) need_mpi mpich mpich libmpich-dev mpich ;;
 		metis) need libmetis-dev links -lmetis ;;
+		isl) need libisl-dev links -lisl ;;
 		shellcheck) need shellcheck have shellcheck ;;
 		examples)
 			need g++ have g++

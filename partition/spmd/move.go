@@ -3,6 +3,7 @@ package spmd
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -94,6 +95,7 @@ func (a *state[T]) stage(c *replica[T], move func(home, stored []T)) {
 
 // deal moves the elements one by one, each with its place in element order. Collective.
 func (a *state[T]) deal(to, from *replica[T]) {
+	defer profile.Move().End()
 	comm, step := a.rank.comm, from.step()
 	values, places := make([][]T, comm.Size()), make([][]int, comm.Size())
 	for _, positions := range from.held(comm.Rank()) {
@@ -113,8 +115,11 @@ func (a *state[T]) deal(to, from *replica[T]) {
 	for rank := range counts {
 		counts[rank] = len(values[rank])
 	}
-	mine, _, err := mpi.Alltoallv(comm, slices.Concat(values...), counts)
+	mine, received, err := mpi.Alltoallv(comm, slices.Concat(values...), counts)
 	check(err)
+	for rank, n := range received {
+		a.rank.post.arrived(rank, n*raw.Size[T]())
+	}
 	where, _, err := mpi.Alltoallv(comm, slices.Concat(places...), counts)
 	check(err)
 	for i, place := range where {

@@ -3,6 +3,7 @@ package spmd
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -106,6 +107,7 @@ const roundBytes = 1 << 19
 
 // gather gives all ranks a box of from's elements, in to: from itself, or the whole array. Collective.
 func (a *state[T]) gather(to, from *replica[T], b Box) {
+	defer profile.Move().End()
 	all, cells := from.positions(b), 1
 	for _, axis := range from.kept {
 		r := from.clip(b)[axis]
@@ -138,11 +140,13 @@ func (a *state[T]) gatherRound(to, from *replica[T], round Range, b Box) {
 	}
 	for rank := first; rank <= last; rank++ {
 		for _, positions := range t.held(rank, round) {
+			before := len(values)
 			if rank == me && inPlace {
 				values = values[from.count(positions, b):]
 			} else {
 				values = to.unpack(from, values, positions, b)
 			}
+			p.arrived(rank, (before-len(values))*raw.Size[T]())
 		}
 	}
 }

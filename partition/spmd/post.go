@@ -3,6 +3,7 @@ package spmd
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -12,6 +13,7 @@ import (
 // turn, so all have one tag.
 type post struct {
 	comm         *mpi.Comm
+	group        profile.Group
 	sent, coming []message
 	spare        [][]byte
 	below, above int // the widest of the halos that are coming
@@ -54,7 +56,15 @@ func (p *post) retire() {
 // receive asks for a message, which wait will deliver.
 func (p *post) receive(size, peer int, deliver func([]byte)) {
 	buffer := p.buffer(size)
+	p.arrived(peer, size)
 	p.coming = append(p.coming, message{runtime.Must(mpi.Irecv(p.comm, buffer, peer, 0)), buffer, deliver})
+}
+
+// arrived counts an array's bytes for the profile.
+func (p *post) arrived(from, bytes int) {
+	if profile.On && from != p.comm.Rank() {
+		p.group.Arrived(from, bytes, false)
+	}
 }
 
 // poll lets MPI move the messages on.
@@ -65,6 +75,9 @@ func (p *post) poll() {
 }
 
 func (p *post) wait() {
+	if len(p.coming) > 0 {
+		defer profile.Wait().End()
+	}
 	for _, m := range p.coming {
 		runtime.Must(m.request.Wait())
 		m.deliver(m.buffer)

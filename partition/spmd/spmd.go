@@ -19,6 +19,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -59,7 +60,7 @@ func Run(t *runtime.Team, name string, body func(*Rank)) error {
 		if err != nil {
 			return err
 		}
-		r := &Rank{team: t, comm: comm, name: name, post: post{comm: comm}}
+		r := &Rank{team: t, comm: comm, name: name, post: post{comm: comm, group: profile.Group(inner.Comm().Fortran())}}
 		defer r.free()
 		return inner.Yield(name, func() error {
 			body(r)

@@ -1,0 +1,37 @@
+package partition_test
+
+import (
+	"encoding/json"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/internal/flavor"
+)
+
+func TestStepsSendNoMoreThanTheyMust(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).copy("traffic").translate()
+	p.tool("build", "-tags", flavor.Tag, "-o", "harness")
+	sent := func(kernel string, steps int) (bytes int) {
+		output, err := p.launch(4, []string{"TRINE_PROFILE=" + p.path("run.json")}, kernel, strconv.Itoa(steps))
+		require.NoError(t, err, output)
+		var profile struct {
+			Trine struct{ Traffic struct{ Bytes [][]int } }
+		}
+		require.NoError(t, json.Unmarshal([]byte(p.read("run.json")), &profile))
+		for _, row := range profile.Trine.Traffic.Bytes {
+			for _, n := range row {
+				bytes += n
+			}
+		}
+		return bytes
+	}
+	// Each of 3 borders passes 98 elements each way.
+	assert.Equal(t, 4*588*8, sent("jacobi", 6)-sent("jacobi", 2))
+	scatterAndGather := sent("skew", 1)
+	assert.Positive(t, scatterAndGather)
+	assert.Equal(t, scatterAndGather, sent("skew", 5))
+}
