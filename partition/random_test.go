@@ -29,7 +29,7 @@ func (w *writer) pick(choices ...string) string { return choices[w.IntN(len(choi
 func (w *writer) wild() bool                    { return w.IntN(100) < w.wildness }
 func (w *writer) iterator() string              { return w.pick(w.iterators...) }
 func (w *writer) line(format string, args ...any) {
-	fmt.Fprintf(w, format+"\n", args...)
+	fmt.Fprintf(&w.Builder, format+"\n", args...)
 }
 
 func (w *writer) subscript(usual string, offset bool) string {

@@ -40,7 +40,7 @@ func (e *emitter) innermost(ph *plan.Phase, l *isl.For, first, end affine.Expr, 
 	}
 	var bounds string
 	simple := func(x affine.Expr) bool { return !strings.Contains(e.expr(x), ",") }
-	if step == 1 && !(simple(first) && simple(end)) {
+	if step == 1 && (!simple(first) || !simple(end)) {
 		lo, hi := &affine.Symbol{ID: -11}, &affine.Symbol{ID: -10}
 		e.symbols[lo], e.symbols[hi] = e.fresh("first"), e.fresh("end")
 		bounds = fmt.Sprintf("%s, %s := %s, %s; ", e.symbols[lo], e.symbols[hi], e.expr(first), e.expr(end))

@@ -11,8 +11,8 @@ import (
 )
 
 func (p *planner) note(line ir.Line, format string, args ...any) {
-	if n := (ir.Note{Line: line, Text: fmt.Sprintf(format, args...)}); !slices.Contains(p.Plan.Notes, n) {
-		p.Plan.Notes = append(p.Plan.Notes, n)
+	if n := (ir.Note{Line: line, Text: fmt.Sprintf(format, args...)}); !slices.Contains(p.Notes, n) {
+		p.Notes = append(p.Notes, n)
 	}
 }
 
@@ -311,10 +311,10 @@ func complete(row []int) [][]int {
 
 func (p *planner) explainUse(ph *Phase, u *Use) {
 	name := u.Array.Name
-	switch {
-	case u.moved == Redistribute:
+	switch u.moved {
+	case Redistribute:
 		p.note(ph.Line, "%s is redistributed to %s", name, u.Form.Describe(u.Array))
-	case u.moved == Broadcast:
+	case Broadcast:
 		p.note(ph.Line, "all of %s is broadcast", name)
 	}
 	if u.Halo != nil && u.fetched != None {

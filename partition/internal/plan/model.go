@@ -51,6 +51,7 @@ func (p *planner) model(n *ir.Nest) *model {
 		return m
 	}
 	m := &model{}
+	p.line = n.Line
 	m.all = &group{model: m, given: p.Holds(affine.And())}
 	p.models[n] = m
 	depth := 0

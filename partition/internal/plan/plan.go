@@ -72,7 +72,7 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	if !p.free && (p.Communication != None || 0 < p.Spread && p.Spread < 0.99) {
 		p.note(program.Line, "no communication-free affine partition exists that keeps each array in one place")
 	}
-	slices.SortStableFunc(p.Plan.Notes, func(a, b ir.Note) int {
+	slices.SortStableFunc(p.Notes, func(a, b ir.Note) int {
 		return cmp.Or(cmp.Compare(a.Line.File, b.Line.File), a.Line.Number-b.Line.Number)
 	})
 	return p.Plan, nil

@@ -15,8 +15,8 @@ func (p *planner) addSkews() (free bool) {
 	nests := p.nests()
 	var changed []*ir.Var
 	for _, n := range nests {
-		for _, v := range writtenArrays(n) {
-			if !slices.Contains(changed, v) {
+		for _, v := range variables(p.model(n).all.items, false) {
+			if v.Kind == ir.Array && v.Changed && !slices.Contains(changed, v) {
 				changed = append(changed, v)
 			}
 		}
@@ -57,6 +57,16 @@ func (p *planner) solve(nests []*ir.Nest, arrays []*ir.Var) (found bool) {
 			}
 		}
 	}
+	for n := range ir.All(p.Body) {
+		if m, ok := n.(*ir.Move); ok {
+			for i, to := range m.To {
+				if slices.Contains(arrays, to) && slices.Contains(arrays, m.From[i]) {
+					x := p.elementSpace(to).Dims
+					equations = append(equations, agreement(element(to, x), element(m.From[i], x), arrays)...)
+				}
+			}
+		}
+	}
 	for _, solution := range nullSpace(equations, unknowns*len(arrays)) {
 		forms, skewed, ok := formsOf(solution, arrays)
 		if found = found || len(forms) > 0; !skewed || !ok {
@@ -69,6 +79,15 @@ func (p *planner) solve(nests []*ir.Nest, arrays []*ir.Var) (found bool) {
 		}
 	}
 	return found
+}
+
+func element(v *ir.Var, index []*affine.Symbol) *ir.Access {
+	a := &ir.Access{Var: v}
+	for _, s := range index {
+		e := affine.Of(s)
+		a.Subscripts = append(a.Subscripts, ir.Subscript{Expr: &e})
+	}
+	return a
 }
 
 // companions returns the accesses to some arrays that one rank must make together: those of a

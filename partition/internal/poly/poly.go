@@ -174,7 +174,7 @@ func (s Space) Map(name string, values ...*affine.Expr) isl.Relation {
 func (w *World) Holds(c affine.Cond) isl.Set { return w.Space("", nil).Set(c).Parameters() }
 
 // Line returns the points of one coordinate that a union has.
-func (w *World) Line(s isl.Sets) isl.Set { return s.Like(w.Context.Set("{[x]}")) }
+func (w *World) Line(s isl.Sets) isl.Set { return s.Like(w.Set("{[x]}")) }
 
 // At returns the points that a set has when a function gives the symbols their values.
 func (w *World) At(s isl.Set, value func(*affine.Symbol) int) isl.Set {

@@ -30,7 +30,7 @@ func (h *host) define(s ast.Stmt, rest []ast.Stmt) bool {
 		return false
 	}
 	o := h.object(names[0])
-	if o == nil || !(ok && h.usage.fixed(o)) && !h.madeLater(o) {
+	if o == nil || (!ok || !h.usage.fixed(o)) && !h.madeLater(o) {
 		return false
 	}
 	if h.bindAliases(s, false) {

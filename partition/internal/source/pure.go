@@ -38,7 +38,11 @@ func scalarSignature(s *types.Signature) bool {
 		return generic || plain(t, true)
 	}
 	for v := range s.Params().Variables() {
-		if slice, ok := v.Type().(*types.Slice); !scalar(v.Type()) && !(ok && s.Variadic() && v == s.Params().At(s.Params().Len()-1) && scalar(slice.Elem())) {
+		typ := v.Type()
+		if s.Variadic() && v == s.Params().At(s.Params().Len()-1) {
+			typ = typ.(*types.Slice).Elem()
+		}
+		if !scalar(typ) {
 			return false
 		}
 	}
