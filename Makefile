@@ -2,6 +2,7 @@
 MPI        ?= openmpi
 TAGS       ?=
 PACKAGES   ?= ./...
+RACED      ?= ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/shuffle
 RANKS      ?= 4
 BENCHFLAGS ?=
 PREFIX     ?= /usr/local
@@ -11,7 +12,7 @@ SLOW = TestArraysLargeEnoughToStream|TestTheHeuristicNeverLoses
 
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
-.PHONY: build lib install-lib setup demo test test-mpich test-race lint bench bench-predict clean
+.PHONY: build lib install-lib setup demo test test-mpich test-race lint bench bench-predict bench-parallelize clean
 
 # The tests and benchmarks each want all the cores.
 .NOTPARALLEL:
@@ -42,7 +43,7 @@ test-mpich:
 	$(MAKE) test MPI=mpich
 
 test-race: setup
-	GOEXPERIMENT=cgocheck2 go test $(tags) -race -skip '$(SLOW)' ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/shuffle
+	GOEXPERIMENT=cgocheck2 go test $(tags) -race -skip '$(SLOW)' $(RACED)
 
 lint: setup
 	@scripts/setup.sh shellcheck
@@ -56,6 +57,9 @@ bench: setup
 bench-predict: build
 	$(MAKE) -C bench/peers OUT='$(CURDIR)/build' pingpong
 	go run $(tags) ./bench/predict $(BENCHFLAGS)
+
+bench-parallelize: setup
+	go test $(tags) ./partition -run NONE -bench PolyBench -benchtime 1x -timeout 30m
 
 clean:
 	rm -rf build

@@ -143,7 +143,7 @@ func TestRandomProgramsAgreeWithTheirOriginals(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 		p.write(fmt.Sprintf("random%d.go", seed), randomProgram(seed))
 	}
-	p.translate().build().check(2, 3, 7)
+	p.translate().build().check(2, 5)
 	verdicts := map[string]int{}
 	for _, k := range p.kernels {
 		verdicts[k.verdict()]++

@@ -85,7 +85,7 @@ func Flat[T Element, S Nested[T]](r *Rank, name string, s []T, intent Intent, ex
 	a.shape, a.flat = make([]int, len(extents)+1), s
 	if size > 0 && len(s)%size == 0 {
 		a.shape = append([]int{len(s) / size}, extents...)
-	} else {
+	} else if len(s) > 0 {
 		r.obstruct(fmt.Sprintf("the length of %s, %d, is not a multiple of %s", name, len(s), human.Shape(extents)))
 	}
 	g := newGeometry(Whole, a.shape)
@@ -143,6 +143,11 @@ func Bind[T Element, S Nested[T], E runtime.Element](r *Rank, name string, given
 //
 // Not collective.
 func New[T Element, S Nested[T]](r *Rank, name string, shape ...int) *Array[T, S] {
+	for axis := 1; axis < len(shape); axis++ {
+		if shape[axis-1] == 0 { // the original makes no row
+			shape[axis] = max(shape[axis], 0)
+		}
+	}
 	if slices.Min(shape) < 0 {
 		check(fmt.Errorf("cannot make %s with shape %s", name, human.Shape(shape)))
 	}

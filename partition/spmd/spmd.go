@@ -64,13 +64,20 @@ func Run(t *runtime.Team, name string, body func(*Rank)) error {
 		defer r.free()
 		return inner.Yield(name, func() error {
 			body(r)
-			r.post.finish()
-			for _, a := range r.arrays {
-				a.finish()
-			}
+			r.Finish()
 			return nil
 		})
 	})
+}
+
+// Finish brings the arguments up to date now, instead of at the end of [Run].
+//
+// Collective.
+func (r *Rank) Finish() {
+	r.post.finish()
+	for _, a := range r.arrays {
+		a.finish()
+	}
 }
 
 func (r *Rank) free() {
@@ -148,13 +155,15 @@ func (r *Rank) Require(holds bool, otherwise string) {
 
 var warned sync.Map
 
-// Instead runs the original function on rank 0 when [Rank.Start] has said no, and sends
-// the arguments that change to all. It says why on standard error, once for each function.
+// Instead runs the original function on rank 0, and sends the arguments that change to all.
+// If [Rank.Start] has said no, it gives the reason on standard error, once for each function.
 //
 // Collective.
 func (r *Rank) Instead(original func()) {
-	if _, again := warned.LoadOrStore(r.name, true); !again && r.comm.Rank() == 0 {
-		fmt.Fprintf(os.Stderr, "trine: warning: %s runs on one rank, because %s\n", r.name, r.obstacle)
+	if r.obstacle != "" && r.comm.Rank() == 0 {
+		if _, again := warned.LoadOrStore(r.name, true); !again {
+			fmt.Fprintf(os.Stderr, "trine: warning: %s runs on one rank, because %s\n", r.name, r.obstacle)
+		}
 	}
 	r.Serial(r.name, original)
 	for _, a := range r.arrays {

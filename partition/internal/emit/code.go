@@ -59,8 +59,13 @@ func (e *emitter) code(code ir.Code) string {
 			b.WriteString(e.code(p.Factor))
 		case p.Int != nil:
 			b.WriteString(e.integer(code, i))
+		case p.Access != nil && e.unread(p.Access):
+			b.WriteString("_")
 		case p.Access != nil:
 			b.WriteString(e.access(p.Access))
+		case i > 0 && code[i-1].Access != nil && e.unread(code[i-1].Access) && strings.HasPrefix(p.Text, " :=") &&
+			(i < 2 || !strings.HasSuffix(code[i-2].Text, ", ")):
+			b.WriteString(" =" + p.Text[len(" :="):])
 		default:
 			b.WriteString(p.Text)
 		}
@@ -79,14 +84,20 @@ func (e *emitter) integer(code ir.Code, i int) string {
 		after = strings.TrimSpace(code[i+1].Text)
 	}
 	switch {
-	case strings.HasSuffix(before, "range"):
+	case i > 0 && strings.HasSuffix(code[i-1].Text, "range "):
 		return e.expr(x)
 	case x.IsConstant():
 		return fmt.Sprintf("%s.Int(%d)", e.spmd, x.Constant)
+	case strings.Contains(before, "//"): // what ends it may be a comment's
 	case before != "" && after != "" && strings.Contains("([,", before[len(before)-1:]) && strings.Contains(")],", after[:1]):
 		return e.expr(x)
 	}
 	return e.printer().Operand(x)
+}
+
+// unread reports whether an access sets a statement's own variable whose reads have all been rewritten away.
+func (e *emitter) unread(a *ir.Access) bool {
+	return a.Var.Kind == ir.Local && !a.Read && !e.wasRead[a.Var]
 }
 
 func (e *emitter) access(a *ir.Access) string {

@@ -25,16 +25,28 @@ func (e *emitter) core() {
 		e.align(v)
 	}
 	e.steps(e.Steps)
-	if len(e.Results) > 0 && !e.returns() {
+	if len(e.Results) > 0 && !e.terminates(e.Body) {
 		e.line(`panic("unreachable")`)
 	}
 	e.line("}")
 }
 
-// returns reports whether the function ends in a return. Its other ways to end may have been rewritten.
-func (e *emitter) returns() bool {
-	_, ok := e.Body[len(e.Body)-1].(*ir.Return)
-	return ok
+// terminates reports whether Go sees that control never passes the end of some nodes.
+func (e *emitter) terminates(nodes []ir.Node) bool {
+	if len(nodes) == 0 {
+		return false
+	}
+	switch n := nodes[len(nodes)-1].(type) {
+	case *ir.Return:
+		return true
+	case *ir.If:
+		return e.terminates(n.Then) && e.terminates(n.Else)
+	case *ir.Replicated:
+		return strings.HasPrefix(e.code(n.Code), "panic(")
+	case *ir.For:
+		return n.Endless
+	}
+	return false
 }
 
 func (e *emitter) handleType(v *ir.Var) string {
@@ -212,6 +224,9 @@ func (e *emitter) share(v *ir.Var) {
 	e.line("%s.Share(%s, &%s)", e.spmd, e.rank, e.access(&ir.Access{Var: v, Read: true}))
 }
 
+// finish brings the arguments up to date before a slice that may overlap them is shared.
+func (e *emitter) finish() { e.line("%s.Finish()", e.rank) }
+
 func (e *emitter) serial(n *ir.Serial) {
 	defer e.scoped()()
 	e.paragraph()
@@ -261,6 +276,9 @@ func (e *emitter) leave(n *ir.Return) {
 		case a != nil && a.Var.Kind == ir.Array:
 			values[i] = e.handles[a.Var] + map[bool]string{false: ".Result()", true: ".FlatResult()"}[a.Var.Flat]
 		case a != nil && a.Var.Kind == ir.Foreign:
+			if a.Var.Type != "error" {
+				e.finish()
+			}
 			e.share(a.Var)
 			fallthrough
 		default:

@@ -103,6 +103,9 @@ func (e *emitter) callCore(results []string) {
 		}
 	}
 	e.line("%s%s(%s)", assign(results), coreName(e.Plan), strings.Join(args, ", "))
+	if len(e.Shared) > 0 {
+		e.finish()
+	}
 	e.shareChanged()
 }
 
@@ -128,13 +131,16 @@ func (e *emitter) dropIn() {
 		}
 		return e.spmd + ".Slices" + typeArguments(v) + rest
 	})
-	e.line("if !%s.Start() {\n%[1]s.Instead(func() { %s%s(%s) })", e.rank, assign(results), e.Name, list(e.Parameters, e.name))
+	e.line(map[bool]string{false: "if !%s.Start() {", true: "%s.Start()"}[e.Inseparable], e.rank)
+	e.line("%s.Instead(func() { %s%s(%s) })", e.rank, assign(results), e.Name, list(e.Parameters, e.name))
 	e.shareChanged()
 	for _, result := range results {
 		e.line("%s.Share(%s, &%s)", e.spmd, e.rank, result)
 	}
-	e.line("return\n}")
-	e.callCore(results)
+	if !e.Inseparable {
+		e.line("return\n}")
+		e.callCore(results)
+	}
 	end()
 }
 

@@ -18,6 +18,7 @@ type Program struct {
 	Constants     []*Var
 	Assumptions   []affine.Cond
 	Body          []Node
+	Inseparable   bool // the body only calls the original
 
 	Meanings map[*affine.Symbol]Meaning // of parameters
 	Imports  map[string]string          // paths, by the names that the code uses
@@ -62,10 +63,11 @@ type (
 	}
 	// For is a loop that all ranks follow.
 	For struct {
-		Line   Line
-		Header Code
-		Body   []Node
-		Reason string // why it is no part of a nest
+		Line    Line
+		Header  Code
+		Body    []Node
+		Reason  string // why it is no part of a nest
+		Endless bool   // it has no test and no break
 	}
 	// If is a branch that all ranks take alike.
 	If struct {

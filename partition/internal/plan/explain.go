@@ -197,7 +197,8 @@ func (p *planner) carried(g *group, e *edge, loop *ir.Loop) string {
 			if e.flow {
 				kind = "a flow"
 			}
-			text := fmt.Sprintf("it carries %s dependence from %v (line %d) to %v (line %d)", kind, a, from.Line.Number, b, to.Line.Number)
+			verb := map[bool]string{true: "carries", false: "may carry"}[a.IsAffine() && b.IsAffine()]
+			text := fmt.Sprintf("it %s %s dependence from %v (line %d) to %v (line %d)", verb, kind, a, from.Line.Number, b, to.Line.Number)
 			if r := g.reduction(e.variable); r != nil && r.Rounds && !p.Options.Reassociate {
 				text += "; that is a " + r.Name + ", which --reassociate would let the ranks share"
 			}

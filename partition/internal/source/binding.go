@@ -105,7 +105,7 @@ func (t *translator) lookup(o types.Object, at ast.Node) *binding {
 	}
 	b := cmp.Or(t.permanent[o], t.bindings[o])
 	if b == nil || b.stale {
-		t.inseparable(at, "it is not clear which array %s stands for here", o.Name())
+		t.inseparable(at, "it is not clear what %s stands for here", o.Name())
 	}
 	b.used = t.tick()
 	return b
@@ -153,6 +153,16 @@ func join(parts []ir.Code, separator string) (code ir.Code) {
 		code = append(code, part...)
 	}
 	return code
+}
+
+// keeps reports whether a variable has one value under all its names.
+func (t *translator) keeps(o types.Object) bool {
+	for other, b := range t.bindings {
+		if own := t.bindings[o]; own != nil && b.variable == own.variable && b.variable != nil && !t.usage.fixed(other) {
+			return false
+		}
+	}
+	return t.bindings[o] != nil && t.usage.fixed(o)
 }
 
 // stable reports whether an expression keeps its value for as long as a name for it is in scope.
@@ -223,6 +233,15 @@ func (t *translator) alias(o types.Object, value ast.Expr) *binding {
 
 // bindAliases takes a definition whose names all are aliases, and reports whether it was one.
 func (t *translator) bindAliases(s ast.Stmt, integers bool) bool {
+	if a, ok := s.(*ast.AssignStmt); ok && t.usage.reslices[s] && t.lookup(t.object(a.Lhs[0]), s).view != nil {
+		o := t.object(a.Lhs[0])
+		b := t.alias(o, a.Rhs[0])
+		if b == nil {
+			t.inseparable(s, "it is not clear which part of %s is left", o.Name())
+		}
+		t.bindings[o] = b
+		return true
+	}
 	names, values, ok := definition(s)
 	if !ok || len(names) != len(values) {
 		return false

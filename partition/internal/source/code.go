@@ -86,7 +86,10 @@ func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
 		if c.absorbed[n] || !c.serial && len(stack) > 0 && c.bindAliases(n, true) {
 			return nil, true
 		}
-		if c.usage.moves[n] && slices.ContainsFunc(slices.Concat(n.Lhs, n.Rhs), func(e ast.Expr) bool { return c.lookup(c.object(e), e).view != nil }) {
+		if c.serial {
+			c.checkRows(n)
+		}
+		if c.usage.joined[n] || c.usage.moves[n] && slices.ContainsFunc(slices.Concat(n.Lhs, n.Rhs), func(e ast.Expr) bool { return c.lookup(c.object(e), e).view != nil }) {
 			if c.serial {
 				c.inseparable(n, "it exchanges slices within serial code")
 			}
@@ -127,6 +130,31 @@ func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
 		c.needsSerial(n, "it has "+c.quote(n))
 	}
 	return nil, false
+}
+
+// holdsRows reports whether an expression is a distributed array, or a plane of one, that is made of slices.
+func (c *coder) holdsRows(e ast.Expr) bool {
+	axes := 0
+	if typ := c.info.TypeOf(e); typ != nil {
+		axes, _ = arrayType(typ)
+	}
+	return axes > 1 && c.view(e) != nil
+}
+
+// checkRows gives up if an assignment replaces rows of a distributed array, other than by exchanging them.
+func (c *coder) checkRows(s *ast.AssignStmt) {
+	texts := func(list []ast.Expr) (sorted []string) {
+		for _, e := range list {
+			sorted = append(sorted, types.ExprString(e))
+		}
+		slices.Sort(sorted)
+		return sorted
+	}
+	for _, target := range s.Lhs {
+		if row, ok := ast.Unparen(target).(*ast.IndexExpr); ok && c.holdsRows(row.X) && !slices.Equal(texts(s.Lhs), texts(s.Rhs)) {
+			c.inseparable(s, "%s replaces a row", c.quote(s))
+		}
+	}
 }
 
 func parent(stack []ast.Node) ast.Node {
@@ -230,7 +258,7 @@ func (c *coder) whyForeign(v *ir.Var, o types.Object) string {
 	case o != nil && !v.Global && c.usage.exposed[o]:
 		return "it uses " + v.Name + ", which a pointer or a closure can change"
 	case o != nil && !v.Global && isArray(o.Type()):
-		return "it uses " + v.Name + ", a slice that is reassigned or comes from serial code"
+		return "it uses " + v.Name + ", a slice that is neither a parameter nor made by make, or is reassigned"
 	case v.Global:
 		return "it uses " + v.Name + ", a global of type " + v.Type
 	}
@@ -291,7 +319,6 @@ func (c *coder) rangeOverArray(s *ast.RangeStmt) (ir.Code, bool) {
 			c.unsupported(s, "the loop assigns its own variables")
 		} else {
 			c.bindView(value, item)
-			code = slices.Concat(code, ir.Text("_ = "), ir.Code{mention(index, false)}, ir.Text("\n")) // the row may only be measured
 		}
 	}
 	return slices.Concat(code, c.statementList(s.Body.List), ir.Text("\n}")), true
@@ -319,19 +346,36 @@ func (c *coder) simple(s ast.Stmt) (code ir.Code, declares []*ir.Var) {
 		right = append(right, c.code(value))
 	}
 	c.targets(write, names...)
-	for _, name := range names {
+	for i, name := range names {
 		o := c.info.Defs[name.(*ast.Ident)]
 		if o == nil || o.Name() == "_" {
 			left = append(left, c.code(name))
 			continue
 		}
 		v := c.declare(o, name)
+		if len(values) == len(names) && c.isTable(o, values[i]) {
+			v.Kind = ir.Scalar
+		}
 		declares, left = append(declares, v), append(left, c.bound(c.bindings[o], o, name, nil))
 		if len(values) == 0 {
 			right = append(right, zero(v))
 		}
 	}
 	return slices.Concat(join(left, ", "), ir.Text(" = "), join(right, ", ")), declares
+}
+
+// isTable reports whether a variable is a literal slice that is only read, so that each rank can make its own.
+func (c *coder) isTable(o types.Object, value ast.Expr) bool {
+	literal, ok := value.(*ast.CompositeLit)
+	if !ok || !isArray(o.Type()) || !c.usage.fixed(o) || c.serial {
+		return false
+	}
+	for n := range ast.Preorder(literal) {
+		if id, ok := n.(*ast.Ident); ok && c.info.Types[id].IsValue() && !plain(c.info.TypeOf(id), false) {
+			return false
+		}
+	}
+	return !c.mayChange(o, c.inlining[len(c.inlining)-1])
 }
 
 func zero(v *ir.Var) ir.Code {

@@ -67,7 +67,7 @@ func (h *host) block(list []ast.Stmt) {
 
 func (h *host) simple(s ast.Stmt, rest []ast.Stmt) {
 	h.hoist(h, s)
-	if h.absorbed[s] || h.wasHoisted(s) || h.move(s) {
+	if h.absorbed[s] || h.wasHoisted(s) || h.move(s) || h.usage.reslices[s] && h.bindAliases(s, false) {
 		return
 	}
 	if names, values, ok := definition(s); ok && len(values) == 0 {
@@ -178,7 +178,7 @@ func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, [
 			s.Arrays = union(s.Arrays, []*ir.Var{a.Var})
 		}
 		if c.sliced && a.Write && a.Var.Kind == ir.Foreign && a.Var.Basic == 0 && a.Var.Type != "error" {
-			h.inseparable(at, "%s may keep a part of a distributed array", a.Var.Name)
+			h.inseparable(at, "%s may keep a part of a distributed array", h.quote(at))
 		}
 	}
 	if s.Opaque = c.opaque; s.Opaque {

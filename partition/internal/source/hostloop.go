@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -52,6 +53,7 @@ func (t *translator) roundNests(s ast.Stmt, reason string) []ir.Node {
 	var list []ast.Stmt
 	if classic, ok := s.(*ast.ForStmt); ok {
 		loop.Header, list = before.classicHeader(classic, body), classic.Body.List
+		loop.Endless = classic.Cond == nil && !breaks(classic.Body)
 	} else {
 		loop.Header, list = before.rangeHeader(s.(*ast.RangeStmt), body), s.(*ast.RangeStmt).Body.List
 	}
@@ -66,6 +68,20 @@ func (t *translator) roundNests(s ast.Stmt, reason string) []ir.Node {
 		t.unsupported(s, "%s", reason)
 	}
 	return append(before.nodes, loop)
+}
+
+// breaks reports whether a loop's body has a break of that loop.
+func breaks(body *ast.BlockStmt) (found bool) {
+	ast.Inspect(body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.SelectStmt:
+			return false
+		case *ast.BranchStmt:
+			found = found || n.Tok == token.BREAK
+		}
+		return true
+	})
+	return found
 }
 
 // worthOpening reports whether a loop holds nests with more work than its serial code would take in moving arrays.
@@ -134,7 +150,7 @@ func (h *host) noteCounter(s *ast.ForStmt) {
 	var l *ir.Loop
 	failure := h.attempt(func() { l = h.header(s, o, b.variable.Symbol) })
 	h.bindings[o] = b
-	h.symbols[b.variable.Symbol] = symbolFacts{stable: s.Init.(*ast.AssignStmt).Tok.String() == ":="}
+	h.symbols[b.variable.Symbol] = symbolFacts{stable: s.Init.(*ast.AssignStmt).Tok == token.DEFINE}
 	if failure == nil && !slices.ContainsFunc(l.Domain().Symbols(), func(s *affine.Symbol) bool { return !h.symbols[s].stable }) {
 		h.hostLoops[len(h.hostLoops)-1].loop = l
 	}

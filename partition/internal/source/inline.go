@@ -59,7 +59,7 @@ func (t *translator) count(at ast.Node) {
 // argument returns what a parameter can stand for without a variable of its own, or nil.
 func (t *translator) argument(o *types.Var, arg ast.Expr) *binding {
 	outer := t.region
-	if outer == nil { // a helper cannot change its caller's variables, so none need be stable
+	if outer == nil && !t.usesAmbient(arg) { // a helper cannot change its caller's own variables, so those need not be stable
 		t.region = &region{start: t.tick()}
 	}
 	b := t.alias(o, arg)
@@ -70,6 +70,18 @@ func (t *translator) argument(o *types.Var, arg ast.Expr) *binding {
 		}
 	}
 	return b
+}
+
+// usesAmbient reports whether an expression has a variable that other code can reach.
+func (t *translator) usesAmbient(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if id, ok := n.(*ast.Ident); ok {
+			if v, ok := t.object(id).(*types.Var); ok && (v.Kind() == types.PackageVar || t.ambient[v]) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // bindAll binds a helper's parameters if none needs a variable, and reports whether it did.
@@ -100,7 +112,9 @@ func (c *coder) call(call *ast.CallExpr) (ir.Code, bool) {
 		}
 		return join(values, ", "), true
 	}
-	if name, args := c.builtin(call); name == "len" {
+	if name, args := c.builtin(call); (name == "copy" || name == "clear" || name == "append") && c.serial && c.holdsRows(args[0]) {
+		c.inseparable(call, "%s replaces rows", c.quote(call))
+	} else if name == "len" {
 		if n, ok := c.integer(call); ok && isArray(c.info.TypeOf(args[0])) && !c.serial {
 			return intCode(n), true
 		}
@@ -207,8 +221,10 @@ func (t *translator) probe(call *ast.CallExpr) {
 				leave()
 			}
 		}
-		if _, single := h.body.List[0].(*ast.ReturnStmt); !single {
-			t.unsupported(call, "it may change a slice")
+		for _, s := range h.body.List {
+			if _, returns := s.(*ast.ReturnStmt); !returns {
+				t.unsupported(call, "it may change a slice")
+			}
 		}
 	} else if name == "" {
 		(&coder{translator: t}).code(call.Fun)

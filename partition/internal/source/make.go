@@ -13,13 +13,16 @@ import (
 // madeLater reports whether a slice is declared empty and then assigned once, before any other use.
 func (t *translator) madeLater(o types.Object) bool {
 	assigned := t.usage.assigned[o]
+	if v, ok := o.(*types.Var); !ok || v.Kind() != types.ResultVar && (v.Kind() != types.LocalVar || !t.usage.empty[o]) {
+		return false
+	}
 	if !isArray(o.Type()) || len(assigned) != 1 || t.usage.exposed[o] || slices.Min(t.usage.uses[o]) != assigned[0] {
 		return false
 	}
 	body := t.inlining[len(t.inlining)-1]
 	return t.region == nil && slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
 		a, ok := s.(*ast.AssignStmt)
-		return ok && len(a.Lhs) == 1 && a.Pos() == assigned[0]
+		return ok && len(a.Lhs) == 1 && a.Pos() == assigned[0] && !t.mentions(a.Rhs[0], o)
 	})
 }
 
@@ -84,24 +87,33 @@ func (h *host) array(o types.Object, value ast.Expr) *binding {
 func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 	axes, _ := arrayType(o.Type())
 	name, args := h.builtin(value)
-	if axes == 0 || name != "make" {
+	if axes == 1 && name == "" {
+		return h.cloned(o, value)
+	}
+	if axes == 0 || name != "make" || len(args) > 2 {
 		return nil
 	}
 	lengths, absorbed := []ast.Expr{args[1]}, []ast.Stmt{}
-	for row, all := o.Name(), rest; len(lengths) < axes; {
+	all := rest
+	for row := o.Name(); len(lengths) < axes; {
 		s, list := h.rowMaker(o, row, lengths[len(lengths)-1], rest)
 		if s == nil {
 			return nil
 		}
-		if _, args = h.builtin(s.Rhs[0]); h.mentions(args[1], o) || h.usesLoopVariables(args[1], all) {
+		if _, args = h.builtin(s.Rhs[0]); len(args) > 2 || h.mentions(args[1], o) || h.usesLoopVariables(args[1], all) && h.rowLength(args[1], all) == nil {
 			return nil // a row's length is needed before its loop
 		}
 		lengths, absorbed, rest, row = append(lengths, args[1]), append(absorbed, s), list, types.ExprString(s.Lhs[0])
 	}
 	var shape []affine.Expr
-	for axis, length := range lengths {
-		n, ok := h.integer(length)
-		if !ok || axis > 0 && !h.stable(n) || len(n.Iterators()) > 0 {
+	for _, length := range lengths {
+		n, ok := affine.Expr{}, true
+		if known := h.rowLength(length, all); known != nil {
+			n = *known
+		} else {
+			n, ok = h.integer(length)
+		}
+		if !ok || axes > 1 && !h.stable(n) || len(n.Iterators()) > 0 {
 			return nil
 		}
 		shape = append(shape, n)
@@ -126,6 +138,55 @@ func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 	return &binding{view: h.whole(v), made: h.tick()}
 }
 
+// rowLength returns the value of len(a[i]), whatever i is, for an array that some statements do not declare.
+func (h *host) rowLength(e ast.Expr, list []ast.Stmt) *affine.Expr {
+	name, args := h.builtin(e)
+	if name != "len" || len(list) == 0 {
+		return nil
+	}
+	root, depth := args[0], 0
+	for index, ok := root.(*ast.IndexExpr); ok && h.object(index.Index) != nil; index, ok = root.(*ast.IndexExpr) {
+		root, depth = index.X, depth+1
+	}
+	if b := h.bindings[h.object(root)]; depth > 0 && b != nil && b.view != nil && !b.stale && !h.usesLoopVariables(root, list) {
+		return &b.view.array.Extents[len(b.view.subscripts)+depth]
+	}
+	return nil
+}
+
+// cloned adds the making of a vector by slices.Clone, or returns nil.
+func (h *host) cloned(o types.Object, value ast.Expr) *binding {
+	call, ok := ast.Unparen(value).(*ast.CallExpr)
+	if !ok {
+		return nil
+	}
+	if f, ok := h.object(holder(h.info, call.Fun)).(*types.Func); !ok || f.FullName() != "slices.Clone" {
+		return nil
+	}
+	from := (&coder{translator: h.translator}).view(call.Args[0])
+	if from == nil || !h.lasting(from) || from.array.Flat && !from.isWhole() {
+		return nil
+	}
+	v := h.newArray(o, value)
+	h.flatten(v, value)
+	m := &ir.Make{Array: v, Shape: []ir.Code{intCode(from.length())}}
+	if from.isWhole() {
+		h.alike(v, from.array, value)
+	} else if v.Flat {
+		h.learn(o, nil)
+	}
+	if v.Flat {
+		m.Shape = nil
+		for _, n := range from.array.Extents {
+			m.Shape = append(m.Shape, intCode(n))
+		}
+	}
+	h.arrays[v].fresh = !v.Movable
+	h.add(m)
+	h.add(h.nest(value, func(r *region) { r.fill(h.whole(v), from, value) })...)
+	return &binding{view: h.whole(v), made: h.tick()}
+}
+
 // functionOwns reports whether an array stays with the name that it was made for. A helper's may be returned and exchanged.
 func (h *host) functionOwns(o types.Object) bool {
 	return h.inlining[0].Pos() <= o.Pos() && o.Pos() < h.inlining[0].End()
@@ -138,7 +199,7 @@ func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.S
 		return slices.IndexFunc(list, func(s ast.Stmt) bool { return h.mentions(s, o) })
 	}
 	at := first(list)
-	if n, ok := h.integer(count); at < 0 || !ok || !h.stable(n) {
+	if at < 0 {
 		return nil, nil
 	}
 	counts := func(e ast.Expr) bool {
@@ -148,7 +209,7 @@ func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.S
 	var body *ast.BlockStmt
 	switch loop := list[at].(type) {
 	case *ast.RangeStmt:
-		if loop.Key != nil && loop.Value == nil && (types.ExprString(loop.X) == row || counts(loop.X)) {
+		if loop.Key != nil && loop.Value == nil && (types.ExprString(loop.X) == row || counts(loop.X) || "len("+types.ExprString(loop.X)+")" == types.ExprString(count)) {
 			index, body = types.ExprString(loop.Key), loop.Body
 		}
 	case *ast.ForStmt:
@@ -196,10 +257,10 @@ func (h *host) move(s ast.Stmt) bool {
 		if v := h.lookup(h.object(e), e).view; v != nil && v.isWhole() && (h.arrays[v.array].owner == h.object(e) || h.arrays[v.array].fresh && len(m.To) == 1) {
 			m.To, tracked = append(m.To, v.array), tracked+1
 		} else if v != nil {
-			h.inseparable(s, "it is not clear which array %s stands for here", h.quote(e))
+			h.inseparable(s, "it is not clear what %s stands for here", h.quote(e))
 		}
 	}
-	if tracked == 0 {
+	if tracked == 0 && !h.usage.joined[a] {
 		return false
 	}
 	if tracked < 2*len(a.Lhs) {

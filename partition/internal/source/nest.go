@@ -86,7 +86,7 @@ func (r *region) assign(vars []*ir.Var, value ast.Expr, at ast.Node) {
 // array makes a vector once for the nest, and clears it where the source makes it.
 func (r *region) array(o types.Object, value ast.Expr) *binding {
 	name, args := r.builtin(value)
-	if axes, _ := arrayType(o.Type()); name != "make" || axes != 1 || !r.usage.fixed(o) || r.usage.swapped[o] {
+	if axes, _ := arrayType(o.Type()); name != "make" || len(args) > 2 || axes != 1 || !r.usage.fixed(o) || r.usage.swapped[o] {
 		return nil
 	}
 	n, ok := r.affine(args[1])
@@ -109,29 +109,48 @@ func (r *region) block(list []ast.Stmt) {
 // body is block for a loop's own statements, where continue only skips the rest.
 func (r *region) body(list []ast.Stmt) {
 	for i, s := range list {
-		skip, ok := s.(*ast.IfStmt)
-		if !ok || skip.Init != nil || skip.Else != nil || len(skip.Body.List) != 1 || !isContinue(skip.Body.List[0]) {
+		skip := skipOf(s)
+		if skip == nil {
 			r.block(list[i : i+1])
 			continue
 		}
+		first := skip.Body.List[:len(skip.Body.List)-1]
 		if c, ok := r.condition(skip.Cond); ok {
+			r.guarded(c, func() { r.body(first) })
 			r.guarded(c.Not(), func() { r.body(list[i+1:]) })
 			return
 		}
-		for _, later := range list[i+1:] {
-			r.checkClosed(later)
-		}
-		c := r.coder()
-		test := c.code(skip.Cond)
-		c.conditional = true
-		r.hides(r.add(s, slices.Concat(ir.Text("if !("), test, ir.Text(") {\n"), c.statementList(list[i+1:]), ir.Text("\n}"))), list[i+1:]...)
+		r.hides(r.add(s, r.coder().skipping(list[i:])), list[i:]...)
 		return
 	}
 }
 
-func isContinue(s ast.Stmt) bool {
-	b, ok := s.(*ast.BranchStmt)
-	return ok && b.Tok == token.CONTINUE
+// skipping returns statements with each if that ends in continue turned into a choice between it and the rest.
+func (c *coder) skipping(list []ast.Stmt) ir.Code {
+	i := slices.IndexFunc(list, func(s ast.Stmt) bool { return escape(s) != nil })
+	if i < 0 {
+		return c.statementList(list)
+	}
+	skip := skipOf(list[i])
+	if skip == nil {
+		c.unsupported(escape(list[i]), "it has a %s", c.quote(escape(list[i])))
+	}
+	code := slices.Concat(c.statementList(list[:i]), ir.Text(map[bool]string{true: "\n"}[i > 0]+"if "), c.code(skip.Cond))
+	c.conditional = true
+	return slices.Concat(code, ir.Text(" {\n"), c.skipping(skip.Body.List[:len(skip.Body.List)-1]),
+		ir.Text("\n} else {\n"), c.skipping(list[i+1:]), ir.Text("\n}"))
+}
+
+// skipOf returns a statement if it is a plain if that ends in continue.
+func skipOf(s ast.Stmt) *ast.IfStmt {
+	skip, ok := s.(*ast.IfStmt)
+	if !ok || skip.Init != nil || skip.Else != nil || len(skip.Body.List) == 0 {
+		return nil
+	}
+	if last, ok := skip.Body.List[len(skip.Body.List)-1].(*ast.BranchStmt); !ok || last.Tok != token.CONTINUE {
+		return nil
+	}
+	return skip
 }
 
 func (r *region) guarded(c affine.Cond, body func()) {

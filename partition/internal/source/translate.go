@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -256,7 +257,7 @@ func (t *translator) onlyReads(e ast.Expr, stack []ast.Node) bool {
 		case *ast.IncDecStmt, *ast.SliceExpr:
 			return false
 		case *ast.UnaryExpr:
-			if outer.Op.String() == "&" {
+			if outer.Op == token.AND {
 				return false
 			}
 		}
@@ -296,7 +297,7 @@ func (t *translator) callOriginal(reason ir.Note) {
 		args = append(args, ir.Code{mention(v, false)})
 	}
 	call.Code = slices.Concat(call.Code, ir.Text(t.program.Name+"("), join(args, ", "), ir.Text(")"))
-	t.program.Body = []ir.Node{call, done}
+	t.program.Body, t.program.Inseparable = []ir.Node{call, done}, true
 }
 
 // finish works out which arrays change.

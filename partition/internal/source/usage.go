@@ -16,12 +16,16 @@ type usage struct {
 	swapped  map[types.Object]bool        // a slice, which trades places with others
 	selected map[types.Object]int         // how often a field is read through it
 	counted  map[types.Object][]ast.Node  // the loops that start by assigning it
+	empty    map[types.Object]bool        // declared with no value
 	moves    map[*ast.AssignStmt]bool
+	reslices map[ast.Stmt]bool // a = a[:n], among a function's own statements
+	joined   map[ast.Stmt]bool // swaps that the source writes as three statements
 }
 
 func survey(files []*ast.File, info *types.Info) usage {
-	u := usage{info, map[types.Object][]token.Pos{}, map[types.Object][]token.Pos{}, map[types.Object]bool{},
-		map[types.Object]bool{}, map[types.Object]int{}, map[types.Object][]ast.Node{}, map[*ast.AssignStmt]bool{}}
+	u := usage{info: info, uses: map[types.Object][]token.Pos{}, assigned: map[types.Object][]token.Pos{}, exposed: map[types.Object]bool{},
+		swapped: map[types.Object]bool{}, selected: map[types.Object]int{}, counted: map[types.Object][]ast.Node{}, empty: map[types.Object]bool{},
+		moves: map[*ast.AssignStmt]bool{}, reslices: map[ast.Stmt]bool{}, joined: map[ast.Stmt]bool{}}
 	for id, o := range info.Uses {
 		u.uses[o] = append(u.uses[o], id.Pos())
 	}
@@ -36,7 +40,16 @@ func survey(files []*ast.File, info *types.Info) usage {
 
 func (u *usage) note(n ast.Node, stack []ast.Node) {
 	switch n := n.(type) {
+	case *ast.BlockStmt:
+		u.joinSwaps(n)
+	case *ast.ValueSpec:
+		for _, id := range n.Names {
+			u.empty[u.info.Defs[id]] = len(n.Values) == 0
+		}
 	case *ast.AssignStmt:
+		if u.reslices[n] = u.isReslice(n, stack[len(stack)-2]); u.reslices[n] {
+			return
+		}
 		if u.moves[n] = u.isSwap(n) || u.isHandover(n, stack[len(stack)-1]); u.moves[n] {
 			for _, target := range n.Lhs {
 				u.swapped[objectOf(u.info, target)] = true
@@ -118,6 +131,34 @@ func (u *usage) assign(stack []ast.Node, targets ...ast.Expr) {
 			return closure && o.Pos() < n.Pos()
 		})
 	}
+}
+
+// joinSwaps rewrites kept := a; a = b; b = kept as one assignment.
+func (u *usage) joinSwaps(block *ast.BlockStmt) {
+	for i := 0; i+3 <= len(block.List); i++ {
+		var to, from []ast.Expr
+		for k, s := range block.List[i : i+3] {
+			if a, ok := s.(*ast.AssignStmt); ok && len(a.Lhs) == 1 && (a.Tok == token.ASSIGN || k == 0 && a.Tok == token.DEFINE) {
+				to, from = append(to, a.Lhs[0]), append(from, a.Rhs[0])
+			}
+		}
+		if len(to) < 3 {
+			continue
+		}
+		swap := &ast.AssignStmt{Lhs: to[1:], TokPos: to[1].End(), Tok: token.ASSIGN, Rhs: []ast.Expr{from[1], from[0]}}
+		if kept := objectOf(u.info, to[0]); kept != nil && kept.Pos() == to[0].Pos() && kept == objectOf(u.info, from[2]) && len(u.uses[kept]) == 1 &&
+			objectOf(u.info, from[0]) == objectOf(u.info, to[1]) && u.isSwap(swap) {
+			block.List, u.joined[swap] = slices.Replace(block.List, i, i+3, ast.Stmt(swap)), true
+		}
+	}
+}
+
+func (u *usage) isReslice(s *ast.AssignStmt, owner ast.Node) bool {
+	_, inFunction := owner.(*ast.FuncDecl)
+	slice, sliced := s.Rhs[0].(*ast.SliceExpr)
+	v, _ := objectOf(u.info, s.Lhs[0]).(*types.Var)
+	return inFunction && sliced && s.Tok == token.ASSIGN && len(s.Lhs) == 1 && v != nil && v.Kind() == types.ParamVar &&
+		objectOf(u.info, slice.X) == v && isArray(v.Type())
 }
 
 // isSwap reports whether an assignment only permutes slices.

@@ -94,7 +94,7 @@ func (c *coder) view(e ast.Expr) *view {
 	case *ast.IndexExpr:
 		if v := c.view(e.X); v != nil {
 			row := c.narrow(v, c.subscript(e.Index), e)
-			if o := c.object(e.Index); row.subscripts[len(v.subscripts)].Expr == nil && (o == nil || !c.usage.fixed(o)) {
+			if o := c.object(e.Index); row.subscripts[len(v.subscripts)].Expr == nil && !c.keeps(o) {
 				row.lasting = false
 			}
 			return row

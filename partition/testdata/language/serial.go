@@ -67,7 +67,7 @@ func Pivoting(n int, a [][]float64) error {
 
 // Try: n, matrix(n, n)
 // Expect: serial
-// Report: it is not clear which array kept stands for
+// Report: replaces a row
 func ThreeStepSwap(n int, a [][]float64) {
 	for k := 1; k < n; k++ {
 		kept := a[k]
