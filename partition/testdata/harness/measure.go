@@ -30,11 +30,14 @@ func measure(t *runtime.Team, k kernel) {
 		return seconds[0]
 	}
 	var times [4][]float64
-	repeats := map[bool]int{false: 3, true: 7}[peers[k.name] != nil]
+	var want []reflect.Value
+	repeats := map[bool]int{false: 3, true: 15}[peers[k.name] != nil]
 	for repeat := range repeats {
-		want, _ := k.values(k.timed)
 		got, shapes := k.values(k.timed)
-		times[0] = append(times[0], alone(t, func() { call(k.original, want) }))
+		if repeat < 5 { // it takes longest, and the other ratio needs the repeats more
+			want, _ = k.values(k.timed)
+			times[0] = append(times[0], alone(t, func() { call(k.original, want) }))
+		}
 		times[1] = append(times[1], clock(func() { runtime.Must(callOnTeam(t, k.parallel, got)) }))
 		check := func(what string) {
 			var err error
