@@ -50,7 +50,7 @@ func Translate(ctx context.Context, file, function string, options Options) (res
 	if options.Ranks < 0 || options.Size < 0 || options.Size > maxSize {
 		return nil, fmt.Errorf("cannot plan for %d ranks and a size of %d; the size is at most %d", options.Ranks, options.Size, maxSize)
 	}
-	pkg, err := source.Load(context.WithoutCancel(ctx), file, []string{options.Replaces})
+	pkg, err := source.Load(file, []string{options.Replaces})
 	if err != nil {
 		return nil, err
 	}

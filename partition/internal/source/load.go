@@ -2,7 +2,6 @@
 package source
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -19,6 +18,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/partition/internal/ir"
@@ -42,9 +42,12 @@ const maxFileBytes = 16 << 20
 
 // Load reads a file and its package, but for the files to skip. Only a mistake in the
 // code that is translated is an error, since the rest may call what is yet to be written.
-func Load(ctx context.Context, path string, skip []string) (*Package, error) {
+func Load(path string, skip []string) (*Package, error) {
 	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, functions: map[*types.Func]*ast.FuncDecl{}}
-	var err error
+	err := findGo()
+	if err != nil {
+		return nil, err
+	}
 	if p.file, err = p.parse(path); err != nil {
 		return nil, err
 	}
@@ -60,9 +63,7 @@ func Load(ctx context.Context, path string, skip []string) (*Package, error) {
 			p.files = append(p.files, f)
 		}
 	}
-	if err := p.check(ctx); err != nil {
-		return nil, err
-	}
+	p.check()
 	p.usage = survey(p.files, p.info)
 	return p, nil
 }
@@ -92,12 +93,17 @@ func (p *Package) parse(path string) (*ast.File, error) {
 	return f, nil
 }
 
-func (p *Package) check(ctx context.Context) error {
-	root, err := exec.CommandContext(ctx, "go", "env", "GOROOT").Output()
+// findGo points the importer at the installed standard library, which need not be the one that built this program.
+var findGo = sync.OnceValue(func() error {
+	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return fmt.Errorf("checking types needs the go command: %w", err)
 	}
 	build.Default.GOROOT = strings.TrimSpace(string(root))
+	return nil
+})
+
+func (p *Package) check() {
 	wanted := selective{importer.ForCompiler(p.fset, "source", nil).(types.ImporterFrom), map[string]bool{}}
 	for _, spec := range p.file.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
@@ -120,7 +126,6 @@ func (p *Package) check(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
 }
 
 // selective imports only what the file does and the pure packages, since each takes time.
