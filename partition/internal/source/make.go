@@ -107,7 +107,8 @@ func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 	}
 	var shape []affine.Expr
 	for _, length := range lengths {
-		n, ok := affine.Expr{}, true
+		var n affine.Expr
+		ok := true
 		if known := h.rowLength(length, all); known != nil {
 			n = *known
 		} else {
