@@ -56,8 +56,9 @@ func assign(results []string) string {
 	return strings.Join(results, ", ") + " = "
 }
 
-// arguments enters the parameters for the check at the start. Handle returns the call that enters an array.
-func (e *emitter) arguments(handle func(v *ir.Var, rest string) string) {
+// arguments enters the parameters for the check at the start. Handle returns the call that enters an array,
+// whose result is kept if it is to be named.
+func (e *emitter) arguments(named bool, handle func(v *ir.Var, rest string) string) {
 	for _, v := range slices.Concat(e.Parameters, e.Ambient) {
 		if v.Kind == ir.Scalar && (!v.Ambient || v.Global && !e.hasSerial()) {
 			e.line("%s.Scalar(%s, %q, %s)", e.spmd, e.rank, v.Name, e.name(v))
@@ -70,7 +71,7 @@ func (e *emitter) arguments(handle func(v *ir.Var, rest string) string) {
 				rest += ", " + list(v.Extents[1:], e.expr)
 			}
 			if v.Flat == flat {
-				e.line("%s := %s", e.handles[v], handle(v, fmt.Sprintf("(%s, %q, %s, %s)", e.rank, v.Name, e.name(v), rest)))
+				e.line("%s%s", map[bool]string{true: e.handles[v] + " := "}[named], handle(v, fmt.Sprintf("(%s, %q, %s, %s)", e.rank, v.Name, e.name(v), rest)))
 			}
 		}
 	}
@@ -122,7 +123,7 @@ func (e *emitter) dropIn() {
 		"If they are ragged, or one that changes overlaps another, it calls the original on rank 0 instead.", name, e.Name)
 	e.line("//\n// Collective: all ranks pass the same values.")
 	results, end := e.open(name, func(v *ir.Var) (string, string) { return e.name(v), v.Type })
-	e.arguments(func(v *ir.Var, rest string) string {
+	e.arguments(!e.Inseparable, func(v *ir.Var, rest string) string {
 		switch {
 		case v.Flat:
 			return e.spmd + ".Flat" + typeArguments(v) + rest
@@ -160,7 +161,7 @@ func (e *emitter) distributed() {
 	}
 	e.line("//\n// Collective.")
 	results, end := e.open(name, func(v *ir.Var) (string, string) { return e.name(v), fmt.Sprintf("*%s.Array[%s]", e.runtime, v.Stored) })
-	e.arguments(func(v *ir.Var, rest string) string { return e.spmd + ".Bind" + typeArguments(v) + rest })
+	e.arguments(true, func(v *ir.Var, rest string) string { return e.spmd + ".Bind" + typeArguments(v) + rest })
 	e.line("%s.MustStart()", e.rank)
 	e.callCore(results)
 	end()
