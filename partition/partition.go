@@ -9,7 +9,6 @@
 package partition
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -81,6 +80,3 @@ func Translate(ctx context.Context, file, function string, options Options) (res
 	}
 	return result, nil
 }
-
-// IsGenerated reports whether a file's text is a [Result]'s, and so can be replaced without loss.
-func IsGenerated(text []byte) bool { return bytes.HasPrefix(text, []byte(emit.Header)) }

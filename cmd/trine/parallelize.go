@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/spmdform"
 	"github.com/trine-hpc/trine/partition"
 )
 
@@ -74,7 +76,7 @@ func (p *parallelizing) check(cmd *cobra.Command, source string) error {
 		return err
 	}
 	for _, path := range []string{p.out, p.test, p.report} {
-		if text, _ := os.ReadFile(path); filepath.Ext(path) == ".go" && len(text) > 0 && !partition.IsGenerated(text) {
+		if text, _ := os.ReadFile(path); filepath.Ext(path) == ".go" && len(text) > 0 && !bytes.HasPrefix(text, []byte(spmdform.Header)) {
 			return fmt.Errorf("%s exists, and trine parallelize did not write it; name another file, or remove it", path)
 		}
 	}

@@ -2,7 +2,8 @@ package spmd
 
 import (
 	"iter"
-	"slices"
+
+	"github.com/trine-hpc/trine/internal/spmdform"
 )
 
 // A geometry is a place applied to a shape.
@@ -16,21 +17,7 @@ type geometry struct {
 }
 
 func newGeometry(p Place, shape []int) geometry {
-	g := geometry{Place: p, shape: shape}
-	unit := func(axis int) bool { return p.direction[axis]*p.direction[axis] == 1 }
-	for axis := range shape {
-		if unit(axis) || p.direction[axis] != 0 && !unit(g.dropped) {
-			g.dropped = axis
-		}
-	}
-	for axis := range shape {
-		if axis != g.dropped {
-			g.kept = append(g.kept, axis)
-		}
-	}
-	if !p.skewed && g.dropped == 2 {
-		slices.Reverse(g.kept)
-	}
+	g := geometry{Place: p, shape: shape, dropped: spmdform.Dropped(p.direction), kept: spmdform.Kept(p.direction, p.skewed, len(shape))}
 	all := g.combinations(g.clip(everything))
 	g.origin, g.slabs = all.lo, all.hi-all.lo
 	return g

@@ -11,11 +11,6 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/poly"
 )
 
-// A model is a nest as integer sets.
-type model struct {
-	all *group
-}
-
 // An item is some instances of a statement.
 type item struct {
 	*ir.Statement
@@ -37,7 +32,7 @@ type edge struct {
 
 // A group is items that run in the source's order, for one value of the loops that all ranks follow.
 type group struct {
-	model   *model
+	nest    *group // all of it
 	items   []*item
 	edges   []*edge
 	given   isl.Set
@@ -46,14 +41,14 @@ type group struct {
 	phases  *[]*Phase // once they are known
 }
 
-func (p *planner) model(n *ir.Nest) *model {
+// model returns a nest as integer sets.
+func (p *planner) model(n *ir.Nest) *group {
 	if m := p.models[n]; m != nil {
 		return m
 	}
-	m := &model{}
 	p.line = n.Line
-	m.all = &group{model: m, given: p.Holds(affine.And())}
-	p.models[n] = m
+	m := &group{given: p.Holds(affine.And())}
+	m.nest, p.models[n] = m, m
 	depth := 0
 	for _, s := range n.Statements {
 		depth = max(depth, len(s.Loops))
@@ -62,12 +57,12 @@ func (p *planner) model(n *ir.Nest) *model {
 		it := &item{Statement: s, space: p.Space("S"+strconv.Itoa(i), s.Iterators())}
 		if it.domain = it.space.Set(s.Domain()); !it.domain.IsEmpty() {
 			it.schedule = it.space.Map("", pointers(order(s, depth))...)
-			m.all.items = append(m.all.items, it)
+			m.items = append(m.items, it)
 		}
 	}
-	for _, from := range m.all.items {
-		for _, to := range m.all.items {
-			m.all.edges = append(m.all.edges, p.edges(from, to)...)
+	for _, from := range m.items {
+		for _, to := range m.items {
+			m.edges = append(m.edges, p.edges(from, to)...)
 		}
 	}
 	return m
@@ -192,7 +187,7 @@ func (g *group) find(s *ir.Statement) int {
 
 // subset returns a group of some of the items.
 func (g *group) subset(items []*item) *group {
-	part := &group{model: g.model, given: g.given, outer: g.outer}
+	part := &group{nest: g.nest, given: g.given, outer: g.outer}
 	part.items = slices.DeleteFunc(slices.Clone(g.items), func(it *item) bool { return !slices.Contains(items, it) })
 	part.edges = slices.DeleteFunc(slices.Clone(g.edges), func(e *edge) bool { return part.find(e.from) < 0 || part.find(e.to) < 0 })
 	return part
@@ -200,7 +195,7 @@ func (g *group) subset(items []*item) *group {
 
 // restrict returns a group of the instances at which a condition for each item holds.
 func (g *group) restrict(given isl.Set, where func(i int) affine.Cond) *group {
-	part := &group{model: g.model, given: given, outer: g.outer}
+	part := &group{nest: g.nest, given: given, outer: g.outer}
 	for i, it := range g.items {
 		narrow := &item{Statement: it.Statement, space: it.space, schedule: it.schedule, fixed: it.fixed}
 		if narrow.domain = it.domain.Intersect(it.space.Set(where(i))).Given(given).Coalesce(); !narrow.domain.IsEmpty() {
@@ -300,9 +295,9 @@ func (g *group) components() (components [][]*item) {
 	reach := make([][]bool, n)
 	for start := range reach {
 		reach[start] = make([]bool, n)
-		for todo := []int{start}; len(todo) > 0; todo = todo[1:] {
-			if !reach[start][todo[0]] {
-				reach[start][todo[0]], todo = true, append(todo, next[todo[0]]...)
+		for queue := []int{start}; len(queue) > 0; queue = queue[1:] {
+			if !reach[start][queue[0]] {
+				reach[start][queue[0]], queue = true, append(queue, next[queue[0]]...)
 			}
 		}
 	}

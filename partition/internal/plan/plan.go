@@ -44,7 +44,7 @@ type Place struct {
 type planner struct {
 	*poly.World
 	*Plan
-	models    map[*ir.Nest]*model
+	models    map[*ir.Nest]*group
 	forms     map[*ir.Var][]Form // that an array may take, on templates that are not cyclic
 	loops     map[*ir.Loop]Form  // where the iterations lie, by the arrays that they index
 	templates int
@@ -57,7 +57,7 @@ type planner struct {
 
 // Make plans a program.
 func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, err error) {
-	p := &planner{World: w, models: map[*ir.Nest]*model{}, live: map[*ir.Var]bool{}, values: map[*affine.Symbol]int{},
+	p := &planner{World: w, models: map[*ir.Nest]*group{}, live: map[*ir.Var]bool{}, values: map[*affine.Symbol]int{},
 		index: map[*ir.Var]int{}, line: program.Line}
 	p.Plan = &Plan{Program: program, Options: options, Notes: slices.Clone(program.Notes), planner: p,
 		Lo: w.Parameter("lo"), Hi: w.Parameter("hi"), From: w.Parameter("from"), To: w.Parameter("to")}
@@ -128,7 +128,7 @@ func (p *planner) host(nodes []ir.Node) (choices []choice) {
 		switch n := n.(type) {
 		case *ir.Nest:
 			p.line = n.Line
-			for _, body := range p.ways(p.model(n).all) {
+			for _, body := range p.ways(p.model(n)) {
 				c = append(c, []Step{&Host{Node: n, Body: body, trips: 1}})
 			}
 		case *ir.For:
@@ -167,7 +167,7 @@ func (plan *Plan) Extents(size int) map[*ir.Var][]int {
 	}
 	for range 2 { // one array's extent may bound the loops over another
 		for _, nest := range p.nests() {
-			for _, it := range p.model(nest).all.items {
+			for _, it := range p.model(nest).items {
 				for _, a := range it.Accesses {
 					for axis, e := range a.Exprs() {
 						if e != nil && !a.Conditional {

@@ -52,7 +52,7 @@ func (p *planner) outlives(g *group, v *ir.Var) bool {
 	if p.isLive(v) {
 		return true
 	}
-	whole, instances := p.privacy(g.model.all, v), p.instances(g.items)
+	whole, instances := p.privacy(g.nest, v), p.instances(g.items)
 	return whole.reads && !whole.flow.From(instances).NotTo(instances).IsEmpty()
 }
 
@@ -71,7 +71,7 @@ func (p *planner) isLive(v *ir.Var) bool {
 			for _, s := range n.Statements {
 				symbols = append(symbols, s.Domain().Symbols()...)
 			}
-			live = live || !p.privacy(p.model(n).all, v).closed
+			live = live || !p.privacy(p.model(n), v).closed
 			code = nil
 		case *ir.Serial:
 			live = live || slices.Contains(n.Arrays, v)

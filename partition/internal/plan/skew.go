@@ -15,7 +15,7 @@ func (p *planner) addSkews() (free bool) {
 	nests := p.nests()
 	var changed []*ir.Var
 	for _, n := range nests {
-		for _, v := range variables(p.model(n).all.items, false) {
+		for _, v := range variables(p.model(n).items, false) {
 			if v.Kind == ir.Array && v.Changed && !slices.Contains(changed, v) {
 				changed = append(changed, v)
 			}

@@ -8,6 +8,7 @@
 package plan
 
 import (
+	"github.com/trine-hpc/trine/internal/spmdform"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"
@@ -31,28 +32,10 @@ type Form struct {
 }
 
 // Axis returns the axis whose index the position replaces in storage.
-func (f Form) Axis() (axis int) {
-	unit := func(axis int) bool { return f.Direction[axis]*f.Direction[axis] == 1 }
-	for k, n := range f.Direction {
-		if unit(k) || n != 0 && !unit(axis) {
-			axis = k
-		}
-	}
-	return axis
-}
+func (f Form) Axis() int { return spmdform.Dropped(f.Direction) }
 
-// Kept returns the axes whose subscripts follow the first in storage, as package spmd has them.
-func (f Form) Kept(axes int) (kept []int) {
-	if !f.Skewed && f.Axis() == 2 {
-		return []int{1, 0}
-	}
-	for axis := range axes {
-		if axis != f.Axis() {
-			kept = append(kept, axis)
-		}
-	}
-	return kept
-}
+// Kept returns the axes whose subscripts follow the first in storage.
+func (f Form) Kept(axes int) []int { return spmdform.Kept(f.Direction, f.Skewed, axes) }
 
 // Slab returns the form's combination of some subscripts, unless one that it needs is nil.
 func (f Form) Slab(subscripts []*affine.Expr) (slab affine.Expr, ok bool) {

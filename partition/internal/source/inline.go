@@ -16,6 +16,7 @@ type helper struct {
 	signature *types.Signature
 	body      *ast.BlockStmt
 	pure      bool // so the call can stay
+	closure   bool
 }
 
 func (t *translator) helper(call *ast.CallExpr) *helper {
@@ -23,11 +24,11 @@ func (t *translator) helper(call *ast.CallExpr) *helper {
 	switch o := t.object(call.Fun).(type) {
 	case *types.Func:
 		if d := t.functions[o]; d != nil && d.Body != nil && d.Type.TypeParams == nil && t.mistake(d) == nil {
-			h = &helper{o.Name(), o.Signature(), d.Body, t.pure(o)}
+			h = &helper{o.Name(), o.Signature(), d.Body, t.pure(o), false}
 		}
 	case *types.Var:
 		if b := t.bindings[o]; b != nil && b.closure != nil {
-			h = &helper{o.Name(), t.info.TypeOf(b.closure).(*types.Signature), b.closure.Body, false}
+			h = &helper{o.Name(), t.info.TypeOf(b.closure).(*types.Signature), b.closure.Body, false, true}
 		}
 	}
 	if h == nil || h.signature.Variadic() || len(call.Args) != h.signature.Params().Len() || slices.Contains(t.inlining, h.body) || len(t.inlining) > maxDepth {
@@ -185,19 +186,17 @@ type sink interface {
 	array(o types.Object, value ast.Expr) *binding
 }
 
-// hoist inlines the calls in some expressions that have loops over arrays, ahead of their statement.
-func (t *translator) hoist(to sink, roots ...ast.Node) {
+// hoist inlines the calls in a node that have loops over arrays, ahead of their statement.
+func (t *translator) hoist(to sink, root ast.Node) {
 	var calls []*ast.CallExpr
-	for _, root := range roots {
-		ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
-			if call, ok := n.(*ast.CallExpr); ok {
-				if delete(t.hoisted, call); !guarded(n, stack) {
-					calls = append(calls, call)
-				}
+	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
+		if call, ok := n.(*ast.CallExpr); ok {
+			if delete(t.hoisted, call); !guarded(n, stack) {
+				calls = append(calls, call)
 			}
-			return true
-		})
-	}
+		}
+		return true
+	})
 	slices.SortStableFunc(calls, func(a, b *ast.CallExpr) int { return int(a.Rparen - b.Rparen) })
 	for _, call := range calls {
 		if h := t.helper(call); h != nil && !h.pure && t.worthHoisting(h) {
@@ -246,7 +245,7 @@ func (t *translator) worthHoisting(h *helper) bool {
 	} else if h.signature.Results().Len() > 0 {
 		return false
 	}
-	arrays := t.functions[t.functionOf(h)] == nil
+	arrays := h.closure
 	for _, tuple := range []*types.Tuple{h.signature.Params(), h.signature.Results()} {
 		for v := range tuple.Variables() {
 			arrays = arrays || isArray(v.Type())
@@ -265,13 +264,6 @@ func (t *translator) worthHoisting(h *helper) bool {
 		}
 	}
 	return arrays && (len(list) > 0 || calls || !scalarResults(h.signature))
-}
-
-func (t *translator) functionOf(h *helper) *types.Func {
-	if f, ok := t.types.Scope().Lookup(h.name).(*types.Func); ok && f.Signature() == h.signature {
-		return f
-	}
-	return nil
 }
 
 func scalarResults(s *types.Signature) bool {
