@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -13,13 +14,17 @@ import (
 func Example() {
 	runtime.Main(func(t *runtime.Team) error {
 		rows := layout.Dist(layout.Block, layout.Whole)
-		a, err := arrayio.Read[float64](t, rows, "stiffness.mtx.gz")
+		a, err := arrayio.Read[float64](t, rows, "testdata/stiffness.mtx")
 		if err != nil {
 			return err
 		}
 		t.Printf("read %v\n", a)
-		return arrayio.Write("stiffness.npy", a)
+		return global.Print(a) // arrayio.Write("stiffness.npy", a) would convert it
 	})
+	// Output:
+	// read float64 2x2 (BLOCK,*)
+	// [[ 2 -1]
+	//  [-1  2]]
 }
 
 // Carry on from the last checkpoint, if there is one, on any number of ranks.

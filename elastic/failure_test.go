@@ -94,7 +94,7 @@ func TestScaLAPACKIsRefusedAGridOfSpawnedRanks(t *testing.T) {
 				return elastic.Resize(team, 2)
 			}
 			a := runtime.Must(global.Full(team, layout.Dist(layout.Block, layout.Whole), []int{8, 8}, 1.0))
-			_, err := lapack.FactorLU(a, lapack.OnGrid(1, 2), lapack.BlockSize(2))
+			_, err := lapack.FactorLU(a, lapack.Onto(1, 2), lapack.BlockSize(2))
 			return err
 		})
 	}, 1, "launch spare ranks instead of spawning")

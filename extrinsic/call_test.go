@@ -241,6 +241,7 @@ func Example() {
 		if err := smooth.Call(t, u.Is(a), v.Is(b)); err != nil {
 			return fmt.Errorf("smoothing: %w", err)
 		}
-		return global.Print(b) // [1 2 2 2 1]
+		return global.Print(b)
 	})
+	// Output: [1 2 2 2 1]
 }

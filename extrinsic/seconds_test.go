@@ -27,7 +27,7 @@ func TestExplainGivesSecondsWithAProfile(t *testing.T) {
 
 		a, p := runtime.Must(runtime.NewArray[float64](team, rows, 60, 40)), extrinsic.Array[float64]("p", extrinsic.InOut, columns)
 		require.NoError(t, extrinsic.Local("probe", nothing, p).Call(team, p.Is(a)))
-		profile, needed := runtime.Must(perfmodel.Load(path)), runtime.Must(layout.New(columns, 2, 60, 40))
+		profile, needed := runtime.Must(perfmodel.ReadProfile(path)), runtime.Must(layout.New(columns, 2, 60, 40))
 		there, back := runtime.Must(profile.PredictMove(a.Layout(), needed, 8)), runtime.Must(profile.PredictMove(needed, a.Layout(), 8))
 		assert.Equal(t, there.Seconds+back.Seconds, got.Seconds)
 		assert.Regexp(t, `^probe: p moves 37.5 KiB in about [0-9.]+ µs, `, got.String())

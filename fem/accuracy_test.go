@@ -18,10 +18,10 @@ func (j job) referenceTableIsReproduced() {
 		n, iterations int
 		l2, h1        float64
 	}{{16, 37, 6.569e-4, 3.838e-2}, {32, 75, 1.643e-4, 1.919e-2}, {64, 152, 4.109e-5, 9.595e-3}} {
-		s := runtime.Must(fem.Poisson(j.Context(), j.open(fmt.Sprint("square:", row.n)), fem.Manufactured()))
+		s := runtime.Must(fem.Poisson(j.Context(), j.open(fmt.Sprint("square:", row.n)), fem.Manufactured))
 		a, x := s.Matrix(), runtime.Must(s.NewVector())
 		result := runtime.Must(sparse.CG(j.Context(), x, a, s.RHS(), sparse.Precondition(runtime.Must(sparse.Jacobi(a))), sparse.Tolerance(1e-10)))
-		errs := runtime.Must(runtime.Must(s.Solution(x)).Errors())
+		errs := runtime.Must(runtime.Must(s.Solution(x)).ErrorNorms())
 		assert.InDelta(j, row.iterations, result.Iterations, 2)
 		assert.InEpsilon(j, row.l2, errs.L2, 0.01)
 		assert.InEpsilon(j, row.h1, errs.H1, 0.01)
@@ -39,18 +39,18 @@ func (j job) tinyMeshesLeaveRanksIdle() {
 
 func (j job) ordersAreTwoAndOne() {
 	for _, f := range families {
-		var errs [2][]fem.Errors
+		var errs [2][]fem.ErrorNorms
 		for i := range errs {
 			m := j.adopt(f.warped(8 << i))
 			solutions := []*fem.Solution{
-				j.poisson(m, fem.Manufactured(), fem.Conductivity("domain", 7)),
-				j.elasticity(m, fem.Manufactured(), fem.Material("domain", 2e11, 0.3)),
+				j.poisson(m, fem.Manufactured, fem.Conductivity("domain", 7)),
+				j.elasticity(m, fem.Manufactured, fem.Material("domain", 2e11, 0.3)),
 			}
 			if m.Dim() == 2 {
-				solutions = append(solutions, j.elasticity(m, fem.Manufactured(), fem.Material("domain", 2e11, 0.3), fem.PlaneStrain()))
+				solutions = append(solutions, j.elasticity(m, fem.Manufactured, fem.Material("domain", 2e11, 0.3), fem.PlaneStrain))
 			}
 			for _, u := range solutions {
-				errs[i] = append(errs[i], runtime.Must(u.Errors()))
+				errs[i] = append(errs[i], runtime.Must(u.ErrorNorms()))
 			}
 		}
 		for k, coarse := range errs[0] {
@@ -77,7 +77,7 @@ func (j job) linearFieldsAreExact(m *fem.Mesh) {
 	conditions := []fem.Condition{fem.Fix(fem.WholeBoundary, fields...), fem.Material(fem.AllCells, 8.0/3, 1.0/3)}
 	stress := []float64{34, 42, 52, 6, 14, 10}
 	if m.Dim() == 2 {
-		conditions, stress = append(conditions, fem.PlaneStrain()), []float64{14, 22, 12, 6, 0, 0}
+		conditions, stress = append(conditions, fem.PlaneStrain), []float64{14, 22, 12, 6, 0, 0}
 	}
 	u = j.elasticity(m, conditions...)
 	j.matches(m, u, 1e-9, fields...)
@@ -177,7 +177,7 @@ func (j job) pressureMatchesLame() {
 		p[0], p[1] = (1+p[0])*cos, (1+p[0])*sin
 	}))
 	const nu = 0.3
-	u := j.elasticity(m, fem.PlaneStrain(), fem.Material("domain", 1, nu), fem.Pressure("left", 3), fem.Fix("bottom", 0).Along(fem.Y), fem.Fix("top", 0).Along(fem.X))
+	u := j.elasticity(m, fem.PlaneStrain, fem.Material("domain", 1, nu), fem.Pressure("left", 3), fem.Fix("bottom", 0).Along(fem.Y), fem.Fix("top", 0).Along(fem.X))
 	strain := func(x, y float64) float64 { return (1 + nu) * (1 - 2*nu + 4/(x*x+y*y)) }
 	j.matches(m, u, 0.01, func(x, y, _ float64) float64 { return x * strain(x, y) }, func(x, y, _ float64) float64 { return y * strain(x, y) })
 	j.matches(m, j.poisson(m, fem.Fix("left", 1), fem.Fix("right", 0)), 1e-4, betweenCircles(1, 2))

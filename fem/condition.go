@@ -85,11 +85,11 @@ func Material[E, N Value](group string, young E, poisson N) Condition {
 
 // PlaneStrain has [Elasticity] take a 2-D mesh for the section of a long body, instead of a
 // thin plate in plane stress.
-func PlaneStrain() Condition { return Condition{role: planeStrain} }
+var PlaneStrain = Condition{role: planeStrain}
 
 // Manufactured sets the load and the whole boundary so that the solution is known: see
-// [Solution.Errors]. It takes no Fix, Load or Pressure, and one constant material.
-func Manufactured() Condition { return Condition{role: manufactured} }
+// [Solution.ErrorNorms]. It takes no Fix, Load or Pressure, and one constant material.
+var Manufactured = Condition{role: manufactured}
 
 // Along makes a [Fix] or [Load] of one value apply to one component of the displacement.
 func (c Condition) Along(axis int) Condition {

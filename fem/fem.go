@@ -1,7 +1,7 @@
 // Package fem solves Poisson's equation and linear elasticity by first-order finite
 // elements, on triangles, quadrilaterals, tetrahedra and hexahedra.
 //
-//	m, err := fem.OpenMesh(t, "bracket.msh")
+//	m, err := fem.ReadMesh(t, "bracket.msh")
 //	system, err := fem.Elasticity(ctx, m,
 //		fem.Material("steel", 200e9, 0.3),
 //		fem.Fix("wall", 0, 0, 0),

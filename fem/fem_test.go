@@ -50,8 +50,8 @@ func TestSampleMeshes(t *testing.T) {
 		for _, path := range paths {
 			m := j.open(path)
 			j.linearFieldsAreExact(m)
-			for _, u := range []*fem.Solution{j.poisson(m, fem.Manufactured()), j.elasticity(m, fem.Manufactured(), fem.Material(fem.AllCells, 1, 0.3))} {
-				assert.Less(t, runtime.Must(u.Errors()).RelativeL2, 0.2, path)
+			for _, u := range []*fem.Solution{j.poisson(m, fem.Manufactured), j.elasticity(m, fem.Manufactured, fem.Material(fem.AllCells, 1, 0.3))} {
+				assert.Less(t, runtime.Must(u.ErrorNorms()).RelativeL2, 0.2, path)
 			}
 		}
 		ring := j.open(filepath.Join(dir, "annulus.msh"))

@@ -135,7 +135,7 @@ func tiles(dim int, corners ...[3]float64) *mesh.Mesh {
 	return m
 }
 
-func (j job) open(name string) *fem.Mesh   { return runtime.Must(fem.OpenMesh(j.team, name)) }
+func (j job) open(name string) *fem.Mesh   { return runtime.Must(fem.ReadMesh(j.team, name)) }
 func (j job) adopt(m *mesh.Mesh) *fem.Mesh { return runtime.Must(fem.Adopt(j.team, m)) }
 
 func (j job) solve(s *fem.System, err error) *fem.Solution {

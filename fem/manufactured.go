@@ -78,16 +78,16 @@ func (p *problem) manufacture() {
 	}}}
 }
 
-// Errors are the distances of a solution from the one that [Manufactured] imposed.
-type Errors struct {
+// ErrorNorms are the distances of a solution from the one that [Manufactured] imposed.
+type ErrorNorms struct {
 	L2         float64 // falls as the square of the cells' size
 	H1         float64 // the L² norm of the error's gradient; falls as their size
 	RelativeL2 float64 // over the norm of the exact solution
 }
 
-// Errors integrates them over the mesh. Collective.
-func (s *Solution) Errors() (errs Errors, err error) {
-	err = s.operate("fem.Solution.Errors", "", func(u *nodal) {
+// ErrorNorms integrates them over the mesh. Collective.
+func (s *Solution) ErrorNorms() (errs ErrorNorms, err error) {
+	err = s.operate("fem.Solution.ErrorNorms", "", func(u *nodal) {
 		if u.exact == nil {
 			check(errors.New("the exact solution is not known; state the problem with fem.Manufactured"))
 		}
@@ -112,7 +112,7 @@ func (s *Solution) Errors() (errs Errors, err error) {
 			}
 		}
 		check(mpi.Allreduce(u.team.Comm(), squares, mpi.Sum))
-		errs = Errors{math.Sqrt(squares[0]), math.Sqrt(squares[1]), math.Sqrt(squares[0] / squares[2])}
+		errs = ErrorNorms{math.Sqrt(squares[0]), math.Sqrt(squares[1]), math.Sqrt(squares[0] / squares[2])}
 	})
 	return errs, err
 }

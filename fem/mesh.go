@@ -30,15 +30,15 @@ type Mesh struct {
 
 var (
 	usualAxes = [3]vector{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}
-	errNoMesh = errors.New("there is no mesh; get one from fem.OpenMesh or fem.Box")
+	errNoMesh = errors.New("there is no mesh; get one from fem.ReadMesh or fem.Box")
 )
 
-// OpenMesh reads a Gmsh file, or builds "square:N" or "cube:N". It refuses degenerate and
+// ReadMesh reads a Gmsh file, or builds "square:N" or "cube:N". It refuses degenerate and
 // tangled cells, and has METIS divide the nodes. Only rank 0 needs to see the file.
 //
 // Collective.
-func OpenMesh(t *runtime.Team, name string) (*Mesh, error) {
-	return newMesh(t, "fem.OpenMesh", name, func() (*mesh.Mesh, error) { return mesh.Open(name) })
+func ReadMesh(t *runtime.Team, name string) (*Mesh, error) {
+	return newMesh(t, "fem.ReadMesh", name, func() (*mesh.Mesh, error) { return mesh.Open(name) })
 }
 
 func newMesh(t *runtime.Team, op, details string, build func() (*mesh.Mesh, error)) (*Mesh, error) {

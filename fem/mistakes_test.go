@@ -37,7 +37,7 @@ func (j job) unfitMeshesAreRefused() {
 		assert.Regexp(j, c.want, err.Error())
 		assert.NotContains(j, err.Error(), "rank")
 	}
-	_, err := fem.OpenMesh(j.team, "absent.msh")
+	_, err := fem.ReadMesh(j.team, "absent.msh")
 	assert.ErrorIs(j, err, fs.ErrNotExist)
 }
 
@@ -70,8 +70,8 @@ func (j job) mistakesAreNamed() {
 		{`quadrilateral 2, in surface 5 "domain" and surface 20 "far", has no material`, conditions{held, fem.Conductivity("1", 2)}},
 		{`the conductivity of "far" contradicts`, conditions{held, fem.Conductivity("domain", 2), fem.Conductivity("far", 3)}},
 		{`that is for elasticity`, conditions{held, fem.Material("domain", 1, 0.3)}},
-		{`takes no other loads or fixed values`, conditions{held, fem.Manufactured()}},
-		{`needs one constant material`, conditions{fem.Manufactured(), fem.Conductivity("near", 2), fem.Conductivity("far", 3)}},
+		{`takes no other loads or fixed values`, conditions{held, fem.Manufactured}},
+		{`needs one constant material`, conditions{fem.Manufactured, fem.Conductivity("near", 2), fem.Conductivity("far", 3)}},
 	} {
 		_, err := fem.Poisson(j.Context(), m, c.given...)
 		assert.ErrorContains(j, err, c.want)
@@ -94,7 +94,7 @@ func (j job) mistakesAreNamed() {
 
 	s := runtime.Must(fem.Poisson(j.Context(), m, held))
 	u := runtime.Must(s.Solve(j.Context()))
-	_, err := u.Errors()
+	_, err := u.ErrorNorms()
 	assert.ErrorContains(j, err, "the exact solution is not known")
 	_, err = u.Stress()
 	assert.ErrorContains(j, err, "Poisson's equation has a Flux")
@@ -167,9 +167,9 @@ func (j job) oneRankStopsAll() {
 	if j.team.Rank() == j.team.Size()-1 {
 		cancel()
 	}
-	_, err := fem.Poisson(ctx, m, fem.Manufactured())
+	_, err := fem.Poisson(ctx, m, fem.Manufactured)
 	assert.ErrorIs(j, err, context.Canceled)
-	_, err = runtime.Must(fem.Poisson(j.Context(), m, fem.Manufactured())).Solve(ctx)
+	_, err = runtime.Must(fem.Poisson(j.Context(), m, fem.Manufactured)).Solve(ctx)
 	assert.ErrorIs(j, err, context.Canceled)
 	if j.team.Size() > 1 {
 		_, err = fem.Poisson(j.Context(), m, fem.Fix("left", j.team.Rank()))

@@ -40,7 +40,7 @@ func (j job) readFields(path string) map[string][]float64 {
 
 func (j job) filesAreWritten() {
 	m, path := j.open("cube:3"), filepath.Join(runtest.Dir(), "u")
-	u := j.poisson(m, fem.Manufactured())
+	u := j.poisson(m, fem.Manufactured)
 	require.NoError(j, u.WriteVTU(path+".vtu"))
 	fields := j.readFields(path + ".vtu")
 	assert.Equal(j, values(u.Values()), fields["u"])

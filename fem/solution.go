@@ -54,7 +54,7 @@ func (s *System) Solution(x *runtime.Array[float64]) (*Solution, error) {
 				check(fmt.Errorf("element %d of x is %w", i, sparse.ErrNotFinite))
 			}
 		}
-		check(global.FromSlice(u.array, u.values, global.AllRanks))
+		check(global.CopyFromSlice(u.array, u.values, global.AllRanks))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", op, err)

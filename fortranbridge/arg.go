@@ -4,13 +4,12 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/native"
+	"github.com/trine-hpc/trine/storage"
 )
 
-// Scalar lists the types that Go, C and Fortran store alike. A bool is one
+// Element is a type that Go, C and Fortran store alike. A bool is one
 // byte: C's bool, or LOGICAL(C_BOOL). For default LOGICAL see [Logicals].
-type Scalar interface {
-	float32 | float64 | complex64 | complex128 | int32 | int64 | uint8 | bool
-}
+type Element = storage.Element
 
 // An Arg is one argument of [Routine.Call] and the way to pass it. It can be
 // used in any number of calls. The zero Arg is invalid.
@@ -40,7 +39,7 @@ const (
 // An empty or nil slice passes an address that is not null.
 //
 // Not collective.
-func Slice[T Scalar](s []T) Arg {
+func Slice[T Element](s []T) Arg {
 	p := unsafe.Pointer(unsafe.SliceData(s))
 	native.KeepOffStack(p)
 	return Arg{passing: passSlice, pointer: p, length: len(s)}
@@ -50,14 +49,14 @@ func Slice[T Scalar](s []T) Arg {
 // in *p. The routine works on a copy, so use [Slice] to reach further elements.
 //
 // Not collective.
-func Ref[T Scalar](p *T) Arg {
+func Ref[T Element](p *T) Arg {
 	return Arg{passing: passRef, pointer: unsafe.Pointer(p), length: int(unsafe.Sizeof(*p))}
 }
 
 // Const passes a private copy of v by reference.
 //
 // Not collective.
-func Const[T Scalar](v T) Arg {
+func Const[T Element](v T) Arg {
 	a := Arg{passing: passConst}
 	*(*T)(unsafe.Pointer(&a.value)) = v
 	return a
@@ -66,7 +65,7 @@ func Const[T Scalar](v T) Arg {
 // Value passes v by value, to C or to a Fortran VALUE argument.
 //
 // Not collective.
-func Value[T Scalar](v T) Arg {
+func Value[T Element](v T) Arg {
 	a := Arg{passing: passValue, scalar: typeOf[T]()}
 	*(*T)(unsafe.Pointer(&a.value)) = v
 	if a.scalar == native.Int32 {
@@ -103,14 +102,14 @@ func String(s string) Arg {
 // anywhere among the arguments. A default LOGICAL result is an int32.
 //
 // Not collective.
-func Result[T Scalar](p *T) Arg {
+func Result[T Element](p *T) Arg {
 	return Arg{passing: passResult, scalar: typeOf[T](), pointer: unsafe.Pointer(p), length: int(unsafe.Sizeof(*p))}
 }
 
 // bytes is the memory of a Logicals or String.
 func (a *Arg) bytes() []byte { return unsafe.Slice((*byte)(a.pointer), a.length) }
 
-func typeOf[T Scalar]() native.Type {
+func typeOf[T Element]() native.Type {
 	switch any((*T)(nil)).(type) {
 	case *float32:
 		return native.Float32

@@ -63,7 +63,7 @@ func (f files) compile(options ...Option) *Library {
 	return Compile(fsys, options...)
 }
 
-func valueOf[T Scalar](t *testing.T, r *Routine, args ...Arg) (value T) {
+func valueOf[T Element](t *testing.T, r *Routine, args ...Arg) (value T) {
 	t.Helper()
 	require.NoError(t, r.Call(append(args, Result(&value))...))
 	return value

@@ -7,8 +7,8 @@ import (
 	"github.com/trine-hpc/trine/internal/raw"
 )
 
-// A Combiner merges the messages for one vertex. Making one is not collective.
-type Combiner[M any] struct {
+// An Op merges the messages for one vertex. Making one is not collective.
+type Op[M any] struct {
 	identity M
 	// The loops are here so that the operation is inlined in them.
 	spread func(into []M, at []uint32, m M)
@@ -20,13 +20,13 @@ type Number interface {
 	~int | ~int32 | ~int64 | ~uint32 | ~uint64 | ~float32 | ~float64
 }
 
-// NewCombiner returns a combiner for an associative and commutative operation, where
+// NewOp returns an Op for an associative and commutative operation, where
 // combining identity with any message gives that message. Not collective.
-func NewCombiner[M any](identity M, combine func(a, b M) M) Combiner[M] {
+func NewOp[M any](identity M, combine func(a, b M) M) Op[M] {
 	if combine == nil {
-		return Combiner[M]{}
+		return Op[M]{}
 	}
-	return Combiner[M]{identity, func(into []M, at []uint32, m M) {
+	return Op[M]{identity, func(into []M, at []uint32, m M) {
 		for _, i := range at {
 			into[i] = combine(into[i], m)
 		}
@@ -37,9 +37,9 @@ func NewCombiner[M any](identity M, combine func(a, b M) M) Combiner[M] {
 	}}
 }
 
-// Add returns the combiner that sums messages. Not collective.
-func Add[M Number]() Combiner[M] {
-	return Combiner[M]{0, func(into []M, at []uint32, m M) {
+// Add returns the Op that sums messages. Not collective.
+func Add[M Number]() Op[M] {
+	return Op[M]{0, func(into []M, at []uint32, m M) {
 		// This loop is most of PageRank, and checking bounds would add two thirds to its instructions.
 		sums, size, k := unsafe.Pointer(unsafe.SliceData(into)), unsafe.Sizeof(m), 0
 		for ; k < len(at)-3; k += 4 {
@@ -59,10 +59,10 @@ func Add[M Number]() Combiner[M] {
 	}}
 }
 
-// Minimum returns the combiner that keeps the least message. Not collective.
-func Minimum[M Number]() Combiner[M] {
+// Minimum returns the Op that keeps the least message. Not collective.
+func Minimum[M Number]() Op[M] {
 	_, highest := extremes[M]()
-	return Combiner[M]{highest, func(into []M, at []uint32, m M) {
+	return Op[M]{highest, func(into []M, at []uint32, m M) {
 		for _, i := range at {
 			into[i] = min(into[i], m)
 		}
@@ -73,10 +73,10 @@ func Minimum[M Number]() Combiner[M] {
 	}}
 }
 
-// Maximum returns the combiner that keeps the greatest message. Not collective.
-func Maximum[M Number]() Combiner[M] {
+// Maximum returns the Op that keeps the greatest message. Not collective.
+func Maximum[M Number]() Op[M] {
 	lowest, _ := extremes[M]()
-	return Combiner[M]{lowest, func(into []M, at []uint32, m M) {
+	return Op[M]{lowest, func(into []M, at []uint32, m M) {
 		for _, i := range at {
 			into[i] = max(into[i], m)
 		}

@@ -20,7 +20,7 @@ func Example() {
 			roads.AddWeighted(0, 2, 10)
 			roads.AddWeighted(2, 3, 30)
 		}
-		g := runtime.Must(graph.Build(t, &roads, graph.Undirected()))
+		g := runtime.Must(graph.Build(t, &roads, graph.Undirected))
 		loads := runtime.Must(graph.Values(g, func(v graph.Vertex) float64 {
 			if v.ID() == 0 {
 				return math.Inf(1)

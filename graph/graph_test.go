@@ -65,7 +65,7 @@ func randomGraphs(t *testing.T, team *runtime.Team) {
 			}
 		}
 		if undirected {
-			options = append(options, graph.Undirected())
+			options = append(options, graph.Undirected)
 		}
 		g := runtime.Must(graph.Build(team, &edges, options...))
 		assert.Equal(t, []int{distinct, given - distinct}, []int{g.Edges(), g.Duplicates()})
@@ -106,7 +106,7 @@ func line(team *runtime.Team, n int, end func(k int) int, options ...graph.Optio
 	return runtime.Must(graph.FromFunc(team, n, mine, func(k int) (from, to int, weight float64) {
 		to = 1 + k*team.Size() + team.Rank()
 		return end(to), to, 1
-	}, append(options, graph.Undirected())...))
+	}, append(options, graph.Undirected)...))
 }
 
 // A mirrored hub sends one value to each other rank, and gets one from each.
@@ -140,7 +140,7 @@ func ownProgram(t *testing.T, team *runtime.Team) {
 	// The values are a section in another mapping, which Before changes.
 	all := runtime.Must(global.Full(team, layout.Dist(layout.Block), []int{8}, float32(-1)))
 	values := runtime.Must(all.Section(layout.Span(0, 8, 2)))
-	require.NoError(t, global.FromSlice(values, []float32{1, 2, 4, 8}, global.AllRanks))
+	require.NoError(t, global.CopyFromSlice(values, []float32{1, 2, 4, 8}, global.AllRanks))
 	var actives []int
 	steps, err := graph.Run(t.Context(), g, values, graph.Program[float32, sample]{
 		Start: func(v graph.Vertex, _ float32) bool { return v.ID() != 70 },
@@ -150,7 +150,7 @@ func ownProgram(t *testing.T, team *runtime.Team) {
 		},
 		Send:    func(_ graph.Vertex, value float32) sample { return sample{value, 1} },
 		Along:   func(m sample, weight float64) sample { return sample{m.sum + float32(weight), m.count} },
-		Combine: graph.NewCombiner(sample{}, func(a, b sample) sample { return sample{a.sum + b.sum, a.count + b.count} }),
+		Combine: graph.NewOp(sample{}, func(a, b sample) sample { return sample{a.sum + b.sum, a.count + b.count} }),
 		Update:  func(_ graph.Vertex, _ float32, m sample) (float32, bool) { return m.sum / float32(m.count), true },
 	})
 	assert.Equal(t, []float32{4.5, -1, 100, -1, 51.5, -1, 52.5, -1}, whole(all, err))
@@ -206,7 +206,7 @@ func refusals(t *testing.T, team *runtime.Team) {
 	assert.ErrorContains(t, err, "the values have shape 3, but the graph has 2 vertices")
 	_, err = graph.Run(ctx, g, values, graph.Program[int64, string]{
 		Send:    func(graph.Vertex, int64) string { return "" },
-		Combine: graph.NewCombiner("", func(a, b string) string { return a + b }),
+		Combine: graph.NewOp("", func(a, b string) string { return a + b }),
 		Update:  func(graph.Vertex, int64, string) (int64, bool) { return 0, false },
 	})
 	assert.ErrorContains(t, err, "means nothing on another rank")

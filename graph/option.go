@@ -33,11 +33,12 @@ func (s settings) String() string {
 	return fmt.Sprintf("(undirected %v, unweighted %v, format %q, vertices %q)", s.undirected, s.unweighted, s.format, s.vertexFile)
 }
 
-// Undirected makes every edge lead both ways.
-func Undirected() Option { return Option{func(s *settings) { s.undirected = true }} }
-
-// Unweighted ignores any weights, which saves half the memory. Every edge then weighs 1.
-func Unweighted() Option { return Option{func(s *settings) { s.unweighted = true }} }
+var (
+	// Undirected makes every edge lead both ways.
+	Undirected = Option{func(s *settings) { s.undirected = true }}
+	// Unweighted ignores any weights, which saves half the memory. Every edge then weighs 1.
+	Unweighted = Option{func(s *settings) { s.unweighted = true }}
+)
 
 // InFormat tells [Read] the format of a text file.
 func InFormat(f Format) Option { return Option{func(s *settings) { s.format = f }} }

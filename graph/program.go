@@ -31,10 +31,10 @@ type Program[V runtime.Element, M any] struct {
 	// Along, unless nil, changes a message as it crosses an edge.
 	Along func(message M, weight float64) M
 	// Combine merges the messages for one vertex, in no stated order.
-	Combine Combiner[M]
+	Combine Op[M]
 	// Update returns a vertex's new value.
 	Update func(v Vertex, value V, combined M) (updated V, active bool)
-	// UpdateAll calls Update for vertices without a message too, with the combiner's identity.
+	// UpdateAll calls Update for vertices without a message too, with the Op's identity.
 	UpdateAll bool
 }
 

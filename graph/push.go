@@ -48,7 +48,7 @@ type pusher[M any] struct {
 	reduced  shuffle.Records[M]
 }
 
-func newPusher[M any](g *Graph, c Combiner[M], along func(M, float64) M) *pusher[M] {
+func newPusher[M any](g *Graph, c Op[M], along func(M, float64) M) *pusher[M] {
 	p := &pusher[M]{Graph: g, along: along, inbox: newTally(c, len(g.ids)), mirrors: newTally(c, len(g.hubs.mirrors)),
 		private: map[*tally[M]][]*tally[M]{}, exchange: shuffle.New[M](g.router)}
 	if g.techniques.BinSize > 0 {
@@ -100,7 +100,7 @@ func (p *pusher[M]) combine(into *tally[M], r *rows, senders shuffle.Records[M])
 		return
 	}
 	for len(p.private[into]) < workers-1 {
-		p.private[into] = append(p.private[into], newTally(into.Combiner, len(into.values)))
+		p.private[into] = append(p.private[into], newTally(into.Op, len(into.values)))
 	}
 	tallies := append([]*tally[M]{into}, p.private[into][:workers-1]...)
 	for _, t := range tallies {

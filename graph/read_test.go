@@ -65,7 +65,7 @@ func readForms(t *testing.T, team *runtime.Team) {
 	far := math.Inf(1)
 	assert.Equal(t, []float64{2, 0, 1, far, 1}, depths("2 9223372036854775807 5\n5 0\n7\n", graph.InFormat(graph.Adjacency)))
 	assert.Equal(t, []float64{3, 0}, depths("2 1 3 1289241911\n", graph.InFormat(graph.EdgeList)))
-	assert.Equal(t, []float64{1, 0}, depths("1 2 friend\n", graph.Unweighted(), graph.Undirected()))
+	assert.Equal(t, []float64{1, 0}, depths("1 2 friend\n", graph.Unweighted, graph.Undirected))
 	assert.Equal(t, []float64{far, 0, 1}, depths("2 3\n", graph.VertexFile(write(t, team, "v", "id\n3\n1\n2\n3\n"))))
 	assert.Equal(t, []float64{1, 0, 1, far}, depths("%%MatrixMarket matrix coordinate pattern symmetric\n4 4 2\n2 1\n3 2\n"))
 }

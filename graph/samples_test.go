@@ -56,7 +56,7 @@ func graphalytics(t *testing.T, team *runtime.Team, dir string, tuning graph.Opt
 			options[1] = graph.VertexFile(stem + ".v")
 		}
 		if strings.Contains(c.input, "undir") {
-			options = append(options, graph.Undirected())
+			options = append(options, graph.Undirected)
 		}
 		g := runtime.Must(graph.Read(team, path, options...))
 		for _, algorithm := range slices.Sorted(maps.Keys(c.outputs)) {
@@ -102,7 +102,7 @@ func networks(t *testing.T, team *runtime.Team, dir string, tuning graph.Option)
 			map[int64]float64{34: 0.1009191823, 1: 0.0969972854, 33: 0.0716932260}},
 		{"wiki-Vote.txt", graph.Option{}, "directed graph of 7115 vertices and 103689 edges", 24, 3, []int{1, 23, 332, 1558, 396, 6},
 			map[int64]float64{4037: 0.0046071735, 15: 0.0036798641, 6634: 0.0035868523}},
-		{"facebook_combined.txt", graph.Undirected(), "undirected graph of 4039 vertices and 88234 edges", 1, 0, []int{1, 347, 1171, 1742, 519, 117, 142},
+		{"facebook_combined.txt", graph.Undirected, "undirected graph of 4039 vertices and 88234 edges", 1, 0, []int{1, 347, 1171, 1742, 519, 117, 142},
 			map[int64]float64{3437: 0.0075745665, 107: 0.0068883759, 1684: 0.0063084888}},
 	} {
 		g := runtime.Must(graph.Read(team, filepath.Join(dir, c.name), c.option, tuning))

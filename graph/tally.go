@@ -20,15 +20,15 @@ const (
 
 // A tally holds the combined message of each slot or mirror. Between steps all are the identity.
 type tally[M any] struct {
-	Combiner[M]
+	Op[M]
 	marking
 	values  []M
 	marks   []bool
 	touched []uint32
 }
 
-func newTally[M any](c Combiner[M], n int) *tally[M] {
-	t := &tally[M]{Combiner: c, values: large[M](n), marks: large[bool](n)}
+func newTally[M any](c Op[M], n int) *tally[M] {
+	t := &tally[M]{Op: c, values: large[M](n), marks: large[bool](n)}
 	t.clear(0, n)
 	return t
 }

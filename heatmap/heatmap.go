@@ -11,31 +11,36 @@ import (
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// Real is an element type that can be drawn.
-type Real interface {
-	float32 | float64 | int32 | int64 | uint8
+// An Option changes a picture. The zero Option changes nothing. Making one is not collective.
+type Option struct{ apply func(*settings) }
+
+type settings struct {
+	title    string
+	ranged   bool
+	min, max float64
 }
 
-// Options are the choices for a picture. The zero value serves.
-type Options struct {
-	// Title is plain text of at most 500 characters.
-	Title string
-	// Min and Max are the ends of the colour bar; values beyond count as those ends.
-	// If both are 0, they are the array's least and greatest finite values.
-	Min, Max float64
+// Title puts plain text of at most 500 characters above the picture.
+func Title(text string) Option { return Option{func(s *settings) { s.title = text }} }
+
+// ValueRange sets the ends of the colour bar; values beyond count as those ends. By default
+// they are the array's least and greatest finite values.
+func ValueRange(lo, hi float64) Option {
+	return Option{func(s *settings) { s.ranged, s.min, s.max = true, lo, hi }}
 }
 
 const maxTitle = 500
 
-func (o Options) check() error {
-	if n := utf8.RuneCountInString(o.Title); n > maxTitle {
+func (o settings) check() error {
+	if n := utf8.RuneCountInString(o.title); n > maxTitle {
 		return fmt.Errorf("the title has %d characters; the limit is %d", n, maxTitle)
 	}
-	if (o.Min != 0 || o.Max != 0) && (!finite(o.Min) || !finite(o.Max) || o.Min >= o.Max) {
-		return fmt.Errorf("the range is %v to %v; give a finite Min below a finite Max, or leave both 0", o.Min, o.Max)
+	if o.ranged && (!finite(o.min) || !finite(o.max) || o.min >= o.max) {
+		return fmt.Errorf("the range is %v to %v; give two finite ends, the lower first", o.min, o.max)
 	}
 	return nil
 }
@@ -50,8 +55,14 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 // or the number of ranks.
 //
 // Collective over the array's team: all ranks pass the same arguments.
-func Write[T Real](path string, a *runtime.Array[T], o Options) error {
+func Write[T global.Real](path string, a *runtime.Array[T], options ...Option) error {
 	const op = "heatmap.Write"
+	var o settings
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&o)
+		}
+	}
 	inner, err := (*dist.Array[T])(a), o.check()
 	t := inner.Team()
 	if t != nil && a.Layout().Axes() != 2 {
@@ -61,7 +72,7 @@ func Write[T Real](path string, a *runtime.Array[T], o Options) error {
 		r, err := reduce(t.Comm(), a, o)
 		if err == nil && t.Comm().Rank() == 0 {
 			var data []byte
-			if data, err = encode(r, o.Title); err == nil {
+			if data, err = encode(r, o.title); err == nil {
 				err = outfile.Write(path, data)
 			}
 		}

@@ -27,7 +27,7 @@ import (
 var tiles = layout.Dist(layout.Block, layout.Cyclic(2))
 
 // written draws a, and returns the file on the first rank of its team.
-func written[T Real](t *testing.T, a *runtime.Array[T], o Options) []byte {
+func written[T global.Real](t *testing.T, a *runtime.Array[T], o Option) []byte {
 	path := filepath.Join(runtest.Dir(), "map.png")
 	require.NoError(t, Write(path, a, o))
 	if a.Team().Rank() > 0 {
@@ -50,10 +50,10 @@ func TestTheBytesDependOnTheValuesAlone(t *testing.T) {
 				return math.NaN()
 			}
 			whole := runtime.Must(global.FromFunc(team, oracle.Random(r, team.Size(), larger).Mapping, larger, value))
-			got := written(t, runtime.Must(whole.Section(section.Ranges...)), Options{})
+			got := written(t, runtime.Must(whole.Section(section.Ranges...)), Option{})
 			if alone != nil {
 				plain := runtime.Must(global.FromFunc(alone, layout.Serial, shape, func(i []int) float64 { return value(section.Outer(i)) }))
-				assert.True(t, bytes.Equal(written(t, plain, Options{}), got), "%v of %v", section.Ranges, whole)
+				assert.True(t, bytes.Equal(written(t, plain, Option{}), got), "%v of %v", section.Ranges, whole)
 			}
 		}
 		require.NoError(t, alone.Close())
@@ -81,24 +81,24 @@ func TestPictures(t *testing.T) {
 	require.NoError(t, err)
 	lowest, highest := palette[0], palette[figure.Shades-1]
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
-		draw := func(o Options, columns int, values ...float64) []byte {
+		draw := func(o Option, columns int, values ...float64) []byte {
 			shape := []int{len(values) / columns, columns}
 			return written(t, runtime.Must(global.FromFunc(team, tiles, shape, func(i []int) float64 { return values[i[0]*columns+i[1]] })), o)
 		}
 		nan, inf, huge := math.NaN(), math.Inf(1), math.MaxFloat64
-		corners := draw(Options{Title: `$\frac{a$ 100%d <b> ` + strings.Repeat("long ", 60)}, 3, -huge, 0, nan, 0, huge, -inf)
-		clipped := draw(Options{Min: 1, Max: 2}, 3, -5, 1, 9)
-		constant := draw(Options{}, 2, 7, 7, 7, 7)
-		void := draw(Options{}, 1, nan, inf)
-		tiny := draw(Options{}, 2, 0, math.SmallestNonzeroFloat64)
+		corners := draw(Title(`$\frac{a$ 100%d <b> `+strings.Repeat("long ", 60)), 3, -huge, 0, nan, 0, huge, -inf)
+		clipped := draw(ValueRange(1, 2), 3, -5, 1, 9)
+		constant := draw(Option{}, 2, 7, 7, 7, 7)
+		void := draw(Option{}, 1, nan, inf)
+		tiny := draw(Option{}, 2, 0, math.SmallestNonzeroFloat64)
 		// Stripes average to the middle of the scale, and one infinity still shows.
 		large := written(t, runtime.Must(global.FromFunc(team, tiles, []int{2000, 1000}, func(i []int) float32 {
 			if i[0] == 1999 && i[1] == 0 {
 				return float32(inf)
 			}
 			return float32(i[0] % 2)
-		})), Options{})
-		counts := written(t, runtime.Must(global.FromFunc(team, tiles, []int{1, 2}, func(i []int) uint8 { return uint8(i[1]) })), Options{})
+		})), Option{})
+		counts := written(t, runtime.Must(global.FromFunc(team, tiles, []int{1, 2}, func(i []int) uint8 { return uint8(i[1]) })), Option{})
 		if team.Rank() > 0 {
 			return
 		}
@@ -123,17 +123,17 @@ func TestMistakesAreAgreedAndLeaveNoFile(t *testing.T) {
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		a := runtime.Must(runtime.NewArray[float64](team, tiles, 2, 2))
 		path := filepath.Join(runtest.Dir(), "map.png")
-		err := Write(filepath.Join(runtest.Dir(), "absent", "map.png"), a, Options{})
+		err := Write(filepath.Join(runtest.Dir(), "absent", "map.png"), a, Option{})
 		assert.ErrorContains(t, err, "heatmap.Write: rank 0: cannot write")
 		assert.ErrorIs(t, err, os.ErrNotExist)
-		assert.ErrorContains(t, Write(runtest.Dir(), a, Options{}), "not a regular file")
-		assert.ErrorContains(t, Write(path, runtime.Must(a.Section(layout.At(0), layout.All)), Options{}), "has 1 axis")
-		for _, o := range []Options{{Min: 1}, {Min: 2, Max: 2}, {Max: math.NaN()}, {Min: math.Inf(-1)}} {
-			assert.ErrorContains(t, Write(path, a, o), "give a finite Min below a finite Max")
+		assert.ErrorContains(t, Write(runtest.Dir(), a, Option{}), "not a regular file")
+		assert.ErrorContains(t, Write(path, runtime.Must(a.Section(layout.At(0), layout.All)), Option{}), "has 1 axis")
+		for _, o := range []Option{ValueRange(1, 0), ValueRange(0, 0), ValueRange(2, 2), ValueRange(0, math.NaN()), ValueRange(math.Inf(-1), 0)} {
+			assert.ErrorContains(t, Write(path, a, o), "give two finite ends, the lower first")
 		}
-		assert.ErrorContains(t, Write(path, a, Options{Title: strings.Repeat("é", 501)}), "501 characters")
-		assert.ErrorIs(t, Write(path, a, Options{Title: strconv.Itoa(team.Rank())}), runtime.ErrMismatch)
-		assert.ErrorContains(t, Write[float64](path, nil, Options{}), "the array is nil")
+		assert.ErrorContains(t, Write(path, a, Title(strings.Repeat("é", 501))), "501 characters")
+		assert.ErrorIs(t, Write(path, a, Title(strconv.Itoa(team.Rank()))), runtime.ErrMismatch)
+		assert.ErrorContains(t, Write[float64](path, nil, Option{}), "the array is nil")
 		assert.Empty(t, runtime.Must(filepath.Glob(filepath.Join(runtest.Dir(), "*map*"))))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -57,13 +58,13 @@ func (r *raster) mean(i, j int) (level int, ok bool) {
 }
 
 // reduce is collective.
-func reduce[T Real](c *mpi.Comm, a *runtime.Array[T], o Options) (*raster, error) {
-	r := &raster{shape: [2]int(a.Shape()), scale: scale{o.Min, o.Max}}
+func reduce[T global.Real](c *mpi.Comm, a *runtime.Array[T], o settings) (*raster, error) {
+	r := &raster{shape: [2]int(a.Shape()), scale: scale{o.min, o.max}}
 	longest := max(r.shape[0], r.shape[1], maxSide)
 	for k, n := range r.shape {
 		r.cells[k] = max(int(float64(n)*maxSide/float64(longest)), min(n, minSide))
 	}
-	if r.scale == (scale{}) {
+	if !o.ranged {
 		ends := []float64{math.Inf(-1), math.Inf(-1)}
 		visit(a, r, func(_ int, x float64) {
 			if finite(x) {
@@ -87,7 +88,7 @@ func reduce[T Real](c *mpi.Comm, a *runtime.Array[T], o Options) (*raster, error
 }
 
 // visit passes f each element of the array, with its cell, on exactly one rank.
-func visit[T Real](a *runtime.Array[T], r *raster, f func(cell int, x float64)) {
+func visit[T global.Real](a *runtime.Array[T], r *raster, f func(cell int, x float64)) {
 	part, v := a.Part(), a.Local()
 	if part.Replica() != 0 || part.Size() == 0 {
 		return

@@ -20,7 +20,7 @@ func (j *job[T]) estimate(n int, norm float64, solve func(form letters, x *runti
 	// With this scale, neither the solutions nor their products with the matrix overflow early.
 	x, scale := j.zeros(n, 2), math.Sqrt(norm)
 	apply := func(form letters, values []T) [][]T {
-		check(global.FromSlice(x, values, global.AllRanks))
+		check(global.CopyFromSlice(x, values, global.AllRanks))
 		solve(form, x)
 		return slices.Collect(slices.Chunk(must(global.ToSlice(x, global.AllRanks)), n))
 	}

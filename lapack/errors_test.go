@@ -225,8 +225,8 @@ func checkMistakes(t *testing.T, team *runtime.Team) {
 	refuseAll(t, team, operations(array(), b), nil, "")
 	refuseAll(t, team, solvers(a, array(4))[:3], nil, "it must be 3 or 3xK")
 	refuseAll(t, team, operations(a, b, lapack.BlockSize(0)), nil, "it must be at least 1")
-	refuseAll(t, team, operations(a, b, lapack.OnGrid(3, 2)), nil, "does not fit a team")
-	refuseAll(t, team, operations(a, b, lapack.OnGrid(-1, 0)), nil, "does not fit a team")
+	refuseAll(t, team, operations(a, b, lapack.Onto(3, 2)), nil, "does not fit a team")
+	refuseAll(t, team, operations(a, b, lapack.Onto(-1, 0)), nil, "does not fit a team")
 	refuseAll(t, team, operations(a, b, small, small), nil, "repeats or contradicts")
 	for _, c := range []struct {
 		err   error
@@ -301,7 +301,7 @@ func checkTooLarge(t *testing.T, team *runtime.Team) {
 		defer func() { require.NoError(t, syscall.Munmap(memory)) }()
 	}
 	a, b := runtime.Must(runtime.Wrap(team, raw.Cast[float32](memory), layout.Serial, n, n)), runtime.Must(runtime.NewArray[float32](team, layout.Serial, n))
-	refuseAll(t, team, operations(a, b, lapack.OnGrid(1, 1)), lapack.ErrTooLarge, "use more ranks")
+	refuseAll(t, team, operations(a, b, lapack.Onto(1, 1)), lapack.ErrTooLarge, "use more ranks")
 	if team.Size() == 1 {
 		refuseAll(t, team, solvers(a, b, lapack.InPlace), lapack.ErrTooLarge, "use more ranks")
 	}

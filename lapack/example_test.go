@@ -17,6 +17,7 @@ func ExampleSolve() {
 		if err != nil {
 			return err
 		}
-		return global.Print(x) // [1 0 0 0]
+		return global.Print(x)
 	})
+	// Output: [1 0 0 0]
 }

@@ -89,7 +89,7 @@ func bestShape(ranks int, most [2]int, height, width float64) (best [2]int) {
 }
 
 // Mapping returns the block-cyclic mapping that this package would give a matrix of
-// that shape, in order to factor it. With [InPlace], and no other [OnGrid] or
+// that shape, in order to factor it. With [InPlace], and no other [Onto] or
 // [BlockSize], an array made with it is not copied.
 //
 // Not collective.

@@ -35,7 +35,7 @@ func TestScaLAPACKsHiddenRules(t *testing.T) {
 
 func checkRanksWithoutRows(x *trial[float64]) {
 	m := diagonal(1, 2, 3)
-	for _, o := range [][]lapack.Option{nil, {lapack.InPlace}, {lapack.OnGrid(2, 2), lapack.BlockSize(64)}} {
+	for _, o := range [][]lapack.Option{nil, {lapack.InPlace}, {lapack.Onto(2, 2), lapack.BlockSize(64)}} {
 		a := func() *runtime.Array[float64] { return spread[float64](x.team, onFour(64, 64), m) }
 		assert.Equal(x, 6.0, runtime.Must(lapack.FactorLU(a(), o...)).Det())
 		assert.InDelta(x, 6, runtime.Must(lapack.FactorCholesky(a(), o...)).Det(), 1e-14)
@@ -67,7 +67,7 @@ func checkUnderstatedWorkspace(x *trial[float64]) {
 	const n = 128
 	m := tridiagonal(n, func(int) float64 { return 2 }, func(int) float64 { return -1 })
 	for _, block := range []int{70, 127} {
-		values, vectors, err := lapack.Eigen(spread[float64](x.team, onFour(block, block), m), lapack.OnGrid(2, 2), lapack.BlockSize(block))
+		values, vectors, err := lapack.Eigen(spread[float64](x.team, onFour(block, block), m), lapack.Onto(2, 2), lapack.BlockSize(block))
 		x.eigenpairs(m, identity(n), values, x.fetch(vectors, err))
 		require.Len(x, values, n)
 		for k, value := range values {
@@ -103,11 +103,11 @@ func checkOffsetProduct(x *trial[float64]) {
 
 // Routines leave the ranks of their grid with broadcast patterns that the others lack.
 func checkSmallGridThenLarge(x *trial[float64]) {
-	f := runtime.Must(lapack.FactorQR(spread[float64](x.team, rows, identity(3)), lapack.OnGrid(1, 1)))
+	f := runtime.Must(lapack.FactorQR(spread[float64](x.team, rows, identity(3)), lapack.Onto(1, 1)))
 	runtime.Must(f.Q())
-	runtime.Must(lapack.FactorCholesky(spread[float64](x.team, rows, identity(3)), lapack.OnGrid(1, 1)))
+	runtime.Must(lapack.FactorCholesky(spread[float64](x.team, rows, identity(3)), lapack.Onto(1, 1)))
 	m := x.hermitian(9)
-	values, vectors, err := lapack.Eigen(spread[float64](x.team, rows, m), lapack.OnGrid(2, 2), small)
+	values, vectors, err := lapack.Eigen(spread[float64](x.team, rows, m), lapack.Onto(2, 2), small)
 	x.eigenpairs(m, identity(9), values, x.fetch(vectors, err))
 }
 
@@ -125,7 +125,7 @@ func checkSingleRow(x *trial[float64]) {
 func checkMoreRanksThanRows(x *trial[float64]) {
 	for range 5 {
 		m := x.random(3, 3)
-		u, values, vh, err := lapack.SVD(spread[float64](x.team, rows, m), lapack.OnGrid(2, 2), small)
+		u, values, vh, err := lapack.SVD(spread[float64](x.team, rows, m), lapack.Onto(2, 2), small)
 		x.near("U·S·Vᴴ", x.fetch(u, err).times(diagonal(values...)).times(x.fetch(vh, err)), m, m.norm(), 10)
 	}
 }

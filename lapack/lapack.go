@@ -11,7 +11,7 @@
 //
 // A solution has the mapping of its right-hand side, and an inverse that of its
 // matrix. Other results are block-cyclic. Every operation that computes takes the
-// options [OnGrid] and [BlockSize].
+// options [Onto] and [BlockSize].
 //
 // All ranks get the same error. One goroutine of a process at a time may be in this
 // package, since BLACS keeps global state.
@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/scalapack"
 )
 
@@ -59,12 +60,12 @@ func (e *NotPositiveDefiniteError) Error() string {
 
 var (
 	// ErrNotFinite marks an operand that holds a NaN or an infinity, or a result that overflows.
-	ErrNotFinite = errors.New("NaN or infinite")
+	ErrNotFinite = collective.ErrNotFinite
 	// ErrNotSymmetric marks a matrix that had to be symmetric or, if complex, Hermitian.
 	ErrNotSymmetric = errors.New("not symmetric")
 	// ErrNotConverged marks eigenvalues, singular values or their vectors that could not
 	// be found to working accuracy.
-	ErrNotConverged = errors.New("did not converge")
+	ErrNotConverged = collective.ErrNotConverged
 	// ErrTooLarge marks an operand or workspace of which a rank would hold 2^31
 	// elements or more.
 	ErrTooLarge = scalapack.ErrTooLarge

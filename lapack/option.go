@@ -103,10 +103,10 @@ var (
 	FromRight = Option{kind: fromRight, name: "FromRight"}
 )
 
-// OnGrid sets the shape of the process grid, which the first ranks of the team fill in
+// Onto sets the shape of the process grid, which the first ranks of the team fill in
 // row-major order. Rows and columns of it that would hold nothing are left out.
-func OnGrid(rows, columns int) Option {
-	return Option{gridShape, fmt.Sprintf("OnGrid(%d, %d)", rows, columns), func(s *settings) { s.grid.procs = [2]int{rows, columns} }}
+func Onto(rows, columns int) Option {
+	return Option{gridShape, fmt.Sprintf("Onto(%d, %d)", rows, columns), func(s *settings) { s.grid.procs = [2]int{rows, columns} }}
 }
 
 // BlockSize sets the edge of the square blocks that are dealt round the grid.

@@ -91,7 +91,7 @@ func (j *job[T]) leastStretch(a *runtime.Array[T], lengths []float64) float64 {
 	n := len(lengths)
 	x, values := j.zeros(n), make([]T, n)
 	solve := func(how letters) {
-		check(global.FromSlice(x, values, global.AllRanks))
+		check(global.CopyFromSlice(x, values, global.AllRanks))
 		j.call("trsm", how, integer(n), integer(1), slice(T(1)), j.in(a), j.inOut(x))
 		values = must(global.ToSlice(x, global.AllRanks))
 	}

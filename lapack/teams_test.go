@@ -66,7 +66,7 @@ func TestTeamsAndGridsSideBySide(t *testing.T) {
 
 		// A team keeps few grids, and factors outlive theirs.
 		m = x.random(4, 4)
-		f := runtime.Must(lapack.FactorLU(spread[float64](team, rows, m), lapack.OnGrid(2, 2), small))
+		f := runtime.Must(lapack.FactorLU(spread[float64](team, rows, m), lapack.Onto(2, 2), small))
 		before := communicators(t, team)
 		for range setting("TRINE_TEST_ROUNDS", 100) {
 			solveOn(t, team, dealt.Onto(2, 2).On(x.Perm(5)[:4]...))

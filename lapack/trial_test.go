@@ -209,7 +209,7 @@ func (x *trial[T]) options(given ...lapack.Option) []lapack.Option {
 	if !x.oneIn(4) {
 		rows, columns := x.grid()
 		x.note("grid %dx%d", rows, columns)
-		given = append(given, lapack.OnGrid(rows, columns))
+		given = append(given, lapack.Onto(rows, columns))
 	}
 	block := x.block()
 	x.note("block %d", block)
@@ -279,7 +279,7 @@ func fill[T lapack.Float](a *runtime.Array[T], m matrix) *runtime.Array[T] {
 	for k, z := range m.data {
 		values[k] = lapack.Narrow[T](z)
 	}
-	return runtime.Must(a, global.FromSlice(a, values, global.AllRanks))
+	return runtime.Must(a, global.CopyFromSlice(a, values, global.AllRanks))
 }
 
 func spread[T lapack.Float](team *runtime.Team, mapping layout.Mapping, m matrix) *runtime.Array[T] {

@@ -3,7 +3,7 @@
 //
 // For a function Jacobi it writes two: JacobiParallel, which takes a team and the same
 // parameters, and JacobiDistributed, which takes distributed arrays. Both give the original's
-// results bit for bit, unless [Options.Reassociate] is set.
+// results bit for bit, unless [Reassociate] is given.
 //
 // The analysis uses go/types, and the Integer Set Library, which it loads on first use.
 package partition
@@ -20,18 +20,32 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/source"
 )
 
-// Options change a translation. The zero value suits most.
-type Options struct {
-	// Reassociate lets ranks share a floating-point sum or product, which changes its last bits.
-	Reassociate bool
-	// Test asks for [Result.Test].
-	Test bool
-	// Ranks and Size are what the choice of layouts is made for; the code runs with any. Size stands for
-	// every integer parameter and length. By default they are 8, and what gives the largest array millions of elements.
-	Ranks, Size int
-	// Replaces is the file that the code will be written to, if any. It is not read.
-	Replaces string
+// An Option changes a translation. The zero Option changes nothing.
+type Option struct{ apply func(*settings) }
+
+type settings struct {
+	plan.Options
+	test     bool
+	replaces string
 }
+
+var (
+	// Reassociate lets ranks share a floating-point sum or product, which changes its last bits.
+	Reassociate = Option{func(s *settings) { s.Reassociate = true }}
+	// WithTest asks for [Result.Test].
+	WithTest = Option{func(s *settings) { s.test = true }}
+)
+
+// Ranks has the layouts chosen for so many ranks; the code runs on any number. The default,
+// or 0, stands for 8.
+func Ranks(n int) Option { return Option{func(s *settings) { s.Ranks = n }} }
+
+// Size has the layouts chosen as if every integer parameter and length were n. The default,
+// or 0, gives the largest array millions of elements.
+func Size(n int) Option { return Option{func(s *settings) { s.Size = n }} }
+
+// Replacing names the file that the code will be written to, so that it is not read.
+func Replacing(path string) Option { return Option{func(s *settings) { s.replaces = path }} }
 
 // A Result is a translation.
 type Result struct {
@@ -45,11 +59,17 @@ const maxSize = 1_000_000_000
 
 // Translate translates a function of a file. Code that it cannot analyse runs serially, as the
 // report says; what cannot even do that is an error with its line. The analysis ends with ctx.
-func Translate(ctx context.Context, file, function string, options Options) (result *Result, err error) {
-	if options.Ranks < 0 || options.Size < 0 || options.Size > maxSize {
-		return nil, fmt.Errorf("cannot plan for %d ranks and a size of %d; the size is at most %d", options.Ranks, options.Size, maxSize)
+func Translate(ctx context.Context, file, function string, options ...Option) (result *Result, err error) {
+	var s settings
+	for _, o := range options {
+		if o.apply != nil {
+			o.apply(&s)
+		}
 	}
-	pkg, err := source.Load(file, []string{options.Replaces})
+	if s.Ranks < 0 || s.Size < 0 || s.Size > maxSize {
+		return nil, fmt.Errorf("cannot plan for %d ranks and a size of %d; the size is at most %d", s.Ranks, s.Size, maxSize)
+	}
+	pkg, err := source.Load(file, []string{s.replaces})
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +87,13 @@ func Translate(ctx context.Context, file, function string, options Options) (res
 	if err := pkg.CheckFree(emit.Names(function)); err != nil {
 		return nil, err
 	}
-	p, err := plan.Make(world, program, plan.Options{Reassociate: options.Reassociate, Ranks: cmp.Or(options.Ranks, 8), Size: options.Size})
+	s.Ranks = cmp.Or(s.Ranks, 8)
+	p, err := plan.Make(world, program, s.Options)
 	if err != nil {
 		return nil, err
 	}
 	result = &Result{Report: newReport(p)}
-	if result.Code, err = emit.Functions(p); err == nil && options.Test {
+	if result.Code, err = emit.Functions(p); err == nil && s.test {
 		result.Test, err = emit.Test(p)
 	}
 	if err != nil {

@@ -19,7 +19,7 @@ import (
 func translate(ctx context.Context, t *testing.T, source string) (*partition.Result, error) {
 	path := filepath.Join(t.TempDir(), "f.go")
 	require.NoError(t, os.WriteFile(path, []byte(source), 0o600))
-	return partition.Translate(ctx, path, "F", partition.Options{})
+	return partition.Translate(ctx, path, "F")
 }
 
 const scaling = "package p\n\nfunc F(a []float64) {\n\tfor i := range a { // all\n\t\ta[i] *= 2\n\t}\n}\n"
@@ -78,7 +78,7 @@ func TestOtherMistakesInThePackageDoNotMatter(t *testing.T) {
 }
 
 func ExampleTranslate() {
-	result, err := partition.Translate(context.Background(), "testdata/traffic/kernels.go", "Jacobi", partition.Options{})
+	result, err := partition.Translate(context.Background(), "testdata/traffic/kernels.go", "Jacobi")
 	if err != nil {
 		fmt.Println(err)
 		return

@@ -92,7 +92,8 @@ func (p *project) translate() *project {
 		group.Go(func() {
 			cores <- struct{}{}
 			defer func() { <-cores }()
-			result, err := partition.Translate(p.t.Context(), k.file, k.name, partition.Options{Reassociate: k.first("Option") == "reassociate"})
+			option := map[string]partition.Option{"reassociate": partition.Reassociate}[k.first("Option")]
+			result, err := partition.Translate(p.t.Context(), k.file, k.name, option)
 			if assert.NoError(p.t, err, k.name) {
 				k.result = result
 				p.checkReport(k)

@@ -19,15 +19,15 @@ type Report struct {
 	// Communication is the heaviest kind between scatter and gather: none, halo, broadcast, pipeline or redistribute.
 	Communication string `json:"communication"`
 	// SpeedUp is a rough estimate for Ranks and Size, from the costs by which the layouts were chosen.
-	SpeedUp float64   `json:"speed_up"`
-	Ranks   int       `json:"ranks"`
-	Size    int       `json:"size"`
-	Arrays  []Mapping `json:"arrays"`
-	Notes   []Note    `json:"notes"`
+	SpeedUp float64     `json:"speed_up"`
+	Ranks   int         `json:"ranks"`
+	Size    int         `json:"size"`
+	Arrays  []Placement `json:"arrays"`
+	Notes   []Note      `json:"notes"`
 }
 
-// A Mapping is one way in which an array is laid out. Arrays with one template are aligned; 0 is none.
-type Mapping struct {
+// A Placement is one way in which an array is laid out. Arrays with one template are aligned; 0 is none.
+type Placement struct {
 	Array    string `json:"array"`
 	Line     int    `json:"line"`
 	Mapping  string `json:"mapping"`
@@ -43,7 +43,7 @@ type Note struct {
 
 func newReport(p *plan.Plan) Report {
 	r := Report{Function: p.Name, Distributed: p.Spread >= 0.5, Share: p.Spread, Communication: p.Communication.String(),
-		SpeedUp: max(1, p.SpeedUp), Ranks: p.Options.Ranks, Size: p.Options.Size, Arrays: []Mapping{}, Notes: []Note{}}
+		SpeedUp: max(1, p.SpeedUp), Ranks: p.Options.Ranks, Size: p.Options.Size, Arrays: []Placement{}, Notes: []Note{}}
 	templates := []*plan.Template{nil}
 	places := slices.Clone(p.Places)
 	slices.SortStableFunc(places, func(a, b plan.Place) int { return a.Array.ID - b.Array.ID })
@@ -52,7 +52,7 @@ func newReport(p *plan.Plan) Report {
 			templates = append(templates, place.Form.Template)
 		}
 		v := place.Array
-		r.Arrays = append(r.Arrays, Mapping{v.Name, v.Line.Number, place.Form.Describe(v), slices.Index(templates, place.Form.Template)})
+		r.Arrays = append(r.Arrays, Placement{v.Name, v.Line.Number, place.Form.Describe(v), slices.Index(templates, place.Form.Template)})
 	}
 	for _, c := range p.Assumptions {
 		r.add(ir.Note{Line: p.Line, Text: fmt.Sprintf("it is assumed, and checked on entry, that %v", c)})

@@ -22,7 +22,7 @@ import (
 func loadText(t *testing.T, text string) (*Profile, error) {
 	path := filepath.Join(t.TempDir(), "p.json")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return Load(path)
+	return ReadProfile(path)
 }
 
 func TestEditedProfileReadsTheSame(t *testing.T) {
@@ -30,7 +30,7 @@ func TestEditedProfileReadsTheSame(t *testing.T) {
 	require.NoError(t, json.Indent(&text, runtime.Must(os.ReadFile(fixture)), "", "\t"))
 	profile, err := loadText(t, "\ufeff\n"+strings.ReplaceAll(text.String(), "\n", "\r\n"))
 	require.NoError(t, err)
-	assert.Equal(t, runtime.Must(Load(fixture)), profile)
+	assert.Equal(t, runtime.Must(ReadProfile(fixture)), profile)
 }
 
 func TestBadProfilesAreRefused(t *testing.T) {
@@ -55,7 +55,7 @@ func TestBadProfilesAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, "p.json")
 		assert.ErrorContains(t, err, phrase)
 	}
-	_, err := Load(t.TempDir())
+	_, err := ReadProfile(t.TempDir())
 	assert.ErrorContains(t, err, "is a directory")
 }
 

@@ -20,10 +20,8 @@ type settings struct {
 	tolerance, efficiency float64
 }
 
-// Quick makes [Calibrate] take about a second, over small sizes only. It is for tests.
-func Quick() Option {
-	return Option{"Quick", func(s *settings) error { s.quick = true; return nil }}
-}
+// Quick makes [Calibrate] take about a second, over small sizes only. It is for trying a set-up.
+var Quick = Option{"Quick", func(s *settings) error { s.quick = true; return nil }}
 
 // Iterations gives the number of iterations, which is otherwise counted or estimated.
 func Iterations(n int) Option {

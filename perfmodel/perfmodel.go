@@ -1,7 +1,7 @@
 // Package perfmodel measures a cluster once, and then predicts the time and memory of
 // solves and redistributions on any number of its ranks, without a job.
 //
-//	profile, err := perfmodel.Load("cluster.json") // from Calibrate, or trine calibrate
+//	profile, err := perfmodel.ReadProfile("cluster.json") // from Calibrate, or trine calibrate
 //	problem, err := perfmodel.Grid(500)
 //	forecast, err := profile.PredictCG(ctx, problem, []int{16, 64, 256})
 //	fmt.Println(forecast.Fastest, forecast.Predictions[0].Seconds)
@@ -27,7 +27,7 @@ import (
 // It never changes, so goroutines may share it.
 type Profile struct{ fitted *machine.Profile }
 
-var errNoProfile = errors.New("there is no profile; get one from perfmodel.Calibrate or perfmodel.Load")
+var errNoProfile = errors.New("there is no profile; get one from perfmodel.Calibrate or perfmodel.ReadProfile")
 
 func (p *Profile) missing() bool { return p == nil || p.fitted == nil }
 
@@ -53,8 +53,8 @@ func Calibrate(ctx context.Context, t *runtime.Team, options ...Option) (*Profil
 	return &Profile{fitted}, nil
 }
 
-// Load reads a profile that this release or an earlier one has saved. Not collective.
-func Load(path string) (*Profile, error) {
+// ReadProfile reads a profile that this release or an earlier one has saved. Not collective.
+func ReadProfile(path string) (*Profile, error) {
 	fitted, err := machine.Load(path)
 	if err != nil {
 		return nil, err
@@ -62,17 +62,17 @@ func Load(path string) (*Profile, error) {
 	return &Profile{fitted}, nil
 }
 
-// Save writes the profile as JSON, whole or not at all. Not collective: call it on one rank.
-func (p *Profile) Save(path string) error {
+// WriteJSON writes the profile as JSON, whole or not at all. Not collective: call it on one rank.
+func (p *Profile) WriteJSON(path string) error {
 	if p.missing() {
 		return errNoProfile
 	}
 	return p.fitted.Save(path)
 }
 
-// SaveReport writes one HTML page, which needs no other file, with plots of the measurements
+// WriteHTML writes one HTML page, which needs no other file, with plots of the measurements
 // and tables of the fits. Not collective: call it on one rank.
-func (p *Profile) SaveReport(path string) error {
+func (p *Profile) WriteHTML(path string) error {
 	if p.missing() {
 		return errNoProfile
 	}

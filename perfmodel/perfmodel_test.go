@@ -88,7 +88,7 @@ func TestMovesArePricedByTheirRuns(t *testing.T) {
 }
 
 func TestExtrapolationIsMarked(t *testing.T) {
-	profile := runtime.Must(Load(fixture))
+	profile := runtime.Must(ReadProfile(fixture))
 	marks := func(n, ranks int, options ...Option) string {
 		f, err := profile.PredictCG(t.Context(), runtime.Must(Grid(n)), []int{ranks}, options...)
 		require.NoError(t, err)
@@ -105,17 +105,17 @@ func TestExtrapolationIsMarked(t *testing.T) {
 }
 
 func TestSavedProfileIsUnchanged(t *testing.T) {
-	profile, path := runtime.Must(Load(fixture)), filepath.Join(t.TempDir(), "p.json")
-	require.NoError(t, profile.Save(path))
-	assert.Equal(t, profile, runtime.Must(Load(path)))
+	profile, path := runtime.Must(ReadProfile(fixture)), filepath.Join(t.TempDir(), "p.json")
+	require.NoError(t, profile.WriteJSON(path))
+	assert.Equal(t, profile, runtime.Must(ReadProfile(path)))
 	assert.Empty(t, profile.Warnings())
 	assert.Contains(t, profile.String(), "between hosts  not measured")
 }
 
 func TestReportStandsAlone(t *testing.T) {
-	profile, path := runtime.Must(Load(fixture)), filepath.Join(t.TempDir(), "p.html")
+	profile, path := runtime.Must(ReadProfile(fixture)), filepath.Join(t.TempDir(), "p.html")
 	profile.fitted.MPI, profile.fitted.Oversubscribed = "<script>", true
-	require.NoError(t, profile.SaveReport(path))
+	require.NoError(t, profile.WriteHTML(path))
 	page := string(runtime.Must(os.ReadFile(path)))
 	assert.Equal(t, 12, strings.Count(page, `src="data:image/svg`))
 	assert.Equal(t, 12, strings.Count(page, `src=`))
@@ -124,7 +124,7 @@ func TestReportStandsAlone(t *testing.T) {
 }
 
 func TestMistakesAreRefused(t *testing.T) {
-	profile, grid := runtime.Must(Load(fixture)), runtime.Must(Grid(4))
+	profile, grid := runtime.Must(ReadProfile(fixture)), runtime.Must(Grid(4))
 	canceled, cancel := context.WithCancel(t.Context())
 	cancel()
 	failure := func(_ Forecast, err error) error { return err }
@@ -137,7 +137,7 @@ func TestMistakesAreRefused(t *testing.T) {
 		"no problem":             failure(profile.PredictCG(t.Context(), nil, nil)),
 		"not 65537":              failure(profile.PredictCG(t.Context(), grid, []int{1, 65537})),
 		"the limit is 256":       failure(profile.PredictCG(t.Context(), grid, many)),
-		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, Quick())),
+		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, Quick)),
 		"the efficiency is 70":   failure(profile.PredictCG(t.Context(), grid, nil, Efficiency(70))),
 		"the tolerance is NaN":   failure(profile.PredictCG(t.Context(), grid, nil, Tolerance(math.NaN()))),
 		"ranks on a host is 0":   failure(profile.PredictCG(t.Context(), grid, nil, RanksPerHost(0))),

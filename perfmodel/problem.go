@@ -33,7 +33,7 @@ func ReadMatrix(path string) (*Problem, error) { return problemOf(workload.ReadM
 // Poisson returns what trine fem poisson solves on a Gmsh file, "square:N" or "cube:N" when it
 // is given no conditions: the whole boundary is fixed, and the load uniform. Other conditions
 // change the iterations, but hardly the time of each. Not collective.
-func Poisson(mesh string) (*Problem, error) { return problemOf(workload.OpenMesh(mesh, false)) }
+func Poisson(mesh string) (*Problem, error) { return problemOf(workload.ReadMesh(mesh, false)) }
 
 // Elasticity is [Poisson] for trine fem elasticity, with a Poisson's ratio of 0.3. Not collective.
-func Elasticity(mesh string) (*Problem, error) { return problemOf(workload.OpenMesh(mesh, true)) }
+func Elasticity(mesh string) (*Problem, error) { return problemOf(workload.ReadMesh(mesh, true)) }

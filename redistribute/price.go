@@ -23,11 +23,11 @@ type Cost struct {
 	Kept     int // elements that are copied within a rank
 	Messages int // ordered pairs of ranks between which elements move
 	// The ranks that send and receive the most elements; of equals, the first.
-	Sender, Receiver Load
+	Sender, Receiver Share
 }
 
-// A Load is one rank's share of the moved elements.
-type Load struct{ Rank, Elements int }
+// A Share is one rank's share of the moved elements.
+type Share struct{ Rank, Elements int }
 
 // Price returns what a move would cost, without making any plan. Its time grows
 // with the ranks, not with the pairs of them. The limits are 2^20 ranks and, along
@@ -72,10 +72,10 @@ func price(from, to *layout.Layout) (cost Cost, err error) {
 		sent, received := supplied(from.Part(rank))-kept, to.Part(rank).Size()-kept
 		cost.Kept, cost.Moved, cost.Messages = cost.Kept+kept, cost.Moved+received, cost.Messages-min(kept, 1)
 		if sent > cost.Sender.Elements {
-			cost.Sender = Load{rank, sent}
+			cost.Sender = Share{rank, sent}
 		}
 		if received > cost.Receiver.Elements {
-			cost.Receiver = Load{rank, received}
+			cost.Receiver = Share{rank, received}
 		}
 	}
 	return cost, nil

@@ -26,10 +26,10 @@ func sumOfPlans(from, to *layout.Layout) (cost redistribute.Cost) {
 		}
 		cost.Kept, cost.Moved = cost.Kept+p.Kept(), cost.Moved+sent
 		if sent > cost.Sender.Elements {
-			cost.Sender = redistribute.Load{Rank: rank, Elements: sent}
+			cost.Sender = redistribute.Share{Rank: rank, Elements: sent}
 		}
 		if received > cost.Receiver.Elements {
-			cost.Receiver = redistribute.Load{Rank: rank, Elements: received}
+			cost.Receiver = redistribute.Share{Rank: rank, Elements: received}
 		}
 	}
 	return cost
@@ -57,13 +57,13 @@ func TestRelabellingSavesWhatIsPriced(t *testing.T) {
 func TestBillionsOfPairsArePriced(t *testing.T) {
 	const p, n = 1 << 16, 1 << 20
 	// In both, each pair of ranks shares 256 elements.
-	each := redistribute.Load{Elements: 256 * (p - 1)}
+	each := redistribute.Share{Elements: 256 * (p - 1)}
 	want := redistribute.Cost{Moved: 256 * p * (p - 1), Kept: 256 * p, Messages: p * (p - 1), Sender: each, Receiver: each}
 	assert.Equal(t, want, runtime.Must(redistribute.Price(laidOut("(BLOCK,*)", p, n, n), laidOut("(*,BLOCK)", p, n, n))))
 	assert.Equal(t, want, runtime.Must(redistribute.Price(laidOut("(BLOCK)", p, n*n), laidOut("(CYCLIC)", p, n*n))))
 
 	twice := runtime.Must(redistribute.Price(laidOut("(BLOCK,BLOCK) ONTO (32768,2) TEMPLATE (1048576,2) ALIGN (I0,*)", p, n, n), laidOut("(*,BLOCK)", p, n, n)))
-	assert.Equal(t, redistribute.Load{Elements: 512 * (p/2 - 1)}, twice.Sender)
+	assert.Equal(t, redistribute.Share{Elements: 512 * (p/2 - 1)}, twice.Sender)
 }
 
 func TestPlansCountPast32Bits(t *testing.T) {

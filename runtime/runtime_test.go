@@ -159,4 +159,5 @@ func ExampleMain() {
 		t.Printf("%d\n", sum)
 		return nil
 	})
+	// Output: 328350
 }

@@ -19,11 +19,11 @@ import (
 
 var (
 	// ErrNotConverged marks a solve that reached its iteration limit or stagnated.
-	ErrNotConverged = errors.New("did not converge")
+	ErrNotConverged = collective.ErrNotConverged
 	// ErrNotPositiveDefinite marks a matrix or preconditioner that had to be, and is not.
 	ErrNotPositiveDefinite = errors.New("not positive definite")
 	// ErrNotFinite marks a NaN or infinity, in the input or arising in a solve.
-	ErrNotFinite = errors.New("NaN or infinite")
+	ErrNotFinite = collective.ErrNotFinite
 )
 
 // An Operator is a linear map, such as a [Matrix], a [Preconditioner] or a [Multigrid].

@@ -43,7 +43,7 @@ Operands are in row blocks, so the time includes all moves and checks.`,
 			options = append(options, lapack.BlockSize(int(block)))
 		}
 		if grid != nil {
-			options = append(options, lapack.OnGrid(grid[0], grid[1]))
+			options = append(options, lapack.Onto(grid[0], grid[1]))
 		}
 		seconds, err := measure(t, int(size), int(repeats), options...)
 		if err != nil {

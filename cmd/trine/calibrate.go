@@ -41,7 +41,7 @@ they will use several. One rank measures no messages.`,
 		}
 		var effort perfmodel.Option
 		if quick {
-			effort = perfmodel.Quick()
+			effort = perfmodel.Quick
 		}
 		profile, err := perfmodel.Calibrate(cmd.Context(), t, effort)
 		if err != nil {
@@ -56,9 +56,9 @@ they will use several. One rank measures no messages.`,
 }
 
 func saveCalibration(profile *perfmodel.Profile, out, page string) (report, error) {
-	err := profile.Save(out)
+	err := profile.WriteJSON(out)
 	if err == nil && page != "" {
-		err = profile.SaveReport(page)
+		err = profile.WriteHTML(page)
 	}
 	if err != nil {
 		return nil, err

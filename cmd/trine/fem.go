@@ -126,7 +126,7 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 	}
 	list = append(j.fix.conditions(fem.Fix, width), j.load.conditions(fem.Load, width)...)
 	if j.manufactured {
-		list = append(list, fem.Manufactured())
+		list = append(list, fem.Manufactured)
 	} else if j.fix.given == nil {
 		list, assumed = append(list, unitLoad, fem.Fix(fem.WholeBoundary, make([]float64, width)...)), append(assumed, words+", since there is no --fix or --load")
 	}
@@ -148,7 +148,7 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 		assumed = append(assumed, fmt.Sprintf("a Young's modulus of 1 and a Poisson's ratio of %v, since there is no --material", defaultPoissonRatio))
 	}
 	if j.plane == "strain" {
-		list = append(list, fem.PlaneStrain())
+		list = append(list, fem.PlaneStrain)
 	}
 	return list, assumed
 }
@@ -164,7 +164,7 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 		last = time.Now()
 		return last.Sub(start).Seconds()
 	}
-	m, err := fem.OpenMesh(t, j.mesh)
+	m, err := fem.ReadMesh(t, j.mesh)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ type femReport struct {
 // measure finds the extremes of a solution, and its errors if it is known. Collective.
 func (r *femReport) measure(u *fem.Solution, elastic, known bool) error {
 	if known {
-		errs, err := u.Errors()
+		errs, err := u.ErrorNorms()
 		if err != nil {
 			return err
 		}

@@ -90,10 +90,10 @@ The switches for techniques change only the speed; their defaults follow the job
 	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) {
 		options := []graph.Option{tuning, graph.InFormat(graph.Format(strings.ToLower(j.format))), graph.VertexFile(j.vertices)}
 		if j.undirected {
-			options = append(options, graph.Undirected())
+			options = append(options, graph.Undirected)
 		}
 		if name != "sssp" || j.unweighted {
-			options = append(options, graph.Unweighted())
+			options = append(options, graph.Unweighted)
 		}
 		if err := j.read(t, args[0], options); err != nil {
 			return nil, err

@@ -20,13 +20,17 @@ const launchedFlag = "launched"
 // belong in cmd.PreRunE, which comes before any launch. A *launch.Exit, which
 // all ranks must return, gives the exit status.
 func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (report, error)) *cobra.Command {
-	ranks := ranksFlag(cmd)
+	start := launchFlags(cmd)
 	jsonFlag(cmd)
 	launched := cmd.Flags().Bool(launchedFlag, false, "")
 	cmd.Flags().Lookup(launchedFlag).Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *ranks > 0 && !*launched {
-			return relaunch(cmd, int(*ranks))
+		if !*launched {
+			if job, err := start.job(); err != nil {
+				return err
+			} else if job.Ranks > 0 {
+				return relaunch(cmd, job)
+			}
 		}
 		var exit *launch.Exit // Main would give any error status 1
 		runtime.Main(func(t *runtime.Team) error {
@@ -76,22 +80,42 @@ func onOneRank(cmd *cobra.Command, body func(args []string) (report, error)) *co
 	return cmd
 }
 
-func ranksFlag(cmd *cobra.Command) *count {
-	ranks := new(count)
-	cmd.Flags().VarP(ranks, "np", "n", "start `N` ranks (default: run as started, alone or under mpirun)")
-	return ranks
+// launching is what the flags say about starting ranks.
+type launching struct {
+	ranks    count
+	hostFile string
 }
 
-func relaunch(cmd *cobra.Command, ranks int) error {
-	if err := outsideLauncher("-n"); err != nil {
+func launchFlags(cmd *cobra.Command) *launching {
+	l := new(launching)
+	cmd.Flags().VarP(&l.ranks, "np", "n", "start `N` ranks (default: run as started, alone or under mpirun)")
+	cmd.Flags().StringVar(&l.hostFile, "hostfile", "", "start them on the hosts in `FILE`, which has the launcher's own format")
+	return l
+}
+
+// job returns a job without its program. It has no ranks if none are to be started.
+func (l *launching) job() (job launch.Job, err error) {
+	job = launch.Job{Ranks: int(l.ranks), HostFile: l.hostFile}
+	if l.hostFile != "" {
+		if l.ranks == 0 {
+			return job, errors.New("--hostfile needs -n, the number of ranks to start")
+		}
+		if _, err := os.ReadFile(l.hostFile); err != nil {
+			return job, fmt.Errorf("--hostfile: %w", err)
+		}
+	}
+	if l.ranks > 0 {
+		err = outsideLauncher("-n")
+	}
+	return job, err
+}
+
+func relaunch(cmd *cobra.Command, job launch.Job) (err error) {
+	if job.Program, err = os.Executable(); err != nil {
 		return err
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	args := append([]string{"--" + launchedFlag + "=true"}, os.Args[1:]...)
-	return launch.Job{Ranks: ranks, Program: self, Args: args}.Run(cmd.Context())
+	job.Args = append([]string{"--" + launchedFlag + "=true"}, os.Args[1:]...)
+	return job.Run(cmd.Context())
 }
 
 func outsideLauncher(what string) error {

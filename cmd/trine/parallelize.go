@@ -87,8 +87,14 @@ func (p *parallelizing) run(ctx context.Context, source string) (report, error) 
 	ctx, cancel := context.WithTimeoutCause(ctx, p.limit,
 		fmt.Errorf("the analysis took longer than %v; raise --time-limit, or translate a smaller function", p.limit))
 	defer cancel()
-	result, err := partition.Translate(ctx, source, p.function,
-		partition.Options{Reassociate: p.reassociate, Test: p.test != "", Ranks: int(p.ranks), Size: int(p.size), Replaces: p.out})
+	options := []partition.Option{partition.Ranks(int(p.ranks)), partition.Size(int(p.size)), partition.Replacing(p.out)}
+	if p.reassociate {
+		options = append(options, partition.Reassociate)
+	}
+	if p.test != "" {
+		options = append(options, partition.WithTest)
+	}
+	result, err := partition.Translate(ctx, source, p.function, options...)
 	if err != nil {
 		return nil, err
 	}

@@ -173,7 +173,7 @@ func (p pricing) report(cost redistribute.Cost) *planReport {
 	if cost.Moved > 0 {
 		keptShare = float64(cost.Kept) / float64(cost.Kept+cost.Moved)
 	}
-	load := func(l redistribute.Load) rankLoad { return rankLoad{l.Rank, l.Elements, l.Elements * size} }
+	load := func(l redistribute.Share) rankLoad { return rankLoad{l.Rank, l.Elements, l.Elements * size} }
 	return &planReport{
 		Shape: p.shape, Type: p.elementType, From: p.from.Mapping.String(), To: p.to.Mapping.String(),
 		Ranks: int(p.ranks), ToRanks: int(p.toRanks),

@@ -37,7 +37,7 @@ func (p *profileName) load() (*perfmodel.Profile, error) {
 	if path == "" {
 		return nil, nil
 	}
-	profile, err := perfmodel.Load(path)
+	profile, err := perfmodel.ReadProfile(path)
 	if err != nil && !p.given {
 		err = fmt.Errorf("%s: %w", machine.Variable, err)
 	}

@@ -22,13 +22,12 @@ PROGRAM are its own. Rank 0 gets standard input; the exit status is the job's.`,
 		DisableFlagsInUseLine: true,
 	}
 	cmd.Flags().SetInterspersed(false)
-	ranks := ranksFlag(cmd)
+	start := launchFlags(cmd)
 	checkFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *ranks > 0 {
-			if err := outsideLauncher("-n"); err != nil {
-				return err
-			}
+		job, err := start.job()
+		if err != nil {
+			return err
 		}
 		ctx, stop := launch.Interruptible(cmd.Context())
 		defer stop()
@@ -37,7 +36,8 @@ PROGRAM are its own. Rank 0 gets standard input; the exit status is the job's.`,
 			return err
 		}
 		defer p.Remove()
-		return launch.Job{Ranks: int(*ranks), Program: p.Path, Args: p.Args}.Run(ctx)
+		job.Program, job.Args = p.Path, p.Args
+		return job.Run(ctx)
 	}
 	return cmd
 }

@@ -43,7 +43,7 @@ func main() {
 		if *png == "" {
 			return nil
 		}
-		return heatmap.Write(*png, air, heatmap.Options{Title: fmt.Sprintf("Air temperature after %d steps, °C", *steps)})
+		return heatmap.Write(*png, air, heatmap.Title(fmt.Sprintf("Air temperature after %d steps, °C", *steps)))
 	})
 }
 

@@ -133,7 +133,7 @@ func construct(t *runtime.Team, tuples []tuple, options []graph.Option) *graph.G
 	inside(t, func() { check(mpi.Allreduce((*team.Team)(t).Comm(), highest, mpi.Max)) })
 	return must(graph.FromFunc(t, int(highest[0])+1, len(tuples), func(k int) (from, to int, weight float64) {
 		return int(tuples[k][0]), int(tuples[k][1]), 1
-	}, append([]graph.Option{graph.Undirected()}, options...)...))
+	}, append([]graph.Option{graph.Undirected}, options...)...))
 }
 
 // chooseRoots returns distinct random vertices that have an edge other than a loop. Collective.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	goruntime "runtime"
 	"strconv"
 	"strings"
@@ -21,10 +22,15 @@ type Job struct {
 	Program string // a path
 	Args    []string
 	Env     []string // added to this process's
+	// HostFile lists the hosts, in the launcher's own format. Without one, the launcher chooses.
+	HostFile string
 	// Crowded says that other jobs share the cores, so that ranks must neither be
 	// pinned nor spin.
 	Crowded bool
 }
+
+// forwarded are the variables that ranks on other hosts get. MPICH's launcher passes on all.
+var forwarded = regexp.MustCompile(`^((TRINE|OMP|OPENBLAS)_\w+|\w+_NUM_THREADS|GO(GC|MEMLIMIT|MAXPROCS|DEBUG|TRACEBACK)|(LD_LIBRARY_)?PATH)$`)
 
 // Command returns the launcher's command, which works as root and on fewer cores
 // than ranks. Cancelling ctx, or the death of this process, ends the ranks.
@@ -44,6 +50,9 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 	}
 	env := append(os.Environ(), j.Env...)
 	args := []string{"-n", strconv.Itoa(j.Ranks)}
+	if j.HostFile != "" {
+		args = append(args, "-hostfile", j.HostFile)
+	}
 	// A rank that is bound to one core could not use the spare ones.
 	spare := goruntime.NumCPU() >= 2*j.Ranks
 	if flavor.MPICH {
@@ -63,9 +72,8 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 		}
 		env = append(defaults, env...) // the later of two settings wins
 		for _, setting := range env {
-			name, _, _ := strings.Cut(setting, "=")
-			if strings.HasPrefix(name, "TRINE_") || strings.HasSuffix(name, "_NUM_THREADS") {
-				args = append(args, "-x", name) // for ranks on other hosts
+			if name, _, _ := strings.Cut(setting, "="); forwarded.MatchString(name) {
+				args = append(args, "-x", name)
 			}
 		}
 	}

@@ -26,8 +26,8 @@ type body struct {
 	finest  func() ([]int32, error) // the partition into maxParts, which serves all larger jobs
 }
 
-// OpenMesh reads or builds a mesh, for Poisson's equation or elasticity.
-func OpenMesh(name string, elastic bool) (Workload, error) {
+// ReadMesh reads or builds a mesh, for Poisson's equation or elasticity.
+func ReadMesh(name string, elastic bool) (Workload, error) {
 	m, err := mesh.Open(name)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,7 @@ func TestGridIterations(t *testing.T) {
 func TestLongTrialsBecomeEstimates(t *testing.T) {
 	works := []Workload{laplacian(24)}
 	for name, elastic := range map[string]bool{"square:100": false, "square:60:tri": true, "cube:24": false} {
-		w, err := OpenMesh(name, elastic)
+		w, err := ReadMesh(name, elastic)
 		require.NoError(t, err)
 		works = append(works, w)
 	}
@@ -94,7 +94,7 @@ func TestLongTrialsBecomeEstimates(t *testing.T) {
 }
 
 func TestMeshHalosFollowThePartition(t *testing.T) {
-	w, err := OpenMesh("square:130", true)
+	w, err := ReadMesh("square:130", true)
 	require.NoError(t, err)
 	total := func(list []machine.Share) (rows, ghosts float64) {
 		for _, s := range list {

@@ -99,12 +99,12 @@ func deal[T runtime.Element](o *operation, dst *dist.Array[T], rank int, order l
 	})
 }
 
-// FromSlice sets dst to the values, in element order, that one rank has; those of the
+// CopyFromSlice sets dst to the values, in element order, that one rank has; those of the
 // others are not used. With [AllRanks], all pass the same values, and nothing is sent.
 //
 // Collective.
-func FromSlice[T runtime.Element](dst *runtime.Array[T], values []T, rank int) error {
-	return deal(begin("FromSlice", 0, nil), inner(dst), rank, layout.ColumnMajor, func(shape []int) (v storage.View[T], err error) {
+func CopyFromSlice[T runtime.Element](dst *runtime.Array[T], values []T, rank int) error {
+	return deal(begin("CopyFromSlice", 0, nil), inner(dst), rank, layout.ColumnMajor, func(shape []int) (v storage.View[T], err error) {
 		if size := dst.Layout().Size(); len(values) != size {
 			return v, fmt.Errorf("the target has shape %s, with %d elements, but the slice has %d", human.Shape(shape), size, len(values))
 		}
@@ -131,12 +131,12 @@ func ToDense(a *runtime.Array[float64], rank int) (m *mat.Dense, err error) {
 	return m, err
 }
 
-// FromMatrix is [FromSlice] for any gonum matrix. A column also serves for an array
+// CopyFromMatrix is [CopyFromSlice] for any gonum matrix. A column also serves for an array
 // of one axis.
 //
 // Collective.
-func FromMatrix(dst *runtime.Array[float64], m mat.Matrix, rank int) error {
-	return deal(begin("FromMatrix", 0, nil), inner(dst), rank, layout.RowMajor, func(shape []int) (v storage.View[float64], err error) {
+func CopyFromMatrix(dst *runtime.Array[float64], m mat.Matrix, rank int) error {
+	return deal(begin("CopyFromMatrix", 0, nil), inner(dst), rank, layout.RowMajor, func(shape []int) (v storage.View[float64], err error) {
 		if held := reflect.ValueOf(m); m == nil || held.Kind() == reflect.Pointer && held.IsNil() {
 			return v, errors.New("the matrix is nil")
 		}

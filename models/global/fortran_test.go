@@ -335,7 +335,7 @@ func locateStatement(p *program) statement {
 		if index == nil {
 			return global.Fill(dst.Array, -1)
 		}
-		return global.FromSlice(dst.Array, tabulate(len(index), func(k int) int64 { return int64(index[k]) }), global.AllRanks)
+		return global.CopyFromSlice(dst.Array, tabulate(len(index), func(k int) int64 { return int64(index[k]) }), global.AllRanks)
 	}, "%v = %s(%v%s) - 1", dst, name, src, mask.text(", mask=%v"))
 }
 

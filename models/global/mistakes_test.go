@@ -90,9 +90,9 @@ func wrongShapes(p *program) {
 	refused(errorOf(global.NewSchedule(m, []integers{written[int64](p, "0 1")}, where)), "the mask has 3")
 	refused(global.Gather(two, two, s), "each index array of the schedule has 3")
 	refused(global.Scatter(three, three, s, global.Add), "the schedule is for a table of 2")
-	refused(global.FromSlice(m, []float64{1}, p.team.Size()-1), "with 6 elements, but the slice has 1")
-	refused(global.FromSlice(two, lastAlone(p.team, []float64{1, 2}, nil), global.AllRanks), "the slice has 0")
-	refused(global.FromMatrix(m, mat.NewDense(3, 2, nil), 0), "the matrix has 3x2")
+	refused(global.CopyFromSlice(m, []float64{1}, p.team.Size()-1), "with 6 elements, but the slice has 1")
+	refused(global.CopyFromSlice(two, lastAlone(p.team, []float64{1, 2}, nil), global.AllRanks), "the slice has 0")
+	refused(global.CopyFromMatrix(m, mat.NewDense(3, 2, nil), 0), "the matrix has 3x2")
 	refused(errorOf(global.ToDense(runtime.Must(m.Section(layout.At(0), layout.At(0))), 0)), "a matrix needs one or two axes")
 	holds(p, m, "1 2 3; 4 5 6")
 	holds(p, two, "1 2")
@@ -121,7 +121,7 @@ func wrongArguments(p *program) {
 	refused(errorOf(global.NewSchedule(m, []integers{written[int64](p, "3 4")})), "is 4, outside an extent of 4")
 	refused(errorOf(global.Get(m, 0)), "needs one number for each axis")
 	refused(errorOf(global.ToSlice(m, p.team.Size())), "there is no rank")
-	refused(global.FromSlice(v, []float64{1, 2}, -2), "there is no rank -2")
+	refused(global.CopyFromSlice(v, []float64{1, 2}, -2), "there is no rank -2")
 	refused(errorOf(global.Norm(m, math.NaN())), "p is NaN")
 	refused(errorOf(global.Sum(m, global.Along(0))), "it does not take the option Along")
 	refused(global.CShift(m, m, 0, 1, global.Boundaries(v)), "it does not take the option Boundaries")
@@ -167,9 +167,9 @@ func unusableOperands(p *program) {
 	refused(errorOf(global.Random(team, layout.Serial, nil, 1, lastAlone(team, (*rand.Rand).Float64, nil))), "the function is nil")
 	refused(errorOf(global.Reduce(v, lastAlone[global.Op[float64]](team, global.Add, nil))), "the operator is nil")
 	refused(errorOf(global.Reduce(v, global.NewOp(0, lastAlone(team, math.Max, nil)))), "the operator is nil")
-	refused(global.FromMatrix(v, nil, team.Size()-1), "the matrix is nil")
-	refused(global.FromMatrix(v, (*mat.Dense)(nil), 0), "the matrix is nil")
-	refused(global.FromMatrix(v, (*mat.VecDense)(nil), 0), "the matrix is nil")
+	refused(global.CopyFromMatrix(v, nil, team.Size()-1), "the matrix is nil")
+	refused(global.CopyFromMatrix(v, (*mat.Dense)(nil), 0), "the matrix is nil")
+	refused(global.CopyFromMatrix(v, (*mat.VecDense)(nil), 0), "the matrix is nil")
 	holds(p, v, "1 2")
 }
 
@@ -181,7 +181,7 @@ func disagreements(p *program) {
 	op := lastAlone[global.Op[float64]](team, global.Add, global.Maximum)
 	for _, err := range []error{
 		global.Fill(m, float64(k)), global.Fill(m, math.Copysign(0, float64(-k))), global.Set(m, float64(k), 0, 0), global.Set(m, 1, 0, k),
-		errorOf(global.Get(m, k, 0)), errorOf(global.ToSlice(m, k)), errorOf(global.ToDense(m, k)), global.FromSlice(v, []float64{1, 2}, k),
+		errorOf(global.Get(m, k, 0)), errorOf(global.ToSlice(m, k)), errorOf(global.ToDense(m, k)), global.CopyFromSlice(v, []float64{1, 2}, k),
 		global.CShift(m, m, k, 1), global.CShift(m, m, 0, k), global.EOShift(m, m, 0, 1, float64(k)), global.Spread(m, v, k),
 		global.Transpose(m, m, k, 1-k), global.Reshape(m, m, global.Order(k, 1-k)), global.Sort(m, m, global.Along(k)),
 		global.Sort(m, m, lastAlone(team, global.Option{}, global.Descending)), errorOf(global.Norm(m, float64(1+k))),

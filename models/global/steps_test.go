@@ -448,7 +448,7 @@ func sliceStep[T runtime.Element](p *program) {
 	if here && !slices.EqualFunc(got, src.values(), identical) || !here && got != nil {
 		p.fail("ToSlice gives %#v of %v", got, src.values())
 	}
-	p.ok(global.FromSlice(dst.Array, got, rank))
+	p.ok(global.CopyFromSlice(dst.Array, got, rank))
 	dst.expect(src.values(), nil)
 }
 
@@ -469,7 +469,7 @@ func matrixStep(p *program) {
 	if p.oneIn(2) && len(x) > 0 {
 		m = mat.NewDense(columns, rows, x).T()
 	}
-	p.ok(global.FromMatrix(dst.Array, m, rank))
+	p.ok(global.CopyFromMatrix(dst.Array, m, rank))
 	dst.expect(x, nil)
 }
 

@@ -1,20 +1,14 @@
-// Package layers checks the packages against the table in the manual's page on the architecture.
-package layers
+package api
 
 import (
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/trine-hpc/trine/internal/flavor"
 )
-
-const module = "github.com/trine-hpc/trine/"
 
 // rows returns the row of the table, from 1, in which each package stands.
 func rows(t *testing.T) map[string]int {
@@ -40,11 +34,8 @@ func TestImportsPointDownTheTable(t *testing.T) {
 		}
 		return rows[name], ours && !strings.Contains(path, "/internal/")
 	}
-	list := exec.CommandContext(t.Context(), "go", "list", "-tags", flavor.Tag, "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, module+"...")
-	output, err := list.Output()
-	require.NoError(t, err)
 	checked := 0
-	for line := range strings.Lines(string(output)) {
+	for _, line := range list(t, "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, module+"...") {
 		paths := strings.Fields(line)
 		own, public := row(paths[0])
 		if !public || !assert.Positive(t, own, "%s is not in the table", paths[0]) {
