@@ -12,7 +12,7 @@ SLOW = TestArraysLargeEnoughToStream|TestTheHeuristicNeverLoses
 
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
-.PHONY: build lib install-lib setup demo test test-mpich test-race lint bench bench-predict bench-parallelize clean
+.PHONY: build lib install-lib dist setup demo test test-mpich test-race test-hosts test-install api lint bench bench-predict bench-parallelize clean
 
 # The tests and benchmarks each want all the cores.
 .NOTPARALLEL:
@@ -26,6 +26,10 @@ lib: setup
 install-lib: setup
 	$(MAKE) -C capi MPI='$(MPI)' TAGS='$(TAGS)' OUT='$(CURDIR)/build' PREFIX='$(abspath $(PREFIX))' \
 		DESTDIR='$(abspath $(DESTDIR))' install
+
+dist: setup
+	@scripts/setup.sh dist
+	scripts/dist.sh $(MPI)
 
 setup:
 	@scripts/setup.sh $(MPI) $(filter sitescalapack,$(TAGS))
@@ -44,6 +48,17 @@ test-mpich:
 
 test-race: setup
 	GOEXPERIMENT=cgocheck2 go test $(tags) -race -skip '$(SLOW)' $(RACED)
+
+test-hosts: setup
+	@scripts/setup.sh hosts
+	go test $(tags) -exec '$(CURDIR)/scripts/hosts.sh' ./internal/hosts
+
+test-install:
+	@scripts/setup.sh roots
+	scripts/test-install.sh $(PACKAGES)
+
+api: setup
+	go test $(tags) ./internal/api ./cmd/trine -run AsRecorded -record
 
 lint: setup
 	@scripts/setup.sh shellcheck

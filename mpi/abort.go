@@ -26,6 +26,8 @@ func Abort(status int) {
 	// A lone rank has nobody to stop, and so is spared MPI's own report.
 	if library.ready.Load() && library.world.size > 1 {
 		awaitLauncher()
+		// On a host that is cut off, MPI_Abort waits for a launcher that it cannot reach.
+		time.AfterFunc(5*time.Second, func() { os.Exit(status) })
 		C.MPI_Abort(C.trine_world(), C.int(status))
 	}
 	os.Exit(status)

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -18,13 +17,13 @@ import (
 
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/internal/usertest"
 	"github.com/trine-hpc/trine/partition"
 )
 
 // A project is a user's module, with kernels and the harness in one package.
 type project struct {
-	t       testing.TB
-	dir     string
+	usertest.Folder
 	kernels []*kernel
 }
 
@@ -43,40 +42,21 @@ var (
 )
 
 func newProject(t testing.TB) *project {
-	p := &project{t: t, dir: t.TempDir()}
-	root, err := filepath.Abs("..")
-	require.NoError(t, err)
-	const module = "github.com/trine-hpc/trine"
-	checkout := &project{t: t, dir: root}
-	p.write("go.sum", checkout.read("go.sum"))
-	p.write("go.mod", strings.Replace(checkout.read("go.mod"), module, "example.org/user", 1)+
-		"require "+module+" v0.0.0\nreplace "+module+` => "`+root+"\"\n")
+	p := &project{Folder: usertest.NewModule(t)}
 	return p
 }
 
-func (p *project) path(name string) string { return filepath.Join(p.dir, name) }
-
-func (p *project) read(name string) string {
-	text, err := os.ReadFile(p.path(name))
-	require.NoError(p.t, err)
-	return string(text)
-}
-
-func (p *project) write(name, text string) {
-	require.NoError(p.t, os.WriteFile(p.path(name), []byte(text), 0o600))
-}
-
 func (p *project) copy(dir string) *project {
-	require.NoError(p.t, os.CopyFS(p.dir, os.DirFS(filepath.Join("testdata", dir))))
+	require.NoError(p.T, os.CopyFS(p.Dir, os.DirFS(filepath.Join("testdata", dir))))
 	return p
 }
 
 // translate translates every function that says how to try it, and checks what it says of its report.
 func (p *project) translate() *project {
-	files, err := filepath.Glob(p.path("*.go"))
-	require.NoError(p.t, err)
+	files, err := filepath.Glob(p.Path("*.go"))
+	require.NoError(p.T, err)
 	for _, file := range files {
-		for _, match := range documented.FindAllStringSubmatch(p.read(filepath.Base(file)), -1) {
+		for _, match := range documented.FindAllStringSubmatch(p.Read(filepath.Base(file)), -1) {
 			k := &kernel{name: match[2], file: file, says: map[string][]string{}}
 			for _, line := range directive.FindAllStringSubmatch(match[1], -1) {
 				k.says[line[1]] = append(k.says[line[1]], line[2])
@@ -93,8 +73,8 @@ func (p *project) translate() *project {
 			cores <- struct{}{}
 			defer func() { <-cores }()
 			option := map[string]partition.Option{"reassociate": partition.Reassociate}[k.first("Option")]
-			result, err := partition.Translate(p.t.Context(), k.file, k.name, option)
-			if assert.NoError(p.t, err, k.name) {
+			result, err := partition.Translate(p.T.Context(), k.file, k.name, option)
+			if assert.NoError(p.T, err, k.name) {
 				k.result = result
 				p.checkReport(k)
 			}
@@ -102,8 +82,8 @@ func (p *project) translate() *project {
 	}
 	group.Wait()
 	for _, k := range p.kernels {
-		require.NotNil(p.t, k.result, k.name)
-		p.write("translated_"+k.name+".go", string(k.result.Code))
+		require.NotNil(p.T, k.result, k.name)
+		p.Write("translated_"+k.name+".go", string(k.result.Code))
 	}
 	return p
 }
@@ -117,21 +97,21 @@ func (k *kernel) verdict() string {
 
 func (p *project) checkReport(k *kernel) {
 	formatted, err := format.Source(k.result.Code)
-	assert.NoError(p.t, err)
-	assert.Equal(p.t, string(formatted), string(k.result.Code))
+	assert.NoError(p.T, err)
+	assert.Equal(p.T, string(formatted), string(k.result.Code))
 	if want := k.first("Expect"); want != "" {
-		assert.Equal(p.t, want, k.verdict(), "%v", k.result.Report)
+		assert.Equal(p.T, want, k.verdict(), "%v", k.result.Report)
 	}
 	for _, text := range k.says["Report"] {
-		assert.Contains(p.t, k.result.Report.String(), text, k.name)
+		assert.Contains(p.T, k.result.Report.String(), text, k.name)
 	}
 }
 
 func (p *project) tool(args ...string) string {
-	cmd := exec.CommandContext(p.t.Context(), "go", args...)
-	cmd.Dir = p.dir
+	cmd := exec.CommandContext(p.T.Context(), "go", args...)
+	cmd.Dir = p.Dir
 	output, err := cmd.CombinedOutput()
-	require.NoError(p.t, err, "%s", output)
+	require.NoError(p.T, err, "%s", output)
 	return string(output)
 }
 
@@ -145,18 +125,18 @@ func (p *project) build() *project {
 				k.name, arguments, k.first("Time"), map[string]string{"": "0", "reassociate": "1e-10"}[k.first("Option")])
 		}
 	}
-	p.write("cases.go", cases+"}\n")
+	p.Write("cases.go", cases+"}\n")
 	p.tool("build", "-tags", flavor.Tag, "-o", "harness")
 	return p
 }
 
 func (p *project) launch(ranks int, env []string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(p.t.Context(), 15*time.Minute)
+	ctx, cancel := context.WithTimeout(p.T.Context(), 15*time.Minute)
 	defer cancel()
 	// Open MPI's jobs can trip over each other's session directory if they start together.
-	cmd, err := launch.Job{Ranks: ranks, Program: p.path("harness"), Args: args, Crowded: ranks > 2, Env: env}.Command(ctx)
-	require.NoError(p.t, err)
-	cmd.Env = append(cmd.Environ(), "OMPI_MCA_orte_tmpdir_base="+p.dir)
+	cmd, err := launch.Job{Ranks: ranks, Program: p.Path("harness"), Args: args, Crowded: ranks > 2, Env: env}.Command(ctx)
+	require.NoError(p.T, err)
+	cmd.Env = append(cmd.Environ(), "OMPI_MCA_orte_tmpdir_base="+p.Dir)
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }
@@ -166,9 +146,9 @@ func (p *project) check(ranks ...int) (output string) {
 	for _, n := range ranks {
 		var err error
 		output, err = p.launch(n, []string{"TRINE_TIMEOUT=60s"})
-		require.NoError(p.t, err, "on %d ranks: %s", n, output)
+		require.NoError(p.T, err, "on %d ranks: %s", n, output)
 		for _, k := range p.kernels {
-			require.Contains(p.t, output, "checked "+k.name+"\n")
+			require.Contains(p.T, output, "checked "+k.name+"\n")
 		}
 	}
 	return output

@@ -141,7 +141,7 @@ func TestRandomProgramsAgreeWithTheirOriginals(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
-		p.write(fmt.Sprintf("random%d.go", seed), randomProgram(seed))
+		p.Write(fmt.Sprintf("random%d.go", seed), randomProgram(seed))
 	}
 	p.translate().build().check(2, 5)
 	verdicts := map[string]int{}

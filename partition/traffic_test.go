@@ -16,12 +16,12 @@ func TestStepsSendNoMoreThanTheyMust(t *testing.T) {
 	p := newProject(t).copy("traffic").translate()
 	p.tool("build", "-tags", flavor.Tag, "-o", "harness")
 	sent := func(kernel string, steps int) (bytes int) {
-		output, err := p.launch(4, []string{"TRINE_PROFILE=" + p.path("run.json")}, kernel, strconv.Itoa(steps))
+		output, err := p.launch(4, []string{"TRINE_PROFILE=" + p.Path("run.json")}, kernel, strconv.Itoa(steps))
 		require.NoError(t, err, output)
 		var profile struct {
 			Trine struct{ Traffic struct{ Bytes [][]int } }
 		}
-		require.NoError(t, json.Unmarshal([]byte(p.read("run.json")), &profile))
+		require.NoError(t, json.Unmarshal([]byte(p.Read("run.json")), &profile))
 		for _, row := range profile.Trine.Traffic.Bytes {
 			for _, n := range row {
 				bytes += n

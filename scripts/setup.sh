@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [isl] [shellcheck] [examples] [peers] [petsc]
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [dist] [hosts] [roots]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -62,6 +62,15 @@ survey() {
 			need libfftw3-mpi-dev links -lfftw3_mpi
 			;;
 		petsc) need libpetsc-real-dev pkg-config --exists PETSc ;;
+		dist) need dpkg-dev have dpkg-shlibdeps ;;
+		hosts)
+			need iproute2 have ip
+			need procps have pgrep
+			;;
+		roots)
+			need debootstrap have debootstrap
+			need git have git
+			;;
 		sitescalapack) ;;
 		*)
 			say "'$word' is not known; MPI must be openmpi or mpich"

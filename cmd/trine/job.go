@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +45,7 @@ func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (repo
 			if err == nil && t.Rank() == 0 {
 				err = show(cmd, r)
 			}
-			return err
+			return plain(err)
 		})
 		if exit != nil {
 			return &launch.Exit{Status: exit.Status}
@@ -52,6 +53,17 @@ func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (repo
 		return nil
 	}
 	return cmd
+}
+
+// operations are the library's names for those steps of a subcommand that a user's mistake can stop.
+var operations = regexp.MustCompile(`\b(arrayio\.(Stat|Read|Write)|(graph|sparse)\.(Read|Write)|fem\.(ReadMesh|Poisson|Elasticity)|extrinsic\.Explain|runtime\.NewArray): `)
+
+// plain rewords an error for someone who has called no Go.
+func plain(err error) error {
+	if err == nil || !operations.MatchString(err.Error()) {
+		return err
+	}
+	return errors.New(operations.ReplaceAllString(err.Error(), ""))
 }
 
 // onOneRank is onRanks for work that needs no job. Under a launcher, only rank 0
@@ -89,7 +101,7 @@ type launching struct {
 func launchFlags(cmd *cobra.Command) *launching {
 	l := new(launching)
 	cmd.Flags().VarP(&l.ranks, "np", "n", "start `N` ranks (default: run as started, alone or under mpirun)")
-	cmd.Flags().StringVar(&l.hostFile, "hostfile", "", "start them on the hosts in `FILE`, which has the launcher's own format")
+	cmd.Flags().StringVar(&l.hostFile, "hostfile", "", "start them on the hosts in this `file`, which has the launcher's own format")
 	return l
 }
 

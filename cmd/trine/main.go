@@ -3,19 +3,32 @@
 package main
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/runtime"
 )
 
+//go:embed version.txt
+var version string
+
 func main() {
+	if err := rootCommand().Execute(); err != nil {
+		fail(err)
+	}
+}
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
+		Version:       strings.TrimSpace(version) + ", for " + flavor.Name,
 		Use:           "trine",
 		Short:         "Distributed arrays, Fortran and ScaLAPACK from Go, over MPI",
 		Example:       "  trine doctor\n  trine run -n 4 ./examples/capacitor",
@@ -29,9 +42,7 @@ func main() {
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough
 	}
-	if err := root.Execute(); err != nil {
-		fail(err)
-	}
+	return root
 }
 
 // withSubcommands makes cmd a heading for others.

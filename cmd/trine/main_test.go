@@ -132,13 +132,6 @@ func entries(t *testing.T, dir string) []string {
 	return names
 }
 
-func TestHelpHasExamples(t *testing.T) {
-	for _, name := range []string{"", "run", "doctor", "layout", "call", "bind", "solve", "convert", "bench", "bench redistribute"} {
-		help := trine(t, append(strings.Fields(name), "--help")...).succeeds(t)
-		assert.Contains(t, help, "Examples:\n  trine "+name)
-	}
-}
-
 func TestBadUsage(t *testing.T) {
 	for line, phrase := range map[string]string{
 		"frobnicate":                     `unknown command "frobnicate"`,

@@ -35,10 +35,10 @@ func Smooth(steps, n int, u, v []float64) (sum float64) {
 func TestParallelizeWritesCodeATestAndAReport(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.write("kernel/smooth.go", smoothing)
+	p.Write("kernel/smooth.go", smoothing)
 	run := func(more string) outcome {
 		cmd := command(t, nil, strings.Fields("parallelize smooth.go --func Smooth "+more)...)
-		cmd.Dir = p.path("kernel")
+		cmd.Dir = p.Path("kernel")
 		return finish(t, cmd)
 	}
 	type verdict struct {
@@ -48,10 +48,10 @@ func TestParallelizeWritesCodeATestAndAReport(t *testing.T) {
 	assert.Contains(t, run("-o out.go").succeeds(t), "smooth.go:17: loop i stays serial, on every rank: it carries a flow dependence from sum (line 18)")
 	printed := run("-o out.go --reassociate --test out_test.go --report r.json --json").succeeds(t)
 	assert.Equal(t, verdict{true, "broadcast"}, object[verdict](t, printed, "distributed", "communication"))
-	assert.Contains(t, p.read("kernel/r.json"), `"mapping": "(*,BLOCK)"`)
+	assert.Contains(t, p.Read("kernel/r.json"), `"mapping": "(*,BLOCK)"`)
 	p.tool("go", "test", "-tags", flavor.Tag, "./kernel")
 
-	p.write("kernel/mine.go", "package kernel\n")
+	p.Write("kernel/mine.go", "package kernel\n")
 	run("-o mine.go").fails(t, "mine.go exists, and trine parallelize did not write it")
 	run("-o smooth.go").fails(t, "the source and -o are the same file")
 	run("-o other.go").fails(t, "out.go:", "SmoothParallel is declared here")
@@ -59,6 +59,6 @@ func TestParallelizeWritesCodeATestAndAReport(t *testing.T) {
 	run("-o out.txt").fails(t, "must end in .go")
 	run("-o out.go --test t.go").fails(t, "must end in _test.go")
 	run("-o out.go --time-limit 1ns").fails(t, "smooth.go", "raise --time-limit")
-	assert.Equal(t, smoothing, p.read("kernel/smooth.go"))
-	trine(t, "parallelize", "absent.go", "--func", "F", "-o", p.path("f.go")).fails(t, "cannot read the source", "absent.go")
+	assert.Equal(t, smoothing, p.Read("kernel/smooth.go"))
+	trine(t, "parallelize", "absent.go", "--func", "F", "-o", p.Path("f.go")).fails(t, "cannot read the source", "absent.go")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/extrinsic/bound"
+	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/oracle"
 	"github.com/trine-hpc/trine/internal/relaunch"
 	"github.com/trine-hpc/trine/layout"
@@ -86,6 +87,8 @@ func expected(l language, fault, culprit, ranks int) string {
 	case fault == copiesDiffer && ranks > 1:
 		return fmt.Sprintf(`argument "copies": rank %d: it is replicated, but the procedure left it different from rank 0's copy at %s,`,
 			max(culprit, 1), l.entry("copies", largeCopies-2))
+	case fault == strayMessage && flavor.MPICH && ranks == 1:
+		return "" // there a lone rank's send to itself waits for the receive, as MPI allows
 	case fault == strayMessage:
 		return fmt.Sprintf("rank 0: the procedure never received a message of 24 bytes from rank %d with tag 7; receive all", culprit)
 	case l == inGo:

@@ -19,6 +19,8 @@ import (
 	"github.com/trine-hpc/trine/internal/sourceset"
 )
 
+const samples = "../../examples/routines/"
+
 // generate returns the Go for an interface file, as it would be written in dir.
 func generate(t *testing.T, dir, path string, sources ...string) string {
 	t.Helper()
@@ -56,9 +58,9 @@ func write(t *testing.T, dir, name, text string) string {
 
 func TestSignatures(t *testing.T) {
 	for path, want := range map[string][]string{
-		"testdata/relax.hpf":   {"Relax(t *runtime.Team, u *runtime.Array[float64]) (change float64, err error)"},
-		"testdata/rowsums.hpf": {"Rowsums(t *runtime.Team, a, sums *runtime.Array[float64]) error"},
-		"testdata/libraries.hpf": {
+		samples + "relax.hpf":   {"Relax(t *runtime.Team, u *runtime.Array[float64]) (change float64, err error)"},
+		samples + "rowsums.hpf": {"Rowsums(t *runtime.Team, a, sums *runtime.Array[float64]) error"},
+		samples + "libraries.hpf": {
 			"Dsyev(t *runtime.Team, jobz string, a, w *runtime.Array[float64]) error",
 			"Pdpotrf(t *runtime.Team, uplo string, a *runtime.Array[float64]) error",
 		},
@@ -85,7 +87,7 @@ func TestSignatures(t *testing.T) {
 }
 
 func TestCommentsGiveModelAndIntents(t *testing.T) {
-	text := generate(t, t.TempDir(), "testdata/libraries.hpf")
+	text := generate(t, t.TempDir(), samples+"libraries.hpf")
 	for _, phrase := range []string{"dsyev, which is SERIAL", "pdpotrf, which is LOCAL", "- a: INOUT", "- w: OUT", "if info is not zero", "// Collective"} {
 		assert.Contains(t, text, phrase)
 	}
@@ -103,7 +105,7 @@ func TestTextStaysText(t *testing.T) {
 		assert.NotContains(t, expression, "\n//go:")
 	}
 
-	text, err := os.ReadFile("testdata/relax.hpf")
+	text, err := os.ReadFile(samples + "relax.hpf")
 	require.NoError(t, err)
 	odd := write(t, t.TempDir(), "1\nvar x = \"é_test.hpf", string(text))
 	assert.NotContains(t, generate(t, t.TempDir(), odd), "\nvar x =")
@@ -112,7 +114,7 @@ func TestTextStaysText(t *testing.T) {
 func TestSourcesAreEmbeddedOnlyWhereGoAllows(t *testing.T) {
 	dir := t.TempDir()
 	const source = "! the source"
-	assert.Contains(t, generate(t, dir, "testdata/relax.hpf", write(t, dir, "fortran/a.f", source)), "\n//go:embed fortran/a.f\n")
+	assert.Contains(t, generate(t, dir, samples+"relax.hpf", write(t, dir, "fortran/a.f", source)), "\n//go:embed fortran/a.f\n")
 
 	write(t, dir, "nested/go.mod", "module nested")
 	outside := write(t, t.TempDir(), "a.f", source)
@@ -121,7 +123,7 @@ func TestSourcesAreEmbeddedOnlyWhereGoAllows(t *testing.T) {
 	for _, path := range []string{
 		outside, link, write(t, dir, "nested/a.f", source), write(t, dir, "fortran/aux.f", source), write(t, dir, "fortran/a [1].f", source),
 	} {
-		text := generate(t, dir, "testdata/relax.hpf", path)
+		text := generate(t, dir, samples+"relax.hpf", path)
 		assert.NotContains(t, text, "go:embed")
 		assert.Contains(t, text, source)
 		assert.NotContains(t, text, filepath.Dir(path))
@@ -149,7 +151,7 @@ func TestThePackageIsTheFolders(t *testing.T) {
 
 func TestOtherFilesAreNotOverwritten(t *testing.T) {
 	dir := t.TempDir()
-	write(t, dir, "relax_hpf.go", generate(t, dir, "testdata/relax.hpf"))
+	write(t, dir, "relax_hpf.go", generate(t, dir, samples+"relax.hpf"))
 	_, err := Inspect(dir, "relax.hpf")
 	require.NoError(t, err)
 	_, err = Inspect(dir, "Relax.hpf")

@@ -33,7 +33,7 @@ func (c cluster) command(spread bool, subcommand string, args ...string) *exec.C
 	if spread {
 		words = append(words, "-n", "6", "--hostfile", filepath.Join(os.Getenv("TRINE_TEST_HOSTS"), flavor.Tag))
 	}
-	ctx, cancel := context.WithTimeout(c.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(c.Context(), 2*time.Minute)
 	c.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, c.binary, append(words, args...)...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -118,9 +118,9 @@ func placement(c cluster) {
 
 func demo(c cluster) {
 	c.Setenv("TRINE_CACHE", c.TempDir()) // so that the hosts have the Fortran to build
-	spread := c.output(true, "run", "../../examples/capacitor", "-side=12")
-	assert.Contains(c, spread, "capacitance 0.65")
-	assert.Equal(c, c.output(false, "run", "../../examples/capacitor", "-side=12"), spread)
+	for _, spread := range []bool{true, false} {
+		assert.Contains(c, c.output(spread, "run", "../../examples/capacitor", "-side=12"), "capacitance 0.658137 ")
+	}
 }
 
 func redistribution(c cluster) {

@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/pulse"
 )
 
 // An Exit is the failure of a program that this process stands in for.
@@ -66,6 +68,13 @@ func (j Job) Run(ctx context.Context) error {
 		return err
 	}
 	var stderr witness
+	// Open MPI's launcher waits for a host that is cut off until TCP gives up, many minutes later.
+	var abandoned atomic.Bool
+	if os.Getenv("TRINE_TIMEOUT") != "" {
+		stderr.timedOut = func() {
+			time.AfterFunc(10*time.Second, func() { abandoned.Store(true); _ = cmd.Process.Kill() }) // it may be gone
+		}
+	}
 	cmd.Stdout, cmd.Stderr = os.Stdout, &stderr
 	stdout := &diverter{out: os.Stdout, reports: mourner{&stderr}}
 	if flavor.MPICH {
@@ -79,6 +88,8 @@ func (j Job) Run(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case abandoned.Load():
+		return &Exit{pulse.OutlastedStatus, "the launcher could not end the job on all hosts, and was killed; ranks that are cut off end by themselves"}
 	case cmd.ProcessState == nil:
 		return fmt.Errorf("%w; name %s's launcher in TRINE_MPIRUN", err, flavor.Name)
 	case err != nil:

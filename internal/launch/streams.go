@@ -6,12 +6,17 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+
+	"github.com/trine-hpc/trine/internal/pulse"
 )
 
 // A witness passes standard error on, and notes whether anything was said.
 type witness struct {
 	spoke atomic.Bool
 	bar   atomic.Bool // the last line began with a return, as a progress bar does, and has not ended
+
+	timedOut func() // unless nil, is called for the watchdog's report
+	recent   []byte // enough to find that across two writes
 }
 
 func (w *witness) Write(p []byte) (int, error) {
@@ -29,6 +34,12 @@ func (w *witness) Write(p []byte) (int, error) {
 	// Open MPI's log lines survive --quiet, but explain nothing.
 	if len(bytes.TrimSpace(said)) > 0 && !bytes.Contains(said, []byte("_ERROR_LOG: ")) {
 		w.spoke.Store(true)
+	}
+	if w.timedOut != nil {
+		if w.recent = append(w.recent, p...); bytes.Contains(w.recent, []byte(pulse.Outlasted)) {
+			w.timedOut()
+		}
+		w.recent = append(w.recent[:0], w.recent[max(len(w.recent)-len(pulse.Outlasted)+1, 0):]...)
 	}
 	return os.Stderr.Write(p)
 }

@@ -30,3 +30,9 @@ func (p *Pulse) Read() Reading {
 
 // Busy reports whether an operation was under way.
 func (r Reading) Busy() bool { return r.starts > r.ends }
+
+// The watchdog's report has these words, and its job ends with this status, as under timeout(1).
+const (
+	Outlasted       = "has outlasted TRINE_TIMEOUT="
+	OutlastedStatus = 124
+)

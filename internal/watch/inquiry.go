@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/place"
+	"github.com/trine-hpc/trine/internal/pulse"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -21,10 +22,7 @@ const (
 	tagAnswer
 )
 
-const (
-	patience = 3 * time.Second // for a message
-	status   = 124             // as timeout(1) exits
-)
+const patience = 3 * time.Second // for a message
 
 // attend deals with any message of another rank's watchdog. It does not return if there is one.
 func attend(c *mpi.Comm, limit, stuck time.Duration) {
@@ -50,9 +48,9 @@ func attend(c *mpi.Comm, limit, stuck time.Duration) {
 func raise(c *mpi.Comm, limit, stuck time.Duration) {
 	if c == nil {
 		// Every rank that is stuck speaks for itself, before any ends the job.
-		fmt.Fprintf(os.Stderr, "trine: rank %d has outlasted TRINE_TIMEOUT=%v %s\n", mpi.World().Rank(), limit, locate(stuck).Where)
+		fmt.Fprintf(os.Stderr, "trine: rank %d %s%v %s\n", mpi.World().Rank(), pulse.Outlasted, limit, locate(stuck).Where)
 		time.Sleep(time.Second)
-		fault.End(status, "")
+		fault.End(pulse.OutlastedStatus, "")
 	}
 	if c.Rank() != 0 {
 		_, _ = mpi.Isend[byte](c, nil, 0, tagAlarm)
@@ -84,7 +82,7 @@ func inquire(c *mpi.Comm, limit, stuck time.Duration, few int) {
 		}
 		return true
 	})
-	fault.End(status, report(limit, answers))
+	fault.End(pulse.OutlastedStatus, report(limit, answers))
 }
 
 func await(limit time.Duration, done func() bool) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/trine-hpc/trine/internal/pulse"
 )
 
 // An answer says where a rank is. It is zero for a rank that gave none.
@@ -41,7 +43,7 @@ func report(limit time.Duration, answers []answer) string {
 			cmp.Compare(min(b.Stuck, 1), min(a.Stuck, 1)))
 	})
 	var text strings.Builder
-	fmt.Fprintf(&text, "an operation has outlasted TRINE_TIMEOUT=%v, so the job ends. The ranks are:\n", limit)
+	fmt.Fprintf(&text, "an operation %s%v, so the job ends. The ranks are:\n", pulse.Outlasted, limit)
 	var odd []int
 	for i, g := range groups {
 		mark := " "
