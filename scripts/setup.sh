@@ -53,6 +53,7 @@ survey() {
 		shellcheck) need shellcheck have shellcheck ;;
 		examples)
 			need g++ have g++
+			need jq have jq
 			need minpack-dev links -lminpack
 			need libparpack2-dev links -lparpack
 			need libhypre-dev links -lHYPRE

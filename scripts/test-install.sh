@@ -23,7 +23,7 @@ step 'Two minimal roots: one with make, Go and a clone, and one with nothing'
 debootstrap --variant=minbase bookworm "$work/source" >"$work/log" || { cat "$work/log" && exit 1; }
 cp /etc/hosts "$work/source/etc"
 mkdir "$work/source/srv/try"
-git archive HEAD:examples/routines | tar -x -C "$work/source/srv/try"
+git archive HEAD:examples/files | tar -x -C "$work/source/srv/try"
 cp -a "$work/source" "$work/package"
 within source 'apt-get -qq install -y --no-install-recommends make >/dev/null'
 cp -rL "$(go env GOROOT)" "$work/source/usr/local/go"

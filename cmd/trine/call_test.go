@@ -19,7 +19,7 @@ import (
 	"github.com/trine-hpc/trine/internal/sharedtest"
 )
 
-const samples = "../../examples/routines/"
+const samples = "../../examples/files/"
 
 var callLaunches = [][]string{{"-n", "1"}, {"-n", "3"}, {"-n", "4"}, {"-n", "12"}, {"-n", "8", "--check"}}
 

@@ -49,10 +49,8 @@ func TestFlagsAndKeysAreAsRecorded(t *testing.T) {
 	sources, err := filepath.Glob("*.go")
 	require.NoError(t, err)
 	for _, name := range slices.DeleteFunc(sources, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
-		text, err := os.ReadFile(name)
-		require.NoError(t, err)
-		for _, key := range regexp.MustCompile(`json:"(\w+)`).FindAllSubmatch(text, -1) {
-			lines = append(lines, fmt.Sprintf("json %s: %s", name[:strings.IndexAny(name, "_.")], key[1]))
+		for _, key := range api.Keys(t, name) {
+			lines = append(lines, fmt.Sprintf("json %s: %s", name[:strings.IndexAny(name, "_.")], key))
 		}
 	}
 	api.Compare(t, "../../api/command.txt", lines)

@@ -4,6 +4,7 @@ package api
 import (
 	"flag"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +29,16 @@ func Compare(t *testing.T, path string, lines []string) {
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(recorded, lines))))
 	require.NoError(t, os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o644))
+}
+
+// Keys returns the JSON keys that a Go file declares.
+func Keys(t *testing.T, path string) (keys []string) {
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	for _, key := range regexp.MustCompile(`json:"(\w+)`).FindAllSubmatch(text, -1) {
+		keys = append(keys, string(key[1]))
+	}
+	return keys
 }
 
 func without(lines, others []string) []string {

@@ -33,7 +33,7 @@ func list(t *testing.T, flags ...string) []string {
 
 // public returns the import paths that users' programs can have.
 func public(t *testing.T) []string {
-	return slices.DeleteFunc(list(t, "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, module+"..."),
+	return slices.DeleteFunc(list(t, "-f", `{{if and (or .GoFiles .CgoFiles) (ne .Name "main")}}{{.ImportPath}}{{end}}`, module+"..."),
 		func(path string) bool { return strings.Contains(path, "/internal/") })
 }
 
@@ -173,6 +173,14 @@ func unnamed(t types.Type) types.Type {
 		return types.NewTuple(variables...)
 	}
 	return types.NewSignatureType(nil, nil, nil, tuple(f.Params()), tuple(f.Results()), f.Variadic())
+}
+
+func TestTheTracesKeysAreAsRecorded(t *testing.T) {
+	var lines []string
+	for _, name := range []string{"report", "advice", "trace"} {
+		lines = append(lines, Keys(t, "../profile/report/"+name+".go")...)
+	}
+	Compare(t, "../../api/trace.txt", lines)
 }
 
 func TestLibtrineIsAsRecorded(t *testing.T) {

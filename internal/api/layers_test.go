@@ -35,7 +35,7 @@ func TestImportsPointDownTheTable(t *testing.T) {
 		return rows[name], ours && !strings.Contains(path, "/internal/")
 	}
 	checked := 0
-	for _, line := range list(t, "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, module+"...") {
+	for _, line := range list(t, "-f", `{{if or .GoFiles .CgoFiles}}{{.ImportPath}} {{join .Deps " "}}{{end}}`, module+"...") {
 		paths := strings.Fields(line)
 		own, public := row(paths[0])
 		if !public || !assert.Positive(t, own, "%s is not in the table", paths[0]) {

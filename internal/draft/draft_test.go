@@ -44,7 +44,7 @@ func checkAgainst(t *testing.T, text string, sources []string, flags ...string) 
 
 func TestDrafts(t *testing.T) {
 	for name, sources := range map[string][]string{
-		"relax":  {"../../examples/routines/relax.f"},
+		"relax":  {"../../examples/files/relax.f"},
 		"legacy": {"testdata/legacy.f"},
 		"fields": {"testdata/fields.f90", "testdata/kinds.f90"},
 	} {

@@ -19,7 +19,7 @@ import (
 	"github.com/trine-hpc/trine/internal/sourceset"
 )
 
-const samples = "../../examples/routines/"
+const samples = "../../examples/files/"
 
 // generate returns the Go for an interface file, as it would be written in dir.
 func generate(t *testing.T, dir, path string, sources ...string) string {

@@ -37,7 +37,7 @@ func outline(r *hpf.Routine) (lines []string) {
 }
 
 func sample(t testing.TB, name string) string {
-	text, err := os.ReadFile("../../examples/routines/" + name + ".hpf")
+	text, err := os.ReadFile("../../examples/files/" + name + ".hpf")
 	require.NoError(t, err)
 	return string(text)
 }

@@ -1,0 +1,1 @@
+trine run -n 3 . | grep -x 123

@@ -1,0 +1,1 @@
+mpifort solver.f -o solver -lscalapack-openmpi

@@ -1,0 +1,1 @@
+go run . | grep -F '[2 4] <nil>'
