@@ -119,7 +119,11 @@ func Finalize() error {
 	if !library.ours || !library.ready.Swap(false) {
 		return nil
 	}
-	return errors.Join(disband(), failure("Finalize", C.MPI_Finalize()))
+	err := disband()
+	if flavor.MPICH && flavor.WorldSize > 1 && os.Getenv("MPI_LOCALNRANKS") != strconv.Itoa(flavor.WorldSize) {
+		C.trine_leave_together()
+	}
+	return errors.Join(err, failure("Finalize", C.MPI_Finalize()))
 }
 
 // Version returns the name and version of the linked MPI. It needs no [Init].

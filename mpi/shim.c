@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 MPI_Comm trine_world(void) { return MPI_COMM_WORLD; }
 int trine_is_null(MPI_Comm c) { return c == MPI_COMM_NULL || !c; }
@@ -14,6 +15,23 @@ int trine_return_errors(MPI_Comm c, int on) {
 
 int trine_split_host(MPI_Comm c, MPI_Comm *out) {
     return MPI_Comm_split_type(c, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, out);
+}
+
+// Between hosts, MPICH 4.0 over UCX often hangs in MPI_Finalize: a rank asks each that it has sent to
+// for a receipt, and stops answering once it has its own. So have all send to all, and then keep out of
+// MPI until all have finished that. Each rank's request is then ahead of the receipt that it gives.
+void trine_leave_together(void) {
+    enum { MOST_PEERS = 1024, TAG = 0 };
+    int rank, size;
+    MPI_Comm own;
+    MPI_Comm_dup(MPI_COMM_WORLD, &own);
+    MPI_Comm_rank(own, &rank);
+    MPI_Comm_size(own, &size);
+    for (int step = 1; step < size && size <= MOST_PEERS; step++)
+        MPI_Sendrecv(NULL, 0, MPI_BYTE, (rank + step) % size, TAG, NULL, 0, MPI_BYTE, (rank + size - step) % size, TAG, own, MPI_STATUS_IGNORE);
+    MPI_Barrier(own);
+    MPI_Comm_free(&own);
+    for (struct timespec left = {0, 300000000}; nanosleep(&left, &left) != 0;) {}
 }
 
 static MPI_Datatype element(int kind) {

@@ -20,6 +20,7 @@ MPI_Comm trine_from_fortran(int handle);
 int trine_to_fortran(MPI_Comm c);
 int trine_return_errors(MPI_Comm c, int on);
 int trine_split_host(MPI_Comm c, MPI_Comm *out);
+void trine_leave_together(void);
 
 int trine_send(const char *buf, trine_span s, int to, int tag, MPI_Comm c);
 trine_status trine_recv(char *buf, trine_span s, int from, int tag, MPI_Comm c);
