@@ -15,7 +15,7 @@ case ${1:-} in
 --inside) shift ;;
 *)
 	[ "$(id -u)" = 0 ] && user= || user=--map-root-user
-	exec unshare $user --net --uts --mount --pid --mount-proc --kill-child "$self" --inside "$@"
+	exec unshare ${user:+"$user"} --net --uts --mount --pid --mount-proc --kill-child "$self" --inside "$@"
 	;;
 esac
 
