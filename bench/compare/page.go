@@ -1,30 +1,19 @@
 package main
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/plotutil"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/trine-hpc/trine/internal/timing"
 )
 
 // publish replaces a suite's block of the page, and draws the chart beside it if there are bars.
 func publish(page, name, text string, bars []heat) error {
-	old, err := os.ReadFile(page)
-	if err != nil {
-		return err
-	}
-	opening, closing := "<!-- bench "+name+" -->\n", "<!-- end -->"
-	before, rest, opened := strings.Cut(string(old), opening)
-	_, after, closed := strings.Cut(rest, closing)
-	if !opened || !closed {
-		return fmt.Errorf("%s has no block from %s to %s", page, strings.TrimSpace(opening), closing)
-	}
-	if err := os.WriteFile(page, []byte(before+opening+text+closing+after), 0o644); err != nil || len(bars) == 0 {
+	if err := timing.Publish(page, "bench "+name, text); err != nil || len(bars) == 0 {
 		return err
 	}
 	return chart(filepath.Join(filepath.Dir(page), "redistribution.svg"), bars)

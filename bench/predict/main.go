@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/timing"
 )
 
 var (
@@ -124,13 +124,5 @@ func publish(name, text string) error {
 	if *page == "" {
 		return nil
 	}
-	old, err := os.ReadFile(*page)
-	if err != nil {
-		return err
-	}
-	block := regexp.MustCompile(`(?s)<!-- predict ` + name + ` -->\n(.*?)<!-- end -->`).FindSubmatchIndex(old)
-	if block == nil {
-		return fmt.Errorf("%s has no block for %s", *page, name)
-	}
-	return outfile.Write(*page, fmt.Appendf(nil, "%s%s%s", old[:block[2]], text, old[block[3]:]))
+	return timing.Publish(*page, "predict "+name, text)
 }

@@ -1,0 +1,24 @@
+package timing
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/outfile"
+)
+
+// Publish replaces the text of a Markdown page between the comments <!-- label --> and <!-- end -->.
+func Publish(page, label, text string) error {
+	old, err := os.ReadFile(page)
+	if err != nil {
+		return err
+	}
+	opening, closing := "<!-- "+label+" -->\n", "<!-- end -->"
+	before, rest, opened := strings.Cut(string(old), opening)
+	_, after, closed := strings.Cut(rest, closing)
+	if !opened || !closed {
+		return fmt.Errorf("%s has no block from %s to %s", page, strings.TrimSpace(opening), closing)
+	}
+	return outfile.Write(page, []byte(before+opening+text+closing+after))
+}
