@@ -62,7 +62,9 @@ func Init() error {
 		setDefault("OMPI_MCA_sharedfp", "^sm")
 	}
 	spawned := wasSpawned()
-	if C.MPI_Initialized(&started); started != 0 {
+	C.MPI_Initialized(&started)
+	avoidWrongSums(started != 0)
+	if started != 0 {
 		C.MPI_Query_thread(&level)
 	} else {
 		if !spawned { // or else it has its parents' settings, and must keep them
@@ -120,9 +122,7 @@ func Finalize() error {
 		return nil
 	}
 	err := disband()
-	if flavor.MPICH && flavor.WorldSize > 1 && os.Getenv("MPI_LOCALNRANKS") != strconv.Itoa(flavor.WorldSize) {
-		C.trine_leave_together()
-	}
+	avoidLastHang()
 	return errors.Join(err, failure("Finalize", C.MPI_Finalize()))
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -46,7 +47,9 @@ func Join(c *mpi.Comm) (*Team, error) {
 	if err != nil {
 		return nil, fmt.Errorf("runtime.Join: %w", err)
 	}
-	err = team.CheckSettings()
+	if err = team.CheckSettings(); err == nil && len(t.inner().Neighbours()) < t.Size() {
+		err = flavor.UnsafeBetweenHosts
+	}
 	if err = t.Agree(err); err != nil {
 		_ = t.Close() // the first error says more
 		return nil, err

@@ -10,6 +10,9 @@ import (
 // WorldSize is the size of this process's MPI_COMM_WORLD, once package mpi has started.
 var WorldSize int
 
+// UnsafeBetweenHosts, unless nil, says why this MPI must not be used on several hosts. Package mpi sets it.
+var UnsafeBetweenHosts error
+
 // Launcher returns the path of the linked MPI's mpirun.
 func Launcher() (string, error) { return find("TRINE_MPIRUN", "mpirun") }
 

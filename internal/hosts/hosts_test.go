@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/program"
+	"github.com/trine-hpc/trine/mpi"
 )
 
 type cluster struct {
@@ -120,6 +122,12 @@ func demo(c cluster) {
 	c.Setenv("TRINE_CACHE", c.TempDir()) // so that the hosts have the Fortran to build
 	for _, spread := range []bool{true, false} {
 		assert.Contains(c, c.output(spread, "run", "../../examples/capacitor", "-side=12"), "capacitance 0.658137 ")
+	}
+	if flavor.MPICH && regexp.MustCompile(`^MPICH (3|4\.[01])\.`).MatchString(mpi.Version()) { // which would answer 0.952180
+		c.Setenv("MPIR_CVAR_REDUCE_DEVICE_COLLECTIVE", "1")
+		output, err := c.command(true, "run", "../../examples/capacitor", "-side=12").CombinedOutput()
+		require.Error(c, err)
+		assert.Contains(c, string(output), "gives wrong sums between hosts")
 	}
 }
 
