@@ -51,7 +51,7 @@ test-race: setup
 
 test-hosts: setup
 	@scripts/setup.sh hosts
-	go test $(tags) -exec '$(CURDIR)/scripts/hosts.sh' ./internal/hosts
+	go test $(tags) -count=1 -exec '$(CURDIR)/scripts/hosts.sh' ./internal/hosts
 
 test-install:
 	@scripts/setup.sh roots

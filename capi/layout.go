@@ -122,7 +122,7 @@ func trine_layout_indices(handle C.trine_layout, axis C.int, first, count C.int6
 }
 
 //export trine_layout_plan
-func trine_layout_plan(to, from C.trine_layout, ranks C.int, sends, receives *C.int64_t) C.int {
+func trine_layout_plan(from, to C.trine_layout, ranks C.int, sends, receives *C.int64_t) C.int {
 	return serve("trine_layout_plan", func() {
 		target, source := layouts.find(to, "the target"), layouts.find(from, "the source")
 		if target.member != source.member {

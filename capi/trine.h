@@ -75,7 +75,7 @@ int trine_layout_indices(trine_layout layout, int axis, int64_t first, int64_t c
 
 /* Plans a move, and gives the elements that this rank would send to each of the team's ranks
  * and receive from each. Its own entries are what it keeps. Not collective. */
-int trine_layout_plan(trine_layout to, trine_layout from, int ranks, int64_t *sends, int64_t *receives);
+int trine_layout_plan(trine_layout from, trine_layout to, int ranks, int64_t *sends, int64_t *receives);
 
 /* Arrays made from the layout remain usable. Not collective. */
 int trine_layout_free(trine_layout *layout);

@@ -75,6 +75,16 @@ func TestCommands(t *testing.T) {
 	require.NoError(t, err)
 	kept := strings.Split(string(settings), "\n")
 	checkout := usertest.Checkout(t)
+	// Go's test cache does not know that the commands come from these.
+	require.NoError(t, filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		if path == "../.git" || path == "../build" {
+			return fs.SkipDir
+		}
+		if err == nil && !entry.IsDir() {
+			_, err = os.Stat(path)
+		}
+		return err
+	}))
 
 	for _, page := range pages(t) {
 		name, text := strings.TrimSuffix(filepath.Base(page), ".md"), script(t, page)
@@ -97,7 +107,7 @@ func TestCommands(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
 			defer cancel()
 			text = strings.ReplaceAll(text, "TRINE=$PWD", "TRINE=$CHECKOUT")
-			cmd := exec.CommandContext(ctx, "bash", "-euxc", "[ ! -e before.sh ] || . before.sh\n"+text+"[ ! -e after.sh ] || . after.sh\n")
+			cmd := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-euxc", "[ ! -e before.sh ] || . before.sh\n"+text+"[ ! -e after.sh ] || . after.sh\n")
 			cmd.Dir, cmd.WaitDelay = clone.Dir, 10*time.Second
 			cmd.Env = append(cmd.Environ(), "HOME="+t.TempDir(), "GOCACHE="+kept[0], "GOMODCACHE="+kept[1], "GOENV="+kept[2],
 				"CHECKOUT="+checkout.Dir, "PATH="+filepath.Dir(trine.Path)+":"+os.Getenv("PATH"),

@@ -24,7 +24,7 @@ void trine_leave_together(void) {
     enum { MOST_PEERS = 1024, TAG = 0 };
     int rank, size;
     MPI_Comm own;
-    MPI_Comm_dup(MPI_COMM_WORLD, &own);
+    if (MPI_Comm_dup(MPI_COMM_WORLD, &own) != MPI_SUCCESS) return;
     MPI_Comm_rank(own, &rank);
     MPI_Comm_size(own, &size);
     for (int step = 1; step < size && size <= MOST_PEERS; step++)

@@ -47,7 +47,7 @@ for n in 1 2 3; do
 	unshare --net --uts --ipc --mount --pid --fork sh -c "read -r pid _ </proc/self/stat
 		hostname node$n && mount -t proc proc /proc && mount -t tmpfs tmpfs /dev/shm || pid=
 		echo \$pid >$state/ready; sleep infinity & wait" </dev/null >/dev/null &
-	cat $state/ready >$state/node$n
+	timeout 30 cat $state/ready >$state/node$n
 	rm $state/ready
 	# Setting the link node$n down cuts that host off.
 	ip link add node$n type veth peer name eth0 netns "$(cat $state/node$n)"

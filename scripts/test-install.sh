@@ -37,7 +37,7 @@ step "The README's two commands"
 within source "cd /srv/trine && make demo && make test PACKAGES='${*:-./...}'"
 
 # What every installation must do.
-try="cp -r /srv/try ~/try && cd ~/try && trine --version
+try="cp -r /srv/try ~/try; cd ~/try; trine --version
 	trine call -n 3 relax.hpf relax --src relax.f --arg u=plate.mtx --out u=relaxed.mtx | grep 'change.* 0.25'
 	trine solve -n 3 springs.mtx --out x.npy | grep 'solved by cholesky on 3 ranks'"
 
@@ -49,10 +49,11 @@ git config --global url.file://\$HOME/trine.git.insteadOf https://$module
 export GOPRIVATE=$module PATH=\$HOME/go/bin:\$PATH
 go install $module/cmd/trine@latest
 $try
-mkdir -p ~/program/fortran && cd ~/program && go mod init program
+mkdir -p ~/program/fortran; cd ~/program; go mod init program
 go get $module/lapack@latest $module/extrinsic/bound@latest
 chmod -R a-w ~/go/pkg/mod
-cp /srv/trine/examples/capacitor/main.go /srv/trine/examples/capacitor/kernels.hpf . && cp /srv/trine/examples/capacitor/fortran/* fortran
+cp /srv/trine/examples/capacitor/main.go /srv/trine/examples/capacitor/kernels.hpf .
+cp /srv/trine/examples/capacitor/fortran/* fortran
 trine bind kernels.hpf --src fortran/assemble.f90 --src fortran/total.f
 trine run -n 3 . | grep 'capacitance 0.659'
 END
@@ -63,10 +64,13 @@ within source 'cd /srv/trine && make dist'
 cp "$work"/source/srv/trine/build/*.deb "$work/package/srv"
 cat >"$work/package/srv/user.sh" <<END
 $try
-mpifort /usr/share/doc/trine/examples/libtrine/heat.f90 \$(pkg-config --cflags --libs trine) -o heat && trine run -n 3 ./heat
-mpicc /usr/share/doc/trine/examples/libtrine/sums.c \$(pkg-config --cflags --libs trine) -o sums && trine run -n 3 ./sums
+mpifort /usr/share/doc/trine/examples/libtrine/heat.f90 \$(pkg-config --cflags --libs trine) -o heat
+trine run -n 3 ./heat
+mpicc /usr/share/doc/trine/examples/libtrine/sums.c \$(pkg-config --cflags --libs trine) -o sums
+trine run -n 3 ./sums
 bash -c '. /usr/share/bash-completion/completions/trine && complete -p trine'
 END
 within package 'apt-get -qq install -y --no-install-recommends /srv/*.deb >/dev/null && useradd -m user
-	runuser -u user -- sh -eu /srv/user.sh && apt-get -qq purge -y trine >/dev/null && ! ls /usr/include/trine* 2>/dev/null'
+	runuser -u user -- sh -eu /srv/user.sh
+	apt-get -qq purge -y trine >/dev/null && ! ls /usr/include/trine* 2>/dev/null'
 step 'All three work'

@@ -55,7 +55,7 @@ interface
     integer(i8), value :: first, count
     integer(i8), intent(out) :: indices(*)
   end function
-  integer(c_int) function c_layout_plan(to, from, ranks, sends, receives) bind(c, name='trine_layout_plan')
+  integer(c_int) function c_layout_plan(from, to, ranks, sends, receives) bind(c, name='trine_layout_plan')
     import
     integer(c_int), value :: to, from, ranks
     integer(i8), intent(out) :: sends(*), receives(*)

@@ -236,11 +236,11 @@ contains
   end subroutine
 
   ! SENDS and RECEIVES have an element for each rank.
-  subroutine trine_layout_plan(to, from, sends, receives, stat)
+  subroutine trine_layout_plan(from, to, sends, receives, stat)
     type(trine_layout), intent(in) :: to, from
     integer(i8), intent(out) :: sends(:), receives(:)
     integer, intent(out), optional :: stat
-    call finish(c_layout_plan(to%handle, from%handle, min(size(sends), size(receives)), sends, receives), stat)
+    call finish(c_layout_plan(from%handle, to%handle, min(size(sends), size(receives)), sends, receives), stat)
   end subroutine
 
   subroutine trine_layout_free(layout, stat)

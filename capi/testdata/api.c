@@ -192,7 +192,7 @@ static void types_and_plans(void) {
     int block = (N + ranks - 1) / ranks;
     trine_layout from = vector(team, "(block)", N), to = vector(team, "(cyclic)", N);
     int64_t sends[8], receives[8];
-    OK(trine_layout_plan(to, from, ranks, sends, receives));
+    OK(trine_layout_plan(from, to, ranks, sends, receives));
     for (int i = 0; i < N; i++) {
         if (i / block == rank) sends[i % ranks]--;
         if (i % ranks == rank) receives[i / block]--;

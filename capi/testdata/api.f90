@@ -36,7 +36,7 @@ program api
   call trine_layout_count(dealt, count)
   allocate (y(count), sends(ranks), receives(ranks))
   call trine_array_create(team, dealt, y, b)
-  call trine_layout_plan(dealt, tiles, sends, receives)
+  call trine_layout_plan(tiles, dealt, sends, receives)
   call require(sum(sends) == product(local) .and. sum(receives) == count, 'plan')
 
   call trine_array_redistribute(team, b, a)

@@ -30,7 +30,10 @@ time is a tenth of a whole call with ten iterations.`,
 	tuning := techniqueFlags(cmd.Flags())
 	requireFlags(cmd, "scale")
 	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
-		g := runtime.Must(graph500.Kronecker(t, int(scale), tuning))
+		g, err := graph500.Kronecker(t, int(scale), tuning)
+		if err != nil {
+			return nil, err
+		}
 		seconds := make([]float64, repeats)
 		for k := range seconds {
 			var ranks *runtime.Array[float64]

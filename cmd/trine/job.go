@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -55,15 +56,15 @@ func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (repo
 	return cmd
 }
 
-// operations are the library's names for those steps of a subcommand that a user's mistake can stop.
-var operations = regexp.MustCompile(`\b(arrayio\.(Stat|Read|Write)|(graph|sparse)\.(Read|Write)|fem\.(ReadMesh|Poisson|Elasticity)|extrinsic\.Explain|runtime\.NewArray): `)
+// operations are the library's names for the steps of a subcommand. A file's name, such as graph.TXT, is not one.
+var operations = regexp.MustCompile(`(^| )(arrayio|extrinsic|fem|global|graph|graph500|lapack|perfmodel|runtime|sparse)\.(([A-Z][a-z][\w.]*)|BFS|CG|GMRES|AMG|SVD): `)
 
 // plain rewords an error for someone who has called no Go.
 func plain(err error) error {
-	if err == nil || !operations.MatchString(err.Error()) {
-		return err
+	for err != nil && operations.MatchString(err.Error()) {
+		err = errors.New(operations.ReplaceAllString(err.Error(), "$1"))
 	}
-	return errors.New(operations.ReplaceAllString(err.Error(), ""))
+	return err
 }
 
 // onOneRank is onRanks for work that needs no job. Under a launcher, only rank 0
@@ -101,25 +102,32 @@ type launching struct {
 func launchFlags(cmd *cobra.Command) *launching {
 	l := new(launching)
 	cmd.Flags().VarP(&l.ranks, "np", "n", "start `N` ranks (default: run as started, alone or under mpirun)")
-	cmd.Flags().StringVar(&l.hostFile, "hostfile", "", "start them on the hosts in this `file`, which has the launcher's own format")
+	cmd.Flags().Func("hostfile", "start them on the hosts in this `file`, which has the launcher's own format", func(path string) error {
+		if l.hostFile = path; path == "" {
+			return errors.New("it must name a file")
+		}
+		return nil
+	})
 	return l
 }
 
 // job returns a job without its program. It has no ranks if none are to be started.
 func (l *launching) job() (job launch.Job, err error) {
 	job = launch.Job{Ranks: int(l.ranks), HostFile: l.hostFile}
+	if l.ranks == 0 {
+		if l.hostFile != "" {
+			err = errors.New("--hostfile needs -n, the number of ranks to start")
+		}
+		return job, err
+	}
 	if l.hostFile != "" {
-		if l.ranks == 0 {
-			return job, errors.New("--hostfile needs -n, the number of ranks to start")
-		}
-		if _, err := os.ReadFile(l.hostFile); err != nil {
+		if text, err := os.ReadFile(l.hostFile); err != nil {
 			return job, fmt.Errorf("--hostfile: %w", err)
+		} else if len(bytes.TrimSpace(text)) == 0 {
+			return job, fmt.Errorf("--hostfile: %s lists no host", l.hostFile)
 		}
 	}
-	if l.ranks > 0 {
-		err = outsideLauncher("-n")
-	}
-	return job, err
+	return job, outsideLauncher("-n")
 }
 
 func relaunch(cmd *cobra.Command, job launch.Job) (err error) {

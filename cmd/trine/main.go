@@ -38,6 +38,12 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(),
 		convertCommand(), femCommand(), calibrateCommand(), predictCommand(), graphCommand(), graph500Command(), bindCommand(), callCommand(),
 		parallelizeCommand(), benchCommand())
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"}) // it was just added
+	withSubcommands(completion).Example = "  trine completion bash > ~/.local/share/bash-completion/completions/trine"
+	for _, shell := range completion.Commands() {
+		shell.Example = "  " + shell.CommandPath() + " > trine." + shell.Name()
+	}
 	root.SetFlagErrorFunc(usageError)
 	if rank, _ := launch.Inside(); rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough

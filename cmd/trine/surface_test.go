@@ -53,6 +53,11 @@ func TestFlagsAndKeysAreAsRecorded(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("json %s: %s", name[:strings.IndexAny(name, "_.")], key))
 		}
 	}
+	for subcommand, path := range map[string]string{"doctor": "doctor/doctor.go", "call": "filecall/run.go", "dense": "residual/vectors.go"} {
+		for _, key := range api.Keys(t, "../../internal/"+path) {
+			lines = append(lines, fmt.Sprintf("json %s: %s", subcommand, key))
+		}
+	}
 	api.Compare(t, "../../api/command.txt", lines)
 }
 
@@ -102,7 +107,17 @@ var unusableFiles = []string{
 	"parallelize f.go --func F --out out.go --report NOWHERE/f.txt", "parallelize f.go --func F --out out.go --test NOWHERE/f_test.go",
 }
 
-var wrongShapes = map[string]string{
+var wrongShapesAndValues = map[string]string{
+	"graph bfs a.mtx --source 99":                                      "99",
+	"graph sssp a.mtx --source 99":                                     "99",
+	"graph500 --scale 99":                                              "99",
+	"bench pagerank --scale 99":                                        "99",
+	"bench gemm --size 8 --grid 3x3":                                   "3x3",
+	"fem poisson --mesh square:9 --precond none --max-iterations 1":    "did not converge",
+	"run -n 2 --hostfile= true":                                        "--hostfile",
+	"run -n 2 --hostfile empty true":                                   "lists no host",
+	"run --hostfile f.go true":                                         "needs -n",
+	"completion bahs":                                                  "bahs",
 	"layout --shape 4x4 --map (BLOCK) --ranks 2":                       "axes",
 	"plan --shape 4 --from (BLOCK,*) --to SERIAL --ranks 2":            "1 axis",
 	"bench redistribute --shape 4 --from (BLOCK) --to (BLOCK,*)":       "1 axis",
@@ -135,6 +150,7 @@ func TestEverySubcommandExplainsAnUnusableFile(t *testing.T) {
 	user.Write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 1\n")
 	user.Write("cube.npy", "\x93NUMPY\x01\x00\x3e\x00{'descr': '|u1', 'fortran_order': False, 'shape': (1, 1, 1),}\n\x07")
 	user.Write("f.go", "package main\n\nfunc F(a []float64) {}\n")
+	user.Write("empty", "\r\n")
 	before := entries(t, user.Dir)
 	refused := func(line, phrase string) {
 		t.Run(line, func(t *testing.T) {
@@ -142,14 +158,14 @@ func TestEverySubcommandExplainsAnUnusableFile(t *testing.T) {
 			cmd.Dir = user.Dir
 			o := finish(t, cmd)
 			o.fails(t, phrase)
-			assert.NotRegexp(t, `[a-z]\.[A-Z][a-z]+`, o.stderr, "a Go name")
+			assert.NotRegexp(t, `[a-z0-9]\.[A-Z]\w+: `, o.stderr, "a Go name")
 			assert.Equal(t, before, entries(t, user.Dir))
 		})
 	}
 	for _, line := range unusableFiles {
 		refused(line, regexp.MustCompile("GONE|NOWHERE").FindString(line))
 	}
-	for line, phrase := range wrongShapes {
+	for line, phrase := range wrongShapesAndValues {
 		refused(line, phrase)
 	}
 }

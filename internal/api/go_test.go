@@ -191,6 +191,13 @@ func TestLibtrineIsAsRecorded(t *testing.T) {
 	for _, declaration := range regexp.MustCompile(`TRINE_\w+ = -?\d+|(typedef|int|const) [^;]*;`).FindAllString(bare, -1) {
 		lines = append(lines, strings.Join(strings.Fields(declaration), " "))
 	}
+	fortran, err := os.ReadFile("../../capi/fortran/trine.f90")
+	require.NoError(t, err)
+	for _, public := range regexp.MustCompile(`public :: (.*)`).FindAllStringSubmatch(string(fortran), -1) {
+		for _, name := range regexp.MustCompile(`trine_\w+`).FindAllString(public[1], -1) {
+			lines = append(lines, "fortran: "+name)
+		}
+	}
 	Compare(t, "../../api/c.txt", lines)
 }
 

@@ -70,9 +70,12 @@ func (j Job) Run(ctx context.Context) error {
 	var stderr witness
 	// Open MPI's launcher waits for a host that is cut off until TCP gives up, many minutes later.
 	var abandoned atomic.Bool
-	if os.Getenv("TRINE_TIMEOUT") != "" {
+	if limit, _ := time.ParseDuration(os.Getenv("TRINE_TIMEOUT")); limit > 0 { // the ranks report a bad one
+		start := time.Now()
 		stderr.timedOut = func() {
-			time.AfterFunc(10*time.Second, func() { abandoned.Store(true); _ = cmd.Process.Kill() }) // it may be gone
+			if time.Since(start) >= limit { // or the program is only quoting a log
+				time.AfterFunc(10*time.Second, func() { abandoned.Store(true); _ = cmd.Process.Kill() }) // it may be gone
+			}
 		}
 	}
 	cmd.Stdout, cmd.Stderr = os.Stdout, &stderr
@@ -147,6 +150,9 @@ func (j Job) explain(ctx context.Context, status int, spoke bool) *Exit {
 		return &Exit{Status: status}
 	}
 	if err := j.Try(ctx); err != nil {
+		if j.HostFile != "" {
+			return &Exit{status, fmt.Sprintf("%v; check %s, and that ssh reaches its hosts without a password", err, j.HostFile)}
+		}
 		return &Exit{status, err.Error() + "; trine doctor checks the installation"}
 	}
 	return &Exit{status, fmt.Sprintf("%s ended with status %d", name, status)}

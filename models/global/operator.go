@@ -10,7 +10,8 @@ import (
 )
 
 // An Op combines two elements, in a reduction, a [Scan] or a [Scatter]. Pass [Add],
-// [Maximum] and the others without calling them; in a call, the compiler works out T.
+// [Maximum] and the others without calling them; in a call, the compiler works out T. They are not
+// collective.
 //
 //	product, err := global.Reduce(a, global.Multiply)
 type Op[T runtime.Element] func() Rule[T]
