@@ -12,7 +12,7 @@ SLOW = TestArraysLargeEnoughToStream|TestTheHeuristicNeverLoses
 
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
-.PHONY: build lib install-lib dist setup demo test test-mpich test-race test-hosts test-install api lint bench bench-predict bench-parallelize clean
+.PHONY: build lib install-lib dist setup demo test test-mpich test-race test-hosts test-install api lint bench bench-predict bench-parallelize bench-parts clean
 
 # The tests and benchmarks each want all the cores.
 .NOTPARALLEL:
@@ -70,11 +70,16 @@ bench: setup
 	go run $(tags) ./bench/compare $(BENCHFLAGS)
 
 bench-predict: build
+	@scripts/setup.sh gmsh
 	$(MAKE) -C bench/peers OUT='$(CURDIR)/build' pingpong
 	go run $(tags) ./bench/predict $(BENCHFLAGS)
 
 bench-parallelize: setup
-	go test $(tags) ./partition -run NONE -bench PolyBench -benchtime 1x -timeout 30m
+	go test $(tags) ./partition -run NONE -bench PolyBench -benchtime 1x -timeout 30m -page ../docs/performance.md
+
+bench-parts: build
+	build/trine run -n 2 ./bench/operations
+	go test $(tags) -p 1 -run NONE -bench . -benchtime 300ms ./fortranbridge ./internal/hpflocal ./internal/mesh ./internal/profile ./redistribute
 
 clean:
 	rm -rf build

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [dist] [hosts] [roots]
+# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [gmsh] [dist] [hosts] [roots]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -63,6 +63,7 @@ survey() {
 			need libfftw3-mpi-dev links -lfftw3_mpi
 			;;
 		petsc) need libpetsc-real-dev pkg-config --exists PETSc ;;
+		gmsh) need gmsh have gmsh ;;
 		dist) need dpkg-dev have dpkg-shlibdeps ;;
 		hosts)
 			need iproute2 have ip

@@ -1,6 +1,6 @@
 // Predict checks trine predict and trine plan against real runs on one and two ranks. It
 // calibrates, records every prediction, and only then runs the cases, none of which the
-// calibration has timed. It prints Markdown tables, puts them in docs/prediction.md, and fails
+// calibration has timed. It prints Markdown tables, puts them in docs/performance.md, and fails
 // if a median error reaches 20%. Run it from the top of the repository:
 //
 //	make bench-predict
@@ -29,7 +29,7 @@ var (
 	profile = flag.String("profile", "", "use this `file` instead of calibrating")
 	rounds  = flag.Int("rounds", 5, "how often to calibrate, predict and run each case")
 	only    = flag.String("only", "", "run the suites whose names match this `regexp`: latency, cg, moves")
-	page    = flag.String("page", filepath.Join("docs", "prediction.md"), "the page to update, or nothing")
+	page    = flag.String("page", filepath.Join("docs", "performance.md"), "the page to update, or nothing")
 )
 
 const target = 0.2
