@@ -115,6 +115,7 @@ static void on_early_exit(int status, void *unused) {
     trine_incident incident = {TRINE_EXIT, status};
     trine_trace_here(&incident.trace, NULL);
     trine_report(&incident, "ended the process instead of returning");
+    trine_leave_after_exit();
     // glibc runs the remaining handlers, so Fortran still flushes its files.
     if (status % 256 == 0) exit(TRINE_EXIT_STATUS);
 }

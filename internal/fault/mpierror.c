@@ -30,10 +30,10 @@ static void on_error(MPI_Comm *comm, int *code, ...) {
     trine_incident incident = {.kind = TRINE_MPI_ERROR, .text = text};
     trine_trace_here(&incident.trace, NULL);
     trine_report(&incident, "met an MPI error");
-#ifndef MPICH // whose handlers must not call MPI, and whose launcher ends the job anyway
+#ifndef MPICH // whose handlers must not call MPI
     MPI_Abort(MPI_COMM_WORLD, 1);
 #endif
-    _exit(1);
+    trine_leave(1);
 }
 
 void trine_report_errors(int handle) {

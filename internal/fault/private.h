@@ -30,6 +30,10 @@ void trine_report(const trine_incident *incident, const char *plain);
 // trine_say prints "trine: rank N: ", the culprit and text, unless another rank reports.
 void trine_say(const char *text);
 void trine_nap(int milliseconds);
+// trine_leave is _exit, and has the job end on all hosts.
+_Noreturn void trine_leave(int status);
+// trine_leave_after_exit has an exit that is under way end likewise.
+void trine_leave_after_exit(void);
 
 int trine_is_go(uintptr_t pc);
 // trine_trace_here starts at the caller or, in a signal handler, at the interrupted code.

@@ -104,7 +104,7 @@ func TestThreeHosts(t *testing.T) {
 		run  func(cluster)
 	}{
 		{"placement", placement}, {"demo", demo}, {"redistribution", redistribution}, {"files", files}, {"CG", cg}, {"BFS", bfs},
-		{"calibration", calibration},
+		{"calibration", calibration}, {"faults", faults},
 		{"last host cut off", func(c cluster) { cut(c, "node3", "ranks 4-5") }},
 		{"first host cut off", func(c cluster) { cut(c, "node1", "ranks 0-1") }},
 	} {
@@ -176,6 +176,17 @@ func calibration(c cluster) {
 	r := c.report(false, "predict cg", "--profile", profile, "--grid=20", "--ranks=6")
 	require.Len(c, r.Predictions, 1)
 	assert.NotContains(c, r.Predictions[0].Extrapolated, "network")
+}
+
+func faults(c cluster) {
+	for routine, phrase := range map[string]string{"stops": "ended the process", "errs": "met an MPI error", "crashes": "crashed"} {
+		cmd := c.command(true, "call", "testdata/faults.hpf", routine, "--src", "testdata/faults.f90")
+		output, err := cmd.CombinedOutput()
+		require.Error(c, err)
+		assert.Less(c, cmd.ProcessState.ExitCode(), 128, "the job had to be killed")
+		assert.Contains(c, string(output), "trine: rank 3: "+routine+" "+phrase)
+		assert.Contains(c, string(output), "last words")
+	}
 }
 
 func cut(c cluster, host, ranks string) {

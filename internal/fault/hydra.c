@@ -1,0 +1,38 @@
+// MPICH's launcher ends the ranks on other hosts if a rank aborts or is killed, but not if it exits.
+// A rank that has failed may be unable to call MPI, so it says so itself, in the launcher's protocol.
+#define _GNU_SOURCE
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "private.h"
+
+static int launcher = -1, exiting;
+
+__attribute__((constructor)) static void find_launcher(void) {
+    const char *fd = getenv("PMI_FD"), *here = getenv("MPI_LOCALNRANKS"), *all = getenv("PMI_SIZE");
+    if (fd && here && all && strcmp(here, all) != 0) launcher = atoi(fd);
+}
+
+void trine_leave(int status) {
+    char line[] = "cmd=abort exitcode=NNN\n", *digit = strchr(line, 'N');
+    for (int unit = 100; unit > 0; unit /= 10) *digit++ = '0' + (status & 255) / unit % 10;
+    if (launcher >= 0 && send(launcher, line, strlen(line), MSG_NOSIGNAL) > 0) trine_nap(1000);
+    _exit(status);
+}
+
+static void leave_last(int status, void *unused) {
+    (void)unused;
+    fflush(NULL);
+    trine_nap(200); // the launcher drops output that it has not read
+    trine_leave(status);
+}
+
+void trine_leave_after_exit(void) { exiting = launcher >= 0; }
+
+// A handler that is added now runs after all destructors, in one of which Fortran closes its files.
+__attribute__((destructor)) static void add_last_handler(void) {
+    if (exiting) on_exit(leave_last, NULL);
+}
