@@ -4,7 +4,6 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-version=v2.15.0
 mpi=$1
 shift
 tags=$*
@@ -34,11 +33,19 @@ if pkg-config --exists $module; then
 fi
 shellcheck scripts/*.sh .ci/run
 
-# Installed by version, the linter stays out of go.mod. It must be built by a Go
-# as new as the one whose library it reads.
-tools=${XDG_CACHE_HOME:-$HOME/.cache}/trine/tools/$version-$(go env GOVERSION)
-if [ ! -x "$tools/golangci-lint" ]; then
-	echo "lint: installing golangci-lint $version in $tools" >&2
-	GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$version"
+# Installed by version, the linter stays out of go.mod. It must be built by a Go as new as the
+# one whose library it reads. Building takes minutes, so conda-forge's is used where it will do.
+go=$(go env GOVERSION)
+case $(command -v micromamba || true):$go in
+?*:go1.2[56]*) from=conda-forge version=2.12.2 ;;
+*) from=source version=2.15.0 ;;
+esac
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/trine/tools/$version-$go
+if [ ! -x "$tools/bin/golangci-lint" ]; then
+	echo "lint: installing golangci-lint $version from $from in $tools" >&2
+	case $from in
+	source) GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version" ;;
+	*) micromamba create -qy -p "$tools" -c $from "golangci-lint=$version" ;;
+	esac
 fi
-"$tools/golangci-lint" run --build-tags "$(echo "$mpi${tags:+ $tags}" | tr ' ' ,)" ./...
+"$tools/bin/golangci-lint" run --build-tags "$(echo "$mpi${tags:+ $tags}" | tr ' ' ,)" ./...
