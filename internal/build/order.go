@@ -5,13 +5,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/statement"
 )
 
 var (
 	moduleStatement    = regexp.MustCompile(`^module(\w+)$`)
 	submoduleStatement = regexp.MustCompile(`^submodule\((\w+)(?::(\w+))?\)(\w+)$`)
 	useStatement       = regexp.MustCompile(`^use(?:,non_intrinsic)?(?:::)?(\w+)(?:,|$)`)
-	includeLine        = regexp.MustCompile(`^(?i:#?include)['"<]([^'">]+)['">]`)
+	pastColumn72       = regexp.MustCompile(`(?m)^([^#\n].{71}).+`)
 )
 
 // A graph records which sources need which. A submodule is named
@@ -57,18 +59,21 @@ func formOf(form language, flags []string) language {
 // scan credits source with the statements in file, and in what that includes.
 func (g *graph) scan(source, file string, form language, seen map[string]bool) {
 	seen[file] = true
-	for _, statement := range statements(string(g.tree.files[file]), form) {
-		lower := strings.ToLower(statement)
-		if m := useStatement.FindStringSubmatch(lower); m != nil {
+	text := string(g.tree.files[file])
+	if form == fixedForm {
+		text = pastColumn72.ReplaceAllString(text, "$1")
+	}
+	for _, s := range statement.Split(text, form == fixedForm) {
+		if m := useStatement.FindStringSubmatch(s.Text); m != nil {
 			g.needs[source] = append(g.needs[source], m[1])
-		} else if m := moduleStatement.FindStringSubmatch(lower); m != nil {
+		} else if m := moduleStatement.FindStringSubmatch(s.Text); m != nil {
 			g.definers[m[1]] = append(g.definers[m[1]], source)
-		} else if m := submoduleStatement.FindStringSubmatch(lower); m != nil {
+		} else if m := submoduleStatement.FindStringSubmatch(s.Text); m != nil {
 			name, parent := m[1]+"@"+m[3], strings.TrimSuffix(m[1]+"@"+m[2], "@")
 			g.definers[name] = append(g.definers[name], source)
 			g.needs[source] = append(g.needs[source], parent)
-		} else if m := includeLine.FindStringSubmatch(statement); m != nil {
-			if target, ok := g.resolve(m[1], file, source); ok && !seen[target] {
+		} else if name := s.Include(); name != "" {
+			if target, ok := g.resolve(name, file, source); ok && !seen[target] {
 				g.included[target] = true
 				g.scan(source, target, form, seen)
 			}

@@ -32,6 +32,7 @@ func TestUseIsRecognised(t *testing.T) {
 		{"a.f90", "!$ use zed", true},
 		{"a.f90", "include 'uses.inc'", true},
 		{"a.F90", "#  include \"uses.inc\"", true},
+		{"a.f90", "INCLUDE 'My Uses.inc'", true},
 		{"a.f90", "! use zed", false},
 		{"a.f90", "print *, 'a; use zed, it''s good'", false},
 		{"a.f90", "usezed = 1", false},
@@ -40,12 +41,13 @@ func TestUseIsRecognised(t *testing.T) {
 		{"a.f", "      USE\nC     between\n     1 ZED", true},
 		{"a.f", "\tUSE\n\t1ZED", true},
 		{"a.f", "      USE ZED                                                           ABC00010", true},
+		{"a.f", "      USE ZED                                                           LIBRARY", true},
 		{"a.f", "C$    USE ZED", true},
 		{"a.f", "C     USE ZED", false},
 		{"a.f", "  !   USE ZED", false},
 		{"a.f", "      X =\n     & USE ZED", false},
 	} {
-		order := orderOf(t, map[string]string{c.file: c.text, "z.f90": "module zed\nend module zed", "uses.inc": "use zed"})
+		order := orderOf(t, map[string]string{c.file: c.text, "z.f90": "module zed\nend module zed", "uses.inc": "use zed", "My Uses.inc": "use zed"})
 		assert.Equal(t, c.uses, order[0] == "z.f90", "%q", c.text)
 	}
 }

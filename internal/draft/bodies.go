@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/signature/statement"
+	"github.com/trine-hpc/trine/internal/statement"
 )
 
 // The dump leaves out interface bodies. So a callback's is cut from the source and
@@ -35,7 +35,6 @@ var (
 	interfaceStatement = regexp.MustCompile(`^(?:abstract)?interface\w*(?:\([^)]*\))?$`)
 	endStatement       = regexp.MustCompile(`^end(?:(?:subroutine|function)\w*)?$`)
 	procedureStatement = regexp.MustCompile(`^procedure\((\w+)\)(?:.*::)?([\w,]+)$`)
-	includeDirective   = regexp.MustCompile(`^#\s*include\s*["<]([^">]+)`)
 	word               = regexp.MustCompile(`[a-z]\w*`)
 )
 
@@ -44,15 +43,11 @@ func (b *bodies) statements(files fs.FS, all []string, name string, fixed bool, 
 	content, _ := fs.ReadFile(files, name) // a snapshot in memory
 	within = append(within, name)
 	for _, s := range statement.Split(string(content), fixed) {
-		include := ""
-		if m := includeDirective.FindStringSubmatch(s.Directive); m != nil {
-			include = m[1]
-		} else if s.Text == "include''" {
-			include = s.Literal
-		} else if s.Text != "" {
-			texts = append(texts, s.Text)
-		}
+		include := s.Include()
 		if include == "" {
+			if s.Text != "" {
+				texts = append(texts, s.Text)
+			}
 			continue
 		}
 		i := slices.Index(all, path.Join(path.Dir(name), include))

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/signature/statement"
+	"github.com/trine-hpc/trine/internal/statement"
 )
 
 // attributes are what the source declares of a dummy, and debug information omits.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/signature/statement"
+	"github.com/trine-hpc/trine/internal/statement"
 )
 
 const typeKeyword = `integer|real|doubleprecision|doublecomplex|complex|logical|character|byte`
@@ -19,7 +19,6 @@ var (
 	prefix         = regexp.MustCompile(`^(?:recursive|non_recursive|pure|impure|elemental|module|(?:` + typeKeyword + `|type|class)(?:\*\d*)?)`)
 	declaration    = regexp.MustCompile(`^(?:(?:` + typeKeyword + `)(?:\*\d*)?|dimension|external|type\b|class\b|procedure\b)`)
 	useStatement   = regexp.MustCompile(`^use(?:,\w+)?(?:::)?(\w+)(,only:|,|$)`)
-	cppInclude     = regexp.MustCompile(`^#\s*include\s*["<]([^">]+)`)
 	cppDefine      = regexp.MustCompile(`^#\s*define\s+(\w+)(.*)`)
 )
 
@@ -72,12 +71,10 @@ func (f *fortranReader) readFile(file string, fixed bool) {
 		if s.Directive != "" {
 			f.directive(s.Directive)
 		}
-		if s.Text == "include''" {
-			f.readFile(f.include(file, s.Literal), fixed)
+		if name := s.Include(); name != "" {
+			f.readFile(f.include(file, name), fixed)
 		} else if s.Directive == "" {
 			f.statement(s)
-		} else if m := cppInclude.FindStringSubmatch(s.Directive); m != nil {
-			f.readFile(f.include(file, m[1]), fixed)
 		} else if m := cppDefine.FindStringSubmatch(s.Directive); m != nil {
 			f.define(m[1], m[2], int(s.Lines[0]))
 		}
@@ -222,7 +219,7 @@ func (f *fortranReader) entry(s statement.Statement) {
 func linkName(header statement.Statement, module string) string {
 	switch {
 	case strings.Contains(header.Text, "bind(c"):
-		return cmp.Or(header.Literal, header.Name())
+		return cmp.Or(strings.TrimSpace(header.Literal), header.Name())
 	case module != "":
 		return "__" + module + "_MOD_" + header.Name()
 	default:

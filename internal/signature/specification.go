@@ -3,7 +3,7 @@ package signature
 import (
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/signature/statement"
+	"github.com/trine-hpc/trine/internal/statement"
 )
 
 // specification reads s if it declares something, and reports whether it does. A

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/hpf"
-	"github.com/trine-hpc/trine/internal/signature/statement"
+	"github.com/trine-hpc/trine/internal/statement"
 )
 
 // UsesWorld returns a clause that says how r reaches MPI_COMM_WORLD, such as "it

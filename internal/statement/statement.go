@@ -96,6 +96,9 @@ func (s *splitter) add(line string) (continued bool) {
 	for _, c := range []byte(line) {
 		switch {
 		case c == ' ' || c == '\t':
+			if s.quote != 0 {
+				s.literal = append(s.literal, c)
+			}
 			continue
 		case s.quote == 0 && c == '!':
 			return continued
@@ -123,6 +126,19 @@ func (s *splitter) end() {
 		s.done = append(s.done, Statement{Text: string(s.text), Lines: s.lines, Literal: string(s.literal)})
 	}
 	s.text, s.literal, s.lines, s.quote = s.text[:0], s.literal[:0], nil, 0
+}
+
+var cppInclude = regexp.MustCompile(`^#\s*include\s*["<]([^">]+)`)
+
+// Include returns the file that s includes, as Fortran or for the preprocessor, or "".
+func (s Statement) Include() string {
+	if m := cppInclude.FindStringSubmatch(s.Directive); m != nil {
+		return m[1]
+	}
+	if s.Text == "include''" {
+		return s.Literal
+	}
+	return ""
 }
 
 // Slice returns a part of s.
