@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +27,13 @@ const module = "github.com/trine-hpc/trine/"
 
 // list returns the lines that go list prints for all the module's packages.
 func list(t *testing.T, flags ...string) []string {
+	// The test cache sees what this process reads, and not what go list does.
+	require.NoError(t, filepath.WalkDir("../..", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return err
+	}))
 	output, err := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"list", "-tags", flavor.Tag}, flags)...).Output()
 	require.NoError(t, err)
 	return strings.Split(strings.TrimSpace(string(output)), "\n")
