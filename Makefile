@@ -4,6 +4,7 @@ TAGS       ?=
 PACKAGES   ?= ./...
 RACED      ?= ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/shuffle
 RANKS      ?= 4
+TESTFLAGS  ?=
 BENCHFLAGS ?=
 PREFIX     ?= /usr/local
 
@@ -41,13 +42,13 @@ demo: build
 
 test: setup
 	@scripts/setup.sh examples peers || echo 'setup: going on; the tests that need those will skip' >&2
-	go test $(tags) $(PACKAGES)
+	go test $(tags) $(TESTFLAGS) $(PACKAGES)
 
 test-mpich:
 	$(MAKE) test MPI=mpich
 
 test-race: setup
-	GOEXPERIMENT=cgocheck2 go test $(tags) -race -skip '$(SLOW)' $(RACED)
+	GOEXPERIMENT=cgocheck2 go test $(tags) $(TESTFLAGS) -race -skip '$(SLOW)' $(RACED)
 
 test-hosts: setup
 	@scripts/setup.sh hosts

@@ -29,8 +29,10 @@ within source 'apt-get -qq install -y --no-install-recommends make >/dev/null'
 cp -rL "$(go env GOROOT)" "$work/source/usr/local/go"
 git clone -q --no-hardlinks . "$work/source/srv/trine"
 # Go's modules come from this machine's cache, so that the root needs no certificates.
-mkdir "$work/needs" && cp go.mod go.sum "$work/needs"
-GOPROXY=file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY) GOMODCACHE=$work/cache go -C "$work/needs" mod download -modcacherw
+git clone -q . "$work/needs"
+for command in download tidy; do
+	GOPROXY=file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY) GOMODCACHE=$work/cache go -C "$work/needs" mod $command -modcacherw
+done
 mv "$work/cache/cache/download" "$work/source/srv/modules"
 
 step "The README's two commands"

@@ -39,6 +39,9 @@ func usages(t *testing.T, team *runtime.Team, long, width int) (all []usage) {
 	mask := runtime.Must(global.Random(team, m, shape, 2, func(r *rand.Rand) bool { return r.IntN(9) > 0 }))
 	measure := func(name string, f func() error) {
 		var before, after goruntime.MemStats
+		// Two collections empty the pools, so that every call pays for its scratch space.
+		goruntime.GC()
+		goruntime.GC()
 		goruntime.ReadMemStats(&before)
 		require.NoError(t, f())
 		goruntime.ReadMemStats(&after)
