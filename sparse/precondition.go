@@ -45,11 +45,13 @@ func IncompleteCholesky(a *Matrix) (m *Preconditioner, err error) {
 	err = a.operate("sparse.IncompleteCholesky", func(*space) {
 		f := csr.Factor(&a.own, a.diagonal(func(x float64) bool { return x > 0 }, errMatrixIndefinite))
 		var err error
+		shift := []float64{0}
 		if f == nil {
 			err = fmt.Errorf("no shift lets it be factored, so %w", errMatrixIndefinite)
+		} else {
+			shift[0] = f.Shift
 		}
 		check(a.team.Share(err))
-		shift := []float64{f.Shift}
 		check(mpi.Allreduce(a.team.Comm(), shift, mpi.Max))
 		m = &Preconditioner{matrix: a, factors: f, shift: shift[0]}
 	})
