@@ -7,8 +7,8 @@ umask 022
 
 mpi=$1
 case $mpi in
-mpich) name=trine-mpich other=trine tools='mpich, libmpich-dev' ;;
-*) name=trine other=trine-mpich tools='openmpi-bin, libopenmpi-dev' ;;
+mpich) name=trine-mpich other=trine tools='mpich, libmpich-dev' suggests=libisl23 ;;
+*) name=trine other=trine-mpich tools='openmpi-bin, libopenmpi-dev' suggests='libisl23, libhypre-dev' ;; # Debian's hypre is for Open MPI
 esac
 version=$(cat cmd/trine/version.txt)
 architecture=$(dpkg --print-architecture)
@@ -56,7 +56,7 @@ Maintainer: ${DEBFULLNAME:-The Trine Authors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root" | cut -f1)
 Depends: ${libraries#*=}, $tools, gfortran, libopenblas0, pkg-config
 Recommends: libmetis5, libscalapack-$mpi-dev, libopenblas-dev, libffi-dev
-Suggests: libhypre-dev
+Suggests: $suggests
 Conflicts: $other
 Section: science
 Priority: optional
