@@ -53,7 +53,7 @@ func (c *calibration) planMoves(g *group, m *machine.Moves, memory *[2][]float64
 		check(g.team.Agree(err))
 	}
 	add := func(curve *fit.Curve, from, to layout.Mapping) {
-		c.add(g, series{curve, ladder(256, most, c.step*c.step), 1, 2, 1, func(bytes int) (func(), int) {
+		c.add(g, series{curve, ladder(256, most, c.step*c.step), 1, 1, func(bytes int) (func(), int) {
 			rows, columns := shapeFor(bytes)
 			src, _ := over(g.team, from, memory[0], rows, columns)
 			dst, largest := over(g.team, to, memory[1], rows, columns)

@@ -64,12 +64,18 @@ func (g *group) time(calls int, work func()) float64 {
 // calls returns how many of something that takes so long fill a timing. Not collective.
 func (c *calibration) calls(seconds float64) int { return int(min(c.span/seconds, 1000)) + 1 }
 
+// warmUp returns how many calls go before a timing. A cache gives up the last trial's data
+// only over a dozen passes or more; calls that are too long for so many do not fit in it. Not collective.
+func (c *calibration) warmUp(seconds float64) int {
+	const fewest, most, spans = 2, 24, 100
+	return int(max(min(spans*c.span/seconds, most), fewest)) + c.calls(seconds)/4
+}
+
 // A series is one curve's trials.
 type series struct {
 	curve  *fit.Curve
 	sizes  []int
 	passes int     // in a round
-	warm   int     // calls before each timing
 	parts  float64 // how many of the operation one call makes
 	// prepare returns the call for about so many bytes, and how many it really takes.
 	prepare func(bytes int) (work func(), actual int)
@@ -89,10 +95,10 @@ func (c *calibration) add(g *group, s series) {
 		if seconds > longest && i >= fewest {
 			return
 		}
-		calls, record := c.calls(seconds), c.sample(s.curve, float64(bytes))
+		warm, calls, record := c.warmUp(seconds), c.calls(seconds), c.sample(s.curve, float64(bytes))
 		for range s.passes {
 			g.trials = append(g.trials, func() {
-				for range s.warm + calls/4 {
+				for range warm {
 					work()
 				}
 				record(g.time(calls, work) / s.parts)

@@ -36,7 +36,7 @@ func (c *calibration) planLink(left, right []int, senders int) *machine.Link {
 			partner := members[(slices.Index(members, c.team.Rank())+pairs)%len(members)]
 			p := &pair{comm: g.team.Comm(), partner: slices.Index(g.members, partner), in: make([]byte, c.messageBytes), out: make([]byte, c.messageBytes)}
 			add := func(curve *fit.Curve, most int, parts float64, work func(bytes int)) {
-				c.add(g, series{curve, append([]int{0}, ladder(8, most, c.step)...), c.passes, 1, parts, func(bytes int) (func(), int) {
+				c.add(g, series{curve, append([]int{0}, ladder(8, most, c.step)...), c.passes, parts, func(bytes int) (func(), int) {
 					return func() { work(bytes) }, bytes
 				}})
 			}
@@ -98,7 +98,7 @@ func (c *calibration) planCollectives() {
 			comm, room := g.team.Comm(), max(c.messageBytes/8, ranks)
 			in, out := make([]float64, room), make([]float64, room)
 			add := func(curve *fit.Curve, unit int, work func(n int) error) {
-				c.add(g, series{curve, append([]int{8, 24}, ladder(64, c.messageBytes, c.step*c.step)...), c.passes, 1, 1, func(bytes int) (func(), int) {
+				c.add(g, series{curve, append([]int{8, 24}, ladder(64, c.messageBytes, c.step*c.step)...), c.passes, 1, func(bytes int) (func(), int) {
 					n := max(bytes/8/unit, 1) * unit
 					return func() { check(work(n)) }, 8 * n
 				}})

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxSegments = 4
-	minSizes    = 3 // in a segment
+	minSizes    = 3 // in a segment but the last, since few sizes may be too large for the caches
 	resamples   = 200
 	// A relative error below this earns no further segment.
 	negligible = 0.01
@@ -24,7 +24,7 @@ type Sample struct {
 }
 
 // Piecewise fits the medians of samples, whose sizes ascend and whose rounds are equally
-// many. It minimises relative errors, and chooses the number of segments by BIC.
+// many. It judges errors by their logarithms, and chooses the number of segments by BIC.
 func Piecewise(samples []Sample) Curve {
 	var c Curve
 	for _, s := range samples {
@@ -48,8 +48,8 @@ func cut(x, t []float64) (ends []int) {
 	for segments := 1; segments <= maxSegments; segments++ {
 		next := map[int]cutting{}
 		for hi := 1; hi <= n; hi++ {
-			for lo := 0; lo <= hi-min(minSizes, n); lo++ {
-				if before, possible := best[lo]; possible {
+			for lo := range hi {
+				if before, possible := best[lo]; possible && (hi-lo >= minSizes || hi == n) {
 					misfit := before.misfit + line(x[lo:hi], t[lo:hi]).misfit
 					if rival, exists := next[hi]; !exists || misfit < rival.misfit {
 						next[hi] = cutting{misfit, append(slices.Clip(before.ends), hi)}
@@ -75,23 +75,24 @@ func (m model) at(x float64) float64 { return m.alpha + m.beta*x }
 
 // line returns the best model in which neither coefficient is negative.
 func line(x, t []float64) model {
-	weights := make([]float64, len(t))
+	weights, logs := make([]float64, len(t)), make([]float64, len(t))
 	for i := range t {
 		weights[i] = (t[0] / t[i]) * (t[0] / t[i])
 	}
 	best := model{misfit: math.Inf(1)}
 	try := func(alpha, beta float64) {
-		m := model{alpha, beta, 0}
+		// Least relative error leans low, since no error below passes 100%. So centre the logarithms.
 		for i := range x {
-			e := m.at(x[i])/t[i] - 1
-			m.misfit += e * e
+			logs[i] = math.Log(t[i] / (alpha + beta*x[i]))
 		}
+		mean, variance := stat.PopMeanVariance(logs, nil)
+		m := model{alpha * math.Exp(mean), beta * math.Exp(mean), variance * float64(len(x))}
 		if alpha >= 0 && beta >= 0 && m.at(x[0]) > 0 && m.misfit < best.misfit {
 			best = m
 		}
 	}
-	try(stat.Mean(t, weights), 0)
 	try(stat.LinearRegression(x, t, weights, true))
+	try(stat.Mean(t, weights), 0)
 	try(stat.LinearRegression(x, t, weights, false))
 	return best
 }

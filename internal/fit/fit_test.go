@@ -102,3 +102,30 @@ func TestCurveBridgesGapsAndKeepsItsLastRate(t *testing.T) {
 	assert.InDelta(t, 2, c.At(199).Mid, 1e-12)
 	assert.Equal(t, Range{6, 12, 24}, c.At(3000))
 }
+
+func TestTheLastSizesMayLeaveTheCache(t *testing.T) {
+	for outside := 1; outside <= 4; outside++ {
+		random := rand.New(rand.NewPCG(3, uint64(outside)))
+		var samples []Sample
+		for i := range 12 {
+			bytes, rate := math.Round(400*math.Pow(2.9, float64(i))), 30e-12
+			if i >= 12-outside {
+				rate *= 4
+			}
+			samples = append(samples, Sample{bytes, []float64{(4e-6 + rate*bytes) * math.Exp(0.1*random.NormFloat64())}})
+		}
+		c := Piecewise(samples)
+		require.NoError(t, c.Check())
+		assert.InEpsilon(t, 120e-12*c.Largest(), c.At(c.Largest()).Mid, 0.25, "%d sizes outside", outside)
+	}
+}
+
+func TestScatterDoesNotLowerAFit(t *testing.T) {
+	var samples []Sample
+	for i := range 12 {
+		bytes := math.Ldexp(1000, i)
+		samples = append(samples, Sample{bytes, []float64{1e-9 * bytes * []float64{1.5, 1 / 1.5}[i%2]}})
+	}
+	c := Piecewise(samples)
+	assert.InEpsilon(t, 64e-6, c.At(64000).Mid, 0.1)
+}
