@@ -106,7 +106,8 @@ func (c *Copier) addStrips(t *Transfer, k int, w Window, base strip) {
 			}
 		}
 		s.count, s.step = loops[0].count, loops[0].step
-		if (c.stream || c.Cold) && !t.Src.packed && s.bytes < LongRun {
+		// Long runs gain too: the processor does not foresee the jump from one line to the next.
+		if (c.stream || c.Cold) && !t.Src.packed {
 			s.flags |= fetchAhead
 		}
 		for a := range loops[2].count {
