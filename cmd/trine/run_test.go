@@ -62,11 +62,12 @@ func TestRunPassesInputAndStatus(t *testing.T) {
 }
 
 func TestRunExplainsSilentFailures(t *testing.T) {
-	o := trine(t, "run", "-n", "2", "sh", "-c", "exit 5")
+	// MPICH's launcher can itself fail if ranks end while it is still starting them.
+	o := trine(t, "run", "-n", "2", "sh", "-c", "sleep 0.2; exit 5")
 	o.fails(t, "sh ended with status 5")
 	assert.Equal(t, 5, o.status)
 
-	o = trine(t, "run", "-n", "2", "sh", "-c", "kill -9 $$")
+	o = trine(t, "run", "-n", "2", "sh", "-c", "sleep 0.2; kill -9 $$")
 	assert.Positive(t, o.status)
 	assert.Empty(t, o.stdout)
 	assert.Equal(t, 1, strings.Count(o.stderr, "signal 9"), o.stderr)

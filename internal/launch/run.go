@@ -177,6 +177,10 @@ func (j Job) Try(ctx context.Context) error {
 		return err
 	}
 	cmd.Args = slices.DeleteFunc(cmd.Args, func(arg string) bool { return arg == "--quiet" })
+	// MPICH's launcher dies if it passes the end of its input to ranks that have just gone.
+	if _, err := cmd.StdinPipe(); err != nil {
+		return err
+	}
 	output, err := cmd.CombinedOutput()
 	if err == nil {
 		return nil
