@@ -189,18 +189,19 @@ func rightHandSide[T residual.Number](a *runtime.Array[T], s system) (*runtime.A
 }
 
 type solveReport struct {
-	Method     string          `json:"method"`
-	Type       string          `json:"type"`
-	Rows       int             `json:"rows"`
-	Columns    int             `json:"columns"`
-	Sides      int             `json:"right_hand_sides"`
-	Ranks      int             `json:"ranks"`
-	Residual   float64         `json:"residual"`
-	Scaled     float64         `json:"scaled_residual"`
-	Normal     *float64        `json:"normal_residual,omitempty"` // for a tall matrix
-	Condition  conditionNumber `json:"condition"`
-	Seconds    float64         `json:"seconds"`
-	Iterations int             `json:"iterations"` // 0 for a direct method
+	Method        string          `json:"method"`
+	Type          string          `json:"type"`
+	Rows          int             `json:"rows"`
+	Columns       int             `json:"columns"`
+	Sides         int             `json:"right_hand_sides"`
+	Ranks         int             `json:"ranks"`
+	Residual      float64         `json:"residual"`
+	Scaled        float64         `json:"scaled_residual"`
+	BackwardError float64         `json:"backward_error"`            // componentwise, so no scaling of rows changes it
+	Normal        *float64        `json:"normal_residual,omitempty"` // for a tall matrix
+	Condition     conditionNumber `json:"condition"`
+	Seconds       float64         `json:"seconds"`
+	Iterations    int             `json:"iterations"` // 0 for a direct method
 }
 
 func (r solveReport) String() string {
