@@ -19,7 +19,7 @@ func benchCallCommand() *cobra.Command {
 	}
 	cmd.Flags().Var(&calls, "calls", "calls in each repeat")
 	cmd.Flags().Var(&repeats, "repeats", "timed repeats after the first")
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		seconds, allocations, err := timing.Call(t, int(calls), int(repeats))
 		if err != nil {
 			return nil, err

@@ -25,7 +25,7 @@ and solving, from zero, to a true residual of 1e-8.`,
 	cmd.Flags().Var(&kind, "precond", "the preconditioner: "+precondNames())
 	cmd.Flags().Var(&repeats, "repeats", "timed solves after the first")
 	requireFlags(cmd, "size")
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		n := int(size)
 		a, err := timing.Laplacian(t, [3]int{n, n, n})
 		if err != nil {

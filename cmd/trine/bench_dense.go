@@ -37,7 +37,7 @@ Operands are in row blocks, so the time includes all moves and checks.`,
 		}
 		return nil
 	}
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		var options []lapack.Option
 		if block > 0 {
 			options = append(options, lapack.BlockSize(int(block)))

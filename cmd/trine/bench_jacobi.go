@@ -34,7 +34,7 @@ The go kernel is a global.ForAll, and the fortran kernel a LOCAL procedure.`,
 		}
 		return nil
 	}
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		seconds, err := timing.Jacobi(t, int(size), int(sweeps), int(repeats), kernels[*kernel])
 		if err != nil {
 			return nil, err

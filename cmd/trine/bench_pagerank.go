@@ -29,7 +29,7 @@ time is a tenth of a whole call with ten iterations.`,
 	cmd.Flags().Var(&repeats, "repeats", "timed calls")
 	tuning := techniqueFlags(cmd.Flags())
 	requireFlags(cmd, "scale")
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		g, err := graph500.Kronecker(t, int(scale), tuning)
 		if err != nil {
 			return nil, err

@@ -33,7 +33,7 @@ one host use messages, as ranks on different hosts do.`,
 	cmd.Flags().Var(&to, "to", "the target's mapping")
 	cmd.Flags().Var(&repeats, "repeats", "timed moves after the first")
 	requireFlags(cmd, "shape", "from", "to")
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		m, err := timing.Redistribute(t, shape, from.Mapping, to.Mapping, int(repeats))
 		if err != nil {
 			return nil, err
@@ -52,7 +52,7 @@ func benchTransposeCommand() *cobra.Command {
 	}
 	cmd.Flags().Var(&size, "size", "rows and columns of the matrix")
 	cmd.Flags().Var(&repeats, "repeats", "timed transposes after the first")
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		m, err := timing.Transpose(t, int(size), int(repeats))
 		if err != nil {
 			return nil, err

@@ -56,12 +56,33 @@ With --draft, read Fortran sources and print a first interface file instead.`,
 		}
 		return operands(1, many, "Fortran sources after --draft")(cmd, append(args, b.code.sources...))
 	}
-	return onOneRank(cmd, func(args []string) (report, error) {
+	return onOneRank(cmd, func(f *fileList, args []string) { b.files(f, args, *drafting) }, func(args []string) (report, error) {
 		if *drafting {
 			return b.draft(cmd.Context(), args)
 		}
 		return b.bind(args[0])
 	})
+}
+
+func (b *binding) files(f *fileList, args []string, drafting bool) {
+	f.readsCode(b.code)
+	if drafting {
+		for _, path := range args {
+			f.reads("a source", path)
+		}
+		return
+	}
+	f.reads("the interface file", args[0])
+	if folder, err := generate.Inspect(b.dir, args[0]); err == nil { // bind reports a failure
+		f.creates("the Go file in -o", filepath.Join(b.dir, folder.FileName))
+		if b.prebuild {
+			f.creates("the library in -o", filepath.Join(b.dir, prebuiltName(folder)))
+		}
+	}
+}
+
+func prebuiltName(folder *generate.Folder) string {
+	return "lib" + strings.TrimSuffix(folder.FileName, ".go") + ".so"
 }
 
 func (b *binding) draft(ctx context.Context, files []string) (report, error) {
@@ -90,7 +111,7 @@ func (b *binding) bind(path string) (report, error) {
 		return nil, err
 	}
 	if b.prebuild {
-		in.Prebuilt = "lib" + strings.TrimSuffix(folder.FileName, ".go") + ".so"
+		in.Prebuilt = prebuiltName(folder)
 		r.Library = filepath.Join(b.dir, in.Prebuilt)
 	}
 	out, err := generate.Go(folder, in)

@@ -25,20 +25,17 @@ they will use several. One rank measures no messages.`,
 		Example: "  trine calibrate -n 8 --out cluster.json --report cluster.html\n" +
 			"  srun --nodes 2 --ntasks-per-node 64 trine calibrate --out cluster.json",
 		Args:    cobra.NoArgs,
-		PreRunE: func(cmd *cobra.Command, _ []string) error { return requireFileNames(cmd, "report") },
+		PreRunE: func(cmd *cobra.Command, _ []string) error { return requireFileNames(cmd, "out", "report") },
 	}
 	cmd.Flags().StringVar(&out, "out", "", "save the profile in this `file`")
 	cmd.Flags().StringVar(&page, "report", "", "also save a page with plots in this HTML `file`")
 	cmd.Flags().BoolVar(&quick, "quick", false, "take about a second, over small sizes only; for tests")
 	requireFlags(cmd, "out")
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
-		var err error
-		if t.Rank() == 0 {
-			err = checkFiles(nil, namedFile{"--out", out}, namedFile{"--report", page})
-		}
-		if err := t.Agree(err); err != nil {
-			return nil, err
-		}
+	files := func(f *fileList, _ []string) {
+		f.writes("--out", out)
+		f.writes("--report", page)
+	}
+	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) {
 		var effort perfmodel.Option
 		if quick {
 			effort = perfmodel.Quick

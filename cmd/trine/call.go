@@ -53,7 +53,7 @@ written 1,2,3, and one value fills an array. Scalar outputs are printed.`,
 	in.profile = profileFlag(cmd, "--explain, with seconds from")
 	flags.BoolVar(&in.inPlace, "in-place", false, "fail if any array would have to move")
 	checkFlag(cmd)
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) { return in.run(t, wantsJSON(cmd)) })
+	return onRanks(cmd, in.files, func(t *runtime.Team, _ []string) (report, error) { return in.run(t, wantsJSON(cmd)) })
 }
 
 // prepare finds all the mistakes that need no ranks and no compiler.
@@ -95,6 +95,17 @@ func (in *invocation) prepare(path, name string) error {
 		q.Complete())
 }
 
+func (in *invocation) files(f *fileList, args []string) {
+	f.reads("the interface file", args[0])
+	f.readsCode(in.code)
+	for name, path := range in.request.Inputs() {
+		f.reads("--arg "+name, path)
+	}
+	for name, path := range in.request.Outputs() {
+		f.writesArray("--out "+name, path)
+	}
+}
+
 func eachPair(flag string, pairs []string, use func(name, text string) error) error {
 	for _, pair := range pairs {
 		name, text, ok := strings.Cut(pair, "=")
@@ -110,11 +121,6 @@ func eachPair(flag string, pairs []string, use func(name, text string) error) er
 
 func (in *invocation) run(t *runtime.Team, asJSON bool) (_ report, err error) {
 	r := callReport{Scalars: map[string]json.RawMessage{}}
-	for _, path := range in.request.Outputs() {
-		if err := checkArrayOutputs(t, nil, namedFile{"--out", path}); err != nil {
-			return nil, err
-		}
-	}
 	if in.explain || in.profile.given {
 		err = extrinsic.Explain(t, func(m extrinsic.Movement) { r.Explain = append(r.Explain, m) })
 	}

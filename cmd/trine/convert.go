@@ -79,14 +79,15 @@ expanded, and the ranks together need room for up to two dense copies.`,
 	}
 	cmd.Flags().StringVar(&c.elementType, "type", "", "read the elements as this `type`: "+types+" (default: IN's own)")
 	cmd.Flags().BoolVar(&c.dense, "dense", false, fmt.Sprintf("expand a sparse file even to over %s and %d times its size", human.Bytes(denseBytes), denseGrowth))
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) { return c.run(t) })
+	files := func(f *fileList, _ []string) {
+		f.reads("the input", c.in)
+		f.writesArray("the output", c.out)
+	}
+	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) { return c.run(t) })
 }
 
 func (c conversion) run(t *runtime.Team) (report, error) {
 	info, err := arrayio.Stat(t, c.in)
-	if err == nil {
-		err = checkArrayOutputs(t, []namedFile{{"the input", c.in}}, namedFile{"the output", c.out})
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -41,18 +41,15 @@ func (s *spectrum) command(cmd *cobra.Command, values string, files []fileFlag, 
 		}
 		return own(cmd, args)
 	}
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
-		inputs, outputs := []namedFile{{"the matrix", s.matrix}}, []namedFile(nil)
+	list := func(list *fileList, _ []string) {
+		list.reads("the matrix", s.matrix)
 		for _, f := range files {
-			if file := (namedFile{"--" + f.name, *f.path}); f.input {
-				inputs = append(inputs, file)
+			if f.input {
+				list.reads("--"+f.name, *f.path)
 			} else {
-				outputs = append(outputs, file)
+				list.writesArray("--"+f.name, *f.path)
 			}
 		}
-		if err := checkArrayOutputs(t, inputs, outputs...); err != nil {
-			return nil, err
-		}
-		return run(t)
-	})
+	}
+	return onRanks(cmd, list, func(t *runtime.Team, _ []string) (report, error) { return run(t) })
 }

@@ -24,7 +24,7 @@ about speed or convenience, and leaves it 0.`,
 		PreRunE: func(*cobra.Command, []string) error { return outsideLauncher("doctor") },
 	}
 	timeout := cmd.Flags().Duration("timeout", doctor.Patience, "limit for each check")
-	return onOneRank(cmd, func([]string) (report, error) {
+	return onOneRank(cmd, nil, func([]string) (report, error) {
 		if *timeout <= 0 {
 			return nil, usageError(cmd, fmt.Errorf("--timeout is %v; it must be positive", *timeout))
 		}
@@ -54,7 +54,7 @@ about speed or convenience, and leaves it 0.`,
 // probeCommand is the far end of a check, in a process whose crash the doctor survives.
 func probeCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "probe NAME", Hidden: true, Args: cobra.ExactArgs(1)}
-	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) { return doctor.Probe(t, args[0]) })
+	return onRanks(cmd, nil, func(t *runtime.Team, args []string) (report, error) { return doctor.Probe(t, args[0]) })
 }
 
 type doctorReport struct {

@@ -91,7 +91,12 @@ func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
 	requireFlags(cmd, "mesh")
 	cmd.Args = operands(0, 0, "only flags")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return j.checkFlags(cmd) }
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) { return j.run(cmd.Context(), t) })
+	files := func(f *fileList, _ []string) {
+		f.reads("--mesh", j.mesh)
+		f.writes("--out", j.out)
+		f.writes("--plot", j.plot)
+	}
+	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) { return j.run(cmd.Context(), t) })
 }
 
 func (j *femJob) loaded() bool { return len(j.load.given)+len(j.pressure.given) > 0 }
@@ -154,9 +159,6 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 }
 
 func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
-	if err := checkOutputs(t, []namedFile{{"--mesh", j.mesh}}, namedFile{"--out", j.out}, namedFile{"--plot", j.plot}); err != nil {
-		return nil, err
-	}
 	r := femReport{Problem: "poisson", Mesh: j.mesh, Ranks: t.Size(), Precond: string(j.precond), Out: j.out, Plot: j.plot}
 	last := time.Now()
 	lap := func() float64 {

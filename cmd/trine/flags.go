@@ -29,6 +29,19 @@ func (c *count) Set(text string) error {
 	return nil
 }
 
+// A fileName is a flag that cannot be set to nothing.
+type fileName string
+
+func (f *fileName) String() string { return string(*f) }
+func (f *fileName) Type() string   { return "file" }
+
+func (f *fileName) Set(path string) error {
+	if *f = fileName(path); path == "" {
+		return errors.New("it must name a file")
+	}
+	return nil
+}
+
 // extents is a flag that holds a shape.
 type extents []int
 

@@ -87,7 +87,12 @@ The switches for techniques change only the speed; their defaults follow the job
 	}
 	flags.StringVar(&j.out, "out", "", "write the values to this `file`")
 	tuning := techniqueFlags(flags)
-	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) {
+	files := func(f *fileList, args []string) {
+		f.reads("the graph", args[0])
+		f.reads("--vertices", j.vertices)
+		f.writes("--out", j.out)
+	}
+	return onRanks(cmd, files, func(t *runtime.Team, args []string) (report, error) {
 		options := []graph.Option{tuning, graph.InFormat(graph.Format(strings.ToLower(j.format))), graph.VertexFile(j.vertices)}
 		if j.undirected {
 			options = append(options, graph.Undirected)
@@ -114,9 +119,6 @@ The switches for techniques change only the speed; their defaults follow the job
 }
 
 func (j *graphJob) read(t *runtime.Team, path string, options []graph.Option) (err error) {
-	if err := checkOutputs(t, []namedFile{{"the graph", path}, {"--vertices", j.vertices}}, namedFile{"--out", j.out}); err != nil {
-		return err
-	}
 	j.report.ReadSeconds, err = timing.Slowest(t, func() (err error) {
 		j.g, err = graph.Read(t, path, options...)
 		return err

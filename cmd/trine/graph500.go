@@ -27,7 +27,7 @@ roots. Each is checked against the five rules, and a wrong one is an error.`,
 	cmd.Flags().Var(&roots, "roots", "searches")
 	tuning := techniqueFlags(cmd.Flags())
 	requireFlags(cmd, "scale")
-	return onRanks(cmd, func(t *runtime.Team, _ []string) (report, error) {
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
 		result, err := graph500.Run(cmd.Context(), t, int(scale), int(roots), tuning)
 		if err != nil {
 			return nil, err

@@ -21,12 +21,17 @@ const launchedFlag = "launched"
 // on every rank, and rank 0's report is printed. Checks that need no ranks
 // belong in cmd.PreRunE, which comes before any launch. A *launch.Exit, which
 // all ranks must return, gives the exit status.
-func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (report, error)) *cobra.Command {
+func onRanks(cmd *cobra.Command, ownFiles fileLister, body func(t *runtime.Team, args []string) (report, error)) *cobra.Command {
 	start := launchFlags(cmd)
 	jsonFlag(cmd)
 	launched := cmd.Flags().Bool(launchedFlag, false, "")
 	cmd.Flags().Lookup(launchedFlag).Hidden = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		// Before any launch, which hides where standard output goes, and before any job, which writes its profile.
+		files := listFiles(cmd, ownFiles, args, true)
+		if err := files.checkDistinct(); err != nil {
+			return err
+		}
 		if !*launched {
 			if job, err := start.job(); err != nil {
 				return err
@@ -36,6 +41,13 @@ func onRanks(cmd *cobra.Command, body func(t *runtime.Team, args []string) (repo
 		}
 		var exit *launch.Exit // Main would give any error status 1
 		runtime.Main(func(t *runtime.Team) error {
+			var unwritable error
+			if t.Rank() == 0 {
+				unwritable = files.checkWritable()
+			}
+			if err := t.Agree(unwritable); err != nil {
+				return err
+			}
 			r, err := body(t, args)
 			if errors.As(err, &exit) {
 				if t.Rank() == 0 {
@@ -69,17 +81,25 @@ func plain(err error) error {
 
 // onOneRank is onRanks for work that needs no job. Under a launcher, only rank 0
 // does it. A report that comes with an error is printed too.
-func onOneRank(cmd *cobra.Command, body func(args []string) (report, error)) *cobra.Command {
+func onOneRank(cmd *cobra.Command, ownFiles fileLister, body func(args []string) (report, error)) *cobra.Command {
 	jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, several := launch.Inside()
+		files := listFiles(cmd, ownFiles, args, several)
+		if err := files.checkDistinct(); err != nil {
+			return err
+		}
 		work := func() error {
+			if err := files.checkWritable(); err != nil {
+				return err
+			}
 			r, err := body(args)
 			if r != nil {
 				err = errors.Join(err, show(cmd, r))
 			}
 			return err
 		}
-		if _, several := launch.Inside(); !several {
+		if !several {
 			return work()
 		}
 		runtime.Main(func(t *runtime.Team) error {
@@ -96,24 +116,19 @@ func onOneRank(cmd *cobra.Command, body func(args []string) (report, error)) *co
 // launching is what the flags say about starting ranks.
 type launching struct {
 	ranks    count
-	hostFile string
+	hostFile fileName
 }
 
 func launchFlags(cmd *cobra.Command) *launching {
 	l := new(launching)
 	cmd.Flags().VarP(&l.ranks, "np", "n", "start `N` ranks (default: run as started, alone or under mpirun)")
-	cmd.Flags().Func("hostfile", "start them on the hosts in this `file`, which has the launcher's own format", func(path string) error {
-		if l.hostFile = path; path == "" {
-			return errors.New("it must name a file")
-		}
-		return nil
-	})
+	cmd.Flags().Var(&l.hostFile, "hostfile", "start them on the hosts in this `file`, which has the launcher's own format")
 	return l
 }
 
 // job returns a job without its program. It has no ranks if none are to be started.
 func (l *launching) job() (job launch.Job, err error) {
-	job = launch.Job{Ranks: int(l.ranks), HostFile: l.hostFile}
+	job = launch.Job{Ranks: int(l.ranks), HostFile: string(l.hostFile)}
 	if l.ranks == 0 {
 		if l.hostFile != "" {
 			err = errors.New("--hostfile needs -n, the number of ranks to start")
@@ -121,7 +136,7 @@ func (l *launching) job() (job launch.Job, err error) {
 		return job, err
 	}
 	if l.hostFile != "" {
-		if text, err := os.ReadFile(l.hostFile); err != nil {
+		if text, err := os.ReadFile(job.HostFile); err != nil {
 			return job, fmt.Errorf("--hostfile: %w", err)
 		} else if len(bytes.TrimSpace(text)) == 0 {
 			return job, fmt.Errorf("--hostfile: %s lists no host", l.hostFile)

@@ -38,7 +38,7 @@ axis only the start is drawn. The limits are %d axes, %d ranks and, for --json,
 	cmd.Flags().Var(&ranks, "ranks", "the number of ranks")
 	svg := cmd.Flags().String("svg", "", "also draw it in this `file`")
 	requireFlags(cmd, "shape", "map", "ranks")
-	return onOneRank(cmd, func([]string) (report, error) {
+	return onOneRank(cmd, func(f *fileList, _ []string) { f.writes("--svg", *svg) }, func([]string) (report, error) {
 		if ranks > maxDrawnRanks {
 			return nil, fmt.Errorf("--ranks is %d; a layout can be shown for at most %d", ranks, maxDrawnRanks)
 		}

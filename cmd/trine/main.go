@@ -14,6 +14,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/flavor"
 	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -72,6 +73,7 @@ func fail(err error) {
 		}
 	} else if _, several := launch.Inside(); several {
 		// A rank that left in silence would have the launcher end the one that speaks.
+		profile.On = false // nothing has run, and its file has not been compared with the inputs
 		runtime.Main(func(*runtime.Team) error { return err })
 	}
 	fmt.Fprintln(os.Stderr, "trine:", err)

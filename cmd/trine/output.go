@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/trine-hpc/trine/internal/machine"
 	"github.com/trine-hpc/trine/internal/outfile"
-	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/internal/profile/gather"
+	"github.com/trine-hpc/trine/internal/sourceset"
 )
 
 // requireFileNames keeps an unset shell variable from passing for a flag's default.
@@ -23,57 +25,94 @@ func requireFileNames(cmd *cobra.Command, flags ...string) error {
 	return nil
 }
 
-// A namedFile is a path, empty if it was not given, and what messages call it.
-type namedFile struct{ role, path string }
+// A fileList holds all the files of one run of a subcommand, so that they can be checked before any work.
+type fileList struct {
+	inputs, outputs []outfile.Named
+	arrays          []string // the outputs that arrayio writes
+	written         []string // the outputs that must be writable already
+}
 
-// checkFiles refuses, before any long work, outputs that cannot be written, or that would
-// replace each other or an input. An empty path means no file.
-func checkFiles(inputs []namedFile, outputs ...namedFile) error {
-	taken := slices.Clone(inputs)
-	for _, out := range outputs {
-		if out.path == "" {
-			continue
+// A fileLister adds a subcommand's own files to the list. It is nil if there are none.
+type fileLister func(f *fileList, args []string)
+
+// reads adds an input. Here and below, role is what messages call the file, and an empty path means none.
+func (f *fileList) reads(role, path string) {
+	f.inputs = append(f.inputs, outfile.Named{Role: role, Path: path})
+}
+
+// creates adds an output whose directory may not exist yet, or that others check.
+func (f *fileList) creates(role, path string) {
+	f.outputs = append(f.outputs, outfile.Named{Role: role, Path: path})
+}
+
+func (f *fileList) writes(role, path string) {
+	if path != "" {
+		f.creates(role, path)
+		f.written = append(f.written, path)
+	}
+}
+
+func (f *fileList) writesArray(role, path string) {
+	if path != "" {
+		f.writes(role, path)
+		f.arrays = append(f.arrays, path)
+	}
+}
+
+// readsCode adds the sources, what they include, and the libraries that are named by a path.
+func (f *fileList) readsCode(n *native) {
+	for _, path := range n.sources {
+		f.reads("--src", path)
+	}
+	for _, name := range n.libraries {
+		if strings.Contains(name, "/") {
+			f.reads("--lib", name)
 		}
-		if err := outfile.Check(out.path); err != nil {
+	}
+	build, _ := n.build() // the subcommand reports a failure
+	if set, ok := build.Sources.(*sourceset.Set); ok {
+		for _, name := range set.Names {
+			f.reads("an included file", filepath.Join(set.Root, name))
+		}
+	}
+}
+
+// listFiles adds what all subcommands share to the files of one. Only a job writes a profile.
+func listFiles(cmd *cobra.Command, own fileLister, args []string, isJob bool) *fileList {
+	f := new(fileList)
+	if own != nil {
+		own(f, args)
+	}
+	if flag := cmd.Flag("hostfile"); flag != nil {
+		f.reads("--hostfile", flag.Value.String())
+	}
+	if cmd.Flag("profile") != nil {
+		f.reads("the machine's profile", os.Getenv(machine.Variable))
+	}
+	if isJob {
+		f.creates("TRINE_PROFILE", gather.Path())
+	}
+	if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+		f.creates("standard output", os.Stdout.Name())
+	}
+	return f
+}
+
+// checkDistinct refuses outputs that would replace each other or an input.
+func (f *fileList) checkDistinct() error { return outfile.Distinct(f.inputs, f.outputs) }
+
+// checkWritable refuses outputs that this process could not write.
+func (f *fileList) checkWritable() error {
+	endings := []string{".npy", ".mtx", ".mtx.gz"}
+	for _, path := range f.arrays {
+		if !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(path), ending) }) {
+			return fmt.Errorf("cannot write %q: its name must end in one of %s", path, strings.Join(endings, ", "))
+		}
+	}
+	for _, path := range f.written {
+		if err := outfile.Check(path); err != nil {
 			return err
 		}
-		for _, other := range taken {
-			if other.path != "" && samePlace(out.path, other.path) {
-				return fmt.Errorf("%s and %s are the same file, %s; name another for %[2]s", other.role, out.role, out.path)
-			}
-		}
-		taken = append(taken, out)
 	}
 	return nil
-}
-
-// checkOutputs is checkFiles on rank 0. Collective.
-func checkOutputs(t *runtime.Team, inputs []namedFile, outputs ...namedFile) (err error) {
-	if t.Rank() == 0 {
-		err = checkFiles(inputs, outputs...)
-	}
-	return t.Agree(err)
-}
-
-// checkArrayOutputs also refuses the names that arrayio.Write would. Collective.
-func checkArrayOutputs(t *runtime.Team, inputs []namedFile, outputs ...namedFile) error {
-	endings := []string{".npy", ".mtx", ".mtx.gz"}
-	for _, out := range outputs {
-		if out.path != "" && !slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(strings.ToLower(out.path), ending) }) {
-			return fmt.Errorf("cannot write %q: its name must end in one of %s", out.path, strings.Join(endings, ", "))
-		}
-	}
-	return checkOutputs(t, inputs, outputs...)
-}
-
-// samePlace sees through links, also for files that do not exist yet.
-func samePlace(a, b string) bool {
-	same := func(a, b string) bool {
-		infoA, errA := os.Stat(a)
-		infoB, errB := os.Stat(b)
-		return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-	}
-	dirA, nameA := filepath.Split(a)
-	dirB, nameB := filepath.Split(b)
-	return same(a, b) || nameA == nameB && same(dirA+".", dirB+".")
 }

@@ -52,15 +52,30 @@ what keeps a loop serial. Code that cannot be analysed runs once, on rank 0.`,
 	flags.Var(&p.size, "size", "the loop bounds to choose layouts for (default: millions of elements in the largest array)")
 	flags.DurationVar(&p.limit, "time-limit", time.Minute, "give up if the analysis takes longer")
 	requireFlags(cmd, "func", "out")
-	return onOneRank(cmd, func(args []string) (report, error) {
-		if err := p.check(cmd, args[0]); err != nil {
+	return onOneRank(cmd, p.files, func(args []string) (report, error) {
+		if err := p.check(cmd); err != nil {
 			return nil, err
 		}
 		return p.run(cmd.Context(), args[0])
 	})
 }
 
-func (p *parallelizing) check(cmd *cobra.Command, source string) error {
+func (p *parallelizing) files(f *fileList, args []string) {
+	f.reads("the source", args[0])
+	dir := filepath.Dir(args[0])
+	others, _ := os.ReadDir(dir) // the translation reports a failure
+	for _, entry := range others {
+		// What an earlier run wrote is no input, and check refuses to replace any other Go file.
+		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".go" && !outfile.Same(path, p.out) && !outfile.Same(path, p.test) {
+			f.reads("a file of the source's package", path)
+		}
+	}
+	f.writes("-o", p.out)
+	f.writes("--test", p.test)
+	f.writes("--report", p.report)
+}
+
+func (p *parallelizing) check(cmd *cobra.Command) error {
 	if err := requireFileNames(cmd, "report", "test"); err != nil {
 		return err
 	}
@@ -71,9 +86,6 @@ func (p *parallelizing) check(cmd *cobra.Command, source string) error {
 		return usageError(cmd, fmt.Errorf("-o is %q; its name must end in .go", p.out))
 	case p.test != "" && !strings.HasSuffix(p.test, "_test.go"):
 		return usageError(cmd, fmt.Errorf("--test is %q; its name must end in _test.go", p.test))
-	}
-	if err := checkFiles([]namedFile{{"the source", source}}, namedFile{"-o", p.out}, namedFile{"--test", p.test}, namedFile{"--report", p.report}); err != nil {
-		return err
 	}
 	for _, path := range []string{p.out, p.test, p.report} {
 		if text, _ := os.ReadFile(path); filepath.Ext(path) == ".go" && len(text) > 0 && !bytes.HasPrefix(text, []byte(spmdform.Header)) {

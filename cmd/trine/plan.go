@@ -59,7 +59,7 @@ The limit is %d ranks, or a quarter of that with --relabel.`, redistribute.MaxEx
 	p.profile = profileFlag(cmd, "give seconds too, from")
 	perHostFlag(cmd, &p.perHost)
 	requireFlags(cmd, "shape", "from", "to", "ranks")
-	return onOneRank(cmd, func([]string) (report, error) { return p.run() })
+	return onOneRank(cmd, nil, func([]string) (report, error) { return p.run() })
 }
 
 func elementTypes() string { return strings.Join(slices.Sorted(maps.Keys(elementBytes)), ", ") }

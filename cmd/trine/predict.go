@@ -62,7 +62,11 @@ goes beyond the profile's measurements is marked as extrapolated.`,
 	flags.Var(&q.iterations, "iterations", "the number of iterations (default: counted or estimated)")
 	flags.Float64Var(&q.tolerance, "rtol", 1e-8, "the relative residual to reach")
 	flags.Float64Var(&q.efficiency, "efficiency", 0.7, "find the most ranks that keep this parallel efficiency")
-	return onOneRank(cmd, func([]string) (report, error) { return q.answer(cmd.Context()) })
+	files := func(f *fileList, _ []string) {
+		f.reads("--matrix", q.matrix)
+		f.reads("--mesh", q.mesh)
+	}
+	return onOneRank(cmd, files, func([]string) (report, error) { return q.answer(cmd.Context()) })
 }
 
 func (q *question) answer(ctx context.Context) (report, error) {

@@ -29,6 +29,9 @@ PROGRAM are its own. Rank 0 gets standard input; the exit status is the job's.`,
 		if err != nil {
 			return err
 		}
+		if err := listFiles(cmd, func(f *fileList, args []string) { f.reads("the program", args[0]) }, args, true).checkDistinct(); err != nil {
+			return err
+		}
 		ctx, stop := launch.Interruptible(cmd.Context())
 		defer stop()
 		p, err := program.Prepare(ctx, args)

@@ -63,11 +63,13 @@ fails and writes nothing. A dense method warns of a nearly singular A.`, denseRo
 	cmd.Flags().Var(&s.rtol, "rtol", fmt.Sprintf("the 2-norm of b-Ax to reach, over that of b (default %g)", defaultTolerance))
 	cmd.Flags().Var(&s.limit, "max-iterations", fmt.Sprintf("the most iterations for one right-hand side (default %d)", defaultLimit))
 	cmd.Flags().Var(&s.restart, "restart", "iterations between restarts of gmres (default: 30, or as many vectors as fit in 8 MiB)")
-	return onRanks(cmd, func(t *runtime.Team, args []string) (report, error) {
+	files := func(f *fileList, args []string) {
+		f.reads("the matrix", args[0])
+		f.reads("--rhs", s.rhs)
+		f.writesArray("--out", s.out)
+	}
+	return onRanks(cmd, files, func(t *runtime.Team, args []string) (report, error) {
 		s.matrix = args[0]
-		if err := checkArrayOutputs(t, []namedFile{{"the matrix", s.matrix}}, namedFile{"--out", s.out}); err != nil {
-			return nil, err
-		}
 		a, b, err := s.inspect(t)
 		isComplex := holdsComplex(a) || holdsComplex(b)
 		switch {

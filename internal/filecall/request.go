@@ -5,6 +5,7 @@ package filecall
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -124,34 +125,32 @@ func (q *Request) Output(name, path string) error {
 			err = errors.New("that is an input only, so there is nothing new to save")
 		case len(it.Dims) > 2 && !strings.EqualFold(filepath.Ext(path), ".npy"):
 			err = errors.New("only .npy holds more than two axes")
-		case slices.ContainsFunc(q.Outputs(), func(other string) bool { return resolved(other) == resolved(path) }):
-			err = fmt.Errorf("%s is named for two outputs", path)
 		}
 		again, it.out = it.out != "", path
 		return again, err
 	})
 }
 
-// resolved gives one name to a file that may not exist yet. What fails here is
-// reported when the file is checked for writing.
-func resolved(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	} else if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		path = filepath.Join(dir, filepath.Base(path))
-	}
-	whole, _ := filepath.Abs(path)
-	return whole
-}
-
-// Outputs returns the files that the call will write.
-func (q *Request) Outputs() (paths []string) {
-	for _, it := range q.items {
-		if it.out != "" {
-			paths = append(paths, it.out)
+// Inputs yields the names of the arguments that come from files, and those files.
+func (q *Request) Inputs() iter.Seq2[string, string] {
+	return func(yield func(name, path string) bool) {
+		for _, it := range q.items {
+			if it.fromFile() && !yield(it.Name, *it.text) {
+				return
+			}
 		}
 	}
-	return paths
+}
+
+// Outputs yields the names of the arguments that will be saved, and their files.
+func (q *Request) Outputs() iter.Seq2[string, string] {
+	return func(yield func(name, path string) bool) {
+		for _, it := range q.items {
+			if it.out != "" && !yield(it.Name, it.out) {
+				return
+			}
+		}
+	}
 }
 
 // Complete names the inputs that are still missing.

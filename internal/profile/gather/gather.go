@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/machine"
 	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/profile/report"
@@ -36,6 +37,12 @@ var file = sync.OnceValues(func() (string, error) {
 	}
 	return filepath.Abs(profile.Setting)
 })
+
+// Path returns the file that the profile will go to, or "".
+func Path() string {
+	path, _ := file() // Join reports a failure
+	return path
+}
 
 // A Team is the ranks of one team, as the profile knows them. It is nil if there is no profile.
 type Team struct {
@@ -72,7 +79,8 @@ func Join(c, twin *mpi.Comm, voter *agree.Voter, first bool) (*Team, error) {
 	}
 	if first && path != "" {
 		if c.Rank() == 0 {
-			err = outfile.Check(t.path)
+			err = cmp.Or(outfile.Check(t.path), outfile.Distinct(
+				[]outfile.Named{{Role: "the machine's profile", Path: os.Getenv(machine.Variable)}}, []outfile.Named{{Role: "TRINE_PROFILE", Path: t.path}}))
 		}
 		if err := t.agree(err); err != nil {
 			return nil, err
