@@ -103,6 +103,19 @@ func TestPrebuilt(t *testing.T) {
 	assert.Equal(t, 3.0, total(declare(t, totalBody, b)))
 }
 
+func TestPrebuiltFromAnotherInclude(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TRINE_LIBRARY_PATH", dir)
+	included := filepath.Join(dir, "note.inc")
+	b := Build{Sources: files{"sums.f90": "include 'note.inc'\n" + totalSource}.fs(), FortranFlags: []string{"-fdefault-real-8", "-I" + dir}, Prebuilt: "libsums.so"}
+	require.NoError(t, os.WriteFile(included, []byte("! one\n"), 0o644))
+	require.NoError(t, declare(t, totalBody, b).Save(filepath.Join(dir, b.Prebuilt)))
+	require.NoError(t, os.WriteFile(included, []byte("! two\n"), 0o644))
+	assert.ErrorContains(t, declare(t, totalBody, b).named("total").Load(), "was built from another version of "+included)
+	require.NoError(t, os.Remove(included))
+	assert.NoError(t, declare(t, totalBody, b).named("total").Load())
+}
+
 func TestTheLocalLibrary(t *testing.T) {
 	shape, err := layout.New(layout.Replicated, 1, 4, 5)
 	require.NoError(t, err)

@@ -19,6 +19,7 @@ import (
 const (
 	stampSection = ".trine.stamps"
 	shimSection  = ".trine.shims" // a shared object of its own
+	inputSection = ".trine.inputs"
 )
 
 // A stamp is a word that records part of what a library was built from.
@@ -66,10 +67,15 @@ func (l *Library) Save(path string) error {
 	for _, s := range l.stamps(sources) {
 		sections[stampSection] = fmt.Appendln(sections[stampSection], s.word)
 	}
+	parts := []string{built.first}
 	if built.shims != "" {
+		parts = append(parts, built.shims)
 		if sections[shimSection], err = os.ReadFile(built.shims); err != nil {
 			return err
 		}
+	}
+	if sections[inputSection], err = build.Inputs(parts...); err != nil {
+		return err
 	}
 	content, err := build.WithSections(built.first, sections)
 	if err != nil {
@@ -97,6 +103,9 @@ func (l *Library) prebuilt(sources *build.Tree) (objects, error) {
 			if !slices.Contains(words, s.word) {
 				return objects{}, fmt.Errorf("%s %s; run trine bind --prebuild again and rebuild the program, or delete the file to compile on first use", path, s.otherwise)
 			}
+		}
+		if file := build.Edited(solib.Section(path, inputSection)); file != "" {
+			return objects{}, fmt.Errorf("%s was built from another version of %s; run trine bind --prebuild again, or delete it to compile on first use", path, file)
 		}
 		return unpack(path)
 	}

@@ -3,10 +3,13 @@ package build
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/flavor"
@@ -15,9 +18,10 @@ import (
 // Cached returns the path of the shared object built from t, building it if
 // need be.
 //
-// A directory is named after what the user asked for, and each object in it
-// after the toolchain that built it. A node without a compiler can thus still
-// find the directory, and takes the newest object there.
+// A directory is named after what the user asked for, and each object in it after
+// the toolchain that built it and the other files that it read, which are listed
+// beside it. A node without a compiler can thus still find the directory, and takes
+// the newest object there that no file on the node contradicts.
 func Cached(t *Tree, options Options) (string, error) {
 	if err := cmp.Or(t.validate(), options.validate()); err != nil {
 		return "", err
@@ -28,32 +32,98 @@ func Cached(t *Tree, options Options) (string, error) {
 	}
 	dir := filepath.Join(root, "native", requestKey(t, options))
 
-	tc, err := findToolchain(t, options)
+	tc, err := findCompilers(t)
 	if err != nil {
-		if fallback := newest(dir); fallback != "" {
-			return fallback, nil
-		}
-		return "", fmt.Errorf("cannot build %s: %w", t, err)
+		return withoutCompiler(t, dir, options.base, err)
 	}
-	object := filepath.Join(dir, Digest(tc.identity, tc.libraries, []string{filepath.Base(options.base)})+".so")
-	if exists(object) {
+	missing := tc.addOptions(options)
+	stem := filepath.Join(dir, baseKey(options.base)+Digest(tc.identity, tc.libraries))
+	find := func() string { return newest(stem, inputs.current) }
+	if object := find(); object != "" && missing == nil {
 		return object, nil
 	}
 	// Probing costs a process on every rank, so it waits until it could help.
-	if fallback := newest(dir); fallback != "" && tc.probe() != nil {
-		return fallback, nil
+	if newest(dir+"/", func(inputs) bool { return true }) != "" {
+		if err := tc.probe(); err != nil {
+			return withoutCompiler(t, dir, options.base, err)
+		}
 	}
-	err = produceOnce(object, func(workDir string) (string, error) {
+	if missing != nil {
+		return "", fmt.Errorf("cannot build %s: %w", t, missing)
+	}
+	return produceOnce(stem, find, func(workDir string) (string, error) {
 		if err := tc.probe(); err != nil {
 			return "", fmt.Errorf("cannot build %s: %w", t, err)
 		}
-		made, err := compile(t, options, tc, workDir)
-		if err == nil && options.soname != "" {
-			err = keepModules(workDir, object)
-		}
-		return made, err
+		return build(t, options, tc, workDir, stem)
 	})
-	return object, err
+}
+
+// build compiles t into the cache. If an input is written meanwhile, it cannot be
+// known which version was read, so it starts again, once.
+func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (string, error) {
+	var unsettled string
+	for range 2 {
+		dir, err := os.MkdirTemp(workDir, "")
+		if err != nil {
+			return "", UnusableCache(err)
+		}
+		start := time.Now()
+		made, read, err := compile(t, options, tc, dir)
+		if err != nil {
+			return "", err
+		}
+		if unsettled = read.writtenSince(start); unsettled != "" {
+			continue
+		}
+		object := stem + "-" + read.digest() + ".so"
+		if options.soname != "" {
+			if err := keepModules(dir, object); err != nil {
+				return "", err
+			}
+		}
+		return object, keep(dir, made, read, object)
+	}
+	return "", fmt.Errorf("cannot build %s: %s was written during the build; run again once it is finished", t, unsettled)
+}
+
+// baseKey starts the names of the objects that are built over base, or over nothing.
+func baseKey(base string) string { return Digest([]string{filepath.Base(base)})[:16] + "-" }
+
+// withoutCompiler returns an object that another node built, or else why this one cannot build.
+func withoutCompiler(t *Tree, dir, base string, why error) (string, error) {
+	var edited string
+	object := newest(filepath.Join(dir, baseKey(base)), func(read inputs) bool {
+		file := read.edited()
+		edited = cmp.Or(edited, file)
+		return file == ""
+	})
+	switch {
+	case object != "":
+		return object, nil
+	case edited != "":
+		return "", fmt.Errorf("%s has changed since %s was built; run once on a node with a compiler, since here %w", edited, t, why)
+	}
+	return "", fmt.Errorf("cannot build %s: %w", t, why)
+}
+
+// keep publishes the list of inputs before the object, so that no object lacks it.
+func keep(workDir, made string, read inputs, object string) error {
+	list := filepath.Join(workDir, "inputs")
+	text, err := json.Marshal(read)
+	if err == nil {
+		err = os.WriteFile(list, text, 0o644)
+	}
+	if err == nil {
+		err = publish(list, inputsFile(object))
+	}
+	if err == nil {
+		err = publish(made, object)
+	}
+	if err != nil {
+		return UnusableCache(err)
+	}
+	return nil
 }
 
 // CacheRoot returns the directory for builds, which all hosts of a job should see.
@@ -85,17 +155,25 @@ func Digest(lists ...[]string) string {
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-// newest returns the latest object in dir, if there is one.
-func newest(dir string) (path string) {
+// newest returns the latest object whose path starts with prefix and whose inputs fit, or "".
+func newest(prefix string, fit func(inputs) bool) string {
+	dir, start := filepath.Split(prefix)
 	entries, _ := os.ReadDir(dir) // no directory means no object
-	var latest time.Time
+	var objects []os.FileInfo
 	for _, entry := range entries {
-		info, err := entry.Info()
-		if err == nil && filepath.Ext(entry.Name()) == ".so" && info.ModTime().After(latest) {
-			path, latest = filepath.Join(dir, entry.Name()), info.ModTime()
+		if name := entry.Name(); strings.HasPrefix(name, start) && filepath.Ext(name) == ".so" {
+			if info, err := entry.Info(); err == nil {
+				objects = append(objects, info)
+			}
 		}
 	}
-	return path
+	slices.SortStableFunc(objects, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, info := range objects {
+		if read, err := readInputs(dir + info.Name()); err == nil && fit(read) {
+			return dir + info.Name()
+		}
+	}
+	return ""
 }
 
 func exists(path string) bool {

@@ -24,23 +24,26 @@ type compilation struct {
 	*toolchain
 	dir     string
 	renames []string // pairs: what a tool prints, and what the user knows it as
+
+	sought         map[string]kind // the paths of its inputs, with [binary] for a tool
+	unpreprocessed map[string]bool // by extension
 }
 
-// compile builds t under workDir, and returns the path of the shared object.
-func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, error) {
+// compile builds t under workDir, and returns the path of the shared object and what else it read.
+func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, inputs, error) {
 	workDir, err := filepath.EvalSymlinks(workDir) // as the tools will print it
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	c := compilation{toolchain: tc, dir: filepath.Join(workDir, sourceDir)}
+	c := compilation{toolchain: tc, dir: filepath.Join(workDir, sourceDir), sought: map[string]kind{}, unpreprocessed: map[string]bool{}}
 	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
 	g := newGraph(t, options.FortranFlags)
 	if err := t.write(c.dir, g.isStaleModule); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	for _, dir := range []string{moduleDir, objectDir} {
 		if err := os.Mkdir(filepath.Join(c.dir, dir), 0o755); err != nil {
-			return "", err
+			return "", nil, err
 		}
 	}
 
@@ -48,22 +51,39 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, e
 	for i, source := range g.order() {
 		object := fmt.Sprintf("%s/%d.o", objectDir, i)
 		if err := c.translate(t, source, object, options); err != nil {
-			return "", fmt.Errorf("cannot compile %s: %w", source, err)
+			return "", nil, fmt.Errorf("cannot compile %s: %w", source, err)
 		}
 		objects = append(objects, object)
 		c.renames = append(c.renames, object, source)
 	}
+	read, err := c.link(objects, options)
+	if err != nil {
+		return "", nil, fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
+	}
+	return filepath.Join(c.dir, product), read, nil
+}
+
+func (c *compilation) link(objects []string, options Options) (inputs, error) {
 	if options.base != "" {
 		objects = append(objects, options.base)
 	}
-	args := slices.Concat(linkFlags, options.LinkFlags, objects, options.allFlags(), tc.libraries, []string{"-lm", "-o", product})
-	if options.soname != "" {
-		args = append(args, "-Wl,-soname,"+options.soname)
+	wrapper := cmp.Or(c.fortran, c.c)
+	args := slices.Concat(linkFlags, options.LinkFlags, objects, options.allFlags(), c.libraries, []string{"-lm", "-o", product})
+	named := func(contents []string) []string {
+		if options.soname == "" {
+			return args
+		}
+		return append(slices.Clip(args), "-Wl,-soname,"+sonameWith(options.soname, contents))
 	}
-	if err := c.run(cmp.Or(tc.fortran, tc.c), args); err != nil {
-		return "", fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
+	if err := c.linkAndNote(wrapper, named(nil)); err != nil {
+		return nil, err
 	}
-	return filepath.Join(c.dir, product), nil
+	c.noteSettings(options.allFlags())
+	read := c.inputs(options.base)
+	if contents := read.usersContents(); len(contents) > 0 && options.soname != "" {
+		return read, c.run(wrapper, named(contents))
+	}
+	return read, nil
 }
 
 func (c *compilation) translate(t *Tree, source, object string, options Options) error {
@@ -81,21 +101,31 @@ func (c *compilation) translate(t *Tree, source, object string, options Options)
 	if source[0] == '-' || source[0] == '@' {
 		source = "./" + source // neither an option nor a file of options
 	}
-	args := slices.Concat(languageFlags[language], []string{"-ffile-prefix-map=" + c.dir + "=."}, flags, []string{"-c", source, "-o", object})
+	flags = slices.Concat(languageFlags[language], []string{"-ffile-prefix-map=" + c.dir + "=."}, flags)
+	args := slices.Concat(flags, []string{"-c", source, "-o", object})
 	err := c.run(wrapper, args)
 	for _, text := range t.generated[source] {
 		if err != nil && os.WriteFile(filepath.Join(c.dir, source), text, 0o644) == nil && c.run(wrapper, args) == nil {
-			return nil
+			err = nil
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return c.noteIncludes(wrapper, flags, source)
 }
 
 // run returns a failed tool's output, in words that are the same on every rank.
 func (c *compilation) run(wrapper string, args []string) error {
+	_, err := c.output(wrapper, args)
+	return err
+}
+
+// output is run that also returns what a tool prints when it succeeds.
+func (c *compilation) output(wrapper string, args []string) (string, error) {
 	wrapper, err := filepath.Abs(wrapper)
 	if err != nil {
-		return err
+		return "", err
 	}
 	cmd := exec.Command(wrapper, args...)
 	cmd.Dir = c.dir
@@ -103,7 +133,7 @@ func (c *compilation) run(wrapper string, args []string) error {
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		text := strings.NewReplacer(c.renames...).Replace(strings.TrimSpace(string(output)))
-		return fmt.Errorf("%s: %w\n%s", filepath.Base(wrapper), err, text)
+		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(wrapper), err, text)
 	}
-	return nil
+	return string(output), nil
 }

@@ -18,7 +18,8 @@ type Options struct {
 
 var (
 	// There is no -march=native, because unlike nodes share one cache.
-	commonFlags = []string{"-O3", "-g", "-fPIC", "-fno-semantic-interposition", "-fdiagnostics-color=never", "-I."}
+	// A large frame touches each of its pages in turn, so that it cannot jump the stack's guard.
+	commonFlags = []string{"-O3", "-g", "-fPIC", "-fno-semantic-interposition", "-fstack-clash-protection", "-fdiagnostics-color=never", "-I."}
 
 	// mpif.h declares no interfaces, so one routine meets many buffer types.
 	fortranFlags = []string{"-fallow-argument-mismatch", "-fallow-invalid-boz", "-J" + moduleDir}

@@ -12,29 +12,29 @@ import (
 
 const workPrefix = "work-"
 
-// produceOnce makes the file at target, in one process out of all that ask.
-// produce returns a finished file inside the directory it is given, and only
-// such a file is ever renamed to target, so a killed build is harmless.
-func produceOnce(target string, produce func(workDir string) (string, error)) error {
-	dir := filepath.Dir(target)
+// produceOnce returns the file that find finds, or else has one process out of all that ask
+// for stem produce it. produce works in the directory it is given, and moves only finished
+// files out of it, with [publish], so a killed build is harmless.
+func produceOnce(stem string, find func() string, produce func(workDir string) (string, error)) (string, error) {
+	dir := filepath.Dir(stem)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return UnusableCache(err)
+		return "", UnusableCache(err)
 	}
 	lock, err := os.OpenFile(filepath.Join(dir, "lock"), os.O_RDWR|os.O_CREATE, 0o644)
 	if err != nil {
-		return UnusableCache(err)
+		return "", UnusableCache(err)
 	}
 	defer func() { _ = lock.Close() }() // nothing was written to it
 
-	failure := failureNote(target + ".failed")
+	failure := failureNote(stem + ".failed")
 	earlier := failure.read()
 	// Some cluster file systems have no locks. There each process builds.
 	locked := flock(lock) == nil
-	if exists(target) {
-		return nil
+	if found := find(); found != "" {
+		return found, nil
 	}
 	if err := failure.since(earlier); err != nil {
-		return err
+		return "", err
 	}
 	if locked {
 		removeAbandoned(dir)
@@ -42,18 +42,15 @@ func produceOnce(target string, produce func(workDir string) (string, error)) er
 
 	workDir, err := os.MkdirTemp(dir, workPrefix)
 	if err != nil {
-		return UnusableCache(err)
+		return "", UnusableCache(err)
 	}
 	defer func() { _ = os.RemoveAll(workDir) }() // the next build tries again
 	made, err := produce(workDir)
 	if err != nil {
 		failure.write(err, workDir)
-		return err
+		return "", err
 	}
-	if err := publish(made, target); err != nil {
-		return UnusableCache(err)
-	}
-	return nil
+	return made, nil
 }
 
 func flock(f *os.File) error {

@@ -9,11 +9,19 @@ import (
 	"github.com/trine-hpc/trine/internal/solib"
 )
 
-// Shared returns options that name the library after the user's files and options
-// alone. Wherever it was built or moved to, a process loads one library of that name.
+// Shared returns options that name the library after the contents of the user's files, and the
+// options, alone. Wherever it was built or moved to, a process loads one library of that name.
 func (o Options) Shared(sources *Tree) Options {
 	o.soname = solib.SharedPrefix + Digest([]string{sources.Digest()}, o.FortranFlags, o.CFlags, o.Libraries) + ".so"
 	return o
+}
+
+// sonameWith adds to a name the contents of the user's files outside the sources.
+func sonameWith(soname string, contents []string) string {
+	if len(contents) == 0 {
+		return soname
+	}
+	return solib.SharedPrefix + Digest([]string{soname}, contents) + ".so"
 }
 
 // Over returns the tree and options for more code, which uses the modules and routines

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,11 +24,13 @@ type toolchain struct {
 // compilerSettings change what MPI's wrappers or the compilers do.
 var compilerSettings = []string{
 	"OMPI_FC", "OMPI_CC", "OMPI_FCFLAGS", "OMPI_CFLAGS", "OMPI_CPPFLAGS", "OMPI_LDFLAGS", "OMPI_LIBS",
-	"MPICH_FC", "MPICH_CC", "CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
+	"OMPI_MPIFC", "OMPI_MPICC", "OPAL_PREFIX",
+	"MPICH_FC", "MPICH_F90", "MPICH_CC", "MPIFORT_PROFILE", "MPICC_PROFILE",
+	"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH", "LD_RUN_PATH",
 }
 
-// findToolchain starts no process: it tells compilers apart by their files.
-func findToolchain(t *Tree, options Options) (_ *toolchain, err error) {
+// findCompilers starts no process: it tells compilers apart by their files.
+func findCompilers(t *Tree) (_ *toolchain, err error) {
 	tc := &toolchain{}
 	if t.has(fixedForm, freeForm) {
 		if tc.fortran, err = flavor.Fortran(); err != nil {
@@ -44,13 +47,24 @@ func findToolchain(t *Tree, options Options) (_ *toolchain, err error) {
 	for _, setting := range compilerSettings {
 		tc.identity = append(tc.identity, os.Getenv(setting))
 	}
-	for _, name := range options.Libraries {
-		if err := tc.addLibrary(name, options.LibraryDirs()); err != nil {
-			return nil, err
-		}
-	}
 	return tc, nil
 }
+
+// addOptions adds what the options mean on this node.
+func (tc *toolchain) addOptions(options Options) error {
+	if slices.ContainsFunc(options.allFlags(), func(flag string) bool { return strings.HasSuffix(flag, "=native") }) {
+		text, _ := os.ReadFile("/proc/cpuinfo") // without it, processors are taken to be alike
+		tc.identity = append(tc.identity, string(processorFeatures.Find(text)))
+	}
+	for _, name := range options.Libraries {
+		if err := tc.addLibrary(name, options.LibraryDirs()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var processorFeatures = regexp.MustCompile(`(?m)^(flags|Features|cpu|isa)\s*:.*`)
 
 func (tc *toolchain) noteCompiler(wrapper, setting, usual string) {
 	tc.noteFile(wrapper)
@@ -65,12 +79,22 @@ func (tc *toolchain) noteCompiler(wrapper, setting, usual string) {
 
 func (tc *toolchain) noteFile(path string) {
 	if info, err := os.Stat(path); err == nil {
-		tc.identity = append(tc.identity, fmt.Sprint(filepath.Base(path), " ", info.Size(), " ", info.ModTime().Unix()))
+		tc.identity = append(tc.identity, fmt.Sprint(filepath.Base(path), " ", info.Size(), " ", info.ModTime().UnixNano()))
 	}
 }
 
 func (tc *toolchain) addLibrary(name string, dirs []string) error {
 	path, err := solib.Find(name, dirs...)
+	// As for the linker, an archive hides a shared library in a later directory.
+	for _, dir := range dirs {
+		if err == nil && filepath.Dir(path) == filepath.Clean(dir) {
+			break
+		}
+		if archive := filepath.Join(dir, "lib"+name+".a"); exists(archive) {
+			path, err = archive, nil
+			break
+		}
+	}
 	if err != nil {
 		if strings.Contains(name, "/") {
 			return err
@@ -82,7 +106,6 @@ func (tc *toolchain) addLibrary(name string, dirs []string) error {
 	if dir := filepath.Dir(path); !slices.Contains(solib.SystemDirs(), dir) {
 		tc.libraries = append(tc.libraries, "-Xlinker", "-rpath="+dir)
 	}
-	tc.noteFile(path)
 	return nil
 }
 
