@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/arrayio"
+	"github.com/trine-hpc/trine/arrayio/testdata/malloc"
 	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/relaunch"
 	"github.com/trine-hpc/trine/models/global"
@@ -68,4 +69,27 @@ func TestEveryFormatShowsProgress(t *testing.T) {
 		}
 		require.Regexp(t, `\r +\r$`, o.Stderr)
 	}, "TRINE_TERMINAL=1")
+}
+
+func TestFilesLeakNothing(t *testing.T) {
+	runtest.Run(t, []int{1}, func(t *testing.T, team *runtime.Team) {
+		a, dir := runtime.Must(global.FromFunc(team, line, []int{10}, formula)), t.TempDir()
+		repeat := func(times int) (descriptors, bytes int) {
+			for range times {
+				for _, name := range []string{dir + "/a.npy", dir + "/a.mtx.gz"} {
+					require.NoError(t, arrayio.Write(name, a))
+					runtime.Must(arrayio.Read[float64](team, line, name)).Free()
+				}
+				require.NoError(t, arrayio.Save(team, dir+"/state", arrayio.Array("a", a)))
+				require.NoError(t, arrayio.Restore(team, dir+"/state", arrayio.Array("a", a)))
+				require.Error(t, arrayio.Restore(team, dir+"/a.npy", arrayio.Array("a", a)))
+			}
+			return len(runtime.Must(os.ReadDir("/proc/self/fd"))), malloc.InUse()
+		}
+		descriptors, before := repeat(2)
+		descriptorsAfter, after := repeat(20)
+		require.Equal(t, descriptors, descriptorsAfter)
+		require.Less(t, after-before, 100_000, "bytes of malloc after 60 writes and 80 reads")
+		require.Len(t, runtime.Must(os.ReadDir(dir)), 3)
+	})
 }

@@ -82,9 +82,9 @@ var sharedPointers = struct {
 	sync.Mutex
 	name, value, old *C.char
 	users            int
-}{name: C.CString("OMPI_MCA_sharedfp"), value: C.CString("^sm")}
+}{name: C.CString("OMPI_MCA_sharedfp"), value: C.CString(flavor.SharedPointers)}
 
-// avoidFileSemaphore makes the setting that mpi.Init explains, but only for a while.
+// avoidFileSemaphore makes the setting [flavor.SharedPointers] as mpi.Init does, but only for a while.
 // It asks C, because Go's copy of the environment dates from the library's loading.
 func avoidFileSemaphore() (restore func()) {
 	if flavor.MPICH {

@@ -57,9 +57,7 @@ func Init() error {
 		return nil
 	}
 	if !flavor.MPICH {
-		// Opening a file would take a semaphore that is named after it, for all jobs
-		// and users of the host. One killed job could then block every later one.
-		setDefault("OMPI_MCA_sharedfp", "^sm")
+		setDefault("OMPI_MCA_sharedfp", flavor.SharedPointers)
 	}
 	spawned := wasSpawned()
 	C.MPI_Initialized(&started)
