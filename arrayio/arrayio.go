@@ -11,6 +11,9 @@
 //
 // The ranks share the work, and none holds the whole array unless its mapping
 // says so. They must all see the same file system.
+//
+// A read gives one version of a file, even if another is renamed over it. A file
+// that is written to during the read is an error.
 package arrayio
 
 import (
@@ -21,6 +24,7 @@ import (
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -70,15 +74,22 @@ func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*r
 	tm, call := (*team.Team)(t), "of "+path+" as "+raw.Name[T]()+" "+m.String()
 	err := tm.Do("arrayio.Read", agree.Of(call), nil, func() string { return call }, func() error {
 		format, err := formatOf(path)
-		switch {
-		case err != nil:
-		case format == formatNpy:
-			a, err = readNpy[T](tm, m, path)
-		default:
-			a, err = readMtx[T](tm, m, path)
+		if err != nil {
+			return fileError(path, err)
 		}
-		return fileError(path, err)
+		read := readMtx[T]
+		if format == formatNpy {
+			read = readNpy[T]
+		}
+		return fileError(path, teamfile.Read(tm, path, func(in *teamfile.Input) (err error) {
+			a, err = read(in, m)
+			return err
+		}))
 	})
+	if err != nil && a != nil { // the file has changed
+		a.Free()
+		a = nil
+	}
 	return (*runtime.Array[T])(a), err
 }
 

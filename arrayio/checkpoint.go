@@ -66,8 +66,8 @@ func save(t *team.Team, path string, items []Item) error {
 // bit for bit, and are never converted.
 //
 // A name that is absent, another type or shape, or damaged data is an error, and
-// then no item has changed. Only a file that becomes unreadable during the call
-// can leave some arrays restored and others not. If there is no file, errors.Is
+// then no item has changed. Only a file that becomes unreadable, or is written to,
+// during the call can leave arrays overwritten. If there is no file, errors.Is
 // finds [io/fs.ErrNotExist].
 //
 // Collective: all ranks pass the same path and items. A failure to do with the
@@ -75,16 +75,24 @@ func save(t *team.Team, path string, items []Item) error {
 func Restore(t *runtime.Team, path string, items ...Item) error {
 	tm := (*team.Team)(t)
 	return withItems(tm, "arrayio.Restore", path, items, false, func(items []Item) error {
-		return fileError(path, restore(tm, path, items))
+		var assignments []func()
+		err := readSource(tm, path, func(s *source) (err error) {
+			assignments, err = restore(s, path, items)
+			return err
+		})
+		if err != nil {
+			return fileError(path, err)
+		}
+		for _, assign := range assignments {
+			assign()
+		}
+		return nil
 	})
 }
 
-func restore(t *team.Team, path string, items []Item) error {
-	s, err := openSource(t, path)
-	if err != nil {
-		return err
-	}
-	defer s.close()
+// restore overwrites the arrays that are restored in place, and returns what sets the other items.
+func restore(s *source, path string, items []Item) (assignments []func(), err error) {
+	t := s.team
 	type task struct {
 		value
 		ckpt.Record
@@ -96,7 +104,7 @@ func restore(t *team.Team, path string, items []Item) error {
 			err = it.value.accept(t, r)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if it.value.inPlace() {
 			inPlace = append(inPlace, task{it.value, r})
@@ -113,21 +121,19 @@ func restore(t *team.Team, path string, items []Item) error {
 		total += task.Bytes
 	}
 	s.bar = reading(path, total/t.Comm().Size())
+	defer s.bar.Close()
 	for _, task := range twice {
 		if err := s.verify(task.Record); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	assignments := make([]func(), len(once))
+	assignments = make([]func(), len(once))
 	for k, task := range once {
 		if assignments[k], err = task.read(s, task.Record); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	for _, assign := range assignments {
-		assign()
-	}
-	return nil
+	return assignments, nil
 }
 
 // An Entry describes an item in a checkpoint. A scalar's shape is empty. An int
@@ -144,15 +150,12 @@ type Entry struct {
 func List(t *runtime.Team, path string) (entries []Entry, err error) {
 	tm := (*team.Team)(t)
 	err = tm.Do("arrayio.List", agree.Of(path), nil, func() string { return "of " + path }, func() error {
-		s, err := openSource(tm, path)
-		if err != nil {
-			return fileError(path, err)
-		}
-		defer s.close()
-		for _, r := range s.records {
-			entries = append(entries, Entry{r.Name, Info{r.Shape, r.Type}})
-		}
-		return nil
+		return fileError(path, readSource(tm, path, func(s *source) error {
+			for _, r := range s.records {
+				entries = append(entries, Entry{r.Name, Info{r.Shape, r.Type}})
+			}
+			return nil
+		}))
 	})
 	return entries, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/npy"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/storage"
@@ -20,20 +21,19 @@ import (
 var fieldTypes = map[mtx.Field]string{mtx.Real: "float64", mtx.Pattern: "float64", mtx.Integer: "int64", mtx.Complex: "complex128"}
 
 func statMtx(t *team.Team, path string) (Info, error) {
-	f, err := mtx.Open(t, path)
+	h, err := mtx.Stat(t, path)
 	if err != nil {
 		return Info{}, err
 	}
-	defer f.Close()
-	return Info{f.Shape(), fieldTypes[f.Field]}, nil
+	return Info{h.Shape(), fieldTypes[h.Field]}, nil
 }
 
-func readMtx[T runtime.Element](t *team.Team, m layout.Mapping, path string) (*dist.Array[T], error) {
-	f, err := mtx.OpenDense(t, path, raw.Size[T]())
+func readMtx[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Array[T], error) {
+	f, err := mtx.OpenDense(in, raw.Size[T]())
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	t := in.Team
 	ranks := t.Comm().Size()
 	shape := arrayShape(m, ranks, f.Shape())
 	if f.Vector && !takesAxes(m, ranks, 1) && takesAxes(m, ranks, 2) {

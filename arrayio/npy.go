@@ -9,7 +9,6 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/npy"
 	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/raw"
@@ -26,33 +25,20 @@ const convertBatch = 32 << 10
 
 type npyFile struct {
 	npy.Header
-	file  *mpiio.File
+	file  *teamfile.Input
 	start int64 // of the elements
 	bar   *progress.Bar
 }
 
-// openNpy opens a file on every rank. Collective.
-func openNpy(t *team.Team, path string) (*npyFile, error) {
-	f := new(npyFile)
-	err := f.open(path)
+// openNpy reads the header on every rank. Collective.
+func openNpy(in *teamfile.Input) (f *npyFile, err error) {
+	f = &npyFile{file: in}
+	f.Header, f.start, err = npy.ReadHeader(in.Stream(), in.Size())
 	found := fmt.Sprintf("a file with the header %+v", f.Header)
-	if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
-		f.close()
+	if err := in.Team.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
 		return nil, err
 	}
 	return f, nil
-}
-
-func (f *npyFile) open(path string) (err error) {
-	if f.file, err = mpiio.Open(path); err == nil {
-		f.Header, f.start, err = npy.ReadHeader(io.NewSectionReader(f.file, 0, f.file.Size()), f.file.Size())
-	}
-	return err
-}
-
-func (f *npyFile) close() {
-	f.bar.Close()
-	_ = f.file.Close() // it was only read, or never opened
 }
 
 // readAt fills buf, starting from the element with that many before it.
@@ -69,21 +55,24 @@ func (f *npyFile) index(element int) []int {
 	return index
 }
 
-func statNpy(t *team.Team, path string) (Info, error) {
-	f, err := openNpy(t, path)
-	if err != nil {
-		return Info{}, err
-	}
-	defer f.close()
-	return Info{f.Shape, f.Type.Holder()}, nil
+func statNpy(t *team.Team, path string) (info Info, err error) {
+	err = teamfile.Read(t, path, func(in *teamfile.Input) error {
+		f, err := openNpy(in)
+		if err == nil {
+			info = Info{f.Shape, f.Type.Holder()}
+		}
+		return err
+	})
+	return info, err
 }
 
-func readNpy[T runtime.Element](t *team.Team, m layout.Mapping, path string) (*dist.Array[T], error) {
-	f, err := openNpy(t, path)
+func readNpy[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Array[T], error) {
+	f, err := openNpy(in)
 	if err != nil {
 		return nil, err
 	}
-	defer f.close()
+	defer func() { f.bar.Close() }()
+	t := in.Team
 	rank, ranks := t.Comm().Rank(), t.Comm().Size()
 	l, err := layout.New(m, ranks, arrayShape(m, ranks, f.Shape)...)
 	if err != nil {
@@ -95,7 +84,7 @@ func readNpy[T runtime.Element](t *team.Team, m layout.Mapping, path string) (*d
 	}
 	return load(t, l, from, false, func(v storage.View[T]) error {
 		first := stretchStart(from.Part(rank))
-		f.bar = reading(path, len(v.Data())*f.Type.Size)
+		f.bar = reading(in.Path, len(v.Data())*f.Type.Size)
 		// A file's booleans can be any byte, and Go's cannot.
 		if f.Type == npy.TypeOf[T]() && f.Type.Kind != 'b' {
 			return teamfile.Share(t, f.readAt(raw.Cast[byte](v.Data()), first))

@@ -10,7 +10,6 @@ import (
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/ckpt"
 	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/internal/teamfile"
@@ -49,38 +48,21 @@ func (s *sink) write(r ckpt.Record, data []byte, at int) (uint32, error) {
 // A source is a checkpoint that all ranks are reading.
 type source struct {
 	team    *team.Team
-	file    *mpiio.File
+	file    io.ReaderAt
 	records []ckpt.Record
 	bar     *progress.Bar
 }
 
-// openSource is collective.
-func openSource(t *team.Team, path string) (s *source, err error) {
-	s = &source{team: t}
-	var crc uint32
-	if s.file, err = mpiio.Open(path); err == nil {
-		s.records, crc, err = ckpt.ReadIndex(s.file, s.file.Size())
-	}
-	// Were only some ranks to miss the file, a program must not take that for a first run.
-	missing := []bool{s.file == nil, s.file != nil}
-	if err := mpi.Allreduce(t.Comm(), missing, mpi.Or); err != nil {
-		s.close()
-		return nil, err
-	}
-	if missing[0] && missing[1] && s.file == nil {
-		err = fmt.Errorf("other ranks can open the file, but this one cannot (%s); keep it in a directory that all ranks share", mpiio.WithoutPath(err).Error())
-	}
-	found := fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc)
-	if err := t.Voter().Vote(agree.Of(found), mpiio.WithoutPath(err), func() string { return found }); err != nil {
-		s.close()
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *source) close() {
-	s.bar.Close()
-	_ = s.file.Close() // it was only read, or never opened
+// readSource gives use a checkpoint whose index has been read. Collective.
+func readSource(t *team.Team, path string, use func(*source) error) error {
+	return teamfile.Read(t, path, func(in *teamfile.Input) error {
+		records, crc, err := ckpt.ReadIndex(in, in.Size())
+		found := fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc)
+		if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
+			return err
+		}
+		return use(&source{team: t, file: in, records: records})
+	})
 }
 
 func (s *source) find(name string) (ckpt.Record, error) {

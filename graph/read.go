@@ -40,9 +40,9 @@ func Read(t *runtime.Team, path string, options ...Option) (*Graph, error) {
 		require(s.format == "" || s.format == EdgeList || s.format == Adjacency, "the format is %q; it must be %q or %q", s.format, EdgeList, Adjacency)
 		r := &reader{g: g, settings: s, path: path, listed: -1}
 		if s.vertexFile != "" {
-			check(inFile(s.vertexFile, collective.Attempt(func() { r.readVertices() })))
+			r.withFile(s.vertexFile, func(in *teamfile.Input) { r.readVertices(in) })
 		}
-		check(inFile(path, collective.Attempt(func() { r.read() })))
+		r.withFile(path, func(in *teamfile.Input) { r.read(in) })
 	})
 }
 
@@ -56,22 +56,25 @@ type reader struct {
 	weight   float64
 }
 
-// open returns a file and the layout of its lines. Collective.
-func (r *reader) open(path string, kind edgetext.Kind) (*teamfile.Text, *edgetext.Parser) {
-	f := must(teamfile.OpenText(r.g.team, path, kind.LongestLine()))
+// withFile gives read one version of a file, and names that in an error. Collective.
+func (r *reader) withFile(path string, read func(*teamfile.Input)) {
+	check(inFile(path, teamfile.Read(r.g.team, path, func(in *teamfile.Input) error {
+		return collective.Attempt(func() { read(in) })
+	})))
+}
+
+// open returns a file's text and the layout of its lines. Collective.
+func (r *reader) open(in *teamfile.Input, kind edgetext.Kind) (*teamfile.Text, *edgetext.Parser) {
+	f := in.Text(kind.LongestLine())
 	p := &edgetext.Parser{Kind: kind, Weights: !r.unweighted, Extra: r.format == EdgeList}
 	err := f.Peek(func(number int, line []byte) error { return p.Begin(number, line) })
 	text := fmt.Sprintf("lines of the form %+v", *p)
-	if err = r.g.team.Voter().Vote(agree.Of(text), err, func() string { return text }); err != nil {
-		f.Close()
-		check(err)
-	}
+	check(r.g.team.Voter().Vote(agree.Of(text), err, func() string { return text }))
 	return f, p
 }
 
-func (r *reader) readVertices() {
-	f, p := r.open(r.vertexFile, edgetext.Vertices)
-	defer f.Close()
+func (r *reader) readVertices(in *teamfile.Input) {
+	f, p := r.open(in, edgetext.Vertices)
 	require(!p.Matrix, "it is a Matrix Market file, not a list of vertices")
 	check(f.Scan(func(number int, line []byte) error {
 		return p.Parse(number, line, func(id int64) error { r.edges.AddVertex(id); return nil }, nil)
@@ -79,15 +82,14 @@ func (r *reader) readVertices() {
 	r.listed = len(r.edges.ids)
 }
 
-func (r *reader) read() {
+func (r *reader) read(in *teamfile.Input) {
 	kind := edgetext.Edges
 	if r.format == Adjacency {
 		kind = edgetext.Adjacency
 	}
-	f, p := r.open(r.path, kind)
-	defer f.Close()
+	f, p := r.open(in, kind)
 	if p.Matrix {
-		r.readMatrix()
+		r.readMatrix(in)
 		return
 	}
 	require(r.format != "" || !strings.Contains(strings.ToLower(filepath.Base(r.path))+".", ".mtx."),
@@ -140,11 +142,10 @@ func (r *reader) shareNegative() {
 	}
 }
 
-func (r *reader) readMatrix() {
+func (r *reader) readMatrix(in *teamfile.Input) {
 	g := r.g
 	require(r.vertexFile == "" && r.format != Adjacency, "it is a Matrix Market file, which gives its own format and vertices")
-	f := must(mtx.Open(g.team, r.path))
-	defer f.Close()
+	f := must(mtx.Open(in))
 	require(f.Rows == f.Cols && !f.Vector, "the matrix is %dx%d; that of a graph is square", f.Rows, f.Cols)
 	require(f.Field != mtx.Complex || r.unweighted, "it is complex, and weights are real")
 	r.undirected = r.undirected || f.Symmetry == mtx.Symmetric || f.Symmetry == mtx.Hermitian

@@ -25,7 +25,10 @@ import (
 func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
 	a, call := &Matrix{team: (*team.Team)(t)}, "of "+path+" as "+m.String()
 	err := a.team.Do("sparse.Read", agree.Of(call), nil, func() string { return call }, func() error {
-		if err := collective.Attempt(func() { a.read(m, path) }); err != nil {
+		err := teamfile.Read(a.team, path, func(in *teamfile.Input) error {
+			return collective.Attempt(func() { a.read(m, in) })
+		})
+		if err != nil {
 			line, cause := teamfile.Locate(err)
 			return &arrayio.Error{Path: path, Line: line, Err: cause}
 		}
@@ -39,9 +42,8 @@ func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
 
 var errComplex = errors.New("it is complex, and sparse matrices are real; use a dense method")
 
-func (a *Matrix) read(m layout.Mapping, path string) {
-	f := must(mtx.Open(a.team, path))
-	defer f.Close()
+func (a *Matrix) read(m layout.Mapping, in *teamfile.Input) {
+	f := must(mtx.Open(in))
 	if f.Field == mtx.Complex {
 		check(errComplex)
 	}
@@ -64,7 +66,7 @@ func (a *Matrix) read(m layout.Mapping, path string) {
 	}))
 	check(mpi.Allreduce(a.team.Comm(), listed, mpi.Or))
 	if listed[lower] && listed[upper] {
-		a.checkPairs(path)
+		a.checkPairs(in)
 	}
 	a.assemble(&entries)
 }
@@ -73,8 +75,7 @@ func (a *Matrix) owner(row, _ int) int { return a.rows.Owner(row) }
 
 // checkPairs refuses a symmetric file that lists an entry and its mirror image. Few files
 // use both triangles, so only they pay for a second pass and a table.
-func (a *Matrix) checkPairs(path string) {
-	f := must(mtx.Open(a.team, path))
-	defer f.Close()
+func (a *Matrix) checkPairs(in *teamfile.Input) {
+	f := must(mtx.Open(in))
 	check(f.Scan(a.owner, f.Symmetry.PairCheck()))
 }

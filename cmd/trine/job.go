@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/launch"
+	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -41,6 +42,7 @@ func onRanks(cmd *cobra.Command, ownFiles fileLister, body func(t *runtime.Team,
 		}
 		var exit *launch.Exit // Main would give any error status 1
 		runtime.Main(func(t *runtime.Team) error {
+			defer teamfile.KeepInputs()()
 			var unwritable error
 			if t.Rank() == 0 {
 				unwritable = files.checkWritable()

@@ -83,11 +83,7 @@ func marketHeader(t *runtime.Team, path string) (h mtx.Header, err error) {
 	}
 	inner := (*team.Team)(t)
 	err = inner.Do("reading "+path, agree.Of(path), nil, nil, func() error {
-		f, err := mtx.Open(inner, path)
-		if err == nil {
-			h = f.Header
-			f.Close()
-		}
+		h, err = mtx.Stat(inner, path)
 		return err
 	})
 	return h, err

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/infile"
 	"github.com/trine-hpc/trine/internal/outfile"
 )
 
@@ -60,16 +60,15 @@ func Load(path string) (*Profile, error) {
 	return p, nil
 }
 
-func read(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(io.LimitReader(f, maxBytes+1))
+func read(path string) (text []byte, err error) {
+	err = infile.ReadStream(path, func(in io.Reader) (err error) {
+		text, err = io.ReadAll(io.LimitReader(in, maxBytes+1))
+		return err
+	})
 	if len(text) > maxBytes {
 		err = fmt.Errorf("it is larger than the limit of %s", human.Bytes(maxBytes))
 	}
-	return text, cmp.Or(err, f.Close())
+	return text, err
 }
 
 // Decode is [Load] for the text of a file.

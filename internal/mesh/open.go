@@ -1,12 +1,15 @@
 package mesh
 
 import (
+	"errors"
 	"fmt"
-	"os"
+	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/infile"
 )
 
 // IsBuiltin reports whether [Open] takes spec as a built-in mesh and not as a path.
@@ -20,12 +23,17 @@ func Open(spec string) (*Mesh, error) {
 	if IsBuiltin(spec) {
 		return builtin(spec)
 	}
-	f, err := os.Open(spec)
-	if err != nil {
+	var m *Mesh
+	err := infile.ReadStream(spec, func(in io.Reader) (err error) {
+		m, err = Read(in, spec)
+		return err
+	})
+	if unopened := (*fs.PathError)(nil); errors.As(err, &unopened) && unopened.Op == "open" {
 		return nil, fmt.Errorf("%w; a mesh is a Gmsh file, square:N or cube:N", err)
+	} else if errors.Is(err, infile.ErrChanged) {
+		return nil, fmt.Errorf("%s: %w", spec, err)
 	}
-	defer func() { _ = f.Close() }() // it was only read
-	return Read(f, spec)
+	return m, err
 }
 
 func builtin(spec string) (*Mesh, error) {

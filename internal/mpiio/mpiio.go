@@ -25,7 +25,6 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/outfile"
 )
 
 // maxTransfer keeps a count within MPI's int.
@@ -36,46 +35,37 @@ var calls sync.Mutex
 
 // A File is a regular file that this rank has open.
 type File struct {
-	plain    *os.File
-	handle   C.MPI_File
-	size     int64
-	writable bool
+	handle  C.MPI_File
+	written *os.File // nil if the file is only read
 }
 
-// Open opens a file for reading.
-func Open(path string) (*File, error) { return open(path, os.O_RDONLY) }
+// Reader reads the file that plain has open, which stays the caller's to close.
+func Reader(plain *os.File) (*File, error) { return open(plain, false) }
 
-// Update opens an existing file for writing.
-func Update(path string) (*File, error) { return open(path, os.O_WRONLY) }
-
-func open(path string, mode int) (*File, error) {
-	// Opening a pipe could wait for ever.
-	info, err := os.Stat(path)
+// Update opens an existing regular file for writing.
+func Update(path string) (*File, error) {
+	plain, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() {
-		return nil, outfile.ErrNotRegular
-	}
-	plain, err := os.OpenFile(path, mode, 0)
-	if err != nil {
-		return nil, err
-	}
-	var handle C.MPI_File
-	if info, err = plain.Stat(); err == nil { // the path may have been replaced meanwhile
-		calls.Lock()
-		err = failure(C.trine_io_open(C.int(plain.Fd()), flag(mode == os.O_WRONLY), &handle))
-		calls.Unlock()
-	}
+	f, err := open(plain, true)
 	if err != nil {
 		_ = plain.Close() // it is unchanged
 		return nil, err
 	}
-	return &File{plain, handle, info.Size(), mode == os.O_WRONLY}, nil
+	f.written = plain
+	return f, nil
 }
 
-// Size returns the length that the file had when it was opened.
-func (f *File) Size() int64 { return f.size }
+func open(plain *os.File, writable bool) (*File, error) {
+	calls.Lock()
+	defer calls.Unlock()
+	var handle C.MPI_File
+	if err := failure(C.trine_io_open(C.int(plain.Fd()), flag(writable), &handle)); err != nil {
+		return nil, err
+	}
+	return &File{handle: handle}, nil
+}
 
 // ReadAt fills buf or says why not, as an [io.ReaderAt] does.
 func (f *File) ReadAt(buf []byte, offset int64) (int, error) {
@@ -86,7 +76,7 @@ func (f *File) ReadAt(buf []byte, offset int64) (int, error) {
 func (f *File) WriteAt(buf []byte, offset int64) (int, error) {
 	// Open MPI prints its own message, on every rank, when it runs out of room.
 	if !flavor.MPICH && len(buf) > 0 {
-		switch err := syscall.Fallocate(int(f.plain.Fd()), 0, offset, int64(len(buf))); err {
+		switch err := syscall.Fallocate(int(f.written.Fd()), 0, offset, int64(len(buf))); err {
 		case syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG:
 			return 0, err
 		}
@@ -122,11 +112,14 @@ func (f *File) Close() error {
 	calls.Lock()
 	err := failure(C.trine_io_close(f.handle))
 	calls.Unlock()
-	// This descriptor is older than MPI's, so it learns of any delayed write that failed.
-	if f.writable && err == nil {
-		err = f.plain.Sync()
+	if f.written == nil {
+		return err
 	}
-	return cmp.Or(err, f.plain.Close())
+	// This descriptor is older than MPI's, so it learns of any delayed write that failed.
+	if err == nil {
+		err = f.written.Sync()
+	}
+	return cmp.Or(err, f.written.Close())
 }
 
 func flag(set bool) C.int {

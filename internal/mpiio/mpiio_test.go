@@ -31,8 +31,9 @@ func TestShortTransfersAreErrors(t *testing.T) {
 		require.ErrorIs(t, err, syscall.EFBIG)
 		require.NoError(t, w.Close())
 
-		r, buf := runtime.Must(mpiio.Open(path)), make([]byte, 10)
-		require.EqualValues(t, far+5, r.Size())
+		plain := runtime.Must(os.Open(path))
+		r, buf := runtime.Must(mpiio.Reader(plain)), make([]byte, 10)
+		require.EqualValues(t, far+5, runtime.Must(plain.Stat()).Size())
 		n, err := r.ReadAt(buf, far+1)
 		require.ErrorIs(t, err, io.EOF)
 		require.Equal(t, "ello", string(buf[:n]))
@@ -40,5 +41,6 @@ func TestShortTransfersAreErrors(t *testing.T) {
 		require.ErrorIs(t, err, io.EOF)
 		require.Zero(t, n)
 		require.NoError(t, r.Close())
+		require.NoError(t, plain.Close())
 	})
 }

@@ -2,28 +2,17 @@ package mtx
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/infile"
 	"github.com/trine-hpc/trine/internal/progress"
 )
 
 // Read is [Open] and [File.Scan] for one process, which needs no MPI. It shows the header
 // to accept before any entry goes to take.
-func Read(path string, accept func(Header) error, take func(Entry) error) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	} else if !info.Mode().IsRegular() {
-		return outfile.ErrNotRegular
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	f := &File{size: info.Size(), stream: io.NewSectionReader(file, 0, info.Size())}
+func Read(file *infile.File, accept func(Header) error, take func(Entry) error) (err error) {
+	path := file.Name()
+	f := &File{size: file.Size, stream: io.NewSectionReader(file, 0, file.Size)}
 	if err := f.begin(f.stream, path); err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/internal/teamfile"
 )
@@ -16,7 +15,7 @@ type File struct {
 	Header
 	team       *team.Team
 	name       string
-	file       *mpiio.File
+	file       io.ReaderAt
 	stream     *io.SectionReader // the file from its start
 	size       int64
 	compressed bool
@@ -28,16 +27,30 @@ type File struct {
 // Open reads the header of a file, which is compressed if its name ends in .gz
 // or .bz2. A fault in the contents is an [*Error].
 //
+// Collective, inside an operation of the team. All ranks get the same error.
+func Open(in *teamfile.Input) (*File, error) { return OpenDense(in, 0) }
+
+// Stat returns the header of the file at a path.
+//
 // Collective, inside an operation of t. All ranks get the same error.
-func Open(t *team.Team, path string) (*File, error) { return OpenDense(t, path, 0) }
+func Stat(t *team.Team, path string) (h Header, err error) {
+	err = teamfile.Read(t, path, func(in *teamfile.Input) error {
+		f, err := Open(in)
+		if err == nil {
+			h = f.Header
+		}
+		return err
+	})
+	return h, err
+}
 
 // OpenDense is [Open] for a caller that will allocate that many bytes for every
 // element of the matrix. If that dwarfs the file, the entries are checked first.
 //
-// Collective, inside an operation of t. All ranks get the same error.
-func OpenDense(t *team.Team, path string, elementSize int) (*File, error) {
+// Collective, inside an operation of the team. All ranks get the same error.
+func OpenDense(in *teamfile.Input, elementSize int) (*File, error) {
 	const small, growth = 64 << 20, 64
-	f, err := openOnAll(t, path)
+	f, err := openOnAll(in)
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +58,10 @@ func OpenDense(t *team.Team, path string, elementSize int) (*File, error) {
 		return f, nil
 	}
 	// A dry run keeps the caller from allocating what a false header asks for.
-	defer f.Close()
-	if err := f.Scan(func(int, int) int { return t.Comm().Rank() }, func(Entry) error { return nil }); err != nil {
+	if err := f.Scan(func(int, int) int { return in.Team.Comm().Rank() }, func(Entry) error { return nil }); err != nil {
 		return nil, err
 	}
-	return openOnAll(t, path)
+	return openOnAll(in)
 }
 
 // plausible reports whether the file is large enough for its entries, at two bytes
@@ -62,24 +74,14 @@ func (f *File) plausible() bool {
 	return 2*int64(f.Entries)-1 <= f.size-f.start
 }
 
-func openOnAll(t *team.Team, path string) (*File, error) {
-	f := &File{team: t, name: filepath.Base(path)}
-	err := f.open(path)
-	found := fmt.Sprintf("a file of %d bytes with the header %+v", f.size, f.Header)
-	if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
-		f.Close()
+func openOnAll(in *teamfile.Input) (*File, error) {
+	f := &File{team: in.Team, name: filepath.Base(in.Path), file: in, stream: in.Stream(), size: in.Size()}
+	err := f.begin(f.stream, in.Path)
+	found := fmt.Sprintf("a file with the header %+v", f.Header)
+	if err := in.Team.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
 		return nil, err
 	}
 	return f, nil
-}
-
-func (f *File) open(path string) (err error) {
-	if f.file, err = mpiio.Open(path); err != nil {
-		return err
-	}
-	f.size = f.file.Size()
-	f.stream = io.NewSectionReader(f.file, 0, f.size)
-	return f.begin(f.stream, path)
 }
 
 // begin reads the header from a file's bytes.
@@ -91,11 +93,4 @@ func (f *File) begin(text io.Reader, path string) (err error) {
 	f.Header, err = readHeader(f.in)
 	f.start, f.sizeLine = f.in.offset, f.in.number
 	return err
-}
-
-// Close releases the file.
-//
-// Not collective.
-func (f *File) Close() {
-	_ = f.file.Close() // it was only read, or never opened
 }

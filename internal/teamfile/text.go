@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/progress"
@@ -78,32 +77,14 @@ func FirstFault(t *team.Team, key int, err error) (least int, message string, _ 
 // BlockBytes is about the most text that a rank parses at a time. Tests shrink it.
 var BlockBytes = 1 << 20
 
-// A Text is a file of lines that all ranks of a team have open.
+// A Text is a file of lines.
 type Text struct {
-	team    *team.Team
-	path    string
-	file    *mpiio.File
+	*Input
 	longest int
 }
 
-// OpenText opens a file whose lines have at most longest bytes. Collective, inside an operation.
-func OpenText(t *team.Team, path string, longest int) (*Text, error) {
-	file, err := mpiio.Open(path)
-	found := "no file"
-	if err == nil {
-		found = fmt.Sprintf("a file of %d bytes", file.Size())
-	}
-	if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
-		_ = file.Close() // it was only opened
-		return nil, err
-	}
-	return &Text{t, path, file, longest}, nil
-}
-
-// Close releases the file. Not collective.
-func (f *Text) Close() {
-	_ = f.file.Close() // it was only read
-}
+// Text returns the file as lines of at most longest bytes. Not collective.
+func (in *Input) Text(longest int) *Text { return &Text{in, longest} }
 
 // A Visitor gets a line's number, from 1, and its text without the line feed or a byte-order mark.
 type Visitor func(number int, line []byte) error
@@ -113,7 +94,7 @@ var ErrStop = errors.New("enough")
 
 // Peek shows visit the lines from the first on, until it returns an error. Not collective.
 func (f *Text) Peek(visit Visitor) error {
-	text, _, err := Decompress(f.path, io.NewSectionReader(f.file, 0, f.file.Size()))
+	text, _, err := Decompress(f.Path, f.Stream())
 	if err != nil {
 		return err
 	}
@@ -172,13 +153,13 @@ func visitLines(block []byte, number int, fault error, visit Visitor) (int, erro
 // Scan shows each line to visit on one rank, the same in every scan. The first faulty line
 // gives a [*LineError] on all. Collective, inside an operation.
 func (f *Text) Scan(visit Visitor) error {
-	c, size := f.team.Comm(), f.file.Size()
-	stream := io.NewSectionReader(f.file, 0, size)
-	text, compressed, err := Decompress(f.path, stream)
-	if err := f.team.Share(err); err != nil {
+	c, size := f.Team.Comm(), f.Size()
+	stream := f.Stream()
+	text, compressed, err := Decompress(f.Path, stream)
+	if err := f.Team.Share(err); err != nil {
 		return err
 	}
-	bar := progress.Start("reading "+filepath.Base(f.path), size)
+	bar := progress.Start("reading "+filepath.Base(f.Path), size)
 	defer bar.Close()
 	in := bufio.NewReaderSize(text, 64<<10)
 	// Rank 0 holds a whole round of a compressed file.
@@ -204,7 +185,7 @@ func (f *Text) Scan(visit Visitor) error {
 			return err
 		}
 		number, fault := visitLines(block, before+sum(counts[:c.Rank()]), fault, visit)
-		if line, message, err := FirstFault(f.team, number, fault); err != nil {
+		if line, message, err := FirstFault(f.Team, number, fault); err != nil {
 			return err
 		} else if message != "" {
 			return &LineError{line, message}
@@ -212,7 +193,7 @@ func (f *Text) Scan(visit Visitor) error {
 		if before += sum(counts); compressed {
 			more = slices.Max(counts) > 0
 		}
-		f.team.Beat()
+		f.Team.Beat()
 	}
 	return nil
 }
@@ -227,7 +208,7 @@ func sum(counts []int) (total int) {
 // cut appends the lines of a plain file that start in a stretch of it.
 func (f *Text) cut(block []byte, in *bufio.Reader, lo, length int64) ([]byte, error) {
 	at := max(lo-1, 0)
-	in.Reset(io.NewSectionReader(f.file, at, max(f.file.Size()-at, 0)))
+	in.Reset(io.NewSectionReader(f, at, max(f.Size()-at, 0)))
 	for skipping := lo > 0; skipping && at < lo+length; {
 		skipped, err := in.ReadSlice('\n')
 		if at += int64(len(skipped)); errors.Is(err, io.EOF) {
@@ -241,7 +222,7 @@ func (f *Text) cut(block []byte, in *bufio.Reader, lo, length int64) ([]byte, er
 
 // deal has rank 0 read a block for each rank. A fault goes to the last rank, as it follows them all.
 func (f *Text) deal(in *bufio.Reader, chunk int) (block []byte, fault, err error) {
-	c := f.team.Comm()
+	c := f.Team.Comm()
 	counts, message := make([]int, c.Size()), ""
 	for rank := 0; c.Rank() == 0 && rank < c.Size() && message == ""; rank++ {
 		start := len(block)
@@ -250,7 +231,7 @@ func (f *Text) deal(in *bufio.Reader, chunk int) (block []byte, fault, err error
 		}
 		counts[rank] = len(block) - start
 	}
-	if message, err = f.team.Voter().Text(message, 0); err != nil {
+	if message, err = f.Team.Voter().Text(message, 0); err != nil {
 		return nil, nil, err
 	}
 	if fault = nil; message != "" && c.Rank() == c.Size()-1 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/fit"
+	"github.com/trine-hpc/trine/internal/infile"
 	"github.com/trine-hpc/trine/internal/machine"
 	"github.com/trine-hpc/trine/internal/mpiio"
 	"github.com/trine-hpc/trine/internal/mtx"
@@ -27,18 +28,22 @@ type triplet struct {
 
 // ReadMatrix reads a Matrix Market file, and refuses what conjugate gradients would at once.
 func ReadMatrix(path string) (Workload, error) {
-	m, err := readMatrix(path)
+	var m *matrix
+	err := infile.Read(path, func(file *infile.File) (err error) {
+		m, err = readMatrix(file)
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, mpiio.WithoutPath(err))
 	}
 	return m, nil
 }
 
-func readMatrix(path string) (*matrix, error) {
+func readMatrix(file *infile.File) (*matrix, error) {
 	var header mtx.Header
 	var entries []triplet
 	var mirrored [2]bool // into the upper triangle, and into the lower
-	err := mtx.Read(path, func(h mtx.Header) error {
+	err := mtx.Read(file, func(h mtx.Header) error {
 		switch header = h; {
 		case h.Field == mtx.Complex:
 			return errors.New("it is complex, and conjugate gradients need a real matrix")
@@ -64,12 +69,12 @@ func readMatrix(path string) (*matrix, error) {
 		return nil
 	})
 	if err == nil && mirrored[0] && mirrored[1] {
-		err = mtx.Read(path, func(mtx.Header) error { return nil }, header.Symmetry.PairCheck())
+		err = mtx.Read(file, func(mtx.Header) error { return nil }, header.Symmetry.PairCheck())
 	}
 	if err != nil {
 		return nil, err
 	}
-	return newMatrix(path, header.Rows, entries)
+	return newMatrix(file.Name(), header.Rows, entries)
 }
 
 func newMatrix(name string, rows int, entries []triplet) (*matrix, error) {
