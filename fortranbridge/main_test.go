@@ -19,6 +19,7 @@ var programs = map[string]func() error{
 	"answer":   printAnswer,
 	"in-place": reduceInPlace,
 	"output":   interleaveOutput,
+	"stack":    useStack,
 }
 
 func TestMain(m *testing.M) {

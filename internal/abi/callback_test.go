@@ -49,6 +49,19 @@ func TestCKeepsACallbackForLater(t *testing.T) {
 	assert.Equal(t, -18.5, result[float64](t, l, "on_thread"))
 }
 
+// A collection, and the growth of a goroutine's stack, run on the thread's own stack.
+func TestACallbackMayUseGosRuntime(t *testing.T) {
+	var descend func(depth int) float64
+	descend = func(depth int) float64 {
+		if depth == 0 {
+			runtime.GC()
+			return 0
+		}
+		return descend(depth-1) + 1
+	}
+	assert.Equal(t, 30000.0, result[float64](t, sample(t, "callbacks"), "total", goFunc(func(float64) float64 { return descend(10000) }), integer(3)))
+}
+
 func TestCallbacksLeakNothing(t *testing.T) {
 	r := sample(t, "callbacks").named("total")
 	heapAfter := func(calls int) int64 {

@@ -1,17 +1,14 @@
 // Fatal signals. The handler stands in front of Go's, which keeps the faults of Go code.
 #define _GNU_SOURCE
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "private.h"
 
-enum { PAGE = 4096, SIGNAL_STACK = 64 << 10 };
+enum { PAGE = 4096 };
 
 static struct sigaction go_handler[NSIG];
-static atomic_int catching;
 static _Atomic uintptr_t go_access;
 
 uintptr_t trine_go_access(void) { return go_access; }
@@ -58,40 +55,4 @@ void trine_catch_crashes(void) {
         sigfillset(&ours.sa_mask); // as Go's handler needs
         if (sigaction(fatal[i], NULL, old) == 0 && old->sa_flags & SA_SIGINFO) sigaction(fatal[i], &ours, NULL);
     }
-    catching = 1;
-}
-
-// A handler needs a stack of its own to report that a thread's has overflowed. Go gives
-// one to its threads, and this to those that libraries such as OpenMP's start.
-typedef struct {
-    void *(*run)(void *), *argument;
-    char stack[SIGNAL_STACK];
-} thread;
-
-static void end_thread(void *t) {
-    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
-    free(t);
-}
-
-static void *run_thread(void *data) {
-    thread *t = data;
-    void *result;
-    sigaltstack(&(stack_t){.ss_sp = t->stack, .ss_size = sizeof t->stack}, NULL);
-    pthread_cleanup_push(end_thread, t);
-    result = t->run(t->argument);
-    pthread_cleanup_pop(1);
-    return result;
-}
-
-__attribute__((weak)) int pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*run)(void *), void *argument) {
-    static __typeof__(pthread_create) *_Atomic create;
-    if (!create) create = trine_hidden(__func__);
-    sigset_t blocked; // Go starts its threads with every signal blocked
-    pthread_sigmask(SIG_SETMASK, NULL, &blocked);
-    thread *t = catching && !sigismember(&blocked, SIGSEGV) ? malloc(sizeof *t) : NULL;
-    if (!t) return create(id, attributes, run, argument);
-    t->run = run, t->argument = argument;
-    int error = create(id, attributes, run_thread, t);
-    if (error) free(t);
-    return error;
 }

@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/stack"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -58,8 +60,9 @@ func attend() {
 	case C.TRINE_SIGNAL:
 		message = crash(name, where, cause(syscall.Signal(i.code), uintptr(i.address)))
 	case C.TRINE_OVERFLOW:
+		size, _ := stack.Size() // checked when the team was made
 		message = crash(name, where, "its stack overflowed; look for endless recursion, allocate large local arrays, "+
-			"or raise ulimit -s (OMP_STACKSIZE for OpenMP's threads)")
+			"or raise TRINE_STACK from "+human.Bytes(size)+" (OMP_STACKSIZE for OpenMP's threads)")
 	case C.TRINE_EXIT:
 		message = fmt.Sprintf("%s ended the process with status %d (by STOP, exit or a run-time error) instead of returning%s; "+
 			"return a status, which all ranks then get as an error", name, i.code, site{source: where.source}.after(", "))

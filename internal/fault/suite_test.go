@@ -141,7 +141,7 @@ func TestEachFaultOnEachRank(t *testing.T) {
 				if c.message != "" {
 					want.message = fmt.Sprintf("rank %d: %s", culprit, strings.NewReplacer("NAME", name, "LINE", lineOf(name), "WHY", "broken").Replace(c.message))
 				}
-				fails(t, ranks, want, func(team *runtime.Team) error { return c.inject(team, name, culprit) }, "TRINE_GRACE=50ms")
+				fails(t, ranks, want, func(team *runtime.Team) error { return c.inject(team, name, culprit) }, "TRINE_GRACE=50ms", "TRINE_STACK=16M")
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/native"
 	"github.com/trine-hpc/trine/internal/solib"
+	"github.com/trine-hpc/trine/internal/stack"
 )
 
 // An Image is a shared object in this process's memory. Every Library that
@@ -19,6 +20,7 @@ type Image struct {
 
 	mu      sync.Mutex
 	Frame   *native.Frame // for whoever holds the lock
+	stack   *stack.Stack
 	scratch []uint64
 
 	callbackMu     sync.Mutex
@@ -68,6 +70,9 @@ func open(path string) (none native.Handle, _ error) {
 			return none, err
 		}
 	}
+	if _, err := stack.Size(); err != nil {
+		return none, err
+	}
 	handle, err := native.Open(path)
 	if err != nil {
 		return none, fmt.Errorf("%w; link it with every library that it calls, and list their directories in LD_LIBRARY_PATH", err)
@@ -81,8 +86,18 @@ var Patience = 10 * time.Second
 var errReentered = errors.New("it was called while a callback of its own library was running, and calls into one library take turns; " +
 	"call it before or after, or move it to another library")
 
-// Lock waits for the image's turn, unless that would never come.
-func (m *Image) Lock() error {
+// Lock waits for the image's turn, unless that would never come, and takes a stack for it.
+func (m *Image) Lock() (err error) {
+	if err := m.awaitTurn(); err != nil {
+		return err
+	}
+	if m.stack, err = stack.Take(); err != nil {
+		m.mu.Unlock()
+	}
+	return err
+}
+
+func (m *Image) awaitTurn() error {
 	if m.mu.TryLock() {
 		return nil
 	}
@@ -108,6 +123,7 @@ func (m *Image) Unlock() {
 	if len(m.scratch) > KeptScratch {
 		m.scratch = nil
 	}
+	m.stack.Return()
 	m.mu.Unlock()
 }
 

@@ -139,7 +139,7 @@ func (r *Routine) Object() string { return r.function.Object() }
 // Run calls a loaded routine with the arguments in its image's frame. The caller
 // holds the image's lock, and must defer Unlock, as a callback may panic.
 func (r *Routine) Run(result native.Type) *native.Cell {
-	value := r.image.Frame.Call(r.function, result)
+	value := r.image.Frame.Call(r.image.stack, r.function, result)
 	r.image.rethrow()
 	return value
 }

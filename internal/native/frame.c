@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../stack/stack.h"
 #include "native.h"
 #include "private.h"
 
@@ -69,9 +70,22 @@ static void call_through_ffi(trine_native_frame *f, void *function, int count, i
 	ffi_call(&f->cif, FFI_FN(function), f->result, f->ffi_values);
 }
 
-void trine_native_call(uintptr_t frame, uintptr_t code, int count, int result, int has_floats) {
+typedef struct {
+	trine_native_frame *frame;
+	void *function;
+	int count, result, has_floats;
+} call;
+
+static void make_call(void *data) {
+	call *c = data;
+	if (c->has_floats || c->count > DIRECT_ARGS)
+		call_through_ffi(c->frame, c->function, c->count, c->result);
+	else
+		call_directly(c->frame, c->function, c->result);
+}
+
+void trine_native_call(uintptr_t frame, uintptr_t stack, uintptr_t code, int count, int result, int has_floats) {
 	trine_native_frame *f = (trine_native_frame *)frame;
-	void *function = (void *)code;
 
 	/* Only the modes matter to Go, and they are far cheaper to save than fenv_t. */
 	femode_t before = {0}, after = {0};
@@ -79,10 +93,7 @@ void trine_native_call(uintptr_t frame, uintptr_t code, int count, int result, i
 	trine_native_go_modes = before;
 	trine_native_called_from_go = 1;
 
-	if (has_floats || count > DIRECT_ARGS)
-		call_through_ffi(f, function, count, result);
-	else
-		call_directly(f, function, result);
+	trine_stack_run((trine_stack *)stack, make_call, &(call){f, (void *)code, count, result, has_floats});
 
 	fegetmode(&after);
 	if (memcmp(&before, &after, sizeof before) != 0)

@@ -3,7 +3,11 @@ package native
 // #include "native.h"
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/stack"
+)
 
 // MaxArgs is the number of arguments that a Frame holds.
 const MaxArgs = C.TRINE_NATIVE_MAX_ARGS
@@ -89,15 +93,16 @@ func (f *Frame) AddValue(t Type, value *Cell) {
 	}
 }
 
-// Call runs function, restores the floating-point modes and flushes output.
+// Call runs function on s, restores the floating-point modes and flushes output.
 // The returned cell holds the function's value until the next call.
-func (f *Frame) Call(function Function, result Type) *Cell {
+func (f *Frame) Call(s *stack.Stack, function Function, result Type) *Cell {
 	// A routine given too few arguments should fault, not reuse old addresses.
 	if f.count < f.lastCount {
 		clear(f.c.values[f.count:f.lastCount])
 	}
 	f.lastCount = f.count
-	C.trine_native_call(C.uintptr_t(uintptr(unsafe.Pointer(f.c))), C.uintptr_t(function), C.int(f.count), C.int(result), f.hasFloats)
+	C.trine_native_call(C.uintptr_t(uintptr(unsafe.Pointer(f.c))), C.uintptr_t(uintptr(s.Pointer())), C.uintptr_t(function),
+		C.int(f.count), C.int(result), f.hasFloats)
 	return (*Cell)(unsafe.Pointer(&f.c.result))
 }
 

@@ -17,6 +17,8 @@ import (
 	"errors"
 	"strings"
 	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/stack"
 )
 
 // A Handle is a loaded shared object. Handles of the same object are equal.
@@ -27,7 +29,13 @@ type Function uintptr
 
 // Open loads a shared object for good. It binds all its symbols at once, and
 // shows none of them to other objects.
-func Open(path string) (Handle, error) { return open(path, C.RTLD_LOCAL) }
+func Open(path string) (h Handle, err error) {
+	err = stack.Load(func() (err error) {
+		h, err = open(path, C.RTLD_LOCAL)
+		return err
+	})
+	return h, err
+}
 
 // OpenGlobal shows an object's symbols to all that are loaded later. Like the
 // loader, it prefers an object already loaded under that name to the one at path.

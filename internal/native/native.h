@@ -39,7 +39,7 @@ const char *trine_native_object(uintptr_t code);
 
 trine_native_frame *trine_native_new_frame(void *handle);
 /* The addresses are integers to spare each call cgo's pointer checks. */
-void trine_native_call(uintptr_t frame, uintptr_t code, int count, int result, int has_floats);
+void trine_native_call(uintptr_t frame, uintptr_t stack, uintptr_t code, int count, int result, int has_floats);
 
 /* Returns code that runs a Go handler, or NULL. handle is the object that calls it. */
 void *trine_native_new_callback(void *handle, uintptr_t handler, const uint8_t *types, int count, int result);

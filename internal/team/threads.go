@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/cores"
+	"github.com/trine-hpc/trine/internal/stack"
 	"github.com/trine-hpc/trine/internal/watch"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -25,7 +26,8 @@ func CheckSettings() error {
 	_, asked := threadsAsked()
 	_, timeout := watch.Timeout()
 	_, checking := checkAsked()
-	return cmp.Or(grace, asked, timeout, checking)
+	_, stackSize := stack.Size()
+	return cmp.Or(grace, asked, timeout, checking, stackSize)
 }
 
 func threadsAsked() (int, error) {
