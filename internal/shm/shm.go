@@ -29,8 +29,11 @@ var (
 	MinBytes = 32 << 10
 )
 
-// maxBlocks keeps well under Linux's usual 65,530 mappings a process.
-const maxBlocks = 8192
+// Blocks below largeBytes stop at maxSmallBlocks, which leaves room for those that gain most.
+const (
+	largeBytes     = 1 << 20
+	maxSmallBlocks = maxBlocks * 2 / 3
+)
 
 // A block holds no Go pointer to its memory, which would keep it alive.
 type block struct {
@@ -44,12 +47,13 @@ type extent struct{ offset, bytes int }
 
 var arena struct {
 	sync.Mutex
-	key    uint64 // in the file's name; 0 until there is a file
-	fd     int
-	size   int
-	length int      // of the file, which never shrinks: a peer that read past its end would crash
-	holes  []extent // by offset
-	blocks []*block // by start
+	key      uint64 // in the file's name; 0 until there is a file
+	fd       int
+	size     int
+	length   int      // of the file, which never shrinks: a peer that read past its end would crash
+	holes    []extent // by offset
+	blocks   []*block // by start
+	admitted int      // the blocks, and those being made
 }
 
 var (
@@ -65,14 +69,16 @@ func Alloc(bytes int) ([]byte, error) { return alloc(bytes, true) }
 
 func alloc(bytes int, shared bool) ([]byte, error) {
 	if bytes < MinBytes || bytes == 0 {
-		words := make([]uint64, (bytes+7)/8)
-		return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), bytes), nil
+		return ordinary(bytes), nil
 	}
 	// Go's own allocator would end the process.
 	if limit := HostLimit(); bytes > limit.Bytes {
 		return nil, fmt.Errorf("%s are needed on one rank, but %v; spread the array over more hosts", human.Bytes(bytes), limit)
 	}
 	makeRoom(bytes)
+	if !admit(bytes) {
+		return ordinary(bytes), nil
+	}
 	b := &block{bytes: (bytes + pageSize - 1) / pageSize * pageSize, offset: -1, private: !shared}
 	heap := reserve(b.bytes + pageSize)
 	skip := int(-uintptr(unsafe.Pointer(&heap[0])) % uintptr(pageSize))
@@ -91,9 +97,25 @@ func alloc(bytes int, shared bool) ([]byte, error) {
 	return pages[:bytes:bytes], nil
 }
 
+func ordinary(bytes int) []byte {
+	words := make([]uint64, (bytes+7)/8)
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), bytes)
+}
+
+// admit counts a new block, unless the process has mappings enough.
+func admit(bytes int) bool {
+	arena.Lock()
+	defer arena.Unlock()
+	if arena.admitted >= maxBlocks || arena.admitted >= maxSmallBlocks && bytes < largeBytes {
+		return false
+	}
+	arena.admitted++
+	return true
+}
+
 // share maps a stretch of the file over pages, and reports whether it could.
 func (b *block) share(pages []byte) bool {
-	if !Enabled || len(arena.blocks) >= maxBlocks {
+	if !Enabled {
 		return false
 	}
 	if arena.key == 0 {
@@ -165,6 +187,7 @@ func (b *block) release(start unsafe.Pointer) {
 		return
 	}
 	arena.blocks = slices.Delete(arena.blocks, i, i+1)
+	arena.admitted--
 	mapPrivate(unsafe.Slice((*byte)(start), b.bytes))
 	if b.offset >= 0 {
 		giveBack(extent{b.offset, b.bytes})
@@ -180,8 +203,8 @@ func blockAt(p unsafe.Pointer) *block {
 	return nil
 }
 
-// Free returns the pages of memory from [Alloc] now. Slices of it stay safe to
-// use, but their values are lost.
+// Free returns the pages of memory from [Alloc] now, unless it is ordinary memory,
+// which is left to the collector. Slices of it stay safe to use, but their values may be lost.
 func Free(memory []byte) {
 	p := unsafe.Pointer(unsafe.SliceData(memory))
 	if b := blockAt(p); b != nil && b.start == uintptr(p) {

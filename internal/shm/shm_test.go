@@ -3,6 +3,7 @@ package shm
 import (
 	"bytes"
 	"math/rand/v2"
+	"os"
 	goruntime "runtime"
 	"slices"
 	"syscall"
@@ -106,6 +107,32 @@ func TestThePoolReusesAndStaysBounded(t *testing.T) {
 	poolTime = time.Millisecond
 	Return(shared(t, 1<<20))
 	collect(t, func() bool { return resident(t) == 0 })
+}
+
+func mappings(t *testing.T) int {
+	text, err := os.ReadFile("/proc/self/maps")
+	require.NoError(t, err)
+	return bytes.Count(text, []byte("\n"))
+}
+
+func TestManyBlocksTakeFewMappings(t *testing.T) {
+	Enabled = true
+	r, before := rand.New(rand.NewPCG(7, 8)), mappings(t)
+	var live [][]byte
+	for len(live) < 40_000 {
+		memory, err := Alloc(MinBytes + 8*r.IntN(1000))
+		require.NoError(t, err)
+		if live = append(live, memory); r.IntN(8) == 0 {
+			i := r.IntN(len(live))
+			Free(live[i])
+			live[i], live = live[len(live)-1], live[:len(live)-1]
+		}
+	}
+	assert.Less(t, mappings(t), before+2*maxSmallBlocks+1000)
+	shared(t, largeBytes)
+	goruntime.KeepAlive(live)
+	collect(t, func() bool { return resident(t) == 0 })
+	assert.Less(t, mappings(t), before+1000, "the heap's mappings join again")
 }
 
 func TestMoreThanTheHostHasIsAnError(t *testing.T) {

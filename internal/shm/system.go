@@ -5,16 +5,11 @@ package shm
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include "mapping.h"
 
-// These go through libc, not straight to the kernel, because MPIs hook libc to
-// learn when memory that they registered with a network card is replaced.
-static int map_shared(char *at, size_t n, int fd, off_t offset) {
-	return mmap(at, n, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED | MAP_POPULATE, fd, offset) == at;
-}
-
-static int map_private(char *at, size_t n) {
-	return mmap(at, n, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == at;
-}
+// name_heap is prctl(PR_SET_VMA, PR_SET_VMA_ANON_NAME), which older headers lack.
+static void name_heap(char *at, size_t n) { prctl(0x53564d41, 0, at, n, " Go: heap"); }
 
 static int punch(int fd, off_t offset, off_t n) {
 	return fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, n);
@@ -23,9 +18,14 @@ static int punch(int fd, off_t offset, off_t n) {
 import "C"
 
 import (
+	"bytes"
+	"os"
 	"strings"
+	"sync"
 	"unsafe"
 )
+
+const maxBlocks = C.TRINE_MAX_BLOCKS
 
 func createFile(name string) (fd int) {
 	text := C.CString(name)
@@ -34,15 +34,24 @@ func createFile(name string) (fd int) {
 }
 
 func mapShared(pages []byte, fd, offset int) bool {
-	return C.map_shared((*C.char)(unsafe.Pointer(&pages[0])), C.size_t(len(pages)), C.int(fd), C.off_t(offset)) != 0
+	return C.trine_map_shared((*C.char)(unsafe.Pointer(&pages[0])), C.size_t(len(pages)), C.int(fd), C.off_t(offset)) != 0
 }
 
 // mapPrivate replaces pages with untouched zeros.
 func mapPrivate(pages []byte) {
-	if C.map_private((*C.char)(unsafe.Pointer(&pages[0])), C.size_t(len(pages))) == 0 {
-		panic("trine: the kernel refused to remap an array; raise vm.max_map_count, or set TRINE_SHARED=0")
+	if C.trine_map_private((*C.char)(unsafe.Pointer(&pages[0])), C.size_t(len(pages))) == 0 {
+		panic("trine: the kernel refused to remap an array; the process has too many mappings, so raise vm.max_map_count")
+	}
+	if heapIsNamed() {
+		C.name_heap((*C.char)(unsafe.Pointer(&pages[0])), C.size_t(len(pages)))
 	}
 }
+
+// heapIsNamed reports whether Go has named its mappings, which then merge only with others of their name.
+var heapIsNamed = sync.OnceValue(func() bool {
+	mappings, _ := os.ReadFile("/proc/self/maps") // without it, they are taken to have no names
+	return bytes.Contains(mappings, []byte("[anon: Go: heap]"))
+})
 
 // discard frees a stretch of the file, in every process that maps it.
 func discard(fd, offset, bytes int) bool {
