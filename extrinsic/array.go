@@ -1,6 +1,7 @@
 package extrinsic
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -22,12 +23,12 @@ type ArrayParam[T runtime.Element] struct {
 }
 
 // Array declares an array parameter. It takes an array of any shape that the
-// mapping fits, in any mapping; layout.Inherit keeps the argument's own. Unless the intent is [Out], shadows hold the
-// neighbours' current values on entry, corners included, and zero beyond the
-// edges of an axis that is not periodic.
+// mapping fits, in any mapping; layout.Inherit keeps the argument's own. On entry, the
+// shadows of an input hold the neighbours' current values, corners included, and zero
+// beyond the edges of an axis that is not periodic. Those of [Accumulate] hold zero.
 //
-// A LOCAL procedure that writes a replicated array must write the same values
-// on every rank. The call checks that for arrays of up to 1 MiB.
+// A procedure that writes a replicated array must write the same values on every
+// rank, unless they accumulate. The call checks that.
 //
 // Not collective.
 func Array[T runtime.Element](name string, intent Intent, m layout.Mapping) *ArrayParam[T] {
@@ -67,6 +68,9 @@ func (p *ArrayParam[T]) declaration() *declaration {
 func (p *ArrayParam[T]) suits(proc *Procedure) error {
 	if proc.model == call.Serial && !p.mapping.IsSerial() {
 		return fmt.Errorf("a SERIAL procedure gets its arrays whole, but the mapping is %v; declare it layout.Serial", p.mapping)
+	}
+	if _, logical := any(*new(T)).(bool); logical && p.decl.intent == Accumulate {
+		return errors.New("bools cannot be added, so they cannot have the intent Accumulate; count in an int32 array")
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ type activation struct {
 // procedure writes.
 //
 // If the call fails on any rank, all ranks get the same [*Error], and Out and
-// InOut arguments hold unspecified values. A rank whose body has failed waits
+// InOut arrays hold what the body had written. A rank whose body has failed waits
 // five seconds, or TRINE_GRACE, for the others to finish theirs; after that, or
 // on a panic, it reports the failure and ends the job.
 func (p *Procedure) Call(t *runtime.Team, args ...Arg) error {

@@ -16,15 +16,20 @@ import (
 type Intent int
 
 const (
-	// In arguments are read and must not be changed. They are never copied back.
+	// In arguments are read, and writing one is an error. They are never copied back.
 	In Intent = iota + 1
-	// Out arguments must be set in full before they are read. They are never copied in.
+	// Out arguments must be set before they are read. Elements that the procedure
+	// leaves unset keep their values.
 	Out
 	// InOut arguments are read and may be changed.
 	InOut
 	// InCopy arguments are read and may be spoiled, as by Fortran's VALUE: the
 	// procedure always gets a copy, and the caller's stays as it was.
 	InCopy
+	// Accumulate is for arrays of numbers that receive deposits. The procedure gets
+	// zeros, and all that it writes, in elements, in shadows and in each rank's copy
+	// of a replicated array, is added to the caller's. A call that fails adds nothing.
+	Accumulate
 )
 
 func (i Intent) written() bool { return call.Intent(i).Written() }

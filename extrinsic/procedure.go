@@ -124,8 +124,8 @@ func declare(p *Procedure, params []Param, hasBody bool, body func(*frame.Frame)
 		switch {
 		case !d.supplied && names[d.name]:
 			p.mistake = errors.New("two parameters have this name")
-		case d.intent < In || d.intent > InCopy:
-			p.mistake = errors.New("its intent must be In, Out, InOut or InCopy")
+		case d.intent < In || d.intent > Accumulate:
+			p.mistake = errors.New("its intent must be In, Out, InOut, InCopy or Accumulate")
 		default:
 			p.mistake = param.suits(p)
 		}

@@ -87,6 +87,9 @@ func (p *ScalarParam[T]) suits(proc *Procedure) error {
 	if p.op != 0 && (p.decl.intent != Out || proc.model != call.Local) {
 		return errors.New("only an Out scalar of a LOCAL procedure can have Reduce")
 	}
+	if p.decl.intent == Accumulate {
+		return errors.New("only an array can have the intent Accumulate; declare a scalar Out, with Reduce(mpi.Sum)")
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/collective"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/shuffle"
@@ -40,14 +42,15 @@ type Program[V runtime.Element, M any] struct {
 
 // Run runs a program until no vertex is active, and returns the number of steps. The values
 // are by index, and may have any mapping. A step costs in proportion to the active vertices
-// and their edges. If ctx ends on any rank, all return its cause before the next step.
+// and their edges. If ctx ends on any rank, all return its cause before the next step,
+// and the values are those of the steps so far.
 //
 // Collective: all ranks pass the same program.
 func Run[V runtime.Element, M any](ctx context.Context, g *Graph, values *runtime.Array[V], p Program[V, M]) (steps int, err error) {
 	a := (*dist.Array[V])(values)
 	arguments := fmt.Sprintf("with messages of %s (Before %v, UpdateAll %v)", raw.Name[M](), p.Before != nil, p.UpdateAll)
 	err = g.operate("graph.Run", arguments, func() {
-		check(g.team.Share(p.check()))
+		check(g.team.Share(cmp.Or(p.check(), a.Writable())))
 		g.requireShape(values.Shape())
 		a.Pin(1)
 		defer a.Pin(-1)
@@ -121,7 +124,11 @@ func (r *runner[V, M]) run(ctx context.Context, steps *int) {
 	})
 	r.frontier = marked(r.frontier, r.active)
 	for ; ; *steps++ {
-		c := g.census(ctx, r.frontier)
+		var c census
+		if err := collective.Attempt(func() { c = g.census(ctx, r.frontier) }); err != nil {
+			move(r.given, r.own) // values in the graph's own mapping have these steps too
+			check(err)
+		}
 		if c.vertices == 0 || r.Before != nil && !r.before(*steps, c.vertices) {
 			break
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/access"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/kernel"
 	"github.com/trine-hpc/trine/internal/raw"
@@ -34,7 +35,8 @@ type Pair struct {
 func NewPair[T storage.Element](dst storage.View[T], to *layout.Layout, src storage.View[T], from *layout.Layout) Pair {
 	return Pair{raw.Cast[byte](src.Data()), raw.Cast[byte](dst.Data()), func(m *Mover) (r request, finish func() error, err error) {
 		r = requestFor[T](to, from)
-		if err = cmp.Or(checkView(m, "source", src, from), checkView(m, "target", dst, to)); err != nil {
+		refusal := cmp.Or(access.Refusal(access.Of(dst), true), access.Refusal(access.Of(src), false))
+		if err = cmp.Or(checkView(m, "source", src, from), checkView(m, "target", dst, to), refusal); err != nil {
 			return r, nil, err
 		}
 		// The kernels need strides, so a view with none goes through a dense twin.

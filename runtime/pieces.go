@@ -16,7 +16,7 @@ import (
 
 // Wrap returns an array of the given mapping and shape over memory that the ranks
 // already hold, without a copy. Data is this rank's part, with any shadows, in the
-// mapping's order.
+// mapping's order. The copies of a replicated array must be equal.
 //
 // Collective: all ranks pass the same type, mapping and shape.
 func Wrap[T Element](t *Team, data []T, m layout.Mapping, shape ...int) (*Array[T], error) {
@@ -24,7 +24,14 @@ func Wrap[T Element](t *Team, data []T, m layout.Mapping, shape ...int) (*Array[
 }
 
 func wrap[T Element](op string, t *Team, data []T, m layout.Mapping, shape []int) (*Array[T], error) {
-	return create(op, t, m, shape, dist.Over, func(p layout.Part) (storage.View[T], error) { return storage.WrapPart(data, p) })
+	a, err := create(op, t, m, shape, dist.Over, func(p layout.Part) (storage.View[T], error) { return storage.WrapPart(data, p) })
+	if err != nil || a.Layout().Replicas() == 1 {
+		return a, err
+	}
+	if err := a.inner().Do(op, "", nil, a.inner().RequireSameCopies); err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
 // FromPieces is [Wrap] for ranks that know only their own piece's shape. The pieces

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trine-hpc/trine/internal/access"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/index"
 	"github.com/trine-hpc/trine/internal/kernel"
@@ -26,6 +27,9 @@ func Copy[T Element](dst, src View[T]) error {
 	}
 	if dst.Size() == 0 {
 		return nil
+	}
+	if err := cmp.Or(access.Refusal(dst.guard, true), access.Refusal(src.guard, false)); err != nil {
+		return fmt.Errorf("storage: Copy: %w", err)
 	}
 	if raw.Overlap(dst.data, src.data) {
 		between, err := Wrap(make([]T, src.Size()), layout.ColumnMajor, src.Shape()...)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/access"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/stale"
 	"github.com/trine-hpc/trine/layout"
@@ -33,10 +34,22 @@ type Element interface {
 //
 // A View is small and is passed by value. Like a slice, it shares its memory
 // with its copies and keeps it alive. The zero View is empty.
+//
+// A view of a procedure's input cannot be written, and a view of an array that has since
+// been freed or remapped cannot be used. Trying is an error, thrown as by runtime.Must.
 type View[T Element] struct {
+	guard
 	data   []T
 	origin int
 	axes   []axis
+}
+
+type guard = access.Holder
+
+func (v *View[T]) permit(writing bool) {
+	if err := access.Refusal(v.guard, writing); err != nil {
+		panic(err)
+	}
 }
 
 type axis struct {
@@ -102,13 +115,16 @@ func (v View[T]) Size() int {
 }
 
 // Offset returns the position in Data of an element or a shadow cell.
-func (v View[T]) Offset(index ...int) int { return v.locate(index, false) }
+func (v View[T]) Offset(index ...int) int {
+	offset, _ := v.locate(index)
+	return offset
+}
 
-func (v *View[T]) locate(index []int, reading bool) int {
+func (v *View[T]) locate(index []int) (offset int, shadow bool) {
 	if len(index) != len(v.axes) {
 		v.outside(index)
 	}
-	offset, shadow := v.origin, false
+	offset = v.origin
 	for k, i := range index {
 		a := &v.axes[k]
 		if uint(i) >= uint(a.extent) {
@@ -118,10 +134,7 @@ func (v *View[T]) locate(index []int, reading bool) int {
 		}
 		offset += a.offset(i)
 	}
-	if shadow && reading {
-		stale.Read(uintptr(unsafe.Pointer(&v.data[offset])))
-	}
-	return offset
+	return offset, shadow
 }
 
 func (v View[T]) outside(index []int) {
@@ -131,10 +144,21 @@ func (v View[T]) outside(index []int) {
 
 // At returns an element or a shadow cell. With TRINE_CHECK=1, a stale shadow cell is
 // an error, thrown as by runtime.Must.
-func (v View[T]) At(index ...int) T { return v.data[v.locate(index, true)] }
+func (v View[T]) At(index ...int) T {
+	v.permit(false)
+	offset, shadow := v.locate(index)
+	if shadow {
+		stale.Read(uintptr(unsafe.Pointer(&v.data[offset])))
+	}
+	return v.data[offset]
+}
 
 // Set stores an element or a shadow cell.
-func (v View[T]) Set(value T, index ...int) { v.data[v.locate(index, false)] = value }
+func (v View[T]) Set(value T, index ...int) {
+	offset, shadow := v.locate(index)
+	v.permit(!shadow) // a body may set boundary values in an input's shadows
+	v.data[offset] = value
+}
 
 // Transpose returns the same memory with axis k as axis order[k]. With no order
 // given, it reverses the axes.
@@ -173,6 +197,10 @@ func (v View[T]) Slice(axis, lo, hi, step int) View[T] {
 	if n > 0 {
 		v.origin += lo * a.stride
 	}
+	if last := lo + (n-1)*step; n > 0 && (min(lo, last) < 0 || max(lo, last) >= a.extent) {
+		v.permit(false)
+		v.guard = guard{} // its shadow cells can be written, and are no longer told from elements
+	}
 	a.extent, a.stride, a.shadow = n, a.stride*step, layout.Shadow{}
 	return v
 }
@@ -206,7 +234,7 @@ func (v View[T]) Fix(axis, index int) View[T] {
 // slice is reused and must not be changed.
 func (v View[T]) Runs() iter.Seq2[[]int, []T] {
 	return func(yield func([]int, []T) bool) {
-		if v.Size() == 0 {
+		if v.permit(false); v.Size() == 0 {
 			return
 		}
 		var outer []int
@@ -235,23 +263,39 @@ func (v View[T]) Runs() iter.Seq2[[]int, []T] {
 
 // Fill sets every element, leaving the shadows alone.
 func (v View[T]) Fill(value T) {
-	if v.Size() == 0 {
-		return
+	if v.Size() > 0 {
+		v.permit(true)
+		fillBox(v.data, v.origin, v.axes, value)
 	}
-	var room [layout.MaxAxes]axis
-	axes := slices.DeleteFunc(append(room[:0], v.axes...), func(a axis) bool { return a.extent == 1 && a.pick == nil })
-	slices.SortFunc(axes, func(a, b axis) int { return max(b.stride, -b.stride) - max(a.stride, -a.stride) })
-	fill(v.data, v.origin, axes, value)
 }
 
 // ClearShadows sets every shadow cell to zero.
 func (v View[T]) ClearShadows() {
-	var zero T
-	for k, a := range v.axes {
-		v.Slice(k, -a.shadow.Low, 0, 1).Fill(zero)
-		v.Slice(k, a.extent, a.extent+a.shadow.High, 1).Fill(zero)
-		v = v.Slice(k, -a.shadow.Low, a.extent+a.shadow.High, 1) // so that later axes take in the corners
+	if v.permit(false); len(v.data) == 0 {
+		return
 	}
+	var zero T
+	var room [layout.MaxAxes]axis
+	box, origin := append(room[:0], v.axes...), v.origin
+	for k, a := range v.axes {
+		if a.shadow == (layout.Shadow{}) {
+			continue
+		}
+		box[k].extent = a.shadow.High
+		fillBox(v.data, origin+a.extent*a.stride, box, zero)
+		origin -= a.shadow.Low * a.stride
+		box[k].extent = a.shadow.Low
+		fillBox(v.data, origin, box, zero)
+		box[k].extent += a.extent + a.shadow.High // so that later axes take in the corners
+	}
+}
+
+// fillBox runs innermost along the axis with the shortest stride.
+func fillBox[T Element](data []T, origin int, box []axis, value T) {
+	var room [layout.MaxAxes]axis
+	axes := slices.DeleteFunc(append(room[:0], box...), func(a axis) bool { return a.extent == 1 && a.pick == nil })
+	slices.SortFunc(axes, func(a, b axis) int { return max(b.stride, -b.stride) - max(a.stride, -a.stride) })
+	fill(data, origin, axes, value)
 }
 
 func fill[T Element](data []T, offset int, axes []axis, value T) {

@@ -1,16 +1,12 @@
 package call
 
 import (
+	"errors"
 	"fmt"
-	"hash/crc32"
-	"slices"
 
-	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/profile"
-	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -35,7 +31,10 @@ type Array[T storage.Element] struct {
 	actual   *dist.Array[T]
 	reason   string // why it moves in this call, or ""
 	borrowed bool
-	sums     []agree.Hash // by replica
+	blanks   blanks // that the temporary of an output holds instead of the caller's values, or nil
+	trace    [1]trace
+	input    inputWatch[T]
+	copies   dist.Comparer[T]
 	kept     *arrayWatch[T]
 }
 
@@ -66,16 +65,26 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 		}
 	}
 	c.arrays = append(c.arrays, arrayUse{a.Region(), s.Name, s.Intent.Written()})
+	if s.Intent.Written() {
+		if err := a.Writable(); err != nil {
+			return err
+		}
+	}
+	if s.Intent == InCopy && c.team.Calls().InPlace {
+		return errors.New("it would have to move, which is forbidden: the procedure spoils it, so it gets a copy; declare it InOut, and pass a copy of your own")
+	}
 	if s.reason != "" && c.team.Calls().InPlace {
 		return fmt.Errorf("it would have to move, which is forbidden: %s; create it as %v", s.reason, declared)
 	}
+	if s.blanks = nil; s.Intent == Out && s.reason != "" {
+		s.blanks = blanksFor[T]()
+	}
 	// Layouts with the same owners can give an empty part different extents.
-	if s.reason != "" || s.Part.Size() == 0 && s.known[0] != s.known[1] {
+	if s.reason != "" || s.Intent == Accumulate || s.Part.Size() == 0 && s.known[0] != s.known[1] {
 		if err := s.checkRoom(c, declared); err != nil {
 			return err
 		}
-		// An output starts clean, so that no earlier call's data can show through it.
-		s.View, err = dist.Borrow[T](s.Part, s.Intent == Out)
+		s.View, err = dist.Borrow[T](s.Part, s.Intent == Accumulate)
 		s.borrowed = true
 	}
 	return err
@@ -100,7 +109,7 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given, declared)
 	case given.Axes() > 1 && given.Order() != declared.Order():
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given.Order(), declared.Order())
-	case s.Strided && !dist.HasShadows(declared), declared.SameStorage(given):
+	case s.Strided && !dist.HasShadows(declared) && s.Intent != Accumulate, declared.SameStorage(given):
 		return ""
 	case given.IsSection():
 		return "it is a section, but the procedure needs dense storage"
@@ -114,80 +123,126 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	if given := s.actual.Layout(); profile.On {
 		profile.Passed(given, declared, s.reason != "", s.obstacle != "" && s.Intent != InCopy && !given.IsSection())
 	}
-	if c.Model == Global {
-		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy)
-		s.actual.Pin(1)
-	}
 	if c.team.Calls().Explain != nil {
 		err = s.explain(c)
 	}
-	if err == nil && s.Intent.Read() && s.reason != "" {
-		err = redistribute.Copy(c.team.Mover(), s.View, declared, s.actual.View(), s.actual.Layout())
+	if err == nil {
+		err = s.copyIn(c)
 	}
-	if s.shadowed && s.reason == "" {
-		s.actual.MarkShadows(s.Intent.Read())
+	shadows := dist.Open
+	if s.shadowed && s.Intent.Read() {
+		shadows = dist.Filled
 	}
-	if s.Dummy != nil {
-		s.Dummy.MarkShadows(s.shadowed && s.Intent.Read())
+	if err == nil && s.shadowed {
+		err = s.prepareShadows(c, shadows)
 	}
-	if err == nil && s.Intent.Read() && s.shadowed {
-		err = redistribute.FillShadows(c.team.Mover(), s.View, declared)
+	if s.watchesInput(c) {
+		s.input.begin(s.Name, &s.View)
+	}
+	if c.Model == Global {
+		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy || s.Intent == Accumulate)
+		s.Dummy.MarkShadows(shadows)
+		s.actual.Pin(1)
 	}
 	return Blame(s.Name, err)
 }
 
-// comparedBytes is the size up to which the copies of a replicated output are
-// compared. A forgotten mapping line would otherwise give one rank's partial result.
-const comparedBytes = 1 << 20
+// watchesInput is false in the checking mode, which compares all of an input.
+func (s *Array[T]) watchesInput(c *Call) bool { return s.Intent == In && !c.team.Checking() }
 
-// compareCopies is collective. Each copy of the array is summed up by adding its
-// parts' hashes; the copies agree if those sums do.
-func (s *Array[T]) compareCopies(c *Call) error {
-	l := s.Part.Layout()
-	if c.Model != Local || l.Replicas() == 1 || l.Size()*raw.Size[T]() > comparedBytes {
+// inPlace reports whether the body has the caller's own memory.
+func (s *Array[T]) inPlace() bool { return s.reason == "" && s.Intent != Accumulate }
+
+// movesIn reports whether the caller's values are copied to a temporary before the body runs.
+func (s *Array[T]) movesIn() bool { return s.reason != "" && s.blanks == nil && s.Intent != Accumulate }
+
+func (s *Array[T]) copyIn(c *Call) error {
+	if s.blanks != nil {
+		s.blanks.fill(bytesOf(s.View))
+	}
+	if !s.movesIn() {
 		return nil
 	}
-	s.sums = append(s.sums[:0], make([]agree.Hash, l.Replicas())...)
-	if s.Part.Size() > 0 {
-		var crc uint32
-		for _, run := range s.View.Runs() {
-			crc = crc32.Update(crc, crc32.IEEETable, raw.Cast[byte](run))
+	return redistribute.Copy(c.team.Mover(), s.View, s.Part.Layout(), s.actual.View(), s.actual.Layout())
+}
+
+func (s *Array[T]) copyBack(c *Call) error {
+	return redistribute.Copy(c.team.Mover(), s.actual.View(), s.actual.Layout(), s.View, s.Part.Layout())
+}
+
+// mergeBack moves the body's values to where the caller's lie, and merges them run by run. Collective.
+func (s *Array[T]) mergeBack(c *Call, merge func(dst, src []T)) error {
+	arrived := s.View
+	if s.reason != "" {
+		var err error
+		arrived, err = dist.Borrow[T](s.actual.Part(), false)
+		defer dist.Return(arrived)
+		if err = c.team.Share(err); err == nil {
+			err = redistribute.Copy(c.team.Mover(), arrived, s.actual.Layout(), s.View, s.Part.Layout())
 		}
-		h := agree.Hash(crc)
-		for k := range l.Axes() {
-			h = h.Int(s.Part.Indices(k).Global(0))
+		if err != nil {
+			return err
 		}
-		s.sums[s.Part.Replica()] = h
 	}
-	if err := mpi.Allreduce(c.team.Comm(), s.sums, mpi.Sum); err != nil {
-		return err
-	}
-	if odd := slices.IndexFunc(s.sums, func(h agree.Hash) bool { return h != s.sums[0] }); odd > 0 {
-		first := make([]int, l.Axes())
-		return fmt.Errorf("it is replicated, as %v, but the procedure left different values in the copies of ranks %d and %d; "+
-			"distribute it, or set it alike on all ranks", l, l.Owner(first...), l.Owners(first...)[odd])
+	for index, run := range s.actual.View().Runs() {
+		merge(run, arrived.Data()[arrived.Offset(index...):][:len(run)])
 	}
 	return nil
 }
 
-func (s *Array[T]) settle(*Call) {}
+// sameCopies reports whether the body must leave all copies of the array alike.
+func (s *Array[T]) sameCopies(c *Call) bool {
+	return s.Intent.Written() && c.Model != Serial && (s.Intent != Accumulate || c.Model == Global)
+}
 
-func (s *Array[T]) leave(c *Call) error {
+// compareCopies is collective. A forgotten mapping line would otherwise give one rank's partial result.
+func (s *Array[T]) compareCopies(c *Call) error {
+	if !s.sameCopies(c) {
+		return nil
+	}
+	ranks, err := s.copies.Differing(c.team.Comm(), s.View, s.Part)
+	if ranks != nil {
+		err = fmt.Errorf("it is replicated, as %v, but the procedure left different values in the copies of ranks %d and %d; "+
+			"distribute it, set it alike on all ranks, or let it accumulate", s.Part.Layout(), ranks[0], ranks[1])
+	}
+	return err
+}
+
+func (s *Array[T]) settle(c *Call) error {
+	if !s.watchesInput(c) {
+		return nil
+	}
+	return Blame(s.Name, s.input.end(&s.View))
+}
+
+func (s *Array[T]) complete(c *Call, failed bool) error {
 	if !s.Intent.Written() {
 		return nil
 	}
 	defer profile.Pass(c.Name, s.Name).End()
-	if err := s.compareCopies(c); err != nil || s.reason == "" {
-		return Blame(s.Name, err)
+	var err error
+	if s.blanks != nil {
+		err = s.findUnset(c)
 	}
-	return Blame(s.Name, redistribute.Copy(c.team.Mover(), s.actual.View(), s.actual.Layout(), s.View, s.Part.Layout()))
+	if err == nil && !failed {
+		err = s.compareCopies(c)
+	}
+	return Blame(s.Name, err)
 }
 
-// returnShadows tells an array what a GLOBAL body has left in its shadows.
-func (s *Array[T]) returnShadows() {
-	if s.Dummy != nil && s.shadowed && s.reason == "" && s.actual.ShadowsFilled() != s.Dummy.ShadowsFilled() {
-		s.actual.MarkShadows(s.Dummy.ShadowsFilled())
+// leave takes back even what a body that failed has written, as an array in place has that too.
+func (s *Array[T]) leave(c *Call, failed bool) error {
+	if !s.Intent.Written() || s.inPlace() || s.Intent == Accumulate && failed {
+		return nil
 	}
+	defer profile.Pass(c.Name, s.Name).End()
+	switch {
+	case s.Intent == Accumulate:
+		return Blame(s.Name, s.accumulate(c))
+	case s.blanks != nil && s.trace[0] != allSet:
+		return Blame(s.Name, s.storeSet(c))
+	}
+	return Blame(s.Name, s.copyBack(c))
 }
 
 func (s *Array[T]) release() {

@@ -4,6 +4,7 @@
 package call
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -35,13 +36,14 @@ const (
 	Out
 	InOut
 	InCopy
+	Accumulate
 )
 
 // Read reports whether the body needs the caller's value.
-func (i Intent) Read() bool { return i != Out }
+func (i Intent) Read() bool { return i != Out && i != Accumulate }
 
 // Written reports whether the caller gets the body's value.
-func (i Intent) Written() bool { return i == Out || i == InOut }
+func (i Intent) Written() bool { return i == Out || i == InOut || i == Accumulate }
 
 // A Body is what a front supplies.
 type Body interface {
@@ -59,10 +61,12 @@ type slot interface {
 	// enter brings the value in. Collective.
 	enter(c *Call) error
 	// settle follows a body that succeeded here, and adds to c.Step what must have
-	// come out the same on all ranks.
-	settle(c *Call)
+	// come out the same on all ranks. Its error counts as the body's.
+	settle(c *Call) error
+	// complete works out the value to go back, and is the last step that can find fault with it. Collective.
+	complete(c *Call, failed bool) error
 	// leave takes the value back. Collective.
-	leave(c *Call) error
+	leave(c *Call, failed bool) error
 	// release always runs, after any of the above or none.
 	release()
 	// String shows the argument in a report of ranks that disagree.
@@ -113,17 +117,19 @@ func (c *Call) Run(t *team.Team, body Body) error {
 	}
 	var failure error
 	if !t.Checking() {
-		failure = c.execute(body)
-	} else if err := c.executeChecked(body); err != nil {
-		return err
-	}
-	if err := c.agreeOnOutcome(failure); err != nil {
-		return err
+		failure = c.agreeOnOutcome(c.execute(body))
+	} else if failure = c.executeChecked(body); failure == nil {
+		failure = c.agreeOnOutcome(nil)
 	}
 	for _, s := range c.slots {
-		if err := s.leave(c); err != nil {
-			return err
-		}
+		failure = cmp.Or(failure, s.complete(c, failure != nil))
+	}
+	failed := failure != nil
+	for _, s := range c.slots {
+		failure = cmp.Or(failure, s.leave(c, failed))
+	}
+	if failure != nil {
+		return failure
 	}
 	if t.Checking() {
 		if err := c.noteStale(); err != nil {
@@ -198,7 +204,7 @@ func (c *Call) agreeOnOutcome(err error) error {
 		defer team.Impatient(c.Name, err)()
 	} else if c.Executes() {
 		for _, s := range c.slots {
-			s.settle(c)
+			err = cmp.Or(err, s.settle(c))
 		}
 	}
 	outcome := c.team.Voter().Vote(c.Step, err, func() string { return "the return from " + c.describe() })

@@ -100,19 +100,10 @@ const comparedAtOnce = 1 << 20
 
 // inspectCopies compares each copy of a replicated output with the first.
 func (s *Array[T]) inspectCopies(c *Call) (breach *fence.Breach, err error) {
-	l := s.Part.Layout()
-	if !s.Intent.Written() || c.Model == Serial || l.Replicas() == 1 {
+	if !s.sameCopies(c) || s.Part.Layout().Replicas() == 1 {
 		return nil, nil
 	}
-	first := -1 // the rank that has the first copy of this part
-	if s.Part.Size() > 0 {
-		corner := make([]int, l.Axes())
-		for k := range corner {
-			corner[k] = s.Part.Indices(k).Global(0)
-		}
-		first = l.Owner(corner...)
-	}
-	holders, err := c.team.Comm().Split(first, s.Part.Replica())
+	holders, first, err := s.holders(c)
 	if holders == nil {
 		return nil, err
 	}

@@ -14,13 +14,15 @@ func (s *Array[T]) explain(c *Call) error {
 	if !m.Moves {
 		if m.Reason = "it is stored as the procedure needs"; s.shadowed && s.Intent.Read() {
 			m.Reason += "; only its shadows are refreshed"
+		} else if s.Intent == Accumulate {
+			m.Reason += "; the deposits are collected in a temporary"
 		}
 		c.team.Calls().Explain(m)
 		return nil
 	}
 	comm, given, declared := c.team.Comm(), s.actual.Layout(), s.Part.Layout()
 	var trips [][2]*layout.Layout
-	if s.Intent.Read() {
+	if s.movesIn() {
 		trips = append(trips, [2]*layout.Layout{given, declared})
 	}
 	if s.Intent.Written() {

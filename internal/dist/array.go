@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/trine-hpc/trine/internal/access"
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/human"
@@ -32,26 +33,45 @@ type Array[T storage.Element] struct {
 	uneven bool               // some rank's view may have no strides
 	lent   bool               // the memory is not this array's to free
 	freed  bool
-	filled bool  // the shadows hold copies of elements
 	dummy  bool  // it stands for another array, inside a GLOBAL procedure or a task
 	loans  int   // of its elements to calls in progress
 	moves  int   // remappings so far; of a section or a dummy, those that it knows of
 	node   *Node // made on first use
 
-	stale *stale.Record // in the checking mode
+	guard   *access.Guard // of the views of its present memory, if that is its own
+	shadows Shadows
+	stale   *stale.Record // in the checking mode
 }
 
 // New returns an array over view. All ranks call it in the same operation.
 func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
-	a := Temporary(t, l, view)
-	a.number = t.NextArray()
+	a := Over(t, l, view)
+	a.own(view)
 	return a
 }
 
+// own makes view the array's own memory.
+func (a *Array[T]) own(view storage.View[T]) {
+	a.view, a.lent, a.guard = view, false, new(access.Guard)
+	access.Attach(&a.view, a.guard)
+}
+
+// revoke makes it an error to use the views of the array's own memory.
+func (a *Array[T]) revoke(why error) {
+	if a.guard != nil {
+		a.guard.Read, a.guard.Write = why, why
+	}
+}
+
+var (
+	errViewFreed    error = fault.Thrown{Err: errors.New("the view is of an array that has been freed; free the array after the last use of its views")}
+	errViewRemapped error = fault.Thrown{Err: errors.New("the view is from before its array was remapped; call Local again")}
+)
+
 // Over is [New] for memory that the array must never free.
 func Over[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]) *Array[T] {
-	a := New(t, l, view)
-	a.lent = true
+	a := Temporary(t, l, view)
+	a.number, a.lent = t.NextArray(), true
 	return a
 }
 
@@ -106,19 +126,11 @@ func (a *Array[T]) Number() int {
 	return a.number
 }
 
-// MarkShadows records whether the shadows hold copies of elements, alike on all ranks.
-func (a *Array[T]) MarkShadows(filled bool) {
-	a.filled = filled
-	a.ForgetStale()
-}
-
-// ShadowsFilled returns what MarkShadows recorded.
-func (a *Array[T]) ShadowsFilled() bool { return a.filled }
-
 // Free returns this rank's memory.
 func (a *Array[T]) Free() {
 	a.dropStale()
 	if !a.lent {
+		a.revoke(errViewFreed)
 		shm.Free(raw.Cast[byte](a.view.Data()))
 	}
 	a.view, a.freed = storage.View[T]{}, true
@@ -157,6 +169,9 @@ func (a *Array[T]) Usable(t *team.Team) error {
 	}
 	return nil
 }
+
+// Writable returns why a usable array must not be written, if it must not.
+func (a *Array[T]) Writable() error { return access.Refusal(access.Of(a.current().view), true) }
 
 // Do is [team.Team.Do] for an operation on a. The ranks also agree that it is
 // usable, that it is the same array on all, and on the text of any other operands.

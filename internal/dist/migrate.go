@@ -32,8 +32,8 @@ func RecordOf(a Movable, t *team.Team) (Record, error) {
 		return Record{}, errors.New("it is a section, or is lent to a running procedure; keep the whole array instead, and resize between calls")
 	}
 	r := Record{Number: a.Number(), Mapping: a.Layout().Mapping().String(), Shape: a.Layout().Shape()}
-	if array, ok := a.(interface{ ShadowsFilled() bool }); ok {
-		r.Filled = array.ShadowsFilled()
+	if array, ok := a.(interface{ Shadows() Shadows }); ok {
+		r.Filled = array.Shadows() == Filled
 	}
 	node, _ := a.anchor()
 	if root := node.root.Value(); root != nil {
@@ -60,9 +60,16 @@ func Migrate[T storage.Element](over *team.Team, dst *Array[T], to *layout.Layou
 		source = src.view
 		defer src.Free()
 	}
-	if err := redistribute.Copy(over.Mover(), target, to, source, from); err != nil || dst == nil || !fill {
+	if err := redistribute.Copy(over.Mover(), target, to, source, from); err != nil {
 		return err
 	}
-	dst.filled = true
+	shadows, err := src.shadowsAfterMove(over)
+	if err != nil || dst == nil {
+		return err
+	}
+	if dst.shadows = shadows; !fill {
+		return nil
+	}
+	dst.shadows = Filled
 	return redistribute.FillShadows(dst.team.Mover(), target, dst.layout)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"weak"
 
+	"github.com/trine-hpc/trine/internal/access"
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
@@ -83,6 +84,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 	}
 	part, stays := l.Part(a.team.Comm().Rank()), l.SameStorage(a.layout)
 	view, err := storage.WrapPart(a.view.Data(), part)
+	access.Attach(&view, a.guard)
 	fresh := !stays || err != nil // an empty part may have other extents
 	if fresh {
 		view, err = Alloc[T](a.team, part)
@@ -91,11 +93,16 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 		if !stays {
 			err = redistribute.Copy(a.team.Mover(), view, l, a.view, a.layout)
 		}
+		if err == nil && !stays {
+			a.shadows, err = a.shadowsAfterMove(a.team)
+			a.revoke(errViewRemapped)
+		}
 		if err == nil {
-			// Views of the old memory may live on, so it is left to the collector.
+			// Slices of the old memory may live on, so it is left to the collector.
 			a.dropStale()
-			a.layout, a.view, a.lent, a.moves = l, view, a.lent && !fresh, a.moves+1
-			a.filled = a.filled && stays
+			if a.layout, a.view, a.moves = l, view, a.moves+1; fresh {
+				a.own(view)
+			}
 		}
 		return err
 	}, err

@@ -35,7 +35,7 @@ func sameBits[T storage.Element](a, b T) bool {
 // NoteStale follows an operation that wrote to a, in the checking mode. If the shadows had been
 // filled, it fills a copy's too, and has At refuse the cells that differ. Collective.
 func (a *Array[T]) NoteStale(by string) error {
-	if a = cmp.Or(a.parent, a); !a.filled || !HasShadows(a.Layout()) {
+	if a = cmp.Or(a.parent, a); a.shadows != Filled || !HasShadows(a.Layout()) {
 		return nil
 	}
 	view, part := a.View(), a.Part()

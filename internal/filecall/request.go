@@ -157,7 +157,7 @@ func (q *Request) Outputs() iter.Seq2[string, string] {
 func (q *Request) Complete() error {
 	var missing []string
 	for _, it := range q.items {
-		if it.present() && it.Intent != hpf.Out && it.text == nil {
+		if it.present() && it.Intent != hpf.Out && !it.Accumulate && it.text == nil {
 			if it.Dims == nil {
 				missing = append(missing, "--arg "+it.Name+"=VALUE")
 			} else {

@@ -54,6 +54,8 @@ func describe(a *hpf.Arg) string {
 		}
 	case a.Role == hpf.Private:
 		text += ", this rank's own"
+	case a.Accumulate:
+		text = "the routine's deposits are added to it"
 	case a.Reduce != "":
 		text += ", the " + a.Reduce + " over the ranks"
 	}

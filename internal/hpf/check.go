@@ -9,6 +9,7 @@ func (s *scope) check() {
 		s.checkDeclaration(a)
 		s.checkRole(a)
 		s.checkReduce(a)
+		s.checkAccumulate(a)
 	}
 	c := &checker{scope: s, known: map[Expr]facts{}, visiting: map[*Arg]bool{}}
 	for _, a := range all {
@@ -138,6 +139,23 @@ func (s *scope) checkReduce(a *Arg) {
 		fail(at, "%s cannot combine the COMPLEX %q; use SUM", a.Reduce, a.Name)
 	case a.Type.isNumber() && (a.Reduce == "AND" || a.Reduce == "OR"):
 		fail(at, "%s cannot combine the %v %q; use SUM, MAX or MIN", a.Reduce, a.Type, a.Name)
+	}
+}
+
+func (s *scope) checkAccumulate(a *Arg) {
+	at := s.notes[a].accumulate
+	switch {
+	case !a.Accumulate:
+	case a.Role != Given:
+		fail(at, "%q is named by %s; give each argument one role", a.Name, a.Role.directive())
+	case a.Dims == nil:
+		fail(at, "ACCUMULATE is for arrays, but %q is not one; for a scalar with INTENT(OUT), write REDUCE(SUM) %[1]s", a.Name)
+	case !a.Type.isNumber():
+		fail(at, "ACCUMULATE cannot add the LOGICAL %q; count in an INTEGER array", a.Name)
+	case a.Intent == In:
+		fail(at, "ACCUMULATE is for arrays that the routine writes; declare %q INTENT(INOUT)", a.Name)
+	default:
+		a.Intent = InOut // the routine may read the zeros that it gets
 	}
 }
 

@@ -67,7 +67,7 @@ func (p *parser) mapWord() token {
 	t := p.take()
 	_, role := roles[t.key]
 	switch {
-	case role || slices.Contains([]string{"SUPPLY", "REDUCE", "PERIODIC", "MODULE"}, t.key):
+	case role || slices.Contains([]string{"SUPPLY", "REDUCE", "ACCUMULATE", "PERIODIC", "MODULE"}, t.key):
 		fail(t.at, "%s is not one of HPF's directives; start the line with !TRINE$", t.key)
 	case mapForms[t.key] == "" || p.peek().kind == endToken:
 		if form := mapForms[t.key]; form != "" {

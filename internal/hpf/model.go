@@ -114,6 +114,7 @@ type Arg struct {
 	OneCharacter bool
 	Supply       Expr     // if the role is Supplied
 	Reduce       string   // "SUM", "MAX", "MIN", "AND", "OR" or ""
+	Accumulate   bool     // what the routine writes is added to the caller's array; the intent is InOut
 	Callback     *Routine // if the type is Procedure
 
 	placement placement // what the mapping lines say

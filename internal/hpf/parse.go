@@ -48,6 +48,7 @@ type note struct {
 	shape      shape
 	role       Pos // where a !TRINE$ line gives the role
 	reduce     Pos
+	accumulate Pos
 }
 
 // all returns the arguments, then any result.

@@ -33,7 +33,7 @@ func (s *source) pos(c char) Pos { return Pos{s.name, int(c.line), int(c.column)
 
 // A mistyped sentinel would make a comment of its line, and so change the call silently.
 var nearSentinel = regexp.MustCompile(`(?i)^!(?:\s+(?:HPF|TRINE)\$|\$(?:HPF|TRINE)\$?|HPF|TRINE)\s+` +
-	`(?:PROCESSORS|TEMPLATE|DISTRIBUTE|ALIGN|SHADOW|INHERIT|SUPPLY|SCRATCH|PRIVATE|STATUS|REDUCE|PERIODIC|MODULE)\b`)
+	`(?:PROCESSORS|TEMPLATE|DISTRIBUTE|ALIGN|SHADOW|INHERIT|SUPPLY|SCRATCH|PRIVATE|STATUS|REDUCE|ACCUMULATE|PERIODIC|MODULE)\b`)
 
 func sentinelOf(text string) string {
 	for _, s := range [...]string{hpfLine, trineLine} {

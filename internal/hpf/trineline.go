@@ -24,6 +24,11 @@ func (p *parser) trineLine() {
 	case "REDUCE":
 		form = "REDUCE(SUM) x, with SUM, MAX, MIN, AND or OR"
 		p.reduce(form)
+	case "ACCUMULATE":
+		p.names(form, func(name token) {
+			a := p.arg(name)
+			a.Accumulate, p.notes[a].accumulate = true, name.at
+		})
 	case "PERIODIC":
 		form = "PERIODIC u(1, 2), with the axes as literals from 1"
 		p.refuseSerial(first)
@@ -44,7 +49,7 @@ func (p *parser) trineLine() {
 		if slices.Contains(mapWords, first.key) {
 			fail(first.at, "%s is one of HPF's directives; start the line with !HPF$", first.key)
 		}
-		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, PERIODIC or MODULE", first)
+		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, ACCUMULATE, PERIODIC or MODULE", first)
 	}
 	p.finish(form)
 }

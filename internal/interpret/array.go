@@ -50,7 +50,11 @@ func newArraySlot(d *hpf.Arg) arraySlot {
 type array[T storage.Element] struct{ call.Array[T] }
 
 func arrayOf[T storage.Element](d *hpf.Arg) arraySlot {
-	return &array[T]{call.Array[T]{Name: d.Name, Intent: call.Intent(d.Intent), Strided: d.Descriptor && !d.Contiguous}}
+	intent := call.Intent(d.Intent)
+	if d.Accumulate {
+		intent = call.Accumulate
+	}
+	return &array[T]{call.Array[T]{Name: d.Name, Intent: intent, Strided: d.Descriptor && !d.Contiguous}}
 }
 
 func (s *array[T]) given(t *team.Team, arg *Arg) (*layout.Layout, error) {

@@ -48,7 +48,7 @@ func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
 //
 // Collective: all ranks pass the same value.
 func Set[T runtime.Element](a *runtime.Array[T], value T, index ...int) error {
-	return begin("Set", 0, nil).on(subject, inner(a)).with("%v at %v", value, index).do(func() {
+	return begin("Set", 0, nil).on(subject, inner(a)).writing(inner(a)).with("%v at %v", value, index).do(func() {
 		if local, held := locally(a, index); held {
 			a.Local().Set(value, local...)
 		}

@@ -91,7 +91,7 @@ func CopyAll[T runtime.Element](dst, src []*runtime.Array[T]) error {
 		o.on(fmt.Sprintf("source %d", i), inner(a))
 	}
 	for i, a := range dst {
-		o.on(fmt.Sprintf("target %d", i), inner(a))
+		o.on(fmt.Sprintf("target %d", i), inner(a)).writing(inner(a))
 	}
 	return o.do(func() {
 		require(len(dst) == len(src), "it has %s for %s", human.Count(len(dst), "target", "targets"), human.Count(len(src), "source", "sources"))

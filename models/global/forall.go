@@ -72,7 +72,7 @@ func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bo
 		a = moved
 	}
 	if stencil {
-		a.MarkShadows(true) // alike on all ranks, whichever of them copy it
+		a.MarkShadows(dist.Filled) // alike on all ranks, whichever of them copy it
 	}
 	if raw.Overlap(raw.Cast[byte](a.View().Data()), target) {
 		a = apart(o, a, a)

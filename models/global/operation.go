@@ -63,6 +63,17 @@ func begin(name string, allowed optionKind, options []Option) *operation {
 // on names an array that the operation uses.
 func (o *operation) on(role string, a array) *operation {
 	o.operands = append(o.operands, operand{role, a})
+	if role == target {
+		return o.writing(a)
+	}
+	return o
+}
+
+// writing says that the operation changes an array's elements.
+func (o *operation) writing(a array) *operation {
+	if elements, ok := a.(interface{ Writable() error }); ok && a.Team() != nil {
+		o.err = cmp.Or(o.err, elements.Writable())
+	}
 	return o
 }
 

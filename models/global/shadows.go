@@ -34,7 +34,7 @@ func FillShadows[T runtime.Element](a *runtime.Array[T]) error {
 	o := begin("FillShadows", 0, nil).on(subject, inner(a))
 	return o.do(func() {
 		requireShadows(inner(a))
-		inner(a).MarkShadows(true)
+		inner(a).MarkShadows(dist.Filled)
 		check(redistribute.FillShadows(o.team.Mover(), a.Local(), a.Layout()))
 	})
 }
@@ -55,7 +55,7 @@ func StartShadows[T runtime.Element](a *runtime.Array[T]) (e *Exchange, err erro
 	o := begin("StartShadows", 0, nil).on(subject, inner(a))
 	err = o.do(func() {
 		requireShadows(inner(a))
-		inner(a).MarkShadows(true)
+		inner(a).MarkShadows(dist.Filled)
 		e = &Exchange{inner(a), a.Layout(), must(redistribute.StartShadows(o.team.Mover(), a.Local(), a.Layout()))}
 	})
 	return e, err
@@ -89,15 +89,15 @@ func (e *Exchange) Wait() error {
 // AddShadows adds each shadow cell to the element that it stands for, and then sets
 // all shadow cells to zero. Use it after ranks have deposited into their shadows
 // through [runtime.Array.Local]. Cells beyond an edge that is not periodic are dropped.
-// Shadows that have been filled are refused, until [ClearShadows] has emptied them.
+// Shadows that have been filled, or whose deposits a move has left behind, are refused
+// until [ClearShadows] has emptied them. For a procedure's deposits, use extrinsic.Accumulate.
 //
 // Collective.
 func AddShadows[T Number](a *runtime.Array[T]) error {
-	o := begin("AddShadows", 0, nil).on(subject, inner(a))
+	o := begin("AddShadows", 0, nil).on(subject, inner(a)).writing(inner(a))
 	return o.do(func() {
 		requireShadows(inner(a))
-		require(!inner(a).ShadowsFilled(), "the shadows of %s were filled with copies of its elements, which would now count twice; "+
-			"call ClearShadows before depositing", inner(a).Describe())
+		check(inner(a).HoldsDeposits())
 		check(redistribute.AddShadows(o.team.Mover(), a.Local(), a.Layout()))
 	})
 }
@@ -108,7 +108,7 @@ func AddShadows[T Number](a *runtime.Array[T]) error {
 func ClearShadows[T runtime.Element](a *runtime.Array[T]) error {
 	return begin("ClearShadows", 0, nil).on(subject, inner(a)).do(func() {
 		requireShadows(inner(a))
-		inner(a).MarkShadows(false)
+		inner(a).MarkShadows(dist.Open)
 		a.Local().ClearShadows()
 	})
 }
