@@ -1,6 +1,9 @@
 package spmd
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // FloorDiv is x/d rounded down, for a positive d.
 //
@@ -39,3 +42,29 @@ func Min(x ...int) int { return slices.Min(x) }
 //
 // Not collective.
 func Max(x ...int) int { return slices.Max(x) }
+
+// Check panics with a message, where the original would have, unless a condition holds. It returns true.
+//
+// Not collective.
+func Check(holds bool, otherwise string) bool {
+	if !holds {
+		panic(otherwise)
+	}
+	return true
+}
+
+// Index returns i, or panics if that is no index of a slice of some length.
+//
+// Not collective.
+func Index(i, length int) int {
+	if uint(i) >= uint(length) {
+		panic(indexError{i, length})
+	}
+	return i
+}
+
+type indexError struct{ index, length int }
+
+func (e indexError) Error() string {
+	return fmt.Sprintf("index out of range [%d] with length %d", e.index, e.length)
+}

@@ -3,7 +3,6 @@ package spmd
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
 	"reflect"
 	"slices"
 
@@ -43,7 +42,12 @@ type state[T Element] struct {
 
 	home *table[T] // memory for all elements, which places along axis 0 use as it is
 	flat []T       // the same, if it is one slice
-	lent *table[T] // what serial code has been given
+
+	offered bool      // the next serial code may change it
+	lent    *table[T] // and has this of it, on rank 0
+	order   []int     // and has put its lines in this order
+	kept    bool      // opaque code may have kept its memory at First
+	unread  bool      // the function only writes it
 }
 
 // An Intent says whether a function may change an argument.
@@ -99,16 +103,30 @@ func Flat[T Element, S Nested[T]](r *Rank, name string, s []T, intent Intent, ex
 
 func (a *state[T]) adopt(original *table[T], home table[T]) {
 	a.original, a.home = original, &home
-	text := human.Shape(a.shape)
-	if (*team.Team)(a.rank.team).Checking() {
-		sum := uint32(0)
-		for _, line := range original.lines() {
-			sum = crc32.Update(sum, crc32.IEEETable, raw.Cast[byte](line))
-		}
-		text += fmt.Sprintf(" with checksum %08x", sum)
-	}
-	a.rank.enter(a.name, text)
+	a.rank.enter(a.name, human.Shape(a.shape))
 	a.at(Whole).valid = true
+}
+
+// Unread says, before [Rank.Start], that the function never reads an argument from [Slices].
+// If the ranks' elements differ, they then all get those of rank 0.
+//
+// Not collective.
+func (a *Array[T, S]) Unread() { a.unread = true }
+
+func (a *state[T]) checksum() int {
+	if a.original == nil || a.rank.comm.Size() == 1 {
+		return 0
+	}
+	return int(a.original.checksum())
+}
+
+// reconcile deals with an argument whose elements differ between ranks. Collective.
+func (a *state[T]) reconcile() {
+	if !a.unread {
+		check(fmt.Errorf("the elements of %s differ between ranks; every rank must pass the same, so read or broadcast them on all, "+
+			"or call %sDistributed with an array that rank 0 holds", a.name, a.rank.name))
+	}
+	a.shareOriginal()
 }
 
 // Bind enters an argument that is a distributed array of any mapping. An int is held as an int64.
@@ -158,11 +176,12 @@ func New[T Element, S Nested[T]](r *Rank, name string, shape ...int) *Array[T, S
 
 // Free returns the memory of an array from [New]. It does nothing to an argument.
 //
-// Not collective.
+// Collective if [Rank.Opaque] code has had the array, and otherwise not.
 func (a *Array[T, S]) Free() {
 	if a.original != nil || a.given != nil {
 		return
 	}
+	a.finish()
 	a.free()
 	a.rank.arrays = slices.DeleteFunc(a.rank.arrays, func(other array) bool { return other == array(&a.state) })
 }
@@ -198,13 +217,15 @@ func (a *Array[T, S]) Read(p Place, needs ...Need) S { return nested[T, S](a.rea
 // Write is [Array.Read] for code that changes elements. At [Whole], all ranks make the same changes.
 //
 // Collective.
-func (a *Array[T, S]) Write(p Place, needs ...Need) S {
+func (a *Array[T, S]) Write(p Place, needs ...Need) S { return nested[T, S](a.write(p, needs)) }
+
+func (a *state[T]) write(p Place, needs []Need) *table[T] {
 	t := a.read(p, needs)
 	a.changeAt(a.at(p))
 	if p == First {
 		t = a.lend(t)
 	}
-	return nested[T, S](t)
+	return t
 }
 
 // Flat returns an array's elements as one slice, on rank 0, after a read or write at [First].
@@ -246,6 +267,21 @@ func (a *state[T]) extents() []extent {
 	return extentsOf(a.original.lines(), a.name, a.intent == InOut)
 }
 
+// watchRows returns what to call once the original function has run on rank 0, so that all ranks have its changes. That is collective.
+func (a *state[T]) watchRows() (share func()) {
+	if !a.hasRows() || a.intent == In {
+		return a.shareOriginal
+	}
+	before := slices.Clone(a.original.lines())
+	return func() {
+		order := permutation(before, a.original.lines())
+		if broadcast(a.rank.comm, 0, &order); a.rank.comm.Rank() > 0 && len(order) == len(before) {
+			a.original.reorder(order)
+		}
+		a.shareOriginal()
+	}
+}
+
 func (a *state[T]) shareOriginal() {
 	if a.original != nil && a.intent == InOut {
 		Share(a.rank, &a.original.vector)
@@ -255,6 +291,9 @@ func (a *state[T]) shareOriginal() {
 }
 
 func (a *state[T]) finish() {
+	if a.kept {
+		a.refresh(a.at(First))
+	}
 	switch {
 	case a.original != nil:
 		a.refresh(a.at(Whole))
@@ -265,7 +304,7 @@ func (a *state[T]) finish() {
 
 func (a *state[T]) free() {
 	for _, c := range a.replicas {
-		if c.store != nil && c.store != a.given {
+		if c.store != nil && c.store != a.given && (!a.kept || c.Place != First) {
 			c.store.free()
 		}
 	}

@@ -3,13 +3,10 @@ package spmd
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/models/serial"
-	"github.com/trine-hpc/trine/mpi"
 )
 
 // Serial runs body as a SERIAL procedure, with the arrays that were just read or written at
@@ -18,10 +15,34 @@ import (
 // Collective.
 func (r *Rank) Serial(name string, body func()) {
 	r.post.finish()
+	r.watchVariables()
 	check(extrinsic.Serial(name, func(*serial.Frame) error {
 		body()
 		return r.takeBack()
 	}).Call(r.team))
+	for _, a := range r.arrays {
+		a.shareOrder()
+	}
+}
+
+// Opaque is [Rank.Serial] for code that may keep the arrays that it is given, and reach any
+// that the caller or earlier such code has kept.
+//
+// Collective.
+func (r *Rank) Opaque(name string, body func()) {
+	for _, a := range r.arrays {
+		a.expose()
+	}
+	r.Serial(name, body)
+}
+
+// expose gives rank 0 an array that opaque code may reach. Collective.
+func (a *state[T]) expose() {
+	if a.offered {
+		a.kept = a.original == nil
+	} else if a.kept || a.original != nil && a.intent == InOut {
+		a.write(First, nil)
+	}
 }
 
 // takeBack returns the values of rows that serial code has moved to their own memory.
@@ -51,8 +72,11 @@ func (r *Rank) takeBack() error {
 
 // lend returns a table whose rows serial code may move.
 func (a *state[T]) lend(t *table[T]) *table[T] {
-	if a.rank.comm.Rank() == 0 && a.lent == nil {
+	if a.offered = true; a.rank.comm.Rank() == 0 && a.lent == nil {
 		lent := t.clipped()
+		if a.original != nil && a.original.axes == t.axes { // with the capacity that the original would have
+			lent = a.original.mapped(func(line []T) []T { return line })
+		}
 		a.lent = &lent
 	}
 	if a.lent == nil {
@@ -69,6 +93,9 @@ func (a *state[T]) takeBack() (restore func(), held []extent, err error) {
 	lent, lines := *a.lent, own.lines()
 	a.lent = nil
 	held = extentsOf(lent.lines(), a.name, true)
+	if a.hasRows() && !slices.Equal(extentsOf(a.original.lines(), a.name, true), extentsOf(lines, a.name, true)) {
+		return nil, nil, fmt.Errorf("the rows of %s have been replaced through another name; use %[1]s for that", a.name)
+	}
 	if slices.Equal(held, extentsOf(lines, a.name, true)) {
 		return nil, held, nil
 	}
@@ -77,6 +104,11 @@ func (a *state[T]) takeBack() (restore func(), held []extent, err error) {
 		return nil, nil, fmt.Errorf("the rows of %s have changed their lengths, which those of a distributed array cannot", a.name)
 	}
 	values := lent.lines()
+	if a.hasRows() {
+		if a.order = permutation(lines, values); a.order != nil {
+			return nil, held, nil
+		}
+	}
 	for i, line := range values {
 		if &line[0] != &lines[i][0] {
 			values[i] = slices.Clone(line)
@@ -91,67 +123,43 @@ func (a *state[T]) takeBack() (restore func(), held []extent, err error) {
 	}, held, nil
 }
 
-// Share gives all ranks the value that a variable has on rank 0. That is an error, or is made of
-// strings, slices and pointers to values without pointers. Slices of the right length keep their memory.
-//
-// Collective.
-func Share[T any](r *Rank, variable *T) {
-	if err, ok := any(variable).(*error); ok {
-		if r.comm.Rank() > 0 {
-			*err = nil
+// hasRows reports whether the array is an argument whose rows the caller may have under other names.
+func (a *state[T]) hasRows() bool { return a.original != nil && a.original.axes > 1 }
+
+// permutation returns where each line was before, or nil unless they are the same lines in another order.
+func permutation[T Element](before, after [][]T) (order []int) {
+	places := make(map[*T]int, len(before))
+	for i, line := range before {
+		if len(line) > 0 {
+			places[&line[0]] = i
 		}
-		*err = r.team.Agree(*err)
-		return
 	}
-	broadcast(r.comm, 0, variable)
+	if len(places) != len(after) {
+		return nil
+	}
+	for _, line := range after {
+		if len(line) == 0 {
+			return nil
+		}
+		i, found := places[&line[0]]
+		if !found || len(line) != len(before[i]) {
+			return nil
+		}
+		order = append(order, i)
+		delete(places, &line[0])
+	}
+	if slices.IsSorted(order) {
+		return nil
+	}
+	return order
 }
 
-func broadcast[T any](c *mpi.Comm, root int, variable *T) {
-	broadcastValue(c, root, reflect.ValueOf(variable).Elem())
-}
-
-func broadcastValue(c *mpi.Comm, root int, v reflect.Value) {
-	length := func(n int, isNil bool) int {
-		header := []int{n}
-		if isNil {
-			header[0] = -1
-		}
-		check(mpi.Bcast(c, header, root))
-		return header[0]
+// shareOrder has all ranks exchange the rows of an argument as serial code has. Collective.
+func (a *state[T]) shareOrder() {
+	if a.offered && a.hasRows() {
+		broadcast(a.rank.comm, 0, &a.order)
+		a.original.reorder(a.order)
+		a.home.reorder(a.order)
 	}
-	bytes := func(p unsafe.Pointer, size int) { check(mpi.Bcast(c, unsafe.Slice((*byte)(p), size), root)) }
-	switch v.Kind() {
-	case reflect.String:
-		text := []byte(v.String())
-		broadcast(c, root, &text)
-		v.SetString(string(text))
-	case reflect.Pointer:
-		if length(0, v.IsNil()) < 0 {
-			v.SetZero()
-			return
-		}
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
-		}
-		broadcastValue(c, root, v.Elem())
-	case reflect.Slice:
-		n := length(v.Len(), v.IsNil())
-		if n < 0 {
-			v.SetZero()
-			return
-		}
-		if v.IsNil() || v.Len() != n {
-			v.Set(reflect.MakeSlice(v.Type(), n, n))
-		}
-		switch element := v.Type().Elem(); element.Kind() {
-		case reflect.String, reflect.Pointer, reflect.Slice:
-			for i := range n {
-				broadcastValue(c, root, v.Index(i))
-			}
-		default:
-			bytes(v.UnsafePointer(), n*int(element.Size()))
-		}
-	default:
-		bytes(v.Addr().UnsafePointer(), int(v.Type().Size()))
-	}
+	a.offered, a.order = false, nil
 }

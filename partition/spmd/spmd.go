@@ -33,6 +33,10 @@ type Rank struct {
 	arrays []array
 	post   post
 
+	variables []*variable
+	watched   []*variable // those that serial code may have changed; nil until any has run
+	sentinels []error
+
 	// What Start votes on.
 	arguments []string
 	step      agree.Hash
@@ -45,12 +49,16 @@ type Rank struct {
 type array interface {
 	extents() []extent
 	takeBack() (restore func(), held []extent, err error)
-	shareOriginal()
+	checksum() int
+	reconcile()
+	expose()
+	shareOrder()
+	watchRows() (share func())
 	finish()
 	free()
 }
 
-// Run runs body on every rank. Afterwards the arguments that it changed are up to date.
+// Run runs body on every rank. Afterwards the arguments and variables that it changed are up to date.
 //
 // Collective.
 func Run(t *runtime.Team, name string, body func(*Rank)) error {
@@ -65,6 +73,7 @@ func Run(t *runtime.Team, name string, body func(*Rank)) error {
 		return inner.Yield(name, func() error {
 			body(r)
 			r.Finish()
+			r.shareVariables()
 			return nil
 		})
 	})
@@ -112,7 +121,7 @@ func (r *Rank) Assume(holds bool, condition string) {
 func (r *Rank) obstruct(reason string) { r.obstacle = cmp.Or(r.obstacle, reason) }
 
 // Start checks that the ranks have equal arguments, and reports whether the parallel code
-// can take them: no array is ragged or overlaps one that changes, and all that was assumed holds.
+// can take them: no array is ragged, none overlaps another or a [Variable] that changes, and all that was assumed holds.
 //
 // Collective.
 func (r *Rank) Start() bool {
@@ -121,16 +130,29 @@ func (r *Rank) Start() bool {
 		extents = append(extents, a.extents()...)
 	}
 	r.obstruct(overlap(extents))
+	for _, v := range r.variables {
+		r.obstruct(v.overlaps(extents))
+	}
 	details := func() string { return "(" + strings.Join(r.arguments, ", ") + ")" }
 	check((*team.Team)(r.team).Do("arguments", r.step, r.mistake, details, nil))
 
-	finder := []int{r.comm.Size()}
+	// One allreduce finds the first rank with an obstacle, and the least and greatest of each checksum.
+	least := []int{r.comm.Size()}
 	if r.obstacle != "" {
-		finder[0] = r.comm.Rank()
+		least[0] = r.comm.Rank()
 	}
-	check(mpi.Allreduce(r.comm, finder, mpi.Min))
-	if finder[0] < r.comm.Size() {
-		broadcast(r.comm, finder[0], &r.obstacle)
+	for _, a := range r.arrays {
+		sum := a.checksum()
+		least = append(least, sum, -sum)
+	}
+	check(mpi.Allreduce(r.comm, least, mpi.Min))
+	for i, a := range r.arrays {
+		if least[2*i+1] != -least[2*i+2] {
+			a.reconcile()
+		}
+	}
+	if least[0] < r.comm.Size() {
+		broadcast(r.comm, least[0], &r.obstacle)
 	}
 	return r.obstacle == ""
 }
@@ -165,8 +187,12 @@ func (r *Rank) Instead(original func()) {
 			fmt.Fprintf(os.Stderr, "trine: warning: %s runs on one rank, because %s\n", r.name, r.obstacle)
 		}
 	}
+	shares := make([]func(), len(r.arrays))
+	for i, a := range r.arrays {
+		shares[i] = a.watchRows()
+	}
 	r.Serial(r.name, original)
-	for _, a := range r.arrays {
-		a.shareOriginal()
+	for _, share := range shares {
+		share()
 	}
 }

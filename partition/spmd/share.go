@@ -1,0 +1,125 @@
+package spmd
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/mpi"
+)
+
+// Share gives all ranks the value that a variable has on rank 0. That is an error, or is made of
+// numbers, strings, arrays, structs, slices and pointers. Slices of the right length keep their memory.
+//
+// Collective.
+func Share[T any](r *Rank, variable *T) {
+	if err, ok := any(variable).(*error); ok {
+		r.shareError(err)
+		return
+	}
+	broadcast(r.comm, 0, variable)
+}
+
+func broadcast[T any](c *mpi.Comm, root int, variable *T) {
+	broadcastValue(c, root, reflect.ValueOf(variable).Elem())
+}
+
+func broadcastValue(c *mpi.Comm, root int, v reflect.Value) {
+	length := func(n int, isNil bool) int {
+		header := []int{n}
+		if isNil {
+			header[0] = -1
+		}
+		check(mpi.Bcast(c, header, root))
+		return header[0]
+	}
+	bytes := func(p unsafe.Pointer, size int) { check(mpi.Bcast(c, unsafe.Slice((*byte)(p), size), root)) }
+	if !hasPointers(v.Type()) {
+		bytes(v.Addr().UnsafePointer(), int(v.Type().Size()))
+		return
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		for i := range v.NumField() {
+			broadcastValue(c, root, field(v, i))
+		}
+	case reflect.Array:
+		for i := range v.Len() {
+			broadcastValue(c, root, v.Index(i))
+		}
+	case reflect.String:
+		text := []byte(v.String())
+		broadcast(c, root, &text)
+		v.SetString(string(text))
+	case reflect.Pointer:
+		if length(0, v.IsNil()) < 0 {
+			v.SetZero()
+			return
+		}
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		broadcastValue(c, root, v.Elem())
+	case reflect.Slice:
+		n := length(v.Len(), v.IsNil())
+		if n < 0 {
+			v.SetZero()
+			return
+		}
+		if v.IsNil() || v.Len() != n {
+			v.Set(reflect.MakeSlice(v.Type(), n, n))
+		}
+		if element := v.Type().Elem(); !hasPointers(element) {
+			bytes(v.UnsafePointer(), n*int(element.Size()))
+			return
+		}
+		for i := range n {
+			broadcastValue(c, root, v.Index(i))
+		}
+	}
+}
+
+// field returns a field of an addressable struct, even one that is not exported.
+func field(v reflect.Value, i int) reflect.Value {
+	return reflect.NewAt(v.Field(i).Type(), v.Field(i).Addr().UnsafePointer()).Elem()
+}
+
+func hasPointers(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return hasPointers(t.Elem())
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if hasPointers(t.Field(i).Type) {
+				return true
+			}
+		}
+		return false
+	case reflect.Chan, reflect.Func, reflect.Interface, reflect.Map, reflect.Pointer, reflect.Slice, reflect.String, reflect.UnsafePointer:
+		return true
+	}
+	return false
+}
+
+// sendable reports whether broadcast can take a type, which lies within some others.
+func sendable(t reflect.Type, within []reflect.Type) bool {
+	if !hasPointers(t) || t.Kind() == reflect.String {
+		return true
+	}
+	if slices.Contains(within, t) { // its values may have cycles
+		return false
+	}
+	within = append(within, t)
+	switch t.Kind() {
+	case reflect.Array, reflect.Pointer, reflect.Slice:
+		return sendable(t.Elem(), within)
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if !sendable(t.Field(i).Type, within) {
+				return false
+			}
+		}
+		return !belongsToLibrary(t)
+	}
+	return false
+}

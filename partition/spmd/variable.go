@@ -1,0 +1,140 @@
+package spmd
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/mpi"
+)
+
+// A variable is one outside the function, which each rank has for itself.
+type variable struct {
+	extent
+	value  reflect.Value
+	share  func()
+	before fingerprint // on rank 0, when serial code first ran
+}
+
+// Variable enters a global, or what a parameter points to. No argument may overlap it if either
+// changes. If serial code changes it, [Run] ends by giving all ranks its value, or fails if
+// that cannot be sent. If it is an error, a result that is or wraps it does so on all ranks.
+//
+// Not collective.
+func Variable[T any](r *Rank, name string, pointer *T, intent Intent) {
+	if pointer == nil {
+		return
+	}
+	start := uintptr(unsafe.Pointer(pointer))
+	r.variables = append(r.variables, &variable{extent: extent{start, start + unsafe.Sizeof(*pointer), name, intent == InOut},
+		value: reflect.ValueOf(pointer).Elem(), share: func() { Share(r, pointer) }})
+	if sentinel, ok := any(pointer).(*error); ok && intent == In {
+		r.sentinels = append(r.sentinels, *sentinel)
+	}
+}
+
+// overlaps names an array that shares memory with the variable while either changes, or returns "".
+func (v *variable) overlaps(arrays []extent) string {
+	for _, e := range arrays {
+		if (v.changes || e.changes) && e.start < v.end && v.start < e.end {
+			return e.name + " and " + v.name + " share memory"
+		}
+	}
+	return ""
+}
+
+// watchVariables notes their values before the first serial code.
+func (r *Rank) watchVariables() {
+	if r.watched != nil {
+		return
+	}
+	r.watched = slices.DeleteFunc(append([]*variable{}, r.variables...), func(v *variable) bool { return !v.changes })
+	for _, v := range r.watched {
+		if r.comm.Rank() == 0 {
+			v.before = fingerprintOf(v.value)
+		}
+	}
+}
+
+// What serial code has done to a variable.
+const (
+	unchanged = iota
+	changedInPlace
+	replaced
+)
+
+// shareVariables gives all ranks the variables that serial code has changed. Collective.
+func (r *Rank) shareVariables() {
+	if len(r.watched) == 0 {
+		return
+	}
+	changes := make([]int, len(r.watched))
+	for i, v := range r.watched {
+		if r.comm.Rank() > 0 {
+			break
+		}
+		if now := fingerprintOf(v.value); now.own != v.before.own {
+			changes[i] = replaced
+		} else if now != v.before {
+			changes[i] = changedInPlace
+		}
+	}
+	check(mpi.Bcast(r.comm, changes, 0))
+	for i, v := range r.watched {
+		switch typ := v.value.Type(); {
+		case changes[i] == unchanged:
+		case typ != reflect.TypeFor[error]() && !sendable(typ, nil):
+			check(fmt.Errorf("serial code has changed the global %s on rank 0, and a %v cannot be sent to the other ranks; "+
+				"make it a local variable, or change it outside this function", v.name, typ))
+		default:
+			if changes[i] == replaced && r.comm.Rank() > 0 { // its old memory may have other names
+				v.value.SetZero()
+			}
+			v.share()
+		}
+	}
+}
+
+// A sentError stands for an error of rank 0 on another rank.
+type sentError struct {
+	text  string
+	wraps []error
+}
+
+func (e *sentError) Error() string   { return e.text }
+func (e *sentError) Unwrap() []error { return e.wraps }
+
+// shareError gives all ranks an error with the text of rank 0's, and its relation to the sentinels. Collective.
+func (r *Rank) shareError(err *error) {
+	type description struct {
+		text        string
+		is, wrapped []int // among the sentinels
+	}
+	var sent *description
+	if r.comm.Rank() == 0 && *err != nil {
+		sent = &description{text: (*err).Error()}
+		for i, sentinel := range r.sentinels {
+			if sentinel != nil && reflect.ValueOf(sentinel).Comparable() && *err == sentinel { //nolint:errorlint // a caller may compare them so
+				sent.is = append(sent.is, i)
+			} else if errors.Is(*err, sentinel) {
+				sent.wrapped = append(sent.wrapped, i)
+			}
+		}
+	}
+	broadcast(r.comm, 0, &sent)
+	switch {
+	case r.comm.Rank() == 0:
+	case sent == nil:
+		*err = nil
+	case sent.is != nil:
+		*err = r.sentinels[sent.is[0]]
+	default:
+		copied := &sentError{text: sent.text}
+		for _, i := range sent.wrapped {
+			copied.wraps = append(copied.wraps, r.sentinels[i])
+		}
+		*err = copied
+	}
+}
