@@ -1,6 +1,7 @@
 package partition_test
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,4 +15,27 @@ func TestEachConstructGivesTheOriginalsResults(t *testing.T) {
 	assert.Contains(t, output, "warning: Doubled runs on one rank, because rows of a share memory")
 	assert.Contains(t, output, "warning: Halved runs on one rank, because from and to share memory")
 	p.tool("vet", ".")
+}
+
+// usualArguments are those of functions that do not say how to try them.
+var usualArguments = map[string]string{"n": "n+4", "wrap": "true", "idx": "indices(n+4, n+4)",
+	"x": "vector(n+4)", "y": "vector(n+4)", "a": "matrix(n+4, n+4)", "b": "matrix(n+4, n+4)"}
+
+func TestTrickyFunctionsGiveTheOriginalsResults(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).copy("tricky")
+	p.usual = usualArguments
+	output := p.translate().build().check(1, 3)
+	assert.Contains(t, output, "checked ranks with different inputs")
+	assert.Contains(t, output, "warning: Scale runs on one rank, because x and Table share memory")
+
+	cases := 0
+	for _, k := range p.kernels {
+		for range k.says["Panics"] {
+			output, err := p.launch(2, []string{"TRINE_TIMEOUT=60s"}, "-panic", strconv.Itoa(cases))
+			assert.Error(t, err, k.name)
+			assert.Regexp(t, "panic.*(out of range|too large)", output, k.name)
+			cases++
+		}
+	}
 }

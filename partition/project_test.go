@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"go/format"
+	"go/token"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -25,6 +27,8 @@ import (
 type project struct {
 	usertest.Folder
 	kernels []*kernel
+	// usual has arguments by the names of parameters. If it is set, all exported functions are kernels.
+	usual map[string]string
 }
 
 // A kernel is a function whose comment has lines such as "Try: n, matrix(n, n)".
@@ -37,8 +41,8 @@ type kernel struct {
 func (k *kernel) first(key string) string { return append(k.says[key], "")[0] }
 
 var (
-	documented = regexp.MustCompile(`(?m)((?:^//.*\n)+)func (\w+)\(`)
-	directive  = regexp.MustCompile(`(?m)^// (Try|Time|Expect|Report|Option): (.*)$`)
+	documented = regexp.MustCompile(`(?m)((?:^//.*\n)*)^func (\w+)\(([^)]*)`)
+	directive  = regexp.MustCompile(`(?m)^// (Try|Fails|Panics|Time|Expect|Report|Option): (.*)$`)
 )
 
 func newProject(t testing.TB) *project {
@@ -60,6 +64,9 @@ func (p *project) translate() *project {
 			k := &kernel{name: match[2], file: file, says: map[string][]string{}}
 			for _, line := range directive.FindAllStringSubmatch(match[1], -1) {
 				k.says[line[1]] = append(k.says[line[1]], line[2])
+			}
+			if k.says["Try"] == nil && p.usual != nil && token.IsExported(k.name) {
+				k.says["Try"] = []string{p.usualArguments(match[3])}
 			}
 			if k.says["Try"] != nil {
 				p.kernels = append(p.kernels, k)
@@ -86,6 +93,14 @@ func (p *project) translate() *project {
 		p.Write("translated_"+k.name+".go", string(k.result.Code))
 	}
 	return p
+}
+
+func (p *project) usualArguments(parameters string) string {
+	var arguments []string
+	for parameter := range strings.SplitSeq(parameters, ",") {
+		arguments = append(arguments, p.usual[strings.Fields(parameter)[0]])
+	}
+	return strings.Join(arguments, ", ")
 }
 
 func (k *kernel) verdict() string {
@@ -118,11 +133,13 @@ func (p *project) tool(args ...string) string {
 // build adds the harness and the list of cases, and compiles them all.
 func (p *project) build() *project {
 	p.copy("harness")
-	cases := "package main\n\nfunc init() {\n"
+	cases := "package main\n\nimport \"math\"\n\nvar _ = math.Pi\n\nfunc init() {\n"
 	for _, k := range p.kernels {
-		for _, arguments := range k.says["Try"] {
-			cases += fmt.Sprintf("kernels = append(kernels, kernel{%q, %[1]s, %[1]sParallel, %[1]sDistributed, func(n, m, k int) []any { return []any{%s} }, [3]int{%s}, %s})\n",
-				k.name, arguments, k.first("Time"), map[string]string{"": "0", "reassociate": "1e-10"}[k.first("Option")])
+		for _, kind := range []struct{ directive, list string }{{"Try", "kernels"}, {"Fails", "failing"}, {"Panics", "panicking"}} {
+			for _, arguments := range k.says[kind.directive] {
+				cases += fmt.Sprintf("%s = append(%[1]s, kernel{%q, %[2]s, %[2]sParallel, %[2]sDistributed, func(n, m, k int) []any { return []any{%s} }, [3]int{%s}, %s})\n",
+					kind.list, k.name, arguments, k.first("Time"), map[string]string{"": "0", "reassociate": "1e-10"}[k.first("Option")])
+			}
 		}
 	}
 	p.Write("cases.go", cases+"}\n")

@@ -55,6 +55,8 @@ func (e *emitter) code(code ir.Code) string {
 		switch p := &code[i]; {
 		case e.early[p] != "":
 			b.WriteString(e.early[p])
+		case p.Support != "":
+			b.WriteString(e.spmd + "." + p.Support)
 		case p.Factor != nil:
 			b.WriteString(e.code(p.Factor))
 		case p.Int != nil:

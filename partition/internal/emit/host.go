@@ -168,6 +168,8 @@ func (e *emitter) host(h *plan.Host) {
 		e.declare(n.Vars)
 	case *ir.Replicated:
 		e.replicated(n)
+	case *ir.Require:
+		e.line("%s.Require(%s, %q)", e.rank, e.code(n.Cond), n.Message)
 	case *ir.Serial:
 		e.serial(n)
 	case *ir.Return:
@@ -251,16 +253,17 @@ func (e *emitter) serial(n *ir.Serial) {
 			e.line("%s := %s", e.name(v), call)
 		}
 	}
-	e.line("%s.Serial(%q, func() {\n%s\n})", e.rank, n.Line.String(), e.code(n.Code))
+	method := "Serial"
+	if n.Opaque {
+		method = "Opaque"
+	}
+	e.line("%s.%s(%q, func() {\n%s\n})", e.rank, method, n.Line.String(), e.code(n.Code))
 	if e.slices = nil; len(n.Arrays) > 0 {
 		e.line("}")
 	}
-	var changed []*ir.Var
-	if n.Opaque {
-		changed = slices.Clone(e.Ambient)
-	}
+	changed := slices.Clone(e.Ambient) // a pointer, or a method that the library calls, can reach any of them
 	for _, a := range n.Code.Accesses() {
-		if v := a.Var; a.Write && v.Kind == ir.Scalar && (!v.Global || slices.Contains(e.Ambient, v)) && !slices.Contains(changed, v) {
+		if v := a.Var; a.Write && v.Kind == ir.Scalar && !v.Global && !slices.Contains(changed, v) {
 			changed = append(changed, v)
 		}
 	}

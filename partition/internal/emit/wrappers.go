@@ -59,14 +59,25 @@ func assign(results []string) string {
 // arguments enters the parameters for the check at the start. Handle returns the call that enters an array,
 // whose result is kept if it is to be named.
 func (e *emitter) arguments(named bool, handle func(v *ir.Var, rest string) string) {
-	for _, v := range slices.Concat(e.Parameters, e.Ambient) {
-		if v.Kind == ir.Scalar && (!v.Ambient || v.Global && !e.hasSerial()) {
+	for _, v := range e.Parameters {
+		if v.Kind == ir.Scalar && !v.Ambient {
 			e.line("%s.Scalar(%s, %q, %s)", e.spmd, e.rank, v.Name, e.name(v))
 		}
 	}
+	for _, v := range e.Ambient {
+		if !e.hasSerial() { // otherwise all ranks get the value of rank 0
+			e.line("%s.Scalar(%s, %q, %s)", e.spmd, e.rank, v.Name, e.name(v))
+		}
+		if !v.Global {
+			e.line("%s.Variable(%s, %q, %s, %[1]s.In)", e.spmd, e.rank, v.Name, e.name(v))
+		}
+	}
+	for _, v := range e.Globals {
+		e.line("%s.Variable(%s, %q, &%[3]s, %[4]s)", e.spmd, e.rank, v.Name, e.intent(v))
+	}
 	for _, flat := range []bool{false, true} { // the extents of one may be the length of another
 		for _, v := range e.arrays() {
-			rest := e.spmd + map[bool]string{false: ".In", true: ".InOut"}[v.Changed]
+			rest := e.intent(v)
 			if v.Flat {
 				rest += ", " + list(v.Extents[1:], e.expr)
 			}
@@ -78,6 +89,16 @@ func (e *emitter) arguments(named bool, handle func(v *ir.Var, rest string) stri
 	for _, c := range e.Assumptions {
 		e.line("%s.Assume(%s, %q)", e.rank, e.cond(c), affine.Plain.Cond(c))
 	}
+	for _, l := range e.Limits {
+		e.line("%s.Assume(%s, %q)", e.rank, e.code(l.Code()), fmt.Sprintf("|%v| < 2^%d, without which bounds could overflow,", l.Value, l.Bits))
+	}
+}
+
+func (e *emitter) intent(v *ir.Var) string {
+	if v.Changed {
+		return e.spmd + ".InOut"
+	}
+	return e.spmd + ".In"
 }
 
 func (e *emitter) hasSerial() bool {
@@ -132,6 +153,11 @@ func (e *emitter) dropIn() {
 		}
 		return e.spmd + ".Slices" + typeArguments(v) + rest
 	})
+	for _, v := range e.arrays() {
+		if v.Changed && !v.Needed {
+			e.line("%s.Unread()", e.handles[v])
+		}
+	}
 	e.line(map[bool]string{false: "if !%s.Start() {", true: "%s.Start()"}[e.Inseparable], e.rank)
 	e.line("%s.Instead(func() { %s%s(%s) })", e.rank, assign(results), e.Name, list(e.Parameters, e.name))
 	e.shareChanged()

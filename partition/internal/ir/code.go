@@ -48,6 +48,7 @@ type Var struct {
 	Global   bool
 	Ambient  bool // unknown code may change it: it is a global, or a pointer to settings
 	Changed  bool
+	Needed   bool // the function may read it
 
 	Axes    int
 	Element string
@@ -62,10 +63,11 @@ type Code []Piece
 
 // A Piece has one of its fields set.
 type Piece struct {
-	Text   string
-	Int    *affine.Expr
-	Access *Access
-	Factor Code // a product that is itself a factor, so that computing it earlier changes no rounding
+	Text    string
+	Support string // a function of package spmd
+	Int     *affine.Expr
+	Access  *Access
+	Factor  Code // a product that is itself a factor, so that computing it earlier changes no rounding
 }
 
 // Text returns code without variables.

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"fmt"
 	"iter"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
@@ -15,8 +16,10 @@ type Program struct {
 	Results       []*Var
 	Ambient       []*Var // those that all ranks read
 	Shared        []*Var // foreign parameters that may change, and go to all ranks at the end
+	Globals       []*Var // those that may change, share memory with an argument, or be an error that is returned
 	Constants     []*Var
 	Assumptions   []affine.Cond
+	Limits        []Limit // on entry
 	Body          []Node
 	Inseparable   bool // the body only calls the original
 
@@ -25,6 +28,17 @@ type Program struct {
 	Free     map[string]bool            // names of the package and of Go that the code uses
 	Declared func(name string) bool     // whether the package has a name
 	Notes    []Note
+}
+
+// A Limit is the size that a value must stay below, so that no bound overflows.
+type Limit struct {
+	Value affine.Expr
+	Bits  int
+}
+
+// Code returns the test that the limit holds.
+func (l Limit) Code() Code {
+	return Code{{Text: fmt.Sprintf("-1<<%d < ", l.Bits)}, {Int: &l.Value}, {Text: " && "}, {Int: &l.Value}, {Text: fmt.Sprintf(" < 1<<%d", l.Bits)}}
 }
 
 // A Meaning is the code that a parameter stands for, or else an array's extent.
@@ -49,6 +63,11 @@ type (
 		Code     Code
 		Declares []*Var
 		Short    bool // := in place of the first = declares them
+	}
+	// Require fails on all ranks unless a condition holds.
+	Require struct {
+		Cond    Code
+		Message string
 	}
 	// Declare makes variables with zero values.
 	Declare struct{ Vars []*Var }
@@ -92,6 +111,7 @@ type (
 
 func (*Nest) node()       {}
 func (*Replicated) node() {}
+func (*Require) node()    {}
 func (*Declare) node()    {}
 func (*Serial) node()     {}
 func (*For) node()        {}
@@ -138,6 +158,8 @@ func CodeOf(n Node) []Code {
 	case *For:
 		return []Code{n.Header}
 	case *If:
+		return []Code{n.Cond}
+	case *Require:
 		return []Code{n.Cond}
 	case *Return:
 		return n.Values

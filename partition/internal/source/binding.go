@@ -46,7 +46,7 @@ func (t *translator) typeText(typ types.Type) string {
 
 func (t *translator) newVar(name string, typ types.Type, at ast.Node) *ir.Var {
 	v := &ir.Var{ID: t.tick(), Name: name, Type: t.typeText(typ), Line: t.line(at), Basic: basicInfo(typ)}
-	if !plain(typ, false) && v.Basic&types.IsString == 0 {
+	if !sendsAsScalar(typ) {
 		v.Kind = ir.Foreign
 	}
 	if isInt(typ) {
@@ -123,7 +123,7 @@ func (t *translator) constant(o *types.Const, at ast.Node) {
 			v, value := &ir.Var{Name: o.Name(), Kind: ir.Constant}, ir.Text(o.Val().ExactString())
 			if i < len(spec.Values) && !t.mentions(spec, types.Universe.Lookup("iota")) {
 				value = (&coder{translator: t}).code(spec.Values[i])
-			} else if basicInfo(o.Type())&types.IsInteger == 0 {
+			} else if basicInfo(o.Type())&types.IsInteger == 0 || o.Type() == types.Typ[types.UntypedRune] {
 				break
 			}
 			if len(value.Accesses()) > 0 {

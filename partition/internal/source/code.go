@@ -26,8 +26,9 @@ type coder struct {
 	conditional bool
 	uses        map[ast.Expr]use
 
-	opaque bool // the serial code may reach any array
-	sliced bool // it has an array as a slice
+	opaque     bool // the serial code may reach any array
+	sliced     bool // it has an array as a slice
+	rearranges bool // and may exchange its rows
 }
 
 // code returns a node's text, with pieces of their own for all that may have to be rewritten.
@@ -35,7 +36,19 @@ func (c *coder) code(root ast.Node) (code ir.Code) {
 	outer, at := c.conditional, root.Pos()
 	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
 		c.conditional = outer || guarded(n, stack)
-		replacement, replaced := c.replace(n, stack)
+		kept := len(c.checks)
+		var replacement ir.Code
+		var replaced bool
+		if !c.serial {
+			c.allow(n, stack)
+			replacement, replaced = c.checked(n, parent(stack))
+		}
+		if !replaced {
+			replacement, replaced = c.replace(n, stack)
+		}
+		if !c.serial && len(c.checks) > kept && !comesFirst(n, stack) {
+			c.unsupported(n, "the bounds of %s cannot be checked here", c.quote(n))
+		}
 		if replaced {
 			code, at = slices.Concat(code, ir.Text(c.text(at, n.Pos())), replacement), n.End()
 		}
@@ -80,10 +93,34 @@ func (c *coder) targets(u use, targets ...ast.Expr) {
 	}
 }
 
+// allow is unsupported unless a node is of a kind that can only compute values, and set variables and elements.
+func (c *coder) allow(n ast.Node, stack []ast.Node) {
+	allowed := true
+	switch n := n.(type) {
+	case *ast.ArrayType, *ast.BasicLit, *ast.BinaryExpr, *ast.CallExpr, *ast.CompositeLit, *ast.Ident, *ast.IndexExpr, *ast.IndexListExpr,
+		*ast.KeyValueExpr, *ast.ParenExpr, *ast.SelectorExpr, *ast.Ellipsis, *ast.StructType, *ast.FieldList, *ast.Field,
+		*ast.AssignStmt, *ast.BlockStmt, *ast.BranchStmt, *ast.CaseClause, *ast.DeclStmt, *ast.EmptyStmt, *ast.ExprStmt, *ast.ForStmt,
+		*ast.IfStmt, *ast.IncDecStmt, *ast.RangeStmt, *ast.ReturnStmt, *ast.SwitchStmt, *ast.GenDecl, *ast.ValueSpec, *ast.Comment, *ast.CommentGroup:
+	case *ast.UnaryExpr:
+		allowed = n.Op != token.AND && n.Op != token.ARROW
+	case *ast.SliceExpr: // that of a Go array is a way to change it
+		_, ofArray := underlying(c.info, n.X).(*types.Array)
+		allowed = !ofArray
+	case *ast.FuncLit:
+		c.unsupported(n, "it has a closure")
+	default:
+		allowed = false
+	}
+	if !allowed {
+		c.unsupported(n, "it has %s", c.quote(n))
+	}
+	c.checkOrder(n, stack)
+}
+
 func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
 	switch n := n.(type) {
 	case *ast.AssignStmt:
-		if c.absorbed[n] || !c.serial && len(stack) > 0 && c.bindAliases(n, true) {
+		if c.isAbsorbed(n) || !c.serial && len(stack) > 0 && c.bindAliases(n, true) {
 			return nil, true
 		}
 		if c.serial {
@@ -121,13 +158,6 @@ func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
 		if call, ok := parent(stack).(*ast.CallExpr); c.serial && (!ok || !slices.Contains(call.Args, ast.Expr(n))) {
 			c.inseparable(n, "it keeps a closure")
 		}
-		c.needsSerial(n, "it has a closure")
-	case *ast.UnaryExpr:
-		if n.Op == token.AND || n.Op == token.ARROW {
-			c.needsSerial(n, "it has "+c.quote(n))
-		}
-	case *ast.MapType, *ast.ChanType, *ast.SelectStmt:
-		c.needsSerial(n, "it has "+c.quote(n))
 	}
 	return nil, false
 }
@@ -197,7 +227,7 @@ func (c *coder) name(id *ast.Ident, stack []ast.Node) (ir.Code, bool) {
 			return ir.Code{mention(c.lookup(o, id).variable, false)}, true
 		}
 	case *types.Builtin:
-		if o.Name() == "print" || o.Name() == "println" || o.Name() == "recover" || o.Pkg() != nil {
+		if call, ok := parent(stack).(*ast.CallExpr); !ok || !c.isOperator(call) && o.Name() != "panic" {
 			c.needsSerial(id, "it calls "+o.Name())
 		}
 	case *types.Func:
@@ -232,10 +262,13 @@ func (c *coder) bound(b *binding, o types.Object, at ast.Expr, stack []ast.Node)
 			c.inseparable(at, "serial code uses the closure %s", c.quote(at))
 		}
 		c.unsupported(at, "the closure %s cannot be inlined here", c.quote(at))
+	case b.stale:
+		c.inseparable(at, "it is not clear what %s stands for here", c.quote(at))
 	case b.view != nil:
 		c.needsSerial(at, "it uses "+c.quote(at)+" as a whole")
 		changes := !c.onlyReads(at, stack)
 		c.sliced = c.sliced || changes && !c.assignsElement(at, stack)
+		c.rearranges = c.rearranges || changes && c.reachesRows(at, stack)
 		return c.asSlice(b.view, changes)
 	case b.variable == nil:
 		return intCode(*b.value)
@@ -267,6 +300,19 @@ func (c *coder) whyForeign(v *ir.Var, o types.Object) string {
 
 // assignsElement reports whether a mention of a slice is the start of a[i][j] = x.
 func (c *coder) assignsElement(e ast.Expr, stack []ast.Node) bool {
+	e = indexed(e, stack)
+	return c.uses[e] != read && plain(c.info.TypeOf(e), false)
+}
+
+// reachesRows reports whether a mention of a slice assigns a row, or hands on a table of them.
+func (c *coder) reachesRows(e ast.Expr, stack []ast.Node) bool {
+	e = indexed(e, stack)
+	axes, _ := arrayType(c.info.TypeOf(e))
+	return axes > 1 || axes == 1 && c.uses[e] != read
+}
+
+// indexed returns an expression with the indices that follow it.
+func indexed(e ast.Expr, stack []ast.Node) ast.Expr {
 	for _, outer := range slices.Backward(stack) {
 		index, ok := outer.(*ast.IndexExpr)
 		if !ok || index.X != e {
@@ -274,14 +320,14 @@ func (c *coder) assignsElement(e ast.Expr, stack []ast.Node) bool {
 		}
 		e = index
 	}
-	return c.uses[e] != read && plain(c.info.TypeOf(e), false)
+	return e
 }
 
 func (c *coder) element(e *ast.IndexExpr) (ir.Code, bool) {
 	if c.serial || isArray(c.info.TypeOf(e)) {
 		return nil, false
 	}
-	v := c.view(e.X)
+	v := c.indexedView(e.X)
 	if v == nil {
 		return nil, false
 	}
@@ -312,7 +358,7 @@ func (c *coder) rangeOverArray(s *ast.RangeStmt) (ir.Code, bool) {
 	index.Kind, c.conditional = ir.Local, true
 	code := slices.Concat(ir.Text("for "), ir.Code{mention(index, true)}, ir.Text(" := range "), intCode(v.length()), ir.Text(" {\n"))
 	if value != nil {
-		item := c.narrow(v, ir.Subscript{Code: ir.Code{mention(index, false)}}, s.X)
+		item := c.narrowWithin(v, ir.Subscript{Code: ir.Code{mention(index, false)}}, s.X)
 		if v.depth() == 1 {
 			code = slices.Concat(code, c.code(s.Value), ir.Text(" := "), c.access(item, read), ir.Text("\n"))
 		} else if !c.usage.fixed(value) || key != nil && !c.usage.fixed(key) {
@@ -328,8 +374,8 @@ func (c *coder) rangeOverArray(s *ast.RangeStmt) (ir.Code, bool) {
 func (c *coder) statementList(list []ast.Stmt) ir.Code {
 	var lines []ir.Code
 	for _, s := range list {
-		if c.serial || !c.bindAliases(s, true) {
-			lines = append(lines, c.code(s))
+		if code := c.checkedStatement(s); code != nil {
+			lines = append(lines, code)
 		}
 	}
 	return join(lines, "\n")

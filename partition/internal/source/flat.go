@@ -2,7 +2,6 @@ package source
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 
@@ -121,7 +120,7 @@ func (t *translator) splitIndex(index, extent affine.Expr) (outer *affine.Expr, 
 	for _, assume := range []bool{false, true} {
 		for _, carry := range []int{0, -1, 1} {
 			outer, inner := q.Shift(carry), r.Minus(extent.Scale(carry))
-			if t.prove(affine.And(affine.Compare(inner, token.GEQ, affine.Expr{}), affine.Compare(inner, token.LSS, extent)), assume) {
+			if t.prove(between(inner, affine.Expr{}, extent), assume) {
 				return &outer, inner, true
 			}
 		}
@@ -142,11 +141,11 @@ func (t *translator) prove(c affine.Cond, assume bool) bool {
 	if t.region != nil {
 		here.Loops, here.Guards = append(here.Loops, t.region.loops...), t.region.guards
 	}
-	failing := t.world.Space("S", here.Iterators()).Set(affine.And(here.Domain(), c.Not())).Parameters().Coalesce()
+	failing := t.failures(c, here)
 	if failing.IsEmpty() || !assume {
 		return failing.IsEmpty()
 	}
-	assumption := t.world.Scanner(t.world.Holds(affine.And())).Cond(failing).Not()
+	assumption := t.excluding(failing)
 	if !t.atEntry(assumption.Symbols()) || !t.world.At(failing, func(*affine.Symbol) int { return 1000 }).IsEmpty() {
 		return false
 	}

@@ -22,6 +22,7 @@ func (t *translator) hostBlock(list []ast.Stmt) []ir.Node {
 }
 
 func (h *host) add(nodes ...ir.Node) {
+	h.placeChecks()
 	for _, n := range nodes {
 		s, isSerial := n.(*ir.Serial)
 		if isSerial && len(h.nodes) > 0 {
@@ -46,6 +47,7 @@ func (h *host) block(list []ast.Stmt) {
 	list = separate(list)
 	for i, s := range list {
 		h.count(s)
+		h.placeChecks()
 		switch s := s.(type) {
 		case *ast.BlockStmt:
 			h.block(s.List)
@@ -63,11 +65,15 @@ func (h *host) block(list []ast.Stmt) {
 			h.undivided(s, "")
 		}
 	}
+	h.placeChecks()
 }
 
 func (h *host) simple(s ast.Stmt, rest []ast.Stmt) {
-	h.hoist(h, s)
-	if h.absorbed[s] || h.wasHoisted(s) || h.move(s) || h.usage.reslices[s] && h.bindAliases(s, false) {
+	if call := h.hoist(h, s); call != nil {
+		h.add(h.serial(s, h.whyOrdered(call), func(c *coder) (ir.Code, []*ir.Var) { return c.simple(s) }))
+		return
+	}
+	if h.isAbsorbed(s) || h.wasHoisted(s) || h.move(s) || h.usage.reslices[s] && h.bindAliases(s, false) {
 		return
 	}
 	if names, values, ok := definition(s); ok && len(values) == 0 {
@@ -123,9 +129,11 @@ func (h *host) noteValues(s ast.Stmt) {
 	}
 	for i, name := range names {
 		if o := h.info.Defs[name.(*ast.Ident)]; o != nil && isInt(o.Type()) && h.bindings[o] != nil {
+			kept := len(h.checks)
 			if b := h.alias(o, values[i]); b != nil {
 				h.bindings[o].value = b.value
 			}
+			h.takeChecks(kept) // the statement has made them
 		}
 	}
 }
@@ -172,7 +180,9 @@ func (h *host) place(at ast.Node, obstacle string, build func(*coder) (ir.Code, 
 func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, []*ir.Var)) *ir.Serial {
 	c := &coder{translator: h.translator, serial: true}
 	s := &ir.Serial{Line: h.line(at), Reason: reason}
+	start, kept := h.tick(), len(h.checks)
 	s.Code, s.Declares = build(c)
+	h.takeChecks(kept) // Go makes them in serial code
 	for _, a := range s.Code.Accesses() {
 		if a.Var.Kind == ir.Array {
 			s.Arrays = union(s.Arrays, []*ir.Var{a.Var})
@@ -185,8 +195,8 @@ func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, [
 		s.Arrays = union(s.Arrays, h.inScope)
 	}
 	for _, v := range s.Arrays {
-		if s.Opaque || c.sliced {
-			h.outdate(v, true, at)
+		if c.rearranges && h.outdate(v, true, at) > start {
+			h.inseparable(at, "%s uses a name for a row of %s, and may exchange its rows", h.quote(at), v.Name)
 		}
 	}
 	return s
@@ -195,8 +205,13 @@ func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, [
 // value returns code for an expression that any rank can evaluate, after adding what computes it.
 func (h *host) value(e ast.Expr, name string, typ types.Type) ir.Code {
 	var code ir.Code
-	if h.attempt(func() { code = (&coder{translator: h.translator}).code(e) }) == nil &&
-		!slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array || a.Write }) {
+	if h.attempt(func() {
+		code = (&coder{translator: h.translator}).code(e)
+		if slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array || a.Write }) {
+			h.unsupported(e, "it needs a statement")
+		}
+	}) == nil {
+		h.placeChecks()
 		return code
 	}
 	v := h.newVar(name, typ, e)
@@ -240,7 +255,9 @@ func (t *translator) namedResults(results *types.Tuple, at ast.Node) []ir.Node {
 }
 
 func (h *host) leave(s *ast.ReturnStmt) {
-	h.hoist(h, s)
+	if call := h.hoist(h, s); call != nil && len(s.Results) > 1 {
+		h.unsupported(call, "%s", h.whyOrdered(call))
+	}
 	r := &ir.Return{}
 	var vars []*ir.Var
 	for i, o := range h.results {
@@ -257,6 +274,8 @@ func (h *host) leave(s *ast.ReturnStmt) {
 		switch {
 		case b == nil:
 			r.Values = append(r.Values, h.value(s.Results[i], "result", o.Type()))
+		case b.view != nil && !b.view.isWhole():
+			h.inseparable(s, "it returns a part of %s", b.view.array.Name)
 		case b.view != nil:
 			r.Values = append(r.Values, ir.Code{mention(b.view.array, false)})
 		default:
@@ -273,7 +292,9 @@ func (h *host) leave(s *ast.ReturnStmt) {
 func (h *host) result(e ast.Expr) *binding {
 	var b *binding
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && len(h.hoisted[call]) == 1 {
-		b = h.hoisted[call][0]
+		if b = h.hoisted[call][0]; b.stale {
+			h.inseparable(e, "it is not clear what %s stands for here", h.quote(e))
+		}
 	} else if o, ok := h.object(e).(*types.Var); ok {
 		b = h.lookup(o, e)
 	}

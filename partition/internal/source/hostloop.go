@@ -25,6 +25,7 @@ func (t *translator) isHostIterator(s *affine.Symbol) bool {
 func (h *host) loop(s ast.Stmt) {
 	if r, ok := s.(*ast.RangeStmt); ok {
 		h.hoist(h, r.X)
+		h.placeChecks()
 	}
 	var nodes []ir.Node
 	failure := h.attempt(func() { nodes = h.nest(s, func(r *region) { r.loop(s) }) })
@@ -57,6 +58,7 @@ func (t *translator) roundNests(s ast.Stmt, reason string) []ir.Node {
 	} else {
 		loop.Header, list = before.rangeHeader(s.(*ast.RangeStmt), body), s.(*ast.RangeStmt).Body.List
 	}
+	before.placeChecks()
 	body.block(list)
 	for _, n := range body.nodes {
 		if m, ok := n.(*ir.Make); ok && !t.arrays[m.Array].copied {
@@ -109,8 +111,9 @@ func (t *translator) scalarStatement(s ast.Stmt) ir.Code {
 	if s == nil {
 		return nil
 	}
+	kept := len(t.checks)
 	code := (&coder{translator: t}).code(s)
-	if slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array }) {
+	if len(t.checks) > kept || slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array }) {
 		t.unsupported(s, "its header uses an array")
 	}
 	return code
@@ -119,6 +122,12 @@ func (t *translator) scalarStatement(s ast.Stmt) ir.Code {
 // classicHeader puts any test that the header cannot hold at the start of the body.
 func (h *host) classicHeader(s *ast.ForStmt, body *host) ir.Code {
 	var first, test ir.Code
+	names, _, _ := definition(s.Init)
+	for _, name := range names {
+		if o := h.object(name); h.usage.exposed[o] {
+			h.unsupported(s, "a pointer or a closure can keep each round's %s", o.Name())
+		}
+	}
 	if h.attempt(func() { first = h.scalarStatement(s.Init) }) != nil {
 		h.block([]ast.Stmt{s.Init})
 	}
@@ -148,7 +157,9 @@ func (h *host) noteCounter(s *ast.ForStmt) {
 	}
 	b := h.bindings[o]
 	var l *ir.Loop
+	kept := len(h.checks)
 	failure := h.attempt(func() { l = h.header(s, o, b.variable.Symbol) })
+	h.takeChecks(kept) // the header makes them
 	h.bindings[o] = b
 	h.symbols[b.variable.Symbol] = symbolFacts{stable: s.Init.(*ast.AssignStmt).Tok == token.DEFINE}
 	if failure == nil && !slices.ContainsFunc(l.Domain().Symbols(), func(s *affine.Symbol) bool { return !h.symbols[s].stable }) {
@@ -158,6 +169,7 @@ func (h *host) noteCounter(s *ast.ForStmt) {
 
 func (h *host) rangeHeader(s *ast.RangeStmt, body *host) ir.Code {
 	count, over := h.ranged(s)
+	h.placeChecks()
 	key, value := h.object(s.Key), h.object(s.Value)
 	if key == nil && value == nil {
 		return slices.Concat(ir.Text("range "), intCode(count))

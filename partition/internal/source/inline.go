@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
@@ -66,20 +67,20 @@ func (t *translator) argument(o *types.Var, arg ast.Expr) *binding {
 	b := t.alias(o, arg)
 	t.region = outer
 	if from, ok := t.object(arg).(*types.Var); ok && b == nil && t.usage.fixed(o) && !t.usage.swapped[o] && from.Kind() != types.PackageVar {
-		if given := t.lookup(from, arg); given.view == nil && types.Identical(from.Type(), o.Type()) {
+		// Whatever a pointer or a closure can change is foreign, so these keep their values during the call.
+		given := t.lookup(from, arg)
+		if keeps := given.view == nil && (given.variable == nil || given.variable.Kind != ir.Foreign); keeps && types.Identical(from.Type(), o.Type()) {
 			return &binding{variable: given.variable, value: given.value, closure: given.closure}
 		}
 	}
 	return b
 }
 
-// usesAmbient reports whether an expression has a variable that other code can reach.
+// usesAmbient reports whether an expression depends on a variable that other code can reach.
 func (t *translator) usesAmbient(e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		if id, ok := n.(*ast.Ident); ok {
-			if v, ok := t.object(id).(*types.Var); ok && (v.Kind() == types.PackageVar || t.ambient[v]) {
-				return true
-			}
+	for v := range t.effectOf(e).reads {
+		if isGlobal(v) || t.ambient[v] {
+			return true
 		}
 	}
 	return false
@@ -113,6 +114,17 @@ func (c *coder) call(call *ast.CallExpr) (ir.Code, bool) {
 		}
 		return join(values, ", "), true
 	}
+	if !c.serial && c.formats(call) {
+		args := make([]ir.Code, len(call.Args))
+		for i, arg := range call.Args {
+			args[i] = c.code(arg)
+		}
+		return slices.Concat(ir.Text(c.qualified(c.callee(call))+"("), join(args, ", "), ir.Text(")")), true
+	}
+	if c.serial {
+		name, _ := c.builtin(call)
+		c.opaque = c.opaque || c.effectOf(call).unknown || name == "append" // spare capacity may be another array
+	}
 	if name, args := c.builtin(call); (name == "copy" || name == "clear" || name == "append") && c.serial && c.holdsRows(args[0]) {
 		c.inseparable(call, "%s replaces rows", c.quote(call))
 	} else if name == "len" {
@@ -138,7 +150,11 @@ func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
 		if r, ok := h.body.List[0].(*ast.ReturnStmt); ok && len(r.Results) == 1 && c.info.Types[r.Results[0]].Value == nil &&
 			types.Identical(c.info.TypeOf(r.Results[0]), h.signature.Results().At(0).Type()) && h.signature.Results().At(0).Name() == "" && c.bindAll(h, call) {
 			defer c.enter(h, call)()
-			return slices.Concat(ir.Text("("), c.code(r.Results[0]), ir.Text(")"))
+			conversion := ""
+			if hasShift(r.Results[0]) { // the constant in 1<<k takes its type from what is round it
+				conversion = c.typeText(h.signature.Results().At(0).Type())
+			}
+			return slices.Concat(ir.Text(conversion+"("), c.code(r.Results[0]), ir.Text(")"))
 		}
 	}
 	var parameters, args, results []ir.Code
@@ -177,6 +193,15 @@ func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
 		body, ir.Text("\n}("), join(args, ", "), ir.Text(")"))
 }
 
+func hasShift(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if b, ok := n.(*ast.BinaryExpr); ok && (b.Op == token.SHL || b.Op == token.SHR) {
+			return true
+		}
+	}
+	return false
+}
+
 // A sink takes the statements of an inlined body: into a nest, or between nests.
 type sink interface {
 	block(list []ast.Stmt)
@@ -184,50 +209,6 @@ type sink interface {
 	assign(vars []*ir.Var, value ast.Expr, at ast.Node)
 	// array returns the binding of a name for a slice that is no alias, or nil.
 	array(o types.Object, value ast.Expr) *binding
-}
-
-// hoist inlines the calls in a node that have loops over arrays, ahead of their statement.
-func (t *translator) hoist(to sink, root ast.Node) {
-	var calls []*ast.CallExpr
-	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
-		if call, ok := n.(*ast.CallExpr); ok {
-			if delete(t.hoisted, call); !guarded(n, stack) {
-				calls = append(calls, call)
-			}
-		}
-		return true
-	})
-	slices.SortStableFunc(calls, func(a, b *ast.CallExpr) int { return int(a.Rparen - b.Rparen) })
-	for _, call := range calls {
-		if h := t.helper(call); h != nil && !h.pure && t.worthHoisting(h) {
-			t.inlinedAt[call] = t.tick()
-			t.hoisted[call] = t.inlineStatements(to, h, call)
-		} else if (h == nil || !h.pure) && t.attempt(func() { t.probe(call) }) != nil {
-			return // later calls must stay after its side effects
-		}
-	}
-}
-
-// probe is unsupported if a call may have side effects.
-func (t *translator) probe(call *ast.CallExpr) {
-	if name, _ := t.builtin(call); name == "copy" || name == "clear" || name == "append" {
-		t.unsupported(call, "it changes a slice")
-	} else if h := t.helper(call); h != nil {
-		for n := range ast.Preorder(h.body) {
-			if inner, ok := n.(*ast.CallExpr); ok {
-				leave := t.enter(h, call)
-				t.probe(inner)
-				leave()
-			}
-		}
-		for _, s := range h.body.List {
-			if _, returns := s.(*ast.ReturnStmt); !returns {
-				t.unsupported(call, "it may change a slice")
-			}
-		}
-	} else if name == "" {
-		(&coder{translator: t}).code(call.Fun)
-	}
 }
 
 // worthHoisting reports whether a helper is more than an expression, works on arrays or is a closure, and returns only at its end.
@@ -298,12 +279,13 @@ func (t *translator) inlineStatements(to sink, h *helper, call *ast.CallExpr) (r
 	}
 	to.block(list)
 	if last != nil {
-		t.hoist(to, last)
+		t.mustHoist(to, last)
 	}
 	for i := range h.signature.Results().Len() {
 		o := h.signature.Results().At(i)
 		if len(last.Results) == 0 {
-			results = append(results, t.lookup(o, last))
+			named := *t.lookup(o, last)
+			results = append(results, &named)
 			continue
 		}
 		unnamed := types.NewVar(o.Pos(), o.Pkg(), h.name+"Result", o.Type())

@@ -23,15 +23,13 @@ func (t *translator) integer(e ast.Expr) (affine.Expr, bool) {
 	if !isInt(t.info.TypeOf(e)) {
 		return affine.Expr{}, false
 	}
+	kept := len(t.checks)
 	result, ok := t.polynomial(ast.Unparen(e))
 	if !ok {
+		t.takeChecks(kept)
 		return t.opaque(e)
 	}
-	ok = max(result.Constant, -result.Constant) < maxCoefficient && len(result.Key()) < maxKey
-	for _, term := range result.Terms {
-		ok = ok && max(term.Coefficient, -term.Coefficient) < maxCoefficient
-	}
-	return result, ok
+	return result, -maxCoefficient < result.Constant && result.Constant < maxCoefficient && weight(result) < maxCoefficient && len(result.Key()) < maxKey
 }
 
 func (t *translator) affine(e ast.Expr) (affine.Expr, bool) {
@@ -121,7 +119,7 @@ func (t *translator) integerCall(call *ast.CallExpr) (affine.Expr, bool) {
 	}
 	switch name, args := t.builtin(call); name {
 	case "len":
-		if v := (&coder{translator: t}).view(args[0]); v != nil {
+		if v := (&coder{translator: t}).view(args[0]); v != nil && v.lasting {
 			return v.length(), true
 		}
 		return affine.Expr{}, false
@@ -170,11 +168,11 @@ func (t *translator) chosen(s *ast.IfStmt, rest []ast.Stmt) (result affine.Expr,
 	if !ok {
 		return result, false
 	}
-	yes, ok := t.returned(s.Body.List)
-	if !ok {
+	var yes, no affine.Expr
+	if t.provided(c, func() { yes, ok = t.returned(s.Body.List) }); !ok {
 		return result, false
 	}
-	no, ok := t.returned(rest)
+	t.provided(c.Not(), func() { no, ok = t.returned(rest) })
 	if c.Op != token.EQL && c.Op != token.NEQ && !c.IsJoin() && yes.Minus(no).Equal(c.Left.Minus(c.Right)) {
 		return affine.Extreme(map[bool]affine.Op{true: affine.Min, false: affine.Max}[c.Op == token.LSS || c.Op == token.LEQ], yes, no), ok
 	}
@@ -188,7 +186,7 @@ func (t *translator) opaque(e ast.Expr) (affine.Expr, bool) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr, *ast.ParenExpr:
 		case *ast.CallExpr:
-			if !t.info.Types[n.Fun].IsType() {
+			if !t.info.Types[n.Fun].IsType() || !plain(t.info.TypeOf(n), true) {
 				return affine.Expr{}, false
 			}
 		case *ast.Ident:
@@ -222,12 +220,17 @@ func (t *translator) condition(e ast.Expr) (affine.Cond, bool) {
 		return c.Not(), ok
 	case *ast.BinaryExpr:
 		if e.Op == token.LAND || e.Op == token.LOR {
-			x, okX := t.condition(e.X)
-			y, okY := t.condition(e.Y)
-			if e.Op == token.LOR {
-				return affine.Or(x, y), okX && okY
+			x, ok := t.condition(e.X)
+			if !ok {
+				return x, false
 			}
-			return affine.And(x, y), okX && okY
+			var y affine.Cond
+			if e.Op == token.LOR {
+				t.provided(x.Not(), func() { y, ok = t.condition(e.Y) })
+				return affine.Or(x, y), ok
+			}
+			t.provided(x, func() { y, ok = t.condition(e.Y) })
+			return affine.And(x, y), ok
 		}
 		x, okX := t.affine(e.X)
 		y, okY := t.affine(e.Y)

@@ -35,6 +35,7 @@ type Package struct {
 	errors    []types.Error
 	functions map[*types.Func]*ast.FuncDecl
 	usage     usage
+	effects   map[*types.Func]*effect
 }
 
 // maxFileBytes is far above any file written by hand.
@@ -43,7 +44,8 @@ const maxFileBytes = 16 << 20
 // Load reads a file and its package, but for the files to skip. Only a mistake in the
 // code that is translated is an error, since the rest may call what is yet to be written.
 func Load(path string, skip []string) (*Package, error) {
-	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, functions: map[*types.Func]*ast.FuncDecl{}}
+	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, functions: map[*types.Func]*ast.FuncDecl{},
+		effects: map[*types.Func]*effect{}}
 	err := findGo()
 	if err != nil {
 		return nil, err

@@ -15,9 +15,11 @@ func (r *region) within(l *ir.Loop, at ast.Node, body func()) {
 	if len(r.loops) == maxDepth {
 		r.refuse(at, "loops are nested more than %d deep", maxDepth)
 	}
+	r.placeChecks(at)
 	loops, order := r.loops, r.order
 	r.loops, r.order = append(slices.Clip(loops), l), append(slices.Clip(order), 0)
 	body()
+	r.placeChecks(at)
 	r.loops, r.order = loops, order
 	r.advance()
 }
@@ -195,7 +197,7 @@ func (t *translator) item(s *ast.RangeStmt, over *view, position affine.Expr) (i
 	if o == nil {
 		return nil, nil
 	}
-	item := c.narrow(over, ir.Subscript{Expr: &position}, s.X)
+	item := c.narrowWithin(over, ir.Subscript{Expr: &position}, s.X)
 	if t.usage.exposed[o] || over.depth() > 1 && (!t.usage.fixed(o) || t.usage.swapped[o]) {
 		t.unsupported(s, "its value is assigned")
 	}

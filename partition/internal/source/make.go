@@ -106,13 +106,17 @@ func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 		lengths, absorbed, rest, row = append(lengths, args[1]), append(absorbed, s), list, types.ExprString(s.Lhs[0])
 	}
 	var shape []affine.Expr
-	for _, length := range lengths {
+	for axis, length := range lengths {
+		kept := len(h.checks)
 		var n affine.Expr
 		ok := true
 		if known := h.rowLength(length, all); known != nil {
 			n = *known
 		} else {
 			n, ok = h.integer(length)
+		}
+		if axis > 0 { // they are made with the row
+			h.takeChecks(kept)
 		}
 		if !ok || axes > 1 && !h.stable(n) || len(n.Iterators()) > 0 {
 			return nil
@@ -137,6 +141,15 @@ func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 	h.arrays[v].fresh = !v.Movable
 	h.add(m)
 	return &binding{view: h.whole(v), made: h.tick()}
+}
+
+// isAbsorbed reports whether a statement makes a row that is there already, and notes the checks on its length.
+func (t *translator) isAbsorbed(s ast.Stmt) bool {
+	if t.absorbed[s] {
+		_, args := t.builtin(s.(*ast.AssignStmt).Rhs[0])
+		t.integer(args[1])
+	}
+	return t.absorbed[s]
 }
 
 // rowLength returns the value of len(a[i]), whatever i is, for an array that some statements do not declare.
@@ -203,6 +216,10 @@ func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.S
 	if at < 0 {
 		return nil, nil
 	}
+	// Names are compared as text, so they must mean at the loop what they did at the make.
+	if at > 0 && (slices.ContainsFunc(list[:at], func(s ast.Stmt) bool { return h.usage.reslices[s] || escape(s) != nil }) || h.redeclares(list[:at], count)) {
+		return nil, nil
+	}
 	counts := func(e ast.Expr) bool {
 		return types.ExprString(e) == types.ExprString(count) || types.ExprString(e) == "len("+row+")"
 	}
@@ -229,10 +246,49 @@ func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.S
 		h.usage.assignedIn(h.object(s.Lhs[0].(*ast.IndexExpr).Index), body) {
 		return nil, nil
 	}
-	if name, _ := h.builtin(s.Rhs[0]); name != "make" {
+	if name, _ := h.builtin(s.Rhs[0]); name != "make" || !h.usesMadeRows(body, o, row, h.object(s.Lhs[0].(*ast.IndexExpr).Index)) {
 		return nil, nil
 	}
 	return s, body.List[first(body.List)+1:]
+}
+
+// redeclares reports whether some statements define a name that an expression has.
+func (h *host) redeclares(list []ast.Stmt, e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		if id, ok := n.(*ast.Ident); ok && h.info.Uses[id] != nil && h.info.Uses[id].Parent() != nil {
+			end := list[len(list)-1].End()
+			if _, then := h.types.Scope().Innermost(end).LookupParent(id.Name, end); then != h.info.Uses[id] && then != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// usesMadeRows reports whether the loop that makes a table's rows uses only the current one and those before it.
+func (h *host) usesMadeRows(body *ast.BlockStmt, o types.Object, table string, index types.Object) bool {
+	only := true
+	ast.PreorderStack(body, nil, func(n ast.Node, stack []ast.Node) bool {
+		if e, ok := n.(ast.Expr); !ok || !h.mentions(e, o) || types.ExprString(e) != table {
+			return true
+		}
+		switch outer := parent(stack).(type) {
+		case *ast.IndexExpr:
+			at := outer.Index
+			if earlier, ok := at.(*ast.BinaryExpr); ok && earlier.Op == token.SUB {
+				if _, constant := earlier.Y.(*ast.BasicLit); constant {
+					at = earlier.X
+				}
+			}
+			only = only && h.object(at) == index
+		default:
+			call, _ := outer.(ast.Expr)
+			name, _ := h.builtin(call)
+			only = only && name == "len"
+		}
+		return false
+	})
+	return only
 }
 
 // usesLoopVariables reports whether an expression names a variable that some statements declare.

@@ -20,6 +20,7 @@ type region struct {
 	guards []affine.Cond
 	order  []int
 
+	ahead      []check   // to make before the nest
 	made       []ir.Node // arrays that each iteration would make anew
 	statements []*ir.Statement
 	declares   []*ir.Var
@@ -29,9 +30,12 @@ type region struct {
 func (t *translator) nest(root ast.Node, build func(*region)) []ir.Node {
 	r := &region{translator: t, root: root, start: t.tick(), order: []int{0}}
 	t.region = r
+	r.ahead = t.takeChecks(0)
 	scope := t.inScope
 	build(r)
-	t.region, t.inScope = nil, scope
+	r.placeChecks(root)
+	r.checkSizes(root)
+	t.region, t.inScope, t.checks = nil, scope, r.ahead
 	r.checkDistinct(root)
 	nodes := append(slices.Clone(r.made), &ir.Nest{Line: t.line(root), Statements: r.statements, Declares: r.declares})
 	for _, m := range r.made {
@@ -65,6 +69,7 @@ func (r *region) advance() {
 
 func (r *region) add(at ast.Node, code ir.Code, declares ...*ir.Var) *ir.Statement {
 	r.count(at)
+	r.placeChecks(at)
 	s := &ir.Statement{Line: r.line(at), Loops: r.loops, Guards: r.guards, Order: r.order, Code: code}
 	for _, a := range code.Accesses() {
 		if !a.Read && (a.Conditional || !a.IsAffine()) {
@@ -93,6 +98,7 @@ func (r *region) array(o types.Object, value ast.Expr) *binding {
 	if !ok || len(n.Iterators()) > 0 {
 		return nil
 	}
+	r.require(affine.Compare(affine.Expr{}, token.LEQ, n), value, "has a negative length")
 	v := r.newArray(o, value)
 	r.flat.extents[o], v.Extents[0] = nil, n
 	r.made = append(slices.Clip(r.made), &ir.Make{Array: v, Shape: []ir.Code{intCode(affine.Extreme(affine.Max, n, affine.Expr{}))}})
@@ -135,7 +141,7 @@ func (c *coder) skipping(list []ast.Stmt) ir.Code {
 	if skip == nil {
 		c.unsupported(escape(list[i]), "it has a %s", c.quote(escape(list[i])))
 	}
-	code := slices.Concat(c.statementList(list[:i]), ir.Text(map[bool]string{true: "\n"}[i > 0]+"if "), c.code(skip.Cond))
+	code := slices.Concat(c.statementList(list[:i]), ir.Text(map[bool]string{true: "\n"}[i > 0]+"if "), c.checkedCondition(skip.Cond))
 	c.conditional = true
 	return slices.Concat(code, ir.Text(" {\n"), c.skipping(skip.Body.List[:len(skip.Body.List)-1]),
 		ir.Text("\n} else {\n"), c.skipping(list[i+1:]), ir.Text("\n}"))
@@ -154,9 +160,11 @@ func skipOf(s ast.Stmt) *ast.IfStmt {
 }
 
 func (r *region) guarded(c affine.Cond, body func()) {
+	r.placeChecks(r.root)
 	outer := r.guards
 	r.guards = append(slices.Clip(outer), c)
 	body()
+	r.placeChecks(r.root)
 	r.guards = outer
 }
 
@@ -183,7 +191,7 @@ func (r *region) branch(s *ast.IfStmt) {
 	}
 	c, ok := r.condition(s.Cond)
 	if !ok {
-		r.hoist(r, s.Cond)
+		r.mustHoist(r, s.Cond)
 		r.compound(s)
 		return
 	}
@@ -271,8 +279,8 @@ func (r *region) callsClosure(root ast.Node) bool {
 }
 
 func (r *region) simple(s ast.Stmt) {
-	r.hoist(r, s)
-	if r.absorbed[s] || r.bindAliases(s, true) || r.wasHoisted(s) || r.bulk(s) {
+	r.mustHoist(r, s)
+	if r.isAbsorbed(s) || r.bindAliases(s, true) || r.wasHoisted(s) || r.bulk(s) {
 		return
 	}
 	if names, values, ok := definition(s); ok && len(names) == 1 && len(values) == 1 && r.object(names[0]) != nil {
@@ -355,8 +363,8 @@ func (r *region) fill(to, from *view, at ast.Node) {
 	r.countTo(shape, "", at, func(index affine.Expr) {
 		c, value := r.coder(), zero(to.array)
 		if from != nil {
-			value = c.access(c.narrow(from, ir.Subscript{Expr: &index}, at), read)
+			value = c.access(c.narrowWithin(from, ir.Subscript{Expr: &index}, at), read)
 		}
-		r.add(at, slices.Concat(c.access(c.narrow(to, ir.Subscript{Expr: &index}, at), write), ir.Text(" = "), value))
+		r.add(at, slices.Concat(c.access(c.narrowWithin(to, ir.Subscript{Expr: &index}, at), write), ir.Text(" = "), value))
 	})
 }

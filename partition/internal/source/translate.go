@@ -42,8 +42,7 @@ type translator struct {
 	inlining  []*ast.BlockStmt
 	results   []*types.Var
 
-	purity      map[*types.Func]bool
-	purityOrder []*types.Func
+	checks []check // that have no place yet
 
 	clock, statements int
 	hostLoops         []hostLoop
@@ -103,7 +102,7 @@ func (t *translator) attempt(work func()) *unsupported {
 	}
 	failure := catch[unsupported](work)
 	if failure != nil {
-		t.program.Notes, t.program.Assumptions = p.Notes, p.Assumptions
+		t.program.Notes, t.program.Assumptions, t.program.Limits, t.checks = p.Notes, p.Assumptions, p.Limits, saved.checks
 		t.inScope, t.inlining, t.hostLoops, t.statements = saved.inScope, saved.inlining, saved.hostLoops, saved.statements
 		t.bindings, t.hoisted, t.absorbed = saved.bindings, saved.hoisted, saved.absorbed
 		if t.region = saved.region; t.region != nil {
@@ -148,7 +147,7 @@ func (p *Package) newTranslator(limit context.Context, w *poly.World, d *ast.Fun
 	return &translator{Package: p, limit: limit, world: w, program: program, flat: flat,
 		bindings: map[types.Object]*binding{}, arrays: map[*ir.Var]*arrayFacts{}, ambient: map[types.Object]bool{},
 		symbols: map[*affine.Symbol]symbolFacts{}, invariant: map[string]*affine.Symbol{}, hoisted: map[*ast.CallExpr][]*binding{},
-		permanent: map[types.Object]*binding{}, inlinedAt: map[*ast.CallExpr]int{}, absorbed: map[ast.Stmt]bool{}, purity: map[*types.Func]bool{}, inlining: []*ast.BlockStmt{d.Body}}
+		permanent: map[types.Object]*binding{}, inlinedAt: map[*ast.CallExpr]int{}, absorbed: map[ast.Stmt]bool{}, inlining: []*ast.BlockStmt{d.Body}}
 }
 
 func (t *translator) signature(d *ast.FuncDecl) {
@@ -181,7 +180,7 @@ func (t *translator) parameter(o *types.Var, d *ast.FuncDecl) *ir.Var {
 	case isArray(o.Type()) && t.usage.fixed(o):
 		v = t.newArray(o, d)
 		t.bindView(o, t.whole(v))
-	case pointer != nil && plain(pointer.Elem(), false) && t.usage.fixed(o) && t.usage.selected[o] == len(t.usage.uses[o]):
+	case pointer != nil && plain(pointer.Elem(), false) && t.usage.fixed(o) && t.usage.selected[o] == len(t.usage.uses[o]) && t.usage.selected[o] > 0:
 		v = t.declare(o, d)
 		v.Kind, v.Ambient, t.ambient[o] = ir.Scalar, true, true
 	default:
@@ -227,7 +226,7 @@ func (t *translator) mayChange(o types.Object, body *ast.BlockStmt) (may bool) {
 }
 
 // onlyReads reports whether a mention of a variable leads to no more than a length or a plain value.
-func (t *translator) onlyReads(e ast.Expr, stack []ast.Node) bool {
+func (p *Package) onlyReads(e ast.Expr, stack []ast.Node) bool {
 	for _, outer := range slices.Backward(stack) {
 		switch outer := outer.(type) {
 		case *ast.ParenExpr, *ast.StarExpr:
@@ -239,17 +238,17 @@ func (t *translator) onlyReads(e ast.Expr, stack []ast.Node) bool {
 				continue
 			}
 		case *ast.SelectorExpr:
-			if s := t.info.Selections[outer]; s == nil || s.Kind() != types.FieldVal {
+			if s := p.info.Selections[outer]; s == nil || s.Kind() != types.FieldVal {
 				return false
 			}
 			e = outer
 			continue
 		case *ast.CallExpr:
-			if name, _ := t.builtin(outer); name == "len" {
+			if name, _ := p.builtin(outer); name == "len" {
 				return true
 			}
 		case *ast.RangeStmt:
-			return outer.X == e && (outer.Value == nil || plain(t.info.TypeOf(outer.Value), true))
+			return outer.X == e && (outer.Value == nil || p.object(outer.Value) == nil || memoryOf(p.info.TypeOf(outer.Value)) == numbers)
 		case *ast.AssignStmt:
 			if slices.Contains(outer.Lhs, e) {
 				return false
@@ -263,10 +262,10 @@ func (t *translator) onlyReads(e ast.Expr, stack []ast.Node) bool {
 		}
 		break
 	}
-	if pair, ok := t.info.TypeOf(e).(*types.Tuple); ok { // v, ok := m[k]
+	if pair, ok := p.info.TypeOf(e).(*types.Tuple); ok { // v, ok := m[k]
 		return plain(pair.At(0).Type(), true)
 	}
-	return plain(t.info.TypeOf(e), true)
+	return memoryOf(p.info.TypeOf(e)) == numbers
 }
 
 func (t *translator) body(d *ast.FuncDecl) {
@@ -300,7 +299,7 @@ func (t *translator) callOriginal(reason ir.Note) {
 	t.program.Body, t.program.Inseparable = []ir.Node{call, done}, true
 }
 
-// finish works out which arrays change.
+// finish works out which arrays are read and which change, and what globals the function reaches.
 func (t *translator) finish(d *ast.FuncDecl) *ir.Program {
 	p, moved := t.program, false
 	change := func(v *ir.Var) { v.Changed, moved = true, moved || v.Movable }
@@ -309,10 +308,12 @@ func (t *translator) finish(d *ast.FuncDecl) *ir.Program {
 			if a.Write {
 				change(a.Var)
 			}
+			a.Var.Needed = a.Var.Needed || a.Read && !a.Blind
 		}
 		if s, ok := n.(*ir.Serial); ok && s.Opaque {
 			for _, v := range s.Arrays {
 				change(v)
+				v.Needed = true
 			}
 		}
 		if m, ok := n.(*ir.Move); ok && !m.Declares {
@@ -320,7 +321,7 @@ func (t *translator) finish(d *ast.FuncDecl) *ir.Program {
 		}
 	}
 	for v := range t.arrays {
-		v.Changed = v.Changed || moved && v.Movable
+		v.Changed, v.Needed = v.Changed || moved && v.Movable, v.Needed || v.Movable
 	}
 	for o := range t.ambient {
 		if v := t.lookup(o, d).variable; v.Ambient {
@@ -328,7 +329,22 @@ func (t *translator) finish(d *ast.FuncDecl) *ir.Program {
 		}
 	}
 	slices.SortFunc(p.Ambient, func(a, b *ir.Var) int { return a.ID - b.ID })
+	t.listGlobals(t.functionEffect(t.info.Defs[d.Name].(*types.Func)))
 	return p
+}
+
+// listGlobals enters the globals that the function may change, that an argument may be a part of, or that a result may be.
+func (t *translator) listGlobals(e *effect) {
+	for _, o := range sortedVariables(e.reads) {
+		changes := e.writes[o] || e.lent[o] && !isError(o.Type())
+		if t.handle(o.Type()) && !plain(o.Type(), false) && !isError(o.Type()) { // files and the like belong to rank 0
+			continue
+		}
+		if changes || isError(o.Type()) || plain(o.Type(), true) && basicInfo(o.Type()) == 0 {
+			v := t.global(o)
+			v.Changed, t.program.Globals = changes, append(t.program.Globals, v)
+		}
+	}
 }
 
 // packageName returns the name under which the output imports a package.

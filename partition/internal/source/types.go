@@ -47,7 +47,7 @@ func shareable(t types.Type) bool {
 		case *types.Pointer:
 			t = u.Elem()
 		default:
-			return plain(t, false) || basicInfo(t)&types.IsString != 0
+			return sendsAsScalar(t)
 		}
 	}
 	return false
@@ -95,3 +95,28 @@ func (p *Package) handle(t types.Type) bool {
 	named, ok := types.Unalias(t).(*types.Named)
 	return ok && (named.Obj().Pkg() == nil || p.standard(named.Obj().Pkg()))
 }
+
+func scalarSignature(s *types.Signature) bool {
+	scalar := func(t types.Type) bool {
+		_, generic := t.(*types.TypeParam) // the arguments of each call are checked
+		return generic || plain(t, true)
+	}
+	for v := range s.Params().Variables() {
+		typ := v.Type()
+		if s.Variadic() && v == s.Params().At(s.Params().Len()-1) {
+			typ = typ.(*types.Slice).Elem()
+		}
+		if !scalar(typ) {
+			return false
+		}
+	}
+	for v := range s.Results().Variables() {
+		if !scalar(v.Type()) {
+			return false
+		}
+	}
+	return s.Recv() == nil || scalar(s.Recv().Type())
+}
+
+// sendsAsScalar reports whether every rank can hold a value of a type, and be sent it.
+func sendsAsScalar(t types.Type) bool { return plain(t, false) || basicInfo(t)&types.IsString != 0 }

@@ -17,6 +17,8 @@ type usage struct {
 	selected map[types.Object]int         // how often a field is read through it
 	counted  map[types.Object][]ast.Node  // the loops that start by assigning it
 	empty    map[types.Object]bool        // declared with no value
+	initial  map[types.Object]ast.Expr    // the value that it is declared with
+	captured map[types.Object]bool        // a closure uses it
 	moves    map[*ast.AssignStmt]bool
 	reslices map[ast.Stmt]bool // a = a[:n], among a function's own statements
 	joined   map[ast.Stmt]bool // swaps that the source writes as three statements
@@ -25,6 +27,7 @@ type usage struct {
 func survey(files []*ast.File, info *types.Info) usage {
 	u := usage{info: info, uses: map[types.Object][]token.Pos{}, assigned: map[types.Object][]token.Pos{}, exposed: map[types.Object]bool{},
 		swapped: map[types.Object]bool{}, selected: map[types.Object]int{}, counted: map[types.Object][]ast.Node{}, empty: map[types.Object]bool{},
+		initial: map[types.Object]ast.Expr{}, captured: map[types.Object]bool{},
 		moves: map[*ast.AssignStmt]bool{}, reslices: map[ast.Stmt]bool{}, joined: map[ast.Stmt]bool{}}
 	for id, o := range info.Uses {
 		u.uses[o] = append(u.uses[o], id.Pos())
@@ -42,11 +45,22 @@ func (u *usage) note(n ast.Node, stack []ast.Node) {
 	switch n := n.(type) {
 	case *ast.BlockStmt:
 		u.joinSwaps(n)
+	case *ast.Ident:
+		if o := u.info.Uses[n]; o != nil && captures(stack, o) {
+			u.captured[o] = true
+		}
 	case *ast.ValueSpec:
-		for _, id := range n.Names {
-			u.empty[u.info.Defs[id]] = len(n.Values) == 0
+		for i, id := range n.Names {
+			if u.empty[u.info.Defs[id]] = len(n.Values) == 0; len(n.Values) == len(n.Names) {
+				u.initial[u.info.Defs[id]] = ast.Unparen(n.Values[i])
+			}
 		}
 	case *ast.AssignStmt:
+		for i, target := range n.Lhs {
+			if id, ok := target.(*ast.Ident); ok && u.info.Defs[id] != nil && len(n.Rhs) == len(n.Lhs) {
+				u.initial[u.info.Defs[id]] = ast.Unparen(n.Rhs[i])
+			}
+		}
 		if u.reslices[n] = u.isReslice(n, stack[len(stack)-2]); u.reslices[n] {
 			return
 		}
@@ -79,7 +93,7 @@ func (u *usage) note(n ast.Node, stack []ast.Node) {
 		if s != nil && s.Kind() == types.FieldVal {
 			u.selected[objectOf(u.info, n.X)]++
 		} else if s != nil {
-			_, byAddress := s.Obj().(*types.Func).Signature().Recv().Type().(*types.Pointer)
+			_, byAddress := types.Unalias(s.Obj().(*types.Func).Signature().Recv().Type()).(*types.Pointer)
 			if _, isPointer := underlying(u.info, n.X).(*types.Pointer); byAddress && !isPointer {
 				u.exposed[u.root(n.X)] = true
 			}
@@ -126,11 +140,17 @@ func (u *usage) assign(stack []ast.Node, targets ...ast.Expr) {
 			continue
 		}
 		u.assigned[o] = append(u.assigned[o], target.Pos())
-		u.exposed[o] = u.exposed[o] || slices.ContainsFunc(stack, func(n ast.Node) bool {
-			_, closure := n.(*ast.FuncLit)
-			return closure && o.Pos() < n.Pos()
-		})
+		u.exposed[o] = u.exposed[o] || captures(stack, o)
 	}
+}
+
+// captures reports whether any of some nodes is a closure that a local variable lies outside of.
+func captures(stack []ast.Node, o types.Object) bool {
+	v, ok := o.(*types.Var)
+	return ok && !isGlobal(v) && slices.ContainsFunc(stack, func(n ast.Node) bool {
+		_, closure := n.(*ast.FuncLit)
+		return closure && o.Pos() < n.Pos()
+	})
 }
 
 // joinSwaps rewrites kept := a; a = b; b = kept as one assignment.
@@ -189,7 +209,7 @@ func (u *usage) isHandover(s *ast.AssignStmt, block ast.Node) bool {
 	if _, isVariable := from.(*types.Var); !isVariable || to == nil {
 		return false
 	}
-	return isArray(from.Type()) && from.Pos() > block.Pos() && from.Pos() < block.End() && slices.Max(u.uses[from]) < s.End()
+	return isArray(from.Type()) && !u.captured[from] && from.Pos() > block.Pos() && from.Pos() < block.End() && slices.Max(u.uses[from]) < s.End()
 }
 
 // fixed reports whether a variable keeps the value that it was declared with.
@@ -202,7 +222,7 @@ func (u *usage) assignedIn(o types.Object, n ast.Node) bool {
 // onlyCounts reports whether a local variable is used nowhere but in loops that start by assigning it.
 func (u *usage) onlyCounts(o types.Object) bool {
 	v, ok := o.(*types.Var)
-	return ok && v.Kind() == types.LocalVar && !slices.ContainsFunc(u.uses[o], func(at token.Pos) bool {
+	return ok && v.Kind() == types.LocalVar && !u.captured[o] && !slices.ContainsFunc(u.uses[o], func(at token.Pos) bool {
 		return !slices.ContainsFunc(u.counted[o], func(loop ast.Node) bool { return loop.Pos() <= at && at < loop.End() })
 	})
 }

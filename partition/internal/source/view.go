@@ -2,6 +2,7 @@ package source
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 
@@ -89,6 +90,9 @@ func (c *coder) view(e ast.Expr) *view {
 		}
 	case *ast.CallExpr:
 		if results := c.hoisted[e]; len(results) == 1 {
+			if results[0].stale {
+				c.inseparable(e, "it is not clear what %s stands for here", c.quote(e))
+			}
 			return results[0].view
 		}
 	case *ast.IndexExpr:
@@ -97,12 +101,29 @@ func (c *coder) view(e ast.Expr) *view {
 			if o := c.object(e.Index); row.subscripts[len(v.subscripts)].Expr == nil && !c.keeps(o) {
 				row.lasting = false
 			}
+			if axis := len(v.subscripts); row.lasting && v.lo == nil {
+				c.requireIndex(row.subscripts[axis], v.array.Extents[axis], e)
+			} else if row.lasting && row.subscripts[axis].Expr == nil {
+				c.requireIndex(c.subscript(e.Index), v.length(), e)
+			}
 			return row
 		}
 	case *ast.SliceExpr:
 		if v := c.view(e.X); v != nil {
 			return c.slice(v, e)
 		}
+	}
+	return nil
+}
+
+// indexedView is view for a slice that is indexed at once, so that Go checks the rows on the way.
+func (c *coder) indexedView(e ast.Expr) *view {
+	row, ok := ast.Unparen(e).(*ast.IndexExpr)
+	if !ok || !isArray(c.info.TypeOf(e)) {
+		return c.view(e)
+	}
+	if v := c.indexedView(row.X); v != nil {
+		return c.narrow(v, c.subscript(row.Index), row)
 	}
 	return nil
 }
@@ -118,10 +139,34 @@ func (c *coder) slice(v *view, e *ast.SliceExpr) *view {
 	if !okLo || !okHi || e.Slice3 {
 		return nil
 	}
+	start, whole := affine.Expr{}, &view{array: v.array, subscripts: v.subscripts}
 	if v.lo != nil {
-		lo, hi = lo.Plus(*v.lo), hi.Plus(*v.lo)
+		start = *v.lo
+	}
+	lo, hi = lo.Plus(start), hi.Plus(start)
+	if e.Low != nil {
+		c.require(affine.And(v.atMost(start, lo), v.atMost(lo, hi)), e, "is out of range")
+	} else if e.High != nil {
+		c.require(v.atMost(lo, hi), e, "is out of range")
+	}
+	if e.High != nil {
+		c.require(v.atMost(hi, whole.length()), e, "reaches past the length of "+v.array.Name+"; if it is to use spare capacity, pass the longer slice")
 	}
 	return &view{v.array, v.subscripts, &lo, &hi, v.lasting}
+}
+
+// atMost returns the condition x <= y on two places in a view. For whole rows of a flat array it compares those, to be affine.
+func (v *view) atMost(x, y affine.Expr) affine.Cond {
+	gap := y.Minus(x)
+	shape := flatShape(v.array, gap)
+	if gap.IsAffine() || shape == nil {
+		return affine.Compare(affine.Expr{}, token.LEQ, gap)
+	}
+	either := []affine.Cond{affine.Compare(affine.Expr{}, token.LEQ, shape[0])}
+	for _, extent := range shape[1:] {
+		either = append(either, affine.Compare(extent, token.EQL, affine.Expr{}))
+	}
+	return affine.Or(either...)
 }
 
 // subscript returns an index as a polynomial, which may not be affine, or else as code.
@@ -136,8 +181,26 @@ func (c *coder) subscript(e ast.Expr) ir.Subscript {
 	return ir.Subscript{Code: c.code(e)}
 }
 
-// narrow returns a view with one more subscript.
+// narrow returns a view with one more subscript. In a subslice that is checked, since the output indexes the whole.
 func (c *coder) narrow(v *view, s ir.Subscript, at ast.Node) *view {
+	if v.lo == nil {
+		return c.narrowWithin(v, s, at)
+	}
+	if s.Expr == nil {
+		s.Code = slices.Concat(ir.Code{{Support: "Index"}, {Text: "("}}, s.Code, ir.Text(", "), intCode(v.length()), ir.Text(")"))
+		return c.narrowWithin(v, s, at)
+	}
+	narrowed := c.narrowWithin(v, s, at)
+	if first, end := flatShape(v.array, *v.lo), flatShape(v.array, *v.hi); !s.Expr.IsAffine() && first != nil && end != nil {
+		c.require(between(*narrowed.subscripts[0].Expr, first[0], end[0]), at, "is out of range")
+	} else {
+		c.requireIndex(s, v.length(), at)
+	}
+	return narrowed
+}
+
+// narrowWithin is narrow for a subscript that is known to lie within the view.
+func (c *coder) narrowWithin(v *view, s ir.Subscript, at ast.Node) *view {
 	switch {
 	case v.lo != nil && s.Expr != nil:
 		sum := s.Expr.Plus(*v.lo)
@@ -177,15 +240,24 @@ func (c *coder) asSlice(v *view, changes bool) ir.Code {
 	return code
 }
 
-// outdate ends the names for parts of an array whose rows, or which itself, may have been exchanged.
-func (t *translator) outdate(array *ir.Var, rowsOnly bool, at ast.Node) {
+// outdate ends the names for parts of an array whose rows, or which itself, may have been exchanged. It returns when one was last used.
+func (t *translator) outdate(array *ir.Var, rowsOnly bool, at ast.Node) (used int) {
+	affected := func(b *binding) bool {
+		return b.view != nil && b.view.array == array && (!rowsOnly || !b.view.isWhole() && !array.Flat && array.Axes > 1)
+	}
 	for o, b := range t.bindings {
-		if b.view == nil || b.view.array != array || o == t.arrays[array].owner || rowsOnly && (b.view.isWhole() || array.Flat || array.Axes == 1) {
+		if !affected(b) || o == t.arrays[array].owner {
 			continue
 		}
-		b.stale = true
+		b.stale, used = true, max(used, b.used)
 		if slices.ContainsFunc(t.hostLoops, func(l hostLoop) bool { return b.made < l.start && l.start < b.used }) {
 			t.inseparable(at, "%s may stand for another part of %s in each round of a loop", o.Name(), array.Name)
 		}
 	}
+	for _, results := range t.hoisted {
+		for _, b := range results {
+			b.stale = b.stale || affected(b)
+		}
+	}
+	return used
 }

@@ -56,6 +56,7 @@ func dominant(n int) shaped {
 // values returns the same arguments at each call, and the shapes of those that have one.
 func (k kernel) values(size [3]int) (values []reflect.Value, shapes [][]int) {
 	seed = 0
+	resetGlobals()
 	for i, arg := range k.arguments(size[0], size[1], size[2]) {
 		s, ok := arg.(shaped)
 		if ok {

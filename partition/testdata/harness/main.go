@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/trine-hpc/trine/partition/spmd/spmdtest"
@@ -26,6 +28,13 @@ type kernel struct {
 var (
 	kernels []kernel
 	extras  = map[string]func(*runtime.Team) error{}
+
+	// Failing have arguments on which the original panics. For those of panicking, the translation does too.
+	failing, panicking []kernel
+
+	// Kernels that use globals replace these.
+	resetGlobals = func() {}
+	globals      = func() string { return "" }
 )
 
 var sizes = [][3]int{{0, 0, 0}, {1, 2, 1}, {5, 3, 2}, {13, 17, 3}, {70, 37, 4}}
@@ -33,9 +42,16 @@ var sizes = [][3]int{{0, 0, 0}, {1, 2, 1}, {5, 3, 2}, {13, 17, 3}, {70, 37, 4}}
 func main() {
 	only := flag.String("run", "", "a pattern for the kernels")
 	timing := flag.Bool("time", false, "time them instead")
+	fatal := flag.Int("panic", -1, "run only this case that panics")
 	flag.Parse()
 	runtime.Main(func(t *runtime.Team) error {
+		if *fatal >= 0 {
+			return compareFailure(t, panicking[*fatal])
+		}
 		var failures []error
+		for _, k := range failing {
+			failures = append(failures, t.Agree(compareFailure(t, k)))
+		}
 		for _, k := range kernels {
 			if !regexp.MustCompile(*only).MatchString(k.name) {
 				continue
@@ -73,6 +89,10 @@ func callOnTeam(t *runtime.Team, function any, args []reflect.Value) ([]reflect.
 // compare runs the drop-in if mapping is negative, and otherwise the form on distributed arrays.
 func compare(t *runtime.Team, k kernel, size [3]int, mapping int) error {
 	want, _ := k.values(size)
+	want = slices.Concat(want, call(k.original, want), []reflect.Value{reflect.ValueOf(globals())})
+	for i := range want {
+		want[i] = clone(want[i]) // an argument may be a part of a global
+	}
 	got, shapes := k.values(size)
 	function, args, finish := k.parallel, got, func() {}
 	if mapping >= 0 {
@@ -82,13 +102,38 @@ func compare(t *runtime.Team, k kernel, size [3]int, mapping int) error {
 		function = k.distributed
 	}
 	where := fmt.Sprintf("%s at %v with mapping %d", k.name, size, mapping)
-	wantResults := call(k.original, want)
 	results, err := callOnTeam(t, function, args)
 	if err != nil {
 		return fmt.Errorf("%s: %w", where, err)
 	}
 	finish()
-	return differences(where, append(got, results...), append(want, wantResults...), k.tolerance)
+	return differences(where, slices.Concat(got, results, []reflect.Value{reflect.ValueOf(globals())}), want, k.tolerance)
+}
+
+func clone(v reflect.Value) reflect.Value {
+	if v.Kind() != reflect.Slice || v.IsNil() {
+		return v
+	}
+	copied := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+	for i := range v.Len() {
+		copied.Index(i).Set(clone(v.Index(i)))
+	}
+	return copied
+}
+
+// compareFailure checks that the original panics, and that the drop-in gives an error with a line.
+func compareFailure(t *runtime.Team, k kernel) error {
+	panicked := false
+	func() {
+		defer func() { panicked = recover() != nil }()
+		args, _ := k.values(sizes[0])
+		call(k.original, args)
+	}()
+	args, _ := k.values(sizes[0])
+	if _, err := callOnTeam(t, k.parallel, args); !panicked || fails(err, ".go:") != nil {
+		return fmt.Errorf("%s: that the original panics is %v, and the error is %v", k.name, panicked, err)
+	}
+	return nil
 }
 
 type recorder struct {
@@ -133,4 +178,11 @@ func differences(where string, got, want []reflect.Value, tolerance float64) err
 
 func same[S any](r *recorder, name string, got S, want reflect.Value, tolerance float64) {
 	spmdtest.Compare(r, name, got, want.Interface().(S), tolerance)
+}
+
+func fails(err error, text string) error {
+	if err == nil || !strings.Contains(err.Error(), text) {
+		return fmt.Errorf("the error is %v, want one with %q", err, text)
+	}
+	return nil
 }

@@ -4,18 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
-
-func fails(err error, text string) error {
-	if err == nil || !strings.Contains(err.Error(), text) {
-		return fmt.Errorf("the error is %v, want one with %q", err, text)
-	}
-	return nil
-}
 
 func init() {
 	extras["side effects happen once"] = func(t *runtime.Team) error {
