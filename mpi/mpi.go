@@ -116,9 +116,11 @@ func setDefault(name, value string) {
 func Finalize() error {
 	library.Lock()
 	defer library.Unlock()
-	if !library.ours || !library.ready.Swap(false) {
+	if !library.ours || !library.ready.Load() {
 		return nil
 	}
+	pulse.BeforeFinalize()
+	library.ready.Store(false)
 	err := disband()
 	avoidLastHang()
 	return errors.Join(err, failure("Finalize", C.MPI_Finalize()))

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -47,7 +48,7 @@ func Join(c *mpi.Comm) (*Team, error) {
 	if err != nil {
 		return nil, fmt.Errorf("runtime.Join: %w", err)
 	}
-	if err = team.CheckSettings(); err == nil && len(t.inner().Neighbours()) < t.Size() {
+	if err = cmp.Or(t.inner().Watch(), team.CheckSettings()); err == nil && len(t.inner().Neighbours()) < t.Size() {
 		err = flavor.UnsafeBetweenHosts
 	}
 	if err = t.Agree(err); err != nil {

@@ -201,7 +201,7 @@ func (c *Call) agreeOnOutcome(err error) error {
 	}
 	c.Step = c.Step.Text("returned")
 	if err != nil {
-		defer team.Impatient(c.Name, err)()
+		defer c.team.Impatient(c.Name, err)()
 	} else if c.Executes() {
 		for _, s := range c.slots {
 			err = cmp.Or(err, s.settle(c))

@@ -5,7 +5,6 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fence"
-	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -103,7 +102,7 @@ func (c *Call) meet(err error) error {
 		return c.team.Finish(c.Name, err)
 	}
 	if err != nil {
-		defer team.Impatient(c.Name, err)()
+		defer c.team.Impatient(c.Name, err)()
 	}
 	return c.team.Voter().Vote(c.Step.Text("checked"), err, func() string { return "the return from " + c.describe() })
 }

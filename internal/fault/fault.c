@@ -108,17 +108,30 @@ void trine_report(const trine_incident *incident, const char *plain) {
     else trine_say(plain);
 }
 
+static void report_exit(int status) {
+    trine_incident incident = {TRINE_EXIT, status};
+    trine_trace_here(&incident.trace, NULL);
+    trine_report(&incident, "ended the process instead of returning");
+}
+
 // Fortran's STOP exits with status 0, which would pass for success.
 static void on_early_exit(int status, void *unused) {
     (void)unused;
     if (!trine_premature()) return;
-    trine_incident incident = {TRINE_EXIT, status};
-    trine_trace_here(&incident.trace, NULL);
-    trine_report(&incident, "ended the process instead of returning");
+    report_exit(status);
     trine_leave_after_exit();
     // glibc runs the remaining handlers, so Fortran still flushes its files.
     if (status % 256 == 0) exit(TRINE_EXIT_STATUS);
 }
+
+// These run no handlers, so they are replaced.
+__attribute__((weak)) void _exit(int status) {
+    if (!trine_premature()) trine_exit_now(status);
+    report_exit(status);
+    trine_leave(status % 256 ? status : TRINE_EXIT_STATUS);
+}
+
+__attribute__((weak)) void _Exit(int status) { _exit(status); }
 
 void trine_watch(uint64_t job, int rank) {
     if (watched) return;

@@ -74,6 +74,9 @@ func Catch(name string, returned *bool, err *error) {
 	case nil:
 		Abort(2, name+" ended its goroutine instead of returning")
 	default:
+		if p == exitPanic {
+			Abort(C.TRINE_EXIT_STATUS, name+" called os.Exit(0)"+site{source: place.Here().Source()}.after(" ")+" instead of returning; return, so that the other ranks can finish")
+		}
 		if address := uintptr(C.trine_go_access()); address != 0 {
 			Abort(crashStatus, crash(name, site{source: place.Here().Source()}, badAccess(address)))
 		}

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "private.h"
@@ -16,11 +17,15 @@ __attribute__((constructor)) static void find_launcher(void) {
     if (fd && here && all && strcmp(here, all) != 0) launcher = atoi(fd);
 }
 
+void trine_exit_now(int status) {
+    for (;;) syscall(SYS_exit_group, status);
+}
+
 void trine_leave(int status) {
     char line[] = "cmd=abort exitcode=NNN\n", *digit = strchr(line, 'N');
     for (int unit = 100; unit > 0; unit /= 10) *digit++ = '0' + (status & 255) / unit % 10;
     if (launcher >= 0 && send(launcher, line, strlen(line), MSG_NOSIGNAL) > 0) trine_nap(1000);
-    _exit(status);
+    trine_exit_now(status);
 }
 
 static void leave_last(int status, void *unused) {

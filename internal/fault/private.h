@@ -30,7 +30,9 @@ void trine_report(const trine_incident *incident, const char *plain);
 // trine_say prints "trine: rank N: ", the culprit and text, unless another rank reports.
 void trine_say(const char *text);
 void trine_nap(int milliseconds);
-// trine_leave is _exit, and has the job end on all hosts.
+// trine_exit_now is the C library's _exit.
+_Noreturn void trine_exit_now(int status);
+// trine_leave is that, and has the job end on all hosts.
 _Noreturn void trine_leave(int status);
 // trine_leave_after_exit has an exit that is under way end likewise.
 void trine_leave_after_exit(void);

@@ -4,9 +4,6 @@ package fault
 import "C"
 
 import (
-	"path"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -58,11 +55,6 @@ func SetThread(id uintptr) { thread.Store(id) }
 // relax.f:12", or returns "". It interrupts the procedure, so it is for a job in
 // trouble, and waits at most a second.
 func Whereabouts() string { return siteOf(sample()).String() }
-
-// InMPI is [Whereabouts] for just whether the procedure is in an MPI call.
-func InMPI() bool {
-	return slices.ContainsFunc(sample(), func(f frame) bool { return strings.HasPrefix(path.Base(f.object), "libmpi") })
-}
 
 var sampling sync.Mutex
 

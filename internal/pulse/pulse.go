@@ -13,6 +13,9 @@ var Waits Pulse
 // Threaded is whether MPI allows a watchdog's calls beside the program's.
 var Threaded atomic.Bool
 
+// BeforeFinalize stops the goroutines that make such calls. It is set as the program starts.
+var BeforeFinalize = func() {}
+
 // Start notes that an operation starts.
 func (p *Pulse) Start() { p.starts.Add(1) }
 

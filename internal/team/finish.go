@@ -7,9 +7,10 @@ import (
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/mpi"
 )
 
-// Grace returns how long a rank that has failed waits for the others.
+// Grace returns how long all ranks may do nothing but wait, after one has failed.
 func Grace() (time.Duration, error) {
 	const standard = 5 * time.Second
 	text := os.Getenv("TRINE_GRACE")
@@ -23,16 +24,29 @@ func Grace() (time.Duration, error) {
 	return grace, nil
 }
 
-// Impatient ends the job, reporting that name failed with err, unless stop is
-// called in time. The other ranks may be waiting for this one in MPI calls of
-// their own, where no vote can reach them.
-func Impatient(name string, err error) (stop func() bool) {
+// Impatient ends the job, reporting that name failed with err, if the other ranks do
+// nothing but wait before stop is called. They may be waiting for this one in MPI calls
+// of their own, where no vote can reach them. Not collective.
+func (t *Team) Impatient(name string, err error) (stop func()) {
 	grace, _ := Grace() // checked when the team was made
-	return time.AfterFunc(grace, func() {
-		fault.Abort(1, fmt.Sprintf("%s failed: %v\nThe other ranks did not finish it within %v and may be waiting for this one, "+
-			"so the job ends. If they only need longer, raise TRINE_GRACE.", name, err, grace))
-	}).Stop
+	end := func() { giveUp(name, err) }
+	if !t.vigil.running() { // so working cannot be told from waiting
+		timer := time.AfterFunc(grace, end)
+		return func() { timer.Stop() }
+	}
+	// The program may yet handle the error, so it is shown only if the wait is long.
+	notice := fmt.Sprintf("waiting for the other ranks, after a failure of %s on rank %d: %v", name, mpi.World().Rank(), err)
+	return t.vigil.report(&failure{notice: notice, quiet: max(roundsInGrace, int(roundsInGrace*time.Minute/grace)), end: end})
 }
+
+func giveUp(name string, err error) {
+	grace, _ := Grace() // checked when the team was made
+	fault.Abort(1, fmt.Sprintf("%s failed: %v\nThe other ranks did not finish it within %v and may be waiting for this one, "+
+		"so the job ends. If they only need longer, raise TRINE_GRACE.", name, err, grace))
+}
+
+// mostIgnored is how many operations may fail before the others are taken to be in a loop that ignores errors.
+const mostIgnored = 100
 
 // Finish agrees on the outcome of GLOBAL code. A rank that left it early keeps
 // voting: each operation that the others reach fails with its error, until they
@@ -44,10 +58,13 @@ func (t *Team) Finish(name string, err error) error {
 			return err
 		}
 	}
-	defer Impatient(name, err)()
-	for {
+	defer t.Impatient(name, err)()
+	grace, _ := Grace() // checked when the team was made
+	for start, ignored := time.Now(), 0; ignored < mostIgnored || time.Since(start) < grace; ignored++ {
 		if outcome := t.voter.Vote(step, err, describe); t.voter.InStep() {
 			return outcome
 		}
 	}
+	giveUp(name, err)
+	return err
 }

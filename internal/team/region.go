@@ -11,7 +11,6 @@ import (
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/profile"
-	"github.com/trine-hpc/trine/mpi"
 )
 
 // A Task is a body and the ranks that run it.
@@ -28,7 +27,6 @@ type tasking struct {
 	regions int        // how many it has run
 	id      agree.Hash // tells it from the teams of other tasks
 	routes  []*Route   // the most recently used last
-	vigils  *mpi.Comm  // nil if MPI allows no second thread
 }
 
 // A region is one run of tasks. Its team stays busy throughout, so the ranks can
@@ -36,9 +34,10 @@ type tasking struct {
 type region struct {
 	team    *Team
 	tasks   []Task
-	mine    int   // this rank's task, or -1
-	child   *Team // and its team
-	failure error // the first, alike on all ranks; later ones are mostly its effects
+	mine    int    // this rank's task, or -1
+	child   *Team  // and its team
+	release func() // ends a vigil that the region has needed to keep
+	failure error  // the first, alike on all ranks; later ones are mostly its effects
 }
 
 // RunTasks runs each task on a team of its own. A rank in none calls serve for
@@ -55,7 +54,7 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 	}
 	t.tasking.running.Store(r)
 	defer t.tasking.running.Store(nil)
-	v := t.keepVigil()
+	defer r.release()
 	if r.child == nil {
 		r.standBy(serve)
 	} else {
@@ -63,7 +62,7 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 		err := r.run()
 		t.pulse.Start()
 		if err != nil && r.child.comm.Rank() == 0 {
-			v.failure.Store(r.blame(err))
+			defer r.impatient(err)()
 		}
 		r.meet(ended, err)
 	}
@@ -71,12 +70,28 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 		// Some tasks may have heard of it while running.
 		err = cmp.Or(t.comm.Barrier(), r.failure)
 	}
-	v.end()
 	return err
 }
 
+// impatient is [Team.Impatient] for a task that has failed.
+func (r *region) impatient(err error) (stop func()) {
+	if !r.team.vigil.running() {
+		return func() {}
+	}
+	grace, _ := Grace() // checked when the team was made
+	blamed := r.blame(err)
+	return r.team.vigil.report(&failure{
+		notice: fmt.Sprint("waiting for the other tasks, after a failure of ", blamed),
+		quiet:  roundsInGrace,
+		end: func() {
+			fault.End(1, fmt.Sprintf("%v\nThe other tasks have done nothing for %v but wait in MPI calls, perhaps for this one, so the job ends. "+
+				"Let tasks talk through runtime.Transfer, which passes a failure on. If they only need longer, raise TRINE_GRACE.", blamed, grace))
+		},
+	})
+}
+
 func (t *Team) beginRegion(op string, tasks []Task) (*region, error) {
-	r, step, seat := &region{team: t, mine: -1}, agree.Of(op), 0
+	r, step, seat := &region{team: t, mine: -1, release: func() {}}, agree.Of(op), 0
 	for k, task := range tasks {
 		step = step.Text(task.Name).Int(len(task.Ranks))
 		for i, rank := range task.Ranks {
@@ -94,18 +109,26 @@ func (t *Team) beginRegion(op string, tasks []Task) (*region, error) {
 		return nil, err
 	}
 	t.tasking.regions++
-	if err := t.prepareVigil(); err != nil {
-		return nil, err
+	if !t.vigil.running() {
+		var err error
+		if r.release, err = t.keepVigil(); err != nil {
+			return nil, err
+		}
 	}
 	c, err := t.comm.Split(r.mine, seat)
 	if c != nil {
 		r.child, err = New(c)
 	}
-	if err = t.voter.Vote(step, err, describe); r.child == nil {
-		return r, err
-	} else if err != nil {
-		return nil, errors.Join(err, r.child.Close())
+	if err = t.voter.Vote(step, err, describe); err != nil {
+		if r.release(); r.child != nil {
+			err = errors.Join(err, r.child.Close())
+		}
+		return nil, err
 	}
+	if r.child == nil {
+		return r, nil
+	}
+	r.child.vigil = t.vigil
 	r.child.tasking.within, r.child.tasking.id = r, t.tasking.id.Int(t.tasking.regions).Int(r.mine)
 	// The task may use the parent's arrays, whose numbers must stay their own.
 	r.child.arrays = t.arrays

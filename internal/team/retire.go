@@ -11,7 +11,7 @@ var ErrRetired = errors.New("the job has been resized, and this is its old team;
 // for them when it closes. Collective.
 func (t *Team) Lead() error {
 	t.outermost = true
-	return errors.Join(shareCores(t.comm), t.joinWatch())
+	return errors.Join(shareCores(t.comm), t.joinWatch(), t.Watch())
 }
 
 // Retire ends the use of t and its arrays. It can still [Team.Finish] and [Team.Close].

@@ -43,6 +43,7 @@ type Team struct {
 	calls     Calls
 	kept      []resource
 	tasking   tasking
+	vigil     *vigil // its own or an enclosing team's, which may have ended; or nil
 	world     worldFacts
 	profile   *gather.Team
 
@@ -84,12 +85,16 @@ var job atomic.Uint64
 // New returns a team of the ranks of c, which it takes over. Collective.
 func New(c *mpi.Comm) (*Team, error) {
 	t := &Team{comm: c}
-	start := []uint64{rand.Uint64(), uint64(open.Add(1)), job.Load()}
+	enclosing, id := latestVigil()
+	start := []uint64{rand.Uint64(), uint64(open.Add(1)), job.Load(), id, ^id}
 	err := mpi.Allreduce(c, start, mpi.Max)
 	if err == nil {
 		job.CompareAndSwap(0, cmp.Or(start[2], start[0]))
 		fault.Watch(job.Load())
 		t.outermost, t.tasking.id = start[1] == 1, agree.Hash(start[0])
+		if start[3] == ^start[4] {
+			t.vigil = enclosing
+		}
 		t.user, err = c.Dup()
 	}
 	if err == nil {

@@ -2,24 +2,43 @@ package team
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/pulse"
+	"github.com/trine-hpc/trine/internal/watch"
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// A vigil ends the job if a task has failed and every rank only waits. The failure alone is
-// no reason, since other tasks may have hours of honest work left.
+// A vigil ends the job if a rank has failed and every rank only waits. The failure alone is
+// no reason, since the others may have hours of honest work left.
 //
-// It is a goroutine on each rank of a region. These pool their news in rounds, which end
-// when all have left the region, so that no message is left over.
+// It is a goroutine on each rank of a team, and serves the teams within that one too. These
+// pool their news in rounds, which end when all have left, so that no message is left over.
 type vigil struct {
 	comm       *mpi.Comm
-	failure    atomic.Pointer[taskError] // on the first rank of a task that has failed
+	id         uint64 // alike on all its ranks
 	left, gone chan struct{}
+	leaving    sync.Once
+	failures   []*failure // on this rank; guarded by vigils
+}
+
+// A failure is an error that has yet to reach the other ranks.
+type failure struct {
+	notice string // shown once, if they go on working
+	quiet  int    // rounds before that
+	end    func() // ends the job
+	rounds int
+}
+
+// vigils lists those that this rank keeps, the latest last.
+var vigils struct {
+	sync.Mutex
+	kept []*vigil
 }
 
 // The news of a round, each true if it is so on any rank.
@@ -27,77 +46,152 @@ const (
 	newsPresent = 1 << iota
 	newsFailed
 	newsWorking
+	newsOverlapped
 )
 
-const roundsInGrace = 10
+const (
+	roundsInGrace = 10
+	// A rank that computes between polls may finish by itself, or go on until the message comes.
+	roundsOverlapped = 60 * roundsInGrace
+)
 
-// prepareVigil is collective.
-func (t *Team) prepareVigil() (err error) {
-	const key = "vigils"
-	if _, done := t.Kept(key); done {
+// latestVigil returns the vigil for a new team, if all its ranks have the same. Its id is 0 if there is none.
+func latestVigil() (*vigil, uint64) {
+	vigils.Lock()
+	defer vigils.Unlock()
+	if len(vigils.kept) == 0 {
+		return nil, 0
+	}
+	v := vigils.kept[len(vigils.kept)-1]
+	return v, v.id
+}
+
+func (v *vigil) running() bool {
+	vigils.Lock()
+	defer vigils.Unlock()
+	return slices.Contains(vigils.kept, v)
+}
+
+// Watch has an outermost team keep a vigil until it closes. Any other cannot, since it
+// does not wait for its ranks then. Collective.
+func (t *Team) Watch() error {
+	if !t.outermost {
 		return nil
 	}
-	able := []bool{pulse.Threaded.Load()}
-	if err = mpi.Allreduce(t.comm, able, mpi.And); err == nil && able[0] {
-		t.tasking.vigils, err = t.comm.Dup()
-	}
-	t.Keep(key, 0, func() { _ = t.tasking.vigils.Free() }) // the team's own errors say more
+	end, err := t.keepVigil()
+	t.Keep("vigil", 0, end)
 	return err
 }
 
-// keepVigil and [vigil.end] are collective.
-func (t *Team) keepVigil() *vigil {
-	v := &vigil{comm: t.tasking.vigils, left: make(chan struct{}), gone: make(chan struct{})}
+// keepVigil does nothing unless MPI allows a second thread. It and end are collective.
+func (t *Team) keepVigil() (end func(), err error) {
+	start := []uint64{rand.Uint64() | 1, 0}
+	if !pulse.Threaded.Load() || t.comm.Size() == 1 {
+		start[1] = 1
+	}
+	if err := mpi.Allreduce(t.comm, start, mpi.Max); err != nil || start[1] != 0 {
+		return func() {}, err
+	}
+	comm, err := t.comm.Dup()
+	if err != nil {
+		return func() {}, err
+	}
+	v := &vigil{comm: comm, id: start[0], left: make(chan struct{}), gone: make(chan struct{})}
+	vigils.Lock()
+	defer vigils.Unlock()
+	t.vigil, vigils.kept = v, append(vigils.kept, v)
+	fault.RefuseExit(true)
 	go v.keep()
-	return v
+	return v.end, nil
 }
+
+func (v *vigil) leave() { v.leaving.Do(func() { close(v.left) }) }
 
 func (v *vigil) end() {
-	close(v.left)
+	v.leave()
 	<-v.gone
+	vigils.Lock()
+	defer vigils.Unlock()
+	if i := slices.Index(vigils.kept, v); i >= 0 {
+		_ = v.comm.Free() // the team's own errors say more
+		vigils.kept = slices.Delete(vigils.kept, i, i+1)
+		fault.RefuseExit(len(vigils.kept) > 0)
+	}
 }
 
-func (v *vigil) keep() {
-	defer close(v.gone)
-	grace, _ := Grace() // checked when the team was made
-	var (
-		last           pulse.Reading
-		failing, still int // rounds
-		shown          bool
-	)
-	for news := newsPresent; v.comm != nil && news&newsPresent != 0; {
-		mine := newsWorking
-		if v.stay(grace / roundsInGrace) {
-			now := pulse.Waits.Read()
-			// Native code can only be sampled, which is not done to a healthy job.
-			if now == last && (now.Busy() || failing > 0 && fault.InMPI()) {
-				mine = 0
-			}
-			mine, last = mine|newsPresent, now
+// A program may end MPI without closing its teams.
+func init() {
+	pulse.BeforeFinalize = func() {
+		vigils.Lock()
+		kept := slices.Clone(vigils.kept)
+		vigils.Unlock()
+		for _, v := range kept {
+			v.leave()
 		}
-		failure := v.failure.Load()
-		if failure != nil {
-			mine |= newsFailed
-		}
-		if news = v.pool(mine); news&newsFailed == 0 {
-			continue
-		}
-		if failing, still = failing+1, still+1; news&newsWorking != 0 {
-			still = 0
-		}
-		switch {
-		case failure == nil:
-		case still >= roundsInGrace:
-			fault.End(1, fmt.Sprintf("%v\nThe other tasks have done nothing for %v but wait in MPI calls, perhaps for this one, so the job ends. "+
-				"Let tasks talk through runtime.Transfer, which passes a failure on. If they only need longer, raise TRINE_GRACE.", failure, grace))
-		case failing >= roundsInGrace && still == 0 && !shown && news&newsPresent != 0:
-			shown = true
-			fmt.Fprintf(os.Stderr, "trine: waiting for the other tasks, after a failure of %v\n", failure)
+		for _, v := range slices.Backward(kept) {
+			v.end()
 		}
 	}
 }
 
-// stay sleeps, and reports whether this rank is still in the region.
+// report has the vigil watch over a failure until withdraw is called.
+func (v *vigil) report(f *failure) (withdraw func()) {
+	vigils.Lock()
+	defer vigils.Unlock()
+	v.failures = append(v.failures, f)
+	return func() {
+		vigils.Lock()
+		defer vigils.Unlock()
+		v.failures = slices.DeleteFunc(v.failures, func(other *failure) bool { return other == f })
+	}
+}
+
+func (v *vigil) firstFailure() *failure {
+	vigils.Lock()
+	defer vigils.Unlock()
+	if len(v.failures) == 0 {
+		return nil
+	}
+	return v.failures[0]
+}
+
+// keep counts time in rounds, so that a job which the scheduler suspends is not blamed for the pause.
+func (v *vigil) keep() {
+	defer close(v.gone)
+	watch.StandAside()
+	grace, _ := Grace() // checked when the team was made
+	var (
+		observer         watch.Observer
+		waiting, stalled int // rounds in which all ranks waited, and in which none made progress
+	)
+	for news := newsPresent; news&newsPresent != 0; {
+		mine := 0 // a rank that has left waits for the rest
+		if v.stay(grace / roundsInGrace) {
+			mine = newsPresent | map[watch.Activity]int{watch.Working: newsWorking, watch.Overlapped: newsOverlapped}[observer.Look()]
+		}
+		f := v.firstFailure()
+		if f != nil {
+			mine |= newsFailed
+		}
+		news = v.pool(mine)
+		if waiting, stalled = waiting+1, stalled+1; news&newsFailed == 0 || news&newsWorking != 0 {
+			waiting, stalled = 0, 0
+		} else if news&newsOverlapped != 0 {
+			waiting = 0
+		}
+		if f == nil || f != v.firstFailure() {
+			continue
+		}
+		if f.rounds++; waiting >= roundsInGrace || stalled >= roundsOverlapped {
+			f.end()
+		} else if f.rounds >= f.quiet && waiting == 0 && f.notice != "" {
+			fmt.Fprintln(os.Stderr, "trine:", f.notice)
+			f.notice = ""
+		}
+	}
+}
+
+// stay sleeps, and reports whether this rank still keeps the vigil.
 func (v *vigil) stay(period time.Duration) bool {
 	select {
 	case <-v.left:
@@ -108,7 +202,7 @@ func (v *vigil) stay(period time.Duration) bool {
 }
 
 // pool returns the news of all ranks, by way of a binary tree. MPI's own collectives would
-// spin, on a core that the task needs.
+// spin, on a core that the program needs.
 func (v *vigil) pool(mine int) int {
 	rank := v.comm.Rank()
 	children := []int{2*rank + 1, 2*rank + 2}[:min(max(v.comm.Size()-2*rank-1, 0), 2)]
@@ -134,6 +228,6 @@ func (v *vigil) await(r *mpi.Request, err error) {
 		}
 	}
 	if err != nil {
-		fault.Abort(1, "watching over tasks: "+err.Error())
+		fault.Abort(1, "watching over the ranks: "+err.Error())
 	}
 }

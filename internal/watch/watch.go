@@ -1,5 +1,5 @@
 // Package watch ends a job in which an operation has outlasted TRINE_TIMEOUT, and says
-// where every rank is.
+// where every rank is. It also tells a rank that works from one that waits.
 //
 // One goroutine in each process does the watching. It has a thread and communicators of
 // its own, so it works while the rank is stuck in any call.
@@ -96,6 +96,7 @@ func Join(c *mpi.Comm) (leave func(), err error) {
 }
 
 func patrol(limit time.Duration) {
+	StandAside()
 	calls := patient{pulse: &pulse.Waits}
 	for round(limit, &calls) {
 		time.Sleep(tick)

@@ -43,3 +43,5 @@ void c_signal(MPI_Fint comm, int culprit, int process, int signal) {
 void c_nothing(int k, double *x) {}
 void c_world(void) { MPI_Barrier(MPI_COMM_WORLD); }
 void c_quit(void) { exit(0); }
+void c_vanish(MPI_Fint comm, int culprit) { if (chosen(comm, culprit)) _exit(0); } // c_vanish
+void c_splits(MPI_Fint comm) { MPI_Comm_split(MPI_Comm_f2c(comm), 0, 0, &(MPI_Comm){0}); }

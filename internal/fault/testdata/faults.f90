@@ -87,3 +87,28 @@ subroutine f_add(x, n)
   double precision :: x(n)
   x = x + 1
 end subroutine
+
+! Ranks 1 and 2 are inside MPI for nearly all of a second.
+subroutine f_talks(comm)
+  use mpi
+  integer :: comm, rank, ierror
+  logical :: more, theirs
+  double precision :: start
+  call mpi_comm_rank(comm, rank, ierror)
+  start = mpi_wtime()
+  do
+    more = mpi_wtime() - start < 1
+    call mpi_sendrecv(more, 1, MPI_LOGICAL, 3 - rank, 0, theirs, 1, MPI_LOGICAL, 3 - rank, 0, comm, MPI_STATUS_IGNORE, ierror)
+    if (.not. (more .and. theirs)) exit
+  end do
+end subroutine
+
+subroutine f_polls(comm)
+  use mpi
+  integer :: comm, ierror
+  logical :: found
+  do
+    call mpi_iprobe(0, 0, comm, found, MPI_STATUS_IGNORE, ierror)
+    if (found) exit
+  end do
+end subroutine
