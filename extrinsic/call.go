@@ -31,8 +31,8 @@ type activation struct {
 //
 // If the call fails on any rank, all ranks get the same [*Error], and Out and
 // InOut arrays hold what the body had written. A rank whose body has failed waits
-// five seconds, or TRINE_GRACE, for the others to finish theirs; after that, or
-// on a panic, it reports the failure and ends the job.
+// for the others to finish theirs. If for five seconds, or TRINE_GRACE, they too
+// do nothing but wait, or on a panic, it reports the failure and ends the job.
 func (p *Procedure) Call(t *runtime.Team, args ...Arg) error {
 	a := p.idle.Swap(nil)
 	if a == nil {
