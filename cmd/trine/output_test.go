@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -107,4 +108,28 @@ func TestARefusedJobWritesNoProfileOverItsInput(t *testing.T) {
 	assert.Contains(t, underLauncher(t, 2, "graph", "wcc", path).stderr, "the graph and TRINE_PROFILE are the same file")
 	assert.Contains(t, underLauncher(t, 2, "graph", "wcc", path, "--frobnicate").stderr, "unknown flag")
 	unchanged()
+}
+
+func TestLostOutputFailsTheCommand(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	require.NoError(t, err)
+	reader, broken, err := os.Pipe()
+	require.NoError(t, errors.Join(err, reader.Close()))
+	defer func() { assert.NoError(t, errors.Join(full.Close(), broken.Close())) }()
+	for _, c := range []struct {
+		line   string
+		stdout *os.File
+		cause  string
+	}{
+		{"fem poisson --mesh square:4 --json", full, "no space left on device"},
+		{"fem poisson --mesh square:4 -n 2 --json", full, "no space left on device"},
+		{"fem poisson --mesh square:4 -n 2", broken, "broken pipe"},
+		{"run -n 2 yes", broken, "broken pipe"},
+	} {
+		var stderr strings.Builder
+		cmd := command(t, nil, strings.Fields(c.line)...)
+		cmd.Stdout, cmd.Stderr = c.stdout, &stderr
+		assert.Error(t, cmd.Run(), c.line)
+		assert.Contains(t, stderr.String(), "trine: cannot write standard output: "+c.cause+"\n", c.line)
+	}
 }

@@ -2,7 +2,9 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -18,11 +20,15 @@ func jsonFlag(cmd *cobra.Command) {
 
 func wantsJSON(cmd *cobra.Command) bool { return cmd.Flag("json").Value.String() == "true" }
 
-func show(cmd *cobra.Command, r report) error {
+func show(cmd *cobra.Command, r report) (err error) {
 	if wantsJSON(cmd) {
-		return json.NewEncoder(os.Stdout).Encode(r)
+		err = json.NewEncoder(os.Stdout).Encode(r)
+	} else {
+		_, err = fmt.Print(r)
 	}
-	_, err := fmt.Print(r)
+	if unwritten := (*fs.PathError)(nil); errors.As(err, &unwritten) {
+		return fmt.Errorf("cannot write standard output: %w", unwritten.Err)
+	}
 	return err
 }
 

@@ -1,9 +1,11 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -63,6 +65,8 @@ func (j Job) Run(ctx context.Context) error {
 	if OnTerminal() {
 		j.Env = append(slices.Clip(j.Env), terminalVariable+"=1")
 	}
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
 	cmd, err := j.Command(ctx)
 	if err != nil {
 		return err
@@ -78,16 +82,15 @@ func (j Job) Run(ctx context.Context) error {
 			}
 		}
 	}
-	cmd.Stdout, cmd.Stderr = os.Stdout, &stderr
-	stdout := &diverter{out: os.Stdout, reports: mourner{&stderr}}
-	if flavor.MPICH {
-		cmd.Stdout = stdout
+	finish, err := relayOutput(cmd, &stderr, end)
+	if err != nil {
+		return err
 	}
 	status, err := attend(cmd)
+	unwritten := finish(ctx)
 	if status != 0 || ctx.Err() != nil {
 		stderr.eraseBar()
 	}
-	unwritten := stdout.flush()
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -103,6 +106,47 @@ func (j Job) Run(ctx context.Context) error {
 		return unwritten
 	}
 	return j.explain(ctx, status.ExitStatus(), stderr.spoke.Load())
+}
+
+// relayOutput passes on the launcher's two streams, and ends the job if the reader of standard output
+// has gone. Finish is for after the launcher's end, and fails if any of that output was lost.
+func relayOutput(cmd *exec.Cmd, stderr *witness, end context.CancelCauseFunc) (finish func(context.Context) error, err error) {
+	lost := func(err error) error {
+		return fmt.Errorf("cannot write standard output: %w", cmp.Or(errors.Unwrap(err), err))
+	}
+	stdout := &diverter{out: os.Stdout, reports: mourner{stderr}}
+	var out io.Writer = os.Stdout
+	if flavor.MPICH {
+		out = stdout
+	}
+	messages, err := startRelay(stderr, func(error) {}) // there is nowhere to report a failure
+	if err != nil {
+		return nil, err
+	}
+	results, err := startRelay(out, func(err error) {
+		if errors.Is(err, syscall.EPIPE) {
+			end(&Exit{128 + int(syscall.SIGPIPE), lost(err).Error()})
+		}
+	})
+	if err != nil {
+		return nil, errors.Join(err, messages.finish(context.Background()))
+	}
+	cmd.Stdout, cmd.Stderr = results.pipe, messages.pipe
+	// Or a broken pipe would kill this process before it has cleaned up.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	return func(ctx context.Context) error {
+		defer signal.Stop(brokenPipes)
+		err := results.finish(ctx)
+		if err == nil {
+			err = stdout.flush()
+		}
+		_ = messages.finish(ctx) // there is nowhere to report a failure
+		if err != nil {
+			return lost(err)
+		}
+		return nil
+	}, nil
 }
 
 func (j Job) runAlone(ctx context.Context) error {
@@ -133,8 +177,7 @@ func attend(cmd *exec.Cmd) (syscall.WaitStatus, error) {
 		time.AfterFunc(time.Second, func() { _ = cmd.Process.Signal(syscall.SIGTERM) }) // it may be gone
 		return nil
 	}
-	// An error beside status 0 means that output was lost.
-	if err := cmd.Run(); cmd.ProcessState == nil || cmd.ProcessState.Success() && !errors.Is(err, exec.ErrWaitDelay) {
+	if err := cmd.Run(); cmd.ProcessState == nil {
 		return 0, err
 	}
 	return cmd.ProcessState.Sys().(syscall.WaitStatus), nil
