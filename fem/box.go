@@ -38,7 +38,7 @@ func box(size []float64, cells []int) (*mesh.Mesh, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &mesh.Mesh{Name: "box " + human.Shape(cells), Dim: dim, Groups: unit.Groups}
+	m := &mesh.Mesh{Name: "box " + human.Shape(cells), Dim: dim, Groups: unit.Groups, Regular: true}
 	n, extent := [3]int(append(slices.Clone(cells), 0)), vector(append(slices.Clone(size), 0))
 	eachIndex([3]int{}, n, func(at [3]int) {
 		for k, i := range at {

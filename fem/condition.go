@@ -53,6 +53,7 @@ const (
 	stiffening   role = "the material"
 	planeStrain  role = "plane strain"
 	manufactured role = "the manufactured solution"
+	keptApart    role = "keeping parts apart"
 )
 
 // Fix prescribes the solution at a group's nodes, by one value for each component. Where two
@@ -98,7 +99,7 @@ func (c Condition) Along(axis int) Condition {
 }
 
 func (c Condition) name() string {
-	if c.role == planeStrain || c.role == manufactured {
+	if c.role == planeStrain || c.role == manufactured || c.role == keptApart {
 		return string(c.role)
 	}
 	return fmt.Sprintf("%s of %s", c.role, c.where())

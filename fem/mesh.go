@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/trine-hpc/trine/internal/element"
 	"github.com/trine-hpc/trine/internal/human"
@@ -26,6 +27,7 @@ type Mesh struct {
 	framed []float64 // the coordinates in that frame
 	owners []int32
 	survey
+	unjoined func() error // checkJoined, remembered
 }
 
 var (
@@ -52,6 +54,8 @@ func newMesh(t *runtime.Team, op, details string, build func() (*mesh.Mesh, erro
 		m.spread()
 		m.frame()
 		m.divide(m.orientations())
+		m.closeHalves()
+		m.unjoined = sync.OnceValue(func() error { return m.checkJoined() })
 		m.number = m.team.NextArray()
 	})
 	if err != nil {

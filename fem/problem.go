@@ -13,6 +13,7 @@ type problem struct {
 	*Mesh
 	elastic     bool
 	planeStress bool
+	keptApart   bool
 	width       int     // unknowns at a node
 	materials   []*term // of each block of cells
 	loads       []load
@@ -39,8 +40,8 @@ func (p *problem) state(conditions []Condition) {
 	if p.width = 1; p.elastic {
 		p.width, p.planeStress = p.Dim(), p.Dim() == 2
 	}
-	if n := p.seams(); n > 0 {
-		p.warn("%s of tetrahedra lie against hexahedra, where the solution is continuous only at the nodes and so less accurate", human.Count(n, "face", "faces"))
+	if p.halves > 0 {
+		p.warn("%s of tetrahedra lie against hexahedra, where the solution is continuous only at the nodes and so less accurate", human.Count(p.halves, "face", "faces"))
 	}
 	var materials, fixes, loads []*term
 	known := false
@@ -61,6 +62,8 @@ func (p *problem) state(conditions []Condition) {
 			p.planeStress = false
 		case manufactured:
 			known = true
+		case keptApart:
+			p.keptApart = true
 		}
 	}
 	p.assign(materials)
@@ -94,7 +97,7 @@ func (p *problem) place(c Condition) (t *term, err error) {
 		}
 	case c.hasAxis:
 		err = errors.New("it takes no axis")
-	case c.role == manufactured:
+	case c.role == manufactured || c.role == keptApart:
 	case c.role == conducting && p.elastic:
 		err = errors.New("that is for Poisson's equation; elasticity takes a Material")
 	case c.role != conducting && !p.elastic:

@@ -16,6 +16,8 @@ type survey struct {
 	bodies []int32
 	// outside has the nodes of the facets that belong to one cell, facing outward, for each of facetKinds.
 	outside [3][]int32
+	// halves counts the triangles that lie against half a quadrilateral, where tetrahedra meet hexahedra.
+	halves int
 }
 
 var facetKinds = [3]mesh.Kind{mesh.Line, mesh.Triangle, mesh.Quadrilateral}
@@ -157,24 +159,42 @@ func (s *survey) boundary() (blocks []mesh.Block) {
 	return blocks
 }
 
-// seams counts the triangles that lie against half a quadrilateral, where tetrahedra meet hexahedra.
-func (s *survey) seams() (n int) {
-	if len(s.outside[1]) == 0 {
-		return 0
+// closeHalves takes each quadrilateral that two triangles cover out of the boundary, and them too.
+func (s *survey) closeHalves() {
+	if len(s.outside[1]) == 0 || len(s.outside[2]) == 0 {
+		return
 	}
-	halves := map[facetKey]bool{}
-	for quad := range slices.Chunk(s.outside[2], 4) {
-		for i := range quad {
-			key, _ := keyOf([]int32{quad[i], quad[(i+1)%4], quad[(i+2)%4]})
-			halves[key] = true
-		}
-	}
+	open := map[facetKey]bool{}
 	for triangle := range slices.Chunk(s.outside[1], 3) {
-		if key, _ := keyOf(triangle); halves[key] {
-			n++
+		key, _ := keyOf(triangle)
+		open[key] = true
+	}
+	s.outside[2] = deleteFacets(s.outside[2], 4, func(quad []int32) bool {
+		for diagonal := range 2 {
+			one, _ := keyOf([]int32{quad[diagonal], quad[diagonal+1], quad[diagonal+2]})
+			other, _ := keyOf([]int32{quad[diagonal+2], quad[(diagonal+3)%4], quad[diagonal]})
+			if open[one] && open[other] {
+				open[one], open[other], s.halves = false, false, s.halves+2
+				return true
+			}
+		}
+		return false
+	})
+	s.outside[1] = deleteFacets(s.outside[1], 3, func(triangle []int32) bool {
+		key, _ := keyOf(triangle)
+		return !open[key]
+	})
+}
+
+// deleteFacets is [slices.DeleteFunc] for facets of so many nodes.
+func deleteFacets(nodes []int32, corners int, remove func(facet []int32) bool) []int32 {
+	kept := nodes[:0]
+	for facet := range slices.Chunk(nodes, corners) {
+		if !remove(facet) {
+			kept = append(kept, facet...)
 		}
 	}
-	return n
+	return kept
 }
 
 // sets is a forest of disjoint sets, in which no parent is above its child.

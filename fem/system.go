@@ -51,6 +51,9 @@ func newSystem(ctx context.Context, op string, p *problem, conditions []Conditio
 	err = operate(p.team, op, fmt.Sprintf("on %s with %s", p.describe(), human.Join(conditions, Condition.describe, "; ")), err, func() {
 		// A user's function might not be the same on all ranks, and so might fail on some.
 		err := attempt(func() { p.state(conditions) })
+		if err == nil && p.rank() == 0 && !p.keptApart {
+			err = p.unjoined()
+		}
 		if err == nil && p.rank() == 0 {
 			err = p.checkHeld()
 		}

@@ -23,7 +23,7 @@ type femJob struct {
 	elastic                       bool
 	mesh, out, plot, plane        string
 	fix, load, material, pressure groupFlag
-	manufactured                  bool
+	manufactured, keepApart       bool
 	precond                       precond
 	rtol                          tolerance
 	limit                         count
@@ -83,6 +83,7 @@ func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
 		flags.Var(&j.material, "material", "the conductivity k (default 1)")
 	}
 	flags.BoolVar(&j.manufactured, "manufactured", false, "impose a known solution on the whole boundary, and report the error")
+	flags.BoolVar(&j.keepApart, "keep-apart", false, "accept cracks, parts that touch without being joined, and periodic sides as ordinary boundaries")
 	flags.Var(&j.precond, "precond", "the preconditioner: "+precondNames())
 	flags.Var(&j.rtol, "rtol", "the relative residual to reach")
 	flags.Var(&j.limit, "max-iterations", "the most iterations to take")
@@ -151,6 +152,9 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 	if j.elastic && j.material.given == nil {
 		list = append(list, fem.Material(fem.AllCells, 1, defaultPoissonRatio))
 		assumed = append(assumed, fmt.Sprintf("a Young's modulus of 1 and a Poisson's ratio of %v, since there is no --material", defaultPoissonRatio))
+	}
+	if j.keepApart {
+		list = append(list, fem.KeepApart)
 	}
 	if j.plane == "strain" {
 		list = append(list, fem.PlaneStrain)

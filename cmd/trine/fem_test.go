@@ -38,6 +38,12 @@ func TestFEMElasticityWritesFiles(t *testing.T) {
 	assert.Len(t, entries(t, dir), 2)
 }
 
+func TestFEMKeepsPartsApartOnlyIfAsked(t *testing.T) {
+	poisson := []string{"fem", "poisson", "--mesh", "../../fem/testdata/touching.msh"}
+	trine(t, poisson...).fails(t, "its 2 pieces touch", "--keep-apart")
+	assert.InDelta(t, 0.07367, object[struct{ Max float64 }](t, trine(t, append(poisson, "--keep-apart", "--json")...).succeeds(t)).Max, 0.005)
+}
+
 func TestFEMRefuses(t *testing.T) {
 	t.Parallel()
 	for line, phrase := range map[string]string{

@@ -36,7 +36,7 @@ var tilings = [len(kinds)]struct {
 
 func box(shape string, n int, kind Kind, sides ...string) (*Mesh, error) {
 	dim, tiling := len(sides)/2, tilings[kind]
-	m := &Mesh{Name: fmt.Sprintf("%s:%d%s", shape, n, tiling.suffix), Dim: dim}
+	m := &Mesh{Name: fmt.Sprintf("%s:%d%s", shape, n, tiling.suffix), Dim: dim, Regular: true}
 	nodes, cells := math.Pow(float64(n)+1, float64(dim)), math.Pow(float64(n), float64(dim))*float64(len(tiling.cells))
 	need := int(32*nodes + cells*float64(8+4*kind.Nodes()))
 	switch {

@@ -38,7 +38,7 @@ func (s *groupSets) intern(numbers []int) int32 {
 const repeated = -1
 
 func (r *reader) finish() (*Mesh, error) {
-	m := &Mesh{Name: r.name}
+	m := &Mesh{Name: r.name, Periodic: r.periodic}
 	for _, b := range r.elements {
 		m.Dim = max(m.Dim, b.Kind.Dim()) // an empty block is of points
 	}
@@ -46,7 +46,7 @@ func (r *reader) finish() (*Mesh, error) {
 		return nil, fmt.Errorf("%s has no surface or volume elements; mesh it with gmsh -2 or gmsh -3, and if it has "+
 			"physical groups, put the surfaces or volumes in one too, since Gmsh saves nothing else", r.name)
 	}
-	if err := r.split.check(r.name, m.Dim); err != nil {
+	if err := cmp.Or(r.split.check(r.name, m.Dim), r.checkAllMeshed(m.Dim)); err != nil {
 		return nil, err
 	}
 	for _, b := range r.elements {
@@ -140,6 +140,8 @@ func (r *reader) makeBlocks(m *Mesh, all Block, index map[id]int) {
 		for _, e := range elements {
 			if nodes := all.Element(int(e)); !slices.Contains(nodes, -1) {
 				b.Nodes, b.Tags = append(b.Nodes, nodes...), append(b.Tags, all.Tags[e])
+			} else if all.Kind.Dim() == 2 {
+				m.LooseFaces = Sample{m.LooseFaces.Count + 1, cmp.Or(m.LooseFaces.Tag, all.Tags[e])}
 			}
 		}
 		for _, number := range numbers {

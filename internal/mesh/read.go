@@ -34,6 +34,7 @@ type reader struct {
 
 	entities map[id]entity // in format 4.1
 	split    splitCheck
+	periodic bool
 }
 
 // An id identifies a physical group, or an entity of the geometry.
@@ -108,6 +109,8 @@ func (r *reader) readSection() {
 		read = r.once("nodes", func() { r.readNodes2(section != "nodes") })
 	case section == "elements":
 		read = r.once("elements", r.readElements2)
+	case section == "periodic":
+		r.notePeriodic()
 	case strings.HasPrefix(section, "end"):
 		r.fail("%q ends a section that has not begun", "$"+r.section)
 	default:
@@ -140,6 +143,16 @@ func (r *reader) once(section string, read func()) func() {
 	}
 	r.seen[section] = true
 	return read
+}
+
+// notePeriodic reads only the number of links, since some writers always add the section.
+func (r *reader) notePeriodic() {
+	r.next() // the heading's line end
+	r.binary = r.order != nil && r.version == "4.1"
+	r.begin()
+	links := r.size("the number of periodic links")
+	r.periodic, r.binary = r.periodic || links > 0, false
+	r.skipSection()
 }
 
 // skipSection looks for the closing word alone, since what precedes it may be binary.

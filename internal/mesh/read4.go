@@ -1,6 +1,9 @@
 package mesh
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // The sections of format 4.1.
 
@@ -14,13 +17,14 @@ type entity struct {
 	// with the group numbers of the cells around them, which in their own dimension mean
 	// something else. Those, and the ghost copies of cells, are no part of the mesh.
 	artificial bool
+	meshed     bool // it has elements
 }
 
 // A splitCheck notices a file that holds only one part of a partitioned mesh.
 type splitCheck struct {
 	ghosts   map[int]bool // tags of entities
-	named    int          // a partition that an entity is in
-	several  bool         // whether entities name any other
+	named    int          // a partition that the file mentions
+	several  bool         // whether it mentions any other
 	withCell [4]map[int]bool
 }
 
@@ -65,8 +69,7 @@ func (r *reader) readEntity(dim int, partitioned bool) {
 		r.int("an entity's tag")
 		for range r.times(r.size("a number of partitions")) {
 			e.partition = r.int("a partition")
-			r.split.several = r.split.several || r.split.named != 0 && r.split.named != e.partition
-			r.split.named = e.partition
+			r.split.mention(e.partition)
 		}
 	}
 	r.skipFloats(3*min(dim+1, 2), "a coordinate") // a position or a bounding box
@@ -152,6 +155,9 @@ func (r *reader) readElements4() {
 		}
 		if !e.artificial && n > 0 {
 			r.split.add(of.dim, e.partition)
+			if e.meshed = true; listed {
+				r.entities[of] = e
+			}
 		}
 		for range r.times(n) {
 			r.begin()
@@ -168,6 +174,34 @@ func (r *reader) readElements4() {
 	})
 }
 
+// checkAllMeshed refuses a file that lacks the cells of a part, as Gmsh saves it after failing to mesh that.
+func (r *reader) checkAllMeshed(dim int) error {
+	if r.seen["partitions"] { // the cells are then in other entities
+		return nil
+	}
+	// A narrow member of a Compound Surface may have all its cells put in another.
+	compound := map[int32]bool{}
+	for of, e := range r.entities {
+		compound[e.set] = compound[e.set] || dim == 2 && of.dim == 2 && e.meshed
+	}
+	missing := math.MaxInt
+	for of, e := range r.entities {
+		if of.dim == dim && !e.meshed && len(r.members[e.set]) > 0 && !compound[e.set] {
+			missing = min(missing, of.number)
+		}
+	}
+	if missing == math.MaxInt {
+		return nil
+	}
+	return fmt.Errorf("%s: %s %d is in a physical group but has no elements, so a part of the model is missing; "+
+		"mend what Gmsh reports when meshing it, or take it out of its groups", r.name, entityNames[dim], missing)
+}
+
+func (c *splitCheck) mention(partition int) {
+	c.several = c.several || c.named != 0 && c.named != partition
+	c.named = partition
+}
+
 func (c *splitCheck) add(dim, partition int) {
 	if c.withCell[dim] == nil {
 		c.withCell[dim] = map[int]bool{}
@@ -176,7 +210,7 @@ func (c *splitCheck) add(dim, partition int) {
 }
 
 func (c *splitCheck) check(name string, dim int) error {
-	if c.several && len(c.withCell[dim]) == 1 {
+	if c.several && len(c.withCell[dim]) == 1 && !c.withCell[dim][0] {
 		return fmt.Errorf("%s holds only one part of a partitioned mesh; save it whole, without -part_split "+
 			"(Mesh.PartitionSplitMeshFiles = 0), since Trine divides it itself", name)
 	}

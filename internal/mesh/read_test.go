@@ -3,6 +3,7 @@ package mesh
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -52,6 +53,41 @@ func TestSolids(t *testing.T) {
 		m := open(t, "testdata/"+name+".msh")
 		checkPromises(t, m)
 		assert.Equal(t, want, measures(m), name)
+	}
+}
+
+func TestPeriodicLinksAreNoted(t *testing.T) {
+	for name, section := range map[string]string{
+		"plate22":        "%d\r\n",
+		"plate22-binary": "%d\n",
+		"plate41":        "\n%d\n",
+		"plate41-binary": "%c\x00\x00\x00\x00\x00\x00\x00\n",
+	} {
+		assert.True(t, open(t, "testdata/"+name+".msh").Periodic, name)
+		unlinked, _, _ := strings.Cut(fixture(t, name), "$Periodic")
+		for links := range 2 {
+			m, err := parse(unlinked + "$PERIODIC\n" + fmt.Sprintf(section, links) + "$EndPeriodic\n")
+			require.NoError(t, err, name)
+			assert.Equal(t, links > 0, m.Periodic, name)
+		}
+	}
+}
+
+func TestMissingPartsAreRefused(t *testing.T) {
+	inPartition := func(labels string) string { return strings.Replace(small22, "55 2 2 4 1 ", "55 2 "+labels+" ", 1) }
+	for _, c := range []struct{ name, text, want string }{
+		{"a_2.msh", inPartition("4 4 1 1 2"), "only one part"},
+		{"a_1.msh", inPartition("4 4 1 1 1"), "only one part"},
+		{"a.msh", inPartition("5 4 1 2 1 -2"), "only one part"},
+		{"a.msh", inPartition("4 4 1 1 1"), ""},
+		{"a_1.msh", inPartition("3 4 1 0"), ""},
+		{"a.msh", fixture(t, "unmeshed"), "volume 2 is in a physical group but has no elements"},
+	} {
+		if _, err := Read(strings.NewReader(c.text), c.name); c.want == "" {
+			assert.NoError(t, err, c.text)
+		} else {
+			assert.ErrorContains(t, err, c.want, c.text)
+		}
 	}
 }
 

@@ -22,3 +22,4 @@ mesh tetrahedra block.geo -3 -part 2
 mesh prisms block.geo -3 -setnumber layers 1
 mesh hexahedra block.geo -3 -setnumber layers 2 -format msh22 -bin
 mesh ungrouped block.geo -3 -setnumber groups 0
+mesh unmeshed unmeshed.geo -3
