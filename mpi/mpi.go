@@ -58,6 +58,8 @@ func Init() error {
 	}
 	if !flavor.MPICH {
 		setDefault("OMPI_MCA_sharedfp", flavor.SharedPointers)
+		// As it loads, UCX would replace the handlers by which Go turns a nil dereference into a panic.
+		setDefault("UCX_ERROR_SIGNALS", "")
 	}
 	spawned := wasSpawned()
 	C.MPI_Initialized(&started)

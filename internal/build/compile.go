@@ -71,7 +71,7 @@ func (c *compilation) link(objects []string, options Options) (inputs, error) {
 	args := slices.Concat(linkFlags, options.LinkFlags, objects, options.allFlags(), c.libraries, []string{"-lm", "-o", product})
 	named := func(contents []string) []string {
 		if options.soname == "" {
-			return args
+			return append(slices.Clip(args), "-Wl,-soname,"+options.shimsName())
 		}
 		return append(slices.Clip(args), "-Wl,-soname,"+sonameWith(options.soname, contents))
 	}

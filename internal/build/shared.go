@@ -24,6 +24,11 @@ func sonameWith(soname string, contents []string) string {
 	return solib.SharedPrefix + Digest([]string{soname}, contents) + ".so"
 }
 
+// shimsName is the soname of a build that is not [Options.Shared].
+func (o Options) shimsName() string {
+	return solib.ShimsPrefix + Digest([]string{solib.SharedName(o.base)}, o.LibraryDirs(), o.Libraries) + ".so"
+}
+
 // Over returns the tree and options for more code, which uses the modules and routines
 // of object. That is what [Cached] made of t, and it must be loaded first.
 func Over(object string, t *Tree, options Options) (*Tree, Options) {

@@ -43,7 +43,7 @@ func withRank(message string) string {
 // End is [Abort] for a message that names no rank, and may be empty.
 func End(status int, message string) {
 	aborting.Lock()
-	flushOutput()
+	FlushOutput()
 	say(message)
 	mpi.Abort(status)
 }

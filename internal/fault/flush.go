@@ -11,15 +11,16 @@ static void flush_output(void) {
 	void *fortran = dlopen("libgfortran.so.5", RTLD_LAZY | RTLD_NOLOAD);
 	void (*flush)(int *unit) = fortran ? dlsym(fortran, "_gfortran_flush_i4") : NULL;
 	if (flush) flush(NULL);
+	fflush(NULL);
 }
 */
 import "C"
 
 import "time"
 
-// flushOutput saves what a kernel has printed, since Go exits without doing so. It
+// FlushOutput saves what native code has printed or written, since Go exits without doing so. It
 // cannot wait for ever: a failure inside a PRINT statement holds that unit's lock.
-func flushOutput() {
+func FlushOutput() {
 	done := make(chan struct{})
 	go func() {
 		C.flush_output()

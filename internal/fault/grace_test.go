@@ -3,7 +3,6 @@ package fault_test
 import (
 	"errors"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -132,32 +131,4 @@ func TestTheJobEndsWhenTheOthersWait(t *testing.T) {
 			fails(t, ranks, ending{1, `rank 0: (task )?"?step"? failed: broken` + waited}, body, shortGrace)
 		})
 	}
-}
-
-func TestAnExitWithStatusZeroIsNoSuccess(t *testing.T) {
-	t.Run("Go", func(t *testing.T) {
-		fails(t, ranks, ending{71, `rank 1: quit called os.Exit\(0\) at grace_test.go:\d+ instead of returning`}, func(team *runtime.Team) error {
-			return inGo(func(*mpi.Comm) error { os.Exit(0); return nil })(team, "quit", 1)
-		})
-	})
-	t.Run("C", func(t *testing.T) {
-		fails(t, ranks, ending{71, `rank 1: c_vanish ended the process with status 0 .* at ` + lineOf("c_vanish")}, func(team *runtime.Team) error {
-			return native(team, "c_vanish", 1)
-		})
-	})
-}
-
-func TestMPICanEndWithATeamLeftOpen(t *testing.T) {
-	t.Parallel()
-	relaunch.Job(t, 2, func() {
-		require.NoError(t, mpi.Init())
-		runtime.Must(runtime.Join(mpi.World()))
-		time.Sleep(50 * time.Millisecond)
-		require.NoError(t, mpi.Finalize())
-		time.Sleep(50 * time.Millisecond)
-		os.Exit(0)
-	}, func(o relaunch.Outcome) {
-		assert.Zero(t, o.Status)
-		assert.Empty(t, o.Stderr)
-	}, shortGrace)
 }

@@ -74,7 +74,7 @@ func attend() {
 			name, where.after(" "), strings.TrimSpace(C.GoString(i.text)))
 	}
 	if i.kind != C.TRINE_EXIT { // which flushes by itself
-		flushOutput()
+		FlushOutput()
 	}
 	aborting.Lock()
 	say(withRank(message))

@@ -30,7 +30,7 @@ type Job struct {
 }
 
 // forwarded are the variables that ranks on other hosts get. MPICH's launcher passes on all.
-var forwarded = regexp.MustCompile(`^((TRINE|OMP|OPENBLAS)_\w+|\w+_NUM_THREADS|GO(GC|MEMLIMIT|MAXPROCS|DEBUG|TRACEBACK)|(LD_LIBRARY_)?PATH)$`)
+var forwarded = regexp.MustCompile(`^((TRINE|OMP|OPENBLAS)_\w+|\w+_NUM_THREADS|GO(GC|MEMLIMIT|MAXPROCS|DEBUG|TRACEBACK)|(LD_LIBRARY_|LIBRARY_|C_INCLUDE_|C)?PATH)$`)
 
 // Command returns the launcher's command, which works as root and on fewer cores
 // than ranks. Cancelling ctx, or the death of this process, ends the ranks.

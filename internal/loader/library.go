@@ -41,12 +41,18 @@ func (l *Library) Load() error {
 }
 
 func (l *Library) loadFirst() (err error) {
+	if err := claimVariables(l.paths[0], ""); err != nil { // with no sources, the shims are first
+		return fmt.Errorf("cannot load %s: %w", l.label, err)
+	}
 	if l.first, err = l.image(0); err != nil {
 		return err
 	}
 	l.paths[0] = l.first.path // which may be another copy
 	if l.Shims != "" {
-		if l.shims, err = open(l.Shims); err != nil {
+		if err = claimVariables(l.Shims, l.first.path); err == nil {
+			l.shims, err = open(l.Shims)
+		}
+		if err != nil {
 			return fmt.Errorf("cannot load the shims of %s: %w", l.label, err)
 		}
 	}

@@ -13,7 +13,7 @@ var Waits Pulse
 // Threaded is whether MPI allows a watchdog's calls beside the program's.
 var Threaded atomic.Bool
 
-// BeforeFinalize stops the goroutines that make such calls. It is set as the program starts.
+// BeforeFinalize stops the goroutines that make such calls, and saves native output. It is set as the program starts.
 var BeforeFinalize = func() {}
 
 // Start notes that an operation starts.

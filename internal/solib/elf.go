@@ -34,10 +34,18 @@ func loadable(path string) (ok bool) {
 // SharedPrefix starts the soname of a library that Trine built from sources.
 const SharedPrefix = "libtrine-"
 
+// ShimsPrefix starts that of shims. All for the same sources and libraries have one name, and nothing links to it.
+const ShimsPrefix = "libtrineshims-"
+
 // SharedName returns an object's soname if it starts with [SharedPrefix], or else "".
-func SharedName(path string) (name string) {
+func SharedName(path string) string { return soname(path, SharedPrefix) }
+
+// ShimsName is [SharedName] for [ShimsPrefix].
+func ShimsName(path string) string { return soname(path, ShimsPrefix) }
+
+func soname(path, prefix string) (name string) {
 	_ = inspect(path, func(f *elf.File) { // the loader reports a damaged file
-		if names, _ := f.DynString(elf.DT_SONAME); len(names) > 0 && strings.HasPrefix(names[0], SharedPrefix) {
+		if names, _ := f.DynString(elf.DT_SONAME); len(names) > 0 && strings.HasPrefix(names[0], prefix) {
 			name = names[0]
 		}
 	})

@@ -119,7 +119,7 @@ func (v *vigil) end() {
 	}
 }
 
-// A program may end MPI without closing its teams.
+// A program may end MPI without closing its teams, or native code its files.
 func init() {
 	pulse.BeforeFinalize = func() {
 		vigils.Lock()
@@ -131,6 +131,7 @@ func init() {
 		for _, v := range slices.Backward(kept) {
 			v.end()
 		}
+		fault.FlushOutput()
 	}
 }
 

@@ -1,6 +1,7 @@
 // Each routine fails on one rank while the others wait for it. A comment marks the line to be reported.
 #include <mpi.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -45,3 +46,4 @@ void c_world(void) { MPI_Barrier(MPI_COMM_WORLD); }
 void c_quit(void) { exit(0); }
 void c_vanish(MPI_Fint comm, int culprit) { if (chosen(comm, culprit)) _exit(0); } // c_vanish
 void c_splits(MPI_Fint comm) { MPI_Comm_split(MPI_Comm_f2c(comm), 0, 0, &(MPI_Comm){0}); }
+void c_logs(const char *path) { fputs("kept", fopen(path, "w")); }
