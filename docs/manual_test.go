@@ -32,7 +32,7 @@ func read(t *testing.T, path string) string { return usertest.Folder{T: t}.Read(
 func pages(t *testing.T) []string {
 	paths, err := filepath.Glob("*.md")
 	require.NoError(t, err)
-	return append(paths, "../README.md", "../CONTRIBUTING.md")
+	return append(paths, "../README.md", "../CONTRIBUTING.md", "../CHANGELOG.md")
 }
 
 func blocks(t *testing.T, page string) (all []block) {

@@ -31,7 +31,7 @@ chmod 644 "$root"/usr/lib/*.so.*
 install -m 644 -D -t "$share/doc/$name/docs" docs/*.md docs/*.svg
 install -m 644 -D -t "$share/doc/$name/examples/libtrine" examples/libtrine/*
 install -m 644 -D -t "$share/doc/$name/examples/files" examples/files/*
-install -m 644 README.md "$share/doc/$name"
+install -m 644 README.md CHANGELOG.md "$share/doc/$name"
 # The binaries hold Go's library and other modules, whose licences must go with them.
 {
 	cat LICENSE

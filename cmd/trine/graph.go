@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,6 +66,12 @@ The switches for techniques change only the speed; their defaults follow the job
 			if !(j.damping >= 0 && j.damping < 1) {
 				return usageError(cmd, fmt.Errorf("--damping is %v; it must be at least 0 and below 1", j.damping))
 			}
+			// LDBC's graphs are pairs of files, and only the second has the vertices without an edge.
+			if stem, ldbc := strings.CutSuffix(args[0], ".e"); ldbc && j.vertices == "" {
+				if _, err := os.Stat(stem + ".v"); err == nil {
+					j.vertices = stem + ".v"
+				}
+			}
 			return requireFileNames(cmd, "out", "vertices")
 		},
 	}
@@ -74,7 +79,7 @@ The switches for techniques change only the speed; their defaults follow the job
 	flags.SortFlags = false
 	flags.StringVar(&j.format, "format", "", "what a line of text holds: `edges|adjacency` (default edges)")
 	flags.BoolVar(&j.undirected, "undirected", false, "every edge leads both ways")
-	flags.StringVar(&j.vertices, "vertices", "", "a `file` with all vertices' ids, one on a line, such as LDBC's .v")
+	flags.StringVar(&j.vertices, "vertices", "", "a `file` with all vertices' ids, one on a line (default: for LDBC's G.e, any G.v beside it)")
 	if name == "bfs" || name == "sssp" {
 		flags.Int64Var(&j.source, "source", 0, "the `id` to start from (default: the least)")
 	}
@@ -128,11 +133,6 @@ func (j *graphJob) read(t *runtime.Team, path string, options []graph.Option) (e
 	}
 	if j.g.Vertices() == 0 {
 		return errors.New(path + " has no vertex")
-	}
-	if sibling := strings.TrimSuffix(path, ".e") + ".v"; t.Rank() == 0 && j.vertices == "" && filepath.Ext(path) == ".e" {
-		if _, err := os.Stat(sibling); err == nil {
-			fmt.Fprintf(os.Stderr, "trine: warning: vertices without an edge are left out; to have them, add --vertices %s\n", sibling)
-		}
 	}
 	return nil
 }

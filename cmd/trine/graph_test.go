@@ -29,6 +29,12 @@ func TestGraphWritesAValueForEachVertex(t *testing.T) {
 	}
 }
 
+func TestGraphReadsTheVerticesBesideLDBCsEdges(t *testing.T) {
+	edges := file(t, "g.e", "1 2\n")
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(edges), "g.v"), []byte("1\n2\n3\n"), 0o600))
+	assert.Contains(t, trine(t, "graph", "wcc", edges).succeeds(t), "2 components, the largest of 2 vertices")
+}
+
 func TestGraphTakesSwitches(t *testing.T) {
 	r := object[graphReport](t, trine(t, "graph", "pagerank", file(t, "g", "1 2\n2 3\n"), "--json",
 		"--lock-free", "off", "--pipeline", "on", "--groups", "2", "--hubs", "off", "--bins", "8").succeeds(t), "vertices", "edges", "seconds")
