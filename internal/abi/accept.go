@@ -1,18 +1,20 @@
 package abi
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
-// Accepts returns an error for an array that the routine's constant bounds would
-// misread or overrun, or a string that it would cut short. It is valid after Load,
-// and allocates only to fail. Call does not check shapes, so that the ranks can agree
-// on this error before any of them runs.
+// Accepts returns an error for an array that the routine's own bounds would misread or
+// overrun, or a string that it would cut short. It is valid after Load, and allocates
+// only to fail. Call does not check shapes, so that the ranks can agree on this error
+// before any of them runs.
 func (r *Routine) Accepts(args []Value) error {
 	for i := range min(len(r.params), len(args)) {
 		p, v := &r.params[i], &args[i]
@@ -20,8 +22,8 @@ func (r *Routine) Accepts(args []Value) error {
 			continue
 		}
 		err := p.acceptText(v)
-		if err == nil && p.dummy.Extents != nil {
-			err = p.acceptShape(v, r.decl.Language == hpf.C)
+		if err == nil && p.dummy.Axes != nil {
+			err = p.acceptShape(v, passed{r, args})
 		}
 		if err != nil {
 			return r.blame(p.Arg, err)
@@ -42,48 +44,188 @@ func (p *param) acceptText(v *Value) error {
 	return nil
 }
 
-func (p *param) acceptShape(v *Value, rowMajor bool) error {
-	want, n := p.dummy.Extents, count(p.Arg, v)
-	size, last := 1, len(want)-1
-	for _, extent := range want {
-		size *= extent
-	}
-	// Old code writes 1 for *, as in X(1), A(3,1) and A(1,1).
-	if n == 0 || size == 1 {
+// At returns the argument that stands at a position among the routine's dummies, or nil
+// if the interface leaves that out. It is valid after Load.
+func (r *Routine) At(position int) *hpf.Arg {
+	if position >= len(r.byPosition) {
 		return nil
 	}
-	if len(p.Dims) == len(want) {
-		for k, extent := range want[:last] {
-			if rowMajor {
-				k = last - k
-			}
-			if extent != 0 && extent != v.Extents[k] {
-				return p.wrongShape(v, fmt.Sprintf("read the wrong elements; pass an array whose axis %d has extent %d", k+1, extent))
-			}
-		}
-	}
-	if n < size && want[last] != 1 {
-		return p.wrongShape(v, fmt.Sprintf("go past its end; pass at least %d elements", size))
-	}
-	return nil
+	return r.byPosition[position]
 }
 
-func (p *param) wrongShape(v *Value, outcome string) error {
-	var stored, declared []string
+// Axis returns the bounds that the routine declares for an axis of d, counted as the interface
+// does. They are open unless it declares as many axes. It is valid after Load.
+func (r *Routine) Axis(d *hpf.Arg, k int) fsource.Axis {
+	axes := r.params[d.Index].dummy.Axes
+	if len(axes) != len(d.Dims) {
+		return fsource.Axis{}
+	}
+	return axes[r.inMemory(d, k)]
+}
+
+// inMemory turns an axis's number into its place in memory, fastest first, or back.
+func (r *Routine) inMemory(d *hpf.Arg, k int) int {
+	if r.decl.Language == hpf.C {
+		return len(d.Dims) - 1 - k
+	}
+	return k
+}
+
+// passed is the arguments of one call, as the routine's bounds see them.
+type passed struct {
+	*Routine
+	values []Value
+}
+
+func (c passed) Integer(position int) (int, bool) {
+	d := c.At(position)
+	if d == nil || d.Intent == hpf.Out || c.values[d.Index].Absent || c.values[d.Index].Data == nil {
+		return 0, false
+	}
+	switch data := c.values[d.Index].Data; d.Type {
+	case hpf.Int32:
+		return int(*(*int32)(data)), true
+	case hpf.Int64:
+		return int(*(*int64)(data)), true
+	default:
+		return 0, false
+	}
+}
+
+func (c passed) Extent(position, axis int) (int, bool) {
+	d := c.At(position)
+	if d == nil || c.values[d.Index].Absent || axis >= len(d.Dims) {
+		return 0, false
+	}
+	return c.values[d.Index].Extents[axis], true
+}
+
+// acceptShape lets an array be longer than the routine declares, but only along its last axis.
+func (p *param) acceptShape(v *Value, c passed) error {
+	axes := p.dummy.Axes
+	last, sameRank := len(axes)-1, len(axes) == len(p.Dims)
+	// Old code writes 1 for *, as in X(1) and A(1,1).
+	if !slices.ContainsFunc(axes, func(x fsource.Axis) bool { return !x.Lower.Is(1) || !x.Upper.Is(1) }) {
+		return nil
+	}
+	stored, empty := 1, false
+	for k, n := range v.Extents[:len(p.Dims)] {
+		// An empty part has a leading dimension of 1, and its last extent may be MAX(n,1).
+		empty = empty || n == 0
+		if n == 0 && sameRank && c.inMemory(p.Arg, k) == last && c.countsElements(axes[last]) {
+			stored = 0
+		}
+		stored *= max(n, 1)
+	}
+	needed, known := c.declaredSize(axes)
+	if known && needed == 0 {
+		return nil
+	}
+	for j := 0; j < last && sameRank && !empty && p.Role != hpf.Scratch; j++ {
+		k := c.inMemory(p.Arg, j)
+		if extent, known := fsource.Extent(axes[j], c); known && extent != v.Extents[k] && p.stepsOver(v, c, j) {
+			return p.wrongShape(v, c, fmt.Sprintf("read the wrong elements; pass an array whose axis %d has extent %d", k+1, extent))
+		}
+	}
+	// Constant bounds are the most that a routine takes, and say nothing of a rank that has no part.
+	if !known || needed <= stored || last > 0 && axes[last].Upper.Is(1) && axes[last].Lower.Is(1) || empty && (!sameRank || !slices.ContainsFunc(axes, varies)) {
+		return nil
+	}
+	return p.wrongShape(v, c, fmt.Sprintf("go past its end; pass at least %d elements", needed))
+}
+
+func varies(axis fsource.Axis) bool {
+	_, fixed := constantExtent(axis)
+	return !fixed
+}
+
+func constantExtent(axis fsource.Axis) (int, bool) {
+	return fsource.Extent(axis, passed{Routine: &noRoutine})
+}
+
+// noRoutine has no arguments, so a bound that needs one has no value.
+var noRoutine Routine
+
+// declaredSize returns the number of elements within the bounds, if they all have values.
+func (c passed) declaredSize(axes []fsource.Axis) (size int, known bool) {
+	size, known = 1, true
+	for _, axis := range axes {
+		extent, ok := fsource.Extent(axis, c)
+		if ok && extent == 0 {
+			return 0, true
+		}
+		size, known = fsource.Product(size, max(extent, 1)), known && ok
+	}
+	return size, known
+}
+
+// stepsOver reports whether there is more than one element along the axes after axis j
+// in memory. If not, that axis's extent places no element.
+func (p *param) stepsOver(v *Value, c passed, j int) bool {
+	for j++; j < len(p.Dims); j++ {
+		if v.Extents[c.inMemory(p.Arg, j)] > 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// countsElements reports whether an axis is x(n), where n is not a leading dimension.
+func (c passed) countsElements(axis fsource.Axis) bool {
+	position, ok := axis.Upper.Argument()
+	return ok && axis.Lower.Is(1) && c.At(position) != nil && !suppliedBy(c.At(position), "STORED_SIZE")
+}
+
+func (p *param) wrongShape(v *Value, c passed, outcome string) error {
+	var stored []string
 	for _, extent := range v.Extents[:len(p.Dims)] {
 		stored = append(stored, strconv.Itoa(extent))
 	}
-	for _, extent := range p.dummy.Extents {
-		if extent == 0 {
-			declared = append(declared, when(!p.dummy.C, "*"))
-		} else {
-			declared = append(declared, strconv.Itoa(extent))
+	if values := c.boundValues(p.Arg); values != "" {
+		outcome += ", or correct " + values
+	}
+	if p.Role == hpf.Given && !c.decl.Serial {
+		outcome += ". A rank stores its own part with its shadows, so arrays that share bounds need ALIGN, and SHADOW for the rest"
+	}
+	return fmt.Errorf("it is stored with shape (%s), but the routine declares %s and would %s", strings.Join(stored, ","), c.Declaration(p.Arg), outcome)
+}
+
+// boundValues lists the scalars in the bounds of d.
+func (c passed) boundValues(d *hpf.Arg) string {
+	var values []string
+	for _, axis := range c.params[d.Index].dummy.Axes {
+		for _, bound := range []*fsource.Expr{axis.Lower, axis.Upper} {
+			bound.Visit(func(position int) {
+				if n, ok := c.Integer(position); ok {
+					if text := fmt.Sprintf("%s (%d)", c.At(position).Name, n); !slices.Contains(values, text) {
+						values = append(values, text)
+					}
+				}
+			})
 		}
 	}
-	shape := "(" + strings.Join(declared, ",") + ")"
-	if p.dummy.C {
-		slices.Reverse(declared)
-		shape = "[" + strings.Join(declared, "][") + "]"
+	return strings.Join(values, " or ")
+}
+
+// Declaration returns the bounds of d as the routine declares them. It is valid after Load.
+func (r *Routine) Declaration(d *hpf.Arg) string {
+	dummy := r.params[d.Index].dummy
+	var axes []string
+	for _, axis := range dummy.Axes {
+		text := when(!dummy.C && !d.Descriptor, "*")
+		if axis.Upper != nil {
+			text = axis.Upper.String()
+		}
+		if extent, fixed := constantExtent(axis); fixed {
+			text = strconv.Itoa(extent)
+		} else if axis.Lower != nil && !axis.Lower.Is(1) {
+			text = axis.Lower.String() + ":" + text
+		}
+		axes = append(axes, cmp.Or(text, when(!dummy.C, ":")))
 	}
-	return fmt.Errorf("it is stored with shape (%s), but the routine declares %s and would %s", strings.Join(stored, ","), shape, outcome)
+	if dummy.C {
+		slices.Reverse(axes)
+		return "[" + strings.Join(axes, "][") + "]"
+	}
+	return "(" + strings.Join(axes, ",") + ")"
 }

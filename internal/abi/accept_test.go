@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,4 +55,88 @@ subroutine older(a); real(8) a(1,1); a(1,1) = 1; end
 		assert.Zero(t, testing.AllocsPerRun(10, func() { err = r.Accepts(args) }))
 		assert.NoError(t, err, "%s%v", c.name, c.shape)
 	}
+}
+
+func TestDeclaredBounds(t *testing.T) {
+	vector, matrix := "(m, n, a); INTEGER,in m, n; REAL(8),io a(:)", "(m, n, a); INTEGER,in m, n; REAL(8),io a(:,:)"
+	var bodies, source string
+	for name, bounds := range map[string]string{
+		"faces": "m:n+1", "packed": "n*(n+1)/2", "odd": "-m:max(n,1)**2-mod(n,2)*abs(m)", "counted": "n", "atleast": "max(n,1)", "flat": "m,n", "shared": "n*k",
+	} {
+		bodies += body("F77_SERIAL", "SUBROUTINE "+name+vector)
+		source += "subroutine " + name + "(m, n, a); common k; real(8) a(" + bounds + "); end\n"
+	}
+	for name, bounds := range map[string]string{"full": "m,n", "open": "m,*", "old": "m,1"} {
+		bodies += body("F77_SERIAL", "SUBROUTINE "+name+matrix)
+		source += "subroutine " + name + "(m, n, a); real(8) a(" + bounds + "); end\n"
+	}
+	bodies += body("C_SERIAL", "SUBROUTINE vla"+matrix) + body("C_SERIAL", "SUBROUTINE rows"+matrix) + body("C_SERIAL", "SUBROUTINE least"+vector) +
+		body("F77_SERIAL", "SUBROUTINE work"+strings.Replace(matrix, ":,:", "4,4", 1)+"; !TRINE$ SCRATCH a") +
+		body("F77_SERIAL", "SUBROUTINE zero"+matrix) +
+		body("FORTRAN_SERIAL", "SUBROUTINE alike(x, y); REAL(8),io x(:), y(*); !TRINE$ MODULE sized")
+	l := declare(t, bodies, Build{Sources: files{"a.f90": source + `subroutine work(m, n, a); real(8) a(m,n); end
+subroutine zero(m, n, a); real(8) a(m,n); a = 1; end
+module sized; contains; subroutine alike(x, unused, y); real(8) x(:), y(2*size(x)); optional unused; end; end module`,
+		"c.c": `#define RIM 2
+void vla(int m, int n, double a[m][n + RIM]) {}
+void rows(int m, int n, double (*restrict a)[n]) {}
+void least(int m, int n, double a[static m * n]) {}`}.fs()})
+	for _, c := range []struct {
+		name  string
+		m, n  int32
+		shape []int
+		want  string
+	}{
+		{"faces", 7, 9, []int{4}, ""},
+		{"faces", 7, 9, []int{9}, ""},
+		{"faces", 7, 9, []int{3}, `argument "a": it is stored with shape (3), but the routine declares (m:n+1) and would go past its end; pass at least 4 elements, or correct m (7) or n (9)`},
+		{"faces", 1, 0, []int{0}, ""},
+		{"faces", 1, 1, []int{0}, "at least 2"},
+		{"packed", 0, 4, []int{10}, ""},
+		{"packed", 0, 4, []int{9}, "declares (n*(n+1)/2)"},
+		{"odd", 2, 3, []int{10}, ""},
+		{"odd", 2, 3, []int{9}, "(-m:max(n,1)**2-mod(n,2)*abs(m))"},
+		{"counted", 0, -5, []int{0}, ""},
+		{"counted", 0, 1, []int{0}, "at least 1"},
+		{"atleast", 0, 0, []int{0}, ""},
+		{"flat", 3, 4, []int{12}, ""},
+		{"flat", 3, 4, []int{11}, "at least 12"},
+		{"shared", 0, 9, []int{1}, ""},
+		{"full", 3, 4, []int{3, 5}, ""},
+		{"full", 3, 4, []int{3, 3}, "at least 12"},
+		{"full", 3, 4, []int{4, 4}, "axis 1 has extent 3"},
+		{"full", 3, 1, []int{4, 1}, ""},
+		{"full", 3, 0, []int{4, 4}, ""},
+		{"full", 1, 4, []int{0, 4}, ""},
+		{"full", 3, 4, []int{0, 4}, "at least 12"},
+		{"open", 3, 9, []int{3, 2}, ""},
+		{"open", 3, 9, []int{2, 3}, "declares (m,*)"},
+		{"old", 3, 9, []int{3, 2}, ""},
+		{"work", 3, 5, []int{4, 4}, ""},
+		{"work", 3, 6, []int{4, 4}, "at least 18"},
+		{"vla", 2, 3, []int{2, 5}, ""},
+		{"vla", 2, 3, []int{5, 2}, "declares [m][n+2] and would read the wrong elements"},
+		{"vla", 3, 3, []int{2, 5}, "at least 15"},
+		{"rows", 9, 3, []int{2, 3}, ""},
+		{"rows", 9, 3, []int{3, 2}, "declares [][n]"},
+		{"least", 2, 3, []int{5}, "at least 6"},
+	} {
+		r, args := l.named(c.name), []Value{integer(c.m), integer(c.n), dense(make([]float64, 20), c.shape...)}
+		require.NoError(t, r.Load())
+		err := r.Accepts(args)
+		if c.want != "" {
+			assert.ErrorContains(t, err, c.want)
+			continue
+		}
+		assert.Zero(t, testing.AllocsPerRun(10, func() { err = r.Accepts(args) }))
+		assert.NoError(t, err, c)
+	}
+
+	alike := l.named("alike")
+	require.NoError(t, alike.Load())
+	assert.NoError(t, alike.Accepts([]Value{dense(make([]float64, 3)), dense(make([]float64, 6))}))
+	assert.ErrorContains(t, alike.Accepts([]Value{dense(make([]float64, 3)), dense(make([]float64, 5))}), "declares (2*size(x,1))")
+
+	run(t, l, "zero", integer(1), integer(1000), dense([]float64{}, 0, 1000))
+	assert.Zero(t, nothing, "a part with no rows has room for its leading dimension of 1")
 }

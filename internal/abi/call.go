@@ -57,6 +57,11 @@ func (r *Routine) measure(args []Value) (words int, err error) {
 		if err := p.accept(v); err != nil {
 			return 0, r.blame(p.Arg, err)
 		}
+		if v.standIn = 0; v.Data == nil && !v.Absent && p.dummy.Axes != nil {
+			if size, known := (passed{r, args}).declaredSize(p.dummy.Axes); known {
+				v.standIn = min(size, mostStandIn)*types[p.Type].size/8 + 1
+			}
+		}
 		words += p.words(v)
 	}
 	return words, nil
@@ -85,6 +90,7 @@ func (p *param) words(v *Value) (n int) {
 	if p.passing == byDescriptor {
 		n = descriptorWords
 	}
+	n += v.standIn
 	switch p.Type {
 	case hpf.Character:
 		n += p.room(v)/8 + 1
@@ -107,6 +113,9 @@ func (p *param) logicals(v *Value, own []uint64) []int32 {
 
 // nothing stands for an empty array, as a null address would mean an absent one.
 var nothing [4]native.Cell
+
+// mostStandIn limits the elements that stand in for an empty array.
+const mostStandIn = 1 << 24
 
 func (r *Routine) copyIn(frame *native.Frame, args []Value, scratch []uint64, fences *fence.Set) {
 	frame.Reset()
@@ -163,6 +172,10 @@ func (p *param) data(v *Value, own []uint64) unsafe.Pointer {
 		return unsafe.Pointer(p.copyText(v, own))
 	case p.packs(v):
 		return p.repack(v, own, false)
+	case v.standIn > 0:
+		zeros := own[len(own)-v.standIn:]
+		clear(zeros)
+		return unsafe.Pointer(&zeros[0])
 	case v.Data == nil:
 		return unsafe.Pointer(&nothing)
 	case p.Type == hpf.Logical:

@@ -37,6 +37,8 @@ type Library struct {
 	build Build
 	code  loader.Library
 
+	resolved func() (*resolution, error) // valid once the code is loaded
+
 	mu       sync.Mutex
 	routines map[*hpf.Routine]*Routine
 }
@@ -45,6 +47,7 @@ type Library struct {
 func New(file *hpf.File, b Build) *Library {
 	l := &Library{file: file, build: b, routines: map[*hpf.Routine]*Routine{}}
 	l.code.Locate = l.locate
+	l.resolved = sync.OnceValues(func() (*resolution, error) { return resolve(file, l.code.Paths()) })
 	return l
 }
 
@@ -142,17 +145,35 @@ func (l *Library) compile(sources *build.Tree) (built objects, err error) {
 		}
 		shims, shimOptions = build.Over(built.first, plain, options)
 	}
+	if !slices.ContainsFunc(l.file.Routines, needsShim) {
+		return built, nil
+	}
+	paths := slices.DeleteFunc(l.withLinked(built.first), func(path string) bool { return path == "" })
+	resolved, err := resolve(l.file, paths)
+	if err != nil {
+		return built, err
+	}
+	var refusal error
 	for _, r := range l.file.Routines {
-		if needsShim(r) {
-			wordings := shimWordings(r)
+		// A routine that is refused gets no shim, so that the others can still be called.
+		source, err := resolved.of(r)
+		if err == nil {
+			err = source.Check(r)
+		}
+		if err != nil {
+			refusal = cmp.Or(refusal, err)
+		} else if needsShim(r) {
+			wordings := shimWordings(r, source)
 			shims = shims.With(shimFile(r), wordings[0], wordings[1:]...)
 		}
 	}
-	if !shims.HasSources() {
+	if !shims.HasSources() && built.first == "" {
+		return built, refusal
+	} else if !shims.HasSources() {
 		return built, nil
 	}
 	if built.shims, err = build.Cached(shims, shimOptions); err != nil {
-		return built, cmp.Or(l.explainShims(plain, options), err)
+		return built, cmp.Or(l.explainShims(plain, paths, resolved), err)
 	}
 	if built.first == "" {
 		return objects{first: built.shims}, nil

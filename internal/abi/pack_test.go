@@ -38,7 +38,7 @@ func TestContiguousDummiesGetContiguousMemory(t *testing.T) {
 		negates(bare, name)
 	}
 	negates(bare, "outer")
-	assert.ErrorContains(t, seen.named("outer").Load(), "a, is not CONTIGUOUS here but CONTIGUOUS at c.f90:17; add CONTIGUOUS")
+	assert.ErrorContains(t, seen.named("outer").Load(), "a, is not CONTIGUOUS here but CONTIGUOUS at c.f90:16; add CONTIGUOUS")
 
 	var err error
 	r, values := bare.named("outer"), []Value{strided(&make([]float64, 7)[0], 2, 2, 2, 4), in(0.0)}

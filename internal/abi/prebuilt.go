@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/build"
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/loader"
 	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/solib"
@@ -33,7 +34,7 @@ func (l *Library) stamps(sources *build.Tree) []stamp {
 	slices.Sort(routines)
 	const prefix = "trine_built_"
 	return []stamp{
-		{prefix + "ahead", "was not written by trine bind --prebuild, or not by this version"},
+		{prefix + "ahead" + fsource.Section, "was not written by trine bind --prebuild, or not by this version"},
 		{prefix + "for_" + flavor.Tag, "was built for another MPI than " + flavor.Name},
 		{prefix + "from_" + sources.Digest(), "was built from other sources than this program's"},
 		{prefix + "with_" + build.Digest(l.build.FortranFlags, l.build.CFlags, l.build.Libraries), "was built with other flags or libraries than this program's"},

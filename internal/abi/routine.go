@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,14 +20,12 @@ type Routine struct {
 	library *Library
 	decl    *hpf.Routine
 
-	loading sync.Once
-	err     error
-	entry   *loader.Routine // the routine, or its shim
-	object  string          // that defines the routine, if that is known
-	params  []param
-
-	scanning sync.Once
-	scanned  signature.Sources
+	loading    sync.Once
+	err        error
+	entry      *loader.Routine // the routine, or its shim
+	object     string          // that defines the routine, if that is known
+	params     []param
+	byPosition []*hpf.Arg // among the routine's dummies
 
 	asking sync.Once
 	world  string
@@ -55,27 +54,39 @@ func (r *Routine) load() (err error) {
 	if len(d.Args) > native.MaxArgs/2 {
 		return fmt.Errorf("%s has %d arguments, but a call takes at most %d; gather some into an array", d.Name, len(d.Args), native.MaxArgs/2)
 	}
+	if err := code.Load(); err != nil {
+		return err
+	}
+	sources, err := r.library.resolved()
+	if err != nil {
+		return err
+	}
+	source, err := sources.of(d)
+	if err != nil {
+		return err
+	}
 	shimmed := needsShim(d)
 	if r.entry = direct(code, d); shimmed {
 		r.entry = code.C(shimName(d))
 	}
 	if err := r.entry.Load(); err != nil {
-		return err
+		_, refusal := source.Inspect(d, code.Paths()) // for which it has no shim
+		return cmp.Or(refusal, signature.Internal(d, sources.libraries), err)
 	}
 	if r.object = r.entry.Object(); shimmed {
 		r.object = definer(d, code.Paths())
 	}
-	dummies, err := inspect(d, r.object, code.Paths())
-	if err != nil {
-		return err
+	dummies, err := inspect(d, source, r.object, code.Paths())
+	if err != nil && shimmed && d.Module != "" && !source.Known() {
+		// The compiler took the call, by keyword, so the name is also a generic one that leads elsewhere.
+		dummies, err = make([]signature.Dummy, len(d.Args)), nil
 	}
-	sources := r.library.declarations()
-	if err := sources.Check(d); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, arg := range d.Args {
 		p := param{Arg: arg, dummy: dummies[arg.Index], passing: passingOf(d, arg), comm: d.Language == hpf.C && suppliedBy(arg, "COMM")}
-		p.maybeContiguous = trustsCaller(d, arg) && !sources.TakesStrides(d, arg)
+		p.maybeContiguous = trustsCaller(d, arg) && !source.TakesStrides(arg)
 		if shimmed {
 			p.passing = shimPassing(arg)
 		}
@@ -85,15 +96,10 @@ func (r *Routine) load() (err error) {
 			}
 		}
 		r.params = append(r.params, p)
+		r.byPosition = append(r.byPosition, make([]*hpf.Arg, source.Position(arg)-len(r.byPosition))...)
+		r.byPosition = append(r.byPosition, arg)
 	}
-	return nil
-}
-
-// declarations scans the sources once for all the routines, of which the first keeps them.
-func (l *Library) declarations() signature.Sources {
-	first := l.Routine(l.file.Routines[0])
-	first.scanning.Do(func() { first.scanned = signature.ReadSources(l.build.Sources) })
-	return first.scanned
+	return sources.admit(d)
 }
 
 func (r *Routine) blame(d *hpf.Arg, err error) error {
@@ -129,42 +135,35 @@ func definer(d *hpf.Routine, paths []string) string {
 }
 
 // inspect compares d with the debug information of its object, or else of all paths.
-func inspect(d *hpf.Routine, object string, paths []string) ([]signature.Dummy, error) {
-	if object != "" {
+func inspect(d *hpf.Routine, source signature.Source, object string, paths []string) ([]signature.Dummy, error) {
+	if object != "" && !source.Known() {
 		paths = []string{object}
 	}
-	return signature.Inspect(d, paths)
+	return source.Inspect(d, paths)
 }
 
 // explainShims looks in the code without its shims for the reason that they did not
 // build, since a compiler's message is about text that the user never wrote.
-func (l *Library) explainShims(plain *build.Tree, options build.Options) error {
-	paths := l.withLinked()
-	if l.build.Sources != nil {
-		built, err := build.Cached(plain, options)
-		if err != nil {
-			return err
-		}
-		paths = l.withLinked(built)
-	}
+func (l *Library) explainShims(plain *build.Tree, paths []string, sources *resolution) error {
 	if len(paths) == 0 {
 		return nil
 	}
 	code := loader.Library{Locate: func() ([]string, string, error) { return paths, builtLabel(plain), nil }}
 	for _, d := range l.file.Routines {
-		if !needsShim(d) {
+		source, err := sources.of(d)
+		if !needsShim(d) || err != nil || source.Check(d) != nil {
 			continue
 		}
 		object := definer(d, paths)
+		if err := signature.Internal(d, sources.libraries); err != nil && !source.Known() {
+			return err
+		}
 		if object == "" && d.Module == "" {
 			if err := direct(&code, d).Load(); err != nil {
 				return err
 			}
 		}
-		if _, err := inspect(d, object, paths); err != nil {
-			return err
-		}
-		if err := l.declarations().Check(d); err != nil {
+		if _, err := inspect(d, source, object, paths); err != nil {
 			return err
 		}
 	}

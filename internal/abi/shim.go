@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/build"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/signature"
 )
 
 // needsShim reports whether only the compiler knows how to call r.
@@ -58,9 +59,9 @@ func shimFile(r *hpf.Routine) string { return "call_of_" + r.Name + "." + shimNa
 type wording struct{ noIntents, assumedSize bool }
 
 // shimWordings returns the sources of r's shim, of which one need compile.
-func shimWordings(r *hpf.Routine) (texts [][]byte) {
+func shimWordings(r *hpf.Routine, source signature.Source) (texts [][]byte) {
 	for _, w := range []wording{{}, {true, false}, {false, true}, {true, true}} {
-		s := shim{Routine: r, prefix: shimName(r), wording: w}
+		s := shim{Routine: r, source: source, prefix: shimName(r), wording: w}
 		if text := s.write(); !slices.ContainsFunc(texts, func(t []byte) bool { return string(t) == text }) {
 			texts = append(texts, []byte(text))
 		}
@@ -72,6 +73,7 @@ func shimWordings(r *hpf.Routine) (texts [][]byte) {
 type shim struct {
 	*hpf.Routine
 	wording
+	source signature.Source
 	prefix string
 
 	text                      strings.Builder
@@ -151,7 +153,23 @@ func (s *shim) declare(d *hpf.Arg) {
 		s.conversions = append(s.conversions, "block", "intrinsic :: present", "nullify("+actual+")",
 			fmt.Sprintf("if (present(%[1]s)) %[2]s => %[1]s", dummy, actual), "end block")
 	}
+	if s.Module != "" {
+		if s.source.TakesElement(d) {
+			actual = s.element(d, actual)
+		}
+		// By keyword, so that a left-out OPTIONAL shifts nothing.
+		actual = s.source.Keyword(d) + "=" + actual
+	}
 	s.dummies, s.actuals = append(s.dummies, dummy), append(s.actuals, actual)
+}
+
+// element returns a pointer to the one element of an array, which is disassociated if that is absent.
+func (s *shim) element(d *hpf.Arg, array string) string {
+	element := s.name("e", d)
+	s.pointers = append(s.pointers, fmt.Sprintf("%s, pointer :: %s", types[d.Type].fortran, element))
+	s.conversions = append(s.conversions, "block", "intrinsic :: associated", "nullify("+element+")",
+		fmt.Sprintf("%s%s => %s(1)", when(d.Optional, "if (associated("+array+")) "), element, array), "end block")
+	return element
 }
 
 var intents = [...]string{hpf.In: ", intent(in)", hpf.Out: ", intent(out)", hpf.InOut: ", intent(inout)"}

@@ -21,5 +21,7 @@ type Value struct {
 	Text             string
 	Func             reflect.Value // has passed CheckFunc
 
-	fence *fence.Argument // in the checking mode
+	// standIn is the words of scratch for an empty array whose dummy is not, such as a(1,n).
+	standIn int
+	fence   *fence.Argument // in the checking mode
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/fsource"
 )
 
 // Cached returns the path of the shared object built from t, building it if
@@ -146,7 +147,7 @@ func UnusableCache(err error) error {
 func requestKey(t *Tree, options Options) string {
 	return Digest([]string{flavor.Tag, runtime.GOOS, runtime.GOARCH, t.Digest()},
 		languageFlags[fixedForm], languageFlags[freeForm], languageFlags[cLanguage], generatedFlags, linkFlags,
-		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags, []string{options.soname})
+		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags, []string{options.soname, fsource.Section})
 }
 
 // Digest quotes its input, so that no two lists have the same text.

@@ -27,6 +27,7 @@ type compilation struct {
 
 	sought         map[string]kind // the paths of its inputs, with [binary] for a tool
 	unpreprocessed map[string]bool // by extension
+	view           *view           // nil if the library is not of the user's sources
 }
 
 // compile builds t under workDir, and returns the path of the shared object and what else it read.
@@ -37,6 +38,9 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, i
 	}
 	c := compilation{toolchain: tc, dir: filepath.Join(workDir, sourceDir), sought: map[string]kind{}, unpreprocessed: map[string]bool{}}
 	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
+	if options.soname != "" {
+		c.view = &view{c: map[string]string{}}
+	}
 	g := newGraph(t, options.FortranFlags)
 	if err := t.write(c.dir, g.isStaleModule); err != nil {
 		return "", nil, err
@@ -60,7 +64,7 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, i
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
 	}
-	return filepath.Join(c.dir, product), read, nil
+	return filepath.Join(c.dir, product), read, c.addSummary()
 }
 
 func (c *compilation) link(objects []string, options Options) (inputs, error) {
@@ -108,6 +112,9 @@ func (c *compilation) translate(t *Tree, source, object string, options Options)
 		if err != nil && os.WriteFile(filepath.Join(c.dir, source), text, 0o644) == nil && c.run(wrapper, args) == nil {
 			err = nil
 		}
+	}
+	if err == nil {
+		err = c.noteView(wrapper, flags, source)
 	}
 	if err != nil {
 		return err

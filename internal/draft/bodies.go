@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/statement"
 )
 
@@ -35,6 +36,7 @@ var (
 	interfaceStatement = regexp.MustCompile(`^(?:abstract)?interface\w*(?:\([^)]*\))?$`)
 	endStatement       = regexp.MustCompile(`^end(?:(?:subroutine|function)\w*)?$`)
 	procedureStatement = regexp.MustCompile(`^procedure\((\w+)\)(?:.*::)?([\w,]+)$`)
+	constant           = regexp.MustCompile(`^-?\d+(?:_\d+)?$`)
 	word               = regexp.MustCompile(`[a-z]\w*`)
 )
 
@@ -100,29 +102,29 @@ func (b *bodies) scan(file string, statements []string) {
 }
 
 // sort puts the procedures of each source in the order of its text.
-func (b *bodies) sort(procedures []*procedure) {
-	last, place := 0, map[*procedure]int{}
+func (b *bodies) sort(procedures []*fsource.Procedure) {
+	last, place := 0, map[*fsource.Procedure]int{}
 	for _, p := range procedures {
-		last = cmp.Or(b.order[scoped{file: p.unit.file, name: p.symbol.name}], last) // an ENTRY follows its routine
+		last = cmp.Or(b.order[scoped{file: p.Unit.File, name: p.Symbol.Name}], last) // an ENTRY follows its routine
 		place[p] = last
 	}
-	slices.SortStableFunc(procedures, func(p, q *procedure) int { return place[p] - place[q] })
+	slices.SortStableFunc(procedures, func(p, q *fsource.Procedure) int { return place[p] - place[q] })
 }
 
 // declaredInterface returns the interface of a dummy procedure of u, or nil.
-func (d *drafter) declaredInterface(ctx context.Context, u *unit, dummy string) *procedure {
+func (d *drafter) declaredInterface(ctx context.Context, u *fsource.Unit, dummy string) *fsource.Procedure {
 	name := dummy
-	if named := d.bodies.named[scoped{u.file, u.name, dummy}]; named != "" {
+	if named := d.bodies.named[scoped{u.File, u.Name, dummy}]; named != "" {
 		name = named
-		if model := d.callee(u, name); model != nil {
+		if model := d.Callee(u, name); model != nil {
 			return model
 		}
 	}
-	hosts := []*unit{u, u.parent}
-	if s := u.lookup(name); s != nil {
-		for module, host := range d.modules {
-			if s.is("USE-ASSOC(" + module + ")") {
-				hosts = []*unit{host}
+	hosts := []*fsource.Unit{u, u.Parent}
+	if s := u.Lookup(name); s != nil {
+		for module, host := range d.Modules {
+			if s.Is("USE-ASSOC(" + module + ")") {
+				hosts = []*fsource.Unit{host}
 			}
 		}
 	}
@@ -130,7 +132,7 @@ func (d *drafter) declaredInterface(ctx context.Context, u *unit, dummy string) 
 		if host == nil || name == dummy && host != u {
 			continue
 		}
-		key := scoped{host.file, host.name, name}
+		key := scoped{host.File, host.Name, name}
 		if body := d.bodies.text[key]; body != nil {
 			if _, done := d.probes[key]; !done {
 				d.probes[key] = d.probe(ctx, host, name, body)
@@ -143,13 +145,13 @@ func (d *drafter) declaredInterface(ctx context.Context, u *unit, dummy string) 
 
 // probe compiles a body, with the constants that it imports. The statements have
 // no blanks, which only fixed form allows. It returns nil if that fails.
-func (d *drafter) probe(ctx context.Context, host *unit, name string, body []string) *procedure {
+func (d *drafter) probe(ctx context.Context, host *fsource.Unit, name string, body []string) *fsource.Procedure {
 	lines := []string{"module trine_host"}
 	seen := map[string]bool{}
 	for _, w := range word.FindAllString(strings.Join(body, " "), -1) {
-		s := host.lookup(w)
-		if s != nil && !seen[w] && s.is("PARAMETER") && s.isInteger() && constant.MatchString(s.value) {
-			lines = append(lines, fmt.Sprintf("integer(%s), parameter :: %s = %s", s.typ.kind, w, s.value))
+		s := host.Lookup(w)
+		if s != nil && !seen[w] && s.Is("PARAMETER") && s.IsInteger() && constant.MatchString(s.Value) {
+			lines = append(lines, fmt.Sprintf("integer(%s), parameter :: %s = %s", s.Type.Kind, w, s.Value))
 		}
 		seen[w] = true
 	}
@@ -165,7 +167,7 @@ func (d *drafter) probe(ctx context.Context, host *unit, name string, body []str
 		return nil
 	}
 	units, err := d.compiler.dump(ctx, source, "-ffixed-form", "-ffixed-line-length-none")
-	if found := newProgram(units).byName[name]; err == nil && found != nil {
+	if found := fsource.NewProgram(units).ByName[name]; err == nil && found != nil {
 		return found[0]
 	}
 	return nil

@@ -3,9 +3,8 @@ package draft
 import (
 	"context"
 	"fmt"
-	"regexp"
-	"slices"
 
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
@@ -18,7 +17,7 @@ func (d *drafter) callback(ctx context.Context, r *routine, a *argument) error {
 			return fmt.Errorf("of its callback %s, %w", a.name, err)
 		}
 	} else {
-		for _, c := range d.effectsOf(r.unit).calls[a.symbol] {
+		for _, c := range r.effects.Calls[a.symbol] {
 			if found := fromCall(c); found != nil && (a.callback == nil || a.callback.unfinished && !found.unfinished) {
 				a.callback = found
 			}
@@ -29,7 +28,7 @@ func (d *drafter) callback(ctx context.Context, r *routine, a *argument) error {
 	}
 	if a.callback == nil {
 		a.callback = &routine{unfinished: true}
-		if a.symbol.is("FUNCTION") {
+		if a.symbol.Is("FUNCTION") {
 			a.callback.result, _ = typeOf(a.symbol)
 		}
 		r.note("The source does not show the arguments of %s; declare them, then uncomment this.", a.name)
@@ -40,17 +39,17 @@ func (d *drafter) callback(ctx context.Context, r *routine, a *argument) error {
 	return nil
 }
 
-func fromInterface(known *procedure) (*routine, error) {
-	r, err := newRoutine(known, &effects{usages: map[*symbol]*usage{}})
+func fromInterface(known *fsource.Procedure) (*routine, error) {
+	r, err := newRoutine(known, fsource.NoEffects())
 	if err != nil {
 		return nil, err
 	}
 	r.label = "" // a dummy has none, and is passed the same way
 	for _, a := range r.args {
 		switch {
-		case a.symbol.isProcedure() || a.symbol.typ.base == "CHARACTER":
+		case a.symbol.IsProcedure() || a.symbol.Type.Base == "CHARACTER":
 			return nil, fmt.Errorf("the argument %s is not a number or a logical", a.name)
-		case a.assumedShape() || a.symbol.is("OPTIONAL"):
+		case a.assumedShape() || a.symbol.Is("OPTIONAL"):
 			return nil, fmt.Errorf("the argument %s is assumed-shape or OPTIONAL", a.name)
 		case a.guessed:
 			a.intent = hpf.InOut
@@ -63,12 +62,12 @@ func fromInterface(known *procedure) (*routine, error) {
 }
 
 // sizeCallbackArray writes a's extents with the arguments that argumentFor finds.
-func (r *routine) sizeCallbackArray(a *argument, argumentFor func(*node) *argument) {
+func (r *routine) sizeCallbackArray(a *argument, argumentFor func(*fsource.Node) *argument) {
 	for k := range a.axes {
 		if !a.isOpen(k) {
-			a.axes[k].extent = a.symbol.dims[k].extent(func(n *node) string {
+			a.axes[k].extent = extentOf(a.symbol.Dims[k], func(n *fsource.Node) string {
 				bound := argumentFor(n)
-				if bound == nil || !bound.symbol.isInteger() || !bound.preferIn() && bound.intent == hpf.Out {
+				if bound == nil || !bound.symbol.IsInteger() || !bound.preferIn() && bound.intent == hpf.Out {
 					return ""
 				}
 				return bound.name
@@ -81,30 +80,30 @@ func (r *routine) sizeCallbackArray(a *argument, argumentFor func(*node) *argume
 }
 
 // fromCall returns nil if an argument's type does not show.
-func fromCall(c call) *routine {
-	r := &routine{unit: c.in}
-	if c.callee.is("FUNCTION") {
-		if r.result, _ = typeOf(c.callee); r.result == "" {
+func fromCall(c fsource.Call) *routine {
+	r := &routine{unit: c.In}
+	if c.Callee.Is("FUNCTION") {
+		if r.result, _ = typeOf(c.Callee); r.result == "" {
 			return nil
 		}
 	}
-	for i, actual := range c.actuals {
-		a := &argument{name: fmt.Sprint("arg", i+1), intent: hpf.In, symbol: &symbol{typ: typeOfValue(c.in, actual)}, usage: &usage{}}
-		if s := c.in.variable(actual); s != nil {
-			if r.named(s.name) == nil && s.name != c.callee.name {
-				a.name = s.name
+	for i, actual := range c.Actuals {
+		a := &argument{name: fmt.Sprint("arg", i+1), intent: hpf.In, symbol: &fsource.Symbol{Type: c.In.TypeOf(actual)}, usage: &fsource.Usage{}}
+		if s := c.In.Variable(actual); s != nil {
+			if r.named(s.Name) == nil && s.Name != c.Callee.Name {
+				a.name = s.Name
 			}
-			if declaredIntent(s) != hpf.In {
+			if s.Intent() != "IN" {
 				a.intent, a.guessed = hpf.InOut, true
 			}
-			if actual.isWhole() {
-				a.symbol, a.axes = s, make([]axis, len(s.dims))
-			} else if isSection(actual) {
+			if actual.IsWhole() {
+				a.symbol, a.axes = s, make([]axis, len(s.Dims))
+			} else if actual.IsSection() {
 				a.axes = make([]axis, 1)
 			}
 		}
 		var err error
-		if a.typ, err = typeOf(&symbol{typ: a.symbol.typ}); err != nil || a.symbol.isProcedure() || a.symbol.typ.base == "CHARACTER" {
+		if a.typ, err = typeOf(&fsource.Symbol{Type: a.symbol.Type}); err != nil || a.symbol.IsProcedure() || a.symbol.Type.Base == "CHARACTER" {
 			return nil
 		}
 		r.args = append(r.args, a)
@@ -113,38 +112,4 @@ func fromCall(c call) *routine {
 		r.sizeCallbackArray(a, r.dummy)
 	}
 	return r
-}
-
-func isSection(n *node) bool {
-	return slices.ContainsFunc(n.children, func(subscript *node) bool { return subscript.text == ":" })
-}
-
-var (
-	constant = regexp.MustCompile(`^-?\d+(\.\d*(?:e-?\d+)?)?(?:_(\d+))?$`)
-	// The name of an intrinsic's implementation ends with the type of its result.
-	typedIntrinsic = regexp.MustCompile(`^__(?:convert|max|min|sqrt|exp|log|sin|cos|mod)\w*_([ir])(\d+)$`)
-)
-
-// typeOfValue returns the zero type unless n is a variable or plainly a scalar number.
-func typeOfValue(u *unit, n *node) (t fortranType) {
-	if s := u.variable(n); s != nil {
-		return s.typ
-	}
-	array := false
-	n.walk(func(v *node) { array = array || len(v.children) > 0 && v.isWhole() || isSection(v) })
-	op, operands := n.operation()
-	if m := constant.FindStringSubmatch(n.text); m != nil {
-		t = fortranType{base: "INTEGER", kind: m[2]}
-		if m[1] != "" {
-			t.base = "REAL"
-		}
-		if t.kind == "" {
-			t.kind = "4"
-		}
-	} else if m := typedIntrinsic.FindStringSubmatch(n.text); m != nil && !array {
-		t = fortranType{base: map[string]string{"i": "INTEGER", "r": "REAL"}[m[1]], kind: m[2]}
-	} else if !array && slices.Contains([]string{"+", "-", "*", "/", "**", "U-", "parens"}, op) {
-		t = typeOfValue(u, operands[0]) // the compiler has converted the operands to one type
-	}
-	return t
 }

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/fsource"
 )
 
 // isFixed says, for each extension of a Fortran source, whether its form is fixed.
@@ -27,9 +29,8 @@ type compiler struct {
 }
 
 // dump returns the program units in a source. It accepts what a build accepts.
-func (c *compiler) dump(ctx context.Context, source string, lastFlags ...string) ([]*unit, error) {
-	args := []string{"-fsyntax-only", "-fdump-fortran-original", "-fdiagnostics-color=never", "-w", "-I.",
-		"-fallow-argument-mismatch", "-fallow-invalid-boz", "-ffree-line-length-none"}
+func (c *compiler) dump(ctx context.Context, source string, lastFlags ...string) ([]*fsource.Unit, error) {
+	args := []string{"-fdiagnostics-color=never", "-I.", "-fallow-argument-mismatch", "-fallow-invalid-boz", "-ffree-line-length-none"}
 	if isFixed[filepath.Ext(source)] {
 		args = append(args, "-std=legacy")
 	}
@@ -37,7 +38,7 @@ func (c *compiler) dump(ctx context.Context, source string, lastFlags ...string)
 	if source[0] == '-' || source[0] == '@' {
 		path = "./" + source // neither an option nor a file of options
 	}
-	cmd := exec.CommandContext(ctx, c.wrapper, slices.Concat(args, c.flags, lastFlags, []string{path})...)
+	cmd := exec.CommandContext(ctx, c.wrapper, slices.Concat(args, c.flags, lastFlags, fsource.DumpFlags, []string{path})...)
 	var dump, diagnostics strings.Builder
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.dir, &dump, &diagnostics
 	cmd.Env = append(cmd.Environ(), "LC_ALL=C", "TMPDIR="+c.dir)
@@ -46,7 +47,7 @@ func (c *compiler) dump(ctx context.Context, source string, lastFlags ...string)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot compile %s: %w\n%s", source, err, strings.TrimSpace(diagnostics.String()))
 	}
-	return parseDump(dump.String(), source), nil
+	return fsource.ParseDump(dump.String(), source), nil
 }
 
 var missingModule = regexp.MustCompile(`(?:Cannot open module file|Module file) '([^']+)'`)
@@ -54,8 +55,8 @@ var missingModule = regexp.MustCompile(`(?:Cannot open module file|Module file) 
 // dumpAll returns the units of all sources, in their order. A source that lacks
 // a module waits until another has written it: unlike a scan of the text, that
 // is right whatever the preprocessor does.
-func (c *compiler) dumpAll(ctx context.Context, sources []string) ([]*unit, error) {
-	units, failures, awaited := map[string][]*unit{}, map[string]error{}, map[string]string{}
+func (c *compiler) dumpAll(ctx context.Context, sources []string) ([]*fsource.Unit, error) {
+	units, failures, awaited := map[string][]*fsource.Unit{}, map[string]error{}, map[string]string{}
 	for progress := true; progress; {
 		progress = false
 		for _, source := range sources {
@@ -74,7 +75,7 @@ func (c *compiler) dumpAll(ctx context.Context, sources []string) ([]*unit, erro
 			}
 		}
 	}
-	var all []*unit
+	var all []*fsource.Unit
 	var unmet []string
 	for _, source := range sources {
 		if all = append(all, units[source]...); failures[source] != nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/sourceset"
 )
@@ -34,7 +35,7 @@ func Interface(ctx context.Context, files []string, fortranFlags []string) (stri
 		return "", err
 	}
 	var sections []string
-	for _, proc := range d.procedures {
+	for _, proc := range d.Procedures {
 		lines, err := d.section(ctx, proc)
 		if err != nil {
 			return "", err
@@ -55,10 +56,10 @@ func Interface(ctx context.Context, files []string, fortranFlags []string) (stri
 }
 
 type drafter struct {
-	*program
+	*fsource.Program
 	compiler *compiler
 	bodies   bodies
-	probes   map[scoped]*procedure
+	probes   map[scoped]*fsource.Procedure
 	exports  map[string]map[string]bool // by module
 	taken    map[string]bool            // the names in the draft so far
 }
@@ -88,7 +89,7 @@ func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafte
 	d := &drafter{
 		compiler: &compiler{wrapper: wrapper, dir: dir, flags: set.Flags(flags)},
 		bodies:   bodies{text: map[scoped][]string{}, named: map[scoped]string{}, included: map[string]bool{}, order: map[scoped]int{}},
-		probes:   map[scoped]*procedure{}, exports: map[string]map[string]bool{}, taken: map[string]bool{},
+		probes:   map[scoped]*fsource.Procedure{}, exports: map[string]map[string]bool{}, taken: map[string]bool{},
 	}
 	var sources []string
 	for _, file := range files {
@@ -105,23 +106,23 @@ func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafte
 		d.bodies.scan(file, d.bodies.statements(set, set.Names, file, fixed, nil))
 	}
 	units, err := d.compiler.dumpAll(ctx, slices.DeleteFunc(sources, func(file string) bool { return d.bodies.included[file] }))
-	d.program = newProgram(units)
-	d.bodies.sort(d.procedures)
+	d.Program = fsource.NewProgram(units)
+	d.bodies.sort(d.Procedures)
 	return d, err
 }
 
 // section returns the lines for one procedure, or none if it is private.
-func (d *drafter) section(ctx context.Context, proc *procedure) ([]string, error) {
-	external := proc.symbol.name
-	if proc.module != "" && proc.symbol.label == "" {
-		if d.exports[proc.module] == nil {
-			exports, err := d.compiler.exports(proc.module)
+func (d *drafter) section(ctx context.Context, proc *fsource.Procedure) ([]string, error) {
+	external := proc.Symbol.Name
+	if proc.Module != "" && proc.Symbol.Label == "" {
+		if d.exports[proc.Module] == nil {
+			exports, err := d.compiler.exports(proc.Module)
 			if err != nil {
-				return nil, fmt.Errorf("cannot read what the compiler wrote for module %s: %w", proc.module, err)
+				return nil, fmt.Errorf("cannot read what the compiler wrote for module %s: %w", proc.Module, err)
 			}
-			d.exports[proc.module] = exports
+			d.exports[proc.Module] = exports
 		}
-		if external = d.publicName(proc, d.exports[proc.module]); external == "" {
+		if external = d.PublicName(proc, d.exports[proc.Module]); external == "" {
 			return nil, nil
 		}
 	}
@@ -133,7 +134,7 @@ func (d *drafter) section(ctx context.Context, proc *procedure) ([]string, error
 		}
 	}
 	if err != nil {
-		return []string{fmt.Sprintf("! Skipped %s: %v.", proc.symbol.name, err)}, nil
+		return []string{fmt.Sprintf("! Skipped %s: %v.", proc.Symbol.Name, err)}, nil
 	}
 	if !r.unfinished {
 		d.taken[r.name] = true
@@ -142,26 +143,26 @@ func (d *drafter) section(ctx context.Context, proc *procedure) ([]string, error
 }
 
 // routine returns an *hpf.Error if the draft does not parse.
-func (d *drafter) routine(ctx context.Context, proc *procedure, external string, guess bool) (*routine, error) {
-	r, err := newRoutine(proc, d.effectsOf(proc.unit))
+func (d *drafter) routine(ctx context.Context, proc *fsource.Procedure, external string, guess bool) (*routine, error) {
+	r, err := newRoutine(proc, d.EffectsOf(proc))
 	if err != nil {
 		return nil, err
 	}
-	if r.label == "" && proc.module != "" {
-		r.module, r.fortran = proc.module, true
+	if r.label == "" && proc.Module != "" {
+		r.module, r.fortran = proc.Module, true
 	}
 	for d.taken[r.name] {
-		r.name += "_" + proc.module
+		r.name += "_" + proc.Module
 	}
 	if r.name != external {
 		r.external = external
 	}
 	for _, a := range r.args {
-		if a.symbol.isProcedure() {
+		if a.symbol.IsProcedure() {
 			if err := d.callback(ctx, r, a); err != nil {
 				return nil, err
 			}
-			r.fortran = r.fortran || slices.ContainsFunc(a.callback.args, func(a *argument) bool { return a.symbol.is("VALUE") })
+			r.fortran = r.fortran || slices.ContainsFunc(a.callback.args, func(a *argument) bool { return a.symbol.Is("VALUE") })
 		}
 	}
 	if guess {

@@ -90,14 +90,14 @@ func (r *routine) declarations() (lines []string) {
 	for _, a := range r.args {
 		if a.callback != nil {
 			callbacks = slices.Concat(callbacks, []string{"INTERFACE"}, prefixed("  ", a.callback.body("")), []string{"END INTERFACE"})
-			if a.symbol.is("OPTIONAL") {
+			if a.symbol.Is("OPTIONAL") {
 				callbacks = append(callbacks, "OPTIONAL :: "+a.name)
 			}
 			continue
 		}
 		g := group{a.typ + ", INTENT(" + intentNames[a.intent] + ")", a.guessed}
 		for _, attribute := range []string{"VALUE", "OPTIONAL", "CONTIGUOUS"} {
-			if a.symbol.is(attribute) {
+			if a.symbol.Is(attribute) {
 				g.head += ", " + attribute
 			}
 		}

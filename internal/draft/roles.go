@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
@@ -20,15 +21,15 @@ var (
 // guess fills in the shapes, the mappings and the !TRINE$ lines.
 func (r *routine) guess() {
 	for _, a := range r.args {
-		if a.typ == "INTEGER" && (a.usage.comm || commName.MatchString(a.name)) && r.supply(a, "COMM()", true) {
+		if a.typ == "INTEGER" && (a.usage.Comm || commName.MatchString(a.name)) && r.supply(a, "COMM()", true) {
 			r.local = true
 		}
 	}
 	r.guessDescriptors()
 	for _, a := range r.args {
 		switch {
-		case a.symbol.is("OPTIONAL") || a.role != hpf.Given:
-		case a.symbol.isInteger() && statusName.MatchString(a.name) && a.intent != hpf.In && (!a.guessed || !a.usage.read):
+		case a.symbol.Is("OPTIONAL") || a.role != hpf.Given:
+		case a.symbol.IsInteger() && statusName.MatchString(a.name) && a.intent != hpf.In && (!a.guessed || !a.usage.Read):
 			if a.role = hpf.Status; a.guessed {
 				a.intent = hpf.Out
 			}
@@ -51,8 +52,8 @@ func (r *routine) guess() {
 
 // canSupply reports whether a is an integer input that nothing gives yet.
 func (a *argument) canSupply() bool {
-	return a != nil && a.symbol.isInteger() && a.role == hpf.Given && !a.symbol.is("OPTIONAL") &&
-		(a.intent == hpf.In || a.guessed && !a.usage.written)
+	return a != nil && a.symbol.IsInteger() && a.role == hpf.Given && !a.symbol.Is("OPTIONAL") &&
+		(a.intent == hpf.In || a.guessed && !a.usage.Written)
 }
 
 func (r *routine) supply(a *argument, value string, perRank bool) bool {
@@ -88,10 +89,10 @@ func (r *routine) guessDescriptors() {
 // sizeScratch gives a work array its extents, or else hands it back to the caller.
 func (r *routine) sizeScratch(a *argument) {
 	axes := make([]axis, len(a.axes))
-	for k, b := range a.symbol.dims {
+	for k, b := range a.symbol.Dims {
 		length := r.named("l" + a.name)
 		if !a.isOpen(k) {
-			axes[k].extent = b.extent(r.inputName(true))
+			axes[k].extent = extentOf(b, r.inputName(true))
 		} else if len(axes) == 1 && !a.assumedShape() && length.canSupply() && length.preferIn() {
 			axes[k].extent = length.name
 		}
@@ -110,11 +111,11 @@ func (r *routine) sizeScratch(a *argument) {
 }
 
 // inputName returns a function that names the variables that an extent may use.
-func (r *routine) inputName(perRank bool) func(*node) string {
-	return func(n *node) string {
+func (r *routine) inputName(perRank bool) func(*fsource.Node) string {
+	return func(n *fsource.Node) string {
 		a := r.dummy(n)
-		if a == nil || !a.symbol.isInteger() || a.intent == hpf.Out || a.role == hpf.Status ||
-			a.symbol.is("OPTIONAL") || a.perRank && !perRank {
+		if a == nil || !a.symbol.IsInteger() || a.intent == hpf.Out || a.role == hpf.Status ||
+			a.symbol.Is("OPTIONAL") || a.perRank && !perRank {
 			return ""
 		}
 		return a.name

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
@@ -23,7 +24,8 @@ type routine struct {
 	// unfinished is set if the user has to fill something in before it parses.
 	unfinished bool
 
-	unit *unit
+	unit    *fsource.Unit
+	effects *fsource.Effects
 }
 
 // An argument is the draft of one dummy argument.
@@ -38,8 +40,8 @@ type argument struct {
 	perRank  bool     // the supply
 	callback *routine // if it is a procedure
 
-	symbol *symbol
-	usage  *usage
+	symbol *fsource.Symbol
+	usage  *fsource.Usage
 }
 
 // An axis is how one axis of an array is declared and mapped.
@@ -68,24 +70,24 @@ var typeNames = map[string]string{
 }
 
 // typeOf returns the type of s in an interface file. An error says what s is instead.
-func typeOf(s *symbol) (string, error) {
-	name := typeNames[s.typ.base+" "+s.typ.kind]
+func typeOf(s *fsource.Symbol) (string, error) {
+	name := typeNames[s.Type.Base+" "+s.Type.Kind]
 	switch {
-	case s.typ.base == "DERIVED" || s.typ.base == "CLASS":
+	case s.Type.Base == "DERIVED" || s.Type.Base == "CLASS":
 		return "", errors.New("is of a derived type")
-	case s.is("ALLOCATABLE"):
+	case s.Is("ALLOCATABLE"):
 		return "", errors.New("is ALLOCATABLE")
-	case s.is("POINTER"):
+	case s.Is("POINTER"):
 		return "", errors.New("is a POINTER")
-	case s.coarray:
+	case s.Coarray:
 		return "", errors.New("is a coarray")
-	case s.arrayKind != "" && s.dims == nil:
+	case s.ArrayKind != "" && s.Dims == nil:
 		return "", errors.New("has no fixed rank")
-	case s.typ.kind == "0" || s.typ.kind == "":
+	case s.Type.Kind == "0" || s.Type.Kind == "":
 		return "", errors.New("has no fixed type")
 	case name == "":
-		return "", fmt.Errorf("is of type %s(%s)", s.typ.base, s.typ.kind)
-	case s.typ.base == "CHARACTER" && s.arrayKind != "":
+		return "", fmt.Errorf("is of type %s(%s)", s.Type.Base, s.Type.Kind)
+	case s.Type.Base == "CHARACTER" && s.ArrayKind != "":
 		return "", errors.New("is an array of strings")
 	default:
 		return name, nil
@@ -93,38 +95,38 @@ func typeOf(s *symbol) (string, error) {
 }
 
 // newRoutine drafts the types and intents. An error says why no interface can.
-func newRoutine(proc *procedure, e *effects) (*routine, error) {
-	s := proc.symbol
-	r := &routine{name: s.name, label: s.label, fortran: s.label != "", local: e.usesMPI, unit: proc.unit}
-	if s.is("FUNCTION") {
+func newRoutine(proc *fsource.Procedure, e *fsource.Effects) (*routine, error) {
+	s := proc.Symbol
+	r := &routine{name: s.Name, label: s.Label, fortran: s.Label != "", local: e.UsesMPI, unit: proc.Unit, effects: e}
+	if s.Is("FUNCTION") {
 		result := s
-		if named := proc.unit.symbols[s.result]; named != nil && s.result != s.name {
+		if named := proc.Unit.Symbols[s.Result]; named != nil && s.Result != s.Name {
 			result = named
 		}
 		var err error
 		if r.result, err = typeOf(result); err != nil {
 			return nil, fmt.Errorf("its result %w", err)
-		} else if result.arrayKind != "" || result.typ.base == "CHARACTER" {
+		} else if result.ArrayKind != "" || result.Type.Base == "CHARACTER" {
 			return nil, errors.New("its result is an array or a string")
 		}
 	}
-	for _, name := range s.formals {
-		dummy := proc.unit.symbols[name]
+	for _, name := range s.Formals {
+		dummy := proc.Unit.Symbols[name]
 		if dummy == nil {
 			return nil, errors.New("it has an alternate return")
 		}
-		a := &argument{name: name, symbol: dummy, usage: e.of(dummy), intent: declaredIntent(dummy), axes: make([]axis, len(dummy.dims))}
+		a := &argument{name: name, symbol: dummy, usage: e.Of(dummy), intent: intents[dummy.Intent()], axes: make([]axis, len(dummy.Dims))}
 		r.args = append(r.args, a)
-		r.fortran = r.fortran || a.assumedShape() || dummy.is("VALUE") || dummy.is("OPTIONAL")
+		r.fortran = r.fortran || a.assumedShape() || dummy.Is("VALUE") || dummy.Is("OPTIONAL")
 		if err := r.setType(a); err != nil {
 			return nil, fmt.Errorf("its argument %s %w", name, err)
 		}
 	}
 	// A bound is an input, whatever unknown routine it is passed to.
 	for _, a := range r.args {
-		for _, b := range a.symbol.dims {
-			for _, bound := range []*node{b.lower, b.upper} {
-				bound.walk(func(n *node) { r.dummy(n).preferIn() })
+		for _, b := range a.symbol.Dims {
+			for _, bound := range []*fsource.Node{b.Lower, b.Upper} {
+				bound.Walk(func(n *fsource.Node) { r.dummy(n).preferIn() })
 			}
 		}
 	}
@@ -132,40 +134,54 @@ func newRoutine(proc *procedure, e *effects) (*routine, error) {
 }
 
 func (r *routine) setType(a *argument) (err error) {
-	if a.symbol.is("PROC-POINTER") {
+	if a.symbol.Is("PROC-POINTER") {
 		return errors.New("is a procedure pointer")
-	} else if a.symbol.isProcedure() {
+	} else if a.symbol.IsProcedure() {
 		return nil
 	}
 	if a.typ, err = typeOf(a.symbol); err != nil {
 		return err
 	}
 	if a.intent == 0 {
-		a.intent, a.guessed = a.usage.intent(len(a.axes) > 0), true
+		a.intent, a.guessed = guessIntent(a.usage, len(a.axes) > 0), true
 	}
-	if a.symbol.typ.base != "CHARACTER" {
+	if a.symbol.Type.Base != "CHARACTER" {
 		return nil
 	}
 	switch a.preferIn(); {
 	case a.intent != hpf.In:
 		return errors.New("is a string that it may set")
-	case a.symbol.is("VALUE"):
+	case a.symbol.Is("VALUE"):
 		return errors.New("is a CHARACTER with VALUE")
-	case a.symbol.typ.length == "1" && r.label != "":
+	case a.symbol.Type.Length == "1" && r.label != "":
 		a.typ = "CHARACTER(1)"
 	}
 	return nil
 }
 
+var intents = map[string]hpf.Intent{"IN": hpf.In, "OUT": hpf.Out, "INOUT": hpf.InOut}
+
+// guessIntent goes by what the statements do.
+func guessIntent(u *fsource.Usage, array bool) hpf.Intent {
+	switch {
+	case u.Set || !array && u.Written && !u.Read && !u.Escapes:
+		return hpf.Out
+	case u.Written || u.Escapes:
+		return hpf.InOut
+	default:
+		return hpf.In
+	}
+}
+
 // preferIn settles a doubt in favour of INTENT(IN), and reports whether a has that.
 func (a *argument) preferIn() bool {
-	if a != nil && a.guessed && !a.usage.written {
+	if a != nil && a.guessed && !a.usage.Written {
 		a.intent = hpf.In
 	}
 	return a != nil && a.intent == hpf.In
 }
 
-func (a *argument) assumedShape() bool { return a.symbol.arrayKind == "AS_ASSUMED_SHAPE" }
+func (a *argument) assumedShape() bool { return a.symbol.ArrayKind == "AS_ASSUMED_SHAPE" }
 
 func (r *routine) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(r.notes, text) {
@@ -184,19 +200,19 @@ func (r *routine) named(name string) *argument {
 }
 
 // dummy returns the argument that n is, or nil.
-func (r *routine) dummy(n *node) *argument {
-	if s := r.unit.variable(n); s != nil {
-		if a := r.named(s.name); a != nil && a.symbol == s {
+func (r *routine) dummy(n *fsource.Node) *argument {
+	if s := r.unit.Variable(n); s != nil {
+		if a := r.named(s.Name); a != nil && a.symbol == s {
 			return a
 		}
 	}
 	return nil
 }
 
-// extent writes an axis's bounds, or returns "" if name refuses a variable in them.
-func (b bounds) extent(name func(*node) string) string {
-	lower, upper := b.lower.format(name), b.upper.format(name)
-	if i, ok := b.lower.integer(); ok {
+// extentOf writes an axis's bounds, or returns "" if name refuses a variable in them.
+func extentOf(b fsource.Bounds, name func(*fsource.Node) string) string {
+	lower, upper := b.Lower.Format(name), b.Upper.Format(name)
+	if i, ok := b.Lower.Integer(); ok {
 		lower = fmt.Sprint(i)
 	}
 	switch {
@@ -211,12 +227,12 @@ func (b bounds) extent(name func(*node) string) string {
 
 // isOpen reports whether an axis takes any extent. Old code writes 1 for "*".
 func (a *argument) isOpen(k int) bool {
-	if k >= len(a.symbol.dims) {
+	if k >= len(a.symbol.Dims) {
 		return true
 	}
-	b := a.symbol.dims[k]
-	upper, _ := b.upper.integer()
-	return b.upper == nil || upper == 1 && b.lower.equal(b.upper) && k == len(a.symbol.dims)-1
+	b := a.symbol.Dims[k]
+	upper, _ := b.Upper.Integer()
+	return b.Upper == nil || upper == 1 && b.Lower.Equal(b.Upper) && k == len(a.symbol.Dims)-1
 }
 
 func names(args []*argument) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
@@ -29,8 +30,8 @@ func (r *routine) guessShapes() {
 	}
 	s.eachAxis(s.boundsPair)
 	if r.local {
-		s.eachAxis(func(p place, b bounds) {
-			if n, _, _ := b.upper.linear(); n != nil && localName.MatchString(n.text) {
+		s.eachAxis(func(p place, b fsource.Bounds) {
+			if n, _, _ := b.Upper.Linear(); n != nil && localName.MatchString(n.Text) {
 				s.localExtent(p, b)
 			}
 		})
@@ -38,9 +39,9 @@ func (r *routine) guessShapes() {
 	}
 	s.eachAxis(s.globalExtent)
 	s.byName()
-	s.eachAxis(func(p place, b bounds) {
+	s.eachAxis(func(p place, b fsource.Bounds) {
 		if !p.array.isOpen(p.axis) {
-			p.array.axes[p.axis].extent = b.extent(r.inputName(false))
+			p.array.axes[p.axis].extent = extentOf(b, r.inputName(false))
 		}
 	})
 	for _, a := range s.arrays {
@@ -55,11 +56,11 @@ func (r *routine) guessShapes() {
 }
 
 // eachAxis visits the axes that are still to be decided.
-func (s *shapes) eachAxis(visit func(place, bounds)) {
+func (s *shapes) eachAxis(visit func(place, fsource.Bounds)) {
 	for _, a := range s.arrays {
 		for k := range a.axes {
 			if !a.axes[k].decided {
-				visit(place{a, k}, a.symbol.dims[k])
+				visit(place{a, k}, a.symbol.Dims[k])
 			}
 		}
 	}
@@ -69,7 +70,7 @@ func (s *shapes) eachAxis(visit func(place, bounds)) {
 // It reports whether this is the first.
 func (s *shapes) distribute(p place, bound *argument, low, high int) bool {
 	owner, taken := s.owners[bound]
-	if low < 0 || high < 0 || !taken && (!bound.canSupply() || p.array.symbol.is("OPTIONAL")) || owner.array == p.array {
+	if low < 0 || high < 0 || !taken && (!bound.canSupply() || p.array.symbol.Is("OPTIONAL")) || owner.array == p.array {
 		return false
 	}
 	x := axis{decided: true, format: "BLOCK", low: low, high: high}
@@ -83,9 +84,9 @@ func (s *shapes) distribute(p place, bound *argument, low, high int) bool {
 }
 
 // boundsPair reads jlo-1:jhi+1.
-func (s *shapes) boundsPair(p place, b bounds) {
-	first, below, _ := b.lower.linear()
-	last, above, _ := b.upper.linear()
+func (s *shapes) boundsPair(p place, b fsource.Bounds) {
+	first, below, _ := b.Lower.Linear()
+	last, above, _ := b.Upper.Linear()
 	lower, upper := s.dummy(first), s.dummy(last)
 	_, taken := s.owners[upper]
 	switch {
@@ -102,9 +103,9 @@ func (s *shapes) boundsPair(p place, b bounds) {
 }
 
 // localExtent reads n or 0:n+1 as one rank's part.
-func (s *shapes) localExtent(p place, b bounds) {
-	lower, constant := b.lower.integer()
-	last, above, _ := b.upper.linear()
+func (s *shapes) localExtent(p place, b fsource.Bounds) {
+	lower, constant := b.Lower.Integer()
+	last, above, _ := b.Upper.Linear()
 	if n := s.dummy(last); n != nil && constant && s.distribute(p, n, 1-lower, above) {
 		s.supply(n, p.inquire("LOCAL_SIZE"), true)
 	}
@@ -118,9 +119,9 @@ func (s *shapes) distributeSomething() {
 	}
 	first := s.arrays[0]
 	last := place{first, len(first.axes) - 1}
-	if n, _, _ := first.symbol.dims[last.axis].upper.linear(); n != nil {
-		s.eachAxis(func(p place, b bounds) {
-			if m, _, _ := b.upper.linear(); m.equal(n) && (p.array != first || p == last) {
+	if n, _, _ := first.symbol.Dims[last.axis].Upper.Linear(); n != nil {
+		s.eachAxis(func(p place, b fsource.Bounds) {
+			if m, _, _ := b.Upper.Linear(); m.Equal(n) && (p.array != first || p == last) {
 				s.localExtent(p, b)
 			}
 		})
@@ -141,12 +142,12 @@ func (a *argument) distributed() bool {
 }
 
 // describes reports whether a is sure to have a size that others can be taken from.
-func (a *argument) describes() bool { return a.intent != hpf.Out && !a.symbol.is("OPTIONAL") }
+func (a *argument) describes() bool { return a.intent != hpf.Out && !a.symbol.Is("OPTIONAL") }
 
 // globalExtent reads n, 0:n+1 or a leading dimension.
-func (s *shapes) globalExtent(p place, b bounds) {
-	lower, constant := b.lower.integer()
-	last, above, _ := b.upper.linear()
+func (s *shapes) globalExtent(p place, b fsource.Bounds) {
+	lower, constant := b.Lower.Integer()
+	last, above, _ := b.Upper.Linear()
 	n, x := s.dummy(last), &p.array.axes[p.axis]
 	if n == nil || !constant {
 		return
@@ -156,7 +157,7 @@ func (s *shapes) globalExtent(p place, b bounds) {
 	switch {
 	case leading && taken:
 		x.extent, x.decided = owner.inquire("SIZE"), true
-	case leading && !p.array.symbol.is("OPTIONAL") && s.supply(n, p.inquire("STORED_SIZE"), true):
+	case leading && !p.array.symbol.Is("OPTIONAL") && s.supply(n, p.inquire("STORED_SIZE"), true):
 		x.decided, s.owners[n] = true, p
 	case p.array.describes() && s.supply(n, plus(p.inquire("SIZE"), lower-1-above), false):
 		x.decided = true

@@ -62,7 +62,8 @@ type activation struct {
 	gridmap *fortranbridge.Routine // once a descriptor has needed it
 	// inputs sums up what mappings can depend on, so that they are worked out again
 	// only when it changes.
-	inputs, mappedFor agree.Hash
+	inputs, mappedFor, windowsFor agree.Hash
+	supposed                      supposition
 }
 
 func (r *Routine) activate() *activation {
@@ -132,7 +133,7 @@ func (a *activation) Bind(*call.Call) error {
 	if err := a.native.Load(); err != nil {
 		return err
 	}
-	return cmp.Or(a.native.Accepts(a.values), a.checkWorld())
+	return cmp.Or(a.checkWindows(), a.native.Accepts(a.values), a.checkWorld())
 }
 
 // take accepts what the caller passed.

@@ -2,7 +2,6 @@ package signature
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/trine-hpc/trine/internal/hpf"
 )
@@ -121,12 +120,15 @@ func (c comparison) textDifference(arg *hpf.Arg, p param) (declared, compiled, r
 
 func (c comparison) shapeDifference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
 	rank := len(arg.Dims)
-	colons := "(" + strings.TrimSuffix(strings.Repeat(":,", max(p.rank, 1)), ",") + ")"
+	colons := colons(p.rank)
 	switch {
 	case p.form == described && p.rank == anyRank && (rank == 0 || c.shimmed()):
 	case rank == 0 && p.form == sequence && !c.shimmed() && p.class == anything:
 	case rank == 0 && (p.form == sequence || p.form == described):
 		return "a scalar", "an array", "give it a shape, such as " + arg.Name + colons
+	case p.form == scalar && mayHoldScalar(arg) && p.passing != byValue:
+	case p.form == scalar && arg.Role == hpf.Private && p.passing != byValue && !c.maybeElemental():
+		return "an array", "a scalar", "declare it " + arg.Name + "(1), and pass a slice of one element"
 	case rank > 0 && p.form == scalar && !c.maybeElemental():
 		return "an array", "a scalar", "declare it without a shape"
 	case p.form == described && p.rank != anyRank && p.rank != rank:

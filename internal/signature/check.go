@@ -1,48 +1,51 @@
-// Package signature checks an interface against the real routine: its arguments
-// from the debug information, and its use of MPI_COMM_WORLD from the sources.
+// Package signature checks an interface against the real routine: its arguments from the
+// debug information and from the summary of its sources, and its use of MPI_COMM_WORLD from
+// their text, since the compiler's view has only that constant's value.
 package signature
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/human"
 )
 
 // Check returns an *hpf.Error for the first way in which r differs from the routine
 // in the first of the shared objects that defines it. It returns nil where there
 // is no debug information for the routine. The text depends on no library's path.
 func Check(r *hpf.Routine, libraries []string) error {
-	_, err := Inspect(r, libraries)
+	_, err := Source{}.Inspect(r, libraries)
 	return err
 }
 
-// Inspect is Check, and also returns a Dummy for each argument.
-func Inspect(r *hpf.Routine, libraries []string) ([]Dummy, error) {
-	return inspect(r, libraries, systemDebugDir)
+// Inspect is Check for the routine of s, and also returns a Dummy for each argument.
+func (s Source) Inspect(r *hpf.Routine, libraries []string) ([]Dummy, error) {
+	return s.inspect(r, libraries, systemDebugDir)
 }
 
-func inspect(r *hpf.Routine, libraries []string, debugDir string) ([]Dummy, error) {
-	unknown, found := make([]Dummy, len(r.Args)), definitions(symbol(r), libraries, debugDir)
-	if len(found) == 0 {
-		return unknown, nil
+func (s Source) inspect(r *hpf.Routine, libraries []string, debugDir string) (_ []Dummy, err error) {
+	dummies := s.dummies(r)
+	c := comparison{r, definition(cmp.Or(s.symbol, symbol(r)), libraries, debugDir), s.positions}
+	if c.compiled == nil {
+		return dummies, s.Check(r)
 	}
-	named := comparison{r, found[0]}
-	err := named.run()
-	if err == nil && named.sameRanks() {
-		return named.dummies(), nil
-	}
-	// The name may be a generic one, which leads to another procedure of the module.
-	for _, sibling := range found[1:] {
-		if other := (comparison{r, sibling}); other.run() == nil && (err != nil || other.sameRanks()) {
-			return unknown, nil
+	if c.shimmed() && c.positions == nil {
+		if c.positions, err = match(r, c.compiled.names(), false, c.where()); err != nil {
+			return nil, err
 		}
 	}
-	if err != nil {
+	if err := c.run(); err != nil {
 		return nil, err
 	}
-	return named.dummies(), nil
+	// Without the source, nothing shows whether the name is also a generic one.
+	if s.Known() || !c.shimmed() || c.sameRanks() {
+		c.refine(dummies)
+	}
+	s.place = c.compiled.place
+	return dummies, s.Check(r)
 }
 
 func symbol(r *hpf.Routine) string {
@@ -57,13 +60,27 @@ func symbol(r *hpf.Routine) string {
 }
 
 type comparison struct {
-	declared *hpf.Routine
-	compiled *routine
+	declared  *hpf.Routine
+	compiled  *routine
+	positions []int // of the arguments among its parameters, if they are passed by keyword
+}
+
+func (c comparison) param(arg *hpf.Arg) (p param, ok bool) {
+	position := arg.Index
+	if c.positions != nil {
+		position = c.positions[position]
+	}
+	if position >= len(c.compiled.params) {
+		return p, false
+	}
+	return c.compiled.params[position], true
 }
 
 // shimmed reports whether a Fortran compiler makes the call, and so converts
 // between the ways of passing an argument.
-func (c comparison) shimmed() bool { return c.declared.Module != "" && !c.declared.BindC }
+func (c comparison) shimmed() bool { return isShimmed(c.declared) }
+
+func isShimmed(r *hpf.Routine) bool { return r.Module != "" && !r.BindC }
 
 // maybeElemental stands in for the attribute, which gfortran does not record.
 func (c comparison) maybeElemental() bool {
@@ -88,14 +105,24 @@ func mistake(at hpf.Pos, format string, args ...any) error {
 }
 
 func (c comparison) run() error {
-	if err := c.count(); err != nil {
-		return err
+	if c.positions == nil {
+		if err := cmp.Or(c.count(), checkOrder(c.declared, c.compiled.names(), c.where())); err != nil {
+			return err
+		}
 	}
 	if err := c.result(); err != nil {
 		return err
 	}
-	for i, arg := range c.declared.Args[:min(len(c.declared.Args), len(c.compiled.params))] {
-		p := c.compiled.params[i]
+	for i, arg := range c.declared.Args {
+		p, ok := c.param(arg)
+		if !ok {
+			continue
+		}
+		if arg.Callback != nil && p.signature != nil {
+			if err := c.callback(arg.Callback, *p.signature); err != nil {
+				return err
+			}
+		}
 		declared, compiled, remedy := c.difference(arg, p)
 		if remedy == "" {
 			continue
@@ -107,6 +134,21 @@ func (c comparison) run() error {
 			i+1, c.declared.Name, arg.Name, declared, compiled, c.where(), remedy)
 	}
 	return nil
+}
+
+// callback compares a callback with the type of a C function pointer. The caller's own
+// data, behind a pointer that means nothing to Go, may be declared anyhow or left off the end.
+func (c comparison) callback(declared *hpf.Routine, compiled routine) error {
+	compiled.place, compiled.params = c.compiled.place, slices.Clone(compiled.params)
+	for i, p := range slices.Backward(compiled.params) {
+		if p.passing != byReference || p.class != anything && p.class != record {
+			continue
+		}
+		if compiled.params[i] = (param{form: scalarOrArray}); i >= len(declared.Args) && i == len(compiled.params)-1 {
+			compiled.params = compiled.params[:i]
+		}
+	}
+	return comparison{declared: declared, compiled: &compiled}.run()
 }
 
 func (c comparison) count() error {
@@ -125,16 +167,8 @@ func (c comparison) count() error {
 	if len(r.Args) >= least && (len(r.Args) <= most || c.compiled.variadic) {
 		return nil
 	}
-	names := make([]string, len(params))
-	for i, p := range params {
-		names[i] = p.name
-	}
-	noun := "arguments"
-	if len(r.Args) == 1 {
-		noun = "argument"
-	}
-	return mistake(r.Pos, "%s has %d %s here but %d %s; list them as the routine does: (%s)",
-		r.Name, len(r.Args), noun, len(params), c.where(), strings.Join(names, ", "))
+	return mistake(r.Pos, "%s has %s here but %d %s; %s",
+		r.Name, human.Count(len(r.Args), "argument", "arguments"), len(params), c.where(), listThem(c.compiled.names()))
 }
 
 func (c comparison) result() error {

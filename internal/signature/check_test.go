@@ -78,9 +78,8 @@ var matching = []string{
 	"F77 SUBROUTINE absent(x); REAL,in x",
 	"F77 SUBROUTINE translated(s, n); CHARACTER(*),in s; INTEGER,io n",
 	"F77 SUBROUTINE handmade(s, n); CHARACTER(*),in s; INTEGER,io n",
-	"FORTRAN SUBROUTINE smooth(u, w); REAL(8),io u(:,:); REAL(8), OPTIONAL,in w; !TRINE$ MODULE fields",
-	"FORTRAN SUBROUTINE smooth(u, w); REAL(8),io u(3,3); REAL(8),in w; !TRINE$ MODULE fields",
-	"FORTRAN REAL(8) FUNCTION norm(x); REAL(8),in x(:); !TRINE$ MODULE fields",
+	"FORTRAN SUBROUTINE smooth(u, weight); REAL(8),io u(:,:); REAL(8), OPTIONAL,in weight; !TRINE$ MODULE fields",
+	"FORTRAN SUBROUTINE smooth(u, weight); REAL(8),io u(3,3); REAL(8),in weight; !TRINE$ MODULE fields",
 	"FORTRAN REAL(8) FUNCTION total(x); REAL(8),in x(:); !TRINE$ MODULE fields",
 	"FORTRAN SUBROUTINE clip(k); INTEGER,io k(:); !TRINE$ MODULE fields",
 	fill + "REAL(8),io u(:,:); INTEGER, VALUE,in n",
@@ -135,7 +134,7 @@ var differing = map[string]string{
 	"C SUBROUTINE size(c); INTEGER,in c; !TRINE$ SUPPLY c = COMM()":                              "a function returning int",
 	"C REAL FUNCTION apply(f, x); REAL,in x; REAL,io f":                                          "but a pointer to a function",
 	"C SUBROUTINE sums(m, n, a, s); INTEGER,in m, n; REAL(8),io a, s; !TRINE$ SUPPLY m = COMM()": "m, is an MPI_Comm, from COMM(), here but int",
-	"FORTRAN SUBROUTINE smooth(u, w); REAL,io u(:,:), w; !TRINE$ MODULE fields":                  "u, is REAL(4) here but REAL(8) at modern.f90:14",
+	"FORTRAN SUBROUTINE smooth(u, weight); REAL,io u(:,:), weight; !TRINE$ MODULE fields":        "u, is REAL(4) here but REAL(8) at modern.f90:14",
 }
 
 func TestCheck(t *testing.T) {
@@ -184,8 +183,8 @@ func TestSeparateDebugFile(t *testing.T) {
 	run(t, dir, "objcopy", "--only-keep-debug", "--compress-debug-sections", library, "cdef0123.debug")
 	run(t, dir, "objcopy", "--strip-all", library)
 	r := parse(t, wrongKind)
-	_, err := inspect(r, []string{library}, t.TempDir())
+	_, err := Source{}.inspect(r, []string{library}, t.TempDir())
 	require.NoError(t, err)
-	_, err = inspect(r, []string{library}, debugDir)
+	_, err = Source{}.inspect(r, []string{library}, debugDir)
 	assert.ErrorContains(t, err, "REAL(8) at legacy.f:8")
 }

@@ -2,7 +2,6 @@ package signature
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"strings"
 
@@ -12,14 +11,15 @@ import (
 const typeKeyword = `integer|real|doubleprecision|doublecomplex|complex|logical|character|byte`
 
 var (
-	unitStart      = regexp.MustCompile(`^(?:module(\w+)|submodule\((\w+)(?::(\w+))?\)(\w+)|program\w+|blockdata\w*)$`)
-	unitEnd        = regexp.MustCompile(`^end(?:(?:subroutine|function|procedure|module|submodule|program|blockdata)\w*)?$`)
-	interfaceStart = regexp.MustCompile(`^(?:abstract)?interface(\w*)(?:\(.*\))?$`)
-	typeStart      = regexp.MustCompile(`^type(?:(?:,.*)?::)?\w+$`)
-	prefix         = regexp.MustCompile(`^(?:recursive|non_recursive|pure|impure|elemental|module|(?:` + typeKeyword + `|type|class)(?:\*\d*)?)`)
-	declaration    = regexp.MustCompile(`^(?:(?:` + typeKeyword + `)(?:\*\d*)?|dimension|external|type\b|class\b|procedure\b)`)
-	useStatement   = regexp.MustCompile(`^use(?:,\w+)?(?:::)?(\w+)(,only:|,|$)`)
-	cppDefine      = regexp.MustCompile(`^#\s*define\s+(\w+)(.*)`)
+	unitStart          = regexp.MustCompile(`^(?:module(\w+)|submodule\((\w+)(?::(\w+))?\)(\w+)|program\w+|blockdata\w*)$`)
+	unitEnd            = regexp.MustCompile(`^end(?:(?:subroutine|function|procedure|module|submodule|program|blockdata)\w*)?$`)
+	interfaceStart     = regexp.MustCompile(`^(?:abstract)?interface(\w*)(?:\(.*\))?$`)
+	typeStart          = regexp.MustCompile(`^type(?:(?:,.*)?::)?\w+$`)
+	prefix             = regexp.MustCompile(`^(?:recursive|non_recursive|pure|impure|elemental|module|(?:` + typeKeyword + `|type|class)(?:\*\d*)?)`)
+	declaration        = regexp.MustCompile(`^(?:(?:` + typeKeyword + `)(?:\*\d*)?|dimension|external|type\b|class\b|procedure\b)`)
+	useStatement       = regexp.MustCompile(`^use(?:,\w+)?(?:::)?(\w+)(,only:|,|$)`)
+	attributeStatement = regexp.MustCompile(`^(?:intent\(\w+\)|optional|contiguous)`)
+	cppDefine          = regexp.MustCompile(`^#\s*define\s+(\w+)(.*)`)
 )
 
 // A block is a construct that is open while Fortran is read.
@@ -39,25 +39,21 @@ type splitKey struct {
 
 type fortranReader struct {
 	*program
-	split        map[splitKey][]statement.Statement
-	blocks       []*block
-	macros       *scope // of the source being read
-	including    map[string]bool
-	file         string
-	conditions   int // the number of open #if
-	preprocessed bool
+	split     map[splitKey][]statement.Statement
+	blocks    []*block
+	macros    *scope // of the source being read
+	including map[string]bool
+	file      string
 }
 
 func (f *fortranReader) read(source string, fixed bool) {
 	f.macros, f.including = newScope(nil, false), map[string]bool{}
 	f.blocks = []*block{{scope: f.macros, owner: &entity{}, contains: true}}
-	f.conditions, f.preprocessed = 0, path.Ext(source) != strings.ToLower(path.Ext(source))
 	f.readFile(source, fixed)
 }
 
 func (f *fortranReader) readFile(file string, fixed bool) {
 	if file == "" || f.including[file] {
-		f.top().owner.preprocessed = true // what is missing may declare a dummy
 		return
 	}
 	f.including[file] = true
@@ -68,9 +64,6 @@ func (f *fortranReader) readFile(file string, fixed bool) {
 	}
 	for _, s := range f.split[key] {
 		f.file = file
-		if s.Directive != "" {
-			f.directive(s.Directive)
-		}
 		if name := s.Include(); name != "" {
 			f.readFile(f.include(file, name), fixed)
 		} else if s.Directive == "" {
@@ -202,12 +195,12 @@ func (f *fortranReader) entry(s statement.Statement) {
 		return
 	}
 	b, host := f.top(), f.blocks[len(f.blocks)-2]
-	var dummies []statement.Statement
 	if rest := s.From(len(s.Name())); strings.HasPrefix(rest.Text, "(") {
 		list, _ := rest.Group()
-		dummies = list.List()
+		for _, dummy := range list.List() {
+			f.declare(b.scope, dummy.Text).dummy = true
+		}
 	}
-	f.header(s.Name(), linkName(s, host.module), dummies)
 	if !host.owner.procedure {
 		f.symbols[linkName(s, host.module)] = b.owner
 	}

@@ -19,9 +19,9 @@ type debugInfo struct {
 	lists   []byte // the location lists, read on first use
 }
 
-// definitions returns what the first library to define symbol says of it. It
-// returns nothing if that cannot be read: the loader reports a bad library.
-func definitions(symbol string, libraries []string, debugDir string) []*routine {
+// definition returns what the first library to define symbol says of it. It
+// returns nil if that cannot be read: the loader reports a bad library.
+func definition(symbol string, libraries []string, debugDir string) *routine {
 	for _, path := range libraries {
 		if found, defined := lookUp(symbol, path, debugDir); defined {
 			return found
@@ -30,7 +30,7 @@ func definitions(symbol string, libraries []string, debugDir string) []*routine 
 	return nil
 }
 
-func lookUp(symbol, path, debugDir string) (found []*routine, defined bool) {
+func lookUp(symbol, path, debugDir string) (found *routine, defined bool) {
 	file, err := elf.Open(path)
 	if err != nil {
 		return nil, false

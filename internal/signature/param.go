@@ -51,13 +51,14 @@ type param struct {
 	size     int // in bytes; of a string, its fixed length or 0
 	form     form
 	rank     int
-	extents  []int // as in a Dummy
+	extents  []int // the fastest in memory first, with 0 for one that is not a constant
 	passing  passing
 	spelling string // the type, in the routine's language
 	// pointer is set for Fortran's POINTER and ALLOCATABLE.
 	pointer bool
 	// communicator is set for C's MPI_Comm, which may be a pointer or an int.
 	communicator bool
+	signature    *routine // of a C function pointer
 }
 
 func (d *debugInfo) param(e *dwarf.Entry, fortran bool) param {

@@ -27,16 +27,21 @@ var (
 	cLanguages       = []int{0x01, 0x02, 0x0c, 0x1d, 0x2c, 0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b}
 )
 
-// find describes symbol. The other procedures of its module follow it, since its
-// name may also be a generic one for them, which DWARF does not record.
-func (d *debugInfo) find(symbol string) []*routine {
+// names returns those of the parameters, or their types where they have none.
+func (r *routine) names() (names []string) {
+	for _, p := range r.params {
+		names = append(names, cmp.Or(p.name, p.spelling))
+	}
+	return names
+}
+
+// find describes symbol, or returns nil.
+func (d *debugInfo) find(symbol string) *routine {
 	unit, err := d.Reader().SeekPC(d.address)
 	if err != nil {
 		return nil
 	}
 	var source, code *dwarf.Entry
-	var siblings []*dwarf.Entry
-	module, _, inModule := strings.Cut(symbol, "_MOD_")
 	for _, e := range d.subprograms(unit, 0) {
 		origin := d.origin(e)
 		name := cmp.Or(text(origin, dwarf.AttrLinkageName), text(origin, attrMIPSLinkageName), text(origin, dwarf.AttrName))
@@ -47,8 +52,6 @@ func (d *debugInfo) find(symbol string) []*routine {
 			if d.startsAt(e, d.address) { // and so is not a clone with arguments of its own
 				code = e
 			}
-		case inModule && strings.HasPrefix(name, module+"_MOD_"):
-			siblings = append(siblings, origin)
 		}
 	}
 	if source == nil {
@@ -60,13 +63,7 @@ func (d *debugInfo) find(symbol string) []*routine {
 		return nil
 	}
 	r.place = d.place(unit, source)
-	found := []*routine{r}
-	for _, e := range siblings {
-		if sibling := d.describe(unit, e, nil); sibling != nil {
-			found = append(found, sibling)
-		}
-	}
-	return found
+	return r
 }
 
 // attrMIPSLinkageName is the linkage name before DWARF 4.
@@ -121,6 +118,9 @@ func (d *debugInfo) describe(unit, source, code *dwarf.Entry) *routine {
 			r.params = append(r.params, d.cDescriptor(name[1:], children))
 		default:
 			p := d.param(e, r.fortran)
+			if p.class == procedure && !r.fortran && source.Tag == dwarf.TagSubprogram {
+				p.signature = d.pointee(unit, e)
+			}
 			if r.fortran && p.passing == untold && p.form == scalar {
 				p.passing = passings[e.Offset]
 			}
@@ -128,6 +128,15 @@ func (d *debugInfo) describe(unit, source, code *dwarf.Entry) *routine {
 		}
 	}
 	return r
+}
+
+// pointee describes the function that a C parameter points to, or returns nil if it has no prototype.
+func (d *debugInfo) pointee(unit, parameter *dwarf.Entry) *routine {
+	pointer, _ := d.typeOf(parameter)
+	if function, _ := d.typeOf(pointer); function != nil && has(function, dwarf.AttrPrototyped) {
+		return d.describe(unit, function, nil)
+	}
+	return nil
 }
 
 // hasTypes is false after -g1, under which every routine seems to take nothing.

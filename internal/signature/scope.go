@@ -11,11 +11,6 @@ type entity struct {
 	defined    bool   // here, so that it cannot be an external function with a type
 	dummy      bool   // its meaning comes from the caller
 	symbol     string // that it stands for, if it is known to be external
-
-	attributes   attributes           // of a dummy
-	headers      map[string][]*entity // a Fortran procedure's dummies, by each symbol that enters it
-	ambiguous    bool                 // its declarations may not be those that were compiled
-	preprocessed bool                 // a macro may hide a declaration
 }
 
 // A reference is one mention of a name.
@@ -122,18 +117,4 @@ func (s *scope) exports(name string) bool {
 		return public
 	}
 	return !s.private
-}
-
-func isLetter(c byte) bool {
-	return c == '_' || c == '$' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-// wordEnd returns the end of the name or number that starts at i.
-func wordEnd(s string, i int) int {
-	for i < len(s) && (isLetter(s[i]) || isDigit(s[i])) {
-		i++
-	}
-	return i
 }

@@ -3,6 +3,7 @@ package signature
 import (
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/statement"
 )
 
@@ -29,20 +30,14 @@ func (f *fortranReader) specification(s statement.Statement, colons int) bool {
 	case strings.HasPrefix(s.Text, "data") && s.Index("/") > 0:
 		f.data(s.From(len("data")))
 	case attributeStatement.MatchString(s.Text) && s.Index(":") == colons: // and not a construct's name
-		m := attributeStatement.FindStringSubmatch(s.Text)
-		f.attribute(m[1], s.From(len(m[0])))
 	case keyword == "":
 		return false
 	case colons >= 0:
-		for _, word := range s.Slice(0, colons).List() {
-			f.attribute(word.Text, s.From(colons+len("::")))
-		}
 		f.declareAll(s.From(colons+len("::")), s.Text[:colons])
 	default:
 		if s = s.From(len(keyword)); strings.HasPrefix(s.Text, "(") {
 			_, s = s.Group()
 		}
-		f.attribute(keyword, s)
 		f.declareAll(s, keyword)
 	}
 	return true
@@ -107,7 +102,7 @@ func (f *fortranReader) use(s statement.Statement) {
 func (f *fortranReader) references(s statement.Statement) (refs []reference) {
 	depth := 0
 	for i := 0; i < len(s.Text); {
-		start, end := i, wordEnd(s.Text, i)
+		start, end := i, fsource.WordEnd(s.Text, i)
 		i = max(end, i+1)
 		switch s.Text[start] {
 		case '(':
@@ -115,7 +110,7 @@ func (f *fortranReader) references(s statement.Statement) (refs []reference) {
 		case ')':
 			depth--
 		}
-		if !isLetter(s.Text[start]) {
+		if !fsource.IsLetter(s.Text[start]) {
 			continue
 		}
 		ref := reference{name: s.Text[start:end], called: strings.HasPrefix(s.Text[end:], "("), file: f.file, line: int(s.Lines[start])}

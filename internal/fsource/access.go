@@ -1,0 +1,211 @@
+package fsource
+
+import (
+	"cmp"
+	"slices"
+)
+
+// variable returns what n refers to, or nil.
+func (w *walker) variable(n *Node) *Symbol {
+	s := w.unit.Variable(n)
+	return cmp.Or(w.aliases[s], w.program.statics.canonical(s))
+}
+
+func (w *walker) alias(name *Symbol, target *Node) { w.aliases[name] = w.variable(target) }
+
+func (w *walker) isAlias(n *Node) bool { return w.aliases[w.unit.Variable(n)] != nil }
+
+// locate reads the subscripts of n, and returns its variable, or nil where no path leads.
+func (w *walker) locate(n *Node) *Symbol {
+	w.read(n.Children...)
+	w.read(n.parts...)
+	s := w.variable(n)
+	if s == nil || w.defined == nil {
+		return nil
+	}
+	if s.isDummy() && s.Dims != nil {
+		w.noteReach(n, s)
+	}
+	return s
+}
+
+func (w *walker) read(nodes ...*Node) {
+	for _, n := range nodes {
+		if n == nil || w.defined == nil {
+			continue
+		}
+		if n.kind == callNode {
+			w.call(n.Text, n.Children, false)
+			continue
+		}
+		s := w.locate(n)
+		if s == nil {
+			continue
+		}
+		w.mayCall(n)
+		u := w.Of(s)
+		if u.setIn != nil && !u.setIn.closed && !n.Equal(u.setAt) {
+			u.Set = false
+		}
+		u.Read, u.Fetched = u.Read || !u.Set, true
+		w.fetch(s, true, w.isCertain(!n.IsSection()))
+	}
+}
+
+// isCertain reports whether a read that comes first in the text also runs first. In a
+// loop, one of many elements may be of none until some have been written.
+func (w *walker) isCertain(oneElement bool) bool {
+	return len(w.atLabel) == 0 && (len(w.open) == 0 || oneElement && !slices.ContainsFunc(w.open, func(c *construct) bool { return !c.certain }))
+}
+
+// fetch records a read, which may be the first access to s.
+func (w *walker) fetch(s *Symbol, first, certain bool) {
+	u := w.Of(s)
+	u.Exposed = u.Exposed || !w.holds(w.defined, s)
+	switch {
+	case u.firstAccess != untouched || !first:
+	case certain:
+		u.firstAccess = surelyReads
+	default:
+		u.firstAccess = maybeReads
+	}
+}
+
+func (w *walker) assign(target *Node, value []*Node) {
+	w.read(value...)
+	s, fresh := w.variable(target), true
+	for _, n := range value {
+		n.Walk(func(n *Node) {
+			fresh = fresh && (w.variable(n) != s || !n.Equal(target) && !n.IsWhole() && !target.IsWhole())
+		})
+	}
+	w.write(target, fresh)
+	if len(value) == 1 && s != nil && s.IsInteger() && w.defined != nil {
+		if i, ok := value[0].Integer(); ok {
+			w.Of(s).assign(i)
+		}
+	}
+}
+
+// write records that n gets a value, which is fresh unless it is made from its own.
+func (w *walker) write(n *Node, fresh bool) {
+	s := w.locate(n)
+	if s == nil {
+		return
+	}
+	u, partial := w.Of(s), n.parts != nil || w.isAlias(n)
+	// One element says nothing of the others, but a loop is taken to write those that are used.
+	inLoop := slices.ContainsFunc(w.open, func(c *construct) bool { return !c.branches })
+	w.store(s, &Usage{writer: w.name, overwritten: fresh, stored: true, defines: !partial && (n.IsWhole() || n.IsSection() || inLoop)})
+	if u.Set || u.Read || u.Escapes || w.jumps || partial {
+		return
+	}
+	if n.IsWhole() {
+		u.Set = len(w.open) == 0
+	} else if w.covers(n, s) {
+		u.Set = true
+		if len(w.open) > 0 {
+			u.setIn, u.setAt = w.open[0], n
+		}
+	}
+}
+
+// store records a write, by this procedure or by one that it calls.
+func (w *walker) store(s *Symbol, how *Usage) {
+	u := w.Of(s)
+	u.Written, u.overwritten = true, u.overwritten || how.overwritten
+	u.writer, u.setUpBy = cmp.Or(u.writer, how.writer), cmp.Or(u.setUpBy, how.setUpBy)
+	u.firstAccess = cmp.Or(u.firstAccess, writes)
+	if how.defines && !s.several {
+		w.define(s)
+	}
+	switch {
+	case !how.stored || s.static == "":
+	case len(w.guards) == 0:
+		u.stored = true
+	case len(u.guards) == 0:
+		u.guards = slices.Clone(w.guards)
+	}
+}
+
+// settleStore decides whether static data is only set up on first use: under a
+// condition on other static data, which the procedure sets as well.
+func (w *walker) settleStore(s *Symbol, u *Usage) {
+	isFlag := s.Type.Base == "LOGICAL" && u.Written && slices.Contains(w.tested, s)
+	switch {
+	case isFlag:
+		u.stored, u.setUpBy = false, cmp.Or(u.setUpBy, w.name)
+	case slices.ContainsFunc(u.guards, func(guard *Symbol) bool { return w.usages[guard] != nil && w.usages[guard].Written }):
+		u.setUpBy = cmp.Or(u.setUpBy, w.name)
+	case u.guards != nil:
+		u.stored = true
+	}
+}
+
+// covers reports whether the open loops take n over all of the array s.
+func (w *walker) covers(n *Node, s *Symbol) bool {
+	subscripts := n.subscripts()
+	if len(subscripts) != len(s.Dims) {
+		return false
+	}
+	loops := slices.Clone(w.open)
+	for k, subscript := range subscripts {
+		i := slices.IndexFunc(loops, func(c *construct) bool {
+			return subscript.Equal(c.index) && c.from.Equal(s.Dims[k].Lower) && c.to.Equal(s.Dims[k].Upper)
+		})
+		if i >= 0 {
+			loops = slices.Delete(loops, i, i+1)
+		} else if subscript.Text != ":" {
+			return false
+		}
+	}
+	return len(loops) == 0
+}
+
+func (w *walker) escape(n *Node) {
+	if w.variable(n) == nil {
+		w.read(n)
+	} else if s := w.locate(n); s != nil {
+		w.mayCall(n)
+		u := w.Of(s)
+		u.Escapes, u.overwritten, u.firstAccess = true, true, cmp.Or(u.firstAccess, writes)
+		if s.static != "" {
+			w.fetch(s, false, false)
+		}
+	}
+}
+
+// noteReach records how far the subscripts of an array argument go.
+func (w *walker) noteReach(n *Node, s *Symbol) {
+	subscripts := n.subscripts()
+	if len(s.Dims) == 1 && len(subscripts) == 3 && subscripts[1].Text == ":" {
+		subscripts = subscripts[2:]
+	}
+	for k := range s.Dims {
+		if len(subscripts) != len(s.Dims) || n.IsWhole() || w.isAlias(n) {
+			w.Of(s).reach(k, Reach{Unsure: true})
+		} else {
+			w.Of(s).reach(k, w.highest(subscripts[k]))
+		}
+	}
+}
+
+// highest follows a subscript through the open loops.
+func (w *walker) highest(subscript *Node) Reach {
+	v, offset, ok := subscript.Linear()
+	for _, c := range slices.Backward(w.open) {
+		if ok && v.Equal(c.index) {
+			var more int
+			v, more, ok = c.to.Linear()
+			offset += more
+		}
+	}
+	switch s := w.unit.Variable(v); {
+	case ok && v == nil:
+		return Reach{}
+	case ok && s != nil && s.isDummy():
+		return Reach{Bound: s, Offset: offset}
+	default:
+		return Reach{Unsure: true}
+	}
+}

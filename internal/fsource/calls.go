@@ -1,0 +1,211 @@
+package fsource
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// These look at a variable's description, not at its value.
+	inquiry = regexp.MustCompile(`^(?:__|_gfortran_)?(?:size|shape|lbound|ubound|present|len|sizeof|storage_size|is_contiguous)(?:_\d.*)?$`)
+	address = regexp.MustCompile(`^(?:_*(?:gfortran_)?(?:c_)?loc|_*c_funloc)$`)
+)
+
+// call records what a call does to its arguments, and to the variables that it shares with its caller.
+func (w *walker) call(name string, arguments []*Node, subroutine bool) {
+	if w.defined == nil {
+		return
+	}
+	actuals := make([]*Node, len(arguments))
+	for i, argument := range arguments {
+		actuals[i] = argument.actual()
+	}
+	s := w.unit.Lookup(name)
+	callee := w.program.Callee(w.unit, name)
+	intrinsic := s == nil && callee == nil || strings.HasPrefix(name, "_") ||
+		s != nil && (s.Is("INTRINSIC-PROC") || s.Is("INTRINSIC") || s.Is("STATEMENT-PROC") || s.Is("PURE"))
+	if m := mpiRoutine.FindStringSubmatch(name); callee == nil && (m != nil || strings.HasPrefix(name, "blacs_")) {
+		// A clock is no reason to run on every rank.
+		w.UsesMPI = w.UsesMPI || m == nil || m[1] != "wtime" && m[1] != "wtick"
+	}
+	switch letters := outsideArguments(name, len(actuals)); {
+	case s != nil && s.isDummy():
+		w.Calls[s] = append(w.Calls[s], Call{w.unit, s, actuals})
+	case callee != nil:
+		if e := w.program.walk(callee); e != nil && len(callee.Symbol.Formals) == len(actuals) {
+			w.knownCall(callee, e, actuals)
+			return
+		} else if e != nil {
+			w.share(callee, e)
+		}
+	case letters != "" && (s == nil || !s.Is("STATEMENT-PROC")):
+		w.outsideCall(name, letters, actuals)
+		return
+	case intrinsic && !subroutine && !address.MatchString(name):
+		if inquiry.MatchString(name) && len(actuals) > 0 && actuals[0].kind == variableNode && w.isArgument(actuals[0]) {
+			actuals = slices.Concat(actuals[0].Children, actuals[1:])
+		}
+		if s != nil && s.Is("STATEMENT-PROC") {
+			w.readDefinition(s)
+		}
+		w.read(actuals...)
+		return
+	}
+	for _, actual := range actuals {
+		w.escape(actual)
+	}
+}
+
+// isArgument is false for static data, whose shape is part of its state.
+func (w *walker) isArgument(n *Node) bool {
+	s := w.variable(n)
+	return s == nil || s.static == ""
+}
+
+// readDefinition reads what a statement function mentions beside its own arguments.
+func (w *walker) readDefinition(function *Symbol) {
+	for _, n := range parseNodes(function.Value) {
+		n.Walk(func(n *Node) {
+			if !slices.Contains(function.Formals, n.Text) {
+				w.read(&Node{kind: variableNode, owner: n.owner, Text: n.Text})
+			}
+		})
+	}
+}
+
+func (w *walker) outsideCall(name, letters string, actuals []*Node) {
+	inPlace := actuals[0].Text == "mpi_in_place"
+	inner := make([]*Usage, len(actuals))
+	for i, letter := range letters {
+		u := &Usage{Comm: letter == 'c'}
+		if letter == 'o' || letter == 'u' {
+			u.Written, u.writer, u.stored = true, strings.TrimPrefix(name, "_gfortran_"), true
+			u.Set, u.overwritten, u.defines, u.firstAccess = true, true, true, writes
+		}
+		if letter != 'o' || inPlace && i < len(actuals)-1 {
+			u.Read, u.Fetched, u.Exposed, u.Set, u.firstAccess = true, true, true, false, maybeReads
+			// Whether MPI reads a buffer or sets it depends on the rank.
+			u.overwritten = letter == 'u' && mpiRoutine.MatchString(name)
+		}
+		inner[i] = u
+	}
+	w.pass(actuals, inner)
+}
+
+func (w *walker) knownCall(callee *Procedure, e *Effects, actuals []*Node) {
+	inner := make([]*Usage, len(actuals))
+	for i, actual := range actuals {
+		inner[i] = &Usage{}
+		formal := callee.Unit.Symbols[callee.Symbol.Formals[i]]
+		if formal == nil {
+			continue
+		}
+		u := *e.Of(formal)
+		switch intent := formal.Intent(); {
+		case formal.Is("VALUE"):
+			u = Usage{Read: true, Fetched: true, Exposed: true, firstAccess: surelyReads, Comm: u.Comm}
+		case intent == "IN":
+			u.Escapes = false
+		case intent == "OUT":
+			u.Written, u.Set, u.overwritten, u.defines, u.Exposed, u.firstAccess = true, true, true, true, false, writes
+		case intent == "INOUT" && u.Escapes:
+			u.Written = true
+		}
+		u.writer, u.stored = cmp.Or(u.writer, callee.Symbol.Name), true
+		inner[i] = &u
+		if s := w.variable(actual); s != nil && formal.IsProcedure() {
+			w.Calls[s] = append(w.Calls[s], e.Calls[formal][:min(len(e.Calls[formal]), mostCalls)]...)
+		}
+	}
+	w.pass(actuals, inner)
+	w.share(callee, e)
+}
+
+// mostCalls keeps the list of a dummy procedure's calls from doubling at each level.
+const mostCalls = 16
+
+// pass records what a routine does with its arguments, of which it reads all before it writes any.
+func (w *walker) pass(actuals []*Node, inner []*Usage) {
+	targets := make([]*Symbol, len(actuals))
+	for i, actual := range actuals {
+		if w.variable(actual) == nil {
+			w.read(actual)
+		} else if targets[i] = w.locate(actual); targets[i] != nil {
+			w.mayCall(actual)
+			w.inheritReads(targets[i], inner[i])
+		}
+	}
+	for i, s := range targets {
+		if s == nil {
+			continue
+		}
+		whole := actuals[i].parts == nil && !w.isAlias(actuals[i])
+		u := w.Of(s)
+		if len(s.Dims) > 0 {
+			u.reach(len(s.Dims)-1, Reach{Unsure: true}) // the routine may go on from an element
+		}
+		if inner[i].Set && whole && s.ArrayKind == "" && !u.Read && !u.Escapes && !w.jumps && len(w.open) == 0 {
+			u.Set = true
+		}
+		inner[i].defines = inner[i].defines && whole
+		w.inheritWrites(s, inner[i])
+	}
+}
+
+func (w *walker) inheritReads(s *Symbol, inner *Usage) {
+	u := w.Of(s)
+	if u.setIn != nil && !u.setIn.closed {
+		u.Set = false
+	}
+	u.Read = u.Read || !u.Set && !inner.Set && (inner.Read || inner.Written)
+	u.Comm, u.Fetched = u.Comm || inner.Comm, u.Fetched || inner.Fetched
+	if inner.Exposed || inner.Escapes && s.static != "" {
+		w.fetch(s, inner.readsFirst(), inner.firstAccess == surelyReads && w.isCertain(s.ArrayKind == ""))
+	}
+}
+
+func (w *walker) inheritWrites(s *Symbol, inner *Usage) {
+	u := w.Of(s)
+	u.assign(inner.Values...)
+	if inner.Written {
+		w.store(s, inner)
+	}
+	if inner.Escapes {
+		u.Escapes, u.overwritten, u.firstAccess = true, true, cmp.Or(u.firstAccess, writes)
+	}
+}
+
+// share records what a callee does with static data, and with its host's variables.
+func (w *walker) share(callee *Procedure, e *Effects) {
+	w.UsesMPI = w.UsesMPI || e.UsesMPI
+	for s, inner := range e.usages {
+		if s.static != "" || s.unit != callee.Unit && s.unit.module() == "" {
+			w.inheritReads(s, inner)
+			w.inheritWrites(s, inner)
+		}
+	}
+	for s, calls := range e.Calls {
+		if s.unit != callee.Unit {
+			w.Calls[s] = append(w.Calls[s], calls[:min(len(calls), mostCalls)]...)
+		}
+	}
+}
+
+// mayCall follows a procedure that is passed on or pointed at, since it may then be called.
+func (w *walker) mayCall(n *Node) {
+	s := w.unit.Variable(n)
+	if s == nil || !s.IsProcedure() {
+		return
+	}
+	callee := w.program.Callee(w.unit, n.Text)
+	if callee == nil || callee.Unit == w.unit || callee.Unit == w.unit.Parent { // a function's result
+		return
+	}
+	if e := w.program.walk(callee); e != nil {
+		before := w.defined
+		w.share(callee, e)
+		w.defined = before
+	}
+}

@@ -1,0 +1,242 @@
+package fsource
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A cObject is memory that a function's caller can see: a parameter's, or static data.
+type cObject struct {
+	parameter int
+	static    string
+	pointer   bool // the name stands for its address
+}
+
+// A cCall is a call, with the objects whose addresses it passes, by position.
+type cCall struct {
+	name      string
+	count     int
+	addresses map[int]cObject
+}
+
+// A cWalker reads the tokens of a function's body in order.
+type cWalker struct {
+	*cFunction
+	names       map[string]*cObject // nil for a local variable
+	stores      map[string]bool
+	loads       map[string]bool
+	tested      []string     // static data in conditions
+	overwritten map[int]bool // the parameters that may be given fresh values
+}
+
+func (f *cFunction) readBody() {
+	w := cWalker{cFunction: f, names: map[string]*cObject{}, stores: map[string]bool{}, loads: map[string]bool{}, overwritten: map[int]bool{}}
+	for _, d := range f.Dummies {
+		w.names[d.Name] = nil
+	}
+	for name, position := range f.pointers {
+		w.names[name] = &cObject{parameter: position, pointer: true}
+	}
+	declared, conditionEnd := map[int]bool{}, 0
+	for i, t := range f.body {
+		if !t.IsName() || w.text(i-1) == "." || w.text(i-1) == "->" {
+			continue
+		}
+		if strings.Contains("{};", w.text(i-1)) || w.text(i-2) == "for" {
+			for _, at := range declarators(f.body[i:]) {
+				declared[i+at] = t.Text == "static"
+			}
+		}
+		isStatic, isNew := declared[i]
+		switch object := w.object(t.Text); {
+		case t.Text == "if":
+			conditionEnd = closing(f.body, i+1)
+		case isStatic:
+			w.names[t.Text] = &cObject{static: "the static variable " + t.Text + " of " + f.Name}
+		case isNew, w.text(i+1) == "=" && w.text(i+2) != "=" && w.text(i-1) != "*" && (object == nil || object.pointer):
+			w.names[t.Text] = w.pointedAt(i + 2)
+		case object != nil:
+			w.access(i, *object)
+			if i < conditionEnd {
+				w.tested = append(w.tested, object.static)
+			}
+		case w.text(i+1) == "(":
+			w.call(i)
+		}
+	}
+	w.finish()
+}
+
+func (w *cWalker) text(i int) string {
+	if i < 0 || i >= len(w.body) {
+		return ";"
+	}
+	return w.body[i].Text
+}
+
+func (w *cWalker) object(name string) *cObject {
+	if object, local := w.names[name]; local || w.file.variables[name] == "" {
+		return object
+	}
+	return &cObject{static: w.file.variables[name]}
+}
+
+// pointedAt returns the object whose address starts at i, as in p+1, &p[1] or (T *)p, or nil.
+func (w *cWalker) pointedAt(i int) *cObject {
+	if w.text(i) == "(" && w.text(closing(w.body, i)-1) == "*" {
+		i = closing(w.body, i) + 1
+	}
+	taken := w.text(i) == "&"
+	if taken {
+		i++
+	}
+	object := w.object(w.text(i))
+	if object == nil || !taken && !strings.Contains("+-,;)", w.text(i+1)) || taken && object.pointer && w.text(i+1) != "[" {
+		return nil
+	}
+	return &cObject{object.parameter, object.static, true}
+}
+
+// access reads the mention of an object at i.
+func (w *cWalker) access(i int, object cObject) {
+	first, next, reached := i, i+1, !object.pointer
+	switch {
+	case w.text(i-1) == "*" && w.text(i+1) == w.text(i+2) && strings.Contains("+-", w.text(i+1)): // *p++
+		first, next, reached = i-1, i+3, true
+	case w.text(i-1) == "*" && w.text(i-2) == "(" && w.text(i+1) == ")": // (*p)
+		first, next, reached = i-2, i+2, true
+	case w.text(i-1) == "*":
+		first, reached = i-1, true
+	case w.text(i-1) == "(" && w.text(i-2) == "*" && object.pointer: // *(p + i)
+		first, next, reached = i-2, closing(w.body, i-1)+1, true
+	}
+	for ; w.text(next) == "[" || w.text(next) == "." || w.text(next) == "->"; reached = true {
+		if w.text(next) == "[" {
+			next = closing(w.body, next) + 1
+		} else {
+			next += 2
+		}
+	}
+	operator := w.text(next) + w.text(next+1)
+	assigns := w.text(next) == "=" && operator != "=="
+	updates := slices.Contains([]string{"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"}, operator) ||
+		slices.Contains([]string{"<<=", ">>="}, operator+w.text(next+2)) || slices.Contains([]string{"++", "--"}, w.text(first-2)+w.text(first-1))
+	if assigns {
+		updates = w.repeats(w.body[max(first, 0):next], next)
+	}
+	// Fewer subscripts than axes give an address.
+	isRow := object.static == "" && w.Dummies[object.parameter].Rank > 1 && !assigns && !updates && w.text(closing(w.body, i+1)+1) != "["
+	switch {
+	case reached && (assigns || updates):
+		w.record(object, updates, true)
+	case object.static != "":
+		w.record(object, true, false)
+	case !reached || isRow || w.text(first-1) == "&" || w.text(first-1) == "sizeof" || w.text(first-2) == "sizeof":
+		w.overwritten[object.parameter] = true // for all that is known
+	default:
+		w.record(object, true, false)
+	}
+}
+
+// repeats reports whether target comes again in the rest of the statement.
+func (w *cWalker) repeats(target []Token, from int) bool {
+	for i := from; w.text(i) != ";" && i+len(target) <= len(w.body); i++ {
+		if slices.EqualFunc(target, w.body[i:i+len(target)], func(a, b Token) bool { return a.Text == b.Text }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *cWalker) record(object cObject, reads, writes bool) {
+	if object.static != "" {
+		w.loads[object.static] = w.loads[object.static] || reads && !w.stores[object.static]
+		w.stores[object.static] = w.stores[object.static] || writes
+		return
+	}
+	d := &w.Dummies[object.parameter]
+	d.ReadsFirst, w.overwritten[object.parameter] = d.ReadsFirst || reads, w.overwritten[object.parameter] || !reads
+	if writes {
+		d.WrittenBy = w.Name
+	}
+}
+
+func (w *cWalker) call(i int) {
+	call, at := cCall{name: w.text(i), addresses: map[int]cObject{}}, i+2
+	for position, argument := range commaSeparated(w.body[min(at, len(w.body)):max(min(at, len(w.body)), closing(w.body, i+1))]) {
+		if object := w.pointedAt(at); object != nil {
+			call.addresses[position] = *object
+		}
+		call.count, at = position+1, at+len(argument)+1
+	}
+	w.calls = append(w.calls, call)
+}
+
+func (w *cWalker) finish() {
+	for position := range w.overwritten {
+		w.Dummies[position].ReadsFirst = w.Dummies[position].ReadsFirst && !w.overwritten[position]
+	}
+	setUpBy := ""
+	if slices.ContainsFunc(w.tested, func(data string) bool { return w.stores[data] }) {
+		setUpBy = w.Name
+	}
+	for _, data := range slices.Sorted(maps.Keys(w.stores)) {
+		if w.stores[data] {
+			w.Stores = append(w.Stores, Store{data, setUpBy, setUpBy != ""})
+		}
+		if w.loads[data] {
+			w.Loads = append(w.Loads, data)
+		}
+	}
+}
+
+// writesFirst lists the library functions that write where their first argument points.
+var writesFirst = []string{"memcpy", "memmove", "memset", "fread", "qsort", "strcpy", "strncpy", "sprintf", "snprintf"}
+
+// writer returns who writes where an argument of the call points, or "".
+func (c cCall) writer(callee *Routine, position int) string {
+	var letters string
+	switch name := strings.ToLower(c.name); {
+	case callee != nil && position < len(callee.Dummies):
+		return callee.Dummies[position].WrittenBy
+	case slices.Contains(writesFirst, name) && position == 0:
+		return name
+	case strings.HasPrefix(name, "mpi_"):
+		letters = outsideArguments(name, c.count+1) // Fortran's has the error too
+	case strings.HasSuffix(name, "_"):
+		letters = outsideArguments(strings.TrimSuffix(name, "_"), c.count)
+	}
+	if position < len(letters) && (letters[position] == 'o' || letters[position] == 'u') {
+		return c.name
+	}
+	return ""
+}
+
+// inherit adds what a call does, and reports whether any of it is new. The callee may be nil.
+func (f *cFunction) inherit(call cCall, callee *Routine) (changed bool) {
+	var stores []Store
+	for position, object := range call.addresses {
+		writer := call.writer(callee, position)
+		if writer != "" && object.static != "" {
+			stores = append(stores, Store{Data: object.static})
+		} else if writer != "" && f.Dummies[object.parameter].WrittenBy == "" {
+			f.Dummies[object.parameter].WrittenBy, changed = writer, true
+		}
+	}
+	if callee != nil {
+		stores = append(stores, callee.Stores...)
+		for _, data := range slices.Clone(callee.Loads) {
+			if i, found := slices.BinarySearch(f.Loads, data); !found {
+				f.Loads, changed = slices.Insert(f.Loads, i, data), true
+			}
+		}
+	}
+	for _, store := range stores {
+		if i, found := slices.BinarySearchFunc(f.Stores, store, func(a, b Store) int { return cmp.Compare(a.Data, b.Data) }); !found {
+			f.Stores, changed = slices.Insert(f.Stores, i, store), true
+		}
+	}
+	return changed
+}

@@ -1,0 +1,257 @@
+// Package fsource is the model of a library's sources, as the compiler sees them:
+// gfortran's dump of the Fortran, and the preprocessor's output for C. Drafts read the
+// model itself, and checks read the [Summary] that a build keeps of it.
+package fsource
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Unit is a module or a procedure, as -fdump-fortran-original shows it.
+type Unit struct {
+	Name, File string
+	Parent     *Unit
+	children   []*Unit
+	Symbols    map[string]*Symbol
+	code       []string
+	indent     int
+
+	renamed      map[string]*Symbol  // by the names that their modules know them by
+	inBlocks     map[string]*Symbol  // of its BLOCK and ASSOCIATE constructs
+	commons      map[string][]string // the members of each named COMMON block
+	equivalenced []*Node
+}
+
+// A Symbol is a name that a unit knows.
+type Symbol struct {
+	Name       string
+	Type       Type
+	attributes []string
+	Label      string // of BIND(C)
+	Result     string // a function's result variable
+	Formals    []string
+	specifics  []string // of a generic name
+	Value      string   // of a constant
+	ArrayKind  string   // such as AS_EXPLICIT; "" for a scalar
+	Dims       []Bounds
+	Coarray    bool
+
+	unit    *Unit
+	members []string // of a NAMELIST
+	static  string   // its name in messages, if it stands for module, COMMON or SAVE data
+	several bool     // it stands for a whole COMMON block
+}
+
+// A Type is such as REAL 8. The kind of a derived type is its name.
+type Type struct {
+	Base, Kind, Length string `json:",omitempty"`
+}
+
+// Bounds are those of one axis. Either is nil if the declaration has none.
+type Bounds struct{ Lower, Upper *Node }
+
+// Is reports whether the dump lists an attribute, such as DUMMY(IN).
+func (s *Symbol) Is(attribute string) bool { return slices.Contains(s.attributes, attribute) }
+
+// IsProcedure reports whether s can be called.
+func (s *Symbol) IsProcedure() bool { return s.Is("PROCEDURE") || s.Is("EXTERNAL") }
+
+// Intent returns "IN", "OUT" or "INOUT", or "" if s declares none.
+func (s *Symbol) Intent() string {
+	switch {
+	case s.Is("DUMMY(IN)") || s.Is("VALUE"):
+		return "IN"
+	case s.Is("DUMMY(OUT)"):
+		return "OUT"
+	case s.Is("DUMMY(INOUT)"):
+		return "INOUT"
+	default:
+		return ""
+	}
+}
+
+func (s *Symbol) isDummy() bool { return s.Is("DUMMY") || s.Intent() != "" }
+
+// home returns the module that declares s, or "".
+func (s *Symbol) home() string {
+	for _, attribute := range s.attributes {
+		if module, ok := strings.CutPrefix(attribute, "USE-ASSOC("); ok {
+			return strings.TrimSuffix(module, ")")
+		}
+	}
+	return s.unit.module()
+}
+
+// IsInteger reports whether s is an integer scalar.
+func (s *Symbol) IsInteger() bool {
+	return s.Type.Base == "INTEGER" && s.ArrayKind == "" && !s.IsProcedure()
+}
+
+// Lookup returns the symbol that a name means in u, or nil.
+func (u *Unit) Lookup(name string) *Symbol {
+	for ; u != nil; u = u.Parent {
+		if s := cmp.Or(u.Symbols[name], u.renamed[name]); s != nil {
+			return s
+		}
+	}
+	return nil
+}
+
+// Variable returns the symbol that n refers to in u, or nil.
+func (u *Unit) Variable(n *Node) *Symbol {
+	if n == nil || n.kind != variableNode {
+		return nil
+	}
+	for ; u != nil; u = u.Parent {
+		if u.Name == n.owner {
+			return cmp.Or(u.Symbols[n.Text], u.renamed[n.Text])
+		} else if s := u.inBlocks[n.Text]; s != nil && strings.HasPrefix(n.owner, "block@") {
+			return s
+		}
+	}
+	return nil
+}
+
+// module returns the name of the module that u is, or is a submodule of, or "".
+func (u *Unit) module() string {
+	if u == nil {
+		return ""
+	}
+	name, submodule, _ := strings.Cut(u.Name, ".")
+	if s := u.Symbols[cmp.Or(submodule, name)]; s == nil || !s.Is("MODULE") {
+		return ""
+	}
+	return name
+}
+
+var (
+	symbolLine = regexp.MustCompile(`^symtree: '([^']*)' *\|\| symbol: '([^']*)' *(?:\|\| binding_label: '([^']*)')? *(from namespace)?`)
+	commonLine = regexp.MustCompile(`^common: /(?:_\d+_)?(.*)/ (.*)$`)
+	// A procedure with ENTRY statements is dumped under such a name.
+	masterName = regexp.MustCompile(`^master\.\d+\.(.*)`)
+	arraySpec  = regexp.MustCompile(`^\(-?\d+ \[(\d+)\] (\w*)(.*)\)$`)
+	literal    = regexp.MustCompile(`'(?:[^']|'')*'`)
+	// Statements in WHERE, FORALL and DO CONCURRENT do not all start a line.
+	embedded = regexp.MustCompile(`(?:POINTER |LABEL )?ASSIGN |CALL |END (?:WHERE|FORALL|DO)`)
+)
+
+// DumpFlags make gfortran print what [ParseDump] reads, and compile nothing. They go last.
+var DumpFlags = []string{"-fsyntax-only", "-fdump-fortran-original", "-fno-frontend-optimize", "-w"}
+
+// symbolKeys start the lines that describe a symbol.
+var symbolKeys = []string{"type spec", "attributes", "Formal arglist", "Generic interfaces", "result", "value", "Array spec", "variables"}
+
+// ParseDump returns the program units in the dump of a file.
+func ParseDump(dump, file string) (top []*Unit) {
+	var current *Unit
+	var last *Symbol
+	inCode := false
+	for line := range strings.Lines(dump) {
+		text := strings.TrimSpace(line)
+		key, value, _ := strings.Cut(text, ":")
+		key = strings.TrimSpace(key)
+		switch name, isUnit := strings.CutPrefix(text, "procedure name ="); {
+		case isUnit:
+			u := newUnit(strings.TrimSpace(name), file, current, strings.Index(line, "p"))
+			if u.Parent == nil {
+				top = append(top, u)
+			}
+			current, last, inCode = u, nil, false
+		case key == "Namespace" && line[0] == 'N':
+			current = nil // a BLOCK DATA may have no name
+		case current == nil || text == "":
+		case text == "code:" || text == "CONTAINS" || key == "Namespace":
+			inCode, last = text == "code:", nil
+		case key == "symtree":
+			last = current.declare(text, inCode)
+		case slices.Contains(symbolKeys, key):
+			if last != nil {
+				last.set(key, strings.TrimSpace(value))
+			}
+		case inCode:
+			text = embedded.ReplaceAllString(literal.ReplaceAllString(text, "''"), "\n$0")
+			current.code = append(current.code, strings.Split(text, "\n")...)
+		case key == "common":
+			if m := commonLine.FindStringSubmatch(text); m != nil {
+				current.commons[m[1]] = strings.Split(m[2], ", ")
+			}
+		case key == "Equivalence":
+			current.equivalenced = append(current.equivalenced, parseNodes(value)...)
+		}
+	}
+	return top
+}
+
+// newUnit finds the new unit's host among previous and the hosts of that.
+func newUnit(name, file string, previous *Unit, indent int) *Unit {
+	u := &Unit{
+		Name: name, File: file, Parent: previous, indent: indent, commons: map[string][]string{},
+		Symbols: map[string]*Symbol{}, renamed: map[string]*Symbol{}, inBlocks: map[string]*Symbol{},
+	}
+	for u.Parent != nil && u.Parent.indent >= u.indent {
+		u.Parent = u.Parent.Parent
+	}
+	if u.Parent != nil {
+		u.Parent.children = append(u.Parent.children, u)
+	}
+	return u
+}
+
+// declare reads the first line of a symbol. It returns nil for one that another unit describes.
+func (u *Unit) declare(line string, inBlock bool) *Symbol {
+	m := symbolLine.FindStringSubmatch(line)
+	if m == nil || m[4] != "" {
+		return nil
+	}
+	local, s := m[1], &Symbol{Name: m[2], Label: m[3], unit: u}
+	switch {
+	case inBlock:
+		u.inBlocks[s.Name] = s
+	case strings.EqualFold(local, s.Name) || strings.Contains(s.Name, "."):
+		u.Symbols[local] = s
+	default:
+		u.Symbols[local], u.renamed[s.Name] = s, s
+	}
+	return s
+}
+
+func (s *Symbol) set(key, value string) {
+	inner := strings.TrimSuffix(strings.TrimPrefix(value, "("), ")")
+	switch key {
+	case "type spec":
+		fields := append(strings.Fields(inner), "", "")
+		s.Type = Type{Base: fields[0], Kind: fields[1]}
+		if items := parseNodes(inner); s.Type.Base == "CHARACTER" && len(items) > 2 {
+			s.Type.Kind = items[2].Text
+			if n, ok := items[1].Integer(); ok {
+				s.Type.Length = strconv.Itoa(n)
+			}
+		}
+	case "attributes":
+		s.attributes = strings.Fields(inner)
+	case "Formal arglist":
+		s.Formals = strings.Fields(strings.ReplaceAll(value, "[Alt Return]", "*"))
+	case "Generic interfaces":
+		s.specifics = strings.Fields(value)
+	case "variables":
+		s.members = strings.Fields(value)
+	case "result":
+		s.Result = value
+	case "value":
+		s.Value = value
+	case "Array spec":
+		m := arraySpec.FindStringSubmatch(value)
+		if m == nil {
+			s.ArrayKind = "unreadable"
+			return
+		}
+		s.ArrayKind, s.Coarray = m[2], m[1] != "0"
+		for pair := range slices.Chunk(parseNodes(m[3]), 2) {
+			s.Dims = append(s.Dims, Bounds{pair[0].orNil(), pair[len(pair)-1].orNil()})
+		}
+	}
+}

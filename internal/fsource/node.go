@@ -1,0 +1,257 @@
+package fsource
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type nodeKind int
+
+const (
+	atomNode     nodeKind = iota // a keyword, an operator or a constant
+	variableNode                 // its children are its subscripts
+	callNode                     // its children are its arguments, each a group
+	groupNode                    // such as (+ a b)
+)
+
+// A Node is part of a line of the dump. Its grammar is loose on purpose, since the
+// format is the compiler's to change.
+type Node struct {
+	kind        nodeKind
+	Text, owner string // a variable's owner is the unit that declares it
+	Children    []*Node
+	parts       []*Node // the components and substring that follow a variable's subscripts
+}
+
+var nodeToken = regexp.MustCompile(`([A-Za-z_][\w.@$]*):([a-z_][\w$]*)|[^\s()\[\],:=]+|\S`)
+
+type nodeParser struct {
+	line   string
+	tokens [][]int
+}
+
+func parseNodes(line string) []*Node {
+	p := nodeParser{line, nodeToken.FindAllStringSubmatchIndex(line, -1)}
+	var nodes []*Node
+	for len(p.tokens) > 0 {
+		nodes = append(nodes, p.list()...)
+	}
+	return nodes
+}
+
+// list reads up to and including a closing bracket.
+func (p *nodeParser) list() (nodes []*Node) {
+	for len(p.tokens) > 0 {
+		t := p.tokens[0]
+		p.tokens = p.tokens[1:]
+		n := &Node{Text: p.line[t[0]:t[1]]}
+		switch {
+		case n.Text == ")" || n.Text == "]":
+			return nodes
+		case n.Text == "(" || n.Text == "[":
+			n = &Node{kind: groupNode, Children: p.list()}
+		case t[2] >= 0:
+			n = &Node{kind: variableNode, owner: p.line[t[2]:t[3]], Text: p.line[t[4]:t[5]]}
+			if p.opens(t[1], '(') {
+				n.Children = p.list()
+			}
+			n.parts = p.parts()
+		case p.opens(t[1], '['):
+			n.kind, n.Children = callNode, p.list()
+			if p.line[t[1]+1:] != "" && p.line[t[1]+1] == '[' {
+				n.Children = n.Children[0].Children
+			}
+			if len(n.Children) > 0 {
+				n.Children = n.Children[0].Children
+			}
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes
+}
+
+// parts reads what may follow a variable, such as " % a(i)".
+func (p *nodeParser) parts() (parts []*Node) {
+	for len(p.tokens) > 0 {
+		at := p.tokens[0][0]
+		switch {
+		case p.line[at:p.tokens[0][1]] == "%" && len(p.tokens) > 1:
+			parts, p.tokens = append(parts, &Node{Text: p.line[p.tokens[1][0]:p.tokens[1][1]]}), p.tokens[2:]
+		case p.line[at-1] != ' ' && p.opens(at, '('):
+			parts = append(parts, &Node{kind: groupNode, Children: p.list()})
+		default:
+			return parts
+		}
+	}
+	return parts
+}
+
+func (p *nodeParser) opens(at int, bracket byte) bool {
+	if at == len(p.line) || p.line[at] != bracket {
+		return false
+	}
+	p.tokens = p.tokens[1:]
+	return true
+}
+
+func (n *Node) orNil() *Node {
+	if n.kind == groupNode && len(n.Children) == 0 {
+		return nil
+	}
+	return n
+}
+
+// actual returns the expression in an argument, without any keyword.
+func (n *Node) actual() *Node {
+	items := n.Children
+	if len(items) > 2 && items[1].Text == "=" {
+		items = items[2:]
+	}
+	if len(items) == 1 {
+		return items[0]
+	}
+	return &Node{kind: groupNode, Children: items}
+}
+
+// IsWhole reports whether n is a variable without subscripts.
+func (n *Node) IsWhole() bool {
+	return n.kind == variableNode && n.parts == nil && (len(n.Children) == 0 || n.Children[0].Text == "FULL")
+}
+
+// IsSection reports whether a subscript of n is a range.
+func (n *Node) IsSection() bool {
+	return slices.ContainsFunc(n.Children, func(subscript *Node) bool { return subscript.Text == ":" })
+}
+
+// subscripts returns those of an element, or the pieces of a section's.
+func (n *Node) subscripts() []*Node {
+	return slices.DeleteFunc(slices.Clone(n.Children), func(n *Node) bool { return n.Text == "," })
+}
+
+// Operation returns the operator and operands of a group, or "".
+func (n *Node) Operation() (string, []*Node) {
+	if n == nil || n.kind != groupNode || len(n.Children) < 2 || n.Children[0].kind != atomNode {
+		return "", nil
+	}
+	return n.Children[0].Text, n.Children[1:]
+}
+
+// bare strips parentheses and conversions between kinds of integer.
+func (n *Node) bare() *Node {
+	if op, operands := n.Operation(); op == "parens" {
+		return operands[0].bare()
+	}
+	if n != nil && n.kind == callNode && strings.HasPrefix(n.Text, "__convert_i") && len(n.Children) > 0 {
+		return n.Children[0].actual().bare()
+	}
+	return n
+}
+
+// Integer returns the value of an integer constant.
+func (n *Node) Integer() (int, bool) {
+	if n == nil || n.kind != atomNode {
+		return 0, false
+	}
+	digits, _, _ := strings.Cut(n.Text, "_")
+	i, err := strconv.Atoi(digits)
+	return i, err == nil
+}
+
+// Linear reads n as a variable plus a constant. The variable is nil for a constant.
+func (n *Node) Linear() (variable *Node, offset int, ok bool) {
+	n = n.bare()
+	if i, ok := n.Integer(); ok {
+		return nil, i, true
+	}
+	if n != nil && n.IsWhole() {
+		return n, 0, true
+	}
+	op, operands := n.Operation()
+	if op != "+" && op != "-" || len(operands) != 2 {
+		return nil, 0, false
+	}
+	x, i, okX := operands[0].Linear()
+	y, j, okY := operands[1].Linear()
+	switch {
+	case !okX || !okY || y != nil && (x != nil || op == "-"):
+		return nil, 0, false
+	case y != nil:
+		return y, i + j, true
+	case op == "-":
+		return x, i - j, true
+	default:
+		return x, i + j, true
+	}
+}
+
+// Equal reports whether n and m are one expression. Nil equals nothing.
+func (n *Node) Equal(m *Node) bool {
+	if n == nil || m == nil {
+		return false
+	}
+	n, m = n.bare(), m.bare()
+	return n.kind == m.kind && n.Text == m.Text && n.owner == m.owner && slices.EqualFunc(n.Children, m.Children, (*Node).Equal) &&
+		slices.EqualFunc(n.parts, m.parts, (*Node).Equal)
+}
+
+// Walk visits the variables in n.
+func (n *Node) Walk(visit func(*Node)) {
+	if n == nil {
+		return
+	}
+	if n.kind == variableNode {
+		visit(n)
+	}
+	for _, child := range slices.Concat(n.Children, n.parts) {
+		child.Walk(visit)
+	}
+}
+
+var extreme = regexp.MustCompile(`^(?:__)?(max|min)(?:0|_i\d|0_i\d)?$`)
+
+// Format writes an integer expression as an interface file does. It returns "" if
+// that cannot be done, or if name returns "" for one of its variables.
+func (n *Node) Format(name func(*Node) string) string {
+	if n == nil {
+		return ""
+	}
+	if i, ok := n.Integer(); ok && i < 0 {
+		return fmt.Sprintf("(%d)", i)
+	} else if ok {
+		return strconv.Itoa(i)
+	}
+	op, operands := n.Operation()
+	switch {
+	case n.IsWhole():
+		return name(n)
+	case n.kind == callNode && n.bare() != n:
+		return n.bare().Format(name)
+	case n.kind == callNode:
+		op = extreme.ReplaceAllString(n.Text, "$1")
+		for _, argument := range n.Children {
+			operands = append(operands, argument.actual())
+		}
+	}
+	parts := make([]string, len(operands))
+	for i, operand := range operands {
+		if parts[i] = operand.Format(name); parts[i] == "" {
+			return ""
+		}
+	}
+	// The dump keeps the source's parentheses, so precedence needs no more.
+	switch op {
+	case "+", "-", "*", "/":
+		return strings.Join(parts, op)
+	case "parens":
+		return "(" + parts[0] + ")"
+	case "U-":
+		return "-" + parts[0]
+	case "max", "min":
+		return strings.ToUpper(op) + "(" + strings.Join(parts, ",") + ")"
+	default:
+		return ""
+	}
+}

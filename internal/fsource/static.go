@@ -1,0 +1,122 @@
+package fsource
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// statics finds the data that outlives a call. Each unit has its own symbol for such
+// a variable, so one shared symbol stands for them all.
+type statics struct {
+	shared map[string]*Symbol
+	known  map[*Symbol]*Symbol
+	blocks map[string]*commonBlock
+}
+
+// A commonBlock is a named COMMON block, as its first declaration has it.
+type commonBlock struct {
+	members []string
+	layout  string
+	varies  bool // units lay it out differently, so its members cannot be told apart
+}
+
+func newStatics(units []*Unit) statics {
+	d := statics{shared: map[string]*Symbol{}, known: map[*Symbol]*Symbol{}, blocks: map[string]*commonBlock{}}
+	for _, u := range units {
+		d.addBlocks(u)
+	}
+	return d
+}
+
+func (d statics) addBlocks(u *Unit) {
+	for name, members := range u.commons {
+		layout := ""
+		for _, member := range members {
+			if s := u.Lookup(member); s != nil {
+				layout += fmt.Sprint(s.Type)
+				for _, b := range s.Dims {
+					layout += b.Lower.Format(unnamed) + ":" + b.Upper.Format(unnamed) + ","
+				}
+			}
+		}
+		if d.blocks[name] == nil {
+			d.blocks[name] = &commonBlock{members: members, layout: layout}
+		}
+		overlaid := slices.ContainsFunc(u.equivalenced, func(n *Node) bool { return slices.Contains(members, n.Text) })
+		block := d.blocks[name]
+		block.varies = block.varies || block.layout != layout || overlaid
+	}
+	for _, child := range u.children {
+		d.addBlocks(child)
+	}
+}
+
+func unnamed(*Node) string { return "" }
+
+// canonical returns the shared symbol for static data, and any other symbol as it is.
+func (d statics) canonical(s *Symbol) *Symbol {
+	if s == nil || !s.Is("VARIABLE") || s.isDummy() {
+		return s
+	}
+	if d.known[s] == nil {
+		d.known[s] = s
+		if name, several := d.name(s); name != "" {
+			if d.shared[name] == nil {
+				shared := *s
+				shared.static, shared.several = name, several
+				d.shared[name] = &shared
+			}
+			d.known[s] = d.shared[name]
+		}
+	}
+	return d.known[s]
+}
+
+func (d statics) name(s *Symbol) (name string, several bool) {
+	switch {
+	case s.Is("IN-COMMON"):
+		return d.commonName(s)
+	case s.home() != "":
+		return s.Name + " of module " + s.home(), false
+	case s.Is("EXPLICIT-SAVE") || s.Is("IMPLICIT-SAVE") || s.Is("SAVE") || s.Is("DATA"):
+		return "the SAVE variable " + s.Name + " of " + s.unit.fullName(), false
+	default:
+		return "", false
+	}
+}
+
+func (d statics) commonName(s *Symbol) (name string, several bool) {
+	u := s.unit
+	for _, block := range slices.Sorted(maps.Keys(u.commons)) {
+		if i := slices.Index(u.commons[block], s.Name); i >= 0 && !d.blocks[block].varies {
+			return d.blocks[block].members[i] + " in COMMON /" + block + "/", false
+		} else if i >= 0 {
+			return "COMMON /" + block + "/", true
+		}
+	}
+	// It overlays the member that stands next to it in an EQUIVALENCE.
+	overlays := slices.DeleteFunc(slices.Clone(u.equivalenced), func(n *Node) bool { return n.kind != variableNode })
+	for i := range overlays {
+		for _, partner := range overlays[max(i-1, 0):min(i+2, len(overlays))] {
+			for _, block := range slices.Sorted(maps.Keys(u.commons)) {
+				if overlays[i].Text == s.Name && slices.Contains(u.commons[block], partner.Text) {
+					return "COMMON /" + block + "/", true
+				}
+			}
+		}
+	}
+	return "blank COMMON", true // the dump does not list its members
+}
+
+// fullName tells apart units that have one name.
+func (u *Unit) fullName() string {
+	name := u.Name
+	if parts := masterName.FindStringSubmatch(name); parts != nil {
+		name = parts[1]
+	}
+	if u.Parent != nil {
+		name += " in " + u.Parent.fullName()
+	}
+	return name
+}

@@ -1,0 +1,223 @@
+package fsource
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Section is the part of a built library that holds its [Summary]. The number
+// changes with the Summary's form or meaning, so that older builds are not used.
+const Section = ".trine.summary.1"
+
+// A Summary is what calls are checked against. It is safe for concurrent use.
+type Summary struct {
+	Routines map[string]*Routine // by the names that the linker knows
+	// Names holds what "module.name" can call: one procedure, or those of a generic name.
+	Names map[string][]Specific
+	Hosts map[string]string // of the internal procedures, such as "program model"
+}
+
+// A Specific is a procedure as a module presents it.
+type Specific struct {
+	Symbol   string   // in Routines, or "" if it is not among the sources
+	Keywords []string // which an interface body may name differently
+}
+
+// A Routine is a procedure or a C function.
+type Routine struct {
+	Name, File string
+	Elemental  bool `json:",omitempty"`
+	Dummies    []Dummy
+	// Stores is the module, COMMON and SAVE data that it sets, and Loads that whose earlier value it may use.
+	Stores []Store  `json:",omitempty"`
+	Loads  []string `json:",omitempty"`
+}
+
+// A Store is static data that a routine sets.
+type Store struct {
+	Data    string
+	SetUpBy string `json:",omitempty"` // the procedure that sets it up on first use, if one does
+	Only    bool   `json:",omitempty"` // it is set in no other way
+}
+
+// A Dummy is a dummy argument. An alternate return is none.
+type Dummy struct {
+	Name                 string
+	Type                 Type
+	Intent               string `json:",omitempty"`
+	Optional, Contiguous bool   `json:",omitempty"`
+	Procedure            bool   `json:",omitempty"`
+	Rank                 int    `json:",omitempty"` // -1 for any
+	AssumedShape         bool   `json:",omitempty"`
+	Axes                 []Axis `json:",omitempty"` // the fastest in memory first
+
+	WrittenBy  string     `json:",omitempty"` // a procedure that writes it, if the caller can see that
+	ReadsFirst bool       `json:",omitempty"`
+	Calls      []Callback `json:",omitempty"` // of a procedure
+}
+
+// An Axis is the bounds of one axis. Either is nil if it is open, or depends on more than the arguments.
+type Axis struct {
+	Lower, Upper *Expr `json:",omitempty"`
+}
+
+// A Callback is one way in which a dummy procedure is called.
+type Callback struct {
+	In        string
+	Result    *Type  `json:",omitempty"` // nil for a subroutine
+	Arguments []Type // each is zero if it does not show
+}
+
+// Conflict returns static data that setter sets and that reader would read without
+// setting it up itself, or "".
+func Conflict(setter, reader *Routine) string {
+	for _, store := range setter.Stores {
+		if _, found := slices.BinarySearch(reader.Loads, store.Data); found && !(store.Only && reader.setsUp(store)) {
+			return store.Data
+		}
+	}
+	return ""
+}
+
+func (r *Routine) setsUp(data Store) bool {
+	return slices.ContainsFunc(r.Stores, func(own Store) bool { return own.Data == data.Data && own.SetUpBy == data.SetUpBy })
+}
+
+// Decode reads what Encode wrote. It returns nil for no text.
+func Decode(text []byte) (s *Summary, err error) {
+	if text != nil {
+		err = json.Unmarshal(text, &s)
+	}
+	return s, err
+}
+
+// Encode returns the content of [Section].
+func (s *Summary) Encode() ([]byte, error) { return json.Marshal(s) }
+
+// Summary sums up the program, to which [Summary.AddC] can add.
+func (p *Program) Summary() *Summary {
+	s := &Summary{Routines: map[string]*Routine{}, Names: map[string][]Specific{}, Hosts: map[string]string{}}
+	for _, proc := range p.Procedures {
+		if !strings.HasPrefix(proc.Symbol.Name, "_") { // the compiler's own
+			s.Routines[proc.linkName()] = p.Routine(proc)
+		}
+	}
+	for name, module := range p.Modules {
+		for local, symbol := range module.Symbols {
+			if symbol.IsProcedure() && p.Modules[symbol.home()] != nil && name == module.module() {
+				s.Names[name+"."+local] = p.specifics(module, local, symbol)
+			}
+		}
+	}
+	for _, proc := range p.internal {
+		host := proc.Unit.Parent
+		kind := "procedure "
+		if symbol := host.Symbols[host.Name]; host.Name == "MAIN__" || symbol != nil && symbol.Is("IS-MAIN-PROGRAM") {
+			kind = "program "
+		}
+		s.Hosts[proc.Symbol.Name] = max(s.Hosts[proc.Symbol.Name], kind+host.fullName()) // the same in every build
+	}
+	return s
+}
+
+func (p *Program) specifics(module *Unit, name string, symbol *Symbol) (found []Specific) {
+	names := symbol.specifics
+	if names == nil {
+		names = []string{name}
+	}
+	for _, name := range names {
+		var specific Specific
+		if proc := p.Callee(module, name); proc != nil {
+			specific = Specific{proc.linkName(), proc.Symbol.Formals}
+		}
+		if declared := module.Lookup(name); declared != nil && declared.Formals != nil {
+			specific.Keywords = declared.Formals
+		}
+		found = append(found, specific)
+	}
+	return found
+}
+
+// Routine sums up one procedure.
+func (p *Program) Routine(proc *Procedure) *Routine {
+	e := p.EffectsOf(proc)
+	r := &Routine{Name: proc.Symbol.Name, File: proc.Unit.File, Elemental: proc.Symbol.Is("ELEMENTAL")}
+	for _, s := range proc.dummies() {
+		r.Dummies = append(r.Dummies, proc.describe(s, e))
+	}
+	statics := map[string]*Usage{}
+	for s, u := range e.usages {
+		if s.static != "" {
+			statics[s.static] = u
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(statics)) {
+		u := statics[name]
+		if u.Written {
+			r.Stores = append(r.Stores, Store{name, u.setUpBy, u.setUpBy != "" && !u.stored})
+		}
+		if u.Exposed {
+			r.Loads = append(r.Loads, name)
+		}
+	}
+	return r
+}
+
+func (p *Procedure) dummies() (dummies []*Symbol) {
+	for _, name := range p.Symbol.Formals {
+		if s := p.Unit.Symbols[name]; s != nil {
+			dummies = append(dummies, s)
+		}
+	}
+	return dummies
+}
+
+// dummy returns the argument that n is, with its position, or nil.
+func (p *Procedure) dummy(n *Node) (*Symbol, int) {
+	s := p.Unit.Variable(n)
+	if s == nil || !n.IsWhole() {
+		return nil, 0
+	}
+	if i := slices.Index(p.dummies(), s); i >= 0 {
+		return s, i
+	}
+	return nil, 0
+}
+
+func (p *Procedure) describe(s *Symbol, e *Effects) Dummy {
+	u := e.Of(s)
+	d := Dummy{
+		Name: s.Name, Type: s.Type, Intent: s.Intent(), Optional: s.Is("OPTIONAL"), Contiguous: s.Is("CONTIGUOUS"),
+		Procedure: s.IsProcedure(), Rank: len(s.Dims), AssumedShape: s.ArrayKind == "AS_ASSUMED_SHAPE", ReadsFirst: u.readsFirst(),
+	}
+	if s.ArrayKind != "" && s.Dims == nil {
+		d.Rank = -1
+	}
+	if u.Written && !s.Is("VALUE") {
+		d.WrittenBy = u.writer
+	}
+	for _, b := range s.Dims {
+		d.Axes = append(d.Axes, Axis{p.bound(b.Lower), p.bound(b.Upper)})
+	}
+	for _, c := range e.Calls[s][:min(len(e.Calls[s]), mostCalls)] {
+		d.Calls = append(d.Calls, c.describe())
+	}
+	return d
+}
+
+func (c Call) describe() Callback {
+	described := Callback{In: c.In.fullName()}
+	if c.Callee.Is("FUNCTION") {
+		described.Result = &c.Callee.Type
+	}
+	for _, n := range c.Actuals {
+		t := c.In.TypeOf(n)
+		if s := c.In.Variable(n); s != nil && s.IsProcedure() {
+			t = Type{}
+		}
+		described.Arguments = append(described.Arguments, t)
+	}
+	return described
+}
