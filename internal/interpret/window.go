@@ -133,12 +133,8 @@ func (a *activation) checkWindow(d *hpf.Arg, k int) error {
 	if own.count == 0 || s.guide == d && s.axis == k || !hasShadow && rim.extent > 0 && actual.extent == own.count {
 		return nil // in the last case, each part holds its own rim
 	}
-	if guide.count == 0 {
-		if d.Intent == hpf.In || actual.extent == 0 || !hasShadow && a.isWhole(d, k, own) {
-			return nil
-		}
-		return fmt.Errorf("this rank holds its index %d on axis %d but none of %q, which gives the bounds %s, so the routine could not set it; "+
-			"use fewer ranks, or a GEN_BLOCK that gives some of %[3]q to each", own.first+1, k+1, s.guide.Name, a.native.Declaration(d))
+	if guide.count == 0 && (d.Intent == hpf.In || actual.hasExtent && actual.extent == 0) {
+		return nil
 	}
 	expected := actual.lower - suppose(0, guide.count).lower
 	if suppose(1, guide.count).lower == suppose(0, guide.count).lower {
@@ -155,8 +151,4 @@ func (a *activation) checkWindow(d *hpf.Arg, k int) error {
 	}
 	return fmt.Errorf("this rank's part of axis %d starts at index %d, but the routine declares %s with the bounds of its part of %q, "+
 		"and would take it to start at %d; ALIGN the two arrays, so that their parts start together", k+1, own.first+1, a.native.Declaration(d), s.guide.Name, expected+1)
-}
-
-func (a *activation) isWhole(d *hpf.Arg, k int, own span) bool {
-	return own.count == a.arrays[d.Index].declared().Extent(k)
 }

@@ -142,6 +142,8 @@ func (d *debugInfo) fortranType(p *param, e *dwarf.Entry) {
 	}
 	p.element(t)
 	switch {
+	case p.class == record && text(t, dwarf.AttrName) == "": // the descriptor of x(lo:), as gfortran shows it
+		p.class, p.form, p.rank = anything, described, anyRank
 	case p.class == address: // TYPE(*) or TYPE(C_PTR)
 		p.class = anything
 	case p.class == character && t.Tag == dwarf.TagBaseType && strings.HasPrefix(text(t, dwarf.AttrName), "integer"):

@@ -54,6 +54,11 @@ func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here
 	given := arg.Role == hpf.Given
 	there = "INTENT(" + d.Intent + ")"
 	switch {
+	// Debug information lacks these where a lower bound is not a constant.
+	case d.AssumedShape && !sameType(arg.Type, d.Type):
+		return types[arg.Type].spelling, spell(d.Type), "declare it " + spell(d.Type)
+	case d.AssumedShape && d.Rank != len(arg.Dims):
+		return fmt.Sprintf("of rank %d", len(arg.Dims)), fmt.Sprintf("assumed-shape of rank %d", d.Rank), "declare it " + arg.Name + colons(d.Rank)
 	case arg.Optional && !d.Optional && arg.Visible() && d.Type.Base != "": // C may test any pointer
 		return "OPTIONAL", "not OPTIONAL", "remove OPTIONAL"
 	case given && d.Contiguous && arg.Descriptor && !arg.Contiguous && r.Module == "" && !r.BindC:
@@ -67,17 +72,14 @@ func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here
 			remedy += ", and pass a copy if you need its old values"
 		}
 		return "INTENT(IN)", s.written(d), remedy
-	case arg.Intent != hpf.Out:
+	case arg.Intent != hpf.Out, arg.Accumulate && d.Intent != "IN": // which starts from zeros
 	case d.Intent == "INOUT" && given, d.Intent == "IN" && (given || arg.Role == hpf.Status):
 		return "INTENT(OUT)", there, "declare it " + there
-	case d.Intent == "" && d.ReadsFirst && given && !startsAtZero(arg):
+	case d.Intent == "" && d.ReadsFirst && given && arg.Reduce == "": // and so does a scalar
 		return "INTENT(OUT)", "is read before it is set", "declare it INTENT(INOUT)"
 	}
 	return "", "", ""
 }
-
-// startsAtZero reports whether the routine may add to an output.
-func startsAtZero(arg *hpf.Arg) bool { return arg.Reduce != "" }
 
 func (s Source) written(d *fsource.Dummy) string {
 	if d.WrittenBy == s.routine.Name {
