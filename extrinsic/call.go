@@ -104,7 +104,7 @@ func (a *activation) Bind(*call.Call) error {
 		}
 	}
 	if p.routine != nil && a.Executes() {
-		return p.routine.Load()
+		return p.load()
 	}
 	return nil
 }

@@ -29,11 +29,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/frame"
+	"github.com/trine-hpc/trine/internal/loader"
+	"github.com/trine-hpc/trine/internal/signature"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/models/serial"
@@ -46,6 +49,7 @@ type Procedure struct {
 	params  []Param
 	body    func(*frame.Frame) error // nil for native code
 	routine *fortranbridge.Routine
+	load    func() error // of native code
 	mistake error
 	idle    atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
 }
@@ -102,6 +106,7 @@ func native(m call.Model, routine *fortranbridge.Routine, params []Param) *Proce
 	p := &Procedure{name: "native procedure", model: m, routine: routine}
 	if routine != nil {
 		p.name = routine.Name()
+		p.load = sync.OnceValue(func() error { return signature.Load((*loader.Routine)(routine), m == call.Serial) })
 	}
 	return declare(p, params, routine != nil, nil)
 }

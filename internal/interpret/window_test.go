@@ -9,7 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/extrinsic/bound"
+	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
@@ -47,6 +49,7 @@ contains
   subroutine init(f); real(8) f; factor = f; end
   subroutine apply(x); real(8) x(:); x = factor*x; end
 end module
+subroutine reset; use state; factor = 0; end
 `)}}
 
 // kernel declares one of those routines, with an input p and an output q.
@@ -143,5 +146,6 @@ func TestModuleDataIsSetOnEveryRank(t *testing.T) {
 		require.NoError(t, declare("LOCAL", "apply", "(x)\nREAL(8), INTENT(INOUT) :: x(:)\n!HPF$ DISTRIBUTE x(BLOCK)").Call(team, bound.Array(x)))
 		assert.Equal(t, []float64{2, 8, 18, 32, 50, 72, 98}, x.Local().Data())
 		assert.ErrorContains(t, declare("SERIAL", "init", scalar).Call(team, bound.Value(3.0)), "make init LOCAL")
+		assert.ErrorContains(t, extrinsic.NativeSerial(fortranbridge.Compile(staggered).Fortran("reset")).Call(team), "make reset LOCAL")
 	})
 }

@@ -2,9 +2,12 @@ package signature
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/trine-hpc/trine/internal/fsource"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/loader"
 )
 
 // A Use is a routine with the model in which it is called.
@@ -56,6 +59,26 @@ func Admit(u Use, declared []Use) error {
 	}
 	uses[useKey{u.Source.symbol, u.Serial}] = u
 	return nil
+}
+
+// Load loads and admits a routine that no interface file describes.
+func Load(r *loader.Routine, serial bool) error {
+	if err := r.Load(); err != nil {
+		return err
+	}
+	libraries, err := Open(r.Object())
+	if err != nil {
+		return err
+	}
+	d := &hpf.Routine{Language: hpf.C, External: r.Name()}
+	if r.IsFortran() {
+		d = &hpf.Routine{Language: hpf.F77, External: strings.ToLower(r.Name())}
+	}
+	source, err := Resolve(d, libraries)
+	if err != nil {
+		return err
+	}
+	return Admit(Use{r.Name(), serial, source}, nil)
 }
 
 func mixture(serial, local Use) error {

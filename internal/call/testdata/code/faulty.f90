@@ -24,11 +24,11 @@ contains
     if (mine /= 6) total = n * len(word)
     select case (mine)
     case (1)
-      x(2, 2) = -1
+      call spoil_real(loc(x(2, 2)))
     case (2)
-      x(1, n + 2) = -1
+      call spoil_real(loc(x(1, n + 2)))
     case (3)
-      culprit = -1
+      call spoil_integer(loc(culprit))
     case (7)
       y(m - 3, 1) = 0
     case (8)

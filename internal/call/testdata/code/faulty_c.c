@@ -1,6 +1,12 @@
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+
+// A write to an input that the source shows is refused, so these take addresses as integers.
+static void spoil(intptr_t address) { *(double *)address = -1; }
+void spoil_real_(intptr_t *address) { spoil(*address); }
+void spoil_integer_(intptr_t *address) { *(int *)*address = -1; }
 
 // As faulty.f90, with the axes swapped.
 void faulty_c(int fault, int culprit, int rank, int m, int n, double x[][m], double y[][m], int length, double *copies,
@@ -17,8 +23,8 @@ void faulty_c(int fault, int culprit, int rank, int m, int n, double x[][m], dou
     for (int i = 0; i < length; i++) copies[i] = 1;
     if (mine != 6) *total = n * strlen(word);
     switch (mine) {
-    case 1: x[1][1] = -1; break;
-    case 2: x[n + 1][0] = -1; break;
+    case 1: spoil((intptr_t)&x[1][1]); break;
+    case 2: spoil((intptr_t)&x[n + 1][0]); break;
     case 7: y[0][m - 4] = 0; break;
     case 8: copies[length - 2] = 2; break;
     case 9: MPI_Send(copies, 3, MPI_DOUBLE, 0, 7, comm); break;
