@@ -118,11 +118,12 @@ func RankUpdate[T Float](c *runtime.Array[T], alpha float64, a *runtime.Array[T]
 
 // SolveTriangular returns x with a·x = b. One of [Lower] and [Upper] says which
 // triangle of a counts. It also takes [TransposeA], [AdjointA], [UnitDiagonal],
-// [FromRight] and [InPlace]. A zero on the diagonal gives a [*SingularError].
+// [FromRight], [InPlace], and as [LU.Solve] does, [ErrorBound] and [AcceptIllConditioned].
+// A zero on the diagonal gives a [*SingularError].
 //
 // Collective.
 func SolveTriangular[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	r := ask("SolveTriangular", placement|triangle|formOfA|unitDiagonal|fromRight|inPlace, options, named("a", a), named("b", b))
+	r := ask("SolveTriangular", placement|triangle|formOfA|unitDiagonal|fromRight|inPlace|accuracy, options, named("a", a), named("b", b))
 	return get(r, func(j *job[T]) *runtime.Array[T] {
 		require(j.has(triangle), "it needs the option Lower or Upper, to say which triangle counts")
 		if n := requireSquare(a); j.has(fromRight) {
@@ -140,14 +141,38 @@ func SolveTriangular[T Float](a, b *runtime.Array[T], options ...Option) (*runti
 			}
 		}
 		requireFinite(b, badSides)
+		a = j.readable(a)
+		s := j.triangular(a)
 		x := b
 		if !j.has(inPlace) {
 			x = j.copyOf(b)
 		}
 		j.divide(j.pick(fromRight, "R", "L")+j.triangle+j.formA+j.pick(unitDiagonal, "U", "N"), a, x)
-		requireFinite(x, "the matrix is nearly singular or not finite, and the result is")
+		requireFinite(x, badSolution)
+		if j.has(fromRight) {
+			s.judge(j, adjointForm(j.formA), x, 1, nil)
+		} else {
+			s.judge(j, j.formA, x, 0, nil)
+		}
 		return j.deliver(x, b)
 	})
+}
+
+// triangular returns the system of the triangle that the options name. Substitution is stable
+// however that is scaled.
+func (j *job[T]) triangular(a *runtime.Array[T]) *system[T] {
+	n, _ := size(a)
+	counted := region{j.triangle, j.has(unitDiagonal)}
+	product := func(j *job[T], form letters, z []float64) []float64 { return j.absProduct(a, counted, form, z) }
+	sizes := survey{sizes: product(j, "C", ones(n)), rowSizes: product(j, "N", ones(n))}
+	if !isFinite(largestOf(sizes.sizes)) {
+		requireFinite(j.triangleOf(a, counted.triangle, counted.unit), badMatrix)
+	}
+	s := newSystem(noScaling(n), sizes, func(j *job[T], form letters, x *runtime.Array[T]) {
+		j.divide("L"+j.triangle+form+j.pick(unitDiagonal, "U", "N"), a, x)
+	})
+	s.throughFactors = product
+	return s
 }
 
 // divide solves with the leading triangle of a, in x. The letters are trsm's: side,
@@ -191,8 +216,8 @@ func Norm[T Float](a *runtime.Array[T], kind NormKind) (float64, error) {
 		case axes == 1:
 			return must(global.Norm(a, 1))
 		case kind == TwoNorm:
-			_, values, _ := j.svd(a, false)
-			return append(values, 0)[0]
+			j.placeSVD(a)
+			return largestOf(valuesOf(j.decompose(j.copyOf(a), false).estimates))
 		case kind == OneNorm:
 			return must(global.Norm(j.sumMagnitudes(a, 0), math.Inf(1)))
 		}

@@ -1,6 +1,8 @@
 package lapack
 
 import (
+	"math"
+
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -29,9 +31,22 @@ func FactorCholesky[T Float](a *runtime.Array[T], options ...Option) (*Cholesky[
 }
 
 func (j *job[T]) cholesky(a *runtime.Array[T]) *Cholesky[T] {
-	f := &Cholesky[T]{order: integer(a.Shape()[0]), determinant: determinant{fraction: 1}}
-	f.grid = j.grid
-	f.packed, f.norm = j.symmetric(a)
+	return j.choleskyIn(j.symmetric(a))
+}
+
+// choleskyIn factors a surveyed working copy.
+func (j *job[T]) choleskyIn(a *runtime.Array[T], s survey) *Cholesky[T] {
+	f := &Cholesky[T]{factors: factors[T]{packed: a, grid: j.grid}, order: integer(len(s.sizes)), norm: largestOf(s.sizes), determinant: determinant{fraction: 1}}
+	scaled, asymmetry := j.equilibrateDefinite(a), s.asymmetry
+	if scaled.needed {
+		s = j.survey(a, nil)
+	}
+	// The factorisation is stable however the matrix is scaled, so solutions need no refining.
+	f.system = newSystem(scaled, s, f.divide)
+	f.system.asymmetry = max(asymmetry/4, 1) // a few roundoffs are the survey's own
+	f.system.throughFactors = func(j *job[T], _ letters, z []float64) []float64 {
+		return j.absProduct(f.packed, lower, "N", j.absProduct(f.packed, lower, "C", z))
+	}
 	if status := j.call("potrf", letters("L"), f.order, j.inOut(f.packed), info); status > 0 {
 		check(&NotPositiveDefiniteError{status - 1})
 	}
@@ -41,35 +56,38 @@ func (j *job[T]) cholesky(a *runtime.Array[T]) *Cholesky[T] {
 		}
 		f.determinant.multiply(wide(x))
 		f.determinant.multiply(wide(x))
+		f.determinant.exponent -= 2 * math.Ilogb(scaled.rows[k])
 	}
 	return f
 }
 
 // Solve returns x with a·x = b, where b is a vector or has a column for each
-// right-hand side. It takes [InPlace].
+// right-hand side. It takes [InPlace], [ErrorBound] and [AcceptIllConditioned]: see [LU.Solve].
 //
 // Collective.
 func (f *Cholesky[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("Cholesky.Solve", inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
-		return j.solveSquare(f.packed, b, func(x *runtime.Array[T]) { f.divide(j, x) })
+	return with(orZero(f).factors, ask("Cholesky.Solve", inPlace|accuracy, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
+		return f.solveSquare(j, b)
 	})
 }
 
-func (f *Cholesky[T]) divide(j *job[T], x *runtime.Array[T]) {
+func (f *Cholesky[T]) divide(j *job[T], _ letters, x *runtime.Array[T]) {
 	_, sides := size(x)
 	j.call("potrs", letters("L"), f.order, integer(sides), j.in(f.packed), j.inOut(x), info)
 }
 
-// Inverse returns the inverse of the matrix, with both its triangles.
+// Inverse returns the inverse of the matrix, with both its triangles. It is judged as a
+// solution is.
 //
 // Collective.
 func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
 	return with(orZero(f).factors, ask("Cholesky.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] {
-		inverse := j.copyOf(f.packed)
-		j.call("potri", letters("L"), f.order, j.inOut(inverse), info)
-		j.mirror(inverse, "L")
-		requireFinite(inverse, badSolution)
-		return j.result(inverse)
+		return j.result(f.system.invert(j, func() *runtime.Array[T] {
+			inverse := j.copyOf(f.packed)
+			j.call("potri", letters("L"), f.order, j.inOut(inverse), info)
+			j.mirror(inverse, "L")
+			return inverse
+		}))
 	})
 }
 
@@ -78,11 +96,12 @@ func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
 // Collective; all ranks get the result.
 func (f *Cholesky[T]) Cond() (float64, error) {
 	return with(orZero(f).factors, ask("Cholesky.Cond", 0, nil), func(j *job[T]) float64 {
-		return j.estimate(int(f.order), f.norm, func(_ letters, x *runtime.Array[T]) { f.divide(j, x) })
+		return f.system.cond(j, f.norm)
 	})
 }
 
-// Det returns the determinant, which easily overflows or underflows: see [Cholesky.LogDet].
+// Det returns the determinant, rounded to float64: beyond its range, +Inf or 0.
+// [Cholesky.LogDet] has any range.
 //
 // Not collective.
 func (f *Cholesky[T]) Det() float64 { return real(orZero(f).determinant.value()) }
@@ -96,7 +115,9 @@ func (f *Cholesky[T]) LogDet() float64 { return orZero(f).determinant.log() }
 //
 // Collective.
 func (f *Cholesky[T]) L() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("Cholesky.L", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "L", false)) })
+	return with(orZero(f).factors, ask("Cholesky.L", 0, nil), func(j *job[T]) *runtime.Array[T] {
+		return j.unscaled(j.triangleOf(f.packed, "L", false), f.system.needed, reciprocals(f.system.rows), nil)
+	})
 }
 
 // Free returns the memory of the factors now, without waiting for the collector.

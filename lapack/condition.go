@@ -5,57 +5,122 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// estimate returns a lower bound on the condition number of a matrix of order n, given
-// its 1-norm and a way to solve with it (form N) and its adjoint (form C). It is Hager's
-// climb to the largest column of the inverse, from two starts at once. ScaLAPACK's
+// adjointForm returns the form that has the transposed magnitudes.
+func adjointForm(form letters) letters {
+	if form == "N" {
+		return "C"
+	}
+	return "N"
+}
+
+// An operator multiplies one or two vectors, stored end to end, by a square matrix (form N) or by
+// its adjoint (form C). All ranks have them whole. Collective.
+type operator func(form letters, vectors []complex128) []complex128
+
+// inverse returns the operator that solves with a matrix of order n and about that norm.
+func (j *job[T]) inverse(n int, norm float64, divide divider[T]) operator {
+	var arrays [3]*runtime.Array[T] // by the number of vectors
+	_, middle := math.Frexp(math.Sqrt(norm))
+	return func(form letters, vectors []complex128) []complex128 {
+		count, values := len(vectors)/n, make([]T, len(vectors))
+		if arrays[count] == nil {
+			arrays[count] = j.zeros(n, count)
+		}
+		x := arrays[count]
+		// At this scale, neither the solutions nor their products with the matrix overflow early.
+		_, exponent := math.Frexp(cmplx.Abs(vectors[steepest(vectors)]))
+		for i, z := range vectors {
+			values[i] = narrow[T](ldexp(z, middle-exponent))
+		}
+		setWhole(x, values)
+		divide(j, form, x)
+		solved := make([]complex128, len(vectors))
+		for i, y := range j.whole(x) {
+			solved[i] = ldexp(wide(y), exponent-middle)
+		}
+		return solved
+	}
+}
+
+// weighted returns diag(left)·op·diag(right).
+func (op operator) weighted(left, right []float64) operator {
+	times := func(weights []float64, vectors []complex128) []complex128 {
+		product := make([]complex128, len(vectors))
+		for i, z := range vectors {
+			w := weights[i%len(weights)]
+			product[i] = complex(real(z)*w, imag(z)*w)
+		}
+		return product
+	}
+	return func(form letters, vectors []complex128) []complex128 {
+		if form == "N" {
+			return times(left, op(form, times(right, vectors)))
+		}
+		return times(right, op(form, times(left, vectors)))
+	}
+}
+
+// in returns the operator in a form, but for conjugation, which changes no norm.
+func (op operator) in(form letters) operator {
+	if form == "N" {
+		return op
+	}
+	return func(form letters, vectors []complex128) []complex128 { return op(adjointForm(form), vectors) }
+}
+
+// oneNorm returns a lower bound on the 1-norm of an operator of order n, which is seldom
+// far off. It is Hager's climb to the largest column, from two starts at once. ScaLAPACK's
 // p?lacon forgets its estimate between steps, and is often 40 times too low. Collective.
-func (j *job[T]) estimate(n int, norm float64, solve func(form letters, x *runtime.Array[T])) float64 {
+func (op operator) oneNorm(n int) float64 {
 	if n == 0 {
-		return 1
+		return 0
 	}
-	// With this scale, neither the solutions nor their products with the matrix overflow early.
-	x, scale := j.zeros(n, 2), math.Sqrt(norm)
-	apply := func(form letters, values []T) [][]T {
-		check(global.CopyFromSlice(x, values, global.AllRanks))
-		solve(form, x)
-		return slices.Collect(slices.Chunk(must(global.ToSlice(x, global.AllRanks)), n))
-	}
-	trial := make([]T, 2*n)
+	trial := make([]complex128, 2*n)
 	for i := range n {
-		trial[i], trial[n+i] = fromReal[T](scale), fromReal[T](scale*float64(1-i%2*2)*(1+float64(i)/float64(n)))
+		trial[i], trial[n+i] = 1, complex(float64(1-i%2*2)*(1+float64(i)/float64(n)), 0)
 	}
 	var best [2]float64
 	for step := 1; ; step++ {
 		grew := false
-		for k, column := range apply("N", trial) {
-			cond := magnitude(column) * (norm / magnitude(trial[k*n:][:n]))
-			if !isFinite(cond) {
+		for k, column := range slices.Collect(slices.Chunk(op("N", trial), n)) {
+			norm := magnitude(column) / magnitude(trial[k*n:][:n])
+			if !isFinite(norm) {
 				return math.Inf(1)
 			}
-			grew, best[k] = grew || cond > best[k], max(best[k], cond)
+			grew, best[k] = grew || norm > best[k], max(best[k], norm)
 			for i, y := range column {
-				trial[k*n+i] = narrow[T](cmplx.Rect(scale, cmplx.Phase(wide(y))))
+				trial[k*n+i] = cmplx.Rect(1, cmplx.Phase(y))
 			}
 		}
 		if !grew || step == 5 {
-			return max(best[0], best[1], 1)
+			return max(best[0], best[1])
 		}
-		slopes := apply("C", trial)
+		slopes := op("C", trial)
 		clear(trial)
-		for k, column := range slopes {
-			trial[k*n+steepest(column)] = fromReal[T](scale)
-		}
+		trial[steepest(slopes[:n])], trial[n+steepest(slopes[n:])] = 1, 1
 	}
 }
 
-func steepest[T Float](slopes []T) (at int) {
-	for i, x := range slopes {
-		if abs(x) > abs(slopes[at]) {
-			at = i
+// infinityNorm is like oneNorm.
+func (op operator) infinityNorm(n int) float64 { return op.in("C").oneNorm(n) }
+
+// condition estimates the condition number in the 1-norm, given the inverse's operator.
+func (op operator) condition(n int, norm float64) float64 {
+	if n > 0 && norm == 0 {
+		return math.Inf(1)
+	}
+	root := slices.Repeat([]float64{math.Sqrt(norm)}, n) // on both sides, to stay in range
+	return max(op.weighted(root, root).oneNorm(n), 1)
+}
+
+func steepest(slopes []complex128) (at int) {
+	largest := 0.0
+	for i, z := range slopes {
+		if size := cmplx.Abs(z); size > largest {
+			at, largest = i, size
 		}
 	}
 	return at

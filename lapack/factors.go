@@ -3,9 +3,10 @@ package lapack
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"hash/crc32"
 
 	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -14,28 +15,40 @@ import (
 type factors[T Float] struct {
 	packed *runtime.Array[T]
 	grid   grid
-	guest  *guest[T] // or nil, if they have their own memory
+	system *system[T]          // or nil, for a QR that solves by itself
+	extra  []*runtime.Array[T] // that the system needs
+	guest  *guest[T]           // or nil, if they have their own memory
 }
 
 // adopt makes factors outlive the job. If they are in the user's array, they get an
 // alias of it, so that freeing them leaves that alone.
 func (j *job[T]) adopt(f *factors[T]) {
+	if f.system != nil && f.system.matrix != nil {
+		f.extra = append(f.extra, f.system.matrix)
+	}
+	for _, a := range f.extra {
+		j.keep(a)
+	}
 	if !j.keep(f.packed) {
 		f.packed = (*runtime.Array[T])(inner(f.packed).Lend(f.packed.Layout(), f.packed.Local(), false))
-		f.guest = &guest[T]{inner(f.packed), heldDiagonal(f.packed)}
+		f.guest = &guest[T]{inner(f.packed), checksum(f.packed)}
 	}
 }
 
 // A guest is factors that live in the user's array, and so can be lost.
 type guest[T Float] struct {
 	*dist.Array[T]
-	diagonal []T // it shows a refilled matrix, at far less than the cost of a solve
+	checksum uint32 // only the contents can show a write through a slice, or by native code
+}
+
+func checksum[T Float](a *runtime.Array[T]) uint32 {
+	return crc32.ChecksumIEEE(raw.Cast[byte](a.Local().Data()))
 }
 
 // Usable also refuses factors that have been overwritten.
 func (g *guest[T]) Usable(t *team.Team) error {
 	err := g.Array.Usable(t)
-	if err == nil && !slices.Equal(g.diagonal, heldDiagonal((*runtime.Array[T])(g.Array))) {
+	if err == nil && g.checksum != checksum((*runtime.Array[T])(g.Array)) {
 		err = errors.New("the array has been overwritten")
 	}
 	if err != nil {
@@ -53,7 +66,12 @@ func orZero[F any](f *F) *F {
 	return f
 }
 
-func (f factors[T]) free() { inner(f.packed).Recycle() }
+func (f factors[T]) free() {
+	inner(f.packed).Recycle()
+	for _, a := range f.extra {
+		inner(a).Recycle()
+	}
+}
 
 // with runs a method of a factorisation, on its grid.
 func with[T Float, R any](f factors[T], r request, work func(*job[T]) R) (none R, err error) {
@@ -69,13 +87,8 @@ func with[T Float, R any](f factors[T], r request, work func(*job[T]) R) (none R
 	})
 }
 
-// solveSquare checks b, and has solve turn a copy of it into the solution.
-func (j *job[T]) solveSquare(a, b *runtime.Array[T], solve func(x *runtime.Array[T])) *runtime.Array[T] {
-	n, _ := size(a)
-	requireSides(b, a, n)
-	requireFinite(b, badSides)
-	x := j.working(b)
-	solve(x)
-	requireFinite(x, badSolution)
-	return j.deliver(x, b)
+// solveSquare checks b, and returns the solution.
+func (f *factors[T]) solveSquare(j *job[T], b *runtime.Array[T]) *runtime.Array[T] {
+	requireSides(b, f.packed, f.system.order())
+	return f.system.solve(j, j.formA, b)
 }

@@ -56,7 +56,7 @@ func (x *trial[T]) scales(n int, share float64) (scales []complex128) {
 }
 
 func (x *trial[T]) eigenError(m matrix) error {
-	return errorOf(lapack.Eigenvalues(spread[T](x.team, rows, m), small))
+	return errorOf(lapack.Eigenvalues(spread[T](x.team, rows, m), small, lapack.AcceptIllConditioned))
 }
 
 func checkHiddenAsymmetry[T lapack.Float](x *trial[T]) {
@@ -130,7 +130,8 @@ func checkHiddenDependence[T lapack.Float](x *trial[T]) {
 		// Neither columns of very different lengths nor nearly parallel ones are dependent.
 		if m := x.rounded(columns(1)); n > 6 {
 			b := build(n, 1, func(i, _ int) complex128 { return m.at(i, 3) / scales[3] })
-			solution := x.fetch(lapack.LeastSquares(spread[T](x.team, rows, m), spread[T](x.team, rows, b), small))
+			// The elements that should be zero are only near it, in their own units.
+			solution := x.fetch(lapack.LeastSquares(spread[T](x.team, rows, m), spread[T](x.team, rows, b), small, lapack.AcceptIllConditioned))
 			assert.InDelta(x, 1, real(solution.at(3, 0)*scales[3]), 1e4*x.eps)
 		}
 	}
@@ -174,6 +175,21 @@ func checkLostFactors(t *testing.T, team *runtime.Team) {
 		use(a)
 		fill(a, changed(identity(n), 4, 4, 9))
 		lost("overwritten")
+		for _, write := range []func(){
+			func() { require.NoError(t, global.Set(a, 7, 0, 3)) },
+			func() {
+				require.NoError(t, global.Fill(runtime.Must(a.Section(layout.Span(5, 6, 1), layout.Span(0, 2, 1))), 1e-300))
+			},
+			func() {
+				if team.Rank() == 0 {
+					a.Local().Data()[1]++
+				}
+			},
+		} {
+			use(fill(a, m))
+			write()
+			lost("overwritten")
+		}
 		use(fill(a, m))
 		require.NoError(t, a.Redistribute(rows))
 		lost("remapped")

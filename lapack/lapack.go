@@ -13,6 +13,9 @@
 // matrix. Other results are block-cyclic. Every operation that computes takes the
 // options [Onto] and [BlockSize].
 //
+// A result that may have no correct digit is an [*IllConditionedError]. Matrices are scaled
+// and solutions refined first, so one that is only badly scaled is solved.
+//
 // All ranks get the same error. One goroutine of a process at a time may be in this
 // package, since BLACS keeps global state.
 package lapack

@@ -17,29 +17,58 @@ type LU[T Float] struct {
 	factors[T]
 	swaps       []int32 // ScaLAPACK's, for this rank's rows
 	permutation []int
+	scaling     scaling
 	norm        float64
 	determinant determinant
 }
 
 // FactorLU factors a square matrix. It takes [InPlace].
 //
-// A zero pivot gives a [*SingularError]. A matrix that is singular only to within
-// rounding gives solutions with a small residual and few correct digits: see [LU.Cond].
+// A zero pivot gives a [*SingularError]. Rows and columns of unlike sizes are scaled first.
+// Unless the matrix is well scaled and well conditioned, or InPlace is given, the factors
+// keep a copy of it with which to refine solutions. If elimination is unstable, they solve by QR.
 //
 // Collective.
 func FactorLU[T Float](a *runtime.Array[T], options ...Option) (*LU[T], error) {
 	return get(ask("FactorLU", placement|inPlace, options, named("a", a)), func(j *job[T]) *LU[T] {
-		f := j.lu(a)
+		f := j.solver(a)
 		j.adopt(&f.factors)
 		return f
 	})
 }
 
 func (j *job[T]) lu(a *runtime.Array[T]) *LU[T] {
-	n := requireSquare(a)
+	requireSquare(a)
 	j.placeFactors(forLU, a)
-	f := &LU[T]{factors: factors[T]{packed: j.working(a), grid: j.grid}, swaps: make([]int32, n+j.grid.block), determinant: determinant{fraction: 1}}
-	f.norm = oneNorm(f.packed, j.survey(f.packed, nil))
+	packed := j.working(a)
+	s := j.survey(packed, nil)
+	norm := oneNorm(packed, s)
+	scaled, s := j.equilibrate(packed, s)
+	f := j.luIn(packed, scaled, s)
+	f.norm = norm
+	return f
+}
+
+// solver is lu for factors that are to solve with.
+func (j *job[T]) solver(a *runtime.Array[T]) *LU[T] {
+	f := j.lu(a)
+	if !f.system.stable() && !j.has(inPlace) {
+		// Pivoting fails for a few matrices, such as Wilkinson's. QR never does.
+		working := j.copyOf(a)
+		if qr := j.scaledQR(working, j.survey(working, nil)); qr.deficient == nil {
+			f.system, f.extra = qr.system, append(f.extra, qr.packed)
+			f.system.copyMatrix(j, a)
+			return f
+		}
+	}
+	f.system.keepMatrix(j, a)
+	return f
+}
+
+// luIn factors a working copy that has been scaled and then surveyed.
+func (j *job[T]) luIn(packed *runtime.Array[T], scaled scaling, s survey) *LU[T] {
+	n := len(s.sizes)
+	f := &LU[T]{factors: factors[T]{packed: packed, grid: j.grid}, swaps: make([]int32, n+j.grid.block), scaling: scaled, determinant: determinant{fraction: 1}}
 	j.call("getrf", integer(n), integer(n), j.inOut(f.packed), slice(f.swaps...), info)
 	diagonal := j.diagonalOf(f.packed)
 	if k := slices.IndexFunc(diagonal, func(x T) bool { return !isFinite(x) }); k >= 0 {
@@ -67,20 +96,39 @@ func (j *job[T]) lu(a *runtime.Array[T]) *LU[T] {
 			f.permutation[row], f.permutation[other], x = f.permutation[other], f.permutation[row], -x
 		}
 		f.determinant.multiply(wide(x))
+		f.determinant.exponent -= math.Ilogb(scaled.rows[row]) + math.Ilogb(scaled.columns[row])
+	}
+	f.system = newSystem(scaled, s, f.divide)
+	f.system.throughFactors = f.absProduct
+	if n > 0 {
+		// The columns of a random matrix grow by less than √n, and their errors mostly cancel.
+		grown := largestOf(j.columnSums(f.packed, upper, 0)) / largestOf(s.sizes)
+		f.system.growth = max(grown/(2*math.Sqrt(float64(n))), 1)
 	}
 	return f
 }
 
+// absProduct returns |l|·|u|·z with the rows in the matrix's order, or the transpose's product.
+func (f *LU[T]) absProduct(j *job[T], form letters, z []float64) []float64 {
+	if form != "N" {
+		return j.absProduct(f.packed, upper, form, j.absProduct(f.packed, unitLower, form, permuted(z, f.permutation)))
+	}
+	product := make([]float64, len(z))
+	for i, x := range j.absProduct(f.packed, unitLower, form, j.absProduct(f.packed, upper, form, z)) {
+		product[f.permutation[i]] = x
+	}
+	return product
+}
+
 // Solve returns x with a·x = b, where b is a vector or has a column for each
-// right-hand side. It takes [TransposeA], [AdjointA] and [InPlace].
+// right-hand side. It takes [TransposeA], [AdjointA], [InPlace] and [ErrorBound].
+//
+// A solution that may have no correct digit gives an [*IllConditionedError], unless
+// [AcceptIllConditioned] is given.
 //
 // Collective.
 func (f *LU[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.Solve", formOfA|inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] { return f.solve(j, b) })
-}
-
-func (f *LU[T]) solve(j *job[T], b *runtime.Array[T]) *runtime.Array[T] {
-	return j.solveSquare(f.packed, b, func(x *runtime.Array[T]) { f.divide(j, j.formA, x) })
+	return with(orZero(f).factors, ask("LU.Solve", formOfA|inPlace|accuracy, options, named("b", b)), func(j *job[T]) *runtime.Array[T] { return f.solveSquare(j, b) })
 }
 
 func (f *LU[T]) divide(j *job[T], form letters, x *runtime.Array[T]) {
@@ -89,32 +137,40 @@ func (f *LU[T]) divide(j *job[T], form letters, x *runtime.Array[T]) {
 }
 
 // Inverse returns the inverse of the matrix. A solve is cheaper and more accurate
-// than multiplying by it.
+// than multiplying by it. It is judged as a solution is; the function [Inverse] takes
+// [AcceptIllConditioned].
 //
 // Collective.
 func (f *LU[T]) Inverse() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(f.invert(j, j.copyOf(f.packed))) })
+	return with(orZero(f).factors, ask("LU.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] {
+		return j.result(f.system.invert(j, func() *runtime.Array[T] { return f.invert(j, j.copyOf(f.packed)) }))
+	})
 }
 
 func (f *LU[T]) invert(j *job[T], packed *runtime.Array[T]) *runtime.Array[T] {
 	j.call("getri", integer(len(f.permutation)), j.inOut(packed), slice(slices.Clone(f.swaps)...), j.elements(packed), j.work(scalapack.Integers, packed, 0), info)
-	requireFinite(packed, badSolution)
 	return packed
 }
 
+// inverseOf returns the inverse on the job's grid.
+func (j *job[T]) inverseOf(a *runtime.Array[T]) *runtime.Array[T] {
+	f := j.solver(a)
+	return f.system.invert(j, func() *runtime.Array[T] { return f.invert(j, f.packed) })
+}
+
 // Cond estimates the condition number in the 1-norm, from below and usually to within
-// a factor of 3. A solution loses about its logarithm in digits.
+// a factor of 3. It is that of the matrix as given, so bad scaling raises it; [ErrorBound]
+// tells more of a solution.
 //
 // Collective; all ranks get the result.
 func (f *LU[T]) Cond() (float64, error) {
 	return with(orZero(f).factors, ask("LU.Cond", 0, nil), f.cond)
 }
 
-func (f *LU[T]) cond(j *job[T]) float64 {
-	return j.estimate(len(f.permutation), f.norm, func(form letters, x *runtime.Array[T]) { f.divide(j, form, x) })
-}
+func (f *LU[T]) cond(j *job[T]) float64 { return f.system.cond(j, f.norm) }
 
-// Det returns the determinant, which easily overflows or underflows: see [LU.LogDet].
+// Det returns the product of the pivots, rounded to T: beyond its range, an infinity or 0.
+// The function [Det] gives an error instead, and [LU.LogDet] has any range.
 //
 // Not collective.
 func (f *LU[T]) Det() T { return narrow[T](orZero(f).determinant.value()) }
@@ -132,14 +188,20 @@ func (f *LU[T]) LogDet() (log float64, sign T) {
 //
 // Collective.
 func (f *LU[T]) L() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.L", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "L", true)) })
+	return with(orZero(f).factors, ask("LU.L", 0, nil), func(j *job[T]) *runtime.Array[T] {
+		l, rows := j.triangleOf(f.packed, "L", true), permuted(f.scaling.rows, f.permutation)
+		return j.unscaled(l, f.scaling.needed, reciprocals(rows), rows)
+	})
 }
 
 // U returns the upper factor.
 //
 // Collective.
 func (f *LU[T]) U() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.U", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(j.triangleOf(f.packed, "U", false)) })
+	return with(orZero(f).factors, ask("LU.U", 0, nil), func(j *job[T]) *runtime.Array[T] {
+		u, rows := j.triangleOf(f.packed, "U", false), permuted(f.scaling.rows, f.permutation)
+		return j.unscaled(u, f.scaling.needed, reciprocals(rows), reciprocals(f.scaling.columns))
+	})
 }
 
 // Permutation returns, for each row of L·U, the row of the matrix that it is.
@@ -159,28 +221,37 @@ func (f *LU[T]) Free() {
 //
 // Collective.
 func Solve[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return get(ask("Solve", placement|formOfA|inPlace, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
+	return get(ask("Solve", placement|formOfA|inPlace|accuracy, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
 		requireSides(b, a, requireSquare(a))
-		return j.lu(a).solve(j, b)
+		return j.solver(a).solveSquare(j, b)
 	})
 }
 
-// Inverse returns the inverse of a square matrix. With [InPlace] that is a itself.
+// Inverse returns the inverse of a square matrix. With [InPlace] that is a itself. It
+// also takes [AcceptIllConditioned].
 //
 // Collective.
 func Inverse[T Float](a *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return get(ask("Inverse", placement|inPlace, options, named("a", a)), func(j *job[T]) *runtime.Array[T] {
-		f := j.lu(a)
-		return j.deliver(f.invert(j, f.packed), a)
+	return get(ask("Inverse", placement|inPlace|illConditioned, options, named("a", a)), func(j *job[T]) *runtime.Array[T] {
+		return j.deliver(j.inverseOf(a), a)
 	})
 }
 
-// Det returns the determinant of a square matrix, which is 0 if it is singular. It
-// takes [InPlace].
+// Det returns the determinant of a square matrix, which is 0 if a pivot is. One beyond the
+// range of T gives [ErrNotFinite], and one that is only rounding an [*IllConditionedError].
+// It takes [InPlace] and [AcceptIllConditioned].
 //
 // Collective; all ranks get the result.
 func Det[T Float](a *runtime.Array[T], options ...Option) (T, error) {
-	det, err := get(ask("Det", placement|inPlace, options, named("a", a)), func(j *job[T]) T { return j.lu(a).Det() })
+	det, err := get(ask("Det", placement|inPlace|illConditioned, options, named("a", a)), func(j *job[T]) T {
+		f := j.lu(a)
+		f.system.requireStable(j)
+		f.system.requireRegular(j, "N", singularFault)
+		det := f.Det()
+		require(isFinite(det) && abs(det) >= smallestNormal[T](), "the determinant is about 1e%.0f, so it or its reciprocal is %w in %T; use FactorLU and LogDet",
+			f.determinant.log()/math.Ln10, ErrNotFinite, det)
+		return det
+	})
 	return det, unlessSingular(err)
 }
 
@@ -188,7 +259,7 @@ func Det[T Float](a *runtime.Array[T], options ...Option) (T, error) {
 //
 // Collective; all ranks get the result.
 func Cond[T Float](a *runtime.Array[T], options ...Option) (float64, error) {
-	cond, err := get(ask("Cond", placement|inPlace, options, named("a", a)), func(j *job[T]) float64 { return j.lu(a).cond(j) })
+	cond, err := get(ask("Cond", placement|inPlace, options, named("a", a)), func(j *job[T]) float64 { return j.solver(a).cond(j) })
 	if err != nil && unlessSingular(err) == nil {
 		return math.Inf(1), nil
 	}

@@ -47,6 +47,25 @@ func (j *job[T]) working(a *runtime.Array[T]) *runtime.Array[T] {
 	return j.copyOf(a)
 }
 
+// readable returns a, or a copy if it is not stored as ScaLAPACK's on the job's grid.
+func (j *job[T]) readable(a *runtime.Array[T]) *runtime.Array[T] {
+	if j.grid.holds(a.Layout(), j.blocksFor(a)) {
+		return a
+	}
+	return j.copyOf(a)
+}
+
+func (j *job[T]) identity(n int) *runtime.Array[T] {
+	a := j.zeros(n, n)
+	rows := heldRows(a)
+	for c := range heldColumns(a, everything) {
+		if local, held := slices.BinarySearch(rows, c.index); held {
+			c.elements[local] = 1
+		}
+	}
+	return a
+}
+
 // deliver returns values as a result that has model's mapping, if that suits its shape.
 func (j *job[T]) deliver(values, model *runtime.Array[T]) *runtime.Array[T] {
 	if j.has(inPlace) && slices.Equal(values.Shape(), model.Shape()) {
@@ -64,14 +83,31 @@ func (j *job[T]) deliver(values, model *runtime.Array[T]) *runtime.Array[T] {
 	return j.result(result)
 }
 
-// rowsOf returns the first rows of a matrix or a vector.
-func rowsOf[T Float](a *runtime.Array[T], n int) *runtime.Array[T] {
-	return must(a.Section([]layout.Range{layout.Span(0, n, 1), layout.All}[:a.Layout().Axes()]...))
+// rowSpan returns the rows lo to hi-1 of a matrix or a vector.
+func rowSpan[T Float](a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
+	return must(a.Section([]layout.Range{layout.Span(lo, hi, 1), layout.All}[:a.Layout().Axes()]...))
 }
 
 // columnsOf returns a copy of the columns lo to hi-1.
 func (j *job[T]) columnsOf(a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
-	return j.copyOf(must(a.Section(layout.All, layout.Span(lo, hi, 1))))
+	return j.copyOf(columnSpan(a, lo, hi))
+}
+
+func columnSpan[T Float](a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
+	return must(a.Section(layout.All, layout.Span(lo, hi, 1)))
+}
+
+// reversedColumns returns the first columns, last first.
+func reversedColumns[T Float](a *runtime.Array[T], count int) *runtime.Array[T] {
+	return must(a.Section(layout.All, layout.Span(count-1, -1, -1)))
+}
+
+// addMultiple adds factor·x to sum. Both are stored alike, on the job's grid.
+func addMultiple[T Float](sum *runtime.Array[T], factor T, x *runtime.Array[T]) {
+	sums := sum.Local().Data()
+	for i, value := range x.Local().Data() {
+		sums[i] += factor * value
+	}
 }
 
 func (j *job[T]) conjugate(a *runtime.Array[T]) {
@@ -122,20 +158,38 @@ func (j *job[T]) triangleOf(a *runtime.Array[T], which letters, unit bool) *runt
 
 // diagonalOf returns a matrix's diagonal on all ranks.
 func (j *job[T]) diagonalOf(a *runtime.Array[T]) []T {
-	diagonal := heldDiagonal(a)
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, diagonal, mpi.Sum) })
-	return diagonal
-}
-
-// heldDiagonal has zeros for what other ranks hold. Not collective.
-func heldDiagonal[T Float](a *runtime.Array[T]) []T {
 	diagonal, part, view := make([]T, slices.Min(a.Shape())), a.Part(), a.Local()
 	for column, k := range part.Indices(1).All() {
 		if row, held := part.Indices(0).Local(k); held && part.Replica() == 0 {
 			diagonal[k] = view.At(row, column)
 		}
 	}
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, diagonal, mpi.Sum) })
 	return diagonal
+}
+
+// setWhole fills an array on the job's grid from all its elements, which every rank has.
+func setWhole[T Float](a *runtime.Array[T], values []T) {
+	height, _ := size(a)
+	rows := heldRows(a)
+	for c := range heldColumns(a, everything) {
+		for local, row := range rows {
+			c.elements[local] = values[c.index*height+row]
+		}
+	}
+}
+
+// whole is the reverse of setWhole.
+func (j *job[T]) whole(a *runtime.Array[T]) []T {
+	height, width := size(a)
+	rows, values := heldRows(a), make([]T, height*width)
+	for c := range heldColumns(a, everything) {
+		for local, row := range rows {
+			values[c.index*height+row] = c.elements[local]
+		}
+	}
+	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, values, mpi.Sum) })
+	return values
 }
 
 // requireFinite returns the largest magnitude in a.

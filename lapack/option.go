@@ -29,8 +29,12 @@ const (
 	fromRight
 	metric
 	subset
+	illConditioned
+	errorBound
+	rankCount
 
 	placement = gridShape | blockSize
+	accuracy  = illConditioned | errorBound
 )
 
 // settings are what the options have said. The letters are LAPACK's.
@@ -42,6 +46,8 @@ type settings struct {
 	metric       array
 	indices      [2]int
 	interval     *[2]float64
+	bound        *float64
+	rank         *int
 }
 
 func (s *settings) has(kind optionKind) bool { return s.given&kind != 0 }
@@ -80,9 +86,13 @@ var (
 	// right-hand side is that array itself.
 	//
 	// Factors that live in their matrix give an error once it is freed, remapped or
-	// refilled, or the GLOBAL procedure that received it has returned. Only a write that
-	// spares its diagonal goes unnoticed.
+	// written in any way, or the GLOBAL procedure that received it has returned. With no
+	// matrix to refine against, a few more problems give an [*IllConditionedError].
 	InPlace = Option{kind: inPlace, name: "InPlace"}
+
+	// AcceptIllConditioned returns a result even if it may have no correct digit, in place
+	// of an [*IllConditionedError]. Inverse iteration, for one, wants such solutions.
+	AcceptIllConditioned = Option{kind: illConditioned, name: "AcceptIllConditioned"}
 
 	// TransposeA uses the transpose of the matrix, or of the first of two.
 	TransposeA = Option{formOfA, "TransposeA", func(s *settings) { s.formA = "T" }}
@@ -102,6 +112,20 @@ var (
 	// FromRight makes [SolveTriangular] solve x·a = b.
 	FromRight = Option{kind: fromRight, name: "FromRight"}
 )
+
+// ErrorBound has a solver store, on every rank, an estimated bound on the error of any
+// element of a solution, relative to the largest. That costs about ten more solves with
+// one right-hand side.
+func ErrorBound(bound *float64) Option {
+	return Option{errorBound, "ErrorBound", func(s *settings) { s.bound = bound }}
+}
+
+// NumericalRank has [SingularValues] or [SVD] store, on every rank, how many values exceed
+// their own rounding times the longer extent. Unless the matrix is badly scaled, that is
+// the rule of NumPy's matrix_rank.
+func NumericalRank(count *int) Option {
+	return Option{rankCount, "NumericalRank", func(s *settings) { s.rank = count }}
+}
 
 // Onto sets the shape of the process grid, which the first ranks of the team fill in
 // row-major order. Rows and columns of it that would hold nothing are left out.

@@ -12,9 +12,12 @@ import (
 // moves only its right-hand side.
 type QR[T Float] struct {
 	factors[T]
-	scales    []T     // of the reflectors, for this rank's columns
-	norm      float64 // of R
-	deficient error   // why there is no one solution, or nil
+	scales      []T          // of the reflectors, for this rank's columns
+	norm        float64      // of R
+	lengths     []float64    // of the columns
+	sensitivity *sensitivity // once it is needed
+	augmented   *system[T]   // or nil, unless the rows are of very unlike sizes
+	deficient   error        // why there is no one solution, or nil
 }
 
 // FactorQR factors a matrix that is square or tall. It takes [InPlace].
@@ -25,7 +28,17 @@ func FactorQR[T Float](a *runtime.Array[T], options ...Option) (*QR[T], error) {
 		rows, columns := requireMatrix(a)
 		require(rows >= columns, "the matrix has shape %s, with more columns than rows; factor its transpose, or use LeastSquares", shapeOf(a))
 		j.placeFactors(forQR, a)
-		f := j.qr(j.working(a), "column")
+		working := j.working(a)
+		var scaled *QR[T]
+		if s, uneven := j.unevenSquare(working); uneven && !j.has(inPlace) {
+			// Q and R must be those of a itself, so solutions get factors of their own.
+			scaled = j.scaledQR(j.copyOf(working), s)
+			scaled.system.keepMatrix(j, a)
+		}
+		f := j.qr(working, "column")
+		if f.augment(j, func() *runtime.Array[T] { return j.copyOf(a) }); scaled != nil {
+			f.system, f.deficient, f.extra = scaled.system, scaled.deficient, append(f.extra, scaled.packed)
+		}
 		j.adopt(&f.factors)
 		return f
 	})
@@ -38,24 +51,54 @@ func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
 	requireFinite(a, badMatrix)
 	j.call("geqrf", integer(rows), integer(columns), j.inOut(a), slice(f.scales...), j.elements(a), info)
 	requireFinite(a, "the matrix needs scaling: its factors have an element that is")
-	sums, lengths := j.upperNorms(a)
-	f.norm = slices.Max(append(sums, 0))
+	sums, lengths := j.columnNorms(a, upper, 0)
+	f.norm, f.lengths = largestOf(sums), lengths
 	if k := j.firstDependent(a, lengths); k >= 0 {
 		f.deficient = &SingularError{k, what}
 	}
 	return f
 }
 
+// unevenSquare surveys a working copy if it is square, and reports whether it then needs scaling.
+func (j *job[T]) unevenSquare(a *runtime.Array[T]) (s survey, uneven bool) {
+	if rows, columns := size(a); rows != columns {
+		return s, false
+	}
+	s = j.survey(a, nil)
+	oneNorm(a, s)
+	return s, !s.even()
+}
+
+// scaledQR equilibrates and factors a surveyed working copy of a square matrix, whose
+// solutions no scaling changes.
+func (j *job[T]) scaledQR(working *runtime.Array[T], s survey) *QR[T] {
+	scaled, s := j.equilibrate(working, s)
+	f := j.qr(working, "column")
+	f.deficient = f.zeroPivot(j) // of the rest, the system is the better judge
+	f.system = newSystem(scaled, s, f.divide)
+	return f
+}
+
+// zeroPivot returns an error if R cannot be divided by.
+func (f *QR[T]) zeroPivot(j *job[T]) error {
+	if slices.Contains(j.diagonalOf(f.packed), 0) {
+		return f.deficient
+	}
+	return nil
+}
+
 // Solve returns the x that minimises the 2-norm of a·x - b, where b is a vector or has a
 // column for each right-hand side. With [TransposeA] or [AdjointA] there are more unknowns
-// than equations, and it returns the solution of least norm. It also takes [InPlace].
+// than equations, and it returns the solution of least norm. It also takes [InPlace]
+// and [ErrorBound].
 //
 // A column of a that is, to within rounding, a combination of those before it gives a
-// [*SingularError].
+// [*SingularError], and a solution that may have no correct digit an [*IllConditionedError].
+// [AcceptIllConditioned] overrides both, unless R has a zero on its diagonal.
 //
 // Collective.
 func (f *QR[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("QR.Solve", formOfA|inPlace, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
+	return with(orZero(f).factors, ask("QR.Solve", formOfA|inPlace|accuracy, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
 		rows, _ := turned(f.packed, j.formA)
 		requireSides(b, f.packed, rows)
 		return f.solve(j, j.formA, b)
@@ -64,26 +107,47 @@ func (f *QR[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T]
 
 func (f *QR[T]) solve(j *job[T], form letters, b *runtime.Array[T]) *runtime.Array[T] {
 	requireFinite(b, badSides)
-	check(f.deficient)
+	if f.augmented != nil {
+		return f.solveAugmented(j, form, b)
+	}
+	if f.system != nil {
+		check(f.deficient)
+		return f.system.solve(j, form, b)
+	}
+	if f.deficient != nil && (!j.has(illConditioned) || f.zeroPivot(j) != nil) {
+		check(f.deficient)
+	}
 	rows, columns := size(f.packed)
-	var x *runtime.Array[T]
+	if form != "N" {
+		x := j.zeros(append([]int{rows}, b.Shape()[1:]...)...)
+		check(global.Copy(rowSpan(x, 0, columns), b))
+		f.divide(j, form, x)
+		requireFinite(x, badSolution)
+		f.judgeLeastNorm(j)
+		return j.deliver(x, b)
+	}
+	x := j.working(b)
+	f.divide(j, form, x)
+	requireFinite(x, badSolution)
+	f.judgeFit(j, x)
+	return j.deliver(rowSpan(x, 0, columns), b)
+}
+
+// divide solves in x, which has as many rows as the matrix. A fit leaves its residual,
+// times Qᴴ, below the solution.
+func (f *QR[T]) divide(j *job[T], form letters, x *runtime.Array[T]) {
 	if form == "N" {
-		x = j.working(b)
 		f.reflect(j, true, x)
 		j.divide("LUNN", f.packed, x)
-		x = rowsOf(x, columns)
-	} else {
-		x = j.zeros(append([]int{rows}, b.Shape()[1:]...)...)
-		if check(global.Copy(rowsOf(x, columns), b)); form == "T" {
-			j.conjugate(x)
-		}
-		j.divide("LUCN", f.packed, x)
-		if f.reflect(j, false, x); form == "T" {
-			j.conjugate(x)
-		}
+		return
 	}
-	requireFinite(x, badSolution)
-	return j.deliver(x, b)
+	if form == "T" {
+		j.conjugate(x)
+	}
+	j.divide("LUCN", f.packed, x)
+	if f.reflect(j, false, x); form == "T" {
+		j.conjugate(x)
+	}
 }
 
 // reflect multiplies x by the whole square Q, or by its inverse.
@@ -118,7 +182,7 @@ func (f *QR[T]) R() (*runtime.Array[T], error) {
 }
 
 func (f *QR[T]) r(j *job[T]) *runtime.Array[T] {
-	return j.triangleOf(rowsOf(f.packed, f.packed.Shape()[1]), "U", false)
+	return j.triangleOf(rowSpan(f.packed, 0, f.packed.Shape()[1]), "U", false)
 }
 
 // Cond estimates the condition number of R in the 1-norm, which is within a factor of
@@ -127,8 +191,12 @@ func (f *QR[T]) r(j *job[T]) *runtime.Array[T] {
 // Collective; all ranks get the result.
 func (f *QR[T]) Cond() (float64, error) {
 	return with(orZero(f).factors, ask("QR.Cond", 0, nil), func(j *job[T]) float64 {
-		return j.estimate(f.packed.Shape()[1], f.norm, func(form letters, x *runtime.Array[T]) { j.divide("LU"+form+"N", f.packed, x) })
+		return f.inverseOfR(j).condition(len(f.lengths), f.norm)
 	})
+}
+
+func (f *QR[T]) inverseOfR(j *job[T]) operator {
+	return j.inverse(len(f.lengths), f.norm, func(j *job[T], form letters, x *runtime.Array[T]) { j.divide("LU"+form+"N", f.packed, x) })
 }
 
 // Free returns the memory of the factors now, without waiting for the collector.
@@ -139,18 +207,28 @@ func (f *QR[T]) Free() {
 }
 
 // LeastSquares returns the x that minimises the 2-norm of a·x - b or, if a has more
-// columns than rows, the solution of least norm. A matrix that does not have full rank
-// gives a [*SingularError]. It takes [InPlace], but always copies a wide matrix.
+// columns than rows, the solution of least norm. Its errors are those of [QR.Solve]. It
+// takes [ErrorBound], [AcceptIllConditioned] and [InPlace], but always copies a wide matrix.
 //
 // Collective.
 func LeastSquares[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return get(ask("LeastSquares", placement|inPlace, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
+	return get(ask("LeastSquares", placement|inPlace|accuracy, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
 		rows, columns := requireMatrix(a)
 		if requireSides(b, a, rows); rows >= columns {
 			j.placeFactors(forQR, a)
-			return j.qr(j.working(a), "column").solve(j, "N", b)
+			working := j.working(a)
+			if s, uneven := j.unevenSquare(working); uneven {
+				f := j.scaledQR(working, s)
+				f.system.keepMatrix(j, a)
+				return f.solve(j, "N", b)
+			}
+			f := j.qr(working, "column")
+			f.augment(j, func() *runtime.Array[T] { return j.copyOf(a) })
+			return f.solve(j, "N", b)
 		}
 		j.grid = j.choose(j.team.Size(), forQR, columns, rows)
-		return j.qr(j.adjointOf(a), "row").solve(j, "C", b)
+		f := j.qr(j.adjointOf(a), "row")
+		f.augment(j, func() *runtime.Array[T] { return j.adjointOf(a) })
+		return f.solve(j, "C", b)
 	})
 }

@@ -1,52 +1,29 @@
 package lapack
 
 import (
-	"iter"
 	"math"
 	"slices"
 	"sort"
 
-	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
 // This file finds dependent columns from R, the upper triangle of a factored matrix.
 
-// upperColumns yields the index of each column of R, and this rank's part of it.
-func upperColumns[T Float](a *runtime.Array[T]) iter.Seq2[int, []T] {
-	return func(yield func(int, []T) bool) {
-		part, above := a.Part(), 0
-		if part.Size() == 0 {
-			return
-		}
-		rows := part.Indices(0)
-		for local, k := range part.Indices(1).All() {
-			for above < rows.Len() && rows.Global(above) <= k {
-				above++
-			}
-			if !yield(k, a.Local().Data()[local*rows.Len():][:above]) {
-				return
-			}
-		}
-	}
-}
-
-// upperNorms returns the 1-norm and 2-norm of each column of R, on all ranks. Collective.
-func (j *job[T]) upperNorms(a *runtime.Array[T]) (sums, lengths []float64) {
-	_, n := size(a)
-	sums, lengths = make([]float64, n), make([]float64, n)
-	for k, column := range upperColumns(a) {
-		sums[k] = magnitude(column)
-	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
+// columnNorms returns the 1-norm and 2-norm of each column of a region, from a row on. All
+// ranks get them. Collective.
+func (j *job[T]) columnNorms(a *runtime.Array[T], r region, from int) (sums, lengths []float64) {
+	sums = j.columnSums(a, r, from)
+	lengths = make([]float64, len(sums))
+	skipped, _ := slices.BinarySearch(heldRows(a), from)
 	unit := func(k int) float64 { return min(max(sums[k], 0x1p-1022), 0x1p1022) }
-	for k, column := range upperColumns(a) {
-		scale := 1 / unit(k)
-		for _, x := range column {
+	for c := range heldColumns(a, r) {
+		scale := 1 / unit(c.index)
+		for _, x := range c.elements[skipped:] {
 			z := wide(x)
 			re, im := real(z)*scale, imag(z)*scale
-			lengths[k] += re*re + im*im
+			lengths[c.index] += re*re + im*im
 		}
 	}
 	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, lengths, mpi.Sum) })
@@ -91,9 +68,9 @@ func (j *job[T]) leastStretch(a *runtime.Array[T], lengths []float64) float64 {
 	n := len(lengths)
 	x, values := j.zeros(n), make([]T, n)
 	solve := func(how letters) {
-		check(global.CopyFromSlice(x, values, global.AllRanks))
+		setWhole(x, values)
 		j.call("trsm", how, integer(n), integer(1), slice(T(1)), j.in(a), j.inOut(x))
-		values = must(global.ToSlice(x, global.AllRanks))
+		values = j.whole(x)
 	}
 	// R itself is not scaled, so this keeps the vectors in range.
 	middle := math.Sqrt(min(slices.Min(lengths), 1)) * math.Sqrt(max(slices.Max(lengths), 1))

@@ -55,10 +55,14 @@ func (j *job[T]) inOut(a *runtime.Array[T]) scalapack.Arg {
 
 // asItLies passes an array to PBLAS, in its own block sizes if that spares a move.
 func (j *job[T]) asItLies(a *runtime.Array[T], intent extrinsic.Intent) scalapack.Arg {
+	return j.pass(a, intent, j.blocksFor(a))
+}
+
+func (j *job[T]) blocksFor(a *runtime.Array[T]) [2]int {
 	if own := blocksOf(a.Layout(), j.grid.block); !j.has(blockSize) && j.grid.holds(a.Layout(), own) {
-		return j.pass(a, intent, own)
+		return own
 	}
-	return j.pass(a, intent, j.grid.square())
+	return j.grid.square()
 }
 
 // call runs a routine, given its real name, and returns INFO. It does nothing if an

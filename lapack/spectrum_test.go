@@ -38,6 +38,7 @@ func (x *trial[T]) awkward(n int) matrix {
 	case 7:
 		return build(n, n, func(int, int) complex128 { return 1 })
 	case 8: // graded
+		x.lenient = lapack.AcceptIllConditioned
 		return x.hermitian(n).with(func(i, j int, z complex128) complex128 { return z * number(math.Pow(x.eps, float64(i+j)/float64(n))) })
 	}
 	return x.hermitian(n)

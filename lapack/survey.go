@@ -3,7 +3,6 @@ package lapack
 import (
 	"math"
 	"math/cmplx"
-	"slices"
 
 	"github.com/trine-hpc/trine/internal/kernel"
 	"github.com/trine-hpc/trine/internal/raw"
@@ -13,36 +12,52 @@ import (
 
 // A survey is what one pass over a square matrix finds, given a real vector u.
 type survey struct {
-	sizes   []float64    // Σ|a| down each column
-	weights []float64    // Σ|a·u| down each column
-	skew    []complex128 // a·u - aᴴ·u
+	sizes     []float64    // Σ|a| down each column
+	rowSizes  []float64    // Σ|a| along each row, if there is no u
+	weights   []float64    // Σ|a·u| down each column
+	asymmetry float64      // the most by which skew shows the triangles to differ, in roundoffs
+	skew      []complex128 // a·u - aᴴ·u
+}
+
+// sizesFor returns the sizes of the equations, as the matrix is used.
+func (s survey) sizesFor(form letters) []float64 {
+	if form == "N" {
+		return s.rowSizes
+	}
+	return s.sizes
 }
 
 // survey reads a matrix on the job's grid; if u is nil, only for its sizes. Collective.
 func (j *job[T]) survey(a *runtime.Array[T], u []float64) survey {
 	n, _ := size(a)
-	sums := make([]float64, n+3*len(u))
-	s := survey{sums[:n], sums[n:][:len(u)], raw.Cast[complex128](sums[n+len(u):])}
-	if part := a.Part(); part.Size() > 0 {
-		rows, data := part.Indices(0), a.Local().Data()
-		height := rows.Len()
-		var held, product []float64
-		if u != nil {
-			product = make([]float64, 2*height)
-			for _, row := range rows.All() {
-				held = append(held, u[row])
+	sums, rows := make([]float64, 2*n+2*len(u)), heldRows(a)
+	s, product := survey{sizes: sums[:n:n]}, make([]float64, 2*len(rows))
+	if u == nil {
+		s.rowSizes = sums[n:]
+		data, height, local := a.Local().Data(), len(rows), 0
+		for c := range heldColumns(a, everything) {
+			if local%columnsAtOnce == 0 { // which leaves them in the cache
+				addColumns(product[:height], data[local*height:min((local+columnsAtOnce)*height, a.Part().Size())])
 			}
+			s.sizes[c.index] = magnitude(c.elements)
+			local++
 		}
-		for local, k := range part.Indices(1).All() {
-			if column := data[local*height:][:height]; u == nil {
-				s.sizes[k] = magnitude(column)
-			} else {
-				s.sizes[k], s.skew[k], s.weights[k] = surveyColumn(column, held, product, u[k])
-				s.skew[k] = -cmplx.Conj(s.skew[k])
-			}
+		for local, row := range rows {
+			s.rowSizes[row] = product[local]
 		}
-		for local := range held {
-			s.skew[rows.Global(local)] += complex(product[local], product[height+local])
+	} else {
+		s.weights, s.skew = sums[n:2*n], raw.Cast[complex128](sums[2*n:])
+		held := make([]float64, len(rows))
+		for local, row := range rows {
+			held[local] = u[row]
+		}
+		for c := range heldColumns(a, everything) {
+			k := c.index
+			s.sizes[k], s.skew[k], s.weights[k] = surveyColumn(c.elements, held, product, u[k])
+			s.skew[k] = -cmplx.Conj(s.skew[k])
+		}
+		for local, row := range rows {
+			s.skew[row] += complex(product[local], product[len(rows)+local])
 		}
 	}
 	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
@@ -52,10 +67,8 @@ func (j *job[T]) survey(a *runtime.Array[T], u []float64) survey {
 // oneNorm returns that of a surveyed matrix, and requires it to be finite: ScaLAPACK's
 // ranks can disagree on a pivot that is NaN. Collective.
 func oneNorm[T Float](a *runtime.Array[T], s survey) (norm float64) {
-	if len(s.sizes) > 0 {
-		norm = slices.Max(s.sizes)
-	}
-	if !isFinite(fromReal[T](norm)) {
+	norm = largestOf(s.sizes)
+	if !isFinite(fromReal[T](norm)) || !isFinite(largestOf(s.rowSizes)) {
 		requireFinite(a, badMatrix)
 		require(false, "the matrix needs scaling: its norm is %w", ErrNotFinite)
 	}

@@ -4,17 +4,24 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/trine-hpc/trine/internal/scalapack"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// SingularValues returns those of a matrix, in descending order. It takes [InPlace].
+const svdOptions = placement | inPlace | illConditioned | rankCount
+
+// SingularValues returns those of a matrix, in descending order. It takes [InPlace]
+// and [NumericalRank].
+//
+// Values that would be lost beside much larger rows or columns are found from an inverse. If
+// that fails, the error is an [*IllConditionedError], unless [AcceptIllConditioned] is given.
 //
 // Collective; all ranks get the result.
 func SingularValues[T Float](a *runtime.Array[T], options ...Option) ([]float64, error) {
-	return get(ask("SingularValues", placement|inPlace, options, named("a", a)), func(j *job[T]) []float64 {
+	return get(ask("SingularValues", svdOptions, options, named("a", a)), func(j *job[T]) []float64 {
 		_, values, _ := j.svd(a, false)
 		return values
 	})
@@ -22,11 +29,11 @@ func SingularValues[T Float](a *runtime.Array[T], options ...Option) ([]float64,
 
 // SVD returns the thin decomposition a = u·diag(values)·vh. There are as many values,
 // in descending order, as a has rows or columns, whichever is fewer; the columns of u
-// and the rows of vh are orthonormal. It takes [InPlace].
+// and the rows of vh are orthonormal. Options and errors are those of [SingularValues].
 //
 // Collective; all ranks get the values.
 func SVD[T Float](a *runtime.Array[T], options ...Option) (u *runtime.Array[T], values []float64, vh *runtime.Array[T], err error) {
-	err = run(ask("SVD", placement|inPlace, options, named("a", a)), func(j *job[T]) {
+	err = run(ask("SVD", svdOptions, options, named("a", a)), func(j *job[T]) {
 		u, values, vh = j.svd(a, true)
 		j.keep(u)
 		j.keep(vh)
@@ -35,15 +42,50 @@ func SVD[T Float](a *runtime.Array[T], options ...Option) (u *runtime.Array[T], 
 }
 
 func (j *job[T]) svd(a *runtime.Array[T], wanted bool) (u *runtime.Array[T], values []float64, vh *runtime.Array[T]) {
-	rows, columns := requireMatrix(a)
+	j.placeSVD(a)
+	rows, columns := size(a)
+	k := min(rows, columns)
+	scales := sync.OnceValues(func() (ofColumns, ofRows rowScale) { return j.lineScales(a) })
+	scale := func() rowScale {
+		ofColumns, ofRows := scales()
+		return rowScale{min(ofColumns.least, ofRows.least), min(ofColumns.small, ofRows.small), ofColumns.split || ofRows.split}
+	}
+	working := j.working(a)
+	if working == a {
+		scale() // while there is a matrix to measure
+	}
+	d := j.decompose(working, wanted)
+	if k > 0 && isRough[T](d.estimates[k-1]) && j.canImprove(d.estimates[0].uncertainty, scale()) {
+		ofColumns, ofRows := scales()
+		j.resolveLeast(a, rows < columns || rows == columns && ofRows.least < ofColumns.least, &d)
+	}
+	if j.requireResolved(d.estimates, "singular values", scale, func() *runtime.Array[T] { return a }); j.rank != nil {
+		*j.rank = numericalRank(d.estimates, max(rows, columns))
+	}
+	return d.u, valuesOf(d.estimates), d.vh
+}
+
+// placeSVD chooses the job's grid.
+func (j *job[T]) placeSVD(a *runtime.Array[T]) {
+	rows, _ := requireMatrix(a)
 	if j.placeFactors(forSpectrum, a); rows == 1 {
 		// In a matrix of one row, p?nrm2 gives the norm of one element only to its owner,
 		// and the ranks then disagree on a reflector, and hang.
 		j.grid.procs, j.grid.ranks = [2]int{1, 1}, j.grid.ranks[:1]
 	}
-	a = j.working(a)
+}
+
+// A decomposition has nil vectors unless they are wanted.
+type decomposition[T Float] struct {
+	u, vh     *runtime.Array[T]
+	estimates []estimate
+}
+
+// decompose overwrites a working copy.
+func (j *job[T]) decompose(a *runtime.Array[T], wanted bool) decomposition[T] {
+	rows, columns := size(a)
 	restore, k, task := j.normalise(a), min(rows, columns), letters("NN")
-	values, u, vh = make([]float64, k), j.zeros(1, 1), j.zeros(1, 1)
+	values, u, vh := make([]float64, k), j.zeros(1, 1), j.zeros(1, 1)
 	work, w := j.elements(a), witness[T]{}
 	if wanted {
 		task, u, vh, w = "VV", j.zeros(rows, k), j.zeros(k, columns), j.witness(a)
@@ -58,8 +100,10 @@ func (j *job[T]) svd(a *runtime.Array[T], wanted bool) (u *runtime.Array[T], val
 	}
 	descending := slices.IsSortedFunc(values, func(a, b float64) int { return cmp.Compare(b, a) })
 	require(status == 0 && descending && (!wanted || w.acceptsProduct(u, values, "N", vh)), "the singular values or their vectors %w", ErrNotConverged)
-	restore(values)
-	return u, values, vh
+	if restore(values); !wanted {
+		u, vh = nil, nil
+	}
+	return decomposition[T]{u, vh, estimatesOf(values, 2*roundoff[T]()*largestOf(values))}
 }
 
 // normalise scales a finite matrix, by a power of two, so that squares of its elements

@@ -4,16 +4,19 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/trine-hpc/trine/runtime"
 )
 
 // symmetric returns a working copy of a symmetric or Hermitian matrix, with both
-// triangles, and its 1-norm. Collective.
-func (j *job[T]) symmetric(a *runtime.Array[T]) (*runtime.Array[T], float64) {
+// triangles, and its survey. Collective.
+func (j *job[T]) symmetric(a *runtime.Array[T]) (*runtime.Array[T], survey) {
 	if a = j.working(a); j.has(triangle) {
 		j.mirror(a, j.triangle)
-		return a, oneNorm(a, j.survey(a, nil))
+		s := j.survey(a, nil)
+		oneNorm(a, s)
+		return a, s
 	}
 	return a, j.requireSymmetric(a)
 }
@@ -21,22 +24,22 @@ func (j *job[T]) symmetric(a *runtime.Array[T]) (*runtime.Array[T], float64) {
 // balancings is enough for any matrix, as each halves the exponents that are left.
 const balancings = 12
 
-// requireSymmetric returns the 1-norm. It judges the matrix with row and column k divided
+// requireSymmetric returns a survey. It judges the matrix with row and column k divided
 // by the root of scales[k], which leaves all rows of about one size, so that large elements
 // hide nothing. The diagonal serves for a definite matrix, which therefore takes one pass.
 // Any other, and any that seems to fail, is balanced by Ruiz's iteration. Collective.
-func (j *job[T]) requireSymmetric(a *runtime.Array[T]) (norm float64) {
+func (j *job[T]) requireSymmetric(a *runtime.Array[T]) survey {
 	var scales []float64
 	for _, x := range j.diagonalOf(a) {
 		scales = append(scales, abs(x))
 	}
 	s, balanced, symmetric := j.compareTriangles(a, scales)
-	if norm = oneNorm(a, s); balanced && symmetric {
-		return norm
+	if oneNorm(a, s); balanced && symmetric {
+		return s
 	}
-	scales = s.sizes
+	scales = slices.Clone(s.sizes)
 	for range balancings {
-		if _, balanced, symmetric = j.compareTriangles(a, scales); balanced {
+		if s, balanced, symmetric = j.compareTriangles(a, scales); balanced {
 			break
 		}
 	}
@@ -45,7 +48,7 @@ func (j *job[T]) requireSymmetric(a *runtime.Array[T]) (norm float64) {
 		hint = " (Hermitian, as it is complex)"
 	}
 	require(symmetric, "the matrix is %w%s; if it is stored in one triangle, say which by Lower or Upper", ErrNotSymmetric, hint)
-	return norm
+	return s
 }
 
 // compareTriangles compares a·u with aᴴ·u row by row, for a scaled random u. It also
@@ -59,10 +62,12 @@ func (j *job[T]) compareTriangles(a *runtime.Array[T], scales []float64) (s surv
 		underflow += 4 * math.Abs(u[k]) * spacing
 	}
 	s, balanced, symmetric = j.survey(a, u), true, true
+	s.rowSizes = s.sizes
 	rounding := 256*roundoff[T]() + 4*math.Sqrt(n)*0x1p-53 // of the elements, and of our sums
 	for k, weight := range s.weights {
 		symmetric = symmetric && cmplx.Abs(s.skew[k]) <= rounding*max(weight, roots[k])+underflow
 		if weight != 0 {
+			s.asymmetry = max(s.asymmetry, (cmplx.Abs(s.skew[k])-underflow)/max(weight, roots[k])/roundoff[T]())
 			balanced = balanced && weight <= 4*n*roots[k] && roots[k] <= 4*n*weight
 			scales[k] = weight * roots[k]
 		}

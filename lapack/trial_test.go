@@ -98,7 +98,8 @@ type trial[T lapack.Float] struct {
 	team    *runtime.Team
 	eps     float64
 	inPlace bool
-	story   []string // for a failure
+	lenient lapack.Option // for a problem that is right only in norm
+	story   []string      // for a failure
 	intact  []func() bool
 }
 
@@ -203,7 +204,7 @@ func (x *trial[T]) block() int { return []int{1, 1, 2, 2, 3, 4, 5, 8, 17}[x.IntN
 
 // options adds random placement to those given.
 func (x *trial[T]) options(given ...lapack.Option) []lapack.Option {
-	if given = append(given, x.overwriting()); x.oneIn(4) {
+	if given = append(given, x.overwriting(), x.lenient); x.oneIn(4) {
 		return given
 	}
 	if !x.oneIn(4) {

@@ -11,8 +11,9 @@ import (
 
 // A spectrum is the arguments that eig and svd have in common.
 type spectrum struct {
-	matrix, out string
-	dense       bool
+	matrix, out    string
+	dense          bool
+	illConditioned acceptance
 }
 
 // A fileFlag names a file that is written, unless it is an input.
@@ -32,6 +33,7 @@ func (s *spectrum) command(cmd *cobra.Command, values string, files []fileFlag, 
 		names = append(names, f.name)
 	}
 	cmd.Flags().BoolVar(&s.dense, "dense", false, fmt.Sprintf("expand a sparse file even to over %s and %d times its size", human.Bytes(denseBytes), denseGrowth))
+	s.illConditioned.addFlag(cmd, values)
 	own := cmd.PreRunE
 	cmd.Args = operands(1, 1, "one matrix file")
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {

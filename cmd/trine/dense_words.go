@@ -9,16 +9,29 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/residual"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// nearlySingular is the magnification of rounding that leaves under four digits.
-const nearlySingular = 1e12
+// An acceptance is the flag --accept-ill-conditioned.
+type acceptance bool
 
-// A conditionNumber may be infinite, which JSON can hold only as a string.
+func (a *acceptance) addFlag(cmd *cobra.Command, result string) {
+	cmd.Flags().BoolVar((*bool)(a), "accept-ill-conditioned", false, "give "+result+" that may have no correct digit, in place of an error")
+}
+
+func (a acceptance) option() (option lapack.Option) {
+	if a {
+		option = lapack.AcceptIllConditioned
+	}
+	return option
+}
+
+// A conditionNumber, or an error bound, may be infinite, which JSON can hold only as a string.
 type conditionNumber float64
 
 func (c conditionNumber) MarshalJSON() ([]byte, error) {
@@ -28,26 +41,27 @@ func (c conditionNumber) MarshalJSON() ([]byte, error) {
 	return json.Marshal(float64(c))
 }
 
-// warnIfSensitive comes after all that can fail, so that a failure is the only message.
-func warnIfSensitive(t *runtime.Team, path, result string, condition, sensitivity float64) {
-	if t.Rank() != 0 || sensitivity < nearlySingular {
+// warnOfFewDigits comes after all that can fail, so that a failure is the only message.
+func warnOfFewDigits(t *runtime.Team, path string, bound float64) {
+	if t.Rank() != 0 || bound < 1e-4 {
 		return
 	}
-	fault, trusted := "is nearly singular", "no digit"
-	if condition < nearlySingular {
-		fault = "is ill-conditioned for so loose a fit"
+	trusted := "no digit"
+	if digits := math.Round(-math.Log10(bound)); digits >= 1 {
+		trusted = "only about " + human.Count(int(digits), "digit", "digits")
 	}
-	if digits := residual.Digits(sensitivity); digits > 0 {
-		trusted = "only about " + human.Count(digits, "digit", "digits")
-	}
-	fmt.Fprintf(os.Stderr, "trine: warning: %s %s (condition number about %.2g); %s of %s may be trusted\n", path, fault, condition, trusted, result)
+	fmt.Fprintf(os.Stderr, "trine: warning: %s is ill-conditioned (the relative error may be %.2g); %s of the solution may be trusted\n", path, bound, trusted)
 }
 
 // denseRefusal words an error of package lapack, whose own text names Go functions
 // and options. The remedy is for a matrix of the wrong kind.
 func denseRefusal(path string, err error, remedy string) error {
 	var indefinite *lapack.NotPositiveDefiniteError
+	var ill *lapack.IllConditionedError
 	switch {
+	case errors.As(err, &ill):
+		return fmt.Errorf("%s is too ill-conditioned for any digit to be trusted (the relative error may be %.2g): %s; or pass --accept-ill-conditioned to get the result anyway",
+			path, ill.Bound, ill.Cause)
 	case errors.Is(err, lapack.ErrNotSymmetric):
 		return fmt.Errorf("%s is not symmetric (or Hermitian, if complex); %s", path, remedy)
 	case errors.As(err, &indefinite):

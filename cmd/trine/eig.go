@@ -105,7 +105,7 @@ func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
 	}
 	var b, vectors *runtime.Array[T]
 	var condition float64
-	options := []lapack.Option{p.subset()}
+	options := []lapack.Option{p.subset(), p.illConditioned.option()}
 	if p.metric != "" {
 		if b, condition, err = readMetric[T](t, p.metric); err != nil {
 			return nil, err
@@ -143,7 +143,6 @@ func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
 	if err := writeValues(t, p.out, values); err != nil {
 		return nil, err
 	}
-	warnIfSensitive(t, p.metric, "the eigenvalues", condition, condition)
 	return r, nil
 }
 

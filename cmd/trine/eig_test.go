@@ -60,6 +60,18 @@ func TestEigOfAString(t *testing.T) {
 	}
 }
 
+func TestSpectraWithPenalties(t *testing.T) {
+	a, vectors := file(t, "a.mtx", penalised(5, 1e30)), filepath.Join(t.TempDir(), "v.npy")
+	want := []float64{4 - 2*math.Sqrt2, 4 - math.Sqrt2}
+	for _, args := range [][]string{{"--indices", "0:2"}, {"--interval", ":3", "--vectors", vectors, "-n", "3"}} {
+		r := object[eigReport](t, trine(t, append([]string{"eig", a, "--json"}, args...)...).succeeds(t))
+		assert.InDeltaSlice(t, want, r.Values[:2], 1e-13)
+	}
+	r := object[svdReport](t, trine(t, "svd", a, "--json", "--u", vectors).succeeds(t))
+	assert.InDeltaSlice(t, want, []float64{r.Values[24], r.Values[23]}, 1e-13)
+	assert.Equal(t, 25, r.Rank)
+}
+
 func TestEigPrintsTheEnds(t *testing.T) {
 	assert.Regexp(t, `^2x2 complex128: 2 of 2 eigenvalues.*\n +1\n +3\n$`, trine(t, "eig", file(t, "a.mtx", hermitian)).succeeds(t))
 	assert.Regexp(t, `^.*\n( +7\n){5} +\.\.\. 30 more\n( +7\n){5}$`, trine(t, "eig", file(t, "a.mtx", stencil(40, 7, 0))).succeeds(t))
@@ -78,6 +90,7 @@ func TestEigFails(t *testing.T) {
 		"b.mtx is not positive definite": {good, "--metric", file(t, "b.mtx", indefinite)},
 		"--metric must be 2x2":           {good, "--metric", file(t, "b.mtx", pivoting)},
 		"a better conditioned metric":    {file(t, "a.mtx", stencil(11, 2, -1)), "--metric", file(t, "b.mtx", hilbert(11)), "--vectors", filepath.Join(dir, "v.npy")},
+		"the metric is singular":         {file(t, "a.mtx", stencil(12, 2, -1)), "--metric", file(t, "b.mtx", hilbert(12))},
 		"at most 0:2":                    {good, "--indices", "1:3"},
 		"use at most":                    {good, "--indices", "3:"},
 		"0 <= LO <= HI":                  {good, "--indices", "2:1"},

@@ -21,6 +21,7 @@ type system struct {
 	matrix, rhs, out string
 	method           string
 	rhsAxes          int
+	illConditioned   acceptance
 	iteration
 }
 
@@ -50,7 +51,8 @@ func solveCommand() *cobra.Command {
 Files are .npy or Matrix Market (.mtx, .mtx.gz and, for reading, .mtx.bz2). The
 solution is checked against the original A. Unless the scaled residual of a dense
 method is below %d, or the residual of a sparse one meets --rtol, the command
-fails and writes nothing. A dense method warns of a nearly singular A.`, denseRows, residual.Limit),
+fails and writes nothing. So it does if a dense solution may have no correct
+digit, even after A has been scaled and the solution refined.`, denseRows, residual.Limit),
 		Example: "  trine solve -n 4 west0479.mtx\n  trine solve -n 4 a.npy --rhs b.npy --method qr --out x.npy --json\n" +
 			"  trine solve -n 4 stiffness.mtx.gz --method cg --precond amg --rtol 1e-10",
 		Args:    operands(1, 1, "one matrix file"),
@@ -63,6 +65,7 @@ fails and writes nothing. A dense method warns of a nearly singular A.`, denseRo
 	cmd.Flags().Var(&s.rtol, "rtol", fmt.Sprintf("the 2-norm of b-Ax to reach, over that of b (default %g)", defaultTolerance))
 	cmd.Flags().Var(&s.limit, "max-iterations", fmt.Sprintf("the most iterations for one right-hand side (default %d)", defaultLimit))
 	cmd.Flags().Var(&s.restart, "restart", "iterations between restarts of gmres (default: 30, or as many vectors as fit in 8 MiB)")
+	s.illConditioned.addFlag(cmd, "a dense solution")
 	files := func(f *fileList, args []string) {
 		f.reads("the matrix", args[0])
 		f.reads("--rhs", s.rhs)
@@ -157,10 +160,9 @@ func solve[T residual.Number](t *runtime.Team, s system) (report, error) {
 	if err != nil {
 		return nil, err
 	}
-	var found solution[T]
-	err = found.find(s.method, a, b)
-	if err := found.verdict(s.matrix, a.Shape(), err); err != nil {
-		return nil, err
+	found := solution[T]{accept: s.illConditioned.option()}
+	if err := found.find(s.method, a, b); err != nil {
+		return nil, found.refusal(s.matrix, a.Shape(), err)
 	}
 	if s.rtol > 0 && !(found.norms.Relative <= float64(s.rtol)) {
 		return nil, fmt.Errorf("%s: the solution by %s has a residual of %.3g, and --rtol is %v; raise that, or leave it out", s.matrix, found.method, found.norms.Relative, &s.rtol)
@@ -168,10 +170,11 @@ func solve[T residual.Number](t *runtime.Team, s system) (report, error) {
 	if err := writeArray(s.out, found.x); err != nil {
 		return nil, err
 	}
-	warnIfSensitive(t, s.matrix, "the solution", found.condition, found.norms.Sensitivity(found.condition))
+	warnOfFewDigits(t, s.matrix, found.bound)
 	r := solveReport{
 		Method: found.method, Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Sides: append(b.Shape(), 1)[1], Ranks: t.Size(),
 		Residual: found.norms.Relative, Scaled: found.norms.Scaled, Condition: conditionNumber(found.condition), Seconds: found.seconds,
+		BackwardError: found.norms.Backward, ErrorBound: conditionNumber(found.bound),
 	}
 	if r.Rows > r.Columns {
 		r.Normal = &found.norms.Normal
@@ -202,6 +205,7 @@ type solveReport struct {
 	BackwardError float64         `json:"backward_error"`            // componentwise, so no scaling of rows changes it
 	Normal        *float64        `json:"normal_residual,omitempty"` // for a tall matrix
 	Condition     conditionNumber `json:"condition"`
+	ErrorBound    conditionNumber `json:"error_bound"`
 	Seconds       float64         `json:"seconds"`
 	Iterations    int             `json:"iterations"` // 0 for a direct method
 }
@@ -216,8 +220,10 @@ func (r solveReport) String() string {
 	return fmt.Sprintf(`%dx%d %s with %s, solved by %s on %s in %v
 residual         %.3g
 %s residual  %.3g (below %d passes)
+backward error   %.3g
 condition        about %.2g
+error bound      about %.2g
 `,
 		r.Rows, r.Columns, r.Type, human.Count(r.Sides, "right-hand side", "right-hand sides"), method,
-		human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds), r.Residual, test, value, residual.Limit, r.Condition)
+		human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds), r.Residual, test, value, residual.Limit, r.BackwardError, r.Condition, r.ErrorBound)
 }

@@ -20,10 +20,12 @@ type factorisation[T residual.Number] interface {
 
 // A solution is the outcome of the last method tried, and the time of them all.
 type solution[T residual.Number] struct {
+	accept    lapack.Option
 	method    string
 	x         *runtime.Array[T]
 	norms     residual.Norms
 	condition float64
+	bound     float64 // on the relative error
 	seconds   float64
 }
 
@@ -36,11 +38,14 @@ func (s *solution[T]) find(method string, a, b *runtime.Array[T]) error {
 		return s.try("qr", a, b)
 	}
 	// Cholesky is itself the cheapest test of whether it applies.
-	if s.verdict("", a.Shape(), s.try("cholesky", a, b)) == nil {
+	if s.try("cholesky", a, b) == nil {
 		return nil
 	}
 	return s.try("lu", a, b)
 }
+
+// errInaccurate marks a solution that fails the residual test, which shares no code with the solvers.
+var errInaccurate = errors.New("not accurate")
 
 func (s *solution[T]) try(method string, a, b *runtime.Array[T]) error {
 	s.method = method
@@ -50,21 +55,25 @@ func (s *solution[T]) try(method string, a, b *runtime.Array[T]) error {
 	seconds, err := timing.Slowest(a.Team(), func() error {
 		var form lapack.Option
 		if f, form, failure = factorise(method, a); failure == nil {
-			s.x, failure = f.Solve(b, form)
+			s.x, failure = f.Solve(b, form, s.accept, lapack.ErrorBound(&s.bound))
 		}
 		return nil
 	})
 	if s.seconds += seconds; err != nil {
 		return err
 	}
+	if f != nil {
+		defer f.Free()
+	}
 	if failure != nil {
 		return failure
 	}
-	defer f.Free()
 	if s.condition, err = f.Cond(); err != nil {
 		return err
 	}
-	s.norms, err = residual.Measure(a, s.x, b)
+	if s.norms, err = residual.Measure(a, s.x, b); err == nil && !s.norms.Acceptable() {
+		return errInaccurate
+	}
 	return err
 }
 
@@ -97,12 +106,8 @@ func factorTranspose[T residual.Number](a *runtime.Array[T]) (*lapack.QR[T], err
 	return lapack.FactorQR(turned)
 }
 
-// verdict says why a system has no solution to show, if so; err is that of find.
-func (s *solution[T]) verdict(path string, shape []int, err error) error {
-	const (
-		seeRank = "trine svd gives its rank"
-		noFit   = 1e-10
-	)
+// refusal words an error of find.
+func (s *solution[T]) refusal(path string, shape []int, err error) error {
 	var singular *lapack.SingularError
 	switch {
 	case errors.As(err, &singular):
@@ -113,18 +118,12 @@ func (s *solution[T]) verdict(path string, shape []int, err error) error {
 		if shape[0] < shape[1] {
 			line = "row"
 		}
-		return fmt.Errorf("%s %s: %s %d is zero or a combination of those before it; remove or mend the dependent %[3]ss (%[5]s)",
-			path, fault, line, singular.Index, seeRank)
-	case err != nil:
-		return denseRefusal(path, err, "use --method lu")
-	case !s.norms.Acceptable():
+		return fmt.Errorf("%s %s: %s %d is zero or a combination of those before it; remove or mend the dependent %[3]ss (trine svd gives its rank)",
+			path, fault, line, singular.Index)
+	case errors.Is(err, errInaccurate):
 		remedy := map[string]string{"cholesky": "--method lu", "lu": "--method qr", "qr": "scaling the equations"}[s.method]
 		return fmt.Errorf("%s: the solution by %s is not accurate: its scaled residual is %.3g, and must be below %d; "+
 			"try %s, and check the libraries with trine doctor", path, s.method, s.norms.Decisive(), residual.Limit, remedy)
-	case shape[0] <= shape[1] && residual.Digits(s.condition) == 0 && s.norms.Relative > noFit:
-		// A huge x passes the scaled test without solving anything.
-		return fmt.Errorf("%s is singular to working precision (condition number about %.2g), and the residual is %.2g of b; "+
-			"remove or mend the dependent equations (%s)", path, s.condition, s.norms.Relative, seeRank)
 	}
-	return nil
+	return denseRefusal(path, err, "use --method lu")
 }

@@ -37,14 +37,11 @@ func TestSolveSampleMatrices(t *testing.T) {
 			}
 			o := trine(t, args...)
 			require.Zero(t, o.status, o.stderr)
-			if want.condition > 1e12 {
-				assert.Regexp(t, `^trine: warning: .* about 3 digits .*\n$`, o.stderr)
-			} else {
-				assert.Empty(t, o.stderr)
-			}
+			assert.Empty(t, o.stderr)
 			r := object[solveReport](t, o.stdout)
 			assert.Equal(t, want.method, r.Method)
 			assert.Less(t, r.Residual, 1e-12)
+			assert.Less(t, r.BackwardError, 1e-13)
 			assert.InEpsilon(t, want.condition, float64(r.Condition), 0.5)
 			one := []float64{1}
 			if r.Type == "complex128" {
@@ -53,7 +50,7 @@ func TestSolveSampleMatrices(t *testing.T) {
 			x := numbers(t, out)[2:]
 			require.Len(t, x, r.Columns*len(one))
 			for i, v := range x {
-				require.InDelta(t, one[i%len(one)], v, min(1e-4, 1e-14*want.condition))
+				require.InDelta(t, one[i%len(one)], v, min(1e-8, 1e-14*want.condition))
 			}
 		})
 	}
@@ -72,13 +69,8 @@ func TestSolveWideSample(t *testing.T) {
 func TestSolveSingularSamples(t *testing.T) {
 	trine(t, "solve", sharedtest.Path(t, "matrices/zenios.mtx")).fails(t, "singular: column 0 is zero")
 
-	// Skew-symmetry of odd order makes this singular, but rounding hides the zero pivot,
-	// and decides whether some x happens to fit.
-	if o := trine(t, "solve", sharedtest.Path(t, "matrices/plsk1919.mtx")); o.status == 0 {
-		assert.Contains(t, o.stderr, "no digit")
-	} else {
-		o.fails(t, "is singular")
-	}
+	// Skew-symmetry of odd order makes this singular, but rounding hides the zero pivot.
+	trine(t, "solve", sharedtest.Path(t, "matrices/plsk1919.mtx")).fails(t, "is singular")
 }
 
 // The expected values are SciPy's.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ const (
 func solved(t *testing.T, args ...string) solveReport {
 	t.Helper()
 	out := trine(t, append([]string{"solve", "--json"}, args...)...).succeeds(t)
-	r := object[solveReport](t, out, "method", "residual", "scaled_residual", "seconds", "iterations", "condition")
+	r := object[solveReport](t, out, "method", "residual", "scaled_residual", "seconds", "iterations", "condition", "backward_error", "error_bound")
 	if r.Rows > r.Columns {
 		require.NotNil(t, r.Normal)
 		assert.Less(t, *r.Normal, 16.0)
@@ -112,8 +113,40 @@ func hilbert(n int) string {
 	return text
 }
 
-func TestSolveByQRWhereLUIsUnstable(t *testing.T) {
-	assert.Equal(t, "qr", solved(t, file(t, "a.mtx", growth(100)), "--method", "qr").Method)
+func TestSolveWhereLUIsUnstable(t *testing.T) {
+	for _, method := range []string{"auto", "qr"} {
+		out := filepath.Join(t.TempDir(), "x.mtx")
+		solved(t, file(t, "a.mtx", growth(100)), "--method", method, "--out", out)
+		assert.InDeltaSlice(t, slices.Repeat([]float64{1}, 100), numbers(t, out)[2:], 1e-12)
+	}
+}
+
+// penalised is the Laplacian of a square grid, with a penalty on the diagonal of its rim.
+func penalised(side int, penalty float64) string {
+	var entries []string
+	for k := range side * side {
+		i, j, diagonal := k%side, k/side, 4.0
+		if min(i, j) == 0 || max(i, j) == side-1 {
+			diagonal = penalty
+		}
+		if entries = append(entries, fmt.Sprintln(k+1, k+1, diagonal)); i > 0 {
+			entries = append(entries, fmt.Sprintln(k+1, k, -1))
+		}
+		if j > 0 {
+			entries = append(entries, fmt.Sprintln(k+1, k+1-side, -1))
+		}
+	}
+	return "%%MatrixMarket matrix coordinate real symmetric\n" + fmt.Sprintln(side*side, side*side, len(entries)) + strings.Join(entries, "")
+}
+
+func TestSolveWithPenalties(t *testing.T) {
+	for method, ranks := range map[string]string{"auto": "3", "lu": "1", "qr": "1"} {
+		out := filepath.Join(t.TempDir(), "x.mtx")
+		r := solved(t, file(t, "a.mtx", penalised(9, 1e30)), "--method", method, "--out", out, "-n", ranks)
+		assert.InDeltaSlice(t, slices.Repeat([]float64{1}, 81), numbers(t, out)[2:], 1e-14, method)
+		assert.Less(t, r.BackwardError, 1e-15)
+		assert.Less(t, float64(r.ErrorBound), 1e-13)
+	}
 }
 
 func TestSolveTurnsToLUIfCholeskyIsInaccurate(t *testing.T) {
@@ -140,13 +173,19 @@ func TestSolveTakesManyRowsIfNarrow(t *testing.T) {
 func TestSolveWarnsOnce(t *testing.T) {
 	o := trine(t, "solve", "-n", "3", "--json", file(t, "a.mtx", hilbert(10)))
 	require.Zero(t, o.status, o.stderr)
-	assert.Regexp(t, `^trine: warning: [^\n]+ nearly singular [^\n]+ about 2 digits [^\n]+\n$`, o.stderr)
+	assert.Regexp(t, `^trine: warning: [^\n]+ ill-conditioned [^\n]+ about 3 digits [^\n]+\n$`, o.stderr)
 	assert.InEpsilon(t, 3.535e13, float64(object[solveReport](t, o.stdout).Condition), 0.01)
 
 	o = trine(t, "solve", "--json", file(t, "a.mtx", realArray+"2 2\n1e200\n0\n0\n1e-200\n"))
 	require.Zero(t, o.status, o.stderr)
-	assert.Contains(t, o.stderr, "no digit")
+	assert.Empty(t, o.stderr, "it is only badly scaled")
 	assert.Contains(t, o.stdout, `"condition":"+Inf"`)
+
+	for _, method := range []string{"auto", "qr"} {
+		o = trine(t, "solve", file(t, "a.mtx", hilbert(14)), "--accept-ill-conditioned", "--method", method)
+		require.Zero(t, o.status, o.stderr)
+		assert.Contains(t, o.stderr, "no digit")
+	}
 }
 
 func TestSolveFails(t *testing.T) {
@@ -167,7 +206,7 @@ func TestSolveFails(t *testing.T) {
 		"needs a square matrix":         {file(t, "a.mtx", realArray+"1 2\n1\n2\n"), "--method", "lu"},
 		"must be 3 or 3xK":              {good, "--rhs", singular},
 		"pass --method lu":              {big},
-		"must be below 16":              {file(t, "a.mtx", growth(100))},
+		"--accept-ill-conditioned":      {file(t, "a.mtx", hilbert(14))},
 		// With a singular matrix, these show that the output is checked first.
 		"directory that exists": {singular, "--out", filepath.Join(dir, "absent", "x.npy")},
 		"must end in":           {singular, "--out", filepath.Join(dir, "x.csv")},

@@ -57,11 +57,12 @@ func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
 	r := svdReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Ranks: t.Size()}
 	var u, vh *runtime.Array[T]
 	var values []float64
+	options := []lapack.Option{lapack.NumericalRank(&r.Rank), p.illConditioned.option()}
 	r.Seconds, err = timing.Slowest(t, func() (err error) {
 		if p.u == "" && p.vh == "" {
-			values, err = lapack.SingularValues(a)
+			values, err = lapack.SingularValues(a, options...)
 		} else {
-			u, values, vh, err = lapack.SVD(a)
+			u, values, vh, err = lapack.SVD(a, options...)
 		}
 		return err
 	})
@@ -69,7 +70,7 @@ func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
 		return nil, denseRefusal(p.matrix, err, "")
 	}
 	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
-	r.Rank, r.Condition = rankAndCondition(values, max(r.Rows, r.Columns))
+	r.Condition = conditionOf(values)
 	if u != nil {
 		measured, err := residual.SVD(a, u, values, vh)
 		if err == nil {
@@ -89,19 +90,14 @@ func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
 	return r, writeValues(t, p.out, values)
 }
 
-// rankAndCondition counts the values above rounding, by the rule of NumPy's matrix_rank.
-func rankAndCondition(values []float64, longerAxis int) (rank int, condition conditionNumber) {
+func conditionOf(values []float64) conditionNumber {
 	if len(values) == 0 {
-		return 0, 1
+		return 1
 	}
-	largest, smallest := values[0], values[len(values)-1]
-	for rank < len(values) && values[rank] > float64(longerAxis)*0x1p-52*largest {
-		rank++
+	if smallest := values[len(values)-1]; smallest != 0 {
+		return conditionNumber(values[0] / smallest)
 	}
-	if smallest == 0 {
-		return rank, conditionNumber(math.Inf(1))
-	}
-	return rank, conditionNumber(largest / smallest)
+	return conditionNumber(math.Inf(1))
 }
 
 type svdReport struct {

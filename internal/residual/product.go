@@ -25,6 +25,26 @@ func Rows(axes int) layout.Mapping {
 // Product returns a·x, for a vector or matrix x with a row for each column of a.
 // Collective.
 func Product[T Number](a, x *runtime.Array[T]) (*runtime.Array[T], error) {
+	return product(a, x, addMultiple[T])
+}
+
+// An accumulator adds a term for each element of a column, and a factor, to sum.
+type accumulator[T Number] func(sum, column []T, factor T)
+
+func addMultiple[T Number](sum, column []T, factor T) {
+	for i, v := range column {
+		sum[i] += v * factor
+	}
+}
+
+func addMagnitudes[T Number](sum, column []T, factor T) {
+	size := abs(factor)
+	for i, v := range column {
+		sum[i] += fromReal[T](abs(v) * size)
+	}
+}
+
+func product[T Number](a, x *runtime.Array[T], add accumulator[T]) (*runtime.Array[T], error) {
 	shape := append(a.Shape()[:1], x.Shape()[1:]...)
 	y, err := runtime.NewArray[T](a.Team(), Rows(len(shape)), shape...)
 	if err != nil {
@@ -34,13 +54,13 @@ func Product[T Number](a, x *runtime.Array[T]) (*runtime.Array[T], error) {
 	operand := extrinsic.Array[T]("x", extrinsic.In, Rows(len(shape)))
 	result := extrinsic.Array[T]("y", extrinsic.Out, Rows(len(shape)))
 	err = extrinsic.Local("product", func(f *local.Frame) error {
-		return multiply(f, result.Local(f), matrix.Local(f), operand.Local(f))
+		return multiply(f, result.Local(f), matrix.Local(f), operand.Local(f), add)
 	}, matrix, operand, result).Call(a.Team(), matrix.Is(a), operand.Is(x), result.Is(y))
 	return y, err
 }
 
 // multiply has each rank in turn show its rows of x to the others.
-func multiply[T Number](f *local.Frame, y, a, x local.Array[T]) error {
+func multiply[T Number](f *local.Frame, y, a, x local.Array[T], add accumulator[T]) error {
 	y.Fill(0)
 	buffer := make([]T, x.Part.Layout().Part(0).Size()) // no block is larger than the first
 	for root := range f.Size() {
@@ -56,9 +76,7 @@ func multiply[T Number](f *local.Frame, y, a, x local.Array[T]) error {
 		for k := range columns(x) {
 			sum := column(y, k)
 			for j, factor := range block[k*(hi-lo) : (k+1)*(hi-lo)] {
-				for i, v := range column(a, lo+j) {
-					sum[i] += v * factor
-				}
+				add(sum, column(a, lo+j), factor)
 			}
 		}
 	}

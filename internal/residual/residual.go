@@ -23,9 +23,10 @@ type Norms struct {
 	// Normal is Scaled for least squares: it has |Aᴴ(b-Ax)| / |Aᴴ| for |b-Ax|, and the
 	// number of rows for n. It is 0 unless A is tall.
 	Normal float64
+	// Backward is the largest |b-Ax| / (|A||x| + |b|) of any row, which no scaling of rows changes.
+	Backward float64
 
-	tall     bool
-	backward float64 // Scaled without n eps
+	tall bool
 }
 
 // Decisive returns the residual that a right solution makes small. A tall system may
@@ -40,20 +41,6 @@ func (n Norms) Decisive() float64 {
 // Acceptable reports whether the solution passes its test, which NaN fails.
 func (n Norms) Acceptable() bool { return n.Decisive() < Limit }
 
-// Sensitivity returns how much the solution magnifies rounding, given the condition
-// number. A misfit in least squares brings in its square.
-func (n Norms) Sensitivity(condition float64) float64 {
-	if n.tall && n.backward > 0 {
-		return condition * (1 + condition*n.backward)
-	}
-	return condition
-}
-
-// Digits returns how many decimal digits survive rounding that is magnified so much.
-func Digits(sensitivity float64) int {
-	return int(max(0, -math.Log10(max(sensitivity, 1)*eps)))
-}
-
 // Measure returns the residuals of x, which has a column for each of b. Collective.
 func Measure[T Number](a, x, b *runtime.Array[T]) (n Norms, err error) {
 	ax, err := Product(a, x)
@@ -61,21 +48,32 @@ func Measure[T Number](a, x, b *runtime.Array[T]) (n Norms, err error) {
 		return n, err
 	}
 	defer ax.Free()
+	sizes, err := product(a, x, addMagnitudes[T])
+	if err != nil {
+		return n, err
+	}
+	defer sizes.Free()
 	rows := Rows(b.Layout().Axes())
 	var (
 		matrix   = extrinsic.Array[T]("a", extrinsic.In, Rows(2))
 		solution = extrinsic.Array[T]("x", extrinsic.In, rows)
 		wanted   = extrinsic.Array[T]("b", extrinsic.In, rows)
 		got      = extrinsic.Array[T]("ax", extrinsic.InOut, rows)
+		terms    = extrinsic.Array[T]("sizes", extrinsic.In, rows)
 	)
 	err = extrinsic.Local("residual", func(f *local.Frame) (err error) {
-		r := got.Local(f)
+		r, sums, backward := got.Local(f), terms.Local(f).Data(), []float64{0}
 		for i, v := range wanted.Local(f).Data() {
 			r.Data()[i] -= v
+			backward[0] = max(backward[0], ratio(abs(r.Data()[i]), abs(sums[i])+abs(v)))
 		}
-		n, err = compare(f.Comm(), matrix.Local(f), solution.Local(f), wanted.Local(f), r)
+		if n, err = compare(f.Comm(), matrix.Local(f), solution.Local(f), wanted.Local(f), r); err != nil {
+			return err
+		}
+		err = mpi.Allreduce(f.Comm(), backward, mpi.Max)
+		n.Backward = backward[0]
 		return err
-	}, matrix, solution, wanted, got).Call(a.Team(), matrix.Is(a), solution.Is(x), wanted.Is(b), got.Is(ax))
+	}, matrix, solution, wanted, got, terms).Call(a.Team(), matrix.Is(a), solution.Is(x), wanted.Is(b), got.Is(ax), terms.Is(sizes))
 	return n, err
 }
 
@@ -94,7 +92,6 @@ func compare[T Number](c *mpi.Comm, a, x, b, r local.Array[T]) (worst Norms, err
 		}
 		// A bound that overflowed would pass anything.
 		bound := min(normA*maxX[k]+maxB[k], math.MaxFloat64)
-		worst.backward = max(worst.backward, maxR[k]/bound)
 		worst.Scaled = max(worst.Scaled, maxR[k]/bound/(float64(max(a.GlobalExtent(1), 1))*eps))
 		worst.Relative = max(worst.Relative, maxR[k]/maxB[k]*twoR[k]/twoB[k])
 		for i := range column(r, k) {

@@ -28,6 +28,7 @@ func TestMeasure(t *testing.T) {
 		n := runtime.Must(residual.Measure(a, x, b))
 		assert.InEpsilon(t, 5/math.Sqrt(222), n.Relative, 1e-14)
 		assert.InEpsilon(t, 4/((8*3+11)*3*0x1p-53), n.Scaled, 1e-14)
+		assert.InEpsilon(t, 3.0/(7+10), n.Backward, 1e-14)
 		assert.False(t, n.Acceptable())
 
 		for _, bad := range []float64{math.NaN(), math.Inf(1)} {
@@ -57,7 +58,6 @@ func TestMeasureLeastSquares(t *testing.T) {
 			best := runtime.Must(residual.Measure(a, matrix(team, row{1}), b))
 			assert.True(t, best.Acceptable())
 			assert.InEpsilon(t, math.Sqrt(0.5), best.Relative, 1e-14)
-			assert.InEpsilon(t, 3*(1+3.0/3), best.Sensitivity(3), 1e-14)
 
 			// Here Aᴴ(b-Ax) is -2, in units of the scale's square.
 			wrong := runtime.Must(residual.Measure(a, matrix(team, row{2}), b))

@@ -1,0 +1,131 @@
+package lapack
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// ScaLAPACK finds each eigenvalue or singular value to within the rounding of the largest.
+// That is all that a matrix with rows of like size determines: its smallest values are rightly
+// only near zero. If some rows are far larger than others, as with penalty terms, the
+// values that belong to the small rows are lost, and are found again from an inverse.
+
+// An estimate is a computed value, and about how far it may be from the true one.
+type estimate struct{ value, uncertainty float64 }
+
+func estimatesOf(values []float64, uncertainty float64) (estimates []estimate) {
+	for _, value := range values {
+		estimates = append(estimates, estimate{value, uncertainty})
+	}
+	return estimates
+}
+
+func valuesOf(estimates []estimate) []float64 {
+	values := make([]float64, len(estimates))
+	for i, e := range estimates {
+		values[i] = e.value
+	}
+	return values
+}
+
+// apart reports whether the two values' vectors cannot have been mixed up.
+func (e estimate) apart(other estimate) bool {
+	return math.Abs(e.value-other.value) > 16*max(e.uncertainty, other.uncertainty)
+}
+
+// isRough reports whether a value has lost half of its digits.
+func isRough[T Float](e estimate) bool {
+	return !(e.uncertainty <= math.Sqrt(roundoff[T]())*math.Abs(e.value))
+}
+
+// rowScale describes the sizes of those rows that are not zero.
+type rowScale struct {
+	least float64
+	small float64 // leaving out the least twentieth, such as a graph's outliers
+	split bool    // at least a quarter lie below a wide gap in sizes, as beside penalty terms
+}
+
+func rowScaleOf[T Float](sizes []float64) rowScale {
+	sizes = slices.DeleteFunc(slices.Sorted(slices.Values(sizes)), func(x float64) bool { return x == 0 })
+	if len(sizes) == 0 {
+		return rowScale{}
+	}
+	scale := rowScale{least: sizes[0], small: sizes[len(sizes)/20]}
+	for i := max(len(sizes)/4, 1); i < len(sizes); i++ {
+		scale.split = scale.split || sizes[i-1] < sizes[i]*math.Sqrt(roundoff[T]())
+	}
+	return scale
+}
+
+// quarterDigits is the relative error that leaves a quarter of T's digits.
+func quarterDigits[T Float]() float64 { return math.Sqrt(math.Sqrt(roundoff[T]())) }
+
+// canImprove reports whether an inverse could give much less than an uncertainty.
+func (j *job[T]) canImprove(uncertainty float64, rows rowScale) bool {
+	return !j.has(inPlace) && uncertainty*quarterDigits[T]() > roundoff[T]()*rows.least
+}
+
+// requireResolved refuses a value that has no correct digit, unless it is rightly only near
+// zero: it is so even beside the small rows, or the rows fade gradually and the matrix is
+// singular however it is scaled, as is a smooth field of low rank.
+func (j *job[T]) requireResolved(estimates []estimate, what string, rows func() rowScale, matrix func() *runtime.Array[T]) {
+	if j.has(illConditioned) {
+		return
+	}
+	k := slices.IndexFunc(estimates, func(e estimate) bool {
+		return e.uncertainty > noDigit*math.Abs(e.value) && e.uncertainty > quarterDigits[T]()*rows().small
+	})
+	if k < 0 || !rows().split && !j.has(inPlace) && !j.onlyBadlyScaled(matrix()) {
+		return
+	}
+	remedy := "remove penalty terms together with their rows and columns, or choose units that make the sizes alike"
+	if j.has(inPlace) {
+		remedy = "leave out InPlace, or " + remedy
+	}
+	e := estimates[k]
+	j.requireDigit(e.uncertainty/math.Abs(e.value), fault(fmt.Sprintf("the largest %s leave an uncertainty of %.2g in the smallest, "+
+		"while some rows or columns are only of size %.2g; %s", what, e.uncertainty, rows().small, remedy)))
+}
+
+// onlyBadlyScaled reports whether scaling leaves a matrix far from losing rank.
+func (j *job[T]) onlyBadlyScaled(a *runtime.Array[T]) bool {
+	condition := math.Inf(1)
+	rows, columns := size(a)
+	if rows < columns {
+		a = j.adjointOf(a)
+	} else {
+		a = j.copyOf(a)
+	}
+	if rows == columns {
+		if f := j.scaledQR(a, j.survey(a, nil)); f.deficient == nil {
+			condition = f.system.scaledCondition(j)
+		}
+	} else if f := j.qr(a, "column"); f.deficient == nil {
+		condition = f.sensitivities(j).ofLeastNorm
+	}
+	return condition*roundoff[T]() < quarterDigits[T]()
+}
+
+// copyColumns copies the columns lo to hi-1 to those from at on.
+func (j *job[T]) copyColumns(to *runtime.Array[T], at int, from *runtime.Array[T], lo, hi int) {
+	check(global.Copy(columnSpan(to, at, at+hi-lo), columnSpan(from, lo, hi)))
+}
+
+// orthonormalise mends nearly orthonormal columns from different decompositions, by
+// Cholesky's factor of their Gram matrix. The metric may be nil.
+func (j *job[T]) orthonormalise(v, metric *runtime.Array[T]) {
+	rows, columns := size(v)
+	weighted, gram := v, j.zeros(columns, columns)
+	if metric != nil {
+		weighted = j.zeros(rows, columns)
+		j.multiply("N", "N", weighted, 1, metric, v, 0)
+	}
+	j.multiply("C", "N", gram, 1, v, weighted, 0)
+	status := j.call("potrf", letters("L"), integer(columns), j.inOut(gram), info)
+	require(status == 0, "the vectors of the smallest values %w", ErrNotConverged)
+	j.divide("RLCN", gram, v)
+}

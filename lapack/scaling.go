@@ -1,0 +1,139 @@
+package lapack
+
+import (
+	"math"
+
+	"github.com/trine-hpc/trine/runtime"
+)
+
+// A scaling turns a into diag(rows)·a·diag(columns). Its factors are powers of two, so it
+// rounds nothing.
+type scaling struct {
+	rows, columns []float64
+	needed        bool // or else all are 1
+}
+
+func noScaling(n int) scaling { return scaling{rows: ones(n), columns: ones(n)} }
+
+// sides returns the factors of the equations and of the unknowns, as the matrix is used.
+func (s scaling) sides(form letters) (equations, unknowns []float64) {
+	if form == "N" {
+		return s.rows, s.columns
+	}
+	return s.columns, s.rows
+}
+
+const (
+	// evenSpread is the most by which rows or columns may differ in size and be left unscaled.
+	evenSpread = 64
+	// mostSweeps bounds the equilibration, which converges slowly for a sparse matrix.
+	mostSweeps = 20
+)
+
+// spread returns the largest size over the least that is not zero.
+func spread(sizes []float64) float64 { return largestOf(sizes) * largestOf(reciprocals(sizes)) }
+
+func (s survey) even() bool { return spread(s.rowSizes) <= evenSpread && spread(s.sizes) <= evenSpread }
+
+// logDeviation returns the standard deviation of the sizes' exponents.
+func logDeviation(sizes []float64) float64 {
+	var sum, squares float64
+	for _, x := range sizes {
+		_, exponent := math.Frexp(x)
+		sum, squares = sum+float64(exponent), squares+float64(exponent*exponent)
+	}
+	n := float64(len(sizes))
+	return math.Sqrt(max(squares/n-sum*sum/(n*n), 0))
+}
+
+// inversePowers returns the power of two that brings each size near 1.
+func inversePowers(sizes []float64) []float64 {
+	return mapped(sizes, func(_ int, x float64) float64 {
+		_, exponent := math.Frexp(x)
+		return math.Ldexp(1, min(max(-exponent, -1022), 1022))
+	})
+}
+
+// equilibrate scales the rows and columns of a surveyed square matrix to like sizes, by
+// Sinkhorn's iteration, unless they have them. It returns a survey of the result. Collective.
+func (j *job[T]) equilibrate(a *runtime.Array[T], s survey) (scaling, survey) {
+	n := len(s.sizes)
+	if s.even() {
+		return noScaling(n), s
+	}
+	// The first step removes any scaling of its side exactly. A large diagonal element could
+	// be put down to either, and pivoting needs it put down to its equation.
+	first, second := j.formA, adjointForm(j.formA)
+	sizes, others := s.sizesFor(first), s.sizesFor(second)
+	if logDeviation(others) > 1.1*logDeviation(sizes) {
+		first, second, sizes = second, first, others
+	}
+	var left, right []float64
+	for range mostSweeps {
+		left = reciprocals(sizes)
+		right = reciprocals(j.absProduct(a, everything, second, left))
+		sizes = j.absProduct(a, everything, first, right)
+		if spread(mapped(sizes, func(i int, x float64) float64 { return x * left[i] })) <= 4 {
+			break
+		}
+	}
+	found := scaling{inversePowers(sizes), inversePowers(reciprocals(right)), true}
+	if first != "N" {
+		found.rows, found.columns = found.columns, found.rows
+	}
+	rescale(a, found.rows, found.columns)
+	return found, j.survey(a, nil)
+}
+
+// equilibrateDefinite scales a symmetric matrix to a diagonal near 1, unless that is even. Collective.
+func (j *job[T]) equilibrateDefinite(a *runtime.Array[T]) scaling {
+	roots := j.diagonalRoots(a)
+	if spread(roots) <= math.Sqrt(evenSpread) {
+		return noScaling(len(roots))
+	}
+	factors := inversePowers(roots)
+	rescale(a, factors, factors)
+	return scaling{factors, factors, true}
+}
+
+// diagonalRoots returns the square roots of the diagonal's magnitudes. Collective.
+func (j *job[T]) diagonalRoots(a *runtime.Array[T]) (roots []float64) {
+	for _, x := range j.diagonalOf(a) {
+		roots = append(roots, math.Sqrt(abs(x)))
+	}
+	return roots
+}
+
+// rescale multiplies the rows and columns of an array on the grid by powers of two. The
+// columns may be nil. Not collective.
+func rescale[T Float](a *runtime.Array[T], rows, columns []float64) {
+	exponents := heldRows(a)
+	for local, row := range exponents {
+		exponents[local] = math.Ilogb(rows[row])
+	}
+	for c := range heldColumns(a, everything) {
+		exponent := 0
+		if columns != nil {
+			exponent = math.Ilogb(columns[c.index])
+		}
+		for local, x := range c.elements {
+			if x != 0 {
+				c.elements[local] = narrow[T](ldexp(wide(x), exponent+exponents[local]))
+			}
+		}
+	}
+}
+
+// permuted returns values in the given order.
+func permuted(values []float64, order []int) []float64 {
+	return mapped(values, func(i int, _ float64) float64 { return values[order[i]] })
+}
+
+// unscaled returns, for the user, a factor of the matrix as it was given. Collective.
+func (j *job[T]) unscaled(factor *runtime.Array[T], needed bool, rows, columns []float64) *runtime.Array[T] {
+	if needed {
+		rescale(factor, rows, columns)
+		requireFinite(factor, "the matrix needs scaling: its factors have an element that is")
+	}
+	return j.result(factor)
+}
