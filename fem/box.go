@@ -15,25 +15,38 @@ import (
 //
 // Collective.
 func Box(t *runtime.Team, size []float64, cells []int) (*Mesh, error) {
-	return newMesh(t, "fem.Box", fmt.Sprint(size, cells), func() (*mesh.Mesh, error) { return box(size, cells) })
+	counts, err := boxSize(size, cells)
+	return newMesh(t, "fem.Box", fmt.Sprintf("a box of size %v with %v cells", size, cells), counts, func() (*mesh.Mesh, error) {
+		if err != nil {
+			return nil, err
+		}
+		return box(size, cells)
+	})
 }
 
 const maxBoxNodes = 1 << 28
 
+// boxSize checks the arguments of Box.
+func boxSize(size []float64, cells []int) (mesh.Size, error) {
+	dim := len(size)
+	if dim != len(cells) || dim < 2 || dim > 3 {
+		return mesh.Size{}, fmt.Errorf("there are %d sizes and %d numbers of cells; give 2 of each, or 3", dim, len(cells))
+	}
+	nodes, total := 1.0, 1
+	for k, n := range cells {
+		if nodes *= float64(n) + 1; n < 1 || !(size[k] > 0 && size[k] < math.Inf(1)) {
+			return mesh.Size{}, fmt.Errorf("axis %d has size %v and %d cells; both must be positive and finite", k, size[k], n)
+		} else if nodes > maxBoxNodes {
+			return mesh.Size{}, fmt.Errorf("%s cells are too many; the limit is %d nodes", human.Shape(cells), maxBoxNodes)
+		}
+		total *= n
+	}
+	return mesh.Size{Dim: dim, Nodes: int(nodes), Cells: total}, nil
+}
+
 // box repeats the elements of a mesh of one cell.
 func box(size []float64, cells []int) (*mesh.Mesh, error) {
 	dim := len(size)
-	if dim != len(cells) || dim < 2 || dim > 3 {
-		return nil, fmt.Errorf("there are %d sizes and %d numbers of cells; give 2 of each, or 3", dim, len(cells))
-	}
-	nodes := 1.0
-	for k, n := range cells {
-		if nodes *= float64(n) + 1; n < 1 || !(size[k] > 0 && size[k] < math.Inf(1)) {
-			return nil, fmt.Errorf("axis %d has size %v and %d cells; both must be positive and finite", k, size[k], n)
-		} else if nodes > maxBoxNodes {
-			return nil, fmt.Errorf("%s cells are too many; the limit is %d nodes", human.Shape(cells), maxBoxNodes)
-		}
-	}
 	unit, err := mesh.Open([]string{2: "square:1", 3: "cube:1"}[dim])
 	if err != nil {
 		return nil, err

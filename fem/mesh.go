@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/trine-hpc/trine/internal/element"
+	"github.com/trine-hpc/trine/internal/femsize"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/internal/mesh"
 	"github.com/trine-hpc/trine/internal/team"
@@ -36,21 +37,30 @@ var (
 )
 
 // ReadMesh reads a Gmsh file, or builds "square:N" or "cube:N". It refuses degenerate and
-// tangled cells, and has METIS divide the nodes. Only rank 0 needs to see the file.
+// tangled cells, and a mesh on which no problem would fit in memory, and has METIS divide the
+// nodes. Only rank 0 needs to see the file.
 //
 // Collective.
 func ReadMesh(t *runtime.Team, name string) (*Mesh, error) {
-	return newMesh(t, "fem.ReadMesh", name, func() (*mesh.Mesh, error) { return mesh.Open(name) })
+	size, _ := mesh.BuiltinSize(name)
+	return newMesh(t, "fem.ReadMesh", name, size, func() (*mesh.Mesh, error) { return mesh.Open(name) })
 }
 
-func newMesh(t *runtime.Team, op, details string, build func() (*mesh.Mesh, error)) (*Mesh, error) {
+// newMesh takes the size of the mesh if that is known beforehand, and otherwise zero.
+func newMesh(t *runtime.Team, op, details string, size mesh.Size, build func() (*mesh.Mesh, error)) (*Mesh, error) {
 	m := &Mesh{team: (*team.Team)(t)}
 	err := operate(m.team, op, details, nil, func() {
+		checkRoom(m.team, details, femsize.Problem{Size: size})
 		var err error
+		var counts []int
 		if m.rank() == 0 {
-			m.whole, err = build()
+			if m.whole, err = build(); err == nil {
+				counts = []int{m.Dim(), m.Nodes(), m.Cells()}
+			}
 		}
 		settle(m.team, err)
+		share(m.team.Comm(), &counts, 0)
+		checkRoom(m.team, details, femsize.Problem{Size: mesh.Size{Dim: counts[0], Nodes: counts[1], Cells: counts[2]}})
 		m.spread()
 		m.frame()
 		m.divide(m.orientations())
@@ -62,6 +72,13 @@ func newMesh(t *runtime.Team, op, details string, build func() (*mesh.Mesh, erro
 		return nil, err
 	}
 	return m, nil
+}
+
+// checkRoom stops all ranks if the host of any cannot hold the problem. Collective.
+func checkRoom(t *team.Team, name string, p femsize.Problem) {
+	if p.Nodes > 0 {
+		settle(t, p.Check(t, name))
+	}
 }
 
 // Dim returns 2 or 3. Not collective.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/femsize"
 	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -49,6 +50,7 @@ func newSystem(ctx context.Context, op string, p *problem, conditions []Conditio
 	var entries *sparse.Triplets
 	var rhs []float64
 	err = operate(p.team, op, fmt.Sprintf("on %s with %s", p.describe(), human.Join(conditions, Condition.describe, "; ")), err, func() {
+		checkRoom(p.team, p.whole.Name, femsize.Problem{Size: p.whole.Size(), Elastic: p.elastic})
 		// A user's function might not be the same on all ranks, and so might fail on some.
 		err := attempt(func() { p.state(conditions) })
 		if err == nil && p.rank() == 0 && !p.keptApart {

@@ -12,6 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/fem"
+	"github.com/trine-hpc/trine/internal/femsize"
+	"github.com/trine-hpc/trine/internal/mesh"
+	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
 )
@@ -162,6 +165,25 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 	return list, assumed
 }
 
+// readMesh checks the memory of the whole job as soon as the size is known. Package fem checks
+// it too, but learns of the problem only later, and never of the preconditioner.
+func (j *femJob) readMesh(t *runtime.Team) (*fem.Mesh, error) {
+	checkRoom := func(size mesh.Size) error {
+		problem := femsize.Problem{Size: size, Elastic: j.elastic, Multigrid: j.precond == "amg"}
+		return t.Agree(problem.Check((*team.Team)(t), j.mesh))
+	}
+	if size, known := mesh.BuiltinSize(j.mesh); known {
+		if err := checkRoom(size); err != nil {
+			return nil, err
+		}
+	}
+	m, err := fem.ReadMesh(t, j.mesh)
+	if err != nil {
+		return nil, err
+	}
+	return m, checkRoom(mesh.Size{Dim: m.Dim(), Nodes: m.Nodes(), Cells: m.Cells()})
+}
+
 func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 	r := femReport{Problem: "poisson", Mesh: j.mesh, Ranks: t.Size(), Precond: string(j.precond), Out: j.out, Plot: j.plot}
 	last := time.Now()
@@ -170,7 +192,7 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 		last = time.Now()
 		return last.Sub(start).Seconds()
 	}
-	m, err := fem.ReadMesh(t, j.mesh)
+	m, err := j.readMesh(t)
 	if err != nil {
 		return nil, err
 	}

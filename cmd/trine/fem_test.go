@@ -44,6 +44,10 @@ func TestFEMKeepsPartsApartOnlyIfAsked(t *testing.T) {
 	assert.InDelta(t, 0.07367, object[struct{ Max float64 }](t, trine(t, append(poisson, "--keep-apart", "--json")...).succeeds(t)).Max, 0.005)
 }
 
+func TestFEMChecksItsMemoryFirst(t *testing.T) {
+	trine(t, "fem", "elasticity", "--mesh", "cube:500", "--precond", "amg", "-n", "2").fails(t, "a solve on cube:500 needs about 3.2 TiB for 2 ranks")
+}
+
 func TestFEMRefuses(t *testing.T) {
 	t.Parallel()
 	for line, phrase := range map[string]string{

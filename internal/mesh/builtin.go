@@ -34,20 +34,28 @@ var tilings = [len(kinds)]struct {
 	Hexahedron:    {"", [][]int{{0, 1, 3, 2, 4, 5, 7, 6}}},
 }
 
+// gridSize returns that of a square or cube with n cells along a side, if that is within the limits.
+func gridSize(n int, kind Kind) (s Size, ok bool) {
+	dim := float64(kind.Dim())
+	nodes, cells := math.Pow(float64(n)+1, dim), math.Pow(float64(n), dim)*float64(len(tilings[kind].cells))
+	if n < 1 || max(nodes, cells) > maxItems {
+		return s, false
+	}
+	return Size{kind.Dim(), int(nodes), int(cells)}, true
+}
+
 func box(shape string, n int, kind Kind, sides ...string) (*Mesh, error) {
 	dim, tiling := len(sides)/2, tilings[kind]
 	m := &Mesh{Name: fmt.Sprintf("%s:%d%s", shape, n, tiling.suffix), Dim: dim, Regular: true}
-	nodes, cells := math.Pow(float64(n)+1, float64(dim)), math.Pow(float64(n), float64(dim))*float64(len(tiling.cells))
-	need := int(32*nodes + cells*float64(8+4*kind.Nodes()))
-	switch {
+	switch size, ok := gridSize(n, kind); {
 	case kind.Dim() != dim:
 		return nil, fmt.Errorf("a %s cannot be filled with %s", shape, kind.Plural())
 	case n < 1:
 		return nil, fmt.Errorf("%s: a side needs at least 1 cell", m.Name)
-	case max(nodes, cells) > maxItems:
+	case !ok:
 		return nil, fmt.Errorf("%s is too large; the limit is %d nodes and as many elements", m.Name, maxItems)
-	case need > shm.HostLimit().Bytes:
-		return nil, fmt.Errorf("%s needs %s in one process, but %v", m.Name, human.Bytes(need), shm.HostLimit())
+	case int(size.Bytes()) > shm.HostLimit().Bytes:
+		return nil, fmt.Errorf("%s needs %s in one process, but %v", m.Name, human.Bytes(int(size.Bytes())), shm.HostLimit())
 	}
 
 	g := grid{n: n, end: [3]int{n, n, 1}}

@@ -36,21 +36,33 @@ func Open(spec string) (*Mesh, error) {
 	return m, err
 }
 
-func builtin(spec string) (*Mesh, error) {
+// BuiltinSize returns the size of a mesh without building it, if spec is a valid built-in one.
+func BuiltinSize(spec string) (Size, bool) {
+	if n, kind, ok := parseBuiltin(spec); ok {
+		return gridSize(n, kind)
+	}
+	return Size{}, false
+}
+
+func parseBuiltin(spec string) (n int, kind Kind, ok bool) {
 	shape, rest, _ := strings.Cut(strings.ToLower(spec), ":")
 	size, cells, _ := strings.Cut(rest, ":")
-	if n, err := strconv.Atoi(size); err == nil {
-		switch shape + ":" + cells {
-		case "square:", "square:quad":
-			return Square(n, Quadrilateral)
-		case "square:tri":
-			return Square(n, Triangle)
-		case "cube:", "cube:hex":
-			return Cube(n, Hexahedron)
-		case "cube:tet":
-			return Cube(n, Tetrahedron)
-		}
+	kind, ok = map[string]Kind{
+		"square:": Quadrilateral, "square:quad": Quadrilateral, "square:tri": Triangle,
+		"cube:": Hexahedron, "cube:hex": Hexahedron, "cube:tet": Tetrahedron,
+	}[shape+":"+cells]
+	n, err := strconv.Atoi(size)
+	return n, kind, ok && err == nil
+}
+
+func builtin(spec string) (*Mesh, error) {
+	switch n, kind, ok := parseBuiltin(spec); {
+	case !ok:
+		return nil, fmt.Errorf("%q is not a built-in mesh; write square:N, square:N:tri, cube:N or cube:N:tet, "+
+			"with N cells along a side", human.Abridge(spec))
+	case kind.Dim() == 2:
+		return Square(n, kind)
+	default:
+		return Cube(n, kind)
 	}
-	return nil, fmt.Errorf("%q is not a built-in mesh; write square:N, square:N:tri, cube:N or cube:N:tet, "+
-		"with N cells along a side", human.Abridge(spec))
 }

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/shm"
 )
 
 // Nodes and elements, which both formats write alike.
@@ -14,9 +17,18 @@ func (r *reader) checkCount(n int64, items string) {
 	}
 }
 
+// checkRoom stops before the kernel does, by what the file has really held so far.
+func (r *reader) checkRoom() {
+	const itemBytes = 100 // of a node or an element, at the reader's peak
+	if items := len(r.nodeTags) + r.count; items%1024 == 0 && items*itemBytes > shm.HostLimit().Bytes {
+		r.fail("reading the mesh this far needs about %s in one process, but %v; use a coarser mesh or more memory", human.Bytes(items*itemBytes), shm.HostLimit())
+	}
+}
+
 func (r *reader) readNodeTag() {
 	r.nodeTags = append(r.nodeTags, r.size("a node's tag"))
 	r.checkCount(int64(len(r.nodeTags)), "nodes")
+	r.checkRoom()
 }
 
 func (r *reader) readCoordinates() {
@@ -113,6 +125,7 @@ func (r *reader) readElement(kind Kind, tag int64, set int32) {
 	r.end()
 	r.count++
 	r.checkCount(int64(r.count), "elements")
+	r.checkRoom()
 	if !collapsed {
 		b := &r.elements[kind]
 		b.Kind, b.Nodes, b.Tags = kind, append(b.Nodes, nodes...), append(b.Tags, tag)
