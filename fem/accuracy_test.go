@@ -136,8 +136,8 @@ func (j job) fixedValuesDoNotSwampLoads() {
 	j.matches(m, runtime.Must(s.Solve(j.Context(), sparse.Precondition(nil))), 1e-6, func(x, _, _ float64) float64 { return 300 + 2*max(x-0.5, 0) })
 
 	s = runtime.Must(fem.Poisson(j.Context(), m, append(unlike, fem.Fix("right", 20))...))
-	require.Len(j, s.Warnings(), 1)
-	assert.Contains(j, s.Warnings()[0], "one material is 1e+09 times another")
+	assert.Empty(j, s.Warnings())
+	j.matches(m, runtime.Must(s.Solve(j.Context())), 1e-6, func(x, _, _ float64) float64 { return 300 - 560*max(x-0.5, 0) })
 }
 
 func (j job) functionsVary() {

@@ -146,11 +146,16 @@ func (a *assembly) eliminate() *sparse.Triplets {
 			row, rhs := int(node)*n+axis, &a.rhs[i*n+axis]
 			for slot := a.starts[i]; slot < a.starts[i+1]; slot++ {
 				for k, value := range a.blocks[(slot*n+axis)*n:][:n] {
-					if column := int(a.neighbours[slot])*n + k; column == row || !a.fixed[row] && !a.fixed[column] {
+					column := int(a.neighbours[slot])*n + k
+					if column == row || !a.fixed[row] && !a.fixed[column] {
 						entries.Add(row, column, value)
-					} else if a.fixed[column] {
-						*rhs -= value * (a.prescribed[column] - a.datum[k])
 					}
+					// A uniform field exerts no force, so only differences from this node's datum count.
+					known := a.datumOf(column)
+					if a.fixed[column] {
+						known = a.prescribed[column]
+					}
+					*rhs -= value * (known - a.datumOf(int(node)*n+k))
 				}
 			}
 			if a.fixed[row] {

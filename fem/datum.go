@@ -5,43 +5,99 @@ import (
 	"slices"
 )
 
-// unlike is the ratio of two materials' stiffness above which a residual may hide the softer.
+// unlike is how many times stiffer than the softest a cell must be to belong to a stiff part.
 const unlike = 1e4
 
-// findDatum chooses the uniform field from which the unknowns are measured. It changes no
-// flux or stress. Without it, a stiff part times its fixed value would swamp the loads in b,
-// and a small residual would say nothing about them.
+// A mean is that of some fixed values, weighted by stiffness, along each axis.
+type mean struct{ value, weight vector }
+
+// findDatum chooses the field from which the unknowns are measured. It is uniform, except
+// that each stiff part with fixed values has its own. In a stiff part, the flux or stress comes
+// from tiny differences, which would otherwise be lost in the rounding of its fixed value.
 func (p *problem) findDatum() {
 	if !slices.ContainsFunc(p.prescribed, func(value float64) bool { return value != 0 }) {
 		return
 	}
-	var weights vector
-	softest, stiffest := math.Inf(1), 0.0
+	stiffnesses := p.cellStiffnesses()
+	parts := p.stiffParts(stiffnesses)
+	means, overall := map[int32]*mean{}, new(mean)
+	for c := range p.allCells() {
+		for _, node := range c.nodes {
+			for axis := range p.width {
+				if u := int(node)*p.width + axis; p.fixed[u] && stiffnesses[c.number] > 0 {
+					overall.add(axis, p.prescribed[u], stiffnesses[c.number])
+					if part := parts[node]; part >= 0 {
+						if means[part] == nil {
+							means[part] = new(mean)
+						}
+						means[part].add(axis, p.prescribed[u], stiffnesses[c.number])
+					}
+				}
+			}
+		}
+	}
+	p.datum = make([]float64, len(p.fixed))
+	for u := range p.datum {
+		m, axis := means[parts[u/p.width]], u%p.width
+		if m == nil || m.weight[axis] == 0 {
+			m = overall
+		}
+		p.datum[u] = m.value[axis]
+	}
+}
+
+func (m *mean) add(axis int, value, weight float64) {
+	m.weight[axis] += weight
+	m.value[axis] += weight / m.weight[axis] * (value - m.value[axis])
+}
+
+// datumOf returns the value from which an unknown is measured.
+func (p *problem) datumOf(u int) float64 {
+	if p.datum == nil {
+		return 0
+	}
+	return p.datum[u]
+}
+
+// cellStiffnesses returns the conductivity or shear modulus at the centre of each cell. It is
+// 0 where the material is not valid, which the assembly reports.
+func (p *problem) cellStiffnesses() []float64 {
+	stiffnesses := make([]float64, p.Cells())
 	for c := range p.allCells() {
 		material, centre := p.materials[c.block], vector{}
 		if varying(material.values) {
 			c.Place(p.framed, c.nodes)
 			centre = c.Position(&c.Centre)
 		}
-		m, err := p.moduli(material, centre)
-		if err != nil {
-			continue // the assembly reports it
+		if m, err := p.moduli(material, centre); err == nil {
+			stiffnesses[c.number] = m.mu
 		}
-		softest, stiffest = min(softest, m.mu), max(stiffest, m.mu)
-		for _, node := range c.nodes {
-			for axis := range p.width {
-				if u := int(node)*p.width + axis; p.fixed[u] {
-					weights[axis] += m.mu
-					p.datum[axis] += m.mu / weights[axis] * (p.prescribed[u] - p.datum[axis])
-				}
+	}
+	return stiffnesses
+}
+
+// stiffParts returns a number for each node that is the same throughout a connected set of
+// stiff cells, and -1 elsewhere.
+func (p *problem) stiffParts(stiffnesses []float64) []int32 {
+	softest := math.Inf(1)
+	for _, stiffness := range stiffnesses {
+		if stiffness > 0 {
+			softest = min(softest, stiffness)
+		}
+	}
+	joined, parts := newSets(p.Nodes()), slices.Repeat([]int32{-1}, p.Nodes())
+	for c := range p.allCells() {
+		if stiffnesses[c.number] > unlike*softest {
+			for _, node := range c.nodes {
+				parts[node] = node
+				joined.join(node, c.nodes[0])
 			}
 		}
 	}
-	for u, fixed := range p.fixed {
-		if fixed && stiffest > unlike*softest && p.prescribed[u] != p.datum[u%p.width] {
-			p.warn("the fixed values differ and one material is %.2g times another, so a small residual may hide errors in the weaker; "+
-				"lower the tolerance until the results settle", stiffest/softest)
-			return
+	for node, part := range parts {
+		if part >= 0 {
+			parts[node] = joined.root(part)
 		}
 	}
+	return parts
 }

@@ -19,7 +19,7 @@ type problem struct {
 	loads       []load
 	fixed       []bool    // for each unknown of each node
 	prescribed  []float64 // likewise, and 0 where it is not fixed
-	datum       vector    // from which the unknowns are measured
+	datum       []float64 // likewise: from what it is measured, or nil for zeros
 	exact       *exact
 	warnings    []string
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/trine-hpc/trine/internal/element"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -23,9 +25,10 @@ type Solution struct {
 // A nodal field has the value of every unknown.
 type nodal struct {
 	*problem
-	number int
-	values []float64
-	array  *runtime.Array[float64]
+	number  int
+	values  []float64
+	offsets []float64 // of the values from their datum, with the digits that the sum loses
+	array   *runtime.Array[float64]
 }
 
 var errNoSolution = errors.New("there is no solution; get one from fem.System.Solve")
@@ -46,11 +49,14 @@ func (s *System) Solution(x *runtime.Array[float64]) (*Solution, error) {
 		return nil, err
 	}
 	err = attempt(func() {
-		u.values, u.array = must(global.ToSlice(x, global.AllRanks)), must(s.NewVector())
+		u.offsets, u.array = must(global.ToSlice(x, global.AllRanks)), must(s.NewVector())
+		if u.values = u.offsets; u.datum != nil {
+			u.values = make([]float64, len(u.offsets))
+		}
 		for i, fixed := range u.fixed {
 			if fixed {
-				u.values[i] = u.prescribed[i]
-			} else if u.values[i] += u.datum[i%u.width]; !finite(u.values[i]) {
+				u.values[i], u.offsets[i] = u.prescribed[i], u.prescribed[i]-u.datumOf(i)
+			} else if u.values[i] = u.offsets[i] + u.datumOf(i); !finite(u.values[i]) {
 				check(fmt.Errorf("element %d of x is %w", i, sparse.ErrNotFinite))
 			}
 		}
@@ -140,8 +146,10 @@ func (u *nodal) gradient(c *cell, s *element.Sample) (gradient [3]vector, measur
 	measure = c.Gradients(s, &g)
 	for i := range u.width {
 		var x, y, z float64
+		datum := u.datumOf(int(c.nodes[0])*u.width + i)
 		for a, node := range c.nodes {
-			value := u.values[int(node)*u.width+i]
+			k := int(node)*u.width + i
+			value := u.offsets[k] + (u.datumOf(k) - datum)
 			x, y, z = x+value*g[a][0], y+value*g[a][1], z+value*g[a][2]
 		}
 		gradient[i] = vector{x, y, z}
@@ -152,15 +160,18 @@ func (u *nodal) gradient(c *cell, s *element.Sample) (gradient [3]vector, measur
 // atCentres visits this rank's share of the cells. Collective.
 func (u *nodal) atCentres(visit func(moduli, [3]vector)) {
 	var err error
+	rounding := newRoundingCheck()
 	for c := range u.myCells() {
 		var m moduli
 		if m, err = u.moduli(u.materials[c.block], c.Position(&c.Centre)); err != nil {
 			break
 		}
 		gradient, _ := u.gradient(c, &c.Centre)
+		rounding.note(u, c, m, gradient)
 		visit(m, gradient)
 	}
 	settle(u.team, err)
+	rounding.settle(u)
 }
 
 func (u *nodal) fluxes() (rows []float64) {
@@ -183,7 +194,7 @@ func vonMises(stresses []float64) []float64 {
 	equivalents := make([]float64, 0, len(stresses)/6)
 	for s := range slices.Chunk(stresses, 6) {
 		normal, shear := vector{s[0] - s[1], s[1] - s[2], s[2] - s[0]}, vector(s[3:])
-		equivalents = append(equivalents, math.Sqrt(element.Dot(normal, normal)/2+3*element.Dot(shear, shear)))
+		equivalents = append(equivalents, math.Hypot(floats.Norm(normal[:], 2)/math.Sqrt2, floats.Norm(shear[:], 2)*math.Sqrt(3)))
 	}
 	return equivalents
 }

@@ -18,7 +18,7 @@ import (
 //
 // A is symmetric and positive definite. The row and column of a fixed value have only their
 // diagonal entry, and b and x are 0 there. Elsewhere x is measured from a mean of the fixed
-// values. [System.Solution] undoes both.
+// values, of which a part that is far stiffer than the rest has its own. [System.Solution] undoes both.
 type System struct {
 	problem *problem
 	matrix  *sparse.Matrix

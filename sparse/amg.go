@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/csr"
 	"github.com/trine-hpc/trine/internal/hypre"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/runtime"
@@ -13,11 +16,13 @@ import (
 // A Multigrid is one V-cycle of algebraic multigrid: an approximate inverse of a matrix,
 // symmetric if that is. The garbage collector frees it, and [Multigrid.Free] does so early.
 type Multigrid struct {
-	matrix *Matrix
-	number int
-	solver *hypre.Solver // nil once freed
-	y, x   *extrinsic.ArrayParam[float64]
-	cycle  *extrinsic.Procedure
+	matrix   *Matrix
+	number   int
+	weights  []float64 // by which hypre's copy of the rows is scaled, if weighted
+	weighted bool
+	solver   *hypre.Solver // nil once freed
+	y, x     *extrinsic.ArrayParam[float64]
+	cycle    *extrinsic.Procedure
 }
 
 // AMG builds a hierarchy with hypre's BoomerAMG, which it loads on first use. The diagonal
@@ -30,6 +35,7 @@ func AMG(a *Matrix) (m *Multigrid, err error) {
 		a.invertibleDiagonal()
 		rows, comm := a.compress(ColumnsByRank, 0), must(a.team.NativeComm())
 		made := newMultigrid(a)
+		made.weigh(&rows)
 		check(a.callLocal(extrinsic.Local("BoomerAMGSetup", func(*local.Frame) (err error) {
 			made.solver, err = library.Setup(comm, a.rows.Size(), a.firstByRank(), &rows)
 			return err
@@ -37,6 +43,20 @@ func AMG(a *Matrix) (m *Multigrid, err error) {
 		m = made
 	})
 	return m, err
+}
+
+// weigh evens out the rows of an unsymmetric matrix. Otherwise the coarse grids, which add
+// rows together, would see only the large ones. Collective.
+func (m *Multigrid) weigh(rows *csr.Block) {
+	weights, sizes := m.matrix.rowWeights()
+	if !sizes.Uneven() || m.matrix.symmetric() {
+		return
+	}
+	m.weights, m.weighted = weights, true
+	for i, weight := range weights {
+		_, values := rows.Row(i)
+		floats.Scale(weight, values)
+	}
 }
 
 func newMultigrid(a *Matrix) *Multigrid {
@@ -70,9 +90,11 @@ func (m *Multigrid) Apply(y, x *runtime.Array[float64]) error {
 	return run("sparse.Multigrid.Apply", ballot, details, func(s *space) {
 		requireShape("y", y, a.rows)
 		requireShape("x", x, a.rows)
-		if inner(x).Region().Overlaps(inner(y).Region()) {
+		if m.weighted || inner(x).Region().Overlaps(inner(y).Region()) {
 			v := s.vectors(a.rows, 1)[0]
-			s.copy(v.array, inner(x))
+			if s.copy(v.array, inner(x)); m.weighted {
+				floats.Mul(v.data, m.weights)
+			}
 			x = (*runtime.Array[float64])(v.array)
 		}
 		check(a.callLocal(m.cycle, m.y.Is(y), m.x.Is(x)))

@@ -11,11 +11,12 @@ import (
 )
 
 // GMRES is [CG] for any square operator, by the restarted generalised minimal residual
-// method. It preconditions from the right, so it minimises the true residual.
+// method. It preconditions from the right, so it minimises the true residual, with
+// its rows weighted if they differ in scale.
 //
 // Collective.
 func GMRES(ctx context.Context, x *runtime.Array[float64], a Operator, b *runtime.Array[float64], options ...Option) (Result, error) {
-	return solve(ctx, method{"GMRES", false, iterateGMRES}, x, a, b, options)
+	return solve(ctx, kind{name: "GMRES", start: startGMRES}, x, a, b, options)
 }
 
 type gmres struct {
@@ -24,25 +25,39 @@ type gmres struct {
 	z     *vector
 }
 
-func iterateGMRES(s *solver) {
+func startGMRES(s *solver) method {
 	v := s.vectors(s.layout, min(s.restart, s.layout.Size(), max(s.limit, 1))+2)
-	g := gmres{s, v[1:], v[0]}
 	s.advice = "restart less often, use a stronger preconditioner, or check that the matrix is not singular"
-	for r := g.basis[0]; ; {
-		square := s.residual(r, s.x)
-		if !s.measured(square, 1-1e-6) {
-			return
-		}
-		floats.Scale(1/math.Sqrt(square), r.data)
-		weights := g.cycle(math.Sqrt(square))
-		clear(g.z.data)
-		g.combine(g.z, weights, 1)
-		s.precondition(r, g.z)
-		floats.Add(s.x.data, r.data)
+	return gmres{s, v[1:], v[0]}
+}
+
+func (g gmres) scratch() *vector { return g.basis[0] }
+
+func (g gmres) round(bool) {
+	r, norm := g.basis[0], g.scaled*g.gauge.Unit()
+	g.weighRows(r)
+	floats.Scale(1/norm, r.data)
+	g.step(r, g.cycle(norm))
+	floats.Add(g.x.data, r.data)
+}
+
+func (g gmres) weighRows(v *vector) {
+	if g.weights != nil {
+		floats.Mul(v.data, g.weights.data)
 	}
 }
 
-// cycle extends the basis from the residual's direction, and returns the weights of the
+// step sets d to the change of x that a combination of the basis stands for.
+func (g gmres) step(d *vector, coefficients []float64) {
+	clear(g.z.data)
+	g.combine(g.z, coefficients, 1)
+	if g.weights != nil {
+		floats.Div(g.z.data, g.weights.data)
+	}
+	g.precondition(d, g.z)
+}
+
+// cycle extends the basis from the residual's direction, and returns the coefficients of the
 // combination that reduces the residual most.
 func (g gmres) cycle(norm float64) []float64 {
 	var columns [][]float64 // of the Hessenberg matrix, rotated to a triangle
@@ -63,28 +78,41 @@ func (g gmres) cycle(norm float64) []float64 {
 		cos, sin := h[j]/length, h[j+1]/length
 		h[j], columns, rotations = length, append(columns, h), append(rotations, [2]float64{cos, sin})
 		target = append(target[:j], cos*target[j], -sin*target[j])
-		estimate := math.Abs(target[j+1]) / g.normB
-		if g.record(estimate); !g.continues(estimate) {
+		if g.record(math.Abs(target[j+1])); !g.continues() {
 			break
 		}
+		if g.wantsMark() {
+			g.step(g.mark, backSubstitute(columns, target))
+			floats.Add(g.mark.data, g.x.data)
+			g.gauge.Marked(g.estimate)
+		}
 	}
-	weights := target[:len(columns)]
+	return backSubstitute(columns, target)
+}
+
+func backSubstitute(columns [][]float64, target []float64) []float64 {
+	y := slices.Clone(target[:len(columns)])
 	for j, h := range slices.Backward(columns) {
-		weights[j] /= h[j]
-		floats.AddScaled(weights[:j], -weights[j], h[:j])
+		y[j] /= h[j]
+		floats.AddScaled(y[:j], -y[j], h[:j])
 	}
-	return weights
+	return y
 }
 
 // extend makes basis vector j+1, and returns column j of the Hessenberg matrix. Classical
 // Gram-Schmidt, done twice, is stable and needs two allreduces however long the basis.
 func (g gmres) extend(j int) []float64 {
 	w, z := g.basis[j+1], g.basis[j]
-	if g.preconditioner != nil {
+	if g.weights != nil {
+		floats.DivTo(w.data, z.data, g.weights.data)
+		z = w
+	}
+	if g.preconditioner != nil || g.merged != nil {
+		g.precondition(g.z, z)
 		z = g.z
-		g.precondition(z, g.basis[j])
 	}
 	g.multiply(w, z)
+	g.weighRows(w)
 	h := append(slices.Clone(g.project(w, j+1)), 0)
 	g.combine(w, h[:j+1], -1)
 	again := g.project(w, j+2)
@@ -111,15 +139,15 @@ func (g gmres) project(w *vector, n int) []float64 {
 			dots[i] += floats.Dot(w.data[lo:hi], g.basis[i].data[lo:hi])
 		}
 	}
-	return g.sum(dots...)
+	return g.Sum(dots...)
 }
 
-// combine adds a weighted sum of the basis to w.
-func (g gmres) combine(w *vector, weights []float64, sign float64) {
+// combine adds a combination of the basis to w.
+func (g gmres) combine(w *vector, coefficients []float64, sign float64) {
 	for lo := 0; lo < len(w.data); lo += stretch {
 		hi := min(lo+stretch, len(w.data))
-		for i, weight := range weights {
-			floats.AddScaled(w.data[lo:hi], sign*weight, g.basis[i].data[lo:hi])
+		for i, c := range coefficients {
+			floats.AddScaled(w.data[lo:hi], sign*c, g.basis[i].data[lo:hi])
 		}
 	}
 }

@@ -1,11 +1,14 @@
 package sparse
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 
+	"github.com/trine-hpc/trine/internal/converge"
 	"github.com/trine-hpc/trine/internal/csr"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/layout"
@@ -24,6 +27,7 @@ type Matrix struct {
 	rim           csr.Block // the others, by ghost, for the rows that have any
 	rimRows       []int32
 	halo          halo
+	rowSizes      *converge.RowSizes // once a solve has found them
 }
 
 // Team returns the team that holds the matrix. Not collective.
@@ -116,8 +120,21 @@ func (a *Matrix) multiply(y, x, w []float64) (dot float64) {
 	return dot
 }
 
+// magnitudes sets y to |a||x|. Collective.
+func (a *Matrix) magnitudes(y, x []float64) {
+	a.halo.start(a.team.Comm(), x)
+	a.own.Magnitudes(y, x)
+	a.halo.wait()
+	for r, i := range a.rimRows {
+		columns, values := a.rim.Row(r)
+		for k, j := range columns {
+			y[i] += math.Abs(values[k] * a.halo.ghosts[j])
+		}
+	}
+}
+
 // IsSymmetric reports whether the matrix is square, and equals its transpose to about
-// ten digits of its off-diagonal part. It compares uᵀ·a·v with vᵀ·a·u for fixed
+// ten digits of its off-diagonal part, and to eight of each row. It compares uᵀ·a·v with vᵀ·a·u for fixed
 // pseudo-random vectors, so no entry moves. Collective.
 func (a *Matrix) IsSymmetric() (symmetric bool, err error) {
 	err = a.operate("sparse.Matrix.IsSymmetric", func(*space) { symmetric = a.symmetric() })
@@ -145,7 +162,34 @@ func (a *Matrix) symmetric() bool {
 		}
 	})
 	check(mpi.Allreduce(a.team.Comm(), sums, mpi.Sum))
-	return math.Hypot(sums[0], sums[1]) <= 1e-11*math.Sqrt(sums[2])
+	return math.Hypot(sums[0], sums[1]) <= 1e-11*math.Sqrt(sums[2]) && a.symmetricWhenScaled()
+}
+
+// symmetricWhenScaled repeats the trials with the rows and columns scaled alike, so that large
+// entries cannot hide the asymmetry of small ones. Collective.
+func (a *Matrix) symmetricWhenScaled() bool {
+	scale, _ := a.rowWeights()
+	n, rows := len(scale), heldBy(a.rows, a.team.Comm().Rank())
+	u, v, y, sums := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, 2)
+	for trial := range sums {
+		for i, weight := range scale {
+			random, root := noise(rows.global(i)), math.Sqrt(weight)
+			u[i], v[i] = root*random[2*trial], root*random[2*trial+1]
+		}
+		sums[trial] = a.multiply(y, u, v) - a.multiply(y, v, u)
+	}
+	check(mpi.Allreduce(a.team.Comm(), sums, mpi.Sum))
+	return math.Hypot(sums[0], sums[1]) <= 1e-9*math.Sqrt(float64(a.rows.Size()))
+}
+
+// rowWeights returns the reciprocals of the sizes of this rank's rows, in a square matrix, and
+// the range of all sizes. Collective.
+func (a *Matrix) rowWeights() ([]float64, converge.RowSizes) {
+	weights := make([]float64, a.own.Rows())
+	a.magnitudes(weights, slices.Repeat([]float64{1}, len(weights)))
+	rows := converge.RangeOf(&reducer{comm: a.team.Comm(), ctx: context.Background()}, weights)
+	rows.Invert(weights)
+	return weights, rows
 }
 
 // noise returns four numbers between -1 and 1 that depend on i alone.

@@ -104,6 +104,8 @@ func (j job) symmetryIsJudged() {
 		dense.Set(17, 2, 0.300001*scale)
 		assert.False(j, runtime.Must(j.assemble(blocks, dense).IsSymmetric()))
 	}
+	hidden := mat.NewDense(4, 4, []float64{2e20, -1e20, 0, 0, -1e20, 2e20, 0, 0, 0, 0, 2, -1, 0, 0, 1, 2})
+	assert.False(j, runtime.Must(j.assemble(blocks, hidden).IsSymmetric()), "large rows must not hide the rest")
 	assert.False(j, runtime.Must(j.assemble(blocks, mat.NewDense(2, 3, nil)).IsSymmetric()))
 }
 

@@ -17,7 +17,9 @@ type settings struct {
 	preconditioner Operator
 }
 
-// Tolerance sets the relative residual ‖b - a·x‖₂/‖b‖₂ to reach. The default is 1e-8.
+// Tolerance sets the relative residual ‖b - a·x‖₂/‖b‖₂ to reach, however the rows are scaled, as
+// far as the rounding of large rows allows. The solver also goes on until it estimates the
+// relative error of x at no more than 100 times that. The default is 1e-8.
 func Tolerance(relative float64) Option {
 	return Option{func(s *settings) { s.tolerance = relative }}
 }

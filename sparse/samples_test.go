@@ -36,6 +36,7 @@ func TestSamples(t *testing.T) {
 		require.Greater(t, checked, 60)
 		j.definiteSamplesAreSolved()
 		j.aDriftedResidualIsNotTrusted()
+		j.badlyScaledSamplesAreSolved()
 	})
 }
 
@@ -69,7 +70,7 @@ func (j job) sampleAgreesWithItsFacts(facts []string) {
 
 // sample returns a matrix, and its product with ones.
 func (j job) sample(name string) (*sparse.Matrix, *vector) {
-	a := runtime.Must(sparse.Read(j.team, blocks, sharedtest.Path(j, "matrices/"+name+".mtx")))
+	a := runtime.Must(sparse.Read(j.team, blocks, sharedtest.Path(j, name+".mtx")))
 	b := j.vector(blocks, slices.Repeat([]float64{1}, a.Shape()[0])...)
 	return a, runtime.Must(b, a.Apply(b, b))
 }
@@ -94,9 +95,10 @@ func (j job) trueResidual(a *sparse.Matrix, x, b *vector) float64 {
 func (j job) definiteSamplesAreSolved() {
 	for _, c := range []struct {
 		name   string
-		jacobi int // iterations, from the samples' facts
-	}{{"LFAT5", 7}, {"bcsstk02_array", 40}, {"lund_a", 90}, {"ani4", 340}, {"1138_bus", 936}} {
-		a, b := j.sample(c.name)
+		jacobi int // the textbook's iterations, from the samples' facts
+		uneven bool
+	}{{"LFAT5", 7, true}, {"bcsstk02_array", 40, false}, {"lund_a", 90, true}, {"ani4", 340, false}, {"1138_bus", 936, true}} {
+		a, b := j.sample("matrices/" + c.name)
 		preconditioners := []sparse.Operator{runtime.Must(sparse.Jacobi(a)), runtime.Must(sparse.IncompleteCholesky(a))}
 		if hypretest.Missing() == nil {
 			preconditioners = append(preconditioners, runtime.Must(sparse.AMG(a)))
@@ -105,19 +107,36 @@ func (j job) definiteSamplesAreSolved() {
 			x := j.zeros(a.Shape()[0])
 			r := runtime.Must(sparse.CG(j.Context(), x, a, b, sparse.Precondition(m)))
 			assert.Less(j, j.trueResidual(a, x, b), 1.001e-8, c.name)
-			if k == 0 {
+			assert.Less(j, distanceFromOnes(x), 1e-6, c.name)
+			if k == 0 && c.uneven {
+				assert.Less(j, r.Iterations, c.jacobi*4/3, c.name)
+			} else if k == 0 {
 				assert.InEpsilon(j, c.jacobi, r.Iterations, 0.03, c.name)
 			}
 		}
 	}
 }
 
+func distanceFromOnes(x *vector) float64 {
+	return floats.Distance(values(x), slices.Repeat([]float64{1}, x.Shape()[0]), math.Inf(1))
+}
+
+// Where the residual first reaches 1e-8, these are wrong by 1 and by 30.
+func (j job) badlyScaledSamplesAreSolved() {
+	for _, name := range []string{"harder/watt_2", "harder/Pd"} {
+		a, b := j.sample(name)
+		x := j.zeros(a.Shape()[0])
+		runtime.Must(sparse.GMRES(j.Context(), x, a, b, sparse.Precondition(runtime.Must(sparse.Jacobi(a))), sparse.Restart(130)))
+		assert.Less(j, distanceFromOnes(x), 1e-5, name)
+	}
+}
+
 func (j job) aDriftedResidualIsNotTrusted() {
-	a, b := j.sample("bcsstk13")
+	a, b := j.sample("matrices/bcsstk13")
 	m, x := sparse.Precondition(runtime.Must(sparse.Jacobi(a))), j.zeros(a.Shape()[0])
 	r := runtime.Must(sparse.CG(j.Context(), x, a, b, m))
-	assert.InEpsilon(j, 1357, r.Iterations, 0.03)
-	assert.InEpsilon(j, j.trueResidual(a, x, b), r.Residual, 1e-6)
+	assert.Less(j, distanceFromOnes(x), 1e-9) // it is 2e-3 when the residual first reaches 1e-8
+	assert.InEpsilon(j, j.trueResidual(a, x, b), r.Residual, 0.05)
 
 	// The recurrence reaches this tolerance, and no x in float64 does.
 	r, err := sparse.CG(j.Context(), x, a, b, m, sparse.Tolerance(1e-17))

@@ -5,51 +5,63 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/internal/agree"
 	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/internal/converge"
 	"github.com/trine-hpc/trine/internal/progress"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A method is what sets one solver apart.
-type method struct {
+// A kind is what sets one solver apart.
+type kind struct {
 	name          string
 	symmetricOnly bool
-	// iterate improves s.x, and sets s.Stop and s.Residual.
-	iterate func(s *solver)
+	resumes       bool // a round can take up where the last one ended
+	start         func(s *solver) method
 }
 
 // A solver is the state of one solve. Its methods are collective.
 type solver struct {
 	*space
-	method
+	kind
 	settings
 	Result
-	ctx      context.Context
+	reducer
+	method   method
 	operator Operator
 	matrix   *Matrix         // the operator, if it is one
 	merged   *Preconditioner // the preconditioner, if it works on the vectors as they lie
 	layout   *layout.Layout
-	x, b     *vector // scaled by a power of two, so that b's squares neither overflow nor vanish
-	normB    float64
-	goal     float64 // for the estimates of this round of iterations
-	shown    float64 // the share of the work that the bar has shown as done
-	canceled bool
-	advice   string
-	bar      *progress.Bar
-	sums     []float64
+
+	x, b       *vector // scaled by a power of two; or those of the correction, while it is solved for
+	weights    *vector // of the rows, or nil if they are alike
+	mark       *vector // an earlier x
+	sampling   []*vector
+	correction correction
+	best       fallback
+
+	rows     converge.RowSizes
+	gauge    *converge.Gauge
+	measures converge.Measures
+	measured bool    // they follow the last residual
+	scaled   float64 // the last true residual, weighted and relative
+	estimate float64 // the method's own of that, or 0 if x has changed since
+	goal     float64 // for the estimates of this round
+	doubt    float64 // the relative error of an ill-conditioned x
+
+	advice string
+	shown  float64 // the share of the work that the bar has shown as done
+	bar    *progress.Bar
 }
 
-func solve(ctx context.Context, m method, x *runtime.Array[float64], a Operator, b *runtime.Array[float64], options []Option) (Result, error) {
-	s := &solver{method: m, ctx: ctx, operator: a}
+func solve(ctx context.Context, k kind, x *runtime.Array[float64], a Operator, b *runtime.Array[float64], options []Option) (Result, error) {
+	s := &solver{kind: k, reducer: reducer{ctx: ctx}, operator: a}
 	var ballot collective.Ballot
-	s.settings, ballot.Err = settle(options, !m.symmetricOnly)
+	s.settings, ballot.Err = settle(options, !k.symmetricOnly)
 	details := fmt.Sprintf("to %g in %d iterations, restarting after %d, on %s, preconditioned by %s",
 		s.tolerance, s.limit, s.restart, describe(a), describe(s.preconditioner))
 	ballot.Step = agree.Of(details)
@@ -65,8 +77,8 @@ func solve(ctx context.Context, m method, x *runtime.Array[float64], a Operator,
 	}
 	s.matrix = matrix
 	var result Result
-	err := run("sparse."+m.name, ballot, func() string { return details }, func(space *space) {
-		s.space = space
+	err := run("sparse."+k.name, ballot, func() string { return details }, func(space *space) {
+		s.space, s.comm = space, space.team.Comm()
 		s.solve(x, b)
 		result = s.Result
 		check(s.verdict())
@@ -104,51 +116,58 @@ func (s *solver) solve(x, b *runtime.Array[float64]) {
 	s.x, s.b = v[0], v[1]
 	s.copy(s.x.array, inner(x))
 	s.copy(s.b.array, inner(b))
-	largest := s.largest(s.b)
+	largest := converge.Largest(s, s.b.data)
 	require(finite(largest), "an element of b is %w", ErrNotFinite)
-	require(finite(s.largest(s.x)), "an element of x, which is the first guess, is %w", ErrNotFinite)
+	require(finite(converge.Largest(s, s.x.data)), "an element of x, which is the first guess, is %w", ErrNotFinite)
 	if largest == 0 {
 		clear(s.x.data)
 		s.Result = Result{Stop: Converged, History: []float64{0}}
 		s.copy(inner(x), s.x.array)
 		return
 	}
-	_, exponent := math.Frexp(largest)
-	scale := math.Ldexp(1, -max(min(exponent, 1000), -1000))
-	floats.Scale(scale, s.b.data)
-	floats.Scale(scale, s.x.data)
-	s.normB = math.Sqrt(s.sum(floats.Dot(s.b.data, s.b.data))[0])
+	s.method = s.start(s)
+	s.mark = s.vectors(s.layout, 1)[0]
+	s.weigh()
+	scale := s.normalise()
 
 	s.bar = progress.Start(s.name, barLength)
 	defer s.bar.Close()
-	s.iterate(s)
+	s.conclude(converge.Solve(s, s.rows, s.tolerance))
 
-	floats.Scale(1/scale, s.x.data)
-	if largest = s.largest(s.x); !finite(s.Residual) || !finite(largest) {
+	if largest = converge.Largest(s, s.x.data) / scale; !finite(s.measures.Scaled) || !finite(largest) {
 		s.Stop = NotFinite
-	} else if largest < 0x1p-969 && s.Stop != NotFinite { // the last bits of x may have underflowed
-		s.measureAgain(scale)
+	} else if largest < 0x1p-969 && s.Stop != NotFinite {
+		s.measureUnderflow(scale)
 	}
+	s.Residual, s.BackwardError = s.measures.Residual, s.measures.Backward
 	if s.Stop != NotFinite {
+		floats.Scale(1/scale, s.x.data)
 		s.copy(inner(x), s.x.array)
 	}
 }
 
-// measureAgain finds the residual of s.x after that has been scaled back.
-func (s *solver) measureAgain(scale float64) {
-	v := s.vectors(s.layout, 2)
-	floats.ScaleTo(v[0].data, scale, s.x.data)
-	s.Residual = math.Sqrt(s.residual(v[1], v[0])) / s.normB
-	if s.Stop == Converged && !(s.Residual <= s.tolerance) {
-		s.Stop, s.advice = Stagnated, "x is too small for float64, so scale the problem"
+// conclude turns the reason why the last rounds stopped into that of the solve.
+func (s *solver) conclude(v converge.Verdict, estimate float64) {
+	switch s.doubt = 1; {
+	case s.Stop == Canceled:
+	case v == converge.Converged:
+		s.Stop = Converged
+	case v == converge.IllConditioned:
+		s.Stop, s.doubt = IllConditioned, min(estimate, 1)
+	case s.Stop == Converged:
+		s.Stop = Stagnated
 	}
 }
 
-// residual sets r to b - a·x, and returns r·r.
-func (s *solver) residual(r, x *vector) float64 {
-	s.multiply(r, x)
-	floats.SubTo(r.data, s.b.data, r.data)
-	return s.sum(floats.Dot(r.data, r.data))[0]
+// measureUnderflow measures x without the last bits, which it loses when it is scaled back.
+func (s *solver) measureUnderflow(scale float64) {
+	allowed := max(s.tolerance, 2*s.measures.Scaled)
+	floats.Scale(1/scale, s.x.data)
+	floats.Scale(scale, s.x.data)
+	s.findResidual()
+	if s.measure(); s.Stop == Converged && !(s.scaled <= allowed) {
+		s.Stop, s.advice = Stagnated, "x is too small for float64, so scale the problem"
+	}
 }
 
 // place chooses the layout of the work vectors.
@@ -172,29 +191,6 @@ func (s *solver) place(x *runtime.Array[float64]) {
 	if m, ours := s.preconditioner.(*Preconditioner); ours && m != nil && m.matrix != nil && m.matrix.team == s.team && m.matrix.rows.SameStorage(s.layout) {
 		s.merged = m
 	}
-}
-
-func (s *solver) largest(v *vector) float64 {
-	largest := []float64{0}
-	for _, x := range v.data {
-		if x = math.Abs(x); x > largest[0] || math.IsNaN(x) {
-			largest[0] = x
-		}
-	}
-	check(mpi.Allreduce(s.team.Comm(), largest, mpi.Max))
-	return largest[0]
-}
-
-// sum adds up terms over the ranks, who learn by the same message whether any has been
-// canceled. The result lasts until the next call.
-func (s *solver) sum(terms ...float64) []float64 {
-	s.sums = append(append(s.sums[:0], terms...), 0)
-	if s.ctx.Err() != nil {
-		s.sums[len(terms)] = 1
-	}
-	check(mpi.Allreduce(s.team.Comm(), s.sums, mpi.Sum))
-	s.canceled = s.sums[len(terms)] > 0
-	return s.sums[:len(terms)]
 }
 
 // multiply applies the operator, and returns this rank's share of y·x.
@@ -221,49 +217,4 @@ func (s *solver) call(role string, o Operator, y, x *vector) {
 	clear(y.data) // so that an operator which leaves some unset never sees stale memory
 	err := s.team.Yield(role, func() error { return o.Apply((*runtime.Array[float64])(y.array), (*runtime.Array[float64])(x.array)) })
 	require(err == nil, "%s: %w", role, err)
-}
-
-// record counts an iteration that ended with an estimate of the residual.
-func (s *solver) record(estimate float64) {
-	s.Iterations, s.History = s.Iterations+1, append(s.History, estimate)
-	s.team.Beat()
-	if s.bar != nil && estimate > 0 {
-		gained := math.Log(estimate/s.History[0]) / math.Log(s.goal/s.History[0])
-		s.shown = max(s.shown, min(gained, 1), float64(s.Iterations)/float64(s.limit))
-		s.bar.Set(int64(barLength * s.shown))
-	}
-}
-
-// measured notes the true residual, given its square, and returns whether to go on.
-// The last round of iterations had to bring it below a fraction of what it was.
-func (s *solver) measured(square, fraction float64) bool {
-	// Below the floor, an estimate says nothing of the truth and would soon underflow.
-	const floor = 1e-18
-	previous := s.Residual
-	s.Residual, s.goal = math.Sqrt(square)/s.normB, max(s.tolerance, floor)
-	if len(s.History) == 0 {
-		s.History, previous = []float64{s.Residual}, math.Inf(1)
-	} else if s.History[s.Iterations] <= s.goal {
-		// The estimate was too hopeful. A round that gained only the little that is missing would look stagnant.
-		s.goal = min(s.goal, s.Residual/4)
-	}
-	switch {
-	case s.Residual <= s.tolerance:
-		s.Stop = Converged
-	case s.Stop != "":
-	case !finite(s.Residual):
-		s.Stop = NotFinite
-	case s.canceled:
-		s.Stop = Canceled
-	case s.Iterations >= s.limit:
-		s.Stop = IterationLimit
-	case s.Residual > fraction*previous:
-		s.Stop = Stagnated
-	}
-	return s.Stop == ""
-}
-
-// continues reports whether a round of iterations goes on from an estimate of the residual.
-func (s *solver) continues(estimate float64) bool {
-	return estimate > s.goal && !s.canceled && s.Iterations < s.limit
 }

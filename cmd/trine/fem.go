@@ -88,7 +88,7 @@ func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
 	flags.BoolVar(&j.manufactured, "manufactured", false, "impose a known solution on the whole boundary, and report the error")
 	flags.BoolVar(&j.keepApart, "keep-apart", false, "accept cracks, parts that touch without being joined, and periodic sides as ordinary boundaries")
 	flags.Var(&j.precond, "precond", "the preconditioner: "+precondNames())
-	flags.Var(&j.rtol, "rtol", "the relative residual to reach")
+	flags.Var(&j.rtol, "rtol", "the relative residual to reach, however the rows are scaled")
 	flags.Var(&j.limit, "max-iterations", "the most iterations to take")
 	flags.StringVar(&j.out, "out", "", "write the solution to a .vtu `file`, for ParaView")
 	flags.StringVar(&j.plot, "plot", "", "draw the solution in a .png `file`")
@@ -222,6 +222,7 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 		return nil, err
 	}
 	r.SolveSeconds, r.Iterations, r.Residual = lap(), u.Result.Iterations, u.Result.Residual
+	r.Backward, r.tolerance = u.Result.BackwardError, float64(j.rtol)
 	r.Seconds = r.AssemblySeconds + r.SolveSeconds
 
 	if err = r.measure(u, j.elastic, j.manufactured); err == nil && j.out != "" {
@@ -244,7 +245,7 @@ func (j *femJob) solve(ctx context.Context, system *fem.System) (*fem.Solution, 
 		return nil, err
 	}
 	result, err := sparse.CG(ctx, x, system.Matrix(), system.RHS(), sparse.Precondition(m), sparse.Tolerance(float64(j.rtol)), sparse.MaxIterations(int(j.limit)))
-	if errors.Is(err, sparse.ErrNotConverged) {
+	if errors.Is(err, sparse.ErrNotConverged) && result.Stop != sparse.IllConditioned {
 		return nil, fmt.Errorf("%w (see --rtol, --max-iterations and --precond)", err)
 	} else if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 
 type femReport struct {
 	mesh       string
+	tolerance  float64
 	Problem    string   `json:"problem"`
 	Plane      string   `json:"plane,omitempty"`
 	Assumed    []string `json:"assumed,omitempty"`
@@ -28,6 +29,7 @@ type femReport struct {
 	Precond    string   `json:"precond"`
 	Iterations int      `json:"iterations"`
 	Residual   float64  `json:"residual"`
+	Backward   float64  `json:"backward_error"`
 
 	Min             *float64 `json:"min,omitempty"`
 	Max             *float64 `json:"max,omitempty"`
@@ -88,7 +90,7 @@ func (r femReport) String() string {
 		line("assumed %s", assumption)
 	}
 	line("%s and %d fixed, on %s", human.Count(r.Unknowns, "unknown", "unknowns"), r.Fixed, human.Count(r.Ranks, "rank", "ranks"))
-	line("CG with %s: %s, to a residual of %.3g", r.Precond, human.Count(r.Iterations, "iteration", "iterations"), r.Residual)
+	line("CG with %s: %s, to a residual of %.3g%s", r.Precond, human.Count(r.Iterations, "iteration", "iterations"), r.Residual, residualNote(r.Residual, r.tolerance))
 	if r.Min != nil {
 		line("u is from %.6g to %.6g", *r.Min, *r.Max)
 	} else {

@@ -35,13 +35,15 @@ func TestCalibrateOnOneRankAndPredict(t *testing.T) {
 	trine(t, "calibrate", "--out", filepath.Join(dir, "no", "p.json")).fails(t, "cannot write")
 }
 
-// The iterations come from code that shares nothing with the solver's.
+// The iterations come from code that shares only its tests of convergence with the solver.
 func TestPredictionsDescribeTheRealWork(t *testing.T) {
 	const tridiagonal = "%%MatrixMarket matrix coordinate real symmetric\n4 4 7\n1 1 2\n2 1 -1\n2 2 3\n3 2 -1\n3 3 4\n4 3 -1\n4 4 9\n"
 	matrix := file(t, "a.mtx", tridiagonal)
+	penalty := banded(t, 60, -1, 2.01, -1, 1e30)
 	for question, work := range map[string]string{
 		"--grid 21":                        "bench cg --size 21 --repeats 1",
 		"--matrix " + matrix:               "solve --method cg --precond jacobi " + matrix,
+		"--matrix " + penalty:              "solve --method cg --precond jacobi " + penalty,
 		"--mesh square:30:tri --rtol 1e-6": "fem poisson --precond jacobi --mesh square:30:tri --rtol 1e-6",
 		"--mesh cube:7:tet --elasticity":   "fem elasticity --precond jacobi --mesh cube:7:tet",
 		"--mesh square:20 --elasticity":    "fem elasticity --precond jacobi --mesh square:20",
@@ -56,7 +58,7 @@ func TestPredictionsDescribeTheRealWork(t *testing.T) {
 	_, first, _ := strings.Cut(text, `"predictions":[`)
 	first, _, _ = strings.Cut(first, "}")
 	p := object[perfmodel.Prediction](t, first+"}", "ranks", "seconds", "efficiency", "bytes_per_rank", "low_seconds", "high_seconds", "extrapolated")
-	assert.Equal(t, 12*6400+68*1000, p.Bytes)
+	assert.Equal(t, 12*6400+76*1000, p.Bytes)
 }
 
 func TestPredictRefusesBadInput(t *testing.T) {

@@ -139,6 +139,7 @@ func (k *krylov) solveSide(ctx context.Context, side int) error {
 	if r := &k.report; result.Iterations >= r.Iterations {
 		r.Iterations, r.History = result.Iterations, result.History
 	}
+	k.report.Backward = max(k.report.Backward, result.BackwardError)
 	scaled, err := k.scaledResidual(x, b)
 	k.report.Residual, k.report.Scaled = max(k.report.Residual, result.Residual), max(k.report.Scaled, scaled)
 	return err
@@ -164,6 +165,9 @@ func (k *krylov) explain(r sparse.Result, which string, err error) error {
 		who = fmt.Sprintf("%v, and gmres with --precond %s", k.abandoned, k.report.Precond)
 	}
 	reach := fmt.Sprintf("after %s%s, with a residual of %.3g", human.Count(r.Iterations, "iteration", "iterations"), which, r.Residual)
+	if r.Residual <= k.report.Tolerance {
+		reach += " that may hide an error in x"
+	}
 	failed := fmt.Sprintf("%s did not converge to %g: it", who, k.report.Tolerance)
 	switch {
 	case r.Stop == sparse.NotPositiveDefinite:

@@ -179,10 +179,19 @@ type sparseReport struct {
 	Ranks      int       `json:"ranks"`
 	Residual   float64   `json:"residual"`
 	Scaled     float64   `json:"scaled_residual"`
+	Backward   float64   `json:"backward_error"`
 	Tolerance  float64   `json:"rtol"`
 	Seconds    float64   `json:"seconds"`
 	Iterations int       `json:"iterations"` // of the side that took most
 	History    []float64 `json:"history"`    // likewise
+}
+
+// residualNote explains a residual above the tolerance, in a solve that converged.
+func residualNote(residual, tolerance float64) string {
+	if residual <= tolerance {
+		return ""
+	}
+	return " (the rounding of the largest rows)"
 }
 
 func (r sparseReport) String() string {
@@ -190,8 +199,9 @@ func (r sparseReport) String() string {
 entries         %d
 preconditioner  %s
 iterations      %d
-residual        %.3g (up to %g passes)
+residual        %.3g%s
+backward error  %.3g
 `,
 		r.Rows, r.Columns, r.Type, human.Count(r.Sides, "right-hand side", "right-hand sides"), r.Method,
-		human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds), r.Entries, r.Precond, r.Iterations, r.Residual, r.Tolerance)
+		human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds), r.Entries, r.Precond, r.Iterations, r.Residual, residualNote(r.Residual, r.Tolerance), r.Backward)
 }

@@ -78,7 +78,40 @@ func TestSolveIteratesOnSeveralSides(t *testing.T) {
 	r, x, _ := iterated(t, a, "--method", "gmres", "-n", "4", "--rhs", file(t, "b.mtx", realArray+"3 3\n7\n1\n17\n0\n0\n0\n1\n0\n4\n"))
 	assert.InDeltaSlice(t, []float64{3, 3, 1, 2, 3, 0, 0, 0, 0, 0, 1}, x, 1e-12)
 	assert.Equal(t, 3, r.Sides)
-	assert.Equal(t, 3, r.Iterations)
+	assert.Contains(t, []int{3, 6}, r.Iterations, "a zero in x may take a second solve to check")
+}
+
+// The rim of an 80x80 grid is held at 20, by a penalty on the diagonal or by scaling whole rows.
+func TestSolveHoldsPenalties(t *testing.T) {
+	const n = 80
+	for _, c := range []struct {
+		penalty      float64
+		whole        bool
+		method, rank string
+	}{{1e8, false, "cg", "1"}, {1e12, false, "cg", "1"}, {1e30, false, "cg", "3"}, {1e30, true, "gmres", "1"}} {
+		var a, b strings.Builder
+		fmt.Fprintf(&a, "%s%d %[2]d %d\n", realSparse, n*n, 5*n*n-4*n)
+		fmt.Fprintf(&b, "%s%d 1\n", realArray, n*n)
+		for i := range n * n {
+			neighbours := slices.DeleteFunc([]int{i - n, i - 1, i + 1, i + n}, func(k int) bool { return k < 0 || k >= n*n || k/n != i/n && k%n != i%n })
+			scale, held := 1.0, 0.0
+			if len(neighbours) < 4 && c.whole {
+				scale, held = c.penalty, c.penalty
+			} else if len(neighbours) < 4 {
+				held = c.penalty
+			}
+			fmt.Fprintln(&a, i+1, i+1, scale*float64(len(neighbours))+held)
+			for _, k := range neighbours {
+				fmt.Fprintln(&a, i+1, k+1, -scale)
+			}
+			fmt.Fprintln(&b, 20*held)
+		}
+		r, x, stderr := iterated(t, file(t, "a.mtx", a.String()), "--rhs", file(t, "b.mtx", b.String()), "-n", c.rank)
+		assert.Equal(t, c.method, r.Method)
+		assert.Empty(t, stderr)
+		assert.InDeltaSlice(t, slices.Repeat([]float64{20}, n*n), x[2:], 1e-7)
+		assert.Less(t, r.Backward, 1e-12)
+	}
 }
 
 func TestSolveReportsTrueResiduals(t *testing.T) {
@@ -86,6 +119,7 @@ func TestSolveReportsTrueResiduals(t *testing.T) {
 	r, _, _ := iterated(t, file(t, "a.mtx", realSparse+"2 2 2\n1 1 1\n2 2 2\n"), "--rhs", file(t, "b.mtx", realArray+"2 1\n1\n1\n"),
 		"--method", "cg", "--precond", "none", "--rtol", "0.5")
 	assert.InEpsilon(t, 1.0/3, r.Residual, 1e-12)
+	assert.InEpsilon(t, 1.0/5, r.Backward, 1e-12)
 	assert.InEpsilon(t, 1.0/3/(2*2.0/3+1)/2*0x1p53, r.Scaled, 1e-12)
 }
 

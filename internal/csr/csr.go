@@ -9,6 +9,7 @@ package csr
 import "C"
 
 import (
+	"math"
 	"syscall"
 	"unsafe"
 
@@ -94,6 +95,24 @@ func doubles(s []float64) *C.double { return (*C.double)(unsafe.SliceData(s)) }
 func (b *Block) Multiply(y, x, w []float64, lo, hi int) float64 {
 	return float64(C.trine_csr_multiply(C.int64_t(hi), ints(b.Starts[:hi+1]), ints(b.Columns), doubles(b.Values),
 		(*C.int16_t)(unsafe.SliceData(b.offsets)), C.int64_t(lo), doubles(y[:hi]), doubles(x), doubles(w[:hi])))
+}
+
+// Magnitudes sets y to |b||x|.
+func (b *Block) Magnitudes(y, x []float64) {
+	for i := range y {
+		lo, hi := b.Starts[i], b.Starts[i+1]
+		values, sum := b.Values[lo:hi], 0.0
+		if b.offsets != nil {
+			for k, offset := range b.offsets[lo:hi] {
+				sum += math.Abs(values[k] * x[i+int(offset)])
+			}
+		} else {
+			for k, j := range b.Columns[lo:hi] {
+				sum += math.Abs(values[k] * x[j])
+			}
+		}
+		y[i] = sum
+	}
 }
 
 // Descend takes alpha·q from a residual r that is held only as z = scale·r, and returns r·r

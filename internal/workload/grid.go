@@ -134,7 +134,7 @@ func (g Grid) modes() *system {
 		angle := float64(k) * math.Pi / float64(2*(g+1))
 		values, weights = append(values, 4*math.Pow(math.Sin(angle), 2)), append(weights, math.Pow(math.Tan(angle), -2))
 	}
-	s := &system{pattern: pattern{Start: []int{0}}}
+	s := &system{pattern: pattern{Start: []int{0}}, transformed: true}
 	for i := range values {
 		for j := range i + 1 {
 			for k := range j + 1 {

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/trine-hpc/trine/internal/converge"
 	"github.com/trine-hpc/trine/internal/fit"
 	"github.com/trine-hpc/trine/internal/progress"
 )
@@ -17,6 +16,8 @@ type system struct {
 	pattern
 	values   []float64
 	scale, b []float64
+	// It stands for a well-scaled system in another basis, which keeps only the residual's norm.
+	transformed bool
 }
 
 // A trial run stops after so many iterations, or after visiting so many entries, which takes
@@ -37,53 +38,40 @@ func (s *system) multiply(y, x []float64) {
 	}
 }
 
-// run returns the logarithm of the lowest relative residual so far, at the start and after
-// each iteration. It stops at the goal or at the bounds.
-func (s *system) run(ctx context.Context, goal float64) ([]float64, error) {
-	n := len(s.b)
-	limit := int(min(max(maxVisits/float64(len(s.values)+4*n), 20), maxIterations))
-	bar := progress.Start("counting iterations", int64(limit))
-	defer bar.Close()
-	r, p, q := make([]float64, n), make([]float64, n), make([]float64, n)
-	norm := floats.Norm(s.b, 2)
-	if norm == 0 {
-		return []float64{goal}, nil
+// magnitudes sets y to |a||x|.
+func (s *system) magnitudes(y, x []float64) {
+	for i := range y {
+		values, sum := s.values[s.Start[i]:s.Start[i+1]], 0.0
+		for k, j := range s.Neighbours(i) {
+			sum += math.Abs(values[k] * x[j])
+		}
+		y[i] = sum
 	}
-	floats.ScaleTo(r, 1/norm, s.b)
-	rz, history := floats.Dot(r, floats.MulTo(p, s.scale, r)), []float64{0}
-	for len(history) <= limit && history[len(history)-1] > goal && ctx.Err() == nil {
-		s.multiply(q, p)
-		pq := floats.Dot(p, q)
-		if pq <= 0 {
-			return nil, errIndefinite
-		}
-		alpha, rr, next := rz/pq, 0.0, 0.0
-		for i := range r {
-			r[i] -= alpha * q[i]
-			rr, next = rr+r[i]*r[i], next+r[i]*(r[i]*s.scale[i])
-		}
-		if math.IsNaN(next) || math.IsInf(next, 0) {
-			return nil, errors.New("a trial solve overflowed; scale the matrix so that its numbers are nearer 1")
-		}
-		for i, beta := 0, next/rz; i < n; i++ {
-			p[i] = s.scale[i]*r[i] + beta*p[i]
-		}
-		rz, history = next, append(history, min(history[len(history)-1], math.Log(rr)/2))
-		bar.Add(1)
-	}
-	return history, ctx.Err()
 }
 
 // iterations counts them if the bounds allow, and otherwise continues the run's trend.
 func (s *system) iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
-	goal := math.Log(tolerance)
-	history, err := s.run(ctx, goal)
-	if err != nil {
-		return fit.Range{}, err
+	if converge.Largest(alone{}, s.b) == 0 {
+		return fit.Exactly(0), nil
 	}
-	done := len(history) - 1
-	if history[done] <= goal {
+	t := newTrial(ctx, s, tolerance)
+	t.bar = progress.Start("counting iterations", int64(t.limit))
+	defer t.bar.Close()
+	verdict := converge.Unfinished
+	if s.transformed {
+		t.Reduce(tolerance)
+	} else {
+		verdict, _ = converge.Solve(t, t.rows, tolerance)
+	}
+	if t.err != nil && (verdict != converge.Converged || ctx.Err() != nil) {
+		return fit.Range{}, t.err
+	}
+	history, done := t.history, len(t.history)-1
+	goal := math.Log(converge.Target(tolerance/t.rows.Spread(), tolerance, t.measures.Rounding))
+	if !t.spent() {
 		return fit.Exactly(float64(done)), nil
+	} else if history[done] <= goal { // only the checks of x were left
+		return fit.Range{Low: 1, Mid: 1.1, High: 2}.Times(float64(done)), nil
 	}
 	rate := (history[done] - history[done/2]) / float64(done-done/2)
 	if rate == 0 || done == maxIterations {

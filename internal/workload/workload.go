@@ -32,7 +32,7 @@ type Summary struct {
 // Memory returns the bytes that a rank holds during the solve, and at most while it assembles.
 func (s Summary) Memory(part machine.Share) (solve, peak float64) {
 	const (
-		row     = 68 // a start, the preconditioner, x, b and five work vectors
+		row     = 76 // a start, the preconditioner, x, b and six work vectors
 		ghost   = 36 // its index and value, and as much for the element that is sent back
 		triplet = 40 // as given, and again sorted by row
 	)
