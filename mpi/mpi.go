@@ -58,8 +58,6 @@ func Init() error {
 	}
 	if !flavor.MPICH {
 		setDefault("OMPI_MCA_sharedfp", flavor.SharedPointers)
-		// As it loads, UCX would replace the handlers by which Go turns a nil dereference into a panic.
-		setDefault("UCX_ERROR_SIGNALS", "")
 	}
 	spawned := wasSpawned()
 	C.MPI_Initialized(&started)
@@ -67,6 +65,8 @@ func Init() error {
 	if started != 0 {
 		C.MPI_Query_thread(&level)
 	} else {
+		// As it loads, UCX would replace the handlers by which Go turns a nil dereference into a panic.
+		setDefault("UCX_ERROR_SIGNALS", "")
 		if !spawned { // or else it has its parents' settings, and must keep them
 			tuneForOneHost()
 		}

@@ -20,16 +20,17 @@ typedef uintptr_t word;
 #define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l
 typedef int routine(PARAMETERS);
 
-// libtrine does not export these definitions, and may come after the real ones.
-static routine *hidden(const char *name) {
-    routine *next = dlsym(RTLD_NEXT, name);
-    return next ? next : dlsym(RTLD_DEFAULT, name);
+// hidden returns the definition that would be called but for ours. libtrine does not export
+// ours, so there it is the first, which may be a profiler's.
+static routine *hidden(const char *name, routine *ours) {
+    routine *first = dlsym(RTLD_DEFAULT, name);
+    return first != ours ? first : dlsym(RTLD_NEXT, name);
 }
 
 #define DEFINE(name, before, after)                             \
     __attribute__((weak)) int name(PARAMETERS) {                \
         static routine *_Atomic next;                           \
-        if (!next) next = hidden(#name);                        \
+        if (!next) next = hidden(#name, name);                  \
         before;                                                 \
         int code = next(a, b, c, d, e, f, g, h, i, j, k, l);    \
         after;                                                  \
