@@ -163,6 +163,11 @@ func List(t *runtime.Team, path string) (entries []Entry, err error) {
 // withItems runs work on the items, sorted by name, once all ranks agree on them.
 func withItems(t *team.Team, op, path string, items []Item, saving bool, work func([]Item) error) error {
 	items = slices.SortedFunc(slices.Values(items), func(a, b Item) int { return cmp.Compare(a.name, b.name) })
+	for k, it := range items {
+		if it.variable != nil {
+			items[k].value = it.variable.held()
+		}
+	}
 	call, err := "of "+path, checkItems(t, items, saving)
 	if err == nil {
 		call += " with " + human.Join(items, func(it Item) string { return fmt.Sprintf("%q: %s", it.name, it.value.describe(saving)) }, ", ")
@@ -174,7 +179,7 @@ func checkItems(t *team.Team, items []Item, saving bool) error {
 	for k, it := range items {
 		switch {
 		case it.value == nil:
-			return errors.New("an item is empty; make it with Array, NewArray or Scalar")
+			return errors.New("an item is empty; make it with Variable, Array, NewArray or Scalar")
 		case it.name == "" || len(it.name) > ckpt.MaxName || !utf8.ValidString(it.name):
 			return fmt.Errorf("the name %q is not 1 to %d bytes of UTF-8", human.Abridge(it.name), ckpt.MaxName)
 		case k > 0 && it.name == items[k-1].name:

@@ -31,7 +31,7 @@ func Example() {
 func ExampleRestore() {
 	runtime.Main(func(t *runtime.Team) error {
 		u, step := runtime.Must(runtime.NewArray[float64](t, layout.Dist(layout.Block), 1000)), 0
-		state := []arrayio.Item{arrayio.Array("u", u), arrayio.Scalar("step", &step)}
+		state := []arrayio.Item{arrayio.Variable("u", &u), arrayio.Scalar("step", &step)}
 		if err := arrayio.Restore(t, "run.ckpt", state...); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

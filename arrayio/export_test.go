@@ -8,7 +8,7 @@ import (
 )
 
 // Deadly returns an item that kills one rank once its bytes are in the file.
-func Deadly(it Item, rank int) Item { return Item{it.name, deadly{it.value, rank}} }
+func Deadly(it Item, rank int) Item { return Item{name: it.name, value: deadly{it.value, rank}} }
 
 type deadly struct {
 	value

@@ -14,16 +14,31 @@ import (
 // An Item names one of a program's variables in a checkpoint. The same items serve
 // [Save] and [Restore], any number of times. A name is 1 to 255 bytes of UTF-8.
 type Item struct {
-	name  string
-	value value
+	name     string
+	value    value
+	variable variable // in place of the value, which is then found at each use
 }
 
-// Array stands for an array or a section, without its shadows. [Restore] overwrites
-// its elements, and needs the type and shape that were saved.
+// Variable stands for a variable that holds an array or a section. Each [Save] takes
+// the array that it holds at the time, without its shadows, so a program may swap arrays.
+// [Restore] overwrites that array's elements, and needs the type and shape that were saved.
+//
+// Not collective.
+func Variable[T runtime.Element](name string, a **runtime.Array[T]) Item {
+	if a == nil {
+		return Item{name: name, value: newArray[T]{}} // which reports the nil pointer
+	}
+	return Item{name: name, variable: arrayVariable[T]{a}}
+}
+
+// Array is [Variable] for one array or section, to which it keeps. It suits an item that is
+// made in the call of [Save] or [Restore]. An older item is refused if the array is seen to
+// have been swapped with another since, which is then the newer.
 //
 // Not collective.
 func Array[T runtime.Element](name string, a *runtime.Array[T]) Item {
-	return Item{name, array[T]{(*dist.Array[T])(a)}}
+	inner := (*dist.Array[T])(a)
+	return Item{name: name, value: keptArray[T]{array[T]{inner}, inner.WatchSwaps()}}
 }
 
 // NewArray stands for a variable that holds an array. [Restore] sets it to a new
@@ -32,7 +47,7 @@ func Array[T runtime.Element](name string, a *runtime.Array[T]) Item {
 //
 // Not collective.
 func NewArray[T runtime.Element](name string, a **runtime.Array[T], m layout.Mapping) Item {
-	return Item{name, newArray[T]{a, m}}
+	return Item{name: name, value: newArray[T]{a, m}}
 }
 
 // Scalar stands for a variable that has the same value on all ranks. A string can
@@ -40,8 +55,11 @@ func NewArray[T runtime.Element](name string, a **runtime.Array[T], m layout.Map
 //
 // Not collective.
 func Scalar[T runtime.Element | int | string](name string, p *T) Item {
-	return Item{name, scalar[T]{p}}
+	return Item{name: name, value: scalar[T]{p}}
 }
+
+// A variable holds one array or another.
+type variable interface{ held() value }
 
 // A value is an item's variable, with its type hidden.
 type value interface {

@@ -27,7 +27,7 @@ func readStretch[T runtime.Element](s *source, r ckpt.Record, l *layout.Layout, 
 	return s.read(r, raw.Cast[byte](v.Data()), stretchStart(l.Part(s.team.Comm().Rank()))*raw.Size[T]())
 }
 
-// An array is the value of [Array].
+// An array is the value of an item that is restored in place.
 type array[T runtime.Element] struct{ *dist.Array[T] }
 
 func (a array[T]) check(t *team.Team, _ bool) error { return a.Usable(t) }
@@ -72,6 +72,25 @@ func (a array[T]) read(s *source, r ckpt.Record) (assign func(), err error) {
 		err = redistribute.Copy(s.team.Mover(), a.View(), a.Layout(), stage, from)
 	}
 	return func() {}, err
+}
+
+// An arrayVariable is that of [Variable].
+type arrayVariable[T runtime.Element] struct{ pointer **runtime.Array[T] }
+
+func (v arrayVariable[T]) held() value { return array[T]{(*dist.Array[T])(*v.pointer)} }
+
+// A keptArray is the value of [Array].
+type keptArray[T runtime.Element] struct {
+	array[T]
+	swaps dist.SwapMark
+}
+
+func (k keptArray[T]) check(t *team.Team, saving bool) error {
+	if err := k.array.check(t, saving); err != nil || !k.swaps.SwappedOut() {
+		return err
+	}
+	return errors.New("since the item was made, its array has been swapped with another, which holds the newer state; " +
+		"make it with arrayio.Variable(name, &variable) in place of arrayio.Array")
 }
 
 // A newArray is the value of [NewArray].

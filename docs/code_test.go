@@ -154,7 +154,7 @@ func checkpoints(r reader, t *runtime.Team) {
 	u, advances := full(r, 1.0, 4), 0
 	run := func(steps int) error {
 		step := 0
-		state := []arrayio.Item{arrayio.Array("u", u), arrayio.Scalar("step", &step)}
+		state := []arrayio.Item{arrayio.Variable("u", &u), arrayio.Scalar("step", &step)}
 
 		err := arrayio.Restore(t, "heat.ckpt", state...)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -65,6 +65,7 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 		}
 	}
 	c.arrays = append(c.arrays, arrayUse{a.Region(), s.Name, s.Intent.Written()})
+	c.uses = append(c.uses, a.Use(s.Intent.Written()))
 	if s.Intent.Written() {
 		if err := a.Writable(); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/agree"
+	"github.com/trine-hpc/trine/internal/dist"
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/fence"
 	"github.com/trine-hpc/trine/internal/profile"
@@ -86,6 +87,7 @@ type Call struct {
 	comm   *mpi.Comm
 	slots  []slot
 	arrays []arrayUse
+	uses   []dist.Use
 	copied int // bytes of large temporaries on this host
 	fences fence.Set
 }
@@ -131,6 +133,7 @@ func (c *Call) Run(t *team.Team, body Body) error {
 	if failure != nil {
 		return failure
 	}
+	dist.NoteUses(c.uses)
 	if t.Checking() {
 		if err := c.noteStale(); err != nil {
 			return err
@@ -144,7 +147,7 @@ func (c *Call) release() {
 		s.release()
 	}
 	c.team, c.comm, c.slots, c.arrays = nil, nil, c.slots[:0], c.arrays[:0]
-	c.copied = 0
+	c.uses, c.copied = c.uses[:0], 0
 }
 
 func (c *Call) enter(body Body) error {

@@ -40,6 +40,7 @@ type Array[T storage.Element] struct {
 
 	guard   *access.Guard // of the views of its present memory, if that is its own
 	shadows Shadows
+	swaps   *SwapWatch    // if a checkpoint's item has kept it
 	stale   *stale.Record // in the checking mode
 }
 

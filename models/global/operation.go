@@ -31,6 +31,7 @@ type operation struct {
 	settings
 	name     string
 	operands []operand
+	written  []array // only while swaps are watched for
 	scalars  []string
 	err      error
 
@@ -74,7 +75,21 @@ func (o *operation) writing(a array) *operation {
 	if elements, ok := a.(interface{ Writable() error }); ok && a.Team() != nil {
 		o.err = cmp.Or(o.err, elements.Writable())
 	}
+	if dist.WatchingSwaps() {
+		o.written = append(o.written, a)
+	}
 	return o
+}
+
+// noteUses tells the arrays that are watched for swaps what the operation did to them.
+func (o *operation) noteUses() {
+	uses := make([]dist.Use, 0, 8)
+	for _, a := range o.operands {
+		if elements, ok := a.array.(interface{ Use(written bool) dist.Use }); ok {
+			uses = append(uses, elements.Use(slices.Contains(o.written, a.array)))
+		}
+	}
+	dist.NoteUses(uses)
 }
 
 // with adds an argument that must be the same on all ranks.
@@ -115,7 +130,11 @@ func (o *operation) do(work func()) error {
 			}
 		}()
 		o.comm = o.team.Comm()
-		if err := collective.Attempt(work); err != nil || !o.team.Checking() {
+		err := collective.Attempt(work)
+		if err == nil && o.written != nil {
+			o.noteUses()
+		}
+		if err != nil || !o.team.Checking() {
 			return err
 		}
 		return o.noteStale()
