@@ -48,7 +48,7 @@ func Interface(ctx context.Context, files []string, fortranFlags []string) (stri
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case text == "":
-		return "", errors.New("the sources have no subroutine or function that can be called from outside; name the files that define them")
+		return "", errors.New("the sources have no subroutine or function that can be called from outside; name the files that define them, or move an internal procedure into a module")
 	case len(d.taken) == 0:
 		return "", fmt.Errorf("no routine can be drafted in full:\n%s", strings.TrimRight(text, "\n"))
 	}
@@ -57,11 +57,12 @@ func Interface(ctx context.Context, files []string, fortranFlags []string) (stri
 
 type drafter struct {
 	*fsource.Program
-	compiler *compiler
-	bodies   bodies
-	probes   map[scoped]*fsource.Procedure
-	exports  map[string]map[string]bool // by module
-	taken    map[string]bool            // the names in the draft so far
+	compiler  *compiler
+	bodies    bodies
+	probes    map[scoped]*fsource.Procedure
+	exports   map[string]map[string]bool // by module
+	summaries map[*fsource.Procedure]*fsource.Routine
+	taken     map[string]bool // the names in the draft so far
 }
 
 func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafter, error) {
@@ -108,6 +109,10 @@ func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafte
 	units, err := d.compiler.dumpAll(ctx, slices.DeleteFunc(sources, func(file string) bool { return d.bodies.included[file] }))
 	d.Program = fsource.NewProgram(units)
 	d.bodies.sort(d.Procedures)
+	d.summaries = map[*fsource.Procedure]*fsource.Routine{}
+	for _, proc := range d.Procedures {
+		d.summaries[proc] = d.Routine(proc)
+	}
 	return d, err
 }
 
@@ -168,8 +173,29 @@ func (d *drafter) routine(ctx context.Context, proc *fsource.Procedure, external
 	if guess {
 		r.guess()
 	}
+	if data := d.sharedData(proc); data != "" && !r.local {
+		r.everywhere = true
+		r.note("It is LOCAL, so that every rank gets what it sets, such as %s.", data)
+	}
 	if !r.unfinished {
 		_, err = hpf.Parse("draft", []byte("INTERFACE\n"+strings.Join(r.lines(), "\n")+"\nEND INTERFACE\n"))
 	}
 	return r, err
+}
+
+// sharedData returns static data that proc sets and that another call may read, or "".
+func (d *drafter) sharedData(proc *fsource.Procedure) string {
+	own := d.summaries[proc]
+	for _, other := range d.Procedures {
+		if data := fsource.Conflict(own, d.summaries[other]); data != "" {
+			return data
+		}
+	}
+	// The reader of module or COMMON data may be in a source that the draft was not given.
+	for _, store := range own.Stores {
+		if !store.Only && !store.Saved {
+			return store.Data
+		}
+	}
+	return ""
 }

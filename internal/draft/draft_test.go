@@ -45,6 +45,7 @@ func checkAgainst(t *testing.T, text string, sources []string, flags ...string) 
 func TestDrafts(t *testing.T) {
 	for name, sources := range map[string][]string{
 		"relax":  {"../../examples/files/relax.f"},
+		"state":  {"testdata/state.f90"},
 		"legacy": {"testdata/legacy.f"},
 		"fields": {"testdata/fields.f90", "testdata/kinds.f90"},
 	} {

@@ -23,7 +23,7 @@ func (r *routine) lines() (lines []string) {
 	if r.fortran {
 		language = "FORTRAN"
 	}
-	if r.local {
+	if r.local || r.everywhere {
 		model = "LOCAL"
 	}
 	kind := language + "_" + model

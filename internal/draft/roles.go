@@ -30,12 +30,20 @@ func (r *routine) guess() {
 		switch {
 		case a.symbol.Is("OPTIONAL") || a.role != hpf.Given:
 		case a.symbol.IsInteger() && statusName.MatchString(a.name) && a.intent != hpf.In && (!a.guessed || !a.usage.Read):
+			if reportsOutcome(a) {
+				r.note("Other values of %s than 0 seem to mean success; if none does, name it in a STATUS line.", a.name)
+				break
+			}
 			if a.role = hpf.Status; a.guessed {
 				a.intent = hpf.Out
 			}
 			r.note("STATUS fails the call unless %s is 0; drop it if other values mean success.", a.name)
 		case len(a.axes) > 0 && workName.MatchString(a.name) && a.intent != hpf.In:
-			a.role = hpf.Scratch
+			if keepsState(a.usage) {
+				r.note("%s may carry values from one call to another; if it does not, name it in a SCRATCH line.", a.name)
+			} else {
+				a.role = hpf.Scratch
+			}
 		case r.local && rankName.MatchString(a.name):
 			r.supply(a, "RANK()", true)
 		case r.local && ranksName.MatchString(a.name):
@@ -49,6 +57,16 @@ func (r *routine) guess() {
 		}
 	}
 }
+
+// reportsOutcome recognises an INFO like MINPACK's, which has several positive codes
+// and no negative ones for wrong arguments.
+func reportsOutcome(a *argument) bool {
+	positive := slices.DeleteFunc(slices.Clone(a.usage.Values), func(value int) bool { return value <= 0 })
+	return !strings.HasPrefix(a.name, "ier") && len(positive) > 1 && slices.Min(a.usage.Values) >= 0
+}
+
+// keepsState reports whether an array may be read before it is written, or is written for no use here.
+func keepsState(u *fsource.Usage) bool { return u.Exposed || u.Written && !u.Fetched && !u.Escapes }
 
 // canSupply reports whether a is an integer input that nothing gives yet.
 func (a *argument) canSupply() bool {

@@ -18,9 +18,11 @@ type routine struct {
 	label    string // of BIND(C)
 	fortran  bool   // as against F77
 	local    bool
-	result   string // a function's type
-	args     []*argument
-	notes    []string
+	// everywhere makes it LOCAL too, but with every array replicated.
+	everywhere bool
+	result     string // a function's type
+	args       []*argument
+	notes      []string
 	// unfinished is set if the user has to fill something in before it parses.
 	unfinished bool
 
@@ -141,6 +143,10 @@ func (r *routine) setType(a *argument) (err error) {
 	}
 	if a.typ, err = typeOf(a.symbol); err != nil {
 		return err
+	}
+	if a.intent == hpf.In && a.usage.Written && !a.symbol.Is("VALUE") && a.symbol.Type.Base != "CHARACTER" {
+		a.intent = hpf.InOut
+		r.note("The source declares %s INTENT(IN), but passes it to a routine that writes it.", a.name)
 	}
 	if a.intent == 0 {
 		a.intent, a.guessed = guessIntent(a.usage, len(a.axes) > 0), true

@@ -201,6 +201,9 @@ func (s *shapes) nameExtent(n *argument, p place) {
 	for _, owner := range s.owners {
 		owned = owned || owner == p
 	}
+	if n == nil || open && x.format == "" && !p.reaches(n) {
+		return
+	}
 	inquiry := "SIZE"
 	if x.format == "BLOCK" && open {
 		inquiry = "LOCAL_SIZE"
@@ -208,6 +211,19 @@ func (s *shapes) nameExtent(n *argument, p place) {
 	if (open || owned || x.format != "") && s.supply(n, p.inquire(inquiry), inquiry != "SIZE") {
 		p.array.axes[p.axis].decided = true
 	}
+}
+
+// reaches reports whether the statements bear out that an open axis has n elements. A vector may
+// as well hold 2n or n+1, so they must show it; a matrix passes unless they show otherwise.
+func (p place) reaches(n *argument) bool {
+	var reach fsource.Reach
+	if all := p.array.usage.Reach; p.axis < len(all) {
+		reach = all[p.axis]
+	}
+	if len(p.array.axes) > 1 {
+		return reach.Bound != n.symbol || reach.Offset <= 0
+	}
+	return reach == fsource.Reach{Bound: n.symbol}
 }
 
 func plus(expression string, i int) string {

@@ -184,7 +184,7 @@ func (w *cWalker) finish() {
 	}
 	for _, data := range slices.Sorted(maps.Keys(w.stores)) {
 		if w.stores[data] {
-			w.Stores = append(w.Stores, Store{data, setUpBy, setUpBy != ""})
+			w.Stores = append(w.Stores, Store{Data: data, SetUpBy: setUpBy, Only: setUpBy != ""})
 		}
 		if w.loads[data] {
 			w.Loads = append(w.Loads, data)

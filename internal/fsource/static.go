@@ -73,6 +73,8 @@ func (d statics) canonical(s *Symbol) *Symbol {
 	return d.known[s]
 }
 
+const savedPrefix = "the SAVE variable "
+
 func (d statics) name(s *Symbol) (name string, several bool) {
 	switch {
 	case s.Is("IN-COMMON"):
@@ -80,7 +82,7 @@ func (d statics) name(s *Symbol) (name string, several bool) {
 	case s.home() != "":
 		return s.Name + " of module " + s.home(), false
 	case s.Is("EXPLICIT-SAVE") || s.Is("IMPLICIT-SAVE") || s.Is("SAVE") || s.Is("DATA"):
-		return "the SAVE variable " + s.Name + " of " + s.unit.fullName(), false
+		return savedPrefix + s.Name + " of " + s.unit.fullName(), false
 	default:
 		return "", false
 	}

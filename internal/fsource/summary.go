@@ -40,6 +40,7 @@ type Store struct {
 	Data    string
 	SetUpBy string `json:",omitempty"` // the procedure that sets it up on first use, if one does
 	Only    bool   `json:",omitempty"` // it is set in no other way
+	Saved   bool   `json:"-"`          // it is one procedure's own
 }
 
 // A Dummy is a dummy argument. An alternate return is none.
@@ -156,7 +157,7 @@ func (p *Program) Routine(proc *Procedure) *Routine {
 	for _, name := range slices.Sorted(maps.Keys(statics)) {
 		u := statics[name]
 		if u.Written {
-			r.Stores = append(r.Stores, Store{name, u.setUpBy, u.setUpBy != "" && !u.stored})
+			r.Stores = append(r.Stores, Store{name, u.setUpBy, u.setUpBy != "" && !u.stored, strings.HasPrefix(name, savedPrefix)})
 		}
 		if u.Exposed {
 			r.Loads = append(r.Loads, name)

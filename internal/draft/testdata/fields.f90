@@ -42,6 +42,7 @@ contains
   contains
     subroutine inner
       work = 0
+      print *, work
     end subroutine
   end subroutine
 
