@@ -147,7 +147,7 @@ func Bind[T Element, S Nested[T], E runtime.Element](r *Rank, name string, given
 		err = fmt.Errorf("it has shape %s, but is indexed as Nx%s", human.Shape(given.Shape()), human.Shape(extents))
 	}
 	if err != nil {
-		r.mistake = cmp.Or(r.mistake, fmt.Errorf("%s: %w", name, err))
+		r.mistake, a.shape = cmp.Or(r.mistake, fmt.Errorf("%s: %w", name, err)), make([]int, axes)
 		return a
 	}
 	r.step = inner.Hash(r.step)
@@ -265,21 +265,6 @@ func (a *state[T]) extents() []extent {
 		return nil
 	}
 	return extentsOf(a.original.lines(), a.name, a.intent == InOut)
-}
-
-// watchRows returns what to call once the original function has run on rank 0, so that all ranks have its changes. That is collective.
-func (a *state[T]) watchRows() (share func()) {
-	if !a.hasRows() || a.intent == In {
-		return a.shareOriginal
-	}
-	before := slices.Clone(a.original.lines())
-	return func() {
-		order := permutation(before, a.original.lines())
-		if broadcast(a.rank.comm, 0, &order); a.rank.comm.Rank() > 0 && len(order) == len(before) {
-			a.original.reorder(order)
-		}
-		a.shareOriginal()
-	}
 }
 
 func (a *state[T]) shareOriginal() {

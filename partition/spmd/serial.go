@@ -105,7 +105,8 @@ func (a *state[T]) takeBack() (restore func(), held []extent, err error) {
 	}
 	values := lent.lines()
 	if a.hasRows() {
-		if a.order = permutation(lines, values); a.order != nil {
+		if order := origins(lines, values); isPermutation(order) {
+			a.order = order
 			return nil, held, nil
 		}
 	}
@@ -121,45 +122,4 @@ func (a *state[T]) takeBack() (restore func(), held []extent, err error) {
 			}
 		}
 	}, held, nil
-}
-
-// hasRows reports whether the array is an argument whose rows the caller may have under other names.
-func (a *state[T]) hasRows() bool { return a.original != nil && a.original.axes > 1 }
-
-// permutation returns where each line was before, or nil unless they are the same lines in another order.
-func permutation[T Element](before, after [][]T) (order []int) {
-	places := make(map[*T]int, len(before))
-	for i, line := range before {
-		if len(line) > 0 {
-			places[&line[0]] = i
-		}
-	}
-	if len(places) != len(after) {
-		return nil
-	}
-	for _, line := range after {
-		if len(line) == 0 {
-			return nil
-		}
-		i, found := places[&line[0]]
-		if !found || len(line) != len(before[i]) {
-			return nil
-		}
-		order = append(order, i)
-		delete(places, &line[0])
-	}
-	if slices.IsSorted(order) {
-		return nil
-	}
-	return order
-}
-
-// shareOrder has all ranks exchange the rows of an argument as serial code has. Collective.
-func (a *state[T]) shareOrder() {
-	if a.offered && a.hasRows() {
-		broadcast(a.rank.comm, 0, &a.order)
-		a.original.reorder(a.order)
-		a.home.reorder(a.order)
-	}
-	a.offered, a.order = false, nil
 }

@@ -160,16 +160,3 @@ func (t *table[T]) exchange(index, step [3]int, values []T, into bool) {
 		i, j, k = i+step[0], j+step[1], k+step[2]
 	}
 }
-
-// reorder puts line order[i] in place i. A nil order changes nothing.
-func (t *table[T]) reorder(order []int) {
-	if order == nil {
-		return
-	}
-	lines := slices.Clone(t.lines())
-	for _, rows := range append([][][]T{t.rows}, t.planes...) {
-		for i := range rows {
-			rows[i], order = lines[order[0]], order[1:]
-		}
-	}
-}

@@ -279,9 +279,7 @@ func (e *emitter) leave(n *ir.Return) {
 		case a != nil && a.Var.Kind == ir.Array:
 			values[i] = e.handles[a.Var] + map[bool]string{false: ".Result()", true: ".FlatResult()"}[a.Var.Flat]
 		case a != nil && a.Var.Kind == ir.Foreign:
-			if a.Var.Type != "error" {
-				e.finish()
-			}
+			e.finish()
 			e.share(a.Var)
 			fallthrough
 		default:

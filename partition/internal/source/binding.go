@@ -98,7 +98,9 @@ func (t *translator) qualified(o types.Object) string {
 // lookup returns what a variable, or a constant of a function, stands for.
 func (t *translator) lookup(o types.Object, at ast.Node) *binding {
 	if v, ok := o.(*types.Var); ok && v.Kind() == types.PackageVar {
-		t.global(v)
+		if t.global(v); !t.inSerial { // all ranks need its value
+			t.ambient[v] = true
+		}
 	}
 	if c, ok := o.(*types.Const); ok && t.permanent[o] == nil {
 		t.constant(c, at)

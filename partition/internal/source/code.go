@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -171,7 +172,7 @@ func (c *coder) holdsRows(e ast.Expr) bool {
 	return axes > 1 && c.view(e) != nil
 }
 
-// checkRows gives up if an assignment replaces rows of a distributed array, other than by exchanging them.
+// checkRows gives up if an assignment replaces rows of a distributed array, other than by exchanging its own.
 func (c *coder) checkRows(s *ast.AssignStmt) {
 	texts := func(list []ast.Expr) (sorted []string) {
 		for _, e := range list {
@@ -180,8 +181,14 @@ func (c *coder) checkRows(s *ast.AssignStmt) {
 		slices.Sort(sorted)
 		return sorted
 	}
+	var exchanged *ir.Var
 	for _, target := range s.Lhs {
-		if row, ok := ast.Unparen(target).(*ast.IndexExpr); ok && c.holdsRows(row.X) && !slices.Equal(texts(s.Lhs), texts(s.Rhs)) {
+		row, ok := ast.Unparen(target).(*ast.IndexExpr)
+		if !ok || !c.holdsRows(row.X) {
+			continue
+		}
+		array := c.view(row.X).array
+		if exchanged = cmp.Or(exchanged, array); exchanged != array || !slices.Equal(texts(s.Lhs), texts(s.Rhs)) {
 			c.inseparable(s, "%s replaces a row", c.quote(s))
 		}
 	}
@@ -280,8 +287,6 @@ func (c *coder) bound(b *binding, o types.Object, at ast.Expr, stack []ast.Node)
 		c.opaque = c.opaque || o == nil || !plain(o.Type(), true) && !c.handle(o.Type())
 	case v.Global && u != read:
 		c.needsSerial(at, "it assigns the global "+v.Name)
-	case v.Global:
-		c.ambient[o] = true
 	}
 	return ir.Code{{Access: &ir.Access{Var: v, Read: u != write, Write: u != read, Conditional: c.conditional}}}
 }

@@ -86,13 +86,14 @@ func (p *Package) addressed(v *types.Var) bool { return p.usage.exposed[v] || v.
 type analysis struct {
 	*Package
 	*effect
-	bindings  map[types.Object]*binding // which say what closures the parameters of inlined helpers are
-	visited   map[ast.Node]bool
-	summaries bool // it takes the effects of functions whole, which it cannot while they are being worked out
+	bindings    map[types.Object]*binding // which say what closures the parameters of inlined helpers are
+	visited     map[ast.Node]bool
+	initialised map[*types.Var]bool // globals whose first values have been visited
+	summaries   bool                // it takes the effects of functions whole, which it cannot while they are being worked out
 }
 
 func (p *Package) newAnalysis(bindings map[types.Object]*binding) *analysis {
-	return &analysis{Package: p, effect: newEffect(), bindings: bindings, visited: map[ast.Node]bool{}}
+	return &analysis{Package: p, effect: newEffect(), bindings: bindings, visited: map[ast.Node]bool{}, initialised: map[*types.Var]bool{}}
 }
 
 // functionEffect returns what a call of a function does, apart from its arguments.
@@ -101,8 +102,9 @@ func (p *Package) functionEffect(f *types.Func) *effect {
 		a := p.newAnalysis(nil)
 		a.function(f)
 		a.forget(func(v *types.Var) bool { return !isGlobal(v) })
-		if scalarSignature(f.Signature()) && p.selfContained(a.effect) { // all memory that it reaches is its own
-			a.loads, a.stores, a.indirect = 0, 0, false
+		s := f.Signature()
+		if byValue := scalarSignature(s) && !s.Variadic() && s.TypeParams() == nil && s.RecvTypeParams() == nil; byValue && p.selfContained(a.effect) {
+			a.loads, a.stores, a.indirect = 0, 0, false // all memory that it reaches is its own
 		}
 		p.effects[f] = a.effect
 	}
@@ -228,16 +230,25 @@ func (a *analysis) name(id *ast.Ident, stack []ast.Node) {
 		} else if isGlobal(o) && (a.addressed(o) || !plain(o.Type(), true)) && !a.onlyReads(id, stack) {
 			a.lent[o] = true
 		}
-	case *types.Func:
-		if a.summaries {
-			a.include(a.functionEffect(o))
-		} else {
-			a.function(o.Origin())
+		if initial := a.usage.initial[o]; isGlobal(o) && initial != nil && !a.initialised[o] && !plain(o.Type(), true) && !shareable(o.Type()) && !a.handle(o.Type()) {
+			a.initialised[o] = true
+			a.code(initial) // it may hold functions
 		}
+	case *types.Func:
+		a.mention(o)
 	case *types.Builtin, *types.TypeName:
 		if o.Pkg() == types.Unsafe {
 			a.callsUnknown()
 		}
+	}
+}
+
+// mention adds the effect of a function that the code may call.
+func (a *analysis) mention(f *types.Func) {
+	if a.summaries {
+		a.include(a.functionEffect(f))
+	} else {
+		a.function(f.Origin())
 	}
 }
 

@@ -9,12 +9,19 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// flatness is what earlier passes have learnt of slices that are indexed as a[i*n+j].
-type flatness struct {
-	extents map[types.Object][]affine.Expr // of all axes but the first; nil if it is a vector after all
+// lessons are what earlier passes have learnt of slices.
+type lessons struct {
+	// Of one that is indexed as a[i*n+j], all axes but the first; nil if it is a vector after all.
+	extents map[types.Object][]affine.Expr
+	// Its array is exchanged under another name, so its lengths do not last.
+	exchanged map[types.Object]bool
+	// What a helper returns has one variable in all passes, so that lessons can be about it.
+	results map[*types.Var]*types.Var
 }
 
-func newFlatness() *flatness { return &flatness{extents: map[types.Object][]affine.Expr{}} }
+func newLessons() *lessons {
+	return &lessons{extents: map[types.Object][]affine.Expr{}, exchanged: map[types.Object]bool{}, results: map[*types.Var]*types.Var{}}
+}
 
 // minStride is the least constant that is taken for the length of a row, and not of a tuple.
 const minStride = 8
@@ -22,7 +29,7 @@ const minStride = 8
 // suspectFlat starts again if a subscript of a vector shows that it holds rows.
 func (t *translator) suspectFlat(v *ir.Var, index affine.Expr) {
 	origin := t.arrays[v].origin
-	if _, settled := t.flat.extents[origin]; settled || v.Axes != 1 {
+	if _, settled := t.lessons.extents[origin]; settled || v.Axes != 1 {
 		return
 	}
 	var strides []affine.Expr
@@ -57,13 +64,13 @@ func (t *translator) suspectFlat(v *ir.Var, index affine.Expr) {
 }
 
 func (t *translator) learn(origin types.Object, extents []affine.Expr) {
-	t.flat.extents[origin] = extents
+	t.lessons.extents[origin] = extents
 	panic(restart{})
 }
 
 // flatten gives a vector the axes that it is known to have.
 func (t *translator) flatten(v *ir.Var, at ast.Node) {
-	extents := t.flat.extents[t.arrays[v].origin]
+	extents := t.lessons.extents[t.arrays[v].origin]
 	if extents == nil {
 		return
 	}
@@ -187,7 +194,7 @@ func (t *translator) alike(a, b *ir.Var, at ast.Node) {
 	if !a.Flat {
 		a, b = b, a
 	}
-	if _, settled := t.flat.extents[t.arrays[b].origin]; a.Flat && !settled {
+	if _, settled := t.lessons.extents[t.arrays[b].origin]; a.Flat && !settled {
 		t.learn(t.arrays[b].origin, a.Extents[1:])
 	}
 	if a.Flat && (!b.Flat || !slices.EqualFunc(a.Extents[1:], b.Extents[1:], affine.Expr.Equal)) {

@@ -181,6 +181,8 @@ func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, [
 	c := &coder{translator: h.translator, serial: true}
 	s := &ir.Serial{Line: h.line(at), Reason: reason}
 	start, kept := h.tick(), len(h.checks)
+	h.inSerial = true
+	defer func() { h.inSerial = false }()
 	s.Code, s.Declares = build(c)
 	h.takeChecks(kept) // Go makes them in serial code
 	for _, a := range s.Code.Accesses() {

@@ -288,7 +288,10 @@ func (t *translator) inlineStatements(to sink, h *helper, call *ast.CallExpr) (r
 			results = append(results, &named)
 			continue
 		}
-		unnamed := types.NewVar(o.Pos(), o.Pkg(), h.name+"Result", o.Type())
+		if t.lessons.results[o] == nil {
+			t.lessons.results[o] = types.NewVar(o.Pos(), o.Pkg(), h.name+"Result", o.Type())
+		}
+		unnamed := t.lessons.results[o]
 		b := t.argument(unnamed, last.Results[i])
 		if b == nil || b.value != nil && !t.stable(*b.value) {
 			b = t.store(to, unnamed, last.Results[i])

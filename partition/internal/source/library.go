@@ -19,6 +19,8 @@ var (
 	printers = strings.Fields("fmt.Print fmt.Printf fmt.Println fmt.Fprint fmt.Fprintf fmt.Fprintln log.Print log.Printf log.Println")
 	// These packages, and those below them, reach only what they are given, and keep none of it but in their results.
 	plainPackages = strings.Fields("bufio bytes cmp encoding errors flag fmt hash io log math os path slices sort strconv strings time unicode")
+	// The types of these are streams, clocks, generators and the like.
+	handlePackages = strings.Fields("bufio context encoding io log math/rand net os regexp strings testing text time")
 )
 
 // imported adds the effect of a function of another package, apart from what it does with its arguments.
@@ -61,11 +63,7 @@ func (a *analysis) handOver(f *types.Func, call *ast.CallExpr) {
 		}
 		for _, method := range a.methodsWithin(typ) {
 			a.callsUnknown()
-			if a.summaries {
-				a.include(a.functionEffect(method))
-			} else {
-				a.function(method)
-			}
+			a.mention(method)
 		}
 		switch _, literal := ast.Unparen(arg).(*ast.FuncLit); {
 		case literal, plain(typ, true):
@@ -100,4 +98,19 @@ func (p *Package) methodsWithin(t types.Type) (methods []*types.Func) {
 	}
 	visit(t)
 	return methods
+}
+
+// handle reports whether a type is an error or one of the standard library's like a file or a clock. Such values
+// belong to rank 0, and code that uses one reaches none of the function's arrays through it.
+func (p *Package) handle(t types.Type) bool {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || named.Obj().Pkg() == nil {
+		return ok
+	}
+	path := named.Obj().Pkg().Path()
+	listed := slices.ContainsFunc(handlePackages, func(top string) bool { return strings.HasPrefix(path+"/", top+"/") })
+	return (listed || slices.Contains([]string{"bytes.Buffer", "sync.Mutex", "sync.RWMutex"}, path+"."+named.Obj().Name())) && p.standard(named.Obj().Pkg())
 }

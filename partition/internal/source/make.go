@@ -66,6 +66,9 @@ func (h *host) array(o types.Object, value ast.Expr) *binding {
 	}
 	from, facts := v.array, h.arrays[v.array]
 	if call, ok := ast.Unparen(value).(*ast.CallExpr); ok && facts.fresh && from.ID > h.inlinedAt[call] {
+		if h.usage.swapped[o] {
+			h.learnExchanged(from)
+		}
 		from.Name, from.Movable, facts.owner, facts.fresh = o.Name(), h.usage.swapped[o], o, !h.usage.swapped[o]
 		return &binding{view: v, made: h.tick()}
 	}
@@ -311,7 +314,7 @@ func (h *host) move(s ast.Stmt) bool {
 	}
 	m, tracked := &ir.Move{}, 0
 	for _, e := range slices.Concat(a.Lhs, a.Rhs) {
-		if v := h.lookup(h.object(e), e).view; v != nil && v.isWhole() && (h.arrays[v.array].owner == h.object(e) || h.arrays[v.array].fresh && len(m.To) == 1) {
+		if v := h.lookup(h.object(e), e).view; v != nil && v.isWhole() && (h.arrays[v.array].owner == h.object(e) || h.isOrphan(v.array) && len(m.To) == 1) {
 			m.To, tracked = append(m.To, v.array), tracked+1
 		} else if v != nil {
 			h.inseparable(s, "it is not clear what %s stands for here", h.quote(e))
@@ -334,6 +337,7 @@ func (h *host) move(s ast.Stmt) bool {
 		h.alike(to, from, s)
 		h.outdate(to, false, s)
 		if handover {
+			h.learnExchanged(from)
 			h.outdate(from, false, s)
 			h.arrays[from].copied = h.arrays[to].family > 0 && h.copiedLocal()
 		}
@@ -343,6 +347,22 @@ func (h *host) move(s ast.Stmt) bool {
 	}
 	h.add(m)
 	return true
+}
+
+// isOrphan reports whether an array was made by a helper that has returned.
+func (h *host) isOrphan(v *ir.Var) bool {
+	at := h.arrays[v].owner.Pos()
+	return h.arrays[v].fresh && !slices.ContainsFunc(h.inlining, func(body *ast.BlockStmt) bool { return body.Pos() <= at && at < body.End() })
+}
+
+// learnExchanged starts again if an array's lengths have been taken to last.
+func (h *host) learnExchanged(v *ir.Var) {
+	for _, extent := range v.Extents {
+		if s := extent.Symbol(); s != nil && h.program.Meanings[s].Array == v && h.symbols[s].stable {
+			h.lessons.exchanged[h.arrays[v].origin] = true
+			panic(restart{})
+		}
+	}
 }
 
 // copiedLocal reports whether an array that the function made has two names.

@@ -100,7 +100,7 @@ func (r *region) array(o types.Object, value ast.Expr) *binding {
 	}
 	r.require(affine.Compare(affine.Expr{}, token.LEQ, n), value, "has a negative length")
 	v := r.newArray(o, value)
-	r.flat.extents[o], v.Extents[0] = nil, n
+	r.lessons.extents[o], v.Extents[0] = nil, n
 	r.made = append(slices.Clip(r.made), &ir.Make{Array: v, Shape: []ir.Code{intCode(affine.Extreme(affine.Max, n, affine.Expr{}))}})
 	r.fill(r.whole(v), nil, value)
 	return &binding{view: r.whole(v)}

@@ -27,7 +27,7 @@ type translator struct {
 	limit   context.Context
 	world   *poly.World
 	program *ir.Program
-	flat    *flatness
+	lessons *lessons
 
 	bindings  map[types.Object]*binding
 	arrays    map[*ir.Var]*arrayFacts
@@ -42,7 +42,8 @@ type translator struct {
 	inlining  []*ast.BlockStmt
 	results   []*types.Var
 
-	checks []check // that have no place yet
+	checks   []check // that have no place yet
+	inSerial bool
 
 	clock, statements int
 	hostLoops         []hostLoop
@@ -57,7 +58,7 @@ type (
 	inseparable ir.Note
 	// refused says that not even that would do.
 	refused struct{ error }
-	// restart says that the pass has learnt how a flat array is indexed.
+	// restart says that the pass has learnt something that holds for code before.
 	restart struct{}
 )
 
@@ -118,9 +119,9 @@ func (p *Package) Translate(limit context.Context, w *poly.World, name string) (
 	if err != nil {
 		return nil, err
 	}
-	flat := newFlatness()
+	learnt := newLessons()
 	pass := func(body func(*translator)) {
-		t := p.newTranslator(limit, w, d, flat)
+		t := p.newTranslator(limit, w, d, learnt)
 		t.signature(d)
 		body(t)
 		program = t.finish(d)
@@ -131,7 +132,7 @@ func (p *Package) Translate(limit context.Context, w *poly.World, name string) (
 			}
 		})
 		if reason != nil {
-			flat = newFlatness()
+			learnt = newLessons()
 			pass(func(t *translator) { t.callOriginal(ir.Note(*reason)) })
 		}
 	}); r != nil {
@@ -140,11 +141,11 @@ func (p *Package) Translate(limit context.Context, w *poly.World, name string) (
 	return program, nil
 }
 
-func (p *Package) newTranslator(limit context.Context, w *poly.World, d *ast.FuncDecl, flat *flatness) *translator {
+func (p *Package) newTranslator(limit context.Context, w *poly.World, d *ast.FuncDecl, learnt *lessons) *translator {
 	program := &ir.Program{Package: p.types.Name(), Name: d.Name.Name, Line: p.line(d), Constraint: p.constraint(),
 		Meanings: map[*affine.Symbol]ir.Meaning{}, Imports: map[string]string{}, Free: map[string]bool{d.Name.Name: true},
 		Declared: func(name string) bool { return p.types.Scope().Lookup(name) != nil }}
-	return &translator{Package: p, limit: limit, world: w, program: program, flat: flat,
+	return &translator{Package: p, limit: limit, world: w, program: program, lessons: learnt,
 		bindings: map[types.Object]*binding{}, arrays: map[*ir.Var]*arrayFacts{}, ambient: map[types.Object]bool{},
 		symbols: map[*affine.Symbol]symbolFacts{}, invariant: map[string]*affine.Symbol{}, hoisted: map[*ast.CallExpr][]*binding{},
 		permanent: map[types.Object]*binding{}, inlinedAt: map[*ast.CallExpr]int{}, absorbed: map[ast.Stmt]bool{}, inlining: []*ast.BlockStmt{d.Body}}

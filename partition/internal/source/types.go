@@ -86,16 +86,6 @@ func (p *Package) standard(other *types.Package) bool {
 	return other != p.types && err == nil
 }
 
-// handle reports whether a type is an error or the standard library's, like a file or a
-// clock: code that uses one reaches none of the function's arrays through it.
-func (p *Package) handle(t types.Type) bool {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	named, ok := types.Unalias(t).(*types.Named)
-	return ok && (named.Obj().Pkg() == nil || p.standard(named.Obj().Pkg()))
-}
-
 func scalarSignature(s *types.Signature) bool {
 	scalar := func(t types.Type) bool {
 		_, generic := t.(*types.TypeParam) // the arguments of each call are checked

@@ -22,7 +22,7 @@ type view struct {
 // arrayFacts are what the translator knows of an array variable.
 type arrayFacts struct {
 	owner  types.Object // the name that follows it when it is exchanged
-	origin types.Object // whose flatness it has
+	origin types.Object // whose lessons hold for it
 	// Variables of one family stand for different arrays. Those that were
 	// copied from others, as in cur, next := a, b, are a family of their own.
 	family int
@@ -36,7 +36,7 @@ func (t *translator) newArray(o types.Object, at ast.Node) *ir.Var {
 		Axes: axes, Element: t.typeText(element), Stored: storedAs[element.Underlying().(*types.Basic).Kind()], Movable: t.usage.swapped[o]}
 	for axis := range axes {
 		s := t.world.Parameter("len(" + o.Name() + []string{"", "[0]", "[0][0]"}[axis] + ")")
-		t.program.Meanings[s], t.symbols[s] = ir.Meaning{Array: v, Axis: axis}, symbolFacts{stable: !v.Movable}
+		t.program.Meanings[s], t.symbols[s] = ir.Meaning{Array: v, Axis: axis}, symbolFacts{stable: !v.Movable && !t.lessons.exchanged[o]}
 		v.Extents = append(v.Extents, affine.Of(s))
 	}
 	t.arrays[v], t.inScope = &arrayFacts{owner: o, origin: o}, append(slices.Clip(t.inScope), v)

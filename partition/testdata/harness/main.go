@@ -111,6 +111,9 @@ func compare(t *runtime.Team, k kernel, size [3]int, mapping int) error {
 }
 
 func clone(v reflect.Value) reflect.Value {
+	if v.Kind() == reflect.Interface && !v.IsNil() && v.Elem().Kind() == reflect.Slice {
+		return clone(v.Elem())
+	}
 	if v.Kind() != reflect.Slice || v.IsNil() {
 		return v
 	}

@@ -340,3 +340,65 @@ func RowNotYetMade(n int) (total int) {
 	}
 	return total
 }
+
+func LengthBeforeExchange(n int) (int, int) {
+	u, v := zeros(n), zeros(n+1)
+	k := len(u)
+	u, v = v, u
+	return k, len(v)
+}
+
+func longer(v []float64) []float64 {
+	w := make([]float64, len(v)+1)
+	copy(w, v)
+	return w
+}
+
+func LengthBeforeHandover(x []float64) (int, float64) {
+	grown := longer(x)
+	k := len(grown)
+	x = grown
+	return k, x[k-1]
+}
+
+func HandoverOfSecondName(x []float64) float64 {
+	fresh := make([]float64, len(x))
+	other := fresh
+	x = other
+	addTo(x, 1)
+	return fresh[0]
+}
+
+// Try: carved(n + 4)
+func ReplacesRow(a [][]float64) {
+	a[0][0] = 7
+	a[0] = make([]float64, len(a))
+	a[1] = a[2]
+}
+
+// Try: [][]float64{Weights, Weights}
+func SeparatesRows(a [][]float64) {
+	a[0] = []float64{5, 6, 7, 8}
+}
+
+// Try: carved(n + 4), matrix(n+4, n+4)
+func ExchangesBetweenArrays(a, b [][]float64) { a[0], b[1] = b[1], a[0] }
+
+// Try: cube(3, 2, n + 1)
+func ExchangesPlanes(c [][][]float64) {
+	c[0], c[2] = c[2], c[0]
+	c[1][0], c[1][1] = c[1][1], c[1][0]
+	for i := range c {
+		addTo(c[i][0], float64(i))
+	}
+}
+
+// Try: cube(3, 2, n + 1).slices
+func ShortensPlane(c [][][]float64) { c[0], c[1] = c[0][1:], append(c[1], c[0][0]) }
+
+var hooks = []func(){func() { counter += 3 }}
+
+func HookChangesGlobal(x []float64) {
+	hooks[0]()
+	addTo(x, 1)
+}

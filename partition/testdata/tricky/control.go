@@ -302,9 +302,10 @@ func Wraps(idx []int) (int, int32, uint8) {
 }
 
 // Try: random[[]uint8](250, 200), random[[]uint8](250, 200)
+// Report: to is a reduction
 func WrapsInArraySum(from, to []uint8) {
-	for t := range 4000 {
-		for _, e := range from {
+	for _, e := range from {
+		for t := range 200 {
 			to[(int(e)+t)%200] += e
 		}
 	}
@@ -483,4 +484,11 @@ func Maps(x []float64, idx []int) {
 		seen[k] += x[i]
 	}
 	addTo(x, seen[1])
+}
+
+func GlobalOnlyInSubscripts(x []float64) {
+	next()
+	for i := counter; i < len(x); i++ {
+		x[i] = x[counter%3]
+	}
 }

@@ -54,3 +54,16 @@ func Sentinel(wrap bool, x []float64) error {
 	}
 	return errLarge
 }
+
+// Try: Weights, sortable()
+func SortsThroughInterface(x []float64, s sort.Interface) {
+	for i := range x {
+		x[i] = -x[i]
+	}
+	sort.Sort(s)
+	for i := range x {
+		x[i] *= float64(i)
+	}
+}
+
+func sortable() sort.Interface { return sort.Float64Slice(Weights) }

@@ -309,3 +309,9 @@ func ShadowingDefinition(n int, x []float64) {
 		x[i] = float64(k)
 	}
 }
+
+func halveFirst[S ~[]float64](v S) float64 { v[0] /= 2; return v[0] }
+func doubleFirst(v ...float64) float64     { v[0] *= 2; return v[0] }
+
+func GenericBeforeWriter(x []float64) float64  { return halveFirst(x) + normalise(x) }
+func VariadicBeforeWriter(x []float64) float64 { return doubleFirst(x...) + normalise(x) }
