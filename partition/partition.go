@@ -3,7 +3,7 @@
 //
 // For a function Jacobi it writes two: JacobiParallel, which takes a team and the same
 // parameters, and JacobiDistributed, which takes distributed arrays. Both give the original's
-// results bit for bit, unless [Reassociate] is given.
+// results bit for bit, unless [Reassociate] is given or the compiler fuses multiplications and additions.
 //
 // The analysis uses go/types, and the Integer Set Library, which it loads on first use.
 package partition

@@ -12,12 +12,10 @@ import (
 	"github.com/trine-hpc/trine/internal/raw"
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // checksum is the same on all ranks for the same elements.
 func (t *table[T]) checksum() (sum uint32) {
 	for _, line := range t.lines() {
-		sum = crc32.Update(sum, castagnoli, raw.Cast[byte](line))
+		sum = crc32.Update(sum, crc32.IEEETable, raw.Cast[byte](line))
 	}
 	return sum
 }
