@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
@@ -98,6 +99,38 @@ func (c passed) Extent(position, axis int) (int, bool) {
 		return 0, false
 	}
 	return c.values[d.Index].Extents[axis], true
+}
+
+// Static returns the present value of static data in the routine's bounds, unless the
+// library keeps that private. It is valid after Load.
+func (r *Routine) Static(variable *fsource.Static) (int, bool) {
+	switch data := r.statics[variable]; {
+	case data == nil:
+		return 0, false
+	case variable.Size == 4:
+		return int(*(*int32)(data)), true
+	default:
+		return int(*(*int64)(data)), true
+	}
+}
+
+// findStatics looks up the static data in the bounds of a dummy.
+func (r *Routine) findStatics(axes []fsource.Axis) {
+	visitBounds(axes, func(variable *fsource.Expr) {
+		if variable.Static == nil {
+			return
+		}
+		if data := r.entry.Image().Data(variable.Static.Symbol); data != nil {
+			r.statics[variable.Static] = unsafe.Add(data, variable.Static.Offset)
+		}
+	})
+}
+
+func visitBounds(axes []fsource.Axis, visit func(variable *fsource.Expr)) {
+	for _, axis := range axes {
+		axis.Lower.Visit(visit)
+		axis.Upper.Visit(visit)
+	}
 }
 
 // acceptShape lets an array be longer than the routine declares, but only along its last axis.
@@ -193,17 +226,12 @@ func (p *param) wrongShape(v *Value, c passed, outcome string) error {
 // boundValues lists the scalars in the bounds of d.
 func (c passed) boundValues(d *hpf.Arg) string {
 	var values []string
-	for _, axis := range c.params[d.Index].dummy.Axes {
-		for _, bound := range []*fsource.Expr{axis.Lower, axis.Upper} {
-			bound.Visit(func(position int) {
-				if n, ok := c.Integer(position); ok {
-					if text := fmt.Sprintf("%s (%d)", c.At(position).Name, n); !slices.Contains(values, text) {
-						values = append(values, text)
-					}
-				}
-			})
+	visitBounds(c.params[d.Index].dummy.Axes, func(variable *fsource.Expr) {
+		n, ok := fsource.Eval(variable, c)
+		if text := fmt.Sprintf("%s (%d)", variable.Name, n); ok && !slices.Contains(values, text) {
+			values = append(values, text)
 		}
-	}
+	})
 	return strings.Join(values, " or ")
 }
 

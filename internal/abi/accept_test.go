@@ -140,3 +140,20 @@ void least(int m, int n, double a[static m * n]) {}`}.fs()})
 	run(t, l, "zero", integer(1), integer(1000), dense([]float64{}, 0, 1000))
 	assert.Zero(t, nothing, "a part with no rows has room for its leading dimension of 1")
 }
+
+func TestBoundsFromStaticData(t *testing.T) {
+	const matrix = "(a); REAL(8),io a(:,:)"
+	l := declare(t, body("F77_SERIAL", "SUBROUTINE resize(n); INTEGER,in n")+body("F77_SERIAL", "SUBROUTINE step"+matrix), Build{Sources: files{"a.f90": `
+module grid; integer(8) nx; end module
+subroutine resize(n); use grid; common /sizes/ h(3), ny; nx = n; ny = 2*n; end
+subroutine step(a); use grid; common /sizes/ h(3), ny; real(8) a(0:nx, ny); end`}.fs()})
+	step := l.named("step")
+	require.NoError(t, step.Load())
+	accepts := func(shape ...int) error { return step.Accepts([]Value{dense(make([]float64, 24), shape...)}) }
+	run(t, l, "resize", integer(2))
+	assert.NoError(t, accepts(3, 4))
+	assert.ErrorContains(t, accepts(3, 3), "pass at least 12 elements, or correct nx (2) or ny (4)")
+	run(t, l, "resize", integer(3))
+	assert.ErrorContains(t, accepts(3, 8), "axis 1 has extent 4")
+	assert.NoError(t, accepts(4, 6))
+}

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/build"
+	"github.com/trine-hpc/trine/internal/fsource"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/loader"
 	"github.com/trine-hpc/trine/internal/native"
@@ -26,6 +28,7 @@ type Routine struct {
 	object     string          // that defines the routine, if that is known
 	params     []param
 	byPosition []*hpf.Arg // among the routine's dummies
+	statics    map[*fsource.Static]unsafe.Pointer
 
 	asking sync.Once
 	world  string
@@ -84,7 +87,9 @@ func (r *Routine) load() (err error) {
 	if err != nil {
 		return err
 	}
+	r.statics = map[*fsource.Static]unsafe.Pointer{}
 	for _, arg := range d.Args {
+		r.findStatics(dummies[arg.Index].Axes)
 		p := param{Arg: arg, dummy: dummies[arg.Index], passing: passingOf(d, arg), comm: d.Language == hpf.C && suppliedBy(arg, "COMM")}
 		p.maybeContiguous = trustsCaller(d, arg) && !source.TakesStrides(arg)
 		if shimmed {

@@ -6,13 +6,20 @@ import (
 	"strings"
 )
 
-// An Expr is a bound of an array: an integer expression of a routine's arguments.
+// An Expr is a bound of an array: an integer expression of a routine's arguments and of static data.
 type Expr struct {
 	Op       Op
 	N        int     `json:",omitempty"` // a constant, or the position of an argument
 	Axis     int     `json:",omitempty"`
 	Name     string  `json:",omitempty"` // of the argument
+	Static   *Static `json:",omitempty"`
 	Operands []*Expr `json:",omitempty"`
+}
+
+// A Static is an integer variable of a module or a COMMON block.
+type Static struct {
+	Symbol       string // as the linker knows it
+	Offset, Size int    // in bytes
 }
 
 // An Op is what an Expr does.
@@ -32,6 +39,7 @@ const (
 	maxOp
 	minOp
 	absOp
+	staticOp
 )
 
 var operations = map[string]Op{
@@ -61,13 +69,13 @@ func (e *Expr) Argument() (position int, ok bool) {
 	return e.N, true
 }
 
-// Visit calls f for each mention of a scalar argument.
-func (e *Expr) Visit(f func(position int)) {
+// Visit calls f for each variable in e: a scalar argument, or static data.
+func (e *Expr) Visit(f func(variable *Expr)) {
 	if e == nil {
 		return
 	}
-	if e.Op == scalarOp {
-		f(e.N)
+	if e.Op == scalarOp || e.Op == staticOp {
+		f(e)
 	}
 	for _, operand := range e.Operands {
 		operand.Visit(f)
@@ -78,6 +86,7 @@ func (e *Expr) Visit(f func(position int)) {
 type Arguments interface {
 	Integer(position int) (n int, ok bool)
 	Extent(position, axis int) (n int, ok bool)
+	Static(*Static) (n int, ok bool)
 }
 
 // Eval returns the value of e, unless e is nil or an argument has none. It allocates nothing.
@@ -91,6 +100,8 @@ func Eval[A Arguments](e *Expr, args A) (n int, ok bool) {
 		return args.Integer(e.N)
 	case e.Op == extentOp:
 		return args.Extent(e.N, e.Axis)
+	case e.Op == staticOp:
+		return args.Static(e.Static)
 	}
 	n, ok = Eval(e.Operands[0], args)
 	if e.Op == absOp {
@@ -160,7 +171,7 @@ func (e *Expr) format(outer int) string {
 		return fmt.Sprint(e.N)
 	case e.Op == constantOp:
 		return fmt.Sprintf("(%d)", e.N)
-	case e.Op == scalarOp:
+	case e.Op == scalarOp || e.Op == staticOp:
 		return e.Name
 	case e.Op == extentOp:
 		return fmt.Sprintf("size(%s,%d)", e.Name, e.Axis+1)
@@ -201,6 +212,11 @@ func (p *Procedure) bound(n *Node) *Expr {
 	}
 	if s, position := p.dummy(n); s != nil && s.IsInteger() {
 		return &Expr{Op: scalarOp, N: position, Name: s.Name}
+	}
+	if s := p.Unit.Variable(n); s != nil && n.IsWhole() && s.IsInteger() {
+		if static := s.address(); static != nil {
+			return &Expr{Op: staticOp, Name: s.Name, Static: static}
+		}
 	}
 	name, operands := n.Operation()
 	if m := boundFunction.FindStringSubmatch(n.Text); m != nil && n.kind == callNode {

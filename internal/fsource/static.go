@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 )
 
 // statics finds the data that outlives a call. Each unit has its own symbol for such
@@ -121,4 +122,53 @@ func (u *Unit) fullName() string {
 		name += " in " + u.Parent.fullName()
 	}
 	return name
+}
+
+// address returns where an integer scalar of a module or a named COMMON block lies, or nil.
+func (s *Symbol) address() *Static {
+	size := s.bytes()
+	switch {
+	case size != 4 && size != 8, s.Is("POINTER") || s.Is("ALLOCATABLE") || s.Is("THREADPRIVATE") || s.Label != "":
+		return nil
+	case !s.Is("IN-COMMON") && s.home() != "":
+		return &Static{"__" + s.home() + "_MOD_" + s.Name, 0, size}
+	}
+	for block, members := range s.unit.commons {
+		at := slices.Index(members, s.Name)
+		if at < 0 {
+			continue
+		}
+		offset := 0
+		for _, member := range members[:at+1] {
+			m := s.unit.Lookup(member)
+			if m == nil || m.bytes() == 0 {
+				return nil
+			}
+			// Padding depends on the compiler's flags.
+			if kind, _ := strconv.Atoi(m.Type.Kind); offset%kind != 0 {
+				return nil
+			}
+			offset += m.bytes()
+		}
+		return &Static{block + "_", offset - size, size}
+	}
+	return nil
+}
+
+// bytes returns the size of a numeric or logical variable with constant bounds, or else 0.
+func (s *Symbol) bytes() int {
+	kind, _ := strconv.Atoi(s.Type.Kind)
+	size := kind * map[string]int{"INTEGER": 1, "LOGICAL": 1, "REAL": 1, "COMPLEX": 2}[s.Type.Base]
+	if kind == 10 || s.Is("POINTER") {
+		return 0
+	}
+	for _, b := range s.Dims {
+		lower, hasLower := b.Lower.Integer()
+		upper, hasUpper := b.Upper.Integer()
+		if !hasLower || !hasUpper {
+			return 0
+		}
+		size *= max(upper-lower+1, 0)
+	}
+	return size
 }

@@ -59,7 +59,7 @@ type Dummy struct {
 	Calls      []Callback `json:",omitempty"` // of a procedure
 }
 
-// An Axis is the bounds of one axis. Either is nil if it is open, or depends on more than the arguments.
+// An Axis is the bounds of one axis. Either is nil if it is open, or is more than an [Expr] can say.
 type Axis struct {
 	Lower, Upper *Expr `json:",omitempty"`
 }

@@ -63,6 +63,9 @@ func (s *supposition) Integer(position int) (int, bool) {
 
 func (s *supposition) Extent(int, int) (int, bool) { return 0, false }
 
+// Static data has no value here, since nothing says how it goes with the parts.
+func (s *supposition) Static(*fsource.Static) (int, bool) { return 0, false }
+
 // Scalar is part of [hpf.Env].
 func (s *supposition) Scalar(d *hpf.Arg) (hpf.Value, error) {
 	if d.Role == hpf.Supplied {

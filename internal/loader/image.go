@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/native"
 	"github.com/trine-hpc/trine/internal/solib"
@@ -170,3 +171,6 @@ func (m *Image) rethrow() {
 		panic(m.thrown.Swap(nil).value)
 	}
 }
+
+// Data returns the address of one of the image's variables, or nil.
+func (m *Image) Data(symbol string) unsafe.Pointer { return m.handle.Data(symbol) }

@@ -70,5 +70,12 @@ func (h Handle) Function(symbol string) (f Function, found bool) {
 	return Function(address), address != nil
 }
 
+// Data returns the address of a variable in the object or its dependencies, or nil.
+func (h Handle) Data(symbol string) unsafe.Pointer {
+	csymbol := C.CString(symbol)
+	defer C.free(unsafe.Pointer(csymbol))
+	return C.dlsym(h.pointer, csymbol)
+}
+
 // Object returns the path of the shared object that holds f.
 func (f Function) Object() string { return C.GoString(C.trine_native_object(C.uintptr_t(f))) }
