@@ -137,7 +137,7 @@ func (s *system[T]) probeBound(j *job[T]) float64 {
 
 // requireRegular refuses a matrix that is singular to working precision.
 func (s *system[T]) requireRegular(j *job[T], form letters, cause fault) {
-	if !j.has(illConditioned) && !(s.anyBound(j, form) < noDigit) {
+	if (j.has(errorBound) || !j.has(illConditioned)) && !(s.anyBound(j, form) < noDigit) {
 		j.requireDigit(s.probeBound(j), cmp.Or(s.growthFault(), cause))
 	}
 }
@@ -244,7 +244,11 @@ func (s *system[T]) judge(j *job[T], form letters, x *runtime.Array[T], axis int
 		z, _ := s.envelope(j, form, j.readable(x), axis)
 		misfit = s.rounding(j, form, z)
 	}
-	j.conclude(s.bound(j, form, s.units(form), misfit), cmp.Or(s.growthFault(), sensitiveFault))
+	bound := s.bound(j, form, s.units(form), misfit)
+	if s.probed != nil && !(*s.probed < noDigit) { // which the user has accepted
+		bound = max(bound, *s.probed)
+	}
+	j.conclude(bound, cmp.Or(s.growthFault(), sensitiveFault))
 }
 
 // invert returns the inverse of the user's matrix. It calls direct, for that of the scaled
