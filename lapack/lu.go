@@ -31,7 +31,7 @@ type LU[T Float] struct {
 // Collective.
 func FactorLU[T Float](a *runtime.Array[T], options ...Option) (*LU[T], error) {
 	return get(ask("FactorLU", placement|inPlace, options, named("a", a)), func(j *job[T]) *LU[T] {
-		f := j.solver(a)
+		f := j.solver(j.lu(a), a)
 		j.adopt(&f.factors)
 		return f
 	})
@@ -49,9 +49,8 @@ func (j *job[T]) lu(a *runtime.Array[T]) *LU[T] {
 	return f
 }
 
-// solver is lu for factors that are to solve with.
-func (j *job[T]) solver(a *runtime.Array[T]) *LU[T] {
-	f := j.lu(a)
+// solver readies the factors of a to solve with.
+func (j *job[T]) solver(f *LU[T], a *runtime.Array[T]) *LU[T] {
 	if !f.system.stable() && !j.has(inPlace) {
 		// Pivoting fails for a few matrices, such as Wilkinson's. QR never does.
 		working := j.copyOf(a)
@@ -154,7 +153,7 @@ func (f *LU[T]) invert(j *job[T], packed *runtime.Array[T]) *runtime.Array[T] {
 
 // inverseOf returns the inverse on the job's grid.
 func (j *job[T]) inverseOf(a *runtime.Array[T]) *runtime.Array[T] {
-	f := j.solver(a)
+	f := j.solver(j.lu(a), a)
 	return f.system.invert(j, func() *runtime.Array[T] { return f.invert(j, f.packed) })
 }
 
@@ -223,7 +222,11 @@ func (f *LU[T]) Free() {
 func Solve[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
 	return get(ask("Solve", placement|formOfA|inPlace|accuracy, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
 		requireSides(b, a, requireSquare(a))
-		return j.solver(a).solveSquare(j, b)
+		f := j.lu(a)
+		if x := f.system.solveIfEasy(j, b); x != nil {
+			return x
+		}
+		return j.solver(f, a).solveSquare(j, b)
 	})
 }
 
@@ -259,7 +262,7 @@ func Det[T Float](a *runtime.Array[T], options ...Option) (T, error) {
 //
 // Collective; all ranks get the result.
 func Cond[T Float](a *runtime.Array[T], options ...Option) (float64, error) {
-	cond, err := get(ask("Cond", placement|inPlace, options, named("a", a)), func(j *job[T]) float64 { return j.solver(a).cond(j) })
+	cond, err := get(ask("Cond", placement|inPlace, options, named("a", a)), func(j *job[T]) float64 { return j.solver(j.lu(a), a).cond(j) })
 	if err != nil && unlessSingular(err) == nil {
 		return math.Inf(1), nil
 	}
