@@ -133,8 +133,10 @@ func (a *activation) checkWindow(d *hpf.Arg, k int) error {
 			k+1, shadow.Low, shadow.High, a.native.Declaration(d), max(below, 0), max(rim.extent-max(below, 0), 0))
 	}
 	hasShadow := shadow != layout.Shadow{}
-	if own.count == 0 || s.guide == d && s.axis == k || !hasShadow && rim.extent > 0 && actual.extent == own.count {
-		return nil // in the last case, each part holds its own rim
+	isWhole, isExact := own.count == a.arrays[d.Index].declared().Extent(k), !hasShadow && actual.extent == own.count
+	// Each part may hold its own rim, and each rank may have a whole block of its own.
+	if own.count == 0 || s.guide == d && s.axis == k || isExact && (rim.extent > 0 || isWhole) {
+		return nil
 	}
 	if guide.count == 0 && (d.Intent == hpf.In || actual.hasExtent && actual.extent == 0) {
 		return nil
@@ -148,10 +150,23 @@ func (a *activation) checkWindow(d *hpf.Arg, k int) error {
 		if !actual.hasExtent || through-before != actual.extent-rim.extent || actual.extent == rim.extent || maybeWork && own.count > actual.extent {
 			return nil
 		}
+		// With square parts, as in a(n,n) on a grid, one axis's size does for the other.
+		if a.holdsOnAnotherAxis(s.guide, s.axis, span{own.first, guide.count}) || a.holdsOnAnotherAxis(d, k, span{guide.first, own.count}) {
+			return nil
+		}
 	}
 	if own.first == expected {
 		return nil
 	}
 	return fmt.Errorf("this rank's part of axis %d starts at index %d, but the routine declares %s with the bounds of its part of %q, "+
 		"and would take it to start at %d; ALIGN the two arrays, so that their parts start together", k+1, own.first+1, a.native.Declaration(d), s.guide.Name, expected+1)
+}
+
+func (a *activation) holdsOnAnotherAxis(d *hpf.Arg, axis int, indices span) bool {
+	for k := range d.Dims {
+		if held, isRun := a.spanOf(d, k); k != axis && isRun && held == indices {
+			return true
+		}
+	}
+	return false
 }

@@ -43,6 +43,10 @@ subroutine with_work(lo, n, x, work)
   real(8) x(n), work(n)
   work = x
 end
+subroutine blocks(n, a, x)
+  real(8) a(n,n), x(n)
+  a = spread(x, 1, n)
+end
 module state
   real(8) :: factor = 0
 contains
@@ -147,5 +151,23 @@ func TestModuleDataIsSetOnEveryRank(t *testing.T) {
 		assert.Equal(t, []float64{2, 8, 18, 32, 50, 72, 98}, x.Local().Data())
 		assert.ErrorContains(t, declare("SERIAL", "init", scalar).Call(team, bound.Value(3.0)), "make init LOCAL")
 		assert.ErrorContains(t, extrinsic.NativeSerial(fortranbridge.Compile(staggered).Fortran("reset")).Call(team), "make reset LOCAL")
+	})
+}
+
+func TestSquareBlocksShareOneSize(t *testing.T) {
+	runtest.Run(t, []int{4}, func(t *testing.T, team *runtime.Team) {
+		for _, size := range []string{"LOCAL_SIZE(a,1)", "LOCAL_SIZE(x)"} {
+			blocks := (&bound.Interface{File: "blocks.hpf", Sources: staggered, Text: `INTERFACE
+EXTRINSIC(F77_LOCAL) SUBROUTINE blocks(n, a, x)
+INTEGER, INTENT(IN) :: n
+REAL(8), INTENT(OUT) :: a(:,:)
+REAL(8), INTENT(IN) :: x(:)
+!HPF$ DISTRIBUTE a(BLOCK, BLOCK)
+!HPF$ ALIGN x(j) WITH a(*, j)
+!TRINE$ SUPPLY n = ` + size + "\nEND\nEND INTERFACE"}).Routine("blocks")
+			a := runtime.Must(runtime.NewArray[float64](team, layout.Replicated, 4, 4))
+			require.NoError(t, blocks.Call(team, bound.Array(a), bound.Array(vector(team, 4, square))))
+			assert.Equal(t, []float64{1, 1, 1, 1, 4, 4, 4, 4, 9, 9, 9, 9, 16, 16, 16, 16}, a.Local().Data())
+		}
 	})
 }
