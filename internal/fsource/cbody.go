@@ -105,7 +105,7 @@ func (w *cWalker) access(i int, object cObject) {
 	switch {
 	case w.text(i-1) == "*" && w.text(i+1) == w.text(i+2) && strings.Contains("+-", w.text(i+1)): // *p++
 		first, next, reached = i-1, i+3, true
-	case w.text(i-1) == "*" && w.text(i-2) == "(" && w.text(i+1) == ")": // (*p)
+	case w.text(i-1) == "*" && w.text(i-2) == "(" && w.text(i+1) == ")" && (i < 3 || !w.body[i-3].IsName()): // (*p)
 		first, next, reached = i-2, i+2, true
 	case w.text(i-1) == "*":
 		first, reached = i-1, true
@@ -121,8 +121,12 @@ func (w *cWalker) access(i int, object cObject) {
 	}
 	operator := w.text(next) + w.text(next+1)
 	assigns := w.text(next) == "=" && operator != "=="
-	updates := slices.Contains([]string{"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"}, operator) ||
-		slices.Contains([]string{"<<=", ">>="}, operator+w.text(next+2)) || slices.Contains([]string{"++", "--"}, w.text(first-2)+w.text(first-1))
+	// Signs come one to a token, so what stands beyond two tells an increment from a sum.
+	steps := []string{"++", "--"}
+	updates := slices.Contains([]string{"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="}, operator) ||
+		slices.Contains([]string{"<<=", ">>="}, operator+w.text(next+2)) ||
+		slices.Contains(steps, operator) && strings.Contains(";,)]", w.text(next+2)) ||
+		slices.Contains(steps, w.text(first-2)+w.text(first-1)) && strings.Contains(";,([{}=", w.text(first-3))
 	if assigns {
 		updates = w.repeats(w.body[max(first, 0):next], next)
 	}
