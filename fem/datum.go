@@ -1,9 +1,6 @@
 package fem
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // unlike is how many times stiffer than the softest a cell must be to belong to a stiff part.
 const unlike = 1e4
@@ -19,7 +16,8 @@ func (p *problem) findDatum() {
 		return
 	}
 	stiffnesses := p.cellStiffnesses()
-	parts := p.stiffParts(stiffnesses)
+	softest, _ := stiffnessRange(stiffnesses)
+	parts := p.stiffParts(stiffnesses, unlike*softest)
 	means, overall := map[int32]*mean{}, new(mean)
 	for c := range p.allCells() {
 		for _, node := range c.nodes {
@@ -57,47 +55,4 @@ func (p *problem) datumOf(u int) float64 {
 		return 0
 	}
 	return p.datum[u]
-}
-
-// cellStiffnesses returns the conductivity or shear modulus at the centre of each cell. It is
-// 0 where the material is not valid, which the assembly reports.
-func (p *problem) cellStiffnesses() []float64 {
-	stiffnesses := make([]float64, p.Cells())
-	for c := range p.allCells() {
-		material, centre := p.materials[c.block], vector{}
-		if varying(material.values) {
-			c.Place(p.framed, c.nodes)
-			centre = c.Position(&c.Centre)
-		}
-		if m, err := p.moduli(material, centre); err == nil {
-			stiffnesses[c.number] = m.mu
-		}
-	}
-	return stiffnesses
-}
-
-// stiffParts returns a number for each node that is the same throughout a connected set of
-// stiff cells, and -1 elsewhere.
-func (p *problem) stiffParts(stiffnesses []float64) []int32 {
-	softest := math.Inf(1)
-	for _, stiffness := range stiffnesses {
-		if stiffness > 0 {
-			softest = min(softest, stiffness)
-		}
-	}
-	joined, parts := newSets(p.Nodes()), slices.Repeat([]int32{-1}, p.Nodes())
-	for c := range p.allCells() {
-		if stiffnesses[c.number] > unlike*softest {
-			for _, node := range c.nodes {
-				parts[node] = node
-				joined.join(node, c.nodes[0])
-			}
-		}
-	}
-	for node, part := range parts {
-		if part >= 0 {
-			parts[node] = joined.root(part)
-		}
-	}
-	return parts
 }

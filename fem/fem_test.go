@@ -29,6 +29,7 @@ func TestProblems(t *testing.T) {
 			j.fixedValuesDoNotSwampLoads()
 			j.stiffPartsKeepTheirFlux()
 			j.looseStiffPartsAreSolvedOrRefused()
+			j.lostStiffPartsAreRefused()
 			j.stressThatIsRoundingIsRefused()
 			j.unitsDoNotMatter()
 			j.functionsVary()

@@ -57,7 +57,9 @@ func newSystem(ctx context.Context, op string, p *problem, conditions []Conditio
 			err = p.unjoined()
 		}
 		if err == nil && p.rank() == 0 {
-			err = p.checkHeld()
+			if err = p.checkHeld(); err == nil {
+				err = p.checkStiffParts()
+			}
 		}
 		settle(p.team, err)
 		entries, rhs, err = p.assemble(ctx)

@@ -43,7 +43,7 @@ func (j job) looseStiffPartsAreSolvedOrRefused() {
 	m := j.open("square:12")
 	across := func(x, _, _ float64) float64 { return 2*min(x, 0.25) + 2*max(x-0.75, 0) }
 	zero := linear(0, 0, 0, 0)
-	for _, ratio := range []float64{1e8, 1e18} {
+	for _, ratio := range []float64{1e8, 9e13} {
 		modulus := layers(0.25, 0.75, ratio, 1)
 		for _, s := range []*fem.System{
 			runtime.Must(fem.Poisson(j.Context(), m, fem.Conductivity(fem.AllCells, modulus), fem.Fix("left", 0), fem.Load("right", 2))),
@@ -58,6 +58,14 @@ func (j job) looseStiffPartsAreSolvedOrRefused() {
 			j.matches(m, u, 1e-5, []function{across, zero}[:s.Matrix().Shape()[0]/m.Nodes()]...)
 		}
 	}
+}
+
+func (j job) lostStiffPartsAreRefused() {
+	m, zero := j.open("square:12"), linear(0, 0, 0, 0)
+	_, err := fem.Poisson(j.Context(), m, fem.Conductivity(fem.AllCells, layers(0.25, 0.75, 1e30, 1)), fem.Fix("left", 0), fem.Load("right", 2))
+	assert.ErrorContains(j, err, "is 1e+30 times stiffer than the material that holds it")
+	_, err = fem.Elasticity(j.Context(), m, fem.Material(fem.AllCells, layers(0.5, 1, 1e30, 1), zero), fem.Fix("left", 0, 0), fem.Fix("right", 1).Along(fem.X))
+	assert.ErrorContains(j, err, "is 1e+30 times stiffer", "it can slide along y")
 }
 
 // A stiff part that is turned keeps its place, but its strain is lost in the rounding of the turn.
