@@ -53,6 +53,9 @@ func (s *solver) Correction(rows converge.Choice) (size float64, reached bool) {
 		s.correction = correction{d: v[0], r: v[1]}
 	}
 	c, x, b := &s.correction, s.x, s.b
+	if rows.Backward > 0 && s.annihilatesConstants(c.d, c.r) {
+		return 0, true // some rows' residual alone has no solution, and x is near 0 only by the choice of its level
+	}
 	s.findResidual()
 	s.magnitudes(c.r, x)
 	s.gauge.Measure(s.method.scratch().data, s.scaled, c.r.data)
@@ -64,6 +67,24 @@ func (s *solver) Correction(rows converge.Choice) (size float64, reached bool) {
 	s.iterate(rows.Goal())
 	s.x, s.b, s.estimate = x, b, 0
 	return c.scaled * (converge.Largest(s, c.d.data) / converge.Largest(s, x.data)), s.scaled <= converge.CorrectionGoal
+}
+
+// annihilatesConstants reports whether every row sums to zero, as under Neumann conditions
+// alone. It overwrites two vectors.
+func (s *solver) annihilatesConstants(ones, sizes *vector) bool {
+	const rounding = 1e-14
+	for i := range ones.data {
+		ones.data[i] = 1
+	}
+	sums, others := s.method.scratch(), 0.0
+	s.magnitudes(sizes, ones)
+	s.multiply(sums, ones)
+	for i, sum := range sums.data {
+		if !(math.Abs(sum) <= rounding*sizes.data[i]) {
+			others++
+		}
+	}
+	return s.Sum(others)[0] == 0
 }
 
 // Correct is that of [converge.Solver].

@@ -225,6 +225,12 @@ func (j job) zerosInTheSolutionAreNoAlarm() {
 }
 
 func (j job) singularSystemsAreJudgedByConsistency() {
+	local := filled(0)
+	local[40], local[41] = 1, -1
+	for _, c := range j.attempts(plate(1)) {
+		_, err := c.solve(j.Context(), j.zeros(points), c.operator, j.vector(blocks, times(plate(1), local)...), c.option)
+		assert.NoError(j, err, "a solution that is mostly zero, by %s", c.name)
+	}
 	b := filled(0)
 	b[0], b[points-1] = 1, -1
 	for _, middle := range []float64{1, 1e4} {

@@ -50,7 +50,7 @@ func solveCommand() *cobra.Command {
 
 Files are .npy or Matrix Market (.mtx, .mtx.gz and, for reading, .mtx.bz2). The
 solution is checked against the original A. Unless the scaled residual of a dense
-method is below %d, or the residual of a sparse one meets --rtol, the command
+method is below %d, or a sparse one converges to --rtol, the command
 fails and writes nothing. So it does if a dense solution may have no correct
 digit, even after A has been scaled and the solution refined.`, denseRows, residual.Limit),
 		Example: "  trine solve -n 4 west0479.mtx\n  trine solve -n 4 a.npy --rhs b.npy --method qr --out x.npy --json\n" +
@@ -62,7 +62,7 @@ digit, even after A has been scaled and the solution refined.`, denseRows, resid
 	cmd.Flags().StringVar(&s.method, "method", "auto", methodNames)
 	cmd.Flags().StringVar(&s.out, "out", "", "write x to this `file`")
 	cmd.Flags().Var(&s.precond, "precond", "the preconditioner: "+precondNames()+" (default: ic for cg; for gmres jacobi, or none if the diagonal has a zero)")
-	cmd.Flags().Var(&s.rtol, "rtol", fmt.Sprintf("the 2-norm of b-Ax to reach, over that of b (default %g)", defaultTolerance))
+	cmd.Flags().Var(&s.rtol, "rtol", fmt.Sprintf("the 2-norm of b-Ax to reach, over that of b, however the rows are scaled (default %g)", defaultTolerance))
 	cmd.Flags().Var(&s.limit, "max-iterations", fmt.Sprintf("the most iterations for one right-hand side (default %d)", defaultLimit))
 	cmd.Flags().Var(&s.restart, "restart", "iterations between restarts of gmres (default: 30, or as many vectors as fit in 8 MiB)")
 	s.illConditioned.addFlag(cmd, "a dense solution")

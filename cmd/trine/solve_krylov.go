@@ -133,7 +133,7 @@ func (k *krylov) solveSide(ctx context.Context, side int) error {
 	if err != nil {
 		return err
 	}
-	if failure != nil {
+	if failure != nil && (result.Stop != sparse.IllConditioned || !bool(k.illConditioned)) {
 		return k.explain(result, which, failure)
 	}
 	if r := &k.report; result.Iterations >= r.Iterations {
@@ -172,6 +172,8 @@ func (k *krylov) explain(r sparse.Result, which string, err error) error {
 	switch {
 	case r.Stop == sparse.NotPositiveDefinite:
 		return fmt.Errorf("%w, with a residual of %.3g; use --method gmres or lu", k.indefinite(r), r.Residual)
+	case r.Stop == sparse.IllConditioned:
+		return fmt.Errorf("%s%s: %w; or pass --accept-ill-conditioned to get the result anyway", who, which, cmp.Or(errors.Unwrap(err), err))
 	case r.Stop == sparse.Canceled:
 		return fmt.Errorf("%s was interrupted %s", who, reach)
 	case r.Stop == sparse.IterationLimit:

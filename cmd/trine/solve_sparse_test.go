@@ -114,6 +114,12 @@ func TestSolveHoldsPenalties(t *testing.T) {
 	}
 }
 
+func TestIterationsRefuseAnIllConditionedMatrix(t *testing.T) {
+	args := []string{"solve", file(t, "a.mtx", hilbert(12)), "--method", "cg"}
+	trine(t, args...).fails(t, "too ill-conditioned")
+	assert.Contains(t, trine(t, append(args, "--accept-ill-conditioned")...).succeeds(t), "backward error")
+}
+
 func TestSolveReportsTrueResiduals(t *testing.T) {
 	// One step of steepest descent gives x = (2/3, 2/3), and leaves (1/3, -1/3).
 	r, _, _ := iterated(t, file(t, "a.mtx", realSparse+"2 2 2\n1 1 1\n2 2 2\n"), "--rhs", file(t, "b.mtx", realArray+"2 1\n1\n1\n"),

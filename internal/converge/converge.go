@@ -131,7 +131,7 @@ func (c control) refine(m Measures) (Verdict, float64) {
 	}
 	goal, previous := min(c.errorGoal(), c.accepted()), math.Inf(1)
 	// A singular system has no correction, so none is sought without cause.
-	doubted := !(max(m.Residual, m.Scaled) <= c.tolerance) || m.Error > goal || m.Strict > goal
+	doubted := !(max(m.Residual, m.Scaled) <= c.tolerance) || max(m.Error, m.Strict) > max(goal, leastAccepted/100)
 	for corrections := 0; ; corrections++ {
 		size, reached := c.check(m, min(c.backwardGoal(), unsolved), doubted)
 		stalled := size > previous/2 || corrections == maxCorrections

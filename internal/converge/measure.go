@@ -182,6 +182,9 @@ func larger(largest, value float64) float64 {
 // norm returns ‖weights·v‖₂, even where its square is out of range.
 func norm(t Team, v, weights []float64) float64 {
 	scaledBy := func(factor float64) float64 {
+		if weights == nil && factor == 1 {
+			return math.Sqrt(t.Sum(floats.Dot(v, v))[0])
+		}
 		sum := 0.0
 		for i, value := range v {
 			if weights != nil {
