@@ -71,6 +71,9 @@ func (r *reader) checkEncoding() {
 	case strings.HasPrefix(start, "\xff\xfe"), strings.HasPrefix(start, "\xfe\xff"):
 		r.fail("the file is in UTF-16; save it as UTF-8")
 	}
+	if start := r.ahead(64); bytes.Count(start, []byte("\r")) > 1 && !bytes.Contains(start, []byte("\n")) {
+		r.fail("the lines end in CR alone; save the file with LF or CR LF")
+	}
 }
 
 // nextSection moves past the next heading. Like Gmsh, it ignores text between sections.

@@ -73,7 +73,7 @@ func TestPeriodicLinksAreNoted(t *testing.T) {
 	}
 }
 
-func TestMissingPartsAreRefused(t *testing.T) {
+func TestPartialFilesAreRefused(t *testing.T) {
 	inPartition := func(labels string) string { return strings.Replace(small22, "55 2 2 4 1 ", "55 2 "+labels+" ", 1) }
 	for _, c := range []struct{ name, text, want string }{
 		{"a_2.msh", inPartition("4 4 1 1 2"), "only one part"},
@@ -81,6 +81,7 @@ func TestMissingPartsAreRefused(t *testing.T) {
 		{"a.msh", inPartition("5 4 1 2 1 -2"), "only one part"},
 		{"a.msh", inPartition("4 4 1 1 1"), ""},
 		{"a_1.msh", inPartition("3 4 1 0"), ""},
+		{"a.msh", strings.ReplaceAll(small22, "\n", "\r"), "the lines end in CR alone"},
 		{"a.msh", fixture(t, "unmeshed"), "volume 2 is in a physical group but has no elements"},
 	} {
 		if _, err := Read(strings.NewReader(c.text), c.name); c.want == "" {
