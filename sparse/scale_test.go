@@ -26,6 +26,7 @@ func TestScaleOfRows(t *testing.T) {
 		j.unitsDoNotMatter()
 		j.stiffInclusionsAreSolvedOrRefused()
 		j.illConditioningTakesMoreIterations()
+		j.unfinishedChecksAreNoSuccess()
 		j.zerosInTheSolutionAreNoAlarm()
 		j.singularSystemsAreJudgedByConsistency()
 		j.backwardErrorIsComponentwise()
@@ -213,6 +214,23 @@ func (j job) illConditioningTakesMoreIterations() {
 	a := j.assemble(layout.Serial, hilbert(12))
 	_, err := sparse.CG(j.Context(), j.zeros(12), a, j.vector(blocks, times(hilbert(12), ones[:12])...), sparse.Precondition(runtime.Must(sparse.IncompleteCholesky(a))))
 	assert.ErrorContains(j, err, "too ill-conditioned")
+}
+
+// Under some of these limits the residual is met while x has hardly a correct digit.
+func (j job) unfinishedChecksAreNoSuccess() {
+	const n = 8
+	a, want := j.assemble(layout.Serial, hilbert(n)), j.integers(n)
+	b := j.vector(blocks, times(hilbert(n), want)...)
+	for limit := 4; limit <= 14; limit++ {
+		for _, solve := range []solver{sparse.CG, sparse.GMRES} {
+			x := j.zeros(n)
+			if _, err := solve(j.Context(), x, a, b, sparse.MaxIterations(limit)); err == nil {
+				assert.InDeltaSlice(j, want, values(x), 1e-4*floats.Norm(want, math.Inf(1)), "after %d iterations", limit)
+			} else {
+				assert.ErrorIs(j, err, sparse.ErrNotConverged)
+			}
+		}
+	}
 }
 
 func (j job) zerosInTheSolutionAreNoAlarm() {

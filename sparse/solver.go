@@ -150,6 +150,7 @@ func (s *solver) solve(x, b *runtime.Array[float64]) {
 func (s *solver) conclude(v converge.Verdict, estimate float64) {
 	switch s.doubt = 1; {
 	case s.Stop == Canceled:
+	case v == converge.Converged && s.Stop == IterationLimit: // a check that was cut short shows nothing
 	case v == converge.Converged:
 		s.Stop = Converged
 	case v == converge.IllConditioned:
