@@ -24,10 +24,11 @@ func (m *Mesh) checkJoined() error {
 	case whole.Periodic:
 		return fmt.Errorf("%s has a $Periodic section, but periodic boundaries are not supported; if the sides need only "+
 			"matching meshes, and are to be ordinary boundaries, %s, or remove Periodic from the geometry", whole.Name, keepApartFlag)
-	case whole.LooseFaces.Count > 0:
+	}
+	if loose := contact.Outside(whole.Coords, whole.Cells(), whole.LooseFaces); len(loose) > 0 {
 		return fmt.Errorf("%s has %s away from its solid cells, such as element %d, and shells are not supported; mesh the volume that "+
 			"they bound and put it in a physical group, or delete the surface; to leave them out, %s",
-			whole.Name, human.Count(whole.LooseFaces.Count, "surface element", "surface elements"), whole.LooseFaces.Tag, keepApartFlag)
+			whole.Name, human.Count(len(loose), "surface element", "surface elements"), loose[0].Tag, keepApartFlag)
 	}
 	c, found := contact.OnBoundary(m.framed, m.boundary())
 	if !found {
@@ -36,8 +37,8 @@ func (m *Mesh) checkJoined() error {
 	if !found {
 		return nil
 	}
-	return fmt.Errorf("%s: %s; to join them, end the geometry with BooleanFragments{%s{:}; Delete;}{} and mesh it again, "+
-		"or if the nodes coincide, use Gmsh's Coherence Mesh; to leave a crack there, %s",
+	return fmt.Errorf("%s: %s; to join them, put BooleanFragments{%s{:}; Delete;}{} before the physical groups, and choose their members anew, "+
+		"since it splits and renumbers parts; or if the nodes coincide, use Gmsh's Coherence Mesh; to leave a crack or a narrow gap there, %s",
 		whole.Name, m.describeContact(c), []string{2: "Surface", 3: "Volume"}[m.Dim()], keepApartFlag)
 }
 

@@ -119,6 +119,8 @@ func (j job) gmshFilesAreJoinedOrRefused() {
 	// Series give 0.11387 for the centre of a 2x1 rectangle, and 0.07367 for that of a square.
 	assert.InDelta(j, 0.11387, peak("testdata/joined.msh"), 0.002)
 	assert.InDelta(j, 0.07367, peak("testdata/touching.msh", fem.KeepApart), 0.005)
+	_, err := j.unitLoad(j.open("testdata/revolved.msh"))
+	assert.NoError(j, err, "a profile that lies loose within the solid")
 	for _, c := range [][2]string{
 		{"touching", `its 2 pieces touch or overlap near \(1, .*one from \(0, 0\) to \(1, 1\), .*one from \(1, 0\) to \(2, 1\), .*BooleanFragments`},
 		{"periodic", `has a \$Periodic section`},

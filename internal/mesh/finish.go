@@ -65,6 +65,9 @@ func (r *reader) finish() (*Mesh, error) {
 
 	index := r.makeGroups(m)
 	for _, b := range r.elements {
+		if b.Kind.Dim() == 2 {
+			m.LooseFaces = r.appendLoose(m.LooseFaces, b, renumbered)
+		}
 		for i, node := range b.Nodes {
 			b.Nodes[i] = renumbered[node]
 		}
@@ -74,6 +77,24 @@ func (r *reader) finish() (*Mesh, error) {
 		return cmp.Or(b.Kind.Dim()-a.Kind.Dim(), cmp.Compare(a.Kind, b.Kind), slices.Compare(a.Groups, b.Groups))
 	})
 	return m, nil
+}
+
+// appendLoose appends the faces that use a node of no cell.
+func (r *reader) appendLoose(loose []LooseFace, faces Block, renumbered []int32) []LooseFace {
+	for e, set := range r.sets[faces.Kind] {
+		nodes := faces.Element(e)
+		if set == repeated || !slices.ContainsFunc(nodes, func(node int32) bool { return renumbered[node] < 0 }) {
+			continue
+		}
+		face := LooseFace{Tag: faces.Tags[e]}
+		for _, node := range nodes {
+			for k := range face.Centre {
+				face.Centre[k] += r.coords[3*int(node)+k] / float64(len(nodes))
+			}
+		}
+		loose = append(loose, face)
+	}
+	return loose
 }
 
 // mergeRepeats gives the first of the elements with the same nodes the groups of all.
@@ -140,8 +161,6 @@ func (r *reader) makeBlocks(m *Mesh, all Block, index map[id]int) {
 		for _, e := range elements {
 			if nodes := all.Element(int(e)); !slices.Contains(nodes, -1) {
 				b.Nodes, b.Tags = append(b.Nodes, nodes...), append(b.Tags, all.Tags[e])
-			} else if all.Kind.Dim() == 2 {
-				m.LooseFaces = Sample{m.LooseFaces.Count + 1, cmp.Or(m.LooseFaces.Tag, all.Tags[e])}
 			}
 		}
 		for _, number := range numbers {

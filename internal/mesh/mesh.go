@@ -22,15 +22,15 @@ type Mesh struct {
 	Groups   []Group   // by dimension, then number
 	Unused   int       // nodes of the file that no cell uses, which were left out
 
-	Regular    bool   // it was built as one grid, and not read
-	Periodic   bool   // the file ties sides to each other, which the mesh does not
-	LooseFaces Sample // surface elements that were left out of a solid, because they use a node of no cell
+	Regular    bool        // it was built as one grid, and not read
+	Periodic   bool        // the file ties sides to each other, which the mesh does not
+	LooseFaces []LooseFace // surface elements that were left out of a solid, because they use a node of no cell
 }
 
-// A Sample counts some elements, and has the tag of the first.
-type Sample struct {
-	Count int
-	Tag   int64
+// A LooseFace is what is kept of a surface element that was left out.
+type LooseFace struct {
+	Tag    int64
+	Centre [3]float64
 }
 
 // A Block is the elements that have one kind and belong to the same groups.

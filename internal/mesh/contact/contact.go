@@ -112,37 +112,70 @@ func Enclosed(coords []float64, cells []mesh.Block, bodies []int32) (Contact, bo
 		return Contact{}, false
 	}
 	var room [element.MaxNodes]vector
-	var firsts []Contact // the centre of each body's first cell
-	var items []item
+	var firsts [][]int32 // each body's first cell
+	var centres []vector
 	number := 0
 	for _, block := range cells {
 		for cell := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
 			if int(bodies[number]) == len(firsts) {
 				centre := mean(nodes(coords).appendPlaces(room[:0], cell))
-				items, firsts = append(items, item{boxOf(centre), len(firsts)}), append(firsts, Contact{centre, [2][]int32{cell}})
+				centres, firsts = append(centres, centre), append(firsts, cell)
 			}
 			number++
 		}
 	}
-	centres := newTree(items)
-	number = 0
+	var c Contact
+	found := locate(coords, cells, centres, func(body, number int, cell []int32) bool {
+		c = Contact{centres[body], [2][]int32{firsts[body], cell}}
+		return body != int(bodies[number])
+	})
+	return c, found
+}
+
+// Outside returns the loose faces that lie in no cell. Others add nothing to the solid: Gmsh
+// leaves the profile of a full revolution within it.
+func Outside(coords []float64, cells []mesh.Block, faces []mesh.LooseFace) (outside []mesh.LooseFace) {
+	if len(faces) == 0 {
+		return nil
+	}
+	centres, inside := make([]vector, len(faces)), make([]bool, len(faces))
+	for i, f := range faces {
+		centres[i] = f.Centre
+	}
+	locate(coords, cells, centres, func(face, _ int, _ []int32) bool {
+		inside[face] = true
+		return false
+	})
+	for i, f := range faces {
+		if !inside[i] {
+			outside = append(outside, f)
+		}
+	}
+	return outside
+}
+
+// locate offers each point with each cell that holds it, and reports whether accept took a pair.
+func locate(coords []float64, cells []mesh.Block, points []vector, accept func(point, number int, cell []int32) bool) bool {
+	items := make([]item, len(points))
+	for i, p := range points {
+		items[i] = item{boxOf(p), i}
+	}
+	var room [element.MaxNodes]vector
+	tree, number := newTree(items), 0
 	for _, block := range cells {
 		e := element.Element{Reference: element.Of(block.Kind)}
 		for cell := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
 			bounds := boxOf(nodes(coords).appendPlaces(room[:0], cell)...)
-			body, found := centres.find(&bounds, func(body int) bool {
-				if body == int(bodies[number]) {
-					return false
-				}
+			bounds = bounds.grown(gapPerSize * element.Norm(minus(bounds.high, bounds.low)))
+			if _, found := tree.find(&bounds, func(point int) bool {
 				e.Place(coords, cell)
-				_, inside := e.Locate(firsts[body].At)
-				return inside
-			})
-			if number++; found {
-				firsts[body].Sides[1] = cell
-				return firsts[body], true
+				_, inside := e.Locate(points[point])
+				return inside && accept(point, number, cell)
+			}); found {
+				return true
 			}
+			number++
 		}
 	}
-	return Contact{}, false
+	return false
 }
