@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/raw"
@@ -20,16 +21,11 @@ func (t *table[T]) checksum() (sum uint32) {
 	return sum
 }
 
-// A fingerprint tells whether a variable has changed within one process.
-type fingerprint struct {
-	own     uint64 // of its own bytes
-	reached uint64 // of all that its pointers lead to
-}
-
 var fingerprintSeed = maphash.MakeSeed()
 
-func fingerprintOf(v reflect.Value) fingerprint {
-	return fingerprint{hashMemory(v.Addr().UnsafePointer(), v.Type().Size()), hashReached(v)}
+// fingerprintOf tells whether a variable, or anything that it reaches, has changed within one process.
+func fingerprintOf(v reflect.Value) uint64 {
+	return mix(hashMemory(v.Addr().UnsafePointer(), v.Type().Size()), hashReached(v))
 }
 
 func hashMemory(p unsafe.Pointer, size uintptr) uint64 {
@@ -50,6 +46,14 @@ type reference struct {
 	length int
 }
 
+func referenceOf(v reflect.Value) reference {
+	at := reference{to: v.UnsafePointer(), typ: v.Type()}
+	if v.Kind() == reflect.Slice {
+		at.length = v.Len()
+	}
+	return at
+}
+
 func hashReached(v reflect.Value) uint64 {
 	w := &walk{seen: map[reference]bool{}}
 	sum := w.hash(v)
@@ -64,9 +68,7 @@ func hashReached(v reflect.Value) uint64 {
 // hash returns that of a value itself, and notes what it refers to.
 func (w *walk) hash(v reflect.Value) (sum uint64) {
 	if !v.CanAddr() {
-		held := reflect.New(v.Type()).Elem()
-		held.Set(v)
-		v = held
+		v = copyOf(v)
 	}
 	switch kind := v.Kind(); {
 	case !hasPointers(v.Type()):
@@ -77,15 +79,14 @@ func (w *walk) hash(v reflect.Value) (sum uint64) {
 		for i := range v.NumField() {
 			sum = mix(sum, w.hash(field(v, i)))
 		}
+	case v.Type() == reflect.TypeFor[time.Time]():
+		return hashMemory(v.Addr().UnsafePointer(), v.Type().Size())
 	case kind == reflect.Array:
 		return w.hashTarget(v)
 	case kind == reflect.Interface && !v.IsNil():
 		return mix(1, w.hash(v.Elem()))
 	case (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map) && !v.IsNil():
-		at := reference{to: v.UnsafePointer(), typ: v.Type()}
-		if kind == reflect.Slice {
-			at.length = v.Len()
-		}
+		at := referenceOf(v)
 		if !w.seen[at] {
 			w.seen[at], w.pending = true, append(w.pending, v)
 		}
@@ -120,9 +121,13 @@ var mainModule = sync.OnceValue(func() string {
 	return ""
 })
 
-// belongsToLibrary reports whether a type is the standard library's or Trine's. Files, teams and the like are each rank's own.
+// belongsToLibrary reports whether a type is the standard library's or Trine's, and holds more than data.
+// Files, teams and the like are each rank's own.
 func belongsToLibrary(t reflect.Type) bool {
 	first, _, _ := strings.Cut(t.PkgPath(), "/")
+	if t.PkgPath() == "math/big" || first == "image" || first == "container" {
+		return false
+	}
 	own, _, _ := strings.Cut(mainModule(), "/")
 	standard := !strings.Contains(first, ".") && first != "" && first != "main" && first != own && first != "command-line-arguments"
 	return standard || strings.HasPrefix(t.PkgPath(), "github.com/trine-hpc/trine/")

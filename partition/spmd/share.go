@@ -2,7 +2,6 @@ package spmd
 
 import (
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/mpi"
@@ -33,9 +32,8 @@ func broadcastValue(c *mpi.Comm, root int, v reflect.Value) {
 		check(mpi.Bcast(c, header, root))
 		return header[0]
 	}
-	bytes := func(p unsafe.Pointer, size int) { check(mpi.Bcast(c, unsafe.Slice((*byte)(p), size), root)) }
 	if !hasPointers(v.Type()) {
-		bytes(v.Addr().UnsafePointer(), int(v.Type().Size()))
+		check(mpi.Bcast(c, unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()), root))
 		return
 	}
 	switch v.Kind() {
@@ -69,14 +67,26 @@ func broadcastValue(c *mpi.Comm, root int, v reflect.Value) {
 		if v.IsNil() || v.Len() != n {
 			v.Set(reflect.MakeSlice(v.Type(), n, n))
 		}
-		if element := v.Type().Elem(); !hasPointers(element) {
-			bytes(v.UnsafePointer(), n*int(element.Size()))
+		if !hasPointers(v.Type().Elem()) {
+			broadcastElements(c, root, v)
 			return
 		}
 		for i := range n {
 			broadcastValue(c, root, v.Index(i))
 		}
 	}
+}
+
+// broadcastElements sends those of a slice, which have no pointers.
+func broadcastElements(c *mpi.Comm, root int, v reflect.Value) {
+	check(mpi.Bcast(c, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*int(v.Type().Elem().Size())), root))
+}
+
+// copyOf returns an addressable value that later assignments to v leave alone.
+func copyOf(v reflect.Value) reflect.Value {
+	held := reflect.New(v.Type()).Elem()
+	held.Set(v)
+	return held
 }
 
 // field returns a field of an addressable struct, even one that is not exported.
@@ -97,29 +107,6 @@ func hasPointers(t reflect.Type) bool {
 		return false
 	case reflect.Chan, reflect.Func, reflect.Interface, reflect.Map, reflect.Pointer, reflect.Slice, reflect.String, reflect.UnsafePointer:
 		return true
-	}
-	return false
-}
-
-// sendable reports whether broadcast can take a type, which lies within some others.
-func sendable(t reflect.Type, within []reflect.Type) bool {
-	if !hasPointers(t) || t.Kind() == reflect.String {
-		return true
-	}
-	if slices.Contains(within, t) { // its values may have cycles
-		return false
-	}
-	within = append(within, t)
-	switch t.Kind() {
-	case reflect.Array, reflect.Pointer, reflect.Slice:
-		return sendable(t.Elem(), within)
-	case reflect.Struct:
-		for i := range t.NumField() {
-			if !sendable(t.Field(i).Type, within) {
-				return false
-			}
-		}
-		return !belongsToLibrary(t)
 	}
 	return false
 }

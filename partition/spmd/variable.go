@@ -2,7 +2,6 @@ package spmd
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -14,8 +13,8 @@ import (
 type variable struct {
 	extent
 	value  reflect.Value
-	share  func()
-	before fingerprint // on rank 0, when serial code first ran
+	before uint64  // its fingerprint on rank 0, when serial code first ran
+	survey *survey // on each rank, at that time
 }
 
 // Variable enters a global, or what a parameter points to. No argument may overlap it if either
@@ -29,7 +28,7 @@ func Variable[T any](r *Rank, name string, pointer *T, intent Intent) {
 	}
 	start := uintptr(unsafe.Pointer(pointer))
 	r.variables = append(r.variables, &variable{extent: extent{start, start + unsafe.Sizeof(*pointer), name, intent == InOut},
-		value: reflect.ValueOf(pointer).Elem(), share: func() { Share(r, pointer) }})
+		value: reflect.ValueOf(pointer).Elem()})
 	if sentinel, ok := any(pointer).(*error); ok && intent == In {
 		r.sentinels = append(r.sentinels, *sentinel)
 	}
@@ -52,47 +51,43 @@ func (r *Rank) watchVariables() {
 	}
 	r.watched = slices.DeleteFunc(append([]*variable{}, r.variables...), func(v *variable) bool { return !v.changes })
 	for _, v := range r.watched {
-		if r.comm.Rank() == 0 {
+		if v.survey = surveyOf(v.value); r.comm.Rank() == 0 {
 			v.before = fingerprintOf(v.value)
 		}
 	}
 }
-
-// What serial code has done to a variable.
-const (
-	unchanged = iota
-	changedInPlace
-	replaced
-)
 
 // shareVariables gives all ranks the variables that serial code has changed. Collective.
 func (r *Rank) shareVariables() {
 	if len(r.watched) == 0 {
 		return
 	}
-	changes := make([]int, len(r.watched))
-	for i, v := range r.watched {
-		if r.comm.Rank() > 0 {
-			break
+	// For each: whether it has changed, and the greatest and least of its shapes.
+	var votes []int
+	for _, v := range r.watched {
+		changed := 0
+		if r.comm.Rank() == 0 && fingerprintOf(v.value) != v.before {
+			changed = 1
 		}
-		if now := fingerprintOf(v.value); now.own != v.before.own {
-			changes[i] = replaced
-		} else if now != v.before {
-			changes[i] = changedInPlace
+		votes = append(votes, changed, v.survey.shape, ^v.survey.shape)
+	}
+	check(mpi.Allreduce(r.comm, votes, mpi.Max))
+	s := &sender{Rank: r}
+	for _, v := range r.variables {
+		s.known.add(v.value.Addr())
+	}
+	for i, v := range r.watched {
+		if votes[3*i+1] != ^votes[3*i+2] { // the ranks had different values, so all that it reaches is made anew
+			v.survey = &survey{cells: v.survey.cells[:v.survey.own]}
+		}
+		for _, target := range v.survey.targets.list {
+			s.known.add(target)
 		}
 	}
-	check(mpi.Bcast(r.comm, changes, 0))
 	for i, v := range r.watched {
-		switch typ := v.value.Type(); {
-		case changes[i] == unchanged:
-		case typ != reflect.TypeFor[error]() && !sendable(typ, nil):
-			check(fmt.Errorf("serial code has changed the global %s on rank 0, and a %v cannot be sent to the other ranks; "+
-				"make it a local variable, or change it outside this function", v.name, typ))
-		default:
-			if changes[i] == replaced && r.comm.Rank() > 0 { // its old memory may have other names
-				v.value.SetZero()
-			}
-			v.share()
+		if votes[3*i] == 1 {
+			s.name = v.name
+			s.send(v.survey.cells, false)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (e *emitter) arguments(named bool, handle func(v *ir.Var, rest string) stri
 		}
 	}
 	for _, v := range e.Globals {
-		e.line("%s.Variable(%s, %q, &%[3]s, %[4]s)", e.spmd, e.rank, v.Name, e.intent(v))
+		e.line("%s.Variable(%s, %q, &%s, %s)", e.spmd, e.rank, v.Name, e.name(v), e.intent(v))
 	}
 	for _, flat := range []bool{false, true} { // the extents of one may be the length of another
 		for _, v := range e.arrays() {

@@ -16,7 +16,7 @@ type Program struct {
 	Results       []*Var
 	Ambient       []*Var // those that all ranks read
 	Shared        []*Var // foreign parameters that may change, and go to all ranks at the end
-	Globals       []*Var // those that may change, share memory with an argument, or be an error that is returned
+	Globals       []*Var // those that may change, share memory with an argument, or be an error that is returned; and shared parameters that hold pointers
 	Constants     []*Var
 	Assumptions   []affine.Cond
 	Limits        []Limit // on entry

@@ -153,7 +153,8 @@ func (p *Package) mistake(n ast.Node) (err error) {
 	ast.Inspect(n, func(n ast.Node) bool {
 		if id, ok := n.(*ast.Ident); ok && err == nil && id.Name != "_" && p.info.Uses[id] == nil {
 			if _, defines := p.info.Defs[id]; !defines {
-				err = fmt.Errorf("%v: the type of %s is not known; its package could not be read, or is part of Trine", p.fset.Position(id.Pos()), id.Name)
+				err = fmt.Errorf("%v: the type of %s is not known; its package could not be read, is part of Trine, or is not imported by this file, "+
+					"for which an import named _ will do", p.fset.Position(id.Pos()), id.Name)
 			}
 		}
 		return err == nil

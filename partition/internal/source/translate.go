@@ -200,6 +200,9 @@ func (t *translator) parameter(o *types.Var, d *ast.FuncDecl) *ir.Var {
 			t.refuse(d.Type.Params, "%s may be changed, and a %s cannot be sent to all ranks afterwards; pass its slices of numbers instead", o.Name(), v.Type)
 		}
 		t.program.Shared = append(t.program.Shared, v)
+		if !sendsAsScalar(o.Type().Underlying().(interface{ Elem() types.Type }).Elem()) { // its pointers or rows may be moved
+			v.Changed, t.program.Globals = true, append(t.program.Globals, v)
+		}
 	}
 	return v
 }
@@ -338,7 +341,8 @@ func (t *translator) finish(d *ast.FuncDecl) *ir.Program {
 func (t *translator) listGlobals(e *effect) {
 	for _, o := range sortedVariables(e.reads) {
 		changes := e.writes[o] || e.lent[o] && !isError(o.Type())
-		if t.handle(o.Type()) && !plain(o.Type(), false) && !isError(o.Type()) { // files and the like belong to rank 0
+		sent := plain(o.Type(), false) || isError(o.Type()) || types.TypeString(o.Type(), nil) == "time.Time"
+		if t.handle(o.Type()) && !sent { // files and the like belong to rank 0
 			continue
 		}
 		if changes || isError(o.Type()) || plain(o.Type(), true) && basicInfo(o.Type()) == 0 {
