@@ -8,7 +8,8 @@ import (
 )
 
 // Share gives all ranks the value that a variable has on rank 0. That is an error, or is made of
-// numbers, strings, arrays, structs, slices and pointers. Slices of the right length keep their memory.
+// numbers, strings, arrays, structs, slices and pointers. Slices of the right length keep their memory,
+// and a part of an argument becomes the same part on all ranks.
 //
 // Collective.
 func Share[T any](r *Rank, variable *T) {
@@ -16,7 +17,48 @@ func Share[T any](r *Rank, variable *T) {
 		r.shareError(err)
 		return
 	}
+	if v := reflect.ValueOf(variable).Elem(); v.Kind() == reflect.Slice {
+		r.pointIntoArguments(v)
+	}
 	broadcast(r.comm, 0, variable)
+}
+
+// pointIntoArguments makes a nil slice the same part of an argument as it is on rank 0, if any. Collective.
+func (r *Rank) pointIntoArguments(v reflect.Value) {
+	var wholes []reflect.Value
+	for _, a := range r.arrays {
+		wholes = append(wholes, a.slicesOf(v.Type().Elem())...)
+	}
+	type position struct{ whole, from, length, capacity int }
+	var part *position
+	for i, whole := range wholes {
+		size, offset := v.Type().Elem().Size(), v.Pointer()-whole.Pointer()
+		if v.Len() > 0 && offset < uintptr(whole.Len())*size && int(offset/size)+v.Len() <= whole.Len() {
+			part = &position{i, int(offset / size), v.Len(), v.Cap()}
+		}
+	}
+	if broadcast(r.comm, 0, &part); part != nil && v.IsNil() {
+		whole := wholes[part.whole]
+		v.Set(whole.Slice3(part.from, part.from+part.length, min(part.from+part.capacity, whole.Cap())))
+	}
+}
+
+// slicesOf returns the caller's slices, at any level, that have elements of a type.
+func (a *state[T]) slicesOf(element reflect.Type) (all []reflect.Value) {
+	switch t := a.original; {
+	case t == nil:
+	case element == reflect.TypeFor[T]():
+		for _, line := range t.lines() {
+			all = append(all, reflect.ValueOf(line))
+		}
+	case element == reflect.TypeFor[[]T]():
+		for _, rows := range append([][][]T{t.rows}, t.planes...) {
+			all = append(all, reflect.ValueOf(rows))
+		}
+	case element == reflect.TypeFor[[][]T]():
+		all = append(all, reflect.ValueOf(t.planes))
+	}
+	return all
 }
 
 func broadcast[T any](c *mpi.Comm, root int, variable *T) {

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"sync"
 
@@ -48,6 +49,7 @@ type Rank struct {
 // array is an [Array] of any type.
 type array interface {
 	extents() []extent
+	slicesOf(element reflect.Type) []reflect.Value
 	takeBack() (restore func(), held []extent, err error)
 	checksum() int
 	reconcile()

@@ -53,7 +53,20 @@ func Resample(points []*point, x []float64) {
 	addTo(x, 1)
 }
 
+func Inner(x []float64, a [][]float64) ([]float64, []float64, [][]float64) {
+	addTo(x, 1)
+	return x[1:], a[1][1:], a[1:]
+}
+
 func init() {
+	extras["results are parts of the arguments"] = func(t *runtime.Team) error {
+		x, a := []float64{1, 2}, [][]float64{{3, 4}, {5, 6}}
+		tail, row, rows, err := InnerParallel(t, x, a)
+		if err == nil && (&tail[0] != &x[1] || &row[0] != &a[1][1] || &rows[0] != &a[1]) {
+			err = fmt.Errorf("one of %v, %v and %v is a copy", tail, row, rows)
+		}
+		return err
+	}
 	extras["pointers of an argument are moved"] = func(t *runtime.Team) error {
 		twice, last := &point{1, 1}, &point{5, 5}
 		points := []*point{twice, twice, last}
