@@ -113,13 +113,10 @@ func (c *compilation) translate(t *Tree, source, object string, options Options)
 			err = nil
 		}
 	}
-	if err == nil {
-		err = c.noteView(wrapper, flags, source)
-	}
 	if err != nil {
 		return err
 	}
-	return c.noteIncludes(wrapper, flags, source)
+	return c.inspect(wrapper, flags, source)
 }
 
 // run returns a failed tool's output, in words that are the same on every rank.
@@ -128,19 +125,23 @@ func (c *compilation) run(wrapper string, args []string) error {
 	return err
 }
 
+// A printout is a tool's standard output and standard error.
+type printout struct{ out, log string }
+
 // output is run that also returns what a tool prints when it succeeds.
-func (c *compilation) output(wrapper string, args []string) (string, error) {
+func (c *compilation) output(wrapper string, args []string) (printout, error) {
 	wrapper, err := filepath.Abs(wrapper)
 	if err != nil {
-		return "", err
+		return printout{}, err
 	}
 	cmd := exec.Command(wrapper, args...)
 	cmd.Dir = c.dir
 	cmd.Env = append(cmd.Environ(), "LC_ALL=C", "TMPDIR="+filepath.Join(c.dir, objectDir))
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		text := strings.NewReplacer(c.renames...).Replace(strings.TrimSpace(string(output)))
-		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(wrapper), err, text)
+	var out, log strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &log
+	if err := cmd.Run(); err != nil {
+		text := strings.NewReplacer(c.renames...).Replace(strings.TrimSpace(cmp.Or(log.String(), out.String())))
+		return printout{}, fmt.Errorf("%s: %w\n%s", filepath.Base(wrapper), err, text)
 	}
-	return string(output), nil
+	return printout{out.String(), log.String()}, nil
 }

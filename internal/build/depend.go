@@ -3,7 +3,6 @@ package build
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,11 +49,13 @@ func (c *compilation) read(path string) string {
 }
 
 // noteIncludes notes the headers, included files and modules of a source that has been compiled.
-func (c *compilation) noteIncludes(wrapper string, flags []string, source string) error {
-	report, err := c.listIncludes(wrapper, flags, source)
+// It returns whatever else the flags make the compiler print.
+func (c *compilation) noteIncludes(wrapper string, flags []string, source string) (string, error) {
+	printed, err := c.listIncludes(wrapper, flags, source)
 	if err != nil {
-		return fmt.Errorf("the compiler cannot list the files that it reads, as GCC does with -M: %w", err)
+		return "", err
 	}
+	report := printed.log
 	for _, m := range toolRun.FindAllStringSubmatch(report, -1) {
 		c.sought[cmp.Or(m[1], m[2])] = binary
 		if m[1] != "" {
@@ -74,14 +75,14 @@ func (c *compilation) noteIncludes(wrapper string, flags []string, source string
 		c.note(file)
 		c.noteRivals(file, dirs)
 	}
-	return nil
+	return printed.out, nil
 }
 
 // listIncludes writes a rule for make to dependencyFile, and returns the compiler's account of its search.
 //
 // gfortran does that only with its preprocessor on, which would misread a source that was not
 // written for it. Such a source is reached by an INCLUDE line, which the preprocessor does not follow.
-func (c *compilation) listIncludes(wrapper string, flags []string, source string) (string, error) {
+func (c *compilation) listIncludes(wrapper string, flags []string, source string) (printout, error) {
 	flags = slices.Concat(flags, []string{"-v", "-M", "-MF", dependencyFile})
 	// The copy has a name that is safe in an INCLUDE line and on a command line. No name in a Tree starts with a dot.
 	dir, ext := "./"+filepath.Dir(source)+"/", filepath.Ext(source)
@@ -90,12 +91,12 @@ func (c *compilation) listIncludes(wrapper string, flags []string, source string
 		os.WriteFile(filepath.Join(c.dir, dir, alias), []byte(c.read(source)), 0o644),
 		os.WriteFile(filepath.Join(c.dir, dir, stub), []byte("      include '"+alias+"'\n"), 0o644),
 	); err != nil {
-		return "", err
+		return printout{}, err
 	}
 	if !c.unpreprocessed[ext] {
-		report, err := c.output(wrapper, append(flags, dir+alias))
+		printed, err := c.output(wrapper, append(flags, dir+alias))
 		if err == nil || !strings.Contains(err.Error(), "To enable preprocessing") {
-			return report, err
+			return printed, err
 		}
 		c.unpreprocessed[ext] = true
 	}
@@ -144,10 +145,11 @@ func (c *compilation) noteRivals(file string, dirs []string) {
 
 // linkAndNote links, and notes each file that the linker read or tried to.
 func (c *compilation) linkAndNote(wrapper string, args []string) error {
-	report, err := c.output(wrapper, slices.Concat(args, []string{"-Wl,--verbose,--trace,--trace,--dependency-file=" + dependencyFile}))
+	printed, err := c.output(wrapper, slices.Concat(args, []string{"-Wl,--verbose,--trace,--trace,--dependency-file=" + dependencyFile}))
 	if err != nil {
 		return cmp.Or(c.run(wrapper, args), err) // for the diagnostics alone
 	}
+	report := printed.out + printed.log
 	for _, m := range slices.Concat(linkerAttempt.FindAllStringSubmatch(report, -1), linkerTrace.FindAllStringSubmatch(report, -1)) {
 		if path := strings.Join(m[1:], ""); !strings.Contains(path, ": ") {
 			c.note(path)

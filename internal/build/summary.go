@@ -18,27 +18,27 @@ type view struct {
 	c     map[string]string // preprocessed
 }
 
-// noteView adds a source that has been compiled with these flags.
-func (c *compilation) noteView(wrapper string, flags []string, source string) error {
-	if c.view == nil {
-		return nil
-	}
-	name := filepath.Base(source)
-	if languageOf(source) == cLanguage {
-		const file = objectDir + "/preprocessed"
-		if err := c.run(wrapper, slices.Concat(flags, []string{"-E", "-P", source, "-o", file})); err != nil {
-			return err
+// inspect notes what a compiled source reads, and adds it to the view. For Fortran one
+// run of the compiler does both, since parsing is most of what either costs.
+func (c *compilation) inspect(wrapper string, flags []string, source string) error {
+	if c.view != nil && languageOf(source) != cLanguage {
+		name := filepath.Base(source)
+		dump, err := c.noteIncludes(wrapper, slices.Concat(flags, fsource.DumpFlags), source)
+		if err != nil {
+			return fmt.Errorf("the compiler cannot show what %s declares and reads, so its calls could not be checked; "+
+				"build it into a shared library yourself, and name that instead: %w", name, err)
 		}
-		c.view.c[filepath.Clean(source)] = c.read(file)
+		c.view.units = append(c.view.units, fsource.ParseDump(dump, name)...)
 		return nil
 	}
-	dump, err := c.output(wrapper, slices.Concat(flags, fsource.DumpFlags, []string{source}))
-	if err != nil {
-		return fmt.Errorf("the compiler cannot show what %s declares, so its calls could not be checked; "+
-			"build it into a shared library yourself, and name that instead: %w", name, err)
+	if _, err := c.noteIncludes(wrapper, flags, source); err != nil {
+		return fmt.Errorf("the compiler cannot list the files that it reads, as GCC does with -M: %w", err)
+	} else if c.view == nil {
+		return nil
 	}
-	c.view.units = append(c.view.units, fsource.ParseDump(dump, name)...)
-	return nil
+	printed, err := c.output(wrapper, slices.Concat(flags, []string{"-E", "-P", source}))
+	c.view.c[filepath.Clean(source)] = printed.out
+	return err
 }
 
 // addSummary puts the summary into the linked library.

@@ -139,7 +139,7 @@ var (
 	embedded = regexp.MustCompile(`(?:POINTER |LABEL )?ASSIGN |CALL |END (?:WHERE|FORALL|DO)`)
 )
 
-// DumpFlags make gfortran print what [ParseDump] reads, and compile nothing. They go last.
+// DumpFlags make gfortran print what [ParseDump] reads, and compile nothing. They follow the user's.
 var DumpFlags = []string{"-fsyntax-only", "-fdump-fortran-original", "-fno-frontend-optimize", "-w"}
 
 // symbolKeys start the lines that describe a symbol.
