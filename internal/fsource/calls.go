@@ -9,8 +9,10 @@ import (
 
 var (
 	// These look at a variable's description, not at its value.
-	inquiry = regexp.MustCompile(`^(?:__|_gfortran_)?(?:size|shape|lbound|ubound|present|len|sizeof|storage_size|is_contiguous)(?:_\d.*)?$`)
-	address = regexp.MustCompile(`^(?:_*(?:gfortran_)?(?:c_)?loc|_*c_funloc)$`)
+	inquiry = regexp.MustCompile(`^(?:__|_gfortran_)?(?:size|shape|lbound|ubound|present|len|sizeof|storage_size|is_contiguous|ieee_value)(?:_\d.*)?$`)
+	// This does so with its second argument.
+	withMold = regexp.MustCompile(`^__transfer\d$`)
+	address  = regexp.MustCompile(`^(?:_*(?:gfortran_)?(?:c_)?loc|_*c_funloc)$`)
 )
 
 // call records what a call does to its arguments, and to the variables that it shares with its caller.
@@ -46,6 +48,8 @@ func (w *walker) call(name string, arguments []*Node, subroutine bool) {
 	case intrinsic && !subroutine && !address.MatchString(name):
 		if inquiry.MatchString(name) && len(actuals) > 0 && actuals[0].kind == variableNode && w.isArgument(actuals[0]) {
 			actuals = slices.Concat(actuals[0].Children, actuals[1:])
+		} else if withMold.MatchString(name) && len(actuals) > 1 && actuals[1].kind == variableNode && w.isArgument(actuals[1]) {
+			actuals = slices.Delete(actuals, 1, 2)
 		}
 		if s != nil && s.Is("STATEMENT-PROC") {
 			w.readDefinition(s)

@@ -1,6 +1,7 @@
 package fsource
 
 import (
+	"maps"
 	"math/big"
 	"regexp"
 	"slices"
@@ -26,16 +27,17 @@ type construct struct {
 type walker struct {
 	*Effects
 	flow
-	program *Program
-	name    string
-	unit    *Unit
-	open    []*construct
-	jumps   bool // a later statement may be skipped
-	input   bool // within a READ
+	program  *Program
+	name     string
+	unit     *Unit
+	open     []*construct
+	jumps    bool   // a later statement may be skipped
+	transfer string // the statement that a TRANSFER belongs to, such as READ
 
-	aliases map[*Symbol]*Symbol // what ASSOCIATE names and local pointers stand for
-	guards  []*Symbol           // the static data on whose value it depends whether this statement runs
-	tested  []*Symbol           // all that have been guards
+	aliases map[*Symbol]*Symbol   // what ASSOCIATE names and local pointers stand for
+	hidden  []map[*Symbol]*Symbol // what the names of each open ASSOCIATE stood for outside it
+	guards  []*Symbol             // the static data on whose value it depends whether this statement runs
+	tested  []*Symbol             // all that have been guards
 }
 
 // walk returns nil for a recursive call in the first pass.
@@ -100,8 +102,13 @@ func (w *walker) statement(items []*Node) {
 		w.assign(rest[0], rest[1:])
 	case keyword == "CALL" && len(rest) == 2:
 		w.call(second, rest[1].Children, true)
-	case keyword == "TRANSFER" && w.input && len(rest) > 0:
+	case keyword == "TRANSFER" && w.transfer == "READ" && len(rest) > 0:
 		w.write(rest[0], true)
+	case keyword == "TRANSFER" && w.transfer == "IOLENGTH": // which only measures
+	case keyword == "END" && second == "ASSOCIATE" && len(w.hidden) > 0:
+		last := len(w.hidden) - 1
+		maps.Copy(w.aliases, w.hidden[last])
+		w.hidden = w.hidden[:last]
 	case keyword == "ASSOCIATE":
 		w.associate(rest)
 	case keyword == "POINTER" && len(rest) > 2:
@@ -132,7 +139,7 @@ func (w *walker) control(keyword, second string, rest []*Node) bool {
 		w.read(rest...)
 		w.open = append(w.open, &construct{branches: true, before: w.defined, guards: len(w.guards)})
 		w.guard(rest)
-		if keyword == "SELECT" {
+		if keyword == "SELECT" || len(rest) == 1 && second == ".false." {
 			w.defined = nil
 		}
 	case keyword == "ELSE" && second != "WHERE", keyword == "CASE":
@@ -230,7 +237,10 @@ var outputs = []string{"IOSTAT", "IOMSG", "STAT", "ERRMSG", "NEWUNIT", "SIZE"}
 
 // specifiers reads any other statement, such as READ UNIT=5 IOSTAT=s.
 func (w *walker) specifiers(keyword string, items []*Node) {
-	w.input = keyword == "READ" || w.input && keyword != "DT_END"
+	if keyword == "READ" || keyword == "WRITE" || keyword == "IOLENGTH" {
+		w.transfer = keyword
+	}
+	allocates := keyword == "ALLOCATE" || keyword == "DEALLOCATE"
 	for i, n := range items {
 		key := ""
 		if i >= 2 && items[i-1].Text == "=" {
@@ -242,10 +252,14 @@ func (w *walker) specifiers(keyword string, items []*Node) {
 			w.namelist(n.Text)
 		case key == "ERR" || key == "END" || key == "EOR":
 			w.mayJump(n.Text)
+		case key == "MOLD": // only its shape is used
+		case allocates && key == "" && n.parts == nil && w.isAlias(n) && w.unit.Variable(n).Is("POINTER"):
+			w.read(n.Children...)
+			w.alias(w.unit.Variable(n), nil)
 		case slices.Contains(outputs, key),
 			keyword == "WRITE" && key == "UNIT" && s != nil && s.Type.Base == "CHARACTER",
 			keyword == "INQUIRE" && key != "UNIT" && key != "FILE",
-			(keyword == "ALLOCATE" || keyword == "DEALLOCATE") && key == "":
+			allocates && key == "":
 			w.write(n, true)
 		default:
 			w.read(n)
@@ -263,7 +277,7 @@ func (w *walker) namelist(name string) {
 		if s == nil {
 			continue
 		}
-		if n := (&Node{kind: variableNode, owner: s.unit.Name, Text: member}); !w.input {
+		if n := (&Node{kind: variableNode, owner: s.unit.Name, Text: member}); w.transfer != "READ" {
 			w.read(n)
 		} else if s := w.variable(n); s != nil { // the input may leave out any member
 			w.Of(s).Read = true
@@ -274,17 +288,26 @@ func (w *walker) namelist(name string) {
 
 // associate reads the pairs "name = selector". SELECT TYPE and SELECT RANK show no name.
 func (w *walker) associate(items []*Node) {
+	inner, outer := map[*Symbol]*Symbol{}, map[*Symbol]*Symbol{}
 	for i := 1; i < len(items); i++ {
 		if items[i-1].Text != "=" {
 			continue
 		}
-		if i < 2 || w.variable(items[i]) == nil || w.unit.inBlocks[items[i-2].Text] == nil {
-			w.escape(items[i])
-			continue
+		var name *Symbol
+		if i >= 2 {
+			name = w.unit.inBlocks[items[i-2].Text]
 		}
-		w.read(slices.Concat(items[i].Children, items[i].parts)...)
-		w.alias(w.unit.inBlocks[items[i-2].Text], items[i])
+		if name != nil {
+			inner[name], outer[name] = w.variable(items[i]), w.aliases[name]
+		}
+		if inner[name] == nil {
+			w.escape(items[i])
+		} else {
+			w.read(slices.Concat(items[i].Children, items[i].parts)...)
+		}
 	}
+	maps.Copy(w.aliases, inner)
+	w.hidden = append(w.hidden, outer)
 }
 
 func (w *walker) point(pointer *Node, target []*Node) {
