@@ -80,7 +80,7 @@ func (a *activation) match() error {
 	return nil
 }
 
-func (a *activation) Bind(*call.Call) error {
+func (a *activation) Bind(*call.Call) (err error) {
 	p := a.proc
 	if p.mistake != nil {
 		return p.mistake
@@ -104,9 +104,9 @@ func (a *activation) Bind(*call.Call) error {
 		}
 	}
 	if p.routine != nil && a.Executes() {
-		return p.load()
+		a.Statics, err = p.load()
 	}
-	return nil
+	return err
 }
 
 func (a *activation) Prepare(*call.Call) error { return nil }

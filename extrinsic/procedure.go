@@ -49,7 +49,7 @@ type Procedure struct {
 	params  []Param
 	body    func(*frame.Frame) error // nil for native code
 	routine *fortranbridge.Routine
-	load    func() error // of native code
+	load    func() (*signature.Statics, error) // of native code
 	mistake error
 	idle    atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
 }
@@ -106,7 +106,9 @@ func native(m call.Model, routine *fortranbridge.Routine, params []Param) *Proce
 	p := &Procedure{name: "native procedure", model: m, routine: routine}
 	if routine != nil {
 		p.name = routine.Name()
-		p.load = sync.OnceValue(func() error { return signature.Load((*loader.Routine)(routine), m == call.Serial) })
+		p.load = sync.OnceValues(func() (*signature.Statics, error) {
+			return signature.Load((*loader.Routine)(routine), m == call.Serial)
+		})
 	}
 	return declare(p, params, routine != nil, nil)
 }

@@ -157,7 +157,11 @@ func (p *param) acceptShape(v *Value, c passed) error {
 	for j := 0; j < last && sameRank && !empty && p.Role != hpf.Scratch; j++ {
 		k := c.inMemory(p.Arg, j)
 		if extent, known := fsource.Extent(axes[j], c); known && extent != v.Extents[k] && p.stepsOver(v, c, j) {
-			return p.wrongShape(v, c, fmt.Sprintf("read the wrong elements; pass an array whose axis %d has extent %d", k+1, extent))
+			outcome := fmt.Sprintf("read the wrong elements; pass an array whose axis %d has extent %d", k+1, extent)
+			if p.Role == hpf.Given && !c.decl.Serial {
+				outcome += " (a staggered one must be * there, with no shadow for its extra face)"
+			}
+			return p.wrongShape(v, c, outcome)
 		}
 	}
 	// Constant bounds are the most that a routine takes, and say nothing of a rank that has no part.

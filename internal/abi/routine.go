@@ -29,6 +29,7 @@ type Routine struct {
 	params     []param
 	byPosition []*hpf.Arg // among the routine's dummies
 	statics    map[*fsource.Static]unsafe.Pointer
+	data       *signature.Statics
 
 	asking sync.Once
 	world  string
@@ -104,8 +105,12 @@ func (r *Routine) load() (err error) {
 		r.byPosition = append(r.byPosition, make([]*hpf.Arg, source.Position(arg)-len(r.byPosition))...)
 		r.byPosition = append(r.byPosition, arg)
 	}
+	r.data = sources.use(d).Statics()
 	return sources.admit(d)
 }
+
+// Statics follows the static data that the routine sets and reads. It is valid after Load.
+func (r *Routine) Statics() *signature.Statics { return r.data }
 
 func (r *Routine) blame(d *hpf.Arg, err error) error {
 	return fmt.Errorf("%s: argument %q: %w", r.decl.Name, d.Name, err)

@@ -218,6 +218,9 @@ type Mismatch struct {
 // ErrMismatch is what every Mismatch wraps.
 var ErrMismatch = errors.New("the ranks disagree")
 
+// Places returns what rank 0 and the other are doing.
+func (e *Mismatch) Places() (first, second string) { return e.first, e.second }
+
 func (e *Mismatch) Unwrap() error { return ErrMismatch }
 
 func (e *Mismatch) Error() string {

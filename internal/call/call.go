@@ -14,6 +14,7 @@ import (
 	"github.com/trine-hpc/trine/internal/fault"
 	"github.com/trine-hpc/trine/internal/fence"
 	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/signature"
 	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -80,8 +81,9 @@ type Call struct {
 	Name    string
 	Model   Model
 	Native  bool
-	Fortran bool       // and not C, if it is native
-	Step    agree.Hash // what the ranks must agree on at the next vote
+	Fortran bool               // and not C, if it is native
+	Step    agree.Hash         // what the ranks must agree on at the next vote
+	Statics *signature.Statics // of a native LOCAL body, from Bind on
 
 	team   *team.Team // nil between calls
 	comm   *mpi.Comm
@@ -90,6 +92,7 @@ type Call struct {
 	uses   []dist.Use
 	copied int // bytes of large temporaries on this host
 	fences fence.Set
+	set    staticsState
 }
 
 // Procedure returns the procedure's name.
@@ -153,10 +156,14 @@ func (c *Call) release() {
 func (c *Call) enter(body Body) error {
 	c.Step = agree.Of(c.Name).Text(string(c.Model))
 	err := body.Bind(c)
-	err = c.team.Voter().Vote(c.Step, err, func() string { return "the call " + c.describe() })
-	if err == nil && c.Model == Local && c.Native {
+	c.addStatics()
+	if err = c.team.Voter().Vote(c.Step, err, func() string { return "the call " + c.describe() + c.set.String() }); err != nil {
+		adviseOnStatics(err)
+		return err
+	}
+	if c.Model == Local && c.Native {
 		c.comm, err = c.team.NativeComm()
-	} else if err == nil && c.Model == Local {
+	} else if c.Model == Local {
 		c.comm, err = c.team.BodyComm()
 	}
 	for i := 0; err == nil && i < len(c.slots); i++ {
@@ -180,6 +187,7 @@ func (c *Call) execute(body Body) (err error) {
 		c.team.BeginBody(string(c.Model), c.Name)
 		defer c.team.EndBody()
 	}
+	c.Statics.NoteRun()
 	defer profile.Body().End()
 	returned := false
 	defer fault.Catch(c.Name, &returned, &err)

@@ -75,11 +75,27 @@ type Callback struct {
 // setting it up itself, or "".
 func Conflict(setter, reader *Routine) string {
 	for _, store := range setter.Stores {
-		if _, found := slices.BinarySearch(reader.Loads, store.Data); found && !(store.Only && reader.setsUp(store)) {
+		if reader.loads(store.Data) && !(store.Only && reader.setsUp(store)) {
 			return store.Data
 		}
 	}
 	return ""
+}
+
+// Provides returns the static data that reader reads, and that setter gives a value which is
+// not made from the one before. That leaves out counters, and what is set up on first use.
+func Provides(setter, reader *Routine) (data []string) {
+	for _, store := range setter.Stores {
+		if reader.loads(store.Data) && !setter.loads(store.Data) && !store.Only {
+			data = append(data, store.Data)
+		}
+	}
+	return data
+}
+
+func (r *Routine) loads(data string) bool {
+	_, found := slices.BinarySearch(r.Loads, data)
+	return found
 }
 
 func (r *Routine) setsUp(data Store) bool {

@@ -133,6 +133,7 @@ func (a *activation) Bind(*call.Call) error {
 	if err := a.native.Load(); err != nil {
 		return err
 	}
+	a.Statics = a.native.Statics()
 	return cmp.Or(a.checkWindows(), a.native.Accepts(a.values), a.checkWorld())
 }
 

@@ -62,13 +62,13 @@ func Admit(u Use, declared []Use) error {
 }
 
 // Load loads and admits a routine that no interface file describes.
-func Load(r *loader.Routine, serial bool) error {
+func Load(r *loader.Routine, serial bool) (*Statics, error) {
 	if err := r.Load(); err != nil {
-		return err
+		return nil, err
 	}
 	libraries, err := Open(r.Object())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	d := &hpf.Routine{Language: hpf.C, External: r.Name()}
 	if r.IsFortran() {
@@ -76,9 +76,10 @@ func Load(r *loader.Routine, serial bool) error {
 	}
 	source, err := Resolve(d, libraries)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return Admit(Use{r.Name(), serial, source}, nil)
+	u := Use{r.Name(), serial, source}
+	return u.Statics(), Admit(u, nil)
 }
 
 func mixture(serial, local Use) error {
