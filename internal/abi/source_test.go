@@ -2,6 +2,7 @@ package abi
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -9,8 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/trine-hpc/trine/internal/build"
 )
 
 // lines spells out a text whose lines are separated by "; ", and whose intents are abridged.
@@ -163,6 +162,15 @@ func TestReadsOfAnOutput(t *testing.T) {
 	})
 }
 
+func TestDirectivesDoNotStopTheChecks(t *testing.T) {
+	source := lines("subroutine s(k); !$acc wait; !$acc atomic; k = k + 1; !$acc end atomic; " +
+		"!$omp flush acq_rel; !$omp parallel; !$omp cancellation point parallel;   !$OMP CANCEL PARALLEL; !$omp end parallel; end\n")
+	l := declare(t, body("F77_SERIAL", "SUBROUTINE s(k); INTEGER,in k"), Build{
+		Sources: files{"s.f90": source}.fs(), FortranFlags: []string{"-fopenmp", "-fopenacc"},
+	})
+	assert.ErrorContains(t, l.Routine(l.file.Routines[0]).Load(), "is INTENT(IN) here but is written")
+}
+
 func TestWhatCDoesWithPointers(t *testing.T) {
 	const (
 		in, out = "SUBROUTINE @(n, x); INTEGER,in n; REAL,in x(:)", "SUBROUTINE @(n, x); INTEGER,in n; REAL,out x(:)"
@@ -246,12 +254,11 @@ func TestShimsPassByKeyword(t *testing.T) {
 		module("SUBROUTINE limit(x, hi); REAL(8),io x(:); REAL(8),in hi") +
 		module("SUBROUTINE props(t, expansion); REAL(8),in t; REAL(8),out expansion")
 	b := Build{Sources: files{"opt.f90": keywordSource}.fs()}
-	tree, err := build.Read(b.Sources)
-	require.NoError(t, err)
-	built, err := declare(t, right, b).compile(tree)
-	require.NoError(t, err)
-	modules := strings.TrimSuffix(built.first, ".so") + ".modules"
-	binary := Build{Libraries: []string{files{"opt.f90": keywordSource}.binary(t, build.Options{})}, FortranFlags: []string{"-I" + modules}}
+	cmd := exec.Command("gfortran", "-g", "-shared", "-fPIC", "opt.f90", "-o", "libopt.so")
+	cmd.Dir = t.TempDir()
+	require.NoError(t, os.CopyFS(cmd.Dir, b.Sources))
+	require.NoError(t, cmd.Run())
+	binary := Build{Libraries: []string{filepath.Join(cmd.Dir, "libopt.so")}, FortranFlags: []string{"-I" + cmd.Dir}}
 	for _, l := range []*Library{declare(t, right, b), declare(t, right, binary)} {
 		for _, name := range []string{"clamp", "limit"} {
 			x := []float64{1, 5}

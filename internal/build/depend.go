@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/fsource"
 )
 
 // This file asks the tools which files they read, and where else they looked for them.
@@ -88,7 +90,7 @@ func (c *compilation) listIncludes(wrapper string, flags []string, source string
 	dir, ext := "./"+filepath.Dir(source)+"/", filepath.Ext(source)
 	alias, stub := ".source"+ext, ".stub"+ext
 	if err := errors.Join(
-		os.WriteFile(filepath.Join(c.dir, dir, alias), []byte(c.read(source)), 0o644),
+		os.WriteFile(filepath.Join(c.dir, dir, alias), []byte(fsource.Dumpable(c.read(source))), 0o644),
 		os.WriteFile(filepath.Join(c.dir, dir, stub), []byte("      include '"+alias+"'\n"), 0o644),
 	); err != nil {
 		return printout{}, err

@@ -142,6 +142,12 @@ var (
 // DumpFlags make gfortran print what [ParseDump] reads, and compile nothing. They follow the user's.
 var DumpFlags = []string{"-fsyntax-only", "-fdump-fortran-original", "-fno-frontend-optimize", "-w"}
 
+// undumpable matches the directives on which gfortran 12 crashes when it dumps them.
+var undumpable = regexp.MustCompile(`(?im)^(?:[ \t]*!|[c*])\$(?:omp[ \t]+(?:cancel|flush[ \t]+[ar])|acc[ \t]+(?:wait|(?:end[ \t]*)?atomic))[^&\n]*$`)
+
+// Dumpable returns a Fortran source without those, which say nothing that the model holds.
+func Dumpable(source string) string { return undumpable.ReplaceAllString(source, "") }
+
 // symbolKeys start the lines that describe a symbol.
 var symbolKeys = []string{"type spec", "attributes", "Formal arglist", "Generic interfaces", "result", "value", "Array spec", "variables"}
 
