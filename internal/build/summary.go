@@ -36,9 +36,12 @@ func (c *compilation) inspect(wrapper string, flags []string, source string) err
 	} else if c.view == nil {
 		return nil
 	}
-	printed, err := c.output(wrapper, slices.Concat(flags, []string{"-E", "-P", source}))
-	c.view.c[filepath.Clean(source)] = printed.out
-	return err
+	const file = objectDir + "/preprocessed"
+	if err := c.run(wrapper, slices.Concat(flags, []string{"-E", "-P", source, "-o", file})); err != nil {
+		return err
+	}
+	c.view.c[filepath.Clean(source)] = c.read(file)
+	return nil
 }
 
 // addSummary puts the summary into the linked library.
