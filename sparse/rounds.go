@@ -73,11 +73,8 @@ func (s *solver) Correction(rows converge.Choice) (size float64, reached bool) {
 // alone. It overwrites two vectors.
 func (s *solver) annihilatesConstants(ones, sizes *vector) bool {
 	const rounding = 1e-14
-	for i := range ones.data {
-		ones.data[i] = 1
-	}
 	sums, others := s.method.scratch(), 0.0
-	s.magnitudes(sizes, ones)
+	s.magnitudes(sizes, ones.ones())
 	s.multiply(sums, ones)
 	for i, sum := range sums.data {
 		if !(math.Abs(sum) <= rounding*sizes.data[i]) {

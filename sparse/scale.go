@@ -16,11 +16,8 @@ func (s *solver) weigh() {
 		s.rows = *s.matrix.rowSizes
 		return
 	}
-	ones, sizes := s.method.scratch(), s.mark
-	for i := range ones.data {
-		ones.data[i] = 1
-	}
-	s.magnitudes(sizes, ones)
+	sizes := s.mark
+	s.magnitudes(sizes, s.method.scratch().ones())
 	rows := converge.RangeOf(s, sizes.data)
 	if s.rows = rows; s.matrix != nil {
 		s.matrix.rowSizes = &rows
@@ -34,6 +31,14 @@ func (s *solver) weigh() {
 	if s.preconditioner == nil {
 		s.equilibrate()
 	}
+}
+
+// ones fills the vector with them, and returns it.
+func (v *vector) ones() *vector {
+	for i := range v.data {
+		v.data[i] = 1
+	}
+	return v
 }
 
 // equilibrate scales the rows in place of a preconditioner. Without that, no Krylov method
@@ -50,13 +55,15 @@ func (s *solver) equilibrate() {
 	}
 }
 
-// normalise scales x and b by a power of two, which it returns.
+// normalise sets up the gauge, and scales x and b by a power of two, which it returns.
 func (s *solver) normalise() (scale float64) {
 	var weights []float64
 	if s.weights != nil {
 		weights = s.weights.data
 	}
 	s.gauge, scale = converge.Normalise(s, s.rows, s.b.data, weights)
+	s.multiply(s.mark, s.method.scratch().ones())
+	s.gauge.NoteRowSums(s.mark.data, s.rows)
 	floats.Scale(scale, s.x.data)
 	return scale
 }

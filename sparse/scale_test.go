@@ -1,9 +1,11 @@
 package sparse_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,6 +29,7 @@ func TestScaleOfRows(t *testing.T) {
 		j.stiffInclusionsAreSolvedOrRefused()
 		j.illConditioningTakesMoreIterations()
 		j.unfinishedChecksAreNoSuccess()
+		j.aBarelyHeldBodyFindsItsLevel()
 		j.zerosInTheSolutionAreNoAlarm()
 		j.singularSystemsAreJudgedByConsistency()
 		j.backwardErrorIsComponentwise()
@@ -270,5 +273,21 @@ func (j job) backwardErrorIsComponentwise() {
 		r, err := sparse.GMRES(j.Context(), j.vector(blocks, 1, 1), a, j.vector(blocks, scale, 6), sparse.MaxIterations(0))
 		assert.ErrorIs(j, err, sparse.ErrNotConverged)
 		assert.InEpsilon(j, (6-4)/(4+6.0), r.BackwardError, 1e-14)
+	}
+}
+
+func (j job) aBarelyHeldBodyFindsItsLevel() {
+	// With this spring and this solution, b is exact.
+	dense, want := plate(1), j.integers(points)
+	dense.Set(7, 7, dense.At(7, 7)+0x1p-22)
+	want[7] = 0
+	for _, c := range j.attempts(dense) {
+		x := j.zeros(points)
+		_, err := c.solve(j.Context(), x, c.operator, j.vector(blocks, times(dense, want)...), c.option, sparse.MaxIterations(300))
+		if strings.HasPrefix(c.name, "GMRES") && errors.Is(err, sparse.ErrNotConverged) {
+			continue // each restart forgets the level
+		}
+		assert.NoError(j, err, c.name)
+		assert.Less(j, floats.Distance(want, values(x), math.Inf(1)), 1e-5*floats.Norm(want, math.Inf(1)), c.name)
 	}
 }

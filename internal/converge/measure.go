@@ -23,7 +23,7 @@ type Measures struct {
 	Rounding   float64 // how much of Scaled the rounding of m may explain
 	Attainable float64 // the least Residual that rounding may allow, if the rows are uneven
 	Backward   float64 // the largest |r|/m of a row
-	Error      float64 // ‖error‖∞/‖x‖∞, if x goes on changing with the residual as it has
+	Error      float64 // ‖error‖∞/‖x‖∞, if x goes on changing with the residual as it has, or from its level
 }
 
 // atRounding reports whether the residual can fall no further. A solver that gave up near
@@ -42,6 +42,8 @@ type Gauge struct {
 	marked          float64 // the scaled residual of the mark
 	random          *rand.Rand
 	gain            float64 // the most that x has changed for each unit of scaled residual
+	largest         float64 // ‖x‖∞ at the last move
+	support         float64 // the sum of the matrix's entries if that holds the level of x, or 0
 }
 
 // Normalise scales b, which is not zero, by a power of two that it returns, so that a solver's
@@ -71,6 +73,17 @@ func Normalise(t Team, rows RowSizes, b, weights []float64) (g *Gauge, scale flo
 	return g, scale
 }
 
+// NoteRowSums takes a·1. Sums of one sign are what holds a body in place, such as its springs or
+// fixed neighbours. Rows that sum to rounding alone leave the level of x free.
+func (g *Gauge) NoteRowSums(sums []float64, rows RowSizes) {
+	const rounding, oneSign = 1e-14, 0.9
+	largest := Largest(g.team, sums)
+	totals := g.team.Sum(floats.Sum(sums), floats.Norm(sums, 1))
+	if net := math.Abs(totals[0]); largest > rounding*rows.Largest && net > oneSign*totals[1] {
+		g.support = net
+	}
+}
+
 // Unit returns ‖w·b‖₂.
 func (g *Gauge) Unit() float64 { return g.weighted }
 
@@ -97,7 +110,8 @@ func (g *Gauge) Moved(x, mark []float64, scaled float64) {
 	for i, value := range x {
 		change, size = larger(change, value-mark[i]), larger(size, value)
 	}
-	if all := g.team.Max(change, size); all[1] > 0 && gained > 0 {
+	all := g.team.Max(change, size)
+	if g.largest = all[1]; all[1] > 0 && gained > 0 {
 		g.gain = max(g.gain, all[0]/all[1]/gained)
 	}
 }
@@ -112,6 +126,10 @@ func (g *Gauge) Measure(r []float64, scaled float64, magnitudes []float64) Measu
 		}
 	}
 	m.Backward = g.team.Max(m.Backward)[0]
+	if g.support > 0 && g.largest > 0 {
+		// The iterations may never meet the level of a body that is barely held, but the net force shows it.
+		m.Error = max(m.Error, math.Abs(g.team.Sum(floats.Sum(r))[0])/g.support/g.largest)
+	}
 	m.Rounding = 4 * epsilon * norm(g.team, magnitudes, g.weights) / g.weighted
 	if g.uneven {
 		length, least := norm(g.team, r, nil), epsilon/8*norm(g.team, magnitudes, nil)

@@ -55,6 +55,10 @@ func newTrial(ctx context.Context, s *system, tolerance float64) *trial {
 	}
 	copy(t.b, s.b)
 	t.gauge, _ = converge.Normalise(alone{}, t.rows, t.b, t.weights)
+	if !s.transformed {
+		t.multiply(t.q, slices.Repeat([]float64{1}, n))
+		t.gauge.NoteRowSums(t.q, t.rows)
+	}
 	t.gauge.Marked(1)
 	return t
 }
