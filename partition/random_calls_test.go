@@ -111,11 +111,12 @@ func (c *caller) expression() string {
 func (c *caller) define(list *[]string, prefix, value string) {
 	name := c.fresh(prefix)
 	c.line("%s := %s", name, value)
-	if prefix == "f" || prefix == "g" { // using a closure as a value would keep it from being inlined
+	switch prefix {
+	case "f", "g": // using a closure as a value would keep it from being inlined
 		c.line("%s(%s)", name, map[string]string{"f": "1, 0"}[prefix])
-	} else if prefix == "v" {
+	case "v":
 		c.line("%s[0]++", name)
-	} else {
+	default:
 		c.line("_ = %s", name)
 	}
 	*list = append(slices.Clip(*list), name)

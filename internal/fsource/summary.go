@@ -75,7 +75,7 @@ type Callback struct {
 // setting it up itself, or "".
 func Conflict(setter, reader *Routine) string {
 	for _, store := range setter.Stores {
-		if reader.loads(store.Data) && !(store.Only && reader.setsUp(store)) {
+		if reader.loads(store.Data) && (!store.Only || !reader.setsUp(store)) {
 			return store.Data
 		}
 	}

@@ -84,7 +84,7 @@ func (o *Observer) judge(now reading) Activity {
 	if now.blocked && now.waits == last.waits {
 		return Waiting
 	}
-	polls := time.Duration(now.polls - last.polls)
+	polls := now.polls - last.polls
 	if o.pause++; polls > 0 {
 		if o.polled++; o.polled > 1 {
 			o.longestPause = max(o.longestPause, o.pause)
@@ -94,7 +94,7 @@ func (o *Observer) judge(now reading) Activity {
 	switch {
 	case o.polled < leastPolled || o.pause > 2*o.longestPause:
 		return Working
-	case now.cpu-last.cpu > polls*pollTime+now.at.Sub(last.at)/10:
+	case now.cpu-last.cpu > time.Duration(polls)*pollTime+now.at.Sub(last.at)/10:
 		return Overlapped
 	}
 	return Waiting
