@@ -113,6 +113,22 @@ func TestOutputsHoldWhatWasWrittenAndKeepTheRestInAnyMapping(t *testing.T) {
 	})
 }
 
+func TestLongOutputsKeepTheirEnds(t *testing.T) {
+	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
+		y := extrinsic.Array[float64]("y", extrinsic.Out, blocks)
+		interior := extrinsic.Local("interior", func(f *local.Frame) error {
+			y.Local(f).Slice(0, 1, y.Local(f).Extent(0)-1, 1).Fill(2)
+			return nil
+		}, y)
+		for _, n := range []int{3000, 3_300_000} { // in cache, and out of it
+			a := runtime.Must(global.Full(team, dealt, []int{n}, 1.0))
+			require.NoError(t, interior.Call(team, y.Is(a)))
+			assert.Equal(t, float64(2*n-6), runtime.Must(global.Sum(a)))
+			assert.Equal(t, 1.0, runtime.Must(global.Get(a, n/3)))
+		}
+	})
+}
+
 func TestAMovedOutputThatIsReadFirstIsAnError(t *testing.T) {
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		y := extrinsic.Array[float32]("y", extrinsic.Out, blocks)

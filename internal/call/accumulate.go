@@ -41,7 +41,7 @@ func accumulate[T number](s *Array[T], c *Call) error {
 			return err
 		}
 	}
-	if c.Model == Local && declared.Replicas() > 1 {
+	if c.Model == Local && s.replicated {
 		if err := s.sumCopies(c); err != nil {
 			return err
 		}

@@ -24,9 +24,10 @@ type Array[T storage.Element] struct {
 	Dummy *dist.Array[T] // for a GLOBAL body, from Prepare on
 
 	// These follow from the two layouts, and are kept while those stay the same.
-	known    [2]layout.ID
-	obstacle string // to passing in place, or ""
-	shadowed bool
+	known      [2]layout.ID
+	obstacle   string // to passing in place, or ""
+	shadowed   bool
+	replicated bool
 
 	actual   *dist.Array[T]
 	reason   string // why it moves in this call, or ""
@@ -52,6 +53,7 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	c.Step = a.Hash(c.Step).Int(int(s.Intent)).Layout(declared)
 	if ids := [2]layout.ID{a.Layout().ID(), declared.ID()}; ids != s.known {
 		s.known, s.obstacle, s.shadowed = ids, s.compare(a.Layout(), declared), dist.HasShadows(declared)
+		s.replicated = declared.Replicas() > 1
 	}
 	if s.reason = s.obstacle; s.reason == "" && !a.Strided() {
 		s.reason = "the section's elements are not evenly spaced in memory"
@@ -78,10 +80,10 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 		return fmt.Errorf("it would have to move, which is forbidden: %s; create it as %v", s.reason, declared)
 	}
 	if s.blanks = nil; s.Intent == Out && s.reason != "" {
-		s.blanks = blanksFor[T]()
+		s.blanks = chooseBlanks[T](c.team, declared)
 	}
 	// Layouts with the same owners can give an empty part different extents.
-	if s.reason != "" || s.Intent == Accumulate || s.Part.Size() == 0 && s.known[0] != s.known[1] {
+	if s.reason != "" || s.Intent == Accumulate || s.known[0] != s.known[1] && s.Part.Size() == 0 {
 		if err := s.checkRoom(c, declared); err != nil {
 			return err
 		}
@@ -127,7 +129,7 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	if c.team.Calls().Explain != nil {
 		err = s.explain(c)
 	}
-	if err == nil {
+	if err == nil && s.reason != "" {
 		err = s.copyIn(c)
 	}
 	shadows := dist.Open
@@ -193,7 +195,7 @@ func (s *Array[T]) mergeBack(c *Call, merge func(dst, src []T)) error {
 
 // sameCopies reports whether the body must leave all copies of the array alike.
 func (s *Array[T]) sameCopies(c *Call) bool {
-	return s.Intent.Written() && c.Model != Serial && (s.Intent != Accumulate || c.Model == Global)
+	return s.replicated && s.Intent.Written() && c.Model != Serial && (s.Intent != Accumulate || c.Model == Global)
 }
 
 // compareCopies is collective. A forgotten mapping line would otherwise give one rank's partial result.
@@ -217,7 +219,7 @@ func (s *Array[T]) settle(c *Call) error {
 }
 
 func (s *Array[T]) complete(c *Call, failed bool) error {
-	if !s.Intent.Written() {
+	if s.blanks == nil && !s.sameCopies(c) {
 		return nil
 	}
 	defer profile.Pass(c.Name, s.Name).End()

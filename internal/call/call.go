@@ -4,7 +4,6 @@
 package call
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -85,6 +84,8 @@ type Call struct {
 	Step    agree.Hash         // what the ranks must agree on at the next vote
 	Statics *signature.Statics // of a native LOCAL body, from Bind on
 
+	identity agree.Hash // of its name and model
+
 	team   *team.Team // nil between calls
 	comm   *mpi.Comm
 	slots  []slot
@@ -127,11 +128,15 @@ func (c *Call) Run(t *team.Team, body Body) error {
 		failure = c.agreeOnOutcome(nil)
 	}
 	for _, s := range c.slots {
-		failure = cmp.Or(failure, s.complete(c, failure != nil))
+		if err := s.complete(c, failure != nil); failure == nil {
+			failure = err
+		}
 	}
 	failed := failure != nil
 	for _, s := range c.slots {
-		failure = cmp.Or(failure, s.leave(c, failed))
+		if err := s.leave(c, failed); failure == nil {
+			failure = err
+		}
 	}
 	if failure != nil {
 		return failure
@@ -154,7 +159,10 @@ func (c *Call) release() {
 }
 
 func (c *Call) enter(body Body) error {
-	c.Step = agree.Of(c.Name).Text(string(c.Model))
+	if c.identity == 0 {
+		c.identity = agree.Of(c.Name).Text(string(c.Model))
+	}
+	c.Step = c.identity
 	err := body.Bind(c)
 	c.addStatics()
 	if err = c.team.Voter().Vote(c.Step, err, func() string { return "the call " + c.describe() + c.set.String() }); err != nil {
@@ -210,12 +218,14 @@ func (c *Call) agreeOnOutcome(err error) error {
 			return err
 		}
 	}
-	c.Step = c.Step.Text("returned")
+	c.Step = c.Step.Int(-1) // unlike the first vote's
 	if err != nil {
 		defer c.team.Impatient(c.Name, err)()
 	} else if c.Executes() {
 		for _, s := range c.slots {
-			err = cmp.Or(err, s.settle(c))
+			if err = s.settle(c); err != nil {
+				break
+			}
 		}
 	}
 	outcome := c.team.Voter().Vote(c.Step, err, func() string { return "the return from " + c.describe() })

@@ -100,7 +100,7 @@ const comparedAtOnce = 1 << 20
 
 // inspectCopies compares each copy of a replicated output with the first.
 func (s *Array[T]) inspectCopies(c *Call) (breach *fence.Breach, err error) {
-	if !s.sameCopies(c) || s.Part.Layout().Replicas() == 1 {
+	if !s.sameCopies(c) {
 		return nil, nil
 	}
 	holders, first, err := s.holders(c)

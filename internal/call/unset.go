@@ -2,27 +2,56 @@ package call
 
 import (
 	"errors"
+	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/trine-hpc/trine/internal/kernel"
 	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/storage"
 )
 
 // What a body leaves unset in an output keeps its value, as it does in place. To spare a
 // second move, the temporary starts out holding a signalling NaN, which no arithmetic yields,
-// and what still holds that is not stored. Integers and logicals have no value to spare, so
-// they are copied in.
+// and what still holds that is not stored.
+
+// chooseBlanks returns nil if an output is to be copied in instead. Integers and logicals have no
+// value to spare. And on one host, out of cache, filling and scanning take longer than a move.
+func chooseBlanks[T storage.Element](t *team.Team, l *layout.Layout) blanks {
+	if ranks := t.Comm().Size(); len(t.Neighbours()) == ranks && l.Size()*raw.Size[T]() > ranks*kernel.StreamBytes {
+		return nil
+	}
+	switch any(*new(T)).(type) {
+	case float32, complex64:
+		return &blank32
+	case float64, complex128:
+		return &blank64
+	}
+	return nil
+}
 
 // A blank is that NaN, for reals whose bits are a W.
 type blank[W uint32 | uint64] struct {
 	bits W
 	// loose has the bits that arithmetic on it changes: the quiet bit, and perhaps the sign.
 	loose W
+	// sum is a vectorised function that gives NaN if any of the words is one.
+	sum func(words []W) float64
 }
 
 var (
-	blank32 = blank[uint32]{0x7f9d_a63b, 1<<31 | 1<<22}
-	blank64 = blank[uint64]{0x7ff5_c3a9_6e1d_47b3, 1<<63 | 1<<51}
+	blank32 = blank[uint32]{0x7f9d_a63b, 1<<31 | 1<<22, func(words []uint32) float64 {
+		v := blas32.Vector{N: len(words), Inc: 1, Data: raw.Cast[float32](words)}
+		return float64(blas32.Dot(v, v))
+	}}
+	blank64 = blank[uint64]{0x7ff5_c3a9_6e1d_47b3, 1<<63 | 1<<51, func(words []uint64) float64 {
+		return floats.Sum(raw.Cast[float64](words))
+	}}
 )
 
 // blanks is a blank of either width.
@@ -42,54 +71,48 @@ const (
 	someRead
 )
 
-// blanksFor returns nil for a type that has none.
-func blanksFor[T storage.Element]() blanks {
-	switch any(*new(T)).(type) {
-	case float32, complex64:
-		return &blank32
-	case float64, complex128:
-		return &blank64
+func (b *blank[W]) fill(memory []byte) {
+	const longestCopy = 2 << 20 // stays in cache as a source, and is written past it
+	done := copy(memory, raw.Cast[byte]([]W{b.bits}))
+	for done < len(memory) {
+		done += copy(memory[done:], memory[:min(done, longestCopy)])
 	}
-	return nil
 }
 
-func (b *blank[W]) fill(memory []byte) {
-	words := raw.Cast[W](memory)
-	// Copying from a start that stays in the cache runs at the speed of clearing.
-	start := words[:min(len(words), 2048)]
-	for i := range start {
-		start[i] = b.bits
-	}
-	for done := len(start); done < len(words); {
-		done += copy(words[done:], start)
-	}
-}
+// screened is how many words are tested for a NaN at once, before any is looked at.
+const screened = 256
 
 func (b *blank[W]) scan(memory []byte) trace {
-	words, loose, like, found := raw.Cast[W](memory), b.loose, b.bits|b.loose, allSet
-	for len(words) > 0 {
-		for len(words) >= 4 && words[0]|loose != like && words[1]|loose != like && words[2]|loose != like && words[3]|loose != like {
-			words = words[4:]
+	loose, like, found := b.loose, b.bits|b.loose, allSet
+	for words := range slices.Chunk(raw.Cast[W](memory), screened) {
+		if !math.IsNaN(b.sum(words)) {
+			continue
 		}
-		few := words[:min(len(words), 16)]
-		for _, w := range few {
-			if w == b.bits {
-				found = someUnset
-			} else if w|loose == like {
+		for _, w := range words {
+			if w|loose != like {
+				continue
+			}
+			if found = someUnset; w != b.bits {
 				return someRead
 			}
 		}
-		words = words[len(few):]
 	}
 	return found
 }
 
 func (b *blank[W]) storeSet(dst, src []byte) {
-	words, loose, like := raw.Cast[W](dst), b.loose, b.bits|b.loose
-	for i, w := range raw.Cast[W](src)[:len(words)] {
-		if w|loose != like {
-			words[i] = w
+	targets, loose, like := raw.Cast[W](dst), b.loose, b.bits|b.loose
+	for words := range slices.Chunk(raw.Cast[W](src), screened) {
+		if !math.IsNaN(b.sum(words)) {
+			copy(targets, words)
+		} else {
+			for i, w := range words {
+				if w|loose != like {
+					targets[i] = w
+				}
+			}
 		}
+		targets = targets[len(words):]
 	}
 }
 
