@@ -65,8 +65,7 @@ func Init() error {
 	if started != 0 {
 		C.MPI_Query_thread(&level)
 	} else {
-		// As it loads, UCX would replace the handlers by which Go turns a nil dereference into a panic.
-		setDefault("UCX_ERROR_SIGNALS", "")
+		keepSignalHandlers()
 		if !spawned { // or else it has its parents' settings, and must keep them
 			tuneForOneHost()
 		}

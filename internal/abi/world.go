@@ -2,12 +2,12 @@ package abi
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/internal/signature"
 	"github.com/trine-hpc/trine/internal/solib"
 )
@@ -40,7 +40,7 @@ func (r *Routine) needsWorld() string {
 			return why + " and is given no communicator"
 		}
 	}
-	if r.Load() != nil || l.compiles() && sameFile(r.object, l.code.Paths()[0]) {
+	if r.Load() != nil || l.compiles() && outfile.Same(r.object, l.code.Paths()[0]) {
 		return ""
 	}
 	_, needed := solib.Symbols(r.object)
@@ -54,10 +54,4 @@ func (r *Routine) needsWorld() string {
 
 func isTold(r *hpf.Routine) bool {
 	return slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return suppliedBy(d, "COMM") || suppliedBy(d, "DESCRIPTOR") })
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

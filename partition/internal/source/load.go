@@ -21,6 +21,7 @@ import (
 	"sync"
 
 	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
@@ -58,7 +59,7 @@ func Load(path string, skip []string) (*Package, error) {
 	for _, entry := range others {
 		other := filepath.Join(filepath.Dir(path), entry.Name())
 		if built, _ := build.Default.MatchFile(filepath.Dir(path), entry.Name()); !built || filepath.Ext(other) != ".go" ||
-			strings.HasSuffix(other, "_test.go") || slices.ContainsFunc(append([]string{path}, skip...), func(s string) bool { return SameFile(s, other) }) {
+			strings.HasSuffix(other, "_test.go") || slices.ContainsFunc(append([]string{path}, skip...), func(s string) bool { return outfile.Same(s, other) }) {
 			continue
 		}
 		if f, err := p.parse(other); err == nil && f.Name.Name == p.file.Name.Name {
@@ -68,13 +69,6 @@ func Load(path string, skip []string) (*Package, error) {
 	p.check()
 	p.usage = survey(p.files, p.info)
 	return p, nil
-}
-
-// SameFile reports whether two paths name one file that exists.
-func SameFile(a, b string) bool {
-	x, errX := os.Stat(a)
-	y, errY := os.Stat(b)
-	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
 func (p *Package) parse(path string) (*ast.File, error) {
