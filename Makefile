@@ -2,7 +2,7 @@
 MPI        ?= openmpi
 TAGS       ?=
 PACKAGES   ?= ./...
-RACED      ?= ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/shuffle
+RACED      ?= ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/comm/shuffle
 RANKS      ?= 4
 TESTFLAGS  ?=
 BENCHFLAGS ?=
@@ -52,14 +52,14 @@ test-race: setup
 
 test-hosts: setup
 	@scripts/setup.sh hosts
-	go test $(tags) -count=1 -exec '$(CURDIR)/scripts/hosts.sh' ./internal/hosts
+	go test $(tags) -count=1 -exec '$(CURDIR)/scripts/hosts.sh' ./internal/testing/hosts
 
 test-install:
 	@scripts/setup.sh roots
 	scripts/test-install.sh $(PACKAGES)
 
 api: setup
-	go test $(tags) ./internal/api ./cmd/trine -run AsRecorded -record
+	go test $(tags) ./internal/testing/api ./cmd/trine -run AsRecorded -record
 
 lint: setup
 	@scripts/setup.sh shellcheck
@@ -80,7 +80,7 @@ bench-parallelize: setup
 
 bench-parts: build
 	build/trine run -n 2 ./bench/operations
-	go test $(tags) -p 1 -run NONE -bench . -benchtime 300ms ./fortranbridge ./internal/hpflocal ./internal/mesh ./internal/profile ./redistribute
+	go test $(tags) -p 1 -run NONE -bench . -benchtime 300ms ./fortranbridge ./internal/hpf/locallib ./internal/mesh ./internal/profile ./redistribute
 
 clean:
 	rm -rf build

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/progress"
+	"github.com/trine-hpc/trine/internal/comm/progress"
 )
 
 // stride is the most bytes in one read or write: enough for a parallel file

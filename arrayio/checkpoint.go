@@ -8,11 +8,11 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/ckpt"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/team"
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/arrayio/internal/ckpt"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/runtime"
 )
 

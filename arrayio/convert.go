@@ -6,7 +6,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -3,7 +3,7 @@ package arrayio
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 )
 
 // An Error is a failure to read or write a file. It is the same on all ranks. Of

@@ -4,7 +4,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/trine-hpc/trine/internal/ckpt"
+	"github.com/trine-hpc/trine/arrayio/internal/ckpt"
 )
 
 // Deadly returns an item that kills one rank once its bytes are in the file.

@@ -3,10 +3,10 @@ package arrayio
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/ckpt"
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/arrayio/internal/ckpt"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )

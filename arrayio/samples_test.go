@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/sharedtest"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"

@@ -3,9 +3,9 @@ package arrayio
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/team"
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"

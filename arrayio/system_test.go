@@ -11,8 +11,8 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/arrayio/testdata/malloc"
-	"github.com/trine-hpc/trine/internal/progress"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/internal/comm/progress"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"

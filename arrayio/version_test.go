@@ -16,8 +16,8 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/graph"
-	"github.com/trine-hpc/trine/internal/infile"
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/internal/base/infile"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"

@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
-const scalapack = "-lscalapack-" + flavor.Tag
+const scalapack = "-lscalapack-" + mpibuild.Tag
 
 func TestGemr2d(t *testing.T) {
 	program := compile(t, "testdata/gemr2d.c", "trine-gemr2d", scalapack)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch"
 )
 
@@ -40,7 +40,7 @@ var install = sync.OnceValue(func() error {
 		return err
 	}
 	build := filepath.Join(scratch, "build")
-	text, err := exec.Command("make", "install", "MPI="+flavor.Tag, "OUT="+build, "PREFIX="+scratch, "DESTDIR=").CombinedOutput()
+	text, err := exec.Command("make", "install", "MPI="+mpibuild.Tag, "OUT="+build, "PREFIX="+scratch, "DESTDIR=").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, text)
 	}
@@ -68,7 +68,7 @@ func output(t *testing.T, program string, args ...string) string {
 func compile(t *testing.T, source, pkg string, libraries ...string) string {
 	t.Helper()
 	require.FileExists(t, source)
-	mpicc, err := flavor.C()
+	mpicc, err := mpibuild.C()
 	require.NoError(t, err)
 	compiler, args := mpicc, []string{"-Wall", "-Wextra", "-Werror"}
 	switch filepath.Ext(source) {
@@ -79,14 +79,14 @@ func compile(t *testing.T, source, pkg string, libraries ...string) string {
 		compiler = filepath.Join(filepath.Dir(mpicc), strings.Replace(filepath.Base(mpicc), "mpicc", "mpicxx", 1))
 		args = []string{"-std=c++17", "-Wall", "-Werror"}
 	case ".f90":
-		compiler, err = flavor.Fortran()
+		compiler, err = mpibuild.Fortran()
 		require.NoError(t, err)
 		args = []string{"-O2", "-ffpe-trap=invalid,zero,overflow"}
 	}
 	dir := t.TempDir()
 	program := filepath.Join(dir, "program")
 	args = append(args, "-o", program, source)
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		yield := filepath.Join(dir, "yield.o")
 		output(t, mpicc, "-c", "-o", yield, "testdata/yield.c")
 		args = append(args, "-rdynamic", yield)

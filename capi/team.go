@@ -9,10 +9,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/collective"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -64,7 +64,7 @@ func hostComm(handle C.int) *mpi.Comm {
 	needMPI()
 	if !joined.Load() {
 		if C.capi_mpi_matches() == 0 {
-			refuse(badSystem, "this libtrine is built for %s, but the program runs another MPI", flavor.Name)
+			refuse(badSystem, "this libtrine is built for %s, but the program runs another MPI", mpibuild.Name)
 		}
 		defer avoidFileSemaphore()() // mpi.Init would leave that setting behind
 		collective.Check(mpi.Init())
@@ -82,12 +82,12 @@ var sharedPointers = struct {
 	sync.Mutex
 	name, value, old *C.char
 	users            int
-}{name: C.CString("OMPI_MCA_sharedfp"), value: C.CString(flavor.SharedPointers)}
+}{name: C.CString("OMPI_MCA_sharedfp"), value: C.CString(mpibuild.SharedPointers)}
 
-// avoidFileSemaphore makes the setting [flavor.SharedPointers] as mpi.Init does, but only for a while.
+// avoidFileSemaphore makes the setting [mpibuild.SharedPointers] as mpi.Init does, but only for a while.
 // It asks C, because Go's copy of the environment dates from the library's loading.
 func avoidFileSemaphore() (restore func()) {
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		return func() {}
 	}
 	s := &sharedPointers

@@ -19,7 +19,7 @@ import (
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/heatmap"
-	"github.com/trine-hpc/trine/internal/hypre/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/hypretest"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"

@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/program"
-	"github.com/trine-hpc/trine/internal/usertest"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/native/program"
+	"github.com/trine-hpc/trine/internal/testing/usertest"
 )
 
 // A block is fenced text. The comment above it may be "file NAME", "run by make TARGET" or "not run...".
@@ -65,7 +65,7 @@ func script(t *testing.T, page string) string {
 // Each page runs in what looks like a clone. If testdata has a folder of its name, that is copied in, and its
 // before.sh and after.sh supply what the page takes for granted, and try what it only shows.
 func TestCommands(t *testing.T) {
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		t.Skip("the manual's commands are for the default MPI")
 	}
 	trine, err := program.Prepare(t.Context(), []string{"../cmd/trine"})

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/trine-hpc/trine/elastic"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -30,7 +30,7 @@ func fails(t *testing.T, launched int, main func(), status int, want string, env
 // Each job goes from 2 ranks to 4 and then 3, so one is parked when it fails.
 func TestAFailureEndsOldNewAndParkedRanks(t *testing.T) {
 	launched := 2
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		launched = 4
 	}
 	broken := errors.New("no convergence")
@@ -103,7 +103,7 @@ func TestScaLAPACKIsRefusedAGridOfSpawnedRanks(t *testing.T) {
 // The job grows by spawning where it can, and then leaves a rank parked for longer than the limit.
 func TestTheTimeoutWatchesOnlyRanksAtWork(t *testing.T) {
 	launched := 2
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		launched = 3
 	}
 	relaunch.Job(t, launched, func() {

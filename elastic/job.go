@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"runtime/debug"
 
-	"github.com/trine-hpc/trine/internal/fault"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trine-hpc/trine/internal/fault"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"

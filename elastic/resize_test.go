@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/elastic"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
@@ -51,7 +51,7 @@ func done(team *runtime.Team) error {
 }
 
 func needSpawn(t *testing.T) {
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		t.Skip("MPICH cannot spawn")
 	}
 }
@@ -245,7 +245,7 @@ func TestARefusalChangesNothing(t *testing.T) {
 			{4, "OMPI_MCA_rmaps_base_oversubscribe", "0", "slots for only 3, and was not given --oversubscribe"},
 			{4, "OMPI_UNIVERSE_SIZE", "", "only in a job that mpirun started"},
 		} {
-			if t.Setenv(c.name, c.value); flavor.MPICH {
+			if t.Setenv(c.name, c.value); mpibuild.MPICH {
 				c.want = "this program links MPICH"
 			}
 			refused(c.ranks, c.want)

@@ -3,8 +3,8 @@ package elastic
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/assign"
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/hungarian"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -36,7 +36,7 @@ func seat(members []int, loads []load, size int) []int {
 		}
 	}
 	seated := []int{members[0]}
-	for _, candidate := range assign.Exact(kept)[:size-1] {
+	for _, candidate := range hungarian.Exact(kept)[:size-1] {
 		seated = append(seated, candidates[1+candidate])
 	}
 	return seated

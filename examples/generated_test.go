@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/program"
+	"github.com/trine-hpc/trine/internal/native/program"
 )
 
 var directive = regexp.MustCompile(`(?m)^//go:generate go run github.com/trine-hpc/trine/cmd/trine (bind .*)$`)

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/program"
+	"github.com/trine-hpc/trine/internal/native/program"
 )
 
 // Open MPI's jobs can trip over each other's session directory if they start together.
@@ -42,7 +42,7 @@ func TestExamplesRunAloneOrCheckedOnThreeRanksWithoutSpawning(t *testing.T) {
 		"capacitor": {"-side=3"}, "coupled": {"-size=6", "-steps=2"}, "heat": {"-size=6"}, "minpack": nil, "parpack": nil,
 	} {
 		t.Run(example, func(t *testing.T) {
-			if example == "parpack" && flavor.MPICH {
+			if example == "parpack" && mpibuild.MPICH {
 				t.Skip("Debian builds PARPACK for Open MPI only")
 			}
 			t.Parallel()
@@ -68,7 +68,7 @@ func TestExamplesRunAloneOrCheckedOnThreeRanksWithoutSpawning(t *testing.T) {
 
 func isRefused(t *testing.T, coupled string) {
 	other := []string{"mpirun.mpich"}
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		other = []string{"mpirun.openmpi", "--allow-run-as-root", "--oversubscribe"}
 	}
 	if _, err := exec.LookPath(other[0]); err != nil {

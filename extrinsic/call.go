@@ -7,8 +7,8 @@ import (
 
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
-	"github.com/trine-hpc/trine/internal/frame"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/core/frame"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/call"
-	"github.com/trine-hpc/trine/internal/human"
 	"github.com/trine-hpc/trine/layout"
 )
 

@@ -5,21 +5,21 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/call"
-	"github.com/trine-hpc/trine/internal/fence"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/core/guard"
 )
 
 // A fencedCall is a call of native code in the checking mode, where all that goes by
 // address is a guarded copy.
 type fencedCall struct {
 	*activation
-	fences  *fence.Set
+	fences  *guard.Set
 	lengths []fortranbridge.Arg // of Fortran's strings, which follow the arguments
 	after   []func()
 }
 
-func (a *activation) executeFenced(fences *fence.Set) error {
+func (a *activation) executeFenced(fences *guard.Set) error {
 	f := &fencedCall{activation: a, fences: fences}
 	var args []fortranbridge.Arg
 	for _, s := range a.slots {
@@ -36,7 +36,7 @@ func (a *activation) executeFenced(fences *fence.Set) error {
 	return err
 }
 
-func (f *fencedCall) pass(memory []byte, a fence.Argument) fortranbridge.Arg {
+func (f *fencedCall) pass(memory []byte, a guard.Argument) fortranbridge.Arg {
 	first := f.fences.Copy(memory, a)
 	if first == nil {
 		return fortranbridge.Arg{}
@@ -46,14 +46,14 @@ func (f *fencedCall) pass(memory []byte, a fence.Argument) fortranbridge.Arg {
 }
 
 // passLogicals passes bools as default LOGICALs.
-func (f *fencedCall) passLogicals(bools []byte, a fence.Argument) fortranbridge.Arg {
+func (f *fencedCall) passLogicals(bools []byte, a guard.Argument) fortranbridge.Arg {
 	wide := make([]int32, len(bools))
 	for i, b := range bools {
 		wide[i] = int32(b)
 	}
 	f.after = append(f.after, func() {
 		for i, w := range wide {
-			bools[i] = fence.Narrow(w)
+			bools[i] = guard.Narrow(w)
 		}
 	})
 	a.Size = 4
@@ -72,7 +72,7 @@ func (s *scalarSlot[T]) fenced(f *fencedCall) fortranbridge.Arg {
 		f.after = append(f.after, s.returned)
 		return s.native(f.activation, f.Fortran)
 	}
-	memory, a := raw.Cast[byte](s.Value[:]), fence.Argument{Name: s.Name, Input: s.Intent == call.In}
+	memory, a := raw.Cast[byte](s.Value[:]), guard.Argument{Name: s.Name, Input: s.Intent == call.In}
 	switch p := any(&s.Value[0]).(type) {
 	case *bool:
 		if f.Fortran {
@@ -96,10 +96,10 @@ func (s *stringSlot) fenced(f *fencedCall) fortranbridge.Arg {
 
 func (s *factSlot) fenced(f *fencedCall) fortranbridge.Arg {
 	if s.kind == indicesFact {
-		return f.pass(raw.Cast[byte](s.indices), fence.Argument{Name: s.decl.name, Size: 4, Input: true, Element: f.Elements("", len(s.indices))})
+		return f.pass(raw.Cast[byte](s.indices), guard.Argument{Name: s.decl.name, Size: 4, Input: true, Element: f.Elements("", len(s.indices))})
 	}
 	if arg := s.native(f.activation, f.Fortran); !f.Fortran {
 		return arg
 	}
-	return f.pass(raw.Cast[byte]([]int32{int32(s.value)}), fence.Argument{Name: s.decl.name})
+	return f.pass(raw.Cast[byte]([]int32{int32(s.value)}), guard.Argument{Name: s.decl.name})
 }

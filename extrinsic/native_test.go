@@ -9,7 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/fortranbridge"
-	"github.com/trine-hpc/trine/internal/oracle"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"

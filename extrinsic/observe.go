@@ -5,10 +5,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/machine"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -34,9 +34,9 @@ import (
 
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
-	"github.com/trine-hpc/trine/internal/frame"
-	"github.com/trine-hpc/trine/internal/loader"
-	"github.com/trine-hpc/trine/internal/signature"
+	"github.com/trine-hpc/trine/internal/core/frame"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
+	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/models/serial"

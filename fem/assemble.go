@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/progress"
+	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/sparse"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/mesh"
 	"github.com/trine-hpc/trine/runtime"
 )

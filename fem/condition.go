@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // Groups that every mesh has. A material or fixed value given for one of these yields to

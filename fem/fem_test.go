@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/fem"
-	"github.com/trine-hpc/trine/internal/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/sharedtest"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
 )

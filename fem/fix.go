@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // A setting is the values that one term gives one component of its nodes.

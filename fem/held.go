@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/trine-hpc/trine/internal/element"
+	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
 // maxLinkage is how many bodies may depend on each other's nodes to be held down.

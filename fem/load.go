@@ -3,8 +3,8 @@ package fem
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/element"
 	"github.com/trine-hpc/trine/internal/mesh"
+	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
 // A load is something to integrate against the shape functions.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/trine-hpc/trine/internal/element"
+	"github.com/trine-hpc/trine/internal/mesh/element"
 	"github.com/trine-hpc/trine/mpi"
 )
 

@@ -3,7 +3,7 @@ package fem
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/element"
+	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
 // moduli are a material at one place. For Poisson's equation, mu is the conductivity.

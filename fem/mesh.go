@@ -9,11 +9,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/element"
-	"github.com/trine-hpc/trine/internal/femsize"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/mesh"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/mesh/element"
+	"github.com/trine-hpc/trine/internal/mesh/femsize"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )

@@ -7,10 +7,10 @@ import (
 	"io"
 	"os"
 
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/mesh"
-	"github.com/trine-hpc/trine/internal/mesh/meshplot"
+	"github.com/trine-hpc/trine/internal/mesh/plot"
 	"github.com/trine-hpc/trine/internal/mesh/vtu"
-	"github.com/trine-hpc/trine/internal/outfile"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -43,12 +43,12 @@ func (s *Solution) WriteVTU(path string) error {
 func (s *Solution) WritePNG(path string) error {
 	return s.operate("fem.Solution.WritePNG", "to "+path, func(u *nodal) {
 		if !u.elastic {
-			u.write(path, func(w io.Writer) error { return meshplot.Write(w, u.whole, u.values, meshplot.Options{Title: "u"}) })
+			u.write(path, func(w io.Writer) error { return plot.Write(w, u.whole, u.values, plot.Options{Title: "u"}) })
 			return
 		}
 		equivalents := u.gather(vonMises(u.stresses()))
 		u.write(path, func(w io.Writer) error {
-			return meshplot.Write(w, u.whole, u.atNodes(equivalents), meshplot.Options{Title: "von Mises stress", Displacement: u.values})
+			return plot.Write(w, u.whole, u.atNodes(equivalents), plot.Options{Title: "von Mises stress", Displacement: u.values})
 		})
 	})
 }
@@ -86,7 +86,7 @@ func (m *Mesh) write(path string, content func(io.Writer) error) {
 }
 
 func replace(path string, content func(io.Writer) error) error {
-	pending, err := outfile.Create(path)
+	pending, err := atomicfile.Create(path)
 	if err != nil {
 		return err
 	}

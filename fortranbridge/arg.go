@@ -3,7 +3,7 @@ package fortranbridge
 import (
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/native"
+	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/storage"
 )
 
@@ -16,9 +16,9 @@ type Element = storage.Element
 type Arg struct {
 	pointer unsafe.Pointer
 	length  int // in bytes, but in elements for a Slice
-	value   native.Cell
+	value   ffi.Cell
 	passing passing
-	scalar  native.Type
+	scalar  ffi.Type
 }
 
 type passing uint8
@@ -41,7 +41,7 @@ const (
 // Not collective.
 func Slice[T Element](s []T) Arg {
 	p := unsafe.Pointer(unsafe.SliceData(s))
-	native.KeepOffStack(p)
+	ffi.KeepOffStack(p)
 	return Arg{passing: passSlice, pointer: p, length: len(s)}
 }
 
@@ -68,7 +68,7 @@ func Const[T Element](v T) Arg {
 func Value[T Element](v T) Arg {
 	a := Arg{passing: passValue, scalar: typeOf[T]()}
 	*(*T)(unsafe.Pointer(&a.value)) = v
-	if a.scalar == native.Int32 {
+	if a.scalar == ffi.Int32 {
 		a.value[0] = uint64(int32(a.value[0])) // a register holds it sign-extended
 	}
 	return a
@@ -79,7 +79,7 @@ func Value[T Element](v T) Arg {
 //
 // Not collective.
 func Int(n int) Arg {
-	return Arg{passing: passInt, value: native.Cell{uint64(n)}}
+	return Arg{passing: passInt, value: ffi.Cell{uint64(n)}}
 }
 
 // Logicals passes s as an array of default, four-byte LOGICAL. After the call,
@@ -109,21 +109,21 @@ func Result[T Element](p *T) Arg {
 // bytes is the memory of a Logicals or String.
 func (a *Arg) bytes() []byte { return unsafe.Slice((*byte)(a.pointer), a.length) }
 
-func typeOf[T Element]() native.Type {
+func typeOf[T Element]() ffi.Type {
 	switch any((*T)(nil)).(type) {
 	case *float32:
-		return native.Float32
+		return ffi.Float32
 	case *float64:
-		return native.Float64
+		return ffi.Float64
 	case *complex64:
-		return native.Complex64
+		return ffi.Complex64
 	case *complex128:
-		return native.Complex128
+		return ffi.Complex128
 	case *int32:
-		return native.Int32
+		return ffi.Int32
 	case *int64:
-		return native.Int64
+		return ffi.Int64
 	default:
-		return native.Byte
+		return ffi.Byte
 	}
 }

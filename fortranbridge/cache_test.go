@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 func printAnswer() error {
@@ -29,7 +29,7 @@ type spy struct{ dir, path string }
 // newSpy's compiler runs the shell commands in $AFTER_LINK once it has linked.
 func newSpy(t *testing.T) spy {
 	t.Helper()
-	wrapper, err := flavor.C()
+	wrapper, err := mpibuild.C()
 	require.NoError(t, err)
 	dir := t.TempDir()
 	s := spy{dir, filepath.Join(dir, "cc")}

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/loader"
+	"github.com/trine-hpc/trine/internal/native/loader"
 )
 
 func TestFortran77UpdatesSliceInPlace(t *testing.T) {

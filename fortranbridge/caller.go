@@ -4,8 +4,8 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/loader"
-	"github.com/trine-hpc/trine/internal/native"
+	"github.com/trine-hpc/trine/internal/native/ffi"
+	"github.com/trine-hpc/trine/internal/native/loader"
 )
 
 // call needs args to have passed check, which gave the words of scratch memory.
@@ -32,14 +32,14 @@ func call(r *loader.Routine, args []Arg, words int) error {
 
 // A caller turns Args into a native call.
 type caller struct {
-	frame   *native.Frame
+	frame   *ffi.Frame
 	scalars []scalarCopy // by position
 	scratch []uint64
 }
 
-type scalarCopy struct{ now, before native.Cell }
+type scalarCopy struct{ now, before ffi.Cell }
 
-func (c *caller) copyIn(args []Arg, fortran bool) (result native.Type) {
+func (c *caller) copyIn(args []Arg, fortran bool) (result ffi.Type) {
 	frame, scratch, hasStrings := c.frame, c.scratch, false
 	frame.Reset()
 	for i := range args {
@@ -57,7 +57,7 @@ func (c *caller) copyIn(args []Arg, fortran bool) (result native.Type) {
 			*cell = a.value
 		case passInt:
 			if !fortran {
-				frame.AddValue(native.Int32, &a.value)
+				frame.AddValue(ffi.Int32, &a.value)
 				continue
 			}
 			*cell = a.value
@@ -91,7 +91,7 @@ func (c *caller) copyIn(args []Arg, fortran bool) (result native.Type) {
 	return result
 }
 
-func (c *caller) copyOut(args []Arg, value *native.Cell) {
+func (c *caller) copyOut(args []Arg, value *ffi.Cell) {
 	scratch := c.scratch
 	var result *Arg
 	for i := range args {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/trine-hpc/trine/internal/native"
+	"github.com/trine-hpc/trine/internal/native/ffi"
 )
 
 // maxArgs leaves room in a frame for every argument to have a hidden length.
-const maxArgs = native.MaxArgs / 2
+const maxArgs = ffi.MaxArgs / 2
 
 // check finds what would make a call invalid, and returns the words of scratch
 // memory that the call needs.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/trine-hpc/trine/internal/build"
-	"github.com/trine-hpc/trine/internal/loader"
-	"github.com/trine-hpc/trine/internal/solib"
+	"github.com/trine-hpc/trine/internal/native/build"
+	"github.com/trine-hpc/trine/internal/native/loader"
+	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 // A Library is a body of native code, made by [Compile] or [Open]. It is safe

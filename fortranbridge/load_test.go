@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 func TestOpenLAPACK(t *testing.T) {
@@ -66,7 +66,7 @@ func TestOpenErrors(t *testing.T) {
 
 func TestOtherMPIIsRefusedBeforeItRuns(t *testing.T) {
 	other, marker := "MPICH", "MPIR_Dup_fn"
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		other, marker = "Open MPI", "ompi_mpi_comm_world"
 	}
 	dir := t.TempDir()
@@ -76,7 +76,7 @@ func TestOtherMPIIsRefusedBeforeItRuns(t *testing.T) {
 	path := sharedObject(t, dir, "libtop.so",
 		"void abort(void); __attribute__((constructor)) static void start(void) { abort(); }", append(near, "-lsolver")...)
 
-	assert.ErrorContains(t, Open(path).Load(), "it uses "+other+" (in libmpi.so.99), but this program uses "+flavor.Name)
+	assert.ErrorContains(t, Open(path).Load(), "it uses "+other+" (in libmpi.so.99), but this program uses "+mpibuild.Name)
 }
 
 func TestLibrariesKeepTheirOwnRoutines(t *testing.T) {

@@ -3,7 +3,7 @@ package fortranbridge
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/build"
+	"github.com/trine-hpc/trine/internal/native/build"
 )
 
 // An Option changes how [Compile] builds a library. Options accumulate, in order.

@@ -3,7 +3,7 @@ package fortranbridge
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/loader"
+	"github.com/trine-hpc/trine/internal/native/loader"
 )
 
 // A Routine is a subroutine or function in a [Library], or in a library that

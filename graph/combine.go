@@ -4,7 +4,7 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
 )
 
 // An Op merges the messages for one vertex. Making one is not collective.

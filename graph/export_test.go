@@ -1,9 +1,9 @@
 package graph
 
 import (
-	"github.com/trine-hpc/trine/internal/cores"
-	"github.com/trine-hpc/trine/internal/shuffle"
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/internal/base/cores"
+	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 )
 
 // Shrink makes every unit of work so small that tiny graphs need many, among so many workers.

@@ -3,7 +3,7 @@ package graph
 import (
 	"math"
 
-	"github.com/trine-hpc/trine/internal/radix"
+	"github.com/trine-hpc/trine/internal/base/radix"
 	"github.com/trine-hpc/trine/mpi"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/radix"
-	"github.com/trine-hpc/trine/internal/shuffle"
+	"github.com/trine-hpc/trine/internal/base/radix"
+	"github.com/trine-hpc/trine/internal/comm/shuffle"
 	"github.com/trine-hpc/trine/mpi"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/crew"
-	"github.com/trine-hpc/trine/internal/prefetch"
-	"github.com/trine-hpc/trine/internal/shuffle"
+	"github.com/trine-hpc/trine/graph/internal/prefetch"
+	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/shuffle"
 )
 
 // A census sums up a frontier over all ranks.

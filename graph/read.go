@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/collective"
-	"github.com/trine-hpc/trine/internal/edgetext"
-	"github.com/trine-hpc/trine/internal/mtx"
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/graph/internal/edgetext"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/files/mtx"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -15,8 +15,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/graph"
-	"github.com/trine-hpc/trine/internal/oracle"
-	"github.com/trine-hpc/trine/internal/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
+	"github.com/trine-hpc/trine/internal/testing/sharedtest"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
 )

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/crew"
-	"github.com/trine-hpc/trine/internal/raw"
-	"github.com/trine-hpc/trine/internal/shuffle"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/shuffle"
 )
 
 // An arc is kept at one of its ends. The weight comes first, where an empty one takes no room.

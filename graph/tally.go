@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/crew"
-	"github.com/trine-hpc/trine/internal/shuffle"
+	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/shuffle"
 )
 
 // A marking is how a step finds the vertices that got a message.

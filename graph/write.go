@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/collective"
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/progress"
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/internal/comm/progress"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )

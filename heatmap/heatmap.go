@@ -7,10 +7,10 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -73,7 +73,7 @@ func Write[T global.Real](path string, a *runtime.Array[T], options ...Option) e
 		if err == nil && t.Comm().Rank() == 0 {
 			var data []byte
 			if data, err = encode(r, o.title); err == nil {
-				err = outfile.Write(path, data)
+				err = atomicfile.Write(path, data)
 			}
 		}
 		return t.Voter().Vote(agree.Of(op), err, func() string { return op })

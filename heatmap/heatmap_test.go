@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/figure"
-	"github.com/trine-hpc/trine/internal/oracle"
+	"github.com/trine-hpc/trine/internal/files/figure"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/trine-hpc/trine/internal/figure"
+	"github.com/trine-hpc/trine/internal/files/figure"
 )
 
 // encode returns the whole picture as a PNG.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/extrinsic"
-	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )

@@ -24,8 +24,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/collective"
-	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 )
 
 // Float is an element type that ScaLAPACK computes with.

@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
-	inside "github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	inside "github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -28,7 +28,7 @@ func copied(team *runtime.Team, work func()) int {
 
 func TestOnlyWhatMustMoveMoves(t *testing.T) {
 	ranks := []int{2, 4}
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		ranks = ranks[:1]
 	}
 	quietly(t, ranks, func(t *testing.T, team *runtime.Team) {

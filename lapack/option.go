@@ -3,7 +3,7 @@ package lapack
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/extrinsic"
-	"github.com/trine-hpc/trine/internal/scalapack"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/scalapack"
+	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )

@@ -14,10 +14,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/oracle"
-	"github.com/trine-hpc/trine/internal/raw"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -54,7 +54,7 @@ func quietly(t *testing.T, ranks []int, body func(*testing.T, *runtime.Team)) {
 func TestRandomProblems(t *testing.T) {
 	quietly(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
 		rounds := map[int]int{1: 10, 2: 10, 3: 2, 4: 2, 6: 1}[team.Size()]
-		if flavor.MPICH && team.Size() > 2 {
+		if mpibuild.MPICH && team.Size() > 2 {
 			rounds = 1
 		}
 		for round := range setting("TRINE_TEST_ROUNDS", rounds) {

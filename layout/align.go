@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // A Subscript places an array along one axis of what it is aligned with. Make it

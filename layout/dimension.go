@@ -5,8 +5,8 @@ import (
 	"sort"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
 )
 
 // A dimension is one axis of a template, with its format resolved.

@@ -3,7 +3,7 @@ package layout
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/index"
 )
 
 // foldedGrid returns the grid of ranks that an arrangement folds onto, no larger along

@@ -3,7 +3,7 @@ package layout
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // gridFor returns the number of abstract processors along each array axis.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
 )
 
 // Home returns the ranks that hold at least one element, in ascending order: the

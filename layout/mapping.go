@@ -21,7 +21,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/index"
 )
 
 // MaxAxes is the most axes that an array can have.

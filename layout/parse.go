@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/scanner"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // Parse reads a mapping in HPF's text form, in any letter case:

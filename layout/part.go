@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/index"
 )
 
 // A Part is what one rank holds: every combination of its [Indices] along each

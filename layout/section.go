@@ -3,8 +3,8 @@ package layout
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
 )
 
 // A Range picks indices along one axis, for a section. The zero Range is [All].

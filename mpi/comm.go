@@ -8,8 +8,8 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/trine-hpc/trine/internal/base/heartbeat"
 	"github.com/trine-hpc/trine/internal/profile"
-	"github.com/trine-hpc/trine/internal/pulse"
 )
 
 // A Comm is an intracommunicator: a group of ranks with a private channel.
@@ -192,13 +192,13 @@ func (c *Comm) begin(op string) error {
 		return fmt.Errorf("mpi: %s: the communicator is %w; give each goroutine its own with Dup", op, ErrConcurrent)
 	}
 	c.span = profile.Collective()
-	pulse.Waits.Start()
+	heartbeat.Waits.Start()
 	return nil
 }
 
 func (c *Comm) end() {
 	c.span.End()
-	pulse.Waits.End()
+	heartbeat.Waits.End()
 	c.collective.Store(false)
 	leave()
 }

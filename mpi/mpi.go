@@ -24,8 +24,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/pulse"
+	"github.com/trine-hpc/trine/internal/base/heartbeat"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 // ErrConcurrent marks a call that was refused because another goroutine was in
@@ -56,8 +56,8 @@ func Init() error {
 	if library.ready.Load() {
 		return nil
 	}
-	if !flavor.MPICH {
-		setDefault("OMPI_MCA_sharedfp", flavor.SharedPointers)
+	if !mpibuild.MPICH {
+		setDefault("OMPI_MCA_sharedfp", mpibuild.SharedPointers)
 	}
 	spawned := wasSpawned()
 	C.MPI_Initialized(&started)
@@ -76,9 +76,9 @@ func Init() error {
 	}
 	C.trine_make_ops()
 	library.exclusive = level < C.MPI_THREAD_MULTIPLE
-	pulse.Threaded.Store(!library.exclusive)
+	heartbeat.Threaded.Store(!library.exclusive)
 	library.world = wrap(C.trine_world(), false)
-	flavor.WorldSize = library.world.size
+	mpibuild.WorldSize = library.world.size
 	if spawned {
 		if err := joinParents(); err != nil {
 			return err
@@ -91,7 +91,7 @@ func Init() error {
 // tuneForOneHost spares a job that needs no network a quarter of a second of
 // probing for one. The user's own settings win.
 func tuneForOneHost() {
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		return
 	}
 	size := os.Getenv("OMPI_COMM_WORLD_SIZE")
@@ -120,7 +120,7 @@ func Finalize() error {
 	if !library.ours || !library.ready.Load() {
 		return nil
 	}
-	pulse.BeforeFinalize()
+	heartbeat.BeforeFinalize()
 	library.ready.Store(false)
 	err := disband()
 	avoidLastHang()

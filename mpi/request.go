@@ -14,8 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/pulse"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/heartbeat"
+	"github.com/trine-hpc/trine/internal/base/raw"
 )
 
 // A Request is a transfer in flight. It keeps its buffer alive; the caller must
@@ -170,8 +170,8 @@ func WaitAny(requests ...*Request) (int, error) {
 	if len(handles) == 0 {
 		return -1, nil
 	}
-	pulse.Waits.Start()
-	defer pulse.Waits.End()
+	heartbeat.Waits.Start()
+	defer heartbeat.Waits.End()
 	var which C.int
 	s := C.trine_wait_any(C.int(len(handles)), &handles[0], &which)
 	if which < 0 {

@@ -43,7 +43,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 // spawnedVariable tells a process that [Spawn] started it, and not some other code.
@@ -117,7 +117,7 @@ func spawnable(n, running int) (program string, err error) {
 	switch {
 	case n < 1:
 		return "", fmt.Errorf("the number of ranks to spawn must be at least 1, not %d", n)
-	case flavor.MPICH:
+	case mpibuild.MPICH:
 		return "", errors.New("ranks can be spawned only under Open MPI, and this program links MPICH")
 	case slots == 0:
 		return "", errors.New("ranks can be spawned only in a job that mpirun started")

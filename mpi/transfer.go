@@ -7,8 +7,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/pulse"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/heartbeat"
+	"github.com/trine-hpc/trine/internal/base/raw"
 )
 
 // Wildcards for receiving.
@@ -65,8 +65,8 @@ func Send[T Element](c *Comm, buf []T, to, tag int) error {
 		return err
 	}
 	defer leave()
-	pulse.Waits.Start()
-	defer pulse.Waits.End()
+	heartbeat.Waits.Start()
+	defer heartbeat.Waits.End()
 	return failure("Send", C.trine_send(buffer(buf), spanOf[T](len(buf)), C.int(to), C.int(tag), c.handle))
 }
 
@@ -78,8 +78,8 @@ func Recv[T Element](c *Comm, buf []T, from, tag int) (Status, error) {
 		return Status{}, err
 	}
 	defer leave()
-	pulse.Waits.Start()
-	defer pulse.Waits.End()
+	heartbeat.Waits.Start()
+	defer heartbeat.Waits.End()
 	return statusOf("Recv", C.trine_recv(buffer(buf), spanOf[T](len(buf)), C.int(from), C.int(tag), c.handle), raw.Size[T]())
 }
 
@@ -115,8 +115,8 @@ func Sendrecv[T Element](c *Comm, send []T, to int, recv []T, from, tag int) (St
 	if err != nil {
 		return Status{}, err
 	}
-	pulse.Waits.Start()
-	defer pulse.Waits.End()
+	heartbeat.Waits.Start()
+	defer heartbeat.Waits.End()
 	return statusOf(op, C.trine_sendrecv(buffer(send), spanOf[T](len(send)), C.int(to),
 		buffer(recv), spanOf[T](len(recv)), C.int(from), C.int(tag), c.handle), raw.Size[T]())
 }

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
 )
 
 // Element is a type that can be sent.

@@ -18,7 +18,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 // Older MPICHs get an MPI_Reduce of over 2 KiB wrong, without a sign, if its root is alone on a host
@@ -34,13 +34,13 @@ func avoidWrongSums(started bool) {
 		setDefault(reduceSetting, "0")
 	}
 	if os.Getenv(reduceSetting) != "0" {
-		flavor.UnsafeBetweenHosts = fmt.Errorf("%s gives wrong sums between hosts; start the job with %s=0", Version(), reduceSetting)
+		mpibuild.UnsafeBetweenHosts = fmt.Errorf("%s gives wrong sums between hosts; start the job with %s=0", Version(), reduceSetting)
 	}
 }
 
 // avoidLastHang comes just before MPI ends.
 func avoidLastHang() {
-	if flavor.MPICH && flavor.WorldSize > 1 && os.Getenv("MPI_LOCALNRANKS") != strconv.Itoa(flavor.WorldSize) {
+	if mpibuild.MPICH && mpibuild.WorldSize > 1 && os.Getenv("MPI_LOCALNRANKS") != strconv.Itoa(mpibuild.WorldSize) {
 		C.trine_leave_together()
 	}
 }

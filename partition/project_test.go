@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/usertest"
+	"github.com/trine-hpc/trine/internal/testing/usertest"
 	"github.com/trine-hpc/trine/partition"
 )
 
@@ -143,7 +143,7 @@ func (p *project) build() *project {
 		}
 	}
 	p.Write("cases.go", cases+"}\n")
-	p.tool("build", "-tags", flavor.Tag, "-o", "harness")
+	p.tool("build", "-tags", mpibuild.Tag, "-o", "harness")
 	return p
 }
 

@@ -8,13 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 func TestStepsSendNoMoreThanTheyMust(t *testing.T) {
 	t.Parallel()
 	p := newProject(t).copy("traffic").translate()
-	p.tool("build", "-tags", flavor.Tag, "-o", "harness")
+	p.tool("build", "-tags", mpibuild.Tag, "-o", "harness")
 	sent := func(kernel string, steps int) (bytes int) {
 		output, err := p.launch(4, []string{"TRINE_PROFILE=" + p.Path("run.json")}, kernel, strconv.Itoa(steps))
 		require.NoError(t, err, output)

@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/fit"
-	"github.com/trine-hpc/trine/internal/machine"
-	"github.com/trine-hpc/trine/internal/progress"
-	"github.com/trine-hpc/trine/internal/workload"
+	"github.com/trine-hpc/trine/internal/comm/progress"
+	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/perfmodel/internal/workload"
 )
 
 const (

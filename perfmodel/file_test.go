@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/machine"
+	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/fit"
-	"github.com/trine-hpc/trine/internal/machine"
+	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 )

@@ -14,12 +14,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/calibrate"
-	"github.com/trine-hpc/trine/internal/machine"
-	"github.com/trine-hpc/trine/internal/machine/page"
-	"github.com/trine-hpc/trine/internal/outfile"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/perfmodel/internal/calibrate"
+	"github.com/trine-hpc/trine/perfmodel/internal/page"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -80,7 +80,7 @@ func (p *Profile) WriteHTML(path string) error {
 	if err != nil {
 		return err
 	}
-	return outfile.Write(path, html)
+	return atomicfile.Write(path, html)
 }
 
 // Warnings returns a sentence for each reason to distrust the profile, such as an

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/fit"
-	"github.com/trine-hpc/trine/internal/machine"
-	"github.com/trine-hpc/trine/internal/workload"
+	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/perfmodel/internal/workload"
 	"github.com/trine-hpc/trine/runtime"
 )
 

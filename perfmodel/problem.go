@@ -3,7 +3,7 @@ package perfmodel
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/workload"
+	"github.com/trine-hpc/trine/perfmodel/internal/workload"
 )
 
 // A Problem is a linear system whose solve can be predicted.

@@ -3,10 +3,10 @@ package redistribute
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/index"
-	"github.com/trine-hpc/trine/internal/kernel"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/layout"
 )
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/access"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/kernel"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/memory/access"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
 )

@@ -3,7 +3,7 @@ package redistribute
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/index"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/layout"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/cores"
-	"github.com/trine-hpc/trine/internal/kernel"
-	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/base/cores"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/mpi"
 )
 

@@ -1,6 +1,6 @@
 package redistribute
 
-import "github.com/trine-hpc/trine/internal/kernel"
+import "github.com/trine-hpc/trine/internal/memory/kernel"
 
 // pieceBytes is the most in one message: small enough to stay in cache from
 // packing to unpacking.

@@ -14,9 +14,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/index"
-	"github.com/trine-hpc/trine/internal/kernel"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/layout"
 )
 

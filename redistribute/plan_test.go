@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/index"
-	"github.com/trine-hpc/trine/internal/oracle"
+	"github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 )
 

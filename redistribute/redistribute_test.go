@@ -12,11 +12,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/cores"
-	"github.com/trine-hpc/trine/internal/oracle"
-	"github.com/trine-hpc/trine/internal/scalapack"
-	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/base/cores"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/memory/shm"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
@@ -175,38 +174,6 @@ func TestArraysLargeEnoughToStream(t *testing.T) {
 			}
 			agree.Close(team.Comm())
 			require.NoError(t, mover.Close())
-		}
-	})
-}
-
-func TestScaLAPACKAgrees(t *testing.T) {
-	onEveryPath(t, func(b *bench) {
-		all := scalapack.NewGrid(b.comm, 1, b.ranks)
-		defer all.Free()
-		for range 25 {
-			shape := []int{1 + b.IntN(60), 1 + b.IntN(60)}
-			blockCyclic := func() (storage.View[float64], *layout.Layout, scalapack.Matrix[float64]) {
-				rows, mb, nb := 1+b.IntN(b.ranks), 1+b.IntN(9), 1+b.IntN(9)
-				columns := b.ranks / rows
-				v, l := allocate[float64](b, oracle.Case{Mapping: layout.Dist(layout.Cyclic(mb), layout.Cyclic(nb)).Onto(rows, columns)}, shape)
-				return v, l, scalapack.Matrix[float64]{
-					Data: v.Data(), Grid: scalapack.NewGrid(b.comm, rows, columns),
-					Rows: shape[0], Columns: shape[1], RowBlock: mb, ColumnBlock: nb, LocalRows: v.Extent(0),
-				}
-			}
-			src, from, source := blockCyclic()
-			dst, to, target := blockCyclic()
-			for i := range src.Data() {
-				src.Data()[i] = float64(i*b.ranks + b.rank)
-			}
-			target.Data = slices.Clone(target.Data)
-			_, err := scalapack.Find[float64]("gemr2d").Call(b.comm, all, 0,
-				scalapack.Int(source.Rows), scalapack.Int(source.Columns), &source, &target, scalapack.Int(all))
-			require.NoError(t, err)
-			require.NoError(b, redistribute.Copy(b.mover, dst, to, src, from))
-			require.Equal(b, target.Data, dst.Data(), "from %v to %v", from, to)
-			source.Grid.Free()
-			target.Grid.Free()
 		}
 	})
 }

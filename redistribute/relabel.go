@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/assign"
+	"github.com/trine-hpc/trine/internal/base/hungarian"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -115,7 +115,7 @@ func checkMoves(moves []Move) error {
 		}
 		bytes += float64(m.ElementBytes) * float64(m.To.Size()) * float64(m.To.Replicas())
 	}
-	if bytes > assign.MaxWeight {
+	if bytes > hungarian.MaxWeight {
 		return errors.New("the targets hold more than 2^60 bytes, the limit for relabelling")
 	}
 	return nil

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/assign"
+	"github.com/trine-hpc/trine/internal/base/hungarian"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -28,7 +28,7 @@ func exactly(arrays []weighed, seats []int) ([]int, error) {
 			return nil, err
 		}
 	}
-	return assign.Exact(weights), nil
+	return hungarian.Exact(weights), nil
 }
 
 // addWeights adds the bytes of the part at each seat that the rank at each seat holds.
@@ -83,15 +83,15 @@ func greedily(arrays []weighed, seats []int) []int {
 		}
 		return bytes
 	}
-	diagonal, pairs := make([]int, len(seats)), make([]assign.Pair, len(keys))
+	diagonal, pairs := make([]int, len(seats)), make([]hungarian.Pair, len(keys))
 	for i := range diagonal {
 		diagonal[i] = weigh(i, i)
 	}
 	for i, key := range keys {
 		part, holder := key/len(seats), key%len(seats)
-		pairs[i] = assign.Pair{Row: part, Column: holder, Weight: weigh(part, holder)}
+		pairs[i] = hungarian.Pair{Row: part, Column: holder, Weight: weigh(part, holder)}
 	}
-	return assign.Greedy(diagonal, pairs)
+	return hungarian.Greedy(diagonal, pairs)
 }
 
 // sample calls found with each of the ranks and some that hold its elements under other.

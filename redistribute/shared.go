@@ -5,9 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/kernel"
-	"github.com/trine-hpc/trine/internal/raw"
-	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )

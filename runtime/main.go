@@ -22,9 +22,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/trine-hpc/trine/internal/fault"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/profile/gather"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/comm/gather"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -101,15 +101,15 @@ func protect(t *Team, body func(*Team) error) (err error) {
 // one-rank jobs without a word. It also says whether this process reports.
 func checkLauncher(world *mpi.Comm) (speaks bool, err error) {
 	size, rank := "PMI_SIZE", "PMI_RANK"
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		size, rank = "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"
 	}
 	if n, _ := strconv.Atoi(os.Getenv(size)); n > 1 && world.Size() == 1 {
-		if speaks = os.Getenv(rank) == "0"; !speaks && flavor.MPICH {
+		if speaks = os.Getenv(rank) == "0"; !speaks && mpibuild.MPICH {
 			time.Sleep(10 * time.Second) // Open MPI's launcher ends all when one fails, so rank 0 must be first
 		}
 		return speaks, fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
-			"which this program links. Use trine run -n %d, or that MPI's own mpirun", n, flavor.Name, n)
+			"which this program links. Use trine run -n %d, or that MPI's own mpirun", n, mpibuild.Name, n)
 	}
 	return world.Rank() == 0, nil
 }

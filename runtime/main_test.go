@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/fortranbridge"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -71,7 +71,7 @@ func TestAFailureIsPrintedOnce(t *testing.T) {
 
 func TestALauncherOfTheOtherMPIIsDiagnosed(t *testing.T) {
 	foreign := []string{"PMI_SIZE=4", "PMI_RANK=0"}
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		foreign = []string{"OMPI_COMM_WORLD_SIZE=4", "OMPI_COMM_WORLD_RANK=0"}
 	}
 	relaunch.Job(t, 1, func() {

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/oracle"
-	inside "github.com/trine-hpc/trine/internal/team"
+	inside "github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"

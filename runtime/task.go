@@ -3,8 +3,8 @@ package runtime
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
 )
 
 // A Task is GLOBAL code for some of a team's ranks: HPF's ON block.

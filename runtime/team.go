@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -49,7 +49,7 @@ func Join(c *mpi.Comm) (*Team, error) {
 		return nil, fmt.Errorf("runtime.Join: %w", err)
 	}
 	if err = cmp.Or(t.inner().Watch(), team.CheckSettings()); err == nil && len(t.inner().Neighbours()) < t.Size() {
-		err = flavor.UnsafeBetweenHosts
+		err = mpibuild.UnsafeBetweenHosts
 	}
 	if err = t.Agree(err); err != nil {
 		_ = t.Close() // the first error says more

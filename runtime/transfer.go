@@ -1,6 +1,6 @@
 package runtime
 
-import "github.com/trine-hpc/trine/internal/dist"
+import "github.com/trine-hpc/trine/internal/core/dist"
 
 // Transfer sets dst to src, which has the same shape but may belong to another
 // team. Both teams lie within over; they may overlap, be over itself, or have been

@@ -7,10 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/extrinsic"
-	"github.com/trine-hpc/trine/internal/csr"
-	"github.com/trine-hpc/trine/internal/hypre"
+	"github.com/trine-hpc/trine/internal/solver/csr"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/runtime"
+	"github.com/trine-hpc/trine/sparse/internal/hypre"
 )
 
 // A Multigrid is one V-cycle of algebraic multigrid: an approximate inverse of a matrix,

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/trine-hpc/trine/internal/hypre/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/hypretest"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/csr"
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/solver/csr"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"

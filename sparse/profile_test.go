@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/internal/profile/report"
-	"github.com/trine-hpc/trine/internal/relaunch"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/runtime"
 )

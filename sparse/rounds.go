@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/trine-hpc/trine/internal/converge"
+	"github.com/trine-hpc/trine/internal/solver/converge"
 )
 
 // A method iterates in rounds, between which the solver computes the residual afresh.

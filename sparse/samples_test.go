@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/hypre/hypretest"
-	"github.com/trine-hpc/trine/internal/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/sharedtest"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"

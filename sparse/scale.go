@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/trine-hpc/trine/internal/converge"
+	"github.com/trine-hpc/trine/internal/solver/converge"
 )
 
 // weigh finds the sizes of the rows and, if they are uneven, gives each its weight.

@@ -3,12 +3,12 @@ package sparse
 import (
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/collective"
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/shm"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"

@@ -13,7 +13,7 @@ package sparse
 import (
 	"errors"
 
-	"github.com/trine-hpc/trine/internal/collective"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/runtime"
 )
 

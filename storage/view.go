@@ -11,9 +11,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/access"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/stale"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/memory/access"
+	"github.com/trine-hpc/trine/internal/memory/stale"
 	"github.com/trine-hpc/trine/layout"
 )
 

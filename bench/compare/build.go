@@ -8,16 +8,16 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 // build makes Trine's command and library, and the peers that need no further package.
 func build(ctx context.Context) error {
-	scalapack, lib := "-lscalapack-"+flavor.Tag, filepath.Join(*out, "lib")
+	scalapack, lib := "-lscalapack-"+mpibuild.Tag, filepath.Join(*out, "lib")
 	err := cmp.Or(
 		makePeers(ctx, *out, scalapack, "alltoallw", "gemr2d", "copy", "jacobi", "gesv", "pingpong"),
-		tool(ctx, "go", "build", "-tags", flavor.Tag, "-o", filepath.Join(*out, "trine"), "./cmd/trine"),
-		tool(ctx, "make", "-s", "-C", "capi", "MPI="+flavor.Tag, "OUT="+*out, "lib"))
+		tool(ctx, "go", "build", "-tags", mpibuild.Tag, "-o", filepath.Join(*out, "trine"), "./cmd/trine"),
+		tool(ctx, "make", "-s", "-C", "capi", "MPI="+mpibuild.Tag, "OUT="+*out, "lib"))
 	if err != nil {
 		return err
 	}
@@ -29,18 +29,18 @@ var errNoPeer = errors.New("a peer is missing")
 // buildOptional makes a peer that needs a library which Debian builds for Open MPI alone.
 func buildOptional(ctx context.Context, program, library, setup string) error {
 	missing := fmt.Errorf("%w: scripts/setup.sh %s installs %s, for Open MPI", errNoPeer, setup, library)
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		return missing
 	}
-	if err := makePeers(ctx, *out, "-lscalapack-"+flavor.Tag, program); err != nil {
+	if err := makePeers(ctx, *out, "-lscalapack-"+mpibuild.Tag, program); err != nil {
 		return errors.Join(missing, err)
 	}
 	return nil
 }
 
 func makePeers(ctx context.Context, dir, scalapack string, names ...string) error {
-	cc, noC := flavor.C()
-	fortran, noFortran := flavor.Fortran()
+	cc, noC := mpibuild.C()
+	fortran, noFortran := mpibuild.Fortran()
 	if err := cmp.Or(noC, noFortran); err != nil {
 		return err
 	}

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/mpi"
@@ -51,7 +51,7 @@ var (
 	page     = flag.String("page", filepath.Join("docs", "performance.md"), "the page to update, or nothing")
 	timeout  = flag.Duration("timeout", 2*time.Minute, "limit for each launch")
 	root     = flag.String("root", ".", "the top of the repository")
-	out      = flag.String("out", filepath.Join("build", "bench-"+flavor.Tag), "directory for the programs")
+	out      = flag.String("out", filepath.Join("build", "bench-"+mpibuild.Tag), "directory for the programs")
 )
 
 func main() {
@@ -99,7 +99,7 @@ func compare(ctx context.Context) error {
 		text := fmt.Sprintf("%s\nIn ms, on %s under %s: medians of %d launches.\n", &r.text, timing.Processor(), mpi.Version(), *launches)
 		fmt.Printf("\n## %s\n\n%s", s.name, text)
 		// The page describes the usual sizes under the default MPI.
-		if *page != "" && *size == usualSize && !flavor.MPICH {
+		if *page != "" && *size == usualSize && !mpibuild.MPICH {
 			if err := publish(filepath.Join(*root, *page), s.name, text, r.bars); err != nil {
 				return err
 			}

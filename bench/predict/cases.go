@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/fit"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/machine"
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/machine"
 )
 
 // latencies compares the profile with plain C.
@@ -46,7 +46,7 @@ func solves(ctx context.Context) (trials []trial, err error) {
 		problems = append(problems, problem{"`--grid " + n + "`", []string{"--grid", n}, []string{"bench", "cg", "--size", n, "--repeats", strconv.Itoa(size[1])}})
 	}
 	matrix, mesh := filepath.Join(*build, "network.mtx"), filepath.Join(*build, "ball.msh")
-	if err := outfile.Write(matrix, network(220)); err != nil {
+	if err := atomicfile.Write(matrix, network(220)); err != nil {
 		return nil, err
 	}
 	if err := ball(ctx, mesh); err != nil {
@@ -95,7 +95,7 @@ func ball(ctx context.Context, path string) error {
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}
-	if err := outfile.Write(path+".geo", []byte(`SetFactory("OpenCASCADE"); Sphere(1) = {0, 0, 0, 1}; Mesh.MeshSizeMax = 0.048;`+"\n")); err != nil {
+	if err := atomicfile.Write(path+".geo", []byte(`SetFactory("OpenCASCADE"); Sphere(1) = {0, 0, 0, 1}; Mesh.MeshSizeMax = 0.048;`+"\n")); err != nil {
 		return err
 	}
 	if output, err := exec.CommandContext(ctx, "gmsh", "-3", path+".geo", "-o", path).CombinedOutput(); err != nil {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/timing"
 )
 
@@ -38,7 +38,7 @@ func (s *suite) run(ctx context.Context) error {
 		return err
 	}
 	record, err := json.MarshalIndent(trials, "", " ")
-	if err := cmp.Or(err, outfile.Write(filepath.Join(*build, fmt.Sprintf("predicted-%s-%d.json", s.name, len(s.rounds))), record)); err != nil {
+	if err := cmp.Or(err, atomicfile.Write(filepath.Join(*build, fmt.Sprintf("predicted-%s-%d.json", s.name, len(s.rounds))), record)); err != nil {
 		return err
 	}
 	for i, t := range trials {

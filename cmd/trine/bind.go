@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/abi"
-	"github.com/trine-hpc/trine/internal/draft"
-	"github.com/trine-hpc/trine/internal/generate"
+	"github.com/trine-hpc/trine/cmd/trine/internal/bindgen"
+	"github.com/trine-hpc/trine/cmd/trine/internal/draft"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
-	"github.com/trine-hpc/trine/internal/outfile"
-	"github.com/trine-hpc/trine/internal/sourceset"
+	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
 type binding struct {
@@ -73,7 +73,7 @@ func (b *binding) files(f *fileList, args []string, drafting bool) {
 		return
 	}
 	f.reads("the interface file", args[0])
-	if folder, err := generate.Inspect(b.dir, args[0]); err == nil { // bind reports a failure
+	if folder, err := bindgen.Inspect(b.dir, args[0]); err == nil { // bind reports a failure
 		f.creates("the Go file in -o", filepath.Join(b.dir, folder.FileName))
 		if b.prebuild {
 			f.creates("the library in -o", filepath.Join(b.dir, prebuiltName(folder)))
@@ -81,7 +81,7 @@ func (b *binding) files(f *fileList, args []string, drafting bool) {
 	}
 }
 
-func prebuiltName(folder *generate.Folder) string {
+func prebuiltName(folder *bindgen.Folder) string {
 	return "lib" + strings.TrimSuffix(folder.FileName, ".go") + ".so"
 }
 
@@ -101,7 +101,7 @@ func (b *binding) bind(path string) (report, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := generate.Inspect(b.dir, path)
+	folder, err := bindgen.Inspect(b.dir, path)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (b *binding) bind(path string) (report, error) {
 		in.Prebuilt = prebuiltName(folder)
 		r.Library = filepath.Join(b.dir, in.Prebuilt)
 	}
-	out, err := generate.Go(folder, in)
+	out, err := bindgen.Go(folder, in)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (b *binding) bind(path string) (report, error) {
 	return r, nil
 }
 
-func (b *binding) read(path string) (in generate.Input, err error) {
+func (b *binding) read(path string) (in bindgen.Input, err error) {
 	if in.Text, err = os.ReadFile(path); err != nil {
 		return in, fmt.Errorf("cannot read the interface file: %w", err)
 	}
@@ -176,7 +176,7 @@ func (r *bindReport) write(library *abi.Library, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(r.File), 0o777); err != nil {
 		return fmt.Errorf("cannot make the directory for -o: %w", err)
 	}
-	if err := outfile.Check(r.File); err != nil {
+	if err := atomicfile.Check(r.File); err != nil {
 		return err
 	}
 	if r.Library != "" {
@@ -184,7 +184,7 @@ func (r *bindReport) write(library *abi.Library, text []byte) error {
 			return err
 		}
 	}
-	return outfile.Write(r.File, text)
+	return atomicfile.Write(r.File, text)
 }
 
 func (r *bindReport) String() string {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/usertest"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/testing/usertest"
 )
 
 // A project is a user's module. The sample sources are in app/native, and the
@@ -23,7 +23,7 @@ type project struct {
 
 func newProject(t *testing.T) project {
 	p := project{usertest.NewModule(t), t}
-	require.NoError(t, os.CopyFS(p.Path("app/native"), os.DirFS("../../internal/generate/testdata")))
+	require.NoError(t, os.CopyFS(p.Path("app/native"), os.DirFS("internal/bindgen/testdata")))
 	require.NoError(t, os.CopyFS(p.Path("app/native"), os.DirFS(samples)))
 	require.NoError(t, os.Rename(p.Path("app/native/program/main.go"), p.Path("app/main.go")))
 	return p
@@ -46,7 +46,7 @@ func (p project) tool(name string, args ...string) {
 // ship builds the program into a new directory, and returns its path.
 func (p project) ship() string {
 	program := filepath.Join(p.t.TempDir(), "app")
-	p.tool("go", "build", "-buildvcs=false", "-tags", flavor.Tag, "-o", program, "./app")
+	p.tool("go", "build", "-buildvcs=false", "-tags", mpibuild.Tag, "-o", program, "./app")
 	return program
 }
 
@@ -107,7 +107,7 @@ func TestBindCopesWithAwkwardNames(t *testing.T) {
 		assert.Contains(t, p.bind("native/awkward"+rest).succeeds(t), "package odd: Func, Func2, Maybe2, Main\n")
 		assert.Contains(t, p.bind("native/awkward_test"+rest).succeeds(t), "package odd: Func3, Func4, Maybe3, Main2\n")
 	}
-	p.tool("go", "build", "-tags", flavor.Tag, "./odd")
+	p.tool("go", "build", "-tags", mpibuild.Tag, "./odd")
 }
 
 func TestBindRefusesAndWritesNothing(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/machine"
+	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/runtime"
 )

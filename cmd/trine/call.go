@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/trine-hpc/trine/cmd/trine/internal/filecall"
 	"github.com/trine-hpc/trine/extrinsic"
-	"github.com/trine-hpc/trine/internal/abi"
-	"github.com/trine-hpc/trine/internal/filecall"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/core/team"
 )
 
 // checkFlag adds --check, which sets the variable for this process and the ranks that it starts.

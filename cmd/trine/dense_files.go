@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/residual"
+	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"

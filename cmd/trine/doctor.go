@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/doctor"
+	"github.com/trine-hpc/trine/cmd/trine/internal/doctor"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/runtime"
 )

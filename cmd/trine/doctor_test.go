@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/trine-hpc/trine/internal/doctor"
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/cmd/trine/internal/doctor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 func examine(t *testing.T, env []string, args ...string) (outcome, map[string]doctor.Check) {
@@ -25,7 +25,7 @@ func examine(t *testing.T, env []string, args ...string) (outcome, map[string]do
 func TestDoctorPasses(t *testing.T) {
 	cache := t.TempDir()
 	out := finish(t, command(t, []string{"TRINE_CACHE=" + cache, "TRINE_SHARED=1"}, "doctor")).succeeds(t)
-	for _, name := range []string{"mpi +" + flavor.Name, "launcher", "shared-memory", "fortran", "c", "scalapack", "blas", "go"} {
+	for _, name := range []string{"mpi +" + mpibuild.Name, "launcher", "shared-memory", "fortran", "c", "scalapack", "blas", "go"} {
 		assert.Regexp(t, `(?m)^ok +`+name+" ", out)
 	}
 	assert.Empty(t, entries(t, cache))

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/residual"
+	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/runtime"

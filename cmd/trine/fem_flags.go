@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/fem"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // A groupValue is one use of a flag such as --fix: [GROUP=]V,V or [GROUP=]x:V,z:V.

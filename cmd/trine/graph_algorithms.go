@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/graph"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"

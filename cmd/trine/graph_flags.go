@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/trine-hpc/trine/graph"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // techniqueFlags adds a switch for each technique, and returns the option that applies those given.

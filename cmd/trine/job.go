@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/teamfile"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/outfile"
-	"github.com/trine-hpc/trine/internal/picture"
+	"github.com/trine-hpc/trine/cmd/trine/internal/picture"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -51,7 +51,7 @@ axis only the start is drawn. The limits are %d axes, %d ranks and, for --json,
 			err = r.list()
 		}
 		if err == nil && cmd.Flags().Changed("svg") {
-			err = outfile.Write(*svg, picture.SVG(l))
+			err = atomicfile.Write(*svg, picture.SVG(l))
 		}
 		if err != nil {
 			return nil, err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/runtime"
@@ -29,7 +29,7 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Version:       strings.TrimSpace(version) + ", for " + flavor.Name,
+		Version:       strings.TrimSpace(version) + ", for " + mpibuild.Name,
 		Use:           "trine",
 		Short:         "Distributed arrays, Fortran and ScaLAPACK from Go, over MPI",
 		Example:       "  trine doctor\n  trine run -n 4 ./examples/capacitor",

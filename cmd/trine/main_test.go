@@ -17,9 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/program"
+	"github.com/trine-hpc/trine/internal/native/program"
 )
 
 // Generous, since a test may have to compile the library first.
@@ -163,7 +163,7 @@ func TestOneVoiceUnderLauncher(t *testing.T) {
 
 func TestForeignLauncherWritesNothing(t *testing.T) {
 	other := []string{"PMI_SIZE=4", "PMI_RANK=0"}
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		other = []string{"OMPI_COMM_WORLD_SIZE=4", "OMPI_COMM_WORLD_RANK=0"}
 	}
 	dir := t.TempDir()

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/abi"
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
-	"github.com/trine-hpc/trine/internal/sourceset"
+	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
 // native holds the flags that say where a routine's code is.

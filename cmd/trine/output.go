@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/machine"
-	"github.com/trine-hpc/trine/internal/outfile"
-	"github.com/trine-hpc/trine/internal/profile/gather"
-	"github.com/trine-hpc/trine/internal/sourceset"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/comm/gather"
+	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
 // requireFileNames keeps an unset shell variable from passing for a flag's default.
@@ -27,7 +27,7 @@ func requireFileNames(cmd *cobra.Command, flags ...string) error {
 
 // A fileList holds all the files of one run of a subcommand, so that they can be checked before any work.
 type fileList struct {
-	inputs, outputs []outfile.Named
+	inputs, outputs []atomicfile.Named
 	arrays          []string // the outputs that arrayio writes
 	written         []string // the outputs that must be writable already
 }
@@ -37,12 +37,12 @@ type fileLister func(f *fileList, args []string)
 
 // reads adds an input. Here and below, role is what messages call the file, and an empty path means none.
 func (f *fileList) reads(role, path string) {
-	f.inputs = append(f.inputs, outfile.Named{Role: role, Path: path})
+	f.inputs = append(f.inputs, atomicfile.Named{Role: role, Path: path})
 }
 
 // creates adds an output whose directory may not exist yet, or that others check.
 func (f *fileList) creates(role, path string) {
-	f.outputs = append(f.outputs, outfile.Named{Role: role, Path: path})
+	f.outputs = append(f.outputs, atomicfile.Named{Role: role, Path: path})
 }
 
 func (f *fileList) writes(role, path string) {
@@ -99,7 +99,7 @@ func listFiles(cmd *cobra.Command, own fileLister, args []string, isJob bool) *f
 }
 
 // checkDistinct refuses outputs that would replace each other or an input.
-func (f *fileList) checkDistinct() error { return outfile.Distinct(f.inputs, f.outputs) }
+func (f *fileList) checkDistinct() error { return atomicfile.Distinct(f.inputs, f.outputs) }
 
 // checkWritable refuses outputs that this process could not write.
 func (f *fileList) checkWritable() error {
@@ -110,7 +110,7 @@ func (f *fileList) checkWritable() error {
 		}
 	}
 	for _, path := range f.written {
-		if err := outfile.Check(path); err != nil {
+		if err := atomicfile.Check(path); err != nil {
 			return err
 		}
 	}

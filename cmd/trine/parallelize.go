@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/outfile"
-	"github.com/trine-hpc/trine/internal/spmdform"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/base/spmdform"
 	"github.com/trine-hpc/trine/partition"
 )
 
@@ -66,7 +66,7 @@ func (p *parallelizing) files(f *fileList, args []string) {
 	others, _ := os.ReadDir(dir) // the translation reports a failure
 	for _, entry := range others {
 		// What an earlier run wrote is no input, and check refuses to replace any other Go file.
-		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".go" && !outfile.Same(path, p.out) && !outfile.Same(path, p.test) {
+		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".go" && !atomicfile.Same(path, p.out) && !atomicfile.Same(path, p.test) {
 			f.reads("a file of the source's package", path)
 		}
 	}
@@ -121,7 +121,7 @@ func (p *parallelizing) run(ctx context.Context, source string) (report, error) 
 		if path == "" {
 			continue
 		}
-		if err := outfile.Write(path, [][]byte{result.Code, result.Test, text}[i]); err != nil {
+		if err := atomicfile.Write(path, [][]byte{result.Code, result.Test, text}[i]); err != nil {
 			return nil, err
 		}
 		r.Files = append(r.Files, path)

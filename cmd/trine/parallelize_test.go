@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 const smoothing = `package kernel
@@ -49,7 +49,7 @@ func TestParallelizeWritesCodeATestAndAReport(t *testing.T) {
 	printed := run("-o out.go --reassociate --test out_test.go --report r.json --json").succeeds(t)
 	assert.Equal(t, verdict{true, "broadcast"}, object[verdict](t, printed, "distributed", "communication"))
 	assert.Contains(t, p.Read("kernel/r.json"), `"mapping": "(*,BLOCK)"`)
-	p.tool("go", "test", "-tags", flavor.Tag, "./kernel")
+	p.tool("go", "test", "-tags", mpibuild.Tag, "./kernel")
 
 	p.Write("kernel/mine.go", "package kernel\n")
 	run("-o mine.go").fails(t, "mine.go exists, and trine parallelize did not write it")

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/redistribute"

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/program"
+	"github.com/trine-hpc/trine/internal/native/program"
 )
 
 func runCommand() *cobra.Command {

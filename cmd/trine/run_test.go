@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 func TestRunBuildsGo(t *testing.T) {
@@ -30,7 +30,7 @@ func TestRunBuildsGo(t *testing.T) {
 			cache := t.TempDir()
 			args := append(append([]string{"run", "-n", "3"}, target...), "-n", "7", "--json", "two words", "$HOME")
 			out := finish(t, command(t, []string{"TRINE_CACHE=" + cache}, args...)).succeeds(t)
-			assert.Contains(t, out, fmt.Sprintf(`3 ranks of %s got ["-n" "7" "--json" "two words" "$HOME"] in %s/`, flavor.Name, cache))
+			assert.Contains(t, out, fmt.Sprintf(`3 ranks of %s got ["-n" "7" "--json" "two words" "$HOME"] in %s/`, mpibuild.Name, cache))
 			assert.Empty(t, entries(t, cache))
 		})
 	}
@@ -39,7 +39,7 @@ func TestRunBuildsGo(t *testing.T) {
 func TestRunRefuses(t *testing.T) {
 	trine(t, "run", "-n", "2", "./absent").fails(t, `"./absent" is not a file`)
 	trine(t, "run", "-n", "2", "../../go.mod").fails(t, "not executable")
-	trine(t, "run", "-n", "2", "../../internal/human").fails(t, "package main")
+	trine(t, "run", "-n", "2", "../../internal/base/human").fails(t, "package main")
 
 	cache := t.TempDir()
 	o := finish(t, command(t, []string{"TRINE_CACHE=" + cache}, "run", "-n", "2", file(t, "bad.go", "package main\nfunc main() { absent() }\n")))

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"

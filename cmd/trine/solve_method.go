@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/residual"
+	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"

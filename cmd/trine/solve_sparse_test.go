@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/hypre/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/hypretest"
 )
 
 // banded returns the file of a tridiagonal matrix. One element of its diagonal may differ.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/api"
-	"github.com/trine-hpc/trine/internal/usertest"
+	"github.com/trine-hpc/trine/internal/testing/api"
+	"github.com/trine-hpc/trine/internal/testing/usertest"
 )
 
 // visible returns a command and all below it that users see.
@@ -54,7 +54,7 @@ func TestFlagsAndKeysAreAsRecorded(t *testing.T) {
 		}
 	}
 	for subcommand, path := range map[string]string{"doctor": "doctor/doctor.go", "call": "filecall/run.go", "dense": "residual/vectors.go"} {
-		for _, key := range api.Keys(t, "../../internal/"+path) {
+		for _, key := range api.Keys(t, "internal/"+path) {
 			lines = append(lines, fmt.Sprintf("json %s: %s", subcommand, key))
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/elastic"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	_ "github.com/trine-hpc/trine/runtime/runtest" // keeps MPICH from spinning
 )
 
@@ -26,7 +26,7 @@ func TestResizingChangesNoBit(t *testing.T) {
 		ranks    []int
 	}{{"fixed", 1, []int{1}}, {"spare", 4, []int{2, 4, 3}}, {"spawned", 2, []int{2, 4, 3}}} {
 		t.Run(c.name, func(t *testing.T) {
-			if flavor.MPICH && c.name == "spawned" {
+			if mpibuild.MPICH && c.name == "spawned" {
 				t.Skip("MPICH cannot spawn")
 			}
 			ranks = c.ranks

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/fortranbridge"
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
 )
@@ -23,7 +23,7 @@ func needPARPACK(t *testing.T) {
 
 func TestTheLowestModesMatchTheClosedForm(t *testing.T) {
 	needPARPACK(t)
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		t.Skip("Debian builds PARPACK for Open MPI only")
 	}
 	const a, b = math.Pi / (nx + 1), math.Pi / (ny + 1)
@@ -46,7 +46,7 @@ func TestTheLowestModesMatchTheClosedForm(t *testing.T) {
 
 func TestALibraryForTheOtherMPIIsRefused(t *testing.T) {
 	needPARPACK(t)
-	if !flavor.MPICH {
+	if !mpibuild.MPICH {
 		t.Skip("it takes -tags mpich, since Debian builds PARPACK for Open MPI")
 	}
 	runtest.Run(t, []int{1, 3}, func(t *testing.T, team *runtime.Team) {

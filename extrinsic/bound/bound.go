@@ -11,11 +11,11 @@ import (
 	"sync"
 
 	"github.com/trine-hpc/trine/extrinsic"
-	"github.com/trine-hpc/trine/internal/abi"
-	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/call/interpret"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
-	"github.com/trine-hpc/trine/internal/interpret"
-	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -1,9 +1,9 @@
 package graph500
 
 import (
-	"github.com/trine-hpc/trine/internal/crew"
-	"github.com/trine-hpc/trine/internal/progress"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/progress"
+	"github.com/trine-hpc/trine/internal/core/team"
 )
 
 // edgeFactor is the number of tuples for each vertex.

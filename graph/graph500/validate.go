@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/graph"
-	"github.com/trine-hpc/trine/internal/shuffle"
-	"github.com/trine-hpc/trine/internal/team"
-	"github.com/trine-hpc/trine/internal/teamfile"
+	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/mpi"
 )
 

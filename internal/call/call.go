@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/fault"
-	"github.com/trine-hpc/trine/internal/fence"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/guard"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/profile"
-	"github.com/trine-hpc/trine/internal/signature"
-	"github.com/trine-hpc/trine/internal/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -92,7 +92,7 @@ type Call struct {
 	arrays []arrayUse
 	uses   []dist.Use
 	copied int // bytes of large temporaries on this host
-	fences fence.Set
+	fences guard.Set
 	set    staticsState
 }
 

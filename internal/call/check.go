@@ -3,8 +3,8 @@ package call
 import (
 	"cmp"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/fence"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -16,18 +16,18 @@ type watched interface {
 	// watch precedes the body, on the ranks that run it.
 	watch(c *Call)
 	// inspect follows it there, even if it failed.
-	inspect(c *Call, failed bool) *fence.Breach
+	inspect(c *Call, failed bool) *guard.Breach
 }
 
 // A distributed slot has checks that are collective.
 type distributed interface {
-	inspectCopies(c *Call) (*fence.Breach, error)
+	inspectCopies(c *Call) (*guard.Breach, error)
 	noteStale(c *Call) error
 }
 
 // Fences returns where native code must get its arguments from, or nil if the mode is
 // off. The front calls Return when the routine has.
-func (c *Call) Fences() *fence.Set {
+func (c *Call) Fences() *guard.Set {
 	if !c.team.Checking() {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (c *Call) executeChecked(body Body) error {
 	breach, failure := c.executeWatched(body)
 	// The ranks meet first, so that one with a breach does not grow impatient.
 	failure = c.meet(failure)
-	var stray *fence.Breach
+	var stray *guard.Breach
 	var err error
 	if c.Model == Local {
 		stray, err = drain(c.comm, c.team.Comm())
@@ -59,7 +59,7 @@ func (c *Call) executeChecked(body Body) error {
 	return err
 }
 
-func (c *Call) executeWatched(body Body) (*fence.Breach, error) {
+func (c *Call) executeWatched(body Body) (*guard.Breach, error) {
 	if !c.Executes() {
 		return nil, nil
 	}
@@ -108,11 +108,11 @@ func (c *Call) meet(err error) error {
 }
 
 // announce gives all ranks the breach of the lowest that has one. Collective.
-func (c *Call) announce(b *fence.Breach) error {
+func (c *Call) announce(b *guard.Breach) error {
 	comm := c.team.Comm()
 	first := []int{comm.Rank()}
 	if b == nil {
-		b, first[0] = new(fence.Breach), comm.Size()
+		b, first[0] = new(guard.Breach), comm.Size()
 	}
 	if err := mpi.Allreduce(comm, first, mpi.Min); err != nil || first[0] == comm.Size() {
 		return err

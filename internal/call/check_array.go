@@ -6,8 +6,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/fence"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -19,8 +19,8 @@ type arrayWatch[T storage.Element] struct {
 }
 
 // Fence describes the array's dense storage, shadows included.
-func (s *Array[T]) Fence(c *Call) fence.Argument {
-	return fence.Argument{Name: s.Name, Size: raw.Size[T](), Input: s.Intent == In,
+func (s *Array[T]) Fence(c *Call) guard.Argument {
+	return guard.Argument{Name: s.Name, Size: raw.Size[T](), Input: s.Intent == In,
 		Element: func(position int) string { return c.storedElement(s.Name, s.Part, position) }}
 }
 
@@ -59,20 +59,20 @@ func (s *Array[T]) watch(c *Call) {
 	}
 }
 
-func (s *Array[T]) inspect(c *Call, failed bool) *fence.Breach {
+func (s *Array[T]) inspect(c *Call, failed bool) *guard.Breach {
 	before := s.kept.before
 	if s.View, s.kept = s.kept.view, nil; before.Size() == 0 {
 		return nil
 	}
 	now := s.elements()
-	owned := fence.Argument{Size: raw.Size[T](), Element: func(position int) string { return c.ownedElement(s.Name, s.Part, position) }}
+	owned := guard.Argument{Size: raw.Size[T](), Element: func(position int) string { return c.ownedElement(s.Name, s.Part, position) }}
 	if s.Intent == In {
-		offset := fence.Difference(bytesOf(before), bytesOf(now))
+		offset := guard.Difference(bytesOf(before), bytesOf(now))
 		if offset < 0 {
 			return nil
 		}
 		s.setElements(before)
-		return &fence.Breach{Argument: s.Name, Text: owned.Changed(offset)}
+		return &guard.Breach{Argument: s.Name, Text: owned.Changed(offset)}
 	}
 	m := markFor[T](s.Part.Size())
 	offset := m.find(bytesOf(now))
@@ -83,7 +83,7 @@ func (s *Array[T]) inspect(c *Call, failed bool) *fence.Breach {
 	if offset < 0 {
 		return nil
 	}
-	return &fence.Breach{Argument: s.Name, Text: neverSet(owned.Element(offset / owned.Size))}
+	return &guard.Breach{Argument: s.Name, Text: neverSet(owned.Element(offset / owned.Size))}
 }
 
 // noteStale has At refuse the shadows that the call has outdated.
@@ -99,7 +99,7 @@ func (s *Array[T]) noteStale(c *Call) error {
 const comparedAtOnce = 1 << 20
 
 // inspectCopies compares each copy of a replicated output with the first.
-func (s *Array[T]) inspectCopies(c *Call) (breach *fence.Breach, err error) {
+func (s *Array[T]) inspectCopies(c *Call) (breach *guard.Breach, err error) {
 	if !s.sameCopies(c) {
 		return nil, nil
 	}
@@ -112,8 +112,8 @@ func (s *Array[T]) inspectCopies(c *Call) (breach *fence.Breach, err error) {
 		piece := mine[start:min(start+comparedAtOnce, len(mine))]
 		theirs := slices.Clone(piece)
 		err = mpi.Bcast(holders, theirs, 0)
-		if offset := fence.Difference(piece, theirs); offset >= 0 && breach == nil {
-			breach = &fence.Breach{Argument: s.Name, Text: fmt.Sprintf("it is replicated, but the procedure left it different from rank %d's copy at %s; "+
+		if offset := guard.Difference(piece, theirs); offset >= 0 && breach == nil {
+			breach = &guard.Breach{Argument: s.Name, Text: fmt.Sprintf("it is replicated, but the procedure left it different from rank %d's copy at %s; "+
 				"distribute it, or set it alike on all ranks", first, c.ownedElement(s.Name, s.Part, (start+offset)/raw.Size[T]()))}
 		}
 	}

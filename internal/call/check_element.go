@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/fence"
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -103,6 +103,6 @@ func (c *Call) element(name string, part layout.Part, local []int) string {
 
 // TextFence describes a string, whose copy ends in padding. Old code writes to strings, and
 // there is no way to declare that, so only the padding must not change.
-func (c *Call) TextFence(name string, padding int) fence.Argument {
-	return fence.Argument{Name: name, Size: 1, Padding: padding, Element: c.Elements(name, 0)}
+func (c *Call) TextFence(name string, padding int) guard.Argument {
+	return guard.Argument{Name: name, Size: 1, Padding: padding, Element: c.Elements(name, 0)}
 }

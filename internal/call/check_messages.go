@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/trine-hpc/trine/internal/fence"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/guard"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // drain receives what a body has left on its communicator, and reports the first message
 // from the lowest rank. Collective over the team, whose own communicator is also given.
-func drain(comm, own *mpi.Comm) (*fence.Breach, error) {
+func drain(comm, own *mpi.Comm) (*guard.Breach, error) {
 	sends, last := make([]*mpi.Request, comm.Size()), []byte(lastMessage)
 	for to := range sends {
 		var err error
@@ -36,14 +36,14 @@ func drain(comm, own *mpi.Comm) (*fence.Breach, error) {
 		return nil, err
 	}
 	var strays []mpi.Status
-	var breach *fence.Breach
+	var breach *guard.Breach
 	for from := range comm.Size() {
 		found, complete, err := drainFrom(comm, from)
 		if err != nil {
 			return nil, err
 		}
 		if strays = append(strays, found...); !complete && breach == nil {
-			breach = &fence.Breach{Text: "the procedure returned with a receive still posted on its communicator; wait for every request before returning"}
+			breach = &guard.Breach{Text: "the procedure returned with a receive still posted on its communicator; wait for every request before returning"}
 		}
 	}
 	if len(strays) > 0 {
@@ -51,7 +51,7 @@ func drain(comm, own *mpi.Comm) (*fence.Breach, error) {
 		if len(strays) > 1 {
 			others = ", and " + strconv.Itoa(len(strays)-1) + " more"
 		}
-		breach = &fence.Breach{Text: fmt.Sprintf("the procedure never received a message of %s from rank %d with tag %d%s; "+
+		breach = &guard.Breach{Text: fmt.Sprintf("the procedure never received a message of %s from rank %d with tag %d%s; "+
 			"receive all messages before returning, or the next call would get them", human.Count(s.Count, "byte", "bytes"), s.Source, s.Tag, others)}
 	}
 	// No rank may start the next body while another is still receiving.

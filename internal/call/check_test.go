@@ -12,9 +12,9 @@ import (
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/extrinsic/bound"
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/oracle"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
@@ -87,7 +87,7 @@ func expected(l language, fault, culprit, ranks int) string {
 	case fault == copiesDiffer && ranks > 1:
 		return fmt.Sprintf(`argument "copies": rank %d: it is replicated, but the procedure left it different from rank 0's copy at %s,`,
 			max(culprit, 1), l.entry("copies", largeCopies-2))
-	case fault == strayMessage && flavor.MPICH && ranks == 1:
+	case fault == strayMessage && mpibuild.MPICH && ranks == 1:
 		return "" // there a lone rank's send to itself waits for the receive, as MPI allows
 	case fault == strayMessage:
 		return fmt.Sprintf("rank 0: the procedure never received a message of 24 bytes from rank %d with tag 7; receive all", culprit)

@@ -3,8 +3,8 @@ package call
 import (
 	"bytes"
 
-	"github.com/trine-hpc/trine/internal/fence"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/guard"
 )
 
 // A mark is what an output holds until the procedure sets it.
@@ -23,7 +23,7 @@ func markFor[T Value](n int) mark {
 	m := mark{unsetNumber, raw.Size[T](), 1}
 	switch any(*new(T)).(type) {
 	case bool:
-		m.pattern = bytes.Repeat([]byte{fence.UnsetLogical}, 8)
+		m.pattern = bytes.Repeat([]byte{guard.UnsetLogical}, 8)
 	case complex64, complex128:
 		m.unit /= 2
 	case uint8: // any byte is a fair result
@@ -89,9 +89,9 @@ func (s *Scalar[T]) watch(c *Call) {
 	m.fill(memory)
 }
 
-func (s *Scalar[T]) inspect(c *Call, _ bool) *fence.Breach {
+func (s *Scalar[T]) inspect(c *Call, _ bool) *guard.Breach {
 	if memory, m := s.marked(c); m.find(memory) < 0 {
 		return nil
 	}
-	return &fence.Breach{Argument: s.Name, Text: neverSet("it")}
+	return &guard.Breach{Argument: s.Name, Text: neverSet("it")}
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math/bits"
 
-	"github.com/trine-hpc/trine/internal/access"
-	"github.com/trine-hpc/trine/internal/fault"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/memory/access"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
 )

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/agree"
-	"github.com/trine-hpc/trine/internal/signature"
+	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 )
 
 // A routine that initialises module, COMMON or SAVE data may have run on another team, so

@@ -1,6 +1,6 @@
 package hpf
 
-import "github.com/trine-hpc/trine/internal/human"
+import "github.com/trine-hpc/trine/internal/base/human"
 
 // facts are what is known of an expression before any call.
 type facts struct {

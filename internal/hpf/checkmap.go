@@ -3,7 +3,7 @@ package hpf
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 const mappingIsGlobal = "a mapping is the same on all ranks"

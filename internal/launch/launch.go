@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/trine-hpc/trine/internal/flavor"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 // A Job is a program to run on some ranks.
@@ -38,7 +38,7 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 	if j.Ranks < 1 {
 		return nil, fmt.Errorf("the number of ranks must be at least 1, not %d", j.Ranks)
 	}
-	launcher, err := flavor.Launcher()
+	launcher, err := mpibuild.Launcher()
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 	}
 	// A rank that is bound to one core could not use the spare ones.
 	spare := goruntime.NumCPU() >= 2*j.Ranks
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		if !j.Crowded && !spare && j.Ranks <= goruntime.NumCPU() {
 			args = append(args, "-bind-to", "core")
 		}

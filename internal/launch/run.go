@@ -16,9 +16,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/trine-hpc/trine/internal/flavor"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/pulse"
+	"github.com/trine-hpc/trine/internal/base/heartbeat"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
 // An Exit is the failure of a program that this process stands in for.
@@ -95,9 +95,9 @@ func (j Job) Run(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case abandoned.Load():
-		return &Exit{pulse.OutlastedStatus, "the launcher could not end the job on all hosts, and was killed; ranks that are cut off end by themselves"}
+		return &Exit{heartbeat.OutlastedStatus, "the launcher could not end the job on all hosts, and was killed; ranks that are cut off end by themselves"}
 	case cmd.ProcessState == nil:
-		return fmt.Errorf("%w; name %s's launcher in TRINE_MPIRUN", err, flavor.Name)
+		return fmt.Errorf("%w; name %s's launcher in TRINE_MPIRUN", err, mpibuild.Name)
 	case err != nil:
 		return err
 	case status.Signaled():
@@ -116,7 +116,7 @@ func relayOutput(cmd *exec.Cmd, stderr *witness, end context.CancelCauseFunc) (f
 	}
 	stdout := &diverter{out: os.Stdout, reports: mourner{stderr}}
 	var out io.Writer = os.Stdout
-	if flavor.MPICH {
+	if mpibuild.MPICH {
 		out = stdout
 	}
 	messages, err := startRelay(stderr, func(error) {}) // there is nowhere to report a failure

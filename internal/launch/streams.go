@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/pulse"
+	"github.com/trine-hpc/trine/internal/base/heartbeat"
 )
 
 // A witness passes standard error on, and notes whether anything was said.
@@ -36,10 +36,10 @@ func (w *witness) Write(p []byte) (int, error) {
 		w.spoke.Store(true)
 	}
 	if w.timedOut != nil {
-		if w.recent = append(w.recent, p...); bytes.Contains(w.recent, []byte(pulse.Outlasted)) {
+		if w.recent = append(w.recent, p...); bytes.Contains(w.recent, []byte(heartbeat.Outlasted)) {
 			w.timedOut()
 		}
-		w.recent = append(w.recent[:0], w.recent[max(len(w.recent)-len(pulse.Outlasted)+1, 0):]...)
+		w.recent = append(w.recent[:0], w.recent[max(len(w.recent)-len(heartbeat.Outlasted)+1, 0):]...)
 	}
 	return os.Stderr.Write(p)
 }

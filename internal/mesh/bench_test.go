@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/mesh"
-	"github.com/trine-hpc/trine/internal/mesh/meshplot"
+	"github.com/trine-hpc/trine/internal/mesh/plot"
 	"github.com/trine-hpc/trine/internal/mesh/vtu"
 )
 
@@ -34,5 +34,5 @@ func BenchmarkSteps(b *testing.B) {
 	step("vtu", func() error {
 		return vtu.Write(io.Discard, m, []mesh.Field{{Name: "u", Components: 1, Values: values}}, nil)
 	})
-	step("plot", func() error { return meshplot.Write(io.Discard, m, values, meshplot.Options{}) })
+	step("plot", func() error { return plot.Write(io.Discard, m, values, plot.Options{}) })
 }

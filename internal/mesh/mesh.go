@@ -1,7 +1,7 @@
 // Package mesh holds unstructured meshes of first-order elements: it reads Gmsh's
 // files, builds squares and cubes, finds boundaries and neighbours, and divides the
 // nodes among ranks. All of it is serial, deterministic and free of MPI. Packages
-// vtu and meshplot, below this one, write fields on a mesh.
+// vtu and plot, below this one, write fields on a mesh.
 package mesh
 
 // The most nodes, and the most elements, in a mesh. The facets of that many cells

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/infile"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/infile"
 )
 
 // IsBuiltin reports whether [Open] takes spec as a built-in mesh and not as a path.

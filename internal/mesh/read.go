@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 const (

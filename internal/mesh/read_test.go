@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/sharedtest"
 )
 
 func fixture(t testing.TB, name string) string {

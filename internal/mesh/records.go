@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 )
 
 // Nodes and elements, which both formats write alike.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/trine-hpc/trine/internal/shm"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 )
 
 func TestSizesPredictTheMesh(t *testing.T) {

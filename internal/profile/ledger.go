@@ -1,8 +1,8 @@
 package profile
 
 import (
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/place"
+	"github.com/trine-hpc/trine/internal/base/callsite"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -56,7 +56,7 @@ type Argument struct {
 
 func (r *Row) enter(now int64) {
 	if r.Calls++; r.Calls == 1 {
-		r.Source = place.Here().Source()
+		r.Source = callsite.Here().Source()
 	}
 	if r.depth++; r.depth == 1 {
 		r.entered = now
@@ -79,7 +79,7 @@ func (a *Argument) pass(given, declared *layout.Layout, copied, needless bool) {
 	}
 	if a.Needless++; a.Needless == 1 {
 		a.Given, a.Declared = human.Abridge(given.Mapping().String()), human.Abridge(declared.Mapping().String())
-		a.Source = place.Here().Source()
+		a.Source = callsite.Here().Source()
 	}
 }
 

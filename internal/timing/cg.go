@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/shm"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
 )
 
 // Publish replaces the text of a Markdown page between the comments <!-- label --> and <!-- end -->.
@@ -20,5 +20,5 @@ func Publish(page, label, text string) error {
 	if !opened || !closed {
 		return fmt.Errorf("%s has no block from %s to %s", page, strings.TrimSpace(opening), closing)
 	}
-	return outfile.Write(page, []byte(before+opening+text+closing+after))
+	return atomicfile.Write(page, []byte(before+opening+text+closing+after))
 }

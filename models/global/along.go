@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/index"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"

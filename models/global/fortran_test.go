@@ -14,9 +14,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	indexsets "github.com/trine-hpc/trine/internal/index"
-	"github.com/trine-hpc/trine/internal/oracle"
-	"github.com/trine-hpc/trine/internal/relaunch"
+	indexsets "github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"

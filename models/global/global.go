@@ -17,7 +17,7 @@
 package global
 
 import (
-	"github.com/trine-hpc/trine/internal/frame"
+	"github.com/trine-hpc/trine/internal/core/frame"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/runtime"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trine-hpc/trine/internal/oracle"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"

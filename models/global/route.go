@@ -1,10 +1,10 @@
 package global
 
 import (
-	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/base/radix"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/profile"
-	"github.com/trine-hpc/trine/internal/radix"
-	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"

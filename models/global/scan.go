@@ -3,7 +3,7 @@ package global
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/dist"
+	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )

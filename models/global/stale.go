@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/fence"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -40,7 +40,7 @@ func watchInput[T runtime.Element](a *dist.Array[T], name string, stencil bool) 
 	return func() error {
 		for index, run := range a.View().Runs() {
 			now := raw.Cast[byte](run)
-			if offset := fence.Difference(before[:len(now)], now); offset >= 0 {
+			if offset := guard.Difference(before[:len(now)], now); offset >= 0 {
 				return changedInput(a, name, stencil, index, offset/raw.Size[T]())
 			}
 			before = before[len(now):]

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/trine-hpc/trine/internal/oracle"
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )

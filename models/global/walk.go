@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/fault"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )

@@ -6,7 +6,7 @@
 package local
 
 import (
-	"github.com/trine-hpc/trine/internal/frame"
+	"github.com/trine-hpc/trine/internal/core/frame"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/storage"

@@ -4,7 +4,7 @@
 // Package extrinsic declares and calls such procedures. Nothing here is collective.
 package serial
 
-import "github.com/trine-hpc/trine/internal/frame"
+import "github.com/trine-hpc/trine/internal/core/frame"
 
 // A Frame is the procedure's view of a call. It is valid until the procedure
 // returns. It has no communicator: the other ranks are waiting.

@@ -6,10 +6,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/dist"
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/raw"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/runtime"
 )
 

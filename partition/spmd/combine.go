@@ -1,7 +1,7 @@
 package spmd
 
 import (
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/mpi"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
 )
 
 // checksum is the same on all ranks for the same elements.

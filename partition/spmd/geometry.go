@@ -3,7 +3,7 @@ package spmd
 import (
 	"iter"
 
-	"github.com/trine-hpc/trine/internal/spmdform"
+	"github.com/trine-hpc/trine/internal/base/spmdform"
 )
 
 // A geometry is a place applied to a shape.

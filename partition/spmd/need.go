@@ -3,8 +3,8 @@ package spmd
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/profile"
-	"github.com/trine-hpc/trine/internal/raw"
 	"github.com/trine-hpc/trine/mpi"
 )
 

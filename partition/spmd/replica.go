@@ -3,7 +3,7 @@ package spmd
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/raw"
+	"github.com/trine-hpc/trine/internal/base/raw"
 )
 
 // A replica is an array's elements at one place.

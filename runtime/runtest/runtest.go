@@ -22,9 +22,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trine-hpc/trine/internal/fault"
-	"github.com/trine-hpc/trine/internal/relaunch"
-	"github.com/trine-hpc/trine/internal/team"
+	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )

@@ -6,8 +6,8 @@ package contact
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/element"
 	"github.com/trine-hpc/trine/internal/mesh"
+	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
 // A Contact is a place, and the nodes of a facet or cell on each side of it.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/element"
+	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
 type vector = element.Vector

@@ -53,7 +53,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/solib"
+	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 // Load returns an error that says how to install METIS, if it cannot be loaded.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/human"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/profile"
 )
 

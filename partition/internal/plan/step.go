@@ -8,7 +8,7 @@
 package plan
 
 import (
-	"github.com/trine-hpc/trine/internal/spmdform"
+	"github.com/trine-hpc/trine/internal/base/spmdform"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"

@@ -20,8 +20,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/human"
-	"github.com/trine-hpc/trine/internal/outfile"
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
@@ -59,7 +59,7 @@ func Load(path string, skip []string) (*Package, error) {
 	for _, entry := range others {
 		other := filepath.Join(filepath.Dir(path), entry.Name())
 		if built, _ := build.Default.MatchFile(filepath.Dir(path), entry.Name()); !built || filepath.Ext(other) != ".go" ||
-			strings.HasSuffix(other, "_test.go") || slices.ContainsFunc(append([]string{path}, skip...), func(s string) bool { return outfile.Same(s, other) }) {
+			strings.HasSuffix(other, "_test.go") || slices.ContainsFunc(append([]string{path}, skip...), func(s string) bool { return atomicfile.Same(s, other) }) {
 			continue
 		}
 		if f, err := p.parse(other); err == nil && f.Name.Name == p.file.Name.Name {

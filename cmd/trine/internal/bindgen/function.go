@@ -1,0 +1,161 @@
+package bindgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/hpf"
+)
+
+var elementTypes = map[hpf.Type]string{
+	hpf.Int32: "int32", hpf.Int64: "int64", hpf.Real32: "float32", hpf.Real64: "float64",
+	hpf.Complex64: "complex64", hpf.Complex128: "complex128",
+	hpf.Logical: "bool", hpf.CBool: "bool", hpf.Character: "string",
+}
+
+func scalarType(a *hpf.Arg) string {
+	if a.Type == hpf.Int32 {
+		return "int"
+	}
+	return elementTypes[a.Type]
+}
+
+// A field is a parameter or a result.
+type field struct{ name, typ string }
+
+// fieldList names a type once for neighbours that share it.
+func fieldList(fields []field) string {
+	parts := make([]string, len(fields))
+	for i, f := range fields {
+		if parts[i] = f.name; i+1 == len(fields) || fields[i+1].typ != f.typ {
+			parts[i] += " " + f.typ
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// visible returns the arguments that the caller sees.
+func visible(r *hpf.Routine) []*hpf.Arg {
+	return slices.DeleteFunc(slices.Clone(r.Args), func(a *hpf.Arg) bool { return !a.Visible() })
+}
+
+// nameArgs serves first the arguments that can keep their own names.
+func nameArgs(s scope, args []*hpf.Arg) map[*hpf.Arg]string {
+	names := map[*hpf.Arg]string{}
+	for _, a := range args {
+		if name := unexported(a.Name); s.free(name) {
+			names[a] = s.underscored(name)
+		}
+	}
+	for _, a := range args {
+		if names[a] == "" {
+			names[a] = s.underscored(unexported(a.Name))
+		}
+	}
+	return names
+}
+
+// returned says whether an argument's new value is among the function's results.
+func returned(a *hpf.Arg) bool { return a.Dims == nil && a.Intent != hpf.In && !a.Optional }
+
+// function writes the Go function for r, which calls through the variable handle.
+func (g *generator) function(r *hpf.Routine, name, handle string) {
+	bound := g.use(boundPackage)
+	locals := newScope("t", "err", handle, bound, g.use(runtimePackage))
+	args := visible(r)
+	names := nameArgs(locals, args)
+
+	params := []field{{"t", "*" + g.use(runtimePackage) + ".Team"}}
+	var results []field
+	var passed, values []string
+	for _, a := range args {
+		typ, wrapper := g.parameter(a)
+		if !returned(a) {
+			params = append(params, field{names[a], typ})
+			passed = append(passed, fmt.Sprintf("%s.%s(%s)", bound, wrapper, names[a]))
+			continue
+		}
+		result := field{names[a], typ}
+		if a.Intent == hpf.InOut {
+			params = append(params, result)
+			result.name = locals.underscored(unexported(a.Name) + "Out")
+		}
+		results, values = append(results, result), append(values, names[a])
+		passed = append(passed, fmt.Sprintf("%s.Variable(&%s)", bound, names[a]))
+	}
+	if r.Result != nil {
+		value := locals.underscored(unexported(r.Result.Name))
+		results, values = slices.Insert(results, 0, field{value, scalarType(r.Result)}), slices.Insert(values, 0, value)
+		passed = append(passed, fmt.Sprintf("%s.Variable(&%s)", bound, value))
+	}
+
+	g.comment(r, name, names)
+	call := fmt.Sprintf("%s.Call(%s)", handle, argumentList(passed))
+	if len(results) == 0 {
+		g.printf("func %s(%s) error {\nreturn %s\n}\n\n", name, fieldList(params), call)
+		return
+	}
+	g.printf("func %s(%s) (%s, err error) {\nerr = %s\nreturn %s, err\n}\n\n",
+		name, fieldList(params), fieldList(results), call, strings.Join(values, ", "))
+}
+
+func argumentList(passed []string) string {
+	if len(passed) <= 4 {
+		return strings.Join(append([]string{"t"}, passed...), ", ")
+	}
+	return "t,\n" + strings.Join(passed, ",\n") + ",\n"
+}
+
+// parameter returns an argument's Go type, and the function of package bound that
+// passes it.
+func (g *generator) parameter(a *hpf.Arg) (typ, wrapper string) {
+	switch {
+	case a.Type == hpf.Procedure:
+		return callbackType(a.Callback), "Func"
+	case a.Role == hpf.Private && a.Optional:
+		return "[]" + elementTypes[a.Type], "OptionalPrivate"
+	case a.Role == hpf.Private:
+		return "[]" + elementTypes[a.Type], "Private"
+	case a.Dims != nil:
+		return fmt.Sprintf("*%s.Array[%s]", g.use(runtimePackage), elementTypes[a.Type]), "Array"
+	case a.Type == hpf.Character && a.Optional:
+		return "*string", "OptionalString"
+	case a.Type == hpf.Character:
+		return "string", "String"
+	case a.Optional:
+		return "*" + scalarType(a), "Variable"
+	default:
+		return scalarType(a), "Value"
+	}
+}
+
+// callbackResults returns what a Go func gives back for a procedure argument.
+func callbackResults(r *hpf.Routine) (results []*hpf.Arg) {
+	if r.Result != nil {
+		results = append(results, r.Result)
+	}
+	for _, a := range r.Args {
+		if a.Dims == nil && a.Intent != hpf.In {
+			results = append(results, a)
+		}
+	}
+	return results
+}
+
+func callbackType(r *hpf.Routine) string {
+	names := nameArgs(newScope(), r.Args)
+	var params []field
+	for _, a := range r.Args {
+		if a.Dims != nil {
+			params = append(params, field{names[a], "[]" + elementTypes[a.Type]})
+		} else if a.Intent != hpf.Out {
+			params = append(params, field{names[a], scalarType(a)})
+		}
+	}
+	var results []string
+	for _, a := range callbackResults(r) {
+		results = append(results, scalarType(a))
+	}
+	return fmt.Sprintf("func(%s) (%s)", fieldList(params), strings.Join(results, ", ")) // formatting drops spare brackets
+}

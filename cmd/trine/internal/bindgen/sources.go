@@ -1,0 +1,91 @@
+package bindgen
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// sources returns an expression for the native code as a file system, or "".
+func (g *generator) sources() (string, error) {
+	if g.Sources == nil {
+		return "", nil
+	}
+	var names []string
+	err := fs.WalkDir(g.Sources, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	if root, ok := g.embeddable(names); ok {
+		return g.embed(root, names), nil
+	}
+	return g.inline(names)
+}
+
+var (
+	plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]*\w$|^[A-Za-z0-9]$`)
+	// Go keeps these out of modules, on every system.
+	reservedName = regexp.MustCompile(`(?i)^((aux|con|nul|prn|com\d|lpt\d)(\.|$)|vendor$)`)
+)
+
+// embeddable says whether go:embed reaches all the files, and where their root is
+// from the folder. It follows no links, and does not enter another module.
+func (g *generator) embeddable(names []string) (root string, ok bool) {
+	dir, dirErr := filepath.EvalSymlinks(g.folder.dir)
+	onDisk, rootErr := filepath.EvalSymlinks(g.Root)
+	root, err := filepath.Rel(dir, onDisk)
+	if dirErr != nil || rootErr != nil || err != nil {
+		return "", false
+	}
+	for _, name := range names {
+		at := dir
+		for element := range strings.SplitSeq(path.Join(root, name), "/") {
+			at = filepath.Join(at, element)
+			info, err := os.Lstat(at)
+			if err != nil || info.Mode()&fs.ModeSymlink != 0 || !plainName.MatchString(element) || reservedName.MatchString(element) {
+				return "", false
+			}
+			if _, err := os.Stat(filepath.Join(at, "go.mod")); err == nil {
+				return "", false
+			}
+		}
+	}
+	return root, true
+}
+
+func (g *generator) embed(root string, names []string) string {
+	g.printf("\n")
+	for _, name := range names {
+		g.printf("//go:embed %s\n", path.Join(root, name))
+	}
+	variable := g.globals.numbered(g.folder.prefix() + "Sources")
+	g.printf("var %s %s.FS\n", variable, g.use("embed"))
+	if root == "." {
+		return variable
+	}
+	return fmt.Sprintf("%s.Must(%s.Sub(%s, %q))", g.use(runtimePackage), g.use("io/fs"), variable, root)
+}
+
+// inline keeps the output to one file, where copies could go stale or be mistaken
+// for the originals.
+func (g *generator) inline(names []string) (string, error) {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s.MapFS{\n", g.use("testing/fstest"))
+	for _, name := range names {
+		content, err := fs.ReadFile(g.Sources, name)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&b, "%q: {Data: []byte(%s)},\n", name, literal(string(content)))
+	}
+	return b.String() + "}", nil
+}

@@ -1,0 +1,172 @@
+// Package filecall runs a routine of an interface file on arrays in files, and on
+// scalars written as text.
+package filecall
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/layout"
+)
+
+// A Request is what the user has said about each argument of a routine.
+type Request struct {
+	routine *hpf.Routine
+	items   []*item // those that the caller passes, in order
+}
+
+type item struct {
+	*hpf.Arg
+	text    *string // a file or a value
+	shape   []int
+	mapping *layout.Mapping
+	out     string
+}
+
+// present reports whether the routine gets the argument.
+func (it *item) present() bool {
+	return !it.Optional || it.text != nil || it.shape != nil || it.out != "" || it.Dims == nil && it.Intent == hpf.Out
+}
+
+// NewRequest starts a request. PRIVATE arrays have nobody to keep them, so they
+// become scratch space in r.
+func NewRequest(r *hpf.Routine) (*Request, error) {
+	q := &Request{routine: r}
+	for _, d := range r.Args {
+		switch {
+		case d.Role == hpf.Private && d.Dims[len(d.Dims)-1].Upper == nil:
+			return nil, call.Blame(d.Name, fmt.Errorf("it is PRIVATE and has no size; give it one at %v", d.Pos))
+		case d.Role == hpf.Private:
+			d.Role = hpf.Scratch
+		case d.Type == hpf.Procedure && !d.Optional:
+			return nil, call.Blame(d.Name, errors.New("it is a procedure, which only a Go program can pass; use trine bind"))
+		case d.Role == hpf.Given:
+			q.items = append(q.items, &item{Arg: d})
+		}
+	}
+	if r.Result != nil && r.Result.Role == hpf.Given {
+		q.items = append(q.items, &item{Arg: r.Result})
+	}
+	return q, nil
+}
+
+// set finds the argument that a flag names, and lets change record the flag.
+func (q *Request) set(flag, name string, array bool, change func(*item) (again bool, err error)) error {
+	named := func(d *hpf.Arg) bool { return strings.EqualFold(d.Name, name) }
+	i := slices.IndexFunc(q.items, func(it *item) bool { return named(it.Arg) })
+	var err error
+	switch {
+	case i < 0 && slices.ContainsFunc(q.routine.Args, named):
+		err = errors.New("the call itself provides that argument; leave the flag out")
+	case i < 0:
+		err = fmt.Errorf("%s has no such argument; it takes: %s", q.routine.Name, human.Join(q.items, func(it *item) string { return it.Name }, ", "))
+	case array && q.items[i].Dims == nil:
+		err = errors.New("that is a scalar, and the flag is for arrays")
+	default:
+		var again bool
+		if again, err = change(q.items[i]); again {
+			err = errors.New("it is given twice")
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("--%s %s: %w", flag, name, err)
+	}
+	return nil
+}
+
+// Input gives an argument a file or a value.
+func (q *Request) Input(name, text string) error {
+	return q.set("arg", name, false, func(it *item) (again bool, err error) {
+		again, it.text = it.text != nil, &text
+		switch {
+		case it.Type == hpf.Procedure:
+			err = errors.New("only a Go program can pass a procedure; use trine bind")
+		case it.Intent == hpf.Out:
+			err = errors.New("that is an output only; save an array with --out")
+		case it.Dims == nil || !isFile(text):
+			_, err = parseList(it.Type, text, it.Dims != nil)
+		}
+		return again, err
+	})
+}
+
+// Shape gives an array its shape.
+func (q *Request) Shape(name string, shape []int) error {
+	return q.set("shape", name, true, func(it *item) (again bool, err error) {
+		if again, it.shape = it.shape != nil, shape; len(shape) != len(it.Dims) {
+			err = fmt.Errorf("%v declares %s", it.Pos, human.Count(len(it.Dims), "axis", "axes"))
+		}
+		return again, err
+	})
+}
+
+// Map gives the mapping in which an array is loaded or made.
+func (q *Request) Map(name string, m layout.Mapping) error {
+	return q.set("map", name, true, func(it *item) (again bool, err error) {
+		again, it.mapping = it.mapping != nil, &m
+		return again, nil
+	})
+}
+
+// Output says where to save an array.
+func (q *Request) Output(name, path string) error {
+	return q.set("out", name, true, func(it *item) (again bool, err error) {
+		switch {
+		case path == "":
+			err = errors.New("the file's name is empty")
+		case it.Intent == hpf.In:
+			err = errors.New("that is an input only, so there is nothing new to save")
+		case len(it.Dims) > 2 && !strings.EqualFold(filepath.Ext(path), ".npy"):
+			err = errors.New("only .npy holds more than two axes")
+		}
+		again, it.out = it.out != "", path
+		return again, err
+	})
+}
+
+// Inputs yields the names of the arguments that come from files, and those files.
+func (q *Request) Inputs() iter.Seq2[string, string] {
+	return func(yield func(name, path string) bool) {
+		for _, it := range q.items {
+			if it.fromFile() && !yield(it.Name, *it.text) {
+				return
+			}
+		}
+	}
+}
+
+// Outputs yields the names of the arguments that will be saved, and their files.
+func (q *Request) Outputs() iter.Seq2[string, string] {
+	return func(yield func(name, path string) bool) {
+		for _, it := range q.items {
+			if it.out != "" && !yield(it.Name, it.out) {
+				return
+			}
+		}
+	}
+}
+
+// Complete names the inputs that are still missing.
+func (q *Request) Complete() error {
+	var missing []string
+	for _, it := range q.items {
+		if it.present() && it.Intent != hpf.Out && !it.Accumulate && it.text == nil {
+			if it.Dims == nil {
+				missing = append(missing, "--arg "+it.Name+"=VALUE")
+			} else {
+				missing = append(missing, "--arg "+it.Name+"=FILE")
+			}
+		}
+	}
+	if missing != nil {
+		return fmt.Errorf("%s needs %s", q.routine.Name, strings.Join(missing, " "))
+	}
+	return nil
+}

@@ -1,0 +1,47 @@
+// Package mpibuild names the MPI that this build links, and finds its programs.
+package mpibuild
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+)
+
+// WorldSize is the size of this process's MPI_COMM_WORLD, once package mpi has started.
+var WorldSize int
+
+// UnsafeBetweenHosts, unless nil, says why this MPI must not be used on several hosts. Package mpi sets it.
+var UnsafeBetweenHosts error
+
+// SharedPointers is the value of OMPI_MCA_sharedfp that turns off two of Open MPI's ways to share a file pointer.
+// With sm, opening a file takes a semaphore that is named after it, for all jobs and users of the host, so one
+// killed job could block every later one. With individual, each file opened for writing leaks 130 kB.
+const SharedPointers = "^sm,individual"
+
+// Launcher returns the path of the linked MPI's mpirun.
+func Launcher() (string, error) { return find("TRINE_MPIRUN", "mpirun") }
+
+// Fortran returns the path of the linked MPI's Fortran compiler wrapper.
+func Fortran() (string, error) { return find("TRINE_FC", "mpifort") }
+
+// C returns the path of the linked MPI's C compiler wrapper.
+func C() (string, error) { return find("TRINE_CC", "mpicc") }
+
+// find prefers Debian's suffixed names, because with two MPIs installed the
+// plain name belongs to only one of them.
+func find(setting, program string) (string, error) {
+	if chosen := os.Getenv(setting); chosen != "" {
+		path, err := exec.LookPath(chosen)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", setting, err)
+		}
+		return path, nil
+	}
+	for _, name := range []string{program + "." + Tag, program} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s's %s is not on PATH; install it (Debian: %s) or name it in %s",
+		Name, program, Packages, setting)
+}

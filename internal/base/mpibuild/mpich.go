@@ -1,0 +1,11 @@
+//go:build mpich
+
+package mpibuild
+
+// The MPI of this build.
+const (
+	Name     = "MPICH"
+	Tag      = "mpich"
+	Packages = "libmpich-dev mpich gfortran"
+	MPICH    = true
+)

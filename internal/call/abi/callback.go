@@ -1,0 +1,215 @@
+package abi
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/ffi"
+	"github.com/trine-hpc/trine/internal/native/loader"
+	"github.com/trine-hpc/trine/layout"
+)
+
+func isParameter(d *hpf.Arg) bool { return d.Dims != nil || d.Intent != hpf.Out }
+func isResult(d *hpf.Arg) bool    { return d.Dims == nil && d.Intent != hpf.In }
+
+var funcTypes sync.Map // by *hpf.Routine
+
+// funcType returns the type of the Go func that stands for a callback.
+func funcType(callback *hpf.Routine) reflect.Type {
+	if t, ok := funcTypes.Load(callback); ok {
+		return t.(reflect.Type)
+	}
+	var in, out []reflect.Type
+	if callback.Result != nil {
+		out = append(out, types[callback.Result.Type].scalar)
+	}
+	for _, d := range callback.Args {
+		t := types[d.Type].scalar
+		if d.Dims != nil {
+			t = reflect.SliceOf(types[d.Type].element)
+		}
+		if isParameter(d) {
+			in = append(in, t)
+		}
+		if isResult(d) {
+			out = append(out, t)
+		}
+	}
+	t := reflect.FuncOf(in, out, false)
+	funcTypes.Store(callback, t)
+	return t
+}
+
+// CheckFunc reports whether a Go func of type t can stand for a callback.
+func CheckFunc(callback *hpf.Routine, t reflect.Type) error {
+	if want := funcType(callback); t == nil || !t.AssignableTo(want) {
+		return fmt.Errorf("it is a %v, but %v declares %s so that it needs a %v; "+
+			"take the arrays and input scalars in order, and return any function value and then the output scalars", t, callback.Pos, callback.Name, want)
+	}
+	return nil
+}
+
+// A callback is the native face of one procedure argument. It has one address, and
+// runs the func of the latest call, so a routine may keep that address for later.
+type callback struct {
+	label string
+	decl  *hpf.Routine
+	code  ffi.Function
+
+	mu sync.Mutex
+	fn reflect.Value
+}
+
+func newCallback(image *loader.Image, host *hpf.Routine, d *hpf.Arg) (c *callback, err error) {
+	c = &callback{label: fmt.Sprintf("%s: callback %q", host.Name, d.Name), decl: d.Callback}
+	params := make([]ffi.Type, len(c.decl.Args))
+	for i, arg := range c.decl.Args {
+		if params[i] = ffi.Int64; arg.ByValue {
+			params[i] = types[arg.Type].native
+		}
+	}
+	c.code, err = image.NewCallback(params, resultType(c.decl), c.run)
+	return c, err
+}
+
+func (c *callback) use(fn reflect.Value) ffi.Function {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fn = fn
+	return c.code
+}
+
+func (c *callback) run(in ffi.Invocation) {
+	c.mu.Lock()
+	fn := c.fn
+	c.mu.Unlock()
+	v := &visit{c, in.Args}
+	params := v.parameters()
+	results := fn.Call(params)
+	if d := c.decl.Result; d != nil {
+		v.store(d, unsafe.Pointer(in.Result), results[0])
+		if d.Type == hpf.Int32 {
+			in.Result[0] = uint64(int32(in.Result[0]))
+		}
+		results = results[1:]
+	}
+	for _, d := range c.decl.Args {
+		if isResult(d) {
+			v.store(d, v.address(d), results[0])
+			results = results[1:]
+		}
+		if !isParameter(d) {
+			continue
+		}
+		if array := params[0]; d.Dims != nil && d.Type == hpf.Logical && d.Intent != hpf.In {
+			widen(unsafe.Slice((*int32)(v.address(d)), array.Len()), array.UnsafePointer(), 1)
+		}
+		params = params[1:]
+	}
+}
+
+// A visit is one invocation of a callback. It is the [hpf.Env] of the arrays' bounds.
+type visit struct {
+	*callback
+	args []unsafe.Pointer
+}
+
+// address returns where an argument's data is.
+func (v *visit) address(d *hpf.Arg) unsafe.Pointer {
+	if d.ByValue {
+		return v.args[d.Index]
+	}
+	return *(*unsafe.Pointer)(v.args[d.Index])
+}
+
+// fail panics, because native code has no way to take an error.
+func (v *visit) fail(d *hpf.Arg, err error) {
+	panic(fmt.Errorf("%s: %q: %w", v.label, d.Name, err))
+}
+
+func (v *visit) parameters() []reflect.Value {
+	params := make([]reflect.Value, 0, len(v.decl.Args))
+	for _, d := range v.decl.Args {
+		if d.Dims != nil {
+			params = append(params, v.array(d))
+		} else if isParameter(d) {
+			params = append(params, v.scalar(d))
+		}
+	}
+	return params
+}
+
+func (v *visit) scalar(d *hpf.Arg) reflect.Value {
+	switch p := v.address(d); d.Type {
+	case hpf.Int32:
+		return reflect.ValueOf(int(*(*int32)(p)))
+	case hpf.Logical:
+		return reflect.ValueOf(*(*int32)(p) != 0)
+	default:
+		return reflect.NewAt(types[d.Type].scalar, p).Elem()
+	}
+}
+
+func (v *visit) array(d *hpf.Arg) reflect.Value {
+	n := 1
+	for _, dim := range d.Dims {
+		extent, _, err := dim.Extent(v)
+		if err != nil {
+			v.fail(d, err)
+		}
+		n *= max(extent, 0)
+	}
+	p := v.address(d)
+	if p == nil {
+		n = 0
+	}
+	if d.Type != hpf.Logical {
+		return reflect.SliceAt(types[d.Type].element, p, n)
+	}
+	bools := make([]bool, n)
+	narrow(unsafe.Slice((*int32)(p), n), unsafe.Pointer(unsafe.SliceData(bools)), 1)
+	return reflect.ValueOf(bools)
+}
+
+func (v *visit) store(d *hpf.Arg, to unsafe.Pointer, value reflect.Value) {
+	switch d.Type {
+	case hpf.Int32:
+		n := value.Int()
+		if n < math.MinInt32 || n > math.MaxInt32 {
+			v.fail(d, fmt.Errorf("the func returned %d, but a default INTEGER has 32 bits; return a smaller value", n))
+		}
+		*(*int32)(to) = int32(n)
+	case hpf.Logical:
+		*(*int32)(to) = 0
+		*(*bool)(to) = value.Bool()
+	default:
+		reflect.NewAt(types[d.Type].scalar, to).Elem().Set(value)
+	}
+}
+
+var errNotInCallback = errors.New("a callback's bounds can use only its own integer arguments and literals; rewrite them with those")
+
+// Scalar is part of [hpf.Env].
+func (v *visit) Scalar(d *hpf.Arg) (hpf.Value, error) {
+	switch d.Type {
+	case hpf.Int32:
+		return hpf.Value{Type: d.Type, Int: int(*(*int32)(v.address(d)))}, nil
+	case hpf.Int64:
+		return hpf.Value{Type: d.Type, Int: *(*int)(v.address(d))}, nil
+	}
+	return hpf.Value{}, errNotInCallback
+}
+
+// Inquire is part of [hpf.Env].
+func (v *visit) Inquire(*hpf.Inquiry) (int, error) { return 0, errNotInCallback }
+
+// Integers is part of [hpf.Env].
+func (v *visit) Integers(*hpf.Arg) ([]int, error) { return nil, errNotInCallback }
+
+// Layout is part of [hpf.Env].
+func (v *visit) Layout(*hpf.Arg) (*layout.Layout, error) { return nil, errNotInCallback }

@@ -1,0 +1,182 @@
+// Package abi passes arguments to native routines in the way that their interfaces
+// declare. It knows nothing of distribution, and nothing in it is collective.
+package abi
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/build"
+	"github.com/trine-hpc/trine/internal/native/loader"
+	"github.com/trine-hpc/trine/internal/native/solib"
+)
+
+// A Build says where the routines of an interface file come from.
+type Build struct {
+	Sources                         fs.FS // or nil
+	Libraries, FortranFlags, CFlags []string
+	// Prebuilt is the name of a file from [Library.Save], which is used if it is in a
+	// directory of TRINE_LIBRARY_PATH or beside the executable.
+	Prebuilt string
+}
+
+func (b Build) options() build.Options {
+	return build.Options{FortranFlags: b.FortranFlags, CFlags: b.CFlags, Libraries: b.Libraries}
+}
+
+// A Library is the native code behind an interface file. It is safe for concurrent use.
+type Library struct {
+	file  *hpf.File
+	build Build
+	code  loader.Library
+
+	resolved func() (*resolution, error) // valid once the code is loaded
+
+	mu       sync.Mutex
+	routines map[*hpf.Routine]*Routine
+}
+
+// New returns the library. Nothing is read, built or loaded until it is needed.
+func New(file *hpf.File, b Build) *Library {
+	l := &Library{file: file, build: b, routines: map[*hpf.Routine]*Routine{}}
+	l.code.Locate = l.locate
+	l.resolved = sync.OnceValues(func() (*resolution, error) { return resolve(file, l.code.Paths()) })
+	return l
+}
+
+// Routine returns one of the file's routines.
+func (l *Library) Routine(r *hpf.Routine) *Routine {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.routines[r] == nil {
+		l.routines[r] = &Routine{library: l, decl: r}
+	}
+	return l.routines[r]
+}
+
+// Fortran returns an external procedure that the file need not declare.
+func (l *Library) Fortran(name string) *fortranbridge.Routine {
+	return (*fortranbridge.Routine)(l.code.Fortran(name))
+}
+
+func (l *Library) compiles() bool {
+	return l.build.Sources != nil || slices.ContainsFunc(l.file.Routines, needsShim)
+}
+
+func (l *Library) locate() (paths []string, label string, err error) {
+	if !l.compiles() {
+		return l.binaries()
+	}
+	sources, err := l.sources()
+	if err != nil {
+		return nil, "", err
+	}
+	built, err := l.prebuilt(sources)
+	if err == nil && built.first == "" {
+		built, err = l.compile(sources)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	l.code.Shims = built.shims
+	return l.withLinked(built.first), builtLabel(sources), nil
+}
+
+func builtLabel(sources *build.Tree) string { return "the library built from " + sources.String() }
+
+// binaries locates a library that has nothing to compile.
+func (l *Library) binaries() (paths []string, label string, err error) {
+	var names []string
+	for _, name := range l.build.Libraries {
+		path, err := solib.Find(name, l.build.options().LibraryDirs()...)
+		if err != nil {
+			return nil, "", err
+		}
+		paths, names = append(paths, path), append(names, fmt.Sprintf("%q", name))
+	}
+	if len(paths) == 0 {
+		return nil, "", errors.New(l.file.Name + " has neither sources nor libraries to find its routines in; name at least one")
+	}
+	return paths, "library " + strings.Join(names, " + "), nil
+}
+
+// withLinked adds the libraries to what was built, because the linker drops those
+// that only the interface calls. An archive is found by the linker alone.
+func (l *Library) withLinked(built ...string) []string {
+	for _, name := range l.build.Libraries {
+		if path, err := solib.Find(name, l.build.options().LibraryDirs()...); err == nil {
+			built = append(built, path)
+		}
+	}
+	return built
+}
+
+// sources returns the user's files.
+func (l *Library) sources() (*build.Tree, error) {
+	if l.build.Sources == nil {
+		return new(build.Tree), nil
+	}
+	return build.Read(l.build.Sources)
+}
+
+// objects are what an interface file is built into. The shims stand apart from the
+// sources, so that other interface files can share those. With no sources, they are first.
+type objects struct{ first, shims string }
+
+// compile builds the sources, and then the shims.
+func (l *Library) compile(sources *build.Tree) (built objects, err error) {
+	options := l.build.options().Shared(sources)
+	plain, localFlags, err := withLocalLibrary(sources)
+	if err != nil {
+		return built, err
+	}
+	options.LinkFlags = localFlags
+	shims, shimOptions := plain, l.build.options()
+	if plain.HasSources() || !slices.ContainsFunc(l.file.Routines, needsShim) {
+		if built.first, err = build.Cached(plain, options); err != nil {
+			return built, err
+		}
+		shims, shimOptions = build.Over(built.first, plain, options)
+	}
+	if !slices.ContainsFunc(l.file.Routines, needsShim) {
+		return built, nil
+	}
+	paths := slices.DeleteFunc(l.withLinked(built.first), func(path string) bool { return path == "" })
+	resolved, err := resolve(l.file, paths)
+	if err != nil {
+		return built, err
+	}
+	var refusal error
+	for _, r := range l.file.Routines {
+		// A routine that is refused gets no shim, so that the others can still be called.
+		source, err := resolved.of(r)
+		if err == nil {
+			err = source.Check(r)
+		}
+		if err != nil {
+			refusal = cmp.Or(refusal, err)
+		} else if needsShim(r) {
+			wordings := shimWordings(r, source)
+			shims = shims.With(shimFile(r), wordings[0], wordings[1:]...)
+		}
+	}
+	if !shims.HasSources() && built.first == "" {
+		return built, refusal
+	} else if !shims.HasSources() {
+		return built, nil
+	}
+	if built.shims, err = build.Cached(shims, shimOptions); err != nil {
+		return built, cmp.Or(l.explainShims(plain, paths, resolved), err)
+	}
+	if built.first == "" {
+		return objects{first: built.shims}, nil
+	}
+	return built, nil
+}

@@ -1,0 +1,60 @@
+package abi
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+
+	"github.com/trine-hpc/trine/internal/hpf/locallib"
+	"github.com/trine-hpc/trine/internal/native/build"
+)
+
+var (
+	localCall = regexp.MustCompile(`(?i)\btrine_`)
+	// localFiles holds what a mention of each of the local library's files looks like.
+	localFiles = []struct {
+		name    string
+		mention *regexp.Regexp
+	}{
+		{"trine_local.f90", regexp.MustCompile(`(?i)\btrine_local([^\w.]|$)`)},
+		{"trine_local.h", regexp.MustCompile(`\btrine_local\.h\b`)},
+	}
+)
+
+// withLocalLibrary adds what the sources need to call the local library. Its routines
+// are in the executable, so undefined symbols are then left for the loader to report.
+func withLocalLibrary(sources *build.Tree) (_ *build.Tree, linkFlags []string, err error) {
+	if !mentions(sources, localCall) {
+		return sources, nil, nil
+	}
+	tree := sources
+	for _, file := range localFiles {
+		if !mentions(sources, file.mention) || holds(sources, file.name) {
+			continue
+		}
+		content, err := fs.ReadFile(locallib.Sources(), file.name)
+		if err != nil {
+			return nil, nil, err
+		}
+		tree = tree.With(file.name, content)
+	}
+	return tree, []string{"-Wl,-z,undefs"}, nil
+}
+
+func mentions(sources *build.Tree, pattern *regexp.Regexp) bool {
+	for _, content := range sources.Files() {
+		if pattern.Match(content) {
+			return true
+		}
+	}
+	return false
+}
+
+func holds(sources *build.Tree, base string) bool {
+	for name := range sources.Files() {
+		if path.Base(name) == base {
+			return true
+		}
+	}
+	return false
+}

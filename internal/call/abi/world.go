@@ -1,0 +1,57 @@
+package abi
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
+	"github.com/trine-hpc/trine/internal/native/solib"
+)
+
+// communicates matches the symbols of routines that involve other ranks.
+var communicates = regexp.MustCompile(`(?i)^(c?blacs_(grid|barrier)|p?mpi_(` +
+	`i?[bsr]?send|i?m?recv|i?m?probe|i?barrier|i?bcast|i?(ex)?scan|i?neighbor_|i?(all)?(gather|toall)|i?scatter|i?allreduce|` +
+	`i?reduce(_scatter|_*$|_f08)|comm_(i?dup|split|create(_group)?(_*$|_f08))|(cart|graph|dist_graph)_create|win_(create|allocate)|file_open))`)
+
+// NeedsWorld returns a clause that says why the routine cannot run on only some of
+// the job's ranks, or "" if nothing shows that.
+func (r *Routine) NeedsWorld() string {
+	r.asking.Do(func() { r.world = r.needsWorld() })
+	return r.world
+}
+
+func (r *Routine) needsWorld() string {
+	l := r.library
+	if l.build.Sources != nil {
+		if why := signature.UsesWorld(r.decl, l.build.Sources); why != "" {
+			return why
+		}
+	}
+	if isTold(r.decl) {
+		return ""
+	}
+	// A LOCAL routine may use a communicator that another was given and has kept.
+	if r.decl.Serial || !slices.ContainsFunc(l.file.Routines, isTold) {
+		if why := signature.Communicates(r.decl, l.build.Sources, communicates); why != "" {
+			return why + " and is given no communicator"
+		}
+	}
+	if r.Load() != nil || l.compiles() && atomicfile.Same(r.object, l.code.Paths()[0]) {
+		return ""
+	}
+	_, needed := solib.Symbols(r.object)
+	slices.Sort(needed)
+	if i := slices.IndexFunc(needed, communicates.MatchString); i >= 0 {
+		return fmt.Sprintf("its library, %s, communicates (it calls %s) and the interface supplies it no COMM() or DESCRIPTOR",
+			filepath.Base(r.object), needed[i])
+	}
+	return ""
+}
+
+func isTold(r *hpf.Routine) bool {
+	return slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return suppliedBy(d, "COMM") || suppliedBy(d, "DESCRIPTOR") })
+}

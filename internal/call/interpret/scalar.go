@@ -1,0 +1,147 @@
+package interpret
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// A scalarSlot holds a scalar in the type that the routine takes.
+type scalarSlot interface {
+	// bind passes the caller's value.
+	bind(c *call.Call, arg *Arg, to *abi.Value) error
+	// supply passes a value that may differ from rank to rank.
+	supply(v hpf.Value, to *abi.Value) error
+	value() hpf.Value
+	deliver(arg *Arg)
+}
+
+var reductions = map[string]mpi.Op{"SUM": mpi.Sum, "MAX": mpi.Max, "MIN": mpi.Min, "AND": mpi.And, "OR": mpi.Or}
+
+func newScalarSlot(d *hpf.Arg) scalarSlot {
+	switch elements[d.Type] {
+	case reflect.Int32:
+		return scalarOf[int32](d)
+	case reflect.Int64:
+		return scalarOf[int64](d)
+	case reflect.Float32:
+		return scalarOf[float32](d)
+	case reflect.Float64:
+		return scalarOf[float64](d)
+	case reflect.Complex64:
+		return scalarOf[complex64](d)
+	case reflect.Complex128:
+		return scalarOf[complex128](d)
+	case reflect.Bool:
+		return scalarOf[bool](d)
+	}
+	return &text{call.Text{Name: d.Name}}
+}
+
+type scalar[T storage.Element] struct {
+	call.Scalar[T]
+	declared hpf.Type
+}
+
+func scalarOf[T storage.Element](d *hpf.Arg) scalarSlot {
+	return &scalar[T]{call.Scalar[T]{Name: d.Name, Intent: call.Intent(d.Intent), Op: reductions[d.Reduce]}, d.Type}
+}
+
+func (s *scalar[T]) bind(c *call.Call, arg *Arg, to *abi.Value) error {
+	to.Data = unsafe.Pointer(&s.Value[0])
+	if arg.element != reflect.Int {
+		s.Bind(c, *(*T)(unsafe.Pointer(&arg.bits)))
+		return nil
+	}
+	if !s.Intent.Read() {
+		arg.bits[0] = 0
+	}
+	err := s.supply(hpf.Value{Type: hpf.Int64, Int: int(arg.bits[0])}, to)
+	s.Bind(c, s.Value[0])
+	return err
+}
+
+func (s *scalar[T]) supply(v hpf.Value, to *abi.Value) error {
+	s.Value[0], to.Data = As[T](v), unsafe.Pointer(&s.Value[0])
+	if s.declared == hpf.Int32 {
+		return call.CheckInteger(v.Int)
+	}
+	return nil
+}
+
+// As returns a value in a Go type, without checking its range.
+func As[T call.Value](v hpf.Value) (x T) {
+	z := v.Complex
+	if v.Type == hpf.Int32 || v.Type == hpf.Int64 {
+		z = complex(float64(v.Int), 0)
+	}
+	switch p := any(&x).(type) {
+	case *int:
+		*p = v.Int
+	case *int32:
+		*p = int32(v.Int)
+	case *int64:
+		*p = int64(v.Int)
+	case *float32:
+		*p = float32(real(z))
+	case *float64:
+		*p = real(z)
+	case *complex64:
+		*p = complex64(z)
+	case *complex128:
+		*p = z
+	case *bool:
+		*p = v.Bool
+	}
+	return x
+}
+
+func (s *scalar[T]) value() hpf.Value {
+	v := hpf.Value{Type: s.declared}
+	switch p := any(&s.Value[0]).(type) {
+	case *int32:
+		v.Int = int(*p)
+	case *int64:
+		v.Int = int(*p)
+	case *float32:
+		v.Complex = complex(float64(*p), 0)
+	case *float64:
+		v.Complex = complex(*p, 0)
+	case *complex64:
+		v.Complex = complex128(*p)
+	case *complex128:
+		v.Complex = *p
+	case *bool:
+		v.Bool = *p
+	}
+	return v
+}
+
+func (s *scalar[T]) deliver(arg *Arg) {
+	if arg.element == reflect.Int {
+		*(*int)(arg.ref) = s.value().Int
+	} else {
+		*(*T)(arg.ref) = s.Value[0]
+	}
+}
+
+type text struct{ call.Text }
+
+func (s *text) bind(c *call.Call, arg *Arg, to *abi.Value) error {
+	s.Bind(c, arg.text)
+	to.Text = arg.text
+	return nil
+}
+
+func (s *text) supply(v hpf.Value, to *abi.Value) error {
+	s.Value, to.Text = v.Text, v.Text
+	return nil
+}
+
+func (s *text) value() hpf.Value { return hpf.Value{Type: hpf.Character, Text: s.Value} }
+func (s *text) deliver(*Arg)     {}

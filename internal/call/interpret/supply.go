@@ -1,0 +1,254 @@
+package interpret
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/locallib"
+	"github.com/trine-hpc/trine/internal/memory/shm"
+	"github.com/trine-hpc/trine/layout"
+)
+
+// sizes are the bytes in an element, as Go holds it.
+var sizes = [...]int{hpf.Int32: 4, hpf.Int64: 8, hpf.Real32: 4, hpf.Real64: 8, hpf.Complex64: 8, hpf.Complex128: 16, hpf.Logical: 1, hpf.CBool: 1}
+
+func (a *Arg) memory(d *hpf.Arg) []byte { return unsafe.Slice((*byte)(a.ref), a.length*sizes[d.Type]) }
+
+// A local is what a rank holds for an argument that is not distributed.
+type local struct {
+	scratch    []byte
+	handle     int32
+	indices32  []int32
+	indices64  []int64
+	descriptor descriptor
+}
+
+func (l *local) release() {
+	if l.scratch != nil {
+		shm.Return(l.scratch)
+	}
+	if l.handle != 0 {
+		locallib.Release(l.handle)
+	}
+	l.scratch, l.handle = nil, 0
+}
+
+// inquiry returns the inquiry that is the whole of what d is supplied with, or nil.
+func inquiry(d *hpf.Arg) *hpf.Inquiry {
+	q, _ := d.Supply.(*hpf.Inquiry)
+	return q
+}
+
+// supply passes what the caller does not, on the ranks that run the routine.
+func (a *activation) supply(d *hpf.Arg) (err error) {
+	to := &a.values[d.Index]
+	switch {
+	case d.Role == hpf.Given || to.Absent:
+	case d.Role == hpf.Status:
+		err = a.scalars[d.Index].supply(hpf.Value{Type: d.Type}, to)
+	case !a.Executes():
+	case d.Role == hpf.Supplied:
+		err = a.evaluate(d)
+	case d.Dims == nil: // a scratch scalar
+		err = a.scalars[d.Index].supply(hpf.Value{Type: d.Type}, to)
+	default:
+		err = a.perRank(d)
+	}
+	if d.Optional && errors.Is(err, errAbsent) {
+		to.Absent, err = true, nil
+	}
+	return err
+}
+
+func (a *activation) evaluate(d *hpf.Arg) (err error) {
+	to, l, name := &a.values[d.Index], &a.locals[d.Index], ""
+	var part layout.Part
+	q := inquiry(d)
+	if q != nil {
+		name = q.Name
+	}
+	if name == "HANDLE" || name == "DESCRIPTOR" || name == "GLOBAL_INDICES" {
+		if part, err = a.part(q.Array); err != nil {
+			return err
+		}
+	}
+	switch name {
+	case "COMM": // not made yet: see connect
+		return nil
+	case "HANDLE":
+		l.handle = locallib.Register(part, a.Team().Comm().Rank())
+		return a.scalars[d.Index].supply(hpf.Value{Type: hpf.Int32, Int: int(l.handle)}, to)
+	case "DESCRIPTOR":
+		if err = l.descriptor.describe(part); err == nil {
+			err = a.findBLACS()
+		}
+		return a.vector(d, raw.Cast[byte](l.descriptor.words[:]), err)
+	case "GLOBAL_INDICES":
+		if d.Type == hpf.Int64 {
+			l.indices64, err = call.AppendIndices(l.indices64[:0], part, q.Axis)
+			return a.vector(d, raw.Cast[byte](l.indices64), err)
+		}
+		l.indices32, err = call.AppendIndices(l.indices32[:0], part, q.Axis)
+		return a.vector(d, raw.Cast[byte](l.indices32), err)
+	}
+	v, err := hpf.Eval(d.Supply, a)
+	if err != nil {
+		return err
+	}
+	return a.scalars[d.Index].supply(v, to)
+}
+
+// connect supplies what takes communication to make. Collective.
+func (a *activation) connect(d *hpf.Arg, q *hpf.Inquiry) error {
+	switch q.Name {
+	case "COMM":
+		return a.scalars[d.Index].supply(hpf.Value{Type: hpf.Int32, Int: int(a.Comm().Fortran())}, &a.values[d.Index])
+	case "DESCRIPTOR":
+		return a.joinGrid(&a.locals[d.Index].descriptor)
+	}
+	return nil
+}
+
+// vector passes a supplied array, unless making it failed with err.
+func (a *activation) vector(d *hpf.Arg, memory []byte, err error) error {
+	if err != nil {
+		return err
+	}
+	n, to := len(memory)/sizes[d.Type], &a.values[d.Index]
+	if declared, known, err := d.Dims[0].Extent(a); err != nil {
+		return err
+	} else if known && declared > n && (n > 0 || declared > 1) {
+		return fmt.Errorf("%v declares %d elements, but %v has %d on this rank; declare it with (*)", d.Pos, declared, d.Supply, n)
+	}
+	to.Data, to.Extents[0], to.Strides[0] = unsafe.Pointer(unsafe.SliceData(memory)), n, 1
+	return nil
+}
+
+// extents returns the shape and size of a SCRATCH or PRIVATE array on this rank. The
+// last extent of a private one may be left to its length.
+func (a *activation) extents(d *hpf.Arg) (shape [layout.MaxAxes]int, size int, err error) {
+	if a.values[d.Index].Absent {
+		return shape, 0, nil
+	}
+	size = 1
+	for k, dim := range d.Dims {
+		n, known, err := dim.Extent(a)
+		if err != nil {
+			return shape, 0, err
+		}
+		if !known {
+			n = a.args[d.Index].length / max(size, 1)
+		}
+		if n > 0 && size > 1<<56/n {
+			return shape, 0, fmt.Errorf("%v declares more than 2^56 elements", d.Pos)
+		}
+		shape[k], size = n, size*n
+	}
+	return shape, size, nil
+}
+
+func (a *activation) perRank(d *hpf.Arg) error {
+	to, arg := &a.values[d.Index], &a.args[d.Index]
+	shape, size, err := a.extents(d)
+	if err != nil {
+		return err
+	}
+	to.Extents = shape
+	for k, stride := 0, 1; k < len(d.Dims); k++ {
+		axis := k
+		if a.decl.Language == hpf.C {
+			axis = len(d.Dims) - 1 - k
+		}
+		to.Strides[axis], stride = stride, stride*max(shape[axis], 1)
+	}
+	if d.Role == hpf.Private {
+		if to.Data = arg.ref; arg.length < size {
+			return fmt.Errorf("the slice has %d elements, but %v declares %d for this rank", arg.length, d.Pos, size)
+		}
+		return nil
+	}
+	memory, fresh, err := shm.Borrow(size * sizes[d.Type])
+	if !fresh {
+		clear(memory)
+	}
+	a.locals[d.Index].scratch, to.Data = memory, unsafe.Pointer(unsafe.SliceData(memory))
+	return err
+}
+
+// part returns this rank's part of a distributed array, as the routine gets it.
+func (a *activation) part(d *hpf.Arg) (layout.Part, error) {
+	if _, err := a.Layout(d); err != nil {
+		return layout.Part{}, err
+	}
+	return a.arrays[d.Index].declared().Part(a.Team().Comm().Rank()), nil
+}
+
+// Scalar is part of [hpf.Env].
+func (a *activation) Scalar(d *hpf.Arg) (hpf.Value, error) {
+	if d.Role == hpf.Supplied {
+		if err := a.evaluate(d); err != nil {
+			return hpf.Value{}, err
+		}
+	} else if a.values[d.Index].Absent {
+		return hpf.Value{}, fmt.Errorf("it depends on %q, which %w", d.Name, errAbsent)
+	}
+	return a.scalars[d.Index].value(), nil
+}
+
+// Inquire is part of [hpf.Env].
+func (a *activation) Inquire(q *hpf.Inquiry) (n int, err error) {
+	switch q.Name {
+	case "RANK":
+		return a.Team().Comm().Rank(), nil
+	case "NRANKS":
+		return a.Team().Comm().Size(), nil
+	}
+	d := q.Array
+	if a.values[d.Index].Absent {
+		// No elements: so a size can be supplied whether the array is there or not.
+		if q.Name == "STORED_SIZE" || q.Name == "LOCAL_LBOUND" {
+			n = 1
+		}
+		return n, nil
+	}
+	if a.arrays[d.Index] == nil {
+		shape, size, err := a.extents(d)
+		if q.Axis >= 0 {
+			size = shape[q.Axis]
+		}
+		if q.Name == "STORED_SIZE" {
+			size = max(size, 1)
+		}
+		return size, err
+	}
+	if q.Name == "SIZE" {
+		l, err := a.Layout(d)
+		if err != nil {
+			return 0, err
+		} else if q.Axis < 0 {
+			return l.Size(), nil
+		} else if q.Axis >= l.Axes() {
+			return 0, fmt.Errorf("it depends on %q, which is %v but must have %d axes", d.Name, l, len(d.Dims))
+		}
+		return l.Extent(q.Axis), nil
+	}
+	part, err := a.part(d)
+	switch {
+	case err != nil:
+	case q.Name == "STORED_SIZE":
+		n = call.StoredExtent(part, q.Axis)
+	case q.Name == "LOCAL_LBOUND":
+		n, _, err = call.Bounds(part, q.Axis, "GLOBAL_INDICES")
+	case q.Name == "LOCAL_UBOUND":
+		_, n, err = call.Bounds(part, q.Axis, "GLOBAL_INDICES")
+	case q.Axis < 0:
+		n = part.Size()
+	default:
+		n = part.Indices(q.Axis).Len()
+	}
+	return n, err
+}

@@ -1,0 +1,172 @@
+package interpret
+
+import (
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/fsource"
+	"github.com/trine-hpc/trine/layout"
+)
+
+// A routine that declares flux(lo:hi+1), with lo and hi from its part of d, takes its part of
+// flux to start where that of d does. An array of the right size can still start elsewhere.
+
+// checkWindows refuses an array whose part is not the one that the routine's bounds describe.
+func (a *activation) checkWindows() error {
+	checked := a.inputs.Int(a.Team().Comm().Rank())
+	if a.decl.Serial || a.inputs != 0 && checked == a.windowsFor {
+		return nil
+	}
+	for _, d := range a.decl.Args {
+		if a.arrays[d.Index] == nil || a.values[d.Index].Absent {
+			continue
+		}
+		for k := range d.Dims {
+			if err := a.checkWindow(d, k); err != nil {
+				return call.Blame(d.Name, err)
+			}
+		}
+	}
+	a.windowsFor = checked
+	return nil
+}
+
+// A span is a run of global indices, counting from 0.
+type span struct{ first, count int }
+
+// spanOf returns this rank's indices along an axis, unless they have gaps.
+func (a *activation) spanOf(d *hpf.Arg, k int) (span, bool) {
+	lo, hi, contiguous := a.arrays[d.Index].declared().Part(a.Team().Comm().Rank()).Indices(k).Bounds()
+	return span{lo, hi - lo}, contiguous
+}
+
+// A supposition works out a routine's bounds as if one axis of one array, the
+// guide, had other indices on this rank.
+type supposition struct {
+	*activation
+	guide   *hpf.Arg // the first that the bounds ask about
+	axis    int
+	several bool  // they ask about others too
+	held    *span // nil for the true ones
+	span    span
+}
+
+func (s *supposition) Integer(position int) (int, bool) {
+	d := s.native.At(position)
+	if d == nil || d.Dims != nil || d.Intent == hpf.Out || d.Type != hpf.Int32 && d.Type != hpf.Int64 {
+		return 0, false
+	}
+	v, err := s.Scalar(d)
+	return v.Int, err == nil
+}
+
+func (s *supposition) Extent(int, int) (int, bool) { return 0, false }
+
+// Static data has no value here, since nothing says how it goes with the parts.
+func (s *supposition) Static(*fsource.Static) (int, bool) { return 0, false }
+
+// Scalar is part of [hpf.Env].
+func (s *supposition) Scalar(d *hpf.Arg) (hpf.Value, error) {
+	if d.Role == hpf.Supplied {
+		return hpf.Eval(d.Supply, s)
+	}
+	return s.activation.Scalar(d)
+}
+
+// Inquire is part of [hpf.Env].
+func (s *supposition) Inquire(q *hpf.Inquiry) (int, error) {
+	s.several = s.several || q.Name == "RANK"
+	if q.Name != "LOCAL_SIZE" && q.Name != "LOCAL_LBOUND" && q.Name != "LOCAL_UBOUND" {
+		return s.activation.Inquire(q)
+	}
+	axis := max(q.Axis, 0)
+	if s.guide == nil && s.arrays[q.Array.Index] != nil && !s.values[q.Array.Index].Absent {
+		s.guide, s.axis = q.Array, axis
+	}
+	s.several = s.several || q.Array != s.guide || axis != s.axis || q.Axis < 0 && len(q.Array.Dims) > 1
+	switch {
+	case s.held == nil || s.several:
+		return s.activation.Inquire(q)
+	case q.Name == "LOCAL_SIZE":
+		return s.held.count, nil
+	case q.Name == "LOCAL_LBOUND":
+		return s.held.first + 1, nil
+	default:
+		return s.held.first + s.held.count, nil
+	}
+}
+
+// A window is the bounds of an axis, under some supposition.
+type window struct {
+	lower, extent       int
+	hasLower, hasExtent bool
+}
+
+func (s *supposition) window(axis fsource.Axis, held *span) (w window) {
+	s.held = held
+	w.lower, w.hasLower = fsource.Eval(axis.Lower, s)
+	w.extent, w.hasExtent = fsource.Extent(axis, s)
+	return w
+}
+
+func (a *activation) checkWindow(d *hpf.Arg, k int) error {
+	axis, s := a.native.Axis(d, k), &a.supposed
+	*s = supposition{activation: a}
+	actual := s.window(axis, nil)
+	if s.guide == nil || s.several || !actual.hasLower {
+		return nil
+	}
+	own, ownIsRun := a.spanOf(d, k)
+	guide, guideIsRun := a.spanOf(s.guide, s.axis)
+	if !ownIsRun || !guideIsRun {
+		return nil
+	}
+	suppose := func(first, count int) window {
+		s.span = span{first, count}
+		return s.window(axis, &s.span)
+	}
+	// The rim is what the routine declares beyond the indices of its part.
+	rim, shadow := suppose(0, 0), a.arrays[d.Index].declared().Shadow(k)
+	if below := 1 - rim.lower; rim.hasExtent && shadow.Low > max(below, 0) && shadow.Low+shadow.High > rim.extent {
+		return fmt.Errorf("its shadow on axis %d is %d:%d, but the routine declares %s and would take shadow cells for its own; make that shadow %d:%d",
+			k+1, shadow.Low, shadow.High, a.native.Declaration(d), max(below, 0), max(rim.extent-max(below, 0), 0))
+	}
+	hasShadow := shadow != layout.Shadow{}
+	isWhole, isExact := own.count == a.arrays[d.Index].declared().Extent(k), !hasShadow && actual.extent == own.count
+	// Each part may hold its own rim, and each rank may have a whole block of its own.
+	if own.count == 0 || s.guide == d && s.axis == k || isExact && (rim.extent > 0 || isWhole) {
+		return nil
+	}
+	if guide.count == 0 && (d.Intent == hpf.In || actual.hasExtent && actual.extent == 0) {
+		return nil
+	}
+	expected := actual.lower - suppose(0, guide.count).lower
+	if suppose(1, guide.count).lower == suppose(0, guide.count).lower {
+		// The routine counts from the start of its part, so the parts before it must have had their sizes.
+		before, through := suppose(0, guide.first).extent, suppose(0, guide.first+guide.count).extent
+		expected = before - rim.extent
+		maybeWork := !hasShadow && d.Intent != hpf.In
+		if !actual.hasExtent || through-before != actual.extent-rim.extent || actual.extent == rim.extent || maybeWork && own.count > actual.extent {
+			return nil
+		}
+		// With square parts, as in a(n,n) on a grid, one axis's size does for the other.
+		if a.holdsOnAnotherAxis(s.guide, s.axis, span{own.first, guide.count}) || a.holdsOnAnotherAxis(d, k, span{guide.first, own.count}) {
+			return nil
+		}
+	}
+	if own.first == expected {
+		return nil
+	}
+	return fmt.Errorf("this rank's part of axis %d starts at index %d, but the routine declares %s with the bounds of its part of %q, "+
+		"and would take it to start at %d; ALIGN the two arrays, so that their parts start together", k+1, own.first+1, a.native.Declaration(d), s.guide.Name, expected+1)
+}
+
+func (a *activation) holdsOnAnotherAxis(d *hpf.Arg, axis int, indices span) bool {
+	for k := range d.Dims {
+		if held, isRun := a.spanOf(d, k); k != axis && isRun && held == indices {
+			return true
+		}
+	}
+	return false
+}

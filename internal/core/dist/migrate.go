@@ -1,0 +1,75 @@
+package dist
+
+import (
+	"errors"
+
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/storage"
+)
+
+var errLeftBehind = errors.New("the array is from before the job was resized; " +
+	"keep it in the state, and use only the state of the next call")
+
+// A Record is what ranks that have never seen an array or template need to make
+// its like.
+type Record struct {
+	Number     int
+	Mapping    string
+	Shape      []int
+	Filled     bool               // its shadows hold copies
+	Root       int                // the number of what it follows, or 0
+	Subscripts []layout.Subscript // into that
+}
+
+// RecordOf describes a, or says why it cannot leave t.
+func RecordOf(a Movable, t *team.Team) (Record, error) {
+	if err := a.Usable(t); err != nil {
+		return Record{}, err
+	}
+	if err := a.fixed(); err != nil {
+		return Record{}, errors.New("it is a section, or is lent to a running procedure; keep the whole array instead, and resize between calls")
+	}
+	r := Record{Number: a.Number(), Mapping: a.Layout().Mapping().String(), Shape: a.Layout().Shape()}
+	if array, ok := a.(interface{ Shadows() Shadows }); ok {
+		r.Filled = array.Shadows() == Filled
+	}
+	node, _ := a.anchor()
+	if root := node.root.Value(); root != nil {
+		r.Root, r.Subscripts = root.self.Number(), node.subscripts
+	}
+	return r, nil
+}
+
+// Follow records that a, which already lies as the subscripts say, is aligned with root.
+func Follow(a, root Movable, subscripts []layout.Subscript) {
+	node, _ := a.anchor()
+	target, _ := root.anchor()
+	node.follow(target, append([]layout.Subscript{}, subscripts...))
+}
+
+// Migrate moves src to dst and frees it. The layouts are theirs as over sees them,
+// and either array is nil on a rank outside its team. Collective over over.
+func Migrate[T storage.Element](over *team.Team, dst *Array[T], to *layout.Layout, src *Array[T], from *layout.Layout, fill bool) error {
+	var target, source storage.View[T]
+	if dst != nil {
+		target = dst.view
+	}
+	if src != nil {
+		source = src.view
+		defer src.Free()
+	}
+	if err := redistribute.Copy(over.Mover(), target, to, source, from); err != nil {
+		return err
+	}
+	shadows, err := src.shadowsAfterMove(over)
+	if err != nil || dst == nil {
+		return err
+	}
+	if dst.shadows = shadows; !fill {
+		return nil
+	}
+	dst.shadows = Filled
+	return redistribute.FillShadows(dst.team.Mover(), target, dst.layout)
+}

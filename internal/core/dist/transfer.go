@@ -1,0 +1,61 @@
+package dist
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/storage"
+)
+
+// Transfer copies between arrays of any teams within t. Either is nil on a rank
+// outside its team. Collective, inside an operation.
+func Transfer[T storage.Element](t *team.Team, dst, src *Array[T]) error {
+	to, target, dstErr := dst.side("target")
+	from, source, srcErr := src.side("source")
+	err := cmp.Or(srcErr, dstErr)
+	if err == nil && raw.Overlap(target.Data(), source.Data()) {
+		// All of the source must be read before any of the target is written.
+		if source, err = Borrow[T](src.Part(), false); err == nil {
+			defer Return(source)
+			err = storage.Copy(source, src.View())
+		}
+	}
+	route, err := t.Route(raw.Name[T](), to, from, err)
+	if err != nil {
+		return err
+	}
+	return redistribute.Copy(t.Mover(), target, route.To, source, route.From)
+}
+
+func (a *Array[T]) side(role string) (s team.Side, v storage.View[T], err error) {
+	if a == nil {
+		return s, v, nil
+	}
+	if err := a.Usable(a.team); err != nil {
+		return s, v, fmt.Errorf("the %s: %w", role, err)
+	}
+	return team.Side{Team: a.team, Layout: a.Layout(), Array: a.Hash(0)}, a.View(), nil
+}
+
+// Attend is [Transfer] for a rank that has neither side, and does not know the
+// type. Errors are for the other ranks to report.
+func Attend(t *team.Team) {
+	route, err := t.Route("", team.Side{}, team.Side{}, nil)
+	if err != nil {
+		return
+	}
+	for _, try := range []func(*team.Team, *team.Route){
+		attend[float32], attend[float64], attend[complex64], attend[complex128], attend[int32], attend[int64], attend[uint8], attend[bool],
+	} {
+		try(t, route)
+	}
+}
+
+func attend[T storage.Element](t *team.Team, route *team.Route) {
+	if route.Element == raw.Name[T]() {
+		_ = redistribute.Copy(t.Mover(), storage.View[T]{}, route.To, storage.View[T]{}, route.From)
+	}
+}

@@ -1,0 +1,201 @@
+// Package signature checks an interface against the real routine: its arguments from the
+// debug information and from the summary of its sources, and its use of MPI_COMM_WORLD from
+// their text, since the compiler's view has only that constant's value.
+package signature
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/hpf"
+)
+
+// Check returns an *hpf.Error for the first way in which r differs from the routine
+// in the first of the shared objects that defines it. It returns nil where there
+// is no debug information for the routine. The text depends on no library's path.
+func Check(r *hpf.Routine, libraries []string) error {
+	_, err := Source{}.Inspect(r, libraries)
+	return err
+}
+
+// Inspect is Check for the routine of s, and also returns a Dummy for each argument.
+func (s Source) Inspect(r *hpf.Routine, libraries []string) ([]Dummy, error) {
+	return s.inspect(r, libraries, systemDebugDir)
+}
+
+func (s Source) inspect(r *hpf.Routine, libraries []string, debugDir string) (_ []Dummy, err error) {
+	dummies := s.dummies(r)
+	c := comparison{r, definition(cmp.Or(s.symbol, symbol(r)), libraries, debugDir), s.positions}
+	if c.compiled == nil {
+		return dummies, s.Check(r)
+	}
+	if c.shimmed() && c.positions == nil {
+		if c.positions, err = match(r, c.compiled.names(), false, c.where()); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.run(); err != nil {
+		return nil, err
+	}
+	// Without the source, nothing shows whether the name is also a generic one.
+	if s.Known() || !c.shimmed() || c.sameRanks() {
+		c.refine(dummies)
+	}
+	s.place = c.compiled.place
+	return dummies, s.Check(r)
+}
+
+func symbol(r *hpf.Routine) string {
+	switch {
+	case r.Language == hpf.C || r.BindC:
+		return r.External
+	case r.Module != "":
+		return "__" + r.Module + "_MOD_" + r.External
+	default:
+		return r.External + "_"
+	}
+}
+
+type comparison struct {
+	declared  *hpf.Routine
+	compiled  *routine
+	positions []int // of the arguments among its parameters, if they are passed by keyword
+}
+
+func (c comparison) param(arg *hpf.Arg) (p param, ok bool) {
+	position := arg.Index
+	if c.positions != nil {
+		position = c.positions[position]
+	}
+	if position >= len(c.compiled.params) {
+		return p, false
+	}
+	return c.compiled.params[position], true
+}
+
+// shimmed reports whether a Fortran compiler makes the call, and so converts
+// between the ways of passing an argument.
+func (c comparison) shimmed() bool { return isShimmed(c.declared) }
+
+func isShimmed(r *hpf.Routine) bool { return r.Module != "" && !r.BindC }
+
+// maybeElemental stands in for the attribute, which gfortran does not record.
+func (c comparison) maybeElemental() bool {
+	return c.shimmed() && !slices.ContainsFunc(c.compiled.params, func(p param) bool { return p.form != scalar })
+}
+
+// emulated reports whether C code stands in for a Fortran routine, as f2c's does.
+func (c comparison) emulated() bool {
+	return !c.compiled.fortran && c.declared.Language != hpf.C && !c.declared.BindC
+}
+
+// where names the compiled routine in a message.
+func (c comparison) where() string {
+	if c.compiled.place == "" {
+		return "in the compiled routine"
+	}
+	return "at " + c.compiled.place
+}
+
+func mistake(at hpf.Pos, format string, args ...any) error {
+	return &hpf.Error{Pos: at, Message: fmt.Sprintf(format, args...)}
+}
+
+func (c comparison) run() error {
+	if c.positions == nil {
+		if err := cmp.Or(c.count(), checkOrder(c.declared, c.compiled.names(), c.where())); err != nil {
+			return err
+		}
+	}
+	if err := c.result(); err != nil {
+		return err
+	}
+	for i, arg := range c.declared.Args {
+		p, ok := c.param(arg)
+		if !ok {
+			continue
+		}
+		if arg.Callback != nil && p.signature != nil {
+			if err := c.callback(arg.Callback, *p.signature); err != nil {
+				return err
+			}
+		}
+		declared, compiled, remedy := c.difference(arg, p)
+		if remedy == "" {
+			continue
+		}
+		if p.name != "" && !strings.EqualFold(p.name, arg.Name) {
+			compiled += " (named " + p.name + ")"
+		}
+		return mistake(arg.Pos, "argument %d of %s, %s, is %s here but %s %s; %s",
+			i+1, c.declared.Name, arg.Name, declared, compiled, c.where(), remedy)
+	}
+	return nil
+}
+
+// callback compares a callback with the type of a C function pointer. The caller's own
+// data, behind a pointer that means nothing to Go, may be declared anyhow or left off the end.
+func (c comparison) callback(declared *hpf.Routine, compiled routine) error {
+	compiled.place, compiled.params = c.compiled.place, slices.Clone(compiled.params)
+	for i, p := range slices.Backward(compiled.params) {
+		if p.passing != byReference || p.class != anything && p.class != record {
+			continue
+		}
+		if compiled.params[i] = (param{form: scalarOrArray}); i >= len(declared.Args) && i == len(compiled.params)-1 {
+			compiled.params = compiled.params[:i]
+		}
+	}
+	return comparison{declared: declared, compiled: &compiled}.run()
+}
+
+func (c comparison) count() error {
+	r, params := c.declared, c.compiled.params
+	least, most := len(params), len(params)
+	if r.Language == hpf.C {
+		most += c.compiled.hidden // which C has to spell out
+	}
+	if c.emulated() {
+		for _, arg := range r.Args {
+			if arg.Type == hpf.Character && least > 0 && params[least-1].passing == byValue {
+				least--
+			}
+		}
+	}
+	if len(r.Args) >= least && (len(r.Args) <= most || c.compiled.variadic) {
+		return nil
+	}
+	return mistake(r.Pos, "%s has %s here but %d %s; %s",
+		r.Name, human.Count(len(r.Args), "argument", "arguments"), len(params), c.where(), listThem(c.compiled.names()))
+}
+
+func (c comparison) result() error {
+	r, result := c.declared, c.compiled.result
+	switch {
+	case r.Result == nil && result == nil:
+		return nil
+	case result == nil:
+		return mistake(r.Pos, "%s is a function here but returns nothing %s; declare it as a SUBROUTINE", r.Name, c.where())
+	case r.Result == nil && c.emulated() && result.class == integer:
+		return nil
+	case !c.compiled.fortran && result.passing == byReference:
+		if r.Result == nil {
+			return nil // no interface can take a pointer, and ignoring it is safe
+		}
+	case r.Result == nil && result.suggestion() != "":
+		return mistake(r.Pos, "%s is a subroutine here but a function returning %s %s; declare it as a FUNCTION of type %s",
+			r.Name, result.spelling, c.where(), result.suggestion())
+	case r.Result == nil:
+		return mistake(r.Pos, "%s is a subroutine here but a function returning %s %s; %s", r.Name, result.spelling, c.where(), wrapIt)
+	case c.sameType(r.Result.Type, *result):
+		return nil
+	}
+	remedy := wrapIt
+	if result.passing != byReference {
+		remedy = result.remedy()
+	}
+	return mistake(r.Result.Pos, "the result of %s is %s here but %s %s; %s",
+		r.Name, types[r.Result.Type].spelling, result.spelling, c.where(), remedy)
+}

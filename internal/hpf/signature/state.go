@@ -1,0 +1,98 @@
+package signature
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/fsource"
+	"github.com/trine-hpc/trine/internal/native/loader"
+)
+
+// A Use is a routine with the model in which it is called.
+type Use struct {
+	Name   string
+	Serial bool
+	Source Source
+}
+
+// admitted holds the routines that this process has loaded, by their libraries. All
+// who load one library share its data.
+var admitted = struct {
+	sync.Mutex
+	uses map[string]map[useKey]Use
+}{uses: map[string]map[useKey]Use{}}
+
+type useKey struct {
+	symbol string
+	serial bool
+}
+
+// Admit refuses a SERIAL routine that sets static data for a LOCAL one to read, or the
+// LOCAL one, since only rank 0 would have that data. The other may be among declared,
+// or have been admitted before.
+func Admit(u Use, declared []Use) error {
+	if !u.Source.Known() {
+		return nil
+	}
+	for _, other := range declared {
+		if err := mixture(u, other); err != nil {
+			return err
+		}
+	}
+	admitted.Lock()
+	defer admitted.Unlock()
+	uses := admitted.uses[u.Source.library]
+	var first error // in the order of their texts, so that all ranks have one
+	for _, other := range uses {
+		if err := mixture(u, other); err != nil && (first == nil || err.Error() < first.Error()) {
+			first = err
+		}
+	}
+	if first != nil {
+		return first
+	}
+	if uses == nil {
+		uses = map[useKey]Use{}
+		admitted.uses[u.Source.library] = uses
+	}
+	uses[useKey{u.Source.symbol, u.Serial}] = u
+	return nil
+}
+
+// Load loads and admits a routine that no interface file describes.
+func Load(r *loader.Routine, serial bool) (*Statics, error) {
+	if err := r.Load(); err != nil {
+		return nil, err
+	}
+	libraries, err := Open(r.Object())
+	if err != nil {
+		return nil, err
+	}
+	d := &hpf.Routine{Language: hpf.C, External: r.Name()}
+	if r.IsFortran() {
+		d = &hpf.Routine{Language: hpf.F77, External: strings.ToLower(r.Name())}
+	}
+	source, err := Resolve(d, libraries)
+	if err != nil {
+		return nil, err
+	}
+	u := Use{r.Name(), serial, source}
+	return u.Statics(), Admit(u, nil)
+}
+
+func mixture(serial, local Use) error {
+	if local.Serial {
+		serial, local = local, serial
+	}
+	if serial.Serial == local.Serial || !serial.Source.Known() || !local.Source.Known() || serial.Source.library != local.Source.library {
+		return nil
+	}
+	data := fsource.Conflict(serial.Source.routine, local.Source.routine)
+	if data == "" {
+		return nil
+	}
+	return fmt.Errorf("%[1]s is SERIAL, so it sets %[3]s on rank 0 alone, but %[2]s is LOCAL and reads that on every rank; "+
+		"make %[1]s LOCAL too, with its arrays replicated, or make %[2]s SERIAL", serial.Name, local.Name, data)
+}

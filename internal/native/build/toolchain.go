@@ -1,0 +1,124 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/native/solib"
+)
+
+// A toolchain is what this node would build with.
+type toolchain struct {
+	fortran, c string   // MPI's wrappers; empty if the sources do not need one
+	libraries  []string // linker arguments
+	identity   []string
+}
+
+// compilerSettings change what MPI's wrappers or the compilers do.
+var compilerSettings = []string{
+	"OMPI_FC", "OMPI_CC", "OMPI_FCFLAGS", "OMPI_CFLAGS", "OMPI_CPPFLAGS", "OMPI_LDFLAGS", "OMPI_LIBS",
+	"OMPI_MPIFC", "OMPI_MPICC", "OPAL_PREFIX",
+	"MPICH_FC", "MPICH_F90", "MPICH_CC", "MPIFORT_PROFILE", "MPICC_PROFILE",
+	"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH", "LD_RUN_PATH",
+}
+
+// findCompilers starts no process: it tells compilers apart by their files.
+func findCompilers(t *Tree) (_ *toolchain, err error) {
+	tc := &toolchain{}
+	if t.has(fixedForm, freeForm) {
+		if tc.fortran, err = mpibuild.Fortran(); err != nil {
+			return nil, err
+		}
+		tc.noteCompiler(tc.fortran, "FC", "gfortran")
+	}
+	if t.has(cLanguage) {
+		if tc.c, err = mpibuild.C(); err != nil {
+			return nil, err
+		}
+		tc.noteCompiler(tc.c, "CC", "gcc")
+	}
+	for _, setting := range compilerSettings {
+		tc.identity = append(tc.identity, os.Getenv(setting))
+	}
+	return tc, nil
+}
+
+// addOptions adds what the options mean on this node.
+func (tc *toolchain) addOptions(options Options) error {
+	if slices.ContainsFunc(options.allFlags(), func(flag string) bool { return strings.HasSuffix(flag, "=native") }) {
+		text, _ := os.ReadFile("/proc/cpuinfo") // without it, processors are taken to be alike
+		tc.identity = append(tc.identity, string(processorFeatures.Find(text)))
+	}
+	for _, name := range options.Libraries {
+		if err := tc.addLibrary(name, options.LibraryDirs()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var processorFeatures = regexp.MustCompile(`(?m)^(flags|Features|cpu|isa)\s*:.*`)
+
+func (tc *toolchain) noteCompiler(wrapper, setting, usual string) {
+	tc.noteFile(wrapper)
+	prefix := "OMPI_"
+	if mpibuild.MPICH {
+		prefix = "MPICH_"
+	}
+	if compiler, err := exec.LookPath(cmp.Or(os.Getenv(prefix+setting), usual)); err == nil {
+		tc.noteFile(compiler)
+	}
+}
+
+func (tc *toolchain) noteFile(path string) {
+	if info, err := os.Stat(path); err == nil {
+		tc.identity = append(tc.identity, fmt.Sprint(filepath.Base(path), " ", info.Size(), " ", info.ModTime().UnixNano()))
+	}
+}
+
+func (tc *toolchain) addLibrary(name string, dirs []string) error {
+	path, err := solib.Find(name, dirs...)
+	// As for the linker, an archive hides a shared library in a later directory.
+	for _, dir := range dirs {
+		if err == nil && filepath.Dir(path) == filepath.Clean(dir) {
+			break
+		}
+		if archive := filepath.Join(dir, "lib"+name+".a"); exists(archive) {
+			path, err = archive, nil
+			break
+		}
+	}
+	if err != nil {
+		if strings.Contains(name, "/") {
+			return err
+		}
+		tc.libraries = append(tc.libraries, "-l"+name) // the linker also knows archives and LIBRARY_PATH
+		return nil
+	}
+	tc.libraries = append(tc.libraries, path)
+	if dir := filepath.Dir(path); !slices.Contains(solib.SystemDirs(), dir) {
+		tc.libraries = append(tc.libraries, "-Xlinker", "-rpath="+dir)
+	}
+	return nil
+}
+
+// probe fails on a node that has MPI's wrappers but no compiler behind them.
+func (tc *toolchain) probe() error {
+	for _, wrapper := range []string{tc.fortran, tc.c} {
+		if wrapper == "" {
+			continue
+		}
+		if output, err := exec.Command(wrapper, "--version").CombinedOutput(); err != nil {
+			return fmt.Errorf("%s does not work (%w); install its compiler (Debian: %s)\n%s",
+				filepath.Base(wrapper), err, mpibuild.Packages, strings.TrimSpace(string(output)))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package loader
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/native/ffi"
+	"github.com/trine-hpc/trine/internal/native/solib"
+	"github.com/trine-hpc/trine/internal/native/stack"
+)
+
+// An Image is a shared object in this process's memory. Every Library that
+// resolves to it takes the same lock, because they share its static data.
+type Image struct {
+	handle ffi.Handle
+	path   string
+
+	mu      sync.Mutex
+	Frame   *ffi.Frame // for whoever holds the lock
+	stack   *stack.Stack
+	scratch []uint64
+
+	callbackMu     sync.Mutex
+	callbackTurn   atomic.Uint64 // odd while a callback runs
+	callbackThread atomic.Uintptr
+	thrown         atomic.Pointer[thrown] // a callback's panic, until the routine returns
+}
+
+type thrown struct{ value any }
+
+var images = struct {
+	sync.Mutex
+	byHandle map[ffi.Handle]*Image
+	byName   map[string]*Image // those built from sources
+}{byHandle: map[ffi.Handle]*Image{}, byName: map[string]*Image{}}
+
+// loadImage loads path, unless a build of the same sources and options is loaded.
+func loadImage(path string) (*Image, error) {
+	name := solib.SharedName(path)
+	images.Lock()
+	defer images.Unlock()
+	if image := images.byName[name]; image != nil {
+		return image, nil
+	}
+	handle, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	if images.byHandle[handle] == nil {
+		images.byHandle[handle] = &Image{handle: handle, path: path, Frame: ffi.NewFrame(handle)}
+	}
+	if name != "" {
+		images.byName[name] = images.byHandle[handle]
+	}
+	return images.byHandle[handle], nil
+}
+
+func open(path string) (none ffi.Handle, _ error) {
+	mpi, err := solib.CheckMPI(path)
+	if err != nil {
+		return none, err
+	}
+	// MPI recognises MPI_IN_PLACE and its kin by their addresses in COMMON
+	// blocks. Unless MPI's blocks are global, each library binds its own copy.
+	for _, dependency := range mpi {
+		if err := ffi.OpenGlobal(dependency.Name, dependency.Path); err != nil {
+			return none, err
+		}
+	}
+	if _, err := stack.Size(); err != nil {
+		return none, err
+	}
+	handle, err := ffi.Open(path)
+	if err != nil {
+		return none, fmt.Errorf("%w; link it with every library that it calls, and list their directories in LD_LIBRARY_PATH", err)
+	}
+	return handle, nil
+}
+
+// Patience is how long a call waits for one callback of its library to return.
+var Patience = 10 * time.Second
+
+var errReentered = errors.New("it was called while a callback of its own library was running, and calls into one library take turns; " +
+	"call it before or after, or move it to another library")
+
+// Lock waits for the image's turn, unless that would never come, and takes a stack for it.
+func (m *Image) Lock() (err error) {
+	if err := m.awaitTurn(); err != nil {
+		return err
+	}
+	if m.stack, err = stack.Take(); err != nil {
+		m.mu.Unlock()
+	}
+	return err
+}
+
+func (m *Image) awaitTurn() error {
+	if m.mu.TryLock() {
+		return nil
+	}
+	if turn := m.callbackTurn.Load(); turn%2 == 1 {
+		// Only time tells a goroutine that the callback waits for from any other.
+		deadline := time.Now().Add(Patience)
+		for m.callbackTurn.Load() == turn {
+			if m.callbackThread.Load() == ffi.Thread() || time.Now().After(deadline) {
+				return errReentered
+			}
+			time.Sleep(time.Millisecond)
+		}
+	}
+	m.mu.Lock()
+	return nil
+}
+
+// KeptScratch bounds, in words, the scratch memory that outlives a call.
+const KeptScratch = 1 << 17
+
+// Unlock ends a turn.
+func (m *Image) Unlock() {
+	if len(m.scratch) > KeptScratch {
+		m.scratch = nil
+	}
+	m.stack.Return()
+	m.mu.Unlock()
+}
+
+// Scratch returns memory that lasts, and stays where it is, until Unlock.
+func (m *Image) Scratch(words int) []uint64 {
+	if len(m.scratch) < words {
+		m.scratch = make([]uint64, words)
+	}
+	return m.scratch[:words]
+}
+
+// NewCallback returns code for the image to call, which runs handler. An image's
+// callbacks take turns.
+func (m *Image) NewCallback(params []ffi.Type, result ffi.Type, handler func(ffi.Invocation)) (ffi.Function, error) {
+	return ffi.NewCallback(m.handle, params, result, func(in ffi.Invocation) {
+		if m.callbackThread.Load() == in.Thread { // by way of another library: it has the turn
+			handler(in)
+			return
+		}
+		m.callbackMu.Lock()
+		m.callbackThread.Store(in.Thread)
+		m.callbackTurn.Add(1)
+		defer func() {
+			if !in.Alone {
+				if p := recover(); p != nil {
+					m.thrown.Store(&thrown{p})
+				}
+			}
+			m.callbackTurn.Add(1)
+			m.callbackThread.Store(0)
+			m.callbackMu.Unlock()
+		}()
+		if in.Alone {
+			m.rethrow()
+		}
+		if m.thrown.Load() == nil {
+			handler(in)
+		}
+	})
+}
+
+func (m *Image) rethrow() {
+	if m.thrown.Load() != nil {
+		panic(m.thrown.Swap(nil).value)
+	}
+}
+
+// Data returns the address of one of the image's variables, or nil.
+func (m *Image) Data(symbol string) unsafe.Pointer { return m.handle.Data(symbol) }

@@ -1,0 +1,151 @@
+// Package loader loads native code when it is first needed, finds routines in it,
+// and makes calls into it take turns.
+package loader
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/trine-hpc/trine/internal/native/ffi"
+	"github.com/trine-hpc/trine/internal/native/solib"
+)
+
+// A Library is a list of shared objects. It is safe for concurrent use.
+type Library struct {
+	// Locate returns at least one object, and what to call them all in messages. The
+	// objects after the first are loaded when a search reaches them.
+	Locate func() (paths []string, label string, err error)
+	// Shims, which Locate may set, is an object that calls the first and takes its turns.
+	Shims string
+
+	once  sync.Once
+	paths []string
+	label string
+	first *Image
+	shims ffi.Handle
+	err   error
+}
+
+// Load locates the library and loads its first object, once.
+func (l *Library) Load() error {
+	l.once.Do(func() {
+		if l.Locate == nil {
+			l.err = errors.New("the Library is a zero value; make it with Compile or Open")
+		} else if l.paths, l.label, l.err = l.Locate(); l.err == nil {
+			l.err = l.loadFirst()
+		}
+	})
+	return l.err
+}
+
+func (l *Library) loadFirst() (err error) {
+	if err := claimVariables(l.paths[0], ""); err != nil { // with no sources, the shims are first
+		return fmt.Errorf("cannot load %s: %w", l.label, err)
+	}
+	if l.first, err = l.image(0); err != nil {
+		return err
+	}
+	l.paths[0] = l.first.path // which may be another copy
+	if l.Shims != "" {
+		if err = claimVariables(l.Shims, l.first.path); err == nil {
+			l.shims, err = open(l.Shims)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot load the shims of %s: %w", l.label, err)
+		}
+	}
+	return nil
+}
+
+// Paths returns the objects of a loaded library.
+func (l *Library) Paths() []string { return l.paths }
+
+func (l *Library) image(i int) (*Image, error) {
+	if i == 0 && l.first != nil {
+		return l.first, nil
+	}
+	image, err := loadImage(l.paths[i])
+	if err != nil {
+		return nil, fmt.Errorf("cannot load %s: %w", l.label, err)
+	}
+	return image, nil
+}
+
+// Fortran returns an external Fortran procedure, named in any letter case.
+func (l *Library) Fortran(name string) *Routine {
+	return &Routine{library: l, name: name, symbol: strings.ToLower(name) + "_", fortran: true}
+}
+
+// C returns the routine with exactly that symbol.
+func (l *Library) C(name string) *Routine { return &Routine{library: l, name: name, symbol: name} }
+
+// A Routine is looked up when it is first loaded. Package fortranbridge exports a
+// type defined as this one, so it must have no exported field.
+type Routine struct {
+	library *Library
+	name    string
+	symbol  string
+	fortran bool
+
+	once     sync.Once
+	image    *Image
+	function ffi.Function
+	err      error
+}
+
+// Name returns the name that the routine was asked for by.
+func (r *Routine) Name() string { return r.name }
+
+// IsFortran reports whether the routine came from [Library.Fortran].
+func (r *Routine) IsFortran() bool { return r.fortran }
+
+// Load loads the library and finds the routine in it, once.
+func (r *Routine) Load() error {
+	r.once.Do(func() { r.err = r.load() })
+	return r.err
+}
+
+func (r *Routine) load() (err error) {
+	l := r.library
+	if l == nil {
+		return errors.New("the Routine is a zero value; get it from Library.Fortran or Library.C")
+	}
+	if err := l.Load(); err != nil {
+		return err
+	}
+	for i := range l.paths {
+		if r.image, err = l.image(i); err != nil {
+			return err
+		}
+		var found bool
+		if r.function, found = r.image.handle.Function(r.symbol); found {
+			return nil
+		}
+		if i == 0 && l.Shims != "" {
+			if r.function, found = l.shims.Function(r.symbol); found {
+				return nil
+			}
+		}
+	}
+	var symbols []string
+	for _, path := range l.paths {
+		symbols = append(symbols, solib.Functions(path)...)
+	}
+	return fmt.Errorf("%s: %s has no routine with the symbol %q; %s", r.name, l.label, r.symbol, suggest(symbols, r.name))
+}
+
+// Image returns the image through which a loaded routine was found.
+func (r *Routine) Image() *Image { return r.image }
+
+// Object returns the path of the shared object that defines a loaded routine.
+func (r *Routine) Object() string { return r.function.Object() }
+
+// Run calls a loaded routine with the arguments in its image's frame. The caller
+// holds the image's lock, and must defer Unlock, as a callback may panic.
+func (r *Routine) Run(result ffi.Type) *ffi.Cell {
+	value := r.image.Frame.Call(r.image.stack, r.function, result)
+	r.image.rethrow()
+	return value
+}

@@ -1,0 +1,143 @@
+// Package csr holds one rank's sparse rows, and the fused loops of conjugate gradients.
+// Nothing here is collective.
+package csr
+
+/*
+#cgo CFLAGS: -O2 -fopenmp-simd
+#include "csr.h"
+*/
+import "C"
+
+import (
+	"math"
+	"syscall"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/base/raw"
+)
+
+// A Block is compressed sparse rows.
+type Block struct {
+	Starts  []int32 // of each row, and then the end
+	Columns []int32 // nil once narrowed
+	Values  []float64
+	offsets []int16 // of the columns from the diagonal, in their place
+}
+
+// NewBlock returns a block with no rows yet, and room for some.
+func NewBlock(rows, entries int) Block {
+	return Block{Starts: streamed[int32](rows + 1)[:1], Columns: streamed[int32](entries)[:0], Values: streamed[float64](entries)[:0]}
+}
+
+// streamed returns zeros that every iteration will read through, in huge pages if they are many.
+func streamed[T int16 | int32 | float64](n int) []T {
+	const hugePage = 2 << 20
+	s := make([]T, n)
+	if n*raw.Size[T]() >= hugePage {
+		_ = syscall.Madvise(raw.Cast[byte](s), syscall.MADV_HUGEPAGE) // only a hint
+	}
+	return s
+}
+
+// Add puts an entry in the row that EndRow will close.
+func (b *Block) Add(column int, value float64) {
+	b.Columns, b.Values = append(b.Columns, int32(column)), append(b.Values, value)
+}
+
+// EndRow closes a row.
+func (b *Block) EndRow() { b.Starts = append(b.Starts, int32(len(b.Columns))) }
+
+// Rows returns the number of rows.
+func (b *Block) Rows() int { return len(b.Starts) - 1 }
+
+// Row returns a row's entries.
+func (b *Block) Row(i int) ([]int32, []float64) {
+	lo, hi := b.Starts[i], b.Starts[i+1]
+	if b.offsets == nil {
+		return b.Columns[lo:hi], b.Values[lo:hi]
+	}
+	columns := make([]int32, hi-lo)
+	for k, offset := range b.offsets[lo:hi] {
+		columns[k] = int32(i) + int32(offset)
+	}
+	return columns, b.Values[lo:hi]
+}
+
+// Diagonal returns the entry of row i in column i, or zero.
+func (b *Block) Diagonal(i int) float64 {
+	for k := b.Starts[i]; k < b.Starts[i+1]; k++ {
+		if b.offsets != nil && b.offsets[k] == 0 || b.offsets == nil && int(b.Columns[k]) == i {
+			return b.Values[k]
+		}
+	}
+	return 0
+}
+
+// Narrow halves the indices of a finished block, if all its entries lie near enough to the
+// diagonal. A product is as fast as memory delivers the block.
+func (b *Block) Narrow() {
+	offsets := streamed[int16](len(b.Columns))
+	for i := range b.Rows() {
+		for k := b.Starts[i]; k < b.Starts[i+1]; k++ {
+			offset := int(b.Columns[k]) - i
+			if offsets[k] = int16(offset); int(offsets[k]) != offset {
+				return
+			}
+		}
+	}
+	b.Columns, b.offsets = nil, offsets
+}
+
+func ints(s []int32) *C.int32_t     { return (*C.int32_t)(unsafe.SliceData(s)) }
+func doubles(s []float64) *C.double { return (*C.double)(unsafe.SliceData(s)) }
+
+// Multiply sets rows lo to hi-1 of y to those of b·x, and returns their share of y·w.
+func (b *Block) Multiply(y, x, w []float64, lo, hi int) float64 {
+	return float64(C.trine_csr_multiply(C.int64_t(hi), ints(b.Starts[:hi+1]), ints(b.Columns), doubles(b.Values),
+		(*C.int16_t)(unsafe.SliceData(b.offsets)), C.int64_t(lo), doubles(y[:hi]), doubles(x), doubles(w[:hi])))
+}
+
+// Magnitudes sets y to |b||x|.
+func (b *Block) Magnitudes(y, x []float64) {
+	for i := range y {
+		lo, hi := b.Starts[i], b.Starts[i+1]
+		values, sum := b.Values[lo:hi], 0.0
+		if b.offsets != nil {
+			for k, offset := range b.offsets[lo:hi] {
+				sum += math.Abs(values[k] * x[i+int(offset)])
+			}
+		} else {
+			for k, j := range b.Columns[lo:hi] {
+				sum += math.Abs(values[k] * x[j])
+			}
+		}
+		y[i] = sum
+	}
+}
+
+// Descend takes alpha·q from a residual r that is held only as z = scale·r, and returns r·r
+// and r·z. A nil scale is all ones.
+func Descend(z, q, scale []float64, alpha float64) (rr, rz float64) {
+	d := C.trine_csr_descend(C.int64_t(len(z)), doubles(z), doubles(q[:len(z)]), doubles(scale), C.double(alpha))
+	return float64(d.rr), float64(d.rz)
+}
+
+// Turn adds alpha·p to x, and then sets p to z + beta·p.
+func Turn(x, p, z []float64, alpha, beta float64) {
+	C.trine_csr_turn(C.int64_t(len(x)), doubles(x), doubles(p[:len(x)]), doubles(z[:len(x)]), C.double(alpha), C.double(beta))
+}
+
+// Forward is [Descend] with the factors in place of a scale. It leaves in q what
+// Backward needs.
+func (f *Cholesky) Forward(r, q []float64, alpha float64) (rr, rz float64) {
+	b, n := &f.lower, len(f.scale)
+	d := C.trine_csr_forward(C.int64_t(n), ints(b.Starts), ints(b.Columns), doubles(b.Values), doubles(f.scale), doubles(r[:n]), doubles(q[:n]), C.double(alpha))
+	return float64(d.rr), float64(d.rz)
+}
+
+// Backward is the [Turn] that follows Forward. It overwrites q.
+func (f *Cholesky) Backward(x, p, q []float64, alpha, beta float64) {
+	b, n := &f.lower, len(f.scale)
+	C.trine_csr_backward(C.int64_t(n), ints(b.Starts), ints(b.Columns), doubles(b.Values), doubles(f.scale),
+		doubles(x[:n]), doubles(p[:n]), doubles(q[:n]), C.double(alpha), C.double(beta))
+}
