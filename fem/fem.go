@@ -43,7 +43,7 @@ func settle(t *team.Team, err error) {
 	if found := (*agree.RankError)(nil); errors.As(err, &found) {
 		err = finding{found}
 	}
-	check(err)
+	collective.Check(err)
 }
 
 // A finding is a fault of the input, for which it does not matter who found it.
@@ -53,8 +53,6 @@ func (f finding) Error() string { return f.Message }
 
 // These stop the work on all ranks together.
 func attempt(work func()) error                   { return collective.Attempt(work) }
-func check(err error)                             { collective.Check(err) }
-func must[R any](result R, err error) R           { return collective.Must(result, err) }
 func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
 
 func finite(x float64) bool { return x-x == 0 }

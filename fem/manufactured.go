@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/mesh/element"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -66,13 +67,13 @@ func (p *problem) manufacture() {
 	for k := range e.dim {
 		e.scale[k] = 1 / (high[k] - e.low[k])
 	}
-	for _, node := range must(p.region(WholeBoundary, anyDim)).nodes() {
+	for _, node := range collective.Must(p.region(WholeBoundary, anyDim)).nodes() {
 		value, _ := e.at(vector(p.framed[3*int(node):]))
 		for i := range p.width {
 			p.fixed[int(node)*p.width+i], p.prescribed[int(node)*p.width+i] = true, amplitudes[i]*value
 		}
 	}
-	m := must(p.moduli(p.materials[0], vector{}))
+	m := collective.Must(p.moduli(p.materials[0], vector{}))
 	p.exact, p.loads = e, []load{{string(manufactured), p.whole.Cells(), true, func(c *element.Element, s *element.Sample) vector {
 		return scaled(c.Measure(s), e.load(c.Position(s), m, p.elastic))
 	}}}
@@ -89,7 +90,7 @@ type ErrorNorms struct {
 func (s *Solution) ErrorNorms() (errs ErrorNorms, err error) {
 	err = s.operate("fem.Solution.ErrorNorms", "", func(u *nodal) {
 		if u.exact == nil {
-			check(errors.New("the exact solution is not known; state the problem with fem.Manufactured"))
+			collective.Check(errors.New("the exact solution is not known; state the problem with fem.Manufactured"))
 		}
 		squares := make([]float64, 3)
 		for c := range u.myCells() {
@@ -111,7 +112,7 @@ func (s *Solution) ErrorNorms() (errs ErrorNorms, err error) {
 				}
 			}
 		}
-		check(mpi.Allreduce(u.team.Comm(), squares, mpi.Sum))
+		collective.Check(mpi.Allreduce(u.team.Comm(), squares, mpi.Sum))
 		errs = ErrorNorms{math.Sqrt(squares[0]), math.Sqrt(squares[1]), math.Sqrt(squares[0] / squares[2])}
 	})
 	return errs, err

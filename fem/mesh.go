@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/mesh"
 	"github.com/trine-hpc/trine/internal/mesh/element"
@@ -117,11 +118,11 @@ func (m *Mesh) describe() string { return fmt.Sprintf("mesh #%d (%s)", m.number,
 // share gives all ranks the values that root has. Collective.
 func share[T mpi.Element](c *mpi.Comm, values *[]T, root int) {
 	n := []int{len(*values)}
-	check(mpi.Bcast(c, n, root))
+	collective.Check(mpi.Bcast(c, n, root))
 	if c.Rank() != root {
 		*values = make([]T, n[0])
 	}
-	check(mpi.Bcast(c, *values, root))
+	collective.Check(mpi.Bcast(c, *values, root))
 }
 
 // spread copies rank 0's mesh to the others. Collective.

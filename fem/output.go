@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/mesh"
 	"github.com/trine-hpc/trine/internal/mesh/plot"
 	"github.com/trine-hpc/trine/internal/mesh/vtu"
@@ -58,7 +59,7 @@ func (m *Mesh) gather(mine []float64) []float64 {
 	counts := make([]int, m.team.Comm().Size())
 	counts[0] = len(mine)
 	all, _, err := mpi.Alltoallv(m.team.Comm(), mine, counts)
-	check(err)
+	collective.Check(err)
 	return all
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 )
 
 // A problem is a checked statement, which is the same on all ranks.
@@ -121,7 +122,7 @@ func (p *problem) place(c Condition) (t *term, err error) {
 // assign gives each block of cells its material.
 func (p *problem) assign(materials []*term) {
 	if len(materials) == 0 && !p.elastic {
-		materials = []*term{must(p.place(Conductivity(AllCells, 1)))}
+		materials = []*term{collective.Must(p.place(Conductivity(AllCells, 1)))}
 	}
 	p.materials = make([]*term, len(p.whole.Cells()))
 	for _, t := range generalFirst(materials) {
@@ -138,7 +139,7 @@ func (p *problem) assign(materials []*term) {
 		if len(block.Groups) > 0 {
 			where = "in " + human.Join(block.Groups, func(g int) string { return p.whole.Groups[g].String() }, " and ")
 		}
-		check(fmt.Errorf("%v %d, %s, has no material; give one for its group, or for all cells", block.Kind, block.Tags[0], where))
+		collective.Check(fmt.Errorf("%v %d, %s, has no material; give one for its group, or for all cells", block.Kind, block.Tags[0], where))
 	}
 }
 

@@ -3,6 +3,7 @@ package fem
 import (
 	"math"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -44,7 +45,7 @@ func (r *roundingCheck) settle(u *nodal) {
 	// Under this ratio, noise stands out only if the body is not deformed at all.
 	const leastRatio, share = 1e9, 1e-3
 	all := []float64{-r.softest, r.stiffest, r.largest, r.noise}
-	check(mpi.Allreduce(u.team.Comm(), all, mpi.Max))
+	collective.Check(mpi.Allreduce(u.team.Comm(), all, mpi.Max))
 	ratio, largest, noise := all[1]/-all[0], all[2], all[3]
 	require(ratio < leastRatio || noise <= share*largest, "one material is %.2g times another, and rounding hides the flux or stress in the stiffer; "+
 		"make it at most 1e8 times the other, which is as good as rigid", ratio)

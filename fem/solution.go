@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/mesh/element"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -49,7 +50,7 @@ func (s *System) Solution(x *runtime.Array[float64]) (*Solution, error) {
 		return nil, err
 	}
 	err = attempt(func() {
-		u.offsets, u.array = must(global.ToSlice(x, global.AllRanks)), must(s.NewVector())
+		u.offsets, u.array = collective.Must(global.ToSlice(x, global.AllRanks)), collective.Must(s.NewVector())
 		if u.values = u.offsets; u.datum != nil {
 			u.values = make([]float64, len(u.offsets))
 		}
@@ -57,10 +58,10 @@ func (s *System) Solution(x *runtime.Array[float64]) (*Solution, error) {
 			if fixed {
 				u.values[i], u.offsets[i] = u.prescribed[i], u.prescribed[i]-u.datumOf(i)
 			} else if u.values[i] = u.offsets[i] + u.datumOf(i); !finite(u.values[i]) {
-				check(fmt.Errorf("element %d of x is %w", i, sparse.ErrNotFinite))
+				collective.Check(fmt.Errorf("element %d of x is %w", i, sparse.ErrNotFinite))
 			}
 		}
-		check(global.CopyFromSlice(u.array, u.values, global.AllRanks))
+		collective.Check(global.CopyFromSlice(u.array, u.values, global.AllRanks))
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", op, err)

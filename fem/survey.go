@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/mesh"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -36,7 +37,7 @@ func (m *Mesh) orientations() []bool {
 	}
 	settle(m.team, err)
 	all, _, err := mpi.Allgatherv(m.team.Comm(), mine)
-	check(err)
+	collective.Check(err)
 	return all
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/mesh/femsize"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -114,11 +115,11 @@ func (s *System) Solve(ctx context.Context, options ...sparse.Option) (u *Soluti
 		return nil, fmt.Errorf("fem.System.Solve: %w", errNoSystem)
 	}
 	err = attempt(func() {
-		x := must(s.NewVector())
+		x := collective.Must(s.NewVector())
 		defer x.Free()
-		options = append([]sparse.Option{sparse.Precondition(must(sparse.IncompleteCholesky(s.matrix)))}, options...)
-		result := must(sparse.CG(ctx, x, s.matrix, s.rhs, options...))
-		u = must(s.Solution(x))
+		options = append([]sparse.Option{sparse.Precondition(collective.Must(sparse.IncompleteCholesky(s.matrix)))}, options...)
+		result := collective.Must(sparse.CG(ctx, x, s.matrix, s.rhs, options...))
+		u = collective.Must(s.Solution(x))
 		u.Result = result
 	})
 	return u, err

@@ -13,7 +13,7 @@ import (
 
 // script runs GLOBAL code as one operation. Collective.
 func (g *Graph) script(op, arguments string, body func()) error {
-	return g.operate(op, arguments, func() { check(g.team.Yield(op, func() error { return collective.Attempt(body) })) })
+	return g.operate(op, arguments, func() { collective.Check(g.team.Yield(op, func() error { return collective.Attempt(body) })) })
 }
 
 // UntilSettled, as PageRank's iterations, goes on until the ranks change by less than 10⁻¹² in all.
@@ -31,13 +31,13 @@ func PageRank(ctx context.Context, g *Graph, damping float64, iterations int) (r
 		require(damping >= 0 && damping < 1, "the damping is %v; it must be at least 0 and below 1", damping)
 		require(iterations >= UntilSettled, "the number of iterations is %d", iterations)
 		n := float64(g.Vertices())
-		ranks = must(Values(g, func(Vertex) float64 { return 1 / n }))
-		sinks := must(Values(g, func(v Vertex) float64 { return float64(one(v.Degree() == 0)) }))
+		ranks = collective.Must(Values(g, func(Vertex) float64 { return 1 / n }))
+		sinks := collective.Must(Values(g, func(v Vertex) float64 { return float64(one(v.Degree() == 0)) }))
 		defer sinks.Free()
 		var base float64
 		p := Program[float64, float64]{
 			Before: func(step, _ int) (bool, error) {
-				base = (1 - damping + damping*must(global.Dot(ranks, sinks))) / n
+				base = (1 - damping + damping*collective.Must(global.Dot(ranks, sinks))) / n
 				return step != iterations, nil
 			},
 			Send:      func(v Vertex, rank float64) float64 { return rank / float64(v.Degree()) },
@@ -48,18 +48,18 @@ func PageRank(ctx context.Context, g *Graph, damping float64, iterations int) (r
 		if iterations == UntilSettled {
 			// Each iteration shrinks the change by the damping, so rounding cannot keep it going.
 			iterations = 1 + int(math.Ceil(math.Log(settled/2)/math.Log(damping)))
-			change, each := must(Values(g, func(Vertex) float64 { return math.Inf(1) })), p.Before
+			change, each := collective.Must(Values(g, func(Vertex) float64 { return math.Inf(1) })), p.Before
 			defer change.Free()
 			p.Before = func(step, active int) (bool, error) {
-				check(global.Zip(change, change, ranks, func(old, rank float64) float64 { return math.Abs(rank - old) }))
-				if must(global.Sum(change)) < settled {
+				collective.Check(global.Zip(change, change, ranks, func(old, rank float64) float64 { return math.Abs(rank - old) }))
+				if collective.Must(global.Sum(change)) < settled {
 					return false, nil
 				}
-				check(global.Copy(change, ranks))
+				collective.Check(global.Copy(change, ranks))
 				return each(step, active)
 			}
 		}
-		steps = must(Run(ctx, g, ranks, p))
+		steps = collective.Must(Run(ctx, g, ranks, p))
 	})
 	if err != nil {
 		return nil, 0, err
@@ -82,13 +82,13 @@ func ShortestPaths(ctx context.Context, g *Graph, source int64) (distances *runt
 	err = g.script("graph.ShortestPaths", fmt.Sprint("from ", source), func() {
 		require(g.negative == nil, "%w; shortest paths need weights of 0 or more", g.negative)
 		g.find(source)
-		distances = must(Values(g, func(v Vertex) float64 {
+		distances = collective.Must(Values(g, func(v Vertex) float64 {
 			if v.ID() == source {
 				return 0
 			}
 			return math.Inf(1)
 		}))
-		must(Run(ctx, g, distances, Program[float64, float64]{
+		collective.Must(Run(ctx, g, distances, Program[float64, float64]{
 			Start:   func(_ Vertex, distance float64) bool { return distance == 0 },
 			Send:    pass[float64],
 			Along:   func(distance, weight float64) float64 { return distance + weight },
@@ -110,22 +110,22 @@ func Components(ctx context.Context, g *Graph) (labels *runtime.Array[int64], er
 	err = g.script("graph.Components", "", func() {
 		both := g
 		if g.directed {
-			check(g.operate("graph.Components", "", func() { both = g.undirected() }))
+			collective.Check(g.operate("graph.Components", "", func() { both = g.undirected() }))
 		}
 		// Were the ids themselves to spread, each vertex of a sorted path would change at every step.
-		leaders := must(Values(g, func(v Vertex) int64 { return int64(lot(v.Index()))*maxVertices + int64(v.Index()) }))
+		leaders := collective.Must(Values(g, func(v Vertex) int64 { return int64(lot(v.Index()))*maxVertices + int64(v.Index()) }))
 		defer leaders.Free()
-		must(Run(ctx, both, leaders, Program[int64, int64]{Send: pass[int64], Combine: Minimum[int64](), Update: lower[int64]}))
+		collective.Must(Run(ctx, both, leaders, Program[int64, int64]{Send: pass[int64], Combine: Minimum[int64](), Update: lower[int64]}))
 		if both != g {
 			g.router.Messages, g.router.Records = g.router.Messages+both.router.Messages, g.router.Records+both.router.Records
 			g.hubs.sent += both.hubs.sent
 		}
 
-		check(global.Map(leaders, leaders, func(ticket int64) int64 { return ticket % maxVertices }))
-		labels = must(Values(g, Vertex.ID))
-		toLeader := must(global.NewSchedule(labels, []*runtime.Array[int64]{leaders}))
-		check(global.Scatter(labels, labels, toLeader, global.Minimum))
-		check(global.Gather(labels, labels, toLeader))
+		collective.Check(global.Map(leaders, leaders, func(ticket int64) int64 { return ticket % maxVertices }))
+		labels = collective.Must(Values(g, Vertex.ID))
+		toLeader := collective.Must(global.NewSchedule(labels, []*runtime.Array[int64]{leaders}))
+		collective.Check(global.Scatter(labels, labels, toLeader, global.Minimum))
+		collective.Check(global.Gather(labels, labels, toLeader))
 	})
 	if err != nil {
 		return nil, err

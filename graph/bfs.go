@@ -8,6 +8,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/comm/crew"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -122,7 +123,7 @@ func (s *search) bottomUp(level uint32, ready bool) {
 		}
 	}
 	s.all = slices.Grow(s.all[:0], len(s.latest)*s.ranks())[:len(s.latest)*s.ranks()]
-	check(mpi.Allgather(s.team.Comm(), s.latest, s.all))
+	collective.Check(mpi.Allgather(s.team.Comm(), s.latest, s.all))
 	// The busiest vertices come first, so workers take short stretches in turn.
 	const stretch = 64
 	workers := min(s.router.Workers, 1+len(s.ids)/shuffle.Usual.Wave)

@@ -10,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/internal/memory/shm"
@@ -27,10 +28,10 @@ type source struct {
 // place deals out the vertices, if the host has room for them and for this rank's edges. Collective.
 func (g *Graph) place(vertices, edges int, s settings) {
 	if vertices > maxVertices {
-		check(errTooManyVertices)
+		collective.Check(errTooManyVertices)
 	}
 	g.number, g.directed = g.team.NextArray(), !s.undirected
-	g.layout = must(layout.New(layout.Dist(layout.Cyclic(1)), g.ranks(), vertices))
+	g.layout = collective.Must(layout.New(layout.Dist(layout.Cyclic(1)), g.ranks(), vertices))
 
 	const vertexBytes, arcBytes = 96, 8 // the least, while building
 	need := (float64(vertices)*vertexBytes + float64(g.sum(edges)[0])*float64(1+one(s.undirected))*arcBytes) *
@@ -40,7 +41,7 @@ func (g *Graph) place(vertices, edges int, s settings) {
 		err = fmt.Errorf("%s and their edges need at least %s, but %v; use more hosts",
 			human.Count(vertices, "vertex", "vertices"), human.Bytes(int(min(need, 1<<62))), limit)
 	}
-	check(g.team.Share(err))
+	collective.Check(g.team.Share(err))
 
 	const wordBits = 6 // each rank has whole words of a bitmap
 	most, t := (vertices+g.ranks()-1)/g.ranks(), g.techniques
@@ -123,7 +124,7 @@ func (g *Graph) survey(src source, s settings) (out, in []int) {
 			counts[r.Values[k]&1][position]++
 		}
 	})
-	check(g.firstOf(src, found.bad))
+	collective.Check(g.firstOf(src, found.bad))
 	if negative := g.firstOf(src, found.negative); g.negative == nil {
 		g.negative = negative
 	}
@@ -142,7 +143,7 @@ func (g *Graph) firstOf(src source, k int) error {
 		}
 	}
 	_, message, err := teamfile.FirstFault(g.team, 0, fault)
-	if check(err); message == "" {
+	if collective.Check(err); message == "" {
 		return nil
 	}
 	return errors.New(message)
@@ -199,7 +200,7 @@ func (b builder[W]) gather(src source, in []int) *table[W] {
 	x, both := shuffle.New[arc[W]](b.router), one(!b.directed)
 	items := []int{src.edges << both}
 	mine := items[0]
-	check(mpi.Allreduce(b.team.Comm(), items, mpi.Max))
+	collective.Check(mpi.Allreduce(b.team.Comm(), items, mpi.Max))
 	var passing shuffle.Records[arc[W]]
 	for first := 0; first < items[0]; first += chunk {
 		passing.Resize(0)
@@ -301,7 +302,7 @@ func (g *Graph) countDegrees() {
 	for hub := range spread {
 		spread[hub] = uint32(g.fromHubs.length(uint32(hub)))
 	}
-	check(mpi.Allreduce(g.team.Comm(), spread, mpi.Sum))
+	collective.Check(mpi.Allreduce(g.team.Comm(), spread, mpi.Sum))
 	g.degrees = large[uint32](len(g.ids))
 	for slot := range uint32(len(g.ids)) {
 		g.degrees[slot] = uint32(g.toHubs.length(slot) + g.plain.length(slot))

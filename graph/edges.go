@@ -83,7 +83,7 @@ func Build(t *runtime.Team, edges *Edges, options ...Option) (*Graph, error) {
 		edges = new(Edges)
 	}
 	return create(t, "graph.Build", "", options, func(g *Graph, s settings) {
-		check(s.refuseFiles())
+		collective.Check(s.refuseFiles())
 		g.assemble(edges, s, -1)
 	})
 }
@@ -95,13 +95,13 @@ func Build(t *runtime.Team, edges *Edges, options ...Option) (*Graph, error) {
 // Collective: all ranks pass the same vertices and options.
 func FromFunc(t *runtime.Team, vertices, edges int, edge func(k int) (from, to int, weight float64), options ...Option) (*Graph, error) {
 	return create(t, "graph.FromFunc", fmt.Sprintf("of %d vertices", vertices), options, func(g *Graph, s settings) {
-		check(s.refuseFiles())
+		collective.Check(s.refuseFiles())
 		require(vertices >= 0, "the number of vertices is %d", vertices)
 		var err error
 		if edges < 0 || edges > 0 && edge == nil {
 			err = fmt.Errorf("it needs a function, and 0 or more edges instead of %d", edges)
 		}
-		check(g.team.Share(err))
+		collective.Check(g.team.Share(err))
 		g.place(vertices, edges, s)
 		g.count(0)
 		g.connect(source{edges, edge, func(index int) int64 { return int64(index) }}, s)
@@ -138,7 +138,7 @@ func (*unlistedError) Error() string { return "an edge has a vertex that is not 
 
 // assemble builds the graph. Unless listed is -1, the vertices are only so many of the first on each rank.
 func (g *Graph) assemble(e *Edges, s settings, listed int) {
-	check(g.team.Share(e.err))
+	collective.Check(g.team.Share(e.err))
 	indices, sorted := g.numberIDs(e.ids, listed)
 	vertices := g.sum(len(sorted))[0]
 	g.place(vertices, len(e.ends), s)

@@ -160,7 +160,7 @@ func (g *Graph) index(position uint32) int { return int(position)*g.ranks() + g.
 
 // sum adds each number over the ranks. Collective.
 func (g *Graph) sum(numbers ...int) []int {
-	check(mpi.Allreduce(g.team.Comm(), numbers, mpi.Sum))
+	collective.Check(mpi.Allreduce(g.team.Comm(), numbers, mpi.Sum))
 	return numbers
 }
 
@@ -181,6 +181,4 @@ func (g *Graph) operate(op, arguments string, work func(), values ...collective.
 }
 
 // These stop the work on all ranks together.
-func check(err error)                             { collective.Check(err) }
-func must[R any](result R, err error) R           { return collective.Must(result, err) }
 func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/trine-hpc/trine/internal/base/radix"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -65,7 +66,7 @@ func (g *Graph) arrange(out, in []int) {
 	}
 
 	all := make([]uint32, len(counts)*g.ranks())
-	check(mpi.Allgather(g.team.Comm(), counts[:], all))
+	collective.Check(mpi.Allgather(g.team.Comm(), counts[:], all))
 	h, before := &g.hubs, uint32(0)
 	for rank := range g.ranks() {
 		n := all[rank*len(counts):]
@@ -80,6 +81,6 @@ func (g *Graph) arrange(out, in []int) {
 		ids[slot] = g.ids[g.positions[slot]]
 	}
 	ids, _, err := mpi.Allgatherv(g.team.Comm(), ids)
-	check(err)
+	collective.Check(err)
 	h.ids = ids
 }

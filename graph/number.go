@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/radix"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -24,7 +25,7 @@ func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, stretch []
 		marked[k] = r.Key<<1 | uint64(one(listed >= 0 && int(r.Load) >= listed))
 	}
 	arrived, counts, err := mpi.Alltoallv(c, marked, g.cut(marked))
-	check(err)
+	collective.Check(err)
 
 	theirs := make([]radix.Record, len(arrived))
 	for k, key := range arrived {
@@ -50,7 +51,7 @@ func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, stretch []
 		}
 	}
 	answers, _, err = mpi.Alltoallv(c, answers, counts)
-	check(err)
+	collective.Check(err)
 
 	indices, missing := make([]uint32, len(ids)), map[int64]bool{}
 	for k, r := range mine {
@@ -59,7 +60,7 @@ func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, stretch []
 		}
 	}
 	if g.sum(len(missing))[0] > 0 {
-		check(&unlistedError{missing})
+		collective.Check(&unlistedError{missing})
 	}
 	return indices, stretch
 }
@@ -67,7 +68,7 @@ func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, stretch []
 // before returns the sum of n over the lower ranks. Collective.
 func (g *Graph) before(n int) int {
 	sum := []int{n}
-	check(mpi.Scan(g.team.Comm(), sum, mpi.Sum))
+	collective.Check(mpi.Scan(g.team.Comm(), sum, mpi.Sum))
 	return sum[0] - n
 }
 
@@ -82,7 +83,7 @@ func (g *Graph) cut(marked []uint64) []int {
 	if len(marked) > 0 {
 		top[0] = marked[len(marked)-1] >> 1
 	}
-	check(mpi.Allreduce(g.team.Comm(), top, mpi.Max))
+	collective.Check(mpi.Allreduce(g.team.Comm(), top, mpi.Max))
 	total := g.sum(len(marked))[0]
 	// Each rank's first id is found bit by bit.
 	firsts, counts := make([]uint64, g.ranks()), make([]int, g.ranks())

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -101,13 +102,13 @@ func (j job) techniques() Techniques {
 // choose returns the techniques for a team. Collective.
 func (s settings) choose(t *team.Team) Techniques {
 	least := []int{-len(t.Neighbours()), team.Threads()}
-	check(mpi.Allreduce(t.Comm(), least, mpi.Min))
+	collective.Check(mpi.Allreduce(t.Comm(), least, mpi.Min))
 	chosen := job{t.Comm().Size(), -least[0], least[1]}.techniques()
 	for _, change := range s.tunings {
 		change(&chosen)
 	}
 	text := fmt.Sprintf("the techniques %+v", chosen)
-	check(t.Voter().Vote(agree.Of(text), nil, func() string { return text }))
+	collective.Check(t.Voter().Vote(agree.Of(text), nil, func() string { return text }))
 	require(min(chosen.GroupSize, chosen.HubDegree, chosen.BinSize) >= 0, "%s have a negative size; 0 turns one off", text)
 	return chosen
 }

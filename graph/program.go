@@ -50,7 +50,7 @@ func Run[V runtime.Element, M any](ctx context.Context, g *Graph, values *runtim
 	a := (*dist.Array[V])(values)
 	arguments := fmt.Sprintf("with messages of %s (Before %v, UpdateAll %v)", raw.Name[M](), p.Before != nil, p.UpdateAll)
 	err = g.operate("graph.Run", arguments, func() {
-		check(g.team.Share(cmp.Or(p.check(), a.Writable())))
+		collective.Check(g.team.Share(cmp.Or(p.check(), a.Writable())))
 		g.requireShape(values.Shape())
 		a.Pin(1)
 		defer a.Pin(-1)
@@ -61,7 +61,7 @@ func Run[V runtime.Element, M any](ctx context.Context, g *Graph, values *runtim
 		}
 		r.run(ctx, &steps)
 		if g.team.Checking() {
-			check(a.NoteStale("graph.Run"))
+			collective.Check(a.NoteStale("graph.Run"))
 		}
 	}, a)
 	return steps, err
@@ -127,7 +127,7 @@ func (r *runner[V, M]) run(ctx context.Context, steps *int) {
 		var c census
 		if err := collective.Attempt(func() { c = g.census(ctx, r.frontier) }); err != nil {
 			move(r.given, r.own) // values in the graph's own mapping have these steps too
-			check(err)
+			collective.Check(err)
 		}
 		if c.vertices == 0 || r.Before != nil && !r.before(*steps, c.vertices) {
 			break
@@ -145,12 +145,12 @@ func (r *runner[V, M]) run(ctx context.Context, steps *int) {
 // before is collective.
 func (r *runner[V, M]) before(step, active int) (more bool) {
 	move(r.given, r.own)
-	check(r.g.team.Yield("the program's Before", func() (err error) {
+	collective.Check(r.g.team.Yield("the program's Before", func() (err error) {
 		more, err = r.Before(step, active)
 		return err
 	}))
 	verdict := fmt.Sprintf("Before returned %v at step %d", more, step)
-	check(r.g.team.Voter().Vote(agree.Of(verdict), r.given.Usable(r.g.team), func() string { return verdict }))
+	collective.Check(r.g.team.Voter().Vote(agree.Of(verdict), r.given.Usable(r.g.team), func() string { return verdict }))
 	move(r.own, r.given)
 	return more
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/trine-hpc/trine/graph/internal/prefetch"
 	"github.com/trine-hpc/trine/internal/comm/crew"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/core/collective"
 )
 
 // A census sums up a frontier over all ranks.
@@ -23,7 +24,7 @@ func (g *Graph) census(ctx context.Context, frontier []uint32) census {
 	}
 	sums := g.sum(len(frontier), arcs+hubArcs, hubArcs, one(ctx.Err() != nil))
 	if sums[3] > 0 {
-		check(g.team.Share(context.Cause(ctx)))
+		collective.Check(g.team.Share(context.Cause(ctx)))
 	}
 	g.team.Beat()
 	return census{sums[0], sums[1], sums[2]}

@@ -58,7 +58,7 @@ type reader struct {
 
 // withFile gives read one version of a file, and names that in an error. Collective.
 func (r *reader) withFile(path string, read func(*teamfile.Input)) {
-	check(inFile(path, teamfile.Read(r.g.team, path, func(in *teamfile.Input) error {
+	collective.Check(inFile(path, teamfile.Read(r.g.team, path, func(in *teamfile.Input) error {
 		return collective.Attempt(func() { read(in) })
 	})))
 }
@@ -69,14 +69,14 @@ func (r *reader) open(in *teamfile.Input, kind edgetext.Kind) (*teamfile.Text, *
 	p := &edgetext.Parser{Kind: kind, Weights: !r.unweighted, Extra: r.format == EdgeList}
 	err := f.Peek(func(number int, line []byte) error { return p.Begin(number, line) })
 	text := fmt.Sprintf("lines of the form %+v", *p)
-	check(r.g.team.Voter().Vote(agree.Of(text), err, func() string { return text }))
+	collective.Check(r.g.team.Voter().Vote(agree.Of(text), err, func() string { return text }))
 	return f, p
 }
 
 func (r *reader) readVertices(in *teamfile.Input) {
 	f, p := r.open(in, edgetext.Vertices)
 	require(!p.Matrix, "it is a Matrix Market file, not a list of vertices")
-	check(f.Scan(func(number int, line []byte) error {
+	collective.Check(f.Scan(func(number int, line []byte) error {
 		return p.Parse(number, line, func(id int64) error { r.edges.AddVertex(id); return nil }, nil)
 	}))
 	r.listed = len(r.edges.ids)
@@ -101,7 +101,7 @@ func (r *reader) read(in *teamfile.Input) {
 		r.noteWeight(at, weight)
 		return nil
 	}
-	check(f.Scan(func(number int, line []byte) error {
+	collective.Check(f.Scan(func(number int, line []byte) error {
 		at = number
 		return p.Parse(number, line, vertex, edge)
 	}))
@@ -117,11 +117,11 @@ func (r *reader) read(in *teamfile.Input) {
 			}
 			return nil
 		}
-		check(f.Scan(func(number int, line []byte) error {
+		collective.Check(f.Scan(func(number int, line []byte) error {
 			return p.Parse(number, line, vertex, func(from, to int64, _ float64) error { return cmp.Or(vertex(from), vertex(to)) })
 		}))
 	}
-	check(err)
+	collective.Check(err)
 }
 
 func (r *reader) noteWeight(line int, weight float64) {
@@ -137,7 +137,7 @@ func (r *reader) shareNegative() {
 		fault = fmt.Errorf("the weight is %v", r.weight)
 	}
 	line, message, err := teamfile.FirstFault(r.g.team, r.negative, fault)
-	if check(err); message != "" {
+	if collective.Check(err); message != "" {
 		r.g.negative = &arrayio.Error{Path: r.path, Line: line, Err: errors.New(message)}
 	}
 }
@@ -145,13 +145,13 @@ func (r *reader) shareNegative() {
 func (r *reader) readMatrix(in *teamfile.Input) {
 	g := r.g
 	require(r.vertexFile == "" && r.format != Adjacency, "it is a Matrix Market file, which gives its own format and vertices")
-	f := must(mtx.Open(in))
+	f := collective.Must(mtx.Open(in))
 	require(f.Rows == f.Cols && !f.Vector, "the matrix is %dx%d; that of a graph is square", f.Rows, f.Cols)
 	require(f.Field != mtx.Complex || r.unweighted, "it is complex, and weights are real")
 	r.undirected = r.undirected || f.Symmetry == mtx.Symmetric || f.Symmetry == mtx.Hermitian
 	g.place(f.Rows, 0, r.settings) // refuses a false size before the work
 	e := &r.edges
-	check(f.Scan(func(row, col int) int { return int(lot(row^col<<16) % uint32(g.ranks())) }, func(entry mtx.Entry) error {
+	collective.Check(f.Scan(func(row, col int) int { return int(lot(row^col<<16) % uint32(g.ranks())) }, func(entry mtx.Entry) error {
 		if entry.Mirror && f.Symmetry != mtx.Skew || entry.Value == 0 && !f.Coordinate {
 			return nil
 		}

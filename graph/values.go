@@ -7,6 +7,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/crew"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -43,7 +44,7 @@ func Values[V runtime.Element](g *Graph, f func(Vertex) V) (values *runtime.Arra
 		if f == nil {
 			err = errors.New("the function is nil")
 		}
-		check(g.team.Share(err))
+		collective.Check(g.team.Share(err))
 		a, data := newValues[V](g, g.layout)
 		g.divide(len(data), func(lo, hi int) {
 			for position := lo; position < hi; position++ {
@@ -63,7 +64,7 @@ func (g *Graph) divide(n int, work func(lo, hi int)) {
 // newValues returns an array of arbitrary values, and this rank's. Collective.
 func newValues[V runtime.Element](g *Graph, l *layout.Layout) (*dist.Array[V], []V) {
 	view, err := dist.Borrow[V](l.Part(g.rank()), false)
-	check(g.team.Share(err))
+	collective.Check(g.team.Share(err))
 	return dist.New(g.team, l, view), elements(view)
 }
 
@@ -82,6 +83,6 @@ func (g *Graph) requireShape(shape []int) {
 // move is collective.
 func move[V runtime.Element](dst, src *dist.Array[V]) {
 	if dst != src {
-		check(redistribute.Copy(dst.Team().Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
+		collective.Check(redistribute.Copy(dst.Team().Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
 	}
 }

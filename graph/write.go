@@ -25,7 +25,7 @@ func Write[V int32 | int64 | float32 | float64](path string, g *Graph, values *r
 	a := (*dist.Array[V])(values)
 	return g.operate("graph.Write", "to "+path, func() {
 		g.requireShape(values.Shape())
-		check(inFile(path, collective.Attempt(func() { write(path, g, a) })))
+		collective.Check(inFile(path, collective.Attempt(func() { write(path, g, a) })))
 	}, a)
 }
 
@@ -42,7 +42,7 @@ func write[V int32 | int64 | float32 | float64](path string, g *Graph, a *dist.A
 	const piece = 16 << 10 // lines
 	ending := strings.ToLower(filepath.Ext(path))
 	require(ending != ".bz2", "it cannot be compressed with bzip2; use .gz")
-	pieces := must(layout.New(layout.Dist(layout.Cyclic(piece)), g.ranks(), g.Vertices()))
+	pieces := collective.Must(layout.New(layout.Dist(layout.Cyclic(piece)), g.ranks(), g.Vertices()))
 	dealt, own := newValues[int64](g, g.layout)
 	defer dealt.Recycle()
 	idArray, ids := newValues[int64](g, pieces)
@@ -55,7 +55,7 @@ func write[V int32 | int64 | float32 | float64](path string, g *Graph, a *dist.A
 
 	bar := progress.Start("writing "+filepath.Base(path), int64(len(ids)))
 	defer bar.Close()
-	check(teamfile.Replace(g.team, path, func(w io.WriterAt) error {
+	collective.Check(teamfile.Replace(g.team, path, func(w io.WriterAt) error {
 		out := teamfile.Appender{File: w, Comm: g.team.Comm(), Turn: g.rank(), Compress: ending == ".gz"}
 		var text []byte
 		for lo := 0; lo*g.ranks() < g.Vertices() && !out.Stopped; lo += piece {

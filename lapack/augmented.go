@@ -39,11 +39,11 @@ func (f *QR[T]) augment(j *job[T], a func() *runtime.Array[T]) {
 		return
 	}
 	k, corner := j.identity(m+n), fromReal[T](alpha)
-	check(global.Map(k, k, func(x T) T { return corner * x }))
+	collective.Check(global.Map(k, k, func(x T) T { return corner * x }))
 	first, last := layout.Span(0, m, 1), layout.Span(m, m+n, 1)
-	check(global.Copy(must(k.Section(first, last)), tall))
-	check(global.Copy(must(k.Section(last, first)), j.adjointOf(tall)))
-	check(global.Fill(must(k.Section(last, last)), 0))
+	collective.Check(global.Copy(collective.Must(k.Section(first, last)), tall))
+	collective.Check(global.Copy(collective.Must(k.Section(last, first)), j.adjointOf(tall)))
+	collective.Check(global.Fill(collective.Must(k.Section(last, last)), 0))
 
 	root := math.Sqrt(alpha)
 	rows := inversePowers(mapped(sizes, func(_ int, x float64) float64 { return max(x, alpha) / root }))
@@ -51,7 +51,7 @@ func (f *QR[T]) augment(j *job[T], a func() *runtime.Array[T]) {
 	rescale(k, factors, factors)
 	var lu *LU[T]
 	err := collective.Attempt(func() { lu = j.luIn(j.copyOf(k), scaling{factors, factors, true}, j.survey(k, nil)) })
-	if check(unlessSingular(err)); err != nil {
+	if collective.Check(unlessSingular(err)); err != nil {
 		return
 	}
 	lu.system.matrix = k
@@ -71,7 +71,7 @@ func (f *QR[T]) solveAugmented(j *job[T], form letters, b *runtime.Array[T]) *ru
 		given, found = found, given
 		s.counted = slices.Concat(ones(m), make([]float64, n))
 	}
-	check(global.Copy(given, b))
+	collective.Check(global.Copy(given, b))
 	s.solveIn(j, form, x)
 	return j.deliver(found, b)
 }

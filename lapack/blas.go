@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -70,7 +71,7 @@ func (j *job[T]) multiply(formA, formB letters, c *runtime.Array[T], alpha T, a,
 	}
 	switch rows, columns := size(a); {
 	case k == 0:
-		check(global.Map(c, c, func(x T) T { return scaled(beta, x) }))
+		collective.Check(global.Map(c, c, func(x T) T { return scaled(beta, x) }))
 	case n == 1 && formB == "N":
 		j.call("gemv", formA, integer(rows), integer(columns), slice(alpha), j.asItLies(a, extrinsic.In),
 			j.asItLies(b, extrinsic.In), integer(1), slice(beta), j.asItLies(c, intent), integer(1))
@@ -136,7 +137,7 @@ func SolveTriangular[T Float](a, b *runtime.Array[T], options ...Option) (*runti
 		if !j.has(unitDiagonal) {
 			for k, x := range j.diagonalOf(a) {
 				if require(isFinite(x), "%s %w", badMatrix, ErrNotFinite); x == 0 {
-					check(&SingularError{Index: k})
+					collective.Check(&SingularError{Index: k})
 				}
 			}
 		}
@@ -210,24 +211,24 @@ func Norm[T Float](a *runtime.Array[T], kind NormKind) (float64, error) {
 		require(kind >= OneNorm && kind <= MaxNorm, "there is no norm %d; use OneNorm, TwoNorm, InfinityNorm, FrobeniusNorm or MaxNorm", kind)
 		switch {
 		case kind == MaxNorm, kind == InfinityNorm && axes == 1:
-			return must(global.Norm(a, math.Inf(1)))
+			return collective.Must(global.Norm(a, math.Inf(1)))
 		case kind == FrobeniusNorm, kind == TwoNorm && axes == 1:
-			return must(global.Norm(a, 2))
+			return collective.Must(global.Norm(a, 2))
 		case axes == 1:
-			return must(global.Norm(a, 1))
+			return collective.Must(global.Norm(a, 1))
 		case kind == TwoNorm:
 			j.placeSVD(a)
 			return largestOf(valuesOf(j.decompose(j.copyOf(a), false).estimates))
 		case kind == OneNorm:
-			return must(global.Norm(j.sumMagnitudes(a, 0), math.Inf(1)))
+			return collective.Must(global.Norm(j.sumMagnitudes(a, 0), math.Inf(1)))
 		}
-		return must(global.Norm(j.sumMagnitudes(a, 1), math.Inf(1)))
+		return collective.Must(global.Norm(j.sumMagnitudes(a, 1), math.Inf(1)))
 	})
 }
 
 // sumMagnitudes returns their sum in each line of a matrix along an axis.
 func (j *job[T]) sumMagnitudes(a *runtime.Array[T], axis int) *runtime.Array[T] {
-	sums := j.own(must(runtime.NewArray[T](j.team, layout.Dist(layout.Block), a.Shape()[1-axis])))
-	check(global.ReduceAlong(sums, a, axis, global.NewOp(0, func(x, y T) T { return fromReal[T](abs(x) + abs(y)) })))
+	sums := j.own(collective.Must(runtime.NewArray[T](j.team, layout.Dist(layout.Block), a.Shape()[1-axis])))
+	collective.Check(global.ReduceAlong(sums, a, axis, global.NewOp(0, func(x, y T) T { return fromReal[T](abs(x) + abs(y)) })))
 	return sums
 }

@@ -3,6 +3,7 @@ package lapack
 import (
 	"math"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -48,11 +49,11 @@ func (j *job[T]) choleskyIn(a *runtime.Array[T], s survey) *Cholesky[T] {
 		return j.absProduct(f.packed, lower, "N", j.absProduct(f.packed, lower, "C", z))
 	}
 	if status := j.call("potrf", letters("L"), f.order, j.inOut(f.packed), info); status > 0 {
-		check(&NotPositiveDefiniteError{status - 1})
+		collective.Check(&NotPositiveDefiniteError{status - 1})
 	}
 	for k, x := range j.diagonalOf(f.packed) {
 		if !isFinite(x) { // only an indefinite matrix makes elements grow
-			check(&NotPositiveDefiniteError{k})
+			collective.Check(&NotPositiveDefiniteError{k})
 		}
 		f.determinant.multiply(wide(x))
 		f.determinant.multiply(wide(x))

@@ -133,7 +133,7 @@ func (j *job[T]) factorMetric(a *runtime.Array[T]) (f *Cholesky[T], units []floa
 		units = reciprocals(j.diagonalRoots(b))
 		f = j.choleskyIn(b, s)
 	}); err != nil {
-		check(fmt.Errorf("the metric: %w", err))
+		collective.Check(fmt.Errorf("the metric: %w", err))
 	}
 	f.system.requireRegular(j, "N", metricFault)
 	return f, units

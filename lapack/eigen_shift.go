@@ -48,7 +48,7 @@ func (j *job[T]) resolve(p pencil[T], direct eigenpairs[T], needed func(estimate
 		mirrored.vectors = reversedColumns(direct.vectors, count)
 	}
 	last := n - direct.first - slices.IndexFunc(direct.estimates, needed)
-	check(global.Map(p.a, p.a, func(x T) T { return -x }))
+	collective.Check(global.Map(p.a, p.a, func(x T) T { return -x }))
 	negate(direct.estimates)
 	j.resolveLowest(p, mirrored, last, rows)
 	negate(direct.estimates)
@@ -127,7 +127,7 @@ func (j *job[T]) shifted(p pencil[T], shift float64, count int, wanted bool) (pa
 	if indefinite := (*NotPositiveDefiniteError)(nil); errors.As(err, &indefinite) {
 		return pairs, false
 	}
-	check(err)
+	collective.Check(err)
 	n, u := f.system.order(), roundoff[T]()
 	condition := f.system.scaledCondition(j)
 	if !(condition*u < noDigit) {

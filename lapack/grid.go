@@ -209,7 +209,7 @@ func (j *job[T]) context() scalapack.Grid {
 	const prefix = "lapack grid "
 	t, key := (*team.Team)(j.team), fmt.Sprint(prefix, j.grid.procs, j.grid.ranks)
 	if _, known := t.Kept(key); !known {
-		check(t.CheckGrid(j.grid.procs[0] * j.grid.procs[1]))
+		collective.Check(t.CheckGrid(j.grid.procs[0] * j.grid.procs[1]))
 		j.collectively(func(*mpi.Comm) error {
 			comm, err := t.NativeComm()
 			if err == nil {

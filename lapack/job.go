@@ -57,8 +57,6 @@ func ask(name string, allowed optionKind, options []Option, operands ...operand)
 }
 
 // These stop the work on all ranks together.
-func check(err error)                             { collective.Check(err) }
-func must[R any](result R, err error) R           { return collective.Must(result, err) }
 func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
 
 // run has the ranks agree on a request, and then does the work.
@@ -132,7 +130,7 @@ func (j *job[T]) result(a *runtime.Array[T]) *runtime.Array[T] {
 // collectively communicates on Trine's own communicator.
 func (j *job[T]) collectively(work func(*mpi.Comm) error) {
 	t := (*team.Team)(j.team)
-	check(t.Do("sharing a result", 0, nil, nil, func() error { return work(t.Comm()) }))
+	collective.Check(t.Do("sharing a result", 0, nil, nil, func() error { return work(t.Comm()) }))
 }
 
 func shapeOf[T Float](a *runtime.Array[T]) string { return human.Shape(a.Shape()) }

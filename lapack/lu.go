@@ -6,6 +6,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -77,7 +78,7 @@ func (j *job[T]) luIn(packed *runtime.Array[T], scaled scaling, s survey) *LU[T]
 		require(false, "the matrix needs scaling: elimination made an element %w", ErrNotFinite)
 	}
 	if k := slices.Index(diagonal, 0); k >= 0 {
-		check(&SingularError{k, "column"})
+		collective.Check(&SingularError{k, "column"})
 	}
 	swaps := make([]int32, n)
 	if part := f.packed.Part(); part.Size() > 0 {

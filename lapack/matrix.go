@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/memory/shm"
@@ -23,18 +24,18 @@ func (j *job[T]) zeros(shape ...int) *runtime.Array[T] { return j.array(true, sh
 // array is zeros, but with arbitrary values unless it must be clean.
 func (j *job[T]) array(clean bool, shape []int) *runtime.Array[T] {
 	j.grid.requireRoom(shape, j.grid.square())
-	l := must(layout.New(j.grid.mapping(len(shape), j.grid.square()), j.team.Size(), shape...))
+	l := collective.Must(layout.New(j.grid.mapping(len(shape), j.grid.square()), j.team.Size(), shape...))
 	part := l.Part(j.team.Rank())
 	memory, fresh, err := shm.BorrowPrivate(part.StoredSize() * raw.Size[T]())
-	if check(j.team.Agree(err)); clean && !fresh {
+	if collective.Check(j.team.Agree(err)); clean && !fresh {
 		clear(memory)
 	}
-	return j.own((*runtime.Array[T])(dist.New((*team.Team)(j.team), l, must(storage.WrapPart(raw.Cast[T](memory), part)))))
+	return j.own((*runtime.Array[T])(dist.New((*team.Team)(j.team), l, collective.Must(storage.WrapPart(raw.Cast[T](memory), part)))))
 }
 
 func (j *job[T]) copyOf(a *runtime.Array[T]) *runtime.Array[T] {
 	copied := j.array(false, a.Shape())
-	check(global.Copy(copied, a))
+	collective.Check(global.Copy(copied, a))
 	return copied
 }
 
@@ -70,7 +71,7 @@ func (j *job[T]) identity(n int) *runtime.Array[T] {
 func (j *job[T]) deliver(values, model *runtime.Array[T]) *runtime.Array[T] {
 	if j.has(inPlace) && slices.Equal(values.Shape(), model.Shape()) {
 		if values != model {
-			check(global.Copy(model, values))
+			collective.Check(global.Copy(model, values))
 		}
 		return model
 	}
@@ -78,14 +79,14 @@ func (j *job[T]) deliver(values, model *runtime.Array[T]) *runtime.Array[T] {
 	if _, err := layout.New(m, j.team.Size(), values.Shape()...); err != nil {
 		m = j.grid.mapping(values.Layout().Axes(), j.grid.square())
 	}
-	result := j.own(must(runtime.NewArray[T](j.team, m, values.Shape()...)))
-	check(global.Copy(result, values))
+	result := j.own(collective.Must(runtime.NewArray[T](j.team, m, values.Shape()...)))
+	collective.Check(global.Copy(result, values))
 	return j.result(result)
 }
 
 // rowSpan returns the rows lo to hi-1 of a matrix or a vector.
 func rowSpan[T Float](a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
-	return must(a.Section([]layout.Range{layout.Span(lo, hi, 1), layout.All}[:a.Layout().Axes()]...))
+	return collective.Must(a.Section([]layout.Range{layout.Span(lo, hi, 1), layout.All}[:a.Layout().Axes()]...))
 }
 
 // columnsOf returns a copy of the columns lo to hi-1.
@@ -94,12 +95,12 @@ func (j *job[T]) columnsOf(a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
 }
 
 func columnSpan[T Float](a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
-	return must(a.Section(layout.All, layout.Span(lo, hi, 1)))
+	return collective.Must(a.Section(layout.All, layout.Span(lo, hi, 1)))
 }
 
 // reversedColumns returns the first columns, last first.
 func reversedColumns[T Float](a *runtime.Array[T], count int) *runtime.Array[T] {
-	return must(a.Section(layout.All, layout.Span(count-1, -1, -1)))
+	return collective.Must(a.Section(layout.All, layout.Span(count-1, -1, -1)))
 }
 
 // addMultiple adds factor·x to sum. Both are stored alike, on the job's grid.
@@ -112,14 +113,14 @@ func addMultiple[T Float](sum *runtime.Array[T], factor T, x *runtime.Array[T]) 
 
 func (j *job[T]) conjugate(a *runtime.Array[T]) {
 	if isComplex[T]() {
-		check(global.Map(a, a, conj))
+		collective.Check(global.Map(a, a, conj))
 	}
 }
 
 func (j *job[T]) adjointOf(a *runtime.Array[T]) *runtime.Array[T] {
 	rows, columns := size(a)
 	adjoint := j.zeros(columns, rows)
-	check(global.Transpose(adjoint, a))
+	collective.Check(global.Transpose(adjoint, a))
 	j.conjugate(adjoint)
 	return adjoint
 }
@@ -128,7 +129,7 @@ func (j *job[T]) adjointOf(a *runtime.Array[T]) *runtime.Array[T] {
 func (j *job[T]) mirror(a *runtime.Array[T], from letters) {
 	adjoint := j.adjointOf(a)
 	defer inner(adjoint).Recycle()
-	check(global.ForAll(a, func(out []T, r *global.Run) {
+	collective.Check(global.ForAll(a, func(out []T, r *global.Run) {
 		columns, mirrored := r.Indices(1), global.Read(r, adjoint)
 		for i, row := range r.Indices(0) {
 			if row == columns[i] {
@@ -143,7 +144,7 @@ func (j *job[T]) mirror(a *runtime.Array[T], from letters) {
 // triangleOf returns a copy of one triangle of a, with zeros in the other.
 func (j *job[T]) triangleOf(a *runtime.Array[T], which letters, unit bool) *runtime.Array[T] {
 	copied := j.copyOf(a)
-	check(global.ForAll(copied, func(out []T, r *global.Run) {
+	collective.Check(global.ForAll(copied, func(out []T, r *global.Run) {
 		columns := r.Indices(1)
 		for i, row := range r.Indices(0) {
 			if row == columns[i] && unit {
@@ -194,7 +195,7 @@ func (j *job[T]) whole(a *runtime.Array[T]) []T {
 
 // requireFinite returns the largest magnitude in a.
 func requireFinite[T Float](a *runtime.Array[T], subject string) float64 {
-	largest := must(global.Norm(a, math.Inf(1)))
+	largest := collective.Must(global.Norm(a, math.Inf(1)))
 	require(isFinite(largest), "%s %w", subject, ErrNotFinite)
 	return largest
 }

@@ -3,6 +3,7 @@ package lapack
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -111,16 +112,16 @@ func (f *QR[T]) solve(j *job[T], form letters, b *runtime.Array[T]) *runtime.Arr
 		return f.solveAugmented(j, form, b)
 	}
 	if f.system != nil {
-		check(f.deficient)
+		collective.Check(f.deficient)
 		return f.system.solve(j, form, b)
 	}
 	if f.deficient != nil && (!j.has(illConditioned) || f.zeroPivot(j) != nil) {
-		check(f.deficient)
+		collective.Check(f.deficient)
 	}
 	rows, columns := size(f.packed)
 	if form != "N" {
 		x := j.zeros(append([]int{rows}, b.Shape()[1:]...)...)
-		check(global.Copy(rowSpan(x, 0, columns), b))
+		collective.Check(global.Copy(rowSpan(x, 0, columns), b))
 		f.divide(j, form, x)
 		requireFinite(x, badSolution)
 		f.judgeLeastNorm(j)

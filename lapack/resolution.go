@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -112,7 +113,7 @@ func (j *job[T]) onlyBadlyScaled(a *runtime.Array[T]) bool {
 
 // copyColumns copies the columns lo to hi-1 to those from at on.
 func (j *job[T]) copyColumns(to *runtime.Array[T], at int, from *runtime.Array[T], lo, hi int) {
-	check(global.Copy(columnSpan(to, at, at+hi-lo), columnSpan(from, lo, hi)))
+	collective.Check(global.Copy(columnSpan(to, at, at+hi-lo), columnSpan(from, lo, hi)))
 }
 
 // orthonormalise mends nearly orthonormal columns from different decompositions, by

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/models/local"
@@ -82,7 +83,7 @@ func (j *job[T]) call(name string, args ...scalapack.Arg) (status int) {
 	calls := (*team.Team)(j.team).Calls()
 	calls.Overreads = true
 	defer func() { calls.Overreads = false }()
-	check(extrinsic.Local(routine.Name, func(f *local.Frame) (err error) {
+	collective.Check(extrinsic.Local(routine.Name, func(f *local.Frame) (err error) {
 		for _, p := range operands {
 			p.Data, p.Grid = p.param.Local(f).Data(), context
 		}

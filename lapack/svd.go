@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
@@ -113,7 +114,7 @@ func (j *job[T]) normalise(a *runtime.Array[T]) (restore func(values []float64))
 	if max(exponent, -exponent) < 16 {
 		return func([]float64) {}
 	}
-	check(global.Map(a, a, func(x T) T { return narrow[T](ldexp(wide(x), -exponent)) }))
+	collective.Check(global.Map(a, a, func(x T) T { return narrow[T](ldexp(wide(x), -exponent)) }))
 	return func(values []float64) {
 		for i, x := range values {
 			values[i] = math.Ldexp(x, exponent)

@@ -3,6 +3,7 @@ package lapack
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -83,13 +84,13 @@ func (j *job[T]) resolveLeast(a *runtime.Array[T], byRows bool, d *decomposition
 	}
 	// If R⁻¹ = P·S·Wᴴ, then a = (Q·W)·S⁻¹·Pᴴ.
 	left, right := j.zeros(rows, k), turned.u
-	check(global.Copy(rowSpan(left, 0, k), j.adjointOf(turned.vh)))
+	collective.Check(global.Copy(rowSpan(left, 0, k), j.adjointOf(turned.vh)))
 	if f.reflect(j, false, left); byRows {
 		left, right = right, left
 	}
 	v := j.adjointOf(d.vh)
 	for _, side := range [][2]*runtime.Array[T]{{d.u, left}, {v, right}} {
-		check(global.Copy(columnSpan(side[0], k-count, k), reversedColumns(side[1], count)))
+		collective.Check(global.Copy(columnSpan(side[0], k-count, k), reversedColumns(side[1], count)))
 		j.orthonormalise(side[0], nil)
 	}
 	d.vh = j.adjointOf(v)

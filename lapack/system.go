@@ -3,6 +3,7 @@ package lapack
 import (
 	"math"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -141,7 +142,7 @@ func (s *system[T]) refine(j *job[T], form letters, x, b *runtime.Array[T]) (mis
 	r, u := j.array(false, b.Shape()), roundoff[T]()
 	before := math.Inf(1)
 	for step := 0; ; step++ {
-		check(global.Copy(r, b))
+		collective.Check(global.Copy(r, b))
 		j.multiply(form, "N", r, -1, s.matrix, x, 1)
 		z, factors := s.envelope(j, form, x, 0)
 		residual, rounding := j.maxima(r, 1, factors), s.rounding(j, form, z)

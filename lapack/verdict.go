@@ -3,6 +3,8 @@ package lapack
 import (
 	"fmt"
 	"math"
+
+	"github.com/trine-hpc/trine/internal/core/collective"
 )
 
 // An IllConditionedError says that rounding may have left no correct digit in a result.
@@ -36,7 +38,7 @@ func (j *job[T]) requireDigit(bound float64, cause fault) {
 		bound = math.Inf(1)
 	}
 	if bound >= noDigit && !j.has(illConditioned) {
-		check(&IllConditionedError{bound, string(cause)})
+		collective.Check(&IllConditionedError{bound, string(cause)})
 	}
 }
 

@@ -3,6 +3,7 @@ package lapack
 import (
 	"math/rand/v2"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
@@ -20,17 +21,17 @@ type witness[T Float] struct {
 
 func (j *job[T]) witness(a *runtime.Array[T]) witness[T] {
 	rows, columns := size(a)
-	x := j.own(must(global.Random(j.team, layout.Dist(layout.Block), []int{columns}, 1, func(r *rand.Rand) T { return fromReal[T](r.NormFloat64()) })))
+	x := j.own(collective.Must(global.Random(j.team, layout.Dist(layout.Block), []int{columns}, 1, func(r *rand.Rand) T { return fromReal[T](r.NormFloat64()) })))
 	y := j.zeros(rows)
 	j.multiply("N", "N", y, 1, a, x, 0)
-	return witness[T]{j, x, y, must(global.Norm(a, 2)), 100 * float64(rows+columns+10) * roundoff[T]()}
+	return witness[T]{j, x, y, collective.Must(global.Norm(a, 2)), 100 * float64(rows+columns+10) * roundoff[T]()}
 }
 
 // weighted returns diag(values)·right·x.
 func (w witness[T]) weighted(values []float64, form letters, right *runtime.Array[T]) *runtime.Array[T] {
 	product := w.zeros(len(values))
 	w.multiply(form, "N", product, 1, right, w.x, 0)
-	check(global.ForAll(product, func(out []T, r *global.Run) {
+	collective.Check(global.ForAll(product, func(out []T, r *global.Run) {
 		for i, k := range r.Indices(0) {
 			out[i] *= fromReal[T](values[k])
 		}
@@ -45,12 +46,12 @@ func (w witness[T]) acceptsProduct(left *runtime.Array[T], values []float64, for
 	for _, value := range values {
 		largest = max(largest, value, -value)
 	}
-	return must(global.Norm(w.y, 2)) <= w.slack*largest*must(global.Norm(w.x, 2))
+	return collective.Must(global.Norm(w.y, 2)) <= w.slack*largest*collective.Must(global.Norm(w.x, 2))
 }
 
 // acceptsPairs reports whether vectorsᴴ·a and diag(values)·vectorsᴴ do the same to x.
 func (w witness[T]) acceptsPairs(values []float64, vectors *runtime.Array[T]) bool {
 	difference := w.weighted(values, "C", vectors)
 	w.multiply("C", "N", difference, -1, vectors, w.y, 1)
-	return must(global.Norm(difference, 2)) <= w.slack*w.norm
+	return collective.Must(global.Norm(difference, 2)) <= w.slack*w.norm
 }

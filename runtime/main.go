@@ -120,8 +120,15 @@ func checkLauncher(world *mpi.Comm) (speaks bool, err error) {
 //
 // Not collective.
 func Must[T any](value T, err error) T {
+	Check(err)
+	return value
+}
+
+// Check is [Must] for a call that returns only an error.
+//
+// Not collective.
+func Check(err error) {
 	if err != nil {
 		panic(fault.Thrown{Err: err})
 	}
-	return value
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/solver/csr"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/runtime"
@@ -31,12 +32,12 @@ type Multigrid struct {
 func AMG(a *Matrix) (m *Multigrid, err error) {
 	err = a.operate("sparse.AMG", func(*space) {
 		library, err := hypre.Load()
-		check(a.team.Share(err))
+		collective.Check(a.team.Share(err))
 		a.invertibleDiagonal()
-		rows, comm := a.compress(ColumnsByRank, 0), must(a.team.NativeComm())
+		rows, comm := a.compress(ColumnsByRank, 0), collective.Must(a.team.NativeComm())
 		made := newMultigrid(a)
 		made.weigh(&rows)
-		check(a.callLocal(extrinsic.Local("BoomerAMGSetup", func(*local.Frame) (err error) {
+		collective.Check(a.callLocal(extrinsic.Local("BoomerAMGSetup", func(*local.Frame) (err error) {
 			made.solver, err = library.Setup(comm, a.rows.Size(), a.firstByRank(), &rows)
 			return err
 		})))
@@ -97,7 +98,7 @@ func (m *Multigrid) Apply(y, x *runtime.Array[float64]) error {
 			}
 			x = (*runtime.Array[float64])(v.array)
 		}
-		check(a.callLocal(m.cycle, m.y.Is(y), m.x.Is(x)))
+		collective.Check(a.callLocal(m.cycle, m.y.Is(y), m.x.Is(x)))
 	}, operand{"y", y}, operand{"x", x})
 }
 

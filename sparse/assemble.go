@@ -114,11 +114,11 @@ func (a *Matrix) assemble(entries *Triplets) {
 	if len(cells) >= math.MaxInt32 {
 		err = fmt.Errorf("its rows have %d entries, and a rank can hold %d; use more ranks", len(cells), math.MaxInt32-1)
 	}
-	check(a.team.Share(err))
+	collective.Check(a.team.Share(err))
 	a.number = a.team.NextArray()
 	a.split(ends, cells)
 	total := []int{len(cells)}
-	check(mpi.Allreduce(c, total, mpi.Sum))
+	collective.Check(mpi.Allreduce(c, total, mpi.Sum))
 	a.entries = total[0]
 }
 
@@ -134,7 +134,7 @@ func (a *Matrix) deliver(rows *held, entries *Triplets) []triplet {
 		}
 	}
 	arrived, _, err := mpi.Alltoallv(c, raw.Cast[int](slices.Concat(outgoing...)), counts)
-	check(err)
+	collective.Check(err)
 	return raw.Cast[triplet](arrived)
 }
 

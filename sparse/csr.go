@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/solver/csr"
@@ -108,10 +109,10 @@ func (a *Matrix) firstByRank() (first int) {
 func join[T runtime.Element](t *team.Team, piece []T) *runtime.Array[T] {
 	c := t.Comm()
 	sizes, total := make([]int, c.Size()), 0
-	check(mpi.Allgather(c, []int{len(piece)}, sizes))
+	collective.Check(mpi.Allgather(c, []int{len(piece)}, sizes))
 	for _, n := range sizes {
 		total += n
 	}
-	l := must(layout.New(layout.Dist(layout.GenBlock(sizes...)), c.Size(), total))
-	return (*runtime.Array[T])(dist.Over(t, l, must(storage.WrapPart(piece, l.Part(c.Rank())))))
+	l := collective.Must(layout.New(layout.Dist(layout.GenBlock(sizes...)), c.Size(), total))
+	return (*runtime.Array[T])(dist.Over(t, l, collective.Must(storage.WrapPart(piece, l.Part(c.Rank())))))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -41,7 +42,7 @@ func (h *halo) connect(c *mpi.Comm, columns *layout.Layout, wanted []int) (slots
 		slots[j] = slot
 	}
 	served, serves, err := mpi.Alltoallv(c, h.indices, asked)
-	check(err)
+	collective.Check(err)
 	own := heldBy(columns, c.Rank())
 	for _, j := range served {
 		local, _ := own.find(j)
@@ -72,20 +73,20 @@ func (h *halo) start(c *mpi.Comm, x []float64) {
 		if profile.On {
 			profile.Group(c.Fortran()).Arrived(n.rank, len(n.values)*raw.Size[float64](), false)
 		}
-		h.requests = append(h.requests, must(mpi.Irecv(c, n.values, n.rank, 0)))
+		h.requests = append(h.requests, collective.Must(mpi.Irecv(c, n.values, n.rank, 0)))
 	}
 	for k, j := range h.served {
 		h.packed[k] = x[j]
 	}
 	for _, n := range h.to {
-		h.requests = append(h.requests, must(mpi.Isend(c, n.values, n.rank, 0)))
+		h.requests = append(h.requests, collective.Must(mpi.Isend(c, n.values, n.rank, 0)))
 	}
 }
 
 // prod lets MPI advance the exchange, which it does only inside its own calls.
 func (h *halo) prod() {
 	for _, r := range h.requests {
-		if !must(r.Test()) {
+		if !collective.Must(r.Test()) {
 			return
 		}
 	}
@@ -94,6 +95,6 @@ func (h *halo) prod() {
 func (h *halo) wait() {
 	if len(h.requests) > 0 {
 		defer profile.Wait().End()
-		check(mpi.WaitAll(h.requests...))
+		collective.Check(mpi.WaitAll(h.requests...))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/solver/converge"
 	"github.com/trine-hpc/trine/internal/solver/csr"
@@ -151,7 +152,7 @@ func (a *Matrix) symmetric() bool {
 			largest[0] = max(largest[0], math.Abs(value))
 		}
 	})
-	check(mpi.Allreduce(a.team.Comm(), largest, mpi.Max))
+	collective.Check(mpi.Allreduce(a.team.Comm(), largest, mpi.Max))
 	sums := make([]float64, 3) // of two trials, and of the squares
 	a.DoNonZero(func(i, j int, value float64) {
 		if i != j {
@@ -161,7 +162,7 @@ func (a *Matrix) symmetric() bool {
 			sums[2] += w * w
 		}
 	})
-	check(mpi.Allreduce(a.team.Comm(), sums, mpi.Sum))
+	collective.Check(mpi.Allreduce(a.team.Comm(), sums, mpi.Sum))
 	return math.Hypot(sums[0], sums[1]) <= 1e-11*math.Sqrt(sums[2]) && a.symmetricWhenScaled()
 }
 
@@ -178,7 +179,7 @@ func (a *Matrix) symmetricWhenScaled() bool {
 		}
 		sums[trial] = a.multiply(y, u, v) - a.multiply(y, v, u)
 	}
-	check(mpi.Allreduce(a.team.Comm(), sums, mpi.Sum))
+	collective.Check(mpi.Allreduce(a.team.Comm(), sums, mpi.Sum))
 	return math.Hypot(sums[0], sums[1]) <= 1e-9*math.Sqrt(float64(a.rows.Size()))
 }
 
@@ -217,7 +218,7 @@ func (a *Matrix) diagonal(acceptable func(float64) bool, complaint error) []floa
 			break
 		}
 	}
-	check(a.team.Share(err))
+	collective.Check(a.team.Share(err))
 	return d
 }
 

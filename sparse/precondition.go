@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/solver/csr"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -51,8 +52,8 @@ func IncompleteCholesky(a *Matrix) (m *Preconditioner, err error) {
 		} else {
 			shift[0] = f.Shift
 		}
-		check(a.team.Share(err))
-		check(mpi.Allreduce(a.team.Comm(), shift, mpi.Max))
+		collective.Check(a.team.Share(err))
+		collective.Check(mpi.Allreduce(a.team.Comm(), shift, mpi.Max))
 		m = &Preconditioner{matrix: a, factors: f, shift: shift[0]}
 	})
 	return m, err

@@ -43,15 +43,15 @@ func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
 var errComplex = errors.New("it is complex, and sparse matrices are real; use a dense method")
 
 func (a *Matrix) read(m layout.Mapping, in *teamfile.Input) {
-	f := must(mtx.Open(in))
+	f := collective.Must(mtx.Open(in))
 	if f.Field == mtx.Complex {
-		check(errComplex)
+		collective.Check(errComplex)
 	}
-	check(a.team.Share(a.place(m, f.Rows, f.Cols)))
+	collective.Check(a.team.Share(a.place(m, f.Rows, f.Cols)))
 	var entries Triplets
 	const lower, upper = 0, 1
 	listed := make([]bool, 2)
-	check(f.Scan(a.owner, func(e mtx.Entry) error {
+	collective.Check(f.Scan(a.owner, func(e mtx.Entry) error {
 		value := real(e.Value)
 		if !finite(value) {
 			return fmt.Errorf("entry (%d,%d) is %w; replace it with a finite number", e.Row+1, e.Col+1, ErrNotFinite)
@@ -64,7 +64,7 @@ func (a *Matrix) read(m layout.Mapping, in *teamfile.Input) {
 		}
 		return nil
 	}))
-	check(mpi.Allreduce(a.team.Comm(), listed, mpi.Or))
+	collective.Check(mpi.Allreduce(a.team.Comm(), listed, mpi.Or))
 	if listed[lower] && listed[upper] {
 		a.checkPairs(in)
 	}
@@ -76,6 +76,6 @@ func (a *Matrix) owner(row, _ int) int { return a.rows.Owner(row) }
 // checkPairs refuses a symmetric file that lists an entry and its mirror image. Few files
 // use both triangles, so only they pay for a second pass and a table.
 func (a *Matrix) checkPairs(in *teamfile.Input) {
-	f := must(mtx.Open(in))
-	check(f.Scan(a.owner, f.Symmetry.PairCheck()))
+	f := collective.Must(mtx.Open(in))
+	collective.Check(f.Scan(a.owner, f.Symmetry.PairCheck()))
 }

@@ -3,6 +3,7 @@ package sparse
 import (
 	"context"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -18,7 +19,7 @@ type reducer struct {
 // Max returns the largest of each term.
 func (r *reducer) Max(terms ...float64) []float64 {
 	r.terms = append(r.terms[:0], terms...)
-	check(mpi.Allreduce(r.comm, r.terms, mpi.Max))
+	collective.Check(mpi.Allreduce(r.comm, r.terms, mpi.Max))
 	return r.terms
 }
 
@@ -28,7 +29,7 @@ func (r *reducer) Sum(terms ...float64) []float64 {
 	if r.ctx.Err() != nil {
 		r.terms[len(terms)] = 1
 	}
-	check(mpi.Allreduce(r.comm, r.terms, mpi.Sum))
+	collective.Check(mpi.Allreduce(r.comm, r.terms, mpi.Sum))
 	r.canceled = r.terms[len(terms)] > 0
 	return r.terms[:len(terms)]
 }

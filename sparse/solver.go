@@ -81,7 +81,7 @@ func solve(ctx context.Context, k kind, x *runtime.Array[float64], a Operator, b
 		s.space, s.comm = space, space.team.Comm()
 		s.solve(x, b)
 		result = s.Result
-		check(s.verdict())
+		collective.Check(s.verdict())
 	}, operand{"x", x}, operand{"b", b})
 	return result, err
 }
@@ -179,7 +179,7 @@ func (s *solver) place(x *runtime.Array[float64]) {
 		s.layout = s.matrix.rows
 		require(s.layout == s.matrix.columns, "the matrix is %dx%d; it must be square", s.layout.Size(), s.matrix.columns.Size())
 	case l.Replicas() == 1 && !l.IsSection():
-		s.layout = must(layout.New(l.Mapping().Shadow().Periodic(), ranks, l.Shape()...))
+		s.layout = collective.Must(layout.New(l.Mapping().Shadow().Periodic(), ranks, l.Shape()...))
 	default:
 		require(l.Axes() > 0, "x has no axes")
 		formats := make([]layout.Format, l.Axes())
@@ -187,7 +187,7 @@ func (s *solver) place(x *runtime.Array[float64]) {
 			formats[k] = layout.Whole
 		}
 		formats[len(formats)-1] = layout.Block
-		s.layout = must(layout.New(layout.Dist(formats...), ranks, l.Shape()...))
+		s.layout = collective.Must(layout.New(layout.Dist(formats...), ranks, l.Shape()...))
 	}
 	if m, ours := s.preconditioner.(*Preconditioner); ours && m != nil && m.matrix != nil && m.matrix.team == s.team && m.matrix.rows.SameStorage(s.layout) {
 		s.merged = m

@@ -99,7 +99,7 @@ func (s *space) vectors(l *layout.Layout, n int) []*vector {
 			v.data, s.borrowed = elements(v.view), append(s.borrowed, v)
 		}
 	}
-	check(s.team.Share(err))
+	collective.Check(s.team.Share(err))
 	made := s.borrowed[first:len(s.borrowed):len(s.borrowed)]
 	for _, v := range made {
 		v.array = dist.Over(s.team, l, v.view)
@@ -125,7 +125,7 @@ func elements(v storage.View[float64]) []float64 {
 }
 
 func (s *space) copy(dst, src *dist.Array[float64]) {
-	check(redistribute.Copy(s.team.Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
+	collective.Check(redistribute.Copy(s.team.Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
 }
 
 func requireShape(name string, a *runtime.Array[float64], l *layout.Layout) {

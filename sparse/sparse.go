@@ -40,6 +40,4 @@ type OperatorFunc func(y, x *runtime.Array[float64]) error
 func (f OperatorFunc) Apply(y, x *runtime.Array[float64]) error { return f(y, x) }
 
 // These stop the work on all ranks together.
-func check(err error)                             { collective.Check(err) }
-func must[R any](result R, err error) R           { return collective.Must(result, err) }
 func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }

@@ -111,7 +111,7 @@ func checkScale(t *team.Team, scale int) error {
 
 // inside runs work on the team's private communicator. Collective.
 func inside(t *runtime.Team, work func()) {
-	check((*team.Team)(t).Do("validating", 0, nil, nil, func() error { return collective.Attempt(work) }))
+	collective.Check((*team.Team)(t).Do("validating", 0, nil, nil, func() error { return collective.Attempt(work) }))
 }
 
 // clock returns the seconds that the slowest rank takes. Collective.
@@ -120,7 +120,7 @@ func clock(t *runtime.Team, work func()) float64 {
 	start := time.Now()
 	work()
 	seconds := []float64{time.Since(start).Seconds()}
-	inside(t, func() { check(mpi.Allreduce((*team.Team)(t).Comm(), seconds, mpi.Max)) })
+	inside(t, func() { collective.Check(mpi.Allreduce((*team.Team)(t).Comm(), seconds, mpi.Max)) })
 	return seconds[0]
 }
 
@@ -130,15 +130,15 @@ func construct(t *runtime.Team, tuples []tuple, options []graph.Option) *graph.G
 	for _, e := range tuples {
 		highest[0] = max(highest[0], e[0], e[1])
 	}
-	inside(t, func() { check(mpi.Allreduce((*team.Team)(t).Comm(), highest, mpi.Max)) })
-	return must(graph.FromFunc(t, int(highest[0])+1, len(tuples), func(k int) (from, to int, weight float64) {
+	inside(t, func() { collective.Check(mpi.Allreduce((*team.Team)(t).Comm(), highest, mpi.Max)) })
+	return collective.Must(graph.FromFunc(t, int(highest[0])+1, len(tuples), func(k int) (from, to int, weight float64) {
 		return int(tuples[k][0]), int(tuples[k][1]), 1
 	}, append([]graph.Option{graph.Undirected}, options...)...))
 }
 
 // chooseRoots returns distinct random vertices that have an edge other than a loop. Collective.
 func chooseRoots(g *graph.Graph, v *validator, scale, wanted int) (roots []int64) {
-	degrees := must(graph.Values(g, func(u graph.Vertex) int32 {
+	degrees := collective.Must(graph.Values(g, func(u graph.Vertex) int32 {
 		loop := slices.Contains(v.row(u.Local()), v.address(uint32(u.Index())))
 		if loop {
 			return int32(u.Degree() - 1)
@@ -148,7 +148,7 @@ func chooseRoots(g *graph.Graph, v *validator, scale, wanted int) (roots []int64
 	defer degrees.Free()
 	order := newPermutation(scale, 2)
 	for k := 0; k < 1<<scale && len(roots) < wanted; k++ {
-		if root := int(order.of(uint32(k))); root < g.Vertices() && must(global.Get(degrees, root)) > 0 {
+		if root := int(order.of(uint32(k))); root < g.Vertices() && collective.Must(global.Get(degrees, root)) > 0 {
 			roots = append(roots, int64(root))
 		}
 	}
@@ -161,7 +161,7 @@ func search(ctx context.Context, g *graph.Graph, v *validator, root int64) (seco
 	seconds = clock(g.Team(), func() {
 		var err error
 		parents, depths, err = graph.BFS(ctx, g, root)
-		check(err)
+		collective.Check(err)
 	})
 	defer (*dist.Array[int64])(parents).Recycle()
 	defer (*dist.Array[int64])(depths).Recycle()
@@ -194,6 +194,3 @@ func harmonic(inverses []float64) Summary {
 	s.Mean, s.StdDev = 1/slow.Mean, slow.StdDev/(slow.Mean*slow.Mean*math.Sqrt(max(float64(len(rates)-1), 1)))
 	return s
 }
-
-func check(err error)                   { collective.Check(err) }
-func must[R any](result R, err error) R { return collective.Must(result, err) }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/mpi"
@@ -86,7 +87,7 @@ func (v *validator) breaks(rule int, format string, args ...any) {
 // verdict returns the lowest rule that any rank has seen broken.
 func (v *validator) verdict() error {
 	_, message, err := teamfile.FirstFault(v.team, v.rule, v.fault)
-	if check(err); message == "" {
+	if collective.Check(err); message == "" {
 		return nil
 	}
 	return errors.New(message)
@@ -183,6 +184,6 @@ func (v *validator) checkTuples(root int64) int {
 			v.breaks(5, "vertex %d has no edge to its parent %d", vertex, parent)
 		}
 	}
-	check(mpi.Allreduce(v.team.Comm(), tuples, mpi.Sum))
+	collective.Check(mpi.Allreduce(v.team.Comm(), tuples, mpi.Sum))
 	return tuples[0]
 }

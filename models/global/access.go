@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -39,7 +40,7 @@ func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
 		if local, held := locally(a, index); held {
 			value[0] = a.Local().At(local...)
 		}
-		check(mpi.Bcast(o.comm, value, a.Layout().Owner(index...)))
+		collective.Check(mpi.Bcast(o.comm, value, a.Layout().Owner(index...)))
 	})
 	return value[0], err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -53,17 +54,17 @@ func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule
 	me, theirs, gap := slices.Index(ranks, o.comm.Rank()), make([]T, len(values)), 1
 	for ; gap < len(ranks) && me&gap == 0; gap *= 2 {
 		if me+gap < len(ranks) {
-			must(mpi.Recv(o.comm, theirs, ranks[me+gap], 0))
+			collective.Must(mpi.Recv(o.comm, theirs, ranks[me+gap], 0))
 			rule.merge(values, theirs)
 		}
 	}
 	if me > 0 {
-		check(mpi.Send(o.comm, values, ranks[me-gap], 0))
-		must(mpi.Recv(o.comm, values, ranks[me-gap], 0))
+		collective.Check(mpi.Send(o.comm, values, ranks[me-gap], 0))
+		collective.Must(mpi.Recv(o.comm, values, ranks[me-gap], 0))
 	}
 	for gap /= 2; gap > 0; gap /= 2 {
 		if me+gap < len(ranks) {
-			check(mpi.Send(o.comm, values, ranks[me+gap], 0))
+			collective.Check(mpi.Send(o.comm, values, ranks[me+gap], 0))
 		}
 	}
 }

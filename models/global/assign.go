@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -67,7 +68,7 @@ func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) erro
 		if o.mask == nil {
 			// The mover counts the traffic, even if none leaves its rank.
 			from = apart(o, from, to)
-			check(redistribute.Copy(o.team.Mover(), to.View(), to.Layout(), from.View(), from.Layout()))
+			collective.Check(redistribute.Copy(o.team.Mover(), to.View(), to.Layout(), from.View(), from.Layout()))
 			return
 		}
 		elementwise(o, to, func(w *walk, out *dist.Array[T]) func(*Run) {
@@ -104,7 +105,7 @@ func CopyAll[T runtime.Element](dst, src []*runtime.Array[T]) error {
 			}
 			pairs[i] = redistribute.NewPair(to.View(), to.Layout(), from.View(), from.Layout())
 		}
-		check(redistribute.CopyAll(o.team.Mover(), pairs...))
+		collective.Check(redistribute.CopyAll(o.team.Mover(), pairs...))
 	})
 }
 
@@ -116,7 +117,7 @@ func squeeze[T runtime.Element](a *dist.Array[T]) *dist.Array[T] {
 			ranges[k] = layout.At(0)
 		}
 	}
-	return must(a.Section(ranges))
+	return collective.Must(a.Section(ranges))
 }
 
 // Fill sets every element of dst to value. It takes [Where].

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -19,7 +20,7 @@ func create[T runtime.Element](o *operation, t *runtime.Team, m layout.Mapping, 
 		w := o.walk(a.Layout())
 		out, body := follow(w, inner(a)), start(w)
 		w.each(func(r *Run) { body(out.of(r), r) })
-		check(inner(a).RequireSameCopies()) // the function may know its rank, or draw random numbers
+		collective.Check(inner(a).RequireSameCopies()) // the function may know its rank, or draw random numbers
 	})
 	if err != nil {
 		return nil, err

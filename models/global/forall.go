@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -81,7 +82,7 @@ func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bo
 		for k := range l.Axes() {
 			b.reach[k] = l.Shadow(k)
 		}
-		b.exchange = must(redistribute.StartShadows(o.team.Mover(), a.View(), a.Layout()))
+		b.exchange = collective.Must(redistribute.StartShadows(o.team.Mover(), a.View(), a.Layout()))
 		o.cleanup = append(o.cleanup, func() { _ = b.exchange.Wait() }) // in case the body gives up
 	}
 	if o.team.Checking() {
@@ -125,7 +126,7 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 			interior, borders := w.peel(b)
 			w.sweep(interior).each(visit)
 			for _, in := range w.inputs {
-				check(in.exchange.Wait())
+				collective.Check(in.exchange.Wait())
 			}
 			for _, border := range borders {
 				w.sweep(border).each(visit)

@@ -99,13 +99,11 @@ func (o *operation) with(format string, values ...any) *operation {
 }
 
 // These stop the work on all ranks together.
-func check(err error)                             { collective.Check(err) }
-func must[R any](result R, err error) R           { return collective.Must(result, err) }
 func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
 
 // vote stops on all ranks if any has an error.
 func (o *operation) vote(err error) {
-	check(o.team.Voter().Vote(agree.Of(o.name), err, func() string { return o.name }))
+	collective.Check(o.team.Voter().Vote(agree.Of(o.name), err, func() string { return o.name }))
 }
 
 func (o *operation) do(work func()) error {

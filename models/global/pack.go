@@ -1,6 +1,7 @@
 package global
 
 import (
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -20,7 +21,7 @@ func (o *operation) selection(vector, whole operand, mask *dist.Array[bool]) sel
 	s := selection{striped: o.striped(mask.Layout().Shape())}
 	s.flags = elements(fetch(o, mask, s.striped, inOnePiece))
 	counts := make([]int, o.comm.Size())
-	check(mpi.Allgather(o.comm, []int{countTrue(s.flags)}, counts))
+	collective.Check(mpi.Allgather(o.comm, []int{countTrue(s.flags)}, counts))
 	s.packed = o.vector(counts)
 	require(s.packed.Size() <= vector.Layout().Size(), "the mask selects %d elements, but %s has only %d", s.packed.Size(), vector.role, vector.Layout().Size())
 	return s

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -16,7 +17,7 @@ import (
 // communicate depends on layouts alone; what each does with its own memory may differ.
 
 func (o *operation) layout(m layout.Mapping, shape ...int) *layout.Layout {
-	return must(layout.New(m, o.comm.Size(), shape...))
+	return collective.Must(layout.New(m, o.comm.Size(), shape...))
 }
 
 func (o *operation) part(l *layout.Layout) layout.Part { return l.Part(o.comm.Rank()) }
@@ -46,7 +47,7 @@ func twin[T runtime.Element](o *operation, l *layout.Layout) *dist.Array[T] {
 
 // over views data as this rank's part of an array.
 func over[T runtime.Element](o *operation, l *layout.Layout, data []T) *dist.Array[T] {
-	return dist.Temporary(o.team, l, must(storage.WrapPart(data, o.part(l))))
+	return dist.Temporary(o.team, l, collective.Must(storage.WrapPart(data, o.part(l))))
 }
 
 func overlap[T, S runtime.Element](a *dist.Array[T], b *dist.Array[S]) bool {
@@ -59,7 +60,7 @@ func apart[T, S runtime.Element](o *operation, src *dist.Array[S], dst *dist.Arr
 		return src
 	}
 	copied := twin[S](o, src.Layout())
-	check(storage.Copy(copied.View(), src.View()))
+	collective.Check(storage.Copy(copied.View(), src.View()))
 	return copied
 }
 
@@ -67,9 +68,9 @@ func apart[T, S runtime.Element](o *operation, src *dist.Array[S], dst *dist.Arr
 func assign[T runtime.Element](o *operation, dst, src *dist.Array[T]) {
 	src = apart(o, src, dst)
 	if !dst.Layout().SameOwners(src.Layout()) {
-		check(redistribute.Copy(o.team.Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
+		collective.Check(redistribute.Copy(o.team.Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
 	} else if dst.View().Size() > 0 {
-		check(storage.Copy(dst.View(), src.View()))
+		collective.Check(storage.Copy(dst.View(), src.View()))
 	}
 }
 
@@ -166,7 +167,7 @@ func elements[T runtime.Element](a *dist.Array[T]) []T {
 func cut[T runtime.Element](a *dist.Array[T], axis int, r layout.Range) *dist.Array[T] {
 	ranges := make([]layout.Range, a.Layout().Axes())
 	ranges[axis] = r
-	return must(a.Section(ranges))
+	return collective.Must(a.Section(ranges))
 }
 
 // permuted returns the layout whose axis k is l's axis axes[k].

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -32,7 +33,7 @@ func Fprint[T runtime.Element](w io.Writer, a *runtime.Array[T]) error {
 		shown := shownIndices(a.Shape(), a.Layout().Size())
 		values := sample(a, shown)
 		// Each value is zero on all ranks but one.
-		check(mpi.Reduce(o.comm, raw.Cast[byte](values), mpi.Or, 0))
+		collective.Check(mpi.Reduce(o.comm, raw.Cast[byte](values), mpi.Or, 0))
 		var err error
 		if o.comm.Rank() == 0 {
 			_, err = io.WriteString(w, format(values, shown))

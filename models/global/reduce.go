@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global/internal/exact"
@@ -63,11 +64,11 @@ func reduce[T runtime.Element](o *operation, w *walk, rule Rule[T], terms func(*
 func allreduce[T runtime.Element](o *operation, mine T, rule Rule[T]) T {
 	values := []T{mine}
 	if rule.builtin != 0 {
-		check(mpi.Allreduce(o.comm, values, rule.builtin))
+		collective.Check(mpi.Allreduce(o.comm, values, rule.builtin))
 		return values[0]
 	}
 	all := make([]T, o.comm.Size())
-	check(mpi.Allgather(o.comm, values, all))
+	collective.Check(mpi.Allgather(o.comm, values, all))
 	return rule.fold(all)
 }
 
@@ -97,7 +98,7 @@ func addExactly[F float32 | float64, T runtime.Element](o *operation, w *walk, t
 	for i, word := range raw.Cast[int64](sums[parts:]) {
 		words[i%len(words)] += word
 	}
-	check(mpi.Allreduce(o.comm, words, mpi.Sum))
+	collective.Check(mpi.Allreduce(o.comm, words, mpi.Sum))
 	result := make([]T, 1)
 	for k := range parts {
 		raw.Cast[F](result)[k] = exact.Round[F](&sums[k])

@@ -3,6 +3,7 @@ package global
 import (
 	"github.com/trine-hpc/trine/internal/base/radix"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
@@ -75,7 +76,7 @@ func newRoute(o *operation, home, table *layout.Layout, positions []int64) *rout
 func (r *route) accept(o *operation, wanted, latest []int) {
 	var err error
 	r.offsets, r.serves, err = mpi.Alltoallv(o.comm, wanted, r.asked)
-	check(err)
+	collective.Check(err)
 	part, axes, index := o.part(r.table), axesOf(r.table), make([]int, r.table.Axes())
 	var held [layout.MaxAxes]layout.Indices
 	extents := part.Shape()
@@ -125,7 +126,7 @@ func swap[T mpi.Element](o *operation, in []T, from []int, out []T, to []int) {
 		if rank == o.comm.Rank() {
 			own = in[:n]
 		} else if n > 0 {
-			requests = append(requests, must(mpi.Irecv(o.comm, in[:n], rank, 0)))
+			requests = append(requests, collective.Must(mpi.Irecv(o.comm, in[:n], rank, 0)))
 		}
 		in = in[n:]
 	}
@@ -133,17 +134,17 @@ func swap[T mpi.Element](o *operation, in []T, from []int, out []T, to []int) {
 		if rank == o.comm.Rank() {
 			copy(own, out)
 		} else if n > 0 {
-			requests = append(requests, must(mpi.Isend(o.comm, out[:n], rank, 0)))
+			requests = append(requests, collective.Must(mpi.Isend(o.comm, out[:n], rank, 0)))
 		}
 		out = out[n:]
 	}
-	check(mpi.WaitAll(requests...))
+	collective.Check(mpi.WaitAll(requests...))
 }
 
 // exchange is swap for a receiver that knows only its total.
 func exchange[T mpi.Element](o *operation, in, out []T, to []int) {
 	from := make([]int, len(to))
-	check(mpi.Alltoall(o.comm, to, from))
+	collective.Check(mpi.Alltoall(o.comm, to, from))
 	swap(o, in, from, out, to)
 }
 

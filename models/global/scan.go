@@ -3,6 +3,7 @@ package global
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -113,8 +114,8 @@ func (s *scanner[T]) carryIn(u lineup) (c carry[T]) {
 	last := s.scan(nil, 0, len(s.values), c)
 	broken := slices.Contains(s.flags, !last.flag)
 	values, facts := make([]T, u.comm.Size()), make([]bool, 3*u.comm.Size())
-	check(mpi.Allgather(u.comm, []T{last.value}, values))
-	check(mpi.Allgather(u.comm, []bool{last.some, last.flag, broken}, facts))
+	collective.Check(mpi.Allgather(u.comm, []T{last.value}, values))
+	collective.Check(mpi.Allgather(u.comm, []bool{last.some, last.flag, broken}, facts))
 	me := u.comm.Rank()
 	for i := range values {
 		rank := i

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sort"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
@@ -35,7 +36,7 @@ func FillShadows[T runtime.Element](a *runtime.Array[T]) error {
 	return o.do(func() {
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Filled)
-		check(redistribute.FillShadows(o.team.Mover(), a.Local(), a.Layout()))
+		collective.Check(redistribute.FillShadows(o.team.Mover(), a.Local(), a.Layout()))
 	})
 }
 
@@ -56,7 +57,7 @@ func StartShadows[T runtime.Element](a *runtime.Array[T]) (e *Exchange, err erro
 	err = o.do(func() {
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Filled)
-		e = &Exchange{inner(a), a.Layout(), must(redistribute.StartShadows(o.team.Mover(), a.Local(), a.Layout()))}
+		e = &Exchange{inner(a), a.Layout(), collective.Must(redistribute.StartShadows(o.team.Mover(), a.Local(), a.Layout()))}
 	})
 	return e, err
 }
@@ -97,8 +98,8 @@ func AddShadows[T Number](a *runtime.Array[T]) error {
 	o := begin("AddShadows", 0, nil).on(subject, inner(a)).writing(inner(a))
 	return o.do(func() {
 		requireShadows(inner(a))
-		check(inner(a).HoldsDeposits())
-		check(redistribute.AddShadows(o.team.Mover(), a.Local(), a.Layout()))
+		collective.Check(inner(a).HoldsDeposits())
+		collective.Check(redistribute.AddShadows(o.team.Mover(), a.Local(), a.Layout()))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/radix"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -100,7 +101,7 @@ func (u lineup) divide(records []radix.Record) (words []int) {
 			trial[rank] = keys[rank] | bit
 		}
 		counts := countBelow(trial, less)
-		check(mpi.Allreduce(u.comm, counts, mpi.Sum))
+		collective.Check(mpi.Allreduce(u.comm, counts, mpi.Sum))
 		for rank, n := range counts {
 			if n <= u.starts[rank]%u.length {
 				keys[rank] = trial[rank]
@@ -113,8 +114,8 @@ func (u lineup) divide(records []radix.Record) (words []int) {
 	for rank := range ranks {
 		equalSoFar[rank] = upTo[rank] - smaller[rank]
 	}
-	check(mpi.Allreduce(u.comm, allSmaller, mpi.Sum))
-	check(mpi.Scan(u.comm, equalSoFar, mpi.Sum))
+	collective.Check(mpi.Allreduce(u.comm, allSmaller, mpi.Sum))
+	collective.Check(mpi.Scan(u.comm, equalSoFar, mpi.Sum))
 	words = make([]int, ranks)
 	for rank, end := ranks-1, len(records); rank >= 0; rank-- {
 		equal, begin := upTo[rank]-smaller[rank], len(records)

@@ -48,7 +48,7 @@ var (
 	ring  = layout.Dist(layout.Block).Shadow(1).Periodic(0)
 )
 
-func check(err error) { runtime.Must(0, err) }
+func check(err error) { runtime.Check(err) }
 
 func matrix(t *runtime.Team) *runtime.Array[float64] {
 	return runtime.Must(runtime.NewArray[float64](t, rows, height, width))

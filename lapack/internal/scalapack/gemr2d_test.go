@@ -20,7 +20,7 @@ import (
 func blockCyclic(team *runtime.Team, random *rand.Rand, m, n int) (*runtime.Array[float64], scalapack.Matrix[float64]) {
 	rows, mb, nb := 1+random.IntN(team.Size()), 1+random.IntN(9), 1+random.IntN(9)
 	columns := team.Size() / rows
-	a := runtime.Must(runtime.New[float64](team, layout.Dist(layout.Cyclic(mb), layout.Cyclic(nb)).Onto(rows, columns), m, n))
+	a := runtime.Must(runtime.NewArray[float64](team, layout.Dist(layout.Cyclic(mb), layout.Cyclic(nb)).Onto(rows, columns), m, n))
 	return a, scalapack.Matrix[float64]{
 		Data: a.Local().Data(), Grid: scalapack.NewGrid(team.Comm(), rows, columns),
 		Rows: m, Columns: n, RowBlock: mb, ColumnBlock: nb, LocalRows: a.Local().Extent(0),

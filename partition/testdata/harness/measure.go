@@ -22,11 +22,11 @@ var peers = map[string]*peer{}
 // drop-in's, and if it has a peer, those of the distributed form and the peer. They take turns.
 func measure(t *runtime.Team, k kernel) {
 	clock := func(run func()) float64 {
-		runtime.Must(0, t.Comm().Barrier())
+		runtime.Check(t.Comm().Barrier())
 		start := time.Now()
 		run()
 		seconds := []float64{time.Since(start).Seconds()}
-		runtime.Must(0, mpi.Allreduce(t.Comm(), seconds, mpi.Max))
+		runtime.Check(mpi.Allreduce(t.Comm(), seconds, mpi.Max))
 		return seconds[0]
 	}
 	var times [4][]float64
@@ -44,7 +44,7 @@ func measure(t *runtime.Team, k kernel) {
 			if t.Rank() == 0 {
 				err = differences(k.name+what, got, want, 0)
 			}
-			runtime.Must(0, t.Agree(err))
+			runtime.Check(t.Agree(err))
 		}
 		if repeat == 0 {
 			check("")
@@ -83,7 +83,7 @@ func alone(t *runtime.Team, work func()) float64 {
 	work()
 	seconds[0] = time.Since(start).Seconds()
 	for rank := 1; rank < t.Size(); rank++ {
-		runtime.Must(0, mpi.Send(t.Comm(), seconds, rank, 0))
+		runtime.Check(mpi.Send(t.Comm(), seconds, rank, 0))
 	}
 	return seconds[0]
 }

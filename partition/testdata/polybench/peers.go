@@ -19,7 +19,7 @@ func init() {
 		return func(args []reflect.Value, byHand bool) {
 			for _, arg := range args[2:] {
 				if m := layout.Dist(formats...).Ordered(layout.RowMajor); byHand {
-					runtime.Must(0, arg.Interface().(*grid).Redistribute(m.Shadow([]int{1, 1, 1}[:len(formats)]...)))
+					runtime.Check(arg.Interface().(*grid).Redistribute(m.Shadow([]int{1, 1, 1}[:len(formats)]...)))
 				}
 			}
 		}
@@ -27,7 +27,7 @@ func init() {
 	peers["Jacobi2D"] = &peer{jacobiByHand, withShadows(layout.Block, layout.Whole)}
 	peers["Heat3D"] = &peer{heatByHand, withShadows(layout.Block, layout.Whole, layout.Whole)}
 	peers["Gemm"] = &peer{gemmByHand, func(args []reflect.Value, _ bool) {
-		runtime.Must(0, args[7].Interface().(*grid).Redistribute(layout.Replicated.Ordered(layout.RowMajor)))
+		runtime.Check(args[7].Interface().(*grid).Redistribute(layout.Replicated.Ordered(layout.RowMajor)))
 	}}
 }
 

@@ -96,9 +96,9 @@ const barLength = 1000
 
 // elapsed returns the longest time that a rank has taken, and stops if any has been canceled.
 func (c *calibration) elapsed() float64 {
-	check(c.team.Agree(c.ctx.Err()))
+	collective.Check(c.team.Agree(c.ctx.Err()))
 	seconds := []float64{time.Since(c.start).Seconds()}
-	check(mpi.Allreduce(c.team.Comm(), seconds, mpi.Max))
+	collective.Check(mpi.Allreduce(c.team.Comm(), seconds, mpi.Max))
 	c.bar.Set(int64(barLength * seconds[0] / max(c.budget, 1)))
 	return seconds[0]
 }
@@ -127,7 +127,7 @@ func (c *calibration) sample(curve *fit.Curve, bytes float64) (record func(secon
 func (c *calibration) conclude() {
 	p := c.profile
 	share := []float64{c.share.value()}
-	check(mpi.Allreduce(c.team.Comm(), share, mpi.Min))
+	collective.Check(mpi.Allreduce(c.team.Comm(), share, mpi.Min))
 	p.ProcessorShare, p.Seconds = share[0], c.elapsed()
 	var text []byte
 	var err error
@@ -141,11 +141,8 @@ func (c *calibration) conclude() {
 		}
 		text, err = p.Encode()
 	}
-	check(c.team.Agree(err))
+	collective.Check(c.team.Agree(err))
 	text, _, err = mpi.Allgatherv(c.team.Comm(), text)
-	check(err)
-	c.profile = must(machine.Decode(text))
+	collective.Check(err)
+	c.profile = collective.Must(machine.Decode(text))
 }
-
-func check(err error)                   { collective.Check(err) }
-func must[R any](result R, err error) R { return collective.Must(result, err) }

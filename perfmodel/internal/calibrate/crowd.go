@@ -3,6 +3,7 @@ package calibrate
 import (
 	"math"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/costs/fit"
@@ -19,7 +20,7 @@ func (c *calibration) planCrowds() {
 	host := c.hosts[0]
 	counts := distinct(1, 1, len(host)/4, len(host)/2, len(host))
 	c.profile.Crowds = make([]machine.Crowd, len(counts))
-	c.alone = must(c.team.Split(c.team.Rank()))
+	c.alone = collective.Must(c.team.Split(c.team.Rank()))
 	problems := &problems{team: c.alone, made: map[problemKey]*problem{}}
 	var memory [2][]float64
 	for i, ranks := range counts {
@@ -50,14 +51,14 @@ func (c *calibration) planMoves(g *group, m *machine.Moves, memory *[2][]float64
 		if len(memory[k]) < room {
 			memory[k], err = shared(c.alone, room)
 		}
-		check(g.team.Agree(err))
+		collective.Check(g.team.Agree(err))
 	}
 	add := func(curve *fit.Curve, from, to layout.Mapping) {
 		c.add(g, series{curve, ladder(256, most, c.step*c.step), 1, 1, func(bytes int) (func(), int) {
 			rows, columns := shapeFor(bytes)
 			src, _ := over(g.team, from, memory[0], rows, columns)
 			dst, largest := over(g.team, to, memory[1], rows, columns)
-			return func() { check(global.Copy(dst, src)) }, 8 * largest
+			return func() { collective.Check(global.Copy(dst, src)) }, 8 * largest
 		}})
 	}
 	byRows, byColumns := layout.Dist(layout.Block, layout.Whole), layout.Dist(layout.Whole, layout.Block)
@@ -71,10 +72,10 @@ func (c *calibration) planMoves(g *group, m *machine.Moves, memory *[2][]float64
 
 // over returns an array in the given memory, and the size of its largest part.
 func over(t *runtime.Team, m layout.Mapping, memory []float64, shape ...int) (*runtime.Array[float64], int) {
-	l := must(layout.New(m, t.Size(), shape...))
+	l := collective.Must(layout.New(m, t.Size(), shape...))
 	part := l.Part(t.Rank())
 	view, err := storage.WrapPart(memory[:part.Size()], part)
-	check(t.Agree(err))
+	collective.Check(t.Agree(err))
 	return (*runtime.Array[float64])(dist.Over((*team.Team)(t), l, view)), l.Part(0).Size()
 }
 

@@ -23,7 +23,7 @@ func (c *calibration) group(members []int) *group {
 		return c.groups[i]
 	}
 	g := &group{members: members}
-	g.team = must(c.team.Split(min(slices.Index(members, c.team.Rank()), 0)))
+	g.team = collective.Must(c.team.Split(min(slices.Index(members, c.team.Rank()), 0)))
 	c.groups = append(c.groups, g)
 	return g
 }
@@ -36,28 +36,28 @@ func (c *calibration) within(g *group, work func()) {
 	if g.team != nil {
 		err = collective.Attempt(work)
 	} else {
-		for wake := must(mpi.Irecv[byte](comm, nil, 0, 0)); !must(wake.Test()); {
+		for wake := collective.Must(mpi.Irecv[byte](comm, nil, 0, 0)); !collective.Must(wake.Test()); {
 			time.Sleep(time.Millisecond)
 		}
 	}
 	for rank := 1; comm.Rank() == 0 && rank < comm.Size(); rank++ {
 		if _, member := slices.BinarySearch(g.members, rank); !member {
-			check(mpi.Send[byte](comm, nil, rank, 0))
+			collective.Check(mpi.Send[byte](comm, nil, rank, 0))
 		}
 	}
-	check(c.team.Agree(err))
+	collective.Check(c.team.Agree(err))
 	c.elapsed()
 }
 
 // time returns the seconds for each of some calls, on the slowest member. Collective over the group.
 func (g *group) time(calls int, work func()) float64 {
-	check(g.team.Comm().Barrier())
+	collective.Check(g.team.Comm().Barrier())
 	start := time.Now()
 	for range calls {
 		work()
 	}
 	seconds := []float64{time.Since(start).Seconds() / float64(calls)}
-	check(mpi.Allreduce(g.team.Comm(), seconds, mpi.Max))
+	collective.Check(mpi.Allreduce(g.team.Comm(), seconds, mpi.Max))
 	return seconds[0]
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -14,7 +15,7 @@ import (
 // findHosts returns the ranks of each host, given the lowest on the caller's. Collective.
 func findHosts(t *runtime.Team, host int) (hosts [][]int) {
 	all, place := make([]int, t.Size()), map[int]int{}
-	check(mpi.Allgather(t.Comm(), []int{host}, all))
+	collective.Check(mpi.Allgather(t.Comm(), []int{host}, all))
 	for rank, lowest := range all {
 		if rank == lowest {
 			place[rank], hosts = len(hosts), append(hosts, nil)
@@ -29,15 +30,15 @@ func findHosts(t *runtime.Team, host int) (hosts [][]int) {
 func oversubscribed(t *runtime.Team, host int) bool {
 	mask := make([]uint64, 64)
 	_, _, errno := syscall.RawSyscall(syscall.SYS_SCHED_GETAFFINITY, 0, uintptr(8*len(mask)), uintptr(unsafe.Pointer(&mask[0])))
-	near := must(t.Comm().Split(host, 0))
-	check(mpi.Allreduce(near, mask, mpi.Or))
+	near := collective.Must(t.Comm().Split(host, 0))
+	collective.Check(mpi.Allreduce(near, mask, mpi.Or))
 	processors := 0
 	for _, word := range mask {
 		processors += bits.OnesCount64(word)
 	}
 	over := []bool{errno == 0 && near.Size() > processors}
-	check(near.Free())
-	check(mpi.Allreduce(t.Comm(), over, mpi.Or))
+	collective.Check(near.Free())
+	collective.Check(mpi.Allreduce(t.Comm(), over, mpi.Or))
 	return over[0]
 }
 

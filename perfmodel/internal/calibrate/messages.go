@@ -3,6 +3,7 @@ package calibrate
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/mpi"
@@ -61,11 +62,11 @@ type pair struct {
 func (p *pair) pingPong(bytes int) {
 	serves := p.comm.Rank() < p.partner
 	if serves {
-		check(mpi.Send(p.comm, p.in[:bytes], p.partner, 0))
+		collective.Check(mpi.Send(p.comm, p.in[:bytes], p.partner, 0))
 	}
-	must(mpi.Recv(p.comm, p.in[:bytes], p.partner, 0))
+	collective.Must(mpi.Recv(p.comm, p.in[:bytes], p.partner, 0))
 	if !serves {
-		check(mpi.Send(p.comm, p.in[:bytes], p.partner, 0))
+		collective.Check(mpi.Send(p.comm, p.in[:bytes], p.partner, 0))
 	}
 }
 
@@ -73,12 +74,12 @@ func (p *pair) pingPong(bytes int) {
 func (p *pair) exchange(messages, bytes int) {
 	p.requests = p.requests[:0]
 	for i := range messages {
-		p.requests = append(p.requests, must(mpi.Irecv(p.comm, p.in[i*bytes:][:bytes], p.partner, 0)))
+		p.requests = append(p.requests, collective.Must(mpi.Irecv(p.comm, p.in[i*bytes:][:bytes], p.partner, 0)))
 	}
 	for i := range messages {
-		p.requests = append(p.requests, must(mpi.Isend(p.comm, p.out[i*bytes:][:bytes], p.partner, 0)))
+		p.requests = append(p.requests, collective.Must(mpi.Isend(p.comm, p.out[i*bytes:][:bytes], p.partner, 0)))
 	}
-	check(mpi.WaitAll(p.requests...))
+	collective.Check(mpi.WaitAll(p.requests...))
 	p.in, p.out = p.out, p.in
 }
 
@@ -100,7 +101,7 @@ func (c *calibration) planCollectives() {
 			add := func(curve *fit.Curve, unit int, work func(n int) error) {
 				c.add(g, series{curve, append([]int{8, 24}, ladder(64, c.messageBytes, c.step*c.step)...), c.passes, 1, func(bytes int) (func(), int) {
 					n := max(bytes/8/unit, 1) * unit
-					return func() { check(work(n)) }, 8 * n
+					return func() { collective.Check(work(n)) }, 8 * n
 				}})
 			}
 			root := 0 // it changes, or broadcasts would overlap

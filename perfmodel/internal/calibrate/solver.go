@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -122,7 +123,7 @@ func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems,
 	result.EntriesPerRow = k.entriesPerRow()
 	for bytes := 24 << 10; bytes <= most; bytes *= 2 {
 		p, err := ps.get(k, bytes)
-		check(g.team.Agree(err))
+		collective.Check(g.team.Agree(err))
 		result.Raggedness = math.Round(1000*p.raggedness) / 1000
 		timed := func(calls int, tolerance float64) (seconds, iterations float64) {
 			var solved sparse.Result
@@ -133,7 +134,7 @@ func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems,
 			if err != nil {
 				err = fmt.Errorf("a timed solve: %w", err)
 			}
-			check(g.team.Agree(err))
+			collective.Check(g.team.Agree(err))
 			return seconds, float64(solved.Iterations)
 		}
 		size := machine.WorkingSet(float64(p.a.Shape()[0]), float64(p.a.Entries()))
