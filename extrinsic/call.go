@@ -7,7 +7,6 @@ import (
 
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
-	"github.com/trine-hpc/trine/internal/core/frame"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -16,7 +15,7 @@ import (
 type activation struct {
 	call.Call
 	proc   *Procedure
-	frame  *frame.Frame
+	frame  *team.Frame
 	slots  []slot
 	given  []Arg // as passed
 	args   []Arg // in the order of the parameters
@@ -38,7 +37,7 @@ func (p *Procedure) Call(t *runtime.Team, args ...Arg) error {
 	if a == nil {
 		a = &activation{Call: call.Call{Name: p.name, Model: p.model, Native: p.routine != nil}, proc: p}
 		a.Fortran = a.Native && p.routine.IsFortran()
-		a.frame, a.args = frame.New(a), make([]Arg, len(p.params))
+		a.frame, a.args = team.NewFrame(a), make([]Arg, len(p.params))
 		for i := 0; p.mistake == nil && i < len(p.params); i++ {
 			a.slots = append(a.slots, p.params[i].newSlot())
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
-	"github.com/trine-hpc/trine/internal/core/frame"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/models/serial"
@@ -92,14 +92,14 @@ func (passive) deliver(Arg) {}
 type Frame interface{ Procedure() string }
 
 func slotIn(f Frame, d *declaration) slot {
-	var inner *frame.Frame
+	var inner *team.Frame
 	switch f := f.(type) {
 	case *global.Frame:
-		inner = (*frame.Frame)(f)
+		inner = (*team.Frame)(f)
 	case *local.Frame:
-		inner = (*frame.Frame)(f)
+		inner = (*team.Frame)(f)
 	case *serial.Frame:
-		inner = (*frame.Frame)(f)
+		inner = (*team.Frame)(f)
 	default:
 		panic(fmt.Sprintf("extrinsic: %T is not the frame of a procedure", f))
 	}

@@ -34,7 +34,7 @@ import (
 
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
-	"github.com/trine-hpc/trine/internal/core/frame"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/models/global"
@@ -47,7 +47,7 @@ type Procedure struct {
 	name    string
 	model   call.Model
 	params  []Param
-	body    func(*frame.Frame) error // nil for native code
+	body    func(*team.Frame) error // nil for native code
 	routine *fortranbridge.Routine
 	load    func() (*signature.Statics, error) // of native code
 	mistake error
@@ -60,7 +60,7 @@ type Procedure struct {
 // Not collective.
 func Global(name string, body func(*global.Frame) error, params ...Param) *Procedure {
 	return declare(&Procedure{name: name, model: call.Global}, params, body != nil,
-		func(f *frame.Frame) error { return body((*global.Frame)(f)) })
+		func(f *team.Frame) error { return body((*global.Frame)(f)) })
 }
 
 // Local declares a procedure that runs once on each rank, on that rank's parts.
@@ -69,7 +69,7 @@ func Global(name string, body func(*global.Frame) error, params ...Param) *Proce
 // Not collective.
 func Local(name string, body func(*local.Frame) error, params ...Param) *Procedure {
 	return declare(&Procedure{name: name, model: call.Local}, params, body != nil,
-		func(f *frame.Frame) error { return body((*local.Frame)(f)) })
+		func(f *team.Frame) error { return body((*local.Frame)(f)) })
 }
 
 // Serial declares a procedure that runs once, on the team's rank 0. Its arrays
@@ -79,7 +79,7 @@ func Local(name string, body func(*local.Frame) error, params ...Param) *Procedu
 // Not collective.
 func Serial(name string, body func(*serial.Frame) error, params ...Param) *Procedure {
 	return declare(&Procedure{name: name, model: call.Serial}, params, body != nil,
-		func(f *frame.Frame) error { return body((*serial.Frame)(f)) })
+		func(f *team.Frame) error { return body((*serial.Frame)(f)) })
 }
 
 // NativeLocal is [Local] with a Fortran or C routine for its body. The parameters
@@ -113,7 +113,7 @@ func native(m call.Model, routine *fortranbridge.Routine, params []Param) *Proce
 	return declare(p, params, routine != nil, nil)
 }
 
-func declare(p *Procedure, params []Param, hasBody bool, body func(*frame.Frame) error) *Procedure {
+func declare(p *Procedure, params []Param, hasBody bool, body func(*team.Frame) error) *Procedure {
 	p.params, p.body = slices.Clone(params), body
 	if !hasBody {
 		p.mistake = errors.New("its body is nil")

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
@@ -127,7 +127,7 @@ func (s *search) bottomUp(level uint32, ready bool) {
 	// The busiest vertices come first, so workers take short stretches in turn.
 	const stretch = 64
 	workers := min(s.router.Workers, 1+len(s.ids)/shuffle.Usual.Wave)
-	crew.Run(workers, func(k int) {
+	fault.RunWorkers(workers, func(k int) {
 		for lo := k * stretch; lo < len(s.latest); lo += workers * stretch {
 			s.sweep(level, lo, min(lo+stretch, len(s.latest)))
 		}

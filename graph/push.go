@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/graph/internal/prefetch"
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 	"github.com/trine-hpc/trine/internal/core/collective"
 )
@@ -97,7 +97,7 @@ func (p *pusher[M]) combine(into *tally[M], r *rows, senders shuffle.Records[M])
 		workers = min(p.router.Workers, 1+arcs/(2*len(into.values)+shuffle.Usual.Wave))
 	}
 	if workers == 1 {
-		crew.Run(1, func(int) { p.follow(into, r, senders) })
+		fault.RunWorkers(1, func(int) { p.follow(into, r, senders) })
 		return
 	}
 	for len(p.private[into]) < workers-1 {
@@ -107,12 +107,12 @@ func (p *pusher[M]) combine(into *tally[M], r *rows, senders shuffle.Records[M])
 	for _, t := range tallies {
 		t.marking = into.marking
 	}
-	crew.Run(workers, func(k int) {
+	fault.RunWorkers(workers, func(k int) {
 		lo, _ := slices.BinarySearch(p.starts, arcs*k/workers)
 		hi, _ := slices.BinarySearch(p.starts, arcs*(k+1)/workers)
 		p.follow(tallies[k], r, senders.Slice(lo, hi))
 	})
-	crew.Divide(workers, len(into.values), shuffle.Usual.Wave, func(lo, hi int) {
+	fault.DivideWork(workers, len(into.values), shuffle.Usual.Wave, func(lo, hi int) {
 		for _, other := range tallies[1:] {
 			into.absorb(other, lo, hi)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 )
 
@@ -55,7 +55,7 @@ func rowAt(starts []int, item int) int {
 // tidy rewrites the other ends unless rekey is nil, sorts each row by them, merges duplicates and closes the gaps.
 func (t *table[W]) tidy(workers int, rekey func(uint32) uint32) {
 	const grain = 1 << 16
-	crew.Divide(workers, len(t.arcs), grain, func(lo, hi int) {
+	fault.DivideWork(workers, len(t.arcs), grain, func(lo, hi int) {
 		var spare []uint32
 		for i, _ := slices.BinarySearch(t.starts, lo); i < len(t.ends) && t.starts[i] < hi; i++ {
 			row := t.arcs[t.starts[i]:t.ends[i]]

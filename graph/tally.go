@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 )
 
@@ -146,7 +146,7 @@ func (b *bins[M]) flush(t *tally[M]) {
 	}
 	b.sorter.Sort(parts...)
 	var next atomic.Int64
-	crew.Run(len(parts), func(int) {
+	fault.RunWorkers(len(parts), func(int) {
 		for bin := next.Add(1) - 1; int(bin) < len(b.sorter.Lanes); bin = next.Add(1) - 1 {
 			t.apply(b.sorter.Lanes[bin])
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -58,7 +58,7 @@ func Values[V runtime.Element](g *Graph, f func(Vertex) V) (values *runtime.Arra
 
 // divide shares a loop over vertices among the workers.
 func (g *Graph) divide(n int, work func(lo, hi int)) {
-	crew.Divide(g.router.Workers, n, shuffle.Usual.Wave, work)
+	fault.DivideWork(g.router.Workers, n, shuffle.Usual.Wave, work)
 }
 
 // newValues returns an array of arbitrary values, and this rank's. Collective.

@@ -1,7 +1,7 @@
 package graph500
 
 import (
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/team"
 )
@@ -74,7 +74,7 @@ func generate(scale, rank, ranks int) []tuple {
 	bar := progress.Start("generating", int64(len(tuples)))
 	defer bar.Close()
 	for done := 0; done < len(tuples); done += round {
-		crew.Divide(team.Threads(), min(round, len(tuples)-done), grain, func(lo, hi int) {
+		fault.DivideWork(team.Threads(), min(round, len(tuples)-done), grain, func(lo, hi int) {
 			for k := done + lo; k < done+hi; k++ {
 				tuples[k] = kronecker(first+k, &labels)
 			}

@@ -17,7 +17,7 @@
 package global
 
 import (
-	"github.com/trine-hpc/trine/internal/core/frame"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -34,14 +34,14 @@ type Bits interface{ bool | int32 | int64 | uint8 }
 
 // A Frame is a GLOBAL procedure's view of its call. It is valid until the
 // procedure returns.
-type Frame frame.Frame
+type Frame team.Frame
 
 // Procedure returns the name of the running procedure.
 //
 // Not collective.
-func (f *Frame) Procedure() string { return (*frame.Frame)(f).Call().Procedure() }
+func (f *Frame) Procedure() string { return (*team.Frame)(f).Call().Procedure() }
 
 // Team returns the team that runs the procedure.
 //
 // Not collective.
-func (f *Frame) Team() *runtime.Team { return (*runtime.Team)((*frame.Frame)(f).Call().Team()) }
+func (f *Frame) Team() *runtime.Team { return (*runtime.Team)((*team.Frame)(f).Call().Team()) }

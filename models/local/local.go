@@ -6,21 +6,21 @@
 package local
 
 import (
-	"github.com/trine-hpc/trine/internal/core/frame"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/storage"
 )
 
 // A Frame is one rank's view of a call. It is valid until the procedure returns.
-type Frame frame.Frame
+type Frame team.Frame
 
 // Procedure returns the name of the running procedure.
-func (f *Frame) Procedure() string { return (*frame.Frame)(f).Call().Procedure() }
+func (f *Frame) Procedure() string { return (*team.Frame)(f).Call().Procedure() }
 
 // Comm returns a communicator of the team that only LOCAL procedures use. It is
 // the same in every call; receive all messages on it before returning.
-func (f *Frame) Comm() *mpi.Comm { return (*frame.Frame)(f).Call().Comm() }
+func (f *Frame) Comm() *mpi.Comm { return (*team.Frame)(f).Call().Comm() }
 
 // Rank returns this rank's number in the team, from 0.
 func (f *Frame) Rank() int { return f.Comm().Rank() }

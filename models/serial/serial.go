@@ -4,11 +4,11 @@
 // Package extrinsic declares and calls such procedures. Nothing here is collective.
 package serial
 
-import "github.com/trine-hpc/trine/internal/core/frame"
+import "github.com/trine-hpc/trine/internal/core/team"
 
 // A Frame is the procedure's view of a call. It is valid until the procedure
 // returns. It has no communicator: the other ranks are waiting.
-type Frame frame.Frame
+type Frame team.Frame
 
 // Procedure returns the name of the running procedure.
-func (f *Frame) Procedure() string { return (*frame.Frame)(f).Call().Procedure() }
+func (f *Frame) Procedure() string { return (*team.Frame)(f).Call().Procedure() }

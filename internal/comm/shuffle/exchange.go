@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -100,7 +100,7 @@ func (x *Exchange[M]) Run(items int, source Source[M], take func(Records[M])) {
 		for i := range r.To {
 			r.To[i] &= mask
 		}
-		crew.Run(1, func(int) { take(r) })
+		fault.RunWorkers(1, func(int) { take(r) })
 	}
 	if x.Pipeline && items > Usual.Wave {
 		x.pipeline(items, source, arrive)
@@ -118,7 +118,7 @@ func (x *Exchange[M]) Run(items int, source Source[M], take func(Records[M])) {
 func (x *Exchange[M]) generate(wave *Sorter[M], lo, items int, source Source[M]) int {
 	size := max(Usual.Wave, len(x.peers))
 	parts := x.parts[:min(x.Workers, (items-lo+size-1)/size)]
-	crew.Run(len(parts), func(k int) {
+	fault.RunWorkers(len(parts), func(k int) {
 		first := lo + k*size
 		parts[k].Resize(min(size, items-first))
 		parts[k] = parts[k].Slice(0, source(parts[k], first))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/comm/crew"
+	"github.com/trine-hpc/trine/internal/comm/fault"
 )
 
 // Records are values and the addresses that they are for. M holds no pointers.
@@ -61,7 +61,7 @@ func (s *Sorter[M]) Sort(parts ...Records[M]) {
 		total += part.Len()
 	}
 	s.all.Resize(total)
-	crew.Run(len(parts), func(k int) { s.count(s.counts[k], parts[k].To) })
+	fault.RunWorkers(len(parts), func(k int) { s.count(s.counts[k], parts[k].To) })
 	// Each worker gets a range of each lane to itself.
 	at := 0
 	for lane := range s.Lanes {
@@ -71,7 +71,7 @@ func (s *Sorter[M]) Sort(parts ...Records[M]) {
 		}
 		s.Lanes[lane] = s.all.Slice(start, at)
 	}
-	crew.Run(len(parts), func(k int) { s.place(s.counts[k], parts[k]) })
+	fault.RunWorkers(len(parts), func(k int) { s.place(s.counts[k], parts[k]) })
 }
 
 func (s *Sorter[M]) count(counts []int, addresses []uint32) {
@@ -99,7 +99,7 @@ func (s *Sorter[M]) sortWithLocks(parts []Records[M]) {
 	for lane := range s.Lanes {
 		s.Lanes[lane].Resize(0)
 	}
-	crew.Run(len(parts), func(k int) {
+	fault.RunWorkers(len(parts), func(k int) {
 		for i, to := range parts[k].To {
 			lane := s.LaneOf[to>>s.Shift]
 			s.locks[lane].Lock()
