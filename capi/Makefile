@@ -12,7 +12,7 @@ FC = gfortran
 endif
 
 abi     = 0
-version = $(shell cat ../cmd/trine/version.txt)
+version = $(shell cat ../internal/base/version/version.txt)
 out     = $(abspath $(OUT))
 mpi     = $(if $(filter mpich,$(MPI)),mpich,ompi-c)
 compile = $(CC) $(CFLAGS) -fPIC -I. $$(pkg-config --cflags $(mpi))

@@ -10,7 +10,7 @@ case $mpi in
 mpich) name=trine-mpich other=trine tools='mpich, libmpich-dev' suggests=libisl23 ;;
 *) name=trine other=trine-mpich tools='openmpi-bin, libopenmpi-dev' suggests='libisl23, libhypre-dev' ;; # Debian's hypre is for Open MPI
 esac
-version=$(cat cmd/trine/version.txt)
+version=$(cat internal/base/version/version.txt)
 architecture=$(dpkg --print-architecture)
 
 # Laid out as dpkg-shlibdeps expects a source package to be.

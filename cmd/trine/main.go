@@ -3,23 +3,19 @@
 package main
 
 import (
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/base/version"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/runtime"
 )
-
-//go:embed version.txt
-var version string
 
 func main() {
 	if err := rootCommand().Execute(); err != nil {
@@ -29,7 +25,7 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Version:       strings.TrimSpace(version) + ", for " + mpibuild.Name,
+		Version:       version.Number + ", for " + mpibuild.Name,
 		Use:           "trine",
 		Short:         "Distributed arrays, Fortran and ScaLAPACK from Go, over MPI",
 		Example:       "  trine doctor\n  trine run -n 4 ./examples/capacitor",

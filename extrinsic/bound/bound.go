@@ -19,6 +19,11 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
+// RerunTrineBindIfUndefinedV1 says that this package supports format 1 of generated code,
+// which refers to it. A release that does not has no such constant, so that the code
+// fails to compile until trine bind is run again.
+const RerunTrineBindIfUndefinedV1 = true
+
 // An Interface is an interface file with its native code. Its fields must not
 // change once a routine has been called.
 type Interface struct {

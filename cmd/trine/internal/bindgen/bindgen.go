@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/base/version"
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
@@ -47,7 +48,8 @@ type generator struct {
 func Go(folder *Folder, in Input) (*Output, error) {
 	g := &generator{Input: in, folder: folder, globals: newScope(folder.declared...), imports: map[string]string{}}
 	variable := g.globals.numbered(folder.prefix() + "Interface")
-	g.use(boundPackage)
+	g.printf("// If this does not compile, the file is for another version of Trine.\n")
+	g.printf("const _ = %s.RerunTrineBindIfUndefinedV1 // run go generate, or trine bind, again\n\n", g.use(boundPackage))
 	g.use(runtimePackage)
 
 	out := new(Output)
@@ -95,7 +97,7 @@ func (g *generator) heading() string {
 		}
 		fmt.Fprintf(group, "%s %q\n", name, path)
 	}
-	return fmt.Sprintf("%s\n\npackage %s\n\nimport (\n%s\n%s)\n\n", g.folder.mark(), g.folder.Package, &standard, &others)
+	return fmt.Sprintf("%s\n\npackage %s\n\nimport (\n%s\n%s)\n\n", version.Header(g.folder.command()), g.folder.Package, &standard, &others)
 }
 
 // declareInterface holds the interface as text, not by go:embed, so that it cannot
