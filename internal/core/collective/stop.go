@@ -1,5 +1,3 @@
-// Package collective is the frame of an operation on distributed arrays: a vote on its
-// operands, and then steps that fail on all ranks or none.
 package collective
 
 import "fmt"
