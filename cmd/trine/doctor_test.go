@@ -28,6 +28,9 @@ func TestDoctorPasses(t *testing.T) {
 	for _, name := range []string{"mpi +" + mpibuild.Name, "launcher", "shared-memory", "fortran", "c", "scalapack", "blas", "go"} {
 		assert.Regexp(t, `(?m)^ok +`+name+" ", out)
 	}
+	for _, name := range []string{"metis", "isl", "hypre"} {
+		assert.Regexp(t, `(?m)^(ok +`+name+` +/\S+ loads|warning +`+name+` .*\n +To mend: install )`, out)
+	}
 	assert.Empty(t, entries(t, cache))
 }
 

@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/mesh/metis"
+	"github.com/trine-hpc/trine/internal/native/optional"
 )
 
 func needMETIS(t testing.TB) {
-	if err := metis.Load(); err != nil {
+	if _, err := optional.METIS.Load(); err != nil {
 		t.Skip(err)
 	}
 }

@@ -1,29 +1,34 @@
 package fault
 
 /*
-#cgo LDFLAGS: -ldl
-#define _GNU_SOURCE
-#include <dlfcn.h>
 #include <stdio.h>
 
-static void flush_output(void) {
+static void flush_output(void *gfortran_flush) {
 	fflush(stdout);
-	void *fortran = dlopen("libgfortran.so.5", RTLD_LAZY | RTLD_NOLOAD);
-	void (*flush)(int *unit) = fortran ? dlsym(fortran, "_gfortran_flush_i4") : NULL;
+	void (*flush)(int *unit) = gfortran_flush;
 	if (flush) flush(NULL);
 	fflush(NULL);
 }
 */
 import "C"
 
-import "time"
+import (
+	"time"
+	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/native/dl"
+)
 
 // FlushOutput saves what native code has printed or written, since Go exits without doing so. It
 // cannot wait for ever: a failure inside a PRINT statement holds that unit's lock.
 func FlushOutput() {
 	done := make(chan struct{})
 	go func() {
-		C.flush_output()
+		var flush unsafe.Pointer
+		if gfortran, found := dl.Loaded("libgfortran.so.5"); found {
+			flush = gfortran.Symbol("_gfortran_flush_i4")
+		}
+		C.flush_output(flush)
 		close(done)
 	}()
 	select {

@@ -18,11 +18,11 @@ static int punch(int fd, off_t offset, off_t n) {
 import "C"
 
 import (
-	"bytes"
-	"os"
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/base/procmaps"
 )
 
 const maxBlocks = C.TRINE_MAX_BLOCKS
@@ -48,10 +48,7 @@ func mapPrivate(pages []byte) {
 }
 
 // heapIsNamed reports whether Go has named its mappings, which then merge only with others of their name.
-var heapIsNamed = sync.OnceValue(func() bool {
-	mappings, _ := os.ReadFile("/proc/self/maps") // without it, they are taken to have no names
-	return bytes.Contains(mappings, []byte("[anon: Go: heap]"))
-})
+var heapIsNamed = sync.OnceValue(func() bool { return procmaps.Has(`\[anon: Go: heap\]`) })
 
 // discard frees a stretch of the file, in every process that maps it.
 func discard(fd, offset, bytes int) bool {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"runtime/cgo"
 	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/native/dl"
 )
 
 // An Invocation is one call from native code to Go.
@@ -20,9 +22,9 @@ type Invocation struct {
 }
 
 // NewCallback returns code for h to call, which runs handler. It is never freed.
-func NewCallback(h Handle, params []Type, result Type, handler func(Invocation)) (Function, error) {
+func NewCallback(h dl.Handle, params []Type, result Type, handler func(Invocation)) (Function, error) {
 	id := cgo.NewHandle(handler)
-	code := C.trine_native_new_callback(h.pointer, C.uintptr_t(id), (*C.uint8_t)(unsafe.SliceData(params)), C.int(len(params)), C.int(result))
+	code := C.trine_native_new_callback(h.Pointer(), C.uintptr_t(id), (*C.uint8_t)(unsafe.SliceData(params)), C.int(len(params)), C.int(result))
 	if code == nil {
 		id.Delete()
 		return 0, errors.New("libffi got no executable memory for a callback; allow it in the system's security policy, or set LIBFFI_TMPDIR to a directory that does")

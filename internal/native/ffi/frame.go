@@ -1,16 +1,28 @@
+// Package ffi calls native code, and gives it callbacks, through libffi.
+//
+// It makes the program export its C symbols, so that loaded libraries find the guards
+// on starting and ending MPI.
 package ffi
 
-// #include "native.h"
+/*
+#cgo pkg-config: libffi
+#cgo LDFLAGS: -ldl -lm -rdynamic
+#include "native.h"
+*/
 import "C"
 
 import (
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/internal/native/stack"
 )
 
 // MaxArgs is the number of arguments that a Frame holds.
 const MaxArgs = C.TRINE_NATIVE_MAX_ARGS
+
+// A Function is the address of native code.
+type Function uintptr
 
 // A Type is the type of a value that is passed or returned.
 type Type uint8
@@ -66,8 +78,8 @@ type Frame struct {
 }
 
 // NewFrame returns a frame for calls into h. Like h, it is never freed.
-func NewFrame(h Handle) *Frame {
-	c := C.trine_native_new_frame(h.pointer)
+func NewFrame(h dl.Handle) *Frame {
+	c := C.trine_native_new_frame(h.Pointer())
 	if c == nil {
 		panic("fortranbridge: out of memory")
 	}

@@ -33,10 +33,6 @@ typedef struct {
 	void *ffi_values[TRINE_NATIVE_MAX_ARGS];
 } trine_native_frame;
 
-void *trine_native_open(const char *path, int mode, char **error);
-void *trine_native_function(void *handle, const char *symbol);
-const char *trine_native_object(uintptr_t code);
-
 trine_native_frame *trine_native_new_frame(void *handle);
 /* The addresses are integers to spare each call cgo's pointer checks. */
 void trine_native_call(uintptr_t frame, uintptr_t stack, uintptr_t code, int count, int result, int has_floats);

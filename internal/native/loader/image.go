@@ -2,12 +2,12 @@ package loader
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/internal/native/solib"
 	"github.com/trine-hpc/trine/internal/native/stack"
@@ -16,7 +16,7 @@ import (
 // An Image is a shared object in this process's memory. Every Library that
 // resolves to it takes the same lock, because they share its static data.
 type Image struct {
-	handle ffi.Handle
+	handle dl.Handle
 	path   string
 
 	mu      sync.Mutex
@@ -34,9 +34,9 @@ type thrown struct{ value any }
 
 var images = struct {
 	sync.Mutex
-	byHandle map[ffi.Handle]*Image
+	byHandle map[dl.Handle]*Image
 	byName   map[string]*Image // those built from sources
-}{byHandle: map[ffi.Handle]*Image{}, byName: map[string]*Image{}}
+}{byHandle: map[dl.Handle]*Image{}, byName: map[string]*Image{}}
 
 // loadImage loads path, unless a build of the same sources and options is loaded.
 func loadImage(path string) (*Image, error) {
@@ -59,26 +59,13 @@ func loadImage(path string) (*Image, error) {
 	return images.byHandle[handle], nil
 }
 
-func open(path string) (none ffi.Handle, _ error) {
-	mpi, err := solib.CheckMPI(path)
-	if err != nil {
-		return none, err
-	}
-	// MPI recognises MPI_IN_PLACE and its kin by their addresses in COMMON
-	// blocks. Unless MPI's blocks are global, each library binds its own copy.
-	for _, dependency := range mpi {
-		if err := ffi.OpenGlobal(dependency.Name, dependency.Path); err != nil {
-			return none, err
-		}
-	}
-	if _, err := stack.Size(); err != nil {
-		return none, err
-	}
-	handle, err := ffi.Open(path)
-	if err != nil {
-		return none, fmt.Errorf("%w; link it with every library that it calls, and list their directories in LD_LIBRARY_PATH", err)
-	}
-	return handle, nil
+// open loads an object, and fits the stacks of native calls to it.
+func open(path string) (handle dl.Handle, err error) {
+	err = stack.Load(func() (err error) {
+		handle, err = dl.Open(path)
+		return err
+	})
+	return handle, err
 }
 
 // Patience is how long a call waits for one callback of its library to return.
@@ -173,4 +160,4 @@ func (m *Image) rethrow() {
 }
 
 // Data returns the address of one of the image's variables, or nil.
-func (m *Image) Data(symbol string) unsafe.Pointer { return m.handle.Data(symbol) }
+func (m *Image) Data(symbol string) unsafe.Pointer { return m.handle.Symbol(symbol) }

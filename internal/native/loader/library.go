@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/internal/native/solib"
 )
@@ -24,7 +25,7 @@ type Library struct {
 	paths []string
 	label string
 	first *Image
-	shims ffi.Handle
+	shims dl.Handle
 	err   error
 }
 
@@ -119,14 +120,13 @@ func (r *Routine) load() (err error) {
 		if r.image, err = l.image(i); err != nil {
 			return err
 		}
-		var found bool
-		if r.function, found = r.image.handle.Function(r.symbol); found {
-			return nil
+		address := r.image.handle.Function(r.symbol)
+		if address == nil && i == 0 && l.Shims != "" {
+			address = l.shims.Function(r.symbol)
 		}
-		if i == 0 && l.Shims != "" {
-			if r.function, found = l.shims.Function(r.symbol); found {
-				return nil
-			}
+		if address != nil {
+			r.function = ffi.Function(address)
+			return nil
 		}
 	}
 	var symbols []string
@@ -140,7 +140,7 @@ func (r *Routine) load() (err error) {
 func (r *Routine) Image() *Image { return r.image }
 
 // Object returns the path of the shared object that defines a loaded routine.
-func (r *Routine) Object() string { return r.function.Object() }
+func (r *Routine) Object() string { return dl.ObjectOf(uintptr(r.function)) }
 
 // Run calls a loaded routine with the arguments in its image's frame. The caller
 // holds the image's lock, and must defer Unlock, as a callback may panic.

@@ -13,13 +13,12 @@ import "C"
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/procmaps"
 )
 
 // Stacks are sought far apart, where nothing else is mapped. A frame that was compiled without
@@ -89,8 +88,6 @@ func (s *Stack) allowCode() error {
 	return nil
 }
 
-var executableStack = regexp.MustCompile(`(?m)^\S+ rwxp .*\[stack\]$`)
-
 // Load runs load, which loads a library, and fits the stacks to it. A library may start threads as it loads.
 func Load(load func() error) error {
 	size, err := sizes()
@@ -105,11 +102,7 @@ func Load(load func() error) error {
 	// library that does so, the dynamic loader makes the stacks that it knows executable.
 	pool.Lock()
 	defer pool.Unlock()
-	if pool.executable {
-		return nil
-	}
-	mappings, _ := os.ReadFile("/proc/self/maps") // without it, such a call is reported as a crash
-	if !executableStack.Match(mappings) {
+	if pool.executable || !procmaps.Has(`^\S+ rwxp .*\[stack\]$`) {
 		return nil
 	}
 	for _, s := range pool.all {

@@ -4,15 +4,12 @@ package hypretest
 import (
 	"testing"
 
-	"github.com/trine-hpc/trine/internal/native/solib"
+	"github.com/trine-hpc/trine/internal/native/optional"
 )
 
 // Missing says why there is no hypre for this program's MPI, or is nil.
 func Missing() error {
-	path, err := solib.Find("HYPRE")
-	if err == nil {
-		_, err = solib.CheckMPI(path)
-	}
+	_, err := optional.Hypre.Find()
 	return err
 }
 

@@ -6,11 +6,8 @@
 package isl
 
 /*
-#cgo LDFLAGS: -ldl
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef uintptr_t word;
 
@@ -20,37 +17,17 @@ static word call(void *f, word a, word b, word c, word d, word e) {
 }
 
 static const char *as_text(word w) { return (const char *)w; }
-
-// dlerror belongs to the thread, so it is read here.
-static void *load(const char *name, char **reason) {
-	void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-	if (!library)
-		*reason = strdup(dlerror());
-	return library;
-}
 */
 import "C"
 
 import (
 	"context"
 	"fmt"
-	"sync"
 	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/native/dl"
+	"github.com/trine-hpc/trine/internal/native/optional"
 )
-
-// soname fixes the ABI, whose enumerations are written out in this package: isl 0.23 and later.
-const soname = "libisl.so.23"
-
-var library = sync.OnceValues(func() (unsafe.Pointer, error) {
-	name := C.CString(soname)
-	defer C.free(unsafe.Pointer(name))
-	var reason *C.char
-	if handle := C.load(name, &reason); handle != nil {
-		return handle, nil
-	}
-	defer C.free(unsafe.Pointer(reason))
-	return nil, fmt.Errorf("the analysis needs isl 0.23 or later (libisl-dev on Debian and Ubuntu): %s", C.GoString(reason))
-})
 
 // A Failure is why isl could not go on.
 type Failure struct{ Err error }
@@ -69,7 +46,7 @@ func Recover(handle func(error)) {
 // A Context owns isl's objects. One goroutine at a time may use it.
 type Context struct {
 	handle    uintptr
-	library   unsafe.Pointer
+	library   dl.Handle
 	functions map[string]unsafe.Pointer
 	objects   []object
 	limit     context.Context
@@ -84,7 +61,7 @@ type object struct {
 
 // Open returns a context whose operations fail once limit is done.
 func Open(limit context.Context) (*Context, error) {
-	handle, err := library()
+	handle, err := optional.ISL.Load()
 	if err != nil {
 		return nil, err
 	}
@@ -126,10 +103,8 @@ func (c *Context) Release(mark int) {
 func (c *Context) function(name string) unsafe.Pointer {
 	f, known := c.functions[name]
 	if !known {
-		symbol := C.CString("isl_" + name)
-		defer C.free(unsafe.Pointer(symbol))
-		if f = C.dlsym(c.library, symbol); f == nil {
-			panic(Failure{fmt.Errorf("%s has no isl_%s", soname, name)})
+		if f = c.library.Symbol("isl_" + name); f == nil {
+			panic(Failure{fmt.Errorf("%s has no isl_%s", optional.ISL.File, name)})
 		}
 		c.functions[name] = f
 	}

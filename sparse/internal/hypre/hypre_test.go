@@ -14,6 +14,7 @@ import (
 
 	bridge "github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/native/optional"
 	"github.com/trine-hpc/trine/internal/solver/csr"
 	"github.com/trine-hpc/trine/internal/testing/hypretest"
 	"github.com/trine-hpc/trine/runtime"
@@ -21,7 +22,8 @@ import (
 )
 
 func TestUnusableLibrariesAreRefused(t *testing.T) {
-	_, err := open("AbsentHYPRE")
+	hypre := &optional.Library{Name: optional.Hypre.Name, File: "libAbsentHYPRE.so", Package: optional.Hypre.Package, LinksMPI: optional.Hypre.LinksMPI}
+	_, err := open(hypre)
 	assert.ErrorContains(t, err, "hypre is not installed")
 	assert.ErrorContains(t, err, "libhypre-dev")
 
@@ -42,7 +44,8 @@ func TestUnusableLibrariesAreRefused(t *testing.T) {
 		args := strings.Fields("-w -shared -fPIC testdata/mock.c -DINT=int -DBIG=int -DREAL=double -DVALUE=double " + flags)
 		output, err := exec.Command("gcc", append(args, "-o", path)...).CombinedOutput()
 		require.NoError(t, err, "%s", output)
-		_, err = open(path)
+		hypre.File = path
+		_, err = open(hypre)
 		assert.ErrorContains(t, err, phrase)
 		assert.ErrorContains(t, err, path)
 	}

@@ -4,13 +4,12 @@ package hypre
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	bridge "github.com/trine-hpc/trine/fortranbridge"
-	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/native/optional"
 	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
@@ -22,32 +21,21 @@ type Library struct {
 // Load finds, checks and starts hypre, once. Not collective.
 func Load() (*Library, error) { return load() }
 
-var load = sync.OnceValues(func() (*Library, error) { return open("HYPRE") })
+var load = sync.OnceValues(func() (*Library, error) { return open(optional.Hypre) })
 
-func open(name string) (*Library, error) {
-	path, err := solib.Find(name)
+func open(hypre *optional.Library) (*Library, error) {
+	path, err := hypre.Find()
 	if err != nil {
-		remedy := "install it (Debian: apt-get install libhypre-dev)"
-		if mpibuild.MPICH {
-			remedy = "build it with MPICH (Debian's libhypre-dev is for Open MPI)"
-		}
-		return nil, fmt.Errorf("hypre is not installed: there is no lib%s.so; %s, add its directory to LD_LIBRARY_PATH, or use another preconditioner", name, remedy)
+		return nil, err
 	}
 	l := &Library{routines: map[string]*bridge.Routine{}}
 	if err := l.start(path); err != nil {
-		return nil, fmt.Errorf("the hypre in %s cannot be used: %w", path, err)
+		return nil, hypre.Unusable(path, err)
 	}
 	return l, nil
 }
 
 func (l *Library) start(path string) error {
-	if _, err := solib.CheckMPI(path); err != nil {
-		return err
-	}
-	defined, needed := solib.Symbols(path)
-	if !slices.Contains(needed, "MPI_Comm_rank") {
-		return errors.New("it was built without MPI; build it with " + mpibuild.Name)
-	}
 	code := bridge.Open(path)
 	if err := cmp.Or(code.Load(), checkWidths(code)); err != nil {
 		return err
@@ -59,7 +47,7 @@ func (l *Library) start(path string) error {
 			return err
 		}
 	}
-	if slices.Contains(defined, "HYPRE_Initialize") { // its name from version 2.29
+	if slices.Contains(solib.Functions(path), "HYPRE_Initialize") { // its name from version 2.29
 		return code.C("HYPRE_Initialize").Call()
 	}
 	return code.C("HYPRE_Init").Call()
@@ -80,8 +68,7 @@ func checkWidths(code *bridge.Library) error {
 			return err
 		}
 		if memory[0] != t.bytes {
-			return fmt.Errorf("its %s has %d bytes, not %d; use a default build, with 32-bit integers and real double precision (Debian: libhypre-dev)",
-				t.name, memory[0], t.bytes)
+			return fmt.Errorf("its %s has %d bytes, not %d, as in a default build with 32-bit integers and real double precision", t.name, memory[0], t.bytes)
 		}
 	}
 	return nil

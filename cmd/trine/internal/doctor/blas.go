@@ -1,34 +1,11 @@
 package doctor
 
-/*
-#cgo LDFLAGS: -ldl
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <stdlib.h>
-
-static const char *library_of(const char *symbol) {
-	Dl_info info;
-	void *address = dlsym(RTLD_DEFAULT, symbol);
-	return address && dladdr(address, &info) ? info.dli_fname : NULL;
-}
-
-// provides looks in a loaded library and in those that it depends on.
-static int provides(const char *library, const char *symbol) {
-	void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-	if (!handle) return 0;
-	int found = dlsym(handle, symbol) != NULL;
-	dlclose(handle);
-	return found;
-}
-*/
-import "C"
-
 import (
 	"cmp"
 	"path/filepath"
 	"strings"
-	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -47,8 +24,9 @@ func probeBLAS(*runtime.Team) (Check, error) {
 	if library == static {
 		return Check{Status: Skipped, Detail: "it is linked statically, and cannot be identified"}, nil
 	}
+	handle, loaded := dl.Loaded(library)
 	for _, blas := range tunedBLAS {
-		if provides(library, blas.symbol) || strings.Contains(library, blas.path) {
+		if loaded && handle.Symbol(blas.symbol) != nil || strings.Contains(library, blas.path) {
 			return passed(blas.name + ", " + library)
 		}
 	}
@@ -59,19 +37,11 @@ const static = "a static library"
 
 // libraryOf returns the file that a symbol comes from, past any links.
 func libraryOf(symbol string) string {
-	name := C.CString(symbol)
-	defer C.free(unsafe.Pointer(name))
-	path := C.GoString(C.library_of(name))
+	var program dl.Handle
+	path := dl.ObjectOf(uintptr(program.Symbol(symbol)))
 	if path == "" {
 		return static
 	}
 	target, _ := filepath.EvalSymlinks(path) // the link's own name will do
 	return cmp.Or(target, path)
-}
-
-func provides(library, symbol string) bool {
-	path, name := C.CString(library), C.CString(symbol)
-	defer C.free(unsafe.Pointer(path))
-	defer C.free(unsafe.Pointer(name))
-	return C.provides(path, name) != 0
 }

@@ -3,6 +3,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -65,7 +66,7 @@ func Examine(ctx context.Context, command []string, timeout time.Duration) ([]Ch
 			return nil, context.Cause(ctx)
 		}
 		if c.Status == Failed || c.Status == Warning {
-			c.Remedy = p.remedy
+			c.Remedy = cmp.Or(c.Remedy, p.remedy)
 		}
 		c.Name, status[p.name] = p.name, c.Status
 		checks = append(checks, c)

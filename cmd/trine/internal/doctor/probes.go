@@ -2,14 +2,17 @@ package doctor
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math"
 	"os"
+	"strings"
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/native/optional"
 	"github.com/trine-hpc/trine/internal/native/program"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/lapack"
@@ -28,7 +31,7 @@ type probe struct {
 
 const reinstall = "install " + mpibuild.Name + " (Debian: " + mpibuild.Packages + ")"
 
-var probes = []probe{
+var probes = append([]probe{
 	{"mpi", "", 1, probeMPI, reinstall + ", and unset any of its variables that are wrong"},
 	{"launcher", "mpi", 2, probeLauncher, reinstall + ", or name its mpirun in TRINE_MPIRUN"},
 	{"shared-memory", "launcher", 2, probeSharing, "unset TRINE_SHARED, and let a host's ranks see each other in /proc"},
@@ -36,6 +39,23 @@ var probes = []probe{
 	{"c", "mpi", 1, probeC, "install gcc and " + mpibuild.Name + ", or name its mpicc in TRINE_CC"},
 	{"scalapack", "mpi", 1, probeScaLAPACK, "install one built for " + mpibuild.Name + " (Debian: libscalapack-" + mpibuild.Tag + "-dev), and rebuild trine"},
 	{"blas", "mpi", 1, probeBLAS, "install OpenBLAS (Debian: libopenblas-dev), and see that LD_LIBRARY_PATH puts no other first"},
+}, optionalProbes()...)
+
+// optionalProbes load each optional library. The lack of one is only a warning.
+func optionalProbes() (probes []probe) {
+	for _, library := range optional.All {
+		run := func(*runtime.Team) (Check, error) {
+			_, err := library.Load()
+			var lack *optional.Error
+			if errors.As(err, &lack) {
+				return Check{Status: Warning, Detail: lack.Problem, Remedy: lack.Remedy}, nil
+			}
+			path, err := library.Find()
+			return Check{Status: OK, Detail: path + " loads, for " + library.NeededBy}, err
+		}
+		probes = append(probes, probe{name: strings.ToLower(library.Name), needs: "mpi", ranks: 1, run: run})
+	}
+	return probes
 }
 
 // Probe does the work of one check, in a job that [Examine] started. Collective.
