@@ -97,7 +97,7 @@ var systemSentinels = []error{fs.ErrNotExist, fs.ErrExist, fs.ErrPermission}
 // A Voter holds votes on one communicator, without allocating while all is well.
 type Voter struct {
 	comm   *mpi.Comm
-	board  *board // or nil
+	shared *sharedVotes // or nil
 	ballot ballot
 }
 
@@ -105,9 +105,9 @@ type ballot [5]int64
 
 // New returns a voter for c. Not collective.
 func New(c *mpi.Comm) *Voter {
-	found, _ := boards.Load(c)
-	b, _ := found.(*board)
-	return &Voter{comm: c, board: b}
+	found, _ := opened.Load(c)
+	shared, _ := found.(*sharedVotes)
+	return &Voter{comm: c, shared: shared}
 }
 
 // Vote returns nil if err is nil everywhere and all ranks pass the same step.
@@ -129,8 +129,8 @@ func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 	// The maximum of x and of ^x tell whether x is the same everywhere.
 	b := &v.ballot
 	*b = ballot{int64(step), ^int64(step), int64(failure), ^int64(failure), int64(first)}
-	if v.board != nil {
-		v.board.maximum(b)
+	if v.shared != nil {
+		v.shared.maximum(b)
 	} else if err := mpi.Allreduce(v.comm, b[:], mpi.Max); err != nil {
 		return err
 	}

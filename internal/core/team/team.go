@@ -14,6 +14,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/gather"
 	"github.com/trine-hpc/trine/internal/comm/watchdog"
@@ -32,6 +33,8 @@ type Team struct {
 	native *mpi.Comm // likewise
 	voter  *agree.Voter
 	mover  *redistribute.Mover
+
+	transport *exchange.Transport // made on first use
 
 	outermost bool // no rank was in another team when this one was made
 	checking  bool
@@ -183,6 +186,7 @@ func (t *Team) Close() (err error) {
 		r.free()
 	}
 	t.kept = nil
+	t.transport.Close()
 	agree.Close(t.comm)
 	return errors.Join(err, t.mover.Close(), t.body.Free(), t.native.Free(), t.user.Free(), t.comm.Free())
 }
@@ -223,6 +227,15 @@ func (t *Team) BodyComm() (c *mpi.Comm, err error) {
 
 // Mover returns the team's mover, whose operations hold their own vote.
 func (t *Team) Mover() *redistribute.Mover { return t.mover }
+
+// Exchange returns the transport for irregular communication, on the terms of [Team.Comm].
+// Collective the first time.
+func (t *Team) Exchange() *exchange.Transport {
+	if t.transport == nil {
+		t.transport = exchange.New(t.comm, t.neighbours)
+	}
+	return t.transport
+}
 
 // Voter returns the team's voter.
 func (t *Team) Voter() *agree.Voter { return t.voter }

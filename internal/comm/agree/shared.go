@@ -1,0 +1,123 @@
+package agree
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/window"
+	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/mpi"
+)
+
+// maxSharedRanks is the most ranks for which reading every ballot beats a tree of messages.
+const maxSharedRanks = 64
+
+// sharedVotes holds votes in the memory that the ranks of one host share, several times
+// as fast as an allreduce. Each rank writes only its own slot, and reads all.
+type sharedVotes struct {
+	comm     *mpi.Comm
+	window   *window.Window
+	slots    []*slot // by rank
+	sequence uint64  // of the last vote; it starts at random, so that reused memory cannot match
+}
+
+type slot struct {
+	// A rank can be one vote ahead of another but not two, so two ballots suffice.
+	ballots [2]struct {
+		sequence atomic.Uint64
+		words    ballot
+		_        [2]uint64 // fills the cache line
+	}
+	notes [2]Note
+	read  atomic.Uint64 // the last vote that its rank has finished reading
+}
+
+// A Note is data that a rank publishes along with a vote.
+type Note [32]int
+
+// Draft returns this rank's note for the next vote, or nil if votes are not held in
+// shared memory. Not collective.
+func (v *Voter) Draft() *Note {
+	if v.shared == nil {
+		return nil
+	}
+	return &v.shared.slots[v.comm.Rank()].notes[(v.shared.sequence+1)%2]
+}
+
+// Note returns a rank's note of the last vote. Not collective.
+func (v *Voter) Note(rank int) *Note { return &v.shared.slots[rank].notes[v.shared.sequence%2] }
+
+// All reports whether ok is true on all ranks, which have just voted in shared memory.
+// Collective.
+func (v *Voter) All(ok bool) bool {
+	defer profile.Wait().End()
+	var refusals ballot
+	if !ok {
+		refusals[0] = 1
+	}
+	v.shared.maximum(&refusals)
+	return refusals[0] == 0
+}
+
+// opened holds the sharedVotes of each communicator that has any.
+var opened sync.Map
+
+// Open lets the voters made for c from now on use shared memory, if all its ranks
+// can. Collective.
+func Open(c *mpi.Comm) error {
+	if c.Size() > maxSharedRanks {
+		return nil
+	}
+	w, err := window.New(c, raw.Size[slot]())
+	if err != nil {
+		return err
+	}
+	s := &sharedVotes{comm: c, window: w}
+	const firstSequence, unmapped = 0, 1
+	maxima := []uint64{firstSequence: rand.Uint64(), unmapped: 0}
+	for rank := range c.Size() {
+		s.slots = append(s.slots, (*slot)(w.Block(rank)))
+		if s.slots[rank] == nil {
+			maxima[unmapped] = 1
+		}
+	}
+	if err := mpi.Allreduce(c, maxima, mpi.Max); err != nil || maxima[unmapped] != 0 {
+		w.Free()
+		return err
+	}
+	s.sequence = maxima[firstSequence]
+	s.slots[c.Rank()].read.Store(s.sequence)
+	opened.Store(c, s)
+	return nil
+}
+
+// Close undoes [Open]. It waits only for ranks that are still in this one's last vote.
+func Close(c *mpi.Comm) {
+	if found, open := opened.LoadAndDelete(c); open {
+		s := found.(*sharedVotes)
+		for _, other := range s.slots {
+			window.Await(c, func() bool { return other.read.Load() != s.sequence-1 })
+		}
+		s.window.Free()
+	}
+}
+
+// maximum is an allreduce of a ballot. Collective.
+func (s *sharedVotes) maximum(words *ballot) {
+	s.sequence++
+	own, parity := s.slots[s.comm.Rank()], s.sequence%2
+	own.ballots[parity].words = *words
+	own.ballots[parity].sequence.Store(s.sequence)
+	for _, other := range s.slots {
+		theirs := &other.ballots[parity]
+		if theirs.sequence.Load() != s.sequence {
+			window.Await(s.comm, func() bool { return theirs.sequence.Load() == s.sequence })
+		}
+		for i, word := range &theirs.words {
+			words[i] = max(words[i], word)
+		}
+	}
+	own.read.Store(s.sequence)
+}
