@@ -20,10 +20,10 @@ import (
 // locally returns an element's local index, and whether this rank holds it.
 func locally[T runtime.Element](a *runtime.Array[T], index []int) (local []int, held bool) {
 	l, part := a.Layout(), a.Part()
-	require(len(index) == l.Axes(), "the index is %v, but an array of shape %s needs one number for each axis", index, shapeOf(inner(a)))
+	collective.Require(len(index) == l.Axes(), "the index is %v, but an array of shape %s needs one number for each axis", index, shapeOf(inner(a)))
 	local, held = make([]int, len(index)), part.Size() > 0
 	for k, i := range index {
-		require(i >= 0 && i < l.Extent(k), "an array of shape %s has no element %v; indices count from 0", shapeOf(inner(a)), index)
+		collective.Require(i >= 0 && i < l.Extent(k), "an array of shape %s has no element %v; indices count from 0", shapeOf(inner(a)), index)
 		if held {
 			local[k], held = part.Indices(k).Local(i)
 		}
@@ -35,12 +35,12 @@ func locally[T runtime.Element](a *runtime.Array[T], index []int) (local []int, 
 //
 // Collective; all ranks get the result.
 func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
-	o, value := begin("Get", 0, nil).on(subject, inner(a)).with("index %v", index), make([]T, 1)
-	err := o.do(func() {
+	o, value := begin("Get", 0, nil).reads(subject, inner(a)).with("index %v", index), make([]T, 1)
+	err := o.run(func() {
 		if local, held := locally(a, index); held {
 			value[0] = a.Local().At(local...)
 		}
-		collective.Check(mpi.Bcast(o.comm, value, a.Layout().Owner(index...)))
+		collective.Check(mpi.Bcast(o.Comm(), value, a.Layout().Owner(index...)))
 	})
 	return value[0], err
 }
@@ -49,7 +49,7 @@ func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
 //
 // Collective: all ranks pass the same value.
 func Set[T runtime.Element](a *runtime.Array[T], value T, index ...int) error {
-	return begin("Set", 0, nil).on(subject, inner(a)).writing(inner(a)).with("%v at %v", value, index).do(func() {
+	return begin("Set", 0, nil).writes(subject, inner(a)).with("%v at %v", value, index).run(func() {
 		if local, held := locally(a, index); held {
 			a.Local().Set(value, local...)
 		}
@@ -61,7 +61,7 @@ const AllRanks = -1
 
 // whole returns the layout that has all of l's elements on a rank.
 func (o *operation) whole(l *layout.Layout, rank int, order layout.Order) *layout.Layout {
-	require(rank >= AllRanks && rank < o.comm.Size(), "there is no rank %d; give one from 0 to %d, or AllRanks", rank, o.comm.Size()-1)
+	collective.Require(rank >= AllRanks && rank < o.Comm().Size(), "there is no rank %d; give one from 0 to %d, or AllRanks", rank, o.Comm().Size()-1)
 	m := layout.Replicated
 	if rank != AllRanks {
 		m = layout.Serial.On(rank)
@@ -71,9 +71,9 @@ func (o *operation) whole(l *layout.Layout, rank int, order layout.Order) *layou
 
 func collect[T runtime.Element](o *operation, a *dist.Array[T], rank int, order layout.Order) storage.View[T] {
 	l := o.whole(a.Layout(), rank, order)
-	view, err := dist.Alloc[T](o.team, o.part(l))
-	o.vote(err)
-	assign(o, dist.Temporary(o.team, l, view), a)
+	view, err := dist.Alloc[T](o.Team, o.Part(l))
+	o.Share(err)
+	collective.Assign(o, dist.Temporary(o.Team, l, view), a)
 	return view
 }
 
@@ -82,21 +82,21 @@ func collect[T runtime.Element](o *operation, a *dist.Array[T], rank int, order 
 //
 // Collective.
 func ToSlice[T runtime.Element](a *runtime.Array[T], rank int) (values []T, err error) {
-	o := begin("ToSlice", 0, nil).on(subject, inner(a)).with("rank %d", rank)
-	err = o.do(func() { values = collect(o, inner(a), rank, layout.ColumnMajor).Data() })
+	o := begin("ToSlice", 0, nil).reads(subject, inner(a)).with("rank %d", rank)
+	err = o.run(func() { values = collect(o, inner(a), rank, layout.ColumnMajor).Data() })
 	return values, err
 }
 
 // deal sets dst to the whole array that view returns on a rank.
 func deal[T runtime.Element](o *operation, dst *dist.Array[T], rank int, order layout.Order, view func(shape []int) (storage.View[T], error)) error {
-	return o.on(target, dst).with("rank %d", rank).do(func() {
+	return o.writes(target, dst).with("rank %d", rank).run(func() {
 		l := o.whole(dst.Layout(), rank, order)
-		v, err := storage.WrapPart[T](nil, o.part(l))
-		if rank == AllRanks || rank == o.comm.Rank() {
+		v, err := storage.WrapPart[T](nil, o.Part(l))
+		if rank == AllRanks || rank == o.Comm().Rank() {
 			v, err = view(l.Shape())
 		}
-		o.vote(err)
-		assign(o, dst, dist.Temporary(o.team, l, v))
+		o.Share(err)
+		collective.Assign(o, dst, dist.Temporary(o.Team, l, v))
 	})
 }
 
@@ -118,14 +118,14 @@ func CopyFromSlice[T runtime.Element](dst *runtime.Array[T], values []T, rank in
 //
 // Collective.
 func ToDense(a *runtime.Array[float64], rank int) (m *mat.Dense, err error) {
-	o := begin("ToDense", 0, nil).on(subject, inner(a)).with("rank %d", rank)
-	err = o.do(func() {
+	o := begin("ToDense", 0, nil).reads(subject, inner(a)).with("rank %d", rank)
+	err = o.run(func() {
 		shape := append(a.Shape(), 1)
-		require(len(shape) == 2 || len(shape) == 3, "the array has shape %s; a matrix needs one or two axes", shapeOf(inner(a)))
+		collective.Require(len(shape) == 2 || len(shape) == 3, "the array has shape %s; a matrix needs one or two axes", shapeOf(inner(a)))
 		switch values := collect(o, inner(a), rank, layout.RowMajor).Data(); {
 		case len(values) > 0:
 			m = mat.NewDense(shape[0], shape[1], values)
-		case rank == AllRanks || rank == o.comm.Rank():
+		case rank == AllRanks || rank == o.Comm().Rank():
 			m = new(mat.Dense)
 		}
 	})

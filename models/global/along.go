@@ -21,9 +21,9 @@ type lineWalk[T runtime.Element] struct {
 }
 
 func walkLines[T, R runtime.Element](o *operation, dst *dist.Array[R], src *dist.Array[T], axis int) lineWalk[T] {
-	requireLines(operand{target, dst}, operand{source, src}, axis)
+	requireLines(named(target, dst), named(source, src), axis)
 	if o.mask != nil {
-		sameShape(operand{source, src}, operand{theMask, o.mask})
+		requireSameShape(named(source, src), named(theMask, o.mask))
 	}
 	w, x := walkOver(o, src)
 	w.threads = 1 // runs of one line would race
@@ -33,9 +33,9 @@ func walkLines[T, R runtime.Element](o *operation, dst *dist.Array[R], src *dist
 // perLine has visit combine each run into the results of its lines, and then
 // combines the ranks' results. Collective.
 func perLine[T, R runtime.Element](w lineWalk[T], rule Rule[R], visit func(results []R, r *Run)) *dist.Array[R] {
-	require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
-	partial := temporary[R](w.o, w.lines)
-	mine := elements(partial)
+	collective.Require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
+	partial := collective.Temporary[R](w.o, w.lines)
+	mine := collective.Elements(partial)
 	fill(mine, rule.identity)
 	results := followLines(w.walk, partial, w.axis)
 	w.eachOnce(func(r *Run) { visit(results.of(r), r) })
@@ -51,20 +51,20 @@ func perLine[T, R runtime.Element](w lineWalk[T], rule Rule[R], visit func(resul
 
 // combineAmong is an allreduce among some ranks, up and down a binomial tree.
 func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule Rule[T]) {
-	me, theirs, gap := slices.Index(ranks, o.comm.Rank()), make([]T, len(values)), 1
+	me, theirs, gap := slices.Index(ranks, o.Comm().Rank()), make([]T, len(values)), 1
 	for ; gap < len(ranks) && me&gap == 0; gap *= 2 {
 		if me+gap < len(ranks) {
-			collective.Must(mpi.Recv(o.comm, theirs, ranks[me+gap], 0))
+			collective.Must(mpi.Recv(o.Comm(), theirs, ranks[me+gap], 0))
 			rule.merge(values, theirs)
 		}
 	}
 	if me > 0 {
-		collective.Check(mpi.Send(o.comm, values, ranks[me-gap], 0))
-		collective.Must(mpi.Recv(o.comm, values, ranks[me-gap], 0))
+		collective.Check(mpi.Send(o.Comm(), values, ranks[me-gap], 0))
+		collective.Must(mpi.Recv(o.Comm(), values, ranks[me-gap], 0))
 	}
 	for gap /= 2; gap > 0; gap /= 2 {
 		if me+gap < len(ranks) {
-			collective.Check(mpi.Send(o.comm, values, ranks[me+gap], 0))
+			collective.Check(mpi.Send(o.Comm(), values, ranks[me+gap], 0))
 		}
 	}
 }
@@ -84,20 +84,20 @@ func (w lineWalk[T]) reduce(rule Rule[T]) *dist.Array[T] {
 //
 // Collective.
 func ReduceAlong[T runtime.Element](dst, src *runtime.Array[T], axis int, op Op[T], options ...Option) error {
-	o := begin("ReduceAlong", where, options).on(source, inner(src)).on(target, inner(dst)).with("axis %d", axis)
+	o := begin("ReduceAlong", where, options).reads(source, inner(src)).writes(target, inner(dst)).with("axis %d", axis)
 	rule := ruleOf(o, op)
-	return o.do(func() {
+	return o.run(func() {
 		w := walkLines(o, inner(dst), inner(src), axis)
 		results := w.reduce(rule)
 		if !same(rule.empty, rule.identity) && (o.mask != nil || src.Layout().Size() == 0) {
-			values := elements(results)
-			for i, some := range elements(perLine(w, Or[bool](), func(some []bool, _ *Run) { fill(some, true) })) {
+			values := collective.Elements(results)
+			for i, some := range collective.Elements(perLine(w, Or[bool](), func(some []bool, _ *Run) { fill(some, true) })) {
 				if !some {
 					values[i] = rule.empty
 				}
 			}
 		}
-		assign(o, inner(dst), results)
+		collective.Assign(o, inner(dst), results)
 	})
 }
 
@@ -106,9 +106,9 @@ func ReduceAlong[T runtime.Element](dst, src *runtime.Array[T], axis int, op Op[
 //
 // Collective.
 func LocateAlong[T runtime.Element](dst *runtime.Array[int64], src *runtime.Array[T], axis int, op Op[T], options ...Option) error {
-	o := begin("LocateAlong", where, options).on(source, inner(src)).on(target, inner(dst)).with("axis %d", axis)
+	o := begin("LocateAlong", where, options).reads(source, inner(src)).writes(target, inner(dst)).with("axis %d", axis)
 	rule := ruleOf(o, op)
-	return o.do(func() {
+	return o.run(func() {
 		w := walkLines(o, inner(dst), inner(src), axis)
 		best := followLines(w.walk, w.reduce(rule), axis)
 		found := perLine(w, Minimum[int64](), func(first []int64, r *Run) {
@@ -119,13 +119,13 @@ func LocateAlong[T runtime.Element](dst *runtime.Array[int64], src *runtime.Arra
 				}
 			}
 		})
-		indices := elements(found)
+		indices := collective.Elements(found)
 		for i, index := range indices {
 			if index == math.MaxInt64 {
 				indices[i] = -1
 			}
 		}
-		assign(o, inner(dst), found)
+		collective.Assign(o, inner(dst), found)
 	})
 }
 
@@ -134,9 +134,9 @@ func LocateAlong[T runtime.Element](dst *runtime.Array[int64], src *runtime.Arra
 //
 // Collective.
 func Spread[T runtime.Element](dst, src *runtime.Array[T], axis int) error {
-	o := begin("Spread", 0, nil).on(source, inner(src)).on(target, inner(dst)).with("axis %d", axis)
-	return o.do(func() {
-		requireLines(operand{source, inner(src)}, operand{target, inner(dst)}, axis)
+	o := begin("Spread", 0, nil).reads(source, inner(src)).writes(target, inner(dst)).with("axis %d", axis)
+	return o.run(func() {
+		requireLines(named(source, inner(src)), named(target, inner(dst)), axis)
 		spread(o, inner(dst), inner(src), axis)
 	})
 }
@@ -145,8 +145,8 @@ func spread[T runtime.Element](o *operation, dst, src *dist.Array[T], axis int) 
 	if dst.Layout().Size() == 0 {
 		return
 	}
-	src = apart(o, fetch(o, src, o.acrossLines(dst.Layout(), axis), inOnePiece), dst)
-	store(o, dst, dst.Layout(), inRuns, overwrite, func(out *dist.Array[T]) {
+	src = collective.Unaliased(o, collective.Fetch(o, src, o.acrossLines(dst.Layout(), axis), collective.Dense), dst)
+	collective.Store(o, dst, dst.Layout(), collective.InRuns, collective.Overwrite, func(out *dist.Array[T]) {
 		w := newWalk(o, dst.Layout())
 		y, x := follow(w, out), followLines(w, src, axis)
 		w.each(func(r *Run) {

@@ -15,9 +15,9 @@ import (
 
 // elementwise has the body that start returns set the runs of dst, where it lies.
 func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func(*walk, *dist.Array[T]) func(*Run)) {
-	store(o, dst, dst.Layout(), inRuns, o.mask != nil, func(out *dist.Array[T]) {
+	collective.Store(o, dst, dst.Layout(), collective.InRuns, updateIf(o.mask != nil), func(out *dist.Array[T]) {
 		if o.mask != nil {
-			o.mask = apart(o, o.mask, out)
+			o.mask = collective.Unaliased(o, o.mask, out)
 		}
 		w := o.walk(dst.Layout())
 		w.each(start(w, out))
@@ -27,9 +27,9 @@ func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func
 // beside adds an operand to a walk in which each element of out depends only on
 // the same element of it.
 func beside[T, S runtime.Element](o *operation, w *walk, src *dist.Array[S], out *dist.Array[T]) stream[S] {
-	src = fetch(o, src, w.part.Layout(), inRuns)
-	if overlap(src, out) && !sameCells(src, out) {
-		src = apart(o, src, out)
+	src = collective.Fetch(o, src, w.part.Layout(), collective.InRuns)
+	if collective.Overlap(src, out) && !sameCells(src, out) {
+		src = collective.Unaliased(o, src, out)
 	}
 	return follow(w, src)
 }
@@ -53,22 +53,22 @@ func sameCells[T, S runtime.Element](a *dist.Array[T], b *dist.Array[S]) bool {
 //
 // Collective.
 func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) error {
-	o := begin("Copy", where, options).on(source, inner(src)).on(target, inner(dst))
-	return o.do(func() {
+	o := begin("Copy", where, options).reads(source, inner(src)).writes(target, inner(dst))
+	return o.run(func() {
 		to, from := inner(dst), inner(src)
 		if o.mask != nil {
-			sameShape(operand{target, to}, operand{theMask, o.mask})
+			requireSameShape(named(target, to), named(theMask, o.mask))
 		}
 		if to.Layout().Axes() != from.Layout().Axes() && slices.Equal(squeeze(to).Layout().Shape(), squeeze(from).Layout().Shape()) {
 			if to, from = squeeze(to), squeeze(from); o.mask != nil {
 				o.mask = squeeze(o.mask)
 			}
 		}
-		sameShape(operand{target, to}, operand{source, from})
+		requireSameShape(named(target, to), named(source, from))
 		if o.mask == nil {
 			// The mover counts the traffic, even if none leaves its rank.
-			from = apart(o, from, to)
-			collective.Check(redistribute.Copy(o.team.Mover(), to.View(), to.Layout(), from.View(), from.Layout()))
+			from = collective.Unaliased(o, from, to)
+			collective.Check(redistribute.Copy(o.Team.Mover(), to.View(), to.Layout(), from.View(), from.Layout()))
 			return
 		}
 		elementwise(o, to, func(w *walk, out *dist.Array[T]) func(*Run) {
@@ -89,23 +89,23 @@ func CopyAll[T runtime.Element](dst, src []*runtime.Array[T]) error {
 	}
 	o := begin("CopyAll", 0, nil).with("%d targets", len(dst))
 	for i, a := range src {
-		o.on(fmt.Sprintf("source %d", i), inner(a))
+		o.reads(fmt.Sprintf("source %d", i), inner(a))
 	}
 	for i, a := range dst {
-		o.on(fmt.Sprintf("target %d", i), inner(a)).writing(inner(a))
+		o.writes(fmt.Sprintf("target %d", i), inner(a))
 	}
-	return o.do(func() {
-		require(len(dst) == len(src), "it has %s for %s", human.Count(len(dst), "target", "targets"), human.Count(len(src), "source", "sources"))
+	return o.run(func() {
+		collective.Require(len(dst) == len(src), "it has %s for %s", human.Count(len(dst), "target", "targets"), human.Count(len(src), "source", "sources"))
 		pairs := make([]redistribute.Pair, len(dst))
 		for i := range pairs {
-			sameShape(o.operands[len(src)+i], o.operands[i])
+			requireSameShape(o.Operands()[len(src)+i], o.Operands()[i])
 			to, from := inner(dst[i]), inner(src[i])
 			for _, other := range dst {
-				from = apart(o, from, inner(other))
+				from = collective.Unaliased(o, from, inner(other))
 			}
 			pairs[i] = redistribute.NewPair(to.View(), to.Layout(), from.View(), from.Layout())
 		}
-		collective.Check(redistribute.CopyAll(o.team.Mover(), pairs...))
+		collective.Check(redistribute.CopyAll(o.Team.Mover(), pairs...))
 	})
 }
 
@@ -124,9 +124,9 @@ func squeeze[T runtime.Element](a *dist.Array[T]) *dist.Array[T] {
 //
 // Collective.
 func Fill[T runtime.Element](dst *runtime.Array[T], value T, options ...Option) error {
-	o := begin("Fill", where, options).on(target, inner(dst)).with("%v", value)
-	return o.do(func() {
-		o.conform(target)
+	o := begin("Fill", where, options).writes(target, inner(dst)).with("%v", value)
+	return o.run(func() {
+		o.requireConformable(target)
 		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
 			y := follow(w, out)
 			return func(r *Run) { fill(y.of(r), value) }
@@ -139,9 +139,9 @@ func Fill[T runtime.Element](dst *runtime.Array[T], value T, options ...Option) 
 //
 // Collective.
 func Map[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S], f func(S) T, options ...Option) error {
-	o := begin("Map", where, options).on(source, inner(src)).on(target, inner(dst)).needs(f != nil)
-	return o.do(func() {
-		o.conform(target)
+	o := begin("Map", where, options).reads(source, inner(src)).writes(target, inner(dst)).needsFunction(f != nil)
+	return o.run(func() {
+		o.requireConformable(target)
 		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
 			y, x := follow(w, out), beside(o, w, inner(src), out)
 			return func(r *Run) {
@@ -158,9 +158,9 @@ func Map[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S], f f
 //
 // Collective.
 func Zip[T, A, B runtime.Element](dst *runtime.Array[T], a *runtime.Array[A], b *runtime.Array[B], f func(A, B) T, options ...Option) error {
-	o := begin("Zip", where, options).on("the first source", inner(a)).on("the second source", inner(b)).on(target, inner(dst)).needs(f != nil)
-	return o.do(func() {
-		o.conform(target)
+	o := begin("Zip", where, options).reads("the first source", inner(a)).reads("the second source", inner(b)).writes(target, inner(dst)).needsFunction(f != nil)
+	return o.run(func() {
+		o.requireConformable(target)
 		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
 			z, x, y := follow(w, out), beside(o, w, inner(a), out), beside(o, w, inner(b), out)
 			return func(r *Run) {

@@ -1,39 +1,33 @@
 package global
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// create makes an array, and has the body that start returns set each run.
-func create[T runtime.Element](o *operation, t *runtime.Team, m layout.Mapping, shape []int, start func(*walk) func([]T, *Run)) (*runtime.Array[T], error) {
+// create makes an array, and has set give it its values in the operation.
+func create[T runtime.Element](o *operation, t *runtime.Team, m layout.Mapping, shape []int, set func(*dist.Array[T])) (*runtime.Array[T], error) {
 	a, err := runtime.NewArray[T](t, m, shape...)
 	if err != nil {
 		return nil, err
 	}
-	err = o.on(subject, inner(a)).do(func() {
-		w := o.walk(a.Layout())
-		out, body := follow(w, inner(a)), start(w)
-		w.each(func(r *Run) { body(out.of(r), r) })
-		collective.Check(inner(a).RequireSameCopies()) // the function may know its rank, or draw random numbers
-	})
-	if err != nil {
+	if err := o.reads(subject, inner(a)).run(func() { set(inner(a)) }); err != nil {
+		a.Free()
 		return nil, err
 	}
 	return a, nil
 }
 
-// needs refuses a function that is missing.
-func (o *operation) needs(given bool) *operation {
-	if !given {
-		o.err = errors.New("the function is nil")
-	}
-	return o
+// setRuns has body set each run of a new array.
+func setRuns[T runtime.Element](o *operation, a *dist.Array[T], body func(out []T, r *Run)) {
+	w := newWalk(o, a.Layout())
+	out := follow(w, a)
+	w.each(func(r *Run) { body(out.of(r), r) })
 }
 
 // FromFunc returns an array whose element at each global index is f(index). The
@@ -41,8 +35,9 @@ func (o *operation) needs(given bool) *operation {
 //
 // Collective.
 func FromFunc[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int, f func(index []int) T) (*runtime.Array[T], error) {
-	return create(begin("FromFunc", 0, nil).needs(f != nil), t, m, shape, func(*walk) func([]T, *Run) {
-		return func(out []T, r *Run) {
+	o := begin("FromFunc", 0, nil).needsFunction(f != nil)
+	return create(o, t, m, shape, func(a *dist.Array[T]) {
+		setRuns(o, a, func(out []T, r *Run) {
 			var indices [layout.MaxAxes][]int
 			index := make([]int, len(shape))
 			for k := range index {
@@ -62,7 +57,8 @@ func FromFunc[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int,
 				}
 				out[i] = f(index)
 			}
-		}
+		})
+		collective.Check(a.RequireSameCopies()) // the function may know its rank, or draw random numbers
 	})
 }
 
@@ -70,8 +66,9 @@ func FromFunc[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int,
 //
 // Collective.
 func Full[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int, value T) (*runtime.Array[T], error) {
-	return create(begin("Full", 0, nil).with("%v", value), t, m, shape, func(*walk) func([]T, *Run) {
-		return func(out []T, _ *Run) { fill(out, value) }
+	o := begin("Full", 0, nil).with("%v", value)
+	return create(o, t, m, shape, func(a *dist.Array[T]) {
+		setRuns(o, a, func(out []T, _ *Run) { fill(out, value) })
 	})
 }
 
@@ -89,9 +86,10 @@ func fill[T any](values []T, value T) {
 //
 // Collective.
 func Random[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int, seed uint64, draw func(*rand.Rand) T) (*runtime.Array[T], error) {
-	return create(begin("Random", 0, nil).needs(draw != nil).with("seed %d", seed), t, m, shape, func(*walk) func([]T, *Run) {
+	o := begin("Random", 0, nil).needsFunction(draw != nil).with("seed %d", seed)
+	return create(o, t, m, shape, func(a *dist.Array[T]) {
 		key := scramble(seed)
-		return func(out []T, r *Run) {
+		setRuns(o, a, func(out []T, r *Run) {
 			var state rand.PCG
 			generator := rand.New(&state)
 			for i, position := range r.positions() {
@@ -100,7 +98,7 @@ func Random[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int, s
 				state.Seed(scramble(low^seed), low)
 				out[i] = draw(generator)
 			}
-		}
+		})
 	})
 }
 

@@ -3,6 +3,7 @@ package global
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -19,7 +20,7 @@ func (o *operation) striped(shape []int) *layout.Layout {
 	}
 	grid, cells := make([]int, len(shape)), 1
 	for k, n := range slices.Backward(shape) {
-		grid[k] = min(n, o.comm.Size()/cells)
+		grid[k] = min(n, o.Comm().Size()/cells)
 		cells *= grid[k]
 	}
 	// Grids fill with the last axis fastest, and element order has the first.
@@ -57,7 +58,7 @@ func flatten[T runtime.Element](o *operation, a *dist.Array[T]) *dist.Array[T] {
 		return a
 	}
 	l := o.striped(a.Layout().Shape())
-	return over(o, o.vector(sizesOf(l)), elements(fetch(o, a, l, inOnePiece)))
+	return over(o, o.vector(sizesOf(l)), collective.Elements(collective.Fetch(o, a, l, collective.Dense)))
 }
 
 // storeFlat lets write set all of dst as a vector, in element order. Collective.
@@ -67,7 +68,7 @@ func storeFlat[T runtime.Element](o *operation, dst *dist.Array[T], write func(*
 		return
 	}
 	l := o.striped(dst.Layout().Shape())
-	store(o, dst, l, inOnePiece, overwrite, func(out *dist.Array[T]) { write(over(o, o.vector(sizesOf(l)), elements(out))) })
+	collective.Store(o, dst, l, collective.Dense, collective.Overwrite, func(out *dist.Array[T]) { write(over(o, o.vector(sizesOf(l)), collective.Elements(out))) })
 }
 
 // compact returns l without its shadows, in the given order.
@@ -88,18 +89,29 @@ type lineup struct {
 	starts []int // of each rank's stretch in element order, and then its end; nil if no line is divided
 }
 
+// noAxis takes all the elements as one line.
+const noAxis = -1
+
+// lineup returns the lineup that the options ask for.
 func (o *operation) lineup(a array) lineup {
+	if !o.Has(along) {
+		return o.lineupAlong(a, noAxis)
+	}
+	requireAxis(a, o.axis)
+	return o.lineupAlong(a, o.axis)
+}
+
+func (o *operation) lineupAlong(a array, axis int) lineup {
 	l := a.Layout()
 	u := lineup{operation: o, length: l.Size()}
 	for k := range l.Axes() {
 		u.axes = append(u.axes, k)
 	}
-	if o.has(along) {
-		requireAxis(a, o.axis)
-		u.axes, u.length = slices.Insert(slices.Delete(u.axes, o.axis, o.axis+1), 0, o.axis), l.Extent(o.axis)
+	if axis != noAxis {
+		u.axes, u.length = slices.Insert(slices.Delete(u.axes, axis, axis+1), 0, axis), l.Extent(axis)
 	}
 	l = o.permuted(l, u.axes)
-	if o.has(along) && l.Divisions()[0] == 1 && l.Replicas() == 1 {
+	if axis != noAxis && l.Divisions()[0] == 1 && l.Replicas() == 1 {
 		u.layout = o.compact(l, layout.ColumnMajor)
 		return u
 	}
@@ -119,7 +131,7 @@ func (u lineup) first() int {
 	if u.starts == nil {
 		return 0
 	}
-	return u.starts[u.comm.Rank()] % u.length
+	return u.starts[u.Comm().Rank()] % u.length
 }
 
 // lined returns this rank's elements of a, to be read, or nil if a is. Collective.
@@ -127,10 +139,10 @@ func lined[T runtime.Element](u lineup, a *dist.Array[T]) []T {
 	if a == nil {
 		return nil
 	}
-	return elements(fetch(u.operation, permute(u.operation, a, u.axes), u.layout, inOnePiece))
+	return collective.Elements(collective.Fetch(u.operation, permute(u.operation, a, u.axes), u.layout, collective.Dense))
 }
 
 // storeLined lets write set all of this rank's elements of dst. Collective.
 func storeLined[T runtime.Element](u lineup, dst *dist.Array[T], write func([]T)) {
-	store(u.operation, permute(u.operation, dst, u.axes), u.layout, inOnePiece, overwrite, func(out *dist.Array[T]) { write(elements(out)) })
+	collective.Store(u.operation, permute(u.operation, dst, u.axes), u.layout, collective.Dense, collective.Overwrite, func(out *dist.Array[T]) { write(collective.Elements(out)) })
 }

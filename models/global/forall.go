@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -45,9 +46,9 @@ func Stencil[T runtime.Element](arrays ...*runtime.Array[T]) Option {
 }
 
 func reading[T runtime.Element](name string, arrays []*runtime.Array[T], stencil bool) Option {
-	return Option{using, name, func(o *operation) {
+	return Option(option.New(using, name, func(o *operation) {
 		for _, a := range arrays {
-			o.on("an array in "+name, inner(a))
+			o.reads("an array in "+name, inner(a))
 			in := input{inner(a), stencil, func(o *operation, w *walk, target []byte) binding { return bind(o, w, inner(a), stencil, target) }}
 			if i := slices.IndexFunc(o.inputs, func(other input) bool { return other.array == in.array }); i < 0 {
 				o.inputs = append(o.inputs, in)
@@ -55,37 +56,37 @@ func reading[T runtime.Element](name string, arrays []*runtime.Array[T], stencil
 				o.inputs[i] = in
 			}
 		}
-	}}
+	}))
 }
 
 func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bool, target []byte) binding {
 	b, home, l := binding{array: a}, w.part.Layout(), a.Layout()
 	switch {
 	case !stencil:
-		a = fetch(o, a, home, inRuns)
+		a = collective.Fetch(o, a, home, collective.InRuns)
 	case l.Order() != home.Order() || !l.SameOwners(home):
 		m := l.Mapping()
 		if !l.SameOwners(home) {
 			m = dist.Stored(home.Mapping(), l)
 		}
-		moved := temporary[T](o, o.layout(m.Ordered(home.Order()), l.Shape()...))
-		assign(o, moved, a)
+		moved := collective.Temporary[T](o, o.layout(m.Ordered(home.Order()), l.Shape()...))
+		collective.Assign(o, moved, a)
 		a = moved
 	}
 	if stencil {
 		a.MarkShadows(dist.Filled) // alike on all ranks, whichever of them copy it
 	}
 	if raw.Overlap(raw.Cast[byte](a.View().Data()), target) {
-		a = apart(o, a, a)
+		a = collective.Unaliased(o, a, a)
 	}
 	if stencil {
 		for k := range l.Axes() {
 			b.reach[k] = l.Shadow(k)
 		}
-		b.exchange = collective.Must(redistribute.StartShadows(o.team.Mover(), a.View(), a.Layout()))
-		o.cleanup = append(o.cleanup, func() { _ = b.exchange.Wait() }) // in case the body gives up
+		b.exchange = collective.Must(redistribute.StartShadows(o.Team.Mover(), a.View(), a.Layout()))
+		o.Defer(func() { _ = b.exchange.Wait() }) // in case the body gives up
 	}
-	if o.team.Checking() {
+	if o.Team.Checking() {
 		b.unchanged = watchInput(a, b.array.Describe(), stencil)
 	}
 	b.memory, b.track = raw.Cast[byte](a.View().Data()), follow(w, a).track
@@ -108,14 +109,14 @@ func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bo
 //
 // Collective.
 func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run), options ...Option) error {
-	o := begin("ForAll", where|within|using, options).on(target, inner(dst)).needs(body != nil)
-	return o.do(func() {
-		o.conform(target)
+	o := begin("ForAll", where|within|using, options).writes(target, inner(dst)).needsFunction(body != nil)
+	return o.run(func() {
+		o.requireConformable(target)
 		home := o.home(dst.Layout())
 		b := o.box(home)
-		store(o, inner(dst), home, inRuns, update, func(out *dist.Array[T]) {
+		collective.Store(o, inner(dst), home, collective.InRuns, collective.Update, func(out *dist.Array[T]) {
 			if o.mask != nil {
-				o.mask = apart(o, o.mask, out)
+				o.mask = collective.Unaliased(o, o.mask, out)
 			}
 			w := o.walk(home)
 			y := follow(w, out)
@@ -133,7 +134,7 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 			}
 			for _, in := range w.inputs {
 				if in.unchanged != nil {
-					o.vote(in.unchanged())
+					o.Share(in.unchanged())
 				}
 			}
 		})
@@ -164,15 +165,15 @@ func (o *operation) home(dst *layout.Layout) *layout.Layout {
 
 // box returns the local indices that Within has left.
 func (o *operation) box(l *layout.Layout) (b box) {
-	part := o.part(l)
-	if copy(b.hi[:], part.Shape()); !o.has(within) {
+	part := o.Part(l)
+	if copy(b.hi[:], part.Shape()); !o.Has(within) {
 		return b
 	}
-	require(len(o.ranges) == l.Axes(), "Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)
+	collective.Require(len(o.ranges) == l.Axes(), "Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)
 	for k, r := range o.ranges {
 		first, step, count, _, err := index.Range(r).Resolve(l.Extent(k))
-		require(err == nil, "axis %d of Within: %w", k, err)
-		require(step == 1, "axis %d of Within has a step of %d; for any but 1, take a section", k, step)
+		collective.Require(err == nil, "axis %d of Within: %w", k, err)
+		collective.Require(step == 1, "axis %d of Within has a step of %d; for any but 1, take a section", k, step)
 		b.lo[k], b.hi[k] = countBelow(part.Indices(k), first), countBelow(part.Indices(k), first+count)
 	}
 	return b

@@ -125,7 +125,7 @@ func wrongArguments(p *program) {
 	refused(errorOf(global.Norm(m, math.NaN())), "p is NaN")
 	refused(errorOf(global.Sum(m, global.Along(0))), "it does not take the option Along")
 	refused(global.CShift(m, m, 0, 1, global.Boundaries(v)), "it does not take the option Boundaries")
-	refused(global.Sort(m, m, global.Along(0), global.Along(1)), "the option Along is given twice")
+	refused(global.Sort(m, m, global.Along(0), global.Along(1)), "the option Along repeats or contradicts an earlier one")
 	refused(errorOf(global.Max(m, global.Exact)), "Exact applies to Add, not to Maximum")
 	refused(errorOf(global.Reduce(m, global.First)), "only Scan and Scatter take it")
 	refused(global.ReduceAlong(v, m, 0, global.Last), "only Scan and Scatter take it")

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -24,15 +25,15 @@ func scratch[T runtime.Element](w *walk) func(*Run) []T {
 //
 // Collective; all ranks get the result.
 func Dot[T Number](a, b *runtime.Array[T], options ...Option) (dot T, err error) {
-	o := begin("Dot", where|exactly, options).on("the second array", inner(b)).on("the first array", inner(a))
-	err = o.do(func() {
-		o.conform("the first array")
+	o := begin("Dot", where|exactly, options).reads("the second array", inner(b)).reads("the first array", inner(a))
+	err = o.run(func() {
+		o.requireConformable("the first array")
 		home := a.Layout()
 		if spreadOf(b.Layout()) > spreadOf(home) {
 			home = b.Layout()
 		}
 		w := o.walk(home)
-		x, y, room := follow(w, fetch(o, inner(a), home, inRuns)), follow(w, fetch(o, inner(b), home, inRuns)), scratch[T](w)
+		x, y, room := follow(w, collective.Fetch(o, inner(a), home, collective.InRuns)), follow(w, collective.Fetch(o, inner(b), home, collective.InRuns)), scratch[T](w)
 		dot = reduce(o, w, Add[T](), func(r *Run) []T {
 			products := room(r)
 			x, y := conjugate(products, x.of(r))[:len(products)], y.of(r)[:len(products)]
@@ -68,30 +69,26 @@ func conjugate[T Number](room, values []T) []T {
 //
 // Collective; all ranks get the result.
 func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm float64, err error) {
-	o := begin("Norm", where|exactly, options).on(subject, inner(a)).with("p = %v", p)
-	err = o.do(func() {
-		require(p == 1 || p == 2 || math.IsInf(p, 1), "p is %v; it must be 1, 2 or math.Inf(1)", p)
-		o.conform(subject)
+	o := begin("Norm", where|exactly, options).reads(subject, inner(a)).with("p = %v", p)
+	err = o.run(func() {
+		collective.Require(p == 1 || p == 2 || math.IsInf(p, 1), "p is %v; it must be 1, 2 or math.Inf(1)", p)
+		o.requireConformable(subject)
 		w, x := walkOver(o, inner(a))
 		room := scratch[float64](w)
 		sizes := func(r *Run) []float64 { return magnitudes(room(r), x.of(r)) }
 		quickly := func(rule Rule[float64], p float64) float64 {
 			return reduce(o, w, rule, func(r *Run) []float64 { return append(room(r)[:0], measure(room(r), x.of(r), p)) })
 		}
-		largest := func() float64 {
-			defer func(asked optionKind) { o.given = asked }(o.given)
-			o.given &^= exactly // a maximum is exact anyway
-			return max(quickly(Maximum[float64](), math.Inf(1)), 0)
-		}
+		largest := func() float64 { return max(quickly(Maximum[float64](), math.Inf(1)), 0) }
 		switch {
 		case p > 2:
 			norm = largest()
-		case p == 1 && o.has(exactly):
+		case p == 1 && o.Has(exactly):
 			norm = reduce(o, w, Add[float64](), sizes)
 		case p == 1:
 			norm = quickly(Add[float64](), 1)
 		default:
-			if !o.has(exactly) {
+			if !o.Has(exactly) {
 				if norm = math.Sqrt(quickly(Add[float64](), 2)); norm >= leastSafe && norm <= math.MaxFloat64 {
 					return
 				}

@@ -62,8 +62,9 @@ func ruleOf[T runtime.Element](o *operation, op Op[T]) (r Rule[T]) {
 	if op != nil {
 		r = op()
 	}
-	if o.with("%s", r.name); r.combine == nil {
-		o.err = errors.New("the operator is nil")
+	o.With("%s", r.name)
+	if r.combine == nil {
+		o.Refuse(errors.New("the operator is nil"))
 	}
 	return r
 }

@@ -1,26 +1,23 @@
 package global
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/option"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// An Option changes what an operation does. Each operation lists those that it
-// takes, and refuses the others. The zero Option changes nothing. Making an
-// option is not collective.
-type Option struct {
-	kind  optionKind
-	name  string
-	apply func(*operation)
-}
-
-type optionKind int
+// An Option changes what an operation does. Each operation lists those that it takes, and
+// refuses the others. An option with arguments may be given only once, except for [Using] and
+// [Stencil]. The zero Option changes nothing. Making an option is not collective.
+type Option option.Of[operation]
 
 const (
-	where optionKind = 1 << iota
+	where option.Kind = 1 << iota
 	along
 	segments
 	exclusive
@@ -35,9 +32,8 @@ const (
 	boundaries
 )
 
-// settings are what the options have said.
+// settings are what the options have set.
 type settings struct {
-	given  optionKind
 	mask   *dist.Array[bool]
 	axis   int
 	flags  *dist.Array[bool]
@@ -48,9 +44,13 @@ type settings struct {
 	shifts *dist.Array[int64]
 }
 
-func (s *settings) has(kind optionKind) bool { return s.given&kind != 0 }
+func flag(kind option.Kind, name string) Option {
+	return Option(option.New[operation](kind, name, nil))
+}
 
-func flag(kind optionKind, name string) Option { return Option{kind, name, func(*operation) {}} }
+func single(kind option.Kind, text string, apply func(*operation)) Option {
+	return Option(option.Single(kind, text, apply))
+}
 
 var (
 	// Exclusive leaves each element out of its own result in a [Scan].
@@ -66,54 +66,54 @@ var (
 
 // Where is Fortran's WHERE and MASK: only the elements at which mask is true take part.
 func Where(mask *runtime.Array[bool]) Option {
-	return Option{where, "Where", func(o *operation) { o.on(theMask, inner(mask)).mask = inner(mask) }}
+	return single(where, "Where", func(o *operation) { o.reads(theMask, inner(mask)).mask = inner(mask) })
 }
 
 // Along is Fortran's DIM, counted from 0: each line along that axis is treated on its own.
 func Along(axis int) Option {
-	return Option{along, "Along", func(o *operation) { o.with("axis %d", axis).axis = axis }}
+	return single(along, fmt.Sprintf("Along(%d)", axis), func(o *operation) { o.axis = axis })
 }
 
 // Segments makes a [Scan] start afresh wherever flags changes its value.
 func Segments(flags *runtime.Array[bool]) Option {
-	return Option{segments, "Segments", func(o *operation) { o.on("the array in Segments", inner(flags)).flags = inner(flags) }}
+	return single(segments, "Segments", func(o *operation) { o.reads("the array in Segments", inner(flags)).flags = inner(flags) })
 }
 
 // Within limits a [ForAll] to a box of indices: one range for each axis, with a
 // step of 1. Unlike in a section, elements keep their indices and their neighbours.
 func Within(ranges ...layout.Range) Option {
 	ranges = slices.Clone(ranges)
-	return Option{within, "Within", func(o *operation) { o.with("%v", ranges).ranges = ranges }}
+	return single(within, fmt.Sprintf("Within(%v)", ranges), func(o *operation) { o.ranges = ranges })
 }
 
 // Order makes [Reshape] fill its target with axes[0] varying fastest, then axes[1],
 // and so on.
 func Order(axes ...int) Option {
 	axes = slices.Clone(axes)
-	return Option{order, "Order", func(o *operation) { o.with("%v", axes).axes = axes }}
+	return single(order, fmt.Sprintf("Order(%v)", axes), func(o *operation) { o.axes = axes })
 }
 
 // Pad lets the sizes in a [Reshape] differ. The elements of values, repeated as
 // often as needed, follow those of the source, and any surplus is left out.
 func Pad[T runtime.Element](values *runtime.Array[T]) Option {
-	return Option{pad, "Pad", func(o *operation) { o.on("the padding", inner(values)).filler = inner(values) }}
+	return single(pad, "Pad", func(o *operation) { o.reads("the padding", inner(values)).filler = inner(values) })
 }
 
 // Shifts gives each line of a [CShift] or [EOShift] an amount of its own, which is
 // added to the common one. It has the source's shape without the shifted axis.
 func Shifts(amounts *runtime.Array[int64]) Option {
-	return Option{shifts, "Shifts", func(o *operation) { o.on("the array in Shifts", inner(amounts)).shifts = inner(amounts) }}
+	return single(shifts, "Shifts", func(o *operation) { o.reads("the array in Shifts", inner(amounts)).shifts = inner(amounts) })
 }
 
 // Boundaries gives each line of an [EOShift] a boundary of its own, in place of the
 // common one. It has the source's shape without the shifted axis.
 func Boundaries[T runtime.Element](values *runtime.Array[T]) Option {
-	return Option{boundaries, "Boundaries", func(o *operation) { o.on("the array in Boundaries", inner(values)).filler = inner(values) }}
+	return single(boundaries, "Boundaries", func(o *operation) { o.reads("the array in Boundaries", inner(values)).filler = inner(values) })
 }
 
 // fillerOf returns the array of Pad or Boundaries.
 func fillerOf[T runtime.Element](o *operation, like *dist.Array[T]) *dist.Array[T] {
 	filler, ok := o.filler.(*dist.Array[T])
-	require(ok, "the values to fill with are %v, but the source is %v; they need the same type", o.filler, like)
+	collective.Require(ok, "the values to fill with are %v, but the source is %v; they need the same type", o.filler, like)
 	return filler
 }

@@ -16,14 +16,14 @@ type selection struct {
 }
 
 func (o *operation) selection(vector, whole operand, mask *dist.Array[bool]) selection {
-	sameShape(whole, operand{theMask, mask})
-	require(vector.Layout().Axes() == 1, "%s has shape %s; it must have one axis", vector.role, shapeOf(vector))
+	requireSameShape(whole, named(theMask, mask))
+	collective.Require(vector.Layout().Axes() == 1, "%s has shape %s; it must have one axis", vector.Role, shapeOf(vector))
 	s := selection{striped: o.striped(mask.Layout().Shape())}
-	s.flags = elements(fetch(o, mask, s.striped, inOnePiece))
-	counts := make([]int, o.comm.Size())
-	collective.Check(mpi.Allgather(o.comm, []int{countTrue(s.flags)}, counts))
+	s.flags = collective.Elements(collective.Fetch(o, mask, s.striped, collective.Dense))
+	counts := make([]int, o.Comm().Size())
+	collective.Check(mpi.Allgather(o.Comm(), []int{countTrue(s.flags)}, counts))
 	s.packed = o.vector(counts)
-	require(s.packed.Size() <= vector.Layout().Size(), "the mask selects %d elements, but %s has only %d", s.packed.Size(), vector.role, vector.Layout().Size())
+	collective.Require(s.packed.Size() <= vector.Layout().Size(), "the mask selects %d elements, but %s has only %d", s.packed.Size(), vector.Role, vector.Layout().Size())
 	return s
 }
 
@@ -33,12 +33,12 @@ func (o *operation) selection(vector, whole operand, mask *dist.Array[bool]) sel
 //
 // Collective.
 func Pack[T runtime.Element](dst, src *runtime.Array[T], mask *runtime.Array[bool]) (n int, err error) {
-	o := begin("Pack", 0, nil).on(theMask, inner(mask)).on(source, inner(src)).on(target, inner(dst))
-	err = o.do(func() {
-		s := o.selection(operand{target, inner(dst)}, operand{source, inner(src)}, inner(mask))
-		packed := temporary[T](o, s.packed)
-		out := elements(packed)
-		for i, x := range elements(fetch(o, inner(src), s.striped, inOnePiece)) {
+	o := begin("Pack", 0, nil).reads(theMask, inner(mask)).reads(source, inner(src)).writes(target, inner(dst))
+	err = o.run(func() {
+		s := o.selection(named(target, inner(dst)), named(source, inner(src)), inner(mask))
+		packed := collective.Temporary[T](o, s.packed)
+		out := collective.Elements(packed)
+		for i, x := range collective.Elements(collective.Fetch(o, inner(src), s.striped, collective.Dense)) {
 			if s.flags[i] {
 				out[0], out = x, out[1:]
 			}
@@ -53,13 +53,13 @@ func Pack[T runtime.Element](dst, src *runtime.Array[T], mask *runtime.Array[boo
 //
 // Collective.
 func Unpack[T runtime.Element](dst, src *runtime.Array[T], mask *runtime.Array[bool]) error {
-	o := begin("Unpack", 0, nil).on(theMask, inner(mask)).on(source, inner(src)).on(target, inner(dst))
-	return o.do(func() {
-		s := o.selection(operand{source, inner(src)}, operand{target, inner(dst)}, apart(o, inner(mask), inner(dst)))
-		packed := temporary[T](o, s.packed)
+	o := begin("Unpack", 0, nil).reads(theMask, inner(mask)).reads(source, inner(src)).writes(target, inner(dst))
+	return o.run(func() {
+		s := o.selection(named(source, inner(src)), named(target, inner(dst)), collective.Unaliased(o, inner(mask), inner(dst)))
+		packed := collective.Temporary[T](o, s.packed)
 		place(o, packed, 0, inner(src))
-		store(o, inner(dst), s.striped, inOnePiece, update, func(staged *dist.Array[T]) {
-			out, values := elements(staged), elements(packed)
+		collective.Store(o, inner(dst), s.striped, collective.Dense, collective.Update, func(staged *dist.Array[T]) {
+			out, values := collective.Elements(staged), collective.Elements(packed)
 			for i, selected := range s.flags {
 				if selected {
 					out[i], values = values[0], values[1:]

@@ -28,17 +28,17 @@ func Print[T runtime.Element](a *runtime.Array[T]) error { return Fprint(os.Stdo
 //
 // Collective.
 func Fprint[T runtime.Element](w io.Writer, a *runtime.Array[T]) error {
-	o := begin("Fprint", 0, nil).on(subject, inner(a))
-	return o.do(func() {
+	o := begin("Fprint", 0, nil).reads(subject, inner(a))
+	return o.run(func() {
 		shown := shownIndices(a.Shape(), a.Layout().Size())
 		values := sample(a, shown)
 		// Each value is zero on all ranks but one.
-		collective.Check(mpi.Reduce(o.comm, raw.Cast[byte](values), mpi.Or, 0))
+		collective.Check(mpi.Reduce(o.Comm(), raw.Cast[byte](values), mpi.Or, 0))
 		var err error
-		if o.comm.Rank() == 0 {
+		if o.Comm().Rank() == 0 {
 			_, err = io.WriteString(w, format(values, shown))
 		}
-		o.vote(err)
+		o.Share(err)
 	})
 }
 

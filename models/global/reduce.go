@@ -39,10 +39,14 @@ func (c *cascade[T]) add(x T, combine func(x, y T) T) {
 
 // reduce combines the terms of all runs, over the team. Collective.
 func reduce[T runtime.Element](o *operation, w *walk, rule Rule[T], terms func(*Run) []T) T {
-	require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
-	require(!o.has(exactly) || rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
-	if sum, floating := exactSum(o, w, terms); floating {
-		return sum
+	collective.Require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
+	if o.Has(exactly) && rule.builtin == mpi.Sum {
+		switch any(rule.identity).(type) {
+		case float32, complex64:
+			return addExactly[float32](o, w, terms)
+		case float64, complex128:
+			return addExactly[float64](o, w, terms)
+		}
 	}
 	partial := make([]cascade[T], w.threads)
 	w.eachOnce(func(r *Run) { partial[r.worker].add(rule.fold(terms(r)), rule.combine) })
@@ -64,25 +68,12 @@ func reduce[T runtime.Element](o *operation, w *walk, rule Rule[T], terms func(*
 func allreduce[T runtime.Element](o *operation, mine T, rule Rule[T]) T {
 	values := []T{mine}
 	if rule.builtin != 0 {
-		collective.Check(mpi.Allreduce(o.comm, values, rule.builtin))
+		collective.Check(mpi.Allreduce(o.Comm(), values, rule.builtin))
 		return values[0]
 	}
-	all := make([]T, o.comm.Size())
-	collective.Check(mpi.Allgather(o.comm, values, all))
+	all := make([]T, o.Comm().Size())
+	collective.Check(mpi.Allgather(o.Comm(), values, all))
 	return rule.fold(all)
-}
-
-// exactSum does the work of the option Exact, if it is given and T has rounding.
-func exactSum[T runtime.Element](o *operation, w *walk, terms func(*Run) []T) (sum T, done bool) {
-	if o.has(exactly) {
-		switch any(sum).(type) {
-		case float32, complex64:
-			return addExactly[float32](o, w, terms), true
-		case float64, complex128:
-			return addExactly[float64](o, w, terms), true
-		}
-	}
-	return sum, false
 }
 
 // addExactly adds elements that are made of one or two F.
@@ -98,7 +89,7 @@ func addExactly[F float32 | float64, T runtime.Element](o *operation, w *walk, t
 	for i, word := range raw.Cast[int64](sums[parts:]) {
 		words[i%len(words)] += word
 	}
-	collective.Check(mpi.Allreduce(o.comm, words, mpi.Sum))
+	collective.Check(mpi.Allreduce(o.Comm(), words, mpi.Sum))
 	result := make([]T, 1)
 	for k := range parts {
 		raw.Cast[F](result)[k] = exact.Round[F](&sums[k])
@@ -109,14 +100,15 @@ func addExactly[F float32 | float64, T runtime.Element](o *operation, w *walk, t
 // walkOver starts a walk over an array where it lies.
 func walkOver[T runtime.Element](o *operation, a *dist.Array[T]) (*walk, stream[T]) {
 	w := o.walk(a.Layout())
-	return w, follow(w, fetch(o, a, a.Layout(), inRuns))
+	return w, follow(w, collective.Fetch(o, a, a.Layout(), collective.InRuns))
 }
 
 func reduceAs[T runtime.Element](name string, a *runtime.Array[T], op Op[T], options []Option) (result T, err error) {
-	o := begin(name, where|exactly, options).on(subject, inner(a))
+	o := begin(name, where|exactly, options).reads(subject, inner(a))
 	rule := ruleOf(o, op)
-	err = o.do(func() {
-		o.conform(subject)
+	err = o.run(func() {
+		collective.Require(!o.Has(exactly) || rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
+		o.requireConformable(subject)
 		w, x := walkOver(o, inner(a))
 		result = reduce(o, w, rule, x.of)
 	})
@@ -157,8 +149,8 @@ func Min[T Real](a *runtime.Array[T], options ...Option) (T, error) {
 //
 // Collective; all ranks get the result.
 func Count(mask *runtime.Array[bool]) (n int, err error) {
-	o := begin("Count", 0, nil).on(subject, inner(mask))
-	err = o.do(func() {
+	o := begin("Count", 0, nil).reads(subject, inner(mask))
+	err = o.run(func() {
 		w, x := walkOver(o, inner(mask))
 		n = int(reduce(o, w, Add[int64](), func(r *Run) []int64 { return []int64{int64(countTrue(x.of(r)))} }))
 	})
@@ -181,10 +173,10 @@ func same[T runtime.Element](x, y T) bool { return x == y || x != x && y != y }
 //
 // Collective; all ranks get the result.
 func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option) (index []int, err error) {
-	o := begin("Locate", where, options).on(subject, inner(a))
+	o := begin("Locate", where, options).reads(subject, inner(a))
 	rule := ruleOf(o, op)
-	err = o.do(func() {
-		o.conform(subject)
+	err = o.run(func() {
+		o.requireConformable(subject)
 		w, x := walkOver(o, inner(a))
 		best := reduce(o, w, rule, x.of)
 		first := slices.Repeat([]int64{math.MaxInt64}, w.threads)

@@ -1,6 +1,7 @@
 package global
 
 import (
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -11,8 +12,8 @@ import (
 //
 // Collective.
 func Transpose[T runtime.Element](dst, src *runtime.Array[T], order ...int) error {
-	o := begin("Transpose", 0, nil).on(source, inner(src)).on(target, inner(dst)).with("order %v", order)
-	return o.do(func() {
+	o := begin("Transpose", 0, nil).reads(source, inner(src)).writes(target, inner(dst)).with("order %v", order)
+	return o.run(func() {
 		if len(order) == 0 {
 			order = make([]int, src.Layout().Axes())
 			for k := range order {
@@ -21,8 +22,8 @@ func Transpose[T runtime.Element](dst, src *runtime.Array[T], order ...int) erro
 		}
 		requireOrder(inner(src), order)
 		turned := permute(o, inner(src), inverse(order))
-		sameShape(operand{target, inner(dst)}, operand{"the transposed source", turned})
-		assign(o, inner(dst), turned)
+		requireSameShape(named(target, inner(dst)), named("the transposed source", turned))
+		collective.Assign(o, inner(dst), turned)
 	})
 }
 
@@ -31,19 +32,19 @@ func Transpose[T runtime.Element](dst, src *runtime.Array[T], order ...int) erro
 //
 // Collective.
 func Reshape[T runtime.Element](dst, src *runtime.Array[T], options ...Option) error {
-	o := begin("Reshape", pad|order, options).on(source, inner(src)).on(target, inner(dst))
-	return o.do(func() {
+	o := begin("Reshape", pad|order, options).reads(source, inner(src)).writes(target, inner(dst))
+	return o.run(func() {
 		to, size, given := inner(dst), dst.Layout().Size(), src.Layout().Size()
-		if o.has(order) {
+		if o.Has(order) {
 			requireOrder(to, o.axes)
 			to = permute(o, to, o.axes)
 		}
-		require(size == given || o.has(pad), "the target has shape %s, with %d elements, but the source has %s, with %d; only with Pad may they differ",
+		collective.Require(size == given || o.Has(pad), "the target has shape %s, with %d elements, but the source has %s, with %d; only with Pad may they differ",
 			shapeOf(inner(dst)), size, shapeOf(inner(src)), given)
 		var padding *dist.Array[T]
-		if o.has(pad) {
-			padding = flatten(o, apart(o, fillerOf(o, to), to))
-			require(size <= given || padding.Layout().Size() > 0, "the padding is empty, but the source is %d elements short", size-given)
+		if o.Has(pad) {
+			padding = flatten(o, collective.Unaliased(o, fillerOf(o, to), to))
+			collective.Require(size <= given || padding.Layout().Size() > 0, "the padding is empty, but the source is %d elements short", size-given)
 		}
 		values := flatten(o, inner(src))
 		storeFlat(o, to, func(out *dist.Array[T]) {
@@ -69,6 +70,6 @@ func stretch[T runtime.Element](vector *dist.Array[T], lo, hi int) *dist.Array[T
 // place copies as much of a vector as fits into another, and returns where it ends.
 func place[T runtime.Element](o *operation, dst *dist.Array[T], at int, src *dist.Array[T]) int {
 	n := min(src.Layout().Size(), dst.Layout().Size()-at)
-	assign(o, stretch(dst, at, at+n), stretch(src, 0, n))
+	collective.Assign(o, stretch(dst, at, at+n), stretch(src, 0, n))
 	return at + n
 }

@@ -35,7 +35,7 @@ func (o *operation) single(l *layout.Layout, order layout.Order) *layout.Layout 
 // newRoute links this rank's elements of home, which is column-major, to positions
 // in the table's element order. Collective.
 func newRoute(o *operation, home, table *layout.Layout, positions []int64) *route {
-	r := &route{home: home, table: o.single(table, table.Order()), slots: make([]int, len(positions)), asked: make([]int, o.comm.Size())}
+	r := &route{home: home, table: o.single(table, table.Order()), slots: make([]int, len(positions)), asked: make([]int, o.Comm().Size())}
 	links := make([]radix.Record, 0, len(positions))
 	for i, position := range positions {
 		if r.slots[i] = nowhere; position != nowhere {
@@ -75,9 +75,9 @@ func newRoute(o *operation, home, table *layout.Layout, positions []int64) *rout
 // accept tells the owners what is wanted of them. Collective.
 func (r *route) accept(o *operation, wanted, latest []int) {
 	var err error
-	r.offsets, r.serves, err = mpi.Alltoallv(o.comm, wanted, r.asked)
+	r.offsets, r.serves, err = mpi.Alltoallv(o.Comm(), wanted, r.asked)
 	collective.Check(err)
-	part, axes, index := o.part(r.table), axesOf(r.table), make([]int, r.table.Axes())
+	part, axes, index := o.Part(r.table), axesOf(r.table), make([]int, r.table.Axes())
 	var held [layout.MaxAxes]layout.Indices
 	extents := part.Shape()
 	for k := range extents {
@@ -121,20 +121,20 @@ func swap[T mpi.Element](o *operation, in []T, from []int, out []T, to []int) {
 	var own []T
 	for rank, n := range from {
 		if profile.On && n > 0 {
-			profile.Group(o.comm.Fortran()).Arrived(rank, n*raw.Size[T](), rank == o.comm.Rank())
+			profile.Group(o.Comm().Fortran()).Arrived(rank, n*raw.Size[T](), rank == o.Comm().Rank())
 		}
-		if rank == o.comm.Rank() {
+		if rank == o.Comm().Rank() {
 			own = in[:n]
 		} else if n > 0 {
-			requests = append(requests, collective.Must(mpi.Irecv(o.comm, in[:n], rank, 0)))
+			requests = append(requests, collective.Must(mpi.Irecv(o.Comm(), in[:n], rank, 0)))
 		}
 		in = in[n:]
 	}
 	for rank, n := range to {
-		if rank == o.comm.Rank() {
+		if rank == o.Comm().Rank() {
 			copy(own, out)
 		} else if n > 0 {
-			requests = append(requests, collective.Must(mpi.Isend(o.comm, out[:n], rank, 0)))
+			requests = append(requests, collective.Must(mpi.Isend(o.Comm(), out[:n], rank, 0)))
 		}
 		out = out[n:]
 	}
@@ -144,7 +144,7 @@ func swap[T mpi.Element](o *operation, in []T, from []int, out []T, to []int) {
 // exchange is swap for a receiver that knows only its total.
 func exchange[T mpi.Element](o *operation, in, out []T, to []int) {
 	from := make([]int, len(to))
-	collective.Check(mpi.Alltoall(o.comm, to, from))
+	collective.Check(mpi.Alltoall(o.Comm(), to, from))
 	swap(o, in, from, out, to)
 }
 
@@ -157,19 +157,19 @@ func sum(counts []int) (n int) {
 
 // room returns a buffer of arbitrary values, until the operation ends. Not collective.
 func room[T runtime.Element](o *operation, n int) []T {
-	return elements(twin[T](o, o.layout(layout.Replicated, n)))
+	return collective.Elements(collective.LocalTemporary[T](o, o.layout(layout.Replicated, n)))
 }
 
 // gather sets the linked elements of dst, which may be only some. Collective.
 func gather[T runtime.Element](o *operation, r *route, dst, table *dist.Array[T], partial bool) {
-	values := elements(fetch(o, table, r.table, inOnePiece))
+	values := collective.Elements(collective.Fetch(o, table, r.table, collective.Dense))
 	served, got := room[T](o, len(r.offsets)), room[T](o, sum(r.asked))
 	for i, offset := range r.offsets {
 		served[i] = values[offset]
 	}
 	swap(o, got, r.asked, served, r.serves)
-	store(o, dst, r.home, inOnePiece, partial, func(staged *dist.Array[T]) {
-		out := elements(staged)
+	collective.Store(o, dst, r.home, collective.Dense, updateIf(partial), func(staged *dist.Array[T]) {
+		out := collective.Elements(staged)
 		for i, slot := range r.slots {
 			if slot != nowhere {
 				out[i] = got[slot]
@@ -182,14 +182,14 @@ func gather[T runtime.Element](o *operation, r *route, dst, table *dist.Array[T]
 func scatter[T runtime.Element](o *operation, r *route, table, src *dist.Array[T], rule Rule[T]) {
 	sent, got := room[T](o, sum(r.asked)), room[T](o, len(r.offsets))
 	fill(sent, rule.identity)
-	for i, x := range elements(fetch(o, src, r.home, inOnePiece)) {
+	for i, x := range collective.Elements(collective.Fetch(o, src, r.home, collective.Dense)) {
 		if slot := r.slots[i]; slot != nowhere {
 			sent[slot] = rule.combine(sent[slot], x)
 		}
 	}
 	swap(o, got, r.serves, sent, r.asked)
-	store(o, table, r.table, inOnePiece, update, func(staged *dist.Array[T]) {
-		values := elements(staged)
+	collective.Store(o, table, r.table, collective.Dense, collective.Update, func(staged *dist.Array[T]) {
+		values := collective.Elements(staged)
 		for i := range got {
 			if rule.ordered {
 				i = r.turns[i]

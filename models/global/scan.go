@@ -16,10 +16,10 @@ import (
 //
 // Collective.
 func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Option) error {
-	o := begin("Scan", along|segments|exclusive|backward|where, options).on(source, inner(src)).on(target, inner(dst))
-	s := scanner[T]{rule: ruleOf(o, op), exclusive: o.has(exclusive), backward: o.has(backward)}
-	return o.do(func() {
-		o.conform(target)
+	o := begin("Scan", along|segments|exclusive|backward|where, options).reads(source, inner(src)).writes(target, inner(dst))
+	s := scanner[T]{rule: ruleOf(o, op), exclusive: o.Has(exclusive), backward: o.Has(backward)}
+	return o.run(func() {
+		o.requireConformable(target)
 		u := o.lineup(inner(src))
 		s.values, s.mask, s.flags = lined(u, unshared(o, inner(src), inner(dst))), lined(u, unshared(o, o.mask, inner(dst))), lined(u, unshared(o, o.flags, inner(dst)))
 		var before carry[T]
@@ -39,7 +39,7 @@ func unshared[T, S runtime.Element](o *operation, a *dist.Array[S], dst *dist.Ar
 	if a == nil {
 		return nil
 	}
-	return apart(o, a, dst)
+	return collective.Unaliased(o, a, dst)
 }
 
 type scanner[T runtime.Element] struct {
@@ -113,10 +113,10 @@ func (s *scanner[T]) proceed(out []T, i, step, lo, hi int, sum T) T {
 func (s *scanner[T]) carryIn(u lineup) (c carry[T]) {
 	last := s.scan(nil, 0, len(s.values), c)
 	broken := slices.Contains(s.flags, !last.flag)
-	values, facts := make([]T, u.comm.Size()), make([]bool, 3*u.comm.Size())
-	collective.Check(mpi.Allgather(u.comm, []T{last.value}, values))
-	collective.Check(mpi.Allgather(u.comm, []bool{last.some, last.flag, broken}, facts))
-	me := u.comm.Rank()
+	values, facts := make([]T, u.Comm().Size()), make([]bool, 3*u.Comm().Size())
+	collective.Check(mpi.Allgather(u.Comm(), []T{last.value}, values))
+	collective.Check(mpi.Allgather(u.Comm(), []bool{last.some, last.flag, broken}, facts))
+	me := u.Comm().Rank()
 	for i := range values {
 		rank := i
 		if s.backward {

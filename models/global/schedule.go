@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
@@ -34,30 +35,30 @@ type Schedule struct {
 func NewSchedule[T runtime.Element](table *runtime.Array[T], indices []*runtime.Array[int64], options ...Option) (s *Schedule, err error) {
 	o := begin("NewSchedule", where, options)
 	for k, index := range indices {
-		o.on(fmt.Sprint("index array ", k), inner(index))
+		o.reads(fmt.Sprint("index array ", k), inner(index))
 	}
-	lists := o.operands
-	err = o.on("the table", inner(table)).do(func() {
+	lists := o.Operands()
+	err = o.reads("the table", inner(table)).run(func() {
 		bounds := table.Shape()
 		if len(indices) == 1 && len(bounds) != 1 {
 			bounds = []int{table.Layout().Size()}
 		}
-		require(len(indices) > 0 && len(indices) == len(bounds), "a table of shape %s needs an index array for each axis, or one of positions, not %d",
+		collective.Require(len(indices) > 0 && len(indices) == len(bounds), "a table of shape %s needs an index array for each axis, or one of positions, not %d",
 			shapeOf(inner(table)), len(indices))
 		for _, a := range lists {
-			sameShape(lists[len(lists)-1], a)
+			requireSameShape(lists[len(lists)-1], a)
 		}
 		home := o.single(indices[0].Layout(), layout.ColumnMajor)
-		s = &Schedule{o.team, o.team.NextArray(), newRoute(o, home, table.Layout(), positionsOf(o, home, indices, bounds)), o.mask != nil}
+		s = &Schedule{o.Team, o.Team.NextArray(), newRoute(o, home, table.Layout(), positionsOf(o, home, indices, bounds)), o.mask != nil}
 	})
 	return s, err
 }
 
 // positionsOf checks the indices, and joins them. Collective.
 func positionsOf(o *operation, home *layout.Layout, indices []*runtime.Array[int64], bounds []int) []int64 {
-	positions := make([]int64, o.part(home).Size())
+	positions := make([]int64, o.Part(home).Size())
 	if o.mask != nil {
-		for i, selected := range elements(fetch(o, o.mask, home, inOnePiece)) {
+		for i, selected := range collective.Elements(collective.Fetch(o, o.mask, home, collective.Dense)) {
 			if !selected {
 				positions[i] = nowhere
 			}
@@ -65,7 +66,7 @@ func positionsOf(o *operation, home *layout.Layout, indices []*runtime.Array[int
 	}
 	var err error
 	for k, bound := range slices.Backward(bounds) {
-		for i, index := range elements(fetch(o, inner(indices[k]), home, inOnePiece)) {
+		for i, index := range collective.Elements(collective.Fetch(o, inner(indices[k]), home, collective.Dense)) {
 			if positions[i] == nowhere || err != nil {
 				continue
 			}
@@ -75,7 +76,7 @@ func positionsOf(o *operation, home *layout.Layout, indices []*runtime.Array[int
 			}
 		}
 	}
-	o.vote(err)
+	o.Share(err)
 	return positions
 }
 
@@ -103,13 +104,13 @@ func (s scheduleOperand) Usable(t *team.Team) error {
 }
 
 func (s *Schedule) require(list, table operand) {
-	sameShape(list, operand{"each index array of the schedule", scheduleOperand{s}})
-	require(slices.Equal(table.Layout().Shape(), s.route.table.Shape()), "%s has shape %s, but the schedule is for a table of %s",
-		table.role, shapeOf(table), human.Shape(s.route.table.Shape()))
+	requireSameShape(list, named("each index array of the schedule", scheduleOperand{s}))
+	collective.Require(slices.Equal(table.Layout().Shape(), s.route.table.Shape()), "%s has shape %s, but the schedule is for a table of %s",
+		table.Role, shapeOf(table), human.Shape(s.route.table.Shape()))
 }
 
 func scheduled[T runtime.Element](name string, dst, src *dist.Array[T], s *Schedule) *operation {
-	return begin(name, 0, nil).on("the schedule", scheduleOperand{s}).on(source, src).on(target, dst)
+	return begin(name, 0, nil).reads("the schedule", scheduleOperand{s}).reads(source, src).writes(target, dst)
 }
 
 // Gather is dst = table(index), with the schedule's indices. Elements that its mask
@@ -118,8 +119,8 @@ func scheduled[T runtime.Element](name string, dst, src *dist.Array[T], s *Sched
 // Collective.
 func Gather[T runtime.Element](dst, table *runtime.Array[T], s *Schedule) error {
 	o := scheduled("Gather", inner(dst), inner(table), s)
-	return o.do(func() {
-		s.require(operand{target, inner(dst)}, operand{"the table", inner(table)})
+	return o.run(func() {
+		s.require(named(target, inner(dst)), named("the table", inner(table)))
 		gather(o, s.route, inner(dst), inner(table), s.partial)
 	})
 }
@@ -133,8 +134,8 @@ func Gather[T runtime.Element](dst, table *runtime.Array[T], s *Schedule) error 
 func Scatter[T runtime.Element](table, src *runtime.Array[T], s *Schedule, op Op[T]) error {
 	o := scheduled("Scatter", inner(table), inner(src), s)
 	rule := ruleOf(o, op)
-	return o.do(func() {
-		s.require(operand{source, inner(src)}, operand{"the table", inner(table)})
+	return o.run(func() {
+		s.require(named(source, inner(src)), named("the table", inner(table)))
 		scatter(o, s.route, inner(table), inner(src), rule)
 	})
 }

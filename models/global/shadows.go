@@ -17,8 +17,8 @@ func requireShadows(a array) {
 	if dist.HasShadows(a.Layout()) {
 		return
 	}
-	require(!a.Layout().IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within", a.Describe())
-	require(false, "%s has no shadows; give its mapping some, with Mapping.Shadow", a.Describe())
+	collective.Require(!a.Layout().IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within", a.Describe())
+	collective.Require(false, "%s has no shadows; give its mapping some, with Mapping.Shadow", a.Describe())
 }
 
 // countBelow counts the indices that are less than limit.
@@ -32,17 +32,23 @@ func countBelow(held layout.Indices, limit int) int {
 //
 // Collective.
 func FillShadows[T runtime.Element](a *runtime.Array[T]) error {
-	o := begin("FillShadows", 0, nil).on(subject, inner(a))
-	return o.do(func() {
+	o := begin("FillShadows", 0, nil).reads(subject, inner(a))
+	return o.run(func() {
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Filled)
-		collective.Check(redistribute.FillShadows(o.team.Mover(), a.Local(), a.Layout()))
+		collective.Check(redistribute.FillShadows(o.Team.Mover(), a.Local(), a.Layout()))
 	})
+}
+
+// A shadowed is a dist.Array of any element type.
+type shadowed interface {
+	array
+	ForgetStale()
 }
 
 // An Exchange is the filling of shadows, begun by [StartShadows].
 type Exchange struct {
-	array  array
+	array  shadowed
 	layout *layout.Layout // at the start
 	inner  *redistribute.Exchange
 }
@@ -53,11 +59,11 @@ type Exchange struct {
 //
 // Collective.
 func StartShadows[T runtime.Element](a *runtime.Array[T]) (e *Exchange, err error) {
-	o := begin("StartShadows", 0, nil).on(subject, inner(a))
-	err = o.do(func() {
+	o := begin("StartShadows", 0, nil).reads(subject, inner(a))
+	err = o.run(func() {
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Filled)
-		e = &Exchange{inner(a), a.Layout(), collective.Must(redistribute.StartShadows(o.team.Mover(), a.Local(), a.Layout()))}
+		e = &Exchange{inner(a), a.Layout(), collective.Must(redistribute.StartShadows(o.Team.Mover(), a.Local(), a.Layout()))}
 	})
 	return e, err
 }
@@ -74,9 +80,7 @@ func (e *Exchange) Wait() error {
 	if err == nil {
 		defer t.Leave()
 		defer profile.Call("Exchange.Wait", profile.Library).End()
-		if a, ok := e.array.(shadowed); ok {
-			a.ForgetStale() // the values of the start are what was asked for
-		}
+		e.array.ForgetStale() // the values of the start are what was asked for
 		if err, e.inner = e.inner.Wait(), nil; err == nil && e.array.Layout() != e.layout {
 			err = errors.New("the array has been remapped since StartShadows, so its shadows are not filled")
 		}
@@ -95,11 +99,11 @@ func (e *Exchange) Wait() error {
 //
 // Collective.
 func AddShadows[T Number](a *runtime.Array[T]) error {
-	o := begin("AddShadows", 0, nil).on(subject, inner(a)).writing(inner(a))
-	return o.do(func() {
+	o := begin("AddShadows", 0, nil).writes(subject, inner(a))
+	return o.run(func() {
 		requireShadows(inner(a))
 		collective.Check(inner(a).HoldsDeposits())
-		collective.Check(redistribute.AddShadows(o.team.Mover(), a.Local(), a.Layout()))
+		collective.Check(redistribute.AddShadows(o.Team.Mover(), a.Local(), a.Layout()))
 	})
 }
 
@@ -107,7 +111,7 @@ func AddShadows[T Number](a *runtime.Array[T]) error {
 //
 // Collective.
 func ClearShadows[T runtime.Element](a *runtime.Array[T]) error {
-	return begin("ClearShadows", 0, nil).on(subject, inner(a)).do(func() {
+	return begin("ClearShadows", 0, nil).reads(subject, inner(a)).run(func() {
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Open)
 		a.Local().ClearShadows()

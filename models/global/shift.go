@@ -3,6 +3,7 @@ package global
 import (
 	"cmp"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -24,7 +25,7 @@ func CShift[T runtime.Element](dst, src *runtime.Array[T], axis, shift int, opti
 func EOShift[T runtime.Element](dst, src *runtime.Array[T], axis, shift int, boundary T, options ...Option) error {
 	o := begin("EOShift", shifts|boundaries, options).with("boundary %v", boundary)
 	return shiftBy(o, inner(dst), inner(src), axis, shift, func(vacated *dist.Array[T]) {
-		if o.has(boundaries) {
+		if o.Has(boundaries) {
 			spread(o, vacated, fillerOf(o, vacated), axis)
 		} else {
 			vacated.View().Fill(boundary)
@@ -34,34 +35,34 @@ func EOShift[T runtime.Element](dst, src *runtime.Array[T], axis, shift int, bou
 
 // shiftBy wraps round unless it is told how to fill what falls vacant.
 func shiftBy[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) error {
-	return o.on(source, src).on(target, dst).with("axis %d, shift %d", axis, shift).do(func() {
-		sameShape(operand{target, dst}, operand{source, src})
+	return o.reads(source, src).writes(target, dst).with("axis %d, shift %d", axis, shift).run(func() {
+		requireSameShape(named(target, dst), named(source, src))
 		requireAxis(src, axis)
-		for _, a := range o.operands[:len(o.operands)-2] {
-			requireLines(a, operand{source, src}, axis)
+		for _, a := range o.Operands()[:len(o.Operands())-2] {
+			requireLines(a, named(source, src), axis)
 		}
-		if o.has(boundaries) {
-			o.filler = apart(o, fillerOf(o, src), dst)
+		if o.Has(boundaries) {
+			o.filler = collective.Unaliased(o, fillerOf(o, src), dst)
 		}
 		n := src.Layout().Extent(axis)
-		if src = apart(o, src, dst); src.Layout().Size() == 0 {
+		if src = collective.Unaliased(o, src, dst); src.Layout().Size() == 0 {
 			return
 		}
 		span := func(a *dist.Array[T], lo, hi int) *dist.Array[T] { return cut(a, axis, layout.Span(lo, hi, 1)) }
 		switch {
-		case o.has(shifts):
+		case o.Has(shifts):
 			shiftLines(o, dst, src, axis, shift, fill)
 		case fill == nil:
 			shift = wrap(shift, n)
-			assign(o, span(dst, 0, n-shift), span(src, shift, n))
-			assign(o, span(dst, n-shift, n), span(src, 0, shift))
+			collective.Assign(o, span(dst, 0, n-shift), span(src, shift, n))
+			collective.Assign(o, span(dst, n-shift, n), span(src, 0, shift))
 		case shift >= 0:
 			shift = min(shift, n)
-			assign(o, span(dst, 0, n-shift), span(src, shift, n))
+			collective.Assign(o, span(dst, 0, n-shift), span(src, shift, n))
 			fill(span(dst, n-shift, n))
 		default:
 			shift = -max(shift, -n)
-			assign(o, span(dst, shift, n), span(src, 0, n-shift))
+			collective.Assign(o, span(dst, shift, n), span(src, 0, n-shift))
 			fill(span(dst, 0, shift))
 		}
 	})
@@ -84,21 +85,20 @@ func reach(common, own, n int, wraps bool) int {
 
 // shiftLines shifts each line by its own amount.
 func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
-	o.given, o.axis = o.given|along, axis
-	u := o.lineup(src)
+	u := o.lineupAlong(src, axis)
 	if u.starts != nil {
 		shiftDivided(o, dst, src, axis, shift, fill)
 		return
 	}
-	amounts := temporary[int64](o, o.compact(o.acrossLines(u.layout, 0), layout.ColumnMajor))
-	assign(o, amounts, o.shifts)
+	amounts := collective.Temporary[int64](o, o.compact(o.acrossLines(u.layout, 0), layout.ColumnMajor))
+	collective.Assign(o, amounts, o.shifts)
 	values, n := lined(u, src), u.length
 	if fill != nil {
 		fill(dst)
 	}
-	store(o, permute(o, dst, u.axes), u.layout, inOnePiece, fill != nil, func(staged *dist.Array[T]) {
-		for line, own := range elements(amounts)[:len(values)/n] {
-			to, from, by := elements(staged)[line*n:][:n], values[line*n:][:n], reach(shift, int(own), n, fill == nil)
+	collective.Store(o, permute(o, dst, u.axes), u.layout, collective.Dense, updateIf(fill != nil), func(staged *dist.Array[T]) {
+		for line, own := range collective.Elements(amounts)[:len(values)/n] {
+			to, from, by := collective.Elements(staged)[line*n:][:n], values[line*n:][:n], reach(shift, int(own), n, fill == nil)
 			if copy(to[max(-by, 0):], from[max(by, 0):]); fill == nil {
 				copy(to[n-by:], from)
 			}
@@ -109,7 +109,7 @@ func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, 
 // shiftDivided gathers each element from where its line's amount points.
 func shiftDivided[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
 	home := o.single(dst.Layout(), layout.ColumnMajor)
-	positions, n, stride := temporary[int64](o, home), home.Extent(axis), 1
+	positions, n, stride := collective.Temporary[int64](o, home), home.Extent(axis), 1
 	for k := range axis {
 		stride *= home.Extent(k)
 	}
@@ -128,7 +128,7 @@ func shiftDivided[T runtime.Element](o *operation, dst, src *dist.Array[T], axis
 			}
 		}
 	})
-	route := newRoute(o, home, src.Layout(), elements(positions))
+	route := newRoute(o, home, src.Layout(), collective.Elements(positions))
 	if fill != nil {
 		fill(dst)
 	}

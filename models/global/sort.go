@@ -31,14 +31,14 @@ func Grade[T Real](dst *runtime.Array[int64], src *runtime.Array[T], options ...
 }
 
 func sortInto[T, L Real](name string, dst *dist.Array[L], src *dist.Array[T], options []Option, load func(x T, place int) L) error {
-	o := begin(name, along|descending, options).on(source, src).on(target, dst)
-	return o.do(func() {
-		o.conform(target)
+	o := begin(name, along|descending, options).reads(source, src).writes(target, dst)
+	return o.run(func() {
+		o.requireConformable(target)
 		u := o.lineup(src)
 		values := lined(u, src)
 		records, spare := make([]radix.Record, len(values)), make([]radix.Record, min(len(values), u.length))
 		loads, pitch := raw.Cast[L](records), raw.Size[radix.Record]()/raw.Size[L]()
-		for lo, first, down := 0, u.first(), o.has(descending); lo < len(values); lo += u.length {
+		for lo, first, down := 0, u.first(), o.Has(descending); lo < len(values); lo += u.length {
 			hi := min(lo+u.length, len(values))
 			for i, x := range values[lo:hi] {
 				records[lo+i].Key, loads[(lo+i)*pitch+pitch/2] = keyOf(x, down), load(x, first+i)
@@ -83,7 +83,7 @@ func keyOf[T Real](x T, descending bool) (key uint64) {
 // that all end with as many as they had. It bisects for the key at which each
 // rank's stretch begins, so equal keys cannot upset the balance. Collective.
 func (u lineup) divide(records []radix.Record) (words []int) {
-	ranks, line := u.comm.Size(), u.starts[u.comm.Rank()]/u.length
+	ranks, line := u.Comm().Size(), u.starts[u.Comm().Rank()]/u.length
 	// countBelow counts this rank's keys below each rank's, if that is in its line.
 	countBelow := func(keys []uint64, below func(key, limit uint64) bool) []int {
 		counts := make([]int, ranks)
@@ -101,7 +101,7 @@ func (u lineup) divide(records []radix.Record) (words []int) {
 			trial[rank] = keys[rank] | bit
 		}
 		counts := countBelow(trial, less)
-		collective.Check(mpi.Allreduce(u.comm, counts, mpi.Sum))
+		collective.Check(mpi.Allreduce(u.Comm(), counts, mpi.Sum))
 		for rank, n := range counts {
 			if n <= u.starts[rank]%u.length {
 				keys[rank] = trial[rank]
@@ -114,8 +114,8 @@ func (u lineup) divide(records []radix.Record) (words []int) {
 	for rank := range ranks {
 		equalSoFar[rank] = upTo[rank] - smaller[rank]
 	}
-	collective.Check(mpi.Allreduce(u.comm, allSmaller, mpi.Sum))
-	collective.Check(mpi.Scan(u.comm, equalSoFar, mpi.Sum))
+	collective.Check(mpi.Allreduce(u.Comm(), allSmaller, mpi.Sum))
+	collective.Check(mpi.Scan(u.Comm(), equalSoFar, mpi.Sum))
 	words = make([]int, ranks)
 	for rank, end := ranks-1, len(records); rank >= 0; rank-- {
 		equal, begin := upTo[rank]-smaller[rank], len(records)

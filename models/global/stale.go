@@ -12,22 +12,6 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A shadowed operand is an array, and not a schedule.
-type shadowed interface {
-	NoteStale(by string) error
-	ForgetStale()
-}
-
-// noteStale has At refuse the shadows that the operation has outdated. Collective.
-func (o *operation) noteStale() error {
-	for _, a := range o.operands {
-		if written, ok := a.array.(shadowed); ok && a.role == target {
-			return written.NoteStale(o.name)
-		}
-	}
-	return nil
-}
-
 // A ForAll fills its stencils' shadows itself, so they go stale only if the elements change
 // while it runs. The checking mode looks for that.
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
@@ -53,13 +54,13 @@ func (s stream[T]) of(r *Run) []T { return s.data[r.offsets[s.track]+r.skip:][:r
 func (o *operation) walk(l *layout.Layout) *walk {
 	w := newWalk(o, l)
 	if o.mask != nil {
-		w.where(fetch(o, o.mask, l, inRuns))
+		w.where(collective.Fetch(o, o.mask, l, collective.InRuns))
 	}
 	return w
 }
 
 func newWalk(o *operation, l *layout.Layout) *walk {
-	w := &walk{name: o.name, part: o.part(l), axes: axesOf(l), threads: team.Threads()}
+	w := &walk{name: o.Name, part: o.Part(l), axes: axesOf(l), threads: team.Threads()}
 	copy(w.box.hi[:], w.part.Shape())
 	return w
 }
