@@ -11,33 +11,33 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A lineWalk walks an array in order to find one value for each line along an axis.
-type lineWalk[T runtime.Element] struct {
-	*walk
+// A lineLoop visits an array in order to find one value for each line along an axis.
+type lineLoop[T runtime.Element] struct {
+	*loop
 	o      *operation
 	axis   int
-	values stream[T]
+	values loopArray[T]
 	lines  *layout.Layout
 }
 
-func walkLines[T, R runtime.Element](o *operation, dst *dist.Array[R], src *dist.Array[T], axis int) lineWalk[T] {
+func loopOverLines[T, R runtime.Element](o *operation, dst *dist.Array[R], src *dist.Array[T], axis int) lineLoop[T] {
 	requireLines(named(target, dst), named(source, src), axis)
 	if o.mask != nil {
 		requireSameShape(named(source, src), named(theMask, o.mask))
 	}
-	w, x := walkOver(o, src)
+	w, x := loopOver(o, src)
 	w.threads = 1 // runs of one line would race
-	return lineWalk[T]{w, o, axis, x, o.acrossLines(src.Layout(), axis)}
+	return lineLoop[T]{w, o, axis, x, o.acrossLines(src.Layout(), axis)}
 }
 
 // perLine has visit combine each run into the results of its lines, and then
 // combines the ranks' results. Collective.
-func perLine[T, R runtime.Element](w lineWalk[T], rule Rule[R], visit func(results []R, r *Run)) *dist.Array[R] {
+func perLine[T, R runtime.Element](w lineLoop[T], rule Rule[R], visit func(results []R, r *Run)) *dist.Array[R] {
 	collective.Require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
 	partial := collective.Temporary[R](w.o, w.lines)
 	mine := collective.Elements(partial)
 	fill(mine, rule.identity)
-	results := followLines(w.walk, partial, w.axis)
+	results := attachPerLine(w.loop, partial, w.axis)
 	w.eachOnce(func(r *Run) { visit(results.of(r), r) })
 	if len(mine) > 0 && w.lines.Replicas() > 1 {
 		first := make([]int, w.lines.Axes())
@@ -69,7 +69,7 @@ func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule
 	}
 }
 
-func (w lineWalk[T]) reduce(rule Rule[T]) *dist.Array[T] {
+func (w lineLoop[T]) reduce(rule Rule[T]) *dist.Array[T] {
 	return perLine(w, rule, func(results []T, r *Run) {
 		if values := w.values.of(r); len(results) == 1 {
 			results[0] = rule.combine(results[0], rule.fold(values))
@@ -87,7 +87,7 @@ func ReduceAlong[T runtime.Element](dst, src *runtime.Array[T], axis int, op Op[
 	o := begin("ReduceAlong", where, options).reads(source, inner(src)).writes(target, inner(dst)).with("axis %d", axis)
 	rule := ruleOf(o, op)
 	return o.run(func() {
-		w := walkLines(o, inner(dst), inner(src), axis)
+		w := loopOverLines(o, inner(dst), inner(src), axis)
 		results := w.reduce(rule)
 		if !same(rule.empty, rule.identity) && (o.mask != nil || src.Layout().Size() == 0) {
 			values := collective.Elements(results)
@@ -109,8 +109,8 @@ func LocateAlong[T runtime.Element](dst *runtime.Array[int64], src *runtime.Arra
 	o := begin("LocateAlong", where, options).reads(source, inner(src)).writes(target, inner(dst)).with("axis %d", axis)
 	rule := ruleOf(o, op)
 	return o.run(func() {
-		w := walkLines(o, inner(dst), inner(src), axis)
-		best := followLines(w.walk, w.reduce(rule), axis)
+		w := loopOverLines(o, inner(dst), inner(src), axis)
+		best := attachPerLine(w.loop, w.reduce(rule), axis)
 		found := perLine(w, Minimum[int64](), func(first []int64, r *Run) {
 			best, indices := best.of(r), r.Indices(axis)
 			for i, x := range w.values.of(r) {
@@ -147,8 +147,8 @@ func spread[T runtime.Element](o *operation, dst, src *dist.Array[T], axis int) 
 	}
 	src = collective.Unaliased(o, collective.Fetch(o, src, o.acrossLines(dst.Layout(), axis), collective.Dense), dst)
 	collective.Store(o, dst, dst.Layout(), collective.InRuns, collective.Overwrite, func(out *dist.Array[T]) {
-		w := newWalk(o, dst.Layout())
-		y, x := follow(w, out), followLines(w, src, axis)
+		w := newLoop(o, dst.Layout())
+		y, x := attach(w, out), attachPerLine(w, src, axis)
 		w.each(func(r *Run) {
 			if values := x.of(r); len(values) == 1 {
 				fill(y.of(r), values[0])

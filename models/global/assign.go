@@ -14,24 +14,24 @@ import (
 )
 
 // elementwise has the body that start returns set the runs of dst, where it lies.
-func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func(*walk, *dist.Array[T]) func(*Run)) {
+func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func(*loop, *dist.Array[T]) func(*Run)) {
 	collective.Store(o, dst, dst.Layout(), collective.InRuns, updateIf(o.mask != nil), func(out *dist.Array[T]) {
 		if o.mask != nil {
 			o.mask = collective.Unaliased(o, o.mask, out)
 		}
-		w := o.walk(dst.Layout())
+		w := o.maskedLoop(dst.Layout())
 		w.each(start(w, out))
 	})
 }
 
-// beside adds an operand to a walk in which each element of out depends only on
+// beside adds an operand to a loop in which each element of out depends only on
 // the same element of it.
-func beside[T, S runtime.Element](o *operation, w *walk, src *dist.Array[S], out *dist.Array[T]) stream[S] {
+func beside[T, S runtime.Element](o *operation, w *loop, src *dist.Array[S], out *dist.Array[T]) loopArray[S] {
 	src = collective.Fetch(o, src, w.part.Layout(), collective.InRuns)
 	if collective.Overlap(src, out) && !sameCells(src, out) {
 		src = collective.Unaliased(o, src, out)
 	}
-	return follow(w, src)
+	return attach(w, src)
 }
 
 // sameCells reports whether two strided views of one shape are the same memory.
@@ -71,8 +71,8 @@ func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) erro
 			collective.Check(redistribute.Copy(o.Team.Mover(), to.View(), to.Layout(), from.View(), from.Layout()))
 			return
 		}
-		elementwise(o, to, func(w *walk, out *dist.Array[T]) func(*Run) {
-			y, x := follow(w, out), beside(o, w, from, out)
+		elementwise(o, to, func(w *loop, out *dist.Array[T]) func(*Run) {
+			y, x := attach(w, out), beside(o, w, from, out)
 			return func(r *Run) { copy(y.of(r), x.of(r)) }
 		})
 	})
@@ -127,8 +127,8 @@ func Fill[T runtime.Element](dst *runtime.Array[T], value T, options ...Option) 
 	o := begin("Fill", where, options).writes(target, inner(dst)).with("%v", value)
 	return o.run(func() {
 		o.requireConformable(target)
-		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
-			y := follow(w, out)
+		elementwise(o, inner(dst), func(w *loop, out *dist.Array[T]) func(*Run) {
+			y := attach(w, out)
 			return func(r *Run) { fill(y.of(r), value) }
 		})
 	})
@@ -142,8 +142,8 @@ func Map[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S], f f
 	o := begin("Map", where, options).reads(source, inner(src)).writes(target, inner(dst)).needsFunction(f != nil)
 	return o.run(func() {
 		o.requireConformable(target)
-		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
-			y, x := follow(w, out), beside(o, w, inner(src), out)
+		elementwise(o, inner(dst), func(w *loop, out *dist.Array[T]) func(*Run) {
+			y, x := attach(w, out), beside(o, w, inner(src), out)
 			return func(r *Run) {
 				y := y.of(r)
 				for i, x := range x.of(r) {
@@ -161,8 +161,8 @@ func Zip[T, A, B runtime.Element](dst *runtime.Array[T], a *runtime.Array[A], b 
 	o := begin("Zip", where, options).reads("the first source", inner(a)).reads("the second source", inner(b)).writes(target, inner(dst)).needsFunction(f != nil)
 	return o.run(func() {
 		o.requireConformable(target)
-		elementwise(o, inner(dst), func(w *walk, out *dist.Array[T]) func(*Run) {
-			z, x, y := follow(w, out), beside(o, w, inner(a), out), beside(o, w, inner(b), out)
+		elementwise(o, inner(dst), func(w *loop, out *dist.Array[T]) func(*Run) {
+			z, x, y := attach(w, out), beside(o, w, inner(a), out), beside(o, w, inner(b), out)
 			return func(r *Run) {
 				z, y := z.of(r), y.of(r)
 				for i, x := range x.of(r) {

@@ -25,8 +25,8 @@ func create[T runtime.Element](o *operation, t *runtime.Team, m layout.Mapping, 
 
 // setRuns has body set each run of a new array.
 func setRuns[T runtime.Element](o *operation, a *dist.Array[T], body func(out []T, r *Run)) {
-	w := newWalk(o, a.Layout())
-	out := follow(w, a)
+	w := newLoop(o, a.Layout())
+	out := attach(w, a)
 	w.each(func(r *Run) { body(out.of(r), r) })
 }
 

@@ -79,9 +79,9 @@ func (o *operation) compact(l *layout.Layout, order layout.Order) *layout.Layout
 	return o.layout(l.Mapping().Ordered(order).Shadow().Periodic(), l.Shape()...)
 }
 
-// A lineup arranges an array so that each rank holds its lines one after another.
+// A lineLayout arranges an array so that each rank holds its lines one after another.
 // Without [Along], all the elements are one line.
-type lineup struct {
+type lineLayout struct {
 	*operation
 	axes   []int // with the lines' axis first
 	layout *layout.Layout
@@ -92,18 +92,18 @@ type lineup struct {
 // noAxis takes all the elements as one line.
 const noAxis = -1
 
-// lineup returns the lineup that the options ask for.
-func (o *operation) lineup(a array) lineup {
+// arrangeLines returns the lineLayout that the options ask for.
+func (o *operation) arrangeLines(a array) lineLayout {
 	if !o.Has(along) {
-		return o.lineupAlong(a, noAxis)
+		return o.arrangeLinesAlong(a, noAxis)
 	}
 	requireAxis(a, o.axis)
-	return o.lineupAlong(a, o.axis)
+	return o.arrangeLinesAlong(a, o.axis)
 }
 
-func (o *operation) lineupAlong(a array, axis int) lineup {
+func (o *operation) arrangeLinesAlong(a array, axis int) lineLayout {
 	l := a.Layout()
-	u := lineup{operation: o, length: l.Size()}
+	u := lineLayout{operation: o, length: l.Size()}
 	for k := range l.Axes() {
 		u.axes = append(u.axes, k)
 	}
@@ -127,22 +127,22 @@ func (o *operation) lineupAlong(a array, axis int) lineup {
 
 // first returns the place in its line of this rank's first element. A rank that
 // shares a line holds no other.
-func (u lineup) first() int {
+func (u lineLayout) first() int {
 	if u.starts == nil {
 		return 0
 	}
 	return u.starts[u.Comm().Rank()] % u.length
 }
 
-// lined returns this rank's elements of a, to be read, or nil if a is. Collective.
-func lined[T runtime.Element](u lineup, a *dist.Array[T]) []T {
+// fetchLines returns this rank's elements of a, to be read, or nil if a is. Collective.
+func fetchLines[T runtime.Element](u lineLayout, a *dist.Array[T]) []T {
 	if a == nil {
 		return nil
 	}
 	return collective.Elements(collective.Fetch(u.operation, permute(u.operation, a, u.axes), u.layout, collective.Dense))
 }
 
-// storeLined lets write set all of this rank's elements of dst. Collective.
-func storeLined[T runtime.Element](u lineup, dst *dist.Array[T], write func([]T)) {
+// storeLines lets write set all of this rank's elements of dst. Collective.
+func storeLines[T runtime.Element](u lineLayout, dst *dist.Array[T], write func([]T)) {
 	collective.Store(u.operation, permute(u.operation, dst, u.axes), u.layout, collective.Dense, collective.Overwrite, func(out *dist.Array[T]) { write(collective.Elements(out)) })
 }

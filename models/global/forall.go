@@ -18,8 +18,8 @@ import (
 type input struct {
 	array
 	stencil bool
-	// bind brings it to the walk, apart from the target's memory. Collective.
-	bind func(o *operation, w *walk, target []byte) binding
+	// bind brings it to the loop, apart from the target's memory. Collective.
+	bind func(o *operation, w *loop, target []byte) binding
 }
 
 // A binding is how [Read] finds an input.
@@ -49,7 +49,7 @@ func reading[T runtime.Element](name string, arrays []*runtime.Array[T], stencil
 	return Option(option.New(using, name, func(o *operation) {
 		for _, a := range arrays {
 			o.reads("an array in "+name, inner(a))
-			in := input{inner(a), stencil, func(o *operation, w *walk, target []byte) binding { return bind(o, w, inner(a), stencil, target) }}
+			in := input{inner(a), stencil, func(o *operation, w *loop, target []byte) binding { return bind(o, w, inner(a), stencil, target) }}
 			if i := slices.IndexFunc(o.inputs, func(other input) bool { return other.array == in.array }); i < 0 {
 				o.inputs = append(o.inputs, in)
 			} else if stencil {
@@ -59,7 +59,7 @@ func reading[T runtime.Element](name string, arrays []*runtime.Array[T], stencil
 	}))
 }
 
-func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bool, target []byte) binding {
+func bind[T runtime.Element](o *operation, w *loop, a *dist.Array[T], stencil bool, target []byte) binding {
 	b, home, l := binding{array: a}, w.part.Layout(), a.Layout()
 	switch {
 	case !stencil:
@@ -89,7 +89,7 @@ func bind[T runtime.Element](o *operation, w *walk, a *dist.Array[T], stencil bo
 	if o.Team.Checking() {
 		b.unchanged = watchInput(a, b.array.Describe(), stencil)
 	}
-	b.memory, b.track = raw.Cast[byte](a.View().Data()), follow(w, a).track
+	b.memory, b.track = raw.Cast[byte](a.View().Data()), attach(w, a).track
 	return b
 }
 
@@ -118,8 +118,8 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 			if o.mask != nil {
 				o.mask = collective.Unaliased(o, o.mask, out)
 			}
-			w := o.walk(home)
-			y := follow(w, out)
+			w := o.maskedLoop(home)
+			y := attach(w, out)
 			for _, in := range o.inputs {
 				w.inputs = append(w.inputs, in.bind(o, w, raw.Cast[byte](y.data)))
 			}
@@ -180,7 +180,7 @@ func (o *operation) box(l *layout.Layout) (b box) {
 }
 
 // peel divides a box into the elements that need no other rank's, and the rest.
-func (w *walk) peel(b box) (interior box, borders []box) {
+func (w *loop) peel(b box) (interior box, borders []box) {
 	grid := w.part.Layout().Divisions()
 	for _, k := range slices.Backward(w.axes) {
 		var reach layout.Shadow

@@ -10,8 +10,8 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// scratch gives each worker of a walk room for one run's terms.
-func scratch[T runtime.Element](w *walk) func(*Run) []T {
+// scratch gives each worker of a loop room for one run's terms.
+func scratch[T runtime.Element](w *loop) func(*Run) []T {
 	rooms := make([][]T, w.threads)
 	return func(r *Run) []T {
 		rooms[r.worker] = slices.Grow(rooms[r.worker], r.n)
@@ -29,11 +29,11 @@ func Dot[T Number](a, b *runtime.Array[T], options ...Option) (dot T, err error)
 	err = o.run(func() {
 		o.requireConformable("the first array")
 		home := a.Layout()
-		if spreadOf(b.Layout()) > spreadOf(home) {
+		if ownerCount(b.Layout()) > ownerCount(home) {
 			home = b.Layout()
 		}
-		w := o.walk(home)
-		x, y, room := follow(w, collective.Fetch(o, inner(a), home, collective.InRuns)), follow(w, collective.Fetch(o, inner(b), home, collective.InRuns)), scratch[T](w)
+		w := o.maskedLoop(home)
+		x, y, room := attach(w, collective.Fetch(o, inner(a), home, collective.InRuns)), attach(w, collective.Fetch(o, inner(b), home, collective.InRuns)), scratch[T](w)
 		dot = reduce(o, w, Add[T](), func(r *Run) []T {
 			products := room(r)
 			x, y := conjugate(products, x.of(r))[:len(products)], y.of(r)[:len(products)]
@@ -73,7 +73,7 @@ func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm flo
 	err = o.run(func() {
 		collective.Require(p == 1 || p == 2 || math.IsInf(p, 1), "p is %v; it must be 1, 2 or math.Inf(1)", p)
 		o.requireConformable(subject)
-		w, x := walkOver(o, inner(a))
+		w, x := loopOver(o, inner(a))
 		room := scratch[float64](w)
 		sizes := func(r *Run) []float64 { return magnitudes(room(r), x.of(r)) }
 		quickly := func(rule Rule[float64], p float64) float64 {

@@ -15,7 +15,7 @@ import (
 
 // eachOnce is each for reductions: over the team, every element comes once, however
 // many ranks hold it.
-func (w *walk) eachOnce(visit func(*Run)) {
+func (w *loop) eachOnce(visit func(*Run)) {
 	if w.part.Replica() == 0 {
 		w.each(visit)
 	}
@@ -38,7 +38,7 @@ func (c *cascade[T]) add(x T, combine func(x, y T) T) {
 }
 
 // reduce combines the terms of all runs, over the team. Collective.
-func reduce[T runtime.Element](o *operation, w *walk, rule Rule[T], terms func(*Run) []T) T {
+func reduce[T runtime.Element](o *operation, w *loop, rule Rule[T], terms func(*Run) []T) T {
 	collective.Require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
 	if o.Has(exactly) && rule.builtin == mpi.Sum {
 		switch any(rule.identity).(type) {
@@ -77,7 +77,7 @@ func allreduce[T runtime.Element](o *operation, mine T, rule Rule[T]) T {
 }
 
 // addExactly adds elements that are made of one or two F.
-func addExactly[F float32 | float64, T runtime.Element](o *operation, w *walk, terms func(*Run) []T) T {
+func addExactly[F float32 | float64, T runtime.Element](o *operation, w *loop, terms func(*Run) []T) T {
 	parts := raw.Size[T]() / raw.Size[F]()
 	sums := make([]exact.Sum, parts*w.threads)
 	w.eachOnce(func(r *Run) {
@@ -97,10 +97,10 @@ func addExactly[F float32 | float64, T runtime.Element](o *operation, w *walk, t
 	return result[0]
 }
 
-// walkOver starts a walk over an array where it lies.
-func walkOver[T runtime.Element](o *operation, a *dist.Array[T]) (*walk, stream[T]) {
-	w := o.walk(a.Layout())
-	return w, follow(w, collective.Fetch(o, a, a.Layout(), collective.InRuns))
+// loopOver starts a loop over an array where it lies.
+func loopOver[T runtime.Element](o *operation, a *dist.Array[T]) (*loop, loopArray[T]) {
+	w := o.maskedLoop(a.Layout())
+	return w, attach(w, collective.Fetch(o, a, a.Layout(), collective.InRuns))
 }
 
 func reduceAs[T runtime.Element](name string, a *runtime.Array[T], op Op[T], options []Option) (result T, err error) {
@@ -109,7 +109,7 @@ func reduceAs[T runtime.Element](name string, a *runtime.Array[T], op Op[T], opt
 	err = o.run(func() {
 		collective.Require(!o.Has(exactly) || rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
 		o.requireConformable(subject)
-		w, x := walkOver(o, inner(a))
+		w, x := loopOver(o, inner(a))
 		result = reduce(o, w, rule, x.of)
 	})
 	return result, err
@@ -151,7 +151,7 @@ func Min[T Real](a *runtime.Array[T], options ...Option) (T, error) {
 func Count(mask *runtime.Array[bool]) (n int, err error) {
 	o := begin("Count", 0, nil).reads(subject, inner(mask))
 	err = o.run(func() {
-		w, x := walkOver(o, inner(mask))
+		w, x := loopOver(o, inner(mask))
 		n = int(reduce(o, w, Add[int64](), func(r *Run) []int64 { return []int64{int64(countTrue(x.of(r)))} }))
 	})
 	return n, err
@@ -177,7 +177,7 @@ func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option)
 	rule := ruleOf(o, op)
 	err = o.run(func() {
 		o.requireConformable(subject)
-		w, x := walkOver(o, inner(a))
+		w, x := loopOver(o, inner(a))
 		best := reduce(o, w, rule, x.of)
 		first := slices.Repeat([]int64{math.MaxInt64}, w.threads)
 		w.eachOnce(func(r *Run) {
@@ -198,8 +198,8 @@ func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option)
 	return index, err
 }
 
-// spreadOf counts the ranks that share a layout's elements between them.
-func spreadOf(l *layout.Layout) int {
+// ownerCount counts the ranks that share a layout's elements between them.
+func ownerCount(l *layout.Layout) int {
 	n := 1
 	for _, procs := range l.Divisions() {
 		n *= procs

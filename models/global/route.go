@@ -107,7 +107,7 @@ func (r *route) accept(o *operation, wanted, latest []int) {
 // positionsIn returns the place in element order of each of this rank's elements of
 // a column-major layout.
 func positionsIn(o *operation, l *layout.Layout) []int {
-	w := newWalk(o, l)
+	w := newLoop(o, l)
 	positions := make([]int, w.part.Size())
 	w.each(func(r *Run) { copy(positions[r.start:], r.positions()) })
 	return positions

@@ -20,13 +20,13 @@ func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Op
 	s := scanner[T]{rule: ruleOf(o, op), exclusive: o.Has(exclusive), backward: o.Has(backward)}
 	return o.run(func() {
 		o.requireConformable(target)
-		u := o.lineup(inner(src))
-		s.values, s.mask, s.flags = lined(u, unshared(o, inner(src), inner(dst))), lined(u, unshared(o, o.mask, inner(dst))), lined(u, unshared(o, o.flags, inner(dst)))
+		u := o.arrangeLines(inner(src))
+		s.values, s.mask, s.flags = fetchLines(u, unshared(o, inner(src), inner(dst))), fetchLines(u, unshared(o, o.mask, inner(dst))), fetchLines(u, unshared(o, o.flags, inner(dst)))
 		var before carry[T]
 		if u.starts != nil {
 			before = s.carryIn(u)
 		}
-		storeLined(u, inner(dst), func(out []T) {
+		storeLines(u, inner(dst), func(out []T) {
 			for lo := 0; lo < len(out); lo += u.length {
 				s.scan(out, lo, min(lo+u.length, len(out)), before)
 			}
@@ -110,7 +110,7 @@ func (s *scanner[T]) proceed(out []T, i, step, lo, hi int, sum T) T {
 
 // carryIn returns the carry from the ranks that hold the earlier part of this
 // rank's line. Collective.
-func (s *scanner[T]) carryIn(u lineup) (c carry[T]) {
+func (s *scanner[T]) carryIn(u lineLayout) (c carry[T]) {
 	last := s.scan(nil, 0, len(s.values), c)
 	broken := slices.Contains(s.flags, !last.flag)
 	values, facts := make([]T, u.Comm().Size()), make([]bool, 3*u.Comm().Size())

@@ -85,14 +85,14 @@ func reach(common, own, n int, wraps bool) int {
 
 // shiftLines shifts each line by its own amount.
 func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
-	u := o.lineupAlong(src, axis)
+	u := o.arrangeLinesAlong(src, axis)
 	if u.starts != nil {
 		shiftDivided(o, dst, src, axis, shift, fill)
 		return
 	}
 	amounts := collective.Temporary[int64](o, o.compact(o.acrossLines(u.layout, 0), layout.ColumnMajor))
 	collective.Assign(o, amounts, o.shifts)
-	values, n := lined(u, src), u.length
+	values, n := fetchLines(u, src), u.length
 	if fill != nil {
 		fill(dst)
 	}
@@ -114,8 +114,8 @@ func shiftDivided[T runtime.Element](o *operation, dst, src *dist.Array[T], axis
 		stride *= home.Extent(k)
 	}
 	spread(o, positions, o.shifts, axis)
-	w := newWalk(o, home)
-	amounts := follow(w, positions)
+	w := newLoop(o, home)
+	amounts := attach(w, positions)
 	w.each(func(r *Run) {
 		amounts, here := amounts.of(r), r.positions()
 		for i, index := range r.Indices(axis) {

@@ -34,8 +34,8 @@ func sortInto[T, L Real](name string, dst *dist.Array[L], src *dist.Array[T], op
 	o := begin(name, along|descending, options).reads(source, src).writes(target, dst)
 	return o.run(func() {
 		o.requireConformable(target)
-		u := o.lineup(src)
-		values := lined(u, src)
+		u := o.arrangeLines(src)
+		values := fetchLines(u, src)
 		records, spare := make([]radix.Record, len(values)), make([]radix.Record, min(len(values), u.length))
 		loads, pitch := raw.Cast[L](records), raw.Size[radix.Record]()/raw.Size[L]()
 		for lo, first, down := 0, u.first(), o.Has(descending); lo < len(values); lo += u.length {
@@ -52,7 +52,7 @@ func sortInto[T, L Real](name string, dst *dist.Array[L], src *dist.Array[T], op
 			radix.Sort(arrived, records)
 			loads = raw.Cast[L](arrived)
 		}
-		storeLined(u, dst, func(out []L) {
+		storeLines(u, dst, func(out []L) {
 			for i := range out {
 				out[i] = loads[i*pitch+pitch/2]
 			}
@@ -82,7 +82,7 @@ func keyOf[T Real](x T, descending bool) (key uint64) {
 // divide returns the words of this rank's sorted records that go to each rank, so
 // that all end with as many as they had. It bisects for the key at which each
 // rank's stretch begins, so equal keys cannot upset the balance. Collective.
-func (u lineup) divide(records []radix.Record) (words []int) {
+func (u lineLayout) divide(records []radix.Record) (words []int) {
 	ranks, line := u.Comm().Size(), u.starts[u.Comm().Rank()]/u.length
 	// countBelow counts this rank's keys below each rank's, if that is in its line.
 	countBelow := func(keys []uint64, below func(key, limit uint64) bool) []int {

@@ -22,15 +22,15 @@ type vector = [layout.MaxAxes]int
 // A box is a range of local indices along each axis.
 type box struct{ lo, hi vector }
 
-// A walk visits this rank's part of a layout in runs that are contiguous in all
+// A loop visits this rank's part of a layout in runs that are contiguous in all
 // of its tracks.
-type walk struct {
+type loop struct {
 	name    string
 	part    layout.Part
 	axes    []int // fastest first
 	box     box
 	tracks  []track
-	mask    *stream[bool]
+	mask    *loopArray[bool]
 	threads int
 	inputs  []binding // of a ForAll
 }
@@ -42,63 +42,63 @@ type track struct {
 }
 
 // A stream is a track with its memory.
-type stream[T runtime.Element] struct {
+type loopArray[T runtime.Element] struct {
 	data  []T
 	track int
 }
 
 // of returns the elements of a run.
-func (s stream[T]) of(r *Run) []T { return s.data[r.offsets[s.track]+r.skip:][:r.n:r.n] }
+func (s loopArray[T]) of(r *Run) []T { return s.data[r.offsets[s.track]+r.skip:][:r.n:r.n] }
 
-// walk starts a walk over the operation's mask, which has l's shape. Collective.
-func (o *operation) walk(l *layout.Layout) *walk {
-	w := newWalk(o, l)
+// maskedLoop starts a loop over the operation's mask, which has l's shape. Collective.
+func (o *operation) maskedLoop(l *layout.Layout) *loop {
+	w := newLoop(o, l)
 	if o.mask != nil {
 		w.where(collective.Fetch(o, o.mask, l, collective.InRuns))
 	}
 	return w
 }
 
-func newWalk(o *operation, l *layout.Layout) *walk {
-	w := &walk{name: o.Name, part: o.Part(l), axes: axesOf(l), threads: team.Threads()}
+func newLoop(o *operation, l *layout.Layout) *loop {
+	w := &loop{name: o.Name, part: o.Part(l), axes: axesOf(l), threads: team.Threads()}
 	copy(w.box.hi[:], w.part.Shape())
 	return w
 }
 
-func (w *walk) where(mask *dist.Array[bool]) {
-	s := follow(w, mask)
+func (w *loop) where(mask *dist.Array[bool]) {
+	s := attach(w, mask)
 	w.mask = &s
 }
 
-// follow adds an array that has the walk's owners.
-func follow[T runtime.Element](w *walk, a *dist.Array[T]) stream[T] {
+// attach adds an array that has the loop's owners.
+func attach[T runtime.Element](w *loop, a *dist.Array[T]) loopArray[T] {
 	v := a.View()
 	t := track{origin: v.Origin()}
 	for k := 0; k < v.Axes() && v.Size() > 0; k++ {
 		t.stride[k] = v.Stride(k)
 	}
 	w.tracks = append(w.tracks, t)
-	return stream[T]{v.Data(), len(w.tracks) - 1}
+	return loopArray[T]{v.Data(), len(w.tracks) - 1}
 }
 
-// A lineStream has one element for each line along some axis.
-type lineStream[T runtime.Element] stream[T]
+// A perLineArray has one element for each line along some axis.
+type perLineArray[T runtime.Element] loopArray[T]
 
-// followLines adds an array that has the owners of [operation.acrossLines].
-func followLines[T runtime.Element](w *walk, a *dist.Array[T], axis int) lineStream[T] {
-	s := follow(w, a)
+// attachPerLine adds an array that has the owners of [operation.acrossLines].
+func attachPerLine[T runtime.Element](w *loop, a *dist.Array[T], axis int) perLineArray[T] {
+	s := attach(w, a)
 	stride := &w.tracks[s.track].stride
 	copy(stride[axis+1:], stride[axis:])
 	stride[axis] = 0
-	return lineStream[T](s)
+	return perLineArray[T](s)
 }
 
 // of returns the elements for a run's lines: just one if it runs along a line.
-func (s lineStream[T]) of(r *Run) []T {
+func (s perLineArray[T]) of(r *Run) []T {
 	if r.steps[s.track] == 0 {
 		return s.data[r.offsets[s.track]:][:1]
 	}
-	return stream[T](s).of(r)
+	return loopArray[T](s).of(r)
 }
 
 // A Run is some elements of a [ForAll]'s target that are adjacent in memory. It is
@@ -113,17 +113,17 @@ type Run struct {
 	places  []int
 }
 
-// A sweep is a walk through one box.
+// A sweep is a loop through one box.
 type sweep struct {
-	*walk
+	*loop
 	lo, count vector
 	size      int
 	line      int   // elements that all tracks have at equal steps
-	steps     []int // of each track along a line: 1, or 0 for a lineStream
+	steps     []int // of each track along a line: 1, or 0 for a perLineArray
 }
 
-func (w *walk) sweep(b box) *sweep {
-	s := &sweep{walk: w, lo: b.lo, size: min(w.part.Size(), 1), line: 1, steps: make([]int, len(w.tracks))}
+func (w *loop) sweep(b box) *sweep {
+	s := &sweep{loop: w, lo: b.lo, size: min(w.part.Size(), 1), line: 1, steps: make([]int, len(w.tracks))}
 	joined := true
 	for _, k := range w.axes {
 		s.count[k] = max(b.hi[k]-b.lo[k], 0)
@@ -143,8 +143,8 @@ func (w *walk) sweep(b box) *sweep {
 	return s
 }
 
-// each calls visit for every run of the walk's box.
-func (w *walk) each(visit func(*Run)) { w.sweep(w.box).each(visit) }
+// each calls visit for every run of the loop's box.
+func (w *loop) each(visit func(*Run)) { w.sweep(w.box).each(visit) }
 
 func (s *sweep) each(visit func(*Run)) {
 	workers := min(s.threads, s.size/minThread)
