@@ -9,38 +9,41 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/base/option"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// An Option changes a picture. The zero Option changes nothing. Making one is not collective.
-type Option struct{ apply func(*settings) }
+// An Option changes a picture. The zero Option changes nothing, and of two alike the later
+// counts. Making one is not collective.
+type Option option.Of[settings]
 
 type settings struct {
-	title    string
-	ranged   bool
-	min, max float64
+	title string
+	ends  *scale // or nil, for the array's own
 }
 
 // Title puts plain text of at most 500 characters above the picture.
-func Title(text string) Option { return Option{func(s *settings) { s.title = text }} }
+func Title(text string) Option {
+	return Option(option.New(option.General, fmt.Sprintf("Title(%q)", text), func(s *settings) { s.title = text }))
+}
 
 // ValueRange sets the ends of the colour bar; values beyond count as those ends. By default
 // they are the array's least and greatest finite values.
 func ValueRange(lo, hi float64) Option {
-	return Option{func(s *settings) { s.ranged, s.min, s.max = true, lo, hi }}
+	return Option(option.New(option.General, fmt.Sprintf("ValueRange(%v, %v)", lo, hi), func(s *settings) { s.ends = &scale{lo, hi} }))
 }
 
 const maxTitle = 500
 
-func (o settings) check() error {
-	if n := utf8.RuneCountInString(o.title); n > maxTitle {
+func (s settings) check() error {
+	if n := utf8.RuneCountInString(s.title); n > maxTitle {
 		return fmt.Errorf("the title has %d characters; the limit is %d", n, maxTitle)
 	}
-	if o.ranged && (!finite(o.min) || !finite(o.max) || o.min >= o.max) {
-		return fmt.Errorf("the range is %v to %v; give two finite ends, the lower first", o.min, o.max)
+	if e := s.ends; e != nil && (!finite(e.lo) || !finite(e.hi) || e.lo >= e.hi) {
+		return fmt.Errorf("the range is %v to %v; give two finite ends, the lower first", e.lo, e.hi)
 	}
 	return nil
 }
@@ -56,26 +59,25 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 //
 // Collective over the array's team: all ranks pass the same arguments.
 func Write[T global.Real](path string, a *runtime.Array[T], options ...Option) error {
-	const op = "heatmap.Write"
-	var o settings
-	for _, option := range options {
-		if option.apply != nil {
-			option.apply(&o)
+	var s settings
+	o := collective.Begin("heatmap.Write", nil).Reads("", (*dist.Array[T])(a)).With("%q", path)
+	o.Options(option.Apply(&s, option.General, options)).Refuse(s.check())
+	return o.Run(func() {
+		axes := a.Layout().Axes()
+		collective.Require(axes == 2, "the array has %s, but a picture needs 2; pass a section", human.Count(axes, "axis", "axes"))
+		r := rasterise(o.Comm(), a, s.ends)
+		var err error
+		if o.Comm().Rank() == 0 {
+			err = writePNG(path, r, s.title)
 		}
-	}
-	inner, err := (*dist.Array[T])(a), o.check()
-	t := inner.Team()
-	if t != nil && a.Layout().Axes() != 2 {
-		err = fmt.Errorf("the array has %s, but a picture needs 2; pass a section", human.Count(a.Layout().Axes(), "axis", "axes"))
-	}
-	return inner.Do(op, fmt.Sprintf("%q %+v", path, o), err, func() error {
-		r, err := reduce(t.Comm(), a, o)
-		if err == nil && t.Comm().Rank() == 0 {
-			var data []byte
-			if data, err = encode(r, o.title); err == nil {
-				err = atomicfile.Write(path, data)
-			}
-		}
-		return t.Voter().Vote(agree.Of(op), err, func() string { return op })
+		o.Share(err)
 	})
+}
+
+func writePNG(path string, r *raster, title string) error {
+	data, err := encode(r, title)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data)
 }

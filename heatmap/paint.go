@@ -33,7 +33,7 @@ func encode(r *raster, title string) ([]byte, error) {
 	return f.PNG()
 }
 
-func shade(level int) int { return level * figure.Shades / (top + 1) }
+func shade(level int) int { return level * figure.Shades / (maxLevel + 1) }
 
 // paint returns the cells at a whole number of pixels each, so that edges are sharp.
 func paint(r *raster, palette []color.Color) image.Image {

@@ -1,9 +1,9 @@
 package heatmap
 
 import (
-	"cmp"
 	"math"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
@@ -13,9 +13,9 @@ import (
 const (
 	maxSide = 1000 // cells
 	minSide = 200  // pixels, so that a thin array can be seen
-	// Values are summed as whole numbers from 0 to top, which unlike floating-point
+	// Values are summed as whole numbers from 0 to maxLevel, which unlike floating-point
 	// numbers give the same sum in any order.
-	top = 1<<16 - 1
+	maxLevel = 1<<16 - 1
 )
 
 // A raster is an array reduced to cells, each a box of elements.
@@ -30,16 +30,16 @@ type raster struct {
 // A scale is the range of the colour bar. With no finite value, lo is above hi.
 type scale struct{ lo, hi float64 }
 
-// level places a finite value between 0 and top.
+// level places a finite value between 0 and maxLevel.
 func (s scale) level(x float64) int64 {
 	if s.lo == s.hi {
-		return top / 2
+		return maxLevel / 2
 	}
 	x = min(max(x, s.lo), s.hi)
 	if !finite(s.hi - s.lo) {
 		x, s.lo, s.hi = x/2, s.lo/2, s.hi/2
 	}
-	return int64((x-s.lo)/(s.hi-s.lo)*top + 0.5)
+	return int64((x-s.lo)/(s.hi-s.lo)*maxLevel + 0.5)
 }
 
 // cell returns the cell of an index.
@@ -57,24 +57,17 @@ func (r *raster) mean(i, j int) (level int, ok bool) {
 	return int(r.sums[k]) / (r.width(0, i) * r.width(1, j)), !r.nonFinite[k]
 }
 
-// reduce is collective.
-func reduce[T global.Real](c *mpi.Comm, a *runtime.Array[T], o settings) (*raster, error) {
-	r := &raster{shape: [2]int(a.Shape()), scale: scale{o.min, o.max}}
+// rasterise averages an array down to cells. Without ends, its own values set the scale. Collective.
+func rasterise[T global.Real](c *mpi.Comm, a *runtime.Array[T], ends *scale) *raster {
+	r := &raster{shape: [2]int(a.Shape())}
 	longest := max(r.shape[0], r.shape[1], maxSide)
 	for k, n := range r.shape {
 		r.cells[k] = max(int(float64(n)*maxSide/float64(longest)), min(n, minSide))
 	}
-	if !o.ranged {
-		ends := []float64{math.Inf(-1), math.Inf(-1)}
-		visit(a, r, func(_ int, x float64) {
-			if finite(x) {
-				ends[0], ends[1] = max(ends[0], -x), max(ends[1], x)
-			}
-		})
-		if err := mpi.Allreduce(c, ends, mpi.Max); err != nil {
-			return nil, err
-		}
-		r.scale = scale{0 - ends[0], ends[1] + 0} // neither is -0
+	if ends != nil {
+		r.scale = *ends
+	} else {
+		r.scale = finiteRange(c, a, r)
 	}
 	r.sums, r.nonFinite = make([]int64, r.cells[0]*r.cells[1]), make([]bool, r.cells[0]*r.cells[1])
 	visit(a, r, func(cell int, x float64) {
@@ -84,7 +77,21 @@ func reduce[T global.Real](c *mpi.Comm, a *runtime.Array[T], o settings) (*raste
 			r.nonFinite[cell] = true
 		}
 	})
-	return r, cmp.Or(mpi.Reduce(c, r.sums, mpi.Sum, 0), mpi.Reduce(c, r.nonFinite, mpi.Or, 0))
+	collective.Check(mpi.Reduce(c, r.sums, mpi.Sum, 0))
+	collective.Check(mpi.Reduce(c, r.nonFinite, mpi.Or, 0))
+	return r
+}
+
+// finiteRange returns an array's least and greatest finite values. Collective.
+func finiteRange[T global.Real](c *mpi.Comm, a *runtime.Array[T], r *raster) scale {
+	largest := []float64{math.Inf(-1), math.Inf(-1)} // of -x and of x
+	visit(a, r, func(_ int, x float64) {
+		if finite(x) {
+			largest[0], largest[1] = max(largest[0], -x), max(largest[1], x)
+		}
+	})
+	collective.Check(mpi.Allreduce(c, largest, mpi.Max))
+	return scale{0 - largest[0], largest[1] + 0} // adding zero turns -0 into 0
 }
 
 // visit passes f each element of the array, with its cell, on exactly one rank.
@@ -107,7 +114,8 @@ func visit[T global.Real](a *runtime.Array[T], r *raster, f func(cell int, x flo
 	}
 	data, strip := v.Data(), make([]line, 0, 4096) // bounded, however long the axis
 	for local, global := range part.Indices(fast).All() {
-		if strip = append(strip, locate(fast, local, global)); len(strip) < cap(strip) && local < v.Extent(fast)-1 {
+		strip = append(strip, locate(fast, local, global))
+		if len(strip) < cap(strip) && local < v.Extent(fast)-1 {
 			continue
 		}
 		for local, global := range part.Indices(slow).All() {

@@ -1,7 +1,6 @@
 package lapack
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -29,42 +28,43 @@ func MulAdd[T Float](c *runtime.Array[T], alpha T, a, b *runtime.Array[T], beta 
 	return mulAdd("MulAdd", c, alpha, a, b, beta, options)
 }
 
-// turned returns the rows and columns of a matrix as it is used.
-func turned[T Float](a *runtime.Array[T], form letters) (rows, columns int) {
-	if rows, columns = size(a); form != "N" {
+// sizeInForm returns the rows and columns of a matrix after any transposing.
+func sizeInForm[T Float](a *runtime.Array[T], form letters) (rows, columns int) {
+	rows, columns = size(a)
+	if form != "N" {
 		return columns, rows
 	}
 	return rows, columns
 }
 
 func mulAdd[T Float](name string, c *runtime.Array[T], alpha T, a, b *runtime.Array[T], beta T, options []Option) error {
-	r := ask(name, placement|formOfA|formOfB, options, named("c", c), named("a", a), named("b", b))
-	r.scalars = fmt.Sprint(alpha, beta)
-	return run(r, func(j *job[T]) {
-		for _, x := range r.operands {
-			require(x.Layout().Axes() == 1 || x.Layout().Axes() == 2, "%s is %v; it must have one or two axes", x.name, x.Layout())
+	o := begin[T](name, placement|formOfA|formOfB, options).on("c", c).on("a", a).on("b", b)
+	o.With("alpha %v, beta %v", alpha, beta)
+	return o.run(func() {
+		for _, x := range o.Operands() {
+			collective.Require(x.Layout().Axes() == 1 || x.Layout().Axes() == 2, "%s is %v; it must have one or two axes", x.Role, x.Layout())
 		}
-		m, k := turned(a, j.formA)
-		depth, n := turned(b, j.formB)
-		require(k == depth, "a is %dx%d and b is %dx%d, after any transposing; a needs a column for each row of b", m, k, depth, n)
+		m, k := sizeInForm(a, o.formA)
+		depth, n := sizeInForm(b, o.formB)
+		collective.Require(k == depth, "a is %dx%d and b is %dx%d, after any transposing; a needs a column for each row of b", m, k, depth, n)
 		rows, columns := size(c)
-		require(rows == m && columns == n, "c has shape %s, but the product is %dx%d", shapeOf(c), m, n)
-		j.placeProduct(c, a, b)
-		j.multiply(j.formA, j.formB, c, alpha, j.apart(a, c), j.apart(b, c), beta)
+		collective.Require(rows == m && columns == n, "c has shape %s, but the product is %dx%d", shapeOf(c), m, n)
+		o.placeProduct(c, a, b)
+		o.multiply(o.formA, o.formB, c, alpha, o.unaliased(a, c), o.unaliased(b, c), beta)
 	})
 }
 
-// apart returns a, or a copy of it if writing c would change it.
-func (j *job[T]) apart(a, c *runtime.Array[T]) *runtime.Array[T] {
+// unaliased returns a, or a copy of it if writing c would change it.
+func (o *operation[T]) unaliased(a, c *runtime.Array[T]) *runtime.Array[T] {
 	if inner(a).Region().Overlaps(inner(c).Region()) {
-		return j.copyOf(a)
+		return o.copyOf(a)
 	}
 	return a
 }
 
-func (j *job[T]) multiply(formA, formB letters, c *runtime.Array[T], alpha T, a, b *runtime.Array[T], beta T) {
+func (o *operation[T]) multiply(formA, formB letters, c *runtime.Array[T], alpha T, a, b *runtime.Array[T], beta T) {
 	m, n := size(c)
-	_, k := turned(a, formA)
+	_, k := sizeInForm(a, formA)
 	intent := extrinsic.InOut
 	if beta == 0 {
 		intent = extrinsic.Out
@@ -73,11 +73,11 @@ func (j *job[T]) multiply(formA, formB letters, c *runtime.Array[T], alpha T, a,
 	case k == 0:
 		collective.Check(global.Map(c, c, func(x T) T { return scaled(beta, x) }))
 	case n == 1 && formB == "N":
-		j.call("gemv", formA, integer(rows), integer(columns), slice(alpha), j.asItLies(a, extrinsic.In),
-			j.asItLies(b, extrinsic.In), integer(1), slice(beta), j.asItLies(c, intent), integer(1))
+		o.call("gemv", formA, integer(rows), integer(columns), slice(alpha), o.passUnmoved(a, extrinsic.In),
+			o.passUnmoved(b, extrinsic.In), integer(1), slice(beta), o.passUnmoved(c, intent), integer(1))
 	default:
-		j.call("gemm", formA+formB, integer(m), integer(n), integer(k), slice(alpha), j.asItLies(a, extrinsic.In),
-			j.asItLies(b, extrinsic.In), slice(beta), j.asItLies(c, intent))
+		o.call("gemm", formA+formB, integer(m), integer(n), integer(k), slice(alpha), o.passUnmoved(a, extrinsic.In),
+			o.passUnmoved(b, extrinsic.In), slice(beta), o.passUnmoved(c, intent))
 	}
 }
 
@@ -97,22 +97,23 @@ func scaled[T Float](factor, x T) T {
 //
 // Collective.
 func RankUpdate[T Float](c *runtime.Array[T], alpha float64, a *runtime.Array[T], beta float64, options ...Option) error {
-	r := ask("RankUpdate", placement|formOfA|triangle, options, named("c", c), named("a", a))
-	r.scalars = fmt.Sprint(alpha, beta)
-	return run(r, func(j *job[T]) {
-		require(j.formA != "T" || !isComplex[T](), "the update of a complex matrix is Hermitian; use AdjointA, not TransposeA")
-		require(a.Layout().Axes() == 1 || a.Layout().Axes() == 2, "a has shape %s; it must have one or two axes", shapeOf(a))
-		n, k := turned(a, j.formA)
-		require(slices.Equal(c.Shape(), []int{n, n}), "c has shape %s, but the product is %dx%[2]d", shapeOf(c), n)
-		j.placeProduct(c, a)
-		if a = j.apart(a, c); k == 0 {
-			a, k, j.formA = j.zeros(n, 1), 1, "N"
+	o := begin[T]("RankUpdate", placement|formOfA|triangle, options).on("c", c).on("a", a)
+	o.With("alpha %v, beta %v", alpha, beta)
+	return o.run(func() {
+		collective.Require(o.formA != "T" || !isComplex[T](), "the update of a complex matrix is Hermitian; use AdjointA, not TransposeA")
+		collective.Require(a.Layout().Axes() == 1 || a.Layout().Axes() == 2, "a has shape %s; it must have one or two axes", shapeOf(a))
+		n, k := sizeInForm(a, o.formA)
+		collective.Require(slices.Equal(c.Shape(), []int{n, n}), "c has shape %s, but the product is %dx%[2]d", shapeOf(c), n)
+		o.placeProduct(c, a)
+		a = o.unaliased(a, c)
+		if k == 0 {
+			a, k, o.formA = o.zeros(n, 1), 1, "N"
 		}
-		which := j.pick(triangle, j.triangle, "L")
-		j.call("syrk", which+j.formA, integer(n), integer(k), scalapack.Reals(alpha), j.asItLies(a, extrinsic.In),
-			scalapack.Reals(beta), j.asItLies(c, extrinsic.InOut))
-		if !j.has(triangle) {
-			j.mirror(c, which)
+		which := o.letterFor(triangle, o.triangle, "L")
+		o.call("syrk", which+o.formA, integer(n), integer(k), scalapack.Reals(alpha), o.passUnmoved(a, extrinsic.In),
+			scalapack.Reals(beta), o.passUnmoved(c, extrinsic.InOut))
+		if !o.Has(triangle) {
+			o.mirror(c, which)
 		}
 	})
 }
@@ -124,66 +125,67 @@ func RankUpdate[T Float](c *runtime.Array[T], alpha float64, a *runtime.Array[T]
 //
 // Collective.
 func SolveTriangular[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	r := ask("SolveTriangular", placement|triangle|formOfA|unitDiagonal|fromRight|inPlace|accuracy, options, named("a", a), named("b", b))
-	return get(r, func(j *job[T]) *runtime.Array[T] {
-		require(j.has(triangle), "it needs the option Lower or Upper, to say which triangle counts")
-		if n := requireSquare(a); j.has(fromRight) {
-			require(b.Layout().Axes() == 2 && b.Shape()[1] == n, "the right-hand side has shape %s; from the right of a %s matrix it must be Kx%d",
+	o := begin[T]("SolveTriangular", placement|triangle|formOfA|unitDiagonal|fromRight|inPlace|accuracy, options).on("a", a).on("b", b)
+	return compute(o, func() *runtime.Array[T] {
+		collective.Require(o.Has(triangle), "it needs the option Lower or Upper, to say which triangle counts")
+		if n := requireSquare(a); o.Has(fromRight) {
+			collective.Require(b.Layout().Axes() == 2 && b.Shape()[1] == n, "the right-hand side has shape %s; from the right of a %s matrix it must be Kx%d",
 				shapeOf(b), shapeOf(a), n)
 		} else {
-			requireSides(b, a, n)
+			requireRightSides(b, a, n)
 		}
-		j.placeProduct(a, b)
-		if !j.has(unitDiagonal) {
-			for k, x := range j.diagonalOf(a) {
-				if require(isFinite(x), "%s %w", badMatrix, ErrNotFinite); x == 0 {
+		o.placeProduct(a, b)
+		if !o.Has(unitDiagonal) {
+			for k, x := range o.diagonalOf(a) {
+				collective.Require(isFinite(x), "%s %w", badMatrix, ErrNotFinite)
+				if x == 0 {
 					collective.Check(&SingularError{Index: k})
 				}
 			}
 		}
-		requireFinite(b, badSides)
-		a = j.readable(a)
-		s := j.triangular(a)
+		requireFinite(b, badRightSide)
+		a = o.readable(a)
+		s := o.triangular(a)
 		x := b
-		if !j.has(inPlace) {
-			x = j.copyOf(b)
+		if !o.Has(inPlace) {
+			x = o.copyOf(b)
 		}
-		j.divide(j.pick(fromRight, "R", "L")+j.triangle+j.formA+j.pick(unitDiagonal, "U", "N"), a, x)
+		o.trsm(o.letterFor(fromRight, "R", "L")+o.triangle+o.formA+o.letterFor(unitDiagonal, "U", "N"), a, x)
 		requireFinite(x, badSolution)
-		if j.has(fromRight) {
-			s.judge(j, adjointForm(j.formA), x, 1, nil)
+		if o.Has(fromRight) {
+			s.checkAccuracy(o, adjointForm(o.formA), x, 1, nil)
 		} else {
-			s.judge(j, j.formA, x, 0, nil)
+			s.checkAccuracy(o, o.formA, x, 0, nil)
 		}
-		return j.deliver(x, b)
+		return o.resultLike(x, b)
 	})
 }
 
 // triangular returns the system of the triangle that the options name. Substitution is stable
 // however that is scaled.
-func (j *job[T]) triangular(a *runtime.Array[T]) *system[T] {
+func (o *operation[T]) triangular(a *runtime.Array[T]) *system[T] {
 	n, _ := size(a)
-	counted := region{j.triangle, j.has(unitDiagonal)}
-	product := func(j *job[T], form letters, z []float64) []float64 { return j.absProduct(a, counted, form, z) }
-	sizes := survey{sizes: product(j, "C", ones(n)), rowSizes: product(j, "N", ones(n))}
-	if !isFinite(largestOf(sizes.sizes)) {
-		requireFinite(j.triangleOf(a, counted.triangle, counted.unit), badMatrix)
+	counted := region{o.triangle, o.Has(unitDiagonal)}
+	product := func(o *operation[T], form letters, z []float64) []float64 { return o.absProduct(a, counted, form, z) }
+	sums := matrixSums{columnSums: product(o, "C", ones(n)), rowSums: product(o, "N", ones(n))}
+	if !isFinite(largestOf(sums.columnSums)) {
+		requireFinite(o.triangleOf(a, counted), badMatrix)
 	}
-	s := newSystem(noScaling(n), sizes, func(j *job[T], form letters, x *runtime.Array[T]) {
-		j.divide("L"+j.triangle+form+j.pick(unitDiagonal, "U", "N"), a, x)
+	s := newSystem(noScaling(n), sums, func(o *operation[T], form letters, x *runtime.Array[T]) {
+		o.trsm("L"+o.triangle+form+o.letterFor(unitDiagonal, "U", "N"), a, x)
 	})
 	s.throughFactors = product
 	return s
 }
 
-// divide solves with the leading triangle of a, in x. The letters are trsm's: side,
+// trsm solves with the leading triangle of a, in x. The letters give the side,
 // triangle, form and diagonal.
-func (j *job[T]) divide(how letters, a, x *runtime.Array[T]) {
+func (o *operation[T]) trsm(how letters, a, x *runtime.Array[T]) {
 	rows, columns := size(x)
 	if _, n := size(a); how[0] == 'L' {
 		rows = n
 	}
-	j.call("trsm", how, integer(rows), integer(columns), slice(T(1)), j.asItLies(a, extrinsic.In), j.asItLies(x, extrinsic.InOut))
+	o.call("trsm", how, integer(rows), integer(columns), slice(T(1)), o.passUnmoved(a, extrinsic.In), o.passUnmoved(x, extrinsic.InOut))
 }
 
 // A NormKind is a way to measure a matrix.
@@ -203,12 +205,12 @@ const (
 //
 // Collective; all ranks get the result.
 func Norm[T Float](a *runtime.Array[T], kind NormKind) (float64, error) {
-	r := ask("Norm", 0, nil, named("a", a))
-	r.scalars = fmt.Sprint(kind)
-	return get(r, func(j *job[T]) float64 {
+	o := begin[T]("Norm", 0, nil).on("a", a)
+	o.With("norm %d", kind)
+	return compute(o, func() float64 {
 		axes := a.Layout().Axes()
-		require(axes == 1 || axes == 2, "the array has shape %s; it must have one or two axes", shapeOf(a))
-		require(kind >= OneNorm && kind <= MaxNorm, "there is no norm %d; use OneNorm, TwoNorm, InfinityNorm, FrobeniusNorm or MaxNorm", kind)
+		collective.Require(axes == 1 || axes == 2, "the array has shape %s; it must have one or two axes", shapeOf(a))
+		collective.Require(kind >= OneNorm && kind <= MaxNorm, "there is no norm %d; use OneNorm, TwoNorm, InfinityNorm, FrobeniusNorm or MaxNorm", kind)
 		switch {
 		case kind == MaxNorm, kind == InfinityNorm && axes == 1:
 			return collective.Must(global.Norm(a, math.Inf(1)))
@@ -217,18 +219,18 @@ func Norm[T Float](a *runtime.Array[T], kind NormKind) (float64, error) {
 		case axes == 1:
 			return collective.Must(global.Norm(a, 1))
 		case kind == TwoNorm:
-			j.placeSVD(a)
-			return largestOf(valuesOf(j.decompose(j.copyOf(a), false).estimates))
+			o.placeSVD(a)
+			return largestOf(valuesOf(o.decompose(o.copyOf(a), valuesOnly).estimates))
 		case kind == OneNorm:
-			return collective.Must(global.Norm(j.sumMagnitudes(a, 0), math.Inf(1)))
+			return collective.Must(global.Norm(o.sumMagnitudes(a, 0), math.Inf(1)))
 		}
-		return collective.Must(global.Norm(j.sumMagnitudes(a, 1), math.Inf(1)))
+		return collective.Must(global.Norm(o.sumMagnitudes(a, 1), math.Inf(1)))
 	})
 }
 
 // sumMagnitudes returns their sum in each line of a matrix along an axis.
-func (j *job[T]) sumMagnitudes(a *runtime.Array[T], axis int) *runtime.Array[T] {
-	sums := j.own(collective.Must(runtime.NewArray[T](j.team, layout.Dist(layout.Block), a.Shape()[1-axis])))
+func (o *operation[T]) sumMagnitudes(a *runtime.Array[T], axis int) *runtime.Array[T] {
+	sums := o.own(collective.Must(runtime.NewArray[T](o.team, layout.Dist(layout.Block), a.Shape()[1-axis])))
 	collective.Check(global.ReduceAlong(sums, a, axis, global.NewOp(0, func(x, y T) T { return fromReal[T](abs(x) + abs(y)) })))
 	return sums
 }

@@ -14,39 +14,39 @@ import (
 
 // rounding returns a bound on what rounding does to the product of the matrix and a vector
 // of the magnitudes z, in units of the roundoff.
-func (s *system[T]) rounding(j *job[T], form letters, z []float64) []float64 {
+func (s *system[T]) rounding(o *operation[T], form letters, z []float64) []float64 {
 	if s.matrix != nil {
-		return j.absProduct(s.matrix, everything, form, z)
+		return o.absProduct(s.matrix, everything, form, z)
 	}
 	// The first bound suits a full matrix, and the second a sparse or graded one.
 	largest := largestOf(z)
-	bound := mapped(s.survey.sizesFor(form), func(_ int, x float64) float64 { return x * largest * s.growth })
+	bound := mapped(s.sums.equationNorms(form), func(_ int, x float64) float64 { return x * largest * s.growth })
 	if s.throughFactors != nil {
-		for i, x := range s.throughFactors(j, form, z) {
+		for i, x := range s.throughFactors(o, form, z) {
 			bound[i] = min(bound[i], x)
 		}
 	}
 	return bound
 }
 
-// bound estimates the largest element of units·|a⁻¹|·misfit, for a misfit in units of the roundoff.
-func (s *system[T]) bound(j *job[T], form letters, units, misfit []float64) float64 {
-	return roundoff[T]() * s.asymmetry * s.inverse(j).in(form).weighted(units, misfit).infinityNorm(s.order())
+// bound estimates the largest element of units·|a⁻¹|·perturbation, for a perturbation in units of the roundoff.
+func (s *system[T]) bound(o *operation[T], form letters, units, perturbation []float64) float64 {
+	return roundoff[T]() * s.asymmetry * s.inverse(o).in(form).weighted(units, perturbation).infinityNorm(s.order())
 }
 
-// anyBound bounds the relative error for all right-hand sides. For most matrices it takes one solve.
-func (s *system[T]) anyBound(j *job[T], form letters) float64 {
+// worstCaseBound bounds the relative error for all right-hand sides. For most matrices it takes one solve.
+func (s *system[T]) worstCaseBound(o *operation[T], form letters) float64 {
 	bound, known := s.bounds[form == "N"]
 	if known || s.order() == 0 {
 		return bound
 	}
 	if !s.needed {
-		y := s.inverse(j).in(form).weighted(ones(s.order()), s.survey.sizesFor(form))("N", complexProbe(s.order()))
+		y := s.inverse(o).in(form).weighted(ones(s.order()), s.sums.equationNorms(form))("N", complexProbe(s.order()))
 		bound = s.roughBound(largestOf(magnitudesOf(y)))
 	}
 	if s.needed || !(bound < farFromNoDigit) {
-		_, unknowns := s.sides(form)
-		bound = s.bound(j, form, unknowns, s.rounding(j, form, reciprocals(unknowns)))
+		_, unknowns := s.factorsFor(form)
+		bound = s.bound(o, form, unknowns, s.rounding(o, form, reciprocals(unknowns)))
 	}
 	s.bounds[form == "N"] = bound
 	return bound
@@ -61,23 +61,23 @@ func (s *system[T]) roughBound(largest float64) float64 {
 // probeBound bounds the relative error for a random right-hand side of the scaled matrix.
 // It is large if the matrix is singular to working precision, even where the user's own
 // right-hand side or units would hide that.
-func (s *system[T]) probeBound(j *job[T]) float64 {
+func (s *system[T]) probeBound(o *operation[T]) float64 {
 	if n := s.order(); s.probed == nil {
-		y := magnitudesOf(s.inverse(j)("N", complexProbe(2*n)))
+		y := magnitudesOf(s.inverse(o)("N", complexProbe(2*n)))
 		largest, bound := largestOf(y), math.Inf(1)
 		if isFinite(largest) {
 			z := mapped(y[:n], func(i int, x float64) float64 { return max(x, y[n+i]) / largest })
-			bound = s.bound(j, "N", ones(n), s.rounding(j, "N", z))
+			bound = s.bound(o, "N", ones(n), s.rounding(o, "N", z))
 		}
 		s.probed = &bound
 	}
 	return *s.probed
 }
 
-// requireRegular refuses a matrix that is singular to working precision.
-func (s *system[T]) requireRegular(j *job[T], form letters, cause fault) {
-	if (j.has(errorBound) || !j.has(illConditioned)) && !(s.anyBound(j, form) < noDigit) {
-		j.requireDigit(s.probeBound(j), cmp.Or(s.growthFault(), cause))
+// requireNonsingular refuses a matrix that is singular to working precision.
+func (s *system[T]) requireNonsingular(o *operation[T], form letters, cause diagnosis) {
+	if o.needsBound() && !(s.worstCaseBound(o, form) < noDigit) {
+		o.requireDigit(s.probeBound(o), cmp.Or(s.growthDiagnosis(), cause))
 	}
 }
 
@@ -86,23 +86,23 @@ func (s *system[T]) stable() bool {
 	return s.growth == 1 || s.growth*roundoff[T]()*float64(s.order()) < noDigit
 }
 
-func (s *system[T]) requireStable(j *job[T]) {
+func (s *system[T]) requireStable(o *operation[T]) {
 	if !s.stable() {
-		j.requireDigit(s.growth*roundoff[T]()*float64(s.order()), unstableFault)
+		o.requireDigit(s.growth*roundoff[T]()*float64(s.order()), unstableFactors)
 	}
 }
 
-// growthFault is the cause of a large bound, if that includes growth.
-func (s *system[T]) growthFault() fault {
+// growthDiagnosis is the cause of a large bound, if that includes growth.
+func (s *system[T]) growthDiagnosis() diagnosis {
 	if s.matrix == nil && s.growth > evenSpread {
-		return unstableFault
+		return unstableFactors
 	}
 	return ""
 }
 
 // units returns the factors that turn the unknowns into the user's.
 func (s *system[T]) units(form letters) []float64 {
-	_, unknowns := s.sides(form)
+	_, unknowns := s.factorsFor(form)
 	if s.counted == nil {
 		return unknowns
 	}
@@ -112,25 +112,28 @@ func (s *system[T]) units(form letters) []float64 {
 // envelope scales each solution so that its largest element is 1 in the user's units, and
 // returns the largest magnitude that each unknown then has, and the factors. One bound for
 // the envelope serves all the solutions, which lie along the given axis.
-func (s *system[T]) envelope(j *job[T], form letters, x *runtime.Array[T], axis int) (z, factors []float64) {
-	factors = reciprocals(j.maxima(x, axis, s.units(form)))
-	return j.maxima(x, 1-axis, factors), factors
+func (s *system[T]) envelope(o *operation[T], form letters, x *runtime.Array[T], axis int) (z, factors []float64) {
+	factors = reciprocals(o.maxima(x, axis, s.units(form)))
+	return o.maxima(x, 1-axis, factors), factors
 }
 
-// judge refuses solutions that may have no correct digit. They lie along an axis of x.
-func (s *system[T]) judge(j *job[T], form letters, x *runtime.Array[T], axis int, misfit []float64) {
-	if !j.has(errorBound) && (j.has(illConditioned) || misfit == nil && s.counted == nil && s.anyBound(j, form) < noDigit) {
+// checkAccuracy refuses solutions that may have no correct digit. They lie along an axis of x.
+func (s *system[T]) checkAccuracy(o *operation[T], form letters, x *runtime.Array[T], axis int, perturbation []float64) {
+	if !o.needsBound() {
 		return
 	}
-	if misfit == nil {
-		z, _ := s.envelope(j, form, j.readable(x), axis)
-		misfit = s.rounding(j, form, z)
+	if !o.Has(errorBound) && perturbation == nil && s.counted == nil && s.worstCaseBound(o, form) < noDigit {
+		return // any solution is accurate enough
 	}
-	bound := s.bound(j, form, s.units(form), misfit)
+	if perturbation == nil {
+		z, _ := s.envelope(o, form, o.readable(x), axis)
+		perturbation = s.rounding(o, form, z)
+	}
+	bound := s.bound(o, form, s.units(form), perturbation)
 	if s.probed != nil && !(*s.probed < noDigit) { // which the user has accepted
 		bound = max(bound, *s.probed)
 	}
-	j.conclude(bound, cmp.Or(s.growthFault(), sensitiveFault))
+	o.reportBound(bound, cmp.Or(s.growthDiagnosis(), sensitiveSystem))
 }
 
 // complexProbe is [probe] for an [operator].

@@ -22,41 +22,42 @@ type Cholesky[T Float] struct {
 //
 // Collective.
 func FactorCholesky[T Float](a *runtime.Array[T], options ...Option) (*Cholesky[T], error) {
-	return get(ask("FactorCholesky", placement|triangle|inPlace, options, named("a", a)), func(j *job[T]) *Cholesky[T] {
+	o := begin[T]("FactorCholesky", placement|triangle|inPlace, options).on("a", a)
+	return compute(o, func() *Cholesky[T] {
 		requireSquare(a)
-		j.placeFactors(forCholesky, a)
-		f := j.cholesky(a)
-		j.adopt(&f.factors)
+		o.placeFactors(forCholesky, a)
+		f := o.cholesky(a)
+		o.keepFactors(&f.factors)
 		return f
 	})
 }
 
-func (j *job[T]) cholesky(a *runtime.Array[T]) *Cholesky[T] {
-	return j.choleskyIn(j.symmetric(a))
+func (o *operation[T]) cholesky(a *runtime.Array[T]) *Cholesky[T] {
+	return o.choleskyIn(o.symmetric(a))
 }
 
-// choleskyIn factors a surveyed working copy.
-func (j *job[T]) choleskyIn(a *runtime.Array[T], s survey) *Cholesky[T] {
-	f := &Cholesky[T]{factors: factors[T]{packed: a, grid: j.grid}, order: integer(len(s.sizes)), norm: largestOf(s.sizes), determinant: determinant{fraction: 1}}
-	scaled, asymmetry := j.equilibrateDefinite(a), s.asymmetry
+// choleskyIn factors a working copy, given its sums.
+func (o *operation[T]) choleskyIn(a *runtime.Array[T], s matrixSums) *Cholesky[T] {
+	f := &Cholesky[T]{factors: factors[T]{packed: a, grid: o.grid}, order: integer(len(s.columnSums)), norm: largestOf(s.columnSums), determinant: determinant{fraction: 1}}
+	scaled, asymmetry := o.equilibrateDefinite(a), s.asymmetry
 	if scaled.needed {
-		s = j.survey(a, nil)
+		s = o.sumMatrix(a, nil)
 	}
 	// The factorisation is stable however the matrix is scaled, so solutions need no refining.
-	f.system = newSystem(scaled, s, f.divide)
-	f.system.asymmetry = max(asymmetry/4, 1) // a few roundoffs are the survey's own
-	f.system.throughFactors = func(j *job[T], _ letters, z []float64) []float64 {
-		return j.absProduct(f.packed, lower, "N", j.absProduct(f.packed, lower, "C", z))
+	f.system = newSystem(scaled, s, f.substitute)
+	f.system.asymmetry = max(asymmetry/4, 1) // a few roundoffs come from measuring it
+	f.system.throughFactors = func(o *operation[T], _ letters, z []float64) []float64 {
+		return o.absProduct(f.packed, lower, "N", o.absProduct(f.packed, lower, "C", z))
 	}
-	if status := j.call("potrf", letters("L"), f.order, j.inOut(f.packed), info); status > 0 {
+	if status := o.call("potrf", letters("L"), f.order, o.inOut(f.packed), info); status > 0 {
 		collective.Check(&NotPositiveDefiniteError{status - 1})
 	}
-	for k, x := range j.diagonalOf(f.packed) {
+	for k, x := range o.diagonalOf(f.packed) {
 		if !isFinite(x) { // only an indefinite matrix makes elements grow
 			collective.Check(&NotPositiveDefiniteError{k})
 		}
-		f.determinant.multiply(wide(x))
-		f.determinant.multiply(wide(x))
+		f.determinant.multiply(toComplex(x))
+		f.determinant.multiply(toComplex(x))
 		f.determinant.exponent -= 2 * math.Ilogb(scaled.rows[k])
 	}
 	return f
@@ -67,26 +68,28 @@ func (j *job[T]) choleskyIn(a *runtime.Array[T], s survey) *Cholesky[T] {
 //
 // Collective.
 func (f *Cholesky[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("Cholesky.Solve", inPlace|accuracy, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
-		return f.solveSquare(j, b)
+	o := orZero(f).begin("Cholesky.Solve", inPlace|accuracy, options).on("b", b)
+	return compute(o, func() *runtime.Array[T] {
+		return f.solveSquare(o, b)
 	})
 }
 
-func (f *Cholesky[T]) divide(j *job[T], _ letters, x *runtime.Array[T]) {
+func (f *Cholesky[T]) substitute(o *operation[T], _ letters, x *runtime.Array[T]) {
 	_, sides := size(x)
-	j.call("potrs", letters("L"), f.order, integer(sides), j.in(f.packed), j.inOut(x), info)
+	o.call("potrs", letters("L"), f.order, integer(sides), o.in(f.packed), o.inOut(x), info)
 }
 
-// Inverse returns the inverse of the matrix, with both its triangles. It is judged as a
-// solution is.
+// Inverse returns the inverse of the matrix, with both its triangles. Its error is bounded
+// like a solution's.
 //
 // Collective.
 func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("Cholesky.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] {
-		return j.result(f.system.invert(j, func() *runtime.Array[T] {
-			inverse := j.copyOf(f.packed)
-			j.call("potri", letters("L"), f.order, j.inOut(inverse), info)
-			j.mirror(inverse, "L")
+	o := orZero(f).begin("Cholesky.Inverse", 0, nil)
+	return compute(o, func() *runtime.Array[T] {
+		return o.keep(f.system.invert(o, func() *runtime.Array[T] {
+			inverse := o.copyOf(f.packed)
+			o.call("potri", letters("L"), f.order, o.inOut(inverse), info)
+			o.mirror(inverse, "L")
 			return inverse
 		}))
 	})
@@ -96,8 +99,9 @@ func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
 //
 // Collective; all ranks get the result.
 func (f *Cholesky[T]) Cond() (float64, error) {
-	return with(orZero(f).factors, ask("Cholesky.Cond", 0, nil), func(j *job[T]) float64 {
-		return f.system.cond(j, f.norm)
+	o := orZero(f).begin("Cholesky.Cond", 0, nil)
+	return compute(o, func() float64 {
+		return f.system.cond(o, f.norm)
 	})
 }
 
@@ -116,8 +120,9 @@ func (f *Cholesky[T]) LogDet() float64 { return orZero(f).determinant.log() }
 //
 // Collective.
 func (f *Cholesky[T]) L() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("Cholesky.L", 0, nil), func(j *job[T]) *runtime.Array[T] {
-		return j.unscaled(j.triangleOf(f.packed, "L", false), f.system.needed, reciprocals(f.system.rows), nil)
+	o := orZero(f).begin("Cholesky.L", 0, nil)
+	return compute(o, func() *runtime.Array[T] {
+		return o.unscaled(o.triangleOf(f.packed, lower), f.system.scaling, reciprocals(f.system.rows), nil)
 	})
 }
 

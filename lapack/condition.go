@@ -21,25 +21,25 @@ func adjointForm(form letters) letters {
 type operator func(form letters, vectors []complex128) []complex128
 
 // inverse returns the operator that solves with a matrix of order n and about that norm.
-func (j *job[T]) inverse(n int, norm float64, divide divider[T]) operator {
+func (o *operation[T]) inverse(n int, norm float64, substitute substitution[T]) operator {
 	var arrays [3]*runtime.Array[T] // by the number of vectors
 	_, middle := math.Frexp(math.Sqrt(norm))
 	return func(form letters, vectors []complex128) []complex128 {
 		count, values := len(vectors)/n, make([]T, len(vectors))
 		if arrays[count] == nil {
-			arrays[count] = j.zeros(n, count)
+			arrays[count] = o.zeros(n, count)
 		}
 		x := arrays[count]
 		// At this scale, neither the solutions nor their products with the matrix overflow early.
-		_, exponent := math.Frexp(cmplx.Abs(vectors[steepest(vectors)]))
+		_, exponent := math.Frexp(cmplx.Abs(vectors[indexOfLargest(vectors)]))
 		for i, z := range vectors {
-			values[i] = narrow[T](ldexp(z, middle-exponent))
+			values[i] = fromComplex[T](ldexp(z, middle-exponent))
 		}
-		setWhole(x, values)
-		divide(j, form, x)
+		setAll(x, values)
+		substitute(o, form, x)
 		solved := make([]complex128, len(vectors))
-		for i, y := range j.whole(x) {
-			solved[i] = ldexp(wide(y), exponent-middle)
+		for i, y := range o.gatherAll(x) {
+			solved[i] = ldexp(toComplex(y), exponent-middle)
 		}
 		return solved
 	}
@@ -63,7 +63,7 @@ func (op operator) weighted(left, right []float64) operator {
 	}
 }
 
-// in returns the operator in a form, but for conjugation, which changes no norm.
+// in returns the operator in a form, except for conjugation, which changes no norm.
 func (op operator) in(form letters) operator {
 	if form == "N" {
 		return op
@@ -72,7 +72,7 @@ func (op operator) in(form letters) operator {
 }
 
 // oneNorm returns a lower bound on the 1-norm of an operator of order n, which is seldom
-// far off. It is Hager's climb to the largest column, from two starts at once. ScaLAPACK's
+// far off. It is Hager's method, from two starting vectors at once. ScaLAPACK's
 // p?lacon forgets its estimate between steps, and is often 40 times too low. Collective.
 func (op operator) oneNorm(n int) float64 {
 	if n == 0 {
@@ -80,7 +80,8 @@ func (op operator) oneNorm(n int) float64 {
 	}
 	trial := make([]complex128, 2*n)
 	for i := range n {
-		trial[i], trial[n+i] = 1, complex(float64(1-i%2*2)*(1+float64(i)/float64(n)), 0)
+		sign := float64(1 - 2*(i%2))
+		trial[i], trial[n+i] = 1, complex(sign*(1+float64(i)/float64(n)), 0)
 	}
 	var best [2]float64
 	for step := 1; ; step++ {
@@ -100,7 +101,7 @@ func (op operator) oneNorm(n int) float64 {
 		}
 		slopes := op("C", trial)
 		clear(trial)
-		trial[steepest(slopes[:n])], trial[n+steepest(slopes[n:])] = 1, 1
+		trial[indexOfLargest(slopes[:n])], trial[n+indexOfLargest(slopes[n:])] = 1, 1
 	}
 }
 
@@ -116,7 +117,7 @@ func (op operator) condition(n int, norm float64) float64 {
 	return max(op.weighted(root, root).oneNorm(n), 1)
 }
 
-func steepest(slopes []complex128) (at int) {
+func indexOfLargest(slopes []complex128) (at int) {
 	largest := 0.0
 	for i, z := range slopes {
 		if size := cmplx.Abs(z); size > largest {

@@ -15,11 +15,11 @@ import (
 // the eigenvalues of about the size of the shift σ come out accurately.
 
 const (
-	mostShifts   = 8  // each resolves at least half as many powers of ten as T has digits
-	mostAttempts = 40 // at a shift that makes the matrix definite
+	maxShifts   = 8  // each covers at least half as many powers of ten as T has digits
+	maxAttempts = 40 // at a shift that makes the matrix definite
 )
 
-// A pencil is the matrices of an eigenproblem, with both triangles, on the job's grid.
+// A pencil is the matrices of an eigenproblem, with both triangles, on the operation's grid.
 type pencil[T Float] struct{ a, b *runtime.Array[T] }
 
 // eigenpairs are consecutive ones, and vectors is nil unless they are wanted.
@@ -31,15 +31,15 @@ type eigenpairs[T Float] struct {
 
 func (p eigenpairs[T]) end() int { return p.first + len(p.estimates) }
 
-// resolve improves the direct eigenpairs, from the end of the spectrum that is far from
+// improveEigenpairs improves the direct eigenpairs, from the end of the spectrum that is far from
 // the penalty terms. Collective.
-func (j *job[T]) resolve(p pencil[T], direct eigenpairs[T], needed func(estimate) bool, rows rowScale) {
+func (o *operation[T]) improveEigenpairs(p pencil[T], direct eigenpairs[T], needed func(estimate) bool, rows rowScale) {
 	var diagonal []complex128
-	for _, x := range j.diagonalOf(p.a) {
-		diagonal = append(diagonal, wide(x))
+	for _, x := range o.diagonalOf(p.a) {
+		diagonal = append(diagonal, toComplex(x))
 	}
-	if real(diagonal[steepest(diagonal)]) >= 0 {
-		j.resolveLowest(p, direct, lastIndex(direct.estimates, needed)+direct.first+1, rows)
+	if real(diagonal[indexOfLargest(diagonal)]) >= 0 {
+		o.improveLowest(p, direct, lastIndex(direct.estimates, needed)+direct.first+1, rows)
 		return
 	}
 	n, count := len(diagonal), len(direct.estimates)
@@ -50,7 +50,7 @@ func (j *job[T]) resolve(p pencil[T], direct eigenpairs[T], needed func(estimate
 	last := n - direct.first - slices.IndexFunc(direct.estimates, needed)
 	collective.Check(global.Map(p.a, p.a, func(x T) T { return -x }))
 	negate(direct.estimates)
-	j.resolveLowest(p, mirrored, last, rows)
+	o.improveLowest(p, mirrored, last, rows)
 	negate(direct.estimates)
 }
 
@@ -71,16 +71,16 @@ func lastIndex(estimates []estimate, f func(estimate) bool) int {
 	return -1
 }
 
-// resolveLowest improves the direct eigenpairs below the index needed, as far as it can. Collective.
-func (j *job[T]) resolveLowest(p pencil[T], direct eigenpairs[T], needed int, rows rowScale) {
+// improveLowest improves the direct eigenpairs below the index needed, as far as it can. Collective.
+func (o *operation[T]) improveLowest(p pencil[T], direct eigenpairs[T], needed int, rows rowScale) {
 	u, noise := roundoff[T](), direct.estimates[0].uncertainty
 	found := eigenpairs[T]{}
 	if direct.vectors != nil {
-		found.vectors = j.zeros(p.a.Shape()[0], direct.end())
+		found.vectors = o.zeros(p.a.Shape()[0], direct.end())
 	}
 	shift := max(rows.least, smallestNormal[T]())
-	for shifts, attempts := 0, 0; found.end() < needed && shifts < mostShifts && attempts < mostAttempts && shift*u < noise; attempts++ {
-		shifted, definite := j.shifted(p, shift, direct.end(), direct.vectors != nil)
+	for shifts, attempts := 0, 0; found.end() < needed && shifts < maxShifts && attempts < maxAttempts && shift*u < noise; attempts++ {
+		shifted, definite := o.shifted(p, shift, direct.end(), direct.vectors != nil)
 		if !definite {
 			shift = max(16*shift, rows.small)
 			continue
@@ -90,11 +90,12 @@ func (j *job[T]) resolveLowest(p pencil[T], direct eigenpairs[T], needed int, ro
 		for to < len(all) && all[to].uncertainty < noise && all[to].value+shift <= (all[0].value+shift)/math.Sqrt(u) {
 			to++
 		}
-		for to > from && to < len(all) && all[to].uncertainty < math.Inf(1) && !all[to].apart(all[to-1]) {
+		for to > from && to < len(all) && all[to].uncertainty < math.Inf(1) && !all[to].separatedFrom(all[to-1]) {
 			to--
 		}
-		if found.estimates = append(found.estimates, all[from:to]...); found.vectors != nil {
-			j.copyColumns(found.vectors, from, shifted.vectors, from, to)
+		found.estimates = append(found.estimates, all[from:to]...)
+		if found.vectors != nil {
+			o.copyColumns(found.vectors, from, shifted.vectors, from, to)
 			inner(shifted.vectors).Recycle()
 		}
 		if to < len(all) {
@@ -102,39 +103,40 @@ func (j *job[T]) resolveLowest(p pencil[T], direct eigenpairs[T], needed int, ro
 		}
 	}
 	count := found.end() - direct.first
-	for count > 0 && count < len(direct.estimates) && !direct.estimates[count].apart(found.estimates[direct.first+count-1]) {
+	for count > 0 && count < len(direct.estimates) && !direct.estimates[count].separatedFrom(found.estimates[direct.first+count-1]) {
 		count--
 	}
 	if count <= 0 {
 		return
 	}
-	if copy(direct.estimates, found.estimates[direct.first:][:count]); direct.vectors != nil {
-		j.copyColumns(direct.vectors, 0, found.vectors, direct.first, direct.first+count)
-		j.orthonormalise(direct.vectors, p.b)
+	copy(direct.estimates, found.estimates[direct.first:][:count])
+	if direct.vectors != nil {
+		o.copyColumns(direct.vectors, 0, found.vectors, direct.first, direct.first+count)
+		o.orthonormalise(direct.vectors, p.b)
 	}
 }
 
 // shifted returns the lowest eigenpairs as one shift gives them, unless that leaves the
 // matrix indefinite. Those that are too far above it are infinite. Collective.
-func (j *job[T]) shifted(p pencil[T], shift float64, count int, wanted bool) (pairs eigenpairs[T], definite bool) {
-	sum, c := j.copyOf(p.a), j.zeros(p.a.Shape()...)
+func (o *operation[T]) shifted(p pencil[T], shift float64, count int, wanted bool) (pairs eigenpairs[T], definite bool) {
+	sum, c := o.copyOf(p.a), o.zeros(p.a.Shape()...)
 	defer inner(sum).Recycle()
 	defer inner(c).Recycle()
 	addMultiple(sum, fromReal[T](shift), p.b)
 	addMultiple(c, fromReal[T](-shift), p.b) // its eigenvalues are -σ·μ, which ascend with λ and stay in range
 	var f *Cholesky[T]
-	err := collective.Attempt(func() { f = j.choleskyIn(sum, j.survey(sum, nil)) })
+	err := collective.Attempt(func() { f = o.choleskyIn(sum, o.sumMatrix(sum, nil)) })
 	if indefinite := (*NotPositiveDefiniteError)(nil); errors.As(err, &indefinite) {
 		return pairs, false
 	}
 	collective.Check(err)
 	n, u := f.system.order(), roundoff[T]()
-	condition := f.system.scaledCondition(j)
+	condition := f.system.scaledCondition(o)
 	if !(condition*u < noDigit) {
 		return pairs, false
 	}
-	f.standardise(j, c)
-	values, vectors := j.spectrum(c, 0, count, wanted)
+	f.standardise(o, c)
+	values, vectors := o.spectrum(c, 0, count, wanted)
 	for _, value := range values {
 		e := estimate{math.Inf(1), math.Inf(1)}
 		if ratio := values[0] / value; ratio > 0 && 64*u*ratio < 1 {
@@ -143,7 +145,7 @@ func (j *job[T]) shifted(p pencil[T], shift float64, count int, wanted bool) (pa
 		pairs.estimates = append(pairs.estimates, e)
 	}
 	if wanted {
-		f.restoreVectors(j, vectors)
+		f.restoreVectors(o, vectors)
 		rescale(vectors, ones(n), inversePowers(mapped(values, func(_ int, x float64) float64 { return math.Sqrt(math.Abs(x)) / math.Sqrt(shift) })))
 		pairs.vectors = vectors
 	}

@@ -1,5 +1,5 @@
 package lapack
 
-func Wide[T Float](x T) complex128 { return wide(x) }
+func Wide[T Float](x T) complex128 { return toComplex(x) }
 
-func Narrow[T Float](z complex128) T { return narrow[T](z) }
+func Narrow[T Float](z complex128) T { return fromComplex[T](z) }

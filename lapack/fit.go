@@ -8,47 +8,47 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// This file judges solutions by QR. That gives the exact solution for a matrix and
+// This file bounds the errors of solutions by QR. That gives the exact solution for a matrix and
 // right-hand sides in which each column has changed by a few roundings of its length.
 
 // A sensitivity says how much such changes are magnified. Lengths are in units of the longest column's.
 type sensitivity struct {
-	toSides     float64 // ‖R⁻¹‖
-	toResidual  float64 // ‖(RᴴR)⁻¹·diag(lengths)‖
-	ofLeastNorm float64 // ‖diag(lengths)·R⁻¹‖
+	toRightSides float64 // ‖R⁻¹‖
+	toResidual   float64 // ‖(RᴴR)⁻¹·diag(lengths)‖
+	ofLeastNorm  float64 // ‖diag(lengths)·R⁻¹‖
 }
 
 // sensitivities estimates them once. Collective.
-func (f *QR[T]) sensitivities(j *job[T]) sensitivity {
+func (f *QR[T]) sensitivities(o *operation[T]) sensitivity {
 	if f.sensitivity == nil {
 		n, longest := len(f.lengths), largestOf(f.lengths)
 		root := slices.Repeat([]float64{math.Sqrt(longest)}, n)
-		inverse := f.inverseOfR(j).weighted(root, root)
+		inverse := f.inverseOfR(o).weighted(root, root)
 		lengths := mapped(f.lengths, func(_ int, x float64) float64 { return x / longest })
 		gram := operator(func(_ letters, pair []complex128) []complex128 { return inverse("N", inverse("C", pair)) })
 		f.sensitivity = &sensitivity{
-			toSides:     inverse.infinityNorm(n),
-			toResidual:  gram.weighted(ones(n), lengths).infinityNorm(n),
-			ofLeastNorm: inverse.weighted(lengths, ones(n)).oneNorm(n),
+			toRightSides: inverse.infinityNorm(n),
+			toResidual:   gram.weighted(ones(n), lengths).infinityNorm(n),
+			ofLeastNorm:  inverse.weighted(lengths, ones(n)).oneNorm(n),
 		}
 	}
 	return *f.sensitivity
 }
 
-// judgeLeastNorm needs no solution, as all have the same bound. Collective.
-func (f *QR[T]) judgeLeastNorm(j *job[T]) {
-	if j.has(errorBound) || !j.has(illConditioned) {
-		j.conclude(2*roundoff[T]()*f.sensitivities(j).ofLeastNorm, singularFault)
+// checkLeastNorm needs no solution, as all have the same bound. Collective.
+func (f *QR[T]) checkLeastNorm(o *operation[T]) {
+	if o.needsBound() {
+		o.reportBound(2*roundoff[T]()*f.sensitivities(o).ofLeastNorm, singularMatrix)
 	}
 }
 
-// judgeFit takes x as [QR.divide] leaves it. Collective.
-func (f *QR[T]) judgeFit(j *job[T], x *runtime.Array[T]) {
-	if !j.has(errorBound) && j.has(illConditioned) {
+// checkFit takes x as [QR.substitute] leaves it. Collective.
+func (f *QR[T]) checkFit(o *operation[T], x *runtime.Array[T]) {
+	if !o.needsBound() {
 		return
 	}
-	n, longest, s := len(f.lengths), largestOf(f.lengths), f.sensitivities(j)
-	_, residuals := j.columnNorms(x, everything, n)
+	n, longest, s := len(f.lengths), largestOf(f.lengths), f.sensitivities(o)
+	_, residuals := o.columnNorms(x, everything, n)
 	largest, terms := make([]float64, len(residuals)), make([]float64, len(residuals))
 	rows := heldRows(x)
 	held, _ := slices.BinarySearch(rows, n)
@@ -58,19 +58,19 @@ func (f *QR[T]) judgeFit(j *job[T], x *runtime.Array[T]) {
 			terms[c.index] = max(terms[c.index], abs(value)*(f.lengths[rows[local]]/longest))
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, largest, mpi.Max) })
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, terms, mpi.Max) })
+	allreduce(o, largest, mpi.Max)
+	allreduce(o, terms, mpi.Max)
 	bound := 0.0
 	for k, residual := range residuals {
 		// A right-hand side that no column explains rightly gives a solution that is only near zero.
 		residual /= longest
 		if size := max(largest[k], residual); n > 0 && size > 0 {
-			change := 2 * s.toSides * ((terms[k] + residual) / size)
+			change := 2 * s.toRightSides * ((terms[k] + residual) / size)
 			if residual > 0 {
 				change += s.toResidual * (residual / size)
 			}
 			bound = max(bound, roundoff[T]()*change)
 		}
 	}
-	j.conclude(bound, fitFault)
+	o.reportBound(bound, dependentColumns)
 }

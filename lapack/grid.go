@@ -8,27 +8,27 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
-	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A grid is where ScaLAPACK works. It is only a description; see [job.context].
+// A grid is where ScaLAPACK works. It is only a description; see [operation.context].
 type grid struct {
 	procs [2]int
 	ranks []int // in row-major order
 	block int
 }
 
-// A tuning is how a kind of work runs best.
-type tuning struct {
-	// The block size is about a thirty-second of the columns, within these bounds: a narrow
-	// matrix would otherwise be factored mostly inside panels, which is slow.
-	least, most int
-}
+// A tuning bounds the block size for a kind of work.
+type tuning struct{ least, most int }
+
+// blockSize is about a thirty-second of the columns, in multiples of 8: with larger blocks a
+// narrow matrix would be factored mostly inside panels, which is slow.
+func (t tuning) blockSize(columns int) int { return min(max((columns+128)/256*8, t.least), t.most) }
 
 var (
 	forLU       = tuning{64, 64}
@@ -39,9 +39,9 @@ var (
 )
 
 const (
-	// wideness favours grids of more columns than rows: pivots and reflectors are
+	// columnBias favours grids of more columns than rows: pivots and reflectors are
 	// worked out down a column of the grid, so short columns communicate less.
-	wideness = 2
+	columnBias = 2
 	// panel is the width of the panels that PBLAS multiplies.
 	panel = 256
 	// largestBlock is the most that is worth factoring in place: a block is one rank's work.
@@ -55,16 +55,20 @@ func blocksIn(n, block int) int { return max((n+block-1)/block, 1) }
 // choose returns the grid for a matrix: of those that use most ranks and leave none
 // empty, the one in which a rank's part has the shortest edges.
 func (s *settings) choose(ranks int, t tuning, rows, columns int) grid {
-	g := s.grid
-	require(!s.has(blockSize) || g.block >= 1, "the block size is %d; it must be at least 1", g.block)
-	g.block = min(cmp.Or(g.block, min(max((columns+128)/256*8, t.least), t.most)), max(rows, columns, 1))
+	g := grid{block: t.blockSize(columns)}
+	if s.block != nil {
+		g.block = *s.block
+		collective.Require(g.block >= 1, "the block size is %d; it must be at least 1", g.block)
+	}
+	g.block = min(g.block, max(rows, columns, 1))
 	most := [2]int{blocksIn(rows, g.block), blocksIn(columns, g.block)}
-	if s.has(gridShape) {
-		require(min(g.procs[0], g.procs[1]) >= 1 && g.procs[0] <= ranks/g.procs[1], "a grid of %dx%d does not fit a team of %s",
+	if s.procs != nil {
+		g.procs = *s.procs
+		collective.Require(min(g.procs[0], g.procs[1]) >= 1 && g.procs[0] <= ranks/g.procs[1], "a grid of %dx%d does not fit a team of %s",
 			g.procs[0], g.procs[1], human.Count(ranks, "rank", "ranks"))
 		g.procs = [2]int{min(g.procs[0], most[0]), min(g.procs[1], most[1])}
 	} else {
-		g.procs = bestShape(ranks, most, float64(rows), float64(columns)*wideness)
+		g.procs = bestShape(ranks, most, float64(rows), float64(columns)*columnBias)
 	}
 	for rank := range g.procs[0] * g.procs[1] {
 		g.ranks = append(g.ranks, rank)
@@ -94,13 +98,14 @@ func bestShape(ranks int, most [2]int, height, width float64) (best [2]int) {
 //
 // Not collective.
 func Mapping(t *runtime.Team, rows, columns int, options ...Option) (m layout.Mapping, err error) {
-	s, _, err := settle(placement, options)
+	var s settings
+	_, err = option.Apply(&s, placement, options)
 	if t == nil {
 		err = errors.New("the team is nil")
 	}
 	if err == nil {
 		err = collective.Attempt(func() {
-			require(min(rows, columns) >= 0, "the shape is %dx%d; an extent must not be negative", rows, columns)
+			collective.Require(min(rows, columns) >= 0, "the shape is %dx%d; an extent must not be negative", rows, columns)
 			g := s.choose(t.Size(), forLU, rows, columns)
 			m = g.mapping(2, g.square())
 		})
@@ -163,58 +168,58 @@ func gridUnder(l *layout.Layout, block int) (g grid, ok bool) {
 	return g, g.holds(l, blocks)
 }
 
-// placeFactors chooses the job's grid for factoring a matrix.
-func (j *job[T]) placeFactors(t tuning, a *runtime.Array[T]) {
+// placeFactors chooses the operation's grid for factoring a matrix.
+func (o *operation[T]) placeFactors(t tuning, a *runtime.Array[T]) {
 	rows, columns := size(a)
-	j.grid = j.choose(j.team.Size(), t, rows, columns)
-	if own, ok := gridUnder(a.Layout(), j.grid.block); ok && j.has(inPlace) && !j.has(placement) &&
+	o.grid = o.choose(o.team.Size(), t, rows, columns)
+	if own, ok := gridUnder(a.Layout(), o.grid.block); ok && o.Has(inPlace) && !o.Has(placement) &&
 		own.block <= largestBlock && own.holds(a.Layout(), own.square()) {
-		j.grid = own
+		o.grid = own
 	}
 }
 
-// placeProduct chooses the job's grid for PBLAS, which takes any block sizes: that of
+// placeProduct chooses the operation's grid for PBLAS, which takes any block sizes: that of
 // the largest operand, if it keeps about as many ranks busy as the best would.
-func (j *job[T]) placeProduct(arrays ...*runtime.Array[T]) {
+func (o *operation[T]) placeProduct(arrays ...*runtime.Array[T]) {
 	largest := slices.MaxFunc(arrays, func(a, b *runtime.Array[T]) int { return cmp.Compare(a.Layout().Size(), b.Layout().Size()) })
 	rows, columns := size(largest)
-	j.grid = j.choose(j.team.Size(), forProduct, rows, columns)
-	if own, ok := gridUnder(largest.Layout(), j.grid.block); ok && !j.has(placement) && len(own.ranks) >= len(j.grid.ranks) {
-		j.grid.procs, j.grid.ranks = own.procs, own.ranks
+	o.grid = o.choose(o.team.Size(), forProduct, rows, columns)
+	if own, ok := gridUnder(largest.Layout(), o.grid.block); ok && !o.Has(placement) && len(own.ranks) >= len(o.grid.ranks) {
+		o.grid.procs, o.grid.ranks = own.procs, own.ranks
 	}
-	j.grid.requireRoom(largest.Shape(), j.grid.square())
+	o.grid.requireInt32(largest.Shape(), o.grid.square())
 }
 
-// share returns how many of n indices a row or column of the grid holds.
-func share(n, block, procs, at int) int {
+// localExtent returns how many of n indices a row or column of the grid holds: ScaLAPACK's NUMROC.
+func localExtent(n, block, procs, at int) int {
 	cycle := block * procs
 	return n/cycle*block + min(max(n%cycle-at*block, 0), block)
 }
 
 // largestPart returns the rows and columns that the first rank holds of a matrix.
 func (g grid) largestPart(rows, columns int, blocks [2]int) (int, int) {
-	return share(rows, blocks[0], g.procs[0], 0), share(columns, blocks[1], g.procs[1], 0)
+	return localExtent(rows, blocks[0], g.procs[0], 0), localExtent(columns, blocks[1], g.procs[1], 0)
 }
 
-func (g grid) requireRoom(shape []int, blocks [2]int) {
-	whole := append(slices.Clone(shape), 1)
-	rows, columns := g.largestPart(whole[0], whole[1], blocks)
-	require(max(whole[0], whole[1]) <= math.MaxInt32, "an extent of %d is %w", max(whole[0], whole[1]), ErrTooLarge)
-	require(rows*columns <= math.MaxInt32, "a rank would hold %d elements of an array of shape %s, which is %w; use more ranks",
+func (g grid) requireInt32(shape []int, blocks [2]int) {
+	rows, columns := matrixSize(shape)
+	collective.Require(max(rows, columns) <= math.MaxInt32, "an extent of %d is %w", max(rows, columns), ErrTooLarge)
+	rows, columns = g.largestPart(rows, columns, blocks)
+	collective.Require(rows*columns <= math.MaxInt32, "a rank would hold %d elements of an array of shape %s, which is %w; use more ranks",
 		rows*columns, human.Shape(shape), ErrTooLarge)
 }
 
-// context returns the BLACS context of the job's grid, which the team keeps. Collective.
-func (j *job[T]) context() scalapack.Grid {
+// context returns the BLACS context of the operation's grid, which the team keeps. Collective.
+func (o *operation[T]) context() scalapack.Grid {
 	const prefix = "lapack grid "
-	t, key := (*team.Team)(j.team), fmt.Sprint(prefix, j.grid.procs, j.grid.ranks)
+	t, key := o.Team, fmt.Sprint(prefix, o.grid.procs, o.grid.ranks)
 	if _, known := t.Kept(key); !known {
-		collective.Check(t.CheckGrid(j.grid.procs[0] * j.grid.procs[1]))
-		j.collectively(func(*mpi.Comm) error {
+		collective.Check(t.CheckGrid(o.grid.procs[0] * o.grid.procs[1]))
+		o.Communicate(func(*mpi.Comm) error {
 			comm, err := t.NativeComm()
 			if err == nil {
 				t.Evict(prefix, maxGrids-1)
-				made := scalapack.NewGrid(comm, j.grid.procs[0], j.grid.procs[1], j.grid.ranks...)
+				made := scalapack.NewGrid(comm, o.grid.procs[0], o.grid.procs[1], o.grid.ranks...)
 				t.Keep(key, int(made), made.Free)
 			}
 			return err

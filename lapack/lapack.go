@@ -1,5 +1,5 @@
 // Package lapack is dense linear algebra on distributed arrays, by ScaLAPACK.
-// Grids, descriptors, workspaces and alignment rules are its business, not yours.
+// It takes care of grids, descriptors, workspaces and alignment rules.
 //
 //	x, err := lapack.Solve(a, b)
 //

@@ -2,6 +2,7 @@ package lapack
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -16,7 +17,7 @@ import (
 // pivoting. It stays block-cyclic, so a solve moves only its right-hand side.
 type LU[T Float] struct {
 	factors[T]
-	swaps       []int32 // ScaLAPACK's, for this rank's rows
+	pivots      []int32 // ScaLAPACK's, for this rank's rows
 	permutation []int
 	scaling     scaling
 	norm        float64
@@ -31,90 +32,93 @@ type LU[T Float] struct {
 //
 // Collective.
 func FactorLU[T Float](a *runtime.Array[T], options ...Option) (*LU[T], error) {
-	return get(ask("FactorLU", placement|inPlace, options, named("a", a)), func(j *job[T]) *LU[T] {
-		f := j.solver(j.lu(a), a)
-		j.adopt(&f.factors)
+	o := begin[T]("FactorLU", placement|inPlace, options).on("a", a)
+	return compute(o, func() *LU[T] {
+		f := o.prepareSolves(o.lu(a), a)
+		o.keepFactors(&f.factors)
 		return f
 	})
 }
 
-func (j *job[T]) lu(a *runtime.Array[T]) *LU[T] {
+func (o *operation[T]) lu(a *runtime.Array[T]) *LU[T] {
 	requireSquare(a)
-	j.placeFactors(forLU, a)
-	packed := j.working(a)
-	s := j.survey(packed, nil)
+	o.placeFactors(forLU, a)
+	packed := o.workingCopy(a)
+	s := o.sumMatrix(packed, nil)
 	norm := oneNorm(packed, s)
-	scaled, s := j.equilibrate(packed, s)
-	f := j.luIn(packed, scaled, s)
+	scaled, s := o.equilibrate(packed, s)
+	f := o.luIn(packed, scaled, s)
 	f.norm = norm
 	return f
 }
 
-// solver readies the factors of a to solve with.
-func (j *job[T]) solver(f *LU[T], a *runtime.Array[T]) *LU[T] {
-	if !f.system.stable() && !j.has(inPlace) {
+// prepareSolves gives the factors of a what accurate solutions need: a copy to refine with, or QR factors.
+func (o *operation[T]) prepareSolves(f *LU[T], a *runtime.Array[T]) *LU[T] {
+	if !f.system.stable() && !o.Has(inPlace) {
 		// Pivoting fails for a few matrices, such as Wilkinson's. QR never does.
-		working := j.copyOf(a)
-		if qr := j.scaledQR(working, j.survey(working, nil)); qr.deficient == nil {
+		working := o.copyOf(a)
+		if qr := o.scaledQR(working, o.sumMatrix(working, nil)); qr.deficient == nil {
 			f.system, f.extra = qr.system, append(f.extra, qr.packed)
-			f.system.copyMatrix(j, a)
+			f.system.copyMatrix(o, a)
 			return f
 		}
 	}
-	f.system.keepMatrix(j, a)
+	f.system.keepMatrix(o, a)
 	return f
 }
 
-// luIn factors a working copy that has been scaled and then surveyed.
-func (j *job[T]) luIn(packed *runtime.Array[T], scaled scaling, s survey) *LU[T] {
-	n := len(s.sizes)
-	f := &LU[T]{factors: factors[T]{packed: packed, grid: j.grid}, swaps: make([]int32, n+j.grid.block), scaling: scaled, determinant: determinant{fraction: 1}}
-	j.call("getrf", integer(n), integer(n), j.inOut(f.packed), slice(f.swaps...), info)
-	diagonal := j.diagonalOf(f.packed)
+// luIn factors a working copy that has been scaled, given its sums.
+func (o *operation[T]) luIn(packed *runtime.Array[T], scaled scaling, s matrixSums) *LU[T] {
+	n := len(s.columnSums)
+	f := &LU[T]{factors: factors[T]{packed: packed, grid: o.grid}, scaling: scaled, determinant: determinant{fraction: 1}}
+	f.pivots = make([]int32, n+o.grid.block)
+	o.call("getrf", integer(n), integer(n), o.inOut(f.packed), slice(f.pivots...), info)
+	diagonal := o.diagonalOf(f.packed)
 	if k := slices.IndexFunc(diagonal, func(x T) bool { return !isFinite(x) }); k >= 0 {
 		tiny := slices.IndexFunc(diagonal[:k], func(x T) bool { return x != 0 && abs(x) < smallestNormal[T]() })
-		require(tiny < 0, "the matrix needs scaling up: the pivot of column %d is subnormal (below %.2g), and dividing by it made an element %w",
+		collective.Require(tiny < 0, "the matrix needs scaling up: the pivot of column %d is subnormal (below %.2g), and dividing by it made an element %w",
 			tiny, smallestNormal[T](), ErrNotFinite)
-		require(false, "the matrix needs scaling: elimination made an element %w", ErrNotFinite)
+		collective.Check(fmt.Errorf("the matrix needs scaling: elimination made an element %w", ErrNotFinite))
 	}
 	if k := slices.Index(diagonal, 0); k >= 0 {
 		collective.Check(&SingularError{k, "column"})
 	}
-	swaps := make([]int32, n)
+	pivots := make([]int32, n)
 	if part := f.packed.Part(); part.Size() > 0 {
 		for local, row := range part.Indices(0).All() {
-			swaps[row] = f.swaps[local]
+			pivots[row] = f.pivots[local]
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, swaps, mpi.Max) })
+	allreduce(o, pivots, mpi.Max)
 	f.permutation = make([]int, n)
 	for row := range n {
 		f.permutation[row] = row
 	}
 	for row, x := range diagonal {
-		if other := int(swaps[row]) - 1; other != row {
-			f.permutation[row], f.permutation[other], x = f.permutation[other], f.permutation[row], -x
+		if other := int(pivots[row]) - 1; other != row {
+			f.permutation[row], f.permutation[other] = f.permutation[other], f.permutation[row]
+			x = -x
 		}
-		f.determinant.multiply(wide(x))
+		f.determinant.multiply(toComplex(x))
 		f.determinant.exponent -= math.Ilogb(scaled.rows[row]) + math.Ilogb(scaled.columns[row])
 	}
-	f.system = newSystem(scaled, s, f.divide)
+	f.system = newSystem(scaled, s, f.substitute)
 	f.system.throughFactors = f.absProduct
 	if n > 0 {
 		// The columns of a random matrix grow by less than √n, and their errors mostly cancel.
-		grown := largestOf(j.columnSums(f.packed, upper, 0)) / largestOf(s.sizes)
+		grown := largestOf(o.columnSums(f.packed, upper, 0)) / largestOf(s.columnSums)
 		f.system.growth = max(grown/(2*math.Sqrt(float64(n))), 1)
 	}
 	return f
 }
 
 // absProduct returns |l|·|u|·z with the rows in the matrix's order, or the transpose's product.
-func (f *LU[T]) absProduct(j *job[T], form letters, z []float64) []float64 {
+func (f *LU[T]) absProduct(o *operation[T], form letters, z []float64) []float64 {
 	if form != "N" {
-		return j.absProduct(f.packed, upper, form, j.absProduct(f.packed, unitLower, form, permuted(z, f.permutation)))
+		return o.absProduct(f.packed, upper, form, o.absProduct(f.packed, unitLower, form, permuted(z, f.permutation)))
 	}
 	product := make([]float64, len(z))
-	for i, x := range j.absProduct(f.packed, unitLower, form, j.absProduct(f.packed, upper, form, z)) {
+	for i, x := range o.absProduct(f.packed, unitLower, form, o.absProduct(f.packed, upper, form, z)) {
 		product[f.permutation[i]] = x
 	}
 	return product
@@ -128,34 +132,36 @@ func (f *LU[T]) absProduct(j *job[T], form letters, z []float64) []float64 {
 //
 // Collective.
 func (f *LU[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.Solve", formOfA|inPlace|accuracy, options, named("b", b)), func(j *job[T]) *runtime.Array[T] { return f.solveSquare(j, b) })
+	o := orZero(f).begin("LU.Solve", formOfA|inPlace|accuracy, options).on("b", b)
+	return compute(o, func() *runtime.Array[T] { return f.solveSquare(o, b) })
 }
 
-func (f *LU[T]) divide(j *job[T], form letters, x *runtime.Array[T]) {
+func (f *LU[T]) substitute(o *operation[T], form letters, x *runtime.Array[T]) {
 	n, sides := size(x)
-	j.call("getrs", form, integer(n), integer(sides), j.in(f.packed), slice(f.swaps...), j.inOut(x), info)
+	o.call("getrs", form, integer(n), integer(sides), o.in(f.packed), slice(f.pivots...), o.inOut(x), info)
 }
 
 // Inverse returns the inverse of the matrix. A solve is cheaper and more accurate
-// than multiplying by it. It is judged as a solution is; the function [Inverse] takes
+// than multiplying by it. Its error is bounded like a solution's; the function [Inverse] takes
 // [AcceptIllConditioned].
 //
 // Collective.
 func (f *LU[T]) Inverse() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.Inverse", 0, nil), func(j *job[T]) *runtime.Array[T] {
-		return j.result(f.system.invert(j, func() *runtime.Array[T] { return f.invert(j, j.copyOf(f.packed)) }))
+	o := orZero(f).begin("LU.Inverse", 0, nil)
+	return compute(o, func() *runtime.Array[T] {
+		return o.keep(f.system.invert(o, func() *runtime.Array[T] { return f.invert(o, o.copyOf(f.packed)) }))
 	})
 }
 
-func (f *LU[T]) invert(j *job[T], packed *runtime.Array[T]) *runtime.Array[T] {
-	j.call("getri", integer(len(f.permutation)), j.inOut(packed), slice(slices.Clone(f.swaps)...), j.elements(packed), j.work(scalapack.Integers, packed, 0), info)
+func (f *LU[T]) invert(o *operation[T], packed *runtime.Array[T]) *runtime.Array[T] {
+	o.call("getri", integer(len(f.permutation)), o.inOut(packed), slice(slices.Clone(f.pivots)...), o.elements(packed), o.work(scalapack.Integers, packed, 0), info)
 	return packed
 }
 
-// inverseOf returns the inverse on the job's grid.
-func (j *job[T]) inverseOf(a *runtime.Array[T]) *runtime.Array[T] {
-	f := j.solver(j.lu(a), a)
-	return f.system.invert(j, func() *runtime.Array[T] { return f.invert(j, f.packed) })
+// inverseOf returns the inverse on the operation's grid.
+func (o *operation[T]) inverseOf(a *runtime.Array[T]) *runtime.Array[T] {
+	f := o.prepareSolves(o.lu(a), a)
+	return f.system.invert(o, func() *runtime.Array[T] { return f.invert(o, f.packed) })
 }
 
 // Cond estimates the condition number in the 1-norm, from below and usually to within
@@ -164,16 +170,17 @@ func (j *job[T]) inverseOf(a *runtime.Array[T]) *runtime.Array[T] {
 //
 // Collective; all ranks get the result.
 func (f *LU[T]) Cond() (float64, error) {
-	return with(orZero(f).factors, ask("LU.Cond", 0, nil), f.cond)
+	o := orZero(f).begin("LU.Cond", 0, nil)
+	return compute(o, func() float64 { return f.cond(o) })
 }
 
-func (f *LU[T]) cond(j *job[T]) float64 { return f.system.cond(j, f.norm) }
+func (f *LU[T]) cond(o *operation[T]) float64 { return f.system.cond(o, f.norm) }
 
 // Det returns the product of the pivots, rounded to T: beyond its range, an infinity or 0.
 // The function [Det] gives an error instead, and [LU.LogDet] has any range.
 //
 // Not collective.
-func (f *LU[T]) Det() T { return narrow[T](orZero(f).determinant.value()) }
+func (f *LU[T]) Det() T { return fromComplex[T](orZero(f).determinant.value()) }
 
 // LogDet returns the natural logarithm of the determinant's magnitude, and its sign
 // or, if complex, its phase.
@@ -181,16 +188,17 @@ func (f *LU[T]) Det() T { return narrow[T](orZero(f).determinant.value()) }
 // Not collective.
 func (f *LU[T]) LogDet() (log float64, sign T) {
 	z := orZero(f).determinant.fraction
-	return orZero(f).determinant.log(), narrow[T](z / complex(cmplx.Abs(z), 0))
+	return orZero(f).determinant.log(), fromComplex[T](z / complex(cmplx.Abs(z), 0))
 }
 
 // L returns the lower factor, which has ones on its diagonal.
 //
 // Collective.
 func (f *LU[T]) L() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.L", 0, nil), func(j *job[T]) *runtime.Array[T] {
-		l, rows := j.triangleOf(f.packed, "L", true), permuted(f.scaling.rows, f.permutation)
-		return j.unscaled(l, f.scaling.needed, reciprocals(rows), rows)
+	o := orZero(f).begin("LU.L", 0, nil)
+	return compute(o, func() *runtime.Array[T] {
+		l, rows := o.triangleOf(f.packed, unitLower), permuted(f.scaling.rows, f.permutation)
+		return o.unscaled(l, f.scaling, reciprocals(rows), rows)
 	})
 }
 
@@ -198,9 +206,10 @@ func (f *LU[T]) L() (*runtime.Array[T], error) {
 //
 // Collective.
 func (f *LU[T]) U() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("LU.U", 0, nil), func(j *job[T]) *runtime.Array[T] {
-		u, rows := j.triangleOf(f.packed, "U", false), permuted(f.scaling.rows, f.permutation)
-		return j.unscaled(u, f.scaling.needed, reciprocals(rows), reciprocals(f.scaling.columns))
+	o := orZero(f).begin("LU.U", 0, nil)
+	return compute(o, func() *runtime.Array[T] {
+		u, rows := o.triangleOf(f.packed, upper), permuted(f.scaling.rows, f.permutation)
+		return o.unscaled(u, f.scaling, reciprocals(rows), reciprocals(f.scaling.columns))
 	})
 }
 
@@ -221,13 +230,14 @@ func (f *LU[T]) Free() {
 //
 // Collective.
 func Solve[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return get(ask("Solve", placement|formOfA|inPlace|accuracy, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
-		requireSides(b, a, requireSquare(a))
-		f := j.lu(a)
-		if x := f.system.solveIfEasy(j, b); x != nil {
+	o := begin[T]("Solve", placement|formOfA|inPlace|accuracy, options).on("a", a).on("b", b)
+	return compute(o, func() *runtime.Array[T] {
+		requireRightSides(b, a, requireSquare(a))
+		f := o.lu(a)
+		if x := f.system.solveIfEasy(o, b); x != nil {
 			return x
 		}
-		return j.solver(f, a).solveSquare(j, b)
+		return o.prepareSolves(f, a).solveSquare(o, b)
 	})
 }
 
@@ -236,8 +246,9 @@ func Solve[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T
 //
 // Collective.
 func Inverse[T Float](a *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return get(ask("Inverse", placement|inPlace|illConditioned, options, named("a", a)), func(j *job[T]) *runtime.Array[T] {
-		return j.deliver(j.inverseOf(a), a)
+	o := begin[T]("Inverse", placement|inPlace|illConditioned, options).on("a", a)
+	return compute(o, func() *runtime.Array[T] {
+		return o.resultLike(o.inverseOf(a), a)
 	})
 }
 
@@ -247,12 +258,13 @@ func Inverse[T Float](a *runtime.Array[T], options ...Option) (*runtime.Array[T]
 //
 // Collective; all ranks get the result.
 func Det[T Float](a *runtime.Array[T], options ...Option) (T, error) {
-	det, err := get(ask("Det", placement|inPlace|illConditioned, options, named("a", a)), func(j *job[T]) T {
-		f := j.lu(a)
-		f.system.requireStable(j)
-		f.system.requireRegular(j, "N", singularFault)
+	o := begin[T]("Det", placement|inPlace|illConditioned, options).on("a", a)
+	det, err := compute(o, func() T {
+		f := o.lu(a)
+		f.system.requireStable(o)
+		f.system.requireNonsingular(o, "N", singularMatrix)
 		det := f.Det()
-		require(isFinite(det) && abs(det) >= smallestNormal[T](), "the determinant is about 1e%.0f, so it or its reciprocal is %w in %T; use FactorLU and LogDet",
+		collective.Require(isFinite(det) && abs(det) >= smallestNormal[T](), "the determinant is about 1e%.0f, so it or its reciprocal is %w in %T; use FactorLU and LogDet",
 			f.determinant.log()/math.Ln10, ErrNotFinite, det)
 		return det
 	})
@@ -263,7 +275,8 @@ func Det[T Float](a *runtime.Array[T], options ...Option) (T, error) {
 //
 // Collective; all ranks get the result.
 func Cond[T Float](a *runtime.Array[T], options ...Option) (float64, error) {
-	cond, err := get(ask("Cond", placement|inPlace, options, named("a", a)), func(j *job[T]) float64 { return j.solver(j.lu(a), a).cond(j) })
+	o := begin[T]("Cond", placement|inPlace, options).on("a", a)
+	cond, err := compute(o, func() float64 { return o.prepareSolves(o.lu(a), a).cond(o) })
 	if err != nil && unlessSingular(err) == nil {
 		return math.Inf(1), nil
 	}

@@ -28,7 +28,7 @@ var (
 // A heldColumn is this rank's elements of one column.
 type heldColumn[T Float] struct {
 	index    int // in the whole matrix
-	first    int // the local row of values[0]
+	first    int // the local row of elements[0]
 	elements []T
 }
 
@@ -75,7 +75,7 @@ func heldColumns[T Float](a *runtime.Array[T], r region) iter.Seq[heldColumn[T]]
 
 // absProduct returns |a|·z for a region of a square matrix, or |a|ᵀ·z unless the form is N.
 // Collective.
-func (j *job[T]) absProduct(a *runtime.Array[T], r region, form letters, z []float64) []float64 {
+func (o *operation[T]) absProduct(a *runtime.Array[T], r region, form letters, z []float64) []float64 {
 	rows, product := heldRows(a), make([]float64, len(z))
 	held := make([]float64, len(rows))
 	if form == "N" {
@@ -91,10 +91,10 @@ func (j *job[T]) absProduct(a *runtime.Array[T], r region, form letters, z []flo
 		}
 		unused := make([]float64, 2*len(rows))
 		for c := range heldColumns(a, r) {
-			_, _, product[c.index] = surveyColumn(c.elements, held[c.first:], unused, 0)
+			_, _, product[c.index] = sumColumn(c.elements, held[c.first:], unused, 0)
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, product, mpi.Sum) })
+	allreduce(o, product, mpi.Sum)
 	if r.unit {
 		for i := range product {
 			product[i] += z[i]
@@ -144,22 +144,23 @@ func addColumns[T Float](sums []float64, columns []T) {
 const columnsAtOnce = 4
 
 // columnSums returns the 1-norm of each column of a region, from a row on. Collective.
-func (j *job[T]) columnSums(a *runtime.Array[T], r region, from int) []float64 {
+func (o *operation[T]) columnSums(a *runtime.Array[T], r region, from int) []float64 {
 	_, n := size(a)
 	sums := make([]float64, n)
 	skipped, _ := slices.BinarySearch(heldRows(a), from)
 	for c := range heldColumns(a, r) {
 		sums[c.index] = magnitude(c.elements[skipped:])
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
+	allreduce(o, sums, mpi.Sum)
 	return sums
 }
 
 // maxima returns the largest weighted magnitude along an axis: for axis 0, that of each
 // column, with a weight for each row. Collective.
-func (j *job[T]) maxima(a *runtime.Array[T], axis int, weights []float64) []float64 {
+func (o *operation[T]) maxima(a *runtime.Array[T], axis int, weights []float64) []float64 {
 	height, width := size(a)
-	rows, largest := heldRows(a), make([]float64, [2]int{width, height}[axis])
+	extents := [2]int{height, width}
+	rows, largest := heldRows(a), make([]float64, extents[1-axis])
 	for c := range heldColumns(a, everything) {
 		for local, x := range c.elements {
 			at := [2]int{rows[local], c.index}
@@ -171,7 +172,7 @@ func (j *job[T]) maxima(a *runtime.Array[T], axis int, weights []float64) []floa
 			largest[i] = math.Inf(1)
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, largest, mpi.Max) })
+	allreduce(o, largest, mpi.Max)
 	return largest
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
-	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -16,48 +15,53 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// This file makes and reshapes the arrays of a job. Everything in it is collective.
+// This file makes and reshapes the arrays of an operation. Everything in it is collective.
 
-// zeros returns an array on the job's grid.
-func (j *job[T]) zeros(shape ...int) *runtime.Array[T] { return j.array(true, shape) }
-
-// array is zeros, but with arbitrary values unless it must be clean.
-func (j *job[T]) array(clean bool, shape []int) *runtime.Array[T] {
-	j.grid.requireRoom(shape, j.grid.square())
-	l := collective.Must(layout.New(j.grid.mapping(len(shape), j.grid.square()), j.team.Size(), shape...))
-	part := l.Part(j.team.Rank())
-	memory, fresh, err := shm.BorrowPrivate(part.StoredSize() * raw.Size[T]())
-	if collective.Check(j.team.Agree(err)); clean && !fresh {
-		clear(memory)
+// zeros returns an array on the operation's grid.
+func (o *operation[T]) zeros(shape ...int) *runtime.Array[T] {
+	a, zeroed := o.allocate(shape)
+	if !zeroed {
+		clear(a.Local().Data())
 	}
-	return j.own((*runtime.Array[T])(dist.New((*team.Team)(j.team), l, collective.Must(storage.WrapPart(raw.Cast[T](memory), part)))))
+	return a
 }
 
-func (j *job[T]) copyOf(a *runtime.Array[T]) *runtime.Array[T] {
-	copied := j.array(false, a.Shape())
+// allocate returns an array on the operation's grid, whose values are arbitrary unless it is zeroed.
+func (o *operation[T]) allocate(shape []int) (a *runtime.Array[T], zeroed bool) {
+	o.grid.requireInt32(shape, o.grid.square())
+	l := collective.Must(layout.New(o.grid.mapping(len(shape), o.grid.square()), o.team.Size(), shape...))
+	part := l.Part(o.team.Rank())
+	memory, zeroed, err := shm.BorrowPrivate(part.StoredSize() * raw.Size[T]())
+	o.Share(err)
+	view := collective.Must(storage.WrapPart(raw.Cast[T](memory), part))
+	return o.own((*runtime.Array[T])(dist.New(o.Team, l, view))), zeroed
+}
+
+func (o *operation[T]) copyOf(a *runtime.Array[T]) *runtime.Array[T] {
+	copied, _ := o.allocate(a.Shape())
 	collective.Check(global.Copy(copied, a))
 	return copied
 }
 
-// working returns a's values on the job's grid, to be overwritten.
-func (j *job[T]) working(a *runtime.Array[T]) *runtime.Array[T] {
-	if j.has(inPlace) && j.grid.holds(a.Layout(), j.grid.square()) {
-		j.grid.requireRoom(a.Shape(), j.grid.square())
+// workingCopy returns a's values on the operation's grid, to be overwritten.
+func (o *operation[T]) workingCopy(a *runtime.Array[T]) *runtime.Array[T] {
+	if o.Has(inPlace) && o.grid.holds(a.Layout(), o.grid.square()) {
+		o.grid.requireInt32(a.Shape(), o.grid.square())
 		return a
 	}
-	return j.copyOf(a)
+	return o.copyOf(a)
 }
 
-// readable returns a, or a copy if it is not stored as ScaLAPACK's on the job's grid.
-func (j *job[T]) readable(a *runtime.Array[T]) *runtime.Array[T] {
-	if j.grid.holds(a.Layout(), j.blocksFor(a)) {
+// readable returns a, or a copy if it is not stored as ScaLAPACK's on the operation's grid.
+func (o *operation[T]) readable(a *runtime.Array[T]) *runtime.Array[T] {
+	if o.grid.holds(a.Layout(), o.blocksFor(a)) {
 		return a
 	}
-	return j.copyOf(a)
+	return o.copyOf(a)
 }
 
-func (j *job[T]) identity(n int) *runtime.Array[T] {
-	a := j.zeros(n, n)
+func (o *operation[T]) identity(n int) *runtime.Array[T] {
+	a := o.zeros(n, n)
 	rows := heldRows(a)
 	for c := range heldColumns(a, everything) {
 		if local, held := slices.BinarySearch(rows, c.index); held {
@@ -67,31 +71,32 @@ func (j *job[T]) identity(n int) *runtime.Array[T] {
 	return a
 }
 
-// deliver returns values as a result that has model's mapping, if that suits its shape.
-func (j *job[T]) deliver(values, model *runtime.Array[T]) *runtime.Array[T] {
-	if j.has(inPlace) && slices.Equal(values.Shape(), model.Shape()) {
+// resultLike returns values as a result that has model's mapping, if that suits its shape.
+func (o *operation[T]) resultLike(values, model *runtime.Array[T]) *runtime.Array[T] {
+	if o.Has(inPlace) && slices.Equal(values.Shape(), model.Shape()) {
 		if values != model {
 			collective.Check(global.Copy(model, values))
 		}
 		return model
 	}
 	m := model.Layout().Mapping()
-	if _, err := layout.New(m, j.team.Size(), values.Shape()...); err != nil {
-		m = j.grid.mapping(values.Layout().Axes(), j.grid.square())
+	if _, err := layout.New(m, o.team.Size(), values.Shape()...); err != nil {
+		m = o.grid.mapping(values.Layout().Axes(), o.grid.square())
 	}
-	result := j.own(collective.Must(runtime.NewArray[T](j.team, m, values.Shape()...)))
+	result := o.own(collective.Must(runtime.NewArray[T](o.team, m, values.Shape()...)))
 	collective.Check(global.Copy(result, values))
-	return j.result(result)
+	return o.keep(result)
 }
 
 // rowSpan returns the rows lo to hi-1 of a matrix or a vector.
 func rowSpan[T Float](a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
-	return collective.Must(a.Section([]layout.Range{layout.Span(lo, hi, 1), layout.All}[:a.Layout().Axes()]...))
+	ranges := []layout.Range{layout.Span(lo, hi, 1), layout.All}
+	return collective.Must(a.Section(ranges[:a.Layout().Axes()]...))
 }
 
 // columnsOf returns a copy of the columns lo to hi-1.
-func (j *job[T]) columnsOf(a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
-	return j.copyOf(columnSpan(a, lo, hi))
+func (o *operation[T]) columnsOf(a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
+	return o.copyOf(columnSpan(a, lo, hi))
 }
 
 func columnSpan[T Float](a *runtime.Array[T], lo, hi int) *runtime.Array[T] {
@@ -103,7 +108,7 @@ func reversedColumns[T Float](a *runtime.Array[T], count int) *runtime.Array[T] 
 	return collective.Must(a.Section(layout.All, layout.Span(count-1, -1, -1)))
 }
 
-// addMultiple adds factor·x to sum. Both are stored alike, on the job's grid.
+// addMultiple adds factor·x to sum. Both are stored alike, on the operation's grid.
 func addMultiple[T Float](sum *runtime.Array[T], factor T, x *runtime.Array[T]) {
 	sums := sum.Local().Data()
 	for i, value := range x.Local().Data() {
@@ -111,30 +116,38 @@ func addMultiple[T Float](sum *runtime.Array[T], factor T, x *runtime.Array[T]) 
 	}
 }
 
-func (j *job[T]) conjugate(a *runtime.Array[T]) {
+func (o *operation[T]) conjugate(a *runtime.Array[T]) {
 	if isComplex[T]() {
 		collective.Check(global.Map(a, a, conj))
 	}
 }
 
-func (j *job[T]) adjointOf(a *runtime.Array[T]) *runtime.Array[T] {
+func (o *operation[T]) adjointOf(a *runtime.Array[T]) *runtime.Array[T] {
 	rows, columns := size(a)
-	adjoint := j.zeros(columns, rows)
+	adjoint := o.zeros(columns, rows)
 	collective.Check(global.Transpose(adjoint, a))
-	j.conjugate(adjoint)
+	o.conjugate(adjoint)
 	return adjoint
 }
 
+// inTriangle reports whether an element is in the triangle "L" or "U", with its diagonal.
+func inTriangle(which letters, row, column int) bool {
+	if which == "L" {
+		return row >= column
+	}
+	return row <= column
+}
+
 // mirror makes a symmetric or Hermitian, from one of its triangles.
-func (j *job[T]) mirror(a *runtime.Array[T], from letters) {
-	adjoint := j.adjointOf(a)
+func (o *operation[T]) mirror(a *runtime.Array[T], from letters) {
+	adjoint := o.adjointOf(a)
 	defer inner(adjoint).Recycle()
 	collective.Check(global.ForAll(a, func(out []T, r *global.Run) {
 		columns, mirrored := r.Indices(1), global.Read(r, adjoint)
 		for i, row := range r.Indices(0) {
 			if row == columns[i] {
-				out[i] = fromReal[T](real(wide(out[i])))
-			} else if row < columns[i] == (from == "L") {
+				out[i] = fromReal[T](real(toComplex(out[i])))
+			} else if !inTriangle(from, row, columns[i]) {
 				out[i] = mirrored[i]
 			}
 		}
@@ -142,14 +155,14 @@ func (j *job[T]) mirror(a *runtime.Array[T], from letters) {
 }
 
 // triangleOf returns a copy of one triangle of a, with zeros in the other.
-func (j *job[T]) triangleOf(a *runtime.Array[T], which letters, unit bool) *runtime.Array[T] {
-	copied := j.copyOf(a)
+func (o *operation[T]) triangleOf(a *runtime.Array[T], which region) *runtime.Array[T] {
+	copied := o.copyOf(a)
 	collective.Check(global.ForAll(copied, func(out []T, r *global.Run) {
 		columns := r.Indices(1)
 		for i, row := range r.Indices(0) {
-			if row == columns[i] && unit {
+			if row == columns[i] && which.unit {
 				out[i] = 1
-			} else if row != columns[i] && row < columns[i] == (which == "L") {
+			} else if !inTriangle(which.triangle, row, columns[i]) {
 				out[i] = 0
 			}
 		}
@@ -158,19 +171,19 @@ func (j *job[T]) triangleOf(a *runtime.Array[T], which letters, unit bool) *runt
 }
 
 // diagonalOf returns a matrix's diagonal on all ranks.
-func (j *job[T]) diagonalOf(a *runtime.Array[T]) []T {
+func (o *operation[T]) diagonalOf(a *runtime.Array[T]) []T {
 	diagonal, part, view := make([]T, slices.Min(a.Shape())), a.Part(), a.Local()
 	for column, k := range part.Indices(1).All() {
 		if row, held := part.Indices(0).Local(k); held && part.Replica() == 0 {
 			diagonal[k] = view.At(row, column)
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, diagonal, mpi.Sum) })
+	allreduce(o, diagonal, mpi.Sum)
 	return diagonal
 }
 
-// setWhole fills an array on the job's grid from all its elements, which every rank has.
-func setWhole[T Float](a *runtime.Array[T], values []T) {
+// setAll fills an array on the operation's grid from all its elements, which every rank has.
+func setAll[T Float](a *runtime.Array[T], values []T) {
 	height, _ := size(a)
 	rows := heldRows(a)
 	for c := range heldColumns(a, everything) {
@@ -180,8 +193,8 @@ func setWhole[T Float](a *runtime.Array[T], values []T) {
 	}
 }
 
-// whole is the reverse of setWhole.
-func (j *job[T]) whole(a *runtime.Array[T]) []T {
+// gatherAll returns all the elements on every rank, in column-major order.
+func (o *operation[T]) gatherAll(a *runtime.Array[T]) []T {
 	height, width := size(a)
 	rows, values := heldRows(a), make([]T, height*width)
 	for c := range heldColumns(a, everything) {
@@ -189,20 +202,20 @@ func (j *job[T]) whole(a *runtime.Array[T]) []T {
 			values[c.index*height+row] = c.elements[local]
 		}
 	}
-	j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, values, mpi.Sum) })
+	allreduce(o, values, mpi.Sum)
 	return values
 }
 
 // requireFinite returns the largest magnitude in a.
 func requireFinite[T Float](a *runtime.Array[T], subject string) float64 {
 	largest := collective.Must(global.Norm(a, math.Inf(1)))
-	require(isFinite(largest), "%s %w", subject, ErrNotFinite)
+	collective.Require(isFinite(largest), "%s %w", subject, ErrNotFinite)
 	return largest
 }
 
-// What requireFinite says.
+// Subjects for requireFinite, which ends the sentence with "NaN or infinite".
 const (
-	badMatrix   = "the matrix has an element that is"
-	badSides    = "the right-hand side has an element that is"
-	badSolution = "the matrix is nearly singular or badly scaled, and the result is"
+	badMatrix    = "the matrix has an element that is"
+	badRightSide = "the right-hand side has an element that is"
+	badSolution  = "the matrix is nearly singular or badly scaled, and the result is"
 )

@@ -5,7 +5,7 @@ import (
 	"math/cmplx"
 )
 
-func wide[T Float](x T) complex128 {
+func toComplex[T Float](x T) complex128 {
 	switch x := any(x).(type) {
 	case float32:
 		return complex(float64(x), 0)
@@ -17,8 +17,8 @@ func wide[T Float](x T) complex128 {
 	return any(x).(complex128)
 }
 
-// narrow drops the imaginary part if T is real.
-func narrow[T Float](z complex128) (x T) {
+// fromComplex drops the imaginary part if T is real.
+func fromComplex[T Float](z complex128) (x T) {
 	switch p := any(&x).(type) {
 	case *float32:
 		*p = float32(real(z))
@@ -32,13 +32,13 @@ func narrow[T Float](z complex128) (x T) {
 	return x
 }
 
-func fromReal[T Float](x float64) T { return narrow[T](complex(x, 0)) }
+func fromReal[T Float](x float64) T { return fromComplex[T](complex(x, 0)) }
 
-func isComplex[T Float]() bool { return narrow[T](1i) != 0 }
+func isComplex[T Float]() bool { return fromComplex[T](1i) != 0 }
 
-func abs[T Float](x T) float64 { return cmplx.Abs(wide(x)) }
+func abs[T Float](x T) float64 { return cmplx.Abs(toComplex(x)) }
 
-func conj[T Float](x T) T { return narrow[T](cmplx.Conj(wide(x))) }
+func conj[T Float](x T) T { return fromComplex[T](cmplx.Conj(toComplex(x))) }
 
 func isFinite[T Float](x T) bool { return x*0 == 0 }
 

@@ -13,7 +13,7 @@ import (
 // moves only its right-hand side.
 type QR[T Float] struct {
 	factors[T]
-	scales      []T          // of the reflectors, for this rank's columns
+	tau         []T          // the scalar factors of the reflectors, for this rank's columns
 	norm        float64      // of R
 	lengths     []float64    // of the columns
 	sensitivity *sensitivity // once it is needed
@@ -25,64 +25,66 @@ type QR[T Float] struct {
 //
 // Collective.
 func FactorQR[T Float](a *runtime.Array[T], options ...Option) (*QR[T], error) {
-	return get(ask("FactorQR", placement|inPlace, options, named("a", a)), func(j *job[T]) *QR[T] {
+	o := begin[T]("FactorQR", placement|inPlace, options).on("a", a)
+	return compute(o, func() *QR[T] {
 		rows, columns := requireMatrix(a)
-		require(rows >= columns, "the matrix has shape %s, with more columns than rows; factor its transpose, or use LeastSquares", shapeOf(a))
-		j.placeFactors(forQR, a)
-		working := j.working(a)
+		collective.Require(rows >= columns, "the matrix has shape %s, with more columns than rows; factor its transpose, or use LeastSquares", shapeOf(a))
+		o.placeFactors(forQR, a)
+		working := o.workingCopy(a)
 		var scaled *QR[T]
-		if s, uneven := j.unevenSquare(working); uneven && !j.has(inPlace) {
+		if s, uneven := o.unevenSquare(working); uneven && !o.Has(inPlace) {
 			// Q and R must be those of a itself, so solutions get factors of their own.
-			scaled = j.scaledQR(j.copyOf(working), s)
-			scaled.system.keepMatrix(j, a)
+			scaled = o.scaledQR(o.copyOf(working), s)
+			scaled.system.keepMatrix(o, a)
 		}
-		f := j.qr(working, "column")
-		if f.augment(j, func() *runtime.Array[T] { return j.copyOf(a) }); scaled != nil {
+		f := o.qr(working, "column")
+		f.augment(o, func() *runtime.Array[T] { return o.copyOf(a) })
+		if scaled != nil {
 			f.system, f.deficient, f.extra = scaled.system, scaled.deficient, append(f.extra, scaled.packed)
 		}
-		j.adopt(&f.factors)
+		o.keepFactors(&f.factors)
 		return f
 	})
 }
 
-// qr factors a working copy, whose columns the user knows as what.
-func (j *job[T]) qr(a *runtime.Array[T], what string) *QR[T] {
+// qr factors a working copy, whose columns are what the user's matrix has as "row" or "column".
+func (o *operation[T]) qr(a *runtime.Array[T], what string) *QR[T] {
 	rows, columns := size(a)
-	f := &QR[T]{factors: factors[T]{packed: a, grid: j.grid}, scales: make([]T, columns+j.grid.block)}
+	f := &QR[T]{factors: factors[T]{packed: a, grid: o.grid}, tau: make([]T, columns+o.grid.block)}
 	requireFinite(a, badMatrix)
-	j.call("geqrf", integer(rows), integer(columns), j.inOut(a), slice(f.scales...), j.elements(a), info)
+	o.call("geqrf", integer(rows), integer(columns), o.inOut(a), slice(f.tau...), o.elements(a), info)
 	requireFinite(a, "the matrix needs scaling: its factors have an element that is")
-	sums, lengths := j.columnNorms(a, upper, 0)
+	sums, lengths := o.columnNorms(a, upper, 0)
 	f.norm, f.lengths = largestOf(sums), lengths
-	if k := j.firstDependent(a, lengths); k >= 0 {
+	if k := o.firstDependent(a, lengths); k >= 0 {
 		f.deficient = &SingularError{k, what}
 	}
 	return f
 }
 
-// unevenSquare surveys a working copy if it is square, and reports whether it then needs scaling.
-func (j *job[T]) unevenSquare(a *runtime.Array[T]) (s survey, uneven bool) {
+// unevenSquare sums a working copy if it is square, and reports whether it then needs scaling.
+func (o *operation[T]) unevenSquare(a *runtime.Array[T]) (s matrixSums, uneven bool) {
 	if rows, columns := size(a); rows != columns {
 		return s, false
 	}
-	s = j.survey(a, nil)
+	s = o.sumMatrix(a, nil)
 	oneNorm(a, s)
 	return s, !s.even()
 }
 
-// scaledQR equilibrates and factors a surveyed working copy of a square matrix, whose
+// scaledQR equilibrates and factors a working copy of a square matrix, whose
 // solutions no scaling changes.
-func (j *job[T]) scaledQR(working *runtime.Array[T], s survey) *QR[T] {
-	scaled, s := j.equilibrate(working, s)
-	f := j.qr(working, "column")
-	f.deficient = f.zeroPivot(j) // of the rest, the system is the better judge
-	f.system = newSystem(scaled, s, f.divide)
+func (o *operation[T]) scaledQR(working *runtime.Array[T], s matrixSums) *QR[T] {
+	scaled, s := o.equilibrate(working, s)
+	f := o.qr(working, "column")
+	f.deficient = f.zeroPivot(o) // any other singularity shows in the system's error bound
+	f.system = newSystem(scaled, s, f.substitute)
 	return f
 }
 
 // zeroPivot returns an error if R cannot be divided by.
-func (f *QR[T]) zeroPivot(j *job[T]) error {
-	if slices.Contains(j.diagonalOf(f.packed), 0) {
+func (f *QR[T]) zeroPivot(o *operation[T]) error {
+	if slices.Contains(o.diagonalOf(f.packed), 0) {
 		return f.deficient
 	}
 	return nil
@@ -99,79 +101,79 @@ func (f *QR[T]) zeroPivot(j *job[T]) error {
 //
 // Collective.
 func (f *QR[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("QR.Solve", formOfA|inPlace|accuracy, options, named("b", b)), func(j *job[T]) *runtime.Array[T] {
-		rows, _ := turned(f.packed, j.formA)
-		requireSides(b, f.packed, rows)
-		return f.solve(j, j.formA, b)
+	o := orZero(f).begin("QR.Solve", formOfA|inPlace|accuracy, options).on("b", b)
+	return compute(o, func() *runtime.Array[T] {
+		rows, _ := sizeInForm(f.packed, o.formA)
+		requireRightSides(b, f.packed, rows)
+		return f.solve(o, o.formA, b)
 	})
 }
 
-func (f *QR[T]) solve(j *job[T], form letters, b *runtime.Array[T]) *runtime.Array[T] {
-	requireFinite(b, badSides)
+func (f *QR[T]) solve(o *operation[T], form letters, b *runtime.Array[T]) *runtime.Array[T] {
+	requireFinite(b, badRightSide)
 	if f.augmented != nil {
-		return f.solveAugmented(j, form, b)
+		return f.solveAugmented(o, form, b)
 	}
 	if f.system != nil {
 		collective.Check(f.deficient)
-		return f.system.solve(j, form, b)
+		return f.system.solve(o, form, b)
 	}
-	if f.deficient != nil && (!j.has(illConditioned) || f.zeroPivot(j) != nil) {
+	if f.deficient != nil && (!o.Has(illConditioned) || f.zeroPivot(o) != nil) {
 		collective.Check(f.deficient)
 	}
 	rows, columns := size(f.packed)
 	if form != "N" {
-		x := j.zeros(append([]int{rows}, b.Shape()[1:]...)...)
+		x := o.zeros(shapeWithRows(b, rows)...)
 		collective.Check(global.Copy(rowSpan(x, 0, columns), b))
-		f.divide(j, form, x)
+		f.substitute(o, form, x)
 		requireFinite(x, badSolution)
-		f.judgeLeastNorm(j)
-		return j.deliver(x, b)
+		f.checkLeastNorm(o)
+		return o.resultLike(x, b)
 	}
-	x := j.working(b)
-	f.divide(j, form, x)
+	x := o.workingCopy(b)
+	f.substitute(o, form, x)
 	requireFinite(x, badSolution)
-	f.judgeFit(j, x)
-	return j.deliver(rowSpan(x, 0, columns), b)
+	f.checkFit(o, x)
+	return o.resultLike(rowSpan(x, 0, columns), b)
 }
 
-// divide solves in x, which has as many rows as the matrix. A fit leaves its residual,
+// substitute solves in x, which has as many rows as the matrix. A fit leaves its residual,
 // times Qᴴ, below the solution.
-func (f *QR[T]) divide(j *job[T], form letters, x *runtime.Array[T]) {
+func (f *QR[T]) substitute(o *operation[T], form letters, x *runtime.Array[T]) {
 	if form == "N" {
-		f.reflect(j, true, x)
-		j.divide("LUNN", f.packed, x)
+		f.applyQ(o, "C", x)
+		o.trsm("LUNN", f.packed, x)
 		return
 	}
 	if form == "T" {
-		j.conjugate(x)
+		o.conjugate(x)
 	}
-	j.divide("LUCN", f.packed, x)
-	if f.reflect(j, false, x); form == "T" {
-		j.conjugate(x)
+	o.trsm("LUCN", f.packed, x)
+	f.applyQ(o, "N", x)
+	if form == "T" {
+		o.conjugate(x)
 	}
 }
 
-// reflect multiplies x by the whole square Q, or by its inverse.
-func (f *QR[T]) reflect(j *job[T], inverse bool, x *runtime.Array[T]) {
-	form := letters("N")
-	if inverse && isComplex[T]() {
-		form = "C"
-	} else if inverse {
-		form = "T"
+// applyQ multiplies x by the whole square Q (form N), or by its adjoint (form C).
+func (f *QR[T]) applyQ(o *operation[T], form letters, x *runtime.Array[T]) {
+	if form == "C" && !isComplex[T]() {
+		form = "T" // the real routine does not take C
 	}
 	rows, sides := size(x)
-	j.call("ormqr", "L"+form, integer(rows), integer(sides), integer(f.packed.Shape()[1]), j.in(f.packed), slice(f.scales...), j.inOut(x), j.elements(x), info)
+	o.call("ormqr", "L"+form, integer(rows), integer(sides), integer(f.packed.Shape()[1]), o.in(f.packed), slice(f.tau...), o.inOut(x), o.elements(x), info)
 }
 
 // Q returns the factor with orthonormal columns, which has the shape of the matrix.
 //
 // Collective.
 func (f *QR[T]) Q() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("QR.Q", 0, nil), func(j *job[T]) *runtime.Array[T] {
-		q := j.copyOf(f.packed)
+	o := orZero(f).begin("QR.Q", 0, nil)
+	return compute(o, func() *runtime.Array[T] {
+		q := o.copyOf(f.packed)
 		rows, columns := size(q)
-		j.call("orgqr", integer(rows), integer(columns), integer(columns), j.inOut(q), slice(f.scales...), j.elements(q), info)
-		return j.result(q)
+		o.call("orgqr", integer(rows), integer(columns), integer(columns), o.inOut(q), slice(f.tau...), o.elements(q), info)
+		return o.keep(q)
 	})
 }
 
@@ -179,11 +181,12 @@ func (f *QR[T]) Q() (*runtime.Array[T], error) {
 //
 // Collective.
 func (f *QR[T]) R() (*runtime.Array[T], error) {
-	return with(orZero(f).factors, ask("QR.R", 0, nil), func(j *job[T]) *runtime.Array[T] { return j.result(f.r(j)) })
+	o := orZero(f).begin("QR.R", 0, nil)
+	return compute(o, func() *runtime.Array[T] { return o.keep(f.r(o)) })
 }
 
-func (f *QR[T]) r(j *job[T]) *runtime.Array[T] {
-	return j.triangleOf(rowSpan(f.packed, 0, f.packed.Shape()[1]), "U", false)
+func (f *QR[T]) r(o *operation[T]) *runtime.Array[T] {
+	return o.triangleOf(rowSpan(f.packed, 0, f.packed.Shape()[1]), upper)
 }
 
 // Cond estimates the condition number of R in the 1-norm, which is within a factor of
@@ -191,13 +194,14 @@ func (f *QR[T]) r(j *job[T]) *runtime.Array[T] {
 //
 // Collective; all ranks get the result.
 func (f *QR[T]) Cond() (float64, error) {
-	return with(orZero(f).factors, ask("QR.Cond", 0, nil), func(j *job[T]) float64 {
-		return f.inverseOfR(j).condition(len(f.lengths), f.norm)
+	o := orZero(f).begin("QR.Cond", 0, nil)
+	return compute(o, func() float64 {
+		return f.inverseOfR(o).condition(len(f.lengths), f.norm)
 	})
 }
 
-func (f *QR[T]) inverseOfR(j *job[T]) operator {
-	return j.inverse(len(f.lengths), f.norm, func(j *job[T], form letters, x *runtime.Array[T]) { j.divide("LU"+form+"N", f.packed, x) })
+func (f *QR[T]) inverseOfR(o *operation[T]) operator {
+	return o.inverse(len(f.lengths), f.norm, func(o *operation[T], form letters, x *runtime.Array[T]) { o.trsm("LU"+form+"N", f.packed, x) })
 }
 
 // Free returns the memory of the factors now, without waiting for the collector.
@@ -213,23 +217,25 @@ func (f *QR[T]) Free() {
 //
 // Collective.
 func LeastSquares[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
-	return get(ask("LeastSquares", placement|inPlace|accuracy, options, named("a", a), named("b", b)), func(j *job[T]) *runtime.Array[T] {
+	o := begin[T]("LeastSquares", placement|inPlace|accuracy, options).on("a", a).on("b", b)
+	return compute(o, func() *runtime.Array[T] {
 		rows, columns := requireMatrix(a)
-		if requireSides(b, a, rows); rows >= columns {
-			j.placeFactors(forQR, a)
-			working := j.working(a)
-			if s, uneven := j.unevenSquare(working); uneven {
-				f := j.scaledQR(working, s)
-				f.system.keepMatrix(j, a)
-				return f.solve(j, "N", b)
+		requireRightSides(b, a, rows)
+		if rows >= columns {
+			o.placeFactors(forQR, a)
+			working := o.workingCopy(a)
+			if s, uneven := o.unevenSquare(working); uneven {
+				f := o.scaledQR(working, s)
+				f.system.keepMatrix(o, a)
+				return f.solve(o, "N", b)
 			}
-			f := j.qr(working, "column")
-			f.augment(j, func() *runtime.Array[T] { return j.copyOf(a) })
-			return f.solve(j, "N", b)
+			f := o.qr(working, "column")
+			f.augment(o, func() *runtime.Array[T] { return o.copyOf(a) })
+			return f.solve(o, "N", b)
 		}
-		j.grid = j.choose(j.team.Size(), forQR, columns, rows)
-		f := j.qr(j.adjointOf(a), "row")
-		f.augment(j, func() *runtime.Array[T] { return j.adjointOf(a) })
-		return f.solve(j, "C", b)
+		o.grid = o.choose(o.team.Size(), forQR, columns, rows)
+		f := o.qr(o.adjointOf(a), "row")
+		f.augment(o, func() *runtime.Array[T] { return o.adjointOf(a) })
+		return f.solve(o, "C", b)
 	})
 }

@@ -15,8 +15,12 @@ type scaling struct {
 
 func noScaling(n int) scaling { return scaling{rows: ones(n), columns: ones(n)} }
 
-// sides returns the factors of the equations and of the unknowns, as the matrix is used.
-func (s scaling) sides(form letters) (equations, unknowns []float64) {
+func symmetricScaling(factors []float64) scaling {
+	return scaling{rows: factors, columns: factors, needed: true}
+}
+
+// factorsFor returns the factors of the equations and of the unknowns, as the matrix is used.
+func (s scaling) factorsFor(form letters) (equations, unknowns []float64) {
 	if form == "N" {
 		return s.rows, s.columns
 	}
@@ -26,14 +30,16 @@ func (s scaling) sides(form letters) (equations, unknowns []float64) {
 const (
 	// evenSpread is the most by which rows or columns may differ in size and be left unscaled.
 	evenSpread = 64
-	// mostSweeps bounds the equilibration, which converges slowly for a sparse matrix.
-	mostSweeps = 20
+	// maxSweeps bounds the equilibration, which converges slowly for a sparse matrix.
+	maxSweeps = 20
 )
 
 // spread returns the largest size over the least that is not zero.
 func spread(sizes []float64) float64 { return largestOf(sizes) * largestOf(reciprocals(sizes)) }
 
-func (s survey) even() bool { return spread(s.rowSizes) <= evenSpread && spread(s.sizes) <= evenSpread }
+func (s matrixSums) even() bool {
+	return spread(s.rowSums) <= evenSpread && spread(s.columnSums) <= evenSpread
+}
 
 // logDeviation returns the standard deviation of the sizes' exponents.
 func logDeviation(sizes []float64) float64 {
@@ -54,51 +60,51 @@ func inversePowers(sizes []float64) []float64 {
 	})
 }
 
-// equilibrate scales the rows and columns of a surveyed square matrix to like sizes, by
-// Sinkhorn's iteration, unless they have them. It returns a survey of the result. Collective.
-func (j *job[T]) equilibrate(a *runtime.Array[T], s survey) (scaling, survey) {
-	n := len(s.sizes)
+// equilibrate scales the rows and columns of a square matrix to like sizes, by
+// Sinkhorn's iteration, unless its sums show that they have them. It returns the new sums. Collective.
+func (o *operation[T]) equilibrate(a *runtime.Array[T], s matrixSums) (scaling, matrixSums) {
+	n := len(s.columnSums)
 	if s.even() {
 		return noScaling(n), s
 	}
 	// The first step removes any scaling of its side exactly. A large diagonal element could
-	// be put down to either, and pivoting needs it put down to its equation.
-	first, second := j.formA, adjointForm(j.formA)
-	sizes, others := s.sizesFor(first), s.sizesFor(second)
+	// be blamed on its row or its column, and pivoting needs it blamed on its equation.
+	first, second := o.formA, adjointForm(o.formA)
+	sizes, others := s.equationNorms(first), s.equationNorms(second)
 	if logDeviation(others) > 1.1*logDeviation(sizes) {
 		first, second, sizes = second, first, others
 	}
 	var left, right []float64
-	for range mostSweeps {
+	for range maxSweeps {
 		left = reciprocals(sizes)
-		right = reciprocals(j.absProduct(a, everything, second, left))
-		sizes = j.absProduct(a, everything, first, right)
+		right = reciprocals(o.absProduct(a, everything, second, left))
+		sizes = o.absProduct(a, everything, first, right)
 		if spread(mapped(sizes, func(i int, x float64) float64 { return x * left[i] })) <= 4 {
 			break
 		}
 	}
-	found := scaling{inversePowers(sizes), inversePowers(reciprocals(right)), true}
+	found := scaling{rows: inversePowers(sizes), columns: inversePowers(reciprocals(right)), needed: true}
 	if first != "N" {
 		found.rows, found.columns = found.columns, found.rows
 	}
 	rescale(a, found.rows, found.columns)
-	return found, j.survey(a, nil)
+	return found, o.sumMatrix(a, nil)
 }
 
 // equilibrateDefinite scales a symmetric matrix to a diagonal near 1, unless that is even. Collective.
-func (j *job[T]) equilibrateDefinite(a *runtime.Array[T]) scaling {
-	roots := j.diagonalRoots(a)
+func (o *operation[T]) equilibrateDefinite(a *runtime.Array[T]) scaling {
+	roots := o.diagonalRoots(a)
 	if spread(roots) <= math.Sqrt(evenSpread) {
 		return noScaling(len(roots))
 	}
 	factors := inversePowers(roots)
 	rescale(a, factors, factors)
-	return scaling{factors, factors, true}
+	return symmetricScaling(factors)
 }
 
 // diagonalRoots returns the square roots of the diagonal's magnitudes. Collective.
-func (j *job[T]) diagonalRoots(a *runtime.Array[T]) (roots []float64) {
-	for _, x := range j.diagonalOf(a) {
+func (o *operation[T]) diagonalRoots(a *runtime.Array[T]) (roots []float64) {
+	for _, x := range o.diagonalOf(a) {
 		roots = append(roots, math.Sqrt(abs(x)))
 	}
 	return roots
@@ -118,7 +124,7 @@ func rescale[T Float](a *runtime.Array[T], rows, columns []float64) {
 		}
 		for local, x := range c.elements {
 			if x != 0 {
-				c.elements[local] = narrow[T](ldexp(wide(x), exponent+exponents[local]))
+				c.elements[local] = fromComplex[T](ldexp(toComplex(x), exponent+exponents[local]))
 			}
 		}
 	}
@@ -130,10 +136,10 @@ func permuted(values []float64, order []int) []float64 {
 }
 
 // unscaled returns, for the user, a factor of the matrix as it was given. Collective.
-func (j *job[T]) unscaled(factor *runtime.Array[T], needed bool, rows, columns []float64) *runtime.Array[T] {
-	if needed {
+func (o *operation[T]) unscaled(factor *runtime.Array[T], s scaling, rows, columns []float64) *runtime.Array[T] {
+	if s.needed {
 		rescale(factor, rows, columns)
 		requireFinite(factor, "the matrix needs scaling: its factors have an element that is")
 	}
-	return j.result(factor)
+	return o.keep(factor)
 }

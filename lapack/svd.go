@@ -22,8 +22,9 @@ const svdOptions = placement | inPlace | illConditioned | rankCount
 //
 // Collective; all ranks get the result.
 func SingularValues[T Float](a *runtime.Array[T], options ...Option) ([]float64, error) {
-	return get(ask("SingularValues", svdOptions, options, named("a", a)), func(j *job[T]) []float64 {
-		_, values, _ := j.svd(a, false)
+	o := begin[T]("SingularValues", svdOptions, options).on("a", a)
+	return compute(o, func() []float64 {
+		_, values, _ := o.svd(a, valuesOnly)
 		return values
 	})
 }
@@ -34,45 +35,49 @@ func SingularValues[T Float](a *runtime.Array[T], options ...Option) ([]float64,
 //
 // Collective; all ranks get the values.
 func SVD[T Float](a *runtime.Array[T], options ...Option) (u *runtime.Array[T], values []float64, vh *runtime.Array[T], err error) {
-	err = run(ask("SVD", svdOptions, options, named("a", a)), func(j *job[T]) {
-		u, values, vh = j.svd(a, true)
-		j.keep(u)
-		j.keep(vh)
+	o := begin[T]("SVD", svdOptions, options).on("a", a)
+	err = o.run(func() {
+		u, values, vh = o.svd(a, withVectors)
+		o.keep(u)
+		o.keep(vh)
 	})
 	return u, values, vh, err
 }
 
-func (j *job[T]) svd(a *runtime.Array[T], wanted bool) (u *runtime.Array[T], values []float64, vh *runtime.Array[T]) {
-	j.placeSVD(a)
+func (o *operation[T]) svd(a *runtime.Array[T], wanted bool) (u *runtime.Array[T], values []float64, vh *runtime.Array[T]) {
+	o.placeSVD(a)
 	rows, columns := size(a)
 	k := min(rows, columns)
-	scales := sync.OnceValues(func() (ofColumns, ofRows rowScale) { return j.lineScales(a) })
+	scales := sync.OnceValues(func() (ofColumns, ofRows rowScale) { return o.lineScales(a) })
 	scale := func() rowScale {
 		ofColumns, ofRows := scales()
 		return rowScale{min(ofColumns.least, ofRows.least), min(ofColumns.small, ofRows.small), ofColumns.split || ofRows.split}
 	}
-	working := j.working(a)
+	working := o.workingCopy(a)
 	if working == a {
-		scale() // while there is a matrix to measure
+		scale() // before InPlace overwrites the matrix
 	}
-	d := j.decompose(working, wanted)
-	if k > 0 && isRough[T](d.estimates[k-1]) && j.canImprove(d.estimates[0].uncertainty, scale()) {
+	d := o.decompose(working, wanted)
+	if k > 0 && lostHalfDigits[T](d.estimates[k-1]) && o.canImprove(d.estimates[0].uncertainty, scale()) {
 		ofColumns, ofRows := scales()
-		j.resolveLeast(a, rows < columns || rows == columns && ofRows.least < ofColumns.least, &d)
+		byRows := rows < columns || rows == columns && ofRows.least < ofColumns.least
+		o.improveSmallest(a, byRows, &d)
 	}
-	if j.requireResolved(d.estimates, "singular values", scale, func() *runtime.Array[T] { return a }); j.rank != nil {
-		*j.rank = numericalRank(d.estimates, max(rows, columns))
+	o.requireAccurate(d.estimates, "singular values", scale, func() *runtime.Array[T] { return a })
+	if o.rank != nil {
+		*o.rank = numericalRank(d.estimates, max(rows, columns))
 	}
 	return d.u, valuesOf(d.estimates), d.vh
 }
 
-// placeSVD chooses the job's grid.
-func (j *job[T]) placeSVD(a *runtime.Array[T]) {
+// placeSVD chooses the operation's grid.
+func (o *operation[T]) placeSVD(a *runtime.Array[T]) {
 	rows, _ := requireMatrix(a)
-	if j.placeFactors(forSpectrum, a); rows == 1 {
+	o.placeFactors(forSpectrum, a)
+	if rows == 1 {
 		// In a matrix of one row, p?nrm2 gives the norm of one element only to its owner,
 		// and the ranks then disagree on a reflector, and hang.
-		j.grid.procs, j.grid.ranks = [2]int{1, 1}, j.grid.ranks[:1]
+		o.grid.procs, o.grid.ranks = [2]int{1, 1}, o.grid.ranks[:1]
 	}
 }
 
@@ -83,25 +88,26 @@ type decomposition[T Float] struct {
 }
 
 // decompose overwrites a working copy.
-func (j *job[T]) decompose(a *runtime.Array[T], wanted bool) decomposition[T] {
+func (o *operation[T]) decompose(a *runtime.Array[T], wanted bool) decomposition[T] {
 	rows, columns := size(a)
-	restore, k, task := j.normalise(a), min(rows, columns), letters("NN")
-	values, u, vh := make([]float64, k), j.zeros(1, 1), j.zeros(1, 1)
-	work, w := j.elements(a), witness[T]{}
+	restore, k, task := o.normalise(a), min(rows, columns), letters("NN")
+	values, u, vh := make([]float64, k), o.zeros(1, 1), o.zeros(1, 1)
+	work, w := o.elements(a), productCheck[T]{}
 	if wanted {
-		task, u, vh, w = "VV", j.zeros(rows, k), j.zeros(k, columns), j.witness(a)
-		work.Least = k * (blocksIn(rows, len(j.grid.ranks)) + blocksIn(columns, len(j.grid.ranks)))
+		task, u, vh, w = "VV", o.zeros(rows, k), o.zeros(k, columns), o.newProductCheck(a)
+		work.Least = k * (blocksIn(rows, len(o.grid.ranks)) + blocksIn(columns, len(o.grid.ranks)))
 	}
-	status := j.call("gesvd", task, integer(rows), integer(columns), j.inOut(a), scalapack.Reals(values...), j.inOut(u), j.inOut(vh),
+	status := o.call("gesvd", task, integer(rows), integer(columns), o.inOut(a), scalapack.Reals(values...), o.inOut(u), o.inOut(vh),
 		work, scalapack.IfComplex(scalapack.Reals(make([]float64, 4*max(rows, columns)+8)...)), info)
-	j.announce(values)
+	o.broadcast(values)
 	if wanted && status == k+1 {
 		// The ranks' values differ: one that holds no part of a vector uses another algorithm.
 		status = 0
 	}
 	descending := slices.IsSortedFunc(values, func(a, b float64) int { return cmp.Compare(b, a) })
-	require(status == 0 && descending && (!wanted || w.acceptsProduct(u, values, "N", vh)), "the singular values or their vectors %w", ErrNotConverged)
-	if restore(values); !wanted {
+	collective.Require(status == 0 && descending && (!wanted || w.acceptsProduct(u, values, "N", vh)), "the singular values or their vectors %w", ErrNotConverged)
+	restore(values)
+	if !wanted {
 		u, vh = nil, nil
 	}
 	return decomposition[T]{u, vh, estimatesOf(values, 2*roundoff[T]()*largestOf(values))}
@@ -109,16 +115,16 @@ func (j *job[T]) decompose(a *runtime.Array[T], wanted bool) decomposition[T] {
 
 // normalise scales a finite matrix, by a power of two, so that squares of its elements
 // are far from overflow and underflow. It returns what undoes that for its spectrum.
-func (j *job[T]) normalise(a *runtime.Array[T]) (restore func(values []float64)) {
+func (o *operation[T]) normalise(a *runtime.Array[T]) (restore func(values []float64)) {
 	_, exponent := math.Frexp(requireFinite(a, badMatrix))
 	if max(exponent, -exponent) < 16 {
 		return func([]float64) {}
 	}
-	collective.Check(global.Map(a, a, func(x T) T { return narrow[T](ldexp(wide(x), -exponent)) }))
+	collective.Check(global.Map(a, a, func(x T) T { return fromComplex[T](ldexp(toComplex(x), -exponent)) }))
 	return func(values []float64) {
 		for i, x := range values {
 			values[i] = math.Ldexp(x, exponent)
-			require(isFinite(values[i]), "the matrix needs scaling: a result is %w", ErrNotFinite)
+			collective.Require(isFinite(values[i]), "the matrix needs scaling: a result is %w", ErrNotFinite)
 		}
 	}
 }

@@ -13,8 +13,8 @@ import (
 // accurate however the columns of a are scaled.
 
 // lineScales measures the columns and the rows of a matrix. Collective.
-func (j *job[T]) lineScales(a *runtime.Array[T]) (ofColumns, ofRows rowScale) {
-	a = j.readable(a)
+func (o *operation[T]) lineScales(a *runtime.Array[T]) (ofColumns, ofRows rowScale) {
+	a = o.readable(a)
 	height, width := size(a)
 	rows, k := heldRows(a), min(height, width)
 	var columns []int
@@ -23,13 +23,13 @@ func (j *job[T]) lineScales(a *runtime.Array[T]) (ofColumns, ofRows rowScale) {
 		columns, columnSums = append(columns, c.index), append(columnSums, magnitude(c.elements))
 		addMagnitudes(rowSums, c.elements, 1)
 	}
-	return rowScaleOf[T](j.largestSums(width, columns, columnSums, k)), rowScaleOf[T](j.largestSums(height, rows, rowSums, k))
+	return rowScaleOf[T](o.largestSums(width, columns, columnSums, k)), rowScaleOf[T](o.largestSums(height, rows, rowSums, k))
 }
 
 // largestSums adds up the ranks' terms, which are at ascending indices below n, and returns
 // the k largest sums: with k singular values, lesser rows account for none. It works in
 // batches, as n may be the length of a very tall matrix. Collective.
-func (j *job[T]) largestSums(n int, indices []int, terms []float64, k int) (largest []float64) {
+func (o *operation[T]) largestSums(n int, indices []int, terms []float64, k int) (largest []float64) {
 	const batch = 1 << 16
 	for first := 0; first < n; first += batch {
 		sums := make([]float64, min(batch, n-first))
@@ -37,7 +37,7 @@ func (j *job[T]) largestSums(n int, indices []int, terms []float64, k int) (larg
 			sums[indices[0]-first] = terms[0]
 			indices, terms = indices[1:], terms[1:]
 		}
-		j.collectively(func(c *mpi.Comm) error { return mpi.Allreduce(c, sums, mpi.Sum) })
+		allreduce(o, sums, mpi.Sum)
 		largest = append(largest, sums...)
 		slices.Sort(largest)
 		largest = largest[max(len(largest)-k, 0):]
@@ -45,27 +45,28 @@ func (j *job[T]) largestSums(n int, indices []int, terms []float64, k int) (larg
 	return largest
 }
 
-// resolveLeast improves the least values of d, and their vectors, as far as it can. With
+// improveSmallest improves the least values of d, and their vectors, as far as it can. With
 // byRows it factors the adjoint. Collective.
-func (j *job[T]) resolveLeast(a *runtime.Array[T], byRows bool, d *decomposition[T]) {
+func (o *operation[T]) improveSmallest(a *runtime.Array[T], byRows bool, d *decomposition[T]) {
 	if byRows {
-		a = j.adjointOf(a)
+		a = o.adjointOf(a)
 	} else {
-		a = j.copyOf(a)
+		a = o.copyOf(a)
 	}
 	rows, k := size(a)
-	f := j.qr(a, "column")
+	f := o.qr(a, "column")
 	if f.deficient != nil {
 		return
 	}
-	inverse := j.identity(k)
-	if j.divide("LUNN", f.r(j), inverse); !isFinite(largestOf(j.survey(inverse, nil).sizes)) {
+	inverse := o.identity(k)
+	o.trsm("LUNN", f.r(o), inverse)
+	if !isFinite(largestOf(o.sumMatrix(inverse, nil).columnSums)) {
 		return
 	}
-	u, condition := roundoff[T](), f.sensitivities(j).ofLeastNorm
-	turned := j.decompose(inverse, d.u != nil)
+	u, condition := roundoff[T](), f.sensitivities(o).ofLeastNorm
+	ofInverse := o.decompose(inverse, d.u != nil)
 	var found []estimate // ascending
-	for _, e := range turned.estimates {
+	for _, e := range ofInverse.estimates {
 		improved := estimate{1 / e.value, (e.uncertainty/e.value + 2*u*condition) / e.value}
 		if !(improved.uncertainty < min(d.estimates[0].uncertainty, noDigit*improved.value)) {
 			break
@@ -73,7 +74,7 @@ func (j *job[T]) resolveLeast(a *runtime.Array[T], byRows bool, d *decomposition
 		found = append(found, improved)
 	}
 	count := len(found)
-	for count > 0 && count < k && !d.estimates[k-count-1].apart(found[count-1]) {
+	for count > 0 && count < k && !d.estimates[k-count-1].separatedFrom(found[count-1]) {
 		count--
 	}
 	for i, e := range found[:count] {
@@ -83,17 +84,18 @@ func (j *job[T]) resolveLeast(a *runtime.Array[T], byRows bool, d *decomposition
 		return
 	}
 	// If R⁻¹ = P·S·Wᴴ, then a = (Q·W)·S⁻¹·Pᴴ.
-	left, right := j.zeros(rows, k), turned.u
-	collective.Check(global.Copy(rowSpan(left, 0, k), j.adjointOf(turned.vh)))
-	if f.reflect(j, false, left); byRows {
+	left, right := o.zeros(rows, k), ofInverse.u
+	collective.Check(global.Copy(rowSpan(left, 0, k), o.adjointOf(ofInverse.vh)))
+	f.applyQ(o, "N", left)
+	if byRows {
 		left, right = right, left
 	}
-	v := j.adjointOf(d.vh)
+	v := o.adjointOf(d.vh)
 	for _, side := range [][2]*runtime.Array[T]{{d.u, left}, {v, right}} {
 		collective.Check(global.Copy(columnSpan(side[0], k-count, k), reversedColumns(side[1], count)))
-		j.orthonormalise(side[0], nil)
+		o.orthonormalise(side[0], nil)
 	}
-	d.vh = j.adjointOf(v)
+	d.vh = o.adjointOf(v)
 }
 
 // numericalRank counts the values above their rounding, by the rule of NumPy's matrix_rank.

@@ -6,40 +6,44 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/runtime"
 )
 
 // symmetric returns a working copy of a symmetric or Hermitian matrix, with both
-// triangles, and its survey. Collective.
-func (j *job[T]) symmetric(a *runtime.Array[T]) (*runtime.Array[T], survey) {
-	if a = j.working(a); j.has(triangle) {
-		j.mirror(a, j.triangle)
-		s := j.survey(a, nil)
+// triangles, and its sums. Collective.
+func (o *operation[T]) symmetric(a *runtime.Array[T]) (*runtime.Array[T], matrixSums) {
+	a = o.workingCopy(a)
+	if o.Has(triangle) {
+		o.mirror(a, o.triangle)
+		s := o.sumMatrix(a, nil)
 		oneNorm(a, s)
 		return a, s
 	}
-	return a, j.requireSymmetric(a)
+	return a, o.requireSymmetric(a)
 }
 
-// balancings is enough for any matrix, as each halves the exponents that are left.
-const balancings = 12
+// maxBalancingSteps is enough for any matrix, as each halves the exponents that are left.
+const maxBalancingSteps = 12
 
-// requireSymmetric returns a survey. It judges the matrix with row and column k divided
+// requireSymmetric returns the sums of a. It tests the matrix with row and column k divided
 // by the root of scales[k], which leaves all rows of about one size, so that large elements
 // hide nothing. The diagonal serves for a definite matrix, which therefore takes one pass.
 // Any other, and any that seems to fail, is balanced by Ruiz's iteration. Collective.
-func (j *job[T]) requireSymmetric(a *runtime.Array[T]) survey {
+func (o *operation[T]) requireSymmetric(a *runtime.Array[T]) matrixSums {
 	var scales []float64
-	for _, x := range j.diagonalOf(a) {
+	for _, x := range o.diagonalOf(a) {
 		scales = append(scales, abs(x))
 	}
-	s, balanced, symmetric := j.compareTriangles(a, scales)
-	if oneNorm(a, s); balanced && symmetric {
+	s, balanced, symmetric := o.compareTriangles(a, scales)
+	oneNorm(a, s)
+	if balanced && symmetric {
 		return s
 	}
-	scales = slices.Clone(s.sizes)
-	for range balancings {
-		if s, balanced, symmetric = j.compareTriangles(a, scales); balanced {
+	scales = slices.Clone(s.columnSums)
+	for range maxBalancingSteps {
+		s, balanced, symmetric = o.compareTriangles(a, scales)
+		if balanced {
 			break
 		}
 	}
@@ -47,13 +51,13 @@ func (j *job[T]) requireSymmetric(a *runtime.Array[T]) survey {
 	if isComplex[T]() {
 		hint = " (Hermitian, as it is complex)"
 	}
-	require(symmetric, "the matrix is %w%s; if it is stored in one triangle, say which by Lower or Upper", ErrNotSymmetric, hint)
+	collective.Require(symmetric, "the matrix is %w%s; if it is stored in one triangle, say which by Lower or Upper", ErrNotSymmetric, hint)
 	return s
 }
 
 // compareTriangles compares a·u with aᴴ·u row by row, for a scaled random u. It also
 // reports whether the scales balanced the matrix, and improves them. Collective.
-func (j *job[T]) compareTriangles(a *runtime.Array[T], scales []float64) (s survey, balanced, symmetric bool) {
+func (o *operation[T]) compareTriangles(a *runtime.Array[T], scales []float64) (s matrixSums, balanced, symmetric bool) {
 	n, spacing := float64(len(scales)), 2*roundoff[T]()*smallestNormal[T]()
 	u, roots, underflow := probe(len(scales)), make([]float64, len(scales)), n*0x1p-1072
 	for k := range u {
@@ -61,8 +65,8 @@ func (j *job[T]) compareTriangles(a *runtime.Array[T], scales []float64) (s surv
 		u[k] /= roots[k]
 		underflow += 4 * math.Abs(u[k]) * spacing
 	}
-	s, balanced, symmetric = j.survey(a, u), true, true
-	s.rowSizes = s.sizes
+	s, balanced, symmetric = o.sumMatrix(a, u), true, true
+	s.rowSums = s.columnSums
 	rounding := 256*roundoff[T]() + 4*math.Sqrt(n)*0x1p-53 // of the elements, and of our sums
 	for k, weight := range s.weights {
 		symmetric = symmetric && cmplx.Abs(s.skew[k]) <= rounding*max(weight, roots[k])+underflow

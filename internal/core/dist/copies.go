@@ -12,6 +12,14 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
+// Checksum returns the CRC-32 of a view's elements, in storage order. Not collective.
+func Checksum[T storage.Element](v storage.View[T]) (crc uint32) {
+	for _, run := range v.Runs() {
+		crc = crc32.Update(crc, crc32.IEEETable, raw.Cast[byte](run))
+	}
+	return crc
+}
+
 // A Comparer compares the copies of a replicated array. Used again, it needs no new memory.
 type Comparer[T storage.Element] struct {
 	sums []agree.Hash // by replica
@@ -26,11 +34,7 @@ func (c *Comparer[T]) Differing(comm *mpi.Comm, v storage.View[T], part layout.P
 	}
 	c.sums = append(c.sums[:0], make([]agree.Hash, l.Replicas())...)
 	if part.Size() > 0 {
-		var crc uint32
-		for _, run := range v.Runs() {
-			crc = crc32.Update(crc, crc32.IEEETable, raw.Cast[byte](run))
-		}
-		h := agree.Hash(crc)
+		h := agree.Hash(Checksum(v))
 		for k := range l.Axes() {
 			h = h.Int(part.Indices(k).Global(0))
 		}

@@ -33,13 +33,13 @@ func valuesOf(estimates []estimate) []float64 {
 	return values
 }
 
-// apart reports whether the two values' vectors cannot have been mixed up.
-func (e estimate) apart(other estimate) bool {
+// separatedFrom reports whether the two values' vectors cannot have been mixed up.
+func (e estimate) separatedFrom(other estimate) bool {
 	return math.Abs(e.value-other.value) > 16*max(e.uncertainty, other.uncertainty)
 }
 
-// isRough reports whether a value has lost half of its digits.
-func isRough[T Float](e estimate) bool {
+// lostHalfDigits reports whether a value has lost half of its digits.
+func lostHalfDigits[T Float](e estimate) bool {
 	return !(e.uncertainty <= math.Sqrt(roundoff[T]())*math.Abs(e.value))
 }
 
@@ -66,67 +66,67 @@ func rowScaleOf[T Float](sizes []float64) rowScale {
 func quarterDigits[T Float]() float64 { return math.Sqrt(math.Sqrt(roundoff[T]())) }
 
 // canImprove reports whether an inverse could give much less than an uncertainty.
-func (j *job[T]) canImprove(uncertainty float64, rows rowScale) bool {
-	return !j.has(inPlace) && uncertainty*quarterDigits[T]() > roundoff[T]()*rows.least
+func (o *operation[T]) canImprove(uncertainty float64, rows rowScale) bool {
+	return !o.Has(inPlace) && uncertainty*quarterDigits[T]() > roundoff[T]()*rows.least
 }
 
-// requireResolved refuses a value that has no correct digit, unless it is rightly only near
+// requireAccurate refuses a value that has no correct digit, unless it is rightly only near
 // zero: it is so even beside the small rows, or the rows fade gradually and the matrix is
 // singular however it is scaled, as is a smooth field of low rank.
-func (j *job[T]) requireResolved(estimates []estimate, what string, rows func() rowScale, matrix func() *runtime.Array[T]) {
-	if j.has(illConditioned) {
+func (o *operation[T]) requireAccurate(estimates []estimate, what string, rows func() rowScale, matrix func() *runtime.Array[T]) {
+	if o.Has(illConditioned) {
 		return
 	}
 	k := slices.IndexFunc(estimates, func(e estimate) bool {
 		return e.uncertainty > noDigit*math.Abs(e.value) && e.uncertainty > quarterDigits[T]()*rows().small
 	})
-	if k < 0 || !rows().split && !j.has(inPlace) && !j.onlyBadlyScaled(matrix()) {
+	if k < 0 || !rows().split && !o.Has(inPlace) && !o.onlyBadlyScaled(matrix()) {
 		return
 	}
 	remedy := "remove penalty terms together with their rows and columns, or choose units that make the sizes alike"
-	if j.has(inPlace) {
+	if o.Has(inPlace) {
 		remedy = "leave out InPlace, or " + remedy
 	}
 	e := estimates[k]
-	j.requireDigit(e.uncertainty/math.Abs(e.value), fault(fmt.Sprintf("the largest %s leave an uncertainty of %.2g in the smallest, "+
+	o.requireDigit(e.uncertainty/math.Abs(e.value), diagnosis(fmt.Sprintf("the largest %s leave an uncertainty of %.2g in the smallest, "+
 		"while some rows or columns are only of size %.2g; %s", what, e.uncertainty, rows().small, remedy)))
 }
 
 // onlyBadlyScaled reports whether scaling leaves a matrix far from losing rank.
-func (j *job[T]) onlyBadlyScaled(a *runtime.Array[T]) bool {
+func (o *operation[T]) onlyBadlyScaled(a *runtime.Array[T]) bool {
 	condition := math.Inf(1)
 	rows, columns := size(a)
 	if rows < columns {
-		a = j.adjointOf(a)
+		a = o.adjointOf(a)
 	} else {
-		a = j.copyOf(a)
+		a = o.copyOf(a)
 	}
 	if rows == columns {
-		if f := j.scaledQR(a, j.survey(a, nil)); f.deficient == nil {
-			condition = f.system.scaledCondition(j)
+		if f := o.scaledQR(a, o.sumMatrix(a, nil)); f.deficient == nil {
+			condition = f.system.scaledCondition(o)
 		}
-	} else if f := j.qr(a, "column"); f.deficient == nil {
-		condition = f.sensitivities(j).ofLeastNorm
+	} else if f := o.qr(a, "column"); f.deficient == nil {
+		condition = f.sensitivities(o).ofLeastNorm
 	}
 	return condition*roundoff[T]() < quarterDigits[T]()
 }
 
 // copyColumns copies the columns lo to hi-1 to those from at on.
-func (j *job[T]) copyColumns(to *runtime.Array[T], at int, from *runtime.Array[T], lo, hi int) {
+func (o *operation[T]) copyColumns(to *runtime.Array[T], at int, from *runtime.Array[T], lo, hi int) {
 	collective.Check(global.Copy(columnSpan(to, at, at+hi-lo), columnSpan(from, lo, hi)))
 }
 
 // orthonormalise mends nearly orthonormal columns from different decompositions, by
 // Cholesky's factor of their Gram matrix. The metric may be nil.
-func (j *job[T]) orthonormalise(v, metric *runtime.Array[T]) {
+func (o *operation[T]) orthonormalise(v, metric *runtime.Array[T]) {
 	rows, columns := size(v)
-	weighted, gram := v, j.zeros(columns, columns)
+	weighted, gram := v, o.zeros(columns, columns)
 	if metric != nil {
-		weighted = j.zeros(rows, columns)
-		j.multiply("N", "N", weighted, 1, metric, v, 0)
+		weighted = o.zeros(rows, columns)
+		o.multiply("N", "N", weighted, 1, metric, v, 0)
 	}
-	j.multiply("C", "N", gram, 1, v, weighted, 0)
-	status := j.call("potrf", letters("L"), integer(columns), j.inOut(gram), info)
-	require(status == 0, "the vectors of the smallest values %w", ErrNotConverged)
-	j.divide("RLCN", gram, v)
+	o.multiply("C", "N", gram, 1, v, weighted, 0)
+	status := o.call("potrf", letters("L"), integer(columns), o.inOut(gram), info)
+	collective.Require(status == 0, "the vectors of the smallest values %w", ErrNotConverged)
+	o.trsm("RLCN", gram, v)
 }
