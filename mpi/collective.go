@@ -7,6 +7,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/profile"
 )
 
 // inChunks runs a collective on each stretch of buf that one count can describe.
@@ -32,6 +35,9 @@ func Bcast[T Element](c *Comm, buf []T, root int) error {
 	defer c.end()
 	if err := c.checkRank("Bcast", root); err != nil {
 		return err
+	}
+	if c.rank != root {
+		profile.Combined(len(buf) * raw.Size[T]())
 	}
 	return bcast(c, "Bcast", buf, root)
 }
@@ -74,6 +80,9 @@ func reduce[T Element](c *Comm, name string, buf []T, op Op, root int) error {
 	if !op.takes(spanOf[T](0).kind) {
 		return fmt.Errorf("mpi: %s: %v does not apply to %T", name, op, *new(T))
 	}
+	if c.size > 1 && c.rank != root {
+		profile.Combined(len(buf) * raw.Size[T]())
+	}
 	return inChunks(name, buf, func(p *C.char, s C.trine_span) C.int {
 		return C.trine_reduce(p, s, C.int(op), C.int(root), C.int(c.rank), c.handle)
 	})
@@ -84,22 +93,22 @@ func reduce[T Element](c *Comm, name string, buf []T, op Op, root int) error {
 //
 // Collective: all ranks pass the same root and length of send.
 func Gather[T Element](c *Comm, send, recv []T, root int) error {
-	return deal(c, "Gather", C.GATHER, send, recv, root)
+	return equalParts(c, "Gather", C.GATHER, send, recv, root)
 }
 
-// Scatter deals root's send, in equal parts and rank order, into each recv.
+// Scatter distributes root's send, in equal parts and rank order, into each recv.
 // Other ranks' send is not used.
 //
 // Collective: all ranks pass the same root and length of recv.
 func Scatter[T Element](c *Comm, send, recv []T, root int) error {
-	return deal(c, "Scatter", C.SCATTER, send, recv, root)
+	return equalParts(c, "Scatter", C.SCATTER, send, recv, root)
 }
 
 // Allgather puts all ranks' send, in rank order, into everyone's recv.
 //
 // Collective: all ranks pass the same lengths.
 func Allgather[T Element](c *Comm, send, recv []T) error {
-	return deal(c, "Allgather", C.ALLGATHER, send, recv, 0)
+	return equalParts(c, "Allgather", C.ALLGATHER, send, recv, 0)
 }
 
 // Alltoall cuts send into one equal part for each rank, and puts the part from
@@ -107,11 +116,11 @@ func Allgather[T Element](c *Comm, send, recv []T) error {
 //
 // Collective: all ranks pass the same lengths.
 func Alltoall[T Element](c *Comm, send, recv []T) error {
-	return deal(c, "Alltoall", C.ALLTOALL, send, recv, 0)
+	return equalParts(c, "Alltoall", C.ALLTOALL, send, recv, 0)
 }
 
-// deal runs the collectives that move equal parts.
-func deal[T Element](c *Comm, op string, how C.int, send, recv []T, root int) error {
+// equalParts runs the collectives that move equal parts.
+func equalParts[T Element](c *Comm, op string, how C.int, send, recv []T, root int) error {
 	if err := c.begin(op); err != nil {
 		return err
 	}
@@ -136,7 +145,12 @@ func deal[T Element](c *Comm, op string, how C.int, send, recv []T, root int) er
 	if err != nil || each == 0 {
 		return err
 	}
-	return failure(op, C.trine_deal(how, buffer(send), buffer(recv), spanOf[T](each), C.int(root), c.handle))
+	if how == C.ALLGATHER || how == C.ALLTOALL {
+		profile.Combined((c.size - 1) * each * raw.Size[T]())
+	} else if c.rank != root {
+		profile.Combined(each * raw.Size[T]())
+	}
+	return failure(op, C.trine_equal_parts(how, buffer(send), buffer(recv), spanOf[T](each), C.int(root), c.handle))
 }
 
 // Allgatherv returns all ranks' send, joined in rank order, and their lengths,
@@ -150,6 +164,7 @@ func Allgatherv[T Element](c *Comm, send []T) (recv []T, counts []int, err error
 		return nil, nil, err
 	}
 	defer c.end()
+	profile.Combined((c.size - 1) * len(send) * raw.Size[T]())
 	starts := startsOf(counts)
 	recv = make([]T, starts[c.size])
 	copy(recv[starts[c.rank]:], send)
@@ -177,6 +192,7 @@ func Alltoallv[T Element](c *Comm, send []T, counts []int) (recv []T, received [
 		return nil, nil, err
 	}
 	defer c.end()
+	profile.Sent((len(send) - counts[c.rank]) * raw.Size[T]())
 	// MPI takes two null buffers for one buffer used twice.
 	recv = make([]T, startsOf(received)[c.size]+1)
 	err = failure(op, C.trine_alltoallv(buffer(send), &convert[C.int64_t](counts)[0],
@@ -190,8 +206,9 @@ func (c *Comm) swapCounts(op string, how C.int, mine []int) ([]int, error) {
 	if err := c.begin(op); err != nil {
 		return nil, err
 	}
+	profile.Combined((c.size - 1) * raw.Size[int]())
 	theirs := make([]int, c.size)
-	err := failure(op, C.trine_deal(how, buffer(mine), buffer(theirs), spanOf[int](1), 0, c.handle))
+	err := failure(op, C.trine_equal_parts(how, buffer(mine), buffer(theirs), spanOf[int](1), 0, c.handle))
 	if err != nil {
 		c.end()
 	}

@@ -42,6 +42,7 @@ var inFlight = struct {
 //
 // Not collective.
 func Isend[T Element](c *Comm, buf []T, to, tag int) (*Request, error) {
+	countSend(c, buf, to)
 	return c.start(&Request{op: "Isend"}, buffer(buf), spanOf[T](len(buf)), to, tag)
 }
 

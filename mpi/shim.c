@@ -210,7 +210,7 @@ int trine_reduce(char *buf, trine_span s, int op, int root, int rank, MPI_Comm c
     return code;
 }
 
-int trine_deal(int how, const char *out, char *in, trine_span each, int root, MPI_Comm c) {
+int trine_equal_parts(int how, const char *out, char *in, trine_span each, int root, MPI_Comm c) {
     message m = describe(each, 0);
     int code = how == GATHER      ? MPI_Gather(out, m.count, m.type, in, m.count, m.type, root, c)
                : how == SCATTER   ? MPI_Scatter(out, m.count, m.type, in, m.count, m.type, root, c)

@@ -33,6 +33,6 @@ trine_status trine_wait_any(int n, MPI_Request *r, int *which);
 int trine_bcast(char *buf, trine_span s, int root, MPI_Comm c);
 void trine_make_ops(void);
 int trine_reduce(char *buf, trine_span s, int op, int root, int rank, MPI_Comm c);
-int trine_deal(int how, const char *out, char *in, trine_span each, int root, MPI_Comm c);
+int trine_equal_parts(int how, const char *out, char *in, trine_span each, int root, MPI_Comm c);
 int trine_allgatherv(char *buf, const int *counts, const int *starts, int kind, MPI_Comm c);
 int trine_alltoallv(const char *out, const int64_t *sent, char *in, const int64_t *received, trine_span s, int ranks, MPI_Comm c);

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/profile"
 )
 
 // Wildcards for receiving.
@@ -67,6 +68,7 @@ func Send[T Element](c *Comm, buf []T, to, tag int) error {
 	defer leave()
 	heartbeat.Waits.Start()
 	defer heartbeat.Waits.End()
+	countSend(c, buf, to)
 	return failure("Send", C.trine_send(buffer(buf), spanOf[T](len(buf)), C.int(to), C.int(tag), c.handle))
 }
 
@@ -117,6 +119,13 @@ func Sendrecv[T Element](c *Comm, send []T, to int, recv []T, from, tag int) (St
 	}
 	heartbeat.Waits.Start()
 	defer heartbeat.Waits.End()
+	countSend(c, send, to)
 	return statusOf(op, C.trine_sendrecv(buffer(send), spanOf[T](len(send)), C.int(to),
 		buffer(recv), spanOf[T](len(recv)), C.int(from), C.int(tag), c.handle), raw.Size[T]())
+}
+
+func countSend[T Element](c *Comm, buf []T, to int) {
+	if c != nil && to != c.rank {
+		profile.Sent(len(buf) * raw.Size[T]())
+	}
 }

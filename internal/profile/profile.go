@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/trine-hpc/trine/internal/base/callsite"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -54,15 +55,17 @@ const (
 type frame struct {
 	id       Span
 	row      *Row
+	site     callsite.Site // of the call that the row stands for
 	argument *Argument
 	state    State
 	body     bool // the user's code is running
+	moving   bool // within a move, which counts its own bytes
 	counted  bool // it began a call of its row
 }
 
 var recorder struct {
 	sync.Mutex
-	ledger
+	table
 	timeline   timeline
 	stack      []frame // empty until Start
 	spans      Span
@@ -83,7 +86,7 @@ func Start() {
 	r.Lock()
 	defer r.Unlock()
 	if On && r.stack == nil {
-		r.stack = []frame{{row: r.row(Key{"(program)", Program}), body: true}}
+		r.stack = []frame{{row: r.row(Key{Name: "(program)", Kind: Program}), body: true}}
 		r.stack[0].row.Calls, r.start = 1, Now()
 		r.last = r.start
 	}
@@ -104,32 +107,32 @@ const (
 	ofCollective
 )
 
-func begin(of subject, key Key) Span {
+func begin(of subject, name, kind string) Span {
 	if !On {
 		return 0
 	}
-	return push(of, key.Name, key.Kind)
+	return push(of, name, kind)
 }
 
 // Call begins a procedure, task or library operation. What a library operation calls
-// is part of that operation, but for tasks.
-func Call(name, kind string) Span { return begin(ofCall, Key{name, kind}) }
+// is part of that operation, unless it is a task or the user's code makes the call, as in a solver's callback.
+func Call(name, kind string) Span { return begin(ofCall, name, kind) }
 
 // Body begins a procedure's own code.
-func Body() Span { return begin(ofBody, Key{}) }
+func Body() Span { return begin(ofBody, "", "") }
 
 // Pass begins the passing of an argument, in or out.
-func Pass(procedure, name string) Span { return begin(ofArgument, Key{name, procedure}) }
+func Pass(procedure, name string) Span { return begin(ofArgument, name, procedure) }
 
 // Move begins a move of array elements.
-func Move() Span { return begin(ofMove, Key{}) }
+func Move() Span { return begin(ofMove, "", "") }
 
 // Wait begins a wait for other ranks.
-func Wait() Span { return begin(ofWait, Key{}) }
+func Wait() Span { return begin(ofWait, "", "") }
 
 // Collective begins a collective MPI call, which is a wait if Trine makes it. A body's own
 // counts as computing, as it must where the body is Fortran or C.
-func Collective() Span { return begin(ofCollective, Key{}) }
+func Collective() Span { return begin(ofCollective, "", "") }
 
 func push(of subject, name, kind string) Span {
 	r := &recorder
@@ -139,13 +142,14 @@ func push(of subject, name, kind string) Span {
 		return 0
 	}
 	top := &r.stack[len(r.stack)-1]
-	row, argument, state, body := top.row, top.argument, top.state, top.body
+	row, site, argument, state, body := top.row, top.site, top.argument, top.state, top.body
 	switch of {
 	case ofCall:
-		if row.Kind == Library && kind != Task {
+		site = callsite.Caller()
+		if row.Kind == Library && kind != Task && (site == top.site || site == 0) {
 			return 0
 		}
-		row, argument, state, body = r.row(Key{name, kind}), nil, Computing, kind == Task
+		row, argument, state, body = r.rowOf(call{name, kind, site}), nil, Computing, kind == Task
 	case ofBody:
 		body = true
 	case ofArgument:
@@ -168,10 +172,12 @@ func push(of subject, name, kind string) Span {
 		row.enter(r.last)
 	}
 	r.spans++
+	moving := top.moving || of == ofMove
 	// Filled in place: copying a frame that was just written stalls the processor.
 	r.stack = append(r.stack, frame{})
 	f := &r.stack[len(r.stack)-1]
-	f.id, f.row, f.argument, f.state, f.body, f.counted = r.spans, row, argument, state, body, of == ofCall
+	f.id, f.row, f.site, f.argument = r.spans, row, site, argument
+	f.state, f.body, f.moving, f.counted = state, body, moving, of == ofCall
 	return f.id
 }
 

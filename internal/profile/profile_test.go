@@ -10,7 +10,7 @@ import (
 
 func record(t testing.TB) {
 	was := On
-	On, recorder.stack, recorder.ledger, recorder.timeline, recorder.overlapped = true, nil, ledger{}, timeline{}, false
+	On, recorder.stack, recorder.table, recorder.timeline, recorder.overlapped = true, nil, table{}, timeline{}, false
 	t.Cleanup(func() { On = was })
 	Start()
 }

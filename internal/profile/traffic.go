@@ -36,3 +36,26 @@ func (g Group) Arrived(from, bytes int, own bool) {
 		f.argument.Add(cost)
 	}
 }
+
+// Combined counts the bytes of a vote, a reduction or a broadcast.
+func Combined(bytes int) {
+	if On {
+		countOther(bytes, true)
+	}
+}
+
+// Sent counts the bytes of a message, unless it is part of a move, whose elements [Group.Arrived] counts.
+func Sent(bytes int) {
+	if On {
+		countOther(bytes, false)
+	}
+}
+
+func countOther(bytes int, evenInMoves bool) {
+	r := &recorder
+	r.Lock()
+	defer r.Unlock()
+	if n := len(r.stack); n > 0 && (evenInMoves || !r.stack[n-1].moving) {
+		r.stack[n-1].row.Other += bytes
+	}
+}

@@ -15,7 +15,7 @@ type Place struct {
 	File      string // empty if no frame is the program's
 	Line      int
 
-	fronted bool // the caller is the trine command or libtrine, whose lines would help no user
+	fromFront bool // the caller is the trine command or libtrine, whose lines would help no user
 }
 
 // Source returns the place as "main.go:12", or "".
@@ -42,30 +42,30 @@ func Busiest() (best Place) {
 	score := -1
 	for i := range min(n, len(records)) {
 		p, called := of(records[i].Stack())
-		merit := 0
+		priority := 0
 		if p.Operation != "" {
-			merit = 2
+			priority = 2
 		} else if called {
-			merit = 1
+			priority = 1
 		}
-		if (p.File != "" || p.fronted) && merit > score {
-			best, score = p, merit
+		if (p.File != "" || p.fromFront) && priority > score {
+			best, score = p, priority
 		}
 	}
 	return best
 }
 
-// of also reports whether Trine called the code at that place.
+// of returns the innermost place on a stack, and whether Trine called the code at that place.
 func of(stack []uintptr) (p Place, called bool) {
 	frames := goruntime.CallersFrames(stack)
 	for more := len(stack) > 0; more; {
 		var f goruntime.Frame
 		switch f, more = frames.Next(); {
 		case p.File == "" && isFront(f):
-			if p.fronted = true; strings.HasPrefix(f.Function, "main.trine_") {
+			if p.fromFront = true; strings.HasPrefix(f.Function, "main.trine_") {
 				p.Operation = strings.TrimPrefix(f.Function, "main.")
 			}
-		case p.fronted:
+		case p.fromFront:
 		case isLibrary(f) && p.File != "":
 			return p, true
 		case isLibrary(f):

@@ -1,6 +1,7 @@
 package gather_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,7 @@ import (
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 	_ "github.com/trine-hpc/trine/runtime/runtest" // keeps MPICH from spinning
+	"github.com/trine-hpc/trine/sparse"
 )
 
 const (
@@ -47,8 +49,6 @@ var (
 	alone = extrinsic.Serial("alone", func(*serial.Frame) error { time.Sleep(nap); return nil }, whole)
 	ring  = layout.Dist(layout.Block).Shadow(1).Periodic(0)
 )
-
-func check(err error) { runtime.Check(err) }
 
 func matrix(t *runtime.Team) *runtime.Array[float64] {
 	return runtime.Must(runtime.NewArray[float64](t, rows, height, width))
@@ -100,13 +100,13 @@ func square(n int, cell func(from, to int) int) (m [][]int, total int) {
 
 func planted(t *runtime.Team) error {
 	a, b := matrix(t), matrix(t)
-	check(extrinsic.Global("solve", func(*global.Frame) error {
+	runtime.Check(extrinsic.Global("solve", func(*global.Frame) error {
 		for range sweeps {
-			check(relax.Call(t, u.Is(a), w.Is(b)))
+			runtime.Check(relax.Call(t, u.Is(a), w.Is(b)))
 		}
 		return alone.Call(t, whole.Is(b))
 	}).Call(t))
-	check(os.Chdir("/"))
+	runtime.Check(os.Chdir("/"))
 	return errors.New("planted failure")
 }
 
@@ -174,9 +174,9 @@ func TestTasksAndLibrariesCountOnTheJobsRanks(t *testing.T) {
 	profiled(t, 4, "p.JSON", func() {
 		runtime.Main(func(t *runtime.Team) error {
 			return t.RunTasks(runtime.Task{Name: "pair", Ranks: []int{3, 1}, Body: func(t *runtime.Team) error {
-				check(relax.Call(t, u.Is(matrix(t)), w.Is(matrix(t))))
+				runtime.Check(relax.Call(t, u.Is(matrix(t)), w.Is(matrix(t))))
 				a := runtime.Must(runtime.NewArray[float64](t, ring, 10))
-				check(global.AddShadows(a))
+				runtime.Check(global.AddShadows(a))
 				return runtime.Must(global.StartShadows(a)).Wait()
 			}}, runtime.Task{Name: "single", Ranks: []int{2}, Body: func(t *runtime.Team) error {
 				a := runtime.Must(global.FromFunc(t, rows, []int{4, 4}, func(i []int) float64 { return 1 / float64(1+i[0]+i[1]) }))
@@ -194,6 +194,50 @@ func TestTasksAndLibrariesCountOnTheJobsRanks(t *testing.T) {
 		assert.Equal(t, []int{1, 2}, []int{solve.Calls, solve.BusiestRank})
 		assert.InDelta(t, sum(solve.Cost), solve.Inclusive, 1e-9)
 		assert.False(t, slices.ContainsFunc(s.Rows, func(r report.Row) bool { return strings.HasPrefix(r.Name, "pd") }), "inner calls have rows")
+	})
+}
+
+func TestRowsAreCallSitesInsideASolverToo(t *testing.T) {
+	profiled(t, 2, "p.JSON", func() {
+		runtime.Main(func(t *runtime.Team) error {
+			x := runtime.Must(global.Full(t, layout.Dist(layout.Block), []int{8}, 0.0))
+			b := runtime.Must(global.Full(t, layout.Dist(layout.Block), []int{8}, 1.0))
+			slow := extrinsic.Global("slow", func(*global.Frame) error { time.Sleep(nap / 10); return nil })
+			_, err := sparse.CG(context.Background(), x, sparse.OperatorFunc(func(y, x *runtime.Array[float64]) error {
+				runtime.Check(slow.Call(t))
+				return global.Map(y, x, func(x float64) float64 { return x })
+			}), b)
+			return err
+		})
+	}, func(o relaunch.Outcome, s report.Summary) {
+		require.Zero(t, o.Status, o.Stderr)
+		full := slices.DeleteFunc(slices.Clone(s.Rows), func(r report.Row) bool { return r.Name != "global.Full" })
+		require.Len(t, full, 2)
+		assert.NotEqual(t, full[0].Source, full[1].Source)
+		assert.Contains(t, o.Stderr, "global.Full ("+full[0].Source+")")
+		solver, slow, loop := find(t, s, "sparse.CG"), find(t, s, "slow"), find(t, s, "global.Map")
+		assert.Equal(t, loop.Calls, slow.Calls)
+		assert.GreaterOrEqual(t, slow.Computing, float64(slow.Calls)*(nap/10).Seconds())
+		assert.InDelta(t, sum(solver.Cost)+sum(slow.Cost)+sum(loop.Cost), solver.Inclusive, 1e-9)
+		assert.Positive(t, solver.Other, "its reductions")
+	})
+}
+
+func TestMessagesAndCollectivesAreCounted(t *testing.T) {
+	const n, bytes = 1000, 8000
+	profiled(t, 3, "p.JSON", func() {
+		runtime.Main(func(t *runtime.Team) error {
+			c, values := t.Comm(), make([]float64, n)
+			return extrinsic.Local("mixed", func(*local.Frame) error {
+				_, err := mpi.Sendrecv(c, values, (c.Rank()+1)%3, make([]float64, n), mpi.AnySource, 0)
+				return errors.Join(err, mpi.Allreduce(c, values, mpi.Sum), mpi.Bcast(c, values, 1), mpi.Allgather(c, values, make([]float64, 3*n)))
+			}).Call(t)
+		})
+	}, func(o relaunch.Outcome, s report.Summary) {
+		require.Zero(t, o.Status, o.Stderr)
+		const votes = 1000 // at most
+		assert.InDelta(t, (3+3+2+6)*bytes+votes/2, find(t, s, "mixed").Other, votes/2)
+		assert.Zero(t, s.Between)
 	})
 }
 
@@ -223,15 +267,15 @@ func TestAResizedJobHasOneProfile(t *testing.T) {
 
 func TestEachPartOfAHostsJobHasItsOwnFile(t *testing.T) {
 	profiled(t, 4, "p.rank1.JSON", func() {
-		check(mpi.Init())
+		runtime.Check(mpi.Init())
 		rank := mpi.World().Rank()
 		half := runtime.Must(mpi.World().Split(rank%2, -rank))
 		for range 2 {
 			team := runtime.Must(runtime.Join(half))
-			check(relax.Call(team, u.Is(matrix(team)), w.Is(matrix(team))))
-			check(team.Close())
+			runtime.Check(relax.Call(team, u.Is(matrix(team)), w.Is(matrix(team))))
+			runtime.Check(team.Close())
 		}
-		check(mpi.Finalize())
+		runtime.Check(mpi.Finalize())
 	}, func(o relaunch.Outcome, s report.Summary) {
 		assert.FileExists(t, filepath.Join(o.Dir, "p.JSON"))
 		assert.Equal(t, report.Traffic{Groups: [][2]int{{1, 1}, {3, 3}}, Bytes: [][]int{{0, 2 * 8 * 6 * 3}, {2 * 8 * 7 * 2, 0}}}, s.Traffic)
@@ -251,7 +295,7 @@ func TestSettings(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			relaunch.Job(t, 2, func() {
-				check(errors.Join(mpi.Init(), os.Chdir(relaunch.Dir())))
+				runtime.Check(errors.Join(mpi.Init(), os.Chdir(relaunch.Dir())))
 				if name == "unlike" && mpi.World().Rank() == 1 {
 					profile.On = false
 				}

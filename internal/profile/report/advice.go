@@ -53,7 +53,7 @@ func (j Job) advise(t *Tally) []Advice {
 		for _, a := range row.Arguments {
 			if a.Needless >= leastMoves {
 				lost := seconds(a.Time.Sum()) / float64(row.Ranks) * float64(a.Needless) / float64(a.Calls)
-				add("move", row, lost, leastShare, fmt.Sprintf("%s was moved %d times to call %s%s", quote(row.nameOf(a)), a.Needless, quote(row.Name), at(a.Source)),
+				add("move", row, lost, leastShare, fmt.Sprintf("%s was moved %d times to call %s%s", quote(row.nameOf(a)), a.Needless, quote(row.Name), at(row.Source)),
 					fmt.Sprintf("keep it as %s instead of %s", a.Declared, a.Given))
 			}
 		}

@@ -40,15 +40,24 @@ type Cost struct {
 	Waiting   float64 `json:"waiting_seconds"`
 	Between   int     `json:"bytes_between_ranks"`
 	Within    int     `json:"bytes_within_ranks"`
+	Other     int     `json:"bytes_in_other_messages"`
 }
 
 func (c Cost) sum() float64 { return c.Computing + c.Moving + c.Waiting }
+
+func (c *Cost) add(other Cost) {
+	c.Computing += other.Computing
+	c.Moving += other.Moving
+	c.Waiting += other.Waiting
+	c.Between += other.Between
+	c.Other += other.Other
+}
 
 func seconds(nanoseconds int64) float64 { return float64(nanoseconds) / 1e9 }
 
 func costOf(c profile.Cost, ranks int) Cost {
 	mean := func(s profile.State) float64 { return seconds(c.Time[s]) / float64(ranks) }
-	return Cost{mean(profile.Computing), mean(profile.Moving), mean(profile.Waiting), c.Between, c.Within}
+	return Cost{mean(profile.Computing), mean(profile.Moving), mean(profile.Waiting), c.Between, c.Within, c.Other}
 }
 
 // A Row is a procedure, a task, a library operation or the program's own code.
@@ -149,7 +158,7 @@ func (j Job) traffic(t *Tally) (m Traffic) {
 
 // notes says what a reader could otherwise get wrong.
 func (j Job) notes(t *Tally) []string {
-	notes := []string{"Time inside a body's own MPI calls, or ScaLAPACK's, counts as computing, and their bytes are not counted."}
+	notes := []string{"Time inside a body's own MPI calls, or ScaLAPACK's, counts as computing. What Fortran, C and ScaLAPACK send is not counted."}
 	var grain int64
 	for _, l := range t.Lanes {
 		grain = max(grain, l.Grain)
@@ -161,7 +170,7 @@ func (j Job) notes(t *Tally) []string {
 		notes = append(notes, fmt.Sprintf("The timeline was cut to one rank in %d. The totals cover all ranks.", step))
 	}
 	if slices.ContainsFunc(t.Rows, func(row *total) bool { return row.Key == profile.Overflow }) {
-		notes = append(notes, fmt.Sprintf("There were more than %d names; the later ones share the row %s.", profile.MaxRows, profile.Overflow.Name))
+		notes = append(notes, fmt.Sprintf("There were more than %d rows; the later ones share the row %s.", profile.MaxRows, profile.Overflow.Name))
 	}
 	if t.Overlapped {
 		notes = append(notes, "Goroutines were in operations at the same time. Time and bytes went to whichever began last, so trust the totals more than the rows.")

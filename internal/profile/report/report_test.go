@@ -42,12 +42,12 @@ func reportOf(ranks int, rows func(rank int) []profile.Row) *Report {
 }
 
 func row(name, kind string, computing, moving, waiting int64, arguments ...*profile.Argument) profile.Row {
-	return profile.Row{Key: profile.Key{Name: name, Kind: kind}, Calls: 200, Source: "main.go:9", Arguments: arguments,
+	return profile.Row{Key: profile.Key{Name: name, Kind: kind, Source: "main.go:9"}, Calls: 200, Arguments: arguments,
 		Cost: profile.Cost{Time: profile.Times{computing * ms, moving * ms, waiting * ms}}}
 }
 
 func moved(name string, needless int, moving int64) *profile.Argument {
-	return &profile.Argument{Name: name, Calls: 200, Moves: 200, Needless: needless, Given: "(BLOCK,*)", Declared: "(*,BLOCK)", Source: "main.go:9",
+	return &profile.Argument{Name: name, Calls: 200, Moves: 200, Needless: needless, Given: "(BLOCK,*)", Declared: "(*,BLOCK)",
 		Cost: profile.Cost{Time: profile.Times{profile.Moving: moving * ms}}}
 }
 
@@ -131,7 +131,7 @@ func TestTraceNestsAndKeepsItsKeys(t *testing.T) {
 		keys[string(match[1])] = true
 	}
 	for _, key := range strings.Fields(`version program ranks seconds computing_seconds moving_seconds waiting_seconds bytes_between_ranks
-		bytes_within_ranks peak_bytes peak_rank rows name kind source calls inclusive_seconds imbalance busiest_rank arguments moves
+		bytes_within_ranks bytes_in_other_messages peak_bytes peak_rank rows name kind source calls inclusive_seconds imbalance busiest_rank arguments moves
 		advice notes by_rank rank merged_below_seconds traffic groups bytes`) {
 		assert.True(t, keys[key], key)
 	}

@@ -163,7 +163,7 @@ func (t *total) merge(other *total) {
 		}
 		a := t.Arguments[i]
 		if b.Needless > a.Needless {
-			a.Needless, a.Given, a.Declared, a.Source = b.Needless, b.Given, b.Declared, b.Source
+			a.Needless, a.Given, a.Declared = b.Needless, b.Given, b.Declared
 		}
 		a.Add(b.Cost)
 		a.Calls, a.Moves = max(a.Calls, b.Calls), max(a.Moves, b.Moves)

@@ -45,8 +45,8 @@ func (r *Report) Text() string {
 	table := [][]string{{"mean of the ranks", "calls", "computing", "moving", "waiting", "sent", "imbalance"}}
 	line := func(name, calls string, c Cost, imbalance string) {
 		sent := "-"
-		if c.Between > 0 {
-			sent = human.Bytes(c.Between)
+		if bytes := c.Between + c.Other; bytes > 0 {
+			sent = human.Bytes(bytes)
 		}
 		table = append(table, []string{name, calls, duration(c.Computing), duration(c.Moving), duration(c.Waiting), sent, imbalance})
 	}
@@ -54,10 +54,10 @@ func (r *Report) Text() string {
 	var rest Cost
 	for i, row := range r.Rows {
 		if i >= textRows {
-			rest = Cost{rest.Computing + row.Computing, rest.Moving + row.Moving, rest.Waiting + row.Waiting, rest.Between + row.Between, 0}
+			rest.add(row.Cost)
 			continue
 		}
-		line(short(row.Name), strconv.Itoa(row.Calls), row.Cost, fmt.Sprintf("%.2f", row.Imbalance))
+		line(short(row.Name)+at(short(row.Source)), strconv.Itoa(row.Calls), row.Cost, fmt.Sprintf("%.2f", row.Imbalance))
 		for _, a := range row.Arguments {
 			if a.Moves > 0 {
 				line("  "+short(a.Name)+", moved", strconv.Itoa(a.Moves), a.Cost, "")

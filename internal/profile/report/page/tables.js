@@ -1,11 +1,13 @@
 // The figures, the advice and the two tables.
 {
-  /** @typedef {{computing_seconds: number, moving_seconds: number, waiting_seconds: number, bytes_between_ranks: number}} Cost */
+  /** @typedef {{computing_seconds: number, moving_seconds: number, waiting_seconds: number, bytes_between_ranks: number, bytes_in_other_messages: number}} Cost */
 
   /** @param {Cost} cost @returns {number[]} */
   const times = (cost) => STATES.map((state) => cost[`${state}_seconds`]);
   /** @param {Cost} cost */
   const sum = (cost) => times(cost).reduce((a, b) => a + b);
+  /** @param {Cost} cost */
+  const sent = (cost) => size(cost.bytes_between_ranks + cost.bytes_in_other_messages);
   /** @param {Cost} cost @param {number} full the seconds of a whole bar */
   const bar = (cost, full) => element("div", "bar", ...times(cost).map((seconds, i) => {
     const part = element("i", STATES[i]);
@@ -22,7 +24,7 @@
     ["Run", duration(summary.seconds)],
     ["Ranks", summary.ranks.toLocaleString("en")],
     ...times(summary).map((seconds, i) => [STATES[i][0].toUpperCase() + STATES[i].slice(1), `${(100 * seconds / sum(summary)).toFixed(1)}%`, STATES[i]]),
-    ["Sent between ranks", size(summary.bytes_between_ranks)],
+    ["Sent between ranks", sent(summary)],
     [`Peak memory (rank ${summary.peak_rank})`, size(summary.peak_bytes)],
   ]) {
     byId("figures").append(element("div", "", element("dt", className, name), element("dd", "", value)));
@@ -36,7 +38,7 @@
   const showRows = (limit) => {
     const lines = [], full = sum(summary.rows[0]);
     /** @param {Cost} cost @param {string} inclusive */
-    const costs = (cost, inclusive) => [...times(cost).map(duration), inclusive, size(cost.bytes_between_ranks)];
+    const costs = (cost, inclusive) => [...times(cost).map(duration), inclusive, sent(cost)];
     for (const row of summary.rows.slice(0, limit)) {
       const name = label(row.name, row.kind === "program" ? "its own code" : `${row.kind} ${row.source}`);
       const imbalance = row.imbalance < 1.1 ? row.imbalance.toFixed(2) : `${row.imbalance.toFixed(2)} (rank ${row.busiest_rank})`;

@@ -6,29 +6,32 @@ import (
 	"github.com/trine-hpc/trine/layout"
 )
 
-// A program may make up names without end.
+// These bound the record, since a program can generate any number of names.
 const (
-	MaxRows      = 1000
+	MaxRows      = 4000
 	MaxArguments = 64 // of a row
 )
 
-// A Key tells one row from another.
-type Key struct{ Name, Kind string }
+// A Key tells one row from another. Source is the line of the user's program that made the calls, if any did.
+type Key struct{ Name, Kind, Source string }
 
 // Overflow is the row of all that come after MaxRows.
-var Overflow = Key{"(others)", Others}
+var Overflow = Key{Name: "(others)", Kind: Others}
 
-// A Cost is time, and the bytes that arrived meanwhile.
+// A Cost is time, and the bytes that moved meanwhile.
 type Cost struct {
 	Time    Times
-	Between int // from other ranks
-	Within  int // from this rank's own memory
+	Between int // of elements from other ranks
+	Within  int // of elements from this rank's own memory
+	Other   int // of votes, collectives and other messages
 }
 
 // Add adds other to c.
 func (c *Cost) Add(other Cost) {
 	c.Time.Add(other.Time)
-	c.Between, c.Within = c.Between+other.Between, c.Within+other.Within
+	c.Between += other.Between
+	c.Within += other.Within
+	c.Other += other.Other
 }
 
 // A Row is the totals of a procedure, task or operation, without the rows that it calls.
@@ -36,8 +39,7 @@ type Row struct {
 	Key
 	Cost
 	Calls     int
-	Inclusive int64  // nanoseconds, with the rows that it calls
-	Source    string // of its first call
+	Inclusive int64 // nanoseconds, with the rows that it calls
 	Arguments []*Argument
 
 	index, depth int
@@ -51,13 +53,11 @@ type Argument struct {
 	Calls, Moves int
 	Needless     int // moves that the declared mapping would have spared
 	// These are of the first needless move.
-	Given, Declared, Source string
+	Given, Declared string
 }
 
 func (r *Row) enter(now int64) {
-	if r.Calls++; r.Calls == 1 {
-		r.Source = callsite.Here().Source()
-	}
+	r.Calls++
 	if r.depth++; r.depth == 1 {
 		r.entered = now
 	}
@@ -79,17 +79,33 @@ func (a *Argument) pass(given, declared *layout.Layout, copied, needless bool) {
 	}
 	if a.Needless++; a.Needless == 1 {
 		a.Given, a.Declared = human.Abridge(given.Mapping().String()), human.Abridge(declared.Mapping().String())
-		a.Source = callsite.Here().Source()
 	}
 }
 
-// A ledger holds the rows.
-type ledger struct {
-	rows  []*Row
-	byKey map[Key]*Row
+// A table holds the rows.
+type table struct {
+	rows   []*Row
+	byKey  map[Key]*Row
+	byCall map[call]*Row // spares wording the source at every call
 }
 
-func (l *ledger) row(key Key) *Row {
+// A call is a key whose source is still an address. One line may have several.
+type call struct {
+	name, kind string
+	site       callsite.Site
+}
+
+func (l *table) rowOf(c call) *Row {
+	r := l.byCall[c]
+	if r == nil {
+		if r = l.row(Key{c.name, c.kind, c.site.Source()}); r.Key != Overflow {
+			l.byCall[c] = r
+		}
+	}
+	return r
+}
+
+func (l *table) row(key Key) *Row {
 	if r := l.byKey[key]; r != nil {
 		return r
 	}
@@ -97,7 +113,7 @@ func (l *ledger) row(key Key) *Row {
 		return l.row(Overflow)
 	}
 	if l.byKey == nil {
-		l.byKey = map[Key]*Row{}
+		l.byKey, l.byCall = map[Key]*Row{}, map[call]*Row{}
 	}
 	r := &Row{Key: key, index: len(l.rows)}
 	l.rows, l.byKey[key] = append(l.rows, r), r
