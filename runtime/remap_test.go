@@ -105,12 +105,31 @@ func TestAlignmentKeepsNothingAlive(t *testing.T) {
 			assert.Nil(t, dropped.Value())
 			freed.Free()
 		}
-		aligned(line.Shadow(1)) // which could not follow
+		aligned(line.Shadow(1)).Free() // which could not follow
 		require.NoError(t, root.Redistribute(dealt))
 		assert.True(t, kept.Layout().SameOwners(root.Layout()))
 		assert.True(t, team.Rank() == 1 || view.At(0) == first, "a view keeps its values")
 		_, err := freed.Section(layout.All)
 		assert.ErrorContains(t, err, "has been freed")
+	})
+}
+
+func TestRemappingDoesNotDependOnTheCollector(t *testing.T) {
+	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
+		for _, collect := range []bool{false, true} {
+			template := runtime.Must(runtime.NewTemplate(team, layout.Dist(layout.GenBlock(12, 0)), 12))
+			require.NoError(t, labels(team, layout.Serial.Shadow(1), 2).Realign(template, layout.Follow(0, 1, 8)))
+			if collect {
+				goruntime.GC()
+			}
+			var before, after goruntime.MemStats
+			goruntime.ReadMemStats(&before)
+			assert.ErrorContains(t, template.Redistribute(dealt), "Free it first")
+			require.NoError(t, template.RedistributeRelabelled(line))
+			goruntime.ReadMemStats(&after)
+			assert.Equal(t, 0, template.Layout().Owner(8), "the dropped array counts")
+			assert.Equal(t, before.NumForcedGC, after.NumForcedGC)
+		}
 	})
 }
 

@@ -130,6 +130,9 @@ func (a *Array[T]) Number() int {
 // Free returns this rank's memory.
 func (a *Array[T]) Free() {
 	a.dropStale()
+	if a.node != nil {
+		a.node.leave()
+	}
 	if !a.lent {
 		a.revoke(errViewFreed)
 		shm.Free(raw.Cast[byte](a.view.Data()))

@@ -1,18 +1,15 @@
 package dist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	goruntime "runtime"
-	"slices"
-	"weak"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/memory/access"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -37,15 +34,6 @@ type Movable interface {
 	fixed() error
 	// prepare does what can fail on one rank alone. The move is collective.
 	prepare(*layout.Layout) (move func() error, err error)
-}
-
-// A Node records an alignment. Its links are weak, so that alignment keeps
-// nothing alive. Chains are resolved at once: a root has no root.
-type Node struct {
-	self       Movable
-	root       weak.Pointer[Node]
-	subscripts []layout.Subscript // into the root, or nil if there is none
-	followers  []weak.Pointer[Node]
 }
 
 // Pin counts the GLOBAL procedures that a is passed to, in which it cannot move.
@@ -94,7 +82,11 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 			err = redistribute.Copy(a.team.Mover(), view, l, a.view, a.layout)
 		}
 		if err == nil && !stays {
-			a.shadows, err = a.shadowsAfterMove(a.team)
+			if HasShadows(a.layout) {
+				a.shadows, err = a.shadowsAfterMove(a.team)
+			} else {
+				a.shadows = Open
+			}
 			a.revoke(errViewRemapped)
 		}
 		if err == nil {
@@ -106,36 +98,6 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 		}
 		return err
 	}, err
-}
-
-// A Template is an index space with a mapping and no elements.
-type Template struct{ a *Array[bool] }
-
-// NewTemplate returns a template. All ranks call it in the same operation.
-func NewTemplate(t *team.Team, l *layout.Layout) Template {
-	a := New(t, l, storage.View[bool]{})
-	a.node = &Node{self: template{a}}
-	return Template{a}
-}
-
-// Movable returns the template as something to remap or align with.
-func (t Template) Movable() Movable { return template(t) }
-
-type template struct{ a *Array[bool] }
-
-func (t template) Team() *team.Team                    { return t.a.Team() }
-func (t template) Layout() *layout.Layout              { return t.a.layout }
-func (t template) Usable(by *team.Team) error          { return t.a.Usable(by) }
-func (t template) Hash(h agree.Hash) agree.Hash        { return t.a.Hash(h) }
-func (t template) Describe() string                    { return fmt.Sprintf("the template %v", t.a.layout) }
-func (t template) Number() int                         { return t.a.number }
-func (t template) elementBytes() int                   { return 0 }
-func (t template) abandon()                            {}
-func (t template) anchor() (*Node, []layout.Subscript) { return t.a.anchor() }
-func (t template) fixed() error                        { return nil }
-
-func (t template) prepare(l *layout.Layout) (func() error, error) {
-	return func() error { t.a.layout = l; return nil }, nil
 }
 
 // remap runs a change of a's mapping, once the ranks agree on the new layout.
@@ -166,54 +128,85 @@ func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping
 // the mapping's ranks are reordered so that the fewest bytes move. Collective.
 func Redistribute(op string, a Movable, m layout.Mapping, relabel bool) error {
 	return remap(op, a, 0, func() (layout.Mapping, error) { return m, nil }, func(node *Node, l *layout.Layout) error {
-		if relabel && len(node.followers) > 0 {
-			// Arrays that the program has dropped must not sway the result.
-			goruntime.GC()
-		}
-		err := node.redistribute(op, l, relabel)
-		if err != nil {
-			// The obstacle may be an array that the program has dropped.
-			goruntime.GC()
-			err = node.redistribute(op, l, relabel)
-		}
-		return err
+		return node.redistribute(op, l, relabel)
 	})
 }
 
 func (n *Node) redistribute(op string, l *layout.Layout, relabel bool) error {
-	followers, err := n.census()
+	followers, err := n.commonFollowers()
+	if err == nil && relabel {
+		l, err = n.relabelled(op, l)
+	}
 	if err != nil {
 		return err
 	}
-	nodes := append([]*Node{n}, followers...)
-	blame := func(i int, err error) error {
-		if err != nil && i > 0 {
-			return fmt.Errorf("%s is aligned with it and cannot follow: %w", nodes[i].self.Describe(), err)
-		}
-		return err
-	}
-	targets := slices.Repeat([]*layout.Layout{l}, len(nodes))
-	for i := 1; err == nil && i < len(nodes); i++ {
-		old := nodes[i].self.Layout()
-		targets[i], err = layout.New(keeping(old, l, nodes[i].subscripts), l.Ranks(), old.Shape()...)
-		err = blame(i, err)
-	}
-	if err == nil && relabel {
-		all := make([]redistribute.Move, len(nodes))
-		for i, node := range nodes {
-			all[i] = redistribute.Move{From: node.self.Layout(), To: targets[i], ElementBytes: node.self.elementBytes()}
-		}
-		targets, err = redistribute.RelabelTogether(all...)
-	}
-	moves := make([]func() error, len(nodes))
-	for i := 0; err == nil && i < len(nodes); i++ {
-		moves[i], err = nodes[i].self.prepare(targets[i])
-		err = blame(i, err)
-	}
-	if err = carry(op, n.self.Team(), moves, err); err == nil {
+	moves, err := n.prepareAll(l, followers)
+	if err = runMoves(op, n.self.Team(), moves, err); err == nil {
 		n.leave()
 	}
 	return err
+}
+
+// prepareAll prepares the moves of the root, to l, and of those followers.
+func (n *Node) prepareAll(l *layout.Layout, followers []*Node) ([]func() error, error) {
+	targets := map[*alignees]*layout.Layout{}
+	for _, c := range n.classes {
+		target, err := c.on(l)
+		if err != nil {
+			return nil, err
+		}
+		targets[c] = target
+	}
+	move, err := n.self.prepare(l)
+	if err != nil {
+		return nil, err
+	}
+	moves := []func() error{move}
+	for _, f := range followers {
+		if move, err = f.self.prepare(targets[f.class]); err != nil {
+			return nil, fmt.Errorf("%s is aligned with it and cannot follow: %w", f.self.Describe(), err)
+		}
+		moves = append(moves, move)
+	}
+	return moves, nil
+}
+
+// relabelled returns l with the order of ranks that moves least of the root and its followers.
+// Rank 0 chooses, since Free is not collective and the ranks may count different followers. Collective.
+func (n *Node) relabelled(op string, l *layout.Layout) (*layout.Layout, error) {
+	t, text := n.self.Team(), ""
+	var err error
+	if t.Comm().Rank() == 0 {
+		text, err = n.bestMapping(l)
+	}
+	if err = t.Voter().Vote(agree.Of(op), err, func() string { return op }); err != nil {
+		return nil, err
+	}
+	if text, err = t.Voter().Text(text, 0); err != nil {
+		return nil, err
+	}
+	m, err := layout.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return layout.New(m, l.Ranks(), l.Shape()...)
+}
+
+func (n *Node) bestMapping(l *layout.Layout) (string, error) {
+	moves := []redistribute.Move{{From: n.self.Layout(), To: l, ElementBytes: n.self.elementBytes()}}
+	for _, c := range n.classes {
+		from, errFrom := c.on(n.self.Layout())
+		to, errTo := c.on(l)
+		if err := cmp.Or(errFrom, errTo); err != nil {
+			return "", err
+		}
+		moves = append(moves, redistribute.Move{From: from, To: to, ElementBytes: c.count * c.elementBytes})
+	}
+	targets, err := redistribute.RelabelTogether(moves...)
+	if err != nil {
+		return "", err
+	}
+	return targets[0].Mapping().String(), nil
 }
 
 // Realign aligns a with target, now and whenever that is redistributed. Collective.
@@ -231,28 +224,27 @@ func Realign(op string, a, target Movable, subscripts []layout.Subscript) error 
 				subscripts = append(subscripts, layout.Follow(k, 1, 0))
 			}
 		}
-		return keeping(a.Layout(), target.Layout(), subscripts), nil
+		return alignedLike(a.Layout(), target.Layout(), subscripts), nil
 	}, func(node *Node, l *layout.Layout) error {
 		root, chain, err := rootOf(target, subscripts, l)
 		var move func() error
 		if err == nil {
 			move, err = a.prepare(l)
 		}
-		if err = carry(op, a.Team(), []func() error{move}, err); err != nil {
+		if err = runMoves(op, a.Team(), []func() error{move}, err); err != nil {
 			return err
 		}
 		node.leave()
-		for _, f := range node.living() {
-			f.root, f.subscripts = weak.Pointer[Node]{}, nil
-		}
-		if node.followers = nil; root != nil && root != node {
+		node.release()
+		if root != nil && root != node {
 			node.follow(root, chain)
 		}
 		return nil
 	})
 }
 
-func carry(op string, t *team.Team, moves []func() error, err error) error {
+// runMoves carries out the moves if every rank has prepared its own. Collective.
+func runMoves(op string, t *team.Team, moves []func() error, err error) error {
 	err = t.Voter().Vote(agree.Of(op), err, func() string { return op })
 	for i := 0; err == nil && i < len(moves); i++ {
 		err = moves[i]()
@@ -260,8 +252,8 @@ func carry(op string, t *team.Team, moves []func() error, err error) error {
 	return err
 }
 
-// keeping aligns with target, and keeps the storage order and shadows of l.
-func keeping(l, target *layout.Layout, subscripts []layout.Subscript) layout.Mapping {
+// alignedLike aligns with target, and keeps the storage order and shadows of l.
+func alignedLike(l, target *layout.Layout, subscripts []layout.Subscript) layout.Mapping {
 	return Stored(layout.Align(target.Mapping(), target.Shape(), subscripts...), l)
 }
 
@@ -278,89 +270,4 @@ func Stored(m layout.Mapping, l *layout.Layout) layout.Mapping {
 		shadows = nil
 	}
 	return m.Ordered(l.Order()).UnevenShadow(shadows...).Periodic(periodic...)
-}
-
-// rootOf returns what target is ultimately aligned with, unless that is gone, and
-// the subscripts into it of an array with layout l that is aligned with target.
-func rootOf(target Movable, subscripts []layout.Subscript, l *layout.Layout) (*Node, []layout.Subscript, error) {
-	owner, region := target.anchor()
-	if owner == nil {
-		return nil, nil, nil
-	}
-	// Any mapping will do to compose subscripts.
-	root, m := owner, layout.Serial
-	if owner.subscripts != nil {
-		if root = owner.root.Value(); root == nil {
-			return nil, nil, nil
-		}
-		m = layout.Align(m, root.self.Layout().Shape(), owner.subscripts...)
-	}
-	m = layout.Align(m, owner.self.Layout().Shape(), region...)
-	composed, err := layout.New(layout.Align(m, target.Layout().Shape(), subscripts...), 1, l.Shape()...)
-	if err != nil {
-		return nil, nil, err
-	}
-	return root, append([]layout.Subscript{}, composed.Alignment()...), nil
-}
-
-func (n *Node) follow(root *Node, subscripts []layout.Subscript) {
-	n.root, n.subscripts = weak.Make(root), subscripts
-	if len(root.followers) == cap(root.followers) {
-		root.living()
-	}
-	root.followers = append(root.followers, weak.Make(n))
-}
-
-// leave ends the node's own alignment.
-func (n *Node) leave() {
-	if root := n.root.Value(); root != nil {
-		root.followers = slices.DeleteFunc(root.followers, func(p weak.Pointer[Node]) bool { return p.Value() == n })
-	}
-	n.root, n.subscripts = weak.Pointer[Node]{}, nil
-}
-
-// living returns the followers that still exist on this rank, and forgets the others.
-func (n *Node) living() (nodes []*Node) {
-	n.followers = slices.DeleteFunc(n.followers, func(p weak.Pointer[Node]) bool {
-		f := p.Value()
-		if f == nil || f.self.Usable(f.self.Team()) != nil {
-			return true
-		}
-		nodes = append(nodes, f)
-		return false
-	})
-	return nodes
-}
-
-// census returns the followers that exist on all ranks, whose collectors do not
-// run in step. One that any rank has dropped or freed is abandoned on all. Collective.
-func (n *Node) census() (nodes []*Node, err error) {
-	t, here := n.self.Team(), map[int]*Node{}
-	var numbers []int
-	for _, f := range n.living() {
-		here[f.self.Number()], numbers = f, append(numbers, f.self.Number())
-	}
-	first, err := t.Voter().Text(string(raw.Cast[byte](numbers)), 0)
-	if err != nil {
-		return nil, err
-	}
-	numbers = make([]int, len(first)/raw.Size[int]())
-	copy(raw.Cast[byte](numbers), first)
-	everywhere := make([]bool, len(numbers))
-	for i, number := range numbers {
-		everywhere[i] = here[number] != nil
-	}
-	if err := mpi.Allreduce(t.Comm(), everywhere, mpi.And); err != nil {
-		return nil, err
-	}
-	for i, number := range numbers {
-		if everywhere[i] {
-			nodes = append(nodes, here[number])
-			delete(here, number)
-		}
-	}
-	for _, f := range here {
-		f.self.abandon()
-	}
-	return nodes, nil
 }
