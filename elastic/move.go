@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -181,10 +182,10 @@ func (j *job) prepare(it item, former, members []int, next *configuration) (c cr
 	if err != nil {
 		return c, err
 	}
-	if c.from, err = from.Renumber(j.pool.Size(), former); err != nil {
+	if c.from, err = hidden.Of(from).Renumber(j.pool.Size(), former); err != nil {
 		return c, err
 	}
-	if c.to, err = to.Renumber(j.pool.Size(), members); err != nil || next == nil {
+	if c.to, err = hidden.Of(to).Renumber(j.pool.Size(), members); err != nil || next == nil {
 		return c, err
 	}
 	c.pointer, err = kinds[it.Kind].create(inner(next.team), to)

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
@@ -93,7 +94,7 @@ func (s *arraySlot[T]) bind(a *activation, arg Arg) error {
 		return err
 	}
 	if given := array.Layout(); s.declared == nil || s.given != given.ID() {
-		declared, err := layout.New(s.mapping.For(given), given.Ranks(), given.Shape()...)
+		declared, err := layout.New(hidden.Of(given).AsArgument(s.mapping), given.Ranks(), given.Shape()...)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
@@ -143,7 +144,7 @@ func (g grid) holds(l *layout.Layout, blocks [2]int) bool {
 // blocksOf returns the block sizes of l's divided axes, and otherwise the one given.
 func blocksOf(l *layout.Layout, otherwise int) [2]int {
 	blocks := [2]int{otherwise, otherwise}
-	for k, procs := range l.Divisions() {
+	for k, procs := range hidden.Of(l).Divisions() {
 		if procs > 1 && l.BlockSize(k) > 0 {
 			blocks[k] = min(l.BlockSize(k), max(l.Extent(k), 1))
 		}
@@ -159,7 +160,7 @@ func gridUnder(l *layout.Layout, block int) (g grid, ok bool) {
 	blocks := blocksOf(l, 0)
 	g.block = cmp.Or(blocks[0], blocks[1], block)
 	blocks = blocksOf(l, g.block)
-	for k, procs := range l.Divisions() {
+	for k, procs := range hidden.Of(l).Divisions() {
 		g.procs[k] = min(procs, blocksIn(l.Extent(k), blocks[k]))
 	}
 	for cell := range g.procs[0] * g.procs[1] {

@@ -50,10 +50,10 @@ func Align(target Mapping, shape []int, subscripts ...Subscript) Mapping {
 		}
 	}
 	m := Mapping{kind: target.kind, formats: target.formats, grid: target.grid, ranks: target.ranks, align: link, link: link}
-	if m.mistake = link.check(); m.mistake != nil || target.align == nil {
+	if m.invalid = link.check(); m.invalid != nil || target.align == nil {
 		return m
 	}
-	if m.mistake = errors.Join(target.mistake, target.link.fits(shape)); m.mistake != nil {
+	if m.invalid = errors.Join(target.invalid, target.link.fits(shape)); m.invalid != nil {
 		return m
 	}
 	// A chain is resolved to its root at once, so sections of sections cost no more.
@@ -64,7 +64,7 @@ func Align(target Mapping, shape []int, subscripts ...Subscript) Mapping {
 		}
 		s := link.subscripts[outer.Axis]
 		if math.Abs(float64(outer.Stride))*math.Abs(float64(max(s.Stride, -s.Stride, s.Offset, -s.Offset))) > maxElements {
-			m.mistake = errors.New("the strides of the alignments multiply to more than 2^56")
+			m.invalid = errors.New("the strides of the alignments multiply to more than 2^56")
 		}
 		m.align.subscripts[k] = Subscript{s.Axis, outer.Stride * s.Stride, outer.Offset + outer.Stride*s.Offset, s.Count}
 	}
@@ -133,13 +133,13 @@ func (l *Layout) Alignment() []Subscript {
 // is passed. It can be given an order and shadows.
 var Inherit = Mapping{kind: inherited}
 
-// For returns the mapping that m gives an argument with that layout: m itself,
+// AsArgument returns the mapping that a declaration of m gives an argument with this layout: m itself,
 // unless it is [Inherit].
-func (m Mapping) For(argument *Layout) Mapping {
+func (l internals) AsArgument(m Mapping) Mapping {
 	if m.kind != inherited || m.align != nil {
 		return m
 	}
-	given := argument.mapping
+	given := l.mapping
 	given.order, given.shadows, given.periodic = m.order, m.shadows, m.periodic
 	return given
 }

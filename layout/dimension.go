@@ -15,7 +15,7 @@ type dimension struct {
 	extent int
 	procs  int
 	stride int         // between neighbouring processors' numbers
-	block  int         // dealt cyclically, unless there are sets
+	block  int         // distributed cyclically, unless there are sets
 	sets   []index.Set // each processor's, for GEN_BLOCK and INDIRECT
 
 	// The format and the processors before folding.
@@ -23,7 +23,7 @@ type dimension struct {
 	abstract int
 }
 
-func (d *dimension) deal() error {
+func (d *dimension) distribute() error {
 	f, even := d.format, max((d.extent+d.procs-1)/d.procs, 1)
 	switch f.kind {
 	case whole, block:
@@ -46,7 +46,7 @@ func (d *dimension) deal() error {
 			return fmt.Errorf("the GEN_BLOCK sizes add up to %d, less than the extent %d", covered, d.extent)
 		}
 	case indirect:
-		return d.dealIndirect(f.sizes)
+		return d.distributeIndirect(f.sizes)
 	}
 	return nil
 }
@@ -63,7 +63,7 @@ func (d *dimension) checkOwners(owners []int) error {
 	return nil
 }
 
-func (d *dimension) dealIndirect(owners []int) error {
+func (d *dimension) distributeIndirect(owners []int) error {
 	if err := d.checkOwners(owners); err != nil {
 		return err
 	}
@@ -144,16 +144,16 @@ func (a *axis) owned(coordinate int) index.Set {
 	return *known.Load()
 }
 
-// A spare is a dimension that no axis follows. The array has a copy at each of
+// A replicatedDim is a dimension that no axis follows. The array has a copy at each of
 // the coordinates, which ascend.
-type spare struct {
+type replicatedDim struct {
 	dim         *dimension
 	coordinates []int
 }
 
-func newSpare(d *dimension, s Subscript) spare {
+func newReplicatedDim(d *dimension, s Subscript) replicatedDim {
 	if s.Count == 1 {
-		return spare{d, []int{d.owner(s.Offset)}}
+		return replicatedDim{d, []int{d.owner(s.Offset)}}
 	}
 	var coordinates []int
 	for c := range d.procs {
@@ -162,5 +162,5 @@ func newSpare(d *dimension, s Subscript) spare {
 			coordinates = append(coordinates, c)
 		}
 	}
-	return spare{d, coordinates}
+	return replicatedDim{d, coordinates}
 }

@@ -45,12 +45,12 @@ func foldedGrid(abstract []int, ranks int) (best []int) {
 	return best
 }
 
-// dealOnto deals d, with neighbouring processors put together to leave that many.
+// distributeOnto distributes d, with neighbouring processors put together to leave that many.
 // The format becomes one that describes the result, so that nothing which reads it
 // need know of folding.
-func (d *dimension) dealOnto(procs int) error {
+func (d *dimension) distributeOnto(procs int) error {
 	if procs == d.procs {
-		return d.deal()
+		return d.distribute()
 	}
 	if d.format.kind == indirect {
 		if err := d.checkOwners(d.format.sizes); err != nil {
@@ -60,28 +60,28 @@ func (d *dimension) dealOnto(procs int) error {
 		for i, owner := range d.format.sizes {
 			d.format.sizes[i] = d.folded(owner)
 		}
-		return d.deal()
+		return d.distribute()
 	}
-	if err := d.deal(); err != nil {
+	if err := d.distribute(); err != nil {
 		return err
 	}
 	return d.foldBlocks(procs)
 }
 
 func (d *dimension) foldBlocks(procs int) error {
-	dealt, even := *d, d.procs%procs == 0
+	unfolded, even := *d, d.procs%procs == 0
 	d.procs, d.sets = procs, nil
 	// start returns the first index of a processor, or of its first block.
 	start := func(proc int) int {
 		first := (proc*d.abstract + procs - 1) / procs
 		switch {
-		case dealt.sets != nil && first < d.abstract:
-			lo, _ := dealt.sets[first].Hull()
+		case unfolded.sets != nil && first < d.abstract:
+			lo, _ := unfolded.sets[first].Hull()
 			return lo
-		case dealt.sets != nil || first > d.extent/dealt.block:
+		case unfolded.sets != nil || first > d.extent/unfolded.block:
 			return d.extent
 		}
-		return first * dealt.block
+		return first * unfolded.block
 	}
 	switch kind := d.format.kind; {
 	case kind == cyclic && procs == 1:
@@ -106,7 +106,7 @@ func (d *dimension) foldBlocks(procs int) error {
 			d.format.sizes[proc] = start(proc+1) - start(proc)
 		}
 	}
-	return d.deal()
+	return d.distribute()
 }
 
 // folded returns the processor that an abstract one is folded onto.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -66,17 +67,17 @@ func TestFoldedLayoutsAreDescribedRightly(t *testing.T) {
 
 		// What ScaLAPACK and Fortran are told must give the same owners by HPF's formula.
 		template := l.Template()
-		for k, procs := range template.Divisions() {
+		for k, procs := range hidden.Of(template).Divisions() {
 			size, name := template.BlockSize(k), template.Format(k).Name()
 			require.Equal(t, name == "BLOCK" || name == "CYCLIC", size > 0)
 			for division := range procs {
-				for _, i := range template.Indices(k, division).All() {
+				for _, i := range hidden.Of(template).Indices(k, division).All() {
 					require.True(t, size == 0 || i/size%procs == division && (name == "CYCLIC" || i/size < procs), "%v on %d", l, ranks)
 				}
 			}
 		}
 
-		moved, err := l.Renumber(ranks, numbers)
+		moved, err := hidden.Of(l).Renumber(ranks, numbers)
 		require.NoError(t, err)
 		for _, rank := range l.Home() {
 			for k := range shape {

@@ -40,7 +40,7 @@ func (l *Layout) active(d *dimension) (coordinates []int) {
 // Renumber returns the same placement and storage as seen by another team, of the
 // given size, in which rank r of l is ranks[r]. That is negative for a rank outside
 // the team, which must hold nothing.
-func (l *Layout) Renumber(size int, ranks []int) (*Layout, error) {
+func (l internals) Renumber(size int, ranks []int) (*Layout, error) {
 	if len(ranks) != l.ranks {
 		return nil, fmt.Errorf("layout: %v has %s, so it cannot take %d new numbers", l, human.Count(l.ranks, "rank", "ranks"), len(ranks))
 	}
@@ -62,7 +62,7 @@ func (l *Layout) Renumber(size int, ranks []int) (*Layout, error) {
 		m.order, m.shadows, m.periodic = l.mapping.order, l.mapping.shadows, l.mapping.periodic
 	}
 	for k, proc := range procs {
-		procs[k] = max(ranks[l.rankOf(proc)], 0) // only an empty array's seat can be left out
+		procs[k] = max(ranks[l.rankOf(proc)], 0) // only an empty array's rank can be left out
 	}
 	renumbered, err := New(m.On(procs...), size, l.Shape()...)
 	if err == nil && l.section {
@@ -90,7 +90,7 @@ func (l *Layout) narrowed() (m Mapping, procs []int) {
 		case s.Axis < 0:
 			format, extent, s = Block, len(active), Everywhere
 		default:
-			format = l.axes[s.Axis].listed(active)
+			format = l.axes[s.Axis].formatFor(active)
 			extent, s = l.Extent(s.Axis), Follow(s.Axis, 1, 0)
 		}
 		formats, shape, subscripts = append(formats, format), append(shape, extent), append(subscripts, s)
@@ -108,9 +108,9 @@ func (l *Layout) narrowed() (m Mapping, procs []int) {
 	return Align(Dist(formats...).Onto(grid...), shape, subscripts...), procs
 }
 
-// listed returns a format that deals the axis to just those coordinates, which it
+// formatFor returns a format that distributes the axis to just those coordinates, which it
 // sorts into the format's order.
-func (a *axis) listed(coordinates []int) Format {
+func (a *axis) formatFor(coordinates []int) Format {
 	slices.SortFunc(coordinates, func(c, d int) int { return a.owned(c).At(0) - a.owned(d).At(0) })
 	sets, sizes := make([]index.Set, len(coordinates)), make([]int, len(coordinates))
 	for k, c := range coordinates {

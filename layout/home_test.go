@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -43,7 +44,7 @@ func TestRenumberingLeavesEveryElementWhereItIs(t *testing.T) {
 		}
 		require.Equal(t, home, l.Home(), "%v", l)
 
-		moved, err := l.Renumber(size, numbers)
+		moved, err := hidden.Of(l).Renumber(size, numbers)
 		require.NoError(t, err, "%v as %v", l, numbers)
 		require.Len(t, moved.Home(), len(home), "%v as %v", l, numbers)
 		require.Equal(t, l.Order(), moved.Order())
@@ -59,7 +60,7 @@ func TestRenumberingLeavesEveryElementWhereItIs(t *testing.T) {
 		}
 		if home != nil {
 			numbers[home[0]] = -1
-			_, err = l.Renumber(size, numbers)
+			_, err = hidden.Of(l).Renumber(size, numbers)
 			require.ErrorContains(t, err, "but is left out")
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -174,7 +175,7 @@ func TestHPFReplicationThroughAChain(t *testing.T) {
 func TestHPFInheritedSection(t *testing.T) {
 	actual, err := parsed(t, "(BLOCK(10))", 10, 100).Section(layout.Span(6, 23, 2))
 	require.NoError(t, err)
-	l := hpfLayout(t, layout.Inherit.For(actual), 10, actual.Shape()...)
+	l := hpfLayout(t, hidden.Of(actual).AsArgument(layout.Inherit), 10, actual.Shape()...)
 	assert.Equal(t, []int{100}, l.Template().Shape())
 	assert.Equal(t, []layout.Subscript{layout.Follow(0, 2, 6)}, l.Alignment())
 	for rank, held := range [10]string{"1:2", "3:7", "8:9"} {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/index"
 )
@@ -21,17 +22,23 @@ const (
 
 // A Layout is a [Mapping] applied to a shape and a number of ranks.
 type Layout struct {
-	mapping  Mapping
-	ranks    int
-	template *Layout
-	axes     []axis
-	spares   []spare
-	cells    int     // processors in the grid
-	copies   int     // of the grid: processor k is cell k%cells of copy k/cells
-	seats    []int32 // with ON, each rank's processor plus 1, up to the last listed
-	section  bool
-	id       ID
+	private
+	mapping        Mapping
+	ranks          int
+	template       *Layout
+	axes           []axis
+	replicatedDims []replicatedDim
+	cells          int     // processors in the grid
+	copies         int     // of the grid: processor k is cell k%cells of copy k/cells
+	positions      []int32 // with ON, each rank's processor plus 1, up to the last listed
+	section        bool
+	id             ID
 }
+
+type private = hidden.Field[internals]
+
+// internals has the methods that only Trine's own packages need. They reach it by hidden.Of.
+type internals struct{ *Layout }
 
 // New applies m to an array of the given shape on a team of that many ranks.
 // An empty shape is a scalar. The limits are 2^56 elements and 2^24 ranks.
@@ -46,6 +53,7 @@ func New(m Mapping, ranks int, shape ...int) (*Layout, error) {
 }
 
 func (l *Layout) resolve(shape []int) error {
+	hidden.Set(l, internals{l})
 	m := l.mapping
 	if err := m.check(); err != nil {
 		return err
@@ -73,7 +81,7 @@ func (l *Layout) resolve(shape []int) error {
 
 func (l *Layout) distribute(shape []int) error {
 	m := l.mapping
-	available, err := l.seat()
+	available, err := l.numberRanks()
 	if err != nil {
 		return err
 	}
@@ -89,7 +97,7 @@ func (l *Layout) distribute(shape []int) error {
 	l.template, l.axes, l.cells, l.copies = l, make([]axis, len(shape)), 1, 1
 	for k := len(shape) - 1; k >= 0; k-- {
 		d := &dimension{format: formats[k], declared: formats[k], extent: shape[k], procs: abstract[k], abstract: abstract[k], stride: l.cells}
-		if err := d.dealOnto(procs[k]); err != nil {
+		if err := d.distributeOnto(procs[k]); err != nil {
 			return fmt.Errorf("axis %d: %w", k, err)
 		}
 		l.axes[k] = axis{extent: shape[k], dim: d, step: 1}
@@ -102,13 +110,13 @@ func (l *Layout) distribute(shape []int) error {
 }
 
 func (l *Layout) alignWith(t *Layout, shape []int) error {
-	l.template, l.cells, l.copies, l.seats = t, t.cells, t.copies, t.seats
+	l.template, l.cells, l.copies, l.positions = t, t.cells, t.copies, t.positions
 	for _, n := range shape {
 		l.axes = append(l.axes, axis{extent: n, dim: &dimension{extent: n, procs: 1, stride: 1, block: max(n, 1)}, step: 1})
 	}
 	for k, s := range l.mapping.align.subscripts {
 		if d := t.axes[k].dim; s.Axis < 0 {
-			l.spares = append(l.spares, newSpare(d, s))
+			l.replicatedDims = append(l.replicatedDims, newReplicatedDim(d, s))
 		} else {
 			l.axes[s.Axis] = axis{shape[s.Axis], d, s.Offset, s.Stride, make([]atomic.Pointer[index.Set], d.procs)}
 		}
@@ -163,8 +171,8 @@ func (m Mapping) fits(shape []int) error {
 	return nil
 }
 
-// seat numbers the ranks that ON lists, and returns how many ranks can be used.
-func (l *Layout) seat() (int, error) {
+// numberRanks numbers the ranks that ON lists, and returns how many ranks can be used.
+func (l *Layout) numberRanks() (int, error) {
 	if l.ranks < 1 || l.ranks > maxRanks {
 		return 0, fmt.Errorf("the rank count must be from 1 to %d", maxRanks)
 	}
@@ -176,12 +184,12 @@ func (l *Layout) seat() (int, error) {
 			return 0, fmt.Errorf("ON names rank %d, but ranks run from 0 to %d", rank, l.ranks-1)
 		}
 	}
-	l.seats = make([]int32, slices.Max(l.mapping.ranks)+1)
+	l.positions = make([]int32, slices.Max(l.mapping.ranks)+1)
 	for k, rank := range l.mapping.ranks {
-		if l.seats[rank] > 0 {
+		if l.positions[rank] > 0 {
 			return 0, fmt.Errorf("ON names rank %d twice", rank)
 		}
-		l.seats[rank] = int32(k + 1)
+		l.positions[rank] = int32(k + 1)
 	}
 	return len(l.mapping.ranks), nil
 }
@@ -210,14 +218,16 @@ func (l *Layout) Shape() []int { return l.perAxis(l.Extent) }
 
 // Divisions returns the number of processors that each axis of the array is divided
 // among: 1 for an axis that is not distributed.
-func (l *Layout) Divisions() []int { return l.perAxis(func(k int) int { return l.axes[k].dim.procs }) }
+func (l internals) Divisions() []int {
+	return l.perAxis(func(k int) int { return l.axes[k].dim.procs })
+}
 
-// Indices returns the global indices in one of an axis's [Layout.Divisions]. It
+// Indices returns the global indices in one of an axis's divisions. It
 // panics if there is no such division.
-func (l *Layout) Indices(axis, division int) Indices {
+func (l internals) Indices(axis, division int) Indices {
 	l.checkDivision(axis, division)
 	a := &l.axes[axis]
-	if a.sets == nil { // spares planning a copy for each of many divisions
+	if a.sets == nil { // saves planning a copy for each of many divisions
 		return Indices(a.dim.owned(division))
 	}
 	return Indices(a.owned(division))
@@ -249,7 +259,7 @@ func (l *Layout) Size() int {
 // Replicas returns how many ranks hold each element.
 func (l *Layout) Replicas() int {
 	n := l.copies
-	for _, s := range l.spares {
+	for _, s := range l.replicatedDims {
 		n *= len(s.coordinates)
 	}
 	return n

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -118,10 +119,10 @@ func TestIndicesBeyond32Bits(t *testing.T) {
 
 func TestDefaultGridIsNearlySquareAndRowMajor(t *testing.T) {
 	for ranks, want := range map[int][]int{1: {1, 1}, 6: {3, 2}, 7: {7, 1}, 12: {4, 3}, 65536: {256, 256}} {
-		assert.Equal(t, want, parsed(t, "(BLOCK,CYCLIC)", ranks, 9, 9).Divisions())
+		assert.Equal(t, want, hidden.Of(parsed(t, "(BLOCK,CYCLIC)", ranks, 9, 9)).Divisions())
 	}
-	assert.Equal(t, []int{3, 1, 2, 2}, parsed(t, "(BLOCK,*,BLOCK,BLOCK)", 12, 9, 9, 9, 9).Divisions())
-	assert.Equal(t, []int{2, 3}, parsed(t, "(GEN_BLOCK(4,5),BLOCK)", 6, 9, 9).Divisions())
+	assert.Equal(t, []int{3, 1, 2, 2}, hidden.Of(parsed(t, "(BLOCK,*,BLOCK,BLOCK)", 12, 9, 9, 9, 9)).Divisions())
+	assert.Equal(t, []int{2, 3}, hidden.Of(parsed(t, "(GEN_BLOCK(4,5),BLOCK)", 6, 9, 9)).Divisions())
 	assert.Equal(t, 3, parsed(t, "(BLOCK,BLOCK) ONTO (2,3)", 6, 2, 3).Owner(1, 0))
 }
 

@@ -56,7 +56,7 @@ var (
 // BlockOf is HPF's BLOCK(size). The blocks must cover the axis.
 func BlockOf(size int) Format { return Format{kind: sizedBlock, size: size} }
 
-// Cyclic is HPF's CYCLIC(size): blocks of that size are dealt round the processors.
+// Cyclic is HPF's CYCLIC(size): blocks of that size are distributed round the processors.
 func Cyclic(size int) Format { return Format{kind: cyclic, size: size} }
 
 // GenBlock is HPF's GEN_BLOCK: processor k takes the next sizes[k] indices. The
@@ -100,7 +100,7 @@ type Mapping struct {
 	periodic []int
 	align    *alignment // with the template, which the first four fields then map
 	link     *alignment // with the target that was named
-	mistake  error
+	invalid  error
 }
 
 type mappingKind int
@@ -180,8 +180,8 @@ func (m Mapping) IsSerial() bool { return m.kind == serial && m.align == nil }
 
 // check finds the mistakes that do not depend on the shape or the rank count.
 func (m Mapping) check() error {
-	if m.mistake != nil {
-		return m.mistake
+	if m.invalid != nil {
+		return m.invalid
 	}
 	spread := 0
 	for axis, f := range m.formats {

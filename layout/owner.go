@@ -22,8 +22,8 @@ func (l *Layout) Owners(index ...int) []int {
 }
 
 // Holder returns the rank whose part has that [Part.Replica] and, along each axis,
-// that [Part.Division]. It panics if there is no such part.
-func (l *Layout) Holder(replica int, divisions ...int) int {
+// that division. It panics if there is no such part.
+func (l internals) Holder(replica int, divisions ...int) int {
 	if len(divisions) != len(l.axes) || replica < 0 || replica >= l.Replicas() {
 		panic(fmt.Sprintf("layout: %v has no part of replica %d with %d divisions", l, replica, len(divisions)))
 	}
@@ -35,7 +35,7 @@ func (l *Layout) Holder(replica int, divisions ...int) int {
 	return l.holder(proc, replica)
 }
 
-// cell returns an element's processor, leaving out the spare dimensions.
+// cell returns an element's processor, leaving out the replicated dimensions.
 func (l *Layout) cell(index []int) (proc int) {
 	if len(index) != len(l.axes) {
 		panic(fmt.Sprintf("layout: %d indices for an array of shape %s", len(index), human.Shape(l.Shape())))
@@ -51,7 +51,7 @@ func (l *Layout) cell(index []int) (proc int) {
 }
 
 func (l *Layout) holder(proc, replica int) int {
-	for _, s := range slices.Backward(l.spares) {
+	for _, s := range slices.Backward(l.replicatedDims) {
 		proc += s.coordinates[replica%len(s.coordinates)] * s.dim.stride
 		replica /= len(s.coordinates)
 	}
@@ -59,7 +59,7 @@ func (l *Layout) holder(proc, replica int) int {
 }
 
 func (l *Layout) rankOf(proc int) int {
-	if l.seats != nil {
+	if l.positions != nil {
 		return l.mapping.ranks[proc]
 	}
 	return proc

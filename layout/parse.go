@@ -217,7 +217,7 @@ func (p *parser) mapping() (m Mapping) {
 			shape := parseList(p, p.number)
 			p.expect("ALIGN", "ALIGN")
 			aligned := Align(m, shape, parseList(p, p.subscript)...)
-			m.align, m.link, m.mistake = aligned.align, aligned.link, aligned.mistake
+			m.align, m.link, m.invalid = aligned.align, aligned.link, aligned.invalid
 		case p.accept("SHADOW"):
 			m = m.UnevenShadow(parseList(p, p.shadow)...)
 		case p.accept("PERIODIC"):

@@ -22,16 +22,16 @@ func (l *Layout) Part(rank int) Part {
 		panic(fmt.Sprintf("layout: no rank %d in a team of %d", rank, l.ranks))
 	}
 	proc := rank
-	if l.seats != nil {
-		if proc = -1; rank < len(l.seats) {
-			proc = int(l.seats[rank]) - 1
+	if l.positions != nil {
+		if proc = -1; rank < len(l.positions) {
+			proc = int(l.positions[rank]) - 1
 		}
 	}
 	if proc < 0 || proc >= l.cells*l.copies {
 		return Part{l, -1, -1}
 	}
 	replica := proc / l.cells
-	for _, s := range l.spares {
+	for _, s := range l.replicatedDims {
 		i, holds := slices.BinarySearch(s.coordinates, s.dim.coordinate(proc))
 		if !holds {
 			return Part{l, proc, -1}
@@ -59,13 +59,13 @@ func (p Part) Coordinates() (coordinates []int, inGrid bool) {
 	return coordinates, true
 }
 
-// Division returns which of an axis's [Layout.Divisions] the part lies in, or -1 if
+// Division returns which of an axis's divisions a part lies in, or -1 if
 // it belongs to no replica. Parts in the same one have the same indices along that axis.
-func (p Part) Division(axis int) int {
+func (l internals) Division(p Part, axis int) int {
 	if p.replica < 0 {
 		return -1
 	}
-	return p.layout.axes[axis].dim.coordinate(p.proc)
+	return l.axes[axis].dim.coordinate(p.proc)
 }
 
 // Blocks yields, as local ranges [lo,hi), the indices along an axis that lie in each

@@ -51,4 +51,4 @@ func (l *Layout) Section(ranges ...Range) (*Layout, error) {
 
 // IsSection reports whether l came from [Layout.Section], and so describes elements
 // that lie in another array's storage.
-func (l *Layout) IsSection() bool { return l.section }
+func (l internals) IsSection() bool { return l.section }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/memory/access"
@@ -35,11 +36,11 @@ type Pair struct {
 func NewPair[T storage.Element](dst storage.View[T], to *layout.Layout, src storage.View[T], from *layout.Layout) Pair {
 	return Pair{raw.Cast[byte](src.Data()), raw.Cast[byte](dst.Data()), func(m *Mover) (r request, finish func() error, err error) {
 		r = requestFor[T](to, from)
-		refusal := cmp.Or(access.Refusal(access.Of(dst), true), access.Refusal(access.Of(src), false))
+		refusal := cmp.Or(hidden.Of(dst).Refusal(access.Writing), hidden.Of(src).Refusal(access.Reading))
 		if err = cmp.Or(checkView(m, "source", src, from), checkView(m, "target", dst, to), refusal); err != nil {
 			return r, nil, err
 		}
-		// The kernels need strides, so a view with none goes through a dense twin.
+		// The kernels need strides, so a view with none goes through a dense copy.
 		source, target := src, dst
 		if err = conform(from, to); err == nil && !src.Strided() {
 			if source, err = dense(src, from); err == nil {
@@ -76,7 +77,7 @@ func CopyAll(m *Mover, pairs ...Pair) error {
 		}
 		failure = cmp.Or(failure, err)
 	}
-	err := m.run("Copy", requests, failure, planMove, m.carry)
+	err := m.run("Copy", requests, failure, planMove, m.execute)
 	for _, finish := range finishes {
 		if err == nil && finish != nil {
 			err = finish()

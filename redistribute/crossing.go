@@ -3,11 +3,12 @@ package redistribute
 import (
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/layout"
 )
 
-// maxSteps bounds the work on one axis. Only a longer axis can reach it, dealt
+// maxSteps bounds the work on one axis. Only a longer axis can hit it, distributed
 // cyclically on both sides with periods that have few factors in common.
 const maxSteps = 1 << 25
 
@@ -43,9 +44,9 @@ func (c *crossing) tally(axis int, found func(source, target, shared int)) error
 }
 
 func partition(l *layout.Layout, axis int) *index.Partition {
-	sets := make([]index.Set, l.Divisions()[axis])
+	sets := make([]index.Set, hidden.Of(l).Divisions()[axis])
 	for division := range sets {
-		sets[division] = index.Set(l.Indices(axis, division))
+		sets[division] = index.Set(hidden.Of(l).Indices(axis, division))
 	}
 	return index.NewPartition(sets, l.Extent(axis))
 }
@@ -63,7 +64,7 @@ func (c *crossing) shared(before, after int) int {
 			n *= index.Shared(s, t)
 			continue
 		}
-		key := [3]int{k, source.Division(k), target.Division(k)}
+		key := [3]int{k, divisionOf(source, k), divisionOf(target, k)}
 		count, known := c.known[key]
 		if !known {
 			count = index.Shared(s, t)

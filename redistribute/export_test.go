@@ -3,8 +3,8 @@ package redistribute
 // SetPieceBytes lets small arrays travel as many messages.
 func SetPieceBytes(n int) { pieceBytes = n }
 
-// SetCrewBytes lets small arrays be moved by crews, in many slabs.
-func SetCrewBytes(n int) { crewBytes, slabBytes = n, n }
+// SetCopyGroupBytes lets small arrays be moved by copy groups, in many slabs.
+func SetCopyGroupBytes(n int) { copyGroupBytes, slabBytes = n, n }
 
 // SetNear makes a mover take only these ranks for its own host's.
 func (m *Mover) SetNear(ranks []int) { m.near = ranks }

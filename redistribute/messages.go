@@ -22,16 +22,16 @@ type pipeline struct {
 	requests               [2 * maxDepth]*mpi.Request
 	inPlace                [2 * maxDepth]bool
 	kept                   []piece
-	riders                 map[leg]*transfer // local ones, by the arrival that they interleave with
+	fused                  map[boundTransfer]*transfer // local ones, by the arrival that they interleave with
 	work                   [2]kernel.Transfer
 	aside                  kernel.Copier
 	stream                 bool
 }
 
-// post does m.legs by messages. Packing, unpacking and the rank's own copy all overlap
+// sendAndReceive does m.transfers by messages. Packing, unpacking and the rank's own copy all overlap
 // with the transfers in flight.
-func (m *Mover) post() (err error) {
-	p, l := &m.line, &m.legs
+func (m *Mover) sendAndReceive() (err error) {
+	p, l := &m.pipeline, &m.transfers
 	defer p.forget()
 	p.stream = bytesOf(l.local)+bytesOf(l.receives) >= kernel.StreamBytes
 	p.slotBytes = max(longestMessage(l.sends), longestMessage(l.receives))
@@ -40,12 +40,12 @@ func (m *Mover) post() (err error) {
 		return err
 	}
 	if p.stream {
-		p.findRiders(l)
+		p.findFused(l)
 		m.copier.Cold = true
 		defer func() { m.copier.Cold = false }()
 	}
 	if p.stream && cores.Share() > 1 {
-		defer m.keepAside(l)()
+		defer m.copyLocalAside(l)()
 	}
 	p.local.list, p.sends.list, p.receives.list = l.local, l.sends, l.receives
 	for slot := range 2 * p.depth {
@@ -68,7 +68,7 @@ func (m *Mover) post() (err error) {
 			return err
 		}
 	}
-	for m.keep() {
+	for m.copyLocalPiece() {
 	}
 	return nil
 }
@@ -85,14 +85,14 @@ func (m *Mover) reserve(bytes int) (err error) {
 	return err
 }
 
-// keepAside has spare cores do the transfers of l.local while this one sends and receives.
-func (m *Mover) keepAside(l *legs) (wait func()) {
+// copyLocalAside has spare cores do the transfers of l.local while this one sends and receives.
+func (m *Mover) copyLocalAside(l *transferLists) (wait func()) {
 	var group sync.WaitGroup
 	local := slices.Clone(l.local)
 	l.local = l.local[:0]
 	group.Go(func() {
 		for _, g := range local {
-			m.line.aside.Copy(g.move.size, true, []kernel.Transfer{g.piece(g.box()).Transfer})
+			m.pipeline.aside.Copy(g.move.size, true, []kernel.Transfer{g.piece(g.box()).Transfer})
 		}
 	})
 	return group.Wait
@@ -103,28 +103,28 @@ func (p *pipeline) forget() {
 	for slot := range 2 * p.depth {
 		p.messages[slot], p.requests[slot] = emptied(p.messages[slot]), nil
 	}
-	clear(p.riders)
+	clear(p.fused)
 	p.local, p.sends, p.receives, p.kept, p.work = queue{}, queue{}, queue{}, emptied(p.kept), [2]kernel.Transfer{}
 }
 
-// findRiders takes off l.local each transfer that shares its target's lines with one that
+// findFused takes off l.local each transfer that shares its target's lines with one that
 // arrives. Copying the two together writes those lines once.
-func (p *pipeline) findRiders(l *legs) {
-	l.local = slices.DeleteFunc(l.local, func(own leg) bool {
+func (p *pipeline) findFused(l *transferLists) {
+	l.local = slices.DeleteFunc(l.local, func(own boundTransfer) bool {
 		x := own.move
 		inner := axisOrder(x.plan.to)[0]
 		if _, run := own.overlaps[inner].MeanRuns(); run*x.size >= kernel.LongRun || inner != axisOrder(x.plan.from)[0] {
 			return false
 		}
-		i := slices.IndexFunc(l.receives, func(g leg) bool {
-			return g.move == x && p.riders[g] == nil &&
+		i := slices.IndexFunc(l.receives, func(g boundTransfer) bool {
+			return g.move == x && p.fused[g] == nil &&
 				slices.Equal(g.overlaps[:inner], own.overlaps[:inner]) && slices.Equal(g.overlaps[inner+1:], own.overlaps[inner+1:])
 		})
 		if i >= 0 {
-			if p.riders == nil {
-				p.riders = map[leg]*transfer{}
+			if p.fused == nil {
+				p.fused = map[boundTransfer]*transfer{}
 			}
-			p.riders[l.receives[i]] = own.transfer
+			p.fused[l.receives[i]] = own.transfer
 		}
 		return i >= 0
 	})
@@ -132,7 +132,7 @@ func (p *pipeline) findRiders(l *legs) {
 
 // start puts the next message of its direction in a free slot.
 func (m *Mover) start(slot int) (err error) {
-	p := &m.line
+	p := &m.pipeline
 	q, receiving := &p.sends, slot < p.depth
 	if receiving {
 		q = &p.receives
@@ -142,7 +142,7 @@ func (m *Mover) start(slot int) (err error) {
 		return nil
 	}
 	var buf []byte
-	if one := &message[0]; len(message) == 1 && p.riders[one.leg] == nil {
+	if one := &message[0]; len(message) == 1 && p.fused[one.boundTransfer] == nil {
 		buf = one.Unbroken(receiving, axisOrder(one.move.plan.from), one.move.size)
 	}
 	if p.inPlace[slot] = buf != nil; buf == nil {
@@ -153,7 +153,7 @@ func (m *Mover) start(slot int) (err error) {
 		return err
 	}
 	p.requests[slot], err = mpi.Isend(m.comm, buf, message[0].peer, tagPiece)
-	m.keep() // its source is likely in cache now
+	m.copyLocalPiece() // its source is likely in cache now
 	return err
 }
 
@@ -176,11 +176,11 @@ func (m *Mover) arrange(message []piece, buf []byte, receiving bool) []byte {
 }
 
 func (m *Mover) unpack(message []piece) {
-	p := &m.line
+	p := &m.pipeline
 	for i := range message {
 		one, n := &message[i], 1
 		p.work[0] = one.Transfer
-		if own := p.riders[one.leg]; own != nil {
+		if own := p.fused[one.boundTransfer]; own != nil {
 			inner := axisOrder(one.move.plan.to)[0]
 			if window, found := one.Windows[inner].Beside(own.overlaps[inner]); found {
 				p.work[1], n = one.Transfer, 2
@@ -191,9 +191,9 @@ func (m *Mover) unpack(message []piece) {
 	}
 }
 
-// keep copies a message's worth within the rank, and reports whether there was any.
-func (m *Mover) keep() bool {
-	p := &m.line
+// copyLocalPiece copies a message's worth within the rank, and reports whether there was any.
+func (m *Mover) copyLocalPiece() bool {
+	p := &m.pipeline
 	p.kept = p.local.next(p.kept[:0])
 	for i := range p.kept {
 		m.copyPiece(&p.kept[i], p.stream)
@@ -202,6 +202,6 @@ func (m *Mover) keep() bool {
 }
 
 func (m *Mover) copyPiece(one *piece, stream bool) {
-	m.line.work[0] = one.Transfer
-	m.copier.Copy(one.move.size, stream, m.line.work[:1])
+	m.pipeline.work[0] = one.Transfer
+	m.copier.Copy(one.move.size, stream, m.pipeline.work[:1])
 }

@@ -35,15 +35,15 @@ func requestFor[T storage.Element](to, from *layout.Layout) request {
 
 func (r request) String() string { return fmt.Sprintf("%s from %v to %v", r.element, r.from, r.to) }
 
-// run agrees on the requests and on err, and then has carry do their plans.
-func (m *Mover) run(op string, requests []request, err error, plan func(from, to *layout.Layout, rank int) *Plan, carry func([]move) error) error {
+// run agrees on the requests and on err, and then has execute do their plans.
+func (m *Mover) run(op string, requests []request, err error, plan func(from, to *layout.Layout, rank int) *Plan, execute func([]move) error) error {
 	if !m.busy.CompareAndSwap(false, true) {
 		return fmt.Errorf("redistribute: %s: the mover is %w", op, mpi.ErrConcurrent)
 	}
 	defer m.busy.Store(false)
 	defer profile.Move().End()
 	if err == nil && len(requests) == 1 {
-		m.show(&requests[0].move)
+		m.publish(&requests[0].move)
 	}
 	step := agree.Of(op)
 	for i := range requests {
@@ -65,7 +65,7 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 		if profile.On {
 			m.count(op, m.moves)
 		}
-		err = carry(m.moves)
+		err = execute(m.moves)
 		clear(m.moves) // or it would keep the arrays alive
 	}
 	if err != nil {
@@ -74,72 +74,72 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 	return nil
 }
 
-// carry does moves by the quickest route. Collective.
-func (m *Mover) carry(moves []move) error {
+// execute does moves by the quickest route. Collective.
+func (m *Mover) execute(moves []move) error {
 	if m.voter.Draft() == nil {
-		return m.negotiate(moves)
+		return m.executePairwise(moves)
 	}
 	rest := moves[:0]
 	for _, x := range moves {
 		from, to := x.plan.from, x.plan.to
 		part := to.Size() * x.size / holders(to) * to.Replicas()
-		// Small parts are not shared, and a large gather needs the sources' hands.
+		// Small parts are not shared, and the source ranks do the copying in a large gather.
 		pulls := from.Size()*x.size/holders(from)*from.Replicas() >= shm.MinBytes && (part < kernel.StreamBytes || holders(to) >= holders(from))
 		if pulls && len(moves) > 1 {
-			m.show(&x)
+			m.publish(&x)
 			m.voter.All(true)
 		}
-		if !pulls || !m.pull(&x, m.crewOf(&x, part)) {
+		if !pulls || !m.pull(&x, m.copyGroupOf(&x, part)) {
 			rest = append(rest, x)
 		}
 	}
-	return m.negotiate(rest)
+	return m.executePairwise(rest)
 }
 
-// crewOf returns the crew for a move whose targets have about so many bytes each.
-func (m *Mover) crewOf(x *move, part int) *crew {
-	if part < crewBytes {
+// copyGroupOf returns the copy group for a move whose targets have about so many bytes each.
+func (m *Mover) copyGroupOf(x *move, part int) *copyGroup {
+	if part < copyGroupBytes {
 		return nil
 	}
-	c, known := x.plan.crews[x.size]
+	c, known := x.plan.copyGroups[x.size]
 	if !known {
-		if c = crewFor(x.plan.from, x.plan.to, m.comm.Rank(), x.size); x.plan.crews == nil {
-			x.plan.crews = map[int]*crew{}
+		if c = copyGroupFor(x.plan.from, x.plan.to, m.comm.Rank(), x.size); x.plan.copyGroups == nil {
+			x.plan.copyGroups = map[int]*copyGroup{}
 		}
-		x.plan.crews[x.size] = c
+		x.plan.copyGroups[x.size] = c
 	}
 	return c
 }
 
-// A leg is one transfer of a move.
-type leg struct {
+// A boundTransfer is one transfer of a move.
+type boundTransfer struct {
 	*transfer
 	move *move
 }
 
-func (g leg) bytes() int { return g.size * g.move.size }
+func (g boundTransfer) bytes() int { return g.size * g.move.size }
 
-func bytesOf(list []leg) (n int) {
+func bytesOf(list []boundTransfer) (n int) {
 	for _, g := range list {
 		n += g.bytes()
 	}
 	return n
 }
 
-// legs are the transfers still to be done, in the order of a plan's.
-type legs struct{ local, sends, receives []leg }
+// transferLists are the transfers still to be done, in the order of a plan's.
+type transferLists struct{ local, sends, receives []boundTransfer }
 
-// negotiate does in one copy each transfer whose ends can, and the others by messages.
-func (m *Mover) negotiate(moves []move) error {
-	l := &m.legs
-	defer func() { *l = legs{emptied(l.local), emptied(l.sends), emptied(l.receives)} }()
+// executePairwise does in one copy each transfer whose ends can, and the others by messages.
+func (m *Mover) executePairwise(moves []move) error {
+	l := &m.transfers
+	defer func() { *l = transferLists{emptied(l.local), emptied(l.sends), emptied(l.receives)} }()
 	for i := range moves {
 		x := &moves[i]
-		l.local, l.sends, l.receives = x.appendLegs(l.local, x.plan.local), x.appendLegs(l.sends, x.plan.sends), x.appendLegs(l.receives, x.plan.receives)
+		l.local, l.sends, l.receives = x.appendBound(l.local, x.plan.local), x.appendBound(l.sends, x.plan.sends), x.appendBound(l.receives, x.plan.receives)
 	}
 	if rank, n := m.comm.Rank(), m.comm.Size(); len(moves) > 1 {
-		slices.SortStableFunc(l.sends, func(a, b leg) int { return (a.peer-rank+n)%n - (b.peer-rank+n)%n })
-		slices.SortStableFunc(l.receives, func(a, b leg) int { return (rank-a.peer+n)%n - (rank-b.peer+n)%n })
+		slices.SortStableFunc(l.sends, func(a, b boundTransfer) int { return (a.peer-rank+n)%n - (b.peer-rank+n)%n })
+		slices.SortStableFunc(l.receives, func(a, b boundTransfer) int { return (rank-a.peer+n)%n - (rank-b.peer+n)%n })
 	}
 	m.traffic.Local += bytesOf(l.local)
 	if err := m.share(moves); err != nil {
@@ -147,7 +147,7 @@ func (m *Mover) negotiate(moves []move) error {
 	}
 	m.traffic.Messages += bytesOf(l.receives)
 	if len(l.sends)+len(l.receives) > 0 {
-		return m.post()
+		return m.sendAndReceive()
 	}
 	for i := 0; i < len(moves) && len(l.local) > 0; i++ {
 		m.copyShared(&moves[i], nil)
@@ -155,9 +155,9 @@ func (m *Mover) negotiate(moves []move) error {
 	return nil
 }
 
-func (x *move) appendLegs(list []leg, transfers []transfer) []leg {
+func (x *move) appendBound(list []boundTransfer, transfers []transfer) []boundTransfer {
 	for i := range transfers {
-		list = append(list, leg{&transfers[i], x})
+		list = append(list, boundTransfer{&transfers[i], x})
 	}
 	return list
 }

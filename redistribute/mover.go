@@ -15,21 +15,21 @@ import (
 // A Mover moves arrays among the ranks of a communicator. It keeps recent plans
 // and 2 MiB of buffers. One goroutine at a time may use it.
 type Mover struct {
-	comm    *mpi.Comm // private, for the data
-	voter   *agree.Voter
-	near    []int // the ranks that can share memory with this one, ascending
-	busy    atomic.Bool
-	plans   planCache
-	copier  kernel.Copier
-	work    []kernel.Transfer
-	moves   []move
-	legs    legs
-	deals   []deal
-	line    pipeline
-	buffers []byte
-	traffic Traffic
-	group   profile.Group
-	pending []*Exchange
+	comm       *mpi.Comm // private, for the data
+	voter      *agree.Voter
+	near       []int // the ranks that can share memory with this one, ascending
+	busy       atomic.Bool
+	plans      planCache
+	copier     kernel.Copier
+	work       []kernel.Transfer
+	moves      []move
+	transfers  transferLists
+	handshakes []handshake
+	pipeline   pipeline
+	buffers    []byte
+	traffic    Traffic
+	group      profile.Group
+	pending    []*Exchange
 }
 
 // Traffic counts the bytes that have arrived in a rank's targets, by their route.

@@ -3,6 +3,7 @@ package redistribute
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -18,7 +19,7 @@ func appendHolders(ranks []int, l *layout.Layout, replica int, divisions [][]int
 		for k, list := range divisions {
 			at[k] = list[place[k]]
 		}
-		ranks = append(ranks, l.Holder(replica, at[:len(divisions)]...))
+		ranks = append(ranks, hidden.Of(l).Holder(replica, at[:len(divisions)]...))
 		for k := len(divisions) - 1; k >= 0; k-- {
 			if place[k]++; place[k] < len(divisions[k]) {
 				break
@@ -57,3 +58,6 @@ func replicaFor(from *layout.Layout, rank int) int {
 	}
 	return rank % from.Replicas()
 }
+
+// divisionOf returns which of an axis's divisions a part lies in.
+func divisionOf(p layout.Part, axis int) int { return hidden.Of(p.Layout()).Division(p, axis) }

@@ -6,9 +6,9 @@ import "github.com/trine-hpc/trine/internal/memory/kernel"
 // packing to unpacking.
 var pieceBytes = 512 << 10
 
-// A piece is a box of one leg.
+// A piece is a box of one transfer.
 type piece struct {
-	leg
+	boundTransfer
 	kernel.Transfer
 }
 
@@ -17,18 +17,18 @@ func (p *piece) bytes() int { return p.Size() * p.move.size }
 // padded keeps the next piece of a message aligned for any element.
 func padded(bytes int) int { return (bytes + 15) &^ 15 }
 
-// A queue cuts a list of legs into messages. Both ends of a leg cut it alike, by its
+// A queue cuts a list of transfers into messages. Both ends of a transfer cut it alike, by its
 // layouts alone.
 type queue struct {
-	list         []leg
-	current      leg
+	list         []boundTransfer
+	current      boundTransfer
 	box          kernel.Box
 	tiles        kernel.Tiling
 	tile, ending int
 }
 
-// next appends the pieces of the next message, if there is one: a piece of a large leg,
-// or as many small legs for one peer as fit.
+// next appends the pieces of the next message, if there is one: a piece of a large transfer,
+// or as many small transfers for one peer as fit.
 func (q *queue) next(message []piece) []piece {
 	if q.tile == q.ending {
 		if len(q.list) == 0 {
@@ -49,7 +49,7 @@ func (q *queue) next(message []piece) []piece {
 	return message
 }
 
-func (g leg) piece(b kernel.Box) piece {
+func (g boundTransfer) piece(b kernel.Box) piece {
 	return piece{g, kernel.Transfer{Box: b, Src: g.move.src, Dst: g.move.dst}}
 }
 
@@ -66,7 +66,7 @@ func (q *queue) cut() {
 }
 
 // longestMessage bounds the bytes of any message that a queue makes of list.
-func longestMessage(list []leg) (most int) {
+func longestMessage(list []boundTransfer) (most int) {
 	sum := 0
 	for i, g := range list {
 		if i > 0 && g.peer != list[i-1].peer {

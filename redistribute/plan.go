@@ -14,6 +14,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
@@ -27,7 +28,7 @@ type Plan struct {
 	// Peers are listed by their distance round the ring of ranks, so the oldest
 	// unfinished transfer is at the head of both its ends' lists.
 	local, sends, receives []transfer
-	crews                  map[int]*crew // by element size, as a mover has needed them
+	copyGroups             map[int]*copyGroup // by element size, as a mover has needed them
 }
 
 // A transfer is the product of one overlap for each axis.
@@ -93,12 +94,12 @@ func conform(from, to *layout.Layout) error {
 func planMove(from, to *layout.Layout, rank int) *Plan {
 	p := &Plan{from: from, to: to}
 	source, target := from.Part(rank), to.Part(rank)
-	out, in := meet(source, to, true), meet(target, from, false)
+	out, in := intersect(source, to, true), intersect(target, from, false)
 	if source.Size() > 0 && target.Size() > 0 {
 		own := make([]*index.Overlap, from.Axes())
 		for k := range own {
-			own[k] = out.overlaps[k][target.Division(k)]
-			in.overlaps[k][source.Division(k)] = own[k]
+			own[k] = out.overlaps[k][divisionOf(target, k)]
+			in.overlaps[k][divisionOf(source, k)] = own[k]
 		}
 		if !slices.Contains(own, nil) {
 			p.local = []transfer{newTransfer(rank, own)}
@@ -120,26 +121,26 @@ func planMove(from, to *layout.Layout, rank int) *Plan {
 	return p
 }
 
-// A meeting is what one part shares with the divisions of another layout. Ranks in
+// An intersection is what one part shares with the divisions of another layout. Ranks in
 // one division have the same overlap along that axis, which the kernels notice by
 // its address.
-type meeting struct {
+type intersection struct {
 	other     *layout.Layout
 	overlaps  [][]*index.Overlap // by axis and division
 	divisions [][]int            // by axis, those with an overlap
 }
 
-func meet(part layout.Part, other *layout.Layout, sending bool) meeting {
+func intersect(part layout.Part, other *layout.Layout, sending bool) intersection {
 	if part.Size() == 0 {
-		return meeting{}
+		return intersection{}
 	}
-	m := meeting{other, make([][]*index.Overlap, other.Axes()), make([][]int, other.Axes())}
-	for k, n := range other.Divisions() {
+	m := intersection{other, make([][]*index.Overlap, other.Axes()), make([][]int, other.Axes())}
+	for k, n := range hidden.Of(other).Divisions() {
 		mine, batch := index.Set(part.Indices(k)), index.NewBatch(n)
 		m.overlaps[k], m.divisions[k] = make([]*index.Overlap, n), make([]int, 0, n)
 		for division := range n {
 			var o *index.Overlap
-			if theirs := index.Set(other.Indices(k, division)); sending {
+			if theirs := index.Set(hidden.Of(other).Indices(k, division)); sending {
 				o = batch.Intersect(mine, theirs)
 			} else {
 				o = batch.Intersect(theirs, mine)
@@ -152,14 +153,14 @@ func meet(part layout.Part, other *layout.Layout, sending bool) meeting {
 	return m
 }
 
-func (m meeting) transfers(peers []int) []transfer {
+func (m intersection) transfers(peers []int) []transfer {
 	axes := len(m.overlaps)
 	list, overlaps := make([]transfer, len(peers)), make([]*index.Overlap, len(peers)*axes)
 	for i, peer := range peers {
 		part, own := m.other.Part(peer), overlaps[i*axes:][:axes:axes]
 		for k, along := range m.overlaps {
 			if own[k] = along[0]; len(along) > 1 {
-				own[k] = along[part.Division(k)]
+				own[k] = along[divisionOf(part, k)]
 			}
 		}
 		list[i].set(peer, own)

@@ -32,7 +32,7 @@ func TestPlansFollowTheRingAndShareTheirOverlaps(t *testing.T) {
 		}
 		note := func(x transfer, src, dst int) {
 			for k := range shape {
-				key := [3]int{k, from.Part(src).Division(k), to.Part(dst).Division(k)}
+				key := [3]int{k, divisionOf(from.Part(src), k), divisionOf(to.Part(dst), k)}
 				require.True(t, seen[key] == nil || seen[key] == x.overlaps[k], "from %v to %v", from, to)
 				seen[key] = x.overlaps[k]
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -70,7 +71,11 @@ func price(from, to *layout.Layout) (cost Cost, err error) {
 	for rank := range to.Ranks() {
 		kept := c.shared(rank, rank)
 		sent, received := supplied(from.Part(rank))-kept, to.Part(rank).Size()-kept
-		cost.Kept, cost.Moved, cost.Messages = cost.Kept+kept, cost.Moved+received, cost.Messages-min(kept, 1)
+		cost.Kept += kept
+		cost.Moved += received
+		if kept > 0 {
+			cost.Messages-- // a rank sends none to itself
+		}
 		if sent > cost.Sender.Elements {
 			cost.Sender = Share{rank, sent}
 		}
@@ -90,7 +95,7 @@ type site struct {
 func siteOf(replica int, p layout.Part) site {
 	s := site{replica: int32(replica)}
 	for k := range p.Layout().Axes() {
-		s.divisions[k] = int32(p.Division(k))
+		s.divisions[k] = int32(divisionOf(p, k))
 	}
 	return s
 }
@@ -108,7 +113,7 @@ func (c *crossing) supplies() (func(source layout.Part) int, error) {
 			demand[siteOf(replicaFor(c.from, rank), target)]++
 		}
 	}
-	before, after, axes := c.from.Divisions(), c.to.Divisions(), upTo(len(c.axes))
+	before, after, axes := hidden.Of(c.from).Divisions(), hidden.Of(c.to).Divisions(), upTo(len(c.axes))
 	slices.SortFunc(axes, func(j, k int) int { return cmp.Compare(before[j]*after[k], before[k]*after[j]) })
 	for _, k := range axes {
 		tooMany := fmt.Errorf("%v is replicated, and along axis %d too many of its parts meet those of %v; the limits for pricing are %d pairs of divisions and %d of parts",

@@ -45,7 +45,7 @@ func onEveryPath(t *testing.T, body func(b *bench)) {
 			redistribute.SetPieceBytes([]int{128 << 10, 1 << 10, 16 << 10, 1 << 10}[n])
 			c := team.Comm()
 			if path == "board" {
-				redistribute.SetCrewBytes(256)
+				redistribute.SetCopyGroupBytes(256)
 				require.NoError(t, agree.Open(c))
 				defer agree.Close(c)
 			}

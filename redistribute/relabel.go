@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/hungarian"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -16,7 +17,7 @@ const (
 	maxRelabelRanks = 1 << 18
 )
 
-// Relabel returns the target with its parts dealt to other ranks, so that the least
+// Relabel returns the target with its parts given to other ranks, so that the least
 // data moves from the source. The result lists the ranks with [layout.Mapping.On]. If
 // nothing can be saved, it is to itself.
 //
@@ -70,28 +71,28 @@ func relabelled(moves []Move) ([]int, error) {
 	if err := checkMoves(moves); err != nil {
 		return nil, err
 	}
-	seats := seatsOf(moves[0].To)
-	var arrays []weighed
+	ranksInOrder := ranksOf(moves[0].To)
+	var arrays []weightedArray
 	for _, m := range moves {
 		if m.ElementBytes > 0 && m.To.Size() > 0 {
 			c, err := cross(m.From, m.To)
 			if err != nil {
 				return nil, err
 			}
-			arrays = append(arrays, weighed{c, m.ElementBytes})
+			arrays = append(arrays, weightedArray{c, m.ElementBytes})
 		}
 	}
 	var ranks []int
 	var err error
-	if len(seats) > MaxExactRanks {
-		ranks = greedily(arrays, seats)
-	} else if ranks, err = exactly(arrays, seats); err != nil {
+	if len(ranksInOrder) > MaxExactRanks {
+		ranks = assignGreedily(arrays, ranksInOrder)
+	} else if ranks, err = assignExactly(arrays, ranksInOrder); err != nil {
 		return nil, err
 	}
-	for i, seat := range ranks {
-		ranks[i] = seats[seat]
+	for i, position := range ranks {
+		ranks[i] = ranksInOrder[position]
 	}
-	if slices.Equal(ranks, seats) {
+	if slices.Equal(ranks, ranksInOrder) {
 		return nil, nil
 	}
 	return ranks, nil
@@ -108,9 +109,9 @@ func checkMoves(moves []Move) error {
 			return fmt.Errorf("the layouts are for %d ranks; the limit for relabelling is %d", m.To.Ranks(), maxRelabelRanks)
 		case m.ElementBytes < 0:
 			return fmt.Errorf("an element cannot have %d bytes", m.ElementBytes)
-		case m.To.IsSection():
+		case hidden.Of(m.To).IsSection():
 			return errors.New("a section has the ranks of its array; relabel that instead")
-		case m.To.Ranks() != first.Ranks() || !slices.Equal(seatsOf(m.To), seatsOf(first)):
+		case m.To.Ranks() != first.Ranks() || !slices.Equal(ranksOf(m.To), ranksOf(first)):
 			return fmt.Errorf("the targets %v and %v list different ranks, so they cannot be relabelled together", first, m.To)
 		}
 		bytes += float64(m.ElementBytes) * float64(m.To.Size()) * float64(m.To.Replicas())
@@ -121,8 +122,8 @@ func checkMoves(moves []Move) error {
 	return nil
 }
 
-// seatsOf returns the ranks that l may use, in the order in which they fill its grid.
-func seatsOf(l *layout.Layout) []int {
+// ranksOf returns the ranks that l may use, in the order in which they fill its grid.
+func ranksOf(l *layout.Layout) []int {
 	if listed := l.Mapping().Ranks(); listed != nil {
 		return listed
 	}

@@ -34,19 +34,19 @@ func common(a, b [][]int) int {
 	return n
 }
 
-// bestSeating tries every order of the seats. It returns the most that can be kept,
+// bestAssignment tries every order of the ranks. It returns the most that can be kept,
 // and the most ranks that can then stay in place.
-func bestSeating(seats []int, kept func(part, rank int) int) (best [2]int) {
-	order := slices.Clone(seats)
+func bestAssignment(ranksInOrder []int, kept func(part, rank int) int) (best [2]int) {
+	order := slices.Clone(ranksInOrder)
 	var try func(i int, score [2]int)
 	try = func(i int, score [2]int) {
-		if i == len(seats) && slices.Compare(score[:], best[:]) > 0 {
+		if i == len(ranksInOrder) && slices.Compare(score[:], best[:]) > 0 {
 			best = score
 		}
-		for j := i; j < len(seats); j++ {
+		for j := i; j < len(ranksInOrder); j++ {
 			order[i], order[j] = order[j], order[i]
-			next := [2]int{score[0] + kept(seats[i], order[i]), score[1]}
-			if order[i] == seats[i] {
+			next := [2]int{score[0] + kept(ranksInOrder[i], order[i]), score[1]}
+			if order[i] == ranksInOrder[i] {
 				next[1]++
 			}
 			try(i+1, next)
@@ -83,23 +83,23 @@ func TestRelabellingIsTheBestOfAllPermutations(t *testing.T) {
 			}
 		}
 		targets := runtime.Must(redistribute.RelabelTogether(moves...))
-		seats, got := listedRanks(to), [2]int{}
+		ranksInOrder, got := listedRanks(to), [2]int{}
 		for i, m := range moves {
 			require.Equal(t, targets[0].ID(), targets[i].ID())
 			for rank := range ranks {
 				got[0] += m.ElementBytes * runtime.Must(redistribute.NewPlan(m.From, targets[i], rank)).Kept()
 			}
 		}
-		require.ElementsMatch(t, seats, listedRanks(targets[0]))
+		require.ElementsMatch(t, ranksInOrder, listedRanks(targets[0]))
 		for i, rank := range listedRanks(targets[0]) {
-			require.Equal(t, to.Part(seats[i]).Shape(), targets[0].Part(rank).Shape())
-			if rank == seats[i] {
+			require.Equal(t, to.Part(ranksInOrder[i]).Shape(), targets[0].Part(rank).Shape())
+			if rank == ranksInOrder[i] {
 				got[1]++
 			}
 		}
-		require.Equal(t, bestSeating(seats, func(part, rank int) int { return bytes[part][rank] }), got, "%v", moves)
-		require.Equal(t, got[1] == len(seats), targets[0] == to)
-		changed += min(len(seats)-got[1], 1)
+		require.Equal(t, bestAssignment(ranksInOrder, func(part, rank int) int { return bytes[part][rank] }), got, "%v", moves)
+		require.Equal(t, got[1] == len(ranksInOrder), targets[0] == to)
+		changed += min(len(ranksInOrder)-got[1], 1)
 	}
 	assert.Greater(t, changed, 200)
 }

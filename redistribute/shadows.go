@@ -1,136 +1,215 @@
 package redistribute
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
+	"github.com/trine-hpc/trine/internal/memory/shm"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/storage"
 )
 
-// A reach is a stretch of one rank's elements that another stores, along one axis.
-type reach struct {
-	overlap *index.Overlap
-	owned   bool // by the one that stores it, and not as a shadow
-}
-
-// planShadows treats a part with its shadows as a larger target. Corners, thin
-// and empty neighbours, and wrapping then need no cases of their own.
-func planShadows(l *layout.Layout, rank int) *Plan {
-	p, part := &Plan{from: l, to: l}, l.Part(rank)
-	if part.Replica() < 0 || l.Size() == 0 {
-		return p
+// onShadows runs an operation that follows the plan of l's shadows.
+func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *layout.Layout, execute func([]move) error) error {
+	err := checkView(m, "view", v, l)
+	if err == nil && !v.Strided() {
+		err = errors.New("the view has an axis with no stride")
 	}
-	out := survey(part, func(axis int, mine, theirs layout.Indices) []reach { return reaches(l, axis, mine, theirs) })
-	in := survey(part, func(axis int, mine, theirs layout.Indices) []reach { return reaches(l, axis, theirs, mine) })
-	p.local = out.appendTransfers(nil, l, rank)
-	for _, peer := range ahead(appendHolders(nil, l, part.Replica(), out.divisions), rank) {
-		p.sends = out.appendTransfers(p.sends, l, peer)
-	}
-	for _, peer := range behind(appendHolders(nil, l, part.Replica(), in.divisions), rank) {
-		p.receives = in.appendTransfers(p.receives, l, peer)
-	}
-	return p
-}
-
-// A vicinity is the reaches between one part and the divisions near it.
-type vicinity struct {
-	reaches   map[[2]int][]reach // by axis and division
-	divisions [][]int            // by axis, those with a reach
-}
-
-func survey(part layout.Part, between func(axis int, mine, theirs layout.Indices) []reach) vicinity {
-	l := part.Layout()
-	v := vicinity{map[[2]int][]reach{}, make([][]int, l.Axes())}
-	for k, end := range l.Divisions() {
-		mine, division := part.Indices(k), 0
-		if l.Shadow(k) == (layout.Shadow{}) {
-			division, end = part.Division(k), part.Division(k)+1
+	for k := 0; err == nil && k < l.Axes(); k++ {
+		if v.Shadow(k) != l.Shadow(k) {
+			err = fmt.Errorf("axis %d of the view has a shadow of %v, but the layout has %v", k, v.Shadow(k), l.Shadow(k))
 		}
-		for ; division < end; division++ {
-			if found := between(k, mine, l.Indices(k, division)); found != nil {
-				v.reaches[[2]int{k, division}], v.divisions[k] = found, append(v.divisions[k], division)
+	}
+	r := [1]request{requestFor[T](l, l)}
+	if err == nil {
+		r[0].src = kernel.SideOf[T](v)
+		r[0].dst = r[0].src
+	}
+	return m.run(op, r[:], err, func(l, _ *layout.Layout, rank int) *Plan { return planShadows(l, rank) }, execute)
+}
+
+// FillShadows sets the shadow cells of v, this rank's part under l, to the
+// current values of the elements that they stand for, corners included. Cells
+// beyond the edge of an axis that is not periodic become zero.
+//
+// Collective: all ranks pass the same layout and element type. Wrong arguments
+// on any rank give the same error on all, and nothing moves.
+func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
+	err := onShadows(m, "FillShadows", v, l, func(moves []move) error {
+		if m.voter.Draft() != nil && m.pull(&moves[0], nil) {
+			return nil
+		}
+		return m.executePairwise(moves)
+	})
+	if err == nil {
+		clearEdges(v, l.Part(m.comm.Rank()))
+	}
+	return err
+}
+
+// An Exchange is the filling of shadows, begun by [StartShadows].
+type Exchange struct {
+	x        shadowMove
+	memory   []byte
+	requests []*mpi.Request
+}
+
+// StartShadows begins [FillShadows], and [Exchange.Wait] completes it. The
+// shadows get the values that the elements have now, so the caller may read and
+// write its elements meanwhile, but not its shadows.
+//
+// Collective, like FillShadows.
+func StartShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) (*Exchange, error) {
+	e := new(Exchange)
+	err := onShadows(m, "StartShadows", v, l, func(moves []move) (err error) {
+		e.x = shadowMove{m, moves[0]}
+		x := &e.x
+		if e.memory, e.requests, err = x.postAll(x.plan.receives, x.plan.sends, elementEnd); err != nil {
+			return err
+		}
+		m.copyShared(&x.move, nil)
+		m.pending = append(m.pending, e)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	clearEdges(v, l.Part(m.comm.Rank()))
+	return e, nil
+}
+
+// Wait returns when the shadows are filled. Waiting again does nothing.
+//
+// Collective, but ranks need not wait at the same point.
+func (e *Exchange) Wait() error {
+	if e == nil || e.x.Mover == nil {
+		return nil
+	}
+	m := e.x.Mover
+	if !m.busy.CompareAndSwap(false, true) {
+		return fmt.Errorf("redistribute: Wait: the mover is %w", mpi.ErrConcurrent)
+	}
+	defer m.busy.Store(false)
+	defer profile.Move().End()
+	m.pending = slices.DeleteFunc(m.pending, func(other *Exchange) bool { return other == e })
+	if err := mpi.WaitAll(e.requests...); err != nil {
+		return err
+	}
+	rest := e.memory
+	for i := range e.x.plan.receives {
+		rest = rest[len(e.x.unpack(&e.x.plan.receives[i], shadowEnd, rest)):]
+	}
+	m.traffic.Local += elements(e.x.plan.local) * e.x.size
+	m.traffic.Messages += elements(e.x.plan.receives) * e.x.size
+	shm.Return(e.memory)
+	*e = Exchange{}
+	return nil
+}
+
+// AddShadows is the reverse of [FillShadows]: it adds each shadow cell to the
+// element that it stands for, and then sets all shadow cells to zero.
+//
+// Collective, like FillShadows.
+func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | uint8](m *Mover, v storage.View[T], l *layout.Layout) error {
+	err := onShadows(m, "AddShadows", v, l, func(moves []move) error {
+		x := shadowMove{m, moves[0]}
+		memory, requests, err := x.postAll(x.plan.sends, x.plan.receives, shadowEnd)
+		if err == nil {
+			err = mpi.WaitAll(requests...)
+		}
+		if err != nil {
+			return err
+		}
+		defer shm.Return(memory)
+		add := func(t *transfer, terms []T) {
+			sums := make([]T, t.size)
+			x.pack(t, elementEnd, raw.Cast[byte](sums))
+			for i := range sums {
+				sums[i] += terms[i]
 			}
+			x.unpack(t, elementEnd, raw.Cast[byte](sums))
 		}
+		for i := range x.plan.local {
+			t := &x.plan.local[i]
+			terms := make([]T, t.size)
+			x.pack(t, shadowEnd, raw.Cast[byte](terms))
+			add(t, terms)
+		}
+		arrived := raw.Cast[T](memory)
+		for i := range x.plan.sends {
+			add(&x.plan.sends[i], arrived)
+			arrived = arrived[x.plan.sends[i].size:]
+		}
+		return nil
+	})
+	if err == nil {
+		v.ClearShadows()
 	}
-	return v
+	return err
 }
 
-// appendTransfers adds each combination of a peer's reaches that is in a shadow.
-func (v vicinity) appendTransfers(list []transfer, l *layout.Layout, peer int) []transfer {
-	choices, overlaps := make([][]reach, l.Axes()), make([]*index.Overlap, l.Axes())
-	combinations := 1
-	for k := range choices {
-		choices[k] = v.reaches[[2]int{k, l.Part(peer).Division(k)}]
-		combinations *= len(choices[k])
-	}
-	for n := range combinations {
-		owned := true
-		for k, along := range choices {
-			r := along[n%len(along)]
-			overlaps[k], owned, n = r.overlap, owned && r.owned, n/len(along)
-		}
-		if !owned {
-			list = append(list, newTransfer(peer, slices.Clone(overlaps)))
-		}
-	}
-	return list
+// A shadowMove is a move of shadows, whose messages are whole transfers.
+type shadowMove struct {
+	*Mover
+	move
 }
 
-func reaches(l *layout.Layout, axis int, source, target layout.Indices) (list []reach) {
-	if source == target && source.Len() > 0 {
-		list = append(list, reach{index.Run(0, 0, source.Len()), true})
-	}
-	shadow, n := l.Shadow(axis), l.Extent(axis)
-	if shadow == (layout.Shadow{}) {
-		return list
-	}
-	srcLo, srcHi, _ := source.Bounds()
-	dstLo, dstHi, _ := target.Bounds()
-	first, last := 0, 0
-	if l.Periodic(axis) {
-		first, last = -(shadow.Low/n+1)*n, (shadow.High/n+1)*n
-	}
-	for shift := first; shift <= last; shift += n {
-		lo, hi := max(srcLo+shift, dstLo-shadow.Low), min(srcHi+shift, dstHi+shadow.High)
-		if lo < hi && (shift != 0 || source != target) {
-			list = append(list, reach{index.Run(lo-shift-srcLo, lo-dstLo, hi-lo), false})
-		}
-	}
-	return list
+// An end is one side of a transfer of shadows.
+type end bool
+
+const (
+	elementEnd end = false
+	shadowEnd  end = true
+)
+
+// pack copies one end of a transfer to the start of buf, and returns the bytes used.
+func (x *shadowMove) pack(t *transfer, from end, buf []byte) []byte {
+	work := [1]kernel.Transfer{{Box: orient(t, from == shadowEnd), Src: x.src}}
+	work[0].Dst = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
+	x.copier.Copy(x.size, false, work[:])
+	return buf[:t.size*x.size]
 }
 
-// clearEdges zeroes the shadow cells that stand for no element.
-func clearEdges[T storage.Element](v storage.View[T], part layout.Part) {
-	l := part.Layout()
-	var zero T
-	for k := range l.Axes() {
-		lo, hi, _ := part.Indices(k).Bounds()
-		s := l.Shadow(k)
-		// The local indices of the array's two ends.
-		first, end := -lo, l.Extent(k)-lo
-		switch {
-		case part.Replica() < 0 || l.Size() == 0:
-			withShadows(v, -1).Fill(zero)
-			return
-		case l.Periodic(k):
-			continue
-		}
-		if -s.Low < first {
-			withShadows(v, k).Slice(k, -s.Low, first, 1).Fill(zero)
-		}
-		if hi-lo+s.High > end {
-			withShadows(v, k).Slice(k, end, hi-lo+s.High, 1).Fill(zero)
-		}
-	}
+// unpack is the reverse of pack.
+func (x *shadowMove) unpack(t *transfer, to end, buf []byte) []byte {
+	work := [1]kernel.Transfer{{Box: orient(t, to == elementEnd), Dst: x.dst}}
+	work[0].Src = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
+	x.copier.Copy(x.size, false, work[:])
+	return buf[:t.size*x.size]
 }
 
-// withShadows widens every axis but one to take in its shadow.
-func withShadows[T storage.Element](v storage.View[T], except int) storage.View[T] {
-	for k := range v.Axes() {
-		if s := v.Shadow(k); k != except && s != (layout.Shadow{}) {
-			v = v.Slice(k, -s.Low, v.Extent(k)+s.High, 1)
-		}
+// orient returns a transfer's box. The kernels read at an overlap's source and write at its target,
+// so it must be reversed to go from the shadow to the elements.
+func orient(t *transfer, reversed bool) kernel.Box {
+	b := t.box()
+	for k := 0; reversed && k < b.Axes; k++ {
+		b.Windows[k].Overlap = b.Windows[k].Reversed()
 	}
-	return v
+	return b
+}
+
+// postAll starts one message for each transfer. What arrives comes first in memory.
+func (x *shadowMove) postAll(in, out []transfer, from end) (memory []byte, requests []*mpi.Request, err error) {
+	if memory, _, err = shm.Borrow((elements(in) + elements(out)) * x.size); err != nil {
+		return nil, nil, err
+	}
+	requests, rest := make([]*mpi.Request, len(in)+len(out)), memory
+	for i := 0; i < len(requests) && err == nil; i++ {
+		var buf []byte
+		if i < len(in) {
+			buf = rest[:in[i].size*x.size]
+			requests[i], err = mpi.Irecv(x.comm, buf, in[i].peer, tagShadow)
+		} else {
+			t := &out[i-len(in)]
+			buf = x.pack(t, from, rest)
+			requests[i], err = mpi.Isend(x.comm, buf, t.peer, tagShadow)
+		}
+		rest = rest[len(buf):]
+	}
+	return memory, requests, err
 }

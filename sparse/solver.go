@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/collective"
@@ -178,7 +179,7 @@ func (s *solver) place(x *runtime.Array[float64]) {
 	case s.matrix != nil:
 		s.layout = s.matrix.rows
 		require(s.layout == s.matrix.columns, "the matrix is %dx%d; it must be square", s.layout.Size(), s.matrix.columns.Size())
-	case l.Replicas() == 1 && !l.IsSection():
+	case l.Replicas() == 1 && !hidden.Of(l).IsSection():
 		s.layout = collective.Must(layout.New(l.Mapping().Shadow().Periodic(), ranks, l.Shape()...))
 	default:
 		require(l.Axes() > 0, "x has no axes")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
@@ -28,7 +29,7 @@ func Copy[T Element](dst, src View[T]) error {
 	if dst.Size() == 0 {
 		return nil
 	}
-	if err := cmp.Or(access.Refusal(dst.guard, true), access.Refusal(src.guard, false)); err != nil {
+	if err := cmp.Or(hidden.Value(dst.guard).Refusal(access.Writing), hidden.Value(src.guard).Refusal(access.Reading)); err != nil {
 		return fmt.Errorf("storage: Copy: %w", err)
 	}
 	if raw.Overlap(dst.data, src.data) {

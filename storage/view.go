@@ -11,6 +11,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/memory/access"
 	"github.com/trine-hpc/trine/internal/memory/stale"
@@ -44,10 +45,10 @@ type View[T Element] struct {
 	axes   []axis
 }
 
-type guard = access.Holder
+type guard = hidden.Field[*access.Guard]
 
 func (v *View[T]) permit(writing bool) {
-	if err := access.Refusal(v.guard, writing); err != nil {
+	if err := hidden.Value(v.guard).Refusal(writing); err != nil {
 		panic(err)
 	}
 }
@@ -145,7 +146,7 @@ func (v View[T]) outside(index []int) {
 // At returns an element or a shadow cell. With TRINE_CHECK=1, a stale shadow cell is
 // an error, thrown as by runtime.Must.
 func (v View[T]) At(index ...int) T {
-	v.permit(false)
+	v.permit(access.Reading)
 	offset, shadow := v.locate(index)
 	if shadow {
 		stale.Read(uintptr(unsafe.Pointer(&v.data[offset])))
@@ -198,7 +199,7 @@ func (v View[T]) Slice(axis, lo, hi, step int) View[T] {
 		v.origin += lo * a.stride
 	}
 	if last := lo + (n-1)*step; n > 0 && (min(lo, last) < 0 || max(lo, last) >= a.extent) {
-		v.permit(false)
+		v.permit(access.Reading)
 		v.guard = guard{} // its shadow cells can be written, and are no longer told from elements
 	}
 	a.extent, a.stride, a.shadow = n, a.stride*step, layout.Shadow{}
@@ -234,7 +235,7 @@ func (v View[T]) Fix(axis, index int) View[T] {
 // slice is reused and must not be changed.
 func (v View[T]) Runs() iter.Seq2[[]int, []T] {
 	return func(yield func([]int, []T) bool) {
-		if v.permit(false); v.Size() == 0 {
+		if v.permit(access.Reading); v.Size() == 0 {
 			return
 		}
 		var outer []int
@@ -264,14 +265,14 @@ func (v View[T]) Runs() iter.Seq2[[]int, []T] {
 // Fill sets every element, leaving the shadows alone.
 func (v View[T]) Fill(value T) {
 	if v.Size() > 0 {
-		v.permit(true)
+		v.permit(access.Writing)
 		fillBox(v.data, v.origin, v.axes, value)
 	}
 }
 
 // ClearShadows sets every shadow cell to zero.
 func (v View[T]) ClearShadows() {
-	if v.permit(false); len(v.data) == 0 {
+	if v.permit(access.Reading); len(v.data) == 0 {
 		return
 	}
 	var zero T

@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/cmd/trine/internal/picture"
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -46,7 +47,7 @@ axis only the start is drawn. The limits are %d axes, %d ranks and, for --json,
 		if err != nil {
 			return nil, err
 		}
-		r := &layoutReport{layout: l, Shape: shape, Map: m.Mapping.String(), Grid: append([]int{}, l.Divisions()...), Replicas: l.Replicas()}
+		r := &layoutReport{layout: l, Shape: shape, Map: m.Mapping.String(), Grid: append([]int{}, hidden.Of(l).Divisions()...), Replicas: l.Replicas()}
 		if wantsJSON(cmd) {
 			err = r.list()
 		}

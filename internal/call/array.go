@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
@@ -114,7 +115,7 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given.Order(), declared.Order())
 	case s.Strided && !dist.HasShadows(declared) && s.Intent != Accumulate, declared.SameStorage(given):
 		return ""
-	case given.IsSection():
+	case hidden.Of(given).IsSection():
 		return "it is a section, but the procedure needs dense storage"
 	}
 	return fmt.Sprintf("the shadows differ: it is %v, but the procedure needs %v", given, declared)
@@ -124,7 +125,7 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	declared := s.Part.Layout()
 	defer profile.Pass(c.Name, s.Name).End()
 	if given := s.actual.Layout(); profile.On {
-		profile.Passed(given, declared, s.reason != "", s.obstacle != "" && s.Intent != InCopy && !given.IsSection())
+		profile.Passed(given, declared, s.reason != "", s.obstacle != "" && s.Intent != InCopy && !hidden.Of(given).IsSection())
 	}
 	if c.team.Calls().Explain != nil {
 		err = s.explain(c)

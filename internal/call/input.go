@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/bits"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/memory/access"
@@ -40,7 +41,7 @@ func (w *inputWatch[T]) begin(name string, v *storage.View[T]) {
 	if w.guard.Write == nil {
 		w.guard.Write = fault.Thrown{Err: Blame(name, errInputWritten)}
 	}
-	access.Attach(v, &w.guard)
+	hidden.Set(v, &w.guard)
 	if v.Size() == 0 {
 		return
 	}

@@ -3,6 +3,7 @@ package hpf
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -45,7 +46,7 @@ func (a *Arg) owners(env Env) (layout.Mapping, error) {
 		if err != nil {
 			return layout.Mapping{}, err
 		}
-		return layout.Inherit.For(given), nil
+		return hidden.Of(given).AsArgument(layout.Inherit), nil
 	}
 	return layout.Replicated, nil
 }

@@ -3,6 +3,7 @@ package global
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
@@ -111,7 +112,7 @@ func (o *operation) arrangeLinesAlong(a array, axis int) lineLayout {
 		u.axes, u.length = slices.Insert(slices.Delete(u.axes, axis, axis+1), 0, axis), l.Extent(axis)
 	}
 	l = o.permuted(l, u.axes)
-	if axis != noAxis && l.Divisions()[0] == 1 && l.Replicas() == 1 {
+	if axis != noAxis && hidden.Of(l).Divisions()[0] == 1 && l.Replicas() == 1 {
 		u.layout = o.compact(l, layout.ColumnMajor)
 		return u
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/base/raw"
@@ -181,7 +182,7 @@ func (o *operation) box(l *layout.Layout) (b box) {
 
 // peel divides a box into the elements that need no other rank's, and the rest.
 func (w *loop) peel(b box) (interior box, borders []box) {
-	grid := w.part.Layout().Divisions()
+	grid := hidden.Of(w.part.Layout()).Divisions()
 	for _, k := range slices.Backward(w.axes) {
 		var reach layout.Shadow
 		for _, in := range w.inputs {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -201,7 +202,7 @@ func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option)
 // ownerCount counts the ranks that share a layout's elements between them.
 func ownerCount(l *layout.Layout) int {
 	n := 1
-	for _, procs := range l.Divisions() {
+	for _, procs := range hidden.Of(l).Divisions() {
 		n *= procs
 	}
 	return n

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sort"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/profile"
@@ -17,7 +18,7 @@ func requireShadows(a array) {
 	if dist.HasShadows(a.Layout()) {
 		return
 	}
-	collective.Require(!a.Layout().IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within", a.Describe())
+	collective.Require(!hidden.Of(a.Layout()).IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within", a.Describe())
 	collective.Require(false, "%s has no shadows; give its mapping some, with Mapping.Shadow", a.Describe())
 }
 

@@ -3,6 +3,7 @@ package spmd
 import (
 	"reflect"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
@@ -90,5 +91,5 @@ func (g *geometry) mapping(ranks int) layout.Mapping {
 func (g *geometry) fits(s store, ranks int) bool {
 	have, want := s.layout(), runtime.Must(layout.New(g.mapping(ranks), ranks, g.shape...))
 	dense := g.Place != First || !dist.HasShadows(have)
-	return dense && !have.IsSection() && (have.Axes() == 1 || have.Order() == want.Order()) && have.SameOwners(want)
+	return dense && !hidden.Of(have).IsSection() && (have.Axes() == 1 || have.Order() == want.Order()) && have.SameOwners(want)
 }

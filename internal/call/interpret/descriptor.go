@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -43,7 +44,7 @@ func (d *descriptor) describe(part layout.Part) error {
 	*d = descriptor{words: [9]int32{1}, procs: [2]int{1, 1}}
 	extents, blocks, sources := [2]int{1, 1}, [2]int{}, [2]int{}
 	copy(extents[:], l.Shape())
-	copy(d.procs[:], template.Divisions())
+	copy(d.procs[:], hidden.Of(template).Divisions())
 	for k, s := range l.Alignment() {
 		name, size := template.Format(k).Name(), template.BlockSize(k)
 		switch {

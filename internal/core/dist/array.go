@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
@@ -54,7 +55,7 @@ func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]
 // own makes view the array's own memory.
 func (a *Array[T]) own(view storage.View[T]) {
 	a.view, a.lent, a.guard = view, false, new(access.Guard)
-	access.Attach(&a.view, a.guard)
+	hidden.Set(&a.view, a.guard)
 }
 
 // revoke makes it an error to use the views of the array's own memory.
@@ -175,7 +176,7 @@ func (a *Array[T]) Usable(t *team.Team) error {
 }
 
 // Writable returns why a usable array must not be written, if it must not.
-func (a *Array[T]) Writable() error { return access.Refusal(access.Of(a.current().view), true) }
+func (a *Array[T]) Writable() error { return hidden.Of(a.current().view).Refusal(access.Writing) }
 
 // Do is [team.Team.Do] for an operation on a. The ranks also agree that it is
 // usable, that it is the same array on all, and on the text of any other operands.

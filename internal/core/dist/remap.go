@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/memory/access"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
@@ -72,7 +72,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 	}
 	part, stays := l.Part(a.team.Comm().Rank()), l.SameStorage(a.layout)
 	view, err := storage.WrapPart(a.view.Data(), part)
-	access.Attach(&view, a.guard)
+	hidden.Set(&view, a.guard)
 	fresh := !stays || err != nil // an empty part may have other extents
 	if fresh {
 		view, err = Alloc[T](a.team, part)

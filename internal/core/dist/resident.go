@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -26,7 +27,7 @@ func (a *Array[T]) Resident(task *team.Team) (*Array[T], error) {
 		return nil, fmt.Errorf("%s has elements on %s of its team, outside the task; "+
 			"run the task on its Layout().Home(), or use runtime.Transfer", a.Describe(), team.RankList(outside))
 	}
-	l, err := a.Layout().Renumber(task.Comm().Size(), ranks)
+	l, err := hidden.Of(a.Layout()).Renumber(task.Comm().Size(), ranks)
 	if err != nil {
 		return nil, err
 	}

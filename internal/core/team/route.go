@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/layout"
@@ -116,7 +117,7 @@ func (t *Team) embed(role string, s Side) (*layout.Layout, error) {
 	var encoded []byte
 	if t.comm.Rank() == ranks[0] {
 		var l *layout.Layout
-		if l, err = s.Layout.Renumber(t.comm.Size(), ranks); err == nil {
+		if l, err = hidden.Of(s.Layout).Renumber(t.comm.Size(), ranks); err == nil {
 			side.Mapping, side.Shape = l.Mapping().String(), l.Shape()
 			encoded, err = json.Marshal(side)
 		}

@@ -3,6 +3,7 @@ package machine
 import (
 	"math"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
@@ -88,11 +89,11 @@ func meanRun(from, to *layout.Layout) float64 {
 }
 
 func firstOverlap(from, to *layout.Layout, axis int) *index.Overlap {
-	sources := from.Divisions()[axis]
-	for target := range to.Divisions()[axis] {
-		held := index.Set(to.Indices(axis, target))
+	sources := hidden.Of(from).Divisions()[axis]
+	for target := range hidden.Of(to).Divisions()[axis] {
+		held := index.Set(hidden.Of(to).Indices(axis, target))
 		for source := 0; source < sources && held.Len() > 0; source++ {
-			if o := index.Intersect(index.Set(from.Indices(axis, source)), held); o != nil {
+			if o := index.Intersect(index.Set(hidden.Of(from).Indices(axis, source)), held); o != nil {
 				return o
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -122,7 +123,7 @@ func section(t *testing.T, l *layout.Layout, ranges ...layout.Range) *layout.Lay
 
 func TestInheritedSection(t *testing.T) {
 	actual := section(t, parsed(t, "(BLOCK(10))", 10, 100), layout.Span(6, 23, 2))
-	l, err := layout.New(layout.Inherit.For(actual), 10, actual.Shape()...)
+	l, err := layout.New(hidden.Of(actual).AsArgument(layout.Inherit), 10, actual.Shape()...)
 	require.NoError(t, err)
 	for rank, held := range [10]string{"1:2", "3:7", "8:9"} {
 		on(t, l, rank).holds(held)

@@ -3,6 +3,7 @@ package locallib
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -32,7 +33,7 @@ func (q inquiry) alignment(lb, ub, stride, axisMap vector, identity, dynamic, co
 
 func (q inquiry) distribution(axisType texts, axisInfo vector, gridRank *int32, gridShape, plb, pub, pstride, low, high vector) {
 	t := q.layout.Template()
-	grid, along := t.Grid(), t.Divisions()
+	grid, along := t.Grid(), hidden.Of(t).Divisions()
 	q.fillTexts("AXIS_TYPE", axisType, t.Axes(), func(k int) string { return t.Format(k).Name() })
 	q.fill("AXIS_INFO", axisInfo, t.Axes(), t.BlockSize)
 	q.set("PROCESSORS_RANK", gridRank, len(grid))
@@ -80,7 +81,7 @@ func distributedAxes(t *layout.Layout) (axes []int) {
 // cells returns what each processor along an axis of a template holds of it.
 func cells(t *layout.Layout, axis int) []layout.Indices {
 	divided := distributedAxes(t)
-	place, held := make([]int, len(divided)), make([]layout.Indices, t.Divisions()[axis])
+	place, held := make([]int, len(divided)), make([]layout.Indices, hidden.Of(t).Divisions()[axis])
 	for c := range held {
 		if k := slices.Index(divided, axis); k >= 0 {
 			place[k] = c

@@ -1,6 +1,9 @@
 package locallib
 
-import "github.com/trine-hpc/trine/layout"
+import (
+	"github.com/trine-hpc/trine/internal/base/hidden"
+	"github.com/trine-hpc/trine/layout"
+)
 
 // The inquiries about extents, indices and blocks.
 
@@ -121,7 +124,7 @@ func (q inquiry) subgridInfo(notSection, notEmbedded *int32, dim int32, lb, ub, 
 	first := func(k int) int { lo, _, _ := q.indices[k].Bounds(); return lo + 1 }
 	last := func(k int) int { _, hi, _ := q.indices[k].Bounds(); return hi }
 	q.setLogical("IERR1", notSection, !regular)
-	q.setLogical("IERR2", notEmbedded, !regular || q.layout.IsSection())
+	q.setLogical("IERR2", notEmbedded, !regular || hidden.Of(q.layout).IsSection())
 	q.perAxis("LB", lb, dim, first)
 	q.perAxis("UB", ub, dim, last)
 	q.perAxis("STRIDE", stride, dim, func(k int) int { return steps[k] })

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -126,7 +127,7 @@ func span(lo, hi int) string {
 
 func title(l *layout.Layout) string {
 	text := fmt.Sprintf("%v on %s", l, human.Count(l.Ranks(), "rank", "ranks"))
-	if grid := l.Divisions(); len(grid) > 1 && slices.Max(grid) > 1 {
+	if grid := hidden.Of(l).Divisions(); len(grid) > 1 && slices.Max(grid) > 1 {
 		text += ", grid " + human.Shape(grid)
 	}
 	return text

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
@@ -41,39 +42,39 @@ func (o *offer) side() kernel.Side {
 	return kernel.Side{Base: shm.Attach(o.address), Offset: o.offset, Stride: o.stride}
 }
 
-// A deal is one transfer's offer and reply.
-type deal struct {
-	leg
+// A handshake is one transfer's offer and reply.
+type handshake struct {
+	boundTransfer
 	sending bool // this rank holds the source
 	copying bool // and not offering
 	offer   offer
 	done    bool // the reply
 }
 
-func (d *deal) tags() (offer, reply int) {
+func (d *handshake) tags() (offer, reply int) {
 	if d.sending == d.copying {
 		return tagTargetOffer, tagTargetReply
 	}
 	return tagSourceOffer, tagSourceReply
 }
 
-func (d *deal) offered() bool { return d.offer.address.Key != 0 }
+func (d *handshake) offered() bool { return d.offer.address.Key != 0 }
 
-// share does the transfers that can be one copy, and takes them off m.legs.
+// share does the transfers that can be one copy, and takes them off m.transfers.
 func (m *Mover) share(moves []move) error {
-	l := &m.legs
-	m.deals = m.appendDeals(m.appendDeals(m.deals[:0], l.sends, true), l.receives, false)
-	defer clear(m.deals)
-	deals := m.deals
-	replies, err := m.swapOffers(deals)
-	if err != nil || !slices.ContainsFunc(deals, func(d deal) bool { return d.offered() }) {
+	l := &m.transfers
+	m.handshakes = m.appendHandshakes(m.appendHandshakes(m.handshakes[:0], l.sends, true), l.receives, false)
+	defer clear(m.handshakes)
+	handshakes := m.handshakes
+	replies, err := m.swapOffers(handshakes)
+	if err != nil || !slices.ContainsFunc(handshakes, func(d handshake) bool { return d.offered() }) {
 		return err
 	}
 	for i := range moves {
-		m.copyShared(&moves[i], deals)
+		m.copyShared(&moves[i], handshakes)
 	}
-	for i := range deals {
-		if d := &deals[i]; d.copying && d.offered() {
+	for i := range handshakes {
+		if d := &handshakes[i]; d.copying && d.offered() {
 			_, tag := d.tags()
 			r, err := mpi.Isend(m.comm, unsafe.Slice(&d.done, 1), d.peer, tag)
 			if err != nil {
@@ -85,27 +86,27 @@ func (m *Mover) share(moves []move) error {
 	if err := mpi.WaitAll(replies...); err != nil {
 		return err
 	}
-	deals = slices.DeleteFunc(deals, func(d deal) bool { return !d.done })
-	dealt := func(g leg) bool {
-		found := len(deals) > 0 && deals[0].leg == g
+	handshakes = slices.DeleteFunc(handshakes, func(d handshake) bool { return !d.done })
+	copied := func(g boundTransfer) bool {
+		found := len(handshakes) > 0 && handshakes[0].boundTransfer == g
 		if found {
-			deals = deals[1:]
+			handshakes = handshakes[1:]
 		}
 		return found
 	}
 	m.traffic.Shared += bytesOf(l.receives)
-	l.local, l.sends, l.receives = l.local[:0], slices.DeleteFunc(l.sends, dealt), slices.DeleteFunc(l.receives, dealt)
+	l.local, l.sends, l.receives = l.local[:0], slices.DeleteFunc(l.sends, copied), slices.DeleteFunc(l.receives, copied)
 	m.traffic.Shared -= bytesOf(l.receives)
 	return nil
 }
 
-func (m *Mover) appendDeals(deals []deal, list []leg, sending bool) []deal {
+func (m *Mover) appendHandshakes(handshakes []handshake, list []boundTransfer, sending bool) []handshake {
 	for _, g := range list {
 		if g.bytes() >= shm.MinBytes && m.isNear(g.peer) {
-			deals = append(deals, deal{leg: g, sending: sending, copying: g.move.pushes(g.transfer) == sending})
+			handshakes = append(handshakes, handshake{boundTransfer: g, sending: sending, copying: g.move.pushes(g.transfer) == sending})
 		}
 	}
-	return deals
+	return handshakes
 }
 
 // pushes reports whether the source's owner does the copying. Both ends must
@@ -118,14 +119,14 @@ func (x *move) pushes(t *transfer) bool {
 	if dstRun*x.size < apart {
 		return false
 	}
-	// The side with more ranks has more hands. Between equals, pulling short runs
+	// The side with more ranks copies faster. Between equals, pulling short runs
 	// would read the whole source on every rank.
 	return cmp.Or(cmp.Compare(holders(from), holders(to)), cmp.Compare(apart, srcRun*x.size)) > 0
 }
 
 func holders(l *layout.Layout) int {
 	n := l.Replicas()
-	for _, procs := range l.Divisions() {
+	for _, procs := range hidden.Of(l).Divisions() {
 		n *= procs
 	}
 	return n
@@ -143,10 +144,10 @@ func axisOrder(l *layout.Layout) (order kernel.Vector) {
 }
 
 // swapOffers completes the offers, and starts to receive the replies.
-func (m *Mover) swapOffers(deals []deal) (replies []*mpi.Request, err error) {
-	offers := make([]*mpi.Request, len(deals))
-	for i := range deals {
-		d := &deals[i]
+func (m *Mover) swapOffers(handshakes []handshake) (replies []*mpi.Request, err error) {
+	offers := make([]*mpi.Request, len(handshakes))
+	for i := range handshakes {
+		d := &handshakes[i]
 		offerTag, replyTag := d.tags()
 		words := raw.Cast[int](unsafe.Slice(&d.offer, 1))
 		if d.copying {
@@ -171,15 +172,15 @@ func (m *Mover) swapOffers(deals []deal) (replies []*mpi.Request, err error) {
 	return replies, mpi.WaitAll(offers...)
 }
 
-// copyShared does a move's local transfers, and those of this rank's deals whose
+// copyShared does a move's local transfers, and those of this rank's handshakes whose
 // memory it can map. They go to the kernels together, which interleave them.
-func (m *Mover) copyShared(x *move, deals []deal) {
+func (m *Mover) copyShared(x *move, handshakes []handshake) {
 	work, size := m.work[:0], elements(x.plan.local)
 	for i := range x.plan.local {
 		work = append(work, kernel.Transfer{Box: x.plan.local[i].box(), Src: x.src, Dst: x.dst})
 	}
-	for i := range deals {
-		d := &deals[i]
+	for i := range handshakes {
+		d := &handshakes[i]
 		if !d.copying || d.move != x {
 			continue
 		}
