@@ -8,11 +8,10 @@ import (
 	"os"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
-	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/mesh"
 	"github.com/trine-hpc/trine/internal/mesh/plot"
 	"github.com/trine-hpc/trine/internal/mesh/vtu"
-	"github.com/trine-hpc/trine/mpi"
 )
 
 // WriteVTU saves the mesh for ParaView. Nodes have "u" or "displacement", and the "rank" that
@@ -58,9 +57,7 @@ func (s *Solution) WritePNG(path string) error {
 func (m *Mesh) gather(mine []float64) []float64 {
 	counts := make([]int, m.team.Comm().Size())
 	counts[0] = len(mine)
-	all, _, err := mpi.Alltoallv(m.team.Comm(), mine, counts)
-	collective.Check(err)
-	return all
+	return exchange.Send(exchange.ByCounts(m.team.Exchange(), counts), nil, mine)
 }
 
 // atNodes gives each node the mean of its cells' values.

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
@@ -19,7 +19,7 @@ import (
 )
 
 // Assemble returns the sum of all ranks' entries, which may be nil and are left as
-// they are. The mapping deals out the rows as it would a vector's elements; it cannot be
+// they are. The mapping distributes the rows as it would a vector's elements; it cannot be
 // replicated. A rank can hold 2³¹-1 rows, and 2³¹-2 entries.
 //
 // Collective: all ranks pass the same mapping and size.
@@ -68,7 +68,7 @@ func (a *Matrix) place(m layout.Mapping, rows, columns int) (err error) {
 	return nil
 }
 
-// held finds a rank's indices along the one axis of a layout.
+// A held finds a rank's indices along the one axis of a layout.
 type held struct {
 	layout.Indices
 	lo, hi     int
@@ -98,48 +98,44 @@ func (h *held) global(local int) int {
 	return h.Global(local)
 }
 
-// A cell is an entry of a known row.
-type cell struct {
+// A rowEntry is an entry of a known row.
+type rowEntry struct {
 	column int
 	value  float64
 }
 
-func byColumn(a, b cell) int { return cmp.Compare(a.column, b.column) }
+func byColumn(a, b rowEntry) int { return cmp.Compare(a.column, b.column) }
 
 func (a *Matrix) assemble(entries *Triplets) {
 	c := a.team.Comm()
 	rows := heldBy(a.rows, c.Rank())
-	ends, cells := byRow(rows, entries.all(), slices.Values(a.deliver(rows, entries)))
-	cells, err := merge(rows, ends, cells)
-	if len(cells) >= math.MaxInt32 {
-		err = fmt.Errorf("its rows have %d entries, and a rank can hold %d; use more ranks", len(cells), math.MaxInt32-1)
+	ends, stored := byRow(rows, entries.all(), slices.Values(a.sendToOwners(rows, entries)))
+	stored, err := merge(rows, ends, stored)
+	if len(stored) >= math.MaxInt32 {
+		err = fmt.Errorf("its rows have %d entries, and a rank can hold %d; use more ranks", len(stored), math.MaxInt32-1)
 	}
 	collective.Check(a.team.Share(err))
 	a.number = a.team.NextArray()
-	a.split(ends, cells)
-	total := []int{len(cells)}
+	a.split(ends, stored)
+	total := []int{len(stored)}
 	collective.Check(mpi.Allreduce(c, total, mpi.Sum))
 	a.entries = total[0]
 }
 
-// deliver sends entries to the owners of their rows, and returns those that arrive.
-func (a *Matrix) deliver(rows *held, entries *Triplets) []triplet {
-	c := a.team.Comm()
-	outgoing, counts := make([][]triplet, c.Size()), make([]int, c.Size())
+// sendToOwners sends away the entries of other ranks' rows, and returns those that arrive. Collective.
+func (a *Matrix) sendToOwners(rows *held, entries *Triplets) []triplet {
+	var outgoing []triplet
+	var owners []int
 	for e := range entries.all() {
 		if _, own := rows.find(e.row); !own {
-			owner := a.rows.Owner(e.row)
-			outgoing[owner] = append(outgoing[owner], e)
-			counts[owner] += raw.Size[triplet]() / raw.Size[int]()
+			outgoing, owners = append(outgoing, e), append(owners, a.rows.Owner(e.row))
 		}
 	}
-	arrived, _, err := mpi.Alltoallv(c, raw.Cast[int](slices.Concat(outgoing...)), counts)
-	collective.Check(err)
-	return raw.Cast[triplet](arrived)
+	return exchange.Send(exchange.ByOwner(a.team.Exchange(), owners), nil, outgoing)
 }
 
 // byRow sorts the entries of a rank's own rows by counting, and says where each row ends.
-func byRow(rows *held, sources ...iter.Seq[triplet]) (ends []int, cells []cell) {
+func byRow(rows *held, sources ...iter.Seq[triplet]) (ends []int, stored []rowEntry) {
 	each := func(visit func(row int, e triplet)) {
 		for _, source := range sources {
 			for e := range source {
@@ -154,19 +150,19 @@ func byRow(rows *held, sources ...iter.Seq[triplet]) (ends []int, cells []cell) 
 	for row := range rows.Len() {
 		next[row+1] += next[row]
 	}
-	cells = make([]cell, next[rows.Len()])
+	stored = make([]rowEntry, next[rows.Len()])
 	each(func(row int, e triplet) {
-		cells[next[row]] = cell{e.column, e.value}
+		stored[next[row]] = rowEntry{e.column, e.value}
 		next[row]++
 	})
-	return next[:rows.Len()], cells
+	return next[:rows.Len()], stored
 }
 
 // merge sorts each row, adds up its repeats in the order given, and updates ends.
-func merge(rows *held, ends []int, cells []cell) ([]cell, error) {
-	merged, start := cells[:0], 0
+func merge(rows *held, ends []int, stored []rowEntry) ([]rowEntry, error) {
+	merged, start := stored[:0], 0
 	for i, end := range ends {
-		row, first := cells[start:end], len(merged)
+		row, first := stored[start:end], len(merged)
 		slices.SortStableFunc(row, byColumn)
 		for _, e := range row {
 			if last := len(merged) - 1; last >= first && merged[last].column == e.column {
@@ -187,32 +183,48 @@ func merge(rows *held, ends []int, cells []cell) ([]cell, error) {
 
 func finite(x float64) bool { return x-x == 0 }
 
-// split divides the rows between the columns that this rank holds and the ghosts.
-func (a *Matrix) split(ends []int, cells []cell) {
+// split divides the rows between the columns that this rank holds and the shadow. Collective.
+func (a *Matrix) split(ends []int, stored []rowEntry) {
 	columns := heldBy(a.columns, a.team.Comm().Rank())
-	var foreign []int
-	for _, e := range cells {
+	var remote []int
+	for _, e := range stored {
 		if _, own := columns.find(e.column); !own {
-			foreign = append(foreign, e.column)
+			remote = append(remote, e.column)
 		}
 	}
-	a.own, a.rim = csr.NewBlock(len(ends), len(cells)-len(foreign)), csr.NewBlock(0, len(foreign))
-	slots := a.halo.connect(a.team.Comm(), a.columns, foreign)
+	a.own, a.remote = csr.NewBlock(len(ends), len(stored)-len(remote)), csr.NewBlock(0, len(remote))
+	slots := a.planShadow(columns, remote)
 	start := 0
 	for i, end := range ends {
-		before := len(a.rim.Values)
-		for _, e := range cells[start:end] {
+		before := len(a.remote.Values)
+		for _, e := range stored[start:end] {
 			if j, own := columns.find(e.column); own {
 				a.own.Add(j, e.value)
 			} else {
-				a.rim.Add(slots[e.column], e.value)
+				a.remote.Add(slots[0], e.value)
+				slots = slots[1:]
 			}
 		}
-		if a.own.EndRow(); len(a.rim.Values) > before {
-			a.rim.EndRow()
-			a.rimRows = append(a.rimRows, int32(i))
+		a.own.EndRow()
+		if len(a.remote.Values) > before {
+			a.remote.EndRow()
+			a.remoteRows = append(a.remoteRows, int32(i))
 		}
 		start = end
 	}
 	a.own.Narrow()
+}
+
+// planShadow plans the fetching of other ranks' columns, and returns the place of each in the shadow. Collective.
+func (a *Matrix) planShadow(own *held, columns []int) (slots []int) {
+	s := &a.shadow
+	s.plan, slots = exchange.NewPlan(a.team.Exchange(), columns, func(j int) int { return a.columns.Owner(j) }, func(j int) int {
+		local, _ := own.find(j)
+		return local
+	})
+	s.columns, s.values = make([]int, s.plan.Copies()), make([]float64, s.plan.Copies())
+	for k, slot := range slots {
+		s.columns[slot] = columns[k]
+	}
+	return slots
 }

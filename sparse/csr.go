@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
@@ -61,11 +62,15 @@ func (a *Matrix) CSR(numbering Numbering, base int) (c CSR, err error) {
 func (a *Matrix) compress(numbering Numbering, base int) csr.Block {
 	require(numbering == LocalColumns || a.columns.Size() <= math.MaxInt32,
 		"the matrix has %d columns, and 32-bit indices can number %d", a.columns.Size(), math.MaxInt32)
-	own, ghosts := a.numbers(numbering)
-	b := csr.NewBlock(a.own.Rows(), len(a.own.Values)+min(len(ghosts), 1)*len(a.rim.Values))
-	for _, cells := range a.localRows(own, ghosts) {
-		slices.SortFunc(cells, byColumn)
-		for _, e := range cells {
+	own, shadow := a.columnNumbers(numbering)
+	size := len(a.own.Values)
+	if numbering != LocalColumns {
+		size += len(a.remote.Values)
+	}
+	b := csr.NewBlock(a.own.Rows(), size)
+	for _, entries := range a.localRows(own, shadow) {
+		slices.SortFunc(entries, byColumn)
+		for _, e := range entries {
 			b.Add(e.column+base, e.value)
 		}
 		b.EndRow()
@@ -76,25 +81,22 @@ func (a *Matrix) compress(numbering Numbering, base int) csr.Block {
 	return b
 }
 
-// numbers returns those of this rank's own columns, and of its ghosts. Collective.
-func (a *Matrix) numbers(numbering Numbering) (own func(int) int, ghosts []int) {
+// columnNumbers returns the numbers of this rank's own columns, and of its shadow's. Collective.
+func (a *Matrix) columnNumbers(numbering Numbering) (own func(int) int, shadow []int) {
 	held := heldBy(a.columns, a.team.Comm().Rank())
 	switch numbering {
 	case GlobalColumns:
-		return held.global, a.halo.indices
+		return held.global, a.shadow.columns
 	case LocalColumns:
 		return func(j int) int { return j }, nil
 	}
-	first, mine := a.firstByRank(), make([]float64, held.Len())
+	first, mine := a.firstByRank(), make([]int, held.Len())
 	for j := range mine {
-		mine[j] = float64(first + j)
+		mine[j] = first + j
 	}
-	a.halo.start(a.team.Comm(), mine)
-	a.halo.wait()
-	for _, number := range a.halo.ghosts {
-		ghosts = append(ghosts, int(number))
-	}
-	return func(j int) int { return first + j }, ghosts
+	shadow = make([]int, len(a.shadow.columns))
+	exchange.Fetch(a.shadow.plan, shadow, mine)
+	return func(j int) int { return first + j }, shadow
 }
 
 // firstByRank counts the columns of the ranks before this one.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/solver/converge"
@@ -24,11 +25,18 @@ type Matrix struct {
 	number        int
 	rows, columns *layout.Layout
 	entries       int       // on all ranks
-	own           csr.Block // the columns that this rank holds too
-	rim           csr.Block // the others, by ghost, for the rows that have any
-	rimRows       []int32
-	halo          halo
+	own           csr.Block // the entries in the columns that this rank holds too
+	remote        csr.Block // the others, by their place in the shadow, for the rows that have any
+	remoteRows    []int32
+	shadow        shadow
 	rowSizes      *converge.RowSizes // once a solve has found them
+}
+
+// A shadow holds copies of the elements of a vector that a rank's rows need from other ranks.
+type shadow struct {
+	plan    *exchange.Plan
+	columns []int // the global index of each copy
+	values  []float64
 }
 
 // Team returns the team that holds the matrix. Not collective.
@@ -55,34 +63,34 @@ func (a *Matrix) String() string {
 func (a *Matrix) DoNonZero(visit func(row, column int, value float64)) {
 	rank := a.team.Comm().Rank()
 	rows := heldBy(a.rows, rank)
-	for i, cells := range a.localRows(heldBy(a.columns, rank).global, a.halo.indices) {
+	for i, entries := range a.localRows(heldBy(a.columns, rank).global, a.shadow.columns) {
 		row := rows.global(i)
-		for _, e := range cells {
+		for _, e := range entries {
 			visit(row, e.column, e.value)
 		}
 	}
 }
 
 // localRows yields this rank's rows, each valid until the next, with the given numbers for
-// its own columns and for the ghosts. Without the latter, their entries are left out.
-func (a *Matrix) localRows(own func(int) int, ghosts []int) iter.Seq2[int, []cell] {
-	return func(yield func(int, []cell) bool) {
-		var cells []cell
+// its own columns and for the shadow's. If the latter are nil, it leaves out those entries.
+func (a *Matrix) localRows(own func(int) int, shadow []int) iter.Seq2[int, []rowEntry] {
+	return func(yield func(int, []rowEntry) bool) {
+		var entries []rowEntry
 		r := 0
 		for i := range a.own.Rows() {
-			cells = cells[:0]
+			entries = entries[:0]
 			columns, values := a.own.Row(i)
 			for k, j := range columns {
-				cells = append(cells, cell{own(int(j)), values[k]})
+				entries = append(entries, rowEntry{own(int(j)), values[k]})
 			}
-			if ghosts != nil && r < len(a.rimRows) && int(a.rimRows[r]) == i {
-				columns, values = a.rim.Row(r)
+			if shadow != nil && r < len(a.remoteRows) && int(a.remoteRows[r]) == i {
+				columns, values = a.remote.Row(r)
 				for k, j := range columns {
-					cells = append(cells, cell{ghosts[j], values[k]})
+					entries = append(entries, rowEntry{shadow[j], values[k]})
 				}
 				r++
 			}
-			if !yield(i, cells) {
+			if !yield(i, entries) {
 				return
 			}
 		}
@@ -96,24 +104,25 @@ func (a *Matrix) Apply(y, x *runtime.Array[float64]) error {
 	}, operand{"y", y}, operand{"x", x})
 }
 
-// stride is how many rows are multiplied between two looks at the exchange.
-const stride = 1 << 14
+// pollRows is how many rows are multiplied between polls of the exchange.
+const pollRows = 1 << 14
 
-// multiply sets y to a·x, and returns this rank's share of y·w. Collective.
+// multiply sets y to a·x, and returns this rank's share of y·w. It works on the rank's own
+// columns while the shadow is on its way. Collective.
 func (a *Matrix) multiply(y, x, w []float64) (dot float64) {
-	a.halo.start(a.team.Comm(), x)
-	for lo := 0; lo < len(y); lo += stride {
+	exchange.StartFetch(a.shadow.plan, a.shadow.values, x)
+	for lo := 0; lo < len(y); lo += pollRows {
 		if lo > 0 {
-			a.halo.prod()
+			a.shadow.plan.Poll()
 		}
-		dot += a.own.Multiply(y, x, w, lo, min(lo+stride, len(y)))
+		dot += a.own.Multiply(y, x, w, lo, min(lo+pollRows, len(y)))
 	}
-	a.halo.wait()
-	for r, i := range a.rimRows {
-		columns, values := a.rim.Row(r)
+	a.shadow.plan.Wait()
+	for r, i := range a.remoteRows {
+		columns, values := a.remote.Row(r)
 		sum := 0.0
 		for k, j := range columns {
-			sum += values[k] * a.halo.ghosts[j]
+			sum += values[k] * a.shadow.values[j]
 		}
 		dot += sum * w[i]
 		y[i] += sum
@@ -123,13 +132,13 @@ func (a *Matrix) multiply(y, x, w []float64) (dot float64) {
 
 // magnitudes sets y to |a||x|. Collective.
 func (a *Matrix) magnitudes(y, x []float64) {
-	a.halo.start(a.team.Comm(), x)
+	exchange.StartFetch(a.shadow.plan, a.shadow.values, x)
 	a.own.Magnitudes(y, x)
-	a.halo.wait()
-	for r, i := range a.rimRows {
-		columns, values := a.rim.Row(r)
+	a.shadow.plan.Wait()
+	for r, i := range a.remoteRows {
+		columns, values := a.remote.Row(r)
 		for k, j := range columns {
-			y[i] += math.Abs(values[k] * a.halo.ghosts[j])
+			y[i] += math.Abs(values[k] * a.shadow.values[j])
 		}
 	}
 }
@@ -206,8 +215,8 @@ func noise(i int) (u [4]float64) {
 	return u
 }
 
-// diagonal returns this rank's part of the diagonal, in which every element must be
-// acceptable. Collective.
+// diagonal returns this rank's part of the diagonal, or stops with complaint at an
+// element that is not acceptable. Collective.
 func (a *Matrix) diagonal(acceptable func(float64) bool, complaint error) []float64 {
 	require(a.rows == a.columns, "the matrix is %dx%d; it must be square", a.rows.Size(), a.columns.Size())
 	d := make([]float64, a.own.Rows())
