@@ -16,7 +16,7 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-func TestTheProfileCountsGhosts(t *testing.T) {
+func TestTheProfileCountsShadows(t *testing.T) {
 	const products, plane = 7, 4 * 5
 	relaunch.Job(t, 3, func() {
 		require.NoError(t, os.Chdir(relaunch.Dir()))
@@ -36,7 +36,8 @@ func TestTheProfileCountsGhosts(t *testing.T) {
 		var file struct{ Trine report.Summary }
 		require.NoError(t, json.Unmarshal(data, &file))
 		const face = products * plane * 8
-		assert.Equal(t, [][]int{{0, face, 0}, {face, 0, face}, {0, face, 0}}, file.Trine.Traffic.Bytes)
+		const link = face + plane*8 // assembly sends the indices of the shadow
+		assert.Equal(t, [][]int{{0, link, 0}, {link, 0, link}, {0, link, 0}}, file.Trine.Traffic.Bytes)
 		row := file.Trine.Rows[slices.IndexFunc(file.Trine.Rows, func(r report.Row) bool { return r.Name == "sparse.Matrix.Apply" })]
 		assert.Equal(t, 4*face, row.Between)
 		assert.Positive(t, row.Moving)

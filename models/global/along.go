@@ -4,10 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -39,32 +40,34 @@ func perLine[T, R runtime.Element](w lineLoop[T], rule Rule[R], visit func(resul
 	fill(mine, rule.identity)
 	results := attachPerLine(w.loop, partial, w.axis)
 	w.eachOnce(func(r *Run) { visit(results.of(r), r) })
+	transport := w.o.Team.Exchange() // on all ranks, since the first call is collective
 	if len(mine) > 0 && w.lines.Replicas() > 1 {
 		first := make([]int, w.lines.Axes())
 		for k := range first {
 			first[k] = partial.Part().Indices(k).Global(0)
 		}
-		combineAmong(w.o, w.lines.Owners(first...), mine, rule)
+		combineAmong(transport, w.lines.Owners(first...), mine, rule)
 	}
 	return partial
 }
 
 // combineAmong is an allreduce among some ranks, up and down a binomial tree.
-func combineAmong[T runtime.Element](o *operation, ranks []int, values []T, rule Rule[T]) {
-	me, theirs, gap := slices.Index(ranks, o.Comm().Rank()), make([]T, len(values)), 1
+func combineAmong[T runtime.Element](t *exchange.Transport, ranks []int, values []T, rule Rule[T]) {
+	defer profile.Move().End()
+	me, theirs, gap := slices.Index(ranks, t.Comm().Rank()), make([]T, len(values)), 1
 	for ; gap < len(ranks) && me&gap == 0; gap *= 2 {
 		if me+gap < len(ranks) {
-			collective.Must(mpi.Recv(o.Comm(), theirs, ranks[me+gap], 0))
+			t.WaitAll(exchange.Irecv(t, theirs, ranks[me+gap]))
 			rule.merge(values, theirs)
 		}
 	}
 	if me > 0 {
-		collective.Check(mpi.Send(o.Comm(), values, ranks[me-gap], 0))
-		collective.Must(mpi.Recv(o.Comm(), values, ranks[me-gap], 0))
+		t.WaitAll(exchange.Isend(t, values, ranks[me-gap]))
+		t.WaitAll(exchange.Irecv(t, values, ranks[me-gap]))
 	}
 	for gap /= 2; gap > 0; gap /= 2 {
 		if me+gap < len(ranks) {
-			collective.Check(mpi.Send(o.Comm(), values, ranks[me+gap], 0))
+			t.WaitAll(exchange.Isend(t, values, ranks[me+gap]))
 		}
 	}
 }

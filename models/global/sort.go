@@ -6,6 +6,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/radix"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/mpi"
@@ -30,31 +31,31 @@ func Grade[T Real](dst *runtime.Array[int64], src *runtime.Array[T], options ...
 	return sortInto("Grade", inner(dst), inner(src), options, func(_ T, place int) int64 { return int64(place) })
 }
 
-func sortInto[T, L Real](name string, dst *dist.Array[L], src *dist.Array[T], options []Option, load func(x T, place int) L) error {
+func sortInto[T, L Real](name string, dst *dist.Array[L], src *dist.Array[T], options []Option, payload func(x T, place int) L) error {
 	o := begin(name, along|descending, options).reads(source, src).writes(target, dst)
 	return o.run(func() {
 		o.requireConformable(target)
 		u := o.arrangeLines(src)
 		values := fetchLines(u, src)
 		records, spare := make([]radix.Record, len(values)), make([]radix.Record, min(len(values), u.length))
-		loads, pitch := raw.Cast[L](records), raw.Size[radix.Record]()/raw.Size[L]()
-		for lo, first, down := 0, u.first(), o.Has(descending); lo < len(values); lo += u.length {
+		// A record's second half carries the result, whatever its type.
+		payloads, pitch := raw.Cast[L](records), raw.Size[radix.Record]()/raw.Size[L]()
+		for lo, first, reversed := 0, u.first(), o.Has(descending); lo < len(values); lo += u.length {
 			hi := min(lo+u.length, len(values))
 			for i, x := range values[lo:hi] {
-				records[lo+i].Key, loads[(lo+i)*pitch+pitch/2] = keyOf(x, down), load(x, first+i)
+				records[lo+i].Key, payloads[(lo+i)*pitch+pitch/2] = keyOf(x, reversed), payload(x, first+i)
 			}
 			radix.Sort(records[lo:hi], spare)
 		}
 		if u.starts != nil {
 			// What arrives is in the order of the ranks, so the sort stays stable.
-			arrived := spare
-			exchange(o, raw.Cast[uint64](arrived), raw.Cast[uint64](records), u.divide(records))
+			arrived := exchange.Send(exchange.ByCounts(o.Team.Exchange(), u.partition(records)), spare, records)
 			radix.Sort(arrived, records)
-			loads = raw.Cast[L](arrived)
+			payloads = raw.Cast[L](arrived)
 		}
 		storeLines(u, dst, func(out []L) {
 			for i := range out {
-				out[i] = loads[i*pitch+pitch/2]
+				out[i] = payloads[i*pitch+pitch/2]
 			}
 		})
 	})
@@ -79,10 +80,10 @@ func keyOf[T Real](x T, descending bool) (key uint64) {
 	return key
 }
 
-// divide returns the words of this rank's sorted records that go to each rank, so
+// partition returns how many of this rank's sorted records go to each rank, so
 // that all end with as many as they had. It bisects for the key at which each
-// rank's stretch begins, so equal keys cannot upset the balance. Collective.
-func (u lineLayout) divide(records []radix.Record) (words []int) {
+// rank's share begins, so equal keys cannot upset the balance. Collective.
+func (u lineLayout) partition(records []radix.Record) (sent []int) {
 	ranks, line := u.Comm().Size(), u.starts[u.Comm().Rank()]/u.length
 	// countBelow counts this rank's keys below each rank's, if that is in its line.
 	countBelow := func(keys []uint64, below func(key, limit uint64) bool) []int {
@@ -116,14 +117,14 @@ func (u lineLayout) divide(records []radix.Record) (words []int) {
 	}
 	collective.Check(mpi.Allreduce(u.Comm(), allSmaller, mpi.Sum))
 	collective.Check(mpi.Scan(u.Comm(), equalSoFar, mpi.Sum))
-	words = make([]int, ranks)
+	sent = make([]int, ranks)
 	for rank, end := ranks-1, len(records); rank >= 0; rank-- {
 		equal, begin := upTo[rank]-smaller[rank], len(records)
 		if u.starts[rank]/u.length <= line {
 			wanted := u.starts[rank]%u.length - allSmaller[rank] - (equalSoFar[rank] - equal)
 			begin = smaller[rank] + min(max(wanted, 0), equal)
 		}
-		words[rank], end = 2*(end-begin), begin
+		sent[rank], end = end-begin, begin
 	}
-	return words
+	return sent
 }
