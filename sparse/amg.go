@@ -2,7 +2,6 @@ package sparse
 
 import (
 	"errors"
-	"fmt"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -30,13 +29,13 @@ type Multigrid struct {
 // must have no zero. It suits scalar elliptic problems, whose iterations then hardly
 // grow with the mesh. Collective.
 func AMG(a *Matrix) (m *Multigrid, err error) {
-	err = a.operate("sparse.AMG", func(*space) {
+	err = a.begin("sparse.AMG").Run(func() {
 		library, err := hypre.Load()
 		collective.Check(a.team.Share(err))
 		a.invertibleDiagonal()
 		rows, comm := a.compress(ColumnsByRank, 0), collective.Must(a.team.NativeComm())
 		made := newMultigrid(a)
-		made.weigh(&rows)
+		made.equilibrate(&rows)
 		collective.Check(a.callLocal(extrinsic.Local("BoomerAMGSetup", func(*local.Frame) (err error) {
 			made.solver, err = library.Setup(comm, a.rows.Size(), a.firstByRank(), &rows)
 			return err
@@ -46,9 +45,9 @@ func AMG(a *Matrix) (m *Multigrid, err error) {
 	return m, err
 }
 
-// weigh evens out the rows of an unsymmetric matrix. Otherwise the coarse grids, which add
+// equilibrate scales the rows of an unsymmetric matrix to one size. Otherwise the coarse grids, which add
 // rows together, would see only the large ones. Collective.
-func (m *Multigrid) weigh(rows *csr.Block) {
+func (m *Multigrid) equilibrate(rows *csr.Block) {
 	weights, sizes := m.matrix.rowWeights()
 	if !sizes.Uneven() || m.matrix.symmetric() {
 		return
@@ -67,9 +66,16 @@ func newMultigrid(a *Matrix) *Multigrid {
 		x: extrinsic.Array[float64]("x", extrinsic.In, a.rows.Mapping()),
 	}
 	m.cycle = extrinsic.Local("BoomerAMGSolve", func(f *local.Frame) error {
-		return m.solver.Cycle(elements(m.y.Local(f).View), elements(m.x.Local(f).View))
+		return m.solver.Cycle(elements(m.y.Local(f)), elements(m.x.Local(f)))
 	}, m.y, m.x)
 	return m
+}
+
+func elements(v local.Array[float64]) []float64 {
+	if v.Size() == 0 {
+		return nil
+	}
+	return v.Data()[v.Origin():][:v.Size()]
 }
 
 // callLocal calls a procedure from inside an operation. Collective.
@@ -83,23 +89,27 @@ func (m *Multigrid) Apply(y, x *runtime.Array[float64]) error {
 	if m == nil {
 		m = new(Multigrid)
 	}
-	a, ballot := m.matrix, m.matrix.ballot()
-	if ballot.Step = ballot.Step.Int(m.number); m.solver == nil {
-		ballot.Err = errors.New("the Multigrid is nil or has been freed; get one from sparse.AMG")
+	a := m.matrix
+	o := collective.Begin("sparse.Multigrid.Apply", nil).On("hierarchy", m.number, nil).Writes("y", inner(y)).Reads("x", inner(x))
+	if a != nil {
+		o.Team = a.team
 	}
-	details := func() string { return fmt.Sprintf("by hierarchy #%d of %s", m.number, a.describe()) }
-	return run("sparse.Multigrid.Apply", ballot, details, func(s *space) {
+	if m.solver == nil {
+		o.Refuse(errors.New("the Multigrid is nil or has been freed; get one from sparse.AMG"))
+	}
+	return o.Run(func() {
 		requireShape("y", y, a.rows)
 		requireShape("x", x, a.rows)
 		if m.weighted || inner(x).Region().Overlaps(inner(y).Region()) {
-			v := s.vectors(a.rows, 1)[0]
-			if s.copy(v.array, inner(x)); m.weighted {
-				floats.Mul(v.data, m.weights)
+			copied := collective.Temporary[float64](o, a.rows)
+			collective.Assign(o, copied, inner(x))
+			if m.weighted {
+				floats.Mul(collective.Elements(copied), m.weights)
 			}
-			x = (*runtime.Array[float64])(v.array)
+			x = (*runtime.Array[float64])(copied)
 		}
 		collective.Check(a.callLocal(m.cycle, m.y.Is(y), m.x.Is(x)))
-	}, operand{"y", y}, operand{"x", x})
+	})
 }
 
 // Free returns this rank's memory now. Freeing it again, or freeing nil, does nothing.

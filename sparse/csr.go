@@ -43,15 +43,13 @@ const (
 // CSR returns the rows in compressed form. The base, from which its Starts and Columns
 // count, is 0 or 1. Collective.
 func (a *Matrix) CSR(numbering Numbering, base int) (c CSR, err error) {
-	ballot := a.ballot()
+	o := a.begin("sparse.Matrix.CSR").With("%s from %d", numbering, base)
 	if base != 0 && base != 1 {
-		ballot.Err = fmt.Errorf("the base is %d; it must be 0 or 1", base)
+		o.Refuse(fmt.Errorf("the base is %d; it must be 0 or 1", base))
 	} else if !slices.Contains([]Numbering{GlobalColumns, ColumnsByRank, LocalColumns}, numbering) {
-		ballot.Err = fmt.Errorf("the numbering is %q; it must be GlobalColumns, ColumnsByRank or LocalColumns", numbering)
+		o.Refuse(fmt.Errorf("the numbering is %q; it must be GlobalColumns, ColumnsByRank or LocalColumns", numbering))
 	}
-	ballot.Step = ballot.Step.Text(string(numbering)).Int(base)
-	details := func() string { return fmt.Sprintf("on %s with %s from %d", a.describe(), numbering, base) }
-	err = run("sparse.Matrix.CSR", ballot, details, func(*space) {
+	err = o.Run(func() {
 		b := a.compress(numbering, base)
 		c = CSR{join(a.team, b.Starts), join(a.team, b.Columns), join(a.team, b.Values)}
 	})

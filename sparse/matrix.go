@@ -11,8 +11,8 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/solver/converge"
 	"github.com/trine-hpc/trine/internal/solver/csr"
+	"github.com/trine-hpc/trine/internal/solver/krylov"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -29,7 +29,7 @@ type Matrix struct {
 	remote        csr.Block // the others, by their place in the shadow, for the rows that have any
 	remoteRows    []int32
 	shadow        shadow
-	rowSizes      *converge.RowSizes // once a solve has found them
+	rowSizes      krylov.RowSizes // once a solve has found them
 }
 
 // A shadow holds copies of the elements of a vector that a rank's rows need from other ranks.
@@ -99,9 +99,8 @@ func (a *Matrix) localRows(own func(int) int, shadow []int) iter.Seq2[int, []row
 
 // Apply sets y to a·x. They may have any mappings, and may be the same array. Collective.
 func (a *Matrix) Apply(y, x *runtime.Array[float64]) error {
-	return a.operate("sparse.Matrix.Apply", func(s *space) {
-		s.apply(y, a.rows, x, a.columns, func(y, x []float64) { a.multiply(y, x, y) })
-	}, operand{"y", y}, operand{"x", x})
+	o := a.begin("sparse.Matrix.Apply").Writes("y", inner(y)).Reads("x", inner(x))
+	return o.Run(func() { apply(o, y, a.rows, x, a.columns, func(y, x []float64) { a.multiply(y, x, y) }) })
 }
 
 // pollRows is how many rows are multiplied between polls of the exchange.
@@ -147,7 +146,7 @@ func (a *Matrix) magnitudes(y, x []float64) {
 // ten digits of its off-diagonal part, and to eight of each row. It compares uᵀ·a·v with vᵀ·a·u for fixed
 // pseudo-random vectors, so no entry moves. Collective.
 func (a *Matrix) IsSymmetric() (symmetric bool, err error) {
-	err = a.operate("sparse.Matrix.IsSymmetric", func(*space) { symmetric = a.symmetric() })
+	err = a.begin("sparse.Matrix.IsSymmetric").Run(func() { symmetric = a.symmetric() })
 	return symmetric, err
 }
 
@@ -194,10 +193,10 @@ func (a *Matrix) symmetricWhenScaled() bool {
 
 // rowWeights returns the reciprocals of the sizes of this rank's rows, in a square matrix, and
 // the range of all sizes. Collective.
-func (a *Matrix) rowWeights() ([]float64, converge.RowSizes) {
+func (a *Matrix) rowWeights() ([]float64, krylov.RowSizes) {
 	weights := make([]float64, a.own.Rows())
 	a.magnitudes(weights, slices.Repeat([]float64{1}, len(weights)))
-	rows := converge.RangeOf(&reducer{comm: a.team.Comm(), ctx: context.Background()}, weights)
+	rows := krylov.RangeOf(&reducer{comm: a.team.Comm(), ctx: context.Background()}, weights)
 	rows.Invert(weights)
 	return weights, rows
 }
@@ -218,7 +217,7 @@ func noise(i int) (u [4]float64) {
 // diagonal returns this rank's part of the diagonal, or stops with complaint at an
 // element that is not acceptable. Collective.
 func (a *Matrix) diagonal(acceptable func(float64) bool, complaint error) []float64 {
-	require(a.rows == a.columns, "the matrix is %dx%d; it must be square", a.rows.Size(), a.columns.Size())
+	a.requireSquare()
 	d := make([]float64, a.own.Rows())
 	var err error
 	for i := range d {

@@ -4,33 +4,35 @@ import (
 	"errors"
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/solver/csr"
+	"github.com/trine-hpc/trine/internal/solver/krylov"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
 // A Preconditioner is an approximate inverse of a matrix that needs no communication.
-// [CG] merges its work into its own passes over the vectors.
+// [CG] fuses its work with its own passes over the vectors.
 type Preconditioner struct {
-	matrix  *Matrix
-	scale   []float64     // for Jacobi
-	factors *csr.Cholesky // or else these
-	shift   float64
+	matrix *Matrix
+	local  krylov.LocalPreconditioner
+	shift  float64
 }
 
 // Jacobi returns the inverse of a's diagonal, which must have no zero. Collective.
 func Jacobi(a *Matrix) (m *Preconditioner, err error) {
-	err = a.operate("sparse.Jacobi", func(*space) {
-		d := a.invertibleDiagonal()
-		for i := range d {
-			d[i] = 1 / d[i]
-		}
-		m = &Preconditioner{matrix: a, scale: d}
-	})
+	err = a.begin("sparse.Jacobi").Run(func() { m = a.jacobi() })
 	return m, err
+}
+
+func (a *Matrix) jacobi() *Preconditioner {
+	d := a.invertibleDiagonal()
+	for i := range d {
+		d[i] = 1 / d[i]
+	}
+	return &Preconditioner{matrix: a, local: krylov.LocalPreconditioner{Scale: d}}
 }
 
 func (a *Matrix) invertibleDiagonal() []float64 {
@@ -39,24 +41,24 @@ func (a *Matrix) invertibleDiagonal() []float64 {
 
 var errMatrixIndefinite = fmt.Errorf("the matrix is %w", ErrNotPositiveDefinite)
 
-// IncompleteCholesky factors, with no fill, the block of a whose rows and columns are both
-// a rank's own. It reads the lower triangle alone. Where that breaks down, the rank raises
-// its diagonal and starts again: see [Preconditioner.Shift]. Collective.
+// IncompleteCholesky factors each rank's diagonal block of a, with no fill. It reads the lower
+// triangle alone. Where that breaks down, the rank raises its diagonal and starts again: see
+// [Preconditioner.Shift]. Collective.
 func IncompleteCholesky(a *Matrix) (m *Preconditioner, err error) {
-	err = a.operate("sparse.IncompleteCholesky", func(*space) {
-		f := csr.Factor(&a.own, a.diagonal(func(x float64) bool { return x > 0 }, errMatrixIndefinite))
-		var err error
-		shift := []float64{0}
-		if f == nil {
-			err = fmt.Errorf("no shift lets it be factored, so %w", errMatrixIndefinite)
-		} else {
-			shift[0] = f.Shift
-		}
-		collective.Check(a.team.Share(err))
-		collective.Check(mpi.Allreduce(a.team.Comm(), shift, mpi.Max))
-		m = &Preconditioner{matrix: a, factors: f, shift: shift[0]}
-	})
+	err = a.begin("sparse.IncompleteCholesky").Run(func() { m = a.incompleteCholesky() })
 	return m, err
+}
+
+func (a *Matrix) incompleteCholesky() *Preconditioner {
+	f := csr.Factor(&a.own, a.diagonal(func(x float64) bool { return x > 0 }, errMatrixIndefinite))
+	var err error
+	if f == nil {
+		err = fmt.Errorf("incomplete Cholesky breaks down at every shift, so %w", errMatrixIndefinite)
+	}
+	collective.Check(a.team.Share(err))
+	shift := []float64{f.Shift}
+	collective.Check(mpi.Allreduce(a.team.Comm(), shift, mpi.Max))
+	return &Preconditioner{matrix: a, local: krylov.LocalPreconditioner{Factors: f}, shift: shift[0]}
 }
 
 // Shift returns the largest fraction by which a rank had to raise its diagonal, which
@@ -70,13 +72,27 @@ func (m *Preconditioner) Apply(y, x *runtime.Array[float64]) error {
 	if m != nil {
 		a = m.matrix
 	}
-	return a.operate("sparse.Preconditioner.Apply", func(s *space) { s.apply(y, a.rows, x, a.rows, m.solve) }, operand{"y", y}, operand{"x", x})
+	o := a.begin("sparse.Preconditioner.Apply").Writes("y", inner(y)).Reads("x", inner(x))
+	return o.Run(func() { apply(o, y, a.rows, x, a.rows, func(y, x []float64) { m.local.Solve(y, x) }) })
 }
 
-func (m *Preconditioner) solve(z, r []float64) {
-	if m.factors != nil {
-		m.factors.Solve(z, r)
-	} else {
-		floats.MulTo(z, m.scale, r)
+// worksOn reports whether m, which may be nil, can work in place on vectors of a team and a layout.
+func (m *Preconditioner) worksOn(t *team.Team, l *layout.Layout) bool {
+	return m != nil && m.matrix != nil && m.matrix.team == t && m.matrix.rows.SameStorage(l)
+}
+
+// preconditionerName returns [Report.Preconditioner].
+func preconditionerName(m Operator) string {
+	switch m := m.(type) {
+	case nil:
+		return "none"
+	case *Multigrid:
+		return "amg"
+	case *Preconditioner:
+		if m != nil && m.local.Factors != nil {
+			return "ic"
+		}
+		return "jacobi"
 	}
+	return "user"
 }

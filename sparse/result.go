@@ -1,11 +1,11 @@
 package sparse
 
 import (
-	"context"
-	"errors"
 	"fmt"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/solver/krylov"
 )
 
 // A Result tells how a solve went. It comes with an error unless Stop is [Converged]; x is
@@ -14,7 +14,7 @@ import (
 type Result struct {
 	Stop       Stop
 	Iterations int
-	// Residual is ‖b - a·x‖₂/‖b‖₂, computed afresh from the x returned. It depends on the scale of
+	// Residual is ‖b - a·x‖₂/‖b‖₂, recomputed from the x returned. It depends on the scale of
 	// the rows: the rounding of large ones may hold it above the tolerance though x has converged.
 	Residual float64
 	// BackwardError is the largest |b - a·x|/(|a||x| + |b|) of a row, which no scaling of rows or
@@ -33,54 +33,60 @@ const (
 	Converged           Stop = "converged"             // there is no error
 	IterationLimit      Stop = "iteration limit"       // ErrNotConverged
 	Stagnated           Stop = "stagnated"             // ErrNotConverged
-	IllConditioned      Stop = "ill-conditioned"       // ErrNotConverged
+	IllConditioned      Stop = "ill-conditioned"       // ErrNotConverged, unless that is accepted
 	NotPositiveDefinite Stop = "not positive definite" // ErrNotPositiveDefinite
 	NotFinite           Stop = "not finite"            // ErrNotFinite
 	Canceled            Stop = "canceled"              // the context's error
 )
 
+func resultOf(r krylov.Result) Result {
+	return Result{Stop: Stop(r.Stop), Iterations: r.Iterations, Residual: r.Residual, BackwardError: r.BackwardError, History: r.History}
+}
+
 // String returns a line such as "converged after 37 iterations, with a residual of 8e-09".
 // Not collective.
-func (r Result) String() string { return fmt.Sprintf("%s %s", r.Stop, r.reach()) }
+func (r Result) String() string { return fmt.Sprintf("%s %s", r.Stop, r.progress()) }
 
-func (r Result) reach() string {
+func (r Result) progress() string {
 	return fmt.Sprintf("after %s, with a residual of %.3g", human.Count(r.Iterations, "iteration", "iterations"), r.Residual)
 }
 
-// reach also tells why a residual that meets the tolerance is not enough.
-func (s *solver) reach() string {
-	if s.Residual > s.tolerance {
-		return s.Result.reach()
-	}
-	return s.Result.reach() + " that may hide an error in x"
-}
-
-// verdict returns the error that goes with s.Stop. Collective.
-func (s *solver) verdict() error {
-	var err error
-	switch s.Stop {
-	case Converged:
+// failure returns the error that goes with a result, or nil. Collective.
+func (s *system) failure(r krylov.Result) error {
+	if r.Stop == krylov.Converged || r.Stop == krylov.IllConditioned && s.acceptIllConditioned {
 		return nil
-	case IterationLimit:
-		err = fmt.Errorf("it %w to %g %s; allow more iterations, or use a stronger preconditioner", ErrNotConverged, s.tolerance, s.reach())
-	case Stagnated:
-		err = fmt.Errorf("it %w to %g, but stagnated %s; %s", ErrNotConverged, s.tolerance, s.reach(), s.advice)
-	case IllConditioned:
-		err = fmt.Errorf("it %w, as the matrix is singular or too ill-conditioned: rounding leaves x uncertain by about %.1g of its size; "+
-			"remove any dependent equations, and make no loose part over 1e8 times stiffer than what holds it", ErrNotConverged, s.doubt)
-	case NotPositiveDefinite:
-		err = fmt.Errorf("%s is %w, as found %s; use GMRES or a dense solver", s.advice, ErrNotPositiveDefinite, s.reach())
-	case NotFinite:
-		err = fmt.Errorf("a value became %w after %s; check the operators, and the scale of the matrix", ErrNotFinite, human.Count(s.Iterations, "iteration", "iterations"))
-	case Canceled:
-		// Ranks have contexts of their own, so they take the word of one.
-		cause := s.team.Share(s.ctx.Err())
-		if errors.Is(cause, context.DeadlineExceeded) {
-			return fmt.Errorf("%w %s", context.DeadlineExceeded, s.reach())
-		}
-		return fmt.Errorf("%w %s", context.Canceled, s.reach())
 	}
-	if s.symmetricOnly && s.matrix != nil && !s.matrix.symmetric() {
+	progress := resultOf(r).progress()
+	if r.Residual <= s.tolerance {
+		progress += " that may hide an error in x"
+	}
+	var err error
+	switch r.Stop {
+	case krylov.IterationLimit:
+		err = fmt.Errorf("it %w to %g %s; allow more iterations, or use a stronger preconditioner", ErrNotConverged, s.tolerance, progress)
+	case krylov.Stagnated:
+		advice := "rounding allows no more, so raise the tolerance"
+		if r.Underflowed {
+			advice = "x is too small for float64, so scale the problem"
+		} else if s.method == gmres {
+			advice = "restart less often, use a stronger preconditioner, or check that the matrix is not singular"
+		}
+		err = fmt.Errorf("it %w to %g, but stagnated %s; %s", ErrNotConverged, s.tolerance, progress, advice)
+	case krylov.IllConditioned:
+		err = fmt.Errorf("it %w, as the matrix is singular or too ill-conditioned: rounding leaves x uncertain by about %.1g of its size; "+
+			"remove any dependent equations, and keep an unconstrained part under 1e8 times as stiff as its supports", ErrNotConverged, r.Uncertainty)
+	case krylov.NotPositiveDefinite:
+		culprit := "the matrix"
+		if r.PreconditionerIndefinite {
+			culprit = "the preconditioner"
+		}
+		err = fmt.Errorf("%s is %w, as found %s; use GMRES or a dense solver", culprit, ErrNotPositiveDefinite, progress)
+	case krylov.NotFinite:
+		err = fmt.Errorf("a value became %w after %s; check the operators, and the scale of the matrix", ErrNotFinite, human.Count(r.Iterations, "iteration", "iterations"))
+	default: // canceled, perhaps on only one rank
+		return fmt.Errorf("%w %s", s.op.Team.Share(collective.Cancelled(s.ctx)), progress)
+	}
+	if s.method == cg && s.matrix != nil && !s.matrix.symmetric() {
 		err = fmt.Errorf("the matrix is not symmetric, so it needs GMRES: %w", err)
 	}
 	return err

@@ -29,7 +29,7 @@ func TestScaleOfRows(t *testing.T) {
 		j.stiffInclusionsAreSolvedOrRefused()
 		j.illConditioningTakesMoreIterations()
 		j.unfinishedChecksAreNoSuccess()
-		j.aBarelyHeldBodyFindsItsLevel()
+		j.nearNullConstantIsChecked()
 		j.zerosInTheSolutionAreNoAlarm()
 		j.singularSystemsAreJudgedByConsistency()
 		j.backwardErrorIsComponentwise()
@@ -38,7 +38,7 @@ func TestScaleOfRows(t *testing.T) {
 
 const edge, points = 9, edge * edge
 
-func onRim(i int) bool { return i < edge || i >= points-edge || i%edge == 0 || i%edge == edge-1 }
+func onBoundary(i int) bool { return i < edge || i >= points-edge || i%edge == 0 || i%edge == edge-1 }
 
 // plate returns the singular Laplacian of a square grid, whose 3x3 middle has its own conductance.
 func plate(middle float64) *mat.Dense {
@@ -67,7 +67,7 @@ func plate(middle float64) *mat.Dense {
 
 func penalised(a *mat.Dense, penalty float64) *mat.Dense {
 	for i := range points {
-		if onRim(i) {
+		if onBoundary(i) {
 			a.Set(i, i, a.At(i, i)+penalty)
 		}
 	}
@@ -145,13 +145,13 @@ func (j job) scaledRowsAreSolved() {
 	dense = penalised(plate(1), 1)
 	var solution mat.VecDense
 	for i := range b {
-		if b[i] = 1; onRim(i) {
+		if b[i] = 1; onBoundary(i) {
 			b[i] = 0
 		}
 	}
 	require.NoError(j, solution.SolveVec(dense, mat.NewVecDense(points, b)))
 	for i := range b {
-		if onRim(i) {
+		if onBoundary(i) {
 			floats.Scale(1e30, dense.RawRowView(i))
 		}
 	}
@@ -276,7 +276,7 @@ func (j job) backwardErrorIsComponentwise() {
 	}
 }
 
-func (j job) aBarelyHeldBodyFindsItsLevel() {
+func (j job) nearNullConstantIsChecked() {
 	// With this spring and this solution, b is exact.
 	dense, want := plate(1), j.integers(points)
 	dense.Set(7, 7, dense.At(7, 7)+0x1p-22)

@@ -4,8 +4,9 @@
 //	var entries sparse.Triplets
 //	entries.Add(i, j, value) // on any rank
 //	a, err := sparse.Assemble(t, layout.Dist(layout.Block), n, n, &entries)
-//	m, err := sparse.IncompleteCholesky(a)
-//	result, err := sparse.CG(ctx, x, a, b, sparse.Precondition(m))
+//	report, err := sparse.Solve(ctx, x, a, b)
+//
+// [Solve] chooses the method. [CG] and [GMRES] also take an [Operator] of your own.
 //
 // A collective operation returns the same result and error on all ranks.
 package sparse
@@ -39,5 +40,5 @@ type OperatorFunc func(y, x *runtime.Array[float64]) error
 // Apply calls f. Collective.
 func (f OperatorFunc) Apply(y, x *runtime.Array[float64]) error { return f(y, x) }
 
-// These stop the work on all ranks together.
+// require stops the work on all ranks together.
 func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }

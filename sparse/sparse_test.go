@@ -30,5 +30,9 @@ func TestMatricesAndSolvers(t *testing.T) {
 		j.localProceduresServe()
 		j.oneRankCanCancel()
 		j.badSolvesAreRefused()
+		j.solveChoosesFromTheMatrix()
+		j.solveFallsBackFromTheFirstGuess()
+		j.solveTakesSeveralColumns()
+		j.solveSaysWhyItFailed()
 	})
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // A Cholesky is an incomplete factor L with no fill. Each row is kept divided by its
-// diagonal element, which takes that division off the chain from row to row.
+// diagonal element, so that substitution need not wait for a division in each row.
 type Cholesky struct {
 	lower Block     // without the diagonal
 	scale []float64 // the reciprocals of L's diagonal
@@ -25,18 +25,19 @@ const (
 // positive diagonal is given, or nil if no shift helps.
 func Factor(b *Block, diagonal []float64) *Cholesky {
 	n := b.Rows()
-	f := &Cholesky{lower: NewBlock(n, len(b.Values)/2), scale: streamed[float64](n)}
-	spread := make([]float64, n)
+	f := &Cholesky{lower: NewBlock(n, len(b.Values)/2), scale: allocate[float64](n)}
+	denseRow := make([]float64, n)
 	for ; f.Shift < lastShift; f.Shift = max(2*f.Shift, firstShift) {
-		if f.attempt(b, diagonal, spread) {
+		if f.tryFactor(b, diagonal, denseRow) {
 			return f
 		}
 	}
 	return nil
 }
 
-// attempt holds the current row in spread, which is otherwise zero.
-func (f *Cholesky) attempt(b *Block, diagonal, spread []float64) bool {
+// tryFactor reports whether the current shift avoids a breakdown. It scatters the current row
+// into denseRow, which is otherwise zero.
+func (f *Cholesky) tryFactor(b *Block, diagonal, denseRow []float64) bool {
 	l := &f.lower
 	l.Starts, l.Columns, l.Values = l.Starts[:1], l.Columns[:0], l.Values[:0]
 	for i, d := range diagonal {
@@ -46,15 +47,15 @@ func (f *Cholesky) attempt(b *Block, diagonal, spread []float64) bool {
 			if int(j) >= i {
 				break
 			}
-			x := values[k]*f.scale[j] - l.dot(int(j), columns[:k], spread)
+			x := values[k]*f.scale[j] - l.dot(int(j), columns[:k], denseRow)
 			l.Add(int(j), x)
-			spread[j], pivot = x, pivot-x*x
+			denseRow[j], pivot = x, pivot-x*x
 		}
 		l.EndRow()
 		f.scale[i] = 1 / math.Sqrt(pivot)
 		columns, values = l.Row(i)
 		for k, j := range columns {
-			values[k], spread[j] = values[k]*f.scale[i], 0
+			values[k], denseRow[j] = values[k]*f.scale[i], 0
 		}
 		if !(pivot > leastPivot*d) {
 			return false

@@ -62,7 +62,7 @@ void trine_csr_backward(TRINE_ROWS, const double *scale, double *restrict x, dou
     }
 }
 
-trine_dots trine_csr_descend(int64_t n, double *restrict z, const double *q, const double *scale, double alpha) {
+trine_dots trine_csr_update_residual(int64_t n, double *restrict z, const double *q, const double *scale, double alpha) {
     double rr = 0, rz = 0;
     if (!scale) {
 #pragma omp simd simdlen(8) reduction(+ : rr)
@@ -78,7 +78,7 @@ trine_dots trine_csr_descend(int64_t n, double *restrict z, const double *q, con
     return (trine_dots){rr, rz};
 }
 
-void trine_csr_turn(int64_t n, double *restrict x, double *restrict p, const double *z, double alpha, double beta) {
+void trine_csr_update_direction(int64_t n, double *restrict x, double *restrict p, const double *z, double alpha, double beta) {
 #pragma omp simd
     for (int64_t i = 0; i < n; i++) x[i] += alpha * p[i], p[i] = z[i] + beta * p[i];
 }

@@ -21,16 +21,16 @@ type Block struct {
 	Starts  []int32 // of each row, and then the end
 	Columns []int32 // nil once narrowed
 	Values  []float64
-	offsets []int16 // of the columns from the diagonal, in their place
+	offsets []int16 // of the columns from the diagonal, once narrowed
 }
 
 // NewBlock returns a block with no rows yet, and room for some.
 func NewBlock(rows, entries int) Block {
-	return Block{Starts: streamed[int32](rows + 1)[:1], Columns: streamed[int32](entries)[:0], Values: streamed[float64](entries)[:0]}
+	return Block{Starts: allocate[int32](rows + 1)[:1], Columns: allocate[int32](entries)[:0], Values: allocate[float64](entries)[:0]}
 }
 
-// streamed returns zeros that every iteration will read through, in huge pages if they are many.
-func streamed[T int16 | int32 | float64](n int) []T {
+// allocate returns zeros, in huge pages if they are many, since every iteration reads them all.
+func allocate[T int16 | int32 | float64](n int) []T {
 	const hugePage = 2 << 20
 	s := make([]T, n)
 	if n*raw.Size[T]() >= hugePage {
@@ -73,10 +73,10 @@ func (b *Block) Diagonal(i int) float64 {
 	return 0
 }
 
-// Narrow halves the indices of a finished block, if all its entries lie near enough to the
-// diagonal. A product is as fast as memory delivers the block.
+// Narrow replaces the columns of a finished block by 16-bit offsets from the diagonal, if all fit.
+// That speeds up the product, which is limited by memory bandwidth.
 func (b *Block) Narrow() {
-	offsets := streamed[int16](len(b.Columns))
+	offsets := allocate[int16](len(b.Columns))
 	for i := range b.Rows() {
 		for k := b.Starts[i]; k < b.Starts[i+1]; k++ {
 			offset := int(b.Columns[k]) - i
@@ -115,27 +115,26 @@ func (b *Block) Magnitudes(y, x []float64) {
 	}
 }
 
-// Descend takes alpha·q from a residual r that is held only as z = scale·r, and returns r·r
-// and r·z. A nil scale is all ones.
-func Descend(z, q, scale []float64, alpha float64) (rr, rz float64) {
-	d := C.trine_csr_descend(C.int64_t(len(z)), doubles(z), doubles(q[:len(z)]), doubles(scale), C.double(alpha))
+// UpdateResidual subtracts alpha·q from a residual r that is stored only as z = scale·r, and
+// returns r·r and r·z. A nil scale is all ones.
+func UpdateResidual(z, q, scale []float64, alpha float64) (rr, rz float64) {
+	d := C.trine_csr_update_residual(C.int64_t(len(z)), doubles(z), doubles(q[:len(z)]), doubles(scale), C.double(alpha))
 	return float64(d.rr), float64(d.rz)
 }
 
-// Turn adds alpha·p to x, and then sets p to z + beta·p.
-func Turn(x, p, z []float64, alpha, beta float64) {
-	C.trine_csr_turn(C.int64_t(len(x)), doubles(x), doubles(p[:len(x)]), doubles(z[:len(x)]), C.double(alpha), C.double(beta))
+// UpdateDirection adds alpha·p to the solution x, and then sets the search direction p to z + beta·p.
+func UpdateDirection(x, p, z []float64, alpha, beta float64) {
+	C.trine_csr_update_direction(C.int64_t(len(x)), doubles(x), doubles(p[:len(x)]), doubles(z[:len(x)]), C.double(alpha), C.double(beta))
 }
 
-// Forward is [Descend] with the factors in place of a scale. It leaves in q what
-// Backward needs.
+// Forward is [UpdateResidual] fused with forward substitution, whose result it leaves in q.
 func (f *Cholesky) Forward(r, q []float64, alpha float64) (rr, rz float64) {
 	b, n := &f.lower, len(f.scale)
 	d := C.trine_csr_forward(C.int64_t(n), ints(b.Starts), ints(b.Columns), doubles(b.Values), doubles(f.scale), doubles(r[:n]), doubles(q[:n]), C.double(alpha))
 	return float64(d.rr), float64(d.rz)
 }
 
-// Backward is the [Turn] that follows Forward. It overwrites q.
+// Backward is [UpdateDirection] fused with back substitution. It follows Forward, and overwrites q.
 func (f *Cholesky) Backward(x, p, q []float64, alpha, beta float64) {
 	b, n := &f.lower, len(f.scale)
 	C.trine_csr_backward(C.int64_t(n), ints(b.Starts), ints(b.Columns), doubles(b.Values), doubles(f.scale),

@@ -7,5 +7,5 @@ typedef struct { double rr, rz; } trine_dots;
 double trine_csr_multiply(TRINE_ROWS, const int16_t *offsets, int64_t first, double *y, const double *x, const double *w);
 trine_dots trine_csr_forward(TRINE_ROWS, const double *scale, double *r, double *q, double alpha);
 void trine_csr_backward(TRINE_ROWS, const double *scale, double *x, double *p, double *y, double alpha, double beta);
-trine_dots trine_csr_descend(int64_t n, double *z, const double *q, const double *scale, double alpha);
-void trine_csr_turn(int64_t n, double *x, double *p, const double *z, double alpha, double beta);
+trine_dots trine_csr_update_residual(int64_t n, double *z, const double *q, const double *scale, double alpha);
+void trine_csr_update_direction(int64_t n, double *x, double *p, const double *z, double alpha, double beta);

@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/trine-hpc/trine/internal/base/infile"
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
@@ -83,7 +85,9 @@ func newMatrix(name string, rows int, entries []triplet) (*matrix, error) {
 		return nil, err
 	}
 	m.b = make([]float64, m.Len())
-	m.multiply(m.b, slices.Repeat([]float64{1}, m.Len()))
+	for i := range m.b {
+		m.b[i] = floats.Sum(m.values[m.Start[i]:m.Start[i+1]])
+	}
 	return m, nil
 }
 

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
-	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/costs/fit"
-	"github.com/trine-hpc/trine/internal/solver/converge"
+	"github.com/trine-hpc/trine/internal/solver/krylov"
 )
 
 // A system is what one process needs to count iterations. Package sparse would need MPI.
@@ -28,57 +28,28 @@ var maxVisits = 2e9
 
 var errIndefinite = errors.New("the matrix is not positive definite, so conjugate gradients cannot solve it")
 
-func (s *system) multiply(y, x []float64) {
-	for i := range y {
-		values, sum := s.values[s.Start[i]:s.Start[i+1]], 0.0
-		for k, j := range s.Neighbours(i) {
-			sum += values[k] * x[j]
-		}
-		y[i] = sum
-	}
-}
-
-// magnitudes sets y to |a||x|.
-func (s *system) magnitudes(y, x []float64) {
-	for i := range y {
-		values, sum := s.values[s.Start[i]:s.Start[i+1]], 0.0
-		for k, j := range s.Neighbours(i) {
-			sum += math.Abs(values[k] * x[j])
-		}
-		y[i] = sum
-	}
-}
-
-// iterations counts them if the bounds allow, and otherwise continues the run's trend.
+// iterations counts them if the bounds allow, and otherwise extrapolates the trial's convergence.
 func (s *system) iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
-	if converge.Largest(alone{}, s.b) == 0 {
-		return fit.Exactly(0), nil
+	limit := int(min(max(maxVisits/float64(len(s.values)+4*len(s.b)), 20), maxIterations))
+	r, err := s.solve(ctx, tolerance, limit)
+	if err != nil {
+		return fit.Range{}, err
 	}
-	t := newTrial(ctx, s, tolerance)
-	t.bar = progress.Start("counting iterations", int64(t.limit))
-	defer t.bar.Close()
-	verdict := converge.Unfinished
-	if s.transformed {
-		t.Reduce(tolerance)
-	} else {
-		verdict, _ = converge.Solve(t, t.rows, tolerance)
-	}
-	if t.err != nil && (verdict != converge.Converged || ctx.Err() != nil) {
-		return fit.Range{}, t.err
-	}
-	history, done := t.history, len(t.history)-1
-	goal := math.Log(converge.Target(tolerance/t.rows.Spread(), tolerance, t.measures.Rounding))
-	if !t.spent() {
+	done := r.Iterations
+	if r.Stop != krylov.IterationLimit {
 		return fit.Exactly(float64(done)), nil
-	} else if history[done] <= goal { // only the checks of x were left
+	}
+	// These are logarithms: of the lowest residual after half the iterations and after all, and of the goal.
+	halfway, last, goal := math.Log(slices.Min(r.History[:done/2+1])), math.Log(slices.Min(r.History)), math.Log(r.Target)
+	if last <= goal { // only the checks of x were left
 		return fit.Range{Low: 1, Mid: 1.1, High: 2}.Times(float64(done)), nil
 	}
-	rate := (history[done] - history[done/2]) / float64(done-done/2)
+	rate := (last - halfway) / float64(done-done/2)
 	if rate == 0 || done == maxIterations {
 		return fit.Range{}, fmt.Errorf("a trial solve had only reached a residual of %.2g after %d iterations, and was not nearing %g; give the number of iterations",
-			math.Exp(history[done]), done, tolerance)
+			math.Exp(last), done, tolerance)
 	}
 	// Convergence often stalls for a while, and often quickens near the end.
-	lately, overall := (goal-history[done])/rate, (goal-history[done])/(history[done]/float64(done))
+	lately, overall := (goal-last)/rate, (goal-last)/(last/float64(done))
 	return fit.Range{Low: min(lately, overall) / 4, Mid: math.Sqrt(lately * overall), High: max(lately, overall) * 3}.Plus(fit.Exactly(float64(done))), nil
 }

@@ -1,4 +1,4 @@
-package converge
+package krylov
 
 import "math"
 
@@ -6,14 +6,14 @@ import "math"
 type RowSizes struct{ Smallest, Largest float64 }
 
 const (
-	// Rows within this ratio are left unweighted, so that a well-scaled system takes the textbook's steps.
-	alike = 100
+	// Rows within this ratio are left unweighted, so that a well-scaled system takes the same steps as in the standard method.
+	evenRatio = 100
 	// Beyond this size or its reciprocal, the squares in a solver need weights to stay in range.
-	extreme = 1e50
+	extremeSize = 1e50
 )
 
-// RangeOf returns that of the sizes on all ranks. It is collective if t is.
-func RangeOf(t Team, sizes []float64) RowSizes {
+// RangeOf returns the range of the sizes on all ranks.
+func RangeOf(t Reducer, sizes []float64) RowSizes {
 	smallest, largest := math.Inf(1), 0.0
 	for _, size := range sizes {
 		if size > 0 {
@@ -32,11 +32,11 @@ func inRange(size float64) float64 { return min(max(size, 0x1p-1022), 0x1p1022) 
 
 // Uneven reports whether the rows need weights.
 func (r RowSizes) Uneven() bool {
-	return r.Largest > alike*r.Smallest || r.Largest > extreme || r.Smallest < 1/extreme
+	return r.Largest > evenRatio*r.Smallest || r.Largest > extremeSize || r.Smallest < 1/extremeSize
 }
 
-// Spread returns the ratio of the largest weight to the smallest.
-func (r RowSizes) Spread() float64 {
+// spread returns the ratio of the largest weight to the smallest.
+func (r RowSizes) spread() float64 {
 	if !r.Uneven() {
 		return 1
 	}
