@@ -11,9 +11,9 @@ import (
 )
 
 // ScaLAPACK finds each eigenvalue or singular value to within the rounding of the largest.
-// That is all that a matrix with rows of like size determines: its smallest values are rightly
-// only near zero. If some rows are far larger than others, as with penalty terms, the
-// values that belong to the small rows are lost, and are found again from an inverse.
+// If the rows are of like size, the matrix determines its values no better than that. If some
+// rows are far larger than others, as with penalty terms, it does determine the values that
+// belong to the small rows. ScaLAPACK loses those, so they are recomputed from an inverse.
 
 // An estimate is a computed value, and about how far it may be from the true one.
 type estimate struct{ value, uncertainty float64 }
@@ -70,9 +70,9 @@ func (o *operation[T]) canImprove(uncertainty float64, rows rowScale) bool {
 	return !o.Has(inPlace) && uncertainty*quarterDigits[T]() > roundoff[T]()*rows.least
 }
 
-// requireAccurate refuses a value that has no correct digit, unless it is rightly only near
-// zero: it is so even beside the small rows, or the rows fade gradually and the matrix is
-// singular however it is scaled, as is a smooth field of low rank.
+// requireAccurate refuses a value that has no correct digit, unless it is numerically zero.
+// That is so if it is negligible even beside the small rows; or if the sizes of the rows have no
+// wide gap and the matrix is singular however it is scaled, as is a smooth field of low rank.
 func (o *operation[T]) requireAccurate(estimates []estimate, what string, rows func() rowScale, matrix func() *runtime.Array[T]) {
 	if o.Has(illConditioned) {
 		return
@@ -116,7 +116,7 @@ func (o *operation[T]) copyColumns(to *runtime.Array[T], at int, from *runtime.A
 	collective.Check(global.Copy(columnSpan(to, at, at+hi-lo), columnSpan(from, lo, hi)))
 }
 
-// orthonormalise mends nearly orthonormal columns from different decompositions, by
+// orthonormalise corrects nearly orthonormal columns from different decompositions, by
 // Cholesky's factor of their Gram matrix. The metric may be nil.
 func (o *operation[T]) orthonormalise(v, metric *runtime.Array[T]) {
 	rows, columns := size(v)

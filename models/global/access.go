@@ -17,8 +17,8 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// locally returns an element's local index, and whether this rank holds it.
-func locally[T runtime.Element](a *runtime.Array[T], index []int) (local []int, held bool) {
+// localIndex returns an element's local index, and whether this rank holds it.
+func localIndex[T runtime.Element](a *runtime.Array[T], index []int) (local []int, held bool) {
 	l, part := a.Layout(), a.Part()
 	collective.Require(len(index) == l.Axes(), "the index is %v, but an array of shape %s needs one number for each axis", index, shapeOf(inner(a)))
 	local, held = make([]int, len(index)), part.Size() > 0
@@ -37,7 +37,7 @@ func locally[T runtime.Element](a *runtime.Array[T], index []int) (local []int, 
 func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
 	o, value := begin("Get", 0, nil).reads(subject, inner(a)).with("index %v", index), make([]T, 1)
 	err := o.run(func() {
-		if local, held := locally(a, index); held {
+		if local, held := localIndex(a, index); held {
 			value[0] = a.Local().At(local...)
 		}
 		collective.Check(mpi.Bcast(o.Comm(), value, a.Layout().Owner(index...)))
@@ -50,7 +50,7 @@ func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
 // Collective: all ranks pass the same value.
 func Set[T runtime.Element](a *runtime.Array[T], value T, index ...int) error {
 	return begin("Set", 0, nil).writes(subject, inner(a)).with("%v at %v", value, index).run(func() {
-		if local, held := locally(a, index); held {
+		if local, held := localIndex(a, index); held {
 			a.Local().Set(value, local...)
 		}
 	})
@@ -59,8 +59,8 @@ func Set[T runtime.Element](a *runtime.Array[T], value T, index ...int) error {
 // AllRanks, in place of a rank, says that every rank has the whole array.
 const AllRanks = -1
 
-// whole returns the layout that has all of l's elements on a rank.
-func (o *operation) whole(l *layout.Layout, rank int, order layout.Order) *layout.Layout {
+// wholeLayout returns the layout that has all of l's elements on a rank.
+func (o *operation) wholeLayout(l *layout.Layout, rank int, order layout.Order) *layout.Layout {
 	collective.Require(rank >= AllRanks && rank < o.Comm().Size(), "there is no rank %d; give one from 0 to %d, or AllRanks", rank, o.Comm().Size()-1)
 	m := layout.Replicated
 	if rank != AllRanks {
@@ -69,8 +69,8 @@ func (o *operation) whole(l *layout.Layout, rank int, order layout.Order) *layou
 	return o.layout(m.Ordered(order), l.Shape()...)
 }
 
-func collect[T runtime.Element](o *operation, a *dist.Array[T], rank int, order layout.Order) storage.View[T] {
-	l := o.whole(a.Layout(), rank, order)
+func gatherWhole[T runtime.Element](o *operation, a *dist.Array[T], rank int, order layout.Order) storage.View[T] {
+	l := o.wholeLayout(a.Layout(), rank, order)
 	view, err := dist.Alloc[T](o.Team, o.Part(l))
 	o.Share(err)
 	collective.Assign(o, dist.Temporary(o.Team, l, view), a)
@@ -83,14 +83,14 @@ func collect[T runtime.Element](o *operation, a *dist.Array[T], rank int, order 
 // Collective.
 func ToSlice[T runtime.Element](a *runtime.Array[T], rank int) (values []T, err error) {
 	o := begin("ToSlice", 0, nil).reads(subject, inner(a)).with("rank %d", rank)
-	err = o.run(func() { values = collect(o, inner(a), rank, layout.ColumnMajor).Data() })
+	err = o.run(func() { values = gatherWhole(o, inner(a), rank, layout.ColumnMajor).Data() })
 	return values, err
 }
 
-// deal sets dst to the whole array that view returns on a rank.
-func deal[T runtime.Element](o *operation, dst *dist.Array[T], rank int, order layout.Order, view func(shape []int) (storage.View[T], error)) error {
+// distribute sets dst to the whole array that view returns on a rank.
+func distribute[T runtime.Element](o *operation, dst *dist.Array[T], rank int, order layout.Order, view func(shape []int) (storage.View[T], error)) error {
 	return o.writes(target, dst).with("rank %d", rank).run(func() {
-		l := o.whole(dst.Layout(), rank, order)
+		l := o.wholeLayout(dst.Layout(), rank, order)
 		v, err := storage.WrapPart[T](nil, o.Part(l))
 		if rank == AllRanks || rank == o.Comm().Rank() {
 			v, err = view(l.Shape())
@@ -105,12 +105,20 @@ func deal[T runtime.Element](o *operation, dst *dist.Array[T], rank int, order l
 //
 // Collective.
 func CopyFromSlice[T runtime.Element](dst *runtime.Array[T], values []T, rank int) error {
-	return deal(begin("CopyFromSlice", 0, nil), inner(dst), rank, layout.ColumnMajor, func(shape []int) (v storage.View[T], err error) {
+	return distribute(begin("CopyFromSlice", 0, nil), inner(dst), rank, layout.ColumnMajor, func(shape []int) (v storage.View[T], err error) {
 		if size := dst.Layout().Size(); len(values) != size {
 			return v, fmt.Errorf("the target has shape %s, with %d elements, but the slice has %d", human.Shape(shape), size, len(values))
 		}
 		return storage.Wrap(values, layout.ColumnMajor, shape...)
 	})
+}
+
+// asMatrix gives the shape of a vector one column.
+func asMatrix(shape []int) []int {
+	if len(shape) == 1 {
+		return []int{shape[0], 1}
+	}
+	return shape
 }
 
 // ToDense is [ToSlice] for gonum. An array of one axis becomes a column, and one with
@@ -120,9 +128,10 @@ func CopyFromSlice[T runtime.Element](dst *runtime.Array[T], values []T, rank in
 func ToDense(a *runtime.Array[float64], rank int) (m *mat.Dense, err error) {
 	o := begin("ToDense", 0, nil).reads(subject, inner(a)).with("rank %d", rank)
 	err = o.run(func() {
-		shape := append(a.Shape(), 1)
-		collective.Require(len(shape) == 2 || len(shape) == 3, "the array has shape %s; a matrix needs one or two axes", shapeOf(inner(a)))
-		switch values := collect(o, inner(a), rank, layout.RowMajor).Data(); {
+		axes := a.Layout().Axes()
+		collective.Require(axes == 1 || axes == 2, "the array has shape %s; a matrix needs one or two axes", shapeOf(inner(a)))
+		shape := asMatrix(a.Shape())
+		switch values := gatherWhole(o, inner(a), rank, layout.RowMajor).Data(); {
 		case len(values) > 0:
 			m = mat.NewDense(shape[0], shape[1], values)
 		case rank == AllRanks || rank == o.Comm().Rank():
@@ -137,7 +146,7 @@ func ToDense(a *runtime.Array[float64], rank int) (m *mat.Dense, err error) {
 //
 // Collective.
 func CopyFromMatrix(dst *runtime.Array[float64], m mat.Matrix, rank int) error {
-	return deal(begin("CopyFromMatrix", 0, nil), inner(dst), rank, layout.RowMajor, func(shape []int) (v storage.View[float64], err error) {
+	return distribute(begin("CopyFromMatrix", 0, nil), inner(dst), rank, layout.RowMajor, func(shape []int) (v storage.View[float64], err error) {
 		if held := reflect.ValueOf(m); m == nil || held.Kind() == reflect.Pointer && held.IsNil() {
 			return v, errors.New("the matrix is nil")
 		}
@@ -146,12 +155,13 @@ func CopyFromMatrix(dst *runtime.Array[float64], m mat.Matrix, rank int) error {
 		switch {
 		case rows*columns == 0 && slices.Contains(shape, 0):
 			return storage.Wrap[float64](nil, layout.RowMajor, shape...)
-		case !slices.Equal(shape, []int{rows, columns}) && !slices.Equal(append(shape, 1), []int{rows, columns}):
+		case !slices.Equal(asMatrix(shape), []int{rows, columns}):
 			return v, fmt.Errorf("the target has shape %s but the matrix has %dx%d", human.Shape(shape), rows, columns)
 		case !isDense:
 			dense = mat.DenseCopyOf(m)
 		}
-		if v = storage.FromDense(dense); len(shape) == 1 {
+		v = storage.FromDense(dense)
+		if len(shape) == 1 {
 			v = v.Fix(1, 0)
 		}
 		return v, nil

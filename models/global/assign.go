@@ -13,7 +13,7 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// elementwise has the body that start returns set the runs of dst, where it lies.
+// elementwise sets dst where it lies. Start attaches the sources to the loop, and returns the body for each run.
 func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func(*loop, *dist.Array[T]) func(*Run)) {
 	collective.Store(o, dst, dst.Layout(), collective.InRuns, updateIf(o.mask != nil), func(out *dist.Array[T]) {
 		if o.mask != nil {
@@ -24,18 +24,18 @@ func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func
 	})
 }
 
-// beside adds an operand to a loop in which each element of out depends only on
-// the same element of it.
-func beside[T, S runtime.Element](o *operation, w *loop, src *dist.Array[S], out *dist.Array[T]) loopArray[S] {
+// attachSource attaches src to a loop in which each element of out depends only on the same
+// element of src, so that the two may be one array.
+func attachSource[T, S runtime.Element](o *operation, w *loop, src *dist.Array[S], out *dist.Array[T]) loopArray[S] {
 	src = collective.Fetch(o, src, w.part.Layout(), collective.InRuns)
-	if collective.Overlap(src, out) && !sameCells(src, out) {
+	if collective.Overlap(src, out) && !sameElements(src, out) {
 		src = collective.Unaliased(o, src, out)
 	}
 	return attach(w, src)
 }
 
-// sameCells reports whether two strided views of one shape are the same memory.
-func sameCells[T, S runtime.Element](a *dist.Array[T], b *dist.Array[S]) bool {
+// sameElements reports whether two strided views of one shape are the same memory.
+func sameElements[T, S runtime.Element](a *dist.Array[T], b *dist.Array[S]) bool {
 	x, y := a.View(), b.View()
 	if x.Size() == 0 {
 		return true
@@ -60,7 +60,8 @@ func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) erro
 			requireSameShape(named(target, to), named(theMask, o.mask))
 		}
 		if to.Layout().Axes() != from.Layout().Axes() && slices.Equal(squeeze(to).Layout().Shape(), squeeze(from).Layout().Shape()) {
-			if to, from = squeeze(to), squeeze(from); o.mask != nil {
+			to, from = squeeze(to), squeeze(from)
+			if o.mask != nil {
 				o.mask = squeeze(o.mask)
 			}
 		}
@@ -72,7 +73,7 @@ func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) erro
 			return
 		}
 		elementwise(o, to, func(w *loop, out *dist.Array[T]) func(*Run) {
-			y, x := attach(w, out), beside(o, w, from, out)
+			y, x := attach(w, out), attachSource(o, w, from, out)
 			return func(r *Run) { copy(y.of(r), x.of(r)) }
 		})
 	})
@@ -143,7 +144,7 @@ func Map[T, S runtime.Element](dst *runtime.Array[T], src *runtime.Array[S], f f
 	return o.run(func() {
 		o.requireConformable(target)
 		elementwise(o, inner(dst), func(w *loop, out *dist.Array[T]) func(*Run) {
-			y, x := attach(w, out), beside(o, w, inner(src), out)
+			y, x := attach(w, out), attachSource(o, w, inner(src), out)
 			return func(r *Run) {
 				y := y.of(r)
 				for i, x := range x.of(r) {
@@ -162,7 +163,7 @@ func Zip[T, A, B runtime.Element](dst *runtime.Array[T], a *runtime.Array[A], b 
 	return o.run(func() {
 		o.requireConformable(target)
 		elementwise(o, inner(dst), func(w *loop, out *dist.Array[T]) func(*Run) {
-			z, x, y := attach(w, out), beside(o, w, inner(a), out), beside(o, w, inner(b), out)
+			z, x, y := attach(w, out), attachSource(o, w, inner(a), out), attachSource(o, w, inner(b), out)
 			return func(r *Run) {
 				z, y := z.of(r), y.of(r)
 				for i, x := range x.of(r) {

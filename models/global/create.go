@@ -47,7 +47,8 @@ func FromFunc[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int,
 			var room [layout.MaxAxes]int
 			varying := room[:0]
 			for k := range index {
-				if index[k] = indices[k][0]; slices.ContainsFunc(indices[k], func(i int) bool { return i != index[k] }) {
+				index[k] = indices[k][0]
+				if slices.ContainsFunc(indices[k], func(i int) bool { return i != index[k] }) {
 					varying = append(varying, k)
 				}
 			}

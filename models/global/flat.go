@@ -13,7 +13,7 @@ import (
 // Operations that depend on element order work on striped layouts, in which each
 // rank holds one stretch of that order, and the stretches ascend with the ranks.
 
-// striped returns such a layout. The last axes are dealt an index to a processor for
+// striped returns such a layout. The last axes get a processor for each index, for
 // as long as the ranks suffice, so that no shape leaves most of them idle.
 func (o *operation) striped(shape []int) *layout.Layout {
 	if len(shape) == 0 || slices.Contains(shape, 0) {
@@ -59,7 +59,7 @@ func flatten[T runtime.Element](o *operation, a *dist.Array[T]) *dist.Array[T] {
 		return a
 	}
 	l := o.striped(a.Layout().Shape())
-	return over(o, o.vector(sizesOf(l)), collective.Elements(collective.Fetch(o, a, l, collective.Dense)))
+	return wrapPart(o, o.vector(sizesOf(l)), collective.Elements(collective.Fetch(o, a, l, collective.Dense)))
 }
 
 // storeFlat lets write set all of dst as a vector, in element order. Collective.
@@ -69,7 +69,7 @@ func storeFlat[T runtime.Element](o *operation, dst *dist.Array[T], write func(*
 		return
 	}
 	l := o.striped(dst.Layout().Shape())
-	collective.Store(o, dst, l, collective.Dense, collective.Overwrite, func(out *dist.Array[T]) { write(over(o, o.vector(sizesOf(l)), collective.Elements(out))) })
+	collective.Store(o, dst, l, collective.Dense, collective.Overwrite, func(out *dist.Array[T]) { write(wrapPart(o, o.vector(sizesOf(l)), collective.Elements(out))) })
 }
 
 // compact returns l without its shadows, in the given order.

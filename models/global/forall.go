@@ -19,7 +19,7 @@ import (
 type input struct {
 	array
 	stencil bool
-	// bind brings it to the loop, apart from the target's memory. Collective.
+	// bind attaches it to the loop, as a copy if it overlaps the target's memory. Collective.
 	bind func(o *operation, w *loop, target []byte) binding
 }
 
@@ -27,7 +27,7 @@ type input struct {
 type binding struct {
 	array    array
 	memory   []byte
-	track    int
+	id       int // its place in the loop's arrays
 	reach    [layout.MaxAxes]layout.Shadow
 	exchange *redistribute.Exchange
 	// unchanged is set in the checking mode.
@@ -37,16 +37,18 @@ type binding struct {
 // Using lets the body of a [ForAll] [Read] these arrays at the target's indices.
 // It can be given several times.
 func Using[T runtime.Element](arrays ...*runtime.Array[T]) Option {
-	return reading("Using", slices.Clone(arrays), false)
+	return inputOption("Using", input{}, arrays)
 }
 
 // Stencil is [Using] for arrays whose neighbours are read too, as far as their shadows
 // reach. ForAll fills those shadows, and works on the interior meanwhile.
 func Stencil[T runtime.Element](arrays ...*runtime.Array[T]) Option {
-	return reading("Stencil", slices.Clone(arrays), true)
+	return inputOption("Stencil", input{stencil: true}, arrays)
 }
 
-func reading[T runtime.Element](name string, arrays []*runtime.Array[T], stencil bool) Option {
+// inputOption adds each array as an input like the model.
+func inputOption[T runtime.Element](name string, model input, arrays []*runtime.Array[T]) Option {
+	arrays, stencil := slices.Clone(arrays), model.stencil
 	return Option(option.New(using, name, func(o *operation) {
 		for _, a := range arrays {
 			o.reads("an array in "+name, inner(a))
@@ -85,12 +87,12 @@ func bind[T runtime.Element](o *operation, w *loop, a *dist.Array[T], stencil bo
 			b.reach[k] = l.Shadow(k)
 		}
 		b.exchange = collective.Must(redistribute.StartShadows(o.Team.Mover(), a.View(), a.Layout()))
-		o.Defer(func() { _ = b.exchange.Wait() }) // in case the body gives up
+		o.Defer(func() { _ = b.exchange.Wait() }) // in case the body panics
 	}
 	if o.Team.Checking() {
 		b.unchanged = watchInput(a, b.array.Describe(), stencil)
 	}
-	b.memory, b.track = raw.Cast[byte](a.View().Data()), attach(w, a).track
+	b.memory, b.id = raw.Cast[byte](a.View().Data()), attach(w, a).id
 	return b
 }
 
@@ -113,8 +115,8 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 	o := begin("ForAll", where|within|using, options).writes(target, inner(dst)).needsFunction(body != nil)
 	return o.run(func() {
 		o.requireConformable(target)
-		home := o.home(dst.Layout())
-		b := o.box(home)
+		home := o.computeLayout(dst.Layout())
+		b := o.selectedBox(home)
 		collective.Store(o, inner(dst), home, collective.InRuns, collective.Update, func(out *dist.Array[T]) {
 			if o.mask != nil {
 				o.mask = collective.Unaliased(o, o.mask, out)
@@ -125,13 +127,13 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 				w.inputs = append(w.inputs, in.bind(o, w, raw.Cast[byte](y.data)))
 			}
 			visit := func(r *Run) { body(y.of(r), r) }
-			interior, borders := w.peel(b)
-			w.sweep(interior).each(visit)
+			interior, borders := w.splitInterior(b)
+			w.overBox(interior).each(visit)
 			for _, in := range w.inputs {
 				collective.Check(in.exchange.Wait())
 			}
 			for _, border := range borders {
-				w.sweep(border).each(visit)
+				w.overBox(border).each(visit)
 			}
 			for _, in := range w.inputs {
 				if in.unchanged != nil {
@@ -142,20 +144,20 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 	})
 }
 
-// home returns the layout in which to compute: where the stencils are, if any.
-func (o *operation) home(dst *layout.Layout) *layout.Layout {
+// computeLayout returns the layout in which to compute: where the stencils are, if any.
+func (o *operation) computeLayout(dst *layout.Layout) *layout.Layout {
 	var home *layout.Layout
-	scattered := false
+	unaligned := false
 	for _, in := range o.inputs {
 		if l := in.Layout(); in.stencil {
 			requireShadows(in.array)
 			if home == nil {
 				home = l
 			}
-			scattered = scattered || !l.SameOwners(home)
+			unaligned = unaligned || !l.SameOwners(home)
 		}
 	}
-	if scattered {
+	if unaligned {
 		// Only blocks are sure to allow every array's shadows.
 		return o.layout(layout.Dist(slices.Repeat([]layout.Format{layout.Block}, dst.Axes())...), dst.Shape()...)
 	} else if home == nil {
@@ -164,10 +166,11 @@ func (o *operation) home(dst *layout.Layout) *layout.Layout {
 	return home
 }
 
-// box returns the local indices that Within has left.
-func (o *operation) box(l *layout.Layout) (b box) {
+// selectedBox returns the local indices that any Within selects.
+func (o *operation) selectedBox(l *layout.Layout) (b box) {
 	part := o.Part(l)
-	if copy(b.hi[:], part.Shape()); !o.Has(within) {
+	copy(b.hi[:], part.Shape())
+	if !o.Has(within) {
 		return b
 	}
 	collective.Require(len(o.ranges) == l.Axes(), "Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)
@@ -180,8 +183,8 @@ func (o *operation) box(l *layout.Layout) (b box) {
 	return b
 }
 
-// peel divides a box into the elements that need no other rank's, and the rest.
-func (w *loop) peel(b box) (interior box, borders []box) {
+// splitInterior divides a box into the elements that need no other rank's, and the rest.
+func (w *loop) splitInterior(b box) (interior box, borders []box) {
 	grid := hidden.Of(w.part.Layout()).Divisions()
 	for _, k := range slices.Backward(w.axes) {
 		var reach layout.Shadow
@@ -212,7 +215,7 @@ func Read[T runtime.Element](r *Run, a *runtime.Array[T], offsets ...int) []T {
 		if in.array != array(inner(a)) {
 			continue
 		}
-		at := r.offsets[in.track] + r.skip
+		at := r.offsets[in.id] + r.skip
 		for k, offset := range offsets {
 			if len(offsets) != len(r.axes) {
 				panic(fmt.Sprintf("global.Read: the offsets are %v; give one for each axis of %v, or none", slices.Clone(offsets), a))
@@ -221,7 +224,7 @@ func Read[T runtime.Element](r *Run, a *runtime.Array[T], offsets ...int) []T {
 				panic(fmt.Sprintf("global.Read: the offsets %v are not within the shadows %v; give the array wider ones, and name it in Stencil",
 					slices.Clone(offsets), in.reach[:len(r.axes)]))
 			}
-			at += offset * r.tracks[in.track].stride[k]
+			at += offset * r.arrays[in.id].stride[k]
 		}
 		return raw.Cast[T](in.memory)[at:][:r.n:r.n]
 	}

@@ -16,8 +16,8 @@ func (o *operation) layout(m layout.Mapping, shape ...int) *layout.Layout {
 	return collective.Must(layout.New(m, o.Comm().Size(), shape...))
 }
 
-// over views data as this rank's part of an array.
-func over[T runtime.Element](o *operation, l *layout.Layout, data []T) *dist.Array[T] {
+// wrapPart views data as this rank's part of an array.
+func wrapPart[T runtime.Element](o *operation, l *layout.Layout, data []T) *dist.Array[T] {
 	return dist.Temporary(o.Team, l, collective.Must(storage.WrapPart(data, o.Part(l))))
 }
 
@@ -41,8 +41,8 @@ func updateIf(partial bool) collective.Intent {
 	return collective.Overwrite
 }
 
-// cut returns the section of a that has one range on an axis.
-func cut[T runtime.Element](a *dist.Array[T], axis int, r layout.Range) *dist.Array[T] {
+// sectionAlong returns the section of a that has one range on an axis.
+func sectionAlong[T runtime.Element](a *dist.Array[T], axis int, r layout.Range) *dist.Array[T] {
 	ranges := make([]layout.Range, a.Layout().Axes())
 	ranges[axis] = r
 	return collective.Must(a.Section(ranges))

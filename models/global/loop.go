@@ -13,48 +13,48 @@ import (
 )
 
 const (
-	maxRun    = 4096    // elements, so that a run's buffers stay in cache
-	minThread = 1 << 15 // elements, below which a goroutine costs more than it saves
+	maxRun       = 4096    // elements, so that a run's buffers stay in cache
+	minPerThread = 1 << 15 // elements, below which a goroutine costs more than it saves
 )
 
-type vector = [layout.MaxAxes]int
+type perAxis = [layout.MaxAxes]int
 
 // A box is a range of local indices along each axis.
-type box struct{ lo, hi vector }
+type box struct{ lo, hi perAxis }
 
-// A loop visits this rank's part of a layout in runs that are contiguous in all
-// of its tracks.
+// A loop visits this rank's part of a layout in runs that are contiguous in all of its arrays.
 type loop struct {
 	name    string
 	part    layout.Part
 	axes    []int // fastest first
 	box     box
-	tracks  []track
+	arrays  []addressing
 	mask    *loopArray[bool]
 	threads int
 	inputs  []binding // of a ForAll
 }
 
-// A track places the part's elements in some memory.
-type track struct {
+// An addressing says where an array has the elements of the loop's part.
+type addressing struct {
 	origin int
-	stride vector
+	stride perAxis
 }
 
-// A stream is a track with its memory.
+// A loopArray is an array that has been attached to a loop.
 type loopArray[T runtime.Element] struct {
-	data  []T
-	track int
+	data []T
+	id   int // its place in the loop's arrays
 }
 
 // of returns the elements of a run.
-func (s loopArray[T]) of(r *Run) []T { return s.data[r.offsets[s.track]+r.skip:][:r.n:r.n] }
+func (s loopArray[T]) of(r *Run) []T { return s.data[r.offsets[s.id]+r.skip:][:r.n:r.n] }
 
-// maskedLoop starts a loop over the operation's mask, which has l's shape. Collective.
+// maskedLoop starts a loop over the elements of l that any mask selects. Collective.
 func (o *operation) maskedLoop(l *layout.Layout) *loop {
 	w := newLoop(o, l)
 	if o.mask != nil {
-		w.where(collective.Fetch(o, o.mask, l, collective.InRuns))
+		mask := attach(w, collective.Fetch(o, o.mask, l, collective.InRuns))
+		w.mask = &mask
 	}
 	return w
 }
@@ -65,20 +65,15 @@ func newLoop(o *operation, l *layout.Layout) *loop {
 	return w
 }
 
-func (w *loop) where(mask *dist.Array[bool]) {
-	s := attach(w, mask)
-	w.mask = &s
-}
-
 // attach adds an array that has the loop's owners.
 func attach[T runtime.Element](w *loop, a *dist.Array[T]) loopArray[T] {
 	v := a.View()
-	t := track{origin: v.Origin()}
+	t := addressing{origin: v.Origin()}
 	for k := 0; k < v.Axes() && v.Size() > 0; k++ {
 		t.stride[k] = v.Stride(k)
 	}
-	w.tracks = append(w.tracks, t)
-	return loopArray[T]{v.Data(), len(w.tracks) - 1}
+	w.arrays = append(w.arrays, t)
+	return loopArray[T]{v.Data(), len(w.arrays) - 1}
 }
 
 // A perLineArray has one element for each line along some axis.
@@ -87,7 +82,7 @@ type perLineArray[T runtime.Element] loopArray[T]
 // attachPerLine adds an array that has the owners of [operation.acrossLines].
 func attachPerLine[T runtime.Element](w *loop, a *dist.Array[T], axis int) perLineArray[T] {
 	s := attach(w, a)
-	stride := &w.tracks[s.track].stride
+	stride := &w.arrays[s.id].stride
 	copy(stride[axis+1:], stride[axis:])
 	stride[axis] = 0
 	return perLineArray[T](s)
@@ -95,8 +90,8 @@ func attachPerLine[T runtime.Element](w *loop, a *dist.Array[T], axis int) perLi
 
 // of returns the elements for a run's lines: just one if it runs along a line.
 func (s perLineArray[T]) of(r *Run) []T {
-	if r.steps[s.track] == 0 {
-		return s.data[r.offsets[s.track]:][:1]
+	if r.steps[s.id] == 0 {
+		return s.data[r.offsets[s.id]:][:1]
 	}
 	return loopArray[T](s).of(r)
 }
@@ -104,33 +99,34 @@ func (s perLineArray[T]) of(r *Run) []T {
 // A Run is some elements of a [ForAll]'s target that are adjacent in memory. It is
 // valid until the body returns, as is all that it gives.
 type Run struct {
-	*sweep
-	worker  int
-	start   int   // in the box, counted in storage order
-	offsets []int // of start in each track
-	skip, n int   // what the mask has left
-	indices [layout.MaxAxes][]int
-	places  []int
+	*boxLoop
+	worker         int
+	start          int   // in the box, counted in storage order
+	offsets        []int // of start in each array
+	skip, n        int   // the run is the n elements from start+skip, which the mask selects
+	indices        [layout.MaxAxes][]int
+	positionBuffer []int
 }
 
-// A sweep is a loop through one box.
-type sweep struct {
+// A boxLoop is a loop through one box.
+type boxLoop struct {
 	*loop
-	lo, count vector
+	lo, count perAxis
 	size      int
-	line      int   // elements that all tracks have at equal steps
-	steps     []int // of each track along a line: 1, or 0 for a perLineArray
+	line      int   // elements that all arrays have at equal steps
+	steps     []int // of each array along a line: 1, or 0 for a perLineArray
 }
 
-func (w *loop) sweep(b box) *sweep {
-	s := &sweep{loop: w, lo: b.lo, size: min(w.part.Size(), 1), line: 1, steps: make([]int, len(w.tracks))}
-	joined := true
+func (w *loop) overBox(b box) *boxLoop {
+	s := &boxLoop{loop: w, lo: b.lo, size: min(w.part.Size(), 1), line: 1, steps: make([]int, len(w.arrays))}
+	joined := true // the axes so far form one line in every array
 	for _, k := range w.axes {
 		s.count[k] = max(b.hi[k]-b.lo[k], 0)
-		if s.size *= s.count[k]; s.count[k] <= 1 {
+		s.size *= s.count[k]
+		if s.count[k] <= 1 {
 			continue
 		}
-		for i, t := range w.tracks {
+		for i, t := range w.arrays {
 			if s.line == 1 && joined {
 				s.steps[i] = min(max(t.stride[k], 0), 1)
 			}
@@ -144,10 +140,10 @@ func (w *loop) sweep(b box) *sweep {
 }
 
 // each calls visit for every run of the loop's box.
-func (w *loop) each(visit func(*Run)) { w.sweep(w.box).each(visit) }
+func (w *loop) each(visit func(*Run)) { w.overBox(w.box).each(visit) }
 
-func (s *sweep) each(visit func(*Run)) {
-	workers := min(s.threads, s.size/minThread)
+func (s *boxLoop) each(visit func(*Run)) {
+	workers := min(s.threads, s.size/minPerThread)
 	if workers <= 1 {
 		s.visit(0, 0, s.size, visit)
 		return
@@ -158,7 +154,11 @@ func (s *sweep) each(visit func(*Run)) {
 		group.Go(func() {
 			returned := false
 			defer fault.Catch(s.name, &returned, &thrown[i])
-			s.visit(i, s.size/workers*i, s.size/workers*(i+1)+(i+1)/workers*(s.size%workers), visit)
+			from, to := s.size/workers*i, s.size/workers*(i+1)
+			if i == workers-1 {
+				to = s.size
+			}
+			s.visit(i, from, to, visit)
 			returned = true
 		})
 	}
@@ -168,31 +168,35 @@ func (s *sweep) each(visit func(*Run)) {
 	}
 }
 
-func (s *sweep) visit(worker, from, to int, visit func(*Run)) {
-	r := &Run{sweep: s, worker: worker, offsets: make([]int, len(s.tracks))}
+func (s *boxLoop) visit(worker, from, to int, visit func(*Run)) {
+	r := &Run{boxLoop: s, worker: worker, offsets: make([]int, len(s.arrays))}
 	for from < to {
 		n := min(s.line-from%s.line, to-from, maxRun)
-		for i := range s.tracks {
-			r.offsets[i] = s.tracks[i].origin
+		for i := range s.arrays {
+			r.offsets[i] = s.arrays[i].origin
 		}
 		rest := from
 		for _, k := range s.axes {
 			local := s.lo[k] + rest%s.count[k]
 			rest /= s.count[k]
-			for i := range s.tracks {
-				r.offsets[i] += local * s.tracks[i].stride[k]
+			for i := range s.arrays {
+				r.offsets[i] += local * s.arrays[i].stride[k]
 			}
 		}
-		if r.start, r.skip, r.n, from = from, 0, n, from+n; s.mask == nil {
+		r.start, r.skip, r.n = from, 0, n
+		from += n
+		if s.mask == nil {
 			visit(r)
 			continue
 		}
 		mask := s.mask.of(r)
 		for i := 0; i < n; i++ {
-			for r.skip = i; i < n && mask[i]; {
+			r.skip = i
+			for i < n && mask[i] {
 				i++
 			}
-			if r.n = i - r.skip; r.n > 0 {
+			r.n = i - r.skip
+			if r.n > 0 {
 				visit(r)
 			}
 		}
@@ -204,21 +208,22 @@ func (s *sweep) visit(worker, from, to int, visit func(*Run)) {
 //
 // Not collective.
 func (r *Run) Indices(axis int) []int {
-	held, before := r.part.Indices(axis), 1
+	held, period := r.part.Indices(axis), 1 // the index changes every period elements
 	for _, k := range r.axes[:slices.Index(r.axes, axis)] {
-		before *= r.count[k]
+		period *= r.count[k]
 	}
 	r.indices[axis] = slices.Grow(r.indices[axis][:0], r.n)
 	indices, at := r.indices[axis][:r.n], r.start+r.skip
 	lo, count := r.lo[axis], r.count[axis]
 	first, _, contiguous := held.Bounds()
-	if local := at % count; before == 1 && contiguous && local+r.n <= count {
+	if local := at % count; period == 1 && contiguous && local+r.n <= count {
 		for i := range indices {
 			indices[i] = first + lo + local + i
 		}
 		return indices
 	}
-	for i, local, left := 0, at/before%count, before-at%before; i < len(indices); left = before {
+	local, left := at/period%count, period-at%period
+	for i := 0; i < len(indices); left = period {
 		index := first + lo + local
 		if !contiguous {
 			index = held.Global(lo + local)
@@ -226,7 +231,8 @@ func (r *Run) Indices(axis int) []int {
 		end := min(i+left, len(indices))
 		fill(indices[i:end], index)
 		i = end
-		if local++; local == count {
+		local++
+		if local == count {
 			local = 0
 		}
 	}
@@ -235,15 +241,15 @@ func (r *Run) Indices(axis int) []int {
 
 // positions returns the place of each element of the run in element order.
 func (r *Run) positions() []int {
-	r.places = append(r.places[:0], make([]int, r.n)...)
+	r.positionBuffer = append(r.positionBuffer[:0], make([]int, r.n)...)
 	stride, l := 1, r.part.Layout()
 	for k := range l.Axes() {
 		for i, index := range r.Indices(k) {
-			r.places[i] += index * stride
+			r.positionBuffer[i] += index * stride
 		}
 		stride *= l.Extent(k)
 	}
-	return r.places
+	return r.positionBuffer
 }
 
 // indexAt returns, in index, the element at a position in element order.

@@ -76,24 +76,30 @@ func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm flo
 		w, x := loopOver(o, inner(a))
 		room := scratch[float64](w)
 		sizes := func(r *Run) []float64 { return magnitudes(room(r), x.of(r)) }
-		quickly := func(rule Rule[float64], p float64) float64 {
-			return reduce(o, w, rule, func(r *Run) []float64 { return append(room(r)[:0], measure(room(r), x.of(r), p)) })
+		byRuns := func(rule Rule[float64], p float64) float64 {
+			return reduce(o, w, rule, func(r *Run) []float64 {
+				terms := room(r)
+				terms[0] = runNorm(terms, x.of(r), p)
+				return terms[:1]
+			})
 		}
-		largest := func() float64 { return max(quickly(Maximum[float64](), math.Inf(1)), 0) }
+		largest := func() float64 { return max(byRuns(Maximum[float64](), math.Inf(1)), 0) }
 		switch {
 		case p > 2:
 			norm = largest()
 		case p == 1 && o.Has(exactly):
 			norm = reduce(o, w, Add[float64](), sizes)
 		case p == 1:
-			norm = quickly(Add[float64](), 1)
+			norm = byRuns(Add[float64](), 1)
 		default:
 			if !o.Has(exactly) {
-				if norm = math.Sqrt(quickly(Add[float64](), 2)); norm >= leastSafe && norm <= math.MaxFloat64 {
+				norm = math.Sqrt(byRuns(Add[float64](), 2))
+				if norm >= leastSafe && norm <= math.MaxFloat64 {
 					return
 				}
 			}
-			if norm = largest(); norm > 0 && norm <= math.MaxFloat64 {
+			norm = largest()
+			if norm > 0 && norm <= math.MaxFloat64 {
 				// A power of two scales without rounding.
 				_, exponent := math.Frexp(norm)
 				scale := math.Ldexp(1, -max(exponent, -1000))
@@ -115,27 +121,27 @@ func squares(sizes []float64, scale float64) []float64 {
 	return sizes
 }
 
-// measure returns the p-norm of a run or, for 2, its square. It may overwrite room.
-func measure[T Number](room []float64, run []T, p float64) float64 {
+// runNorm returns the p-norm of a run or, for 2, its square. It may overwrite room.
+func runNorm[T Number](room []float64, run []T, p float64) float64 {
 	switch values := any(run).(type) {
 	case []float32:
-		return measureReal(values, p)
+		return realNorm(values, p)
 	case []float64:
-		return measureReal(values, p)
+		return realNorm(values, p)
 	case []complex64:
 		if p == 2 {
-			return measureReal(raw.Cast[float32](values), p)
+			return realNorm(raw.Cast[float32](values), p)
 		}
 	case []complex128:
 		if p == 2 {
-			return measureReal(raw.Cast[float64](values), p)
+			return realNorm(raw.Cast[float64](values), p)
 		}
 	}
-	return measureReal(magnitudes(room, run), p)
+	return realNorm(magnitudes(room, run), p)
 }
 
-// measureReal adds in pairs, like [total].
-func measureReal[T float32 | float64](x []T, p float64) float64 {
+// realNorm adds in pairs, like [pairwiseSum].
+func realNorm[T float32 | float64](x []T, p float64) float64 {
 	if p > 2 {
 		// Without their signs, floats are ordered like their bits, and NaN is the highest.
 		var even, odd uint64
@@ -149,7 +155,7 @@ func measureReal[T float32 | float64](x []T, p float64) float64 {
 		return math.Float64frombits(max(even, odd) >> 1)
 	}
 	if half := len(x) / 2; half > 64 {
-		return measureReal(x[:half], p) + measureReal(x[half:], p)
+		return realNorm(x[:half], p) + realNorm(x[half:], p)
 	}
 	var a, b, c, d float64
 	if p == 1 {
@@ -201,7 +207,8 @@ func absolute[T Real](sizes []float64, values []T) {
 func modulus[T complex64 | complex128](sizes []float64, values []T) {
 	for i, x := range values {
 		z := complex128(x)
-		if sizes[i] = math.Sqrt(real(z)*real(z) + imag(z)*imag(z)); sizes[i] < leastSafe || sizes[i] > math.MaxFloat64 {
+		sizes[i] = math.Sqrt(real(z)*real(z) + imag(z)*imag(z))
+		if sizes[i] < leastSafe || sizes[i] > math.MaxFloat64 {
 			sizes[i] = cmplx.Abs(z) // not for NaN, which Abs lets an infinity hide
 		}
 	}

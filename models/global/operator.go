@@ -35,7 +35,7 @@ type Rule[T runtime.Element] struct {
 //
 // Not collective.
 func NewOp[T runtime.Element](identity T, combine func(x, y T) T) Op[T] {
-	name := fmt.Sprint("an operator with identity ", identity) // all of it that ranks can compare
+	name := fmt.Sprint("an operator with identity ", identity) // ranks cannot compare functions
 	return func() Rule[T] { return newRule(name, identity, combine) }
 }
 
@@ -57,7 +57,7 @@ func newRule[T runtime.Element](name string, identity T, combine func(x, y T) T)
 	}
 }
 
-// ruleOf also has the ranks agree on the operator.
+// ruleOf returns an operator's rule, and adds it to the vote.
 func ruleOf[T runtime.Element](o *operation, op Op[T]) (r Rule[T]) {
 	if op != nil {
 		r = op()
@@ -72,7 +72,7 @@ func ruleOf[T runtime.Element](o *operation, op Op[T]) (r Rule[T]) {
 // Add is the [Op] of SUM. Integers wrap round, as in Go.
 func Add[T Number]() Rule[T] {
 	r := newRule("Add", 0, func(x, y T) T { return x + y })
-	r.builtin, r.fold = mpi.Sum, total
+	r.builtin, r.fold = mpi.Sum, pairwiseSum
 	r.merge = func(into, values []T) {
 		for i, x := range values[:len(into)] {
 			into[i] += x
@@ -81,10 +81,10 @@ func Add[T Number]() Rule[T] {
 	return r
 }
 
-// total adds in pairs, so that its rounding error grows with the logarithm of the count.
-func total[T Number](terms []T) T {
+// pairwiseSum adds in pairs, so that its rounding error grows with the logarithm of the count.
+func pairwiseSum[T Number](terms []T) T {
 	if half := len(terms) / 2; half > 64 {
-		return total(terms[:half]) + total(terms[half:])
+		return pairwiseSum(terms[:half]) + pairwiseSum(terms[half:])
 	}
 	var a, b, c, d T
 	for ; len(terms) >= 4; terms = terms[4:] {
@@ -102,13 +102,13 @@ func Multiply[T Number]() Rule[T] { return newRule("Multiply", 1, func(x, y T) T
 // Maximum is the [Op] of MAXVAL, except that any NaN gives NaN. When nothing
 // contributes it gives the lowest finite value of the type, as in Fortran.
 func Maximum[T Real]() Rule[T] {
-	lowest, _ := limits[T](true)
+	lowest, _ := limits[T]()
 	r := newRule("Maximum", lowest, func(x, y T) T { return max(x, y) })
-	r.empty, _ = limits[T](false)
+	r.empty, _ = finiteLimits[T]()
 	r.builtin, r.fold = mpi.Max, func(values []T) T {
 		best := lowest
 		for _, x := range values {
-			if !(x < best) { //nolint:staticcheck // true for NaN too; and seldom, so the loop is quick
+			if !(x < best) { //nolint:staticcheck // NaN passes too; the branch is rarely taken, so the loop is fast
 				best = max(best, x)
 			}
 		}
@@ -119,9 +119,9 @@ func Maximum[T Real]() Rule[T] {
 
 // Minimum is the [Op] of MINVAL: see [Maximum].
 func Minimum[T Real]() Rule[T] {
-	_, highest := limits[T](true)
+	_, highest := limits[T]()
 	r := newRule("Minimum", highest, func(x, y T) T { return min(x, y) })
-	_, r.empty = limits[T](false)
+	_, r.empty = finiteLimits[T]()
 	r.builtin, r.fold = mpi.Min, func(values []T) T {
 		best := highest
 		for _, x := range values {
@@ -134,10 +134,15 @@ func Minimum[T Real]() Rule[T] {
 	return r
 }
 
-func limits[T Real](infinite bool) (lowest, highest T) {
-	if T(1)/2 != 0 && infinite {
+// limits returns the ends of T's range, which are infinite for floating point.
+func limits[T Real]() (lowest, highest T) {
+	if floating := T(1)/2 != 0; floating {
 		return T(math.Inf(-1)), T(math.Inf(1))
 	}
+	return finiteLimits[T]()
+}
+
+func finiteLimits[T Real]() (lowest, highest T) {
 	switch p := any(&highest).(type) {
 	case *float32:
 		*p = math.MaxFloat32
@@ -150,7 +155,7 @@ func limits[T Real](infinite bool) (lowest, highest T) {
 	case *uint8:
 		*p = math.MaxUint8
 	}
-	return -highest - 1, highest
+	return -highest - 1, highest // the 1 is lost in floating point, and uint8 wraps round to 0
 }
 
 // And is the [Op] of ALL and, bit by bit, of IALL.

@@ -40,10 +40,11 @@ func Pack[T runtime.Element](dst, src *runtime.Array[T], mask *runtime.Array[boo
 		out := collective.Elements(packed)
 		for i, x := range collective.Elements(collective.Fetch(o, inner(src), s.striped, collective.Dense)) {
 			if s.flags[i] {
-				out[0], out = x, out[1:]
+				out[0] = x
+				out = out[1:]
 			}
 		}
-		n = place(o, inner(dst), 0, packed)
+		n = copyAt(o, inner(dst), 0, packed)
 	})
 	return n, err
 }
@@ -57,12 +58,13 @@ func Unpack[T runtime.Element](dst, src *runtime.Array[T], mask *runtime.Array[b
 	return o.run(func() {
 		s := o.selection(named(source, inner(src)), named(target, inner(dst)), collective.Unaliased(o, inner(mask), inner(dst)))
 		packed := collective.Temporary[T](o, s.packed)
-		place(o, packed, 0, inner(src))
+		copyAt(o, packed, 0, inner(src))
 		collective.Store(o, inner(dst), s.striped, collective.Dense, collective.Update, func(staged *dist.Array[T]) {
 			out, values := collective.Elements(staged), collective.Elements(packed)
 			for i, selected := range s.flags {
 				if selected {
-					out[i], values = values[0], values[1:]
+					out[i] = values[0]
+					values = values[1:]
 				}
 			}
 		})

@@ -22,14 +22,14 @@ func (w *loop) eachOnce(visit func(*Run)) {
 	}
 }
 
-// A cascade combines in pairs, so that rounding error grows with the logarithm of
+// A pairwiseTree combines in pairs, so that rounding error grows with the logarithm of
 // the count. Level k holds 2^k terms, like a binary counter.
-type cascade[T runtime.Element] struct {
+type pairwiseTree[T runtime.Element] struct {
 	levels [64]T
 	terms  int
 }
 
-func (c *cascade[T]) add(x T, combine func(x, y T) T) {
+func (c *pairwiseTree[T]) add(x T, combine func(x, y T) T) {
 	k := 0
 	for ; c.terms>>k&1 == 1; k++ {
 		x = combine(c.levels[k], x)
@@ -49,12 +49,13 @@ func reduce[T runtime.Element](o *operation, w *loop, rule Rule[T], terms func(*
 			return addExactly[float64](o, w, terms)
 		}
 	}
-	partial := make([]cascade[T], w.threads)
+	partial := make([]pairwiseTree[T], w.threads)
 	w.eachOnce(func(r *Run) { partial[r.worker].add(rule.fold(terms(r)), rule.combine) })
 	result, some := rule.identity, false
 	for i := range partial {
 		for k, c := 0, &partial[i]; c.terms>>k > 0; k++ {
-			if some = true; c.terms>>k&1 == 1 {
+			some = true
+			if c.terms>>k&1 == 1 {
 				result = rule.combine(result, c.levels[k])
 			}
 		}

@@ -21,9 +21,9 @@ func Transpose[T runtime.Element](dst, src *runtime.Array[T], order ...int) erro
 			}
 		}
 		requireOrder(inner(src), order)
-		turned := permute(o, inner(src), inverse(order))
-		requireSameShape(named(target, inner(dst)), named("the transposed source", turned))
-		collective.Assign(o, inner(dst), turned)
+		transposed := permute(o, inner(src), inverse(order))
+		requireSameShape(named(target, inner(dst)), named("the transposed source", transposed))
+		collective.Assign(o, inner(dst), transposed)
 	})
 }
 
@@ -48,28 +48,28 @@ func Reshape[T runtime.Element](dst, src *runtime.Array[T], options ...Option) e
 		}
 		values := flatten(o, inner(src))
 		storeFlat(o, to, func(out *dist.Array[T]) {
-			done := place(o, out, 0, values)
+			done := copyAt(o, out, 0, values)
 			if done < size {
-				done = place(o, out, done, padding)
+				done = copyAt(o, out, done, padding)
 			}
 			for done < size { // the padding doubles each time
-				done = place(o, out, done, stretch(out, given, done))
+				done = copyAt(o, out, done, subvector(out, given, done))
 			}
 		})
 	})
 }
 
-// stretch returns the elements lo to hi-1 of a vector.
-func stretch[T runtime.Element](vector *dist.Array[T], lo, hi int) *dist.Array[T] {
+// subvector returns the elements lo to hi-1 of a vector.
+func subvector[T runtime.Element](vector *dist.Array[T], lo, hi int) *dist.Array[T] {
 	if lo == 0 && hi == vector.Layout().Size() {
 		return vector
 	}
-	return cut(vector, 0, layout.Span(lo, hi, 1))
+	return sectionAlong(vector, 0, layout.Span(lo, hi, 1))
 }
 
-// place copies as much of a vector as fits into another, and returns where it ends.
-func place[T runtime.Element](o *operation, dst *dist.Array[T], at int, src *dist.Array[T]) int {
+// copyAt copies as much of a vector as fits into another, and returns where it ends.
+func copyAt[T runtime.Element](o *operation, dst *dist.Array[T], at int, src *dist.Array[T]) int {
 	n := min(src.Layout().Size(), dst.Layout().Size()-at)
-	collective.Assign(o, stretch(dst, at, at+n), stretch(src, 0, n))
+	collective.Assign(o, subvector(dst, at, at+n), subvector(src, 0, n))
 	return at + n
 }

@@ -21,7 +21,9 @@ func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Op
 	return o.run(func() {
 		o.requireConformable(target)
 		u := o.arrangeLines(inner(src))
-		s.values, s.mask, s.flags = fetchLines(u, unshared(o, inner(src), inner(dst))), fetchLines(u, unshared(o, o.mask, inner(dst))), fetchLines(u, unshared(o, o.flags, inner(dst)))
+		s.values = fetchLines(u, collective.Unaliased(o, inner(src), inner(dst)))
+		s.mask = fetchLines(u, unaliasedOrNil(o, o.mask, inner(dst)))
+		s.flags = fetchLines(u, unaliasedOrNil(o, o.flags, inner(dst)))
 		var before carry[T]
 		if u.starts != nil {
 			before = s.carryIn(u)
@@ -34,8 +36,8 @@ func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Op
 	})
 }
 
-// unshared is apart for an array that may be nil.
-func unshared[T, S runtime.Element](o *operation, a *dist.Array[S], dst *dist.Array[T]) *dist.Array[S] {
+// unaliasedOrNil is [collective.Unaliased] for an array that may be nil.
+func unaliasedOrNil[T, S runtime.Element](o *operation, a *dist.Array[S], dst *dist.Array[T]) *dist.Array[S] {
 	if a == nil {
 		return nil
 	}
@@ -52,7 +54,7 @@ type scanner[T runtime.Element] struct {
 // A carry is what a scan knows of the segment so far.
 type carry[T runtime.Element] struct {
 	value T
-	some  bool // element has contributed
+	some  bool // whether any element has contributed
 	flag  bool // of the segment
 }
 
@@ -71,7 +73,7 @@ func (s *scanner[T]) scan(out []T, lo, hi int, c carry[T]) carry[T] {
 	}
 	for plain := s.mask == nil && s.flags == nil; i >= lo && i < hi; i += step {
 		if plain && c.some {
-			c.value = s.proceed(out, i, step, lo, hi, c.value)
+			c.value = s.scanPlain(out, i, step, lo, hi, c.value)
 			break
 		}
 		if s.flags != nil && s.flags[i] != c.flag {
@@ -94,12 +96,13 @@ func (s *scanner[T]) scan(out []T, lo, hi int, c carry[T]) carry[T] {
 	return c
 }
 
-// proceed is scan's loop for a carry that has a value, with no mask or segments.
-func (s *scanner[T]) proceed(out []T, i, step, lo, hi int, sum T) T {
+// scanPlain is scan's loop for a carry that has a value, with no mask or segments.
+func (s *scanner[T]) scanPlain(out []T, i, step, lo, hi int, sum T) T {
 	combine, values, exclusive := s.rule.combine, s.values, s.exclusive
 	for ; i >= lo && i < hi; i += step {
 		before := sum
-		if sum = combine(sum, values[i]); out != nil && exclusive {
+		sum = combine(sum, values[i])
+		if out != nil && exclusive {
 			out[i] = before
 		} else if out != nil {
 			out[i] = sum
@@ -112,7 +115,7 @@ func (s *scanner[T]) proceed(out []T, i, step, lo, hi int, sum T) T {
 // rank's line. Collective.
 func (s *scanner[T]) carryIn(u lineLayout) (c carry[T]) {
 	last := s.scan(nil, 0, len(s.values), c)
-	broken := slices.Contains(s.flags, !last.flag)
+	broken := slices.Contains(s.flags, !last.flag) // a segment starts within this rank's elements
 	values, facts := make([]T, u.Comm().Size()), make([]bool, 3*u.Comm().Size())
 	collective.Check(mpi.Allgather(u.Comm(), []T{last.value}, values))
 	collective.Check(mpi.Allgather(u.Comm(), []bool{last.some, last.flag, broken}, facts))

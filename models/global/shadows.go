@@ -19,7 +19,7 @@ func requireShadows(a array) {
 		return
 	}
 	collective.Require(!hidden.Of(a.Layout()).IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within", a.Describe())
-	collective.Require(false, "%s has no shadows; give its mapping some, with Mapping.Shadow", a.Describe())
+	collective.Check(fmt.Errorf("%s has no shadows; give its mapping some, with Mapping.Shadow", a.Describe()))
 }
 
 // countBelow counts the indices that are less than limit.
@@ -82,7 +82,8 @@ func (e *Exchange) Wait() error {
 		defer t.Leave()
 		defer profile.Call("Exchange.Wait", profile.Library).End()
 		e.array.ForgetStale() // the values of the start are what was asked for
-		if err, e.inner = e.inner.Wait(), nil; err == nil && e.array.Layout() != e.layout {
+		err, e.inner = e.inner.Wait(), nil
+		if err == nil && e.array.Layout() != e.layout {
 			err = errors.New("the array has been remapped since StartShadows, so its shadows are not filled")
 		}
 	}

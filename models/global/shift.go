@@ -33,27 +33,31 @@ func EOShift[T runtime.Element](dst, src *runtime.Array[T], axis, shift int, bou
 	})
 }
 
-// shiftBy wraps round unless it is told how to fill what falls vacant.
+// shiftBy wraps round unless it is told how to fill the vacated elements.
 func shiftBy[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) error {
 	return o.reads(source, src).writes(target, dst).with("axis %d, shift %d", axis, shift).run(func() {
 		requireSameShape(named(target, dst), named(source, src))
 		requireAxis(src, axis)
-		for _, a := range o.Operands()[:len(o.Operands())-2] {
+		ofOptions := o.Operands()[:len(o.Operands())-2] // Shifts and Boundaries come before the source and the target
+		for _, a := range ofOptions {
 			requireLines(a, named(source, src), axis)
 		}
 		if o.Has(boundaries) {
 			o.filler = collective.Unaliased(o, fillerOf(o, src), dst)
 		}
 		n := src.Layout().Extent(axis)
-		if src = collective.Unaliased(o, src, dst); src.Layout().Size() == 0 {
+		src = collective.Unaliased(o, src, dst)
+		if src.Layout().Size() == 0 {
 			return
 		}
-		span := func(a *dist.Array[T], lo, hi int) *dist.Array[T] { return cut(a, axis, layout.Span(lo, hi, 1)) }
+		span := func(a *dist.Array[T], lo, hi int) *dist.Array[T] {
+			return sectionAlong(a, axis, layout.Span(lo, hi, 1))
+		}
 		switch {
 		case o.Has(shifts):
 			shiftLines(o, dst, src, axis, shift, fill)
 		case fill == nil:
-			shift = wrap(shift, n)
+			shift = modulo(shift, n)
 			collective.Assign(o, span(dst, 0, n-shift), span(src, shift, n))
 			collective.Assign(o, span(dst, n-shift, n), span(src, 0, shift))
 		case shift >= 0:
@@ -68,13 +72,13 @@ func shiftBy[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shi
 	})
 }
 
-func wrap(i, n int) int { return (i%n + n) % n }
+func modulo(i, n int) int { return (i%n + n) % n }
 
-// reach returns how far one line moves: from 0 to n-1 if it wraps round, and otherwise
+// lineShift returns how far one line moves: from 0 to n-1 if it wraps round, and otherwise
 // from -n to n.
-func reach(common, own, n int, wraps bool) int {
+func lineShift(common, own, n int, wraps bool) int {
 	if wraps {
-		return wrap(common%n+own%n, n)
+		return modulo(common%n+own%n, n)
 	}
 	by := common + own
 	if overflowed := by > common != (own > 0); overflowed {
@@ -87,7 +91,7 @@ func reach(common, own, n int, wraps bool) int {
 func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
 	u := o.arrangeLinesAlong(src, axis)
 	if u.starts != nil {
-		shiftDivided(o, dst, src, axis, shift, fill)
+		shiftDistributedLines(o, dst, src, axis, shift, fill)
 		return
 	}
 	amounts := collective.Temporary[int64](o, o.compact(o.acrossLines(u.layout, 0), layout.ColumnMajor))
@@ -98,16 +102,18 @@ func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, 
 	}
 	collective.Store(o, permute(o, dst, u.axes), u.layout, collective.Dense, updateIf(fill != nil), func(staged *dist.Array[T]) {
 		for line, own := range collective.Elements(amounts)[:len(values)/n] {
-			to, from, by := collective.Elements(staged)[line*n:][:n], values[line*n:][:n], reach(shift, int(own), n, fill == nil)
-			if copy(to[max(-by, 0):], from[max(by, 0):]); fill == nil {
+			to, from := collective.Elements(staged)[line*n:][:n], values[line*n:][:n]
+			by := lineShift(shift, int(own), n, fill == nil)
+			copy(to[max(-by, 0):], from[max(by, 0):])
+			if fill == nil {
 				copy(to[n-by:], from)
 			}
 		}
 	})
 }
 
-// shiftDivided gathers each element from where its line's amount points.
-func shiftDivided[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
+// shiftDistributedLines gathers each element by its position in src, as the lines are divided among ranks.
+func shiftDistributedLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
 	home := o.single(dst.Layout(), layout.ColumnMajor)
 	positions, n, stride := collective.Temporary[int64](o, home), home.Extent(axis), 1
 	for k := range axis {
@@ -119,11 +125,12 @@ func shiftDivided[T runtime.Element](o *operation, dst, src *dist.Array[T], axis
 	w.each(func(r *Run) {
 		amounts, here := amounts.of(r), r.positions()
 		for i, index := range r.Indices(axis) {
-			from := index + reach(shift, int(amounts[i]), n, fill == nil)
+			from := index + lineShift(shift, int(amounts[i]), n, fill == nil)
 			if fill == nil {
 				from %= n
 			}
-			if amounts[i] = nowhere; from >= 0 && from < n {
+			amounts[i] = nowhere
+			if from >= 0 && from < n {
 				amounts[i] = int64(here[i] + (from-index)*stride)
 			}
 		}

@@ -73,6 +73,18 @@ func staleReads(t *testing.T, team *runtime.Team) {
 		}
 	}
 
+	for k, write := range []func() error{
+		func() error { return global.Set(u, 7, 5, 1) },
+		func() error {
+			return global.CopyAll([]*runtime.Array[float64]{u}, []*runtime.Array[float64]{runtime.Must(global.Full(team, m, u.Shape(), 7.0))})
+		},
+	} {
+		require.NoError(t, errors.Join(global.Fill(u, 1), global.FillShadows(u), write()))
+		if _, err := at(view, -1, 1); team.Rank() == 0 {
+			assert.ErrorContains(t, err, "its element is 7 since global."+[]string{"Set", "CopyAll"}[k])
+		}
+	}
+
 	p := extrinsic.Array[float64]("p", extrinsic.InOut, m)
 	set := func(value float64) error {
 		return extrinsic.Local("set", func(f *local.Frame) error { p.Local(f).Fill(value); return nil }, p).Call(team, p.Is(u))
