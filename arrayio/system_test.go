@@ -18,18 +18,17 @@ import (
 	"github.com/trine-hpc/trine/runtime/runtest"
 )
 
-// Given to MPI as they are, these paths would fail or crash.
 func TestAwkwardPaths(t *testing.T) {
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
 		a := runtime.Must(global.FromFunc(team, line, []int{5}, formula))
 		deep := inDir(strings.Repeat(strings.Repeat("d", 200)+"/", 10))
 		require.NoError(t, os.MkdirAll(deep, 0o700))
 		t.Chdir(deep)
-		for _, name := range []string{"ufs:a.npy", "12:30 %s.mtx", filepath.Join(deep, strings.Repeat("n", 225)+".npy")} {
+		for _, name := range []string{"ufs:a.npy", "12:30 %s.mtx", filepath.Join(deep, strings.Repeat("n", 251)+".npy")} {
 			require.NoError(t, arrayio.Write(name, a))
 			expect(t, team, line, name, []int{5}, formula)
 		}
-		require.ErrorIs(t, arrayio.Write(strings.Repeat("n", 245)+".npy", a), syscall.ENAMETOOLONG)
+		require.ErrorIs(t, arrayio.Write(strings.Repeat("n", 252)+".npy", a), syscall.ENAMETOOLONG)
 		require.Len(t, runtime.Must(os.ReadDir(deep)), 3)
 	})
 }

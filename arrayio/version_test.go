@@ -91,6 +91,10 @@ func (r versionReader) version(t *testing.T, team *runtime.Team, value int) []by
 // whileWriting reads again and again, as rank 0 keeps writing two versions. It returns the errors. Collective.
 func (r versionReader) whileWriting(t *testing.T, team *runtime.Team, write func(path string, data []byte) error) (failures []error) {
 	versions, path := [][]byte{r.version(t, team, 1), r.version(t, team, 2)}, inDir(r.name)
+	// A shorter version, written over a longer one, would leave a file that is damaged even at rest.
+	for value := 3; len(versions[0]) != len(versions[1]); value++ {
+		versions = [][]byte{versions[1], r.version(t, team, value)}
+	}
 	require.NoError(t, team.Agree(nil))
 	var done atomic.Bool
 	var writer sync.WaitGroup

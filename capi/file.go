@@ -16,10 +16,7 @@ import (
 func (c *call) onFile(name *C.const_char, work func(path string)) func() {
 	path := textAt(name, "the path")
 	c.agreeOn(path)
-	return func() {
-		defer avoidFileSemaphore()()
-		work(path)
-	}
+	return func() { work(path) }
 }
 
 func (m *member) fileShape(path string) []int {

@@ -66,7 +66,6 @@ func hostComm(handle C.int) *mpi.Comm {
 		if C.capi_mpi_matches() == 0 {
 			refuse(badSystem, "this libtrine is built for %s, but the program runs another MPI", mpibuild.Name)
 		}
-		defer avoidFileSemaphore()() // mpi.Init would leave that setting behind
 		collective.Check(mpi.Init())
 		joined.Store(true)
 	}
@@ -76,36 +75,6 @@ func hostComm(handle C.int) *mpi.Comm {
 // join is runtime.Join without its limit on BLAS threads, which are the host program's.
 func join(c *mpi.Comm) *member {
 	return &member{team: collective.Must(team.New(collective.Must(c.Dup())))}
-}
-
-var sharedPointers = struct {
-	sync.Mutex
-	name, value, old *C.char
-	users            int
-}{name: C.CString("OMPI_MCA_sharedfp"), value: C.CString(mpibuild.SharedPointers)}
-
-// avoidFileSemaphore makes the setting [mpibuild.SharedPointers] as mpi.Init does, but only for a while.
-// It asks C, because Go's copy of the environment dates from the library's loading.
-func avoidFileSemaphore() (restore func()) {
-	if mpibuild.MPICH {
-		return func() {}
-	}
-	s := &sharedPointers
-	s.Lock()
-	defer s.Unlock()
-	if s.users++; s.users == 1 {
-		s.old = C.getenv(s.name) // setenv never frees a value
-		C.setenv(s.name, s.value, 0)
-	}
-	return func() {
-		s.Lock()
-		defer s.Unlock()
-		if s.users--; s.users == 0 && s.old == nil {
-			C.unsetenv(s.name)
-		} else if s.users == 0 {
-			C.setenv(s.name, s.old, 1)
-		}
-	}
 }
 
 //export trine_private_team_create

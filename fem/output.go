@@ -2,10 +2,9 @@ package fem
 
 import (
 	"bufio"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
@@ -88,16 +87,10 @@ func replace(path string, content func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(pending.Name(), os.O_WRONLY, 0)
-	if err == nil {
-		w := bufio.NewWriterSize(file, 1<<20)
-		if err = content(w); err == nil {
-			err = w.Flush()
-		}
-		err = errors.Join(err, file.Close())
-	}
-	if err != nil {
-		return errors.Join(err, pending.Discard())
+	defer pending.Discard()
+	w := bufio.NewWriterSize(pending, 1<<20)
+	if err := cmp.Or(content(w), w.Flush()); err != nil {
+		return err
 	}
 	return pending.Commit()
 }

@@ -56,9 +56,6 @@ func Init() error {
 	if library.ready.Load() {
 		return nil
 	}
-	if !mpibuild.MPICH {
-		setDefault("OMPI_MCA_sharedfp", mpibuild.SharedPointers)
-	}
 	spawned := wasSpawned()
 	C.MPI_Initialized(&started)
 	avoidWrongSums(started != 0)

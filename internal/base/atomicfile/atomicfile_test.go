@@ -6,30 +6,51 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-func TestOnlyDeadWritersAreSweptAway(t *testing.T) {
+func TestAPendingFileHasNoName(t *testing.T) {
+	dir := t.TempDir()
+	p, err := Create(filepath.Join(dir, "a"))
+	require.NoError(t, err)
+	if p.named {
+		t.Skip("the file system lacks O_TMPFILE")
+	}
+	require.NoError(t, os.WriteFile(p.Name(), []byte("new"), 0))
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	require.Empty(t, left)
+
+	require.NoError(t, p.Commit())
+	text, err := os.ReadFile(filepath.Join(dir, "a"))
+	require.NoError(t, err)
+	require.Equal(t, "new", string(text))
+}
+
+func TestOnlyAbandonedFilesAreRemoved(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "a")
 	start := func(path string) *Pending {
-		p, err := Create(path)
+		p, err := CreateNamed(path)
 		require.NoError(t, err)
 		return p
 	}
 	living, dead, other := start(path), start(path), start(filepath.Join(dir, "b"))
-	require.NoError(t, dead.lock.Close()) // as a kill would
-	require.NoError(t, other.lock.Close())
 	users := filepath.Join(dir, ".a1")
 	require.NoError(t, os.WriteFile(users, nil, 0o600))
+	for _, name := range []string{dead.Name(), other.Name(), users} {
+		require.NoError(t, os.Chtimes(name, time.Time{}, time.Now().Add(-2*abandonedAfter)))
+	}
 
-	require.NoError(t, Write(path, []byte("new")))
+	require.NoError(t, start(path).Commit())
 	require.NoError(t, living.Commit())
+	require.Error(t, dead.Commit())
 	left, err := filepath.Glob(filepath.Join(dir, "*"))
 	require.NoError(t, err)
-	require.ElementsMatch(t, []string{path, users, other.Name(), other.lock.Name()}, left)
+	require.ElementsMatch(t, []string{path, users, other.Name()}, left)
 }
 
 func TestRivalWritersAllSucceed(t *testing.T) {

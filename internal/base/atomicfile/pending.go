@@ -2,105 +2,163 @@ package atomicfile
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
+	"time"
 
-	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
 
-// lockSuffix names an empty file beside a temporary one, which its writer keeps
-// locked. A lock on the temporary itself would block those that MPI-IO takes on NFS.
-const lockSuffix = ".trine"
+// ErrNotRegular refuses a path that is not a plain file.
+var ErrNotRegular = errors.New("it is a directory, pipe or device, not a regular file")
 
-// A Pending is a hidden file that will replace another, or be removed.
+// abandonedAfter is how long a hidden file must go unwritten for its writer to count as dead.
+// One that is alive after all gets an error from Commit, and harms no file.
+const abandonedAfter = time.Minute
+
+// A Pending is a temporary file that will replace another, or be removed.
 type Pending struct {
-	file *renameio.PendingFile
-	lock *os.File
-
-	dismiss func() // the janitor
+	file   *os.File
+	target string
+	hidden string // its name beside the target, which an unnamed file gets only in Commit
+	named  bool
 }
 
-// begin always makes a new file, since ranks of a dying job may still be writing
-// to the old one.
-func begin(path string) (*Pending, error) {
-	sweep(path)
-	for {
-		file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
-			renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-		if err != nil {
-			return nil, err
-		}
-		lock, err := os.OpenFile(file.Name()+lockSuffix, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
-		if err != nil {
-			_ = file.Cleanup() // the first error says more
-			return nil, err
-		}
-		_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX) // see sweep
-		p := &Pending{file, lock, hireJanitor(file.Name(), lock.Name())}
-		if _, err := os.Lstat(file.Name()); !errors.Is(err, os.ErrNotExist) {
-			return p, nil
-		}
-		_ = p.Discard() // another writer swept it away before it was locked
+// Create starts a file that will replace path. It has no name (O_TMPFILE), so the kernel removes
+// it if the process dies. On a file system without such files, it is that of [CreateNamed].
+func Create(path string) (*Pending, error) {
+	if p, err := create(path, &Pending{}); err == nil {
+		return p, nil
 	}
+	return CreateNamed(path)
 }
 
-// sweep removes what killed writers of path have left, as far as it may. On a file
-// system without locks it takes a living writer's file too; that writer then fails,
-// and path is unharmed.
-func sweep(path string) {
-	dir, err := os.Open(filepath.Dir(path))
+// CreateNamed starts a hidden file that will replace path, and that other hosts can open.
+// It removes those that killed writers of path have left.
+func CreateNamed(path string) (*Pending, error) { return create(path, &Pending{named: true}) }
+
+func create(path string, p *Pending) (*Pending, error) {
+	target, old, err := resolve(path)
 	if err != nil {
-		return
+		return nil, err
 	}
-	names, _ := dir.Readdirnames(0)
-	_ = dir.Close()
-	prefix := "." + filepath.Base(path)
-	for _, name := range names {
-		if number, ours := strings.CutPrefix(name, prefix); !ours || strings.TrimLeft(number, "0123456789") != lockSuffix {
+	dir, base := filepath.Split(target)
+	prefix := fmt.Sprintf(".%.50s.trine-", base) // short enough for any file name to fit
+	p.target, p.hidden = target, dir+prefix+rand.Text()
+	if p.named {
+		removeAbandoned(dir, prefix)
+		p.file, err = os.OpenFile(p.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions(old))
+	} else {
+		p.file, err = os.OpenFile(dir+".", os.O_WRONLY|unix.O_TMPFILE, permissions(old))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot create a file in %s: %w", filepath.Dir(target), errors.Unwrap(err))
+	}
+	if old != nil {
+		_ = p.file.Chmod(permissions(old)) // undoes the umask, unless the file system has no modes
+	}
+	return p, nil
+}
+
+func permissions(old fs.FileInfo) fs.FileMode {
+	if old == nil {
+		return 0o666
+	}
+	return old.Mode().Perm()
+}
+
+// resolve follows symbolic links, and describes the file to be replaced, if there is one.
+// It refuses what a rename would replace without complaint, such as a device or a read-only file.
+func resolve(path string) (target string, old fs.FileInfo, err error) {
+	if path == "" {
+		return "", nil, errors.New("the name is empty")
+	}
+	if old, err = os.Stat(path); err != nil {
+		if link, notLink := os.Readlink(path); notLink == nil {
+			return "", nil, fmt.Errorf("it is a symbolic link to %s, which does not exist; create that file, or name it instead", link)
+		}
+		if errors.Is(err, unix.ENAMETOOLONG) {
+			return "", nil, err
+		}
+		return path, nil, nil
+	}
+	if !old.Mode().IsRegular() {
+		return "", nil, ErrNotRegular
+	}
+	writable, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return "", nil, err
+	}
+	_ = writable.Close() // it is unchanged
+	target, err = filepath.EvalSymlinks(path)
+	return target, old, err
+}
+
+// removeAbandoned does what it can: a file that stays only wastes space.
+func removeAbandoned(dir, prefix string) {
+	entries, _ := os.ReadDir(dir + ".")
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), prefix) {
 			continue
 		}
-		name = filepath.Join(dir.Name(), name)
-		lock, err := os.OpenFile(name, os.O_RDWR|syscall.O_NOFOLLOW, 0)
-		if err != nil {
-			continue
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.Remove(dir + entry.Name())
 		}
-		if !errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-			_ = os.Remove(strings.TrimSuffix(name, lockSuffix))
-			_ = os.Remove(name)
-		}
-		_ = lock.Close()
 	}
 }
 
-// Name returns the hidden file's path, by which other processes can open it.
-func (p *Pending) Name() string { return p.file.Name() }
+// Write appends to the file.
+func (p *Pending) Write(data []byte) (int, error) { return p.file.Write(data) }
+
+// Name returns a path by which to open the file. That of an unnamed file is under /proc,
+// so it means another file, or none, on other hosts and in other PID namespaces.
+func (p *Pending) Name() string {
+	if p.named {
+		return p.hidden
+	}
+	pid, _ := os.Readlink("/proc/self") // without /proc, the path fails when it is used
+	return fmt.Sprintf("/proc/%s/fd/%d", pid, p.file.Fd())
+}
 
 // Commit puts the file in place, so that it outlasts a power cut, or else removes it.
 func (p *Pending) Commit() error {
-	err := p.file.CloseAtomicallyReplace()
-	_ = p.Discard() // it can fail only after an error that says more
-	if err != nil {
+	defer p.Discard()
+	if err := p.file.Sync(); err != nil {
 		return err
 	}
-	dir, err := os.Open(filepath.Dir(p.Name()))
+	if !p.named { // a link cannot replace a file, so it takes the hidden name first
+		if err := unix.Linkat(unix.AT_FDCWD, p.Name(), unix.AT_FDCWD, p.hidden, unix.AT_SYMLINK_FOLLOW); err != nil {
+			return err
+		}
+	}
+	if err := p.file.Close(); err != nil {
+		return err
+	}
+	if err := os.Rename(p.hidden, p.target); err != nil {
+		return err
+	}
+	return syncDirectory(filepath.Dir(p.target))
+}
+
+func syncDirectory(path string) error {
+	dir, err := os.Open(path)
 	if err == nil {
 		err = cmp.Or(dir.Sync(), dir.Close())
 	}
 	// Some directories cannot be read, and some file systems do not flush them.
-	if errors.Is(err, os.ErrPermission) || errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+	if errors.Is(err, os.ErrPermission) || errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}
 	return err
 }
 
-// Discard removes the file.
-func (p *Pending) Discard() error {
-	err := p.file.Cleanup()
-	_ = p.lock.Close()           // first, or NFS would keep it under another name
-	_ = os.Remove(p.lock.Name()) // another writer may have been quicker
-	p.dismiss()
-	return err
+// Discard removes the file. After Commit it does nothing.
+func (p *Pending) Discard() {
+	_ = p.file.Close()      // first, or NFS would keep it under another name
+	_ = os.Remove(p.hidden) // there may be no such name
 }

@@ -13,11 +13,6 @@ var WorldSize int
 // UnsafeBetweenHosts, unless nil, says why this MPI must not be used on several hosts. Package mpi sets it.
 var UnsafeBetweenHosts error
 
-// SharedPointers is the value of OMPI_MCA_sharedfp that turns off two of Open MPI's ways to share a file pointer.
-// With sm, opening a file takes a semaphore that is named after it, for all jobs and users of the host, so one
-// killed job could block every later one. With individual, each file opened for writing leaks 130 kB.
-const SharedPointers = "^sm,individual"
-
 // Launcher returns the path of the linked MPI's mpirun.
 func Launcher() (string, error) { return find("TRINE_MPIRUN", "mpirun") }
 

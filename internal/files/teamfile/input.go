@@ -11,7 +11,6 @@ import (
 	"github.com/trine-hpc/trine/internal/base/infile"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/files/mpiio"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -20,15 +19,17 @@ type Input struct {
 	Team *team.Team
 	Path string
 
-	file   *infile.File
-	reader *mpiio.File
+	file *infile.File
 }
 
 // Size returns the file's length. Not collective.
 func (in *Input) Size() int64 { return in.file.Size }
 
 // ReadAt is that of an [io.ReaderAt]. Not collective.
-func (in *Input) ReadAt(buf []byte, offset int64) (int, error) { return in.reader.ReadAt(buf, offset) }
+func (in *Input) ReadAt(buf []byte, offset int64) (int, error) {
+	n, err := in.file.ReadAt(buf, offset)
+	return n, infile.WithoutPath(err)
+}
 
 // Stream returns the file from its start. Not collective.
 func (in *Input) Stream() *io.SectionReader { return io.NewSectionReader(in, 0, in.Size()) }
@@ -40,13 +41,15 @@ func (in *Input) Stream() *io.SectionReader { return io.NewSectionReader(in, 0, 
 func Read(t *team.Team, path string, read func(*Input) error) (err error) {
 	in := kept[inputKey{t, path}]
 	if in == nil {
-		if in, err = openInput(t, path); err != nil {
+		in = &Input{Team: t, Path: path}
+		if in.file, err = openSameVersion(t, path); err != nil {
 			return err
 		}
+		in.file.AwaitWrites()
 		if kept != nil {
 			kept[inputKey{t, path}] = in
 		} else {
-			defer in.close()
+			defer closeFile(in.file)
 		}
 	}
 	err = read(in)
@@ -68,30 +71,10 @@ func KeepInputs() (release func()) {
 	kept = map[inputKey]*Input{}
 	return func() {
 		for _, in := range kept {
-			in.close()
+			closeFile(in.file)
 		}
 		kept = nil
 	}
-}
-
-func openInput(t *team.Team, path string) (*Input, error) {
-	file, err := openSameVersion(t, path)
-	if err != nil {
-		return nil, err
-	}
-	file.AwaitWrites()
-	in := &Input{Team: t, Path: path, file: file}
-	in.reader, err = mpiio.Reader(file.File)
-	if err := Share(t, err); err != nil {
-		in.close()
-		return nil, err
-	}
-	return in, nil
-}
-
-func (in *Input) close() {
-	_ = in.reader.Close() // it was only read, or never opened
-	closeFile(in.file)
 }
 
 func closeFile(f *infile.File) {
@@ -164,7 +147,7 @@ func compareCopies(t *team.Team, f *infile.File, unopened error, versions []infi
 	const remedy = "keep it in a directory that all ranks share"
 	if slices.Contains(versions, noVersion) {
 		if unopened != nil { // not wrapped, since a program must not take this for a first run
-			unopened = fmt.Errorf("other ranks can open the file, but this one cannot (%s); %s", mpiio.WithoutPath(unopened).Error(), remedy)
+			unopened = fmt.Errorf("other ranks can open the file, but this one cannot (%s); %s", infile.WithoutPath(unopened).Error(), remedy)
 		}
 		return Share(t, unopened)
 	}

@@ -1,56 +1,120 @@
-// Package teamfile reads and writes one file from all ranks of a team.
+// Package teamfile reads and writes one file from all ranks of a team. Each rank opens the file
+// by itself and uses pread and pwrite: callers have already moved the data so that a rank has one
+// contiguous range, which is all that MPI's collective I/O would do for them.
 package teamfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
+	"github.com/trine-hpc/trine/internal/base/infile"
 	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/files/mpiio"
 )
 
 // Replace has all ranks write into one temporary file, which becomes path only
 // if all succeed. Collective; all ranks call write, or none does.
-func Replace(t *team.Team, path string, write func(io.WriterAt) error) (err error) {
-	var pending *atomicfile.Pending
-	var name string
+func Replace(t *team.Team, path string, write func(io.WriterAt) error) error {
+	out, err := openOutput(t, path)
+	if err != nil {
+		return err
+	}
+	// Each host's cache is flushed before the rename.
+	err = write(out.file)
+	if err == nil {
+		err = out.file.Sync()
+	}
+	err = Share(t, cmp.Or(err, out.file.Close()))
+	var commitErr error
+	if err == nil && out.pending != nil {
+		commitErr = out.pending.Commit()
+	}
+	out.discard()
+	// No rank returns before the file is in place, or gone.
+	return cmp.Or(err, Share(t, commitErr))
+}
+
+// An output is a temporary file that all ranks have open.
+type output struct {
+	pending *atomicfile.Pending // on rank 0
+	file    *os.File
+}
+
+func (out *output) discard() {
+	_ = out.file.Close() // it is nil or closed, or its contents are unwanted
+	if out.pending != nil {
+		out.pending.Discard()
+	}
+}
+
+// openOutput prefers an unnamed file, which only ranks that share rank 0's /proc can open. Collective.
+func openOutput(t *team.Team, path string) (*output, error) {
+	if t.OnOneHost() {
+		if out, err := createOnAll(t, path, atomicfile.Create); err == nil {
+			return out, nil
+		}
+	}
+	return createOnAll(t, path, atomicfile.CreateNamed)
+}
+
+// createOnAll has rank 0 create a temporary file, and all ranks open it. Collective.
+func createOnAll(t *team.Team, path string, create func(string) (*atomicfile.Pending, error)) (out *output, err error) {
+	out = &output{}
+	var name, identity string
 	if t.Comm().Rank() == 0 {
-		if pending, err = atomicfile.Create(path); err == nil {
-			name = pending.Name()
+		if out.pending, err = create(path); err == nil {
+			name = out.pending.Name()
+			identity = identityOf(name)
 		}
 	}
 	if err := Share(t, err); err != nil {
-		return err
+		return nil, err
 	}
-	if name, err = t.Voter().Text(name, 0); err == nil {
-		err = writeAll(t, name, write)
+	name, nameErr := t.Voter().Text(name, 0)
+	identity, identityErr := t.Voter().Text(identity, 0)
+	if err = cmp.Or(nameErr, identityErr); err == nil {
+		out.file, err = openForWriting(t, name, identity)
 	}
-	var last error
-	switch {
-	case pending == nil:
-	case err == nil:
-		last = pending.Commit()
-	default:
-		_ = pending.Discard() // err says more
-	}
-	// No rank returns before the file is in place, or gone.
-	return cmp.Or(err, Share(t, last))
-}
-
-func writeAll(t *team.Team, name string, write func(io.WriterAt) error) error {
-	file, err := mpiio.Update(name)
 	if err != nil {
-		err = fmt.Errorf("cannot open the file that rank 0 made: %w; write to a directory that all ranks share", mpiio.WithoutPath(err))
+		err = fmt.Errorf("cannot open the file that rank 0 made: %w; write to a directory that all ranks share", infile.WithoutPath(err))
 	}
 	if err := Share(t, err); err != nil {
-		_ = file.Close() // nothing was written
-		return err
+		out.discard()
+		return nil, err
 	}
-	// Closing flushes each host's cache, which must come before the rename.
-	return Share(t, cmp.Or(write(file), file.Close()))
+	return out, nil
+}
+
+// identityOf tells the files under /proc apart, whose paths mean others in another PID namespace.
+// It is empty for any other path, and for a missing file.
+func identityOf(name string) string {
+	var s syscall.Stat_t
+	if !strings.HasPrefix(name, "/proc/") || syscall.Stat(name, &s) != nil {
+		return ""
+	}
+	return fmt.Sprint(s.Dev, s.Ino, s.Ctim)
+}
+
+func openForWriting(t *team.Team, name, identity string) (*os.File, error) {
+	if identityOf(name) != identity {
+		return nil, errors.New("this rank sees another file there")
+	}
+	flags := os.O_WRONLY
+	// Linux's NFS client pads a cached write to whole pages, which would overwrite another
+	// host's bytes at the ends of a range. It sends a synchronous write as it is.
+	var system unix.Statfs_t
+	if !t.OnOneHost() && unix.Statfs(name, &system) == nil && system.Type == unix.NFS_SUPER_MAGIC {
+		flags |= unix.O_DSYNC
+	}
+	return os.OpenFile(name, flags, 0)
 }
 
 // Share returns the same error on all ranks, without the path in it, or nil if none has one. Collective.
-func Share(t *team.Team, err error) error { return t.Share(mpiio.WithoutPath(err)) }
+func Share(t *team.Team, err error) error { return t.Share(infile.WithoutPath(err)) }

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/infile"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/files/mpiio"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -33,7 +33,7 @@ func Locate(err error) (line int, cause error) {
 	if fault := (*LineError)(nil); errors.As(err, &fault) {
 		return fault.Line, errors.New(fault.Message)
 	}
-	return 0, mpiio.WithoutPath(err)
+	return 0, infile.WithoutPath(err)
 }
 
 // Decompress returns the text in a file's bytes, which are compressed if its name ends in .gz or .bz2.

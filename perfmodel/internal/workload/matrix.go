@@ -13,7 +13,6 @@ import (
 	"github.com/trine-hpc/trine/internal/base/infile"
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
-	"github.com/trine-hpc/trine/internal/files/mpiio"
 	"github.com/trine-hpc/trine/internal/files/mtx"
 )
 
@@ -36,7 +35,7 @@ func ReadMatrix(path string) (Workload, error) {
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, mpiio.WithoutPath(err))
+		return nil, fmt.Errorf("%s: %w", path, infile.WithoutPath(err))
 	}
 	return m, nil
 }
