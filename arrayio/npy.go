@@ -4,18 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/trine-hpc/trine/arrayio/internal/npy"
 	"github.com/trine-hpc/trine/internal/base/raw"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -34,8 +31,7 @@ type npyFile struct {
 func openNpy(in *teamfile.Input) (f *npyFile, err error) {
 	f = &npyFile{file: in}
 	f.Header, f.start, err = npy.ReadHeader(in.Stream(), in.Size())
-	found := fmt.Sprintf("a file with the header %+v", f.Header)
-	if err := in.Team.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
+	if err := in.Agree(fmt.Sprintf("a file with the header %+v", f.Header), err); err != nil {
 		return nil, err
 	}
 	return f, nil
@@ -89,7 +85,11 @@ func readNpy[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Arr
 		if f.Type == npy.TypeOf[T]() && f.Type.Kind != 'b' {
 			return teamfile.Share(t, f.readAt(raw.Cast[byte](v.Data()), first))
 		}
-		return earliest(t, first, convertNpy(f, v.Data(), first))
+		_, message, err := teamfile.FirstFault(t, first, convertNpy(f, v.Data(), first))
+		if message != "" {
+			return errors.New(message)
+		}
+		return err
 	})
 }
 
@@ -111,28 +111,6 @@ func convertNpy[T runtime.Element](f *npyFile, dst []T, first int) error {
 		first += len(batch)
 	}
 	return nil
-}
-
-// earliest returns on all ranks the error of the rank whose stretch starts
-// first, among those that have one. Collective.
-func earliest(t *team.Team, start int, err error) error {
-	first, root, message := []int{math.MaxInt}, []int{0}, ""
-	if err != nil {
-		first[0], message = start, err.Error()
-	}
-	if err := mpi.Allreduce(t.Comm(), first, mpi.Min); err != nil || first[0] == math.MaxInt {
-		return err
-	}
-	if err != nil && first[0] == start {
-		root[0] = t.Comm().Rank()
-	}
-	if err := mpi.Allreduce(t.Comm(), root, mpi.Max); err != nil {
-		return err
-	}
-	if message, err = t.Voter().Text(message, root[0]); err != nil {
-		return err
-	}
-	return errors.New(message)
 }
 
 func writeNpy[T runtime.Element](path string, a *dist.Array[T]) error {

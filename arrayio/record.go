@@ -9,7 +9,6 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio/internal/ckpt"
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
@@ -57,8 +56,7 @@ type source struct {
 func readSource(t *team.Team, path string, use func(*source) error) error {
 	return teamfile.Read(t, path, func(in *teamfile.Input) error {
 		records, crc, err := ckpt.ReadIndex(in, in.Size())
-		found := fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc)
-		if err := t.Voter().Vote(agree.Of(found), err, func() string { return found }); err != nil {
+		if err := in.Agree(fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc), err); err != nil {
 			return err
 		}
 		return use(&source{team: t, file: in, records: records})

@@ -9,7 +9,7 @@ import (
 // Shrink makes every unit of work so small that tiny graphs need many, among so many workers.
 func Shrink(workers int) {
 	shuffle.Usual = shuffle.Sizes{Wave: 24, BatchBytes: 200}
-	chunk, binRecords, teamfile.BlockBytes = 300, 50, 64
+	chunk, binRecords, teamfile.DefaultBlockBytes = 300, 50, 64
 	cores.Set(workers)
 }
 

@@ -132,7 +132,7 @@ func (e *Entry) parseValue(words [][]byte) (err error) {
 	return err
 }
 
-// parseInt spares reals the error that strconv would allocate for each.
+// parseInt is hand-written because strconv would allocate an error for every real.
 func parseInt(word []byte) (n int64, ok bool) {
 	digits := word
 	if word[0] == '-' || word[0] == '+' {
@@ -172,3 +172,25 @@ func parseFloat(word []byte) (float64, error) {
 	}
 	return x, nil
 }
+
+// maxWords is one more than the longest line, the banner, has.
+const maxWords = 6
+
+// split appends the words of a line to dst, up to a comment or maxWords.
+func split(dst [][]byte, line []byte) [][]byte {
+	for i := 0; i < len(line) && len(dst) < maxWords; i++ {
+		if line[i] == '%' {
+			break
+		}
+		start := i
+		for i < len(line) && !isSpace(line[i]) {
+			i++
+		}
+		if i > start {
+			dst = append(dst, line[start:i])
+		}
+	}
+	return dst
+}
+
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || '\t' <= c && c <= '\r') }

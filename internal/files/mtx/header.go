@@ -5,14 +5,15 @@ package mtx
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 )
 
 // maxSize bounds extents and entry counts, so that their arithmetic cannot overflow.
@@ -63,33 +64,31 @@ func (h Header) Shape() []int {
 	return []int{h.Rows, h.Cols}
 }
 
-// readHeader leaves in at the first line after the size line.
-func readHeader(in *lines) (Header, error) {
-	var h Header
-	for {
-		line, err := in.next()
-		if in.number == 1 {
-			line = bytes.TrimPrefix(line, []byte("\ufeff"))
-		}
+// readHeader reads up to the size line. Not collective.
+func (f *File) readHeader() error {
+	complete := false
+	err := f.text.Peek(func(number int, line []byte) error {
+		f.headerLines = number
+		f.headerBytes += int64(len(line)) + 1
 		switch words := split(nil, line); {
-		case errors.Is(err, io.EOF) && h.Field == "":
-			err = errors.New("the file is empty; it needs a banner such as " + sampleBanner)
-		case errors.Is(err, io.EOF):
-			err = errors.New("the file ends before its size line; it is truncated, so write or copy it again")
-		case err != nil, len(bytes.TrimSpace(line)) == 0:
-		case h.Field == "":
-			err = h.parseBanner(line)
+		case len(bytes.TrimSpace(line)) == 0:
+		case f.Field == "":
+			return f.parseBanner(line)
 		case len(words) == 0:
-			h.parseComment(line)
+			f.parseComment(line)
 		default:
-			if err = h.parseSize(words, line); err == nil {
-				return h, nil
-			}
+			complete = true
+			return cmp.Or(f.parseSize(words, line), teamfile.ErrStop)
 		}
-		if err != nil {
-			return Header{}, &Error{Line: max(in.number, 1), Message: err.Error()}
-		}
+		return nil
+	})
+	switch {
+	case err != nil || complete:
+		return err
+	case f.Field == "":
+		return &teamfile.LineError{Line: max(f.headerLines, 1), Message: "the file is empty; it needs a banner such as " + sampleBanner}
 	}
+	return &teamfile.LineError{Line: f.headerLines, Message: "the file ends before its size line; it is truncated, so write or copy it again"}
 }
 
 const sampleBanner = `"%%MatrixMarket matrix coordinate real general"`
@@ -123,7 +122,7 @@ func (h *Header) parseBanner(line []byte) error {
 	return nil
 }
 
-// parseComment heeds GraphBLAS's note of the true type, since its files can say
+// parseComment uses GraphBLAS's note of the true type, since its files can say
 // integer and hold infinities.
 func (h *Header) parseComment(line []byte) {
 	switch strings.TrimSpace(string(line)) {
@@ -159,13 +158,13 @@ func (h *Header) parseSize(words [][]byte, line []byte) error {
 	case h.Rows > maxSize/max(h.Cols, 1):
 		return fmt.Errorf("the array is %dx%d; the limit is 2^56 elements", h.Rows, h.Cols)
 	default:
-		h.Entries = h.before(h.Cols)
+		h.Entries = h.entriesBefore(h.Cols)
 	}
 	return nil
 }
 
-// top returns the first row that the array form lists in a column.
-func (h *Header) top(col int) int {
+// firstRow returns the first row that the array form lists in a column.
+func (h *Header) firstRow(col int) int {
 	switch h.Symmetry {
 	case General:
 		return 0
@@ -175,19 +174,21 @@ func (h *Header) top(col int) int {
 	return col
 }
 
-// before counts the entries that the array form lists left of a column.
-func (h *Header) before(col int) int { return col*h.Rows - col*(h.top(0)+h.top(col-1))/2 }
+// entriesBefore counts the entries that the array form lists left of a column.
+func (h *Header) entriesBefore(col int) int {
+	return col*h.Rows - col*(h.firstRow(0)+h.firstRow(col-1))/2
+}
 
-// place gives indices to consecutive entries of the array form, the first of
+// setIndices gives indices to consecutive entries of the array form, the first of
 // which has that many before it.
-func (h *Header) place(entries []Entry, first int) {
-	col := sort.Search(h.Cols, func(col int) bool { return h.before(col+1) > first })
-	row := h.top(col) + first - h.before(col)
+func (h *Header) setIndices(entries []Entry, first int) {
+	col := sort.Search(h.Cols, func(col int) bool { return h.entriesBefore(col+1) > first })
+	row := h.firstRow(col) + first - h.entriesBefore(col)
 	for k := range entries {
 		entries[k].Row, entries[k].Col = row, col
 		if row++; row == h.Rows {
 			col++
-			row = h.top(col)
+			row = h.firstRow(col)
 		}
 	}
 }

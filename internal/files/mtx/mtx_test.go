@@ -2,14 +2,27 @@ package mtx
 
 import (
 	"math"
-	"strings"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/internal/base/infile"
+	"github.com/trine-hpc/trine/internal/files/teamfile"
 )
 
 // The collective half of this package is tested through arrayio.
+
+func serialInput(t *testing.T, text string) *teamfile.Input {
+	path := filepath.Join(t.TempDir(), "a.mtx")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	file, err := infile.Open(path)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, file.Close()) })
+	return teamfile.Serial(file)
+}
 
 func TestValues(t *testing.T) {
 	for word, want := range map[string]Entry{
@@ -61,7 +74,7 @@ func TestBadHeadersAreRefused(t *testing.T) {
 		mm + "matrix array real hermitian\n1 2":                 "must be square",
 		mm + "matrix array real general\n4294967296 4294967296": "the limit is 2^56",
 	} {
-		_, err := readHeader(newLines(strings.NewReader(text)))
+		_, err := Open(serialInput(t, text))
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -76,10 +89,10 @@ func TestArrayEntriesArePlacedFromAnyStart(t *testing.T) {
 				}
 			}
 			h := Header{Symmetry: symmetry, Rows: n, Cols: n}
-			require.Equal(t, len(want), h.before(n))
+			require.Equal(t, len(want), h.entriesBefore(n))
 			for first := range want {
 				got := make([]Entry, len(want)-first)
-				h.place(got, first)
+				h.setIndices(got, first)
 				assert.Equal(t, want[first:], got)
 			}
 		}
@@ -93,31 +106,24 @@ func FuzzParse(f *testing.F) {
 	f.Add("%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n-nan\n% c\n3\n", uint8(0))
 	f.Add("\ufeff%MatrixMarket vector coordinate pattern general\n4 1\n4\n", uint8(9))
 	f.Fuzz(func(t *testing.T, text string, cut uint8) {
-		r := strings.NewReader(text)
-		in := newLines(r)
-		h, err := readHeader(in)
+		file, err := Open(serialInput(t, text))
 		if err != nil {
 			return
 		}
-		start := in.offset
-		parse := func(chunk int64) (entries []Entry, lines int, err error) {
-			s := scan{File: &File{Header: h, in: in}, parser: newParser(&h)}
-			for lo := start; lo < r.Size() && err == nil; lo += chunk {
-				hi := min(lo+chunk, r.Size())
-				require.NoError(t, in.seek(r, r.Size(), lo, hi))
-				_, err = s.parseUpTo(hi)
-				lines += in.number
-			}
-			return s.entries[:min(len(s.entries), h.Entries)], lines, err
+		h := file.Header
+		parse := func(blockBytes int) (entries []Entry, err error) {
+			file.text.BlockBytes = blockBytes
+			err = file.Scan(nil, func(e Entry) error {
+				e.Value = 0 // NaN would not compare equal
+				entries = append(entries, e)
+				return nil
+			})
+			return entries, err
 		}
-		whole, wantLines, wantErr := parse(r.Size())
-		entries, lines, err := parse(int64(cut) + 1)
+		whole, wantErr := parse(len(text))
+		entries, err := parse(int(cut) + 1)
 		require.Equal(t, wantErr, err)
-		require.Equal(t, wantLines, lines)
-		require.Len(t, entries, len(whole))
-		if !h.Coordinate && len(entries) > 0 {
-			h.place(entries, 0)
-		}
+		require.Equal(t, whole, entries)
 		for _, e := range entries {
 			require.True(t, e.Row >= 0 && e.Row < h.Rows && e.Col >= 0 && e.Col < h.Cols, "%+v in %+v", e, h)
 		}

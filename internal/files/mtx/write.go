@@ -39,9 +39,11 @@ func AppendValues[T storage.Element](text []byte, values []T) []byte {
 		case uint8:
 			text = strconv.AppendInt(text, int64(v), 10)
 		case bool:
-			if text = append(text, '0'); v {
-				text[len(text)-1] = '1'
+			digit := byte('0')
+			if v {
+				digit = '1'
 			}
+			text = append(text, digit)
 		}
 		text = append(text, '\n')
 	}

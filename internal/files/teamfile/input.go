@@ -10,16 +10,45 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/infile"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
 // An Input is one version of a file, which all ranks of a team have open.
 type Input struct {
-	Team *team.Team
+	Team *team.Team // nil for that of [Serial]
 	Path string
 
 	file *infile.File
+}
+
+// Serial returns an input for one process, which needs no MPI.
+func Serial(file *infile.File) *Input { return &Input{Path: file.Name(), file: file} }
+
+// Rank returns this process's rank among the readers. Not collective.
+func (in *Input) Rank() int {
+	if in.Team == nil {
+		return 0
+	}
+	return in.Team.Comm().Rank()
+}
+
+// Ranks returns the number of readers. Not collective.
+func (in *Input) Ranks() int {
+	if in.Team == nil {
+		return 1
+	}
+	return in.Team.Comm().Size()
+}
+
+// Agree fails on all ranks if one has an error, or if they describe what they have found
+// in the file differently. Collective, inside an operation.
+func (in *Input) Agree(found string, err error) error {
+	if in.Team == nil {
+		return err
+	}
+	return in.Team.Voter().Vote(agree.Of(found), err, func() string { return found })
 }
 
 // Size returns the file's length. Not collective.

@@ -115,6 +115,3 @@ func openForWriting(t *team.Team, name, identity string) (*os.File, error) {
 	}
 	return os.OpenFile(name, flags, 0)
 }
-
-// Share returns the same error on all ranks, without the path in it, or nil if none has one. Collective.
-func Share(t *team.Team, err error) error { return t.Share(infile.WithoutPath(err)) }

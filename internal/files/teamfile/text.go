@@ -3,240 +3,255 @@ package teamfile
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/base/infile"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/comm/progress"
-	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// A LineError is a fault in a file's contents.
-type LineError struct {
-	Line    int // from 1
-	Message string
-}
-
-func (e *LineError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
-
-// Locate splits the failure of a file into its line, or 0, and a cause that names no path.
-func Locate(err error) (line int, cause error) {
-	if fault := (*LineError)(nil); errors.As(err, &fault) {
-		return fault.Line, errors.New(fault.Message)
-	}
-	return 0, infile.WithoutPath(err)
-}
-
-// Decompress returns the text in a file's bytes, which are compressed if its name ends in .gz or .bz2.
-func Decompress(path string, file io.Reader) (text io.Reader, compressed bool, err error) {
-	const buffer = 64 << 10 // the decompressors' own would make many small reads
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".gz":
-		if text, err = gzip.NewReader(bufio.NewReaderSize(file, buffer)); err != nil {
-			return nil, true, Unreadable(err)
-		}
-		return text, true, nil
-	case ".bz2":
-		return bzip2.NewReader(bufio.NewReaderSize(file, buffer)), true, nil
-	}
-	return file, false, nil
-}
-
-// Unreadable words an error from reading or decompressing.
-func Unreadable(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the compressed data ends early; the file is truncated, so write or copy it again")
-	}
-	return fmt.Errorf("the data cannot be read (%w); check that the file is whole and has the right extension", err)
-}
-
-// FirstFault returns the error of the rank that has the least key, or nil if none has one.
-// Its message is the same on all. Collective, inside an operation.
-func FirstFault(t *team.Team, key int, err error) (least int, message string, _ error) {
-	c := t.Comm()
-	first := []int{math.MaxInt}
-	if err != nil {
-		first[0], message = key*c.Size()+c.Rank(), err.Error()
-	}
-	if err := mpi.Allreduce(c, first, mpi.Min); err != nil || first[0] == math.MaxInt {
-		return 0, "", err
-	}
-	message, err = t.Voter().Text(message, first[0]%c.Size())
-	return first[0] / c.Size(), message, err
-}
-
-// BlockBytes is about the most text that a rank parses at a time. Tests shrink it.
-var BlockBytes = 1 << 20
-
-// A Text is a file of lines.
+// A Text is a file of lines, which is compressed if its name ends in .gz or .bz2.
 type Text struct {
 	*Input
+	// BlockBytes is about the most text that a rank parses at a time. Large teams take less.
+	BlockBytes int
+
 	longest int
 }
 
+// DefaultBlockBytes is where [Text.BlockBytes] starts. Tests shrink it.
+var DefaultBlockBytes = 1 << 20
+
 // Text returns the file as lines of at most longest bytes. Not collective.
-func (in *Input) Text(longest int) *Text { return &Text{in, longest} }
+func (in *Input) Text(longest int) *Text { return &Text{in, DefaultBlockBytes, longest} }
 
 // A Visitor gets a line's number, from 1, and its text without the line feed or a byte-order mark.
 type Visitor func(number int, line []byte) error
+
+// A Block is consecutive whole lines of a [Text].
+type Block struct {
+	text    []byte
+	before  int   // lines of the file
+	readErr error // in the line after them
+	longest int
+}
+
+// Visit shows visit the block's lines up to the first faulty one, whose number it returns. Not collective.
+func (b *Block) Visit(visit Visitor) (number int, err error) {
+	text, number := b.text, b.before
+	if number == 0 {
+		text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	}
+	for line := range bytes.Lines(text) {
+		number++
+		if len(line) > b.longest {
+			return number, fmt.Errorf("the line is longer than the limit of %s; end each line with LF or CR LF", human.Bytes(b.longest))
+		}
+		if err := visit(number, line[:len(line)-1]); err != nil {
+			return number, err
+		}
+	}
+	return number + 1, b.readErr
+}
 
 // ErrStop ends [Text.Peek] early.
 var ErrStop = errors.New("enough")
 
 // Peek shows visit the lines from the first on, until it returns an error. Not collective.
 func (f *Text) Peek(visit Visitor) error {
-	text, _, err := Decompress(f.Path, f.Stream())
+	r, err := f.newReader()
 	if err != nil {
 		return err
 	}
-	var block []byte
-	for in, number := bufio.NewReader(text), 0; ; {
-		var fault error
-		if block, fault = f.readLines(block[:0], in, 1); len(block) == 0 && fault == nil {
+	for number := 0; ; number++ {
+		r.lines.Reset()
+		readErr := r.readLines(1)
+		if r.lines.Len() == 0 && readErr == nil {
 			return nil
 		}
-		if number, err = visitLines(block, number, fault, visit); errors.Is(err, ErrStop) {
+		line := Block{text: r.lines.Bytes(), before: number, readErr: readErr, longest: f.longest}
+		if faulty, err := line.Visit(visit); errors.Is(err, ErrStop) {
 			return nil
 		} else if err != nil {
-			return &LineError{number, err.Error()}
+			return &LineError{faulty, err.Error()}
 		}
 	}
-}
-
-// readLines appends whole lines until they have at least so many bytes, or the text ends.
-// A fault is in the line after them.
-func (f *Text) readLines(block []byte, in *bufio.Reader, least int) ([]byte, error) {
-	for end, start := len(block)+least, len(block); start < end; {
-		piece, err := in.ReadSlice('\n')
-		switch block = append(block, piece...); {
-		case len(block)-start > f.longest:
-			return block[:start], fmt.Errorf("the line is longer than the limit of %s; end each line with LF or CR LF", human.Bytes(f.longest))
-		case err == nil:
-			start = len(block)
-		case err == io.EOF && len(block) > start:
-			return append(block, '\n'), nil
-		case err == io.EOF:
-			return block, nil
-		case !errors.Is(err, bufio.ErrBufferFull):
-			return block[:start], Unreadable(err)
-		}
-	}
-	return block, nil
-}
-
-// visitLines numbers a block's lines from after number, and returns the last or the faulty one.
-func visitLines(block []byte, number int, fault error, visit Visitor) (int, error) {
-	if number == 0 {
-		block = bytes.TrimPrefix(block, []byte("\ufeff"))
-	}
-	for line := range bytes.Lines(block) {
-		number++
-		if err := visit(number, line[:len(line)-1]); err != nil {
-			return number, err
-		}
-	}
-	if fault != nil {
-		number++
-	}
-	return number, fault
 }
 
 // Scan shows each line to visit on one rank, the same in every scan. The first faulty line
 // gives a [*LineError] on all. Collective, inside an operation.
 func (f *Text) Scan(visit Visitor) error {
-	c, size := f.Team.Comm(), f.Size()
-	stream := f.Stream()
-	text, compressed, err := Decompress(f.Path, stream)
-	if err := f.Team.Share(err); err != nil {
-		return err
-	}
-	bar := progress.Start("reading "+filepath.Base(f.Path), size)
-	defer bar.Close()
-	in := bufio.NewReaderSize(text, 64<<10)
-	// Rank 0 holds a whole round of a compressed file.
-	chunk := min(BlockBytes, max(32*BlockBytes/c.Size(), BlockBytes/64))
-	var block []byte
-	var fault error
-	for round, before, more := int64(0), 0, true; more; round++ {
-		if compressed {
-			block, fault, err = f.deal(in, chunk)
-			at, _ := stream.Seek(0, io.SeekCurrent) // it cannot fail
-			bar.Set(at)
-		} else {
-			stride := min(int64(chunk), size/int64(c.Size())+1)
-			block, fault = f.cut(block[:0], in, (round*int64(c.Size())+int64(c.Rank()))*stride, stride)
-			more = (round+1)*int64(c.Size())*stride < size
-			bar.Set(round * int64(c.Size()) * stride)
-		}
-		counts := make([]int, c.Size())
-		if err == nil {
-			err = mpi.Allgather(c, []int{bytes.Count(block, []byte{'\n'})}, counts)
-		}
-		if err != nil {
-			return err
-		}
-		number, fault := visitLines(block, before+sum(counts[:c.Rank()]), fault, visit)
-		if line, message, err := FirstFault(f.Team, number, fault); err != nil {
-			return err
-		} else if message != "" {
+	_, err := f.ScanBlocks(func(b *Block) error {
+		number, fault := b.Visit(visit)
+		line, message, err := FirstFault(f.Team, number, fault)
+		if message != "" {
 			return &LineError{line, message}
 		}
-		if before += sum(counts); compressed {
-			more = slices.Max(counts) > 0
+		return err
+	})
+	return err
+}
+
+// ScanBlocks goes through the file in rounds, and returns its number of lines. In each round the
+// ranks take the next blocks in rank order, and all call parse, which must fail on all or none.
+// Collective, inside an operation.
+func (f *Text) ScanBlocks(parse func(*Block) error) (lines int, err error) {
+	r, err := f.newReader()
+	if err := f.Agree("text", err); err != nil {
+		return 0, err
+	}
+	bar := progress.Start("reading "+filepath.Base(f.Path), f.Size())
+	defer bar.Close()
+	for more := true; more; {
+		block := &Block{longest: f.longest}
+		if f.Compressed() {
+			more, err = r.scatterBlocks(block)
+		} else {
+			more = r.readOwnBlock(block)
 		}
-		f.Team.Beat()
+		if err != nil {
+			return 0, err
+		}
+		before, all, err := f.PrefixSum(bytes.Count(block.text, []byte{'\n'}))
+		if err != nil {
+			return 0, err
+		}
+		block.before = lines + before
+		lines += all
+		if err := parse(block); err != nil {
+			return 0, err
+		}
+		bar.Set(r.position)
+		if f.Team != nil {
+			f.Team.Beat()
+		}
+	}
+	return lines, nil
+}
+
+// PrefixSum returns the sum of n over the lower ranks, and over all. Collective, inside an operation.
+func (in *Input) PrefixSum(n int) (before, all int, err error) {
+	if in.Team == nil {
+		return 0, n, nil
+	}
+	counts := make([]int, in.Ranks())
+	err = mpi.Allgather(in.Team.Comm(), []int{n}, counts)
+	for rank, count := range counts {
+		if rank == in.Rank() {
+			before = all
+		}
+		all += count
+	}
+	return before, all, err
+}
+
+// A reader is one rank's pass through a [Text].
+type reader struct {
+	*Text
+	stream   *io.SectionReader
+	in       *bufio.Reader
+	lines    bytes.Buffer // read in this round
+	received []byte       // from rank 0, in this round
+	position int64        // in the file, after the rounds so far
+}
+
+func (f *Text) newReader() (*reader, error) {
+	stream := f.Stream()
+	text, err := f.decompress(stream)
+	return &reader{Text: f, stream: stream, in: bufio.NewReaderSize(text, 16<<10)}, err
+}
+
+// blockBytes falls as the team grows, since one rank may have to hold a whole round.
+func (r *reader) blockBytes() int {
+	return min(r.BlockBytes, max(16*r.BlockBytes/r.Ranks(), r.BlockBytes/64))
+}
+
+// readLines adds the lines that start in the next n bytes, each with a line feed. It cuts
+// short a line that is over the limit, and leaves out one that an error interrupts.
+func (r *reader) readLines(n int) error {
+	_, err := io.CopyN(&r.lines, r.in, int64(n-1))
+	wholeLines := bytes.LastIndexByte(r.lines.Bytes(), '\n') + 1
+	for ended := false; err == nil && !ended; {
+		var piece []byte
+		piece, err = r.in.ReadSlice('\n')
+		r.lines.Write(piece)
+		if err == nil {
+			return nil
+		} else if errors.Is(err, bufio.ErrBufferFull) {
+			err, ended = nil, r.lines.Len()-wholeLines > r.longest
+		}
+	}
+	if err != nil && err != io.EOF {
+		r.lines.Truncate(wholeLines)
+		return unreadable(err)
+	}
+	if r.lines.Len() > wholeLines {
+		r.lines.WriteByte('\n')
 	}
 	return nil
 }
 
-func sum(counts []int) (total int) {
-	for _, n := range counts {
-		total += n
+// readOwnBlock reads the lines of a plain file that start in this rank's range of the next round.
+func (r *reader) readOwnBlock(b *Block) (more bool) {
+	ranks := int64(r.Ranks())
+	length := min(int64(r.blockBytes()), r.Size()/ranks+1)
+	start := r.position + int64(r.Rank())*length
+	end := start + length
+	r.position += ranks * length
+	r.lines.Reset()
+	if start, b.readErr = r.seekLine(start, end); b.readErr == nil && start < end {
+		b.readErr = r.readLines(int(end - start))
 	}
-	return total
+	b.text = r.lines.Bytes()
+	return r.position < r.Size()
 }
 
-// cut appends the lines of a plain file that start in a stretch of it.
-func (f *Text) cut(block []byte, in *bufio.Reader, lo, length int64) ([]byte, error) {
-	at := max(lo-1, 0)
-	in.Reset(io.NewSectionReader(f, at, max(f.Size()-at, 0)))
-	for skipping := lo > 0; skipping && at < lo+length; {
-		skipped, err := in.ReadSlice('\n')
-		if at += int64(len(skipped)); errors.Is(err, io.EOF) {
-			return block, nil
-		} else if skipping = errors.Is(err, bufio.ErrBufferFull); err != nil && !skipping {
-			return block, Unreadable(err)
+// seekLine moves to the first line that starts at or after an offset, and returns where that is.
+// It gives up at end.
+func (r *reader) seekLine(offset, end int64) (int64, error) {
+	at := max(offset-1, 0)
+	r.in.Reset(io.NewSectionReader(r, at, max(r.Size()-at, 0)))
+	for offset > 0 && at < end {
+		skipped, err := r.in.ReadSlice('\n')
+		at += int64(len(skipped))
+		if err == nil || err == io.EOF {
+			break
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return at, unreadable(err)
 		}
 	}
-	return f.readLines(block, in, int(lo+length-at))
+	return at, nil
 }
 
-// deal has rank 0 read a block for each rank. A fault goes to the last rank, as it follows them all.
-func (f *Text) deal(in *bufio.Reader, chunk int) (block []byte, fault, err error) {
-	c := f.Team.Comm()
-	counts, message := make([]int, c.Size()), ""
-	for rank := 0; c.Rank() == 0 && rank < c.Size() && message == ""; rank++ {
-		start := len(block)
-		if block, fault = f.readLines(block, in, chunk); fault != nil {
-			message = fault.Error()
-		}
-		counts[rank] = len(block) - start
+// scatterBlocks has rank 0 decompress a block for each rank, and send it. Collective.
+func (r *reader) scatterBlocks(b *Block) (more bool, err error) {
+	r.lines.Reset()
+	counts := make([]int, r.Ranks())
+	for rank := 0; r.Rank() == 0 && rank < r.Ranks() && b.readErr == nil; rank++ {
+		start := r.lines.Len()
+		b.readErr = r.readLines(r.blockBytes())
+		counts[rank] = r.lines.Len() - start
 	}
-	if message, err = f.Team.Voter().Text(message, 0); err != nil {
-		return nil, nil, err
+	r.position, _ = r.stream.Seek(0, io.SeekCurrent) // it cannot fail
+	if r.Ranks() == 1 {
+		b.text = r.lines.Bytes()
+		return len(b.text) > 0, nil
 	}
-	if fault = nil; message != "" && c.Rank() == c.Size()-1 {
-		fault = errors.New(message)
+	// An error follows all the blocks, so it goes to the last rank.
+	_, message, err := FirstFault(r.Team, 0, b.readErr)
+	if err != nil {
+		return false, err
 	}
-	block, _, err = mpi.Alltoallv(c, block, counts)
-	return block, fault, err
+	b.readErr = nil
+	if message != "" && r.Rank() == r.Ranks()-1 {
+		b.readErr = errors.New(message)
+	}
+	r.received = exchange.Send(exchange.ByCounts(r.Team.Exchange(), counts), r.received, r.lines.Bytes())
+	b.text = r.received
+	_, all, err := r.PrefixSum(len(b.text))
+	return all > 0, err
 }
