@@ -81,12 +81,12 @@ func Main[S any](ranks int, body func(t *runtime.Team, state *S) error) {
 // and hold the same values in the state.
 func Resize(t *runtime.Team, ranks int) error {
 	j, err := running.Load(), checkSize(ranks)
-	if j == nil || j.now == nil || j.now.team != t {
+	if j == nil || j.current == nil || j.current.team != t {
 		err = errors.New("it needs the team that elastic.Main passed to its body")
 	}
 	details := func() string { return fmt.Sprint("to ", ranks) }
 	return inner(t).Do("elastic.Resize", agree.Hash(0).Int(ranks), err, details, func() error {
-		held, err := pack(inner(t), j.now.state, ranks)
+		held, err := pack(inner(t), j.current.state, ranks)
 		if err == nil {
 			err = j.resize(held, ranks)
 		}

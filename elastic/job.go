@@ -16,15 +16,15 @@ import (
 const program = "the program"
 
 // A job is all the processes that there are. Rank 0 is in every configuration, and
-// gives orders to those that are in none.
+// sends commands to those that are in none.
 type job struct {
 	pool      *runtime.Team
 	stateType reflect.Type
 	body      func(*runtime.Team, reflect.Value) error
 
-	members   []int          // the ranks of the pool that are at work, in their team's order
-	now, next *configuration // nil on a rank that is not in it
-	successor []int          // the members of next, once a resize has succeeded
+	members       []int          // the ranks of the pool that are at work, in their team's order
+	current, next *configuration // nil on a rank that is not in it
+	nextMembers   []int          // the members of next, once a resize has succeeded
 }
 
 // A configuration is one call of the body.
@@ -34,7 +34,7 @@ type configuration struct {
 	state reflect.Value
 }
 
-// serve is the life of a rank. It returns the same error on all.
+// serve is the main loop of every rank. It returns the same error on all.
 func (j *job) serve(ranks int) error {
 	var failure error
 	j.members = []int{0}
@@ -42,13 +42,7 @@ func (j *job) serve(ranks int) error {
 		failure = j.start(cmp.Or(ranks, j.pool.Size()))
 	}
 	for {
-		var o order
-		if j.pool.Rank() != 0 {
-			o = j.await()
-		} else if o = end; failure == nil && j.successor != nil {
-			o = run
-		}
-		switch o {
+		switch j.nextCommand(failure) {
 		case spawn:
 			_ = j.spawn(0) // the members report it
 		case move:
@@ -66,7 +60,7 @@ func (j *job) serve(ranks int) error {
 func (j *job) start(ranks int) error {
 	err := checkSize(ranks)
 	if err == nil {
-		err = j.resize(new(baggage), ranks)
+		err = j.resize(new(packedState), ranks)
 	}
 	if err != nil {
 		return fmt.Errorf("elastic.Main: %w", err)
@@ -75,7 +69,7 @@ func (j *job) start(ranks int) error {
 }
 
 // resize makes the next configuration. Collective over the members.
-func (j *job) resize(held *baggage, ranks int) error {
+func (j *job) resize(held *packedState, ranks int) error {
 	if have := j.pool.Size(); ranks > have {
 		j.announce(spawn, j.members)
 		if err := j.spawn(ranks - have); err != nil {
@@ -84,7 +78,7 @@ func (j *job) resize(held *baggage, ranks int) error {
 		}
 	}
 	if j.pool.Rank() == 0 {
-		held.Former, held.Members = j.members, seat(j.members, held.loads, ranks)
+		held.Former, held.Members = j.members, assignRanks(j.members, held.footprints, ranks)
 	}
 	j.announce(move, j.members)
 	return j.move(held)
@@ -92,73 +86,65 @@ func (j *job) resize(held *baggage, ranks int) error {
 
 // run takes up the next configuration, and calls the body if this rank is in it.
 func (j *job) run() error {
-	worked := j.now != nil
-	j.members, j.successor, j.now, j.next = j.successor, nil, j.next, nil
-	if j.now == nil {
-		if worked {
+	wasMember := j.current != nil
+	j.members, j.nextMembers = j.nextMembers, nil
+	j.current, j.next = j.next, nil
+	if j.current == nil {
+		if wasMember {
 			debug.FreeOSMemory() // a sleeping rank would not collect for minutes
 		}
 		return nil
 	}
-	t := inner(j.now.team)
-	must(t.Lead())
+	t := inner(j.current.team)
+	abortOn(t.MakeOutermost())
 	teams := team.Open()
-	err := j.call()
+	err := fault.Protect(program, func() error { return j.body(j.current.team, j.current.state) })
 	if j.next != nil {
 		teams++
 	}
-	if err == nil && j.successor != nil && team.Open() > teams {
+	if err == nil && j.nextMembers != nil && team.Open() > teams {
 		err = errors.New("a team from Split or Join was left open across elastic.Resize; close it before returning")
 	}
 	if t.Closed() { // there is no vote without a team
-		again, failed := runtime.Join(j.now.comm)
-		must(failed)
+		again, failed := runtime.Join(j.current.comm)
+		abortOn(failed)
 		t = inner(again)
 	}
 	if !t.Retired() {
-		if refused := t.Enter(); refused != nil {
-			fault.Abort(1, fmt.Sprintf("%s returned, but %v", program, refused))
-		}
+		t.EnterAfter(program)
 	}
 	err = t.Finish(program, err)
-	must(errors.Join(t.Close(), j.now.comm.Free()))
+	abortOn(errors.Join(t.Close(), j.current.comm.Free()))
 	t.Leave()
-	*j.now = configuration{}
-	return err
-}
-
-func (j *job) call() (err error) {
-	returned := false
-	defer fault.Catch(program, &returned, &err)
-	err = j.body(j.now.team, j.now.state)
-	returned = true
+	*j.current = configuration{}
 	return err
 }
 
 // end gives rank 0's failure to all, and closes the pool: [runtime.Main] knows only
 // the one that it made, and so must make another.
 func (j *job) end(failure error) error {
-	j.next.abandon()
+	j.next.release()
 	text := ""
 	if failure != nil {
 		text = cmp.Or(failure.Error(), program+" failed")
 	}
 	text, err := inner(j.pool).Voter().Text(text, 0)
-	if must(errors.Join(err, j.pool.Close())); text != "" {
+	abortOn(errors.Join(err, j.pool.Close()))
+	if text != "" {
 		return errors.New(text)
 	}
 	return nil
 }
 
-// abandon releases a configuration that will never run.
-func (c *configuration) abandon() {
+// release releases a configuration that will never run.
+func (c *configuration) release() {
 	if c != nil {
-		must(errors.Join(c.team.Close(), c.comm.Free()))
+		abortOn(errors.Join(c.team.Close(), c.comm.Free()))
 	}
 }
 
-// must ends the job after a failure of MPI, which the other ranks cannot be told of.
-func must(err error) {
+// abortOn ends the job after a failure of MPI, which the other ranks cannot be told of.
+func abortOn(err error) {
 	if err != nil {
 		fault.Abort(1, "elastic: "+err.Error())
 	}

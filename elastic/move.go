@@ -31,25 +31,25 @@ type item struct {
 	Kind string
 }
 
-// baggage is the state as a member holds it.
-type baggage struct {
+// A packedState is the state as a member holds it.
+type packedState struct {
 	manifest
-	held  map[int]dist.Movable // by number
-	loads []load
+	held       map[int]dist.Movable // by number
+	footprints []footprint
 }
 
-// A load is an item's layouts on the old team and the new.
-type load struct {
+// A footprint is an item's layouts on the old team and the new.
+type footprint struct {
 	from, to    *layout.Layout
 	elementSize int
 }
 
 // pack checks that the state is alike on all of t and fits that many ranks. Collective.
-func pack(t *team.Team, state reflect.Value, ranks int) (*baggage, error) {
-	if err := t.Voter().Vote(0, checkUnshared(state), func() string { return "" }); err != nil {
+func pack(t *team.Team, state reflect.Value, ranks int) (*packedState, error) {
+	if err := t.Share(checkUnshared(state)); err != nil {
 		return nil, err
 	}
-	b := &baggage{held: map[int]dist.Movable{}}
+	b := &packedState{held: map[int]dist.Movable{}}
 	for i := range state.NumField() {
 		var err error
 		e := encoder{number: func(pointer reflect.Value) int {
@@ -70,7 +70,7 @@ func pack(t *team.Team, state reflect.Value, ranks int) (*baggage, error) {
 	return b, nil
 }
 
-func (b *baggage) add(t *team.Team, pointer reflect.Value, ranks int) (number int, err error) {
+func (b *packedState) add(t *team.Team, pointer reflect.Value, ranks int) (number int, err error) {
 	name := pointer.Type().String()
 	a := kinds[name].open(pointer)
 	record, err := dist.RecordOf(a, t)
@@ -78,8 +78,9 @@ func (b *baggage) add(t *team.Team, pointer reflect.Value, ranks int) (number in
 		return record.Number, err
 	}
 	to, err := refit(a.Layout(), ranks)
-	b.held[record.Number], b.Items = a, append(b.Items, item{record, name})
-	b.loads = append(b.loads, load{a.Layout(), to, kinds[name].elementSize()})
+	b.held[record.Number] = a
+	b.Items = append(b.Items, item{record, name})
+	b.footprints = append(b.footprints, footprint{a.Layout(), to, kinds[name].elementSize()})
 	return record.Number, err
 }
 
@@ -100,8 +101,8 @@ func refit(l *layout.Layout, ranks int) (*layout.Layout, error) {
 	return nil, fmt.Errorf("its mapping does not fit %s (%w); redistribute it first", human.Count(ranks, "rank", "ranks"), err)
 }
 
-// A crossing is an item on its way.
-type crossing struct {
+// A migration is an item on its way to the next team.
+type migration struct {
 	item
 	from, to *layout.Layout // on the pool
 	pointer  reflect.Value  // to the new one, on the ranks of its team
@@ -109,29 +110,30 @@ type crossing struct {
 }
 
 // move makes the next configuration and moves the state there. Only members pass
-// baggage. An error leaves all as it was. Collective over the pool.
-func (j *job) move(b *baggage) error {
-	b = cmp.Or(b, new(baggage))
+// a state. An error leaves all as it was. Collective over the pool.
+func (j *job) move(b *packedState) error {
+	b = cmp.Or(b, new(packedState))
 	m := j.share(b.manifest)
-	next := j.convene(m.Members)
-	crossings := make([]crossing, len(m.Items))
+	next := j.newConfiguration(m.Members)
+	migrations := make([]migration, len(m.Items))
 	var err error
 	for i := 0; err == nil && i < len(m.Items); i++ {
-		crossings[i], err = j.prepare(m.Items[i], m.Former, m.Members, next)
+		migrations[i], err = j.prepare(m.Items[i], m.Former, m.Members, next)
 	}
 	if err = j.pool.Agree(err); err != nil {
-		next.abandon()
+		next.release()
 		return err
 	}
-	byNumber := map[int]crossing{}
-	for _, c := range crossings {
-		must(kinds[c.Kind].migrate(inner(j.pool), c.arrived, c.to, b.held[c.Number], c.from, c.Filled))
+	byNumber := map[int]migration{}
+	for _, c := range migrations {
+		abortOn(kinds[c.Kind].migrate(inner(j.pool), c.arrived, c.to, b.held[c.Number], c.from, c.Filled))
 		byNumber[c.Number] = c
 	}
-	if j.next, j.successor = next, m.Members; next == nil || m.State == nil {
+	j.next, j.nextMembers = next, m.Members
+	if next == nil || m.State == nil {
 		return nil
 	}
-	for _, c := range crossings {
+	for _, c := range migrations {
 		if root, kept := byNumber[c.Root]; kept {
 			dist.Follow(c.arrived, root.arrived, c.Subscripts)
 		}
@@ -147,28 +149,30 @@ func (j *job) share(mine manifest) (shared manifest) {
 	var err error
 	if j.pool.Rank() == 0 {
 		encoded, err = json.Marshal(mine)
-		must(err)
+		abortOn(err)
 	}
 	text, err := inner(j.pool).Voter().Text(string(encoded), 0)
-	must(cmp.Or(err, json.Unmarshal([]byte(text), &shared)))
+	abortOn(cmp.Or(err, json.Unmarshal([]byte(text), &shared)))
 	return shared
 }
 
-// convene returns a configuration with a zero state on those ranks of the pool, and
+// newConfiguration returns a configuration with a zero state on those ranks of the pool, and
 // nil on the others.
-func (j *job) convene(members []int) *configuration {
+func (j *job) newConfiguration(members []int) *configuration {
 	rank := slices.Index(members, j.pool.Rank())
-	c, err := j.pool.Comm().Split(min(rank, 0), rank)
-	if must(err); c == nil {
+	color := min(rank, 0) // -1 joins no communicator
+	c, err := j.pool.Comm().Split(color, rank)
+	abortOn(err)
+	if c == nil {
 		return nil
 	}
 	t, err := runtime.Join(c)
-	must(err)
+	abortOn(err)
 	return &configuration{c, t, reflect.New(j.stateType).Elem()}
 }
 
-// prepare does the part of a crossing that can fail on one rank alone.
-func (j *job) prepare(it item, former, members []int, next *configuration) (c crossing, err error) {
+// prepare does the part of a migration that can fail on one rank alone.
+func (j *job) prepare(it item, former, members []int, next *configuration) (c migration, err error) {
 	c.item = it
 	m, err := layout.Parse(it.Mapping)
 	if err != nil {

@@ -9,58 +9,49 @@ import (
 	"time"
 
 	"github.com/trine-hpc/trine/internal/comm/fault"
-	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/internal/comm/park"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// An order is what rank 0 wakes the others for.
-type order int
+// A command is what rank 0 wakes the others for.
+type command int
 
 const (
-	spawn order = iota
+	spawn command = iota
 	move
 	run
 	end
 )
 
-const (
-	// longestNap is how long a parked rank may take to notice an order.
-	longestNap = 20 * time.Millisecond
-	// spawnTime is how long spawned ranks may take to reach [Main].
-	spawnTime = 2 * time.Minute
-)
+// spawnTime is how long spawned ranks may take to reach [Main].
+const spawnTime = 2 * time.Minute
 
-// announce sends an order from rank 0 to all but those who know it. On other ranks
-// it does nothing.
-func (j *job) announce(o order, knowing []int) {
+// announce sends a command from rank 0 to all ranks but those given. On other ranks it does nothing.
+func (j *job) announce(c command, except []int) {
 	if j.pool.Rank() != 0 {
 		return
 	}
-	var sends []*mpi.Request
+	var ranks []int
 	for rank := 1; rank < j.pool.Size(); rank++ {
-		if !slices.Contains(knowing, rank) {
-			r, err := mpi.Isend(j.pool.Comm(), []int{int(o)}, rank, 0)
-			must(err)
-			sends = append(sends, r)
+		if !slices.Contains(except, rank) {
+			ranks = append(ranks, rank)
 		}
 	}
-	must(mpi.WaitAll(sends...))
+	abortOn(park.Wake(j.pool.Comm(), ranks, int(c)))
 }
 
-// await sleeps until an order comes. A blocking receive would spin.
-func (j *job) await() order {
-	defer profile.Wait().End()
-	o := make([]int, 1)
-	r, err := mpi.Irecv(j.pool.Comm(), o, 0, 0)
-	must(err)
-	for nap := 50 * time.Microsecond; ; nap = min(nap+nap/4, longestNap) {
-		done, err := r.Test()
-		if must(err); done {
-			return order(o[0])
-		}
-		time.Sleep(nap)
+// nextCommand is decided by rank 0, for which the others wait.
+func (j *job) nextCommand(failure error) command {
+	if j.pool.Rank() != 0 {
+		c, err := park.Wait(j.pool.Comm())
+		abortOn(err)
+		return command(c)
 	}
+	if failure == nil && j.nextMembers != nil {
+		return run
+	}
+	return end
 }
 
 // spawn adds rank 0's number of parked ranks to the pool. Collective over the pool.
@@ -76,9 +67,9 @@ func (j *job) spawn(n int) error {
 	} else if err != nil {
 		fault.Abort(1, fmt.Sprintf("the launcher failed to spawn ranks (%v); start the job with spare ranks instead", err))
 	}
-	must(j.pool.Close())
+	abortOn(j.pool.Close())
 	j.pool, err = runtime.Join(mpi.World()) // as the newcomers do in runtime.Main
-	must(err)
+	abortOn(err)
 	return nil
 }
 
@@ -87,7 +78,7 @@ func (j *job) spawn(n int) error {
 func prepareForSpawning() {
 	// It decides from the launch whether ranks may spin, but more may come to share their cores.
 	setDefault("OMPI_MCA_mpi_yield_when_idle", "1")
-	// Spawned ranks are reached by TCP over IPv4, which shuns the loopback interface unless told.
+	// Spawned ranks are reached by TCP over IPv4, which avoids the loopback interface unless told.
 	addresses, err := net.InterfaceAddrs()
 	if err == nil && !slices.ContainsFunc(addresses, func(a net.Addr) bool {
 		n, ok := a.(*net.IPNet)

@@ -157,7 +157,8 @@ func (d *decoder) reference(v reflect.Value, n int) {
 			v.SetMapIndex(key, value)
 		}
 	default:
-		if v.Set(reflect.MakeSlice(t, n-1, n-1)); isScalar(t.Elem()) {
+		v.Set(reflect.MakeSlice(t, n-1, n-1))
+		if isScalar(t.Elem()) {
 			d.fill(memoryOf(v))
 		} else {
 			eachElement(v, d.decode)

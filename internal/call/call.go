@@ -220,7 +220,7 @@ func (c *Call) agreeOnOutcome(err error) error {
 	}
 	c.Step = c.Step.Int(-1) // unlike the first vote's
 	if err != nil {
-		defer c.team.Impatient(c.Name, err)()
+		defer c.team.WatchFailure(c.Name, err)()
 	} else if c.Executes() {
 		for _, s := range c.slots {
 			if err = s.settle(c); err != nil {

@@ -102,7 +102,7 @@ func (c *Call) meet(err error) error {
 		return c.team.Finish(c.Name, err)
 	}
 	if err != nil {
-		defer c.team.Impatient(c.Name, err)()
+		defer c.team.WatchFailure(c.Name, err)()
 	}
 	return c.team.Voter().Vote(c.Step.Text("checked"), err, func() string { return "the return from " + c.describe() })
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/watchdog"
 	"github.com/trine-hpc/trine/internal/core/guard"
-	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -61,7 +61,7 @@ func drain(comm, own *mpi.Comm) (*guard.Breach, error) {
 // drainFrom receives up to a rank's last message. It is not complete if a receive that
 // the body left posted has taken that.
 func drainFrom(comm *mpi.Comm, from int) (strays []mpi.Status, complete bool, err error) {
-	grace, _ := team.Grace() // checked when the team was made
+	grace := watchdog.Grace()
 	for since, polls := time.Now(), 0; polls < leastPolls || time.Since(since) < grace; polls++ {
 		s, found, err := mpi.Iprobe[byte](comm, from, mpi.AnyTag)
 		if err != nil {

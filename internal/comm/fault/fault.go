@@ -61,6 +61,15 @@ type Thrown struct{ Err error }
 func (t Thrown) Error() string { return t.Err.Error() }
 func (t Thrown) Unwrap() error { return t.Err }
 
+// Protect runs a body under [Catch].
+func Protect(name string, body func() error) (err error) {
+	returned := false
+	defer Catch(name, &returned, &err)
+	err = body()
+	returned = true
+	return err
+}
+
 // Catch is deferred round a body that sets *returned when it returns. It turns a
 // [Thrown] panic into *err. Any other way out ends the job, as peers may be
 // waiting for this rank anywhere.

@@ -51,10 +51,10 @@ var thread atomic.Uintptr
 // SetThread gives the pthread_t on which the procedure of [SetProcedure] runs, or 0.
 func SetThread(id uintptr) { thread.Store(id) }
 
-// Whereabouts says where the running procedure is in native code, as "in MPI_Recv, called at
+// NativeLocation says where the running procedure is in native code, as "in MPI_Recv, called at
 // relax.f:12", or returns "". It interrupts the procedure, so it is for a job in
 // trouble, and waits at most a second.
-func Whereabouts() string { return siteOf(sample()).String() }
+func NativeLocation() string { return siteOf(sample()).String() }
 
 var sampling sync.Mutex
 

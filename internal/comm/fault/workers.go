@@ -26,14 +26,11 @@ func DivideWork(workers, total, grain int, work func(lo, hi int)) {
 }
 
 func runWorker(work func(int), k int) {
-	var thrown error
-	func() {
-		returned := false
-		defer Catch("a worker", &returned, &thrown)
+	err := Protect("a worker", func() error {
 		work(k)
-		returned = true
-	}()
-	if thrown != nil {
-		Abort(1, fmt.Sprintf("a worker failed: %v", thrown))
+		return nil
+	})
+	if err != nil {
+		Abort(1, fmt.Sprintf("a worker failed: %v", err))
 	}
 }

@@ -12,18 +12,18 @@ import (
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
 )
 
-// An Activity is what a rank has done between two looks. The busier is the greater.
-type Activity int
+// An activity is what a rank has done between two looks. The busier is the greater.
+type activity int
 
 // The activities.
 const (
-	Waiting    Activity = iota // blocked in one call, or polling and little else
-	Overlapped                 // computing, and polling for a message that has not come
-	Working
+	waiting    activity = iota // blocked in one call, or polling and little else
+	overlapped                 // computing, and polling for a message that has not come
+	working
 )
 
-// StandAside keeps the calling goroutine's MPI calls out of the rank's activity, for the rest of its life.
-func StandAside() {
+// ignoreThisThread keeps the calling goroutine's MPI calls out of the rank's activity, for the rest of its life.
+func ignoreThisThread() {
 	goruntime.LockOSThread() // the thread ends with it
 	C.trine_calls_ignore_thread()
 }
@@ -57,16 +57,18 @@ func read() reading {
 	}
 }
 
-// An Observer tells this rank's activity from one look to the next. The first look finds it working.
-type Observer struct {
+// An observer tells this rank's activity from one look to the next. The first look finds it working.
+type observer struct {
 	last reading
 
 	// These count looks since the last transfer, to tell a loop that polls, however slowly, from a single poll.
-	polled, pause, longestPause int
+	polled       int // looks that found a poll
+	pause        int // looks since the last of those
+	longestPause int // between two of them
 }
 
-// Look returns the activity since the last look.
-func (o *Observer) Look() Activity { return o.judge(read()) }
+// look returns the activity since the last look.
+func (o *observer) look() activity { return o.classify(read()) }
 
 const (
 	leastPolled = 3
@@ -74,28 +76,30 @@ const (
 	pollTime = 100 * time.Microsecond
 )
 
-func (o *Observer) judge(now reading) Activity {
+func (o *observer) classify(now reading) activity {
 	last := o.last
 	o.last = now
 	if now.transfers != last.transfers || now.own != last.own || last.at.IsZero() {
-		*o = Observer{last: now}
-		return Working
+		*o = observer{last: now}
+		return working
 	}
 	if now.blocked && now.waits == last.waits {
-		return Waiting
+		return waiting
 	}
 	polls := now.polls - last.polls
-	if o.pause++; polls > 0 {
-		if o.polled++; o.polled > 1 {
+	o.pause++
+	if polls > 0 {
+		o.polled++
+		if o.polled > 1 {
 			o.longestPause = max(o.longestPause, o.pause)
 		}
 		o.pause = 0
 	}
 	switch {
 	case o.polled < leastPolled || o.pause > 2*o.longestPause:
-		return Working
+		return working
 	case now.cpu-last.cpu > time.Duration(polls)*pollTime+now.at.Sub(last.at)/10:
-		return Overlapped
+		return overlapped
 	}
-	return Waiting
+	return waiting
 }

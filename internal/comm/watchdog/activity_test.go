@@ -10,7 +10,7 @@ import (
 // Each letter is what a rank does for half a second, and what the look after it must find.
 func TestActivities(t *testing.T) {
 	const period = 500 * time.Millisecond
-	deeds := map[rune]func(*reading){
+	actions := map[rune]func(*reading){
 		's': func(*reading) {}, // sleeps
 		'c': func(r *reading) { r.cpu += period },
 		'b': func(r *reading) { r.blocked, r.cpu = true, r.cpu+period },
@@ -31,12 +31,12 @@ func TestActivities(t *testing.T) {
 		"coooootoooPP":  "+++ooo+++o..",
 		"cPPPccccccccc": "+++.oo+++++++",
 	} {
-		var observer Observer
+		var observer observer
 		now, got := reading{at: time.Unix(1, 0)}, ""
-		for _, deed := range story {
+		for _, action := range story {
 			now.at, now.blocked = now.at.Add(period), false
-			deeds[deed](&now)
-			got += map[Activity]string{Working: "+", Overlapped: "o", Waiting: "."}[observer.judge(now)]
+			actions[action](&now)
+			got += map[activity]string{working: "+", overlapped: "o", waiting: "."}[observer.classify(now)]
 		}
 		assert.Equal(t, want, got, story)
 	}

@@ -16,59 +16,76 @@ type answer struct {
 	Stuck time.Duration // in one operation; 0 in its own code
 }
 
-// A group is the ranks that are in one place.
-type group struct {
+// A place is an answer, and the ranks that gave it.
+type place struct {
 	answer
 	ranks []int
 }
 
-// mostGroups keeps the report of a large job readable.
-const mostGroups = 24
+// mostPlaces keeps the report of a large job readable.
+const mostPlaces = 24
+
+// comparePlaces puts the most crowded place first, and the ranks that gave no answer last.
+// Between equals, those that have waited longer are waiting for the others.
+func comparePlaces(a, b *place) int {
+	return cmp.Or(
+		trueFirst(a.Where != "", b.Where != ""),
+		cmp.Compare(len(b.ranks), len(a.ranks)),
+		cmp.Compare(b.Stuck/time.Second, a.Stuck/time.Second),
+		trueFirst(a.Stuck > 0, b.Stuck > 0))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
 
 // report lists the places, the most crowded first.
 func report(limit time.Duration, answers []answer) string {
-	var groups []*group
-	known := map[string]*group{}
+	var places []*place
+	known := map[string]*place{}
 	for rank, a := range answers {
-		g := known[a.Where]
-		if g == nil {
-			g = &group{answer: a}
-			known[a.Where], groups = g, append(groups, g)
+		p := known[a.Where]
+		if p == nil {
+			p = &place{answer: a}
+			known[a.Where], places = p, append(places, p)
 		}
-		g.ranks, g.Stuck = append(g.ranks, rank), max(g.Stuck, a.Stuck)
+		p.ranks, p.Stuck = append(p.ranks, rank), max(p.Stuck, a.Stuck)
 	}
-	// Between equals, those who have waited longer are waiting for the others.
-	slices.SortStableFunc(groups, func(a, b *group) int {
-		return cmp.Or(cmp.Compare(min(len(b.Where), 1), min(len(a.Where), 1)), len(b.ranks)-len(a.ranks), cmp.Compare(b.Stuck/time.Second, a.Stuck/time.Second),
-			cmp.Compare(min(b.Stuck, 1), min(a.Stuck, 1)))
-	})
+	slices.SortStableFunc(places, comparePlaces)
 	var text strings.Builder
 	fmt.Fprintf(&text, "an operation %s%v, so the job ends. The ranks are:\n", heartbeat.Outlasted, limit)
-	var odd []int
-	for i, g := range groups {
+	var outliers []int
+	for i, p := range places {
 		mark := " "
 		if i > 0 {
-			mark, odd = ">", append(odd, g.ranks...)
+			mark, outliers = ">", append(outliers, p.ranks...)
 		}
 		switch {
-		case i == mostGroups && i < len(groups)-1:
-			fmt.Fprintf(&text, "  and in %d more places\n", len(groups)-1-i)
-		case i > mostGroups && i < len(groups)-1:
-		case g.Where == "":
-			fmt.Fprintf(&text, "%s %s: no answer; stopped, or cut off from the network\n", mark, ranks(g.ranks))
-		case g.Stuck >= time.Second:
-			fmt.Fprintf(&text, "%s %s: %s, for %v\n", mark, ranks(g.ranks), g.Where, g.Stuck.Round(time.Second))
+		case i == mostPlaces && i < len(places)-1:
+			fmt.Fprintf(&text, "  and in %d more places\n", len(places)-1-i)
+		case i > mostPlaces && i < len(places)-1:
+		case p.Where == "":
+			fmt.Fprintf(&text, "%s %s: no answer; stopped, or cut off from the network\n", mark, ranks(p.ranks))
+		case p.Stuck >= time.Second:
+			fmt.Fprintf(&text, "%s %s: %s, for %v\n", mark, ranks(p.ranks), p.Where, p.Stuck.Round(time.Second))
 		default:
-			fmt.Fprintf(&text, "%s %s: %s\n", mark, ranks(g.ranks), g.Where)
+			fmt.Fprintf(&text, "%s %s: %s\n", mark, ranks(p.ranks), p.Where)
 		}
 	}
-	if slices.Sort(odd); len(odd) == 0 {
+	slices.Sort(outliers)
+	if len(outliers) == 0 {
 		return text.String() + "All are in one place: see whether they wait for each other there. If they only need longer, raise TRINE_TIMEOUT."
 	}
-	return text.String() + "Look first at " + ranks(odd) + ", away from the others. If the work only needs longer, raise TRINE_TIMEOUT."
+	return text.String() + "Look first at " + ranks(outliers) + ", away from the others. If the work only needs longer, raise TRINE_TIMEOUT."
 }
 
-// ranks words an ascending list as "rank 2" or "ranks 0-3, 7".
+// ranks formats an ascending list as "rank 2" or "ranks 0-3, 7".
 func ranks(list []int) string {
 	if len(list) == 1 {
 		return fmt.Sprint("rank ", list[0])

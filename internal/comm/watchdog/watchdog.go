@@ -1,25 +1,61 @@
-// Package watchdog ends a job in which an operation has outlasted TRINE_TIMEOUT, and says
-// where every rank is. It also tells a rank that works from one that waits.
+// Package watchdog ends a job that hangs. It knows two kinds of hang:
 //
-// One goroutine in each process does the watching. It has a thread and communicators of
-// its own, so it works while the rank is stuck in any call.
+//   - a rank has failed, and for TRINE_GRACE all others have only waited (group.go);
+//   - an operation has outlasted TRINE_TIMEOUT (timeout.go).
+//
+// One goroutine in each process does the watching. It has a thread and communicators of its
+// own, and never blocks in MPI, so it works while the rank is stuck in any call. It counts time by its own
+// sleeps, so that a job which the scheduler suspends is not blamed for the pause.
 package watchdog
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
-	"github.com/trine-hpc/trine/mpi"
 )
 
+// tick is the longest sleep while a timeout is set or messages are under way.
 const tick = 50 * time.Millisecond
 
-// Timeout returns the setting, or 0 if nothing is watched.
-func Timeout() (time.Duration, error) {
+// CheckSettings returns what is wrong with TRINE_GRACE or TRINE_TIMEOUT, if anything.
+func CheckSettings() error {
+	_, badGrace := parseGrace()
+	_, badTimeout := parseTimeout()
+	return cmp.Or(badGrace, badTimeout)
+}
+
+// Grace returns how long all ranks may do nothing but wait, after one has failed.
+func Grace() time.Duration {
+	grace, _ := parseGrace() // see CheckSettings
+	return grace
+}
+
+func parseGrace() (time.Duration, error) {
+	const standard = 5 * time.Second
+	text := os.Getenv("TRINE_GRACE")
+	if text == "" {
+		return standard, nil
+	}
+	grace, err := time.ParseDuration(text)
+	if err != nil || grace <= 0 {
+		return standard, fmt.Errorf("TRINE_GRACE is %q; it must be a time such as 30s or 10m", text)
+	}
+	return grace, nil
+}
+
+// timeout returns how long an operation may take, or 0 for no limit.
+func timeout() time.Duration {
+	limit, _ := parseTimeout() // see CheckSettings
+	return limit
+}
+
+func parseTimeout() (time.Duration, error) {
 	text := os.Getenv("TRINE_TIMEOUT")
 	limit, err := time.ParseDuration(text)
 	if text != "" && (err != nil || limit < 0) {
@@ -28,101 +64,73 @@ func Timeout() (time.Duration, error) {
 	return limit, nil
 }
 
-// A patient is a pulse, and how long it has stayed in one operation. That is counted in
-// ticks, so that a job which the scheduler suspends is not blamed for the pause.
-type patient struct {
-	pulse *heartbeat.Pulse
-	last  heartbeat.Reading
-	ticks int
-}
-
-func (p *patient) examine() (stuck time.Duration) {
-	now := p.pulse.Read()
-	if p.ticks++; now != p.last || !now.Busy() {
-		p.ticks = 0
-	}
-	p.last = now
-	return time.Duration(p.ticks) * tick
-}
-
-var ward struct {
+// watched is what the goroutine watches. Its lock also guards the groups' fields.
+var watched struct {
 	sync.Mutex
-	patients []*patient
-	circles  []*mpi.Comm // the last is the one that this rank reports to
-	running  bool
+	timers  []*timer
+	groups  []*Group // the latest last
+	running bool
 }
 
-// Add watches a pulse until remove is called. Not collective.
-func Add(p *heartbeat.Pulse) (remove func()) {
-	limit, _ := Timeout() // checked when a team is made
-	if limit == 0 {
-		return func() {}
+// changed cuts the goroutine's sleep short.
+var changed = make(chan struct{}, 1)
+
+// wake has the goroutine look at watched again, which the caller has locked.
+func wake() {
+	if !watched.running {
+		watched.running = true
+		go run()
+		return
 	}
-	added := &patient{pulse: p}
-	ward.Lock()
-	defer ward.Unlock()
-	if ward.patients = append(ward.patients, added); !ward.running {
-		ward.running = true
-		go patrol(limit)
-	}
-	return func() {
-		ward.Lock()
-		defer ward.Unlock()
-		ward.patients = slices.DeleteFunc(ward.patients, func(p *patient) bool { return p == added })
+	select {
+	case changed <- struct{}{}:
+	default:
 	}
 }
 
-// Join has the ranks of c report together until leave is called, if all are watched and
-// their MPI allows a second thread. Otherwise each reports by itself. Collective.
-func Join(c *mpi.Comm) (leave func(), err error) {
-	limit, _ := Timeout()
-	able := []bool{limit > 0 && heartbeat.Threaded.Load()}
-	if err := mpi.Allreduce(c, able, mpi.And); err != nil || !able[0] {
-		return func() {}, err
-	}
-	circle, err := c.Dup()
-	if err != nil {
-		return func() {}, err
-	}
-	ward.Lock()
-	defer ward.Unlock()
-	ward.circles = append(ward.circles, circle)
-	return func() {
-		ward.Lock()
-		defer ward.Unlock()
-		ward.circles = slices.DeleteFunc(ward.circles, func(c *mpi.Comm) bool { return c == circle })
-		_ = circle.Free() // the team's own errors say more
-	}, nil
-}
-
-func patrol(limit time.Duration) {
-	StandAside()
-	calls := patient{pulse: &heartbeat.Waits}
-	for round(limit, &calls) {
-		time.Sleep(tick)
-	}
-}
-
-// round reports whether there is still anything to watch.
-func round(limit time.Duration, calls *patient) bool {
-	ward.Lock()
-	defer ward.Unlock()
-	if ward.running = len(ward.patients) > 0; !ward.running {
-		return false
-	}
-	stuck := calls.examine()
-	for _, p := range ward.patients {
-		stuck = max(stuck, p.examine())
-	}
-	for _, c := range ward.circles {
-		attend(c, limit, stuck)
-	}
-	if stuck >= limit {
-		var circle *mpi.Comm
-		if len(ward.circles) > 0 {
-			circle = ward.circles[len(ward.circles)-1]
+// run ends when nothing is left to watch.
+func run() {
+	ignoreThisThread()
+	mpiCalls := &timer{pulse: &heartbeat.Waits}
+	for slept := time.Duration(0); ; {
+		pause, more := inspect(slept, mpiCalls)
+		if !more {
+			return
 		}
-		raise(circle, limit, stuck)
+		slept = sleep(pause)
 	}
-	return true
+}
+
+// inspect does what is due after a sleep, and returns the length of the next.
+func inspect(slept time.Duration, mpiCalls *timer) (pause time.Duration, more bool) {
+	watched.Lock()
+	defer watched.Unlock()
+	pause = math.MaxInt64
+	if len(watched.timers) > 0 {
+		checkTimeout(slept, mpiCalls)
+		pause = tick
+	}
+	for _, g := range slices.Clone(watched.groups) { // advance may remove g
+		pause = min(pause, g.advance(slept))
+	}
+	watched.running = len(watched.timers) > 0 || len(watched.groups) > 0
+	return pause, watched.running
+}
+
+// sleep returns the time that has passed, but no more than was asked for.
+func sleep(pause time.Duration) time.Duration {
+	if pause <= 0 {
+		return 0
+	}
+	start := time.Now()
+	select {
+	case <-changed:
+	case <-time.After(pause):
+	}
+	return min(time.Since(start), pause)
+}
+
+// without returns a list less one item.
+func without[T comparable](list []T, item T) []T {
+	return slices.DeleteFunc(list, func(other T) bool { return other == item })
 }

@@ -32,7 +32,7 @@ func (t *Team) BeginBody(model, name string) {
 	defer running.Unlock()
 	b := body{t, C.pthread_self(), model, name}
 	running.bodies = append(running.bodies, b)
-	b.show()
+	b.publish()
 }
 
 // EndBody ends what BeginBody began.
@@ -44,12 +44,12 @@ func (t *Team) EndBody() {
 	if len(running.bodies) > 0 {
 		other = running.bodies[0]
 	}
-	other.show()
+	other.publish()
 	goruntime.UnlockOSThread()
 }
 
-// show makes b the body that a report names.
-func (b body) show() {
+// publish makes b the body that a fault report names.
+func (b body) publish() {
 	fault.SetProcedure(b.name)
 	fault.SetThread(uintptr(b.thread))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/comm/watchdog"
 	"github.com/trine-hpc/trine/internal/profile"
 )
 
@@ -30,14 +31,14 @@ type tasking struct {
 }
 
 // A region is one run of tasks. Its team stays busy throughout, so the ranks can
-// meet on it only in [region.meet].
+// communicate on it only in [region.synchronize].
 type region struct {
-	team    *Team
-	tasks   []Task
-	mine    int    // this rank's task, or -1
-	child   *Team  // and its team
-	release func() // ends a vigil that the region has needed to keep
-	failure error  // the first, alike on all ranks; later ones are mostly its effects
+	team     *Team
+	tasks    []Task
+	mine     int             // this rank's task, or -1
+	child    *Team           // and its team
+	watchdog *watchdog.Group // its own, if the team had none
+	failure  error           // the first, alike on all ranks; later ones are mostly its effects
 }
 
 // RunTasks runs each task on a team of its own. A rank in none calls serve for
@@ -54,17 +55,17 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 	}
 	t.tasking.running.Store(r)
 	defer t.tasking.running.Store(nil)
-	defer r.release()
+	defer r.watchdog.Leave()
 	if r.child == nil {
-		r.standBy(serve)
+		r.serveTasks(serve)
 	} else {
 		t.pulse.End() // the task's own operations are watched instead
 		err := r.run()
 		t.pulse.Start()
 		if err != nil && r.child.comm.Rank() == 0 {
-			defer r.impatient(err)()
+			defer r.watchFailure(err)()
 		}
-		r.meet(ended, err)
+		r.synchronize(ended, err)
 	}
 	if r.failure != nil {
 		// Some tasks may have heard of it while running.
@@ -73,30 +74,30 @@ func (t *Team) RunTasks(op string, tasks []Task, serve func(*Team)) error {
 	return err
 }
 
-// impatient is [Team.Impatient] for a task that has failed.
-func (r *region) impatient(err error) (stop func()) {
-	if !r.team.vigil.running() {
+// watchFailure is [Team.WatchFailure] for a task that has failed.
+func (r *region) watchFailure(err error) (stop func()) {
+	if !r.team.watchdog.Active() {
 		return func() {}
 	}
-	grace, _ := Grace() // checked when the team was made
-	blamed := r.blame(err)
-	return r.team.vigil.report(&failure{
-		notice: fmt.Sprint("waiting for the other tasks, after a failure of ", blamed),
-		quiet:  roundsInGrace,
-		end: func() {
+	failure := r.newTaskError(err)
+	return r.team.watchdog.Watch(&watchdog.Failure{
+		Notice: fmt.Sprint("waiting for the other tasks, after a failure of ", failure),
+		End: func() {
 			fault.End(1, fmt.Sprintf("%v\nThe other tasks have done nothing for %v but wait in MPI calls, perhaps for this one, so the job ends. "+
-				"Let tasks talk through runtime.Transfer, which passes a failure on. If they only need longer, raise TRINE_GRACE.", blamed, grace))
+				"Let tasks talk through runtime.Transfer, which passes a failure on. If they only need longer, raise TRINE_GRACE.", failure, watchdog.Grace()))
 		},
 	})
 }
 
 func (t *Team) beginRegion(op string, tasks []Task) (*region, error) {
-	r, step, seat := &region{team: t, mine: -1, release: func() {}}, agree.Of(op), 0
+	r := &region{team: t, mine: -1}
+	step, rankInTask := agree.Of(op), 0
 	for k, task := range tasks {
 		step = step.Text(task.Name).Int(len(task.Ranks))
 		for i, rank := range task.Ranks {
-			if step = step.Int(rank); rank == t.comm.Rank() {
-				r.mine, seat = k, i
+			step = step.Int(rank)
+			if rank == t.comm.Rank() {
+				r.mine, rankInTask = k, i
 			}
 		}
 		task.Ranks = slices.Clone(task.Ranks)
@@ -109,18 +110,20 @@ func (t *Team) beginRegion(op string, tasks []Task) (*region, error) {
 		return nil, err
 	}
 	t.tasking.regions++
-	if !t.vigil.running() {
-		var err error
-		if r.release, err = t.keepVigil(); err != nil {
+	if !t.watchdog.Active() {
+		group, err := watchdog.Join(t.comm)
+		if err != nil {
 			return nil, err
 		}
+		r.watchdog, t.watchdog = group, group
 	}
-	c, err := t.comm.Split(r.mine, seat)
+	c, err := t.comm.Split(r.mine, rankInTask)
 	if c != nil {
 		r.child, err = New(c)
 	}
 	if err = t.voter.Vote(step, err, describe); err != nil {
-		if r.release(); r.child != nil {
+		r.watchdog.Leave()
+		if r.child != nil {
 			err = errors.Join(err, r.child.Close())
 		}
 		return nil, err
@@ -128,8 +131,9 @@ func (t *Team) beginRegion(op string, tasks []Task) (*region, error) {
 	if r.child == nil {
 		return r, nil
 	}
-	r.child.vigil = t.vigil
-	r.child.tasking.within, r.child.tasking.id = r, t.tasking.id.Int(t.tasking.regions).Int(r.mine)
+	r.child.watchdog = t.watchdog
+	r.child.tasking.within = r
+	r.child.tasking.id = t.tasking.id.Int(t.tasking.regions).Int(r.mine)
 	// The task may use the parent's arrays, whose numbers must stay their own.
 	r.child.arrays = t.arrays
 	// A body that closes its team leaves no later place to tell its other ranks.
@@ -166,33 +170,23 @@ func (r *region) run() error {
 	task, t := r.tasks[r.mine], r.child
 	name := fmt.Sprintf("task %q", task.Name)
 	defer profile.Call(task.Name, profile.Task).End()
-	err := protect(name, t, task.Body)
+	err := fault.Protect(name, func() error { return task.Body(t) })
 	if t.Closed() {
 		return err
 	}
-	if refused := t.Enter(); refused != nil {
-		fault.Abort(1, fmt.Sprintf("%s returned, but %v", name, refused))
-	}
+	t.EnterAfter(name)
 	defer t.Leave()
 	err = t.Finish(name, err)
-	t.outermost = false // its ranks have just met
+	t.outermost = false // its ranks have just voted
 	return cmp.Or(err, t.Close())
 }
 
-func protect(name string, t *Team, body func(*Team) error) (err error) {
-	returned := false
-	defer fault.Catch(name, &returned, &err)
-	err = body(t)
-	returned = true
-	return err
-}
-
-// standBy is the work of a rank in no task.
-func (r *region) standBy(serve func(*Team)) {
-	for levels := r.meet(idle, nil); levels > 0; levels = r.meet(idle, nil) {
+// serveTasks is the work of a rank in no task: it takes part in their transfers until they end.
+func (r *region) serveTasks(serve func(*Team)) {
+	for levels := r.synchronize(idle, nil); levels > 0; levels = r.synchronize(idle, nil) {
 		if levels == 1 {
 			serve(r.team)
-		} else if outer, err := r.team.climb(levels - 1); err == nil {
+		} else if outer, err := r.team.synchronizeOutwards(levels - 1); err == nil {
 			serve(outer)
 		}
 	}
@@ -215,13 +209,13 @@ func (t *Team) Inside(outer *Team) (ranks []int, ok bool) {
 	if ranks, ok = r.team.Inside(outer); !ok {
 		return nil, false
 	}
-	seats := slices.Repeat([]int{-1}, r.team.comm.Size())
-	for seat, rank := range r.tasks[r.mine].Ranks {
-		seats[rank] = seat
+	rankInTask := slices.Repeat([]int{-1}, r.team.comm.Size())
+	for i, rank := range r.tasks[r.mine].Ranks {
+		rankInTask[rank] = i
 	}
 	for k, rank := range ranks {
 		if rank >= 0 {
-			ranks[k] = seats[rank]
+			ranks[k] = rankInTask[rank]
 		}
 	}
 	return ranks, true

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -31,24 +32,25 @@ type Side struct {
 	Array  agree.Hash // which array or section it is
 }
 
-// A claim is a Side as the other ranks see it: the team's size or 0, the rank in
-// it, and a hash of the rest.
-type claim [3]int
-
-func (s Side) claim() claim {
-	if s.Team == nil {
-		return claim{}
-	}
-	return claim{s.Team.comm.Size(), s.Team.comm.Rank(), int(s.Array.Layout(s.Layout).Int(int(s.Team.tasking.id)))}
+// A sideSummary is a Side as the other ranks see it. It is zero on a rank outside the side's team.
+type sideSummary struct {
+	ranks, rank int // in the side's team
+	hash        int // of that team, the array and its layout
 }
 
-// Route agrees on err and on the sides. A rank that only stands by names no element
+func (s Side) summary() sideSummary {
+	if s.Team == nil {
+		return sideSummary{}
+	}
+	return sideSummary{s.Team.comm.Size(), s.Team.comm.Rank(), int(s.Array.Layout(s.Layout).Int(int(s.Team.tasking.id)))}
+}
+
+// Route agrees on err and on the sides. A rank that is in no task names no element
 // type. A recent route costs one allreduce. Collective, inside an operation.
 func (t *Team) Route(element string, to, from Side, err error) (*Route, error) {
-	claims := [2]claim{to.claim(), from.claim()}
 	mine := agree.Of(element).Int(t.comm.Rank())
-	for _, n := range slices.Concat(claims[0][:], claims[1][:]) {
-		mine = mine.Int(n)
+	for _, s := range [...]sideSummary{to.summary(), from.summary()} {
+		mine = mine.Int(s.ranks).Int(s.rank).Int(s.hash)
 	}
 	if err != nil {
 		mine = mine.Text("failed")
@@ -80,7 +82,10 @@ func (t *Team) Route(element string, to, from Side, err error) (*Route, error) {
 	if !slices.Equal(route.To.Shape(), route.From.Shape()) {
 		return nil, fmt.Errorf("the target has shape %s but the source has %s", human.Shape(route.To.Shape()), human.Shape(route.From.Shape()))
 	}
-	t.tasking.routes = append(slices.Delete(routes, 0, max(len(routes)+1-maxRoutes, 0)), route)
+	if len(routes) == maxRoutes {
+		routes = slices.Delete(routes, 0, 1)
+	}
+	t.tasking.routes = append(routes, route)
 	return route, nil
 }
 
@@ -89,7 +94,8 @@ func (t *Team) commonElement(mine string) (common string, err error) {
 	first := 0
 	for rank, n := range lengths {
 		name := string(names[:n])
-		if names = names[n:]; common == "" {
+		names = names[n:]
+		if common == "" {
 			common, first = name, rank
 		} else if name != "" && name != common {
 			return "", fmt.Errorf("%w: rank %d transfers %s but rank %d transfers %s; convert one side first",
@@ -101,9 +107,8 @@ func (t *Team) commonElement(mine string) (common string, err error) {
 
 // embed returns a side's layout on t's ranks. Only the side's own ranks know it.
 func (t *Team) embed(role string, s Side) (*layout.Layout, error) {
-	mine := s.claim()
-	all := make([]int, len(mine)*t.comm.Size())
-	if err := mpi.Allgather(t.comm, mine[:], all); err != nil {
+	mine, all := []sideSummary{s.summary()}, make([]sideSummary, t.comm.Size())
+	if err := mpi.Allgather(t.comm, raw.Cast[int](mine), raw.Cast[int](all)); err != nil {
 		return nil, err
 	}
 	ranks, err := members(role, all)
@@ -137,22 +142,22 @@ func (t *Team) embed(role string, s Side) (*layout.Layout, error) {
 }
 
 // members returns the ranks that passed a side, in the order of the side's team.
-func members(role string, claims []int) ([]int, error) {
+func members(role string, all []sideSummary) ([]int, error) {
 	var passed, ranks []int
-	var first claim
-	for rank := range len(claims) / len(first) {
-		c := claim(claims[rank*len(first):])
-		if c[0] == 0 {
+	var first sideSummary
+	for rank, s := range all {
+		if s.ranks == 0 {
 			continue
 		}
-		if passed = append(passed, rank); ranks == nil {
-			first, ranks = c, slices.Repeat([]int{-1}, c[0])
+		passed = append(passed, rank)
+		if ranks == nil {
+			first, ranks = s, slices.Repeat([]int{-1}, s.ranks)
 		}
-		if c[0] != first[0] || c[2] != first[2] || ranks[c[1]] >= 0 {
+		if s.ranks != first.ranks || s.hash != first.hash || ranks[s.rank] >= 0 {
 			return nil, fmt.Errorf("%w: ranks %d and %d passed different arrays as the %s; "+
 				"the ranks of one team pass the same array, and all others pass nil", agree.ErrMismatch, passed[0], rank, role)
 		}
-		ranks[c[1]] = rank
+		ranks[s.rank] = rank
 	}
 	switch {
 	case passed == nil:

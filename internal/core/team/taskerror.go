@@ -30,10 +30,10 @@ func (e *taskError) Error() string {
 	return fmt.Sprintf("%s: rank %d: %s", label(e.Task, e.Ranks), e.Rank, e.Message)
 }
 
-// A foreign error reached a task from an enclosing team, and counts that one's ranks.
-type foreign struct{ error }
+// An outerError reached a task from an enclosing team, and counts that one's ranks.
+type outerError struct{ error }
 
-func (e foreign) Unwrap() error { return e.error }
+func (e outerError) Unwrap() error { return e.error }
 
 func label(task string, ranks []int) string {
 	return fmt.Sprintf("task %q on %s", task, RankList(ranks))
@@ -59,14 +59,14 @@ func RankList(ranks []int) string {
 	return "ranks " + human.Abridge(strings.Join(runs, ","))
 }
 
-// blame restates the error of this rank's task for the region's team.
-func (r *region) blame(err error) *taskError {
+// newTaskError restates the error of this rank's task for the region's team.
+func (r *region) newTaskError(err error) *taskError {
 	task := r.tasks[r.mine]
 	e := &taskError{Task: task.Name, Ranks: task.Ranks, Rank: -1, Message: err.Error()}
 	var nested *taskError
-	var lone *agree.RankError
+	var rankErr *agree.RankError
 	switch {
-	case errors.As(err, &foreign{}):
+	case errors.As(err, &outerError{}):
 		return e
 	case errors.As(err, &nested):
 		if ranks, ok := renumber(task.Ranks, nested.Ranks...); ok {
@@ -76,13 +76,13 @@ func (r *region) blame(err error) *taskError {
 				e.Rank = task.Ranks[nested.Rank]
 			}
 		}
-	case errors.As(err, &lone):
-		if ranks, ok := renumber(task.Ranks, lone.Rank); ok {
-			e.Rank, e.Message = ranks[0], strings.Replace(e.Message, lone.Error(), lone.Message, 1)
+	case errors.As(err, &rankErr):
+		if ranks, ok := renumber(task.Ranks, rankErr.Rank); ok {
+			e.Rank, e.Message = ranks[0], strings.Replace(e.Message, rankErr.Error(), rankErr.Message, 1)
 		}
 	}
 	if errors.Is(err, agree.ErrMismatch) {
-		e.Message = whereabouts.ReplaceAllStringFunc(e.Message, func(phrase string) string {
+		e.Message = rankPhrase.ReplaceAllStringFunc(e.Message, func(phrase string) string {
 			rank, _ := strconv.Atoi(strings.Fields(phrase)[1]) // too long a number is out of range
 			if ranks, ok := renumber(task.Ranks, rank); ok {
 				return fmt.Sprintf("rank %d is at", ranks[0])
@@ -93,8 +93,8 @@ func (r *region) blame(err error) *taskError {
 	return e
 }
 
-// whereabouts is how a mismatch names ranks. One that has been relayed is only text.
-var whereabouts = regexp.MustCompile(`rank \d+ is at`)
+// rankPhrase is how a mismatch names ranks. One that has been relayed is only text.
+var rankPhrase = regexp.MustCompile(`rank \d+ is at`)
 
 // renumber fails on ranks from an error that the body brought from some other team.
 func renumber(outer []int, inner ...int) (ranks []int, ok bool) {
@@ -107,25 +107,26 @@ func renumber(outer []int, inner ...int) (ranks []int, ok bool) {
 	return ranks, true
 }
 
-// spread returns the speaker's error on all ranks of the region. Collective.
-func (r *region) spread(speaker int, err error) error {
+// broadcastError returns the root's error on all ranks of the region. Collective.
+func (r *region) broadcastError(root int, err error) error {
 	var encoded []byte
-	if r.team.comm.Rank() == speaker {
-		encoded, _ = json.Marshal(r.blame(err)) // it is only text and numbers
+	if r.team.comm.Rank() == root {
+		encoded, _ = json.Marshal(r.newTaskError(err)) // it is only text and numbers
 	} else {
 		err = nil
 	}
 	e := &taskError{cause: r.team.voter.Vote(0, err, nil)}
-	text, err := r.team.voter.Text(string(encoded), speaker)
+	text, err := r.team.voter.Text(string(encoded), root)
 	if err == nil {
 		err = json.Unmarshal([]byte(text), e)
 	}
 	if err != nil {
 		return err
 	}
-	if lone := (*agree.RankError)(nil); errors.As(e.cause, &lone) {
-		if lone.Message = e.Message; e.Rank >= 0 {
-			lone.Rank = e.Rank
+	if rankErr := (*agree.RankError)(nil); errors.As(e.cause, &rankErr) {
+		rankErr.Message = e.Message
+		if e.Rank >= 0 {
+			rankErr.Rank = e.Rank
 		}
 	}
 	return e

@@ -46,7 +46,7 @@ type Team struct {
 	calls     Calls
 	kept      []resource
 	tasking   tasking
-	vigil     *vigil // its own or an enclosing team's, which may have ended; or nil
+	watchdog  *watchdog.Group // its own or an enclosing team's, which may have ended; or nil
 	world     worldFacts
 	profile   *gather.Team
 
@@ -88,16 +88,8 @@ var job atomic.Uint64
 // New returns a team of the ranks of c, which it takes over. Collective.
 func New(c *mpi.Comm) (*Team, error) {
 	t := &Team{comm: c}
-	enclosing, id := latestVigil()
-	start := []uint64{rand.Uint64(), uint64(open.Add(1)), job.Load(), id, ^id}
-	err := mpi.Allreduce(c, start, mpi.Max)
+	err := t.identify()
 	if err == nil {
-		job.CompareAndSwap(0, cmp.Or(start[2], start[0]))
-		fault.Watch(job.Load())
-		t.outermost, t.tasking.id = start[1] == 1, agree.Hash(start[0])
-		if start[3] == ^start[4] {
-			t.vigil = enclosing
-		}
 		t.user, err = c.Dup()
 	}
 	if err == nil {
@@ -122,23 +114,43 @@ func New(c *mpi.Comm) (*Team, error) {
 	if err == nil {
 		t.mover, err = redistribute.NewMover(c)
 	}
-	if err == nil && t.outermost {
-		err = t.joinWatch()
-	}
 	if err != nil {
 		open.Add(-1)
 		agree.Close(c)
 		return nil, errors.Join(err, t.user.Free(), c.Free())
 	}
-	t.Keep("pulse", 0, watchdog.Add(&t.pulse))
+	t.Keep("pulse", 0, watchdog.Time(&t.pulse))
 	profile.Start()
 	return t, nil
 }
 
-// joinWatch has the team's ranks report a timeout together. Collective.
-func (t *Team) joinWatch() error {
-	leave, err := watchdog.Join(t.comm)
-	t.Keep("watch", 0, leave)
+// identify counts t as open, and agrees on its name, the job's, and its place among other teams. Collective.
+func (t *Team) identify() error {
+	enclosing, groupID := watchdog.Latest()
+	const random, openTeams, jobID, highestGroup, lowestGroup = 0, 1, 2, 3, 4
+	maxima := []uint64{random: rand.Uint64(), openTeams: uint64(open.Add(1)), jobID: job.Load(), highestGroup: groupID, lowestGroup: ^groupID}
+	if err := mpi.Allreduce(t.comm, maxima, mpi.Max); err != nil {
+		return err
+	}
+	job.CompareAndSwap(0, cmp.Or(maxima[jobID], maxima[random]))
+	fault.Watch(job.Load())
+	t.tasking.id = agree.Hash(maxima[random])
+	t.outermost = maxima[openTeams] == 1
+	if maxima[highestGroup] == ^maxima[lowestGroup] { // all ranks have the same
+		t.watchdog = enclosing
+	}
+	return nil
+}
+
+// Watch gives an outermost team a watchdog group until it closes. Any other cannot have
+// one, since it does not wait for its ranks then. Collective.
+func (t *Team) Watch() error {
+	if !t.outermost {
+		return nil
+	}
+	group, err := watchdog.Join(t.comm)
+	t.watchdog = group
+	t.Keep("watchdog", 0, func() { group.Leave() })
 	return err
 }
 
@@ -157,13 +169,14 @@ func (t *Team) Kept(key string) (handle int, ok bool) {
 	return 0, false
 }
 
-// Evict frees the oldest handles whose keys have a prefix, but for the last few.
-func (t *Team) Evict(prefix string, few int) {
+// Evict frees the oldest handles whose keys have a prefix, so that at most keep stay.
+func (t *Team) Evict(prefix string, keep int) {
 	for i, r := range slices.Backward(t.kept) {
 		if !strings.HasPrefix(r.key, prefix) {
 			continue
 		}
-		if few--; few < 0 {
+		keep--
+		if keep < 0 {
 			r.free()
 			t.kept = slices.Delete(t.kept, i, i+1)
 		}

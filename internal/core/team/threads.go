@@ -22,12 +22,10 @@ func Threads() int { return cores.Share() }
 
 // CheckSettings returns what is wrong with the environment's settings, if anything.
 func CheckSettings() error {
-	_, grace := Grace()
-	_, asked := threadsAsked()
-	_, timeout := watchdog.Timeout()
+	_, threads := threadsAsked()
 	_, checking := checkAsked()
 	_, stackSize := stack.Size()
-	return cmp.Or(grace, asked, timeout, checking, stackSize)
+	return cmp.Or(watchdog.CheckSettings(), threads, checking, stackSize)
 }
 
 func threadsAsked() (int, error) {
@@ -52,18 +50,18 @@ func shareCores(c *mpi.Comm) error {
 	if err := cmp.Or(mpi.Allgather(host, mine[:], all), host.Free()); err != nil {
 		return err
 	}
-	rivals := 0
+	sharers := 0
 	for ; len(all) > 0; all = all[len(mine):] {
 		var common uint64
 		for i, bits := range mine {
 			common |= bits & all[i]
 		}
 		if common != 0 || errno != 0 {
-			rivals++
+			sharers++
 		}
 	}
 	asked, _ := threadsAsked() // see CheckSettings
-	cores.Set(cmp.Or(asked, min(goruntime.GOMAXPROCS(0), goruntime.NumCPU())/rivals))
+	cores.Set(cmp.Or(asked, min(goruntime.GOMAXPROCS(0), goruntime.NumCPU())/sharers))
 	// With no processor to spare, Go's monitor wakes every 20 µs to take this one away
 	// from calls to C, and each time it displaces them from the rank's one core.
 	if goruntime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {

@@ -18,12 +18,13 @@ type worldFacts struct {
 
 // learnWorld is collective.
 func learnWorld(c *mpi.Comm) (worldFacts, error) {
-	facts := []int{0, -mpibuild.WorldSize}
-	if c.Rank() != mpi.World().Rank() {
-		facts[0] = 1
+	const sameRank, worldSize = 0, 1
+	least := []int{sameRank: 0, worldSize: mpibuild.WorldSize}
+	if c.Rank() == mpi.World().Rank() {
+		least[sameRank] = 1
 	}
-	err := mpi.Allreduce(c, facts, mpi.Max)
-	return worldFacts{facts[0] == 1, -facts[1]}, err
+	err := mpi.Allreduce(c, least, mpi.Min)
+	return worldFacts{reordered: least[sameRank] == 0, smallest: least[worldSize]}, err
 }
 
 // UnlikeWorld says how a team of all the job's ranks differs from MPI_COMM_WORLD, or returns "".

@@ -16,15 +16,15 @@ func (t *Team) Beat() {
 // Collective, inside an operation.
 func (t *Team) Yield(name string, body func() error) error {
 	t.Leave()
-	err := func() (err error) {
-		returned := false
-		defer fault.Catch(name, &returned, &err)
-		err = body()
-		returned = true
-		return err
-	}()
-	if refusal := t.Enter(); refusal != nil {
-		fault.Abort(1, fmt.Sprintf("%s returned, but %v", name, refusal))
-	}
+	err := fault.Protect(name, body)
+	t.EnterAfter(name)
 	return t.Finish(name, err)
+}
+
+// EnterAfter is [Team.Enter] for when the named GLOBAL code has returned. If that has left
+// the team unusable, no vote is possible, so the job ends.
+func (t *Team) EnterAfter(name string) {
+	if err := t.Enter(); err != nil {
+		fault.Abort(1, fmt.Sprintf("%s returned, but %v", name, err))
+	}
 }

@@ -6,12 +6,12 @@ import "errors"
 var ErrRetired = errors.New("the job has been resized, and this is its old team; " +
 	"return once elastic.Resize succeeds, and use only the team and state of the next call")
 
-// Lead makes t the team in which its ranks live, although they are in others too:
-// it shares the cores among its ranks alone, reports a timeout with them, and waits
+// MakeOutermost treats t as the outermost team of its ranks, although they are in others too:
+// it shares the cores among its ranks alone, has its own watchdog group, and waits
 // for them when it closes. Collective.
-func (t *Team) Lead() error {
+func (t *Team) MakeOutermost() error {
 	t.outermost = true
-	return errors.Join(shareCores(t.comm), t.joinWatch(), t.Watch())
+	return errors.Join(shareCores(t.comm), t.Watch())
 }
 
 // Retire ends the use of t and its arrays. It can still [Team.Finish] and [Team.Close].

@@ -13,8 +13,8 @@ type span struct {
 	field   string
 }
 
-// A survey lists the spans of a state.
-type survey struct {
+// A spanList lists the spans of a state.
+type spanList struct {
 	spans   []span
 	entered map[uintptr]bool // so that a value which contains itself is walked once
 }
@@ -22,7 +22,7 @@ type survey struct {
 // checkUnshared refuses slices and maps that share memory. Their copies would not, so
 // a write to one would silently stop showing in the other.
 func checkUnshared(state reflect.Value) error {
-	s := survey{entered: map[uintptr]bool{}}
+	s := spanList{entered: map[uintptr]bool{}}
 	for i := range state.NumField() {
 		v, name := state.Field(i), state.Type().Field(i).Name
 		s.add(name, v.UnsafeAddr(), v.Type().Size())
@@ -38,14 +38,14 @@ func checkUnshared(state reflect.Value) error {
 	return nil
 }
 
-func (s *survey) add(field string, lo, bytes uintptr) {
+func (s *spanList) add(field string, lo, bytes uintptr) {
 	if lo != 0 && bytes > 0 {
 		s.spans = append(s.spans, span{lo, lo + bytes, field})
 	}
 }
 
 // enter adds a slice's or map's memory, and reports whether it is new.
-func (s *survey) enter(field string, lo, bytes uintptr) bool {
+func (s *spanList) enter(field string, lo, bytes uintptr) bool {
 	if bytes == 0 {
 		return false
 	}
@@ -55,7 +55,7 @@ func (s *survey) enter(field string, lo, bytes uintptr) bool {
 	return !known
 }
 
-func (s *survey) walk(field string, v reflect.Value) {
+func (s *spanList) walk(field string, v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
 		for i := range v.NumField() {

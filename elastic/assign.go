@@ -8,22 +8,22 @@ import (
 	"github.com/trine-hpc/trine/layout"
 )
 
-// seat returns the ranks of the pool that make a team of the given size, in the
+// assignRanks returns the ranks of the pool that make a team of the given size, in the
 // order that leaves the most bytes where they are. Rank 0 stays first, because it
 // has standard input, open files and whatever SERIAL procedures have saved.
-func seat(members []int, loads []load, size int) []int {
-	// Spare ranks hold nothing, and nor do the seats beyond the team.
+func assignRanks(members []int, footprints []footprint, size int) []int {
+	// Spare ranks hold nothing, and nor do the positions beyond the team.
 	candidates := slices.Clone(members)
 	for rank := 0; len(candidates) < size; rank++ {
 		if !slices.Contains(members, rank) {
 			candidates = append(candidates, rank)
 		}
 	}
-	kept := make([][]int, len(candidates)-1) // by seat and candidate, both from 1
+	kept := make([][]int, len(candidates)-1) // bytes, by new rank and candidate, both from 1
 	for i := range kept {
 		kept[i] = make([]int, len(kept))
 	}
-	for _, l := range merged(loads) {
+	for _, l := range merged(footprints) {
 		holdings := make([][]index.Set, len(members))
 		for rank := range holdings {
 			holdings[rank] = setsOf(l.from.Part(rank))
@@ -35,17 +35,17 @@ func seat(members []int, loads []load, size int) []int {
 			}
 		}
 	}
-	seated := []int{members[0]}
+	assigned := []int{members[0]}
 	for _, candidate := range hungarian.Exact(kept)[:size-1] {
-		seated = append(seated, candidates[1+candidate])
+		assigned = append(assigned, candidates[1+candidate])
 	}
-	return seated
+	return assigned
 }
 
-// merged makes one load of those that have the same layout.
-func merged(loads []load) map[layout.ID]load {
-	distinct := map[layout.ID]load{}
-	for _, l := range loads {
+// merged makes one footprint of those that have the same layout.
+func merged(footprints []footprint) map[layout.ID]footprint {
+	distinct := map[layout.ID]footprint{}
+	for _, l := range footprints {
 		l.elementSize += distinct[l.from.ID()].elementSize
 		distinct[l.from.ID()] = l
 	}
