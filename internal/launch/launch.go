@@ -3,11 +3,13 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
 	goruntime "runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -42,11 +44,8 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Both launchers would start a second program there.
-	for _, arg := range j.Args {
-		if arg == ":" {
-			return nil, fmt.Errorf(`mpirun cannot pass a lone ":" to a program`)
-		}
+	if slices.Contains(j.Args, ":") { // both launchers would start a second program there
+		return nil, errors.New(`mpirun cannot pass a lone ":" to a program`)
 	}
 	env := append(os.Environ(), j.Env...)
 	args := []string{"-n", strconv.Itoa(j.Ranks)}
@@ -77,7 +76,7 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 			}
 		}
 	}
-	cmd := exec.CommandContext(ctx, launcher, append(append(args, j.Program), j.Args...)...)
+	cmd := exec.CommandContext(ctx, launcher, slices.Concat(args, []string{j.Program}, j.Args)...)
 	cmd.Env = env
 	// A launcher that is killed outright leaves its ranks running.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

@@ -12,12 +12,12 @@ import (
 // package exec's own copying drops what a slow reader has not taken soon after the process ends.
 type relay struct {
 	pipe, reader *os.File
-	ended        atomic.Bool // the launcher has
+	ended        atomic.Bool // the launcher has exited
 	done         chan error
 }
 
-// lingering is how long a relay waits for more after the launcher's end, if a child of that still has the pipe.
-const lingering = time.Second
+// drainTime is how long a relay waits for more after the launcher's end, if a child of that still has the pipe.
+const drainTime = time.Second
 
 // startRelay calls failed at the first error of out, and discards all after it, so that the launcher never blocks.
 func startRelay(out io.Writer, failed func(error)) (*relay, error) {
@@ -39,7 +39,7 @@ func startRelay(out io.Writer, failed func(error)) (*relay, error) {
 
 func (r *relay) Read(p []byte) (int, error) {
 	if r.ended.Load() {
-		_ = r.reader.SetReadDeadline(time.Now().Add(lingering)) // a pipe takes deadlines
+		_ = r.reader.SetReadDeadline(time.Now().Add(drainTime)) // a pipe takes deadlines
 	}
 	n, err := r.reader.Read(p)
 	if err != nil {
@@ -54,7 +54,7 @@ func (r *relay) finish(ctx context.Context) error {
 	defer func() { _ = r.reader.Close() }() // it was only read
 	_ = r.pipe.Close()                      // this process has written nothing
 	r.ended.Store(true)
-	_ = r.reader.SetReadDeadline(time.Now().Add(lingering)) // a pipe takes deadlines
+	_ = r.reader.SetReadDeadline(time.Now().Add(drainTime)) // a pipe takes deadlines
 	select {
 	case err := <-r.done:
 		return err
@@ -63,7 +63,7 @@ func (r *relay) finish(ctx context.Context) error {
 	select {
 	case err := <-r.done:
 		return err
-	case <-time.After(lingering):
+	case <-time.After(drainTime):
 		return context.Cause(ctx)
 	}
 }

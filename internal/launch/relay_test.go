@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// A slowWriter takes longer over its first write than a relay lingers.
+// A slowWriter takes longer over its first write than drainTime.
 type slowWriter struct {
 	text    strings.Builder
 	started chan struct{}
@@ -17,7 +17,7 @@ type slowWriter struct {
 func (w *slowWriter) Write(p []byte) (int, error) {
 	if w.text.Len() == 0 {
 		close(w.started)
-		time.Sleep(lingering + 100*time.Millisecond)
+		time.Sleep(drainTime + 100*time.Millisecond)
 	}
 	return w.text.Write(p)
 }

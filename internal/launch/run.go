@@ -1,11 +1,11 @@
 package launch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -21,7 +21,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
-// An Exit is the failure of a program that this process stands in for.
+// An Exit is the failure of a program whose exit status this process passes on.
 type Exit struct {
 	Status  int
 	Message string // empty if the user has been told already
@@ -71,14 +71,17 @@ func (j Job) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var stderr witness
+	var stderr stderrMonitor
 	// Open MPI's launcher waits for a host that is cut off until TCP gives up, many minutes later.
 	var abandoned atomic.Bool
 	if limit, _ := time.ParseDuration(os.Getenv("TRINE_TIMEOUT")); limit > 0 { // the ranks report a bad one
 		start := time.Now()
-		stderr.timedOut = func() {
+		stderr.onTimeout = func() {
 			if time.Since(start) >= limit { // or the program is only quoting a log
-				time.AfterFunc(10*time.Second, func() { abandoned.Store(true); _ = cmd.Process.Kill() }) // it may be gone
+				time.AfterFunc(10*time.Second, func() {
+					abandoned.Store(true)
+					_ = cmd.Process.Kill() // it may be gone
+				})
 			}
 		}
 	}
@@ -86,16 +89,13 @@ func (j Job) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	status, err := attend(cmd)
-	unwritten := finish(ctx)
-	if status != 0 || ctx.Err() != nil {
-		stderr.eraseBar()
-	}
+	status, err := runAndWait(cmd)
+	outputErr := finish(ctx)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case abandoned.Load():
-		return &Exit{heartbeat.OutlastedStatus, "the launcher could not end the job on all hosts, and was killed; ranks that are cut off end by themselves"}
+		return &Exit{heartbeat.TimeoutStatus, "the launcher could not end the job on all hosts, and was killed; ranks that are cut off end by themselves"}
 	case cmd.ProcessState == nil:
 		return fmt.Errorf("%w; name %s's launcher in TRINE_MPIRUN", err, mpibuild.Name)
 	case err != nil:
@@ -103,27 +103,22 @@ func (j Job) Run(ctx context.Context) error {
 	case status.Signaled():
 		return killed("the launcher", status.Signal())
 	case status.ExitStatus() == 0:
-		return unwritten
+		return outputErr
 	}
-	return j.explain(ctx, status.ExitStatus(), stderr.spoke.Load())
+	return j.explain(ctx, status.ExitStatus(), &stderr)
 }
 
-// relayOutput passes on the launcher's two streams, and ends the job if the reader of standard output
+// relayOutput passes on the ranks' two streams, and ends the job if the reader of standard output
 // has gone. Finish is for after the launcher's end, and fails if any of that output was lost.
-func relayOutput(cmd *exec.Cmd, stderr *witness, end context.CancelCauseFunc) (finish func(context.Context) error, err error) {
+func relayOutput(cmd *exec.Cmd, stderr *stderrMonitor, end context.CancelCauseFunc) (finish func(context.Context) error, err error) {
 	lost := func(err error) error {
 		return fmt.Errorf("cannot write standard output: %w", cmp.Or(errors.Unwrap(err), err))
-	}
-	stdout := &diverter{out: os.Stdout, reports: mourner{stderr}}
-	var out io.Writer = os.Stdout
-	if mpibuild.MPICH {
-		out = stdout
 	}
 	messages, err := startRelay(stderr, func(error) {}) // there is nowhere to report a failure
 	if err != nil {
 		return nil, err
 	}
-	results, err := startRelay(out, func(err error) {
+	results, err := startRelay(os.Stdout, func(err error) {
 		if errors.Is(err, syscall.EPIPE) {
 			end(&Exit{128 + int(syscall.SIGPIPE), lost(err).Error()})
 		}
@@ -132,16 +127,27 @@ func relayOutput(cmd *exec.Cmd, stderr *witness, end context.CancelCauseFunc) (f
 		return nil, errors.Join(err, messages.finish(context.Background()))
 	}
 	cmd.Stdout, cmd.Stderr = results.pipe, messages.pipe
+	// Each launcher has an option that keeps its own words apart from the ranks'. The extra file is descriptor 3.
+	var deadRanks bytes.Buffer
+	if mpibuild.MPICH { // it reports dead ranks on standard output
+		cmd.Stdout, cmd.ExtraFiles = &deadRanks, []*os.File{results.pipe}
+		cmd.Args = slices.Insert(cmd.Args, 1, "-outfile-pattern", "/dev/fd/3")
+	} else { // its log lines survive --quiet, but explain nothing
+		cmd.ExtraFiles = []*os.File{os.Stderr}
+		cmd.Env = append(cmd.Env, "OPAL_OUTPUT_STDERR_FD=3")
+		cmd.Args = slices.Insert(cmd.Args, 1, "-x", "OPAL_OUTPUT_STDERR_FD=2")
+	}
 	// Or a broken pipe would kill this process before it has cleaned up.
 	brokenPipes := make(chan os.Signal, 1)
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	return func(ctx context.Context) error {
 		defer signal.Stop(brokenPipes)
 		err := results.finish(ctx)
-		if err == nil {
-			err = stdout.flush()
-		}
 		_ = messages.finish(ctx) // there is nowhere to report a failure
+		if cmd.ProcessState.ExitCode() != 0 || ctx.Err() != nil {
+			stderr.eraseBar()
+		}
+		_, _ = deadRanks.WriteTo(stderr) // likewise
 		if err != nil {
 			return lost(err)
 		}
@@ -155,7 +161,7 @@ func (j Job) runAlone(ctx context.Context) error {
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.WaitDelay = 5 * time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
-	status, err := attend(cmd)
+	status, err := runAndWait(cmd)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -169,7 +175,7 @@ func (j Job) runAlone(ctx context.Context) error {
 	return &Exit{Status: status.ExitStatus()}
 }
 
-func attend(cmd *exec.Cmd) (syscall.WaitStatus, error) {
+func runAndWait(cmd *exec.Cmd) (syscall.WaitStatus, error) {
 	cmd.Stdin = os.Stdin
 	// Ctrl-C reaches the child too, and a second signal would make mpirun leave
 	// without ending its ranks. So the child gets a moment to end by itself.
@@ -183,13 +189,13 @@ func attend(cmd *exec.Cmd) (syscall.WaitStatus, error) {
 	return cmd.ProcessState.Sys().(syscall.WaitStatus), nil
 }
 
-// explain words the failures about which a quiet launcher says nothing.
-func (j Job) explain(ctx context.Context, status int, spoke bool) *Exit {
+// explain describes the failures about which a quiet launcher says nothing.
+func (j Job) explain(ctx context.Context, status int, stderr *stderrMonitor) *Exit {
 	name := filepath.Base(j.Program)
 	if s := syscall.Signal(status - 128); s > 0 && s <= syscall.SIGSYS {
 		return killed("a rank of "+name, s)
 	}
-	if spoke {
+	if stderr.explained() {
 		return &Exit{Status: status}
 	}
 	if err := j.Try(ctx); err != nil {

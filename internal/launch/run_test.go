@@ -3,6 +3,7 @@ package launch
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,4 +14,24 @@ func TestTryKeepsTheLaunchersInputOpen(t *testing.T) {
 	require.NoError(t, os.WriteFile(launcher, []byte("#!/bin/sh\ntest -p /dev/stdin && ! timeout 0.1 cat\n"), 0o700))
 	t.Setenv("TRINE_MPIRUN", launcher)
 	require.NoError(t, Job{Ranks: 2}.Try(t.Context()))
+}
+
+// Both launchers have things of their own to say here: MPICH's on standard output, and Open MPI's in its log.
+func TestTheLaunchersOutputIsNotTheRanks(t *testing.T) {
+	for _, stream := range []**os.File{&os.Stdout, &os.Stderr} {
+		file, err := os.CreateTemp(t.TempDir(), "")
+		require.NoError(t, err)
+		defer func(old *os.File) { *stream = old }(*stream)
+		*stream = file
+	}
+	t.Setenv("OMPI_MCA_plm_base_verbose", "10")
+	lookalike := strings.Repeat("=", 83) + "\n=   BAD TERMINATION\n"
+	run := func(ending string) error {
+		return Job{Ranks: 1, Program: "sh", Args: []string{"-c", `printf "$0"; sleep 0.2; ` + ending, lookalike}, Crowded: true}.Run(t.Context())
+	}
+	require.EqualError(t, run("exit 5"), "sh ended with status 5")
+	require.Error(t, run("kill -9 $$"))
+	stdout, err := os.ReadFile(os.Stdout.Name())
+	require.NoError(t, err)
+	require.Equal(t, lookalike+lookalike, string(stdout))
 }

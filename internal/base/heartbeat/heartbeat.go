@@ -34,8 +34,8 @@ func (p *Pulse) Read() Reading {
 // Busy reports whether an operation was under way.
 func (r Reading) Busy() bool { return r.starts > r.ends }
 
-// The watchdog's report has these words, and its job ends with this status, as under timeout(1).
+// The watchdog's report of a timeout has this phrase, and the job ends with this status, as under timeout(1).
 const (
-	Outlasted       = "has outlasted TRINE_TIMEOUT="
-	OutlastedStatus = 124
+	TimeoutPhrase = "has outlasted TRINE_TIMEOUT="
+	TimeoutStatus = 124
 )

@@ -59,7 +59,7 @@ func report(limit time.Duration, answers []answer) string {
 	}
 	slices.SortStableFunc(places, comparePlaces)
 	var text strings.Builder
-	fmt.Fprintf(&text, "an operation %s%v, so the job ends. The ranks are:\n", heartbeat.Outlasted, limit)
+	fmt.Fprintf(&text, "an operation %s%v, so the job ends. The ranks are:\n", heartbeat.TimeoutPhrase, limit)
 	var outliers []int
 	for i, p := range places {
 		mark := " "

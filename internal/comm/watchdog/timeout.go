@@ -64,9 +64,9 @@ func checkTimeout(slept time.Duration, mpiCalls *timer) {
 		g.raiseAlarm(stuck)
 	}
 	// With no group to ask, every rank that is stuck reports itself, before any ends the job.
-	fmt.Fprintf(os.Stderr, "trine: rank %d %s%v %s\n", mpi.World().Rank(), heartbeat.Outlasted, timeout(), locate(stuck).Where)
+	fmt.Fprintf(os.Stderr, "trine: rank %d %s%v %s\n", mpi.World().Rank(), heartbeat.TimeoutPhrase, timeout(), locate(stuck).Where)
 	time.Sleep(time.Second)
-	fault.End(heartbeat.OutlastedStatus, "")
+	fault.End(heartbeat.TimeoutStatus, "")
 }
 
 // A rank that has waited too long sends an alarm to rank 0, which asks all where they are, reports,
@@ -133,7 +133,7 @@ func (g *Group) reportTimeout(stuck time.Duration, expected int) {
 		}
 		return true
 	})
-	fault.End(heartbeat.OutlastedStatus, report(timeout(), answers))
+	fault.End(heartbeat.TimeoutStatus, report(timeout(), answers))
 }
 
 func pollUntil(limit time.Duration, done func() bool) {
