@@ -21,7 +21,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
@@ -43,17 +43,14 @@ type Info struct {
 // Collective: all ranks pass the same path. A failure to do with the file wraps
 // the same [*Error] on all.
 func Stat(t *runtime.Team, path string) (info Info, err error) {
-	tm := (*team.Team)(t)
-	err = tm.Do("arrayio.Stat", agree.Of(path), nil, func() string { return "of " + path }, func() error {
-		format, err := formatOf(path)
-		switch {
-		case err != nil:
-		case format == formatNpy:
-			info, err = statNpy(tm, path)
-		default:
-			info, err = statMtx(tm, path)
+	o := collective.Begin("arrayio.Stat", (*team.Team)(t)).With("%s", path)
+	err = withFormat(o, path, func(f format) (err error) {
+		if f == formatNpy {
+			info, err = statNpy(o.Team, path)
+		} else {
+			info, err = statMtx(o.Team, path)
 		}
-		return fileError(path, err)
+		return err
 	})
 	return info, err
 }
@@ -71,20 +68,16 @@ func Stat(t *runtime.Team, path string) (info Info, err error) {
 // with the file wraps the same [*Error] on all.
 func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*runtime.Array[T], error) {
 	var a *dist.Array[T]
-	tm, call := (*team.Team)(t), "of "+path+" as "+raw.Name[T]()+" "+m.String()
-	err := tm.Do("arrayio.Read", agree.Of(call), nil, func() string { return call }, func() error {
-		format, err := formatOf(path)
-		if err != nil {
-			return fileError(path, err)
-		}
-		read := readMtx[T]
-		if format == formatNpy {
-			read = readNpy[T]
-		}
-		return fileError(path, teamfile.Read(tm, path, func(in *teamfile.Input) (err error) {
-			a, err = read(in, m)
+	o := collective.Begin("arrayio.Read", (*team.Team)(t)).With("%s as %s %v", path, raw.Name[T](), m)
+	err := withFormat(o, path, func(f format) error {
+		return teamfile.Read(o.Team, path, func(in *teamfile.Input) (err error) {
+			if f == formatNpy {
+				a, err = readNpy[T](in, m)
+			} else {
+				a, err = readMtx[T](in, m)
+			}
 			return err
-		}))
+		})
 	})
 	if err != nil && a != nil { // the file has changed
 		a.Free()
@@ -104,18 +97,26 @@ func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*r
 // file wraps the same [*Error] on all.
 func Write[T runtime.Element](path string, a *runtime.Array[T]) error {
 	inner := (*dist.Array[T])(a)
-	return inner.Do("arrayio.Write", path, nil, func() error {
-		format, err := formatOf(path)
-		switch {
-		case err != nil:
-		case format == formatNpy:
-			err = writeNpy(path, inner)
-		case format == formatBzip2:
-			err = errors.New(".mtx.bz2 can be read but not written; use .mtx.gz")
-		default:
-			err = writeMtx(path, inner, format == formatGzip)
+	o := collective.Begin("arrayio.Write", nil).Reads("", inner).With("%s", path)
+	return withFormat(o, path, func(f format) error {
+		switch f {
+		case formatNpy:
+			return writeNpy(path, inner)
+		case formatBzip2:
+			return errors.New(".mtx.bz2 can be read but not written; use .mtx.gz")
 		}
-		return fileError(path, err)
+		return writeMtx(path, inner, f)
+	})
+}
+
+// withFormat runs an operation on an array file, and names the file in its error. Collective.
+func withFormat(o *collective.Operation, path string, work func(format) error) error {
+	return o.Run(func() {
+		f, err := formatOf(path)
+		if err == nil {
+			err = work(f)
+		}
+		collective.Check(fileError(path, err))
 	})
 }
 

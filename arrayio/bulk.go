@@ -9,21 +9,21 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/progress"
 )
 
-// stride is the most bytes in one read or write: enough for a parallel file
+// maxTransfer is the most bytes in one read or write: enough for a parallel file
 // system, and few enough for the progress bar to move.
-const stride = 16 << 20
+const maxTransfer = 16 << 20
 
-func reading(path string, total int) *progress.Bar {
+func readingBar(path string, total int) *progress.Bar {
 	return progress.Start("reading "+filepath.Base(path), int64(total))
 }
 
-func writing(path string, total int) *progress.Bar {
+func writingBar(path string, total int) *progress.Bar {
 	return progress.Start("writing "+filepath.Base(path), int64(total))
 }
 
 // readAt fills buf from a file that was long enough when it was opened.
 func readAt(r io.ReaderAt, buf []byte, offset int64, bar *progress.Bar) error {
-	err := inStrides(r.ReadAt, buf, offset, bar)
+	err := inChunks(r.ReadAt, buf, offset, bar)
 	if errors.Is(err, io.EOF) {
 		return errors.New("the file shrank while it was being read")
 	}
@@ -31,11 +31,11 @@ func readAt(r io.ReaderAt, buf []byte, offset int64, bar *progress.Bar) error {
 }
 
 func writeAt(w io.WriterAt, buf []byte, offset int64, bar *progress.Bar) error {
-	return inStrides(w.WriteAt, buf, offset, bar)
+	return inChunks(w.WriteAt, buf, offset, bar)
 }
 
-func inStrides(transfer func([]byte, int64) (int, error), buf []byte, offset int64, bar *progress.Bar) error {
-	for piece := range slices.Chunk(buf, stride) {
+func inChunks(transfer func([]byte, int64) (int, error), buf []byte, offset int64, bar *progress.Bar) error {
+	for piece := range slices.Chunk(buf, maxTransfer) {
 		if _, err := transfer(piece, offset); err != nil {
 			return err
 		}

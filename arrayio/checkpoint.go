@@ -10,7 +10,7 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio/internal/ckpt"
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/runtime"
@@ -26,7 +26,7 @@ import (
 // value on all. A failure to do with the file wraps the same [*Error] on all.
 func Save(t *runtime.Team, path string, items ...Item) error {
 	tm := (*team.Team)(t)
-	return withItems(tm, "arrayio.Save", path, items, true, func(items []Item) error {
+	return withItems(tm, "arrayio.Save", path, items, saving, func(items []Item) error {
 		for _, it := range items {
 			if err := it.value.agree(tm, it.name); err != nil {
 				return err
@@ -46,7 +46,7 @@ func save(t *team.Team, path string, items []Item) error {
 	if err := ckpt.Place(records); err != nil {
 		return err
 	}
-	bar := writing(path, total/t.Comm().Size())
+	bar := writingBar(path, total/t.Comm().Size())
 	defer bar.Close()
 	return teamfile.Replace(t, path, func(w io.WriterAt) (err error) {
 		for k, it := range items {
@@ -74,7 +74,7 @@ func save(t *team.Team, path string, items []Item) error {
 // file wraps the same [*Error] on all.
 func Restore(t *runtime.Team, path string, items ...Item) error {
 	tm := (*team.Team)(t)
-	return withItems(tm, "arrayio.Restore", path, items, false, func(items []Item) error {
+	return withItems(tm, "arrayio.Restore", path, items, restoring, func(items []Item) error {
 		var assignments []func()
 		err := readSource(tm, path, func(s *source) (err error) {
 			assignments, err = restore(s, path, items)
@@ -97,7 +97,7 @@ func restore(s *source, path string, items []Item) (assignments []func(), err er
 		value
 		ckpt.Record
 	}
-	var aside, inPlace []task
+	var deferred, inPlace []task
 	for _, it := range items {
 		r, err := s.find(it.name)
 		if err == nil {
@@ -109,26 +109,26 @@ func restore(s *source, path string, items []Item) (assignments []func(), err er
 		if it.value.inPlace() {
 			inPlace = append(inPlace, task{it.value, r})
 		} else {
-			aside = append(aside, task{it.value, r})
+			deferred = append(deferred, task{it.value, r})
 		}
 	}
-	// Reading checks an array before it overwrites it. The others must be sound by
-	// then, so they are read twice, which spares a second copy of them in memory.
+	// No array may be overwritten until all checksums have passed. Reading checks an array just before it
+	// overwrites it, which is enough for the first and largest. The others are read twice, to save memory.
 	slices.SortStableFunc(inPlace, func(a, b task) int { return cmp.Compare(b.Bytes, a.Bytes) })
-	twice, once := inPlace[min(1, len(inPlace)):], slices.Concat(aside, inPlace)
+	verifyFirst, all := inPlace[min(1, len(inPlace)):], slices.Concat(deferred, inPlace)
 	total := 0
-	for _, task := range slices.Concat(twice, once) {
+	for _, task := range slices.Concat(verifyFirst, all) {
 		total += task.Bytes
 	}
-	s.bar = reading(path, total/t.Comm().Size())
+	s.bar = readingBar(path, total/t.Comm().Size())
 	defer s.bar.Close()
-	for _, task := range twice {
+	for _, task := range verifyFirst {
 		if err := s.verify(task.Record); err != nil {
 			return nil, err
 		}
 	}
-	assignments = make([]func(), len(once))
-	for k, task := range once {
+	assignments = make([]func(), len(all))
+	for k, task := range all {
 		if assignments[k], err = task.read(s, task.Record); err != nil {
 			return nil, err
 		}
@@ -148,34 +148,37 @@ type Entry struct {
 // Collective: all ranks pass the same path. A failure to do with the file wraps
 // the same [*Error] on all.
 func List(t *runtime.Team, path string) (entries []Entry, err error) {
-	tm := (*team.Team)(t)
-	err = tm.Do("arrayio.List", agree.Of(path), nil, func() string { return "of " + path }, func() error {
-		return fileError(path, readSource(tm, path, func(s *source) error {
+	o := collective.Begin("arrayio.List", (*team.Team)(t)).With("%s", path)
+	err = o.Run(func() {
+		collective.Check(fileError(path, readSource(o.Team, path, func(s *source) error {
 			for _, r := range s.records {
 				entries = append(entries, Entry{r.Name, Info{r.Shape, r.Type}})
 			}
 			return nil
-		}))
+		})))
 	})
 	return entries, err
 }
 
 // withItems runs work on the items, sorted by name, once all ranks agree on them.
-func withItems(t *team.Team, op, path string, items []Item, saving bool, work func([]Item) error) error {
+func withItems(t *team.Team, op, path string, items []Item, d direction, work func([]Item) error) error {
 	items = slices.SortedFunc(slices.Values(items), func(a, b Item) int { return cmp.Compare(a.name, b.name) })
 	for k, it := range items {
 		if it.variable != nil {
 			items[k].value = it.variable.held()
 		}
 	}
-	call, err := "of "+path, checkItems(t, items, saving)
-	if err == nil {
-		call += " with " + human.Join(items, func(it Item) string { return fmt.Sprintf("%q: %s", it.name, it.value.describe(saving)) }, ", ")
+	o := collective.Begin(op, t).With("%s", path)
+	if err := checkItems(t, items, d); err != nil {
+		return o.Refuse(err).Run(nil)
 	}
-	return t.Do(op, agree.Of(call), err, func() string { return call }, func() error { return work(items) })
+	for _, it := range items {
+		o.With("%q: %s", it.name, it.value.describe(d))
+	}
+	return o.Run(func() { collective.Check(work(items)) })
 }
 
-func checkItems(t *team.Team, items []Item, saving bool) error {
+func checkItems(t *team.Team, items []Item, d direction) error {
 	for k, it := range items {
 		switch {
 		case it.value == nil:
@@ -185,7 +188,7 @@ func checkItems(t *team.Team, items []Item, saving bool) error {
 		case k > 0 && it.name == items[k-1].name:
 			return fmt.Errorf("two items are named %q; give each its own name", it.name)
 		}
-		if err := it.value.check(t, saving); err != nil {
+		if err := it.value.check(t, d); err != nil {
 			return fmt.Errorf("item %q: %w", it.name, err)
 		}
 	}

@@ -34,8 +34,8 @@ var (
 	errSum       = errors.New("the sum is out of range; read the file as a wider type")
 )
 
-// unfit words a failure to convert n to T.
-func unfit[T runtime.Element](n number, why error) error {
+// conversionError describes a failure to convert n to T.
+func conversionError[T runtime.Element](n number, why error) error {
 	return fmt.Errorf("%s cannot hold %v: %w", raw.Name[T](), n, why)
 }
 

@@ -31,14 +31,14 @@ func Variable[T runtime.Element](name string, a **runtime.Array[T]) Item {
 	return Item{name: name, variable: arrayVariable[T]{a}}
 }
 
-// Array is [Variable] for one array or section, to which it keeps. It suits an item that is
+// Array is [Variable] for one fixed array or section. It suits an item that is
 // made in the call of [Save] or [Restore]. An older item is refused if the array is seen to
 // have been swapped with another since, which is then the newer.
 //
 // Not collective.
 func Array[T runtime.Element](name string, a *runtime.Array[T]) Item {
 	inner := (*dist.Array[T])(a)
-	return Item{name: name, value: keptArray[T]{array[T]{inner}, inner.WatchSwaps()}}
+	return Item{name: name, value: fixedArray[T]{array[T]{inner}, inner.WatchSwaps()}}
 }
 
 // NewArray stands for a variable that holds an array. [Restore] sets it to a new
@@ -58,15 +58,23 @@ func Scalar[T runtime.Element | int | string](name string, p *T) Item {
 	return Item{name: name, value: scalar[T]{p}}
 }
 
+// A direction says whether items go to a file or come from it.
+type direction int
+
+const (
+	saving direction = iota
+	restoring
+)
+
 // A variable holds one array or another.
 type variable interface{ held() value }
 
 // A value is an item's variable, with its type hidden.
 type value interface {
 	// check says why the variable cannot be used. The rest rely on it.
-	check(t *team.Team, saving bool) error
+	check(t *team.Team, d direction) error
 	// describe returns what must be the same on all ranks.
-	describe(saving bool) string
+	describe(d direction) string
 
 	// agree fails unless the ranks mean the same value. Collective.
 	agree(t *team.Team, name string) error
@@ -84,8 +92,8 @@ type value interface {
 	read(s *source, r ckpt.Record) (assign func(), err error)
 }
 
-// misfit words the difference between a saved item and the variable for it.
-func misfit(r ckpt.Record, wanted string) error {
+// mismatchError describes the difference between a saved item and the variable for it.
+func mismatchError(r ckpt.Record, wanted string) error {
 	return fmt.Errorf("%q was saved as %s %s, but is restored into %s; types and shapes must match",
 		r.Name, r.Type, human.Shape(r.Shape), wanted)
 }

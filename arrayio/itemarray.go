@@ -17,23 +17,23 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// recordLayout gives each rank one stretch of a record's elements.
+// recordLayout gives each rank one contiguous range of a record's elements.
 func recordLayout(t *team.Team, r ckpt.Record) (*layout.Layout, error) {
-	return stretches(t.Comm().Size(), layout.ColumnMajor, r.Shape)
+	return contiguousLayout(t.Comm().Size(), layout.ColumnMajor, r.Shape)
 }
 
-// readStretch fills this rank's view of a recordLayout. Collective.
-func readStretch[T runtime.Element](s *source, r ckpt.Record, l *layout.Layout, v storage.View[T]) error {
-	return s.read(r, raw.Cast[byte](v.Data()), stretchStart(l.Part(s.team.Comm().Rank()))*raw.Size[T]())
+// readRange fills this rank's view of a recordLayout. Collective.
+func readRange[T runtime.Element](s *source, r ckpt.Record, l *layout.Layout, v storage.View[T]) error {
+	return s.read(r, raw.Cast[byte](v.Data()), rangeStart(l.Part(s.team.Comm().Rank()))*raw.Size[T]())
 }
 
 // An array is the value of an item that is restored in place.
 type array[T runtime.Element] struct{ *dist.Array[T] }
 
-func (a array[T]) check(t *team.Team, _ bool) error { return a.Usable(t) }
-func (a array[T]) describe(bool) string             { return a.Describe() }
-func (a array[T]) agree(*team.Team, string) error   { return nil }
-func (a array[T]) inPlace() bool                    { return true }
+func (a array[T]) check(t *team.Team, _ direction) error { return a.Usable(t) }
+func (a array[T]) describe(direction) string             { return a.Describe() }
+func (a array[T]) agree(*team.Team, string) error        { return nil }
+func (a array[T]) inPlace() bool                         { return true }
 
 func (a array[T]) record() ckpt.Record {
 	return ckpt.Record{Type: raw.Name[T](), Shape: a.Layout().Shape(), Bytes: a.Layout().Size() * raw.Size[T]()}
@@ -44,8 +44,8 @@ func (a array[T]) write(s *sink, r ckpt.Record) (crc uint32, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = unload(a.Array, to, func(mine []T) (err error) {
-		crc, err = s.write(r, raw.Cast[byte](mine), stretchStart(to.Part(s.team.Comm().Rank()))*raw.Size[T]())
+	err = withElements(a.Array, to, func(mine []T) (err error) {
+		crc, err = s.write(r, raw.Cast[byte](mine), rangeStart(to.Part(s.team.Comm().Rank()))*raw.Size[T]())
 		return err
 	})
 	return crc, err
@@ -53,7 +53,7 @@ func (a array[T]) write(s *sink, r ckpt.Record) (crc uint32, err error) {
 
 func (a array[T]) accept(_ *team.Team, r ckpt.Record) error {
 	if mine := a.record(); r.Type != mine.Type || !slices.Equal(r.Shape, mine.Shape) {
-		return misfit(r, mine.Type+" "+human.Shape(mine.Shape))
+		return mismatchError(r, mine.Type+" "+human.Shape(mine.Shape))
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func (a array[T]) read(s *source, r ckpt.Record) (assign func(), err error) {
 	stage, err := dist.Borrow[T](from.Part(s.team.Comm().Rank()), false)
 	defer dist.Return(stage)
 	if err = teamfile.Share(s.team, err); err == nil {
-		err = readStretch(s, r, from, stage)
+		err = readRange(s, r, from, stage)
 	}
 	if err == nil {
 		err = redistribute.Copy(s.team.Mover(), a.View(), a.Layout(), stage, from)
@@ -79,14 +79,14 @@ type arrayVariable[T runtime.Element] struct{ pointer **runtime.Array[T] }
 
 func (v arrayVariable[T]) held() value { return array[T]{(*dist.Array[T])(*v.pointer)} }
 
-// A keptArray is the value of [Array].
-type keptArray[T runtime.Element] struct {
+// A fixedArray is the value of [Array].
+type fixedArray[T runtime.Element] struct {
 	array[T]
 	swaps dist.SwapMark
 }
 
-func (k keptArray[T]) check(t *team.Team, saving bool) error {
-	if err := k.array.check(t, saving); err != nil || !k.swaps.SwappedOut() {
+func (k fixedArray[T]) check(t *team.Team, d direction) error {
+	if err := k.array.check(t, d); err != nil || !k.swaps.SwappedOut() {
 		return err
 	}
 	return errors.New("since the item was made, its array has been swapped with another, which holds the newer state; " +
@@ -108,18 +108,18 @@ func (n newArray[T]) write(s *sink, r ckpt.Record) (uint32, error) { return n.he
 
 var errNilPointer = errors.New("the pointer is nil; pass the address of a variable")
 
-func (n newArray[T]) check(t *team.Team, saving bool) error {
+func (n newArray[T]) check(t *team.Team, d direction) error {
 	switch {
 	case n.variable == nil:
 		return errNilPointer
-	case saving:
+	case d == saving:
 		return n.held().Usable(t)
 	}
 	return nil
 }
 
-func (n newArray[T]) describe(saving bool) string {
-	if saving {
+func (n newArray[T]) describe(d direction) string {
+	if d == saving {
 		return n.held().Describe()
 	}
 	return "a new array of " + raw.Name[T]() + " " + n.mapping.String()
@@ -127,7 +127,7 @@ func (n newArray[T]) describe(saving bool) string {
 
 func (n newArray[T]) accept(t *team.Team, r ckpt.Record) error {
 	if r.Type != raw.Name[T]() {
-		return misfit(r, "an array of "+raw.Name[T]())
+		return mismatchError(r, "an array of "+raw.Name[T]())
 	}
 	if _, err := layout.New(n.mapping, t.Comm().Size(), r.Shape...); err != nil {
 		return fmt.Errorf("%q: %w", r.Name, err)
@@ -144,6 +144,6 @@ func (n newArray[T]) read(s *source, r ckpt.Record) (assign func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	a, err := load(s.team, l, from, false, func(v storage.View[T]) error { return readStretch(s, r, from, v) })
+	a, err := newFilledArray(s.team, l, from, func(v storage.View[T]) error { return readRange(s, r, from, v) })
 	return func() { *n.variable = (*runtime.Array[T])(a) }, err
 }

@@ -17,8 +17,8 @@ import (
 // A scalar is the value of [Scalar]. Rank 0 writes and reads it for all.
 type scalar[T runtime.Element | int | string] struct{ variable *T }
 
-func (v scalar[T]) describe(bool) string { return "a scalar of " + raw.Name[T]() }
-func (v scalar[T]) inPlace() bool        { return false }
+func (v scalar[T]) describe(direction) string { return "a scalar of " + raw.Name[T]() }
+func (v scalar[T]) inPlace() bool             { return false }
 
 func (v scalar[T]) typeName() string {
 	if raw.Name[T]() == "int" {
@@ -35,11 +35,11 @@ func (v scalar[T]) bytes() []byte {
 	return raw.Cast[byte](unsafe.Slice(v.variable, 1))
 }
 
-func (v scalar[T]) check(_ *team.Team, saving bool) error {
+func (v scalar[T]) check(_ *team.Team, d direction) error {
 	if v.variable == nil {
 		return errNilPointer
 	}
-	if text, ok := any(v.variable).(*string); ok && saving && len(*text) > ckpt.MaxString {
+	if text, ok := any(v.variable).(*string); ok && d == saving && len(*text) > ckpt.MaxString {
 		return fmt.Errorf("the string has %d bytes; the limit is %s, so save it as an array of uint8", len(*text), human.Bytes(ckpt.MaxString))
 	}
 	return nil
@@ -68,7 +68,7 @@ func (v scalar[T]) write(s *sink, r ckpt.Record) (uint32, error) {
 
 func (v scalar[T]) accept(_ *team.Team, r ckpt.Record) error {
 	if r.Type != v.typeName() || len(r.Shape) > 0 {
-		return misfit(r, v.describe(false))
+		return mismatchError(r, v.describe(restoring))
 	}
 	return nil
 }

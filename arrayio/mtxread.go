@@ -42,7 +42,7 @@ func readMtx[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Arr
 	l, err := layout.New(m, ranks, shape...)
 	from := l
 	if err == nil && l.Replicas() > 1 { // an entry goes to one rank only
-		from, err = stretches(ranks, l.Order(), shape)
+		from, err = contiguousLayout(ranks, l.Order(), shape)
 	}
 	if err != nil {
 		return nil, err
@@ -51,7 +51,10 @@ func readMtx[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Arr
 	if len(shape) == 1 {
 		owner = func(row, col int) int { return from.Owner(row + col) } // one of them is 0
 	}
-	return load(t, l, from, true, func(v storage.View[T]) error {
+	return newFilledArray(t, l, from, func(v storage.View[T]) error {
+		if !l.SameStorage(from) { // a new array is zero, but a temporary is not
+			clear(v.Data())
+		}
 		return f.Scan(owner, newAssembler(f.Header, v, from.Part(t.Comm().Rank())).take)
 	})
 }
@@ -107,7 +110,7 @@ func (a *assembler[T]) take(e mtx.Entry) error {
 		return fmt.Errorf("entry (%d,%d) is a duplicate, and %w", e.Row+1, e.Col+1, errSum)
 	}
 	if err != nil {
-		return fmt.Errorf("entry (%d,%d): %w", e.Row+1, e.Col+1, unfit[T](n, err))
+		return fmt.Errorf("entry (%d,%d): %w", e.Row+1, e.Col+1, conversionError[T](n, err))
 	}
 	return nil
 }

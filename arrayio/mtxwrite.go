@@ -19,7 +19,7 @@ const pieceSize = 16 << 10
 // A tiling cuts a matrix into pieces that are consecutive in the file: several
 // whole columns, or part of one. The cuts depend on the shape alone, so each piece
 // can be a gzip member and the bytes still be the same for any team. The pieces
-// are dealt round a grid, so that each round writes the next stretch of the file.
+// are distributed cyclically over a grid, so that each round writes the next range of the file.
 type tiling struct {
 	rows, cols    int
 	height, width int // of a piece
@@ -40,8 +40,8 @@ func (g tiling) layout(ranks int, shape []int) (*layout.Layout, error) {
 	return layout.New(layout.Dist(formats[:len(shape)]...).Onto(grid[:len(shape)]...), ranks, shape...)
 }
 
-// turn returns the place of a rank's piece among those of a round.
-func (g tiling) turn(rank int) int {
+// position returns the place of a rank's piece among those of a round.
+func (g tiling) position(rank int) int {
 	if rank >= g.down*g.across {
 		return rank
 	}
@@ -63,7 +63,7 @@ func (g tiling) rounds(rank int) iter.Seq[int] {
 	}
 }
 
-func writeMtx[T runtime.Element](path string, a *dist.Array[T], compress bool) error {
+func writeMtx[T runtime.Element](path string, a *dist.Array[T], f format) error {
 	c, shape := a.Team().Comm(), a.Layout().Shape()
 	if len(shape) != 1 && len(shape) != 2 {
 		return fmt.Errorf("the array has %s, but Matrix Market holds 1 or 2; use .npy", human.Count(len(shape), "axis", "axes"))
@@ -77,11 +77,11 @@ func writeMtx[T runtime.Element](path string, a *dist.Array[T], compress bool) e
 	if err != nil {
 		return err
 	}
-	bar := writing(path, to.Part(c.Rank()).Size())
+	bar := writingBar(path, to.Part(c.Rank()).Size())
 	defer bar.Close()
 	return teamfile.Replace(a.Team(), path, func(w io.WriterAt) error {
-		return unload(a, to, func(mine []T) error {
-			out := teamfile.Appender{File: w, Comm: c, Turn: g.turn(c.Rank()), Compress: compress}
+		return withElements(a, to, func(mine []T) error {
+			out := teamfile.Appender{File: w, Comm: c, Position: g.position(c.Rank()), Compress: f == formatGzip}
 			var text []byte
 			if c.Rank() == 0 {
 				text = mtx.ArrayHeader[T](rows, cols)

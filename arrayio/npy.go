@@ -55,7 +55,7 @@ func statNpy(t *team.Team, path string) (info Info, err error) {
 	err = teamfile.Read(t, path, func(in *teamfile.Input) error {
 		f, err := openNpy(in)
 		if err == nil {
-			info = Info{f.Shape, f.Type.Holder()}
+			info = Info{f.Shape, f.Type.GoType()}
 		}
 		return err
 	})
@@ -74,13 +74,13 @@ func readNpy[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Arr
 	if err != nil {
 		return nil, err
 	}
-	from, err := stretches(ranks, f.Order, l.Shape())
+	from, err := contiguousLayout(ranks, f.Order, l.Shape())
 	if err != nil {
 		return nil, err
 	}
-	return load(t, l, from, false, func(v storage.View[T]) error {
-		first := stretchStart(from.Part(rank))
-		f.bar = reading(in.Path, len(v.Data())*f.Type.Size)
+	return newFilledArray(t, l, from, func(v storage.View[T]) error {
+		first := rangeStart(from.Part(rank))
+		f.bar = readingBar(in.Path, len(v.Data())*f.Type.Size)
 		// A file's booleans can be any byte, and Go's cannot.
 		if f.Type == npy.TypeOf[T]() && f.Type.Kind != 'b' {
 			return teamfile.Share(t, f.readAt(raw.Cast[byte](v.Data()), first))
@@ -105,7 +105,7 @@ func convertNpy[T runtime.Element](f *npyFile, dst []T, first int) error {
 			n := number{value: f.Type.Float(b)}
 			n.whole, n.exact = f.Type.Int(b)
 			if err := store(&batch[k], n); err != nil {
-				return fmt.Errorf("element %v: %w", f.index(first+k), unfit[T](n, err))
+				return fmt.Errorf("element %v: %w", f.index(first+k), conversionError[T](n, err))
 			}
 		}
 		first += len(batch)
@@ -116,21 +116,21 @@ func convertNpy[T runtime.Element](f *npyFile, dst []T, first int) error {
 func writeNpy[T runtime.Element](path string, a *dist.Array[T]) error {
 	t, rank := a.Team(), a.Team().Comm().Rank()
 	h := npy.Header{Type: npy.TypeOf[T](), Order: layout.RowMajor, Shape: a.Layout().Shape()}
-	to, err := stretches(t.Comm().Size(), h.Order, h.Shape)
+	to, err := contiguousLayout(t.Comm().Size(), h.Order, h.Shape)
 	if err != nil {
 		return err
 	}
-	bar := writing(path, to.Part(rank).Size()*h.Type.Size)
+	bar := writingBar(path, to.Part(rank).Size()*h.Type.Size)
 	defer bar.Close()
 	return teamfile.Replace(t, path, func(w io.WriterAt) error {
-		return unload(a, to, func(mine []T) error {
+		return withElements(a, to, func(mine []T) error {
 			header := h.Encode()
 			if rank == 0 {
 				if _, err := w.WriteAt(header, 0); err != nil {
 					return err
 				}
 			}
-			return writeAt(w, raw.Cast[byte](mine), int64(len(header)+stretchStart(to.Part(rank))*h.Type.Size), bar)
+			return writeAt(w, raw.Cast[byte](mine), int64(len(header)+rangeStart(to.Part(rank))*h.Type.Size), bar)
 		})
 	})
 }

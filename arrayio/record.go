@@ -15,9 +15,9 @@ import (
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// checksum returns that of a record, given each rank's stretch of it, unless some
+// checksum returns that of a record, given each rank's range of it, unless some
 // rank has failed. Collective.
-func checksum(t *team.Team, r ckpt.Record, mine ckpt.Stretch, err error) (crc uint32, _ error) {
+func checksum(t *team.Team, r ckpt.Record, mine ckpt.Range, err error) (crc uint32, _ error) {
 	if err := teamfile.Share(t, err); err != nil {
 		return 0, err
 	}
@@ -39,7 +39,7 @@ type sink struct {
 // write puts this rank's bytes at an offset within a record, and returns the
 // checksum of the whole. Collective.
 func (s *sink) write(r ckpt.Record, data []byte, at int) (uint32, error) {
-	mine := ckpt.Stretch{End: at}
+	mine := ckpt.Range{End: at}
 	mine.Append(data)
 	return checksum(s.team, r, mine, writeAt(s.file, data, r.Offset+int64(at), s.bar))
 }
@@ -72,10 +72,10 @@ func (s *source) find(name string) (ckpt.Record, error) {
 	return s.records[k], nil
 }
 
-// read fills dst from an offset within a record. The ranks' stretches must cover
+// read fills dst from an offset within a record. The ranks' ranges must cover
 // the record, which is checked. Collective.
 func (s *source) read(r ckpt.Record, dst []byte, at int) error {
-	mine := ckpt.Stretch{End: at}
+	mine := ckpt.Range{End: at}
 	err := s.extend(&mine, r, dst)
 	return s.compare(r, mine, err)
 }
@@ -83,16 +83,16 @@ func (s *source) read(r ckpt.Record, dst []byte, at int) error {
 // verify checks a record without keeping it. Collective.
 func (s *source) verify(r ckpt.Record) (err error) {
 	each := r.Bytes/s.team.Comm().Size() + 1
-	mine := ckpt.Stretch{End: min(each*s.team.Comm().Rank(), r.Bytes)}
-	end, buf := min(mine.End+each, r.Bytes), make([]byte, min(each, stride))
+	mine := ckpt.Range{End: min(each*s.team.Comm().Rank(), r.Bytes)}
+	end, buf := min(mine.End+each, r.Bytes), make([]byte, min(each, maxTransfer))
 	for mine.End < end && err == nil {
 		err = s.extend(&mine, r, buf[:min(len(buf), end-mine.End)])
 	}
 	return s.compare(r, mine, err)
 }
 
-// extend reads the bytes of a record that follow a stretch, and adds them to it.
-func (s *source) extend(mine *ckpt.Stretch, r ckpt.Record, dst []byte) error {
+// extend reads the bytes of a record that follow a range, and adds them to it.
+func (s *source) extend(mine *ckpt.Range, r ckpt.Record, dst []byte) error {
 	if err := readAt(s.file, dst, r.Offset+int64(mine.End), s.bar); err != nil {
 		return err
 	}
@@ -104,7 +104,7 @@ func (s *source) extend(mine *ckpt.Stretch, r ckpt.Record, dst []byte) error {
 	return nil
 }
 
-func (s *source) compare(r ckpt.Record, mine ckpt.Stretch, err error) error {
+func (s *source) compare(r ckpt.Record, mine ckpt.Range, err error) error {
 	crc, err := checksum(s.team, r, mine, err)
 	if err == nil && crc != r.CRC {
 		return fmt.Errorf("%q does not match its checksum; %w", r.Name, ckpt.ErrDamaged)

@@ -24,10 +24,9 @@ func slowestFirst(axes int, order layout.Order) []int {
 	return list
 }
 
-// stretches returns a layout that gives each rank one stretch of the elements
-// in the given order. An axis shorter than the team is dealt one index at a
-// time, and the ranks left over divide the next.
-func stretches(ranks int, order layout.Order, shape []int) (*layout.Layout, error) {
+// contiguousLayout gives each rank one contiguous range of the elements in the given order.
+// An axis shorter than the team is divided into single indices, and the ranks left over divide the next.
+func contiguousLayout(ranks int, order layout.Order, shape []int) (*layout.Layout, error) {
 	if len(shape) == 0 {
 		return layout.New(layout.Serial, ranks)
 	}
@@ -40,8 +39,8 @@ func stretches(ranks int, order layout.Order, shape []int) (*layout.Layout, erro
 	return layout.New(layout.Dist(blocks...).Onto(grid...).Ordered(order), ranks, shape...)
 }
 
-// stretchStart counts the elements before a part of a layout from stretches.
-func stretchStart(part layout.Part) (start int) {
+// rangeStart counts the elements before a part of a contiguousLayout.
+func rangeStart(part layout.Part) (start int) {
 	l := part.Layout()
 	for _, k := range slowestFirst(l.Axes(), l.Order()) {
 		lo, _, _ := part.Indices(k).Bounds()
@@ -64,15 +63,14 @@ func arrayShape(m layout.Mapping, ranks int, shape []int) []int {
 	return shape
 }
 
-// load returns an array with layout l, which fill supplies in the layout from.
-// Its view holds zeros if clean is set. Collective; fill must fail on all ranks
-// or none.
-func load[T runtime.Element](t *team.Team, l, from *layout.Layout, clean bool, fill func(storage.View[T]) error) (*dist.Array[T], error) {
+// newFilledArray returns an array with layout l, which fill supplies in the layout from.
+// The view that fill gets holds arbitrary values. Collective; fill must fail on all ranks or none.
+func newFilledArray[T runtime.Element](t *team.Team, l, from *layout.Layout, fill func(storage.View[T]) error) (*dist.Array[T], error) {
 	rank, moved := t.Comm().Rank(), !l.SameStorage(from)
 	view, err := dist.Alloc[T](t, l.Part(rank))
 	a, stage := dist.New(t, l, view), view
 	if moved && err == nil {
-		stage, err = dist.Borrow[T](from.Part(rank), clean)
+		stage, err = dist.Borrow[T](from.Part(rank), false)
 		defer dist.Return(stage)
 	}
 	if err = teamfile.Share(t, err); err == nil {
@@ -88,9 +86,9 @@ func load[T runtime.Element](t *team.Team, l, from *layout.Layout, clean bool, f
 	return a, nil
 }
 
-// unload calls use with this rank's elements of a in the layout to, which has no
+// withElements calls use with this rank's elements of a in the layout to, which has no
 // shadows. Collective; all ranks call use, or none does.
-func unload[T runtime.Element](a *dist.Array[T], to *layout.Layout, use func([]T) error) error {
+func withElements[T runtime.Element](a *dist.Array[T], to *layout.Layout, use func([]T) error) error {
 	if a.Layout().SameStorage(to) {
 		return use(a.View().Data())
 	}

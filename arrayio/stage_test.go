@@ -21,7 +21,7 @@ func TestFileLayoutsSpreadThinArrays(t *testing.T) {
 				}
 			}
 			for _, order := range []layout.Order{layout.RowMajor, layout.ColumnMajor} {
-				l, err := stretches(ranks, order, shape)
+				l, err := contiguousLayout(ranks, order, shape)
 				require.NoError(t, err)
 				bound(l)
 				var parts []layout.Part
@@ -30,10 +30,10 @@ func TestFileLayoutsSpreadThinArrays(t *testing.T) {
 						parts = append(parts, l.Part(rank))
 					}
 				}
-				slices.SortFunc(parts, func(p, q layout.Part) int { return cmp.Compare(stretchStart(p), stretchStart(q)) })
+				slices.SortFunc(parts, func(p, q layout.Part) int { return cmp.Compare(rangeStart(p), rangeStart(q)) })
 				end := 0
 				for _, p := range parts {
-					require.Equal(t, end, stretchStart(p))
+					require.Equal(t, end, rangeStart(p))
 					end += p.Size()
 				}
 				require.Equal(t, l.Size(), end)

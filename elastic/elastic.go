@@ -30,7 +30,7 @@ import (
 	"reflect"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -84,16 +84,9 @@ func Resize(t *runtime.Team, ranks int) error {
 	if j == nil || j.current == nil || j.current.team != t {
 		err = errors.New("it needs the team that elastic.Main passed to its body")
 	}
-	details := func() string { return fmt.Sprint("to ", ranks) }
-	return inner(t).Do("elastic.Resize", agree.Hash(0).Int(ranks), err, details, func() error {
-		held, err := pack(inner(t), j.current.state, ranks)
-		if err == nil {
-			err = j.resize(held, ranks)
-		}
-		if err == nil {
-			inner(t).Retire()
-		}
-		return err
+	return collective.Begin("elastic.Resize", inner(t)).With("%d ranks", ranks).Refuse(err).Run(func() {
+		collective.Check(j.resize(collective.Must(pack(inner(t), j.current.state, ranks)), ranks))
+		inner(t).Retire()
 	})
 }
 

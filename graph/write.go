@@ -56,7 +56,7 @@ func write[V int32 | int64 | float32 | float64](path string, g *Graph, a *dist.A
 	bar := progress.Start("writing "+filepath.Base(path), int64(len(ids)))
 	defer bar.Close()
 	collective.Check(teamfile.Replace(g.team, path, func(w io.WriterAt) error {
-		out := teamfile.Appender{File: w, Comm: g.team.Comm(), Turn: g.rank(), Compress: ending == ".gz"}
+		out := teamfile.Appender{File: w, Comm: g.team.Comm(), Position: g.rank(), Compress: ending == ".gz"}
 		var text []byte
 		for lo := 0; lo*g.ranks() < g.Vertices() && !out.Stopped; lo += piece {
 			text = text[:0]

@@ -60,7 +60,7 @@ func onRanks(cmd *cobra.Command, ownFiles fileLister, body func(t *runtime.Team,
 			if err == nil && t.Rank() == 0 {
 				err = show(cmd, r)
 			}
-			return plain(err)
+			return withoutGoNames(err)
 		})
 		if exit != nil {
 			return &launch.Exit{Status: exit.Status}
@@ -70,13 +70,13 @@ func onRanks(cmd *cobra.Command, ownFiles fileLister, body func(t *runtime.Team,
 	return cmd
 }
 
-// operations are the library's names for the steps of a subcommand. A file's name, such as graph.TXT, is not one.
-var operations = regexp.MustCompile(`(^| )(arrayio|extrinsic|fem|global|graph|graph500|lapack|perfmodel|runtime|sparse)\.(([A-Z][a-z][\w.]*)|BFS|CG|GMRES|AMG|SVD): `)
+// operationNames are the library's names for the steps of a subcommand. A file's name, such as graph.TXT, is not one.
+var operationNames = regexp.MustCompile(`(^| )(arrayio|extrinsic|fem|global|graph|graph500|lapack|perfmodel|runtime|sparse)\.(([A-Z][a-z][\w.]*)|BFS|CG|GMRES|AMG|SVD): `)
 
-// plain rewords an error for someone who has called no Go.
-func plain(err error) error {
-	for err != nil && operations.MatchString(err.Error()) {
-		err = errors.New(operations.ReplaceAllString(err.Error(), "$1"))
+// withoutGoNames removes those names from an error, for a user who has called no Go.
+func withoutGoNames(err error) error {
+	for err != nil && operationNames.MatchString(err.Error()) {
+		err = errors.New(operationNames.ReplaceAllString(err.Error(), "$1"))
 	}
 	return err
 }
@@ -115,21 +115,21 @@ func onOneRank(cmd *cobra.Command, ownFiles fileLister, body func(args []string)
 	return cmd
 }
 
-// launching is what the flags say about starting ranks.
-type launching struct {
+// launchOptions are the flags that start ranks.
+type launchOptions struct {
 	ranks    count
 	hostFile fileName
 }
 
-func launchFlags(cmd *cobra.Command) *launching {
-	l := new(launching)
+func launchFlags(cmd *cobra.Command) *launchOptions {
+	l := new(launchOptions)
 	cmd.Flags().VarP(&l.ranks, "np", "n", "start `N` ranks (default: run as started, alone or under mpirun)")
 	cmd.Flags().Var(&l.hostFile, "hostfile", "start them on the hosts in this `file`, which has the launcher's own format")
 	return l
 }
 
 // job returns a job without its program. It has no ranks if none are to be started.
-func (l *launching) job() (job launch.Job, err error) {
+func (l *launchOptions) job() (job launch.Job, err error) {
 	job = launch.Job{Ranks: int(l.ranks), HostFile: string(l.hostFile)}
 	if l.ranks == 0 {
 		if l.hostFile != "" {

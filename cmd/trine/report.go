@@ -32,7 +32,7 @@ func show(cmd *cobra.Command, r report) (err error) {
 	return err
 }
 
-// duration words seconds to three digits.
+// duration rounds seconds to three digits.
 func duration(seconds float64) time.Duration {
 	d, unit := time.Duration(seconds*float64(time.Second)), time.Duration(1)
 	for d/unit >= 1000 {

@@ -16,7 +16,7 @@ func TestTermsMakeTheWholeChecksum(t *testing.T) {
 		_, _ = source.Read(data) // it cannot fail
 		var crc uint32
 		for at := 0; at < len(data); {
-			s := Stretch{End: at}
+			s := Range{End: at}
 			for range random.IntN(3) {
 				s.Append(data[s.End:][:random.IntN(len(data)-s.End+1)])
 			}

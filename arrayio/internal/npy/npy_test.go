@@ -100,7 +100,7 @@ func TestElementsAreDecoded(t *testing.T) {
 	} {
 		typ, err := parseType(c.descr)
 		require.NoError(t, err)
-		assert.Equal(t, c.holder, typ.Holder(), c.descr)
+		assert.Equal(t, c.holder, typ.GoType(), c.descr)
 		assert.Equal(t, c.want, typ.Float([]byte(c.bytes)), c.descr)
 		if n, exact := typ.Int([]byte(c.bytes)); assert.Equal(t, c.exact, exact, c.descr) && exact {
 			assert.Equal(t, int64(real(c.want)), n, c.descr)

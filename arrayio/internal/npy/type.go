@@ -21,9 +21,9 @@ type Type struct {
 
 var hostIsBig = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
-// holders names the narrowest element type for each type that can be read.
+// goTypes names the narrowest element type for each type that can be read.
 // Nothing holds all of u8, so its upper half fails on conversion.
-var holders = map[string]string{
+var goTypes = map[string]string{
 	"b1": "bool", "u1": "uint8",
 	"i1": "int32", "i2": "int32", "u2": "int32", "i4": "int32",
 	"u4": "int64", "i8": "int64", "u8": "int64",
@@ -42,7 +42,7 @@ func parseType(descr string) (Type, error) {
 	if descr != "" && strings.Contains("<>|=", descr[:1]) {
 		code, big = descr[1:], descr[0] == '>' || descr[0] != '<' && hostIsBig
 	}
-	if holders[code] == "" {
+	if goTypes[code] == "" {
 		return Type{}, fmt.Errorf("the element type %q is not a boolean, or an integer, real or complex number of up to 64 bits a part; convert it with astype",
 			human.Abridge(descr))
 	}
@@ -61,8 +61,8 @@ func (t Type) String() string {
 	return fmt.Sprintf("%c%c%d", order, t.Kind, t.Size)
 }
 
-// Holder returns Go's name of the narrowest element type that holds t's values.
-func (t Type) Holder() string { return holders[t.String()[1:]] }
+// GoType returns Go's name of the narrowest element type that holds t's values.
+func (t Type) GoType() string { return goTypes[t.String()[1:]] }
 
 // Int returns the element at the start of b, if t is a boolean or integer type
 // and an int64 holds the value.

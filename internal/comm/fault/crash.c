@@ -31,13 +31,13 @@ static void on_signal(int number, siginfo_t *info, void *data) {
         if (number == SIGSEGV && bad_access && overflowed(SP(context), incident.address)) incident.kind = TRINE_OVERFLOW;
         trine_trace_here(&incident.trace, context);
         trine_report(&incident, "crashed in native code");
-        trine_nap(1000); // for MPI_Abort, which may need a lock that this thread holds
-        trine_leave(TRINE_CRASH_STATUS);
+        trine_sleep_ms(1000); // for MPI_Abort, which may need a lock that this thread holds
+        trine_end_job(TRINE_CRASH_STATUS);
     } else if (number == SIGABRT) {
         // Go's runtime has printed why it cannot go on, and stopped all goroutines.
-        trine_say(go_access ? "crashed on a goroutine of its own, which touched memory that it must not; see Go's report above"
+        trine_print_once(go_access ? "crashed on a goroutine of its own, which touched memory that it must not; see Go's report above"
                             : "was ended by Go's runtime; its report above starts with the cause, at \"fatal error:\" or \"panic:\"");
-        trine_leave(2);
+        trine_end_job(2);
     } else if (bad_access && trine_guarded && incident.address >= PAGE) {
         // Go would print every stack and exit. For a nil pointer it panics, which finds the line.
         go_access = incident.address;

@@ -1,4 +1,4 @@
-// A thread that fails in native code may hold any lock, so it leaves the wording of its
+// A thread that fails in native code may hold any lock, so it leaves the writing of its
 // report to a goroutine, and waits only so long for that.
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -18,31 +18,32 @@
 
 #include "private.h"
 
-enum { PATIENCE = 3000 }; // milliseconds
-enum { SEATS = 256 };     // as many datagrams as one socket can have on their way
+enum { REPORT_WAIT_MS = 3000 };
+enum { INBOXES = 256 }; // as many datagrams as one socket can have on their way
 
 char trine_procedure[TRINE_NAME], trine_global[TRINE_NAME];
 int trine_in_main, trine_guarded;
 
 static pid_t watched;
 static struct sockaddr_un job_name = {AF_UNIX};
-static int seat = -1; // where this rank hears that another has reported
+static int inbox = -1; // where this rank hears that another has reported
 static char heading[32] = "trine: ";
 static atomic_int ending, posted, reported;
 static sem_t pending;
 static trine_incident first;
 
 int trine_is_rank(void) { return getpid() == watched; }
-int trine_on_duty(void) { return !ending && trine_is_rank(); }
-int trine_premature(void) { return trine_on_duty() && (trine_in_main || trine_procedure[0] || trine_global[0]); }
+int trine_may_report(void) { return !ending && trine_is_rank(); }
+int trine_exit_is_premature(void) { return trine_may_report() && (trine_in_main || trine_procedure[0] || trine_global[0]); }
 
-const char *trine_culprit(void) { return trine_procedure[0] ? trine_procedure : trine_global[0] ? trine_global : "the program"; }
+const char *trine_running_name(void) { return trine_procedure[0] ? trine_procedure : trine_global[0] ? trine_global : "the program"; }
 
-void trine_nap(int milliseconds) {
+void trine_sleep_ms(int milliseconds) {
     for (; milliseconds > 0; milliseconds -= 10) poll(NULL, 0, 10); // in steps, since any signal cuts one short
 }
 
-// Name 0 is the right to report, and the rest are seats. Abstract names leave no file behind.
+// The ranks of a host elect one reporter with abstract sockets, which leave no file behind.
+// Name 0 is the lock that the reporter holds, and the rest are the ranks' inboxes.
 static struct sockaddr_un name_of(int number) {
     struct sockaddr_un name = job_name;
     memcpy(name.sun_path + sizeof name.sun_path - sizeof number, &number, sizeof number);
@@ -54,17 +55,17 @@ static int is_taken(int fd, int number) {
     return bind(fd, (struct sockaddr *)&name, sizeof name) != 0 && errno == EADDRINUSE;
 }
 
-// The first rank of a host to take the right reports, and the others give it time to end the
+// The first rank of a host to take the lock reports, and the others give it time to end the
 // job. Its death frees the name, so it also tells them, for a rank that fails just after that.
 int trine_claim_report(void) {
     ending = 1;
     int fd = watched ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
     if (fd < 0) return 1;
-    if (is_taken(fd, 0) || recv(seat, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) > 0) {
-        trine_nap(PATIENCE);
+    if (is_taken(fd, 0) || recv(inbox, &(char){0}, 1, MSG_DONTWAIT | MSG_PEEK) > 0) {
+        trine_sleep_ms(REPORT_WAIT_MS);
         return 0;
     }
-    for (int number = 1; number <= SEATS; number++) {
+    for (int number = 1; number <= INBOXES; number++) {
         struct sockaddr_un name = name_of(number);
         sendto(fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, (struct sockaddr *)&name, sizeof name);
     }
@@ -75,12 +76,12 @@ int trine_claim_report(void) {
 static void await_launcher(void) {
     struct stat s;
     if (fstat(2, &s) != 0 || !S_ISFIFO(s.st_mode)) return;
-    for (int i = 0, unread; i < 100 && ioctl(2, FIONREAD, &unread) == 0 && unread > 0; i++) trine_nap(10);
+    for (int i = 0, unread; i < 100 && ioctl(2, FIONREAD, &unread) == 0 && unread > 0; i++) trine_sleep_ms(10);
 }
 
-void trine_say(const char *text) {
+void trine_print_once(const char *text) {
     if (!trine_claim_report()) return;
-    const char *words[] = {heading, trine_culprit(), " ", text, "\n"};
+    const char *words[] = {heading, trine_running_name(), " ", text, "\n"};
     struct iovec line[5];
     for (int i = 0; i < 5; i++) line[i] = (struct iovec){(char *)words[i], strlen(words[i])};
     if (writev(2, line, 5) > 0) await_launcher();
@@ -102,10 +103,10 @@ void trine_reported(void) { reported = 1; }
 
 void trine_report(const trine_incident *incident, const char *plain) {
     // The thread that failed first decides how the process ends.
-    if (ending || !trine_post(incident)) trine_nap(PATIENCE);
-    else for (int waited = 0; !reported && waited < PATIENCE; waited += 10) trine_nap(10);
+    if (ending || !trine_post(incident)) trine_sleep_ms(REPORT_WAIT_MS);
+    else for (int waited = 0; !reported && waited < REPORT_WAIT_MS; waited += 10) trine_sleep_ms(10);
     if (reported) await_launcher();
-    else trine_say(plain);
+    else trine_print_once(plain);
 }
 
 static void report_exit(int status) {
@@ -117,18 +118,18 @@ static void report_exit(int status) {
 // Fortran's STOP exits with status 0, which would pass for success.
 static void on_early_exit(int status, void *unused) {
     (void)unused;
-    if (!trine_premature()) return;
+    if (!trine_exit_is_premature()) return;
     report_exit(status);
-    trine_leave_after_exit();
+    trine_end_job_after_exit();
     // glibc runs the remaining handlers, so Fortran still flushes its files.
     if (status % 256 == 0) exit(TRINE_EXIT_STATUS);
 }
 
 // These run no handlers, so they are replaced.
 __attribute__((weak)) void _exit(int status) {
-    if (!trine_premature()) trine_exit_now(status);
+    if (!trine_exit_is_premature()) trine_exit_now(status);
     report_exit(status);
-    trine_leave(status % 256 ? status : TRINE_EXIT_STATUS);
+    trine_end_job(status % 256 ? status : TRINE_EXIT_STATUS);
 }
 
 __attribute__((weak)) void _Exit(int status) { _exit(status); }
@@ -137,8 +138,8 @@ void trine_watch(uint64_t job, int rank) {
     if (watched) return;
     snprintf(job_name.sun_path + 1, sizeof job_name.sun_path - 1, "trine-report-%016" PRIx64, job);
     snprintf(heading, sizeof heading, "trine: rank %d: ", rank);
-    seat = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    for (int number = 1; number <= SEATS && is_taken(seat, number); number++) {}
+    inbox = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    for (int number = 1; number <= INBOXES && is_taken(inbox, number); number++) {}
     watched = getpid();
     on_exit(on_early_exit, NULL);
 }
@@ -146,7 +147,7 @@ void trine_watch(uint64_t job, int rank) {
 __attribute__((constructor)) static void prepare(void) { sem_init(&pending, 0, 0); }
 
 // libtrine does not export these definitions, and may come after the real ones.
-void *trine_hidden(const char *name) {
+void *trine_next_definition(const char *name) {
     void *next = dlsym(RTLD_NEXT, name);
     return next ? next : dlsym(RTLD_DEFAULT, name);
 }

@@ -22,7 +22,7 @@ func Watch(job uint64) { C.trine_watch(C.uint64_t(job), C.int(mpi.World().Rank()
 // ReportErrors has those of MPI's errors on c that end the job name the rank and
 // procedure. Not collective.
 func ReportErrors(c *mpi.Comm) {
-	arm()
+	installHandlers()
 	C.trine_report_errors(C.int(c.Fortran()))
 }
 
@@ -44,12 +44,12 @@ func withRank(message string) string {
 func End(status int, message string) {
 	aborting.Lock()
 	FlushOutput()
-	say(message)
+	printOnce(message)
 	mpi.Abort(status)
 }
 
-// say prints the message, unless another rank of the host is reporting.
-func say(message string) {
+// printOnce prints the message, unless another rank of the host is reporting.
+func printOnce(message string) {
 	if C.trine_claim_report() != 0 && message != "" {
 		fmt.Fprintln(os.Stderr, "trine:", message)
 	}
@@ -84,7 +84,7 @@ func Catch(name string, returned *bool, err *error) {
 		Abort(2, name+" ended its goroutine instead of returning")
 	default:
 		if p == exitPanic {
-			Abort(C.TRINE_EXIT_STATUS, name+" called os.Exit(0)"+site{source: callsite.Here().Source()}.after(" ")+" instead of returning; return, so that the other ranks can finish")
+			Abort(C.TRINE_EXIT_STATUS, name+" called os.Exit(0)"+site{source: callsite.Here().Source()}.prefixed(" ")+" instead of returning; return, so that the other ranks can finish")
 		}
 		if address := uintptr(C.trine_go_access()); address != 0 {
 			Abort(crashStatus, crash(name, site{source: callsite.Here().Source()}, badAccess(address)))

@@ -29,7 +29,7 @@ typedef struct {
 // fault.c
 void trine_watch(uint64_t job, int rank);
 int trine_claim_report(void);
-const char *trine_culprit(void);
+const char *trine_running_name(void);
 trine_incident *trine_next_incident(void);
 void trine_reported(void);
 

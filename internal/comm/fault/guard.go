@@ -22,7 +22,7 @@ var guards struct {
 // the text what, such as `it wrote or read past the end of argument "u"`. The caller
 // protects the pages. Not collective.
 func Guard(start uintptr, bytes int, what string) (remove func()) {
-	arm()
+	installHandlers()
 	g := &guard{start, uintptr(bytes), what}
 	guards.Lock()
 	defer guards.Unlock()
@@ -31,7 +31,8 @@ func Guard(start uintptr, bytes int, what string) (remove func()) {
 	return func() {
 		guards.Lock()
 		defer guards.Unlock()
-		if guards.list = slices.DeleteFunc(guards.list, func(other *guard) bool { return other == g }); len(guards.list) == 0 {
+		guards.list = slices.DeleteFunc(guards.list, func(other *guard) bool { return other == g })
+		if len(guards.list) == 0 {
 			C.trine_guarded = 0
 		}
 	}

@@ -21,23 +21,23 @@ void trine_exit_now(int status) {
     for (;;) syscall(SYS_exit_group, status);
 }
 
-void trine_leave(int status) {
+void trine_end_job(int status) {
     char line[] = "cmd=abort exitcode=NNN\n", *digit = strchr(line, 'N');
     for (int unit = 100; unit > 0; unit /= 10) *digit++ = '0' + (status & 255) / unit % 10;
-    if (launcher >= 0 && send(launcher, line, strlen(line), MSG_NOSIGNAL) > 0) trine_nap(1000);
+    if (launcher >= 0 && send(launcher, line, strlen(line), MSG_NOSIGNAL) > 0) trine_sleep_ms(1000);
     trine_exit_now(status);
 }
 
-static void leave_last(int status, void *unused) {
+static void end_job_last(int status, void *unused) {
     (void)unused;
     fflush(NULL);
-    trine_nap(200); // the launcher drops output that it has not read
-    trine_leave(status);
+    trine_sleep_ms(200); // the launcher drops output that it has not read
+    trine_end_job(status);
 }
 
-void trine_leave_after_exit(void) { exiting = launcher >= 0; }
+void trine_end_job_after_exit(void) { exiting = launcher >= 0; }
 
 // A handler that is added now runs after all destructors, in one of which Fortran closes its files.
 __attribute__((destructor)) static void add_last_handler(void) {
-    if (exiting) on_exit(leave_last, NULL);
+    if (exiting) on_exit(end_job_last, NULL);
 }

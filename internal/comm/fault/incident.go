@@ -22,18 +22,18 @@ import (
 
 const crashStatus = C.TRINE_CRASH_STATUS
 
-var armed sync.Once
+var installed sync.Once
 
-// arm starts to catch crashes. It waits for the first procedure or program, so that a C or
+// installHandlers starts to catch crashes. It waits for the first procedure or program, so that a C or
 // Fortran host of libtrine keeps its own handlers.
-func arm() {
-	armed.Do(func() {
+func installHandlers() {
+	installed.Do(func() {
 		start, end := goText()
 		C.trine_prepare_traces(C.uintptr_t(start), C.uintptr_t(end))
 		C.trine_catch_crashes()
 		// Only so does Go's runtime raise a signal, and not just exit, after a fatal error.
 		debug.SetTraceback("crash")
-		go attend()
+		go reportIncident()
 	})
 }
 
@@ -47,10 +47,10 @@ func goText() (start, end uintptr) {
 	return here - uintptr(below) + 1, here + uintptr(above)
 }
 
-// attend words the report of a thread that cannot. That thread ends the job, unless it has crashed.
-func attend() {
+// reportIncident waits for a thread to fail, and writes the report that it cannot. That thread ends the job, unless it has crashed.
+func reportIncident() {
 	i := C.trine_next_incident()
-	name, where := C.GoString(C.trine_culprit()), siteOf(frames(&i.trace))
+	name, where := C.GoString(C.trine_running_name()), siteOf(frames(&i.trace))
 	var message string
 	switch i.kind {
 	case C.TRINE_GO_ACCESS:
@@ -65,19 +65,19 @@ func attend() {
 			"or raise TRINE_STACK from "+human.Bytes(size)+" (OMP_STACKSIZE for OpenMP's threads)")
 	case C.TRINE_EXIT:
 		message = fmt.Sprintf("%s ended the process with status %d (by STOP, exit or a run-time error) instead of returning%s; "+
-			"return a status, which all ranks then get as an error", name, i.code, site{source: where.source}.after(", "))
+			"return a status, which all ranks then get as an error", name, i.code, site{source: where.source}.prefixed(", "))
 	case C.TRINE_MPI_ABORT:
 		message = fmt.Sprintf("%s called MPI_Abort with code %d%s; return a status, which all ranks then get as an error",
-			name, i.code, site{source: where.source}.after(" "))
+			name, i.code, site{source: where.source}.prefixed(" "))
 	case C.TRINE_MPI_ERROR:
 		message = fmt.Sprintf("%s met an MPI error%s: %s; check that call's arguments against those of the other ranks",
-			name, where.after(" "), strings.TrimSpace(C.GoString(i.text)))
+			name, where.prefixed(" "), strings.TrimSpace(C.GoString(i.text)))
 	}
 	if i.kind != C.TRINE_EXIT { // which flushes by itself
 		FlushOutput()
 	}
 	aborting.Lock()
-	say(withRank(message))
+	printOnce(withRank(message))
 	C.trine_reported()
 	if i.kind == C.TRINE_SIGNAL || i.kind == C.TRINE_OVERFLOW {
 		mpi.Abort(crashStatus)
@@ -85,7 +85,7 @@ func attend() {
 }
 
 func crash(name string, where site, cause string) string {
-	return name + " crashed" + where.after(" ") + ": " + cause
+	return name + " crashed" + where.prefixed(" ") + ": " + cause
 }
 
 func cause(s syscall.Signal, address uintptr) string {

@@ -6,13 +6,14 @@
 #include "private.h"
 
 static int abort_job(const char *name, MPI_Comm comm, int code) {
-    int (*next)(MPI_Comm, int) = trine_hidden(name);
-    if (trine_premature()) {
+    int (*next)(MPI_Comm, int) = trine_next_definition(name);
+    if (trine_exit_is_premature()) {
         trine_incident incident = {TRINE_MPI_ABORT, code};
         trine_trace_here(&incident.trace, NULL);
         trine_report(&incident, "called MPI_Abort");
         // Other ranks may be waiting for these, and status 0 would pass for success.
-        comm = MPI_COMM_WORLD, code = code % 256 ? code : TRINE_EXIT_STATUS;
+        comm = MPI_COMM_WORLD;
+        code = code % 256 ? code : TRINE_EXIT_STATUS;
     }
     return next(comm, code);
 }
@@ -33,7 +34,7 @@ static void on_error(MPI_Comm *comm, int *code, ...) {
 #ifndef MPICH // whose handlers must not call MPI
     MPI_Abort(MPI_COMM_WORLD, 1);
 #endif
-    trine_leave(1);
+    trine_end_job(1);
 }
 
 void trine_report_errors(int handle) {

@@ -1,4 +1,4 @@
-// What the package's C files share, and Go has no use for. All but trine_hidden is safe in a signal handler.
+// What the package's C files share, and Go has no use for. All but trine_next_definition is safe in a signal handler.
 #pragma once
 #include <ucontext.h>
 
@@ -17,25 +17,25 @@
 #error "Trine cannot find the program counter on this processor"
 #endif
 
-// trine_on_duty is false in a forked child, and once the job is ending.
-int trine_on_duty(void);
+// trine_may_report is false in a forked child, and once the job is ending.
+int trine_may_report(void);
 int trine_is_rank(void);
-// trine_premature says whether code that ends the process now is at fault.
-int trine_premature(void);
+// trine_exit_is_premature says whether code that ends the process now is at fault.
+int trine_exit_is_premature(void);
 
 // trine_post hands an incident to Go. It returns 0 if there has been another.
 int trine_post(const trine_incident *incident);
 // trine_report returns once the incident's message is out, in plain words if Go cannot give it.
 void trine_report(const trine_incident *incident, const char *plain);
-// trine_say prints "trine: rank N: ", the culprit and text, unless another rank reports.
-void trine_say(const char *text);
-void trine_nap(int milliseconds);
+// trine_print_once prints "trine: rank N: ", the running procedure and text, unless another rank reports.
+void trine_print_once(const char *text);
+void trine_sleep_ms(int milliseconds);
 // trine_exit_now is the C library's _exit.
 _Noreturn void trine_exit_now(int status);
-// trine_leave is that, and has the job end on all hosts.
-_Noreturn void trine_leave(int status);
-// trine_leave_after_exit has an exit that is under way end likewise.
-void trine_leave_after_exit(void);
+// trine_end_job is that, and has the job end on all hosts.
+_Noreturn void trine_end_job(int status);
+// trine_end_job_after_exit has an exit that is under way end likewise.
+void trine_end_job_after_exit(void);
 
 int trine_is_go(uintptr_t pc);
 // trine_trace_here starts at the caller or, in a signal handler, at the interrupted code.
@@ -43,5 +43,5 @@ void trine_trace_here(trine_trace *t, ucontext_t *interrupted);
 // trine_abandon_trace does not return if this thread has faulted in making a trace.
 void trine_abandon_trace(void);
 
-// trine_hidden returns the definition that one of this package's hides.
-void *trine_hidden(const char *name);
+// trine_next_definition returns the definition that one of this package's hides.
+void *trine_next_definition(const char *name);

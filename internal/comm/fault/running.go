@@ -13,7 +13,7 @@ import (
 
 // SetInMain says whether any exit from native code is premature.
 func SetInMain(in bool) {
-	arm()
+	installHandlers()
 	C.trine_in_main = 0
 	if in {
 		C.trine_in_main = 1
@@ -21,7 +21,7 @@ func SetInMain(in bool) {
 }
 
 func setName(to *[C.TRINE_NAME]C.char, name string) {
-	arm()
+	installHandlers()
 	text := unsafe.Slice((*byte)(unsafe.Pointer(to)), len(to))
 	text[copy(text[:len(text)-1], name)] = 0
 }

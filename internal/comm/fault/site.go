@@ -32,8 +32,8 @@ func (s site) String() string {
 	return ""
 }
 
-// after returns the site behind a separator, or nothing.
-func (s site) after(separator string) string {
+// prefixed returns a separator and the site, or nothing if that is unknown.
+func (s site) prefixed(separator string) string {
 	if s == (site{}) {
 		return ""
 	}
@@ -100,7 +100,8 @@ func (t lineTables) at(f frame) (file string, line int) {
 	}
 	rows, _ := data.LineReader(unit)
 	// LineReader.SeekPC assumes rising addresses, but cold code, such as a call of abort, lies apart.
-	for last, row := (dwarf.LineEntry{EndSequence: true}), (dwarf.LineEntry{}); rows != nil && rows.Next(&row) == nil; last = row {
+	last := dwarf.LineEntry{EndSequence: true}
+	for row := (dwarf.LineEntry{}); rows != nil && rows.Next(&row) == nil; last = row {
 		if !last.EndSequence && last.File != nil && last.Address <= f.pc && f.pc < row.Address {
 			return last.File.Name, last.Line
 		}

@@ -75,7 +75,7 @@ int trine_trace_thread(uintptr_t thread, trine_trace *t) {
     sigfillset(&action.sa_mask);
     answered = 0;
     if (sigaction(SIGRTMAX - 1, &action, NULL) != 0 || pthread_kill((pthread_t)thread, SIGRTMAX - 1) != 0) return 0;
-    for (int i = 0; i < 100 && !answered; i++) trine_nap(10);
+    for (int i = 0; i < 100 && !answered; i++) trine_sleep_ms(10);
     if (!answered) return 0;
     *t = answer;
     return 1;

@@ -10,11 +10,11 @@ import (
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// An Appender adds one text from each rank to a file, in the order of their turns.
+// An Appender adds one text from each rank to a file, in the order of their positions.
 type Appender struct {
 	File     io.WriterAt
 	Comm     *mpi.Comm
-	Turn     int
+	Position int
 	Compress bool
 
 	end     int64
@@ -30,15 +30,16 @@ func (a *Appender) Append(text []byte) {
 		text = a.deflate(text)
 	}
 	lengths := make([]int64, a.Comm.Size())
-	if lengths[a.Turn] = int64(len(text)); a.Err != nil {
-		lengths[a.Turn] = -1
+	lengths[a.Position] = int64(len(text))
+	if a.Err != nil {
+		lengths[a.Position] = -1
 	}
 	if err := mpi.Allreduce(a.Comm, lengths, mpi.Sum); err != nil || slices.Min(lengths) < 0 {
 		a.Err, a.Stopped = cmp.Or(a.Err, err), true
 		return
 	}
-	for turn, n := range lengths {
-		if turn == a.Turn {
+	for position, n := range lengths {
+		if position == a.Position {
 			_, a.Err = a.File.WriteAt(text, a.end)
 		}
 		a.end += n
