@@ -29,22 +29,37 @@ func FactorQR[T Float](a *runtime.Array[T], options ...Option) (*QR[T], error) {
 	return compute(o, func() *QR[T] {
 		rows, columns := requireMatrix(a)
 		collective.Require(rows >= columns, "the matrix has shape %s, with more columns than rows; factor its transpose, or use LeastSquares", shapeOf(a))
-		o.placeFactors(forQR, a)
-		working := o.workingCopy(a)
-		var scaled *QR[T]
-		if s, uneven := o.unevenSquare(working); uneven && !o.Has(inPlace) {
-			// Q and R must be those of a itself, so solutions get factors of their own.
-			scaled = o.scaledQR(o.copyOf(working), s)
-			scaled.system.keepMatrix(o, a)
-		}
-		f := o.qr(working, "column")
-		f.augment(o, func() *runtime.Array[T] { return o.copyOf(a) })
-		if scaled != nil {
-			f.system, f.deficient, f.extra = scaled.system, scaled.deficient, append(f.extra, scaled.packed)
-		}
+		f := o.factorQR(a)
 		o.keepFactors(&f.factors)
 		return f
 	})
+}
+
+// factorQR chooses the grid, and factors a matrix that is square or tall.
+func (o *operation[T]) factorQR(a *runtime.Array[T]) *QR[T] {
+	o.placeFactors(forQR, a)
+	working := o.workingCopy(a)
+	var scaled *QR[T]
+	if s, uneven := o.unevenSquare(working); uneven && !o.Has(inPlace) {
+		// Q and R must be those of a itself, so solutions get factors of their own.
+		scaled = o.scaledQR(o.copyOf(working), s)
+		scaled.system.keepMatrix(o, a)
+	}
+	f := o.qr(working, "column")
+	f.augment(o, func() *runtime.Array[T] { return o.copyOf(a) })
+	if scaled != nil {
+		f.system, f.deficient, f.extra = scaled.system, scaled.deficient, append(f.extra, scaled.packed)
+	}
+	return f
+}
+
+// factorAdjoint is factorQR for the adjoint of a wide matrix.
+func (o *operation[T]) factorAdjoint(a *runtime.Array[T]) *QR[T] {
+	rows, columns := size(a)
+	o.grid = o.choose(o.team.Size(), forQR, columns, rows)
+	f := o.qr(o.adjointOf(a), "row")
+	f.augment(o, func() *runtime.Array[T] { return o.adjointOf(a) })
+	return f
 }
 
 // qr factors a working copy, whose columns are what the user's matrix has as "row" or "column".
@@ -195,9 +210,11 @@ func (f *QR[T]) r(o *operation[T]) *runtime.Array[T] {
 // Collective; all ranks get the result.
 func (f *QR[T]) Cond() (float64, error) {
 	o := orZero(f).begin("QR.Cond", 0, nil)
-	return compute(o, func() float64 {
-		return f.inverseOfR(o).condition(len(f.lengths), f.norm)
-	})
+	return compute(o, func() float64 { return f.cond(o) })
+}
+
+func (f *QR[T]) cond(o *operation[T]) float64 {
+	return f.inverseOfR(o).condition(len(f.lengths), f.norm)
 }
 
 func (f *QR[T]) inverseOfR(o *operation[T]) operator {
@@ -233,9 +250,6 @@ func LeastSquares[T Float](a, b *runtime.Array[T], options ...Option) (*runtime.
 			f.augment(o, func() *runtime.Array[T] { return o.copyOf(a) })
 			return f.solve(o, "N", b)
 		}
-		o.grid = o.choose(o.team.Size(), forQR, columns, rows)
-		f := o.qr(o.adjointOf(a), "row")
-		f.augment(o, func() *runtime.Array[T] { return o.adjointOf(a) })
-		return f.solve(o, "C", b)
+		return o.factorAdjoint(a).solve(o, "C", b)
 	})
 }
