@@ -28,6 +28,7 @@ const (
 	illConditioned
 	errorBound
 	rankCount
+	method
 
 	placement = gridShape | blockSize
 	accuracy  = illConditioned | errorBound
@@ -44,6 +45,7 @@ type settings struct {
 	interval     *[2]float64
 	bound        *float64
 	rank         *int
+	method       string
 }
 
 func flag(kind option.Kind, name string) Option { return Option(option.New[settings](kind, name, nil)) }

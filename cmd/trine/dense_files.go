@@ -7,13 +7,23 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
+
+// A scalar is an element type in which solve, eig and svd compute.
+type scalar interface{ float64 | complex128 }
+
+// rowBlocks returns the mapping in which a vector or a matrix is read.
+func rowBlocks(axes int) layout.Mapping {
+	if axes == 1 {
+		return layout.Dist(layout.Block)
+	}
+	return layout.Dist(layout.Block, layout.Whole)
+}
 
 func statMatrix(t *runtime.Team, path string) (arrayio.Info, error) {
 	info, err := arrayio.Stat(t, path)
@@ -45,8 +55,8 @@ func checkExpansion(t *runtime.Team, path string, info arrayio.Info) error {
 }
 
 // readFinite checks each file by itself, so that a refusal names the right one.
-func readFinite[T residual.Number](t *runtime.Team, axes int, path string) (*runtime.Array[T], error) {
-	a, err := arrayio.Read[T](t, residual.Rows(axes), path)
+func readFinite[T scalar](t *runtime.Team, axes int, path string) (*runtime.Array[T], error) {
+	a, err := arrayio.Read[T](t, rowBlocks(axes), path)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +68,7 @@ func readFinite[T residual.Number](t *runtime.Team, axes int, path string) (*run
 }
 
 // writeArray does nothing if the path is empty.
-func writeArray[T residual.Number](path string, a *runtime.Array[T]) error {
+func writeArray[T scalar](path string, a *runtime.Array[T]) error {
 	if path == "" {
 		return nil
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A spectrum is the arguments that eig and svd have in common.
-type spectrum struct {
+// spectrumArgs are the arguments that eig and svd have in common.
+type spectrumArgs struct {
 	matrix, out    string
 	dense          bool
-	illConditioned acceptance
+	illConditioned acceptFlag
 }
 
 // A fileFlag names a file that is written, unless it is an input.
@@ -25,7 +25,7 @@ type fileFlag struct {
 
 // command gives cmd the common arguments and the other files, and checks them all before
 // run. The values are what --out holds.
-func (s *spectrum) command(cmd *cobra.Command, values string, files []fileFlag, run func(*runtime.Team) (report, error)) *cobra.Command {
+func (s *spectrumArgs) command(cmd *cobra.Command, values string, files []fileFlag, run func(*runtime.Team) (report, error)) *cobra.Command {
 	files = append([]fileFlag{{path: &s.out, name: "out", usage: "write the " + values + " to this `file`"}}, files...)
 	var names []string
 	for _, f := range files {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/lapack"
@@ -15,7 +14,7 @@ import (
 )
 
 type eigenproblem struct {
-	spectrum
+	spectrumArgs
 	metric, vectors string
 	indices         indexRange
 	interval        valueRange
@@ -98,21 +97,22 @@ func (p eigenproblem) subset() (option lapack.Option) {
 	return option
 }
 
-func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
+func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 	a, err := readFinite[T](t, 2, p.matrix)
 	if err != nil {
 		return nil, err
 	}
 	var b, vectors *runtime.Array[T]
 	var condition float64
-	options := []lapack.Option{p.subset(), p.illConditioned.option()}
+	var metric lapack.Option
 	if p.metric != "" {
 		if b, condition, err = readMetric[T](t, p.metric); err != nil {
 			return nil, err
 		}
-		options = append(options, lapack.Metric(b))
+		metric = lapack.Metric(b)
 	}
-	r := eigReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Ranks: t.Size(), MetricCondition: conditionNumber(condition)}
+	options := []lapack.Option{metric, p.subset(), p.illConditioned.option()}
+	r := eigReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Ranks: t.Size(), MetricCondition: unbounded(condition)}
 	var values []float64
 	r.Seconds, err = timing.Slowest(t, func() (err error) {
 		if p.vectors == "" {
@@ -123,18 +123,15 @@ func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
 		return err
 	})
 	if err != nil {
-		return nil, denseRefusal(p.matrix, err, trySVD)
+		return nil, explainDense(p.matrix, err, trySVD)
 	}
 	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
 	if vectors != nil {
-		measured, err := residual.Eigen(a, b, condition, values, vectors)
-		if err == nil {
-			err = requireAccurate(p.matrix, measured, p.remedy(condition))
-		}
+		measured, err := lapack.CheckEigen(a, values, vectors, metric)
 		if err != nil {
-			return nil, err
+			return nil, explainDense(p.matrix, err, trySVD)
 		}
-		r.Vectors = &measured
+		r.VectorErrors = (*VectorErrors)(&measured)
 	}
 	// The larger file goes first, as it is the likelier to fail.
 	if err := writeArray(p.vectors, vectors); err != nil {
@@ -146,22 +143,14 @@ func eig[T residual.Number](t *runtime.Team, p eigenproblem) (report, error) {
 	return r, nil
 }
 
-// remedy is for inaccurate vectors, which are usually a metric's fault.
-func (p eigenproblem) remedy(condition float64) string {
-	if p.metric == "" {
-		return tryScaling
-	}
-	return fmt.Sprintf("the condition number of %s is about %.2g, so try a better conditioned metric, or leave out --vectors", p.metric, condition)
-}
-
 // readMetric also returns the condition number, which bounds the accuracy of the results.
-func readMetric[T residual.Number](t *runtime.Team, path string) (b *runtime.Array[T], condition float64, err error) {
+func readMetric[T scalar](t *runtime.Team, path string) (b *runtime.Array[T], condition float64, err error) {
 	if b, err = readFinite[T](t, 2, path); err != nil {
 		return nil, 0, err
 	}
 	f, err := lapack.FactorCholesky(b)
 	if err != nil {
-		return nil, 0, denseRefusal(path, err, "--metric must be symmetric positive definite; if the other matrix is, swap them and take reciprocals")
+		return nil, 0, explainDense(path, err, "--metric must be symmetric positive definite; if the other matrix is, swap them and take reciprocals")
 	}
 	defer f.Free()
 	condition, err = f.Cond()
@@ -169,17 +158,17 @@ func readMetric[T residual.Number](t *runtime.Team, path string) (b *runtime.Arr
 }
 
 type eigReport struct {
-	Values            []float64       `json:"values"`
-	Type              string          `json:"type"`
-	Rows              int             `json:"rows"`
-	Ranks             int             `json:"ranks"`
-	Seconds           float64         `json:"seconds"`
-	MetricCondition   conditionNumber `json:"metric_condition,omitempty"`
-	*residual.Vectors                 // nil without vectors
+	Values          []float64 `json:"values"`
+	Type            string    `json:"type"`
+	Rows            int       `json:"rows"`
+	Ranks           int       `json:"ranks"`
+	Seconds         float64   `json:"seconds"`
+	MetricCondition unbounded `json:"metric_condition,omitempty"`
+	*VectorErrors             // nil without vectors
 }
 
 func (r eigReport) String() string {
 	return fmt.Sprintf("%dx%[1]d %s: %d of %s, ascending, on %s in %v\n", r.Rows, r.Type, len(r.Values),
 		human.Count(r.Rows, "eigenvalue", "eigenvalues"), human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds)) +
-		valueLines(r.Values) + vectorLines(r.Vectors)
+		valueLines(r.Values) + vectorLines(r.VectorErrors)
 }

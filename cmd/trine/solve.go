@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -17,23 +17,21 @@ import (
 // Another shape may have as many elements, which take no more memory or time.
 const denseRows = 5000
 
-type system struct {
+// solveArgs are the arguments of solve.
+type solveArgs struct {
 	matrix, rhs, out string
 	method           string
 	rhsAxes          int
-	illConditioned   acceptance
-	iteration
-}
+	illConditioned   acceptFlag
 
-// iteration holds the flags of the iterative methods, which are zero unless given.
-type iteration struct {
+	// The flags of the iterative methods are zero unless given.
 	precond        precond
 	rtol           tolerance
 	limit, restart count
 }
 
 func solveCommand() *cobra.Command {
-	var s system
+	var s solveArgs
 	cmd := &cobra.Command{
 		Use:   "solve A",
 		Short: "Solve Ax=b or least squares, with A and b from files",
@@ -52,7 +50,7 @@ Files are .npy or Matrix Market (.mtx, .mtx.gz and, for reading, .mtx.bz2). The
 solution is checked against the original A. Unless the scaled residual of a dense
 method is below %d, or a sparse one converges to --rtol, the command
 fails and writes nothing. So it does if a dense solution may have no correct
-digit, even after A has been scaled and the solution refined.`, denseRows, residual.Limit),
+digit, even after A has been scaled and the solution refined.`, denseRows, lapack.ResidualLimit),
 		Example: "  trine solve -n 4 west0479.mtx\n  trine solve -n 4 a.npy --rhs b.npy --method qr --out x.npy --json\n" +
 			"  trine solve -n 4 stiffness.mtx.gz --method cg --precond amg --rtol 1e-10",
 		Args:    operands(1, 1, "one matrix file"),
@@ -84,9 +82,9 @@ digit, even after A has been scaled and the solution refined.`, denseRows, resid
 			return nil, fmt.Errorf("--%s does not apply: %s has shape %s, for which --method auto is dense; leave it out, or pass --method cg or gmres",
 				givenFlag(cmd, iterativeFlags...), s.matrix, human.Shape(a.Shape))
 		case isComplex:
-			return solve[complex128](t, s)
+			return solveDense[complex128](t, s)
 		}
-		return solve[float64](t, s)
+		return solveDense[float64](t, s)
 	})
 }
 
@@ -105,20 +103,20 @@ func givenFlag(cmd *cobra.Command, names ...string) string {
 	return ""
 }
 
-func (s *system) checkFlags(cmd *cobra.Command) error {
-	var needless string
+func (s *solveArgs) checkFlags(cmd *cobra.Command) error {
+	var inapplicable string
 	switch s.method {
 	case "auto", "gmres":
 	case "cg":
-		needless = givenFlag(cmd, "restart")
+		inapplicable = givenFlag(cmd, "restart")
 	case "lu", "cholesky", "qr":
-		needless = givenFlag(cmd, append([]string{"rtol"}, iterativeFlags...)...)
+		inapplicable = givenFlag(cmd, append([]string{"rtol"}, iterativeFlags...)...)
 	default:
 		return fmt.Errorf("--method %q is not known; use %s", s.method, methodNames)
 	}
 	switch {
-	case needless != "":
-		return fmt.Errorf("--%s does not apply to --method %s; leave it out", needless, s.method)
+	case inapplicable != "":
+		return fmt.Errorf("--%s does not apply to --method %s; leave it out", inapplicable, s.method)
 	case s.restart > longestRestart:
 		return fmt.Errorf("--restart is %d; it can be at most %d", s.restart, longestRestart)
 	}
@@ -126,7 +124,7 @@ func (s *system) checkFlags(cmd *cobra.Command) error {
 }
 
 // inspect refuses what it can from the files' headers alone.
-func (s *system) inspect(t *runtime.Team) (a, b arrayio.Info, err error) {
+func (s *solveArgs) inspect(t *runtime.Team) (a, b arrayio.Info, err error) {
 	if a, err = statMatrix(t, s.matrix); err != nil {
 		return a, b, err
 	}
@@ -151,79 +149,27 @@ func (s *system) inspect(t *runtime.Team) (a, b arrayio.Info, err error) {
 	return a, b, nil
 }
 
-func solve[T residual.Number](t *runtime.Team, s system) (report, error) {
-	a, err := readFinite[T](t, 2, s.matrix)
-	if err != nil {
-		return nil, err
-	}
-	b, err := rightHandSide(a, s)
-	if err != nil {
-		return nil, err
-	}
-	found := solution[T]{accept: s.illConditioned.option()}
-	if err := found.find(s.method, a, b); err != nil {
-		return nil, found.refusal(s.matrix, a.Shape(), err)
-	}
-	if s.rtol > 0 && !(found.norms.Relative <= float64(s.rtol)) {
-		return nil, fmt.Errorf("%s: the solution by %s has a residual of %.3g, and --rtol is %v; raise that, or leave it out", s.matrix, found.method, found.norms.Relative, &s.rtol)
-	}
-	if err := writeArray(s.out, found.x); err != nil {
-		return nil, err
-	}
-	warnOfFewDigits(t, s.matrix, found.bound)
-	r := solveReport{
-		Method: found.method, Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Sides: append(b.Shape(), 1)[1], Ranks: t.Size(),
-		Residual: found.norms.Relative, Scaled: found.norms.Scaled, Condition: conditionNumber(found.condition), Seconds: found.seconds,
-		BackwardError: found.norms.Backward, ErrorBound: conditionNumber(found.bound),
-	}
-	if r.Rows > r.Columns {
-		r.Normal = &found.norms.Normal
-	}
-	return r, nil
-}
-
-func rightHandSide[T residual.Number](a *runtime.Array[T], s system) (*runtime.Array[T], error) {
+// rightHandSide reads b or, by default, has multiply set it to the matrix times ones. Collective.
+func rightHandSide[T scalar](t *runtime.Team, s solveArgs, shape []int, multiply func(b, ones *runtime.Array[T]) error) (*runtime.Array[T], error) {
 	if s.rhs != "" {
-		return readFinite[T](a.Team(), s.rhsAxes, s.rhs)
+		return readFinite[T](t, s.rhsAxes, s.rhs)
 	}
-	ones, err := global.Full(a.Team(), residual.Rows(1), a.Shape()[1:], T(1))
+	ones, err := global.Full(t, rowBlocks(1), []int{shape[1]}, T(1))
 	if err != nil {
 		return nil, err
 	}
-	return residual.Product(a, ones)
-}
-
-type solveReport struct {
-	Method        string          `json:"method"`
-	Type          string          `json:"type"`
-	Rows          int             `json:"rows"`
-	Columns       int             `json:"columns"`
-	Sides         int             `json:"right_hand_sides"`
-	Ranks         int             `json:"ranks"`
-	Residual      float64         `json:"residual"`
-	Scaled        float64         `json:"scaled_residual"`
-	BackwardError float64         `json:"backward_error"`            // componentwise, so no scaling of rows changes it
-	Normal        *float64        `json:"normal_residual,omitempty"` // for a tall matrix
-	Condition     conditionNumber `json:"condition"`
-	ErrorBound    conditionNumber `json:"error_bound"`
-	Seconds       float64         `json:"seconds"`
-	Iterations    int             `json:"iterations"` // 0 for a direct method
-}
-
-func (r solveReport) String() string {
-	method, test, value := r.Method, "scaled", r.Scaled
-	if r.Normal != nil {
-		method, test, value = method+" (least squares)", "normal", *r.Normal
-	} else if r.Rows < r.Columns {
-		method += " (least norm)"
+	defer ones.Free()
+	b, err := runtime.NewArray[T](t, rowBlocks(1), shape[0])
+	if err != nil {
+		return nil, err
 	}
-	return fmt.Sprintf(`%dx%d %s with %s, solved by %s on %s in %v
-residual         %.3g
-%s residual  %.3g (below %d passes)
-backward error   %.3g
-condition        about %.2g
-error bound      about %.2g
-`,
-		r.Rows, r.Columns, r.Type, human.Count(r.Sides, "right-hand side", "right-hand sides"), method,
-		human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds), r.Residual, test, value, residual.Limit, r.BackwardError, r.Condition, r.ErrorBound)
+	return b, multiply(b, ones)
+}
+
+// columnsOf counts a vector as one.
+func columnsOf[T scalar](a *runtime.Array[T]) int {
+	if a.Layout().Axes() == 1 {
+		return 1
+	}
+	return a.Shape()[1]
 }

@@ -1,27 +1,27 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/mtx"
+	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
 )
 
 // solveSparse is solve for cg, gmres, and auto on a large matrix.
-func solveSparse(ctx context.Context, t *runtime.Team, s system, info arrayio.Info, isComplex bool) (report, error) {
+func solveSparse(ctx context.Context, t *runtime.Team, s solveArgs, info arrayio.Info, isComplex bool) (report, error) {
 	if err := s.checkSparse(t, info, isComplex); err != nil {
 		return nil, err
 	}
@@ -29,26 +29,121 @@ func solveSparse(ctx context.Context, t *runtime.Team, s system, info arrayio.In
 	if err != nil {
 		return nil, err
 	}
-	k, err := newKrylov(s, a)
+	b, err := rightHandSide(t, s, a.Shape(), func(b, ones *runtime.Array[float64]) error { return a.Apply(b, ones) })
 	if err != nil {
 		return nil, err
 	}
-	if err := k.solveAll(ctx); err != nil {
+	x, err := runtime.NewArray[float64](t, rowBlocks(s.rhsAxes), b.Shape()...)
+	if err != nil {
 		return nil, err
 	}
-	if err := writeArray(s.out, k.x); err != nil {
+	s.rtol = cmp.Or(s.rtol, defaultTolerance)
+	var found sparse.Report
+	err = interruptibly(ctx, t, func(ctx context.Context) (err error) {
+		if found, err = sparse.Solve(ctx, x, a, b, s.sparseOptions()...); err != nil {
+			return s.explainSparse(found, err)
+		}
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	if k.abandoned != nil && t.Rank() == 0 {
-		fmt.Fprintf(os.Stderr, "trine: warning: %v, so gmres took over\n", k.abandoned)
+	if err := writeArray(s.out, x); err != nil {
+		return nil, err
 	}
-	return k.report, nil
+	if len(found.Abandoned) > 0 && t.Rank() == 0 {
+		fmt.Fprintf(os.Stderr, "trine: warning: %s, so %s took over\n", s.indefinite(found.Abandoned[0]), found.Method)
+	}
+	return sparseReport{
+		Method: found.Method, Precond: precond(found.Preconditioner), Type: "float64", Rows: a.Shape()[0], Columns: a.Shape()[1], Entries: a.Entries(),
+		Sides: columnsOf(b), Ranks: t.Size(), Residual: found.Residual, Scaled: found.ScaledResidual, Backward: found.BackwardError,
+		Tolerance: float64(s.rtol), Seconds: found.Seconds, Iterations: found.Iterations,
+		History: append([]float64{}, found.History...), // none is [] in JSON, not null
+	}, nil
+}
+
+func (s *solveArgs) sparseOptions() []sparse.Option {
+	options := []sparse.Option{sparse.Method(s.method), sparse.Tolerance(float64(s.rtol)), sparse.MaxIterations(int(cmp.Or(s.limit, defaultLimit)))}
+	if s.restart > 0 {
+		options = append(options, sparse.Restart(int(s.restart)))
+	}
+	if s.illConditioned {
+		options = append(options, sparse.AcceptIllConditioned)
+	}
+	if s.precond != "" {
+		options = append(options, sparse.PreconditionWith(func(a *sparse.Matrix) (sparse.Operator, error) {
+			m, err := preconditioners[string(s.precond)](a)
+			if err != nil {
+				return nil, fmt.Errorf("--precond %s: %w", s.precond, withoutOperation(err))
+			}
+			return m, nil
+		}))
+	}
+	return options
+}
+
+// interruptibly runs work with a context that Ctrl-C on any rank cancels, and then gives its error
+// the signal's exit status. Collective.
+func interruptibly(ctx context.Context, t *runtime.Team, work func(context.Context) error) error {
+	ctx, stop := launch.Interruptible(ctx)
+	defer stop()
+	err := work(ctx)
+	status := []int{0}
+	if exit := (*launch.Exit)(nil); errors.As(context.Cause(ctx), &exit) {
+		status[0] = exit.Status
+	}
+	if err := mpi.Allreduce(t.Comm(), status, mpi.Max); err != nil {
+		return err
+	}
+	if status[0] != 0 {
+		return &launch.Exit{Status: status[0], Message: cmp.Or(err, errors.New("interrupted")).Error()}
+	}
+	return err
+}
+
+// indefinite blames the matrix: if that is positive definite, so is each of the preconditioners.
+func (s *solveArgs) indefinite(r sparse.Report) string {
+	return fmt.Sprintf("%s is not positive definite, as %s found after %s", s.matrix, r.Method, human.Count(r.Iterations, "iteration", "iterations"))
+}
+
+// explainSparse words an error of sparse.Solve with the flags that may mend it.
+func (s *solveArgs) explainSparse(r sparse.Report, err error) error {
+	who := fmt.Sprintf("%s: %s with --precond %s", s.matrix, r.Method, r.Preconditioner)
+	if len(r.Abandoned) > 0 {
+		who = fmt.Sprintf("%s, and %s with --precond %s", s.indefinite(r.Abandoned[0]), r.Method, r.Preconditioner)
+	}
+	which := ""
+	if s.rhsAxes == 2 {
+		which = fmt.Sprintf(" for right-hand side %d", r.Column)
+	}
+	progress := fmt.Sprintf("after %s%s, with a residual of %.3g", human.Count(r.Iterations, "iteration", "iterations"), which, r.Residual)
+	if r.Residual <= float64(s.rtol) {
+		progress += " that may hide an error in x"
+	}
+	failed := fmt.Sprintf("%s did not converge to %g: it", who, float64(s.rtol))
+	switch {
+	case r.Stop == sparse.NotPositiveDefinite:
+		return fmt.Errorf("%s, with a residual of %.3g; use --method gmres or lu", s.indefinite(r), r.Residual)
+	case r.Stop == sparse.IllConditioned:
+		return fmt.Errorf("%s: %w; or pass --accept-ill-conditioned to get the result anyway", s.matrix, withoutOperation(err))
+	case r.Stop == sparse.Canceled:
+		return fmt.Errorf("%s was interrupted %s", who, progress)
+	case r.Stop == sparse.IterationLimit:
+		return fmt.Errorf("%s reached the iteration limit %s; raise --max-iterations, or try another --precond or --method", failed, progress)
+	case r.Stop == sparse.Stagnated && r.Method == "cg":
+		return fmt.Errorf("%s stagnated %s; rounding allows no more, so raise --rtol", failed, progress)
+	case r.Stop == sparse.Stagnated:
+		return fmt.Errorf("%s stagnated %s; raise --restart or --rtol, try another --precond or --method, or check that the matrix is not singular", failed, progress)
+	case errors.Is(err, sparse.ErrNotFinite): // the files are finite, so something overflowed
+		return fmt.Errorf("%s overflowed%s; scale the problem so that its numbers are nearer 1, or check that the matrix is not singular", who, which)
+	}
+	return fmt.Errorf("%s: %w", s.matrix, withoutOperation(err))
 }
 
 func isNpy(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
 
 // checkSparse refuses what it can from the matrix's header. Collective.
-func (s *system) checkSparse(t *runtime.Team, info arrayio.Info, isComplex bool) error {
+func (s *solveArgs) checkSparse(t *runtime.Team, info arrayio.Info, isComplex bool) error {
 	h, err := marketHeader(t, s.matrix)
 	tooLarge := func(why, method string) error {
 		return fmt.Errorf("%s has shape %s, and --method auto is dense only up to %dx%[3]d, or as many elements; %s; "+
@@ -92,7 +187,7 @@ func marketHeader(t *runtime.Team, path string) (h mtx.Header, err error) {
 // readSparse returns a matrix in row blocks. Collective.
 func readSparse(t *runtime.Team, path string) (*sparse.Matrix, error) {
 	if !isNpy(path) {
-		return sparse.Read(t, residual.Rows(1), path)
+		return sparse.Read(t, rowBlocks(1), path)
 	}
 	dense, err := readFinite[float64](t, 2, path)
 	if err != nil {
@@ -101,71 +196,13 @@ func readSparse(t *runtime.Team, path string) (*sparse.Matrix, error) {
 	defer dense.Free()
 	var entries sparse.Triplets
 	first, end, _ := dense.Part().Indices(0).Bounds()
-	for k, value := range dense.Local().Data() {
+	height := end - first
+	for k, value := range dense.Local().Data() { // by columns
 		if value != 0 {
-			entries.Add(first+k%(end-first), k/(end-first), value)
+			entries.Add(first+k%height, k/height, value)
 		}
 	}
-	return sparse.Assemble(t, residual.Rows(1), dense.Shape()[0], dense.Shape()[1], &entries)
-}
-
-// A survey is what the choice of a method, and the check of its result, need to know.
-type survey struct {
-	symmetric bool
-	norm      float64 // the largest sum of a row's magnitudes
-	// The first row of each kind, or noRow.
-	zeroRow, zeroDiagonal, notPositive int
-}
-
-const noRow = math.MaxInt
-
-// surveyOf takes a square matrix in row blocks. Collective.
-func surveyOf(a *sparse.Matrix) (survey, error) {
-	first, end, _ := a.Layout().Part(a.Team().Rank()).Indices(0).Bounds()
-	sums, diagonal := make([]float64, end-first), make([]float64, end-first)
-	a.DoNonZero(func(i, j int, value float64) {
-		if sums[i-first] += math.Abs(value); i == j {
-			diagonal[i-first] = value
-		}
-	})
-	norm, rows := []float64{0}, []int{noRow, noRow, noRow}
-	for i, d := range diagonal {
-		norm[0] = max(norm[0], sums[i])
-		for kind, is := range [...]bool{sums[i] == 0, d == 0, d <= 0} {
-			if is {
-				rows[kind] = min(rows[kind], first+i)
-			}
-		}
-	}
-	symmetric, err := a.IsSymmetric()
-	err = errors.Join(err, mpi.Allreduce(a.Team().Comm(), norm, mpi.Max), mpi.Allreduce(a.Team().Comm(), rows, mpi.Min))
-	return survey{symmetric, norm[0], rows[0], rows[1], rows[2]}, err
-}
-
-// choose settles the method and the preconditioner.
-func (v survey) choose(s system) (method string, kind precond, err error) {
-	definite := v.symmetric && v.notPositive == noRow // as far as can be seen
-	switch method = s.method; {
-	case v.zeroRow != noRow:
-		return "", "", fmt.Errorf("%s is singular: row %d is zero; remove or mend it", s.matrix, v.zeroRow)
-	case method == "cg" && !v.symmetric:
-		return "", "", fmt.Errorf("%s is not symmetric, as cg needs; use --method gmres", s.matrix)
-	case method == "cg" && !definite:
-		return "", "", fmt.Errorf("%s is not positive definite, as cg needs: the diagonal is not positive in row %d; use --method gmres", s.matrix, v.notPositive)
-	case method == "auto" && definite:
-		method = "cg"
-	case method == "auto":
-		method = "gmres"
-	}
-	switch {
-	case s.precond != "":
-		return method, s.precond, nil
-	case method == "cg":
-		return method, "ic", nil
-	case v.zeroDiagonal == noRow:
-		return method, "jacobi", nil
-	}
-	return method, "none", nil
+	return sparse.Assemble(t, rowBlocks(1), dense.Shape()[0], dense.Shape()[1], &entries)
 }
 
 type sparseReport struct {

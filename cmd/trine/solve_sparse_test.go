@@ -81,7 +81,7 @@ func TestSolveIteratesOnSeveralSides(t *testing.T) {
 	assert.Contains(t, []int{3, 6}, r.Iterations, "a zero in x may take a second solve to check")
 }
 
-// The rim of an 80x80 grid is held at 20, by a penalty on the diagonal or by scaling whole rows.
+// The boundary of an 80x80 grid is held at 20, by a penalty on the diagonal or by scaling whole rows.
 func TestSolveHoldsPenalties(t *testing.T) {
 	const n = 80
 	for _, c := range []struct {

@@ -121,7 +121,7 @@ func TestSolveWhereLUIsUnstable(t *testing.T) {
 	}
 }
 
-// penalised is the Laplacian of a square grid, with a penalty on the diagonal of its rim.
+// penalised is the Laplacian of a square grid, with a penalty on the diagonal of its boundary.
 func penalised(side int, penalty float64) string {
 	var entries []string
 	for k := range side * side {

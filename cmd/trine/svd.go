@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/lapack"
@@ -14,7 +13,7 @@ import (
 )
 
 type svdProblem struct {
-	spectrum
+	spectrumArgs
 	u, vh string
 }
 
@@ -49,7 +48,7 @@ the original matrix; if they fail, nothing is written.`,
 	})
 }
 
-func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
+func svd[T scalar](t *runtime.Team, p svdProblem) (report, error) {
 	a, err := readFinite[T](t, 2, p.matrix)
 	if err != nil {
 		return nil, err
@@ -67,19 +66,16 @@ func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
 		return err
 	})
 	if err != nil {
-		return nil, denseRefusal(p.matrix, err, "")
+		return nil, explainDense(p.matrix, err, "")
 	}
 	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
 	r.Condition = conditionOf(values)
 	if u != nil {
-		measured, err := residual.SVD(a, u, values, vh)
-		if err == nil {
-			err = requireAccurate(p.matrix, measured, tryScaling)
-		}
+		measured, err := lapack.CheckSVD(a, u, values, vh)
 		if err != nil {
-			return nil, err
+			return nil, explainDense(p.matrix, err, "")
 		}
-		r.Vectors = &measured
+		r.VectorErrors = (*VectorErrors)(&measured)
 	}
 	if err := writeArray(p.u, u); err != nil {
 		return nil, err
@@ -90,30 +86,30 @@ func svd[T residual.Number](t *runtime.Team, p svdProblem) (report, error) {
 	return r, writeValues(t, p.out, values)
 }
 
-func conditionOf(values []float64) conditionNumber {
+func conditionOf(values []float64) unbounded {
 	if len(values) == 0 {
 		return 1
 	}
 	if smallest := values[len(values)-1]; smallest != 0 {
-		return conditionNumber(values[0] / smallest)
+		return unbounded(values[0] / smallest)
 	}
-	return conditionNumber(math.Inf(1))
+	return unbounded(math.Inf(1))
 }
 
 type svdReport struct {
-	Values            []float64       `json:"values"`
-	Rank              int             `json:"numerical_rank"`
-	Condition         conditionNumber `json:"condition"`
-	Type              string          `json:"type"`
-	Rows              int             `json:"rows"`
-	Columns           int             `json:"columns"`
-	Ranks             int             `json:"ranks"`
-	Seconds           float64         `json:"seconds"`
-	*residual.Vectors                 // nil without vectors
+	Values        []float64 `json:"values"`
+	Rank          int       `json:"numerical_rank"`
+	Condition     unbounded `json:"condition"`
+	Type          string    `json:"type"`
+	Rows          int       `json:"rows"`
+	Columns       int       `json:"columns"`
+	Ranks         int       `json:"ranks"`
+	Seconds       float64   `json:"seconds"`
+	*VectorErrors           // nil without vectors
 }
 
 func (r svdReport) String() string {
 	return fmt.Sprintf("%dx%d %s: %s, descending, on %s in %v\n%snumerical rank %d\ncondition      %.6g\n%s", r.Rows, r.Columns, r.Type,
 		human.Count(len(r.Values), "singular value", "singular values"), human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds),
-		valueLines(r.Values), r.Rank, r.Condition, vectorLines(r.Vectors))
+		valueLines(r.Values), r.Rank, r.Condition, vectorLines(r.VectorErrors))
 }

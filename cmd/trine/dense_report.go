@@ -11,30 +11,29 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/trine-hpc/trine/cmd/trine/internal/residual"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// An acceptance is the flag --accept-ill-conditioned.
-type acceptance bool
+// An acceptFlag is the flag --accept-ill-conditioned.
+type acceptFlag bool
 
-func (a *acceptance) addFlag(cmd *cobra.Command, result string) {
+func (a *acceptFlag) addFlag(cmd *cobra.Command, result string) {
 	cmd.Flags().BoolVar((*bool)(a), "accept-ill-conditioned", false, "give "+result+" that may have no correct digit, in place of an error")
 }
 
-func (a acceptance) option() (option lapack.Option) {
+func (a acceptFlag) option() (option lapack.Option) {
 	if a {
 		option = lapack.AcceptIllConditioned
 	}
 	return option
 }
 
-// A conditionNumber, or an error bound, may be infinite, which JSON can hold only as a string.
-type conditionNumber float64
+// An unbounded number, such as a condition number, may be infinite, which JSON can hold only as a string.
+type unbounded float64
 
-func (c conditionNumber) MarshalJSON() ([]byte, error) {
+func (c unbounded) MarshalJSON() ([]byte, error) {
 	if !(c <= math.MaxFloat64) {
 		return json.Marshal("+Inf")
 	}
@@ -53,9 +52,9 @@ func warnOfFewDigits(t *runtime.Team, path string, bound float64) {
 	fmt.Fprintf(os.Stderr, "trine: warning: %s is ill-conditioned (the relative error may be %.2g); %s of the solution may be trusted\n", path, bound, trusted)
 }
 
-// denseRefusal words an error of package lapack, whose own text names Go functions
+// explainDense words an error of package lapack, whose own text names Go functions
 // and options. The remedy is for a matrix of the wrong kind.
-func denseRefusal(path string, err error, remedy string) error {
+func explainDense(path string, err error, remedy string) error {
 	var indefinite *lapack.NotPositiveDefiniteError
 	var ill *lapack.IllConditionedError
 	switch {
@@ -67,22 +66,22 @@ func denseRefusal(path string, err error, remedy string) error {
 	case errors.As(err, &indefinite):
 		return fmt.Errorf("%s is not positive definite: Cholesky stopped at column %d; %s", path, indefinite.Index, remedy)
 	case errors.Is(err, lapack.ErrNotFinite): // the files are finite, so something overflowed
-		return fmt.Errorf("%s: %w; scale the problem so that its numbers are nearer 1", path, cmp.Or(errors.Unwrap(err), err))
+		return fmt.Errorf("%s: %w; scale the problem so that its numbers are nearer 1", path, withoutOperation(err))
 	}
-	return fmt.Errorf("%s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	return fmt.Errorf("%s: %w", path, withoutOperation(err))
 }
 
-const tryScaling = "try scaling the matrix, and check the libraries with trine doctor"
+// withoutOperation drops the name of the Go function from a library's error.
+func withoutOperation(err error) error { return cmp.Or(errors.Unwrap(err), err) }
 
-func requireAccurate(path string, v residual.Vectors, remedy string) error {
-	if v.Acceptable() {
-		return nil
-	}
-	return fmt.Errorf("%s: the vectors are not accurate: their residual is %.3g and their loss of orthogonality %.3g, and both must be below %.3g; %s",
-		path, v.Residual, v.Orthogonality, v.Tolerance, remedy)
+// VectorErrors are [lapack.VectorErrors] with the keys of JSON, which can fill only an exported embedded type.
+type VectorErrors struct {
+	Residual      float64 `json:"residual"`
+	Orthogonality float64 `json:"orthogonality"`
+	Tolerance     float64 `json:"tolerance"`
 }
 
-func vectorLines(v *residual.Vectors) string {
+func vectorLines(v *VectorErrors) string {
 	if v == nil {
 		return ""
 	}

@@ -1,13 +1,36 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/sparse"
 )
+
+const (
+	defaultTolerance = 1e-8
+	defaultLimit     = 10_000
+	longestRestart   = 10_000
+)
+
+// A tolerance is a flag that is between 0 and 1 once it is set.
+type tolerance float64
+
+func (t *tolerance) String() string { return fmt.Sprint(float64(*t)) }
+func (t *tolerance) Type() string   { return "number" }
+
+func (t *tolerance) Set(text string) error {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(x > 0 && x < 1) {
+		return errors.New("it must be above 0 and below 1, such as 1e-8")
+	}
+	*t = tolerance(x)
+	return nil
+}
 
 // preconditioners are the values of --precond. Each is collective.
 var preconditioners = map[string]func(*sparse.Matrix) (sparse.Operator, error){
