@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/fortranbridge"
-	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
@@ -81,7 +82,6 @@ func (p *ArrayParam[T]) newSlot() slot {
 }
 
 type arraySlot[T runtime.Element] struct {
-	passive
 	call.Array[T]
 	mapping  layout.Mapping
 	given    layout.ID
@@ -94,23 +94,32 @@ func (s *arraySlot[T]) bind(a *activation, arg Arg) error {
 		return err
 	}
 	if given := array.Layout(); s.declared == nil || s.given != given.ID() {
-		declared, err := layout.New(hidden.Of(given).AsArgument(s.mapping), given.Ranks(), given.Shape()...)
+		declared, err := a.Declared(s.mapping, given)
 		if err != nil {
 			return err
-		}
-		if a.Model == call.Serial && declared.Part(0).Replica() != 0 {
-			return fmt.Errorf("a SERIAL procedure runs on rank 0, but the mapping is %v", s.mapping)
 		}
 		s.given, s.declared = given.ID(), declared
 	}
 	return s.Bind(&a.Call, array, s.declared)
 }
 
-func (s *arraySlot[T]) native(_ *activation, fortran bool) fortranbridge.Arg {
-	if flags, ok := any(s.View.Data()).([]bool); ok && fortran {
-		return fortranbridge.Logicals(flags)
+func (s *arraySlot[T]) deliver(Arg) {}
+
+func (p *ArrayParam[T]) describe(a *activation, all []interpret.Param, i int) error {
+	declared, err := a.Declared(p.mapping, (*dist.Array[T])(a.args[i].ref).Layout())
+	if err != nil {
+		return err
 	}
-	return fortranbridge.Slice(s.View.Data())
+	d := &all[i]
+	d.Type, d.Dims = nativeType[T](a.proc.routine), make([]hpf.Dim, declared.Axes())
+	d.GoMapping, d.RowMajor = &p.mapping, declared.Order() == layout.RowMajor
+	return nil
 }
 
-func (s *arraySlot[T]) placement() layout.Part { return s.Part }
+func (p *ArrayParam[T]) pass(t *team.Team, arg *Arg) (interpret.Arg, int, error) {
+	array := (*dist.Array[T])(arg.ref)
+	if err := array.Usable(t); err != nil {
+		return interpret.Arg{}, 0, err
+	}
+	return interpret.Array(array), array.Layout().Axes(), nil
+}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -14,12 +14,34 @@ import (
 // An activation is the state of a procedure while it runs on one rank.
 type activation struct {
 	call.Call
-	proc   *Procedure
-	frame  *team.Frame
-	slots  []slot
-	given  []Arg // as passed
-	args   []Arg // in the order of the parameters
-	native []fortranbridge.Arg
+	proc    *Procedure
+	args    []Arg // in the order of the parameters
+	refusal error // what this rank has found wrong with them
+
+	// For a Go body:
+	frame *team.Frame
+	slots []slot
+
+	// For native code:
+	nativeArgs []interpret.Arg
+	axes       []int              // of the last call's arrays, in the order of the parameters
+	routine    *interpret.Routine // for those axes
+}
+
+func (p *Procedure) activate() *activation {
+	if a := p.idle.Swap(nil); a != nil {
+		return a
+	}
+	a := &activation{Call: call.Call{Name: p.name, Model: p.model}, proc: p, args: make([]Arg, len(p.params))}
+	if p.routine != nil {
+		a.axes = make([]int, len(p.params))
+	} else if p.mistake == nil {
+		a.frame = team.NewFrame(a)
+		for _, param := range p.params {
+			a.slots = append(a.slots, param.(goArgument).newSlot())
+		}
+	}
+	return a
 }
 
 // Call runs the procedure, with one argument for each parameter, in any order.
@@ -33,34 +55,40 @@ type activation struct {
 // for the others to finish theirs. If for five seconds, or TRINE_GRACE, they too
 // do nothing but wait, or on a panic, it reports the failure and ends the job.
 func (p *Procedure) Call(t *runtime.Team, args ...Arg) error {
-	a := p.idle.Swap(nil)
-	if a == nil {
-		a = &activation{Call: call.Call{Name: p.name, Model: p.model, Native: p.routine != nil}, proc: p}
-		a.Fortran = a.Native && p.routine.IsFortran()
-		a.frame, a.args = team.NewFrame(a), make([]Arg, len(p.params))
-		for i := 0; p.mistake == nil && i < len(p.params); i++ {
-			a.slots = append(a.slots, p.params[i].newSlot())
+	a := p.activate()
+	failure := a.run((*team.Team)(t), args)
+	clear(a.args)
+	clear(a.nativeArgs)
+	a.nativeArgs = a.nativeArgs[:0]
+	p.idle.Store(a)
+	if failure != nil {
+		return (*Error)(failure)
+	}
+	return nil
+}
+
+func (a *activation) run(t *team.Team, args []Arg) *call.Error {
+	if a.refusal = a.proc.mistake; a.refusal == nil {
+		a.refusal = a.match(args)
+	}
+	if a.refusal == nil && a.proc.routine != nil {
+		if a.refusal = a.passNative(t); a.refusal == nil {
+			return a.routine.Call(t, a.nativeArgs...)
 		}
 	}
-	a.given = append(a.given[:0], args...)
-	err := a.Run((*team.Team)(t), a)
-	for i := 0; err == nil && i < len(a.slots); i++ {
-		a.slots[i].deliver(a.args[i])
+	// A refusal goes into the call's first vote, where it meets the other ranks.
+	if err := a.Run(t, a); err != nil {
+		return a.Failure(err)
 	}
-	clear(a.given)
-	clear(a.args)
-	clear(a.native)
-	p.idle.Store(a)
-	if err == nil {
-		return nil
+	for i, s := range a.slots {
+		s.deliver(a.args[i])
 	}
-	argument, cause := call.Blamed(err)
-	return &Error{p.name, argument, cause}
+	return nil
 }
 
 // match puts the arguments in the order of the parameters.
-func (a *activation) match() error {
-	for _, arg := range a.given {
+func (a *activation) match(args []Arg) error {
+	for _, arg := range args {
 		if arg.param == nil {
 			return errors.New("an argument is the zero Arg; make it with a parameter's Is or Into")
 		}
@@ -74,57 +102,30 @@ func (a *activation) match() error {
 		if j := slices.IndexFunc(a.args, arg.clashes); j >= 0 {
 			return arg.param.blame(fmt.Errorf("it is the same variable as %q, and the procedure writes both", a.args[j].param.name))
 		}
+		if arg.param.scalar && arg.param.intent.written() && !arg.into {
+			return arg.param.blame(errors.New("it is an output; pass a variable with Into"))
+		}
 		a.args[i] = arg
+	}
+	for _, i := range a.proc.passed {
+		if a.args[i].param == nil {
+			return a.proc.params[i].declaration().blame(errors.New("it is missing; pass it with the parameter's Is or Into"))
+		}
 	}
 	return nil
 }
 
-func (a *activation) Bind(*call.Call) (err error) {
-	p := a.proc
-	if p.mistake != nil {
-		return p.mistake
+func (a *activation) Bind(*call.Call) error {
+	if a.refusal != nil {
+		return a.refusal
 	}
-	if err := a.match(); err != nil {
-		return err
-	}
-	// Facts come last, since they are about the arrays.
-	for _, supplied := range [...]bool{false, true} {
-		for i, param := range p.params {
-			d := param.declaration()
-			if d.supplied != supplied {
-				continue
-			}
-			if !supplied && a.args[i].param == nil {
-				return d.blame(errors.New("it is missing; pass it with the parameter's Is or Into"))
-			}
-			if err := a.slots[i].bind(a, a.args[i]); err != nil {
-				return d.blame(err)
-			}
+	for i, s := range a.slots {
+		if err := s.bind(a, a.args[i]); err != nil {
+			return a.args[i].param.blame(err)
 		}
 	}
-	if p.routine != nil && a.Executes() {
-		a.Statics, err = p.load()
-	}
-	return err
+	return nil
 }
 
 func (a *activation) Prepare(*call.Call) error { return nil }
-
-func (a *activation) Execute(*call.Call) error {
-	routine := a.proc.routine
-	if routine == nil {
-		return a.proc.body(a.frame)
-	}
-	if fences := a.Fences(); fences != nil {
-		return a.executeFenced(fences)
-	}
-	a.native = a.native[:0]
-	for _, s := range a.slots {
-		a.native = append(a.native, s.native(a, routine.IsFortran()))
-	}
-	err := routine.Call(a.native...)
-	for _, s := range a.slots {
-		s.returned()
-	}
-	return err
-}
+func (a *activation) Execute(*call.Call) error { return a.proc.body(a.frame) }

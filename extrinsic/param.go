@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
@@ -34,20 +34,23 @@ const (
 
 func (i Intent) written() bool { return call.Intent(i).Written() }
 
-// A Param is a parameter from [Array], [Scalar], [Result] or [String], or a fact
+// A Param is a parameter from [Array], [Scalar], [Result] or [String], or an inquiry
 // that the call supplies to native code.
 type Param interface {
 	// declaration returns nil for a nil parameter.
 	declaration() *declaration
 	// suits finds the mistakes in using the parameter for p.
 	suits(p *Procedure) error
-	newSlot() slot
+	// describe completes all[i], its entry in the interface of a native routine.
+	describe(a *activation, all []interpret.Param, i int) error
 }
 
 type declaration struct {
 	name     string
 	intent   Intent
-	supplied bool
+	supplied bool // an inquiry
+	scalar   bool
+	result   bool // of a function
 }
 
 func (d *declaration) blame(err error) error { return call.Blame(d.name, err) }
@@ -66,25 +69,16 @@ func (a Arg) clashes(b Arg) bool {
 	return a.into && a.ref == b.ref && a.param.intent.written() && b.param.intent.written()
 }
 
-// A slot is a parameter's state in a call, which runs these in order.
+// A goArgument is a parameter that a Go body can have.
+type goArgument interface{ newSlot() slot }
+
+// A slot is a parameter's state in a call of a Go body.
 type slot interface {
 	// bind checks the argument and sets memory aside, without communicating.
 	bind(a *activation, arg Arg) error
-	// native returns the value as a routine takes it.
-	native(a *activation, fortran bool) fortranbridge.Arg
-	// fenced stands for native and returned in the checking mode.
-	fenced(f *fencedCall) fortranbridge.Arg
-	// returned follows the routine.
-	returned()
 	// deliver follows a call that succeeded.
 	deliver(arg Arg)
 }
-
-// passive is embedded by slots that take nothing back.
-type passive struct{}
-
-func (passive) returned()   {}
-func (passive) deliver(Arg) {}
 
 // A Frame is the frame of a running procedure: a *global.Frame, *local.Frame or
 // *serial.Frame. A parameter's methods panic if it is given the frame of a

@@ -32,11 +32,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/hpf/signature"
-	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/models/serial"
@@ -44,14 +43,15 @@ import (
 
 // A Procedure is a body with its model and parameters.
 type Procedure struct {
-	name    string
-	model   call.Model
-	params  []Param
-	body    func(*team.Frame) error // nil for native code
-	routine *fortranbridge.Routine
-	load    func() (*signature.Statics, error) // of native code
-	mistake error
-	idle    atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
+	name       string
+	model      call.Model
+	params     []Param
+	body       func(*team.Frame) error // nil for native code
+	routine    *abi.External           // nil for a Go body
+	passed     []int                   // the parameters that the caller passes, in order but for a Result, which is last
+	mistake    error
+	interfaces sync.Map                   // of a routine: a *interpret.Routine for each list of its arrays' numbers of axes
+	idle       atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
 }
 
 // Global declares a procedure that all ranks run in step on whole distributed
@@ -59,8 +59,7 @@ type Procedure struct {
 //
 // Not collective.
 func Global(name string, body func(*global.Frame) error, params ...Param) *Procedure {
-	return declare(&Procedure{name: name, model: call.Global}, params, body != nil,
-		func(f *team.Frame) error { return body((*global.Frame)(f)) })
+	return inGo(name, call.Global, params, body, func(f *team.Frame) *global.Frame { return (*global.Frame)(f) })
 }
 
 // Local declares a procedure that runs once on each rank, on that rank's parts.
@@ -68,8 +67,7 @@ func Global(name string, body func(*global.Frame) error, params ...Param) *Proce
 //
 // Not collective.
 func Local(name string, body func(*local.Frame) error, params ...Param) *Procedure {
-	return declare(&Procedure{name: name, model: call.Local}, params, body != nil,
-		func(f *team.Frame) error { return body((*local.Frame)(f)) })
+	return inGo(name, call.Local, params, body, func(f *team.Frame) *local.Frame { return (*local.Frame)(f) })
 }
 
 // Serial declares a procedure that runs once, on the team's rank 0. Its arrays
@@ -78,67 +76,59 @@ func Local(name string, body func(*local.Frame) error, params ...Param) *Procedu
 //
 // Not collective.
 func Serial(name string, body func(*serial.Frame) error, params ...Param) *Procedure {
-	return declare(&Procedure{name: name, model: call.Serial}, params, body != nil,
-		func(f *team.Frame) error { return body((*serial.Frame)(f)) })
+	return inGo(name, call.Serial, params, body, func(f *team.Frame) *serial.Frame { return (*serial.Frame)(f) })
 }
 
-// NativeLocal is [Local] with a Fortran or C routine for its body. The parameters
-// are the routine's arguments, in its order. Facts such as [Comm] and
-// [ArrayParam.LBound] may stand among them; the call supplies those.
-//
-// An array is passed as the address of its dense storage, shadows included. A
-// scalar is passed by reference, except an [In] scalar to C. An int is a 32-bit
-// INTEGER, and a bool is a default LOGICAL to Fortran.
-//
-// Not collective. The routine is built and loaded by the first call.
-func NativeLocal(routine *fortranbridge.Routine, params ...Param) *Procedure {
-	return native(call.Local, routine, params)
-}
+var errNilBody = errors.New("its body is nil")
 
-// NativeSerial is [Serial] with a Fortran or C routine for its body. See [NativeLocal].
-//
-// Not collective.
-func NativeSerial(routine *fortranbridge.Routine, params ...Param) *Procedure {
-	return native(call.Serial, routine, params)
-}
-
-func native(m call.Model, routine *fortranbridge.Routine, params []Param) *Procedure {
-	p := &Procedure{name: "native procedure", model: m, routine: routine}
-	if routine != nil {
-		p.name = routine.Name()
-		p.load = sync.OnceValues(func() (*signature.Statics, error) {
-			return signature.Load((*loader.Routine)(routine), m == call.Serial)
-		})
+// inGo declares a procedure whose body takes a frame of type F.
+func inGo[F Frame](name string, m call.Model, params []Param, body func(F) error, convert func(*team.Frame) F) *Procedure {
+	if body == nil {
+		return &Procedure{name: name, model: m, mistake: errNilBody}
 	}
-	return declare(p, params, routine != nil, nil)
+	return declare(&Procedure{name: name, model: m, body: func(f *team.Frame) error { return body(convert(f)) }}, params)
 }
 
-func declare(p *Procedure, params []Param, hasBody bool, body func(*team.Frame) error) *Procedure {
-	p.params, p.body = slices.Clone(params), body
-	if !hasBody {
-		p.mistake = errors.New("its body is nil")
+func declare(p *Procedure, params []Param) *Procedure {
+	p.params = slices.Clone(params)
+	if p.mistake = p.checkParams(); p.mistake != nil {
+		return p
 	}
-	names := map[string]bool{}
+	var results []int
 	for i, param := range params {
-		if p.mistake != nil {
-			break
+		if d := param.declaration(); d.result {
+			results = append(results, i)
+		} else if !d.supplied {
+			p.passed = append(p.passed, i)
 		}
+	}
+	if p.passed = append(p.passed, results...); len(results) > 1 && p.routine != nil {
+		p.mistake = params[results[1]].declaration().blame(errors.New("it is a second Result, but a function has one value; declare it an Out scalar"))
+	}
+	return p
+}
+
+func (p *Procedure) checkParams() (err error) {
+	names := map[string]bool{}
+	for i, param := range p.params {
 		if param == nil || param.declaration() == nil {
-			p.mistake = fmt.Errorf("parameter %d, counting from 0, is nil", i)
-			break
+			return fmt.Errorf("parameter %d, counting from 0, is nil", i)
 		}
 		d := param.declaration()
 		switch {
 		case !d.supplied && names[d.name]:
-			p.mistake = errors.New("two parameters have this name")
+			err = errors.New("two parameters have this name")
 		case d.intent < In || d.intent > Accumulate:
-			p.mistake = errors.New("its intent must be In, Out, InOut, InCopy or Accumulate")
+			err = errors.New("its intent must be In, Out, InOut, InCopy or Accumulate")
 		default:
-			p.mistake = param.suits(p)
+			err = param.suits(p)
 		}
-		p.mistake, names[d.name] = d.blame(p.mistake), true
+		if err != nil {
+			return d.blame(err)
+		}
+		names[d.name] = true
 	}
-	return p
+	return nil
 }
 
 // An Error is the failure of a call.
@@ -149,12 +139,7 @@ type Error struct {
 }
 
 // Error names the procedure, any argument, and the cause.
-func (e *Error) Error() string {
-	if e.Argument == "" {
-		return fmt.Sprintf("calling %s: %v", e.Procedure, e.Err)
-	}
-	return fmt.Sprintf("calling %s: %v", e.Procedure, call.Blame(e.Argument, e.Err))
-}
+func (e *Error) Error() string { return (*call.Error)(e).Error() }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
@@ -167,6 +152,4 @@ type StatusError struct {
 }
 
 // Error returns the value and the rank.
-func (e *StatusError) Error() string {
-	return fmt.Sprintf("the routine set it to %d on rank %d, which means failure", e.Value, e.Rank)
-}
+func (e *StatusError) Error() string { return (*interpret.StatusError)(e).Error() }

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/interpret"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -16,9 +17,8 @@ type Value interface{ runtime.Element | int }
 
 // A ScalarParam is a scalar parameter. None of its methods is collective.
 type ScalarParam[T Value] struct {
-	decl   declaration
-	op     mpi.Op // 0 if all ranks must agree
-	result bool
+	decl declaration
+	op   mpi.Op // 0 if all ranks must agree
 }
 
 // Scalar declares a scalar parameter. An input must be the same on all ranks. An
@@ -27,14 +27,14 @@ type ScalarParam[T Value] struct {
 //
 // Not collective.
 func Scalar[T Value](name string, intent Intent) *ScalarParam[T] {
-	return &ScalarParam[T]{decl: declaration{name: name, intent: intent}}
+	return &ScalarParam[T]{decl: declaration{name: name, intent: intent, scalar: true}}
 }
 
 // Result declares the value of a native function. In all else it is an [Out] scalar.
 //
 // Not collective.
 func Result[T Value](name string) *ScalarParam[T] {
-	return &ScalarParam[T]{decl: declaration{name: name, intent: Out}, result: true}
+	return &ScalarParam[T]{decl: declaration{name: name, intent: Out, scalar: true, result: true}}
 }
 
 // Reduce returns a new parameter like p, an [Out] scalar of a LOCAL procedure,
@@ -94,93 +94,33 @@ func (p *ScalarParam[T]) suits(proc *Procedure) error {
 }
 
 func (p *ScalarParam[T]) newSlot() slot {
-	return &scalarSlot[T]{Scalar: call.Scalar[T]{Name: p.decl.name, Intent: call.Intent(p.decl.intent), Op: p.op}, result: p.result}
+	return &scalarSlot[T]{Scalar: call.Scalar[T]{Name: p.decl.name, Intent: call.Intent(p.decl.intent), Op: p.op}}
 }
 
-type scalarSlot[T Value] struct {
-	call.Scalar[T]
-	result bool
-	word   int32 // stands in for an int or a bool in native code
-	worded bool
-}
+type scalarSlot[T Value] struct{ call.Scalar[T] }
 
 func (s *scalarSlot[T]) bind(a *activation, arg Arg) error {
-	if s.Intent.Written() && !arg.into {
-		return errors.New("it is an output; pass a variable with Into")
-	}
 	s.Bind(&a.Call, *(*T)(unsafe.Pointer(&arg.bits)))
-	if n, ok := any(&s.Value[0]).(*int); ok && a.Native {
-		return call.CheckInteger(*n)
-	}
 	return nil
-}
-
-func (s *scalarSlot[T]) native(_ *activation, fortran bool) fortranbridge.Arg {
-	how := byReference
-	if s.result {
-		how = asResult
-	} else if !fortran && !s.Intent.Written() {
-		how = byValue
-	}
-	switch p := any(&s.Value[0]).(type) {
-	case *int:
-		s.word, s.worded = int32(*p), true
-	case *bool:
-		if !fortran {
-			return pass(how, p)
-		}
-		if s.word, s.worded = 0, true; *p {
-			s.word = 1
-		}
-	case *float32:
-		return pass(how, p)
-	case *float64:
-		return pass(how, p)
-	case *complex64:
-		return pass(how, p)
-	case *complex128:
-		return pass(how, p)
-	case *int32:
-		return pass(how, p)
-	case *int64:
-		return pass(how, p)
-	case *uint8:
-		return pass(how, p)
-	}
-	return pass(how, &s.word)
-}
-
-type passing int
-
-const (
-	byReference passing = iota
-	byValue
-	asResult
-)
-
-func pass[T runtime.Element](how passing, p *T) fortranbridge.Arg {
-	switch how {
-	case byValue:
-		return fortranbridge.Value(*p)
-	case asResult:
-		return fortranbridge.Result(p)
-	}
-	return fortranbridge.Ref(p)
-}
-
-func (s *scalarSlot[T]) returned() {
-	switch p := any(&s.Value[0]).(type) {
-	case *int:
-		*p = int(s.word)
-	case *bool:
-		if s.worded {
-			*p = s.word != 0
-		}
-	}
 }
 
 func (s *scalarSlot[T]) deliver(arg Arg) {
 	if s.Intent.Written() {
 		*(*T)(arg.ref) = s.Value[0]
 	}
+}
+
+func (p *ScalarParam[T]) describe(a *activation, all []interpret.Param, i int) error {
+	d, routine := &all[i], a.proc.routine
+	_, d.IsInt = any(*new(T)).(int)
+	d.Type, d.Op = nativeType[T](routine), p.op
+	d.ByValue = !routine.IsFortran() && !p.decl.intent.written()
+	return nil
+}
+
+func (p *ScalarParam[T]) pass(_ *team.Team, arg *Arg) (interpret.Arg, int, error) {
+	if p.decl.intent.written() {
+		return interpret.Variable((*T)(arg.ref)), 0, nil
+	}
+	return interpret.Value(*(*T)(unsafe.Pointer(&arg.bits))), 0, nil
 }

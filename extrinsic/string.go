@@ -1,8 +1,10 @@
 package extrinsic
 
 import (
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/interpret"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/hpf"
 )
 
 // A StringParam is a text input. None of its methods is collective.
@@ -30,16 +32,20 @@ func (p *StringParam) declaration() *declaration {
 func (p *StringParam) suits(*Procedure) error { return nil }
 func (p *StringParam) newSlot() slot          { return &stringSlot{Text: call.Text{Name: p.decl.name}} }
 
-type stringSlot struct {
-	passive
-	call.Text
-}
+type stringSlot struct{ call.Text }
 
 func (s *stringSlot) bind(a *activation, arg Arg) error {
 	s.Bind(&a.Call, arg.text)
 	return nil
 }
 
-func (s *stringSlot) native(*activation, bool) fortranbridge.Arg {
-	return fortranbridge.String(s.Value)
+func (s *stringSlot) deliver(Arg) {}
+
+func (p *StringParam) describe(_ *activation, all []interpret.Param, i int) error {
+	all[i].Type = hpf.Character
+	return nil
+}
+
+func (p *StringParam) pass(_ *team.Team, arg *Arg) (interpret.Arg, int, error) {
+	return interpret.String(arg.text), 0, nil
 }

@@ -12,8 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/trine-hpc/trine/internal/native/loader"
 )
 
 func TestFortran77UpdatesSliceInPlace(t *testing.T) {
@@ -101,7 +99,7 @@ func TestLogicals(t *testing.T) {
 }
 
 func TestLogicalsBeyondTheKeptScratch(t *testing.T) {
-	flags := make([]bool, 2*loader.KeptScratch+1)
+	flags := make([]bool, 1<<20)
 	var trues int32
 	for _, want := range []int{0, len(flags)} {
 		require.NoError(t, kernels.Fortran("negate").Call(Int(len(flags)), Logicals(flags), Ref(&trues)))
@@ -128,20 +126,20 @@ func TestManyArguments(t *testing.T) {
 func TestBadArgumentsStopTheCall(t *testing.T) {
 	var x float64
 	for want, bad := range map[string][]Arg{
-		"argument 3 is 2147483648, but Int must fit in 32 bits": {Int(math.MaxInt32 + 1)},
-		"argument 3 is -2147483649":                             {Int(math.MinInt32 - 1)},
-		"argument 3 is a zero Arg":                              {{}},
-		"argument 3 is a nil Ref":                               {Ref[int32](nil)},
-		"argument 3 is a nil Result":                            {Result[int32](nil)},
-		"argument 4 is a second Result":                         {Result(&x), Result(&x)},
-		"argument 3 holds a NUL":                                {String("a\x00b")},
-		"129 arguments, but a call takes at most 128":           slices.Repeat([]Arg{Int(0)}, 127),
+		"argument 3 is 2147483648, but Int must fit in 32 bits":     {Int(math.MaxInt32 + 1)},
+		"argument 3 is -2147483649":                                 {Int(math.MinInt32 - 1)},
+		"argument 3 is a zero Arg":                                  {{}},
+		"argument 3 is a nil Ref or":                                {Ref[int32](nil)},
+		"argument 3 is a nil Ref or Result":                         {Result[int32](nil)},
+		"argument 4 is a second Result":                             {Result(&x), Result(&x)},
+		"set_first has 129 arguments, but a call takes at most 128": slices.Repeat([]Arg{Int(0)}, 127),
 	} {
 		out := []int32{0}
 		err := kernels.C("set_first").Call(append([]Arg{Slice(out), Const(int32(1))}, bad...)...)
 		assert.ErrorContains(t, err, "fortranbridge: set_first: "+want)
 		assert.Zero(t, out[0], "the routine ran")
 	}
+	assert.ErrorContains(t, kernels.C("length").Call(String("a\x00b"), Int(0)), "fortranbridge: length: argument 1: it holds a NUL")
 }
 
 func TestCallsTakeTurnsAndKeepSavedState(t *testing.T) {
@@ -219,7 +217,7 @@ func TestOutputIsCompleteAndInOrder(t *testing.T) {
 }
 
 func TestCallsDoNotAllocate(t *testing.T) {
-	nothing, x := kernels.C("nothing"), make([]float64, 4)
+	nothing, x := kernels.C("ignore"), make([]float64, 4)
 	var err error
 	assert.Zero(t, testing.AllocsPerRun(100, func() {
 		var info, value int32
@@ -230,26 +228,44 @@ func TestCallsDoNotAllocate(t *testing.T) {
 }
 
 func BenchmarkCall(b *testing.B) {
+	library := files{
+		"c.c": "void none(void) {} void four(int n, double *a, double *x, int *info) {} void real(int n, double a, double *x, int *info) {}",
+		"f.f": `      SUBROUTINE FOUR(N, A, X, INFO)
+      REAL*8 A, X(*)
+      END
+      SUBROUTINE BOUNDS(N, A, X, INFO)
+      REAL*8 A, X(N)
+      END
+      SUBROUTINE TWELVE(N, A, X, I, N2, B, Y, J, N3, C, Z, K)
+      REAL*8 A, B, C, X(*), Y(*), Z(*)
+      END
+      SUBROUTINE TEXT(S, N)
+      CHARACTER S
+      END
+`}.compile()
 	x := make([]float64, 1)
 	var info int32
-	inC := files{"nothing.c": "void nothing(void) {}"}.compile().C("nothing")
-	four := []Arg{Int(0), Const(1.0), Slice(x), Ref(&info)}
+	none, inC, withReal := library.C("none"), library.C("four"), library.C("real")
+	four, bounds, twelve, text := library.Fortran("four"), library.Fortran("bounds"), library.Fortran("twelve"), library.Fortran("text")
 	for _, c := range []struct {
-		name    string
-		routine *Routine
-		args    []Arg
+		name string
+		call func() error
 	}{
-		{"C/0", inC, nil},
-		{"C/4", inC, four},
-		{"C/4 with a float by value", inC, []Arg{Int(0), Value(1.0), Slice(x), Ref(&info)}},
-		{"Fortran/4", kernels.Fortran("axpy"), four},
-		{"Fortran/12", kernels.Fortran("axpy"), slices.Repeat(four, 3)},
+		{"C/0", func() error { return none.Call() }},
+		{"C/4", func() error { return inC.Call(Int(1), Const(1.0), Slice(x), Ref(&info)) }},
+		{"C/4 with a float by value", func() error { return withReal.Call(Int(1), Value(1.0), Slice(x), Ref(&info)) }},
+		{"Fortran/4", func() error { return four.Call(Int(1), Const(1.0), Slice(x), Ref(&info)) }},
+		{"Fortran/4 with bounds", func() error { return bounds.Call(Int(1), Const(1.0), Slice(x), Ref(&info)) }},
+		{"Fortran/2 with a string", func() error { return text.Call(String("N"), Int(1)) }},
+		{"Fortran/12", func() error {
+			return twelve.Call(Int(1), Const(1.0), Slice(x), Ref(&info), Int(1), Const(1.0), Slice(x), Ref(&info), Int(1), Const(1.0), Slice(x), Ref(&info))
+		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			require.NoError(b, c.routine.Load())
+			require.NoError(b, c.call())
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := c.routine.Call(c.args...); err != nil {
+				if err := c.call(); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -8,6 +8,6 @@
 //
 //	err := scale.Call(fortranbridge.Int(len(x)), fortranbridge.Const(2.0), fortranbridge.Slice(x))
 //
-// As in Fortran 77, nothing checks a call against the routine's declaration:
-// wrong types or short arrays corrupt memory.
+// A call is checked against the routine's sources or debug information. In a library that
+// has neither, as in Fortran 77, wrong types or short arrays corrupt memory.
 package fortranbridge

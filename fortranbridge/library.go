@@ -2,12 +2,11 @@ package fortranbridge
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 
-	"github.com/trine-hpc/trine/internal/native/build"
-	"github.com/trine-hpc/trine/internal/native/loader"
-	"github.com/trine-hpc/trine/internal/native/solib"
+	"github.com/trine-hpc/trine/internal/base/option"
+	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/hpf"
 )
 
 // A Library is a body of native code, made by [Compile] or [Open]. It is safe
@@ -15,7 +14,7 @@ import (
 // sources and options, share one copy of the code and of its COMMON, SAVE and
 // static data, which lasts until the process ends.
 type Library struct {
-	code loader.Library
+	code *abi.Library
 }
 
 // Compile returns the library built from every .f, .for, .F, .f90, .F90, .f95,
@@ -28,16 +27,15 @@ type Library struct {
 //
 // Not collective. Processes that share a cache wait for one of them to build.
 func Compile(sources fs.FS, options ...Option) *Library {
-	merged := merge(options)
-	return &Library{loader.Library{Locate: func() ([]string, string, error) {
-		tree, err := build.Read(sources)
-		if err != nil {
-			return nil, "", err
-		}
-		path, err := build.Cached(tree, merged.Shared(tree))
-		return []string{path}, "the library built from " + tree.String(), err
-	}}}
+	if sources == nil {
+		return &Library{abi.Failed(errors.New("the sources are nil; pass an embed.FS or an os.DirFS"))}
+	}
+	b := abi.Build{Sources: sources}
+	_, _ = option.Apply(&b, option.General, options) // it takes them all, and each may be repeated
+	return newLibrary(b)
 }
+
+func newLibrary(b abi.Build) *Library { return &Library{abi.New(new(hpf.File), b)} }
 
 // Open returns an existing shared library. An argument with a slash is a path.
 // Any other is sought where the dynamic loader looks, either as a file name
@@ -48,10 +46,15 @@ func Compile(sources fs.FS, options ...Option) *Library {
 //
 // Not collective.
 func Open(nameOrPath string) *Library {
-	return &Library{loader.Library{Locate: func() ([]string, string, error) {
-		path, err := solib.Find(nameOrPath)
-		return []string{path}, fmt.Sprintf("library %q", nameOrPath), err
-	}}}
+	return newLibrary(abi.Build{Libraries: []string{nameOrPath}})
+}
+
+// orZero lets a zero Library fail when it is loaded.
+func (l *Library) orZero() *abi.Library {
+	if l.code == nil {
+		return new(abi.Library)
+	}
+	return l.code
 }
 
 // Load builds or finds the library and loads it. Only the first call does any
@@ -59,10 +62,7 @@ func Open(nameOrPath string) *Library {
 //
 // Not collective.
 func (l *Library) Load() error {
-	if l.code.Locate == nil {
-		return errors.New("fortranbridge: the Library is a zero value; make it with Compile or Open")
-	}
-	if err := l.code.Load(); err != nil {
+	if err := l.orZero().Load(); err != nil {
 		return loadError{err}
 	}
 	return nil
@@ -73,7 +73,7 @@ func (l *Library) Load() error {
 //
 // Not collective.
 func (l *Library) Fortran(name string) *Routine {
-	return (*Routine)(l.code.Fortran(name))
+	return (*Routine)(l.orZero().Fortran(name))
 }
 
 // C returns the C function or BIND(C) procedure with exactly that symbol. It
@@ -81,7 +81,7 @@ func (l *Library) Fortran(name string) *Routine {
 //
 // Not collective.
 func (l *Library) C(name string) *Routine {
-	return (*Routine)(l.code.C(name))
+	return (*Routine)(l.orZero().C(name))
 }
 
 // A loadError is comparable, so that every Load returns the same error.

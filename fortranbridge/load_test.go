@@ -50,10 +50,6 @@ func TestTwoPathsToOneFileShareState(t *testing.T) {
 	first, second := Open(path), Open("./alias")
 	assert.EqualValues(t, 1, valueOf[int32](t, first.C("next")))
 	assert.EqualValues(t, 2, valueOf[int32](t, second.C("next")))
-	one, other := first.C("next"), second.C("next")
-	require.NoError(t, one.Load())
-	require.NoError(t, other.Load())
-	assert.Same(t, one.code().Image(), other.code().Image(), "they must share a lock")
 }
 
 func TestOpenErrors(t *testing.T) {

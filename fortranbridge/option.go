@@ -3,12 +3,16 @@ package fortranbridge
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/native/build"
+	"github.com/trine-hpc/trine/internal/base/option"
+	"github.com/trine-hpc/trine/internal/call/abi"
 )
 
 // An Option changes how [Compile] builds a library. Options accumulate, in order.
-type Option struct {
-	adds build.Options
+type Option option.Of[abi.Build]
+
+func adding(name string, values []string, list func(*abi.Build) *[]string) Option {
+	values = slices.Clone(values)
+	return Option(option.New(option.General, name, func(b *abi.Build) { *list(b) = append(*list(b), values...) }))
 }
 
 // FortranFlags passes flags, one per string, to the Fortran compiler and the
@@ -17,14 +21,14 @@ type Option struct {
 //
 // Not collective.
 func FortranFlags(flags ...string) Option {
-	return Option{build.Options{FortranFlags: slices.Clone(flags)}}
+	return adding("FortranFlags", flags, func(b *abi.Build) *[]string { return &b.FortranFlags })
 }
 
 // CFlags is [FortranFlags] for the C compiler.
 //
 // Not collective.
 func CFlags(flags ...string) Option {
-	return Option{build.Options{CFlags: slices.Clone(flags)}}
+	return adding("CFlags", flags, func(b *abi.Build) *[]string { return &b.CFlags })
 }
 
 // Link names libraries that the sources call, each as for [Open]. MPI and the
@@ -32,14 +36,5 @@ func CFlags(flags ...string) Option {
 //
 // Not collective.
 func Link(libraries ...string) Option {
-	return Option{build.Options{Libraries: slices.Clone(libraries)}}
-}
-
-func merge(options []Option) (all build.Options) {
-	for _, o := range options {
-		all.FortranFlags = append(all.FortranFlags, o.adds.FortranFlags...)
-		all.CFlags = append(all.CFlags, o.adds.CFlags...)
-		all.Libraries = append(all.Libraries, o.adds.Libraries...)
-	}
-	return all
+	return adding("Link", libraries, func(b *abi.Build) *[]string { return &b.Libraries })
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/trine-hpc/trine/cmd/trine/internal/draft"
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
@@ -106,7 +107,7 @@ func (b *binding) bind(path string) (report, error) {
 		return nil, err
 	}
 	r := &bindReport{File: filepath.Join(b.dir, folder.FileName), Package: folder.Package}
-	library := abi.New(in.File, in.Build)
+	library := interpret.NewLibrary(in.File, in.Build)
 	if err := b.check(library, in.File); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -70,7 +71,7 @@ func (in *invocation) prepare(path, name string) error {
 	if err != nil {
 		return err
 	}
-	in.library = abi.New(file, build)
+	in.library = interpret.NewLibrary(file, build)
 	q, err := filecall.NewRequest(routine)
 	if in.request = q; err != nil {
 		return err

@@ -56,7 +56,7 @@ func (i *Interface) Routine(name string) *Routine {
 	return &Routine{name, sync.OnceValues(func() (*interpret.Routine, error) {
 		i.once.Do(func() {
 			if i.file, i.err = hpf.Parse(i.File, []byte(i.Text)); i.err == nil {
-				i.library = abi.New(i.file, abi.Build{
+				i.library = interpret.NewLibrary(i.file, abi.Build{
 					Sources: i.Sources, Libraries: i.Libraries, FortranFlags: i.FortranFlags, CFlags: i.CFlags, Prebuilt: i.Prebuilt,
 				})
 			}
@@ -86,7 +86,14 @@ func (r *Routine) Call(t *runtime.Team, args ...Arg) error {
 	for i := range args {
 		inner = append(inner, interpret.Arg(args[i]))
 	}
-	return routine.Call((*team.Team)(t), inner...)
+	failure := routine.Call((*team.Team)(t), inner...)
+	if failure == nil {
+		return nil
+	}
+	if status, ok := failure.Err.(*interpret.StatusError); ok { //nolint:errorlint // it is never wrapped
+		failure.Err = (*extrinsic.StatusError)(status)
+	}
+	return (*extrinsic.Error)(failure)
 }
 
 // An Arg is one argument of a call. The zero Arg is an absent OPTIONAL one.

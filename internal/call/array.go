@@ -33,8 +33,8 @@ type Array[T storage.Element] struct {
 	actual   *dist.Array[T]
 	reason   string // why it moves in this call, or ""
 	borrowed bool
-	blanks   blanks // that the temporary of an output holds instead of the caller's values, or nil
-	trace    [1]trace
+	mark     marker // that the temporary of an output holds instead of the caller's values, or nil
+	marks    [1]markState
 	input    inputWatch[T]
 	copies   dist.Comparer[T]
 	kept     *arrayWatch[T]
@@ -45,6 +45,15 @@ type arrayUse struct {
 	region  dist.Region
 	name    string
 	written bool
+}
+
+// Declared returns the layout in which a procedure that declares a mapping gets an array.
+func (c *Call) Declared(m layout.Mapping, given *layout.Layout) (*layout.Layout, error) {
+	declared, err := layout.New(hidden.Of(given).AsArgument(m), given.Ranks(), given.Shape()...)
+	if err == nil && c.Model == Serial && declared.Part(0).Replica() != 0 {
+		return nil, fmt.Errorf("a SERIAL procedure runs on rank 0, but the mapping is %v", m)
+	}
+	return declared, err
 }
 
 // Bind passes a, which must be usable, in the declared layout.
@@ -80,8 +89,8 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	if s.reason != "" && c.team.Calls().InPlace {
 		return fmt.Errorf("it would have to move, which is forbidden: %s; create it as %v", s.reason, declared)
 	}
-	if s.blanks = nil; s.Intent == Out && s.reason != "" {
-		s.blanks = chooseBlanks[T](c.team, declared)
+	if s.mark = nil; s.Intent == Out && s.reason != "" {
+		s.mark = markForTemporary[T](c.team, declared)
 	}
 	// Layouts with the same owners can give an empty part different extents.
 	if s.reason != "" || s.Intent == Accumulate || s.known[0] != s.known[1] && s.Part.Size() == 0 {
@@ -158,11 +167,11 @@ func (s *Array[T]) watchesInput(c *Call) bool { return s.Intent == In && !c.team
 func (s *Array[T]) inPlace() bool { return s.reason == "" && s.Intent != Accumulate }
 
 // movesIn reports whether the caller's values are copied to a temporary before the body runs.
-func (s *Array[T]) movesIn() bool { return s.reason != "" && s.blanks == nil && s.Intent != Accumulate }
+func (s *Array[T]) movesIn() bool { return s.reason != "" && s.mark == nil && s.Intent != Accumulate }
 
 func (s *Array[T]) copyIn(c *Call) error {
-	if s.blanks != nil {
-		s.blanks.fill(bytesOf(s.View))
+	if s.mark != nil {
+		s.mark.fill(bytesOf(s.View))
 	}
 	if !s.movesIn() {
 		return nil
@@ -220,12 +229,12 @@ func (s *Array[T]) settle(c *Call) error {
 }
 
 func (s *Array[T]) complete(c *Call, failed bool) error {
-	if s.blanks == nil && !s.sameCopies(c) {
+	if s.mark == nil && !s.sameCopies(c) {
 		return nil
 	}
 	defer profile.Pass(c.Name, s.Name).End()
 	var err error
-	if s.blanks != nil {
+	if s.mark != nil {
 		err = s.findUnset(c)
 	}
 	if err == nil && !failed {
@@ -243,7 +252,7 @@ func (s *Array[T]) leave(c *Call, failed bool) error {
 	switch {
 	case s.Intent == Accumulate:
 		return Blame(s.Name, s.accumulate(c))
-	case s.blanks != nil && s.trace[0] != allSet:
+	case s.mark != nil && s.marks[0] != allSet:
 		return Blame(s.Name, s.storeSet(c))
 	}
 	return Blame(s.Name, s.copyBack(c))

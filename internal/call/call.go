@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -83,6 +84,7 @@ type Call struct {
 	Fortran bool               // and not C, if it is native
 	Step    agree.Hash         // what the ranks must agree on at the next vote
 	Statics *signature.Statics // of a native LOCAL body, from Bind on
+	Guards  guard.Set          // the copies of the checking mode; a native body makes them and copies them back
 
 	identity agree.Hash // of its name and model
 
@@ -92,7 +94,6 @@ type Call struct {
 	arrays []arrayUse
 	uses   []dist.Use
 	copied int // bytes of large temporaries on this host
-	fences guard.Set
 	set    staticsState
 }
 
@@ -245,27 +246,34 @@ func (c *Call) describe() string {
 	return c.Name + "(" + strings.Join(shown, ", ") + ")"
 }
 
-// An ArgumentError is the fault of one argument.
-type ArgumentError struct {
-	Name string
-	Err  error
-}
-
-func (e *ArgumentError) Error() string { return fmt.Sprintf("argument %q: %v", e.Name, e.Err) }
-func (e *ArgumentError) Unwrap() error { return e.Err }
-
 // Blame ties err, unless it is nil, to an argument.
 func Blame(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &ArgumentError{name, err}
+	return &abi.ArgumentError{Name: name, Err: err}
 }
 
-// Blamed undoes Blame. An error from a nested call is not taken apart.
-func Blamed(err error) (name string, cause error) {
-	if e, ok := err.(*ArgumentError); ok { //nolint:errorlint // only the outermost error is meant
-		return e.Name, e.Err
-	}
-	return "", err
+// An Error is the failure of a call. The fronts convert it to an extrinsic.Error.
+type Error struct {
+	Procedure string
+	Argument  string // the one at fault, or ""
+	Err       error
 }
+
+// Failure returns the error of a call that ended in err. One from a nested call is not taken apart.
+func (c *Call) Failure(err error) *Error {
+	if e, ok := err.(*abi.ArgumentError); ok { //nolint:errorlint // only the outermost error is meant
+		return &Error{c.Name, e.Name, e.Err}
+	}
+	return &Error{Procedure: c.Name, Err: err}
+}
+
+func (e *Error) Error() string {
+	if e.Argument == "" {
+		return fmt.Sprintf("calling %s: %v", e.Procedure, e.Err)
+	}
+	return fmt.Sprintf("calling %s: %v", e.Procedure, Blame(e.Argument, e.Err))
+}
+
+func (e *Error) Unwrap() error { return e.Err }

@@ -14,33 +14,24 @@ import (
 // A watched slot has checks of its own.
 type watched interface {
 	// watch precedes the body, on the ranks that run it.
-	watch(c *Call)
+	watch(c *Call) error
 	// inspect follows it there, even if it failed.
-	inspect(c *Call, failed bool) *guard.Breach
+	inspect(c *Call, failed bool) *guard.Violation
 }
 
 // A distributed slot has checks that are collective.
 type distributed interface {
-	inspectCopies(c *Call) (*guard.Breach, error)
+	inspectCopies(c *Call) (*guard.Violation, error)
 	noteStale(c *Call) error
-}
-
-// Fences returns where native code must get its arguments from, or nil if the mode is
-// off. The front calls Return when the routine has.
-func (c *Call) Fences() *guard.Set {
-	if !c.team.Checking() {
-		return nil
-	}
-	return &c.fences
 }
 
 // executeChecked is execute in the checking mode. Its error is the same on all ranks.
 func (c *Call) executeChecked(body Body) error {
-	defer c.fences.Free()
-	breach, failure := c.executeWatched(body)
-	// The ranks meet first, so that one with a breach does not grow impatient.
+	defer c.Guards.Free()
+	violation, failure := c.executeWatched(body)
+	// The ranks meet first, so that one with a violation does not grow impatient.
 	failure = c.meet(failure)
-	var stray *guard.Breach
+	var stray *guard.Violation
 	var err error
 	if c.Model == Local {
 		stray, err = drain(c.comm, c.team.Comm())
@@ -48,40 +39,40 @@ func (c *Call) executeChecked(body Body) error {
 	if err = cmp.Or(failure, err); err != nil {
 		return err
 	}
-	err = c.announce(cmp.Or(breach, stray))
+	err = c.announce(cmp.Or(violation, stray))
 	for _, s := range c.slots {
 		if r, ok := s.(distributed); ok && err == nil {
-			if breach, err = r.inspectCopies(c); err == nil {
-				err = c.announce(breach)
+			if violation, err = r.inspectCopies(c); err == nil {
+				err = c.announce(violation)
 			}
 		}
 	}
 	return err
 }
 
-func (c *Call) executeWatched(body Body) (*guard.Breach, error) {
+func (c *Call) executeWatched(body Body) (*guard.Violation, error) {
 	if !c.Executes() {
 		return nil, nil
 	}
 	var slots []watched
+	var err error
 	for _, s := range c.slots {
 		if w, ok := s.(watched); ok {
 			slots = append(slots, w)
-			w.watch(c)
+			err = cmp.Or(err, w.watch(c))
 		}
 	}
-	err := c.fences.Err()
 	if err == nil {
 		err = c.execute(body)
 	}
 	if !c.Native {
-		c.fences.Return()
+		c.Guards.CopyBack()
 	}
-	breach := c.fences.Breach()
+	violation := c.Guards.Violation()
 	for _, w := range slots {
-		breach = cmp.Or(breach, w.inspect(c, err != nil))
+		violation = cmp.Or(violation, w.inspect(c, err != nil))
 	}
-	return breach, err
+	return violation, err
 }
 
 // noteStale follows the return of the outputs. Collective.
@@ -107,12 +98,12 @@ func (c *Call) meet(err error) error {
 	return c.team.Voter().Vote(c.Step.Text("checked"), err, func() string { return "the return from " + c.describe() })
 }
 
-// announce gives all ranks the breach of the lowest that has one. Collective.
-func (c *Call) announce(b *guard.Breach) error {
+// announce gives all ranks the violation of the lowest that has one. Collective.
+func (c *Call) announce(b *guard.Violation) error {
 	comm := c.team.Comm()
 	first := []int{comm.Rank()}
 	if b == nil {
-		b, first[0] = new(guard.Breach), comm.Size()
+		b, first[0] = new(guard.Violation), comm.Size()
 	}
 	if err := mpi.Allreduce(comm, first, mpi.Min); err != nil || first[0] == comm.Size() {
 		return err

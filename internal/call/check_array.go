@@ -18,8 +18,8 @@ type arrayWatch[T storage.Element] struct {
 	before storage.View[T] // the elements on entry, if they are needed
 }
 
-// Fence describes the array's dense storage, shadows included.
-func (s *Array[T]) Fence(c *Call) guard.Argument {
+// Guarded describes the array's dense storage, shadows included.
+func (s *Array[T]) Guarded(c *Call) guard.Argument {
 	return guard.Argument{Name: s.Name, Size: raw.Size[T](), Input: s.Intent == In,
 		Element: func(position int) string { return c.storedElement(s.Name, s.Part, position) }}
 }
@@ -36,7 +36,7 @@ func (s *Array[T]) setElements(dense storage.View[T]) { _ = storage.Copy(s.View,
 
 func bytesOf[T storage.Element](v storage.View[T]) []byte { return raw.Cast[byte](v.Data()) }
 
-func (s *Array[T]) watch(c *Call) {
+func (s *Array[T]) watch(c *Call) error {
 	s.kept = &arrayWatch[T]{view: s.View}
 	// A GLOBAL body has the array itself, and may well fill an input's shadows.
 	if s.Part.Size() > 0 && (s.Intent == Out || s.Intent == In && c.Model == Global) {
@@ -48,18 +48,21 @@ func (s *Array[T]) watch(c *Call) {
 		s.setElements(unset)
 	}
 	if n := s.Part.StoredSize(); n > 0 && !c.Native && c.Model != Global {
-		a := s.Fence(c)
+		a := s.Guarded(c)
 		if c.team.Calls().Overreads {
 			const vector = 16 // elements that a kernel may load at once
 			a.Slack = (s.Part.Indices(0).Len() + vector) * a.Size
 		}
-		if first := c.fences.Copy(bytesOf(s.View), a); first != nil {
-			s.View, _ = storage.WrapPart(unsafe.Slice((*T)(first), n), s.Part) // it has the part's size
+		first, err := c.Guards.Copy(bytesOf(s.View), a)
+		if err != nil {
+			return err
 		}
+		s.View, _ = storage.WrapPart(unsafe.Slice((*T)(first), n), s.Part) // it has the part's size
 	}
+	return nil
 }
 
-func (s *Array[T]) inspect(c *Call, failed bool) *guard.Breach {
+func (s *Array[T]) inspect(c *Call, failed bool) *guard.Violation {
 	before := s.kept.before
 	if s.View, s.kept = s.kept.view, nil; before.Size() == 0 {
 		return nil
@@ -72,18 +75,48 @@ func (s *Array[T]) inspect(c *Call, failed bool) *guard.Breach {
 			return nil
 		}
 		s.setElements(before)
-		return &guard.Breach{Argument: s.Name, Text: owned.Changed(offset)}
+		return &guard.Violation{Argument: s.Name, Text: owned.Changed(offset)}
 	}
 	m := markFor[T](s.Part.Size())
-	offset := m.find(bytesOf(now))
-	if offset >= 0 || failed {
-		m.erase(bytesOf(now), bytesOf(before))
-		s.setElements(now)
+	state, offset := m.scan(bytesOf(now))
+	if state != allSet || failed { // the mark must never reach the caller
+		m.storeSet(bytesOf(before), bytesOf(now))
+		s.setElements(before)
 	}
-	if offset < 0 {
+	if state == allSet {
 		return nil
 	}
-	return &guard.Breach{Argument: s.Name, Text: neverSet(owned.Element(offset / owned.Size))}
+	return neverSet(s.Name, owned.Element(offset/owned.Size))
+}
+
+func neverSet(argument, element string) *guard.Violation {
+	return &guard.Violation{Argument: argument,
+		Text: "it is an output, but the procedure never set " + element + ", or read it first; set all of it, or declare it INOUT"}
+}
+
+// marked returns the bytes of a scalar that get the mark. A Go body is promised a zero instead, and any byte is a fair result.
+func (s *Scalar[T]) marked(c *Call) ([]byte, marker) {
+	memory := raw.Cast[byte](s.Value[:])
+	if _, isByte := any(s.Value[0]).(uint8); isByte || s.Intent != Out || !c.Native {
+		memory = nil
+	} else if _, isInt := any(s.Value[0]).(int); isInt {
+		return memory[:4], markFor[int32](1) // the routine gets an INTEGER
+	}
+	return memory, markFor[T](1)
+}
+
+func (s *Scalar[T]) watch(c *Call) error {
+	memory, m := s.marked(c)
+	m.fill(memory)
+	return nil
+}
+
+func (s *Scalar[T]) inspect(c *Call, _ bool) *guard.Violation {
+	memory, m := s.marked(c)
+	if state, _ := m.scan(memory); state == allSet {
+		return nil
+	}
+	return neverSet(s.Name, "it")
 }
 
 // noteStale has At refuse the shadows that the call has outdated.
@@ -99,7 +132,7 @@ func (s *Array[T]) noteStale(c *Call) error {
 const comparedAtOnce = 1 << 20
 
 // inspectCopies compares each copy of a replicated output with the first.
-func (s *Array[T]) inspectCopies(c *Call) (breach *guard.Breach, err error) {
+func (s *Array[T]) inspectCopies(c *Call) (violation *guard.Violation, err error) {
 	if !s.sameCopies(c) {
 		return nil, nil
 	}
@@ -112,10 +145,10 @@ func (s *Array[T]) inspectCopies(c *Call) (breach *guard.Breach, err error) {
 		piece := mine[start:min(start+comparedAtOnce, len(mine))]
 		theirs := slices.Clone(piece)
 		err = mpi.Bcast(holders, theirs, 0)
-		if offset := guard.Difference(piece, theirs); offset >= 0 && breach == nil {
-			breach = &guard.Breach{Argument: s.Name, Text: fmt.Sprintf("it is replicated, but the procedure left it different from rank %d's copy at %s; "+
+		if offset := guard.Difference(piece, theirs); offset >= 0 && violation == nil {
+			violation = &guard.Violation{Argument: s.Name, Text: fmt.Sprintf("it is replicated, but the procedure left it different from rank %d's copy at %s; "+
 				"distribute it, or set it alike on all ranks", first, c.ownedElement(s.Name, s.Part, (start+offset)/raw.Size[T]()))}
 		}
 	}
-	return breach, cmp.Or(err, holders.Free())
+	return violation, cmp.Or(err, holders.Free())
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -99,10 +98,4 @@ func (c *Call) element(name string, part layout.Part, local []int) string {
 		text += ", globally " + name + c.subscripts(global)
 	}
 	return text
-}
-
-// TextFence describes a string, whose copy ends in padding. Old code writes to strings, and
-// there is no way to declare that, so only the padding must not change.
-func (c *Call) TextFence(name string, padding int) guard.Argument {
-	return guard.Argument{Name: name, Size: 1, Padding: padding, Element: c.Elements(name, 0)}
 }

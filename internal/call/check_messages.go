@@ -23,7 +23,7 @@ const (
 
 // drain receives what a body has left on its communicator, and reports the first message
 // from the lowest rank. Collective over the team, whose own communicator is also given.
-func drain(comm, own *mpi.Comm) (*guard.Breach, error) {
+func drain(comm, own *mpi.Comm) (*guard.Violation, error) {
 	sends, last := make([]*mpi.Request, comm.Size()), []byte(lastMessage)
 	for to := range sends {
 		var err error
@@ -36,14 +36,14 @@ func drain(comm, own *mpi.Comm) (*guard.Breach, error) {
 		return nil, err
 	}
 	var strays []mpi.Status
-	var breach *guard.Breach
+	var violation *guard.Violation
 	for from := range comm.Size() {
 		found, complete, err := drainFrom(comm, from)
 		if err != nil {
 			return nil, err
 		}
-		if strays = append(strays, found...); !complete && breach == nil {
-			breach = &guard.Breach{Text: "the procedure returned with a receive still posted on its communicator; wait for every request before returning"}
+		if strays = append(strays, found...); !complete && violation == nil {
+			violation = &guard.Violation{Text: "the procedure returned with a receive still posted on its communicator; wait for every request before returning"}
 		}
 	}
 	if len(strays) > 0 {
@@ -51,11 +51,11 @@ func drain(comm, own *mpi.Comm) (*guard.Breach, error) {
 		if len(strays) > 1 {
 			others = ", and " + strconv.Itoa(len(strays)-1) + " more"
 		}
-		breach = &guard.Breach{Text: fmt.Sprintf("the procedure never received a message of %s from rank %d with tag %d%s; "+
+		violation = &guard.Violation{Text: fmt.Sprintf("the procedure never received a message of %s from rank %d with tag %d%s; "+
 			"receive all messages before returning, or the next call would get them", human.Count(s.Count, "byte", "bytes"), s.Source, s.Tag, others)}
 	}
 	// No rank may start the next body while another is still receiving.
-	return breach, cmp.Or(mpi.WaitAll(sends...), own.Barrier())
+	return violation, cmp.Or(mpi.WaitAll(sends...), own.Barrier())
 }
 
 // drainFrom receives up to a rank's last message. It is not complete if a receive that

@@ -23,7 +23,7 @@ func (s *scope) check() {
 		for _, e := range a.bounds() {
 			c.global(e, "the shape of "+a.Name+" is global")
 		}
-		a.placement.serial, a.placement.rowMajor = s.routine.Serial, s.routine.Language == C
+		a.placement.serial = s.routine.Serial
 	}
 	c.checkMappings()
 }
@@ -66,6 +66,7 @@ func (s *scope) checkDeclaration(a *Arg) {
 	if r.Language == C && a.Intent == In && a.Dims == nil && a.Type != Character && a.Type != Procedure {
 		a.ByValue = true
 	}
+	a.RowMajor = r.Language == C && a.Dims != nil
 	a.Descriptor = r.Language == Fortran && n.shape.colons > 0
 	switch {
 	case a.Type == Character && (a.Dims != nil || a.Intent != In):

@@ -15,7 +15,7 @@ func (a *Arg) Mapping(env Env) (layout.Mapping, error) {
 		return layout.Mapping{}, err
 	}
 	p := &a.placement
-	if p.rowMajor {
+	if a.RowMajor {
 		m = m.Ordered(layout.RowMajor)
 	}
 	if p.shadows == nil {

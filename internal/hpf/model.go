@@ -53,6 +53,9 @@ type Routine struct {
 	Module   string // in lower case, or ""
 	Args     []*Arg
 	Result   *Arg // nil for a subroutine; its intent is Out
+	// Positional is set for a routine that Go code describes, with no interface file. It
+	// has no Pos, and the names of its arguments, if any, need not be the routine's.
+	Positional bool
 }
 
 // A Type is a type with its kind.
@@ -70,6 +73,7 @@ const (
 	CBool     // one byte
 	Character // a scalar input
 	Procedure
+	Byte // Go's uint8, in a Positional routine
 )
 
 // An Intent is Fortran's INTENT. A procedure argument has In.
@@ -110,6 +114,8 @@ type Arg struct {
 	// Fortran and all its extents are ":".
 	Descriptor bool
 	Contiguous bool
+	// RowMajor says that an array's last axis is the fastest in memory, as in C.
+	RowMajor bool
 	// OneCharacter is set for a CHARACTER that is declared with length 1, not "*".
 	OneCharacter bool
 	Supply       Expr     // if the role is Supplied

@@ -16,7 +16,7 @@ func spell[T ~int](v T, names ...string) string {
 
 // String returns the type as Fortran declares it.
 func (t Type) String() string {
-	return spell(t, "INTEGER", "INTEGER(8)", "REAL", "REAL(8)", "COMPLEX", "COMPLEX(8)", "LOGICAL", "LOGICAL(1)", "CHARACTER(*)", "PROCEDURE")
+	return spell(t, "INTEGER", "INTEGER(8)", "REAL", "REAL(8)", "COMPLEX", "COMPLEX(8)", "LOGICAL", "LOGICAL(1)", "CHARACTER(*)", "PROCEDURE", "BYTE")
 }
 
 // String returns "IN", "OUT" or "INOUT".

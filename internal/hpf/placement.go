@@ -10,7 +10,6 @@ type placement struct {
 	shadows      []width
 	periodic     []int
 	serial       bool
-	rowMajor     bool
 }
 
 func (p *placement) mapped() bool { return p.distribution != nil || p.alignment != nil || p.inherit }

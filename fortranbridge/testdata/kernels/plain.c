@@ -37,3 +37,4 @@ static int64_t weigh(int n, const int *v) {
 int64_t weigh32(P32(a)) { return weigh(32, (int[]){A32(a)}); }
 int64_t weigh33(P32(a), int b) { return weigh(33, (int[]){A32(a), b}); }
 int64_t weigh128(P32(a), P32(b), P32(c), P32(d)) { return weigh(128, (int[]){A32(a), A32(b), A32(c), A32(d)}); }
+int32_t ignore(double *a, double *b, double *c, double *d, double *e, double *f, int *g, double *h, double i, int j, char *k, int *l) { return 0; }

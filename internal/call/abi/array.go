@@ -4,6 +4,8 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
+	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -19,70 +21,169 @@ type descriptor struct {
 	axes        [layout.MaxAxes]struct{ lower, extent, byteStride int }
 }
 
-const (
-	descriptorWords = int(unsafe.Sizeof(descriptor{}) / 8)
-	cfiVersion      = 1
-	cfiOther        = 2 // neither a pointer nor allocatable
-)
+// newDescriptor leaves the axes to be filled in.
+func newDescriptor(d *hpf.Arg, base unsafe.Pointer, elementSize int) descriptor {
+	const version, neitherPointerNorAllocatable = 1, 2
+	return descriptor{base: uintptr(base), elementSize: uintptr(elementSize), version: version, rank: int8(len(d.Dims)),
+		attribute: neitherPointerNorAllocatable, typeCode: types[d.Type].cfi}
+}
 
-// describe fills c for v, whose elements or their native copies are at base.
-func (c *descriptor) describe(d *param, v *Value, base uintptr) {
-	t := &types[d.Type]
-	*c = descriptor{base: base, elementSize: uintptr(t.size), version: cfiVersion, rank: int8(len(d.Dims)), attribute: cfiOther, typeCode: t.cfi}
-	if d.Type == hpf.Character {
-		c.elementSize = uintptr(len(v.Text))
+// array passes an array by its address or by a descriptor: in place if it can, or else as a dense copy.
+type array struct {
+	*param
+	descriptor *descriptor // or nil
+	// needsDense is set if nothing shows that the routine can take strides. For a module
+	// procedure the compiler packs the array, and a BIND(C) routine does so itself.
+	needsDense bool
+	isPlain    bool // it needs neither a descriptor nor conversion
+
+	copied   buffer
+	before   buffer // the bools that a copy of default LOGICALs was made from
+	isCopied bool   // in this call
+}
+
+func newArray(p *param, source signature.Source) *array {
+	a, r := &array{param: p}, p.routine.decl
+	a.needsDense = p.Descriptor && !p.Contiguous && r.Module == "" && !r.BindC && !source.TakesStrides(p.Arg)
+	if p.Descriptor || needsShim(r) {
+		a.descriptor = new(descriptor)
 	}
-	inPlace := d.Descriptor && d.Type != hpf.Logical && v.Data != nil && !d.packs(v)
-	dense := t.size
-	for k := range d.Dims {
-		axis := &c.axes[k]
-		axis.extent, axis.byteStride = v.Extents[k], dense
-		if inPlace && (v.Extents[k] > 1 || v.Strides[k] != 0) {
-			axis.byteStride = v.Strides[k] * t.size
+	a.isPlain = a.descriptor == nil && p.Type != hpf.Logical
+	return a
+}
+
+func (a *array) pass(args []Value) error {
+	v := &args[a.slot]
+	if a.isPlain && v.Data != nil && a.routine.guard == nil {
+		a.routine.frame.AddWord(uintptr(v.Data))
+		return nil
+	}
+	first, size := v.Data, types[a.Type].size
+	a.isCopied = first != nil && (a.Type == hpf.Logical || (a.needsDense || a.routine.guard != nil) && a.isStrided(v))
+	if first == nil {
+		first = a.zeros(args)
+	} else if a.isCopied {
+		first = a.copyIn(v)
+	}
+	first, err := a.guarded(first, a.count(v)*size, 0)
+	if a.descriptor != nil {
+		a.describe(v, first)
+		first = unsafe.Pointer(a.descriptor)
+	}
+	a.routine.frame.AddWord(uintptr(first))
+	return err
+}
+
+// zeros stands in for an empty array, since a null address would mean an absent one. It
+// has as many elements as the routine declares, which for a(1,n) is more than none.
+func (a *array) zeros(args []Value) unsafe.Pointer {
+	const leastBytes, mostElements = 4 * int(unsafe.Sizeof(ffi.Cell{})), 1 << 24
+	bytes := leastBytes
+	if n, known := (passed{a.routine, args}).declaredSize(a.dummy.Axes); known {
+		bytes = max(bytes, min(n, mostElements)*types[a.Type].size)
+	}
+	first := a.copied.reserve(bytes)
+	clear(unsafe.Slice((*byte)(first), bytes))
+	return first
+}
+
+func (a *array) describe(v *Value, first unsafe.Pointer) {
+	size := types[a.Type].size
+	*a.descriptor = newDescriptor(a.Arg, first, size)
+	keepsStrides, dense := a.Descriptor && v.Data != nil && !a.isCopied, size
+	for k := range a.Dims {
+		axis := &a.descriptor.axes[k]
+		axis.extent, axis.byteStride = v.extent(k), dense
+		if keepsStrides && (v.extent(k) > 1 || v.stride(k) != 0) {
+			axis.byteStride = v.stride(k) * size
 		}
-		dense *= max(v.Extents[k], 1)
+		dense *= max(v.extent(k), 1)
 	}
 }
 
-// count returns the number of elements, which is 1 for a scalar.
-func count(d *hpf.Arg, v *Value) int {
+func (a *array) count(v *Value) int {
 	if v.Data == nil {
 		return 0
 	}
 	n := 1
-	for k := range d.Dims {
-		n *= v.Extents[k]
+	for k := range a.Dims {
+		n *= v.extent(k)
 	}
 	return n
 }
 
-// convertLogicals copies between v's bools and the dense LOGICALs that stand in for them.
-func convertLogicals(d *hpf.Arg, v *Value, wide []int32, convert func(wide []int32, first unsafe.Pointer, stride int)) {
-	if !d.Descriptor {
-		convert(wide, v.Data, 1)
-		return
+func (a *array) isStrided(v *Value) bool {
+	for k, dense := 0, 1; a.Descriptor && k < len(a.Dims); k++ {
+		if v.extent(k) > 1 && v.stride(k) != dense {
+			return true
+		}
+		dense *= v.extent(k)
+	}
+	return false
+}
+
+// eachRun calls f for each contiguous run of v's elements, with its offset in a dense copy, in Go's bytes.
+func (a *array) eachRun(v *Value, f func(run []byte, offset int)) {
+	size := int(Element(a.Type).Size())
+	total := a.count(v) * size
+	run, firstAxis := size, 0
+	if !a.isStrided(v) {
+		run = total
+	} else if v.stride(0) == 1 {
+		run, firstAxis = size*v.extent(0), 1
 	}
 	var index [layout.MaxAxes]int
-	for offset, n := 0, v.Extents[0]; len(wide) > 0; wide = wide[n:] {
-		convert(wide[:n], unsafe.Add(v.Data, offset), v.Strides[0])
-		for k := 1; k < len(d.Dims); k++ {
-			offset += v.Strides[k]
-			if index[k]++; index[k] < v.Extents[k] {
+	for position, offset := 0, 0; offset < total; offset += run {
+		f(unsafe.Slice((*byte)(unsafe.Add(v.Data, position*size)), run), offset)
+		for k := firstAxis; k < len(a.Dims); k++ {
+			position += v.stride(k)
+			if index[k]++; index[k] < v.extent(k) {
 				break
 			}
-			offset, index[k] = offset-v.Extents[k]*v.Strides[k], 0
+			position, index[k] = position-v.extent(k)*v.stride(k), 0
 		}
 	}
 }
 
-func widen(wide []int32, first unsafe.Pointer, stride int) {
-	for i := range wide {
-		wide[i] = int32(*(*byte)(unsafe.Add(first, i*stride)))
+// copies returns the dense copy as bytes and as default LOGICALs, and the bools that those were made from.
+func (a *array) copies(v *Value) (dense []byte, logicals []int32, before []byte) {
+	n := a.count(v)
+	first := a.copied.reserve(n * types[a.Type].size)
+	if a.Type != hpf.Logical {
+		return unsafe.Slice((*byte)(first), n*types[a.Type].size), nil, nil
 	}
+	return nil, unsafe.Slice((*int32)(first), n), unsafe.Slice((*byte)(a.before.reserve(n)), n)
 }
 
-func narrow(wide []int32, first unsafe.Pointer, stride int) {
-	for i, w := range wide {
-		*(*bool)(unsafe.Add(first, i*stride)) = w != 0
+func (a *array) copyIn(v *Value) unsafe.Pointer {
+	dense, logicals, before := a.copies(v)
+	if a.Type == hpf.Logical {
+		dense = before
 	}
+	a.eachRun(v, func(run []byte, offset int) { copy(dense[offset:], run) })
+	for i, b := range before {
+		logicals[i] = int32(b)
+	}
+	return unsafe.Pointer(&a.copied[0])
+}
+
+// copyBack stores only the LOGICALs that have changed, so as not to undo a change made
+// through another argument, or the checking mode's mark of an element that is not set.
+func (a *array) copyBack(v *Value) {
+	if a.isCopied && a.Intent != hpf.In {
+		dense, logicals, before := a.copies(v)
+		a.eachRun(v, func(run []byte, offset int) {
+			if a.Type != hpf.Logical {
+				copy(run, dense[offset:])
+				return
+			}
+			for i, now := range logicals[offset:][:len(run)] {
+				if now != int32(before[offset+i]) {
+					*(*bool)(unsafe.Pointer(&run[i])) = now != 0
+				}
+			}
+		})
+	}
+	a.copied.trim()
+	a.before.trim()
 }

@@ -4,225 +4,176 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"unsafe"
 
-	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 )
 
-// Call runs the routine. The arguments go by their Index, so a function's result is
-// last, and outputs are written through Data. An error means that it did not run.
-func (r *Routine) Call(args []Value) error { return r.call(args, nil) }
+// A passer passes one argument of one routine. Each kind of argument has a type of passer,
+// which [newPasser] chooses. Calls into a library take turns, so it keeps its buffers from call to call.
+//
+// It must not store args, or their Data, since a bare call has them on its stack.
+type passer interface {
+	// pass adds the argument to the frame.
+	pass(args []Value) error
+}
 
-func (r *Routine) call(args []Value, fences *guard.Set) error {
+// A copier is a passer that may give the routine a copy.
+type copier interface {
+	// copyBack follows the routine, unless the argument is absent.
+	copyBack(v *Value)
+}
+
+// A param is what all passers know of their argument.
+type param struct {
+	*hpf.Arg
+	routine *Routine
+	slot    int // among the values of a call
+	dummy   signature.Dummy
+	passer  passer
+}
+
+// newPasser says how a routine, or its shim, takes an argument. A shim takes every scalar by
+// address, and every array by descriptor, so that it has its rank when a generic name is resolved.
+func newPasser(p *param, source signature.Source) (passer, error) {
+	r, frame := p.routine.decl, p.routine.frame
+	shimmed := needsShim(r)
+	switch {
+	case p.Type == hpf.Procedure:
+		return newCallback(p)
+	case p.Type == hpf.Character:
+		return &text{param: p, convention: conventionOf(r, p.Arg)}, nil
+	case p.Dims != nil:
+		return newArray(p, source), nil
+	case r.Language == hpf.C && suppliedBy(p.Arg, "COMM") && !r.Positional:
+		return &byValue{frame, p.slot, hpf.Int64}, nil // an MPI_Comm fits in a word
+	case p.ByValue && !shimmed:
+		return &byValue{frame, p.slot, p.Type}, nil
+	}
+	return &byReference{param: p, size: int(Element(p.Type).Size())}, nil
+}
+
+// A Guard makes the guarded copies of the checking mode.
+type Guard interface {
+	// Copy returns the address of a copy of an argument in its native form, which ends in padding.
+	Copy(d *hpf.Arg, memory []byte, elementSize, padding int) (unsafe.Pointer, error)
+	// CopyBack follows the routine.
+	CopyBack()
+}
+
+// addAddress adds the address of memory to the frame, or in the checking mode that of a guarded copy.
+func (p *param) addAddress(first unsafe.Pointer, bytes, padding int) (err error) {
+	if p.routine.guard != nil {
+		first, err = p.guarded(first, bytes, padding)
+	}
+	p.routine.frame.AddWord(uintptr(first))
+	return err
+}
+
+// guarded returns the address of a guarded copy if the checking mode is on, or else first.
+func (p *param) guarded(first unsafe.Pointer, bytes, padding int) (unsafe.Pointer, error) {
+	if p.routine.guard == nil {
+		return first, nil
+	}
+	return p.routine.guard.Copy(p.Arg, unsafe.Slice((*byte)(first), bytes), types[p.Type].size, padding)
+}
+
+// Call runs the routine. The arguments go by their Index, so a function's result is
+// last, and outputs are written through Data. With a guard, all that goes by address is
+// a dense, guarded copy. An error means that the routine did not run.
+func (r *Routine) Call(args []Value, guard Guard) error {
 	if err := r.Load(); err != nil {
 		return err
 	}
-	words, err := r.measure(args)
-	if err != nil {
-		return err
+	if len(args) != r.values {
+		return fmt.Errorf("it got %d values, but %v declares %d", len(args), r.decl.Pos, r.values)
 	}
+	return r.call(args, guard)
+}
+
+func (r *Routine) call(args []Value, guard Guard) error {
 	image := r.entry.Image()
 	if err := image.Lock(); err != nil {
-		return fmt.Errorf("%s: %w", r.decl.Name, err)
+		return err
 	}
 	defer image.Unlock()
-	scratch := image.Scratch(words)
-	r.copyIn(image.Frame, args, scratch, fences)
-	if fences != nil && fences.Err() != nil {
-		return fences.Err()
+	r.guard = guard
+	if err := r.fillFrame(args); err != nil {
+		return err
 	}
-	result := r.entry.Run(resultType(r.decl))
-	if fences != nil {
-		fences.Return()
+	result := r.entry.Run(r.resultType)
+	if guard != nil {
+		guard.CopyBack()
 	}
-	r.copyOut(args, scratch, result)
+	for _, c := range r.copiers {
+		if v := &args[c.slot]; !v.Absent {
+			c.copyBack(v)
+		}
+	}
+	if d := r.decl.Result; d != nil { // last, as in x = f(x)
+		storeScalar(d.Type, args[r.resultSlot].Data, result)
+	}
 	runtime.KeepAlive(args) // the frame holds addresses only as integers
 	return nil
 }
 
-// measure checks the arguments, and returns the words of scratch memory they need.
-func (r *Routine) measure(args []Value) (words int, err error) {
-	want := len(r.params)
-	if r.decl.Result != nil {
-		want++
-	}
-	if len(args) != want {
-		return 0, fmt.Errorf("%s: got %d values, but %v declares %d", r.decl.Name, len(args), r.decl.Pos, want)
-	}
-	for i := range r.params {
-		p, v := &r.params[i], &args[i]
-		if err := p.accept(v); err != nil {
-			return 0, r.blame(p.Arg, err)
-		}
-		if v.standIn = 0; v.Data == nil && !v.Absent && p.dummy.Axes != nil {
-			if size, known := (passed{r, args}).declaredSize(p.dummy.Axes); known {
-				v.standIn = min(size, mostStandIn)*types[p.Type].size/8 + 1
-			}
-		}
-		words += p.words(v)
-	}
-	return words, nil
-}
+var errNotOptional = errors.New("it is absent, but not OPTIONAL; pass a value")
 
-func (p *param) accept(v *Value) error {
-	switch {
-	case v.Absent && !p.Optional:
-		return errors.New("it is absent, but not OPTIONAL; pass a value")
-	case v.Absent:
-	case p.passing == withNUL && strings.IndexByte(v.Text, 0) >= 0:
-		return errors.New("it holds a NUL, where a C string would end; remove that")
-	case p.passing == asCode && (!v.Func.IsValid() || v.Func.IsNil()):
-		return errors.New("it is nil; pass a func")
-	case p.Type == hpf.Character:
-		return p.acceptText(v)
+func (r *Routine) fillFrame(args []Value) error {
+	r.frame.Reset()
+	for _, p := range r.params {
+		if !args[p.slot].Absent {
+			if err := p.passer.pass(args); err != nil {
+				return blame(p.Arg, err)
+			}
+		} else if p.Optional {
+			r.frame.AddWord(0)
+		} else {
+			return blame(p.Arg, errNotOptional)
+		}
+	}
+	for _, t := range r.hiddenLengths {
+		r.frame.AddWord(uintptr(t.length(&args[t.slot])))
 	}
 	return nil
 }
 
-// words is the scratch for an argument: its descriptor, then any copy of its data.
-func (p *param) words(v *Value) (n int) {
-	if v.Absent {
-		return 0
-	}
-	if p.passing == byDescriptor {
-		n = descriptorWords
-	}
-	n += v.standIn
-	switch p.Type {
-	case hpf.Character:
-		n += p.room(v)/8 + 1
-	case hpf.Logical:
-		n += count(p.Arg, v)/2 + 1
-	}
-	if p.packs(v) {
-		n += count(p.Arg, v)*types[p.Type].size/8 + 1
-	}
-	return n
+// An ArgumentError is the fault of one argument.
+type ArgumentError struct {
+	Name string
+	Err  error
 }
 
-// logicals returns the copy of a default LOGICAL in an argument's scratch.
-func (p *param) logicals(v *Value, own []uint64) []int32 {
-	if p.passing == byDescriptor {
-		own = own[descriptorWords:]
+func (e *ArgumentError) Error() string { return fmt.Sprintf("argument %q: %v", e.Name, e.Err) }
+func (e *ArgumentError) Unwrap() error { return e.Err }
+
+// blame ties err to an argument, by its number if it has no name.
+func blame(d *hpf.Arg, err error) error {
+	if d.Name == "" {
+		return fmt.Errorf("argument %d: %w", d.Index+1, err)
 	}
-	return unsafe.Slice((*int32)(unsafe.Pointer(&own[0])), count(p.Arg, v))
+	return &ArgumentError{d.Name, err}
 }
 
-// nothing stands for an empty array, as a null address would mean an absent one.
-var nothing [4]ffi.Cell
+// keptBytes bounds the buffers that outlive a call.
+const keptBytes = 1 << 20
 
-// mostStandIn limits the elements that stand in for an empty array.
-const mostStandIn = 1 << 24
+// A buffer is memory for an argument's copy, aligned for any type.
+type buffer []ffi.Cell
 
-func (r *Routine) copyIn(frame *ffi.Frame, args []Value, scratch []uint64, fences *guard.Set) {
-	frame.Reset()
-	for i := range r.params {
-		p, v := &r.params[i], &args[i]
-		n := p.words(v)
-		p.pass(frame, v, scratch[:n], fences)
-		scratch = scratch[n:]
+// reserve returns the start of at least n bytes, which is never nil.
+func (b *buffer) reserve(n int) unsafe.Pointer {
+	if cells := n/int(unsafe.Sizeof(ffi.Cell{})) + 1; len(*b) < cells {
+		*b = make(buffer, cells)
 	}
-	for i := range r.params {
-		switch {
-		case r.params[i].passing != withLength:
-		case args[i].Absent:
-			frame.AddWord(0)
-		default:
-			frame.AddWord(uintptr(r.params[i].length(&args[i])))
-		}
-	}
+	return unsafe.Pointer(&(*b)[0])
 }
 
-func (p *param) pass(frame *ffi.Frame, v *Value, own []uint64, fences *guard.Set) {
-	switch {
-	case v.Absent:
-		frame.AddWord(0)
-	case p.comm:
-		frame.AddWord(cComm(*(*int32)(v.Data)))
-	case p.passing == asCode:
-		frame.AddWord(uintptr(p.callback.use(v.Func)))
-	case p.passing == byValue:
-		cell := cellOf(p.Type, v.Data)
-		frame.AddValue(types[p.Type].native, &cell)
-	case p.passing == byDescriptor:
-		c := (*descriptor)(unsafe.Pointer(&own[0]))
-		c.describe(p, v, p.address(v, own, fences))
-		frame.AddWord(uintptr(unsafe.Pointer(c)))
-	default:
-		frame.AddWord(p.address(v, own, fences))
-	}
-}
-
-// address returns where the routine finds v's data.
-func (p *param) address(v *Value, own []uint64, fences *guard.Set) uintptr {
-	first := p.data(v, own)
-	if fences != nil {
-		first = p.enclose(v, first, fences)
-	}
-	return uintptr(first)
-}
-
-// data returns v's data in the routine's form, copying it if it must.
-func (p *param) data(v *Value, own []uint64) unsafe.Pointer {
-	switch {
-	case p.Type == hpf.Character:
-		return unsafe.Pointer(p.copyText(v, own))
-	case p.packs(v):
-		return p.repack(v, own, false)
-	case v.standIn > 0:
-		zeros := own[len(own)-v.standIn:]
-		clear(zeros)
-		return unsafe.Pointer(&zeros[0])
-	case v.Data == nil:
-		return unsafe.Pointer(&nothing)
-	case p.Type == hpf.Logical:
-		wide := p.logicals(v, own)
-		convertLogicals(p.Arg, v, wide, widen)
-		return unsafe.Pointer(unsafe.SliceData(wide))
-	}
-	ffi.KeepOffStack(v.Data)
-	return v.Data
-}
-
-// cellOf returns a Go scalar as a register holds it.
-func cellOf(t hpf.Type, data unsafe.Pointer) (cell ffi.Cell) {
-	switch t {
-	case hpf.Int32:
-		cell[0] = uint64(*(*int32)(data))
-	case hpf.Logical:
-		cell.Load(data, 1)
-	default:
-		cell.Load(data, types[t].size)
-	}
-	return cell
-}
-
-func (r *Routine) copyOut(args []Value, scratch []uint64, result *ffi.Cell) {
-	for i := 0; len(scratch) > 0; i++ {
-		p, v := &r.params[i], &args[i]
-		if p.Type == hpf.Logical && p.Intent != hpf.In && !v.Absent && v.Data != nil {
-			convert := narrow
-			if v.fence != nil {
-				convert = narrowFenced
-			}
-			convertLogicals(p.Arg, v, p.logicals(v, scratch), convert)
-		}
-		if p.Intent != hpf.In && p.packs(v) {
-			p.repack(v, scratch, true)
-		}
-		scratch = scratch[p.words(v):]
-	}
-	if d := r.decl.Result; d != nil {
-		switch to := args[d.Index].Data; d.Type {
-		case hpf.Logical:
-			*(*bool)(to) = uint32(result[0]) != 0
-		case hpf.CBool:
-			*(*bool)(to) = uint8(result[0]) != 0
-		default:
-			result.Store(to, types[d.Type].size)
-		}
+// trim drops a large buffer.
+func (b *buffer) trim() {
+	if len(*b)*int(unsafe.Sizeof(ffi.Cell{})) > keptBytes {
+		*b = nil
 	}
 }

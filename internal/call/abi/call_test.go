@@ -9,9 +9,9 @@ import (
 
 func TestStringsCarryTheirLengths(t *testing.T) {
 	eachBuild(t, "plain", func(t *testing.T, l *Library) {
-		assert.EqualValues(t, 1754, result[int32](t, l, "lens", text("N"), integer(7), text("Upper")))
-		assert.EqualValues(t, 700, result[int32](t, l, "lens", text(""), integer(7), text("")))
-		assert.EqualValues(t, 8098, result[int32](t, l, "lens", text("12345678"), integer(0), text("1234567er")))
+		assert.EqualValues(t, 1754, result[int32](t, l, "lens", str("N"), integer(7), str("Upper")))
+		assert.EqualValues(t, 700, result[int32](t, l, "lens", str(""), integer(7), str("")))
+		assert.EqualValues(t, 8098, result[int32](t, l, "lens", str("12345678"), integer(0), str("1234567er")))
 	})
 }
 
@@ -47,13 +47,13 @@ func TestComplexResults(t *testing.T) {
 func TestValueAndOptional(t *testing.T) {
 	eachBuild(t, "plain", func(t *testing.T, l *Library) {
 		assert.EqualValues(t, -2.5, result[float32](t, l, "by_value", integer(-2), in(float32(.5)), in(9+4i), in(false)))
-		assert.EqualValues(t, 3000, result[int32](t, l, "given", absent, absent, absent, text("abc")))
-		assert.EqualValues(t, 2111, result[int32](t, l, "given", text(""), integer(0), dense([]float64{}), text("ab")), "empty is not absent")
+		assert.EqualValues(t, 3000, result[int32](t, l, "given", absent, absent, absent, str("abc")))
+		assert.EqualValues(t, 2111, result[int32](t, l, "given", str(""), integer(0), dense([]float64{}), str("ab")), "empty is not absent")
 	})
 }
 
 func mixedArgs(s string, length *int32, sum *float64) []Value {
-	return []Value{integer(-1), in(float32(.25)), in(int64(1 << 40)), in(5 + 3i), in(true), text(s), ref(length), ref(sum)}
+	return []Value{integer(-1), in(float32(.25)), in(int64(1 << 40)), in(5 + 3i), in(true), str(s), ref(length), ref(sum)}
 }
 
 func TestC(t *testing.T) {
@@ -72,21 +72,21 @@ func TestC(t *testing.T) {
 
 func TestBadValuesAreRefused(t *testing.T) {
 	l := sample(t, "plain")
-	assert.ErrorContains(t, l.named("Mixed").Call(mixedArgs("a\x00b", new(int32), new(float64))), `Mixed: argument "s": it holds a NUL`)
-	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), absent, in(true)}), `argument "q": it is absent, but not OPTIONAL`)
-	assert.ErrorContains(t, l.named("both").Call(nil), "got 0 values")
+	assert.ErrorContains(t, l.named("Mixed").Call(mixedArgs("a\x00b", new(int32), new(float64)), nil), `argument "s": it holds a NUL`)
+	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), absent, in(true)}, nil), `argument "q": it is absent, but not OPTIONAL`)
+	assert.ErrorContains(t, l.named("both").Call(nil, nil), "got 0 values")
 }
 
 func TestCallsDoNotAllocate(t *testing.T) {
 	l := sample(t, "plain")
 	for name, args := range map[string][]Value{
 		"Mixed":  mixedArgs("text", new(int32), new(float64)),
-		"lens":   {text("N"), integer(7), text("Upper"), integer(0)},
+		"lens":   {str("N"), integer(7), str("Upper"), integer(0)},
 		"negate": {integer(3), dense(make([]bool, 3)), integer(0), in(true)},
 	} {
 		r := l.named(name)
 		var err error
-		assert.Zero(t, testing.AllocsPerRun(100, func() { err = r.Call(args) }), name)
+		assert.Zero(t, testing.AllocsPerRun(100, func() { err = r.Call(args, nil) }), name)
 		require.NoError(t, err)
 	}
 }

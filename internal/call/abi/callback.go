@@ -10,7 +10,6 @@ import (
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/ffi"
-	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -54,41 +53,46 @@ func CheckFunc(callback *hpf.Routine, t reflect.Type) error {
 	return nil
 }
 
-// A callback is the native face of one procedure argument. It has one address, and
+// callback passes a Go func for a procedure argument. It has one address, and
 // runs the func of the latest call, so a routine may keep that address for later.
 type callback struct {
-	label string
-	decl  *hpf.Routine
-	code  ffi.Function
+	*param
+	decl *hpf.Routine
+	code ffi.Function
 
 	mu sync.Mutex
 	fn reflect.Value
 }
 
-func newCallback(image *loader.Image, host *hpf.Routine, d *hpf.Arg) (c *callback, err error) {
-	c = &callback{label: fmt.Sprintf("%s: callback %q", host.Name, d.Name), decl: d.Callback}
+func newCallback(p *param) (c *callback, err error) {
+	c = &callback{param: p, decl: p.Callback}
 	params := make([]ffi.Type, len(c.decl.Args))
 	for i, arg := range c.decl.Args {
 		if params[i] = ffi.Int64; arg.ByValue {
 			params[i] = types[arg.Type].native
 		}
 	}
-	c.code, err = image.NewCallback(params, resultType(c.decl), c.run)
+	c.code, err = p.routine.entry.Image().NewCallback(params, resultType(c.decl), c.run)
 	return c, err
 }
 
-func (c *callback) use(fn reflect.Value) ffi.Function {
+func (c *callback) pass(args []Value) error {
+	fn := (*reflect.Value)(args[c.slot].Data)
+	if fn == nil || !fn.IsValid() || fn.IsNil() {
+		return errors.New("it is nil; pass a func")
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.fn = fn
-	return c.code
+	c.fn = *fn
+	c.routine.frame.AddWord(uintptr(c.code))
+	return nil
 }
 
 func (c *callback) run(in ffi.Invocation) {
 	c.mu.Lock()
 	fn := c.fn
 	c.mu.Unlock()
-	v := &visit{c, in.Args}
+	v := &invocation{c, in.Args}
 	params := v.parameters()
 	results := fn.Call(params)
 	if d := c.decl.Result; d != nil {
@@ -107,20 +111,23 @@ func (c *callback) run(in ffi.Invocation) {
 			continue
 		}
 		if array := params[0]; d.Dims != nil && d.Type == hpf.Logical && d.Intent != hpf.In {
-			widen(unsafe.Slice((*int32)(v.address(d)), array.Len()), array.UnsafePointer(), 1)
+			logicals := unsafe.Slice((*int32)(v.address(d)), array.Len())
+			for i, b := range unsafe.Slice((*uint8)(array.UnsafePointer()), array.Len()) {
+				logicals[i] = int32(b)
+			}
 		}
 		params = params[1:]
 	}
 }
 
-// A visit is one invocation of a callback. It is the [hpf.Env] of the arrays' bounds.
-type visit struct {
+// An invocation is one run of a callback. It is the [hpf.Env] of the arrays' bounds.
+type invocation struct {
 	*callback
 	args []unsafe.Pointer
 }
 
 // address returns where an argument's data is.
-func (v *visit) address(d *hpf.Arg) unsafe.Pointer {
+func (v *invocation) address(d *hpf.Arg) unsafe.Pointer {
 	if d.ByValue {
 		return v.args[d.Index]
 	}
@@ -128,11 +135,11 @@ func (v *visit) address(d *hpf.Arg) unsafe.Pointer {
 }
 
 // fail panics, because native code has no way to take an error.
-func (v *visit) fail(d *hpf.Arg, err error) {
-	panic(fmt.Errorf("%s: %q: %w", v.label, d.Name, err))
+func (v *invocation) fail(d *hpf.Arg, err error) {
+	panic(fmt.Errorf("%s: callback %q: %q: %w", v.routine.decl.Name, v.Name, d.Name, err))
 }
 
-func (v *visit) parameters() []reflect.Value {
+func (v *invocation) parameters() []reflect.Value {
 	params := make([]reflect.Value, 0, len(v.decl.Args))
 	for _, d := range v.decl.Args {
 		if d.Dims != nil {
@@ -144,7 +151,7 @@ func (v *visit) parameters() []reflect.Value {
 	return params
 }
 
-func (v *visit) scalar(d *hpf.Arg) reflect.Value {
+func (v *invocation) scalar(d *hpf.Arg) reflect.Value {
 	switch p := v.address(d); d.Type {
 	case hpf.Int32:
 		return reflect.ValueOf(int(*(*int32)(p)))
@@ -155,7 +162,7 @@ func (v *visit) scalar(d *hpf.Arg) reflect.Value {
 	}
 }
 
-func (v *visit) array(d *hpf.Arg) reflect.Value {
+func (v *invocation) array(d *hpf.Arg) reflect.Value {
 	n := 1
 	for _, dim := range d.Dims {
 		extent, _, err := dim.Extent(v)
@@ -172,11 +179,13 @@ func (v *visit) array(d *hpf.Arg) reflect.Value {
 		return reflect.SliceAt(types[d.Type].element, p, n)
 	}
 	bools := make([]bool, n)
-	narrow(unsafe.Slice((*int32)(p), n), unsafe.Pointer(unsafe.SliceData(bools)), 1)
+	for i, logical := range unsafe.Slice((*int32)(p), n) {
+		bools[i] = logical != 0
+	}
 	return reflect.ValueOf(bools)
 }
 
-func (v *visit) store(d *hpf.Arg, to unsafe.Pointer, value reflect.Value) {
+func (v *invocation) store(d *hpf.Arg, to unsafe.Pointer, value reflect.Value) {
 	switch d.Type {
 	case hpf.Int32:
 		n := value.Int()
@@ -195,7 +204,7 @@ func (v *visit) store(d *hpf.Arg, to unsafe.Pointer, value reflect.Value) {
 var errNotInCallback = errors.New("a callback's bounds can use only its own integer arguments and literals; rewrite them with those")
 
 // Scalar is part of [hpf.Env].
-func (v *visit) Scalar(d *hpf.Arg) (hpf.Value, error) {
+func (v *invocation) Scalar(d *hpf.Arg) (hpf.Value, error) {
 	switch d.Type {
 	case hpf.Int32:
 		return hpf.Value{Type: d.Type, Int: int(*(*int32)(v.address(d)))}, nil
@@ -206,10 +215,10 @@ func (v *visit) Scalar(d *hpf.Arg) (hpf.Value, error) {
 }
 
 // Inquire is part of [hpf.Env].
-func (v *visit) Inquire(*hpf.Inquiry) (int, error) { return 0, errNotInCallback }
+func (v *invocation) Inquire(*hpf.Inquiry) (int, error) { return 0, errNotInCallback }
 
 // Integers is part of [hpf.Env].
-func (v *visit) Integers(*hpf.Arg) ([]int, error) { return nil, errNotInCallback }
+func (v *invocation) Integers(*hpf.Arg) ([]int, error) { return nil, errNotInCallback }
 
 // Layout is part of [hpf.Env].
-func (v *visit) Layout(*hpf.Arg) (*layout.Layout, error) { return nil, errNotInCallback }
+func (v *invocation) Layout(*hpf.Arg) (*layout.Layout, error) { return nil, errNotInCallback }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/loader"
 )
 
@@ -67,7 +68,7 @@ func TestCallbacksLeakNothing(t *testing.T) {
 	heapAfter := func(calls int) int64 {
 		for range calls {
 			held := make([]float64, 100)
-			require.NoError(t, r.Call([]Value{goFunc(func(float64) float64 { return held[0] }), integer(1), in(0.0)}))
+			require.NoError(t, r.Call([]Value{goFunc(func(float64) float64 { return held[0] }), integer(1), in(0.0)}, nil))
 		}
 		runtime.GC()
 		runtime.GC()
@@ -118,13 +119,13 @@ func TestACallbackCannotEnterItsOwnLibrary(t *testing.T) {
 	defer func(usual time.Duration) { loader.Patience = usual }(loader.Patience)
 	loader.Patience = 20 * time.Millisecond
 	l, other := sample(t, "callbacks"), sample(t, "plain")
-	inner := func() error { return l.named("total").Call([]Value{goFunc(square), integer(1), in(0.0)}) }
+	inner := func() error { return l.named("total").Call([]Value{goFunc(square), integer(1), in(0.0)}, nil) }
 	assert.Equal(t, 5.0, result[float64](t, l, "total", goFunc(func(float64) float64 {
 		assert.ErrorContains(t, inner(), "total: it was called while a callback of its own library was running")
 		done := make(chan error)
 		go func() { done <- inner() }()
 		assert.ErrorContains(t, <-done, "its own library")
-		assert.ErrorContains(t, l.Fortran("total").Call(), "its own library")
+		assert.ErrorContains(t, l.Fortran("total").Call([]Value{{Form: Form{AsValue, uint8(hpf.Int64)}}, {Form: Form{AsInteger, uint8(hpf.Int32)}}}), "its own library")
 		assert.True(t, result[bool](t, other, "both", in(true), in(true)))
 		return 5
 	}), integer(1)))
@@ -141,5 +142,5 @@ func TestCheckFunc(t *testing.T) {
 	err = CheckFunc(fcn, reflect.TypeOf(square))
 	assert.ErrorContains(t, err, "it is a func(float64) float64")
 	assert.ErrorContains(t, err, "needs a func(int, int, []float64, []float64, int) int")
-	assert.ErrorContains(t, l.named("total").Call([]Value{goFunc[func(float64) float64](nil), integer(1), in(0.0)}), `argument "f": it is nil`)
+	assert.ErrorContains(t, l.named("total").Call([]Value{goFunc[func(float64) float64](nil), integer(1), in(0.0)}, nil), `argument "f": it is nil`)
 }

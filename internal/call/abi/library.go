@@ -1,5 +1,8 @@
-// Package abi passes arguments to native routines in the way that their interfaces
-// declare. It knows nothing of distribution, and nothing in it is collective.
+// Package abi checks and makes every call of native code. A routine's interface comes from an
+// interface file, from a declaration in Go, or from the arguments of a bare call. Each kind of
+// argument has one passer, which serves all three.
+//
+// It knows nothing of distribution, does not link MPI, and nothing in it is collective.
 package abi
 
 import (
@@ -10,8 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/loader"
@@ -25,6 +28,9 @@ type Build struct {
 	// Prebuilt is the name of a file from [Library.Save], which is used if it is in a
 	// directory of TRINE_LIBRARY_PATH or beside the executable.
 	Prebuilt string
+	// LocalLibrary holds its module and header, for sources that mention them. It is nil in
+	// a program that does not link that library.
+	LocalLibrary fs.FS
 }
 
 func (b Build) options() build.Options {
@@ -39,8 +45,10 @@ type Library struct {
 
 	resolved func() (*resolution, error) // valid once the code is loaded
 
-	mu       sync.Mutex
-	routines map[*hpf.Routine]*Routine
+	mu        sync.Mutex
+	routines  map[*hpf.Routine]*Routine
+	externals sync.Map
+	hasComm   atomic.Bool // one of its routines may have been given a communicator
 }
 
 // New returns the library. Nothing is read, built or loaded until it is needed.
@@ -51,19 +59,22 @@ func New(file *hpf.File, b Build) *Library {
 	return l
 }
 
+// Failed returns a library that fails to load, with err.
+func Failed(err error) *Library {
+	return &Library{code: loader.Library{Locate: func() ([]string, string, error) { return nil, "", err }}}
+}
+
+// Load builds or finds the library and loads it, once.
+func (l *Library) Load() error { return l.code.Load() }
+
 // Routine returns one of the file's routines.
 func (l *Library) Routine(r *hpf.Routine) *Routine {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.routines[r] == nil {
-		l.routines[r] = &Routine{library: l, decl: r}
+		l.routines[r] = &Routine{library: l, decl: r, resultSlot: len(r.Args)}
 	}
 	return l.routines[r]
-}
-
-// Fortran returns an external procedure that the file need not declare.
-func (l *Library) Fortran(name string) *fortranbridge.Routine {
-	return (*fortranbridge.Routine)(l.code.Fortran(name))
 }
 
 func (l *Library) compiles() bool {
@@ -133,7 +144,7 @@ type objects struct{ first, shims string }
 // compile builds the sources, and then the shims.
 func (l *Library) compile(sources *build.Tree) (built objects, err error) {
 	options := l.build.options().Shared(sources)
-	plain, localFlags, err := withLocalLibrary(sources)
+	plain, localFlags, err := withLocalLibrary(sources, l.build.LocalLibrary)
 	if err != nil {
 		return built, err
 	}

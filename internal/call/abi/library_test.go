@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/locallib"
 	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/layout"
@@ -43,7 +43,7 @@ func TestLibrariesAreSearchedInOrder(t *testing.T) {
 	assert.EqualValues(t, 2, result[int32](t, l, "second"))
 	assert.ErrorContains(t, l.named("secund").Load(), "similar names: second (C)")
 	var third int32
-	require.NoError(t, l.Fortran("Third").Call(fortranbridge.Result(&third)))
+	require.NoError(t, l.Fortran("Third").Call(bareResult(&third)))
 	assert.EqualValues(t, 3, third)
 
 	assert.ErrorContains(t, l.Save(filepath.Join(t.TempDir(), "x.so")), "nothing to build")
@@ -56,13 +56,13 @@ func TestOneBuildHasOneState(t *testing.T) {
 	assert.Greater(t, first, int64(4e9))
 	assert.Equal(t, first+1, result[int64](t, sample(t, "plain"), "tick"))
 	var next int64
-	require.NoError(t, fortranbridge.Compile(os.DirFS("testdata/plain")).Fortran("tick").Call(fortranbridge.Result(&next)))
+	require.NoError(t, New(new(hpf.File), Build{Sources: os.DirFS("testdata/plain")}).Fortran("tick").Call(bareResult(&next)))
 	assert.Equal(t, first+2, next)
 }
 
 func TestLoadChecksTheSignature(t *testing.T) {
 	l := declare(t, "EXTRINSIC(F77_SERIAL) LOGICAL FUNCTION both(p)\nLOGICAL, INTENT(IN) :: p\nEND FUNCTION", Build{Sources: os.DirFS("testdata/plain")})
-	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), in(true)}), "legacy.f")
+	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), in(true)}, nil), "legacy.f")
 }
 
 func TestPrebuilt(t *testing.T) {

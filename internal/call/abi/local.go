@@ -5,7 +5,6 @@ import (
 	"path"
 	"regexp"
 
-	"github.com/trine-hpc/trine/internal/hpf/locallib"
 	"github.com/trine-hpc/trine/internal/native/build"
 )
 
@@ -23,8 +22,8 @@ var (
 
 // withLocalLibrary adds what the sources need to call the local library. Its routines
 // are in the executable, so undefined symbols are then left for the loader to report.
-func withLocalLibrary(sources *build.Tree) (_ *build.Tree, linkFlags []string, err error) {
-	if !mentions(sources, localCall) {
+func withLocalLibrary(sources *build.Tree, library fs.FS) (_ *build.Tree, linkFlags []string, err error) {
+	if library == nil || !mentions(sources, localCall) {
 		return sources, nil, nil
 	}
 	tree := sources
@@ -32,7 +31,7 @@ func withLocalLibrary(sources *build.Tree) (_ *build.Tree, linkFlags []string, e
 		if !mentions(sources, file.mention) || holds(sources, file.name) {
 			continue
 		}
-		content, err := fs.ReadFile(locallib.Sources(), file.name)
+		content, err := fs.ReadFile(library, file.name)
 		if err != nil {
 			return nil, nil, err
 		}

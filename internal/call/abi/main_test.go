@@ -13,8 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/locallib"
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/internal/native/build"
+	"github.com/trine-hpc/trine/internal/native/ffi"
+	"github.com/trine-hpc/trine/storage"
 )
 
 func TestMain(m *testing.M) {
@@ -61,6 +64,7 @@ func declare(t *testing.T, bodies string, b Build) *Library {
 	t.Helper()
 	file, err := hpf.Parse("test.hpf", []byte("INTERFACE\n"+bodies+"\nEND INTERFACE\n"))
 	require.NoError(t, err)
+	b.LocalLibrary = locallib.Sources()
 	return New(file, b)
 }
 
@@ -92,7 +96,7 @@ func (l *Library) named(name string) *Routine {
 
 func run(t *testing.T, l *Library, name string, args ...Value) {
 	t.Helper()
-	require.NoError(t, l.named(name).Call(args))
+	require.NoError(t, l.named(name).Call(args, nil))
 }
 
 func result[T any](t *testing.T, l *Library, name string, args ...Value) (value T) {
@@ -101,13 +105,22 @@ func result[T any](t *testing.T, l *Library, name string, args ...Value) (value 
 	return value
 }
 
+// bareResult is the argument list of a bare call of a function that takes nothing.
+func bareResult[T storage.Element](p *T) []Value {
+	return []Value{{Form: Form{AsResult, uint8(TypeOf[T]())}, Data: unsafe.Pointer(p)}}
+}
+
 var absent = Value{Absent: true}
 
-func ref[T any](p *T) Value   { return Value{Data: unsafe.Pointer(p)} }
-func in[T any](v T) Value     { return ref(&v) }
-func integer(n int32) Value   { return in(n) }
-func text(s string) Value     { return Value{Text: s} }
-func goFunc[F any](f F) Value { return Value{Func: reflect.ValueOf(f)} }
+func ref[T any](p *T) Value { return Value{Data: unsafe.Pointer(p)} }
+func in[T any](v T) Value   { return ref(&v) }
+func integer(n int32) Value { return in(n) }
+func str(s string) Value    { return Text(s) }
+
+func goFunc[F any](f F) Value {
+	fn := reflect.ValueOf(f)
+	return Func(&fn)
+}
 
 // dense passes s in column-major order, as a vector unless extents are given.
 func dense[T any](s []T, extents ...int) (v Value) {
@@ -115,10 +128,11 @@ func dense[T any](s []T, extents ...int) (v Value) {
 		extents = []int{len(s)}
 	}
 	stride := 1
+	v.Shape = new(Shape)
 	for k, n := range extents {
-		v.Extents[k], v.Strides[k], stride = n, stride, stride*n
+		v.Shape.Extents[k], v.Shape.Strides[k], stride = n, stride, stride*n
 	}
-	if len(s) > 0 {
+	if ffi.KeepOffStack(unsafe.Pointer(unsafe.SliceData(s))); len(s) > 0 {
 		v.Data = unsafe.Pointer(&s[0])
 	}
 	return v
@@ -127,6 +141,7 @@ func dense[T any](s []T, extents ...int) (v Value) {
 // strided passes a matrix whose first element is *first.
 func strided[T any](first *T, rows, rowStride, columns, columnStride int) Value {
 	v := ref(first)
-	v.Extents[0], v.Strides[0], v.Extents[1], v.Strides[1] = rows, rowStride, columns, columnStride
+	v.Shape = new(Shape)
+	v.Shape.Extents[0], v.Shape.Strides[0], v.Shape.Extents[1], v.Shape.Strides[1] = rows, rowStride, columns, columnStride
 	return v
 }

@@ -28,7 +28,9 @@ func TestOnlyOutsideAProcedureDoesMPIStartAndEnd(t *testing.T) {
 				const threadMultiple = 3
 				assert.EqualValues(t, threadMultiple, result[int32](t, l, name), name)
 			}
-			assert.EqualValues(t, 2, result[int32](t, l, "ranks", integer(mpi.World().Fortran())))
+			var world int64
+			require.NoError(t, l.C("world_handle").Call(bareResult(&world)))
+			assert.EqualValues(t, 2, result[int32](t, l, "ranks", in(world)))
 		}
 		assert.False(t, result[bool](t, compiled, "finish"))
 		fault.SetProcedure("")

@@ -42,6 +42,6 @@ func TestContiguousDummiesGetContiguousMemory(t *testing.T) {
 
 	var err error
 	r, values := bare.named("outer"), []Value{strided(&make([]float64, 7)[0], 2, 2, 2, 4), in(0.0)}
-	assert.Zero(t, testing.AllocsPerRun(10, func() { err = r.Call(values) }))
+	assert.Zero(t, testing.AllocsPerRun(10, func() { err = r.Call(values, nil) }))
 	require.NoError(t, err)
 }

@@ -6,44 +6,48 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/ffi"
-	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 // A Routine is an interface body and its native code. It is safe for concurrent use.
 type Routine struct {
-	library *Library
-	decl    *hpf.Routine
+	library    *Library
+	decl       *hpf.Routine
+	external   *External // if Go code describes it
+	bare       bool      // the arguments of a call describe it
+	resultSlot int       // among the values of a call
 
 	loading    sync.Once
 	err        error
 	entry      *loader.Routine // the routine, or its shim
 	object     string          // that defines the routine, if that is known
-	params     []param
-	byPosition []*hpf.Arg // among the routine's dummies
-	statics    map[*fsource.Static]unsafe.Pointer
+	params     []*param        // by Index
+	byPosition []*hpf.Arg      // among the routine's dummies
+	bounds     bounds
 	data       *signature.Statics
 
+	// These belong to the call that has the library's lock.
+	frame *ffi.Frame
+	guard Guard
+
+	values        int // in a call
+	resultType    ffi.Type
+	copiers       []slotCopier
+	hiddenLengths []*text
+
 	asking sync.Once
-	world  string
+	world  worldUse
 }
 
-// A param is an argument and the way to pass it.
-type param struct {
-	*hpf.Arg
-	passing  passing
-	comm     bool // the Fortran handle becomes an MPI_Comm
-	callback *callback
-	dummy    signature.Dummy
-	// maybeContiguous is set if nothing shows that the routine can take strides.
-	maybeContiguous bool
+type slotCopier struct {
+	copier
+	slot int
 }
 
 // Load builds and loads the library, finds the routine and checks it against its
@@ -53,21 +57,67 @@ func (r *Routine) Load() error {
 	return r.err
 }
 
-func (r *Routine) load() (err error) {
-	code, d := &r.library.code, r.decl
-	if len(d.Args) > ffi.MaxArgs/2 {
-		return fmt.Errorf("%s has %d arguments, but a call takes at most %d; gather some into an array", d.Name, len(d.Args), ffi.MaxArgs/2)
+func (r *Routine) load() error {
+	d := r.decl
+	// Each argument may have a hidden length.
+	if most := ffi.MaxArgs / 2; len(d.Args) > most {
+		return fmt.Errorf("%s has %d arguments, but a call takes at most %d; gather some into an array", d.Name, len(d.Args), most)
 	}
-	if err := code.Load(); err != nil {
+	find := (*Routine).findDeclared
+	if r.external != nil {
+		find = (*Routine).findExternal
+	}
+	source, dummies, err := find(r)
+	if err != nil {
 		return err
+	}
+	if err := r.choosePassers(source, dummies); err != nil {
+		return err
+	}
+	r.bounds = r.findBounds()
+	if r.bare || takesComm(d) { // a bare call's integers may be communicators too
+		r.library.hasComm.Store(true)
+	}
+	if r.bare {
+		return nil // it has no model, and no team
+	}
+	use := signature.Use{Name: d.Name, Serial: d.Serial, Source: source}
+	r.data = use.Statics()
+	sources, _ := r.library.resolved() // it has succeeded
+	if err = signature.Admit(use, sources.uses); err != nil && !d.Positional {
+		return &hpf.Error{Pos: d.Pos, Message: err.Error()}
+	}
+	return err
+}
+
+// findExternal finds a routine that Go code describes, and checks it against that description.
+func (r *Routine) findExternal() (source signature.Source, dummies []signature.Dummy, err error) {
+	if err := r.external.Load(); err != nil {
+		return source, nil, err
+	}
+	r.entry, r.object = r.external.entry, r.external.entry.Object()
+	sources, err := r.library.resolved()
+	if err == nil {
+		source, err = signature.Resolve(r.decl, sources.libraries)
+	}
+	if err == nil {
+		dummies, err = source.InspectPositional(r.decl, r.object)
+	}
+	return source, dummies, err
+}
+
+// findDeclared finds a routine of the interface file, and checks it against its interface.
+func (r *Routine) findDeclared() (source signature.Source, dummies []signature.Dummy, err error) {
+	code, d := &r.library.code, r.decl
+	if err := code.Load(); err != nil {
+		return source, nil, err
 	}
 	sources, err := r.library.resolved()
-	if err != nil {
-		return err
+	if err == nil {
+		source, err = sources.of(d)
 	}
-	source, err := sources.of(d)
 	if err != nil {
-		return err
+		return source, nil, err
 	}
 	shimmed := needsShim(d)
 	if r.entry = direct(code, d); shimmed {
@@ -75,46 +125,53 @@ func (r *Routine) load() (err error) {
 	}
 	if err := r.entry.Load(); err != nil {
 		_, refusal := source.Inspect(d, code.Paths()) // for which it has no shim
-		return cmp.Or(refusal, signature.Internal(d, sources.libraries), err)
+		return source, nil, cmp.Or(refusal, signature.Internal(d, sources.libraries), err)
 	}
 	if r.object = r.entry.Object(); shimmed {
 		r.object = definer(d, code.Paths())
 	}
-	dummies, err := inspect(d, source, r.object, code.Paths())
+	dummies, err = inspect(d, source, r.object, code.Paths())
 	if err != nil && shimmed && d.Module != "" && !source.Known() {
 		// The compiler took the call, by keyword, so the name is also a generic one that leads elsewhere.
-		dummies, err = make([]signature.Dummy, len(d.Args)), nil
+		return source, make([]signature.Dummy, len(d.Args)), nil
 	}
-	if err != nil {
-		return err
+	return source, dummies, err
+}
+
+func (r *Routine) choosePassers(source signature.Source, dummies []signature.Dummy) (err error) {
+	r.frame, r.resultType, r.values = r.entry.Image().Frame, resultType(r.decl), len(r.decl.Args)
+	if r.decl.Result != nil {
+		r.values++
 	}
-	r.statics = map[*fsource.Static]unsafe.Pointer{}
-	for _, arg := range d.Args {
-		r.findStatics(dummies[arg.Index].Axes)
-		p := param{Arg: arg, dummy: dummies[arg.Index], passing: passingOf(d, arg), comm: d.Language == hpf.C && suppliedBy(arg, "COMM")}
-		p.maybeContiguous = trustsCaller(d, arg) && !source.TakesStrides(arg)
-		if shimmed {
-			p.passing = shimPassing(arg)
+	for i, arg := range r.decl.Args {
+		p := &param{Arg: arg, routine: r, slot: i, dummy: dummies[i]}
+		if i >= r.resultSlot {
+			p.slot++
 		}
-		if p.passing == asCode {
-			if p.callback, err = newCallback(r.entry.Image(), d, arg); err != nil {
-				return r.blame(arg, err)
-			}
+		if p.passer, err = newPasser(p, source); err != nil {
+			return blame(arg, err)
+		}
+		if c, ok := p.passer.(copier); ok && (arg.Intent != hpf.In || arg.Dims != nil || arg.Type == hpf.Character) {
+			r.copiers = append(r.copiers, slotCopier{c, p.slot})
+		}
+		if t, ok := p.passer.(*text); ok && t.convention == hiddenLength {
+			r.hiddenLengths = append(r.hiddenLengths, t)
 		}
 		r.params = append(r.params, p)
 		r.byPosition = append(r.byPosition, make([]*hpf.Arg, source.Position(arg)-len(r.byPosition))...)
 		r.byPosition = append(r.byPosition, arg)
 	}
-	r.data = sources.use(d).Statics()
-	return sources.admit(d)
+	return nil
 }
+
+// Interface returns the routine's declaration.
+func (r *Routine) Interface() *hpf.Routine { return r.decl }
+
+// Library returns the library that the routine is in.
+func (r *Routine) Library() *Library { return r.library }
 
 // Statics follows the static data that the routine sets and reads. It is valid after Load.
 func (r *Routine) Statics() *signature.Statics { return r.data }
-
-func (r *Routine) blame(d *hpf.Arg, err error) error {
-	return fmt.Errorf("%s: argument %q: %w", r.decl.Name, d.Name, err)
-}
 
 func suppliedBy(d *hpf.Arg, inquiry string) bool {
 	q, ok := d.Supply.(*hpf.Inquiry)

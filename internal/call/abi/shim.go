@@ -18,33 +18,19 @@ func needsShim(r *hpf.Routine) bool {
 	return r.Module != "" || slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return d.Descriptor })
 }
 
-// shimPassing says how a shim takes d. Every array has a descriptor, so that it has
-// its rank when a generic name is resolved.
-func shimPassing(d *hpf.Arg) passing {
-	switch {
-	case d.Type == hpf.Procedure:
-		return asCode
-	case d.Type == hpf.Character:
-		return withLength
-	case d.Dims != nil:
-		return byDescriptor
-	}
-	return byAddress
-}
-
 // fingerprint sums up what a caller of r depends on.
 func fingerprint(r *hpf.Routine) string {
-	facts := []string{fmt.Sprint(r.Language, r.BindC), r.Name, r.External, r.Module}
+	parts := []string{fmt.Sprint(r.Language, r.BindC), r.Name, r.External, r.Module}
 	for _, d := range append(slices.Clip(r.Args), r.Result) {
 		if d == nil {
 			continue
 		}
-		facts = append(facts, d.Name, fmt.Sprint(d.Type, d.Intent, len(d.Dims), d.Optional, d.ByValue, d.Descriptor, d.Contiguous, d.OneCharacter))
+		parts = append(parts, d.Name, fmt.Sprint(d.Type, d.Intent, len(d.Dims), d.Optional, d.ByValue, d.Descriptor, d.Contiguous, d.OneCharacter))
 		if d.Callback != nil {
-			facts = append(facts, fingerprint(d.Callback))
+			parts = append(parts, fingerprint(d.Callback))
 		}
 	}
-	return build.Digest(facts)
+	return build.Digest(parts)
 }
 
 // shimName starts every name in r's shim. It is a hash of the user's names, so it is

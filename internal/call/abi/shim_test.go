@@ -43,7 +43,7 @@ func TestAssumedShapeTakesAnyStridesInPlace(t *testing.T) {
 func TestStridedLogicals(t *testing.T) {
 	eachBuild(t, "modern", func(t *testing.T, l *Library) {
 		flags, mask := []bool{false, false, true, false, false, false, false, true}, dense([]bool{true, false, true})
-		mask.Extents[0], mask.Strides[0] = 2, 2
+		mask.Shape.Extents[0], mask.Shape.Strides[0] = 2, 2
 		assert.True(t, result[bool](t, l, "flip", strided(&flags[7], 2, -2, 2, -5), mask))
 		assert.Equal(t, []bool{false, false, true, false, false, true, false, false}, flags)
 		assert.False(t, result[bool](t, l, "flip", strided(&flags[0], 2, 1, 2, 3), mask))
@@ -59,12 +59,12 @@ func TestModuleProcedures(t *testing.T) {
 
 		var told bool
 		assert.EqualValues(t, 7, result[int32](t, l, "options", absent, integer(7), absent, absent, absent))
-		assert.EqualValues(t, 5147, result[int32](t, l, "options", text("abc"), integer(7), dense([]float64{}), dense([]float64{4, 5}), ref(&told)))
+		assert.EqualValues(t, 5147, result[int32](t, l, "options", str("abc"), integer(7), dense([]float64{}), dense([]float64{4, 5}), ref(&told)))
 		assert.True(t, told)
-		assert.EqualValues(t, 17, result[int32](t, l, "options", text(""), integer(7), absent, absent, absent))
+		assert.EqualValues(t, 17, result[int32](t, l, "options", str(""), integer(7), absent, absent, absent))
 
-		assert.EqualValues(t, 54, result[int32](t, l, "bound_text", text("Upper"), text("e"), absent))
-		assert.EqualValues(t, 600, result[int32](t, l, "bound_text", text(""), text("e"), dense([]complex64{1 + 2i, 5 + 6i})))
+		assert.EqualValues(t, 54, result[int32](t, l, "bound_text", str("Upper"), str("e"), absent))
+		assert.EqualValues(t, 600, result[int32](t, l, "bound_text", str(""), str("e"), dense([]complex64{1 + 2i, 5 + 6i})))
 	})
 }
 

@@ -21,22 +21,10 @@ func resolve(file *hpf.File, paths []string) (*resolution, error) {
 	r := &resolution{libraries: libraries, sources: map[*hpf.Routine]signature.Source{}, refusals: map[*hpf.Routine]error{}}
 	for _, d := range file.Routines {
 		if r.sources[d], r.refusals[d] = signature.Resolve(d, libraries); r.refusals[d] == nil {
-			r.uses = append(r.uses, r.use(d))
+			r.uses = append(r.uses, signature.Use{Name: d.Name, Serial: d.Serial, Source: r.sources[d]})
 		}
 	}
 	return r, nil
 }
 
 func (r *resolution) of(d *hpf.Routine) (signature.Source, error) { return r.sources[d], r.refusals[d] }
-
-func (r *resolution) use(d *hpf.Routine) signature.Use {
-	return signature.Use{Name: d.Name, Serial: d.Serial, Source: r.sources[d]}
-}
-
-// admit refuses d if it shares static data with a routine that runs on other ranks.
-func (r *resolution) admit(d *hpf.Routine) error {
-	if err := signature.Admit(r.use(d), r.uses); err != nil {
-		return &hpf.Error{Pos: d.Pos, Message: err.Error()}
-	}
-	return nil
-}

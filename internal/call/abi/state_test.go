@@ -1,6 +1,8 @@
 package abi
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -8,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/build"
 )
 
@@ -36,6 +38,14 @@ end function
 	getBody = "EXTRINSIC(FORTRAN_SERIAL) INTEGER FUNCTION getk()\n!TRINE$ MODULE st\nEND FUNCTION"
 )
 
+func TestTwoPathsToOneFileShareALock(t *testing.T) {
+	path, alias := files{"a.c": "void next(void) {}"}.binary(t, build.Options{}), filepath.Join(t.TempDir(), "alias")
+	require.NoError(t, os.Symlink(path, alias))
+	one, other := New(new(hpf.File), Build{Libraries: []string{path}}).C("next"), New(new(hpf.File), Build{Libraries: []string{alias}}).C("next")
+	require.NoError(t, errors.Join(one.Load(), other.Load()))
+	assert.Same(t, one.entry.Image(), other.entry.Image())
+}
+
 func TestInterfaceFilesShareState(t *testing.T) {
 	// The comment makes the interface files' build differ from Compile's.
 	for _, comment := range []string{"", "! trine_local"} {
@@ -46,7 +56,7 @@ func TestInterfaceFilesShareState(t *testing.T) {
 		assert.Same(t, setter.named("setk").entry.Image(), getter.named("getk").entry.Image(), "they take turns")
 
 		var seen int32
-		require.NoError(t, fortranbridge.Compile(b.Sources).Fortran("peek").Call(fortranbridge.Result(&seen)))
+		require.NoError(t, New(new(hpf.File), Build{Sources: b.Sources}).Fortran("peek").Call(bareResult(&seen)))
 		assert.EqualValues(t, 4242, seen)
 
 		b.FortranFlags = []string{"-O0"}

@@ -39,14 +39,14 @@ integer function whole(c); character(*) c; whole = len(c); end
 	for _, l := range []*Library{checked, declare(t, bodies, withoutSource(t, source))} {
 		for _, name := range []string{"inner", "card", "whole"} {
 			for _, s := range []string{"12345678", "AB", ""} {
-				assert.EqualValues(t, len(s), result[int32](t, l, name, text(s)), name)
+				assert.EqualValues(t, len(s), result[int32](t, l, name, str(s)), name)
 			}
 		}
-		assert.EqualValues(t, 'U', result[int32](t, l, "initial", text("Upper")))
-		assert.EqualValues(t, 2, result[int32](t, l, "inner", text("AB          ")))
+		assert.EqualValues(t, 'U', result[int32](t, l, "initial", str("Upper")))
+		assert.EqualValues(t, 2, result[int32](t, l, "inner", str("AB          ")))
 	}
-	const want = `inner: argument "c": it has 9 characters, but the routine declares CHARACTER(8)`
-	long := []Value{text("123456789"), integer(0)}
+	const want = `argument "c": it has 9 characters, but the routine declares CHARACTER(8)`
+	long := []Value{str("123456789"), integer(0)}
 	assert.ErrorContains(t, checked.named("inner").Accepts(long), want)
-	assert.ErrorContains(t, checked.named("inner").Call(long), want)
+	assert.ErrorContains(t, checked.named("inner").Call(long, nil), want)
 }

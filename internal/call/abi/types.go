@@ -5,6 +5,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/ffi"
+	"github.com/trine-hpc/trine/storage"
 )
 
 // A dataType is how each side holds a type.
@@ -39,8 +40,36 @@ var types = [...]dataType{
 	hpf.Complex128: typeFor[complex128, complex128](16, ffi.Complex128, cfiComplex|8<<8, "complex(8)"),
 	hpf.Logical:    typeFor[bool, bool](4, ffi.Int32, cfiLogical|4<<8, "logical(4)"),
 	hpf.CBool:      typeFor[bool, bool](1, ffi.Byte, cfiLogical|1<<8, "logical(1)"),
-	hpf.Character:  {size: 1, cfi: cfiCharacter | 1<<8, fortran: "character(len=*)"},
-	hpf.Procedure:  {},
+	hpf.Character:  typeFor[string, string](1, 0, cfiCharacter|1<<8, "character(len=*)"),
+	hpf.Procedure:  typeFor[func(), func()](0, 0, 0, ""),
+	hpf.Byte:       typeFor[uint8, uint8](1, ffi.Byte, cfiInteger|1<<8, "integer(1)"),
+}
+
+// Element returns the Go type of an array's elements.
+func Element(t hpf.Type) reflect.Type { return types[t].element }
+
+// Scalar returns the type of a scalar in generated functions and in callbacks.
+func Scalar(t hpf.Type) reflect.Type { return types[t].scalar }
+
+// TypeOf returns the native type for a T. An int becomes a default INTEGER.
+func TypeOf[T storage.Element | int]() hpf.Type {
+	switch any((*T)(nil)).(type) {
+	case *float64:
+		return hpf.Real64
+	case *int32, *int:
+		return hpf.Int32
+	case *float32:
+		return hpf.Real32
+	case *int64:
+		return hpf.Int64
+	case *complex64:
+		return hpf.Complex64
+	case *complex128:
+		return hpf.Complex128
+	case *bool:
+		return hpf.CBool
+	}
+	return hpf.Byte
 }
 
 func resultType(r *hpf.Routine) (t ffi.Type) {
@@ -48,33 +77,4 @@ func resultType(r *hpf.Routine) (t ffi.Type) {
 		t = types[r.Result.Type].native
 	}
 	return t
-}
-
-// A passing is the form in which an argument travels.
-type passing uint8
-
-const (
-	byAddress    passing = iota // of a scalar or a dense array
-	byValue                     // a scalar
-	byDescriptor                // an array or a string
-	withLength                  // a string, whose length follows all the arguments
-	withNUL                     // a string
-	asCode                      // a procedure
-)
-
-// passingOf says how r takes d when it is called directly.
-func passingOf(r *hpf.Routine, d *hpf.Arg) passing {
-	switch {
-	case d.Type == hpf.Procedure:
-		return asCode
-	case d.Descriptor, d.Type == hpf.Character && r.BindC && !d.OneCharacter:
-		return byDescriptor
-	case d.Type == hpf.Character && (r.Language == hpf.C || r.BindC):
-		return withNUL
-	case d.Type == hpf.Character:
-		return withLength
-	case d.ByValue:
-		return byValue
-	}
-	return byAddress
 }

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/storage"
@@ -22,17 +23,23 @@ type Arg struct {
 	fn      reflect.Value
 }
 
-type form string
+type form uint8
 
 const (
-	arrayForm    form = "a distributed array of "
-	valueForm    form = "a value of type "
-	variableForm form = "a variable of type "
-	sliceForm    form = "a slice of "
-	funcForm     form = "a "
+	absentForm form = iota
+	arrayForm
+	valueForm
+	variableForm
+	sliceForm
+	funcForm
 )
 
-func (a *Arg) absent() bool { return a.form == "" }
+func (f form) String() string {
+	return [...]string{arrayForm: "a distributed array of ", valueForm: "a value of type ",
+		variableForm: "a variable of type ", sliceForm: "a slice of ", funcForm: "a "}[f]
+}
+
+func (a *Arg) absent() bool { return a.form == absentForm }
 
 func kindOf[T any]() reflect.Kind { return reflect.TypeFor[T]().Kind() }
 
@@ -77,15 +84,9 @@ func Func(fn reflect.Value) Arg {
 	return Arg{form: funcForm, element: fn.Kind(), fn: fn}
 }
 
-var elements = [...]reflect.Kind{
-	hpf.Int32: reflect.Int32, hpf.Int64: reflect.Int64, hpf.Real32: reflect.Float32, hpf.Real64: reflect.Float64,
-	hpf.Complex64: reflect.Complex64, hpf.Complex128: reflect.Complex128, hpf.Logical: reflect.Bool, hpf.CBool: reflect.Bool,
-	hpf.Character: reflect.String, hpf.Procedure: reflect.Func,
-}
-
 // fits checks a against its declaration, which generated code always passes.
 func (a *Arg) fits(d *hpf.Arg) error {
-	want, element := valueForm, elements[d.Type]
+	want, element := valueForm, abi.Element(d.Type).Kind()
 	switch {
 	case d.Type == hpf.Procedure:
 		want = funcForm
@@ -96,8 +97,8 @@ func (a *Arg) fits(d *hpf.Arg) error {
 	case d.Intent != hpf.In || a.form == variableForm:
 		want = variableForm
 	}
-	if d.Dims == nil && element == reflect.Int32 {
-		element = reflect.Int
+	if d.Dims == nil {
+		element = abi.Scalar(d.Type).Kind()
 	}
 	switch {
 	case a.absent() && !d.Optional:

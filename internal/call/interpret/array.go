@@ -3,7 +3,6 @@ package interpret
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/human"
@@ -26,35 +25,16 @@ type arraySlot interface {
 	declared() *layout.Layout
 	// integers returns the elements of a vector that this rank holds whole.
 	integers(arg *Arg) ([]int, error)
-	Fence(c *call.Call) guard.Argument
+	Guarded(c *call.Call) guard.Argument
 }
 
-func newArraySlot(d *hpf.Arg) arraySlot {
-	switch elements[d.Type] {
-	case reflect.Int32:
-		return arrayOf[int32](d)
-	case reflect.Int64:
-		return arrayOf[int64](d)
-	case reflect.Float32:
-		return arrayOf[float32](d)
-	case reflect.Float64:
-		return arrayOf[float64](d)
-	case reflect.Complex64:
-		return arrayOf[complex64](d)
-	case reflect.Complex128:
-		return arrayOf[complex128](d)
-	}
-	return arrayOf[bool](d)
+type array[T storage.Element] struct {
+	call.Array[T]
+	shape abi.Shape
 }
 
-type array[T storage.Element] struct{ call.Array[T] }
-
-func arrayOf[T storage.Element](d *hpf.Arg) arraySlot {
-	intent := call.Intent(d.Intent)
-	if d.Accumulate {
-		intent = call.Accumulate
-	}
-	return &array[T]{call.Array[T]{Name: d.Name, Intent: intent, Strided: d.Descriptor && !d.Contiguous}}
+func newArray[T storage.Element](p *Param) arraySlot {
+	return &array[T]{Array: call.Array[T]{Name: p.Name, Intent: p.CallIntent, Strided: p.Descriptor && !p.Contiguous}}
 }
 
 func (s *array[T]) given(t *team.Team, arg *Arg) (*layout.Layout, error) {
@@ -72,9 +52,10 @@ func (s *array[T]) bind(c *call.Call, arg *Arg, declared *layout.Layout, to *abi
 		return err
 	}
 	first := s.View.Origin()
+	to.Shape = &s.shape
 	for k := range declared.Axes() {
 		shadow := declared.Shadow(k)
-		to.Extents[k], to.Strides[k] = shadow.Low+s.View.Extent(k)+shadow.High, s.View.Stride(k)
+		s.shape.Extents[k], s.shape.Strides[k] = shadow.Low+s.View.Extent(k)+shadow.High, s.View.Stride(k)
 		first -= shadow.Low * s.View.Stride(k)
 	}
 	if s.Part.StoredSize() > 0 {
@@ -103,7 +84,7 @@ func (s *array[T]) integers(arg *Arg) ([]int, error) {
 // place passes a distributed array in the mapping that the interface declares.
 func (a *activation) place(d *hpf.Arg) (err error) {
 	slot := a.arrays[d.Index]
-	if slot == nil || a.values[d.Index].Absent {
+	if a.values[d.Index].Absent {
 		return nil
 	}
 	declared := slot.declared()
@@ -119,6 +100,9 @@ func (a *activation) resolve(d *hpf.Arg) (*layout.Layout, error) {
 	given, err := a.Layout(d)
 	if err != nil {
 		return nil, err
+	}
+	if m := a.params[d.Index].GoMapping; m != nil {
+		return a.Declared(*m, given)
 	}
 	if given.Axes() != len(d.Dims) {
 		return nil, fmt.Errorf("it has shape %s, but %v declares %s", human.Shape(given.Shape()), d.Pos, human.Count(len(d.Dims), "axis", "axes"))

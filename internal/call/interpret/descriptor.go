@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"unsafe"
 
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -98,8 +101,18 @@ func (d *descriptor) place(part layout.Part, firstColumn int) {
 
 // blacs returns one of its routines, from the library that the procedure uses, so
 // that this package need not link ScaLAPACK.
-func (a *activation) blacs(name string) *fortranbridge.Routine {
-	return a.library.Fortran("blacs_" + name)
+func (a *activation) blacs(name string) *abi.External {
+	return a.native.Library().Fortran("blacs_" + name)
+}
+
+// callBLACS passes each argument as an array of INTEGERs.
+func callBLACS(routine *abi.External, args ...[]int32) error {
+	values := make([]abi.Value, len(args))
+	for i, arg := range args {
+		values[i] = abi.Value{Form: abi.Form{Passing: abi.AsArray, Type: uint8(hpf.Int32)}, Data: unsafe.Pointer(&arg[0]), Len: len(arg)}
+		ffi.KeepOffStack(values[i].Data)
+	}
+	return routine.Call(values)
 }
 
 func (a *activation) findBLACS() error {
@@ -121,16 +134,14 @@ func (a *activation) joinGrid(d *descriptor) error {
 		if err := a.Team().CheckGrid(d.procs[0] * d.procs[1]); err != nil {
 			return err
 		}
-		made := a.Comm().Fortran()
-		err := a.gridmap.Call(fortranbridge.Ref(&made), fortranbridge.Slice(d.ranks),
-			fortranbridge.Int(d.procs[0]), fortranbridge.Int(d.procs[0]), fortranbridge.Int(d.procs[1]))
-		if err != nil {
+		made, rows, columns := []int32{a.Comm().Fortran()}, []int32{int32(d.procs[0])}, []int32{int32(d.procs[1])}
+		if err := callBLACS(a.gridmap, made, d.ranks, rows, rows, columns); err != nil {
 			return err
 		}
-		context = int(made)
+		context = int(made[0])
 		free := func() {}
 		if exit := a.blacs("gridexit"); d.inGrid {
-			free = func() { _ = exit.Call(fortranbridge.Const(made)) } // it is in the same library as gridmap
+			free = func() { _ = callBLACS(exit, made) } // it is in the same library as gridmap
 		} else {
 			context = -1
 		}

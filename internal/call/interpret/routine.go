@@ -1,52 +1,66 @@
-// Package interpret calls a routine as its interface file describes it. Code from
-// trine bind, and trine call, both come here.
+// Package interpret makes a parallel call of a native routine, as its interface describes it.
+// Code from trine bind, trine call, and extrinsic.NativeLocal and NativeSerial all come here.
 package interpret
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 
-	"github.com/trine-hpc/trine/extrinsic"
-	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/locallib"
 	"github.com/trine-hpc/trine/mpi"
 )
 
 // A Routine is an interface body with its native code.
 type Routine struct {
-	decl    *hpf.Routine
-	library *abi.Library
-	native  *abi.Routine
-	all     []*hpf.Arg // by Index: the arguments, then any result
-	visible []*hpf.Arg
-	idle    atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
+	decl      *hpf.Routine
+	native    *abi.Routine
+	params    []Param                    // by Index: the arguments, then any result
+	visible   []*hpf.Arg                 // those that the caller passes
+	arrayArgs []*hpf.Arg                 // those that are distributed
+	perRank   []*hpf.Arg                 // those that each rank supplies or holds for itself
+	idle      atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
 }
 
-// New returns the routine. Nothing is built or loaded until its first call.
+// NewLibrary returns the code behind an interface file. It may call the local library.
+func NewLibrary(file *hpf.File, b abi.Build) *abi.Library {
+	b.LocalLibrary = locallib.Sources()
+	return abi.New(file, b)
+}
+
+// New returns a routine of an interface file. Nothing is built or loaded until its first call.
 func New(library *abi.Library, decl *hpf.Routine) *Routine {
-	r := &Routine{decl: decl, library: library, native: library.Routine(decl), all: slices.Clone(decl.Args)}
-	if decl.Result != nil {
-		r.all = append(r.all, decl.Result)
+	var params []Param
+	for _, d := range decl.Args {
+		params = append(params, paramOf(d))
 	}
-	for _, d := range r.all {
-		if d.Role == hpf.Given || d.Role == hpf.Private {
-			r.visible = append(r.visible, d)
+	if decl.Result != nil {
+		params = append(params, paramOf(decl.Result))
+	}
+	return WithParams(library.Routine(decl), params)
+}
+
+// WithParams is [New] for any routine, with a Param for each argument and then for its result.
+func WithParams(native *abi.Routine, params []Param) *Routine {
+	r := &Routine{decl: native.Interface(), native: native, params: params}
+	for _, p := range params {
+		if p.Visible() {
+			r.visible = append(r.visible, p.Arg)
+		}
+		if p.Role != hpf.Given {
+			r.perRank = append(r.perRank, p.Arg)
+		} else if p.Dims != nil {
+			r.arrayArgs = append(r.arrayArgs, p.Arg)
 		}
 	}
 	return r
 }
-
-// Visible returns the arguments that Call takes: those that the caller sees, in
-// their order, and then a function's result.
-func (r *Routine) Visible() []*hpf.Arg { return r.visible }
 
 // An activation is the state of a routine while it runs on one rank. Its slices
 // go by the arguments' Index.
@@ -59,7 +73,7 @@ type activation struct {
 	arrays  []arraySlot
 	scalars []scalarSlot
 	locals  []local
-	gridmap *fortranbridge.Routine // once a descriptor has needed it
+	gridmap *abi.External // once a descriptor has needed it
 	// inputs sums up what mappings can depend on, so that they are worked out again
 	// only when it changes.
 	inputs, mappedFor, windowsFor agree.Hash
@@ -70,7 +84,7 @@ func (r *Routine) activate() *activation {
 	if a := r.idle.Swap(nil); a != nil {
 		return a
 	}
-	n := len(r.all)
+	n := len(r.params)
 	a := &activation{
 		Call: call.Call{Name: r.decl.Name, Model: call.Local, Native: true, Fortran: r.decl.Language != hpf.C}, Routine: r,
 		args: make([]Arg, n), values: make([]abi.Value, n), arrays: make([]arraySlot, n), scalars: make([]scalarSlot, n), locals: make([]local, n),
@@ -78,39 +92,35 @@ func (r *Routine) activate() *activation {
 	if r.decl.Serial {
 		a.Model = call.Serial
 	}
-	for i, d := range r.all {
-		switch {
-		case d.Type == hpf.Procedure:
-		case d.Dims == nil:
-			a.scalars[i] = newScalarSlot(d)
-		case d.Role == hpf.Given:
-			a.arrays[i] = newArraySlot(d)
-		}
+	for i := range r.params {
+		a.scalars[i], a.arrays[i] = r.params[i].newSlot()
 	}
 	return a
 }
 
-// Call runs the routine, with one argument for each of Visible. Collective.
-func (r *Routine) Call(t *team.Team, args ...Arg) error {
+// Call runs the routine. It takes the arguments that the caller sees, in their order, and
+// then a variable for a function's result. The cause of its error may be a [*StatusError]. Collective.
+func (r *Routine) Call(t *team.Team, args ...Arg) (failure *call.Error) {
 	a := r.activate()
 	a.count = len(args)
 	for i, d := range r.visible[:min(len(args), len(r.visible))] {
 		a.args[d.Index] = args[i]
 	}
-	err := a.Run(t, a)
-	if err != nil {
-		err = a.failure(t, err)
+	if err := a.Run(t, a); err != nil {
+		failure = a.Failure(a.fetchStatus(t, err))
 	}
-	for i, d := range r.all {
-		if err == nil && a.args[i].form == variableForm && d.Intent != hpf.In {
-			a.scalars[i].deliver(&a.args[i])
+	for _, d := range r.visible {
+		if arg := &a.args[d.Index]; failure == nil && arg.form == variableForm && d.Intent != hpf.In {
+			a.scalars[d.Index].deliver(arg)
 		}
-		a.locals[i].release()
+	}
+	for _, d := range r.perRank {
+		a.locals[d.Index].release()
 	}
 	clear(a.args)
 	clear(a.values)
 	r.idle.Store(a)
-	return err
+	return failure
 }
 
 func (a *activation) Bind(*call.Call) error {
@@ -118,13 +128,9 @@ func (a *activation) Bind(*call.Call) error {
 		return fmt.Errorf("it has %d arguments, but %v declares %d for the caller; run trine bind again", a.count, a.decl.Pos, len(a.visible))
 	}
 	a.inputs = agree.Hash(a.Team().Comm().Size())
-	for _, step := range [...]func(*activation, *hpf.Arg) error{(*activation).take, (*activation).place, (*activation).supply} {
-		for _, d := range a.all {
-			if err := step(a, d); err != nil {
-				a.mappedFor = 0
-				return call.Blame(d.Name, err)
-			}
-		}
+	if d, err := a.bindArguments(); err != nil {
+		a.mappedFor = 0
+		return call.Blame(d.Name, err)
 	}
 	a.mappedFor = a.inputs
 	if !a.Executes() {
@@ -134,17 +140,43 @@ func (a *activation) Bind(*call.Call) error {
 		return err
 	}
 	a.Statics = a.native.Statics()
-	return cmp.Or(a.checkWindows(), a.native.Accepts(a.values), a.checkWorld())
+	if err := a.checkWindows(); err != nil {
+		return err
+	}
+	if err := a.native.Accepts(a.values); err != nil {
+		return err
+	}
+	return a.checkWorld()
+}
+
+// bindArguments returns the first argument that it cannot bind. Mappings may depend on
+// scalars, and what is supplied on mappings.
+func (a *activation) bindArguments() (*hpf.Arg, error) {
+	for _, d := range a.visible {
+		if err := a.take(d); err != nil {
+			return d, err
+		}
+	}
+	for _, d := range a.arrayArgs {
+		if err := a.place(d); err != nil {
+			return d, err
+		}
+	}
+	for _, d := range a.perRank {
+		if err := a.supply(d); err != nil {
+			return d, err
+		}
+	}
+	return nil, nil
 }
 
 // take accepts what the caller passed.
 func (a *activation) take(d *hpf.Arg) error {
 	arg, value := &a.args[d.Index], &a.values[d.Index]
-	if d.Role != hpf.Given && d.Role != hpf.Private {
-		return nil
-	}
-	if err := arg.fits(d); err != nil {
-		return err
+	if !a.decl.Positional { // whose types the compiler has checked
+		if err := arg.fits(d); err != nil {
+			return err
+		}
 	}
 	if value.Absent = arg.absent(); value.Absent {
 		a.Step, a.inputs = a.Step.Int(d.Index), a.inputs.Text("absent").Int(d.Index)
@@ -156,7 +188,7 @@ func (a *activation) take(d *hpf.Arg) error {
 		a.inputs = a.inputs.Layout(given)
 		return err
 	case funcForm:
-		value.Func = arg.fn
+		*value = abi.Func(&arg.fn)
 		return abi.CheckFunc(d.Callback, arg.fn.Type())
 	case sliceForm:
 		return a.apart(d)
@@ -173,11 +205,11 @@ func (a *activation) take(d *hpf.Arg) error {
 // apart refuses a variable or a private array that an earlier argument is too.
 func (a *activation) apart(d *hpf.Arg) error {
 	arg := &a.args[d.Index]
-	for _, e := range a.all[:d.Index] {
+	for _, e := range a.params[:d.Index] {
 		other := &a.args[e.Index]
 		same := arg.form == variableForm && other.ref == arg.ref && d.Intent != hpf.In && e.Intent != hpf.In
 		if arg.form == sliceForm && other.form == sliceForm && (d.Intent != hpf.In || e.Intent != hpf.In) {
-			same = raw.Overlap(arg.memory(d), other.memory(e))
+			same = raw.Overlap(arg.memory(d), other.memory(e.Arg))
 		}
 		if same {
 			return fmt.Errorf("it shares memory with %q, and the procedure writes it; pass a copy", e.Name)
@@ -204,12 +236,16 @@ func (a *activation) checkWorld() error {
 	if ranks == job {
 		where = "ranks that are not those of MPI_COMM_WORLD (" + unlike + ")"
 	}
+	supply := "SUPPLY that with COMM()"
+	if a.decl.Positional {
+		supply = "pass extrinsic.Comm() for that"
+	}
 	return fmt.Errorf("it would run on %s, but %s; call it as a LOCAL procedure on the whole job, "+
-		"or make it use a communicator argument and SUPPLY that with COMM()", where, why)
+		"or make it use a communicator argument and %s", where, why, supply)
 }
 
 func (a *activation) Prepare(*call.Call) error {
-	for _, d := range a.all {
+	for _, d := range a.perRank {
 		if q := inquiry(d); q != nil && !a.values[d.Index].Absent && a.Executes() {
 			if err := a.connect(d, q); err != nil {
 				return call.Blame(d.Name, err)
@@ -221,14 +257,18 @@ func (a *activation) Prepare(*call.Call) error {
 
 var errStatus = errors.New("a STATUS argument is not zero")
 
-func (a *activation) Execute(*call.Call) (err error) {
-	if fences := a.Fences(); fences != nil {
-		err = a.native.CallFenced(a.values, fences, a.describeFences())
-	} else {
-		err = a.native.Call(a.values)
+func (a *activation) Execute(*call.Call) error {
+	var guard abi.Guard
+	if a.Team().Checking() {
+		guard = (*guarded)(a)
 	}
-	if err != nil {
+	if err := a.native.Call(a.values, guard); err != nil {
 		return err
+	}
+	for _, d := range a.visible {
+		if a.params[d.Index].IsInt {
+			a.scalars[d.Index].returned()
+		}
 	}
 	if d, value := a.status(); d != nil {
 		return fmt.Errorf("%w: %s is %d", errStatus, d.Name, value)
@@ -238,7 +278,7 @@ func (a *activation) Execute(*call.Call) (err error) {
 
 // status returns the first STATUS argument that is not zero.
 func (a *activation) status() (*hpf.Arg, int) {
-	for _, d := range a.all {
+	for _, d := range a.perRank {
 		if d.Role == hpf.Status && a.scalars[d.Index].value().Int != 0 {
 			return d, a.scalars[d.Index].value().Int
 		}
@@ -246,22 +286,32 @@ func (a *activation) status() (*hpf.Arg, int) {
 	return nil, 0
 }
 
-// failure words err for the caller. All ranks have it, so they can fetch a status.
-func (a *activation) failure(t *team.Team, err error) error {
-	if errors.Is(err, errStatus) {
-		status := new(extrinsic.StatusError)
-		if one := (*agree.RankError)(nil); errors.As(err, &one) {
-			status.Rank = one.Rank
-		}
-		facts := make([]int, 2)
-		if d, value := a.status(); d != nil {
-			facts[0], facts[1] = d.Index, value
-		}
-		if err = t.Do("fetching the status", 0, nil, nil, func() error { return mpi.Bcast(t.Comm(), facts, status.Rank) }); err == nil {
-			status.Value = facts[1]
-			err = call.Blame(a.all[facts[0]].Name, status)
-		}
+// A StatusError says that the routine set a STATUS argument. The fronts convert it to an extrinsic.StatusError.
+type StatusError struct {
+	Rank  int
+	Value int
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("the routine set it to %d on rank %d, which means failure", e.Value, e.Rank)
+}
+
+// fetchStatus gives all ranks the failing rank's STATUS, if that is what err is about. Collective.
+func (a *activation) fetchStatus(t *team.Team, err error) error {
+	if !errors.Is(err, errStatus) {
+		return err
 	}
-	argument, cause := call.Blamed(err)
-	return &extrinsic.Error{Procedure: a.decl.Name, Argument: argument, Err: cause}
+	rank := 0
+	if one := (*agree.RankError)(nil); errors.As(err, &one) {
+		rank = one.Rank
+	}
+	const index, value = 0, 1
+	status := make([]int, 2)
+	if d, n := a.status(); d != nil {
+		status[index], status[value] = d.Index, n
+	}
+	if err := t.Do("fetching the status", 0, nil, nil, func() error { return mpi.Bcast(t.Comm(), status, rank) }); err != nil {
+		return err
+	}
+	return call.Blame(a.params[status[index]].Name, &StatusError{rank, status[value]})
 }

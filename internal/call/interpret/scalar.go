@@ -7,8 +7,6 @@ import (
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
-	"github.com/trine-hpc/trine/mpi"
-	"github.com/trine-hpc/trine/storage"
 )
 
 // A scalarSlot holds a scalar in the type that the routine takes.
@@ -17,39 +15,26 @@ type scalarSlot interface {
 	bind(c *call.Call, arg *Arg, to *abi.Value) error
 	// supply passes a value that may differ from rank to rank.
 	supply(v hpf.Value, to *abi.Value) error
+	// returned follows the routine.
+	returned()
 	value() hpf.Value
 	deliver(arg *Arg)
 }
 
-var reductions = map[string]mpi.Op{"SUM": mpi.Sum, "MAX": mpi.Max, "MIN": mpi.Min, "AND": mpi.And, "OR": mpi.Or}
-
-func newScalarSlot(d *hpf.Arg) scalarSlot {
-	switch elements[d.Type] {
-	case reflect.Int32:
-		return scalarOf[int32](d)
-	case reflect.Int64:
-		return scalarOf[int64](d)
-	case reflect.Float32:
-		return scalarOf[float32](d)
-	case reflect.Float64:
-		return scalarOf[float64](d)
-	case reflect.Complex64:
-		return scalarOf[complex64](d)
-	case reflect.Complex128:
-		return scalarOf[complex128](d)
-	case reflect.Bool:
-		return scalarOf[bool](d)
-	}
-	return &text{call.Text{Name: d.Name}}
-}
-
-type scalar[T storage.Element] struct {
+type scalar[T call.Value] struct {
 	call.Scalar[T]
 	declared hpf.Type
 }
 
-func scalarOf[T storage.Element](d *hpf.Arg) scalarSlot {
-	return &scalar[T]{call.Scalar[T]{Name: d.Name, Intent: call.Intent(d.Intent), Op: reductions[d.Reduce]}, d.Type}
+func newScalar[T call.Value](p *Param) scalarSlot {
+	return &scalar[T]{call.Scalar[T]{Name: p.Name, Intent: p.CallIntent, Op: p.Op}, p.Type}
+}
+
+// returned widens the INTEGER that the routine has left in the low half of an int.
+func (s *scalar[T]) returned() {
+	if n, ok := any(&s.Value[0]).(*int); ok {
+		*n = int(int32(*n))
+	}
 }
 
 func (s *scalar[T]) bind(c *call.Call, arg *Arg, to *abi.Value) error {
@@ -104,6 +89,8 @@ func As[T call.Value](v hpf.Value) (x T) {
 func (s *scalar[T]) value() hpf.Value {
 	v := hpf.Value{Type: s.declared}
 	switch p := any(&s.Value[0]).(type) {
+	case *int:
+		v.Int = *p
 	case *int32:
 		v.Int = int(*p)
 	case *int64:
@@ -132,16 +119,19 @@ func (s *scalar[T]) deliver(arg *Arg) {
 
 type text struct{ call.Text }
 
+func newText(p *Param) scalarSlot { return &text{call.Text{Name: p.Name}} }
+
 func (s *text) bind(c *call.Call, arg *Arg, to *abi.Value) error {
 	s.Bind(c, arg.text)
-	to.Text = arg.text
+	*to = abi.Text(arg.text)
 	return nil
 }
 
 func (s *text) supply(v hpf.Value, to *abi.Value) error {
-	s.Value, to.Text = v.Text, v.Text
+	s.Value, *to = v.Text, abi.Text(v.Text)
 	return nil
 }
 
 func (s *text) value() hpf.Value { return hpf.Value{Type: hpf.Character, Text: s.Value} }
+func (s *text) returned()        {}
 func (s *text) deliver(*Arg)     {}

@@ -7,19 +7,21 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/call"
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/locallib"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/layout"
 )
 
-// sizes are the bytes in an element, as Go holds it.
-var sizes = [...]int{hpf.Int32: 4, hpf.Int64: 8, hpf.Real32: 4, hpf.Real64: 8, hpf.Complex64: 8, hpf.Complex128: 16, hpf.Logical: 1, hpf.CBool: 1}
+// sizeOf returns the bytes in an element, as Go holds it.
+func sizeOf(d *hpf.Arg) int { return int(abi.Element(d.Type).Size()) }
 
-func (a *Arg) memory(d *hpf.Arg) []byte { return unsafe.Slice((*byte)(a.ref), a.length*sizes[d.Type]) }
+func (a *Arg) memory(d *hpf.Arg) []byte { return unsafe.Slice((*byte)(a.ref), a.length*sizeOf(d)) }
 
 // A local is what a rank holds for an argument that is not distributed.
 type local struct {
+	shape      abi.Shape
 	scratch    []byte
 	handle     int32
 	indices32  []int32
@@ -47,7 +49,7 @@ func inquiry(d *hpf.Arg) *hpf.Inquiry {
 func (a *activation) supply(d *hpf.Arg) (err error) {
 	to := &a.values[d.Index]
 	switch {
-	case d.Role == hpf.Given || to.Absent:
+	case to.Absent:
 	case d.Role == hpf.Status:
 		err = a.scalars[d.Index].supply(hpf.Value{Type: d.Type}, to)
 	case !a.Executes():
@@ -56,7 +58,7 @@ func (a *activation) supply(d *hpf.Arg) (err error) {
 	case d.Dims == nil: // a scratch scalar
 		err = a.scalars[d.Index].supply(hpf.Value{Type: d.Type}, to)
 	default:
-		err = a.perRank(d)
+		err = a.localArray(d)
 	}
 	if d.Optional && errors.Is(err, errAbsent) {
 		to.Absent, err = true, nil
@@ -106,6 +108,10 @@ func (a *activation) evaluate(d *hpf.Arg) (err error) {
 func (a *activation) connect(d *hpf.Arg, q *hpf.Inquiry) error {
 	switch q.Name {
 	case "COMM":
+		if a.decl.Language == hpf.C && !a.decl.Positional {
+			a.values[d.Index].Constant[0] = uint64(cComm(a.Comm().Fortran()))
+			return nil
+		}
 		return a.scalars[d.Index].supply(hpf.Value{Type: hpf.Int32, Int: int(a.Comm().Fortran())}, &a.values[d.Index])
 	case "DESCRIPTOR":
 		return a.joinGrid(&a.locals[d.Index].descriptor)
@@ -118,13 +124,15 @@ func (a *activation) vector(d *hpf.Arg, memory []byte, err error) error {
 	if err != nil {
 		return err
 	}
-	n, to := len(memory)/sizes[d.Type], &a.values[d.Index]
+	n, to := len(memory)/sizeOf(d), &a.values[d.Index]
 	if declared, known, err := d.Dims[0].Extent(a); err != nil {
 		return err
 	} else if known && declared > n && (n > 0 || declared > 1) {
 		return fmt.Errorf("%v declares %d elements, but %v has %d on this rank; declare it with (*)", d.Pos, declared, d.Supply, n)
 	}
-	to.Data, to.Extents[0], to.Strides[0] = unsafe.Pointer(unsafe.SliceData(memory)), n, 1
+	if to.Len = n; n > 0 {
+		to.Data = unsafe.Pointer(&memory[0])
+	}
 	return nil
 }
 
@@ -151,19 +159,21 @@ func (a *activation) extents(d *hpf.Arg) (shape [layout.MaxAxes]int, size int, e
 	return shape, size, nil
 }
 
-func (a *activation) perRank(d *hpf.Arg) error {
+// localArray passes a SCRATCH or PRIVATE array.
+func (a *activation) localArray(d *hpf.Arg) error {
 	to, arg := &a.values[d.Index], &a.args[d.Index]
 	shape, size, err := a.extents(d)
 	if err != nil {
 		return err
 	}
-	to.Extents = shape
+	to.Shape = &a.locals[d.Index].shape
+	to.Shape.Extents = shape
 	for k, stride := 0, 1; k < len(d.Dims); k++ {
 		axis := k
-		if a.decl.Language == hpf.C {
+		if d.RowMajor {
 			axis = len(d.Dims) - 1 - k
 		}
-		to.Strides[axis], stride = stride, stride*max(shape[axis], 1)
+		to.Shape.Strides[axis], stride = stride, stride*max(shape[axis], 1)
 	}
 	if d.Role == hpf.Private {
 		if to.Data = arg.ref; arg.length < size {
@@ -171,7 +181,7 @@ func (a *activation) perRank(d *hpf.Arg) error {
 		}
 		return nil
 	}
-	memory, fresh, err := shm.Borrow(size * sizes[d.Type])
+	memory, fresh, err := shm.Borrow(size * sizeOf(d))
 	if !fresh {
 		clear(memory)
 	}
@@ -236,15 +246,19 @@ func (a *activation) Inquire(q *hpf.Inquiry) (n int, err error) {
 		}
 		return l.Extent(q.Axis), nil
 	}
+	indices := "GLOBAL_INDICES"
+	if a.decl.Positional {
+		indices = "GlobalIndices"
+	}
 	part, err := a.part(d)
 	switch {
 	case err != nil:
 	case q.Name == "STORED_SIZE":
 		n = call.StoredExtent(part, q.Axis)
 	case q.Name == "LOCAL_LBOUND":
-		n, _, err = call.Bounds(part, q.Axis, "GLOBAL_INDICES")
+		n, _, err = call.Bounds(part, q.Axis, indices)
 	case q.Name == "LOCAL_UBOUND":
-		_, n, err = call.Bounds(part, q.Axis, "GLOBAL_INDICES")
+		_, n, err = call.Bounds(part, q.Axis, indices)
 	case q.Axis < 0:
 		n = part.Size()
 	default:

@@ -18,8 +18,8 @@ func (a *activation) checkWindows() error {
 	if a.decl.Serial || a.inputs != 0 && checked == a.windowsFor {
 		return nil
 	}
-	for _, d := range a.decl.Args {
-		if a.arrays[d.Index] == nil || a.values[d.Index].Absent {
+	for _, d := range a.arrayArgs {
+		if a.values[d.Index].Absent {
 			continue
 		}
 		for k := range d.Dims {
@@ -130,7 +130,7 @@ func (a *activation) checkWindow(d *hpf.Arg, k int) error {
 	rim, shadow := suppose(0, 0), a.arrays[d.Index].declared().Shadow(k)
 	if below := 1 - rim.lower; rim.hasExtent && shadow.Low > max(below, 0) && shadow.Low+shadow.High > rim.extent {
 		return fmt.Errorf("its shadow on axis %d is %d:%d, but the routine declares %s and would take shadow cells for its own; make that shadow %d:%d",
-			k+1, shadow.Low, shadow.High, a.native.Declaration(d), max(below, 0), max(rim.extent-max(below, 0), 0))
+			a.native.AxisNumber(k), shadow.Low, shadow.High, a.native.Declaration(d), max(below, 0), max(rim.extent-max(below, 0), 0))
 	}
 	hasShadow := shadow != layout.Shadow{}
 	isWhole, isExact := own.count == a.arrays[d.Index].declared().Extent(k), !hasShadow && actual.extent == own.count
@@ -159,7 +159,7 @@ func (a *activation) checkWindow(d *hpf.Arg, k int) error {
 		return nil
 	}
 	return fmt.Errorf("this rank's part of axis %d starts at index %d, but the routine declares %s with the bounds of its part of %q, "+
-		"and would take it to start at %d; ALIGN the two arrays, so that their parts start together", k+1, own.first+1, a.native.Declaration(d), s.guide.Name, expected+1)
+		"and would take it to start at %d; ALIGN the two arrays, so that their parts start together", a.native.AxisNumber(k), own.first+1, a.native.Declaration(d), s.guide.Name, expected+1)
 }
 
 func (a *activation) holdsOnAnotherAxis(d *hpf.Arg, axis int, indices span) bool {

@@ -21,6 +21,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/models/local"
+	"github.com/trine-hpc/trine/models/serial"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -213,7 +214,9 @@ func TestNativeCodeThatWaitsForAFailedTask(t *testing.T) {
 	t.Parallel()
 	relaunch.Job(t, 2, func() {
 		runtime.Main(func(team *runtime.Team) error {
-			wait := func(task *runtime.Team) error { return extrinsic.NativeSerial(routine("c_world")).Call(task) }
+			// A bare call, since NativeSerial would refuse a routine that uses MPI_COMM_WORLD.
+			world := extrinsic.Serial("c_world", func(*serial.Frame) error { return routine("c_world").Call() })
+			wait := func(task *runtime.Team) error { return world.Call(task) }
 			fail := func(*runtime.Team) error { return errors.New("broken") }
 			return errors.Join(kernels.Load(),
 				team.RunTasks(runtime.Task{Name: "air", Ranks: []int{0}, Body: wait}, runtime.Task{Name: "sea", Ranks: []int{1}, Body: fail}))

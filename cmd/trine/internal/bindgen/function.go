@@ -5,21 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
-var elementTypes = map[hpf.Type]string{
-	hpf.Int32: "int32", hpf.Int64: "int64", hpf.Real32: "float32", hpf.Real64: "float64",
-	hpf.Complex64: "complex64", hpf.Complex128: "complex128",
-	hpf.Logical: "bool", hpf.CBool: "bool", hpf.Character: "string",
-}
-
-func scalarType(a *hpf.Arg) string {
-	if a.Type == hpf.Int32 {
-		return "int"
-	}
-	return elementTypes[a.Type]
-}
+func elementType(a *hpf.Arg) string { return abi.Element(a.Type).String() }
+func scalarType(a *hpf.Arg) string  { return abi.Scalar(a.Type).String() }
 
 // A field is a parameter or a result.
 type field struct{ name, typ string }
@@ -114,11 +105,11 @@ func (g *generator) parameter(a *hpf.Arg) (typ, wrapper string) {
 	case a.Type == hpf.Procedure:
 		return callbackType(a.Callback), "Func"
 	case a.Role == hpf.Private && a.Optional:
-		return "[]" + elementTypes[a.Type], "OptionalPrivate"
+		return "[]" + elementType(a), "OptionalPrivate"
 	case a.Role == hpf.Private:
-		return "[]" + elementTypes[a.Type], "Private"
+		return "[]" + elementType(a), "Private"
 	case a.Dims != nil:
-		return fmt.Sprintf("*%s.Array[%s]", g.use(runtimePackage), elementTypes[a.Type]), "Array"
+		return fmt.Sprintf("*%s.Array[%s]", g.use(runtimePackage), elementType(a)), "Array"
 	case a.Type == hpf.Character && a.Optional:
 		return "*string", "OptionalString"
 	case a.Type == hpf.Character:
@@ -148,7 +139,7 @@ func callbackType(r *hpf.Routine) string {
 	var params []field
 	for _, a := range r.Args {
 		if a.Dims != nil {
-			params = append(params, field{names[a], "[]" + elementTypes[a.Type]})
+			params = append(params, field{names[a], "[]" + elementType(a)})
 		} else if a.Intent != hpf.Out {
 			params = append(params, field{names[a], scalarType(a)})
 		}

@@ -14,3 +14,4 @@ int ranks(MPI_Comm comm) {
 }
 
 int world(void) { return ranks(MPI_COMM_WORLD); }
+long world_handle(void) { return (long)MPI_COMM_WORLD; }

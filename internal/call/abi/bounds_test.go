@@ -138,7 +138,8 @@ void least(int m, int n, double a[static m * n]) {}`}.fs()})
 	assert.ErrorContains(t, alike.Accepts([]Value{dense(make([]float64, 3)), dense(make([]float64, 5))}), "declares (2*size(x,1))")
 
 	run(t, l, "zero", integer(1), integer(1000), dense([]float64{}, 0, 1000))
-	assert.Zero(t, nothing, "a part with no rows has room for its leading dimension of 1")
+	standIn := l.named("zero").params[2].passer.(*array).copied
+	assert.GreaterOrEqual(t, 16*len(standIn), 8*1000, "a part with no rows has room for its leading dimension of 1")
 }
 
 func TestBoundsFromStaticData(t *testing.T) {

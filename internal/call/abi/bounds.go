@@ -3,9 +3,11 @@ package abi
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/hpf"
@@ -17,32 +19,126 @@ import (
 // only to fail. Call does not check shapes, so that the ranks can agree on this error
 // before any of them runs.
 func (r *Routine) Accepts(args []Value) error {
-	for i := range min(len(r.params), len(args)) {
-		p, v := &r.params[i], &args[i]
-		if v.Absent {
-			continue
-		}
-		err := p.acceptText(v)
-		if err == nil && p.dummy.Axes != nil {
-			err = p.acceptShape(v, passed{r, args})
-		}
-		if err != nil {
-			return r.blame(p.Arg, err)
+	for _, p := range r.params {
+		if t, ok := p.passer.(*text); ok && !args[p.slot].Absent {
+			if err := t.accepts(&args[p.slot]); err != nil {
+				return blame(p.Arg, err)
+			}
 		}
 	}
+	return r.checkBounds(args)
+}
+
+// bounds is what a routine's bounds depend on, so that they are checked again only when that changes.
+type bounds struct {
+	checked  []*param // those whose bounds can show a mistake
+	arrays   []*param
+	integers []*param
+	statics  []staticBound
+	accepted *atomic.Uint64 // the hash of the last values that passed
+}
+
+// A staticBound is module or COMMON data in a bound.
+type staticBound struct {
+	*fsource.Static
+	data unsafe.Pointer
+}
+
+func (r *Routine) findBounds() bounds {
+	b := bounds{accepted: new(atomic.Uint64)}
+	for _, p := range r.params {
+		if p.Dims != nil {
+			b.arrays = append(b.arrays, p)
+		}
+		if p.hasBoundsToCheck() {
+			b.checked = append(b.checked, p)
+		}
+		visitBounds(p.dummy.Axes, func(variable *fsource.Expr) {
+			if position, ok := variable.Argument(); ok {
+				if d := r.At(position); d != nil && !slices.Contains(b.integers, r.params[d.Index]) {
+					b.integers = append(b.integers, r.params[d.Index])
+				}
+			} else if data := r.entry.Image().Data(variable.Static.Symbol); data != nil {
+				b.statics = append(b.statics, staticBound{variable.Static, unsafe.Add(data, variable.Static.Offset)})
+			}
+		})
+	}
+	return b
+}
+
+func (p *param) hasBoundsToCheck() bool {
+	axes := p.dummy.Axes
+	// Old code writes 1 for *, as in X(1) and A(1,1).
+	if !slices.ContainsFunc(axes, func(x fsource.Axis) bool { return !x.Lower.Is(1) || !x.Upper.Is(1) }) {
+		return false
+	}
+	// An open last axis leaves only the leading extents to compare.
+	return axes[len(axes)-1].Upper != nil || len(axes) > 1 && len(axes) == len(p.Dims)
+}
+
+func (r *Routine) checkBounds(args []Value) error {
+	if r.bounds.checked == nil {
+		return nil
+	}
+	hash := r.bounds.hash(args)
+	if hash == r.bounds.accepted.Load() {
+		return nil
+	}
+	for _, p := range r.bounds.checked {
+		if v := &args[p.slot]; !v.Absent {
+			if err := p.acceptShape(v, passed{r, args}); err != nil {
+				return blame(p.Arg, err)
+			}
+		}
+	}
+	r.bounds.accepted.Store(hash)
 	return nil
 }
 
-// acceptText spares a length of 1, since it is usual to pass "Upper" for "U".
-func (p *param) acceptText(v *Value) error {
-	fixed := p.dummy.Length
-	if fixed <= 1 || len(v.Text) <= fixed {
-		return nil
+func (b *bounds) hash(args []Value) uint64 {
+	const odd, absent = 0x9e3779b97f4a7c15, -1 << 62
+	hash := uint64(odd)
+	mix := func(n int) { hash = bits.RotateLeft64((hash^uint64(n))*odd, 29) }
+	for _, p := range b.integers {
+		if n, ok := p.integer(&args[p.slot]); ok {
+			mix(n)
+		} else {
+			mix(absent)
+		}
 	}
-	if n := len(strings.TrimRight(v.Text, " ")); n > fixed {
-		return fmt.Errorf("it has %d characters, but the routine declares CHARACTER(%d) and would lose the rest; shorten it", n, fixed)
+	for _, p := range b.arrays {
+		if v := &args[p.slot]; v.Absent {
+			mix(absent)
+		} else {
+			for k := range p.Dims {
+				mix(v.extent(k))
+			}
+		}
 	}
-	return nil
+	for _, s := range b.statics {
+		mix(s.value())
+	}
+	return hash
+}
+
+// integer returns the value that an argument has on entry, if it is an integer and that is known.
+func (p *param) integer(v *Value) (int, bool) {
+	switch isArray := p.Dims != nil; {
+	case v.Absent || p.Intent == hpf.Out:
+	case isArray && (v.Data == nil || p.Role == hpf.Given): // a distributed array has not yet arrived
+	case p.Type == hpf.Int32:
+		return int(*(*int32)(v.scalar())), true
+	case p.Type == hpf.Int64:
+		return int(*(*int64)(v.scalar())), true
+	}
+	return 0, false
+}
+
+func (s staticBound) value() int {
+	if s.Size == 4 {
+		return int(*(*int32)(s.data))
+	}
+	return int(*(*int64)(s.data))
 }
 
 // At returns the argument that stands at a position among the routine's dummies, or nil
@@ -61,12 +157,12 @@ func (r *Routine) Axis(d *hpf.Arg, k int) fsource.Axis {
 	if len(axes) != len(d.Dims) {
 		return fsource.Axis{}
 	}
-	return axes[r.inMemory(d, k)]
+	return axes[inMemory(d, k)]
 }
 
 // inMemory turns an axis's number into its place in memory, fastest first, or back.
-func (r *Routine) inMemory(d *hpf.Arg, k int) int {
-	if r.decl.Language == hpf.C {
+func inMemory(d *hpf.Arg, k int) int {
+	if d.RowMajor {
 		return len(d.Dims) - 1 - k
 	}
 	return k
@@ -80,50 +176,30 @@ type passed struct {
 
 func (c passed) Integer(position int) (int, bool) {
 	d := c.At(position)
-	if d == nil || d.Intent == hpf.Out || c.values[d.Index].Absent || c.values[d.Index].Data == nil {
+	if d == nil {
 		return 0, false
 	}
-	switch data := c.values[d.Index].Data; d.Type {
-	case hpf.Int32:
-		return int(*(*int32)(data)), true
-	case hpf.Int64:
-		return int(*(*int64)(data)), true
-	default:
-		return 0, false
-	}
+	p := c.params[d.Index]
+	return p.integer(&c.values[p.slot])
 }
 
 func (c passed) Extent(position, axis int) (int, bool) {
 	d := c.At(position)
-	if d == nil || c.values[d.Index].Absent || axis >= len(d.Dims) {
+	if d == nil || axis >= len(d.Dims) {
 		return 0, false
 	}
-	return c.values[d.Index].Extents[axis], true
+	v := &c.values[c.params[d.Index].slot]
+	return v.extent(axis), !v.Absent
 }
 
-// Static returns the present value of static data in the routine's bounds, unless the
-// library keeps that private. It is valid after Load.
-func (r *Routine) Static(variable *fsource.Static) (int, bool) {
-	switch data := r.statics[variable]; {
-	case data == nil:
-		return 0, false
-	case variable.Size == 4:
-		return int(*(*int32)(data)), true
-	default:
-		return int(*(*int64)(data)), true
+// Static returns the present value of static data, unless the library keeps that private.
+func (c passed) Static(variable *fsource.Static) (int, bool) {
+	for _, s := range c.bounds.statics {
+		if s.Static == variable {
+			return s.value(), true
+		}
 	}
-}
-
-// findStatics looks up the static data in the bounds of a dummy.
-func (r *Routine) findStatics(axes []fsource.Axis) {
-	visitBounds(axes, func(variable *fsource.Expr) {
-		if variable.Static == nil {
-			return
-		}
-		if data := r.entry.Image().Data(variable.Static.Symbol); data != nil {
-			r.statics[variable.Static] = unsafe.Add(data, variable.Static.Offset)
-		}
-	})
+	return 0, false
 }
 
 func visitBounds(axes []fsource.Axis, visit func(variable *fsource.Expr)) {
@@ -137,15 +213,12 @@ func visitBounds(axes []fsource.Axis, visit func(variable *fsource.Expr)) {
 func (p *param) acceptShape(v *Value, c passed) error {
 	axes := p.dummy.Axes
 	last, sameRank := len(axes)-1, len(axes) == len(p.Dims)
-	// Old code writes 1 for *, as in X(1) and A(1,1).
-	if !slices.ContainsFunc(axes, func(x fsource.Axis) bool { return !x.Lower.Is(1) || !x.Upper.Is(1) }) {
-		return nil
-	}
 	stored, empty := 1, false
-	for k, n := range v.Extents[:len(p.Dims)] {
+	for k := range p.Dims {
 		// An empty part has a leading dimension of 1, and its last extent may be MAX(n,1).
+		n := v.extent(k)
 		empty = empty || n == 0
-		if n == 0 && sameRank && c.inMemory(p.Arg, k) == last && c.countsElements(axes[last]) {
+		if n == 0 && sameRank && inMemory(p.Arg, k) == last && c.countsElements(axes[last]) {
 			stored = 0
 		}
 		stored *= max(n, 1)
@@ -155,20 +228,33 @@ func (p *param) acceptShape(v *Value, c passed) error {
 		return nil
 	}
 	for j := 0; j < last && sameRank && !empty && p.Role != hpf.Scratch; j++ {
-		k := c.inMemory(p.Arg, j)
-		if extent, known := fsource.Extent(axes[j], c); known && extent != v.Extents[k] && p.stepsOver(v, c, j) {
-			outcome := fmt.Sprintf("read the wrong elements; pass an array whose axis %d has extent %d", k+1, extent)
+		k := inMemory(p.Arg, j)
+		if extent, known := fsource.Extent(axes[j], c); known && extent != v.extent(k) && p.stepsOver(v, j) {
+			outcome := fmt.Sprintf("read the wrong elements; pass an array whose axis %d has extent %d", c.AxisNumber(k), extent)
 			if p.Role == hpf.Given && !c.decl.Serial {
 				outcome += " (a staggered one must be * there, with no shadow for its extra face)"
 			}
 			return p.wrongShape(v, c, outcome)
 		}
 	}
+	if leading, _ := fsource.Extent(axes[0], c); c.bare && last > 0 {
+		needed -= leading - 1 // a slice that starts within a column of a(lda,n) has less of the last column
+	}
+	endsInOne := last > 0 && axes[last].Upper.Is(1) && axes[last].Lower.Is(1) // as old code writes *
 	// Constant bounds are the most that a routine takes, and say nothing of a rank that has no part.
-	if !known || needed <= stored || last > 0 && axes[last].Upper.Is(1) && axes[last].Lower.Is(1) || empty && (!sameRank || !slices.ContainsFunc(axes, varies)) {
+	emptyPasses := empty && (!sameRank || !slices.ContainsFunc(axes, varies))
+	if !known || needed <= stored || endsInOne || emptyPasses {
 		return nil
 	}
 	return p.wrongShape(v, c, fmt.Sprintf("go past its end; pass at least %d elements", needed))
+}
+
+// AxisNumber returns the number of an axis in a message: from 1 for an interface file, and from 0 for Go.
+func (r *Routine) AxisNumber(k int) int {
+	if r.decl.Positional {
+		return k
+	}
+	return k + 1
 }
 
 func varies(axis fsource.Axis) bool {
@@ -198,9 +284,9 @@ func (c passed) declaredSize(axes []fsource.Axis) (size int, known bool) {
 
 // stepsOver reports whether there is more than one element along the axes after axis j
 // in memory. If not, that axis's extent places no element.
-func (p *param) stepsOver(v *Value, c passed, j int) bool {
+func (p *param) stepsOver(v *Value, j int) bool {
 	for j++; j < len(p.Dims); j++ {
-		if v.Extents[c.inMemory(p.Arg, j)] > 1 {
+		if v.extent(inMemory(p.Arg, j)) > 1 {
 			return true
 		}
 	}
@@ -215,16 +301,20 @@ func (c passed) countsElements(axis fsource.Axis) bool {
 
 func (p *param) wrongShape(v *Value, c passed, outcome string) error {
 	var stored []string
-	for _, extent := range v.Extents[:len(p.Dims)] {
-		stored = append(stored, strconv.Itoa(extent))
+	for k := range p.Dims {
+		stored = append(stored, strconv.Itoa(v.extent(k)))
+	}
+	found := "it is stored with shape (" + strings.Join(stored, ",") + ")"
+	if p.Dims == nil {
+		found = "it is a scalar"
 	}
 	if values := c.boundValues(p.Arg); values != "" {
 		outcome += ", or correct " + values
 	}
-	if p.Role == hpf.Given && !c.decl.Serial {
+	if p.Role == hpf.Given && p.Dims != nil && !c.decl.Serial {
 		outcome += ". A rank stores its own part with its shadows, so arrays that share bounds need ALIGN, and SHADOW for the rest"
 	}
-	return fmt.Errorf("it is stored with shape (%s), but the routine declares %s and would %s", strings.Join(stored, ","), c.Declaration(p.Arg), outcome)
+	return fmt.Errorf("%s, but the routine declares %s and would %s", found, c.Declaration(p.Arg), outcome)
 }
 
 // boundValues lists the scalars in the bounds of d.
