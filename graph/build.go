@@ -25,8 +25,8 @@ type source struct {
 	id    func(index int) int64 // of an end of one of them; it may be slow
 }
 
-// place deals out the vertices, if the host has room for them and for this rank's edges. Collective.
-func (g *Graph) place(vertices, edges int, s settings) {
+// distribute lays out the vertices, if the host has room for them and for this rank's edges. Collective.
+func (g *Graph) distribute(vertices, edges int, s settings) {
 	if vertices > maxVertices {
 		collective.Check(errTooManyVertices)
 	}
@@ -34,8 +34,9 @@ func (g *Graph) place(vertices, edges int, s settings) {
 	g.layout = collective.Must(layout.New(layout.Dist(layout.Cyclic(1)), g.ranks(), vertices))
 
 	const vertexBytes, arcBytes = 96, 8 // the least, while building
-	need := (float64(vertices)*vertexBytes + float64(g.sum(edges)[0])*float64(1+one(s.undirected))*arcBytes) *
-		float64(len(g.team.Neighbours())) / float64(g.ranks())
+	arcs := float64(g.sum(edges)[0]) * float64(1+oneIf(s.undirected))
+	hostShare := float64(len(g.team.Neighbours())) / float64(g.ranks())
+	need := (float64(vertices)*vertexBytes + arcs*arcBytes) * hostShare
 	var err error
 	if limit := shm.HostLimit(); need > float64(limit.Bytes) {
 		err = fmt.Errorf("%s and their edges need at least %s, but %v; use more hosts",
@@ -45,15 +46,15 @@ func (g *Graph) place(vertices, edges int, s settings) {
 
 	const wordBits = 6 // each rank has whole words of a bitmap
 	most, t := (vertices+g.ranks()-1)/g.ranks(), g.techniques
-	g.router = shuffle.NewRouter(g.team.Comm(), shuffle.Settings{
+	g.router = shuffle.NewRouter(g.team.Exchange(), shuffle.Settings{
 		Shift: max(bits.Len(uint(max(most-1, 0))), wordBits),
 		Group: t.GroupSize, Workers: team.Threads(), LockFree: t.LockFree, Pipeline: t.Pipeline,
 	})
-	g.ids = large[int64](g.layout.Part(g.rank()).Size())
+	g.ids = allocate[int64](g.layout.Part(g.rank()).Size())
 }
 
-// large returns zeros, in huge pages if they are many, since graphs jump about in memory.
-func large[T any](n int) []T {
+// allocate returns zeros, in huge pages if they are many, since graph algorithms access memory at random.
+func allocate[T any](n int) []T {
 	const worthwhile = 1 << 20
 	if bytes := n * raw.Size[T](); bytes >= worthwhile {
 		if memory, err := shm.Huge(bytes); err == nil {
@@ -63,12 +64,12 @@ func large[T any](n int) []T {
 	return make([]T, n)
 }
 
-// connect stores the edges. Collective.
-func (g *Graph) connect(src source, s settings) {
+// storeEdges stores the edges. Collective.
+func (g *Graph) storeEdges(src source, s settings) {
 	bar := progress.Start("building the graph", 4)
 	defer bar.Close()
-	out, in := g.survey(src, s)
-	g.arrange(out, in)
+	out, in := g.countArcs(src, s)
+	g.assignSlots(out, in)
 	bar.Add(1)
 	if g.weighted {
 		builder[float64]{g, bar, func(w float64) float64 { return w }}.store(src, out, in)
@@ -78,20 +79,21 @@ func (g *Graph) connect(src source, s settings) {
 	g.router.Messages, g.router.Records = 0, 0
 }
 
-// findings are what the workers of one rank notice in its edges.
-type findings struct {
+// edgeChecks is what the workers of one rank find in its edges.
+type edgeChecks struct {
 	sync.Mutex
 	weighted      bool
 	bad, negative int // the first such edge
 }
 
-// survey checks the edges, and counts the arcs out of and into each position, with duplicates. Collective.
-func (g *Graph) survey(src source, s settings) (out, in []int) {
-	out = large[int](len(g.ids))
-	if in = out; g.directed {
-		in = large[int](len(g.ids))
+// countArcs checks the edges, and counts the arcs out of and into each position, with duplicates. Collective.
+func (g *Graph) countArcs(src source, s settings) (out, in []int) {
+	out = allocate[int](len(g.ids))
+	in = out
+	if g.directed {
+		in = allocate[int](len(g.ids))
 	}
-	found, vertices := findings{bad: src.edges, negative: src.edges}, uint(g.Vertices())
+	found, vertices := edgeChecks{bad: src.edges, negative: src.edges}, uint(g.Vertices())
 	// An item is one end of an edge, and its value says which.
 	shuffle.New[uint8](g.router).Run(2*src.edges, func(r shuffle.Records[uint8], lo int) (n int) {
 		weighted, bad, negative := false, src.edges, src.edges
@@ -102,7 +104,8 @@ func (g *Graph) survey(src source, s settings) (out, in []int) {
 				weight = 1
 			}
 			usable := uint(from) < vertices && uint(to) < vertices && finite(weight)
-			if weighted = weighted || weight != 1; !usable {
+			weighted = weighted || weight != 1
+			if !usable {
 				bad = min(bad, k)
 			} else if weight < 0 {
 				negative = min(negative, k)
@@ -124,25 +127,25 @@ func (g *Graph) survey(src source, s settings) (out, in []int) {
 			counts[r.Values[k]&1][position]++
 		}
 	})
-	collective.Check(g.firstOf(src, found.bad))
-	if negative := g.firstOf(src, found.negative); g.negative == nil {
+	collective.Check(g.firstEdgeError(src, found.bad))
+	if negative := g.firstEdgeError(src, found.negative); g.negative == nil {
 		g.negative = negative
 	}
-	g.weighted = g.sum(one(found.weighted))[0] > 0
+	g.weighted = g.sum(oneIf(found.weighted))[0] > 0
 	return out, in
 }
 
-// firstOf returns what is wrong with edge k of the lowest rank that has such an edge. Collective.
-func (g *Graph) firstOf(src source, k int) error {
-	var fault error
+// firstEdgeError returns what is wrong with edge k of the lowest rank that has such an edge. Collective.
+func (g *Graph) firstEdgeError(src source, k int) error {
+	var problem error
 	if k < src.edges {
 		if from, to, weight := src.edge(k); min(from, to) < 0 || max(from, to) >= g.Vertices() {
-			fault = fmt.Errorf("the edge from %d to %d has an end that is not among the vertices 0 to %d", from, to, g.Vertices()-1)
+			problem = fmt.Errorf("the edge from %d to %d has an end that is not among the vertices 0 to %d", from, to, g.Vertices()-1)
 		} else {
-			fault = fmt.Errorf("the edge from %d to %d has the weight %v", src.id(from), src.id(to), weight)
+			problem = fmt.Errorf("the edge from %d to %d has the weight %v", src.id(from), src.id(to), weight)
 		}
 	}
-	_, message, err := teamfile.FirstFault(g.team, 0, fault)
+	_, message, err := teamfile.FirstFault(g.team, 0, problem)
 	if collective.Check(err); message == "" {
 		return nil
 	}
@@ -157,70 +160,73 @@ type builder[W any] struct {
 }
 
 func (b builder[W]) store(src source, out, in []int) {
-	incoming := b.gather(src, in)
+	incoming := b.sendToTargets(src, in)
 	b.bar.Add(1)
-	// Sorting by slot first puts the busiest sources at the start of each row.
+	// Sorting by slot first puts the sources of highest degree at the start of each row.
 	rankBits := bits.Len(uint(b.ranks() - 1))
-	incoming.tidy(b.router.Workers, func(address uint32) uint32 {
+	incoming.compact(b.router.Workers, func(address uint32) uint32 {
 		rank, slot := b.router.Split(address)
 		return slot<<rankBits | uint32(rank)
 	})
 	loops := 0
-	b.bestSource = large[uint32](len(b.ids))
+	b.bestSource = allocate[uint32](len(b.ids))
 	for slot := range b.bestSource {
 		row := incoming.row(slot)
 		for k, a := range row {
 			row[k].other = b.router.Address(int(a.other&(1<<rankBits-1)), a.other>>rankBits)
-			loops += one(row[k].other == b.router.Address(b.rank(), uint32(slot)))
+			loops += oneIf(row[k].other == b.router.Address(b.rank(), uint32(slot)))
 		}
 		if len(row) > 0 {
 			b.bestSource[slot] = row[0].other
 		}
 	}
 	sums := b.sum(len(incoming.arcs), loops, src.edges)
-	if b.arcs, b.edges = sums[0], sums[0]; !b.directed {
+	b.arcs, b.edges = sums[0], sums[0]
+	if !b.directed {
 		b.edges = (sums[0] + sums[1]) / 2
 	}
 	b.duplicates = sums[2] - b.edges
 	b.bar.Add(1)
 
-	b.fromHubs = b.transpose(incoming).rows(b.weighted)
+	b.fromHubs = b.transpose(incoming).rows()
 	b.bar.Add(1)
 	b.classify(b.returnToSources(incoming, out))
-	b.sources = incoming.rows(false)
+	b.sources = incoming.unweightedRows()
 	b.countDegrees()
 }
 
-// chunk is how many arcs a rank sends before it forwards those that it has received. Tests shrink it.
-var chunk = 1 << 20
+// arcsPerRound is how many arcs a rank sends before it forwards those that it has received. Tests shrink it.
+var arcsPerRound = 1 << 20
 
-// gather brings each arc to its target, with the address of its source's slot. Collective.
-func (b builder[W]) gather(src source, in []int) *table[W] {
+// sendToTargets brings each arc to its target, by way of its source, which adds its slot. Collective.
+func (b builder[W]) sendToTargets(src source, in []int) *table[W] {
 	incoming := newTable[W](len(b.ids), func(slot int) int { return in[b.positions[slot]] })
-	x, both := shuffle.New[arc[W]](b.router), one(!b.directed)
-	items := []int{src.edges << both}
+	// An item is an arc. An undirected edge is two, and the lowest bit of the item says which.
+	x, undirected := shuffle.New[arc[W]](b.router), oneIf(!b.directed)
+	items := []int{src.edges << undirected}
 	mine := items[0]
 	collective.Check(mpi.Allreduce(b.team.Comm(), items, mpi.Max))
-	var passing shuffle.Records[arc[W]]
-	for first := 0; first < items[0]; first += chunk {
-		passing.Resize(0)
-		x.Run(min(max(mine-first, 0), chunk), func(r shuffle.Records[arc[W]], lo int) int {
+	var atSources shuffle.Records[arc[W]]
+	for first := 0; first < items[0]; first += arcsPerRound {
+		atSources.Resize(0)
+		x.Run(min(max(mine-first, 0), arcsPerRound), func(r shuffle.Records[arc[W]], lo int) int {
 			var ends [2]uint32
 			var weight W
 			for i := range r.To {
 				item := first + lo + i
-				if i == 0 || item&both == 0 {
-					from, to, w := src.edge(item >> both)
+				if i == 0 || item&undirected == 0 {
+					from, to, w := src.edge(item >> undirected)
 					ends, weight = [2]uint32{b.address(from), b.address(to)}, b.weigh(w)
 				}
-				r.To[i], r.Values[i] = ends[item&both&1], arc[W]{weight, ends[(item&both^1)&1]}
+				tail := item & undirected & 1
+				r.To[i], r.Values[i] = ends[tail], arc[W]{weight, ends[tail^1]}
 			}
 			return r.Len()
-		}, func(r shuffle.Records[arc[W]]) { passing.Append(r) })
-		x.Run(passing.Len(), func(r shuffle.Records[arc[W]], lo int) int {
+		}, func(r shuffle.Records[arc[W]]) { atSources.Append(r) })
+		x.Run(atSources.Len(), func(r shuffle.Records[arc[W]], lo int) int {
 			here := b.router.Address(b.rank(), 0)
-			for i, a := range passing.Values[lo:][:r.Len()] {
-				r.To[i], r.Values[i] = a.other, arc[W]{a.weight, here | b.slots[passing.To[lo+i]]}
+			for i, a := range atSources.Values[lo:][:r.Len()] {
+				r.To[i], r.Values[i] = a.other, arc[W]{a.weight, here | b.slots[atSources.To[lo+i]]}
 			}
 			return r.Len()
 		}, func(r shuffle.Records[arc[W]]) {
@@ -236,7 +242,7 @@ func (b builder[W]) gather(src source, in []int) *table[W] {
 
 // transpose returns the arcs that come from broadcasting hubs, by hub.
 func (b builder[W]) transpose(incoming *table[W]) *table[W] {
-	counts := large[int](len(b.hubs.ids))
+	counts := allocate[int](len(b.hubs.ids))
 	for _, a := range incoming.arcs {
 		if hub, ok := b.broadcaster(a.other); ok {
 			counts[hub]++
@@ -256,7 +262,7 @@ func (b builder[W]) transpose(incoming *table[W]) *table[W] {
 // returnToSources brings the other arcs to their sources, with the addresses of their targets' slots. Collective.
 func (b builder[W]) returnToSources(incoming *table[W], out []int) *table[W] {
 	hubs := int(b.hubs.ranges[b.rank()].broadcastEnd)
-	outgoing := newTable[W](len(b.ids), func(slot int) int { return one(slot >= hubs) * out[b.positions[slot]] })
+	outgoing := newTable[W](len(b.ids), func(slot int) int { return oneIf(slot >= hubs) * out[b.positions[slot]] })
 	shuffle.New[arc[W]](b.router).Run(len(incoming.arcs), func(r shuffle.Records[arc[W]], lo int) (n int) {
 		slot := rowAt(incoming.starts, lo)
 		for i, a := range incoming.arcs[lo:][:r.Len()] {
@@ -270,7 +276,7 @@ func (b builder[W]) returnToSources(incoming *table[W], out []int) *table[W] {
 		}
 		return n
 	}, func(r shuffle.Records[arc[W]]) { outgoing.add(r) })
-	outgoing.tidy(b.router.Workers, nil)
+	outgoing.compact(b.router.Workers, nil)
 	return outgoing
 }
 
@@ -279,7 +285,7 @@ func (b builder[W]) classify(outgoing *table[W]) {
 	toHubs := newTable[W](len(b.ids), func(slot int) (n int) {
 		for _, a := range outgoing.row(slot) {
 			_, hub := b.mirror(a.other)
-			n += one(hub)
+			n += oneIf(hub)
 		}
 		return n
 	})
@@ -293,20 +299,20 @@ func (b builder[W]) classify(outgoing *table[W]) {
 			}
 		}
 	}
-	b.toHubs, b.plain = toHubs.rows(b.weighted), plain.rows(b.weighted)
+	b.toHubs, b.plain = toHubs.rows(), plain.rows()
 }
 
-// countDegrees is collective.
+// countDegrees counts the arcs that leave each vertex, after duplicates are merged. Collective.
 func (g *Graph) countDegrees() {
-	spread := make([]uint32, len(g.hubs.ids))
-	for hub := range spread {
-		spread[hub] = uint32(g.fromHubs.length(uint32(hub)))
+	hubDegrees := make([]uint32, len(g.hubs.ids))
+	for hub := range hubDegrees {
+		hubDegrees[hub] = uint32(g.fromHubs.length(uint32(hub)))
 	}
-	collective.Check(mpi.Allreduce(g.team.Comm(), spread, mpi.Sum))
-	g.degrees = large[uint32](len(g.ids))
+	collective.Check(mpi.Allreduce(g.team.Comm(), hubDegrees, mpi.Sum))
+	g.degrees = allocate[uint32](len(g.ids))
 	for slot := range uint32(len(g.ids)) {
 		g.degrees[slot] = uint32(g.toHubs.length(slot) + g.plain.length(slot))
 	}
 	mine := g.hubs.ranges[g.rank()]
-	copy(g.degrees, spread[mine.broadcastBefore:][:mine.broadcastEnd])
+	copy(g.degrees, hubDegrees[mine.broadcastBefore:][:mine.broadcastEnd])
 }

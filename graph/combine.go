@@ -11,8 +11,8 @@ import (
 type Op[M any] struct {
 	identity M
 	// The loops are here so that the operation is inlined in them.
-	spread func(into []M, at []uint32, m M)
-	fold   func(into []M, at []uint32, messages []M)
+	spread func(into []M, at []uint32, m M)          // combines one message into many elements
+	fold   func(into []M, at []uint32, messages []M) // combines a message into each
 }
 
 // Number is a type of message that [Add], [Minimum] and [Maximum] combine.
@@ -89,9 +89,9 @@ func Maximum[M Number]() Op[M] {
 
 func extremes[M Number]() (lowest, highest M) {
 	switch zero, one := M(0), M(1); {
-	case one/2 > 0:
+	case one/2 > 0: // floating point
 		return M(math.Inf(-1)), M(math.Inf(1))
-	case zero-one > 0:
+	case zero-one > 0: // unsigned
 		return 0, zero - one
 	}
 	highest = M(uint64(1)<<(8*raw.Size[M]()-1) - 1)

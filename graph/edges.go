@@ -1,11 +1,10 @@
 package graph
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/runtime"
@@ -14,7 +13,7 @@ import (
 // Edges are what one rank gives to [Build]. The zero value has none. Ids are from 0 to 2⁶³-1,
 // and need not be consecutive. No method is collective, or safe for several goroutines.
 type Edges struct {
-	// Each id gets a short number when it is first seen here.
+	// Each id gets a 32-bit number when it is first seen here.
 	numbers map[int64]uint32
 	ids     []int64
 	ends    [][2]uint32
@@ -82,10 +81,8 @@ func Build(t *runtime.Team, edges *Edges, options ...Option) (*Graph, error) {
 	if edges == nil {
 		edges = new(Edges)
 	}
-	return create(t, "graph.Build", "", options, func(g *Graph, s settings) {
-		collective.Check(s.refuseFiles())
-		g.assemble(edges, s, -1)
-	})
+	o := collective.Begin("graph.Build", (*team.Team)(t))
+	return create(o, option.General, options, func(g *Graph, s settings) { g.assemble(edges, s, allListed) })
 }
 
 // FromFunc returns a graph whose vertices have the ids from 0 to vertices-1. This rank gives
@@ -94,36 +91,25 @@ func Build(t *runtime.Team, edges *Edges, options ...Option) (*Graph, error) {
 //
 // Collective: all ranks pass the same vertices and options.
 func FromFunc(t *runtime.Team, vertices, edges int, edge func(k int) (from, to int, weight float64), options ...Option) (*Graph, error) {
-	return create(t, "graph.FromFunc", fmt.Sprintf("of %d vertices", vertices), options, func(g *Graph, s settings) {
-		collective.Check(s.refuseFiles())
-		require(vertices >= 0, "the number of vertices is %d", vertices)
-		var err error
-		if edges < 0 || edges > 0 && edge == nil {
-			err = fmt.Errorf("it needs a function, and 0 or more edges instead of %d", edges)
-		}
-		collective.Check(g.team.Share(err))
-		g.place(vertices, edges, s)
-		g.count(0)
-		g.connect(source{edges, edge, func(index int) int64 { return int64(index) }}, s)
+	o := collective.Begin("graph.FromFunc", (*team.Team)(t)).With("of %d vertices", vertices)
+	if edges < 0 || edges > 0 && edge == nil {
+		o.Refuse(fmt.Errorf("it needs a function, and 0 or more edges instead of %d", edges))
+	}
+	return create(o, option.General, options, func(g *Graph, s settings) {
+		collective.Require(vertices >= 0, "the number of vertices is %d", vertices)
+		g.distribute(vertices, edges, s)
+		g.numberFrom(0)
+		g.storeEdges(source{edges, edge, func(index int) int64 { return int64(index) }}, s)
 	})
 }
 
-func (s settings) refuseFiles() error {
-	if s.format != "" || s.vertexFile != "" {
-		return errors.New("the options As and VertexFile are for graph.Read")
-	}
-	return nil
-}
-
-// create has the ranks agree on the arguments, and then makes a graph.
-func create(t *runtime.Team, op, arguments string, options []Option, fill func(*Graph, settings)) (*Graph, error) {
-	g, s := &Graph{team: (*team.Team)(t)}, settle(options)
-	arguments += " " + s.String()
-	err := g.team.Do(op, agree.Of(arguments), nil, func() string { return arguments }, func() error {
-		return collective.Attempt(func() {
-			g.techniques = s.choose(g.team)
-			fill(g, s)
-		})
+// create runs an operation that makes a graph, and takes some kinds of option. Collective.
+func create(o *collective.Operation, takes option.Kind, options []Option, fill func(*Graph, settings)) (*Graph, error) {
+	var s settings
+	g := &Graph{team: o.Team}
+	err := o.Options(option.Apply(&s, takes, options)).Run(func() {
+		g.techniques = s.chooseTechniques(g.team)
+		fill(g, s)
 	})
 	if err != nil {
 		return nil, err
@@ -136,14 +122,18 @@ type unlistedError struct{ ids map[int64]bool }
 
 func (*unlistedError) Error() string { return "an edge has a vertex that is not listed" }
 
-// assemble builds the graph. Unless listed is -1, the vertices are only so many of the first on each rank.
+// allListed says that there is no file of vertices, so every id is one.
+const allListed = -1
+
+// assemble builds the graph. The first listed ids of e come from a file of vertices, and the
+// others must be among some rank's listed ones. Collective.
 func (g *Graph) assemble(e *Edges, s settings, listed int) {
 	collective.Check(g.team.Share(e.err))
 	indices, sorted := g.numberIDs(e.ids, listed)
 	vertices := g.sum(len(sorted))[0]
-	g.place(vertices, len(e.ends), s)
-	g.deal(sorted)
-	g.connect(source{len(e.ends), func(k int) (from, to int, weight float64) {
+	g.distribute(vertices, len(e.ends), s)
+	g.distributeIDs(sorted)
+	g.storeEdges(source{len(e.ends), func(k int) (from, to int, weight float64) {
 		return int(indices[e.ends[k][0]]), int(indices[e.ends[k][1]]), e.weight(k)
 	}, func(index int) int64 {
 		for n, i := range indices {

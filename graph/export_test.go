@@ -8,17 +8,17 @@ import (
 
 // Shrink makes every unit of work so small that tiny graphs need many, among so many workers.
 func Shrink(workers int) {
-	shuffle.Usual = shuffle.Sizes{Wave: 24, BatchBytes: 200}
-	chunk, binRecords, teamfile.DefaultBlockBytes = 300, 50, 64
+	shuffle.Sizes.Chunk, shuffle.Sizes.BatchBytes = 24, 200
+	arcsPerRound, binRecords, teamfile.DefaultBlockBytes = 300, 50, 64
 	cores.Set(workers)
 }
 
 // Restore undoes the smallest of those units.
-func Restore() { shuffle.Usual, chunk = usual, 1<<20 }
+func Restore() { shuffle.Sizes, arcsPerRound = usual, 1<<20 }
 
-var usual = shuffle.Usual
+var usual = shuffle.Sizes
 
 // TechniquesFor returns the defaults for a job.
 func TechniquesFor(ranks, perHost, cores int) Techniques {
-	return job{ranks, perHost, cores}.techniques()
+	return jobShape{ranks, perHost, cores}.techniques()
 }

@@ -20,7 +20,6 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
@@ -34,9 +33,10 @@ const maxVertices = 1 << 31
 
 // A Graph never changes, and the garbage collector frees it.
 type Graph struct {
-	// Vertices are dealt round the ranks by index. On its rank a vertex has a position, in
-	// the order of the indices, and a slot, in an order that keeps the busiest together.
-	// An address is a rank and a slot, or while building a rank and a position.
+	// Vertices are distributed cyclically by index. On its rank a vertex has a position, in the
+	// order of the indices, and a slot, in an order that keeps those of high degree together.
+	// An address is a rank and a slot, or during the build a rank and a position. An arc is one
+	// direction of an edge.
 	team       *team.Team
 	number     int
 	layout     *layout.Layout
@@ -52,19 +52,19 @@ type Graph struct {
 	slots      []uint32 // by position
 	positions  []uint32 // by slot
 	degrees    []uint32 // by slot: arcs that leave
-	sources    rows     // by slot: the addresses that arcs come from, busiest first
+	sources    rows     // by slot: the addresses that arcs come from, highest degree first
 	bestSource []uint32 // by slot: the first of those
 	hubs       hubs
 
 	// Every arc is in one of three classes.
-	fromHubs rows // by broadcasting hub, the slots here
-	toHubs   rows // by slot, the mirrors of collecting hubs
-	plain    rows // by slot, addresses
+	fromHubs rows // by broadcasting hub: the targets' slots on this rank
+	toHubs   rows // by slot: the mirrors of collecting hubs
+	plain    rows // by slot: the targets' addresses
 
 	search *search // kept from one BFS to the next
 }
 
-// Rows are lists of arcs.
+// Rows are lists of arcs, in compressed sparse row form.
 type rows struct {
 	starts  []int // of each row, and one more
 	to      []uint32
@@ -94,7 +94,7 @@ func (g *Graph) Directed() bool { return g.directed }
 // move. Not collective.
 func (g *Graph) Layout() *layout.Layout { return g.layout }
 
-// Techniques returns those in use. Not collective.
+// Techniques returns the techniques in use. Not collective.
 func (g *Graph) Techniques() Techniques { return g.techniques }
 
 // String returns the kind and size. Not collective.
@@ -120,7 +120,7 @@ type Usage struct {
 
 // Usage returns the graph's memory, and its traffic so far. Collective.
 func (g *Graph) Usage() (u Usage, err error) {
-	err = g.operate("graph.Graph.Usage", "", func() {
+	err = g.begin("graph.Graph.Usage").Run(func() {
 		bytes := 8*len(g.ids) + 4*(len(g.slots)+len(g.positions)+len(g.degrees)+len(g.bestSource)) + g.hubs.bytes()
 		for _, r := range []*rows{&g.sources, &g.fromHubs, &g.toHubs, &g.plain} {
 			bytes += r.bytes()
@@ -133,19 +133,20 @@ func (g *Graph) Usage() (u Usage, err error) {
 
 // Index returns the index of the vertex that has an id. Collective.
 func (g *Graph) Index(id int64) (index int, err error) {
-	err = g.operate("graph.Graph.Index", fmt.Sprint("of ", id), func() { index = g.find(id) })
+	err = g.begin("graph.Graph.Index").With("id %d", id).Run(func() { index = g.find(id) })
 	return index, err
 }
 
-// find is collective.
+// find returns the index of an id, or stops if no vertex has it. Collective.
 func (g *Graph) find(id int64) int {
 	before, found := slices.BinarySearch(g.ids, id)
-	sums := g.sum(before, one(found))
-	require(sums[1] > 0, "the graph has no vertex %d", id)
+	sums := g.sum(before, oneIf(found))
+	collective.Require(sums[1] > 0, "the graph has no vertex %d", id)
 	return sums[0]
 }
 
-func one(b bool) int {
+// oneIf returns 1 or 0, which the compiler does without a branch.
+func oneIf(b bool) int {
 	if b {
 		return 1
 	}
@@ -155,7 +156,7 @@ func one(b bool) int {
 func (g *Graph) rank() int  { return g.team.Comm().Rank() }
 func (g *Graph) ranks() int { return g.team.Comm().Size() }
 
-// index returns that of the vertex at a position here.
+// index returns the index of the vertex at a position on this rank.
 func (g *Graph) index(position uint32) int { return int(position)*g.ranks() + g.rank() }
 
 // sum adds each number over the ranks. Collective.
@@ -166,19 +167,10 @@ func (g *Graph) sum(numbers ...int) []int {
 
 var errNoGraph = errors.New("there is no graph; get one from graph.Read, graph.Build or graph.FromFunc")
 
-// operate has the ranks agree on the graph, the text of the arguments and any arrays, and then does the work.
-func (g *Graph) operate(op, arguments string, work func(), values ...collective.Array) error {
-	ballot, name := collective.Ballot{Err: errNoGraph}, "no graph"
-	if g != nil && g.team != nil {
-		ballot, name = collective.Ballot{Team: g.team, Step: agree.Of(arguments).Int(g.number)}, fmt.Sprintf("graph #%d", g.number)
-	} else if len(values) == 0 {
-		return fmt.Errorf("%s: %w", op, errNoGraph)
+// begin starts an operation on the graph, which may be nil.
+func (g *Graph) begin(name string) *collective.Operation {
+	if g == nil || g.team == nil {
+		return collective.Begin(name, nil).Refuse(errNoGraph)
 	}
-	for _, a := range values {
-		ballot.Add("values", a)
-	}
-	return ballot.Cast(op, func() string { return arguments + " on " + name }, func() error { return collective.Attempt(work) })
+	return collective.Begin(name, g.team).On("graph", g.number, nil)
 }
-
-// These stop the work on all ranks together.
-func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }

@@ -4,11 +4,13 @@ import (
 	"math"
 
 	"github.com/trine-hpc/trine/internal/base/radix"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// A hub broadcasts if it has many outgoing edges, and collects if it has many incoming.
+// A hub is a vertex of high degree. One with many outgoing edges broadcasts its message to all
+// ranks. One with many incoming edges collects: each rank combines the messages for it in a mirror.
 // A rank's slots start with those that only broadcast, then those that do both, then
 // those that only collect, so an address tells which a vertex is.
 type hubs struct {
@@ -39,28 +41,28 @@ func (g *Graph) mirror(address uint32) (uint32, bool) {
 	return r.collectBefore + slot - r.collectStart, r.collectStart <= slot && slot < r.collectEnd
 }
 
-// arrange gives each vertex a slot, given its arcs out and in, and finds all hubs. Collective.
-func (g *Graph) arrange(out, in []int) {
+// assignSlots gives each vertex a slot, given its arcs out and in, and finds all hubs. Collective.
+func (g *Graph) assignSlots(out, in []int) {
 	const broadcasts, both, collects, neither, classShift = 0, 1, 2, 3, 33
 	order, threshold := make([]radix.Record, len(out)), g.techniques.HubDegree
 	var counts [neither + 1]uint32
 	for position := range order {
 		class := neither
-		switch many, popular := out[position] >= threshold, in[position] >= threshold; {
+		switch manyOut, manyIn := out[position] >= threshold, in[position] >= threshold; {
 		case threshold == 0:
-		case many && popular:
+		case manyOut && manyIn:
 			class = both
-		case many:
+		case manyOut:
 			class = broadcasts
-		case popular:
+		case manyIn:
 			class = collects
 		}
 		counts[class]++
-		quiet := math.MaxUint32 - min(out[position]+in[position], math.MaxUint32)
-		order[position] = radix.Record{Key: uint64(class<<classShift | quiet), Load: uint64(position)}
+		descendingDegree := math.MaxUint32 - min(out[position]+in[position], math.MaxUint32)
+		order[position] = radix.Record{Key: uint64(class<<classShift | descendingDegree), Load: uint64(position)}
 	}
 	radix.Sort(order, make([]radix.Record, len(order)))
-	g.slots, g.positions = large[uint32](len(order)), large[uint32](len(order))
+	g.slots, g.positions = allocate[uint32](len(order)), allocate[uint32](len(order))
 	for slot, r := range order {
 		g.slots[r.Load], g.positions[slot] = uint32(slot), uint32(r.Load)
 	}
@@ -70,7 +72,10 @@ func (g *Graph) arrange(out, in []int) {
 	h, before := &g.hubs, uint32(0)
 	for rank := range g.ranks() {
 		n := all[rank*len(counts):]
-		r := hubRange{n[broadcasts] + n[both], n[broadcasts], n[broadcasts] + n[both] + n[collects], before, uint32(len(h.mirrors))}
+		r := hubRange{
+			broadcastEnd: n[broadcasts] + n[both], collectStart: n[broadcasts], collectEnd: n[broadcasts] + n[both] + n[collects],
+			broadcastBefore: before, collectBefore: uint32(len(h.mirrors)),
+		}
 		h.ranges, before = append(h.ranges, r), before+r.broadcastEnd
 		for slot := r.collectStart; slot < r.collectEnd; slot++ {
 			h.mirrors = append(h.mirrors, g.router.Address(rank, slot))
@@ -80,7 +85,5 @@ func (g *Graph) arrange(out, in []int) {
 	for slot := range ids {
 		ids[slot] = g.ids[g.positions[slot]]
 	}
-	ids, _, err := mpi.Allgatherv(g.team.Comm(), ids)
-	collective.Check(err)
-	h.ids = ids
+	h.ids = exchange.Allgather(g.team.Exchange(), nil, ids)
 }

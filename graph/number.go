@@ -5,15 +5,15 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/radix"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// numberIDs returns the index of each of this rank's distinct ids, and one stretch of all
-// ranks' in ascending order. See [Graph.assemble] for listed. Collective.
-func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, stretch []int64) {
-	c := g.team.Comm()
+// numberIDs returns the index of each of this rank's distinct ids, and this rank's share of
+// all ranks' ids in ascending order. See [Graph.assemble] for listed. Collective.
+func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, share []int64) {
 	mine := make([]radix.Record, len(ids))
 	for n, id := range ids {
 		mine[n] = radix.Record{Key: uint64(id), Load: uint64(n)}
@@ -22,10 +22,10 @@ func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, stretch []
 	// The lowest bit marks an id that this rank has not listed.
 	marked := make([]uint64, len(mine))
 	for k, r := range mine {
-		marked[k] = r.Key<<1 | uint64(one(listed >= 0 && int(r.Load) >= listed))
+		marked[k] = r.Key<<1 | uint64(oneIf(listed != allListed && int(r.Load) >= listed))
 	}
-	arrived, counts, err := mpi.Alltoallv(c, marked, g.cut(marked))
-	collective.Check(err)
+	route := exchange.ByCounts(g.team.Exchange(), g.partitionIDs(marked))
+	arrived := exchange.Send(route, nil, marked)
 
 	theirs := make([]radix.Record, len(arrived))
 	for k, key := range arrived {
@@ -36,45 +36,46 @@ func (g *Graph) numberIDs(ids []int64, listed int) (indices []uint32, stretch []
 	answers := make([]int, len(theirs))
 	for _, r := range theirs {
 		id := int64(r.Key >> 1)
-		known := len(stretch) > 0 && stretch[len(stretch)-1] == id
+		known := len(share) > 0 && share[len(share)-1] == id
 		if !known && r.Key&1 == 0 {
-			stretch, known = append(stretch, id), true
+			share, known = append(share, id), true
 		}
-		if answers[r.Load] = len(stretch) - 1; !known {
-			answers[r.Load] = unlisted
+		answers[r.Load] = unlisted
+		if known {
+			answers[r.Load] = len(share) - 1
 		}
 	}
-	before := g.before(len(stretch))
+	before := g.sumBelow(len(share))
 	for k := range answers {
 		if answers[k] != unlisted {
 			answers[k] += before
 		}
 	}
-	answers, _, err = mpi.Alltoallv(c, answers, counts)
-	collective.Check(err)
+	answers = exchange.Reply(route, nil, answers)
 
 	indices, missing := make([]uint32, len(ids)), map[int64]bool{}
 	for k, r := range mine {
-		if indices[r.Load] = uint32(answers[k]); answers[k] == unlisted {
+		indices[r.Load] = uint32(answers[k])
+		if answers[k] == unlisted {
 			missing[int64(r.Key)] = true
 		}
 	}
 	if g.sum(len(missing))[0] > 0 {
 		collective.Check(&unlistedError{missing})
 	}
-	return indices, stretch
+	return indices, share
 }
 
-// before returns the sum of n over the lower ranks. Collective.
-func (g *Graph) before(n int) int {
+// sumBelow returns the sum of n over the lower ranks. Collective.
+func (g *Graph) sumBelow(n int) int {
 	sum := []int{n}
 	collective.Check(mpi.Scan(g.team.Comm(), sum, mpi.Sum))
 	return sum[0] - n
 }
 
-// cut divides the range of ids so that each rank gets about as many of all ranks' sorted,
+// partitionIDs divides the range of ids so that each rank gets about as many of all ranks' sorted,
 // marked ones, and returns how many of these go to each. Collective.
-func (g *Graph) cut(marked []uint64) []int {
+func (g *Graph) partitionIDs(marked []uint64) []int {
 	below := func(id uint64) int {
 		n, _ := slices.BinarySearch(marked, id<<1)
 		return n
@@ -104,14 +105,14 @@ func (g *Graph) cut(marked []uint64) []int {
 	return counts
 }
 
-// deal gives each vertex its id, from this rank's stretch of them. Collective.
-func (g *Graph) deal(stretch []int64) {
-	first := g.before(len(stretch))
-	shuffle.New[int64](g.router).Run(len(stretch), func(out shuffle.Records[int64], lo int) int {
+// distributeIDs gives each vertex its id, from this rank's share of the sorted ids. Collective.
+func (g *Graph) distributeIDs(share []int64) {
+	first := g.sumBelow(len(share))
+	shuffle.New[int64](g.router).Run(len(share), func(out shuffle.Records[int64], lo int) int {
 		for k := range out.To {
 			out.To[k] = g.address(first + lo + k)
 		}
-		return copy(out.Values, stretch[lo:])
+		return copy(out.Values, share[lo:])
 	}, func(in shuffle.Records[int64]) {
 		for k, position := range in.To {
 			g.ids[position] = in.Values[k]
@@ -119,8 +120,8 @@ func (g *Graph) deal(stretch []int64) {
 	})
 }
 
-// count gives the vertices consecutive ids.
-func (g *Graph) count(first int64) {
+// numberFrom gives the vertices consecutive ids.
+func (g *Graph) numberFrom(first int64) {
 	for position := range g.ids {
 		g.ids[position] = first + int64(g.index(uint32(position)))
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
@@ -12,7 +13,10 @@ import (
 
 // An Option changes how a graph is made. The zero Option changes nothing. Making one is
 // not collective.
-type Option struct{ apply func(*settings) }
+type Option option.Of[settings]
+
+// fileOptions is the kind of those that only [Read] takes.
+const fileOptions option.Kind = 1
 
 type settings struct {
 	undirected, unweighted bool
@@ -21,38 +25,29 @@ type settings struct {
 	tunings                []func(*Techniques)
 }
 
-func settle(options []Option) (s settings) {
-	for _, o := range options {
-		if o.apply != nil {
-			o.apply(&s)
-		}
-	}
-	return s
-}
-
-func (s settings) String() string {
-	return fmt.Sprintf("(undirected %v, unweighted %v, format %q, vertices %q)", s.undirected, s.unweighted, s.format, s.vertexFile)
-}
-
 var (
 	// Undirected makes every edge lead both ways.
-	Undirected = Option{func(s *settings) { s.undirected = true }}
+	Undirected = Option(option.New(option.General, "Undirected", func(s *settings) { s.undirected = true }))
 	// Unweighted ignores any weights, which saves half the memory. Every edge then weighs 1.
-	Unweighted = Option{func(s *settings) { s.unweighted = true }}
+	Unweighted = Option(option.New(option.General, "Unweighted", func(s *settings) { s.unweighted = true }))
 )
 
 // InFormat tells [Read] the format of a text file.
-func InFormat(f Format) Option { return Option{func(s *settings) { s.format = f }} }
+func InFormat(f Format) Option {
+	return Option(option.New(fileOptions, fmt.Sprintf("InFormat(%q)", f), func(s *settings) { s.format = f }))
+}
 
 // VertexFile gives [Read] a file with the id of a vertex on each line, such as LDBC's .v.
 // The graph then has exactly those vertices.
-func VertexFile(path string) Option { return Option{func(s *settings) { s.vertexFile = path }} }
+func VertexFile(path string) Option {
+	return Option(option.New(fileOptions, fmt.Sprintf("VertexFile(%q)", path), func(s *settings) { s.vertexFile = path }))
+}
 
 // Tune lets change alter the techniques that were chosen for the job.
 //
 //	graph.Tune(func(t *graph.Techniques) { t.HubDegree = 0 })
 func Tune(change func(*Techniques)) Option {
-	return Option{func(s *settings) { s.tunings = append(s.tunings, change) }}
+	return Option(option.New(option.General, "Tune", func(s *settings) { s.tunings = append(s.tunings, change) }))
 }
 
 // Techniques change how fast a graph's algorithms run. Results stay the same, but for the
@@ -77,38 +72,38 @@ type Techniques struct {
 	BottomUp bool `json:"bottom_up"`
 }
 
-// A job is what the choice of techniques depends on.
-type job struct{ ranks, perHost, cores int }
+// A jobShape is what the choice of techniques depends on.
+type jobShape struct{ ranks, perHost, cores int }
 
 const (
-	directRanks   = 64 // up to which every rank can afford a batch for every other
-	pipelineCores = 3  // one for each stage
-	binCores      = 4  // with fewer, sorting costs more than one worker takes to apply the records
-	usualBin      = 1 << 15
+	directRanks    = 64 // up to which every rank can afford a batch for every other
+	pipelineCores  = 3  // one for each stage
+	binCores       = 4  // with fewer, sorting costs more than one worker takes to apply the records
+	defaultBinSize = 1 << 15
 )
 
-func (j job) techniques() Techniques {
+func (j jobShape) techniques() Techniques {
 	t := Techniques{LockFree: true, Pipeline: j.cores >= pipelineCores, HubDegree: 2 * j.ranks, BottomUp: true}
 	if j.cores >= binCores {
-		t.BinSize = usualBin
+		t.BinSize = defaultBinSize
 	}
 	if j.ranks > directRanks && j.perHost < j.ranks {
-		// A rank has the fewest peers at the square root. Whole hosts keep the second stage near.
+		// A rank has the fewest peers at the square root. Whole hosts keep the second hop on one host.
 		t.GroupSize = j.perHost * max(int(math.Round(math.Sqrt(float64(j.ranks))/float64(j.perHost))), 1)
 	}
 	return t
 }
 
-// choose returns the techniques for a team. Collective.
-func (s settings) choose(t *team.Team) Techniques {
-	least := []int{-len(t.Neighbours()), team.Threads()}
+// chooseTechniques returns the techniques for a team. Collective.
+func (s settings) chooseTechniques(t *team.Team) Techniques {
+	least := []int{-len(t.Neighbours()), team.Threads()} // the most ranks on a host, and the fewest cores
 	collective.Check(mpi.Allreduce(t.Comm(), least, mpi.Min))
-	chosen := job{t.Comm().Size(), -least[0], least[1]}.techniques()
+	chosen := jobShape{t.Comm().Size(), -least[0], least[1]}.techniques()
 	for _, change := range s.tunings {
 		change(&chosen)
 	}
 	text := fmt.Sprintf("the techniques %+v", chosen)
 	collective.Check(t.Voter().Vote(agree.Of(text), nil, func() string { return text }))
-	require(min(chosen.GroupSize, chosen.HubDegree, chosen.BinSize) >= 0, "%s have a negative size; 0 turns one off", text)
+	collective.Require(min(chosen.GroupSize, chosen.HubDegree, chosen.BinSize) >= 0, "%s have a negative size; 0 turns one off", text)
 	return chosen
 }

@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,23 +47,22 @@ type Program[V runtime.Element, M any] struct {
 // Collective: all ranks pass the same program.
 func Run[V runtime.Element, M any](ctx context.Context, g *Graph, values *runtime.Array[V], p Program[V, M]) (steps int, err error) {
 	a := (*dist.Array[V])(values)
-	arguments := fmt.Sprintf("with messages of %s (Before %v, UpdateAll %v)", raw.Name[M](), p.Before != nil, p.UpdateAll)
-	err = g.operate("graph.Run", arguments, func() {
-		collective.Check(g.team.Share(cmp.Or(p.check(), a.Writable())))
+	o := g.begin("graph.Run").Writes("values", a).Context(ctx).Refuse(p.check())
+	o.With("messages of %s (Before %v, UpdateAll %v)", raw.Name[M](), p.Before != nil, p.UpdateAll)
+	err = o.Run(func() {
 		g.requireShape(values.Shape())
-		a.Pin(1)
-		defer a.Pin(-1)
-		r := &runner[V, M]{Program: p, g: g, given: a, own: a}
-		if !a.Strided() || !a.Layout().SameStorage(g.layout) {
-			r.own, _ = newValues[V](g, g.layout)
-			defer r.own.Recycle()
-		}
-		r.run(ctx, &steps)
-		if g.team.Checking() {
-			collective.Check(a.NoteStale("graph.Run"))
-		}
-	}, a)
+		runProgram(ctx, o, g, values, p, &steps)
+	})
 	return steps, err
+}
+
+// runProgram is [Run] inside an operation. It counts the steps as it goes, since it may stop. Collective.
+func runProgram[V runtime.Element, M any](ctx context.Context, o *collective.Operation, g *Graph, values *runtime.Array[V], p Program[V, M], steps *int) {
+	a := (*dist.Array[V])(values)
+	a.Pin(1)
+	defer a.Pin(-1)
+	r := &runner[V, M]{Program: p, o: o, g: g, given: a, own: collective.Fetch(o, a, g.layout, collective.Dense)}
+	r.run(ctx, steps)
 }
 
 func (p *Program[V, M]) check() error {
@@ -97,11 +95,12 @@ func plainData(t reflect.Type) bool {
 // A runner is a program under way.
 type runner[V runtime.Element, M any] struct {
 	Program[V, M]
+	o          *collective.Operation
 	g          *Graph
 	given, own *dist.Array[V] // the latter has the graph's layout, and may be the former
 	values     []V            // by position
-	bySlot     []V            // a copy, while many send
-	active     []bool         // by slot, or beside a list of slots
+	bySlot     []V            // a copy of the values, for steps in which many vertices send
+	active     []bool         // by slot, or in update by position among the recipients
 	frontier   []uint32       // ascending slots
 	messages   shuffle.Records[M]
 	pusher     *pusher[M]
@@ -109,8 +108,7 @@ type runner[V runtime.Element, M any] struct {
 
 func (r *runner[V, M]) run(ctx context.Context, steps *int) {
 	g := r.g
-	move(r.own, r.given)
-	r.values, r.active = elements(r.own.View()), large[bool](len(g.ids))
+	r.values, r.active = collective.Elements(r.own), allocate[bool](len(g.ids))
 	if !g.weighted && r.Along != nil {
 		send, along := r.Send, r.Along
 		r.Send, r.Along = func(v Vertex, value V) M { return along(send(v, value), 1) }, nil
@@ -124,43 +122,53 @@ func (r *runner[V, M]) run(ctx context.Context, steps *int) {
 	})
 	r.frontier = marked(r.frontier, r.active)
 	for ; ; *steps++ {
-		var c census
-		if err := collective.Attempt(func() { c = g.census(ctx, r.frontier) }); err != nil {
-			move(r.given, r.own) // values in the graph's own mapping have these steps too
-			collective.Check(err)
+		c := g.measureFrontier(ctx, r.frontier)
+		if c.cancelled {
+			r.assign(r.given, r.own) // the caller gets the steps so far
+			r.o.StopIfCancelled()
 		}
 		if c.vertices == 0 || r.Before != nil && !r.before(*steps, c.vertices) {
 			break
 		}
 		r.send()
-		if r.pusher.push(r.messages, c, r.UpdateAll); r.UpdateAll {
+		if r.UpdateAll {
+			r.pusher.push(r.messages, c, noRecipients)
 			r.updateAll()
 		} else {
+			r.pusher.push(r.messages, c, noteRecipients)
 			r.update()
 		}
 	}
-	move(r.given, r.own)
+	r.assign(r.given, r.own)
 }
 
-// before is collective.
+// assign copies between the caller's values and the runner's, unless they are the same array. Collective.
+func (r *runner[V, M]) assign(dst, src *dist.Array[V]) {
+	if dst != src {
+		collective.Assign(r.o, dst, src)
+	}
+}
+
+// before calls the program's Before. Collective.
 func (r *runner[V, M]) before(step, active int) (more bool) {
-	move(r.given, r.own)
+	r.assign(r.given, r.own)
 	collective.Check(r.g.team.Yield("the program's Before", func() (err error) {
 		more, err = r.Before(step, active)
 		return err
 	}))
-	verdict := fmt.Sprintf("Before returned %v at step %d", more, step)
-	collective.Check(r.g.team.Voter().Vote(agree.Of(verdict), r.given.Usable(r.g.team), func() string { return verdict }))
-	move(r.own, r.given)
+	outcome := fmt.Sprintf("Before returned %v at step %d", more, step)
+	collective.Check(r.g.team.Voter().Vote(agree.Of(outcome), r.given.Usable(r.g.team), func() string { return outcome }))
+	r.assign(r.own, r.given)
 	return more
 }
 
+// send makes the messages of the frontier.
 func (r *runner[V, M]) send() {
 	g, n := r.g, 0
 	r.messages.Resize(len(r.frontier))
 	for _, slot := range r.frontier {
 		r.messages.To[n] = slot
-		n += one(g.degrees[slot] > 0)
+		n += oneIf(g.degrees[slot] > 0)
 	}
 	r.messages = r.messages.Slice(0, n)
 	if n < len(r.values)/8 {
@@ -172,9 +180,9 @@ func (r *runner[V, M]) send() {
 		})
 		return
 	}
-	// Vertices of one degree have consecutive slots, so this order misses the cache far less.
+	// Copying the values into the order of the slots first causes far fewer cache misses.
 	if r.bySlot == nil {
-		r.bySlot = large[V](len(r.values))
+		r.bySlot = allocate[V](len(r.values))
 	}
 	g.divide(len(r.values), func(lo, hi int) {
 		bySlot, values := r.bySlot, r.values[lo:hi]
@@ -190,6 +198,7 @@ func (r *runner[V, M]) send() {
 	})
 }
 
+// update updates the vertices that got a message, and finds the next frontier.
 func (r *runner[V, M]) update() {
 	g, inbox := r.g, r.pusher.inbox
 	slots := inbox.recipients()
@@ -207,10 +216,11 @@ func (r *runner[V, M]) update() {
 	}
 }
 
+// updateAll is update for every vertex.
 func (r *runner[V, M]) updateAll() {
 	g, inbox := r.g, r.pusher.inbox
 	g.divide(len(r.values), func(lo, hi int) {
-		// Fetched apart from the calls, many messages can be on their way from memory at once.
+		// Loading a block of messages before calling Update lets their cache misses overlap.
 		combined := make([]M, min(hi-lo, 256))
 		for update, active := r.Update, r.active; lo < hi; lo += len(combined) {
 			slots, values := g.slots[lo:min(lo+len(combined), hi)], r.values[lo:]

@@ -7,14 +7,16 @@ import (
 	"github.com/trine-hpc/trine/graph/internal/prefetch"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
-	"github.com/trine-hpc/trine/internal/core/collective"
 )
 
-// A census sums up a frontier over all ranks.
-type census struct{ vertices, arcs, hubArcs int }
+// A frontierSize sums up a frontier over all ranks.
+type frontierSize struct {
+	vertices, arcs, hubArcs int
+	cancelled               bool // the context has ended on some rank
+}
 
-// census counts a frontier of ascending slots, and stops all ranks if the context has ended on any. Collective.
-func (g *Graph) census(ctx context.Context, frontier []uint32) census {
+// measureFrontier counts a frontier of ascending slots. Collective.
+func (g *Graph) measureFrontier(ctx context.Context, frontier []uint32) frontierSize {
 	arcs, hubArcs, hubs := 0, 0, g.hubsAmong(frontier)
 	for _, slot := range frontier[:hubs] {
 		hubArcs += int(g.degrees[slot])
@@ -22,12 +24,9 @@ func (g *Graph) census(ctx context.Context, frontier []uint32) census {
 	for _, slot := range frontier[hubs:] {
 		arcs += int(g.degrees[slot])
 	}
-	sums := g.sum(len(frontier), arcs+hubArcs, hubArcs, one(ctx.Err() != nil))
-	if sums[3] > 0 {
-		collective.Check(g.team.Share(context.Cause(ctx)))
-	}
+	sums := g.sum(len(frontier), arcs+hubArcs, hubArcs, oneIf(ctx.Err() != nil))
 	g.team.Beat()
-	return census{sums[0], sums[1], sums[2]}
+	return frontierSize{sums[0], sums[1], sums[2], sums[3] > 0}
 }
 
 // hubsAmong returns how many broadcasting hubs start a list of ascending slots.
@@ -40,32 +39,41 @@ func (g *Graph) hubsAmong(slots []uint32) int {
 type pusher[M any] struct {
 	*Graph
 	along    func(M, float64) M // nil unless each arc has a message of its own
-	inbox    *tally[M]          // by slot
-	mirrors  *tally[M]
-	private  map[*tally[M]][]*tally[M] // for the other workers
-	exchange *shuffle.Exchange[M]
+	inbox    *accumulator[M]    // by slot
+	mirrors  *accumulator[M]
+	private  map[*accumulator[M]][]*accumulator[M] // for the other workers
+	shuffler *shuffle.Shuffler[M]
 	bins     *bins[M]
-	starts   []int
-	reduced  shuffle.Records[M]
+	starts   []int              // see measure
+	reduced  shuffle.Records[M] // from the mirrors, for their hubs
 }
 
 func newPusher[M any](g *Graph, c Op[M], along func(M, float64) M) *pusher[M] {
-	p := &pusher[M]{Graph: g, along: along, inbox: newTally(c, len(g.ids)), mirrors: newTally(c, len(g.hubs.mirrors)),
-		private: map[*tally[M]][]*tally[M]{}, exchange: shuffle.New[M](g.router)}
+	p := &pusher[M]{Graph: g, along: along, inbox: newAccumulator(c, len(g.ids)), mirrors: newAccumulator(c, len(g.hubs.mirrors)),
+		private: map[*accumulator[M]][]*accumulator[M]{}, shuffler: shuffle.New[M](g.router)}
 	if g.techniques.BinSize > 0 {
 		p.bins = newBins[M](g)
 	}
 	return p
 }
 
-// push combines into the inbox the messages of a frontier, by ascending slot. With everyone,
-// it does not note who got one. Collective.
-func (p *pusher[M]) push(frontier shuffle.Records[M], c census, everyone bool) {
+// A recipientMode says whether a push records which vertices got a message.
+type recipientMode int
+
+const (
+	noteRecipients recipientMode = iota
+	noRecipients
+)
+
+// push combines into the inbox the messages of a frontier, by ascending slot. Collective.
+func (p *pusher[M]) push(frontier shuffle.Records[M], c frontierSize, mode recipientMode) {
 	const sparse = 8 // vertices for each arc, above which a scan costs more than a list
-	if p.mirrors.marking = scanned; c.arcs*sparse < p.Vertices() {
+	p.mirrors.marking = scanned
+	if c.arcs*sparse < p.Vertices() {
 		p.mirrors.marking = listed
 	}
-	if p.inbox.marking = p.mirrors.marking; everyone {
+	p.inbox.marking = p.mirrors.marking
+	if mode == noRecipients {
 		p.inbox.marking = unmarked
 	}
 	hubs := p.hubsAmong(frontier.To)
@@ -89,50 +97,51 @@ func (p *pusher[M]) measure(r *rows, senders []uint32) (total int) {
 }
 
 // combine follows arcs whose targets are on this rank.
-func (p *pusher[M]) combine(into *tally[M], r *rows, senders shuffle.Records[M]) {
-	// A worker's own tally must repay its merging.
+func (p *pusher[M]) combine(into *accumulator[M], r *rows, senders shuffle.Records[M]) {
+	// Each further worker needs an accumulator of its own, and enough arcs to pay for merging that.
 	arcs, workers := 0, 1
 	if p.router.Workers > 1 && into.marking != listed {
 		arcs = p.measure(r, senders.To)
-		workers = min(p.router.Workers, 1+arcs/(2*len(into.values)+shuffle.Usual.Wave))
+		workers = min(p.router.Workers, 1+arcs/(2*len(into.values)+shuffle.Sizes.Chunk))
 	}
 	if workers == 1 {
 		fault.RunWorkers(1, func(int) { p.follow(into, r, senders) })
 		return
 	}
 	for len(p.private[into]) < workers-1 {
-		p.private[into] = append(p.private[into], newTally(into.Op, len(into.values)))
+		p.private[into] = append(p.private[into], newAccumulator(into.Op, len(into.values)))
 	}
-	tallies := append([]*tally[M]{into}, p.private[into][:workers-1]...)
-	for _, t := range tallies {
+	accumulators := append([]*accumulator[M]{into}, p.private[into][:workers-1]...)
+	for _, t := range accumulators {
 		t.marking = into.marking
 	}
 	fault.RunWorkers(workers, func(k int) {
 		lo, _ := slices.BinarySearch(p.starts, arcs*k/workers)
 		hi, _ := slices.BinarySearch(p.starts, arcs*(k+1)/workers)
-		p.follow(tallies[k], r, senders.Slice(lo, hi))
+		p.follow(accumulators[k], r, senders.Slice(lo, hi))
 	})
-	fault.DivideWork(workers, len(into.values), shuffle.Usual.Wave, func(lo, hi int) {
-		for _, other := range tallies[1:] {
+	fault.DivideWork(workers, len(into.values), shuffle.Sizes.Chunk, func(lo, hi int) {
+		for _, other := range accumulators[1:] {
 			into.absorb(other, lo, hi)
 		}
 	})
 }
 
-func (p *pusher[M]) follow(into *tally[M], r *rows, senders shuffle.Records[M]) {
-	// Among so many jumps, the processor does not notice that the arcs are read in order.
-	const piece, lead = 128, 2 << 10
+// follow combines the message of each sender into the targets of its row.
+func (p *pusher[M]) follow(into *accumulator[M], r *rows, senders shuffle.Records[M]) {
+	// The random accesses to the targets defeat the hardware prefetcher, so prefetch the arcs by hand.
+	const piece, distance = 128, 2 << 10
 	var own []M
 	if p.along != nil {
 		own = make([]M, piece)
 	}
-	fetched := 0 // the arcs before this have been asked for
+	fetched := 0 // the arcs before this have been prefetched
 	for k, i := range senders.To {
 		for lo, hi := r.starts[i], r.starts[i+1]; lo < hi; lo += piece {
 			at := r.to[lo:min(lo+piece, hi)]
 			if lo >= fetched {
 				fetched = min(lo+piece, len(r.to))
-				prefetch.Ahead(r.to[lo:fetched], lead)
+				prefetch.Ahead(r.to[lo:fetched], distance)
 			}
 			if own == nil {
 				into.spread(into.values, at, senders.Values[k])
@@ -147,6 +156,7 @@ func (p *pusher[M]) follow(into *tally[M], r *rows, senders shuffle.Records[M]) 
 	}
 }
 
+// weigh sets out to a message as it arrives along arcs of the given weights.
 func (p *pusher[M]) weigh(out []M, m M, weights []float64) {
 	for k := range out {
 		out[k] = p.along(m, weights[k])
@@ -161,7 +171,7 @@ func (p *pusher[M]) shuffle(senders shuffle.Records[M]) {
 	}
 	arcs := p.measure(&p.plain, senders.To)
 	binned := p.bins != nil && p.inbox.marking != listed
-	p.exchange.Run(arcs+p.reduced.Len(), func(out shuffle.Records[M], lo int) int {
+	p.shuffler.Run(arcs+p.reduced.Len(), func(out shuffle.Records[M], lo int) int {
 		n := min(max(arcs-lo, 0), out.Len())
 		p.emit(out.Slice(0, n), senders, lo)
 		if n < out.Len() {
@@ -189,8 +199,10 @@ func (p *pusher[M]) emit(out, senders shuffle.Records[M], first int) {
 			continue
 		}
 		end := p.plain.starts[senders.To[k]+1]
-		values, m := out.Values[n:][:copy(out.To[n:], p.plain.to[end-left:end])], senders.Values[k]
-		if n += len(values); p.along != nil {
+		copied := copy(out.To[n:], p.plain.to[end-left:end])
+		values, m := out.Values[n:n+copied], senders.Values[k]
+		n += copied
+		if p.along != nil {
 			p.weigh(values, m, p.plain.weights[end-left:])
 			continue
 		}
@@ -203,5 +215,5 @@ func (p *pusher[M]) emit(out, senders shuffle.Records[M], first int) {
 // broadcast gives all ranks the messages of the hubs, to follow the arcs that they hold. Collective.
 func (p *pusher[M]) broadcast(hubs shuffle.Records[M]) {
 	p.hubs.sent += hubs.Len() * (p.ranks() - 1)
-	p.combine(p.inbox, &p.fromHubs, p.exchange.Broadcast(hubs, p.hubs.ranges[p.rank()].broadcastBefore))
+	p.combine(p.inbox, &p.fromHubs, p.shuffler.Broadcast(hubs, p.hubs.ranges[p.rank()].broadcastBefore))
 }

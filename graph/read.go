@@ -11,6 +11,7 @@ import (
 	"github.com/trine-hpc/trine/graph/internal/edgetext"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/mtx"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/runtime"
@@ -36,9 +37,10 @@ const (
 // Collective: all ranks pass the same path and options. A failure to do with a file wraps
 // the same [*arrayio.Error] on all.
 func Read(t *runtime.Team, path string, options ...Option) (*Graph, error) {
-	return create(t, "graph.Read", "of "+path, options, func(g *Graph, s settings) {
-		require(s.format == "" || s.format == EdgeList || s.format == Adjacency, "the format is %q; it must be %q or %q", s.format, EdgeList, Adjacency)
-		r := &reader{g: g, settings: s, path: path, listed: -1}
+	o := collective.Begin("graph.Read", (*team.Team)(t)).With("of %s", path)
+	return create(o, fileOptions, options, func(g *Graph, s settings) {
+		collective.Require(s.format == "" || s.format == EdgeList || s.format == Adjacency, "the format is %q; it must be %q or %q", s.format, EdgeList, Adjacency)
+		r := &reader{g: g, settings: s, path: path, listed: allListed}
 		if s.vertexFile != "" {
 			r.withFile(s.vertexFile, func(in *teamfile.Input) { r.readVertices(in) })
 		}
@@ -51,9 +53,9 @@ type reader struct {
 	g        *Graph
 	path     string
 	edges    Edges
-	listed   int // how many ids this rank has read from the vertex file, or -1
-	negative int // the line of this rank's first negative weight
-	weight   float64
+	listed   int     // how many ids this rank has read from the vertex file, or allListed
+	negative int     // the line of this rank's first negative weight
+	weight   float64 // that weight
 }
 
 // withFile gives read one version of a file, and names that in an error. Collective.
@@ -75,7 +77,7 @@ func (r *reader) open(in *teamfile.Input, kind edgetext.Kind) (*teamfile.Text, *
 
 func (r *reader) readVertices(in *teamfile.Input) {
 	f, p := r.open(in, edgetext.Vertices)
-	require(!p.Matrix, "it is a Matrix Market file, not a list of vertices")
+	collective.Require(!p.Matrix, "it is a Matrix Market file, not a list of vertices")
 	collective.Check(f.Scan(func(number int, line []byte) error {
 		return p.Parse(number, line, func(id int64) error { r.edges.AddVertex(id); return nil }, nil)
 	}))
@@ -92,7 +94,7 @@ func (r *reader) read(in *teamfile.Input) {
 		r.readMatrix(in)
 		return
 	}
-	require(r.format != "" || !strings.Contains(strings.ToLower(filepath.Base(r.path))+".", ".mtx."),
+	collective.Require(r.format != "" || !strings.Contains(strings.ToLower(filepath.Base(r.path))+".", ".mtx."),
 		"the first line is not a %%%%MatrixMarket banner; if the file is a list of edges, give that as its format")
 	vertex := func(id int64) error { r.edges.AddVertex(id); return nil }
 	var at int
@@ -105,7 +107,7 @@ func (r *reader) read(in *teamfile.Input) {
 		at = number
 		return p.Parse(number, line, vertex, edge)
 	}))
-	require(r.g.sum(len(r.edges.ids))[0] > 0, "it has no vertex or edge")
+	collective.Require(r.g.sum(len(r.edges.ids))[0] > 0, "it has no vertex or edge")
 	r.shareNegative()
 	r.edges.numbers = nil
 	err := collective.Attempt(func() { r.g.assemble(&r.edges, r.settings, r.listed) })
@@ -144,14 +146,14 @@ func (r *reader) shareNegative() {
 
 func (r *reader) readMatrix(in *teamfile.Input) {
 	g := r.g
-	require(r.vertexFile == "" && r.format != Adjacency, "it is a Matrix Market file, which gives its own format and vertices")
+	collective.Require(r.vertexFile == "" && r.format != Adjacency, "it is a Matrix Market file, which gives its own format and vertices")
 	f := collective.Must(mtx.Open(in))
-	require(f.Rows == f.Cols && !f.Vector, "the matrix is %dx%d; that of a graph is square", f.Rows, f.Cols)
-	require(f.Field != mtx.Complex || r.unweighted, "it is complex, and weights are real")
+	collective.Require(f.Rows == f.Cols && !f.Vector, "the matrix is %dx%d; that of a graph is square", f.Rows, f.Cols)
+	collective.Require(f.Field != mtx.Complex || r.unweighted, "it is complex, and weights are real")
 	r.undirected = r.undirected || f.Symmetry == mtx.Symmetric || f.Symmetry == mtx.Hermitian
-	g.place(f.Rows, 0, r.settings) // refuses a false size before the work
+	g.distribute(f.Rows, 0, r.settings) // refuses a false size before the work
 	e := &r.edges
-	collective.Check(f.Scan(func(row, col int) int { return int(lot(row^col<<16) % uint32(g.ranks())) }, func(entry mtx.Entry) error {
+	collective.Check(f.Scan(func(row, col int) int { return int(hashIndex(row^col<<16) % uint32(g.ranks())) }, func(entry mtx.Entry) error {
 		if entry.Mirror && f.Symmetry != mtx.Skew || entry.Value == 0 && !f.Coordinate {
 			return nil
 		}
@@ -166,9 +168,9 @@ func (r *reader) readMatrix(in *teamfile.Input) {
 		return nil
 	}))
 	r.shareNegative()
-	g.place(f.Rows, len(e.ends), r.settings)
-	g.count(1)
-	g.connect(source{len(e.ends), func(k int) (from, to int, weight float64) {
+	g.distribute(f.Rows, len(e.ends), r.settings)
+	g.numberFrom(1)
+	g.storeEdges(source{len(e.ends), func(k int) (from, to int, weight float64) {
 		return int(e.ends[k][0]), int(e.ends[k][1]), e.weight(k)
 	}, func(index int) int64 { return int64(index) + 1 }}, r.settings)
 }

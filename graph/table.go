@@ -15,7 +15,7 @@ type arc[W any] struct {
 	other  uint32
 }
 
-// A table is rows while they are built.
+// A table holds rows of arcs while they are being built.
 type table[W any] struct {
 	starts []int
 	ends   []int // how far each row is filled
@@ -23,12 +23,12 @@ type table[W any] struct {
 }
 
 func newTable[W any](rows int, room func(row int) int) *table[W] {
-	t := &table[W]{starts: large[int](rows + 1), ends: large[int](rows)}
+	t := &table[W]{starts: allocate[int](rows + 1), ends: allocate[int](rows)}
 	for i := range rows {
 		t.starts[i+1] = t.starts[i] + room(i)
 	}
 	copy(t.ends, t.starts)
-	t.arcs = large[arc[W]](t.starts[rows])
+	t.arcs = allocate[arc[W]](t.starts[rows])
 	return t
 }
 
@@ -52,8 +52,9 @@ func rowAt(starts []int, item int) int {
 	return after - 1
 }
 
-// tidy rewrites the other ends unless rekey is nil, sorts each row by them, merges duplicates and closes the gaps.
-func (t *table[W]) tidy(workers int, rekey func(uint32) uint32) {
+// compact sorts each row by the arcs' other ends, merges duplicates and closes the gaps. Unless
+// rekey is nil, it first replaces each end by that.
+func (t *table[W]) compact(workers int, rekey func(uint32) uint32) {
 	const grain = 1 << 16
 	fault.DivideWork(workers, len(t.arcs), grain, func(lo, hi int) {
 		var spare []uint32
@@ -67,7 +68,9 @@ func (t *table[W]) tidy(workers int, rekey func(uint32) uint32) {
 	})
 	n := 0
 	for i, end := range t.ends {
-		t.starts[i], n = n, n+copy(t.arcs[n:], t.arcs[t.starts[i]:end])
+		row := t.arcs[t.starts[i]:end]
+		t.starts[i] = n
+		n += copy(t.arcs[n:], row)
 	}
 	t.starts[len(t.ends)], t.ends, t.arcs = n, nil, t.arcs[:n]
 }
@@ -89,7 +92,7 @@ func merge[W any](row []arc[W], spare *[]uint32) int {
 	return len(slices.CompactFunc(weighted, func(a, b arc[float64]) bool { return a.other == b.other }))
 }
 
-// sortEnds sorts long rows byte by byte, which takes a quarter of the time of comparing.
+// sortEnds radix-sorts long rows, which takes a quarter of the time of comparing.
 func sortEnds(ends []uint32, spare *[]uint32) {
 	const short = 64
 	if len(ends) < short {
@@ -117,19 +120,25 @@ func sortEnds(ends []uint32, spare *[]uint32) {
 	copy(ends, from)
 }
 
-// rows returns the finished table, with or without its weights.
-func (t *table[W]) rows(weights bool) rows {
+// unweightedRows returns the finished table without its weights.
+func (t *table[W]) unweightedRows() rows {
 	r := rows{starts: t.starts}
 	if raw.Size[W]() == 0 && len(t.arcs) >= cap(t.arcs)-cap(t.arcs)/8 {
 		r.to = raw.Cast[uint32](t.arcs)
 		return r
 	}
-	r.to = large[uint32](len(t.arcs))
+	r.to = allocate[uint32](len(t.arcs))
 	for k, a := range t.arcs {
 		r.to[k] = a.other
 	}
-	if weights {
-		r.weights = large[float64](len(t.arcs))
+	return r
+}
+
+// rows returns the finished table, with its weights if it has any.
+func (t *table[W]) rows() rows {
+	r := t.unweightedRows()
+	if raw.Size[W]() > 0 {
+		r.weights = allocate[float64](len(t.arcs))
 		for k, a := range raw.Cast[arc[float64]](t.arcs) {
 			r.weights[k] = a.weight
 		}

@@ -9,13 +9,10 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/shuffle"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
-	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
-	"github.com/trine-hpc/trine/storage"
 )
 
-// A Vertex is one that this rank holds.
+// A Vertex is a vertex that this rank holds.
 type Vertex struct {
 	g              *Graph
 	position, slot uint32
@@ -40,49 +37,39 @@ func (v Vertex) Degree() int { return int(v.g.degrees[v.slot]) }
 //
 // Collective.
 func Values[V runtime.Element](g *Graph, f func(Vertex) V) (values *runtime.Array[V], err error) {
-	err = g.operate("graph.Values", "of "+raw.Name[V](), func() {
-		if f == nil {
-			err = errors.New("the function is nil")
-		}
-		collective.Check(g.team.Share(err))
-		a, data := newValues[V](g, g.layout)
-		g.divide(len(data), func(lo, hi int) {
-			for position := lo; position < hi; position++ {
-				data[position] = f(Vertex{g, uint32(position), g.slots[position]})
-			}
-		})
-		values = (*runtime.Array[V])(a)
-	})
+	o := g.begin("graph.Values").With("values of %s", raw.Name[V]())
+	if f == nil {
+		o.Refuse(errors.New("the function is nil"))
+	}
+	err = o.Run(func() { values = valuesOf(g, f) })
 	return values, err
+}
+
+// valuesOf is [Values] inside an operation. Collective.
+func valuesOf[V runtime.Element](g *Graph, f func(Vertex) V) *runtime.Array[V] {
+	a, data := newValues[V](g)
+	g.divide(len(data), func(lo, hi int) {
+		for position := lo; position < hi; position++ {
+			data[position] = f(Vertex{g, uint32(position), g.slots[position]})
+		}
+	})
+	return a
 }
 
 // divide shares a loop over vertices among the workers.
 func (g *Graph) divide(n int, work func(lo, hi int)) {
-	fault.DivideWork(g.router.Workers, n, shuffle.Usual.Wave, work)
+	fault.DivideWork(g.router.Workers, n, shuffle.Sizes.Chunk, work)
 }
 
-// newValues returns an array of arbitrary values, and this rank's. Collective.
-func newValues[V runtime.Element](g *Graph, l *layout.Layout) (*dist.Array[V], []V) {
-	view, err := dist.Borrow[V](l.Part(g.rank()), false)
+// newValues returns an array with the graph's layout and arbitrary values, and this rank's elements. Collective.
+func newValues[V runtime.Element](g *Graph) (*runtime.Array[V], []V) {
+	view, err := dist.Borrow[V](g.layout.Part(g.rank()), false)
 	collective.Check(g.team.Share(err))
-	return dist.New(g.team, l, view), elements(view)
-}
-
-func elements[V runtime.Element](v storage.View[V]) []V {
-	if v.Size() == 0 {
-		return nil
-	}
-	return v.Data()[v.Origin():][:v.Size()]
+	a := dist.New(g.team, g.layout, view)
+	return (*runtime.Array[V])(a), collective.Elements(a)
 }
 
 func (g *Graph) requireShape(shape []int) {
-	require(len(shape) == 1 && shape[0] == g.Vertices(), "the values have shape %s, but the graph has %s",
+	collective.Require(len(shape) == 1 && shape[0] == g.Vertices(), "the values have shape %s, but the graph has %s",
 		human.Shape(shape), human.Count(g.Vertices(), "vertex", "vertices"))
-}
-
-// move is collective.
-func move[V runtime.Element](dst, src *dist.Array[V]) {
-	if dst != src {
-		collective.Check(redistribute.Copy(dst.Team().Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
-	}
 }

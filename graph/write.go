@@ -23,10 +23,11 @@ import (
 // Collective: all ranks pass the same path, in a directory that they share.
 func Write[V int32 | int64 | float32 | float64](path string, g *Graph, values *runtime.Array[V]) error {
 	a := (*dist.Array[V])(values)
-	return g.operate("graph.Write", "to "+path, func() {
+	o := g.begin("graph.Write").Reads("values", a).With("path %s", path)
+	return o.Run(func() {
 		g.requireShape(values.Shape())
-		collective.Check(inFile(path, collective.Attempt(func() { write(path, g, a) })))
-	}, a)
+		collective.Check(inFile(path, collective.Attempt(func() { write(o, path, g, a) })))
+	})
 }
 
 // inFile names the file in an error that all ranks have, which may be nil.
@@ -38,20 +39,15 @@ func inFile(path string, err error) error {
 	return &arrayio.Error{Path: path, Line: line, Err: cause}
 }
 
-func write[V int32 | int64 | float32 | float64](path string, g *Graph, a *dist.Array[V]) {
+func write[V int32 | int64 | float32 | float64](o *collective.Operation, path string, g *Graph, a *dist.Array[V]) {
 	const piece = 16 << 10 // lines
 	ending := strings.ToLower(filepath.Ext(path))
-	require(ending != ".bz2", "it cannot be compressed with bzip2; use .gz")
+	collective.Require(ending != ".bz2", "it cannot be compressed with bzip2; use .gz")
 	pieces := collective.Must(layout.New(layout.Dist(layout.Cyclic(piece)), g.ranks(), g.Vertices()))
-	dealt, own := newValues[int64](g, g.layout)
-	defer dealt.Recycle()
-	idArray, ids := newValues[int64](g, pieces)
-	defer idArray.Recycle()
-	valueArray, values := newValues[V](g, pieces)
-	defer valueArray.Recycle()
-	copy(own, g.ids)
-	move(idArray, dealt)
-	move(valueArray, a)
+	idArray := collective.Temporary[int64](o, g.layout)
+	copy(collective.Elements(idArray), g.ids)
+	ids := collective.Elements(collective.Fetch(o, idArray, pieces, collective.Dense))
+	values := collective.Elements(collective.Fetch(o, a, pieces, collective.Dense))
 
 	bar := progress.Start("writing "+filepath.Base(path), int64(len(ids)))
 	defer bar.Close()
@@ -61,7 +57,8 @@ func write[V int32 | int64 | float32 | float64](path string, g *Graph, a *dist.A
 		for lo := 0; lo*g.ranks() < g.Vertices() && !out.Stopped; lo += piece {
 			text = text[:0]
 			for k := lo; k < min(lo+piece, len(ids)); k++ {
-				text = append(appendValue(append(strconv.AppendInt(text, ids[k], 10), ' '), values[k]), '\n')
+				text = append(strconv.AppendInt(text, ids[k], 10), ' ')
+				text = append(appendValue(text, values[k]), '\n')
 			}
 			out.Append(text)
 			bar.Add(piece)
@@ -72,7 +69,7 @@ func write[V int32 | int64 | float32 | float64](path string, g *Graph, a *dist.A
 
 func appendValue[V int32 | int64 | float32 | float64](text []byte, value V) []byte {
 	switch x := float64(value); {
-	case V(1)/2 == 0:
+	case V(1)/2 == 0: // an integer type
 		return strconv.AppendInt(text, int64(value), 10)
 	case math.IsInf(x, 1):
 		return append(text, "Infinity"...)

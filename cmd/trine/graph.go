@@ -137,13 +137,13 @@ func (j *graphJob) read(t *runtime.Team, path string, options []graph.Option) (e
 	return nil
 }
 
-// time is collective.
+// time runs the algorithm, and reports its time. Collective.
 func (j *graphJob) time(algorithm func() error) (err error) {
 	j.report.Seconds, err = timing.Slowest(j.g.Team(), algorithm)
 	return err
 }
 
-// save is collective.
+// save writes the values, if --out asks. Collective.
 func save[V int64 | float64](j *graphJob, values *runtime.Array[V]) error {
 	if j.out == "" {
 		return nil

@@ -55,14 +55,14 @@ func (r graphReport) String() string {
 	return text.String()
 }
 
-// reach reports on the values of a search that are not far. Collective.
-func reach[V int64 | float64](j *graphJob, values *runtime.Array[V], far V) error {
-	near := runtime.Must(runtime.NewArray[bool](j.g.Team(), j.g.Layout().Mapping(), j.g.Vertices()))
-	if err := global.Map(near, values, func(v V) bool { return v != far }); err != nil {
+// reportSearch counts the vertices that a search reached, finds the farthest, and saves the values. Collective.
+func reportSearch[V int64 | float64](j *graphJob, values *runtime.Array[V], unreached V) error {
+	reached := runtime.Must(runtime.NewArray[bool](j.g.Team(), j.g.Layout().Mapping(), j.g.Vertices()))
+	if err := global.Map(reached, values, func(v V) bool { return v != unreached }); err != nil {
 		return err
 	}
-	farthest := float64(runtime.Must(global.Max(values, global.Where(near))))
-	j.report.Source, j.report.Reached, j.report.Farthest = &j.source, runtime.Must(global.Count(near)), &farthest
+	farthest := float64(runtime.Must(global.Max(values, global.Where(reached))))
+	j.report.Source, j.report.Reached, j.report.Farthest = &j.source, runtime.Must(global.Count(reached)), &farthest
 	return save(j, values)
 }
 
@@ -79,7 +79,7 @@ func (j *graphJob) bfs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return reach(j, depths, math.MaxInt64)
+	return reportSearch(j, depths, math.MaxInt64)
 }
 
 func (j *graphJob) shortestPaths(ctx context.Context) error {
@@ -91,7 +91,7 @@ func (j *graphJob) shortestPaths(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return reach(j, distances, math.Inf(1))
+	return reportSearch(j, distances, math.Inf(1))
 }
 
 func (j *graphJob) pageRank(ctx context.Context) error {

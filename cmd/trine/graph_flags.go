@@ -35,9 +35,9 @@ func techniqueFlags(flags *pflag.FlagSet) graph.Option {
 	}
 	toggle("lock-free", "sort records by prefix sums instead of locks", func(t *graph.Techniques) *bool { return &t.LockFree })
 	toggle("pipeline", "make, send and apply records at once", func(t *graph.Techniques) *bool { return &t.Pipeline })
-	size("groups", "relay messages between groups of so many ranks", func(t *graph.Techniques) *int { return &t.GroupSize })
-	size("hubs", "mirror the vertices that have so many edges", func(t *graph.Techniques) *int { return &t.HubDegree })
-	size("bins", "apply records in bins of so many vertices", func(t *graph.Techniques) *int { return &t.BinSize })
+	size("groups", "relay messages between groups of N ranks", func(t *graph.Techniques) *int { return &t.GroupSize })
+	size("hubs", "mirror the vertices that have at least N edges", func(t *graph.Techniques) *int { return &t.HubDegree })
+	size("bins", "apply records in bins of N vertices", func(t *graph.Techniques) *int { return &t.BinSize })
 	toggle("bottom-up", "let a wide search start from the unreached vertices", func(t *graph.Techniques) *bool { return &t.BottomUp })
 	return graph.Tune(func(t *graph.Techniques) {
 		for _, change := range changes {
@@ -62,7 +62,7 @@ type graphFacts struct {
 	kind        string
 }
 
-// factsOf is collective.
+// factsOf is the size of a graph, and its traffic so far. Collective.
 func factsOf(g *graph.Graph) (graphFacts, error) {
 	u, err := g.Usage()
 	return graphFacts{g.Vertices(), g.Edges(), g.Duplicates(), g.Directed(), g.Team().Size(), g.Techniques(),

@@ -15,7 +15,6 @@ import (
 
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -50,26 +49,31 @@ type Summary struct {
 	StdDev        float64 `json:"stddev"`
 }
 
-// Run generates the Kronecker graph of a scale, builds it, and searches it from so many random
+// Run generates the Kronecker graph of a scale, builds it, and searches it from a number of random
 // roots; the benchmark takes 64. Every search is validated, untimed, and one that breaks a rule
 // is an error. The graph and the roots are the same on any number of ranks.
 //
 // Collective: all ranks pass the same arguments.
 func Run(ctx context.Context, t *runtime.Team, scale, roots int, options ...graph.Option) (r Result, err error) {
-	err = script(t, "graph500.Run", scale, roots, func() {
+	o := begin("graph500.Run", t, scale).With("%d roots", roots).Context(ctx)
+	err = o.Compose(func() {
+		o.Share(checkScale(o.Team, scale))
 		collective.Require(roots > 0, "the number of roots is %d; it must be at least 1", roots)
 		var tuples []tuple
-		r.GenerationSeconds = clock(t, func() { tuples = generate(scale, t.Rank(), t.Size()) })
-		r.ConstructionSeconds = clock(t, func() { r.Graph = construct(t, tuples, options) })
+		r.GenerationSeconds = clock(o, func() { tuples = generate(scale, t.Rank(), t.Size()) })
+		r.ConstructionSeconds = clock(o, func() { r.Graph = construct(o, tuples, options) })
 		var v *validator
-		inside(t, func() { v = newValidator((*team.Team)(t), r.Graph.Vertices(), tuples, r.Graph.Techniques()) })
+		o.Communicate(func(*mpi.Comm) error {
+			v = newValidator(o.Team, r.Graph.Vertices(), tuples, r.Graph.Techniques())
+			return nil
+		})
 
 		var seconds, edges, inverses []float64
 		keys := chooseRoots(r.Graph, v, scale, roots)
 		bar := progress.Start("searching and validating", int64(len(keys)))
 		defer bar.Close()
 		for _, root := range keys {
-			took, reached := search(ctx, r.Graph, v, root)
+			took, reached := search(ctx, o, r.Graph, v, root)
 			seconds, edges, inverses = append(seconds, took), append(edges, reached), append(inverses, took/reached)
 			bar.Add(1)
 		}
@@ -83,19 +87,16 @@ func Run(ctx context.Context, t *runtime.Team, scale, roots int, options ...grap
 //
 // Collective: all ranks pass the same arguments.
 func Kronecker(t *runtime.Team, scale int, options ...graph.Option) (g *graph.Graph, err error) {
-	err = script(t, "graph500.Kronecker", scale, 0, func() { g = construct(t, generate(scale, t.Rank(), t.Size()), options) })
+	o := begin("graph500.Kronecker", t, scale)
+	err = o.Compose(func() {
+		o.Share(checkScale(o.Team, scale))
+		g = construct(o, generate(scale, t.Rank(), t.Size()), options)
+	})
 	return g, err
 }
 
-// script runs GLOBAL code as one operation, if the scale is possible. Collective.
-func script(t *runtime.Team, op string, scale, roots int, body func()) error {
-	inner, arguments := (*team.Team)(t), fmt.Sprintf("at scale %d with %d roots", scale, roots)
-	return inner.Do(op, agree.Of(arguments), nil, func() string { return arguments }, func() error {
-		if err := inner.Share(checkScale(inner, scale)); err != nil {
-			return err
-		}
-		return inner.Yield(op, func() error { return collective.Attempt(body) })
-	})
+func begin(name string, t *runtime.Team, scale int) *collective.Operation {
+	return collective.Begin(name, (*team.Team)(t)).With("at scale %d", scale)
 }
 
 func checkScale(t *team.Team, scale int) error {
@@ -109,29 +110,24 @@ func checkScale(t *team.Team, scale int) error {
 	return nil
 }
 
-// inside runs work on the team's private communicator. Collective.
-func inside(t *runtime.Team, work func()) {
-	collective.Check((*team.Team)(t).Do("validating", 0, nil, nil, func() error { return collective.Attempt(work) }))
-}
-
 // clock returns the seconds that the slowest rank takes. Collective.
-func clock(t *runtime.Team, work func()) float64 {
-	inside(t, func() {})
+func clock(o *collective.Operation, work func()) float64 {
+	o.Share(nil) // all start together
 	start := time.Now()
 	work()
 	seconds := []float64{time.Since(start).Seconds()}
-	inside(t, func() { collective.Check(mpi.Allreduce((*team.Team)(t).Comm(), seconds, mpi.Max)) })
+	o.Communicate(func(c *mpi.Comm) error { return mpi.Allreduce(c, seconds, mpi.Max) })
 	return seconds[0]
 }
 
 // construct is the benchmark's first kernel, which is not told the number of vertices. Collective.
-func construct(t *runtime.Team, tuples []tuple, options []graph.Option) *graph.Graph {
+func construct(o *collective.Operation, tuples []tuple, options []graph.Option) *graph.Graph {
 	highest := []uint32{0}
 	for _, e := range tuples {
 		highest[0] = max(highest[0], e[0], e[1])
 	}
-	inside(t, func() { collective.Check(mpi.Allreduce((*team.Team)(t).Comm(), highest, mpi.Max)) })
-	return collective.Must(graph.FromFunc(t, int(highest[0])+1, len(tuples), func(k int) (from, to int, weight float64) {
+	o.Communicate(func(c *mpi.Comm) error { return mpi.Allreduce(c, highest, mpi.Max) })
+	return collective.Must(graph.FromFunc((*runtime.Team)(o.Team), int(highest[0])+1, len(tuples), func(k int) (from, to int, weight float64) {
 		return int(tuples[k][0]), int(tuples[k][1]), 1
 	}, append([]graph.Option{graph.Undirected}, options...)...))
 }
@@ -156,19 +152,20 @@ func chooseRoots(g *graph.Graph, v *validator, scale, wanted int) (roots []int64
 }
 
 // search is the second kernel, and its validation. Collective.
-func search(ctx context.Context, g *graph.Graph, v *validator, root int64) (seconds, tuples float64) {
+func search(ctx context.Context, o *collective.Operation, g *graph.Graph, v *validator, root int64) (seconds, tuples float64) {
 	var parents, depths *runtime.Array[int64]
-	seconds = clock(g.Team(), func() {
+	seconds = clock(o, func() {
 		var err error
 		parents, depths, err = graph.BFS(ctx, g, root)
 		collective.Check(err)
 	})
 	defer (*dist.Array[int64])(parents).Recycle()
 	defer (*dist.Array[int64])(depths).Recycle()
-	inside(g.Team(), func() {
+	o.Communicate(func(*mpi.Comm) error {
 		n, err := v.validate(root, parents.Local().Data(), depths.Local().Data())
 		collective.Require(err == nil, "the search from %d is wrong: %w", root, err)
 		tuples = float64(n)
+		return nil
 	})
 	return seconds, tuples
 }

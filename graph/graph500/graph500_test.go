@@ -86,13 +86,13 @@ func corruptTrees(t *testing.T, job *runtime.Team) {
 		for v := job.Rank(); v < len(c.parents); v += job.Size() {
 			parents, depths = append(parents, c.parents[v]), append(depths, c.depths[v])
 		}
-		inside(job, func() {
+		runtime.Check(begin("a test", job, 0).Run(func() {
 			n, err := newValidator((*team.Team)(job), 7, tuples, graph.Techniques{}).validate(0, parents, depths)
 			if c.rule > 0 {
 				assert.ErrorContains(t, err, fmt.Sprintf("rule %d is broken", c.rule), "%v", c)
 			} else if assert.NoError(t, err) {
 				assert.Equal(t, 7, n)
 			}
-		})
+		}))
 	}
 }

@@ -28,7 +28,7 @@ func mix(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-// A permutation of the numbers of so many bits.
+// A permutation scrambles the numbers below 2^bits.
 type permutation struct {
 	bits int
 	keys [3]uint64
@@ -57,7 +57,7 @@ func kronecker(k int, labels *permutation) tuple {
 			state += golden
 			random = mix(state)
 		}
-		// Each is 1 past its threshold, without a branch.
+		// Each is 1 if the draw has reached its threshold, and is found without a branch.
 		draw := random & (1<<32 - 1)
 		a, ab, abc := (chanceA-1-draw)>>63, (chanceAB-1-draw)>>63, (chanceABC-1-draw)>>63
 		row, column = row<<1|ab, column<<1|(a^ab^abc)

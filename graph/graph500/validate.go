@@ -15,7 +15,7 @@ import (
 )
 
 // A validator checks searches against the input tuples, never against the built graph.
-// Vertices are dealt round the ranks, as a graph's values are. Its methods are collective.
+// Vertices are distributed cyclically, as a graph's values are. Its methods are collective.
 type validator struct {
 	team            *team.Team
 	router          *shuffle.Router
@@ -23,12 +23,11 @@ type validator struct {
 	vertices        int
 	starts          []int    // by position, of the tuples that begin with it
 	seconds         []uint32 // the address of each tuple's other end
-	exchange        *shuffle.Exchange[end]
-	asker           *shuffle.Asker[int64]
-	parents, depths []int64 // by position, of the search in hand
+	shuffler        *shuffle.Shuffler[end]
+	parents, depths []int64 // by position, of the search being checked
 
-	rule  int // the first that this rank has seen broken
-	fault error
+	rule      int // the first that this rank has seen broken
+	violation error
 }
 
 // An end is what a tuple's second vertex learns of its first.
@@ -39,9 +38,9 @@ type end struct {
 
 func newValidator(t *team.Team, vertices int, tuples []tuple, techniques graph.Techniques) *validator {
 	v := &validator{team: t, rank: t.Comm().Rank(), ranks: t.Comm().Size(), vertices: vertices}
-	v.router = shuffle.NewRouter(t.Comm(), shuffle.Settings{
+	v.router = shuffle.NewRouter(t.Exchange(), shuffle.Settings{
 		Shift: bits.Len(uint((vertices - 1) / v.ranks)), Group: techniques.GroupSize, Workers: team.Threads(), LockFree: true})
-	v.exchange, v.asker = shuffle.New[end](v.router), shuffle.NewAsker[int64](v.router)
+	v.shuffler = shuffle.New[end](v.router)
 	x := shuffle.New[uint32](v.router)
 	source := func(r shuffle.Records[uint32], lo int) int {
 		for i, e := range tuples[lo:][:r.Len()] {
@@ -78,15 +77,15 @@ func (v *validator) row(position int) []uint32 {
 	return v.seconds[v.starts[position]:v.starts[position+1]]
 }
 
-func (v *validator) breaks(rule int, format string, args ...any) {
-	if v.fault == nil || rule < v.rule {
-		v.rule, v.fault = rule, fmt.Errorf("rule %d is broken: %w", rule, fmt.Errorf(format, args...))
+func (v *validator) noteViolation(rule int, format string, args ...any) {
+	if v.violation == nil || rule < v.rule {
+		v.rule, v.violation = rule, fmt.Errorf("rule %d is broken: %w", rule, fmt.Errorf(format, args...))
 	}
 }
 
-// verdict returns the lowest rule that any rank has seen broken.
-func (v *validator) verdict() error {
-	_, message, err := teamfile.FirstFault(v.team, v.rule, v.fault)
+// firstViolation returns the lowest rule that any rank has seen broken.
+func (v *validator) firstViolation() error {
+	_, message, err := teamfile.FirstFault(v.team, v.rule, v.violation)
 	if collective.Check(err); message == "" {
 		return nil
 	}
@@ -95,31 +94,31 @@ func (v *validator) verdict() error {
 
 // validate applies the five rules, and returns the number of tuples in the root's component.
 func (v *validator) validate(root int64, parents, depths []int64) (tuples int, err error) {
-	v.parents, v.depths, v.fault = parents, depths, nil
+	v.parents, v.depths, v.violation = parents, depths, nil
 	for position, parent := range parents {
 		switch vertex, depth := v.vertex(position), depths[position]; {
 		case parent < -1 || parent >= int64(v.vertices):
-			v.breaks(1, "the parent of vertex %d is %d, which is no vertex", vertex, parent)
+			v.noteViolation(1, "the parent of vertex %d is %d, which is no vertex", vertex, parent)
 		case (vertex == root) != (parent == vertex):
-			v.breaks(1, "the parent of vertex %d is %d, but the root, %d, and only the root is its own", vertex, parent, root)
+			v.noteViolation(1, "the parent of vertex %d is %d, but the root, %d, and only the root is its own", vertex, parent, root)
 		case (parent < 0) != (depth == -1) || (vertex == root) != (depth == 0) || depth < -1 || depth >= int64(v.vertices):
-			v.breaks(2, "vertex %d has the parent %d and the level %d", vertex, parent, depth)
+			v.noteViolation(2, "vertex %d has the parent %d and the level %d", vertex, parent, depth)
 		}
 	}
-	if err := v.verdict(); err != nil {
+	if err := v.firstViolation(); err != nil {
 		return 0, err
 	}
 	// Levels that fall by one to the root also rule out cycles.
 	v.fetch(parents, depths, func(position uint32, depth int64) {
 		if vertex := v.vertex(int(position)); vertex != root && depth != depths[position]-1 {
-			v.breaks(2, "vertex %d is on level %d, and its parent %d on level %d", vertex, depths[position], parents[position], depth)
+			v.noteViolation(2, "vertex %d is on level %d, and its parent %d on level %d", vertex, depths[position], parents[position], depth)
 		}
 	})
-	if v.verdict() != nil {
-		v.climb(root)
-		return 0, v.verdict()
+	if v.firstViolation() != nil {
+		v.checkAncestors(root)
+		return 0, v.firstViolation()
 	}
-	return v.checkTuples(root), v.verdict()
+	return v.checkTuples(root), v.firstViolation()
 }
 
 // fetch gives take, for each position with a vertex that is not -1, that vertex's element of table.
@@ -130,29 +129,31 @@ func (v *validator) fetch(vertices, table []int64, take func(position uint32, va
 			questions.Add(v.address(uint32(vertex)), uint32(position))
 		}
 	}
-	v.asker.Ask(questions, func(position uint32) int64 { return table[position] }, take)
+	for k, value := range shuffle.Lookup(v.router, questions.To, func(position uint32) int64 { return table[position] }) {
+		take(questions.Values[k], value)
+	}
 }
 
-// climb follows the parents, twice as far each time, to see whether all lead to the root.
-func (v *validator) climb(root int64) {
+// checkAncestors follows the parents by pointer jumping, to see whether all lead to the root.
+func (v *validator) checkAncestors(root int64) {
 	ancestors := slices.Clone(v.parents)
 	for range bits.Len(uint(v.vertices)) {
 		v.fetch(ancestors, ancestors, func(position uint32, ancestor int64) { ancestors[position] = ancestor })
 	}
 	for position, ancestor := range ancestors {
 		if v.parents[position] >= 0 && ancestor != root {
-			v.breaks(1, "the parents of vertex %d do not lead to the root", v.vertex(position))
+			v.noteViolation(1, "the parents of vertex %d do not lead to the root", v.vertex(position))
 		}
 	}
 }
 
 func (v *validator) checkTuples(root int64) int {
 	linked := make([]bool, len(v.parents)) // to the parent, by a tuple
-	found := make([]end, len(v.parents))   // the parent and own depth, in one look
+	found := make([]end, len(v.parents))   // the parent and own depth, in one cache line
 	for position, parent := range v.parents {
 		found[position] = end{uint32(parent), int32(v.depths[position])}
 	}
-	v.exchange.Run(len(v.seconds), func(r shuffle.Records[end], lo int) int {
+	v.shuffler.Run(len(v.seconds), func(r shuffle.Records[end], lo int) int {
 		position, _ := slices.BinarySearch(v.starts, lo+1)
 		for n := 0; n < r.Len(); position++ {
 			first := end{uint32(v.vertex(position - 1)), int32(v.depths[position-1])}
@@ -165,10 +166,10 @@ func (v *validator) checkTuples(root int64) int {
 		for i, position := range r.To {
 			first, depth := r.Values[i], found[position].depth
 			switch gap := first.depth - depth; {
-			case first.depth^depth < 0:
-				v.breaks(4, "vertices %d and %d share an edge, but only one is in the tree", first.vertex, v.vertex(int(position)))
-			case uint32(gap+1) > 2:
-				v.breaks(3, "vertices %d and %d share an edge, but are on levels %d and %d", first.vertex, v.vertex(int(position)), first.depth, depth)
+			case (first.depth < 0) != (depth < 0):
+				v.noteViolation(4, "vertices %d and %d share an edge, but only one is in the tree", first.vertex, v.vertex(int(position)))
+			case gap < -1 || gap > 1:
+				v.noteViolation(3, "vertices %d and %d share an edge, but are on levels %d and %d", first.vertex, v.vertex(int(position)), first.depth, depth)
 			case found[position].vertex == first.vertex:
 				linked[position] = true
 			}
@@ -181,7 +182,7 @@ func (v *validator) checkTuples(root int64) int {
 		}
 		tuples[0] += len(v.row(position))
 		if vertex := v.vertex(position); vertex != root && !linked[position] && !slices.Contains(v.row(position), v.address(uint32(parent))) {
-			v.breaks(5, "vertex %d has no edge to its parent %d", vertex, parent)
+			v.noteViolation(5, "vertex %d has no edge to its parent %d", vertex, parent)
 		}
 	}
 	collective.Check(mpi.Allreduce(v.team.Comm(), tuples, mpi.Sum))

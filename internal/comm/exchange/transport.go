@@ -106,10 +106,10 @@ func (t *Transport) IrecvTagged(buf []byte, tag int) Request {
 }
 
 func (t *Transport) send(buf []byte, to, tag int) Request {
+	defer profile.Move().End() // outside a move, package mpi would count a message's bytes too
 	if r := t.to[to]; r != nil {
 		return t.enqueue(r, buf)
 	}
-	defer profile.Move().End() // outside a move, the sender would count the bytes too
 	return Request{message: must(mpi.Isend(t.comm, buf, to, tag))}
 }
 

@@ -34,19 +34,19 @@ func (r *Records[M]) Resize(n int) {
 	r.To, r.Values = slices.Grow(r.To[:0], n)[:n], slices.Grow(r.Values[:0], n)[:n]
 }
 
-// A Sorter deals records into lanes, by the high bits of their addresses.
+// A Sorter sorts records into buckets, by the high bits of their addresses.
 type Sorter[M any] struct {
 	LockFree bool
 	Shift    int
-	LaneOf   []int32 // by address>>Shift
-	Lanes    []Records[M]
+	BucketOf []int32 // by address>>Shift
+	Buckets  []Records[M]
 
 	all    Records[M]
-	counts [][]int // by worker and lane
+	counts [][]int // by worker and bucket
 	locks  []sync.Mutex
 }
 
-// Sort fills the lanes with the parts, using a worker for each.
+// Sort fills the buckets with the parts, using a worker for each.
 func (s *Sorter[M]) Sort(parts ...Records[M]) {
 	if !s.LockFree {
 		s.sortWithLocks(parts)
@@ -54,7 +54,7 @@ func (s *Sorter[M]) Sort(parts ...Records[M]) {
 	}
 	for len(s.counts) < len(parts) {
 		const apart = 8 // a cache line between workers
-		s.counts = append(s.counts, make([]int, len(s.Lanes), len(s.Lanes)+apart))
+		s.counts = append(s.counts, make([]int, len(s.Buckets), len(s.Buckets)+apart))
 	}
 	total := 0
 	for _, part := range parts {
@@ -62,30 +62,30 @@ func (s *Sorter[M]) Sort(parts ...Records[M]) {
 	}
 	s.all.Resize(total)
 	fault.RunWorkers(len(parts), func(k int) { s.count(s.counts[k], parts[k].To) })
-	// Each worker gets a range of each lane to itself.
+	// Each worker gets a range of each bucket to itself.
 	at := 0
-	for lane := range s.Lanes {
+	for bucket := range s.Buckets {
 		start := at
 		for _, counts := range s.counts[:len(parts)] {
-			counts[lane], at = at, at+counts[lane]
+			counts[bucket], at = at, at+counts[bucket]
 		}
-		s.Lanes[lane] = s.all.Slice(start, at)
+		s.Buckets[bucket] = s.all.Slice(start, at)
 	}
 	fault.RunWorkers(len(parts), func(k int) { s.place(s.counts[k], parts[k]) })
 }
 
 func (s *Sorter[M]) count(counts []int, addresses []uint32) {
 	clear(counts)
-	laneOf, shift := s.LaneOf, s.Shift&63
+	bucketOf, shift := s.BucketOf, s.Shift&63
 	for _, to := range addresses {
-		counts[laneOf[uint64(to)>>shift]]++
+		counts[bucketOf[uint64(to)>>shift]]++
 	}
 }
 
 func (s *Sorter[M]) place(next []int, part Records[M]) {
-	laneOf, shift, all, values := s.LaneOf, s.Shift&63, s.all, part.Values[:part.Len()]
+	bucketOf, shift, all, values := s.BucketOf, s.Shift&63, s.all, part.Values[:part.Len()]
 	for i, to := range part.To {
-		at := &next[laneOf[uint64(to)>>shift]]
+		at := &next[bucketOf[uint64(to)>>shift]]
 		k := *at
 		*at = k + 1
 		all.To[k], all.Values[k] = to, values[i]
@@ -94,17 +94,17 @@ func (s *Sorter[M]) place(next []int, part Records[M]) {
 
 func (s *Sorter[M]) sortWithLocks(parts []Records[M]) {
 	if s.locks == nil {
-		s.locks = make([]sync.Mutex, len(s.Lanes))
+		s.locks = make([]sync.Mutex, len(s.Buckets))
 	}
-	for lane := range s.Lanes {
-		s.Lanes[lane].Resize(0)
+	for bucket := range s.Buckets {
+		s.Buckets[bucket].Resize(0)
 	}
 	fault.RunWorkers(len(parts), func(k int) {
 		for i, to := range parts[k].To {
-			lane := s.LaneOf[to>>s.Shift]
-			s.locks[lane].Lock()
-			s.Lanes[lane].Add(to, parts[k].Values[i])
-			s.locks[lane].Unlock()
+			bucket := s.BucketOf[to>>s.Shift]
+			s.locks[bucket].Lock()
+			s.Buckets[bucket].Add(to, parts[k].Values[i])
+			s.locks[bucket].Unlock()
 		}
 	})
 }

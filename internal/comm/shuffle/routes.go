@@ -28,43 +28,44 @@ func (r Routes) Next(rank, to int) int {
 
 // The two stages of a route.
 const (
-	across = iota // to a relay
-	within        // to the record's owner
+	toRelay = iota // across groups
+	toOwner        // inside one
 	stages
 )
 
-// A plan is one rank's view of the routes. It has a lane for each rank that it sends to, and for itself.
-type plan struct {
-	laneOf  []int32 // by the rank that a record is for
-	peers   []int   // by lane
-	stage   []int   // by lane
-	self    int     // a lane
-	senders [stages]int
+// A routingTable is one rank's view of the routes. It has a bucket for each rank that it sends
+// to, and one for itself.
+type routingTable struct {
+	bucketOf []int32       // by the rank that a record is for
+	peers    []int         // by bucket
+	stage    []int         // by bucket
+	self     int           // this rank's own bucket
+	senders  [stages][]int // the ranks that send to this one
 }
 
-func (r Routes) plan(rank int) plan {
-	p := plan{laneOf: make([]int32, r.Ranks)}
+func (r Routes) table(rank int) routingTable {
+	p := routingTable{bucketOf: make([]int32, r.Ranks)}
 	first, size := r.group(rank)
 	for other := range r.Ranks {
-		stage := across
+		stage := toRelay
 		if other >= first && other < first+size {
-			stage = within
+			stage = toOwner
 		}
 		if next := r.Next(rank, other); len(p.peers) == 0 || p.peers[len(p.peers)-1] != next {
 			p.peers, p.stage = append(p.peers, next), append(p.stage, stage)
 		}
-		p.laneOf[other] = int32(len(p.peers) - 1)
+		p.bucketOf[other] = int32(len(p.peers) - 1)
 		if other != rank && r.Next(other, rank) == rank {
-			p.senders[stage]++
+			p.senders[stage] = append(p.senders[stage], other)
 		}
 	}
-	p.self = int(p.laneOf[rank])
+	p.self = int(p.bucketOf[rank])
 	return p
 }
 
-// Cost returns the fewest messages that a rank sends in an exchange, which is one to each
-// of its peers, and the most bytes that it can hold in batches.
+// Cost returns the fewest messages that a rank sends in a run, which is one to each
+// of its peers, and the most bytes that it can hold in batches, if no peer shares its host.
 func (r Routes) Cost(rank int) (messages, bytes int) {
-	peers := len(r.plan(rank).peers) - 1
-	return peers, (batchesPerPeer*peers + stages + queued + 1) * Usual.BatchBytes
+	peers := len(r.table(rank).peers) - 1
+	return peers, (batchesPerPeer*peers + stages + queuedBatches + 1) * Sizes.BatchBytes
 }

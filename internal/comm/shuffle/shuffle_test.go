@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -19,13 +20,13 @@ func TestEveryRouteEndsInTwoHops(t *testing.T) {
 		for group := 0; group <= ranks+1; group++ {
 			r, sent, awaited := Routes{ranks, group}, make([]int, ranks), make([]int, ranks)
 			for from := range ranks {
-				p := r.plan(from)
-				awaited[from] = p.senders[across] + p.senders[within] + 1
+				p := r.table(from)
+				awaited[from] = len(p.senders[toRelay]) + len(p.senders[toOwner]) + 1
 				for _, peer := range p.peers {
 					sent[peer]++
 				}
 				for to := range ranks {
-					require.Equal(t, to, r.Next(p.peers[p.laneOf[to]], to), "%+v from %d", r, from)
+					require.Equal(t, to, r.Next(p.peers[p.bucketOf[to]], to), "%+v from %d", r, from)
 				}
 			}
 			require.Equal(t, sent, awaited, "%+v", r)
@@ -40,15 +41,29 @@ func TestCostAtFortyThousandRanks(t *testing.T) {
 	assert.Equal(t, []int{5000, 50}, []int{directBytes >> 20, groupedBytes >> 20})
 }
 
+// transportOver treats each run of perHost ranks as a host.
+func transportOver(team *runtime.Team, perHost int) *exchange.Transport {
+	var neighbours []int
+	for rank := range team.Size() {
+		if rank/perHost == team.Rank()/perHost {
+			neighbours = append(neighbours, rank)
+		}
+	}
+	return exchange.New(team.Comm(), neighbours)
+}
+
 // An odd size, so that batches have padding.
 type label [3]uint8
 
 func TestEachRecordArrivesOnce(t *testing.T) {
 	runtest.Run(t, append(slices.Clone(oracle.Ranks), 7), func(t *testing.T, team *runtime.Team) {
-		Usual = Sizes{Wave: 16, BatchBytes: 90}
-		for variant := range 12 {
+		Sizes.Chunk, Sizes.BatchBytes = 16, 90
+		for variant := range 36 {
+			// All ranks share memory, then none, then those of two hosts.
+			transport := transportOver(team, []int{team.Size(), 1, 4}[variant/12])
+			variant %= 12
 			s := Settings{Shift: 8, Group: []int{0, 2, 3}[variant%3], Workers: 1 + variant%2*2, LockFree: variant&4 == 0, Pipeline: variant >= 6}
-			router := NewRouter(team.Comm(), s)
+			router := NewRouter(transport, s)
 			x := New[label](router)
 			// Rounds follow each other with nothing between them.
 			for round, most := range []int{300, 0, 5, 100} {
@@ -74,14 +89,17 @@ func TestEachRecordArrivesOnce(t *testing.T) {
 				assert.Equal(t, want, got, "%+v, round %d", s, round)
 			}
 			require.NoError(t, team.Comm().Barrier())
+			transport.Close()
 		}
 	})
 }
 
 func TestSixteenRanksInGroupsOfFourSend96Messages(t *testing.T) {
 	runtest.Run(t, []int{16}, func(t *testing.T, team *runtime.Team) {
+		transport := transportOver(team, 4)
+		defer transport.Close()
 		for _, c := range []struct{ group, messages int }{{0, 240}, {4, 96}} {
-			router := NewRouter(team.Comm(), Settings{Shift: 4, Group: c.group, Workers: 1, LockFree: true})
+			router := NewRouter(transport, Settings{Shift: 4, Group: c.group, Workers: 1, LockFree: true})
 			var out Records[int]
 			for to := range team.Size() {
 				out.Add(router.Address(to, uint32(team.Rank())), 100*team.Rank()+to)
