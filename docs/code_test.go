@@ -184,6 +184,11 @@ func dense(r reader, t *runtime.Team) {
 	r.ok(err)
 	r.sums(1, x)
 
+	x, report, err := lapack.SolveChecked(a, b)
+	r.ok(err)
+	assert.Equal(r, "cholesky", report.Method)
+	r.sums(1, x)
+
 	chol, err := lapack.FactorCholesky(stiffness)
 	r.ok(err)
 	for _, load := range loads {
@@ -355,6 +360,10 @@ func sparseSolves(r reader, t *runtime.Team) {
 	ctx, x, b := r.Context(), full(r, 0.0, 12), full(r, 1.0, 12)
 	a, err := sparse.Read(t, layout.Dist(layout.Block), "stiffness.mtx.gz")
 	r.ok(err)
+	report, err := sparse.Solve(ctx, x, a, b, sparse.Tolerance(1e-10))
+	require.NoError(r, err, report)
+	r.sums(stretch, x)
+	x = full(r, 0.0, 12)
 	m, err := sparse.IncompleteCholesky(a)
 	r.ok(err)
 	result, err := sparse.CG(ctx, x, a, b, sparse.Precondition(m), sparse.Tolerance(1e-10))

@@ -19,7 +19,7 @@ type Triplets struct {
 	full [][]triplet
 	last []triplet
 	// Assemble reports this, so that no rank has to fail alone.
-	fault error
+	malformed error
 }
 
 type triplet struct {
@@ -58,7 +58,7 @@ func (e *Triplets) AddCSC(row, column int, m *blas.SparseMatrix) {
 
 func (e *Triplets) addCompressed(method string, m *blas.SparseMatrix, add func(line, index int, value float64)) {
 	if err := checkCompressed(m); err != nil {
-		e.fault = cmp.Or(e.fault, fmt.Errorf("the matrix given to %s is malformed: %w", method, err))
+		e.malformed = cmp.Or(e.malformed, fmt.Errorf("the matrix given to %s is malformed: %w", method, err))
 		return
 	}
 	for line := range m.I {
@@ -89,8 +89,8 @@ func checkCompressed(m *blas.SparseMatrix) error {
 
 // check refuses entries that a matrix of that size cannot take.
 func (e *Triplets) check(rows, columns int) error {
-	if e != nil && e.fault != nil {
-		return e.fault
+	if e != nil && e.malformed != nil {
+		return e.malformed
 	}
 	for t := range e.all() {
 		if uint(t.row) >= uint(rows) || uint(t.column) >= uint(columns) {

@@ -16,6 +16,8 @@ type cg struct {
 	p  *Vector // the search direction
 	q  *Vector // a·p, and then the preconditioner's result
 	rz float64
+
+	terms [2]float64 // of a reduction, which would otherwise be allocated in each iteration
 }
 
 func newCG(s *solver) *cg {
@@ -37,7 +39,8 @@ func (c *cg) cycle(resume bool) {
 			c.PreconditionerIndefinite = c.Local == nil // a local one is so only if the matrix is
 			return
 		}
-		pq := c.Sum(c.Multiply(c.q, c.p))[0]
+		c.terms[0] = c.Multiply(c.q, c.p)
+		pq := c.Sum(c.terms[:1]...)[0]
 		if c.Stop = breakdown(pq); c.Stop != "" {
 			c.PreconditionerIndefinite = false
 			if pq <= 0 && c.lostToRounding(pq) {
@@ -103,7 +106,8 @@ func (c *cg) updateResidual(alpha float64) (rr, rz float64) {
 	if c.weights != nil {
 		rr = c.weightedSquare()
 	}
-	sums := c.Sum(rr, rz)
+	c.terms = [2]float64{rr, rz}
+	sums := c.Sum(c.terms[:]...)
 	return sums[0], sums[1]
 }
 

@@ -27,9 +27,9 @@ type object struct{ ij, par int64 }
 
 // Constants of hypre's.
 const (
-	parCSR                      = 5555
-	down, up, coarsest          = 1, 2, 3
-	forward, backward, bothWays = 13, 14, 8 // sweeps of l1 Gauss-Seidel
+	parCSR                       = 5555
+	down, up, coarsest           = 1, 2, 3
+	forward, backward, symmetric = 13, 14, 8 // sweeps of l1 Gauss-Seidel
 )
 
 // Setup builds the hierarchy of a matrix of some order, whose rows from first are this
@@ -77,10 +77,10 @@ func (s *sequence) vector(comm, lo, hi bridge.Arg) (v object) {
 
 // preconditioner returns a solver that makes one symmetric cycle.
 //
-// It coarsens to a few unknowns and smooths there. A single one would get a singular matrix's
-// zero for its diagonal. The default, elimination, fails on such a
-// matrix too, gives way to an unsymmetric sweep if coarsening stalls, and keeps a communicator,
-// which would make freeing collective.
+// The coarsest grid keeps at least two unknowns, since for a singular matrix a single one would
+// have a zero diagonal. That grid is smoothed. The default there, Gaussian elimination, fails on a
+// singular matrix, is replaced by an unsymmetric sweep if coarsening stalls, and keeps a
+// communicator, which would make freeing collective.
 func (s *sequence) preconditioner() (address int64) {
 	s.call("HYPRE_BoomerAMGCreate", bridge.Ref(&address))
 	solver := bridge.Value(address)
@@ -90,7 +90,7 @@ func (s *sequence) preconditioner() (address int64) {
 	s.call("HYPRE_BoomerAMGSetCycleNumSweeps", solver, bridge.Int(4), bridge.Int(coarsest))
 	s.call("HYPRE_BoomerAMGSetCycleRelaxType", solver, bridge.Int(forward), bridge.Int(down))
 	s.call("HYPRE_BoomerAMGSetCycleRelaxType", solver, bridge.Int(backward), bridge.Int(up))
-	s.call("HYPRE_BoomerAMGSetCycleRelaxType", solver, bridge.Int(bothWays), bridge.Int(coarsest))
+	s.call("HYPRE_BoomerAMGSetCycleRelaxType", solver, bridge.Int(symmetric), bridge.Int(coarsest))
 	return address
 }
 
