@@ -128,7 +128,7 @@ func (j job) twoMaterialsInSeries() {
 	}
 }
 
-func (j job) fixedValuesDoNotSwampLoads() {
+func (j job) dirichletValuesDoNotSwampLoads() {
 	m := j.adopt(halves(families[1].mesh(8)))
 	unlike := []fem.Condition{fem.Conductivity("near", 1e9), fem.Conductivity("far", 1), fem.Fix("left", 300)}
 	s := runtime.Must(fem.Poisson(j.Context(), m, append(unlike, fem.Load("right", 2))...))

@@ -9,8 +9,8 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 )
 
-// Groups that every mesh has. A material or fixed value given for one of these yields to
-// those of the mesh's own groups.
+// Groups that every mesh has. A material or Dirichlet value for one of the mesh's own groups
+// overrides that for one of these.
 const (
 	AllCells      = "*cells"
 	WholeBoundary = "*boundary" // the facets that belong to one cell, whatever the file marks
@@ -35,62 +35,62 @@ type Value interface {
 // A group is a physical group's name or number. If groups of several dimensions have it,
 // put "point:", "curve:", "surface:" or "volume:" in front.
 type Condition struct {
-	role    role
+	kind    conditionKind
 	group   string
 	values  []field
 	axis    int
 	hasAxis bool
 }
 
-// A role is what messages call a kind of condition.
-type role string
+// A conditionKind is what messages call a condition.
+type conditionKind string
 
 const (
-	fixing       role = "the fixed value"
-	loading      role = "the load"
-	pressing     role = "the pressure"
-	conducting   role = "the conductivity"
-	stiffening   role = "the material"
-	planeStrain  role = "plane strain"
-	manufactured role = "the manufactured solution"
-	keptApart    role = "keeping parts apart"
+	dirichletKind    conditionKind = "the Dirichlet value"
+	loadKind         conditionKind = "the load"
+	pressureKind     conditionKind = "the pressure"
+	conductivityKind conditionKind = "the conductivity"
+	materialKind     conditionKind = "the material"
+	planeStrainKind  conditionKind = "plane strain"
+	manufacturedKind conditionKind = "the manufactured solution"
+	keepApartKind    conditionKind = "keeping parts apart"
 )
 
-// Fix prescribes the solution at a group's nodes, by one value for each component. Where two
-// groups only touch, the later one counts.
+// Fix is a Dirichlet condition: it prescribes the solution at a group's nodes, by one value for
+// each component. Where two groups only touch, the later one counts.
 func Fix[V Value](group string, values ...V) Condition {
-	return Condition{role: fixing, group: group, values: fieldsOf(values...)}
+	return Condition{kind: dirichletKind, group: group, values: fieldsOf(values...)}
 }
 
 // Load applies a source or force, with one value for each component, per unit of the group's
-// volume, area or length, or at each of its points. On a boundary it is thus the flux into
-// the body, k ∂u/∂n, or the traction. Loads add up.
+// volume, area or length, or at each of its points. On a boundary it is a Neumann condition:
+// the flux into the body, k ∂u/∂n, or the traction. Loads add up.
 func Load[V Value](group string, values ...V) Condition {
-	return Condition{role: loading, group: group, values: fieldsOf(values...)}
+	return Condition{kind: loadKind, group: group, values: fieldsOf(values...)}
 }
 
 // Pressure pushes on a part of the boundary along its normal, in [Elasticity].
 func Pressure[V Value](group string, pressure V) Condition {
-	return Condition{role: pressing, group: group, values: fieldsOf(pressure)}
+	return Condition{kind: pressureKind, group: group, values: fieldsOf(pressure)}
 }
 
 // Conductivity sets k in a group of cells, for [Poisson]. If none is set, it is 1.
 func Conductivity[V Value](group string, k V) Condition {
-	return Condition{role: conducting, group: group, values: fieldsOf(k)}
+	return Condition{kind: conductivityKind, group: group, values: fieldsOf(k)}
 }
 
 // Material sets Young's modulus and Poisson's ratio in a group of cells, for [Elasticity].
 func Material[E, N Value](group string, young E, poisson N) Condition {
-	return Condition{role: stiffening, group: group, values: append(fieldsOf(young), fieldsOf(poisson)...)}
+	return Condition{kind: materialKind, group: group, values: append(fieldsOf(young), fieldsOf(poisson)...)}
 }
 
-// PlaneStrain has [Elasticity] take a 2-D mesh for the section of a long body, instead of a
+// PlaneStrain has [Elasticity] treat a 2-D mesh as the section of a long body, instead of a
 // thin plate in plane stress.
-var PlaneStrain = Condition{role: planeStrain}
+var PlaneStrain = Condition{kind: planeStrainKind}
 
 // Manufactured sets the load and the whole boundary so that the solution is known: see
 // [Solution.ErrorNorms]. It takes no Fix, Load or Pressure, and one constant material.
-var Manufactured = Condition{role: manufactured}
+var Manufactured = Condition{kind: manufacturedKind}
 
 // Along makes a [Fix] or [Load] of one value apply to one component of the displacement.
 func (c Condition) Along(axis int) Condition {
@@ -98,11 +98,16 @@ func (c Condition) Along(axis int) Condition {
 	return c
 }
 
+// has reports whether any of the conditions is of one of the kinds.
+func has(conditions []Condition, kinds ...conditionKind) bool {
+	return slices.ContainsFunc(conditions, func(c Condition) bool { return slices.Contains(kinds, c.kind) })
+}
+
 func (c Condition) name() string {
-	if c.role == planeStrain || c.role == manufactured || c.role == keptApart {
-		return string(c.role)
+	if c.kind == planeStrainKind || c.kind == manufacturedKind || c.kind == keepApartKind {
+		return string(c.kind)
 	}
-	return fmt.Sprintf("%s of %s", c.role, c.where())
+	return fmt.Sprintf("%s of %s", c.kind, c.where())
 }
 
 func (c Condition) where() string {
@@ -115,7 +120,7 @@ func (c Condition) where() string {
 	return fmt.Sprintf("%q", c.group)
 }
 
-// describe words all that ranks can compare.
+// describe returns all of the condition that ranks can compare.
 func (c Condition) describe() string {
 	text := c.name() + " " + human.Join(c.values, field.String, ",")
 	if c.hasAxis {
@@ -124,17 +129,17 @@ func (c Condition) describe() string {
 	return strings.TrimSpace(text)
 }
 
-// A component is one of a condition's values, and the unknown of each node that it is for.
+// A component is one of a condition's values, and the axis that it is for.
 type component struct {
 	field
 	axis int
 }
 
-// components checks the values of a Fix or Load against the n that a node has.
+// components checks the values of a Fix or Load against the n components of a node.
 func (c Condition) components(n int) (list []component, err error) {
 	switch given := human.Count(len(c.values), "value", "values"); {
 	case c.hasAxis && n == 1:
-		return nil, errors.New("it has an axis, but Poisson's equation has one unknown at a node")
+		return nil, errors.New("it has an axis, but Poisson's equation has one degree of freedom at a node")
 	case c.hasAxis && (c.axis < 0 || c.axis >= n):
 		return nil, fmt.Errorf("its axis must be one of %s, since the mesh is %d-D", strings.Join(axisNames[:n], ", "), n)
 	case c.hasAxis && len(c.values) != 1:

@@ -7,7 +7,7 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A square plate is held at 0 on the left and at 100 on the right.
+// A square plate is fixed at 0 on the left and at 100 on the right.
 func Example() {
 	runtime.Main(func(t *runtime.Team) error {
 		ctx := context.Background()

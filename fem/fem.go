@@ -15,44 +15,38 @@ package fem
 
 import (
 	"errors"
-	"fmt"
+	"math"
 
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
-	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
-// ErrNotHeld marks a problem that has too few fixed values for its solution to be unique.
-var ErrNotHeld = errors.New("the problem is not held down")
+// ErrUnderConstrained marks a problem that has too few Dirichlet conditions for its solution to be unique.
+var ErrUnderConstrained = errors.New("the problem is under-constrained")
 
-type vector = element.Vector
+// ErrNotHeld is the same value as [ErrUnderConstrained].
+var ErrNotHeld = ErrUnderConstrained
 
-// operate has the ranks agree on an operation, its details and any mistake in them, and
-// then does the work. Collective.
-func operate(t *team.Team, op, details string, err error, work func()) error {
-	if t == nil {
-		return fmt.Errorf("%s: %w", op, t.Enter())
-	}
-	return t.Do(op, agree.Of(details), err, func() string { return details }, func() error { return attempt(work) })
-}
+type (
+	vector = element.Vector
+	tensor = [3]vector // in a gradient, row i is that of component i
+)
 
-// settle stops all ranks at the lowest one's error, if any has one. Collective.
-func settle(t *team.Team, err error) {
-	err = t.Voter().Vote(agree.Of("fem"), err, func() string { return "a step of a finite element operation" })
+func trace(t tensor) float64 { return t[0][0] + t[1][1] + t[2][2] }
+
+func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+// shareInputError is [collective.Operation.Share] for a fault of the mesh or the conditions.
+// The message leaves out which rank found it, since that does not matter. Collective.
+func shareInputError(o *collective.Operation, err error) {
+	err = collective.Attempt(func() { o.Share(err) })
 	if found := (*agree.RankError)(nil); errors.As(err, &found) {
-		err = finding{found}
+		err = inputError{found}
 	}
 	collective.Check(err)
 }
 
-// A finding is a fault of the input, for which it does not matter who found it.
-type finding struct{ *agree.RankError }
+type inputError struct{ *agree.RankError }
 
-func (f finding) Error() string { return f.Message }
-
-// These stop the work on all ranks together.
-func attempt(work func()) error                   { return collective.Attempt(work) }
-func require(ok bool, format string, args ...any) { collective.Require(ok, format, args...) }
-
-func finite(x float64) bool { return x-x == 0 }
+func (e inputError) Error() string { return e.Message }

@@ -33,7 +33,7 @@ func (f family) mesh(n int) *mesh.Mesh {
 	if f != "mixed:%d" {
 		return runtime.Must(mesh.Open(fmt.Sprintf(string(f), n)))
 	}
-	m := runtime.Must(mesh.Square(n, mesh.Quadrilateral))
+	m := runtime.Must(mesh.Open(fmt.Sprint("square:", n)))
 	all := m.Blocks[0]
 	quads, triangles := mesh.Block{Kind: all.Kind, Groups: all.Groups}, mesh.Block{Kind: mesh.Triangle, Groups: all.Groups}
 	for i, tag := range all.Tags {

@@ -31,6 +31,13 @@ func TestMemoryIsCheckedFirst(t *testing.T) {
 		_, err = fem.Poisson(t.Context(), m, fem.Manufactured)
 		assert.NoError(t, err)
 
+		_, err = fem.ReadMesh(team, "cube:20", fem.ForElasticity)
+		assert.ErrorContains(t, err, "a solve on cube:20 needs about")
+		allow(team.Size()*45<<20 + 13<<20)
+		j.open("cube:20")
+		_, err = fem.ReadMesh(team, "cube:20", fem.ForAMG)
+		assert.ErrorContains(t, err, "a solve on cube:20 needs about")
+
 		allow(1 << 20)
 		_, err = fem.ReadMesh(team, "testdata/joined.msh")
 		assert.ErrorContains(t, err, "more hosts cannot help")

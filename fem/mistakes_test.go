@@ -14,7 +14,7 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-func (j job) unfitMeshesAreRefused() {
+func (j job) invalidMeshesAreRefused() {
 	shifted := func(f family, node int, to ...float64) *mesh.Mesh {
 		m := f.mesh(2)
 		copy(m.Coords[3*node:], to)
@@ -46,7 +46,7 @@ type conditions = []fem.Condition
 func (j job) mistakesAreNamed() {
 	whole := group(group(group(halves(families[0].mesh(2)), "corner", mesh.Point, 0), "inside", mesh.Line, 1, 4), "stray", mesh.Point, 1)
 	whole.Groups[len(whole.Groups)-1].Detached = 1
-	m, held := j.adopt(whole), fem.Fix("left", 0)
+	m, fixed := j.adopt(whole), fem.Fix("left", 0)
 	nan := func(_, y, _ float64) float64 { return math.Sqrt(0.7 - y) }
 	for _, c := range []struct {
 		want  string
@@ -56,21 +56,21 @@ func (j job) mistakesAreNamed() {
 		{`could be curve 1 "left" or surface 1 "near"; say which, as in curve:1`, conditions{fem.Fix("1", 0)}},
 		{`no group "volume:1"`, conditions{fem.Fix("volume:1", 0)}},
 		{`has 1 element off the cells' nodes`, conditions{fem.Fix("stray", 0)}},
-		{`the load of "top": it has 2 values`, conditions{held, fem.Load("top", 1, 2)}},
-		{`it has an axis`, conditions{held.Along(fem.X)}},
+		{`the load of "top": it has 2 values`, conditions{fixed, fem.Load("top", 1, 2)}},
+		{`it has an axis`, conditions{fixed.Along(fem.X)}},
 		{`its function is nil`, conditions{fem.Fix("left", function(nil))}},
 		{`it is +Inf`, conditions{fem.Fix("left", math.Inf(1))}},
 		{`is NaN at node 7, at (0, 1)`, conditions{fem.Fix("left", nan)}},
-		{`the load of "right" is NaN or infinite at (1, 0.75)`, conditions{held, fem.Load("right", nan)}},
-		{`contradicts that of "left"`, conditions{held, fem.Fix("curve:1", 1)}},
-		{`"corner" contradicts that of "left", which overlaps it, at node 1`, conditions{held, fem.Fix("corner", 1)}},
-		{`that is a curve, but it must be a surface`, conditions{held, fem.Conductivity("top", 1)}},
-		{`it is 0, but must be positive`, conditions{held, fem.Conductivity("domain", 0)}},
-		{`the conductivity of "domain" at (`, conditions{held, fem.Conductivity("domain", linear(0.8, -1, 0, 0))}},
-		{`quadrilateral 2, in surface 5 "domain" and surface 20 "far", has no material`, conditions{held, fem.Conductivity("1", 2)}},
-		{`the conductivity of "far" contradicts`, conditions{held, fem.Conductivity("domain", 2), fem.Conductivity("far", 3)}},
-		{`that is for elasticity`, conditions{held, fem.Material("domain", 1, 0.3)}},
-		{`takes no other loads or fixed values`, conditions{held, fem.Manufactured}},
+		{`the load of "right" is NaN or infinite near (1, 0.75)`, conditions{fixed, fem.Load("right", nan)}},
+		{`contradicts that of "left"`, conditions{fixed, fem.Fix("curve:1", 1)}},
+		{`"corner" contradicts that of "left", which overlaps it, at node 1`, conditions{fixed, fem.Fix("corner", 1)}},
+		{`that is a curve, but it must be a surface`, conditions{fixed, fem.Conductivity("top", 1)}},
+		{`it is 0, but must be positive`, conditions{fixed, fem.Conductivity("domain", 0)}},
+		{`the conductivity of "domain" at (`, conditions{fixed, fem.Conductivity("domain", linear(0.8, -1, 0, 0))}},
+		{`quadrilateral 2, in surface 5 "domain" and surface 20 "far", has no material`, conditions{fixed, fem.Conductivity("1", 2)}},
+		{`the conductivity of "far" contradicts`, conditions{fixed, fem.Conductivity("domain", 2), fem.Conductivity("far", 3)}},
+		{`that is for elasticity`, conditions{fixed, fem.Material("domain", 1, 0.3)}},
+		{`takes no other loads or Dirichlet values`, conditions{fixed, fem.Manufactured}},
 		{`needs one constant material`, conditions{fem.Manufactured, fem.Conductivity("near", 2), fem.Conductivity("far", 3)}},
 	} {
 		_, err := fem.Poisson(j.Context(), m, c.given...)
@@ -82,8 +82,8 @@ func (j job) mistakesAreNamed() {
 		given conditions
 	}{
 		{`has no material`, conditions{fem.Fix("left", 0, 0)}},
-		{`it has 1 value, but the mesh is 2-D; give 2`, conditions{steel, held}},
-		{`its axis must be one of x, y,`, conditions{steel, held.Along(fem.Z)}},
+		{`it has 1 value, but the mesh is 2-D; give 2`, conditions{steel, fixed}},
+		{`its axis must be one of x, y,`, conditions{steel, fixed.Along(fem.Z)}},
 		{`Poisson's ratio is 0.5`, conditions{fem.Material("domain", 1, 0.5)}},
 		{`Young's modulus is -1`, conditions{fem.Material("domain", -1, 0)}},
 		{`is not on the boundary`, conditions{steel, fem.Pressure("inside", 1)}},
@@ -92,7 +92,7 @@ func (j job) mistakesAreNamed() {
 		assert.ErrorContains(j, err, c.want)
 	}
 
-	s := runtime.Must(fem.Poisson(j.Context(), m, held))
+	s := runtime.Must(fem.Poisson(j.Context(), m, fixed))
 	u := runtime.Must(s.Solve(j.Context()))
 	_, err := u.ErrorNorms()
 	assert.ErrorContains(j, err, "the exact solution is not known")
@@ -104,12 +104,12 @@ func (j job) mistakesAreNamed() {
 	assert.ErrorContains(j, err, "there is no mesh")
 }
 
-func (j job) touchingGroupsAreTold() {
+func (j job) touchingGroupsGiveWarnings() {
 	m := j.open("square:2")
 	s := runtime.Must(fem.Poisson(j.Context(), m, fem.Fix("left", 2), fem.Fix("top", 1), fem.Fix(fem.WholeBoundary, 0), fem.Load("right", 1)))
 	assert.Equal(j, []string{
-		`the fixed value of "top" replaces that of "left" at 1 node where they touch, such as node 7, at (0, 1)`,
-		`the load of "right" has no effect, since all that it acts on is fixed`,
+		`the Dirichlet value of "top" replaces that of "left" at 1 node where they touch, such as node 7, at (0, 1)`,
+		`the load of "right" has no effect, since all the degrees of freedom that it acts on are constrained`,
 	}, s.Warnings())
 	assert.InDeltaSlice(j, []float64{2, 0, 0, 2, 7.0 / 8, 0, 1, 1, 1}, values(j.solve(s, nil).Values()), 1e-12)
 
@@ -123,13 +123,13 @@ func (j job) touchingGroupsAreTold() {
 	j.matches(m, j.solve(s, nil), 1e-9, linear(1, 0, 0, 0), linear(2, 0, 0, 0), linear(3, 0, 0, 0))
 }
 
-func (j job) freeMotionIsRefused() {
+func (j job) underConstrainedProblemsAreRefused() {
 	type at = [3]float64
 	apart, hinged := tiles(2, at{}, at{2}), tiles(2, at{}, at{1, 1})
 	_, err := fem.Poisson(j.Context(), j.open("square:2"), fem.Load("left", 1), fem.Load("right", -1))
 	assert.ErrorIs(j, err, fem.ErrNotHeld)
 	_, err = fem.Poisson(j.Context(), j.adopt(apart), fem.Fix("cell 0", 0))
-	assert.ErrorContains(j, err, "nothing is fixed on the part of the mesh that has quadrilateral 11")
+	assert.ErrorContains(j, err, "no Dirichlet condition on the part of the mesh that has quadrilateral 11")
 	m := j.adopt(hinged)
 	j.matches(m, j.poisson(m, fem.Fix("cell 0", 3)), 1e-9, linear(3, 0, 0, 0))
 
@@ -140,13 +140,13 @@ func (j job) freeMotionIsRefused() {
 		mesh  *mesh.Mesh
 		given conditions
 	}{
-		{"the mesh can slide along y freely", families[0].mesh(2), conditions{fem.Fix("left", 0).Along(fem.X)}},
-		{"the mesh can rotate freely", families[1].mesh(2), conditions{fem.Fix("left", 0).Along(fem.Y), fem.Fix("bottom", 0).Along(fem.X)}},
+		{"the mesh can translate along y, which is a rigid-body mode", families[0].mesh(2), conditions{fem.Fix("left", 0).Along(fem.X)}},
+		{"the mesh can rotate, which is a rigid-body mode", families[1].mesh(2), conditions{fem.Fix("left", 0).Along(fem.Y), fem.Fix("bottom", 0).Along(fem.X)}},
 		{"rotate about the direction (0.71, 0.71, 0)", group(families[4].mesh(2), "line", mesh.Point, 0, 4, 8), conditions{fem.Fix("line", 0, 0, 0)}},
-		{"nothing is fixed on the part", apart, conditions{fem.Fix("cell 1", 0, 0)}},
+		{"no Dirichlet condition on the part", apart, conditions{fem.Fix("cell 1", 0, 0)}},
 		{"that has quadrilateral 11 can rotate", hinged, conditions{fem.Fix("cell 0", 0, 0)}},
 		{"that has hexahedron 10 can rotate about the direction (0, 0, 1)", tiles(3, at{}, at{1, 1}), conditions{fem.Fix("cell 1", 0, 0, 0)}},
-		{"can swing freely", arch(5), conditions{fem.Fix("feet", 0, 0)}},
+		{"makes a mechanism", arch(5), conditions{fem.Fix("feet", 0, 0)}},
 		{"", arch(4), conditions{fem.Fix("feet", 0, 0), fem.Load(fem.AllCells, 0, -1)}},
 		{"", tiles(2, at{}, at{1, 1}, at{2}), conditions{fem.Fix("cell 0", 0, 0), fem.Fix("cell 2", 1, 0)}},
 	} {
@@ -155,7 +155,7 @@ func (j job) freeMotionIsRefused() {
 			j.solve(s, err)
 			continue
 		}
-		assert.ErrorIs(j, err, fem.ErrNotHeld)
+		assert.ErrorIs(j, err, fem.ErrUnderConstrained)
 		assert.ErrorContains(j, err, c.want)
 	}
 }

@@ -7,128 +7,119 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/mesh/assembly"
 )
 
-// A problem is a checked statement, which is the same on all ranks.
+// A problem is an equation and its checked conditions. It is the same on all ranks.
 type problem struct {
 	*Mesh
-	elastic     bool
-	planeStress bool
-	keptApart   bool
-	width       int     // unknowns at a node
-	materials   []*term // of each block of cells
-	loads       []load
-	fixed       []bool    // for each unknown of each node
-	prescribed  []float64 // likewise, and 0 where it is not fixed
-	datum       []float64 // likewise: from what it is measured, or nil for zeros
-	exact       *exact
-	warnings    []string
+	equation   equation
+	components int     // degrees of freedom at a node
+	materials  []*term // of each block of cells
+	form       assembly.Form
+	dirichlet  assembly.Dirichlet
+	exact      *exactSolution // nil unless it is manufactured
+	warnings   []string
 }
 
-// A term is a condition that has found its place.
+// A term is a checked condition, with the elements that it applies to.
 type term struct {
 	Condition
 	region
-	components []component
+	components []component       // of a Fix, Load or Pressure
+	material   assembly.Material // of a Conductivity or Material
 }
 
 func (p *problem) warn(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-func (p *problem) state(conditions []Condition) {
-	require(!p.elastic || p.axes == usualAxes, "%s does not lie in a plane of constant z, as a 2-D mesh for elasticity must", p.whole.Name)
-	if p.width = 1; p.elastic {
-		p.width, p.planeStress = p.Dim(), p.Dim() == 2
+// dof returns the number of a node's degree of freedom.
+func (p *problem) dof(node int32, axis int) int { return int(node)*p.components + axis }
+
+func (p *problem) dofs() int { return p.Nodes() * p.components }
+
+// setUp turns conditions into the weak form and the Dirichlet values. Not collective.
+func (p *problem) setUp(conditions []Condition) {
+	if n := p.topology.Nonconforming; n > 0 {
+		p.warn("%s of tetrahedra lie against hexahedra, where the solution is continuous only at the nodes and so less accurate", human.Count(n, "face", "faces"))
 	}
-	if p.halves > 0 {
-		p.warn("%s of tetrahedra lie against hexahedra, where the solution is continuous only at the nodes and so less accurate", human.Count(p.halves, "face", "faces"))
+	if !has(conditions, conductivityKind, materialKind) {
+		conditions = slices.Concat(conditions, p.equation.defaultMaterials())
 	}
 	var materials, fixes, loads []*term
-	known := false
 	for _, c := range conditions {
-		if c.role == "" {
-			continue
-		}
-		t, err := p.place(c)
-		require(err == nil, "%s: %w", c.name(), err)
-		switch c.role {
-		case conducting, stiffening:
+		t, err := p.resolve(c)
+		collective.Require(err == nil, "%s: %w", c.name(), err)
+		switch c.kind {
+		case conductivityKind, materialKind:
 			materials = append(materials, t)
-		case fixing:
+		case dirichletKind:
 			fixes = append(fixes, t)
-		case loading, pressing:
+		case loadKind, pressureKind:
 			loads = append(loads, t)
-		case planeStrain:
-			p.planeStress = false
-		case manufactured:
-			known = true
-		case keptApart:
-			p.keptApart = true
 		}
 	}
-	p.assign(materials)
-	p.fixed, p.prescribed = make([]bool, p.Nodes()*p.width), make([]float64, p.Nodes()*p.width)
-	if known {
-		require(len(fixes)+len(loads) == 0, "the manufactured solution sets the load and the whole boundary, so it takes no other loads or fixed values")
+	p.assignMaterials(materials)
+	p.form.Components = p.components
+	for i, cells := range p.whole.Cells() {
+		p.form.Terms = append(p.form.Terms, assembly.Term{Block: cells, Matrix: p.equation.kernel(p.materials[i].material)})
+	}
+	p.dirichlet = assembly.NewDirichlet(p.dofs())
+	if has(conditions, manufacturedKind) {
+		collective.Require(len(fixes)+len(loads) == 0, "the manufactured solution sets the load and the whole boundary, so it takes no other loads or Dirichlet values")
 		p.manufacture()
 		return
 	}
-	p.fix(fixes)
-	p.findDatum()
+	p.constrain(fixes)
+	p.chooseReference()
 	for _, t := range loads {
-		if p.loads = append(p.loads, p.loadOf(t)); !p.reaches(t) {
-			p.warn("%s has no effect, since all that it acts on is fixed", t.name())
+		p.addLoad(t.name(), t.blocks, p.loadKernel(t))
+		if !p.actsOnFreeDOF(t) {
+			p.warn("%s has no effect, since all the degrees of freedom that it acts on are constrained", t.name())
 		}
 	}
 }
 
-// place checks a condition by itself.
-func (p *problem) place(c Condition) (t *term, err error) {
-	t = &term{Condition: c}
+// resolve checks a condition by itself, and finds its elements.
+func (p *problem) resolve(c Condition) (t *term, err error) {
 	for _, f := range c.values {
 		if err := f.check(); err != nil {
 			return nil, err
 		}
 	}
-	switch {
-	case c.role == fixing || c.role == loading:
+	if c.hasAxis && c.kind != dirichletKind && c.kind != loadKind && c.kind != "" {
+		return nil, errors.New("it takes no axis")
+	}
+	if err := p.equation.refuses(c.kind); err != nil {
+		return nil, err
+	}
+	t = &term{Condition: c}
+	switch c.kind {
+	case dirichletKind, loadKind:
 		if t.region, err = p.region(c.group, anyDim); err == nil {
-			t.components, err = c.components(p.width)
+			t.components, err = c.components(p.components)
 		}
-	case c.hasAxis:
-		err = errors.New("it takes no axis")
-	case c.role == manufactured || c.role == keptApart:
-	case c.role == conducting && p.elastic:
-		err = errors.New("that is for Poisson's equation; elasticity takes a Material")
-	case c.role != conducting && !p.elastic:
-		err = errors.New("that is for elasticity, not Poisson's equation")
-	case c.role == planeStrain:
-		if p.Dim() != 2 {
-			err = errors.New("that is for 2-D meshes, and this one is 3-D")
-		}
-	case c.role == pressing:
+	case pressureKind:
+		t.components = []component{{field: c.values[0]}}
 		if t.region, err = p.region(c.group, p.Dim()-1); err == nil {
 			t.region, err = p.outward(t.region)
 		}
-	default:
-		if t.region, err = p.region(c.group, p.Dim()); err == nil && !varying(c.values) {
-			_, err = p.moduli(t, vector{})
+	case conductivityKind, materialKind:
+		if t.region, err = p.region(c.group, p.Dim()); err == nil {
+			t.material, err = p.material(c)
 		}
 	}
 	return t, err
 }
 
-// assign gives each block of cells its material.
-func (p *problem) assign(materials []*term) {
-	if len(materials) == 0 && !p.elastic {
-		materials = []*term{collective.Must(p.place(Conductivity(AllCells, 1)))}
-	}
+// assignMaterials gives each block of cells its material.
+func (p *problem) assignMaterials(materials []*term) {
 	p.materials = make([]*term, len(p.whole.Cells()))
 	for _, t := range generalFirst(materials) {
 		for _, b := range t.indices {
 			if other := p.materials[b]; other != nil && other.general == t.general {
-				require(sameConstants(other.values, t.values), "%s contradicts %s, which has some of the same cells", t.name(), other.name())
+				collective.Require(sameConstants(other.values, t.values), "%s contradicts %s, which has some of the same cells", t.name(), other.name())
 			}
 			p.materials[b] = t
 		}
@@ -137,7 +128,7 @@ func (p *problem) assign(materials []*term) {
 		block := p.whole.Blocks[b]
 		where := "in no group"
 		if len(block.Groups) > 0 {
-			where = "in " + human.Join(block.Groups, func(g int) string { return p.whole.Groups[g].String() }, " and ")
+			where = "in " + p.nameGroups(block.Groups, " and ")
 		}
 		collective.Check(fmt.Errorf("%v %d, %s, has no material; give one for its group, or for all cells", block.Kind, block.Tags[0], where))
 	}
@@ -155,12 +146,15 @@ func generalFirst(terms []*term) (sorted []*term) {
 	return sorted
 }
 
-// reaches reports whether a load acts on any free unknown.
-func (p *problem) reaches(t *term) bool {
+// actsOnFreeDOF reports whether a load acts on any degree of freedom that is not constrained.
+func (p *problem) actsOnFreeDOF(t *term) bool {
 	for _, b := range t.blocks {
 		for _, node := range b.Nodes {
-			fixed := p.fixed[int(node)*p.width:][:p.width]
-			if t.role == pressing && slices.Contains(fixed, false) || slices.ContainsFunc(t.components, func(c component) bool { return !fixed[c.axis] }) {
+			constrained := p.dirichlet.Constrained[p.dof(node, 0):][:p.components]
+			if t.kind == pressureKind && slices.Contains(constrained, false) {
+				return true
+			}
+			if slices.ContainsFunc(t.components, func(c component) bool { return !constrained[c.axis] }) {
 				return true
 			}
 		}

@@ -7,71 +7,62 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/collective"
-	"github.com/trine-hpc/trine/internal/mesh/femsize"
+	"github.com/trine-hpc/trine/internal/mesh/assembly"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
 )
 
-// A System is an assembled problem, A·x = b. With n components at a node, those of node i
-// are rows n·i to n·i+n-1, and lie on the rank that owns the node.
+// A System is an assembled problem, A·x = b. With n components at a node, the degrees of freedom
+// of node i are rows n·i to n·i+n-1, and lie on the rank that owns the node.
 //
-// A is symmetric and positive definite. The row and column of a fixed value have only their
-// diagonal entry, and b and x are 0 there. Elsewhere x is measured from a mean of the fixed
-// values, of which a part that is far stiffer than the rest has its own. [System.Solution] undoes both.
+// A is symmetric and positive definite. The row and column of a constrained degree of freedom
+// have only their diagonal entry, and b and x are 0 there. Elsewhere x is the solution minus a
+// reference value: a mean of the Dirichlet values, or of those on the same part if that is far
+// stiffer than the rest. [System.Solution] turns x into the solution.
 type System struct {
 	problem *problem
 	matrix  *sparse.Matrix
 	rhs     *runtime.Array[float64]
 }
 
-// Poisson assembles -div(k grad u) = f. Where nothing is said of a boundary, no flux crosses it.
-//
-// Collective: all ranks pass the same conditions. It stops on all if ctx ends on any.
-func Poisson(ctx context.Context, m *Mesh, conditions ...Condition) (*System, error) {
-	return newSystem(ctx, "fem.Poisson", &problem{Mesh: m}, conditions)
-}
-
-// Elasticity assembles the equilibrium of an isotropic solid under small displacements. Every
-// cell needs a [Material]. Where nothing is said of a boundary, it is free. A 2-D mesh has
-// unit thickness, and is in plane stress unless [PlaneStrain] is given.
-//
-// Collective: all ranks pass the same conditions. It stops on all if ctx ends on any.
-func Elasticity(ctx context.Context, m *Mesh, conditions ...Condition) (*System, error) {
-	return newSystem(ctx, "fem.Elasticity", &problem{Mesh: m, elastic: true}, conditions)
-}
-
-func newSystem(ctx context.Context, op string, p *problem, conditions []Condition) (s *System, err error) {
-	if p.Mesh == nil || p.team == nil {
-		return nil, fmt.Errorf("%s: %w", op, errNoMesh)
-	} else if ctx == nil {
-		err = errors.New("the context is nil; pass context.Background()")
+// newSystem calls newEquation once the ranks have agreed on the mesh and the conditions.
+func newSystem(ctx context.Context, name string, m *Mesh, conditions []Condition, newEquation func() equation) (s *System, err error) {
+	if m == nil || m.team == nil {
+		return nil, fmt.Errorf("%s: %w", name, errNoMesh)
 	}
+	p := &problem{Mesh: m}
 	var entries *sparse.Triplets
 	var rhs []float64
-	err = operate(p.team, op, fmt.Sprintf("on %s with %s", p.describe(), human.Join(conditions, Condition.describe, "; ")), err, func() {
-		checkRoom(p.team, p.whole.Name, femsize.Problem{Size: p.whole.Size(), Elastic: p.elastic})
+	o := collective.Begin(name, m.team).On("mesh", m.number, m).With("%s", human.Join(conditions, Condition.describe, "; "))
+	err = o.Context(ctx).Run(func() {
+		p.equation = newEquation()
+		p.components = p.equation.components()
+		m.purpose.checkMemory(o, m.whole.Name, m.whole.Size(), p.components)
 		// A user's function might not be the same on all ranks, and so might fail on some.
-		err := attempt(func() { p.state(conditions) })
-		if err == nil && p.rank() == 0 && !p.keptApart {
-			err = p.unjoined()
-		}
-		if err == nil && p.rank() == 0 {
-			if err = p.checkHeld(); err == nil {
-				err = p.checkStiffParts()
+		shareInputError(o, collective.Attempt(func() {
+			p.setUp(conditions)
+			if p.rank() != 0 {
+				return
 			}
-		}
-		settle(p.team, err)
+			if !has(conditions, keepApartKind) {
+				collective.Check(p.unjoined())
+			}
+			collective.Check(p.checkConstrained())
+			collective.Check(p.checkFloatingInclusions())
+		}))
+		var err error
 		entries, rhs, err = p.assemble(ctx)
-		settle(p.team, err)
+		shareInputError(o, err)
 	})
 	if err != nil {
 		return nil, err
 	}
-	owners := make([]int, len(p.fixed))
-	for i := range owners {
-		owners[i] = int(p.owners[i/p.width])
+	owners := make([]int, p.dofs())
+	for dof := range owners {
+		owners[dof] = int(p.owners[dof/p.components])
 	}
 	s = &System{problem: p}
 	t, rows := (*runtime.Team)(p.team), layout.Dist(layout.Indirect(owners...))
@@ -79,9 +70,37 @@ func newSystem(ctx context.Context, op string, p *problem, conditions []Conditio
 		s.rhs, err = runtime.Wrap(t, rhs, rows, len(owners))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", op, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return s, nil
+}
+
+// assemble returns the entries and the right-hand side of the rows of this rank's nodes. Not collective.
+func (p *problem) assemble(ctx context.Context) (*sparse.Triplets, []float64, error) {
+	var own []int32
+	rank := int32(p.rank())
+	for node, owner := range p.owners {
+		if owner == rank {
+			own = append(own, int32(node))
+		}
+	}
+	bar := progress.Start("assembling", int64(p.form.Elements()))
+	defer bar.Close()
+	rows, err := assembly.Assemble(p.whole, p.form, own, func(visited int) error {
+		p.team.Beat()
+		bar.Set(int64(visited))
+		return collective.Cancelled(ctx)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	entries := new(sparse.Triplets)
+	rows.Eliminate(&p.dirichlet, func(dof int, columns []int, values []float64) {
+		for k, column := range columns {
+			entries.Add(dof, column, values[k])
+		}
+	})
+	return entries, rows.RHS, nil
 }
 
 // Matrix returns A, whose layout is INDIRECT. Not collective.
@@ -90,17 +109,17 @@ func (s *System) Matrix() *sparse.Matrix { return s.matrix }
 // RHS returns b itself, which is mapped like the rows of A. Not collective.
 func (s *System) RHS() *runtime.Array[float64] { return s.rhs }
 
-// Unknowns returns how many rows are not fixed. Not collective.
+// Unknowns returns how many degrees of freedom are not constrained. Not collective.
 func (s *System) Unknowns() (n int) {
-	for _, fixed := range s.problem.fixed {
-		if !fixed {
+	for _, constrained := range s.problem.dirichlet.Constrained {
+		if !constrained {
 			n++
 		}
 	}
 	return n
 }
 
-// Warnings returns what was accepted but may not be meant, such as a load on fixed nodes.
+// Warnings returns what was accepted but may not be meant, such as a load on constrained nodes.
 // Not collective.
 func (s *System) Warnings() []string { return slices.Clone(s.problem.warnings) }
 
@@ -114,7 +133,7 @@ func (s *System) Solve(ctx context.Context, options ...sparse.Option) (u *Soluti
 	if s == nil || s.problem == nil {
 		return nil, fmt.Errorf("fem.System.Solve: %w", errNoSystem)
 	}
-	err = attempt(func() {
+	err = collective.Attempt(func() {
 		x := collective.Must(s.NewVector())
 		defer x.Free()
 		options = append([]sparse.Option{sparse.Precondition(collective.Must(sparse.IncompleteCholesky(s.matrix)))}, options...)
@@ -130,5 +149,5 @@ func (s *System) NewVector() (*runtime.Array[float64], error) {
 	if s == nil || s.problem == nil {
 		return nil, fmt.Errorf("fem.System.NewVector: %w", errNoSystem)
 	}
-	return runtime.NewArray[float64](s.matrix.Team(), s.matrix.Layout().Mapping(), len(s.problem.fixed))
+	return runtime.NewArray[float64](s.matrix.Team(), s.matrix.Layout().Mapping(), s.problem.dofs())
 }

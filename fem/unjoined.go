@@ -8,18 +8,18 @@ import (
 	"github.com/trine-hpc/trine/internal/mesh/contact"
 )
 
-// KeepApart says that whatever shares no nodes in the mesh is meant to be apart: the lips of a
+// KeepApart says that whatever shares no nodes in the mesh is meant to be apart: the faces of a
 // crack, parts that touch or overlap, sides that the file calls periodic, and surfaces away from
 // a solid's cells. Without it, such a mesh is refused.
-var KeepApart = Condition{role: keptApart}
+var KeepApart = Condition{kind: keepApartKind}
 
 const keepApartFlag = "pass --keep-apart (in Go, fem.KeepApart)"
 
-// checkJoined refuses a mesh that may be meant to join what it does not. Not collective.
+// checkJoined refuses a mesh whose parts look as if they should be joined, but are not. Not collective.
 func (m *Mesh) checkJoined() error {
 	whole := m.whole
 	switch {
-	case whole.Regular:
+	case whole.Structured:
 		return nil
 	case whole.Periodic:
 		return fmt.Errorf("%s has a $Periodic section, but periodic boundaries are not supported; if the sides need only "+
@@ -30,21 +30,25 @@ func (m *Mesh) checkJoined() error {
 			"they bound and put it in a physical group, or delete the surface; to leave them out, %s",
 			whole.Name, human.Count(len(loose), "surface element", "surface elements"), loose[0].Tag, keepApartFlag)
 	}
-	c, found := contact.OnBoundary(m.framed, m.boundary())
+	c, found := contact.OnBoundary(whole.Local, m.topology.Boundary)
 	if !found {
-		c, found = contact.Enclosed(m.framed, whole.Cells(), m.bodies)
+		c, found = contact.Enclosed(whole.Local, whole.Cells(), m.topology.Bodies)
 	}
 	if !found {
 		return nil
 	}
+	entity := "Volume"
+	if m.Dim() == 2 {
+		entity = "Surface"
+	}
 	return fmt.Errorf("%s: %s; to join them, put BooleanFragments{%s{:}; Delete;}{} before the physical groups, and choose their members anew, "+
 		"since it splits and renumbers parts; or if the nodes coincide, use Gmsh's Coherence Mesh; to leave a crack or a narrow gap there, %s",
-		whole.Name, m.describeContact(c), []string{2: "Surface", 3: "Volume"}[m.Dim()], keepApartFlag)
+		whole.Name, m.describeContact(c), entity, keepApartFlag)
 }
 
 func (m *Mesh) describeContact(c contact.Contact) string {
 	piece, pieces := m.whole.Components()
-	place, a, b := m.namePlace(m.inSpace(c.At)), c.Sides[0], c.Sides[1]
+	place, a, b := m.whole.NamePoint(m.whole.ToFile(c.At)), c.Sides[0], c.Sides[1]
 	if piece[a[0]] > piece[b[0]] {
 		a, b = b, a
 	}
@@ -61,24 +65,24 @@ func (m *Mesh) describeContact(c contact.Contact) string {
 
 // nameCellOf names the first cell that has all these nodes, and its groups.
 func (m *Mesh) nameCellOf(nodes []int32) (name string) {
-	for c := range m.allCells() {
-		if !slices.ContainsFunc(nodes, func(node int32) bool { return !slices.Contains(c.nodes, node) }) {
-			if groups := m.whole.Blocks[c.block].Groups; len(groups) > 0 {
-				name = " of " + human.Join(groups, func(g int) string { return m.whole.Groups[g].String() }, " and ")
+	for c := range m.whole.AllCells() {
+		if !slices.ContainsFunc(nodes, func(node int32) bool { return !slices.Contains(c.Nodes, node) }) {
+			if groups := m.whole.Blocks[c.Block].Groups; len(groups) > 0 {
+				name = " of " + m.nameGroups(groups, " and ")
 			}
-			return m.nameCell(c.number) + name
+			return m.whole.NameCell(c.Number) + name
 		}
 	}
 	return ""
 }
 
-// nameExtent words the bounding box of the piece that has a node.
+// nameExtent describes the bounding box of the connected component that has a node.
 func (m *Mesh) nameExtent(piece []int32, node int32) string {
-	b := body{low: m.whole.Node(node), high: m.whole.Node(node)}
+	b := boundsAt(m.whole.Node(node))
 	for other, label := range piece {
 		if label == piece[node] {
-			b.cover(m.whole.Node(int32(other)))
+			b.extend(m.whole.Node(int32(other)))
 		}
 	}
-	return fmt.Sprintf("from %s to %s", m.namePlace(b.low), m.namePlace(b.high))
+	return fmt.Sprintf("from %s to %s", m.whole.NamePoint(b.low), m.whole.NamePoint(b.high))
 }

@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/comm/progress"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/internal/costs/perfoption"
 	"github.com/trine-hpc/trine/perfmodel/internal/workload"
 )
 
@@ -54,7 +56,7 @@ type Prediction struct {
 }
 
 // PredictCG predicts conjugate gradients with Jacobi's preconditioner, on each of up to 256
-// counts of up to 65,536 ranks. Without any, it takes the powers of two that leave a rank
+// counts of up to 65,536 ranks. Without any, it takes the powers of two that leave each rank
 // a row. It takes the options [Iterations], [Tolerance], [Efficiency] and [RanksPerHost].
 //
 // Unless the iterations are given, it may spend a few seconds on a trial solve. Not collective.
@@ -67,31 +69,33 @@ func (p *Profile) PredictCG(ctx context.Context, problem *Problem, ranks []int, 
 }
 
 func (p *Profile) forecast(ctx context.Context, problem *Problem, ranks []int, options []Option) (f Forecast, err error) {
-	s, err := settle(ctx, options, "Iterations", "Tolerance", "Efficiency", "RanksPerHost")
+	s, err := applyOptions(perfoption.Iterations|perfoption.Tolerance|perfoption.Efficiency|perfoption.RanksPerHost, options)
 	switch {
 	case err != nil:
 		return f, err
+	case ctx == nil:
+		return f, collective.ErrNilContext
 	case p.missing():
 		return f, errNoProfile
 	case problem == nil || problem.work == nil:
 		return f, errors.New("there is no problem; get one from perfmodel.Grid, ReadMatrix, Poisson or Elasticity")
 	}
 	size := problem.work.Summary()
-	if ranks, err = counts(ranks, size.Rows); err != nil {
+	if ranks, err = rankCounts(ranks, size.Rows); err != nil {
 		return f, err
 	}
-	iterations := fit.Exactly(float64(s.iterations))
-	if s.iterations == 0 {
-		if iterations, err = problem.work.Iterations(ctx, s.tolerance); err != nil {
+	iterations := fit.Exactly(float64(s.Iterations))
+	if s.Iterations == 0 {
+		if iterations, err = problem.work.Iterations(ctx, s.Tolerance); err != nil {
 			return f, fmt.Errorf("%s: %w", size.Name, err)
 		}
 		iterations = fit.Range{Low: math.Floor(iterations.Low), Mid: math.Round(iterations.Mid), High: math.Ceil(iterations.High)}
 	}
 	f = Forecast{
-		Problem: size.Name, Rows: size.Rows, Entries: size.Entries, Target: s.efficiency,
+		Problem: size.Name, Rows: size.Rows, Entries: size.Entries, Target: s.Efficiency,
 		Iterations: int(iterations.Mid), LowIterations: int(iterations.Low), HighIterations: int(iterations.High),
 	}
-	alone, err := predict(p.fitted.Job(1, s.perHost), problem.work, iterations)
+	oneRank, err := predict(p.fitted.Job(1, s.RanksPerHost), problem.work, iterations)
 	if err != nil {
 		return f, err
 	}
@@ -101,11 +105,12 @@ func (p *Profile) forecast(ctx context.Context, problem *Problem, ranks []int, o
 		if err := ctx.Err(); err != nil {
 			return f, err
 		}
-		next, err := predict(p.fitted.Job(n, s.perHost), problem.work, iterations)
+		next, err := predict(p.fitted.Job(n, s.RanksPerHost), problem.work, iterations)
 		if err != nil {
 			return f, err
 		}
-		if next.Efficiency = alone.Seconds / (float64(n) * next.Seconds); next.Efficiency >= f.Target {
+		next.Efficiency = oneRank.Seconds / (float64(n) * next.Seconds)
+		if next.Efficiency >= f.Target {
 			f.Efficient = n
 		}
 		if next.Seconds < least {
@@ -117,7 +122,7 @@ func (p *Profile) forecast(ctx context.Context, problem *Problem, ranks []int, o
 	return f, nil
 }
 
-func counts(ranks []int, rows int) ([]int, error) {
+func rankCounts(ranks []int, rows int) ([]int, error) {
 	if len(ranks) == 0 {
 		ranks = []int{1}
 		for n := 2; n <= min(rows, maxRanks); n *= 2 {
@@ -130,12 +135,15 @@ func counts(ranks []int, rows int) ([]int, error) {
 			return nil, fmt.Errorf("a solve can be predicted for 1 to %d ranks, not %d", maxRanks, n)
 		}
 	}
-	return ranks, need(len(ranks) <= maxCounts, "there are %d counts of ranks, and the limit is %d", len(ranks), maxCounts)
+	if len(ranks) > maxCounts {
+		return nil, fmt.Errorf("there are %d counts of ranks, and the limit is %d", len(ranks), maxCounts)
+	}
+	return ranks, nil
 }
 
-// predict takes the slowest rank's time, since the allreduces hold the others back.
+// predict takes the slowest rank's time, since the others wait for it in the allreduces.
 func predict(job *machine.Job, work workload.Workload, iterations fit.Range) (Prediction, error) {
-	shares, err := work.Shares(job)
+	parts, err := work.Parts(job)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -144,22 +152,23 @@ func predict(job *machine.Job, work workload.Workload, iterations fit.Range) (Pr
 	}
 	p, size := Prediction{Ranks: job.Ranks, Hosts: job.Hosts()}, work.Summary()
 	var slowest fit.Range
-	seen := map[machine.Share]bool{}
-	for _, share := range shares {
-		if seen[share] {
+	seen := map[machine.Part]bool{}
+	for _, part := range parts {
+		if seen[part] {
 			continue
 		}
-		seen[share] = true
-		setup, each := job.CG(share)
+		seen[part] = true
+		setup, each := job.CG(part)
 		compute, halo := whole(setup.Compute, each.Compute), whole(setup.Halo, each.Halo)
 		if compute.Mid+halo.Mid > slowest.Mid {
 			p.Compute, p.Halo = compute.Mid, halo.Mid
 		}
-		solve, peak := size.Memory(share)
-		slowest, p.Bytes, p.PeakBytes = slowest.Max(compute.Plus(halo)), max(p.Bytes, int(solve)), max(p.PeakBytes, int(peak))
+		solve, peak := size.Memory.Data(part.Rows, part.Entries, part.Ghosts())
+		slowest = slowest.Max(compute.Plus(halo))
+		p.Bytes, p.PeakBytes = max(p.Bytes, int(solve)), max(p.PeakBytes, int(peak))
 	}
-	sums := whole(job.Sums())
-	p.Allreduce = sums.Mid
-	p.Time = timeOf(slowest.Plus(sums), job.Doubts|machine.GuessedIterations.If(iterations.Low < iterations.High))
+	allreduces := whole(job.Allreduces())
+	p.Allreduce = allreduces.Mid
+	p.Time = timeOf(slowest.Plus(allreduces), job.Extrapolated|machine.EstimatedIterations.If(iterations.Low < iterations.High))
 	return p, nil
 }

@@ -1,11 +1,11 @@
 package perfmodel
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/internal/costs/perfoption"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 )
@@ -21,15 +21,15 @@ type Time struct {
 	Extrapolated []string `json:"extrapolated"`
 }
 
-func timeOf(r fit.Range, doubts machine.Doubts) Time {
-	return Time{r.Mid, r.Low, r.High, doubts.Names()}
+func timeOf(r fit.Range, extrapolated machine.Extrapolations) Time {
+	return Time{r.Mid, r.Low, r.High, extrapolated.Names()}
 }
 
-// PredictMove predicts a redistribution of elements that take so many bytes each, once its
+// PredictMove predicts a redistribution of elements of the given size, once its
 // plan and its target exist. It takes the option [RanksPerHost], and has the limits of
 // [redistribute.Price]. Not collective.
 func (p *Profile) PredictMove(from, to *layout.Layout, elementBytes int, options ...Option) (Time, error) {
-	s, err := settle(context.Background(), options, "RanksPerHost")
+	s, err := applyOptions(perfoption.RanksPerHost, options)
 	var cost redistribute.Cost
 	switch {
 	case err != nil:
@@ -43,7 +43,7 @@ func (p *Profile) PredictMove(from, to *layout.Layout, elementBytes int, options
 	if err != nil {
 		return Time{}, fmt.Errorf("perfmodel.PredictMove: %w", err)
 	}
-	job := p.fitted.Job(to.Ranks(), s.perHost)
+	job := p.fitted.Job(to.Ranks(), s.RanksPerHost)
 	time := job.Move(from, to, cost, elementBytes)
-	return timeOf(time, job.Doubts), nil
+	return timeOf(time, job.Extrapolated), nil
 }

@@ -12,12 +12,13 @@ package perfmodel
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/base/option"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/internal/costs/perfoption"
 	"github.com/trine-hpc/trine/perfmodel/internal/calibrate"
 	"github.com/trine-hpc/trine/perfmodel/internal/page"
 	"github.com/trine-hpc/trine/runtime"
@@ -32,23 +33,20 @@ var errNoProfile = errors.New("there is no profile; get one from perfmodel.Calib
 func (p *Profile) missing() bool { return p == nil || p.fitted == nil }
 
 // Calibrate measures the ranks of a team, in about half a minute. They should fill their
-// hosts as later jobs will, and lie on at least two if those will. It takes the option [Quick].
+// hosts as later jobs will, and lie on at least two if those will. It takes none of the predictions' options.
 //
-// Collective, with the same options. All ranks get the same profile, and stop within
+// Collective. All ranks get the same profile, and stop within
 // seconds of ctx ending on any.
 func Calibrate(ctx context.Context, t *runtime.Team, options ...Option) (*Profile, error) {
-	const op = "perfmodel.Calibrate"
-	s, err := settle(ctx, options, "Quick")
-	effort, words := calibrate.Full, "in full"
-	if s.quick {
-		effort, words = calibrate.Quick, "quickly"
+	o := collective.Begin("perfmodel.Calibrate", (*team.Team)(t)).Context(ctx)
+	o.Options(option.Apply(new(settings), perfoption.Effort, options))
+	effort := calibrate.Full
+	if o.Has(perfoption.Effort) {
+		effort = calibrate.Quick
 	}
-	if err := (*team.Team)(t).Do(op, agree.Of(words), err, func() string { return words }, nil); err != nil {
-		return nil, err
-	}
-	fitted, err := calibrate.Run(ctx, t, effort)
+	fitted, err := calibrate.Run(o, effort)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", op, err)
+		return nil, err
 	}
 	return &Profile{fitted}, nil
 }

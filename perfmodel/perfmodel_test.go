@@ -13,6 +13,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/internal/costs/perfoption"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/perfmodel/internal/workload"
 	"github.com/trine-hpc/trine/runtime"
@@ -35,7 +36,7 @@ func planted(alpha, perByte float64) *Profile {
 		Setting:      machine.Setting{Ranks: 2, Hosts: 2, RanksPerHost: 1, ProcessorShare: 1},
 		BetweenHosts: &machine.Link{Loads: []machine.Contention{{Senders: 1, Exchange: line(alpha, 0), Stream: line(1e-20, 0)}}},
 		Collectives:  []machine.Collective{{Ranks: 2, Allreduce: line(alpha, 0)}},
-		Crowds: []machine.Crowd{{
+		Occupancies: []machine.Occupancy{{
 			Ranks: 1, Narrow: solver(7), Wide: solver(27), Ragged: solver(14),
 			Moves: machine.Moves{Copy: copying, LongRuns: copying, ShortRuns: line(0, 2e-9), Elements: line(0, 4e-9), Reorder: line(0, 3e-9)},
 		}},
@@ -45,8 +46,8 @@ func planted(alpha, perByte float64) *Profile {
 // even is work that divides perfectly, and has no halo.
 type even struct{ workload.Grid }
 
-func (even) Shares(job *machine.Job) ([]machine.Share, error) {
-	return []machine.Share{{Rows: 1e6 / float64(job.Ranks), Entries: 7e6 / float64(job.Ranks)}}, nil
+func (even) Parts(job *machine.Job) ([]machine.Part, error) {
+	return []machine.Part{{Rows: 1e6 / float64(job.Ranks), Entries: 7e6 / float64(job.Ranks)}}, nil
 }
 
 // An iteration takes W/P + 2α·log₂P, which is least at P = W·ln2/(2α).
@@ -137,7 +138,7 @@ func TestMistakesAreRefused(t *testing.T) {
 		"no problem":             failure(profile.PredictCG(t.Context(), nil, nil)),
 		"not 65537":              failure(profile.PredictCG(t.Context(), grid, []int{1, 65537})),
 		"the limit is 256":       failure(profile.PredictCG(t.Context(), grid, many)),
-		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, Quick)),
+		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, Option(perfoption.Quick))),
 		"the efficiency is 70":   failure(profile.PredictCG(t.Context(), grid, nil, Efficiency(70))),
 		"the tolerance is NaN":   failure(profile.PredictCG(t.Context(), grid, nil, Tolerance(math.NaN()))),
 		"ranks on a host is 0":   failure(profile.PredictCG(t.Context(), grid, nil, RanksPerHost(0))),

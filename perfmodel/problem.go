@@ -31,9 +31,13 @@ func Grid(n int) (*Problem, error) {
 func ReadMatrix(path string) (*Problem, error) { return problemOf(workload.ReadMatrix(path)) }
 
 // Poisson returns what trine fem poisson solves on a Gmsh file, "square:N" or "cube:N" when it
-// is given no conditions: the whole boundary is fixed, and the load uniform. Other conditions
+// is given no conditions: a uniform load, and a Dirichlet condition on the whole boundary. Other conditions
 // change the iterations, but hardly the time of each. Not collective.
-func Poisson(mesh string) (*Problem, error) { return problemOf(workload.ReadMesh(mesh, false)) }
+func Poisson(mesh string) (*Problem, error) {
+	return problemOf(workload.ReadMesh(mesh, workload.Poisson))
+}
 
 // Elasticity is [Poisson] for trine fem elasticity, with a Poisson's ratio of 0.3. Not collective.
-func Elasticity(mesh string) (*Problem, error) { return problemOf(workload.ReadMesh(mesh, true)) }
+func Elasticity(mesh string) (*Problem, error) {
+	return problemOf(workload.ReadMesh(mesh, workload.Elasticity))
+}

@@ -12,9 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/fem"
-	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/mesh"
-	"github.com/trine-hpc/trine/internal/mesh/femsize"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
 )
@@ -49,15 +46,15 @@ cube also front and back.`
 	cmd.AddCommand((&femJob{}).command(&cobra.Command{
 		Use:   "poisson --mesh F.msh|square:N|cube:N",
 		Short: "Solve -div(k grad u) = f",
-		Long: `Solve -div(k grad u) = f by first-order finite elements. No flux crosses a
-boundary of which nothing is said. With no --fix and no --load, f is 1 and u is 0 on
+		Long: `Solve -div(k grad u) = f by first-order finite elements. A boundary that has no
+condition is insulated. With no --fix and no --load, f is 1 and u is 0 on
 the whole boundary.` + groups,
 		Example: "  trine fem poisson -n 4 --mesh pipe.msh --fix inner=100 --fix outer=20 --out pipe.vtu\n  trine fem poisson --mesh square:64 --manufactured",
 	}), (&femJob{elastic: true}).command(&cobra.Command{
 		Use:   "elasticity --mesh F.msh|square:N|cube:N",
 		Short: "Solve linear elasticity",
-		Long: `Solve isotropic linear elasticity by first-order finite elements. A boundary of
-which nothing is said is free. With no --fix and no load, the whole boundary is
+		Long: `Solve isotropic linear elasticity by first-order finite elements. A boundary that
+has no condition is free. With no --fix and no load, the whole boundary is
 clamped and the body has unit weight.
 
 A displacement or force is 0, a value for each axis (0,0,-1), or values for some
@@ -69,20 +66,24 @@ axes (x:0,z:-1).` + groups,
 
 func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
 	j.precond, j.rtol, j.limit, j.plane = "ic", defaultTolerance, defaultLimit, "stress"
-	j.fix, j.load, j.material = groupFlag{everywhere: fem.WholeBoundary, most: 1}, groupFlag{everywhere: fem.AllCells, most: 1}, groupFlag{everywhere: fem.AllCells, most: 1}
+	j.fix = groupFlag{defaultGroup: fem.WholeBoundary, maxValues: 1}
+	j.load = groupFlag{defaultGroup: fem.AllCells, maxValues: 1}
+	j.material = groupFlag{defaultGroup: fem.AllCells, maxValues: 1}
 	flags := cmd.Flags()
 	flags.StringVar(&j.mesh, "mesh", "", "a Gmsh `file`, square:N, cube:N, square:N:tri or cube:N:tet")
 	if j.elastic {
-		j.fix.most, j.fix.takesAxes, j.load.most, j.load.takesAxes, j.material.most = 3, true, 3, true, 2
-		j.pressure = groupFlag{everywhere: fem.WholeBoundary, most: 1}
-		flags.Var(&j.fix, "fix", "a displacement")
+		j.fix = groupFlag{defaultGroup: fem.WholeBoundary, maxValues: 3, takesAxes: true}
+		j.load = groupFlag{defaultGroup: fem.AllCells, maxValues: 3, takesAxes: true}
+		j.material.maxValues = 2
+		j.pressure = groupFlag{defaultGroup: fem.WholeBoundary, maxValues: 1}
+		flags.Var(&j.fix, "fix", "a Dirichlet condition: the displacement")
 		flags.Var(&j.load, "load", "a force per unit of the group's volume, area or length, or at each of its points")
 		flags.Var(&j.pressure, "pressure", "a pressure on a part of the boundary")
 		flags.Var(&j.material, "material", fmt.Sprintf("Young's modulus and Poisson's ratio, as E,NU (default 1,%v)", defaultPoissonRatio))
 		flags.StringVar(&j.plane, "plane", j.plane, "what a 2-D mesh is in: `stress` (a thin plate) or strain (a long body)")
 	} else {
-		flags.Var(&j.fix, "fix", "a value of u")
-		flags.Var(&j.load, "load", "the source f in cells, the flux into a boundary, or a source at each point")
+		flags.Var(&j.fix, "fix", "a Dirichlet condition: the value of u")
+		flags.Var(&j.load, "load", "the source f in cells, the flux into a boundary (a Neumann condition), or a source at each point")
 		flags.Var(&j.material, "material", "the conductivity k (default 1)")
 	}
 	flags.BoolVar(&j.manufactured, "manufactured", false, "impose a known solution on the whole boundary, and report the error")
@@ -121,23 +122,24 @@ func (j *femJob) checkFlags(cmd *cobra.Command) error {
 	case j.manufactured && (j.fix.given != nil || j.loaded()):
 		return errors.New("--manufactured sets the load and the whole boundary, so it takes no --fix or other load")
 	case j.fix.given == nil && j.loaded():
-		return fmt.Errorf("%w: there is a load but nothing is fixed; add --fix GROUP=V, or --fix 0 for the whole boundary", fem.ErrNotHeld)
+		return fmt.Errorf("%w: there is a load but no Dirichlet condition; add --fix GROUP=V, or --fix 0 for the whole boundary", fem.ErrUnderConstrained)
 	}
 	return nil
 }
 
-// conditions also says what it had to assume.
+// conditions returns those that the flags state, and a phrase for each default that it used.
 func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
-	width, unitLoad, words := 1, fem.Load(fem.AllCells, 1), "a source of 1, and u = 0 on the whole boundary"
+	components, unitLoad, defaults := 1, fem.Load(fem.AllCells, 1), "a source of 1, and u = 0 on the whole boundary"
 	if j.elastic {
-		width, unitLoad = dim, fem.Load(fem.AllCells, -1).Along(dim-1)
-		words = fmt.Sprintf("a weight of 1 along -%c, and the whole boundary clamped", "xyz"[dim-1])
+		components, unitLoad = dim, fem.Load(fem.AllCells, -1).Along(dim-1)
+		defaults = fmt.Sprintf("a weight of 1 along -%c, and the whole boundary clamped", "xyz"[dim-1])
 	}
-	list = append(j.fix.conditions(fem.Fix, width), j.load.conditions(fem.Load, width)...)
+	list = append(j.fix.conditions(fem.Fix, components), j.load.conditions(fem.Load, components)...)
 	if j.manufactured {
 		list = append(list, fem.Manufactured)
 	} else if j.fix.given == nil {
-		list, assumed = append(list, unitLoad, fem.Fix(fem.WholeBoundary, make([]float64, width)...)), append(assumed, words+", since there is no --fix or --load")
+		list = append(list, unitLoad, fem.Fix(fem.WholeBoundary, make([]float64, components)...))
+		assumed = append(assumed, defaults+", since there is no --fix or --load")
 	}
 	for _, s := range j.pressure.given {
 		list = append(list, fem.Pressure(s.group, s.values[0]))
@@ -147,10 +149,13 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 			list = append(list, fem.Conductivity(s.group, s.values[0]))
 			continue
 		}
-		if len(s.values) == 1 {
+		ratio := defaultPoissonRatio
+		if len(s.values) == 2 {
+			ratio = s.values[1]
+		} else {
 			assumed = append(assumed, fmt.Sprintf("a Poisson's ratio of %v for --material %s", defaultPoissonRatio, s.text))
 		}
-		list = append(list, fem.Material(s.group, s.values[0], append(s.values, defaultPoissonRatio)[1]))
+		list = append(list, fem.Material(s.group, s.values[0], ratio))
 	}
 	if j.elastic && j.material.given == nil {
 		list = append(list, fem.Material(fem.AllCells, 1, defaultPoissonRatio))
@@ -165,23 +170,15 @@ func (j *femJob) conditions(dim int) (list []fem.Condition, assumed []string) {
 	return list, assumed
 }
 
-// readMesh checks the memory of the whole job as soon as the size is known. Package fem checks
-// it too, but learns of the problem only later, and never of the preconditioner.
-func (j *femJob) readMesh(t *runtime.Team) (*fem.Mesh, error) {
-	checkRoom := func(size mesh.Size) error {
-		problem := femsize.Problem{Size: size, Elastic: j.elastic, Multigrid: j.precond == "amg"}
-		return t.Agree(problem.Check((*team.Team)(t), j.mesh))
+// meshOptions tell the library what the mesh is for.
+func (j *femJob) meshOptions() (options []fem.Option) {
+	if j.elastic {
+		options = append(options, fem.ForElasticity)
 	}
-	if size, known := mesh.BuiltinSize(j.mesh); known {
-		if err := checkRoom(size); err != nil {
-			return nil, err
-		}
+	if j.precond == "amg" {
+		options = append(options, fem.ForAMG)
 	}
-	m, err := fem.ReadMesh(t, j.mesh)
-	if err != nil {
-		return nil, err
-	}
-	return m, checkRoom(mesh.Size{Dim: m.Dim(), Nodes: m.Nodes(), Cells: m.Cells()})
+	return options
 }
 
 func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
@@ -192,15 +189,17 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 		last = time.Now()
 		return last.Sub(start).Seconds()
 	}
-	m, err := j.readMesh(t)
+	m, err := fem.ReadMesh(t, j.mesh, j.meshOptions()...)
 	if err != nil {
 		return nil, err
 	}
-	r.MeshSeconds, r.mesh, r.Dimension, r.Nodes, r.Cells = lap(), m.String(), m.Dim(), m.Nodes(), m.Cells()
+	r.MeshSeconds = lap()
+	r.mesh, r.Dimension, r.Nodes, r.Cells = m.String(), m.Dim(), m.Nodes(), m.Cells()
 
 	assemble := fem.Poisson
 	if j.elastic {
-		if assemble, r.Problem = fem.Elasticity, "elasticity"; m.Dim() == 2 {
+		assemble, r.Problem = fem.Elasticity, "elasticity"
+		if m.Dim() == 2 {
 			r.Plane = j.plane
 		}
 	}
@@ -225,7 +224,7 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 	r.Backward, r.tolerance = u.Result.BackwardError, float64(j.rtol)
 	r.Seconds = r.AssemblySeconds + r.SolveSeconds
 
-	if err = r.measure(u, j.elastic, j.manufactured); err == nil && j.out != "" {
+	if err = r.measure(u, j); err == nil && j.out != "" {
 		err = u.WriteVTU(j.out)
 	}
 	if err == nil && j.plot != "" {

@@ -21,10 +21,10 @@ type groupValue struct {
 
 // A groupFlag can be repeated.
 type groupFlag struct {
-	everywhere string // the group that is meant if none is named
-	most       int    // values
-	takesAxes  bool
-	given      []groupValue
+	defaultGroup string
+	maxValues    int
+	takesAxes    bool
+	given        []groupValue
 }
 
 func (s *groupFlag) Type() string { return "GROUP=V" }
@@ -33,9 +33,10 @@ func (s *groupFlag) String() string {
 }
 
 func (s *groupFlag) Set(text string) error {
-	one, list := groupValue{text: text, group: s.everywhere}, text
+	one, list := groupValue{text: text, group: s.defaultGroup}, text
 	if i := strings.LastIndex(text, "="); i >= 0 {
-		if one.group, list = strings.TrimSpace(text[:i]), text[i+1:]; one.group == "" {
+		one.group, list = strings.TrimSpace(text[:i]), text[i+1:]
+		if one.group == "" {
 			return errors.New("there is no group before the =")
 		}
 	}
@@ -53,8 +54,8 @@ func (s *groupFlag) Set(text string) error {
 		}
 		one.values = append(one.values, value)
 	}
-	if len(one.values) > s.most {
-		return fmt.Errorf("it has %d values, and takes at most %d", len(one.values), s.most)
+	if len(one.values) > s.maxValues {
+		return fmt.Errorf("it has %d values, and takes at most %d", len(one.values), s.maxValues)
 	} else if one.axes != nil && len(one.axes) != len(one.values) {
 		return errors.New("give all values an axis, as in x:0,z:1, or none")
 	}
@@ -62,18 +63,18 @@ func (s *groupFlag) Set(text string) error {
 	return nil
 }
 
-// conditions states fixed values or loads, for so many unknowns at a node.
-func (s *groupFlag) conditions(state func(string, ...float64) fem.Condition, width int) (list []fem.Condition) {
+// conditions calls fem.Fix or fem.Load for each use of the flag. A node has the given number of components.
+func (s *groupFlag) conditions(condition func(string, ...float64) fem.Condition, components int) (list []fem.Condition) {
 	for _, one := range s.given {
 		switch {
 		case one.axes != nil:
 			for i, axis := range one.axes {
-				list = append(list, state(one.group, one.values[i]).Along(axis))
+				list = append(list, condition(one.group, one.values[i]).Along(axis))
 			}
 		case slices.Equal(one.values, []float64{0}): // the one vector that needs no direction
-			list = append(list, state(one.group, make([]float64, width)...))
+			list = append(list, condition(one.group, make([]float64, components)...))
 		default:
-			list = append(list, state(one.group, one.values...))
+			list = append(list, condition(one.group, one.values...))
 		}
 	}
 	return list

@@ -49,8 +49,8 @@ type femReport struct {
 }
 
 // measure finds the extremes of a solution, and its errors if it is known. Collective.
-func (r *femReport) measure(u *fem.Solution, elastic, known bool) error {
-	if known {
+func (r *femReport) measure(u *fem.Solution, j *femJob) error {
+	if j.manufactured {
 		errs, err := u.ErrorNorms()
 		if err != nil {
 			return err
@@ -61,7 +61,7 @@ func (r *femReport) measure(u *fem.Solution, elastic, known bool) error {
 	if err != nil {
 		return err
 	}
-	if !elastic {
+	if !j.elastic {
 		low, high := slices.Min(values), slices.Max(values)
 		r.Min, r.Max = &low, &high
 		return nil
@@ -89,7 +89,7 @@ func (r femReport) String() string {
 	for _, assumption := range r.Assumed {
 		line("assumed %s", assumption)
 	}
-	line("%s and %d fixed, on %s", human.Count(r.Unknowns, "unknown", "unknowns"), r.Fixed, human.Count(r.Ranks, "rank", "ranks"))
+	line("%s and %d constrained, on %s", human.Count(r.Unknowns, "free degree of freedom", "free degrees of freedom"), r.Fixed, human.Count(r.Ranks, "rank", "ranks"))
 	line("CG with %s: %s, to a residual of %.3g%s", r.Precond, human.Count(r.Iterations, "iteration", "iterations"), r.Residual, residualNote(r.Residual, r.tolerance))
 	if r.Min != nil {
 		line("u is from %.6g to %.6g", *r.Min, *r.Max)

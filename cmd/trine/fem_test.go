@@ -55,14 +55,14 @@ func TestFEMRefuses(t *testing.T) {
 		"poisson --mesh square:2 --fix left":               `"left" is not a finite number`,
 		"poisson --mesh square:2 --fix =0":                 "no group before",
 		"poisson --mesh square:2 --fix left=0,0":           "takes at most 1",
-		"poisson --mesh square:2 --load left=1":            "not held down",
+		"poisson --mesh square:2 --load left=1":            "under-constrained",
 		"poisson --mesh square:2 --manufactured --fix 0":   "takes no --fix",
 		"poisson --mesh square:2 --out u.vtk":              "must end in .vtu",
 		"poisson --mesh square:2 --rtol 0":                 "above 0 and below 1",
 		"elasticity --mesh square:2 --fix left=x:0,0":      "give all values an axis",
 		"elasticity --mesh square:2 --fix left=x:0,x:1":    "comes once",
 		"elasticity --mesh square:2 --plane flat":          "stress or strain",
-		"elasticity --mesh square:2 --fix left=x:0":        "can slide along y",
+		"elasticity --mesh square:2 --fix left=x:0":        "can translate along y",
 		"poisson --mesh absent.msh --plot absent/plot.png": `cannot write "absent/plot.png"`,
 	} {
 		trine(t, strings.Fields("fem "+line)...).fails(t, phrase)

@@ -22,8 +22,8 @@ var elementBytes = map[string]int{
 	"float32": 4, "float64": 8, "complex64": 8, "complex128": 16, "int32": 4, "int64": 8, "uint8": 1, "bool": 1,
 }
 
-// A pricing is what trine plan was asked.
-type pricing struct {
+// planFlags are those of trine plan.
+type planFlags struct {
 	shape          extents
 	from, to       mapping
 	ranks, toRanks count
@@ -34,14 +34,14 @@ type pricing struct {
 }
 
 func planCommand() *cobra.Command {
-	var p pricing
+	var p planFlags
 	cmd := &cobra.Command{
 		Use:   "plan --shape S --from M --to M --ranks P",
 		Short: "Price a redistribution",
 		Long: fmt.Sprintf(`Count what a redistribution would move. No job is started.
 
 With --to-ranks the job grows or shrinks: the source lies on the first P ranks and
-the target on the first Q. With --relabel the target's parts are dealt to its ranks
+the target on the first Q. With --relabel the target's parts are assigned to its ranks
 so that the least moves: exactly for up to %d ranks, and greedily beyond.
 With a profile from trine calibrate, the time of the move is predicted too.
 The limit is %d ranks, or a quarter of that with --relabel.`, redistribute.MaxExactRanks, maxPlannedRanks),
@@ -64,7 +64,7 @@ The limit is %d ranks, or a quarter of that with --relabel.`, redistribute.MaxEx
 
 func elementTypes() string { return strings.Join(slices.Sorted(maps.Keys(elementBytes)), ", ") }
 
-func (p pricing) run() (report, error) {
+func (p planFlags) run() (report, error) {
 	p.toRanks = cmp.Or(p.toRanks, p.ranks)
 	if elementBytes[p.elementType] == 0 {
 		return nil, fmt.Errorf("--type %q is not known; use one of %s", p.elementType, elementTypes())
@@ -77,7 +77,7 @@ func (p pricing) run() (report, error) {
 		return nil, err
 	}
 	if profile == nil && p.perHost > 0 {
-		return nil, errors.New("--ranks-per-host bears only on seconds, which need --profile")
+		return nil, errors.New("--ranks-per-host affects only the seconds, which need --profile")
 	}
 	from, err := p.onFirst(p.from.Mapping, int(p.ranks))
 	if err != nil {
@@ -121,7 +121,7 @@ func (p pricing) run() (report, error) {
 }
 
 // onFirst lays the array out on the first n ranks of the larger job.
-func (p pricing) onFirst(m layout.Mapping, n int) (*layout.Layout, error) {
+func (p planFlags) onFirst(m layout.Mapping, n int) (*layout.Layout, error) {
 	l, err := layout.New(m, n, p.shape...)
 	all := int(max(p.ranks, p.toRanks))
 	if err != nil || n == all {
@@ -168,7 +168,7 @@ type relabelling struct {
 	SavedShare    float64 `json:"saved_share"`
 }
 
-func (p pricing) report(cost redistribute.Cost) *planReport {
+func (p planFlags) report(cost redistribute.Cost) *planReport {
 	size, keptShare := elementBytes[p.elementType], 1.0
 	if cost.Moved > 0 {
 		keptShare = float64(cost.Kept) / float64(cost.Kept+cost.Moved)
@@ -206,7 +206,7 @@ func (r *planReport) String() string {
 	}
 	if r.Time != nil {
 		line("takes", "%s (%s)", human.Seconds(r.Seconds), interval(*r.Time))
-		b.WriteString(explainDoubts(r.Extrapolated))
+		b.WriteString(explainExtrapolations(r.Extrapolated))
 	}
 	return b.String()
 }

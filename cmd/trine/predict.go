@@ -25,8 +25,8 @@ func predictCommand() *cobra.Command {
 	return withSubcommands(cmd, predictCGCommand())
 }
 
-// A question is what trine predict cg was asked.
-type question struct {
+// predictFlags are those of trine predict cg.
+type predictFlags struct {
 	profile                   *profileName
 	grid, iterations, perHost count
 	matrix, mesh              string
@@ -36,7 +36,7 @@ type question struct {
 }
 
 func predictCGCommand() *cobra.Command {
-	var q question
+	var q predictFlags
 	cmd := &cobra.Command{
 		Use:   "cg --profile F.json --grid N|--matrix F|--mesh F",
 		Short: "Predict conjugate gradients with Jacobi's preconditioner",
@@ -66,10 +66,10 @@ goes beyond the profile's measurements is marked as extrapolated.`,
 		f.reads("--matrix", q.matrix)
 		f.reads("--mesh", q.mesh)
 	}
-	return onOneRank(cmd, files, func([]string) (report, error) { return q.answer(cmd.Context()) })
+	return onOneRank(cmd, files, func([]string) (report, error) { return q.run(cmd.Context()) })
 }
 
-func (q *question) answer(ctx context.Context) (report, error) {
+func (q *predictFlags) run(ctx context.Context) (report, error) {
 	profile, err := q.profile.load()
 	if err != nil {
 		return nil, err
@@ -89,9 +89,15 @@ func (q *question) answer(ctx context.Context) (report, error) {
 	return forecastReport(f), nil
 }
 
-func (q *question) problem() (*perfmodel.Problem, error) {
+func (q *predictFlags) problem() (*perfmodel.Problem, error) {
+	problems := 0
+	for _, given := range []bool{q.grid > 0, q.matrix != "", q.mesh != ""} {
+		if given {
+			problems++
+		}
+	}
 	switch {
-	case min(int(q.grid), 1)+min(len(q.matrix), 1)+min(len(q.mesh), 1) != 1:
+	case problems != 1:
 		return nil, errors.New("give one problem: --grid, --matrix or --mesh")
 	case q.elasticity && q.mesh == "":
 		return nil, errors.New("--elasticity needs --mesh")
@@ -115,11 +121,11 @@ func (r forecastReport) String() string {
 	}
 	fmt.Fprintf(&b, "Jacobi PCG on %s: %s, %s, %s\n\n", r.Problem, human.Count(r.Rows, "row", "rows"), human.Count(r.Entries, "entry", "entries"), iterations)
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	lines, doubts := "ranks\ttime\t90% interval\tefficiency\tmemory a rank\tassembling\textrapolated\n", []string{}
+	lines, extrapolated := "ranks\ttime\t90% interval\tefficiency\tmemory a rank\tassembling\textrapolated\n", []string{}
 	for _, p := range r.Predictions {
 		lines += fmt.Sprintf("%d\t%s\t%s\t%.0f%%\t%s\t%s\t%s\n", p.Ranks, human.Seconds(p.Seconds), interval(p.Time),
 			100*p.Efficiency, human.Bytes(p.Bytes), human.Bytes(p.PeakBytes), cmp.Or(strings.Join(p.Extrapolated, ", "), "no"))
-		doubts = append(doubts, p.Extrapolated...)
+		extrapolated = append(extrapolated, p.Extrapolated...)
 	}
 	_, _ = table.Write([]byte(lines)) // a builder cannot fail
 	_ = table.Flush()
@@ -129,12 +135,12 @@ func (r forecastReport) String() string {
 	} else {
 		fmt.Fprintf(&b, "efficient   %s, the most that reach %.3g%%\n", human.Count(r.Efficient, "rank", "ranks"), 100*r.Target)
 	}
-	return b.String() + explainDoubts(slices.Compact(slices.Sorted(slices.Values(doubts))))
+	return b.String() + explainExtrapolations(slices.Compact(slices.Sorted(slices.Values(extrapolated))))
 }
 
 func interval(t perfmodel.Time) string { return human.Seconds(t.Low) + " to " + human.Seconds(t.High) }
 
-func explainDoubts(names []string) string {
+func explainExtrapolations(names []string) string {
 	if len(names) == 0 {
 		return ""
 	}

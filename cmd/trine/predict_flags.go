@@ -12,7 +12,7 @@ import (
 	"github.com/trine-hpc/trine/perfmodel"
 )
 
-// A profileName is a flag that stands for the variable, which is how the library learns of it.
+// A profileName is the flag --profile. It sets TRINE_MACHINE, from which the library reads the name.
 type profileName struct{ given bool }
 
 func profileFlag(cmd *cobra.Command, use string) *profileName {
@@ -25,7 +25,8 @@ func (p *profileName) String() string { return "" }
 func (p *profileName) Type() string   { return "file" }
 
 func (p *profileName) Set(path string) error {
-	if p.given = true; path == "" {
+	p.given = true
+	if path == "" {
 		return errors.New("it is empty; name a file, or leave the flag out")
 	}
 	return os.Setenv(machine.Variable, path)

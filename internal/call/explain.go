@@ -71,6 +71,6 @@ func priceTrips(t *team.Team, trips [][2]*layout.Layout, size int) []float64 {
 		}
 		price[0] += job.Move(trip[0], trip[1], cost, size).Mid
 	}
-	price[1] = float64(job.Doubts)
+	price[1] = float64(job.Extrapolated)
 	return price
 }

@@ -34,7 +34,7 @@ func (s *groupSets) intern(numbers []int) int32 {
 	return i
 }
 
-// repeated stands for the set of an element that an earlier one stands for.
+// repeated replaces the group set of an element that duplicates an earlier one.
 const repeated = -1
 
 func (r *reader) finish() (*Mesh, error) {
@@ -100,19 +100,45 @@ func (r *reader) appendLoose(loose []LooseFace, faces Block, renumbered []int32)
 // mergeRepeats gives the first of the elements with the same nodes the groups of all.
 // Format 2.2 writes an element once for each of its groups, under a new tag each time.
 func (r *reader) mergeRepeats(b Block) {
-	whole := [][]int{[]int{0, 1, 2, 3, 4, 5, 6, 7}[:b.Kind.Nodes()]}
+	byLowestNode := bucketSort(len(r.nodeTags), func(yield func(int32, int32) bool) {
+		for e := range b.Len() {
+			if !yield(slices.Min(b.Element(e)), int32(e)) {
+				return
+			}
+		}
+	})
+	type keyed struct {
+		sortedNodes [maxNodes]int32
+		element     int32
+	}
 	sets := r.sets[b.Kind]
+	var bucket []keyed
 	var numbers []int
-	for same := range matches([]Block{b}, len(r.nodeTags), func(Kind) [][]int { return whole }) {
-		if len(same) == 1 {
-			continue
+	for node := range r.nodeTags {
+		bucket = bucket[:0]
+		for _, e := range byLowestNode.at(node) {
+			k := keyed{element: e}
+			n := copy(k.sortedNodes[:], b.Element(int(e)))
+			slices.Sort(k.sortedNodes[:n])
+			bucket = append(bucket, k)
 		}
-		numbers = numbers[:0]
-		for _, p := range same {
-			numbers = append(numbers, r.members[sets[p.element]]...)
-			sets[p.element] = repeated
+		slices.SortFunc(bucket, func(a, b keyed) int {
+			return cmp.Or(slices.Compare(a.sortedNodes[:], b.sortedNodes[:]), int(a.element-b.element))
+		})
+		for first, end := 0, 1; first < len(bucket); first, end = end, end+1 {
+			for end < len(bucket) && bucket[end].sortedNodes == bucket[first].sortedNodes {
+				end++
+			}
+			if end == first+1 {
+				continue
+			}
+			numbers = numbers[:0]
+			for _, same := range bucket[first:end] {
+				numbers = append(numbers, r.members[sets[same.element]]...)
+				sets[same.element] = repeated
+			}
+			sets[bucket[first].element] = r.intern(numbers)
 		}
-		sets[same[0].element] = r.intern(numbers)
 	}
 }
 
@@ -145,7 +171,7 @@ func (r *reader) makeBlocks(m *Mesh, all Block, index map[id]int) {
 	if all.Nodes == nil {
 		return
 	}
-	bySet := sortInto(len(r.members), func(yield func(int32, int32) bool) {
+	bySet := bucketSort(len(r.members), func(yield func(int32, int32) bool) {
 		for e, set := range r.sets[all.Kind] {
 			if set != repeated && !yield(set, int32(e)) {
 				return

@@ -8,18 +8,19 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 )
 
-var entityNames = [...]string{"point", "curve", "surface", "volume"}
+// EntityNames are Gmsh's words for the dimensions.
+var EntityNames = [...]string{"point", "curve", "surface", "volume"}
 
 // String returns a description such as `curve 1 "left"`.
 func (g Group) String() string {
 	if g.Name == "" {
-		return fmt.Sprintf("%s %d", entityNames[g.Dim], g.Number)
+		return fmt.Sprintf("%s %d", EntityNames[g.Dim], g.Number)
 	}
-	return fmt.Sprintf("%s %d %q", entityNames[g.Dim], g.Number, g.Name)
+	return fmt.Sprintf("%s %d %q", EntityNames[g.Dim], g.Number, g.Name)
 }
 
 // FindGroups returns the indices of the groups with this name or, failing that, this
-// number, in any dimension. It passes over groups that the file gave no elements.
+// number, in any dimension. It skips groups that the file gave no elements.
 func (m *Mesh) FindGroups(nameOrNumber string) ([]int, error) {
 	found := m.groupsWhere(func(g Group) bool { return g.Name != "" && g.Name == nameOrNumber })
 	if number, err := strconv.Atoi(nameOrNumber); found == nil && err == nil {
@@ -68,10 +69,7 @@ func (m *Mesh) BlocksOf(group int) (blocks []Block) {
 	return blocks
 }
 
-// NodesOf returns the nodes of m.Groups[group], ascending.
-func (m *Mesh) NodesOf(group int) []int32 { return nodesIn(m.BlocksOf(group), m.NumNodes()) }
-
-// nodesIn returns those of so many nodes that the blocks use, ascending.
+// nodesIn returns the nodes that the blocks use, ascending. The mesh has count nodes.
 func nodesIn(blocks []Block, count int) (nodes []int32) {
 	used := make([]bool, count)
 	for _, b := range blocks {

@@ -20,7 +20,7 @@ var kinds = [...]struct {
 	one, many  string
 	dim, nodes int
 	facet      Kind
-	facets     [][]int // facing outward
+	facets     [][]int
 }{
 	Point:         {"point", "points", 0, 1, Point, nil},
 	Line:          {"line", "lines", 1, 2, Point, [][]int{{0}, {1}}},
@@ -42,4 +42,5 @@ func (k Kind) String() string { return kinds[k].one }
 // Plural returns a name such as "tetrahedra".
 func (k Kind) Plural() string { return kinds[k].many }
 
-func (k Kind) facets() [][]int { return kinds[k].facets }
+// Facets returns the corners of each facet, in an order that faces out of a positively oriented element.
+func (k Kind) Facets() [][]int { return kinds[k].facets }

@@ -1,7 +1,8 @@
 // Package mesh holds unstructured meshes of first-order elements: it reads Gmsh's
 // files, builds squares and cubes, finds boundaries and neighbours, and divides the
-// nodes among ranks. All of it is serial, deterministic and free of MPI. Packages
-// vtu and plot, below this one, write fields on a mesh.
+// nodes among ranks. All of it is serial, deterministic and free of MPI. So are the packages
+// below this one: element has shape functions, domain checks a mesh for use in a problem, assembly
+// builds the problem's matrix, contact finds unjoined parts, and vtu and plot write fields.
 package mesh
 
 // The most nodes, and the most elements, in a mesh. The facets of that many cells
@@ -22,7 +23,7 @@ type Mesh struct {
 	Groups   []Group   // by dimension, then number
 	Unused   int       // nodes of the file that no cell uses, which were left out
 
-	Regular    bool        // it was built as one grid, and not read
+	Structured bool        // it was built from a [Grid], and not read
 	Periodic   bool        // the file ties sides to each other, which the mesh does not
 	LooseFaces []LooseFace // surface elements that were left out of a solid, because they use a node of no cell
 }
@@ -68,6 +69,15 @@ func (b Block) Len() int { return len(b.Nodes) / b.Kind.Nodes() }
 func (b Block) Element(i int) []int32 {
 	n := b.Kind.Nodes()
 	return b.Nodes[i*n : (i+1)*n : (i+1)*n]
+}
+
+// Bytes returns the memory that the nodes and elements take.
+func (m *Mesh) Bytes() float64 {
+	bytes := 32 * m.NumNodes()
+	for _, b := range m.Blocks {
+		bytes += 4*len(b.Nodes) + 8*len(b.Tags)
+	}
+	return float64(bytes)
 }
 
 // NumNodes returns the number of nodes.

@@ -98,10 +98,10 @@ func TestBuiltinMeshes(t *testing.T) {
 	} {
 		m := open(t, c.spec)
 		checkPromises(t, m)
-		assert.Equal(t, []int{c.nodes, c.cells, c.inside}, []int{m.NumNodes(), m.NumCells(), m.NumNodes() - len(m.BoundaryNodes())}, c.spec)
+		assert.Equal(t, []int{c.nodes, c.cells, c.inside}, []int{m.NumNodes(), m.NumCells(), m.NumNodes() - len(nodesIn(m.Boundary(), m.NumNodes()))}, c.spec)
 		assert.Equal(t, c.want, measures(m), c.spec)
 		for side := range 2 * m.Dim {
-			for _, node := range m.NodesOf(side) {
+			for _, node := range nodesIn(m.BlocksOf(side), m.NumNodes()) {
 				assert.Equal(t, float64(side%2), m.Node(node)[side/2], c.spec)
 			}
 		}
@@ -122,6 +122,7 @@ func TestBuiltinMeshes(t *testing.T) {
 func TestBadSpecs(t *testing.T) {
 	for spec, want := range map[string]string{
 		"square:":                  "not a built-in mesh",
+		"square:2:hex":             "not a built-in mesh",
 		"square:4:tet":             "not a built-in mesh",
 		"cube:2.5":                 "not a built-in mesh",
 		"cube:0":                   "at least 1 cell",
@@ -133,8 +134,6 @@ func TestBadSpecs(t *testing.T) {
 		_, err := Open(spec)
 		assert.ErrorContains(t, err, want, spec)
 	}
-	_, err := Square(2, Hexahedron)
-	assert.EqualError(t, err, "a square cannot be filled with hexahedra")
 }
 
 func TestGraphJoinsTheNodesOfEachCell(t *testing.T) {

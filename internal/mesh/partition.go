@@ -10,7 +10,7 @@ import (
 
 // With fewer nodes than this for each part, METIS leaves parts empty and may print
 // complaints on standard output.
-const leastPart = 16
+const minPartNodes = 16
 
 // Partition returns each node's owner in [0, parts), with about as many nodes in each
 // part and few edges between parts. A part is empty only if there are more parts than
@@ -29,27 +29,28 @@ func (g Graph) Partition(parts int) ([]int32, error) {
 		return nil, fmt.Errorf("a mesh cannot be divided into %d parts", parts)
 	}
 	n := g.Len()
-	owner, coarse := make([]int32, n), 1
+	owner, metisParts := make([]int32, n), 1
 	if parts < n {
-		coarse = max(min(parts, n/leastPart), 1)
+		metisParts = max(min(parts, n/minPartNodes), 1)
 	}
-	if coarse > 1 {
+	if metisParts > 1 {
 		var err error
-		if owner, err = metis.Partition(g.Start, g.Adjacent, coarse); err != nil {
+		if owner, err = metis.Partition(g.Start, g.Adjacent, metisParts); err != nil {
 			return nil, err
 		}
 	}
-	members := sortInto(coarse, func(yield func(int32, int32) bool) {
+	members := bucketSort(metisParts, func(yield func(int32, int32) bool) {
 		for node, part := range owner {
 			if !yield(part, int32(node)) {
 				return
 			}
 		}
 	})
-	if noneEmpty := len(slices.Compact(members.start[:coarse+1])) == coarse+1; coarse == parts && noneEmpty {
+	distinctStarts := slices.Compact(members.start[:metisParts+1]) // an empty part repeats a start
+	if metisParts == parts && len(distinctStarts) == parts+1 {
 		return owner, nil
 	}
-	// Nodes listed part by part are near their neighbours in the list, so cut that evenly.
+	// Nodes listed part by part are near their neighbours in the list, so even slices of the list make good parts.
 	for i, node := range members.items {
 		owner[node] = int32(i * min(parts, n) / n)
 	}

@@ -18,7 +18,7 @@ const (
 	convertIt   = "convert it with gmsh FILE -save -format msh41 -o NEW.msh"
 )
 
-// A reader gathers what a file says, for [reader.finish] to make a mesh of.
+// A reader collects the contents of a file, from which [reader.finish] makes a mesh.
 type reader struct {
 	scanner
 	version string
@@ -101,7 +101,7 @@ func (r *reader) readSection() {
 	case section == "physicalnames":
 		read = r.readNames
 	case v4 && section == "entities":
-		read = r.once("entities", func() { r.readEntities(false) })
+		read = r.once("entities", func() { r.readEntities(modelEntities) })
 	case v4 && section == "partitionedentities":
 		read = r.once("partitions", r.readPartitions)
 	case v4 && section == "nodes":

@@ -22,10 +22,10 @@ type entity struct {
 
 // A splitCheck notices a file that holds only one part of a partitioned mesh.
 type splitCheck struct {
-	ghosts   map[int]bool // tags of entities
-	named    int          // a partition that the file mentions
-	several  bool         // whether it mentions any other
-	withCell [4]map[int]bool
+	ghosts   map[int]bool    // tags of entities
+	named    int             // a partition that the file mentions
+	several  bool            // whether it mentions any other
+	withCell [4]map[int]bool // for each dimension, the partitions that have elements
 }
 
 func (r *reader) readPartitions() {
@@ -39,10 +39,18 @@ func (r *reader) readPartitions() {
 		r.split.ghosts[r.int("an entity's tag")] = true
 		r.int("a partition")
 	}
-	r.readEntities(true)
+	r.readEntities(partitionEntities)
 }
 
-func (r *reader) readEntities(partitioned bool) {
+// An entitySection is $Entities, or $PartitionedEntities, whose records have more fields.
+type entitySection int
+
+const (
+	modelEntities entitySection = iota
+	partitionEntities
+)
+
+func (r *reader) readEntities(section entitySection) {
 	r.binary = r.order != nil
 	if r.entities == nil {
 		r.entities = map[id]entity{}
@@ -55,16 +63,16 @@ func (r *reader) readEntities(partitioned bool) {
 	r.end()
 	for dim, n := range counts {
 		for range r.times(n) {
-			r.readEntity(dim, partitioned)
+			r.readEntity(dim, section)
 		}
 	}
 }
 
-func (r *reader) readEntity(dim int, partitioned bool) {
+func (r *reader) readEntity(dim int, section entitySection) {
 	var e entity
 	r.begin()
 	tag := r.int("an entity's tag")
-	if partitioned {
+	if section == partitionEntities {
 		e.artificial = r.dimension() > dim
 		r.int("an entity's tag")
 		for range r.times(r.size("a number of partitions")) {
@@ -72,10 +80,13 @@ func (r *reader) readEntity(dim int, partitioned bool) {
 			r.split.mention(e.partition)
 		}
 	}
-	r.skipFloats(3*min(dim+1, 2), "a coordinate") // a position or a bounding box
+	r.skipFloats(3, "a coordinate") // a point's position, or the low corner of a bounding box
+	if dim > 0 {
+		r.skipFloats(3, "a coordinate")
+	}
 	n := r.size("a number of physical groups")
 	if n > maxGroups {
-		r.fail("%s %d is in %d physical groups; the limit is %d", entityNames[dim], tag, n, maxGroups)
+		r.fail("%s %d is in %d physical groups; the limit is %d", EntityNames[dim], tag, n, maxGroups)
 	}
 	var groups []int
 	for range r.times(n) {
@@ -91,7 +102,7 @@ func (r *reader) readEntity(dim int, partitioned bool) {
 	r.entities[id{dim, tag}] = e
 }
 
-// readBlocks reads the frame that $Nodes and $Elements share. The function reads the
+// readBlocks reads the structure that $Nodes and $Elements share. The function reads the
 // rest of a block, and returns how many items it held.
 func (r *reader) readBlocks(items string, block func(of id) int64) {
 	r.binary = r.order != nil
@@ -145,17 +156,18 @@ func (r *reader) readElements4() {
 		e, listed := r.entities[of]
 		switch {
 		case kind.Dim() != of.dim:
-			r.fail("%s %d cannot be made of %s", entityNames[of.dim], of.number, kind.Plural())
+			r.fail("%s %d cannot be made of %s", EntityNames[of.dim], of.number, kind.Plural())
 		case !listed && r.split.ghosts[of.number]:
 			e.artificial = true
 		case !listed && r.entities != nil:
-			r.fail("%s %d is not in $Entities, so its groups are unknown", entityNames[of.dim], of.number)
+			r.fail("%s %d is not in $Entities, so its groups are unknown", EntityNames[of.dim], of.number)
 		case !listed:
 			e.set = r.intern(nil)
 		}
 		if !e.artificial && n > 0 {
 			r.split.add(of.dim, e.partition)
-			if e.meshed = true; listed {
+			e.meshed = true
+			if listed {
 				r.entities[of] = e
 			}
 		}
@@ -194,7 +206,7 @@ func (r *reader) checkAllMeshed(dim int) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %s %d is in a physical group but has no elements, so a part of the model is missing; "+
-		"mend what Gmsh reports when meshing it, or take it out of its groups", r.name, entityNames[dim], missing)
+		"mend what Gmsh reports when meshing it, or take it out of its groups", r.name, EntityNames[dim], missing)
 }
 
 func (c *splitCheck) mention(partition int) {

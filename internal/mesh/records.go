@@ -17,8 +17,8 @@ func (r *reader) checkCount(n int64, items string) {
 	}
 }
 
-// checkRoom stops before the kernel does, by what the file has really held so far.
-func (r *reader) checkRoom() {
+// checkMemory fails before the kernel would kill the process. It counts what has been read, not what the file claims.
+func (r *reader) checkMemory() {
 	const itemBytes = 100 // of a node or an element, at the reader's peak
 	if items := len(r.nodeTags) + r.count; items%1024 == 0 && items*itemBytes > shm.HostLimit().Bytes {
 		r.fail("reading the mesh this far needs about %s in one process, but %v; use a coarser mesh or more memory", human.Bytes(items*itemBytes), shm.HostLimit())
@@ -28,7 +28,7 @@ func (r *reader) checkRoom() {
 func (r *reader) readNodeTag() {
 	r.nodeTags = append(r.nodeTags, r.size("a node's tag"))
 	r.checkCount(int64(len(r.nodeTags)), "nodes")
-	r.checkRoom()
+	r.checkMemory()
 }
 
 func (r *reader) readCoordinates() {
@@ -47,10 +47,7 @@ func (r *reader) sortNodes() {
 		return
 	}
 	if !slices.IsSorted(r.nodeTags) {
-		order := make([]int32, len(r.nodeTags))
-		for i := range order {
-			order[i] = int32(i)
-		}
+		order := upTo(len(r.nodeTags))
 		slices.SortFunc(order, func(i, j int32) int { return cmp.Compare(r.nodeTags[i], r.nodeTags[j]) })
 		r.nodeTags, r.coords = pick(r.nodeTags, r.coords, order)
 	}
@@ -105,8 +102,8 @@ func (r *reader) readKind() Kind {
 
 // readElement reads the nodes that end an element's record.
 func (r *reader) readElement(kind Kind, tag int64, set int32) {
-	var room [maxNodes]int32
-	nodes, collapsed := room[:0], false
+	var buffer [maxNodes]int32
+	nodes, collapsed := buffer[:0], false
 	for range kind.Nodes() {
 		nodeTag := r.size("a node's tag")
 		node, ok := r.findNode(nodeTag)
@@ -116,7 +113,8 @@ func (r *reader) readElement(kind Kind, tag int64, set int32) {
 		}
 		if slices.Contains(nodes, int32(node)) {
 			// Gmsh may give the pole of a sphere a line with no length, which means nothing.
-			if collapsed = true; kind != Line {
+			collapsed = true
+			if kind != Line {
 				r.fail("element %d, a %v, uses node %d twice", tag, kind, nodeTag)
 			}
 		}
@@ -125,7 +123,7 @@ func (r *reader) readElement(kind Kind, tag int64, set int32) {
 	r.end()
 	r.count++
 	r.checkCount(int64(r.count), "elements")
-	r.checkRoom()
+	r.checkMemory()
 	if !collapsed {
 		b := &r.elements[kind]
 		b.Kind, b.Nodes, b.Tags = kind, append(b.Nodes, nodes...), append(b.Tags, tag)

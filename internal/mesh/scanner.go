@@ -60,7 +60,7 @@ func (s *scanner) ahead(n int) []byte {
 	return b
 }
 
-// buffered returns all that can be had without waiting; nothing only at the end.
+// buffered returns the bytes in the buffer, which are none only at the end of the file.
 func (s *scanner) buffered() []byte { return s.ahead(max(s.in.Buffered(), 1)) }
 
 func (s *scanner) peek() int {
@@ -70,7 +70,7 @@ func (s *scanner) peek() int {
 	return eof
 }
 
-// discard passes over bytes that have been looked at.
+// discard skips bytes that are in the buffer.
 func (s *scanner) discard(n int) {
 	_, _ = s.in.Discard(n) // they are in the buffer
 	s.offset += int64(n)
@@ -230,8 +230,8 @@ func (s *scanner) dimension() int {
 	return dim
 }
 
-// times counts to n, or to the first error. Nothing is ever allocated by a count: a
-// loop reads something at each turn, so the end of the file stops it.
+// times counts to n, or to the first error. A false count in the file does no harm: nothing is
+// allocated from it, and each iteration reads something, so the end of the file stops the loop.
 func (s *scanner) times(n int64) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		for i := int64(0); i < n && s.err == nil && yield(i); i++ {

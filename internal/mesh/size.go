@@ -10,7 +10,7 @@ func (m *Mesh) Size() Size { return Size{m.Dim, m.NumNodes(), m.NumCells()} }
 // Euler's formula gives the numbers of triangles and quadrilaterals.
 func (s Size) tetrahedral() bool { return s.Cells > 2*s.Nodes }
 
-// Bytes returns about what the nodes and cells take.
+// Bytes returns an estimate of [Mesh.Bytes].
 func (s Size) Bytes() float64 {
 	nodes, cells := float64(s.Nodes), float64(s.Cells)
 	corners := 8 * cells

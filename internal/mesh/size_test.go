@@ -13,7 +13,8 @@ import (
 func TestSizesPredictTheMesh(t *testing.T) {
 	for _, name := range []string{"square:80", "square:80:tri", "cube:20", "cube:20:tet"} {
 		m := open(t, name)
-		size, _ := BuiltinSize(name)
+		grid, _ := Builtin(name)
+		size := grid.Size()
 		assert.Equal(t, m.Size(), size, name)
 		assert.InEpsilon(t, m.NumNodes()+len(m.Graph().Adjacent), size.Couplings(), 0.05, name)
 		assert.InEpsilon(t, 32*m.NumNodes()+8*m.NumCells()+4*len(m.Blocks[0].Nodes), size.Bytes(), 0.05, name)

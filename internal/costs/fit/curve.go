@@ -8,7 +8,7 @@ import (
 	"math"
 )
 
-// A Range is a best guess and a 90% interval round it.
+// A Range is a best estimate and its 90% interval.
 type Range struct {
 	Low  float64 `json:"low"`
 	Mid  float64 `json:"mid"`
@@ -29,17 +29,17 @@ func (r Range) Max(s Range) Range {
 	return Range{max(r.Low, s.Low), max(r.Mid, s.Mid), max(r.High, s.High)}
 }
 
-// Toward goes a share of the way to s, by equal factors.
-func (r Range) Toward(s Range, share float64) Range {
-	if share <= 0 {
+// Interpolate goes a fraction of the way to s, on a logarithmic scale.
+func (r Range) Interpolate(s Range, fraction float64) Range {
+	if fraction <= 0 {
 		return r
 	}
-	step := func(a, b float64) float64 { return a * math.Pow(b/a, share) }
+	step := func(a, b float64) float64 { return a * math.Pow(b/a, fraction) }
 	return Range{step(r.Low, s.Low), step(r.Mid, s.Mid), step(r.High, s.High)}
 }
 
-// Share says how far x lies from lo toward hi, on a logarithmic scale.
-func Share(x, lo, hi float64) float64 { return math.Log(x/lo) / math.Log(hi/lo) }
+// LogFraction says how far x lies from lo to hi, on a logarithmic scale.
+func LogFraction(x, lo, hi float64) float64 { return math.Log(x/lo) / math.Log(hi/lo) }
 
 // A Curve gives seconds for a number of bytes.
 type Curve struct {
@@ -49,13 +49,13 @@ type Curve struct {
 	Seconds []float64 `json:"seconds"`
 }
 
-// A Segment holds from one measured size to another.
+// A Segment is the model between two measured sizes.
 type Segment struct {
 	From  float64 `json:"from"`
 	To    float64 `json:"to"`
 	Alpha Range   `json:"alpha"` // seconds
 	Beta  Range   `json:"beta"`  // seconds a byte
-	// A fresh timing lies between these multiples of the model.
+	// A new timing lies between these multiples of the model.
 	Below float64 `json:"below"`
 	Above float64 `json:"above"`
 }
@@ -65,8 +65,8 @@ func (s *Segment) at(bytes float64) Range {
 	return Range{t * s.Below, t, t * s.Above}
 }
 
-// At returns the time for a size. Where a switch lies between two measured sizes is not
-// known, so the curve bridges the gap. Past the last size, it keeps that size's rate.
+// At returns the time for a size. Between two segments it interpolates, since the exact
+// breakpoint is not known. Past the last size, it keeps that size's rate.
 func (c *Curve) At(bytes float64) Range {
 	for i := range c.Segments {
 		switch s := &c.Segments[i]; {
@@ -75,7 +75,7 @@ func (c *Curve) At(bytes float64) Range {
 			return s.at(bytes)
 		default:
 			before := &c.Segments[i-1]
-			return before.at(before.To).Toward(s.at(s.From), Share(bytes+1, before.To+1, s.From+1))
+			return before.at(before.To).Interpolate(s.at(s.From), LogFraction(bytes+1, before.To+1, s.From+1))
 		}
 	}
 	last := &c.Segments[len(c.Segments)-1]

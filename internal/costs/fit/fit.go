@@ -13,7 +13,7 @@ const (
 	maxSegments = 4
 	minSizes    = 3 // in a segment but the last, since few sizes may be too large for the caches
 	resamples   = 200
-	// A relative error below this earns no further segment.
+	// A relative error below this does not justify another segment.
 	negligible = 0.01
 )
 
@@ -23,36 +23,37 @@ type Sample struct {
 	Seconds []float64
 }
 
-// Piecewise fits the medians of samples, whose sizes ascend and whose rounds are equally
-// many. It judges errors by their logarithms, and chooses the number of segments by BIC.
+// Piecewise fits the medians of samples, whose sizes ascend and which have equally many
+// rounds. It measures errors on a logarithmic scale, and chooses the number of segments by BIC.
 func Piecewise(samples []Sample) Curve {
 	var c Curve
 	for _, s := range samples {
-		c.Bytes, c.Seconds = append(c.Bytes, s.Bytes), append(c.Seconds, short(quantile(s.Seconds, 0.5)))
+		c.Bytes, c.Seconds = append(c.Bytes, s.Bytes), append(c.Seconds, roundToFourDigits(quantile(s.Seconds, 0.5)))
 	}
 	lo := 0
-	for _, hi := range cut(c.Bytes, c.Seconds) {
-		c.Segments, lo = append(c.Segments, segment(samples[lo:hi], c.Bytes[lo:hi], c.Seconds[lo:hi])), hi
+	for _, hi := range breakpoints(c.Bytes, c.Seconds) {
+		c.Segments = append(c.Segments, fitSegment(samples[lo:hi], c.Bytes[lo:hi], c.Seconds[lo:hi]))
+		lo = hi
 	}
 	return c
 }
 
-// cut returns where each segment ends.
-func cut(x, t []float64) (ends []int) {
-	type cutting struct {
-		misfit float64
-		ends   []int
+// breakpoints returns where each segment ends.
+func breakpoints(x, t []float64) (ends []int) {
+	type segmentation struct {
+		residual float64
+		ends     []int
 	}
 	n, lowest := len(x), math.Inf(1)
-	best := map[int]cutting{0: {}} // of the first so many sizes, into the segments so far
+	best := map[int]segmentation{0: {}} // for each count of leading sizes, with the number of segments so far
 	for segments := 1; segments <= maxSegments; segments++ {
-		next := map[int]cutting{}
+		next := map[int]segmentation{}
 		for hi := 1; hi <= n; hi++ {
 			for lo := range hi {
 				if before, possible := best[lo]; possible && (hi-lo >= minSizes || hi == n) {
-					misfit := before.misfit + line(x[lo:hi], t[lo:hi]).misfit
-					if rival, exists := next[hi]; !exists || misfit < rival.misfit {
-						next[hi] = cutting{misfit, append(slices.Clip(before.ends), hi)}
+					residual := before.residual + fitLine(x[lo:hi], t[lo:hi]).residual
+					if other, exists := next[hi]; !exists || residual < other.residual {
+						next[hi] = segmentation{residual, append(slices.Clip(before.ends), hi)}
 					}
 				}
 			}
@@ -60,7 +61,7 @@ func cut(x, t []float64) (ends []int) {
 		best = next
 		if whole, possible := best[n]; possible {
 			count := float64(n)
-			bic := count*math.Log(max(whole.misfit/count, negligible*negligible)) + 3*float64(segments)*math.Log(count)
+			bic := count*math.Log(max(whole.residual/count, negligible*negligible)) + 3*float64(segments)*math.Log(count)
 			if bic < lowest {
 				lowest, ends = bic, whole.ends
 			}
@@ -69,25 +70,26 @@ func cut(x, t []float64) (ends []int) {
 	return ends
 }
 
-type model struct{ alpha, beta, misfit float64 }
+type model struct{ alpha, beta, residual float64 }
 
 func (m model) at(x float64) float64 { return m.alpha + m.beta*x }
 
-// line returns the best model in which neither coefficient is negative.
-func line(x, t []float64) model {
+// fitLine returns the best model in which neither coefficient is negative.
+func fitLine(x, t []float64) model {
 	weights, logs := make([]float64, len(t)), make([]float64, len(t))
 	for i := range t {
 		weights[i] = (t[0] / t[i]) * (t[0] / t[i])
 	}
-	best := model{misfit: math.Inf(1)}
+	best := model{residual: math.Inf(1)}
 	try := func(alpha, beta float64) {
-		// Least relative error leans low, since no error below passes 100%. So centre the logarithms.
+		// Least squares on relative errors is biased low, since an underestimate is never off by
+		// more than 100%. Centring the logarithms removes the bias.
 		for i := range x {
 			logs[i] = math.Log(t[i] / (alpha + beta*x[i]))
 		}
 		mean, variance := stat.PopMeanVariance(logs, nil)
 		m := model{alpha * math.Exp(mean), beta * math.Exp(mean), variance * float64(len(x))}
-		if alpha >= 0 && beta >= 0 && m.at(x[0]) > 0 && m.misfit < best.misfit {
+		if alpha >= 0 && beta >= 0 && m.at(x[0]) > 0 && m.residual < best.residual {
 			best = m
 		}
 	}
@@ -97,10 +99,10 @@ func line(x, t []float64) model {
 	return best
 }
 
-// segment fits a line. Its intervals come from refitting it to rounds that are drawn
-// whole, since a slow spell strikes a whole round.
-func segment(samples []Sample, x, t []float64) Segment {
-	m, rounds := line(x, t), len(samples[0].Seconds)
+// fitSegment fits a line, with intervals by the bootstrap. That resamples whole rounds, since
+// a disturbance slows a whole round.
+func fitSegment(samples []Sample, x, t []float64) Segment {
+	m, rounds := fitLine(x, t), len(samples[0].Seconds)
 	random := rand.New(rand.NewPCG(1, 2))
 	var alphas, betas, ratios []float64
 	drawn, times, medians := make([]int, rounds), make([]float64, rounds), make([]float64, len(x))
@@ -114,31 +116,31 @@ func segment(samples []Sample, x, t []float64) Segment {
 			}
 			medians[i] = quantile(times, 0.5)
 		}
-		other := line(x, medians)
+		other := fitLine(x, medians)
 		alphas, betas = append(alphas, other.alpha), append(betas, other.beta)
-		// A fresh timing has its own scatter, on top of the line's error.
+		// A new timing has its own scatter, on top of the line's error.
 		for i, s := range samples {
 			ratios = append(ratios, s.Seconds[random.IntN(rounds)]/other.at(x[i]))
 		}
 	}
-	scatter := around(1, ratios)
-	return Segment{x[0], x[len(x)-1], around(m.alpha, alphas), around(m.beta, betas), scatter.Low, scatter.High}
+	scatter := interval(1, ratios)
+	return Segment{x[0], x[len(x)-1], interval(m.alpha, alphas), interval(m.beta, betas), scatter.Low, scatter.High}
 }
 
-func around(mid float64, values []float64) Range {
-	return Range{short(min(quantile(values, 0.05), mid)), short(mid), short(max(quantile(values, 0.95), mid))}
+func interval(mid float64, values []float64) Range {
+	return Range{roundToFourDigits(min(quantile(values, 0.05), mid)), roundToFourDigits(mid), roundToFourDigits(max(quantile(values, 0.95), mid))}
 }
 
 // quantile interpolates between ranks, so that 0.5 gives the usual median.
-func quantile(values []float64, share float64) float64 {
+func quantile(values []float64, fraction float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
-	whole, part := math.Modf(share * float64(len(sorted)-1))
+	whole, part := math.Modf(fraction * float64(len(sorted)-1))
 	i := int(whole)
 	return sorted[i] + part*(sorted[min(i+1, len(sorted)-1)]-sorted[i])
 }
 
-// short keeps a stored curve readable.
-func short(x float64) float64 {
+// roundToFourDigits keeps a stored curve readable.
+func roundToFourDigits(x float64) float64 {
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 4, 64), 64) // it parses its own output
 	return x
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/infile"
 )
 
-// Variable names the environment's profile.
+// Variable is the environment variable that names a profile.
 const Variable = "TRINE_MACHINE"
 
 const (
@@ -23,14 +23,14 @@ const (
 	maxList  = 64
 )
 
-// A Stamp is the part of a file that every version has.
-type Stamp struct {
+// A Header is the part of a file that every version has.
+type Header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
 }
 
-// Current is the stamp that this release writes.
-var Current = Stamp{"trine-machine", 1}
+// Current is the header that this release writes.
+var Current = Header{"trine-machine", 1}
 
 // Encode returns the text of the profile's file.
 func (p *Profile) Encode() ([]byte, error) { return json.Marshal(p) }
@@ -44,7 +44,7 @@ func (p *Profile) Save(path string) error {
 	return atomicfile.Write(path, append(text, '\n'))
 }
 
-// Load reads a profile. Every price from it is finite.
+// Load reads a profile. Every estimate from it is finite.
 func Load(path string) (*Profile, error) {
 	text, err := read(path)
 	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
@@ -74,17 +74,17 @@ func read(path string) (text []byte, err error) {
 // Decode is [Load] for the text of a file.
 func Decode(text []byte) (*Profile, error) {
 	const again = "make another with trine calibrate"
-	// The stamp comes first, since a later version may have changed all the rest.
-	var stamp Stamp
-	err := json.Unmarshal(text, &stamp)
+	// The header comes first, since a later version may have changed all the rest.
+	var header Header
+	err := json.Unmarshal(text, &header)
 	var syntax *json.SyntaxError
 	switch {
 	case errors.As(err, &syntax):
 		return nil, fmt.Errorf("line %d: the profile is damaged, or not JSON in UTF-8: %w; %s", lineAt(text, syntax.Offset), err, again)
-	case stamp.Format != Current.Format:
+	case header.Format != Current.Format:
 		return nil, fmt.Errorf("it is not a machine's profile, which has \"format\":%q; make one with trine calibrate", Current.Format)
-	case stamp.Version > Current.Version:
-		return nil, fmt.Errorf("the profile has version %d, and this Trine reads up to %d; use a newer Trine, or %s", stamp.Version, Current.Version, again)
+	case header.Version > Current.Version:
+		return nil, fmt.Errorf("the profile has version %d, and this Trine reads up to %d; use a newer Trine, or %s", header.Version, Current.Version, again)
 	}
 	p := new(Profile)
 	err = json.Unmarshal(text, p)
@@ -111,22 +111,22 @@ func (p *Profile) check() error {
 	case (p.WithinHost != nil) != (p.RanksPerHost > 1) || (p.BetweenHosts != nil) != (p.Hosts > 1):
 		return errors.New("within_host and between_hosts do not match ranks_per_host and hosts")
 	}
-	err := ascend("crowds", p.Crowds, 1, func(c Crowd) int { return c.Ranks })
+	err := checkAscending("crowds", p.Occupancies, 1, func(c Occupancy) int { return c.Ranks })
 	if p.Ranks > 1 || len(p.Collectives) > 0 {
-		err = cmp.Or(err, ascend("collectives", p.Collectives, 2, func(c Collective) int { return c.Ranks }))
+		err = cmp.Or(err, checkAscending("collectives", p.Collectives, 2, func(c Collective) int { return c.Ranks }))
 	}
 	for _, l := range []*Link{p.WithinHost, p.BetweenHosts} {
 		if l != nil {
-			err = cmp.Or(err, ascend("loads", l.Loads, 1, func(l Contention) int { return l.Senders }))
+			err = cmp.Or(err, checkAscending("loads", l.Loads, 1, func(l Contention) int { return l.Senders }))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	for _, c := range p.Crowds {
+	for _, c := range p.Occupancies {
 		if c.Narrow.EntriesPerRow < 1 || c.Ragged.EntriesPerRow < 1 || c.Wide.EntriesPerRow < c.Narrow.EntriesPerRow+1 ||
 			max(c.Wide.EntriesPerRow, c.Ragged.EntriesPerRow) > 1e4 || c.Ragged.Raggedness < 0.01 {
-			return fmt.Errorf("the crowd of %d has a missing or impossible entries_per_row or raggedness", c.Ranks)
+			return fmt.Errorf("the entry of crowds for %d ranks has a missing or impossible entries_per_row or raggedness", c.Ranks)
 		}
 	}
 	for _, c := range p.Curves() {
@@ -137,7 +137,7 @@ func (p *Profile) check() error {
 	return nil
 }
 
-func ascend[T any](name string, list []T, least int, count func(T) int) error {
+func checkAscending[T any](name string, list []T, least int, count func(T) int) error {
 	if len(list) == 0 || len(list) > maxList {
 		return fmt.Errorf("it has %d %s, not 1 to %d", len(list), name, maxList)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/trine-hpc/trine/redistribute"
 )
 
-// The bytes of a run in the moves that stand for each kind, and of a full message.
+// The bytes of a run in the calibrated moves of each kind, and of a full message.
 const (
 	elementRun = 16
 	shortRun   = 160
@@ -20,15 +20,15 @@ const (
 
 // Move prices a redistribution whose plan and target exist, for elements of that many bytes.
 func (j *Job) Move(from, to *layout.Layout, cost redistribute.Cost, size int) fit.Range {
-	sources, _ := spread(from)
-	targets, largest := spread(to)
-	// Targets fill themselves, but the sources lend a hand in a large gather.
+	sources, _ := occupiedRanks(from)
+	targets, largest := occupiedRanks(to)
+	// The target ranks do the copying, except in a large gather, where the source ranks do.
 	bytes := float64(largest) * float64(size)
 	if bytes >= kernel.StreamBytes && targets < sources {
 		bytes *= float64(targets) / float64(sources)
 	}
 	run := meanRun(from, to) * float64(size)
-	time := j.crowded(func(c *Crowd) fit.Range {
+	time := j.atOccupancy(func(c *Occupancy) fit.Range {
 		m := &c.Moves
 		long := j.at(&m.LongRuns, bytes)
 		if cost.Moved == 0 {
@@ -36,9 +36,9 @@ func (j *Job) Move(from, to *layout.Layout, cost redistribute.Cost, size int) fi
 		}
 		var time fit.Range
 		if short := m.ShortRuns.At(bytes); run < shortRun {
-			time = m.Elements.At(bytes).Toward(short, fit.Share(run, elementRun, shortRun))
+			time = m.Elements.At(bytes).Interpolate(short, fit.LogFraction(run, elementRun, shortRun))
 		} else {
-			time = short.Toward(long, min(fit.Share(run, shortRun, kernel.LongRun), 1))
+			time = short.Interpolate(long, min(fit.LogFraction(run, shortRun, kernel.LongRun), 1))
 		}
 		if to.Axes() > 1 && from.Order() != to.Order() {
 			time = time.Max(m.Reorder.At(bytes))
@@ -50,26 +50,29 @@ func (j *Job) Move(from, to *layout.Layout, cost redistribute.Cost, size int) fi
 	}
 	time = time.Plus(j.Allreduce(40)) // the vote
 	if cost.Moved > 0 {
-		// Peers are taken to lie evenly over the hosts.
-		far := float64(j.Ranks-j.PerHost) / float64(j.Ranks-1)
+		// Peers are assumed to be spread evenly over the hosts.
+		remote := float64(j.Ranks-j.PerHost) / float64(j.Ranks-1)
 		busiest := float64(max(cost.Sender.Elements, cost.Receiver.Elements))
-		t := Traffic{Bytes: far * busiest * float64(size)}
-		t.Messages = math.Ceil(max(far*float64(cost.Messages)/float64(min(sources, targets)), t.Bytes/pieceBytes))
-		time = time.Plus(j.exchange(t, true, min(max(float64(cost.Moved)/busiest/float64(j.Hosts()), 1), float64(j.PerHost))))
+		t := Traffic{Bytes: remote * busiest * float64(size)}
+		t.Messages = math.Ceil(max(remote*float64(cost.Messages)/float64(min(sources, targets)), t.Bytes/pieceBytes))
+		sendersPerHost := min(max(float64(cost.Moved)/busiest/float64(j.Hosts()), 1), float64(j.PerHost))
+		time = time.Plus(j.exchange(t, offHost, sendersPerHost))
 	}
 	return time
 }
 
-// spread returns how many ranks hold something, and the most that one holds.
-func spread(l *layout.Layout) (holders, largest int) {
+// occupiedRanks returns how many ranks hold something, and the most that one holds.
+func occupiedRanks(l *layout.Layout) (holders, largest int) {
 	for rank := range l.Ranks() {
-		n := l.Part(rank).Size()
-		holders, largest = holders+min(n, 1), max(largest, n)
+		if n := l.Part(rank).Size(); n > 0 {
+			holders++
+			largest = max(largest, n)
+		}
 	}
 	return holders, largest
 }
 
-// meanRun returns how many elements of the first target lie together in its source too.
+// meanRun returns the mean number of elements that are contiguous both in the first target and in its source.
 func meanRun(from, to *layout.Layout) float64 {
 	run := 1.0
 	for k := range to.Axes() {
@@ -81,7 +84,8 @@ func meanRun(from, to *layout.Layout) float64 {
 			break
 		}
 		src, dst := o.MeanRuns()
-		if run *= float64(min(src, dst)); o.Len() < to.Extent(k) {
+		run *= float64(min(src, dst))
+		if o.Len() < to.Extent(k) {
 			return run
 		}
 	}

@@ -10,15 +10,15 @@ import (
 	"github.com/trine-hpc/trine/internal/costs/fit"
 )
 
-// A Profile is the stored form. Its keys are a lasting promise: see docs/prediction.md.
+// A Profile is the stored form. Later releases must read its keys: see docs/prediction.md.
 type Profile struct {
-	Stamp
+	Header
 	Setting
-	// A link is nil if no two ranks lay that way.
+	// A link is nil if the calibration had no such pair of ranks.
 	WithinHost   *Link        `json:"within_host"`
 	BetweenHosts *Link        `json:"between_hosts"`
 	Collectives  []Collective `json:"collectives"` // by ascending ranks
-	Crowds       []Crowd      `json:"crowds"`      // likewise, from 1
+	Occupancies  []Occupancy  `json:"crowds"`      // likewise, from 1
 }
 
 // A Setting is the circumstances of a calibration.
@@ -30,7 +30,7 @@ type Setting struct {
 	RanksPerHost int    `json:"ranks_per_host"` // on the first, where rates are measured
 	// Oversubscribed says that some host had more ranks than processors for them.
 	Oversubscribed bool `json:"oversubscribed"`
-	// ProcessorShare is the part of the time that ranks held a processor while computing.
+	// ProcessorShare is the fraction of the time that ranks had a processor while computing.
 	ProcessorShare float64 `json:"processor_share"`
 	SharedMemory   bool    `json:"shared_memory"`
 	Quick          bool    `json:"quick"`
@@ -60,8 +60,8 @@ type Collective struct {
 	Alltoall  fit.Curve `json:"alltoall"`
 }
 
-// A Crowd is the speed of a rank while that many of its host are busy alike.
-type Crowd struct {
+// An Occupancy is the speed of a rank while that many ranks of its host do the same work.
+type Occupancy struct {
 	Ranks int   `json:"ranks"`
 	Moves Moves `json:"moves"`
 	// Conjugate gradients on rows of a fixed short length, a fixed long one, and varying ones.
@@ -83,28 +83,28 @@ type Moves struct {
 // the [WorkingSet] of a rank.
 type Solver struct {
 	EntriesPerRow float64   `json:"entries_per_row"`
-	Raggedness    float64   `json:"raggedness"` // the share of rows whose length differs from the last's
+	Raggedness    float64   `json:"raggedness"` // the fraction of rows whose length differs from the previous row's
 	Setup         fit.Curve `json:"setup"`
 	Iteration     fit.Curve `json:"iteration"`
 }
 
-// A Named curve has words for a plot or a message.
-type Named struct {
+// A NamedCurve has labels for a plot or a message.
+type NamedCurve struct {
 	Group, Name string
 	*fit.Curve
 }
 
 // Curves lists all curves of the profile. Those of a group belong in one plot.
-func (p *Profile) Curves() (all []Named) {
+func (p *Profile) Curves() (all []NamedCurve) {
 	ranks := func(n int) string { return human.Count(n, "rank", "ranks") }
 	link := func(group string, l *Link) {
 		if l == nil {
 			return
 		}
-		all = append(all, Named{group, "ping-pong", &l.PingPong})
+		all = append(all, NamedCurve{group, "ping-pong", &l.PingPong})
 		for i := range l.Loads {
 			load, senders := &l.Loads[i], human.Count(l.Loads[i].Senders, "sender", "senders")
-			all = append(all, Named{group, "exchange, " + senders, &load.Exchange}, Named{group, "stream, " + senders, &load.Stream})
+			all = append(all, NamedCurve{group, "exchange, " + senders, &load.Exchange}, NamedCurve{group, "stream, " + senders, &load.Stream})
 		}
 	}
 	link("Messages within a host", p.WithinHost)
@@ -112,17 +112,17 @@ func (p *Profile) Curves() (all []Named) {
 	for i := range p.Collectives {
 		c := &p.Collectives[i]
 		g := "Collectives on " + ranks(c.Ranks)
-		all = append(all, Named{g, "allreduce", &c.Allreduce}, Named{g, "broadcast", &c.Bcast}, Named{g, "allgather", &c.Allgather}, Named{g, "all-to-all", &c.Alltoall})
+		all = append(all, NamedCurve{g, "allreduce", &c.Allreduce}, NamedCurve{g, "broadcast", &c.Bcast}, NamedCurve{g, "allgather", &c.Allgather}, NamedCurve{g, "all-to-all", &c.Alltoall})
 	}
-	for i := range p.Crowds {
-		c := &p.Crowds[i]
+	for i := range p.Occupancies {
+		c := &p.Occupancies[i]
 		g, m := "Moves on "+ranks(c.Ranks)+" of a host", &c.Moves
-		all = append(all, Named{g, "copy", &m.Copy}, Named{g, "long runs", &m.LongRuns}, Named{g, "short runs", &m.ShortRuns},
-			Named{g, "single elements", &m.Elements}, Named{g, "change of order", &m.Reorder})
+		all = append(all, NamedCurve{g, "copy", &m.Copy}, NamedCurve{g, "long runs", &m.LongRuns}, NamedCurve{g, "short runs", &m.ShortRuns},
+			NamedCurve{g, "single elements", &m.Elements}, NamedCurve{g, "change of order", &m.Reorder})
 		g = "PCG with " + ranks(c.Ranks) + " of a host busy"
-		all = append(all, Named{g, "iteration, narrow rows", &c.Narrow.Iteration}, Named{g, "iteration, wide rows", &c.Wide.Iteration},
-			Named{g, "iteration, ragged rows", &c.Ragged.Iteration}, Named{g, "set-up, narrow rows", &c.Narrow.Setup},
-			Named{g, "set-up, wide rows", &c.Wide.Setup}, Named{g, "set-up, ragged rows", &c.Ragged.Setup})
+		all = append(all, NamedCurve{g, "iteration, narrow rows", &c.Narrow.Iteration}, NamedCurve{g, "iteration, wide rows", &c.Wide.Iteration},
+			NamedCurve{g, "iteration, ragged rows", &c.Ragged.Iteration}, NamedCurve{g, "set-up, narrow rows", &c.Narrow.Setup},
+			NamedCurve{g, "set-up, wide rows", &c.Wide.Setup}, NamedCurve{g, "set-up, ragged rows", &c.Ragged.Setup})
 	}
 	return all
 }
@@ -135,7 +135,7 @@ func (p *Profile) Warnings() (list []string) {
 	if p.Oversubscribed {
 		list = append(list, "a host was oversubscribed, with more ranks than processors, so times include waiting for one; calibrate with fewer ranks")
 	} else if p.disturbed() {
-		list = append(list, fmt.Sprintf("the ranks held their processors for only %.0f%% of the time; calibrate when the hosts are quiet", 100*p.ProcessorShare))
+		list = append(list, fmt.Sprintf("the ranks had their processors for only %.0f%% of the time; calibrate when the hosts are quiet", 100*p.ProcessorShare))
 	}
 	if p.Ranks == 1 {
 		list = append(list, "one rank cannot measure messages, so their times will be assumed; calibrate with as many ranks as a host has cores")
@@ -174,7 +174,7 @@ func (p *Profile) Figures() (list [][2]string) {
 	if n := len(p.Collectives); n > 0 {
 		add("allreduce", "%s on %d ranks", human.Seconds(p.Collectives[n-1].Allreduce.At(8).Mid), p.Collectives[n-1].Ranks)
 	}
-	c := &p.Crowds[len(p.Crowds)-1]
+	c := &p.Occupancies[len(p.Occupancies)-1]
 	add("copying", "%s, on each of %d", rate(&c.Moves.Copy), c.Ranks)
 	add("PCG", "%s, on each of %d", rate(&c.Narrow.Iteration), c.Ranks)
 	return list

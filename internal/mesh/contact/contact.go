@@ -1,5 +1,5 @@
 // Package contact finds where parts of a mesh touch or overlap without sharing their nodes.
-// Parts that meet only at points, or in a solid along lines, pass nothing to each other, and do
+// Parts that meet only at points, or in a solid along lines, transfer no heat or force, and do
 // not count. Time grows as n log n for cells of bounded aspect ratio.
 package contact
 
@@ -10,24 +10,25 @@ import (
 	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
-// A Contact is a place, and the nodes of a facet or cell on each side of it.
+// A Contact is a position, and the nodes of a facet or cell on each side of it.
 type Contact struct {
 	At    element.Vector
 	Sides [2][]int32
 }
 
-// gapPerSize is the widest gap that counts as none, as a share of the mesh's size.
+// gapPerSize is the widest gap that counts as none, as a fraction of the mesh's size.
 const gapPerSize = 1e-7
 
+// nodes has x, y and z of each node in turn.
 type nodes []float64
 
 func (n nodes) at(node int32) vector { return vector(n[3*int(node):]) }
 
-func (n nodes) appendPlaces(places []vector, of []int32) []vector {
+func (n nodes) appendPositions(positions []vector, of []int32) []vector {
 	for _, node := range of {
-		places = append(places, n.at(node))
+		positions = append(positions, n.at(node))
 	}
-	return places
+	return positions
 }
 
 // OnBoundary finds two facets of a boundary that lie against each other or cross. The
@@ -35,10 +36,10 @@ func (n nodes) appendPlaces(places []vector, of []int32) []vector {
 func OnBoundary(coords []float64, boundary []mesh.Block) (Contact, bool) {
 	b := &surface{nodes: coords}
 	var items []item
-	var room [4]vector
+	var buffer [4]vector
 	for _, block := range boundary {
 		for facet := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
-			items = append(items, item{boxOf(b.appendPlaces(room[:0], facet)...), len(b.facets)})
+			items = append(items, item{boxOf(b.appendPositions(buffer[:0], facet)...), len(b.facets)})
 			b.facets = append(b.facets, facet)
 		}
 	}
@@ -64,61 +65,61 @@ type surface struct {
 }
 
 func (b *surface) contactOf(it item) (c Contact, found bool) {
-	var cornerRoom, otherRoom [4]vector
-	var simplexRoom [4]simplex
-	var faceRoom [4]face
-	facet, faces := b.facets[it.number], faceRoom[:0]
-	corners := b.appendPlaces(cornerRoom[:0], facet)
-	for _, s := range appendSimplices(simplexRoom[:0], corners) {
+	var cornerBuffer, otherBuffer [4]vector
+	var simplexBuffer [4]simplex
+	var faceBuffer [4]face
+	facet, faces := b.facets[it.number], faceBuffer[:0]
+	corners := b.appendPositions(cornerBuffer[:0], facet)
+	for _, s := range appendSimplices(simplexBuffer[:0], corners) {
 		faces = append(faces, newFace(&s, b.tolerance))
 	}
 	// On a curved interface, a coarse side may touch a fine one with nothing but its nodes.
-	doubled, allDoubled := 0, 1<<len(facet)-1
-	near := it.grown(b.tolerance)
+	coincident, allCoincident := 0, 1<<len(facet)-1 // a bit for each corner
+	near := it.expanded(b.tolerance)
 	number, found := b.tree.find(&near, func(number int) bool {
 		if number == it.number {
 			return false
 		}
 		other := b.facets[number]
-		places := b.appendPlaces(otherRoom[:0], other)
+		positions := b.appendPositions(otherBuffer[:0], other)
 		for i := range faces {
-			if faces[i].clearOf(places) {
+			if faces[i].clearOf(positions) {
 				continue
 			}
-			for _, s := range appendSimplices(simplexRoom[:0], places) {
-				if at, met := faces[i].meets(&s); met {
+			for _, s := range appendSimplices(simplexBuffer[:0], positions) {
+				if at, found := faces[i].intersects(&s); found {
 					c.At = at
 					return true
 				}
 			}
 		}
 		for i, p := range corners {
-			for k, q := range places {
+			for k, q := range positions {
 				if gap := minus(p, q); facet[i] != other[k] && element.Dot(gap, gap) <= faces[0].tolerance*faces[0].tolerance {
-					doubled, c.At = doubled|1<<i, p
+					coincident, c.At = coincident|1<<i, p
 				}
 			}
 		}
-		return doubled == allDoubled
+		return coincident == allCoincident
 	})
 	c.Sides = [2][]int32{facet, b.facets[number]}
 	return c, found
 }
 
-// Enclosed finds a body that lies within another, so that their boundaries never meet. Bodies
-// has that of each cell, numbered in the order of their first cells, or is empty if there is one.
+// Enclosed finds a body that lies within another, so that their boundaries never meet. The
+// bodies are those of [mesh.Topology].
 func Enclosed(coords []float64, cells []mesh.Block, bodies []int32) (Contact, bool) {
 	if len(bodies) == 0 {
 		return Contact{}, false
 	}
-	var room [element.MaxNodes]vector
+	var buffer [element.MaxNodes]vector
 	var firsts [][]int32 // each body's first cell
 	var centres []vector
 	number := 0
 	for _, block := range cells {
 		for cell := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
 			if int(bodies[number]) == len(firsts) {
-				centre := mean(nodes(coords).appendPlaces(room[:0], cell))
+				centre := mean(nodes(coords).appendPositions(buffer[:0], cell))
 				centres, firsts = append(centres, centre), append(firsts, cell)
 			}
 			number++
@@ -154,19 +155,19 @@ func Outside(coords []float64, cells []mesh.Block, faces []mesh.LooseFace) (outs
 	return outside
 }
 
-// locate offers each point with each cell that holds it, and reports whether accept took a pair.
+// locate calls accept for each point and each cell that contains it, until it returns true, and reports whether it did.
 func locate(coords []float64, cells []mesh.Block, points []vector, accept func(point, number int, cell []int32) bool) bool {
 	items := make([]item, len(points))
 	for i, p := range points {
 		items[i] = item{boxOf(p), i}
 	}
-	var room [element.MaxNodes]vector
+	var buffer [element.MaxNodes]vector
 	tree, number := newTree(items), 0
 	for _, block := range cells {
 		e := element.Element{Reference: element.Of(block.Kind)}
 		for cell := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
-			bounds := boxOf(nodes(coords).appendPlaces(room[:0], cell)...)
-			bounds = bounds.grown(gapPerSize * element.Norm(minus(bounds.high, bounds.low)))
+			bounds := boxOf(nodes(coords).appendPositions(buffer[:0], cell)...)
+			bounds = bounds.expanded(gapPerSize * element.Norm(minus(bounds.high, bounds.low)))
 			if _, found := tree.find(&bounds, func(point int) bool {
 				e.Place(coords, cell)
 				_, inside := e.Locate(points[point])

@@ -11,30 +11,30 @@ type vector = element.Vector
 
 func minus(a, b vector) vector { return vector{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
 
-func between(a, b vector, t float64) vector {
+func lerp(a, b vector, t float64) vector {
 	return vector{a[0] + t*(b[0]-a[0]), a[1] + t*(b[1]-a[1]), a[2] + t*(b[2]-a[2])}
 }
 
 func mean(points []vector) vector {
 	centre := points[0]
 	for i, p := range points[1:] {
-		centre = between(centre, p, 1/float64(i+2))
+		centre = lerp(centre, p, 1/float64(i+2))
 	}
 	return centre
 }
 
-func unit(a vector) vector { return between(vector{}, a, 1/element.Norm(a)) }
+func unit(a vector) vector { return element.Scale(1/element.Norm(a), a) }
 
 // A plane has a normal of unit length.
 type plane struct{ point, normal vector }
 
-func (p *plane) height(q vector) float64 { return element.Dot(minus(q, p.point), p.normal) }
+func (p *plane) signedDistance(q vector) float64 { return element.Dot(minus(q, p.point), p.normal) }
 
-// heights returns the least and the greatest of some points.
-func (p *plane) heights(points []vector) (low, high float64) {
+// distanceRange returns the least and the greatest signed distance of some points.
+func (p *plane) distanceRange(points []vector) (low, high float64) {
 	low, high = math.Inf(1), math.Inf(-1)
 	for _, q := range points {
-		h := p.height(q)
+		h := p.signedDistance(q)
 		low, high = min(low, h), max(high, h)
 	}
 	return low, high
@@ -44,12 +44,12 @@ func (p *plane) heights(points []vector) (low, high float64) {
 func (p *plane) clip(kept, polygon []vector) []vector {
 	for i, a := range polygon {
 		b := polygon[(i+1)%len(polygon)]
-		heightA, heightB := p.height(a), p.height(b)
+		heightA, heightB := p.signedDistance(a), p.signedDistance(b)
 		if heightA >= 0 {
 			kept = append(kept, a)
 		}
-		if heightA >= 0 != (heightB >= 0) {
-			kept = append(kept, between(a, b, heightA/(heightA-heightB)))
+		if (heightA >= 0) != (heightB >= 0) {
+			kept = append(kept, lerp(a, b, heightA/(heightA-heightB)))
 		}
 	}
 	return kept
@@ -63,7 +63,7 @@ type simplex struct {
 
 func (s *simplex) corners() []vector { return s.points[:s.count] }
 
-// appendSimplices cuts a facet. A quadrilateral may be warped, and is cut round its centre,
+// appendSimplices splits a facet into simplices. A quadrilateral may be warped, and is cut round its centre,
 // since a diagonal could make the two sides of a thin shell cross.
 func appendSimplices(list []simplex, corners []vector) []simplex {
 	if len(corners) < 4 {
@@ -78,7 +78,7 @@ func appendSimplices(list []simplex, corners []vector) []simplex {
 	return list
 }
 
-// A face is a simplex without a narrow border, so that it keeps clear of its own neighbours.
+// A face is a simplex shrunk by a narrow border, so that it does not intersect its neighbours.
 type face struct {
 	plane
 	sides     [3]plane // they face inward
@@ -88,7 +88,7 @@ type face struct {
 
 const (
 	border = 0.1 // of the way from the corners to the centre
-	// A gap must be this small beside a face's width, or a sharp notch would count as closed.
+	// A gap must be this small relative to a face's width, or a sharp notch would count as closed.
 	gapPerWidth = 1e-5
 )
 
@@ -100,12 +100,12 @@ func newFace(s *simplex, tolerance float64) face {
 	if s.count == 2 {
 		width, f.plane = element.Norm(along), plane{centre, unit(vector{along[1], -along[0]})}
 		for i, p := range corners {
-			f.sides[i] = plane{between(p, centre, border), unit(minus(centre, p))}
+			f.sides[i] = plane{lerp(p, centre, border), unit(minus(centre, p))}
 		}
 	} else {
 		width, f.plane = math.Inf(1), plane{centre, unit(element.Cross(along, minus(corners[2], corners[0])))}
 		for i, p := range corners {
-			f.sides[i] = plane{between(p, centre, border), unit(element.Cross(f.normal, minus(corners[(i+1)%3], p)))}
+			f.sides[i] = plane{lerp(p, centre, border), unit(element.Cross(f.normal, minus(corners[(i+1)%3], p)))}
 			width = min(width, element.Dot(minus(corners[(i+2)%3], p), f.sides[i].normal))
 		}
 	}
@@ -113,26 +113,26 @@ func newFace(s *simplex, tolerance float64) face {
 	return f
 }
 
-// clearOf quickly shows, of most convex shapes that do not meet the face, that they do not.
+// clearOf is a quick test that a convex shape misses the face. If it returns false, the shape may still miss it.
 func (f *face) clearOf(corners []vector) bool {
-	low, high := f.heights(corners)
+	low, high := f.distanceRange(corners)
 	near := low <= f.tolerance && high >= -f.tolerance // false too for a face with no area
 	return !near || slices.ContainsFunc(f.sides[:f.count], func(side plane) bool {
-		_, high := side.heights(corners)
+		_, high := side.distanceRange(corners)
 		return high < 0
 	})
 }
 
-// meets reports whether a simplex lies flat against the face, or passes through it, and about where.
-func (f *face) meets(s *simplex) (at vector, met bool) {
-	var room [2][8]vector
+// intersects reports whether a simplex lies flat against the face, or passes through it, and about where.
+func (f *face) intersects(s *simplex) (at vector, found bool) {
+	var buffer [2][8]vector
 	over := s.corners()
 	for i := range f.count {
-		if over = f.sides[i].clip(room[i%2][:0], over); len(over) == 0 {
+		if over = f.sides[i].clip(buffer[i%2][:0], over); len(over) == 0 {
 			return at, false
 		}
 	}
-	low, high := f.heights(over)
+	low, high := f.distanceRange(over)
 	above, below := high > f.tolerance, low < -f.tolerance
 	return mean(over), above == below
 }

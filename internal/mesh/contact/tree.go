@@ -18,14 +18,14 @@ func (b box) union(c box) box {
 	return b
 }
 
-func (b box) grown(margin float64) box {
+func (b box) expanded(margin float64) box {
 	for k := range b.low {
 		b.low[k], b.high[k] = b.low[k]-margin, b.high[k]+margin
 	}
 	return b
 }
 
-func (b *box) meets(c *box) bool {
+func (b *box) intersects(c *box) bool {
 	for k := range b.low {
 		if b.low[k] > c.high[k] || c.low[k] > b.high[k] {
 			return false
@@ -34,9 +34,9 @@ func (b *box) meets(c *box) bool {
 	return true
 }
 
-func (b *box) centre() vector { return between(b.low, b.high, 0.5) }
+func (b *box) centre() vector { return lerp(b.low, b.high, 0.5) }
 
-// An item is a box that stands for something with a number.
+// An item is the bounding box of a facet or a point, and the number of that.
 type item struct {
 	box
 	number int
@@ -81,9 +81,9 @@ func newTree(items []item) *tree {
 	return t
 }
 
-// find returns the number of the first item that meets a box and that accept takes.
+// find returns the number of the first item that intersects a box and for which accept is true.
 func (t *tree) find(b *box, accept func(number int) bool) (number int, found bool) {
-	if !t.meets(b) {
+	if !t.intersects(b) {
 		return 0, false
 	}
 	if t.left != nil {
@@ -93,7 +93,7 @@ func (t *tree) find(b *box, accept func(number int) bool) (number int, found boo
 		return t.right.find(b, accept)
 	}
 	for i := range t.items {
-		if it := &t.items[i]; it.meets(b) && accept(it.number) {
+		if it := &t.items[i]; it.intersects(b) && accept(it.number) {
 			return it.number, true
 		}
 	}

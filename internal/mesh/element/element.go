@@ -10,33 +10,32 @@ const MaxNodes = 8
 // A Vector has a zero for each axis that the space lacks.
 type Vector = [3]float64
 
-// A Sample is the shape functions at one place of a reference element.
-type Sample struct {
-	Weight float64 // in a quadrature rule
-	N      [MaxNodes]float64
-	slopes [MaxNodes]Vector
+// A QuadraturePoint is a point of a reference element, with the shape functions there.
+type QuadraturePoint struct {
+	Weight      float64           // in a quadrature rule
+	N           [MaxNodes]float64 // the shape functions
+	derivatives [MaxNodes]Vector  // of those, along the reference axes
 }
 
 // A Reference is the unit simplex, or the cube from -1 to 1, of which elements are images.
 type Reference struct {
-	Dim, Nodes int
-	Simplex    bool
-	// Facets has the nodes of each side, ordered to face outward. Only cells have them.
-	Facets [][]int
-	// Coarse integrates stiffness, and Fine loads and errors: to degree 4 at least.
-	Coarse, Fine []Sample
-	Centre       Sample
-	middle       Vector
-	corners      []Sample
+	Dim, NumNodes int
+	Simplex       bool
+	// The quadrature rules. Coarse is for stiffness and constant loads. Fine is for varying loads
+	// and error norms, and is exact to degree 4.
+	Coarse, Fine []QuadraturePoint
+	Centre       QuadraturePoint
+	centroid     Vector
+	corners      []QuadraturePoint
 }
 
 var references = map[mesh.Kind]*Reference{
-	mesh.Point:         newCube(0, nil),
-	mesh.Line:          newCube(1, nil),
-	mesh.Quadrilateral: newCube(2, [][]int{{0, 1}, {1, 2}, {2, 3}, {3, 0}}),
-	mesh.Hexahedron:    newCube(3, [][]int{{0, 3, 2, 1}, {4, 5, 6, 7}, {0, 1, 5, 4}, {1, 2, 6, 5}, {2, 3, 7, 6}, {3, 0, 4, 7}}),
-	mesh.Triangle:      newSimplex(2, [][]int{{0, 1}, {1, 2}, {2, 0}}, triangleRule()),
-	mesh.Tetrahedron:   newSimplex(3, [][]int{{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {2, 0, 3}}, tetrahedronRule()),
+	mesh.Point:         newCube(0),
+	mesh.Line:          newCube(1),
+	mesh.Quadrilateral: newCube(2),
+	mesh.Hexahedron:    newCube(3),
+	mesh.Triangle:      newSimplex(2, triangleRule()),
+	mesh.Tetrahedron:   newSimplex(3, tetrahedronRule()),
 }
 
 // Of returns the reference element of a kind.
@@ -44,52 +43,54 @@ func Of(kind mesh.Kind) *Reference { return references[kind] }
 
 var cubeCorners = [MaxNodes]Vector{{-1, -1, -1}, {1, -1, -1}, {1, 1, -1}, {-1, 1, -1}, {-1, -1, 1}, {1, -1, 1}, {1, 1, 1}, {-1, 1, 1}}
 
-func newCube(dim int, facets [][]int) *Reference {
-	r := &Reference{Dim: dim, Nodes: 1 << dim, Facets: facets}
-	r.Coarse, r.Fine = r.samples(product(gauss2, dim)), r.samples(product(gauss3, dim))
-	r.Centre = r.sample(site{weight: float64(r.Nodes)})
-	for _, corner := range cubeCorners[:r.Nodes] {
-		r.corners = append(r.corners, r.sample(site{at: corner}))
+func newCube(dim int) *Reference {
+	r := &Reference{Dim: dim, NumNodes: 1 << dim}
+	r.Coarse, r.Fine = r.evaluateRule(tensorProduct(gauss2, dim)), r.evaluateRule(tensorProduct(gauss3, dim))
+	r.Centre = r.evaluate(rulePoint{weight: float64(r.NumNodes)})
+	for _, corner := range cubeCorners[:r.NumNodes] {
+		r.corners = append(r.corners, r.evaluate(rulePoint{at: corner}))
 	}
 	return r
 }
 
-func newSimplex(dim int, facets [][]int, fine []site) *Reference {
-	r := &Reference{Dim: dim, Nodes: dim + 1, Simplex: true, Facets: facets}
+func newSimplex(dim int, fine []rulePoint) *Reference {
+	r := &Reference{Dim: dim, NumNodes: dim + 1, Simplex: true}
 	volume := 1.0
 	for k := range dim {
-		r.middle[k], volume = 1/float64(r.Nodes), volume/float64(k+1)
+		r.centroid[k] = 1 / float64(r.NumNodes)
+		volume /= float64(k + 1)
 	}
-	r.Centre = r.sample(site{r.middle, volume})
-	r.Coarse, r.Fine = []Sample{r.Centre}, r.samples(fine)
+	r.Centre = r.evaluate(rulePoint{r.centroid, volume})
+	r.Coarse, r.Fine = []QuadraturePoint{r.Centre}, r.evaluateRule(fine)
 	return r
 }
 
-func (r *Reference) samples(rule []site) (samples []Sample) {
+func (r *Reference) evaluateRule(rule []rulePoint) (points []QuadraturePoint) {
 	for _, s := range rule {
-		samples = append(samples, r.sample(s))
+		points = append(points, r.evaluate(s))
 	}
-	return samples
+	return points
 }
 
-func (r *Reference) sample(where site) Sample {
-	s := Sample{Weight: where.weight}
+func (r *Reference) evaluate(where rulePoint) QuadraturePoint {
+	s := QuadraturePoint{Weight: where.weight}
 	if r.Simplex {
 		s.N[0] = 1
 		for k, x := range where.at[:r.Dim] {
-			s.N[0], s.N[k+1] = s.N[0]-x, x
-			s.slopes[0][k], s.slopes[k+1][k] = -1, 1
+			s.N[0] -= x
+			s.N[k+1] = x
+			s.derivatives[0][k], s.derivatives[k+1][k] = -1, 1
 		}
 		return s
 	}
-	for a, corner := range cubeCorners[:r.Nodes] {
+	for a, corner := range cubeCorners[:r.NumNodes] {
 		f := Vector{1, 1, 1}
 		for k := range r.Dim {
 			f[k] = (1 + corner[k]*where.at[k]) / 2
 		}
 		s.N[a] = f[0] * f[1] * f[2]
 		for k := range r.Dim {
-			s.slopes[a][k] = corner[k] / 2 * f[(k+1)%3] * f[(k+2)%3]
+			s.derivatives[a][k] = corner[k] / 2 * f[(k+1)%3] * f[(k+2)%3]
 		}
 	}
 	return s

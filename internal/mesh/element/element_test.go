@@ -12,7 +12,7 @@ import (
 
 func placed(kind mesh.Kind, coords ...float64) *Element {
 	e := &Element{Reference: Of(kind)}
-	e.Place(coords, []int32{0, 1, 2, 3, 4, 5, 6, 7}[:e.Nodes])
+	e.Place(coords, []int32{0, 1, 2, 3, 4, 5, 6, 7}[:e.NumNodes])
 	return e
 }
 
@@ -40,17 +40,17 @@ func TestFineRulesHaveDegreeFour(t *testing.T) {
 				p := e.Position(&s)
 				got += e.Measure(&s) * math.Pow(p[0], i) * math.Pow(p[1], j) * math.Pow(p[2], k)
 			}
-			assert.InEpsilon(t, want, got, 1e-14, "%d nodes, powers %v %v %v", e.Nodes, i, j, k)
+			assert.InEpsilon(t, want, got, 1e-14, "%d nodes, powers %v %v %v", e.NumNodes, i, j, k)
 		}
 	}
 }
 
 func TestFacetsFaceOutward(t *testing.T) {
-	for _, e := range units() {
-		for _, corners := range e.Facets {
+	for i, e := range units() {
+		for _, corners := range (mesh.Triangle + mesh.Kind(i)).Facets() {
 			var coords []float64
 			for _, a := range corners {
-				coords = append(coords, e.nodes[a][:]...)
+				coords = append(coords, e.offsets[a][:]...)
 			}
 			f := placed([]mesh.Kind{2: mesh.Line, mesh.Triangle, mesh.Quadrilateral}[len(corners)], coords...)
 			n := f.Normal(&f.Centre)

@@ -9,8 +9,8 @@ import (
 // An Element is a reference element placed in space. A cell of two dimensions must lie at z = 0.
 type Element struct {
 	*Reference
-	origin Vector
-	nodes  [MaxNodes]Vector // from origin, so that a distant mesh loses no digits
+	origin  Vector
+	offsets [MaxNodes]Vector // of the nodes from origin, so that a distant mesh loses no digits
 }
 
 // Place moves e to some nodes, of which coords has x, y and z in turn.
@@ -18,32 +18,32 @@ func (e *Element) Place(coords []float64, nodes []int32) {
 	e.origin = Vector(coords[3*int(nodes[0]):])
 	for a, node := range nodes {
 		x := coords[3*int(node):][:3]
-		e.nodes[a] = Vector{x[0] - e.origin[0], x[1] - e.origin[1], x[2] - e.origin[2]}
+		e.offsets[a] = Vector{x[0] - e.origin[0], x[1] - e.origin[1], x[2] - e.origin[2]}
 	}
 }
 
-// Position returns where a sample lies.
-func (e *Element) Position(s *Sample) Vector {
+// Position returns where a quadrature point lies.
+func (e *Element) Position(s *QuadraturePoint) Vector {
 	p := e.offset(s)
 	return Vector{e.origin[0] + p[0], e.origin[1] + p[1], e.origin[2] + p[2]}
 }
 
-func (e *Element) offset(s *Sample) Vector {
+func (e *Element) offset(s *QuadraturePoint) Vector {
 	var x, y, z float64
-	for a := 1; a < e.Nodes; a++ {
-		n, p := s.N[a], &e.nodes[a]
+	for a := 1; a < e.NumNodes; a++ {
+		n, p := s.N[a], &e.offsets[a]
 		x, y, z = x+n*p[0], y+n*p[1], z+n*p[2]
 	}
 	return Vector{x, y, z}
 }
 
 // tangents returns the derivatives of position along the reference axes, and ẑ for any that are lacking.
-func (e *Element) tangents(s *Sample) [3]Vector {
+func (e *Element) tangents(s *QuadraturePoint) [3]Vector {
 	t := [3]Vector{{2: 1}, {2: 1}, {2: 1}}
 	for k := range e.Dim {
 		var x, y, z float64
-		for a := 1; a < e.Nodes; a++ {
-			n, p := s.slopes[a][k], &e.nodes[a]
+		for a := 1; a < e.NumNodes; a++ {
+			n, p := s.derivatives[a][k], &e.offsets[a]
 			x, y, z = x+n*p[0], y+n*p[1], z+n*p[2]
 		}
 		t[k] = Vector{x, y, z}
@@ -59,16 +59,19 @@ func Cross(a, b Vector) Vector {
 	return Vector{a[1]*b[2] - a[2]*b[1], a[2]*b[0] - a[0]*b[2], a[0]*b[1] - a[1]*b[0]}
 }
 
+// Scale returns a times v.
+func Scale(a float64, v Vector) Vector { return Vector{a * v[0], a * v[1], a * v[2]} }
+
 // Norm returns the length.
 func Norm(a Vector) float64 { return math.Sqrt(Dot(a, a)) }
 
-func (e *Element) determinant(s *Sample) float64 {
+func (e *Element) determinant(s *QuadraturePoint) float64 {
 	t := e.tangents(s)
 	return Dot(t[0], Cross(t[1], t[2]))
 }
 
-// Measure returns the length, area or volume that a sample stands for, and 1 for a point.
-func (e *Element) Measure(s *Sample) float64 {
+// Measure returns the length, area or volume that a quadrature point stands for, and 1 if the element is a point.
+func (e *Element) Measure(s *QuadraturePoint) float64 {
 	switch e.Dim {
 	case 0:
 		return 1
@@ -81,25 +84,25 @@ func (e *Element) Measure(s *Sample) float64 {
 }
 
 // Normal returns, for a facet, the outward vector whose length is its Measure.
-func (e *Element) Normal(s *Sample) Vector {
+func (e *Element) Normal(s *QuadraturePoint) Vector {
 	t := e.tangents(s)
 	n := Cross(t[0], t[1])
 	return Vector{s.Weight * n[0], s.Weight * n[1], s.Weight * n[2]}
 }
 
-// inverse returns the gradients of a cell's reference coordinates, each times the determinant.
-func (e *Element) inverse(s *Sample) (rows [3]Vector, determinant float64) {
+// adjugate returns the inverse of a cell's Jacobian times its determinant, and the determinant.
+func (e *Element) adjugate(s *QuadraturePoint) (rows [3]Vector, determinant float64) {
 	t := e.tangents(s)
 	rows = [3]Vector{Cross(t[1], t[2]), Cross(t[2], t[0]), Cross(t[0], t[1])}
 	return rows, Dot(t[0], rows[0])
 }
 
-// Gradients sets g to those of a cell's shape functions, and returns the sample's Measure.
-func (e *Element) Gradients(s *Sample, g *[MaxNodes]Vector) float64 {
-	rows, determinant := e.inverse(s)
+// Gradients sets g to those of a cell's shape functions, and returns the point's Measure.
+func (e *Element) Gradients(s *QuadraturePoint, g *[MaxNodes]Vector) float64 {
+	rows, determinant := e.adjugate(s)
 	scale := 1 / determinant
-	for a := range e.Nodes {
-		u, v, w := scale*s.slopes[a][0], scale*s.slopes[a][1], scale*s.slopes[a][2]
+	for a := range e.NumNodes {
+		u, v, w := scale*s.derivatives[a][0], scale*s.derivatives[a][1], scale*s.derivatives[a][2]
 		for i := range 3 {
 			g[a][i] = u*rows[0][i] + v*rows[1][i] + w*rows[2][i]
 		}
@@ -114,17 +117,17 @@ var (
 	errTangled = errors.New("is tangled: it is concave or twisted, or its nodes are out of order")
 )
 
-// Reversed reports whether a cell is the mirror image of a usual one, unless it is unfit for use.
+// Reversed reports whether a cell is negatively oriented. It fails for a degenerate or tangled cell.
 func (e *Element) Reversed() (bool, error) {
 	size := 0.0
-	for a, p := range e.nodes[:e.Nodes] {
-		if slices.Contains(e.nodes[:a], p) {
+	for a, p := range e.offsets[:e.NumNodes] {
+		if slices.Contains(e.offsets[:a], p) {
 			return false, errRepeats
 		}
 		size = max(size, Dot(p, p))
 	}
 	size = math.Sqrt(size)
-	// No thickness counts that rounding the coordinates could have made.
+	// A determinant below this could come from the rounding of the coordinates alone.
 	noise := (1e-13*size + 1e-15*Norm(e.origin)) * size
 	if e.Dim == 3 {
 		noise *= size
@@ -140,7 +143,7 @@ func (e *Element) Reversed() (bool, error) {
 	if !(math.Abs(centre) > noise) {
 		return false, errFlat
 	}
-	if e.Dim == 3 && !e.Simplex { // only here do the corners not settle it
+	if e.Dim == 3 && !e.Simplex { // only a hexahedron's determinant can change sign between its corners
 		for i := range e.Coarse {
 			if sign*e.determinant(&e.Coarse[i]) <= 0 {
 				return false, errTangled
@@ -150,35 +153,36 @@ func (e *Element) Reversed() (bool, error) {
 	return centre < 0, nil
 }
 
-// Locate returns the shape functions of a cell at a position, if it holds that.
-func (e *Element) Locate(position Vector) (s Sample, inside bool) {
-	const slack = 1e-7
+// Locate returns the shape functions of a cell at a position, if the cell contains it.
+func (e *Element) Locate(position Vector) (s QuadraturePoint, inside bool) {
+	const tolerance = 1e-7
 	for i := range position {
 		position[i] -= e.origin[i]
 		low, high := 0.0, 0.0
-		for _, p := range e.nodes[:e.Nodes] {
+		for _, p := range e.offsets[:e.NumNodes] {
 			low, high = min(low, p[i]), max(high, p[i])
 		}
-		if margin := slack * (high - low); !(position[i] >= low-margin && position[i] <= high+margin) {
+		if margin := tolerance * (high - low); !(position[i] >= low-margin && position[i] <= high+margin) {
 			return s, false
 		}
 	}
-	at := e.middle
-	for range 50 { // of Newton's steps
-		s = e.sample(site{at: at})
-		miss := e.offset(&s)
-		for i := range miss {
-			miss[i] = position[i] - miss[i]
+	at := e.centroid
+	for range 50 { // Newton's method
+		s = e.evaluate(rulePoint{at: at})
+		residual := e.offset(&s)
+		for i := range residual {
+			residual[i] = position[i] - residual[i]
 		}
-		rows, determinant := e.inverse(&s)
+		rows, determinant := e.adjugate(&s)
 		moved := 0.0
 		for k := range e.Dim {
-			step := Dot(rows[k], miss) / determinant
-			at[k], moved = at[k]+step, moved+math.Abs(step)
+			step := Dot(rows[k], residual) / determinant
+			at[k] += step
+			moved += math.Abs(step)
 		}
-		if moved < slack {
-			s = e.sample(site{at: at})
-			return s, slices.Min(s.N[:e.Nodes]) >= -slack
+		if moved < tolerance {
+			s = e.evaluate(rulePoint{at: at})
+			return s, slices.Min(s.N[:e.NumNodes]) >= -tolerance
 		}
 	}
 	return s, false

@@ -15,7 +15,7 @@ import (
 	"github.com/trine-hpc/trine/internal/mesh"
 )
 
-// Options are the choices for a plot. The zero value serves.
+// Options are the choices for a plot. The zero value is valid.
 type Options struct {
 	Title string
 	// Displacement, if not nil, moves each node: by 3 values, or by 2 along x and y.
@@ -98,18 +98,20 @@ func displace(m *mesh.Mesh, by []float64, scale float64) (*mesh.Mesh, float64) {
 	moved, components := *m, len(by)/m.NumNodes()
 	moved.Coords = slices.Clone(m.Coords)
 	for i, d := range by {
-		moved.Coords[i/components*3+i%components] += scale * d
+		node, axis := i/components, i%components
+		moved.Coords[3*node+axis] += scale * d
 	}
 	return &moved, scale
 }
 
-// round returns a near number that is 1, 2 or 5 times a power of ten; 1 if x has no such neighbour.
+// round returns a number near x that is 1, 2 or 5 times a power of ten, or 1 if x is tiny or not finite.
 func round(x float64) float64 {
 	if !finite(x) || x < 1e-300 {
 		return 1
 	}
 	text := []byte(strconv.FormatFloat(x, 'e', 0, 64))
-	text[0] = "0122255555"[text[0]-'0']
+	const roundedDigits = "0122255555" // for the digits 0 to 9
+	text[0] = roundedDigits[text[0]-'0']
 	x, _ = strconv.ParseFloat(string(text), 64) // it was just formatted
 	return x
 }

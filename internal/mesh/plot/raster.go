@@ -17,7 +17,7 @@ import (
 
 const samples = 2 // along each side of a pixel
 
-// A vertex is placed in samples.
+// A vertex has its position in units of samples.
 type vertex struct {
 	r3.Vec
 	level float64
@@ -61,14 +61,14 @@ func (r *raster) face(corners []vertex, shaded bool) {
 	}
 	// Edges fade as faces shrink, or they would hide the field.
 	across := math.Sqrt(math.Abs(normal.Z)/2) / samples
-	ink := 0.45 * min(max((across-3)/12, 0), 1)
+	edgeShade := 0.45 * min(max((across-3)/12, 0), 1)
 	for i, c := range corners {
-		r.triangle(c, corners[(i+1)%n], centre, light, ink)
+		r.triangle(c, corners[(i+1)%n], centre, light, edgeShade)
 	}
 }
 
-// triangle fills abc, and darkens it along ab by ink.
-func (r *raster) triangle(a, b, c vertex, light, ink float64) {
+// triangle fills abc, and darkens it along ab by edgeShade.
+func (r *raster) triangle(a, b, c vertex, light, edgeShade float64) {
 	area := (b.X-a.X)*(c.Y-a.Y) - (b.Y-a.Y)*(c.X-a.X) // doubled and signed
 	if math.Abs(area) < 1e-12 {
 		return
@@ -94,7 +94,7 @@ func (r *raster) triangle(a, b, c vertex, light, ink float64) {
 			depth := float32(a.Z + wb*(b.Z-a.Z) + wc*(c.Z-a.Z))
 			if s := &r.samples[row*r.width+column]; depth > s.depth {
 				onEdge := min(max(1.3-wc*height, 0), 1)
-				*s = sample{depth, float32(a.level + wb*(b.level-a.level) + wc*(c.level-a.level)), float32(light * (1 - ink*onEdge))}
+				*s = sample{depth, float32(a.level + wb*(b.level-a.level) + wc*(c.level-a.level)), float32(light * (1 - edgeShade*onEdge))}
 			}
 		}
 	}

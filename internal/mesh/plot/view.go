@@ -21,7 +21,7 @@ const (
 	minSide             = 200
 	border              = 8
 	triadArm            = 28
-	triadRoom           = 3 * triadArm // to the left of a solid
+	triadMargin         = 3 * triadArm // to the left of a solid
 )
 
 // A view projects a mesh on the image, without perspective.
@@ -40,16 +40,16 @@ func newView(m *mesh.Mesh) (*view, error) {
 	right, up, flat := m.Plane()
 	v := &view{mesh: m, flat: flat, right: vec(right), up: vec(up)}
 	v.towards = r3.Cross(v.right, v.up)
-	room := 0.0
+	margin := 0.0
 	if !flat {
-		// From the front, the right and above, at angles that line no edges of a box up.
+		// From the front, the right and above, at angles at which no edges of a box coincide.
 		v.towards = r3.Unit(r3.Vec{X: 0.55, Y: -1, Z: 0.6})
 		v.right = r3.Unit(r3.Cross(r3.Vec{Z: 1}, v.towards))
-		v.up, room = r3.Cross(v.towards, v.right), triadRoom
+		v.up, margin = r3.Cross(v.towards, v.right), triadMargin
 	}
-	low, high := v.turn(0), v.turn(0)
+	low, high := v.rotate(0), v.rotate(0)
 	for node := range int32(m.NumNodes()) {
-		p := v.turn(node)
+		p := v.rotate(node)
 		low.X, low.Y, high.X, high.Y = min(low.X, p.X), min(low.Y, p.Y), max(high.X, p.X), max(high.Y, p.Y)
 	}
 	size := r3.Sub(high, low)
@@ -58,18 +58,18 @@ func newView(m *mesh.Mesh) (*view, error) {
 		return nil, fmt.Errorf("cannot draw %s, which measures %g by %g", m.Name, size.X, size.Y)
 	}
 	width, height := max(math.Round(size.X*v.zoom), minSide)+2*border, max(math.Round(size.Y*v.zoom), minSide)+2*border
-	v.width, v.height = int(width+room), int(height)
-	v.corner = r3.Vec{X: low.X + size.X/2 - (width/2+room)/v.zoom, Y: low.Y + size.Y/2 - height/2/v.zoom, Z: low.Z}
+	v.width, v.height = int(width+margin), int(height)
+	v.corner = r3.Vec{X: low.X + size.X/2 - (width/2+margin)/v.zoom, Y: low.Y + size.Y/2 - height/2/v.zoom, Z: low.Z}
 	return v, nil
 }
 
-func (v *view) turn(node int32) r3.Vec {
+func (v *view) rotate(node int32) r3.Vec {
 	p := vec(v.mesh.Node(node))
 	return r3.Vec{X: r3.Dot(p, v.right), Y: r3.Dot(p, v.up), Z: r3.Dot(p, v.towards)}
 }
 
 // project returns a node's place in pixels, from the lower left and towards the eye.
-func (v *view) project(node int32) r3.Vec { return r3.Scale(v.zoom, r3.Sub(v.turn(node), v.corner)) }
+func (v *view) project(node int32) r3.Vec { return r3.Scale(v.zoom, r3.Sub(v.rotate(node), v.corner)) }
 
 var axes = []struct {
 	name      string

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	coreteam "github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
@@ -16,8 +18,11 @@ import (
 
 func TestEveryLinkIsMeasured(t *testing.T) {
 	runtest.Run(t, []int{6}, func(t *testing.T, team *runtime.Team) {
+		begin := func(ctx context.Context) *collective.Operation {
+			return collective.Begin("perfmodel.Calibrate", (*coreteam.Team)(team)).Context(ctx)
+		}
 		// Ranks 1 and 3 count as a second host, so that neither host's are consecutive.
-		p, err := run(t.Context(), team, Quick, []int{0, 1, 0, 1, 0, 0}[team.Rank()])
+		p, err := run(begin(t.Context()), Quick, func() int { return []int{0, 1, 0, 1, 0, 0}[team.Rank()] })
 		require.NoError(t, err)
 		assert.Equal(t, []int{6, 2, 4, minRounds}, []int{p.Ranks, p.Hosts, p.RanksPerHost, p.Rounds})
 		assert.Equal(t, goruntime.NumCPU() < 4, p.Oversubscribed)
@@ -33,7 +38,7 @@ func TestEveryLinkIsMeasured(t *testing.T) {
 			"PCG with 1 rank of a host busy": 6, "PCG with 2 ranks of a host busy": 6, "PCG with 4 ranks of a host busy": 6,
 		}, groups)
 		assert.Equal(t, []int{4, 2}, []int{p.WithinHost.Loads[1].Senders, p.BetweenHosts.Loads[1].Senders})
-		assert.Equal(t, []float64{7, 27, 14}, []float64{p.Crowds[2].Narrow.EntriesPerRow, p.Crowds[2].Wide.EntriesPerRow, p.Crowds[2].Ragged.EntriesPerRow})
+		assert.Equal(t, []float64{7, 27, 14}, []float64{p.Occupancies[2].Narrow.EntriesPerRow, p.Occupancies[2].Wide.EntriesPerRow, p.Occupancies[2].Ragged.EntriesPerRow})
 
 		own := agree.Of(string(runtime.Must(p.Encode())))
 		first := []agree.Hash{own}
@@ -45,7 +50,7 @@ func TestEveryLinkIsMeasured(t *testing.T) {
 		if team.Rank() == 3 {
 			cancel()
 		}
-		_, err = Run(ctx, team, Quick)
+		_, err = Run(begin(ctx), Quick)
 		assert.ErrorIs(t, err, context.Canceled)
 	})
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A group is ranks that run trials together while the others sleep. Rank 0 is in all.
+// A group is ranks that run benchmarks together while the others sleep. Rank 0 is in all.
 type group struct {
-	members []int         // ascending
-	team    *runtime.Team // nil on the others
-	trials  []func()
+	members    []int         // ascending
+	team       *runtime.Team // nil on the others
+	benchmarks []func()
 }
 
 func (c *calibration) group(members []int) *group {
@@ -22,15 +22,18 @@ func (c *calibration) group(members []int) *group {
 	if i := slices.IndexFunc(c.groups, func(g *group) bool { return slices.Equal(g.members, members) }); i >= 0 {
 		return c.groups[i]
 	}
-	g := &group{members: members}
-	g.team = collective.Must(c.team.Split(min(slices.Index(members, c.team.Rank()), 0)))
+	g, color := &group{members: members}, -1
+	if slices.Contains(members, c.team.Rank()) {
+		color = 0
+	}
+	g.team = c.split(c.team, color)
 	c.groups = append(c.groups, g)
 	return g
 }
 
-// within runs work on a group's members. The other ranks sleep, since a rank that waits
-// in MPI spins, and would take from a core that it shares.
-func (c *calibration) within(g *group, work func()) {
+// onMembers runs work on a group's members. The other ranks sleep, since a rank that waits
+// in MPI spins, and would slow a member that shares its core.
+func (c *calibration) onMembers(g *group, work func()) {
 	comm := c.team.Comm()
 	var err error
 	if g.team != nil {
@@ -45,7 +48,7 @@ func (c *calibration) within(g *group, work func()) {
 			collective.Check(mpi.Send[byte](comm, nil, rank, 0))
 		}
 	}
-	collective.Check(c.team.Agree(err))
+	c.op.Share(err)
 	c.elapsed()
 }
 
@@ -61,27 +64,27 @@ func (g *group) time(calls int, work func()) float64 {
 	return seconds[0]
 }
 
-// calls returns how many of something that takes so long fill a timing. Not collective.
+// calls returns how many calls of the given duration fill one timing. Not collective.
 func (c *calibration) calls(seconds float64) int { return int(min(c.span/seconds, 1000)) + 1 }
 
-// warmUp returns how many calls go before a timing. A cache gives up the last trial's data
-// only over a dozen passes or more; calls that are too long for so many do not fit in it. Not collective.
+// warmUp returns how many calls go before a timing. It takes a dozen passes or more to evict
+// the last benchmark's data from a cache. Calls that are too slow for that many do not fit in it anyway. Not collective.
 func (c *calibration) warmUp(seconds float64) int {
 	const fewest, most, spans = 2, 24, 100
 	return int(max(min(spans*c.span/seconds, most), fewest)) + c.calls(seconds)/4
 }
 
-// A series is one curve's trials.
+// A series is one curve's benchmarks.
 type series struct {
 	curve  *fit.Curve
 	sizes  []int
 	passes int     // in a round
 	parts  float64 // how many of the operation one call makes
-	// prepare returns the call for about so many bytes, and how many it really takes.
+	// prepare returns the call for about that many bytes, and how many it really takes.
 	prepare func(bytes int) (work func(), actual int)
 }
 
-// add plans a series, as far as its calls stay short. Collective over the group.
+// add plans a series, up to the size at which a call takes too long. Collective over the group.
 func (c *calibration) add(g *group, s series) {
 	const longest, fewest = 0.05, 3
 	last := -1
@@ -97,7 +100,7 @@ func (c *calibration) add(g *group, s series) {
 		}
 		warm, calls, record := c.warmUp(seconds), c.calls(seconds), c.sample(s.curve, float64(bytes))
 		for range s.passes {
-			g.trials = append(g.trials, func() {
+			g.benchmarks = append(g.benchmarks, func() {
 				for range warm {
 					work()
 				}
@@ -108,8 +111,8 @@ func (c *calibration) add(g *group, s series) {
 	}
 }
 
-// ladder returns ascending multiples of 8, from about least up to most.
-func ladder(least, most int, step float64) (sizes []int) {
+// geometricSizes returns a geometric sequence of multiples of 8, from about least up to most.
+func geometricSizes(least, most int, step float64) (sizes []int) {
 	for bytes := float64(most); bytes >= float64(least); bytes /= step {
 		sizes = append(sizes, int(bytes)/8*8)
 	}
@@ -117,7 +120,7 @@ func ladder(least, most int, step float64) (sizes []int) {
 	return slices.Compact(sizes)
 }
 
-// distinct returns those of some counts that reach a bound, ascending.
+// distinct returns the counts that are at least a bound, ascending and without repeats.
 func distinct(least int, counts ...int) []int {
 	slices.Sort(counts)
 	return slices.DeleteFunc(slices.Compact(counts), func(n int) bool { return n < least })

@@ -14,13 +14,13 @@ import (
 
 // findHosts returns the ranks of each host, given the lowest on the caller's. Collective.
 func findHosts(t *runtime.Team, host int) (hosts [][]int) {
-	all, place := make([]int, t.Size()), map[int]int{}
+	all, index := make([]int, t.Size()), map[int]int{}
 	collective.Check(mpi.Allgather(t.Comm(), []int{host}, all))
 	for rank, lowest := range all {
 		if rank == lowest {
-			place[rank], hosts = len(hosts), append(hosts, nil)
+			index[rank], hosts = len(hosts), append(hosts, nil)
 		}
-		hosts[place[lowest]] = append(hosts[place[lowest]], rank)
+		hosts[index[lowest]] = append(hosts[index[lowest]], rank)
 	}
 	return hosts
 }
@@ -30,32 +30,32 @@ func findHosts(t *runtime.Team, host int) (hosts [][]int) {
 func oversubscribed(t *runtime.Team, host int) bool {
 	mask := make([]uint64, 64)
 	_, _, errno := syscall.RawSyscall(syscall.SYS_SCHED_GETAFFINITY, 0, uintptr(8*len(mask)), uintptr(unsafe.Pointer(&mask[0])))
-	near := collective.Must(t.Comm().Split(host, 0))
-	collective.Check(mpi.Allreduce(near, mask, mpi.Or))
+	onHost := collective.Must(t.Comm().Split(host, 0))
+	collective.Check(mpi.Allreduce(onHost, mask, mpi.Or))
 	processors := 0
 	for _, word := range mask {
 		processors += bits.OnesCount64(word)
 	}
-	over := []bool{errno == 0 && near.Size() > processors}
-	collective.Check(near.Free())
+	over := []bool{errno == 0 && onHost.Size() > processors}
+	collective.Check(onHost.Free())
 	collective.Check(mpi.Allreduce(t.Comm(), over, mpi.Or))
 	return over[0]
 }
 
-// A processorShare notices what no count of ranks shows: other jobs, and quotas.
-type processorShare struct{ held, passed time.Duration }
+// A cpuUsage compares processor time with wall time, which reveals other jobs and CPU quotas.
+type cpuUsage struct{ cpu, wall time.Duration }
 
-func (s *processorShare) during(work func()) {
+func (s *cpuUsage) during(work func()) {
 	before, start := processorTime(), time.Now()
 	work()
-	s.held, s.passed = s.held+processorTime()-before, s.passed+time.Since(start)
+	s.cpu, s.wall = s.cpu+processorTime()-before, s.wall+time.Since(start)
 }
 
-func (s *processorShare) value() float64 {
-	if s.held >= s.passed {
+func (s *cpuUsage) value() float64 {
+	if s.cpu >= s.wall {
 		return 1
 	}
-	return math.Round(100*s.held.Seconds()/s.passed.Seconds()) / 100
+	return math.Round(100*s.cpu.Seconds()/s.wall.Seconds()) / 100
 }
 
 func processorTime() time.Duration {

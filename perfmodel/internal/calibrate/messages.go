@@ -12,8 +12,8 @@ import (
 // window is how many messages a stream has in flight.
 const window = 8
 
-// planMessages times one pair of ranks, and then all that a host can supply. Between them
-// the two give the max-rate model of contention.
+// planMessages times one pair of ranks, and then as many pairs as a host has. Together
+// they give the max-rate model of contention.
 func (c *calibration) planMessages() {
 	first := c.hosts[0]
 	if half := len(first) / 2; half > 0 {
@@ -25,7 +25,7 @@ func (c *calibration) planMessages() {
 	}
 }
 
-// planLink pairs the ranks of two sides. Each pair has that many senders on one host.
+// planLink pairs the ranks of two sides. senders is how many ranks of a pair are on the first host.
 func (c *calibration) planLink(left, right []int, senders int) *machine.Link {
 	counts := distinct(1, 1, len(left))
 	link := &machine.Link{Loads: make([]machine.Contention, len(counts))}
@@ -33,11 +33,11 @@ func (c *calibration) planLink(left, right []int, senders int) *machine.Link {
 		members, load := slices.Concat(left[:pairs], right[:pairs]), &link.Loads[i]
 		load.Senders = senders * pairs
 		g := c.group(members)
-		c.within(g, func() {
+		c.onMembers(g, func() {
 			partner := members[(slices.Index(members, c.team.Rank())+pairs)%len(members)]
 			p := &pair{comm: g.team.Comm(), partner: slices.Index(g.members, partner), in: make([]byte, c.messageBytes), out: make([]byte, c.messageBytes)}
 			add := func(curve *fit.Curve, most int, parts float64, work func(bytes int)) {
-				c.add(g, series{curve, append([]int{0}, ladder(8, most, c.step)...), c.passes, parts, func(bytes int) (func(), int) {
+				c.add(g, series{curve, append([]int{0}, geometricSizes(8, most, c.step)...), c.passes, parts, func(bytes int) (func(), int) {
 					return func() { work(bytes) }, bytes
 				}})
 			}
@@ -60,12 +60,12 @@ type pair struct {
 }
 
 func (p *pair) pingPong(bytes int) {
-	serves := p.comm.Rank() < p.partner
-	if serves {
+	sendsFirst := p.comm.Rank() < p.partner
+	if sendsFirst {
 		collective.Check(mpi.Send(p.comm, p.in[:bytes], p.partner, 0))
 	}
 	collective.Must(mpi.Recv(p.comm, p.in[:bytes], p.partner, 0))
-	if !serves {
+	if !sendsFirst {
 		collective.Check(mpi.Send(p.comm, p.in[:bytes], p.partner, 0))
 	}
 }
@@ -95,11 +95,11 @@ func (c *calibration) planCollectives() {
 	for i, ranks := range counts {
 		g, result := c.group(order[:ranks]), &c.profile.Collectives[i]
 		result.Ranks = ranks
-		c.within(g, func() {
-			comm, room := g.team.Comm(), max(c.messageBytes/8, ranks)
-			in, out := make([]float64, room), make([]float64, room)
+		c.onMembers(g, func() {
+			comm, elements := g.team.Comm(), max(c.messageBytes/8, ranks)
+			in, out := make([]float64, elements), make([]float64, elements)
 			add := func(curve *fit.Curve, unit int, work func(n int) error) {
-				c.add(g, series{curve, append([]int{8, 24}, ladder(64, c.messageBytes, c.step*c.step)...), c.passes, 1, func(bytes int) (func(), int) {
+				c.add(g, series{curve, append([]int{8, 24}, geometricSizes(64, c.messageBytes, c.step*c.step)...), c.passes, 1, func(bytes int) (func(), int) {
 					n := max(bytes/8/unit, 1) * unit
 					return func() { collective.Check(work(n)) }, 8 * n
 				}})

@@ -17,19 +17,19 @@ import (
 	"github.com/trine-hpc/trine/sparse"
 )
 
-// A kind of matrix couples points of a cube, which wraps round so that rows are alike at every size.
+// A kind of matrix couples points of a cube, which is periodic so that rows are alike at every size.
 type kind struct {
-	steps int     // along how many axes a neighbour may lie
-	kept  float64 // the share of neighbours that are coupled, at random
+	axes int     // along how many a neighbour may be offset
+	kept float64 // the fraction of neighbours that are coupled, at random
 }
 
-var narrow, wide, ragged = kind{1, 1}, kind{3, 1}, kind{3, 0.5}
+var narrow, wide, ragged = kind{axes: 1, kept: 1}, kind{axes: 3, kept: 1}, kind{axes: 3, kept: 0.5}
 
 // offsets returns the distances to a row's later neighbours.
 func (k kind) offsets(edge int) (list []int) {
-	for code := 14; code < 27; code++ {
+	for code := 14; code < 27; code++ { // the points of a 3x3x3 stencil that follow its centre
 		x, y, z := code%3-1, code/3%3-1, code/9-1
-		if x*x+y*y+z*z <= k.steps {
+		if x*x+y*y+z*z <= k.axes {
 			list = append(list, x+edge*(y+edge*z))
 		}
 	}
@@ -51,7 +51,7 @@ type problemKey struct {
 	bytes int
 }
 
-// problems serve all the crowds that a rank is in.
+// problems caches them for all the occupancies that a rank takes part in.
 type problems struct {
 	team *runtime.Team
 	made map[problemKey]*problem
@@ -115,8 +115,8 @@ func (p *problem) solve(tolerance float64, limit sparse.Option) (sparse.Result, 
 	return sparse.CG(context.Background(), p.x, p.a, p.b, sparse.Precondition(m), sparse.Tolerance(tolerance), limit)
 }
 
-// planSolver has each member solve the same problem alone. A short solve and a long one tell
-// the set-up from the iterations. Collective over the group.
+// planSolver has each member solve the same problem alone. A short solve and a long one separate
+// the cost of the set-up from that of an iteration. Collective over the group.
 func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems, k kind, most int) {
 	const loose = 0.99   // a tolerance that the first iterations meet
 	const longest = 0.12 // seconds of such a solve, past which a slow machine would take over a minute
@@ -129,7 +129,7 @@ func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems,
 			var solved sparse.Result
 			var err error // it may be one member's alone
 			seconds = g.time(calls, func() {
-				c.share.during(func() { solved, err = p.solve(tolerance, sparse.Option{}) })
+				c.usage.during(func() { solved, err = p.solve(tolerance, sparse.Option{}) })
 			})
 			if err != nil {
 				err = fmt.Errorf("a timed solve: %w", err)
@@ -139,7 +139,7 @@ func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems,
 		}
 		size := machine.WorkingSet(float64(p.a.Shape()[0]), float64(p.a.Entries()))
 		setup, iteration := c.sample(&result.Setup, size), c.sample(&result.Iteration, size)
-		g.trials = append(g.trials, func() {
+		g.benchmarks = append(g.benchmarks, func() {
 			first, _ := timed(1, loose) // fills the cache, and the pool of temporaries
 			calls := c.calls(first)
 			long, many := timed(calls, p.tolerance)

@@ -19,7 +19,7 @@ var source string
 
 type section struct {
 	Title  string
-	Curves []machine.Named
+	Curves []machine.NamedCurve
 	Plots  []template.URL
 }
 
@@ -34,8 +34,8 @@ func Render(p *machine.Profile) ([]byte, error) {
 		last.Curves = append(last.Curves, c)
 	}
 	for i := range sections {
-		for _, asRate := range []bool{false, true} {
-			svg, err := draw(sections[i].Curves, asRate)
+		for _, y := range []quantity{duration, rate} {
+			svg, err := draw(sections[i].Curves, y)
 			if err != nil {
 				return nil, fmt.Errorf("plotting %q: %w", sections[i].Title, err)
 			}
@@ -43,8 +43,8 @@ func Render(p *machine.Profile) ([]byte, error) {
 		}
 	}
 	page, err := template.New("").Funcs(template.FuncMap{
-		"bytes": size, "alpha": span(human.Seconds),
-		"beta":    span(func(x float64) string { return fmt.Sprintf("%.3g", x*1e9) }),
+		"bytes": size, "alpha": formatRange(human.Seconds),
+		"beta":    formatRange(func(x float64) string { return fmt.Sprintf("%.3g", x*1e9) }),
 		"percent": func(factor float64) string { return fmt.Sprintf("%+.0f%%", 100*(factor-1)) },
 	}).Parse(source)
 	if err != nil {
@@ -60,6 +60,8 @@ func Render(p *machine.Profile) ([]byte, error) {
 
 func size(bytes float64) string { return human.Bytes(int(math.Round(bytes))) }
 
-func span(word func(float64) string) func(fit.Range) string {
-	return func(r fit.Range) string { return fmt.Sprintf("%s (%s to %s)", word(r.Mid), word(r.Low), word(r.High)) }
+func formatRange(format func(float64) string) func(fit.Range) string {
+	return func(r fit.Range) string {
+		return fmt.Sprintf("%s (%s to %s)", format(r.Mid), format(r.Low), format(r.High))
+	}
 }

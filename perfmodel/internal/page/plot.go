@@ -19,13 +19,22 @@ import (
 // The colours stay apart for colour-blind readers.
 var colours = []color.NRGBA{{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}, {230, 159, 0, 255}, {90, 90, 90, 255}}
 
+// A quantity is what a plot shows against size.
+type quantity int
+
+const (
+	duration quantity = iota
+	rate
+)
+
 // draw plots curves as SVG: medians as dots, each segment as a line, and its interval as a band.
-func draw(curves []machine.Named, asRate bool) ([]byte, error) {
+func draw(curves []machine.NamedCurve, y quantity) ([]byte, error) {
 	p := plot.New()
 	p.X.Label.Text, p.X.Scale = "size", plot.LogScale{}
 	p.X.Tick.Marker = powers(16, func(x float64) string { return strings.Replace(size(x), ".0", "", 1) })
 	point := func(bytes, seconds float64) plotter.XY { return plotter.XY{X: max(bytes, 1), Y: bytes / seconds / 1e9} }
-	if p.Y.Label.Text = "GB/s"; !asRate {
+	p.Y.Label.Text = "GB/s"
+	if y == duration {
 		point = func(bytes, seconds float64) plotter.XY { return plotter.XY{X: max(bytes, 1), Y: seconds} }
 		p.Y.Label.Text, p.Y.Scale, p.Y.Tick.Marker = "time", plot.LogScale{}, powers(10, human.Seconds)
 	}
@@ -58,13 +67,14 @@ func draw(curves []machine.Named, asRate bool) ([]byte, error) {
 		for k, x := range c.Bytes {
 			dots.XYs = append(dots.XYs, point(x, c.Seconds[k]))
 		}
-		if p.Add(dots); !asRate {
+		p.Add(dots)
+		if y == duration {
 			p.Legend.Add(c.Name, dots)
 		}
 	}
-	// This also keeps an axis from having no length, which a logarithmic one cannot mend.
+	// This also keeps an axis from having no length, which a logarithmic scale cannot handle.
 	p.X.Max, p.Y.Max = p.X.Max*1.5, p.Y.Max*1.05
-	if asRate {
+	if y == rate {
 		p.Y.Min = 0
 	}
 	canvas, err := p.WriterTo(15*vg.Centimeter, 9*vg.Centimeter, "svg")
@@ -76,7 +86,7 @@ func draw(curves []machine.Named, asRate bool) ([]byte, error) {
 	return svg.Bytes(), err
 }
 
-// powers marks those of a base.
+// powers puts a tick at each power of a base.
 func powers(base float64, label func(float64) string) plot.Ticker {
 	return plot.TickerFunc(func(lo, hi float64) (ticks []plot.Tick) {
 		for n := math.Ceil(math.Log(lo) / math.Log(base)); math.Pow(base, n) <= hi; n++ {

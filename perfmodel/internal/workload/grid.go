@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/footprint"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 )
 
 // MaxEdge is the most points along a grid's edge.
 const MaxEdge = 100_000
 
-// A Grid is the seven-point Laplacian of a cube with so many points along an edge, in row
+// A Grid is the seven-point Laplacian of a cube with that many points along an edge, in row
 // blocks, as trine bench cg solves it. Nothing about it takes time or memory for each row.
 type Grid int
 
@@ -22,11 +23,11 @@ func (g Grid) strides() [3]int { return [3]int{1, int(g), int(g * g)} }
 // Summary describes the grid.
 func (g Grid) Summary() Summary {
 	n := int(g)
-	return Summary{Name: fmt.Sprintf("a %dx%[1]dx%[1]d grid", n), Rows: n * n * n, Entries: n * n * (7*n - 6), Triplets: 1}
+	return Summary{Name: fmt.Sprintf("a %dx%[1]dx%[1]d grid", n), Rows: n * n * n, Entries: n * n * (7*n - 6), Memory: footprint.Matrix()}
 }
 
-// Shares returns the part of each rank that has rows.
-func (g Grid) Shares(job *machine.Job) (shares []machine.Share, err error) {
+// Parts returns the part of each rank that has rows.
+func (g Grid) Parts(job *machine.Job) (parts []machine.Part, err error) {
 	n := int(g)
 	rows := n * n * n
 	block := blockOf(rows, job.Ranks)
@@ -36,24 +37,24 @@ func (g Grid) Shares(job *machine.Job) (shares []machine.Share, err error) {
 		for axis := range 3 {
 			entries -= g.onFaces(lo, hi, 1<<axis, 0) + g.onFaces(lo, hi, 1<<axis, n-1)
 		}
-		s := machine.Share{Rows: float64(hi - lo), Entries: float64(entries)}
+		s := machine.Part{Rows: float64(hi - lo), Entries: float64(entries)}
 		s.Ragged = min(2*s.Rows/float64(n), s.Rows) // at both ends of each line
 		for _, side := range [...]int{-1, 1} {
-			g.halo(lo, hi, side, block, func(peer, elements int) { note(&s, job, lo/block, peer, elements) })
+			g.halo(lo, hi, side, block, func(peer, elements int) { addMessage(&s, job, lo/block, peer, elements) })
 		}
-		shares = append(shares, s)
+		parts = append(parts, s)
 	}
-	return shares, nil
+	return parts, nil
 }
 
 // halo counts, by owner, the points that rows lo to hi-1 need from one side of them.
 func (g Grid) halo(lo, hi, side, block int, visit func(peer, elements int)) {
 	var reach [3][2]int // the points a stride away along each axis
-	cuts, unreached := make([]int, 0, 9), 0
+	cuts, farFace := make([]int, 0, 9), 0
 	for axis, stride := range g.strides() {
 		from, to := min(max(hi, lo+stride), int(g*g*g)), min(hi+stride, int(g*g*g))
 		if side < 0 {
-			from, to, unreached = max(lo-stride, 0), max(min(lo, hi-stride), 0), int(g)-1
+			from, to, farFace = max(lo-stride, 0), max(min(lo, hi-stride), 0), int(g)-1
 		}
 		// A reach is no longer than a block, so it has at most two owners.
 		reach[axis], cuts = [2]int{from, to}, append(cuts, from, to, min((from/block+1)*block, to))
@@ -80,24 +81,27 @@ func (g Grid) halo(lo, hi, side, block int, visit func(peer, elements int)) {
 			peer, elements = from/block, 0
 		}
 		// A point on a face has no neighbour beyond it.
-		elements += to - from - g.onFaces(from, to, axes, unreached)
+		elements += to - from - g.onFaces(from, to, axes, farFace)
 	}
 	flush()
 }
 
-// onFaces counts the points from lo to hi-1 that have a coordinate along every one of some axes.
+// onFaces counts the points from lo to hi-1 that have the given coordinate along all of some axes,
+// which are a bit each.
 func (g Grid) onFaces(lo, hi, axes, coordinate int) int {
 	strides, free := g.strides(), [3]int{1, 1, 1} // matching points in a stride
 	for axis := range 2 {
-		if free[axis+1] = free[axis]; axes>>axis&1 == 0 {
+		free[axis+1] = free[axis]
+		if axes&(1<<axis) == 0 {
 			free[axis+1] *= int(g)
 		}
 	}
 	below := func(end int) (count int) {
 		for axis := 2; axis >= 0; axis-- {
 			digit := end / strides[axis]
-			switch end %= strides[axis]; {
-			case axes>>axis&1 == 0:
+			end %= strides[axis]
+			switch {
+			case axes&(1<<axis) == 0:
 				count += digit * free[axis]
 			case digit > coordinate:
 				return count + free[axis]
@@ -114,7 +118,7 @@ func (g Grid) onFaces(lo, hi, axes, coordinate int) int {
 const exactEdge = 200
 
 // Iterations counts them for a small grid. For a large one it follows the power law through
-// two smaller grids, and the range reaches up to plain 1/h, which they never exceed.
+// two smaller grids, and the range reaches up to growth as 1/h, which they never exceed.
 func (g Grid) Iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
 	fine, err := min(g, exactEdge).modes().iterations(ctx, tolerance)
 	if err != nil || g <= exactEdge {
@@ -138,11 +142,12 @@ func (g Grid) modes() *system {
 	for i := range values {
 		for j := range i + 1 {
 			for k := range j + 1 {
-				orders := [...]float64{1, 3, 6}[min(i-j, 1)+min(j-k, 1)]
+				distinct := min(i-j, 1) + min(j-k, 1) // one less than the distinct values among i, j and k
+				permutations := [...]float64{1, 3, 6}[distinct]
 				value := values[i] + values[j] + values[k]
 				s.Adjacent, s.values = append(s.Adjacent, int32(len(s.b))), append(s.values, value)
 				s.Start, s.scale = append(s.Start, len(s.Adjacent)), append(s.scale, 1)
-				s.b = append(s.b, value*math.Sqrt(orders*weights[i]*weights[j]*weights[k]))
+				s.b = append(s.b, value*math.Sqrt(permutations*weights[i]*weights[j]*weights[k]))
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/infile"
 	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/footprint"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/internal/files/mtx"
 )
@@ -153,10 +154,10 @@ func (s *system) prepare() error {
 }
 
 func (m *matrix) Summary() Summary {
-	return Summary{Name: m.name, Rows: m.Len(), Entries: len(m.values), Triplets: 1}
+	return Summary{Name: m.name, Rows: m.Len(), Entries: len(m.values), Memory: footprint.Matrix()}
 }
 
-func (m *matrix) Shares(job *machine.Job) ([]machine.Share, error) {
+func (m *matrix) Parts(job *machine.Job) ([]machine.Part, error) {
 	owner, block := make([]int32, m.Len()), blockOf(m.Len(), job.Ranks)
 	for i := range owner {
 		owner[i] = int32(i / block)

@@ -8,156 +8,235 @@ import (
 	"sync"
 
 	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/footprint"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/internal/mesh"
+	"github.com/trine-hpc/trine/internal/mesh/assembly"
+	"github.com/trine-hpc/trine/internal/mesh/domain"
 )
 
 // METIS takes too long for more parts than this, unless the mesh is small.
 const maxParts, smallMesh = 1024, 16 * 1024
 
-// A body is what trine fem solves if it is given only a mesh: the whole boundary is fixed,
-// and the load is uniform.
-type body struct {
-	*mesh.Mesh
+// An Equation is what is solved on a mesh.
+type Equation struct {
+	name       string
+	components func(dim int) int
+	kernel     func(dim int) assembly.Kernel
+}
+
+// The equations, with the default materials of trine fem. A 2-D solid is in plane stress.
+var (
+	Poisson = Equation{
+		name:       "Poisson's equation",
+		components: func(int) int { return 1 },
+		kernel: func(int) assembly.Kernel {
+			return assembly.Diffusion(assembly.Material{Moduli: assembly.Moduli{Mu: 1}})
+		},
+	}
+	Elasticity = Equation{
+		name:       "elasticity",
+		components: func(dim int) int { return dim },
+		kernel: func(dim int) assembly.Kernel {
+			const young, poisson = 1, 0.3
+			if dim == 2 {
+				return assembly.Elasticity(assembly.Material{Moduli: assembly.LamePlaneStress(young, poisson)})
+			}
+			return assembly.Elasticity(assembly.Material{Moduli: assembly.Lame(young, poisson)})
+		},
+	}
+)
+
+// A meshProblem is what trine fem solves if it is given only a mesh: a uniform load, with a
+// Dirichlet condition on the whole boundary.
+type meshProblem struct {
+	*domain.Domain
+	equation   Equation
+	components int // degrees of freedom at a node
+
 	graph   mesh.Graph
-	width   int                     // unknowns at a node
-	free    []int32                 // the nodes that are not fixed
-	coupled pattern                 // by node; one that is fixed has only itself
+	free    []int32                 // the nodes that are not constrained
+	coupled pattern                 // by node; one that is constrained has only itself
 	finest  func() ([]int32, error) // the partition into maxParts, which serves all larger jobs
 }
 
-// ReadMesh reads or builds a mesh, for Poisson's equation or elasticity.
-func ReadMesh(name string, elastic bool) (Workload, error) {
+// ReadMesh reads or builds a mesh, and refuses degenerate and tangled cells as package fem does.
+func ReadMesh(name string, equation Equation) (Workload, error) {
 	m, err := mesh.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	b := &body{Mesh: m, graph: m.Graph(), width: 1, coupled: pattern{Start: []int{0}}}
-	b.finest = sync.OnceValues(func() ([]int32, error) { return b.graph.Partition(maxParts) })
-	if elastic {
-		b.width = m.Dim
-	}
-	if err := b.flatten(); err != nil {
+	p := &meshProblem{equation: equation, components: equation.components(m.Dim), graph: m.Graph()}
+	if p.Domain, err = domain.New(m); err != nil {
 		return nil, err
 	}
-	fixed := make([]bool, m.NumNodes())
-	for _, node := range m.BoundaryNodes() {
-		fixed[node] = true
+	reversed := make([]bool, m.NumCells())
+	if !m.Structured { // a grid's cells are valid and positively oriented
+		if reversed, err = p.Orientations(0, m.NumCells()); err != nil {
+			return nil, err
+		}
 	}
-	for node := range int32(len(fixed)) {
-		c := &b.coupled
-		if c.Adjacent = append(c.Adjacent, node); !fixed[node] {
-			b.free = append(b.free, node)
-			for _, other := range b.graph.Neighbours(int(node)) {
-				if !fixed[other] {
+	topology, err := p.Topology(reversed)
+	if err != nil {
+		return nil, err
+	}
+	p.finest = sync.OnceValues(func() ([]int32, error) { return p.graph.Partition(maxParts) })
+	p.constrain(topology.Boundary)
+	return p, nil
+}
+
+// constrain finds the free nodes, and the pattern that is left once the others are eliminated.
+func (p *meshProblem) constrain(boundary []mesh.Block) {
+	constrained := make([]bool, p.NumNodes())
+	for _, b := range boundary {
+		for _, node := range b.Nodes {
+			constrained[node] = true
+		}
+	}
+	c := pattern{Start: []int{0}}
+	for node := range int32(p.NumNodes()) {
+		c.Adjacent = append(c.Adjacent, node)
+		if !constrained[node] {
+			p.free = append(p.free, node)
+			for _, other := range p.graph.Neighbours(int(node)) {
+				if !constrained[other] {
 					c.Adjacent = append(c.Adjacent, other)
 				}
 			}
 		}
 		c.Start = append(c.Start, len(c.Adjacent))
 	}
-	return b, nil
+	p.coupled = c
 }
 
-func (b *body) Summary() Summary {
-	nodes, w := b.NumNodes(), b.width
-	fixed := nodes - len(b.free)
-	s := Summary{
-		Name: []string{"Poisson's equation", "elasticity"}[min(w-1, 1)] + " on " + b.Name + " with its boundary fixed",
-		Rows: nodes * w, Entries: (len(b.coupled.Adjacent)-fixed)*w*w + fixed*w,
-		// Every rank has the whole mesh, and the owner and any fixed value of each unknown.
-		FixedBytes: float64(nodes * (36 + 25*w)),
-		Triplets:   1.25, // they are made from a rank's summed blocks
+func (p *meshProblem) Summary() Summary {
+	nodes, n := p.NumNodes(), p.components
+	constrained := nodes - len(p.free)
+	return Summary{
+		Name:    p.equation.name + " on " + p.Name + " with its boundary fixed",
+		Rows:    nodes * n,
+		Entries: (len(p.coupled.Adjacent)-constrained)*n*n + constrained*n,
+		Memory:  footprint.FiniteElements(p.Bytes(), nodes, n),
 	}
-	for _, block := range b.Blocks {
-		s.FixedBytes += float64(4*len(block.Nodes) + 8*len(block.Tags))
-	}
-	return s
 }
 
-func (b *body) Shares(job *machine.Job) ([]machine.Share, error) {
-	parts, partition := job.Ranks, func() ([]int32, error) { return b.graph.Partition(job.Ranks) }
-	if parts >= maxParts && b.NumNodes() > smallMesh {
-		parts, partition = maxParts, b.finest
+func (p *meshProblem) Parts(job *machine.Job) ([]machine.Part, error) {
+	count, partition := job.Ranks, func() ([]int32, error) { return p.graph.Partition(job.Ranks) }
+	if count >= maxParts && p.NumNodes() > smallMesh {
+		count, partition = maxParts, p.finest
 	}
 	owner, err := partition()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", b.Name, err)
+		return nil, fmt.Errorf("%s: %w", p.Name, err)
 	}
-	shares := divide(b.coupled, owner, &machine.Job{Ranks: parts, PerHost: job.PerHost})
+	parts := divide(p.coupled, owner, &machine.Job{Ranks: count, PerHost: job.PerHost})
 	// Smaller parts keep their number of neighbours, and their halos shrink as surfaces do.
-	job.Doubts |= machine.GuessedPartition.If(parts < job.Ranks)
-	volume, w := float64(parts)/float64(job.Ranks), float64(b.width)
-	surface := math.Pow(volume, 1-1/float64(b.Dim))
-	for i := range shares {
-		s := &shares[i]
-		s.Rows, s.Entries, s.Ragged = s.Rows*volume*w, s.Entries*volume*w*w, s.Ragged*volume
-		s.Near.Bytes, s.Far.Bytes = s.Near.Bytes*surface*w, s.Far.Bytes*surface*w
+	job.Extrapolated |= machine.ScaledPartition.If(count < job.Ranks)
+	volume, n := float64(count)/float64(job.Ranks), float64(p.components)
+	surface := math.Pow(volume, 1-1/float64(p.Dim))
+	for i := range parts {
+		part := &parts[i]
+		part.Rows, part.Entries, part.Ragged = part.Rows*volume*n, part.Entries*volume*n*n, part.Ragged*volume
+		part.OnHost.Bytes, part.OffHost.Bytes = part.OnHost.Bytes*surface*n, part.OffHost.Bytes*surface*n
 	}
-	return shares, nil
+	return parts, nil
 }
 
-// Iterations counts them if that is quick. Otherwise it solves on the heart of the mesh, with
-// the rest fixed. Iterations grow as 1/h, and so as the number of layers round the heart.
-func (b *body) Iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
-	nodes := b.free
-	heart, layers := b.deepest(nodes)
-	depth, perNode := layers, float64(b.Summary().Entries)/float64(b.NumNodes())
-	// This guess at the iterations is generous, so that the trial ends within its bounds.
-	for radius := b.NumNodes(); float64(len(nodes))*perNode*float64(50+10*depth) > maxVisits && radius > 1; {
-		nodes, radius = b.spread([]int32{heart}, radius, nil)
-		_, depth = b.deepest(nodes)
+// Iterations counts them if that is quick. Otherwise it solves on a subdomain round the innermost
+// node, with the rest constrained. Iterations grow as 1/h, and so as the depth of that node.
+func (p *meshProblem) Iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
+	nodes := p.free
+	centre, fullDepth := p.innermost(nodes)
+	depth, entriesPerNode := fullDepth, float64(p.Summary().Entries)/float64(p.NumNodes())
+	// This guess at the iterations is generous, so that the trial solve ends within its bounds.
+	for radius := p.NumNodes(); float64(len(nodes))*entriesPerNode*float64(50+10*depth) > maxVisits && radius > 1; {
+		nodes, radius = p.breadthFirst([]int32{centre}, radius, make([]bool, p.NumNodes()))
+		_, depth = p.innermost(nodes)
 		radius = radius * 4 / 5
 	}
-	s, err := b.assemble(nodes)
+	s, err := p.assemble(ctx, slices.Sorted(slices.Values(nodes)))
 	if err != nil {
 		return fit.Range{}, err
 	}
 	r, err := s.iterations(ctx, tolerance)
-	if len(nodes) < len(b.free) {
-		r = fit.Range{Low: 0.7 * r.Low, Mid: r.Mid, High: 1.5 * r.High}.Times(float64(layers) / float64(depth))
+	if len(nodes) < len(p.free) {
+		r = fit.Range{Low: 0.7 * r.Low, Mid: r.Mid, High: 1.5 * r.High}.Times(float64(fullDepth) / float64(depth))
 	}
 	return r, err
 }
 
-// deepest returns the node of a set that lies farthest from its edge, and in which layer.
-func (b *body) deepest(nodes []int32) (node int32, layer int) {
-	outside := slices.Repeat([]bool{true}, b.NumNodes())
+// assemble returns the system of some ascending nodes, with all others constrained to 0.
+func (p *meshProblem) assemble(ctx context.Context, nodes []int32) (*system, error) {
+	n := p.components
+	var unitLoad assembly.Load
+	unitLoad.Value[n-1] = 1
+	source := assembly.Source(unitLoad)
+	form := assembly.Form{Components: n}
+	for _, cells := range p.Cells() {
+		form.Terms = append(form.Terms, assembly.Term{Name: "the load", Block: cells, Matrix: p.equation.kernel(p.Dim), Vector: source})
+	}
+	rows, err := assembly.Assemble(p.Domain, form, nodes, func(int) error { return ctx.Err() })
+	if err != nil {
+		return nil, err
+	}
+	dofs := n * p.NumNodes()
+	dirichlet := assembly.Dirichlet{Constrained: slices.Repeat([]bool{true}, dofs), Values: make([]float64, dofs)}
+	unknown := make([]int32, dofs) // the number of each free degree of freedom
+	for i, node := range nodes {
+		for k := range n {
+			dirichlet.Constrained[int(node)*n+k] = false
+			unknown[int(node)*n+k] = int32(i*n + k)
+		}
+	}
+	s := &system{pattern: pattern{Start: []int{0}}, b: rows.RHS}
+	s.Adjacent, s.values = make([]int32, 0, rows.Entries()), make([]float64, 0, rows.Entries())
+	rows.Eliminate(&dirichlet, func(_ int, columns []int, values []float64) {
+		for _, column := range columns {
+			s.Adjacent = append(s.Adjacent, unknown[column])
+		}
+		s.values = append(s.values, values...)
+		s.Start = append(s.Start, len(s.values))
+	})
+	return s, s.prepare()
+}
+
+// innermost returns the node of a set that lies farthest from the set's border, and its depth in layers.
+func (p *meshProblem) innermost(nodes []int32) (node int32, depth int) {
+	outside := slices.Repeat([]bool{true}, p.NumNodes())
 	for _, node := range nodes {
 		outside[node] = false
 	}
-	var edge []int32
+	var border []int32
 	for _, node := range nodes {
-		if slices.ContainsFunc(b.graph.Neighbours(int(node)), func(other int32) bool { return outside[other] }) {
-			edge = append(edge, node)
+		if slices.ContainsFunc(p.graph.Neighbours(int(node)), func(other int32) bool { return outside[other] }) {
+			border = append(border, node)
 		}
 	}
-	if edge == nil {
+	if border == nil {
 		return 0, 1
 	}
-	reached, layers := b.spread(edge, len(nodes), outside)
+	reached, layers := p.breadthFirst(border, len(nodes), outside)
 	return reached[len(reached)-1], layers
 }
 
-// spread returns a first layer of free nodes and those round it, up to so many layers in all.
-// It avoids the nodes that are seen.
-func (b *body) spread(reached []int32, most int, seen []bool) (_ []int32, layers int) {
-	if seen == nil {
-		seen = make([]bool, b.NumNodes())
-	}
+// breadthFirst extends a first layer of free nodes by further layers, up to maxLayers in all.
+// It skips the nodes that are marked as visited.
+func (p *meshProblem) breadthFirst(reached []int32, maxLayers int, visited []bool) (_ []int32, layers int) {
 	for _, node := range reached {
-		seen[node] = true
+		visited[node] = true
 	}
 	for start := 0; start < len(reached); {
-		if layers++; layers >= most {
+		layers++
+		if layers >= maxLayers {
 			break
 		}
 		layer := reached[start:]
 		start = len(reached)
 		for _, node := range layer {
-			for _, other := range b.coupled.Neighbours(int(node)) {
-				if !seen[other] {
-					seen[other], reached = true, append(reached, other)
+			for _, other := range p.coupled.Neighbours(int(node)) {
+				if !visited[other] {
+					visited[other] = true
+					reached = append(reached, other)
 				}
 			}
 		}

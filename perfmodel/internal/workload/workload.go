@@ -6,15 +6,16 @@ import (
 	"context"
 
 	"github.com/trine-hpc/trine/internal/costs/fit"
+	"github.com/trine-hpc/trine/internal/costs/footprint"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 )
 
 // A Workload is a system for Jacobi PCG.
 type Workload interface {
 	Summary() Summary
-	// Shares returns the parts of a job's ranks, or of some that stand for them all. It adds
-	// its doubts to the job's.
-	Shares(job *machine.Job) ([]machine.Share, error)
+	// Parts returns the parts of a job's ranks, or of a representative sample. It records
+	// any extrapolation in the job.
+	Parts(job *machine.Job) ([]machine.Part, error)
 	// Iterations returns how many reach the tolerance. The range has no width if they were counted.
 	Iterations(ctx context.Context, tolerance float64) (fit.Range, error)
 }
@@ -23,31 +24,17 @@ type Workload interface {
 type Summary struct {
 	Name          string
 	Rows, Entries int
-	// What a rank holds beside the solver's own, while it assembles and solves.
-	FixedBytes float64
-	// The triplets that are assembled into each entry.
-	Triplets float64
+	Memory        footprint.Model
 }
 
-// Memory returns the bytes that a rank holds during the solve, and at most while it assembles.
-func (s Summary) Memory(part machine.Share) (solve, peak float64) {
-	const (
-		row     = 76 // a start, the preconditioner, x, b and six work vectors
-		ghost   = 36 // its index and value, and as much for the element that is sent back
-		triplet = 40 // as given, and again sorted by row
-	)
-	matrix := s.FixedBytes + 12*part.Entries + ghost*part.Ghosts()
-	solve = matrix + row*part.Rows
-	return solve, max(solve, matrix+12*part.Rows+triplet*s.Triplets*part.Entries)
-}
-
-// note counts a message of so many elements from a peer.
-func note(s *machine.Share, job *machine.Job, rank, peer, elements int) {
-	t := &s.Far
+// addMessage adds a message of some elements, from a peer, to a rank's halo.
+func addMessage(part *machine.Part, job *machine.Job, rank, peer, elements int) {
+	traffic := &part.OffHost
 	if rank/job.PerHost == peer/job.PerHost {
-		t = &s.Near
+		traffic = &part.OnHost
 	}
-	t.Messages, t.Bytes = t.Messages+1, t.Bytes+8*float64(elements)
+	traffic.Messages++
+	traffic.Bytes += 8 * float64(elements)
 }
 
 // blockOf returns the rows in each part of HPF's BLOCK.

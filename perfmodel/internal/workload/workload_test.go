@@ -32,11 +32,11 @@ func laplacian(n int) *matrix {
 	return m
 }
 
-func shares(t *testing.T, w Workload, ranks, perHost int) ([]machine.Share, machine.Doubts) {
+func partsOf(t *testing.T, w Workload, ranks, perHost int) ([]machine.Part, machine.Extrapolations) {
 	job := &machine.Job{Ranks: ranks, PerHost: perHost}
-	list, err := w.Shares(job)
+	list, err := w.Parts(job)
 	require.NoError(t, err)
-	return list, job.Doubts
+	return list, job.Extrapolated
 }
 
 func iterations(t *testing.T, w Workload) fit.Range {
@@ -51,9 +51,9 @@ func TestGridCountsEqualThoseOfItsMatrix(t *testing.T) {
 		assert.Equal(t, m.Summary().Entries, Grid(n).Summary().Entries)
 		assert.InDelta(t, iterations(t, m).Mid, iterations(t, Grid(n)).Mid, 1)
 		for ranks := 1; ranks <= n*n*n+1; ranks += 1 + ranks/20 {
-			want, _ := shares(t, m, ranks, 3)
-			got, _ := shares(t, Grid(n), ranks, 3)
-			got = append(got, make([]machine.Share, ranks-len(got))...)
+			want, _ := partsOf(t, m, ranks, 3)
+			got, _ := partsOf(t, Grid(n), ranks, 3)
+			got = append(got, make([]machine.Part, ranks-len(got))...)
 			for rank := range got {
 				got[rank].Ragged = want[rank].Ragged // it is approximate
 			}
@@ -63,10 +63,10 @@ func TestGridCountsEqualThoseOfItsMatrix(t *testing.T) {
 }
 
 func TestSlabsExchangeWholePlanes(t *testing.T) {
-	list, _ := shares(t, Grid(100), 4, 2)
+	list, _ := partsOf(t, Grid(100), 4, 2)
 	plane := machine.Traffic{Messages: 1, Bytes: 80_000}
-	assert.Equal(t, machine.Share{Rows: 250_000, Entries: 1_740_000, Ragged: 5000, Near: plane, Far: plane}, list[1])
-	assert.Zero(t, list[3].Far)
+	assert.Equal(t, machine.Part{Rows: 250_000, Entries: 1_740_000, Ragged: 5000, OnHost: plane, OffHost: plane}, list[1])
+	assert.Zero(t, list[3].OffHost)
 }
 
 // The figures are those of trine bench cg.
@@ -76,8 +76,8 @@ func TestGridIterations(t *testing.T) {
 
 func TestLongTrialsBecomeEstimates(t *testing.T) {
 	works := []Workload{laplacian(24)}
-	for name, elastic := range map[string]bool{"square:100": false, "square:60:tri": true, "cube:24": false} {
-		w, err := ReadMesh(name, elastic)
+	for name, equation := range map[string]Equation{"square:100": Poisson, "square:60:tri": Elasticity, "cube:24": Poisson} {
+		w, err := ReadMesh(name, equation)
 		require.NoError(t, err)
 		works = append(works, w)
 	}
@@ -94,23 +94,23 @@ func TestLongTrialsBecomeEstimates(t *testing.T) {
 }
 
 func TestMeshHalosFollowThePartition(t *testing.T) {
-	w, err := ReadMesh("square:130", true)
+	w, err := ReadMesh("square:130", Elasticity)
 	require.NoError(t, err)
-	total := func(list []machine.Share) (rows, ghosts float64) {
+	total := func(list []machine.Part) (rows, ghosts float64) {
 		for _, s := range list {
 			rows, ghosts = rows+s.Rows, ghosts+s.Ghosts()
 		}
 		return rows, ghosts
 	}
-	list, doubts := shares(t, w, 2, 2)
+	list, extrapolated := partsOf(t, w, 2, 2)
 	rows, ghosts := total(list)
-	assert.Zero(t, doubts)
+	assert.Zero(t, extrapolated)
 	assert.EqualValues(t, 2*131*131, rows)
 	assert.InEpsilon(t, 2*2*129, ghosts, 0.4) // a straight cut
 
-	finest, _ := shares(t, w, maxParts, 2)
-	list, doubts = shares(t, w, 4*maxParts, 2)
-	assert.Equal(t, machine.GuessedPartition, doubts)
+	finest, _ := partsOf(t, w, maxParts, 2)
+	list, extrapolated = partsOf(t, w, 4*maxParts, 2)
+	assert.Equal(t, machine.ScaledPartition, extrapolated)
 	_, wide := total(finest)
 	quarters, halves := total(list)
 	assert.Equal(t, []float64{rows / 4, wide / 2}, []float64{quarters, halves})

@@ -20,7 +20,7 @@ func layers(from, to, inside, outside float64) function {
 }
 
 // Two stiff plates at different values have a soft layer between them.
-func (j job) stiffPartsKeepTheirFlux() {
+func (j job) inclusionsKeepTheirFlux() {
 	m := j.open("square:12")
 	across := func(x, _, _ float64) float64 { return 300 + 2*min(max(x-0.25, 0), 0.5) }
 	for _, ratio := range []float64{1e6, 1e16, 1e30} {
@@ -39,7 +39,7 @@ func (j job) stiffPartsKeepTheirFlux() {
 	}
 }
 
-func (j job) looseStiffPartsAreSolvedOrRefused() {
+func (j job) floatingInclusionsAreSolvedOrRefused() {
 	m := j.open("square:12")
 	across := func(x, _, _ float64) float64 { return 2*min(x, 0.25) + 2*max(x-0.75, 0) }
 	zero := linear(0, 0, 0, 0)
@@ -60,12 +60,12 @@ func (j job) looseStiffPartsAreSolvedOrRefused() {
 	}
 }
 
-func (j job) lostStiffPartsAreRefused() {
+func (j job) extremeFloatingInclusionsAreRefused() {
 	m, zero := j.open("square:12"), linear(0, 0, 0, 0)
 	_, err := fem.Poisson(j.Context(), m, fem.Conductivity(fem.AllCells, layers(0.25, 0.75, 1e30, 1)), fem.Fix("left", 0), fem.Load("right", 2))
-	assert.ErrorContains(j, err, "is 1e+30 times stiffer than the material that holds it")
+	assert.ErrorContains(j, err, "is 1e+30 times stiffer than the material that supports it")
 	_, err = fem.Elasticity(j.Context(), m, fem.Material(fem.AllCells, layers(0.5, 1, 1e30, 1), zero), fem.Fix("left", 0, 0), fem.Fix("right", 1).Along(fem.X))
-	assert.ErrorContains(j, err, "is 1e+30 times stiffer", "it can slide along y")
+	assert.ErrorContains(j, err, "is 1e+30 times stiffer", "it can translate along y")
 }
 
 // A stiff part that is turned keeps its place, but its strain is lost in the rounding of the turn.

@@ -1,4 +1,4 @@
-package femsize
+package fem
 
 import (
 	"testing"
@@ -31,9 +31,10 @@ func TestEstimatesAreNearMeasuredPeaks(t *testing.T) {
 		{"cube:30", true, true, 1, 730},
 		{"cube:36:tet", true, false, 1, 481},
 	} {
-		size, ok := mesh.BuiltinSize(c.mesh)
-		require.True(t, ok)
-		each, divided := Problem{size, c.elastic, c.multigrid}.Bytes()
+		grid, err := mesh.Builtin(c.mesh)
+		require.NoError(t, err)
+		p := purpose{elasticity: c.elastic, multigrid: c.multigrid}
+		each, divided := p.residentBytes(grid.Size(), p.components(grid.Size().Dim))
 		assert.InEpsilon(t, c.mebibytes, (c.ranks*each+divided)/(1<<20), 0.2, "%+v", c)
 	}
 }

@@ -1,0 +1,120 @@
+package mesh
+
+import "slices"
+
+// A Graph lists each node's neighbours in compressed rows, each ascending.
+type Graph struct {
+	Start    []int // one more than there are rows
+	Adjacent []int32
+}
+
+// Len returns the number of rows.
+func (g Graph) Len() int { return len(g.Start) - 1 }
+
+// Neighbours returns row i, without copying it.
+func (g Graph) Neighbours(i int) []int32 { return g.Adjacent[g.Start[i]:g.Start[i+1]:g.Start[i+1]] }
+
+// Sparsity returns some rows of the pattern of a scalar stiffness matrix: the nodes that share a
+// cell with the row's node, and that node itself. rowOf has each node's row, or -1 if it has none.
+func (m *Mesh) Sparsity(rowOf []int32, rows int) Graph {
+	type cell struct{ block, element int32 }
+	cells := m.Cells()
+	cellsOfRow := bucketSort(rows, func(yield func(int32, cell) bool) {
+		for i, b := range cells {
+			for e := range b.Len() {
+				for _, node := range b.Element(e) {
+					if row := rowOf[node]; row >= 0 && !yield(row, cell{int32(i), int32(e)}) {
+						return
+					}
+				}
+			}
+		}
+	})
+	g := Graph{Start: make([]int, rows+1)}
+	lastRow := slices.Repeat([]int32{-1}, m.NumNodes()) // that has listed each node
+	for row := range rows {
+		for _, c := range cellsOfRow.at(row) {
+			for _, node := range cells[c.block].Element(int(c.element)) {
+				if lastRow[node] != int32(row) {
+					lastRow[node] = int32(row)
+					g.Adjacent = append(g.Adjacent, node)
+				}
+			}
+		}
+		g.Start[row+1] = len(g.Adjacent)
+		slices.Sort(g.Neighbours(row))
+	}
+	return g
+}
+
+// Graph joins the nodes that share a cell. It is the whole [Mesh.Sparsity] without its diagonal.
+func (m *Mesh) Graph() Graph {
+	pattern := m.Sparsity(upTo(m.NumNodes()), m.NumNodes())
+	g := Graph{Start: make([]int, len(pattern.Start)), Adjacent: pattern.Adjacent[:0]}
+	for node := range pattern.Len() {
+		for _, other := range pattern.Neighbours(node) {
+			if int(other) != node {
+				g.Adjacent = append(g.Adjacent, other)
+			}
+		}
+		g.Start[node+1] = len(g.Adjacent)
+	}
+	return g
+}
+
+// Components labels each node with its connected component of the mesh. They are
+// numbered from 0 by their first nodes; one shared node is enough to join two cells.
+func (m *Mesh) Components() (label []int32, count int) {
+	sets := NewDisjointSets(m.NumNodes())
+	for _, b := range m.Cells() {
+		for e := range b.Len() {
+			sets.Union(b.Element(e)...)
+		}
+	}
+	return sets.Labels()
+}
+
+// DisjointSets is a union-find forest: each member's parent, which is never above the member.
+type DisjointSets []int32
+
+// NewDisjointSets returns n sets of one member each.
+func NewDisjointSets(n int) DisjointSets { return upTo(n) }
+
+// Find returns the least member of i's set.
+func (s DisjointSets) Find(i int32) int32 {
+	for s[i] != i {
+		s[i] = s[s[i]]
+		i = s[i]
+	}
+	return i
+}
+
+// Union merges the sets of some members.
+func (s DisjointSets) Union(members ...int32) {
+	for _, member := range members[1:] {
+		i, j := s.Find(members[0]), s.Find(member)
+		s[max(i, j)] = min(i, j)
+	}
+}
+
+// Labels numbers the sets in the order of their least members. It overwrites s.
+func (s DisjointSets) Labels() (label []int32, count int) {
+	for i, parent := range s {
+		if int(parent) == i {
+			s[i] = int32(count)
+			count++
+		} else {
+			s[i] = s[parent]
+		}
+	}
+	return s, count
+}
+
+// upTo returns 0 to n-1.
+func upTo(n int) []int32 {
+	numbers := make([]int32, n)
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	return numbers
+}
