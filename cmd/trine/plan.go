@@ -112,7 +112,7 @@ func (p planFlags) run() (report, error) {
 	if p.relabel {
 		r.Relabelling = &relabelling{
 			Map:           better.Mapping().String(),
-			Exact:         cmp.Or(len(to.Mapping().Ranks()), to.Ranks()) <= redistribute.MaxExactRanks || after.Moved == 0 || to.Mapping().IsSerial(),
+			Exact:         redistribute.RelabelsExactly(to) || after.Moved == 0,
 			SavedElements: before.Moved - after.Moved,
 			SavedShare:    float64(before.Moved-after.Moved) / float64(max(before.Moved, 1)),
 		}
