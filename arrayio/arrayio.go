@@ -43,7 +43,7 @@ type Info struct {
 // Collective: all ranks pass the same path. A failure to do with the file wraps
 // the same [*Error] on all.
 func Stat(t *runtime.Team, path string) (info Info, err error) {
-	o := collective.Begin("arrayio.Stat", (*team.Team)(t)).With("%s", path)
+	o := collective.Begin("arrayio.Stat", (*team.Team)(t)).With("of %s", path)
 	err = withFormat(o, path, func(f format) (err error) {
 		if f == formatNpy {
 			info, err = statNpy(o.Team, path)
@@ -68,7 +68,7 @@ func Stat(t *runtime.Team, path string) (info Info, err error) {
 // with the file wraps the same [*Error] on all.
 func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*runtime.Array[T], error) {
 	var a *dist.Array[T]
-	o := collective.Begin("arrayio.Read", (*team.Team)(t)).With("%s as %s %v", path, raw.Name[T](), m)
+	o := collective.Begin("arrayio.Read", (*team.Team)(t)).With("of %s as %s %v", path, raw.Name[T](), m)
 	err := withFormat(o, path, func(f format) error {
 		return teamfile.Read(o.Team, path, func(in *teamfile.Input) (err error) {
 			if f == formatNpy {

@@ -148,7 +148,7 @@ type Entry struct {
 // Collective: all ranks pass the same path. A failure to do with the file wraps
 // the same [*Error] on all.
 func List(t *runtime.Team, path string) (entries []Entry, err error) {
-	o := collective.Begin("arrayio.List", (*team.Team)(t)).With("%s", path)
+	o := collective.Begin("arrayio.List", (*team.Team)(t)).With("of %s", path)
 	err = o.Run(func() {
 		collective.Check(fileError(path, readSource(o.Team, path, func(s *source) error {
 			for _, r := range s.records {
@@ -168,13 +168,15 @@ func withItems(t *team.Team, op, path string, items []Item, d direction, work fu
 			items[k].value = it.variable.held()
 		}
 	}
-	o := collective.Begin(op, t).With("%s", path)
+	o := collective.Begin(op, t)
+	if t == nil {
+		return o.Run(nil) // which says so, where an item would only seem to be of another team
+	}
 	if err := checkItems(t, items, d); err != nil {
-		return o.Refuse(err).Run(nil)
+		return o.With("of %s", path).Refuse(err).Run(nil)
 	}
-	for _, it := range items {
-		o.With("%q: %s", it.name, it.value.describe(d))
-	}
+	describe := func(it Item) string { return fmt.Sprintf("%q: %s", it.name, it.value.describe(d)) }
+	o.With("of %s with %s", path, human.Join(items, describe, ", "))
 	return o.Run(func() { collective.Check(work(items)) })
 }
 

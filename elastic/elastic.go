@@ -84,7 +84,7 @@ func Resize(t *runtime.Team, ranks int) error {
 	if j == nil || j.current == nil || j.current.team != t {
 		err = errors.New("it needs the team that elastic.Main passed to its body")
 	}
-	return collective.Begin("elastic.Resize", inner(t)).With("%d ranks", ranks).Refuse(err).Run(func() {
+	return collective.Begin("elastic.Resize", inner(t)).With("to %d", ranks).Refuse(err).Run(func() {
 		collective.Check(j.resize(collective.Must(pack(inner(t), j.current.state, ranks)), ranks))
 		inner(t).Retire()
 	})
