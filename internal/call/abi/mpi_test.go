@@ -8,6 +8,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
+	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -54,9 +55,9 @@ func TestNeedsWorld(t *testing.T) {
 
 func TestWhichSymbolsCommunicate(t *testing.T) {
 	for _, symbol := range []string{"MPI_Send", "mpi_isend_", "mpi_allreduce_f08ts_", "MPI_Reduce", "mpi_reduce_", "PMPI_Alltoallv", "MPI_Comm_split", "Cblacs_gridinfo", "blacs_gridinit_"} {
-		assert.True(t, communicates.MatchString(symbol), symbol)
+		assert.True(t, fsource.Communicating.MatchString(symbol), symbol)
 	}
 	for _, symbol := range []string{"MPI_Wtime", "mpi_abort_", "MPI_Reduce_local", "MPI_Comm_rank", "MPI_Comm_create_keyval", "send"} {
-		assert.False(t, communicates.MatchString(symbol), symbol)
+		assert.False(t, fsource.Communicating.MatchString(symbol), symbol)
 	}
 }

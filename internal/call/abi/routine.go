@@ -30,6 +30,7 @@ type Routine struct {
 	params     []*param        // by Index
 	byPosition []*hpf.Arg      // among the routine's dummies
 	bounds     bounds
+	source     signature.Source
 	data       *signature.Statics
 
 	// These belong to the call that has the library's lock.
@@ -74,7 +75,7 @@ func (r *Routine) load() error {
 	if err := r.choosePassers(source, dummies); err != nil {
 		return err
 	}
-	r.bounds = r.findBounds()
+	r.source, r.bounds = source, r.findBounds()
 	if r.bare || takesComm(d) { // a bare call's integers may be communicators too
 		r.library.hasComm.Store(true)
 	}

@@ -1,6 +1,7 @@
-// Package signature checks an interface against the real routine: its arguments from the
-// debug information and from the summary of its sources, and its use of MPI_COMM_WORLD from
-// their text, since the compiler's view has only that constant's value.
+// Package signature checks an interface against the real routine.
+//
+// Sources are known by the summary that their build keeps (package fsource). The dwarf files read debug
+// information for what that lacks: all of a binary library, and the types of C, whose compiler has no dump.
 package signature
 
 import (
@@ -13,24 +14,24 @@ import (
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
-// Check returns an *hpf.Error for the first way in which r differs from the routine
-// in the first of the shared objects that defines it. It returns nil where there
-// is no debug information for the routine. The text depends on no library's path.
-func Check(r *hpf.Routine, libraries []string) error {
-	_, err := Source{}.Inspect(r, libraries)
+// Check is [Source.Inspect] without debug information.
+func (s Source) Check(r *hpf.Routine) error {
+	_, err := s.Inspect(r, nil)
 	return err
 }
 
-// Inspect is Check for the routine of s, and also returns a Dummy for each argument.
+// Inspect returns a Dummy for each argument, or an *hpf.Error for the first way in which r differs from the
+// routine. That is the one of s, or else that of the first library to define it. A routine with
+// neither a source nor debug information passes. The error's text depends on no library's path.
 func (s Source) Inspect(r *hpf.Routine, libraries []string) ([]Dummy, error) {
 	return s.inspect(r, libraries, systemDebugDir)
 }
 
 func (s Source) inspect(r *hpf.Routine, libraries []string, debugDir string) (_ []Dummy, err error) {
 	dummies := s.dummies(r)
-	c := comparison{r, definition(cmp.Or(s.symbol, symbol(r)), libraries, debugDir), s.positions}
+	c := comparison{r, s.compiled(r, libraries, debugDir), s.positions}
 	if c.compiled == nil {
-		return dummies, s.Check(r)
+		return dummies, s.checkIntents(r)
 	}
 	if c.shimmed() && c.positions == nil {
 		if c.positions, err = match(r, c.compiled.names(), false, c.where()); err != nil {
@@ -45,7 +46,7 @@ func (s Source) inspect(r *hpf.Routine, libraries []string, debugDir string) (_ 
 		c.refine(dummies)
 	}
 	s.place = c.compiled.place
-	return dummies, s.Check(r)
+	return dummies, s.checkIntents(r)
 }
 
 func symbol(r *hpf.Routine) string {
@@ -82,10 +83,8 @@ func (c comparison) shimmed() bool { return isShimmed(c.declared) }
 
 func isShimmed(r *hpf.Routine) bool { return r.Module != "" && !r.BindC }
 
-// maybeElemental stands in for the attribute, which gfortran does not record.
-func (c comparison) maybeElemental() bool {
-	return c.shimmed() && !slices.ContainsFunc(c.compiled.params, func(p param) bool { return p.form != scalar })
-}
+// maybeElemental reports whether the shim may pass an array for a scalar.
+func (c comparison) maybeElemental() bool { return c.shimmed() && c.compiled.mayBeElemental }
 
 // emulated reports whether C code stands in for a Fortran routine, as f2c's does.
 func (c comparison) emulated() bool {
@@ -178,6 +177,8 @@ func (c comparison) result() error {
 		return nil
 	case result == nil:
 		return mistake(r.Pos, "%s is a function here but returns nothing %s; declare it as a SUBROUTINE", r.Name, c.where())
+	case result.pointer && !c.shimmed():
+		return mistake(r.Pos, "the result of %s is a POINTER or ALLOCATABLE %s; %s", r.Name, c.where(), wrapIt)
 	case r.Result == nil && c.emulated() && result.class == integer:
 		return nil
 	case !c.compiled.fortran && result.passing == byReference:

@@ -1,18 +1,21 @@
 package signature
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/build"
 )
 
 // parse reads one interface body, whose lines are separated by semicolons and whose
@@ -25,6 +28,34 @@ func parse(t *testing.T, body string) *hpf.Routine {
 	file, err := hpf.Parse("x.hpf", []byte(source))
 	require.NoError(t, err, source)
 	return file.Routines[0]
+}
+
+// check compares r with the debug information of libraries.
+func check(r *hpf.Routine, libraries []string) error {
+	_, err := Source{}.Inspect(r, libraries)
+	return err
+}
+
+// summarized builds sources as Trine does, and returns the library with its summary.
+func summarized(t *testing.T, sources fs.FS, fortranFlags ...string) []Library {
+	t.Helper()
+	t.Setenv("TRINE_CACHE", t.TempDir())
+	tree, err := build.Read(sources)
+	require.NoError(t, err)
+	options := build.Options{FortranFlags: fortranFlags, LinkFlags: []string{"-Wl,-z,undefs"}}
+	path, err := build.Cached(tree, options.Shared(tree))
+	require.NoError(t, err)
+	libraries, err := Open(path)
+	require.NoError(t, err)
+	return libraries
+}
+
+func checkSource(r *hpf.Routine, libraries []Library) error {
+	source, err := Resolve(r, libraries)
+	if err == nil {
+		_, err = source.Inspect(r, []string{libraries[0].path})
+	}
+	return err
 }
 
 func run(t *testing.T, dir, program string, args ...string) {
@@ -142,20 +173,46 @@ func TestCheck(t *testing.T) {
 		t.Run(flags, func(t *testing.T) {
 			libraries := compile(t, flags, "legacy.f", "modern.f90", "native.c")
 			for _, body := range matching {
-				assert.NoError(t, Check(parse(t, body), libraries), body)
+				assert.NoError(t, check(parse(t, body), libraries), body)
 			}
 			for body, want := range differing {
-				assert.ErrorContains(t, Check(parse(t, body), libraries), want, body)
+				assert.ErrorContains(t, check(parse(t, body), libraries), want, body)
 			}
 		})
 	}
+}
+
+// The sources give the same verdicts as the debug information, with none of that for Fortran.
+func TestCheckFromSources(t *testing.T) {
+	libraries := summarized(t, os.DirFS("testdata"), "-g0", "-O0")
+	for _, body := range matching {
+		if err := checkSource(parse(t, body), libraries); strings.HasPrefix(body, values) {
+			assert.ErrorContains(t, err, "j, is INTENT(IN) here but is written") // which only the source shows
+		} else {
+			assert.NoError(t, err, body)
+		}
+	}
+	for body, want := range differing {
+		assert.ErrorContains(t, checkSource(parse(t, body), libraries), want, body)
+	}
+}
+
+func TestHiddenConventionsAreRefused(t *testing.T) {
+	sources := fstest.MapFS{"a.f90": {Data: []byte("real function half()\nhalf = 0.5\nend\nfunction aim()\nreal(8), pointer :: aim\nallocate(aim)\nend\n" +
+		"subroutine run(f)\nprocedure(real), pointer :: f\nend\n")}}
+	half := parse(t, "F77 REAL FUNCTION half()")
+	plain := summarized(t, sources)
+	assert.NoError(t, checkSource(half, plain))
+	assert.ErrorContains(t, checkSource(parse(t, "F77 REAL(8) FUNCTION aim()"), plain), "the result of aim is a POINTER or ALLOCATABLE at a.f90:4")
+	assert.ErrorContains(t, checkSource(parse(t, "F77 SUBROUTINE run(f); "+callback), plain), "f, is a procedure here but a POINTER")
+	assert.ErrorContains(t, checkSource(half, summarized(t, sources, "-ff2c")), "the result of half is REAL(4) here but REAL(8)")
 }
 
 func TestOtherFlagsRaiseNoFalseAlarm(t *testing.T) {
 	for _, flags := range []string{"", "-g1", "-g -O3 -flto", "-gdwarf-4 -O2", "-gdwarf-2 -O1", "-g -gsplit-dwarf", "-g -O2 -fno-var-tracking", "-g -Og -fcheck=all"} {
 		libraries := compile(t, flags, "legacy.f", "modern.f90")
 		for _, body := range matching {
-			assert.NoError(t, Check(parse(t, body), libraries), "%s: %s", flags, body)
+			assert.NoError(t, check(parse(t, body), libraries), "%s: %s", flags, body)
 		}
 	}
 }
@@ -164,7 +221,7 @@ const wrongKind = "F77 SUBROUTINE column(x, n, by); INTEGER,in n; REAL,io x(:), 
 
 func TestErrorIsAtTheDeclarationAndNamesNoDirectory(t *testing.T) {
 	var mistake *hpf.Error
-	require.ErrorAs(t, Check(parse(t, wrongKind), compile(t, "-g", "legacy.f")), &mistake)
+	require.ErrorAs(t, check(parse(t, wrongKind), compile(t, "-g", "legacy.f")), &mistake)
 	assert.Equal(t, 4, mistake.Pos.Line)
 	assert.NotContains(t, mistake.Error(), "/")
 }
@@ -172,8 +229,8 @@ func TestErrorIsAtTheDeclarationAndNamesNoDirectory(t *testing.T) {
 func TestFirstLibraryToDefineTheRoutineCounts(t *testing.T) {
 	with, without := compile(t, "-g", "legacy.f")[0], compile(t, "", "legacy.f")[0]
 	r := parse(t, wrongKind)
-	assert.NoError(t, Check(r, []string{without, with}))
-	assert.Error(t, Check(r, []string{"testdata/absent.so", "testdata/legacy.f", with, without}))
+	assert.NoError(t, check(r, []string{without, with}))
+	assert.Error(t, check(r, []string{"testdata/absent.so", "testdata/legacy.f", with, without}))
 }
 
 func TestSeparateDebugFile(t *testing.T) {

@@ -20,8 +20,8 @@ const needsInterface = "call it through an interface file, with trine bind"
 func (s Source) InspectPositional(r *hpf.Routine, object string) ([]Dummy, error) {
 	c := comparison{declared: scalarsAsArrays(r)}
 	dummies := s.dummies(c.declared)
-	if hasDebugInfo(object) {
-		c.compiled = definition(symbol(r), []string{object}, systemDebugDir)
+	if s.Known() || hasDebugInfo(object) {
+		c.compiled = s.compiled(r, []string{object}, systemDebugDir)
 	}
 	if c.compiled != nil {
 		if err := s.comparePositional(comparison{declared: r, compiled: c.compiled}); err != nil {

@@ -32,12 +32,13 @@ func Open(paths ...string) (libraries []Library, err error) {
 
 // A Source is the routine that an interface stands for. The zero Source is one that is not known.
 type Source struct {
-	routine   *fsource.Routine // nil if only its keywords are known
-	library   string
-	symbol    string
-	place     string   // of the routine, once the debug information has shown it
-	keywords  []string // of a module's procedure, for all its dummies
-	positions []int    // of each argument among the dummies
+	routine    *fsource.Routine // nil if only its keywords are known
+	library    string
+	symbol     string
+	place      string             // of the routine, once the debug information has shown it
+	keywords   []string           // of a module's procedure, for all its dummies
+	positions  []int              // of each argument among the dummies
+	candidates []*fsource.Routine // of a generic name, if only the compiler can choose among them
 }
 
 // Known reports whether the routine is among the sources.
@@ -97,6 +98,7 @@ func (l Library) choose(r *hpf.Routine, specifics []fsource.Specific) (Source, e
 	var best Source
 	var bestErr error
 	var forms []string
+	var known []*fsource.Routine
 	bestRank, allKnown := -1, true
 	for _, specific := range specifics {
 		s := Source{routine: l.summary.Routines[specific.Symbol], library: l.path, symbol: specific.Symbol, keywords: specific.Keywords}
@@ -111,14 +113,14 @@ func (l Library) choose(r *hpf.Routine, specifics []fsource.Specific) (Source, e
 		if allKnown = allKnown && s.Known(); !s.Known() {
 			continue
 		}
-		forms = append(forms, s.form())
+		forms, known = append(forms, s.form()), append(known, s.routine)
 		if rank := s.suits(r, err == nil); rank > bestRank {
 			best, bestErr, bestRank = s, err, rank
 		}
 	}
 	switch {
 	case !allKnown && bestRank < exactMatch:
-		return Source{}, nil // the compiler will choose
+		return Source{candidates: known}, nil
 	case bestRank < 0:
 		return Source{}, mistake(r.Pos, "the generic name %s has no procedure with the arguments of %s; declare one of these: %s",
 			r.External, r.Name, strings.Join(forms, "; "))

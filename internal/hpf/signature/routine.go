@@ -2,14 +2,14 @@ package signature
 
 import (
 	"cmp"
-	"debug/dwarf"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
+	"strconv"
+
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/fsource"
 )
 
-// A routine is a compiled routine, as its debug information describes it.
+// A routine is the calling sequence of a compiled routine, from the summary of its sources or from its debug information.
 type routine struct {
 	place    string // "relax.f:3", or ""
 	fortran  bool
@@ -17,15 +17,11 @@ type routine struct {
 	hidden   int     // string lengths and presence flags
 	result   *param  // nil for a subroutine
 	variadic bool
+	// mayBeElemental is exact from sources. Debug information does not record the attribute.
+	mayBeElemental bool
 	// Callers of an old-style C definition pass float as double.
 	oldStyle bool
 }
-
-// DW_LANG codes.
-var (
-	fortranLanguages = []int{0x07, 0x08, 0x0e, 0x22, 0x23, 0x2d}
-	cLanguages       = []int{0x01, 0x02, 0x0c, 0x1d, 0x2c, 0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b}
-)
 
 // names returns those of the parameters, or their types where they have none.
 func (r *routine) names() (names []string) {
@@ -35,128 +31,149 @@ func (r *routine) names() (names []string) {
 	return names
 }
 
-// find describes symbol, or returns nil.
-func (d *debugInfo) find(symbol string) *routine {
-	unit, err := d.Reader().SeekPC(d.address)
-	if err != nil {
-		return nil
-	}
-	var source, code *dwarf.Entry
-	for _, e := range d.subprograms(unit, 0) {
-		origin := d.origin(e)
-		name := cmp.Or(text(origin, dwarf.AttrLinkageName), text(origin, attrMIPSLinkageName), text(origin, dwarf.AttrName))
-		switch {
-		case has(origin, dwarf.AttrDeclaration) || !has(origin, dwarf.AttrExternal):
-		case name == symbol:
-			source = origin
-			if d.startsAt(e, d.address) { // and so is not a clone with arguments of its own
-				code = e
-			}
-		}
-	}
-	if source == nil {
-		return nil
-	}
-	unit = d.unitOf(source) // another one, after link-time optimisation
-	r := d.describe(unit, source, code)
-	if r == nil {
-		return nil
-	}
-	r.place = d.place(unit, source)
-	return r
+// A class is a type without its size.
+type class int
+
+const (
+	anything class = iota // void *, TYPE(*), or not recorded
+	integer
+	float
+	complexFloat
+	logical
+	character
+	procedure
+	record
+	address // a pointer's target that is itself a pointer
+	other
+)
+
+// A form says how an argument's elements are found.
+type form int
+
+const (
+	scalar        form = iota
+	sequence           // explicit shape or assumed size
+	described          // assumed shape or rank
+	scalarOrArray      // a C pointer
+)
+
+type passing int
+
+const (
+	untold passing = iota
+	byValue
+	byReference
+)
+
+const anyRank, maxRank = -1, 15
+
+// A param is an argument or the result of a compiled routine.
+type param struct {
+	name     string
+	class    class
+	size     int // in bytes; of a string, its fixed length or 0
+	form     form
+	rank     int
+	extents  []int // the fastest in memory first, with 0 for one that is not a constant
+	passing  passing
+	spelling string // the type, in the routine's language
+	// pointer is set for Fortran's POINTER and ALLOCATABLE.
+	pointer bool
+	// communicator is set for C's MPI_Comm, which may be a pointer or an int.
+	communicator bool
+	signature    *routine // of a C function pointer
 }
 
-// attrMIPSLinkageName is the linkage name before DWARF 4.
-const attrMIPSLinkageName dwarf.Attr = 0x2007
-
-func (d *debugInfo) subprograms(scope *dwarf.Entry, depth int) (found []*dwarf.Entry) {
-	for _, e := range d.children(scope) {
-		if e.Tag == dwarf.TagSubprogram {
-			found = append(found, e)
-		} else if (e.Tag == dwarf.TagModule || e.Tag == dwarf.TagNamespace) && depth < maxDepth {
-			found = append(found, d.subprograms(e, depth+1)...)
+func fortranSpelling(c class, size int) string {
+	switch c {
+	case integer:
+		return fmt.Sprintf("INTEGER(%d)", size)
+	case float:
+		return fmt.Sprintf("REAL(%d)", size)
+	case complexFloat:
+		return fmt.Sprintf("COMPLEX(%d)", size/2)
+	case logical:
+		return fmt.Sprintf("LOGICAL(%d)", size)
+	case character:
+		if size == 0 {
+			return "CHARACTER(*)"
 		}
+		return fmt.Sprintf("CHARACTER(%d)", size)
+	case procedure:
+		return "a procedure"
+	case anything:
+		return "of any type"
+	default:
+		return "of another type"
+	}
+}
+
+// compiled returns the calling sequence. Only where the summary lacks it does it
+// read the debug information of the libraries. It returns nil if that lacks it too.
+func (s Source) compiled(r *hpf.Routine, libraries []string, debugDir string) *routine {
+	source := s.routine
+	if source == nil || !source.Typed {
+		return definition(cmp.Or(s.symbol, symbol(r)), libraries, debugDir)
+	}
+	found := &routine{place: source.Place, fortran: true, mayBeElemental: source.Elemental}
+	for _, d := range source.Dummies {
+		found.params = append(found.params, paramOf(d))
+		if !source.BindC && (d.Type.Base == "CHARACTER" || d.ByValue && d.Optional) {
+			found.hidden++
+		}
+	}
+	if d := source.Result; d != nil {
+		result := paramOf(*d)
+		if d.Rank != 0 || result.class == character && !source.BindC {
+			result = hiddenResult
+		}
+		found.result, result.passing = &result, untold
 	}
 	return found
 }
 
-func (d *debugInfo) startsAt(e *dwarf.Entry, address uint64) bool {
-	ranges, _ := d.Ranges(e)
-	return slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] == address })
+// hiddenResult is one that the caller must pass the memory for.
+var hiddenResult = param{class: other, spelling: "an array or a string"}
+
+// classes has those of the dump's types. TYPE(*) is absent.
+var classes = map[string]class{
+	"INTEGER": integer, "REAL": float, "COMPLEX": complexFloat, "LOGICAL": logical, "CHARACTER": character, "DERIVED": record, "CLASS": record,
 }
 
-// describe returns nil if the debug information does not list the arguments. The
-// entry for the machine code may be nil.
-func (d *debugInfo) describe(unit, source, code *dwarf.Entry) *routine {
-	language := number(unit, dwarf.AttrLanguage)
-	r := &routine{fortran: slices.Contains(fortranLanguages, language)}
-	if !r.fortran && !slices.Contains(cLanguages, language) || !d.hasTypes(unit) {
-		return nil
+func paramOf(d fsource.Dummy) param {
+	p := param{name: d.Name, class: classes[d.Type.Base], rank: d.Rank, pointer: d.Pointer}
+	isAddress := d.Type.Kind == "c_ptr" || d.Type.Kind == "c_funptr"
+	if d.Procedure || d.ByValue && d.Type.Kind == "c_funptr" {
+		p.class = procedure
+	} else if isAddress {
+		p.class, p.size = anything, 8
 	}
-	r.oldStyle = !r.fortran && !has(source, dwarf.AttrPrototyped) && !strings.Contains(text(unit, dwarf.AttrProducer), "++")
-	if has(source, dwarf.AttrType) {
-		result := d.param(source, r.fortran)
-		r.result = &result
+	kind, _ := strconv.Atoi(d.Type.Kind) // that of a derived type is its name
+	switch p.class {
+	case integer, float, logical:
+		p.size = kind
+	case complexFloat:
+		p.size = 2 * kind
+	case character:
+		length, _ := strconv.Atoi(d.Type.Length) // 0 unless it is fixed
+		p.size = kind * length
 	}
-	passings := d.passings(unit, code)
-	children := d.children(source)
-	for _, e := range children {
-		name := text(e, dwarf.AttrName)
-		artificial := has(e, dwarf.AttrArtificial)
-		switch {
-		case e.Tag == dwarf.TagUnspecifiedParameters:
-			r.variadic = true
-		case e.Tag != dwarf.TagFormalParameter:
-		case artificial && name == "":
-			return nil
-		case artificial && name == "__result":
-			r.result = &param{class: other, spelling: "an array or a string"}
-		case artificial && (name[0] == '_' || name[0] == '.'):
-			// Being artificial is not enough: so are descriptors, and all of an ENTRY's.
-			r.hidden++
-		case r.fortran && strings.HasPrefix(name, "_"):
-			r.params = append(r.params, d.cDescriptor(name[1:], children))
-		default:
-			p := d.param(e, r.fortran)
-			if p.class == procedure && !r.fortran && source.Tag == dwarf.TagSubprogram {
-				p.signature = d.pointee(unit, e)
-			}
-			if r.fortran && p.passing == untold && p.form == scalar {
-				p.passing = passings[e.Offset]
-			}
-			r.params = append(r.params, p)
-		}
+	if p.spelling = fortranSpelling(p.class, p.size); p.class == record {
+		p.spelling = "TYPE(" + d.Type.Kind + ")"
 	}
-	return r
-}
-
-// pointee describes the function that a C parameter points to, or returns nil if it has no prototype.
-func (d *debugInfo) pointee(unit, parameter *dwarf.Entry) *routine {
-	pointer, _ := d.typeOf(parameter)
-	if function, _ := d.typeOf(pointer); function != nil && has(function, dwarf.AttrPrototyped) {
-		return d.describe(unit, function, nil)
+	switch {
+	case d.AssumedShape || d.Rank == anyRank || d.Rank > 0 && d.Pointer:
+		p.form = described
+	case d.Rank > 0:
+		p.form = sequence
+	case isAddress && d.ByValue: // as C's void *
+		p.form, p.passing = scalarOrArray, byReference
+	case p.class == anything:
+		p.form = scalarOrArray
+	case d.ByValue:
+		p.passing = byValue
+	default:
+		p.passing = byReference
 	}
-	return nil
-}
-
-// hasTypes is false after -g1, under which every routine seems to take nothing.
-func (d *debugInfo) hasTypes(unit *dwarf.Entry) bool {
-	flags := strings.Fields(text(unit, dwarf.AttrProducer))
-	if slices.Contains(flags, "-g") && !slices.Contains(flags, "-g1") {
-		return true
-	}
-	return slices.ContainsFunc(d.children(unit), func(e *dwarf.Entry) bool { return e.Tag == dwarf.TagBaseType })
-}
-
-// place leaves out the directory, which may differ from node to node.
-func (d *debugInfo) place(unit, e *dwarf.Entry) string {
-	lines, err := d.LineReader(unit)
-	if err != nil || lines == nil || !has(e, dwarf.AttrDeclFile) {
-		return ""
-	}
-	files, i := lines.Files(), number(e, dwarf.AttrDeclFile)
-	if i < 0 || i >= len(files) || files[i] == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s:%d", path.Base(files[i].Name), number(e, dwarf.AttrDeclLine))
+	return p
 }

@@ -2,12 +2,9 @@ package signature
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 
-	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/fsource"
-	"github.com/trine-hpc/trine/internal/native/loader"
 )
 
 // A Use is a routine with the model in which it is called.
@@ -59,27 +56,6 @@ func Admit(u Use, declared []Use) error {
 	}
 	uses[useKey{u.Source.symbol, u.Serial}] = u
 	return nil
-}
-
-// Load loads and admits a routine that no interface file describes.
-func Load(r *loader.Routine, serial bool) (*Statics, error) {
-	if err := r.Load(); err != nil {
-		return nil, err
-	}
-	libraries, err := Open(r.Object())
-	if err != nil {
-		return nil, err
-	}
-	d := &hpf.Routine{Language: hpf.C, External: r.Name()}
-	if r.IsFortran() {
-		d = &hpf.Routine{Language: hpf.F77, External: strings.ToLower(r.Name())}
-	}
-	source, err := Resolve(d, libraries)
-	if err != nil {
-		return nil, err
-	}
-	u := Use{r.Name(), serial, source}
-	return u.Statics(), Admit(u, nil)
 }
 
 func mixture(serial, local Use) error {

@@ -2,7 +2,6 @@ package signature
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -10,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/fsource"
+	"github.com/trine-hpc/trine/internal/native/fsource/statement"
 )
 
 var worldSources = map[string]string{
@@ -28,7 +29,7 @@ C     MPI_COMM_WORLD
       IF (DIRECT(1) .LT. 0) CALL MPI_ABORT(MPI_COMM_WORLD, 1, IERR)
       CALL SWEEP
       END                                                               OLD00150
-      SUBROUTINE OUTER
+      RECURSIVE SUBROUTINE OUTER
    10 IF (.TRUE.) CALL SWEEP
       END
       SUBROUTINE SWEEP
@@ -41,6 +42,7 @@ C     MPI_COMM_WORLD
       CALL DIRECT(I)
       END
       SUBROUTINE NAMED
+      INCLUDE 'mpif.h'
       INCLUDE 'inc/all.inc'
       CALL MPI_BARRIER(IALL, IERR)
       END
@@ -51,9 +53,19 @@ C     MPI_COMM_WORLD
       SUBROUTINE TOC
       CALL HELPER
       END
+      SUBROUTINE STORED
+      INCLUDE 'mpif.h'
+      DATA N, ICOMM /0, MPI_COMM_WORLD/
+      CALL SOLVE(ICOMM)
+      END
+      SUBROUTINE BESIDE
+      INCLUDE 'mpif.h'
+      DATA N, ICOMM /0, MPI_COMM_WORLD/
+      CALL SOLVE(N)
+      END
 `,
 	"mpif.h":      "      INTEGER MPI_COMM_WORLD\n      PARAMETER (MPI_COMM_WORLD=0)\n",
-	"inc/all.inc": "      PARAMETER (N=1, IALL=MPI_COMM_WORLD)\n      INCLUDE 'all.inc'\n",
+	"inc/all.inc": "      PARAMETER (N=1, IALL=MPI_COMM_WORLD)\n",
 	"new.F90": `#define EVERYONE MPI_COMM_WORLD
 module solver
   use setup, only: all => comm, grid
@@ -76,11 +88,14 @@ contains
   subroutine shadowed(all)
     call other(world=all)
   contains
+    subroutine other(world)
+      real world
+    end subroutine
     subroutine unused
       call variable
     end subroutine
   end subroutine
-  pure real(kind(1d0)) function host(x) result(y)
+  recursive real(kind(1d0)) function host(x) result(y)
     y = inner()
   contains
     real function inner()
@@ -97,6 +112,23 @@ contains
   subroutine calls_c
     call from_c
   end subroutine
+  subroutine polymorphic(g)
+    class(grid) :: g
+    call g%swap()
+  end subroutine
+  real function polymorphic_function(g)
+    class(grid) :: g
+    polymorphic_function = 1 + g%norm()
+  end function
+#ifdef ABSENT
+  subroutine dropped
+    call variable
+  end subroutine
+#endif
+  subroutine modern
+    use mpi_f08, only: everybody => mpi_comm_world, mpi_barrier
+    call mpi_barrier(everybody)
+  end subroutine
 end module
 submodule (solver) parts
 contains
@@ -110,22 +142,27 @@ subroutine private_name
 end
 `,
 	"setup.f90": `module setup
-  integer :: n = 1, comm = mpi_comm_world
+  use mpi, only: mpi_comm_world; integer :: n = 1, comm = mpi_comm_world
   integer, private :: secret = mpi_comm_world
   type grid
   contains
-    procedure :: swap => exchange
+    procedure :: swap => exchange, norm
   end type
 contains
   subroutine exchange(g)
+    class(grid) :: g
     call mpi_barrier(comm, i)
   end subroutine
+  real function norm(g)
+    class(grid) :: g
+    norm = secret
+  end function
 end module
 `,
-	"defs.h": "#define ALL \\\n  MPI_COMM_WORLD\nvoid helper_(void);\n",
+	"defs.h": "#include <mpi.h>\n#include <stdio.h>\n#define ALL \\\n  MPI_COMM_WORLD\nvoid helper_(void), direct_(int *);\nint f(int);\n",
 	"c.c": `#include "defs.h"
 static MPI_Comm comm = MPI_COMM_WORLD, other = MPI_COMM_SELF;
-struct s { int comm; };
+struct s { int comm, inC; };
 void inC(void) { MPI_Barrier(ALL); }
 void helper_(void) { MPI_Barrier(comm); }
 void clean(MPI_Comm comm, struct s *p) {
@@ -138,8 +175,16 @@ void clean(MPI_Comm comm, struct s *p) {
 }
 static void hidden(void) { inC(); }
 int old(a, b) int a; char *b; { direct_(&a); }
+MPI_Comm kept = MPI_COMM_WORLD;
+void (*hook)(void) = hidden;
+void hooked(void) { hook(); }
 `,
-	"d.c": "static void hidden(void) {}\nvoid own(void) { hidden(); }\n",
+	"d.c": "#include <mpi.h>\nstatic void hidden(void) {}\nvoid own(void) { hidden(); }\nvoid far(void) { extern MPI_Comm kept; MPI_Barrier(kept); }\n",
+}
+
+func sourceOf(r *hpf.Routine, libraries []Library) Source {
+	source, _ := Resolve(r, libraries) // r lists no arguments
+	return source
 }
 
 func TestUsesWorld(t *testing.T) {
@@ -147,30 +192,38 @@ func TestUsesWorld(t *testing.T) {
 	for name, content := range worldSources {
 		sources[name] = &fstest.MapFile{Data: []byte(content)}
 	}
+	libraries := summarized(t, sources, "-O0")
 	const world = "uses MPI_COMM_WORLD at "
 	for name, want := range map[string]string{
-		"direct":          "it " + world + "old.f:3",
-		"clean":           "",
-		"absent":          "",
-		"outer":           "it calls sweep, which calls total, which calls direct, which " + world + "old.f:3",
-		"again":           "it calls total, which calls direct, which " + world + "old.f:3",
-		"named":           "it uses iall, which " + world + "inc/all.inc:1",
-		"passes":          "it calls direct, which " + world + "old.f:3",
-		"toc":             "it calls helper_, which uses comm, which " + world + "c.c:2",
-		"private_name":    "",
-		"solver.renamed":  "it " + world + "new.F90:15",
-		"solver.variable": "it uses comm, which " + world + "setup.f90:2",
-		"solver.shadowed": "",
-		"solver.host":     "it calls inner, which uses everyone, which " + world + "new.F90:1",
-		"solver.generic":  "it calls sync, which calls renamed, which " + world + "new.F90:15",
-		"solver.sync":     "it calls renamed, which " + world + "new.F90:15",
-		"solver.bound":    "it calls swap, which calls exchange, which uses comm, which " + world + "setup.f90:2",
-		"solver.calls_c":  "it calls inC, which uses ALL, which " + world + "defs.h:2",
-		"solver.later":    "it calls variable, which uses comm, which " + world + "setup.f90:2",
-		"C.inC":           "it uses ALL, which " + world + "defs.h:2",
-		"C.clean":         "",
-		"C.own":           "",
-		"C.old":           "it calls direct, which " + world + "old.f:3",
+		"direct":                      "it " + world + "old.f:3",
+		"clean":                       "",
+		"absent":                      "",
+		"outer":                       "it calls sweep, which calls total, which calls direct, which " + world + "old.f:3",
+		"again":                       "it calls total, which calls direct, which " + world + "old.f:3",
+		"named":                       "it uses iall, which " + world + "inc/all.inc:1",
+		"passes":                      "it calls direct, which " + world + "old.f:3",
+		"toc":                         "it calls helper_, which uses comm, which " + world + "c.c:2",
+		"private_name":                "",
+		"solver.renamed":              "it " + world + "new.F90:15",
+		"solver.variable":             "it uses comm, which " + world + "setup.f90:2",
+		"solver.shadowed":             "",
+		"solver.host":                 "it calls inner, which " + world + "new.F90:34",
+		"solver.generic":              "it calls renamed, which " + world + "new.F90:15",
+		"solver.sync":                 "it " + world + "new.F90:15",
+		"solver.bound":                "it calls exchange, which uses comm, which " + world + "setup.f90:2",
+		"solver.calls_c":              "it calls inC, which " + world + "c.c:4",
+		"solver.later":                "it calls variable, which uses comm, which " + world + "setup.f90:2",
+		"C.inC":                       "it " + world + "c.c:4",
+		"stored":                      "it uses icomm, which " + world + "old.f:42",
+		"beside":                      "",
+		"solver.polymorphic":          "it calls exchange, which uses comm, which " + world + "setup.f90:2",
+		"solver.polymorphic_function": "it calls norm, which uses secret, which " + world + "setup.f90:3",
+		"solver.modern":               "it " + world + "new.F90:62",
+		"C.far":                       "it uses kept, which " + world + "c.c:16",
+		"C.hooked":                    "it uses hook, which calls hidden, which calls inC, which " + world + "c.c:4",
+		"C.clean":                     "",
+		"C.own":                       "",
+		"C.old":                       "it calls direct, which " + world + "old.f:3",
 	} {
 		r := &hpf.Routine{Language: hpf.F77, External: name}
 		if owner, external, ok := strings.Cut(name, "."); owner == "C" {
@@ -178,7 +231,7 @@ func TestUsesWorld(t *testing.T) {
 		} else if ok {
 			r = &hpf.Routine{Language: hpf.Fortran, External: external, Module: owner}
 		}
-		assert.Equal(t, want, UsesWorld(r, sources), name)
+		assert.Equal(t, want, sourceOf(r, libraries).UsesWorld(), name)
 	}
 }
 
@@ -197,33 +250,37 @@ func TestHiddenWaysToTheWorld(t *testing.T) {
       CALL MPI_BARRIER(MPI_COMM_SELF, IERR)
       END
 `)}}
-	routine := func(name string) *hpf.Routine { return &hpf.Routine{Language: hpf.F77, External: name} }
-	barrier := regexp.MustCompile("^mpi_barrier$")
-	assert.Equal(t, "it uses MPI_COMM_WORLD through blacs_get at a.f:2", UsesWorld(routine("grid"), sources))
-	assert.Equal(t, "it calls work, which calls mpi_barrier at a.f:6", Communicates(routine("outer"), sources, barrier))
-	assert.Empty(t, Communicates(routine("alone"), sources, barrier))
-	assert.Empty(t, Communicates(routine("grid"), sources, barrier))
+	libraries := summarized(t, sources, "-O0")
+	routine := func(name string) Source { return sourceOf(&hpf.Routine{Language: hpf.F77, External: name}, libraries) }
+	assert.Equal(t, "it uses MPI_COMM_WORLD through blacs_get at a.f:2", routine("grid").UsesWorld())
+	assert.Equal(t, "it calls work, which calls mpi_barrier at a.f:6", routine("outer").Communicates())
+	assert.Empty(t, routine("alone").Communicates())
+	assert.Empty(t, routine("grid").Communicates())
 }
 
 func TestUsesWorldFollowsALongChainOnce(t *testing.T) {
 	const n = 20000
 	var source strings.Builder
+	source.WriteString("# 1 \"a.c\"\n")
 	for i := range n {
-		fmt.Fprintf(&source, "subroutine s%d\ncall s%d; call s%[2]d; call s0\nend\n", i, i+1)
+		fmt.Fprintf(&source, "void s%d(void) {\ns%d(); s%[2]d(); s0();\n}\n", i, i+1)
 	}
-	fmt.Fprintf(&source, "subroutine s%d\nprint *, mpi_comm_world\nend\n", n)
-	got := UsesWorld(&hpf.Routine{Language: hpf.F77, External: "s0"}, fstest.MapFS{"a.f90": {Data: []byte(source.String())}})
-	assert.Equal(t, "it calls s1, which calls s2, which calls s3, which leads to s20000, which uses MPI_COMM_WORLD at a.f90:60002", got)
+	fmt.Fprintf(&source, "void s%d(void) {\nf(MPI_COMM_WORLD);\n}\n", n)
+	got := fsource.Summarize(nil, map[string]string{"a.c": source.String()}).Routines["s0"].UsesWorld
+	assert.Equal(t, "it calls s1, which calls s2, which calls s3, which leads to s20000, which uses MPI_COMM_WORLD at a.c:60002", got)
 }
 
-// Sources are scanned whether or not they compile.
+// The text includes branches that the preprocessor drops, so it need not compile.
 func FuzzUsesWorld(f *testing.F) {
 	for _, content := range worldSources {
 		f.Add(content)
 	}
+	const dump = "procedure name = direct\n symtree: 'direct' || symbol: 'direct'\n attributes: (PROCEDURE SUBROUTINE)\n"
 	f.Fuzz(func(t *testing.T, content string) {
-		file := &fstest.MapFile{Data: []byte(content)}
-		got := UsesWorld(&hpf.Routine{Language: hpf.F77, External: "direct"}, fstest.MapFS{"a.f": file, "b.f90": file, "c.c": file})
-		assert.True(t, got == "" || strings.HasPrefix(got, "it "), got)
+		for _, form := range []statement.Form{{}, {Fixed: true}} {
+			units := fsource.ParseDump(dump, "a.f", statement.Split(content, form))
+			got := fsource.Summarize(units, map[string]string{"c.c": content}).Routines["direct_"].UsesWorld
+			assert.True(t, got == "" || strings.HasPrefix(got, "it "), got)
+		}
 	})
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,6 +23,8 @@ const (
 // A compilation is one build in a directory of its own.
 type compilation struct {
 	*toolchain
+	ctx     context.Context
+	graph   *graph
 	dir     string
 	renames []string // pairs: what a tool prints, and what the user knows it as
 
@@ -30,29 +33,36 @@ type compilation struct {
 	view           *view           // nil if the library is not of the user's sources
 }
 
+// newCompilation writes t under workDir.
+func newCompilation(ctx context.Context, t *Tree, options Options, tc *toolchain, workDir string) (*compilation, error) {
+	workDir, err := filepath.EvalSymlinks(workDir) // as the tools will print it
+	if err != nil {
+		return nil, err
+	}
+	c := &compilation{
+		toolchain: tc, ctx: ctx, graph: newGraph(t, options.FortranFlags), dir: filepath.Join(workDir, sourceDir),
+		sought: map[string]kind{}, unpreprocessed: map[string]bool{},
+	}
+	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
+	for _, dir := range []string{moduleDir, objectDir} {
+		if err := os.Mkdir(filepath.Join(c.dir, dir), 0o755); err != nil {
+			return nil, err
+		}
+	}
+	return c, t.write(c.dir, c.graph.isStaleModule)
+}
+
 // compile builds t under workDir, and returns the path of the shared object and what else it read.
 func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, inputs, error) {
-	workDir, err := filepath.EvalSymlinks(workDir) // as the tools will print it
+	c, err := newCompilation(context.Background(), t, options, tc, workDir)
 	if err != nil {
 		return "", nil, err
 	}
-	c := compilation{toolchain: tc, dir: filepath.Join(workDir, sourceDir), sought: map[string]kind{}, unpreprocessed: map[string]bool{}}
-	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
 	if options.soname != "" {
 		c.view = &view{c: map[string]string{}}
 	}
-	g := newGraph(t, options.FortranFlags)
-	if err := t.write(c.dir, g.isStaleModule); err != nil {
-		return "", nil, err
-	}
-	for _, dir := range []string{moduleDir, objectDir} {
-		if err := os.Mkdir(filepath.Join(c.dir, dir), 0o755); err != nil {
-			return "", nil, err
-		}
-	}
-
 	var objects []string
-	for i, source := range g.order() {
+	for i, source := range c.graph.order() {
 		object := fmt.Sprintf("%s/%d.o", objectDir, i)
 		if err := c.translate(t, source, object, options); err != nil {
 			return "", nil, fmt.Errorf("cannot compile %s: %w", source, err)
@@ -102,11 +112,8 @@ func (c *compilation) translate(t *Tree, source, object string, options Options)
 	if options.base != "" {
 		flags = slices.Concat([]string{"-I" + modulesOf(options.base)}, flags)
 	}
-	if source[0] == '-' || source[0] == '@' {
-		source = "./" + source // neither an option nor a file of options
-	}
 	flags = slices.Concat(languageFlags[language], []string{"-ffile-prefix-map=" + c.dir + "=."}, flags)
-	args := slices.Concat(flags, []string{"-c", source, "-o", object})
+	args := slices.Concat(flags, []string{"-c", asOperand(source), "-o", object})
 	err := c.run(wrapper, args)
 	for _, text := range t.generated[source] {
 		if err != nil && os.WriteFile(filepath.Join(c.dir, source), text, 0o644) == nil && c.run(wrapper, args) == nil {
@@ -117,6 +124,14 @@ func (c *compilation) translate(t *Tree, source, object string, options Options)
 		return err
 	}
 	return c.inspect(wrapper, flags, source)
+}
+
+// asOperand keeps a compiler from taking a file's name for an option, or for a file of options.
+func asOperand(file string) string {
+	if file[0] == '-' || file[0] == '@' {
+		return "./" + file
+	}
+	return file
 }
 
 // run returns a failed tool's output, in words that are the same on every rank.
@@ -134,7 +149,7 @@ func (c *compilation) output(wrapper string, args []string) (printout, error) {
 	if err != nil {
 		return printout{}, err
 	}
-	cmd := exec.Command(wrapper, args...)
+	cmd := exec.CommandContext(c.ctx, wrapper, args...)
 	cmd.Dir = c.dir
 	cmd.Env = append(cmd.Environ(), "LC_ALL=C", "TMPDIR="+filepath.Join(c.dir, objectDir))
 	var out, log strings.Builder

@@ -51,11 +51,11 @@ func (c *compilation) read(path string) string {
 }
 
 // noteIncludes notes the headers, included files and modules of a source that has been compiled.
-// It returns whatever else the flags make the compiler print.
-func (c *compilation) noteIncludes(wrapper string, flags []string, source string) (string, error) {
+// It returns all that the compiler printed.
+func (c *compilation) noteIncludes(wrapper string, flags []string, source string) (printout, error) {
 	printed, err := c.listIncludes(wrapper, flags, source)
 	if err != nil {
-		return "", err
+		return printed, err
 	}
 	report := printed.log
 	for _, m := range toolRun.FindAllStringSubmatch(report, -1) {
@@ -77,7 +77,7 @@ func (c *compilation) noteIncludes(wrapper string, flags []string, source string
 		c.note(file)
 		c.noteRivals(file, dirs)
 	}
-	return printed.out, nil
+	return printed, nil
 }
 
 // listIncludes writes a rule for make to dependencyFile, and returns the compiler's account of its search.

@@ -13,57 +13,62 @@ var (
 	moduleStatement    = regexp.MustCompile(`^module(\w+)$`)
 	submoduleStatement = regexp.MustCompile(`^submodule\((\w+)(?::(\w+))?\)(\w+)$`)
 	useStatement       = regexp.MustCompile(`^use(?:,non_intrinsic)?(?:::)?(\w+)(?:,|$)`)
-	pastColumn72       = regexp.MustCompile(`(?m)^([^#\n].{71}).+`)
+	includeGuard       = regexp.MustCompile(`^#\s*if(?:ndef|\s*!\s*defined)`)
 )
 
 // A graph records which sources need which. A submodule is named
 // "module@submodule", like the file that the compiler writes for it.
 type graph struct {
 	tree        *Tree
+	flags       []string
 	includeDirs []string
 	definers    map[string][]string // by module
 	needs       map[string][]string // by source
 	included    map[string]bool
+	splits      map[split][]statement.Statement // of included files
+}
+
+type split struct {
+	file string
+	form statement.Form
 }
 
 func newGraph(t *Tree, fortranFlags []string) *graph {
 	g := &graph{
 		tree:        t,
+		flags:       fortranFlags,
 		includeDirs: append([]string{"."}, flagValues(fortranFlags, "-I")...),
 		definers:    map[string][]string{},
 		needs:       map[string][]string{},
 		included:    map[string]bool{},
+		splits:      map[split][]statement.Statement{},
 	}
 	for _, source := range t.sources {
-		if t.isGenerated(source) {
-			g.scan(source, source, freeForm, map[string]bool{})
-		} else if language := languageOf(source); language != cLanguage {
-			g.scan(source, source, formOf(language, fortranFlags), map[string]bool{})
+		if IsFortran(source) {
+			g.scan(source)
 		}
 	}
 	return g
 }
 
-func formOf(form language, flags []string) language {
-	for _, flag := range flags {
-		switch flag {
-		case "-ffixed-form":
-			form = fixedForm
-		case "-ffree-form":
-			form = freeForm
+func (g *graph) formOf(source string) (form statement.Form) {
+	if g.tree.isGenerated(source) {
+		return form
+	}
+	form.Fixed = languageOf(source) == fixedForm
+	for _, flag := range g.flags {
+		if flag == "-ffixed-form" || flag == "-ffree-form" {
+			form.Fixed = flag == "-ffixed-form"
+		} else if length, ok := strings.CutPrefix(flag, "-ffixed-line-length-"); ok {
+			form.LongLines = length != "72"
 		}
 	}
 	return form
 }
 
-// scan credits source with the statements in file, and in what that includes.
-func (g *graph) scan(source, file string, form language, seen map[string]bool) {
-	seen[file] = true
-	text := string(g.tree.files[file])
-	if form == fixedForm {
-		text = pastColumn72.ReplaceAllString(text, "$1")
-	}
-	for _, s := range statement.Split(text, form == fixedForm) {
+// scan notes the modules that a source defines and uses.
+func (g *graph) scan(source string) {
+	for _, s := range g.statements(source) {
 		if m := useStatement.FindStringSubmatch(s.Text); m != nil {
 			g.needs[source] = append(g.needs[source], m[1])
 		} else if m := moduleStatement.FindStringSubmatch(s.Text); m != nil {
@@ -72,13 +77,32 @@ func (g *graph) scan(source, file string, form language, seen map[string]bool) {
 			name, parent := m[1]+"@"+m[3], strings.TrimSuffix(m[1]+"@"+m[2], "@")
 			g.definers[name] = append(g.definers[name], source)
 			g.needs[source] = append(g.needs[source], parent)
-		} else if name := s.Include(); name != "" {
-			if target, ok := g.resolve(name, file, source); ok && !seen[target] {
-				g.included[target] = true
-				g.scan(source, target, form, seen)
-			}
 		}
 	}
+}
+
+// statements returns those of a source, with those of each file in the tree that it includes.
+func (g *graph) statements(source string) (all []statement.Statement) {
+	form, skipped := g.formOf(source), map[string]bool{}
+	var add func(file string, statements []statement.Statement)
+	add = func(file string, statements []statement.Statement) {
+		skipped[file] = true // within itself, and ever after if it has a guard
+		for _, s := range statements {
+			if name := s.Include(); name == "" {
+				s.File = file
+				all = append(all, s)
+			} else if target, ok := g.resolve(name, file, source); ok && !skipped[target] {
+				key := split{target, form}
+				if g.included[target] = true; g.splits[key] == nil {
+					g.splits[key] = statement.Split(string(g.tree.files[target]), form)
+				}
+				add(target, g.splits[key])
+			}
+		}
+		skipped[file] = len(statements) > 0 && includeGuard.MatchString(statements[0].Directive)
+	}
+	add(source, statement.Split(string(g.tree.files[source]), form))
+	return all
 }
 
 func (g *graph) resolve(include, file, source string) (string, bool) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/trine-hpc/trine/internal/native/fsource"
 )
@@ -23,12 +24,15 @@ type view struct {
 func (c *compilation) inspect(wrapper string, flags []string, source string) error {
 	if c.view != nil && languageOf(source) != cLanguage {
 		name := filepath.Base(source)
-		dump, err := c.noteIncludes(wrapper, slices.Concat(flags, fsource.DumpFlags), source)
+		printed, err := c.noteIncludes(wrapper, slices.Concat(flags, fsource.DumpFlags), source)
 		if err != nil {
 			return fmt.Errorf("the compiler cannot show what %s declares and reads, so its calls could not be checked; "+
 				"build it into a shared library yourself, and name that instead: %w", name, err)
 		}
-		c.view.units = append(c.view.units, fsource.ParseDump(dump, name)...)
+		for _, u := range fsource.ParseDump(printed.out, name, c.graph.statements(source)) {
+			u.F2C = strings.Contains(printed.log, " -ff2c") // the log has the wrapper's flags too
+			c.view.units = append(c.view.units, u)
+		}
 		return nil
 	}
 	if _, err := c.noteIncludes(wrapper, flags, source); err != nil {
@@ -37,7 +41,7 @@ func (c *compilation) inspect(wrapper string, flags []string, source string) err
 		return nil
 	}
 	const file = objectDir + "/preprocessed"
-	if err := c.run(wrapper, slices.Concat(flags, []string{"-E", "-P", source, "-o", file})); err != nil {
+	if err := c.run(wrapper, slices.Concat(flags, []string{"-E", asOperand(source), "-o", file})); err != nil {
 		return err
 	}
 	c.view.c[filepath.Clean(source)] = c.read(file)
@@ -49,9 +53,7 @@ func (c *compilation) addSummary() error {
 	if c.view == nil {
 		return nil
 	}
-	summary := fsource.NewProgram(c.view.units).Summary()
-	summary.AddC(c.view.c)
-	text, err := summary.Encode()
+	text, err := fsource.Summarize(c.view.units, c.view.c).Encode()
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package fsource
 import (
 	"go/ast"
 	"go/parser"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,27 +13,34 @@ import (
 type cFunction struct {
 	*Routine
 	file     *cFile
-	exported bool
 	pointers map[string]int // the positions of its pointer parameters
-	body     []Token
+	body     []token
 	calls    []cCall
 }
 
 // A cFile is what one source defines.
 type cFile struct {
-	functions map[string]*cFunction
-	variables map[string]string // how messages name each one
+	name        string
+	definitions []cDefinition
+	functions   map[string]*cFunction
+	variables   map[string]string // how messages name each one
+	static      map[string]bool   // the functions and variables that other sources do not see
 }
 
-// AddC adds the functions of C sources, whose preprocessed texts are given by their names.
-func (s *Summary) AddC(sources map[string]string) {
+// A cDefinition is a function or an initialised variable, with the names from outside that it uses.
+type cDefinition struct {
+	name string
+	uses []token
+}
+
+func (s *Summary) addC(sources map[string]string) (files []*cFile) {
 	var all []*cFunction
-	for name, text := range sources {
-		all = append(all, readC(name, text)...)
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		file, functions := readC(name, sources[name])
+		files, all = append(files, file), append(all, functions...)
 	}
-	slices.SortStableFunc(all, func(f, g *cFunction) int { return strings.Compare(f.File, g.File) })
 	for _, f := range all {
-		if f.readBody(); f.exported {
+		if f.readBody(); !f.file.static[f.Name] {
 			s.Routines[f.Name] = f.Routine
 		}
 	}
@@ -48,60 +56,108 @@ func (s *Summary) AddC(sources map[string]string) {
 			}
 		}
 	}
+	return files
 }
 
-func readC(name, text string) (functions []*cFunction) {
-	file := &cFile{functions: map[string]*cFunction{}, variables: map[string]string{}}
-	tokens := slices.Concat(slices.DeleteFunc(CLines(text), func(line []Token) bool { return line[0].Text == "#" })...)
+func readC(name, text string) (file *cFile, functions []*cFunction) {
+	file = &cFile{name: name, functions: map[string]*cFunction{}, variables: map[string]string{}, static: map[string]bool{}}
+	tokens := cTokens(text)
 	for start, i := 0, 0; i < len(tokens); i++ {
 		switch {
-		case tokens[i].Text == "{" && i > start && tokens[i-1].Text == ")":
-			end := closing(tokens, i)
-			if f := newCFunction(tokens[start:i], name); f != nil {
-				f.file, f.body, file.functions[f.Name] = file, tokens[i:min(end+1, len(tokens))], f
-				functions = append(functions, f)
-			}
-			start, i = end+1, end
-		case tokens[i].Nesting() > 0:
+		case tokens[i].text == "(":
 			i = closing(tokens, i)
-		case tokens[i].Text == ";":
-			declaration := tokens[start : i+1]
-			for _, at := range declarators(declaration) {
-				variable := "the C variable " + declaration[at].Text
-				if mentions(declaration[:at], "static") {
-					variable += " of " + name
-				}
-				if !mentions(declaration[:at], "typedef") {
-					file.variables[declaration[at].Text] = variable
-				}
+			body := bodyAfter(tokens, i)
+			if body < 0 {
+				continue
 			}
+			if f := file.newFunction(tokens[start : i+1]); f != nil {
+				f.body, functions = tokens[body:closing(tokens, body)+1], append(functions, f)
+				i = closing(tokens, body)
+				start = i + 1
+			}
+		case tokens[i].nesting() > 0:
+			i = closing(tokens, i)
+		case tokens[i].text == ";":
+			file.declare(tokens[start : i+1])
 			start = i + 1
 		}
 	}
-	return functions
+	return file, functions
+}
+
+// bodyAfter returns where a function's body starts, if its parameters may end at i, and otherwise -1.
+func bodyAfter(tokens []token, i int) int {
+	if i < 2 || i+1 == len(tokens) {
+		return -1
+	}
+	// An old-style definition lists only names, and then declares them: f(a, b) int a, b; {
+	next := tokens[i+1]
+	oldStyle := strings.Contains("(,", tokens[i-2].text) && tokens[i-1].isName() && next.isName() && !strings.HasPrefix(next.text, "__")
+	for at := i + 1; at < len(tokens) && (at == i+1 || oldStyle); at++ {
+		if tokens[at].text == "{" && (at == i+1 || tokens[at-1].text == ";") {
+			return at
+		} else if tokens[at].text == "{" || tokens[at].text == "=" {
+			break
+		}
+	}
+	return -1
+}
+
+// declare notes the variables of a declaration outside any function.
+func (file *cFile) declare(declaration []token) {
+	if mentions(declaration, "typedef") {
+		return
+	}
+	for _, at := range declarators(declaration) {
+		name := declaration[at].text
+		file.variables[name] = "the C variable " + name
+		if mentions(declaration[:at], "static") {
+			file.variables[name] += " of " + file.name
+		}
+	}
+	for _, item := range commaSeparated(declaration) {
+		equals := slices.IndexFunc(item, func(t token) bool { return t.text == "=" })
+		if name := declaredName(item[:max(equals, 0)]); name != "" {
+			file.static[name] = mentions(declaration, "static")
+			file.definitions = append(file.definitions, cDefinition{name, cUses(item[equals:], func(int) bool { return false })})
+		}
+	}
+}
+
+// declaredName returns the x of "T x[n]" or of "T (*x)(int)", or "".
+func declaredName(tokens []token) (name string) {
+	depth := 0
+	for i, t := range tokens {
+		depth += t.nesting()
+		isPointer := i > 1 && tokens[i-1].text == "*" && tokens[i-2].text == "("
+		if t.isName() && (depth == 0 || isPointer) && !strings.HasPrefix(t.text, "__attr") {
+			name = t.text
+		}
+	}
+	return name
 }
 
 // closing returns the index of the bracket that closes the one at i.
-func closing(tokens []Token, i int) int {
+func closing(tokens []token, i int) int {
 	for depth := 0; i < len(tokens); i++ {
-		if depth += tokens[i].Nesting(); depth == 0 {
+		if depth += tokens[i].nesting(); depth == 0 {
 			break
 		}
 	}
 	return min(i, len(tokens)-1)
 }
 
-func mentions(tokens []Token, text string) bool {
-	return slices.ContainsFunc(tokens, func(t Token) bool { return t.Text == text })
+func mentions(tokens []token, text string) bool {
+	return slices.ContainsFunc(tokens, func(t token) bool { return t.text == text })
 }
 
 // commaSeparated splits a list, but not within brackets.
-func commaSeparated(tokens []Token) (items [][]Token) {
+func commaSeparated(tokens []token) (items [][]token) {
 	start := 0
 	for i := 0; i < len(tokens); i++ {
-		if tokens[i].Nesting() > 0 {
+		if tokens[i].nesting() > 0 {
 			i = closing(tokens, i)
-		} else if tokens[i].Text == "," {
+		} else if tokens[i].text == "," {
 			items, start = append(items, tokens[start:i]), i+1
 		}
 	}
@@ -114,61 +170,62 @@ func commaSeparated(tokens []Token) (items [][]Token) {
 var statementKeywords = []string{"return", "else", "do", "case", "goto", "sizeof", "default"}
 
 // declarators returns the indices of the variables that the statement at the start of tokens declares.
-func declarators(tokens []Token) (found []int) {
-	if len(tokens) < 3 || !tokens[0].IsName() || slices.Contains(statementKeywords, tokens[0].Text) ||
-		!tokens[1].IsName() && (tokens[1].Text != "*" || tokens[2].Text == "=") {
+func declarators(tokens []token) (found []int) {
+	if len(tokens) < 3 || !tokens[0].isName() || slices.Contains(statementKeywords, tokens[0].text) ||
+		!tokens[1].isName() && (tokens[1].text != "*" || tokens[2].text == "=") {
 		return nil
 	}
 	inValue := false
-	for i := 1; i+1 < len(tokens) && tokens[i].Text != ";"; i++ {
+	for i := 1; i+1 < len(tokens) && tokens[i].text != ";"; i++ {
 		switch t := tokens[i]; {
-		case t.Nesting() > 0:
+		case t.nesting() > 0:
 			i = closing(tokens, i)
-		case t.Nesting() < 0:
+		case t.nesting() < 0:
 			return found
-		case t.Text == "=" || t.Text == ",":
-			inValue = t.Text == "="
-		case !inValue && t.IsName() && strings.Contains("=,;[", tokens[i+1].Text):
+		case t.text == "=" || t.text == ",":
+			inValue = t.text == "="
+		case !inValue && t.isName() && strings.Contains("=,;[", tokens[i+1].text):
 			found = append(found, i)
 		}
 	}
 	return found
 }
 
-// newCFunction reads a header that ends with its parameters. It returns nil for anything else.
-func newCFunction(header []Token, file string) *cFunction {
+// newFunction reads a header that ends with its parameters. It returns nil for anything else.
+func (file *cFile) newFunction(header []token) *cFunction {
 	open := 0
-	for open < len(header) && (header[open].Text != "(" || closing(header, open) != len(header)-1) {
+	for open < len(header) && (header[open].text != "(" || closing(header, open) != len(header)-1) {
 		open++
 	}
-	if open == 0 || open == len(header) || !header[open-1].IsName() || mentions(header[:open], "=") {
+	if open == 0 || open == len(header) || !header[open-1].isName() || mentions(header[:open], "=") {
 		return nil
 	}
-	f := &cFunction{Routine: &Routine{Name: header[open-1].Text, File: file}, exported: !mentions(header[:open], "static"), pointers: map[string]int{}}
+	f := &cFunction{Routine: &Routine{Name: header[open-1].text, File: file.name}, file: file, pointers: map[string]int{}}
+	file.functions[f.Name], file.static[f.Name] = f, mentions(header[:open], "static")
 	for _, parameter := range commaSeparated(header[open+1 : len(header)-1]) {
-		if len(parameter) > 1 && parameter[0].Text != "." {
+		if len(parameter) > 0 && parameter[0].text != "." && (len(parameter) > 1 || parameter[0].text != "void") {
 			f.addParameter(parameter)
 		}
 	}
 	return f
 }
 
-func (f *cFunction) addParameter(tokens []Token) {
+func (f *cFunction) addParameter(tokens []token) {
 	var d Dummy
 	for i := 0; i < len(tokens); i++ {
 		switch t := tokens[i]; {
-		case strings.HasPrefix(t.Text, "__attr") && i+1 < len(tokens):
+		case strings.HasPrefix(t.text, "__attr") && i+1 < len(tokens):
 			i = closing(tokens, i+1)
-		case t.Text == "(" && i > 0 && tokens[i-1].Text == ")":
+		case t.text == "(" && i > 0 && tokens[i-1].text == ")":
 			d.Procedure, i = true, closing(tokens, i)
-		case t.Text == "[":
-			if i > 0 && tokens[i-1].Text == ")" { // a pointer to rows
+		case t.text == "[":
+			if i > 0 && tokens[i-1].text == ")" { // a pointer to rows
 				d.Axes = append(d.Axes, Axis{Lower: Constant(1)})
 			}
 			end := closing(tokens, i)
 			d.Axes, i = append(d.Axes, Axis{Constant(1), f.extent(tokens[i+1 : max(end, i+1)])}), end
-		case t.IsName():
-			d.Name = t.Text
+		case t.isName():
+			d.Name = t.text
 		}
 	}
 	slices.Reverse(d.Axes)
@@ -180,15 +237,15 @@ func (f *cFunction) addParameter(tokens []Token) {
 }
 
 // extent translates what stands between an array's brackets. Such arithmetic is also Go.
-func (f *cFunction) extent(tokens []Token) *Expr {
+func (f *cFunction) extent(tokens []token) *Expr {
 	var words []string
 	for _, t := range tokens {
 		switch {
-		case slices.Contains([]string{"static", "const", "restrict", "__restrict", "__restrict__"}, t.Text):
-		case t.IsName():
-			words = append(words, "_"+t.Text) // which may be a keyword of Go
+		case slices.Contains([]string{"static", "const", "restrict", "__restrict", "__restrict__"}, t.text):
+		case t.isName():
+			words = append(words, "_"+t.text) // which may be a keyword of Go
 		default:
-			words = append(words, strings.TrimRight(t.Text, "uUlL"))
+			words = append(words, strings.TrimRight(t.text, "uUlL"))
 		}
 	}
 	parsed, err := parser.ParseExpr(strings.Join(words, " "))

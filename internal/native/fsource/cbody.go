@@ -39,24 +39,32 @@ func (f *cFunction) readBody() {
 	for name, position := range f.pointers {
 		w.names[name] = &cObject{parameter: position, pointer: true}
 	}
-	declared, conditionEnd := map[int]bool{}, 0
+	// By their indices: the names that are being declared, and whether as static; and the names of the function's own variables.
+	declared, own, conditionEnd := map[int]bool{}, map[int]bool{}, 0
+	locals, isExtern := map[string]bool{}, map[int]bool{}
+	for _, d := range f.Dummies {
+		locals[d.Name] = true
+	}
 	for i, t := range f.body {
-		if !t.IsName() || w.text(i-1) == "." || w.text(i-1) == "->" {
+		if !t.isName() || w.text(i-1) == "." || w.text(i-1) == "->" {
 			continue
 		}
 		if strings.Contains("{};", w.text(i-1)) || w.text(i-2) == "for" {
 			for _, at := range declarators(f.body[i:]) {
-				declared[i+at] = t.Text == "static"
+				declared[i+at] = t.text == "static"
+				isExtern[i+at] = t.text == "extern"
 			}
 		}
 		isStatic, isNew := declared[i]
-		switch object := w.object(t.Text); {
-		case t.Text == "if":
+		locals[t.text] = locals[t.text] || isNew && !isExtern[i]
+		own[i] = locals[t.text]
+		switch object := w.object(t.text); {
+		case t.text == "if":
 			conditionEnd = closing(f.body, i+1)
 		case isStatic:
-			w.names[t.Text] = &cObject{static: "the static variable " + t.Text + " of " + f.Name}
+			w.names[t.text] = &cObject{static: "the static variable " + t.text + " of " + f.Name}
 		case isNew, w.text(i+1) == "=" && w.text(i+2) != "=" && w.text(i-1) != "*" && (object == nil || object.pointer):
-			w.names[t.Text] = w.pointedAt(i + 2)
+			w.names[t.text] = w.pointedAt(i + 2)
 		case object != nil:
 			w.access(i, *object)
 			if i < conditionEnd {
@@ -67,13 +75,14 @@ func (f *cFunction) readBody() {
 		}
 	}
 	w.finish()
+	f.file.definitions = append(f.file.definitions, cDefinition{f.Name, cUses(f.body, func(i int) bool { return own[i] })})
 }
 
 func (w *cWalker) text(i int) string {
 	if i < 0 || i >= len(w.body) {
 		return ";"
 	}
-	return w.body[i].Text
+	return w.body[i].text
 }
 
 func (w *cWalker) object(name string) *cObject {
@@ -105,7 +114,7 @@ func (w *cWalker) access(i int, object cObject) {
 	switch {
 	case w.text(i-1) == "*" && w.text(i+1) == w.text(i+2) && strings.Contains("+-", w.text(i+1)): // *p++
 		first, next, reached = i-1, i+3, true
-	case w.text(i-1) == "*" && w.text(i-2) == "(" && w.text(i+1) == ")" && (i < 3 || !w.body[i-3].IsName()): // (*p)
+	case w.text(i-1) == "*" && w.text(i-2) == "(" && w.text(i+1) == ")" && (i < 3 || !w.body[i-3].isName()): // (*p)
 		first, next, reached = i-2, i+2, true
 	case w.text(i-1) == "*":
 		first, reached = i-1, true
@@ -145,9 +154,9 @@ func (w *cWalker) access(i int, object cObject) {
 }
 
 // repeats reports whether target comes again in the rest of the statement.
-func (w *cWalker) repeats(target []Token, from int) bool {
+func (w *cWalker) repeats(target []token, from int) bool {
 	for i := from; w.text(i) != ";" && i+len(target) <= len(w.body); i++ {
-		if slices.EqualFunc(target, w.body[i:i+len(target)], func(a, b Token) bool { return a.Text == b.Text }) {
+		if slices.EqualFunc(target, w.body[i:i+len(target)], func(a, b token) bool { return a.text == b.text }) {
 			return true
 		}
 	}

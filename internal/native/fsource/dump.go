@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/native/fsource/statement"
 )
 
 // A Unit is a module or a procedure, as -fdump-fortran-original shows it.
@@ -17,8 +19,18 @@ type Unit struct {
 	Parent     *Unit
 	children   []*Unit
 	Symbols    map[string]*Symbol
-	code       []string
-	indent     int
+	// Position orders the units of one source as its text does. The dump has callees first.
+	Position int
+	// Interfaces holds the statements of each of its interface bodies.
+	Interfaces map[string][]string
+	// F2C is set for an outermost unit that is compiled with -ff2c, which changes how results are returned.
+	F2C bool
+
+	code     []string // the dump's lines
+	text     []statement.Statement
+	macros   map[string]string // of its source, by their names in lower case
+	bindings [][2]string       // of the types that it knows: a name, and the procedure
+	indent   int
 
 	renamed      map[string]*Symbol  // by the names that their modules know them by
 	inBlocks     map[string]*Symbol  // of its BLOCK and ASSOCIATE constructs
@@ -129,8 +141,9 @@ func (u *Unit) module() string {
 }
 
 var (
-	symbolLine = regexp.MustCompile(`^symtree: '([^']*)' *\|\| symbol: '([^']*)' *(?:\|\| binding_label: '([^']*)')? *(from namespace)?`)
-	commonLine = regexp.MustCompile(`^common: /(?:_\d+_)?(.*)/ (.*)$`)
+	symbolLine  = regexp.MustCompile(`^symtree: '([^']*)' *\|\| symbol: '([^']*)' *(?:\|\| binding_label: '([^']*)')? *(from namespace)?`)
+	commonLine  = regexp.MustCompile(`^common: /(?:_\d+_)?(.*)/ (.*)$`)
+	bindingLine = regexp.MustCompile(`^PROCEDURE.* :: (\w+) => (\w+)`)
 	// A procedure with ENTRY statements is dumped under such a name.
 	masterName = regexp.MustCompile(`^master\.\d+\.(.*)`)
 	arraySpec  = regexp.MustCompile(`^\(-?\d+ \[(\d+)\] (\w*)(.*)\)$`)
@@ -151,8 +164,8 @@ func Dumpable(source string) string { return undumpable.ReplaceAllString(source,
 // symbolKeys start the lines that describe a symbol.
 var symbolKeys = []string{"type spec", "attributes", "Formal arglist", "Generic interfaces", "result", "value", "Array spec", "variables"}
 
-// ParseDump returns the program units in the dump of a file.
-func ParseDump(dump, file string) (top []*Unit) {
+// ParseDump returns the program units in the dump of a file, whose statements are also given.
+func ParseDump(dump, file string, statements []statement.Statement) (top []*Unit) {
 	var current *Unit
 	var last *Symbol
 	inCode := false
@@ -187,15 +200,28 @@ func ParseDump(dump, file string) (top []*Unit) {
 			}
 		case key == "Equivalence":
 			current.equivalenced = append(current.equivalenced, parseNodes(value)...)
+		case strings.HasPrefix(key, "PROCEDURE"):
+			if m := bindingLine.FindStringSubmatch(text); m != nil {
+				current.bindings = append(current.bindings, [2]string{m[1], m[2]})
+			}
 		}
 	}
+	attachText(top, statements)
 	return top
+}
+
+// allUnits lists units and all that they contain.
+func allUnits(units []*Unit) (all []*Unit) {
+	for _, u := range units {
+		all = append(append(all, u), allUnits(u.children)...)
+	}
+	return all
 }
 
 // newUnit finds the new unit's host among previous and the hosts of that.
 func newUnit(name, file string, previous *Unit, indent int) *Unit {
 	u := &Unit{
-		Name: name, File: file, Parent: previous, indent: indent, commons: map[string][]string{},
+		Name: name, File: file, Parent: previous, indent: indent, Interfaces: map[string][]string{}, commons: map[string][]string{},
 		Symbols: map[string]*Symbol{}, renamed: map[string]*Symbol{}, inBlocks: map[string]*Symbol{},
 	}
 	for u.Parent != nil && u.Parent.indent >= u.indent {

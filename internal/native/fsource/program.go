@@ -25,6 +25,25 @@ func (p *Procedure) linkName() string {
 	}
 }
 
+// Result returns the variable that holds a function's result, and nil for a subroutine.
+func (p *Procedure) Result() *Symbol {
+	if !p.Symbol.Is("FUNCTION") {
+		return nil
+	}
+	if named := p.Unit.Symbols[p.Symbol.Result]; named != nil && p.Symbol.Result != p.Symbol.Name {
+		return named
+	}
+	return p.Symbol
+}
+
+// place returns where the procedure or ENTRY starts.
+func (p *Procedure) place() string {
+	if p.Symbol.Name != p.Unit.ownName() {
+		return p.Unit.placeOf("entry" + p.Symbol.Name)
+	}
+	return p.Unit.placeOf(p.Symbol.Name)
+}
+
 // A Program is all that the sources define.
 type Program struct {
 	Procedures []*Procedure
@@ -33,6 +52,7 @@ type Program struct {
 
 	byLabel  map[string]*Procedure
 	internal map[*Symbol]*Procedure
+	bound    map[string][]string // the procedures that any type binds to a name
 	statics  statics
 	effects  map[*Procedure]*Effects
 	earlier  map[*Procedure]*Effects // of the pass before, for recursive calls
@@ -43,7 +63,7 @@ type Program struct {
 func NewProgram(units []*Unit) *Program {
 	p := &Program{
 		ByName: map[string][]*Procedure{}, Modules: map[string]*Unit{},
-		byLabel: map[string]*Procedure{}, internal: map[*Symbol]*Procedure{}, statics: newStatics(units),
+		byLabel: map[string]*Procedure{}, internal: map[*Symbol]*Procedure{}, bound: map[string][]string{}, statics: newStatics(units),
 	}
 	for _, u := range units {
 		if u.module() == "" {
@@ -55,7 +75,28 @@ func NewProgram(units []*Unit) *Program {
 			p.add(child)
 		}
 	}
+	for _, u := range allUnits(units) {
+		p.restoreHomes(u)
+		for _, b := range u.bindings {
+			if name, procedure := b[0], b[1]; !slices.Contains(p.bound[name], procedure) {
+				p.bound[name] = append(p.bound[name], procedure)
+			}
+		}
+	}
 	return p
+}
+
+// restoreHomes mends a submodule, whose dump shows what its module has from other modules as its own.
+func (p *Program) restoreHomes(u *Unit) {
+	module := p.Modules[u.module()]
+	if module == nil || module == u {
+		return
+	}
+	for name, s := range u.Symbols {
+		if original := module.Symbols[name]; original != nil && original.Name == s.Name {
+			s.attributes = append(s.attributes, "USE-ASSOC("+original.home()+")")
+		}
+	}
 }
 
 func (p *Program) add(u *Unit) {

@@ -24,7 +24,7 @@ type commonBlock struct {
 
 func newStatics(units []*Unit) statics {
 	d := statics{shared: map[string]*Symbol{}, known: map[*Symbol]*Symbol{}, blocks: map[string]*commonBlock{}}
-	for _, u := range units {
+	for _, u := range allUnits(units) {
 		d.addBlocks(u)
 	}
 	return d
@@ -47,9 +47,6 @@ func (d statics) addBlocks(u *Unit) {
 		overlaid := slices.ContainsFunc(u.equivalenced, func(n *Node) bool { return slices.Contains(members, n.Text) })
 		block := d.blocks[name]
 		block.varies = block.varies || block.layout != layout || overlaid
-	}
-	for _, child := range u.children {
-		d.addBlocks(child)
 	}
 }
 
@@ -112,16 +109,20 @@ func (d statics) commonName(s *Symbol) (name string, several bool) {
 	return "blank COMMON", true // the dump does not list its members
 }
 
+// ownName is the name in u's first statement.
+func (u *Unit) ownName() string {
+	if parts := masterName.FindStringSubmatch(u.Name); parts != nil {
+		return parts[1]
+	}
+	return u.Name
+}
+
 // fullName tells apart units that have one name.
 func (u *Unit) fullName() string {
-	name := u.Name
-	if parts := masterName.FindStringSubmatch(name); parts != nil {
-		name = parts[1]
-	}
 	if u.Parent != nil {
-		name += " in " + u.Parent.fullName()
+		return u.ownName() + " in " + u.Parent.fullName()
 	}
-	return name
+	return u.ownName()
 }
 
 // address returns where an integer scalar of a module or a named COMMON block lies, or nil.

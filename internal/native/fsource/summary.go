@@ -1,15 +1,17 @@
 package fsource
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 )
 
 // Section is the part of a built library that holds its [Summary]. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.1"
+const Section = ".trine.summary.2"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {
@@ -28,8 +30,15 @@ type Specific struct {
 // A Routine is a procedure or a C function.
 type Routine struct {
 	Name, File string
-	Elemental  bool `json:",omitempty"`
-	Dummies    []Dummy
+	Place      string `json:",omitempty"` // of its first statement, such as "relax.f:3"
+	// Typed is set if Dummies and Result give its whole calling sequence. It is not for C, whose
+	// types only the debug information has, nor under -ff2c.
+	Typed, Elemental, BindC bool `json:",omitempty"`
+	Dummies                 []Dummy
+	Result                  *Dummy `json:",omitempty"` // nil for a subroutine without alternate returns
+	// UsesWorld says how it reaches MPI_COMM_WORLD, other than to abort, and Communicates how it reaches
+	// a routine that involves other ranks, unless it names MPI_COMM_SELF. Each is a clause, or "".
+	UsesWorld, Communicates string `json:",omitempty"`
 	// Stores is the module, COMMON and SAVE data that it sets, and Loads that whose earlier value it may use.
 	Stores []Store  `json:",omitempty"`
 	Loads  []string `json:",omitempty"`
@@ -49,7 +58,8 @@ type Dummy struct {
 	Type                 Type
 	Intent               string `json:",omitempty"`
 	Optional, Contiguous bool   `json:",omitempty"`
-	Procedure            bool   `json:",omitempty"`
+	Procedure, ByValue   bool   `json:",omitempty"`
+	Pointer              bool   `json:",omitempty"` // or ALLOCATABLE
 	Rank                 int    `json:",omitempty"` // -1 for any
 	AssumedShape         bool   `json:",omitempty"`
 	Axes                 []Axis `json:",omitempty"` // the fastest in memory first
@@ -113,8 +123,19 @@ func Decode(text []byte) (s *Summary, err error) {
 // Encode returns the content of [Section].
 func (s *Summary) Encode() ([]byte, error) { return json.Marshal(s) }
 
-// Summary sums up the program, to which [Summary.AddC] can add.
-func (p *Program) Summary() *Summary {
+// Summarize sums up Fortran units and C sources, whose preprocessed texts are given by their names.
+func Summarize(units []*Unit, cSources map[string]string) *Summary {
+	p := NewProgram(units)
+	s := p.summary()
+	cFiles := s.addC(cSources)
+	g := graph{byKey: map[vertexKey]*vertex{}}
+	g.addFortran(p, units)
+	g.addC(cFiles)
+	g.noteWorld(s.Routines)
+	return s
+}
+
+func (p *Program) summary() *Summary {
 	s := &Summary{Routines: map[string]*Routine{}, Names: map[string][]Specific{}, Hosts: map[string]string{}}
 	for _, proc := range p.Procedures {
 		if !strings.HasPrefix(proc.Symbol.Name, "_") { // the compiler's own
@@ -160,7 +181,16 @@ func (p *Program) specifics(module *Unit, name string, symbol *Symbol) (found []
 // Routine sums up one procedure.
 func (p *Program) Routine(proc *Procedure) *Routine {
 	e := p.EffectsOf(proc)
-	r := &Routine{Name: proc.Symbol.Name, File: proc.Unit.File, Elemental: proc.Symbol.Is("ELEMENTAL")}
+	r := &Routine{
+		Name: proc.Symbol.Name, File: proc.Unit.File, Place: path.Base(proc.place()),
+		Typed: !cmp.Or(proc.Unit.Parent, proc.Unit).F2C, Elemental: proc.Symbol.Is("ELEMENTAL"), BindC: proc.Symbol.Is("BIND(C)"),
+	}
+	if result := proc.Result(); result != nil {
+		declared := declaration(result)
+		r.Result, declared.Procedure = &declared, false
+	} else if slices.Contains(proc.Symbol.Formals, "*") { // it returns the number of the label
+		r.Result = &Dummy{Type: Type{Base: "INTEGER", Kind: "4"}}
+	}
 	for _, s := range proc.dummies() {
 		r.Dummies = append(r.Dummies, proc.describe(s, e))
 	}
@@ -203,15 +233,22 @@ func (p *Procedure) dummy(n *Node) (*Symbol, int) {
 	return nil, 0
 }
 
-func (p *Procedure) describe(s *Symbol, e *Effects) Dummy {
-	u := e.Of(s)
+// declaration returns what is declared of a dummy argument or a result.
+func declaration(s *Symbol) Dummy {
 	d := Dummy{
 		Name: s.Name, Type: s.Type, Intent: s.Intent(), Optional: s.Is("OPTIONAL"), Contiguous: s.Is("CONTIGUOUS"),
-		Procedure: s.IsProcedure(), Rank: len(s.Dims), AssumedShape: s.ArrayKind == "AS_ASSUMED_SHAPE", ReadsFirst: u.readsFirst(),
+		Procedure: s.IsProcedure(), ByValue: s.Is("VALUE"), Pointer: s.Is("POINTER") || s.Is("ALLOCATABLE") || s.Is("PROC-POINTER"),
+		Rank: len(s.Dims), AssumedShape: s.ArrayKind == "AS_ASSUMED_SHAPE",
 	}
 	if s.ArrayKind != "" && s.Dims == nil {
 		d.Rank = -1
 	}
+	return d
+}
+
+func (p *Procedure) describe(s *Symbol, e *Effects) Dummy {
+	d, u := declaration(s), e.Of(s)
+	d.ReadsFirst = u.readsFirst()
 	if u.Written && !s.Is("VALUE") {
 		d.WrittenBy = u.writer
 	}

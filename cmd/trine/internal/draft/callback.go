@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/trine-hpc/trine/internal/hpf"
@@ -10,9 +9,9 @@ import (
 
 // callback drafts a dummy procedure: from its interface, or else from a call of
 // it, or else as a skeleton. An error says why no interface file can describe it.
-func (d *drafter) callback(ctx context.Context, r *routine, a *argument) error {
+func (d *drafter) callback(r *routine, a *argument) error {
 	var err error
-	if known := d.declaredInterface(ctx, r.unit, a.name); known != nil {
+	if known := d.declaredInterface(r.unit, a.name); known != nil {
 		if a.callback, err = fromInterface(known); err != nil {
 			return fmt.Errorf("of its callback %s, %w", a.name, err)
 		}

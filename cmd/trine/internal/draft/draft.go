@@ -3,16 +3,16 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
@@ -36,7 +36,7 @@ func Interface(ctx context.Context, files []string, fortranFlags []string) (stri
 	}
 	var sections []string
 	for _, proc := range d.Procedures {
-		lines, err := d.section(ctx, proc)
+		lines, err := d.section(proc)
 		if err != nil {
 			return "", err
 		} else if lines != nil {
@@ -57,19 +57,15 @@ func Interface(ctx context.Context, files []string, fortranFlags []string) (stri
 
 type drafter struct {
 	*fsource.Program
-	compiler  *compiler
-	bodies    bodies
-	probes    map[scoped]*fsource.Procedure
-	exports   map[string]map[string]bool // by module
+	parser    *build.Parser
+	bodies    map[bodyKey]*fsource.Procedure // those that have been compiled
+	exports   map[string]map[string]bool     // by module
 	summaries map[*fsource.Procedure]*fsource.Routine
 	taken     map[string]bool // the names in the draft so far
 }
 
 func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafter, error) {
-	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-		_, fortran := isFixed[filepath.Ext(file)]
-		return !fortran
-	})
+	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !build.IsFortran(file) })
 	if len(files) == 0 {
 		return nil, errors.New("a draft is made from Fortran; name a source that ends in .f, .for, .F, .f90, .F90, .f95, .f03 or .f08")
 	}
@@ -77,51 +73,48 @@ func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafte
 	if err != nil {
 		return nil, err
 	}
-	wrapper, err := mpibuild.Fortran()
-	if err == nil {
-		wrapper, err = filepath.Abs(wrapper)
-	}
-	if err == nil {
-		err = os.CopyFS(dir, set)
-	}
+	tree, err := build.Read(set)
 	if err != nil {
 		return nil, err
 	}
+	parser, err := build.NewParser(ctx, tree, set.Flags(flags), dir)
+	if err != nil {
+		return nil, err
+	}
+	bySource, err := parser.ParseAll()
+	if err != nil && strings.Contains(err.Error(), "Cannot open module file") {
+		err = fmt.Errorf("%w\nname the source of each module too, or its directory with -I", err)
+	}
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+
+	// The draft follows the order of the command line, and then that of each text.
+	var units []*fsource.Unit
+	sourceOrder := map[string]int{}
+	for _, source := range set.Given {
+		sourceOrder[source] = len(sourceOrder)
+		units = append(units, bySource[source]...)
+	}
 	d := &drafter{
-		compiler: &compiler{wrapper: wrapper, dir: dir, flags: set.Flags(flags)},
-		bodies:   bodies{text: map[scoped][]string{}, named: map[scoped]string{}, included: map[string]bool{}, order: map[scoped]int{}},
-		probes:   map[scoped]*fsource.Procedure{}, exports: map[string]map[string]bool{}, taken: map[string]bool{},
+		Program: fsource.NewProgram(units), parser: parser, bodies: map[bodyKey]*fsource.Procedure{}, exports: map[string]map[string]bool{},
+		summaries: map[*fsource.Procedure]*fsource.Routine{}, taken: map[string]bool{},
 	}
-	var sources []string
-	for _, file := range files {
-		if file, err = filepath.Abs(file); err == nil {
-			file, err = filepath.Rel(set.Root, file)
-		}
-		if err != nil {
-			return nil, err
-		} else if slices.Contains(sources, file) {
-			continue
-		}
-		sources = append(sources, file)
-		fixed := (isFixed[filepath.Ext(file)] || slices.Contains(flags, "-ffixed-form")) && !slices.Contains(flags, "-ffree-form")
-		d.bodies.scan(file, d.bodies.statements(set, set.Names, file, fixed, nil))
-	}
-	units, err := d.compiler.dumpAll(ctx, slices.DeleteFunc(sources, func(file string) bool { return d.bodies.included[file] }))
-	d.Program = fsource.NewProgram(units)
-	d.bodies.sort(d.Procedures)
-	d.summaries = map[*fsource.Procedure]*fsource.Routine{}
+	slices.SortStableFunc(d.Procedures, func(p, q *fsource.Procedure) int {
+		return cmp.Or(sourceOrder[p.Unit.File]-sourceOrder[q.Unit.File], p.Unit.Position-q.Unit.Position)
+	})
 	for _, proc := range d.Procedures {
 		d.summaries[proc] = d.Routine(proc)
 	}
-	return d, err
+	return d, nil
 }
 
 // section returns the lines for one procedure, or none if it is private.
-func (d *drafter) section(ctx context.Context, proc *fsource.Procedure) ([]string, error) {
+func (d *drafter) section(proc *fsource.Procedure) ([]string, error) {
 	external := proc.Symbol.Name
 	if proc.Module != "" && proc.Symbol.Label == "" {
 		if d.exports[proc.Module] == nil {
-			exports, err := d.compiler.exports(proc.Module)
+			exports, err := readExports(d.parser.ModuleFile(proc.Module))
 			if err != nil {
 				return nil, fmt.Errorf("cannot read what the compiler wrote for module %s: %w", proc.Module, err)
 			}
@@ -131,10 +124,10 @@ func (d *drafter) section(ctx context.Context, proc *fsource.Procedure) ([]strin
 			return nil, nil
 		}
 	}
-	r, err := d.routine(ctx, proc, external, true)
+	r, err := d.routine(proc, external, true)
 	if mistake := new(hpf.Error); errors.As(err, &mistake) {
 		// Guesses that contradict each other must not cost the rest.
-		if r, err = d.routine(ctx, proc, external, false); errors.As(err, &mistake) {
+		if r, err = d.routine(proc, external, false); errors.As(err, &mistake) {
 			err = errors.New(mistake.Message)
 		}
 	}
@@ -148,7 +141,7 @@ func (d *drafter) section(ctx context.Context, proc *fsource.Procedure) ([]strin
 }
 
 // routine returns an *hpf.Error if the draft does not parse.
-func (d *drafter) routine(ctx context.Context, proc *fsource.Procedure, external string, guess bool) (*routine, error) {
+func (d *drafter) routine(proc *fsource.Procedure, external string, guess bool) (*routine, error) {
 	r, err := newRoutine(proc, d.EffectsOf(proc))
 	if err != nil {
 		return nil, err
@@ -164,7 +157,7 @@ func (d *drafter) routine(ctx context.Context, proc *fsource.Procedure, external
 	}
 	for _, a := range r.args {
 		if a.symbol.IsProcedure() {
-			if err := d.callback(ctx, r, a); err != nil {
+			if err := d.callback(r, a); err != nil {
 				return nil, err
 			}
 			r.fortran = r.fortran || slices.ContainsFunc(a.callback.args, func(a *argument) bool { return a.symbol.Is("VALUE") })

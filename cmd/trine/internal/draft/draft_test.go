@@ -37,7 +37,8 @@ func checkAgainst(t *testing.T, text string, sources []string, flags ...string) 
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	for _, r := range file.Routines {
-		assert.NoError(t, signature.Check(r, []string{filepath.Join(cmd.Dir, "library.so")}))
+		_, err := signature.Source{}.Inspect(r, []string{filepath.Join(cmd.Dir, "library.so")})
+		assert.NoError(t, err)
 	}
 	return file
 }

@@ -100,11 +100,7 @@ func typeOf(s *fsource.Symbol) (string, error) {
 func newRoutine(proc *fsource.Procedure, e *fsource.Effects) (*routine, error) {
 	s := proc.Symbol
 	r := &routine{name: s.Name, label: s.Label, fortran: s.Label != "", local: e.UsesMPI, unit: proc.Unit, effects: e}
-	if s.Is("FUNCTION") {
-		result := s
-		if named := proc.Unit.Symbols[s.Result]; named != nil && s.Result != s.Name {
-			result = named
-		}
+	if result := proc.Result(); result != nil {
 		var err error
 		if r.result, err = typeOf(result); err != nil {
 			return nil, fmt.Errorf("its result %w", err)

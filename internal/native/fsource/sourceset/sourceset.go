@@ -19,6 +19,7 @@ type Set struct {
 	fs.FS
 	Root  string   // the deepest directory that holds them all, as an absolute path
 	Names []string // in the FS, and below Root on disk; sorted
+	Given []string // those of the Names that Collect was given, once each and in that order
 
 	searched map[string]bool // the -I directories in which a file was found
 }
@@ -58,6 +59,7 @@ func Collect(paths, flags []string) (*Set, error) {
 		}
 		return nil
 	}
+	var given []string
 	for _, path := range paths {
 		if info, err := os.Stat(path); err != nil {
 			return nil, fmt.Errorf("cannot read a source: %w", err)
@@ -65,14 +67,18 @@ func Collect(paths, flags []string) (*Set, error) {
 			return nil, fmt.Errorf("the source %s is not a file; name each source with its own --src", path)
 		}
 		whole, err := filepath.Abs(path)
-		if err == nil {
-			err = add(whole, whole)
+		if err == nil && !slices.Contains(given, whole) {
+			given, err = append(given, whole), add(whole, whole)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read a source: %w", err)
 		}
 	}
-	return s, s.index(files)
+	err := s.index(files)
+	for _, path := range given {
+		s.Given = append(s.Given, s.below(path))
+	}
+	return s, err
 }
 
 func (s *Set) index(files map[string][]byte) error {

@@ -1,4 +1,5 @@
-// Package statement splits Fortran source into statements.
+// Package statement splits Fortran source into statements. It is the only lexer of Fortran, and serves what
+// the compiler cannot tell: the order in which to compile, and the text that its dump leaves out.
 package statement
 
 import (
@@ -6,26 +7,32 @@ import (
 	"strings"
 )
 
-// A Statement is Fortran in lower case, without blanks, comments, its label or the
-// contents of its strings. It keeps the line of every character, for messages.
+// A Statement is Fortran in lower case, without blanks, comments, its label or the contents of its strings.
 type Statement struct {
 	Text      string
-	Lines     []int32
 	Literal   string // the contents of its strings
 	Directive string // the line as written, if it is the preprocessor's
+	Line      int    // on which it starts
+	File      string // which the caller of Split may fill in
+}
+
+// A Form is a source form. The zero Form is free.
+type Form struct {
+	Fixed     bool
+	LongLines bool // in fixed form, code may go beyond column 72
 }
 
 type splitter struct {
-	done          []Statement
-	text, literal []byte
-	lines         []int32
-	line          int32
-	quote         byte
+	Form
+	done            []Statement
+	text, literal   []byte
+	line, firstLine int
+	quote           byte
 }
 
-// Split returns the statements of a source in fixed or free form.
-func Split(source string, fixed bool) []Statement {
-	var s splitter
+// Split returns the statements of a source.
+func Split(source string, form Form) []Statement {
+	s := splitter{Form: form}
 	var directive []string
 	for line := range strings.Lines(source) {
 		s.line++
@@ -34,13 +41,13 @@ func Split(source string, fixed bool) []Statement {
 		case strings.HasPrefix(line, "#") || directive != nil:
 			line, continued := strings.CutSuffix(line, `\`)
 			if directive = append(directive, line); !continued {
-				if fixed && strings.Contains(directive[0], "include") {
+				if s.Fixed && strings.Contains(directive[0], "include") {
 					s.end()
 				}
-				s.done = append(s.done, Statement{Directive: strings.Join(directive, " "), Lines: []int32{s.line}})
+				s.done = append(s.done, Statement{Directive: strings.Join(directive, " "), Line: s.line})
 				directive = nil
 			}
-		case fixed:
+		case s.Fixed:
 			s.fixedLine(line)
 		default:
 			s.freeLine(line)
@@ -50,9 +57,9 @@ func Split(source string, fixed bool) []Statement {
 	return s.done
 }
 
-// cardNumber matches what follows column 72 if that is not code. Whether long
-// lines are allowed is up to flags that are not known here.
-var cardNumber = regexp.MustCompile(`^([\w ./-]{0,7}\d|&)? *$`)
+// cardLabel matches what follows column 72 if that is not plainly code. The compiler's
+// wrapper may allow long lines by a flag of its own.
+var cardLabel = regexp.MustCompile(`^[^(),=]*$`)
 
 func (s *splitter) fixedLine(line string) {
 	const mark, width = 5, 72
@@ -69,7 +76,7 @@ func (s *splitter) fixedLine(line string) {
 		}
 		line = strings.Repeat(" ", mark) + line
 	}
-	if len(line) > width && cardNumber.MatchString(line[width:]) {
+	if len(line) > width && !s.LongLines && cardLabel.MatchString(line[width:]) {
 		line = line[:width]
 	}
 	if len(line) <= mark {
@@ -114,7 +121,10 @@ func (s *splitter) add(line string) (continued bool) {
 			} else if 'A' <= c && c <= 'Z' {
 				c += 'a' - 'A'
 			}
-			s.text, s.lines = append(s.text, c), append(s.lines, s.line)
+			if len(s.text) == 0 {
+				s.firstLine = s.line
+			}
+			s.text = append(s.text, c)
 		}
 		continued = c == '&'
 	}
@@ -123,9 +133,9 @@ func (s *splitter) add(line string) (continued bool) {
 
 func (s *splitter) end() {
 	if len(s.text) > 0 {
-		s.done = append(s.done, Statement{Text: string(s.text), Lines: s.lines, Literal: string(s.literal)})
+		s.done = append(s.done, Statement{Text: string(s.text), Line: s.firstLine, Literal: string(s.literal)})
 	}
-	s.text, s.literal, s.lines, s.quote = s.text[:0], s.literal[:0], nil, 0
+	s.text, s.literal, s.quote = s.text[:0], s.literal[:0], 0
 }
 
 var cppInclude = regexp.MustCompile(`^#\s*include\s*["<]([^">]+)`)
@@ -141,23 +151,14 @@ func (s Statement) Include() string {
 	return ""
 }
 
-// Slice returns a part of s.
-func (s Statement) Slice(from, to int) Statement {
-	s.Text, s.Lines = s.Text[from:to], s.Lines[from:to]
-	return s
-}
-
-// From returns s from place i on.
-func (s Statement) From(i int) Statement { return s.Slice(i, len(s.Text)) }
-
 // Index returns the place of the first sub outside brackets, or -1.
-func (s Statement) Index(sub string) int {
+func Index(text, sub string) int {
 	depth := 0
-	for i := range len(s.Text) {
-		if depth == 0 && strings.HasPrefix(s.Text[i:], sub) {
+	for i := range len(text) {
+		if depth == 0 && strings.HasPrefix(text[i:], sub) {
 			return i
 		}
-		switch s.Text[i] {
+		switch text[i] {
 		case '(', '[':
 			depth++
 		case ')', ']':
@@ -167,31 +168,12 @@ func (s Statement) Index(sub string) int {
 	return -1
 }
 
-// List splits s at the commas outside brackets.
-func (s Statement) List() (items []Statement) {
-	for i := s.Index(","); i >= 0; i = s.Index(",") {
-		items, s = append(items, s.Slice(0, i)), s.From(i+1)
+// List splits text at the commas outside brackets.
+func List(text string) (items []string) {
+	for i := Index(text, ","); i >= 0; i = Index(text, ",") {
+		items, text = append(items, text[:i]), text[i+1:]
 	}
-	return append(items, s)
-}
-
-// Name returns the name that s starts with.
-func (s Statement) Name() string {
-	end := 0
-	for end < len(s.Text) && (isDigit(s.Text[end]) || 'a' <= s.Text[end] && s.Text[end] <= 'z' || s.Text[end] == '_' || s.Text[end] == '$') {
-		end++
-	}
-	return s.Text[:end]
-}
-
-// Group splits s, which starts with a bracket, into what that holds and the rest.
-func (s Statement) Group() (inside, rest Statement) {
-	s = s.From(1)
-	end := s.Index(")")
-	if end < 0 {
-		return s, Statement{}
-	}
-	return s.Slice(0, end), s.From(end + 1)
+	return append(items, text)
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

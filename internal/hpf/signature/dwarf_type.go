@@ -3,63 +3,9 @@ package signature
 import (
 	"cmp"
 	"debug/dwarf"
-	"fmt"
 	"slices"
 	"strings"
 )
-
-// A class is a type without its size.
-type class int
-
-const (
-	anything class = iota // void *, TYPE(*), or not recorded
-	integer
-	float
-	complexFloat
-	logical
-	character
-	procedure
-	record
-	address // a pointer's target that is itself a pointer
-	other
-)
-
-// A form says how an argument's elements are found.
-type form int
-
-const (
-	scalar        form = iota
-	sequence           // explicit shape or assumed size
-	described          // assumed shape or rank
-	scalarOrArray      // a C pointer
-)
-
-type passing int
-
-const (
-	untold passing = iota
-	byValue
-	byReference
-)
-
-const anyRank, maxRank = -1, 15
-
-// A param is an argument or the result of a compiled routine.
-type param struct {
-	name     string
-	class    class
-	size     int // in bytes; of a string, its fixed length or 0
-	form     form
-	rank     int
-	extents  []int // the fastest in memory first, with 0 for one that is not a constant
-	passing  passing
-	spelling string // the type, in the routine's language
-	// pointer is set for Fortran's POINTER and ALLOCATABLE.
-	pointer bool
-	// communicator is set for C's MPI_Comm, which may be a pointer or an int.
-	communicator bool
-	signature    *routine // of a C function pointer
-}
 
 func (d *debugInfo) param(e *dwarf.Entry, fortran bool) param {
 	p := param{name: text(e, dwarf.AttrName)}
@@ -185,30 +131,6 @@ func (d *debugInfo) cDescriptor(name string, locals []*dwarf.Entry) param {
 		p.form = described
 	}
 	return p
-}
-
-func fortranSpelling(c class, size int) string {
-	switch c {
-	case integer:
-		return fmt.Sprintf("INTEGER(%d)", size)
-	case float:
-		return fmt.Sprintf("REAL(%d)", size)
-	case complexFloat:
-		return fmt.Sprintf("COMPLEX(%d)", size/2)
-	case logical:
-		return fmt.Sprintf("LOGICAL(%d)", size)
-	case character:
-		if size == 0 {
-			return "CHARACTER(*)"
-		}
-		return fmt.Sprintf("CHARACTER(%d)", size)
-	case procedure:
-		return "a procedure"
-	case anything:
-		return "of any type"
-	default:
-		return "of another type"
-	}
 }
 
 func (d *debugInfo) cType(p *param, e *dwarf.Entry) {

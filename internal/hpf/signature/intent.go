@@ -26,9 +26,9 @@ func mayHoldScalar(arg *hpf.Arg) bool {
 	return arg.Role == hpf.Private && len(arg.Dims) == 1 && arg.Dims[0].Lower == nil && arg.Dims[0].Upper != nil && arg.Dims[0].Upper.String() == "1"
 }
 
-// Check returns an *hpf.Error for the first argument on which r and its source disagree
-// in a way that does harm.
-func (s Source) Check(r *hpf.Routine) error {
+// checkIntents compares what only a source shows: intents, OPTIONAL, CONTIGUOUS and the calls of
+// callbacks. It refuses only differences that do harm.
+func (s Source) checkIntents(r *hpf.Routine) error {
 	if s.routine == nil || s.positions == nil && len(r.Args) != len(s.routine.Dummies) {
 		return nil
 	}
@@ -55,10 +55,8 @@ func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here
 	there = "INTENT(" + d.Intent + ")"
 	switch {
 	// Debug information lacks these where a lower bound is not a constant.
-	case d.AssumedShape && !sameType(arg.Type, d.Type):
-		return types[arg.Type].spelling, spell(d.Type), "declare it " + spell(d.Type)
-	case d.AssumedShape && d.Rank != len(arg.Dims):
-		return fmt.Sprintf("of rank %d", len(arg.Dims)), fmt.Sprintf("assumed-shape of rank %d", d.Rank), "declare it " + arg.Name + colons(d.Rank)
+	case !s.routine.Typed && d.AssumedShape && (!sameType(arg.Type, d.Type) || d.Rank != len(arg.Dims)):
+		return types[arg.Type].spelling + colons(len(arg.Dims)), spell(d.Type) + colons(d.Rank), "declare it so"
 	case arg.Optional && !d.Optional && arg.Visible() && d.Type.Base != "": // C may test any pointer
 		return "OPTIONAL", "not OPTIONAL", "remove OPTIONAL"
 	case given && d.Contiguous && arg.Descriptor && !arg.Contiguous && r.Module == "" && !r.BindC:
