@@ -17,9 +17,9 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// An array is a [typed] of any element type.
+// An array is a [typedArray] of any element type.
 type array interface {
-	facts() *arrayFacts
+	info() *arrayInfo
 	redistribute(source array)
 	transpose(source array, order []int)
 	cshift(source array, axis, shift int)
@@ -30,17 +30,17 @@ type array interface {
 	write(path string)
 }
 
-type arrayFacts struct {
-	*placement
+type arrayInfo struct {
+	*teamLayout
 	element    C.int
 	name       string // alike on all ranks
 	allocation *allocation
 }
 
-func (f *arrayFacts) facts() *arrayFacts { return f }
+func (f *arrayInfo) info() *arrayInfo { return f }
 
-type typed[T storage.Element] struct {
-	arrayFacts
+type typedArray[T storage.Element] struct {
+	arrayInfo
 	array  *runtime.Array[T]
 	buffer storage.View[T] // with shadows and padding
 	padded bool            // on any rank
@@ -49,8 +49,8 @@ type typed[T storage.Element] struct {
 // An elementType is the generic code for one of the header's types.
 type elementType struct {
 	name   string
-	wrap   func(f arrayFacts, data unsafe.Pointer, count int, dimensions []int) (finish func() array)
-	gemr2d func(g *grid, move *matrixMove, a, b *C.trine_matrix)
+	wrap   func(f arrayInfo, data unsafe.Pointer, count int, dimensions []int) (finish func() array)
+	gemr2d func(g *gridTeam, move *matrixMove, a, b *C.trine_matrix)
 }
 
 func elementTypeOf[T storage.Element]() elementType {
@@ -75,14 +75,14 @@ func knownType(element C.int, role string) elementType {
 	return t
 }
 
-func (f *arrayFacts) needType(element C.int, role string) {
+func (f *arrayInfo) needType(element C.int, role string) {
 	if element != f.element {
 		refuse(badArgument, "%s has type %s, but %s is needed", role, knownType(element, role).name, elementTypes[f.element].name)
 	}
 }
 
 // wrap checks this rank's buffer. What it returns is collective.
-func wrap[T storage.Element](f arrayFacts, data unsafe.Pointer, count int, dimensions []int) (finish func() array) {
+func wrap[T storage.Element](f arrayInfo, data unsafe.Pointer, count int, dimensions []int) (finish func() array) {
 	n, part := f.length(dimensions), f.part()
 	if count < n {
 		refuse(badArgument, "the buffer has %d elements, but this rank's part of %v needs %d", count, f.layout, n)
@@ -91,7 +91,7 @@ func wrap[T storage.Element](f arrayFacts, data unsafe.Pointer, count int, dimen
 	if n > 0 {
 		f.allocation = allocationAt(data, n*raw.Size[T]())
 	}
-	a := &typed[T]{arrayFacts: f}
+	a := &typedArray[T]{arrayInfo: f}
 	if len(dimensions) > 0 { // a scalar has no padding
 		a.buffer = collective.Must(storage.Wrap(elements, f.layout.Order(), dimensions...))
 	}
@@ -100,7 +100,7 @@ func wrap[T storage.Element](f arrayFacts, data unsafe.Pointer, count int, dimen
 		collective.Check(mpi.Allreduce(f.team.Comm(), padded, mpi.Or))
 		var inner *dist.Array[T]
 		if a.padded = padded[0]; a.padded {
-			// A section is what operations know to have gaps.
+			// Operations allow for gaps between lines only in a section.
 			all := collective.Must(f.layout.Section(make([]layout.Range, f.layout.Axes())...))
 			inner = dist.Over(f.team, all, interior(a.buffer, part))
 		} else {
@@ -113,13 +113,13 @@ func wrap[T storage.Element](f arrayFacts, data unsafe.Pointer, count int, dimen
 
 func (c *call) array(handle C.trine_array, role string) array {
 	a := arrays.find(handle, role)
-	switch f := a.facts(); {
-	case f.member != c.member:
+	switch f := a.info(); {
+	case f.hostTeam != c.hostTeam:
 		refuse(badHandle, "%s belongs to another team", role)
 	case f.allocation != nil && f.allocation.freed.Load():
 		refuse(badHandle, "the buffer of %s has been given to trine_free", role)
 	}
-	c.agreeOn(a.facts().name)
+	c.With("%s", a.info().name)
 	return a
 }
 
@@ -128,19 +128,19 @@ func trine_array_create(team C.trine_team, l C.trine_layout, data unsafe.Pointer
 	dimensions *C.const_int64, out *C.trine_array,
 ) C.int {
 	return collectively("trine_array_create", team, func(c *call) func() {
-		needs(out, "the result")
+		needPointer(out, "the result")
 		p, t := c.layout(l), knownType(element, "the buffer")
-		c.agreeOn(t.name)
+		c.With("%s", t.name)
 		var declared []int
 		if dimensions != nil {
 			declared = perAxis(dimensions, p.layout.Axes(), "the buffer")
 		}
-		finish := t.wrap(arrayFacts{placement: p, element: element}, data, int(count), p.dimensions(declared))
+		finish := t.wrap(arrayInfo{teamLayout: p, element: element}, data, int(count), p.dimensions(declared))
 		return func() { *out = arrays.add(finish()) }
 	})
 }
 
 //export trine_array_free
 func trine_array_free(handle *C.trine_array) C.int {
-	return serve("trine_array_free", func() { arrays.remove(handle) })
+	return runExported("trine_array_free", func() { arrays.remove(handle) })
 }

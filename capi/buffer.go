@@ -14,7 +14,7 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// product saturates above any buffer's length.
+// product multiplies extents, and saturates above any buffer's length.
 func product(extents []int) int {
 	const limit = math.MaxInt / 32
 	n := 1
@@ -30,7 +30,7 @@ func product(extents []int) int {
 
 // dimensions returns the extents of the buffer that this rank's part uses, given those
 // that the caller declared, if any. Room after the last line is left out.
-func (p *placement) dimensions(declared []int) []int {
+func (p *teamLayout) dimensions(declared []int) []int {
 	stored := p.stored()
 	if slices.Contains(stored, 0) {
 		return stored
@@ -58,9 +58,9 @@ func (p *placement) dimensions(declared []int) []int {
 }
 
 // length returns the elements in a buffer of those dimensions.
-func (p *placement) length(dimensions []int) int {
+func (p *teamLayout) length(dimensions []int) int {
 	if len(dimensions) == 0 {
-		return p.part().Size() // a scalar has no extent that could say that it is elsewhere
+		return p.part().Size() // 1 if this rank holds the scalar, and otherwise 0
 	}
 	return product(dimensions)
 }
@@ -73,7 +73,7 @@ func elementsAt[T storage.Element](p unsafe.Pointer, n int) []T {
 	if uintptr(p)%unsafe.Alignof(*new(T)) != 0 {
 		refuse(badArgument, "the buffer is not aligned for %s", raw.Name[T]())
 	}
-	return list((*T)(p), n, "the buffer")
+	return sliceAt((*T)(p), n, "the buffer")
 }
 
 // interior returns the elements of a part within its whole buffer.
@@ -93,21 +93,21 @@ func fillPaddedShadows[T storage.Element](m *redistribute.Mover, buffer, dense s
 		cells = cells.Slice(k, -l.Shadow(k).Low, dense.Extent(k)+l.Shadow(k).High, 1)
 		buffer = buffer.Slice(k, 0, cells.Extent(k), 1)
 	}
-	slab := func(dst, src storage.View[T], axis, lo, hi int) {
+	copySlab := func(dst, src storage.View[T], axis, lo, hi int) {
 		if lo < hi && cells.Size() > 0 {
 			collective.Check(storage.Copy(dst.Slice(axis, lo, hi, 1), src.Slice(axis, lo, hi, 1)))
 		}
 	}
 	for k := range l.Axes() {
 		s, n := l.Shadow(k), dense.Extent(k)
-		slab(cells, buffer, k, s.Low, s.Low+min(s.High, n))
-		slab(cells, buffer, k, s.Low+max(n-s.Low, 0), s.Low+n)
+		copySlab(cells, buffer, k, s.Low, s.Low+min(s.High, n))
+		copySlab(cells, buffer, k, s.Low+max(n-s.Low, 0), s.Low+n)
 	}
 	collective.Check(redistribute.FillShadows(m, dense, l))
 	for k := range l.Axes() {
 		s, n := l.Shadow(k), dense.Extent(k)
-		slab(buffer, cells, k, 0, s.Low)
-		slab(buffer, cells, k, s.Low+n, s.Low+n+s.High)
+		copySlab(buffer, cells, k, 0, s.Low)
+		copySlab(buffer, cells, k, s.Low+n, s.Low+n+s.High)
 	}
 }
 

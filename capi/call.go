@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/arrayio"
@@ -63,8 +62,8 @@ func refuse(s status, format string, values ...any) {
 // checkOperation stops at the error of one of Trine's operations, whose Go name it drops.
 func checkOperation(err error) { collective.Check(cmp.Or(errors.Unwrap(err), err)) }
 
-// serve is the whole of an exported function. No panic gets past it.
-func serve(name string, body func()) (code C.int) {
+// runExported runs the body of an exported function, and turns its error or panic into a status.
+func runExported(name string, body func()) (code C.int) {
 	defer C.capi_restore_arithmetic(C.capi_hold_arithmetic())
 	defer func() {
 		if p := recover(); p != nil {
@@ -84,9 +83,9 @@ func report(name string, err error) C.int {
 	return C.int(statusOf(err))
 }
 
-// together runs code in which other ranks may be waiting for this one, so that a
+// abortOnPanic runs code in which other ranks may be waiting for this one, so that a
 // fault can only end the job.
-func together(name string, body func()) {
+func abortOnPanic(name string, body func()) {
 	collective.Check(func() error {
 		defer func() {
 			if p := recover(); p != nil {
@@ -99,43 +98,41 @@ func together(name string, body func()) {
 
 // A call is a collective function that is reading its arguments.
 type call struct {
-	*member
-	agreed []string   // what all ranks must have passed
-	digest agree.Hash // and more of that, too long to quote
+	*hostTeam
+	*collective.Operation
 }
-
-func (c *call) agreeOn(text string) { c.agreed = append(c.agreed, text) }
 
 // collectively has each rank prepare alone. If none stops and all agree, they do the work.
 func collectively(name string, handle C.trine_team, prepare func(*call) (work func())) C.int {
-	return serve(name, func() {
-		c := &call{member: teams.find(handle, "the team")}
-		defer c.enter()()
-		together(name, func() {
+	return runExported(name, func() {
+		t := teams.find(handle, "the team")
+		defer t.enter()()
+		abortOnPanic(name, func() {
+			c := &call{t, collective.Begin(name, t.team)}
 			var work func()
-			err := collective.Attempt(func() { work = prepare(c) })
-			c.vote(name+"("+strings.Join(c.agreed, ", ")+")", c.digest, err)
+			c.Refuse(collective.Attempt(func() { work = prepare(c) }))
+			checkOperation(c.Run(nil))
 			work()
 		})
 	})
 }
 
-func needs[T any](p *T, role string) {
+func needPointer[T any](p *T, role string) {
 	if p == nil {
 		refuse(badArgument, "%s is a null pointer", role)
 	}
 }
 
-// list returns the n values at p, which may be null if there are none.
-func list[T any](p *T, n int, role string) []T {
+// sliceAt returns the n values at p, which may be null if there are none.
+func sliceAt[T any](p *T, n int, role string) []T {
 	if n > 0 {
-		needs(p, role)
+		needPointer(p, role)
 	}
 	return unsafe.Slice(p, n)
 }
 
 func textAt(p *C.const_char, role string) string {
-	needs(p, role)
+	needPointer(p, role)
 	return C.GoString(p)
 }
 
@@ -145,7 +142,7 @@ func perAxis[T C.const_int | C.const_int64](p *T, axes int, role string) []int {
 		refuse(badArgument, "%s has %d axes; an array has from 0 to %d", role, axes, layout.MaxAxes)
 	}
 	values := make([]int, axes)
-	for k, v := range list(p, axes, role) {
+	for k, v := range sliceAt(p, axes, role) {
 		values[k] = int(v)
 	}
 	return values
@@ -155,7 +152,7 @@ func perAxis[T C.const_int | C.const_int64](p *T, axes int, role string) []int {
 func trine_private_refuse(team C.trine_team, name, mistake *C.const_char) C.int {
 	fail := func() { refuse(badArgument, "%s", C.GoString(mistake)) }
 	if team == 0 {
-		return serve(C.GoString(name), fail)
+		return runExported(C.GoString(name), fail)
 	}
 	return collectively(C.GoString(name), team, func(*call) func() {
 		fail()

@@ -19,22 +19,22 @@ type descriptor struct {
 	leading             int32
 }
 
-// A seat is what one rank knows of a block-cyclic matrix, or of a submatrix.
-type seat struct {
+// A matrixArgs is one rank's description of a block-cyclic matrix, or of a submatrix.
+type matrixArgs struct {
 	descriptor
-	place [2]int32 // in the grid; negative outside it, and then the rest is zero
-	start [2]int32 // of the submatrix, from 1
-	size  [2]int32
+	position [2]int32 // in the grid; negative outside it, and then the rest is zero
+	start    [2]int32 // of the submatrix, from 1
+	size     [2]int32
 }
 
-func (s *seat) inGrid() bool { return s.place[0] >= 0 }
+func (s *matrixArgs) inGrid() bool { return s.position[0] >= 0 }
 
-func seatAt(d *C.const_int, row, column C.int) seat {
+func readMatrixArgs(d *C.const_int, row, column C.int) matrixArgs {
 	if row < 0 || column < 0 {
-		return seat{place: [2]int32{-1, -1}}
+		return matrixArgs{position: [2]int32{-1, -1}}
 	}
-	needs(d, "the descriptor")
-	s := seat{descriptor: *(*descriptor)(unsafe.Pointer(d)), place: [2]int32{int32(row), int32(column)}}
+	needPointer(d, "the descriptor")
+	s := matrixArgs{descriptor: *(*descriptor)(unsafe.Pointer(d)), position: [2]int32{int32(row), int32(column)}}
 	s.context = 0 // its number differs from rank to rank, and is used again
 	return s
 }
@@ -46,12 +46,12 @@ func gatherAll[T any](c *mpi.Comm, mine T) []T {
 	return all
 }
 
-// before counts the first n indices along an axis that lie at a seat.
-func (s *seat) before(axis, n, processors int) int {
+// countLocal counts how many of the first n indices along an axis this rank holds, as NUMROC does.
+func (s *matrixArgs) countLocal(axis, n, processors int) int {
 	block := int(s.block[axis])
-	turn := (int(s.place[axis]-s.first[axis]) + processors) % processors
-	round := block * processors
-	return n/round*block + min(max(n%round-turn*block, 0), block)
+	distance := (int(s.position[axis]-s.first[axis]) + processors) % processors
+	cycle := block * processors
+	return n/cycle*block + min(max(n%cycle-distance*block, 0), block)
 }
 
 // A blockCyclic is a submatrix that all its ranks have described alike.
@@ -60,71 +60,74 @@ type blockCyclic struct {
 	grid   [2]int
 }
 
-// describe checks every rank's seat, so all ranks stop alike. A grid of 0 by 0 is
-// taken from the places.
-func describe(role string, seats []seat, grid [2]int) blockCyclic {
-	var model *seat
+// checkMatrix checks every rank's description, so all ranks stop alike. A grid of 0 by 0 is
+// taken from the positions.
+func checkMatrix(role string, matrices []matrixArgs, grid [2]int) blockCyclic {
+	var reference *matrixArgs
 	members, known := 0, grid[0] > 0
-	for rank := range seats {
-		if s := &seats[rank]; s.inGrid() {
-			if members++; model == nil {
-				model = s
+	for rank := range matrices {
+		if s := &matrices[rank]; s.inGrid() {
+			if members++; reference == nil {
+				reference = s
 			}
 			if !known {
-				grid = [2]int{max(grid[0], int(s.place[0])+1), max(grid[1], int(s.place[1])+1)}
+				grid = [2]int{max(grid[0], int(s.position[0])+1), max(grid[1], int(s.position[1])+1)}
 			}
 		}
 	}
-	if model == nil {
+	if reference == nil {
 		refuse(badArgument, "no rank is in the grid of %s", role)
 	}
 	if members != grid[0]*grid[1] {
 		refuse(badArgument, "the grid of %s is %dx%d, but %d of the calling ranks are in it", role, grid[0], grid[1], members)
 	}
 	ranks, taken := make([]int, members), make([]bool, members)
-	for rank := range seats {
-		s := &seats[rank]
+	for rank := range matrices {
+		s := &matrices[rank]
 		if !s.inGrid() {
 			continue
 		}
 		s.check(role, rank, grid)
-		if s.block != model.block || s.first != model.first || s.start != model.start || s.size != model.size {
+		if s.block != reference.block || s.first != reference.first || s.start != reference.start || s.size != reference.size {
 			refuse(mismatch, "rank %d differs from an earlier one on the size, blocks or first row or column of %s", rank, role)
 		}
-		// The grid is turned so that the submatrix starts on its first processor.
+		// The grid is rotated so that the submatrix starts on its first processor.
 		cell := 0
 		for k, p := range grid {
 			owner := (int(s.first[k]) + int((s.start[k]-1)/s.block[k])) % p
-			cell = cell*p + (int(s.place[k])-owner+p)%p
+			cell = cell*p + (int(s.position[k])-owner+p)%p
 		}
 		if taken[cell] {
-			refuse(badArgument, "ranks %d and %d have the same place in the grid of %s", ranks[cell], rank, role)
+			refuse(badArgument, "ranks %d and %d have the same position in the grid of %s", ranks[cell], rank, role)
 		}
 		ranks[cell], taken[cell] = rank, true
 	}
-	return blockCyclic{model.layout(grid, ranks, len(seats)), grid}
+	return blockCyclic{reference.layout(grid, ranks, len(matrices)), grid}
 }
 
-func (s *seat) check(role string, rank int, grid [2]int) {
-	for k, letter := range []string{"M", "N"} {
-		lines := []string{"rows", "columns"}[k]
+// axisNames are ScaLAPACK's, for messages.
+var axisNames = [2]struct{ extent, first, lines string }{{"M", "RSRC", "rows"}, {"N", "CSRC", "columns"}}
+
+func (s *matrixArgs) check(role string, rank int, grid [2]int) {
+	for k, names := range axisNames {
+		letter, lines := names.extent, names.lines
 		switch last := int(s.start[k]) + int(s.size[k]) - 1; {
 		case s.block[k] < 1:
 			refuse(badArgument, "%sB of %s is %d; it must be at least 1", letter, role, s.block[k])
-		case s.first[k] < 0 || int(s.first[k]) >= grid[k] || int(s.place[k]) >= grid[k]:
-			refuse(badArgument, "%s of %s is %d, but its grid has %d %s", []string{"RSRC", "CSRC"}[k], role, s.first[k], grid[k], lines)
+		case s.first[k] < 0 || int(s.first[k]) >= grid[k] || int(s.position[k]) >= grid[k]:
+			refuse(badArgument, "%s of %s is %d, but its grid has %d %s", names.first, role, s.first[k], grid[k], lines)
 		case s.size[k] < 0:
 			refuse(badArgument, "%s is %d; it cannot be negative", letter, s.size[k])
 		case s.start[k] < 1 || last > int(s.shape[k]):
 			refuse(badArgument, "%s has %d %s, so it lacks those from %d to %d", role, s.shape[k], lines, s.start[k], last)
 		}
 	}
-	if rows := s.before(0, int(s.shape[0]), grid[0]); int(s.leading) < rows {
+	if rows := s.countLocal(0, int(s.shape[0]), grid[0]); int(s.leading) < rows {
 		refuse(badArgument, "LLD of %s is %d on rank %d, which holds %d rows", role, s.leading, rank, rows)
 	}
 }
 
-func (s *seat) layout(grid [2]int, ranks []int, size int) *layout.Layout {
+func (s *matrixArgs) layout(grid [2]int, ranks []int, size int) *layout.Layout {
 	var formats [2]layout.Format
 	var skip, shape [2]int
 	for k := range formats {
@@ -143,15 +146,15 @@ func (s *seat) layout(grid [2]int, ranks []int, size int) *layout.Layout {
 //export trine_layout_from_descriptor
 func trine_layout_from_descriptor(team C.trine_team, d *C.const_int, row, column C.int, out *C.trine_layout) C.int {
 	return collectively("trine_layout_from_descriptor", team, func(c *call) func() {
-		needs(out, "the result")
-		s := seatAt(d, row, column)
+		needPointer(out, "the result")
+		s := readMatrixArgs(d, row, column)
 		if s.inGrid() && s.kind != 1 {
 			refuse(badArgument, "the descriptor's type is %d; only 1, a dense matrix, is known", s.kind)
 		}
 		s.start, s.size = [2]int32{1, 1}, s.shape
 		return func() {
-			matrix := describe("the matrix", gatherAll(c.team.Comm(), s), [2]int{})
-			*out = layouts.add(&placement{c.member, matrix.layout, int(s.leading)})
+			matrix := checkMatrix("the matrix", gatherAll(c.team.Comm(), s), [2]int{})
+			*out = layouts.add(&teamLayout{c.hostTeam, matrix.layout, int(s.leading)})
 		}
 	})
 }

@@ -15,11 +15,11 @@ import (
 // onFile returns work on the file that the caller names.
 func (c *call) onFile(name *C.const_char, work func(path string)) func() {
 	path := textAt(name, "the path")
-	c.agreeOn(path)
+	c.With("%s", path)
 	return func() { work(path) }
 }
 
-func (m *member) fileShape(path string) []int {
+func (m *hostTeam) fileShape(path string) []int {
 	info, err := arrayio.Stat(m.public(), path)
 	checkOperation(err)
 	return info.Shape
@@ -28,8 +28,8 @@ func (m *member) fileShape(path string) []int {
 //export trine_file_shape
 func trine_file_shape(team C.trine_team, path *C.const_char, axes *C.int, shape *C.int64_t) C.int {
 	return collectively("trine_file_shape", team, func(c *call) func() {
-		needs(axes, "axes")
-		needs(shape, "shape")
+		needPointer(axes, "axes")
+		needPointer(shape, "shape")
 		return c.onFile(path, func(path string) {
 			extents := c.fileShape(path)
 			if len(extents) > layout.MaxAxes {
@@ -37,7 +37,7 @@ func trine_file_shape(team C.trine_team, path *C.const_char, axes *C.int, shape 
 			}
 			*axes = C.int(len(extents))
 			for k, n := range extents {
-				list(shape, len(extents), "shape")[k] = C.int64_t(n)
+				sliceAt(shape, len(extents), "shape")[k] = C.int64_t(n)
 			}
 		})
 	})
@@ -51,7 +51,7 @@ func trine_array_read(team C.trine_team, target C.trine_array, path *C.const_cha
 }
 
 // read goes through a new array, so that a bad file leaves the caller's as it was.
-func (a *typed[T]) read(path string) {
+func (a *typedArray[T]) read(path string) {
 	found, want := a.fileShape(path), a.layout.Shape()
 	vector := len(want) == 1 && (slices.Equal(found, []int{want[0], 1}) || slices.Equal(found, []int{1, want[0]}))
 	if !vector && !slices.Equal(found, want) {
@@ -70,4 +70,4 @@ func trine_array_write(team C.trine_team, source C.trine_array, path *C.const_ch
 	})
 }
 
-func (a *typed[T]) write(path string) { checkOperation(arrayio.Write(path, a.array)) }
+func (a *typedArray[T]) write(path string) { checkOperation(arrayio.Write(path, a.array)) }

@@ -27,27 +27,27 @@ const (
 
 // A request is one rank's arguments to p?gemr2d.
 type request struct {
-	process identity
-	size    [2]int32
-	seats   [2]seat     // of A and B
-	shapes  [2][2]int32 // of their grids
+	process  identity
+	size     [2]int32
+	matrices [2]matrixArgs // of A and B
+	shapes   [2][2]int32   // of their grids
 }
 
-// An identity tells this process from all others, whatever communicator it is met in.
+// An identity tells this process from all others, in any communicator.
 type identity [4]uint32
 
-var self = identity{rand.Uint32(), rand.Uint32(), rand.Uint32(), rand.Uint32()}
+var thisProcess = identity{rand.Uint32(), rand.Uint32(), rand.Uint32(), rand.Uint32()}
 
-// A grid is the team of a context's processes. It is found by who they are, never by
+// A gridTeam is the team of a context's processes. It is found by their identities, never by
 // the context's number, and so serves later contexts of the same processes too.
-type grid struct {
-	*member
+type gridTeam struct {
+	*hostTeam
 	processes []identity
-	lasting   bool
-	moves     []*matrixMove // the latest last
+	permanent bool          // never evicted
+	moves     []*matrixMove // oldest first
 }
 
-// A matrixMove is the meaning of all ranks' requests.
+// A matrixMove holds the layouts that one set of all ranks' requests describes.
 type matrixMove struct {
 	requests []request
 	a, b     submatrix
@@ -64,14 +64,14 @@ type submatrix struct {
 // The mutex guards only the list: BLACS itself allows one thread at a time.
 var grids struct {
 	sync.Mutex
-	open []*grid // the latest last
+	open []*gridTeam // least recently used first
 }
 
-// gridOf returns the team of c's ranks. Collective.
-func gridOf(c *mpi.Comm, requests []request) *grid {
+// findGridTeam returns the team of c's ranks. Collective.
+func findGridTeam(c *mpi.Comm, requests []request) *gridTeam {
 	grids.Lock()
 	defer grids.Unlock()
-	i := slices.IndexFunc(grids.open, func(g *grid) bool {
+	i := slices.IndexFunc(grids.open, func(g *gridTeam) bool {
 		return slices.EqualFunc(g.processes, requests, func(p identity, r request) bool { return p == r.process })
 	})
 	// Each rank evicts by itself, so others may have lost a team that this one has.
@@ -83,12 +83,12 @@ func gridOf(c *mpi.Comm, requests []request) *grid {
 		return g
 	}
 	// Closing a process's first team waits for its other ranks, so that one stays.
-	g := &grid{member: join(c), lasting: len(grids.open) == 0}
+	g := &gridTeam{hostTeam: join(c), permanent: len(grids.open) == 0}
 	for _, r := range requests {
 		g.processes = append(g.processes, r.process)
 	}
 	if i < 0 && len(grids.open) == maxGrids {
-		i = slices.IndexFunc(grids.open, func(g *grid) bool { return !g.lasting })
+		i = slices.IndexFunc(grids.open, func(g *gridTeam) bool { return !g.permanent })
 	}
 	if i >= 0 {
 		collective.Check(grids.open[i].public().Close())
@@ -98,7 +98,7 @@ func gridOf(c *mpi.Comm, requests []request) *grid {
 	return g
 }
 
-func (g *grid) moveFor(requests []request) *matrixMove {
+func (g *gridTeam) moveFor(requests []request) *matrixMove {
 	for _, move := range slices.Backward(g.moves) {
 		if slices.Equal(move.requests, requests) {
 			return move
@@ -111,13 +111,13 @@ func (g *grid) moveFor(requests []request) *matrixMove {
 	}
 	matrix := func(k int, role string) submatrix {
 		var shape [2]int
-		seats := make([]seat, len(requests))
+		matrices := make([]matrixArgs, len(requests))
 		for rank, r := range requests {
-			if seats[rank] = r.seats[k]; seats[rank].inGrid() {
+			if matrices[rank] = r.matrices[k]; matrices[rank].inGrid() {
 				shape = [2]int{int(r.shapes[k][0]), int(r.shapes[k][1])}
 			}
 		}
-		return locate(describe(role, seats, shape), &seats[g.rank()], g.rank())
+		return locate(checkMatrix(role, matrices, shape), &matrices[g.rank()], g.rank())
 	}
 	move := &matrixMove{requests, matrix(0, "A"), matrix(1, "B")}
 	if len(g.moves) == maxMoves {
@@ -127,7 +127,7 @@ func (g *grid) moveFor(requests []request) *matrixMove {
 	return move
 }
 
-func locate(m blockCyclic, s *seat, rank int) submatrix {
+func locate(m blockCyclic, s *matrixArgs, rank int) submatrix {
 	part := m.layout.Part(rank)
 	if part.Size() == 0 {
 		return submatrix{layout: m.layout}
@@ -135,8 +135,8 @@ func locate(m blockCyclic, s *seat, rank int) submatrix {
 	return submatrix{
 		layout:  m.layout,
 		columns: collective.Must(layout.New(layout.Serial, 1, int(s.leading), part.Indices(1).Len())).Part(0),
-		skip:    s.before(1, int(s.start[1])-1, m.grid[1]) * int(s.leading),
-		row:     s.before(0, int(s.start[0])-1, m.grid[0]),
+		skip:    s.countLocal(1, int(s.start[1])-1, m.grid[1]) * int(s.leading),
+		row:     s.countLocal(0, int(s.start[0])-1, m.grid[0]),
 		rows:    part.Indices(0).Len(),
 	}
 }
@@ -145,12 +145,12 @@ func viewOf[T storage.Element](m *submatrix, matrix unsafe.Pointer) storage.View
 	if m.rows == 0 {
 		return storage.View[T]{}
 	}
-	needs((*T)(matrix), "a matrix")
+	needPointer((*T)(matrix), "a matrix")
 	elements := elementsAt[T](unsafe.Add(matrix, m.skip*raw.Size[T]()), m.columns.Size())
 	return collective.Must(storage.WrapPart(elements, m.columns)).Slice(0, m.row, m.row+m.rows, 1)
 }
 
-func moveMatrix[T storage.Element](g *grid, move *matrixMove, a, b *C.trine_matrix) {
+func moveMatrix[T storage.Element](g *gridTeam, move *matrixMove, a, b *C.trine_matrix) {
 	src, dst := viewOf[T](&move.a, a.data), viewOf[T](&move.b, b.data)
 	if raw.Overlap(dst.Data(), src.Data()) {
 		// Programs move blocks within one matrix.
@@ -164,18 +164,18 @@ func moveMatrix[T storage.Element](g *grid, move *matrixMove, a, b *C.trine_matr
 
 //export trine_private_gemr2d
 func trine_private_gemr2d(name *C.const_char, comm, element, m, n C.int, a, b *C.trine_matrix) {
-	failed := serve(C.GoString(name), func() {
+	failed := runExported(C.GoString(name), func() {
 		c := hostComm(comm)
-		mine := request{process: self, size: [2]int32{int32(m), int32(n)}}
+		mine := request{process: thisProcess, size: [2]int32{int32(m), int32(n)}}
 		for k, x := range []*C.trine_matrix{a, b} {
-			s := &mine.seats[k]
-			if *s = seatAt(x.descriptor, x.row, x.column); s.inGrid() {
+			s := &mine.matrices[k]
+			if *s = readMatrixArgs(x.descriptor, x.row, x.column); s.inGrid() {
 				s.start, s.size = [2]int32{int32(x.i), int32(x.j)}, mine.size
 				mine.shapes[k] = [2]int32{int32(x.rows), int32(x.columns)}
 			}
 		}
 		requests := gatherAll(c, mine)
-		g := gridOf(c, requests)
+		g := findGridTeam(c, requests)
 		elementTypes[element].gemr2d(g, g.moveFor(requests), a, b)
 	})
 	if failed != C.TRINE_SUCCESS {

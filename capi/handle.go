@@ -15,15 +15,15 @@ type table[T any] struct {
 }
 
 var (
-	teams   = table[*member]{"team", map[C.int]*member{}}
-	layouts = table[*placement]{"layout", map[C.int]*placement{}}
+	teams   = table[*hostTeam]{"team", map[C.int]*hostTeam{}}
+	layouts = table[*teamLayout]{"layout", map[C.int]*teamLayout{}}
 	arrays  = table[array]{"array", map[C.int]array{}}
 )
 
 // firstHandle keeps handles apart from the small integers that get passed by mistake.
 const firstHandle = 1 << 24
 
-// All kinds draw on one count, so a stale or misplaced handle finds nothing.
+// All kinds share one counter, so a stale or misplaced handle finds nothing.
 var handles = struct {
 	sync.Mutex
 	last C.int
@@ -51,9 +51,9 @@ func (t table[T]) find(handle C.int, role string) T {
 	return object
 }
 
-// remove ends a handle, which may be 0.
+// remove frees a handle, which may be 0.
 func (t table[T]) remove(handle *C.int) {
-	needs(handle, "the handle")
+	needPointer(handle, "the handle")
 	if *handle != 0 {
 		t.find(*handle, "the argument")
 		handles.Lock()

@@ -9,22 +9,23 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 )
 
-// A placement is a layout on a team.
-type placement struct {
-	*member
+// A teamLayout is a layout on a team.
+type teamLayout struct {
+	*hostTeam
 	layout  *layout.Layout
 	leading int // a descriptor's leading dimension, or 0
 }
 
-func (p *placement) part() layout.Part { return p.layout.Part(p.rank()) }
+func (p *teamLayout) part() layout.Part { return p.layout.Part(p.rank()) }
 
 // stored returns the local extents with their shadows.
-func (p *placement) stored() []int {
+func (p *teamLayout) stored() []int {
 	extents := p.part().Shape()
 	for k := range extents {
 		extents[k] += p.layout.Shadow(k).Low + p.layout.Shadow(k).High
@@ -32,25 +33,24 @@ func (p *placement) stored() []int {
 	return extents
 }
 
-func (c *call) layout(handle C.trine_layout) *placement {
+func (c *call) layout(handle C.trine_layout) *teamLayout {
 	p := layouts.find(handle, "the layout")
-	if p.member != c.member {
+	if p.hostTeam != c.hostTeam {
 		refuse(badHandle, "the layout belongs to another team")
 	}
 	c.agreeOnLayout(p.layout)
 	return p
 }
 
-// agreeOnLayout adds the digest because a long mapping's text is abridged.
+// agreeOnLayout adds a hash because a long mapping's text is abridged.
 func (c *call) agreeOnLayout(l *layout.Layout) {
-	c.agreeOn(l.String())
-	c.digest = c.digest.Layout(l)
+	c.With("%v", l).WithHash(agree.Hash(0).Layout(l))
 }
 
 var periodicClause = regexp.MustCompile(`(?i)PERIODIC\s*\(([^)]*)\)`)
 
 // parse reads a mapping whose periodic axes count from the team's origin.
-func (m *member) parse(text string, axes int) layout.Mapping {
+func (m *hostTeam) parse(text string, axes int) layout.Mapping {
 	mapping := collective.Must(layout.Parse(text))
 	if clause := periodicClause.FindStringSubmatch(mapping.String()); clause != nil {
 		var periodic []int
@@ -65,30 +65,30 @@ func (m *member) parse(text string, axes int) layout.Mapping {
 //export trine_layout_create
 func trine_layout_create(team C.trine_team, mapping *C.const_char, axes C.int, shape *C.const_int64, out *C.trine_layout) C.int {
 	return collectively("trine_layout_create", team, func(c *call) func() {
-		needs(out, "the result")
+		needPointer(out, "the result")
 		extents := perAxis(shape, int(axes), "the shape")
 		l := collective.Must(layout.New(c.parse(textAt(mapping, "the mapping"), len(extents)), c.size(), extents...))
 		if c.origin == 1 && l.Order() != layout.ColumnMajor {
 			refuse(badArgument, "Fortran's arrays are column-major; drop ROW_MAJOR")
 		}
 		c.agreeOnLayout(l)
-		return func() { *out = layouts.add(&placement{member: c.member, layout: l}) }
+		return func() { *out = layouts.add(&teamLayout{hostTeam: c.hostTeam, layout: l}) }
 	})
 }
 
 //export trine_layout_free
 func trine_layout_free(handle *C.trine_layout) C.int {
-	return serve("trine_layout_free", func() { layouts.remove(handle) })
+	return runExported("trine_layout_free", func() { layouts.remove(handle) })
 }
 
 //export trine_layout_extents
 func trine_layout_extents(handle C.trine_layout, axes C.int, extents *C.int64_t) C.int {
-	return serve("trine_layout_extents", func() {
+	return runExported("trine_layout_extents", func() {
 		p := layouts.find(handle, "the layout")
 		if int(axes) != p.layout.Axes() {
 			refuse(badArgument, "the layout has %s, not %d", human.Count(p.layout.Axes(), "axis", "axes"), axes)
 		}
-		out := list(extents, int(axes), "the result")
+		out := sliceAt(extents, int(axes), "the result")
 		for k, n := range p.part().Shape() {
 			out[k] = C.int64_t(n)
 		}
@@ -97,16 +97,16 @@ func trine_layout_extents(handle C.trine_layout, axes C.int, extents *C.int64_t)
 
 //export trine_layout_count
 func trine_layout_count(handle C.trine_layout, count *C.int64_t) C.int {
-	return serve("trine_layout_count", func() {
+	return runExported("trine_layout_count", func() {
 		p := layouts.find(handle, "the layout")
-		needs(count, "the result")
+		needPointer(count, "the result")
 		*count = C.int64_t(p.length(p.dimensions(nil)))
 	})
 }
 
 //export trine_layout_indices
 func trine_layout_indices(handle C.trine_layout, axis C.int, first, count C.int64_t, indices *C.int64_t) C.int {
-	return serve("trine_layout_indices", func() {
+	return runExported("trine_layout_indices", func() {
 		p := layouts.find(handle, "the layout")
 		held := p.part().Indices(p.axis(int(axis), p.layout.Axes()))
 		start := int(first) - p.origin
@@ -114,7 +114,7 @@ func trine_layout_indices(handle C.trine_layout, axis C.int, first, count C.int6
 			refuse(badArgument, "%d indices from %d on are asked for, but along axis %d this rank has %d, counted from %d",
 				count, first, axis, held.Len(), p.origin)
 		}
-		out := list(indices, int(count), "the result")
+		out := sliceAt(indices, int(count), "the result")
 		for i := range out {
 			out[i] = C.int64_t(held.Global(start+i) + p.origin)
 		}
@@ -123,15 +123,15 @@ func trine_layout_indices(handle C.trine_layout, axis C.int, first, count C.int6
 
 //export trine_layout_plan
 func trine_layout_plan(from, to C.trine_layout, ranks C.int, sends, receives *C.int64_t) C.int {
-	return serve("trine_layout_plan", func() {
+	return runExported("trine_layout_plan", func() {
 		target, source := layouts.find(to, "the target"), layouts.find(from, "the source")
-		if target.member != source.member {
+		if target.hostTeam != source.hostTeam {
 			refuse(badHandle, "the layouts belong to different teams")
 		}
 		if int(ranks) != source.size() {
 			refuse(badArgument, "the team has %s, not %d", human.Count(source.size(), "rank", "ranks"), ranks)
 		}
-		out, in := list(sends, int(ranks), "sends"), list(receives, int(ranks), "receives")
+		out, in := sliceAt(sends, int(ranks), "sends"), sliceAt(receives, int(ranks), "receives")
 		plan := collective.Must(redistribute.NewPlan(source.layout, target.layout, source.rank()))
 		clear(out)
 		clear(in)

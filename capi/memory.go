@@ -57,8 +57,8 @@ func allocationAt(p unsafe.Pointer, bytes int) *allocation {
 
 //export trine_alloc
 func trine_alloc(size C.size_t, out *unsafe.Pointer) C.int {
-	return serve("trine_alloc", func() {
-		needs(out, "the result")
+	return runExported("trine_alloc", func() {
+		needPointer(out, "the result")
 		bytes, spare := int(min(size, math.MaxInt/2)), 0
 		if bytes < shm.MinBytes {
 			spare = alignment // larger blocks start on a page
@@ -83,7 +83,7 @@ func trine_alloc(size C.size_t, out *unsafe.Pointer) C.int {
 
 //export capi_free
 func capi_free(address C.uintptr_t) C.int {
-	return serve("trine_free", func() {
+	return runExported("trine_free", func() {
 		if address == 0 {
 			return
 		}

@@ -4,7 +4,6 @@ package main
 import "C"
 
 import (
-	"fmt"
 	"slices"
 	"unsafe"
 
@@ -18,7 +17,7 @@ import (
 
 func (c *call) pair(target, source C.trine_array) (dst, src array) {
 	dst, src = c.array(target, "the target"), c.array(source, "the source")
-	dst.facts().needType(src.facts().element, "the source")
+	dst.info().needType(src.info().element, "the source")
 	return dst, src
 }
 
@@ -30,8 +29,8 @@ func trine_array_redistribute(team C.trine_team, target, source C.trine_array) C
 	})
 }
 
-func (a *typed[T]) redistribute(source array) {
-	checkOperation(global.Copy(a.array, source.(*typed[T]).array))
+func (a *typedArray[T]) redistribute(source array) {
+	checkOperation(global.Copy(a.array, source.(*typedArray[T]).array))
 }
 
 //export trine_array_transpose
@@ -40,26 +39,26 @@ func trine_array_transpose(team C.trine_team, target, source C.trine_array, axes
 		dst, src := c.pair(target, source)
 		var places []int
 		if order != nil {
-			given, n := perAxis(order, int(axes), "the order"), src.facts().layout.Axes()
+			given, n := perAxis(order, int(axes), "the order"), src.info().layout.Axes()
 			for _, number := range given {
 				places = append(places, c.axis(number, n))
 			}
 			if len(given) != n || len(slices.Compact(slices.Sorted(slices.Values(given)))) != n {
 				refuse(badArgument, "the order %v must name each of the source's %d axes once", given, n)
 			}
-			c.agreeOn(fmt.Sprint("order ", given))
+			c.With("order %v", given)
 		}
 		return func() { dst.transpose(src, places) }
 	})
 }
 
-func (a *typed[T]) transpose(source array, order []int) {
-	checkOperation(global.Transpose(a.array, source.(*typed[T]).array, order...))
+func (a *typedArray[T]) transpose(source array, order []int) {
+	checkOperation(global.Transpose(a.array, source.(*typedArray[T]).array, order...))
 }
 
 func (c *call) shiftAxis(source array, axis C.int, shift C.int64_t) int {
-	c.agreeOn(fmt.Sprintf("axis %d, shift %d", axis, shift))
-	return c.axis(int(axis), source.facts().layout.Axes())
+	c.With("axis %d, shift %d", axis, shift)
+	return c.axis(int(axis), source.info().layout.Axes())
 }
 
 //export trine_array_cshift
@@ -71,8 +70,8 @@ func trine_array_cshift(team C.trine_team, target, source C.trine_array, axis C.
 	})
 }
 
-func (a *typed[T]) cshift(source array, axis, shift int) {
-	checkOperation(global.CShift(a.array, source.(*typed[T]).array, axis, shift))
+func (a *typedArray[T]) cshift(source array, axis, shift int) {
+	checkOperation(global.CShift(a.array, source.(*typedArray[T]).array, axis, shift))
 }
 
 //export trine_array_eoshift
@@ -82,23 +81,23 @@ func trine_array_eoshift(team C.trine_team, target, source C.trine_array, axis C
 	return collectively("trine_array_eoshift", team, func(c *call) func() {
 		dst, src := c.pair(target, source)
 		if boundary != nil {
-			dst.facts().needType(element, "the boundary")
+			dst.info().needType(element, "the boundary")
 		}
 		return dst.eoshift(src, c.shiftAxis(src, axis, shift), int(shift), unsafe.Pointer(boundary))
 	})
 }
 
-func (a *typed[T]) eoshift(source array, axis, shift int, boundary unsafe.Pointer) (work func()) {
+func (a *typedArray[T]) eoshift(source array, axis, shift int, boundary unsafe.Pointer) (work func()) {
 	var value T
 	if boundary != nil {
 		value = elementsAt[T](boundary, 1)[0]
 	}
-	return func() { checkOperation(global.EOShift(a.array, source.(*typed[T]).array, axis, shift, value)) }
+	return func() { checkOperation(global.EOShift(a.array, source.(*typedArray[T]).array, axis, shift, value)) }
 }
 
-// wholeOf returns the array that root's buffer is.
+// wholeOf returns an array over the root's buffer, which holds all of a's elements.
 func (c *call) wholeOf(a array, data unsafe.Pointer, count C.int64_t, element, root C.int) array {
-	l, mapping := a.facts().layout, layout.Replicated
+	l, mapping := a.info().layout, layout.Replicated
 	if root < C.TRINE_ALL_RANKS || int(root) >= c.size() {
 		refuse(badArgument, "the root is %d, but ranks run from 0 to %d", root, c.size()-1)
 	}
@@ -106,19 +105,19 @@ func (c *call) wholeOf(a array, data unsafe.Pointer, count C.int64_t, element, r
 		mapping = layout.Serial.On(int(root))
 	}
 	if root == C.TRINE_ALL_RANKS || int(root) == c.rank() {
-		a.facts().needType(element, "the buffer")
+		a.info().needType(element, "the buffer")
 		if int(count) != l.Size() {
 			refuse(badArgument, "the buffer has %d elements, but the array has %d", count, l.Size())
 		}
 	}
-	c.agreeOn(fmt.Sprint("root ", root))
+	c.With("root %d", root)
 	return a.whole(data, collective.Must(layout.New(mapping.Ordered(l.Order()), c.size(), l.Shape()...)))
 }
 
-func (a *typed[T]) whole(data unsafe.Pointer, l *layout.Layout) array {
+func (a *typedArray[T]) whole(data unsafe.Pointer, l *layout.Layout) array {
 	part := l.Part(a.rank())
 	view := collective.Must(storage.WrapPart(elementsAt[T](data, part.StoredSize()), part))
-	return &typed[T]{array: (*runtime.Array[T])(dist.Temporary(a.team, l, view))}
+	return &typedArray[T]{array: (*runtime.Array[T])(dist.Temporary(a.team, l, view))}
 }
 
 //export trine_array_gather
@@ -143,20 +142,20 @@ func trine_array_scatter(team C.trine_team, target C.trine_array, whole C.const_
 func trine_array_fill_shadows(team C.trine_team, handle C.trine_array) C.int {
 	return collectively("trine_array_fill_shadows", team, func(c *call) func() {
 		a := c.array(handle, "the array")
-		if !dist.HasShadows(a.facts().layout) {
-			refuse(badArgument, "%s has no shadows; add a SHADOW clause to its mapping", a.facts().name)
+		if !dist.HasShadows(a.info().layout) {
+			refuse(badArgument, "%s has no shadows; add a SHADOW clause to its mapping", a.info().name)
 		}
 		return func() { a.fillShadows() }
 	})
 }
 
-func (a *typed[T]) fillShadows() {
+func (a *typedArray[T]) fillShadows() {
 	if !a.padded {
 		checkOperation(global.FillShadows(a.array))
 		return
 	}
 	var dense storage.View[T]
 	defer func() { dist.Return(dense) }()
-	a.vote("trine_array_fill_shadows", 0, collective.Attempt(func() { dense = borrow[T](a.part()) }))
+	a.shareError("trine_array_fill_shadows", collective.Attempt(func() { dense = borrow[T](a.part()) }))
 	fillPaddedShadows(a.team.Mover(), a.buffer, dense, a.layout)
 }

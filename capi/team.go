@@ -10,25 +10,24 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// A member is this rank's end of a team.
-type member struct {
+// A hostTeam is a team of the host program's ranks.
+type hostTeam struct {
 	team   *team.Team
 	origin int // of axes and indices
 	busy   sync.Mutex
 }
 
-func (m *member) public() *runtime.Team { return (*runtime.Team)(m.team) }
-func (m *member) rank() int             { return m.team.Comm().Rank() }
-func (m *member) size() int             { return m.team.Comm().Size() }
+func (m *hostTeam) public() *runtime.Team { return (*runtime.Team)(m.team) }
+func (m *hostTeam) rank() int             { return m.team.Comm().Rank() }
+func (m *hostTeam) size() int             { return m.team.Comm().Size() }
 
-func (m *member) enter() (leave func()) {
+func (m *hostTeam) enter() (leave func()) {
 	needMPI()
 	if !m.busy.TryLock() {
 		refuse(badSystem, "the team is in use by another thread")
@@ -36,15 +35,13 @@ func (m *member) enter() (leave func()) {
 	return m.busy.Unlock
 }
 
-// vote stops all ranks unless all are at the same step, and none has an error.
-func (m *member) vote(step string, digest agree.Hash, err error) {
-	collective.Check(m.team.Enter())
-	defer m.team.Leave()
-	collective.Check(m.team.Voter().Vote(digest.Text(step), err, func() string { return step }))
+// shareError stops all ranks if any has an error. Collective.
+func (m *hostTeam) shareError(name string, err error) {
+	checkOperation(collective.Begin(name, m.team).Refuse(err).Run(nil))
 }
 
 // axis converts the caller's number for one of so many axes.
-func (m *member) axis(number, axes int) int {
+func (m *hostTeam) axis(number, axes int) int {
 	if number < m.origin || number-m.origin >= axes {
 		refuse(badArgument, "there is no axis %d; the array has %d, counted from %d", number, axes, m.origin)
 	}
@@ -57,36 +54,36 @@ func needMPI() {
 	}
 }
 
-var joined atomic.Bool
+var mpiChecked atomic.Bool
 
 // hostComm returns a communicator of the host program, whose MPI is never ours to start.
 func hostComm(handle C.int) *mpi.Comm {
 	needMPI()
-	if !joined.Load() {
+	if !mpiChecked.Load() {
 		if C.capi_mpi_matches() == 0 {
 			refuse(badSystem, "this libtrine is built for %s, but the program runs another MPI", mpibuild.Name)
 		}
 		collective.Check(mpi.Init())
-		joined.Store(true)
+		mpiChecked.Store(true)
 	}
 	return collective.Must(mpi.FromFortran(int32(handle)))
 }
 
 // join is runtime.Join without its limit on BLAS threads, which are the host program's.
-func join(c *mpi.Comm) *member {
-	return &member{team: collective.Must(team.New(collective.Must(c.Dup())))}
+func join(c *mpi.Comm) *hostTeam {
+	return &hostTeam{team: collective.Must(team.New(collective.Must(c.Dup())))}
 }
 
 //export trine_private_team_create
 func trine_private_team_create(comm, origin C.int, out *C.trine_team) C.int {
 	const name = "trine_team_create"
-	return serve(name, func() {
+	return runExported(name, func() {
 		c := hostComm(comm)
-		together(name, func() {
+		abortOnPanic(name, func() {
 			m := join(c)
 			m.origin = int(origin)
-			mistake := cmp.Or(collective.Attempt(func() { needs(out, "the result") }), team.CheckSettings())
-			if err := collective.Attempt(func() { m.vote(name, 0, mistake) }); err != nil {
+			mistake := cmp.Or(collective.Attempt(func() { needPointer(out, "the result") }), team.CheckSettings())
+			if err := collective.Attempt(func() { m.shareError(name, mistake) }); err != nil {
 				collective.Check(cmp.Or(err, m.public().Close()))
 			}
 			*out = teams.add(m)
@@ -97,13 +94,13 @@ func trine_private_team_create(comm, origin C.int, out *C.trine_team) C.int {
 //export trine_team_free
 func trine_team_free(handle *C.trine_team) C.int {
 	const name = "trine_team_free"
-	return serve(name, func() {
-		if needs(handle, "the handle"); *handle == 0 {
+	return runExported(name, func() {
+		if needPointer(handle, "the handle"); *handle == 0 {
 			return
 		}
 		m := teams.find(*handle, "the team")
 		defer m.enter()()
 		teams.remove(handle)
-		together(name, func() { checkOperation(m.public().Close()) })
+		abortOnPanic(name, func() { checkOperation(m.public().Close()) })
 	})
 }

@@ -60,7 +60,7 @@ int trine_team_free(trine_team *team);
 int trine_layout_create(trine_team team, const char *mapping, int axes, const int64_t *shape, trine_layout *layout);
 
 /* Makes the layout of a ScaLAPACK matrix, with its leading dimension. Row and column are
- * this rank's place, from blacs_gridinfo. Outside the grid they are -1, and descriptor is not read. */
+ * this rank's position, from blacs_gridinfo. Outside the grid they are -1, and descriptor is not read. */
 int trine_layout_from_descriptor(trine_team team, const int *descriptor, int row, int column, trine_layout *layout);
 
 /* Gives this rank's extent along each axis, without shadows. Not collective. */
@@ -108,7 +108,7 @@ int trine_array_eoshift(trine_team team, trine_array target, trine_array source,
 int trine_array_gather(trine_team team, void *whole, int64_t count, int type, trine_array source, int root);
 int trine_array_scatter(trine_team team, trine_array target, const void *whole, int64_t count, int type, int root);
 
-/* Exchanges halos, corners included. Cells beyond an edge that is not periodic become zero. */
+/* Fills the shadows (halos), corners included. Cells beyond an edge that is not periodic become zero. */
 int trine_array_fill_shadows(trine_team team, trine_array array);
 
 /* The name ends in .npy, .mtx, .mtx.gz or, for reading, .mtx.bz2. A file that is read must have

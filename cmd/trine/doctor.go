@@ -17,13 +17,13 @@ func doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check MPI, the launcher, the compilers, ScaLAPACK and BLAS",
 		Long: `Check MPI, the launcher, the compilers, ScaLAPACK and BLAS by using each, and say
-how to mend what is wrong. The exit status is 1 if a check fails. A warning is
+how to fix what is wrong. The exit status is 1 if a check fails. A warning is
 about speed or convenience, and leaves it 0.`,
 		Example: "  trine doctor\n  trine doctor --json",
 		Args:    cobra.NoArgs,
 		PreRunE: func(*cobra.Command, []string) error { return outsideLauncher("doctor") },
 	}
-	timeout := cmd.Flags().Duration("timeout", doctor.Patience, "limit for each check")
+	timeout := cmd.Flags().Duration("timeout", doctor.DefaultTimeout, "limit for each check")
 	return onOneRank(cmd, nil, func([]string) (report, error) {
 		if *timeout <= 0 {
 			return nil, usageError(cmd, fmt.Errorf("--timeout is %v; it must be positive", *timeout))

@@ -29,7 +29,7 @@ func TestDoctorPasses(t *testing.T) {
 		assert.Regexp(t, `(?m)^ok +`+name+" ", out)
 	}
 	for _, name := range []string{"metis", "isl", "hypre"} {
-		assert.Regexp(t, `(?m)^(ok +`+name+` +/\S+ loads|warning +`+name+` .*\n +To mend: install )`, out)
+		assert.Regexp(t, `(?m)^(ok +`+name+` +/\S+ loads|warning +`+name+` .*\n +To fix: install )`, out)
 	}
 	assert.Empty(t, entries(t, cache))
 }

@@ -22,7 +22,7 @@ import (
 // A directory is named after what the user asked for, and each object in it after
 // the toolchain that built it and the other files that it read, which are listed
 // beside it. A node without a compiler can thus still find the directory, and takes
-// the newest object there that no file on the node contradicts.
+// the newest object there whose inputs have not changed on that node.
 func Cached(t *Tree, options Options) (string, error) {
 	if err := cmp.Or(t.validate(), options.validate()); err != nil {
 		return "", err
@@ -43,7 +43,7 @@ func Cached(t *Tree, options Options) (string, error) {
 	if object := find(); object != "" && missing == nil {
 		return object, nil
 	}
-	// Probing costs a process on every rank, so it waits until it could help.
+	// Running the compiler costs a process on every rank, so it is tried here only if another node's object could serve instead.
 	if newest(dir+"/", func(inputs) bool { return true }) != "" {
 		if err := tc.probe(); err != nil {
 			return withoutCompiler(t, dir, options.base, err)
@@ -63,7 +63,7 @@ func Cached(t *Tree, options Options) (string, error) {
 // build compiles t into the cache. If an input is written meanwhile, it cannot be
 // known which version was read, so it starts again, once.
 func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (string, error) {
-	var unsettled string
+	var rewritten string
 	for range 2 {
 		dir, err := os.MkdirTemp(workDir, "")
 		if err != nil {
@@ -74,7 +74,7 @@ func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (strin
 		if err != nil {
 			return "", err
 		}
-		if unsettled = read.writtenSince(start); unsettled != "" {
+		if rewritten = read.writtenSince(start); rewritten != "" {
 			continue
 		}
 		object := stem + "-" + read.digest() + ".so"
@@ -85,7 +85,7 @@ func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (strin
 		}
 		return object, keep(dir, made, read, object)
 	}
-	return "", fmt.Errorf("cannot build %s: %s was written during the build; run again once it is finished", t, unsettled)
+	return "", fmt.Errorf("cannot build %s: %s was written during the build; run again once it is finished", t, rewritten)
 }
 
 // baseKey starts the names of the objects that are built over base, or over nothing.

@@ -28,7 +28,7 @@ type compilation struct {
 	dir     string
 	renames []string // pairs: what a tool prints, and what the user knows it as
 
-	sought         map[string]kind // the paths of its inputs, with [binary] for a tool
+	dependencies   map[string]kind // the paths of its inputs, with [binary] for a tool
 	unpreprocessed map[string]bool // by extension
 	view           *view           // nil if the library is not of the user's sources
 }
@@ -41,7 +41,7 @@ func newCompilation(ctx context.Context, t *Tree, options Options, tc *toolchain
 	}
 	c := &compilation{
 		toolchain: tc, ctx: ctx, graph: newGraph(t, options.FortranFlags), dir: filepath.Join(workDir, sourceDir),
-		sought: map[string]kind{}, unpreprocessed: map[string]bool{},
+		dependencies: map[string]kind{}, unpreprocessed: map[string]bool{},
 	}
 	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
 	for _, dir := range []string{moduleDir, objectDir} {

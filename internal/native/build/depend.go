@@ -37,8 +37,8 @@ var (
 
 // note adds a path to the inputs. A relative one is among the sources.
 func (c *compilation) note(path string) {
-	if _, known := c.sought[path]; !known && filepath.IsAbs(path) {
-		c.sought[path] = ""
+	if _, known := c.dependencies[path]; !known && filepath.IsAbs(path) {
+		c.dependencies[path] = ""
 	}
 }
 
@@ -59,9 +59,9 @@ func (c *compilation) noteIncludes(wrapper string, flags []string, source string
 	}
 	report := printed.log
 	for _, m := range toolRun.FindAllStringSubmatch(report, -1) {
-		c.sought[cmp.Or(m[1], m[2])] = binary
+		c.dependencies[cmp.Or(m[1], m[2])] = binary
 		if m[1] != "" {
-			c.sought[filepath.Base(m[1])] = binary // PATH may come to lead to another
+			c.dependencies[filepath.Base(m[1])] = binary // a change of PATH may select another
 		}
 	}
 	for _, m := range missingDir.FindAllStringSubmatch(report, -1) {
@@ -75,7 +75,7 @@ func (c *compilation) noteIncludes(wrapper string, flags []string, source string
 	}
 	for _, file := range prerequisites(c.read(dependencyFile)) {
 		c.note(file)
-		c.noteRivals(file, dirs)
+		c.noteEarlierCandidates(file, dirs)
 	}
 	return printed, nil
 }
@@ -116,15 +116,15 @@ func prerequisites(rule string) (files []string) {
 	return files
 }
 
-// noteRivals notes the paths at which a new file would be read in place of this one, or of one that it names.
-func (c *compilation) noteRivals(file string, dirs []string) {
+// noteEarlierCandidates notes the paths at which a new file would be read in place of this one, or of one that it names.
+func (c *compilation) noteEarlierCandidates(file string, dirs []string) {
 	noteIn := func(dirs []string, name string) {
 		for _, dir := range dirs {
 			c.note(dir + "/" + name)
 		}
 	}
 	if ext := filepath.Ext(file); ext == ".mod" || ext == ".smod" {
-		noteIn(dirs, filepath.Base(file)) // modules have directories of their own, whose turn is not printed
+		noteIn(dirs, filepath.Base(file)) // modules have directories of their own, whose search order is not printed
 		return
 	}
 	for i, dir := range dirs {
@@ -168,12 +168,12 @@ func (c *compilation) linkAndNote(wrapper string, args []string) error {
 
 // noteSettings notes what the tools read, or pass over, without saying so.
 func (c *compilation) noteSettings(flags []string) {
-	c.sought["as"], c.sought["ld"] = binary, binary
+	c.dependencies["as"], c.dependencies["ld"] = binary, binary
 	for _, wrapper := range []string{c.fortran, c.c} {
 		if program, err := filepath.EvalSymlinks(wrapper); err == nil && wrapper != "" {
 			data, _ := filepath.Glob(filepath.Join(program, "../../share/openmpi/mpi[cf][co]*-wrapper-data.txt")) // only Open MPI has any
 			for _, file := range data {
-				c.sought[file] = binary
+				c.dependencies[file] = binary
 			}
 		}
 	}
@@ -212,8 +212,8 @@ func (c *compilation) noteFlags(flags []string, seen map[string]bool) {
 // inputs returns the state of all that was noted. It leaves out the build's own files,
 // and those of base, which the object's name covers.
 func (c *compilation) inputs(base string) inputs {
-	maps.DeleteFunc(c.sought, func(path string, _ kind) bool {
+	maps.DeleteFunc(c.dependencies, func(path string, _ kind) bool {
 		return strings.HasPrefix(path, filepath.Dir(c.dir)+"/") || base != "" && strings.HasPrefix(path, filepath.Dir(base)+"/")
 	})
-	return observeAll(c.sought)
+	return observeAll(c.dependencies)
 }

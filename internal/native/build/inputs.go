@@ -101,7 +101,7 @@ func (in input) isUsers() bool { return filepath.IsAbs(in.Path) && !systemPath.M
 // inputs are all that one build depends on besides its sources and options, sorted by path.
 type inputs []input
 
-// observeAll lets a missing directory stand for everything that was sought in it.
+// observeAll records a missing directory once, in place of each path that was looked for in it.
 func observeAll(paths map[string]kind) inputs {
 	found := map[string]input{}
 	for path, kind := range paths {
@@ -146,7 +146,7 @@ func (list inputs) current() bool {
 }
 
 // edited returns a file of the user's that has changed or appeared, or "". Unlike [inputs.current]
-// it suits a node that cannot build, where much is missing and the system's files may be others.
+// it suits a node that cannot build, where many files are missing and the system's may differ.
 func (list inputs) edited() string {
 	for _, was := range list {
 		if was.isUsers() && was.Kind != binary {

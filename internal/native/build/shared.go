@@ -9,8 +9,8 @@ import (
 	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
-// Shared returns options that name the library after the contents of the user's files, and the
-// options, alone. Wherever it was built or moved to, a process loads one library of that name.
+// Shared returns options that name the library after only the contents of the user's files and the
+// options. Wherever it was built or moved to, a process loads one library of that name.
 func (o Options) Shared(sources *Tree) Options {
 	o.soname = solib.SharedPrefix + Digest([]string{sources.Digest()}, o.FortranFlags, o.CFlags, o.Libraries) + ".so"
 	return o

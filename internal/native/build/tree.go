@@ -37,7 +37,7 @@ func languageOf(name string) language { return languages[path.Ext(name)] }
 type Tree struct {
 	files   map[string][]byte
 	sources []string
-	// generated holds the other wordings of each file that Trine added.
+	// generated holds the alternative texts of each file that Trine added.
 	generated map[string][][]byte
 }
 

@@ -5,14 +5,14 @@
 #include <dlfcn.h>
 #include <stddef.h>
 
-/* Weak, so that the program may leave out the one, and define the others itself. */
+/* Weak, so that a program may lack trine_procedure, and may define these routines itself. */
 #define WEAK __attribute__((weak))
 extern char trine_procedure[] WEAK;
 
 enum { SUCCESS = 0 };
 
-/* usual returns the definition that this one hides, or NULL to do nothing. */
-static void *usual(const char *name) {
+/* real_mpi returns the definition that this one hides, or NULL to do nothing. */
+static void *real_mpi(const char *name) {
 	return trine_procedure && trine_procedure[0] ? NULL : dlsym(RTLD_NEXT, name);
 }
 
@@ -23,24 +23,24 @@ static int report_level(int required, int *provided) {
 }
 
 WEAK int MPI_Init(int *argc, char ***argv) {
-	int (*next)(int *, char ***) = usual(__func__);
+	int (*next)(int *, char ***) = real_mpi(__func__);
 	return next ? next(argc, argv) : SUCCESS;
 }
 
 WEAK int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
-	int (*next)(int *, char ***, int, int *) = usual(__func__);
+	int (*next)(int *, char ***, int, int *) = real_mpi(__func__);
 	return next ? next(argc, argv, required, provided) : report_level(required, provided);
 }
 
 WEAK int MPI_Finalize(void) {
-	int (*next)(void) = usual(__func__);
+	int (*next)(void) = real_mpi(__func__);
 	return next ? next() : SUCCESS;
 }
 
 /* In mpi_f08, ierror is optional. */
 #define PLAIN(name)                                    \
 	WEAK void name(int *ierror) {                  \
-		void (*next)(int *) = usual(__func__); \
+		void (*next)(int *) = real_mpi(__func__); \
 		if (next)                              \
 			next(ierror);                  \
 		else if (ierror)                       \
@@ -49,7 +49,7 @@ WEAK int MPI_Finalize(void) {
 
 #define THREADED(name)                                               \
 	WEAK void name(int *required, int *provided, int *ierror) {  \
-		void (*next)(int *, int *, int *) = usual(__func__); \
+		void (*next)(int *, int *, int *) = real_mpi(__func__); \
 		if (next) {                                          \
 			next(required, provided, ierror);            \
 			return;                                      \

@@ -15,7 +15,7 @@ func (w *walker) alias(name *Symbol, target *Node) { w.aliases[name] = w.variabl
 
 func (w *walker) isAlias(n *Node) bool { return w.aliases[w.unit.Variable(n)] != nil }
 
-// locate reads the subscripts of n, and returns its variable, or nil where no path leads.
+// locate reads the subscripts of n, and returns its variable, or nil in unreachable code.
 func (w *walker) locate(n *Node) *Symbol {
 	w.read(n.Children...)
 	w.read(n.parts...)
@@ -35,7 +35,7 @@ func (w *walker) read(nodes ...*Node) {
 			continue
 		}
 		if n.kind == callNode {
-			w.call(n.Text, n.Children, false)
+			w.call(n.Text, n.Children, asFunction)
 			continue
 		}
 		s := w.locate(n)
@@ -48,27 +48,25 @@ func (w *walker) read(nodes ...*Node) {
 			u.Set = false
 		}
 		u.Read, u.Fetched = u.Read || !u.Set, true
-		w.fetch(s, true, w.isCertain(!n.IsSection()))
+		w.fetch(s, w.readAccess(!n.IsSection()))
 	}
 }
 
-// isCertain reports whether a read that comes first in the text also runs first. In a
-// loop, one of many elements may be of none until some have been written.
-func (w *walker) isCertain(oneElement bool) bool {
-	return len(w.atLabel) == 0 && (len(w.open) == 0 || oneElement && !slices.ContainsFunc(w.open, func(c *construct) bool { return !c.certain }))
+// readAccess is surelyReads if a read that comes first in the text also runs first. A read of
+// wholeBlock elements in a loop may be of none, until a later statement has written some.
+func (w *walker) readAccess(oneElement bool) access {
+	allRun := !slices.ContainsFunc(w.open, func(c *construct) bool { return !c.certain })
+	if len(w.atLabel) == 0 && (len(w.open) == 0 || oneElement && allRun) {
+		return surelyReads
+	}
+	return maybeReads
 }
 
-// fetch records a read, which may be the first access to s.
-func (w *walker) fetch(s *Symbol, first, certain bool) {
+// fetch records a read. If s is still untouched, its first access becomes first.
+func (w *walker) fetch(s *Symbol, first access) {
 	u := w.Of(s)
 	u.Exposed = u.Exposed || !w.holds(w.defined, s)
-	switch {
-	case u.firstAccess != untouched || !first:
-	case certain:
-		u.firstAccess = surelyReads
-	default:
-		u.firstAccess = maybeReads
-	}
+	u.firstAccess = cmp.Or(u.firstAccess, first)
 }
 
 func (w *walker) assign(target *Node, value []*Node) {
@@ -79,7 +77,7 @@ func (w *walker) assign(target *Node, value []*Node) {
 			fresh = fresh && (w.variable(n) != s || !n.Equal(target) && !n.IsWhole() && !target.IsWhole())
 		})
 	}
-	w.write(target, fresh)
+	w.update(target, fresh)
 	if len(value) == 1 && s != nil && s.IsInteger() && w.defined != nil {
 		if i, ok := value[0].Integer(); ok {
 			w.Of(s).assign(i)
@@ -87,8 +85,14 @@ func (w *walker) assign(target *Node, value []*Node) {
 	}
 }
 
-// write records that n gets a value, which is fresh unless it is made from its own.
-func (w *walker) write(n *Node, fresh bool) {
+// write records that n gets a value that does not depend on its old one.
+func (w *walker) write(n *Node) {
+	const fresh = true
+	w.update(n, fresh)
+}
+
+// update records that n gets a value, which is fresh unless it is computed from its old one.
+func (w *walker) update(n *Node, fresh bool) {
 	s := w.locate(n)
 	if s == nil {
 		return
@@ -116,7 +120,7 @@ func (w *walker) store(s *Symbol, how *Usage) {
 	u.Written, u.overwritten = true, u.overwritten || how.overwritten
 	u.writer, u.setUpBy = cmp.Or(u.writer, how.writer), cmp.Or(u.setUpBy, how.setUpBy)
 	u.firstAccess = cmp.Or(u.firstAccess, writes)
-	if how.defines && !s.several {
+	if how.defines && !s.wholeBlock {
 		w.define(s)
 	}
 	switch {
@@ -128,9 +132,9 @@ func (w *walker) store(s *Symbol, how *Usage) {
 	}
 }
 
-// settleStore decides whether static data is only set up on first use: under a
+// classifyStore decides whether static data is only set up on first use: under a
 // condition on other static data, which the procedure sets as well.
-func (w *walker) settleStore(s *Symbol, u *Usage) {
+func (w *walker) classifyStore(s *Symbol, u *Usage) {
 	isFlag := s.Type.Base == "LOGICAL" && u.Written && slices.Contains(w.tested, s)
 	switch {
 	case isFlag:
@@ -170,7 +174,7 @@ func (w *walker) escape(n *Node) {
 		u := w.Of(s)
 		u.Escapes, u.overwritten, u.firstAccess = true, true, cmp.Or(u.firstAccess, writes)
 		if s.static != "" {
-			w.fetch(s, false, false)
+			w.fetch(s, untouched)
 		}
 	}
 }

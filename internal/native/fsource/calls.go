@@ -15,8 +15,15 @@ var (
 	address  = regexp.MustCompile(`^(?:_*(?:gfortran_)?(?:c_)?loc|_*c_funloc)$`)
 )
 
+type callKind int
+
+const (
+	asFunction callKind = iota
+	asSubroutine
+)
+
 // call records what a call does to its arguments, and to the variables that it shares with its caller.
-func (w *walker) call(name string, arguments []*Node, subroutine bool) {
+func (w *walker) call(name string, arguments []*Node, how callKind) {
 	if w.defined == nil {
 		return
 	}
@@ -29,10 +36,10 @@ func (w *walker) call(name string, arguments []*Node, subroutine bool) {
 	intrinsic := s == nil && callee == nil || strings.HasPrefix(name, "_") ||
 		s != nil && (s.Is("INTRINSIC-PROC") || s.Is("INTRINSIC") || s.Is("STATEMENT-PROC") || s.Is("PURE"))
 	if m := mpiRoutine.FindStringSubmatch(name); callee == nil && (m != nil || strings.HasPrefix(name, "blacs_")) {
-		// A clock is no reason to run on every rank.
+		// Reading MPI's clock does not make a routine LOCAL.
 		w.UsesMPI = w.UsesMPI || m == nil || m[1] != "wtime" && m[1] != "wtick"
 	}
-	switch letters := outsideArguments(name, len(actuals)); {
+	switch letters := libraryIntents(name, len(actuals)); {
 	case s != nil && s.isDummy():
 		w.Calls[s] = append(w.Calls[s], Call{w.unit, s, actuals})
 	case callee != nil:
@@ -40,12 +47,12 @@ func (w *walker) call(name string, arguments []*Node, subroutine bool) {
 			w.knownCall(callee, e, actuals)
 			return
 		} else if e != nil {
-			w.share(callee, e)
+			w.inheritShared(callee, e)
 		}
 	case letters != "" && (s == nil || !s.Is("STATEMENT-PROC")):
-		w.outsideCall(name, letters, actuals)
+		w.libraryCall(name, letters, actuals)
 		return
-	case intrinsic && !subroutine && !address.MatchString(name):
+	case intrinsic && how == asFunction && !address.MatchString(name):
 		if inquiry.MatchString(name) && len(actuals) > 0 && actuals[0].kind == variableNode && w.isArgument(actuals[0]) {
 			actuals = slices.Concat(actuals[0].Children, actuals[1:])
 		} else if withMold.MatchString(name) && len(actuals) > 1 && actuals[1].kind == variableNode && w.isArgument(actuals[1]) {
@@ -79,7 +86,7 @@ func (w *walker) readDefinition(function *Symbol) {
 	}
 }
 
-func (w *walker) outsideCall(name, letters string, actuals []*Node) {
+func (w *walker) libraryCall(name, letters string, actuals []*Node) {
 	inPlace := actuals[0].Text == "mpi_in_place"
 	inner := make([]*Usage, len(actuals))
 	for i, letter := range letters {
@@ -124,7 +131,7 @@ func (w *walker) knownCall(callee *Procedure, e *Effects, actuals []*Node) {
 		}
 	}
 	w.pass(actuals, inner)
-	w.share(callee, e)
+	w.inheritShared(callee, e)
 }
 
 // mostCalls keeps the list of a dummy procedure's calls from doubling at each level.
@@ -166,7 +173,13 @@ func (w *walker) inheritReads(s *Symbol, inner *Usage) {
 	u.Read = u.Read || !u.Set && !inner.Set && (inner.Read || inner.Written)
 	u.Comm, u.Fetched = u.Comm || inner.Comm, u.Fetched || inner.Fetched
 	if inner.Exposed || inner.Escapes && s.static != "" {
-		w.fetch(s, inner.readsFirst(), inner.firstAccess == surelyReads && w.isCertain(s.ArrayKind == ""))
+		first := untouched
+		if inner.firstAccess == surelyReads {
+			first = w.readAccess(s.ArrayKind == "")
+		} else if inner.readsFirst() {
+			first = maybeReads
+		}
+		w.fetch(s, first)
 	}
 }
 
@@ -181,8 +194,8 @@ func (w *walker) inheritWrites(s *Symbol, inner *Usage) {
 	}
 }
 
-// share records what a callee does with static data, and with its host's variables.
-func (w *walker) share(callee *Procedure, e *Effects) {
+// inheritShared records what a callee does with static data, and with its host's variables.
+func (w *walker) inheritShared(callee *Procedure, e *Effects) {
 	w.UsesMPI = w.UsesMPI || e.UsesMPI
 	for s, inner := range e.usages {
 		if s.static != "" || s.unit != callee.Unit && s.unit.module() == "" {
@@ -209,7 +222,7 @@ func (w *walker) mayCall(n *Node) {
 	}
 	if e := w.program.walk(callee); e != nil {
 		before := w.defined
-		w.share(callee, e)
+		w.inheritShared(callee, e)
 		w.defined = before
 	}
 }

@@ -105,7 +105,7 @@ func (w *cWalker) pointedAt(i int) *cObject {
 	if object == nil || !taken && !strings.Contains("+-,;)", w.text(i+1)) || taken && object.pointer && w.text(i+1) != "[" {
 		return nil
 	}
-	return &cObject{object.parameter, object.static, true}
+	return &cObject{parameter: object.parameter, static: object.static, pointer: true}
 }
 
 // access reads the mention of an object at i.
@@ -130,7 +130,7 @@ func (w *cWalker) access(i int, object cObject) {
 	}
 	operator := w.text(next) + w.text(next+1)
 	assigns := w.text(next) == "=" && operator != "=="
-	// Signs come one to a token, so what stands beyond two tells an increment from a sum.
+	// Each sign is a token, so only the token beyond two of them tells x++ from x + +y.
 	steps := []string{"++", "--"}
 	updates := slices.Contains([]string{"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="}, operator) ||
 		slices.Contains([]string{"<<=", ">>="}, operator+w.text(next+2)) ||
@@ -143,13 +143,13 @@ func (w *cWalker) access(i int, object cObject) {
 	isRow := object.static == "" && w.Dummies[object.parameter].Rank > 1 && !assigns && !updates && w.text(closing(w.body, i+1)+1) != "["
 	switch {
 	case reached && (assigns || updates):
-		w.record(object, updates, true)
+		w.record(object, cAccess{reads: updates, writes: true})
 	case object.static != "":
-		w.record(object, true, false)
+		w.record(object, cAccess{reads: true})
 	case !reached || isRow || w.text(first-1) == "&" || w.text(first-1) == "sizeof" || w.text(first-2) == "sizeof":
-		w.overwritten[object.parameter] = true // for all that is known
+		w.overwritten[object.parameter] = true // its address escapes, so it may be
 	default:
-		w.record(object, true, false)
+		w.record(object, cAccess{reads: true})
 	}
 }
 
@@ -163,15 +163,21 @@ func (w *cWalker) repeats(target []token, from int) bool {
 	return false
 }
 
-func (w *cWalker) record(object cObject, reads, writes bool) {
-	if object.static != "" {
-		w.loads[object.static] = w.loads[object.static] || reads && !w.stores[object.static]
-		w.stores[object.static] = w.stores[object.static] || writes
+type cAccess struct{ reads, writes bool }
+
+func (w *cWalker) record(object cObject, access cAccess) {
+	if data := object.static; data != "" {
+		w.loads[data] = w.loads[data] || access.reads && !w.stores[data]
+		w.stores[data] = w.stores[data] || access.writes
 		return
 	}
 	d := &w.Dummies[object.parameter]
-	d.ReadsFirst, w.overwritten[object.parameter] = d.ReadsFirst || reads, w.overwritten[object.parameter] || !reads
-	if writes {
+	if access.reads {
+		d.ReadsFirst = true
+	} else {
+		w.overwritten[object.parameter] = true
+	}
+	if access.writes {
 		d.WrittenBy = w.Name
 	}
 }
@@ -217,9 +223,9 @@ func (c cCall) writer(callee *Routine, position int) string {
 	case slices.Contains(writesFirst, name) && position == 0:
 		return name
 	case strings.HasPrefix(name, "mpi_"):
-		letters = outsideArguments(name, c.count+1) // Fortran's has the error too
+		letters = libraryIntents(name, c.count+1) // Fortran's has the error too
 	case strings.HasSuffix(name, "_"):
-		letters = outsideArguments(strings.TrimSuffix(name, "_"), c.count)
+		letters = libraryIntents(strings.TrimSuffix(name, "_"), c.count)
 	}
 	if position < len(letters) && (letters[position] == 'o' || letters[position] == 'u') {
 		return c.name

@@ -52,10 +52,10 @@ type Symbol struct {
 	Dims       []Bounds
 	Coarray    bool
 
-	unit    *Unit
-	members []string // of a NAMELIST
-	static  string   // its name in messages, if it stands for module, COMMON or SAVE data
-	several bool     // it stands for a whole COMMON block
+	unit       *Unit
+	members    []string // of a NAMELIST
+	static     string   // its name in messages, if it stands for module, COMMON or SAVE data
+	wholeBlock bool     // it stands for a whole COMMON block
 }
 
 // A Type is such as REAL 8. The kind of a derived type is its name.
@@ -88,8 +88,8 @@ func (s *Symbol) Intent() string {
 
 func (s *Symbol) isDummy() bool { return s.Is("DUMMY") || s.Intent() != "" }
 
-// home returns the module that declares s, or "".
-func (s *Symbol) home() string {
+// homeModule returns the module that declares s, or "".
+func (s *Symbol) homeModule() string {
 	for _, attribute := range s.attributes {
 		if module, ok := strings.CutPrefix(attribute, "USE-ASSOC("); ok {
 			return strings.TrimSuffix(module, ")")
@@ -158,7 +158,7 @@ var DumpFlags = []string{"-fsyntax-only", "-fdump-fortran-original", "-fno-front
 // undumpable matches the directives on which gfortran 12 crashes when it dumps them.
 var undumpable = regexp.MustCompile(`(?im)^(?:[ \t]*!|[c*])\$(?:omp[ \t]+(?:cancel|flush[ \t]+[ar])|acc[ \t]+(?:wait|(?:end[ \t]*)?atomic))[^&\n]*$`)
 
-// Dumpable returns a Fortran source without those, which say nothing that the model holds.
+// Dumpable returns a Fortran source without those directives, which the model does not need.
 func Dumpable(source string) string { return undumpable.ReplaceAllString(source, "") }
 
 // symbolKeys start the lines that describe a symbol.

@@ -56,10 +56,10 @@ func (p *Program) walk(proc *Procedure) *Effects {
 		}
 	}
 	w.statements(proc.statements())
-	w.leave()
+	w.noteReturn()
 	for s, u := range w.usages {
 		u.defines = w.holds(w.atReturn, s)
-		w.settleStore(s, u)
+		w.classifyStore(s, u)
 	}
 	p.effects[proc] = w.Effects
 	return w.Effects
@@ -71,7 +71,7 @@ func (w *walker) statements(code []string) {
 		text := strings.TrimLeft(line, "0123456789")
 		label := strings.TrimSuffix(line, text)
 		if label != "" {
-			w.arrive(label, lastDefined)
+			w.passLabel(label, lastDefined)
 		}
 		if w.defined != nil {
 			lastDefined = w.defined
@@ -101,9 +101,9 @@ func (w *walker) statement(items []*Node) {
 	case keyword == "ASSIGN" && len(rest) > 0:
 		w.assign(rest[0], rest[1:])
 	case keyword == "CALL" && len(rest) == 2:
-		w.call(second, rest[1].Children, true)
+		w.call(second, rest[1].Children, asSubroutine)
 	case keyword == "TRANSFER" && w.transfer == "READ" && len(rest) > 0:
-		w.write(rest[0], true)
+		w.write(rest[0])
 	case keyword == "TRANSFER" && w.transfer == "IOLENGTH": // which only measures
 	case keyword == "END" && second == "ASSOCIATE" && len(w.hidden) > 0:
 		last := len(w.hidden) - 1
@@ -163,7 +163,7 @@ func (w *walker) control(keyword, second string, rest []*Node) bool {
 		w.jumps, w.defined = true, nil
 	case keyword == "RETURN":
 		w.read(rest...)
-		w.leave()
+		w.noteReturn()
 		w.jumps = true
 	case keyword == "STOP" || keyword == "ERROR":
 		w.read(rest...)
@@ -187,7 +187,7 @@ func (w *walker) loop(second string, rest []*Node) {
 		return
 	}
 	w.read(rest[2:]...)
-	w.write(rest[0], true)
+	w.write(rest[0])
 	if step, _ := rest[4].Integer(); step == 1 {
 		c.index, c.from, c.to = rest[0], rest[2], rest[3]
 	}
@@ -260,7 +260,7 @@ func (w *walker) specifiers(keyword string, items []*Node) {
 			keyword == "WRITE" && key == "UNIT" && s != nil && s.Type.Base == "CHARACTER",
 			keyword == "INQUIRE" && key != "UNIT" && key != "FILE",
 			allocates && key == "":
-			w.write(n, true)
+			w.write(n)
 		default:
 			w.read(n)
 		}
@@ -317,6 +317,6 @@ func (w *walker) point(pointer *Node, target []*Node) {
 	if s := w.unit.Variable(pointer); s != nil && pointer.parts == nil && w.program.statics.canonical(s).static == "" {
 		w.alias(s, target[0])
 	} else {
-		w.write(pointer, true)
+		w.write(pointer)
 	}
 }

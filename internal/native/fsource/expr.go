@@ -204,7 +204,7 @@ var boundFunction = regexp.MustCompile(`^(?:__)?i?(max|min|mod|abs|size|lbound|u
 
 // bound translates a bound of one of p's arguments. It returns nil for one that uses anything else.
 func (p *Procedure) bound(n *Node) *Expr {
-	if n = n.bare(); n == nil {
+	if n = n.unwrapped(); n == nil {
 		return nil
 	}
 	if i, ok := n.Integer(); ok {
@@ -252,7 +252,7 @@ func (p *Procedure) inquire(name string, operands []*Node) *Expr {
 	}
 	var answers []*Expr
 	for k, b := range s.Dims {
-		if axis, given := operands[1].bare().Integer(); given && axis != k+1 {
+		if axis, given := operands[1].unwrapped().Integer(); given && axis != k+1 {
 			continue
 		} else if !given && operands[1].kind != groupNode {
 			return nil

@@ -2,11 +2,11 @@ package fsource
 
 import "math/big"
 
-// A flow follows which variables have been given a value on every path to the current
+// A flow is a definite-assignment analysis. It follows which variables have been given a value on every path to the current
 // statement. It takes a loop to run at least once.
 type flow struct {
 	bits     map[*Symbol]int
-	defined  *big.Int            // never changed in place; nil where no path leads
+	defined  *big.Int            // never changed in place; nil in unreachable code
 	atLabel  map[string]*big.Int // along the jumps to labels that are still to come
 	atReturn *big.Int
 	passed   map[string]bool // labels
@@ -50,8 +50,8 @@ func (f *flow) mayJump(label string) {
 	}
 }
 
-// arrive passes a label. One that nothing has led to yet may be the target of a later jump.
-func (f *flow) arrive(label string, lastDefined *big.Int) {
+// passLabel passes a label. One that nothing has led to yet may be the target of a later jump.
+func (f *flow) passLabel(label string, lastDefined *big.Int) {
 	f.defined, f.passed[label] = meet(f.defined, f.atLabel[label]), true
 	delete(f.atLabel, label)
 	if f.defined == nil {
@@ -59,4 +59,4 @@ func (f *flow) arrive(label string, lastDefined *big.Int) {
 	}
 }
 
-func (f *flow) leave() { f.atReturn, f.defined = meet(f.atReturn, f.defined), nil }
+func (f *flow) noteReturn() { f.atReturn, f.defined = meet(f.atReturn, f.defined), nil }

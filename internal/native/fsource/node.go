@@ -139,13 +139,13 @@ func (n *Node) Operation() (string, []*Node) {
 	return n.Children[0].Text, n.Children[1:]
 }
 
-// bare strips parentheses and conversions between kinds of integer.
-func (n *Node) bare() *Node {
+// unwrapped strips parentheses and conversions between kinds of integer.
+func (n *Node) unwrapped() *Node {
 	if op, operands := n.Operation(); op == "parens" {
-		return operands[0].bare()
+		return operands[0].unwrapped()
 	}
 	if n != nil && n.kind == callNode && strings.HasPrefix(n.Text, "__convert_i") && len(n.Children) > 0 {
-		return n.Children[0].actual().bare()
+		return n.Children[0].actual().unwrapped()
 	}
 	return n
 }
@@ -162,7 +162,7 @@ func (n *Node) Integer() (int, bool) {
 
 // Linear reads n as a variable plus a constant. The variable is nil for a constant.
 func (n *Node) Linear() (variable *Node, offset int, ok bool) {
-	n = n.bare()
+	n = n.unwrapped()
 	if i, ok := n.Integer(); ok {
 		return nil, i, true
 	}
@@ -192,7 +192,7 @@ func (n *Node) Equal(m *Node) bool {
 	if n == nil || m == nil {
 		return false
 	}
-	n, m = n.bare(), m.bare()
+	n, m = n.unwrapped(), m.unwrapped()
 	return n.kind == m.kind && n.Text == m.Text && n.owner == m.owner && slices.EqualFunc(n.Children, m.Children, (*Node).Equal) &&
 		slices.EqualFunc(n.parts, m.parts, (*Node).Equal)
 }
@@ -227,8 +227,8 @@ func (n *Node) Format(name func(*Node) string) string {
 	switch {
 	case n.IsWhole():
 		return name(n)
-	case n.kind == callNode && n.bare() != n:
-		return n.bare().Format(name)
+	case n.kind == callNode && n.unwrapped() != n:
+		return n.unwrapped().Format(name)
 	case n.kind == callNode:
 		op = extreme.ReplaceAllString(n.Text, "$1")
 		for _, argument := range n.Children {

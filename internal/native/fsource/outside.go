@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// This file says what well-known routines outside the sources do with their arguments.
+// This file says what well-known library routines do with their arguments.
 
 // mpiArguments has a letter for each argument of the common MPI routines: i for an
 // input, o for an output, u for both and c for the communicator.
@@ -47,8 +47,8 @@ var (
 	intrinsicRoutine = regexp.MustCompile(`^(?:_gfortran_|move_alloc$)(\w*?)(?:_[ir]?\d+)?$`)
 )
 
-// outsideArguments returns a letter for each of a routine's n arguments, or "" if they are not known.
-func outsideArguments(name string, n int) (letters string) {
+// libraryIntents returns a letter for each of a routine's n arguments, or "" if they are not known.
+func libraryIntents(name string, n int) (letters string) {
 	if m := mpiRoutine.FindStringSubmatch(name); m != nil {
 		letters = mpiArguments[m[1]]
 	} else if m := intrinsicRoutine.FindStringSubmatch(name); m != nil {

@@ -76,7 +76,7 @@ func NewProgram(units []*Unit) *Program {
 		}
 	}
 	for _, u := range allUnits(units) {
-		p.restoreHomes(u)
+		p.restoreUseAssociation(u)
 		for _, b := range u.bindings {
 			if name, procedure := b[0], b[1]; !slices.Contains(p.bound[name], procedure) {
 				p.bound[name] = append(p.bound[name], procedure)
@@ -86,15 +86,15 @@ func NewProgram(units []*Unit) *Program {
 	return p
 }
 
-// restoreHomes mends a submodule, whose dump shows what its module has from other modules as its own.
-func (p *Program) restoreHomes(u *Unit) {
+// restoreUseAssociation corrects the dump of a submodule, which shows what its module uses from other modules as its own.
+func (p *Program) restoreUseAssociation(u *Unit) {
 	module := p.Modules[u.module()]
 	if module == nil || module == u {
 		return
 	}
 	for name, s := range u.Symbols {
 		if original := module.Symbols[name]; original != nil && original.Name == s.Name {
-			s.attributes = append(s.attributes, "USE-ASSOC("+original.home()+")")
+			s.attributes = append(s.attributes, "USE-ASSOC("+original.homeModule()+")")
 		}
 	}
 }
@@ -138,7 +138,7 @@ func (p *Program) Callee(u *Unit, name string) *Procedure {
 	}
 	var external *Procedure
 	for _, candidate := range p.ByName[s.Name] {
-		if candidate.Symbol == s || candidate.Module != "" && candidate.Module == s.home() {
+		if candidate.Symbol == s || candidate.Module != "" && candidate.Module == s.homeModule() {
 			return candidate
 		} else if candidate.Module == "" && (!s.Is("MODULE-PROC") || s.Is("EXTERNAL")) {
 			external = candidate

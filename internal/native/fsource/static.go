@@ -59,10 +59,10 @@ func (d statics) canonical(s *Symbol) *Symbol {
 	}
 	if d.known[s] == nil {
 		d.known[s] = s
-		if name, several := d.name(s); name != "" {
+		if name, wholeBlock := d.name(s); name != "" {
 			if d.shared[name] == nil {
 				shared := *s
-				shared.static, shared.several = name, several
+				shared.static, shared.wholeBlock = name, wholeBlock
 				d.shared[name] = &shared
 			}
 			d.known[s] = d.shared[name]
@@ -73,12 +73,12 @@ func (d statics) canonical(s *Symbol) *Symbol {
 
 const savedPrefix = "the SAVE variable "
 
-func (d statics) name(s *Symbol) (name string, several bool) {
+func (d statics) name(s *Symbol) (name string, wholeBlock bool) {
 	switch {
 	case s.Is("IN-COMMON"):
 		return d.commonName(s)
-	case s.home() != "":
-		return s.Name + " of module " + s.home(), false
+	case s.homeModule() != "":
+		return s.Name + " of module " + s.homeModule(), false
 	case s.Is("EXPLICIT-SAVE") || s.Is("IMPLICIT-SAVE") || s.Is("SAVE") || s.Is("DATA"):
 		return savedPrefix + s.Name + " of " + s.unit.fullName(), false
 	default:
@@ -86,7 +86,7 @@ func (d statics) name(s *Symbol) (name string, several bool) {
 	}
 }
 
-func (d statics) commonName(s *Symbol) (name string, several bool) {
+func (d statics) commonName(s *Symbol) (name string, wholeBlock bool) {
 	u := s.unit
 	for _, block := range slices.Sorted(maps.Keys(u.commons)) {
 		if i := slices.Index(u.commons[block], s.Name); i >= 0 && !d.blocks[block].varies {
@@ -131,8 +131,8 @@ func (s *Symbol) address() *Static {
 	switch {
 	case size != 4 && size != 8, s.Is("POINTER") || s.Is("ALLOCATABLE") || s.Is("THREADPRIVATE") || s.Label != "":
 		return nil
-	case !s.Is("IN-COMMON") && s.home() != "":
-		return &Static{"__" + s.home() + "_MOD_" + s.Name, 0, size}
+	case !s.Is("IN-COMMON") && s.homeModule() != "":
+		return &Static{"__" + s.homeModule() + "_MOD_" + s.Name, 0, size}
 	}
 	for block, members := range s.unit.commons {
 		at := slices.Index(members, s.Name)

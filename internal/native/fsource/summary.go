@@ -48,11 +48,11 @@ type Routine struct {
 type Store struct {
 	Data    string
 	SetUpBy string `json:",omitempty"` // the procedure that sets it up on first use, if one does
-	Only    bool   `json:",omitempty"` // it is set in no other way
+	Only    bool   `json:",omitempty"` // it is set only by that
 	Saved   bool   `json:"-"`          // it is one procedure's own
 }
 
-// A Dummy is a dummy argument. An alternate return is none.
+// A Dummy is a dummy argument. Alternate returns are left out.
 type Dummy struct {
 	Name                 string
 	Type                 Type
@@ -123,7 +123,7 @@ func Decode(text []byte) (s *Summary, err error) {
 // Encode returns the content of [Section].
 func (s *Summary) Encode() ([]byte, error) { return json.Marshal(s) }
 
-// Summarize sums up Fortran units and C sources, whose preprocessed texts are given by their names.
+// Summarize summarises Fortran units and C sources, whose preprocessed texts are given by their names.
 func Summarize(units []*Unit, cSources map[string]string) *Summary {
 	p := NewProgram(units)
 	s := p.summary()
@@ -144,7 +144,7 @@ func (p *Program) summary() *Summary {
 	}
 	for name, module := range p.Modules {
 		for local, symbol := range module.Symbols {
-			if symbol.IsProcedure() && p.Modules[symbol.home()] != nil && name == module.module() {
+			if symbol.IsProcedure() && p.Modules[symbol.homeModule()] != nil && name == module.module() {
 				s.Names[name+"."+local] = p.specifics(module, local, symbol)
 			}
 		}
@@ -178,7 +178,7 @@ func (p *Program) specifics(module *Unit, name string, symbol *Symbol) (found []
 	return found
 }
 
-// Routine sums up one procedure.
+// Routine summarises one procedure.
 func (p *Program) Routine(proc *Procedure) *Routine {
 	e := p.EffectsOf(proc)
 	r := &Routine{
@@ -203,7 +203,9 @@ func (p *Program) Routine(proc *Procedure) *Routine {
 	for _, name := range slices.Sorted(maps.Keys(statics)) {
 		u := statics[name]
 		if u.Written {
-			r.Stores = append(r.Stores, Store{name, u.setUpBy, u.setUpBy != "" && !u.stored, strings.HasPrefix(name, savedPrefix)})
+			r.Stores = append(r.Stores, Store{
+				Data: name, SetUpBy: u.setUpBy, Only: u.setUpBy != "" && !u.stored, Saved: strings.HasPrefix(name, savedPrefix),
+			})
 		}
 		if u.Exposed {
 			r.Loads = append(r.Loads, name)

@@ -91,7 +91,7 @@ func (g *graph) unit(u *Unit) *vertex { return g.vertex(vertexKey{unit: u}, u.ow
 
 func (g *graph) data(s *Symbol) *vertex {
 	key := vertexKey{symbol: s}
-	if module := s.home(); module != "" {
+	if module := s.homeModule(); module != "" {
 		key = vertexKey{name: module + "." + s.Name}
 	}
 	v := g.vertex(key, s.Name)

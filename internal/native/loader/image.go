@@ -25,12 +25,12 @@ type Image struct {
 	scratch []uint64
 
 	callbackMu     sync.Mutex
-	callbackTurn   atomic.Uint64 // odd while a callback runs
+	callbackCount  atomic.Uint64 // of starts and ends, so it is odd while a callback runs
 	callbackThread atomic.Uintptr
-	thrown         atomic.Pointer[thrown] // a callback's panic, until the routine returns
+	panicked       atomic.Pointer[panicked] // a callback's panic, until the routine returns
 }
 
-type thrown struct{ value any }
+type panicked struct{ value any }
 
 var images = struct {
 	sync.Mutex
@@ -74,9 +74,9 @@ var Patience = 10 * time.Second
 var errReentered = errors.New("it was called while a callback of its own library was running, and calls into one library take turns; " +
 	"call it before or after, or move it to another library")
 
-// Lock waits for the image's turn, unless that would never come, and takes a stack for it.
+// Lock waits for the image's lock, unless that would deadlock, and takes a stack for the call.
 func (m *Image) Lock() (err error) {
-	if err := m.awaitTurn(); err != nil {
+	if err := m.acquire(); err != nil {
 		return err
 	}
 	if m.stack, err = stack.Take(); err != nil {
@@ -85,14 +85,14 @@ func (m *Image) Lock() (err error) {
 	return err
 }
 
-func (m *Image) awaitTurn() error {
+func (m *Image) acquire() error {
 	if m.mu.TryLock() {
 		return nil
 	}
-	if turn := m.callbackTurn.Load(); turn%2 == 1 {
-		// Only time tells a goroutine that the callback waits for from any other.
+	if count := m.callbackCount.Load(); count%2 == 1 {
+		// The callback may be waiting for this goroutine, which only a timeout can detect.
 		deadline := time.Now().Add(Patience)
-		for m.callbackTurn.Load() == turn {
+		for m.callbackCount.Load() == count {
 			if m.callbackThread.Load() == ffi.Thread() || time.Now().After(deadline) {
 				return errReentered
 			}
@@ -106,7 +106,7 @@ func (m *Image) awaitTurn() error {
 // KeptScratch bounds, in words, the scratch memory that outlives a call.
 const KeptScratch = 1 << 17
 
-// Unlock ends a turn.
+// Unlock releases the lock and the stack.
 func (m *Image) Unlock() {
 	if len(m.scratch) > KeptScratch {
 		m.scratch = nil
@@ -124,38 +124,38 @@ func (m *Image) Scratch(words int) []uint64 {
 }
 
 // NewCallback returns code for the image to call, which runs handler. An image's
-// callbacks take turns.
+// callbacks run one at a time.
 func (m *Image) NewCallback(params []ffi.Type, result ffi.Type, handler func(ffi.Invocation)) (ffi.Function, error) {
 	return ffi.NewCallback(m.handle, params, result, func(in ffi.Invocation) {
-		if m.callbackThread.Load() == in.Thread { // by way of another library: it has the turn
+		if m.callbackThread.Load() == in.Thread { // by way of another library, so this thread has the lock
 			handler(in)
 			return
 		}
 		m.callbackMu.Lock()
 		m.callbackThread.Store(in.Thread)
-		m.callbackTurn.Add(1)
+		m.callbackCount.Add(1)
 		defer func() {
 			if !in.Alone {
 				if p := recover(); p != nil {
-					m.thrown.Store(&thrown{p})
+					m.panicked.Store(&panicked{p})
 				}
 			}
-			m.callbackTurn.Add(1)
+			m.callbackCount.Add(1)
 			m.callbackThread.Store(0)
 			m.callbackMu.Unlock()
 		}()
 		if in.Alone {
-			m.rethrow()
+			m.repanic()
 		}
-		if m.thrown.Load() == nil {
+		if m.panicked.Load() == nil {
 			handler(in)
 		}
 	})
 }
 
-func (m *Image) rethrow() {
-	if m.thrown.Load() != nil {
-		panic(m.thrown.Swap(nil).value)
+func (m *Image) repanic() {
+	if m.panicked.Load() != nil {
+		panic(m.panicked.Swap(nil).value)
 	}
 }
 

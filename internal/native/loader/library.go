@@ -1,5 +1,5 @@
 // Package loader loads native code when it is first needed, finds routines in it,
-// and makes calls into it take turns.
+// and lets one call at a time into it.
 package loader
 
 import (
@@ -18,7 +18,7 @@ type Library struct {
 	// Locate returns at least one object, and what to call them all in messages. The
 	// objects after the first are loaded when a search reaches them.
 	Locate func() (paths []string, label string, err error)
-	// Shims, which Locate may set, is an object that calls the first and takes its turns.
+	// Shims, which Locate may set, is an object that calls the first and shares its lock.
 	Shims string
 
 	once  sync.Once
@@ -146,6 +146,6 @@ func (r *Routine) Object() string { return dl.ObjectOf(uintptr(r.function)) }
 // holds the image's lock, and must defer Unlock, as a callback may panic.
 func (r *Routine) Run(result ffi.Type) *ffi.Cell {
 	value := r.image.Frame.Call(r.image.stack, r.function, result)
-	r.image.rethrow()
+	r.image.repanic()
 	return value
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// SystemDirs returns the directories that the loader searches unasked.
+// SystemDirs returns the directories that the loader searches by default.
 var SystemDirs = sync.OnceValue(func() []string {
 	return append(configuredDirs("/etc/ld.so.conf", map[string]bool{}), "/lib64", "/usr/lib64", "/lib", "/usr/lib")
 })

@@ -34,7 +34,7 @@ func loadable(path string) (ok bool) {
 // SharedPrefix starts the soname of a library that Trine built from sources.
 const SharedPrefix = "libtrine-"
 
-// ShimsPrefix starts that of shims. All for the same sources and libraries have one name, and nothing links to it.
+// ShimsPrefix starts the soname of shims. All shims for the same sources and libraries share it, and nothing links to it.
 const ShimsPrefix = "libtrineshims-"
 
 // SharedName returns an object's soname if it starts with [SharedPrefix], or else "".

@@ -16,26 +16,27 @@ type Dependency struct{ Name, Path string }
 // CheckMPI fails if the object at path uses, however indirectly, an MPI other
 // than this program's. Otherwise it returns the MPI libraries that it needs.
 func CheckMPI(path string) ([]Dependency, error) {
-	w := walk{seen: map[string]bool{}}
-	if err := w.visit(path, nil, true); err != nil {
+	w := walk{root: path, seen: map[string]bool{}}
+	if err := w.visit(path, nil); err != nil {
 		return nil, err
 	}
 	return w.mpi, nil
 }
 
 type walk struct {
+	root string
 	seen map[string]bool
 	mpi  []Dependency
 }
 
-func (w *walk) visit(path string, rpath []string, readSymbols bool) error {
+func (w *walk) visit(path string, rpath []string) error {
 	var needed, runpath []string
 	var other string
 	err := inspect(path, func(f *elf.File) {
 		needed, _ = f.ImportedLibraries() // the loader reports a damaged file
 		rpath = append(embeddedDirs(f, elf.DT_RPATH, path), rpath...)
 		runpath = embeddedDirs(f, elf.DT_RUNPATH, path)
-		if readSymbols {
+		if path == w.root || isMPILibrary(filepath.Base(path)) {
 			other = otherMPI(f)
 		}
 	})
@@ -60,11 +61,10 @@ func (w *walk) visit(path string, rpath []string, readSymbols bool) error {
 		if !ok {
 			continue // the loader finds it or reports it
 		}
-		isMPI := isMPILibrary(filepath.Base(name))
-		if err := w.visit(found, rpath, isMPI); err != nil {
+		if err := w.visit(found, rpath); err != nil {
 			return err
 		}
-		if isMPI {
+		if isMPILibrary(filepath.Base(name)) {
 			w.mpi = append(w.mpi, Dependency{name, found})
 		}
 	}

@@ -1,6 +1,6 @@
 // Package stack gives native code large stacks of a known size, whatever ulimit -s says.
 //
-// A call from Go switches to a [Stack], and a call back into Go leaves it for the while.
+// A call from Go switches to a [Stack], and a call back into Go leaves it until that returns.
 // Linking the package also enlarges the stacks of all threads that the program starts.
 package stack
 
@@ -21,7 +21,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/procmaps"
 )
 
-// Stacks are sought far apart, where nothing else is mapped. A frame that was compiled without
+// Stacks are placed far apart, where nothing else is mapped. A frame that was compiled without
 // probes may jump any guard, and then meets only unmapped addresses, which no limit counts.
 const (
 	firstAddress = 4 << 40
@@ -88,7 +88,7 @@ func (s *Stack) allowCode() error {
 	return nil
 }
 
-// Load runs load, which loads a library, and fits the stacks to it. A library may start threads as it loads.
+// Load runs load, which loads a library, and makes the stacks executable if the library needs that. A library may start threads as it loads.
 func Load(load func() error) error {
 	size, err := sizes()
 	if err != nil {

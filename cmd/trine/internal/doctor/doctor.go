@@ -19,13 +19,13 @@ import (
 	"github.com/trine-hpc/trine/internal/launch"
 )
 
-// Patience is the default limit for one check.
-const Patience = 30 * time.Second
+// DefaultTimeout is the default limit for one check.
+const DefaultTimeout = 30 * time.Second
 
 // A Status is the outcome of a check.
 type Status string
 
-// The outcomes. A check is skipped if one that it rests on has failed.
+// The outcomes. A check is skipped if one that it depends on has failed.
 const (
 	OK      Status = "ok"
 	Warning Status = "warning"
@@ -44,7 +44,7 @@ type Check struct {
 func (c Check) String() string {
 	text := c.Detail
 	if c.Remedy != "" {
-		text += "\nTo mend: " + c.Remedy
+		text += "\nTo fix: " + c.Remedy
 	}
 	return fmt.Sprintf("%-8s %-14s %s\n", c.Status, c.Name, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 24)))
 }

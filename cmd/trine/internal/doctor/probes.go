@@ -32,6 +32,7 @@ type probe struct {
 const reinstall = "install " + mpibuild.Name + " (Debian: " + mpibuild.Packages + ")"
 
 var probes = append([]probe{
+	// name, needs, ranks, run, remedy
 	{"mpi", "", 1, probeMPI, reinstall + ", and unset any of its variables that are wrong"},
 	{"launcher", "mpi", 2, probeLauncher, reinstall + ", or name its mpirun in TRINE_MPIRUN"},
 	{"shared-memory", "launcher", 2, probeSharing, "unset TRINE_SHARED, and let a host's ranks see each other in /proc"},

@@ -124,10 +124,10 @@ func (d *drafter) section(proc *fsource.Procedure) ([]string, error) {
 			return nil, nil
 		}
 	}
-	r, err := d.routine(proc, external, true)
+	r, err := d.routine(proc, external, withGuesses)
 	if mistake := new(hpf.Error); errors.As(err, &mistake) {
-		// Guesses that contradict each other must not cost the rest.
-		if r, err = d.routine(proc, external, false); errors.As(err, &mistake) {
+		// The guesses contradict each other, so the routine is drafted without them.
+		if r, err = d.routine(proc, external, typesOnly); errors.As(err, &mistake) {
 			err = errors.New(mistake.Message)
 		}
 	}
@@ -140,8 +140,16 @@ func (d *drafter) section(proc *fsource.Procedure) ([]string, error) {
 	return r.lines(), nil
 }
 
+// A detail says how much of an interface is drafted.
+type detail int
+
+const (
+	typesOnly detail = iota
+	withGuesses
+)
+
 // routine returns an *hpf.Error if the draft does not parse.
-func (d *drafter) routine(proc *fsource.Procedure, external string, guess bool) (*routine, error) {
+func (d *drafter) routine(proc *fsource.Procedure, external string, level detail) (*routine, error) {
 	r, err := newRoutine(proc, d.EffectsOf(proc))
 	if err != nil {
 		return nil, err
@@ -163,11 +171,11 @@ func (d *drafter) routine(proc *fsource.Procedure, external string, guess bool) 
 			r.fortran = r.fortran || slices.ContainsFunc(a.callback.args, func(a *argument) bool { return a.symbol.Is("VALUE") })
 		}
 	}
-	if guess {
+	if level == withGuesses {
 		r.guess()
 	}
 	if data := d.sharedData(proc); data != "" && !r.local {
-		r.everywhere = true
+		r.replicated = true
 		r.note("It is LOCAL, so that every rank gets what it sets, such as %s.", data)
 	}
 	if !r.unfinished {

@@ -23,7 +23,7 @@ func (r *routine) lines() (lines []string) {
 	if r.fortran {
 		language = "FORTRAN"
 	}
-	if r.local || r.everywhere {
+	if r.local || r.replicated {
 		model = "LOCAL"
 	}
 	kind := language + "_" + model
@@ -45,8 +45,8 @@ func prefixed(prefix string, lines []string) []string {
 	return result
 }
 
-// fill joins items into lines that each start with head.
-func fill(head string, items []string) (lines []string) {
+// wrapList joins items into lines that each start with head.
+func wrapList(head string, items []string) (lines []string) {
 	for _, item := range items {
 		if n := len(lines) - 1; n >= 0 && len(lines[n])+len(item) < width {
 			lines[n] += ", " + item
@@ -69,7 +69,7 @@ func (r *routine) body(prefix string) []string {
 	items := strings.Split(names(r.args), ", ")
 	items[0] = prefix + keyword + " " + r.name + "(" + items[0]
 	items[len(items)-1] += suffix
-	lines := fill("    ", items)
+	lines := wrapList("    ", items)
 	lines[0] = strings.TrimSpace(lines[0])
 	for i := range len(lines) - 1 {
 		lines[i] += ", &"
@@ -107,7 +107,7 @@ func (r *routine) declarations() (lines []string) {
 		members[g] = append(members[g], a.name+r.shape(a))
 	}
 	for _, g := range order {
-		for _, line := range fill(g.head+" :: ", members[g]) {
+		for _, line := range wrapList(g.head+" :: ", members[g]) {
 			if g.guessed {
 				line += "  ! intent guessed"
 			}
@@ -192,6 +192,6 @@ func (r *routine) directives() (lines []string) {
 		}
 		items[a.role] = append(items[a.role], item)
 	}
-	return slices.Concat(lines, fill("!TRINE$ SUPPLY ", items[hpf.Supplied]),
-		fill("!TRINE$ SCRATCH ", items[hpf.Scratch]), fill("!TRINE$ STATUS ", items[hpf.Status]))
+	return slices.Concat(lines, wrapList("!TRINE$ SUPPLY ", items[hpf.Supplied]),
+		wrapList("!TRINE$ SCRATCH ", items[hpf.Scratch]), wrapList("!TRINE$ STATUS ", items[hpf.Status]))
 }

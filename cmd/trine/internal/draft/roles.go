@@ -21,7 +21,7 @@ var (
 // guess fills in the shapes, the mappings and the !TRINE$ lines.
 func (r *routine) guess() {
 	for _, a := range r.args {
-		if a.typ == "INTEGER" && (a.usage.Comm || commName.MatchString(a.name)) && r.supply(a, "COMM()", true) {
+		if a.typ == "INTEGER" && (a.usage.Comm || commName.MatchString(a.name)) && r.supply(a, "COMM()") {
 			r.local = true
 		}
 	}
@@ -45,9 +45,9 @@ func (r *routine) guess() {
 				a.role = hpf.Scratch
 			}
 		case r.local && rankName.MatchString(a.name):
-			r.supply(a, "RANK()", true)
+			r.supply(a, "RANK()")
 		case r.local && ranksName.MatchString(a.name):
-			r.supply(a, "NRANKS()", false)
+			r.supply(a, "NRANKS()")
 		}
 	}
 	r.guessShapes()
@@ -65,7 +65,7 @@ func reportsOutcome(a *argument) bool {
 	return !strings.HasPrefix(a.name, "ier") && len(positive) > 1 && slices.Min(a.usage.Values) >= 0
 }
 
-// keepsState reports whether an array may be read before it is written, or is written for no use here.
+// keepsState reports whether an array may be read before it is written, or is written but never read here.
 func keepsState(u *fsource.Usage) bool { return u.Exposed || u.Written && !u.Fetched && !u.Escapes }
 
 // canSupply reports whether a is an integer input that nothing gives yet.
@@ -74,11 +74,11 @@ func (a *argument) canSupply() bool {
 		(a.intent == hpf.In || a.guessed && !a.usage.Written)
 }
 
-func (r *routine) supply(a *argument, value string, perRank bool) bool {
+func (r *routine) supply(a *argument, value string) bool {
 	if !a.canSupply() {
 		return false
 	}
-	a.intent, a.role, a.supply, a.perRank = hpf.In, hpf.Supplied, value, perRank
+	a.intent, a.role, a.supply = hpf.In, hpf.Supplied, value
 	return true
 }
 
@@ -99,8 +99,8 @@ func (r *routine) guessDescriptors() {
 			rank = len(matrix.axes)
 		}
 		matrix.axes = slices.Repeat([]axis{{format: "CYCLIC(32)", decided: true}}, rank)
-		r.supply(r.named("i"+matrix.name), "1", false)
-		r.supply(r.named("j"+matrix.name), "1", false)
+		r.supply(r.named("i"+matrix.name), "1")
+		r.supply(r.named("j"+matrix.name), "1")
 	}
 }
 
@@ -110,7 +110,7 @@ func (r *routine) sizeScratch(a *argument) {
 	for k, b := range a.symbol.Dims {
 		length := r.named("l" + a.name)
 		if !a.isOpen(k) {
-			axes[k].extent = extentOf(b, r.inputName(true))
+			axes[k].extent = extentOf(b, r.inputName)
 		} else if len(axes) == 1 && !a.assumedShape() && length.canSupply() && length.preferIn() {
 			axes[k].extent = length.name
 		}
@@ -128,14 +128,22 @@ func (r *routine) sizeScratch(a *argument) {
 	}
 }
 
-// inputName returns a function that names the variables that an extent may use.
-func (r *routine) inputName(perRank bool) func(*fsource.Node) string {
-	return func(n *fsource.Node) string {
-		a := r.dummy(n)
-		if a == nil || !a.symbol.IsInteger() || a.intent == hpf.Out || a.role == hpf.Status ||
-			a.symbol.Is("OPTIONAL") || a.perRank && !perRank {
-			return ""
-		}
-		return a.name
+// inputName returns the name of a variable that a local extent may use, or "".
+func (r *routine) inputName(n *fsource.Node) string {
+	a := r.dummy(n)
+	if a == nil || !a.symbol.IsInteger() || a.intent == hpf.Out || a.role == hpf.Status || a.symbol.Is("OPTIONAL") {
+		return ""
 	}
+	return a.name
+}
+
+// variesByRank matches the supplied values that may differ between ranks.
+var variesByRank = regexp.MustCompile(`^(?:LOCAL_|STORED_SIZE|COMM|RANK)`)
+
+// globalInputName is [routine.inputName] for a global extent.
+func (r *routine) globalInputName(n *fsource.Node) string {
+	if a := r.dummy(n); a != nil && variesByRank.MatchString(a.supply) {
+		return ""
+	}
+	return r.inputName(n)
 }

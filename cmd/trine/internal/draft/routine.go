@@ -16,10 +16,10 @@ type routine struct {
 	external string // if it is not the name
 	module   string
 	label    string // of BIND(C)
-	fortran  bool   // as against F77
+	fortran  bool   // FORTRAN rather than F77
 	local    bool
-	// everywhere makes it LOCAL too, but with every array replicated.
-	everywhere bool
+	// replicated makes it LOCAL too, but with every array replicated.
+	replicated bool
 	result     string // a function's type
 	args       []*argument
 	notes      []string
@@ -39,7 +39,6 @@ type argument struct {
 	axes     []axis
 	role     hpf.Role
 	supply   string
-	perRank  bool     // the supply
 	callback *routine // if it is a procedure
 
 	symbol *fsource.Symbol
@@ -53,15 +52,15 @@ type axis struct {
 	format    string // in DISTRIBUTE; "" is not distributed
 	low, high int    // the shadow
 	// with is the axis of another array that this one is distributed like.
-	with *place
+	with *arrayAxis
 }
 
-type place struct {
+type arrayAxis struct {
 	array *argument
 	axis  int
 }
 
-func (p place) inquire(inquiry string) string {
+func (p arrayAxis) inquire(inquiry string) string {
 	return fmt.Sprintf("%s(%s,%d)", inquiry, p.array.name, p.axis+1)
 }
 
@@ -175,7 +174,7 @@ func guessIntent(u *fsource.Usage, array bool) hpf.Intent {
 	}
 }
 
-// preferIn settles a doubt in favour of INTENT(IN), and reports whether a has that.
+// preferIn makes a guessed intent IN unless a is written, and reports whether a is INTENT(IN).
 func (a *argument) preferIn() bool {
 	if a != nil && a.guessed && !a.usage.Written {
 		a.intent = hpf.In
