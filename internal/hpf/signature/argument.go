@@ -6,7 +6,7 @@ import (
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
-const wrapIt = "an interface cannot express that, so call it through a small routine of your own"
+const writeWrapper = "an interface cannot express that, so call it through a small routine of your own"
 
 var types = map[hpf.Type]param{
 	hpf.Int32:      {class: integer, size: 4, spelling: "INTEGER(4)"},
@@ -38,7 +38,7 @@ func (p param) remedy() string {
 	case p.communicator:
 		return "declare it INTEGER and SUPPLY it with COMM()"
 	case p.suggestion() == "":
-		return wrapIt
+		return writeWrapper
 	default:
 		return "declare it " + p.suggestion()
 	}
@@ -46,7 +46,7 @@ func (p param) remedy() string {
 
 func (c comparison) sameType(t hpf.Type, p param) bool {
 	want := types[t]
-	if p.class == anything || p.class == want.class && (p.size == want.size || p.class == character || p.class == procedure) {
+	if p.class == anyType || p.class == want.class && (p.size == want.size || p.class == character || p.class == procedure) {
 		return true
 	}
 	if c.compiled.fortran {
@@ -67,7 +67,7 @@ func (c comparison) sameType(t hpf.Type, p param) bool {
 func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
 	declared = types[arg.Type].spelling
 	if c.declared.Language == hpf.C && isCommSupply(arg) {
-		if p.communicator && p.passing == byValue || p.class == anything {
+		if p.communicator && p.passing == byValue || p.class == anyType {
 			return "", "", ""
 		}
 		return "an MPI_Comm, from COMM(),", p.spelling, "COMM() is for an argument that is an MPI_Comm in C"
@@ -75,12 +75,12 @@ func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remed
 	if c.compiled.oldStyle && p.passing == byValue && p.class == float {
 		p.size = max(p.size, 8)
 	}
-	if c.emulated() && p.class == character && p.passing == byReference && arg.Type != hpf.Procedure {
-		p.class = anything // char * is the void * of old C
+	if c.isCForFortran() && p.class == character && p.passing == byReference && arg.Type != hpf.Procedure {
+		p.class = anyType // char * is the void * of old C
 	}
 	switch {
 	case p.pointer:
-		return declared, "a POINTER or ALLOCATABLE", wrapIt
+		return declared, "a POINTER or ALLOCATABLE", writeWrapper
 	case p.communicator && !isCommSupply(arg) || !c.sameType(arg.Type, p):
 		return declared, p.spelling, p.remedy()
 	case arg.Type == hpf.Procedure:
@@ -103,7 +103,7 @@ func isCommSupply(arg *hpf.Arg) bool {
 func (c comparison) textDifference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
 	if !c.compiled.fortran {
 		if p.passing == byValue {
-			return "a string", p.spelling + ", passed by value,", wrapIt
+			return "a string", p.spelling + ", passed by value,", writeWrapper
 		}
 		return "", "", ""
 	}
@@ -112,7 +112,7 @@ func (c comparison) textDifference(arg *hpf.Arg, p param) (declared, compiled, r
 		return "", "", ""
 	case arg.OneCharacter && p.form == scalar && (p.size > 1 || p.size == 0 && c.declared.BindC):
 		return "CHARACTER(1)", p.spelling, "declare it CHARACTER(*)"
-	case !arg.OneCharacter && p.size == 1 && c.declared.BindC && p.form != described:
+	case !arg.OneCharacter && p.size == 1 && c.declared.BindC && p.form != inDescriptor:
 		return "CHARACTER(*), which BIND(C) passes in a descriptor,", p.spelling, "declare it CHARACTER(1)"
 	}
 	return "", "", ""
@@ -122,30 +122,30 @@ func (c comparison) shapeDifference(arg *hpf.Arg, p param) (declared, compiled, 
 	rank := len(arg.Dims)
 	colons := colons(p.rank)
 	switch {
-	case p.form == described && p.rank == anyRank && (rank == 0 || c.shimmed()):
-	case rank == 0 && p.form == sequence && !c.shimmed() && p.class == anything:
-	case rank == 0 && (p.form == sequence || p.form == described):
+	case p.form == inDescriptor && p.rank == anyRank && (rank == 0 || c.shimmed()):
+	case rank == 0 && p.form == sequence && !c.shimmed() && p.class == anyType:
+	case rank == 0 && (p.form == sequence || p.form == inDescriptor):
 		return "a scalar", "an array", "give it a shape, such as " + arg.Name + colons
 	case p.form == scalar && mayHoldScalar(arg) && p.passing != byValue:
 	case p.form == scalar && arg.Role == hpf.Private && p.passing != byValue && !c.maybeElemental():
 		return "an array", "a scalar", "declare it " + arg.Name + "(1), and pass a slice of one element"
 	case rank > 0 && p.form == scalar && !c.maybeElemental():
 		return "an array", "a scalar", "declare it without a shape"
-	case p.form == described && p.rank != anyRank && p.rank != rank:
+	case p.form == inDescriptor && p.rank != anyRank && p.rank != rank:
 		return fmt.Sprintf("of rank %d", rank), fmt.Sprintf("assumed-shape of rank %d", p.rank), "declare it " + arg.Name + colons
 	case c.shimmed():
-	case p.form == described && !arg.Descriptor && c.declared.Language != hpf.Fortran:
+	case p.form == inDescriptor && !arg.Descriptor && c.declared.Language != hpf.Fortran:
 		return "passed by address", "assumed-shape", "make the routine's kind FORTRAN_LOCAL or FORTRAN_SERIAL"
-	case p.form == described && !arg.Descriptor:
+	case p.form == inDescriptor && !arg.Descriptor:
 		return "explicit-shape", "assumed-shape", "declare it " + arg.Name + colons
-	case arg.Descriptor && (p.form == sequence || p.form == scalarOrArray && p.class != anything):
+	case arg.Descriptor && (p.form == sequence || p.form == scalarOrArray && p.class != anyType):
 		return "assumed-shape", "explicit-shape or assumed-size", "write its last extent as *, or make the routine's kind F77_LOCAL or F77_SERIAL"
 	}
 	return "", "", ""
 }
 
 func (c comparison) passingDifference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
-	if c.shimmed() || p.passing == untold || arg.ByValue == (p.passing == byValue) {
+	if c.shimmed() || p.passing == passingUnknown || arg.ByValue == (p.passing == byValue) {
 		return "", "", ""
 	}
 	declared, compiled = "passed by reference", "by value"

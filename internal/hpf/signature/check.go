@@ -34,7 +34,7 @@ func (s Source) inspect(r *hpf.Routine, libraries []string, debugDir string) (_ 
 		return dummies, s.checkIntents(r)
 	}
 	if c.shimmed() && c.positions == nil {
-		if c.positions, err = match(r, c.compiled.names(), false, c.where()); err != nil {
+		if c.positions, err = match(r, c.compiled.names(), c.where()); err != nil {
 			return nil, err
 		}
 	}
@@ -86,8 +86,8 @@ func isShimmed(r *hpf.Routine) bool { return r.Module != "" && !r.BindC }
 // maybeElemental reports whether the shim may pass an array for a scalar.
 func (c comparison) maybeElemental() bool { return c.shimmed() && c.compiled.mayBeElemental }
 
-// emulated reports whether C code stands in for a Fortran routine, as f2c's does.
-func (c comparison) emulated() bool {
+// isCForFortran reports whether C code stands in for a Fortran routine, as f2c's does.
+func (c comparison) isCForFortran() bool {
 	return !c.compiled.fortran && c.declared.Language != hpf.C && !c.declared.BindC
 }
 
@@ -140,7 +140,7 @@ func (c comparison) run() error {
 func (c comparison) callback(declared *hpf.Routine, compiled routine) error {
 	compiled.place, compiled.params = c.compiled.place, slices.Clone(compiled.params)
 	for i, p := range slices.Backward(compiled.params) {
-		if p.passing != byReference || p.class != anything && p.class != record {
+		if p.passing != byReference || p.class != anyType && p.class != record {
 			continue
 		}
 		if compiled.params[i] = (param{form: scalarOrArray}); i >= len(declared.Args) && i == len(compiled.params)-1 {
@@ -156,7 +156,7 @@ func (c comparison) count() error {
 	if r.Language == hpf.C {
 		most += c.compiled.hidden // which C has to spell out
 	}
-	if c.emulated() {
+	if c.isCForFortran() {
 		for _, arg := range r.Args {
 			if arg.Type == hpf.Character && least > 0 && params[least-1].passing == byValue {
 				least--
@@ -167,7 +167,7 @@ func (c comparison) count() error {
 		return nil
 	}
 	return mistake(r.Pos, "%s has %s here but %d %s; %s",
-		r.Name, human.Count(len(r.Args), "argument", "arguments"), len(params), c.where(), listThem(c.compiled.names()))
+		r.Name, human.Count(len(r.Args), "argument", "arguments"), len(params), c.where(), listArguments(c.compiled.names()))
 }
 
 func (c comparison) result() error {
@@ -178,8 +178,8 @@ func (c comparison) result() error {
 	case result == nil:
 		return mistake(r.Pos, "%s is a function here but returns nothing %s; declare it as a SUBROUTINE", r.Name, c.where())
 	case result.pointer && !c.shimmed():
-		return mistake(r.Pos, "the result of %s is a POINTER or ALLOCATABLE %s; %s", r.Name, c.where(), wrapIt)
-	case r.Result == nil && c.emulated() && result.class == integer:
+		return mistake(r.Pos, "the result of %s is a POINTER or ALLOCATABLE %s; %s", r.Name, c.where(), writeWrapper)
+	case r.Result == nil && c.isCForFortran() && result.class == integer:
 		return nil
 	case !c.compiled.fortran && result.passing == byReference:
 		if r.Result == nil {
@@ -189,11 +189,11 @@ func (c comparison) result() error {
 		return mistake(r.Pos, "%s is a subroutine here but a function returning %s %s; declare it as a FUNCTION of type %s",
 			r.Name, result.spelling, c.where(), result.suggestion())
 	case r.Result == nil:
-		return mistake(r.Pos, "%s is a subroutine here but a function returning %s %s; %s", r.Name, result.spelling, c.where(), wrapIt)
+		return mistake(r.Pos, "%s is a subroutine here but a function returning %s %s; %s", r.Name, result.spelling, c.where(), writeWrapper)
 	case c.sameType(r.Result.Type, *result):
 		return nil
 	}
-	remedy := wrapIt
+	remedy := writeWrapper
 	if result.passing != byReference {
 		remedy = result.remedy()
 	}

@@ -44,7 +44,7 @@ func (c comparison) refine(dummies []Dummy) {
 		switch {
 		case arg.Type == hpf.Character && !d.C && p.class == character && p.form == scalar:
 			d.Length = p.size
-		case arg.Dims == nil || p.form == described:
+		case arg.Dims == nil || p.form == inDescriptor:
 		case p.size != types[arg.Type].size: // such as C's double[2] for a complex
 			d.Axes = nil
 		case d.Axes == nil:

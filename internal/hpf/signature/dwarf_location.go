@@ -59,7 +59,7 @@ func classify(expression []byte) passing {
 			return byReference
 		}
 	}
-	return untold
+	return passingUnknown
 }
 
 // isFrameRegister reports whether a register may address the stack, on amd64 or arm64.

@@ -101,7 +101,7 @@ func (d *debugInfo) describe(unit, source, code *dwarf.Entry) *routine {
 			if p.class == procedure && !r.fortran && source.Tag == dwarf.TagSubprogram {
 				p.signature = d.pointee(unit, e)
 			}
-			if r.fortran && p.passing == untold && p.form == scalar {
+			if r.fortran && p.passing == passingUnknown && p.form == scalar {
 				p.passing = passings[e.Offset]
 			}
 			r.params = append(r.params, p)

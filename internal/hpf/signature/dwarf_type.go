@@ -78,7 +78,7 @@ func (d *debugInfo) fortranType(p *param, e *dwarf.Entry) {
 		p.form, p.rank = sequence, len(d.children(t))
 		p.extents = d.extents(t, 1)
 		if has(t, dwarf.AttrDataLocation) {
-			p.form = described
+			p.form = inDescriptor
 		}
 		if has(t, dwarf.AttrRank) || p.rank == maxRank { // as DWARF 4 shows an assumed rank
 			p.rank = anyRank
@@ -89,9 +89,9 @@ func (d *debugInfo) fortranType(p *param, e *dwarf.Entry) {
 	p.element(t)
 	switch {
 	case p.class == record && text(t, dwarf.AttrName) == "": // the descriptor of x(lo:), as gfortran shows it
-		p.class, p.form, p.rank = anything, described, anyRank
+		p.class, p.form, p.rank = anyType, inDescriptor, anyRank
 	case p.class == address: // TYPE(*) or TYPE(C_PTR)
-		p.class = anything
+		p.class = anyType
 	case p.class == character && t.Tag == dwarf.TagBaseType && strings.HasPrefix(text(t, dwarf.AttrName), "integer"):
 		p.class = integer
 	}
@@ -121,14 +121,14 @@ func (d *debugInfo) extents(array *dwarf.Entry, defaultLower int64) (extents []i
 // cDescriptor describes a dummy x of a BIND(C) routine that arrives as a
 // CFI_cdesc_t. The argument is named _x, and only a local x has its type.
 func (d *debugInfo) cDescriptor(name string, locals []*dwarf.Entry) param {
-	p := param{name: name, form: described, rank: anyRank, spelling: fortranSpelling(anything, 0)}
+	p := param{name: name, form: inDescriptor, rank: anyRank, spelling: fortranSpelling(anyType, 0)}
 	for _, e := range locals {
 		if e.Tag == dwarf.TagVariable && text(e, dwarf.AttrName) == name {
 			p = d.param(e, true)
 		}
 	}
 	if p.form == sequence {
-		p.form = described
+		p.form = inDescriptor
 	}
 	return p
 }
@@ -170,7 +170,7 @@ func (d *debugInfo) cType(p *param, e *dwarf.Entry) {
 		p.spelling = cmp.Or(text(t, dwarf.AttrName), "enum") + suffix
 	}
 	if p.class == record && strings.HasPrefix(p.spelling, "CFI_cdesc_t") {
-		p.class, p.form, p.rank = anything, described, anyRank
+		p.class, p.form, p.rank = anyType, inDescriptor, anyRank
 	}
 }
 

@@ -73,7 +73,7 @@ func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here
 	case arg.Intent != hpf.Out, arg.Accumulate && d.Intent != "IN": // which starts from zeros
 	case d.Intent == "INOUT" && given, d.Intent == "IN" && (given || arg.Role == hpf.Status):
 		return "INTENT(OUT)", there, "declare it " + there
-	case d.Intent == "" && d.ReadsFirst && given && arg.Reduce == "": // and so does a scalar
+	case d.Intent == "" && d.ReadsFirst && given && arg.Reduce == "": // a REDUCE scalar starts from zero too
 		return "INTENT(OUT)", "is read before it is set", "declare it INTENT(INOUT)"
 	}
 	return "", "", ""
@@ -86,7 +86,7 @@ func (s Source) written(d *fsource.Dummy) string {
 	return "is written, by way of " + d.WrittenBy + ","
 }
 
-// checkCallback lets any one call do, since old code passes one procedure for several that it may not use.
+// checkCallback passes if any one call matches, since old code passes one procedure for several that it may not use.
 func (s Source) checkCallback(callback *hpf.Routine, calls []fsource.Callback) error {
 	if len(calls) == 0 || slices.ContainsFunc(calls, func(c fsource.Callback) bool { return callDifference(callback, c) == "" }) {
 		return nil

@@ -115,9 +115,9 @@ func (c comparison) positionalResult() (here, there, remedy string) {
 
 func (c comparison) positionalDifference(arg *hpf.Arg, p param) (here, there, remedy string) {
 	isBare := arg.Role == hpf.Private // an argument of fortranbridge.Routine.Call
-	isData := p.form == scalar && p.class != procedure && p.class != anything && !p.communicator
+	isData := p.form == scalar && p.class != procedure && p.class != anyType && !p.communicator
 	switch {
-	case p.form == described && arg.Type != hpf.Byte || p.pointer:
+	case p.form == inDescriptor && arg.Type != hpf.Byte || p.pointer:
 		return "passed by address", "assumed-shape, POINTER or ALLOCATABLE", needsInterface
 	case isAddress(arg) && !isData:
 	case p.communicator && p.passing == byValue && p.size != types[arg.Type].size:
@@ -159,7 +159,7 @@ func (c comparison) holds(arg *hpf.Arg, p param) bool {
 		return size == p.size
 	case p.class == address:
 		return arg.Type == hpf.Int64 || arg.Type == hpf.Byte
-	case arg.Type == hpf.Byte && isArray, c.emulated() && p.class == character && p.passing == byReference:
+	case arg.Type == hpf.Byte && isArray, c.isCForFortran() && p.class == character && p.passing == byReference:
 		return true // untyped memory
 	case isWhole && takesWhole && arg.ByValue:
 		return size <= max(p.size, 4) // it fills a register, and C has no constants narrower than an int

@@ -99,11 +99,11 @@ func (l Library) choose(r *hpf.Routine, specifics []fsource.Specific) (Source, e
 	var bestErr error
 	var forms []string
 	var known []*fsource.Routine
-	bestRank, allKnown := -1, true
+	bestScore, allKnown := -1, true
 	for _, specific := range specifics {
 		s := Source{routine: l.summary.Routines[specific.Symbol], library: l.path, symbol: specific.Symbol, keywords: specific.Keywords}
 		var err error
-		s.positions, err = match(r, s.keywords, true, s.where())
+		s.positions, err = matchOrRename(r, s.keywords, s.where())
 		if err == nil {
 			err = s.checkLeftOut(r)
 		}
@@ -114,21 +114,21 @@ func (l Library) choose(r *hpf.Routine, specifics []fsource.Specific) (Source, e
 			continue
 		}
 		forms, known = append(forms, s.form()), append(known, s.routine)
-		if rank := s.suits(r, err == nil); rank > bestRank {
-			best, bestErr, bestRank = s, err, rank
+		if score := s.score(r, err == nil); score > bestScore {
+			best, bestErr, bestScore = s, err, score
 		}
 	}
 	switch {
-	case !allKnown && bestRank < exactMatch:
+	case !allKnown && bestScore < exactMatch:
 		return Source{candidates: known}, nil
-	case bestRank < 0:
+	case bestScore < 0:
 		return Source{}, mistake(r.Pos, "the generic name %s has no procedure with the arguments of %s; declare one of these: %s",
 			r.External, r.Name, strings.Join(forms, "; "))
 	}
 	return best, bestErr
 }
 
-// These weigh how well a specific procedure suits an interface.
+// These add up to the score of a specific procedure against an interface.
 const (
 	notElemental = 1 << iota
 	sameNames
@@ -136,12 +136,12 @@ const (
 	exactMatch = wellFormed + sameNames + notElemental
 )
 
-// suits returns a sum of those weights, or -1 if a type or a rank differs.
-func (s Source) suits(r *hpf.Routine, ok bool) int {
+// score returns a sum of those, or -1 if a type or a rank differs.
+func (s Source) score(r *hpf.Routine, isWellFormed bool) int {
 	if s.positions == nil {
 		return -1
 	}
-	weight := sameNames
+	total := sameNames
 	for _, arg := range r.Args {
 		d := s.dummy(arg)
 		if d == nil || !d.Procedure && !sameType(arg.Type, d.Type) || d.Procedure != (arg.Type == hpf.Procedure) ||
@@ -149,16 +149,16 @@ func (s Source) suits(r *hpf.Routine, ok bool) int {
 			return -1
 		}
 		if !strings.EqualFold(s.Keyword(arg), arg.Name) {
-			weight = 0
+			total = 0
 		}
 	}
-	if ok {
-		weight += wellFormed
+	if isWellFormed {
+		total += wellFormed
 	}
 	if !s.routine.Elemental {
-		weight += notElemental
+		total += notElemental
 	}
-	return weight
+	return total
 }
 
 // sameType takes a type that does not show, or that stands for any, to be right.
@@ -217,35 +217,41 @@ func (s Source) where() string {
 func (s Source) checkLeftOut(r *hpf.Routine) error {
 	for i := 0; s.routine != nil && i < len(s.routine.Dummies); i++ {
 		if d := s.routine.Dummies[i]; !d.Optional && !slices.Contains(s.positions, i) {
-			return mistake(r.Pos, "%s leaves out %s, which is not OPTIONAL %s; %s", r.Name, d.Name, s.where(), listThem(s.keywords))
+			return mistake(r.Pos, "%s leaves out %s, which is not OPTIONAL %s; %s", r.Name, d.Name, s.where(), listArguments(s.keywords))
 		}
 	}
 	return nil
 }
 
-func listThem(names []string) string {
+func listArguments(names []string) string {
 	return "list them as the routine does: (" + strings.Join(names, ", ") + ")"
 }
 
+// matchOrRename is [match], but lets a full list of arguments rename them.
+func matchOrRename(r *hpf.Routine, names []string, where string) ([]int, error) {
+	positions, err := match(r, names, where)
+	if positions != nil || len(names) != len(r.Args) {
+		return positions, err
+	}
+	for i := range r.Args {
+		positions = append(positions, i)
+	}
+	return positions, checkOrder(r, names, where)
+}
+
 // match returns the position of each argument among the names of a procedure's dummies.
-// A full list may rename them. The positions are valid too if only the order is wrong.
-func match(r *hpf.Routine, names []string, mayRename bool, where string) ([]int, error) {
+// The positions are nil if a name is unknown, and valid if only the order is wrong.
+func match(r *hpf.Routine, names []string, where string) ([]int, error) {
 	positions := make([]int, len(r.Args))
 	for i, arg := range r.Args {
 		positions[i] = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, arg.Name) })
-	}
-	if unknown := slices.Index(positions, -1); unknown >= 0 && (!mayRename || len(names) != len(r.Args)) {
-		arg := r.Args[unknown]
-		return nil, mistake(arg.Pos, "%s has no argument %s %s; %s", r.Name, arg.Name, where, listThem(names))
-	} else if unknown >= 0 {
-		for i := range positions {
-			positions[i] = i
+		if positions[i] < 0 {
+			return nil, mistake(arg.Pos, "%s has no argument %s %s; %s", r.Name, arg.Name, where, listArguments(names))
 		}
-		return positions, checkOrder(r, names, where)
 	}
 	for i := 1; i < len(positions); i++ {
 		if positions[i] < positions[i-1] {
-			return positions, mistake(r.Pos, "%s has %s before %s here but after it %s; %s", r.Name, r.Args[i-1].Name, r.Args[i].Name, where, listThem(names))
+			return positions, mistake(r.Pos, "%s has %s before %s here but after it %s; %s", r.Name, r.Args[i-1].Name, r.Args[i].Name, where, listArguments(names))
 		}
 	}
 	return positions, nil
@@ -261,7 +267,7 @@ func checkOrder(r *hpf.Routine, names []string, where string) error {
 		}
 		// With another type, the name is a coincidence.
 		if other := args[j]; strings.EqualFold(other.Name, names[i]) || other.Type == arg.Type && (other.Dims == nil) == (arg.Dims == nil) {
-			return mistake(r.Pos, "%s is argument %d of %s here but argument %d %s; %s", arg.Name, i+1, r.Name, j+1, where, listThem(names))
+			return mistake(r.Pos, "%s is argument %d of %s here but argument %d %s; %s", arg.Name, i+1, r.Name, j+1, where, listArguments(names))
 		}
 	}
 	return nil

@@ -35,7 +35,7 @@ func (r *routine) names() (names []string) {
 type class int
 
 const (
-	anything class = iota // void *, TYPE(*), or not recorded
+	anyType class = iota // void *, TYPE(*), or not recorded
 	integer
 	float
 	complexFloat
@@ -53,14 +53,14 @@ type form int
 const (
 	scalar        form = iota
 	sequence           // explicit shape or assumed size
-	described          // assumed shape or rank
+	inDescriptor       // assumed shape or rank
 	scalarOrArray      // a C pointer
 )
 
 type passing int
 
 const (
-	untold passing = iota
+	passingUnknown passing = iota
 	byValue
 	byReference
 )
@@ -101,7 +101,7 @@ func fortranSpelling(c class, size int) string {
 		return fmt.Sprintf("CHARACTER(%d)", size)
 	case procedure:
 		return "a procedure"
-	case anything:
+	case anyType:
 		return "of any type"
 	default:
 		return "of another type"
@@ -127,7 +127,7 @@ func (s Source) compiled(r *hpf.Routine, libraries []string, debugDir string) *r
 		if d.Rank != 0 || result.class == character && !source.BindC {
 			result = hiddenResult
 		}
-		found.result, result.passing = &result, untold
+		found.result, result.passing = &result, passingUnknown
 	}
 	return found
 }
@@ -146,7 +146,7 @@ func paramOf(d fsource.Dummy) param {
 	if d.Procedure || d.ByValue && d.Type.Kind == "c_funptr" {
 		p.class = procedure
 	} else if isAddress {
-		p.class, p.size = anything, 8
+		p.class, p.size = anyType, 8
 	}
 	kind, _ := strconv.Atoi(d.Type.Kind) // that of a derived type is its name
 	switch p.class {
@@ -163,12 +163,12 @@ func paramOf(d fsource.Dummy) param {
 	}
 	switch {
 	case d.AssumedShape || d.Rank == anyRank || d.Rank > 0 && d.Pointer:
-		p.form = described
+		p.form = inDescriptor
 	case d.Rank > 0:
 		p.form = sequence
 	case isAddress && d.ByValue: // as C's void *
 		p.form, p.passing = scalarOrArray, byReference
-	case p.class == anything:
+	case p.class == anyType:
 		p.form = scalarOrArray
 	case d.ByValue:
 		p.passing = byValue

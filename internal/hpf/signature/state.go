@@ -15,7 +15,7 @@ type Use struct {
 }
 
 // admitted holds the routines that this process has loaded, by their libraries. All
-// who load one library share its data.
+// users of one library share its data.
 var admitted = struct {
 	sync.Mutex
 	uses map[string]map[useKey]Use
@@ -34,16 +34,16 @@ func Admit(u Use, declared []Use) error {
 		return nil
 	}
 	for _, other := range declared {
-		if err := mixture(u, other); err != nil {
+		if err := checkModels(u, other); err != nil {
 			return err
 		}
 	}
 	admitted.Lock()
 	defer admitted.Unlock()
 	uses := admitted.uses[u.Source.library]
-	var first error // in the order of their texts, so that all ranks have one
+	var first error // alphabetically, so that all ranks report the same one
 	for _, other := range uses {
-		if err := mixture(u, other); err != nil && (first == nil || err.Error() < first.Error()) {
+		if err := checkModels(u, other); err != nil && (first == nil || err.Error() < first.Error()) {
 			first = err
 		}
 	}
@@ -58,7 +58,7 @@ func Admit(u Use, declared []Use) error {
 	return nil
 }
 
-func mixture(serial, local Use) error {
+func checkModels(serial, local Use) error {
 	if local.Serial {
 		serial, local = local, serial
 	}
