@@ -8,6 +8,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
+	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -47,7 +48,13 @@ func TestNeedsWorld(t *testing.T) {
 	assert.Empty(t, compiled.named("ranks").NeedsWorld())
 	assert.Empty(t, compiled.named("by_header").NeedsWorld())
 
-	binary := asBinary(t, compiled)
+	assert.Contains(t, asBinary(t, compiled).named("world").NeedsWorld(), "MPI_COMM_WORLD at ranks.c:16") // from its summary
+
+	sources, err := compiled.sources()
+	require.NoError(t, err)
+	withoutSummary, err := build.Cached(sources, build.Options{})
+	require.NoError(t, err)
+	binary := New(compiled.file, Build{Libraries: []string{withoutSummary}})
 	assert.Contains(t, binary.named("world").NeedsWorld(), "communicates (it calls MPI_Allreduce)")
 	assert.Empty(t, binary.named("ranks").NeedsWorld())
 	assert.Empty(t, asBinary(t, sample(t, "plain")).named("tick").NeedsWorld())
