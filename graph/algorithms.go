@@ -13,7 +13,7 @@ import (
 // UntilSettled, as PageRank's iterations, goes on until the ranks change by less than 10⁻¹² in all.
 const UntilSettled = -1
 
-// PageRank returns the rank of eachStep vertex as LDBC Graphalytics defines it, and the iterations
+// PageRank returns the rank of each vertex as LDBC Graphalytics defines it, and the iterations
 // that it took. All start at 1/n. In an iteration a vertex passes the share damping of its rank
 // evenly along its edges, or to all vertices if it has none; the rest goes to all. The usual
 // damping is 0.85. Weights are ignored.
@@ -69,7 +69,7 @@ func keepLeast[V int64 | float64](_ Vertex, value, received V) (V, bool) {
 
 func sendValue[V runtime.Element](_ Vertex, value V) V { return value }
 
-// ShortestPaths returns the length of the shortest path to eachStep vertex from the one whose id
+// ShortestPaths returns the length of the shortest path to each vertex from the one whose id
 // is source, or +Inf if there is none. No weight may be negative.
 //
 // Collective: all ranks pass the same source.
@@ -98,7 +98,7 @@ func ShortestPaths(ctx context.Context, g *Graph, source int64) (distances *runt
 	return distances, nil
 }
 
-// Components labels eachStep vertex with the least id in its weakly connected component. A
+// Components labels each vertex with the least id in its weakly connected component. A
 // directed graph is first built again without directions, which takes as much memory again.
 //
 // Collective.
@@ -110,7 +110,7 @@ func Components(ctx context.Context, g *Graph) (labels *runtime.Array[int64], er
 			undirected = g.undirected()
 		}
 		// Each component elects the vertex with the least hash as its leader. If the least id
-		// spread instead, eachStep vertex of a sorted path would change at every step.
+		// spread instead, each vertex of a sorted path would change at every step.
 		leaders := valuesOf(g, func(v Vertex) int64 { return int64(hashIndex(v.Index()))*maxVertices + int64(v.Index()) })
 		defer leaders.Free()
 		runProgram(ctx, o, undirected, leaders, Program[int64, int64]{Send: sendValue[int64], Combine: Minimum[int64](), Update: keepLeast[int64]}, new(int))

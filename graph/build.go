@@ -64,7 +64,7 @@ func allocate[T any](n int) []T {
 	return make([]T, n)
 }
 
-// storeEdges stores the edges. Collective.
+// storeEdges sends all ranks' edges to their vertices, and stores them. Collective.
 func (g *Graph) storeEdges(src source, s settings) {
 	bar := progress.Start("building the graph", 4)
 	defer bar.Close()

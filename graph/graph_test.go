@@ -3,6 +3,7 @@ package graph_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -222,6 +223,14 @@ func refusals(t *testing.T, team *runtime.Team) {
 	steps, err := graph.Run(stopped, g, values, endless)
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.Equal(t, 4, steps)
+	_, _, err = graph.PageRank(stopped, g, 0.85, 1)
+	assert.ErrorIs(t, err, context.Canceled)
+	assert.NotContains(t, fmt.Sprint(err), "graph.Run", "the user did not call that")
+	var noContext context.Context
+	_, _, err = graph.BFS(noContext, g, 1)
+	assert.ErrorContains(t, err, "graph.BFS: the context is nil")
+	_, err = graph.Build(team, nil, graph.VertexFile("g.v"))
+	assert.EqualError(t, err, "graph.Build: it does not take the option VertexFile")
 	endless.Before = func(int, int) (bool, error) {
 		if last {
 			return true, errors.ErrUnsupported

@@ -25,24 +25,19 @@ import (
 // Collective: all ranks pass the same mapping and size.
 func Assemble(t *runtime.Team, m layout.Mapping, rows, columns int, entries *Triplets) (*Matrix, error) {
 	a := &Matrix{team: (*team.Team)(t)}
-	if t == nil {
-		return nil, fmt.Errorf("sparse.Assemble: %w", a.team.Enter())
+	o := collective.Begin("sparse.Assemble", a.team).With("of %dx%d %v", rows, columns, m)
+	if t != nil {
+		o.Refuse(a.distribute(m, rows, columns)).Refuse(entries.check(rows, columns))
+		o.WithHash(agree.Hash(0).Layout(a.rows))
 	}
-	step := agree.Hash(0)
-	err := a.place(m, rows, columns)
-	if err == nil {
-		step, err = step.Layout(a.rows).Int(columns), entries.check(rows, columns)
-	}
-	err = a.team.Do("sparse.Assemble", step, err, func() string { return fmt.Sprintf("of %dx%d %v", rows, columns, m) }, func() error {
-		return collective.Attempt(func() { a.assemble(entries) })
-	})
-	if err != nil {
+	if err := o.Run(func() { a.assemble(entries) }); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *Matrix) place(m layout.Mapping, rows, columns int) (err error) {
+// distribute sets the layouts of the rows and columns. Not collective.
+func (a *Matrix) distribute(m layout.Mapping, rows, columns int) (err error) {
 	ranks := a.team.Comm().Size()
 	if a.rows, err = layout.New(m, ranks, rows); err == nil && dist.HasShadows(a.rows) {
 		a.rows, err = layout.New(m.Shadow().Periodic(), ranks, rows)
@@ -106,6 +101,7 @@ type rowEntry struct {
 
 func byColumn(a, b rowEntry) int { return cmp.Compare(a.column, b.column) }
 
+// assemble stores all ranks' entries. Collective.
 func (a *Matrix) assemble(entries *Triplets) {
 	c := a.team.Comm()
 	rows := heldBy(a.rows, c.Rank())

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/mtx"
@@ -23,16 +22,15 @@ import (
 // Collective: all ranks pass the same mapping and path. A failure to do with the file
 // wraps the same [*arrayio.Error] on all.
 func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
-	a, call := &Matrix{team: (*team.Team)(t)}, "of "+path+" as "+m.String()
-	err := a.team.Do("sparse.Read", agree.Of(call), nil, func() string { return call }, func() error {
+	a := &Matrix{team: (*team.Team)(t)}
+	err := collective.Begin("sparse.Read", a.team).With("of %s as %v", path, m).Run(func() {
 		err := teamfile.Read(a.team, path, func(in *teamfile.Input) error {
 			return collective.Attempt(func() { a.read(m, in) })
 		})
 		if err != nil {
 			line, cause := teamfile.Locate(err)
-			return &arrayio.Error{Path: path, Line: line, Err: cause}
+			collective.Check(&arrayio.Error{Path: path, Line: line, Err: cause})
 		}
-		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -47,7 +45,7 @@ func (a *Matrix) read(m layout.Mapping, in *teamfile.Input) {
 	if f.Field == mtx.Complex {
 		collective.Check(errComplex)
 	}
-	collective.Check(a.team.Share(a.place(m, f.Rows, f.Cols)))
+	collective.Check(a.team.Share(a.distribute(m, f.Rows, f.Cols)))
 	var entries Triplets
 	const lower, upper = 0, 1
 	listed := make([]bool, 2)

@@ -62,7 +62,7 @@ type graphFacts struct {
 	kind        string
 }
 
-// factsOf is the size of a graph, and its traffic so far. Collective.
+// factsOf returns the size of a graph, and its traffic so far. Collective.
 func factsOf(g *graph.Graph) (graphFacts, error) {
 	u, err := g.Usage()
 	return graphFacts{g.Vertices(), g.Edges(), g.Duplicates(), g.Directed(), g.Team().Size(), g.Techniques(),

@@ -1,4 +1,4 @@
-// Package prefetch asks for memory before it is needed, for which Go has no built-in.
+// Package prefetch loads memory into the cache before it is needed. Go has no built-in for that.
 package prefetch
 
 import "unsafe"

@@ -101,6 +101,7 @@ type Voter struct {
 	ballot ballot
 }
 
+// A ballot is the step and its complement, the error's hash and its complement, and a priority.
 type ballot [5]int64
 
 // New returns a voter for c. Not collective.
@@ -117,18 +118,19 @@ func New(c *mpi.Comm) *Voter {
 // Collective.
 func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 	defer profile.Wait().End()
+	// The rank with the highest priority is the one to quote: the lowest that has an error.
 	var failure Hash
-	first := 0
+	priority := 0
 	if err != nil {
-		failure, first = Of(strings.Join(causes(err), "\n"))|1, v.comm.Size()-v.comm.Rank()
+		failure, priority = Of(strings.Join(causes(err), "\n"))|1, v.comm.Size()-v.comm.Rank()
 		// A rank that only passes on what another told it is not the one to quote.
 		if relayed := (*RankError)(nil); !errors.As(err, &relayed) {
-			first += v.comm.Size()
+			priority += v.comm.Size()
 		}
 	}
 	// The maximum of x and of ^x tell whether x is the same everywhere.
 	b := &v.ballot
-	*b = ballot{int64(step), ^int64(step), int64(failure), ^int64(failure), int64(first)}
+	*b = ballot{int64(step), ^int64(step), int64(failure), ^int64(failure), int64(priority)}
 	if v.shared != nil {
 		v.shared.maximum(b)
 	} else if err := mpi.Allreduce(v.comm, b[:], mpi.Max); err != nil {
@@ -136,7 +138,7 @@ func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 	}
 	switch {
 	case b[2] != ^b[3]:
-		return v.spread((2*v.comm.Size()-int(b[4]))%v.comm.Size(), err)
+		return v.broadcastError((2*v.comm.Size()-int(b[4]))%v.comm.Size(), err)
 	case err == nil && !v.InStep():
 		return v.mismatch(step, describe()+"\x00"+source())
 	}
@@ -147,7 +149,8 @@ func (v *Voter) Vote(step Hash, err error, describe func() string) error {
 // Not collective.
 func (v *Voter) InStep() bool { return v.ballot[0] == ^v.ballot[1] }
 
-func (v *Voter) spread(rank int, err error) error {
+// broadcastError returns one rank's error on all. Collective.
+func (v *Voter) broadcastError(rank int, err error) error {
 	const separator = "\x00\x01"
 	var text string
 	if v.comm.Rank() == rank {
@@ -161,7 +164,7 @@ func (v *Voter) spread(rank int, err error) error {
 	return &RankError{rank, parts[0], parts[1:]}
 }
 
-// source returns the program's line, or "". The end of a body has none of its own.
+// source returns the program's line, or "". The vote at the end of runtime.Main has none.
 func source() string {
 	if p := callsite.Here(); p.File != "" && p.Operation != "runtime.Main" {
 		return p.Source()
@@ -169,28 +172,29 @@ func source() string {
 	return ""
 }
 
+// mismatch describes rank 0's step and the lowest rank's that differs. Collective.
 func (v *Voter) mismatch(step Hash, mine string) error {
-	leader, odd := []Hash{step}, []int{v.comm.Size()}
+	leader, differing := []Hash{step}, []int{v.comm.Size()}
 	if err := mpi.Bcast(v.comm, leader, 0); err != nil {
 		return err
 	}
 	if step != leader[0] {
-		odd[0] = v.comm.Rank()
+		differing[0] = v.comm.Rank()
 	}
-	if err := mpi.Allreduce(v.comm, odd, mpi.Min); err != nil {
+	if err := mpi.Allreduce(v.comm, differing, mpi.Min); err != nil {
 		return err
 	}
 	first, err := v.Text(mine, 0)
 	if err != nil {
 		return err
 	}
-	second, err := v.Text(mine, odd[0])
+	second, err := v.Text(mine, differing[0])
 	if err != nil {
 		return err
 	}
 	first, firstLine, _ := strings.Cut(first, "\x00")
 	second, secondLine, _ := strings.Cut(second, "\x00")
-	return &Mismatch{odd[0], first, second, lines(firstLine, secondLine), "all ranks must make the same collective calls, with the same arguments"}
+	return &Mismatch{differing[0], first, second, lines(firstLine, secondLine), "all ranks must make the same collective calls, with the same arguments"}
 }
 
 func lines(first, second string) string {

@@ -106,7 +106,7 @@ func (p *Plan) Wait() {
 // An Order is a sequence in which [Reduce] combines the copies that arrive.
 type Order []int
 
-// Order returns the order of ascending keys, given a key for each copy that is not negative. Collective.
+// Order returns the order of ascending keys, given a key of 0 or more for each copy. Collective.
 func (p *Plan) Order(keys []int) Order {
 	order := Send(p.route, nil, keys)
 	sorted := make([]radix.Record, len(order))

@@ -66,7 +66,7 @@ func (t *Transport) connect(neighbours []int) {
 		if block := t.window.Block(rank); block != nil && k != self {
 			// Cursors that are not zero tell the receiver that the ring is in use.
 			r := ringAt(block, self)
-			r.position = 1<<62 | rand.Uint64()>>2&^(wordBytes-1)
+			r.position = wordBytes * (1 + rand.Uint64N(1<<59))
 			r.written.Store(r.position)
 			r.read.Store(r.position)
 			r.sending, t.to[rank] = true, r
