@@ -101,7 +101,7 @@ func TestTheTimeoutEndsAWait(t *testing.T) {
 			return nil
 		})
 	}, func(o relaunch.Outcome) {
-		assert.Equal(t, heartbeat.OutlastedStatus, o.Status, o.Stderr)
+		assert.Equal(t, heartbeat.TimeoutStatus, o.Status, o.Stderr)
 	}, "TRINE_TIMEOUT=2s")
 }
 
