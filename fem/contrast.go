@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/mesh"
+	"github.com/trine-hpc/trine/internal/mesh/contact"
 )
 
 // cellModuli returns the conductivity or shear modulus at the centre of each cell. It is
@@ -70,7 +71,7 @@ func (p *problem) inclusions(moduli []float64, threshold float64) (list []*inclu
 			}
 			in := byLabel[labels[node]]
 			if in == nil {
-				in = &inclusion{body: body{bounds: boundsAt(p.whole.Node(node))}}
+				in = &inclusion{body: body{bounds: contact.BoxOf(p.whole.Node(node))}}
 				byLabel[labels[node]] = in
 				list = append(list, in)
 			}

@@ -54,10 +54,8 @@ func (e elasticity) moduli(values []field, at vector) (assembly.Moduli, error) {
 		return assembly.Moduli{}, fmt.Errorf("the Young's modulus is %v, but must be positive", young)
 	case !(poisson > -1 && poisson < 0.5):
 		return assembly.Moduli{}, fmt.Errorf("the Poisson's ratio is %v, but must be above -1 and below 0.5", poisson)
-	case e.planeStress:
-		return assembly.LamePlaneStress(young, poisson), nil
 	}
-	return assembly.Lame(young, poisson), nil
+	return assembly.Isotropic{Young: young, Poisson: poisson, PlaneStress: e.planeStress}.Moduli(), nil
 }
 
 func (elasticity) strain(gradient tensor) (symmetric tensor) {

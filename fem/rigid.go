@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/trine-hpc/trine/internal/mesh/contact"
 	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
@@ -16,8 +17,8 @@ const maxLinkage = 100
 
 // A body is a set of cells that are joined by facets. Only its rigid-body modes cost no energy.
 type body struct {
-	bounds
-	cell int // its first
+	bounds contact.Box
+	cell   int // its first
 	// supports has its constrained degrees of freedom, and all that it shares with a constrained body.
 	supports    []support
 	joints      []int32 // the nodes that it shares with other bodies
@@ -31,19 +32,8 @@ type support struct {
 	axis int
 }
 
-// bounds are a bounding box.
-type bounds struct{ low, high vector }
-
-func boundsAt(p vector) bounds { return bounds{p, p} }
-
-func (b *bounds) extend(p vector) {
-	for k, x := range p {
-		b.low[k], b.high[k] = min(b.low[k], x), max(b.high[k], x)
-	}
-}
-
 func (p *problem) addNode(b *body, node int32) {
-	b.extend(p.whole.Node(node))
+	b.bounds = b.bounds.Union(contact.BoxOf(p.whole.Node(node)))
 	for axis := range p.components {
 		if p.dirichlet.Constrained[p.dof(node, axis)] {
 			b.supports = append(b.supports, support{node, axis})
@@ -84,7 +74,7 @@ func (l *linkage) findBodies() {
 			id = l.topology.Bodies[c.Number]
 		}
 		if int(id) == len(l.bodies) {
-			l.bodies = append(l.bodies, body{cell: c.Number, bounds: boundsAt(l.whole.Node(c.Nodes[0]))})
+			l.bodies = append(l.bodies, body{cell: c.Number, bounds: contact.BoxOf(l.whole.Node(c.Nodes[0]))})
 		}
 		for _, node := range c.Nodes {
 			switch first := firstBody[node]; {
@@ -160,8 +150,7 @@ func (l *linkage) checkCluster(members []int32) error {
 	together := l.bodies[members[0]]
 	together.supports = nil
 	for _, id := range members {
-		together.extend(l.bodies[id].low)
-		together.extend(l.bodies[id].high)
+		together.bounds = together.bounds.Union(l.bodies[id].bounds)
 		together.supports = append(together.supports, l.bodies[id].supports...)
 	}
 	part := "the part of the mesh that has " + l.whole.NameCell(together.cell)
@@ -201,8 +190,8 @@ func (p *problem) rigidModes() int { return p.components * (p.components + 1) / 
 func (p *problem) modesAt(b *body, at support) (r [6]float64) {
 	var arm, along, diagonal vector
 	for k, x := range p.whole.Node(at.node) {
-		arm[k] = x - (b.low[k]+b.high[k])/2
-		diagonal[k] = b.high[k] - b.low[k]
+		arm[k] = x - (b.bounds.Low[k]+b.bounds.High[k])/2
+		diagonal[k] = b.bounds.High[k] - b.bounds.Low[k]
 	}
 	r[at.axis] = 1
 	along[at.axis] = 2 / element.Norm(diagonal)

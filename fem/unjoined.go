@@ -78,11 +78,11 @@ func (m *Mesh) nameCellOf(nodes []int32) (name string) {
 
 // nameExtent describes the bounding box of the connected component that has a node.
 func (m *Mesh) nameExtent(piece []int32, node int32) string {
-	b := boundsAt(m.whole.Node(node))
+	b := contact.BoxOf(m.whole.Node(node))
 	for other, label := range piece {
 		if label == piece[node] {
-			b.extend(m.whole.Node(int32(other)))
+			b = b.Union(contact.BoxOf(m.whole.Node(int32(other))))
 		}
 	}
-	return fmt.Sprintf("from %s to %s", m.whole.NamePoint(b.low), m.whole.NamePoint(b.high))
+	return fmt.Sprintf("from %s to %s", m.whole.NamePoint(b.Low), m.whole.NamePoint(b.High))
 }

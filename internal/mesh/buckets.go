@@ -2,14 +2,14 @@ package mesh
 
 import "iter"
 
-// buckets holds items sorted by a small number, and otherwise in their original order.
-type buckets[T any] struct {
+// Buckets holds items sorted by a small number, and otherwise in their original order.
+type Buckets[T any] struct {
 	start []int
 	items []T
 }
 
-// bucketSort is a counting sort. It runs through all twice, to count and to fill.
-func bucketSort[T any](count int, all iter.Seq2[int32, T]) buckets[T] {
+// BucketSort is a counting sort. It runs through all twice, to count and to fill.
+func BucketSort[T any](count int, all iter.Seq2[int32, T]) Buckets[T] {
 	start := make([]int, count+2)
 	for bucket := range all {
 		start[bucket+2]++
@@ -22,7 +22,8 @@ func bucketSort[T any](count int, all iter.Seq2[int32, T]) buckets[T] {
 		items[start[bucket+1]] = item
 		start[bucket+1]++
 	}
-	return buckets[T]{start, items}
+	return Buckets[T]{start, items}
 }
 
-func (b buckets[T]) at(bucket int) []T { return b.items[b.start[bucket]:b.start[bucket+1]] }
+// At returns the items of a bucket, without copying them.
+func (b Buckets[T]) At(bucket int) []T { return b.items[b.start[bucket]:b.start[bucket+1]] }

@@ -38,7 +38,7 @@ func (m *Mesh) MatchFacets(reversed []bool) (t Topology, overlap *Overlap) {
 	// Only facets with the same lowest node are compared, which keeps the work local and nearly linear.
 	byLowestNode := m.cellFacets(reversed)
 	for node := range int32(m.NumNodes()) {
-		facets := byLowestNode.at(int(node))
+		facets := byLowestNode.At(int(node))
 		slices.SortFunc(facets, compareCellFacets)
 		for i, f := range facets {
 			switch {
@@ -132,8 +132,8 @@ func compareCellFacets(a, b cellFacet) int {
 }
 
 // cellFacets returns every facet of every cell, by its lowest node.
-func (m *Mesh) cellFacets(reversed []bool) buckets[cellFacet] {
-	return bucketSort(m.NumNodes(), func(yield func(int32, cellFacet) bool) {
+func (m *Mesh) cellFacets(reversed []bool) Buckets[cellFacet] {
+	return BucketSort(m.NumNodes(), func(yield func(int32, cellFacet) bool) {
 		var nodes [4]int32
 		number := int32(0)
 		for _, b := range m.Cells() {

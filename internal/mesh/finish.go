@@ -100,7 +100,7 @@ func (r *reader) appendLoose(loose []LooseFace, faces Block, renumbered []int32)
 // mergeRepeats gives the first of the elements with the same nodes the groups of all.
 // Format 2.2 writes an element once for each of its groups, under a new tag each time.
 func (r *reader) mergeRepeats(b Block) {
-	byLowestNode := bucketSort(len(r.nodeTags), func(yield func(int32, int32) bool) {
+	byLowestNode := BucketSort(len(r.nodeTags), func(yield func(int32, int32) bool) {
 		for e := range b.Len() {
 			if !yield(slices.Min(b.Element(e)), int32(e)) {
 				return
@@ -116,7 +116,7 @@ func (r *reader) mergeRepeats(b Block) {
 	var numbers []int
 	for node := range r.nodeTags {
 		bucket = bucket[:0]
-		for _, e := range byLowestNode.at(node) {
+		for _, e := range byLowestNode.At(node) {
 			k := keyed{element: e}
 			n := copy(k.sortedNodes[:], b.Element(int(e)))
 			slices.Sort(k.sortedNodes[:n])
@@ -171,7 +171,7 @@ func (r *reader) makeBlocks(m *Mesh, all Block, index map[id]int) {
 	if all.Nodes == nil {
 		return
 	}
-	bySet := bucketSort(len(r.members), func(yield func(int32, int32) bool) {
+	bySet := BucketSort(len(r.members), func(yield func(int32, int32) bool) {
 		for e, set := range r.sets[all.Kind] {
 			if set != repeated && !yield(set, int32(e)) {
 				return
@@ -179,7 +179,7 @@ func (r *reader) makeBlocks(m *Mesh, all Block, index map[id]int) {
 		}
 	})
 	for set, numbers := range r.members {
-		elements := bySet.at(set)
+		elements := bySet.At(set)
 		if len(elements) == 0 {
 			continue
 		}

@@ -19,7 +19,7 @@ func (g Graph) Neighbours(i int) []int32 { return g.Adjacent[g.Start[i]:g.Start[
 func (m *Mesh) Sparsity(rowOf []int32, rows int) Graph {
 	type cell struct{ block, element int32 }
 	cells := m.Cells()
-	cellsOfRow := bucketSort(rows, func(yield func(int32, cell) bool) {
+	cellsOfRow := BucketSort(rows, func(yield func(int32, cell) bool) {
 		for i, b := range cells {
 			for e := range b.Len() {
 				for _, node := range b.Element(e) {
@@ -33,7 +33,7 @@ func (m *Mesh) Sparsity(rowOf []int32, rows int) Graph {
 	g := Graph{Start: make([]int, rows+1)}
 	lastRow := slices.Repeat([]int32{-1}, m.NumNodes()) // that has listed each node
 	for row := range rows {
-		for _, c := range cellsOfRow.at(row) {
+		for _, c := range cellsOfRow.At(row) {
 			for _, node := range cells[c.block].Element(int(c.element)) {
 				if lastRow[node] != int32(row) {
 					lastRow[node] = int32(row)

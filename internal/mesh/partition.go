@@ -39,7 +39,7 @@ func (g Graph) Partition(parts int) ([]int32, error) {
 			return nil, err
 		}
 	}
-	members := bucketSort(metisParts, func(yield func(int32, int32) bool) {
+	members := BucketSort(metisParts, func(yield func(int32, int32) bool) {
 		for node, part := range owner {
 			if !yield(part, int32(node)) {
 				return

@@ -56,7 +56,7 @@ func TestANewKernelGivesItsMatrix(t *testing.T) {
 
 func TestRowsDoNotDependOnTheOtherNodes(t *testing.T) {
 	d := open(t, "cube:2:tet")
-	form := Form{Components: 3, Terms: []Term{{Block: d.Blocks[0], Matrix: Elasticity(Material{Moduli: Lame(7, 0.3)})}}}
+	form := Form{Components: 3, Terms: []Term{{Block: d.Blocks[0], Matrix: Elasticity(Material{Moduli: Isotropic{Young: 7, Poisson: 0.3}.Moduli()})}}}
 	dirichlet := NewDirichlet(3 * d.NumNodes())
 	inParts := func(parts int) map[[2]int]float64 {
 		entries := map[[2]int]float64{}

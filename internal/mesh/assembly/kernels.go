@@ -5,16 +5,19 @@ import "github.com/trine-hpc/trine/internal/mesh/element"
 // Moduli are Lamé's parameters of an isotropic material. For diffusion, Mu is the conductivity.
 type Moduli struct{ Lambda, Mu float64 }
 
-// Lame returns the moduli of a solid, or of a section in plane strain.
-func Lame(young, poisson float64) Moduli {
-	mu := young / (2 * (1 + poisson))
-	return Moduli{Lambda: 2 * mu * poisson / (1 - 2*poisson), Mu: mu}
+// An Isotropic material has a Young's modulus and a Poisson's ratio.
+type Isotropic struct {
+	Young, Poisson float64
+	PlaneStress    bool // it is a thin plate, and not a solid or a section in plane strain
 }
 
-// LamePlaneStress returns the effective moduli of a thin plate.
-func LamePlaneStress(young, poisson float64) Moduli {
-	mu := young / (2 * (1 + poisson))
-	return Moduli{Lambda: 2 * mu * poisson / (1 - poisson), Mu: mu}
+// Moduli returns its effective ones.
+func (m Isotropic) Moduli() Moduli {
+	mu := m.Young / (2 * (1 + m.Poisson))
+	if m.PlaneStress {
+		return Moduli{Lambda: 2 * mu * m.Poisson / (1 - m.Poisson), Mu: mu}
+	}
+	return Moduli{Lambda: 2 * mu * m.Poisson / (1 - 2*m.Poisson), Mu: mu}
 }
 
 // A Material is its Moduli everywhere, unless it has a function of the local position.

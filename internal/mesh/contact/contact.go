@@ -39,7 +39,7 @@ func OnBoundary(coords []float64, boundary []mesh.Block) (Contact, bool) {
 	var buffer [4]vector
 	for _, block := range boundary {
 		for facet := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
-			items = append(items, item{boxOf(b.appendPositions(buffer[:0], facet)...), len(b.facets)})
+			items = append(items, item{BoxOf(b.appendPositions(buffer[:0], facet)...), len(b.facets)})
 			b.facets = append(b.facets, facet)
 		}
 	}
@@ -47,7 +47,7 @@ func OnBoundary(coords []float64, boundary []mesh.Block) (Contact, bool) {
 		return Contact{}, false
 	}
 	b.tree = newTree(items)
-	b.tolerance = gapPerSize * element.Norm(minus(b.tree.high, b.tree.low))
+	b.tolerance = gapPerSize * element.Norm(minus(b.tree.High, b.tree.Low))
 	for _, it := range items {
 		if c, found := b.contactOf(it); found {
 			return c, true
@@ -159,15 +159,15 @@ func Outside(coords []float64, cells []mesh.Block, faces []mesh.LooseFace) (outs
 func locate(coords []float64, cells []mesh.Block, points []vector, accept func(point, number int, cell []int32) bool) bool {
 	items := make([]item, len(points))
 	for i, p := range points {
-		items[i] = item{boxOf(p), i}
+		items[i] = item{BoxOf(p), i}
 	}
 	var buffer [element.MaxNodes]vector
 	tree, number := newTree(items), 0
 	for _, block := range cells {
 		e := element.Element{Reference: element.Of(block.Kind)}
 		for cell := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
-			bounds := boxOf(nodes(coords).appendPositions(buffer[:0], cell)...)
-			bounds = bounds.expanded(gapPerSize * element.Norm(minus(bounds.high, bounds.low)))
+			bounds := BoxOf(nodes(coords).appendPositions(buffer[:0], cell)...)
+			bounds = bounds.expanded(gapPerSize * element.Norm(minus(bounds.High, bounds.Low)))
 			if _, found := tree.find(&bounds, func(point int) bool {
 				e.Place(coords, cell)
 				_, inside := e.Locate(points[point])

@@ -1,50 +1,52 @@
 package contact
 
-// A box has its sides along the axes.
-type box struct{ low, high vector }
+// A Box is a bounding box, with its sides along the axes.
+type Box struct{ Low, High vector }
 
-func boxOf(points ...vector) box {
-	b := box{points[0], points[0]}
+// BoxOf returns that of some points.
+func BoxOf(points ...vector) Box {
+	b := Box{points[0], points[0]}
 	for _, p := range points[1:] {
-		b = b.union(box{p, p})
+		b = b.Union(Box{p, p})
 	}
 	return b
 }
 
-func (b box) union(c box) box {
-	for k := range b.low {
-		b.low[k], b.high[k] = min(b.low[k], c.low[k]), max(b.high[k], c.high[k])
+// Union returns the box that holds both.
+func (b Box) Union(c Box) Box {
+	for k := range b.Low {
+		b.Low[k], b.High[k] = min(b.Low[k], c.Low[k]), max(b.High[k], c.High[k])
 	}
 	return b
 }
 
-func (b box) expanded(margin float64) box {
-	for k := range b.low {
-		b.low[k], b.high[k] = b.low[k]-margin, b.high[k]+margin
+func (b Box) expanded(margin float64) Box {
+	for k := range b.Low {
+		b.Low[k], b.High[k] = b.Low[k]-margin, b.High[k]+margin
 	}
 	return b
 }
 
-func (b *box) intersects(c *box) bool {
-	for k := range b.low {
-		if b.low[k] > c.high[k] || c.low[k] > b.high[k] {
+func (b *Box) intersects(c *Box) bool {
+	for k := range b.Low {
+		if b.Low[k] > c.High[k] || c.Low[k] > b.High[k] {
 			return false
 		}
 	}
 	return true
 }
 
-func (b *box) centre() vector { return lerp(b.low, b.high, 0.5) }
+func (b *Box) centre() vector { return lerp(b.Low, b.High, 0.5) }
 
 // An item is the bounding box of a facet or a point, and the number of that.
 type item struct {
-	box
+	Box
 	number int
 }
 
 // A tree is a bounding volume hierarchy.
 type tree struct {
-	box
+	Box
 	items       []item // of a leaf
 	left, right *tree
 }
@@ -53,15 +55,15 @@ const leafItems = 8
 
 // newTree reorders the items, of which there must be some.
 func newTree(items []item) *tree {
-	t, centres := &tree{box: items[0].box}, boxOf(items[0].centre())
+	t, centres := &tree{Box: items[0].Box}, BoxOf(items[0].centre())
 	for i := range items {
-		t.box, centres = t.union(items[i].box), centres.union(boxOf(items[i].centre()))
+		t.Box, centres = t.Union(items[i].Box), centres.Union(BoxOf(items[i].centre()))
 	}
 	if len(items) <= leafItems {
 		t.items = items
 		return t
 	}
-	axis, extent := 0, minus(centres.high, centres.low)
+	axis, extent := 0, minus(centres.High, centres.Low)
 	for k := range extent {
 		if extent[k] > extent[axis] {
 			axis = k
@@ -82,7 +84,7 @@ func newTree(items []item) *tree {
 }
 
 // find returns the number of the first item that intersects a box and for which accept is true.
-func (t *tree) find(b *box, accept func(number int) bool) (number int, found bool) {
+func (t *tree) find(b *Box, accept func(number int) bool) (number int, found bool) {
 	if !t.intersects(b) {
 		return 0, false
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/trine-hpc/trine/internal/costs/footprint"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/internal/files/mtx"
+	"github.com/trine-hpc/trine/internal/mesh"
 )
 
 // A matrix is a file's, in row blocks, with A times ones on the right as in trine solve.
@@ -93,22 +94,16 @@ func newMatrix(name string, rows int, entries []triplet) (*matrix, error) {
 
 // compress sorts entries into rows, and adds up those at one place.
 func compress(rows int, entries []triplet) (s system) {
-	ends := make([]int, rows+1)
-	for _, e := range entries {
-		ends[e.row+1]++
-	}
+	byRow := mesh.BucketSort(rows, func(yield func(int32, triplet) bool) {
+		for _, e := range entries {
+			if !yield(e.row, e) {
+				return
+			}
+		}
+	})
+	s.Start, s.Adjacent, s.values = make([]int, 1, rows+1), make([]int32, 0, len(entries)), make([]float64, 0, len(entries))
 	for i := range rows {
-		ends[i+1] += ends[i]
-	}
-	sorted := make([]triplet, len(entries))
-	for _, e := range entries {
-		sorted[ends[e.row]] = e
-		ends[e.row]++
-	}
-	s.Start, s.Adjacent, s.values = make([]int, 1, rows+1), make([]int32, 0, len(sorted)), make([]float64, 0, len(sorted))
-	start := 0
-	for _, end := range ends[:rows] {
-		row := sorted[start:end]
+		row := byRow.At(i)
 		slices.SortStableFunc(row, func(a, b triplet) int { return cmp.Compare(a.column, b.column) })
 		for k, e := range row {
 			if k > 0 && e.column == row[k-1].column {
@@ -117,7 +112,7 @@ func compress(rows int, entries []triplet) (s system) {
 				s.Adjacent, s.values = append(s.Adjacent, e.column), append(s.values, e.value)
 			}
 		}
-		start, s.Start = end, append(s.Start, len(s.values))
+		s.Start = append(s.Start, len(s.values))
 	}
 	return s
 }

@@ -18,41 +18,25 @@ import (
 // METIS takes too long for more parts than this, unless the mesh is small.
 const maxParts, smallMesh = 1024, 16 * 1024
 
-// An Equation is what is solved on a mesh.
-type Equation struct {
-	name       string
-	components func(dim int) int
-	kernel     func(dim int) assembly.Kernel
+// An Equation returns its name, the components at a node, and a new kernel, for a mesh of some dimension.
+type Equation func(dim int) (name string, components int, stiffness assembly.Kernel)
+
+// Poisson is the [Equation] with a conductivity of 1.
+func Poisson(int) (string, int, assembly.Kernel) {
+	return "Poisson's equation", 1, assembly.Diffusion(assembly.Material{Moduli: assembly.Moduli{Mu: 1}})
 }
 
-// The equations, with the default materials of trine fem. A 2-D solid is in plane stress.
-var (
-	Poisson = Equation{
-		name:       "Poisson's equation",
-		components: func(int) int { return 1 },
-		kernel: func(int) assembly.Kernel {
-			return assembly.Diffusion(assembly.Material{Moduli: assembly.Moduli{Mu: 1}})
-		},
-	}
-	Elasticity = Equation{
-		name:       "elasticity",
-		components: func(dim int) int { return dim },
-		kernel: func(dim int) assembly.Kernel {
-			const young, poisson = 1, 0.3
-			if dim == 2 {
-				return assembly.Elasticity(assembly.Material{Moduli: assembly.LamePlaneStress(young, poisson)})
-			}
-			return assembly.Elasticity(assembly.Material{Moduli: assembly.Lame(young, poisson)})
-		},
-	}
-)
+// Elasticity is the [Equation] with the default material of trine fem.
+func Elasticity(dim int) (string, int, assembly.Kernel) {
+	material := assembly.Isotropic{Young: 1, Poisson: 0.3, PlaneStress: dim == 2}
+	return "elasticity", dim, assembly.Elasticity(assembly.Material{Moduli: material.Moduli()})
+}
 
 // A meshProblem is what trine fem solves if it is given only a mesh: a uniform load, with a
 // Dirichlet condition on the whole boundary.
 type meshProblem struct {
 	*domain.Domain
-	equation   Equation
-	components int // degrees of freedom at a node
+	equation Equation
 
 	graph   mesh.Graph
 	free    []int32                 // the nodes that are not constrained
@@ -66,7 +50,7 @@ func ReadMesh(name string, equation Equation) (Workload, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &meshProblem{equation: equation, components: equation.components(m.Dim), graph: m.Graph()}
+	p := &meshProblem{equation: equation, graph: m.Graph()}
 	if p.Domain, err = domain.New(m); err != nil {
 		return nil, err
 	}
@@ -110,10 +94,11 @@ func (p *meshProblem) constrain(boundary []mesh.Block) {
 }
 
 func (p *meshProblem) Summary() Summary {
-	nodes, n := p.NumNodes(), p.components
+	name, n, _ := p.equation(p.Dim)
+	nodes := p.NumNodes()
 	constrained := nodes - len(p.free)
 	return Summary{
-		Name:    p.equation.name + " on " + p.Name + " with its boundary fixed",
+		Name:    name + " on " + p.Name + " with its boundary fixed",
 		Rows:    nodes * n,
 		Entries: (len(p.coupled.Adjacent)-constrained)*n*n + constrained*n,
 		Memory:  footprint.FiniteElements(p.Bytes(), nodes, n),
@@ -132,7 +117,8 @@ func (p *meshProblem) Parts(job *machine.Job) ([]machine.Part, error) {
 	parts := divide(p.coupled, owner, &machine.Job{Ranks: count, PerHost: job.PerHost})
 	// Smaller parts keep their number of neighbours, and their halos shrink as surfaces do.
 	job.Extrapolated |= machine.ScaledPartition.If(count < job.Ranks)
-	volume, n := float64(count)/float64(job.Ranks), float64(p.components)
+	_, components, _ := p.equation(p.Dim)
+	volume, n := float64(count)/float64(job.Ranks), float64(components)
 	surface := math.Pow(volume, 1-1/float64(p.Dim))
 	for i := range parts {
 		part := &parts[i]
@@ -167,13 +153,13 @@ func (p *meshProblem) Iterations(ctx context.Context, tolerance float64) (fit.Ra
 
 // assemble returns the system of some ascending nodes, with all others constrained to 0.
 func (p *meshProblem) assemble(ctx context.Context, nodes []int32) (*system, error) {
-	n := p.components
+	_, n, stiffness := p.equation(p.Dim)
 	var unitLoad assembly.Load
 	unitLoad.Value[n-1] = 1
 	source := assembly.Source(unitLoad)
 	form := assembly.Form{Components: n}
 	for _, cells := range p.Cells() {
-		form.Terms = append(form.Terms, assembly.Term{Name: "the load", Block: cells, Matrix: p.equation.kernel(p.Dim), Vector: source})
+		form.Terms = append(form.Terms, assembly.Term{Name: "the load", Block: cells, Matrix: stiffness, Vector: source})
 	}
 	rows, err := assembly.Assemble(p.Domain, form, nodes, func(int) error { return ctx.Err() })
 	if err != nil {

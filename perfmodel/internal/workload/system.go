@@ -20,7 +20,7 @@ type system struct {
 	transformed bool
 }
 
-// A trial run stops after so many iterations, or after visiting so many entries, which takes
+// A trial run stops after maxIterations, or after visiting maxVisits entries, which takes
 // a few seconds. Only tests change that.
 const maxIterations = 100_000
 
