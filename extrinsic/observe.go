@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/runtime"
@@ -18,10 +18,7 @@ func set(t *runtime.Team, op string, on bool, err error, change func(*team.Calls
 	if on {
 		state = "on"
 	}
-	return inner.Do(op, agree.Of(state), err, func() string { return state }, func() error {
-		change(inner.Calls())
-		return nil
-	})
+	return collective.Begin(op, inner).With("%s", state).Refuse(err).Run(func() { change(inner.Calls()) })
 }
 
 // Log makes rank 0 write a line to w for each call on t that succeeds: the

@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -28,7 +29,8 @@ func wrap[T Element](op string, t *Team, data []T, m layout.Mapping, shape []int
 	if err != nil || a.Layout().Replicas() == 1 {
 		return a, err
 	}
-	if err := a.inner().Do(op, "", nil, a.inner().RequireSameCopies); err != nil {
+	o := collective.Begin(op, nil).Reads("", a.inner())
+	if err := o.Run(func() { collective.Check(a.inner().RequireSameCopies()) }); err != nil {
 		return nil, err
 	}
 	return a, nil

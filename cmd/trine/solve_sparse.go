@@ -11,7 +11,7 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/mtx"
 	"github.com/trine-hpc/trine/internal/launch"
@@ -176,11 +176,8 @@ func marketHeader(t *runtime.Team, path string) (h mtx.Header, err error) {
 	if isNpy(path) {
 		return h, nil
 	}
-	inner := (*team.Team)(t)
-	err = inner.Do("reading "+path, agree.Of(path), nil, nil, func() error {
-		h, err = mtx.Stat(inner, path)
-		return err
-	})
+	o := collective.Begin("reading "+path, (*team.Team)(t))
+	err = o.Run(func() { h = collective.Must(mtx.Stat(o.Team, path)) })
 	return h, err
 }
 

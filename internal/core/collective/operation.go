@@ -13,8 +13,18 @@ import (
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )
+
+// An Array is a dist.Array of any element type. It may hold nil.
+type Array interface {
+	Team() *team.Team
+	Layout() *layout.Layout
+	Usable(*team.Team) error
+	Hash(agree.Hash) agree.Hash
+	Describe() string
+}
 
 // An Operand is an array that the user passed, and what messages call it.
 type Operand struct {

@@ -10,7 +10,6 @@ import (
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/memory/access"
@@ -177,25 +176,6 @@ func (a *Array[T]) Usable(t *team.Team) error {
 
 // Writable returns why a usable array must not be written, if it must not.
 func (a *Array[T]) Writable() error { return hidden.Of(a.current().view).Refusal(access.Writing) }
-
-// Do is [team.Team.Do] for an operation on a. The ranks also agree that it is
-// usable, that it is the same array on all, and on the text of any other operands.
-func (a *Array[T]) Do(op, operands string, err error, work func() error) error {
-	unusable := a.Usable(a.Team())
-	if a.Team() == nil {
-		return fmt.Errorf("%s: %w", op, unusable)
-	}
-	if unusable != nil {
-		err = unusable
-	}
-	details := func() string {
-		if operands == "" {
-			return "on " + a.Describe()
-		}
-		return "on " + a.Describe() + " with " + operands
-	}
-	return a.team.Do(op, a.Hash(agree.Of(operands)), err, details, work)
-}
 
 // Describe tells a from other arrays of its type and layout.
 func (a *Array[T]) Describe() string { return fmt.Sprintf("%s (%v)", a.Name(), a) }
