@@ -9,7 +9,6 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/graph/internal/edgetext"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/mtx"
@@ -70,8 +69,7 @@ func (r *reader) open(in *teamfile.Input, kind edgetext.Kind) (*teamfile.Text, *
 	f := in.Text(kind.LongestLine())
 	p := &edgetext.Parser{Kind: kind, Weights: !r.unweighted, Extra: r.format == EdgeList}
 	err := f.Peek(func(number int, line []byte) error { return p.Begin(number, line) })
-	text := fmt.Sprintf("lines of the form %+v", *p)
-	collective.Check(r.g.team.Voter().Vote(agree.Of(text), err, func() string { return text }))
+	collective.Check(in.Agree(fmt.Sprintf("lines of the form %+v", *p), err))
 	return f, p
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
+	"github.com/trine-hpc/trine/internal/base/human"
 )
 
 // An answer says where a rank is. It is zero for a rank that gave none.
@@ -85,26 +86,4 @@ func report(limit time.Duration, answers []answer) string {
 	return text.String() + "Look first at " + ranks(outliers) + ", away from the others. If the work only needs longer, raise TRINE_TIMEOUT."
 }
 
-// ranks formats an ascending list as "rank 2" or "ranks 0-3, 7".
-func ranks(list []int) string {
-	if len(list) == 1 {
-		return fmt.Sprint("rank ", list[0])
-	}
-	const most = 16
-	var spans []string
-	for len(list) > 0 && len(spans) < most {
-		n := 1
-		for n < len(list) && list[n] == list[0]+n {
-			n++
-		}
-		span := fmt.Sprint(list[0])
-		if n > 1 {
-			span += fmt.Sprint("-", list[n-1])
-		}
-		spans, list = append(spans, span), list[n:]
-	}
-	if len(list) > 0 {
-		spans = append(spans, fmt.Sprintf("and %d more", len(list)))
-	}
-	return "ranks " + strings.Join(spans, ", ")
-}
+func ranks(list []int) string { return human.Ranks(list, ", ") }

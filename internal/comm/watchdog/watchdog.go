@@ -25,43 +25,31 @@ const tick = 50 * time.Millisecond
 
 // CheckSettings returns what is wrong with TRINE_GRACE or TRINE_TIMEOUT, if anything.
 func CheckSettings() error {
-	_, badGrace := parseGrace()
-	_, badTimeout := parseTimeout()
+	_, badGrace := setting("TRINE_GRACE", time.Nanosecond)
+	_, badTimeout := setting("TRINE_TIMEOUT", 0)
 	return cmp.Or(badGrace, badTimeout)
 }
 
 // Grace returns how long all ranks may do nothing but wait, after one has failed.
 func Grace() time.Duration {
-	grace, _ := parseGrace() // see CheckSettings
-	return grace
-}
-
-func parseGrace() (time.Duration, error) {
-	const standard = 5 * time.Second
-	text := os.Getenv("TRINE_GRACE")
-	if text == "" {
-		return standard, nil
-	}
-	grace, err := time.ParseDuration(text)
-	if err != nil || grace <= 0 {
-		return standard, fmt.Errorf("TRINE_GRACE is %q; it must be a time such as 30s or 10m", text)
-	}
-	return grace, nil
+	grace, _ := setting("TRINE_GRACE", time.Nanosecond) // see CheckSettings
+	return cmp.Or(grace, 5*time.Second)
 }
 
 // timeout returns how long an operation may take, or 0 for no limit.
 func timeout() time.Duration {
-	limit, _ := parseTimeout() // see CheckSettings
+	limit, _ := setting("TRINE_TIMEOUT", 0) // see CheckSettings
 	return limit
 }
 
-func parseTimeout() (time.Duration, error) {
-	text := os.Getenv("TRINE_TIMEOUT")
-	limit, err := time.ParseDuration(text)
-	if text != "" && (err != nil || limit < 0) {
-		return 0, fmt.Errorf("TRINE_TIMEOUT is %q; it must be a time such as 30s or 10m", text)
+// setting returns the time in an environment variable, or 0 if that is unset or wrong.
+func setting(name string, least time.Duration) (time.Duration, error) {
+	text := os.Getenv(name)
+	value, err := time.ParseDuration(text)
+	if text != "" && (err != nil || value < least) {
+		return 0, fmt.Errorf("%s is %q; it must be a time such as 30s or 10m", name, text)
 	}
-	return limit, nil
+	return value, nil
 }
 
 // watched is what the goroutine watches. Its lock also guards the groups' fields.

@@ -40,24 +40,7 @@ func label(task string, ranks []int) string {
 }
 
 // RankList returns text such as "rank 3" or "ranks 0-2,5".
-func RankList(ranks []int) string {
-	if len(ranks) == 1 {
-		return "rank " + strconv.Itoa(ranks[0])
-	}
-	var runs []string
-	for lo := 0; lo < len(ranks); {
-		hi := lo + 1
-		for hi < len(ranks) && ranks[hi] == ranks[hi-1]+1 {
-			hi++
-		}
-		run := strconv.Itoa(ranks[lo])
-		if hi-lo > 1 {
-			run += "-" + strconv.Itoa(ranks[hi-1])
-		}
-		runs, lo = append(runs, run), hi
-	}
-	return "ranks " + human.Abridge(strings.Join(runs, ","))
-}
+func RankList(ranks []int) string { return human.Ranks(ranks, ",") }
 
 // newTaskError restates the error of this rank's task for the region's team.
 func (r *region) newTaskError(err error) *taskError {

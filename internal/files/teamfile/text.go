@@ -101,7 +101,10 @@ func (f *Text) Scan(visit Visitor) error {
 // Collective, inside an operation.
 func (f *Text) ScanBlocks(parse func(*Block) error) (lines int, err error) {
 	r, err := f.newReader()
-	if err := f.Agree("text", err); err != nil {
+	if f.Compressed() { // nothing else can have failed
+		err = f.Agree("text", err)
+	}
+	if err != nil {
 		return 0, err
 	}
 	bar := progress.Start("reading "+filepath.Base(f.Path), f.Size())
