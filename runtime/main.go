@@ -41,11 +41,11 @@ func Main(body func(*Team) error) {
 		os.Exit(1)
 	}
 	world := mpi.World()
-	speaks, err := checkLauncher(world)
+	reports, err := checkLauncher(world)
 	if err == nil {
 		err = runOn(world, body)
 	}
-	if err != nil && speaks {
+	if err != nil && reports {
 		fmt.Fprintln(os.Stderr, "trine:", err)
 	}
 	// Finalize waits for all ranks, so none exits before the message is out.
@@ -99,16 +99,16 @@ func protect(t *Team, body func(*Team) error) (err error) {
 
 // checkLauncher catches a launcher of another MPI, which starts N separate
 // one-rank jobs without a word. It also says whether this process reports.
-func checkLauncher(world *mpi.Comm) (speaks bool, err error) {
+func checkLauncher(world *mpi.Comm) (reports bool, err error) {
 	size, rank := "PMI_SIZE", "PMI_RANK"
 	if mpibuild.MPICH {
 		size, rank = "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"
 	}
 	if n, _ := strconv.Atoi(os.Getenv(size)); n > 1 && world.Size() == 1 {
-		if speaks = os.Getenv(rank) == "0"; !speaks && mpibuild.MPICH {
+		if reports = os.Getenv(rank) == "0"; !reports && mpibuild.MPICH {
 			time.Sleep(10 * time.Second) // Open MPI's launcher ends all when one fails, so rank 0 must be first
 		}
-		return speaks, fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
+		return reports, fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
 			"which this program links. Use trine run -n %d, or that MPI's own mpirun", n, mpibuild.Name, n)
 	}
 	return world.Rank() == 0, nil

@@ -31,7 +31,7 @@ func (t *Team) RunTasks(tasks ...Task) error {
 			inner[k].Body = func(t *team.Team) error { return task.Body((*Team)(t)) }
 		}
 	}
-	return t.inner().RunTasks("Team.RunTasks", inner, dist.Attend)
+	return t.inner().RunTasks("Team.RunTasks", inner, dist.JoinTransfer)
 }
 
 // Resident returns the array or section as one of a task's team, without a copy:

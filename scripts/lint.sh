@@ -15,10 +15,11 @@ if [ -n "$unformatted" ]; then
 fi
 
 go build -tags "$mpi $tags" ./...
-# When Go 1.26 inlines a method into the wrapper of its method value, the method's closures can
-# keep a pointer into a stack that has since moved. A mesh lost cells that way.
-go build -tags "$mpi $tags" -o build/trine ./cmd/trine
-if go tool nm build/trine | grep -e 'trine.*-fm\.'; then
+# When Go inlines a method into the wrapper of its method value, the method's closures can keep
+# a pointer into a stack that has since moved. See docs/troubleshooting.md.
+archives=$(go list -tags "$mpi $tags" -export -f '{{.Export}}' ./...)
+symbols=$(printf '%s\n' "$archives" | sed '/^$/d' | tr '\n' '\0' | xargs -0 go tool nm)
+if printf '%s\n' "$symbols" | grep -o -e ' T .*-fm\..*'; then
 	echo 'lint: call these methods from a function literal, instead of passing them as values' >&2
 	exit 1
 fi

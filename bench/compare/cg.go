@@ -20,8 +20,8 @@ func conjugateGradients(ctx context.Context) (*report, error) {
 	}{{"jacobi", "jacobi", 1.25}, {"ic", "icc", 1}} {
 		var ours, theirs result
 		args := []string{c.theirs, n, few}
-		err := race(ctx, trine(&ours, true, "cg", "--size", n, "--precond", c.ours, "--repeats", few),
-			entrant{&theirs, "cg", args, nil}, entrant{&theirs, "cg", args, tuned})
+		err := timeInTurns(ctx, trine(&ours, true, "cg", "--size", n, "--precond", c.ours, "--repeats", few),
+			variant{&theirs, "cg", args, nil}, variant{&theirs, "cg", args, tuned})
 		if err != nil {
 			return nil, err
 		}

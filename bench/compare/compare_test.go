@@ -36,16 +36,16 @@ func TestPeersAndTrineGetTheSameLayouts(t *testing.T) {
 
 func TestMissesAreNamedAndThePageIsRewritten(t *testing.T) {
 	seconds := func(s float64) result { return result{Seconds: s} }
-	heats := []heat{{move: move{letter: "a"}, trine: seconds(0.01), messages: seconds(0.04), alltoallw: seconds(0.03),
+	cases := []moveTimes{{move: move{letter: "a"}, trine: seconds(0.01), messages: seconds(0.04), alltoallw: seconds(0.03),
 		gemr2d: seconds(1.5), untuned: seconds(2), memcpy: seconds(0.008)}}
-	r := moveReport(heats, true)
+	r := moveReport(cases, true)
 	assert.Contains(t, r.text.String(), "| a | 10 | 40 | 8 | 30 | 1500 | 3.00 | 1.25 | 0.75 | 5.00 |\n")
 	assert.Equal(t, []string{"case a, MPI_Alltoallw / messages is 0.75, below 1", "case a, messages / memcpy is 5.00, above 2"}, r.missed)
 
 	page := filepath.Join(t.TempDir(), "page.md")
 	const kept = "<!-- end -->\nwords\n<!-- bench odd -->\nother\n<!-- end -->\n"
 	require.NoError(t, os.WriteFile(page, []byte("<!-- bench large -->\nold\n"+kept), 0o600))
-	require.NoError(t, publish(page, "large", "new\n", heats))
+	require.NoError(t, publish(page, "large", "new\n", cases))
 	require.ErrorContains(t, publish(page, "small", "new\n", nil), "has no block")
 	text, err := os.ReadFile(page)
 	require.NoError(t, err)
@@ -53,15 +53,15 @@ func TestMissesAreNamedAndThePageIsRewritten(t *testing.T) {
 	assert.FileExists(t, filepath.Join(filepath.Dir(page), "redistribution.svg"))
 }
 
-func TestEveryEntrantReports(t *testing.T) {
+func TestEveryVariantReports(t *testing.T) {
 	if os.Getenv("TRINE_TEST_LARGE") == "" {
 		t.Skip("it builds and starts every peer; set TRINE_TEST_LARGE=1")
 	}
 	*root, *out, *size, *launches, *repeats = "../..", t.TempDir(), 64, 1, 1
 	require.NoError(t, build(t.Context()))
-	heats, err := runHeats(t.Context(), allMoves(*size, oddBlocks)[4:5], *size, 1, true)
+	cases, err := timeMoves(t.Context(), allMoves(*size, oddBlocks)[4:5], *size, 1, true)
 	require.NoError(t, err)
-	h := heats[0]
+	h := cases[0]
 	assert.Positive(t, min(h.trine.First, h.messages.Seconds, h.bestPeer(), h.relinked.Seconds, h.memcpy.Seconds))
 	for _, run := range []func(context.Context) (*report, error){pencils, calls, dense, transposes} {
 		r, err := run(t.Context())

@@ -18,17 +18,17 @@ func scale(usual int) []string {
 	return []string{"--scale", strconv.Itoa(max(usual+2*(bits.Len(uint(*size))-bits.Len(usualSize)), 4))}
 }
 
-func search(best *result, usual int, flags ...string) entrant {
-	return entrant{best, "trine", slices.Concat([]string{"graph500", "--json"}, scale(usual), flags), nil}
+func search(best *result, usual int, flags ...string) variant {
+	return variant{best, "trine", slices.Concat([]string{"graph500", "--json"}, scale(usual), flags), nil}
 }
 
-func pageRank(best *result, usual int, flags ...string) entrant {
+func pageRank(best *result, usual int, flags ...string) variant {
 	return trine(best, true, slices.Concat([]string{"pagerank"}, scale(usual), flags)...)
 }
 
 func graphs(ctx context.Context) (*report, error) {
 	var bfs, ranking, copied result
-	if err := race(ctx, search(&bfs, 20), memcpy(&copied, *size, *size, 15), pageRank(&ranking, 20)); err != nil {
+	if err := timeInTurns(ctx, search(&bfs, 20), memcpy(&copied, *size, *size, 15), pageRank(&ranking, 20)); err != nil {
 		return nil, err
 	}
 	r := new(report)
@@ -65,7 +65,7 @@ func techniques(ctx context.Context) (*report, error) {
 	const bare = "--hubs off --bins off --pipeline off"
 	rows := []struct {
 		name, flags string
-		enter       func(*result, int, ...string) entrant
+		enter       func(*result, int, ...string) variant
 	}{
 		{"PageRank with the defaults", "", pageRank},
 		{"without hubs, bins or pipeline", bare, pageRank},
@@ -78,13 +78,13 @@ func techniques(ctx context.Context) (*report, error) {
 		{"only top-down", "--roots 8 --bottom-up off", search},
 	}
 	apart, together := make([]result, len(rows)), make([]result, len(rows))
-	var pairs, singles []entrant
+	var pairs, singles []variant
 	for k, row := range rows {
 		single := row.enter(&together[k], usual, strings.Fields(row.flags)...)
 		single.env = append(single.env, "OMPI_MCA_hwloc_base_binding_policy=none", "TRINE_THREADS=2")
 		pairs, singles = append(pairs, row.enter(&apart[k], usual, strings.Fields(row.flags)...)), append(singles, single)
 	}
-	if err := cmp.Or(race(ctx, pairs...), raceOn(ctx, 1, singles...)); err != nil {
+	if err := cmp.Or(timeInTurns(ctx, pairs...), timeInTurnsOn(ctx, 1, singles...)); err != nil {
 		return nil, err
 	}
 	r.heading("Setting", "2 ranks of 1 core", "1 rank of 2 cores")

@@ -23,8 +23,8 @@ var (
 	tuned = []string{"MALLOC_MMAP_MAX_=0", "MALLOC_TRIM_THRESHOLD_=4000000000", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"}
 )
 
-// An entrant is a program in one of its settings.
-type entrant struct {
+// A variant is a program in one of its settings.
+type variant struct {
 	best    *result // its column, which takes the faster of its settings
 	program string
 	args    []string
@@ -40,17 +40,19 @@ type result struct {
 	Stored     int     `json:"stored_edges"`
 }
 
-// race sets each entrant's column.
-func race(ctx context.Context, entrants ...entrant) error { return raceOn(ctx, ranks, entrants...) }
+// timeInTurns sets each variant's column.
+func timeInTurns(ctx context.Context, variants ...variant) error {
+	return timeInTurnsOn(ctx, ranks, variants...)
+}
 
-// raceOn is race on any number of ranks.
-func raceOn(ctx context.Context, ranks int, entrants ...entrant) error {
-	fmt.Fprintln(os.Stderr, "timing", entrants[0].program, strings.Join(entrants[0].args, " "))
-	// Taking turns spreads a noisy spell over all entrants.
-	seconds, firsts := make([][]float64, len(entrants)), make([][]float64, len(entrants))
-	latest := make([]result, len(entrants))
+// timeInTurnsOn is timeInTurns on any number of ranks.
+func timeInTurnsOn(ctx context.Context, ranks int, variants ...variant) error {
+	fmt.Fprintln(os.Stderr, "timing", variants[0].program, strings.Join(variants[0].args, " "))
+	// Taking turns spreads a noisy spell over all variants.
+	seconds, firsts := make([][]float64, len(variants)), make([][]float64, len(variants))
+	latest := make([]result, len(variants))
 	for range *launches {
-		for i, e := range entrants {
+		for i, e := range variants {
 			r, err := e.launch(ctx, ranks)
 			if err != nil {
 				return fmt.Errorf("%s: %w", e.program, err)
@@ -59,7 +61,7 @@ func raceOn(ctx context.Context, ranks int, entrants ...entrant) error {
 			latest[i] = r
 		}
 	}
-	for i, e := range entrants {
+	for i, e := range variants {
 		if median := timing.Median(seconds[i]); e.best.Seconds == 0 || median < e.best.Seconds {
 			*e.best = latest[i]
 			e.best.Seconds, e.best.First = median, timing.Median(firsts[i])
@@ -68,13 +70,13 @@ func raceOn(ctx context.Context, ranks int, entrants ...entrant) error {
 	return nil
 }
 
-// trine returns the entrant for one of the command's benchmarks.
-func trine(best *result, shared bool, args ...string) entrant {
+// trine returns the variant for one of the command's benchmarks.
+func trine(best *result, shared bool, args ...string) variant {
 	setting := "TRINE_SHARED=0"
 	if shared {
 		setting = "TRINE_SHARED=1"
 	}
-	return entrant{best, "trine", slices.Concat([]string{"bench"}, args, []string{"--json"}), []string{setting}}
+	return variant{best, "trine", slices.Concat([]string{"bench"}, args, []string{"--json"}), []string{setting}}
 }
 
 func words(numbers ...int) (list []string) {
@@ -84,7 +86,7 @@ func words(numbers ...int) (list []string) {
 	return list
 }
 
-func (e entrant) launch(ctx context.Context, ranks int) (r result, err error) {
+func (e variant) launch(ctx context.Context, ranks int) (r result, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, *timeout, fmt.Errorf("still running after %v; raise -timeout", *timeout))
 	defer cancel()
 	job := launch.Job{Ranks: ranks, Program: filepath.Join(*out, e.program), Args: e.args, Env: slices.Concat(everyone, e.env)}

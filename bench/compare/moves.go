@@ -39,13 +39,13 @@ func allMoves(n int, b blocks) []move {
 	}
 }
 
-// A heat holds the times of all programs in one case.
-type heat struct {
+// moveTimes are the times of all programs in one case.
+type moveTimes struct {
 	move
 	trine, messages, alltoallw, gemr2d, untuned, relinked, memcpy result
 }
 
-func (h *heat) bestPeer() float64 {
+func (h *moveTimes) bestPeer() float64 {
 	return min(h.alltoallw.Seconds, h.gemr2d.Seconds, h.untuned.Seconds)
 }
 
@@ -53,36 +53,36 @@ func redistribution(shape, from, to string, repeats int) []string {
 	return []string{"redistribute", "--shape", shape, "--from", from, "--to", to, "--repeats", strconv.Itoa(repeats)}
 }
 
-func memcpy(best *result, rows, columns, repeats int) entrant {
-	return entrant{best, "copy", append([]string{"memcpy"}, words(rows, columns, repeats)...), tuned}
+func memcpy(best *result, rows, columns, repeats int) variant {
+	return variant{best, "copy", append([]string{"memcpy"}, words(rows, columns, repeats)...), tuned}
 }
 
-func runHeats(ctx context.Context, moves []move, n, repeats int, relink bool) (heats []heat, err error) {
+func timeMoves(ctx context.Context, moves []move, n, repeats int, relink bool) (cases []moveTimes, err error) {
 	for _, m := range moves {
-		h := heat{move: m}
+		h := moveTimes{move: m}
 		ours := redistribution(fmt.Sprintf("%dx%[1]d", n), m.from, m.to, repeats)
 		theirs := words(slices.Concat([]int{n, n}, m.src[:], m.dst[:], []int{repeats})...)
-		entrants := []entrant{
+		variants := []variant{
 			trine(&h.trine, true, ours...), {&h.alltoallw, "alltoallw", theirs, nil}, {&h.untuned, "gemr2d", theirs, nil}, memcpy(&h.memcpy, n, n, repeats),
 			trine(&h.messages, false, ours...), {&h.alltoallw, "alltoallw", theirs, tuned}, {&h.gemr2d, "gemr2d", theirs, tuned},
 		}
 		if relink {
-			entrants = append(entrants, entrant{&h.relinked, "relinked/gemr2d", theirs, nil}, entrant{&h.relinked, "relinked/gemr2d", theirs, tuned})
+			variants = append(variants, variant{&h.relinked, "relinked/gemr2d", theirs, nil}, variant{&h.relinked, "relinked/gemr2d", theirs, tuned})
 		}
-		if err := race(ctx, entrants...); err != nil {
+		if err := timeInTurns(ctx, variants...); err != nil {
 			return nil, fmt.Errorf("case %s: %w", m.letter, err)
 		}
 		h.gemr2d.Seconds = min(h.gemr2d.Seconds, h.untuned.Seconds)
-		heats = append(heats, h)
+		cases = append(cases, h)
 	}
-	return heats, nil
+	return cases, nil
 }
 
-// moveReport tabulates heats. Those of large arrays have targets of their own.
-func moveReport(heats []heat, large bool) *report {
+// moveReport tabulates the cases. Those of large arrays have targets of their own.
+func moveReport(cases []moveTimes, large bool) *report {
 	r, product := new(report), 1.0
 	r.heading("Case", "Trine", "Messages", "`memcpy`", "`MPI_Alltoallw`", "`pdgemr2d`", "Best peer / Trine", "Trine / `memcpy`", "`MPI_Alltoallw` / messages", "Messages / `memcpy`")
-	for _, h := range heats {
+	for _, h := range cases {
 		gain, copies := h.bestPeer()/h.trine.Seconds, h.trine.Seconds/h.memcpy.Seconds
 		messageGain, messageCopies := h.alltoallw.Seconds/h.messages.Seconds, h.messages.Seconds/h.memcpy.Seconds
 		r.row(h.letter, ms(h.trine), ms(h.messages), ms(h.memcpy), ms(h.alltoallw), ms(h.gemr2d), ratio(gain), ratio(copies), ratio(messageGain), ratio(messageCopies))
@@ -93,37 +93,37 @@ func moveReport(heats []heat, large bool) *report {
 			r.atMost(messageCopies, 2, "case "+h.letter+", messages / memcpy")
 		}
 	}
-	mean := math.Pow(product, 1/float64(len(heats)))
+	mean := math.Pow(product, 1/float64(len(cases)))
 	r.row("geometric mean", "", "", "", "", "", ratio(mean), "", "", "")
 	r.atLeast(mean, 2.5, "the geometric mean of best peer / Trine")
 	return r
 }
 
 func largeMoves(ctx context.Context) (*report, error) {
-	heats, err := runHeats(ctx, allMoves(*size, usualBlocks), *size, *repeats, true)
+	cases, err := timeMoves(ctx, allMoves(*size, usualBlocks), *size, *repeats, true)
 	if err != nil {
 		return nil, err
 	}
-	r := moveReport(heats, true)
+	r := moveReport(cases, true)
 	r.heading("Case", "First move", "Untuned `pdgemr2d`", "Relinked", "`pdgemr2d` / relinked")
-	for _, h := range heats {
+	for _, h := range cases {
 		gain := h.gemr2d.Seconds / h.relinked.Seconds
 		r.row(h.letter, ms(result{Seconds: h.trine.First}), ms(h.untuned), ms(h.relinked), ratio(gain))
 		r.atMost(h.trine.First/h.untuned.Seconds, 1, "case "+h.letter+", first move / untuned pdgemr2d")
 		r.atLeast(gain, 2, "case "+h.letter+", pdgemr2d / relinked")
 	}
-	r.bars = heats
+	r.bars = cases
 	return r, nil
 }
 
 func oddMoves(ctx context.Context) (*report, error) {
-	heats, err := runHeats(ctx, allMoves(*size+3, oddBlocks), *size+3, *repeats, false)
-	return moveReport(heats, true), err
+	cases, err := timeMoves(ctx, allMoves(*size+3, oddBlocks), *size+3, *repeats, false)
+	return moveReport(cases, true), err
 }
 
 func smallMoves(ctx context.Context) (*report, error) {
-	heats, err := runHeats(ctx, allMoves(scaled(512), usualBlocks), scaled(512), 10**repeats, false)
-	return moveReport(heats, false), err
+	cases, err := timeMoves(ctx, allMoves(scaled(512), usualBlocks), scaled(512), 10**repeats, false)
+	return moveReport(cases, false), err
 }
 
 // pencils has no peer, since those move matrices.
@@ -134,7 +134,7 @@ func pencils(ctx context.Context) (*report, error) {
 	for _, m := range [][2]string{{"(*,BLOCK,BLOCK)", "(BLOCK,*,BLOCK)"}, {"(BLOCK,*,BLOCK)", "(*,BLOCK,BLOCK) ONTO (1,2)"}, {"(*,BLOCK,BLOCK)", "(BLOCK,BLOCK,*) ROW_MAJOR"}} {
 		var shared, messages, copied result
 		args := redistribution(fmt.Sprintf("%dx%[1]dx%[1]d", n), m[0], m[1], *repeats)
-		if err := race(ctx, trine(&shared, true, args...), trine(&messages, false, args...), memcpy(&copied, n*n, n, *repeats)); err != nil {
+		if err := timeInTurns(ctx, trine(&shared, true, args...), trine(&messages, false, args...), memcpy(&copied, n*n, n, *repeats)); err != nil {
 			return nil, err
 		}
 		r.row("`"+m[0]+"`, `"+m[1]+"`", ms(shared), ms(messages), ms(copied), ratio(shared.Seconds/copied.Seconds), ratio(messages.Seconds/copied.Seconds))
@@ -152,9 +152,9 @@ func transposes(ctx context.Context) (*report, error) {
 		var turned, reordered, messages, fftw result
 		ours := []string{"transpose", "--size", strconv.Itoa(n), "--repeats", strconv.Itoa(*repeats)}
 		theirs := append([]string{"fftw"}, words(n, n, *repeats)...)
-		err := race(ctx, trine(&turned, true, ours...), entrant{&fftw, "transpose", theirs, nil},
+		err := timeInTurns(ctx, trine(&turned, true, ours...), variant{&fftw, "transpose", theirs, nil},
 			trine(&reordered, true, redistribution(fmt.Sprintf("%dx%[1]d", n), "(BLOCK,*) ROW_MAJOR", allMoves(n, usualBlocks)[1].to, *repeats)...),
-			entrant{&fftw, "transpose", theirs, tuned}, trine(&messages, false, ours...))
+			variant{&fftw, "transpose", theirs, tuned}, trine(&messages, false, ours...))
 		if err != nil {
 			return nil, err
 		}

@@ -12,14 +12,14 @@ import (
 )
 
 // publish replaces a suite's block of the page, and draws the chart beside it if there are bars.
-func publish(page, name, text string, bars []heat) error {
+func publish(page, name, text string, bars []moveTimes) error {
 	if err := timing.Publish(page, "bench "+name, text); err != nil || len(bars) == 0 {
 		return err
 	}
 	return chart(filepath.Join(filepath.Dir(page), "redistribution.svg"), bars)
 }
 
-func chart(path string, heats []heat) error {
+func chart(path string, cases []moveTimes) error {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = "case", "time, in memcpys of the array"
 	p.Legend.Top, p.Legend.Left = true, true
@@ -28,7 +28,7 @@ func chart(path string, heats []heat) error {
 	p.Add(grid)
 	var letters []string
 	var series [4]plotter.Values
-	for _, h := range heats {
+	for _, h := range cases {
 		letters = append(letters, h.letter)
 		for k, r := range []result{h.trine, h.messages, h.alltoallw, h.gemr2d} {
 			series[k] = append(series[k], r.Seconds/h.memcpy.Seconds)

@@ -9,7 +9,7 @@ import (
 type report struct {
 	text   strings.Builder
 	missed []string
-	bars   []heat // for the chart
+	bars   []moveTimes // for the chart
 }
 
 // heading starts a table.

@@ -43,7 +43,7 @@ func (c *alignees) on(root *layout.Layout) (*layout.Layout, error) {
 // rootOf returns what target is ultimately aligned with, unless that is gone, and
 // the subscripts into it of an array with layout l that is aligned with target.
 func rootOf(target Movable, subscripts []layout.Subscript, l *layout.Layout) (*Node, []layout.Subscript, error) {
-	owner, region := target.anchor()
+	owner, region := target.alignmentNode()
 	if owner == nil {
 		return nil, nil, nil
 	}

@@ -28,14 +28,14 @@ func RecordOf(a Movable, t *team.Team) (Record, error) {
 	if err := a.Usable(t); err != nil {
 		return Record{}, err
 	}
-	if err := a.fixed(); err != nil {
+	if err := a.immovable(); err != nil {
 		return Record{}, errors.New("it is a section, or is lent to a running procedure; keep the whole array instead, and resize between calls")
 	}
 	r := Record{Number: a.Number(), Mapping: a.Layout().Mapping().String(), Shape: a.Layout().Shape()}
 	if array, ok := a.(interface{ Shadows() Shadows }); ok {
 		r.Filled = array.Shadows() == Filled
 	}
-	node, _ := a.anchor()
+	node, _ := a.alignmentNode()
 	if root := node.root.Value(); root != nil {
 		r.Root, r.Subscripts = root.self.Number(), node.subscripts
 	}
@@ -44,8 +44,8 @@ func RecordOf(a Movable, t *team.Team) (Record, error) {
 
 // Follow records that a, which already lies as the subscripts say, is aligned with root.
 func Follow(a, root Movable, subscripts []layout.Subscript) {
-	node, _ := a.anchor()
-	target, _ := root.anchor()
+	node, _ := a.alignmentNode()
+	target, _ := root.alignmentNode()
 	node.follow(target, append([]layout.Subscript{}, subscripts...))
 }
 

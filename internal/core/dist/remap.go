@@ -27,11 +27,11 @@ type Movable interface {
 	elementBytes() int
 	// abandon makes it unusable, but leaves its memory to any views of it.
 	abandon()
-	// anchor returns the node of what owns the elements, and where they lie in it.
+	// alignmentNode returns the node of what owns the elements, and where they lie in it.
 	// It is nil for a dummy, which never moves.
-	anchor() (*Node, []layout.Subscript)
-	// fixed returns why the mapping cannot change, if it cannot.
-	fixed() error
+	alignmentNode() (*Node, []layout.Subscript)
+	// immovable returns why the mapping cannot change, if it cannot.
+	immovable() error
 	// prepare does what can fail on one rank alone. The move is collective.
 	prepare(*layout.Layout) (move func() error, err error)
 }
@@ -39,7 +39,7 @@ type Movable interface {
 // Pin counts the GLOBAL procedures that a is passed to, in which it cannot move.
 func (a *Array[T]) Pin(change int) { a.owner.loans += change }
 
-func (a *Array[T]) anchor() (*Node, []layout.Subscript) {
+func (a *Array[T]) alignmentNode() (*Node, []layout.Subscript) {
 	if a.dummy || a.parent != nil && a.parent.dummy {
 		return nil, nil
 	}
@@ -56,7 +56,7 @@ func (a *Array[T]) abandon() {
 	a.view, a.freed = storage.View[T]{}, true
 }
 
-func (a *Array[T]) fixed() error {
+func (a *Array[T]) immovable() error {
 	switch {
 	case a.parent != nil:
 		return errors.New("a section has the mapping of its array; remap that instead")
@@ -67,7 +67,7 @@ func (a *Array[T]) fixed() error {
 }
 
 func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
-	if err := a.fixed(); err != nil {
+	if err := a.immovable(); err != nil {
 		return nil, err
 	}
 	part, stays := l.Part(a.team.Comm().Rank()), l.SameStorage(a.layout)
@@ -108,7 +108,7 @@ func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping
 		return fmt.Errorf("%s: %w", op, err)
 	}
 	if err == nil {
-		err = a.fixed()
+		err = a.immovable()
 	}
 	var m layout.Mapping
 	var l *layout.Layout
@@ -119,7 +119,7 @@ func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping
 		l, err = layout.New(m, t.Comm().Size(), a.Layout().Shape()...)
 	}
 	return t.Do(op, a.Hash(step).Layout(l), err, func() string { return fmt.Sprintf("of %s to %v", a.Describe(), l) }, func() error {
-		node, _ := a.anchor()
+		node, _ := a.alignmentNode()
 		return work(node, l)
 	})
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Each part of an array may fit where all of a host's do not. The kernel would then kill a
-// rank without a word.
+// rank with no message.
 
 // Large reports whether a part is worth the cost of [CheckRoom].
 func Large[T storage.Element](part layout.Part) bool { return part.StoredSize()*raw.Size[T]() >= 1<<20 }

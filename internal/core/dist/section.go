@@ -83,8 +83,8 @@ func (a *Array[T]) cut(parent layout.Indices, axis, first, step int, kept, even 
 	case n == 1:
 		a.view = a.view.Slice(axis, position(0), position(0)+1, 1)
 	case even:
-		pace := position(1) - position(0)
-		a.view = a.view.Slice(axis, position(0), position(0)+n*pace, pace)
+		stride := position(1) - position(0)
+		a.view = a.view.Slice(axis, position(0), position(0)+n*stride, stride)
 	default:
 		a.view = a.view.Select(axis, n, position)
 	}

@@ -17,11 +17,11 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// A staleCell is a shadow cell that an operation has left behind its element.
+// A staleCell is a shadow cell whose element an operation has changed.
 type staleCell[T storage.Element] struct {
-	memory    []T // of the one cell
-	held, due T
-	index     []int
+	memory        []T // of the one cell
+	held, current T
+	index         []int
 }
 
 func addressOf[T storage.Element](memory []T) uintptr {
@@ -47,16 +47,16 @@ func (a *Array[T]) NoteStale(by string) error {
 	}
 	cells, name, t := map[uintptr]staleCell[T]{}, a.Describe(), a.team
 	eachShadow(part, nil, false, func(index []int) {
-		cell, due := view.Data()[view.Offset(index...):][:1], fresh.Data()[fresh.Offset(index...)]
-		if !sameBits(cell[0], due) {
-			cells[addressOf(cell)] = staleCell[T]{cell, cell[0], due, slices.Clone(index)}
+		cell, current := view.Data()[view.Offset(index...):][:1], fresh.Data()[fresh.Offset(index...)]
+		if !sameBits(cell[0], current) {
+			cells[addressOf(cell)] = staleCell[T]{cell, cell[0], current, slices.Clone(index)}
 		}
 	})
 	a.stale = &stale.Record{Start: addressOf(view.Data()), Read: func(address uintptr) {
-		// A cell that the program has set since is its own business.
+		// A cell that the program has set since is not stale.
 		if c, ok := cells[address]; ok && !t.Closed() && sameBits(c.memory[0], c.held) {
 			panic(fault.Thrown{Err: fmt.Errorf("the shadow cell [%s] of %s was read while stale: it holds %v, but its element is %v since %s; "+
-				"call FillShadows first", human.Join(c.index, strconv.Itoa, ", "), name, c.held, c.due, by)})
+				"call FillShadows first", human.Join(c.index, strconv.Itoa, ", "), name, c.held, c.current, by)})
 		}
 	}}
 	stale.Replace(a.stale.Start, a.stale)

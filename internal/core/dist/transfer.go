@@ -40,21 +40,22 @@ func (a *Array[T]) side(role string) (s team.Side, v storage.View[T], err error)
 	return team.Side{Team: a.team, Layout: a.Layout(), Array: a.Hash(0)}, a.View(), nil
 }
 
-// Attend is [Transfer] for a rank that has neither side, and does not know the
+// JoinTransfer is [Transfer] for a rank that has neither side, and does not know the
 // type. Errors are for the other ranks to report.
-func Attend(t *team.Team) {
+func JoinTransfer(t *team.Team) {
 	route, err := t.Route("", team.Side{}, team.Side{}, nil)
 	if err != nil {
 		return
 	}
 	for _, try := range []func(*team.Team, *team.Route){
-		attend[float32], attend[float64], attend[complex64], attend[complex128], attend[int32], attend[int64], attend[uint8], attend[bool],
+		joinTransferOf[float32], joinTransferOf[float64], joinTransferOf[complex64], joinTransferOf[complex128],
+		joinTransferOf[int32], joinTransferOf[int64], joinTransferOf[uint8], joinTransferOf[bool],
 	} {
 		try(t, route)
 	}
 }
 
-func attend[T storage.Element](t *team.Team, route *team.Route) {
+func joinTransferOf[T storage.Element](t *team.Team, route *team.Route) {
 	if route.Element == raw.Name[T]() {
 		_ = redistribute.Copy(t.Mover(), storage.View[T]{}, route.To, storage.View[T]{}, route.From)
 	}

@@ -32,7 +32,7 @@ func Locate(p unsafe.Pointer) Address {
 // copy may be using it; each is twice the last, so they are few.
 var windows = struct {
 	sync.Mutex
-	byKey map[uint64][]byte // nil if the file cannot be had
+	byKey map[uint64][]byte // nil if the file cannot be opened
 }{byKey: map[uint64][]byte{}}
 
 // Attach returns a peer's memory, or nil if this process cannot map it. The
@@ -55,7 +55,7 @@ func Attach(a Address) unsafe.Pointer {
 }
 
 func openWindow(a Address) []byte {
-	// In another PID namespace the path could be anything; the name proves it.
+	// In another PID namespace the path could be anything; the file's name shows that it is the peer's.
 	path := fmt.Sprintf("/proc/%d/fd/%d", a.PID, a.FD)
 	if target, err := os.Readlink(path); err != nil || !strings.HasPrefix(target, "/memfd:"+fileName(a.Key)) {
 		return nil

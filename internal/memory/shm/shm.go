@@ -40,7 +40,7 @@ type block struct {
 	start   uintptr
 	bytes   int
 	offset  int  // in the file, or -1 if the block is not shared
-	private bool // it was not meant to be
+	private bool // sharing was not asked for
 }
 
 type extent struct{ offset, bytes int }

@@ -22,7 +22,7 @@ func Compare(t *testing.T, path string, lines []string) {
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	recorded := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
-	assert.Empty(t, without(recorded, lines), "these are gone or changed, which would break users' programs")
+	assert.Empty(t, without(recorded, lines), "these are gone or changed; remove their lines only if no release's manual or examples show them")
 	if !*record {
 		assert.Empty(t, without(lines, recorded), "these are new; if they are to last, run make api")
 		return

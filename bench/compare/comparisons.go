@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// A duel is a benchmark of Trine's against a peer that does the same work. Both use
+// A comparison is a benchmark of Trine's against a peer that does the same work. Both use
 // the default allocator, since the point is what Trine adds.
-type duel struct {
+type comparison struct {
 	trine    []string // after "trine bench"
 	repeats  int
 	peer     string     // the program
@@ -17,40 +17,40 @@ type duel struct {
 }
 
 func calls(ctx context.Context) (*report, error) {
-	jacobi := func(kernel string, usual int, sweeps string, target float64) duel {
+	jacobi := func(kernel string, usual int, sweeps string, target float64) comparison {
 		n := strconv.Itoa(scaled(usual))
-		return duel{[]string{"jacobi", "--kernel", kernel, "--size", n, "--sweeps", sweeps}, *repeats, "jacobi", [][]string{{n, sweeps}}, target}
+		return comparison{[]string{"jacobi", "--kernel", kernel, "--size", n, "--sweeps", sweeps}, *repeats, "jacobi", [][]string{{n, sweeps}}, target}
 	}
 	n := strconv.Itoa(scaled(20_000))
-	return fight(ctx, jacobi("go", 4096, "10", 1.25), jacobi("fortran", 4096, "10", 1.05), jacobi("fortran", 512, "500", 1.15),
-		duel{[]string{"call", "--calls", n}, *repeats, "pingpong", [][]string{{"allreduce", "8", n}}, 5})
+	return runComparisons(ctx, jacobi("go", 4096, "10", 1.25), jacobi("fortran", 4096, "10", 1.05), jacobi("fortran", 512, "500", 1.15),
+		comparison{[]string{"call", "--calls", n}, *repeats, "pingpong", [][]string{{"allreduce", "8", n}}, 5})
 }
 
 func dense(ctx context.Context) (*report, error) {
 	// A launch of these takes seconds, so it has fewer repeats. Each setting is a block size and a grid.
-	routine := func(name string, settings ...[3]int) duel {
+	routine := func(name string, settings ...[3]int) comparison {
 		n := strconv.Itoa(scaled(4000))
-		d := duel{[]string{name, "--size", n}, min(*repeats, 3), "gesv", nil, 1.05}
+		d := comparison{[]string{name, "--size", n}, min(*repeats, 3), "gesv", nil, 1.05}
 		for _, s := range settings {
 			d.settings = append(d.settings, append([]string{"pd" + name, n}, words(s[:]...)...))
 		}
 		return d
 	}
-	return fight(ctx, routine("gesv", [3]int{64, 1, 2}, [3]int{64, 2, 1}),
+	return runComparisons(ctx, routine("gesv", [3]int{64, 1, 2}, [3]int{64, 2, 1}),
 		routine("potrf", [3]int{128, 1, 2}, [3]int{128, 2, 1}), routine("gemm", [3]int{128, 1, 2}, [3]int{128, 2, 1}))
 }
 
-func fight(ctx context.Context, duels ...duel) (*report, error) {
+func runComparisons(ctx context.Context, comparisons ...comparison) (*report, error) {
 	r := new(report)
 	r.heading("`trine bench`", "Trine", "Peer", "Trine / peer", "Target")
-	for _, d := range duels {
+	for _, d := range comparisons {
 		var ours, theirs result
 		name, repeats := strings.Join(d.trine, " "), strconv.Itoa(d.repeats)
-		entrants := []entrant{trine(&ours, true, append(d.trine, "--repeats", repeats)...)}
+		variants := []variant{trine(&ours, true, append(d.trine, "--repeats", repeats)...)}
 		for _, args := range d.settings {
-			entrants = append(entrants, entrant{&theirs, d.peer, append(args, repeats), nil})
+			variants = append(variants, variant{&theirs, d.peer, append(args, repeats), nil})
 		}
-		if err := race(ctx, entrants...); err != nil {
+		if err := timeInTurns(ctx, variants...); err != nil {
 			return nil, err
 		}
 		r.row("`"+name+"`", ms(ours), ms(theirs), ratio(ours.Seconds/theirs.Seconds), ratio(d.target))
