@@ -58,6 +58,8 @@ func NewPair[T storage.Element](dst storage.View[T], to *layout.Layout, src stor
 	}}
 }
 
+var errZeroPair = errors.New("it was not made by NewPair")
+
 // CopyAll is [Copy] for several arrays, of any types and layouts, in one exchange: the
 // ranks agree once, and small parts for one rank share a message. No target may share
 // memory with another view.
@@ -67,7 +69,7 @@ func CopyAll(m *Mover, pairs ...Pair) error {
 	var failure error
 	requests, finishes := make([]request, len(pairs)), make([]func() error, len(pairs))
 	for i := range pairs {
-		err := errors.New("it was not made by NewPair")
+		err := errZeroPair
 		if p := &pairs[i]; p.ready != nil {
 			requests[i], finishes[i], err = p.ready(m)
 			err = cmp.Or(err, checkApart(pairs, i))

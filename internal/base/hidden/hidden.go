@@ -8,10 +8,10 @@ func (f Field[T]) get() T   { return f.value }
 func (f *Field[T]) set(v T) { f.value = v }
 
 // Of returns the value in something that embeds a [Field].
-func Of[T any](outer interface{ get() T }) T { return outer.get() }
+func Of[T any, Outer interface{ get() T }](outer Outer) T { return outer.get() }
 
 // Set sets that value.
-func Set[T any](outer interface{ set(T) }, v T) { outer.set(v) }
+func Set[T any, Outer interface{ set(T) }](outer Outer, v T) { outer.set(v) }
 
 // Value is [Of] for the field itself. It is inlined.
 func Value[T any](f Field[T]) T { return f.value }
