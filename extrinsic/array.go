@@ -116,10 +116,14 @@ func (p *ArrayParam[T]) describe(a *activation, all []interpret.Param, i int) er
 	return nil
 }
 
-func (p *ArrayParam[T]) pass(t *team.Team, arg *Arg) (interpret.Arg, int, error) {
+func (p *ArrayParam[T]) axes(t *team.Team, arg *Arg) (int, error) {
 	array := (*dist.Array[T])(arg.ref)
 	if err := array.Usable(t); err != nil {
-		return interpret.Arg{}, 0, err
+		return 0, err
 	}
-	return interpret.Array(array), array.Layout().Axes(), nil
+	return array.Layout().Axes(), nil
+}
+
+func (p *ArrayParam[T]) pass(to *interpret.Arg, arg *Arg) {
+	*to = interpret.Array((*dist.Array[T])(arg.ref))
 }

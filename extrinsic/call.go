@@ -3,7 +3,6 @@ package extrinsic
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/call/interpret"
@@ -23,9 +22,8 @@ type activation struct {
 	slots []slot
 
 	// For native code:
-	nativeArgs []interpret.Arg
-	axes       []int              // of the last call's arrays, in the order of the parameters
-	routine    *interpret.Routine // for those axes
+	axes   []int                 // of the last call's arrays, in the order of the parameters
+	native *interpret.Activation // for those axes
 }
 
 func (p *Procedure) activate() *activation {
@@ -38,7 +36,7 @@ func (p *Procedure) activate() *activation {
 	} else if p.mistake == nil {
 		a.frame = team.NewFrame(a)
 		for _, param := range p.params {
-			a.slots = append(a.slots, param.(goArgument).newSlot())
+			a.slots = append(a.slots, param.(argumentParam).newSlot())
 		}
 	}
 	return a
@@ -58,8 +56,6 @@ func (p *Procedure) Call(t *runtime.Team, args ...Arg) error {
 	a := p.activate()
 	failure := a.run((*team.Team)(t), args)
 	clear(a.args)
-	clear(a.nativeArgs)
-	a.nativeArgs = a.nativeArgs[:0]
 	p.idle.Store(a)
 	if failure != nil {
 		return (*Error)(failure)
@@ -72,8 +68,9 @@ func (a *activation) run(t *team.Team, args []Arg) *call.Error {
 		a.refusal = a.match(args)
 	}
 	if a.refusal == nil && a.proc.routine != nil {
-		if a.refusal = a.passNative(t); a.refusal == nil {
-			return a.routine.Call(t, a.nativeArgs...)
+		var failure *call.Error
+		if failure, a.refusal = a.callNative(t); a.refusal == nil {
+			return failure
 		}
 	}
 	// A refusal goes into the call's first vote, where it meets the other ranks.
@@ -88,7 +85,8 @@ func (a *activation) run(t *team.Team, args []Arg) *call.Error {
 
 // match puts the arguments in the order of the parameters.
 func (a *activation) match(args []Arg) error {
-	for _, arg := range args {
+	for k := range args {
+		arg := &args[k]
 		if arg.param == nil {
 			return errors.New("an argument is the zero Arg; make it with a parameter's Is or Into")
 		}
@@ -99,17 +97,19 @@ func (a *activation) match(args []Arg) error {
 		if a.args[i].param != nil {
 			return arg.param.blame(errors.New("it is given twice"))
 		}
-		if j := slices.IndexFunc(a.args, arg.clashes); j >= 0 {
-			return arg.param.blame(fmt.Errorf("it is the same variable as %q, and the procedure writes both", a.args[j].param.name))
+		for j := 0; j < k && arg.isOutputVariable(); j++ {
+			if args[j].ref == arg.ref && args[j].isOutputVariable() {
+				return arg.param.blame(fmt.Errorf("it is the same variable as %q, and the procedure writes both", args[j].param.name))
+			}
 		}
 		if arg.param.scalar && arg.param.intent.written() && !arg.into {
 			return arg.param.blame(errors.New("it is an output; pass a variable with Into"))
 		}
-		a.args[i] = arg
+		a.args[i] = *arg
 	}
-	for _, i := range a.proc.passed {
-		if a.args[i].param == nil {
-			return a.proc.params[i].declaration().blame(errors.New("it is missing; pass it with the parameter's Is or Into"))
+	for _, p := range a.proc.passed {
+		if a.args[p.position].param == nil {
+			return p.declaration().blame(errors.New("it is missing; pass it with the parameter's Is or Into"))
 		}
 	}
 	return nil

@@ -39,22 +39,32 @@ func native(m call.Model, routine *fortranbridge.Routine, params []Param) *Proce
 	return declare(&Procedure{name: routine.Name(), model: m, routine: (*abi.External)(routine)}, params)
 }
 
-// passNative converts the arguments, and finds the interface that suits them. An array
+// callNative finds the interface that suits the arguments, and makes the call. An array
 // parameter may take any number of axes, so a procedure has an interface for each choice.
-func (a *activation) passNative(t *team.Team) error {
-	p := a.proc
-	for _, i := range p.passed {
-		arg, axes, err := p.params[i].(nativeArgument).pass(t, &a.args[i])
+// A refusal has not yet been put to the other ranks. Collective, unless there is one.
+func (a *activation) callNative(t *team.Team) (failure *call.Error, refusal error) {
+	for _, p := range a.proc.passed {
+		axes, err := p.axes(t, &a.args[p.position])
 		if err != nil {
-			return a.args[i].param.blame(err)
+			return nil, p.declaration().blame(err)
 		}
-		if a.nativeArgs = append(a.nativeArgs, arg); axes != a.axes[i] {
-			a.axes[i], a.routine = axes, nil
+		if axes != a.axes[p.position] {
+			a.axes[p.position], a.native = axes, nil
 		}
 	}
-	if a.routine != nil {
-		return nil
+	if a.native == nil {
+		if err := a.findInterface(); err != nil {
+			return nil, err
+		}
 	}
+	for i, p := range a.proc.passed {
+		p.pass(a.native.Arg(i), &a.args[p.position])
+	}
+	return a.native.Invoke(t), nil
+}
+
+func (a *activation) findInterface() error {
+	p := a.proc
 	key := fmt.Sprint(a.axes)
 	routine, ok := p.interfaces.Load(key)
 	if !ok {
@@ -64,14 +74,8 @@ func (a *activation) passNative(t *team.Team) error {
 		}
 		routine, _ = p.interfaces.LoadOrStore(key, derived)
 	}
-	a.routine = routine.(*interpret.Routine)
+	a.native = routine.(*interpret.Routine).Activate()
 	return nil
-}
-
-// A nativeArgument is a parameter whose value the caller passes.
-type nativeArgument interface {
-	// pass also returns the number of an array's axes.
-	pass(t *team.Team, arg *Arg) (_ interpret.Arg, axes int, _ error)
 }
 
 var nativeIntents = [...]hpf.Intent{In: hpf.In, Out: hpf.Out, InOut: hpf.InOut, InCopy: hpf.InOut, Accumulate: hpf.InOut}

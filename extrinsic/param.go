@@ -65,12 +65,23 @@ type Arg struct {
 	text  string
 }
 
-func (a Arg) clashes(b Arg) bool {
-	return a.into && a.ref == b.ref && a.param.intent.written() && b.param.intent.written()
+// isOutputVariable reports whether the procedure stores a scalar at ref.
+func (a *Arg) isOutputVariable() bool { return a.into && a.param.intent.written() }
+
+// An argumentParam is a parameter that the caller passes: any but an inquiry.
+type argumentParam interface {
+	Param
+	newSlot() slot
+	// axes returns the number of an array's axes, unless it is not usable.
+	axes(t *team.Team, arg *Arg) (int, error)
+	// pass converts an argument for a native routine.
+	pass(to *interpret.Arg, arg *Arg)
 }
 
-// A goArgument is a parameter that a Go body can have.
-type goArgument interface{ newSlot() slot }
+type positionedParam struct {
+	argumentParam
+	position int // among the procedure's parameters
+}
 
 // A slot is a parameter's state in a call of a Go body.
 type slot interface {

@@ -48,7 +48,7 @@ type Procedure struct {
 	params     []Param
 	body       func(*team.Frame) error // nil for native code
 	routine    *abi.External           // nil for a Go body
-	passed     []int                   // the parameters that the caller passes, in order but for a Result, which is last
+	passed     []positionedParam       // the parameters that the caller passes, in order but for a Result, which is last
 	mistake    error
 	interfaces sync.Map                   // of a routine: a *interpret.Routine for each list of its arrays' numbers of axes
 	idle       atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
@@ -94,16 +94,16 @@ func declare(p *Procedure, params []Param) *Procedure {
 	if p.mistake = p.checkParams(); p.mistake != nil {
 		return p
 	}
-	var results []int
+	var results []positionedParam
 	for i, param := range params {
 		if d := param.declaration(); d.result {
-			results = append(results, i)
+			results = append(results, positionedParam{param.(argumentParam), i})
 		} else if !d.supplied {
-			p.passed = append(p.passed, i)
+			p.passed = append(p.passed, positionedParam{param.(argumentParam), i})
 		}
 	}
 	if p.passed = append(p.passed, results...); len(results) > 1 && p.routine != nil {
-		p.mistake = params[results[1]].declaration().blame(errors.New("it is a second Result, but a function has one value; declare it an Out scalar"))
+		p.mistake = results[1].declaration().blame(errors.New("it is a second Result, but a function has one value; declare it an Out scalar"))
 	}
 	return p
 }

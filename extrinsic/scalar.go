@@ -118,9 +118,12 @@ func (p *ScalarParam[T]) describe(a *activation, all []interpret.Param, i int) e
 	return nil
 }
 
-func (p *ScalarParam[T]) pass(_ *team.Team, arg *Arg) (interpret.Arg, int, error) {
+func (p *ScalarParam[T]) axes(*team.Team, *Arg) (int, error) { return 0, nil }
+
+func (p *ScalarParam[T]) pass(to *interpret.Arg, arg *Arg) {
 	if p.decl.intent.written() {
-		return interpret.Variable((*T)(arg.ref)), 0, nil
+		*to = interpret.Variable((*T)(arg.ref))
+	} else {
+		*to = interpret.Value(*(*T)(unsafe.Pointer(&arg.bits)))
 	}
-	return interpret.Value(*(*T)(unsafe.Pointer(&arg.bits))), 0, nil
 }

@@ -46,6 +46,5 @@ func (p *StringParam) describe(_ *activation, all []interpret.Param, i int) erro
 	return nil
 }
 
-func (p *StringParam) pass(_ *team.Team, arg *Arg) (interpret.Arg, int, error) {
-	return interpret.String(arg.text), 0, nil
-}
+func (p *StringParam) axes(*team.Team, *Arg) (int, error) { return 0, nil }
+func (p *StringParam) pass(to *interpret.Arg, arg *Arg)   { *to = interpret.String(arg.text) }

@@ -30,7 +30,7 @@ func newDescriptor(d *hpf.Arg, base unsafe.Pointer, elementSize int) descriptor 
 
 // array passes an array by its address or by a descriptor: in place if it can, or else as a dense copy.
 type array struct {
-	*param
+	param
 	descriptor *descriptor // or nil
 	// needsDense is set if nothing shows that the routine can take strides. For a module
 	// procedure the compiler packs the array, and a BIND(C) routine does so itself.
@@ -43,7 +43,7 @@ type array struct {
 }
 
 func newArray(p *param, source signature.Source) *array {
-	a, r := &array{param: p}, p.routine.decl
+	a, r := &array{param: *p}, p.routine.decl
 	a.needsDense = p.Descriptor && !p.Contiguous && r.Module == "" && !r.BindC && !source.TakesStrides(p.Arg)
 	if p.Descriptor || needsShim(r) {
 		a.descriptor = new(descriptor)
@@ -52,10 +52,10 @@ func newArray(p *param, source signature.Source) *array {
 	return a
 }
 
-func (a *array) pass(args []Value) error {
+func (a *array) pass(args []Value) (err error) {
 	v := &args[a.slot]
 	if a.isPlain && v.Data != nil && a.routine.guard == nil {
-		a.routine.frame.AddWord(uintptr(v.Data))
+		a.frame.AddWord(uintptr(v.Data))
 		return nil
 	}
 	first, size := v.Data, types[a.Type].size
@@ -65,12 +65,15 @@ func (a *array) pass(args []Value) error {
 	} else if a.isCopied {
 		first = a.copyIn(v)
 	}
-	first, err := a.guarded(first, a.count(v)*size, 0)
+	a.routine.copies = append(a.routine.copies, a)
+	if a.routine.guard != nil {
+		first, err = a.guarded(first, a.count(v)*size, 0)
+	}
 	if a.descriptor != nil {
 		a.describe(v, first)
 		first = unsafe.Pointer(a.descriptor)
 	}
-	a.routine.frame.AddWord(uintptr(first))
+	a.frame.AddWord(uintptr(first))
 	return err
 }
 
@@ -169,8 +172,8 @@ func (a *array) copyIn(v *Value) unsafe.Pointer {
 
 // copyBack stores only the LOGICALs that have changed, so as not to undo a change made
 // through another argument, or the checking mode's mark of an element that is not set.
-func (a *array) copyBack(v *Value) {
-	if a.isCopied && a.Intent != hpf.In {
+func (a *array) copyBack(args []Value) {
+	if v := &args[a.slot]; a.isCopied && a.Intent != hpf.In {
 		dense, logicals, before := a.copies(v)
 		a.eachRun(v, func(run []byte, offset int) {
 			if a.Type != hpf.Logical {

@@ -19,11 +19,9 @@ import (
 // only to fail. Call does not check shapes, so that the ranks can agree on this error
 // before any of them runs.
 func (r *Routine) Accepts(args []Value) error {
-	for _, p := range r.params {
-		if t, ok := p.passer.(*text); ok && !args[p.slot].Absent {
-			if err := t.accepts(&args[p.slot]); err != nil {
-				return blame(p.Arg, err)
-			}
+	for _, t := range r.texts {
+		if err := t.accepts(&args[t.slot]); err != nil {
+			return blame(t.Arg, err)
 		}
 	}
 	return r.checkBounds(args)
@@ -47,7 +45,7 @@ type staticBound struct {
 func (r *Routine) findBounds() bounds {
 	b := bounds{accepted: new(atomic.Uint64)}
 	for _, p := range r.params {
-		if p.Dims != nil {
+		if p.Dims != nil && (p.Descriptor || p.hasBoundsToCheck()) { // SIZE of an assumed shape may be in a bound
 			b.arrays = append(b.arrays, p)
 		}
 		if p.hasBoundsToCheck() {
@@ -80,6 +78,10 @@ func (r *Routine) checkBounds(args []Value) error {
 	if r.bounds.checked == nil {
 		return nil
 	}
+	return r.checkChangedBounds(args)
+}
+
+func (r *Routine) checkChangedBounds(args []Value) error {
 	hash := r.bounds.hash(args)
 	if hash == r.bounds.accepted.Load() {
 		return nil

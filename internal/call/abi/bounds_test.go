@@ -29,7 +29,7 @@ subroutine older(a); real(8) a(1,1); a(1,1) = 1; end
 		shape []int
 		want  string
 	}{
-		{"square", []int{2, 3}, `square: argument "a": it is stored with shape (2,3), but the routine declares (10,10) and would read the wrong elements`},
+		{"square", []int{2, 3}, `argument "a": it is stored with shape (2,3), but the routine declares (10,10) and would read the wrong elements`},
 		{"square", []int{10, 9}, "at least 100 elements"},
 		{"square", []int{10, 10}, ""},
 		{"square", []int{10, 11}, ""},

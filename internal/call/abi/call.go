@@ -20,17 +20,18 @@ type passer interface {
 	pass(args []Value) error
 }
 
-// A copier is a passer that may give the routine a copy.
+// A copier is a passer with work to do after the call, for which its pass adds it to the routine's copies.
 type copier interface {
-	// copyBack follows the routine, unless the argument is absent.
-	copyBack(v *Value)
+	// copyBack follows the routine.
+	copyBack(args []Value)
 }
 
 // A param is what all passers know of their argument.
 type param struct {
 	*hpf.Arg
 	routine *Routine
-	slot    int // among the values of a call
+	frame   *ffi.Frame // that of the routine's library
+	slot    int        // among the values of a call
 	dummy   signature.Dummy
 	passer  passer
 }
@@ -38,13 +39,13 @@ type param struct {
 // newPasser says how a routine, or its shim, takes an argument. A shim takes every scalar by
 // address, and every array by descriptor, so that it has its rank when a generic name is resolved.
 func newPasser(p *param, source signature.Source) (passer, error) {
-	r, frame := p.routine.decl, p.routine.frame
+	r, frame := p.routine.decl, p.frame
 	shimmed := needsShim(r)
 	switch {
 	case p.Type == hpf.Procedure:
 		return newCallback(p)
 	case p.Type == hpf.Character:
-		return &text{param: p, convention: conventionOf(r, p.Arg)}, nil
+		return &text{param: *p, convention: conventionOf(r, p.Arg)}, nil
 	case p.Dims != nil:
 		return newArray(p, source), nil
 	case r.Language == hpf.C && suppliedBy(p.Arg, "COMM") && !r.Positional:
@@ -52,7 +53,7 @@ func newPasser(p *param, source signature.Source) (passer, error) {
 	case p.ByValue && !shimmed:
 		return &byValue{frame, p.slot, p.Type}, nil
 	}
-	return &byReference{param: p, size: int(Element(p.Type).Size())}, nil
+	return &byReference{param: *p, size: int(Element(p.Type).Size())}, nil
 }
 
 // A Guard makes the guarded copies of the checking mode.
@@ -63,20 +64,8 @@ type Guard interface {
 	CopyBack()
 }
 
-// addAddress adds the address of memory to the frame, or in the checking mode that of a guarded copy.
-func (p *param) addAddress(first unsafe.Pointer, bytes, padding int) (err error) {
-	if p.routine.guard != nil {
-		first, err = p.guarded(first, bytes, padding)
-	}
-	p.routine.frame.AddWord(uintptr(first))
-	return err
-}
-
-// guarded returns the address of a guarded copy if the checking mode is on, or else first.
+// guarded returns the address of a guarded copy, in the checking mode.
 func (p *param) guarded(first unsafe.Pointer, bytes, padding int) (unsafe.Pointer, error) {
-	if p.routine.guard == nil {
-		return first, nil
-	}
 	return p.routine.guard.Copy(p.Arg, unsafe.Slice((*byte)(first), bytes), types[p.Type].size, padding)
 }
 
@@ -107,10 +96,8 @@ func (r *Routine) call(args []Value, guard Guard) error {
 	if guard != nil {
 		guard.CopyBack()
 	}
-	for _, c := range r.copiers {
-		if v := &args[c.slot]; !v.Absent {
-			c.copyBack(v)
-		}
+	for _, c := range r.copies {
+		c.copyBack(args)
 	}
 	if d := r.decl.Result; d != nil { // last, as in x = f(x)
 		storeScalar(d.Type, args[r.resultSlot].Data, result)
@@ -123,6 +110,7 @@ var errNotOptional = errors.New("it is absent, but not OPTIONAL; pass a value")
 
 func (r *Routine) fillFrame(args []Value) error {
 	r.frame.Reset()
+	r.copies = r.copies[:0]
 	for _, p := range r.params {
 		if !args[p.slot].Absent {
 			if err := p.passer.pass(args); err != nil {
@@ -134,8 +122,10 @@ func (r *Routine) fillFrame(args []Value) error {
 			return blame(p.Arg, errNotOptional)
 		}
 	}
-	for _, t := range r.hiddenLengths {
-		r.frame.AddWord(uintptr(t.length(&args[t.slot])))
+	for _, t := range r.texts {
+		if t.convention == hiddenLength {
+			r.frame.AddWord(uintptr(t.length(&args[t.slot])))
+		}
 	}
 	return nil
 }

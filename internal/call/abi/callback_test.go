@@ -121,7 +121,7 @@ func TestACallbackCannotEnterItsOwnLibrary(t *testing.T) {
 	l, other := sample(t, "callbacks"), sample(t, "plain")
 	inner := func() error { return l.named("total").Call([]Value{goFunc(square), integer(1), in(0.0)}, nil) }
 	assert.Equal(t, 5.0, result[float64](t, l, "total", goFunc(func(float64) float64 {
-		assert.ErrorContains(t, inner(), "total: it was called while a callback of its own library was running")
+		assert.ErrorContains(t, inner(), "it was called while a callback of its own library was running")
 		done := make(chan error)
 		go func() { done <- inner() }()
 		assert.ErrorContains(t, <-done, "its own library")

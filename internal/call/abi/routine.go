@@ -34,21 +34,16 @@ type Routine struct {
 	data       *signature.Statics
 
 	// These belong to the call that has the library's lock.
-	frame *ffi.Frame
-	guard Guard
+	frame  *ffi.Frame
+	guard  Guard
+	copies []copier
 
-	values        int // in a call
-	resultType    ffi.Type
-	copiers       []slotCopier
-	hiddenLengths []*text
+	values     int // in a call
+	resultType ffi.Type
+	texts      []*text
 
 	asking sync.Once
 	world  worldUse
-}
-
-type slotCopier struct {
-	copier
-	slot int
 }
 
 // Load builds and loads the library, finds the routine and checks it against its
@@ -145,18 +140,15 @@ func (r *Routine) choosePassers(source signature.Source, dummies []signature.Dum
 		r.values++
 	}
 	for i, arg := range r.decl.Args {
-		p := &param{Arg: arg, routine: r, slot: i, dummy: dummies[i]}
+		p := &param{Arg: arg, routine: r, frame: r.frame, slot: i, dummy: dummies[i]}
 		if i >= r.resultSlot {
 			p.slot++
 		}
 		if p.passer, err = newPasser(p, source); err != nil {
 			return blame(arg, err)
 		}
-		if c, ok := p.passer.(copier); ok && (arg.Intent != hpf.In || arg.Dims != nil || arg.Type == hpf.Character) {
-			r.copiers = append(r.copiers, slotCopier{c, p.slot})
-		}
-		if t, ok := p.passer.(*text); ok && t.convention == hiddenLength {
-			r.hiddenLengths = append(r.hiddenLengths, t)
+		if t, ok := p.passer.(*text); ok {
+			r.texts = append(r.texts, t)
 		}
 		r.params = append(r.params, p)
 		r.byPosition = append(r.byPosition, make([]*hpf.Arg, source.Position(arg)-len(r.byPosition))...)

@@ -32,21 +32,31 @@ func (s *byValue) pass(args []Value) error {
 
 // byReference passes the address of a copy of a scalar, since Go's may be on a stack that moves.
 type byReference struct {
-	*param
+	param
 	size        int // in Go
 	now, before ffi.Cell
 }
 
-func (s *byReference) pass(args []Value) error {
-	s.before.Load(args[s.slot].scalar(), s.size)
-	s.now[0], s.now[1] = s.before[0], s.before[1]
-	return s.addAddress(unsafe.Pointer(&s.now), types[s.Type].size, 0)
+func (s *byReference) pass(args []Value) (err error) {
+	if v := &args[s.slot]; v.Data == nil {
+		s.now[0], s.now[1] = v.Constant[0], v.Constant[1]
+	} else {
+		s.before.Load(v.Data, s.size)
+		s.now[0], s.now[1] = s.before[0], s.before[1]
+		s.routine.copies = append(s.routine.copies, s)
+	}
+	address := unsafe.Pointer(&s.now)
+	if s.routine.guard != nil {
+		address, err = s.guarded(address, types[s.Type].size, 0)
+	}
+	s.frame.AddWord(uintptr(address))
+	return err
 }
 
 // copyBack skips an unchanged copy, which must not undo a change made through another argument.
-func (s *byReference) copyBack(v *Value) {
-	if v.Data != nil && s.now != s.before {
-		storeScalar(s.Type, v.Data, &s.now)
+func (s *byReference) copyBack(args []Value) {
+	if s.now != s.before && s.Intent != hpf.In {
+		storeScalar(s.Type, args[s.slot].Data, &s.now)
 	}
 }
 

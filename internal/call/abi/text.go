@@ -30,7 +30,7 @@ func conventionOf(r *hpf.Routine, d *hpf.Arg) convention {
 
 // text passes a copy of a string, because Go's may be read-only and old code writes to inputs.
 type text struct {
-	*param
+	param
 	convention convention
 	copied     buffer
 	descriptor descriptor
@@ -71,7 +71,7 @@ func (t *text) paddedLength(v *Value) int {
 	return max(v.Len, len(blanks))
 }
 
-func (t *text) pass(args []Value) error {
+func (t *text) pass(args []Value) (err error) {
 	v := &args[t.slot]
 	if err := t.accepts(v); err != nil {
 		return err
@@ -83,13 +83,18 @@ func (t *text) pass(args []Value) error {
 		done += copy(copied[done:n], blanks)
 	}
 	copied[n] = 0
-	first, err := t.guarded(first, n+1, n+1-t.length(v))
+	if n > keptBytes {
+		t.routine.copies = append(t.routine.copies, t)
+	}
+	if t.routine.guard != nil {
+		first, err = t.guarded(first, n+1, n+1-t.length(v))
+	}
 	if t.convention == inDescriptor {
 		t.descriptor = newDescriptor(t.Arg, first, v.Len)
 		first = unsafe.Pointer(&t.descriptor)
 	}
-	t.routine.frame.AddWord(uintptr(first))
+	t.frame.AddWord(uintptr(first))
 	return err
 }
 
-func (t *text) copyBack(*Value) { t.copied.trim() }
+func (t *text) copyBack([]Value) { t.copied.trim() }

@@ -30,7 +30,10 @@ type arraySlot interface {
 
 type array[T storage.Element] struct {
 	call.Array[T]
-	shape abi.Shape
+	shape      abi.Shape
+	shapeOf    layout.Part // which settles the shape of dense storage
+	lowShadows int         // the distance from the first shadow cell to the first element
+	isEmpty    bool
 }
 
 func newArray[T storage.Element](p *Param) arraySlot {
@@ -51,17 +54,22 @@ func (s *array[T]) bind(c *call.Call, arg *Arg, declared *layout.Layout, to *abi
 	if err := s.Bind(c, (*dist.Array[T])(arg.ref), declared); err != nil {
 		return err
 	}
-	first := s.View.Origin()
-	to.Shape = &s.shape
+	if s.Strided || s.Part != s.shapeOf {
+		s.measure(declared)
+	}
+	if to.Shape = &s.shape; !s.isEmpty {
+		to.Data = unsafe.Pointer(&s.View.Data()[s.View.Origin()-s.lowShadows])
+	}
+	return nil
+}
+
+func (s *array[T]) measure(declared *layout.Layout) {
+	s.shapeOf, s.lowShadows, s.isEmpty = s.Part, 0, s.Part.StoredSize() == 0
 	for k := range declared.Axes() {
 		shadow := declared.Shadow(k)
 		s.shape.Extents[k], s.shape.Strides[k] = shadow.Low+s.View.Extent(k)+shadow.High, s.View.Stride(k)
-		first -= shadow.Low * s.View.Stride(k)
+		s.lowShadows += shadow.Low * s.View.Stride(k)
 	}
-	if s.Part.StoredSize() > 0 {
-		to.Data = unsafe.Pointer(&s.View.Data()[first])
-	}
-	return nil
 }
 
 func (s *array[T]) integers(arg *Arg) ([]int, error) {
@@ -82,13 +90,13 @@ func (s *array[T]) integers(arg *Arg) ([]int, error) {
 }
 
 // place passes a distributed array in the mapping that the interface declares.
-func (a *activation) place(d *hpf.Arg) (err error) {
+func (a *Activation) place(d *hpf.Arg) (err error) {
 	slot := a.arrays[d.Index]
 	if a.values[d.Index].Absent {
 		return nil
 	}
 	declared := slot.declared()
-	if a.inputs != a.mappedFor || a.inputs == 0 {
+	if !a.hasSameInputs() {
 		if declared, err = a.resolve(d); err != nil {
 			return err
 		}
@@ -96,7 +104,7 @@ func (a *activation) place(d *hpf.Arg) (err error) {
 	return slot.bind(&a.Call, &a.args[d.Index], declared, &a.values[d.Index])
 }
 
-func (a *activation) resolve(d *hpf.Arg) (*layout.Layout, error) {
+func (a *Activation) resolve(d *hpf.Arg) (*layout.Layout, error) {
 	given, err := a.Layout(d)
 	if err != nil {
 		return nil, err
@@ -127,7 +135,7 @@ func (a *activation) resolve(d *hpf.Arg) (*layout.Layout, error) {
 var errAbsent = errors.New("is absent")
 
 // Layout is part of [hpf.Env].
-func (a *activation) Layout(d *hpf.Arg) (*layout.Layout, error) {
+func (a *Activation) Layout(d *hpf.Arg) (*layout.Layout, error) {
 	if a.values[d.Index].Absent {
 		return nil, fmt.Errorf("it depends on %q, which %w", d.Name, errAbsent)
 	}
@@ -135,7 +143,7 @@ func (a *activation) Layout(d *hpf.Arg) (*layout.Layout, error) {
 }
 
 // Integers is part of [hpf.Env].
-func (a *activation) Integers(d *hpf.Arg) ([]int, error) {
+func (a *Activation) Integers(d *hpf.Arg) ([]int, error) {
 	if _, err := a.Layout(d); err != nil {
 		return nil, err
 	}

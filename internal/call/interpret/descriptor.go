@@ -101,7 +101,7 @@ func (d *descriptor) place(part layout.Part, firstColumn int) {
 
 // blacs returns one of its routines, from the library that the procedure uses, so
 // that this package need not link ScaLAPACK.
-func (a *activation) blacs(name string) *abi.External {
+func (a *Activation) blacs(name string) *abi.External {
 	return a.native.Library().Fortran("blacs_" + name)
 }
 
@@ -115,7 +115,7 @@ func callBLACS(routine *abi.External, args ...[]int32) error {
 	return routine.Call(values)
 }
 
-func (a *activation) findBLACS() error {
+func (a *Activation) findBLACS() error {
 	if a.gridmap == nil {
 		gridmap := a.blacs("gridmap")
 		if err := gridmap.Load(); err != nil {
@@ -128,7 +128,7 @@ func (a *activation) findBLACS() error {
 
 // joinGrid sets the context. The team keeps each grid until it closes, since each
 // holds four communicators. Collective.
-func (a *activation) joinGrid(d *descriptor) error {
+func (a *Activation) joinGrid(d *descriptor) error {
 	context, ok := a.Team().Kept(d.key)
 	if !ok {
 		if err := a.Team().CheckGrid(d.procs[0] * d.procs[1]); err != nil {

@@ -7,8 +7,8 @@ import (
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
-// guarded is an activation as the [abi.Guard] of the checking mode.
-type guarded activation
+// guarded is an Activation as the [abi.Guard] of the checking mode.
+type guarded Activation
 
 func (g *guarded) Copy(d *hpf.Arg, memory []byte, elementSize, padding int) (unsafe.Pointer, error) {
 	a := guard.Argument{Name: d.Name, Input: d.Intent == hpf.In}

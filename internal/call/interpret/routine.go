@@ -25,7 +25,7 @@ type Routine struct {
 	visible   []*hpf.Arg                 // those that the caller passes
 	arrayArgs []*hpf.Arg                 // those that are distributed
 	perRank   []*hpf.Arg                 // those that each rank supplies or holds for itself
-	idle      atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
+	idle      atomic.Pointer[Activation] // the last call's state, so that the next allocates nothing
 }
 
 // NewLibrary returns the code behind an interface file. It may call the local library.
@@ -62,9 +62,9 @@ func WithParams(native *abi.Routine, params []Param) *Routine {
 	return r
 }
 
-// An activation is the state of a routine while it runs on one rank. Its slices
+// An Activation is the state of a routine while it runs on one rank. Its slices
 // go by the arguments' Index.
-type activation struct {
+type Activation struct {
 	call.Call
 	*Routine
 	count   int // of the arguments that were passed
@@ -80,13 +80,11 @@ type activation struct {
 	supposed                      supposition
 }
 
-func (r *Routine) activate() *activation {
-	if a := r.idle.Swap(nil); a != nil {
-		return a
-	}
+// Activate returns the state for one call at a time.
+func (r *Routine) Activate() *Activation {
 	n := len(r.params)
-	a := &activation{
-		Call: call.Call{Name: r.decl.Name, Model: call.Local, Native: true, Fortran: r.decl.Language != hpf.C}, Routine: r,
+	a := &Activation{
+		Call: call.Call{Name: r.decl.Name, Model: call.Local, Native: true, Fortran: r.decl.Language != hpf.C}, Routine: r, count: len(r.visible),
 		args: make([]Arg, n), values: make([]abi.Value, n), arrays: make([]arraySlot, n), scalars: make([]scalarSlot, n), locals: make([]local, n),
 	}
 	if r.decl.Serial {
@@ -100,34 +98,49 @@ func (r *Routine) activate() *activation {
 
 // Call runs the routine. It takes the arguments that the caller sees, in their order, and
 // then a variable for a function's result. The cause of its error may be a [*StatusError]. Collective.
-func (r *Routine) Call(t *team.Team, args ...Arg) (failure *call.Error) {
-	a := r.activate()
+func (r *Routine) Call(t *team.Team, args ...Arg) *call.Error {
+	a := r.idle.Swap(nil)
+	if a == nil {
+		a = r.Activate()
+	}
 	a.count = len(args)
-	for i, d := range r.visible[:min(len(args), len(r.visible))] {
-		a.args[d.Index] = args[i]
+	for i := range min(len(args), len(r.visible)) {
+		*a.Arg(i) = args[i]
 	}
-	if err := a.Run(t, a); err != nil {
-		failure = a.Failure(a.fetchStatus(t, err))
-	}
-	for _, d := range r.visible {
-		if arg := &a.args[d.Index]; failure == nil && arg.form == variableForm && d.Intent != hpf.In {
-			a.scalars[d.Index].deliver(arg)
-		}
-	}
-	for _, d := range r.perRank {
-		a.locals[d.Index].release()
-	}
-	clear(a.args)
-	clear(a.values)
+	failure := a.Invoke(t)
 	r.idle.Store(a)
 	return failure
 }
 
-func (a *activation) Bind(*call.Call) error {
+// Arg returns the place for argument i of the next call, counted as by [Routine.Call].
+func (a *Activation) Arg(i int) *Arg { return &a.args[a.visible[i].Index] }
+
+// Invoke is [Routine.Call] for arguments that are in their places. Collective.
+func (a *Activation) Invoke(t *team.Team) (failure *call.Error) {
+	if err := a.Run(t, a); err != nil {
+		failure = a.Failure(a.fetchStatus(t, err))
+	}
+	for _, d := range a.visible {
+		arg := &a.args[d.Index]
+		if failure == nil && arg.form == variableForm && d.Intent != hpf.In {
+			a.scalars[d.Index].deliver(arg)
+		}
+		*arg, a.values[d.Index] = Arg{}, abi.Value{}
+	}
+	for _, d := range a.perRank {
+		if !dependsOnLayoutsOnly(d) {
+			a.locals[d.Index].release()
+			a.values[d.Index] = abi.Value{}
+		}
+	}
+	return failure
+}
+
+func (a *Activation) Bind(*call.Call) error {
 	if a.count != len(a.visible) {
 		return fmt.Errorf("it has %d arguments, but %v declares %d for the caller; run trine bind again", a.count, a.decl.Pos, len(a.visible))
 	}
-	a.inputs = agree.Hash(a.Team().Comm().Size())
+	a.inputs = agree.Hash(a.Team().Comm().Size()).Int(a.Team().Comm().Rank())
 	if d, err := a.bindArguments(); err != nil {
 		a.mappedFor = 0
 		return call.Blame(d.Name, err)
@@ -151,7 +164,7 @@ func (a *activation) Bind(*call.Call) error {
 
 // bindArguments returns the first argument that it cannot bind. Mappings may depend on
 // scalars, and what is supplied on mappings.
-func (a *activation) bindArguments() (*hpf.Arg, error) {
+func (a *Activation) bindArguments() (*hpf.Arg, error) {
 	for _, d := range a.visible {
 		if err := a.take(d); err != nil {
 			return d, err
@@ -163,6 +176,9 @@ func (a *activation) bindArguments() (*hpf.Arg, error) {
 		}
 	}
 	for _, d := range a.perRank {
+		if a.hasSameInputs() && dependsOnLayoutsOnly(d) {
+			continue // it has kept its value
+		}
 		if err := a.supply(d); err != nil {
 			return d, err
 		}
@@ -170,8 +186,11 @@ func (a *activation) bindArguments() (*hpf.Arg, error) {
 	return nil, nil
 }
 
+// hasSameInputs reports whether the layouts and the integer scalars are those of the last call.
+func (a *Activation) hasSameInputs() bool { return a.inputs != 0 && a.inputs == a.mappedFor }
+
 // take accepts what the caller passed.
-func (a *activation) take(d *hpf.Arg) error {
+func (a *Activation) take(d *hpf.Arg) error {
 	arg, value := &a.args[d.Index], &a.values[d.Index]
 	if !a.decl.Positional { // whose types the compiler has checked
 		if err := arg.fits(d); err != nil {
@@ -196,20 +215,22 @@ func (a *activation) take(d *hpf.Arg) error {
 	if d.Type == hpf.Int32 || d.Type == hpf.Int64 {
 		a.inputs = a.inputs.Int(int(arg.bits[0]))
 	}
-	if err := a.apart(d); err != nil {
-		return err
+	if arg.form == variableForm {
+		if err := a.apart(d); err != nil {
+			return err
+		}
 	}
 	return a.scalars[d.Index].bind(&a.Call, arg, value)
 }
 
 // apart refuses a variable or a private array that an earlier argument is too.
-func (a *activation) apart(d *hpf.Arg) error {
+func (a *Activation) apart(d *hpf.Arg) error {
 	arg := &a.args[d.Index]
-	for _, e := range a.params[:d.Index] {
-		other := &a.args[e.Index]
+	for i := range d.Index {
+		e, other := a.params[i].Arg, &a.args[i]
 		same := arg.form == variableForm && other.ref == arg.ref && d.Intent != hpf.In && e.Intent != hpf.In
 		if arg.form == sliceForm && other.form == sliceForm && (d.Intent != hpf.In || e.Intent != hpf.In) {
-			same = raw.Overlap(arg.memory(d), other.memory(e.Arg))
+			same = raw.Overlap(arg.memory(d), other.memory(e))
 		}
 		if same {
 			return fmt.Errorf("it shares memory with %q, and the procedure writes it; pass a copy", e.Name)
@@ -219,7 +240,7 @@ func (a *activation) apart(d *hpf.Arg) error {
 }
 
 // checkWorld refuses a routine that would wait for ranks that are not calling it.
-func (a *activation) checkWorld() error {
+func (a *Activation) checkWorld() error {
 	ranks := a.Team().Comm().Size()
 	if a.decl.Serial {
 		ranks = 1
@@ -244,7 +265,7 @@ func (a *activation) checkWorld() error {
 		"or make it use a communicator argument and %s", where, why, supply)
 }
 
-func (a *activation) Prepare(*call.Call) error {
+func (a *Activation) Prepare(*call.Call) error {
 	for _, d := range a.perRank {
 		if q := inquiry(d); q != nil && !a.values[d.Index].Absent && a.Executes() {
 			if err := a.connect(d, q); err != nil {
@@ -257,7 +278,7 @@ func (a *activation) Prepare(*call.Call) error {
 
 var errStatus = errors.New("a STATUS argument is not zero")
 
-func (a *activation) Execute(*call.Call) error {
+func (a *Activation) Execute(*call.Call) error {
 	var guard abi.Guard
 	if a.Team().Checking() {
 		guard = (*guarded)(a)
@@ -277,7 +298,7 @@ func (a *activation) Execute(*call.Call) error {
 }
 
 // status returns the first STATUS argument that is not zero.
-func (a *activation) status() (*hpf.Arg, int) {
+func (a *Activation) status() (*hpf.Arg, int) {
 	for _, d := range a.perRank {
 		if d.Role == hpf.Status && a.scalars[d.Index].value().Int != 0 {
 			return d, a.scalars[d.Index].value().Int
@@ -297,7 +318,7 @@ func (e *StatusError) Error() string {
 }
 
 // fetchStatus gives all ranks the failing rank's STATUS, if that is what err is about. Collective.
-func (a *activation) fetchStatus(t *team.Team, err error) error {
+func (a *Activation) fetchStatus(t *team.Team, err error) error {
 	if !errors.Is(err, errStatus) {
 		return err
 	}

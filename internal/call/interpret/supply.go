@@ -45,8 +45,14 @@ func inquiry(d *hpf.Arg) *hpf.Inquiry {
 	return q
 }
 
+// dependsOnLayoutsOnly reports whether d is a scalar that one inquiry about a distributed array, or the team, supplies.
+func dependsOnLayoutsOnly(d *hpf.Arg) bool {
+	q := inquiry(d)
+	return q != nil && d.Dims == nil && !d.Optional && q.Name != "COMM" && q.Name != "HANDLE" && (q.Array == nil || q.Array.Role == hpf.Given)
+}
+
 // supply passes what the caller does not, on the ranks that run the routine.
-func (a *activation) supply(d *hpf.Arg) (err error) {
+func (a *Activation) supply(d *hpf.Arg) (err error) {
 	to := &a.values[d.Index]
 	switch {
 	case to.Absent:
@@ -66,7 +72,7 @@ func (a *activation) supply(d *hpf.Arg) (err error) {
 	return err
 }
 
-func (a *activation) evaluate(d *hpf.Arg) (err error) {
+func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 	to, l, name := &a.values[d.Index], &a.locals[d.Index], ""
 	var part layout.Part
 	q := inquiry(d)
@@ -105,7 +111,7 @@ func (a *activation) evaluate(d *hpf.Arg) (err error) {
 }
 
 // connect supplies what takes communication to make. Collective.
-func (a *activation) connect(d *hpf.Arg, q *hpf.Inquiry) error {
+func (a *Activation) connect(d *hpf.Arg, q *hpf.Inquiry) error {
 	switch q.Name {
 	case "COMM":
 		if a.decl.Language == hpf.C && !a.decl.Positional {
@@ -120,7 +126,7 @@ func (a *activation) connect(d *hpf.Arg, q *hpf.Inquiry) error {
 }
 
 // vector passes a supplied array, unless making it failed with err.
-func (a *activation) vector(d *hpf.Arg, memory []byte, err error) error {
+func (a *Activation) vector(d *hpf.Arg, memory []byte, err error) error {
 	if err != nil {
 		return err
 	}
@@ -138,7 +144,7 @@ func (a *activation) vector(d *hpf.Arg, memory []byte, err error) error {
 
 // extents returns the shape and size of a SCRATCH or PRIVATE array on this rank. The
 // last extent of a private one may be left to its length.
-func (a *activation) extents(d *hpf.Arg) (shape [layout.MaxAxes]int, size int, err error) {
+func (a *Activation) extents(d *hpf.Arg) (shape [layout.MaxAxes]int, size int, err error) {
 	if a.values[d.Index].Absent {
 		return shape, 0, nil
 	}
@@ -160,7 +166,7 @@ func (a *activation) extents(d *hpf.Arg) (shape [layout.MaxAxes]int, size int, e
 }
 
 // localArray passes a SCRATCH or PRIVATE array.
-func (a *activation) localArray(d *hpf.Arg) error {
+func (a *Activation) localArray(d *hpf.Arg) error {
 	to, arg := &a.values[d.Index], &a.args[d.Index]
 	shape, size, err := a.extents(d)
 	if err != nil {
@@ -190,7 +196,7 @@ func (a *activation) localArray(d *hpf.Arg) error {
 }
 
 // part returns this rank's part of a distributed array, as the routine gets it.
-func (a *activation) part(d *hpf.Arg) (layout.Part, error) {
+func (a *Activation) part(d *hpf.Arg) (layout.Part, error) {
 	if _, err := a.Layout(d); err != nil {
 		return layout.Part{}, err
 	}
@@ -198,7 +204,7 @@ func (a *activation) part(d *hpf.Arg) (layout.Part, error) {
 }
 
 // Scalar is part of [hpf.Env].
-func (a *activation) Scalar(d *hpf.Arg) (hpf.Value, error) {
+func (a *Activation) Scalar(d *hpf.Arg) (hpf.Value, error) {
 	if d.Role == hpf.Supplied {
 		if err := a.evaluate(d); err != nil {
 			return hpf.Value{}, err
@@ -210,7 +216,7 @@ func (a *activation) Scalar(d *hpf.Arg) (hpf.Value, error) {
 }
 
 // Inquire is part of [hpf.Env].
-func (a *activation) Inquire(q *hpf.Inquiry) (n int, err error) {
+func (a *Activation) Inquire(q *hpf.Inquiry) (n int, err error) {
 	switch q.Name {
 	case "RANK":
 		return a.Team().Comm().Rank(), nil

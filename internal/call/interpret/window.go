@@ -13,9 +13,8 @@ import (
 // flux to start where that of d does. An array of the right size can still start elsewhere.
 
 // checkWindows refuses an array whose part is not the one that the routine's bounds describe.
-func (a *activation) checkWindows() error {
-	checked := a.inputs.Int(a.Team().Comm().Rank())
-	if a.decl.Serial || a.inputs != 0 && checked == a.windowsFor {
+func (a *Activation) checkWindows() error {
+	if a.decl.Serial || a.inputs != 0 && a.inputs == a.windowsFor {
 		return nil
 	}
 	for _, d := range a.arrayArgs {
@@ -28,7 +27,7 @@ func (a *activation) checkWindows() error {
 			}
 		}
 	}
-	a.windowsFor = checked
+	a.windowsFor = a.inputs
 	return nil
 }
 
@@ -36,7 +35,7 @@ func (a *activation) checkWindows() error {
 type span struct{ first, count int }
 
 // spanOf returns this rank's indices along an axis, unless they have gaps.
-func (a *activation) spanOf(d *hpf.Arg, k int) (span, bool) {
+func (a *Activation) spanOf(d *hpf.Arg, k int) (span, bool) {
 	lo, hi, contiguous := a.arrays[d.Index].declared().Part(a.Team().Comm().Rank()).Indices(k).Bounds()
 	return span{lo, hi - lo}, contiguous
 }
@@ -44,7 +43,7 @@ func (a *activation) spanOf(d *hpf.Arg, k int) (span, bool) {
 // A supposition works out a routine's bounds as if one axis of one array, the
 // guide, had other indices on this rank.
 type supposition struct {
-	*activation
+	*Activation
 	guide   *hpf.Arg // the first that the bounds ask about
 	axis    int
 	several bool  // they ask about others too
@@ -71,14 +70,14 @@ func (s *supposition) Scalar(d *hpf.Arg) (hpf.Value, error) {
 	if d.Role == hpf.Supplied {
 		return hpf.Eval(d.Supply, s)
 	}
-	return s.activation.Scalar(d)
+	return s.Activation.Scalar(d)
 }
 
 // Inquire is part of [hpf.Env].
 func (s *supposition) Inquire(q *hpf.Inquiry) (int, error) {
 	s.several = s.several || q.Name == "RANK"
 	if q.Name != "LOCAL_SIZE" && q.Name != "LOCAL_LBOUND" && q.Name != "LOCAL_UBOUND" {
-		return s.activation.Inquire(q)
+		return s.Activation.Inquire(q)
 	}
 	axis := max(q.Axis, 0)
 	if s.guide == nil && s.arrays[q.Array.Index] != nil && !s.values[q.Array.Index].Absent {
@@ -87,7 +86,7 @@ func (s *supposition) Inquire(q *hpf.Inquiry) (int, error) {
 	s.several = s.several || q.Array != s.guide || axis != s.axis || q.Axis < 0 && len(q.Array.Dims) > 1
 	switch {
 	case s.held == nil || s.several:
-		return s.activation.Inquire(q)
+		return s.Activation.Inquire(q)
 	case q.Name == "LOCAL_SIZE":
 		return s.held.count, nil
 	case q.Name == "LOCAL_LBOUND":
@@ -110,9 +109,9 @@ func (s *supposition) window(axis fsource.Axis, held *span) (w window) {
 	return w
 }
 
-func (a *activation) checkWindow(d *hpf.Arg, k int) error {
+func (a *Activation) checkWindow(d *hpf.Arg, k int) error {
 	axis, s := a.native.Axis(d, k), &a.supposed
-	*s = supposition{activation: a}
+	*s = supposition{Activation: a}
 	actual := s.window(axis, nil)
 	if s.guide == nil || s.several || !actual.hasLower {
 		return nil
@@ -162,7 +161,7 @@ func (a *activation) checkWindow(d *hpf.Arg, k int) error {
 		"and would take it to start at %d; ALIGN the two arrays, so that their parts start together", a.native.AxisNumber(k), own.first+1, a.native.Declaration(d), s.guide.Name, expected+1)
 }
 
-func (a *activation) holdsOnAnotherAxis(d *hpf.Arg, axis int, indices span) bool {
+func (a *Activation) holdsOnAnotherAxis(d *hpf.Arg, axis int, indices span) bool {
 	for k := range d.Dims {
 		if held, isRun := a.spanOf(d, k); k != axis && isRun && held == indices {
 			return true
