@@ -35,7 +35,7 @@ func (s *Array[T]) accumulate(c *Call) error {
 
 func accumulate[T number](s *Array[T], c *Call) error {
 	declared := s.Part.Layout()
-	// A GLOBAL body may have filled the shadows, and copies are no deposits.
+	// A GLOBAL body may have filled the shadows, and those copies of elements must not be added.
 	if s.shadowed && (s.Dummy == nil || s.Dummy.Shadows() != dist.Filled) {
 		if err := redistribute.AddShadows(c.team.Mover(), s.View, declared); err != nil {
 			return err

@@ -25,19 +25,19 @@ type Array[T storage.Element] struct {
 	Dummy *dist.Array[T] // for a GLOBAL body, from Prepare on
 
 	// These follow from the two layouts, and are kept while those stay the same.
-	known      [2]layout.ID
-	obstacle   string // to passing in place, or ""
-	shadowed   bool
-	replicated bool
+	layouts        [2]layout.ID // given and declared
+	layoutMismatch string       // why those forbid passing in place, or ""
+	shadowed       bool
+	replicated     bool
 
 	actual   *dist.Array[T]
-	reason   string // why it moves in this call, or ""
+	whyMoved string // in this call, or "" if it is passed in place
 	borrowed bool
 	mark     marker // that the temporary of an output holds instead of the caller's values, or nil
 	marks    [1]markState
-	input    inputWatch[T]
+	input    inputSample[T]
 	copies   dist.Comparer[T]
-	kept     *arrayWatch[T]
+	snapshot *arraySnapshot[T]
 }
 
 // An arrayUse is one appearance of an array among the arguments.
@@ -61,19 +61,19 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	c.slots = append(c.slots, s)
 	s.actual, s.Part, s.View = a, declared.Part(c.team.Comm().Rank()), a.View()
 	c.Step = a.Hash(c.Step).Int(int(s.Intent)).Layout(declared)
-	if ids := [2]layout.ID{a.Layout().ID(), declared.ID()}; ids != s.known {
-		s.known, s.obstacle, s.shadowed = ids, s.compare(a.Layout(), declared), dist.HasShadows(declared)
+	if ids := [2]layout.ID{a.Layout().ID(), declared.ID()}; ids != s.layouts {
+		s.layouts, s.layoutMismatch, s.shadowed = ids, s.compare(a.Layout(), declared), dist.HasShadows(declared)
 		s.replicated = declared.Replicas() > 1
 	}
-	if s.reason = s.obstacle; s.reason == "" && !a.Strided() {
-		s.reason = "the section's elements are not evenly spaced in memory"
+	if s.whyMoved = s.layoutMismatch; s.whyMoved == "" && !a.Strided() {
+		s.whyMoved = "the section's elements are not evenly spaced in memory"
 	}
 	for _, other := range c.arrays {
 		if (s.Intent.Written() || other.written) && a.Region().Overlaps(other.region) {
 			return fmt.Errorf("it shares elements with %q, and the procedure writes one of them; pass a copy", other.name)
 		}
-		if s.reason == "" && s.shadowed && other.region.Array == a.Region().Array {
-			s.reason = "it is passed twice, and one set of shadows cannot serve both"
+		if s.whyMoved == "" && s.shadowed && other.region.Array == a.Region().Array {
+			s.whyMoved = "it is passed twice, and one set of shadows cannot serve both"
 		}
 	}
 	c.arrays = append(c.arrays, arrayUse{a.Region(), s.Name, s.Intent.Written()})
@@ -86,14 +86,14 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	if s.Intent == InCopy && c.team.Calls().InPlace {
 		return errors.New("it would have to move, which is forbidden: the procedure spoils it, so it gets a copy; declare it InOut, and pass a copy of your own")
 	}
-	if s.reason != "" && c.team.Calls().InPlace {
-		return fmt.Errorf("it would have to move, which is forbidden: %s; create it as %v", s.reason, declared)
+	if s.whyMoved != "" && c.team.Calls().InPlace {
+		return fmt.Errorf("it would have to move, which is forbidden: %s; create it as %v", s.whyMoved, declared)
 	}
-	if s.mark = nil; s.Intent == Out && s.reason != "" {
+	if s.mark = nil; s.Intent == Out && s.whyMoved != "" {
 		s.mark = markForTemporary[T](c.team, declared)
 	}
 	// Layouts with the same owners can give an empty part different extents.
-	if s.reason != "" || s.Intent == Accumulate || s.known[0] != s.known[1] && s.Part.Size() == 0 {
+	if s.whyMoved != "" || s.Intent == Accumulate || s.layouts[0] != s.layouts[1] && s.Part.Size() == 0 {
 		if err := s.checkRoom(c, declared); err != nil {
 			return err
 		}
@@ -134,12 +134,12 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	declared := s.Part.Layout()
 	defer profile.Pass(c.Name, s.Name).End()
 	if given := s.actual.Layout(); profile.On {
-		profile.Passed(given, declared, s.reason != "", s.obstacle != "" && s.Intent != InCopy && !hidden.Of(given).IsSection())
+		profile.Passed(given, declared, s.whyMoved != "", s.layoutMismatch != "" && s.Intent != InCopy && !hidden.Of(given).IsSection())
 	}
 	if c.team.Calls().Explain != nil {
 		err = s.explain(c)
 	}
-	if err == nil && s.reason != "" {
+	if err == nil && s.whyMoved != "" {
 		err = s.copyIn(c)
 	}
 	shadows := dist.Open
@@ -149,7 +149,7 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	if err == nil && s.shadowed {
 		err = s.prepareShadows(c, shadows)
 	}
-	if s.watchesInput(c) {
+	if s.samplesInput(c) {
 		s.input.begin(s.Name, &s.View)
 	}
 	if c.Model == Global {
@@ -160,14 +160,14 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	return Blame(s.Name, err)
 }
 
-// watchesInput is false in the checking mode, which compares all of an input.
-func (s *Array[T]) watchesInput(c *Call) bool { return s.Intent == In && !c.team.Checking() }
+// samplesInput is false in the checking mode, which compares all of an input.
+func (s *Array[T]) samplesInput(c *Call) bool { return s.Intent == In && !c.team.Checking() }
 
 // inPlace reports whether the body has the caller's own memory.
-func (s *Array[T]) inPlace() bool { return s.reason == "" && s.Intent != Accumulate }
+func (s *Array[T]) inPlace() bool { return s.whyMoved == "" && s.Intent != Accumulate }
 
 // movesIn reports whether the caller's values are copied to a temporary before the body runs.
-func (s *Array[T]) movesIn() bool { return s.reason != "" && s.mark == nil && s.Intent != Accumulate }
+func (s *Array[T]) movesIn() bool { return s.whyMoved != "" && s.mark == nil && s.Intent != Accumulate }
 
 func (s *Array[T]) copyIn(c *Call) error {
 	if s.mark != nil {
@@ -186,7 +186,7 @@ func (s *Array[T]) copyBack(c *Call) error {
 // mergeBack moves the body's values to where the caller's lie, and merges them run by run. Collective.
 func (s *Array[T]) mergeBack(c *Call, merge func(dst, src []T)) error {
 	arrived := s.View
-	if s.reason != "" {
+	if s.whyMoved != "" {
 		var err error
 		arrived, err = dist.Borrow[T](s.actual.Part(), false)
 		defer dist.Return(arrived)
@@ -203,14 +203,14 @@ func (s *Array[T]) mergeBack(c *Call, merge func(dst, src []T)) error {
 	return nil
 }
 
-// sameCopies reports whether the body must leave all copies of the array alike.
-func (s *Array[T]) sameCopies(c *Call) bool {
+// needsEqualCopies reports whether the body must leave all copies of the array alike.
+func (s *Array[T]) needsEqualCopies(c *Call) bool {
 	return s.replicated && s.Intent.Written() && c.Model != Serial && (s.Intent != Accumulate || c.Model == Global)
 }
 
 // compareCopies is collective. A forgotten mapping line would otherwise give one rank's partial result.
 func (s *Array[T]) compareCopies(c *Call) error {
-	if !s.sameCopies(c) {
+	if !s.needsEqualCopies(c) {
 		return nil
 	}
 	ranks, err := s.copies.Differing(c.team.Comm(), s.View, s.Part)
@@ -221,15 +221,15 @@ func (s *Array[T]) compareCopies(c *Call) error {
 	return err
 }
 
-func (s *Array[T]) settle(c *Call) error {
-	if !s.watchesInput(c) {
+func (s *Array[T]) checkReturn(c *Call) error {
+	if !s.samplesInput(c) {
 		return nil
 	}
 	return Blame(s.Name, s.input.end(&s.View))
 }
 
-func (s *Array[T]) complete(c *Call, failed bool) error {
-	if s.mark == nil && !s.sameCopies(c) {
+func (s *Array[T]) combine(c *Call, failed bool) error {
+	if s.mark == nil && !s.needsEqualCopies(c) {
 		return nil
 	}
 	defer profile.Pass(c.Name, s.Name).End()
@@ -243,8 +243,8 @@ func (s *Array[T]) complete(c *Call, failed bool) error {
 	return Blame(s.Name, err)
 }
 
-// leave takes back even what a body that failed has written, as an array in place has that too.
-func (s *Array[T]) leave(c *Call, failed bool) error {
+// exit copies back even after a failed body, since an array in place would hold what it wrote.
+func (s *Array[T]) exit(c *Call, failed bool) error {
 	if !s.Intent.Written() || s.inPlace() || s.Intent == Accumulate && failed {
 		return nil
 	}

@@ -1,6 +1,6 @@
 // Package call carries out a procedure call: it moves the arguments, runs the body
-// and agrees on the outcome. Package extrinsic drives it from typed declarations,
-// and package interpret from interface files.
+// and agrees on the outcome. Package extrinsic drives it for bodies in Go,
+// and package interpret for native code.
 package call
 
 import (
@@ -47,7 +47,7 @@ func (i Intent) Read() bool { return i != Out && i != Accumulate }
 // Written reports whether the caller gets the body's value.
 func (i Intent) Written() bool { return i == Out || i == InOut || i == Accumulate }
 
-// A Body is what a front supplies.
+// A Body is a procedure, in Go or in native code, with its arguments.
 type Body interface {
 	// Bind binds the slots, and does all else that can fail on one rank alone, so
 	// that one vote covers it. It does not communicate.
@@ -60,15 +60,15 @@ type Body interface {
 
 // A slot is an argument's state in a call, which runs these in order.
 type slot interface {
-	// enter brings the value in. Collective.
+	// enter copies the value in. Collective.
 	enter(c *Call) error
-	// settle follows a body that succeeded here, and adds to c.Step what must have
+	// checkReturn follows a body that succeeded here, and adds to c.Step what must have
 	// come out the same on all ranks. Its error counts as the body's.
-	settle(c *Call) error
-	// complete works out the value to go back, and is the last step that can find fault with it. Collective.
-	complete(c *Call, failed bool) error
-	// leave takes the value back. Collective.
-	leave(c *Call, failed bool) error
+	checkReturn(c *Call) error
+	// combine reduces or compares the ranks' values, and is the last step that can find fault with them. Collective.
+	combine(c *Call, failed bool) error
+	// exit copies the value back. Collective.
+	exit(c *Call, failed bool) error
 	// release always runs, after any of the above or none.
 	release()
 	// String shows the argument in a report of ranks that disagree.
@@ -88,13 +88,13 @@ type Call struct {
 
 	identity agree.Hash // of its name and model
 
-	team   *team.Team // nil between calls
-	comm   *mpi.Comm
-	slots  []slot
-	arrays []arrayUse
-	uses   []dist.Use
-	copied int // bytes of large temporaries on this host
-	set    staticsState
+	team       *team.Team // nil between calls
+	comm       *mpi.Comm
+	slots      []slot
+	arrays     []arrayUse
+	uses       []dist.Use
+	copied     int // bytes of large temporaries on this host
+	staticsSet staticsState
 }
 
 // Procedure returns the procedure's name.
@@ -118,7 +118,7 @@ func (c *Call) Run(t *team.Team, body Body) error {
 	defer profile.Call(c.Name, string(c.Model)).End()
 	c.team = t
 	defer c.release()
-	entry := startEntry(t)
+	entry := startLogEntry(t)
 	if err := c.enter(body); err != nil {
 		return err
 	}
@@ -129,13 +129,13 @@ func (c *Call) Run(t *team.Team, body Body) error {
 		failure = c.agreeOnOutcome(nil)
 	}
 	for _, s := range c.slots {
-		if err := s.complete(c, failure != nil); failure == nil {
+		if err := s.combine(c, failure != nil); failure == nil {
 			failure = err
 		}
 	}
 	failed := failure != nil
 	for _, s := range c.slots {
-		if err := s.leave(c, failed); failure == nil {
+		if err := s.exit(c, failed); failure == nil {
 			failure = err
 		}
 	}
@@ -166,7 +166,7 @@ func (c *Call) enter(body Body) error {
 	c.Step = c.identity
 	err := body.Bind(c)
 	c.addStatics()
-	if err = c.team.Voter().Vote(c.Step, err, func() string { return "the call " + c.describe() + c.set.String() }); err != nil {
+	if err = c.team.Voter().Vote(c.Step, err, func() string { return "the call " + c.describe() + c.staticsSet.String() }); err != nil {
 		adviseOnStatics(err)
 		return err
 	}
@@ -219,12 +219,12 @@ func (c *Call) agreeOnOutcome(err error) error {
 			return err
 		}
 	}
-	c.Step = c.Step.Int(-1) // unlike the first vote's
+	c.Step = c.Step.Int(-1) // so that this vote cannot match the first
 	if err != nil {
 		defer c.team.WatchFailure(c.Name, err)()
 	} else if c.Executes() {
 		for _, s := range c.slots {
-			if err = s.settle(c); err != nil {
+			if err = s.checkReturn(c); err != nil {
 				break
 			}
 		}
@@ -254,7 +254,7 @@ func Blame(name string, err error) error {
 	return &abi.ArgumentError{Name: name, Err: err}
 }
 
-// An Error is the failure of a call. The fronts convert it to an extrinsic.Error.
+// An Error is the failure of a call. Packages extrinsic and bound convert it to an extrinsic.Error.
 type Error struct {
 	Procedure string
 	Argument  string // the one at fault, or ""

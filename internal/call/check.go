@@ -2,8 +2,11 @@ package call
 
 import (
 	"cmp"
+	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/comm/drain"
 	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -11,16 +14,16 @@ import (
 // The checking mode wraps the body alone. Arguments come and go as in any call, so
 // what Explain and RequireInPlace say holds for an unchecked one.
 
-// A watched slot has checks of its own.
-type watched interface {
-	// watch precedes the body, on the ranks that run it.
-	watch(c *Call) error
-	// inspect follows it there, even if it failed.
-	inspect(c *Call, failed bool) *guard.Violation
+// A checkedSlot has checks that one rank makes alone.
+type checkedSlot interface {
+	// beforeBody precedes the body, on the ranks that run it.
+	beforeBody(c *Call) error
+	// afterBody follows it there, even if it failed.
+	afterBody(c *Call, failed bool) *guard.Violation
 }
 
-// A distributed slot has checks that are collective.
-type distributed interface {
+// A collectiveSlot has checks that are collective.
+type collectiveSlot interface {
 	inspectCopies(c *Call) (*guard.Violation, error)
 	noteStale(c *Call) error
 }
@@ -28,38 +31,38 @@ type distributed interface {
 // executeChecked is execute in the checking mode. Its error is the same on all ranks.
 func (c *Call) executeChecked(body Body) error {
 	defer c.Guards.Free()
-	violation, failure := c.executeWatched(body)
-	// The ranks meet first, so that one with a violation does not grow impatient.
-	failure = c.meet(failure)
+	violation, failure := c.executeAndInspect(body)
+	// The ranks vote on the body first, so that a violation on one is not taken for a failure that the others hang on.
+	failure = c.agreeOnBody(failure)
 	var stray *guard.Violation
 	var err error
 	if c.Model == Local {
-		stray, err = drain(c.comm, c.team.Comm())
+		stray, err = c.findStrayMessages()
 	}
 	if err = cmp.Or(failure, err); err != nil {
 		return err
 	}
-	err = c.announce(cmp.Or(violation, stray))
+	err = c.shareViolation(cmp.Or(violation, stray))
 	for _, s := range c.slots {
-		if r, ok := s.(distributed); ok && err == nil {
+		if r, ok := s.(collectiveSlot); ok && err == nil {
 			if violation, err = r.inspectCopies(c); err == nil {
-				err = c.announce(violation)
+				err = c.shareViolation(violation)
 			}
 		}
 	}
 	return err
 }
 
-func (c *Call) executeWatched(body Body) (*guard.Violation, error) {
+func (c *Call) executeAndInspect(body Body) (*guard.Violation, error) {
 	if !c.Executes() {
 		return nil, nil
 	}
-	var slots []watched
+	var slots []checkedSlot
 	var err error
 	for _, s := range c.slots {
-		if w, ok := s.(watched); ok {
+		if w, ok := s.(checkedSlot); ok {
 			slots = append(slots, w)
-			err = cmp.Or(err, w.watch(c))
+			err = cmp.Or(err, w.beforeBody(c))
 		}
 	}
 	if err == nil {
@@ -70,15 +73,32 @@ func (c *Call) executeWatched(body Body) (*guard.Violation, error) {
 	}
 	violation := c.Guards.Violation()
 	for _, w := range slots {
-		violation = cmp.Or(violation, w.inspect(c, err != nil))
+		violation = cmp.Or(violation, w.afterBody(c, err != nil))
 	}
 	return violation, err
+}
+
+// findStrayMessages clears the body's communicator, and reports the first message that was on it. Collective.
+func (c *Call) findStrayMessages() (*guard.Violation, error) {
+	left, err := drain.All(c.comm, c.team.Comm())
+	if len(left.Messages) > 0 {
+		first, others := left.Messages[0], ""
+		if len(left.Messages) > 1 {
+			others = fmt.Sprintf(", and %d more", len(left.Messages)-1)
+		}
+		return &guard.Violation{Text: fmt.Sprintf("the procedure never received a message of %s from rank %d with tag %d%s; "+
+			"receive all messages before returning, or the next call would get them", human.Count(first.Count, "byte", "bytes"), first.Source, first.Tag, others)}, err
+	}
+	if left.PostedReceive {
+		return &guard.Violation{Text: "the procedure returned with a receive still posted on its communicator; wait for every request before returning"}, err
+	}
+	return nil, err
 }
 
 // noteStale follows the return of the outputs. Collective.
 func (c *Call) noteStale() error {
 	for _, s := range c.slots {
-		if d, ok := s.(distributed); ok {
+		if d, ok := s.(collectiveSlot); ok {
 			if err := d.noteStale(c); err != nil {
 				return err
 			}
@@ -87,8 +107,8 @@ func (c *Call) noteStale() error {
 	return nil
 }
 
-// meet waits for the body to end everywhere, and agrees on its error.
-func (c *Call) meet(err error) error {
+// agreeOnBody waits for the body to end everywhere, and agrees on its error.
+func (c *Call) agreeOnBody(err error) error {
 	if c.Model == Global {
 		return c.team.Finish(c.Name, err)
 	}
@@ -98,8 +118,8 @@ func (c *Call) meet(err error) error {
 	return c.team.Voter().Vote(c.Step.Text("checked"), err, func() string { return "the return from " + c.describe() })
 }
 
-// announce gives all ranks the violation of the lowest that has one. Collective.
-func (c *Call) announce(b *guard.Violation) error {
+// shareViolation gives all ranks the violation of the lowest that has one. Collective.
+func (c *Call) shareViolation(b *guard.Violation) error {
 	comm := c.team.Comm()
 	first := []int{comm.Rank()}
 	if b == nil {

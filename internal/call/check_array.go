@@ -12,8 +12,8 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// An arrayWatch is what the checking mode keeps of an array while the body runs.
-type arrayWatch[T storage.Element] struct {
+// An arraySnapshot is what the checking mode keeps of an array while the body runs.
+type arraySnapshot[T storage.Element] struct {
 	view   storage.View[T] // that a Go body has a copy of
 	before storage.View[T] // the elements on entry, if they are needed
 }
@@ -36,11 +36,11 @@ func (s *Array[T]) setElements(dense storage.View[T]) { _ = storage.Copy(s.View,
 
 func bytesOf[T storage.Element](v storage.View[T]) []byte { return raw.Cast[byte](v.Data()) }
 
-func (s *Array[T]) watch(c *Call) error {
-	s.kept = &arrayWatch[T]{view: s.View}
+func (s *Array[T]) beforeBody(c *Call) error {
+	s.snapshot = &arraySnapshot[T]{view: s.View}
 	// A GLOBAL body has the array itself, and may well fill an input's shadows.
 	if s.Part.Size() > 0 && (s.Intent == Out || s.Intent == In && c.Model == Global) {
-		s.kept.before = s.elements()
+		s.snapshot.before = s.elements()
 	}
 	if s.Part.Size() > 0 && s.Intent == Out {
 		unset := s.elements()
@@ -62,9 +62,9 @@ func (s *Array[T]) watch(c *Call) error {
 	return nil
 }
 
-func (s *Array[T]) inspect(c *Call, failed bool) *guard.Violation {
-	before := s.kept.before
-	if s.View, s.kept = s.kept.view, nil; before.Size() == 0 {
+func (s *Array[T]) afterBody(c *Call, failed bool) *guard.Violation {
+	before := s.snapshot.before
+	if s.View, s.snapshot = s.snapshot.view, nil; before.Size() == 0 {
 		return nil
 	}
 	now := s.elements()
@@ -105,13 +105,13 @@ func (s *Scalar[T]) marked(c *Call) ([]byte, marker) {
 	return memory, markFor[T](1)
 }
 
-func (s *Scalar[T]) watch(c *Call) error {
+func (s *Scalar[T]) beforeBody(c *Call) error {
 	memory, m := s.marked(c)
 	m.fill(memory)
 	return nil
 }
 
-func (s *Scalar[T]) inspect(c *Call, _ bool) *guard.Violation {
+func (s *Scalar[T]) afterBody(c *Call, _ bool) *guard.Violation {
 	memory, m := s.marked(c)
 	if state, _ := m.scan(memory); state == allSet {
 		return nil
@@ -119,7 +119,7 @@ func (s *Scalar[T]) inspect(c *Call, _ bool) *guard.Violation {
 	return neverSet(s.Name, "it")
 }
 
-// noteStale has At refuse the shadows that the call has outdated.
+// noteStale makes At refuse the shadows of an array that the call has written.
 func (s *Array[T]) noteStale(c *Call) error {
 	if !s.Intent.Written() {
 		return nil
@@ -133,7 +133,7 @@ const comparedAtOnce = 1 << 20
 
 // inspectCopies compares each copy of a replicated output with the first.
 func (s *Array[T]) inspectCopies(c *Call) (violation *guard.Violation, err error) {
-	if !s.sameCopies(c) {
+	if !s.needsEqualCopies(c) {
 		return nil, nil
 	}
 	holders, first, err := s.holders(c)

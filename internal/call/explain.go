@@ -10,7 +10,7 @@ import (
 
 // explain prices the argument from its plans, and tells the team's user. Collective.
 func (s *Array[T]) explain(c *Call) error {
-	m := team.Movement{Procedure: c.Name, Argument: s.Name, Moves: s.reason != "", Reason: s.reason}
+	m := team.Movement{Procedure: c.Name, Argument: s.Name, Moves: s.whyMoved != "", Reason: s.whyMoved}
 	if !m.Moves {
 		if m.Reason = "it is stored as the procedure needs"; s.shadowed && s.Intent.Read() {
 			m.Reason += "; only its shadows are refreshed"
@@ -21,16 +21,16 @@ func (s *Array[T]) explain(c *Call) error {
 		return nil
 	}
 	comm, given, declared := c.team.Comm(), s.actual.Layout(), s.Part.Layout()
-	var trips [][2]*layout.Layout
+	var moves [][2]*layout.Layout
 	if s.movesIn() {
-		trips = append(trips, [2]*layout.Layout{given, declared})
+		moves = append(moves, [2]*layout.Layout{given, declared})
 	}
 	if s.Intent.Written() {
-		trips = append(trips, [2]*layout.Layout{declared, given})
+		moves = append(moves, [2]*layout.Layout{declared, given})
 	}
 	var kept, sent int
-	for _, trip := range trips {
-		plan, err := redistribute.NewPlan(trip[0], trip[1], comm.Rank())
+	for _, move := range moves {
+		plan, err := redistribute.NewPlan(move[0], move[1], comm.Rank())
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (s *Array[T]) explain(c *Call) error {
 	}
 	size := raw.Size[T]()
 	m.Bytes, m.Between, m.Temporary = totals[0]*size, totals[1]*size, largest[0]*size
-	price := priceTrips(c.team, trips, size)
+	price := priceMoves(c.team, moves, size)
 	if err := mpi.Bcast(comm, price, 0); err != nil {
 		return err
 	}
@@ -57,19 +57,20 @@ func (s *Array[T]) explain(c *Call) error {
 	return nil
 }
 
-// priceTrips returns their seconds and doubts, or zeros if this rank has no profile.
-func priceTrips(t *team.Team, trips [][2]*layout.Layout, size int) []float64 {
+// priceMoves returns their predicted seconds, and then a number that is not zero if that is extrapolated.
+// Both are zero if this rank has no machine profile.
+func priceMoves(t *team.Team, moves [][2]*layout.Layout, size int) []float64 {
 	price, profile := make([]float64, 2), t.Calls().Machine
 	if profile == nil {
 		return price
 	}
 	job := profile.Job(t.Comm().Size(), len(t.Neighbours()))
-	for _, trip := range trips {
-		cost, err := redistribute.Price(trip[0], trip[1])
+	for _, move := range moves {
+		cost, err := redistribute.Price(move[0], move[1])
 		if err != nil { // past the limits of pricing, a move still works
 			return make([]float64, 2)
 		}
-		price[0] += job.Move(trip[0], trip[1], cost, size).Mid
+		price[0] += job.Move(move[0], move[1], cost, size).Mid
 	}
 	price[1] = float64(job.Extrapolated)
 	return price

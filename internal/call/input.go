@@ -22,8 +22,8 @@ var errInputWritten = errors.New("it is an input, but the procedure writes it; "
 
 const sampled = 16
 
-// An inputWatch guards an In array while the body runs.
-type inputWatch[T storage.Element] struct {
+// An inputSample protects an In array while the body runs.
+type inputSample[T storage.Element] struct {
 	guard   access.Guard
 	offsets [sampled]int
 	before  [sampled]T
@@ -37,7 +37,7 @@ var steps = [layout.MaxAxes]uint64{
 }
 
 // begin makes the view read-only, and notes the sample.
-func (w *inputWatch[T]) begin(name string, v *storage.View[T]) {
+func (w *inputSample[T]) begin(name string, v *storage.View[T]) {
 	if w.guard.Write == nil {
 		w.guard.Write = fault.Thrown{Err: Blame(name, errInputWritten)}
 	}
@@ -58,14 +58,14 @@ func (w *inputWatch[T]) begin(name string, v *storage.View[T]) {
 	w.sample(v.Data(), &w.before)
 }
 
-func (w *inputWatch[T]) sample(data []T, values *[sampled]T) {
+func (w *inputSample[T]) sample(data []T, values *[sampled]T) {
 	for i, offset := range w.offsets {
 		values[i] = data[offset]
 	}
 }
 
 // end returns an error if the sample has changed.
-func (w *inputWatch[T]) end(v *storage.View[T]) error {
+func (w *inputSample[T]) end(v *storage.View[T]) error {
 	if v.Size() == 0 {
 		return nil
 	}

@@ -11,21 +11,21 @@ import (
 	"github.com/trine-hpc/trine/redistribute"
 )
 
-// An entry is the start of a logged call.
-type entry struct {
+// A logEntry is the start of a logged call.
+type logEntry struct {
 	w       io.Writer
 	start   time.Time
 	traffic redistribute.Traffic
 }
 
-func startEntry(t *team.Team) entry {
+func startLogEntry(t *team.Team) logEntry {
 	if t.Calls().Log == nil {
-		return entry{}
+		return logEntry{}
 	}
-	return entry{t.Calls().Log, time.Now(), t.Mover().Traffic()}
+	return logEntry{t.Calls().Log, time.Now(), t.Mover().Traffic()}
 }
 
-func (e entry) write(c *Call) error {
+func (e logEntry) write(c *Call) error {
 	if e.w == nil {
 		return nil
 	}

@@ -33,14 +33,14 @@ func (s *Scalar[T]) Bind(c *Call, value T) {
 
 func (s *Scalar[T]) enter(*Call) error { return nil }
 
-func (s *Scalar[T]) settle(c *Call) error {
+func (s *Scalar[T]) checkReturn(c *Call) error {
 	if s.Intent.Written() && c.Model != Serial && s.Op == 0 {
 		c.Step = c.Step.Bytes(raw.Cast[byte](s.Value[:]))
 	}
 	return nil
 }
 
-func (s *Scalar[T]) complete(c *Call, failed bool) (err error) {
+func (s *Scalar[T]) combine(c *Call, failed bool) (err error) {
 	switch {
 	case !s.Intent.Written() || failed:
 	case c.Model == Serial:
@@ -67,9 +67,9 @@ func sum32(c *mpi.Comm, n *int32) error {
 	return nil
 }
 
-func (s *Scalar[T]) leave(*Call, bool) error { return nil }
-func (s *Scalar[T]) release()                {}
-func (s *Scalar[T]) String() string          { return fmt.Sprint(s.Name, " = ", s.Value[0]) }
+func (s *Scalar[T]) exit(*Call, bool) error { return nil }
+func (s *Scalar[T]) release()               {}
+func (s *Scalar[T]) String() string         { return fmt.Sprint(s.Name, " = ", s.Value[0]) }
 
 // A Text is the slot of a string argument.
 type Text struct{ Name, Value string }
@@ -79,9 +79,9 @@ func (s *Text) Bind(c *Call, value string) {
 	c.slots, s.Value, c.Step = append(c.slots, s), value, c.Step.Text(value)
 }
 
-func (s *Text) enter(*Call) error          { return nil }
-func (s *Text) settle(*Call) error         { return nil }
-func (s *Text) complete(*Call, bool) error { return nil }
-func (s *Text) leave(*Call, bool) error    { return nil }
-func (s *Text) release()                   {}
-func (s *Text) String() string             { return s.Name + " = " + strconv.Quote(human.Abridge(s.Value)) }
+func (s *Text) enter(*Call) error         { return nil }
+func (s *Text) checkReturn(*Call) error   { return nil }
+func (s *Text) combine(*Call, bool) error { return nil }
+func (s *Text) exit(*Call, bool) error    { return nil }
+func (s *Text) release()                  {}
+func (s *Text) String() string            { return s.Name + " = " + strconv.Quote(human.Abridge(s.Value)) }

@@ -22,12 +22,12 @@ const staticsClause = " with module, COMMON or SAVE data from "
 // addStatics adds what has been set on this rank to the step.
 func (c *Call) addStatics() {
 	if provided := c.Statics.Provided(); provided == nil {
-		c.set = staticsState{}
+		c.staticsSet = staticsState{}
 		return
-	} else if provided != c.set.provided {
-		c.set = staticsState{provided, agree.Of(provided.Data)}
+	} else if provided != c.staticsSet.provided {
+		c.staticsSet = staticsState{provided, agree.Of(provided.Data)}
 	}
-	c.Step = c.Step.Int(int(c.set.hash))
+	c.Step = c.Step.Int(int(c.staticsSet.hash))
 }
 
 func (s staticsState) String() string {

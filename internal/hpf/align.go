@@ -6,7 +6,7 @@ import "github.com/trine-hpc/trine/layout"
 type run struct{ first, step, count int }
 
 // within returns the run of count indices from first, which must all be in the axis.
-func (s *subscript) within(axis span, first, step, count int, c *checked) (run, error) {
+func (s *subscript) within(axis span, first, step, count int, c *checkedMath) (run, error) {
 	r := run{c.do(first, '-', axis.lower), step, count}
 	last := c.do(r.first, '+', c.do(step, '*', max(count-1, 0)))
 	upper := c.do(axis.lower, '+', axis.extent-1)
@@ -22,7 +22,7 @@ func (s *subscript) within(axis span, first, step, count int, c *checked) (run, 
 
 // resolve returns what a triplet or a fixed index picks.
 func (s *subscript) resolve(axis span, env Env) (run, error) {
-	var c checked
+	var c checkedMath
 	if !s.triplet {
 		index, err := integer(s.index, 0, env)
 		if err != nil {
@@ -46,7 +46,7 @@ func (s *subscript) resolve(axis span, env Env) (run, error) {
 }
 
 // affine returns e as stride*i+offset, where i is its one dummy.
-func affine(e Expr, env Env, c *checked) (stride, offset int, err error) {
+func affine(e Expr, env Env, c *checkedMath) (stride, offset int, err error) {
 	switch e := e.(type) {
 	case *dummy:
 		return 1, 0, nil
@@ -81,7 +81,7 @@ func (s *subscript) follow(source, target span, env Env) (run, error) {
 		}
 		return r, err
 	}
-	var c checked
+	var c checkedMath
 	stride, offset, err := affine(s.index, env, &c)
 	if err != nil {
 		return run{}, err

@@ -11,7 +11,7 @@ func (s *scope) check() {
 		s.checkReduce(a)
 		s.checkAccumulate(a)
 	}
-	c := &checker{scope: s, known: map[Expr]facts{}, visiting: map[*Arg]bool{}}
+	c := &checker{scope: s, known: map[Expr]exprInfo{}, visiting: map[*Arg]bool{}}
 	for _, a := range all {
 		if a.Role == Supplied {
 			c.checkSupply(a)

@@ -2,8 +2,8 @@ package hpf
 
 import "github.com/trine-hpc/trine/internal/base/human"
 
-// facts are what is known of an expression before any call.
-type facts struct {
+// An exprInfo is what is known of an expression before any call.
+type exprInfo struct {
 	typ      Type
 	size     int      // steps to evaluate it, through supplies and per-rank extents
 	perRank  *Inquiry // one that makes it differ from rank to rank, or nil
@@ -11,22 +11,22 @@ type facts struct {
 	value    Value    // of a whole expression that is not variable
 }
 
-func (f *facts) add(g facts) {
+func (f *exprInfo) add(g exprInfo) {
 	f.size, f.variable = f.size+g.size, f.variable || g.variable
 	if f.perRank == nil {
 		f.perRank = g.perRank
 	}
 }
 
-// A checker works out the facts of a body's expressions, each once.
+// A checker works out what is known of a body's expressions, each once.
 type checker struct {
 	*scope
-	known    map[Expr]facts
+	known    map[Expr]exprInfo
 	visiting map[*Arg]bool
 }
 
-// whole returns the facts of an expression that is not part of another.
-func (c *checker) whole(e Expr) facts {
+// whole returns the exprInfo of an expression that is not part of another.
+func (c *checker) whole(e Expr) exprInfo {
 	f, ok := c.known[e]
 	if ok {
 		return f
@@ -44,7 +44,7 @@ func (c *checker) whole(e Expr) facts {
 	return f
 }
 
-func (c *checker) integer(e Expr) facts {
+func (c *checker) integer(e Expr) exprInfo {
 	f := c.whole(e)
 	if !f.typ.isInteger() {
 		fail(e.Pos(), "%s is %s; use only integers in extents and mappings", brief(e), f.typ.family())
@@ -53,7 +53,7 @@ func (c *checker) integer(e Expr) facts {
 }
 
 // global checks an integer that all ranks must agree on, for that reason.
-func (c *checker) global(e Expr, reason string) facts {
+func (c *checker) global(e Expr, reason string) exprInfo {
 	f := c.integer(e)
 	if f.perRank != nil {
 		fail(e.Pos(), "%s, but this depends on %v, which can differ from rank to rank; use SIZE of an array that the caller passes, or an argument", reason, f.perRank)
@@ -68,15 +68,15 @@ func (c *checker) enter(a *Arg, at Pos) {
 	c.visiting[a] = true
 }
 
-// supply returns the facts of a Supplied scalar, which is needed at that place.
-func (c *checker) supply(a *Arg, at Pos) facts {
+// supply returns the exprInfo of a Supplied scalar, which is needed at that place.
+func (c *checker) supply(a *Arg, at Pos) exprInfo {
 	c.enter(a, at)
 	defer delete(c.visiting, a)
 	return c.whole(a.Supply)
 }
 
-// extents returns the facts of all the bounds of a per-rank array.
-func (c *checker) extents(a *Arg, at Pos) (f facts) {
+// extents returns the exprInfo of all the bounds of a per-rank array.
+func (c *checker) extents(a *Arg, at Pos) (f exprInfo) {
 	c.enter(a, at)
 	defer delete(c.visiting, a)
 	for _, e := range a.bounds() {
@@ -85,8 +85,8 @@ func (c *checker) extents(a *Arg, at Pos) (f facts) {
 	return f
 }
 
-func (c *checker) part(e Expr) facts {
-	f := facts{typ: Int64, size: 1}
+func (c *checker) part(e Expr) exprInfo {
+	f := exprInfo{typ: Int64, size: 1}
 	switch e := e.(type) {
 	case *literal:
 		f.typ = e.value.Type
@@ -103,7 +103,7 @@ func (c *checker) part(e Expr) facts {
 		c.operands(&f, e.x)
 	case *binary:
 		c.operands(&f, e.x, e.y)
-	case *extreme:
+	case *minMax:
 		if c.operands(&f, e.args...); f.typ.isComplex() {
 			fail(e.at, "complex numbers have no order; give %s integers or reals", e.name)
 		}
@@ -111,7 +111,7 @@ func (c *checker) part(e Expr) facts {
 	return f
 }
 
-func (c *checker) operands(f *facts, operands ...Expr) {
+func (c *checker) operands(f *exprInfo, operands ...Expr) {
 	for _, e := range operands {
 		g := c.part(e)
 		if !g.typ.isNumber() {
@@ -133,12 +133,12 @@ func (c *checker) checkReference(e *reference) {
 	}
 }
 
-func (c *checker) inquiry(q *Inquiry) facts {
+func (c *checker) inquiry(q *Inquiry) exprInfo {
 	s := inquiries[q.Name]
 	if c.checkInquiry(q); s.alone {
 		fail(q.At, "%v cannot be part of an expression; use it alone, as in SUPPLY x = %[1]v", q)
 	}
-	f := facts{typ: Int64, size: 1, variable: true}
+	f := exprInfo{typ: Int64, size: 1, variable: true}
 	ownArray := q.Array != nil && q.Array.Role != Given
 	if s.perRank || ownArray {
 		f.perRank = q

@@ -37,7 +37,7 @@ func Eval(e Expr, env Env) (Value, error) {
 		return v, err
 	case *binary:
 		return e.eval(env)
-	case *extreme:
+	case *minMax:
 		return e.eval(env)
 	}
 	return Value{}, errorAt(e.Pos(), "%s has no value to compute with; use it alone, as a whole SUPPLY", brief(e))
@@ -78,7 +78,7 @@ func (e *binary) eval(env Env) (Value, error) {
 		return Value{}, errorAt(e.operator, "%s divides by zero; keep the divisor from 0, as MAX(1, n) does", brief(e))
 	}
 	v := Value{Type: widest(x.Type, y.Type)}
-	var c checked
+	var c checkedMath
 	switch v.Type {
 	case Int64:
 		v.Int = c.do(x.Int, e.op, y.Int)
@@ -107,10 +107,10 @@ func arithmetic[T int | float64 | complex128](x T, op byte, y T) T {
 	return x / y
 }
 
-// A checked does integer arithmetic, and remembers any overflow.
-type checked struct{ overflowed bool }
+// A checkedMath does integer arithmetic, and remembers any overflow.
+type checkedMath struct{ overflowed bool }
 
-func (c *checked) do(x int, op byte, y int) int {
+func (c *checkedMath) do(x int, op byte, y int) int {
 	n := arithmetic(x, op, y)
 	var bad bool
 	switch op {
@@ -127,7 +127,7 @@ func (c *checked) do(x int, op byte, y int) int {
 	return n
 }
 
-func (e *extreme) eval(env Env) (best Value, err error) {
+func (e *minMax) eval(env Env) (best Value, err error) {
 	for i, arg := range e.args {
 		v, err := Eval(arg, env)
 		switch {
@@ -174,7 +174,7 @@ func (d Dim) Extent(env Env) (n int, known bool, err error) {
 	if err != nil || upper < lower {
 		return 0, err == nil, err
 	}
-	var c checked
+	var c checkedMath
 	if n = c.do(c.do(upper, '-', lower), '+', 1); c.overflowed {
 		return 0, false, errorAt(d.Upper.Pos(), "the extent %d:%d overflows 64 bits; use closer bounds", lower, upper)
 	}

@@ -33,8 +33,8 @@ type (
 		op           byte
 		x, y         Expr
 	}
-	// An extreme is MAX or MIN.
-	extreme struct {
+	// A minMax is MAX or MIN.
+	minMax struct {
 		at   Pos
 		name string
 		args []Expr
@@ -46,7 +46,7 @@ func (e *reference) Pos() Pos { return e.at }
 func (e *dummy) Pos() Pos     { return e.at }
 func (e *negation) Pos() Pos  { return e.at }
 func (e *binary) Pos() Pos    { return e.at }
-func (e *extreme) Pos() Pos   { return e.at }
+func (e *minMax) Pos() Pos    { return e.at }
 
 // Pos returns where the inquiry starts.
 func (q *Inquiry) Pos() Pos { return q.At }
@@ -61,7 +61,7 @@ func (e *binary) String() string {
 	return operand(e.x, level) + string(e.op) + operand(e.y, level+1)
 }
 
-func (e *extreme) String() string { return e.name + "(" + human.Join(e.args, Expr.String, ",") + ")" }
+func (e *minMax) String() string { return e.name + "(" + human.Join(e.args, Expr.String, ",") + ")" }
 
 // String returns the inquiry as it is written, with its axis from 1.
 func (q *Inquiry) String() string {
@@ -217,7 +217,7 @@ func (p *parser) named(name token) Expr {
 	if name.key != "MAX" && name.key != "MIN" {
 		return p.inquiry(name)
 	}
-	e := &extreme{at: name.at, name: name.key}
+	e := &minMax{at: name.at, name: name.key}
 	p.list(func() { e.args = append(e.args, p.sum()) })
 	if len(e.args) < 2 {
 		p.unexpected("a second value", e.name+"(x, y)")
@@ -226,15 +226,15 @@ func (p *parser) named(name token) Expr {
 	return e
 }
 
-// A signature says how an inquiry is written, and where it can be used.
-type signature struct {
+// An inquirySyntax says how an inquiry is written, and where it can be used.
+type inquirySyntax struct {
 	array, axis, needsAxis bool
 	perRank                bool // its value can differ from rank to rank
 	givenOnly              bool // it needs an array that has a mapping
 	alone                  bool // it is a whole supply, not a number to compute with
 }
 
-var inquiries = map[string]signature{
+var inquiries = map[string]inquirySyntax{
 	"SIZE":           {array: true, axis: true},
 	"LOCAL_SIZE":     {array: true, axis: true, perRank: true},
 	"STORED_SIZE":    {array: true, axis: true, needsAxis: true, perRank: true},

@@ -196,7 +196,7 @@ func (s *space) arrangement(env Env, folds bool) ([]span, error) {
 	if err != nil {
 		return nil, err
 	}
-	var c checked
+	var c checkedMath
 	size := 1
 	for k, axis := range spans {
 		if axis.extent < 1 {

@@ -144,9 +144,9 @@ func (p *parser) body(host *scope) *Routine {
 		case p.sentinel != "" && p.callback:
 			fail(p.peek().at, "a callback takes no %s lines; move this one after its END INTERFACE, or drop it", p.sentinel)
 		case p.sentinel == hpfLine:
-			p.mapLine()
+			p.hpfDirective()
 		case p.sentinel == trineLine:
-			p.trineLine()
+			p.trineDirective()
 		case p.sees("INTERFACE"):
 			p.callbacks()
 		case p.end():

@@ -32,7 +32,7 @@ func newSource(name string, text []byte) source {
 func (s *source) pos(c char) Pos { return Pos{s.name, int(c.line), int(c.column)} }
 
 // A mistyped sentinel would make a comment of its line, and so change the call silently.
-var nearSentinel = regexp.MustCompile(`(?i)^!(?:\s+(?:HPF|TRINE)\$|\$(?:HPF|TRINE)\$?|HPF|TRINE)\s+` +
+var mistypedSentinel = regexp.MustCompile(`(?i)^!(?:\s+(?:HPF|TRINE)\$|\$(?:HPF|TRINE)\$?|HPF|TRINE)\s+` +
 	`(?:PROCESSORS|TEMPLATE|DISTRIBUTE|ALIGN|SHADOW|INHERIT|SUPPLY|SCRATCH|PRIVATE|STATUS|REDUCE|ACCUMULATE|PERIODIC|MODULE)\b`)
 
 func sentinelOf(text string) string {
@@ -55,7 +55,7 @@ func (s *source) physical() (sentinel string, chars []char, ok bool) {
 		column := int32(len([]rune(whole[:len(whole)-len(text)]))) + 1
 		sentinel = sentinelOf(text)
 		if text == "" || sentinel == "" && text[0] == '!' {
-			if nearSentinel.MatchString(text) {
+			if mistypedSentinel.MatchString(text) {
 				fail(s.pos(char{0, s.line, column}), "this comment looks like a directive; start it with exactly !HPF$ or !TRINE$, or with !! to keep it a comment")
 			}
 			continue

@@ -177,7 +177,7 @@ func (o *operation) selectedBox(l *layout.Layout) (b box) {
 	for k, r := range o.ranges {
 		first, step, count, _, err := index.Range(r).Resolve(l.Extent(k))
 		collective.Require(err == nil, "axis %d of Within: %w", k, err)
-		collective.Require(step == 1, "axis %d of Within has a step of %d; for any but 1, take a section", k, step)
+		collective.Require(step == 1, "axis %d of Within has a step of %d; for any but 1, pick the elements by a mask, with Where", k, step)
 		b.lo[k], b.hi[k] = countBelow(part.Indices(k), first), countBelow(part.Indices(k), first+count)
 	}
 	return b

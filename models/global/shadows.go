@@ -18,8 +18,8 @@ func requireShadows(a array) {
 	if dist.HasShadows(a.Layout()) {
 		return
 	}
-	collective.Require(!hidden.Of(a.Layout()).IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within", a.Describe())
-	collective.Check(fmt.Errorf("%s has no shadows; give its mapping some, with Mapping.Shadow", a.Describe()))
+	collective.Require(!hidden.Of(a.Layout()).IsSection(), "%s has no shadows; pass the whole array, and limit a ForAll by Within or Where", a.Describe())
+	collective.Check(fmt.Errorf("%s has no shadows; give its mapping some, with Mapping.Shadow, or copy it to an array that has them", a.Describe()))
 }
 
 // countBelow counts the indices that are less than limit.

@@ -64,13 +64,17 @@ func of(stack []uintptr) (p Place, called bool) {
 		case p.File == "" && isFront(f):
 			if p.fromFront = true; strings.HasPrefix(f.Function, "main.trine_") {
 				p.Operation = strings.TrimPrefix(f.Function, "main.")
+			} else if strings.HasSuffix(path.Dir(f.File), "/filecall") && p.Operation == "Routine.Call" {
+				p.Operation = "trine call"
 			}
 		case p.fromFront:
 		case isLibrary(f) && p.File != "":
 			return p, true
 		case isLibrary(f):
 			p.Operation = short(f.Function)
-		case p.File == "" && !isStandard(f) && !strings.HasSuffix(f.File, "_hpf.go"): // as trine bind names its output
+		case p.File == "" && strings.HasSuffix(f.File, "_hpf.go"): // a function that trine bind wrote
+			p.Operation = strings.TrimPrefix(short(f.Function), "main.")
+		case p.File == "" && !isStandard(f):
 			p.File, p.Line = f.File, f.Line
 		}
 	}
@@ -97,7 +101,7 @@ func isLibrary(f goruntime.Frame) bool {
 
 func isFront(f goruntime.Frame) bool {
 	dir := path.Dir(f.File)
-	return (dir == root+"capi" || dir == root+"cmd/trine") && !strings.HasSuffix(f.File, "_test.go")
+	return (dir == root+"capi" || strings.HasPrefix(dir, root+"cmd/trine")) && !strings.HasSuffix(f.File, "_test.go")
 }
 
 func isStandard(f goruntime.Frame) bool {

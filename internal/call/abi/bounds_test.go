@@ -77,8 +77,8 @@ func TestDeclaredBounds(t *testing.T) {
 	l := declare(t, bodies, Build{Sources: files{"a.f90": source + `subroutine work(m, n, a); real(8) a(m,n); end
 subroutine zero(m, n, a); real(8) a(m,n); a = 1; end
 module sized; contains; subroutine alike(x, unused, y); real(8) x(:), y(2*size(x)); optional unused; end; end module`,
-		"c.c": `#define RIM 2
-void vla(int m, int n, double a[m][n + RIM]) {}
+		"c.c": `#define SHADOW 2
+void vla(int m, int n, double a[m][n + SHADOW]) {}
 void rows(int m, int n, double (*restrict a)[n]) {}
 void least(int m, int n, double a[static m * n]) {}`}.fs()})
 	for _, c := range []struct {

@@ -89,8 +89,8 @@ func (s *array[T]) integers(arg *Arg) ([]int, error) {
 	return values, nil
 }
 
-// place passes a distributed array in the mapping that the interface declares.
-func (a *Activation) place(d *hpf.Arg) (err error) {
+// bindDistributed passes a distributed array in the mapping that the interface declares.
+func (a *Activation) bindDistributed(d *hpf.Arg) (err error) {
 	slot := a.arrays[d.Index]
 	if a.values[d.Index].Absent {
 		return nil

@@ -71,13 +71,13 @@ func (d *descriptor) describe(part layout.Part) error {
 			return err
 		}
 	}
-	d.place(part, sources[1])
+	d.setGrid(part, sources[1])
 	d.part = part
 	return nil
 }
 
-// place lists the grid's ranks, and sets the leading dimension.
-func (d *descriptor) place(part layout.Part, firstColumn int) {
+// setGrid lists the grid's ranks, and sets the leading dimension.
+func (d *descriptor) setGrid(part layout.Part, firstColumn int) {
 	l := part.Layout()
 	mine, inGrid := part.Coordinates()
 	d.inGrid, d.words[leadingWord] = inGrid, 1

@@ -67,17 +67,17 @@ func WithParams(native *abi.Routine, params []Param) *Routine {
 type Activation struct {
 	call.Call
 	*Routine
-	count   int // of the arguments that were passed
-	args    []Arg
-	values  []abi.Value
-	arrays  []arraySlot
-	scalars []scalarSlot
-	locals  []local
-	gridmap *abi.External // once a descriptor has needed it
-	// inputs sums up what mappings can depend on, so that they are worked out again
-	// only when it changes.
-	inputs, mappedFor, windowsFor agree.Hash
-	supposed                      supposition
+	count      int // of the arguments that were passed
+	args       []Arg
+	values     []abi.Value
+	arrays     []arraySlot
+	scalars    []scalarSlot
+	rankStates []rankState
+	gridmap    *abi.External // once a descriptor has needed it
+	// inputs is a hash of what mappings can depend on, so that they are worked out again only
+	// when it changes. The other two are its values when that, and checkAlignment, last succeeded.
+	inputs, mappedFor, alignedFor agree.Hash
+	trial                         trial
 }
 
 // Activate returns the state for one call at a time.
@@ -85,7 +85,7 @@ func (r *Routine) Activate() *Activation {
 	n := len(r.params)
 	a := &Activation{
 		Call: call.Call{Name: r.decl.Name, Model: call.Local, Native: true, Fortran: r.decl.Language != hpf.C}, Routine: r, count: len(r.visible),
-		args: make([]Arg, n), values: make([]abi.Value, n), arrays: make([]arraySlot, n), scalars: make([]scalarSlot, n), locals: make([]local, n),
+		args: make([]Arg, n), values: make([]abi.Value, n), arrays: make([]arraySlot, n), scalars: make([]scalarSlot, n), rankStates: make([]rankState, n),
 	}
 	if r.decl.Serial {
 		a.Model = call.Serial
@@ -129,7 +129,7 @@ func (a *Activation) Invoke(t *team.Team) (failure *call.Error) {
 	}
 	for _, d := range a.perRank {
 		if !dependsOnLayoutsOnly(d) {
-			a.locals[d.Index].release()
+			a.rankStates[d.Index].release()
 			a.values[d.Index] = abi.Value{}
 		}
 	}
@@ -153,7 +153,7 @@ func (a *Activation) Bind(*call.Call) error {
 		return err
 	}
 	a.Statics = a.native.Statics()
-	if err := a.checkWindows(); err != nil {
+	if err := a.checkAlignment(); err != nil {
 		return err
 	}
 	if err := a.native.Accepts(a.values); err != nil {
@@ -166,12 +166,12 @@ func (a *Activation) Bind(*call.Call) error {
 // scalars, and what is supplied on mappings.
 func (a *Activation) bindArguments() (*hpf.Arg, error) {
 	for _, d := range a.visible {
-		if err := a.take(d); err != nil {
+		if err := a.bindGiven(d); err != nil {
 			return d, err
 		}
 	}
 	for _, d := range a.arrayArgs {
-		if err := a.place(d); err != nil {
+		if err := a.bindDistributed(d); err != nil {
 			return d, err
 		}
 	}
@@ -189,8 +189,8 @@ func (a *Activation) bindArguments() (*hpf.Arg, error) {
 // hasSameInputs reports whether the layouts and the integer scalars are those of the last call.
 func (a *Activation) hasSameInputs() bool { return a.inputs != 0 && a.inputs == a.mappedFor }
 
-// take accepts what the caller passed.
-func (a *Activation) take(d *hpf.Arg) error {
+// bindGiven accepts what the caller passed.
+func (a *Activation) bindGiven(d *hpf.Arg) error {
 	arg, value := &a.args[d.Index], &a.values[d.Index]
 	if !a.decl.Positional { // whose types the compiler has checked
 		if err := arg.fits(d); err != nil {
@@ -210,21 +210,21 @@ func (a *Activation) take(d *hpf.Arg) error {
 		*value = abi.Func(&arg.fn)
 		return abi.CheckFunc(d.Callback, arg.fn.Type())
 	case sliceForm:
-		return a.apart(d)
+		return a.checkOverlap(d)
 	}
 	if d.Type == hpf.Int32 || d.Type == hpf.Int64 {
 		a.inputs = a.inputs.Int(int(arg.bits[0]))
 	}
 	if arg.form == variableForm {
-		if err := a.apart(d); err != nil {
+		if err := a.checkOverlap(d); err != nil {
 			return err
 		}
 	}
 	return a.scalars[d.Index].bind(&a.Call, arg, value)
 }
 
-// apart refuses a variable or a private array that an earlier argument is too.
-func (a *Activation) apart(d *hpf.Arg) error {
+// checkOverlap refuses a variable or a private array that an earlier argument is too.
+func (a *Activation) checkOverlap(d *hpf.Arg) error {
 	arg := &a.args[d.Index]
 	for i := range d.Index {
 		e, other := a.params[i].Arg, &a.args[i]
@@ -268,7 +268,7 @@ func (a *Activation) checkWorld() error {
 func (a *Activation) Prepare(*call.Call) error {
 	for _, d := range a.perRank {
 		if q := inquiry(d); q != nil && !a.values[d.Index].Absent && a.Executes() {
-			if err := a.connect(d, q); err != nil {
+			if err := a.supplyCollectively(d, q); err != nil {
 				return call.Blame(d.Name, err)
 			}
 		}
@@ -307,7 +307,7 @@ func (a *Activation) status() (*hpf.Arg, int) {
 	return nil, 0
 }
 
-// A StatusError says that the routine set a STATUS argument. The fronts convert it to an extrinsic.StatusError.
+// A StatusError says that the routine set a STATUS argument. Package bound converts it to an extrinsic.StatusError.
 type StatusError struct {
 	Rank  int
 	Value int

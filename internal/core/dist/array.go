@@ -175,7 +175,7 @@ func (a *Array[T]) Usable(t *team.Team) error {
 }
 
 // Writable returns why a usable array must not be written, if it must not.
-func (a *Array[T]) Writable() error { return hidden.Of(a.current().view).Refusal(access.Writing) }
+func (a *Array[T]) Writable() error { return hidden.Of(&a.current().view).Refusal(access.Writing) }
 
 // Describe tells a from other arrays of its type and layout.
 func (a *Array[T]) Describe() string { return fmt.Sprintf("%s (%v)", a.Name(), a) }

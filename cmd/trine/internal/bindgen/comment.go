@@ -6,10 +6,7 @@ import (
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
-var (
-	languages = map[hpf.Language]string{hpf.F77: "Fortran 77", hpf.Fortran: "Fortran", hpf.C: "C"}
-	intents   = map[hpf.Intent]string{hpf.In: "IN", hpf.Out: "OUT", hpf.InOut: "INOUT"}
-)
+var languages = map[hpf.Language]string{hpf.F77: "Fortran 77", hpf.Fortran: "Fortran", hpf.C: "C"}
 
 // comment writes a function's doc comment. Of the user's text it holds only
 // names and integer expressions, so nothing can end it early.
@@ -37,7 +34,7 @@ func (g *generator) comment(r *hpf.Routine, name string, names map[*hpf.Arg]stri
 }
 
 func describe(a *hpf.Arg) string {
-	text := intents[a.Intent]
+	text := a.Intent.String()
 	switch {
 	case a.Type == hpf.Procedure:
 		text = "a callback"

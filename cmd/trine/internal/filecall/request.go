@@ -58,7 +58,8 @@ func NewRequest(r *hpf.Routine) (*Request, error) {
 }
 
 // set finds the argument that a flag names, and lets change record the flag.
-func (q *Request) set(flag, name string, array bool, change func(*item) (again bool, err error)) error {
+// Only --arg applies to scalars.
+func (q *Request) set(flag, name string, change func(*item) (again bool, err error)) error {
 	named := func(d *hpf.Arg) bool { return strings.EqualFold(d.Name, name) }
 	i := slices.IndexFunc(q.items, func(it *item) bool { return named(it.Arg) })
 	var err error
@@ -67,7 +68,7 @@ func (q *Request) set(flag, name string, array bool, change func(*item) (again b
 		err = errors.New("the call itself provides that argument; leave the flag out")
 	case i < 0:
 		err = fmt.Errorf("%s has no such argument; it takes: %s", q.routine.Name, human.Join(q.items, func(it *item) string { return it.Name }, ", "))
-	case array && q.items[i].Dims == nil:
+	case flag != "arg" && q.items[i].Dims == nil:
 		err = errors.New("that is a scalar, and the flag is for arrays")
 	default:
 		var again bool
@@ -83,7 +84,7 @@ func (q *Request) set(flag, name string, array bool, change func(*item) (again b
 
 // Input gives an argument a file or a value.
 func (q *Request) Input(name, text string) error {
-	return q.set("arg", name, false, func(it *item) (again bool, err error) {
+	return q.set("arg", name, func(it *item) (again bool, err error) {
 		again, it.text = it.text != nil, &text
 		switch {
 		case it.Type == hpf.Procedure:
@@ -99,7 +100,7 @@ func (q *Request) Input(name, text string) error {
 
 // Shape gives an array its shape.
 func (q *Request) Shape(name string, shape []int) error {
-	return q.set("shape", name, true, func(it *item) (again bool, err error) {
+	return q.set("shape", name, func(it *item) (again bool, err error) {
 		if again, it.shape = it.shape != nil, shape; len(shape) != len(it.Dims) {
 			err = fmt.Errorf("%v declares %s", it.Pos, human.Count(len(it.Dims), "axis", "axes"))
 		}
@@ -109,7 +110,7 @@ func (q *Request) Shape(name string, shape []int) error {
 
 // Map gives the mapping in which an array is loaded or made.
 func (q *Request) Map(name string, m layout.Mapping) error {
-	return q.set("map", name, true, func(it *item) (again bool, err error) {
+	return q.set("map", name, func(it *item) (again bool, err error) {
 		again, it.mapping = it.mapping != nil, &m
 		return again, nil
 	})
@@ -117,7 +118,7 @@ func (q *Request) Map(name string, m layout.Mapping) error {
 
 // Output says where to save an array.
 func (q *Request) Output(name, path string) error {
-	return q.set("out", name, true, func(it *item) (again bool, err error) {
+	return q.set("out", name, func(it *item) (again bool, err error) {
 		switch {
 		case path == "":
 			err = errors.New("the file's name is empty")

@@ -19,8 +19,8 @@ func sizeOf(d *hpf.Arg) int { return int(abi.Element(d.Type).Size()) }
 
 func (a *Arg) memory(d *hpf.Arg) []byte { return unsafe.Slice((*byte)(a.ref), a.length*sizeOf(d)) }
 
-// A local is what a rank holds for an argument that is not distributed.
-type local struct {
+// A rankState is what a rank holds for an argument that is not distributed.
+type rankState struct {
 	shape      abi.Shape
 	scratch    []byte
 	handle     int32
@@ -29,7 +29,7 @@ type local struct {
 	descriptor descriptor
 }
 
-func (l *local) release() {
+func (l *rankState) release() {
 	if l.scratch != nil {
 		shm.Return(l.scratch)
 	}
@@ -51,7 +51,7 @@ func dependsOnLayoutsOnly(d *hpf.Arg) bool {
 	return q != nil && d.Dims == nil && !d.Optional && q.Name != "COMM" && q.Name != "HANDLE" && (q.Array == nil || q.Array.Role == hpf.Given)
 }
 
-// supply passes what the caller does not, on the ranks that run the routine.
+// supply passes a SUPPLY, SCRATCH, STATUS or PRIVATE argument, on the ranks that run the routine.
 func (a *Activation) supply(d *hpf.Arg) (err error) {
 	to := &a.values[d.Index]
 	switch {
@@ -73,7 +73,7 @@ func (a *Activation) supply(d *hpf.Arg) (err error) {
 }
 
 func (a *Activation) evaluate(d *hpf.Arg) (err error) {
-	to, l, name := &a.values[d.Index], &a.locals[d.Index], ""
+	to, l, name := &a.values[d.Index], &a.rankStates[d.Index], ""
 	var part layout.Part
 	q := inquiry(d)
 	if q != nil {
@@ -85,7 +85,7 @@ func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 		}
 	}
 	switch name {
-	case "COMM": // not made yet: see connect
+	case "COMM": // not made yet: see supplyCollectively
 		return nil
 	case "HANDLE":
 		l.handle = locallib.Register(part, a.Team().Comm().Rank())
@@ -110,8 +110,8 @@ func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 	return a.scalars[d.Index].supply(v, to)
 }
 
-// connect supplies what takes communication to make. Collective.
-func (a *Activation) connect(d *hpf.Arg, q *hpf.Inquiry) error {
+// supplyCollectively supplies the communicator and the BLACS context, which take communication to make. Collective.
+func (a *Activation) supplyCollectively(d *hpf.Arg, q *hpf.Inquiry) error {
 	switch q.Name {
 	case "COMM":
 		if a.decl.Language == hpf.C && !a.decl.Positional {
@@ -120,7 +120,7 @@ func (a *Activation) connect(d *hpf.Arg, q *hpf.Inquiry) error {
 		}
 		return a.scalars[d.Index].supply(hpf.Value{Type: hpf.Int32, Int: int(a.Comm().Fortran())}, &a.values[d.Index])
 	case "DESCRIPTOR":
-		return a.joinGrid(&a.locals[d.Index].descriptor)
+		return a.joinGrid(&a.rankStates[d.Index].descriptor)
 	}
 	return nil
 }
@@ -172,7 +172,7 @@ func (a *Activation) localArray(d *hpf.Arg) error {
 	if err != nil {
 		return err
 	}
-	to.Shape = &a.locals[d.Index].shape
+	to.Shape = &a.rankStates[d.Index].shape
 	to.Shape.Extents = shape
 	for k, stride := 0, 1; k < len(d.Dims); k++ {
 		axis := k
@@ -191,7 +191,7 @@ func (a *Activation) localArray(d *hpf.Arg) error {
 	if !fresh {
 		clear(memory)
 	}
-	a.locals[d.Index].scratch, to.Data = memory, unsafe.Pointer(unsafe.SliceData(memory))
+	a.rankStates[d.Index].scratch, to.Data = memory, unsafe.Pointer(unsafe.SliceData(memory))
 	return err
 }
 
@@ -225,7 +225,7 @@ func (a *Activation) Inquire(q *hpf.Inquiry) (n int, err error) {
 	}
 	d := q.Array
 	if a.values[d.Index].Absent {
-		// No elements: so a size can be supplied whether the array is there or not.
+		// An absent array has no elements, so its size can still be supplied.
 		if q.Name == "STORED_SIZE" || q.Name == "LOCAL_LBOUND" {
 			n = 1
 		}

@@ -1,61 +1,51 @@
-package call
+// Package drain receives the messages that a procedure has left on its communicator.
+package drain
 
 import (
 	"cmp"
-	"fmt"
 	goruntime "runtime"
 	"slices"
-	"strconv"
 	"time"
 
-	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/watchdog"
-	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/mpi"
 )
 
 // A probe alone would miss a message that is still on its way. Messages between two ranks
-// keep their order, though, so each rank sends all a last one, and receives up to theirs.
+// keep their order, though, so each rank sends every rank a last message, and receives until it has theirs.
 const (
 	lastMessage = "Trine: the last\x00"
 	lastTag     = 32767
 )
 
-// drain receives what a body has left on its communicator, and reports the first message
-// from the lowest rank. Collective over the team, whose own communicator is also given.
-func drain(comm, own *mpi.Comm) (*guard.Violation, error) {
+// Leftovers is what a procedure has left on this rank.
+type Leftovers struct {
+	Messages      []mpi.Status // that it never received, from the lowest rank first
+	PostedReceive bool
+}
+
+// All receives and drops every message on comm. Collective, also over own, which is
+// another communicator of the same ranks.
+func All(comm, own *mpi.Comm) (left Leftovers, err error) {
 	sends, last := make([]*mpi.Request, comm.Size()), []byte(lastMessage)
 	for to := range sends {
-		var err error
 		if sends[to], err = mpi.Isend(comm, last, to, lastTag); err != nil {
-			return nil, err
+			return left, err
 		}
 	}
 	// From here on, a last message that does not come is not merely late.
 	if err := own.Barrier(); err != nil {
-		return nil, err
+		return left, err
 	}
-	var strays []mpi.Status
-	var violation *guard.Violation
 	for from := range comm.Size() {
-		found, complete, err := drainFrom(comm, from)
+		messages, complete, err := drainFrom(comm, from)
 		if err != nil {
-			return nil, err
+			return left, err
 		}
-		if strays = append(strays, found...); !complete && violation == nil {
-			violation = &guard.Violation{Text: "the procedure returned with a receive still posted on its communicator; wait for every request before returning"}
-		}
-	}
-	if len(strays) > 0 {
-		s, others := strays[0], ""
-		if len(strays) > 1 {
-			others = ", and " + strconv.Itoa(len(strays)-1) + " more"
-		}
-		violation = &guard.Violation{Text: fmt.Sprintf("the procedure never received a message of %s from rank %d with tag %d%s; "+
-			"receive all messages before returning, or the next call would get them", human.Count(s.Count, "byte", "bytes"), s.Source, s.Tag, others)}
+		left.Messages, left.PostedReceive = append(left.Messages, messages...), left.PostedReceive || !complete
 	}
 	// No rank may start the next body while another is still receiving.
-	return violation, cmp.Or(mpi.WaitAll(sends...), own.Barrier())
+	return left, cmp.Or(mpi.WaitAll(sends...), own.Barrier())
 }
 
 // drainFrom receives up to a rank's last message. It is not complete if a receive that

@@ -46,8 +46,8 @@ func (s *scope) refuseSerial(directive token) {
 	}
 }
 
-// mapLine reads an !HPF$ directive.
-func (p *parser) mapLine() {
+// hpfDirective reads an !HPF$ directive.
+func (p *parser) hpfDirective() {
 	first := p.mapWord()
 	p.refuseSerial(first)
 	form := mapForms[first.key]
@@ -303,7 +303,7 @@ func dummyOf(e Expr) *dummy {
 		return e
 	case *negation:
 		return dummyOf(e.x)
-	case *extreme:
+	case *minMax:
 		for _, arg := range e.args {
 			refuse(dummyOf(arg))
 		}

@@ -7,8 +7,8 @@ import (
 
 var roles = map[string]Role{"SCRATCH": Scratch, "PRIVATE": Private, "STATUS": Status}
 
-// trineLine reads a !TRINE$ directive.
-func (p *parser) trineLine() {
+// trineDirective reads a !TRINE$ directive.
+func (p *parser) trineDirective() {
 	first := p.take()
 	form := first.key + " a, b"
 	switch first.key {

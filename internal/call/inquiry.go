@@ -21,7 +21,7 @@ func StoredExtent(part layout.Part, axis int) int {
 }
 
 // Bounds returns the first and last index that a part holds, counting from 1. If
-// there are gaps between them, the error suggests asking for indices instead.
+// there are gaps between them, the error suggests the inquiry that indices names.
 func Bounds(part layout.Part, axis int, indices string) (first, last int, err error) {
 	lo, hi, contiguous := part.Indices(axis).Bounds()
 	if !contiguous {
