@@ -19,10 +19,9 @@ type Image struct {
 	handle dl.Handle
 	path   string
 
-	mu      sync.Mutex
-	Frame   *ffi.Frame // for whoever holds the lock
-	stack   *stack.Stack
-	scratch []uint64
+	mu    sync.Mutex
+	Frame *ffi.Frame // for whoever holds the lock
+	stack *stack.Stack
 
 	callbackMu     sync.Mutex
 	callbackCount  atomic.Uint64 // of starts and ends, so it is odd while a callback runs
@@ -103,24 +102,10 @@ func (m *Image) acquire() error {
 	return nil
 }
 
-// KeptScratch bounds, in words, the scratch memory that outlives a call.
-const KeptScratch = 1 << 17
-
 // Unlock releases the lock and the stack.
 func (m *Image) Unlock() {
-	if len(m.scratch) > KeptScratch {
-		m.scratch = nil
-	}
 	m.stack.Return()
 	m.mu.Unlock()
-}
-
-// Scratch returns memory that lasts, and stays where it is, until Unlock.
-func (m *Image) Scratch(words int) []uint64 {
-	if len(m.scratch) < words {
-		m.scratch = make([]uint64, words)
-	}
-	return m.scratch[:words]
 }
 
 // NewCallback returns code for the image to call, which runs handler. An image's
