@@ -189,3 +189,12 @@ func TestCallChecksTheRealRoutine(t *testing.T) {
 	trine(t, "call", samples+"relax.hpf", "relax").fails(t, "--src FILE or --lib NAME")
 	trine(t, "call", samples+"relax.hpf", "relax", "--src", samples+"relax.f", "--arg", "m=3").fails(t, "the call itself provides")
 }
+
+func TestAHangNamesTheCommand(t *testing.T) {
+	source := file(t, "nap.f90", "subroutine nap\ncall sleep(600)\nend\n")
+	declared := file(t, "nap.hpf", "INTERFACE\nEXTRINSIC(F77_SERIAL) SUBROUTINE nap()\nEND SUBROUTINE\nEND INTERFACE\n")
+	trine(t, "bind", declared, "--src", source, "-o", t.TempDir()).succeeds(t) // so that compiling is not taken for the hang
+	o := finish(t, command(t, []string{"TRINE_TIMEOUT=2s"}, "call", "-n", "2", declared, "nap", "--src", source))
+	assert.Contains(t, o.stderr, "in procedure nap")
+	assert.Contains(t, o.stderr, "in trine call")
+}
