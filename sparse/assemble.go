@@ -25,10 +25,14 @@ import (
 // Collective: all ranks pass the same mapping and size.
 func Assemble(t *runtime.Team, m layout.Mapping, rows, columns int, entries *Triplets) (*Matrix, error) {
 	a := &Matrix{team: (*team.Team)(t)}
-	o := collective.Begin("sparse.Assemble", a.team).With("of %dx%d %v", rows, columns, m)
+	o := collective.Begin("sparse.Assemble", a.team).With("of %dx%d", rows, columns)
 	if t != nil {
 		o.Refuse(a.distribute(m, rows, columns)).Refuse(entries.check(rows, columns))
-		o.WithHash(agree.Hash(0).Layout(a.rows))
+	}
+	o.WithHash(agree.Hash(0).Layout(a.rows))
+	// The text of an INDIRECT mapping lists every row, so its hash alone must do.
+	if a.rows != nil && a.rows.Format(0).Name() != "INDIRECT" {
+		o.With("%v", m)
 	}
 	if err := o.Run(func() { a.assemble(entries) }); err != nil {
 		return nil, err
