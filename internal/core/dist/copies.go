@@ -3,6 +3,7 @@ package dist
 import (
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
@@ -13,8 +14,11 @@ import (
 )
 
 // Checksum returns the CRC-32 of a view's elements, in storage order. Not collective.
-func Checksum[T storage.Element](v storage.View[T]) (crc uint32) {
-	for _, run := range v.Runs() {
+func Checksum[T storage.Element](v storage.View[T]) uint32 { return ChecksumRuns(v.Runs()) }
+
+// ChecksumRuns is [Checksum] for elements in separate slices. Not collective.
+func ChecksumRuns[K, T any](runs iter.Seq2[K, []T]) (crc uint32) {
+	for _, run := range runs {
 		crc = crc32.Update(crc, crc32.IEEETable, raw.Cast[byte](run))
 	}
 	return crc
