@@ -36,18 +36,20 @@ type state[T Element] struct {
 	zero     bool // it is new, so any place can make its own zeros
 
 	// An argument is either slices or a distributed array.
-	original *table[T]
-	given    store
-	current  bool // given is up to date
+	original      *table[T]
+	argument      store
+	argumentValid bool
 
-	home *table[T] // memory for all elements, which places along axis 0 use as it is
+	home *table[T] // the caller's slices or a whole vector, which places along axis 0 use without a copy
 	flat []T       // the same, if it is one slice
 
-	offered bool      // the next serial code may change it
-	lent    *table[T] // and has this of it, on rank 0
-	order   []int     // and has put its lines in this order
-	kept    bool      // opaque code may have kept its memory at First
-	unread  bool      // the function only writes it
+	packed, gathered []T // buffers for a gather
+
+	writtenSerially bool      // the next serial code may change it
+	serialRows      *table[T] // what that code sees, on rank 0
+	order           []int     // the order in which that code has left its lines
+	escaped         bool      // opaque code may have kept its memory at First
+	unread          bool      // the function only writes it
 }
 
 // An Intent says whether a function may change an argument.
@@ -65,16 +67,16 @@ func newArray[T Element, S Nested[T]](r *Rank, name string, intent Intent) *Arra
 	return a
 }
 
-// Slices enters an argument that is whole on every rank, and will be so again afterwards.
+// Slices registers an argument that is whole on every rank, and will be so again afterwards.
 //
 // Not collective.
 func Slices[T Element, S Nested[T]](r *Rank, name string, s S, intent Intent) *Array[T, S] {
 	a, t := newArray[T, S](r, name, intent), tableOf[T](s)
 	var rectangular bool
 	if a.shape, rectangular = t.shape(); !rectangular {
-		r.obstruct("the rows of " + name + " differ in length")
+		r.fallBack("the rows of " + name + " differ in length")
 	}
-	a.adopt(&t, t.clipped())
+	a.setOriginal(t, t.clipped())
 	return a
 }
 
@@ -90,20 +92,20 @@ func Flat[T Element, S Nested[T]](r *Rank, name string, s []T, intent Intent, ex
 	if size > 0 && len(s)%size == 0 {
 		a.shape = append([]int{len(s) / size}, extents...)
 	} else if len(s) > 0 {
-		r.obstruct(fmt.Sprintf("the length of %s, %d, is not a multiple of %s", name, len(s), human.Shape(extents)))
+		r.fallBack(fmt.Sprintf("the length of %s, %d, is not a multiple of %s", name, len(s), human.Shape(extents)))
 	}
 	g := newGeometry(Whole, a.shape)
 	home := emptyTable[T](len(a.shape), g.slabs)
 	for slab := range g.slabs {
-		home.attach(&g, slab, s[slab*size:], extents[len(extents)-1])
+		home.attach(&g, slab, s[slab*size:], g.width())
 	}
-	a.adopt(&table[T]{axes: 1, vector: s}, home)
+	a.setOriginal(tableOf[T](s), home)
 	return a
 }
 
-func (a *state[T]) adopt(original *table[T], home table[T]) {
-	a.original, a.home = original, &home
-	a.rank.enter(a.name, human.Shape(a.shape))
+func (a *state[T]) setOriginal(original, home table[T]) {
+	a.original, a.home = &original, &home
+	a.rank.addArgument(a.name, human.Shape(a.shape))
 	a.at(Whole).valid = true
 }
 
@@ -117,19 +119,19 @@ func (a *state[T]) checksum() int {
 	if a.original == nil || a.rank.comm.Size() == 1 {
 		return 0
 	}
-	return int(a.original.checksum())
+	return int(dist.ChecksumRuns(slices.All(a.original.lines())))
 }
 
 // reconcile deals with an argument whose elements differ between ranks. Collective.
 func (a *state[T]) reconcile() {
 	if !a.unread {
-		check(fmt.Errorf("the elements of %s differ between ranks; every rank must pass the same, so read or broadcast them on all, "+
+		runtime.Check(fmt.Errorf("the elements of %s differ between ranks; every rank must pass the same, so read or broadcast them on all, "+
 			"or call %sDistributed with an array that rank 0 holds", a.name, a.rank.name))
 	}
 	a.shareOriginal()
 }
 
-// Bind enters an argument that is a distributed array of any mapping. An int is held as an int64.
+// Bind registers an argument that is a distributed array of any mapping. An int is held as an int64.
 // If the original is flat, extents are what all axes but the first must have.
 //
 // Not collective.
@@ -147,13 +149,13 @@ func Bind[T Element, S Nested[T], E runtime.Element](r *Rank, name string, given
 		err = fmt.Errorf("it has shape %s, but is indexed as Nx%s", human.Shape(given.Shape()), human.Shape(extents))
 	}
 	if err != nil {
-		r.mistake, a.shape = cmp.Or(r.mistake, fmt.Errorf("%s: %w", name, err)), make([]int, axes)
+		r.argumentError, a.shape = cmp.Or(r.argumentError, fmt.Errorf("%s: %w", name, err)), make([]int, axes)
 		return a
 	}
-	r.step = inner.Hash(r.step)
-	r.enter(name, inner.Name())
+	r.hash = inner.Hash(r.hash)
+	r.addArgument(name, inner.Name())
 	r.bind(name, inner.Region(), intent)
-	a.shape, a.given, a.current = given.Shape(), storeOf[E]{given}, true
+	a.shape, a.argument, a.argumentValid = given.Shape(), storeOf[E]{given}, true
 	return a
 }
 
@@ -167,7 +169,7 @@ func New[T Element, S Nested[T]](r *Rank, name string, shape ...int) *Array[T, S
 		}
 	}
 	if slices.Min(shape) < 0 {
-		check(fmt.Errorf("cannot make %s with shape %s", name, human.Shape(shape)))
+		runtime.Check(fmt.Errorf("cannot make %s with shape %s", name, human.Shape(shape)))
 	}
 	a := newArray[T, S](r, name, InOut)
 	a.shape, a.zero = shape, true
@@ -178,7 +180,7 @@ func New[T Element, S Nested[T]](r *Rank, name string, shape ...int) *Array[T, S
 //
 // Collective if [Rank.Opaque] code has had the array, and otherwise not.
 func (a *Array[T, S]) Free() {
-	if a.original != nil || a.given != nil {
+	if a.original != nil || a.argument != nil {
 		return
 	}
 	a.finish()
@@ -197,8 +199,7 @@ func (a *Array[T, S]) Len(axis int) int { return a.shape[axis] }
 func (a *Array[T, S]) Align(places ...Place) {
 	for _, p := range places {
 		g := newGeometry(p, a.shape)
-		positions := g.positions(everything)
-		p.template.cover(positions.lo, positions.hi)
+		p.template.cover(g.positions(everything))
 	}
 }
 
@@ -209,7 +210,7 @@ func (a *Array[T, S]) Origin(p Place) int { return newGeometry(p, a.shape).origi
 
 // Read returns the elements that this rank holds at a place, moving them there if need be,
 // and copies of those that needs name. At [Whole], needs limit what is fetched. The copies
-// last until the next call for that place, and halos arrive during the next [Parts].
+// last until the next call for that place, and shadows arrive during the next [Parts].
 //
 // Collective.
 func (a *Array[T, S]) Read(p Place, needs ...Need) S { return nested[T, S](a.read(p, needs)) }
@@ -221,9 +222,9 @@ func (a *Array[T, S]) Write(p Place, needs ...Need) S { return nested[T, S](a.wr
 
 func (a *state[T]) write(p Place, needs []Need) *table[T] {
 	t := a.read(p, needs)
-	a.changeAt(a.at(p))
+	a.invalidateOthers(a.at(p))
 	if p == First {
-		t = a.lend(t)
+		t = a.exposeRows(t)
 	}
 	return t
 }
@@ -260,36 +261,34 @@ func (a *Array[T, S]) Result() S {
 	return nested[T, S](&clone)
 }
 
-func (a *state[T]) extents() []extent {
+func (a *state[T]) memoryRanges() []memoryRange {
 	if a.original == nil {
 		return nil
 	}
-	return extentsOf(a.original.lines(), a.name, a.intent == InOut)
+	return memoryRangesOf(a.original.lines(), a.name, a.intent)
 }
 
 func (a *state[T]) shareOriginal() {
 	if a.original != nil && a.intent == InOut {
-		Share(a.rank, &a.original.vector)
-		Share(a.rank, &a.original.rows)
-		Share(a.rank, &a.original.planes)
+		broadcast(a.rank, 0, &a.original.planes)
 	}
 }
 
 func (a *state[T]) finish() {
-	if a.kept {
+	if a.escaped {
 		a.refresh(a.at(First))
 	}
 	switch {
 	case a.original != nil:
 		a.refresh(a.at(Whole))
-	case a.given != nil && !a.current:
-		a.giveBack()
+	case a.argument != nil && !a.argumentValid:
+		a.copyOut()
 	}
 }
 
 func (a *state[T]) free() {
 	for _, c := range a.replicas {
-		if c.store != nil && c.store != a.given && (!a.kept || c.Place != First) {
+		if c.store != nil && c.store != a.argument && (!a.escaped || c.Place != First) {
 			c.store.free()
 		}
 	}

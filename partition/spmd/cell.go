@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
 )
 
 // The caller may have other names for the memory that a variable reaches. So a changed variable is not sent as one
@@ -15,25 +17,29 @@ import (
 type cellKind int
 
 const (
-	valueCell     cellKind = iota // is sent as it is
-	elementsCell                  // is a slice that stands for its elements, which have no pointers
-	referenceCell                 // is a pointer or a slice
-	foreignCell                   // is left alone, or goes to sendForeign if it has changed
+	valueCell cellKind = iota // is sent as it is
+	stringCell
+	elementsCell  // is a slice that stands for its elements, which have no pointers
+	referenceCell // is a pointer or a slice
+	opaqueCell    // is left alone, or goes to sendOpaque if it has changed
 )
 
 // A cell is a part of a variable, or of what it reaches, that is sent whole.
 type cell struct {
 	kind   cellKind
 	value  reflect.Value
-	before uint64 // the fingerprint of a foreign cell
+	before uint64 // the fingerprint of a opaque cell
+	fresh  bool   // it is in memory that the other ranks have just made
 }
 
 // appendCells appends those of an addressable value, without following its references.
 func appendCells(cells []cell, v reflect.Value) []cell {
 	switch t := v.Type(); {
-	case !hasPointers(t), t.Kind() == reflect.String:
+	case !hasPointers(t):
 		return append(cells, cell{kind: valueCell, value: v})
-	case t.Kind() == reflect.Slice, t.Kind() == reflect.Pointer && !belongsToLibrary(t.Elem()):
+	case t.Kind() == reflect.String:
+		return append(cells, cell{kind: stringCell, value: v})
+	case t.Kind() == reflect.Slice, t.Kind() == reflect.Pointer && (!hasPointers(t.Elem()) || !belongsToLibrary(t.Elem())):
 		return append(cells, cell{kind: referenceCell, value: v})
 	case t.Kind() == reflect.Array:
 		for i := range v.Len() {
@@ -46,7 +52,7 @@ func appendCells(cells []cell, v reflect.Value) []cell {
 		}
 		return cells
 	}
-	return append(cells, cell{kind: foreignCell, value: v, before: fingerprintOf(v)})
+	return append(cells, cell{kind: opaqueCell, value: v, before: fingerprintOf(v)})
 }
 
 // appendTarget appends the cells of what a pointer or slice refers to.
@@ -69,6 +75,14 @@ type targets struct {
 	index map[reference]int
 }
 
+// find returns the number of a reference's target. A nil list has none.
+func (t *targets) find(v reflect.Value) (i int, ok bool) {
+	if t != nil {
+		i, ok = t.index[referenceOf(v)]
+	}
+	return i, ok
+}
+
 func (t *targets) add(target reflect.Value) {
 	if t.index == nil {
 		t.index = map[reference]int{}
@@ -77,102 +91,120 @@ func (t *targets) add(target reflect.Value) {
 	t.list = append(t.list, target)
 }
 
-// A survey is all that a variable reached at one time.
-type survey struct {
+// A snapshot is the cells and targets that a variable reached at one time.
+type snapshot struct {
 	cells   []cell
 	own     int // how many of the cells are in the variable itself
 	targets targets
 	shape   int // equal on ranks whose cells and targets correspond
 }
 
-func surveyOf(v reflect.Value) *survey {
-	s := &survey{cells: appendCells(nil, v)}
+func snapshotOf(v reflect.Value) *snapshot {
+	s := &snapshot{cells: appendCells(nil, v)}
 	s.own = len(s.cells)
 	for i := 0; i < len(s.cells); i++ {
 		c := s.cells[i]
 		if c.kind != referenceCell || c.value.IsNil() {
 			continue
 		}
-		at := referenceOf(c.value)
-		if _, seen := s.targets.index[at]; !seen {
+		if _, seen := s.targets.find(c.value); !seen {
 			target := copyOf(c.value)
 			s.targets.add(target)
 			s.cells = appendTarget(s.cells, target)
-			s.shape = (s.shape*1_000_003+i+1)*1_000_003 + at.length
+			s.shape = (s.shape*1_000_003+i+1)*1_000_003 + referenceOf(target).length
 		}
 	}
 	return s
 }
 
-// A sender gives all ranks the cells of rank 0.
+// A sender gives all ranks the cells of root.
 type sender struct {
 	*Rank
-	known targets
-	name  string // of the variable in hand
+	root  int
+	known *targets // if nil, references are not matched up, and keep their memory where it fits
+	name  string   // of the variable being sent
 }
 
-// send is collective. Fresh cells are in memory that the other ranks have just made.
-func (s *sender) send(cells []cell, fresh bool) {
+// send is collective.
+func (s *sender) send(cells []cell) {
 	for _, c := range cells {
-		switch c.kind {
+		switch v := c.value; c.kind {
 		case valueCell:
-			broadcastValue(s.comm, 0, c.value)
+			s.sendMemory(v.Addr().UnsafePointer(), v.Type().Size())
 		case elementsCell:
-			broadcastElements(s.comm, 0, c.value)
+			s.sendMemory(v.UnsafePointer(), uintptr(v.Len())*v.Type().Elem().Size())
+		case stringCell:
+			text := []byte(v.String())
+			broadcast(s.Rank, s.root, &text)
+			v.SetString(string(text))
 		case referenceCell:
-			s.sendReference(c.value)
-		case foreignCell:
-			changed := fresh && !c.value.IsZero() || fingerprintOf(c.value) != c.before
-			if broadcast(s.comm, 0, &changed); changed {
-				s.sendForeign(c.value)
+			s.sendReference(v)
+		case opaqueCell:
+			changed := c.fresh && !v.IsZero() || fingerprintOf(v) != c.before
+			broadcast(s.Rank, s.root, &changed)
+			if changed {
+				s.sendOpaque(v)
 			}
 		}
 	}
 }
 
-// sendForeign sends an error or a time, and fails for anything else.
-func (s *sender) sendForeign(v reflect.Value) {
+func (s *sender) sendMemory(p unsafe.Pointer, size uintptr) {
+	runtime.Check(mpi.Bcast(s.comm, unsafe.Slice((*byte)(p), size), s.root))
+}
+
+// sendOpaque sends an error or a time, and fails for anything else.
+func (s *sender) sendOpaque(v reflect.Value) {
 	switch pointer := v.Addr().Interface().(type) {
 	case *error:
 		s.shareError(pointer)
 	case *time.Time:
 		encoded, err := pointer.MarshalBinary()
 		s.shareError(&err)
-		check(err)
-		if broadcast(s.comm, 0, &encoded); s.comm.Rank() > 0 {
-			check(pointer.UnmarshalBinary(encoded))
+		runtime.Check(err)
+		broadcast(s.Rank, 0, &encoded)
+		if s.comm.Rank() > 0 {
+			runtime.Check(pointer.UnmarshalBinary(encoded))
 		}
 	default:
-		check(fmt.Errorf("serial code has changed the global %s on rank 0, and its %v cannot be sent to the other ranks; "+
+		runtime.Check(fmt.Errorf("serial code has changed the global %s on rank 0, and its %v cannot be sent to the other ranks; "+
 			"make it a local variable, or change it outside this function", s.name, v.Type()))
 	}
 }
 
+// sendReference sends a pointer or a slice, and its target unless the ranks already have counterparts of that.
 func (s *sender) sendReference(v reflect.Value) {
 	const none, unknown = -1, -2
-	header := []int{none, 0} // which target, and its length
+	header := struct{ target, length int }{target: none}
 	if !v.IsNil() {
-		at := referenceOf(v)
-		header = []int{unknown, at.length}
-		if i, ok := s.known.index[at]; ok {
-			header[0] = i
+		header.target, header.length = unknown, referenceOf(v).length
+		if i, ok := s.known.find(v); ok {
+			header.target = i
 		}
 	}
-	check(mpi.Bcast(s.comm, header, 0))
+	broadcast(s.Rank, s.root, &header)
 	switch {
-	case s.comm.Rank() == 0:
-	case header[0] == none:
+	case s.comm.Rank() == s.root:
+	case header.target == none:
 		v.SetZero()
-	case header[0] != unknown:
-		v.Set(s.known.list[header[0]])
+	case header.target != unknown:
+		v.Set(s.known.list[header.target])
+	case s.known == nil && !v.IsNil() && referenceOf(v).length == header.length:
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 	default:
-		v.Set(reflect.MakeSlice(v.Type(), header[1], header[1]))
+		v.Set(reflect.MakeSlice(v.Type(), header.length, header.length))
 	}
-	if header[0] == unknown {
-		target := copyOf(v)
+	if header.target != unknown {
+		return
+	}
+	target := copyOf(v)
+	if s.known != nil {
 		s.known.add(target)
-		s.send(appendTarget(nil, target), true)
 	}
+	cells := appendTarget(nil, target)
+	for i := range cells {
+		cells[i].fresh = true
+	}
+	s.send(cells)
 }

@@ -3,6 +3,7 @@ package spmd
 import (
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
 )
 
 // Partial returns where this rank's share of a reduction starts: at value on rank 0, and
@@ -21,7 +22,7 @@ func Partial[T comparable](r *Rank, value, identity T) T {
 // Collective; all ranks get the result.
 func Combine[T comparable](r *Rank, share T, combine func(x, y T) T) T {
 	shares := make([]T, r.comm.Size())
-	check(mpi.Allgather(r.comm, raw.Cast[byte]([]T{share}), raw.Cast[byte](shares)))
+	runtime.Check(mpi.Allgather(r.comm, raw.Cast[byte]([]T{share}), raw.Cast[byte](shares)))
 	for _, s := range shares[1:] {
 		shares[0] = combine(shares[0], s)
 	}
@@ -32,7 +33,7 @@ func Combine[T comparable](r *Rank, share T, combine func(x, y T) T) T {
 //
 // Collective; all ranks get the result.
 func Last[T comparable](r *Rank, t *Template, position int, value T) T {
-	broadcast(r.comm, t.owner(position), &value)
+	broadcast(r, t.owner(position), &value)
 	return value
 }
 
@@ -41,7 +42,7 @@ func Last[T comparable](r *Rank, t *Template, position int, value T) T {
 // Collective.
 func (a *Array[T, S]) Last(t *Template, position int) {
 	for _, line := range a.at(Whole).table.lines() {
-		check(mpi.Bcast(a.rank.comm, line, t.owner(position)))
+		runtime.Check(mpi.Bcast(a.rank.comm, line, t.owner(position)))
 	}
 }
 
@@ -63,9 +64,9 @@ func (a *Array[T, S]) Partial() S {
 // Collective.
 func (a *Array[T, S]) Sum() {
 	whole := a.at(Whole)
-	values := whole.pack(nil, All, everything)
+	values := whole.pack(nil, []Range{All}, everything)
 	// An allreduce might round differently on each rank.
-	check(mpi.Reduce(a.rank.comm, values, mpi.Sum, 0))
-	check(mpi.Bcast(a.rank.comm, values, 0))
-	whole.unpack(whole, values, All, everything)
+	runtime.Check(mpi.Reduce(a.rank.comm, values, mpi.Sum, 0))
+	runtime.Check(mpi.Bcast(a.rank.comm, values, 0))
+	whole.unpack(whole, values, []Range{All}, everything)
 }

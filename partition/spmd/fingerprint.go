@@ -1,7 +1,6 @@
 package spmd
 
 import (
-	"hash/crc32"
 	"hash/maphash"
 	"reflect"
 	"runtime/debug"
@@ -9,17 +8,7 @@ import (
 	"sync"
 	"time"
 	"unsafe"
-
-	"github.com/trine-hpc/trine/internal/base/raw"
 )
-
-// checksum is the same on all ranks for the same elements.
-func (t *table[T]) checksum() (sum uint32) {
-	for _, line := range t.lines() {
-		sum = crc32.Update(sum, crc32.IEEETable, raw.Cast[byte](line))
-	}
-	return sum
-}
 
 var fingerprintSeed = maphash.MakeSeed()
 
@@ -34,8 +23,8 @@ func hashMemory(p unsafe.Pointer, size uintptr) uint64 {
 
 func mix(x, y uint64) uint64 { return maphash.Comparable(fingerprintSeed, [2]uint64{x, y}) }
 
-// A walk adds up the hashes of all places that it reaches, so that neither cycles nor the order of a map matter.
-type walk struct {
+// A hasher adds up the hashes of all memory that it reaches, so that neither cycles nor the order of a map matter.
+type hasher struct {
 	seen    map[reference]bool
 	pending []reflect.Value
 }
@@ -55,7 +44,7 @@ func referenceOf(v reflect.Value) reference {
 }
 
 func hashReached(v reflect.Value) uint64 {
-	w := &walk{seen: map[reference]bool{}}
+	w := &hasher{seen: map[reference]bool{}}
 	sum := w.hash(v)
 	for len(w.pending) > 0 {
 		next := w.pending[len(w.pending)-1]
@@ -65,8 +54,8 @@ func hashReached(v reflect.Value) uint64 {
 	return sum
 }
 
-// hash returns that of a value itself, and notes what it refers to.
-func (w *walk) hash(v reflect.Value) (sum uint64) {
+// hash returns that of a value itself, and records what it refers to.
+func (w *hasher) hash(v reflect.Value) (sum uint64) {
 	if !v.CanAddr() {
 		v = copyOf(v)
 	}
@@ -96,7 +85,7 @@ func (w *walk) hash(v reflect.Value) (sum uint64) {
 }
 
 // hashTarget is hash for what a pointer points to, or for the elements of a container.
-func (w *walk) hashTarget(v reflect.Value) (sum uint64) {
+func (w *hasher) hashTarget(v reflect.Value) (sum uint64) {
 	switch {
 	case v.Kind() == reflect.Pointer:
 		return w.hash(v.Elem())

@@ -6,26 +6,26 @@ import (
 	"github.com/trine-hpc/trine/internal/base/spmdform"
 )
 
-// A geometry is a place applied to a shape.
+// A geometry is a place applied to a shape. It numbers the slabs, and finds the elements in them.
 type geometry struct {
 	Place
-	shape   []int
-	dropped int   // the axis whose index the slab's number replaces
-	kept    []int // the axes within a slab, slowest first
-	origin  int   // the combination of indices in slab 0
-	slabs   int
+	shape     []int
+	slabAxis  int   // the axis whose index the slab's number replaces
+	innerAxes []int // the axes within a slab, slowest first
+	origin    int   // the combination of indices in slab 0
+	slabs     int
 }
 
 func newGeometry(p Place, shape []int) geometry {
-	g := geometry{Place: p, shape: shape, dropped: spmdform.Dropped(p.direction), kept: spmdform.Kept(p.direction, p.skewed, len(shape))}
+	g := geometry{Place: p, shape: shape, slabAxis: spmdform.Dropped(p.direction), innerAxes: spmdform.Kept(p.direction, p.skewed, len(shape))}
 	all := g.combinations(g.clip(everything))
-	g.origin, g.slabs = all.lo, all.hi-all.lo
+	g.origin, g.slabs = all.lo, all.size()
 	return g
 }
 
 func (g *geometry) clip(b Box) Box {
 	for axis, n := range g.shape {
-		b[axis] = b[axis].meet(Range{0, n})
+		b[axis] = b[axis].intersect(Range{0, n})
 	}
 	return b
 }
@@ -57,21 +57,24 @@ func (g *geometry) positions(b Box) Range {
 // slabsAt returns the slabs at a range of positions.
 func (g *geometry) slabsAt(positions Range) Range {
 	slab := func(position int) int { return ceilDiv(position-g.offset, g.stride) - g.origin }
-	return Range{slab(positions.lo), slab(positions.hi)}.meet(Range{0, g.slabs})
+	return Range{slab(positions.lo), slab(positions.hi)}.intersect(Range{0, g.slabs})
 }
 
-// held returns the positions of a rank's slabs, in stretches.
-func (g *geometry) held(rank int) []Range {
+// owned returns the runs of positions at which a rank has slabs.
+func (g *geometry) owned(rank int) []Range {
 	if g.template == nil {
-		return []Range{g.positions(everything)}
+		return []Range{All}
 	}
-	return g.template.held(rank, g.positions(everything))
+	return g.template.owned(rank, g.positions(everything))
 }
+
+// width returns the number of cells in a line of a slab.
+func (g *geometry) width() int { return g.shape[g.innerAxes[len(g.innerAxes)-1]] }
 
 // slabSize returns the number of cells in a slab.
 func (g *geometry) slabSize() int {
 	n := 1
-	for _, axis := range g.kept {
+	for _, axis := range g.innerAxes {
 		n *= g.shape[axis]
 	}
 	return n
@@ -85,66 +88,68 @@ type run struct {
 	index      [3]int // of the first element
 }
 
-func (r run) size() int { return r.cells.hi - r.cells.lo }
-
 // step returns how the index changes along a run.
 func (g *geometry) step() (step [3]int) {
-	if len(g.kept) == 0 {
+	if len(g.innerAxes) == 0 {
 		return [3]int{1}
 	}
-	last := g.kept[len(g.kept)-1]
-	step[last], step[g.dropped] = 1, -g.direction[last]/g.direction[g.dropped]
+	last := g.innerAxes[len(g.innerAxes)-1]
+	step[last], step[g.slabAxis] = 1, -g.direction[last]/g.direction[g.slabAxis]
 	return step
 }
 
 // runs yields the elements of a box that lie at some positions, always in the same order.
-func (g *geometry) runs(positions Range, b Box) iter.Seq[run] {
+func (g *geometry) runs(positions []Range, b Box) iter.Seq[run] {
 	return func(yield func(run) bool) {
-		slabs := g.slabsAt(positions.meet(g.positions(b)))
-		if slabs.empty() {
-			return
-		}
-		if len(g.kept) == 0 {
-			yield(run{cells: slabs, index: [3]int{slabs.lo}})
-			return
-		}
-		b := g.clip(b)
-		lines := Range{0, 1}
-		if len(g.kept) == 2 {
-			lines = b[g.kept[0]]
-		}
-		last := g.kept[len(g.kept)-1]
-		cells, width := b[last], far
-		if last != len(g.shape)-1 {
-			width = band
-		}
-		for ; !cells.empty(); cells.lo += width {
-			b[last] = cells.meet(Range{cells.lo, cells.lo + width})
-			for slab := slabs.lo; slab < slabs.hi; slab++ {
-				for line := lines.lo; line < lines.hi; line++ {
-					if !g.runsOfLine(slab, line, b, yield) {
-						return
-					}
-				}
+		for _, p := range positions {
+			if slabs := g.slabsAt(p.intersect(g.positions(b))); !slabs.empty() && !g.runsOfSlabs(slabs, g.clip(b), yield) {
+				return
 			}
 		}
 	}
 }
 
-// band is the longest run across the array's own rows. So many rows stay in the cache and the TLB from one slab to the next.
-const band = 64
+func (g *geometry) runsOfSlabs(slabs Range, b Box, yield func(run) bool) bool {
+	if len(g.innerAxes) == 0 {
+		return yield(run{cells: slabs, index: [3]int{slabs.lo}})
+	}
+	lines := At(0)
+	if len(g.innerAxes) == 2 {
+		lines = b[g.innerAxes[0]]
+	}
+	last := g.innerAxes[len(g.innerAxes)-1]
+	cells, tile := b[last], far
+	if last != len(g.shape)-1 {
+		tile = transposeTile
+	}
+	for ; !cells.empty(); cells.lo += tile {
+		b[last] = cells.intersect(Range{cells.lo, cells.lo + tile})
+		for slab := slabs.lo; slab < slabs.hi; slab++ {
+			for line := lines.lo; line < lines.hi; line++ {
+				if !g.runsOfLine(slab, line, b, yield) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
 
+// transposeTile is the longest run across the array's own rows. So many rows stay in the cache and the TLB from one slab to the next.
+const transposeTile = 64
+
+// runsOfLine yields the runs of one line. In a skewed slab, only some cells stand for elements.
 func (g *geometry) runsOfLine(slab, line int, b Box, yield func(run) bool) bool {
 	r := run{slab: slab, line: line}
 	rest := slab + g.origin
-	if len(g.kept) == 2 {
-		r.index[g.kept[0]] = line
-		rest -= g.direction[g.kept[0]] * line
+	if len(g.innerAxes) == 2 {
+		r.index[g.innerAxes[0]] = line
+		rest -= g.direction[g.innerAxes[0]] * line
 	}
-	last := g.kept[len(g.kept)-1]
-	along, across := g.direction[last], g.direction[g.dropped]
+	last := g.innerAxes[len(g.innerAxes)-1]
+	along, across := g.direction[last], g.direction[g.slabAxis]
 	inside := func(cell int) bool {
-		return (rest-along*cell)%across == 0 && b[g.dropped].has((rest-along*cell)/across)
+		return (rest-along*cell)%across == 0 && b[g.slabAxis].has((rest-along*cell)/across)
 	}
 	for lo, end := b[last].lo, b[last].hi; lo < end; lo++ {
 		if !inside(lo) {
@@ -157,7 +162,7 @@ func (g *geometry) runsOfLine(slab, line int, b Box, yield func(run) bool) bool 
 		for hi < end && inside(hi) {
 			hi++
 		}
-		r.cells, r.index[last], r.index[g.dropped] = Range{lo, hi}, lo, (rest-along*lo)/across
+		r.cells, r.index[last], r.index[g.slabAxis] = Range{lo, hi}, lo, (rest-along*lo)/across
 		if !yield(r) {
 			return false
 		}
@@ -166,22 +171,20 @@ func (g *geometry) runsOfLine(slab, line int, b Box, yield func(run) bool) bool 
 	return true
 }
 
-func (g *geometry) count(positions Range, b Box) (n int) {
+func (g *geometry) count(positions []Range, b Box) (n int) {
 	for r := range g.runs(positions, b) {
-		n += r.size()
+		n += r.cells.size()
 	}
 	return n
 }
 
-// locate returns the run that is just the element at an index.
-func (g *geometry) locate(index [3]int) run {
-	r := run{slab: -g.origin, index: index}
+// locate returns the slab of the element at an index, and its cell among all of that slab's.
+func (g *geometry) locate(index [3]int) (slab, cell int) {
 	for axis := range g.shape {
-		r.slab += g.direction[axis] * index[axis]
+		slab += g.direction[axis] * index[axis]
 	}
-	r.cells = At(index[g.kept[len(g.kept)-1]])
-	if len(g.kept) == 2 {
-		r.line = index[g.kept[0]]
+	for _, axis := range g.innerAxes {
+		cell = cell*g.shape[axis] + index[axis]
 	}
-	return r
+	return slab - g.origin, cell
 }

@@ -1,11 +1,8 @@
 package spmd
 
 import (
-	"slices"
-
 	"github.com/trine-hpc/trine/internal/base/raw"
-	"github.com/trine-hpc/trine/internal/profile"
-	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 )
 
 // latest returns a replica that is up to date, or nil if only the argument is.
@@ -23,110 +20,85 @@ func (a *state[T]) refresh(to *replica[T]) {
 	if to.valid {
 		return
 	}
+	a.rank.wait()
 	a.attach(to)
 	switch from := a.latest(); {
 	case a.zero:
 	case from != nil && from.Place == Whole:
-		for _, positions := range to.held(a.rank.comm.Rank()) {
-			to.pick(from, positions, everything)
-		}
-	case a.current && !to.skewed:
-		a.load(to, a.given)
+		to.copyFromWhole(from, to.owned(a.rank.comm.Rank()), everything)
+	case a.argumentValid && !to.skewed:
+		a.load(to, a.argument)
 	case from == nil:
-		a.deal(to, a.inRows())
-	case to.Place == Whole:
+		a.sendToOwners(to, a.inRows())
+	case to.Place == Whole && (to.atHome || from.skewed):
 		a.gather(to, from, everything)
 	case from.skewed || to.skewed:
-		a.deal(to, from)
+		a.sendToOwners(to, from)
 	default:
 		a.load(to, a.save(from))
 	}
 	to.valid = true
 }
 
-// inRows returns the array in blocks of rows: the way between a skewed place and a store. Collective.
+// inRows returns the array in blocks of rows, through which it moves between a skewed place and a distributed argument. Collective.
 func (a *state[T]) inRows() *replica[T] {
 	t := a.rank.Block()
-	t.cover(0, a.shape[0])
+	t.cover(Range{0, a.shape[0]})
 	c := a.at(t.Axis(0))
 	a.refresh(c)
 	return c
 }
 
-// giveBack brings a distributed argument up to date. Collective.
-func (a *state[T]) giveBack() {
+// copyOut brings a distributed argument up to date. Collective.
+func (a *state[T]) copyOut() {
 	from := a.latest()
 	if from.skewed {
 		from = a.inRows()
 	}
-	if s := a.save(from); s != a.given {
-		a.given.set(s)
+	if s := a.save(from); s != a.argument {
+		a.argument.set(s)
 	}
 }
 
-// load sets a replica from a store. Collective.
+// load sets a replica from a store, which may be distributed in any way. Collective.
 func (a *state[T]) load(to *replica[T], from store) {
 	if s := a.storeFor(to); s != from {
 		s.set(from)
 	}
-	a.stage(to, func(home, stored []T) { copy(home, stored) })
+	if to.atHome {
+		bytes, _ := to.store.memory()
+		to.unpack(to, raw.Cast[T](bytes), to.owned(a.rank.comm.Rank()), everything)
+	}
 }
 
 // save returns a store with a replica's values. Collective.
 func (a *state[T]) save(from *replica[T]) store {
-	a.stage(from, func(home, stored []T) { copy(stored, home) })
-	return a.storeFor(from)
+	s := a.storeFor(from)
+	if from.atHome {
+		bytes, _ := s.memory() // dense: a store that fits has shadows only round a vector
+		from.pack(raw.Cast[T](bytes)[:0], from.owned(a.rank.comm.Rank()), everything)
+	}
+	return s
 }
 
-// stage pairs the lines of a replica that is at home with those of its store. Collective.
-func (a *state[T]) stage(c *replica[T], move func(home, stored []T)) {
-	if !c.atHome {
-		return
+// sendToOwners moves the elements one by one, since no regular plan leads to or from a skewed place. Collective.
+func (a *state[T]) sendToOwners(to, from *replica[T]) {
+	slabOwners := make([]int, to.slabs)
+	for slab := range slabOwners {
+		slabOwners[slab] = to.template.owner(to.position(slab))
 	}
-	bytes, _ := a.storeFor(c).memory()
-	data := raw.Cast[T](bytes) // dense: a store that fits has shadows only round a vector
-	for _, positions := range c.held(a.rank.comm.Rank()) {
-		for r := range c.runs(positions, everything) {
-			move(c.table.memory(r), data[:r.size()])
-			data = data[r.size():]
+	var owners, offsets []int // an offset counts the cells of all slabs, in order
+	owned, step := from.owned(a.rank.comm.Rank()), from.step()
+	for r := range from.runs(owned, everything) {
+		for n := range r.cells.size() {
+			slab, cell := to.locate([3]int{r.index[0] + n*step[0], r.index[1] + n*step[1], r.index[2] + n*step[2]})
+			owners, offsets = append(owners, slabOwners[slab]), append(offsets, slab*to.slabSize()+cell)
 		}
 	}
-}
-
-// deal moves the elements one by one, each with its place in element order. Collective.
-func (a *state[T]) deal(to, from *replica[T]) {
-	defer profile.Move().End()
-	comm, step := a.rank.comm, from.step()
-	values, places := make([][]T, comm.Size()), make([][]int, comm.Size())
-	for _, positions := range from.held(comm.Rank()) {
-		for r := range from.runs(positions, everything) {
-			index := r.index
-			for _, value := range from.table.memory(r) {
-				owner, place := to.template.owner(to.position(to.locate(index).slab)), 0
-				for axis, n := range a.shape {
-					place = place*n + index[axis]
-					index[axis] += step[axis]
-				}
-				values[owner], places[owner] = append(values[owner], value), append(places[owner], place)
-			}
-		}
-	}
-	counts := make([]int, comm.Size())
-	for rank := range counts {
-		counts[rank] = len(values[rank])
-	}
-	mine, received, err := mpi.Alltoallv(comm, slices.Concat(values...), counts)
-	check(err)
-	for rank, n := range received {
-		a.rank.post.arrived(rank, n*raw.Size[T]())
-	}
-	where, _, err := mpi.Alltoallv(comm, slices.Concat(places...), counts)
-	check(err)
-	for i, place := range where {
-		var index [3]int
-		for axis, n := range slices.Backward(a.shape) {
-			place, index[axis] = place/n, place%n
-		}
-		to.table.memory(to.locate(index))[0] = mine[i]
+	route := exchange.ByOwner(a.rank.queue.Transport, owners)
+	values := exchange.Send(route, nil, from.pack(nil, owned, everything))
+	size, width := to.slabSize(), to.width()
+	for i, offset := range exchange.Send(route, nil, offsets) {
+		to.table.memory(run{slab: offset / size, line: offset % size / width, cells: At(offset % width)})[0] = values[i]
 	}
 }

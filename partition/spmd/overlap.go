@@ -19,34 +19,39 @@ type binding struct {
 func (r *Rank) bind(name string, region dist.Region, intent Intent) {
 	for _, other := range r.bound {
 		if (intent == InOut || other.intent == InOut) && region.Overlaps(other.region) {
-			r.obstruct(other.name + " and " + name + " share elements")
+			r.fallBack(other.name + " and " + name + " share elements")
 		}
 	}
 	r.bound = append(r.bound, binding{name, region, intent})
 }
 
-// An extent is a stretch of an array's memory.
-type extent struct {
+// A memoryRange is some of an array's memory.
+type memoryRange struct {
 	start, end uintptr
 	name       string
 	changes    bool
 }
 
-func extentsOf[T Element](lines [][]T, name string, changes bool) (extents []extent) {
+func memoryRangesOf[T Element](lines [][]T, name string, intent Intent) (ranges []memoryRange) {
 	for _, line := range lines {
 		if len(line) > 0 {
 			start := uintptr(unsafe.Pointer(&line[0]))
-			extents = append(extents, extent{start, start + uintptr(len(line)*raw.Size[T]()), name, changes})
+			ranges = append(ranges, memoryRange{start, start + uintptr(len(line)*raw.Size[T]()), name, intent == InOut})
 		}
 	}
-	return extents
+	return ranges
 }
 
-// overlap names two extents that overlap and of which one changes, or returns "".
-func overlap(extents []extent) string {
-	slices.SortStableFunc(extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
-	var furthest, furthestChanging extent
-	for _, e := range extents {
+// sameMemory reports whether two lists have the same lines in the same order.
+func sameMemory[T Element](a, b [][]T) bool {
+	return slices.Equal(memoryRangesOf(a, "", In), memoryRangesOf(b, "", In))
+}
+
+// overlap names two ranges that overlap and of which one changes, or returns "".
+func overlap(ranges []memoryRange) string {
+	slices.SortStableFunc(ranges, func(a, b memoryRange) int { return cmp.Compare(a.start, b.start) })
+	var furthest, furthestChanging memoryRange
+	for _, e := range ranges {
 		other := furthestChanging
 		if e.changes {
 			other = furthest

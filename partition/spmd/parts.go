@@ -10,34 +10,34 @@ import "slices"
 type Parts struct {
 	Lo, Hi int // the current part; never empty
 
-	post  *post
-	rest  []Range
-	early int // how many of them need no halo
+	rank     *Rank
+	rest     []Range
+	interior int // how many of them need no shadow
 }
 
 // Parts returns this rank's share of the positions from lo to just before hi, in ascending order.
 //
-// Collective if halos are coming, for which it waits.
+// Collective if shadows are under way, for which it waits.
 func (r *Rank) Parts(t *Template, lo, hi int) *Parts {
-	if t.lo >= t.hi { // no array is aligned with it
-		t.cover(lo, hi)
+	if t.span.empty() { // no array is aligned with it
+		t.cover(Range{lo, hi})
 	}
-	return &Parts{post: &r.post, rest: t.held(r.comm.Rank(), Range{lo, hi})}
+	return &Parts{rank: r, rest: t.owned(r.comm.Rank(), Range{lo, hi})}
 }
 
-// Overlapped is [Rank.Parts] in another order: the interior while the halos travel, and then the rim.
+// Overlapped is [Rank.Parts] in another order: the interior while the shadows are under way, and then the boundary.
 //
 // Collective, but a rank waits only for its neighbours.
 func (r *Rank) Overlapped(t *Template, lo, hi int) *Parts {
-	p, own := &Parts{post: &r.post}, t.stretch(r.comm.Rank())
-	mine := own.meet(Range{lo, hi})
-	inner := mine.meet(Range{own.lo + r.post.below, own.hi - r.post.above})
+	p, own := &Parts{rank: r}, t.block(r.comm.Rank())
+	mine := own.intersect(Range{lo, hi})
+	inner := mine.intersect(Range{own.lo + r.below, own.hi - r.above})
 	if inner.empty() {
 		return r.Parts(t, lo, hi)
 	}
-	half := (inner.lo + inner.hi) / 2 // MPI gets a turn in between
+	half := (inner.lo + inner.hi) / 2 // the transfers advance between the halves
 	p.rest = slices.DeleteFunc([]Range{{inner.lo, half}, {half, inner.hi}}, Range.empty)
-	p.early = len(p.rest)
+	p.interior = len(p.rest)
 	p.rest = slices.DeleteFunc(append(p.rest, Range{mine.lo, inner.lo}, Range{inner.hi, mine.hi}), Range.empty)
 	return p
 }
@@ -46,10 +46,11 @@ func (r *Rank) Overlapped(t *Template, lo, hi int) *Parts {
 //
 // Collective as what made p is.
 func (p *Parts) Next() bool {
-	if p.early--; p.early >= 0 {
-		p.post.poll()
+	if p.interior > 0 {
+		p.interior--
+		p.rank.queue.Poll()
 	} else {
-		p.post.wait()
+		p.rank.wait()
 	}
 	if len(p.rest) == 0 {
 		return false

@@ -17,22 +17,22 @@ type Pipeline struct {
 
 // A flow is an array whose new values ranks further on read.
 type flow struct {
-	reach         int
-	written       func(lo, hi, from, to int) Box
-	send, receive func(peer int, positions Range, b Box)
+	reach    int
+	written  func(lo, hi, from, to int) Box
+	transfer func(r *Rank, owner, reader int, positions Range, b Box)
 }
 
 // Pipeline returns a pipeline over some positions of a template that is not cyclic, and
 // some steps of the second dimension. Values flow upwards if direction is 1, and downwards if -1.
 //
-// Collective if halos are coming, for which it waits.
+// Collective if shadows are under way, for which it waits.
 func (r *Rank) Pipeline(t *Template, positions Range, direction int, steps Range) *Pipeline {
-	r.post.wait()
-	mine := t.stretch(r.comm.Rank()).meet(positions)
+	r.wait()
+	mine := t.block(r.comm.Rank()).intersect(positions)
 	// Narrow tiles fill the pipeline sooner, and wide ones send fewer messages.
-	width := max(1, min((steps.hi-steps.lo)/(8*t.ranks), 512))
+	width := max(1, min(steps.size()/(8*t.ranks), 512))
 	if t.ranks == 1 {
-		width = max(1, steps.hi-steps.lo)
+		width = max(1, steps.size())
 	}
 	return &Pipeline{Lo: mine.lo, Hi: mine.hi, From: steps.lo, To: steps.lo,
 		rank: r, template: t, positions: positions, end: steps.hi, width: width, direction: direction}
@@ -46,54 +46,51 @@ const Unbounded = far
 //
 // Not collective.
 func (a *Array[T, S]) Carry(p *Pipeline, place Place, reach int, written func(lo, hi, from, to int) Box) {
-	c, post := a.at(place), &a.rank.post
-	p.flows = append(p.flows, flow{reach, written,
-		func(peer int, positions Range, b Box) { c.send(post, peer, positions, b) },
-		func(peer int, positions Range, b Box) { c.receive(post, peer, positions, b) }})
+	c := a.at(place)
+	transfer := func(r *Rank, owner, reader int, positions Range, b Box) { c.transfer(r, owner, reader, positions, b) }
+	p.flows = append(p.flows, flow{reach, written, transfer})
 }
 
 // Next passes on the results of a tile, waits for what the next one needs, and reports whether there is one.
 //
-// Collective, but a rank waits only for those before it.
+// Collective, but until the last tile a rank waits only for those before it.
 func (p *Pipeline) Next() bool {
 	if p.Lo >= p.Hi {
 		return false
 	}
 	me := p.rank.comm.Rank()
 	if p.From < p.To {
-		for peer := me + p.direction; p.pass(me, peer); {
+		for peer := me + p.direction; p.startTransfers(me, peer); {
 			peer += p.direction
 		}
 	}
-	if p.From, p.To = p.To, min(p.To+p.width, p.end); p.From >= p.To {
+	p.From, p.To = p.To, min(p.To+p.width, p.end)
+	if p.From >= p.To {
+		p.rank.wait()
 		return false
 	}
-	for peer := me - p.direction; p.pass(peer, me); {
+	for peer := me - p.direction; p.startTransfers(peer, me); {
 		peer -= p.direction
 	}
-	p.rank.post.wait()
+	p.rank.queue.WaitReceives()
 	return true
 }
 
-// pass starts this rank's end of the current tile's messages between two ranks, and
+// startTransfers starts this rank's end of the current tile's messages between two ranks, and
 // reports whether they are within reach of each other.
-func (p *Pipeline) pass(holder, reader int) (near bool) {
+func (p *Pipeline) startTransfers(owner, reader int) (near bool) {
 	t := p.template
-	if min(holder, reader) < 0 || max(holder, reader) >= t.ranks {
+	if min(owner, reader) < 0 || max(owner, reader) >= t.ranks {
 		return false
 	}
-	held, reading := t.stretch(holder).meet(p.positions), t.stretch(reader).meet(p.positions)
+	owned, reading := t.block(owner).intersect(p.positions), t.block(reader).intersect(p.positions)
 	for _, f := range p.flows {
-		positions := held.meet(Range{reading.lo - f.reach, reading.hi + f.reach})
+		positions := owned.intersect(Range{reading.lo - f.reach, reading.hi + f.reach})
 		if positions.empty() || reading.empty() {
 			continue
 		}
 		near = true
-		if b := f.written(positions.lo, positions.hi, p.From, p.To); holder == p.rank.comm.Rank() {
-			f.send(reader, positions, b)
-		} else {
-			f.receive(holder, positions, b)
-		}
+		f.transfer(p.rank, owner, reader, positions, f.written(positions.lo, positions.hi, p.From, p.To))
 	}
 	return near
 }

@@ -12,18 +12,18 @@ type replica[T Element] struct {
 	table table[T]
 	valid bool // the slabs that each rank holds are up to date
 
-	atHome   bool  // the table is the array's home, and the store only serves for moves
+	atHome   bool  // the table is the array's home memory; the store only stages redistributions
 	attached bool  // the table has the slabs that this rank holds
-	store    store // nil until needed, and always if skewed
+	store    store // nil until needed
 	flat     []T
 
-	fetched  []Need // what has been copied from other ranks since the last change
-	borrowed []loan[T]
-	spare    [][]T
+	fetched []Need // what has been copied from other ranks since the last change
+	copies  []slabCopy[T]
+	spare   [][]T
 }
 
-// A loan is memory for a slab that another rank holds.
-type loan[T Element] struct {
+// A slabCopy is memory for a slab that another rank owns.
+type slabCopy[T Element] struct {
 	slab int
 	data []T
 }
@@ -39,7 +39,7 @@ func (a *state[T]) at(p Place) *replica[T] {
 		home := emptyTable[T](1, a.shape[0])
 		a.home = &home
 	}
-	if c.atHome = a.home != nil && !p.skewed && c.dropped == 0; c.atHome {
+	if c.atHome = a.home != nil && !p.skewed && c.slabAxis == 0; c.atHome {
 		c.table, c.attached = *a.home, true
 	} else {
 		c.table = emptyTable[T](len(a.shape), c.slabs)
@@ -48,73 +48,54 @@ func (a *state[T]) at(p Place) *replica[T] {
 	return c
 }
 
-// changeAt notes that c alone is up to date.
-func (a *state[T]) changeAt(c *replica[T]) {
+// invalidateOthers records that c alone is up to date.
+func (a *state[T]) invalidateOthers(c *replica[T]) {
 	for _, other := range a.replicas {
 		other.valid, other.fetched = other == c, nil
 	}
-	a.zero, a.current = false, !c.atHome && c.store != nil && c.store == a.given
+	a.zero, a.argumentValid = false, !c.atHome && c.store != nil && c.store == a.argument
 }
 
 // storeFor returns a replica's store, which is the argument itself if that fits. Collective.
 func (a *state[T]) storeFor(c *replica[T]) store {
-	ranks := a.rank.comm.Size()
+	usesArgument := func(other *replica[T]) bool { return other.store == a.argument }
 	switch {
 	case c.store != nil:
-	case a.given != nil && c.fits(a.given, ranks) && !slices.ContainsFunc(a.replicas, a.usesGiven):
-		c.store = a.given
+	case a.argument != nil && c.fits(a.argument) && !slices.ContainsFunc(a.replicas, usesArgument):
+		c.store = a.argument
 	default:
-		c.store = makers[storedKind[T]()](a.rank.team, c.mapping(ranks), a.shape)
+		c.store = makers[storedKind[T]()](a.rank.team, c.mapping(), c.storedShape())
 	}
 	return c.store
 }
 
-func (a *state[T]) usesGiven(c *replica[T]) bool { return c.store == a.given }
-
-// attach gives a replica the memory for this rank's slabs. Collective.
+// attach points a replica's table at this rank's slabs in its store. Collective.
 func (a *state[T]) attach(c *replica[T]) {
 	if c.attached {
 		return
 	}
-	c.repay()
-	c.attached = true
-	if !c.skewed {
-		c.flat = a.view(c, &c.table)
-		return
-	}
-	for _, positions := range c.held(a.rank.comm.Rank()) {
-		slabs, size := c.slabsAt(positions), c.slabSize()
-		data := make([]T, max(0, slabs.hi-slabs.lo)*size)
-		for slab := slabs.lo; slab < slabs.hi; slab++ {
-			c.table.attach(&c.geometry, slab, data[(slab-slabs.lo)*size:], c.width())
-		}
-	}
-}
-
-func (c *replica[T]) width() int { return c.shape[c.kept[len(c.kept)-1]] }
-
-// view points the slabs of a table into a replica's store, and returns that memory. Collective.
-func (a *state[T]) view(c *replica[T], t *table[T]) []T {
+	c.dropCopies()
 	bytes, strides := a.storeFor(c).memory()
-	data, local := raw.Cast[T](bytes), 0
-	if c.slabs == 0 && c.dropped == 0 { // rows without elements still have their lengths
-		*t = emptyTable[T](len(a.shape), a.shape[0])
+	c.flat, c.attached = raw.Cast[T](bytes), true
+	if c.slabs == 0 && !c.skewed && c.slabAxis == 0 { // rows without elements still have their lengths
+		c.table = emptyTable[T](len(a.shape), a.shape[0])
 		for slab := range a.shape[0] {
-			t.attach(&c.geometry, slab, make([]T, c.slabSize()), 0)
+			c.table.attach(&c.geometry, slab, make([]T, c.slabSize()), 0)
 		}
 	}
-	for _, positions := range c.held(a.rank.comm.Rank()) {
+	slabAxis, lineAxis := c.storedAxes()
+	local := 0
+	for _, positions := range c.owned(a.rank.comm.Rank()) {
 		slabs := c.slabsAt(positions)
 		for slab := slabs.lo; slab < slabs.hi; slab++ {
-			t.attach(&c.geometry, slab, data[local*strides[c.dropped]:], strides[c.kept[0]])
+			c.table.attach(&c.geometry, slab, c.flat[local*strides[slabAxis]:], strides[lineAxis])
 			local++
 		}
 	}
-	return data
 }
 
-// borrow finds memory for a slab, unless it has some.
-func (c *replica[T]) borrow(slab int) {
+// ensureSlab allocates a copy of another rank's slab, unless the table has that slab.
+func (c *replica[T]) ensureSlab(slab int) {
 	if c.table.has(slab) {
 		return
 	}
@@ -123,57 +104,57 @@ func (c *replica[T]) borrow(slab int) {
 	}
 	data := c.spare[len(c.spare)-1]
 	c.spare = c.spare[:len(c.spare)-1]
-	c.borrowed = append(c.borrowed, loan[T]{slab, data})
+	c.copies = append(c.copies, slabCopy[T]{slab, data})
 	c.table.attach(&c.geometry, slab, data, c.width())
 }
 
-// repay drops the copies of other ranks' slabs.
-func (c *replica[T]) repay() {
-	for _, l := range c.borrowed {
+// dropCopies forgets the copies of other ranks' slabs, and keeps their memory for reuse.
+func (c *replica[T]) dropCopies() {
+	for _, l := range c.copies {
 		c.table.detach(l.slab)
 		c.spare = append(c.spare, l.data)
 	}
-	c.borrowed, c.fetched = c.borrowed[:0], nil
+	c.copies, c.fetched = c.copies[:0], nil
 }
 
 // pack appends the elements of a box at some positions.
-func (c *replica[T]) pack(buffer []T, positions Range, b Box) []T {
+func (c *replica[T]) pack(buffer []T, positions []Range, b Box) []T {
 	for r := range c.runs(positions, b) {
 		buffer = append(buffer, c.table.memory(r)...)
 	}
 	return buffer
 }
 
-// unpack stores what from has packed, and returns the rest of the buffer. Unless c is
-// from, it has the array's own indices.
-func (c *replica[T]) unpack(from *replica[T], buffer []T, positions Range, b Box) []T {
+// unpack stores what from has packed, and returns the rest of the buffer. Unless c is from, c is the whole array.
+func (c *replica[T]) unpack(from *replica[T], buffer []T, positions []Range, b Box) []T {
 	step := from.step()
-	if c != from && (from.skewed || from.dropped != 0) && !c.attached {
-		for slab, rows := 0, c.clip(b)[0]; slab < rows.hi-rows.lo; slab++ {
-			c.borrow(rows.lo + slab)
+	if c != from && (from.skewed || from.slabAxis != 0) && !c.attached {
+		rows := c.clip(b)[0] // which the runs cross
+		for row := rows.lo; row < rows.hi; row++ {
+			c.ensureSlab(row)
 		}
 	}
 	for r := range from.runs(positions, b) {
 		if c == from {
-			c.borrow(r.slab)
+			c.ensureSlab(r.slab)
 			copy(c.table.memory(r), buffer)
 		} else {
-			c.borrow(r.index[0])
-			c.table.exchange(r.index, step, buffer[:r.size()], true)
+			c.ensureSlab(r.index[0])
+			c.table.set(r.index, step, buffer[:r.cells.size()])
 		}
-		buffer = buffer[r.size():]
+		buffer = buffer[r.cells.size():]
 	}
 	return buffer
 }
 
-// pick copies the elements of a box at some positions from the whole array.
-func (c *replica[T]) pick(whole *replica[T], positions Range, b Box) {
+// copyFromWhole copies the elements of a box at some positions from the whole array.
+func (c *replica[T]) copyFromWhole(whole *replica[T], positions []Range, b Box) {
 	if c.atHome {
 		return
 	}
 	step := c.step()
 	for r := range c.runs(positions, b) {
-		c.borrow(r.slab)
-		whole.table.exchange(r.index, step, c.table.memory(r), false)
+		c.ensureSlab(r.slab)
+		whole.table.get(c.table.memory(r), r.index, step)
 	}
 }

@@ -3,7 +3,7 @@ package spmd
 import "slices"
 
 // The caller may have an argument's rows under other names, such as the one slice that they were cut
-// from. So when code on rank 0 exchanges rows, the other ranks do the same instead of copying the values.
+// from. So when code on rank 0 swaps rows, the other ranks do the same instead of copying the values.
 
 func (a *state[T]) hasRows() bool { return a.original != nil && a.original.axes > 1 }
 
@@ -39,10 +39,11 @@ func isPermutation(order []int) bool {
 
 // reorder puts line order[i] in place i, or nil for -1.
 func (t *table[T]) reorder(order []int) {
-	lines := slices.Clone(t.lines())
-	for _, rows := range append([][][]T{t.rows}, t.planes...) {
+	lines := t.lines()
+	for _, rows := range t.planes {
 		for i := range rows {
-			if rows[i] = nil; order[0] >= 0 {
+			rows[i] = nil
+			if order[0] >= 0 {
 				rows[i] = lines[order[0]]
 			}
 			order = order[1:]
@@ -50,15 +51,16 @@ func (t *table[T]) reorder(order []int) {
 	}
 }
 
-// shareOrder has all ranks exchange the rows of an argument as serial code has. Collective.
+// shareOrder has all ranks swap the rows of an argument as serial code has. Collective.
 func (a *state[T]) shareOrder() {
-	if a.offered && a.hasRows() {
-		if broadcast(a.rank.comm, 0, &a.order); a.order != nil {
+	if a.writtenSerially && a.hasRows() {
+		broadcast(a.rank, 0, &a.order)
+		if a.order != nil {
 			a.original.reorder(a.order)
 			a.home.reorder(a.order)
 		}
 	}
-	a.offered, a.order = false, nil
+	a.writtenSerially, a.order = false, nil
 }
 
 // watchRows returns a collective function that gives all ranks what the original function has since done to an argument on rank 0.
@@ -68,17 +70,18 @@ func (a *state[T]) watchRows() (share func()) {
 	}
 	before := a.original.mapped(func(line []T) []T { return line })
 	return func() {
-		var change *struct{ order []int } // without an order, planes have changed their lengths
+		var change *struct{ order []int } // nil if no row has moved; without an order, planes have changed their lengths
 		if after := a.original; a.rank.comm.Rank() == 0 {
 			if !slices.EqualFunc(before.planes, after.planes, func(x, y [][]T) bool { return len(x) == len(y) }) {
 				change = &struct{ order []int }{}
-			} else if !slices.Equal(extentsOf(before.lines(), "", false), extentsOf(after.lines(), "", false)) {
+			} else if !sameMemory(before.lines(), after.lines()) {
 				change = &struct{ order []int }{origins(before.lines(), after.lines())}
 			}
 		}
-		if broadcast(a.rank.comm, 0, &change); change != nil {
+		broadcast(a.rank, 0, &change)
+		if change != nil {
 			old := before.lines()
-			broadcast(a.rank.comm, 0, &old)
+			broadcast(a.rank, 0, &old)
 		}
 		switch {
 		case change == nil || a.rank.comm.Rank() == 0:

@@ -7,18 +7,19 @@ import (
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/models/serial"
+	"github.com/trine-hpc/trine/runtime"
 )
 
 // Serial runs body as a SERIAL procedure, with the arrays that were just read or written at
-// [First]. It may exchange their rows, but not make them ragged or have them share memory.
+// [First]. It may swap their rows, but not make them ragged or have them share memory.
 //
 // Collective.
 func (r *Rank) Serial(name string, body func()) {
-	r.post.finish()
+	r.wait()
 	r.watchVariables()
-	check(extrinsic.Serial(name, func(*serial.Frame) error {
+	runtime.Check(extrinsic.Serial(name, func(*serial.Frame) error {
 		body()
-		return r.takeBack()
+		return r.reclaimRows()
 	}).Call(r.team))
 	for _, a := range r.arrays {
 		a.shareOrder()
@@ -31,30 +32,31 @@ func (r *Rank) Serial(name string, body func()) {
 // Collective.
 func (r *Rank) Opaque(name string, body func()) {
 	for _, a := range r.arrays {
-		a.expose()
+		a.prepareForOpaque()
 	}
 	r.Serial(name, body)
 }
 
-// expose gives rank 0 an array that opaque code may reach. Collective.
-func (a *state[T]) expose() {
-	if a.offered {
-		a.kept = a.original == nil
-	} else if a.kept || a.original != nil && a.intent == InOut {
+// prepareForOpaque gives rank 0 an array that opaque code may reach. Collective.
+func (a *state[T]) prepareForOpaque() {
+	if a.writtenSerially {
+		a.escaped = a.original == nil
+	} else if a.escaped || a.original != nil && a.intent == InOut {
 		a.write(First, nil)
 	}
 }
 
-// takeBack returns the values of rows that serial code has moved to their own memory.
-func (r *Rank) takeBack() error {
+// reclaimRows copies the values of rows that serial code has replaced back to the arrays' own memory.
+func (r *Rank) reclaimRows() error {
 	var restores []func()
-	var all []extent
+	var all []memoryRange
 	for _, a := range r.arrays {
-		restore, held, err := a.takeBack()
+		restore, ranges, err := a.reclaimRows()
 		if err != nil {
 			return err
 		}
-		if all = append(all, held...); restore != nil {
+		all = append(all, ranges...)
+		if restore != nil {
 			restores = append(restores, restore)
 		}
 	}
@@ -62,7 +64,7 @@ func (r *Rank) takeBack() error {
 		return nil
 	}
 	if shared := overlap(all); shared != "" {
-		return errors.New("now " + shared + ", which distributed arrays cannot")
+		return errors.New("after serial code, " + shared + "; distributed arrays cannot do that")
 	}
 	for _, restore := range restores {
 		restore()
@@ -70,44 +72,47 @@ func (r *Rank) takeBack() error {
 	return nil
 }
 
-// lend returns a table whose rows serial code may move.
-func (a *state[T]) lend(t *table[T]) *table[T] {
-	if a.offered = true; a.rank.comm.Rank() == 0 && a.lent == nil {
-		lent := t.clipped()
+// exposeRows returns a copy of a table, whose rows serial code may swap or replace.
+func (a *state[T]) exposeRows(t *table[T]) *table[T] {
+	a.writtenSerially = true
+	if a.rank.comm.Rank() == 0 && a.serialRows == nil {
+		exposed := t.clipped()
 		if a.original != nil && a.original.axes == t.axes { // with the capacity that the original would have
-			lent = a.original.mapped(func(line []T) []T { return line })
+			exposed = a.original.mapped(func(line []T) []T { return line })
 		}
-		a.lent = &lent
+		a.serialRows = &exposed
 	}
-	if a.lent == nil {
+	if a.serialRows == nil {
 		return t
 	}
-	return a.lent
+	return a.serialRows
 }
 
-func (a *state[T]) takeBack() (restore func(), held []extent, err error) {
-	if a.lent == nil {
+// reclaimRows checks what serial code has done to the rows. It returns the memory that they have now, and if any were
+// replaced, a function that copies their values back.
+func (a *state[T]) reclaimRows() (restore func(), ranges []memoryRange, err error) {
+	if a.serialRows == nil {
 		return nil, nil, nil
 	}
 	own := &a.at(First).table
-	lent, lines := *a.lent, own.lines()
-	a.lent = nil
-	held = extentsOf(lent.lines(), a.name, true)
-	if a.hasRows() && !slices.Equal(extentsOf(a.original.lines(), a.name, true), extentsOf(lines, a.name, true)) {
+	exposed, lines := *a.serialRows, own.lines()
+	a.serialRows = nil
+	ranges = memoryRangesOf(exposed.lines(), a.name, InOut)
+	if a.hasRows() && !sameMemory(a.original.lines(), lines) {
 		return nil, nil, fmt.Errorf("the rows of %s have been replaced through another name; use %[1]s for that", a.name)
 	}
-	if slices.Equal(held, extentsOf(lines, a.name, true)) {
-		return nil, held, nil
+	if sameMemory(exposed.lines(), lines) {
+		return nil, ranges, nil
 	}
 	before, _ := own.shape()
-	if shape, rectangular := lent.shape(); !rectangular || !slices.Equal(shape, before) {
+	if shape, rectangular := exposed.shape(); !rectangular || !slices.Equal(shape, before) {
 		return nil, nil, fmt.Errorf("the rows of %s have changed their lengths, which those of a distributed array cannot", a.name)
 	}
-	values := lent.lines()
+	values := exposed.lines()
 	if a.hasRows() {
 		if order := origins(lines, values); isPermutation(order) {
 			a.order = order
-			return nil, held, nil
+			return nil, ranges, nil
 		}
 	}
 	for i, line := range values {
@@ -121,5 +126,5 @@ func (a *state[T]) takeBack() (restore func(), held []extent, err error) {
 				copy(lines[i], line)
 			}
 		}
-	}, held, nil
+	}, ranges, nil
 }

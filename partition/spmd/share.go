@@ -2,9 +2,6 @@ package spmd
 
 import (
 	"reflect"
-	"unsafe"
-
-	"github.com/trine-hpc/trine/mpi"
 )
 
 // Share gives all ranks the value that a variable has on rank 0. That is an error, or is made of
@@ -20,16 +17,16 @@ func Share[T any](r *Rank, variable *T) {
 	if v := reflect.ValueOf(variable).Elem(); v.Kind() == reflect.Slice {
 		r.pointIntoArguments(v)
 	}
-	broadcast(r.comm, 0, variable)
+	broadcast(r, 0, variable)
 }
 
-// pointIntoArguments makes a nil slice the same part of an argument as it is on rank 0, if any. Collective.
+// pointIntoArguments makes a nil slice the same part of an argument as it is on rank 0, if it is one there. Collective.
 func (r *Rank) pointIntoArguments(v reflect.Value) {
 	var wholes []reflect.Value
 	for _, a := range r.arrays {
 		wholes = append(wholes, a.slicesOf(v.Type().Elem())...)
 	}
-	type position struct{ whole, from, length, capacity int }
+	type position = struct{ whole, from, length, capacity int }
 	var part *position
 	for i, whole := range wholes {
 		size, offset := v.Type().Elem().Size(), v.Pointer()-whole.Pointer()
@@ -37,7 +34,8 @@ func (r *Rank) pointIntoArguments(v reflect.Value) {
 			part = &position{i, int(offset / size), v.Len(), v.Cap()}
 		}
 	}
-	if broadcast(r.comm, 0, &part); part != nil && v.IsNil() {
+	broadcast(r, 0, &part)
+	if part != nil && v.IsNil() {
 		whole := wholes[part.whole]
 		v.Set(whole.Slice3(part.from, part.from+part.length, min(part.from+part.capacity, whole.Cap())))
 	}
@@ -52,7 +50,7 @@ func (a *state[T]) slicesOf(element reflect.Type) (all []reflect.Value) {
 			all = append(all, reflect.ValueOf(line))
 		}
 	case element == reflect.TypeFor[[]T]():
-		for _, rows := range append([][][]T{t.rows}, t.planes...) {
+		for _, rows := range t.planes {
 			all = append(all, reflect.ValueOf(rows))
 		}
 	case element == reflect.TypeFor[[][]T]():
@@ -61,74 +59,17 @@ func (a *state[T]) slicesOf(element reflect.Type) (all []reflect.Value) {
 	return all
 }
 
-func broadcast[T any](c *mpi.Comm, root int, variable *T) {
-	broadcastValue(c, root, reflect.ValueOf(variable).Elem())
-}
-
-func broadcastValue(c *mpi.Comm, root int, v reflect.Value) {
-	length := func(n int, isNil bool) int {
-		header := []int{n}
-		if isNil {
-			header[0] = -1
-		}
-		check(mpi.Bcast(c, header, root))
-		return header[0]
-	}
-	if !hasPointers(v.Type()) {
-		check(mpi.Bcast(c, unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()), root))
-		return
-	}
-	switch v.Kind() {
-	case reflect.Struct:
-		for i := range v.NumField() {
-			broadcastValue(c, root, field(v, i))
-		}
-	case reflect.Array:
-		for i := range v.Len() {
-			broadcastValue(c, root, v.Index(i))
-		}
-	case reflect.String:
-		text := []byte(v.String())
-		broadcast(c, root, &text)
-		v.SetString(string(text))
-	case reflect.Pointer:
-		if length(0, v.IsNil()) < 0 {
-			v.SetZero()
-			return
-		}
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
-		}
-		broadcastValue(c, root, v.Elem())
-	case reflect.Slice:
-		n := length(v.Len(), v.IsNil())
-		if n < 0 {
-			v.SetZero()
-			return
-		}
-		if v.IsNil() || v.Len() != n {
-			v.Set(reflect.MakeSlice(v.Type(), n, n))
-		}
-		if !hasPointers(v.Type().Elem()) {
-			broadcastElements(c, root, v)
-			return
-		}
-		for i := range n {
-			broadcastValue(c, root, v.Index(i))
-		}
-	}
-}
-
-// broadcastElements sends those of a slice, which have no pointers.
-func broadcastElements(c *mpi.Comm, root int, v reflect.Value) {
-	check(mpi.Bcast(c, unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*int(v.Type().Elem().Size())), root))
+// broadcast gives all ranks the value that a variable has on root. Pointers, and slices of the right length, keep their memory.
+func broadcast[T any](r *Rank, root int, variable *T) {
+	s := &sender{Rank: r, root: root}
+	s.send(appendCells(nil, reflect.ValueOf(variable).Elem()))
 }
 
 // copyOf returns an addressable value that later assignments to v leave alone.
 func copyOf(v reflect.Value) reflect.Value {
-	held := reflect.New(v.Type()).Elem()
-	held.Set(v)
-	return held
+	ranges := reflect.New(v.Type()).Elem()
+	ranges.Set(v)
+	return ranges
 }
 
 // field returns a field of an addressable struct, even one that is not exported.

@@ -6,6 +6,10 @@
 // slices that take global indices. The nest then runs over this rank's [Parts] of a
 // [Template].
 //
+// Package layout says who owns what. Each place has a distributed array that is aligned
+// with its template, and changes of place are redistributions. Shadows, a pipeline's
+// values, and gathers into the caller's slices go through Trine's irregular exchange.
+//
 // A failure ends the body of [Run], which returns it.
 package spmd
 
@@ -20,11 +24,15 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
+
+// RerunTrineParallelizeIfUndefinedV1 says that this package supports format 1 of generated code, which refers to it.
+// A release that does not has no such constant, so that the code fails to compile until trine parallelize is run again.
+const RerunTrineParallelizeIfUndefinedV1 = true
 
 // A Rank is this rank's state during one [Run].
 type Rank struct {
@@ -32,28 +40,30 @@ type Rank struct {
 	comm   *mpi.Comm
 	name   string
 	arrays []array
-	post   post
+
+	queue        exchange.Queue // shadows and a pipeline's values that are under way
+	below, above int            // the widest of those shadows
 
 	variables []*variable
 	watched   []*variable // those that serial code may have changed; nil until any has run
 	sentinels []error
 
 	// What Start votes on.
-	arguments []string
-	step      agree.Hash
-	mistake   error
-	obstacle  string
-	bound     []binding
+	arguments      []string
+	hash           agree.Hash
+	argumentError  error
+	fallbackReason string
+	bound          []binding
 }
 
 // array is an [Array] of any type.
 type array interface {
-	extents() []extent
+	memoryRanges() []memoryRange
 	slicesOf(element reflect.Type) []reflect.Value
-	takeBack() (restore func(), held []extent, err error)
+	reclaimRows() (restore func(), ranges []memoryRange, err error)
 	checksum() int
 	reconcile()
-	expose()
+	prepareForOpaque()
 	shareOrder()
 	watchRows() (share func())
 	finish()
@@ -70,7 +80,7 @@ func Run(t *runtime.Team, name string, body func(*Rank)) error {
 		if err != nil {
 			return err
 		}
-		r := &Rank{team: t, comm: comm, name: name, post: post{comm: comm, group: profile.Group(inner.Comm().Fortran())}}
+		r := &Rank{team: t, comm: comm, name: name, queue: exchange.Queue{Transport: inner.Exchange()}}
 		defer r.free()
 		return inner.Yield(name, func() error {
 			body(r)
@@ -85,10 +95,16 @@ func Run(t *runtime.Team, name string, body func(*Rank)) error {
 //
 // Collective.
 func (r *Rank) Finish() {
-	r.post.finish()
+	r.wait()
 	for _, a := range r.arrays {
 		a.finish()
 	}
+}
+
+// wait completes the transfers that are under way.
+func (r *Rank) wait() {
+	r.queue.Wait()
+	r.below, r.above = 0, 0
 }
 
 func (r *Rank) free() {
@@ -97,66 +113,64 @@ func (r *Rank) free() {
 	}
 }
 
-func check(err error) { runtime.Must(0, err) }
-
-// Scalar enters an argument that [Rank.Start] requires to be equal on all ranks.
+// Scalar registers an argument that [Rank.Start] requires to be equal on all ranks.
 //
 // Not collective.
 func Scalar[T comparable](r *Rank, name string, value T) {
-	r.enter(name, fmt.Sprintf("%#v", value))
+	r.addArgument(name, fmt.Sprintf("%#v", value))
 }
 
-func (r *Rank) enter(name, value string) {
-	r.step = r.step.Text(value)
+func (r *Rank) addArgument(name, value string) {
+	r.hash = r.hash.Text(value)
 	r.arguments = append(r.arguments, name+" = "+human.Abridge(value))
 }
 
-// Assume enters a condition without which the parallel code does not hold.
+// Assume registers a condition without which the parallel code does not hold.
 //
 // Not collective.
 func (r *Rank) Assume(holds bool, condition string) {
 	if !holds {
-		r.obstruct(condition + " does not hold")
+		r.fallBack(condition + " does not hold")
 	}
 }
 
-func (r *Rank) obstruct(reason string) { r.obstacle = cmp.Or(r.obstacle, reason) }
+func (r *Rank) fallBack(reason string) { r.fallbackReason = cmp.Or(r.fallbackReason, reason) }
 
 // Start checks that the ranks have equal arguments, and reports whether the parallel code
 // can take them: no array is ragged, none overlaps another or a [Variable] that changes, and all that was assumed holds.
 //
 // Collective.
 func (r *Rank) Start() bool {
-	var extents []extent
+	var ranges []memoryRange
 	for _, a := range r.arrays {
-		extents = append(extents, a.extents()...)
+		ranges = append(ranges, a.memoryRanges()...)
 	}
-	r.obstruct(overlap(extents))
+	r.fallBack(overlap(ranges))
 	for _, v := range r.variables {
-		r.obstruct(v.overlaps(extents))
+		r.fallBack(v.overlaps(ranges))
 	}
 	details := func() string { return "(" + strings.Join(r.arguments, ", ") + ")" }
-	check((*team.Team)(r.team).Do("arguments", r.step, r.mistake, details, nil))
+	runtime.Check((*team.Team)(r.team).Do("arguments", r.hash, r.argumentError, details, nil))
 
 	// One allreduce finds the first rank with an obstacle, and the least and greatest of each checksum.
 	least := []int{r.comm.Size()}
-	if r.obstacle != "" {
+	if r.fallbackReason != "" {
 		least[0] = r.comm.Rank()
 	}
 	for _, a := range r.arrays {
 		sum := a.checksum()
 		least = append(least, sum, -sum)
 	}
-	check(mpi.Allreduce(r.comm, least, mpi.Min))
+	runtime.Check(mpi.Allreduce(r.comm, least, mpi.Min))
 	for i, a := range r.arrays {
 		if least[2*i+1] != -least[2*i+2] {
 			a.reconcile()
 		}
 	}
 	if least[0] < r.comm.Size() {
-		broadcast(r.comm, least[0], &r.obstacle)
+		broadcast(r, least[0], &r.fallbackReason)
 	}
-	return r.obstacle == ""
+	return r.fallbackReason == ""
 }
 
 // MustStart is [Rank.Start] for code that has nothing to fall back on, and fails instead.
@@ -164,7 +178,7 @@ func (r *Rank) Start() bool {
 // Collective.
 func (r *Rank) MustStart() {
 	if !r.Start() {
-		check(errors.New(r.obstacle))
+		runtime.Check(errors.New(r.fallbackReason))
 	}
 }
 
@@ -173,7 +187,7 @@ func (r *Rank) MustStart() {
 // Not collective.
 func (r *Rank) Require(holds bool, otherwise string) {
 	if !holds {
-		check(errors.New(otherwise))
+		runtime.Check(errors.New(otherwise))
 	}
 }
 
@@ -184,9 +198,9 @@ var warned sync.Map
 //
 // Collective.
 func (r *Rank) Instead(original func()) {
-	if r.obstacle != "" && r.comm.Rank() == 0 {
+	if r.fallbackReason != "" && r.comm.Rank() == 0 {
 		if _, again := warned.LoadOrStore(r.name, true); !again {
-			fmt.Fprintf(os.Stderr, "trine: warning: %s runs on one rank, because %s\n", r.name, r.obstacle)
+			fmt.Fprintf(os.Stderr, "trine: warning: %s runs on one rank, because %s\n", r.name, r.fallbackReason)
 		}
 	}
 	shares := make([]func(), len(r.arrays))

@@ -23,7 +23,7 @@ type store interface {
 type storeOf[E runtime.Element] struct{ array *runtime.Array[E] }
 
 func (s storeOf[E]) layout() *layout.Layout { return s.array.Layout() }
-func (s storeOf[E]) set(from store)         { check(global.Copy(s.array, from.(storeOf[E]).array)) }
+func (s storeOf[E]) set(from store)         { runtime.Check(global.Copy(s.array, from.(storeOf[E]).array)) }
 func (s storeOf[E]) free()                  { s.array.Free() }
 
 func (s storeOf[E]) memory() (data []byte, strides [3]int) {
@@ -56,40 +56,45 @@ func newStore[E runtime.Element](t *runtime.Team, m layout.Mapping, shape []int)
 	return storeOf[E]{runtime.Must(runtime.NewArray[E](t, m, shape...))}
 }
 
-// mapping returns the mapping that has the owners of a place that is not skewed, and
-// its lines adjacent in memory.
-func (g *geometry) mapping(ranks int) layout.Mapping {
-	order := layout.RowMajor
-	if g.dropped > 0 && g.dropped == len(g.shape)-1 {
-		order = layout.ColumnMajor
+// storedShape returns the shape of a place's store. That of a skewed place is an array of its slabs.
+func (g *geometry) storedShape() []int {
+	if !g.skewed {
+		return g.shape
 	}
-	if g.template == nil || g.slabs == 0 {
-		return layout.Replicated.Ordered(order)
+	shape := []int{g.slabs}
+	for _, axis := range g.innerAxes {
+		shape = append(shape, g.shape[axis])
 	}
-	formats := make([]layout.Format, len(g.shape))
-	for axis := range formats {
-		formats[axis] = layout.Whole
+	return shape
+}
+
+// storedAxes returns the axes of the store that number the slabs, and the lines within one.
+func (g *geometry) storedAxes() (slabs, lines int) {
+	if g.skewed || g.slabAxis == 0 {
+		return 0, 1
 	}
-	if g.template.cyclic {
-		owners := make([]int, g.slabs)
-		for slab := range owners {
-			owners[slab] = g.template.owner(g.position(slab))
-		}
-		formats[g.dropped] = layout.Indirect(owners...)
-	} else {
-		sizes := make([]int, ranks)
-		for rank := range sizes {
-			slabs := g.slabsAt(g.template.stretch(rank))
-			sizes[rank] = max(0, slabs.hi-slabs.lo)
-		}
-		formats[g.dropped] = layout.GenBlock(sizes...)
+	return g.slabAxis, g.innerAxes[0]
+}
+
+// mapping returns that of a place's store: aligned with the template, and with each line contiguous.
+func (g *geometry) mapping() layout.Mapping {
+	m := layout.Replicated
+	axis, _ := g.storedAxes()
+	if g.template != nil && g.slabs > 0 {
+		m = g.template.align(axis, g.stride, g.positions(everything))
 	}
-	return layout.Dist(formats...).Onto(ranks).Ordered(order)
+	if axis > 0 && axis == len(g.shape)-1 {
+		return m.Ordered(layout.ColumnMajor)
+	}
+	return m.Ordered(layout.RowMajor)
 }
 
 // fits reports whether a store can serve a place as it is.
-func (g *geometry) fits(s store, ranks int) bool {
-	have, want := s.layout(), runtime.Must(layout.New(g.mapping(ranks), ranks, g.shape...))
-	dense := g.Place != First || !dist.HasShadows(have)
-	return dense && !hidden.Of(have).IsSection() && (have.Axes() == 1 || have.Order() == want.Order()) && have.SameOwners(want)
+func (g *geometry) fits(s store) bool {
+	have := s.layout()
+	if g.skewed || hidden.Of(have).IsSection() || g.Place == First && dist.HasShadows(have) {
+		return false
+	}
+	want := runtime.Must(layout.New(g.mapping(), have.Ranks(), g.shape...))
+	return (have.Axes() == 1 || have.Order() == want.Order()) && have.SameOwners(want)
 }

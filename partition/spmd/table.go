@@ -10,30 +10,28 @@ type Element interface {
 // Nested is slices of one to three levels.
 type Nested[T Element] interface{ []T | [][]T | [][][]T }
 
-// A table is nested slices of any depth. Only the field of that depth is used.
+// A table is nested slices of any depth. A matrix is its only plane, and a vector the only line of that.
 type table[T Element] struct {
 	axes   int
-	vector []T
-	rows   [][]T
 	planes [][][]T
 }
 
 func tableOf[T Element, S Nested[T]](s S) table[T] {
 	switch s := any(s).(type) {
 	case []T:
-		return table[T]{axes: 1, vector: s}
+		return table[T]{1, [][][]T{{s}}}
 	case [][]T:
-		return table[T]{axes: 2, rows: s}
+		return table[T]{2, [][][]T{s}}
 	}
-	return table[T]{axes: 3, planes: any(s).([][][]T)}
+	return table[T]{3, any(s).([][][]T)}
 }
 
 func nested[T Element, S Nested[T]](t *table[T]) (s S) {
 	switch p := any(&s).(type) {
 	case *[]T:
-		*p = t.vector
+		*p = t.planes[0][0]
 	case *[][]T:
-		*p = t.rows
+		*p = t.planes[0]
 	case *[][][]T:
 		*p = t.planes
 	}
@@ -44,51 +42,39 @@ func nested[T Element, S Nested[T]](t *table[T]) (s S) {
 func emptyTable[T Element](axes, slabs int) table[T] {
 	switch axes {
 	case 1:
-		return table[T]{axes: 1, vector: make([]T, slabs)}
+		return tableOf[T](make([]T, slabs))
 	case 2:
-		return table[T]{axes: 2, rows: make([][]T, slabs)}
+		return tableOf[T](make([][]T, slabs))
 	}
-	return table[T]{axes: 3, planes: make([][][]T, slabs)}
+	return tableOf[T](make([][][]T, slabs))
 }
 
 // shape returns the extents that the first slices have, and whether all have them.
 func (t *table[T]) shape() (shape []int, rectangular bool) {
-	shape = make([]int, t.axes)
-	shape[0] = max(len(t.vector), len(t.rows), len(t.planes))
+	var rows, width int
 	lines := t.lines()
 	if len(t.planes) > 0 {
-		shape[1] = len(t.planes[0])
+		rows = len(t.planes[0])
 	}
 	if len(lines) > 0 {
-		shape[t.axes-1] = len(lines[0])
+		width = len(lines[0])
 	}
-	return shape, !slices.ContainsFunc(t.planes, func(p [][]T) bool { return len(p) != shape[1] }) &&
-		!slices.ContainsFunc(lines, func(l []T) bool { return len(l) != shape[t.axes-1] })
+	ragged := slices.ContainsFunc(t.planes, func(p [][]T) bool { return len(p) != rows }) ||
+		slices.ContainsFunc(lines, func(l []T) bool { return len(l) != width })
+	return []int{len(t.planes), rows, width}[3-t.axes:], !ragged
 }
 
-// lines returns the innermost slices.
-func (t *table[T]) lines() [][]T {
-	switch t.axes {
-	case 1:
-		return [][]T{t.vector}
-	case 2:
-		return t.rows
-	}
-	return slices.Concat(t.planes...)
-}
+// lines returns a new list of the innermost slices.
+func (t *table[T]) lines() [][]T { return slices.Concat(t.planes...) }
 
 // mapped returns a table of the same form with each line replaced.
 func (t *table[T]) mapped(f func([]T) []T) table[T] {
-	each := func(lines [][]T) [][]T {
-		lines = slices.Clone(lines)
-		for i := range lines {
-			lines[i] = f(lines[i])
+	m := table[T]{t.axes, slices.Clone(t.planes)}
+	for i, plane := range m.planes {
+		m.planes[i] = slices.Clone(plane)
+		for j, line := range plane {
+			m.planes[i][j] = f(line)
 		}
-		return lines
-	}
-	m := table[T]{axes: t.axes, vector: f(t.vector), rows: each(t.rows), planes: slices.Clone(t.planes)}
-	for i := range m.planes {
-		m.planes[i] = each(m.planes[i])
 	}
 	return m
 }
@@ -97,17 +83,17 @@ func (t *table[T]) mapped(f func([]T) []T) table[T] {
 func (t *table[T]) clipped() table[T] { return t.mapped(slices.Clip[[]T]) }
 
 func (t *table[T]) has(slab int) bool {
-	return t.axes == 1 || t.axes == 2 && t.rows[slab] != nil || t.axes == 3 && t.planes[slab] != nil
+	return t.axes == 1 || t.axes == 2 && t.planes[0][slab] != nil || t.axes == 3 && t.planes[slab] != nil
 }
 
 // attach makes a slab of data, whose lines are a stride apart.
 func (t *table[T]) attach(g *geometry, slab int, data []T, stride int) {
-	width := g.shape[g.kept[len(g.kept)-1]]
+	width := g.width()
 	if t.axes == 2 {
-		t.rows[slab] = data[:width:width]
+		t.planes[0][slab] = data[:width:width]
 		return
 	}
-	t.planes[slab] = make([][]T, g.shape[g.kept[0]])
+	t.planes[slab] = make([][]T, g.shape[g.innerAxes[0]])
 	for line := range t.planes[slab] {
 		t.planes[slab][line] = data[line*stride:][:width:width]
 	}
@@ -115,7 +101,7 @@ func (t *table[T]) attach(g *geometry, slab int, data []T, stride int) {
 
 func (t *table[T]) detach(slab int) {
 	if t.axes == 2 {
-		t.rows[slab] = nil
+		t.planes[0][slab] = nil
 	} else {
 		t.planes[slab] = nil
 	}
@@ -124,39 +110,42 @@ func (t *table[T]) detach(slab int) {
 func (t *table[T]) memory(r run) []T {
 	switch t.axes {
 	case 1:
-		return t.vector[r.cells.lo:r.cells.hi]
+		return t.planes[0][0][r.cells.lo:r.cells.hi]
 	case 2:
-		return t.rows[r.slab][r.cells.lo:r.cells.hi]
+		return t.planes[0][r.slab][r.cells.lo:r.cells.hi]
 	}
 	return t.planes[r.slab][r.line][r.cells.lo:r.cells.hi]
 }
 
-// exchange copies values into, or out of, a table with the array's own indices, from an index on by steps.
-func (t *table[T]) exchange(index, step [3]int, values []T, into bool) {
-	last := t.axes - 1
-	var along [3]int
-	if along[last] = 1; step == along {
-		line := t.memory(run{slab: index[0], line: index[1], cells: Range{index[last], index[last] + len(values)}})
-		if into {
-			copy(line, values)
-		} else {
-			copy(values, line)
-		}
+// inPlanes converts one of the array's own indices, or a step, to one for all three levels of planes.
+func (t *table[T]) inPlanes(index [3]int) (plane, row, cell int) {
+	var padded [3]int
+	copy(padded[3-t.axes:], index[:])
+	return padded[0], padded[1], padded[2]
+}
+
+// get copies elements out of a table that has the array's own indices, from an index on by steps.
+func (t *table[T]) get(values []T, index, step [3]int) {
+	i, j, k := t.inPlanes(index)
+	di, dj, dk := t.inPlanes(step)
+	if di == 0 && dj == 0 {
+		copy(values, t.planes[i][j][k:])
 		return
 	}
-	i, j, k := index[0], index[1], index[2]
 	for n := range values {
-		var cell *T
-		if t.axes == 2 {
-			cell = &t.rows[i][j]
-		} else {
-			cell = &t.planes[i][j][k]
-		}
-		if into {
-			*cell = values[n]
-		} else {
-			values[n] = *cell
-		}
-		i, j, k = i+step[0], j+step[1], k+step[2]
+		values[n] = t.planes[i+n*di][j+n*dj][k+n*dk]
+	}
+}
+
+// set is the reverse of get.
+func (t *table[T]) set(index, step [3]int, values []T) {
+	i, j, k := t.inPlanes(index)
+	di, dj, dk := t.inPlanes(step)
+	if di == 0 && dj == 0 {
+		copy(t.planes[i][j][k:], values)
+		return
+	}
+	for n, value := range values {
+		t.planes[i+n*di][j+n*dj][k+n*dk] = value
 	}
 }

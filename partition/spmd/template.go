@@ -1,25 +1,34 @@
 package spmd
 
-import "math"
+import (
+	"slices"
 
-// far stands for no bound, and leaves room for arithmetic.
-const far = math.MaxInt >> 8
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/runtime"
+)
 
-// A Template is a line of positions that is divided among the ranks. It spans the arrays
-// that are aligned with it before its first use; positions beyond still have an owner.
+// far stands for no bound. It exceeds every bound that generated code accepts, and leaves room for arithmetic.
+const far = 1 << 61
+
+// maxExtent keeps a template within the limit of package layout.
+const maxExtent = 1 << 55
+
+// A Template is HPF's: a line of positions that is distributed over the ranks. It spans the arrays
+// that are aligned with it before its first use. Positions beyond it still have an owner: the nearest
+// rank's, or if it is cyclic, the one that continues the pattern.
 type Template struct {
 	ranks  int
 	cyclic bool
-	lo, hi int
-	block  int // 0 until the first use
+	span   Range          // once there is a layout, its positions: one period, if it is cyclic
+	layout *layout.Layout // nil until the first use
 }
 
-// Block returns a template that gives each rank one stretch of positions.
+// Block returns a template that gives each rank one block of positions.
 //
 // Not collective.
-func (r *Rank) Block() *Template { return &Template{ranks: r.comm.Size(), lo: far, hi: -far} }
+func (r *Rank) Block() *Template { return &Template{ranks: r.comm.Size(), span: Range{far, -far}} }
 
-// Cyclic returns a template that deals out blocks of up to 16 positions.
+// Cyclic returns a template that distributes blocks of up to 16 positions cyclically.
 //
 // Not collective.
 func (r *Rank) Cyclic() *Template {
@@ -28,72 +37,91 @@ func (r *Rank) Cyclic() *Template {
 	return t
 }
 
-func (t *Template) cover(lo, hi int) {
-	if t.block == 0 && lo < hi {
-		t.lo, t.hi = min(t.lo, lo), max(t.hi, hi)
+// cover extends a template that is not in use yet.
+func (t *Template) cover(positions Range) {
+	if t.layout == nil && !positions.empty() {
+		t.span = Range{min(t.span.lo, positions.lo), max(t.span.hi, positions.hi)}
 	}
 }
 
-func (t *Template) settle() {
-	if t.block != 0 {
-		return
+// distribute fixes the template's layout, at its first use.
+func (t *Template) distribute() *Template {
+	if t.layout != nil {
+		return t
 	}
-	if t.lo >= t.hi {
-		t.lo, t.hi = 0, 1
+	if t.span.empty() {
+		t.span = At(0)
 	}
-	t.block = ceilDiv(t.hi-t.lo, t.ranks)
+	format, extent := layout.Block, min(t.span.size(), maxExtent)
+	if t.cyclic { // at least 8 blocks for each rank balance a triangle
+		size := max(1, min(ceilDiv(extent, t.ranks)/8, 16))
+		format, extent = layout.Cyclic(size), size*t.ranks
+	}
+	t.span.hi = t.span.lo + extent
+	t.layout = runtime.Must(layout.New(layout.Dist(format).Onto(t.ranks), t.ranks, extent))
+	return t
+}
+
+// index returns the index of the layout that stands for a position.
+func (t *Template) index(position int) int {
+	i, extent := position-t.distribute().span.lo, t.span.size()
 	if t.cyclic {
-		t.block = max(1, min(t.block/8, 16))
+		return i - FloorDiv(i, extent)*extent
 	}
+	return max(0, min(i, extent-1))
 }
 
-func (t *Template) owner(position int) int {
-	t.settle()
-	block := FloorDiv(position-t.lo, t.block)
-	if t.cyclic {
-		return block - FloorDiv(block, t.ranks)*t.ranks
-	}
-	return max(0, min(block, t.ranks-1))
-}
+func (t *Template) owner(position int) int { return t.distribute().layout.Owner(t.index(position)) }
 
-// held returns the stretches of a range of positions that a rank owns, in ascending order.
-func (t *Template) held(rank int, within Range) (stretches []Range) {
-	if !t.cyclic {
-		if s := t.stretch(rank).meet(within); !s.empty() {
-			stretches = append(stretches, s)
-		}
-		return stretches
-	}
-	t.settle()
-	period := t.block * t.ranks
-	lo := t.lo + rank*t.block
-	for lo += FloorDiv(within.lo-lo, period) * period; lo < within.hi; lo += period {
-		if s := (Range{lo, lo + t.block}).meet(within); !s.empty() {
-			stretches = append(stretches, s)
-		}
-	}
-	return stretches
-}
-
-// stretch returns a rank's positions on a template that is not cyclic.
-func (t *Template) stretch(rank int) Range {
-	t.settle()
-	s := Range{t.lo + rank*t.block, t.lo + (rank+1)*t.block}
-	switch {
-	case rank >= t.ranks:
+// block returns a rank's positions, or on a cyclic template those of one period.
+func (t *Template) block(rank int) Range {
+	if rank >= t.ranks {
 		return Range{}
-	case rank == t.ranks-1:
-		s.hi = far
 	}
-	if rank == 0 {
-		s.lo = -far
+	lo, hi, _ := t.distribute().layout.Part(rank).Indices(0).Bounds()
+	b := Range{t.span.lo + lo, t.span.lo + hi}
+	if t.cyclic || b.empty() {
+		return b
 	}
-	return s
+	if b.lo == t.span.lo {
+		b.lo = -far
+	}
+	if b.hi == t.span.hi {
+		b.hi = far
+	}
+	return b
+}
+
+// owned returns the runs of positions that a rank owns within a range, in ascending order.
+func (t *Template) owned(rank int, within Range) []Range {
+	b := t.block(rank)
+	runs := []Range{b.intersect(within)}
+	if period := t.span.size(); t.cyclic {
+		runs = runs[:0]
+		for lo := b.lo + FloorDiv(within.lo-b.lo, period)*period; lo < within.hi; lo += period {
+			runs = append(runs, Range{lo, lo + b.size()}.intersect(within))
+		}
+	}
+	return slices.DeleteFunc(runs, Range.empty)
+}
+
+// align returns the mapping that puts the indices of an axis at every stride-th of some positions.
+func (t *Template) align(axis, stride int, positions Range) layout.Mapping {
+	if t.cyclic {
+		offset := t.index(positions.lo)
+		return layout.Align(t.layout.Mapping(), []int{offset + positions.size()}, layout.Follow(axis, stride, offset))
+	}
+	sizes := make([]int, t.ranks) // the positions may reach beyond the template
+	for rank := range sizes {
+		sizes[rank] = t.block(rank).intersect(positions).size()
+	}
+	blocks := layout.Dist(layout.GenBlock(sizes...)).Onto(t.ranks)
+	return layout.Align(blocks, []int{positions.size()}, layout.Follow(axis, stride, 0))
 }
 
 // A Place says which rank holds each element of an array, and how it is indexed there.
 // The first index picks a slab: a row, a plane or a diagonal, which lies at one position
-// of a template. Only the slabs that a rank holds or has asked for are there.
+// of a template. Only the slabs that a rank owns or has asked for are there.
 type Place struct {
 	template       *Template
 	direction      [3]int // the slab's number is this combination of the indices
@@ -105,7 +133,7 @@ var (
 	// Whole is the place where every rank holds the array, with its own indices.
 	Whole = Place{direction: [3]int{1}, stride: 1}
 	// First is the place where rank 0 alone holds it, for [Rank.Serial].
-	First = Place{template: &Template{ranks: 1, block: 1}, direction: [3]int{1}, stride: 1}
+	First = Place{template: (&Template{ranks: 1}).distribute(), direction: [3]int{1}, stride: 1}
 )
 
 // Axis returns the place where index i of an axis lies at position i. That index comes
@@ -153,9 +181,10 @@ func Span(lo, hi int) Range { return Range{lo, hi} }
 // Not collective.
 func At(i int) Range { return Range{i, i + 1} }
 
-func (r Range) meet(other Range) Range { return Range{max(r.lo, other.lo), min(r.hi, other.hi)} }
-func (r Range) empty() bool            { return r.lo >= r.hi }
-func (r Range) has(i int) bool         { return r.lo <= i && i < r.hi }
+func (r Range) intersect(other Range) Range { return Range{max(r.lo, other.lo), min(r.hi, other.hi)} }
+func (r Range) size() int                   { return max(0, r.hi-r.lo) }
+func (r Range) empty() bool                 { return r.lo >= r.hi }
+func (r Range) has(i int) bool              { return r.lo <= i && i < r.hi }
 
 // A Box has a range for each axis, in the array's own order.
 type Box [3]Range

@@ -7,17 +7,18 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/runtime"
 )
 
 // A variable is one outside the function, which each rank has for itself.
 type variable struct {
-	extent
-	value  reflect.Value
-	before uint64  // its fingerprint on rank 0, when serial code first ran
-	survey *survey // on each rank, at that time
+	memoryRange
+	value    reflect.Value
+	before   uint64    // its fingerprint on rank 0, when serial code first ran
+	snapshot *snapshot // on each rank, at that time
 }
 
-// Variable enters a global, or what a parameter points to. No argument may overlap it if either
+// Variable registers a global, or what a parameter points to. No argument may overlap it if either
 // changes. If serial code changes it, [Run] ends by giving all ranks its value, or fails if
 // that cannot be sent. If it is an error, a result that is or wraps it does so on all ranks.
 //
@@ -27,7 +28,7 @@ func Variable[T any](r *Rank, name string, pointer *T, intent Intent) {
 		return
 	}
 	start := uintptr(unsafe.Pointer(pointer))
-	r.variables = append(r.variables, &variable{extent: extent{start, start + unsafe.Sizeof(*pointer), name, intent == InOut},
+	r.variables = append(r.variables, &variable{memoryRange: memoryRange{start, start + unsafe.Sizeof(*pointer), name, intent == InOut},
 		value: reflect.ValueOf(pointer).Elem()})
 	if sentinel, ok := any(pointer).(*error); ok && intent == In {
 		r.sentinels = append(r.sentinels, *sentinel)
@@ -35,7 +36,7 @@ func Variable[T any](r *Rank, name string, pointer *T, intent Intent) {
 }
 
 // overlaps names an array that shares memory with the variable while either changes, or returns "".
-func (v *variable) overlaps(arrays []extent) string {
+func (v *variable) overlaps(arrays []memoryRange) string {
 	for _, e := range arrays {
 		if (v.changes || e.changes) && e.start < v.end && v.start < e.end {
 			return e.name + " and " + v.name + " share memory"
@@ -44,14 +45,15 @@ func (v *variable) overlaps(arrays []extent) string {
 	return ""
 }
 
-// watchVariables notes their values before the first serial code.
+// watchVariables records their values before the first serial code.
 func (r *Rank) watchVariables() {
 	if r.watched != nil {
 		return
 	}
 	r.watched = slices.DeleteFunc(append([]*variable{}, r.variables...), func(v *variable) bool { return !v.changes })
 	for _, v := range r.watched {
-		if v.survey = surveyOf(v.value); r.comm.Rank() == 0 {
+		v.snapshot = snapshotOf(v.value)
+		if r.comm.Rank() == 0 {
 			v.before = fingerprintOf(v.value)
 		}
 	}
@@ -69,25 +71,25 @@ func (r *Rank) shareVariables() {
 		if r.comm.Rank() == 0 && fingerprintOf(v.value) != v.before {
 			changed = 1
 		}
-		votes = append(votes, changed, v.survey.shape, ^v.survey.shape)
+		votes = append(votes, changed, v.snapshot.shape, ^v.snapshot.shape)
 	}
-	check(mpi.Allreduce(r.comm, votes, mpi.Max))
-	s := &sender{Rank: r}
+	runtime.Check(mpi.Allreduce(r.comm, votes, mpi.Max))
+	s := &sender{Rank: r, known: &targets{}}
 	for _, v := range r.variables {
 		s.known.add(v.value.Addr())
 	}
 	for i, v := range r.watched {
 		if votes[3*i+1] != ^votes[3*i+2] { // the ranks had different values, so all that it reaches is made anew
-			v.survey = &survey{cells: v.survey.cells[:v.survey.own]}
+			v.snapshot = &snapshot{cells: v.snapshot.cells[:v.snapshot.own]}
 		}
-		for _, target := range v.survey.targets.list {
+		for _, target := range v.snapshot.targets.list {
 			s.known.add(target)
 		}
 	}
 	for i, v := range r.watched {
 		if votes[3*i] == 1 {
 			s.name = v.name
-			s.send(v.survey.cells, false)
+			s.send(v.snapshot.cells)
 		}
 	}
 }
@@ -103,7 +105,7 @@ func (e *sentError) Unwrap() []error { return e.wraps }
 
 // shareError gives all ranks an error with the text of rank 0's, and its relation to the sentinels. Collective.
 func (r *Rank) shareError(err *error) {
-	type description struct {
+	type description = struct {
 		text        string
 		is, wrapped []int // among the sentinels
 	}
@@ -118,7 +120,7 @@ func (r *Rank) shareError(err *error) {
 			}
 		}
 	}
-	broadcast(r.comm, 0, &sent)
+	broadcast(r, 0, &sent)
 	switch {
 	case r.comm.Rank() == 0:
 	case sent == nil:

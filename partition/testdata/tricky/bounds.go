@@ -175,3 +175,12 @@ func OwnPanic(limit float64, x []float64) {
 		x[i]++
 	}
 }
+
+// Try: 1<<57, 1<<57+n+9
+// Try: -1<<57, -1<<57+n+9
+func FarIterations(first, end int) (sum int) {
+	for i := first; i < end; i++ {
+		sum += i % 7
+	}
+	return sum
+}
