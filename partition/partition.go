@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/partition/internal/emit"
 	"github.com/trine-hpc/trine/partition/internal/isl"
 	"github.com/trine-hpc/trine/partition/internal/plan"
@@ -21,7 +22,7 @@ import (
 )
 
 // An Option changes a translation. The zero Option changes nothing.
-type Option struct{ apply func(*settings) }
+type Option option.Of[settings]
 
 type settings struct {
 	plan.Options
@@ -29,23 +30,29 @@ type settings struct {
 	replaces string
 }
 
+func newOption(text string, apply func(*settings)) Option {
+	return Option(option.New(option.General, text, apply))
+}
+
 var (
 	// Reassociate lets ranks share a floating-point sum or product, which changes its last bits.
-	Reassociate = Option{func(s *settings) { s.Reassociate = true }}
+	Reassociate = newOption("Reassociate", func(s *settings) { s.Reassociate = true })
 	// WithTest asks for [Result.Test].
-	WithTest = Option{func(s *settings) { s.test = true }}
+	WithTest = newOption("WithTest", func(s *settings) { s.test = true })
 )
 
 // Ranks has the layouts chosen for so many ranks; the code runs on any number. The default,
 // or 0, stands for 8.
-func Ranks(n int) Option { return Option{func(s *settings) { s.Ranks = n }} }
+func Ranks(n int) Option { return newOption("Ranks", func(s *settings) { s.Ranks = n }) }
 
 // Size has the layouts chosen as if every integer parameter and length were n. The default,
 // or 0, gives the largest array millions of elements.
-func Size(n int) Option { return Option{func(s *settings) { s.Size = n }} }
+func Size(n int) Option { return newOption("Size", func(s *settings) { s.Size = n }) }
 
 // Replacing names the file that the code will be written to, so that it is not read.
-func Replacing(path string) Option { return Option{func(s *settings) { s.replaces = path }} }
+func Replacing(path string) Option {
+	return newOption("Replacing", func(s *settings) { s.replaces = path })
+}
 
 // A Result is a translation.
 type Result struct {
@@ -61,10 +68,8 @@ const maxSize = 1_000_000_000
 // report says; what cannot even do that is an error with its line. The analysis ends with ctx.
 func Translate(ctx context.Context, file, function string, options ...Option) (result *Result, err error) {
 	var s settings
-	for _, o := range options {
-		if o.apply != nil {
-			o.apply(&s)
-		}
+	if _, err := option.Apply(&s, option.General, options); err != nil {
+		return nil, err
 	}
 	if s.Ranks < 0 || s.Size < 0 || s.Size > maxSize {
 		return nil, fmt.Errorf("cannot plan for %d ranks and a size of %d; the size is at most %d", s.Ranks, s.Size, maxSize)

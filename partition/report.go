@@ -16,7 +16,8 @@ type Report struct {
 	// Distributed says that ranks divide at least half of the work in the loops that were analysed; Share is how much.
 	Distributed bool    `json:"distributed"`
 	Share       float64 `json:"share"`
-	// Communication is the heaviest kind between scatter and gather: none, halo, broadcast, pipeline or redistribute.
+	// Communication is the heaviest kind between scatter and gather: none, halo (an exchange
+	// of shadows), broadcast, pipeline or redistribute.
 	Communication string `json:"communication"`
 	// SpeedUp is a rough estimate for Ranks and Size, from the costs by which the layouts were chosen.
 	SpeedUp float64     `json:"speed_up"`
@@ -42,17 +43,17 @@ type Note struct {
 }
 
 func newReport(p *plan.Plan) Report {
-	r := Report{Function: p.Name, Distributed: p.Spread >= 0.5, Share: p.Spread, Communication: p.Communication.String(),
+	r := Report{Function: p.Name, Distributed: p.Share >= 0.5, Share: p.Share, Communication: p.Communication.String(),
 		SpeedUp: max(1, p.SpeedUp), Ranks: p.Options.Ranks, Size: p.Options.Size, Arrays: []Placement{}, Notes: []Note{}}
 	templates := []*plan.Template{nil}
-	places := slices.Clone(p.Places)
-	slices.SortStableFunc(places, func(a, b plan.Place) int { return a.Array.ID - b.Array.ID })
+	places := slices.Clone(p.Layouts)
+	slices.SortStableFunc(places, func(a, b plan.ArrayLayout) int { return a.Array.ID - b.Array.ID })
 	for _, place := range places {
-		if !slices.Contains(templates, place.Form.Template) {
-			templates = append(templates, place.Form.Template)
+		if !slices.Contains(templates, place.Layout.Template) {
+			templates = append(templates, place.Layout.Template)
 		}
 		v := place.Array
-		r.Arrays = append(r.Arrays, Placement{v.Name, v.Line.Number, place.Form.Describe(v), slices.Index(templates, place.Form.Template)})
+		r.Arrays = append(r.Arrays, Placement{v.Name, v.Line.Number, place.Layout.Describe(v), slices.Index(templates, place.Layout.Template)})
 	}
 	for _, c := range p.Assumptions {
 		r.add(ir.Note{Line: p.Line, Text: fmt.Sprintf("it is assumed, and checked on entry, that %v", c)})
@@ -70,7 +71,10 @@ func (r *Report) add(n ir.Note) {
 // String returns the report for people.
 func (r Report) String() string {
 	var b strings.Builder
-	verdict := map[bool]string{true: "is distributed", false: "is not distributed"}[r.Distributed]
+	verdict := "is distributed"
+	if !r.Distributed {
+		verdict = "is not distributed"
+	}
 	fmt.Fprintf(&b, "%s %s: the ranks divide %.0f%% of the work in its nests. Communication: %s.\n", r.Function, verdict, 100*r.Share, r.Communication)
 	if r.Share > 0 {
 		fmt.Fprintf(&b, "A rough estimate for %d ranks and a size of %d is %.1f times as fast.\n", r.Ranks, r.Size, r.SpeedUp)
@@ -83,7 +87,8 @@ func (r Report) String() string {
 		if i == 0 {
 			b.WriteString("\n")
 		}
-		if fmt.Fprintf(&b, "  %-*s  %s", width, m.Array, m.Mapping); m.Template > 0 {
+		fmt.Fprintf(&b, "  %-*s  %s", width, m.Array, m.Mapping)
+		if m.Template > 0 {
 			fmt.Fprintf(&b, ", on template %d", m.Template)
 		}
 		b.WriteString("\n")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
-	"github.com/trine-hpc/trine/internal/base/spmdform"
+	"github.com/trine-hpc/trine/internal/base/version"
 	"github.com/trine-hpc/trine/partition"
 )
 
@@ -88,7 +87,7 @@ func (p *parallelizing) check(cmd *cobra.Command) error {
 		return usageError(cmd, fmt.Errorf("--test is %q; its name must end in _test.go", p.test))
 	}
 	for _, path := range []string{p.out, p.test, p.report} {
-		if text, _ := os.ReadFile(path); filepath.Ext(path) == ".go" && len(text) > 0 && !bytes.HasPrefix(text, []byte(spmdform.Header)) {
+		if text, _ := os.ReadFile(path); filepath.Ext(path) == ".go" && len(text) > 0 && !version.HasHeader(text, "parallelize") {
 			return fmt.Errorf("%s exists, and trine parallelize did not write it; name another file, or remove it", path)
 		}
 	}

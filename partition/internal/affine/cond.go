@@ -18,6 +18,9 @@ func Compare(left Expr, op token.Token, right Expr) Cond {
 	return Cond{Op: op, Left: left, Right: right}
 }
 
+// Between returns the condition lo <= e && e < hi.
+func Between(e, lo, hi Expr) Cond { return And(Compare(lo, token.LEQ, e), Compare(e, token.LSS, hi)) }
+
 // And returns the condition that all parts hold. With none it is true.
 func And(parts ...Cond) Cond { return join(token.LAND, parts) }
 
@@ -82,8 +85,10 @@ func (c Cond) holds() bool {
 	if !c.IsJoin() {
 		return constant.Compare(constant.MakeInt64(int64(c.Left.Constant)), c.Op, constant.MakeInt64(int64(c.Right.Constant)))
 	}
-	decisive := c.Op == token.LOR
-	return slices.ContainsFunc(c.Parts, func(p Cond) bool { return p.holds() == decisive }) == decisive
+	if c.Op == token.LOR {
+		return slices.ContainsFunc(c.Parts, Cond.holds)
+	}
+	return !c.Not().holds()
 }
 
 func (c Cond) key() string {

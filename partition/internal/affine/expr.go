@@ -194,7 +194,7 @@ func (e Expr) Divide(op Op, d int) Expr {
 func Extreme(op Op, args ...Expr) Expr {
 	var kept []Expr
 	for len(args) > 0 {
-		arg := args[0].Tidy()
+		arg := args[0].Simplify()
 		args = args[1:]
 		if a := arg.Atom(); a != nil && a.Op == op {
 			args = slices.Concat(a.Args, args)
@@ -224,8 +224,8 @@ func Choose(c Cond, yes, no Expr) Expr {
 	return no
 }
 
-// Tidy moves a sign and a constant into a lone minimum or maximum.
-func (e Expr) Tidy() Expr {
+// Simplify moves a sign and a constant into a lone minimum or maximum.
+func (e Expr) Simplify() Expr {
 	if len(e.Terms) != 1 || len(e.Terms[0].Factors) != 1 || e.Atom() != nil {
 		return e
 	}
@@ -327,8 +327,8 @@ func (e Expr) IsAffine() bool {
 	return true
 }
 
-// Split returns q and r such that e is q*d + r, with as much as it can in q.
-func (e Expr) Split(d Expr) (q, r Expr) {
+// DivMod returns q and r such that e is q*d + r, with as much as it can in q.
+func (e Expr) DivMod(d Expr) (q, r Expr) {
 	if d.IsConstant() {
 		for _, t := range e.Terms {
 			if t.Coefficient%d.Constant == 0 {
@@ -342,7 +342,7 @@ func (e Expr) Split(d Expr) (q, r Expr) {
 	r = e
 	for range 32 { // far above the terms of any real subscript
 		var part Expr
-		if !slices.ContainsFunc(r.Terms, func(t Term) (ok bool) { part, ok = t.over(lead); return ok }) {
+		if !slices.ContainsFunc(r.Terms, func(t Term) (ok bool) { part, ok = t.divide(lead); return ok }) {
 			break
 		}
 		q, r = q.Plus(part), r.Minus(part.Times(d))
@@ -350,7 +350,7 @@ func (e Expr) Split(d Expr) (q, r Expr) {
 	return q, r
 }
 
-func (t Term) over(d Term) (quotient Expr, ok bool) {
+func (t Term) divide(d Term) (quotient Expr, ok bool) {
 	factors := slices.Clone(t.Factors)
 	for _, f := range d.Factors {
 		i := slices.IndexFunc(factors, func(g *Atom) bool { return g.key == f.key })
@@ -367,6 +367,6 @@ func (t Term) over(d Term) (quotient Expr, ok bool) {
 
 // Coefficient returns what multiplies a symbol that stands as a factor in e.
 func (e Expr) Coefficient(s *Symbol) Expr {
-	q, _ := e.Split(Of(s))
+	q, _ := e.DivMod(Of(s))
 	return q
 }

@@ -25,7 +25,7 @@ func (c Cond) String() string { return Plain.Cond(c) }
 
 // Expr returns an expression's text.
 func (p Printer) Expr(e Expr) string {
-	e = e.Tidy()
+	e = e.Simplify()
 	var b strings.Builder
 	write := func(n int, text string) {
 		if n < 0 {
@@ -63,7 +63,7 @@ func (p Printer) Expr(e Expr) string {
 
 // Operand is Expr with parentheses round all that an operator could split.
 func (p Printer) Operand(e Expr) string {
-	e = e.Tidy()
+	e = e.Simplify()
 	if a := e.Atom(); a != nil && a.Op != Quo && a.Op != Rem || e.IsConstant() && e.Constant >= 0 {
 		return p.Expr(e)
 	}
@@ -102,7 +102,8 @@ func (p Printer) Cond(c Cond) string {
 	}
 	parts := make([]string, len(c.Parts))
 	for i, part := range c.Parts {
-		if parts[i] = p.Cond(part); part.Op == token.LOR {
+		parts[i] = p.Cond(part)
+		if part.Op == token.LOR {
 			parts[i] = "(" + parts[i] + ")"
 		}
 	}

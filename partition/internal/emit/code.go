@@ -10,7 +10,7 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/plan"
 )
 
-// A table is the slices through which a phase has an array.
+// A table is the nested slices through which a phase accesses an array.
 type table struct {
 	*plan.Use
 	name   string
@@ -28,7 +28,7 @@ func (e *emitter) printer() affine.Printer {
 }
 
 func (e *emitter) symbol(s *affine.Symbol) string {
-	switch m := e.Meanings[s]; {
+	switch m := e.Definitions[s]; {
 	case e.symbols[s] != "":
 		return e.symbols[s]
 	case m.Array != nil:
@@ -53,10 +53,10 @@ func (e *emitter) code(code ir.Code) string {
 	var b strings.Builder
 	for i := range code {
 		switch p := &code[i]; {
-		case e.early[p] != "":
-			b.WriteString(e.early[p])
-		case p.Support != "":
-			b.WriteString(e.spmd + "." + p.Support)
+		case e.hoistedFactors[p] != "":
+			b.WriteString(e.hoistedFactors[p])
+		case p.SpmdFunc != "":
+			b.WriteString(e.spmd + "." + p.SpmdFunc)
 		case p.Factor != nil:
 			b.WriteString(e.code(p.Factor))
 		case p.Int != nil:
@@ -97,20 +97,20 @@ func (e *emitter) integer(code ir.Code, i int) string {
 	return e.printer().Operand(x)
 }
 
-// unread reports whether an access sets a statement's own variable whose reads have all been rewritten away.
+// unread reports whether an access writes a statement's local variable that the output never reads.
 func (e *emitter) unread(a *ir.Access) bool {
 	return a.Var.Kind == ir.Local && !a.Read && !e.wasRead[a.Var]
 }
 
 func (e *emitter) access(a *ir.Access) string {
 	if a.Var.Kind != ir.Array {
-		e.read[a.Var] = e.read[a.Var] || a.Read && !a.Blind
+		e.read[a.Var] = e.read[a.Var] || a.Read && !a.KeepsOld
 		return e.name(a.Var)
 	}
 	if name := e.slices[a.Var]; name != "" {
 		return name
 	}
-	if text := e.moved[a]; text != "" {
+	if text := e.hoistedAccesses[a]; text != "" {
 		return text
 	}
 	return e.tables[a].name + e.subscripts(e.stored(a))
@@ -119,7 +119,7 @@ func (e *emitter) access(a *ir.Access) string {
 // stored returns an access's subscripts in the order of its table, in terms of the output's iterators.
 func (e *emitter) stored(a *ir.Access) []ir.Subscript {
 	t, subscripts := e.tables[a], slices.Clone(a.Subscripts)
-	if f := t.Form; f.Template != nil {
+	if f := t.Layout; f.Template != nil {
 		slab, _ := f.Slab(a.Exprs())
 		if t.origin != nil {
 			slab = slab.Minus(affine.Of(t.origin))

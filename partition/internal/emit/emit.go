@@ -13,7 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/base/spmdform"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/version"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/plan"
@@ -29,12 +30,12 @@ type emitter struct {
 	// Go refuses a variable that is never read, so a first pass finds those that are.
 	read, wasRead map[*ir.Var]bool
 
-	iterators affine.Binding        // isl's, if the output counts them in another way
-	values    affine.Binding        // of a statement's iterators
-	tables    map[*ir.Access]*table // in the current phase
-	moved     map[*ir.Access]string // what stands for an element within an innermost loop
-	early     map[*ir.Piece]string  // and for a factor
-	slices    map[*ir.Var]string    // what stands for an array in serial code
+	iterators       affine.Binding        // isl's, if the output counts them in another way
+	values          affine.Binding        // of a statement's iterators
+	tables          map[*ir.Access]*table // in the current phase
+	hoistedAccesses map[*ir.Access]string // what stands for an element within an innermost loop
+	hoistedFactors  map[*ir.Piece]string  // and for a factor
+	slices          map[*ir.Var]string    // what stands for an array in serial code
 }
 
 // paragraph leaves a blank line, unless a block has just opened.
@@ -65,17 +66,19 @@ func Functions(p *plan.Plan) ([]byte, error) {
 	read := map[*ir.Var]bool{}
 	for range 2 {
 		e = &emitter{Plan: p, names: newNames(p), read: map[*ir.Var]bool{}, wasRead: read}
+		e.line("// If this does not compile, the file is for another version of Trine.")
+		e.line("const _ = %s.RerunTrineParallelizeIfUndefinedV1 // run go generate, or trine parallelize, again\n", e.spmd)
 		e.dropIn()
 		e.distributed()
-		e.core()
+		e.rankFunction()
 		read = e.read
 	}
 	return e.file()
 }
 
-// file puts a header and the imports that are used round what has been written.
+// file returns what has been written, after a header and the imports that it uses.
 func (e *emitter) file() ([]byte, error) {
-	start := spmdform.Header + "\n\n"
+	start := version.Header("parallelize") + "\n\n"
 	if e.Constraint != "" {
 		start += e.Constraint + "\n\n"
 	}
@@ -107,10 +110,4 @@ func (e *emitter) file() ([]byte, error) {
 	return format.Source([]byte(start + "import (\n" + standard + "\n" + others + ")\n\n" + e.out.String()))
 }
 
-func list[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	return strings.Join(texts, ", ")
-}
+func list[T any](items []T, text func(T) string) string { return human.Join(items, text, ", ") }

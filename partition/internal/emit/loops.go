@@ -16,21 +16,22 @@ func (e *emitter) nodes(ph *plan.Phase, nodes []isl.Node) {
 			e.loop(ph, n)
 		case *isl.If:
 			e.line("if %s {", e.cond(n.Cond.Substitute(e.iterators)))
-			if e.nodes(ph, n.Then); len(n.Else) > 0 {
+			e.nodes(ph, n.Then)
+			if len(n.Else) > 0 {
 				e.line("} else {")
 				e.nodes(ph, n.Else)
 			}
 			e.line("}")
 		case *isl.Call:
-			e.enter(ph, n)
+			e.bindIterators(ph, n)
 			e.line("%s", e.code(ph.Statements[n.Name].Code))
 			e.values = nil
 		}
 	}
 }
 
-// enter gives a statement's iterators their values at a call.
-func (e *emitter) enter(ph *plan.Phase, c *isl.Call) {
+// bindIterators gives a statement's iterators their values at a call.
+func (e *emitter) bindIterators(ph *plan.Phase, c *isl.Call) {
 	e.values = affine.Binding{}
 	for i, iterator := range ph.Statements[c.Name].Iterators() {
 		e.values[iterator] = c.Args[i].Substitute(e.iterators)
@@ -51,8 +52,8 @@ func calls(nodes []isl.Node) (found []*isl.Call) {
 	return found
 }
 
-// origin returns the name of the source's iterator that a loop stands for, and whether it runs the other way.
-func (e *emitter) origin(ph *plan.Phase, l *isl.For) (name string, reversed bool) {
+// sourceIterator returns the name of the source's iterator that a loop stands for, and whether it runs the other way.
+func (e *emitter) sourceIterator(ph *plan.Phase, l *isl.For) (name string, reversed bool) {
 	for _, exact := range []bool{true, false} {
 		for _, c := range calls(l.Body) {
 			for i, arg := range c.Args {
@@ -71,7 +72,7 @@ func (e *emitter) loop(ph *plan.Phase, l *isl.For) {
 	defer e.scoped()()
 	outer := e.iterators
 	defer func() { e.iterators = outer }()
-	name, reversed := e.origin(ph, l)
+	name, reversed := e.sourceIterator(ph, l)
 	first, end, step := l.First.Substitute(outer), l.End.Substitute(outer), l.Step
 	e.symbols[l.Iterator], e.iterators = e.fresh(name), maps.Collect(maps.All(outer))
 	if reversed {
@@ -81,7 +82,7 @@ func (e *emitter) loop(ph *plan.Phase, l *isl.For) {
 	if e.innermost(ph, l, first, end, step) {
 		return
 	}
-	e.header(l.Iterator, first, end, step)
+	e.loopHeader(l.Iterator, first, end, step)
 	e.nodes(ph, l.Body)
 	e.line("}")
 }

@@ -21,7 +21,7 @@ type names struct {
 	handles   map[*ir.Var]string // of arrays
 	symbols   map[*affine.Symbol]string
 	templates map[*plan.Template]string
-	places    map[plan.Form]string
+	places    map[plan.Layout]string
 
 	spmd, runtime, team, rank string
 }
@@ -30,31 +30,22 @@ type names struct {
 var builtins = strings.Fields("min max len int error func true false nil new float32 float64 complex64 complex128 int32 int64 uint8 bool")
 
 func newNames(p *plan.Plan) *names {
-	n := &names{taken: maps.Clone(p.Free), imports: maps.Clone(p.Imports), variables: map[*ir.Var]string{}, handles: map[*ir.Var]string{},
-		symbols: map[*affine.Symbol]string{}, templates: map[*plan.Template]string{}, places: map[plan.Form]string{}}
+	n := &names{taken: maps.Clone(p.UsedNames), imports: maps.Clone(p.Imports), variables: map[*ir.Var]string{}, handles: map[*ir.Var]string{},
+		symbols: map[*affine.Symbol]string{}, templates: map[*plan.Template]string{}, places: map[plan.Layout]string{}}
 	for _, name := range slices.AppendSeq(slices.Clone(builtins), maps.Keys(p.Imports)) {
 		n.taken[name] = true
 	}
-	n.taken[coreName(p)] = true
+	n.taken[rankFunctionName(p)] = true
 	n.spmd, n.runtime = n.imported(p, "spmd", module+"/partition/spmd"), n.imported(p, "runtime", module+"/runtime")
 	all := slices.Concat(p.Parameters, p.Constants)
 	for node := range ir.All(p.Body) {
-		code := slices.Concat(ir.CodeOf(node)...)
-		symbols := code.Symbols()
 		switch node := node.(type) {
 		case *ir.Make:
 			all = append(all, node.Array)
-		case *ir.Move:
+		case *ir.Swap:
 			all = append(all, node.To...)
-		case *ir.Nest:
-			for _, s := range node.Statements {
-				symbols = append(symbols, s.Domain().Symbols()...)
-			}
 		}
-		for _, s := range symbols {
-			code = append(code, p.Meanings[s].Code...)
-		}
-		for piece := range code.Pieces() {
+		for piece := range slices.Concat(ir.CodeOf(node), p.SymbolCode(node)).Pieces() {
 			if piece.Access != nil {
 				all = append(all, piece.Access.Var)
 			}
@@ -114,10 +105,10 @@ func Names(function string) []string {
 	return []string{function + "Parallel", function + "Distributed", "shareOf" + function}
 }
 
-func coreName(p *plan.Plan) string { return Names(p.Name)[2] }
+func rankFunctionName(p *plan.Plan) string { return Names(p.Name)[2] }
 
-// placeName returns a word for a form.
-func placeName(f plan.Form, axes int) string {
+// placeName returns a variable name for a layout.
+func placeName(f plan.Layout, axes int) string {
 	switch {
 	case f.Skewed:
 		return "diagonals"

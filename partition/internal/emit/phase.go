@@ -25,7 +25,7 @@ func (e *emitter) phase(ph *plan.Phase) {
 	}
 	tables := e.fetch(ph)
 	e.tables = map[*ir.Access]*table{}
-	for a, u := range ph.Tables {
+	for a, u := range ph.UseOf {
 		e.tables[a] = tables[u]
 	}
 	for _, r := range ph.Reductions {
@@ -38,7 +38,7 @@ func (e *emitter) phase(ph *plan.Phase) {
 	} else {
 		e.parts(ph)
 	}
-	e.conclude(ph)
+	e.combineResults(ph)
 	e.line("}")
 }
 
@@ -48,35 +48,43 @@ func (e *emitter) fetch(ph *plan.Phase) map[*plan.Use]*table {
 	for _, u := range ph.Uses {
 		t := &table{Use: u, name: e.name(u.Array)}
 		switch {
-		case u.Form.Skewed:
+		case u.Layout.Skewed:
 			t.name = e.fresh(t.name + "Skewed")
-		case u.Form.Axis() > 0:
+		case u.Layout.Axis() > 0:
 			t.name = e.fresh(t.name + "T")
 		case named[u.Array]:
 			t.name = e.fresh(t.name)
 		default:
 			named[u.Array] = true
 		}
-		args := []string{e.places[u.Form]}
-		if u.Halo != nil {
-			args = append(args, fmt.Sprintf("%s.Halo(%d, %d, %s)", e.spmd, u.Below, u.Above, e.box(u.Halo)))
+		args := []string{e.places[u.Layout]}
+		if u.Shadow != nil {
+			args = append(args, fmt.Sprintf("%s.Halo(%d, %d, %s)", e.spmd, u.Below, u.Above, e.box(u.Shadow)))
 		}
-		for _, b := range u.Shared {
+		for _, b := range u.Broadcast {
 			args = append(args, fmt.Sprintf("%s.Shared(%s)", e.spmd, e.box(b)))
 		}
-		call := fmt.Sprintf("%s(%s)", map[bool]string{false: "Read", true: "Write"}[u.Write], strings.Join(args, ", "))
+		call := fmt.Sprintf("%s(%s)", accessMethod(u.Write), strings.Join(args, ", "))
 		if u.Reduced {
 			call = "Partial()"
 		}
 		e.line("%s := %s.%s", t.name, e.handles[u.Array], call)
-		if slices.Min(u.Form.Direction[:]) < 0 {
+		if slices.Min(u.Layout.Direction[:]) < 0 {
 			t.origin = &affine.Symbol{ID: -1 - len(tables)}
 			e.symbols[t.origin] = e.fresh(e.name(u.Array) + "Origin")
-			e.line("%s := %s.Origin(%s)", e.symbols[t.origin], e.handles[u.Array], e.places[u.Form])
+			e.line("%s := %s.Origin(%s)", e.symbols[t.origin], e.handles[u.Array], e.places[u.Layout])
 		}
 		tables[u] = t
 	}
 	return tables
+}
+
+// accessMethod returns the method of spmd.Array that gives its slices.
+func accessMethod(writes bool) string {
+	if writes {
+		return "Write"
+	}
+	return "Read"
 }
 
 func (e *emitter) span(s *poly.Span) string {
@@ -105,13 +113,16 @@ func (e *emitter) parts(ph *plan.Phase) {
 			if f.Reach > 0 {
 				reach = fmt.Sprint(f.Reach)
 			}
-			e.line("%s.Carry(%s, %s, %s, func(%s int) %s.Box {\nreturn %s\n})", e.handles[f.Use.Array], p, e.places[f.Use.Form], reach,
+			e.line("%s.Carry(%s, %s, %s, func(%s int) %s.Box {\nreturn %s\n})", e.handles[f.Use.Array], p, e.places[f.Use.Layout], reach,
 				list(bounds, e.symbol), e.spmd, e.box(f.Written))
 		}
 		e.line("for %s.Next() {", p)
 	} else {
-		e.line("for %s := %s.%s(%s, %s, %s); %[1]s.Next(); {", p, e.rank, map[bool]string{false: "Parts", true: "Overlapped"}[ph.Overlapped],
-			template, e.expr(ph.Positions.Lo), e.expr(ph.Positions.Hi))
+		method := "Parts"
+		if ph.Overlapped {
+			method = "Overlapped"
+		}
+		e.line("for %s := %s.%s(%s, %s, %s); %[1]s.Next(); {", p, e.rank, method, template, e.expr(ph.Positions.Lo), e.expr(ph.Positions.Hi))
 	}
 	for i, field := range []string{"Lo", "Hi", "From", "To"} {
 		e.symbols[bounds[i]] = p + "." + field
@@ -120,8 +131,8 @@ func (e *emitter) parts(ph *plan.Phase) {
 	e.line("}")
 }
 
-// conclude gives all ranks the results of reductions, and the last values of private variables.
-func (e *emitter) conclude(ph *plan.Phase) {
+// combineResults gives all ranks the results of reductions, and the last values of private variables.
+func (e *emitter) combineResults(ph *plan.Phase) {
 	for _, r := range ph.Reductions {
 		e.line("%s = %s.Combine(%s, %[1]s, func(x, y %[4]s) %[4]s {\n%s\n})", e.name(r.Var), e.spmd, e.rank, r.Var.Type, e.code(r.Combine))
 	}
@@ -130,7 +141,7 @@ func (e *emitter) conclude(ph *plan.Phase) {
 			e.line("%s.Sum()", e.handles[u.Array])
 		}
 	}
-	for _, last := range ph.Lasts {
+	for _, last := range ph.LastValues {
 		where := e.templates[ph.Template] + ", " + e.expr(last.Position)
 		if last.Var.Kind == ir.Array {
 			e.line("%s.Last(%s)", e.handles[last.Var], where)

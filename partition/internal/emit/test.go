@@ -30,15 +30,15 @@ func Test(p *plan.Plan) ([]byte, error) {
 	e.line("%s.Run(%s, []int{1, 2, 3, 4, 7}, func(%[2]s *%s.T, %s *%s.Team) {", runtest, t, testing, e.team, e.runtime)
 	for _, size := range testSizes {
 		e.line("{")
-		e.trial(size, t, helpers)
+		e.comparison(size, t, helpers)
 		e.line("}")
 	}
 	e.line("})\n}")
 	return e.file()
 }
 
-// trial writes one comparison, with every integer parameter at a size.
-func (e *emitter) trial(size int, t, helpers string) {
+// comparison writes one comparison, with every integer parameter at a size.
+func (e *emitter) comparison(size int, t, helpers string) {
 	defer e.scoped()()
 	type pair struct{ name, got, want string }
 	var pairs []pair
@@ -53,13 +53,15 @@ func (e *emitter) trial(size int, t, helpers string) {
 		for _, n := range shape {
 			value += fmt.Sprint(", ", n)
 		}
-		if value += ")"; v.Type == "int" {
+		value += ")"
+		if v.Type == "int" {
 			value = fmt.Sprint(size)
 		} else if v.Basic&types.IsInteger != 0 && v.Kind != ir.Array {
 			value = fmt.Sprintf("%s(%d)", v.Type, size)
 		}
 		given, kept = append(given, e.name(v)), append(kept, e.name(v))
-		if e.line("%s := %s", e.name(v), value); v.Kind == ir.Array {
+		e.line("%s := %s", e.name(v), value)
+		if v.Kind == ir.Array {
 			kept[i] = e.fresh(e.name(v) + "Want")
 			pairs = append(pairs, pair{v.Name, given[i], kept[i]})
 			e.line("%s := %s", kept[i], value)
@@ -92,8 +94,11 @@ func (e *emitter) tolerance() string {
 	plan.Walk(e.Steps, func(s plan.Step) {
 		if ph, ok := s.(*plan.Phase); ok {
 			for _, r := range ph.Reduced() {
-				if typ := r.Var.Type; r.Rounds && tolerance != "1e-3" {
-					tolerance = map[bool]string{true: "1e-3", false: "1e-9"}[strings.HasSuffix(typ, "32") || strings.HasSuffix(typ, "complex64")]
+				single := strings.HasSuffix(r.Var.Type, "32") || strings.HasSuffix(r.Var.Type, "complex64")
+				if r.OrderSensitive && single {
+					tolerance = "1e-3"
+				} else if r.OrderSensitive && tolerance == "0" {
+					tolerance = "1e-9"
 				}
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// parameters returns a list that starts with one more, and has arrays as a function says.
+// parameters returns first and the function's parameters as a list. Array gives the name and type for each array.
 func (e *emitter) parameters(first string, array func(*ir.Var) (name, typ string)) string {
 	names, types := []string{""}, []string{""}
 	for _, v := range e.Parameters {
@@ -20,7 +20,8 @@ func (e *emitter) parameters(first string, array func(*ir.Var) (name, typ string
 		names, types = append(names, name), append(types, typ)
 	}
 	for i := 1; i < len(names); i++ {
-		if first += ", " + names[i]; i+1 == len(names) || types[i+1] != types[i] {
+		first += ", " + names[i]
+		if i+1 == len(names) || types[i+1] != types[i] {
 			first += " " + types[i]
 		}
 	}
@@ -31,8 +32,8 @@ func (e *emitter) arrays() []*ir.Var {
 	return slices.DeleteFunc(slices.Clone(e.Parameters), func(v *ir.Var) bool { return v.Kind != ir.Array })
 }
 
-// open starts a function that takes a team, and returns the names of its results.
-func (e *emitter) open(name string, array func(*ir.Var) (name, typ string)) (results []string, end func()) {
+// beginWrapper starts a function that takes a team, and returns the names of its results.
+func (e *emitter) beginWrapper(name string, array func(*ir.Var) (name, typ string)) (results []string, end func()) {
 	parameters := e.parameters(fmt.Sprintf("%s *%s.Team", e.team, e.runtime), array)
 	run := fmt.Sprintf("%s.Run(%s, %q, func(%s *%[1]s.Rank) {", e.spmd, e.team, e.Name, e.rank)
 	if len(e.Results) == 0 {
@@ -56,15 +57,15 @@ func assign(results []string) string {
 	return strings.Join(results, ", ") + " = "
 }
 
-// arguments enters the parameters for the check at the start. Handle returns the call that enters an array,
-// whose result is kept if it is to be named.
-func (e *emitter) arguments(named bool, handle func(v *ir.Var, rest string) string) {
+// arguments writes the statements that register the parameters for the checks at the start. For an array,
+// register returns the statement, given the call's argument list.
+func (e *emitter) arguments(register func(v *ir.Var, args string) string) {
 	for _, v := range e.Parameters {
-		if v.Kind == ir.Scalar && !v.Ambient {
+		if v.Kind == ir.Scalar && !v.Nonlocal {
 			e.line("%s.Scalar(%s, %q, %s)", e.spmd, e.rank, v.Name, e.name(v))
 		}
 	}
-	for _, v := range e.Ambient {
+	for _, v := range e.Nonlocals {
 		if !e.hasSerial() { // otherwise all ranks get the value of rank 0
 			e.line("%s.Scalar(%s, %q, %s)", e.spmd, e.rank, v.Name, e.name(v))
 		}
@@ -82,7 +83,7 @@ func (e *emitter) arguments(named bool, handle func(v *ir.Var, rest string) stri
 				rest += ", " + list(v.Extents[1:], e.expr)
 			}
 			if v.Flat == flat {
-				e.line("%s%s", map[bool]string{true: e.handles[v] + " := "}[named], handle(v, fmt.Sprintf("(%s, %q, %s, %s)", e.rank, v.Name, e.name(v), rest)))
+				e.line("%s", register(v, fmt.Sprintf("(%s, %q, %s, %s)", e.rank, v.Name, e.name(v), rest)))
 			}
 		}
 	}
@@ -101,17 +102,10 @@ func (e *emitter) intent(v *ir.Var) string {
 	return e.spmd + ".In"
 }
 
-func (e *emitter) hasSerial() bool {
-	for n := range ir.All(e.Body) {
-		if _, ok := n.(*ir.Serial); ok {
-			return true
-		}
-	}
-	return false
-}
+func (e *emitter) hasSerial() bool { return len(slices.Collect(ir.Each[*ir.Serial](e.Body))) > 0 }
 
-func (e *emitter) callCore(results []string) {
-	for _, v := range e.Ambient {
+func (e *emitter) callRankFunction(results []string) {
+	for _, v := range e.Nonlocals {
 		if e.hasSerial() { // an earlier call may have changed it on rank 0 alone
 			e.share(v)
 		}
@@ -124,7 +118,7 @@ func (e *emitter) callCore(results []string) {
 			args = append(args, e.name(v))
 		}
 	}
-	e.line("%s%s(%s)", assign(results), coreName(e.Plan), strings.Join(args, ", "))
+	e.line("%s%s(%s)", assign(results), rankFunctionName(e.Plan), strings.Join(args, ", "))
 	if len(e.Shared) > 0 {
 		e.finish()
 	}
@@ -143,30 +137,37 @@ func (e *emitter) dropIn() {
 	e.comment("%s is [%s] on all ranks of a team. Its slices are whole on every rank, before and after. "+
 		"If they are ragged, or one that changes overlaps another, it calls the original on rank 0 instead.", name, e.Name)
 	e.line("//\n// Collective: all ranks pass the same values.")
-	results, end := e.open(name, func(v *ir.Var) (string, string) { return e.name(v), v.Type })
-	e.arguments(!e.Inseparable, func(v *ir.Var, rest string) string {
-		switch {
-		case v.Flat:
-			return e.spmd + ".Flat" + typeArguments(v) + rest
-		case strings.HasPrefix(v.Type, "[]"):
-			return e.spmd + ".Slices[" + v.Element + "]" + rest
+	results, end := e.beginWrapper(name, func(v *ir.Var) (string, string) { return e.name(v), v.Type })
+	e.arguments(func(v *ir.Var, args string) string {
+		function := ".Slices" + typeArguments(v)
+		if v.Flat {
+			function = ".Flat" + typeArguments(v)
+		} else if strings.HasPrefix(v.Type, "[]") {
+			function = ".Slices[" + v.Element + "]"
 		}
-		return e.spmd + ".Slices" + typeArguments(v) + rest
+		if e.WhollySerial { // nothing uses the handle
+			return e.spmd + function + args
+		}
+		return e.handles[v] + " := " + e.spmd + function + args
 	})
 	for _, v := range e.arrays() {
-		if v.Changed && !v.Needed {
+		if v.Changed && !v.MayRead {
 			e.line("%s.Unread()", e.handles[v])
 		}
 	}
-	e.line(map[bool]string{false: "if !%s.Start() {", true: "%s.Start()"}[e.Inseparable], e.rank)
+	if e.WhollySerial {
+		e.line("%s.Start()", e.rank)
+	} else {
+		e.line("if !%s.Start() {", e.rank)
+	}
 	e.line("%s.Instead(func() { %s%s(%s) })", e.rank, assign(results), e.Name, list(e.Parameters, e.name))
 	e.shareChanged()
 	for _, result := range results {
 		e.line("%s.Share(%s, &%s)", e.spmd, e.rank, result)
 	}
-	if !e.Inseparable {
+	if !e.WhollySerial {
 		e.line("return\n}")
-		e.callCore(results)
+		e.callRankFunction(results)
 	}
 	end()
 }
@@ -186,9 +187,11 @@ func (e *emitter) distributed() {
 		}
 	}
 	e.line("//\n// Collective.")
-	results, end := e.open(name, func(v *ir.Var) (string, string) { return e.name(v), fmt.Sprintf("*%s.Array[%s]", e.runtime, v.Stored) })
-	e.arguments(true, func(v *ir.Var, rest string) string { return e.spmd + ".Bind" + typeArguments(v) + rest })
+	results, end := e.beginWrapper(name, func(v *ir.Var) (string, string) { return e.name(v), fmt.Sprintf("*%s.Array[%s]", e.runtime, v.Stored) })
+	e.arguments(func(v *ir.Var, args string) string {
+		return e.handles[v] + " := " + e.spmd + ".Bind" + typeArguments(v) + args
+	})
 	e.line("%s.MustStart()", e.rank)
-	e.callCore(results)
+	e.callRankFunction(results)
 	end()
 }

@@ -27,7 +27,7 @@ type Kind int
 const (
 	Scalar   Kind = iota // on every rank
 	Array                // wherever the plan puts it
-	Foreign              // on rank 0
+	OnRank0              // on rank 0
 	Local                // within one statement
 	Constant             // of the function
 )
@@ -46,16 +46,16 @@ type Var struct {
 
 	Argument bool
 	Global   bool
-	Ambient  bool // unknown code may change it: it is a global, or a pointer to settings
+	Nonlocal bool // unknown code may change it: it is a global, or a pointer to settings
 	Changed  bool
-	Needed   bool // the function may read it
+	MayRead  bool // the function may read it
 
-	Axes    int
-	Element string
-	Stored  string        // the element type of its distributed array
-	Extents []affine.Expr // of all axes
-	Flat    bool          // the source indexes one slice
-	Movable bool          // it may stand for several arrays in turn
+	Axes      int
+	Element   string
+	Stored    string        // the element type of its distributed array
+	Extents   []affine.Expr // of all axes
+	Flat      bool          // the source indexes one slice
+	Swappable bool          // it may stand for several arrays in turn
 }
 
 // Code is source text in which variables are pieces of their own.
@@ -63,11 +63,11 @@ type Code []Piece
 
 // A Piece has one of its fields set.
 type Piece struct {
-	Text    string
-	Support string // a function of package spmd
-	Int     *affine.Expr
-	Access  *Access
-	Factor  Code // a product that is itself a factor, so that computing it earlier changes no rounding
+	Text     string
+	SpmdFunc string // a function of package spmd
+	Int      *affine.Expr
+	Access   *Access
+	Factor   Code // a product that is itself a factor, so that computing it earlier changes no rounding
 }
 
 // Text returns code without variables.
@@ -80,7 +80,7 @@ type Access struct {
 	Subscripts  []Subscript
 	Read, Write bool
 	Conditional bool // the statement may run without it
-	Blind       bool // it counts as a read only because the old value may stay
+	KeepsOld    bool // a may-write, which counts as a read because the old value may stay
 }
 
 // A Subscript is an affine expression, or else code.

@@ -6,7 +6,7 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/affine"
 )
 
-// A Nest is statements within affine loops, or a single one that touches an array.
+// A Nest is statements within affine loops (a static control part), or a single one that accesses an array.
 type Nest struct {
 	Line       Line
 	Statements []*Statement
@@ -40,8 +40,8 @@ type Statement struct {
 	Guards []affine.Cond
 	Order  []int // its place in the nest and in each loop's body
 	Code   Code
-	// Accesses are those of the code. A write that may not happen reads too, and no read
-	// is listed that only gets what the statement has itself written.
+	// Accesses are those of the code. A may-write also counts as a read. Reads that only get what the statement has itself
+	// written are left out.
 	Accesses  []*Access
 	Reduction *Reduction
 	Obstacle  string // why a loop within it is not affine
@@ -67,10 +67,10 @@ func (s *Statement) Domain() affine.Cond {
 
 // A Reduction is a statement's only use of a variable: to fold values into it.
 type Reduction struct {
-	Var      *Var
-	Name     string // for people
-	Identity string // or "" if folding a value in twice does no harm
-	Combine  Code   // the body of a function of x and y
-	Rounds   bool   // its result depends on the order
-	Ordered  bool   // only the sign of a zero does
+	Var               *Var
+	Name              string // for people
+	Identity          string // or "" if folding a value in twice does no harm
+	Combine           Code   // the body of a function of x and y
+	OrderSensitive    bool   // rounding depends on the order
+	ZeroSignSensitive bool   // only the sign of a zero depends on the order
 }

@@ -3,6 +3,7 @@ package ir
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 )
@@ -14,23 +15,23 @@ type Program struct {
 	Constraint    string // the file's //go:build line
 	Parameters    []*Var
 	Results       []*Var
-	Ambient       []*Var // those that all ranks read
-	Shared        []*Var // foreign parameters that may change, and go to all ranks at the end
+	Nonlocals     []*Var // those that all ranks read
+	Shared        []*Var // parameters on rank 0 that may change, and go to all ranks at the end
 	Globals       []*Var // those that may change, share memory with an argument, or be an error that is returned; and shared parameters that hold pointers
 	Constants     []*Var
 	Assumptions   []affine.Cond
 	Limits        []Limit // on entry
 	Body          []Node
-	Inseparable   bool // the body only calls the original
+	WhollySerial  bool // the body only calls the original
 
-	Meanings map[*affine.Symbol]Meaning // of parameters
-	Imports  map[string]string          // paths, by the names that the code uses
-	Free     map[string]bool            // names of the package and of Go that the code uses
-	Declared func(name string) bool     // whether the package has a name
-	Notes    []Note
+	Definitions map[*affine.Symbol]Definition // of parameters
+	Imports     map[string]string             // paths, by the names that the code uses
+	UsedNames   map[string]bool               // names of the package and of Go that the code uses
+	Declared    func(name string) bool        // whether the package has a name
+	Notes       []Note
 }
 
-// A Limit is the size that a value must stay below, so that no bound overflows.
+// A Limit bounds a value's magnitude, so that no loop bound overflows.
 type Limit struct {
 	Value affine.Expr
 	Bits  int
@@ -41,8 +42,8 @@ func (l Limit) Code() Code {
 	return Code{{Text: fmt.Sprintf("-1<<%d < ", l.Bits)}, {Int: &l.Value}, {Text: " && "}, {Int: &l.Value}, {Text: fmt.Sprintf(" < 1<<%d", l.Bits)}}
 }
 
-// A Meaning is the code that a parameter stands for, or else an array's extent.
-type Meaning struct {
+// A Definition is the code that a parameter stands for, or else an array's extent.
+type Definition struct {
 	Code  Code
 	Array *Var
 	Axis  int
@@ -93,7 +94,7 @@ type (
 		Cond       Code
 		Then, Else []Node
 	}
-	// Return ends the function. A foreign or array value is a single access.
+	// Return ends the function. An array, or a value on rank 0, is a single access.
 	Return struct{ Values []Code }
 	// Make creates an array of zeros.
 	Make struct {
@@ -102,8 +103,8 @@ type (
 	}
 	// Free ends an array from Make.
 	Free struct{ Array *Var }
-	// Move has some variables stand for the arrays of others.
-	Move struct {
+	// Swap makes some variables stand for the arrays of others.
+	Swap struct {
 		To, From []*Var
 		Declares bool
 	}
@@ -119,11 +120,21 @@ func (*If) node()         {}
 func (*Return) node()     {}
 func (*Make) node()       {}
 func (*Free) node()       {}
-func (*Move) node()       {}
+func (*Swap) node()       {}
 
 // All yields some nodes and all those within them.
 func All(nodes []Node) iter.Seq[Node] {
 	return func(yield func(Node) bool) { visit(nodes, yield) }
+}
+
+// Each yields the nodes of one type among those that [All] yields.
+func Each[N Node](nodes []Node) iter.Seq[N] {
+	return func(yield func(N) bool) {
+		visit(nodes, func(n Node) bool {
+			wanted, ok := n.(N)
+			return !ok || yield(wanted)
+		})
+	}
 }
 
 func visit(nodes []Node, yield func(Node) bool) bool {
@@ -143,38 +154,45 @@ func visit(nodes []Node, yield func(Node) bool) bool {
 }
 
 // CodeOf returns the code of a node itself, without that of nodes within it.
-func CodeOf(n Node) []Code {
+func CodeOf(n Node) (code Code) {
 	switch n := n.(type) {
 	case *Nest:
-		var code []Code
 		for _, s := range n.Statements {
-			code = append(code, s.Code)
+			code = append(code, s.Code...)
 		}
-		return code
 	case *Replicated:
-		return []Code{n.Code}
+		code = n.Code
 	case *Serial:
-		return []Code{n.Code}
+		code = n.Code
 	case *For:
-		return []Code{n.Header}
+		code = n.Header
 	case *If:
-		return []Code{n.Cond}
+		code = n.Cond
 	case *Require:
-		return []Code{n.Cond}
+		code = n.Cond
 	case *Return:
-		return n.Values
+		code = slices.Concat(n.Values...)
 	case *Make:
-		return n.Shape
+		code = slices.Concat(n.Shape...)
 	}
-	return nil
+	return code
 }
 
 // Writes reports whether serial code may change an array.
 func (s *Serial) Writes(array *Var) bool {
-	for _, a := range s.Code.Accesses() {
-		if a.Var == array && a.Write {
-			return true
+	return s.Opaque || slices.ContainsFunc(s.Code.Accesses(), func(a *Access) bool { return a.Var == array && a.Write })
+}
+
+// SymbolCode returns the code that the parameters in a node's subscripts, bounds and guards stand for.
+func (p *Program) SymbolCode(n Node) (code Code) {
+	symbols := CodeOf(n).Symbols()
+	if nest, ok := n.(*Nest); ok {
+		for _, s := range nest.Statements {
+			symbols = append(symbols, s.Domain().Symbols()...)
 		}
 	}
-	return s.Opaque
+	for _, s := range symbols {
+		code = append(code, p.Definitions[s].Code...)
+	}
+	return code
 }

@@ -8,18 +8,19 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// A line is an array's axis or a loop, with where its indices lie among those of its class.
-type line struct {
+// An alignNode is a node of the alignment graph: an array's axis or a loop. Its index i lies at position
+// stride*i+offset of its class's template.
+type alignNode struct {
 	array          *ir.Var
 	axis           int
 	loop           *ir.Loop
 	stride, offset int
-	class          *[]*line
+	class          *[]*alignNode
 }
 
-// A constraint asks that index (p*x+c)/q of one line lie with index x of another.
+// A constraint asks that index (p*x+c)/q of one node be aligned with index x of another.
 type constraint struct {
-	to, from *line
+	to, from *alignNode
 	p, q     int
 	writes   []int // values of c
 	reads    []int
@@ -33,58 +34,60 @@ func gcd(a, b int) int {
 	for b != 0 {
 		a, b = b, a%b
 	}
-	return max(a, -a)
+	return abs(a)
 }
 
-// align merges the constraints of all nests, the weightiest first, and makes a template of
-// each class. One that contradicts those before it is dropped, and will cost communication.
+func abs(n int) int { return max(n, -n) }
+
+// align merges the constraints of all nests, the most important first, and makes a template of each class. A
+// constraint that conflicts with earlier ones is dropped, and will cost communication.
 func (p *planner) align() {
-	var lines []*line
+	var nodes []*alignNode
 	var constraints []*constraint
-	lineOf := func(array *ir.Var, axis int, loop *ir.Loop) *line {
-		i := slices.IndexFunc(lines, func(l *line) bool { return l.array == array && l.axis == axis && l.loop == loop })
+	nodeOf := func(array *ir.Var, axis int, loop *ir.Loop) *alignNode {
+		i := slices.IndexFunc(nodes, func(l *alignNode) bool { return l.array == array && l.axis == axis && l.loop == loop })
 		if i < 0 {
-			l := &line{array: array, axis: axis, loop: loop, stride: 1}
-			l.class, lines, i = &[]*line{l}, append(lines, l), len(lines)
+			l := &alignNode{array: array, axis: axis, loop: loop, stride: 1}
+			l.class, nodes = &[]*alignNode{l}, append(nodes, l)
+			return l
 		}
-		return lines[i]
+		return nodes[i]
 	}
-	for n := range ir.All(p.Body) {
-		if m, ok := n.(*ir.Move); ok {
-			for i, to := range m.To {
-				for axis := range to.Axes {
-					merge(&constraint{to: lineOf(to, axis, nil), from: lineOf(m.From[i], axis, nil), p: 1, q: 1}, 0)
-				}
+	for m := range ir.Each[*ir.Swap](p.Body) {
+		for i, to := range m.To {
+			for axis := range to.Axes {
+				merge(&constraint{to: nodeOf(to, axis, nil), from: nodeOf(m.From[i], axis, nil), p: 1, q: 1}, 0)
 			}
 		}
 	}
 	for _, nest := range p.nests() {
 		for _, s := range nest.Statements {
 			for _, l := range s.Loops {
-				lineOf(nil, 0, l)
+				nodeOf(nil, 0, l)
 			}
 			for _, a := range s.Accesses {
 				for axis, e := range a.Exprs() {
-					to := lineOf(a.Var, axis, nil)
-					if loop, c := follows(s, e); loop != nil {
-						c.to, c.from = to, lineOf(nil, 0, loop)
-						constraints = enter(constraints, c, a.Write)
+					to := nodeOf(a.Var, axis, nil)
+					if loop, c := indexingLoop(s, e); loop != nil {
+						c.to, c.from = to, nodeOf(nil, 0, loop)
+						constraints = addConstraint(constraints, c, a.Write)
 					}
 				}
 			}
 		}
 	}
-	plain := func(c *constraint) int { return min(1, max(c.offset(), -c.offset())) }
-	slices.SortStableFunc(constraints, func(a, b *constraint) int { return cmp.Or(plain(a)-plain(b), b.depth-a.depth) })
+	// Constraints without an offset come first, and among equals those of deeper loops.
+	hasOffset := func(c *constraint) int { return min(1, abs(c.offset())) }
+	slices.SortStableFunc(constraints, func(a, b *constraint) int { return cmp.Or(hasOffset(a)-hasOffset(b), b.depth-a.depth) })
 	for _, c := range constraints {
 		merge(c, c.offset())
 	}
-	p.makeTemplates(lines)
+	p.makeTemplates(nodes)
 }
 
-// follows returns the loop whose iterator a subscript follows, and how. Loops of a few
-// iterations, such as those over a stencil's points, do not count.
-func follows(s *ir.Statement, e *affine.Expr) (*ir.Loop, *constraint) {
+// indexingLoop returns the loop whose iterator a subscript depends on, and the constraint that aligns the two. Short
+// loops, such as those over a stencil's points, do not count.
+func indexingLoop(s *ir.Statement, e *affine.Expr) (*ir.Loop, *constraint) {
 	if e == nil {
 		return nil, nil
 	}
@@ -99,7 +102,9 @@ func follows(s *ir.Statement, e *affine.Expr) (*ir.Loop, *constraint) {
 		if i < 0 {
 			return nil, nil
 		}
-		if trips := s.Loops[i].End.Minus(s.Loops[i].First); len(index.Terms) > 1 && trips.IsConstant() && trips.Constant != 0 && max(trips.Constant, -trips.Constant) <= 2*maxHalo {
+		trips := s.Loops[i].End.Minus(s.Loops[i].First)
+		short := trips.IsConstant() && trips.Constant != 0 && abs(trips.Constant) <= 2*maxShadow
+		if short && len(index.Terms) > 1 {
 			continue
 		}
 		if loop != nil || t.Coefficient < 0 {
@@ -111,7 +116,7 @@ func follows(s *ir.Statement, e *affine.Expr) (*ir.Loop, *constraint) {
 	return loop, c
 }
 
-func enter(constraints []*constraint, c *constraint, write bool) []*constraint {
+func addConstraint(constraints []*constraint, c *constraint, write bool) []*constraint {
 	if write {
 		c.writes, c.reads = c.reads, nil
 	}
@@ -133,12 +138,13 @@ func (c *constraint) offset() int {
 	return max(slices.Min(offsets), min(0, slices.Max(offsets)))
 }
 
+// merge joins the classes of a constraint's nodes, rescaling both so that it holds.
 func merge(c *constraint, offset int) {
 	to, from := c.to, c.from
 	up, down := from.stride*c.q, to.stride*c.p
 	up, down = up/gcd(up, down), down/gcd(up, down)
-	tooWide := func(class []*line, n int) bool {
-		return slices.ContainsFunc(class, func(l *line) bool { return l.stride*n > maxStride })
+	tooWide := func(class []*alignNode, n int) bool {
+		return slices.ContainsFunc(class, func(l *alignNode) bool { return l.stride*n > maxStride })
 	}
 	if to.class == from.class || tooWide(*to.class, up) || tooWide(*from.class, down) {
 		return
@@ -155,13 +161,13 @@ func merge(c *constraint, offset int) {
 
 func (p *planner) newTemplate() *Template {
 	p.templates++
-	return &Template{ID: p.templates, twin: &Template{ID: p.templates, Cyclic: true}}
+	return &Template{ID: p.templates, cyclicVersion: &Template{ID: p.templates, Cyclic: true}}
 }
 
-func (p *planner) makeTemplates(lines []*line) {
-	p.forms, p.loops = map[*ir.Var][]Form{}, map[*ir.Loop]Form{}
-	// The first axis of an array that changes gets offset 0, if any does.
-	rank := func(l *line) int {
+func (p *planner) makeTemplates(nodes []*alignNode) {
+	p.layouts, p.loopLayouts = map[*ir.Var][]Layout{}, map[*ir.Loop]Layout{}
+	// The first node of each class gets offset 0. Axes of arrays that change come first, then other axes, then loops.
+	priority := func(l *alignNode) int {
 		if l.array == nil {
 			return 8
 		} else if !l.array.Changed {
@@ -169,17 +175,18 @@ func (p *planner) makeTemplates(lines []*line) {
 		}
 		return l.axis
 	}
-	slices.SortStableFunc(lines, func(a, b *line) int { return rank(a) - rank(b) })
-	origins := map[*[]*line]Form{}
-	for _, l := range lines {
+	slices.SortStableFunc(nodes, func(a, b *alignNode) int { return priority(a) - priority(b) })
+	origins := map[*[]*alignNode]Layout{}
+	for _, l := range nodes {
 		if _, known := origins[l.class]; !known {
-			origins[l.class] = Form{Template: p.newTemplate(), Offset: l.offset}
+			origins[l.class] = Layout{Template: p.newTemplate(), Offset: l.offset}
 		}
-		f := Form{Template: origins[l.class].Template, Stride: l.stride, Offset: l.offset - origins[l.class].Offset}
-		if f.Direction[l.axis] = 1; l.array == nil {
-			p.loops[l.loop] = f
+		f := Layout{Template: origins[l.class].Template, Stride: l.stride, Offset: l.offset - origins[l.class].Offset}
+		f.Direction[l.axis] = 1
+		if l.array == nil {
+			p.loopLayouts[l.loop] = f
 		} else {
-			p.forms[l.array] = append(p.forms[l.array], f)
+			p.layouts[l.array] = append(p.layouts[l.array], f)
 		}
 	}
 }

@@ -16,12 +16,12 @@ func (p *planner) note(line ir.Line, format string, args ...any) {
 	}
 }
 
-// Describe returns a form as an HPF mapping.
-func (f Form) Describe(v *ir.Var) string {
+// Describe returns a layout as an HPF mapping.
+func (f Layout) Describe(v *ir.Var) string {
 	if f.Template == nil {
 		return "REPLICATED"
 	}
-	format := map[bool]string{false: "BLOCK", true: "CYCLIC"}[f.Template.Cyclic]
+	format := strings.ToUpper(f.Template.Format())
 	indices := make([]*affine.Expr, v.Axes)
 	formats := slices.Repeat([]string{"*"}, v.Axes)
 	for axis := range indices {
@@ -41,13 +41,13 @@ func (f Form) Describe(v *ir.Var) string {
 	return text
 }
 
-// Mapping returns the form in which an array is first used, with its storage order, or "" if no nest uses it.
+// Mapping returns the layout in which an array is first used, with its storage order, or "" if no nest uses it.
 func (plan *Plan) Mapping(v *ir.Var) string {
-	i := slices.IndexFunc(plan.Places, func(p Place) bool { return p.Array == v })
+	i := slices.IndexFunc(plan.Layouts, func(p ArrayLayout) bool { return p.Array == v })
 	if i < 0 {
 		return ""
 	}
-	f := plan.Places[i].Form
+	f := plan.Layouts[i].Layout
 	switch {
 	case v.Axes == 1 || f.Skewed:
 		return f.Describe(v)
@@ -84,12 +84,16 @@ func (p *planner) explain(step Step) {
 		p.explainPhase(step)
 	case *Loop:
 		p.explainLoop(step)
-		p.explainSplit(step.Body)
-	case *Host:
+		p.explainFission(step.Body)
+	case *Control:
 		switch n := step.Node.(type) {
 		case *ir.Nest:
-			p.explainSplit(step.Body)
-			p.explainHidden(n)
+			p.explainFission(step.Body)
+			for _, s := range n.Statements {
+				if s.Obstacle != "" {
+					p.note(s.Line, "this loop stays serial, as one statement: %s", s.Obstacle)
+				}
+			}
 		case *ir.For:
 			p.note(n.Line, "all ranks follow this loop: %s", n.Reason)
 		case *ir.Serial:
@@ -102,14 +106,6 @@ func (p *planner) explain(step Step) {
 	}
 }
 
-func (p *planner) explainHidden(n *ir.Nest) {
-	for _, s := range n.Statements {
-		if s.Obstacle != "" {
-			p.note(s.Line, "this loop stays serial, as one statement: %s", s.Obstacle)
-		}
-	}
-}
-
 func groupOf(s Step) *group {
 	if l, ok := s.(*Loop); ok {
 		return l.group
@@ -117,13 +113,13 @@ func groupOf(s Step) *group {
 	return s.(*Phase).placement.group
 }
 
-// explainSplit names the loops whose statements have gone to several steps.
-func (p *planner) explainSplit(steps []Step) {
+// explainFission names the loops whose statements have gone to several steps.
+func (p *planner) explainFission(steps []Step) {
 	parts := map[*ir.Loop][]*group{}
 	var loops []*ir.Loop
 	for _, s := range steps {
-		for _, it := range groupOf(s).items {
-			if free := it.free(); len(free) > 0 && !slices.Contains(parts[free[0]], groupOf(s)) {
+		for _, st := range groupOf(s).statements {
+			if free := st.freeLoops(); len(free) > 0 && !slices.Contains(parts[free[0]], groupOf(s)) {
 				parts[free[0]], loops = append(parts[free[0]], groupOf(s)), append(loops, free[0])
 			}
 		}
@@ -137,34 +133,34 @@ func (p *planner) explainSplit(steps []Step) {
 
 func (p *planner) explainLoop(l *Loop) {
 	g := l.group
-	if l.chosen == nil {
-		loop := g.outermost()
+	if l.schedule == nil {
+		loop := g.commonLoop()
 		p.note(loop.Line, "loop %s stays serial, and all ranks follow it: %s", loop.Iterator.Name, p.obstacle(g, loop))
 		return
 	}
-	for i, it := range g.items {
-		free := it.free()
-		k := slices.IndexFunc(free, func(loop *ir.Loop) bool { return loop.Iterator == l.chosen[i].Symbol() })
+	for i, st := range g.statements {
+		free := st.freeLoops()
+		k := slices.IndexFunc(free, func(loop *ir.Loop) bool { return loop.Iterator == l.schedule[i].Symbol() })
 		switch {
 		case k > 0:
 			p.note(free[k].Line, "loop %s is interchanged outwards, and all ranks follow it", free[k].Iterator.Name)
 			p.note(free[0].Line, "loop %s is not parallel as written: %s", free[0].Iterator.Name, p.obstacle(g, free[0]))
 		case k < 0 || free[k].Iterator.Name != l.Iterator.Name:
-			p.note(it.Line, "this statement is sunk into loop %s, where that is %v", l.Iterator.Name, l.chosen[i])
+			p.note(st.Line, "this statement is sunk into loop %s, where that is %v", l.Iterator.Name, l.schedule[i])
 		}
 	}
 }
 
 // obstacle says why a loop's iterations are not divided among the ranks.
 func (p *planner) obstacle(g *group, loop *ir.Loop) string {
-	for _, flow := range []bool{true, false} {
-		for _, e := range g.edges {
-			if e.flow != flow || !slices.Contains(e.from.Loops, loop) || !slices.Contains(e.to.Loops, loop) {
+	for _, kind := range []dependenceKind{flowDependence, storageDependence} {
+		for _, e := range g.dependences {
+			if e.kind != kind || !slices.Contains(e.from.Loops, loop) || !slices.Contains(e.to.Loops, loop) {
 				continue
 			}
-			if privacy := p.privacy(g, e.variable); flow {
-				e = &edge{from: e.from, to: e.to, variable: e.variable, flow: true, pairs: e.pairs.Intersect(privacy.flow)}
-			} else if privacy.closed && e.variable.Kind == ir.Scalar && !p.outlives(g, e.variable) {
+			if flows := p.dataflowOf(g, e.variable); kind == flowDependence {
+				e = &dependence{from: e.from, to: e.to, variable: e.variable, kind: flowDependence, pairs: e.pairs.Intersect(flows.flow)}
+			} else if flows.privatizable && e.variable.Kind == ir.Scalar && !p.isLiveOut(g, e.variable) {
 				continue
 			}
 			if text := p.carried(g, e, loop); text != "" {
@@ -175,10 +171,10 @@ func (p *planner) obstacle(g *group, loop *ir.Loop) string {
 	return "it carries no dependence, but no layout was found that pays for dividing it"
 }
 
-// carried describes an edge's dependences between iterations of a loop, if it has any.
-func (p *planner) carried(g *group, e *edge, loop *ir.Loop) string {
+// carried describes a dependence if a loop carries it, and otherwise returns "".
+func (p *planner) carried(g *group, e *dependence, loop *ir.Loop) string {
 	defer p.Release(p.Mark())
-	from, to := g.items[g.find(e.from)], g.items[g.find(e.to)]
+	from, to := g.statements[g.find(e.from)], g.statements[g.find(e.to)]
 	var outer []affine.Expr
 	for _, l := range from.Loops[:slices.Index(from.Loops, loop)] {
 		outer = append(outer, affine.Of(l.Iterator))
@@ -186,26 +182,39 @@ func (p *planner) carried(g *group, e *edge, loop *ir.Loop) string {
 	level := e.pairs.Intersect(from.space.Map("", pointers(outer)...).Then(to.space.Map("", pointers(outer)...).Reverse()))
 	for _, a := range from.Accesses {
 		for _, b := range to.Accesses {
-			if a.Var != e.variable || b.Var != e.variable || e.flow && (!a.Write || !b.Read || b.Blind) || !e.flow && !b.Write {
+			kind := e.kind.between(a, b)
+			if a.Var != e.variable || b.Var != e.variable || kind == "" {
 				continue
 			}
-			pair := &edge{from: e.from, to: e.to, pairs: level.Intersect(p.reaches(from, a).Then(p.reaches(to, b).Reverse()))}
-			if !p.signs(g, pair, affine.Of(loop.Iterator), affine.Of(loop.Iterator)).any() {
+			pair := &dependence{from: e.from, to: e.to, pairs: level.Intersect(p.accessRelation(from, a).Then(p.accessRelation(to, b).Reverse()))}
+			if !p.directionsOf(g, pair, affine.Of(loop.Iterator), affine.Of(loop.Iterator)).any() {
 				continue
 			}
-			kind := map[bool]string{true: "an output", false: "an anti"}[a.Write]
-			if e.flow {
-				kind = "a flow"
+			verb := "carries"
+			if !a.IsAffine() || !b.IsAffine() {
+				verb = "may carry"
 			}
-			verb := map[bool]string{true: "carries", false: "may carry"}[a.IsAffine() && b.IsAffine()]
 			text := fmt.Sprintf("it %s %s dependence from %v (line %d) to %v (line %d)", verb, kind, a, from.Line.Number, b, to.Line.Number)
-			if r := g.reduction(e.variable); r != nil && r.Rounds && !p.Options.Reassociate {
+			if r := g.reduction(e.variable); r != nil && r.OrderSensitive && !p.Options.Reassociate {
 				text += "; that is a " + r.Name + ", which --reassociate would let the ranks share"
 			}
 			return text
 		}
 	}
 	return ""
+}
+
+// between names the dependence of this kind from one access to a later one, or returns "" if there can be none.
+func (k dependenceKind) between(a, b *ir.Access) string {
+	switch {
+	case k == flowDependence && a.Write && b.Read && !b.KeepsOld:
+		return "a flow"
+	case k == flowDependence || !b.Write:
+		return ""
+	case a.Write:
+		return "an output"
+	}
+	return "an anti"
 }
 
 func (p *planner) explainPhase(ph *Phase) {
@@ -215,8 +224,8 @@ func (p *planner) explainPhase(ph *Phase) {
 	switch {
 	case ph.Template == nil:
 		ph.Summary = "every rank runs all of this"
-		for _, it := range pl.items {
-			for _, loop := range it.free() {
+		for _, st := range pl.statements {
+			for _, loop := range st.freeLoops() {
 				p.note(loop.Line, "loop %s stays serial, on every rank: %s", loop.Iterator.Name, p.obstacle(pl.group, loop))
 			}
 		}
@@ -224,7 +233,7 @@ func (p *planner) explainPhase(ph *Phase) {
 		ph.Summary = fmt.Sprintf("the owner of position %v runs this", at)
 		p.note(ph.Line, "%s", ph.Summary)
 	default:
-		p.explainSpread(ph, heaviest)
+		p.explainDivided(ph, heaviest)
 	}
 	for _, u := range ph.Uses {
 		p.explainUse(ph, u)
@@ -235,31 +244,41 @@ func (p *planner) explainPhase(ph *Phase) {
 	if len(pl.private) > 0 {
 		p.note(ph.Line, "private to an iteration: %s", listed(pl.private))
 	}
-	for _, last := range ph.Lasts {
+	for _, last := range ph.LastValues {
 		p.note(ph.Line, "the last value of %s is broadcast from position %v", last.Var.Name, last.Position)
 	}
 	for _, r := range pl.reduced {
-		p.note(ph.Line, "%s is a reduction (%s)%s", r.Var.Name, r.Name, map[bool]string{true: ", so its last bits depend on the ranks"}[r.Rounds])
+		text := fmt.Sprintf("%s is a reduction (%s)", r.Var.Name, r.Name)
+		if r.OrderSensitive {
+			text += ", so its last bits depend on the ranks"
+		}
+		p.note(ph.Line, "%s", text)
 	}
 }
 
-func (p *planner) explainSpread(ph *Phase, heaviest int) {
+func (p *planner) explainDivided(ph *Phase, heaviest int) {
 	pl := ph.placement
-	it, at := pl.items[heaviest], pl.positions[heaviest]
+	st, at := pl.statements[heaviest], pl.positions[heaviest]
 	what := fmt.Sprintf("%v", at)
 	if iterators := at.Iterators(); len(iterators) == 1 {
-		loop := it.Loops[slices.Index(it.space.Dims, iterators[0])]
-		if what, ph.Line = "loop "+loop.Iterator.Name, loop.Line; ph.outermost && it.free()[0] != loop {
+		loop := st.Loops[slices.Index(st.space.Dims, iterators[0])]
+		what, ph.Line = "loop "+loop.Iterator.Name, loop.Line
+		if ph.order == positionsOutermost && st.freeLoops()[0] != loop {
 			p.note(loop.Line, "%s is interchanged outwards", what)
 		}
 	} else {
-		p.note(ph.Line, "the loops are transformed by %s, so that %v is outermost", transformation(it, at), at)
+		p.note(ph.Line, "the loops are transformed by %s, so that %v is outermost", transformation(st, at), at)
 	}
-	ph.Summary = fmt.Sprintf("%s%s is divided among the ranks %s", what, ph.Summary, map[bool]string{false: "in blocks", true: "cyclically"}[ph.Template.Cyclic])
+	how := "in blocks"
+	if ph.Template.Cyclic {
+		how = "cyclically"
+	}
+	ph.Summary = fmt.Sprintf("%s%s is divided among the ranks %s", what, ph.Summary, how)
 	if ph.Pipeline != nil {
 		ph.Summary += fmt.Sprintf(", as a pipeline with tiles along %v", ph.Pipeline.steps[heaviest])
 	}
-	if p.note(ph.Line, "%s", ph.Summary); ph.Pipeline == nil {
+	p.note(ph.Line, "%s", ph.Summary)
+	if ph.Pipeline == nil {
 		return
 	}
 	for _, f := range ph.Pipeline.Flows {
@@ -271,9 +290,9 @@ func (p *planner) explainSpread(ph *Phase, heaviest int) {
 	}
 }
 
-// transformation returns a unimodular matrix for an item's free loops whose first row gives a position.
-func transformation(it *item, at affine.Expr) string {
-	free := it.free()
+// transformation returns a unimodular matrix for a statement's free loops whose first row gives a position.
+func transformation(st *statement, at affine.Expr) string {
+	free := st.freeLoops()
 	first, divisor := make([]int, len(free)), 0
 	for i, l := range free {
 		first[i] = at.Coefficient(l.Iterator).Constant
@@ -282,12 +301,12 @@ func transformation(it *item, at affine.Expr) string {
 	for i := range first {
 		first[i] /= max(1, divisor)
 	}
-	return "T = " + strings.ReplaceAll(fmt.Sprint(complete(first)), " ", ",")
+	return "T = " + strings.ReplaceAll(fmt.Sprint(completeUnimodular(first)), " ", ",")
 }
 
-// complete returns a matrix of determinant 1 or -1 that starts with a row without common factors. Euclid's
+// completeUnimodular returns a matrix of determinant 1 or -1 that starts with a row without common factors. Euclid's
 // algorithm takes the row to a unit vector by column operations, and the matrix undoes them.
-func complete(row []int) [][]int {
+func completeUnimodular(row []int) [][]int {
 	rest, matrix := slices.Clone(row), make([][]int, len(row))
 	for i := range matrix {
 		matrix[i] = make([]int, len(row))
@@ -314,15 +333,18 @@ func (p *planner) explainUse(ph *Phase, u *Use) {
 	name := u.Array.Name
 	switch u.moved {
 	case Redistribute:
-		p.note(ph.Line, "%s is redistributed to %s", name, u.Form.Describe(u.Array))
+		p.note(ph.Line, "%s is redistributed to %s", name, u.Layout.Describe(u.Array))
 	case Broadcast:
 		p.note(ph.Line, "all of %s is broadcast", name)
 	}
-	if u.Halo != nil && u.fetched != None {
-		p.note(ph.Line, "halo of %s: %d below and %d above%s", u.Halo.Describe(u.Array), u.Below, u.Above,
-			map[bool]string{true: ", overlapped with the interior"}[ph.Overlapped])
+	if u.Shadow != nil && u.fetched != None {
+		text := fmt.Sprintf("shadow of %s: %d below and %d above", u.Shadow.Describe(u.Array), u.Below, u.Above)
+		if ph.Overlapped {
+			text += ", overlapped with the interior"
+		}
+		p.note(ph.Line, "%s", text)
 	}
-	for _, b := range u.Shared {
+	for _, b := range u.Broadcast {
 		if u.fetched == Broadcast {
 			p.note(ph.Line, "%s is broadcast", b.Describe(u.Array))
 		}

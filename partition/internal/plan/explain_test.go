@@ -14,7 +14,7 @@ func TestCompletedMatricesAreUnimodular(t *testing.T) {
 		if gcd(gcd(row[0], row[1]), row[2]) != 1 {
 			continue
 		}
-		matrix, dense := complete(row), mat.NewDense(3, 3, nil)
+		matrix, dense := completeUnimodular(row), mat.NewDense(3, 3, nil)
 		for i := range 9 {
 			dense.Set(i/3, i%3, float64(matrix[i/3][i%3]))
 		}

@@ -8,59 +8,61 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/isl"
 )
 
-// maxHalo is the widest halo, in elements. Beyond it, reads are fetched by all ranks.
-const maxHalo = 16
+// maxShadow is the widest shadow, in elements. Reads from further away are broadcast.
+const maxShadow = 16
 
-// phases returns the ways to run a group on its owners with no value passing between them.
+// phases returns the ways to run a group by the owner-computes rule with no flow dependence between ranks.
 func (p *planner) phases(g *group) []*Phase {
 	if g.phases == nil {
 		g.phases = new([]*Phase)
 		for _, pl := range p.placements(g) {
-			*g.phases = append(*g.phases, p.plain(pl)...)
-			if turned := p.turn(pl); turned != nil {
-				*g.phases = append(*g.phases, p.plain(turned)...)
+			*g.phases = append(*g.phases, p.parallelPhases(pl)...)
+			if transposed := p.withTransposedReads(pl); transposed != nil {
+				*g.phases = append(*g.phases, p.parallelPhases(transposed)...)
 			}
 		}
 	}
 	return *g.phases
 }
 
-// turn returns a placement that fetches columns, or the like, in the form that has them as slabs. It is nil if none are read.
-func (p *planner) turn(pl *placement) *placement {
-	turned := *pl
-	turned.fetchIn = map[*ir.Var]Form{}
-	for _, it := range pl.items {
-		for _, a := range it.Accesses {
-			for _, f := range p.forms[a.Var] {
-				if at, ok := position(it, a, f); ok && !varies(at) && f.Template == pl.template && f.Axis() > 0 && !f.Skewed &&
-					a.Var.Changed && !slices.Contains(variables(pl.items, true), a.Var) {
-					turned.fetchIn[a.Var] = f
-				}
+// withTransposedReads returns a placement that fetches the columns that it reads from a layout in which they are
+// contiguous, or nil if it reads none.
+func (p *planner) withTransposedReads(pl *placement) *placement {
+	transposed := *pl
+	transposed.readLayouts = map[*ir.Var]Layout{}
+	for st, a := range accessesOf(pl.statements) {
+		for _, f := range p.layouts[a.Var] {
+			if at, ok := position(st, a, f); ok && !varies(at) && f.Template == pl.template && f.Axis() > 0 && !f.Skewed &&
+				a.Var.Changed && !slices.Contains(writtenVariables(pl.statements), a.Var) {
+				transposed.readLayouts[a.Var] = f
 			}
 		}
 	}
-	if len(turned.fetchIn) == 0 {
+	if len(transposed.readLayouts) == 0 {
 		return nil
 	}
-	return &turned
+	return &transposed
 }
 
-// plain returns a placement as a phase in blocks and, if it can be, as a cyclic one.
-func (p *planner) plain(pl *placement) (phases []*Phase) {
-	c, ok := p.cross(pl)
+// parallelPhases returns a placement as a phase in blocks and, if it can be, as a cyclic one.
+func (p *planner) parallelPhases(pl *placement) (phases []*Phase) {
+	c, ok := p.crossing(pl)
 	if !ok || c.flow.any() {
 		return nil
 	}
-	for _, template := range []*Template{pl.template, pl.template.twin} {
+	for _, template := range []*Template{pl.template, pl.template.cyclicVersion} {
 		ph := p.newPhase(pl, template, nil)
 		if ph == nil {
 			break
 		}
-		halo := slices.ContainsFunc(ph.Uses, func(u *Use) bool { return len(u.near) > 0 && u.Array.Changed })
-		ph.Lasts, ph.Overlapped = c.lasts, halo && !c.order.any() && ph.parallel()
-		p.price(ph, !c.order.down)
+		shadows := slices.ContainsFunc(ph.Uses, func(u *Use) bool { return len(u.shadowReads) > 0 && u.Array.Changed })
+		ph.LastValues, ph.Overlapped = c.lastValues, shadows && !c.order.any() && ph.parallel()
+		if !c.order.backward && p.prefersInterchange(ph) {
+			ph.order = positionsOutermost
+		}
+		p.estimate(ph)
 		phases = append(phases, ph)
-		if c.blocked || c.order.down || slices.ContainsFunc(ph.Uses, func(u *Use) bool { return len(u.near) > 0 }) {
+		if c.needsBlocks || c.order.backward || slices.ContainsFunc(ph.Uses, func(u *Use) bool { return len(u.shadowReads) > 0 }) {
 			break
 		}
 	}
@@ -71,14 +73,14 @@ func (p *planner) plain(pl *placement) (phases []*Phase) {
 func (ph *Phase) Reduced() []*ir.Reduction { return ph.placement.reduced }
 
 func (ph *Phase) skewed() bool {
-	return slices.ContainsFunc(ph.Uses, func(u *Use) bool { return u.Form.Skewed })
+	return slices.ContainsFunc(ph.Uses, func(u *Use) bool { return u.Layout.Skewed })
 }
 
-// parallel reports whether the phase's heaviest item has several positions.
+// parallel reports whether the phase's heaviest statement runs at more than one position.
 func (ph *Phase) parallel() bool {
 	heaviest := 0
-	for i, it := range ph.placement.items {
-		if it.work > ph.placement.items[heaviest].work {
+	for i, st := range ph.placement.statements {
+		if st.work > ph.placement.statements[heaviest].work {
 			heaviest = i
 		}
 	}
@@ -87,16 +89,16 @@ func (ph *Phase) parallel() bool {
 
 // replicated returns the phase in which every rank runs a whole group.
 func (p *planner) replicated(g *group) *Phase {
-	pl := &placement{group: g, positions: make([]affine.Expr, len(g.items)), private: variables(g.items, true)}
+	pl := &placement{group: g, positions: make([]affine.Expr, len(g.statements)), private: writtenVariables(g.statements)}
 	ph := p.newPhase(pl, nil, nil)
-	p.price(ph, false)
+	p.estimate(ph)
 	return ph
 }
 
-// newPhase finds a table for every access, or returns nil.
+// newPhase gives every access a use, or returns nil if it cannot.
 func (p *planner) newPhase(pl *placement, template *Template, pipeline *Pipeline) *Phase {
-	ph := &Phase{Line: pl.items[0].Line, Template: template, Tables: map[*ir.Access]*Use{}, Pipeline: pipeline, placement: pl}
-	if free := pl.items[0].free(); len(free) > 0 {
+	ph := &Phase{Line: pl.statements[0].Line, Template: template, UseOf: map[*ir.Access]*Use{}, Pipeline: pipeline, placement: pl}
+	if free := pl.statements[0].freeLoops(); len(free) > 0 {
 		ph.Line = free[0].Line
 	}
 	for _, r := range pl.reduced {
@@ -104,122 +106,124 @@ func (p *planner) newPhase(pl *placement, template *Template, pipeline *Pipeline
 			ph.Reductions = append(ph.Reductions, r)
 		}
 	}
-	for _, v := range variables(pl.items, false) {
-		if v.Kind == ir.Array && !p.serve(ph, v) {
+	for _, v := range variables(pl.statements) {
+		if v.Kind == ir.Array && !p.addUses(ph, v) {
 			return nil
 		}
 	}
-	// What is only read is asked for first, while the forms that it comes from are up to date.
-	slices.SortStableFunc(ph.Uses, func(a, b *Use) int {
-		return map[bool]int{true: 1}[a.Write] - map[bool]int{true: 1}[b.Write]
-	})
+	// What is only read is asked for first, while the layouts that it comes from are up to date.
+	reads := slices.DeleteFunc(slices.Clone(ph.Uses), func(u *Use) bool { return u.Write })
+	ph.Uses = append(reads, slices.DeleteFunc(ph.Uses, func(u *Use) bool { return !u.Write })...)
 	return ph
 }
 
-func (ph *Phase) use(v *ir.Var, f Form) *Use {
+func (ph *Phase) use(v *ir.Var, f Layout) *Use {
 	if f.Template != nil {
 		f.Template = ph.Template
 	}
-	i := slices.IndexFunc(ph.Uses, func(u *Use) bool { return u.Array == v && u.Form == f })
+	i := slices.IndexFunc(ph.Uses, func(u *Use) bool { return u.Array == v && u.Layout == f })
 	if i < 0 {
-		i, ph.Uses = len(ph.Uses), append(ph.Uses, &Use{Array: v, Form: f})
+		i, ph.Uses = len(ph.Uses), append(ph.Uses, &Use{Array: v, Layout: f})
 	}
 	return ph.Uses[i]
 }
 
-// A site is an access of an item, and the nearest that a form brings its elements.
-type site struct {
-	item         int
+// A reference is an access of a statement, with the layout in which its elements are nearest, and their distance there.
+type reference struct {
+	statement    int
 	access       *ir.Access
-	form         Form
+	layout       Layout
 	near         bool
 	below, above int
 }
 
-// serve finds tables for the accesses to an array, and reports whether it could.
-func (p *planner) serve(ph *Phase, v *ir.Var) bool {
+// addUses gives a use to each access to an array, and reports whether it could.
+func (p *planner) addUses(ph *Phase, v *ir.Var) bool {
 	pl := ph.placement
-	home, distributed := pl.forms[v]
-	written := slices.Contains(variables(pl.items, true), v)
-	var sites []site
-	for i, it := range pl.items {
-		for _, a := range it.Accesses {
+	primary, distributed := pl.layouts[v]
+	written := slices.Contains(writtenVariables(pl.statements), v)
+	var references []reference
+	for i, st := range pl.statements {
+		for _, a := range st.Accesses {
 			if a.Var == v {
-				sites = append(sites, site{item: i, access: a})
+				references = append(references, reference{statement: i, access: a})
 			}
 		}
 	}
-	for k := range sites {
+	for k := range references {
 		if written && !distributed {
 			break
 		}
-		s := &sites[k]
-		forms := p.forms[v]
+		s := &references[k]
+		layouts := p.layouts[v]
 		if distributed {
 			// A read that may get a value of this phase must look where that is written.
-			if forms = append([]Form{home}, forms...); s.access.Write || slices.ContainsFunc(pl.edgesOf(v, true), func(e *edge) bool { return e.to == pl.items[s.item].Statement }) {
-				forms = forms[:1]
+			layouts = append([]Layout{primary}, layouts...)
+			flowsHere := func(e *dependence) bool { return e.to == pl.statements[s.statement].Statement }
+			if s.access.Write || slices.ContainsFunc(pl.dependencesOn(v, flowDependence), flowsHere) {
+				layouts = layouts[:1]
 			}
 		}
-		p.nearest(pl, s, forms, distributed)
+		p.chooseLayout(pl, s, layouts, distributed)
 	}
-	if !v.Changed && slices.ContainsFunc(sites, func(s site) bool { return !s.near }) {
-		for k := range sites {
-			sites[k].near = false
+	if !v.Changed && slices.ContainsFunc(references, func(s reference) bool { return !s.near }) {
+		for k := range references {
+			references[k].near = false
 		}
 	}
-	if i := slices.IndexFunc(sites, func(s site) bool { return s.near && !s.form.Skewed }); !distributed && i >= 0 {
-		home = sites[i].form
+	if i := slices.IndexFunc(references, func(s reference) bool { return s.near && !s.layout.Skewed }); !distributed && i >= 0 {
+		primary = references[i].layout
 	} else if !distributed {
-		home = pl.fetchIn[v]
+		primary = pl.readLayouts[v]
 	}
-	for _, s := range sites {
+	for _, s := range references {
 		if !s.near {
-			s.form = home
+			s.layout = primary
 		}
-		if _, ok := position(pl.items[s.item], s.access, s.form); s.form.Skewed && !ok {
+		if _, ok := position(pl.statements[s.statement], s.access, s.layout); s.layout.Skewed && !ok {
 			return false
 		}
-		u := ph.use(v, s.form)
-		ph.Tables[s.access], u.Write, u.Reduced = u, u.Write || s.access.Write, pl.reduction(v) != nil
+		u := ph.use(v, s.layout)
+		ph.UseOf[s.access], u.Write, u.Reduced = u, u.Write || s.access.Write, pl.reduction(v) != nil
 		if !written || distributed {
-			p.need(ph, u, s)
+			p.addRemoteReads(ph, u, s)
 		}
 	}
 	for _, u := range ph.Uses {
-		if u.Array == v && u.Form.Template == nil && u.volume > p.size(v)/3 {
-			u.far = nil // all of it, which later phases can use too
+		if u.Array == v && u.Layout.Template == nil && u.volume > p.size(v)/3 {
+			u.broadcastReads = nil // all of it, which later phases can use too
 		}
 	}
 	return true
 }
 
-// nearest picks the form in which a site's elements lie closest to its instances. If the first is
-// the array's home, a halo there beats another form.
-func (p *planner) nearest(pl *placement, s *site, forms []Form, home bool) {
-	it := pl.items[s.item]
-	for k, f := range forms {
-		at, ok := position(it, s.access, f)
+// chooseLayout picks the layout in which a reference's elements lie closest to its instances. If the group writes the
+// array, it does so in the first, and a shadow there beats any other layout.
+func (p *planner) chooseLayout(pl *placement, s *reference, layouts []Layout, primary bool) {
+	st := pl.statements[s.statement]
+	for k, f := range layouts {
+		at, ok := position(st, s.access, f)
 		if f.Template != pl.template || !ok {
 			continue
 		}
-		lo, hi, bounded := p.spread(it, at.Minus(pl.positions[s.item]))
+		lo, hi, bounded := p.valueRange(st, at.Minus(pl.positions[s.statement]))
 		below, above := max(0, -lo), max(0, hi)
-		if bounded && max(below, above) <= maxHalo*f.Stride && (!s.near || below+above < s.below+s.above) {
-			if s.form, s.near, s.below, s.above = f, true, below, above; home && k == 0 {
+		if bounded && max(below, above) <= maxShadow*f.Stride && (!s.near || below+above < s.below+s.above) {
+			s.layout, s.near, s.below, s.above = f, true, below, above
+			if primary && k == 0 {
 				return
 			}
 		}
 	}
 }
 
-// spread returns the least and the greatest value of an expression, if they do not depend on the parameters.
-func (p *planner) spread(it *item, e affine.Expr) (lo, hi int, bounded bool) {
+// valueRange returns the least and the greatest value of an expression, if they do not depend on the parameters.
+func (p *planner) valueRange(st *statement, e affine.Expr) (lo, hi int, bounded bool) {
 	if e.IsConstant() {
 		return e.Constant, e.Constant, true
 	}
 	defer p.Release(p.Mark())
-	return extremes(p.image(it, e).Unbind())
+	return extremes(p.image(st, e).Unbind())
 }
 
 func extremes(line isl.Set) (lo, hi int, bounded bool) {
@@ -228,26 +232,26 @@ func extremes(line isl.Set) (lo, hi int, bounded bool) {
 	return lo, hi, hasLeast && hasGreatest
 }
 
-// need notes the elements that a site reads from other ranks.
-func (p *planner) need(ph *Phase, u *Use, s site) {
+// addRemoteReads records the elements that a reference reads from other ranks.
+func (p *planner) addRemoteReads(ph *Phase, u *Use, s reference) {
 	if s.near && s.below+s.above == 0 || !s.near && !u.Array.Changed {
 		return
 	}
 	pl := ph.placement
-	it := pl.items[s.item]
-	reads := p.reaches(it, s.access)
+	st := pl.statements[s.statement]
+	reads := p.accessRelation(st, s.access)
 	if ph.Pipeline != nil && u.Array.Changed && !s.near { // the pipeline brings what it writes
-		if writes, written := p.touches(pl.items, u.Array, true); written {
-			reads = reads.Subtract(p.schedules(pl.group).Before(it.schedule).Reverse().Then(writes))
+		if writes, written := p.accessRelations(pl.statements, u.Array, isWrite); written {
+			reads = reads.Subtract(p.schedules(pl.group).Before(st.schedule).Reverse().Then(writes))
 		}
 	}
-	r := reading{s.access, reads.Range().Like(p.elementSpace(u.Array).Set(affine.And())).Coalesce()}
-	covers := func(other reading) bool { return r.elements.IsSubset(other.elements) }
+	r := footprint{s.access, reads.Range().Like(p.elementSpace(u.Array).Set(affine.And())).Coalesce()}
+	covers := func(other footprint) bool { return r.elements.IsSubset(other.elements) }
 	switch {
 	case s.near:
-		u.near, u.Below, u.Above = append(u.near, r), max(u.Below, s.below), max(u.Above, s.above)
-	case !r.elements.IsEmpty() && !slices.ContainsFunc(u.far, covers):
-		u.far = slices.DeleteFunc(u.far, func(other reading) bool { return other.elements.IsSubset(r.elements) })
-		u.far, u.volume = append(u.far, r), min(p.size(u.Array), u.volume+p.volume(r.elements))
+		u.shadowReads, u.Below, u.Above = append(u.shadowReads, r), max(u.Below, s.below), max(u.Above, s.above)
+	case !r.elements.IsEmpty() && !slices.ContainsFunc(u.broadcastReads, covers):
+		u.broadcastReads = slices.DeleteFunc(u.broadcastReads, func(other footprint) bool { return other.elements.IsSubset(r.elements) })
+		u.broadcastReads, u.volume = append(u.broadcastReads, r), min(p.size(u.Array), u.volume+p.volume(r.elements))
 	}
 }

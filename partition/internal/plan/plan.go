@@ -25,9 +25,9 @@ type Plan struct {
 	// Within a phase, the current part's positions and the current tile's steps.
 	Lo, Hi, From, To *affine.Symbol
 
-	Places        []Place // in the order of their first use
+	Layouts       []ArrayLayout // in the order of their first use
 	Communication Kind
-	Spread        float64 // the share of the work that is divided among ranks
+	Share         float64 // the share of the work that is divided among ranks
 	SpeedUp       float64 // that the costs predict
 	Options       Options
 	Notes         []ir.Note
@@ -35,24 +35,24 @@ type Plan struct {
 	planner *planner
 }
 
-// A Place is an array in a form.
-type Place struct {
-	Array *ir.Var
-	Form  Form
+// An ArrayLayout is an array in one layout.
+type ArrayLayout struct {
+	Array  *ir.Var
+	Layout Layout
 }
 
 type planner struct {
 	*poly.World
 	*Plan
-	models    map[*ir.Nest]*group
-	forms     map[*ir.Var][]Form // that an array may take, on templates that are not cyclic
-	loops     map[*ir.Loop]Form  // where the iterations lie, by the arrays that they index
-	templates int
-	free      bool // some placement needs no communication in any nest
-	live      map[*ir.Var]bool
-	values    map[*affine.Symbol]int // of iterators that all ranks follow: a typical one
-	index     map[*ir.Var]int        // of the arrays
-	line      ir.Line                // in hand
+	models            map[*ir.Nest]*group
+	layouts           map[*ir.Var][]Layout // that an array may take, on templates that are not cyclic
+	loopLayouts       map[*ir.Loop]Layout  // where the iterations lie, by the arrays that they index
+	templates         int
+	communicationFree bool // some placement needs no communication in any nest
+	live              map[*ir.Var]bool
+	values            map[*affine.Symbol]int // of iterators that all ranks follow: a typical one
+	index             map[*ir.Var]int        // of the arrays
+	line              ir.Line                // being planned
 }
 
 // Make plans a program.
@@ -62,14 +62,14 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	p.Plan = &Plan{Program: program, Options: options, Notes: slices.Clone(program.Notes), planner: p,
 		Lo: w.Parameter("lo"), Hi: w.Parameter("hi"), From: w.Parameter("from"), To: w.Parameter("to")}
 	defer isl.Recover(func(failure error) { result, err = nil, fmt.Errorf("%s:%d: %w", p.line.File, p.line.Number, failure) })
-	p.survey()
+	p.numberArrays()
 	p.align()
-	p.free = p.addSkews()
-	p.Steps = p.best(p.host(program.Body), alone)[0]
+	p.communicationFree = p.addSkews()
+	p.Steps = p.cheapest(p.control(program.Body), wholeProgram)[0]
 	p.account()
-	Walk(p.Steps, p.finish)
+	Walk(p.Steps, p.generate)
 	Walk(p.Steps, p.explain)
-	if !p.free && (p.Communication != None || 0 < p.Spread && p.Spread < 0.99) {
+	if !p.communicationFree && (p.Communication != None || 0 < p.Share && p.Share < 0.99) {
 		p.note(program.Line, "no communication-free affine partition exists that keeps each array in one place")
 	}
 	slices.SortStableFunc(p.Notes, func(a, b ir.Note) int {
@@ -78,8 +78,11 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	return p.Plan, nil
 }
 
-// survey numbers the arrays, and settles the sizes to plan for.
-func (p *planner) survey() {
+// defaultSizes are the extents, by the number of axes, that give an array 4 to 8 million elements.
+var defaultSizes = [...]int{1: 4_000_000, 2: 2000, 3: 200}
+
+// numberArrays numbers the arrays, and chooses the sizes to plan for.
+func (p *planner) numberArrays() {
 	axes := 1
 	enter := func(v *ir.Var) {
 		if _, known := p.index[v]; !known && v.Kind == ir.Array {
@@ -93,61 +96,52 @@ func (p *planner) survey() {
 		switch n := n.(type) {
 		case *ir.Make:
 			enter(n.Array)
-		case *ir.Move:
+		case *ir.Swap:
 			enter(n.To[0])
 		}
 	}
-	p.Options.Size = cmp.Or(p.Options.Size, []int{4000000, 2000, 200}[axes-1])
-	for n := range ir.All(p.Body) {
-		if loop, ok := n.(*ir.For); ok {
-			for _, a := range loop.Header.Accesses() {
-				if a.Write && a.Var.Symbol != nil {
-					p.values[a.Var.Symbol] = p.Options.Size / 2
-				}
+	p.Options.Size = cmp.Or(p.Options.Size, defaultSizes[axes])
+	for loop := range ir.Each[*ir.For](p.Body) {
+		for _, a := range loop.Header.Accesses() {
+			if a.Write && a.Var.Symbol != nil {
+				p.values[a.Var.Symbol] = p.Options.Size / 2
 			}
 		}
 	}
 }
 
-func (p *planner) nests() (nests []*ir.Nest) {
-	for n := range ir.All(p.Body) {
-		if nest, ok := n.(*ir.Nest); ok {
-			nests = append(nests, nest)
-		}
-	}
-	return nests
-}
+func (p *planner) nests() []*ir.Nest { return slices.Collect(ir.Each[*ir.Nest](p.Body)) }
 
-// hostTrips is how often a loop is taken to run if it is not affine.
-const hostTrips = 100
+// controlTrips is how often a loop is taken to run if it is not affine.
+const controlTrips = 100
 
-// host returns the choices for each of some nodes.
-func (p *planner) host(nodes []ir.Node) (choices []choice) {
+// control returns the alternatives for each of some nodes.
+func (p *planner) control(nodes []ir.Node) (sequence []alternatives) {
 	for _, n := range nodes {
-		var c choice
+		var c alternatives
 		switch n := n.(type) {
 		case *ir.Nest:
 			p.line = n.Line
-			for _, body := range p.ways(p.model(n)) {
-				c = append(c, []Step{&Host{Node: n, Body: body, trips: 1}})
+			for _, body := range p.alternativesFor(p.model(n)) {
+				c = append(c, []Step{&Control{Node: n, Body: body, trips: 1}})
 			}
 		case *ir.For:
-			for _, body := range p.best(p.host(n.Body), repeated) {
-				c = append(c, []Step{&Host{Node: n, Body: body, trips: hostTrips}})
+			for _, body := range p.cheapest(p.control(n.Body), inLoop) {
+				c = append(c, []Step{&Control{Node: n, Body: body, trips: controlTrips}})
 			}
 		case *ir.If:
-			others := p.best(p.host(n.Else), amid)
-			for _, body := range p.best(p.host(n.Then), amid) {
+			others := p.cheapest(p.control(n.Else), inSequence)
+			for _, body := range p.cheapest(p.control(n.Then), inSequence) {
 				for _, other := range others {
-					c = append(c, []Step{&Host{Node: n, Body: body, Else: other, trips: 1}})
+					c = append(c, []Step{&Control{Node: n, Body: body, Else: other, trips: 1}})
 				}
 			}
 		default:
-			c = choice{{&Host{Node: n}}}
+			c = alternatives{{&Control{Node: n}}}
 		}
-		choices = append(choices, c)
+		sequence = append(sequence, c)
 	}
-	return choices
+	return sequence
 }
 
 // Extents returns a shape for each array parameter that holds what the nests index when
@@ -158,7 +152,7 @@ func (plan *Plan) Extents(size int) map[*ir.Var][]int {
 		shapes[v] = slices.Repeat([]int{size}, v.Axes)
 	}
 	value := func(s *affine.Symbol) int {
-		if m := p.Meanings[s]; m.Array != nil && shapes[m.Array] != nil {
+		if m := p.Definitions[s]; m.Array != nil && shapes[m.Array] != nil {
 			return shapes[m.Array][m.Axis]
 		} else if _, counts := p.values[s]; counts {
 			return size - 1
@@ -167,13 +161,11 @@ func (plan *Plan) Extents(size int) map[*ir.Var][]int {
 	}
 	for range 2 { // one array's extent may bound the loops over another
 		for _, nest := range p.nests() {
-			for _, it := range p.model(nest).items {
-				for _, a := range it.Accesses {
-					for axis, e := range a.Exprs() {
-						if e != nil && !a.Conditional {
-							last, _ := p.At(p.image(it, *e), value).Greatest(0)
-							shapes[a.Var][axis] = max(shapes[a.Var][axis], last+1)
-						}
+			for st, a := range accessesOf(p.model(nest).statements) {
+				for axis, e := range a.Exprs() {
+					if e != nil && !a.Conditional {
+						last, _ := p.At(p.image(st, *e), value).Greatest(0)
+						shapes[a.Var][axis] = max(shapes[a.Var][axis], last+1)
 					}
 				}
 			}
@@ -181,7 +173,7 @@ func (plan *Plan) Extents(size int) map[*ir.Var][]int {
 		for v, shape := range shapes {
 			for other, otherShape := range shapes {
 				for axis := range shape {
-					if v.Movable && other.Movable && v.Axes == other.Axes {
+					if v.Swappable && other.Swappable && v.Axes == other.Axes {
 						shape[axis] = max(shape[axis], otherShape[axis])
 					}
 				}

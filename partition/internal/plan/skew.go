@@ -4,78 +4,64 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strconv"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// addSkews offers the placements without communication that no single axis gives: one for all
-// nests if there is one, and those of each nest. It reports whether any placement serves all nests.
+// addSkews adds the communication-free layouts that no single axis gives: one for all nests if there is one, and
+// otherwise those of each nest. It reports whether any placement serves all nests.
 func (p *planner) addSkews() (free bool) {
 	nests := p.nests()
-	var changed []*ir.Var
+	var all []*statement
 	for _, n := range nests {
-		for _, v := range variables(p.model(n).items, false) {
-			if v.Kind == ir.Array && v.Changed && !slices.Contains(changed, v) {
-				changed = append(changed, v)
-			}
-		}
+		all = append(all, p.model(n).statements...)
 	}
-	if free = p.solve(nests, changed); free {
+	changed := variablesWhere(all, func(a *ir.Access) bool { return a.Var.Kind == ir.Array && a.Var.Changed })
+	if p.solve(nests, changed) {
 		return true
 	}
 	for _, n := range nests {
 		if len(nests) > 1 {
-			p.solve([]*ir.Nest{n}, writtenArrays(n))
+			p.solve([]*ir.Nest{n}, variablesWhere(p.model(n).statements, func(a *ir.Access) bool { return a.Write && a.Var.Kind == ir.Array }))
 		}
 	}
 	return len(changed) == 0
 }
 
-func writtenArrays(n *ir.Nest) (arrays []*ir.Var) {
-	for _, s := range n.Statements {
-		for _, a := range s.Accesses {
-			if a.Write && a.Var.Kind == ir.Array && !slices.Contains(arrays, a.Var) {
-				arrays = append(arrays, a.Var)
-			}
-		}
-	}
-	return arrays
-}
-
 // unknowns is how many each array has: a coefficient for each axis, and an offset.
 const unknowns = 4
 
-// solve finds the positions d·x+δ for some arrays at which every statement finds all its
-// elements together. They are the null space of the stacked equations.
+// solve finds the positions d·x+δ for some arrays at which each statement's elements have one owner. They are the
+// null space of the equations for that.
 func (p *planner) solve(nests []*ir.Nest, arrays []*ir.Var) (found bool) {
 	var equations [][]*big.Rat
 	for _, n := range nests {
-		for _, together := range companions(n, arrays) {
-			for _, a := range together {
-				equations = append(equations, agreement(together[0], a, arrays)...)
+		for _, colocated := range colocatedAccesses(n, arrays) {
+			for _, a := range colocated {
+				equations = append(equations, colocationEquations(colocated[0], a, arrays)...)
 			}
 		}
 	}
-	for n := range ir.All(p.Body) {
-		if m, ok := n.(*ir.Move); ok {
-			for i, to := range m.To {
-				if slices.Contains(arrays, to) && slices.Contains(arrays, m.From[i]) {
-					x := p.elementSpace(to).Dims
-					equations = append(equations, agreement(element(to, x), element(m.From[i], x), arrays)...)
-				}
+	for m := range ir.Each[*ir.Swap](p.Body) {
+		for i, to := range m.To {
+			if slices.Contains(arrays, to) && slices.Contains(arrays, m.From[i]) {
+				x := p.elementSpace(to).Dims
+				equations = append(equations, colocationEquations(element(to, x), element(m.From[i], x), arrays)...)
 			}
 		}
 	}
 	for _, solution := range nullSpace(equations, unknowns*len(arrays)) {
-		forms, skewed, ok := formsOf(solution, arrays)
-		if found = found || len(forms) > 0; !skewed || !ok {
+		layouts, skewed, ok := layoutsOf(solution, arrays)
+		found = found || len(layouts) > 0
+		if !skewed || !ok {
 			continue
 		}
 		template := p.newTemplate()
-		for v, f := range forms {
+		for v, f := range layouts {
 			f.Template = template
-			p.forms[v] = append(p.forms[v], f)
+			p.layouts[v] = append(p.layouts[v], f)
 		}
 	}
 	return found
@@ -90,21 +76,22 @@ func element(v *ir.Var, index []*affine.Symbol) *ir.Access {
 	return a
 }
 
-// companions returns the accesses to some arrays that one rank must make together: those of a
-// statement, and of the statements in its loop that it passes scalars to.
-func companions(n *ir.Nest, arrays []*ir.Var) (groups [][]*ir.Access) {
+// colocatedAccesses returns the sets of accesses that one rank must make: those of a statement, and of the statements
+// in its loop that pass it scalars.
+func colocatedAccesses(n *ir.Nest, arrays []*ir.Var) (groups [][]*ir.Access) {
 	type source struct {
 		group int
 		loops []*ir.Loop
 	}
 	writers := map[*ir.Var]source{}
 	for _, s := range n.Statements {
-		var together []*ir.Access
+		var colocated []*ir.Access
 		for _, a := range s.Accesses {
 			if w, ok := writers[a.Var]; ok && a.Read && slices.Equal(w.loops, s.Loops) {
-				together = append(together, groups[w.group]...)
+				isKnown := func(b *ir.Access) bool { return slices.Contains(colocated, b) }
+				colocated = append(colocated, slices.DeleteFunc(slices.Clone(groups[w.group]), isKnown)...)
 			} else if slices.Contains(arrays, a.Var) {
-				together = append(together, a)
+				colocated = append(colocated, a)
 			}
 		}
 		for _, a := range s.Accesses {
@@ -112,18 +99,13 @@ func companions(n *ir.Nest, arrays []*ir.Var) (groups [][]*ir.Access) {
 				writers[a.Var] = source{len(groups), s.Loops}
 			}
 		}
-		seen := map[*ir.Access]bool{}
-		groups = append(groups, slices.DeleteFunc(together, func(a *ir.Access) bool {
-			again := seen[a]
-			seen[a] = true
-			return again
-		}))
+		groups = append(groups, colocated)
 	}
 	return groups
 }
 
-// agreement returns the equations for two accesses to lie at one position: one for each term of their subscripts.
-func agreement(a, b *ir.Access, arrays []*ir.Var) [][]*big.Rat {
+// colocationEquations returns the equations for two accesses to lie at one position: one for each term of their subscripts.
+func colocationEquations(a, b *ir.Access, arrays []*ir.Var) [][]*big.Rat {
 	rows := map[string][]*big.Rat{}
 	add := func(term string, column, n int) {
 		if rows[term] == nil {
@@ -137,8 +119,8 @@ func agreement(a, b *ir.Access, arrays []*ir.Var) [][]*big.Rat {
 		sign, first := 1-2*i, unknowns*slices.Index(arrays, access.Var)
 		add("", first+unknowns-1, sign)
 		for axis, e := range access.Exprs() {
-			if e == nil { // it could be anywhere along this axis
-				add(string(rune('0'+unknowns*i+axis)), first+axis, 1)
+			if e == nil { // it could be anywhere along this axis, so an equation of its own makes the coefficient 0
+				add(strconv.Itoa(unknowns*i+axis), first+axis, 1)
 				e = &affine.Expr{}
 			}
 			add("", first+axis, sign*e.Constant)
@@ -206,12 +188,12 @@ func nullSpace(equations [][]*big.Rat, columns int) (basis [][]int) {
 	return basis
 }
 
-// formsOf turns a solution into forms without a template, and reports whether any is skewed and all are of use.
-func formsOf(solution []int, arrays []*ir.Var) (forms map[*ir.Var]Form, skewed, ok bool) {
-	forms, ok = map[*ir.Var]Form{}, true
+// layoutsOf turns a solution into layouts without a template. It reports whether any is skewed, and whether all are within the limits.
+func layoutsOf(solution []int, arrays []*ir.Var) (layouts map[*ir.Var]Layout, skewed, ok bool) {
+	layouts, ok = map[*ir.Var]Layout{}, true
 	for i, v := range arrays {
 		d := solution[unknowns*i:]
-		f := Form{Offset: d[unknowns-1]}
+		f := Layout{Offset: d[unknowns-1]}
 		for _, n := range d[:v.Axes] {
 			f.Stride = gcd(f.Stride, n)
 		}
@@ -221,11 +203,11 @@ func formsOf(solution []int, arrays []*ir.Var) (forms map[*ir.Var]Form, skewed, 
 		sum := 0
 		for axis, n := range d[:v.Axes] {
 			f.Direction[axis] = n / f.Stride
-			sum += max(f.Direction[axis], -f.Direction[axis])
+			sum += abs(f.Direction[axis])
 		}
 		f.Skewed = sum > 1 || f.Direction[f.Axis()] < 0
-		forms[v], skewed = f, skewed || sum > 1
-		ok = ok && sum <= maxHalo && f.Stride <= maxStride && (v.Axes > 1 || !f.Skewed)
+		layouts[v], skewed = f, skewed || sum > 1
+		ok = ok && sum <= maxShadow && f.Stride <= maxStride && (v.Axes > 1 || !f.Skewed)
 	}
-	return forms, skewed, ok
+	return layouts, skewed, ok
 }

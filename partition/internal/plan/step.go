@@ -1,10 +1,10 @@
 // Package plan decides where each statement of a program runs, and what the ranks must
 // send each other for it.
 //
-// Every element has an owner, which runs the statements that write it. A phase is a part of
-// a nest in which no value passes from one owner to another, so that all it reads from
-// others can be fetched first. A nest that is no phase is split, reordered or pipelined
-// until its parts are, and a search by cost picks among the ways.
+// It follows the owner-computes rule: an element's owner runs the statements that write it. A
+// phase is a part of a nest with no flow dependence between owners, so that all its remote reads
+// can be fetched first. Loop fission, interchange, index-set splitting and pipelining turn a nest
+// into phases, and a search by estimated cost picks among the alternatives.
 package plan
 
 import (
@@ -17,14 +17,22 @@ import (
 
 // A Template is a line of positions that is divided among the ranks.
 type Template struct {
-	ID     int
-	Cyclic bool
-	twin   *Template // the same, but cyclic
+	ID            int
+	Cyclic        bool
+	cyclicVersion *Template
 }
 
-// A Form puts element x of an array at position Stride*(Direction·x)+Offset of a template.
-// The zero Form is the whole array on every rank.
-type Form struct {
+// Format returns "Block" or "Cyclic", which is also the method of spmd.Rank that makes such a template.
+func (t *Template) Format() string {
+	if t.Cyclic {
+		return "Cyclic"
+	}
+	return "Block"
+}
+
+// A Layout puts element x of an array at position Stride*(Direction·x)+Offset of a template.
+// The zero Layout is the whole array on every rank.
+type Layout struct {
 	Template       *Template
 	Direction      [3]int
 	Skewed         bool
@@ -32,13 +40,13 @@ type Form struct {
 }
 
 // Axis returns the axis whose index the position replaces in storage.
-func (f Form) Axis() int { return spmdform.Dropped(f.Direction) }
+func (f Layout) Axis() int { return spmdform.Dropped(f.Direction) }
 
 // Kept returns the axes whose subscripts follow the first in storage.
-func (f Form) Kept(axes int) []int { return spmdform.Kept(f.Direction, f.Skewed, axes) }
+func (f Layout) Kept(axes int) []int { return spmdform.Kept(f.Direction, f.Skewed, axes) }
 
-// Slab returns the form's combination of some subscripts, unless one that it needs is nil.
-func (f Form) Slab(subscripts []*affine.Expr) (slab affine.Expr, ok bool) {
+// Slab returns the layout's combination of some subscripts, unless one that it needs is nil.
+func (f Layout) Slab(subscripts []*affine.Expr) (slab affine.Expr, ok bool) {
 	for axis, s := range subscripts {
 		if f.Direction[axis] != 0 && s == nil {
 			return slab, false
@@ -49,11 +57,11 @@ func (f Form) Slab(subscripts []*affine.Expr) (slab affine.Expr, ok bool) {
 	return slab, true
 }
 
-// A Step is a [*Host], a [*Loop] or a [*Phase].
+// A Step is a [*Control], a [*Loop] or a [*Phase].
 type Step interface{ step() }
 
-// A Host is a node of the program, with the steps for what it holds.
-type Host struct {
+// A Control is a node of the program that all ranks follow, with the steps for what it contains.
+type Control struct {
 	Node       ir.Node
 	Body, Else []Step
 	trips      float64
@@ -66,9 +74,9 @@ type Loop struct {
 	Step       int
 	Body       []Step
 
-	trips  float64
-	group  *group
-	chosen []affine.Expr // what it stands for in each item, unless it is their outermost loop
+	trips    float64
+	group    *group
+	schedule []affine.Expr // its iteration for each statement; nil if it is their outermost loop
 }
 
 // A Phase runs some statements, on their owners or, without a template, on all ranks alike.
@@ -76,57 +84,57 @@ type Phase struct {
 	Line       ir.Line
 	Template   *Template
 	Uses       []*Use
-	Tables     map[*ir.Access]*Use
+	UseOf      map[*ir.Access]*Use
 	Reductions []*ir.Reduction
-	Lasts      []*Last
+	LastValues []*LastValue
 	Overlapped bool
 	Pipeline   *Pipeline
 
 	// These are set for the phases that are chosen.
-	Guard      affine.Cond // without which it has nothing to do
-	InRange    affine.Cond // without which it would index a skewed array out of range
+	Guard      affine.Cond // if false, the phase has no instances
+	InRange    affine.Cond // if false, it would index a skewed array out of range
 	Positions  poly.Span
 	Code       []isl.Node
 	Statements map[string]*ir.Statement // by the names in the code
 	Summary    string
 
-	placement *placement
-	outermost bool    // the loop over positions has been moved outwards
-	seconds   float64 // on the busiest rank
-	spread    float64 // the work that is divided among ranks
+	placement   *placement
+	order       loopOrder
+	seconds     float64 // on the busiest rank
+	dividedWork float64 // the work that is divided among ranks
 }
 
-func (*Host) step()  {}
-func (*Loop) step()  {}
-func (*Phase) step() {}
+func (*Control) step() {}
+func (*Loop) step()    {}
+func (*Phase) step()   {}
 
 // A Box has a range for each axis, or nil for all of it.
 type Box []*poly.Span
 
-// A Use is a phase's use of an array in one form.
+// A Use is a phase's use of an array in one layout.
 type Use struct {
 	Array        *ir.Var
-	Form         Form
+	Layout       Layout
 	Write        bool
 	Reduced      bool
-	Below, Above int // the halo, in positions
-	Halo         Box
-	Shared       []Box
+	Below, Above int // the shadow, in positions
+	Shadow       Box
+	Broadcast    []Box
 
-	near, far []reading // the reads that need a halo, and those that need more
-	volume    float64   // of those
-	moved     Kind      // what it takes to bring the array into the form
-	fetched   Kind      // and to fetch the rest
+	shadowReads, broadcastReads []footprint
+	volume                      float64 // of the broadcast reads
+	moved                       Kind    // what it takes to bring the array into the layout
+	fetched                     Kind    // what it takes to fetch other ranks' elements
 }
 
-// A reading is an access with the instances that make it.
-type reading struct {
+// A footprint is an access with the elements that it touches.
+type footprint struct {
 	access   *ir.Access
 	elements isl.Set
 }
 
-// A Last is a private variable whose final value the owner of a position sends to all.
-type Last struct {
+// A LastValue is a private variable whose final value the owner of a position sends to all.
+type LastValue struct {
 	Var      *ir.Var
 	Position affine.Expr
 	writer   isl.Set
@@ -137,7 +145,7 @@ type Pipeline struct {
 	Direction int
 	Steps     poly.Span
 	Flows     []*Flow
-	steps     []affine.Expr // by item
+	steps     []affine.Expr // by statement
 }
 
 // A Flow is an array whose new values pass along a pipeline.
@@ -153,7 +161,7 @@ type Kind int
 // The kinds.
 const (
 	None Kind = iota
-	Halo
+	ShadowExchange
 	Broadcast
 	Pipelined
 	Redistribute
@@ -168,7 +176,7 @@ func Walk(steps []Step, visit func(Step)) {
 	for _, s := range steps {
 		visit(s)
 		switch s := s.(type) {
-		case *Host:
+		case *Control:
 			Walk(s.Body, visit)
 			Walk(s.Else, visit)
 		case *Loop:

@@ -12,7 +12,7 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/isl"
 )
 
-// A World makes symbols, and knows which of isl's parameters stands for what.
+// A World creates symbols, and maps them to isl's parameters and back.
 type World struct {
 	*isl.Context
 	symbols    int
@@ -36,7 +36,7 @@ func (w *World) Iterator(name string) *affine.Symbol {
 	return s
 }
 
-// A product of parameters is one more parameter to isl.
+// parameterName returns isl's name for a term. A product of parameters is one more parameter to isl.
 func (w *World) parameterName(t affine.Term) string {
 	name, known := w.names[t.Key()]
 	if !known {
@@ -173,8 +173,8 @@ func (s Space) Map(name string, values ...*affine.Expr) isl.Relation {
 // Holds returns the values of the parameters for which a condition on them holds.
 func (w *World) Holds(c affine.Cond) isl.Set { return w.Space("", nil).Set(c).Parameters() }
 
-// Line returns the points of one coordinate that a union has.
-func (w *World) Line(s isl.Sets) isl.Set { return s.Like(w.Set("{[x]}")) }
+// OneDimensional returns the one-dimensional set within a union of sets.
+func (w *World) OneDimensional(s isl.Sets) isl.Set { return s.Like(w.Set("{[x]}")) }
 
 // At returns the points that a set has when a function gives the symbols their values.
 func (w *World) At(s isl.Set, value func(*affine.Symbol) int) isl.Set {
@@ -186,7 +186,7 @@ func (w *World) parameter(name string) affine.Expr {
 	return w.parameters[i]
 }
 
-// Scanner returns a way back to expressions, given some values of the parameters.
+// Scanner returns a generator of loops and expressions, for the given values of the parameters.
 func (w *World) Scanner(given isl.Set) *isl.Scanner {
 	return &isl.Scanner{Given: given, Iterator: func() *affine.Symbol { return w.Iterator("") }, Parameter: w.parameter}
 }
@@ -220,7 +220,7 @@ func (w *World) Bounds(line, given isl.Set) Span {
 	return Span{w.extreme(affine.Min, los, line.Parameters().Intersect(given)), w.extreme(affine.Max, his, line.Parameters().Intersect(given))}
 }
 
-// extreme is [affine.Extreme] without the arguments that never count.
+// extreme is [affine.Extreme] without the redundant arguments.
 func (w *World) extreme(op affine.Op, args []affine.Expr, given isl.Set) affine.Expr {
 	better := map[affine.Op]token.Token{affine.Min: token.LEQ, affine.Max: token.GEQ}[op]
 	for i := len(args) - 1; i >= 0; i-- {
@@ -231,5 +231,5 @@ func (w *World) extreme(op affine.Op, args []affine.Expr, given isl.Set) affine.
 			}
 		}
 	}
-	return affine.Extreme(op, args...).Tidy()
+	return affine.Extreme(op, args...).Simplify()
 }

@@ -20,15 +20,16 @@ type binding struct {
 	closure  *ast.FuncLit
 
 	made, used int  // by the translator's clock
-	stale      bool // the view's array or row has since been exchanged for another
+	stale      bool // the view's array or row has since been swapped for another
 }
 
-// symbolFacts say how far a parameter's value holds.
+// symbolFacts say where a parameter's value is invariant.
 type symbolFacts struct {
-	stable  bool // wherever it is in scope
-	atEntry bool // and that is everywhere
+	stable  bool // it is invariant wherever it is in scope
+	atEntry bool // and is known on entry to the function
 }
 
+// tick advances the clock, which orders definitions, uses and the starts of loops.
 func (t *translator) tick() int {
 	t.clock++
 	return t.clock
@@ -39,7 +40,7 @@ var word = regexp.MustCompile(`[\pL_][\pL\d_]*`)
 func (t *translator) typeText(typ types.Type) string {
 	text := types.TypeString(types.Default(typ), t.packageName)
 	for _, name := range word.FindAllString(text, -1) {
-		t.program.Free[name] = true
+		t.program.UsedNames[name] = true
 	}
 	return text
 }
@@ -47,11 +48,11 @@ func (t *translator) typeText(typ types.Type) string {
 func (t *translator) newVar(name string, typ types.Type, at ast.Node) *ir.Var {
 	v := &ir.Var{ID: t.tick(), Name: name, Type: t.typeText(typ), Line: t.line(at), Basic: basicInfo(typ)}
 	if !sendsAsScalar(typ) {
-		v.Kind = ir.Foreign
+		v.Kind = ir.OnRank0
 	}
 	if isInt(typ) {
 		v.Symbol = t.world.Parameter(name)
-		t.program.Meanings[v.Symbol] = ir.Meaning{Code: ir.Code{mention(v, false)}}
+		t.program.Definitions[v.Symbol] = ir.Definition{Code: readOf(v)}
 	}
 	return v
 }
@@ -59,31 +60,32 @@ func (t *translator) newVar(name string, typ types.Type, at ast.Node) *ir.Var {
 // declare makes a variable for an object that is no distributed array.
 func (t *translator) declare(o types.Object, at ast.Node) *ir.Var {
 	v := t.newVar(o.Name(), o.Type(), at)
-	if t.usage.exposed[o] {
-		v.Kind = ir.Foreign
-	} else if variable, ok := o.(*types.Var); ok && variable.Kind() == types.ParamVar && t.usage.fixed(o) && plain(o.Type(), true) {
+	if t.usage.escapes[o] {
+		v.Kind = ir.OnRank0
+	} else if variable, ok := o.(*types.Var); ok && variable.Kind() == types.ParamVar && t.usage.isImmutable(o) && isPlainValue(o.Type()) {
 		v.Kind = ir.Scalar // it never has to be sent
 	}
 	if v.Symbol != nil {
-		t.symbols[v.Symbol] = symbolFacts{stable: t.usage.fixed(o)}
+		t.symbols[v.Symbol] = symbolFacts{stable: t.usage.isImmutable(o)}
 	}
 	t.bindings[o] = &binding{variable: v}
 	return v
 }
 
 func (t *translator) rebind(o types.Object, b *binding) {
-	if t.bindings[o] = b; b == nil {
+	t.bindings[o] = b
+	if b == nil {
 		delete(t.bindings, o)
 	}
 }
 
 func (t *translator) global(o *types.Var) *ir.Var {
-	if b := t.permanent[o]; b != nil {
+	if b := t.globals[o]; b != nil {
 		return b.variable
 	}
 	v := t.newVar(t.qualified(o), o.Type(), t.file)
-	v.Global, v.Ambient = true, v.Kind == ir.Scalar
-	t.permanent[o] = &binding{variable: v}
+	v.Global, v.Nonlocal = true, v.Kind == ir.Scalar
+	t.globals[o] = &binding{variable: v}
 	return v
 }
 
@@ -91,23 +93,24 @@ func (t *translator) qualified(o types.Object) string {
 	if o.Pkg() != nil && o.Pkg() != t.types {
 		return t.packageName(o.Pkg()) + "." + o.Name()
 	}
-	t.program.Free[o.Name()] = true
+	t.program.UsedNames[o.Name()] = true
 	return o.Name()
 }
 
 // lookup returns what a variable, or a constant of a function, stands for.
 func (t *translator) lookup(o types.Object, at ast.Node) *binding {
 	if v, ok := o.(*types.Var); ok && v.Kind() == types.PackageVar {
-		if t.global(v); !t.inSerial { // all ranks need its value
-			t.ambient[v] = true
+		t.global(v)
+		if !t.inSerial { // all ranks need its value
+			t.nonlocal[v] = true
 		}
 	}
-	if c, ok := o.(*types.Const); ok && t.permanent[o] == nil {
+	if c, ok := o.(*types.Const); ok && t.globals[o] == nil {
 		t.constant(c, at)
 	}
-	b := cmp.Or(t.permanent[o], t.bindings[o])
+	b := cmp.Or(t.globals[o], t.bindings[o])
 	if b == nil || b.stale {
-		t.inseparable(at, "it is not clear what %s stands for here", o.Name())
+		t.ambiguous(at, o.Name())
 	}
 	b.used = t.tick()
 	return b
@@ -124,26 +127,26 @@ func (t *translator) constant(o *types.Const, at ast.Node) {
 			i := slices.IndexFunc(spec.Names, func(id *ast.Ident) bool { return id.Pos() == o.Pos() })
 			v, value := &ir.Var{Name: o.Name(), Kind: ir.Constant}, ir.Text(o.Val().ExactString())
 			if i < len(spec.Values) && !t.mentions(spec, types.Universe.Lookup("iota")) {
-				value = (&coder{translator: t}).code(spec.Values[i])
+				value = t.coder().code(spec.Values[i])
 			} else if basicInfo(o.Type())&types.IsInteger == 0 || o.Type() == types.Typ[types.UntypedRune] {
 				break
 			}
 			if len(value.Accesses()) > 0 {
 				break
 			}
-			if v.ID, v.Value = t.tick(), slices.Concat(ir.Text(" = "), value); basicInfo(o.Type())&types.IsUntyped == 0 {
+			v.ID, v.Value = t.tick(), slices.Concat(ir.Text(" = "), value)
+			if basicInfo(o.Type())&types.IsUntyped == 0 {
 				v.Value = slices.Concat(ir.Text(" "+t.typeText(o.Type())), v.Value)
 			}
-			t.permanent[o], t.program.Constants = &binding{variable: v}, append(t.program.Constants, v)
+			t.globals[o], t.program.Constants = &binding{variable: v}, append(t.program.Constants, v)
 			return
 		}
 	}
-	t.inseparable(at, "the constant %s depends on its place", o.Name())
+	t.whollySerial(at, "the constant %s depends on its place", o.Name())
 }
 
-func mention(v *ir.Var, write bool) ir.Piece {
-	return ir.Piece{Access: &ir.Access{Var: v, Read: !write, Write: write}}
-}
+func readOf(v *ir.Var) ir.Code  { return ir.Code{{Access: &ir.Access{Var: v, Read: true}}} }
+func writeOf(v *ir.Var) ir.Code { return ir.Code{{Access: &ir.Access{Var: v, Write: true}}} }
 
 func intCode(e affine.Expr) ir.Code { return ir.Code{{Int: &e}} }
 
@@ -157,19 +160,19 @@ func join(parts []ir.Code, separator string) (code ir.Code) {
 	return code
 }
 
-// keeps reports whether a variable has one value under all its names.
-func (t *translator) keeps(o types.Object) bool {
+// hasOneValue reports whether a variable is never assigned, under any of its names.
+func (t *translator) hasOneValue(o types.Object) bool {
 	for other, b := range t.bindings {
-		if own := t.bindings[o]; own != nil && b.variable == own.variable && b.variable != nil && !t.usage.fixed(other) {
+		if own := t.bindings[o]; own != nil && b.variable == own.variable && b.variable != nil && !t.usage.isImmutable(other) {
 			return false
 		}
 	}
-	return t.bindings[o] != nil && t.usage.fixed(o)
+	return t.bindings[o] != nil && t.usage.isImmutable(o)
 }
 
 // stable reports whether an expression keeps its value for as long as a name for it is in scope.
 func (t *translator) stable(e affine.Expr) bool {
-	return t.region != nil || !slices.ContainsFunc(e.Symbols(), func(s *affine.Symbol) bool { return !t.symbols[s].stable })
+	return t.currentNest != nil || !slices.ContainsFunc(e.Symbols(), func(s *affine.Symbol) bool { return !t.symbols[s].stable })
 }
 
 func (t *translator) atEntry(symbols []*affine.Symbol) bool {
@@ -194,8 +197,8 @@ func definition(s ast.Stmt) (names, values []ast.Expr, ok bool) {
 	return nil, nil, false
 }
 
-// separate splits a group of declarations, and drops those of constants.
-func separate(list []ast.Stmt) (statements []ast.Stmt) {
+// splitDeclarations splits each group of declarations into statements, and drops those of constants.
+func splitDeclarations(list []ast.Stmt) (statements []ast.Stmt) {
 	for _, s := range list {
 		d, ok := s.(*ast.DeclStmt)
 		if _, empty := s.(*ast.EmptyStmt); !ok && !empty {
@@ -211,10 +214,10 @@ func separate(list []ast.Stmt) (statements []ast.Stmt) {
 	return statements
 }
 
-// alias returns what a new name could stand for without a variable of its own: an integer
-// expression, a view of an array or a closure. It returns nil if there is none.
+// alias returns a binding that needs no variable for a new name: an integer expression, a view of an array or a
+// closure. It returns nil if there is none.
 func (t *translator) alias(o types.Object, value ast.Expr) *binding {
-	if o == nil || !t.usage.fixed(o) || t.usage.swapped[o] {
+	if o == nil || !t.usage.isImmutable(o) || t.usage.swapped[o] {
 		return nil
 	}
 	if closure, ok := ast.Unparen(value).(*ast.FuncLit); ok {
@@ -226,20 +229,28 @@ func (t *translator) alias(o types.Object, value ast.Expr) *binding {
 		}
 	}
 	if isArray(o.Type()) {
-		if v := (&coder{translator: t}).view(value); v != nil && t.lasting(v) {
+		if v := t.coder().view(value); v != nil && t.isStableView(v) {
 			return &binding{view: v, made: t.tick()}
 		}
 	}
 	return nil
 }
 
-// bindAliases takes a definition whose names all are aliases, and reports whether it was one.
-func (t *translator) bindAliases(s ast.Stmt, integers bool) bool {
+// An aliasScope says which names may be aliases.
+type aliasScope int
+
+const (
+	exceptIntegers aliasScope = iota
+	includingIntegers
+)
+
+// bindAliases binds the names of a definition if all are aliases, and reports whether they are.
+func (t *translator) bindAliases(s ast.Stmt, scope aliasScope) bool {
 	if a, ok := s.(*ast.AssignStmt); ok && t.usage.reslices[s] && t.lookup(t.object(a.Lhs[0]), s).view != nil {
 		o := t.object(a.Lhs[0])
 		b := t.alias(o, a.Rhs[0])
 		if b == nil {
-			t.inseparable(s, "it is not clear which part of %s is left", o.Name())
+			t.whollySerial(s, "it is not clear which part of %s is left", o.Name())
 		}
 		t.bindings[o] = b
 		return true
@@ -250,7 +261,7 @@ func (t *translator) bindAliases(s ast.Stmt, integers bool) bool {
 	}
 	aliases := make([]*binding, len(names))
 	for i, name := range names {
-		if aliases[i] = t.alias(t.info.Defs[name.(*ast.Ident)], values[i]); aliases[i] == nil || aliases[i].value != nil && !integers {
+		if aliases[i] = t.alias(t.info.Defs[name.(*ast.Ident)], values[i]); aliases[i] == nil || aliases[i].value != nil && scope == exceptIntegers {
 			return false
 		}
 	}

@@ -11,28 +11,28 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/isl"
 )
 
-// Go checks the elements that the output indexes. The rows and subslices that the source forms are not in the
-// output, so their checks are proved, or made once before the nest, or else written out in their place.
+// Go's own bounds checks cover the elements that the output indexes. The source's rows and subslices are not in the
+// output, so each of their checks is proved redundant, hoisted before the nest, or else written out in place.
 
-// A check is what Go would have tested on the way to the code in hand.
+// A check is a bounds check that the original would have made.
 type check struct {
 	holds   *affine.Cond // if it is affine
 	code    ir.Code
 	message string
 }
 
-// require notes a check, unless it always passes.
-func (t *translator) require(c affine.Cond, at ast.Node, problem string) {
+// addCheck adds a bounds check, unless it provably passes.
+func (t *translator) addCheck(c affine.Cond, at ast.Node, problem string) {
 	if !t.knowsIterators(c) {
 		t.unsupported(at, "%s depends on the loop that it bounds", t.quote(at))
 	}
 	linear, either := isAffine(c), []affine.Cond{c}
 	for _, s := range c.Symbols() {
-		if t.program.Meanings[s].Array != nil { // no length is negative
+		if t.program.Definitions[s].Array != nil { // no length is negative
 			either = append(either, affine.Compare(affine.Of(s), token.LSS, affine.Expr{}))
 		}
 	}
-	if linear && t.prove(affine.Or(either...), false) {
+	if linear && t.prove(affine.Or(either...)) {
 		return
 	}
 	k := check{code: condCode(c), message: t.line(at).String() + ": " + t.quote(at) + " " + problem}
@@ -42,28 +42,24 @@ func (t *translator) require(c affine.Cond, at ast.Node, problem string) {
 	t.checks = append(slices.Clip(t.checks), k)
 }
 
-// requireIndex notes the check of a subscript that has lasting value.
-func (t *translator) requireIndex(s ir.Subscript, length affine.Expr, at ast.Node) {
+// addIndexCheck adds the bounds check of a subscript whose value is stable.
+func (t *translator) addIndexCheck(s ir.Subscript, length affine.Expr, at ast.Node) {
 	if s.Expr != nil {
-		t.require(between(*s.Expr, affine.Expr{}, length), at, "is out of range")
+		t.addCheck(affine.Between(*s.Expr, affine.Expr{}, length), at, "is out of range")
 		return
 	}
 	code := slices.Concat(ir.Text("0 <= "), s.Code, ir.Text(" && "), s.Code, ir.Text(" < "), intCode(length))
 	t.checks = append(slices.Clip(t.checks), check{code: code, message: t.line(at).String() + ": " + t.quote(at) + " is out of range"})
 }
 
-func between(e, lo, hi affine.Expr) affine.Cond {
-	return affine.And(affine.Compare(lo, token.LEQ, e), affine.Compare(e, token.LSS, hi))
-}
-
 func isAffine(c affine.Cond) bool {
 	return c.Left.IsAffine() && c.Right.IsAffine() && !slices.ContainsFunc(c.Parts, func(part affine.Cond) bool { return !isAffine(part) })
 }
 
-// knowsIterators reports whether the code in hand lies within the loops of all iterators in a condition.
+// knowsIterators reports whether the current code lies within the loops of all iterators in a condition.
 func (t *translator) knowsIterators(c affine.Cond) bool {
 	return !slices.ContainsFunc(c.Symbols(), func(s *affine.Symbol) bool {
-		return s.Iterator && (t.region == nil || !slices.ContainsFunc(t.region.loops, func(l *ir.Loop) bool { return l.Iterator == s }))
+		return s.Iterator && (t.currentNest == nil || !slices.ContainsFunc(t.currentNest.loops, func(l *ir.Loop) bool { return l.Iterator == s }))
 	})
 }
 
@@ -74,14 +70,16 @@ func (t *translator) takeChecks(kept int) []check {
 	return taken
 }
 
-// provided runs work on code that Go evaluates only if a condition holds.
-func (t *translator) provided(c affine.Cond, work func()) {
+// underCondition runs work on code that Go evaluates only if a condition holds.
+func (t *translator) underCondition(c affine.Cond, work func()) {
 	kept := len(t.checks)
 	work()
 	for _, k := range t.takeChecks(kept) {
-		if k.code = slices.Concat(condCode(c.Not()), ir.Text(" || "), k.code); k.holds != nil {
+		k.code = slices.Concat(condCode(c.Not()), ir.Text(" || "), k.code)
+		if k.holds != nil {
 			either := affine.Or(c.Not(), *k.holds)
-			if k.holds = &either; !t.knowsIterators(either) {
+			k.holds = &either
+			if !t.knowsIterators(either) {
 				panic(unsupported{Line: t.program.Line, Text: "a check depends on the loop that it bounds"})
 			}
 		}
@@ -98,7 +96,8 @@ func condCode(c affine.Cond) ir.Code {
 	}
 	parts := make([]ir.Code, len(c.Parts))
 	for i, part := range c.Parts {
-		if parts[i] = condCode(part); part.Op == token.LOR {
+		parts[i] = condCode(part)
+		if part.Op == token.LOR {
 			parts[i] = slices.Concat(ir.Text("("), parts[i], ir.Text(")"))
 		}
 	}
@@ -107,14 +106,14 @@ func condCode(c affine.Cond) ir.Code {
 
 // call returns code that makes the check, and is true.
 func (k check) call() ir.Code {
-	return slices.Concat(ir.Code{{Support: "Check"}, {Text: "("}}, k.code, ir.Text(", "+strconv.Quote(k.message)+")"))
+	return slices.Concat(ir.Code{{SpmdFunc: "Check"}, {Text: "("}}, k.code, ir.Text(", "+strconv.Quote(k.message)+")"))
 }
 
 // checkedStatement returns one of a list of statements, after its checks.
 func (c *coder) checkedStatement(s ast.Stmt) ir.Code {
 	kept := len(c.checks)
 	var code ir.Code
-	if !c.bindAliases(s, true) {
+	if !c.bindAliases(s, includingIntegers) {
 		code = c.code(s)
 	}
 	for _, k := range slices.Backward(c.takeChecks(kept)) {
@@ -158,8 +157,8 @@ func (c *coder) checked(n, outer ast.Node) (ir.Code, bool) {
 	return nil, false
 }
 
-// comesFirst reports whether the checks of a node can be made before the nodes round it.
-func comesFirst(n ast.Node, stack []ast.Node) bool {
+// canCheckEarly reports whether a node's checks may be made before the nodes that enclose it.
+func canCheckEarly(n ast.Node, stack []ast.Node) bool {
 	for _, outer := range slices.Backward(stack) {
 		switch outer := outer.(type) {
 		case *ast.ForStmt:
@@ -179,29 +178,31 @@ func (t *translator) failures(c affine.Cond, here *ir.Statement) isl.Set {
 	return t.world.Space("S", here.Iterators()).Set(affine.And(here.Domain(), c.Not())).Parameters().Coalesce()
 }
 
-func (t *translator) excluding(failing isl.Set) affine.Cond {
+// conditionAgainst returns the condition that the parameters lie outside a set.
+func (t *translator) conditionAgainst(failing isl.Set) affine.Cond {
 	return t.world.Scanner(t.world.Holds(affine.And())).Cond(failing).Not()
 }
 
-// placeChecks deals with the checks so far. It must run before the region's loops or guards change.
-func (r *region) placeChecks(at ast.Node) {
+// placeChecks emits the pending checks: before the nest if they are affine, and otherwise as statements. It must run
+// before the loops or guards change.
+func (r *nestBuilder) placeChecks(at ast.Node) {
 	defer r.world.Release(r.world.Mark())
 	for _, k := range r.takeChecks(0) {
 		switch {
 		case len(r.loops) == 0 && len(r.statements) == 0:
-			r.ahead = append(slices.Clip(r.ahead), k)
+			r.preconditions = append(slices.Clip(r.preconditions), k)
 		case k.holds == nil:
 			r.add(at, k.call())
 		default:
 			if failing := r.failures(*k.holds, &ir.Statement{Loops: r.loops, Guards: r.guards}); !failing.IsEmpty() {
-				r.ahead = append(slices.Clip(r.ahead), check{code: condCode(r.excluding(failing)), message: k.message})
+				r.preconditions = append(slices.Clip(r.preconditions), check{code: condCode(r.conditionAgainst(failing)), message: k.message})
 			}
 		}
 	}
 }
 
-// placeChecks adds the checks so far.
-func (h *host) placeChecks() {
+// placeChecks emits the pending checks.
+func (h *controlBlock) placeChecks() {
 	for _, k := range h.takeChecks(0) {
 		h.nodes = append(h.nodes, &ir.Require{Cond: k.code, Message: k.message})
 	}

@@ -19,8 +19,7 @@ const (
 	update
 )
 
-// A coder turns one statement's syntax into code. Unless that is serial, it finds
-// anything unsupported that one rank could not do for another.
+// A coder turns one statement's syntax into code. Unless that is serial code, anything that must run on a particular rank is unsupported.
 type coder struct {
 	*translator
 	serial      bool
@@ -29,25 +28,27 @@ type coder struct {
 
 	opaque     bool // the serial code may reach any array
 	sliced     bool // it has an array as a slice
-	rearranges bool // and may exchange its rows
+	rearranges bool // and may swap its rows
 }
+
+func (t *translator) coder() *coder { return &coder{translator: t} }
 
 // code returns a node's text, with pieces of their own for all that may have to be rewritten.
 func (c *coder) code(root ast.Node) (code ir.Code) {
 	outer, at := c.conditional, root.Pos()
 	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
-		c.conditional = outer || guarded(n, stack)
+		c.conditional = outer || isConditional(n, stack)
 		kept := len(c.checks)
 		var replacement ir.Code
 		var replaced bool
 		if !c.serial {
-			c.allow(n, stack)
+			c.requireSupported(n, stack)
 			replacement, replaced = c.checked(n, parent(stack))
 		}
 		if !replaced {
 			replacement, replaced = c.replace(n, stack)
 		}
-		if !c.serial && len(c.checks) > kept && !comesFirst(n, stack) {
+		if !c.serial && len(c.checks) > kept && !canCheckEarly(n, stack) {
 			c.unsupported(n, "the bounds of %s cannot be checked here", c.quote(n))
 		}
 		if replaced {
@@ -59,8 +60,8 @@ func (c *coder) code(root ast.Node) (code ir.Code) {
 	return append(code, ir.Piece{Text: c.text(at, root.End())})
 }
 
-// guarded reports whether the nodes round one can finish without it.
-func guarded(n ast.Node, stack []ast.Node) bool {
+// isConditional reports whether the nodes that enclose a node can complete without evaluating it.
+func isConditional(n ast.Node, stack []ast.Node) bool {
 	for _, outer := range slices.Backward(stack) {
 		switch outer := outer.(type) {
 		case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.FuncLit:
@@ -77,8 +78,8 @@ func guarded(n ast.Node, stack []ast.Node) bool {
 	return false
 }
 
-// targets notes what an assignment does with some expressions.
-func (c *coder) targets(u use, targets ...ast.Expr) {
+// setUse records what an assignment does with some expressions.
+func (c *coder) setUse(u use, targets ...ast.Expr) {
 	if c.uses == nil {
 		c.uses = map[ast.Expr]use{}
 	}
@@ -86,7 +87,7 @@ func (c *coder) targets(u use, targets ...ast.Expr) {
 		if target == nil {
 			continue
 		}
-		if h := holder(c.info, target); h == ast.Unparen(target) {
+		if h := baseOperand(c.info, target); h == ast.Unparen(target) {
 			c.uses[h] = u
 		} else {
 			c.uses[h] = update // the rest of the value stays
@@ -94,8 +95,8 @@ func (c *coder) targets(u use, targets ...ast.Expr) {
 	}
 }
 
-// allow is unsupported unless a node is of a kind that can only compute values, and set variables and elements.
-func (c *coder) allow(n ast.Node, stack []ast.Node) {
+// requireSupported gives up unless a node is of a kind that only computes values and assigns variables and elements.
+func (c *coder) requireSupported(n ast.Node, stack []ast.Node) {
 	allowed := true
 	switch n := n.(type) {
 	case *ast.ArrayType, *ast.BasicLit, *ast.BinaryExpr, *ast.CallExpr, *ast.CompositeLit, *ast.Ident, *ast.IndexExpr, *ast.IndexListExpr,
@@ -121,25 +122,30 @@ func (c *coder) allow(n ast.Node, stack []ast.Node) {
 func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
 	switch n := n.(type) {
 	case *ast.AssignStmt:
-		if c.isAbsorbed(n) || !c.serial && len(stack) > 0 && c.bindAliases(n, true) {
+		if c.isRowMake(n) || !c.serial && len(stack) > 0 && c.bindAliases(n, includingIntegers) {
 			return nil, true
 		}
 		if c.serial {
 			c.checkRows(n)
 		}
-		if c.usage.joined[n] || c.usage.moves[n] && slices.ContainsFunc(slices.Concat(n.Lhs, n.Rhs), func(e ast.Expr) bool { return c.lookup(c.object(e), e).view != nil }) {
+		isDistributed := func(e ast.Expr) bool { return c.lookup(c.object(e), e).view != nil }
+		if c.usage.joinedSwaps[n] || c.usage.swaps[n] && slices.ContainsFunc(slices.Concat(n.Lhs, n.Rhs), isDistributed) {
 			if c.serial {
-				c.inseparable(n, "it exchanges slices within serial code")
+				c.whollySerial(n, "it swaps slices within serial code")
 			}
-			c.unsupported(n, "it exchanges slices")
+			c.unsupported(n, "it swaps slices")
 		}
-		c.targets(map[bool]use{true: write, false: update}[n.Tok == token.ASSIGN || n.Tok == token.DEFINE], n.Lhs...)
+		if n.Tok == token.ASSIGN || n.Tok == token.DEFINE {
+			c.setUse(write, n.Lhs...)
+		} else {
+			c.setUse(update, n.Lhs...)
+		}
 	case *ast.IncDecStmt:
-		c.targets(update, n.X)
+		c.setUse(update, n.X)
 	case *ast.DeclStmt:
 		return nil, n.Decl.(*ast.GenDecl).Tok == token.CONST
 	case *ast.RangeStmt:
-		c.targets(update, n.Key, n.Value)
+		c.setUse(update, n.Key, n.Value)
 		return c.rangeOverArray(n)
 	case *ast.Ident:
 		return c.name(n, stack)
@@ -157,7 +163,7 @@ func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
 		}
 	case *ast.FuncLit:
 		if call, ok := parent(stack).(*ast.CallExpr); c.serial && (!ok || !slices.Contains(call.Args, ast.Expr(n))) {
-			c.inseparable(n, "it keeps a closure")
+			c.whollySerial(n, "it keeps a closure")
 		}
 	}
 	return nil, false
@@ -172,7 +178,7 @@ func (c *coder) holdsRows(e ast.Expr) bool {
 	return axes > 1 && c.view(e) != nil
 }
 
-// checkRows gives up if an assignment replaces rows of a distributed array, other than by exchanging its own.
+// checkRows gives up if an assignment replaces rows of a distributed array, other than by swapping its own.
 func (c *coder) checkRows(s *ast.AssignStmt) {
 	texts := func(list []ast.Expr) (sorted []string) {
 		for _, e := range list {
@@ -181,15 +187,15 @@ func (c *coder) checkRows(s *ast.AssignStmt) {
 		slices.Sort(sorted)
 		return sorted
 	}
-	var exchanged *ir.Var
+	var swapped *ir.Var
 	for _, target := range s.Lhs {
 		row, ok := ast.Unparen(target).(*ast.IndexExpr)
 		if !ok || !c.holdsRows(row.X) {
 			continue
 		}
 		array := c.view(row.X).array
-		if exchanged = cmp.Or(exchanged, array); exchanged != array || !slices.Equal(texts(s.Lhs), texts(s.Rhs)) {
-			c.inseparable(s, "%s replaces a row", c.quote(s))
+		if swapped = cmp.Or(swapped, array); swapped != array || !slices.Equal(texts(s.Lhs), texts(s.Rhs)) {
+			c.whollySerial(s, "%s replaces a row", c.quote(s))
 		}
 	}
 }
@@ -221,17 +227,17 @@ func (c *coder) name(id *ast.Ident, stack []ast.Node) (ir.Code, bool) {
 	if _, ok := o.(*types.Var); ok && c.info.Defs[id] != nil {
 		v := c.declare(o, id)
 		v.Kind = ir.Local
-		if !plain(o.Type(), true) {
+		if !isPlainValue(o.Type()) {
 			c.needsSerial(id, id.Name+" is a "+v.Type)
 		}
-		return ir.Code{mention(v, true)}, true
+		return writeOf(v), true
 	}
 	switch o := o.(type) {
 	case *types.Var:
-		return c.bound(c.lookup(o, id), o, id, stack), true
+		return c.codeFor(c.lookup(o, id), o, id, stack), true
 	case *types.Const:
 		if o.Pkg() != nil && o.Parent() != o.Pkg().Scope() {
-			return ir.Code{mention(c.lookup(o, id).variable, false)}, true
+			return readOf(c.lookup(o, id).variable), true
 		}
 	case *types.Builtin:
 		if call, ok := parent(stack).(*ast.CallExpr); !ok || !c.isOperator(call) && o.Name() != "panic" {
@@ -261,16 +267,16 @@ func calledAs(id *ast.Ident, stack []ast.Node) ast.Expr {
 	return id
 }
 
-// bound returns a mention of what a name or an inlined call stands for.
-func (c *coder) bound(b *binding, o types.Object, at ast.Expr, stack []ast.Node) ir.Code {
+// codeFor returns the code for what a name or an inlined call stands for.
+func (c *coder) codeFor(b *binding, o types.Object, at ast.Expr, stack []ast.Node) ir.Code {
 	switch {
 	case b.closure != nil:
 		if c.serial {
-			c.inseparable(at, "serial code uses the closure %s", c.quote(at))
+			c.whollySerial(at, "serial code uses the closure %s", c.quote(at))
 		}
 		c.unsupported(at, "the closure %s cannot be inlined here", c.quote(at))
 	case b.stale:
-		c.inseparable(at, "it is not clear what %s stands for here", c.quote(at))
+		c.ambiguous(at, c.quote(at))
 	case b.view != nil:
 		c.needsSerial(at, "it uses "+c.quote(at)+" as a whole")
 		changes := !c.onlyReads(at, stack)
@@ -282,18 +288,18 @@ func (c *coder) bound(b *binding, o types.Object, at ast.Expr, stack []ast.Node)
 	}
 	v, u := b.variable, c.uses[at]
 	switch {
-	case v.Kind == ir.Foreign:
-		c.needsSerial(at, c.whyForeign(v, o))
-		c.opaque = c.opaque || o == nil || !plain(o.Type(), true) && !c.handle(o.Type())
+	case v.Kind == ir.OnRank0:
+		c.needsSerial(at, c.whyOnRank0(v, o))
+		c.opaque = c.opaque || o == nil || !isPlainValue(o.Type()) && !c.isHandle(o.Type())
 	case v.Global && u != read:
 		c.needsSerial(at, "it assigns the global "+v.Name)
 	}
 	return ir.Code{{Access: &ir.Access{Var: v, Read: u != write, Write: u != read, Conditional: c.conditional}}}
 }
 
-func (c *coder) whyForeign(v *ir.Var, o types.Object) string {
+func (c *coder) whyOnRank0(v *ir.Var, o types.Object) string {
 	switch {
-	case o != nil && !v.Global && c.usage.exposed[o]:
+	case o != nil && !v.Global && c.usage.escapes[o]:
 		return "it uses " + v.Name + ", which a pointer or a closure can change"
 	case o != nil && !v.Global && isArray(o.Type()):
 		return "it uses " + v.Name + ", a slice that is neither a parameter nor made by make, or is reassigned"
@@ -305,19 +311,19 @@ func (c *coder) whyForeign(v *ir.Var, o types.Object) string {
 
 // assignsElement reports whether a mention of a slice is the start of a[i][j] = x.
 func (c *coder) assignsElement(e ast.Expr, stack []ast.Node) bool {
-	e = indexed(e, stack)
-	return c.uses[e] != read && plain(c.info.TypeOf(e), false)
+	e = withIndices(e, stack)
+	return c.uses[e] != read && isPointerFree(c.info.TypeOf(e))
 }
 
-// reachesRows reports whether a mention of a slice assigns a row, or hands on a table of them.
+// reachesRows reports whether a mention of a slice assigns a row, or passes on a slice of rows.
 func (c *coder) reachesRows(e ast.Expr, stack []ast.Node) bool {
-	e = indexed(e, stack)
+	e = withIndices(e, stack)
 	axes, _ := arrayType(c.info.TypeOf(e))
 	return axes > 1 || axes == 1 && c.uses[e] != read
 }
 
-// indexed returns an expression with the indices that follow it.
-func indexed(e ast.Expr, stack []ast.Node) ast.Expr {
+// withIndices returns an expression with the indices that follow it.
+func withIndices(e ast.Expr, stack []ast.Node) ast.Expr {
 	for _, outer := range slices.Backward(stack) {
 		index, ok := outer.(*ast.IndexExpr)
 		if !ok || index.X != e {
@@ -336,7 +342,7 @@ func (c *coder) element(e *ast.IndexExpr) (ir.Code, bool) {
 	if v == nil {
 		return nil, false
 	}
-	return c.access(c.narrow(v, c.subscript(e.Index), e), c.uses[e]), true
+	return c.access(c.indexed(v, c.subscript(e.Index), e), c.uses[e]), true
 }
 
 // rangeOverArray rewrites a range loop within a statement as one over the indices.
@@ -348,7 +354,7 @@ func (c *coder) rangeOverArray(s *ast.RangeStmt) (ir.Code, bool) {
 	if v == nil {
 		return nil, false
 	}
-	if s.Tok == token.ASSIGN || !v.lasting {
+	if s.Tok == token.ASSIGN || !v.stable {
 		c.unsupported(s, "it uses %s as a whole", c.quote(s.X))
 	}
 	key, value := c.object(s.Key), c.object(s.Value)
@@ -361,12 +367,12 @@ func (c *coder) rangeOverArray(s *ast.RangeStmt) (ir.Code, bool) {
 		index = c.declare(key, s)
 	}
 	index.Kind, c.conditional = ir.Local, true
-	code := slices.Concat(ir.Text("for "), ir.Code{mention(index, true)}, ir.Text(" := range "), intCode(v.length()), ir.Text(" {\n"))
+	code := slices.Concat(ir.Text("for "), writeOf(index), ir.Text(" := range "), intCode(v.length()), ir.Text(" {\n"))
 	if value != nil {
-		item := c.narrowWithin(v, ir.Subscript{Code: ir.Code{mention(index, false)}}, s.X)
+		item := c.indexedInBounds(v, ir.Subscript{Code: readOf(index)}, s.X)
 		if v.depth() == 1 {
 			code = slices.Concat(code, c.code(s.Value), ir.Text(" := "), c.access(item, read), ir.Text("\n"))
-		} else if !c.usage.fixed(value) || key != nil && !c.usage.fixed(key) {
+		} else if !c.usage.isImmutable(value) || key != nil && !c.usage.isImmutable(key) {
 			c.unsupported(s, "the loop assigns its own variables")
 		} else {
 			c.bindView(value, item)
@@ -396,7 +402,7 @@ func (c *coder) simple(s ast.Stmt) (code ir.Code, declares []*ir.Var) {
 	for _, value := range values {
 		right = append(right, c.code(value))
 	}
-	c.targets(write, names...)
+	c.setUse(write, names...)
 	for i, name := range names {
 		o := c.info.Defs[name.(*ast.Ident)]
 		if o == nil || o.Name() == "_" {
@@ -404,10 +410,10 @@ func (c *coder) simple(s ast.Stmt) (code ir.Code, declares []*ir.Var) {
 			continue
 		}
 		v := c.declare(o, name)
-		if len(values) == len(names) && c.isTable(o, values[i]) {
+		if len(values) == len(names) && c.isConstantTable(o, values[i]) {
 			v.Kind = ir.Scalar
 		}
-		declares, left = append(declares, v), append(left, c.bound(c.bindings[o], o, name, nil))
+		declares, left = append(declares, v), append(left, c.codeFor(c.bindings[o], o, name, nil))
 		if len(values) == 0 {
 			right = append(right, zero(v))
 		}
@@ -415,18 +421,14 @@ func (c *coder) simple(s ast.Stmt) (code ir.Code, declares []*ir.Var) {
 	return slices.Concat(join(left, ", "), ir.Text(" = "), join(right, ", ")), declares
 }
 
-// isTable reports whether a variable is a literal slice that is only read, so that each rank can make its own.
-func (c *coder) isTable(o types.Object, value ast.Expr) bool {
+// isConstantTable reports whether a variable is a literal slice that is only read, so that each rank can make its own.
+func (c *coder) isConstantTable(o types.Object, value ast.Expr) bool {
 	literal, ok := value.(*ast.CompositeLit)
-	if !ok || !isArray(o.Type()) || !c.usage.fixed(o) || c.serial {
+	if !ok || !isArray(o.Type()) || !c.usage.isImmutable(o) || c.serial {
 		return false
 	}
-	for n := range ast.Preorder(literal) {
-		if id, ok := n.(*ast.Ident); ok && c.info.Types[id].IsValue() && !plain(c.info.TypeOf(id), false) {
-			return false
-		}
-	}
-	return !c.mayChange(o, c.inlining[len(c.inlining)-1])
+	hasPointers := func(id *ast.Ident) bool { return c.info.Types[id].IsValue() && !isPointerFree(c.info.TypeOf(id)) }
+	return !contains(literal, hasPointers) && !c.mayChange(o, c.inlining[len(c.inlining)-1])
 }
 
 func zero(v *ir.Var) ir.Code {

@@ -9,32 +9,32 @@ import (
 	"strings"
 )
 
-// An effect is all that some code, with all that it calls, may read and change. Whatever
-// the analysis does not know to be harmless is taken to do anything.
+// An effect is the side effects of some code and all that it calls: what it may read and change. Code that the
+// analysis cannot see is assumed to do anything.
 type effect struct {
 	reads, writes map[*types.Var]bool // variables that outlive the code
-	lent          map[*types.Var]bool // globals that it may change other than by assignment
-	loads, stores memory
+	escapes       map[*types.Var]bool // globals that it may change other than by assignment
+	loads, stores memoryKind
 
 	external bool // it uses files, clocks or the like, or its result varies from run to run
 	indirect bool // it calls a function value
 	unknown  bool // it calls code that the analysis cannot read
 }
 
-// memory is what lies behind slices, pointers and maps, by the kind of value.
-type memory int
+// A memoryKind classifies what slices, pointers and maps refer to, for a simple alias analysis by type.
+type memoryKind int
 
 const (
-	numbers memory = 1 << iota
+	numbers memoryKind = 1 << iota
 	references
 	anything = numbers | references
 )
 
-func memoryOf(t types.Type) memory {
+func memoryOf(t types.Type) memoryKind {
 	switch {
 	case t == nil:
 		return anything
-	case plain(t, true):
+	case isPlainValue(t):
 		return numbers
 	case isArray(t):
 		return references
@@ -43,13 +43,13 @@ func memoryOf(t types.Type) memory {
 }
 
 func newEffect() *effect {
-	return &effect{reads: map[*types.Var]bool{}, writes: map[*types.Var]bool{}, lent: map[*types.Var]bool{}}
+	return &effect{reads: map[*types.Var]bool{}, writes: map[*types.Var]bool{}, escapes: map[*types.Var]bool{}}
 }
 
 func (e *effect) include(other *effect) {
 	maps.Copy(e.reads, other.reads)
 	maps.Copy(e.writes, other.writes)
-	maps.Copy(e.lent, other.lent)
+	maps.Copy(e.escapes, other.escapes)
 	e.loads, e.stores = e.loads|other.loads, e.stores|other.stores
 	e.external, e.indirect, e.unknown = e.external || other.external, e.indirect || other.indirect, e.unknown || other.unknown
 }
@@ -66,8 +66,8 @@ func (e *effect) forget(ends func(*types.Var) bool) {
 
 func isGlobal(v *types.Var) bool { return v.Kind() == types.PackageVar }
 
-// disturbs reports whether it may matter to some code that a writer runs before it rather than after.
-func (p *Package) disturbs(writer, other *effect) bool {
+// conflicts reports whether the order of a writer and some other code may matter.
+func (p *Package) conflicts(writer, other *effect) bool {
 	if writer.external && other.external || writer.stores&(other.loads|other.stores) != 0 {
 		return true
 	}
@@ -80,7 +80,7 @@ func (p *Package) disturbs(writer, other *effect) bool {
 }
 
 // addressed reports whether a variable may be reached other than by its name.
-func (p *Package) addressed(v *types.Var) bool { return p.usage.exposed[v] || v.Pkg() != p.types }
+func (p *Package) addressed(v *types.Var) bool { return p.usage.escapes[v] || v.Pkg() != p.types }
 
 // An analysis adds up the effect of some code.
 type analysis struct {
@@ -111,10 +111,10 @@ func (p *Package) functionEffect(f *types.Func) *effect {
 	return p.effects[f]
 }
 
-// selfContained reports whether code shares nothing with its surroundings but globals without pointers, which it only reads.
+// selfContained reports whether code uses nothing outside itself but globals without pointers, which it only reads.
 func (p *Package) selfContained(e *effect) bool {
 	for v := range e.reads {
-		if !sendsAsScalar(v.Type()) || e.writes[v] || e.lent[v] {
+		if !sendsAsScalar(v.Type()) || e.writes[v] || e.escapes[v] {
 			return false
 		}
 	}
@@ -128,21 +128,21 @@ func (t *translator) effectOf(e ast.Expr) *effect {
 	a.code(e)
 	for v := range a.reads {
 		// Any other function value is one that the code names, so its effect is there already.
-		if a.indirect && !plain(v.Type(), true) && !isArray(v.Type()) && a.closure(v) == nil {
+		if a.indirect && !isPlainValue(v.Type()) && !isArray(v.Type()) && a.closure(v) == nil {
 			a.callsUnknown()
 		}
 	}
 	return a.effect
 }
 
-// pure reports whether any rank can call a function instead of another, and enters the globals that it reads.
+// pure reports whether a function gives the same result on any rank and has no side effect. It registers the globals that it reads.
 func (t *translator) pure(f *types.Func) bool {
 	e := t.functionEffect(f)
 	if !scalarSignature(f.Origin().Signature()) || !t.selfContained(e) {
 		return false
 	}
 	for _, v := range sortedVariables(e.reads) {
-		t.ambient[v] = true
+		t.nonlocal[v] = true
 		t.global(v)
 	}
 	return true
@@ -190,7 +190,8 @@ func (a *analysis) operand(n ast.Node) {
 	switch n := n.(type) {
 	case *ast.Ident:
 		if v, ok := a.info.Uses[n].(*types.Var); ok && !v.IsField() {
-			if a.reads[v] = true; a.addressed(v) {
+			a.reads[v] = true
+			if a.addressed(v) {
 				a.loads |= memoryOf(v.Type())
 			}
 		}
@@ -227,10 +228,10 @@ func (a *analysis) name(id *ast.Ident, stack []ast.Node) {
 	case *types.Var:
 		if closure := a.closure(o); closure != nil {
 			a.literal(closure)
-		} else if isGlobal(o) && (a.addressed(o) || !plain(o.Type(), true)) && !a.onlyReads(id, stack) {
-			a.lent[o] = true
+		} else if isGlobal(o) && (a.addressed(o) || !isPlainValue(o.Type())) && !a.onlyReads(id, stack) {
+			a.escapes[o] = true
 		}
-		if initial := a.usage.initial[o]; isGlobal(o) && initial != nil && !a.initialised[o] && !plain(o.Type(), true) && !shareable(o.Type()) && !a.handle(o.Type()) {
+		if initial := a.usage.initial[o]; isGlobal(o) && initial != nil && !a.initialised[o] && !isPlainValue(o.Type()) && !shareable(o.Type()) && !a.isHandle(o.Type()) {
 			a.initialised[o] = true
 			a.code(initial) // it may hold functions
 		}
@@ -257,7 +258,7 @@ func (a *analysis) closure(v *types.Var) *ast.FuncLit {
 	if b := a.bindings[v]; b != nil && b.closure != nil {
 		return b.closure
 	}
-	if literal, ok := a.usage.initial[v].(*ast.FuncLit); ok && a.usage.fixed(v) && !isGlobal(v) {
+	if literal, ok := a.usage.initial[v].(*ast.FuncLit); ok && a.usage.isImmutable(v) && !isGlobal(v) {
 		return literal
 	}
 	return nil
@@ -283,7 +284,8 @@ func (a *analysis) function(f *types.Func) {
 	case d == nil || d.Body == nil: // a method of an interface, or assembly
 		a.callsUnknown()
 	case !a.visited[d]:
-		if a.visited[d] = true; a.mistake(d) != nil {
+		a.visited[d] = true
+		if a.typeError(d) != nil {
 			a.callsUnknown()
 		}
 		a.code(d.Body)
@@ -303,7 +305,8 @@ func (a *analysis) call(call *ast.CallExpr) {
 	switch {
 	case a.isOperator(call), name == "panic", name == "recover":
 	case name == "copy", name == "clear", name == "append", name == "delete":
-		if a.loads = anything; !a.isOwn(args[0]) {
+		a.loads = anything
+		if !a.isLocalSlice(args[0]) {
 			a.stores |= elementMemory(a.info.TypeOf(args[0]))
 		}
 	case name != "":
@@ -311,7 +314,7 @@ func (a *analysis) call(call *ast.CallExpr) {
 	case !direct:
 		a.indirect = true
 	case f.Pkg() != a.types:
-		a.handOver(f, call)
+		a.passArguments(f, call)
 	}
 }
 
@@ -323,7 +326,7 @@ func (p *Package) callee(call *ast.CallExpr) types.Object {
 	return p.object(call.Fun)
 }
 
-func elementMemory(t types.Type) memory {
+func elementMemory(t types.Type) memoryKind {
 	if t != nil {
 		if s, ok := t.Underlying().(*types.Slice); ok {
 			return memoryOf(s.Elem())
@@ -332,10 +335,10 @@ func elementMemory(t types.Type) memory {
 	return anything
 }
 
-// isOwn reports whether an expression names a slice that is made, and ends, within a function that is being called.
-func (a *analysis) isOwn(e ast.Expr) bool {
+// isLocalSlice reports whether an expression names a slice that a called function makes, and never reassigns.
+func (a *analysis) isLocalSlice(e ast.Expr) bool {
 	v, ok := a.object(e).(*types.Var)
-	if !ok || !a.usage.fixed(v) || a.usage.swapped[v] || a.usage.initial[v] == nil {
+	if !ok || !a.usage.isImmutable(v) || a.usage.swapped[v] || a.usage.initial[v] == nil {
 		return false
 	}
 	name, _ := a.builtin(a.usage.initial[v])
@@ -355,11 +358,12 @@ func (a *analysis) assign(targets ...ast.Expr) {
 	}
 }
 
-func (a *analysis) store(target ast.Expr, kind memory) {
+func (a *analysis) store(target ast.Expr, kind memoryKind) {
 	switch e := ast.Unparen(target).(type) {
 	case *ast.Ident:
 		if v, ok := a.info.Uses[e].(*types.Var); ok {
-			if a.writes[v] = true; a.addressed(v) {
+			a.writes[v] = true
+			if a.addressed(v) {
 				a.stores |= kind
 			}
 		}
@@ -376,7 +380,7 @@ func (a *analysis) store(target ast.Expr, kind memory) {
 		if _, inPlace := underlying(a.info, e.X).(*types.Array); inPlace {
 			a.store(e.X, kind)
 			return
-		} else if a.isOwn(e.X) {
+		} else if a.isLocalSlice(e.X) {
 			return
 		}
 	}

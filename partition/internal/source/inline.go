@@ -24,33 +24,34 @@ func (t *translator) helper(call *ast.CallExpr) *helper {
 	var h *helper
 	switch o := t.object(call.Fun).(type) {
 	case *types.Func:
-		if d := t.functions[o]; d != nil && d.Body != nil && d.Type.TypeParams == nil && t.mistake(d) == nil {
-			h = &helper{o.Name(), o.Signature(), d.Body, t.pure(o), false}
+		if d := t.functions[o]; d != nil && d.Body != nil && d.Type.TypeParams == nil && t.typeError(d) == nil {
+			h = &helper{name: o.Name(), signature: o.Signature(), body: d.Body, pure: t.pure(o)}
 		}
 	case *types.Var:
 		if b := t.bindings[o]; b != nil && b.closure != nil {
-			h = &helper{o.Name(), t.info.TypeOf(b.closure).(*types.Signature), b.closure.Body, false, true}
+			h = &helper{name: o.Name(), signature: t.info.TypeOf(b.closure).(*types.Signature), body: b.closure.Body, closure: true}
 		}
 	}
 	if h == nil || h.signature.Variadic() || len(call.Args) != h.signature.Params().Len() || slices.Contains(t.inlining, h.body) || len(t.inlining) > maxDepth {
 		return nil
 	}
-	if at, _ := structure(h.body); at != nil {
+	if at, _ := unsupportedStatement(h.body); at != nil {
 		return nil
 	}
 	return h
 }
 
-func (t *translator) enter(h *helper, at ast.Node) (leave func()) {
-	t.count(at)
+func (t *translator) enterHelper(h *helper, at ast.Node) (leave func()) {
+	t.countStatement(at)
 	outer := t.inlining
 	t.inlining = append(slices.Clip(outer), h.body)
 	return func() { t.inlining = outer }
 }
 
-// count bounds the work, which calls within calls could make grow without end.
-func (t *translator) count(at ast.Node) {
-	if t.statements++; t.statements > maxStatements {
+// countStatement enforces the limits on statements and time, since nested inlining can grow exponentially.
+func (t *translator) countStatement(at ast.Node) {
+	t.statements++
+	if t.statements > maxStatements {
 		t.refuse(at, "with its calls inlined, the function has more than %d statements; translate a part of it", maxStatements)
 	}
 	if t.limit.Err() != nil {
@@ -60,34 +61,34 @@ func (t *translator) count(at ast.Node) {
 
 // argument returns what a parameter can stand for without a variable of its own, or nil.
 func (t *translator) argument(o *types.Var, arg ast.Expr) *binding {
-	outer := t.region
-	if outer == nil && !t.usesAmbient(arg) { // a helper cannot change its caller's own variables, so those need not be stable
-		t.region = &region{start: t.tick()}
+	outer := t.currentNest
+	if outer == nil && !t.usesNonlocal(arg) { // a helper cannot change its caller's own variables, so those need not be stable
+		t.currentNest = &nestBuilder{start: t.tick()}
 	}
 	b := t.alias(o, arg)
-	t.region = outer
-	if from, ok := t.object(arg).(*types.Var); ok && b == nil && t.usage.fixed(o) && !t.usage.swapped[o] && from.Kind() != types.PackageVar {
-		// Whatever a pointer or a closure can change is foreign, so these keep their values during the call.
+	t.currentNest = outer
+	if from, ok := t.object(arg).(*types.Var); ok && b == nil && t.usage.isImmutable(o) && !t.usage.swapped[o] && from.Kind() != types.PackageVar {
+		// Whatever a pointer or a closure can change is on rank 0, so these keep their values during the call.
 		given := t.lookup(from, arg)
-		if keeps := given.view == nil && (given.variable == nil || given.variable.Kind != ir.Foreign); keeps && types.Identical(from.Type(), o.Type()) {
+		if keeps := given.view == nil && (given.variable == nil || given.variable.Kind != ir.OnRank0); keeps && types.Identical(from.Type(), o.Type()) {
 			return &binding{variable: given.variable, value: given.value, closure: given.closure}
 		}
 	}
 	return b
 }
 
-// usesAmbient reports whether an expression depends on a variable that other code can reach.
-func (t *translator) usesAmbient(e ast.Expr) bool {
+// usesNonlocal reports whether an expression depends on a variable that other code can reach.
+func (t *translator) usesNonlocal(e ast.Expr) bool {
 	for v := range t.effectOf(e).reads {
-		if isGlobal(v) || t.ambient[v] {
+		if isGlobal(v) || t.nonlocal[v] {
 			return true
 		}
 	}
 	return false
 }
 
-// bindAll binds a helper's parameters if none needs a variable, and reports whether it did.
-func (t *translator) bindAll(h *helper, call *ast.CallExpr) bool {
+// bindArguments binds a helper's parameters if none needs a variable, and reports whether it did.
+func (t *translator) bindArguments(h *helper, call *ast.CallExpr) bool {
 	bindings := make([]*binding, len(call.Args))
 	for i, arg := range call.Args {
 		if bindings[i] = t.argument(h.signature.Params().At(i), arg); bindings[i] == nil {
@@ -110,7 +111,7 @@ func (c *coder) call(call *ast.CallExpr) (ir.Code, bool) {
 	if results, ok := c.hoisted[call]; ok {
 		var values []ir.Code
 		for _, b := range results {
-			values = append(values, c.bound(b, nil, call, nil))
+			values = append(values, c.codeFor(b, nil, call, nil))
 		}
 		return join(values, ", "), true
 	}
@@ -126,7 +127,7 @@ func (c *coder) call(call *ast.CallExpr) (ir.Code, bool) {
 		c.opaque = c.opaque || c.effectOf(call).unknown || name == "append" // spare capacity may be another array
 	}
 	if name, args := c.builtin(call); (name == "copy" || name == "clear" || name == "append") && c.serial && c.holdsRows(args[0]) {
-		c.inseparable(call, "%s replaces rows", c.quote(call))
+		c.whollySerial(call, "%s replaces rows", c.quote(call))
 	} else if name == "len" {
 		if n, ok := c.integer(call); ok && isArray(c.info.TypeOf(args[0])) && !c.serial {
 			return intCode(n), true
@@ -146,16 +147,13 @@ func (c *coder) call(call *ast.CallExpr) (ir.Code, bool) {
 
 // inlineExpression returns a helper's result, or failing that its body as a function literal.
 func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
-	if len(h.body.List) == 1 && h.signature.Results().Len() == 1 {
-		if r, ok := h.body.List[0].(*ast.ReturnStmt); ok && len(r.Results) == 1 && c.info.Types[r.Results[0]].Value == nil &&
-			types.Identical(c.info.TypeOf(r.Results[0]), h.signature.Results().At(0).Type()) && h.signature.Results().At(0).Name() == "" && c.bindAll(h, call) {
-			defer c.enter(h, call)()
-			conversion := ""
-			if hasShift(r.Results[0]) { // the constant in 1<<k takes its type from what is round it
-				conversion = c.typeText(h.signature.Results().At(0).Type())
-			}
-			return slices.Concat(ir.Text(conversion+"("), c.code(r.Results[0]), ir.Text(")"))
+	if result := c.soleResult(h); result != nil && c.bindArguments(h, call) {
+		defer c.enterHelper(h, call)()
+		conversion := ""
+		if contains(result, isShift) { // the constant in 1<<k takes its type from its context
+			conversion = c.typeText(h.signature.Results().At(0).Type())
 		}
+		return slices.Concat(ir.Text(conversion+"("), c.code(result), ir.Text(")"))
 	}
 	var parameters, args, results []ir.Code
 	bindings := make([]*binding, len(call.Args))
@@ -167,12 +165,13 @@ func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
 	local := func(o *types.Var) ir.Code {
 		v := c.declare(o, call)
 		if v.Kind != ir.Scalar {
-			c.unsupported(call, "%s", c.whyForeign(v, o))
+			c.unsupported(call, "%s", c.whyOnRank0(v, o))
 		}
-		if v.Kind = ir.Local; v.Name == "" || v.Name == "_" {
+		v.Kind = ir.Local
+		if v.Name == "" || v.Name == "_" {
 			v.Name = "unnamed"
 		}
-		return ir.Code{mention(v, false), {Text: " " + v.Type}}
+		return slices.Concat(readOf(v), ir.Text(" "+v.Type))
 	}
 	for i, b := range bindings {
 		if o := h.signature.Params().At(i); b == nil {
@@ -184,7 +183,7 @@ func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
 	for o := range h.signature.Results().Variables() {
 		results = append(results, local(o))
 	}
-	defer c.enter(h, call)()
+	defer c.enterHelper(h, call)()
 	outer := c.conditional
 	c.conditional = true
 	body := c.statementList(h.body.List)
@@ -193,16 +192,22 @@ func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
 		body, ir.Text("\n}("), join(args, ", "), ir.Text(")"))
 }
 
-func hasShift(e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		if b, ok := n.(*ast.BinaryExpr); ok && (b.Op == token.SHL || b.Op == token.SHR) {
-			return true
-		}
+// soleResult returns e if a helper's body is "return e", and e has the same type and value in place of the call.
+func (c *coder) soleResult(h *helper) ast.Expr {
+	if len(h.body.List) != 1 || h.signature.Results().Len() != 1 {
+		return nil
 	}
-	return false
+	r, ok := h.body.List[0].(*ast.ReturnStmt)
+	declared := h.signature.Results().At(0)
+	if !ok || declared.Name() != "" || c.info.Types[r.Results[0]].Value != nil || !types.Identical(c.info.TypeOf(r.Results[0]), declared.Type()) {
+		return nil
+	}
+	return r.Results[0]
 }
 
-// A sink takes the statements of an inlined body: into a nest, or between nests.
+func isShift(e *ast.BinaryExpr) bool { return e.Op == token.SHL || e.Op == token.SHR }
+
+// A sink receives the statements of an inlined body: a nest, or a block that all ranks follow.
 type sink interface {
 	block(list []ast.Stmt)
 	// assign adds a statement that gives new variables the value of an expression, or zero if it is nil.
@@ -233,17 +238,14 @@ func (t *translator) worthHoisting(h *helper) bool {
 		}
 	}
 	for _, s := range list {
-		if escape(s) != nil {
+		if earlyExit(s) != nil {
 			return false
 		}
 	}
-	calls := false
-	for n := range ast.Preorder(h.body) {
-		if call, ok := n.(*ast.CallExpr); ok {
-			inner := t.helper(call)
-			calls = calls || inner != nil && !inner.pure
-		}
-	}
+	calls := contains(h.body, func(call *ast.CallExpr) bool {
+		inner := t.helper(call)
+		return inner != nil && !inner.pure
+	})
 	return arrays && (len(list) > 0 || calls || !scalarResults(h.signature))
 }
 
@@ -257,16 +259,17 @@ func (t *translator) inlineStatements(to sink, h *helper, call *ast.CallExpr) (r
 	for i, arg := range call.Args {
 		o := h.signature.Params().At(i)
 		if bindings[i] = t.argument(o, arg); bindings[i] == nil {
-			bindings[i] = t.store(to, o, arg)
+			bindings[i] = t.bindToVariable(to, o, arg)
 		}
 	}
 	for i, b := range bindings {
 		t.bindings[h.signature.Params().At(i)] = b
 	}
-	defer t.enter(h, call)()
+	defer t.enterHelper(h, call)()
 	t.noteInlined(h, call)
 	for o := range h.signature.Results().Variables() {
-		if delete(t.bindings, o); o.Name() != "" && !t.madeLater(o) {
+		delete(t.bindings, o)
+		if o.Name() != "" && !t.madeLater(o) {
 			to.assign([]*ir.Var{t.declare(o, call)}, nil, call)
 		}
 	}
@@ -288,13 +291,13 @@ func (t *translator) inlineStatements(to sink, h *helper, call *ast.CallExpr) (r
 			results = append(results, &named)
 			continue
 		}
-		if t.lessons.results[o] == nil {
-			t.lessons.results[o] = types.NewVar(o.Pos(), o.Pkg(), h.name+"Result", o.Type())
+		if t.learned.results[o] == nil {
+			t.learned.results[o] = types.NewVar(o.Pos(), o.Pkg(), h.name+"Result", o.Type())
 		}
-		unnamed := t.lessons.results[o]
+		unnamed := t.learned.results[o]
 		b := t.argument(unnamed, last.Results[i])
 		if b == nil || b.value != nil && !t.stable(*b.value) {
-			b = t.store(to, unnamed, last.Results[i])
+			b = t.bindToVariable(to, unnamed, last.Results[i])
 		}
 		results = append(results, b)
 	}
@@ -304,8 +307,8 @@ func (t *translator) inlineStatements(to sink, h *helper, call *ast.CallExpr) (r
 	return results
 }
 
-// store gives a parameter or a result a variable of its own.
-func (t *translator) store(to sink, o *types.Var, value ast.Expr) *binding {
+// bindToVariable gives a parameter or a result a variable of its own.
+func (t *translator) bindToVariable(to sink, o *types.Var, value ast.Expr) *binding {
 	defer t.rebind(o, t.bindings[o])
 	if b := to.array(o, value); b != nil {
 		return b
@@ -322,10 +325,10 @@ func (t *translator) store(to sink, o *types.Var, value ast.Expr) *binding {
 func (c *coder) assignment(vars []*ir.Var, value ast.Expr, at ast.Node) ir.Code {
 	var left []ir.Code
 	for _, v := range vars {
-		if v.Kind == ir.Foreign {
-			c.needsSerial(at, c.whyForeign(v, nil))
+		if v.Kind == ir.OnRank0 {
+			c.needsSerial(at, c.whyOnRank0(v, nil))
 		}
-		left = append(left, ir.Code{mention(v, true)})
+		left = append(left, writeOf(v))
 	}
 	right := zero(vars[0])
 	if value != nil {

@@ -27,9 +27,9 @@ func (t *translator) integer(e ast.Expr) (affine.Expr, bool) {
 	result, ok := t.polynomial(ast.Unparen(e))
 	if !ok {
 		t.takeChecks(kept)
-		return t.opaque(e)
+		return t.invariantParameter(e)
 	}
-	return result, -maxCoefficient < result.Constant && result.Constant < maxCoefficient && weight(result) < maxCoefficient && len(result.Key()) < maxKey
+	return result, -maxCoefficient < result.Constant && result.Constant < maxCoefficient && magnification(result) < maxCoefficient && len(result.Key()) < maxKey
 }
 
 func (t *translator) affine(e ast.Expr) (affine.Expr, bool) {
@@ -63,23 +63,23 @@ func (t *translator) integerOf(b *binding) (affine.Expr, bool) {
 	if b.value != nil {
 		return *b.value, true
 	}
-	return symbolOf(b.variable), b.variable.Symbol != nil && t.holds(b.variable)
+	return symbolOf(b.variable), b.variable.Symbol != nil && t.isInvariant(b.variable)
 }
 
-// holds reports whether all ranks have one value of a scalar throughout the current nest.
-func (t *translator) holds(v *ir.Var) bool {
+// isInvariant reports whether all ranks have one value of a scalar throughout the current nest.
+func (t *translator) isInvariant(v *ir.Var) bool {
 	if v.Kind != ir.Scalar {
 		return v.Kind == ir.Constant
 	}
-	if t.region == nil {
+	if t.currentNest == nil {
 		return true
 	}
 	for o, b := range t.bindings {
-		if b.variable == v && t.region.root != nil && t.usage.assignedIn(o, t.region.root) && !v.Global {
+		if b.variable == v && t.currentNest.root != nil && t.usage.assignedIn(o, t.currentNest.root) && !v.Global {
 			return false
 		}
 	}
-	return v.Global || v.ID < t.region.start
+	return v.Global || v.ID < t.currentNest.start
 }
 
 func (t *translator) binary(e *ast.BinaryExpr) (affine.Expr, bool) {
@@ -119,7 +119,7 @@ func (t *translator) integerCall(call *ast.CallExpr) (affine.Expr, bool) {
 	}
 	switch name, args := t.builtin(call); name {
 	case "len":
-		if v := (&coder{translator: t}).view(args[0]); v != nil && v.lasting {
+		if v := t.coder().view(args[0]); v != nil && v.stable {
 			return v.length(), true
 		}
 		return affine.Expr{}, false
@@ -134,15 +134,15 @@ func (t *translator) integerCall(call *ast.CallExpr) (affine.Expr, bool) {
 		return affine.Extreme(map[string]affine.Op{"min": affine.Min, "max": affine.Max}[name], values...), true
 	}
 	h := t.helper(call)
-	if h == nil || !t.bindAll(h, call) {
+	if h == nil || !t.bindArguments(h, call) {
 		return affine.Expr{}, false
 	}
-	defer t.enter(h, call)()
-	return t.returned(h.body.List)
+	defer t.enterHelper(h, call)()
+	return t.returnedValue(h.body.List)
 }
 
-// returned is the value of a body that only names integers and chooses between them.
-func (t *translator) returned(list []ast.Stmt) (affine.Expr, bool) {
+// returnedValue returns the value of a body that only defines integers and chooses between them.
+func (t *translator) returnedValue(list []ast.Stmt) (affine.Expr, bool) {
 	for i, s := range list {
 		switch s := s.(type) {
 		case *ast.ReturnStmt:
@@ -151,10 +151,10 @@ func (t *translator) returned(list []ast.Stmt) (affine.Expr, bool) {
 			}
 		case *ast.IfStmt:
 			if s.Init == nil && s.Else == nil {
-				return t.chosen(s, list[i+1:])
+				return t.conditionalValue(s, list[i+1:])
 			}
 		default:
-			if t.bindAliases(s, true) {
+			if t.bindAliases(s, includingIntegers) {
 				continue
 			}
 		}
@@ -163,30 +163,34 @@ func (t *translator) returned(list []ast.Stmt) (affine.Expr, bool) {
 	return affine.Expr{}, false
 }
 
-func (t *translator) chosen(s *ast.IfStmt, rest []ast.Stmt) (result affine.Expr, ok bool) {
+func (t *translator) conditionalValue(s *ast.IfStmt, rest []ast.Stmt) (result affine.Expr, ok bool) {
 	c, ok := t.condition(s.Cond)
 	if !ok {
 		return result, false
 	}
 	var yes, no affine.Expr
-	if t.provided(c, func() { yes, ok = t.returned(s.Body.List) }); !ok {
+	t.underCondition(c, func() { yes, ok = t.returnedValue(s.Body.List) })
+	if !ok {
 		return result, false
 	}
-	t.provided(c.Not(), func() { no, ok = t.returned(rest) })
+	t.underCondition(c.Not(), func() { no, ok = t.returnedValue(rest) })
 	if c.Op != token.EQL && c.Op != token.NEQ && !c.IsJoin() && yes.Minus(no).Equal(c.Left.Minus(c.Right)) {
-		return affine.Extreme(map[bool]affine.Op{true: affine.Min, false: affine.Max}[c.Op == token.LSS || c.Op == token.LEQ], yes, no), ok
+		if c.Op == token.LSS || c.Op == token.LEQ {
+			return affine.Extreme(affine.Min, yes, no), ok
+		}
+		return affine.Extreme(affine.Max, yes, no), ok
 	}
 	return affine.Choose(c, yes, no), ok
 }
 
-// opaque makes a parameter of an expression that is the same throughout the nest and cannot fail, such as p.N.
-func (t *translator) opaque(e ast.Expr) (affine.Expr, bool) {
-	facts, key := symbolFacts{true, true}, t.text(e.Pos(), e.End())
+// invariantParameter makes a parameter of an expression that is invariant in the nest and cannot fail, such as p.N.
+func (t *translator) invariantParameter(e ast.Expr) (affine.Expr, bool) {
+	facts, key := symbolFacts{stable: true, atEntry: true}, t.text(e.Pos(), e.End())
 	for n := range ast.Preorder(e) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr, *ast.ParenExpr:
 		case *ast.CallExpr:
-			if !t.info.Types[n.Fun].IsType() || !plain(t.info.TypeOf(n), true) {
+			if !t.info.Types[n.Fun].IsType() || !isPlainValue(t.info.TypeOf(n)) {
 				return affine.Expr{}, false
 			}
 		case *ast.Ident:
@@ -195,10 +199,10 @@ func (t *translator) opaque(e ast.Expr) (affine.Expr, bool) {
 				continue
 			}
 			v := t.lookup(o, n).variable
-			if v == nil || !t.holds(v) {
+			if v == nil || !t.isInvariant(v) {
 				return affine.Expr{}, false
 			}
-			facts.stable = facts.stable && t.usage.fixed(o) && !v.Ambient
+			facts.stable = facts.stable && t.usage.isImmutable(o) && !v.Nonlocal
 			facts.atEntry, key = facts.atEntry && facts.stable && v.Argument, key+" "+strconv.Itoa(v.ID)
 		default:
 			return affine.Expr{}, false
@@ -207,7 +211,7 @@ func (t *translator) opaque(e ast.Expr) (affine.Expr, bool) {
 	if t.invariant[key] == nil {
 		s := t.world.Parameter(t.quote(e))
 		t.invariant[key], t.symbols[s] = s, facts
-		t.program.Meanings[s] = ir.Meaning{Code: (&coder{translator: t}).code(e)}
+		t.program.Definitions[s] = ir.Definition{Code: t.coder().code(e)}
 	}
 	return affine.Of(t.invariant[key]), true
 }
@@ -226,10 +230,10 @@ func (t *translator) condition(e ast.Expr) (affine.Cond, bool) {
 			}
 			var y affine.Cond
 			if e.Op == token.LOR {
-				t.provided(x.Not(), func() { y, ok = t.condition(e.Y) })
+				t.underCondition(x.Not(), func() { y, ok = t.condition(e.Y) })
 				return affine.Or(x, y), ok
 			}
-			t.provided(x, func() { y, ok = t.condition(e.Y) })
+			t.underCondition(x, func() { y, ok = t.condition(e.Y) })
 			return affine.And(x, y), ok
 		}
 		x, okX := t.affine(e.X)

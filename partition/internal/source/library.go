@@ -49,8 +49,8 @@ func (p *Package) formats(call *ast.CallExpr) bool {
 	})
 }
 
-// handOver adds what a function of another package may do with the arguments of a call.
-func (a *analysis) handOver(f *types.Func, call *ast.CallExpr) {
+// passArguments adds what a function of another package may do with the arguments of a call.
+func (a *analysis) passArguments(f *types.Func, call *ast.CallExpr) {
 	given := call.Args
 	if s, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && a.info.Selections[s] != nil {
 		given = append(slices.Clip(given), s.X)
@@ -58,7 +58,7 @@ func (a *analysis) handOver(f *types.Func, call *ast.CallExpr) {
 	changes := !slices.Contains(slices.Concat(formatters, readers, printers), f.FullName())
 	for _, arg := range given {
 		typ := a.info.TypeOf(arg)
-		if typ == nil || a.handle(typ) {
+		if typ == nil || a.isHandle(typ) {
 			continue
 		}
 		for _, method := range a.methodsWithin(typ) {
@@ -66,7 +66,7 @@ func (a *analysis) handOver(f *types.Func, call *ast.CallExpr) {
 			a.mention(method)
 		}
 		switch _, literal := ast.Unparen(arg).(*ast.FuncLit); {
-		case literal, plain(typ, true):
+		case literal, isPlainValue(typ):
 		case !shareable(typ): // it may hold functions
 			a.callsUnknown()
 		case changes:
@@ -80,7 +80,7 @@ func (p *Package) methodsWithin(t types.Type) (methods []*types.Func) {
 	seen := map[types.Type]bool{}
 	var visit func(types.Type)
 	visit = func(t types.Type) {
-		if t = types.Unalias(t); seen[t] || p.handle(t) {
+		if t = types.Unalias(t); seen[t] || p.isHandle(t) {
 			return
 		}
 		seen[t] = true
@@ -100,9 +100,9 @@ func (p *Package) methodsWithin(t types.Type) (methods []*types.Func) {
 	return methods
 }
 
-// handle reports whether a type is an error or one of the standard library's like a file or a clock. Such values
+// isHandle reports whether a type is an error or one of the standard library's like a file or a clock. Such values
 // belong to rank 0, and code that uses one reaches none of the function's arrays through it.
-func (p *Package) handle(t types.Type) bool {
+func (p *Package) isHandle(t types.Type) bool {
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		t = pointer.Elem()
 	}

@@ -67,7 +67,7 @@ func Load(path string, skip []string) (*Package, error) {
 		}
 	}
 	p.check()
-	p.usage = survey(p.files, p.info)
+	p.usage = collectUsage(p.files, p.info)
 	return p, nil
 }
 
@@ -100,7 +100,7 @@ var findGo = sync.OnceValue(func() error {
 })
 
 func (p *Package) check() {
-	wanted := selective{importer.ForCompiler(p.fset, "source", nil).(types.ImporterFrom), map[string]bool{}}
+	wanted := selectiveImporter{importer.ForCompiler(p.fset, "source", nil).(types.ImporterFrom), map[string]bool{}}
 	for _, spec := range p.file.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
 		wanted.paths[path] = !strings.HasPrefix(path, "github.com/trine-hpc/trine")
@@ -124,21 +124,21 @@ func (p *Package) check() {
 	}
 }
 
-// selective imports only what the file does and the pure packages, since each takes time.
-type selective struct {
+// A selectiveImporter imports only the file's own imports and the pure packages, since each takes time.
+type selectiveImporter struct {
 	types.ImporterFrom
 	paths map[string]bool
 }
 
-func (s selective) ImportFrom(path, dir string, mode types.ImportMode) (*types.Package, error) {
+func (s selectiveImporter) ImportFrom(path, dir string, mode types.ImportMode) (*types.Package, error) {
 	if !s.paths[path] && !purePackages[path] {
 		return nil, errors.New("not needed")
 	}
 	return s.ImporterFrom.ImportFrom(path, dir, mode)
 }
 
-// mistake returns the first type error within a node, or a use of what could not be imported.
-func (p *Package) mistake(n ast.Node) (err error) {
+// typeError returns the first type error within a node, or a use of what could not be imported.
+func (p *Package) typeError(n ast.Node) (err error) {
 	for _, e := range p.errors {
 		if n.Pos() <= e.Pos && e.Pos < n.End() {
 			return e
@@ -168,7 +168,7 @@ func (p *Package) function(name string) (*ast.FuncDecl, error) {
 			continue
 		}
 		at := p.fset.Position(d.Pos())
-		switch err := p.mistake(d); {
+		switch err := p.typeError(d); {
 		case d.Recv != nil && p.types.Scope().Lookup(name) != nil:
 			continue
 		case d.Recv != nil:

@@ -11,7 +11,7 @@ import (
 )
 
 // within runs body inside a loop.
-func (r *region) within(l *ir.Loop, at ast.Node, body func()) {
+func (r *nestBuilder) within(l *ir.Loop, at ast.Node, body func()) {
 	if len(r.loops) == maxDepth {
 		r.refuse(at, "loops are nested more than %d deep", maxDepth)
 	}
@@ -29,7 +29,7 @@ func countingLoop(i *affine.Symbol, count affine.Expr, line ir.Line) *ir.Loop {
 }
 
 // countTo runs body inside a loop from 0 for each extent, and gives it the position in row-major order.
-func (r *region) countTo(shape []affine.Expr, name string, at ast.Node, body func(position affine.Expr)) {
+func (r *nestBuilder) countTo(shape []affine.Expr, name string, at ast.Node, body func(position affine.Expr)) {
 	var nest func(axis int, position affine.Expr)
 	nest = func(axis int, position affine.Expr) {
 		if axis == len(shape) {
@@ -48,13 +48,13 @@ func (r *region) countTo(shape []affine.Expr, name string, at ast.Node, body fun
 	nest(0, affine.Expr{})
 }
 
-func (r *region) loop(s ast.Stmt) {
+func (r *nestBuilder) loop(s ast.Stmt) {
 	if s, ok := s.(*ast.RangeStmt); ok {
 		r.rangeLoop(s)
 		return
 	}
 	classic := s.(*ast.ForStmt)
-	o := r.counter(classic)
+	o := r.inductionVariable(classic)
 	before := r.bindings[o]
 	l := r.header(classic, o, r.world.Iterator(o.Name()))
 	shape := flatShape(r.flatTarget(o, classic.Body), l.End)
@@ -69,8 +69,8 @@ func (r *region) loop(s ast.Stmt) {
 	r.rebind(o, before)
 }
 
-// counter returns the variable of a loop that has just one, and sets it nowhere else.
-func (t *translator) counter(s *ast.ForStmt) types.Object {
+// inductionVariable returns the variable of a loop that has just one, and assigns it only in its header.
+func (t *translator) inductionVariable(s *ast.ForStmt) types.Object {
 	first, ok := s.Init.(*ast.AssignStmt)
 	if !ok || len(first.Lhs) != 1 || s.Cond == nil || s.Post == nil || t.object(first.Lhs[0]) == nil {
 		t.unsupported(s, "it does not count")
@@ -81,7 +81,7 @@ func (t *translator) counter(s *ast.ForStmt) types.Object {
 		t.unsupported(s, "%s is not an int", o.Name())
 	case t.usage.assignedIn(o, s.Body):
 		t.unsupported(s, "its body changes %s", o.Name())
-	case first.Tok != token.DEFINE && (first.Tok != token.ASSIGN || !t.usage.onlyCounts(o) || t.mentions(first.Rhs[0], o)):
+	case first.Tok != token.DEFINE && (first.Tok != token.ASSIGN || !t.usage.isOnlyCounter(o) || t.mentions(first.Rhs[0], o)):
 		t.unsupported(s, "%s is used after it", o.Name())
 	}
 	return o
@@ -102,7 +102,8 @@ func (t *translator) header(s *ast.ForStmt, o types.Object, i *affine.Symbol) *i
 		t.unsupported(s, "its test, %s, is not affine", t.quote(s.Cond))
 	}
 	tests, bounded := []affine.Cond{l.While}, false
-	if l.End = l.First; l.While.Op == token.LAND {
+	l.End = l.First
+	if l.While.Op == token.LAND {
 		tests = l.While.Parts
 	}
 	for _, test := range tests {
@@ -113,12 +114,14 @@ func (t *translator) header(s *ast.ForStmt, o types.Object, i *affine.Symbol) *i
 		if test.Op == token.GTR || test.Op == token.GEQ {
 			excess = excess.Scale(-1)
 		}
-		slope, rest := excess.Split(value)
+		slope, rest := excess.DivMod(value)
 		if test.IsJoin() || test.Op == token.EQL || test.Op == token.NEQ || rest.Has(i) || slope.Constant*l.Step <= 0 {
 			t.unsupported(s, "its test, %s, is not a bound", t.quote(s.Cond))
 		}
-		if bounded = true; len(tests) == 1 && slope.Constant*slope.Constant == 1 {
-			if l.End = rest.Scale(-slope.Constant); test.Op == token.LEQ || test.Op == token.GEQ {
+		bounded = true
+		if len(tests) == 1 && slope.Constant*slope.Constant == 1 {
+			l.End = rest.Scale(-slope.Constant)
+			if test.Op == token.LEQ || test.Op == token.GEQ {
 				l.End = l.End.Shift(slope.Constant)
 			}
 		}
@@ -148,12 +151,12 @@ func (t *translator) step(post ast.Stmt, o types.Object, value affine.Expr) int 
 	return 0
 }
 
-// ranged returns how often a range loop runs, and the view that it runs over, if any.
-func (t *translator) ranged(s *ast.RangeStmt) (count affine.Expr, over *view) {
-	if key := t.object(s.Key); s.Tok == token.ASSIGN || key != nil && !t.usage.fixed(key) {
+// rangeExtent returns how often a range loop runs, and the view that it runs over, if any.
+func (t *translator) rangeExtent(s *ast.RangeStmt) (count affine.Expr, over *view) {
+	if key := t.object(s.Key); s.Tok == token.ASSIGN || key != nil && !t.usage.isImmutable(key) {
 		t.unsupported(s, "its index is assigned")
 	}
-	if over = (&coder{translator: t}).view(s.X); over != nil && t.lasting(over) {
+	if over = t.coder().view(s.X); over != nil && t.isStableView(over) {
 		return over.length(), over
 	}
 	count, ok := t.integer(s.X)
@@ -163,8 +166,8 @@ func (t *translator) ranged(s *ast.RangeStmt) (count affine.Expr, over *view) {
 	return count, nil
 }
 
-func (r *region) rangeLoop(s *ast.RangeStmt) {
-	count, over := r.ranged(s)
+func (r *nestBuilder) rangeLoop(s *ast.RangeStmt) {
+	count, over := r.rangeExtent(s)
 	key, name := r.object(s.Key), ""
 	if key != nil {
 		name = key.Name()
@@ -172,7 +175,7 @@ func (r *region) rangeLoop(s *ast.RangeStmt) {
 	flat := r.flatTarget(key, s.Body)
 	if over != nil && over.isWhole() {
 		if flat != nil {
-			r.alike(flat, over.array, s)
+			r.requireSameRows(flat, over.array, s)
 		}
 		flat = over.array
 	}
@@ -184,21 +187,21 @@ func (r *region) rangeLoop(s *ast.RangeStmt) {
 		if key != nil {
 			r.bindings[key] = &binding{value: &position}
 		}
-		if code, v := r.item(s, over, position); v != nil {
+		if code, v := r.bindRangeValue(s, over, position); v != nil {
 			r.add(s, code, v)
 		}
 		r.body(s.Body.List)
 	})
 }
 
-// item binds the value of a range loop. If that is an element, it returns the variable and code that sets it.
-func (t *translator) item(s *ast.RangeStmt, over *view, position affine.Expr) (ir.Code, *ir.Var) {
-	o, c := t.object(s.Value), &coder{translator: t}
+// bindRangeValue binds the value of a range loop. If that is an element, it returns the variable and code that sets it.
+func (t *translator) bindRangeValue(s *ast.RangeStmt, over *view, position affine.Expr) (ir.Code, *ir.Var) {
+	o, c := t.object(s.Value), t.coder()
 	if o == nil {
 		return nil, nil
 	}
-	item := c.narrowWithin(over, ir.Subscript{Expr: &position}, s.X)
-	if t.usage.exposed[o] || over.depth() > 1 && (!t.usage.fixed(o) || t.usage.swapped[o]) {
+	item := c.indexedInBounds(over, ir.Subscript{Expr: &position}, s.X)
+	if t.usage.escapes[o] || over.depth() > 1 && (!t.usage.isImmutable(o) || t.usage.swapped[o]) {
 		t.unsupported(s, "its value is assigned")
 	}
 	if over.depth() > 1 {
@@ -206,5 +209,5 @@ func (t *translator) item(s *ast.RangeStmt, over *view, position affine.Expr) (i
 		return nil, nil
 	}
 	v := t.declare(o, s)
-	return slices.Concat(ir.Code{mention(v, true), {Text: " = "}}, c.access(item, read)), v
+	return slices.Concat(writeOf(v), ir.Text(" = "), c.access(item, read)), v
 }

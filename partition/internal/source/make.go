@@ -16,30 +16,30 @@ func (t *translator) madeLater(o types.Object) bool {
 	if v, ok := o.(*types.Var); !ok || v.Kind() != types.ResultVar && (v.Kind() != types.LocalVar || !t.usage.empty[o]) {
 		return false
 	}
-	if !isArray(o.Type()) || len(assigned) != 1 || t.usage.exposed[o] || slices.Min(t.usage.uses[o]) != assigned[0] {
+	if !isArray(o.Type()) || len(assigned) != 1 || t.usage.escapes[o] || slices.Min(t.usage.uses[o]) != assigned[0] {
 		return false
 	}
 	body := t.inlining[len(t.inlining)-1]
-	return t.region == nil && slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
+	return t.currentNest == nil && slices.ContainsFunc(body.List, func(s ast.Stmt) bool {
 		a, ok := s.(*ast.AssignStmt)
 		return ok && len(a.Lhs) == 1 && a.Pos() == assigned[0] && !t.mentions(a.Rhs[0], o)
 	})
 }
 
-// define takes a statement that names one slice or closure, and reports whether it did.
-func (h *host) define(s ast.Stmt, rest []ast.Stmt) bool {
+// define translates a statement that defines one slice or closure, and reports whether it is one.
+func (h *controlBlock) define(s ast.Stmt, rest []ast.Stmt) bool {
 	names, values, ok := definition(s)
 	if len(names) != 1 || len(values) != 1 {
 		return false
 	}
 	o := h.object(names[0])
-	if o == nil || (!ok || !h.usage.fixed(o)) && !h.madeLater(o) {
+	if o == nil || (!ok || !h.usage.isImmutable(o)) && !h.madeLater(o) {
 		return false
 	}
-	if h.bindAliases(s, false) {
+	if h.bindAliases(s, exceptIntegers) {
 		return true
 	}
-	b := h.made(o, values[0], rest)
+	b := h.makeArray(o, values[0], rest)
 	if b == nil {
 		b = h.array(o, values[0])
 	}
@@ -52,51 +52,51 @@ func (h *host) define(s ast.Stmt, rest []ast.Stmt) bool {
 	return b != nil
 }
 
-// array gives a name to a new vector, or to an array that it may later trade for another.
-func (h *host) array(o types.Object, value ast.Expr) *binding {
-	if !isArray(o.Type()) || !h.usage.fixed(o) && !h.madeLater(o) {
+// array binds a name to a new vector, or to an array that may later be swapped for another.
+func (h *controlBlock) array(o types.Object, value ast.Expr) *binding {
+	if !isArray(o.Type()) || !h.usage.isImmutable(o) && !h.madeLater(o) {
 		return nil
 	}
-	if b := h.made(o, value, nil); b != nil {
+	if b := h.makeArray(o, value, nil); b != nil {
 		return b
 	}
-	v := (&coder{translator: h.translator}).view(value)
+	v := h.coder().view(value)
 	if v == nil || !v.isWhole() {
 		return nil
 	}
 	from, facts := v.array, h.arrays[v.array]
 	if call, ok := ast.Unparen(value).(*ast.CallExpr); ok && facts.fresh && from.ID > h.inlinedAt[call] {
 		if h.usage.swapped[o] {
-			h.learnExchanged(from)
+			h.learnSwapped(from)
 		}
-		from.Name, from.Movable, facts.owner, facts.fresh = o.Name(), h.usage.swapped[o], o, !h.usage.swapped[o]
+		from.Name, from.Swappable, facts.owner, facts.fresh = o.Name(), h.usage.swapped[o], o, !h.usage.swapped[o]
 		return &binding{view: v, made: h.tick()}
 	}
 	if !h.usage.swapped[o] {
 		return &binding{view: v, made: h.tick()}
 	}
-	if facts.copied || from.Movable {
-		h.inseparable(value, "%s and %s may be the same slice", o.Name(), from.Name)
+	if facts.aliased || from.Swappable {
+		h.whollySerial(value, "%s and %s may be the same slice", o.Name(), from.Name)
 	}
 	to := h.newArray(o, value)
-	h.arrays[to].origin, h.arrays[to].family = facts.origin, 1
-	h.flatten(to, value)
-	from.Movable, facts.copied, facts.fresh = true, true, false
-	h.add(&ir.Move{To: []*ir.Var{to}, From: []*ir.Var{from}, Declares: true})
+	h.arrays[to].origin, h.arrays[to].aliasGroup = facts.origin, 1
+	h.addLearnedAxes(to, value)
+	from.Swappable, facts.aliased, facts.fresh = true, true, false
+	h.add(&ir.Swap{To: []*ir.Var{to}, From: []*ir.Var{from}, Declares: true})
 	return &binding{view: h.whole(to), made: h.tick()}
 }
 
-// made adds the making of an array, whose rows the statements after it may make, or returns nil.
-func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
+// makeArray translates a call of make, with the later statements that make its rows. It returns nil if it cannot.
+func (h *controlBlock) makeArray(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 	axes, _ := arrayType(o.Type())
 	name, args := h.builtin(value)
 	if axes == 1 && name == "" {
-		return h.cloned(o, value)
+		return h.cloneArray(o, value)
 	}
 	if axes == 0 || name != "make" || len(args) > 2 {
 		return nil
 	}
-	lengths, absorbed := []ast.Expr{args[1]}, []ast.Stmt{}
+	lengths, rowMakes := []ast.Expr{args[1]}, []ast.Stmt{}
 	all := rest
 	for row := o.Name(); len(lengths) < axes; {
 		s, list := h.rowMaker(o, row, lengths[len(lengths)-1], rest)
@@ -106,7 +106,7 @@ func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 		if _, args = h.builtin(s.Rhs[0]); len(args) > 2 || h.mentions(args[1], o) || h.usesLoopVariables(args[1], all) && h.rowLength(args[1], all) == nil {
 			return nil // a row's length is needed before its loop
 		}
-		lengths, absorbed, rest, row = append(lengths, args[1]), append(absorbed, s), list, types.ExprString(s.Lhs[0])
+		lengths, rowMakes, rest, row = append(lengths, args[1]), append(rowMakes, s), list, types.ExprString(s.Lhs[0])
 	}
 	var shape []affine.Expr
 	for axis, length := range lengths {
@@ -126,37 +126,39 @@ func (h *host) made(o types.Object, value ast.Expr, rest []ast.Stmt) *binding {
 		}
 		shape = append(shape, n)
 	}
-	for _, s := range absorbed {
-		h.absorbed[s] = true
+	for _, s := range rowMakes {
+		h.rowMakes[s] = true
 	}
 	v := h.newArray(o, value)
-	if h.flatten(v, value); v.Flat {
+	h.addLearnedAxes(v, value)
+	if v.Flat {
 		if shape = flatShape(v, shape[0]); shape == nil {
-			h.learn(o, nil)
+			h.restartWithExtents(o, nil)
 		}
 	}
 	m := &ir.Make{Array: v}
 	for axis, n := range shape {
-		if m.Shape = append(m.Shape, intCode(n)); h.stable(n) && !v.Movable && h.functionOwns(o) {
+		m.Shape = append(m.Shape, intCode(n))
+		if h.stable(n) && !v.Swappable && h.functionOwns(o) {
 			v.Extents[axis] = n
 		}
 	}
-	h.arrays[v].fresh = !v.Movable
+	h.arrays[v].fresh = !v.Swappable
 	h.add(m)
 	return &binding{view: h.whole(v), made: h.tick()}
 }
 
-// isAbsorbed reports whether a statement makes a row that is there already, and notes the checks on its length.
-func (t *translator) isAbsorbed(s ast.Stmt) bool {
-	if t.absorbed[s] {
+// isRowMake reports whether a statement makes a row of an array that has been made whole. If so, it adds the checks in the row's length.
+func (t *translator) isRowMake(s ast.Stmt) bool {
+	if t.rowMakes[s] {
 		_, args := t.builtin(s.(*ast.AssignStmt).Rhs[0])
 		t.integer(args[1])
 	}
-	return t.absorbed[s]
+	return t.rowMakes[s]
 }
 
 // rowLength returns the value of len(a[i]), whatever i is, for an array that some statements do not declare.
-func (h *host) rowLength(e ast.Expr, list []ast.Stmt) *affine.Expr {
+func (h *controlBlock) rowLength(e ast.Expr, list []ast.Stmt) *affine.Expr {
 	name, args := h.builtin(e)
 	if name != "len" || len(list) == 0 {
 		return nil
@@ -171,26 +173,26 @@ func (h *host) rowLength(e ast.Expr, list []ast.Stmt) *affine.Expr {
 	return nil
 }
 
-// cloned adds the making of a vector by slices.Clone, or returns nil.
-func (h *host) cloned(o types.Object, value ast.Expr) *binding {
+// cloneArray translates a call of slices.Clone on a vector, or returns nil.
+func (h *controlBlock) cloneArray(o types.Object, value ast.Expr) *binding {
 	call, ok := ast.Unparen(value).(*ast.CallExpr)
 	if !ok {
 		return nil
 	}
-	if f, ok := h.object(holder(h.info, call.Fun)).(*types.Func); !ok || f.FullName() != "slices.Clone" {
+	if f, ok := h.object(baseOperand(h.info, call.Fun)).(*types.Func); !ok || f.FullName() != "slices.Clone" {
 		return nil
 	}
-	from := (&coder{translator: h.translator}).view(call.Args[0])
-	if from == nil || !h.lasting(from) || from.array.Flat && !from.isWhole() {
+	from := h.coder().view(call.Args[0])
+	if from == nil || !h.isStableView(from) || from.array.Flat && !from.isWhole() {
 		return nil
 	}
 	v := h.newArray(o, value)
-	h.flatten(v, value)
+	h.addLearnedAxes(v, value)
 	m := &ir.Make{Array: v, Shape: []ir.Code{intCode(from.length())}}
 	if from.isWhole() {
-		h.alike(v, from.array, value)
+		h.requireSameRows(v, from.array, value)
 	} else if v.Flat {
-		h.learn(o, nil)
+		h.restartWithExtents(o, nil)
 	}
 	if v.Flat {
 		m.Shape = nil
@@ -198,20 +200,20 @@ func (h *host) cloned(o types.Object, value ast.Expr) *binding {
 			m.Shape = append(m.Shape, intCode(n))
 		}
 	}
-	h.arrays[v].fresh = !v.Movable
+	h.arrays[v].fresh = !v.Swappable
 	h.add(m)
-	h.add(h.nest(value, func(r *region) { r.fill(h.whole(v), from, value) })...)
+	h.add(h.nest(value, func(r *nestBuilder) { r.fill(h.whole(v), from, value) })...)
 	return &binding{view: h.whole(v), made: h.tick()}
 }
 
-// functionOwns reports whether an array stays with the name that it was made for. A helper's may be returned and exchanged.
-func (h *host) functionOwns(o types.Object) bool {
+// functionOwns reports whether an array stays with the name that it was made for. A helper's may be returned and swapped.
+func (h *controlBlock) functionOwns(o types.Object) bool {
 	return h.inlining[0].Pos() <= o.Pos() && o.Pos() < h.inlining[0].End()
 }
 
 // rowMaker finds row[i] = make(...) in the first statement that mentions an array, if that is a loop over all
 // its rows. It also returns the statements that follow within the loop.
-func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.Stmt) (*ast.AssignStmt, []ast.Stmt) {
+func (h *controlBlock) rowMaker(o types.Object, row string, count ast.Expr, list []ast.Stmt) (*ast.AssignStmt, []ast.Stmt) {
 	first := func(list []ast.Stmt) int {
 		return slices.IndexFunc(list, func(s ast.Stmt) bool { return h.mentions(s, o) })
 	}
@@ -220,7 +222,7 @@ func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.S
 		return nil, nil
 	}
 	// Names are compared as text, so they must mean at the loop what they did at the make.
-	if at > 0 && (slices.ContainsFunc(list[:at], func(s ast.Stmt) bool { return h.usage.reslices[s] || escape(s) != nil }) || h.redeclares(list[:at], count)) {
+	if at > 0 && (slices.ContainsFunc(list[:at], func(s ast.Stmt) bool { return h.usage.reslices[s] || earlyExit(s) != nil }) || h.redeclares(list[:at], count)) {
 		return nil, nil
 	}
 	counts := func(e ast.Expr) bool {
@@ -241,7 +243,7 @@ func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.S
 			}
 		}
 	}
-	if body == nil || escape(body) != nil || first(body.List) < 0 {
+	if body == nil || earlyExit(body) != nil || first(body.List) < 0 {
 		return nil, nil
 	}
 	s, ok := body.List[first(body.List)].(*ast.AssignStmt)
@@ -255,21 +257,21 @@ func (h *host) rowMaker(o types.Object, row string, count ast.Expr, list []ast.S
 	return s, body.List[first(body.List)+1:]
 }
 
-// redeclares reports whether some statements define a name that an expression has.
-func (h *host) redeclares(list []ast.Stmt, e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		if id, ok := n.(*ast.Ident); ok && h.info.Uses[id] != nil && h.info.Uses[id].Parent() != nil {
-			end := list[len(list)-1].End()
-			if _, then := h.types.Scope().Innermost(end).LookupParent(id.Name, end); then != h.info.Uses[id] && then != nil {
-				return true
-			}
+// redeclares reports whether some statements redeclare a name in an expression.
+func (h *controlBlock) redeclares(list []ast.Stmt, e ast.Expr) bool {
+	end := list[len(list)-1].End()
+	return contains(e, func(id *ast.Ident) bool {
+		before := h.info.Uses[id]
+		if before == nil || before.Parent() == nil {
+			return false
 		}
-	}
-	return false
+		_, after := h.types.Scope().Innermost(end).LookupParent(id.Name, end)
+		return after != nil && after != before
+	})
 }
 
 // usesMadeRows reports whether the loop that makes a table's rows uses only the current one and those before it.
-func (h *host) usesMadeRows(body *ast.BlockStmt, o types.Object, table string, index types.Object) bool {
+func (h *controlBlock) usesMadeRows(body *ast.BlockStmt, o types.Object, table string, index types.Object) bool {
 	only := true
 	ast.PreorderStack(body, nil, func(n ast.Node, stack []ast.Node) bool {
 		if e, ok := n.(ast.Expr); !ok || !h.mentions(e, o) || types.ExprString(e) != table {
@@ -295,51 +297,47 @@ func (h *host) usesMadeRows(body *ast.BlockStmt, o types.Object, table string, i
 }
 
 // usesLoopVariables reports whether an expression names a variable that some statements declare.
-func (h *host) usesLoopVariables(e ast.Expr, list []ast.Stmt) bool {
-	for n := range ast.Preorder(e) {
-		if id, ok := n.(*ast.Ident); ok {
-			if v, ok := h.info.Uses[id].(*types.Var); ok && list[0].Pos() <= v.Pos() && v.Pos() < list[len(list)-1].End() {
-				return true
-			}
-		}
-	}
-	return false
+func (h *controlBlock) usesLoopVariables(e ast.Expr, list []ast.Stmt) bool {
+	return contains(e, func(id *ast.Ident) bool {
+		v, ok := h.info.Uses[id].(*types.Var)
+		return ok && list[0].Pos() <= v.Pos() && v.Pos() < list[len(list)-1].End()
+	})
 }
 
-// move takes an assignment that exchanges arrays, and reports whether the statement is one.
-func (h *host) move(s ast.Stmt) bool {
+// swap translates an assignment that swaps arrays, and reports whether the statement is one.
+func (h *controlBlock) swap(s ast.Stmt) bool {
 	a, ok := s.(*ast.AssignStmt)
-	if !ok || !h.usage.moves[a] {
+	if !ok || !h.usage.swaps[a] {
 		return false
 	}
-	m, tracked := &ir.Move{}, 0
+	m, tracked := &ir.Swap{}, 0
 	for _, e := range slices.Concat(a.Lhs, a.Rhs) {
-		if v := h.lookup(h.object(e), e).view; v != nil && v.isWhole() && (h.arrays[v.array].owner == h.object(e) || h.isOrphan(v.array) && len(m.To) == 1) {
+		if v := h.lookup(h.object(e), e).view; v != nil && v.isWhole() && (h.arrays[v.array].owner == h.object(e) || h.outlivesHelper(v.array) && len(m.To) == 1) {
 			m.To, tracked = append(m.To, v.array), tracked+1
 		} else if v != nil {
-			h.inseparable(s, "it is not clear what %s stands for here", h.quote(e))
+			h.ambiguous(s, h.quote(e))
 		}
 	}
-	if tracked == 0 && !h.usage.joined[a] {
+	if tracked == 0 && !h.usage.joinedSwaps[a] {
 		return false
 	}
 	if tracked < 2*len(a.Lhs) {
-		h.inseparable(s, "it exchanges a distributed array with a slice of serial code")
+		h.whollySerial(s, "it swaps a distributed array with a slice of serial code")
 	}
 	m.To, m.From = m.To[:len(a.Lhs):len(a.Lhs)], m.To[len(a.Lhs):]
 	for i, to := range m.To {
 		from := m.From[i]
 		handover := len(m.To) == 1 && from != to
-		if handover && (!h.arrays[from].fresh || len(h.hostLoops) > 0 && from.ID < h.hostLoops[len(h.hostLoops)-1].start) ||
-			!handover && h.arrays[to].family != h.arrays[from].family {
-			h.inseparable(s, "%s and %s may become the same slice", to.Name, from.Name)
+		if handover && (!h.arrays[from].fresh || len(h.controlLoops) > 0 && from.ID < h.controlLoops[len(h.controlLoops)-1].start) ||
+			!handover && h.arrays[to].aliasGroup != h.arrays[from].aliasGroup {
+			h.whollySerial(s, "%s and %s may become the same slice", to.Name, from.Name)
 		}
-		h.alike(to, from, s)
-		h.outdate(to, false, s)
+		h.requireSameRows(to, from, s)
+		h.invalidateViews(to, s, allViews)
 		if handover {
-			h.learnExchanged(from)
-			h.outdate(from, false, s)
-			h.arrays[from].copied = h.arrays[to].family > 0 && h.copiedLocal()
+			h.learnSwapped(from)
+			h.invalidateViews(from, s, allViews)
+			h.arrays[from].aliased = h.arrays[to].aliasGroup > 0 && h.hasAliasedLocal()
 		}
 	}
 	if len(m.To) == 1 && m.To[0] != m.From[0] { // the old array goes to the name that is done with, which frees it
@@ -349,26 +347,26 @@ func (h *host) move(s ast.Stmt) bool {
 	return true
 }
 
-// isOrphan reports whether an array was made by a helper that has returned.
-func (h *host) isOrphan(v *ir.Var) bool {
+// outlivesHelper reports whether an array was made by a helper that has returned.
+func (h *controlBlock) outlivesHelper(v *ir.Var) bool {
 	at := h.arrays[v].owner.Pos()
 	return h.arrays[v].fresh && !slices.ContainsFunc(h.inlining, func(body *ast.BlockStmt) bool { return body.Pos() <= at && at < body.End() })
 }
 
-// learnExchanged starts again if an array's lengths have been taken to last.
-func (h *host) learnExchanged(v *ir.Var) {
+// learnSwapped starts again if an array's lengths have been assumed to be invariant.
+func (h *controlBlock) learnSwapped(v *ir.Var) {
 	for _, extent := range v.Extents {
-		if s := extent.Symbol(); s != nil && h.program.Meanings[s].Array == v && h.symbols[s].stable {
-			h.lessons.exchanged[h.arrays[v].origin] = true
+		if s := extent.Symbol(); s != nil && h.program.Definitions[s].Array == v && h.symbols[s].stable {
+			h.learned.swapped[h.arrays[v].origin] = true
 			panic(restart{})
 		}
 	}
 }
 
-// copiedLocal reports whether an array that the function made has two names.
-func (h *host) copiedLocal() bool {
+// hasAliasedLocal reports whether an array that the function made has two names.
+func (h *controlBlock) hasAliasedLocal() bool {
 	for v, facts := range h.arrays {
-		if facts.copied && !v.Argument {
+		if facts.aliased && !v.Argument {
 			return true
 		}
 	}

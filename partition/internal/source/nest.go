@@ -10,8 +10,8 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// A region is a nest in the making. Its slices are never changed in place, so a copy saves it.
-type region struct {
+// A nestBuilder collects the statements of a nest. Its slices are never changed in place, so a shallow copy saves it.
+type nestBuilder struct {
 	*translator
 	root  ast.Node
 	start int // by the clock
@@ -20,22 +20,22 @@ type region struct {
 	guards []affine.Cond
 	order  []int
 
-	ahead      []check   // to make before the nest
-	made       []ir.Node // arrays that each iteration would make anew
-	statements []*ir.Statement
-	declares   []*ir.Var
+	preconditions []check   // to make before the nest
+	made          []ir.Node // arrays that each iteration would make anew
+	statements    []*ir.Statement
+	declares      []*ir.Var
 }
 
 // nest returns the nest that build fills, after any arrays that it needs made.
-func (t *translator) nest(root ast.Node, build func(*region)) []ir.Node {
-	r := &region{translator: t, root: root, start: t.tick(), order: []int{0}}
-	t.region = r
-	r.ahead = t.takeChecks(0)
+func (t *translator) nest(root ast.Node, build func(*nestBuilder)) []ir.Node {
+	r := &nestBuilder{translator: t, root: root, start: t.tick(), order: []int{0}}
+	t.currentNest = r
+	r.preconditions = t.takeChecks(0)
 	scope := t.inScope
 	build(r)
 	r.placeChecks(root)
-	r.checkSizes(root)
-	t.region, t.inScope, t.checks = nil, scope, r.ahead
+	r.checkOverflow(root)
+	t.currentNest, t.inScope, t.checks = nil, scope, r.preconditions
 	r.checkDistinct(root)
 	nodes := append(slices.Clone(r.made), &ir.Nest{Line: t.line(root), Statements: r.statements, Declares: r.declares})
 	for _, m := range r.made {
@@ -44,36 +44,36 @@ func (t *translator) nest(root ast.Node, build func(*region)) []ir.Node {
 	return nodes
 }
 
-// checkDistinct is unsupported if two of the nest's variables may stand for one array.
-func (r *region) checkDistinct(at ast.Node) {
+// checkDistinct gives up if two of the nest's variables may stand for one array.
+func (r *nestBuilder) checkDistinct(at ast.Node) {
 	var first *ir.Var
 	for _, s := range r.statements {
 		for _, a := range s.Accesses {
-			if !a.Var.Movable {
+			if !a.Var.Swappable {
 				continue
 			}
 			if first == nil {
 				first = a.Var
 			}
-			if r.arrays[first].family != r.arrays[a.Var].family {
+			if r.arrays[first].aliasGroup != r.arrays[a.Var].aliasGroup {
 				r.unsupported(at, "%s and %s may be the same slice", first.Name, a.Var.Name)
 			}
 		}
 	}
 }
 
-func (r *region) advance() {
+func (r *nestBuilder) advance() {
 	r.order = slices.Clone(r.order)
 	r.order[len(r.order)-1]++
 }
 
-func (r *region) add(at ast.Node, code ir.Code, declares ...*ir.Var) *ir.Statement {
-	r.count(at)
+func (r *nestBuilder) add(at ast.Node, code ir.Code, declares ...*ir.Var) *ir.Statement {
+	r.countStatement(at)
 	r.placeChecks(at)
 	s := &ir.Statement{Line: r.line(at), Loops: r.loops, Guards: r.guards, Order: r.order, Code: code}
 	for _, a := range code.Accesses() {
 		if !a.Read && (a.Conditional || !a.IsAffine()) {
-			a.Read, a.Blind = true, true
+			a.Read, a.KeepsOld = true, true
 		}
 		s.Accesses = append(s.Accesses, a)
 	}
@@ -82,40 +82,38 @@ func (r *region) add(at ast.Node, code ir.Code, declares ...*ir.Var) *ir.Stateme
 	return s
 }
 
-func (r *region) coder() *coder { return &coder{translator: r.translator} }
-
-func (r *region) assign(vars []*ir.Var, value ast.Expr, at ast.Node) {
+func (r *nestBuilder) assign(vars []*ir.Var, value ast.Expr, at ast.Node) {
 	r.add(at, r.coder().assignment(vars, value, at), vars...)
 }
 
 // array makes a vector once for the nest, and clears it where the source makes it.
-func (r *region) array(o types.Object, value ast.Expr) *binding {
+func (r *nestBuilder) array(o types.Object, value ast.Expr) *binding {
 	name, args := r.builtin(value)
-	if axes, _ := arrayType(o.Type()); name != "make" || len(args) > 2 || axes != 1 || !r.usage.fixed(o) || r.usage.swapped[o] {
+	if axes, _ := arrayType(o.Type()); name != "make" || len(args) > 2 || axes != 1 || !r.usage.isImmutable(o) || r.usage.swapped[o] {
 		return nil
 	}
 	n, ok := r.affine(args[1])
 	if !ok || len(n.Iterators()) > 0 {
 		return nil
 	}
-	r.require(affine.Compare(affine.Expr{}, token.LEQ, n), value, "has a negative length")
+	r.addCheck(affine.Compare(affine.Expr{}, token.LEQ, n), value, "has a negative length")
 	v := r.newArray(o, value)
-	r.lessons.extents[o], v.Extents[0] = nil, n
+	r.learned.extents[o], v.Extents[0] = nil, n
 	r.made = append(slices.Clip(r.made), &ir.Make{Array: v, Shape: []ir.Code{intCode(affine.Extreme(affine.Max, n, affine.Expr{}))}})
 	r.fill(r.whole(v), nil, value)
 	return &binding{view: r.whole(v)}
 }
 
-func (r *region) block(list []ast.Stmt) {
-	for _, s := range separate(list) {
+func (r *nestBuilder) block(list []ast.Stmt) {
+	for _, s := range splitDeclarations(list) {
 		r.statement(s)
 	}
 }
 
 // body is block for a loop's own statements, where continue only skips the rest.
-func (r *region) body(list []ast.Stmt) {
+func (r *nestBuilder) body(list []ast.Stmt) {
 	for i, s := range list {
-		skip := skipOf(s)
+		skip := asIfContinue(s)
 		if skip == nil {
 			r.block(list[i : i+1])
 			continue
@@ -126,29 +124,33 @@ func (r *region) body(list []ast.Stmt) {
 			r.guarded(c.Not(), func() { r.body(list[i+1:]) })
 			return
 		}
-		r.hides(r.add(s, r.coder().skipping(list[i:])), list[i:]...)
+		r.rejectHiddenLoops(r.add(s, r.coder().withoutContinue(list[i:])), list[i:]...)
 		return
 	}
 }
 
-// skipping returns statements with each if that ends in continue turned into a choice between it and the rest.
-func (c *coder) skipping(list []ast.Stmt) ir.Code {
-	i := slices.IndexFunc(list, func(s ast.Stmt) bool { return escape(s) != nil })
+// withoutContinue returns statements in which each if that ends in continue has the rest as its else branch.
+func (c *coder) withoutContinue(list []ast.Stmt) ir.Code {
+	i := slices.IndexFunc(list, func(s ast.Stmt) bool { return earlyExit(s) != nil })
 	if i < 0 {
 		return c.statementList(list)
 	}
-	skip := skipOf(list[i])
+	skip := asIfContinue(list[i])
 	if skip == nil {
-		c.unsupported(escape(list[i]), "it has a %s", c.quote(escape(list[i])))
+		c.unsupported(earlyExit(list[i]), "it has a %s", c.quote(earlyExit(list[i])))
 	}
-	code := slices.Concat(c.statementList(list[:i]), ir.Text(map[bool]string{true: "\n"}[i > 0]+"if "), c.checkedCondition(skip.Cond))
+	code := c.statementList(list[:i])
+	if i > 0 {
+		code = append(code, ir.Piece{Text: "\n"})
+	}
+	code = slices.Concat(code, ir.Text("if "), c.checkedCondition(skip.Cond))
 	c.conditional = true
-	return slices.Concat(code, ir.Text(" {\n"), c.skipping(skip.Body.List[:len(skip.Body.List)-1]),
-		ir.Text("\n} else {\n"), c.skipping(list[i+1:]), ir.Text("\n}"))
+	return slices.Concat(code, ir.Text(" {\n"), c.withoutContinue(skip.Body.List[:len(skip.Body.List)-1]),
+		ir.Text("\n} else {\n"), c.withoutContinue(list[i+1:]), ir.Text("\n}"))
 }
 
-// skipOf returns a statement if it is a plain if that ends in continue.
-func skipOf(s ast.Stmt) *ast.IfStmt {
+// asIfContinue returns a statement if it is a plain if that ends in continue.
+func asIfContinue(s ast.Stmt) *ast.IfStmt {
 	skip, ok := s.(*ast.IfStmt)
 	if !ok || skip.Init != nil || skip.Else != nil || len(skip.Body.List) == 0 {
 		return nil
@@ -159,7 +161,7 @@ func skipOf(s ast.Stmt) *ast.IfStmt {
 	return skip
 }
 
-func (r *region) guarded(c affine.Cond, body func()) {
+func (r *nestBuilder) guarded(c affine.Cond, body func()) {
 	r.placeChecks(r.root)
 	outer := r.guards
 	r.guards = append(slices.Clip(outer), c)
@@ -168,7 +170,7 @@ func (r *region) guarded(c affine.Cond, body func()) {
 	r.guards = outer
 }
 
-func (r *region) statement(s ast.Stmt) {
+func (r *nestBuilder) statement(s ast.Stmt) {
 	switch s := s.(type) {
 	case *ast.BlockStmt:
 		r.block(s.List)
@@ -185,7 +187,7 @@ func (r *region) statement(s ast.Stmt) {
 	}
 }
 
-func (r *region) branch(s *ast.IfStmt) {
+func (r *nestBuilder) branch(s *ast.IfStmt) {
 	if s.Init != nil {
 		r.statement(s.Init)
 	}
@@ -201,36 +203,37 @@ func (r *region) branch(s *ast.IfStmt) {
 	}
 }
 
-func (r *region) checkClosed(s ast.Stmt) {
-	if exit := escape(s); exit != nil {
+func (r *nestBuilder) rejectEarlyExit(s ast.Stmt) {
+	if exit := earlyExit(s); exit != nil {
 		r.unsupported(exit, "it has a %s", r.quote(exit))
 	}
 }
 
 // compound adds a statement with control flow of its own. An if statement's first part has been added.
-func (r *region) compound(s ast.Stmt) *ir.Statement {
-	r.checkClosed(s)
+func (r *nestBuilder) compound(s ast.Stmt) *ir.Statement {
+	r.rejectEarlyExit(s)
 	c := r.coder()
 	var code ir.Code
 	if branch, ok := s.(*ast.IfStmt); ok {
 		code = slices.Concat(ir.Text("if "), c.code(branch.Cond), ir.Text(" "))
 		c.conditional = true
-		if code = append(code, c.code(branch.Body)...); branch.Else != nil {
+		code = append(code, c.code(branch.Body)...)
+		if branch.Else != nil {
 			code = slices.Concat(code, ir.Text(" else "), c.code(branch.Else))
 		}
 	} else {
 		code = c.code(s)
 	}
 	added := r.add(s, code)
-	added.Accesses = r.withoutOwnValues(added.Accesses, s)
+	added.Accesses = r.dropKilledReads(added.Accesses, s)
 	added.Reduction = r.reduction(s, code)
-	r.hides(added, s)
+	r.rejectHiddenLoops(added, s)
 	return added
 }
 
-// hides is unsupported if a statement has loops that may be parallel, within loops that cannot be.
-func (r *region) hides(s *ir.Statement, source ...ast.Stmt) {
-	if len(r.loops) == 0 || !slices.ContainsFunc(source, func(s ast.Stmt) bool { return hasLoop(s) }) {
+// rejectHiddenLoops gives up on the enclosing loops if they cannot be parallel, and a statement contains loops that may be.
+func (r *nestBuilder) rejectHiddenLoops(s *ir.Statement, source ...ast.Stmt) {
+	if len(r.loops) == 0 || !slices.ContainsFunc(source, func(s ast.Stmt) bool { return contains(s, isLoop) }) {
 		return
 	}
 	for _, a := range s.Accesses {
@@ -240,8 +243,8 @@ func (r *region) hides(s *ir.Statement, source ...ast.Stmt) {
 	}
 }
 
-// withoutOwnValues makes plain writes of the scalars that a statement sets on every path before it reads them.
-func (r *region) withoutOwnValues(accesses []*ir.Access, s ast.Stmt) []*ir.Access {
+// dropKilledReads leaves only writes of the scalars that a statement assigns on every path before it reads them.
+func (r *nestBuilder) dropKilledReads(accesses []*ir.Access, s ast.Stmt) []*ir.Access {
 	for o, b := range r.bindings {
 		if b.variable == nil || !r.usage.assignedIn(o, s) || !r.setsFirst(s, o) {
 			continue
@@ -255,7 +258,7 @@ func (r *region) withoutOwnValues(accesses []*ir.Access, s ast.Stmt) []*ir.Acces
 	return accesses
 }
 
-func (r *region) setsFirst(s ast.Stmt, o types.Object) bool {
+func (r *nestBuilder) setsFirst(s ast.Stmt, o types.Object) bool {
 	switch s := s.(type) {
 	case *ast.AssignStmt:
 		return s.Tok == token.ASSIGN && len(s.Lhs) == 1 && r.object(s.Lhs[0]) == o && !r.mentions(s.Rhs[0], o) && !r.callsClosure(s)
@@ -269,18 +272,16 @@ func (r *region) setsFirst(s ast.Stmt, o types.Object) bool {
 }
 
 // callsClosure reports whether a node may read variables that it does not name.
-func (r *region) callsClosure(root ast.Node) bool {
-	for n := range ast.Preorder(root) {
-		if id, ok := n.(*ast.Ident); ok && r.bindings[r.object(id)] != nil && r.bindings[r.object(id)].closure != nil {
-			return true
-		}
-	}
-	return false
+func (r *nestBuilder) callsClosure(root ast.Node) bool {
+	return contains(root, func(id *ast.Ident) bool {
+		b := r.bindings[r.object(id)]
+		return b != nil && b.closure != nil
+	})
 }
 
-func (r *region) simple(s ast.Stmt) {
+func (r *nestBuilder) simple(s ast.Stmt) {
 	r.mustHoist(r, s)
-	if r.isAbsorbed(s) || r.bindAliases(s, true) || r.wasHoisted(s) || r.bulk(s) {
+	if r.isRowMake(s) || r.bindAliases(s, includingIntegers) || r.wasHoisted(s) || r.copyOrClear(s) {
 		return
 	}
 	if names, values, ok := definition(s); ok && len(names) == 1 && len(values) == 1 && r.object(names[0]) != nil {
@@ -290,7 +291,7 @@ func (r *region) simple(s ast.Stmt) {
 		}
 	}
 	for _, part := range r.splitDefinition(s) {
-		if !r.bindAliases(part, true) {
+		if !r.bindAliases(part, includingIntegers) {
 			code, declares := r.coder().simple(part)
 			r.add(s, code, declares...).Reduction = r.reduction(part, code)
 		}
@@ -319,8 +320,8 @@ func (t *translator) wasHoisted(s ast.Stmt) bool {
 	return false
 }
 
-// bulk adds the loop that a call of copy or clear stands for, and reports whether the statement is one.
-func (r *region) bulk(s ast.Stmt) bool {
+// copyOrClear adds the loop that a call of copy or clear stands for, and reports whether the statement is one.
+func (r *nestBuilder) copyOrClear(s ast.Stmt) bool {
 	e, ok := s.(*ast.ExprStmt)
 	if !ok {
 		return false
@@ -330,7 +331,7 @@ func (r *region) bulk(s ast.Stmt) bool {
 		return false
 	}
 	to, from := r.coder().view(args[0]), r.coder().view(args[len(args)-1])
-	if to == nil || from == nil || to.depth() != 1 || !to.lasting || !from.lasting {
+	if to == nil || from == nil || to.depth() != 1 || !to.stable || !from.stable {
 		return false
 	}
 	if name == "clear" {
@@ -343,7 +344,7 @@ func (r *region) bulk(s ast.Stmt) bool {
 }
 
 // fill adds a loop that sets a view to another, or to zero.
-func (r *region) fill(to, from *view, at ast.Node) {
+func (r *nestBuilder) fill(to, from *view, at ast.Node) {
 	count := to.length()
 	var shape []affine.Expr
 	if from != nil {
@@ -351,7 +352,7 @@ func (r *region) fill(to, from *view, at ast.Node) {
 	}
 	if to.isWhole() && (from == nil || from.isWhole()) {
 		if from != nil {
-			r.alike(to.array, from.array, at)
+			r.requireSameRows(to.array, from.array, at)
 		}
 		if shape = flatShape(to.array, to.length()); shape != nil && from != nil {
 			shape[0] = affine.Extreme(affine.Min, shape[0], from.array.Extents[0])
@@ -363,8 +364,8 @@ func (r *region) fill(to, from *view, at ast.Node) {
 	r.countTo(shape, "", at, func(index affine.Expr) {
 		c, value := r.coder(), zero(to.array)
 		if from != nil {
-			value = c.access(c.narrowWithin(from, ir.Subscript{Expr: &index}, at), read)
+			value = c.access(c.indexedInBounds(from, ir.Subscript{Expr: &index}, at), read)
 		}
-		r.add(at, slices.Concat(c.access(c.narrowWithin(to, ir.Subscript{Expr: &index}, at), write), ir.Text(" = "), value))
+		r.add(at, slices.Concat(c.access(c.indexedInBounds(to, ir.Subscript{Expr: &index}, at), write), ir.Text(" = "), value))
 	})
 }

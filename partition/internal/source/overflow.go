@@ -11,19 +11,19 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// The analysis rewrites bounds and subscripts as if integers had no end: i <= n becomes i < n+1. That is
-// right while the values in them leave room, which is checked when the program runs.
+// The analysis rewrites bounds and subscripts as if integers could not overflow: i <= n becomes i < n+1.
+// That holds while the values are small enough, which is checked when the program runs.
 
-// roomBits is the size that a bound or a subscript may reach.
-const roomBits = 60
+// maxValueBits bounds the magnitude of a loop bound or a subscript.
+const maxValueBits = 60
 
-// weight returns how many times larger than its symbols an expression can be.
-func weight(e affine.Expr) (sum float64) {
+// magnification returns how many times larger than its symbols an expression can be.
+func magnification(e affine.Expr) (sum float64) {
 	for _, term := range e.Terms {
 		inner := 1.0
 		for _, arg := range term.Factors[0].Args {
 			if term.Factors[0].Op != affine.Rem {
-				inner = max(inner, weight(arg))
+				inner = max(inner, magnification(arg))
 			}
 		}
 		sum += inner * float64(max(term.Coefficient, -term.Coefficient))
@@ -31,18 +31,18 @@ func weight(e affine.Expr) (sum float64) {
 	return sum
 }
 
-// sizes collects the values that a nest's integers depend on, with the bits that each may have.
-type sizes struct{ limits map[string]ir.Limit }
+// A limitSet has the limit of each value that a nest's integers depend on.
+type limitSet map[string]ir.Limit
 
-func (s sizes) cond(c affine.Cond) {
+func (s limitSet) cond(c affine.Cond) {
 	s.expr(c.Left.Minus(c.Right), 1)
 	for _, part := range c.Parts {
 		s.cond(part)
 	}
 }
 
-func (s sizes) expr(e affine.Expr, scale float64) {
-	scale *= max(1, weight(e))
+func (s limitSet) expr(e affine.Expr, scale float64) {
+	scale *= max(1, magnification(e))
 	remainders := map[string]bool{} // x&7 is x less a multiple of a quotient, and is small whatever x is
 	for _, term := range e.Terms {
 		if a := term.Factors[0]; (a.Op == affine.Floor && -term.Coefficient%a.Divisor == 0 || a.Op == affine.Rem) && len(term.Expr().Iterators()) == 0 {
@@ -63,21 +63,21 @@ func (s sizes) expr(e affine.Expr, scale float64) {
 				s.cond(*a.Cond)
 			}
 		case len(term.Expr().Iterators()) == 0:
-			key, room := term.Key(), roomBits-bits.Len64(uint64(min(scale, maxCoefficient)))
-			if known, ok := s.limits[key]; !ok || room < known.Bits {
-				s.limits[key] = ir.Limit{Value: affine.Term{Coefficient: 1, Factors: term.Factors}.Expr(), Bits: room}
+			key, allowed := term.Key(), maxValueBits-bits.Len64(uint64(min(scale, maxCoefficient)))
+			if known, ok := s[key]; !ok || allowed < known.Bits {
+				s[key] = ir.Limit{Value: affine.Term{Coefficient: 1, Factors: term.Factors}.Expr(), Bits: allowed}
 			}
 		}
 	}
 }
 
-// extremes takes the minima and maxima in a value, since sums are moved into them.
-func (s sizes) extremes(e affine.Expr) {
+// extremes limits the arguments of minima and maxima, since the analysis moves sums into them.
+func (s limitSet) extremes(e affine.Expr) {
 	for _, term := range e.Terms {
 		for _, a := range term.Factors {
 			for _, arg := range a.Args {
 				if a.Op == affine.Min || a.Op == affine.Max {
-					s.expr(arg, weight(e))
+					s.expr(arg, magnification(e))
 				} else {
 					s.extremes(arg)
 				}
@@ -86,10 +86,10 @@ func (s sizes) extremes(e affine.Expr) {
 	}
 }
 
-// checkSizes has the values that a nest's loops, guards and subscripts depend on checked: on entry if possible, where
-// the original can be called instead.
-func (r *region) checkSizes(at ast.Node) {
-	s := sizes{map[string]ir.Limit{}}
+// checkOverflow limits the values that a nest's loops, guards and subscripts depend on. They are checked on entry if
+// possible, where the original can be called instead.
+func (r *nestBuilder) checkOverflow(at ast.Node) {
+	s := limitSet{}
 	for _, statement := range r.statements {
 		if len(statement.Loops) == 0 {
 			continue
@@ -110,13 +110,13 @@ func (r *region) checkSizes(at ast.Node) {
 			}
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.limits)) {
-		switch l := s.limits[key]; {
-		case !slices.ContainsFunc(l.Value.Symbols(), func(s *affine.Symbol) bool { return r.program.Meanings[s].Array == nil }): // lengths are far smaller
+	for _, key := range slices.Sorted(maps.Keys(s)) {
+		switch l := s[key]; {
+		case !slices.ContainsFunc(l.Value.Symbols(), func(s *affine.Symbol) bool { return r.program.Definitions[s].Array == nil }): // lengths are far smaller
 		case r.atEntry(l.Value.Symbols()):
 			r.program.Limits = withLimit(r.program.Limits, l)
 		default:
-			r.ahead = append(slices.Clip(r.ahead), check{code: l.Code(),
+			r.preconditions = append(slices.Clip(r.preconditions), check{code: l.Code(),
 				message: fmt.Sprintf("%v: %v is so large that the bounds of this loop could overflow; keep it within ±2^%d", r.line(at), l.Value, l.Bits)})
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// A fold is a statement's way of combining values into a target.
-type fold struct {
+// A reductionPattern is a statement's way of combining values into a target.
+type reductionPattern struct {
 	target   ast.Expr
 	mentions int // of the target
 	ir.Reduction
@@ -19,7 +19,7 @@ type fold struct {
 
 // reduction returns how a statement folds values into a variable, if that is all it does with it.
 func (t *translator) reduction(s ast.Stmt, code ir.Code) *ir.Reduction {
-	f := t.fold(s)
+	f := t.matchReduction(s)
 	accesses := code.Accesses()
 	i := slices.IndexFunc(accesses, func(a *ir.Access) bool { return a.Write })
 	if f == nil || i < 0 {
@@ -37,66 +37,69 @@ func (t *translator) reduction(s ast.Stmt, code ir.Code) *ir.Reduction {
 		return nil
 	}
 	if f.Var.Basic&(types.IsFloat|types.IsComplex) == 0 {
-		f.Rounds, f.Ordered = false, false
+		f.OrderSensitive, f.ZeroSignSensitive = false, false
 	}
 	return &f.Reduction
 }
 
-func arithmetic(target ast.Expr, mentions int, op token.Token) *fold {
+func operatorReduction(target ast.Expr, mentions int, op token.Token) *reductionPattern {
 	switch op {
 	case token.ADD, token.SUB:
-		return &fold{target, mentions, ir.Reduction{Name: "sum", Identity: "0", Combine: ir.Text("return x + y"), Rounds: true}}
+		return &reductionPattern{target, mentions, ir.Reduction{Name: "sum", Identity: "0", Combine: ir.Text("return x + y"), OrderSensitive: true}}
 	case token.MUL:
-		return &fold{target, mentions, ir.Reduction{Name: "product", Identity: "1", Combine: ir.Text("return x * y"), Rounds: true}}
+		return &reductionPattern{target, mentions, ir.Reduction{Name: "product", Identity: "1", Combine: ir.Text("return x * y"), OrderSensitive: true}}
 	case token.XOR:
-		return &fold{target, mentions, ir.Reduction{Name: "parity", Identity: "0", Combine: ir.Text("return x ^ y")}}
+		return &reductionPattern{target, mentions, ir.Reduction{Name: "parity", Identity: "0", Combine: ir.Text("return x ^ y")}}
 	case token.AND, token.OR, token.LAND, token.LOR:
-		return &fold{target, mentions, ir.Reduction{Name: op.String(), Combine: ir.Text("return x " + op.String() + " y")}}
+		return &reductionPattern{target, mentions, ir.Reduction{Name: op.String(), Combine: ir.Text("return x " + op.String() + " y")}}
 	}
 	return nil
 }
 
-func (t *translator) same(a, b ast.Expr) bool {
+func (t *translator) sameText(a, b ast.Expr) bool {
 	return t.text(ast.Unparen(a).Pos(), ast.Unparen(a).End()) == t.text(ast.Unparen(b).Pos(), ast.Unparen(b).End())
 }
 
-func (t *translator) fold(s ast.Stmt) *fold {
+func (t *translator) matchReduction(s ast.Stmt) *reductionPattern {
 	switch s := s.(type) {
 	case *ast.IncDecStmt:
-		return arithmetic(s.X, 1, token.ADD)
+		return operatorReduction(s.X, 1, token.ADD)
 	case *ast.AssignStmt:
 		if len(s.Lhs) != 1 || s.Tok == token.DEFINE {
 			return nil
 		}
 		if s.Tok != token.ASSIGN {
-			return arithmetic(s.Lhs[0], 1, s.Tok-token.ADD_ASSIGN+token.ADD)
+			return operatorReduction(s.Lhs[0], 1, s.Tok-token.ADD_ASSIGN+token.ADD) // go/token lists op and op= in the same order
 		}
-		return t.foldOf(s.Lhs[0], ast.Unparen(s.Rhs[0]))
+		return t.matchUpdate(s.Lhs[0], ast.Unparen(s.Rhs[0]))
 	case *ast.IfStmt:
 		if s.Else != nil || len(s.Body.List) != 1 {
 			return nil
 		}
-		if f := t.keepsExtreme(s); f != nil {
+		if f := t.matchExtremum(s); f != nil {
 			return f
 		}
 		if inner, ok := s.Body.List[0].(*ast.IfStmt); !ok || inner.Init == nil {
-			return t.fold(s.Body.List[0])
+			return t.matchReduction(s.Body.List[0])
 		}
 	}
 	return nil
 }
 
-func (t *translator) foldOf(target, value ast.Expr) *fold {
+func (t *translator) matchUpdate(target, value ast.Expr) *reductionPattern {
 	if truth := t.info.Types[value].Value; truth != nil && truth.Kind() == constant.Bool {
-		return arithmetic(target, 1, map[bool]token.Token{true: token.LOR, false: token.LAND}[constant.BoolVal(truth)])
+		if constant.BoolVal(truth) { // x = true is x = x || true
+			return operatorReduction(target, 1, token.LOR)
+		}
+		return operatorReduction(target, 1, token.LAND)
 	}
 	switch value := value.(type) {
 	case *ast.BinaryExpr:
-		f := arithmetic(target, 2, value.Op)
-		if f == nil || t.same(value.X, target) || t.same(value.Y, target) && value.Op != token.SUB {
+		f := operatorReduction(target, 2, value.Op)
+		if f == nil || t.sameText(value.X, target) || t.sameText(value.Y, target) && value.Op != token.SUB {
 			return f
 		}
-		if inner := t.foldOf(target, ast.Unparen(value.X)); inner != nil && inner.Name == f.Name && inner.mentions == 2 {
+		if inner := t.matchUpdate(target, ast.Unparen(value.X)); inner != nil && inner.Name == f.Name && inner.mentions == 2 {
 			return f
 		}
 	case *ast.CallExpr:
@@ -104,29 +107,29 @@ func (t *translator) foldOf(target, value ast.Expr) *fold {
 		if s, ok := value.Fun.(*ast.SelectorExpr); ok && t.info.Uses[s.Sel].Pkg() != nil && t.info.Uses[s.Sel].Pkg().Path() == "math" {
 			name = t.qualified(t.info.Uses[s.Sel])
 		}
-		if slices.Contains([]string{"min", "max", "math.Min", "math.Max"}, name) && slices.ContainsFunc(value.Args, func(e ast.Expr) bool { return t.same(e, target) }) {
-			return &fold{target, 2, ir.Reduction{Name: name, Combine: ir.Text("return " + name + "(x, y)")}}
+		if slices.Contains([]string{"min", "max", "math.Min", "math.Max"}, name) && slices.ContainsFunc(value.Args, func(e ast.Expr) bool { return t.sameText(e, target) }) {
+			return &reductionPattern{target, 2, ir.Reduction{Name: name, Combine: ir.Text("return " + name + "(x, y)")}}
 		}
 	}
 	return nil
 }
 
-// keepsExtreme recognises if e > x { x = e }.
-func (t *translator) keepsExtreme(s *ast.IfStmt) *fold {
+// matchExtremum recognises if e > x { x = e }.
+func (t *translator) matchExtremum(s *ast.IfStmt) *reductionPattern {
 	test, isTest := ast.Unparen(s.Cond).(*ast.BinaryExpr)
 	set, isSet := s.Body.List[0].(*ast.AssignStmt)
 	if !isTest || !isSet || set.Tok != token.ASSIGN || len(set.Lhs) != 1 {
 		return nil
 	}
 	op := test.Op
-	if t.same(test.X, set.Lhs[0]) && t.same(test.Y, set.Rhs[0]) {
+	if t.sameText(test.X, set.Lhs[0]) && t.sameText(test.Y, set.Rhs[0]) {
 		op = map[token.Token]token.Token{token.LSS: token.GTR, token.GTR: token.LSS}[op]
-	} else if !t.same(test.X, set.Rhs[0]) || !t.same(test.Y, set.Lhs[0]) {
+	} else if !t.sameText(test.X, set.Rhs[0]) || !t.sameText(test.Y, set.Lhs[0]) {
 		return nil
 	}
 	if op != token.GTR && op != token.LSS {
 		return nil
 	}
 	name := map[token.Token]string{token.GTR: "maximum", token.LSS: "minimum"}[op]
-	return &fold{set.Lhs[0], 2, ir.Reduction{Name: name, Combine: ir.Text("if y " + op.String() + " x {\nreturn y\n}\nreturn x"), Ordered: true}}
+	return &reductionPattern{set.Lhs[0], 2, ir.Reduction{Name: name, Combine: ir.Text("if y " + op.String() + " x {\nreturn y\n}\nreturn x"), ZeroSignSensitive: true}}
 }

@@ -5,8 +5,8 @@ import (
 	"go/token"
 )
 
-// structure returns why a body cannot be taken apart, and where.
-func structure(body *ast.BlockStmt) (at ast.Node, reason string) {
+// unsupportedStatement returns a statement that keeps a body from being analysed, and why.
+func unsupportedStatement(body *ast.BlockStmt) (at ast.Node, reason string) {
 	for n := range ast.Preorder(body) {
 		switch n := n.(type) {
 		case *ast.AssignStmt, *ast.BlockStmt, *ast.BranchStmt, *ast.CaseClause, *ast.DeclStmt, *ast.EmptyStmt, *ast.ExprStmt, *ast.ForStmt,
@@ -31,8 +31,8 @@ func structure(body *ast.BlockStmt) (at ast.Node, reason string) {
 	return nil, ""
 }
 
-// escape returns a statement by which control leaves a node other than at its end.
-func escape(root ast.Node) (found ast.Stmt) {
+// earlyExit returns a statement by which control leaves a node other than at its end.
+func earlyExit(root ast.Node) (found ast.Stmt) {
 	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -58,12 +58,18 @@ func escape(root ast.Node) (found ast.Stmt) {
 	return found
 }
 
-func hasLoop(root ast.Node) bool {
+// contains reports whether a tree has a node of some type that passes a test.
+func contains[N ast.Node](root ast.Node, test func(N) bool) bool {
 	for n := range ast.Preorder(root) {
-		switch n.(type) {
-		case *ast.ForStmt, *ast.RangeStmt:
+		if n, ok := n.(N); ok && test(n) {
 			return true
 		}
 	}
 	return false
+}
+
+func isLoop(s ast.Stmt) bool {
+	_, classic := s.(*ast.ForStmt)
+	_, ranged := s.(*ast.RangeStmt)
+	return classic || ranged
 }

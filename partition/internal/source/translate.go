@@ -27,38 +27,38 @@ type translator struct {
 	limit   context.Context
 	world   *poly.World
 	program *ir.Program
-	lessons *lessons
+	learned *learnedFacts
 
 	bindings  map[types.Object]*binding
 	arrays    map[*ir.Var]*arrayFacts
 	inScope   []*ir.Var // arrays
-	ambient   map[types.Object]bool
-	permanent map[types.Object]*binding // globals and constants, which no failed attempt takes back
+	nonlocal  map[types.Object]bool
+	globals   map[types.Object]*binding // and constants; attempt does not roll them back
 	symbols   map[*affine.Symbol]symbolFacts
 	invariant map[string]*affine.Symbol
 	hoisted   map[*ast.CallExpr][]*binding
 	inlinedAt map[*ast.CallExpr]int // by the clock
-	absorbed  map[ast.Stmt]bool     // they make the rows of an array
+	rowMakes  map[ast.Stmt]bool     // they make the rows of an array
 	inlining  []*ast.BlockStmt
 	results   []*types.Var
 
-	checks   []check // that have no place yet
+	checks   []check // not yet emitted
 	inSerial bool
 
 	clock, statements int
-	hostLoops         []hostLoop
-	region            *region
+	controlLoops      []controlLoop
+	currentNest       *nestBuilder
 }
 
 // A translator gives up by a panic with one of these.
 type (
-	// unsupported says that some code must be taken in a cruder way.
+	// unsupported says that some code must be translated in a more conservative way.
 	unsupported ir.Note
-	// inseparable says that the whole function must run serially.
-	inseparable ir.Note
-	// refused says that not even that would do.
+	// whollySerial says that the whole function must run serially.
+	whollySerial ir.Note
+	// refused says that the function cannot even run serially.
 	refused struct{ error }
-	// restart says that the pass has learnt something that holds for code before.
+	// restart says that the pass has learned a fact that affects earlier code.
 	restart struct{}
 )
 
@@ -70,8 +70,13 @@ func (t *translator) unsupported(at ast.Node, format string, args ...any) {
 	panic(unsupported(t.note(at, format, args...)))
 }
 
-func (t *translator) inseparable(at ast.Node, format string, args ...any) {
-	panic(inseparable(t.note(at, format, args...)))
+func (t *translator) whollySerial(at ast.Node, format string, args ...any) {
+	panic(whollySerial(t.note(at, format, args...)))
+}
+
+// ambiguous gives up on a name or a call that may stand for more than one array.
+func (t *translator) ambiguous(at ast.Node, what string) {
+	t.whollySerial(at, "it is not clear what %s stands for here", what)
 }
 
 func (t *translator) refuse(at ast.Node, format string, args ...any) {
@@ -93,21 +98,21 @@ func catch[P any](work func()) (caught *P) {
 	return nil
 }
 
-// attempt runs work, and undoes its effect on the program if the code is unsupported.
+// attempt runs work, and rolls the translator back if the code is unsupported.
 func (t *translator) attempt(work func()) *unsupported {
 	p, saved := *t.program, *t
-	saved.bindings, saved.hoisted, saved.absorbed = maps.Clone(t.bindings), maps.Clone(t.hoisted), maps.Clone(t.absorbed)
-	var inner region
-	if t.region != nil {
-		inner = *t.region
+	saved.bindings, saved.hoisted, saved.rowMakes = maps.Clone(t.bindings), maps.Clone(t.hoisted), maps.Clone(t.rowMakes)
+	var inner nestBuilder
+	if t.currentNest != nil {
+		inner = *t.currentNest
 	}
 	failure := catch[unsupported](work)
 	if failure != nil {
 		t.program.Notes, t.program.Assumptions, t.program.Limits, t.checks = p.Notes, p.Assumptions, p.Limits, saved.checks
-		t.inScope, t.inlining, t.hostLoops, t.statements = saved.inScope, saved.inlining, saved.hostLoops, saved.statements
-		t.bindings, t.hoisted, t.absorbed = saved.bindings, saved.hoisted, saved.absorbed
-		if t.region = saved.region; t.region != nil {
-			*t.region = inner
+		t.inScope, t.inlining, t.controlLoops, t.statements = saved.inScope, saved.inlining, saved.controlLoops, saved.statements
+		t.bindings, t.hoisted, t.rowMakes = saved.bindings, saved.hoisted, saved.rowMakes
+		if t.currentNest = saved.currentNest; t.currentNest != nil {
+			*t.currentNest = inner
 		}
 	}
 	return failure
@@ -119,20 +124,21 @@ func (p *Package) Translate(limit context.Context, w *poly.World, name string) (
 	if err != nil {
 		return nil, err
 	}
-	learnt := newLessons()
+	learned := newLearnedFacts()
 	pass := func(body func(*translator)) {
-		t := p.newTranslator(limit, w, d, learnt)
+		t := p.newTranslator(limit, w, d, learned)
 		t.signature(d)
 		body(t)
 		program = t.finish(d)
 	}
 	if r := catch[refused](func() {
-		reason := catch[inseparable](func() {
-			for catch[restart](func() { pass(func(t *translator) { t.body(d) }) }) != nil {
+		reason := catch[whollySerial](func() {
+			for again := true; again; {
+				again = catch[restart](func() { pass(func(t *translator) { t.body(d) }) }) != nil
 			}
 		})
 		if reason != nil {
-			learnt = newLessons()
+			learned = newLearnedFacts()
 			pass(func(t *translator) { t.callOriginal(ir.Note(*reason)) })
 		}
 	}); r != nil {
@@ -141,14 +147,14 @@ func (p *Package) Translate(limit context.Context, w *poly.World, name string) (
 	return program, nil
 }
 
-func (p *Package) newTranslator(limit context.Context, w *poly.World, d *ast.FuncDecl, learnt *lessons) *translator {
+func (p *Package) newTranslator(limit context.Context, w *poly.World, d *ast.FuncDecl, learned *learnedFacts) *translator {
 	program := &ir.Program{Package: p.types.Name(), Name: d.Name.Name, Line: p.line(d), Constraint: p.constraint(),
-		Meanings: map[*affine.Symbol]ir.Meaning{}, Imports: map[string]string{}, Free: map[string]bool{d.Name.Name: true},
+		Definitions: map[*affine.Symbol]ir.Definition{}, Imports: map[string]string{}, UsedNames: map[string]bool{d.Name.Name: true},
 		Declared: func(name string) bool { return p.types.Scope().Lookup(name) != nil }}
-	return &translator{Package: p, limit: limit, world: w, program: program, lessons: learnt,
-		bindings: map[types.Object]*binding{}, arrays: map[*ir.Var]*arrayFacts{}, ambient: map[types.Object]bool{},
+	return &translator{Package: p, limit: limit, world: w, program: program, learned: learned,
+		bindings: map[types.Object]*binding{}, arrays: map[*ir.Var]*arrayFacts{}, nonlocal: map[types.Object]bool{},
 		symbols: map[*affine.Symbol]symbolFacts{}, invariant: map[string]*affine.Symbol{}, hoisted: map[*ast.CallExpr][]*binding{},
-		permanent: map[types.Object]*binding{}, inlinedAt: map[*ast.CallExpr]int{}, absorbed: map[ast.Stmt]bool{}, inlining: []*ast.BlockStmt{d.Body}}
+		globals: map[types.Object]*binding{}, inlinedAt: map[*ast.CallExpr]int{}, rowMakes: map[ast.Stmt]bool{}, inlining: []*ast.BlockStmt{d.Body}}
 }
 
 func (t *translator) signature(d *ast.FuncDecl) {
@@ -158,7 +164,7 @@ func (t *translator) signature(d *ast.FuncDecl) {
 	}
 	for _, v := range t.program.Parameters {
 		if v.Kind == ir.Array {
-			t.flatten(v, d)
+			t.addLearnedAxes(v, d)
 		}
 	}
 	for o := range s.Results().Variables() {
@@ -178,16 +184,17 @@ func (t *translator) parameter(o *types.Var, d *ast.FuncDecl) *ir.Var {
 	var v *ir.Var
 	pointer, _ := o.Type().Underlying().(*types.Pointer)
 	switch {
-	case isArray(o.Type()) && t.usage.fixed(o):
+	case isArray(o.Type()) && t.usage.isImmutable(o):
 		v = t.newArray(o, d)
 		t.bindView(o, t.whole(v))
-	case pointer != nil && plain(pointer.Elem(), false) && t.usage.fixed(o) && t.usage.selected[o] == len(t.usage.uses[o]) && t.usage.selected[o] > 0:
+	case pointer != nil && isPointerFree(pointer.Elem()) && t.usage.isImmutable(o) && t.usage.selected[o] == len(t.usage.uses[o]) && t.usage.selected[o] > 0:
 		v = t.declare(o, d)
-		v.Kind, v.Ambient, t.ambient[o] = ir.Scalar, true, true
+		v.Kind, v.Nonlocal, t.nonlocal[o] = ir.Scalar, true, true
 	default:
 		v = t.declare(o, d)
 	}
-	if v.Argument = true; v.Name == "" || v.Name == "_" {
+	v.Argument = true
+	if v.Name == "" || v.Name == "_" {
 		v.Name = "unused"
 	}
 	for _, e := range append(slices.Clone(v.Extents), symbolOf(v)) {
@@ -195,7 +202,7 @@ func (t *translator) parameter(o *types.Var, d *ast.FuncDecl) *ir.Var {
 			t.symbols[s] = symbolFacts{stable: t.symbols[s].stable, atEntry: t.symbols[s].stable}
 		}
 	}
-	if v.Kind == ir.Foreign && len(t.usage.uses[o]) > 0 && !t.handle(o.Type()) && t.mayChange(o, d.Body) {
+	if v.Kind == ir.OnRank0 && len(t.usage.uses[o]) > 0 && !t.isHandle(o.Type()) && t.mayChange(o, d.Body) {
 		if !shareable(o.Type()) {
 			t.refuse(d.Type.Params, "%s may be changed, and a %s cannot be sent to all ranks afterwards; pass its slices of numbers instead", o.Name(), v.Type)
 		}
@@ -221,7 +228,7 @@ func (t *translator) mayChange(o types.Object, body *ast.BlockStmt) (may bool) {
 		return false
 	}
 	ast.PreorderStack(body, nil, func(n ast.Node, stack []ast.Node) bool {
-		if id, ok := n.(*ast.Ident); ok && t.info.Uses[id] == o && !plain(o.Type(), true) {
+		if id, ok := n.(*ast.Ident); ok && t.info.Uses[id] == o && !isPlainValue(o.Type()) {
 			may = may || !t.onlyReads(id, stack)
 		}
 		return !may
@@ -229,7 +236,7 @@ func (t *translator) mayChange(o types.Object, body *ast.BlockStmt) (may bool) {
 	return may
 }
 
-// onlyReads reports whether a mention of a variable leads to no more than a length or a plain value.
+// onlyReads reports whether a mention of a variable yields only a length or a plain value, so that nothing can change through it.
 func (p *Package) onlyReads(e ast.Expr, stack []ast.Node) bool {
 	for _, outer := range slices.Backward(stack) {
 		switch outer := outer.(type) {
@@ -267,20 +274,20 @@ func (p *Package) onlyReads(e ast.Expr, stack []ast.Node) bool {
 		break
 	}
 	if pair, ok := p.info.TypeOf(e).(*types.Tuple); ok { // v, ok := m[k]
-		return plain(pair.At(0).Type(), true)
+		return isPlainValue(pair.At(0).Type())
 	}
 	return memoryOf(p.info.TypeOf(e)) == numbers
 }
 
 func (t *translator) body(d *ast.FuncDecl) {
-	if at, reason := structure(d.Body); at != nil {
-		t.inseparable(at, "%s", reason)
+	if at, reason := unsupportedStatement(d.Body); at != nil {
+		t.whollySerial(at, "%s", reason)
 	}
 	if failure := catch[unsupported](func() {
 		results := t.info.Defs[d.Name].(*types.Func).Signature().Results()
-		t.program.Body = slices.Concat(t.namedResults(results, d), t.hostBlock(d.Body.List))
+		t.program.Body = slices.Concat(t.namedResults(results, d), t.controlNodes(d.Body.List))
 	}); failure != nil {
-		panic(inseparable(*failure))
+		panic(whollySerial(*failure))
 	}
 }
 
@@ -288,64 +295,68 @@ func (t *translator) body(d *ast.FuncDecl) {
 func (t *translator) callOriginal(reason ir.Note) {
 	call := &ir.Serial{Line: reason.Line, Reason: "the whole function does, since " + reason.Text, Opaque: true, Arrays: t.inScope}
 	done := &ir.Return{}
-	for i, result := range t.program.Results {
+	var targets []ir.Code
+	for _, result := range t.program.Results {
 		v := *result
-		v.Kind, v.Axes, v.ID = ir.Foreign, 0, t.tick()
+		v.Kind, v.Axes, v.ID = ir.OnRank0, 0, t.tick()
 		call.Declares = append(call.Declares, &v)
-		call.Code = append(call.Code, mention(&v, true), ir.Piece{Text: map[bool]string{false: ", ", true: " = "}[i == len(t.program.Results)-1]})
-		done.Values = append(done.Values, ir.Code{mention(&v, false)})
+		targets = append(targets, writeOf(&v))
+		done.Values = append(done.Values, readOf(&v))
+	}
+	if targets != nil {
+		call.Code = slices.Concat(join(targets, ", "), ir.Text(" = "))
 	}
 	var args []ir.Code
 	for _, v := range t.program.Parameters {
-		args = append(args, ir.Code{mention(v, false)})
+		args = append(args, readOf(v))
 	}
 	call.Code = slices.Concat(call.Code, ir.Text(t.program.Name+"("), join(args, ", "), ir.Text(")"))
-	t.program.Body, t.program.Inseparable = []ir.Node{call, done}, true
+	t.program.Body, t.program.WhollySerial = []ir.Node{call, done}, true
 }
 
 // finish works out which arrays are read and which change, and what globals the function reaches.
 func (t *translator) finish(d *ast.FuncDecl) *ir.Program {
 	p, moved := t.program, false
-	change := func(v *ir.Var) { v.Changed, moved = true, moved || v.Movable }
+	change := func(v *ir.Var) { v.Changed, moved = true, moved || v.Swappable }
 	for n := range ir.All(p.Body) {
-		for _, a := range slices.Concat(ir.CodeOf(n)...).Accesses() {
+		for _, a := range ir.CodeOf(n).Accesses() {
 			if a.Write {
 				change(a.Var)
 			}
-			a.Var.Needed = a.Var.Needed || a.Read && !a.Blind
+			a.Var.MayRead = a.Var.MayRead || a.Read && !a.KeepsOld
 		}
 		if s, ok := n.(*ir.Serial); ok && s.Opaque {
 			for _, v := range s.Arrays {
 				change(v)
-				v.Needed = true
+				v.MayRead = true
 			}
 		}
-		if m, ok := n.(*ir.Move); ok && !m.Declares {
+		if m, ok := n.(*ir.Swap); ok && !m.Declares {
 			moved = true
 		}
 	}
 	for v := range t.arrays {
-		v.Changed, v.Needed = v.Changed || moved && v.Movable, v.Needed || v.Movable
+		v.Changed, v.MayRead = v.Changed || moved && v.Swappable, v.MayRead || v.Swappable
 	}
-	for o := range t.ambient {
-		if v := t.lookup(o, d).variable; v.Ambient {
-			p.Ambient = append(p.Ambient, v)
+	for o := range t.nonlocal {
+		if v := t.lookup(o, d).variable; v.Nonlocal {
+			p.Nonlocals = append(p.Nonlocals, v)
 		}
 	}
-	slices.SortFunc(p.Ambient, func(a, b *ir.Var) int { return a.ID - b.ID })
+	slices.SortFunc(p.Nonlocals, func(a, b *ir.Var) int { return a.ID - b.ID })
 	t.listGlobals(t.functionEffect(t.info.Defs[d.Name].(*types.Func)))
 	return p
 }
 
-// listGlobals enters the globals that the function may change, that an argument may be a part of, or that a result may be.
+// listGlobals lists the globals that the function may change, that an argument may alias, or that a result may be.
 func (t *translator) listGlobals(e *effect) {
 	for _, o := range sortedVariables(e.reads) {
-		changes := e.writes[o] || e.lent[o] && !isError(o.Type())
-		sent := plain(o.Type(), false) || isError(o.Type()) || types.TypeString(o.Type(), nil) == "time.Time"
-		if t.handle(o.Type()) && !sent { // files and the like belong to rank 0
+		changes := e.writes[o] || e.escapes[o] && !isError(o.Type())
+		sent := isPointerFree(o.Type()) || isError(o.Type()) || types.TypeString(o.Type(), nil) == "time.Time"
+		if t.isHandle(o.Type()) && !sent { // files and the like belong to rank 0
 			continue
 		}
-		if changes || isError(o.Type()) || plain(o.Type(), true) && basicInfo(o.Type()) == 0 {
+		if changes || isError(o.Type()) || isPlainValue(o.Type()) && basicInfo(o.Type()) == 0 {
 			v := t.global(o)
 			v.Changed, t.program.Globals = changes, append(t.program.Globals, v)
 		}

@@ -7,16 +7,24 @@ import (
 	"path/filepath"
 )
 
-// plain reports whether a type holds no pointers, or only strings if those are allowed.
-func plain(t types.Type, strings bool) bool {
+// isPlainValue reports whether a type holds only numbers, booleans and strings, so that a copy shares nothing that can change.
+func isPlainValue(t types.Type) bool {
+	return consistsOf(t, types.IsNumeric|types.IsBoolean|types.IsString)
+}
+
+// isPointerFree reports whether a type holds only numbers and booleans.
+func isPointerFree(t types.Type) bool { return consistsOf(t, types.IsNumeric|types.IsBoolean) }
+
+// consistsOf reports whether a type is made of some basic types, in arrays and structs.
+func consistsOf(t types.Type, allowed types.BasicInfo) bool {
 	switch t := t.Underlying().(type) {
 	case *types.Basic:
-		return t.Kind() != types.UnsafePointer && t.Kind() != types.Invalid && (strings || t.Info()&types.IsString == 0)
+		return t.Info()&allowed != 0 || t.Kind() == types.UntypedNil
 	case *types.Array:
-		return plain(t.Elem(), strings)
+		return consistsOf(t.Elem(), allowed)
 	case *types.Struct:
 		for f := range t.Fields() {
-			if !plain(f.Type(), strings) {
+			if !consistsOf(f.Type(), allowed) {
 				return false
 			}
 		}
@@ -89,7 +97,7 @@ func (p *Package) standard(other *types.Package) bool {
 func scalarSignature(s *types.Signature) bool {
 	scalar := func(t types.Type) bool {
 		_, generic := t.(*types.TypeParam) // the arguments of each call are checked
-		return generic || plain(t, true)
+		return generic || isPlainValue(t)
 	}
 	for v := range s.Params().Variables() {
 		typ := v.Type()
@@ -109,4 +117,4 @@ func scalarSignature(s *types.Signature) bool {
 }
 
 // sendsAsScalar reports whether every rank can hold a value of a type, and be sent it.
-func sendsAsScalar(t types.Type) bool { return plain(t, false) || basicInfo(t)&types.IsString != 0 }
+func sendsAsScalar(t types.Type) bool { return isPointerFree(t) || basicInfo(t)&types.IsString != 0 }

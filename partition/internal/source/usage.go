@@ -9,26 +9,26 @@ import (
 
 // usage is what a package does with its variables, apart from declaring them.
 type usage struct {
-	info     *types.Info
-	uses     map[types.Object][]token.Pos
-	assigned map[types.Object][]token.Pos // itself, or a field or an element of its value
-	exposed  map[types.Object]bool        // by its address, or to a closure that assigns it
-	swapped  map[types.Object]bool        // a slice, which trades places with others
-	selected map[types.Object]int         // how often a field is read through it
-	counted  map[types.Object][]ast.Node  // the loops that start by assigning it
-	empty    map[types.Object]bool        // declared with no value
-	initial  map[types.Object]ast.Expr    // the value that it is declared with
-	captured map[types.Object]bool        // a closure uses it
-	moves    map[*ast.AssignStmt]bool
-	reslices map[ast.Stmt]bool // a = a[:n], among a function's own statements
-	joined   map[ast.Stmt]bool // swaps that the source writes as three statements
+	info        *types.Info
+	uses        map[types.Object][]token.Pos
+	assigned    map[types.Object][]token.Pos // itself, or a field or an element of its value
+	escapes     map[types.Object]bool        // by its address, or to a closure that assigns it
+	swapped     map[types.Object]bool        // a slice, which is swapped with others
+	selected    map[types.Object]int         // how often a field is read through it
+	counted     map[types.Object][]ast.Node  // the loops that start by assigning it
+	empty       map[types.Object]bool        // declared with no value
+	initial     map[types.Object]ast.Expr    // the value that it is declared with
+	captured    map[types.Object]bool        // a closure uses it
+	swaps       map[*ast.AssignStmt]bool
+	reslices    map[ast.Stmt]bool // a = a[:n], among a function's own statements
+	joinedSwaps map[ast.Stmt]bool // swaps that the source writes as three statements
 }
 
-func survey(files []*ast.File, info *types.Info) usage {
-	u := usage{info: info, uses: map[types.Object][]token.Pos{}, assigned: map[types.Object][]token.Pos{}, exposed: map[types.Object]bool{},
+func collectUsage(files []*ast.File, info *types.Info) usage {
+	u := usage{info: info, uses: map[types.Object][]token.Pos{}, assigned: map[types.Object][]token.Pos{}, escapes: map[types.Object]bool{},
 		swapped: map[types.Object]bool{}, selected: map[types.Object]int{}, counted: map[types.Object][]ast.Node{}, empty: map[types.Object]bool{},
 		initial: map[types.Object]ast.Expr{}, captured: map[types.Object]bool{},
-		moves: map[*ast.AssignStmt]bool{}, reslices: map[ast.Stmt]bool{}, joined: map[ast.Stmt]bool{}}
+		swaps: map[*ast.AssignStmt]bool{}, reslices: map[ast.Stmt]bool{}, joinedSwaps: map[ast.Stmt]bool{}}
 	for id, o := range info.Uses {
 		u.uses[o] = append(u.uses[o], id.Pos())
 	}
@@ -51,7 +51,8 @@ func (u *usage) note(n ast.Node, stack []ast.Node) {
 		}
 	case *ast.ValueSpec:
 		for i, id := range n.Names {
-			if u.empty[u.info.Defs[id]] = len(n.Values) == 0; len(n.Values) == len(n.Names) {
+			u.empty[u.info.Defs[id]] = len(n.Values) == 0
+			if len(n.Values) == len(n.Names) {
 				u.initial[u.info.Defs[id]] = ast.Unparen(n.Values[i])
 			}
 		}
@@ -64,7 +65,7 @@ func (u *usage) note(n ast.Node, stack []ast.Node) {
 		if u.reslices[n] = u.isReslice(n, stack[len(stack)-2]); u.reslices[n] {
 			return
 		}
-		if u.moves[n] = u.isSwap(n) || u.isHandover(n, stack[len(stack)-1]); u.moves[n] {
+		if u.swaps[n] = u.isSwap(n) || u.isHandover(n, stack[len(stack)-1]); u.swaps[n] {
 			for _, target := range n.Lhs {
 				u.swapped[objectOf(u.info, target)] = true
 			}
@@ -82,11 +83,11 @@ func (u *usage) note(n ast.Node, stack []ast.Node) {
 		}
 	case *ast.UnaryExpr:
 		if n.Op == token.AND {
-			u.exposed[u.root(n.X)] = true
+			u.escapes[u.root(n.X)] = true
 		}
 	case *ast.SliceExpr:
 		if _, ok := underlying(u.info, n.X).(*types.Array); ok {
-			u.exposed[u.root(n.X)] = true
+			u.escapes[u.root(n.X)] = true
 		}
 	case *ast.SelectorExpr:
 		s := u.info.Selections[n]
@@ -95,7 +96,7 @@ func (u *usage) note(n ast.Node, stack []ast.Node) {
 		} else if s != nil {
 			_, byAddress := types.Unalias(s.Obj().(*types.Func).Signature().Recv().Type()).(*types.Pointer)
 			if _, isPointer := underlying(u.info, n.X).(*types.Pointer); byAddress && !isPointer {
-				u.exposed[u.root(n.X)] = true
+				u.escapes[u.root(n.X)] = true
 			}
 		}
 	}
@@ -108,8 +109,8 @@ func underlying(info *types.Info, e ast.Expr) types.Type {
 	return nil
 }
 
-// holder strips fields and indices that stay within one value.
-func holder(info *types.Info, e ast.Expr) ast.Expr {
+// baseOperand strips the fields and array indices from an expression, leaving the value that contains it.
+func baseOperand(info *types.Info, e ast.Expr) ast.Expr {
 	for {
 		switch x := ast.Unparen(e).(type) {
 		case *ast.SelectorExpr:
@@ -128,7 +129,7 @@ func holder(info *types.Info, e ast.Expr) ast.Expr {
 	}
 }
 
-func (u *usage) root(e ast.Expr) types.Object { return objectOf(u.info, holder(u.info, e)) }
+func (u *usage) root(e ast.Expr) types.Object { return objectOf(u.info, baseOperand(u.info, e)) }
 
 func (u *usage) assign(stack []ast.Node, targets ...ast.Expr) {
 	for _, target := range targets {
@@ -140,7 +141,7 @@ func (u *usage) assign(stack []ast.Node, targets ...ast.Expr) {
 			continue
 		}
 		u.assigned[o] = append(u.assigned[o], target.Pos())
-		u.exposed[o] = u.exposed[o] || captures(stack, o)
+		u.escapes[o] = u.escapes[o] || captures(stack, o)
 	}
 }
 
@@ -168,7 +169,7 @@ func (u *usage) joinSwaps(block *ast.BlockStmt) {
 		swap := &ast.AssignStmt{Lhs: to[1:], TokPos: to[1].End(), Tok: token.ASSIGN, Rhs: []ast.Expr{from[1], from[0]}}
 		if kept := objectOf(u.info, to[0]); kept != nil && kept.Pos() == to[0].Pos() && kept == objectOf(u.info, from[2]) && len(u.uses[kept]) == 1 &&
 			objectOf(u.info, from[0]) == objectOf(u.info, to[1]) && u.isSwap(swap) {
-			block.List, u.joined[swap] = slices.Replace(block.List, i, i+3, ast.Stmt(swap)), true
+			block.List, u.joinedSwaps[swap] = slices.Replace(block.List, i, i+3, ast.Stmt(swap)), true
 		}
 	}
 }
@@ -212,15 +213,15 @@ func (u *usage) isHandover(s *ast.AssignStmt, block ast.Node) bool {
 	return isArray(from.Type()) && !u.captured[from] && from.Pos() > block.Pos() && from.Pos() < block.End() && slices.Max(u.uses[from]) < s.End()
 }
 
-// fixed reports whether a variable keeps the value that it was declared with.
-func (u *usage) fixed(o types.Object) bool { return len(u.assigned[o]) == 0 && !u.exposed[o] }
+// isImmutable reports whether a variable keeps the value that it was declared with.
+func (u *usage) isImmutable(o types.Object) bool { return len(u.assigned[o]) == 0 && !u.escapes[o] }
 
 func (u *usage) assignedIn(o types.Object, n ast.Node) bool {
-	return u.exposed[o] || slices.ContainsFunc(u.assigned[o], func(at token.Pos) bool { return n.Pos() <= at && at < n.End() })
+	return u.escapes[o] || slices.ContainsFunc(u.assigned[o], func(at token.Pos) bool { return n.Pos() <= at && at < n.End() })
 }
 
-// onlyCounts reports whether a local variable is used nowhere but in loops that start by assigning it.
-func (u *usage) onlyCounts(o types.Object) bool {
+// isOnlyCounter reports whether a local variable is used nowhere but in loops that start by assigning it.
+func (u *usage) isOnlyCounter(o types.Object) bool {
 	v, ok := o.(*types.Var)
 	return ok && v.Kind() == types.LocalVar && !u.captured[o] && !slices.ContainsFunc(u.uses[o], func(at token.Pos) bool {
 		return !slices.ContainsFunc(u.counted[o], func(loop ast.Node) bool { return loop.Pos() <= at && at < loop.End() })

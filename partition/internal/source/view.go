@@ -10,40 +10,39 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// A view is a slice expression over a distributed array: the array, some leading
-// subscripts, and perhaps a stretch of the next axis.
+// A view is a slice expression over a distributed array: the array, some leading subscripts, and perhaps a range of the next axis.
 type view struct {
 	array      *ir.Var
 	subscripts []ir.Subscript
 	lo, hi     *affine.Expr
-	lasting    bool // the subscripts that are not affine keep their values
+	stable     bool // the subscripts that are not affine keep their values
 }
 
 // arrayFacts are what the translator knows of an array variable.
 type arrayFacts struct {
-	owner  types.Object // the name that follows it when it is exchanged
-	origin types.Object // whose lessons hold for it
-	// Variables of one family stand for different arrays. Those that were
-	// copied from others, as in cur, next := a, b, are a family of their own.
-	family int
-	copied bool
-	fresh  bool // made here, and never exchanged
+	owner  types.Object // the name that follows it when it is swapped
+	origin types.Object // whose learned facts hold for it
+	// Variables of one group stand for different arrays. Those that were copied from others, as in cur, next := a, b, form
+	// a group of their own.
+	aliasGroup int
+	aliased    bool
+	fresh      bool // made here, and never swapped
 }
 
 func (t *translator) newArray(o types.Object, at ast.Node) *ir.Var {
 	axes, element := arrayType(o.Type())
 	v := &ir.Var{ID: t.tick(), Name: o.Name(), Kind: ir.Array, Type: t.typeText(o.Type()), Line: t.line(at), Basic: basicInfo(element),
-		Axes: axes, Element: t.typeText(element), Stored: storedAs[element.Underlying().(*types.Basic).Kind()], Movable: t.usage.swapped[o]}
+		Axes: axes, Element: t.typeText(element), Stored: storedAs[element.Underlying().(*types.Basic).Kind()], Swappable: t.usage.swapped[o]}
 	for axis := range axes {
 		s := t.world.Parameter("len(" + o.Name() + []string{"", "[0]", "[0][0]"}[axis] + ")")
-		t.program.Meanings[s], t.symbols[s] = ir.Meaning{Array: v, Axis: axis}, symbolFacts{stable: !v.Movable && !t.lessons.exchanged[o]}
+		t.program.Definitions[s], t.symbols[s] = ir.Definition{Array: v, Axis: axis}, symbolFacts{stable: !v.Swappable && !t.learned.swapped[o]}
 		v.Extents = append(v.Extents, affine.Of(s))
 	}
 	t.arrays[v], t.inScope = &arrayFacts{owner: o, origin: o}, append(slices.Clip(t.inScope), v)
 	return v
 }
 
-func (t *translator) whole(v *ir.Var) *view { return &view{array: v, lasting: true} }
+func (t *translator) whole(v *ir.Var) *view { return &view{array: v, stable: true} }
 
 func (t *translator) bindView(o types.Object, v *view) {
 	t.bindings[o] = &binding{view: v, made: t.tick()}
@@ -72,9 +71,9 @@ func (v *view) length() affine.Expr {
 	return n
 }
 
-// lasting reports whether a view means the same for as long as a name for it is in scope.
-func (t *translator) lasting(v *view) bool {
-	return v.lasting && (v.lo == nil || t.stable(*v.lo) && t.stable(*v.hi)) &&
+// isStableView reports whether a view means the same for as long as a name for it is in scope.
+func (t *translator) isStableView(v *view) bool {
+	return v.stable && (v.lo == nil || t.stable(*v.lo) && t.stable(*v.hi)) &&
 		!slices.ContainsFunc(v.subscripts, func(s ir.Subscript) bool { return s.Expr != nil && !t.stable(*s.Expr) })
 }
 
@@ -91,20 +90,20 @@ func (c *coder) view(e ast.Expr) *view {
 	case *ast.CallExpr:
 		if results := c.hoisted[e]; len(results) == 1 {
 			if results[0].stale {
-				c.inseparable(e, "it is not clear what %s stands for here", c.quote(e))
+				c.ambiguous(e, c.quote(e))
 			}
 			return results[0].view
 		}
 	case *ast.IndexExpr:
 		if v := c.view(e.X); v != nil {
-			row := c.narrow(v, c.subscript(e.Index), e)
-			if o := c.object(e.Index); row.subscripts[len(v.subscripts)].Expr == nil && !c.keeps(o) {
-				row.lasting = false
+			row := c.indexed(v, c.subscript(e.Index), e)
+			if o := c.object(e.Index); row.subscripts[len(v.subscripts)].Expr == nil && !c.hasOneValue(o) {
+				row.stable = false
 			}
-			if axis := len(v.subscripts); row.lasting && v.lo == nil {
-				c.requireIndex(row.subscripts[axis], v.array.Extents[axis], e)
-			} else if row.lasting && row.subscripts[axis].Expr == nil {
-				c.requireIndex(c.subscript(e.Index), v.length(), e)
+			if axis := len(v.subscripts); row.stable && v.lo == nil {
+				c.addIndexCheck(row.subscripts[axis], v.array.Extents[axis], e)
+			} else if row.stable && row.subscripts[axis].Expr == nil {
+				c.addIndexCheck(c.subscript(e.Index), v.length(), e)
 			}
 			return row
 		}
@@ -123,7 +122,7 @@ func (c *coder) indexedView(e ast.Expr) *view {
 		return c.view(e)
 	}
 	if v := c.indexedView(row.X); v != nil {
-		return c.narrow(v, c.subscript(row.Index), row)
+		return c.indexed(v, c.subscript(row.Index), row)
 	}
 	return nil
 }
@@ -145,14 +144,14 @@ func (c *coder) slice(v *view, e *ast.SliceExpr) *view {
 	}
 	lo, hi = lo.Plus(start), hi.Plus(start)
 	if e.Low != nil {
-		c.require(affine.And(v.atMost(start, lo), v.atMost(lo, hi)), e, "is out of range")
+		c.addCheck(affine.And(v.atMost(start, lo), v.atMost(lo, hi)), e, "is out of range")
 	} else if e.High != nil {
-		c.require(v.atMost(lo, hi), e, "is out of range")
+		c.addCheck(v.atMost(lo, hi), e, "is out of range")
 	}
 	if e.High != nil {
-		c.require(v.atMost(hi, whole.length()), e, "reaches past the length of "+v.array.Name+"; if it is to use spare capacity, pass the longer slice")
+		c.addCheck(v.atMost(hi, whole.length()), e, "reaches past the length of "+v.array.Name+"; if it is to use spare capacity, pass the longer slice")
 	}
-	return &view{v.array, v.subscripts, &lo, &hi, v.lasting}
+	return &view{array: v.array, subscripts: v.subscripts, lo: &lo, hi: &hi, stable: v.stable}
 }
 
 // atMost returns the condition x <= y on two places in a view. For whole rows of a flat array it compares those, to be affine.
@@ -175,32 +174,32 @@ func (c *coder) subscript(e ast.Expr) ir.Subscript {
 		return ir.Subscript{Expr: &index}
 	}
 	if !isInt(c.info.TypeOf(e)) {
-		c.program.Free["int"] = true
+		c.program.UsedNames["int"] = true
 		return ir.Subscript{Code: slices.Concat(ir.Text("int("), c.code(e), ir.Text(")"))}
 	}
 	return ir.Subscript{Code: c.code(e)}
 }
 
-// narrow returns a view with one more subscript. In a subslice that is checked, since the output indexes the whole.
-func (c *coder) narrow(v *view, s ir.Subscript, at ast.Node) *view {
+// indexed returns a view with one more subscript. In a subslice it adds a bounds check, since the output indexes the whole array.
+func (c *coder) indexed(v *view, s ir.Subscript, at ast.Node) *view {
 	if v.lo == nil {
-		return c.narrowWithin(v, s, at)
+		return c.indexedInBounds(v, s, at)
 	}
 	if s.Expr == nil {
-		s.Code = slices.Concat(ir.Code{{Support: "Index"}, {Text: "("}}, s.Code, ir.Text(", "), intCode(v.length()), ir.Text(")"))
-		return c.narrowWithin(v, s, at)
+		s.Code = slices.Concat(ir.Code{{SpmdFunc: "Index"}, {Text: "("}}, s.Code, ir.Text(", "), intCode(v.length()), ir.Text(")"))
+		return c.indexedInBounds(v, s, at)
 	}
-	narrowed := c.narrowWithin(v, s, at)
+	narrowed := c.indexedInBounds(v, s, at)
 	if first, end := flatShape(v.array, *v.lo), flatShape(v.array, *v.hi); !s.Expr.IsAffine() && first != nil && end != nil {
-		c.require(between(*narrowed.subscripts[0].Expr, first[0], end[0]), at, "is out of range")
+		c.addCheck(affine.Between(*narrowed.subscripts[0].Expr, first[0], end[0]), at, "is out of range")
 	} else {
-		c.requireIndex(s, v.length(), at)
+		c.addIndexCheck(s, v.length(), at)
 	}
 	return narrowed
 }
 
-// narrowWithin is narrow for a subscript that is known to lie within the view.
-func (c *coder) narrowWithin(v *view, s ir.Subscript, at ast.Node) *view {
+// indexedInBounds is indexed for a subscript that is known to lie within the view.
+func (c *coder) indexedInBounds(v *view, s ir.Subscript, at ast.Node) *view {
 	switch {
 	case v.lo != nil && s.Expr != nil:
 		sum := s.Expr.Plus(*v.lo)
@@ -210,14 +209,14 @@ func (c *coder) narrowWithin(v *view, s ir.Subscript, at ast.Node) *view {
 	}
 	subscripts := append(slices.Clip(v.subscripts), s)
 	if v.array.Flat {
-		subscripts = c.unflatten(v.array, s, at)
+		subscripts = c.delinearize(v.array, s, at)
 	} else if s.Expr != nil {
-		c.suspectFlat(v.array, *s.Expr)
+		c.detectLinearized(v.array, *s.Expr)
 		if !s.Expr.IsAffine() {
 			subscripts[len(subscripts)-1] = ir.Subscript{Code: intCode(*s.Expr)}
 		}
 	}
-	return &view{array: v.array, subscripts: subscripts, lasting: v.lasting}
+	return &view{array: v.array, subscripts: subscripts, stable: v.stable}
 }
 
 // access returns a mention of a view that is one element.
@@ -240,18 +239,19 @@ func (c *coder) asSlice(v *view, changes bool) ir.Code {
 	return code
 }
 
-// outdate ends the names for parts of an array whose rows, or which itself, may have been exchanged. It returns when one was last used.
-func (t *translator) outdate(array *ir.Var, rowsOnly bool, at ast.Node) (used int) {
-	affected := func(b *binding) bool {
-		return b.view != nil && b.view.array == array && (!rowsOnly || !b.view.isWhole() && !array.Flat && array.Axes > 1)
-	}
+func allViews(*view) bool      { return true }
+func viewsOfRows(v *view) bool { return !v.isWhole() && !v.array.Flat && v.array.Axes > 1 }
+
+// invalidateViews marks views of an array as stale, since it or its rows may have been swapped. It returns when one was last used.
+func (t *translator) invalidateViews(array *ir.Var, at ast.Node, which func(*view) bool) (used int) {
+	affected := func(b *binding) bool { return b.view != nil && b.view.array == array && which(b.view) }
 	for o, b := range t.bindings {
 		if !affected(b) || o == t.arrays[array].owner {
 			continue
 		}
 		b.stale, used = true, max(used, b.used)
-		if slices.ContainsFunc(t.hostLoops, func(l hostLoop) bool { return b.made < l.start && l.start < b.used }) {
-			t.inseparable(at, "%s may stand for another part of %s in each round of a loop", o.Name(), array.Name)
+		if slices.ContainsFunc(t.controlLoops, func(l controlLoop) bool { return b.made < l.start && l.start < b.used }) {
+			t.whollySerial(at, "%s may stand for another part of %s in each round of a loop", o.Name(), array.Name)
 		}
 	}
 	for _, results := range t.hoisted {

@@ -10,11 +10,11 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/plan"
 )
 
-// core writes the function that each rank runs.
-func (e *emitter) core() {
+// rankFunction writes the function that each rank runs.
+func (e *emitter) rankFunction() {
 	defer e.scoped()()
-	e.comment("%s is one rank's share of %s.", coreName(e.Plan), e.Name)
-	e.line("func %s(%s) (%s) {", coreName(e.Plan), e.parameters(e.rank+" *"+e.spmd+".Rank", func(v *ir.Var) (string, string) {
+	e.comment("%s is one rank's share of %s.", rankFunctionName(e.Plan), e.Name)
+	e.line("func %s(%s) (%s) {", rankFunctionName(e.Plan), e.parameters(e.rank+" *"+e.spmd+".Rank", func(v *ir.Var) (string, string) {
 		return e.handles[v], e.handleType(v)
 	}), list(e.Results, func(v *ir.Var) string { return v.Type }))
 	for _, c := range e.Constants {
@@ -61,9 +61,8 @@ func typeArguments(v *ir.Var) string {
 func (e *emitter) declarePlaces() {
 	template := func(t *plan.Template) {
 		if t != nil && e.templates[t] == "" {
-			kind := map[bool]string{false: "Block", true: "Cyclic"}[t.Cyclic]
 			e.templates[t] = e.fresh("template")
-			e.line("%s := %s.%s()", e.templates[t], e.rank, kind)
+			e.line("%s := %s.%s()", e.templates[t], e.rank, t.Format())
 		}
 	}
 	plan.Walk(e.Steps, func(s plan.Step) {
@@ -71,10 +70,10 @@ func (e *emitter) declarePlaces() {
 			template(ph.Template)
 		}
 	})
-	e.places[plan.Form{}] = e.spmd + ".Whole"
+	e.places[plan.Layout{}] = e.spmd + ".Whole"
 	for _, axes := range []int{3, 2, 1} {
-		for _, place := range e.Places {
-			f := place.Form
+		for _, place := range e.Layouts {
+			f := place.Layout
 			if e.places[f] != "" || place.Array.Axes != axes {
 				continue
 			}
@@ -91,12 +90,12 @@ func (e *emitter) declarePlaces() {
 	}
 }
 
-// align has the templates span an array, and reports whether it has a place on any.
+// align has the templates span an array, and reports whether it is aligned with any.
 func (e *emitter) align(v *ir.Var) bool {
 	var places []string
-	for _, place := range e.Places {
-		if place.Array == v && place.Form.Template != nil {
-			places = append(places, e.places[place.Form])
+	for _, place := range e.Layouts {
+		if place.Array == v && place.Layout.Template != nil {
+			places = append(places, e.places[place.Layout])
 		}
 	}
 	if places != nil {
@@ -108,14 +107,14 @@ func (e *emitter) align(v *ir.Var) bool {
 func (e *emitter) steps(steps []plan.Step) {
 	for _, s := range steps {
 		switch s := s.(type) {
-		case *plan.Host:
-			e.host(s)
+		case *plan.Control:
+			e.control(s)
 		case *plan.Phase:
 			e.phase(s)
 		case *plan.Loop:
 			end := e.scoped()
 			e.symbols[s.Iterator] = e.fresh(s.Iterator.Name)
-			e.header(s.Iterator, s.First, s.End, s.Step)
+			e.loopHeader(s.Iterator, s.First, s.End, s.Step)
 			e.steps(s.Body)
 			e.line("}")
 			end()
@@ -123,15 +122,16 @@ func (e *emitter) steps(steps []plan.Step) {
 	}
 }
 
-// header opens a loop that stops just before an end.
-func (e *emitter) header(iterator *affine.Symbol, first, end affine.Expr, step int) {
+// loopHeader opens a loop that stops just before an end.
+func (e *emitter) loopHeader(iterator *affine.Symbol, first, end affine.Expr, step int) {
 	i := e.symbols[iterator]
-	test, next := i+" < "+e.expr(end), map[int]string{1: "++", -1: "--"}[step]
+	test, sign := i+" < "+e.expr(end), "+"
 	if step < 0 {
-		test = i + " >= " + e.expr(end.Shift(1))
+		test, sign, step = i+" >= "+e.expr(end.Shift(1)), "-", -step
 	}
-	if next == "" {
-		next = fmt.Sprintf(" %s= %d", map[bool]string{true: "+", false: "-"}[step > 0], max(step, -step))
+	next := fmt.Sprintf(" %s= %d", sign, step)
+	if step == 1 {
+		next = sign + sign
 	}
 	e.line("for %s := %s; %s; %s%s {", i, e.expr(first), test, i, next)
 }
@@ -141,13 +141,13 @@ func (e *emitter) declare(vars []*ir.Var) {
 	for _, v := range vars {
 		if e.name(v) != "" {
 			e.line("var %s %s", e.name(v), v.Type)
-			e.keep(v)
+			e.markUsed(v)
 		}
 	}
 }
 
-// keep reads the variables that nothing else does.
-func (e *emitter) keep(vars ...*ir.Var) {
+// markUsed writes a use of the variables that nothing reads, which Go would refuse.
+func (e *emitter) markUsed(vars ...*ir.Var) {
 	for _, v := range vars {
 		if !e.wasRead[v] && v.Kind != ir.Array {
 			e.line("_ = %s", e.name(v))
@@ -159,7 +159,7 @@ func (e *emitter) handlesOf(arrays []*ir.Var) string {
 	return list(arrays, func(v *ir.Var) string { return e.handles[v] })
 }
 
-func (e *emitter) host(h *plan.Host) {
+func (e *emitter) control(h *plan.Control) {
 	switch n := h.Node.(type) {
 	case *ir.Nest:
 		e.declare(n.Declares)
@@ -173,40 +173,43 @@ func (e *emitter) host(h *plan.Host) {
 	case *ir.Serial:
 		e.serial(n)
 	case *ir.Return:
-		e.leave(n)
+		e.returnStatement(n)
 	case *ir.For:
 		e.line("for %s {", e.code(n.Header))
 		for _, a := range n.Header.Accesses() {
 			if a.Write && !a.Var.Global {
-				e.keep(a.Var)
+				e.markUsed(a.Var)
 			}
 		}
 		e.steps(h.Body)
 		e.line("}")
 	case *ir.If:
 		e.line("if %s {", e.code(n.Cond))
-		if e.steps(h.Body); len(h.Else) > 0 {
+		e.steps(h.Body)
+		if len(h.Else) > 0 {
 			e.line("} else {")
 			e.steps(h.Else)
 		}
 		e.line("}")
 	case *ir.Make:
 		e.line("%s := %s.New%s(%s, %q, %s)", e.handles[n.Array], e.spmd, typeArguments(n.Array), e.rank, n.Array.Name, list(n.Shape, e.length))
-		e.created(n.Array)
+		e.alignNew(n.Array)
 	case *ir.Free:
 		e.line("%s.Free()", e.handles[n.Array])
-	case *ir.Move:
-		e.line("%s %s= %s", e.handlesOf(n.To), map[bool]string{true: ":"}[n.Declares], e.handlesOf(n.From))
+	case *ir.Swap:
 		if n.Declares {
-			e.created(n.To[0])
+			e.line("%s := %s", e.handlesOf(n.To), e.handlesOf(n.From))
+			e.alignNew(n.To[0])
+		} else {
+			e.line("%s = %s", e.handlesOf(n.To), e.handlesOf(n.From))
 		}
 	}
 }
 
 func (e *emitter) length(code ir.Code) string { return e.expr(*code[0].Int) }
 
-func (e *emitter) created(v *ir.Var) {
-	if !e.align(v) && !slices.ContainsFunc(e.Places, func(p plan.Place) bool { return p.Array == v }) {
+func (e *emitter) alignNew(v *ir.Var) {
+	if !e.align(v) && !slices.ContainsFunc(e.Layouts, func(p plan.ArrayLayout) bool { return p.Array == v }) {
 		e.line("_ = %s", e.handles[v])
 	}
 }
@@ -219,7 +222,7 @@ func (e *emitter) replicated(n *ir.Replicated) {
 		return
 	}
 	e.line("%s", strings.Replace(text, " = ", " := ", 1))
-	e.keep(n.Declares...)
+	e.markUsed(n.Declares...)
 }
 
 func (e *emitter) share(v *ir.Var) {
@@ -239,7 +242,7 @@ func (e *emitter) serial(n *ir.Serial) {
 		e.line("{")
 	}
 	for _, v := range n.Arrays {
-		call := fmt.Sprintf("%s.%s(%s.First)", e.handles[v], map[bool]string{false: "Read", true: "Write"}[n.Writes(v)], e.spmd)
+		call := fmt.Sprintf("%s.%s(%s.First)", e.handles[v], accessMethod(n.Writes(v)), e.spmd)
 		mentioned := slices.ContainsFunc(n.Code.Accesses(), func(a *ir.Access) bool { return a.Var == v })
 		if v.Flat || !mentioned {
 			e.line("%s", call)
@@ -258,10 +261,11 @@ func (e *emitter) serial(n *ir.Serial) {
 		method = "Opaque"
 	}
 	e.line("%s.%s(%q, func() {\n%s\n})", e.rank, method, n.Line.String(), e.code(n.Code))
-	if e.slices = nil; len(n.Arrays) > 0 {
+	e.slices = nil
+	if len(n.Arrays) > 0 {
 		e.line("}")
 	}
-	changed := slices.Clone(e.Ambient) // a pointer, or a method that the library calls, can reach any of them
+	changed := slices.Clone(e.Nonlocals) // a pointer, or a method that the library calls, can reach any of them
 	for _, a := range n.Code.Accesses() {
 		if v := a.Var; a.Write && v.Kind == ir.Scalar && !v.Global && !slices.Contains(changed, v) {
 			changed = append(changed, v)
@@ -272,13 +276,15 @@ func (e *emitter) serial(n *ir.Serial) {
 	}
 }
 
-func (e *emitter) leave(n *ir.Return) {
+func (e *emitter) returnStatement(n *ir.Return) {
 	values := make([]string, len(n.Values))
 	for i, code := range n.Values {
 		switch a := code[0].Access; {
+		case a != nil && a.Var.Flat:
+			values[i] = e.handles[a.Var] + ".FlatResult()"
 		case a != nil && a.Var.Kind == ir.Array:
-			values[i] = e.handles[a.Var] + map[bool]string{false: ".Result()", true: ".FlatResult()"}[a.Var.Flat]
-		case a != nil && a.Var.Kind == ir.Foreign:
+			values[i] = e.handles[a.Var] + ".Result()"
+		case a != nil && a.Var.Kind == ir.OnRank0:
 			e.finish()
 			e.share(a.Var)
 			fallthrough

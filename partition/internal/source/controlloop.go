@@ -11,24 +11,24 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// A hostLoop is a loop that all ranks follow, round the code in hand.
-type hostLoop struct {
+// A controlLoop is a loop that all ranks follow, round the current code.
+type controlLoop struct {
 	start int      // by the clock
 	loop  *ir.Loop // if it counts between stable bounds
 }
 
-func (t *translator) isHostIterator(s *affine.Symbol) bool {
-	return slices.ContainsFunc(t.hostLoops, func(l hostLoop) bool { return l.loop != nil && l.loop.Iterator == s })
+func (t *translator) isControlIterator(s *affine.Symbol) bool {
+	return slices.ContainsFunc(t.controlLoops, func(l controlLoop) bool { return l.loop != nil && l.loop.Iterator == s })
 }
 
 // loop adds a loop as a nest, or else round nests, or else as one statement.
-func (h *host) loop(s ast.Stmt) {
+func (h *controlBlock) loop(s ast.Stmt) {
 	if r, ok := s.(*ast.RangeStmt); ok {
 		h.hoist(h, r.X)
 		h.placeChecks()
 	}
 	var nodes []ir.Node
-	failure := h.attempt(func() { nodes = h.nest(s, func(r *region) { r.loop(s) }) })
+	failure := h.attempt(func() { nodes = h.nest(s, func(r *nestBuilder) { r.loop(s) }) })
 	if failure == nil {
 		h.add(nodes...)
 		return
@@ -37,20 +37,21 @@ func (h *host) loop(s ast.Stmt) {
 	if failure.Line != h.line(s) {
 		reason += fmt.Sprintf(" (line %d)", failure.Line.Number)
 	}
-	if h.attempt(func() { nodes = h.roundNests(s, reason) }) == nil {
+	if h.attempt(func() { nodes = h.controlLoop(s, reason) }) == nil {
 		h.add(nodes...)
 		return
 	}
-	h.undivided(s, reason)
+	h.addWhole(s, reason)
 }
 
-func (t *translator) roundNests(s ast.Stmt, reason string) []ir.Node {
-	if len(t.hostLoops) == maxDepth {
+// controlLoop translates a loop that all ranks follow, and whose body has nests.
+func (t *translator) controlLoop(s ast.Stmt, reason string) []ir.Node {
+	if len(t.controlLoops) == maxDepth {
 		t.refuse(s, "loops are nested more than %d deep", maxDepth)
 	}
-	before, body := &host{translator: t}, &host{translator: t}
-	loop, scope, outer := &ir.For{Line: t.line(s), Reason: reason}, t.inScope, t.hostLoops
-	t.hostLoops = append(slices.Clip(outer), hostLoop{start: t.tick()})
+	before, body := &controlBlock{translator: t}, &controlBlock{translator: t}
+	loop, scope, outer := &ir.For{Line: t.line(s), Reason: reason}, t.inScope, t.controlLoops
+	t.controlLoops = append(slices.Clip(outer), controlLoop{start: t.tick()})
 	var list []ast.Stmt
 	if classic, ok := s.(*ast.ForStmt); ok {
 		loop.Header, list = before.classicHeader(classic, body), classic.Body.List
@@ -61,12 +62,12 @@ func (t *translator) roundNests(s ast.Stmt, reason string) []ir.Node {
 	before.placeChecks()
 	body.block(list)
 	for _, n := range body.nodes {
-		if m, ok := n.(*ir.Make); ok && !t.arrays[m.Array].copied {
+		if m, ok := n.(*ir.Make); ok && !t.arrays[m.Array].aliased {
 			body.add(&ir.Free{Array: m.Array})
 		}
 	}
-	loop.Body, t.inScope, t.hostLoops = body.nodes, scope, outer
-	if escape(s) == nil && !worthOpening(loop) {
+	loop.Body, t.inScope, t.controlLoops = body.nodes, scope, outer
+	if earlyExit(s) == nil && !worthDistributing(loop) {
 		t.unsupported(s, "%s", reason)
 	}
 	return append(before.nodes, loop)
@@ -86,8 +87,8 @@ func breaks(body *ast.BlockStmt) (found bool) {
 	return found
 }
 
-// worthOpening reports whether a loop holds nests with more work than its serial code would take in moving arrays.
-func worthOpening(loop *ir.For) bool {
+// worthDistributing reports whether a loop's nests have more work than moving arrays for its serial code would cost.
+func worthDistributing(loop *ir.For) bool {
 	depth, axes, moves := 0, 1, false
 	for n := range ir.All(loop.Body) {
 		switch n := n.(type) {
@@ -99,7 +100,7 @@ func worthOpening(loop *ir.For) bool {
 			for _, v := range n.Arrays {
 				axes = max(axes, v.Axes)
 			}
-		case *ir.Move:
+		case *ir.Swap:
 			moves = true
 		}
 	}
@@ -112,7 +113,7 @@ func (t *translator) scalarStatement(s ast.Stmt) ir.Code {
 		return nil
 	}
 	kept := len(t.checks)
-	code := (&coder{translator: t}).code(s)
+	code := t.coder().code(s)
 	if len(t.checks) > kept || slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array }) {
 		t.unsupported(s, "its header uses an array")
 	}
@@ -120,11 +121,11 @@ func (t *translator) scalarStatement(s ast.Stmt) ir.Code {
 }
 
 // classicHeader puts any test that the header cannot hold at the start of the body.
-func (h *host) classicHeader(s *ast.ForStmt, body *host) ir.Code {
+func (h *controlBlock) classicHeader(s *ast.ForStmt, body *controlBlock) ir.Code {
 	var first, test ir.Code
 	names, _, _ := definition(s.Init)
 	for _, name := range names {
-		if o := h.object(name); h.usage.exposed[o] {
+		if o := h.object(name); h.usage.escapes[o] {
 			h.unsupported(s, "a pointer or a closure can keep each round's %s", o.Name())
 		}
 	}
@@ -141,7 +142,8 @@ func (h *host) classicHeader(s *ast.ForStmt, body *host) ir.Code {
 	}
 	if s.Cond != nil {
 		h.hoist(body, s.Cond)
-		if test = body.value(s.Cond, "holds", types.Typ[types.Bool]); len(body.nodes) > 0 {
+		test = body.value(s.Cond, "holds", types.Typ[types.Bool])
+		if len(body.nodes) > 0 {
 			body.add(&ir.If{Cond: slices.Concat(ir.Text("!("), test, ir.Text(")")), Then: []ir.Node{&ir.Replicated{Code: ir.Text("break")}}})
 			test = nil
 		}
@@ -149,10 +151,10 @@ func (h *host) classicHeader(s *ast.ForStmt, body *host) ir.Code {
 	return join([]ir.Code{first, test, h.scalarStatement(s.Post)}, "; ")
 }
 
-// noteCounter records the range of a loop's variable, if it has a plain one, for proofs about subscripts.
-func (h *host) noteCounter(s *ast.ForStmt) {
+// noteCounter records the range of a loop's induction variable, if it has one, for proofs about subscripts.
+func (h *controlBlock) noteCounter(s *ast.ForStmt) {
 	var o types.Object
-	if h.attempt(func() { o = h.counter(s) }) != nil {
+	if h.attempt(func() { o = h.inductionVariable(s) }) != nil {
 		return
 	}
 	b := h.bindings[o]
@@ -163,19 +165,19 @@ func (h *host) noteCounter(s *ast.ForStmt) {
 	h.bindings[o] = b
 	h.symbols[b.variable.Symbol] = symbolFacts{stable: s.Init.(*ast.AssignStmt).Tok == token.DEFINE}
 	if failure == nil && !slices.ContainsFunc(l.Domain().Symbols(), func(s *affine.Symbol) bool { return !h.symbols[s].stable }) {
-		h.hostLoops[len(h.hostLoops)-1].loop = l
+		h.controlLoops[len(h.controlLoops)-1].loop = l
 	}
 }
 
-func (h *host) rangeHeader(s *ast.RangeStmt, body *host) ir.Code {
-	count, over := h.ranged(s)
+func (h *controlBlock) rangeHeader(s *ast.RangeStmt, body *controlBlock) ir.Code {
+	count, over := h.rangeExtent(s)
 	h.placeChecks()
 	key, value := h.object(s.Key), h.object(s.Value)
 	if key == nil && value == nil {
 		return slices.Concat(ir.Text("range "), intCode(count))
 	}
-	if over != nil && over.array.Movable && value != nil {
-		h.unsupported(s, "%s is exchanged", over.array.Name)
+	if over != nil && over.array.Swappable && value != nil {
+		h.unsupported(s, "%s is swapped", over.array.Name)
 	}
 	index := h.newVar("i", types.Typ[types.Int], s)
 	if key != nil {
@@ -183,17 +185,17 @@ func (h *host) rangeHeader(s *ast.RangeStmt, body *host) ir.Code {
 	}
 	h.symbols[index.Symbol] = symbolFacts{stable: true}
 	if h.stable(count) {
-		h.hostLoops[len(h.hostLoops)-1].loop = countingLoop(index.Symbol, count, h.line(s))
+		h.controlLoops[len(h.controlLoops)-1].loop = countingLoop(index.Symbol, count, h.line(s))
 	}
 	if value != nil {
 		if over.depth() > 1 {
-			h.item(s, over, symbolOf(index))
+			h.bindRangeValue(s, over, symbolOf(index))
 		} else {
-			body.add(h.nest(s.X, func(r *region) {
-				code, v := h.item(s, over, symbolOf(index))
+			body.add(h.nest(s.X, func(r *nestBuilder) {
+				code, v := h.bindRangeValue(s, over, symbolOf(index))
 				r.add(s, code, v)
 			})...)
 		}
 	}
-	return slices.Concat(ir.Code{mention(index, true)}, ir.Text(" := range "), intCode(count))
+	return slices.Concat(writeOf(index), ir.Text(" := range "), intCode(count))
 }

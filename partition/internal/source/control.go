@@ -8,20 +8,20 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// A host collects the nodes of a block that all ranks follow.
-type host struct {
+// A controlBlock collects the nodes of a block that all ranks follow.
+type controlBlock struct {
 	*translator
 	nodes []ir.Node
 }
 
-func (t *translator) hostBlock(list []ast.Stmt) []ir.Node {
-	h, scope := &host{translator: t}, t.inScope
+func (t *translator) controlNodes(list []ast.Stmt) []ir.Node {
+	h, scope := &controlBlock{translator: t}, t.inScope
 	h.block(list)
 	t.inScope = scope
 	return h.nodes
 }
 
-func (h *host) add(nodes ...ir.Node) {
+func (h *controlBlock) add(nodes ...ir.Node) {
 	h.placeChecks()
 	for _, n := range nodes {
 		s, isSerial := n.(*ir.Serial)
@@ -43,16 +43,16 @@ func union(a, b []*ir.Var) []*ir.Var {
 	return slices.Compact(all)
 }
 
-func (h *host) block(list []ast.Stmt) {
-	list = separate(list)
+func (h *controlBlock) block(list []ast.Stmt) {
+	list = splitDeclarations(list)
 	for i, s := range list {
-		h.count(s)
+		h.countStatement(s)
 		h.placeChecks()
 		switch s := s.(type) {
 		case *ast.BlockStmt:
 			h.block(s.List)
 		case *ast.ReturnStmt:
-			h.leave(s)
+			h.addReturn(s)
 		case *ast.BranchStmt:
 			h.add(&ir.Replicated{Code: ir.Text(s.Tok.String())})
 		case *ast.IfStmt:
@@ -62,18 +62,18 @@ func (h *host) block(list []ast.Stmt) {
 		case *ast.AssignStmt, *ast.DeclStmt, *ast.ExprStmt, *ast.IncDecStmt:
 			h.simple(s, list[i+1:])
 		default:
-			h.undivided(s, "")
+			h.addWhole(s, "")
 		}
 	}
 	h.placeChecks()
 }
 
-func (h *host) simple(s ast.Stmt, rest []ast.Stmt) {
+func (h *controlBlock) simple(s ast.Stmt, rest []ast.Stmt) {
 	if call := h.hoist(h, s); call != nil {
-		h.add(h.serial(s, h.whyOrdered(call), func(c *coder) (ir.Code, []*ir.Var) { return c.simple(s) }))
+		h.add(h.serial(s, h.whyOrderMatters(call), func(c *coder) (ir.Code, []*ir.Var) { return c.simple(s) }))
 		return
 	}
-	if h.isAbsorbed(s) || h.wasHoisted(s) || h.move(s) || h.usage.reslices[s] && h.bindAliases(s, false) {
+	if h.isRowMake(s) || h.wasHoisted(s) || h.swap(s) || h.usage.reslices[s] && h.bindAliases(s, exceptIntegers) {
 		return
 	}
 	if names, values, ok := definition(s); ok && len(values) == 0 {
@@ -86,13 +86,13 @@ func (h *host) simple(s ast.Stmt, rest []ast.Stmt) {
 		h.add(d)
 		return
 	}
-	if h.several(s, rest) {
+	if h.defineEach(s, rest) {
 		return
 	}
 	var nodes []ir.Node
 	if _, ok := s.(*ast.ExprStmt); ok && h.attempt(func() {
-		nodes = h.nest(s, func(r *region) {
-			if !r.bulk(s) {
+		nodes = h.nest(s, func(r *nestBuilder) {
+			if !r.copyOrClear(s) {
 				r.unsupported(s, "it is no copy")
 			}
 		})
@@ -100,29 +100,29 @@ func (h *host) simple(s ast.Stmt, rest []ast.Stmt) {
 		h.add(nodes...)
 		return
 	}
-	h.place(s, "", func(c *coder) (ir.Code, []*ir.Var) { return c.simple(s) })
-	h.noteValues(s)
+	h.addStatement(s, "", func(c *coder) (ir.Code, []*ir.Var) { return c.simple(s) })
+	h.propagateValues(s)
 }
 
-// several takes a definition one name at a time if any is of a slice or a closure, and reports whether it did.
-func (h *host) several(s ast.Stmt, rest []ast.Stmt) bool {
+// defineEach translates a definition one name at a time if any is of a slice or a closure, and reports whether it did.
+func (h *controlBlock) defineEach(s ast.Stmt, rest []ast.Stmt) bool {
 	if h.define(s, rest) {
 		return true
 	}
 	parts := h.splitDefinition(s)
-	if len(parts) == 1 || !slices.ContainsFunc(parts, func(part ast.Stmt) bool { return !plain(h.info.TypeOf(part.(*ast.AssignStmt).Lhs[0]), true) }) {
+	if len(parts) == 1 || !slices.ContainsFunc(parts, func(part ast.Stmt) bool { return !isPlainValue(h.info.TypeOf(part.(*ast.AssignStmt).Lhs[0])) }) {
 		return false
 	}
 	for _, part := range parts {
 		if !h.define(part, rest) {
-			h.place(s, "", func(c *coder) (ir.Code, []*ir.Var) { return c.simple(part) })
+			h.addStatement(s, "", func(c *coder) (ir.Code, []*ir.Var) { return c.simple(part) })
 		}
 	}
 	return true
 }
 
-// noteValues lets the analysis see through integers that are defined once.
-func (h *host) noteValues(s ast.Stmt) {
+// propagateValues substitutes the values of integers that are defined once into later expressions.
+func (h *controlBlock) propagateValues(s ast.Stmt) {
 	names, values, ok := definition(s)
 	if !ok || len(names) != len(values) {
 		return
@@ -138,28 +138,28 @@ func (h *host) noteValues(s ast.Stmt) {
 	}
 }
 
-func (h *host) assign(vars []*ir.Var, value ast.Expr, at ast.Node) {
+func (h *controlBlock) assign(vars []*ir.Var, value ast.Expr, at ast.Node) {
 	if value == nil {
 		h.add(&ir.Declare{Vars: vars})
 		return
 	}
-	h.place(at, "", func(c *coder) (ir.Code, []*ir.Var) { return c.assignment(vars, value, at), vars })
+	h.addStatement(at, "", func(c *coder) (ir.Code, []*ir.Var) { return c.assignment(vars, value, at), vars })
 }
 
-// undivided adds a statement that is not taken apart.
-func (h *host) undivided(s ast.Stmt, obstacle string) {
-	if exit := escape(s); exit != nil {
-		h.inseparable(exit, "this %s leaves a statement that cannot be taken apart", h.quote(exit))
+// addWhole adds a statement without analysing its parts.
+func (h *controlBlock) addWhole(s ast.Stmt, obstacle string) {
+	if exit := earlyExit(s); exit != nil {
+		h.whollySerial(exit, "this %s leaves a statement that cannot be taken apart", h.quote(exit))
 	}
-	h.place(s, obstacle, func(c *coder) (ir.Code, []*ir.Var) { return c.code(s), nil })
+	h.addStatement(s, obstacle, func(c *coder) (ir.Code, []*ir.Var) { return c.code(s), nil })
 }
 
-// place adds one statement: for all ranks if it has only scalars, as a nest if it has
+// addStatement adds one statement: for all ranks if it has only scalars, as a nest if it has
 // elements too, and otherwise as serial code.
-func (h *host) place(at ast.Node, obstacle string, build func(*coder) (ir.Code, []*ir.Var)) {
+func (h *controlBlock) addStatement(at ast.Node, obstacle string, build func(*coder) (ir.Code, []*ir.Var)) {
 	var nodes []ir.Node
 	failure := h.attempt(func() {
-		nodes = h.nest(at, func(r *region) {
+		nodes = h.nest(at, func(r *nestBuilder) {
 			code, declares := build(r.coder())
 			r.add(at, code, declares...).Obstacle = obstacle
 		})
@@ -177,7 +177,7 @@ func (h *host) place(at ast.Node, obstacle string, build func(*coder) (ir.Code, 
 	h.add(n)
 }
 
-func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, []*ir.Var)) *ir.Serial {
+func (h *controlBlock) serial(at ast.Node, reason string, build func(*coder) (ir.Code, []*ir.Var)) *ir.Serial {
 	c := &coder{translator: h.translator, serial: true}
 	s := &ir.Serial{Line: h.line(at), Reason: reason}
 	start, kept := h.tick(), len(h.checks)
@@ -189,26 +189,26 @@ func (h *host) serial(at ast.Node, reason string, build func(*coder) (ir.Code, [
 		if a.Var.Kind == ir.Array {
 			s.Arrays = union(s.Arrays, []*ir.Var{a.Var})
 		}
-		if c.sliced && a.Write && a.Var.Kind == ir.Foreign && a.Var.Basic == 0 && a.Var.Type != "error" {
-			h.inseparable(at, "%s may keep a part of a distributed array", h.quote(at))
+		if c.sliced && a.Write && a.Var.Kind == ir.OnRank0 && a.Var.Basic == 0 && a.Var.Type != "error" {
+			h.whollySerial(at, "%s may keep a part of a distributed array", h.quote(at))
 		}
 	}
 	if s.Opaque = c.opaque; s.Opaque {
 		s.Arrays = union(s.Arrays, h.inScope)
 	}
 	for _, v := range s.Arrays {
-		if c.rearranges && h.outdate(v, true, at) > start {
-			h.inseparable(at, "%s uses a name for a row of %s, and may exchange its rows", h.quote(at), v.Name)
+		if c.rearranges && h.invalidateViews(v, at, viewsOfRows) > start {
+			h.whollySerial(at, "%s uses a name for a row of %s, and may swap its rows", h.quote(at), v.Name)
 		}
 	}
 	return s
 }
 
 // value returns code for an expression that any rank can evaluate, after adding what computes it.
-func (h *host) value(e ast.Expr, name string, typ types.Type) ir.Code {
+func (h *controlBlock) value(e ast.Expr, name string, typ types.Type) ir.Code {
 	var code ir.Code
 	if h.attempt(func() {
-		code = (&coder{translator: h.translator}).code(e)
+		code = h.coder().code(e)
 		if slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var.Kind == ir.Array || a.Write }) {
 			h.unsupported(e, "it needs a statement")
 		}
@@ -218,10 +218,10 @@ func (h *host) value(e ast.Expr, name string, typ types.Type) ir.Code {
 	}
 	v := h.newVar(name, typ, e)
 	h.assign([]*ir.Var{v}, e, e)
-	return ir.Code{mention(v, false)}
+	return readOf(v)
 }
 
-func (h *host) branch(s *ast.IfStmt) {
+func (h *controlBlock) branch(s *ast.IfStmt) {
 	outer := h.nodes
 	if h.attempt(func() {
 		h.nodes = nil
@@ -229,14 +229,14 @@ func (h *host) branch(s *ast.IfStmt) {
 			h.block([]ast.Stmt{s.Init})
 		}
 		h.hoist(h, s.Cond)
-		n := &ir.If{Cond: h.value(s.Cond, "holds", types.Typ[types.Bool]), Then: h.hostBlock(s.Body.List)}
+		n := &ir.If{Cond: h.value(s.Cond, "holds", types.Typ[types.Bool]), Then: h.controlNodes(s.Body.List)}
 		if s.Else != nil {
-			n.Else = h.hostBlock([]ast.Stmt{s.Else})
+			n.Else = h.controlNodes([]ast.Stmt{s.Else})
 		}
 		h.add(n)
 	}) != nil {
 		h.nodes = outer
-		h.undivided(s, "")
+		h.addWhole(s, "")
 		return
 	}
 	h.nodes = append(outer, h.nodes...)
@@ -246,9 +246,11 @@ func (h *host) branch(s *ast.IfStmt) {
 func (t *translator) namedResults(results *types.Tuple, at ast.Node) []ir.Node {
 	d := &ir.Declare{}
 	for o := range results.Variables() {
-		if t.results = append(t.results, o); o.Name() != "" && !t.madeLater(o) {
+		t.results = append(t.results, o)
+		if o.Name() != "" && !t.madeLater(o) {
 			v := t.declare(o, at)
-			if d.Vars = append(d.Vars, v); v.Name == "_" {
+			d.Vars = append(d.Vars, v)
+			if v.Name == "_" {
 				v.Name = "unnamed"
 			}
 		}
@@ -256,9 +258,9 @@ func (t *translator) namedResults(results *types.Tuple, at ast.Node) []ir.Node {
 	return []ir.Node{d}
 }
 
-func (h *host) leave(s *ast.ReturnStmt) {
+func (h *controlBlock) addReturn(s *ast.ReturnStmt) {
 	if call := h.hoist(h, s); call != nil && len(s.Results) > 1 {
-		h.unsupported(call, "%s", h.whyOrdered(call))
+		h.unsupported(call, "%s", h.whyOrderMatters(call))
 	}
 	r := &ir.Return{}
 	var vars []*ir.Var
@@ -277,11 +279,11 @@ func (h *host) leave(s *ast.ReturnStmt) {
 		case b == nil:
 			r.Values = append(r.Values, h.value(s.Results[i], "result", o.Type()))
 		case b.view != nil && !b.view.isWhole():
-			h.inseparable(s, "it returns a part of %s", b.view.array.Name)
+			h.whollySerial(s, "it returns a part of %s", b.view.array.Name)
 		case b.view != nil:
-			r.Values = append(r.Values, ir.Code{mention(b.view.array, false)})
+			r.Values = append(r.Values, readOf(b.view.array))
 		default:
-			r.Values = append(r.Values, ir.Code{mention(b.variable, false)})
+			r.Values = append(r.Values, readOf(b.variable))
 		}
 	}
 	if vars != nil {
@@ -290,17 +292,18 @@ func (h *host) leave(s *ast.ReturnStmt) {
 	h.add(r)
 }
 
-// result returns the binding of a result that is a whole array or a foreign variable, or nil.
-func (h *host) result(e ast.Expr) *binding {
+// result returns the binding of a result that is a whole array or a variable on rank 0, or nil.
+func (h *controlBlock) result(e ast.Expr) *binding {
 	var b *binding
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok && len(h.hoisted[call]) == 1 {
 		if b = h.hoisted[call][0]; b.stale {
-			h.inseparable(e, "it is not clear what %s stands for here", h.quote(e))
+			h.ambiguous(e, h.quote(e))
 		}
 	} else if o, ok := h.object(e).(*types.Var); ok {
 		b = h.lookup(o, e)
 	}
-	if b != nil && (b.view != nil && b.view.isWhole() || b.variable != nil && b.variable.Kind == ir.Foreign && (shareable(h.info.TypeOf(e)) || isError(h.info.TypeOf(e)))) {
+	sendable := shareable(h.info.TypeOf(e)) || isError(h.info.TypeOf(e))
+	if b != nil && (b.view != nil && b.view.isWhole() || b.variable != nil && b.variable.Kind == ir.OnRank0 && sendable) {
 		return b
 	}
 	return nil

@@ -9,32 +9,32 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
 
-// lessons are what earlier passes have learnt of slices.
-type lessons struct {
-	// Of one that is indexed as a[i*n+j], all axes but the first; nil if it is a vector after all.
+// learnedFacts are what earlier passes have found out about slices. A pass that adds to them starts again.
+type learnedFacts struct {
+	// For a slice that is indexed as a[i*n+j], the extents of all axes but the first; nil if it is a vector after all.
 	extents map[types.Object][]affine.Expr
-	// Its array is exchanged under another name, so its lengths do not last.
-	exchanged map[types.Object]bool
-	// What a helper returns has one variable in all passes, so that lessons can be about it.
+	// Arrays that are swapped under another name, so that their lengths are not invariant.
+	swapped map[types.Object]bool
+	// A helper's unnamed result has the same variable in all passes, so that facts can refer to it.
 	results map[*types.Var]*types.Var
 }
 
-func newLessons() *lessons {
-	return &lessons{extents: map[types.Object][]affine.Expr{}, exchanged: map[types.Object]bool{}, results: map[*types.Var]*types.Var{}}
+func newLearnedFacts() *learnedFacts {
+	return &learnedFacts{extents: map[types.Object][]affine.Expr{}, swapped: map[types.Object]bool{}, results: map[*types.Var]*types.Var{}}
 }
 
 // minStride is the least constant that is taken for the length of a row, and not of a tuple.
 const minStride = 8
 
-// suspectFlat starts again if a subscript of a vector shows that it holds rows.
-func (t *translator) suspectFlat(v *ir.Var, index affine.Expr) {
+// detectLinearized starts again if a vector's subscript shows that it is a linearised array of more axes.
+func (t *translator) detectLinearized(v *ir.Var, index affine.Expr) {
 	origin := t.arrays[v].origin
-	if _, settled := t.lessons.extents[origin]; settled || v.Axes != 1 {
+	if _, settled := t.learned.extents[origin]; settled || v.Axes != 1 {
 		return
 	}
 	var strides []affine.Expr
 	for _, s := range index.Symbols() {
-		if !s.Iterator && !t.isHostIterator(s) {
+		if !s.Iterator && !t.isControlIterator(s) {
 			continue
 		}
 		stride := index.Coefficient(s)
@@ -53,24 +53,24 @@ func (t *translator) suspectFlat(v *ir.Var, index affine.Expr) {
 	}
 	if len(strides) == 2 {
 		for range 2 {
-			if rows, rest := strides[0].Split(strides[1]); rest.Equal(affine.Expr{}) {
-				t.learn(origin, []affine.Expr{rows, strides[1]})
+			if rows, rest := strides[0].DivMod(strides[1]); rest.Equal(affine.Expr{}) {
+				t.restartWithExtents(origin, []affine.Expr{rows, strides[1]})
 			}
 			slices.Reverse(strides)
 		}
 	} else if len(strides) == 1 {
-		t.learn(origin, strides)
+		t.restartWithExtents(origin, strides)
 	}
 }
 
-func (t *translator) learn(origin types.Object, extents []affine.Expr) {
-	t.lessons.extents[origin] = extents
+func (t *translator) restartWithExtents(origin types.Object, extents []affine.Expr) {
+	t.learned.extents[origin] = extents
 	panic(restart{})
 }
 
-// flatten gives a vector the axes that it is known to have.
-func (t *translator) flatten(v *ir.Var, at ast.Node) {
-	extents := t.lessons.extents[t.arrays[v].origin]
+// addLearnedAxes gives a linearised array the axes that an earlier pass has found.
+func (t *translator) addLearnedAxes(v *ir.Var, at ast.Node) {
+	extents := t.learned.extents[t.arrays[v].origin]
 	if extents == nil {
 		return
 	}
@@ -80,7 +80,7 @@ func (t *translator) flatten(v *ir.Var, at ast.Node) {
 		current := affine.Binding{}
 		for _, old := range e.Symbols() {
 			if current[old] = t.entrySymbol(old.Name); current[old].IsConstant() {
-				t.learn(t.arrays[v].origin, nil)
+				t.restartWithExtents(t.arrays[v].origin, nil)
 			}
 		}
 		v.Extents = append(v.Extents, e.Substitute(current))
@@ -88,7 +88,7 @@ func (t *translator) flatten(v *ir.Var, at ast.Node) {
 	t.program.Notes = append(t.program.Notes, t.note(at, "%s is taken as %d axes", v.Name, v.Axes))
 }
 
-// entrySymbol returns this pass's symbol for one of the last.
+// entrySymbol returns this pass's symbol for one of the previous pass.
 func (t *translator) entrySymbol(name string) affine.Expr {
 	for s, facts := range t.symbols {
 		if s.Name == name && facts.atEntry {
@@ -98,8 +98,8 @@ func (t *translator) entrySymbol(name string) affine.Expr {
 	return affine.Expr{}
 }
 
-// unflatten splits an index into a subscript for each axis.
-func (t *translator) unflatten(v *ir.Var, s ir.Subscript, at ast.Node) []ir.Subscript {
+// delinearize splits an index into a subscript for each axis.
+func (t *translator) delinearize(v *ir.Var, s ir.Subscript, at ast.Node) []ir.Subscript {
 	subscripts := make([]ir.Subscript, v.Axes)
 	for axis := v.Axes - 1; axis > 0; axis-- {
 		var inner affine.Expr
@@ -108,7 +108,7 @@ func (t *translator) unflatten(v *ir.Var, s ir.Subscript, at ast.Node) []ir.Subs
 			s.Expr, inner, ok = t.splitIndex(*s.Expr, v.Extents[axis])
 		}
 		if !ok && v.Extents[axis].IsConstant() {
-			t.learn(t.arrays[v].origin, nil)
+			t.restartWithExtents(t.arrays[v].origin, nil)
 		}
 		if !ok || axis == 1 && !s.Expr.IsAffine() {
 			t.unsupported(at, "%s cannot be shown to stay within a row of %v", t.quote(at), v.Extents[axis])
@@ -120,14 +120,14 @@ func (t *translator) unflatten(v *ir.Var, s ir.Subscript, at ast.Node) []ir.Subs
 
 // splitIndex returns an index as outer*extent + inner, where inner is known or assumed to lie within the extent.
 func (t *translator) splitIndex(index, extent affine.Expr) (outer *affine.Expr, inner affine.Expr, ok bool) {
-	q, r := index.Split(extent)
+	q, r := index.DivMod(extent)
 	if !r.IsAffine() {
 		return nil, r, false
 	}
-	for _, assume := range []bool{false, true} {
+	for _, mayAssume := range []bool{false, true} {
 		for _, carry := range []int{0, -1, 1} {
 			outer, inner := q.Shift(carry), r.Minus(extent.Scale(carry))
-			if t.prove(between(inner, affine.Expr{}, extent), assume) {
+			if inRange := affine.Between(inner, affine.Expr{}, extent); t.prove(inRange) || mayAssume && t.assume(inRange) {
 				return &outer, inner, true
 			}
 		}
@@ -135,24 +135,32 @@ func (t *translator) splitIndex(index, extent affine.Expr) (outer *affine.Expr, 
 	return nil, r, false
 }
 
-// prove reports whether a condition holds wherever the current code runs. If allowed,
-// it assumes what the function can check on entry and equal sizes would meet.
-func (t *translator) prove(c affine.Cond, assume bool) bool {
-	defer t.world.Release(t.world.Mark())
+// currentDomain returns a statement without code in the loops and guards round the code being translated.
+func (t *translator) currentDomain() *ir.Statement {
 	here := &ir.Statement{}
-	for _, l := range t.hostLoops {
+	for _, l := range t.controlLoops {
 		if l.loop != nil {
 			here.Loops = append(here.Loops, l.loop)
 		}
 	}
-	if t.region != nil {
-		here.Loops, here.Guards = append(here.Loops, t.region.loops...), t.region.guards
+	if t.currentNest != nil {
+		here.Loops, here.Guards = append(here.Loops, t.currentNest.loops...), t.currentNest.guards
 	}
-	failing := t.failures(c, here)
-	if failing.IsEmpty() || !assume {
-		return failing.IsEmpty()
-	}
-	assumption := t.excluding(failing)
+	return here
+}
+
+// prove reports whether a condition holds wherever the current code runs.
+func (t *translator) prove(c affine.Cond) bool {
+	defer t.world.Release(t.world.Mark())
+	return t.failures(c, t.currentDomain()).IsEmpty()
+}
+
+// assume adds a check on entry that makes a condition hold, and reports whether it could. It refuses a
+// check that would fail when all sizes are equal.
+func (t *translator) assume(c affine.Cond) bool {
+	defer t.world.Release(t.world.Mark())
+	failing := t.failures(c, t.currentDomain())
+	assumption := t.conditionAgainst(failing)
 	if !t.atEntry(assumption.Symbols()) || !t.world.At(failing, func(*affine.Symbol) int { return 1000 }).IsEmpty() {
 		return false
 	}
@@ -182,20 +190,20 @@ func flatShape(v *ir.Var, count affine.Expr) []affine.Expr {
 	}
 	for _, extent := range v.Extents[1:] {
 		var rest affine.Expr
-		if count, rest = count.Split(extent); !rest.Equal(affine.Expr{}) {
+		if count, rest = count.DivMod(extent); !rest.Equal(affine.Expr{}) {
 			return nil
 		}
 	}
 	return append([]affine.Expr{count}, v.Extents[1:]...)
 }
 
-// alike starts again unless two arrays that meet whole are indexed in the same way.
-func (t *translator) alike(a, b *ir.Var, at ast.Node) {
+// requireSameRows makes sure that two arrays that are used together are linearised in the same way. It may start again.
+func (t *translator) requireSameRows(a, b *ir.Var, at ast.Node) {
 	if !a.Flat {
 		a, b = b, a
 	}
-	if _, settled := t.lessons.extents[t.arrays[b].origin]; a.Flat && !settled {
-		t.learn(t.arrays[b].origin, a.Extents[1:])
+	if _, settled := t.learned.extents[t.arrays[b].origin]; a.Flat && !settled {
+		t.restartWithExtents(t.arrays[b].origin, a.Extents[1:])
 	}
 	if a.Flat && (!b.Flat || !slices.EqualFunc(a.Extents[1:], b.Extents[1:], affine.Expr.Equal)) {
 		t.unsupported(at, "%s and %s have rows of different lengths", a.Name, b.Name)
