@@ -159,8 +159,8 @@ func (c comparison) holds(arg *hpf.Arg, p param) bool {
 		return size == p.size
 	case p.class == address:
 		return arg.Type == hpf.Int64 || arg.Type == hpf.Byte
-	case arg.Type == hpf.Byte && isArray, c.isCForFortran() && p.class == character && p.passing == byReference:
-		return true // untyped memory
+	case arg.Type == hpf.Byte && isArray, !c.compiled.fortran && p.class == character && p.passing == byReference:
+		return true // untyped memory, as is C's char *
 	case isWhole && takesWhole && arg.ByValue:
 		return size <= max(p.size, 4) // it fills a register, and C has no constants narrower than an int
 	case isWhole && takesWhole && (arg.Type != hpf.Logical || !c.compiled.fortran):
