@@ -30,7 +30,7 @@ func (s *Array[T]) accumulate(c *Call) error {
 	case *Array[uint8]:
 		return accumulate(s, c)
 	}
-	panic("call: logicals cannot accumulate, which the declaration checks")
+	panic("logicals cannot accumulate, which the declaration checks")
 }
 
 func accumulate[T number](s *Array[T], c *Call) error {

@@ -18,6 +18,9 @@ type Place struct {
 	fromFront bool // the caller is the trine command or libtrine, whose lines would help no user
 }
 
+// unnamed stands for an operation that no public function began. Internal names would mean nothing to a user.
+const unnamed = "an operation"
+
 // Source returns the place as "main.go:12", or "".
 func (p Place) Source() string {
 	if p.File == "" {
@@ -64,12 +67,14 @@ func of(stack []uintptr) (p Place, called bool) {
 		case p.File == "" && isFront(f):
 			if p.fromFront = true; strings.HasPrefix(f.Function, "main.trine_") {
 				p.Operation = strings.TrimPrefix(f.Function, "main.")
-			} else if strings.HasSuffix(path.Dir(f.File), "/filecall") && p.Operation == "Routine.Call" {
+			} else if strings.HasSuffix(path.Dir(f.File), "/filecall") && p.Operation == unnamed {
 				p.Operation = "trine call"
 			}
 		case p.fromFront:
 		case isLibrary(f) && p.File != "":
 			return p, true
+		case isLibrary(f) && strings.Contains(f.Function, "/internal/"):
+			p.Operation = unnamed
 		case isLibrary(f):
 			p.Operation = short(f.Function)
 		case p.File == "" && strings.HasSuffix(f.File, "_hpf.go"): // a function that trine bind wrote

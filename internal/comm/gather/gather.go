@@ -15,7 +15,6 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/comm/agree"
-	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/internal/profile/report"
 	"github.com/trine-hpc/trine/mpi"
@@ -55,8 +54,8 @@ type Team struct {
 }
 
 // Join checks the setting and the path. First says that no rank is in another
-// team. Twin is another communicator of the same ranks. Collective.
-func Join(c, twin *mpi.Comm, voter *agree.Voter, first bool) (*Team, error) {
+// team. Twin is another communicator of the same ranks. The profile must not replace the input. Collective.
+func Join(c, twin *mpi.Comm, voter *agree.Voter, first bool, input atomicfile.Named) (*Team, error) {
 	path, err := file()
 	setting := ""
 	if profile.On {
@@ -80,7 +79,7 @@ func Join(c, twin *mpi.Comm, voter *agree.Voter, first bool) (*Team, error) {
 	if first && path != "" {
 		if c.Rank() == 0 {
 			err = cmp.Or(atomicfile.Check(t.path), atomicfile.Distinct(
-				[]atomicfile.Named{{Role: "the machine's profile", Path: os.Getenv(machine.Variable)}}, []atomicfile.Named{{Role: "TRINE_PROFILE", Path: t.path}}))
+				[]atomicfile.Named{input}, []atomicfile.Named{{Role: "TRINE_PROFILE", Path: t.path}}))
 		}
 		if err := t.agree(err); err != nil {
 			return nil, err

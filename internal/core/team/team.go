@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
@@ -109,7 +111,8 @@ func New(c *mpi.Comm) (*Team, error) {
 	}
 	if err == nil {
 		t.voter = agree.New(c)
-		t.profile, err = gather.Join(c, t.user, t.voter, t.outermost)
+		machineFile := atomicfile.Named{Role: "the machine's profile", Path: os.Getenv(machine.Variable)}
+		t.profile, err = gather.Join(c, t.user, t.voter, t.outermost, machineFile)
 	}
 	if err == nil {
 		t.mover, err = redistribute.NewMover(c)
