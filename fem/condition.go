@@ -1,12 +1,12 @@
 package fem
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 )
 
 // Groups that every mesh has. A material or Dirichlet value for one of the mesh's own groups
@@ -135,26 +135,21 @@ type component struct {
 	axis int
 }
 
-// components checks the values of a Fix or Load against the n components of a node.
-func (c Condition) components(n int) (list []component, err error) {
-	switch given := human.Count(len(c.values), "value", "values"); {
-	case c.hasAxis && n == 1:
-		return nil, errors.New("it has an axis, but Poisson's equation has one degree of freedom at a node")
-	case c.hasAxis && (c.axis < 0 || c.axis >= n):
-		return nil, fmt.Errorf("its axis must be one of %s, since the mesh is %d-D", strings.Join(axisNames[:n], ", "), n)
-	case c.hasAxis && len(c.values) != 1:
-		return nil, fmt.Errorf("it has %s for one axis", given)
-	case c.hasAxis:
-		return []component{{c.values[0], c.axis}}, nil
-	case len(c.values) != n && n == 1:
-		return nil, fmt.Errorf("it has %s, but Poisson's equation takes 1", given)
-	case len(c.values) != n:
-		return nil, fmt.Errorf("it has %s, but the mesh is %d-D; give %[2]d, or one with its axis", given, n)
+// byAxis checks the values of a Fix or Load against the n components of a node.
+func (c Condition) byAxis(n int) (list []component) {
+	given := human.Count(len(c.values), "value", "values")
+	if c.hasAxis {
+		collective.Require(n > 1, "it has an axis, but Poisson's equation has one degree of freedom at a node")
+		collective.Require(c.axis >= 0 && c.axis < n, "its axis must be one of %s, since the mesh is %d-D", strings.Join(axisNames[:n], ", "), n)
+		collective.Require(len(c.values) == 1, "it has %s for one axis", given)
+		return []component{{c.values[0], c.axis}}
 	}
+	collective.Require(len(c.values) == n || n > 1, "it has %s, but Poisson's equation takes 1", given)
+	collective.Require(len(c.values) == n, "it has %s, but the mesh is %d-D; give %[2]d, or one with its axis", given, n)
 	for axis, f := range c.values {
 		list = append(list, component{f, axis})
 	}
-	return list, nil
+	return list
 }
 
 var axisNames = [3]string{"x", "y", "z"}
@@ -193,15 +188,6 @@ func (f field) String() string {
 		return "a function"
 	}
 	return fmt.Sprint(f.constant)
-}
-
-func (f field) check() error {
-	if f.varies && f.function == nil {
-		return errors.New("its function is nil")
-	} else if !finite(f.constant) {
-		return fmt.Errorf("it is %v", f.constant)
-	}
-	return nil
 }
 
 func varying(fields []field) bool {

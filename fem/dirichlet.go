@@ -1,11 +1,13 @@
 package fem
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/mesh"
 )
 
 // A constraint is the Dirichlet values that one term gives one component of its nodes.
@@ -43,13 +45,13 @@ func (p *problem) constrain(terms []*term) {
 // evaluateConstraints also returns the largest magnitude of any value.
 func (p *problem) evaluateConstraints(terms []*term) (constraints []constraint, largest float64) {
 	for _, t := range terms {
-		nodes := t.nodes()
+		nodes := mesh.NodesIn(t.blocks, p.Nodes())
 		for _, c := range t.components {
 			values := make([]float64, len(nodes))
 			for i, node := range nodes {
 				values[i] = c.at(p.whole.Node(node))
 				if !finite(values[i]) {
-					collective.Require(false, "%s is %v at %s", t.name(), values[i], p.whole.NameNode(node))
+					collective.Check(fmt.Errorf("%s is %v at %s", t.name(), values[i], p.whole.NameNode(node)))
 				}
 				largest = max(largest, math.Abs(values[i]))
 			}

@@ -34,7 +34,6 @@ type elasticity struct {
 }
 
 func (e elasticity) components() int                          { return e.dim }
-func (elasticity) defaultMaterials() []Condition              { return nil }
 func (elasticity) kernel(m assembly.Material) assembly.Kernel { return assembly.Elasticity(m) }
 
 func (e elasticity) refuses(kind conditionKind) error {

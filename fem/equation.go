@@ -15,8 +15,6 @@ type equation interface {
 	components() int
 	// refuses returns why the equation does not take a kind of condition, or nil.
 	refuses(conditionKind) error
-	// defaultMaterials returns those that apply if none is given.
-	defaultMaterials() []Condition
 	// moduli checks and converts the values of a material's condition at a position.
 	moduli(values []field, at vector) (assembly.Moduli, error)
 	// kernel returns the element kernel of the stiffness matrix.
@@ -34,20 +32,18 @@ type equation interface {
 }
 
 // material checks a condition for a material: at once if it is constant, and otherwise wherever it is evaluated.
-func (p *problem) material(c Condition) (m assembly.Material, err error) {
+func (p *problem) material(c Condition) assembly.Material {
 	if !varying(c.values) {
-		m.Moduli, err = p.equation.moduli(c.values, vector{})
-		return m, err
+		return assembly.Material{Moduli: collective.Must(p.equation.moduli(c.values, vector{}))}
 	}
-	m.Function = func(local vector) (assembly.Moduli, error) {
+	return assembly.Material{Function: func(local vector) (assembly.Moduli, error) {
 		at := p.whole.ToFile(local)
 		moduli, err := p.equation.moduli(c.values, at)
 		if err != nil {
 			err = fmt.Errorf("%s at %s: %w", c.name(), p.whole.NamePoint(at), err)
 		}
 		return moduli, err
-	}
-	return m, nil
+	}}
 }
 
 // addLoad adds the integral of a vector kernel over some blocks to the right-hand side.

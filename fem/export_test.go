@@ -10,5 +10,5 @@ import (
 // Adopt is ReadMesh for a mesh that a test has made.
 func Adopt(t *runtime.Team, m *mesh.Mesh) (*Mesh, error) {
 	m.Structured = false // the test may have changed it
-	return newMesh(collective.Begin("fem.ReadMesh", (*team.Team)(t)), meshSource{name: m.Name, build: func() (*mesh.Mesh, error) { return m, nil }}, nil)
+	return newMesh(collective.Begin("fem.ReadMesh", (*team.Team)(t)), m.Name, mesh.Size{}, func() (*mesh.Mesh, error) { return m, nil }, nil)
 }

@@ -55,7 +55,7 @@ func (p *problem) manufacture() {
 	for k := range p.Dim() {
 		p.exact.scale[k] = 1 / (high[k] - low[k])
 	}
-	for _, node := range collective.Must(p.region(WholeBoundary, anyDim)).nodes() {
+	for _, node := range mesh.NodesIn(p.region(WholeBoundary, anyDim).blocks, p.Nodes()) {
 		value, _ := p.exact.at(local.Node(node))
 		for axis := range p.components {
 			p.dirichlet.Constrained[p.dof(node, axis)] = true
@@ -91,7 +91,7 @@ func (s *Solution) ErrorNorms() (errs ErrorNorms, err error) {
 				weight, got := measure*s.Weight, u.interpolate(c, s)
 				value, exactGradient := u.exact.at(c.Position(s))
 				for i, a := range amplitudes[:u.components] {
-					difference := vector{gradient[i][0] - a*exactGradient[0], gradient[i][1] - a*exactGradient[1], gradient[i][2] - a*exactGradient[2]}
+					difference := element.Sub(gradient[i], element.Scale(a, exactGradient))
 					squares[0] += weight * (got[i] - a*value) * (got[i] - a*value)
 					squares[1] += weight * element.Dot(difference, difference)
 					squares[2] += weight * a * value * a * value

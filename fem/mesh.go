@@ -38,11 +38,9 @@ var errNoMesh = errors.New("there is no mesh; get one from fem.ReadMesh or fem.B
 //
 // Collective.
 func ReadMesh(t *runtime.Team, name string, options ...Option) (*Mesh, error) {
-	source := meshSource{name: name, build: func() (*mesh.Mesh, error) { return mesh.Open(name) }}
-	if grid, err := mesh.Builtin(name); err == nil {
-		source.size = grid.Size()
-	}
-	return newMesh(collective.Begin("fem.ReadMesh", (*team.Team)(t)), source, options)
+	grid, _ := mesh.Builtin(name) // for a file, the zero Grid has no size
+	o := collective.Begin("fem.ReadMesh", (*team.Team)(t))
+	return newMesh(o, name, grid.Size(), func() (*mesh.Mesh, error) { return mesh.Open(name) }, options)
 }
 
 // Box is like "square:N" or "cube:N", and has their groups, but takes a size and a number of
@@ -51,31 +49,23 @@ func ReadMesh(t *runtime.Team, name string, options ...Option) (*Mesh, error) {
 // Collective.
 func Box(t *runtime.Team, size []float64, cells []int, options ...Option) (*Mesh, error) {
 	grid, err := mesh.Box(size, cells)
-	source := meshSource{
-		name:  fmt.Sprintf("a box of size %v with %v cells", size, cells),
-		size:  grid.Size(),
-		build: func() (*mesh.Mesh, error) { return grid.Build() },
-	}
-	return newMesh(collective.Begin("fem.Box", (*team.Team)(t)).Refuse(err), source, options)
+	o := collective.Begin("fem.Box", (*team.Team)(t)).Refuse(err)
+	name := fmt.Sprintf("a box of size %v with %v cells", size, cells)
+	return newMesh(o, name, grid.Size(), func() (*mesh.Mesh, error) { return grid.Build() }, options)
 }
 
-type meshSource struct {
-	name  string
-	size  mesh.Size                  // zero unless it is known beforehand
-	build func() (*mesh.Mesh, error) // runs on rank 0
-}
-
-func newMesh(o *collective.Operation, source meshSource, options []Option) (*Mesh, error) {
+// newMesh calls build on rank 0. The expected size has no cells unless it is known beforehand.
+func newMesh(o *collective.Operation, name string, expected mesh.Size, build func() (*mesh.Mesh, error), options []Option) (*Mesh, error) {
 	m := &Mesh{team: o.Team}
-	err := o.With("%s", source.name).Options(option.Apply(&m.purpose, option.General, options)).Run(func() {
-		checkMemory := func(size mesh.Size) { m.purpose.checkMemory(o, source.name, size, m.purpose.components(size.Dim)) }
-		if source.size.Nodes > 0 {
-			checkMemory(source.size)
+	err := o.With("%s", name).Options(option.Apply(&m.purpose, option.General, options)).Run(func() {
+		checkMemory := func(size mesh.Size) { m.purpose.checkMemory(o, name, size, m.purpose.components(size.Dim)) }
+		if expected.Cells > 0 {
+			checkMemory(expected)
 		}
 		whole := new(mesh.Mesh)
 		var err error
 		if m.rank() == 0 {
-			whole, err = source.build()
+			whole, err = build()
 		}
 		shareInputError(o, err)
 		size := whole.Size()

@@ -1,8 +1,6 @@
 package fem
 
 import (
-	"bufio"
-	"cmp"
 	"fmt"
 	"io"
 
@@ -75,8 +73,7 @@ func replace(path string, content func(io.Writer) error) error {
 		return err
 	}
 	defer pending.Discard()
-	w := bufio.NewWriterSize(pending, 1<<20)
-	if err := cmp.Or(content(w), w.Flush()); err != nil {
+	if err := content(pending); err != nil {
 		return err
 	}
 	return pending.Commit()

@@ -23,7 +23,6 @@ func Poisson(ctx context.Context, m *Mesh, conditions ...Condition) (*System, er
 type diffusion struct{}
 
 func (diffusion) components() int                            { return 1 }
-func (diffusion) defaultMaterials() []Condition              { return []Condition{Conductivity(AllCells, 1)} }
 func (diffusion) kernel(m assembly.Material) assembly.Kernel { return assembly.Diffusion(m) }
 func (diffusion) strain(gradient tensor) tensor              { return gradient }
 

@@ -1,7 +1,6 @@
 package fem
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -44,12 +43,13 @@ func (p *problem) setUp(conditions []Condition) {
 	if n := p.topology.Nonconforming; n > 0 {
 		p.warn("%s of tetrahedra lie against hexahedra, where the solution is continuous only at the nodes and so less accurate", human.Count(n, "face", "faces"))
 	}
-	if !has(conditions, conductivityKind, materialKind) {
-		conditions = slices.Concat(conditions, p.equation.defaultMaterials())
+	if p.equation == (diffusion{}) && !has(conditions, conductivityKind) {
+		conditions = append(slices.Clip(conditions), Conductivity(AllCells, 1))
 	}
 	var materials, fixes, loads []*term
 	for _, c := range conditions {
-		t, err := p.resolve(c)
+		t := &term{Condition: c}
+		err := collective.Attempt(func() { p.resolve(t) })
 		collective.Require(err == nil, "%s: %w", c.name(), err)
 		switch c.kind {
 		case conductivityKind, materialKind:
@@ -81,36 +81,22 @@ func (p *problem) setUp(conditions []Condition) {
 	}
 }
 
-// resolve checks a condition by itself, and finds its elements.
-func (p *problem) resolve(c Condition) (t *term, err error) {
-	for _, f := range c.values {
-		if err := f.check(); err != nil {
-			return nil, err
-		}
+// resolve checks a term's condition by itself, and finds its elements.
+func (p *problem) resolve(t *term) {
+	for _, f := range t.values {
+		collective.Require(!f.varies || f.function != nil, "its function is nil")
+		collective.Require(finite(f.constant), "it is %v", f.constant)
 	}
-	if c.hasAxis && c.kind != dirichletKind && c.kind != loadKind && c.kind != "" {
-		return nil, errors.New("it takes no axis")
-	}
-	if err := p.equation.refuses(c.kind); err != nil {
-		return nil, err
-	}
-	t = &term{Condition: c}
-	switch c.kind {
+	collective.Require(!t.hasAxis || t.kind == dirichletKind || t.kind == loadKind || t.kind == "", "it takes no axis")
+	collective.Check(p.equation.refuses(t.kind))
+	switch t.kind {
 	case dirichletKind, loadKind:
-		if t.region, err = p.region(c.group, anyDim); err == nil {
-			t.components, err = c.components(p.components)
-		}
+		t.region, t.components = p.region(t.group, anyDim), t.byAxis(p.components)
 	case pressureKind:
-		t.components = []component{{field: c.values[0]}}
-		if t.region, err = p.region(c.group, p.Dim()-1); err == nil {
-			t.region, err = p.outward(t.region)
-		}
+		t.region, t.components = p.outward(p.region(t.group, p.Dim()-1)), []component{{field: t.values[0]}}
 	case conductivityKind, materialKind:
-		if t.region, err = p.region(c.group, p.Dim()); err == nil {
-			t.material, err = p.material(c)
-		}
+		t.region, t.material = p.region(t.group, p.Dim()), p.material(t.Condition)
 	}
-	return t, err
 }
 
 // assignMaterials gives each block of cells its material.

@@ -1,12 +1,12 @@
 package fem
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/mesh"
 )
 
@@ -21,7 +21,7 @@ type region struct {
 const anyDim = -1
 
 // region finds a group, which must have the given dimension unless that is anyDim.
-func (m *Mesh) region(name string, dim int) (r region, err error) {
+func (m *Mesh) region(name string, dim int) (r region) {
 	group := -1
 	switch name {
 	case WholeBoundary:
@@ -29,9 +29,7 @@ func (m *Mesh) region(name string, dim int) (r region, err error) {
 	case AllCells:
 		r = region{dim: m.Dim(), general: true}
 	default:
-		if group, err = m.group(name, dim); err != nil {
-			return r, err
-		}
+		group = m.group(name, dim)
 		r.dim = m.whole.Groups[group].Dim
 	}
 	for i, b := range m.whole.Blocks {
@@ -39,15 +37,14 @@ func (m *Mesh) region(name string, dim int) (r region, err error) {
 			r.blocks, r.indices = append(r.blocks, b), append(r.indices, i)
 		}
 	}
-	if len(r.blocks) == 0 {
-		return r, errors.New("the group has no elements")
-	} else if dim != anyDim && r.dim != dim {
-		return r, fmt.Errorf("that is a %s, but it must be a %s", mesh.EntityNames[r.dim], mesh.EntityNames[dim])
+	collective.Require(len(r.blocks) > 0, "the group has no elements")
+	if dim != anyDim {
+		collective.Require(r.dim == dim, "that is a %s, but it must be a %s", mesh.EntityNames[r.dim], mesh.EntityNames[dim])
 	}
-	return r, nil
+	return r
 }
 
-func (m *Mesh) group(name string, dim int) (int, error) {
+func (m *Mesh) group(name string, dim int) int {
 	found, err := m.whole.FindGroups(name)
 	ofDim := func(dim int) []int {
 		return slices.DeleteFunc(slices.Clone(found), func(g int) bool { return m.whole.Groups[g].Dim != dim })
@@ -59,34 +56,19 @@ func (m *Mesh) group(name string, dim int) (int, error) {
 	if fitting := ofDim(dim); len(fitting) > 0 {
 		found = fitting
 	}
-	if len(found) == 0 {
-		return 0, err
-	}
+	collective.Require(len(found) > 0, "%w", err)
 	g := m.whole.Groups[found[0]]
-	if len(found) > 1 {
-		return 0, fmt.Errorf("that could be %s; say which, as in %s:%d",
-			m.nameGroups(found, " or "), mesh.EntityNames[g.Dim], g.Number)
-	} else if g.Detached > 0 {
-		return 0, fmt.Errorf("%v has %s off the cells' nodes; embed the group in the domain, and mesh again", g, human.Count(g.Detached, "element", "elements"))
-	}
-	return found[0], nil
+	collective.Require(len(found) == 1, "that could be %s; say which, as in %s:%d", m.nameGroups(found, " or "), mesh.EntityNames[g.Dim], g.Number)
+	collective.Require(g.Detached == 0, "%v has %s off the cells' nodes; embed the group in the domain, and mesh again", g, human.Count(g.Detached, "element", "elements"))
+	return found[0]
 }
 
 func (m *Mesh) nameGroups(groups []int, separator string) string {
 	return human.Join(groups, func(g int) string { return m.whole.Groups[g].String() }, separator)
 }
 
-// nodes returns those of the region's elements, ascending and without repeats.
-func (r region) nodes() (nodes []int32) {
-	for _, b := range r.blocks {
-		nodes = append(nodes, b.Nodes...)
-	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
-}
-
 // outward returns a region of facets with each turned to face out of the mesh.
-func (m *Mesh) outward(r region) (region, error) {
+func (m *Mesh) outward(r region) region {
 	facets := map[mesh.FacetKey][]int32{}
 	for _, b := range m.topology.Boundary {
 		for i := range b.Len() {
@@ -100,10 +82,10 @@ func (m *Mesh) outward(r region) (region, error) {
 		for i := range b.Len() {
 			key, _ := mesh.KeyOf(b.Element(i))
 			if facets[key] == nil {
-				return r, fmt.Errorf("%v %d is not on the boundary, so it has no outside", b.Kind, b.Tags[i])
+				collective.Check(fmt.Errorf("%v %d is not on the boundary, so it has no outside", b.Kind, b.Tags[i]))
 			}
 			r.blocks[k].Nodes = append(r.blocks[k].Nodes, facets[key]...)
 		}
 	}
-	return r, nil
+	return r
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/mesh/contact"
 	"github.com/trine-hpc/trine/internal/mesh/element"
 )
@@ -49,21 +51,16 @@ type linkage struct {
 }
 
 // checkConstrained finds out from the geometry alone whether the matrix is singular. Not collective.
-func (p *problem) checkConstrained() error {
-	if !slices.Contains(p.dirichlet.Constrained, true) {
-		return fmt.Errorf("%w: it has no Dirichlet condition; fix a group", ErrUnderConstrained)
-	}
+func (p *problem) checkConstrained() {
+	collective.Require(slices.Contains(p.dirichlet.Constrained, true), "%w: it has no Dirichlet condition; fix a group", ErrUnderConstrained)
 	l := &linkage{problem: p, bodiesAt: map[int32][]int32{}}
 	l.findBodies()
 	l.propagateConstraints()
 	for b := range l.bodies {
 		if !l.bodies[b].constrained && !l.bodies[b].visited {
-			if err := l.checkCluster(l.cluster(int32(b))); err != nil {
-				return err
-			}
+			l.checkCluster(l.cluster(int32(b)))
 		}
 	}
-	return nil
 }
 
 func (l *linkage) findBodies() {
@@ -146,7 +143,7 @@ func (l *linkage) cluster(start int32) []int32 {
 }
 
 // checkCluster refuses bodies that can move as one, or as a mechanism.
-func (l *linkage) checkCluster(members []int32) error {
+func (l *linkage) checkCluster(members []int32) {
 	together := l.bodies[members[0]]
 	together.supports = nil
 	for _, id := range members {
@@ -157,28 +154,19 @@ func (l *linkage) checkCluster(members []int32) error {
 	if len(members) == len(l.bodies) {
 		part = "the mesh"
 	}
-	if len(together.supports) == 0 {
-		return fmt.Errorf("%w: there is no Dirichlet condition on %s, which is not joined to any constrained part; "+
-			"fix it too or, if they should be joined, have Gmsh merge their nodes", ErrUnderConstrained, part)
-	}
+	collective.Require(len(together.supports) > 0, "%w: there is no Dirichlet condition on %s, which is not joined to any constrained part; "+
+		"fix it too or, if they should be joined, have Gmsh merge their nodes", ErrUnderConstrained, part)
 	if mode := l.rigidBodyMode(&together); mode != nil {
-		return fmt.Errorf("%w: %s can %s, which is a rigid-body mode; fix more nodes or components", ErrUnderConstrained, part, l.nameMode(together.supports, mode))
+		collective.Check(fmt.Errorf("%w: %s can %s, which is a rigid-body mode; fix more nodes or components", ErrUnderConstrained, part, l.nameMode(together.supports, mode)))
 	}
-	if len(members) > maxLinkage {
-		return fmt.Errorf("%s is one of %d that are joined only by corners or edges, and at most %d can be checked for a mechanism; join them by whole facets", part, len(members), maxLinkage)
-	}
+	collective.Require(len(members) <= maxLinkage, "%s is one of %d that are joined only by corners or edges, "+
+		"and at most %d can be checked for a mechanism; join them by whole facets", part, len(members), maxLinkage)
 	if mode := l.mechanism(members); mode != nil {
-		largest := 0
-		for i, x := range mode {
-			if math.Abs(x) > math.Abs(mode[largest]) {
-				largest = i
-			}
-		}
+		largest := slices.IndexFunc(mode, func(x float64) bool { return math.Abs(x) == floats.Norm(mode, math.Inf(1)) })
 		moving := l.bodies[members[largest/l.rigidModes()]]
-		return fmt.Errorf("%w: the part of the mesh that has %s is joined to the rest only by corners or edges, which makes a mechanism; fix it, or join it by whole facets",
-			ErrUnderConstrained, l.whole.NameCell(moving.cell))
+		collective.Check(fmt.Errorf("%w: the part of the mesh that has %s is joined to the rest only by corners or edges, "+
+			"which makes a mechanism; fix it, or join it by whole facets", ErrUnderConstrained, l.whole.NameCell(moving.cell)))
 	}
-	return nil
 }
 
 // rigidModes returns how many a free body has: the translations and the rotations, or for one
@@ -188,13 +176,10 @@ func (p *problem) rigidModes() int { return p.components * (p.components + 1) / 
 // modesAt returns how far each rigid-body mode moves a degree of freedom: the translations, and
 // then the rotations about the body's centre, which are scaled to be as large.
 func (p *problem) modesAt(b *body, at support) (r [6]float64) {
-	var arm, along, diagonal vector
-	for k, x := range p.whole.Node(at.node) {
-		arm[k] = x - (b.bounds.Low[k]+b.bounds.High[k])/2
-		diagonal[k] = b.bounds.High[k] - b.bounds.Low[k]
-	}
+	var along vector
 	r[at.axis] = 1
-	along[at.axis] = 2 / element.Norm(diagonal)
+	along[at.axis] = 2 / b.bounds.Diagonal()
+	arm := element.Sub(p.whole.Node(at.node), b.bounds.Centre())
 	moment, rotations := element.Cross(arm, along), p.rigidModes()-p.components
 	copy(r[p.components:], moment[3-rotations:]) // a plane body rotates only about z
 	return r

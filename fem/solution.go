@@ -3,6 +3,7 @@ package fem
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/core/collective"
@@ -168,7 +169,7 @@ func (u *nodalField) gradient(c *domain.Cell, q *element.QuadraturePoint) (gradi
 // atCentres visits the centres of this rank's cells, and then checks the gradients for rounding. Collective.
 func (u *nodalField) atCentres(o *collective.Operation, visit func(m assembly.Moduli, gradient tensor)) {
 	var err error
-	rounding := newRoundingCheck()
+	rounding := roundingCheck{minModulus: math.Inf(1)}
 	for c := range u.localCells() {
 		var m assembly.Moduli
 		if m, err = u.materials[c.Block].material.At(&c.Element, &c.Centre); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/progress"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/mesh"
 	"github.com/trine-hpc/trine/internal/mesh/assembly"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -50,12 +51,10 @@ func newSystem(ctx context.Context, name string, m *Mesh, conditions []Condition
 			if !has(conditions, keepApartKind) {
 				collective.Check(p.unjoined())
 			}
-			collective.Check(p.checkConstrained())
-			collective.Check(p.checkFloatingInclusions())
+			p.checkConstrained()
+			p.checkFloatingInclusions()
 		}))
-		var err error
-		entries, rhs, err = p.assemble(ctx)
-		shareInputError(o, err)
+		shareInputError(o, collective.Attempt(func() { entries, rhs = p.assemble(ctx) }))
 	})
 	if err != nil {
 		return nil, err
@@ -76,31 +75,22 @@ func newSystem(ctx context.Context, name string, m *Mesh, conditions []Condition
 }
 
 // assemble returns the entries and the right-hand side of the rows of this rank's nodes. Not collective.
-func (p *problem) assemble(ctx context.Context) (*sparse.Triplets, []float64, error) {
-	var own []int32
-	rank := int32(p.rank())
-	for node, owner := range p.owners {
-		if owner == rank {
-			own = append(own, int32(node))
-		}
-	}
+func (p *problem) assemble(ctx context.Context) (*sparse.Triplets, []float64) {
+	own := mesh.Members(p.team.Comm().Size(), p.owners).At(p.rank())
 	bar := progress.Start("assembling", int64(p.form.Elements()))
 	defer bar.Close()
-	rows, err := assembly.Assemble(p.whole, p.form, own, func(visited int) error {
+	rows := collective.Must(assembly.Assemble(p.whole, p.form, own, func(visited int) error {
 		p.team.Beat()
 		bar.Set(int64(visited))
 		return collective.Cancelled(ctx)
-	})
-	if err != nil {
-		return nil, nil, err
-	}
+	}))
 	entries := new(sparse.Triplets)
 	rows.Eliminate(&p.dirichlet, func(dof int, columns []int, values []float64) {
 		for k, column := range columns {
 			entries.Add(dof, column, values[k])
 		}
 	})
-	return entries, rows.RHS, nil
+	return entries, rows.RHS
 }
 
 // Matrix returns A, whose layout is INDIRECT. Not collective.

@@ -25,14 +25,14 @@ func (m *Mesh) checkJoined() error {
 		return fmt.Errorf("%s has a $Periodic section, but periodic boundaries are not supported; if the sides need only "+
 			"matching meshes, and are to be ordinary boundaries, %s, or remove Periodic from the geometry", whole.Name, keepApartFlag)
 	}
-	if loose := contact.Outside(whole.Coords, whole.Cells(), whole.LooseFaces); len(loose) > 0 {
+	if loose := contact.Outside(whole); len(loose) > 0 {
 		return fmt.Errorf("%s has %s away from its solid cells, such as element %d, and shells are not supported; mesh the volume that "+
 			"they bound and put it in a physical group, or delete the surface; to leave them out, %s",
 			whole.Name, human.Count(len(loose), "surface element", "surface elements"), loose[0].Tag, keepApartFlag)
 	}
-	c, found := contact.OnBoundary(whole.Local, m.topology.Boundary)
+	c, found := contact.OnBoundary(whole, m.topology.Boundary)
 	if !found {
-		c, found = contact.Enclosed(whole.Local, whole.Cells(), m.topology.Bodies)
+		c, found = contact.Enclosed(whole, m.topology.Bodies)
 	}
 	if !found {
 		return nil

@@ -18,7 +18,6 @@ import (
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/costs/machine"
-	"github.com/trine-hpc/trine/internal/costs/perfoption"
 	"github.com/trine-hpc/trine/perfmodel/internal/calibrate"
 	"github.com/trine-hpc/trine/perfmodel/internal/page"
 	"github.com/trine-hpc/trine/runtime"
@@ -33,15 +32,15 @@ var errNoProfile = errors.New("there is no profile; get one from perfmodel.Calib
 func (p *Profile) missing() bool { return p == nil || p.fitted == nil }
 
 // Calibrate measures the ranks of a team, in about half a minute. They should fill their
-// hosts as later jobs will, and lie on at least two if those will. It takes none of the predictions' options.
+// hosts as later jobs will, and lie on at least two if those will. It takes the option [Quick].
 //
 // Collective. All ranks get the same profile, and stop within
 // seconds of ctx ending on any.
 func Calibrate(ctx context.Context, t *runtime.Team, options ...Option) (*Profile, error) {
 	o := collective.Begin("perfmodel.Calibrate", (*team.Team)(t)).Context(ctx)
-	o.Options(option.Apply(new(settings), perfoption.Effort, options))
+	o.Options(option.Apply(new(settings), quickOption, options))
 	effort := calibrate.Full
-	if o.Has(perfoption.Effort) {
+	if o.Has(quickOption) {
 		effort = calibrate.Quick
 	}
 	fitted, err := calibrate.Run(o, effort)

@@ -13,7 +13,6 @@ import (
 
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
-	"github.com/trine-hpc/trine/internal/costs/perfoption"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/perfmodel/internal/workload"
 	"github.com/trine-hpc/trine/runtime"
@@ -138,7 +137,7 @@ func TestMistakesAreRefused(t *testing.T) {
 		"no problem":             failure(profile.PredictCG(t.Context(), nil, nil)),
 		"not 65537":              failure(profile.PredictCG(t.Context(), grid, []int{1, 65537})),
 		"the limit is 256":       failure(profile.PredictCG(t.Context(), grid, many)),
-		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, Option(perfoption.Quick))),
+		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, Quick)),
 		"the efficiency is 70":   failure(profile.PredictCG(t.Context(), grid, nil, Efficiency(70))),
 		"the tolerance is NaN":   failure(profile.PredictCG(t.Context(), grid, nil, Tolerance(math.NaN()))),
 		"ranks on a host is 0":   failure(profile.PredictCG(t.Context(), grid, nil, RanksPerHost(0))),

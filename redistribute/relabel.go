@@ -36,10 +36,6 @@ func Relabel(from, to *layout.Layout) (*layout.Layout, error) {
 	return targets[0], nil
 }
 
-// RelabelsExactly reports whether [Relabel] finds the best order for a target, and not just a
-// greedy one. Not collective.
-func RelabelsExactly(to *layout.Layout) bool { return len(ranksOf(to)) <= MaxExactRanks }
-
 // A Move is one array's change of layout.
 type Move struct {
 	From, To     *layout.Layout

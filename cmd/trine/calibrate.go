@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/costs/machine"
-	"github.com/trine-hpc/trine/internal/costs/perfoption"
 	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -39,7 +38,7 @@ they will use several. One rank measures no messages.`,
 	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) {
 		var effort perfmodel.Option
 		if quick {
-			effort = perfmodel.Option(perfoption.Quick)
+			effort = perfmodel.Quick
 		}
 		profile, err := perfmodel.Calibrate(cmd.Context(), t, effort)
 		if err != nil {

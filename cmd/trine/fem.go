@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/fem"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/sparse"
 )
@@ -101,7 +102,10 @@ func (j *femJob) command(cmd *cobra.Command) *cobra.Command {
 		f.writes("--out", j.out)
 		f.writes("--plot", j.plot)
 	}
-	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) { return j.run(cmd.Context(), t) })
+	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (r report, err error) {
+		err = collective.Attempt(func() { r = j.run(cmd.Context(), t) })
+		return r, err
+	})
 }
 
 func (j *femJob) loaded() bool { return len(j.load.given)+len(j.pressure.given) > 0 }
@@ -181,7 +185,7 @@ func (j *femJob) meshOptions() (options []fem.Option) {
 	return options
 }
 
-func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
+func (j *femJob) run(ctx context.Context, t *runtime.Team) report {
 	r := femReport{Problem: "poisson", Mesh: j.mesh, Ranks: t.Size(), Precond: string(j.precond), Out: j.out, Plot: j.plot}
 	last := time.Now()
 	lap := func() float64 {
@@ -189,10 +193,7 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 		last = time.Now()
 		return last.Sub(start).Seconds()
 	}
-	m, err := fem.ReadMesh(t, j.mesh, j.meshOptions()...)
-	if err != nil {
-		return nil, err
-	}
+	m := collective.Must(fem.ReadMesh(t, j.mesh, j.meshOptions()...))
 	r.MeshSeconds = lap()
 	r.mesh, r.Dimension, r.Nodes, r.Cells = m.String(), m.Dim(), m.Nodes(), m.Cells()
 
@@ -204,10 +205,7 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 		}
 	}
 	conditions, assumed := j.conditions(m.Dim())
-	system, err := assemble(ctx, m, conditions...)
-	if err != nil {
-		return nil, err
-	}
+	system := collective.Must(assemble(ctx, m, conditions...))
 	r.AssemblySeconds, r.Assumed, r.Unknowns = lap(), assumed, system.Unknowns()
 	r.Fixed = system.Matrix().Shape()[0] - r.Unknowns
 	for _, warning := range system.Warnings() {
@@ -216,42 +214,30 @@ func (j *femJob) run(ctx context.Context, t *runtime.Team) (report, error) {
 		}
 	}
 
-	u, err := j.solve(ctx, system)
-	if err != nil {
-		return nil, err
-	}
-	r.SolveSeconds, r.Iterations, r.Residual = lap(), u.Result.Iterations, u.Result.Residual
-	r.Backward, r.tolerance = u.Result.BackwardError, float64(j.rtol)
+	u, result := j.solve(ctx, system)
+	r.SolveSeconds, r.Iterations, r.Residual = lap(), result.Iterations, result.Residual
+	r.Backward, r.tolerance = result.BackwardError, float64(j.rtol)
 	r.Seconds = r.AssemblySeconds + r.SolveSeconds
 
-	if err = r.measure(u, j); err == nil && j.out != "" {
-		err = u.WriteVTU(j.out)
+	r.measure(u, j)
+	if j.out != "" {
+		collective.Check(u.WriteVTU(j.out))
 	}
-	if err == nil && j.plot != "" {
-		err = u.WritePNG(j.plot)
+	if j.plot != "" {
+		collective.Check(u.WritePNG(j.plot))
 	}
 	r.OutputSeconds = lap()
-	return r, err
+	return r
 }
 
-func (j *femJob) solve(ctx context.Context, system *fem.System) (*fem.Solution, error) {
-	m, err := preconditioners[string(j.precond)](system.Matrix())
-	if err != nil {
-		return nil, err
-	}
-	x, err := system.NewVector()
-	if err != nil {
-		return nil, err
-	}
+// solve calls CG itself, since sparse.Solve would spend time on testing a symmetry that is certain.
+func (j *femJob) solve(ctx context.Context, system *fem.System) (*fem.Solution, sparse.Result) {
+	m := collective.Must(preconditioners[string(j.precond)](system.Matrix()))
+	x := collective.Must(system.NewVector())
 	result, err := sparse.CG(ctx, x, system.Matrix(), system.RHS(), sparse.Precondition(m), sparse.Tolerance(float64(j.rtol)), sparse.MaxIterations(int(j.limit)))
 	if errors.Is(err, sparse.ErrNotConverged) && result.Stop != sparse.IllConditioned {
-		return nil, fmt.Errorf("%w (see --rtol, --max-iterations and --precond)", err)
-	} else if err != nil {
-		return nil, err
+		err = fmt.Errorf("%w (see --rtol, --max-iterations and --precond)", err)
 	}
-	u, err := system.Solution(x)
-	if err == nil {
-		u.Result = result
-	}
-	return u, err
+	collective.Check(err)
+	return collective.Must(system.Solution(x)), result
 }

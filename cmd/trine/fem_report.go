@@ -10,6 +10,7 @@ import (
 
 	"github.com/trine-hpc/trine/fem"
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/models/global"
 )
 
@@ -49,34 +50,23 @@ type femReport struct {
 }
 
 // measure finds the extremes of a solution, and its errors if it is known. Collective.
-func (r *femReport) measure(u *fem.Solution, j *femJob) error {
+func (r *femReport) measure(u *fem.Solution, j *femJob) {
 	if j.manufactured {
-		errs, err := u.ErrorNorms()
-		if err != nil {
-			return err
-		}
+		errs := collective.Must(u.ErrorNorms())
 		r.L2Error, r.H1Error, r.RelativeL2Error = &errs.L2, &errs.H1, &errs.RelativeL2
 	}
-	values, err := global.ToSlice(u.Values(), global.AllRanks)
-	if err != nil {
-		return err
-	}
+	values := collective.Must(global.ToSlice(u.Values(), global.AllRanks))
 	if !j.elastic {
 		low, high := slices.Min(values), slices.Max(values)
 		r.Min, r.Max = &low, &high
-		return nil
+		return
 	}
 	farthest := 0.0
 	for displacement := range slices.Chunk(values, r.Dimension) {
 		farthest = math.Max(farthest, floats.Norm(displacement, 2))
 	}
-	stresses, err := u.VonMises()
-	if err != nil {
-		return err
-	}
-	peak, err := global.Max(stresses)
+	peak := collective.Must(global.Max(collective.Must(u.VonMises())))
 	r.MaxDisplacement, r.MaxVonMises = &farthest, &peak
-	return err
 }
 
 func (r femReport) String() string {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/redistribute"
@@ -59,65 +59,49 @@ The limit is %d ranks, or a quarter of that with --relabel.`, redistribute.MaxEx
 	p.profile = profileFlag(cmd, "give seconds too, from")
 	perHostFlag(cmd, &p.perHost)
 	requireFlags(cmd, "shape", "from", "to", "ranks")
-	return onOneRank(cmd, nil, func([]string) (report, error) { return p.run() })
+	return onOneRank(cmd, nil, func([]string) (r report, err error) {
+		err = collective.Attempt(func() { r = p.run() })
+		return r, err
+	})
 }
 
 func elementTypes() string { return strings.Join(slices.Sorted(maps.Keys(elementBytes)), ", ") }
 
-func (p planFlags) run() (report, error) {
+func (p planFlags) run() report {
 	p.toRanks = cmp.Or(p.toRanks, p.ranks)
-	if elementBytes[p.elementType] == 0 {
-		return nil, fmt.Errorf("--type %q is not known; use one of %s", p.elementType, elementTypes())
-	}
-	if most := max(p.ranks, p.toRanks); most > maxPlannedRanks {
-		return nil, fmt.Errorf("a move can be priced for at most %d ranks, not %d", maxPlannedRanks, most)
-	}
-	profile, err := p.profile.load()
-	if err != nil {
-		return nil, err
-	}
-	if profile == nil && p.perHost > 0 {
-		return nil, errors.New("--ranks-per-host affects only the seconds, which need --profile")
-	}
+	most := max(p.ranks, p.toRanks)
+	collective.Require(elementBytes[p.elementType] > 0, "--type %q is not known; use one of %s", p.elementType, elementTypes())
+	collective.Require(most <= maxPlannedRanks, "a move can be priced for at most %d ranks, not %d", maxPlannedRanks, most)
+	profile := collective.Must(p.profile.load())
+	collective.Require(profile != nil || p.perHost == 0, "--ranks-per-host affects only the seconds, which need --profile")
 	from, err := p.onFirst(p.from.Mapping, int(p.ranks))
-	if err != nil {
-		return nil, fmt.Errorf("--from: %w", err)
-	}
+	collective.Require(err == nil, "--from: %w", err)
 	to, err := p.onFirst(p.to.Mapping, int(p.toRanks))
-	if err != nil {
-		return nil, fmt.Errorf("--to: %w", err)
-	}
+	collective.Require(err == nil, "--to: %w", err)
 	better := to
 	if p.relabel {
-		if better, err = redistribute.Relabel(from, to); err != nil {
-			return nil, err
-		}
+		better = collective.Must(redistribute.Relabel(from, to))
 	}
-	before, err := redistribute.Price(from, to)
+	before := collective.Must(redistribute.Price(from, to))
 	after := before
-	if err == nil && better != to {
-		after, err = redistribute.Price(from, better)
-	}
-	if err != nil {
-		return nil, err
+	if better != to {
+		after = collective.Must(redistribute.Price(from, better))
 	}
 	r := p.report(after)
 	if profile != nil {
-		time, err := profile.PredictMove(from, better, elementBytes[p.elementType], p.perHost.option(perfmodel.RanksPerHost))
-		if err != nil {
-			return nil, err
-		}
+		time := collective.Must(profile.PredictMove(from, better, elementBytes[p.elementType], p.perHost.option(perfmodel.RanksPerHost)))
 		r.Time = &time
 	}
 	if p.relabel {
+		targets := cmp.Or(len(to.Mapping().Ranks()), to.Ranks())
 		r.Relabelling = &relabelling{
 			Map:           better.Mapping().String(),
-			Exact:         redistribute.RelabelsExactly(to) || after.Moved == 0,
+			Exact:         targets <= redistribute.MaxExactRanks || to.Template().Mapping().IsSerial() || after.Moved == 0,
 			SavedElements: before.Moved - after.Moved,
 			SavedShare:    float64(before.Moved-after.Moved) / float64(max(before.Moved, 1)),
 		}
 	}
-	return r, nil
+	return r
 }
 
 // onFirst lays the array out on the first n ranks of the larger job.

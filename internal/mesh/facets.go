@@ -133,7 +133,7 @@ func compareCellFacets(a, b cellFacet) int {
 
 // cellFacets returns every facet of every cell, by its lowest node.
 func (m *Mesh) cellFacets(reversed []bool) Buckets[cellFacet] {
-	return BucketSort(m.NumNodes(), func(yield func(int32, cellFacet) bool) {
+	return BucketSort(m.NumNodes(), func(put func(int32, cellFacet)) {
 		var nodes [4]int32
 		number := int32(0)
 		for _, b := range m.Cells() {
@@ -147,9 +147,7 @@ func (m *Mesh) cellFacets(reversed []bool) Buckets[cellFacet] {
 					if flipped != reversed[number] {
 						f.cellAndSide++
 					}
-					if !yield(key[0], f) {
-						return
-					}
+					put(key[0], f)
 				}
 				number++
 			}

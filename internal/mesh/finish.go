@@ -25,9 +25,6 @@ func (s *groupSets) intern(numbers []int) int32 {
 	}
 	i, ok := s.index[string(s.key)]
 	if !ok {
-		if s.index == nil {
-			s.index = map[string]int32{}
-		}
 		i = int32(len(s.members))
 		s.index[string(s.key)], s.members = i, append(s.members, slices.Clone(numbers))
 	}
@@ -55,7 +52,7 @@ func (r *reader) finish() (*Mesh, error) {
 		}
 	}
 
-	used := nodesIn(slices.DeleteFunc(slices.Clone(r.elements[:]), func(b Block) bool { return b.Kind.Dim() < m.Dim }), len(r.nodeTags))
+	used := NodesIn(slices.DeleteFunc(slices.Clone(r.elements[:]), func(b Block) bool { return b.Kind.Dim() < m.Dim }), len(r.nodeTags))
 	m.NodeTags, m.Coords = pick(r.nodeTags, r.coords, used)
 	m.Unused = len(r.nodeTags) - len(used)
 	renumbered := slices.Repeat([]int32{-1}, len(r.nodeTags))
@@ -100,11 +97,9 @@ func (r *reader) appendLoose(loose []LooseFace, faces Block, renumbered []int32)
 // mergeRepeats gives the first of the elements with the same nodes the groups of all.
 // Format 2.2 writes an element once for each of its groups, under a new tag each time.
 func (r *reader) mergeRepeats(b Block) {
-	byLowestNode := BucketSort(len(r.nodeTags), func(yield func(int32, int32) bool) {
+	byLowestNode := BucketSort(len(r.nodeTags), func(put func(node, element int32)) {
 		for e := range b.Len() {
-			if !yield(slices.Min(b.Element(e)), int32(e)) {
-				return
-			}
+			put(slices.Min(b.Element(e)), int32(e))
 		}
 	})
 	type keyed struct {
@@ -171,13 +166,7 @@ func (r *reader) makeBlocks(m *Mesh, all Block, index map[id]int) {
 	if all.Nodes == nil {
 		return
 	}
-	bySet := BucketSort(len(r.members), func(yield func(int32, int32) bool) {
-		for e, set := range r.sets[all.Kind] {
-			if set != repeated && !yield(set, int32(e)) {
-				return
-			}
-		}
-	})
+	bySet := Members(len(r.members), r.sets[all.Kind])
 	for set, numbers := range r.members {
 		elements := bySet.At(set)
 		if len(elements) == 0 {

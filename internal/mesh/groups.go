@@ -69,16 +69,21 @@ func (m *Mesh) BlocksOf(group int) (blocks []Block) {
 	return blocks
 }
 
-// nodesIn returns the nodes that the blocks use, ascending. The mesh has count nodes.
-func nodesIn(blocks []Block, count int) (nodes []int32) {
+// Used reports for each of the mesh's count nodes whether any of the blocks has it.
+func Used(blocks []Block, count int) []bool {
 	used := make([]bool, count)
 	for _, b := range blocks {
 		for _, node := range b.Nodes {
 			used[node] = true
 		}
 	}
-	for node, ok := range used {
-		if ok {
+	return used
+}
+
+// NodesIn returns the nodes that are [Used], ascending.
+func NodesIn(blocks []Block, count int) (nodes []int32) {
+	for node, used := range Used(blocks, count) {
+		if used {
 			nodes = append(nodes, int32(node))
 		}
 	}

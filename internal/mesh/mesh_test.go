@@ -56,7 +56,7 @@ func checkPromises(t *testing.T, m *Mesh) {
 	t.Helper()
 	require.Len(t, m.NodeTags, m.NumNodes())
 	require.True(t, slices.IsSorted(m.NodeTags))
-	require.Len(t, nodesIn(m.Cells(), m.NumNodes()), m.NumNodes())
+	require.Len(t, NodesIn(m.Cells(), m.NumNodes()), m.NumNodes())
 	seen := map[[maxNodes + 1]int32]bool{}
 	for i, b := range m.Blocks {
 		require.Positive(t, b.Len())
@@ -98,10 +98,10 @@ func TestBuiltinMeshes(t *testing.T) {
 	} {
 		m := open(t, c.spec)
 		checkPromises(t, m)
-		assert.Equal(t, []int{c.nodes, c.cells, c.inside}, []int{m.NumNodes(), m.NumCells(), m.NumNodes() - len(nodesIn(m.Boundary(), m.NumNodes()))}, c.spec)
+		assert.Equal(t, []int{c.nodes, c.cells, c.inside}, []int{m.NumNodes(), m.NumCells(), m.NumNodes() - len(NodesIn(m.Boundary(), m.NumNodes()))}, c.spec)
 		assert.Equal(t, c.want, measures(m), c.spec)
 		for side := range 2 * m.Dim {
-			for _, node := range nodesIn(m.BlocksOf(side), m.NumNodes()) {
+			for _, node := range NodesIn(m.BlocksOf(side), m.NumNodes()) {
 				assert.Equal(t, float64(side%2), m.Node(node)[side/2], c.spec)
 			}
 		}

@@ -4,13 +4,16 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/infile"
 )
 
 const (
@@ -44,7 +47,7 @@ type id struct{ dim, number int }
 func Read(in io.Reader, name string) (*Mesh, error) {
 	r := &reader{
 		scanner: scanner{in: bufio.NewReaderSize(in, 64<<10), name: name, line: 1},
-		seen:    map[string]bool{}, names: map[id]string{},
+		seen:    map[string]bool{}, names: map[id]string{}, groupSets: groupSets{index: map[string]int32{}},
 	}
 	r.checkEncoding()
 	for r.nextSection() {
@@ -101,7 +104,7 @@ func (r *reader) readSection() {
 	case section == "physicalnames":
 		read = r.readNames
 	case v4 && section == "entities":
-		read = r.once("entities", func() { r.readEntities(modelEntities) })
+		read = r.once("entities", func() { r.readEntities() })
 	case v4 && section == "partitionedentities":
 		read = r.once("partitions", r.readPartitions)
 	case v4 && section == "nodes":
@@ -236,3 +239,25 @@ func (r *reader) textCount(what string) int64 {
 
 // abs drops the sign of a group's number, which only asks for elements to be turned over.
 func abs(n int) int { return max(n, -n) }
+
+// Open reads the Gmsh file at a path, or builds square:N, square:N:tri, cube:N or cube:N:tet.
+func Open(spec string) (*Mesh, error) {
+	if isBuiltin(spec) {
+		g, err := Builtin(spec)
+		if err != nil {
+			return nil, err
+		}
+		return g.Build()
+	}
+	var m *Mesh
+	err := infile.ReadStream(spec, func(in io.Reader) (err error) {
+		m, err = Read(in, spec)
+		return err
+	})
+	if unopened := (*fs.PathError)(nil); errors.As(err, &unopened) && unopened.Op == "open" {
+		return nil, fmt.Errorf("%w; a mesh is a Gmsh file, square:N or cube:N", err)
+	} else if errors.Is(err, infile.ErrChanged) {
+		return nil, fmt.Errorf("%s: %w", spec, err)
+	}
+	return m, err
+}

@@ -3,6 +3,7 @@ package mesh
 import (
 	"fmt"
 	"math"
+	"strings"
 )
 
 // The sections of format 4.1.
@@ -39,18 +40,10 @@ func (r *reader) readPartitions() {
 		r.split.ghosts[r.int("an entity's tag")] = true
 		r.int("a partition")
 	}
-	r.readEntities(partitionEntities)
+	r.readEntities()
 }
 
-// An entitySection is $Entities, or $PartitionedEntities, whose records have more fields.
-type entitySection int
-
-const (
-	modelEntities entitySection = iota
-	partitionEntities
-)
-
-func (r *reader) readEntities(section entitySection) {
+func (r *reader) readEntities() {
 	r.binary = r.order != nil
 	if r.entities == nil {
 		r.entities = map[id]entity{}
@@ -63,16 +56,16 @@ func (r *reader) readEntities(section entitySection) {
 	r.end()
 	for dim, n := range counts {
 		for range r.times(n) {
-			r.readEntity(dim, section)
+			r.readEntity(dim)
 		}
 	}
 }
 
-func (r *reader) readEntity(dim int, section entitySection) {
+func (r *reader) readEntity(dim int) {
 	var e entity
 	r.begin()
 	tag := r.int("an entity's tag")
-	if section == partitionEntities {
+	if strings.EqualFold(r.section, "PartitionedEntities") {
 		e.artificial = r.dimension() > dim
 		r.int("an entity's tag")
 		for range r.times(r.size("a number of partitions")) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/base/human"
@@ -46,29 +45,22 @@ func (p *Profile) Save(path string) error {
 
 // Load reads a profile. Every estimate from it is finite.
 func Load(path string) (*Profile, error) {
-	text, err := read(path)
-	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
-		err = cause.Err
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the profile %q: %w; name a file from trine calibrate --out", path, err)
-	}
-	p, err := Decode(bytes.TrimPrefix(text, []byte("\ufeff")))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return p, nil
-}
-
-func read(path string) (text []byte, err error) {
-	err = infile.ReadStream(path, func(in io.Reader) (err error) {
+	var text []byte
+	err := infile.ReadStream(path, func(in io.Reader) (err error) {
 		text, err = io.ReadAll(io.LimitReader(in, maxBytes+1))
 		return err
 	})
 	if len(text) > maxBytes {
 		err = fmt.Errorf("it is larger than the limit of %s", human.Bytes(maxBytes))
 	}
-	return text, err
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the profile %q: %w; name a file from trine calibrate --out", path, infile.WithoutPath(err))
+	}
+	p, err := Decode(bytes.TrimPrefix(text, []byte("\ufeff")))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return p, nil
 }
 
 // Decode is [Load] for the text of a file.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/mesh"
+	"github.com/trine-hpc/trine/internal/mesh/domain"
 	"github.com/trine-hpc/trine/internal/mesh/element"
 )
 
@@ -19,27 +20,22 @@ type Contact struct {
 // gapPerSize is the widest gap that counts as none, as a fraction of the mesh's size.
 const gapPerSize = 1e-7
 
-// nodes has x, y and z of each node in turn.
-type nodes []float64
-
-func (n nodes) at(node int32) vector { return vector(n[3*int(node):]) }
-
-func (n nodes) appendPositions(positions []vector, of []int32) []vector {
-	for _, node := range of {
-		positions = append(positions, n.at(node))
+// appendPositions appends the local coordinates of some nodes.
+func appendPositions(positions []vector, d *domain.Domain, nodes []int32) []vector {
+	for _, node := range nodes {
+		positions = append(positions, vector(d.Local[3*int(node):]))
 	}
 	return positions
 }
 
-// OnBoundary finds two facets of a boundary that lie against each other or cross. The
-// coordinates are x, y and z of each node, and a plane mesh has z = 0.
-func OnBoundary(coords []float64, boundary []mesh.Block) (Contact, bool) {
-	b := &surface{nodes: coords}
+// OnBoundary finds two facets of a boundary that lie against each other or cross.
+func OnBoundary(d *domain.Domain, boundary []mesh.Block) (Contact, bool) {
+	b := &surface{domain: d}
 	var items []item
 	var buffer [4]vector
 	for _, block := range boundary {
 		for facet := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
-			items = append(items, item{BoxOf(b.appendPositions(buffer[:0], facet)...), len(b.facets)})
+			items = append(items, item{BoxOf(appendPositions(buffer[:0], d, facet)...), len(b.facets)})
 			b.facets = append(b.facets, facet)
 		}
 	}
@@ -47,7 +43,7 @@ func OnBoundary(coords []float64, boundary []mesh.Block) (Contact, bool) {
 		return Contact{}, false
 	}
 	b.tree = newTree(items)
-	b.tolerance = gapPerSize * element.Norm(minus(b.tree.High, b.tree.Low))
+	b.tolerance = gapPerSize * b.tree.Diagonal()
 	for _, it := range items {
 		if c, found := b.contactOf(it); found {
 			return c, true
@@ -58,7 +54,7 @@ func OnBoundary(coords []float64, boundary []mesh.Block) (Contact, bool) {
 
 // A surface is a boundary that is being searched.
 type surface struct {
-	nodes
+	domain    *domain.Domain
 	facets    [][]int32
 	tree      *tree
 	tolerance float64
@@ -69,7 +65,7 @@ func (b *surface) contactOf(it item) (c Contact, found bool) {
 	var simplexBuffer [4]simplex
 	var faceBuffer [4]face
 	facet, faces := b.facets[it.number], faceBuffer[:0]
-	corners := b.appendPositions(cornerBuffer[:0], facet)
+	corners := appendPositions(cornerBuffer[:0], b.domain, facet)
 	for _, s := range appendSimplices(simplexBuffer[:0], corners) {
 		faces = append(faces, newFace(&s, b.tolerance))
 	}
@@ -81,7 +77,7 @@ func (b *surface) contactOf(it item) (c Contact, found bool) {
 			return false
 		}
 		other := b.facets[number]
-		positions := b.appendPositions(otherBuffer[:0], other)
+		positions := appendPositions(otherBuffer[:0], b.domain, other)
 		for i := range faces {
 			if faces[i].clearOf(positions) {
 				continue
@@ -95,7 +91,7 @@ func (b *surface) contactOf(it item) (c Contact, found bool) {
 		}
 		for i, p := range corners {
 			for k, q := range positions {
-				if gap := minus(p, q); facet[i] != other[k] && element.Dot(gap, gap) <= faces[0].tolerance*faces[0].tolerance {
+				if gap := element.Sub(p, q); facet[i] != other[k] && element.Dot(gap, gap) <= faces[0].tolerance*faces[0].tolerance {
 					coincident, c.At = coincident|1<<i, p
 				}
 			}
@@ -108,34 +104,28 @@ func (b *surface) contactOf(it item) (c Contact, found bool) {
 
 // Enclosed finds a body that lies within another, so that their boundaries never meet. The
 // bodies are those of [mesh.Topology].
-func Enclosed(coords []float64, cells []mesh.Block, bodies []int32) (Contact, bool) {
+func Enclosed(d *domain.Domain, bodies []int32) (c Contact, found bool) {
 	if len(bodies) == 0 {
-		return Contact{}, false
+		return c, false
 	}
-	var buffer [element.MaxNodes]vector
 	var firsts [][]int32 // each body's first cell
 	var centres []vector
-	number := 0
-	for _, block := range cells {
-		for cell := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
-			if int(bodies[number]) == len(firsts) {
-				centre := mean(nodes(coords).appendPositions(buffer[:0], cell))
-				centres, firsts = append(centres, centre), append(firsts, cell)
-			}
-			number++
+	for cell := range d.AllCells() {
+		if int(bodies[cell.Number]) == len(firsts) {
+			centres, firsts = append(centres, mean(appendPositions(nil, d, cell.Nodes))), append(firsts, cell.Nodes)
 		}
 	}
-	var c Contact
-	found := locate(coords, cells, centres, func(body, number int, cell []int32) bool {
-		c = Contact{centres[body], [2][]int32{firsts[body], cell}}
-		return body != int(bodies[number])
+	found = locate(d, centres, func(body int, cell *domain.Cell) bool {
+		c = Contact{centres[body], [2][]int32{firsts[body], cell.Nodes}}
+		return body != int(bodies[cell.Number])
 	})
 	return c, found
 }
 
 // Outside returns the loose faces that lie in no cell. Others add nothing to the solid: Gmsh
 // leaves the profile of a full revolution within it.
-func Outside(coords []float64, cells []mesh.Block, faces []mesh.LooseFace) (outside []mesh.LooseFace) {
+func Outside(d *domain.Domain) (outside []mesh.LooseFace) {
+	faces := d.LooseFaces
 	if len(faces) == 0 {
 		return nil
 	}
@@ -143,7 +133,7 @@ func Outside(coords []float64, cells []mesh.Block, faces []mesh.LooseFace) (outs
 	for i, f := range faces {
 		centres[i] = f.Centre
 	}
-	locate(coords, cells, centres, func(face, _ int, _ []int32) bool {
+	locate(d, centres, func(face int, _ *domain.Cell) bool {
 		inside[face] = true
 		return false
 	})
@@ -156,26 +146,22 @@ func Outside(coords []float64, cells []mesh.Block, faces []mesh.LooseFace) (outs
 }
 
 // locate calls accept for each point and each cell that contains it, until it returns true, and reports whether it did.
-func locate(coords []float64, cells []mesh.Block, points []vector, accept func(point, number int, cell []int32) bool) bool {
+func locate(d *domain.Domain, points []vector, accept func(point int, c *domain.Cell) bool) bool {
 	items := make([]item, len(points))
 	for i, p := range points {
 		items[i] = item{BoxOf(p), i}
 	}
 	var buffer [element.MaxNodes]vector
-	tree, number := newTree(items), 0
-	for _, block := range cells {
-		e := element.Element{Reference: element.Of(block.Kind)}
-		for cell := range slices.Chunk(block.Nodes, block.Kind.Nodes()) {
-			bounds := BoxOf(nodes(coords).appendPositions(buffer[:0], cell)...)
-			bounds = bounds.expanded(gapPerSize * element.Norm(minus(bounds.High, bounds.Low)))
-			if _, found := tree.find(&bounds, func(point int) bool {
-				e.Place(coords, cell)
-				_, inside := e.Locate(points[point])
-				return inside && accept(point, number, cell)
-			}); found {
-				return true
-			}
-			number++
+	tree := newTree(items)
+	for c := range d.AllCells() {
+		bounds := BoxOf(appendPositions(buffer[:0], d, c.Nodes)...)
+		bounds = bounds.expanded(gapPerSize * bounds.Diagonal())
+		if _, found := tree.find(&bounds, func(point int) bool {
+			c.Place(d.Local, c.Nodes)
+			_, inside := c.Locate(points[point])
+			return inside && accept(point, c)
+		}); found {
+			return true
 		}
 	}
 	return false

@@ -9,8 +9,6 @@ import (
 
 type vector = element.Vector
 
-func minus(a, b vector) vector { return vector{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
-
 func lerp(a, b vector, t float64) vector {
 	return vector{a[0] + t*(b[0]-a[0]), a[1] + t*(b[1]-a[1]), a[2] + t*(b[2]-a[2])}
 }
@@ -28,7 +26,9 @@ func unit(a vector) vector { return element.Scale(1/element.Norm(a), a) }
 // A plane has a normal of unit length.
 type plane struct{ point, normal vector }
 
-func (p *plane) signedDistance(q vector) float64 { return element.Dot(minus(q, p.point), p.normal) }
+func (p *plane) signedDistance(q vector) float64 {
+	return element.Dot(element.Sub(q, p.point), p.normal)
+}
 
 // distanceRange returns the least and the greatest signed distance of some points.
 func (p *plane) distanceRange(points []vector) (low, high float64) {
@@ -94,19 +94,19 @@ const (
 
 func newFace(s *simplex, tolerance float64) face {
 	corners := s.corners()
-	centre, along := mean(corners), minus(corners[1], corners[0])
+	centre, along := mean(corners), element.Sub(corners[1], corners[0])
 	f := face{count: s.count}
 	var width float64
 	if s.count == 2 {
 		width, f.plane = element.Norm(along), plane{centre, unit(vector{along[1], -along[0]})}
 		for i, p := range corners {
-			f.sides[i] = plane{lerp(p, centre, border), unit(minus(centre, p))}
+			f.sides[i] = plane{lerp(p, centre, border), unit(element.Sub(centre, p))}
 		}
 	} else {
-		width, f.plane = math.Inf(1), plane{centre, unit(element.Cross(along, minus(corners[2], corners[0])))}
+		width, f.plane = math.Inf(1), plane{centre, unit(element.Cross(along, element.Sub(corners[2], corners[0])))}
 		for i, p := range corners {
-			f.sides[i] = plane{lerp(p, centre, border), unit(element.Cross(f.normal, minus(corners[(i+1)%3], p)))}
-			width = min(width, element.Dot(minus(corners[(i+2)%3], p), f.sides[i].normal))
+			f.sides[i] = plane{lerp(p, centre, border), unit(element.Cross(f.normal, element.Sub(corners[(i+1)%3], p)))}
+			width = min(width, element.Dot(element.Sub(corners[(i+2)%3], p), f.sides[i].normal))
 		}
 	}
 	f.tolerance = min(tolerance, gapPerWidth*width)

@@ -1,5 +1,11 @@
 package contact
 
+import (
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/trine-hpc/trine/internal/mesh/element"
+)
+
 // A Box is a bounding box, with its sides along the axes.
 type Box struct{ Low, High vector }
 
@@ -36,7 +42,11 @@ func (b *Box) intersects(c *Box) bool {
 	return true
 }
 
-func (b *Box) centre() vector { return lerp(b.Low, b.High, 0.5) }
+// Diagonal returns the distance between opposite corners.
+func (b *Box) Diagonal() float64 { return element.Norm(element.Sub(b.High, b.Low)) }
+
+// Centre returns the middle.
+func (b *Box) Centre() vector { return lerp(b.Low, b.High, 0.5) }
 
 // An item is the bounding box of a facet or a point, and the number of that.
 type item struct {
@@ -55,23 +65,19 @@ const leafItems = 8
 
 // newTree reorders the items, of which there must be some.
 func newTree(items []item) *tree {
-	t, centres := &tree{Box: items[0].Box}, BoxOf(items[0].centre())
+	t, centres := &tree{Box: items[0].Box}, BoxOf(items[0].Centre())
 	for i := range items {
-		t.Box, centres = t.Union(items[i].Box), centres.Union(BoxOf(items[i].centre()))
+		t.Box, centres = t.Union(items[i].Box), centres.Union(BoxOf(items[i].Centre()))
 	}
 	if len(items) <= leafItems {
 		t.items = items
 		return t
 	}
-	axis, extent := 0, minus(centres.High, centres.Low)
-	for k := range extent {
-		if extent[k] > extent[axis] {
-			axis = k
-		}
-	}
-	middle, below := centres.centre()[axis], 0
+	extent := element.Sub(centres.High, centres.Low)
+	axis := floats.MaxIdx(extent[:])
+	middle, below := centres.Centre()[axis], 0
 	for i := range items {
-		if items[i].centre()[axis] < middle {
+		if items[i].Centre()[axis] < middle {
 			items[i], items[below] = items[below], items[i]
 			below++
 		}

@@ -59,6 +59,9 @@ func Cross(a, b Vector) Vector {
 	return Vector{a[1]*b[2] - a[2]*b[1], a[2]*b[0] - a[0]*b[2], a[0]*b[1] - a[1]*b[0]}
 }
 
+// Sub returns a minus b.
+func Sub(a, b Vector) Vector { return Vector{a[0] - b[0], a[1] - b[1], a[2] - b[2]} }
+
 // Scale returns a times v.
 func Scale(a float64, v Vector) Vector { return Vector{a * v[0], a * v[1], a * v[2]} }
 
@@ -86,8 +89,7 @@ func (e *Element) Measure(s *QuadraturePoint) float64 {
 // Normal returns, for a facet, the outward vector whose length is its Measure.
 func (e *Element) Normal(s *QuadraturePoint) Vector {
 	t := e.tangents(s)
-	n := Cross(t[0], t[1])
-	return Vector{s.Weight * n[0], s.Weight * n[1], s.Weight * n[2]}
+	return Scale(s.Weight, Cross(t[0], t[1]))
 }
 
 // adjugate returns the inverse of a cell's Jacobian times its determinant, and the determinant.
@@ -169,10 +171,7 @@ func (e *Element) Locate(position Vector) (s QuadraturePoint, inside bool) {
 	at := e.centroid
 	for range 50 { // Newton's method
 		s = e.evaluate(rulePoint{at: at})
-		residual := e.offset(&s)
-		for i := range residual {
-			residual[i] = position[i] - residual[i]
-		}
+		residual := Sub(position, e.offset(&s))
 		rows, determinant := e.adjugate(&s)
 		moved := 0.0
 		for k := range e.Dim {

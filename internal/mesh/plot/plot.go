@@ -18,11 +18,9 @@ import (
 // Options are the choices for a plot. The zero value is valid.
 type Options struct {
 	Title string
-	// Displacement, if not nil, moves each node: by 3 values, or by 2 along x and y.
+	// Displacement, if not nil, moves each node: by 3 values, or by 2 along x and y. The greatest
+	// is drawn as about a tenth of the mesh's size, and the title says by what scale.
 	Displacement []float64
-	// Scale multiplies the displacement. If it is 0, the greatest is drawn as about a
-	// tenth of the mesh's size. The title says what was used.
-	Scale float64
 }
 
 // Write draws values, one for each node. The colour bar spans all the finite ones,
@@ -34,7 +32,7 @@ func Write(w io.Writer, m *mesh.Mesh, values []float64, o Options) error {
 		return fmt.Errorf("cannot plot %d values on %d nodes", len(values), n)
 	case o.Displacement != nil && len(o.Displacement) != 2*n && len(o.Displacement) != 3*n:
 		return fmt.Errorf("the displacement has %d values, which is not 2 or 3 for each of %d nodes", len(o.Displacement), n)
-	case !finite(o.Scale) || slices.ContainsFunc(o.Displacement, notFinite):
+	case slices.ContainsFunc(o.Displacement, notFinite):
 		return fmt.Errorf("cannot draw %s displaced by a NaN or an infinity", m.Name)
 	}
 	f := figure.Figure{Title: human.Abridge(o.Title), Low: math.Inf(1), High: math.Inf(-1), NonFinite: slices.ContainsFunc(values, notFinite)}
@@ -49,7 +47,7 @@ func Write(w io.Writer, m *mesh.Mesh, values []float64, o Options) error {
 	}
 	if o.Displacement != nil {
 		var scale float64
-		m, scale = displace(m, o.Displacement, o.Scale)
+		m, scale = displace(m, o.Displacement)
 		f.Title = strings.TrimSpace(f.Title + "\ndisplacements ×" + strconv.FormatFloat(scale, 'g', -1, 64))
 	}
 	v, err := newView(m)
@@ -90,11 +88,9 @@ func level(x, low, high float64) float64 {
 }
 
 // displace returns a moved copy of m, and the scale that it used.
-func displace(m *mesh.Mesh, by []float64, scale float64) (*mesh.Mesh, float64) {
-	if scale == 0 {
-		low, high := m.Bounds()
-		scale = round(0.15 * max(high[0]-low[0], high[1]-low[1], high[2]-low[2]) / max(slices.Max(by), -slices.Min(by)))
-	}
+func displace(m *mesh.Mesh, by []float64) (*mesh.Mesh, float64) {
+	low, high := m.Bounds()
+	scale := round(0.15 * max(high[0]-low[0], high[1]-low[1], high[2]-low[2]) / max(slices.Max(by), -slices.Min(by)))
 	moved, components := *m, len(by)/m.NumNodes()
 	moved.Coords = slices.Clone(m.Coords)
 	for i, d := range by {

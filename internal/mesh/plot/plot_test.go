@@ -65,11 +65,11 @@ func TestNearFacesHideFarOnes(t *testing.T) {
 
 func TestDisplacement(t *testing.T) {
 	m := open(t, "square:1")
-	moved, scale := displace(m, []float64{0, 0, 0, 0, 0, 0, 0, -1e-3 / 4}, 0)
+	moved, scale := displace(m, []float64{0, 0, 0, 0, 0, 0, 0, -1e-3 / 4})
 	assert.Equal(t, 500.0, scale)
 	assert.Equal(t, [3]float64{1, 0.875, 0}, moved.Node(3))
 	assert.Equal(t, [3]float64{1, 1, 0}, m.Node(3))
-	_, scale = displace(m, make([]float64, 12), 0)
+	_, scale = displace(m, make([]float64, 12))
 	assert.Equal(t, 1.0, scale)
 }
 
@@ -85,5 +85,6 @@ func TestWrite(t *testing.T) {
 	assert.ErrorContains(t, Write(io.Discard, m, values[1:], Options{}), "3 values on 4 nodes")
 	assert.ErrorContains(t, Write(io.Discard, m, values, Options{Displacement: values}), "not 2 or 3 for each")
 	assert.ErrorContains(t, Write(io.Discard, m, values, Options{Displacement: slices.Repeat([]float64{math.NaN()}, 8)}), "NaN")
-	assert.ErrorContains(t, Write(io.Discard, m, values, Options{Displacement: m.Coords, Scale: -1}), "measures 0 by 0")
+	clear(m.Coords)
+	assert.ErrorContains(t, Write(io.Discard, m, values, Options{}), "measures 0 by 0")
 }

@@ -8,12 +8,13 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"math"
+	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/mesh"
 )
 
-var cellTypes = map[mesh.Kind]uint64{mesh.Triangle: 5, mesh.Quadrilateral: 9, mesh.Tetrahedron: 10, mesh.Hexahedron: 12}
+var cellTypes = [...]uint8{mesh.Triangle: 5, mesh.Quadrilateral: 9, mesh.Tetrahedron: 10, mesh.Hexahedron: 12}
 
 // Write writes the cells of m, with fields on its nodes and on its cells. Values are
 // binary, so none is rounded. A field of 2 components gets a third of zeros, since
@@ -25,7 +26,7 @@ func Write(w io.Writer, m *mesh.Mesh, points, cells []mesh.Field) error {
 	if err := check(cells, m.NumCells(), "cells"); err != nil {
 		return err
 	}
-	f := file{bufio.NewWriterSize(w, 64<<10)}
+	f := file{bufio.NewWriterSize(w, 1<<20)}
 	f.printf("<?xml version=\"1.0\"?>\n" +
 		"<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" byte_order=\"LittleEndian\" header_type=\"UInt64\">\n<UnstructuredGrid>\n")
 	f.printf("<Piece NumberOfPoints=\"%d\" NumberOfCells=\"%d\">\n", m.NumNodes(), m.NumCells())
@@ -89,65 +90,48 @@ func width(field mesh.Field) int {
 }
 
 func (f file) field(field mesh.Field) {
-	count := len(field.Values) / field.Components * width(field)
-	f.array(field.Name, "Float64", 8, width(field), count, func(put func(uint64)) {
-		for i, x := range field.Values {
-			put(math.Float64bits(x))
-			if field.Components == 2 && i%2 == 1 {
-				put(0)
-			}
+	values := field.Values
+	if field.Components == 2 {
+		values = make([]float64, 0, len(values)/2*3)
+		for v := range slices.Chunk(field.Values, 2) {
+			values = append(values, v[0], v[1], 0)
 		}
-	})
+	}
+	f.array(field.Name, "Float64", width(field), raw.Cast[byte](values))
 }
 
 func (f file) cells(m *mesh.Mesh) {
-	corners := 0
+	var connectivity [][]byte
+	offsets, types, end := make([]int32, 0, m.NumCells()), make([]uint8, 0, m.NumCells()), 0
 	for _, b := range m.Cells() {
-		corners += len(b.Nodes)
+		connectivity = append(connectivity, raw.Cast[byte](b.Nodes))
+		for range b.Len() {
+			end += b.Kind.Nodes()
+			offsets, types = append(offsets, int32(end)), append(types, cellTypes[b.Kind])
+		}
 	}
-	f.array("connectivity", "Int32", 4, 1, corners, func(put func(uint64)) {
-		for _, b := range m.Cells() {
-			for _, node := range b.Nodes {
-				put(uint64(node))
-			}
-		}
-	})
-	f.array("offsets", "Int32", 4, 1, m.NumCells(), func(put func(uint64)) {
-		end := 0
-		for _, b := range m.Cells() {
-			for range b.Len() {
-				end += b.Kind.Nodes()
-				put(uint64(end))
-			}
-		}
-	})
-	f.array("types", "UInt8", 1, 1, m.NumCells(), func(put func(uint64)) {
-		for _, b := range m.Cells() {
-			code := cellTypes[b.Kind]
-			for range b.Len() {
-				put(code)
-			}
-		}
-	})
+	f.array("connectivity", "Int32", 1, connectivity...)
+	f.array("offsets", "Int32", 1, raw.Cast[byte](offsets))
+	f.array("types", "UInt8", 1, types)
 }
 
-// array writes the length in bytes, and then count values of size bytes, as one stream of base64.
-func (f file) array(name, kind string, size, components, count int, values func(put func(uint64))) {
+// array writes the length in bytes, and then the parts, as one stream of base64. Trine's hosts are little-endian.
+func (f file) array(name, kind string, components int, parts ...[]byte) {
 	f.printf("<DataArray type=%q", kind)
 	f.attribute("Name", name)
 	if components > 1 {
 		f.printf(" NumberOfComponents=\"%d\"", components)
 	}
 	f.printf(" format=\"binary\">\n")
+	length := 0
+	for _, part := range parts {
+		length += len(part)
+	}
 	encoder := base64.NewEncoder(base64.StdEncoding, f)
-	pending := binary.LittleEndian.AppendUint64(nil, uint64(size*count))
-	values(func(bits uint64) {
-		if pending = binary.LittleEndian.AppendUint64(pending, bits)[:len(pending)+size]; len(pending) >= 16<<10 {
-			_, _ = encoder.Write(pending)
-			pending = pending[:0]
-		}
-	})
-	_, _ = encoder.Write(pending)
+	_ = binary.Write(encoder, binary.LittleEndian, uint64(length))
+	for _, part := range parts {
+		_, _ = encoder.Write(part)
+	}
 	_ = encoder.Close()
 	f.printf("\n</DataArray>\n")
 }

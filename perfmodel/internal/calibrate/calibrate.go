@@ -5,7 +5,6 @@ package calibrate
 import (
 	"errors"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/comm/progress"
@@ -40,17 +39,18 @@ const minRounds = 3
 type calibration struct {
 	Effort
 	op      *collective.Operation
-	teams   []*runtime.Team // to close at the end
 	team    *runtime.Team
 	self    *runtime.Team // of this rank only
 	hosts   [][]int       // their ranks, with rank 0 first
 	groups  []*group
 	profile *machine.Profile
 	// Rank 0 takes part in every benchmark, so it has all the samples.
-	samples map[*fit.Curve][]*fit.Sample
-	usage   cpuUsage
-	start   time.Time
-	bar     *progress.Bar
+	samples  map[*fit.Curve][]fit.Sample
+	problems map[problemKey]*problem // for all the occupancies that this rank takes part in
+	closeErr error
+	usage    cpuUsage
+	start    time.Time
+	bar      *progress.Bar
 }
 
 // Run is the work of an operation: it measures the ranks of its team, and returns the same
@@ -61,16 +61,10 @@ func Run(o *collective.Operation, e Effort) (*machine.Profile, error) {
 
 // run takes a function that returns the lowest rank on the caller's host.
 func run(o *collective.Operation, e Effort, host func() int) (*machine.Profile, error) {
-	c := &calibration{Effort: e, op: o, samples: map[*fit.Curve][]*fit.Sample{}, start: time.Now()}
-	var closeErr error
+	c := &calibration{Effort: e, op: o, samples: map[*fit.Curve][]fit.Sample{}, problems: map[problemKey]*problem{}, start: time.Now()}
 	err := o.Compose(func() {
 		c.bar = progress.Start("calibrating", barLength)
 		defer c.bar.Close()
-		defer func() {
-			for _, t := range slices.Backward(c.teams) {
-				closeErr = errors.Join(closeErr, t.Close())
-			}
-		}()
 		c.team = c.split((*runtime.Team)(o.Team), 0) // the user may have messages under way on that one
 		c.describeHosts(host())
 		c.planMessages()
@@ -79,13 +73,13 @@ func run(o *collective.Operation, e Effort, host func() int) (*machine.Profile, 
 		c.runRounds()
 		c.fitCurves()
 	})
-	return c.profile, errors.Join(err, closeErr)
+	return c.profile, errors.Join(err, c.closeErr)
 }
 
 // split is [runtime.Team.Split] for a team that lasts until the calibration ends.
 func (c *calibration) split(t *runtime.Team, color int) *runtime.Team {
 	part := collective.Must(t.Split(color))
-	c.teams = append(c.teams, part)
+	c.op.Defer(func() { c.closeErr = errors.Join(c.closeErr, part.Close()) })
 	return part
 }
 
@@ -129,9 +123,11 @@ func (c *calibration) runRounds() {
 
 // sample adds a size to a curve, and returns the function that records its timings. Sizes must ascend. Not collective.
 func (c *calibration) sample(curve *fit.Curve, bytes float64) (record func(seconds float64)) {
-	s := &fit.Sample{Bytes: bytes}
-	c.samples[curve] = append(c.samples[curve], s)
-	return func(seconds float64) { s.Seconds = append(s.Seconds, max(seconds, 1e-9)) }
+	i := len(c.samples[curve])
+	c.samples[curve] = append(c.samples[curve], fit.Sample{Bytes: bytes})
+	return func(seconds float64) {
+		c.samples[curve][i].Seconds = append(c.samples[curve][i].Seconds, max(seconds, 1e-9))
+	}
 }
 
 // fitCurves fits the curves on rank 0, and broadcasts the profile.
@@ -143,11 +139,7 @@ func (c *calibration) fitCurves() {
 	var text []byte
 	var err error
 	if c.team.Rank() == 0 {
-		for curve, list := range c.samples {
-			samples := make([]fit.Sample, len(list))
-			for i, s := range list {
-				samples[i] = *s
-			}
+		for curve, samples := range c.samples {
 			*curve = fit.Piecewise(samples)
 		}
 		text, err = p.Encode()

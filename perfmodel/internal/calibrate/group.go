@@ -52,6 +52,9 @@ func (c *calibration) onMembers(g *group, work func()) {
 	c.elapsed()
 }
 
+// agree runs work that may stop on only some members, and then stops on all. Collective over the group.
+func (g *group) agree(work func()) { collective.Check(g.team.Agree(collective.Attempt(work))) }
+
 // time returns the seconds for each of some calls, on the slowest member. Collective over the group.
 func (g *group) time(calls int, work func()) float64 {
 	collective.Check(g.team.Comm().Barrier())

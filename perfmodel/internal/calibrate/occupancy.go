@@ -21,16 +21,15 @@ func (c *calibration) planOccupancies() {
 	counts := distinct(1, 1, len(host)/4, len(host)/2, len(host))
 	c.profile.Occupancies = make([]machine.Occupancy, len(counts))
 	c.self = c.split(c.team, c.team.Rank())
-	problems := &problems{team: c.self, made: map[problemKey]*problem{}}
 	var memory [2][]float64
 	for i, ranks := range counts {
 		g, occupancy := c.group(host[:ranks]), &c.profile.Occupancies[i]
 		occupancy.Ranks = ranks
 		most := max(c.hostBytes/ranks, c.rankBytes)
 		c.onMembers(g, func() { c.planMoves(g, &occupancy.Moves, &memory, most/2) })
-		c.onMembers(g, func() { c.planSolver(g, &occupancy.Narrow, problems, narrow, most) })
-		c.onMembers(g, func() { c.planSolver(g, &occupancy.Wide, problems, wide, most/2) })
-		c.onMembers(g, func() { c.planSolver(g, &occupancy.Ragged, problems, ragged, most/2) })
+		c.onMembers(g, func() { c.planSolver(g, &occupancy.Narrow, narrow, most) })
+		c.onMembers(g, func() { c.planSolver(g, &occupancy.Wide, wide, most/2) })
+		c.onMembers(g, func() { c.planSolver(g, &occupancy.Ragged, ragged, most/2) })
 	}
 }
 
@@ -47,11 +46,11 @@ func (c *calibration) planMoves(g *group, m *machine.Moves, memory *[2][]float64
 	rows, columns := shapeFor(most)
 	elements := (rows/ranks + widestBlock) * columns * 9 / 8
 	for k := range memory {
-		var err error
-		if len(memory[k]) < elements {
-			memory[k], err = sharedBuffer(c.self, elements)
-		}
-		collective.Check(g.team.Agree(err))
+		g.agree(func() {
+			if len(memory[k]) < elements { // an array's memory can be mapped by peers, and filling it touches its pages
+				memory[k] = collective.Must(global.Full(c.self, layout.Serial, []int{elements}, 1.0)).Local().Data()
+			}
+		})
 	}
 	add := func(curve *fit.Curve, from, to layout.Mapping) {
 		c.add(g, series{curve, geometricSizes(256, most, c.step*c.step), 1, 1, func(bytes int) (func(), int) {
@@ -77,13 +76,4 @@ func arrayIn(t *runtime.Team, m layout.Mapping, memory []float64, shape ...int) 
 	view, err := storage.WrapPart(memory[:part.Size()], part)
 	collective.Check(t.Agree(err))
 	return (*runtime.Array[float64])(dist.Over((*team.Team)(t), l, view)), l.Part(0).Size()
-}
-
-// sharedBuffer returns memory that peers can map, with its pages touched.
-func sharedBuffer(self *runtime.Team, elements int) ([]float64, error) {
-	a, err := global.Full(self, layout.Serial, []int{elements}, 1.0)
-	if err != nil {
-		return nil, err
-	}
-	return a.Local().Data(), nil
 }

@@ -1,10 +1,8 @@
 package calibrate
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -51,22 +49,8 @@ type problemKey struct {
 	bytes int
 }
 
-// problems caches them for all the occupancies that a rank takes part in.
-type problems struct {
-	team *runtime.Team
-	made map[problemKey]*problem
-}
-
-func (ps *problems) get(k kind, bytes int) (p *problem, err error) {
-	key := problemKey{k, bytes}
-	if p = ps.made[key]; p == nil {
-		p, err = newProblem(ps.team, k, int(float64(bytes)/machine.WorkingSet(1, k.entriesPerRow())))
-		ps.made[key] = p
-	}
-	return p, err
-}
-
-func newProblem(t *runtime.Team, k kind, rows int) (p *problem, err error) {
+func newProblem(t *runtime.Team, k kind, bytes int) *problem {
+	rows := int(float64(bytes) / machine.WorkingSet(1, k.entriesPerRow()))
 	random, offsets := rand.New(rand.NewPCG(1, 2)), k.offsets(max(int(math.Cbrt(float64(rows))), 3))
 	var entries sparse.Triplets
 	lengths := make([]int32, rows)
@@ -80,7 +64,7 @@ func newProblem(t *runtime.Team, k kind, rows int) (p *problem, err error) {
 			}
 		}
 	}
-	p = new(problem)
+	p := new(problem)
 	for i, n := range lengths {
 		entries.Add(i, i, float64(n)+0.01)
 		if i > 0 && n != lengths[i-1] {
@@ -88,21 +72,15 @@ func newProblem(t *runtime.Team, k kind, rows int) (p *problem, err error) {
 		}
 	}
 	block := layout.Dist(layout.Block)
-	var failed [3]error
-	p.a, failed[0] = sparse.Assemble(t, block, rows, rows, &entries)
-	p.x, failed[1] = runtime.NewArray[float64](t, block, rows)
-	p.b, failed[2] = global.FromFunc(t, block, []int{rows}, func(i []int) float64 { return float64(i[0]*i[0]%17) - 8 })
-	if err := cmp.Or(failed[:]...); err != nil {
-		return nil, err
-	}
+	p.a = collective.Must(sparse.Assemble(t, block, rows, rows, &entries))
+	p.x = collective.Must(runtime.NewArray[float64](t, block, rows))
+	p.b = collective.Must(global.FromFunc(t, block, []int{rows}, func(i []int) float64 { return float64(i[0]*i[0]%17) - 8 }))
 	// A solve that runs out of iterations spends time on finding why, so timed ones must converge.
 	const floor = 1e-9
 	result, err := p.solve(floor, sparse.MaxIterations(min(10+(1<<24)/p.a.Entries(), 60)))
-	if err != nil && !errors.Is(err, sparse.ErrNotConverged) {
-		return nil, err
-	}
+	collective.Require(err == nil || errors.Is(err, sparse.ErrNotConverged), "%w", err)
 	p.tolerance = max(1.001*slices.Min(result.History), floor)
-	return p, nil
+	return p
 }
 
 // solve does what trine bench cg times.
@@ -117,13 +95,18 @@ func (p *problem) solve(tolerance float64, limit sparse.Option) (sparse.Result, 
 
 // planSolver has each member solve the same problem alone. A short solve and a long one separate
 // the cost of the set-up from that of an iteration. Collective over the group.
-func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems, k kind, most int) {
+func (c *calibration) planSolver(g *group, result *machine.Solver, k kind, most int) {
 	const loose = 0.99   // a tolerance that the first iterations meet
 	const longest = 0.12 // seconds of such a solve, past which a slow machine would take over a minute
 	result.EntriesPerRow = k.entriesPerRow()
 	for bytes := 24 << 10; bytes <= most; bytes *= 2 {
-		p, err := ps.get(k, bytes)
-		collective.Check(g.team.Agree(err))
+		key := problemKey{k, bytes}
+		g.agree(func() {
+			if c.problems[key] == nil {
+				c.problems[key] = newProblem(c.self, k, bytes)
+			}
+		})
+		p := c.problems[key]
 		result.Raggedness = math.Round(1000*p.raggedness) / 1000
 		timed := func(calls int, tolerance float64) (seconds, iterations float64) {
 			var solved sparse.Result
@@ -131,10 +114,7 @@ func (c *calibration) planSolver(g *group, result *machine.Solver, ps *problems,
 			seconds = g.time(calls, func() {
 				c.usage.during(func() { solved, err = p.solve(tolerance, sparse.Option{}) })
 			})
-			if err != nil {
-				err = fmt.Errorf("a timed solve: %w", err)
-			}
-			collective.Check(g.team.Agree(err))
+			g.agree(func() { collective.Require(err == nil, "a timed solve: %w", err) })
 			return seconds, float64(solved.Iterations)
 		}
 		size := machine.WorkingSet(float64(p.a.Shape()[0]), float64(p.a.Entries()))

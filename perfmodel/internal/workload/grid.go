@@ -120,11 +120,11 @@ const exactEdge = 200
 // Iterations counts them for a small grid. For a large one it follows the power law through
 // two smaller grids, and the range reaches up to growth as 1/h, which they never exceed.
 func (g Grid) Iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
-	fine, err := min(g, exactEdge).modes().iterations(ctx, tolerance)
+	fine, err := min(g, exactEdge).modes().Iterations(ctx, tolerance)
 	if err != nil || g <= exactEdge {
 		return fine, err
 	}
-	coarse, err := Grid(exactEdge/2).modes().iterations(ctx, tolerance)
+	coarse, err := Grid(exactEdge/2).modes().Iterations(ctx, tolerance)
 	growth, power := float64(g)/exactEdge, min(math.Log2(fine.Mid/coarse.Mid), 1)
 	return fit.Range{Low: 0.97 * math.Pow(growth, 2*power-1), Mid: math.Pow(growth, power), High: 1.03 * growth}.Times(fine.Mid), err
 }

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -11,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/internal/base/infile"
-	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/footprint"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/internal/files/mtx"
@@ -30,9 +28,8 @@ type triplet struct {
 }
 
 // ReadMatrix reads a Matrix Market file, and refuses what conjugate gradients would at once.
-func ReadMatrix(path string) (Workload, error) {
-	var m *matrix
-	err := infile.Read(path, func(file *infile.File) (err error) {
+func ReadMatrix(path string) (m Workload, err error) {
+	err = infile.Read(path, func(file *infile.File) (err error) {
 		m, err = readMatrix(file)
 		return err
 	})
@@ -94,11 +91,9 @@ func newMatrix(name string, rows int, entries []triplet) (*matrix, error) {
 
 // compress sorts entries into rows, and adds up those at one place.
 func compress(rows int, entries []triplet) (s system) {
-	byRow := mesh.BucketSort(rows, func(yield func(int32, triplet) bool) {
+	byRow := mesh.BucketSort(rows, func(put func(int32, triplet)) {
 		for _, e := range entries {
-			if !yield(e.row, e) {
-				return
-			}
+			put(e.row, e)
 		}
 	})
 	s.Start, s.Adjacent, s.values = make([]int, 1, rows+1), make([]int32, 0, len(entries)), make([]float64, 0, len(entries))
@@ -158,8 +153,4 @@ func (m *matrix) Parts(job *machine.Job) ([]machine.Part, error) {
 		owner[i] = int32(i / block)
 	}
 	return divide(m.pattern, owner, job), nil
-}
-
-func (m *matrix) Iterations(ctx context.Context, tolerance float64) (fit.Range, error) {
-	return m.iterations(ctx, tolerance)
 }

@@ -71,12 +71,7 @@ func ReadMesh(name string, equation Equation) (Workload, error) {
 
 // constrain finds the free nodes, and the pattern that is left once the others are eliminated.
 func (p *meshProblem) constrain(boundary []mesh.Block) {
-	constrained := make([]bool, p.NumNodes())
-	for _, b := range boundary {
-		for _, node := range b.Nodes {
-			constrained[node] = true
-		}
-	}
+	constrained := mesh.Used(boundary, p.NumNodes())
 	c := pattern{Start: []int{0}}
 	for node := range int32(p.NumNodes()) {
 		c.Adjacent = append(c.Adjacent, node)
@@ -144,7 +139,7 @@ func (p *meshProblem) Iterations(ctx context.Context, tolerance float64) (fit.Ra
 	if err != nil {
 		return fit.Range{}, err
 	}
-	r, err := s.iterations(ctx, tolerance)
+	r, err := s.Iterations(ctx, tolerance)
 	if len(nodes) < len(p.free) {
 		r = fit.Range{Low: 0.7 * r.Low, Mid: r.Mid, High: 1.5 * r.High}.Times(float64(fullDepth) / float64(depth))
 	}

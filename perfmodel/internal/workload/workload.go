@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/footprint"
 	"github.com/trine-hpc/trine/internal/costs/machine"
+	"github.com/trine-hpc/trine/internal/mesh"
 )
 
 // A Workload is a system for Jacobi PCG.
@@ -39,3 +40,40 @@ func addMessage(part *machine.Part, job *machine.Job, rank, peer, elements int) 
 
 // blockOf returns the rows in each part of HPF's BLOCK.
 func blockOf(rows, ranks int) int { return (rows + ranks - 1) / ranks }
+
+// A pattern is the columns of each row.
+type pattern = mesh.Graph
+
+// divide returns each rank's part of a pattern, given the owner of each row.
+func divide(p pattern, owner []int32, job *machine.Job) []machine.Part {
+	parts, rows := make([]machine.Part, job.Ranks), mesh.Members(job.Ranks, owner)
+	wantedBy := make([]int32, p.Len()) // the latest rank to have it as a ghost, from 1
+	ghosts, peers := make([]int, job.Ranks), []int32{}
+	for rank := range int32(job.Ranks) {
+		s, length := &parts[rank], -1
+		for _, i := range rows.At(int(rank)) {
+			row := p.Neighbours(int(i))
+			s.Rows++
+			s.Entries += float64(len(row))
+			if length >= 0 && len(row) != length {
+				s.Ragged++
+			}
+			length = len(row)
+			for _, j := range row {
+				if peer := owner[j]; peer != rank && wantedBy[j] != rank+1 {
+					wantedBy[j] = rank + 1
+					ghosts[peer]++
+					if ghosts[peer] == 1 {
+						peers = append(peers, peer)
+					}
+				}
+			}
+		}
+		for _, peer := range peers {
+			addMessage(s, job, int(rank), int(peer), ghosts[peer])
+			ghosts[peer] = 0
+		}
+		peers = peers[:0]
+	}
+	return parts
+}

@@ -2,7 +2,6 @@ package perfmodel
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,8 +10,9 @@ import (
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/costs/fit"
 	"github.com/trine-hpc/trine/internal/costs/machine"
-	"github.com/trine-hpc/trine/internal/costs/perfoption"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/perfmodel/internal/workload"
+	"github.com/trine-hpc/trine/redistribute"
 )
 
 const (
@@ -60,55 +60,36 @@ type Prediction struct {
 // a row. It takes the options [Iterations], [Tolerance], [Efficiency] and [RanksPerHost].
 //
 // Unless the iterations are given, it may spend a few seconds on a trial solve. Not collective.
-func (p *Profile) PredictCG(ctx context.Context, problem *Problem, ranks []int, options ...Option) (Forecast, error) {
-	f, err := p.forecast(ctx, problem, ranks, options)
-	if err != nil {
+func (p *Profile) PredictCG(ctx context.Context, problem *Problem, ranks []int, options ...Option) (f Forecast, err error) {
+	if err := collective.Attempt(func() { f = p.forecast(ctx, problem, ranks, options) }); err != nil {
 		return Forecast{}, fmt.Errorf("perfmodel.PredictCG: %w", err)
 	}
 	return f, nil
 }
 
-func (p *Profile) forecast(ctx context.Context, problem *Problem, ranks []int, options []Option) (f Forecast, err error) {
-	s, err := applyOptions(perfoption.Iterations|perfoption.Tolerance|perfoption.Efficiency|perfoption.RanksPerHost, options)
-	switch {
-	case err != nil:
-		return f, err
-	case ctx == nil:
-		return f, collective.ErrNilContext
-	case p.missing():
-		return f, errNoProfile
-	case problem == nil || problem.work == nil:
-		return f, errors.New("there is no problem; get one from perfmodel.Grid, ReadMatrix, Poisson or Elasticity")
-	}
+func (p *Profile) forecast(ctx context.Context, problem *Problem, ranks []int, options []Option) Forecast {
+	s := applyOptions(iterationsOption|solveOption|perHostOption, options)
+	collective.Require(ctx != nil, "%w", collective.ErrNilContext)
+	collective.Require(!p.missing(), "%w", errNoProfile)
+	collective.Require(problem != nil && problem.work != nil, "there is no problem; get one from perfmodel.Grid, ReadMatrix, Poisson or Elasticity")
 	size := problem.work.Summary()
-	if ranks, err = rankCounts(ranks, size.Rows); err != nil {
-		return f, err
+	ranks = rankCounts(ranks, size.Rows)
+	iterations := fit.Exactly(float64(s.iterations))
+	if s.iterations == 0 {
+		trial, err := problem.work.Iterations(ctx, s.tolerance)
+		collective.Require(err == nil, "%s: %w", size.Name, err)
+		iterations = fit.Range{Low: math.Floor(trial.Low), Mid: math.Round(trial.Mid), High: math.Ceil(trial.High)}
 	}
-	iterations := fit.Exactly(float64(s.Iterations))
-	if s.Iterations == 0 {
-		if iterations, err = problem.work.Iterations(ctx, s.Tolerance); err != nil {
-			return f, fmt.Errorf("%s: %w", size.Name, err)
-		}
-		iterations = fit.Range{Low: math.Floor(iterations.Low), Mid: math.Round(iterations.Mid), High: math.Ceil(iterations.High)}
-	}
-	f = Forecast{
-		Problem: size.Name, Rows: size.Rows, Entries: size.Entries, Target: s.Efficiency,
+	f := Forecast{
+		Problem: size.Name, Rows: size.Rows, Entries: size.Entries, Target: s.efficiency,
 		Iterations: int(iterations.Mid), LowIterations: int(iterations.Low), HighIterations: int(iterations.High),
 	}
-	oneRank, err := predict(p.fitted.Job(1, s.RanksPerHost), problem.work, iterations)
-	if err != nil {
-		return f, err
-	}
+	oneRank := predict(p.fitted.Job(1, s.ranksPerHost), problem.work, iterations)
 	bar, least := progress.Start("partitioning", int64(len(ranks))), math.Inf(1)
 	defer bar.Close()
 	for _, n := range ranks {
-		if err := ctx.Err(); err != nil {
-			return f, err
-		}
-		next, err := predict(p.fitted.Job(n, s.RanksPerHost), problem.work, iterations)
-		if err != nil {
-			return f, err
-		}
+		collective.Check(ctx.Err())
+		next := predict(p.fitted.Job(n, s.ranksPerHost), problem.work, iterations)
 		next.Efficiency = oneRank.Seconds / (float64(n) * next.Seconds)
 		if next.Efficiency >= f.Target {
 			f.Efficient = n
@@ -119,10 +100,10 @@ func (p *Profile) forecast(ctx context.Context, problem *Problem, ranks []int, o
 		f.Predictions = append(f.Predictions, next)
 		bar.Add(1)
 	}
-	return f, nil
+	return f
 }
 
-func rankCounts(ranks []int, rows int) ([]int, error) {
+func rankCounts(ranks []int, rows int) []int {
 	if len(ranks) == 0 {
 		ranks = []int{1}
 		for n := 2; n <= min(rows, maxRanks); n *= 2 {
@@ -131,29 +112,21 @@ func rankCounts(ranks []int, rows int) ([]int, error) {
 	}
 	ranks = slices.Compact(slices.Sorted(slices.Values(ranks)))
 	for _, n := range ranks {
-		if n < 1 || n > maxRanks {
-			return nil, fmt.Errorf("a solve can be predicted for 1 to %d ranks, not %d", maxRanks, n)
-		}
+		collective.Require(n >= 1 && n <= maxRanks, "a solve can be predicted for 1 to %d ranks, not %d", maxRanks, n)
 	}
-	if len(ranks) > maxCounts {
-		return nil, fmt.Errorf("there are %d counts of ranks, and the limit is %d", len(ranks), maxCounts)
-	}
-	return ranks, nil
+	collective.Require(len(ranks) <= maxCounts, "there are %d counts of ranks, and the limit is %d", len(ranks), maxCounts)
+	return ranks
 }
 
 // predict takes the slowest rank's time, since the others wait for it in the allreduces.
-func predict(job *machine.Job, work workload.Workload, iterations fit.Range) (Prediction, error) {
-	parts, err := work.Parts(job)
-	if err != nil {
-		return Prediction{}, err
-	}
+func predict(job *machine.Job, work workload.Workload, iterations fit.Range) Prediction {
 	whole := func(setup, each fit.Range) fit.Range {
 		return setup.Plus(fit.Range{Low: each.Low * iterations.Low, Mid: each.Mid * iterations.Mid, High: each.High * iterations.High})
 	}
 	p, size := Prediction{Ranks: job.Ranks, Hosts: job.Hosts()}, work.Summary()
 	var slowest fit.Range
 	seen := map[machine.Part]bool{}
-	for _, part := range parts {
+	for _, part := range collective.Must(work.Parts(job)) {
 		if seen[part] {
 			continue
 		}
@@ -170,5 +143,39 @@ func predict(job *machine.Job, work workload.Workload, iterations fit.Range) (Pr
 	allreduces := whole(job.Allreduces())
 	p.Allreduce = allreduces.Mid
 	p.Time = timeOf(slowest.Plus(allreduces), job.Extrapolated|machine.EstimatedIterations.If(iterations.Low < iterations.High))
-	return p, nil
+	return p
+}
+
+// A Time is a prediction, with a 90% interval.
+type Time struct {
+	Seconds float64 `json:"seconds"`
+	Low     float64 `json:"low_seconds"`
+	High    float64 `json:"high_seconds"`
+	// Extrapolated has a word for each way in which the prediction goes beyond what was
+	// measured: "ranks", "network", "size", "iterations", "partition" or "calibration".
+	// If there is any, the interval is a guess too.
+	Extrapolated []string `json:"extrapolated"`
+}
+
+func timeOf(r fit.Range, extrapolated machine.Extrapolations) Time {
+	return Time{r.Mid, r.Low, r.High, extrapolated.Names()}
+}
+
+// PredictMove predicts a redistribution of elements of the given size, once its
+// plan and its target exist. It takes the option [RanksPerHost], and has the limits of
+// [redistribute.Price]. Not collective.
+func (p *Profile) PredictMove(from, to *layout.Layout, elementBytes int, options ...Option) (t Time, err error) {
+	err = collective.Attempt(func() {
+		s := applyOptions(perHostOption, options)
+		collective.Require(!p.missing(), "%w", errNoProfile)
+		collective.Require(elementBytes >= 1, "an element cannot take %d bytes", elementBytes)
+		cost := collective.Must(redistribute.Price(from, to))
+		job := p.fitted.Job(to.Ranks(), s.ranksPerHost)
+		seconds := job.Move(from, to, cost, elementBytes)
+		t = timeOf(seconds, job.Extrapolated)
+	})
+	if err != nil {
+		return t, fmt.Errorf("perfmodel.PredictMove: %w", err)
+	}
+	return t, nil
 }
