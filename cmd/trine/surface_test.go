@@ -53,8 +53,8 @@ func TestFlagsAndKeysAreAsRecorded(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("json %s: %s", name[:strings.IndexAny(name, "_.")], key))
 		}
 	}
-	for subcommand, path := range map[string]string{"doctor": "doctor/doctor.go", "call": "filecall/run.go", "dense": "residual/vectors.go"} {
-		for _, key := range api.Keys(t, "internal/"+path) {
+	for subcommand, path := range map[string]string{"doctor": "internal/doctor/doctor.go", "call": "internal/filecall/run.go"} {
+		for _, key := range api.Keys(t, path) {
 			lines = append(lines, fmt.Sprintf("json %s: %s", subcommand, key))
 		}
 	}
