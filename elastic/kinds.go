@@ -60,7 +60,7 @@ func (template) pointer() reflect.Type { return reflect.TypeFor[*runtime.Templat
 func (template) elementSize() int      { return 0 }
 
 func (template) open(pointer reflect.Value) dist.Movable {
-	return fieldOf(pointer.Elem(), 0).Interface().(dist.Template).Movable()
+	return fieldOf(pointer.Elem(), 0).Interface().(dist.Template)
 }
 
 func (template) create(t *team.Team, l *layout.Layout) (reflect.Value, error) {

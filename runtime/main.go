@@ -69,7 +69,7 @@ func runOn(world *mpi.Comm, body func(*Team) error) error {
 	fault.ReportErrors(world)
 	fault.SetInMain(true)
 	defer fault.SetInMain(false)
-	err = protect(t, body)
+	err = fault.Protect(program, func() error { return body(t) })
 	if t.inner().Closed() {
 		// There is no vote without a team, so make another.
 		var failed error
@@ -86,14 +86,6 @@ func runOn(world *mpi.Comm, body func(*Team) error) error {
 	if failed := t.Close(); err == nil {
 		err = failed
 	}
-	return err
-}
-
-func protect(t *Team, body func(*Team) error) (err error) {
-	returned := false
-	defer fault.Catch(program, &returned, &err)
-	err = body(t)
-	returned = true
 	return err
 }
 

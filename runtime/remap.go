@@ -76,7 +76,7 @@ func (t *Template) movable() dist.Movable {
 	if t == nil {
 		t = new(Template)
 	}
-	return t.inner.Movable()
+	return t.inner
 }
 
 // Layout returns where each index of the template lies.

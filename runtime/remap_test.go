@@ -133,6 +133,27 @@ func TestRemappingDoesNotDependOnTheCollector(t *testing.T) {
 	})
 }
 
+func TestAChainResolvesAlikeAfterOneRankCollectsItsRoot(t *testing.T) {
+	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
+		b, c, d := labels(team, line, 8), labels(team, line, 8), labels(team, line, 8)
+		root := labels(team, line, 8)
+		require.NoError(t, b.Realign(root))
+		var kept *runtime.Array[int64]
+		if team.Rank() == 0 {
+			kept = root
+		}
+		dropped := weak.Make(root)
+		goruntime.GC()
+		require.Equal(t, team.Rank() == 1, dropped.Value() == nil)
+		require.NoError(t, c.Realign(b))
+		require.NoError(t, d.Realign(c))
+		require.NoError(t, c.Redistribute(dealt))
+		assert.NoError(t, global.Copy(b, d), "d follows the root, not c, and is intact on all ranks")
+		requireWith(t, d, b.Layout(), itself, itself)
+		goruntime.KeepAlive(kept)
+	})
+}
+
 func TestARefusedRemappingMovesNothing(t *testing.T) {
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
 		a, rimmed := labels(team, line, 6), labels(team, line.Shadow(1), 6)

@@ -2,23 +2,34 @@ package dist
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"weak"
 
-	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )
 
-// A Node records an alignment. Its links are weak, so that alignment keeps
-// nothing alive. Chains are resolved at once: a root has no root.
-type Node struct {
-	self       Movable
-	root       weak.Pointer[Node]
-	subscripts []layout.Subscript // into the root, or nil if there is none
-	class      *alignees          // among the root's classes
-	followers  []weak.Pointer[Node]
-	classes    []*alignees
+// A node records the alignments of an array or template. Chains are resolved at once: a root has no root.
+type node struct {
+	self  Movable
+	own   *family   // of what is aligned with it
+	root  *family   // that it belongs to, or nil
+	class *alignees // in that
+}
+
+// A family is all that follow one root. It holds its followers weakly and its root not at all,
+// so alignment keeps no array alive, and a chain resolves alike whether or not its root has been collected.
+type family struct {
+	number    int // the root's
+	shape     []int
+	followers map[int]weak.Pointer[node] // by number
+	classes   []*alignees
+	pruneAt   int // followers
+}
+
+func newNode(self Movable) *node {
+	return &node{self: self, own: &family{number: self.Number(), shape: self.Layout().Shape(), followers: map[int]weak.Pointer[node]{}}}
 }
 
 // Alignees are the followers of one root that are aligned and stored alike. One counts until it
@@ -40,94 +51,88 @@ func (c *alignees) on(root *layout.Layout) (*layout.Layout, error) {
 	return l, nil
 }
 
-// rootOf returns what target is ultimately aligned with, unless that is gone, and
-// the subscripts into it of an array with layout l that is aligned with target.
-func rootOf(target Movable, subscripts []layout.Subscript, l *layout.Layout) (*Node, []layout.Subscript, error) {
+// rootOf returns the family of what target is ultimately aligned with, or nil for a dummy, and
+// the subscripts into that root of an array with layout l that is aligned with target.
+func rootOf(target Movable, subscripts []layout.Subscript, l *layout.Layout) (*family, []layout.Subscript, error) {
 	owner, region := target.alignmentNode()
 	if owner == nil {
 		return nil, nil, nil
 	}
 	// Any mapping will do to compose subscripts.
-	root, m := owner, layout.Serial
-	if owner.subscripts != nil {
-		if root = owner.root.Value(); root == nil {
-			return nil, nil, nil
-		}
-		m = layout.Align(m, root.self.Layout().Shape(), owner.subscripts...)
+	root, m := owner.own, layout.Serial
+	if owner.root != nil {
+		root, m = owner.root, layout.Align(m, owner.root.shape, owner.class.subscripts...)
 	}
-	m = layout.Align(m, owner.self.Layout().Shape(), region...)
+	m = layout.Align(m, owner.own.shape, region...)
 	composed, err := layout.New(layout.Align(m, target.Layout().Shape(), subscripts...), 1, l.Shape()...)
 	if err != nil {
 		return nil, nil, err
 	}
-	return root, append([]layout.Subscript{}, composed.Alignment()...), nil
+	return root, composed.Alignment(), nil
 }
 
-func (n *Node) follow(root *Node, subscripts []layout.Subscript) {
+func (n *node) follow(root *family, subscripts []layout.Subscript) {
 	like, bytes := n.self.Layout(), n.self.elementBytes()
 	key := fmt.Sprint(like.Shape(), Stored(layout.Serial, like), subscripts, bytes)
 	i := slices.IndexFunc(root.classes, func(c *alignees) bool { return c.key == key })
 	if i < 0 {
 		i, root.classes = len(root.classes), append(root.classes, &alignees{key: key, like: like, subscripts: subscripts, elementBytes: bytes})
 	}
-	n.root, n.subscripts, n.class = weak.Make(root), subscripts, root.classes[i]
+	n.root, n.class = root, root.classes[i]
 	n.class.count++
-	if len(root.followers) == cap(root.followers) {
-		root.liveFollowers()
+	if len(root.followers) >= root.pruneAt {
+		root.pruneAt = 2 * len(root.live())
 	}
-	root.followers = append(root.followers, weak.Make(n))
+	root.followers[n.self.Number()] = weak.Make(n)
 }
 
 // leave ends the node's own alignment.
-func (n *Node) leave() {
-	if root := n.root.Value(); root != nil {
-		n.class.count--
-		root.classes = slices.DeleteFunc(root.classes, func(c *alignees) bool { return c.count == 0 })
-		root.followers = slices.DeleteFunc(root.followers, func(p weak.Pointer[Node]) bool { return p.Value() == n })
+func (n *node) leave() {
+	if n.root == nil {
+		return
 	}
-	n.root, n.subscripts, n.class = weak.Pointer[Node]{}, nil, nil
+	if n.class.count--; n.class.count == 0 {
+		n.root.classes = slices.DeleteFunc(n.root.classes, func(c *alignees) bool { return c == n.class })
+	}
+	delete(n.root.followers, n.self.Number())
+	n.root, n.class = nil, nil
 }
 
-// release ends the alignment of all that follow the node.
-func (n *Node) release() {
-	for _, f := range n.liveFollowers() {
-		f.root, f.subscripts, f.class = weak.Pointer[Node]{}, nil, nil
+// release ends the alignment of all followers.
+func (f *family) release() {
+	for _, n := range f.live() {
+		n.root, n.class = nil, nil
 	}
-	n.followers, n.classes = nil, nil
+	clear(f.followers)
+	f.classes = nil
 }
 
-// liveFollowers returns the followers that still exist on this rank, and forgets the others.
-func (n *Node) liveFollowers() (nodes []*Node) {
-	n.followers = slices.DeleteFunc(n.followers, func(p weak.Pointer[Node]) bool {
-		f := p.Value()
-		if f == nil || f.self.Usable(f.self.Team()) != nil {
-			return true
+// live returns the followers that still exist on this rank, by number, and forgets the others.
+func (f *family) live() map[int]*node {
+	nodes := map[int]*node{}
+	for number, p := range f.followers {
+		if n := p.Value(); n != nil && n.self.Usable(n.self.Team()) == nil {
+			nodes[number] = n
+		} else {
+			delete(f.followers, number)
 		}
-		nodes = append(nodes, f)
-		return false
-	})
+	}
 	return nodes
 }
 
-// commonFollowers returns the followers that exist on all ranks, whose collectors do not
-// run in step. One that any rank has dropped or freed is abandoned on all. Collective.
-func (n *Node) commonFollowers() (nodes []*Node, err error) {
-	t, here := n.self.Team(), map[int]*Node{}
-	var numbers []int
-	for _, f := range n.liveFollowers() {
-		here[f.self.Number()], numbers = f, append(numbers, f.self.Number())
-	}
-	first, err := t.Voter().Text(string(raw.Cast[byte](numbers)), 0)
+// common returns the followers that exist on all ranks, whose collectors do not run in step.
+// One that any rank has dropped or freed is abandoned on all. Collective.
+func (f *family) common(c *mpi.Comm) (nodes []*node, err error) {
+	here := f.live()
+	numbers, err := fromRankZero(c, slices.Sorted(maps.Keys(here)))
 	if err != nil {
 		return nil, err
 	}
-	numbers = make([]int, len(first)/raw.Size[int]())
-	copy(raw.Cast[byte](numbers), first)
 	everywhere := make([]bool, len(numbers))
 	for i, number := range numbers {
 		everywhere[i] = here[number] != nil
 	}
-	if err := mpi.Allreduce(t.Comm(), everywhere, mpi.And); err != nil {
+	if err := mpi.Allreduce(c, everywhere, mpi.And); err != nil {
 		return nil, err
 	}
 	for i, number := range numbers {
@@ -136,8 +141,17 @@ func (n *Node) commonFollowers() (nodes []*Node, err error) {
 			delete(here, number)
 		}
 	}
-	for _, f := range here {
-		f.self.abandon()
+	for _, n := range here {
+		n.self.abandon()
 	}
 	return nodes, nil
+}
+
+// fromRankZero returns rank 0's list on all ranks. Collective.
+func fromRankZero(c *mpi.Comm, list []int) ([]int, error) {
+	if c.Rank() != 0 {
+		list = nil
+	}
+	list, _, err := mpi.Allgatherv(c, list)
+	return list, err
 }

@@ -36,7 +36,7 @@ type Array[T storage.Element] struct {
 	dummy  bool  // it stands for another array, inside a GLOBAL procedure or a task
 	loans  int   // of its elements to calls in progress
 	moves  int   // remappings so far; of a section or a dummy, those that it knows of
-	node   *Node // made on first use
+	node   *node // made on first use
 
 	guard   *access.Guard // of the views of its present memory, if that is its own
 	shadows Shadows
@@ -129,7 +129,6 @@ func (a *Array[T]) Number() int {
 
 // Free returns this rank's memory.
 func (a *Array[T]) Free() {
-	a.dropStale()
 	if a.node != nil {
 		a.node.leave()
 	}
@@ -137,7 +136,7 @@ func (a *Array[T]) Free() {
 		a.revoke(errViewFreed)
 		shm.Free(raw.Cast[byte](a.view.Data()))
 	}
-	a.view, a.freed = storage.View[T]{}, true
+	a.abandon()
 }
 
 // Recycle is Free for an array that no user has seen, whose memory can serve again.

@@ -31,22 +31,18 @@ func RecordOf(a Movable, t *team.Team) (Record, error) {
 	if err := a.immovable(); err != nil {
 		return Record{}, errors.New("it is a section, or is lent to a running procedure; keep the whole array instead, and resize between calls")
 	}
-	r := Record{Number: a.Number(), Mapping: a.Layout().Mapping().String(), Shape: a.Layout().Shape()}
-	if array, ok := a.(interface{ Shadows() Shadows }); ok {
-		r.Filled = array.Shadows() == Filled
-	}
-	node, _ := a.alignmentNode()
-	if root := node.root.Value(); root != nil {
-		r.Root, r.Subscripts = root.self.Number(), node.subscripts
+	r := Record{Number: a.Number(), Mapping: a.Layout().Mapping().String(), Shape: a.Layout().Shape(), Filled: a.Shadows() == Filled}
+	if n, _ := a.alignmentNode(); n.root != nil {
+		r.Root, r.Subscripts = n.root.number, n.class.subscripts
 	}
 	return r, nil
 }
 
 // Follow records that a, which already lies as the subscripts say, is aligned with root.
 func Follow(a, root Movable, subscripts []layout.Subscript) {
-	node, _ := a.alignmentNode()
+	n, _ := a.alignmentNode()
 	target, _ := root.alignmentNode()
-	node.follow(target, append([]layout.Subscript{}, subscripts...))
+	n.follow(target.own, subscripts)
 }
 
 // Migrate moves src to dst and frees it. The layouts are theirs as over sees them,

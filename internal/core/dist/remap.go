@@ -22,6 +22,7 @@ type Movable interface {
 	Hash(agree.Hash) agree.Hash
 	Describe() string
 	Number() int
+	Shadows() Shadows
 
 	// elementBytes is 0 for a template.
 	elementBytes() int
@@ -29,7 +30,7 @@ type Movable interface {
 	abandon()
 	// alignmentNode returns the node of what owns the elements, and where they lie in it.
 	// It is nil for a dummy, which never moves.
-	alignmentNode() (*Node, []layout.Subscript)
+	alignmentNode() (*node, []layout.Subscript)
 	// immovable returns why the mapping cannot change, if it cannot.
 	immovable() error
 	// prepare does what can fail on one rank alone. The move is collective.
@@ -39,12 +40,12 @@ type Movable interface {
 // Pin counts the GLOBAL procedures that a is passed to, in which it cannot move.
 func (a *Array[T]) Pin(change int) { a.owner.loans += change }
 
-func (a *Array[T]) alignmentNode() (*Node, []layout.Subscript) {
+func (a *Array[T]) alignmentNode() (*node, []layout.Subscript) {
 	if a.dummy || a.parent != nil && a.parent.dummy {
 		return nil, nil
 	}
 	if a.owner.node == nil {
-		a.owner.node = &Node{self: a.owner}
+		a.owner.node = newNode(a.owner)
 	}
 	return a.owner.node, a.region
 }
@@ -101,7 +102,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 }
 
 // remap runs a change of a's mapping, once the ranks agree on the new layout.
-func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping, error), work func(*Node, *layout.Layout) error) error {
+func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping, error), work func(*node, *layout.Layout) error) error {
 	t := a.Team()
 	err := a.Usable(t)
 	if t == nil {
@@ -119,38 +120,34 @@ func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping
 		l, err = layout.New(m, t.Comm().Size(), a.Layout().Shape()...)
 	}
 	return t.Do(op, a.Hash(step).Layout(l), err, func() string { return fmt.Sprintf("of %s to %v", a.Describe(), l) }, func() error {
-		node, _ := a.alignmentNode()
-		return work(node, l)
+		n, _ := a.alignmentNode()
+		return work(n, l)
 	})
 }
 
 // Redistribute gives a a new mapping, and moves what is aligned with it. With relabel,
 // the mapping's ranks are reordered so that the fewest bytes move. Collective.
 func Redistribute(op string, a Movable, m layout.Mapping, relabel bool) error {
-	return remap(op, a, 0, func() (layout.Mapping, error) { return m, nil }, func(node *Node, l *layout.Layout) error {
-		return node.redistribute(op, l, relabel)
+	return remap(op, a, 0, func() (layout.Mapping, error) { return m, nil }, func(n *node, l *layout.Layout) error {
+		followers, err := n.own.common(a.Team().Comm())
+		if err == nil && relabel {
+			l, err = n.relabelled(l)
+		}
+		if err != nil {
+			return err
+		}
+		moves, err := n.prepareAll(l, followers)
+		if err = runMoves(a.Team(), moves, err); err == nil {
+			n.leave()
+		}
+		return err
 	})
 }
 
-func (n *Node) redistribute(op string, l *layout.Layout, relabel bool) error {
-	followers, err := n.commonFollowers()
-	if err == nil && relabel {
-		l, err = n.relabelled(op, l)
-	}
-	if err != nil {
-		return err
-	}
-	moves, err := n.prepareAll(l, followers)
-	if err = runMoves(op, n.self.Team(), moves, err); err == nil {
-		n.leave()
-	}
-	return err
-}
-
 // prepareAll prepares the moves of the root, to l, and of those followers.
-func (n *Node) prepareAll(l *layout.Layout, followers []*Node) ([]func() error, error) {
+func (n *node) prepareAll(l *layout.Layout, followers []*node) ([]func() error, error) {
 	targets := map[*alignees]*layout.Layout{}
-	for _, c := range n.classes {
+	for _, c := range n.own.classes {
 		target, err := c.on(l)
 		if err != nil {
 			return nil, err
@@ -173,40 +170,37 @@ func (n *Node) prepareAll(l *layout.Layout, followers []*Node) ([]func() error, 
 
 // relabelled returns l with the order of ranks that moves least of the root and its followers.
 // Rank 0 chooses, since Free is not collective and the ranks may count different followers. Collective.
-func (n *Node) relabelled(op string, l *layout.Layout) (*layout.Layout, error) {
-	t, text := n.self.Team(), ""
-	var err error
+func (n *node) relabelled(l *layout.Layout) (_ *layout.Layout, err error) {
+	t := n.self.Team()
+	var ranks []int
 	if t.Comm().Rank() == 0 {
-		text, err = n.bestMapping(l)
+		ranks, err = n.bestRanks(l)
 	}
-	if err = t.Voter().Vote(agree.Of(op), err, func() string { return op }); err != nil {
-		return nil, err
+	if err = t.Share(err); err == nil {
+		ranks, err = fromRankZero(t.Comm(), ranks)
 	}
-	if text, err = t.Voter().Text(text, 0); err != nil {
-		return nil, err
+	if err != nil || len(ranks) == 0 {
+		return l, err
 	}
-	m, err := layout.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	return layout.New(m, l.Ranks(), l.Shape()...)
+	return layout.New(l.Mapping().On(ranks...), l.Ranks(), l.Shape()...)
 }
 
-func (n *Node) bestMapping(l *layout.Layout) (string, error) {
+// bestRanks returns the list for l's ON clause, or nil if it needs none.
+func (n *node) bestRanks(l *layout.Layout) ([]int, error) {
 	moves := []redistribute.Move{{From: n.self.Layout(), To: l, ElementBytes: n.self.elementBytes()}}
-	for _, c := range n.classes {
+	for _, c := range n.own.classes {
 		from, errFrom := c.on(n.self.Layout())
 		to, errTo := c.on(l)
 		if err := cmp.Or(errFrom, errTo); err != nil {
-			return "", err
+			return nil, err
 		}
 		moves = append(moves, redistribute.Move{From: from, To: to, ElementBytes: c.count * c.elementBytes})
 	}
 	targets, err := redistribute.RelabelTogether(moves...)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return targets[0].Mapping().String(), nil
+	return targets[0].Mapping().Ranks(), nil
 }
 
 // Realign aligns a with target, now and whenever that is redistributed. Collective.
@@ -225,27 +219,27 @@ func Realign(op string, a, target Movable, subscripts []layout.Subscript) error 
 			}
 		}
 		return alignedLike(a.Layout(), target.Layout(), subscripts), nil
-	}, func(node *Node, l *layout.Layout) error {
+	}, func(n *node, l *layout.Layout) error {
 		root, chain, err := rootOf(target, subscripts, l)
 		var move func() error
 		if err == nil {
 			move, err = a.prepare(l)
 		}
-		if err = runMoves(op, a.Team(), []func() error{move}, err); err != nil {
+		if err = runMoves(a.Team(), []func() error{move}, err); err != nil {
 			return err
 		}
-		node.leave()
-		node.release()
-		if root != nil && root != node {
-			node.follow(root, chain)
+		n.leave()
+		n.own.release()
+		if root != nil && root != n.own {
+			n.follow(root, chain)
 		}
 		return nil
 	})
 }
 
 // runMoves carries out the moves if every rank has prepared its own. Collective.
-func runMoves(op string, t *team.Team, moves []func() error, err error) error {
-	err = t.Voter().Vote(agree.Of(op), err, func() string { return op })
+func runMoves(t *team.Team, moves []func() error, err error) error {
+	err = t.Share(err)
 	for i := 0; err == nil && i < len(moves); i++ {
 		err = moves[i]()
 	}
