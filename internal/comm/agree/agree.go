@@ -6,6 +6,7 @@
 package agree
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -174,27 +175,19 @@ func source() string {
 
 // mismatch describes rank 0's step and the lowest rank's that differs. Collective.
 func (v *Voter) mismatch(step Hash, mine string) error {
-	leader, differing := []Hash{step}, []int{v.comm.Size()}
-	if err := mpi.Bcast(v.comm, leader, 0); err != nil {
+	steps := make([]Hash, v.comm.Size())
+	if err := mpi.Allgather(v.comm, []Hash{step}, steps); err != nil {
 		return err
 	}
-	if step != leader[0] {
-		differing[0] = v.comm.Rank()
-	}
-	if err := mpi.Allreduce(v.comm, differing, mpi.Min); err != nil {
-		return err
-	}
-	first, err := v.Text(mine, 0)
-	if err != nil {
-		return err
-	}
-	second, err := v.Text(mine, differing[0])
-	if err != nil {
+	differing := slices.IndexFunc(steps, func(h Hash) bool { return h != steps[0] })
+	first, errFirst := v.Text(mine, 0)
+	second, errSecond := v.Text(mine, differing)
+	if err := cmp.Or(errFirst, errSecond); err != nil {
 		return err
 	}
 	first, firstLine, _ := strings.Cut(first, "\x00")
 	second, secondLine, _ := strings.Cut(second, "\x00")
-	return &Mismatch{differing[0], first, second, lines(firstLine, secondLine), "all ranks must make the same collective calls, with the same arguments"}
+	return &Mismatch{differing, first, second, lines(firstLine, secondLine), "all ranks must make the same collective calls, with the same arguments"}
 }
 
 func lines(first, second string) string {

@@ -106,6 +106,9 @@ func Close(c *mpi.Comm) {
 
 // maximum is an allreduce of a ballot. Collective.
 func (s *sharedVotes) maximum(words *ballot) {
+	if len(s.slots) > 1 {
+		profile.Combined(raw.Size[ballot]())
+	}
 	s.sequence++
 	own, parity := s.slots[s.comm.Rank()], s.sequence%2
 	own.ballots[parity].words = *words

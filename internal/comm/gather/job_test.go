@@ -241,6 +241,18 @@ func TestMessagesAndCollectivesAreCounted(t *testing.T) {
 	})
 }
 
+func TestAVoteCountsItsBallots(t *testing.T) {
+	profiled(t, 3, "p.json", func() {
+		runtime.Main(func(t *runtime.Team) error {
+			_, err := runtime.NewTemplate(t, layout.Serial)
+			return err
+		})
+	}, func(o relaunch.Outcome, s report.Summary) {
+		require.Zero(t, o.Status, o.Stderr)
+		assert.Equal(t, 3*40, find(t, s, "runtime.NewTemplate").Other)
+	})
+}
+
 func TestAResizedJobHasOneProfile(t *testing.T) {
 	type state struct{ a *runtime.Array[float64] }
 	for name, launched := range map[string]int{"spare": 3, "spawned": 1} {

@@ -14,17 +14,10 @@ import (
 const textRows, textName = 12, 40
 
 func duration(seconds float64) string {
-	switch {
-	case seconds == 0:
+	if seconds == 0 {
 		return "-"
-	case seconds < 999.5e-6:
-		return fmt.Sprintf("%.3g µs", seconds*1e6)
-	case seconds < 0.9995:
-		return fmt.Sprintf("%.3g ms", seconds*1e3)
-	case seconds < 999.5:
-		return fmt.Sprintf("%.3g s", seconds)
 	}
-	return fmt.Sprintf("%.0f s", seconds)
+	return human.Seconds(seconds)
 }
 
 // printable keeps a name from steering the terminal.
