@@ -73,8 +73,10 @@ func validate(ctx context.Context) (missed error) {
 	for _, s := range suites {
 		text, median := tabulate(s.rounds)
 		fmt.Printf("\n## %s\n\n%s", s.name, text)
-		if err := publish(s.name, text); err != nil {
-			return err
+		if *page != "" {
+			if err := timing.Publish(*page, "predict "+s.name, text); err != nil {
+				return err
+			}
 		}
 		if s.judged && median >= target {
 			missed = errors.Join(missed, fmt.Errorf("%s: the median error is %.0f%%, and the target is under %.0f%%", s.name, 100*median, 100*target))
@@ -117,12 +119,4 @@ func run(ctx context.Context, ranks int, program string, args ...string) (a answ
 		return a, fmt.Errorf("%s %s: %w", program, strings.Join(args, " "), err)
 	}
 	return a, nil
-}
-
-// publish replaces a suite's block of the page.
-func publish(name, text string) error {
-	if *page == "" {
-		return nil
-	}
-	return timing.Publish(*page, "predict "+name, text)
 }

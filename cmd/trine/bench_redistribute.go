@@ -26,19 +26,15 @@ The time is the median, over the repeats, of the slowest rank. Arrays are
 column-major unless a mapping says ROW_MAJOR. TRINE_SHARED=0 makes the ranks of
 one host use messages, as ranks on different hosts do.`,
 		Example: "  trine bench redistribute -n 2 --shape 4096x4096 --from '(BLOCK,*)' --to '(CYCLIC,*)'",
-		Args:    cobra.NoArgs,
 	}
 	cmd.Flags().Var(&shape, "shape", "the array's extents, such as 4096x512")
 	cmd.Flags().Var(&from, "from", "the source's mapping, such as '(BLOCK,*)'")
 	cmd.Flags().Var(&to, "to", "the target's mapping")
 	cmd.Flags().Var(&repeats, "repeats", "timed moves after the first")
 	requireFlags(cmd, "shape", "from", "to")
-	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
-		m, err := timing.Redistribute(t, shape, from.Mapping, to.Mapping, int(repeats))
-		if err != nil {
-			return nil, err
-		}
-		return reportMove(t, m, shape, from.Mapping.String(), to.Mapping.String()), nil
+	return benchmark(cmd, func(t *runtime.Team) report {
+		m := timing.Redistribute(t, shape, from.Mapping, to.Mapping, int(repeats))
+		return reportMove(t, m, shape, from.Mapping.String(), to.Mapping.String())
 	})
 }
 
@@ -48,16 +44,12 @@ func benchTransposeCommand() *cobra.Command {
 		Use:     "transpose --size N",
 		Short:   "Time the transpose of a row-major float64 matrix in row blocks",
 		Example: "  trine bench transpose -n 2 --size 4096",
-		Args:    cobra.NoArgs,
 	}
 	cmd.Flags().Var(&size, "size", "rows and columns of the matrix")
 	cmd.Flags().Var(&repeats, "repeats", "timed transposes after the first")
-	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
-		m, err := timing.Transpose(t, int(size), int(repeats))
-		if err != nil {
-			return nil, err
-		}
-		return reportMove(t, m, []int{int(size), int(size)}, "(BLOCK,*) ROW_MAJOR", "its transpose"), nil
+	return benchmark(cmd, func(t *runtime.Team) report {
+		m := timing.Transpose(t, int(size), int(repeats))
+		return reportMove(t, m, []int{int(size), int(size)}, "(BLOCK,*) ROW_MAJOR", "its transpose")
 	})
 }
 

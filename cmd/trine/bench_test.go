@@ -37,6 +37,8 @@ func TestBenchJacobiVerifiesBothKernels(t *testing.T) {
 		r := object[times](t, o.succeeds(t), "seconds")
 		assert.True(t, r.Ranks == 4 && r.Repeats == 2 && r.Seconds > 0, "%+v", r)
 	}
+	tooLarge := trine(t, "bench", "jacobi", "--size", "9000000")
+	tooLarge.fails(t, "trine: float64 9000000x9000000") // with no name of a Go function before it
 	trine(t, "bench", "jacobi", "--size", "5", "--kernel", "c").fails(t, "it must be go or fortran")
 }
 

@@ -16,20 +16,17 @@ var (
 
 // Call returns the seconds for one empty LOCAL call in each repeat, with one array in
 // place, and how many allocations this rank makes in a call. Collective.
-func Call(t *runtime.Team, calls, repeats int) (seconds []float64, allocations int, err error) {
+func Call(t *runtime.Team, calls, repeats int) (seconds []float64, allocations int) {
 	a := runtime.Must(runtime.NewArray[float64](t, blocks, 1000))
-	many := func() (err error) {
-		for i := 0; i < calls && err == nil; i++ {
-			err = nothing.Call(t, vector.Is(a))
+	many := func() {
+		for range calls {
+			runtime.Check(nothing.Call(t, vector.Is(a)))
 		}
-		return err
 	}
-	if seconds, err = repeat(t, repeats, calls, func() error { return nil }, many); err != nil {
-		return nil, 0, err
-	}
+	seconds = repeat(t, repeats, calls, nil, many)
 	var before, after goruntime.MemStats
 	goruntime.ReadMemStats(&before)
-	err = many()
+	many()
 	goruntime.ReadMemStats(&after)
-	return seconds, int(after.Mallocs-before.Mallocs) / calls, err
+	return seconds, int(after.Mallocs-before.Mallocs) / calls
 }

@@ -51,18 +51,13 @@ func Laplacian(t *runtime.Team, box [3]int) (*sparse.Matrix, error) {
 
 // CG returns the seconds that each repeat took to make a preconditioner and solve for
 // a vector of ones from zero, to 1e-8. The solver checks its own residual. Collective.
-func CG(ctx context.Context, a *sparse.Matrix, repeats int, precondition func(*sparse.Matrix) (sparse.Operator, error)) (seconds []float64, result sparse.Result, err error) {
+func CG(ctx context.Context, a *sparse.Matrix, repeats int, precondition func(*sparse.Matrix) (sparse.Operator, error)) (seconds []float64, result sparse.Result) {
 	t, rows, size := a.Team(), a.Layout().Mapping(), a.Shape()[:1]
 	x, b := runtime.Must(global.Full(t, rows, size, 1.0)), runtime.Must(global.Full(t, rows, size, 0.0))
-	if err := a.Apply(b, x); err != nil {
-		return nil, result, err
-	}
-	seconds, err = repeat(t, repeats, 1, func() error { return global.Fill(x, 0) }, func() error {
-		m, err := precondition(a)
-		if err == nil {
-			result, err = sparse.CG(ctx, x, a, b, sparse.Precondition(m), sparse.Tolerance(1e-8))
-		}
-		return err
+	runtime.Check(a.Apply(b, x))
+	seconds = repeat(t, repeats, 1, func() { runtime.Check(global.Fill(x, 0)) }, func() {
+		m := runtime.Must(precondition(a))
+		result = runtime.Must(sparse.CG(ctx, x, a, b, sparse.Precondition(m), sparse.Tolerance(1e-8)))
 	})
-	return seconds, result, err
+	return seconds, result
 }

@@ -11,7 +11,7 @@ import (
 
 // A Dense benchmark returns the seconds of each repeat, for float64 matrices of order n
 // in row blocks, and checks the result. Collective.
-type Dense func(t *runtime.Team, n, repeats int, options ...lapack.Option) ([]float64, error)
+type Dense func(t *runtime.Team, n, repeats int, options ...lapack.Option) []float64
 
 // noise hashes a position to [-0.5, 0.5), as the peer does.
 func noise(i, j int) float64 {
@@ -31,33 +31,25 @@ func column(t *runtime.Team, n int) *grid {
 }
 
 // requireProduct checks that a·x is y, which it spoils, by the peer's test.
-func requireProduct(a, x, y *grid) error {
-	if err := lapack.MulAdd(y, 1, a, x, -1); err != nil {
-		return err
-	}
+func requireProduct(a, x, y *grid) {
+	runtime.Check(lapack.MulAdd(y, 1, a, x, -1))
 	norm := func(a *grid) float64 { return runtime.Must(global.Norm(a, 2)) }
 	if scaled := norm(y) / (norm(a) * norm(x) * float64(a.Shape()[0]) * 0x1p-52); !(scaled < 16) {
-		return fmt.Errorf("the result has a scaled residual of %g; check the libraries with trine doctor", scaled)
+		runtime.Check(fmt.Errorf("the result has a scaled residual of %g; check the libraries with trine doctor", scaled))
 	}
-	return nil
 }
 
 // Gesv times a solve with one right-hand side, from row blocks to row blocks.
-func Gesv(t *runtime.Team, n, repeats int, options ...lapack.Option) ([]float64, error) {
+func Gesv(t *runtime.Team, n, repeats int, options ...lapack.Option) []float64 {
 	a, b := matrix(t, n, noise), column(t, n)
 	var x *grid
-	seconds, err := repeat(t, repeats, 1, func() error { x.Free(); return nil }, func() (err error) {
-		x, err = lapack.Solve(a, b, options...)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return seconds, requireProduct(a, x, b)
+	seconds := repeat(t, repeats, 1, func() { x.Free() }, func() { x = runtime.Must(lapack.Solve(a, b, options...)) })
+	requireProduct(a, x, b)
+	return seconds
 }
 
 // Potrf times a Cholesky factorisation, from row blocks to factors that are ready to solve with.
-func Potrf(t *runtime.Team, n, repeats int, options ...lapack.Option) ([]float64, error) {
+func Potrf(t *runtime.Team, n, repeats int, options ...lapack.Option) []float64 {
 	a, b := matrix(t, n, func(i, j int) float64 {
 		if i == j {
 			return 2*noise(i, i) + float64(n)
@@ -65,27 +57,20 @@ func Potrf(t *runtime.Team, n, repeats int, options ...lapack.Option) ([]float64
 		return noise(i, j) + noise(j, i)
 	}), column(t, n)
 	var factors *lapack.Cholesky[float64]
-	seconds, err := repeat(t, repeats, 1, func() error { factors.Free(); return nil }, func() (err error) {
-		factors, err = lapack.FactorCholesky(a, options...)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return seconds, requireProduct(a, runtime.Must(factors.Solve(b)), b)
+	seconds := repeat(t, repeats, 1, func() { factors.Free() }, func() { factors = runtime.Must(lapack.FactorCholesky(a, options...)) })
+	requireProduct(a, runtime.Must(factors.Solve(b)), b)
+	return seconds
 }
 
 // Gemm times a product, from row blocks to row blocks.
-func Gemm(t *runtime.Team, n, repeats int, options ...lapack.Option) ([]float64, error) {
+func Gemm(t *runtime.Team, n, repeats int, options ...lapack.Option) []float64 {
 	a, b := matrix(t, n, noise), matrix(t, n, func(i, j int) float64 { return noise(i, n+j) })
 	c := matrix(t, n, noise)
-	seconds, err := repeat(t, repeats, 1, func() error { return nil }, func() error { return lapack.Mul(c, a, b, options...) })
-	if err != nil {
-		return nil, err
-	}
+	seconds := repeat(t, repeats, 1, nil, func() { runtime.Check(lapack.Mul(c, a, b, options...)) })
 	times := func(a *grid) *grid {
 		v := column(t, n)
 		return runtime.Must(v, lapack.Mul(v, a, v))
 	}
-	return seconds, requireProduct(a, times(b), times(c))
+	requireProduct(a, times(b), times(c))
+	return seconds
 }

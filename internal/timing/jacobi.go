@@ -52,29 +52,23 @@ func FortranSweep(v, u *grid) error { return sweep.Call(u.Team(), before.Is(u), 
 
 // Jacobi returns the seconds for one sweep of an n x n grid in each repeat, and checks
 // the result. Collective.
-func Jacobi(t *runtime.Team, n, sweeps, repeats int, sweep Sweep) (seconds []float64, err error) {
+func Jacobi(t *runtime.Team, n, sweeps, repeats int, sweep Sweep) []float64 {
 	// An eigenvector of the sweep, so that the answer is known.
 	h := math.Pi / float64(n+1)
 	mode := runtime.Must(global.FromFunc(t, columns, []int{n, n}, func(i []int) float64 {
 		return math.Sin(2*h*float64(i[0]+1)) * math.Sin(3*h*float64(i[1]+1))
 	}))
 	u, v := runtime.Must(runtime.NewArray[float64](t, columns, n, n)), runtime.Must(runtime.NewArray[float64](t, columns, n, n))
-	seconds, err = repeat(t, repeats, sweeps, func() error { return global.Copy(u, mode) }, func() (err error) {
-		for i := 0; i < sweeps && err == nil; i++ {
-			err = sweep(v, u)
+	seconds := repeat(t, repeats, sweeps, func() { runtime.Check(global.Copy(u, mode)) }, func() {
+		for range sweeps {
+			runtime.Check(sweep(v, u))
 			u, v = v, u
 		}
-		return err
 	})
-	if err != nil {
-		return nil, err
-	}
 	decay := math.Pow((math.Cos(2*h)+math.Cos(3*h))/2, float64(sweeps))
-	if err := global.Zip(u, u, mode, func(x, start float64) float64 { return x - decay*start }); err != nil {
-		return nil, err
-	}
+	runtime.Check(global.Zip(u, u, mode, func(x, start float64) float64 { return x - decay*start }))
 	if worst := runtime.Must(global.Norm(u, math.Inf(1))); !(worst < 1e-11+1e-15*float64(sweeps)) {
-		return nil, fmt.Errorf("the sweeps are wrong by %g, which is a bug in Trine", worst)
+		runtime.Check(fmt.Errorf("the sweeps are wrong by %g, which is a bug in Trine", worst))
 	}
-	return seconds, nil
+	return seconds
 }

@@ -22,13 +22,13 @@ type Move struct {
 
 // Redistribute times moves of a float64 array between two mappings, and checks
 // what they deliver. Collective.
-func Redistribute(t *runtime.Team, shape []int, from, to layout.Mapping, repeats int) (Move, error) {
+func Redistribute(t *runtime.Team, shape []int, from, to layout.Mapping, repeats int) Move {
 	return timeMove(t, shape, from, to, repeats, labels(shape), func(dst, src *runtime.Array[float64]) error { return global.Copy(dst, src) })
 }
 
 // Transpose is [Redistribute] for the transpose of an n by n row-major matrix in row
 // blocks, as FFTW holds one.
-func Transpose(t *runtime.Team, n, repeats int) (Move, error) {
+func Transpose(t *runtime.Team, n, repeats int) Move {
 	rows, shape := layout.Dist(layout.Block, layout.Whole).Ordered(layout.RowMajor), []int{n, n}
 	label := labels(shape)
 	return timeMove(t, shape, rows, rows, repeats, func(index []int) float64 { return label([]int{index[1], index[0]}) },
@@ -48,50 +48,40 @@ func labels(shape []int) func(index []int) float64 {
 
 func timeMove(t *runtime.Team, shape []int, from, to layout.Mapping, repeats int, result func([]int) float64,
 	operation func(dst, src *runtime.Array[float64]) error,
-) (m Move, err error) {
+) (m Move) {
 	src, err := global.FromFunc(t, from, shape, labels(shape))
 	if err != nil {
-		return m, fmt.Errorf("the source: %w", err)
+		runtime.Check(fmt.Errorf("the source: %w", err))
 	}
 	defer src.Free()
 	var dst *runtime.Array[float64]
-	move := func() error { return operation(dst, src) }
+	move := func() { runtime.Check(operation(dst, src)) }
 	// Making an array is timed too, since that is when its pages are first touched.
-	m.First, err = Slowest(t, func() (err error) {
+	m.First = clock(t, func() {
 		if dst, err = runtime.NewArray[float64](t, to, shape...); err != nil {
-			return fmt.Errorf("the target: %w", err)
+			runtime.Check(fmt.Errorf("the target: %w", err))
 		}
-		return move()
+		move()
 	})
-	if err != nil {
-		return m, err
-	}
 	defer dst.Free()
 	dst.Local().Fill(0) // so that the check is of the timed moves
 	mover := (*team.Team)(t).Mover()
 	var before redistribute.Traffic
-	m.Repeats = make([]float64, repeats)
-	for i := range m.Repeats {
+	for range repeats {
 		before = mover.Traffic()
-		if m.Repeats[i], err = Slowest(t, move); err != nil {
-			return m, err
-		}
+		m.Repeats = append(m.Repeats, clock(t, move))
 	}
 	after := mover.Traffic()
 	bytes := []int{after.Local - before.Local, after.Shared - before.Shared, after.Messages - before.Messages}
-	if err := mpi.Allreduce(t.Comm(), bytes, mpi.Sum); err != nil {
-		return m, err
-	}
+	runtime.Check(mpi.Allreduce(t.Comm(), bytes, mpi.Sum))
 	m.Traffic = redistribute.Traffic{Local: bytes[0], Shared: bytes[1], Messages: bytes[2]}
 
 	src.Free() // makes room
-	want, err := global.FromFunc(t, to, shape, result)
-	if err != nil {
-		return m, err
-	}
+	want := runtime.Must(global.FromFunc(t, to, shape, result))
 	defer want.Free()
 	if !slices.Equal(dst.Local().Data(), want.Local().Data()) {
 		err = errors.New("the move delivered wrong values, which is a bug in Trine; TRINE_SHARED=0 may avoid it")
 	}
-	return m, t.Agree(err)
+	runtime.Check(t.Agree(err))
+	return m
 }

@@ -3,6 +3,7 @@ package timing
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
@@ -21,4 +22,13 @@ func Publish(page, label, text string) error {
 		return fmt.Errorf("%s has no block from %s to %s", page, strings.TrimSpace(opening), closing)
 	}
 	return atomicfile.Write(page, []byte(before+opening+text+closing+after))
+}
+
+// Processor names this host's, for a table of measurements.
+func Processor() string {
+	text, _ := os.ReadFile("/proc/cpuinfo") // handled below
+	if found := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(text); found != nil {
+		return string(found[1])
+	}
+	return "an unnamed processor"
 }

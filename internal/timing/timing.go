@@ -1,5 +1,5 @@
 // Package timing measures Trine's operations in the way that the programs in
-// bench/peers measure theirs.
+// bench/peers measure theirs. The benchmarks throw their errors, as runtime.Must does.
 package timing
 
 import (
@@ -32,18 +32,22 @@ func Median(values []float64) float64 {
 }
 
 // repeat times work that many times, after one run to warm up. Each follows an
-// untimed reset, and is divided by its number of steps. Collective.
-func repeat(t *runtime.Team, repeats, steps int, reset, work func() error) ([]float64, error) {
+// untimed reset, unless that is nil, and is divided by its number of steps. Collective.
+func repeat(t *runtime.Team, repeats, steps int, reset, work func()) []float64 {
 	seconds := make([]float64, 1+repeats)
 	for i := range seconds {
-		err := reset()
-		if err == nil {
-			seconds[i], err = Slowest(t, work)
+		if reset != nil {
+			reset()
 		}
-		if err != nil {
-			return nil, err
-		}
-		seconds[i] /= float64(steps)
+		seconds[i] = clock(t, work) / float64(steps)
 	}
-	return seconds[1:], nil
+	return seconds[1:]
+}
+
+// clock is [Slowest] for work that throws its error.
+func clock(t *runtime.Team, work func()) float64 {
+	return runtime.Must(Slowest(t, func() error {
+		work()
+		return nil
+	}))
 }

@@ -101,10 +101,7 @@ func probeSharing(t *runtime.Team) (Check, error) {
 		return Check{Status: Skipped, Detail: "the launcher put the 2 ranks on different hosts"}, nil
 	}
 	// Small arrays always go as messages.
-	m, err := timing.Redistribute(t, []int{1024, 1024}, layout.Dist(layout.Block, layout.Whole), layout.Dist(layout.Whole, layout.Block), 1)
-	if err != nil {
-		return Check{}, err
-	}
+	m := timing.Redistribute(t, []int{1024, 1024}, layout.Dist(layout.Block, layout.Whole), layout.Dist(layout.Whole, layout.Block), 1)
 	if m.Traffic.Shared == 0 {
 		return Check{Status: Warning, Detail: "ranks of one host exchange arrays as messages, which is slower"}, nil
 	}
