@@ -110,7 +110,7 @@ func (s *search) topDown(level uint32, c frontierSize) {
 	for _, slot := range s.frontier.To {
 		s.frontier.Values = append(s.frontier.Values, s.router.Address(s.rank(), slot))
 	}
-	s.push(s.frontier, c, noteRecipients)
+	s.push(s.frontier, c)
 	s.frontier.Resize(0)
 	for _, slot := range s.inbox.recipients() {
 		if parent := s.inbox.take(slot); s.found[slot].level == 0 {

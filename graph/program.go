@@ -114,6 +114,7 @@ func (r *runner[V, M]) run(ctx context.Context, steps *int) {
 		r.Send, r.Along = func(v Vertex, value V) M { return along(send(v, value), 1) }, nil
 	}
 	r.pusher = newPusher(g, r.Combine, r.Along)
+	r.pusher.updateAll = r.UpdateAll
 	g.divide(len(r.values), func(lo, hi int) {
 		for position := lo; position < hi; position++ {
 			slot := g.slots[position]
@@ -131,11 +132,10 @@ func (r *runner[V, M]) run(ctx context.Context, steps *int) {
 			break
 		}
 		r.send()
+		r.pusher.push(r.messages, c)
 		if r.UpdateAll {
-			r.pusher.push(r.messages, c, noRecipients)
 			r.updateAll()
 		} else {
-			r.pusher.push(r.messages, c, noteRecipients)
 			r.update()
 		}
 	}

@@ -38,14 +38,15 @@ func (g *Graph) hubsAmong(slots []uint32) int {
 // A pusher carries messages along the arcs that leave a frontier.
 type pusher[M any] struct {
 	*Graph
-	along    func(M, float64) M // nil unless each arc has a message of its own
-	inbox    *accumulator[M]    // by slot
-	mirrors  *accumulator[M]
-	private  map[*accumulator[M]][]*accumulator[M] // for the other workers
-	shuffler *shuffle.Shuffler[M]
-	bins     *bins[M]
-	starts   []int              // see measure
-	reduced  shuffle.Records[M] // from the mirrors, for their hubs
+	along     func(M, float64) M // nil unless each arc has a message of its own
+	updateAll bool               // every vertex takes its message, so the recipients need not be noted
+	inbox     *accumulator[M]    // by slot
+	mirrors   *accumulator[M]
+	private   map[*accumulator[M]][]*accumulator[M] // for the other workers
+	shuffler  *shuffle.Shuffler[M]
+	bins      *bins[M]
+	starts    []int              // see measure
+	reduced   shuffle.Records[M] // from the mirrors, for their hubs
 }
 
 func newPusher[M any](g *Graph, c Op[M], along func(M, float64) M) *pusher[M] {
@@ -57,23 +58,15 @@ func newPusher[M any](g *Graph, c Op[M], along func(M, float64) M) *pusher[M] {
 	return p
 }
 
-// A recipientMode says whether a push records which vertices got a message.
-type recipientMode int
-
-const (
-	noteRecipients recipientMode = iota
-	noRecipients
-)
-
 // push combines into the inbox the messages of a frontier, by ascending slot. Collective.
-func (p *pusher[M]) push(frontier shuffle.Records[M], c frontierSize, mode recipientMode) {
+func (p *pusher[M]) push(frontier shuffle.Records[M], c frontierSize) {
 	const sparse = 8 // vertices for each arc, above which a scan costs more than a list
 	p.mirrors.marking = scanned
 	if c.arcs*sparse < p.Vertices() {
 		p.mirrors.marking = listed
 	}
 	p.inbox.marking = p.mirrors.marking
-	if mode == noRecipients {
+	if p.updateAll {
 		p.inbox.marking = unmarked
 	}
 	hubs := p.hubsAmong(frontier.To)

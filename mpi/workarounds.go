@@ -19,6 +19,7 @@ import (
 	"strconv"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/base/procmaps"
 )
 
 // Older MPICHs get an MPI_Reduce of over 2 KiB wrong, without a sign, if its root is alone on a host
@@ -42,5 +43,14 @@ func avoidWrongSums(started bool) {
 func avoidLastHang() {
 	if mpibuild.MPICH && mpibuild.WorldSize > 1 && os.Getenv("MPI_LOCALNRANKS") != strconv.Itoa(mpibuild.WorldSize) {
 		C.trine_leave_together()
+	}
+}
+
+// keepSignalHandlers stops UCX from replacing, as it loads, the handlers by which Go turns a nil
+// dereference into a panic. A UCX that is linked in, as with MPICH, loaded before Go set them,
+// and would complain of the variable on standard output.
+func keepSignalHandlers() {
+	if !procmaps.Has(`/libucs\.`) {
+		setDefault("UCX_ERROR_SIGNALS", "")
 	}
 }

@@ -1,4 +1,4 @@
-// Package human words sizes and counts for messages.
+// Package human words sizes, counts, times and lists of ranks for messages.
 package human
 
 import (
@@ -51,4 +51,42 @@ func Abridge(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit/2]+"..."+text[len(text)-limit/2:], "")
+}
+
+// Seconds returns a time to three digits, such as "412 ns" or "1.5 s", with no unit above seconds.
+func Seconds(s float64) string {
+	if s >= 1e6 {
+		return fmt.Sprintf("%.3g s", s)
+	} else if s >= 999.5 {
+		return fmt.Sprintf("%.0f s", s)
+	}
+	units := []string{"s", "ms", "µs", "ns"}
+	for ; s > 0 && s < 0.9995 && len(units) > 1; s *= 1000 {
+		units = units[1:]
+	}
+	return fmt.Sprintf("%.3g %s", s, units[0])
+}
+
+// Ranks returns text such as "rank 3" or "ranks 0-2,5", which is short for any list.
+func Ranks(list []int, separator string) string {
+	if len(list) == 1 {
+		return fmt.Sprint("rank ", list[0])
+	}
+	const mostSpans = 16
+	var spans []string
+	for len(list) > 0 && len(spans) < mostSpans {
+		n := 1
+		for n < len(list) && list[n] == list[0]+n {
+			n++
+		}
+		span := fmt.Sprint(list[0])
+		if n > 1 {
+			span += fmt.Sprint("-", list[n-1])
+		}
+		spans, list = append(spans, span), list[n:]
+	}
+	if len(list) > 0 {
+		spans = append(spans, fmt.Sprintf("and %d more", len(list)))
+	}
+	return "ranks " + strings.Join(spans, separator)
 }

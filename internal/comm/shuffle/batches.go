@@ -55,17 +55,12 @@ type batcher[M any] struct {
 	// deliver gets this rank's records, and the batch that holds them, if any. It may keep that.
 	deliver func(Records[M], *batch) (kept bool)
 
-	pool *batchPool
-}
-
-type batchPool struct {
-	sync.Mutex
-	batches []*batch
+	pool *sync.Pool // of idle batches
 }
 
 func newBatcher[M any](r *Router) batcher[M] {
 	const overhead = 3 * 8 // the header, and rounding
-	p := batcher[M]{Router: r, outboxes: make([]outbox, len(r.peers)), relay: newSorter[M](r), pool: new(batchPool)}
+	p := batcher[M]{Router: r, outboxes: make([]outbox, len(r.peers)), relay: newSorter[M](r), pool: new(sync.Pool)}
 	p.capacity = max((Sizes.BatchBytes-overhead)/(raw.Size[M]()+4), 1)
 	for stage, senders := range r.senders {
 		p.firstInbox[stage] = len(p.inboxes)
@@ -99,21 +94,12 @@ func (p *batcher[M]) view(b *batch, n int) Records[M] {
 func (p *batcher[M]) room(b *batch) Records[M] { return p.view(b, p.capacity) }
 
 func (p *batcher[M]) borrow() *batch {
-	p.pool.Lock()
-	defer p.pool.Unlock()
-	if n := len(p.pool.batches); n > 0 {
-		b := p.pool.batches[n-1]
-		p.pool.batches, b.count = p.pool.batches[:n-1], 0
+	if b, idle := p.pool.Get().(*batch); idle {
+		b.count = 0
 		return b
 	}
 	_, words := p.extent(p.capacity)
 	return &batch{words: make([]uint64, words)}
-}
-
-func (p *batcher[M]) release(b *batch) {
-	p.pool.Lock()
-	defer p.pool.Unlock()
-	p.pool.batches = append(p.pool.batches, b)
 }
 
 // pack adds what fits to a batch, and returns the rest.
@@ -163,14 +149,14 @@ func (p *batcher[M]) receive(i int) {
 	r := p.view(b, int(header&^lastBatch))
 	if in.stage == toRelay {
 		p.relay.Sort(r)
-		p.release(b)
+		p.pool.Put(b)
 		p.listen(i)
 		p.dispatch(p.relay.Buckets)
 		return
 	}
 	p.listen(i)
 	if !p.deliver(r, b) {
-		p.release(b)
+		p.pool.Put(b)
 	}
 }
 
@@ -236,7 +222,7 @@ func (p *batcher[M]) completeSend(bucket int) {
 	for !p.transport.Test(&out.request) {
 		p.wait(p.stage[bucket], &out.request)
 	}
-	p.release(out.inFlight)
+	p.pool.Put(out.inFlight)
 	out.inFlight = nil
 }
 

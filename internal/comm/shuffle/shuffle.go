@@ -148,7 +148,7 @@ func (x *Shuffler[M]) pipeline(items int, source Source[M], arrive func(Records[
 	stages.Go(func() {
 		for d := range deliveries {
 			arrive(d.records)
-			x.release(d.memory)
+			x.pool.Put(d.memory)
 		}
 	})
 	x.beginRound(func(r Records[M], memory *batch) bool {

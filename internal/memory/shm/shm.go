@@ -16,8 +16,9 @@ import (
 	goruntime "runtime"
 	"slices"
 	"sync"
-	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/trine-hpc/trine/internal/base/human"
 )
@@ -89,7 +90,7 @@ func alloc(bytes int, shared bool) ([]byte, error) {
 	defer arena.Unlock()
 	if !shared || !b.share(pages) {
 		mapPrivate(pages)
-		_ = syscall.Madvise(pages, syscall.MADV_HUGEPAGE) // only a hint
+		_ = unix.Madvise(pages, unix.MADV_HUGEPAGE) // only a hint
 	}
 	i, _ := find(b.start)
 	arena.blocks = slices.Insert(arena.blocks, i, b)
@@ -120,10 +121,11 @@ func (b *block) share(pages []byte) bool {
 	}
 	if arena.key == 0 {
 		key := rand.Uint64() | 1
-		if arena.fd = createFile(fileName(key)); arena.fd < 0 {
+		fd, err := unix.MemfdCreate(fileName(key), unix.MFD_CLOEXEC)
+		if err != nil {
 			return false
 		}
-		arena.key = key
+		arena.key, arena.fd = key, fd
 	}
 	offset := arena.size
 	if i := slices.IndexFunc(arena.holes, func(h extent) bool { return h.bytes >= b.bytes }); i >= 0 {
@@ -132,7 +134,7 @@ func (b *block) share(pages []byte) bool {
 		if h.bytes == 0 {
 			arena.holes = slices.Delete(arena.holes, i, i+1)
 		}
-	} else if end := offset + b.bytes; end <= arena.length || syscall.Ftruncate(arena.fd, int64(end)) == nil {
+	} else if end := offset + b.bytes; end <= arena.length || unix.Ftruncate(arena.fd, int64(end)) == nil {
 		arena.size, arena.length = end, max(arena.length, end)
 	} else {
 		return false
@@ -145,9 +147,9 @@ func (b *block) share(pages []byte) bool {
 	return true
 }
 
-// giveBack frees a stretch of the file and joins it to its free neighbours.
+// giveBack frees a stretch of the file, in every process that maps it, and joins it to its free neighbours.
 func giveBack(e extent) {
-	if !discard(arena.fd, e.offset, e.bytes) {
+	if unix.Fallocate(arena.fd, unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, int64(e.offset), int64(e.bytes)) != nil {
 		return // it still holds data, so it must not be used again
 	}
 	holes := arena.holes
