@@ -136,13 +136,10 @@ func TestRemappingDoesNotDependOnTheCollector(t *testing.T) {
 func TestAChainResolvesAlikeAfterOneRankCollectsItsRoot(t *testing.T) {
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
 		b, c, d := labels(team, line, 8), labels(team, line, 8), labels(team, line, 8)
-		root := labels(team, line, 8)
-		require.NoError(t, b.Realign(root))
-		var kept *runtime.Array[int64]
-		if team.Rank() == 0 {
-			kept = root
-		}
-		dropped := weak.Make(root)
+		kept := map[int]*runtime.Array[int64]{team.Rank(): labels(team, line, 8)}
+		require.NoError(t, b.Realign(kept[team.Rank()]))
+		dropped := weak.Make(kept[team.Rank()])
+		delete(kept, 1)
 		goruntime.GC()
 		require.Equal(t, team.Rank() == 1, dropped.Value() == nil)
 		require.NoError(t, c.Realign(b))

@@ -242,7 +242,7 @@ func TestMessagesAndCollectivesAreCounted(t *testing.T) {
 }
 
 func TestAVoteCountsItsBallots(t *testing.T) {
-	profiled(t, 3, "p.json", func() {
+	profiled(t, 3, "p.JSON", func() {
 		runtime.Main(func(t *runtime.Team) error {
 			_, err := runtime.NewTemplate(t, layout.Serial)
 			return err
