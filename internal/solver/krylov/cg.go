@@ -103,7 +103,7 @@ func (c *cg) updateResidual(alpha float64) (rr, rz float64) {
 			rz = floats.Dot(r, q)
 		}
 	}
-	if c.weights != nil {
+	if c.rows.Uneven() {
 		rr = c.weightedSquare()
 	}
 	c.terms = [2]float64{rr, rz}
@@ -120,7 +120,7 @@ func (c *cg) weightedSquare() (sum float64) {
 		if scale != nil {
 			r /= scale[i]
 		}
-		r *= c.weights.Data[i]
+		r *= c.weights[i]
 		sum += r * r
 	}
 	return sum

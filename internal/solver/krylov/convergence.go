@@ -44,18 +44,18 @@ func (s *solver) target(goal float64) float64 {
 	return max(goal, min(s.measures.rounding, s.Tolerance))
 }
 
-// converge iterates until x passes the tests or cannot, and estimates ‖error‖∞/‖x‖∞.
-func (s *solver) converge() (v verdict, estimate float64) {
+// converge iterates until x passes the tests or cannot.
+func (s *solver) converge() verdict {
 	goal := s.Tolerance / s.rows.spread() // which meets the tolerance however the rows are weighted
 	lastCorrection := 0.0
 	for {
 		m, reached := s.reduce(goal)
 		switch {
 		case m.weighted == 0:
-			return accepted, 0
+			return accepted
 		case m.atRounding() || !reached && m.nearRounding():
 			if m = s.reduceUnweighted(m); !m.nearRounding() {
-				return unfinished, m.forward
+				return unfinished
 			}
 			return s.refine(m)
 		case !reached:
@@ -66,7 +66,7 @@ func (s *solver) converge() (v verdict, estimate float64) {
 			checkAllRows := m.forward > highAmplification*m.weighted
 			size, reached := s.estimateError(m, s.backwardGoal(), checkAllRows)
 			if reached && size <= s.errorGoal() {
-				return accepted, max(size, m.forward)
+				return accepted
 			}
 			goal, lastCorrection = 0, size
 		}
@@ -87,12 +87,12 @@ func (s *solver) estimateError(m measures, leastBackward float64, checkAllRows b
 	return size, reached
 }
 
-// judgeAsItIs judges an x that could be neither improved nor checked further.
-func (s *solver) judgeAsItIs(m measures, estimate float64) (verdict, float64) {
+// judgeAsItIs judges an x that could be neither improved nor checked further, given an estimate of ‖error‖∞/‖x‖∞.
+func (s *solver) judgeAsItIs(m measures, estimate float64) verdict {
 	if max(m.residual, m.weighted) <= s.Tolerance && m.backward <= s.backwardGoal() && max(m.worstWeighted, estimate) <= s.acceptedError() {
-		return accepted, estimate
+		return accepted
 	}
-	return unfinished, estimate
+	return unfinished
 }
 
 // reduceUnweighted brings the unweighted residual under the tolerance too, where rounding allows.
@@ -112,10 +112,10 @@ func (s *solver) reduceUnweighted(m measures) measures {
 
 // refine judges an x whose residual is all rounding. As in iterative refinement, the size of
 // a correction then tells the error.
-func (s *solver) refine(m measures) (verdict, float64) {
+func (s *solver) refine(m measures) verdict {
 	met := min(m.residual, m.weighted) <= s.Tolerance
 	if !met && (!s.rows.Uneven() || s.Tolerance < epsilon) {
-		return unfinished, m.forward
+		return unfinished
 	}
 	goal, previous := min(s.errorGoal(), s.acceptedError()), math.Inf(1)
 	// A singular system has no correction, so none is sought without cause.
@@ -127,16 +127,17 @@ func (s *solver) refine(m measures) (verdict, float64) {
 		case !reached && size <= s.acceptedError():
 			return s.judgeAsItIs(m, size)
 		case reached && (size <= goal || stalled && met && size <= s.acceptedError()):
-			return accepted, size
+			return accepted
 		case !reached || stalled && size > s.acceptedError():
-			return uncertain, size
+			s.Uncertainty = min(size, 1)
+			return uncertain
 		case stalled:
-			return unfinished, size
+			return unfinished
 		}
 		s.applyCorrection()
 		m, reached = s.reduce(0)
 		if !m.atRounding() && (reached || !m.nearRounding()) {
-			return unfinished, size
+			return unfinished
 		}
 		met = min(m.residual, m.weighted) <= s.Tolerance
 		previous, checkAllRows = size, true

@@ -47,6 +47,15 @@ func (s *solver) reduce(goal float64) (measures, bool) {
 	return s.measures, s.Stop == Converged
 }
 
+// A selection picks the rows of a residual for a correction.
+type selection struct {
+	backward float64 // the least backward error of a row
+	fraction float64 // the least that its residual is of the largest
+	// perturbed adds random errors like those of rounding. Without them, a row in which
+	// rounding has lost the small terms could have no residual at all.
+	perturbed bool
+}
+
 // findCorrection solves a·d = b - a·x with the residual of the selected rows alone, and returns ‖d‖∞/‖x‖∞.
 func (s *solver) findCorrection(rows selection) (size float64, reached bool) {
 	if s.correction.d == nil {
@@ -59,16 +68,32 @@ func (s *solver) findCorrection(rows selection) (size float64, reached bool) {
 		return 0, true
 	}
 	s.findResidual()
-	residual, magnitudes := s.method.scratch(), c.r
-	s.Magnitudes(magnitudes, x)
-	s.monitor.measure(residual.Data, s.weighted, magnitudes.Data)
+	s.findMagnitudes(c.r)
+	residual := s.method.scratch().Data
+	least := rows.fraction * Largest(s, residual)
+	for i, magnitude := range c.r.Data {
+		c.r.Data[i] = residual[i]
+		if math.Abs(residual[i]) < max(least, rows.backward*magnitude) {
+			c.r.Data[i] = 0
+		}
+		if rows.perturbed {
+			c.r.Data[i] += (s.random.Float64() - 0.5) * epsilon / 2 * magnitude
+		}
+	}
 	clear(c.d.Data)
-	c.weighted = s.monitor.selectRows(c.r.Data, residual.Data, magnitudes.Data, rows)
+	c.weighted = s.norm(c.r.Data, s.weights) / s.weightedB
 	if c.weighted == 0 {
 		return 0, true
 	}
+	for i := range c.r.Data {
+		c.r.Data[i] /= c.weighted
+	}
+	goal := correctionGoal
+	if rows.perturbed { // any one direction has only a small share of random errors
+		goal = correctionGoal * correctionGoal
+	}
 	s.x, s.b, s.estimate = c.d, c.r, 0
-	s.iterate(rows.goal())
+	s.iterate(goal)
 	s.x, s.b, s.estimate = x, b, 0
 	return c.weighted * (Largest(s, c.d.Data) / Largest(s, x.Data)), s.weighted <= correctionGoal
 }
@@ -183,48 +208,15 @@ func (s *solver) reasonToStop(target, stagnantAbove float64) Stop {
 	return ""
 }
 
-// findResidual puts b - a·x in the method's scratch vector, and sets s.weighted.
-func (s *solver) findResidual() {
-	r := s.method.scratch()
-	s.Multiply(r, s.x)
-	floats.SubTo(r.Data, s.b.Data, r.Data)
-	s.weighted, s.measured = s.monitor.weightedResidual(r.Data), false
-}
-
-// measure follows findResidual, and makes x the reference.
-func (s *solver) measure() {
-	s.monitor.noteChange(s.x.Data, s.reference.Data, s.weighted)
-	residual, magnitudes := s.method.scratch(), s.reference
-	s.Magnitudes(magnitudes, s.x)
-	s.measures, s.measured = s.monitor.measure(residual.Data, s.weighted, magnitudes.Data), true
-	if s.preconditioned && s.weighted > 0 && s.measures.atRounding() {
-		// A nearly exact preconditioner gets here in one step, which shows nothing of the error.
-		s.measures.forward = max(s.measures.forward, s.preconditionedSize(residual)/s.preconditionedSize(s.b))
-	}
-	s.setReference(s.weighted)
-}
-
-// preconditionedSize overwrites the reference.
-func (s *solver) preconditionedSize(v *Vector) float64 {
-	s.precondition(s.reference, v)
-	return Largest(s, s.reference.Data)
-}
-
-// setReference makes x, which has that weighted residual, the reference.
-func (s *solver) setReference(weighted float64) {
-	copy(s.reference.Data, s.x.Data)
-	s.monitor.referenceResidual = weighted
-}
-
 // needsReference reports whether the latest iterate is the first near enough to the goal to be the reference.
 func (s *solver) needsReference() bool {
 	const window = 1000
-	return !s.correcting() && s.estimate > s.goal && s.estimate <= window*s.goal && s.monitor.referenceResidual > window*s.goal
+	return !s.correcting() && s.estimate > s.goal && s.estimate <= window*s.goal && s.referenceResidual > window*s.goal
 }
 
 // record counts an iteration that ended with an estimate of the weighted residual's norm.
 func (s *solver) record(norm float64) {
-	s.estimate = norm / s.monitor.weightedB
+	s.estimate = norm / s.weightedB
 	estimate := s.estimate
 	if s.correcting() {
 		estimate *= s.correction.weighted

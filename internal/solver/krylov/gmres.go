@@ -23,7 +23,7 @@ func newGMRES(s *solver) gmres {
 func (g gmres) scratch() *Vector { return g.basis[0] }
 
 func (g gmres) cycle(bool) {
-	r, norm := g.basis[0], g.weighted*g.monitor.weightedB
+	r, norm := g.basis[0], g.weighted*g.weightedB
 	g.applyWeights(r)
 	floats.Scale(1/norm, r.Data)
 	g.solutionUpdate(r, g.arnoldi(norm))
@@ -31,8 +31,8 @@ func (g gmres) cycle(bool) {
 }
 
 func (g gmres) applyWeights(v *Vector) {
-	if g.weights != nil {
-		floats.Mul(v.Data, g.weights.Data)
+	if g.rows.Uneven() {
+		floats.Mul(v.Data, g.weights)
 	}
 }
 
@@ -40,8 +40,8 @@ func (g gmres) applyWeights(v *Vector) {
 func (g gmres) solutionUpdate(d *Vector, coefficients []float64) {
 	clear(g.z.Data)
 	g.combine(g.z, coefficients, 1)
-	if g.weights != nil {
-		floats.Div(g.z.Data, g.weights.Data)
+	if g.rows.Uneven() {
+		floats.Div(g.z.Data, g.weights)
 	}
 	g.precondition(d, g.z)
 }
@@ -75,7 +75,7 @@ func (g gmres) arnoldi(norm float64) []float64 {
 		if g.needsReference() {
 			g.solutionUpdate(g.reference, backSubstitute(columns, target))
 			floats.Add(g.reference.Data, g.x.Data)
-			g.monitor.referenceResidual = g.estimate
+			g.referenceResidual = g.estimate
 		}
 	}
 	return backSubstitute(columns, target)
@@ -94,8 +94,8 @@ func backSubstitute(columns [][]float64, target []float64) []float64 {
 // Gram-Schmidt, done twice, is stable and needs two reductions however long the basis.
 func (g gmres) extend(j int) []float64 {
 	w, z := g.basis[j+1], g.basis[j]
-	if g.weights != nil {
-		floats.DivTo(w.Data, z.Data, g.weights.Data)
+	if g.rows.Uneven() {
+		floats.DivTo(w.Data, z.Data, g.weights)
 		z = w
 	}
 	if g.Precondition != nil || g.Local != nil {

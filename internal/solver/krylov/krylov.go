@@ -7,6 +7,7 @@ package krylov
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -112,13 +113,21 @@ type solver struct {
 	preconditioned bool // by the caller, and not just by equilibration
 
 	x, b       *Vector // scaled by a power of two; or those of the correction, while it is solved for
-	weights    *Vector // of the rows, or nil if they are alike
 	reference  *Vector // an earlier x, from which its last changes are measured
 	correction correction
 	best       bestIterate
 
-	rows     RowSizes
-	monitor  *monitor
+	rows             RowSizes
+	weights          []float64 // of the rows, if they are uneven
+	largestWeight    float64
+	normB, weightedB float64 // ‖b‖₂ and ‖weights·b‖₂
+	sumOfEntries     float64 // |1ᵀ·a·1| if that determines the constant component of x, or 0
+	random           *rand.Rand
+
+	referenceResidual float64 // the weighted residual of the reference
+	amplification     float64 // the most that x has changed for each unit of weighted residual
+	largestX          float64 // ‖x‖∞ at the last change
+
 	measures measures
 	measured bool    // the measures are those of the last residual
 	weighted float64 // the last true residual, weighted and relative
@@ -134,16 +143,18 @@ func Solve(p Problem, x, b *Vector) Result {
 		return Result{Stop: Converged, History: []float64{0}}
 	}
 	s := &solver{Problem: p, x: x, b: b, preconditioned: p.Local != nil || p.Precondition != nil, rows: RowSizes{1, 1}}
+	s.Uncertainty = 1 // unless a correction tells better
 	if s.isCG() {
 		s.method = newCG(s)
 	} else {
 		s.method = newGMRES(s)
 	}
-	s.reference = s.Vectors(1)[0]
+	s.reference, s.random = s.Vectors(1)[0], rand.New(rand.NewPCG(1, 2))
 	if !s.ResidualOnly {
 		s.weighRows()
 	}
 	scale := s.normalise()
+	s.sumEntries()
 	if s.ResidualOnly {
 		s.reduce(s.Tolerance)
 	} else {
@@ -178,9 +189,9 @@ func (s *solver) weighRows() {
 	if !s.rows.Uneven() {
 		return
 	}
-	s.weights = s.Vectors(1)[0]
-	copy(s.weights.Data, sizes.Data)
-	s.rows.Invert(s.weights.Data)
+	s.weights = s.Vectors(1)[0].Data
+	copy(s.weights, sizes.Data)
+	s.rows.Invert(s.weights)
 	if !s.preconditioned {
 		s.equilibrate()
 	}
@@ -189,7 +200,7 @@ func (s *solver) weighRows() {
 // equilibrate scales the rows in place of a preconditioner. Without that, no Krylov method
 // resolves the small ones.
 func (s *solver) equilibrate() {
-	s.Local = &LocalPreconditioner{Scale: slices.Clone(s.weights.Data)}
+	s.Local = &LocalPreconditioner{Scale: slices.Clone(s.weights)}
 	if s.Diagonal == nil || !s.isCG() {
 		return
 	}
@@ -200,30 +211,54 @@ func (s *solver) equilibrate() {
 	}
 }
 
-// normalise sets up the monitor, and scales x and b by a power of two, which it returns.
+// normalise scales x and b by a power of two, which it returns, so that inner products
+// neither overflow nor vanish. It scales any weights likewise.
 func (s *solver) normalise() (scale float64) {
-	var weights []float64
-	if s.weights != nil {
-		weights = s.weights.Data
+	b, exponent := s.b.Data, math.Inf(-1)
+	if s.rows.Uneven() {
+		// The products are then like that of b with weights·b.
+		for i, value := range b {
+			exponent = max(exponent, math.Logb(value)+math.Logb(s.weights[i])/2)
+		}
+		exponent = s.Max(exponent)[0]
+	} else {
+		exponent = math.Logb(Largest(s, b))
 	}
-	s.monitor, scale = newMonitor(s.System, s.rows, s.b.Data, weights)
-	rowSums := s.reference
-	s.Multiply(rowSums, fillWithOnes(s.method.scratch()))
-	s.monitor.noteRowSums(rowSums.Data, s.rows)
+	scale = math.Ldexp(1, -int(max(min(exponent, 1000), -1000)))
+	floats.Scale(scale, b)
 	floats.Scale(scale, s.x.Data)
+	s.normB = s.norm(b, nil)
+	s.weightedB = s.normB
+	if s.rows.Uneven() {
+		length := s.norm(b, s.weights)
+		floats.Scale(1/length, s.weights)
+		s.weightedB, s.largestWeight = 1, 1/s.rows.Smallest/length
+	}
 	return scale
 }
 
+// sumEntries looks at a·1. Row sums of one sign, as from Dirichlet or Robin conditions, determine
+// the constant component of x. Sums that are only rounding leave it free.
+func (s *solver) sumEntries() {
+	const rounding, oneSign = 1e-14, 0.9
+	s.Multiply(s.reference, fillWithOnes(s.method.scratch()))
+	sums := s.reference.Data
+	largest := Largest(s, sums)
+	totals := s.Sum(floats.Sum(sums), floats.Norm(sums, 1))
+	if net := math.Abs(totals[0]); largest > rounding*s.rows.Largest && net > oneSign*totals[1] {
+		s.sumOfEntries = net
+	}
+}
+
 // setStop turns the reason why the last cycles stopped into that of the solve.
-func (s *solver) setStop(v verdict, estimate float64) {
-	s.Uncertainty = 1
+func (s *solver) setStop(v verdict) {
 	switch {
 	case s.Stop == Canceled:
 	case v == accepted && s.Stop == IterationLimit: // a check that was cut short shows nothing
 	case v == accepted:
 		s.Stop = Converged
 	case v == uncertain:
-		s.Stop, s.Uncertainty = IllConditioned, min(estimate, 1)
+		s.Stop = IllConditioned
 	case s.Stop == Converged:
 		s.Stop = Stagnated
 	}
