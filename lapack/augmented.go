@@ -38,8 +38,7 @@ func (f *QR[T]) augment(o *operation[T], a func() *runtime.Array[T]) {
 	if alpha == 0 || largestOf(sizes)*quarterDigits[T]() < alpha {
 		return
 	}
-	k, corner := o.identity(m+n), fromReal[T](alpha)
-	collective.Check(global.Map(k, k, func(x T) T { return corner * x }))
+	k := setDiagonal(o.zeros(m+n, m+n), fromReal[T](alpha))
 	first, last := layout.Span(0, m, 1), layout.Span(m, m+n, 1)
 	collective.Check(global.Copy(collective.Must(k.Section(first, last)), tall))
 	collective.Check(global.Copy(collective.Must(k.Section(last, first)), o.adjointOf(tall)))

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/mpi"
@@ -41,14 +40,10 @@ func CheckSolution[T Float](a, x, b *runtime.Array[T]) (r Residuals, err error) 
 	err = o.run(func() {
 		rows, columns := requireMatrix(a)
 		requireRightSides(b, a, rows)
-		requireShape("x", x, shapeWithRows(b, columns)...)
+		collective.RequireShape("x", inner(x), shapeWithRows(b, columns)...)
 		o.checkSolution(&r, "the solution", a, x, b)
 	})
 	return r, err
-}
-
-func requireShape[T Float](name string, a *runtime.Array[T], shape ...int) {
-	collective.Require(slices.Equal(a.Shape(), shape), "%s has shape %s; it must be %s", name, shapeOf(a), human.Shape(shape))
 }
 
 // checkSolution sets r, and stops if the subject fails the test, as NaN does. Collective.

@@ -95,6 +95,9 @@ func vectorsAreMeasured(t *testing.T, team *runtime.Team) {
 	v, long := fromRows(team, row{0, 0.5i}, row{1, 0}), fromRows(team, row{0, 1i}, row{1, 0})
 	assert.InEpsilon(t, 100*2*4*0x1p-53, runtime.Must(lapack.CheckEigen(a, []float64{1, 2}, v, b)).Tolerance, 1e-12)
 	assert.Zero(t, runtime.Must(lapack.CheckEigen(a, []float64{1, 8}, long)).Residual)
+	var condition float64
+	runtime.Must(lapack.Eigenvalues(a, b, lapack.MetricCondition(&condition)))
+	assert.InEpsilon(t, 4, condition, 1e-12)
 
 	assert.InEpsilon(t, 2.0/(8+3*4), inaccurate(lapack.CheckEigen(a, []float64{1, 3}, v, b)).Residual, 1e-14)
 	got := inaccurate(lapack.CheckEigen(a, []float64{1, 2}, long, b))

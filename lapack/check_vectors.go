@@ -3,17 +3,20 @@ package lapack
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/runtime"
 )
 
 // VectorErrors are those of eigenvectors or singular vectors, in 1-norms.
 type VectorErrors struct {
-	Residual      float64 // of the defining equation, relative to its terms
-	Orthogonality float64 // the Gram matrix's distance from the identity
-	Tolerance     float64 // for both
+	Residual      float64 `json:"residual"`      // of the defining equation, relative to its terms
+	Orthogonality float64 `json:"orthogonality"` // the Gram matrix's distance from the identity
+	Tolerance     float64 `json:"tolerance"`     // for both
 }
 
 // CheckEigen measures how well the results of [Eigen] satisfy a·v = b·v·diag(values) and vᴴ·b·v = 1,
@@ -29,13 +32,13 @@ func CheckEigen[T Float](a *runtime.Array[T], values []float64, vectors *runtime
 	o.With("%d values", len(values))
 	err = o.run(func() {
 		n := requireSquare(a)
-		requireShape("vectors", vectors, n, len(values))
+		collective.RequireShape("vectors", inner(vectors), n, len(values))
 		o.placeFactors(forCholesky, a)
 		v, remedy := o.readable(vectors), tryScaling
 		bv, normB, condition := v, 1.0, 1.0
 		if o.Has(metric) {
-			f := o.cholesky(o.metricFor(a))
-			normB, condition = f.norm, f.system.cond(o, f.norm)
+			f := o.choleskyIn(o.symmetric(o.metricFor(a)))
+			normB, condition = f.norm, f.cond(o)
 			inner(f.packed).Recycle()
 			remedy = fmt.Sprintf("the condition number of the metric is about %.2g, so try a better conditioned metric, or do without the vectors", condition)
 			bv = o.zeros(n, len(values))
@@ -44,7 +47,7 @@ func CheckEigen[T Float](a *runtime.Array[T], values []float64, vectors *runtime
 		a := o.readable(a)
 		r := o.timesDiagonal(bv, values)
 		o.multiply("N", "N", r, 1, a, v, -1)
-		largest := largestOf(mapped(values, func(_ int, value float64) float64 { return math.Abs(value) }))
+		largest := largestOf(magnitudesOf(values))
 		loosest := 1e-6 * math.Sqrt(roundoff[T]()/roundoff[float64]())
 		e = VectorErrors{
 			Residual:      relative(relative(o.normOnGrid(r), o.normOnGrid(v)), o.normOnGrid(a)+largest*normB),
@@ -66,8 +69,8 @@ func CheckSVD[T Float](a, u *runtime.Array[T], values []float64, vh *runtime.Arr
 	err = o.run(func() {
 		rows, columns := requireMatrix(a)
 		k := len(values)
-		requireShape("u", u, rows, k)
-		requireShape("vh", vh, k, columns)
+		collective.RequireShape("u", inner(u), rows, k)
+		collective.RequireShape("vh", inner(vh), k, columns)
 		o.placeProduct(a)
 		r := o.copyOf(a)
 		normA := o.normOnGrid(r)
@@ -109,4 +112,50 @@ func (o *operation[T]) distanceFromIdentity(n int, formA, formB letters, a, b *r
 	difference := o.identity(n)
 	o.multiply(formA, formB, difference, 1, a, b, -1)
 	return o.normOnGrid(difference)
+}
+
+// A productCheck tests a decomposition by Freivalds' method. It holds a random vector x and y = a·x,
+// from before a driver destroys a. Nothing else shows a failure: the drivers overwrite the INFO
+// of their inner iterations with that of later steps. Each serves for one test. Its
+// methods are collective.
+type productCheck[T Float] struct {
+	*operation[T]
+	x, y      *runtime.Array[T]
+	norm      float64 // the Frobenius norm of a
+	tolerance float64 // relative
+}
+
+func (o *operation[T]) newProductCheck(a *runtime.Array[T]) productCheck[T] {
+	rows, columns := size(a)
+	normal := func(r *rand.Rand) T { return fromReal[T](r.NormFloat64()) }
+	x := o.own(collective.Must(global.Random(o.team, layout.Dist(layout.Block), []int{columns}, 1, normal)))
+	y := o.zeros(rows)
+	o.multiply("N", "N", y, 1, a, x, 0)
+	return productCheck[T]{o, x, y, collective.Must(global.Norm(a, 2)), 100 * float64(rows+columns+10) * roundoff[T]()}
+}
+
+// weighted returns diag(values)·right·x.
+func (w productCheck[T]) weighted(values []float64, form letters, right *runtime.Array[T]) *runtime.Array[T] {
+	product := w.zeros(len(values))
+	w.multiply(form, "N", product, 1, right, w.x, 0)
+	collective.Check(global.ForAll(product, func(out []T, r *global.Run) {
+		for i, k := range r.Indices(0) {
+			out[i] *= fromReal[T](values[k])
+		}
+	}))
+	return product
+}
+
+// acceptsProduct reports whether left·diag(values)·right does to x what a did.
+func (w productCheck[T]) acceptsProduct(left *runtime.Array[T], values []float64, form letters, right *runtime.Array[T]) bool {
+	w.multiply("N", "N", w.y, -1, left, w.weighted(values, form, right), 1)
+	largest := largestOf(magnitudesOf(values))
+	return collective.Must(global.Norm(w.y, 2)) <= w.tolerance*largest*collective.Must(global.Norm(w.x, 2))
+}
+
+// acceptsPairs reports whether vectorsᴴ·a and diag(values)·vectorsᴴ do the same to x.
+func (w productCheck[T]) acceptsPairs(values []float64, vectors *runtime.Array[T]) bool {
+	difference := w.weighted(values, "C", vectors)
+	w.multiply("C", "N", difference, -1, vectors, w.y, 1)
+	return collective.Must(global.Norm(difference, 2)) <= w.tolerance*w.norm
 }

@@ -12,7 +12,6 @@ import (
 type Cholesky[T Float] struct {
 	factors[T]
 	order       integer
-	norm        float64
 	determinant determinant
 }
 
@@ -24,21 +23,22 @@ type Cholesky[T Float] struct {
 func FactorCholesky[T Float](a *runtime.Array[T], options ...Option) (*Cholesky[T], error) {
 	o := begin[T]("FactorCholesky", placement|triangle|inPlace, options).on("a", a)
 	return compute(o, func() *Cholesky[T] {
-		requireSquare(a)
-		o.placeFactors(forCholesky, a)
 		f := o.cholesky(a)
 		o.keepFactors(&f.factors)
 		return f
 	})
 }
 
+// cholesky chooses the grid, and factors a matrix.
 func (o *operation[T]) cholesky(a *runtime.Array[T]) *Cholesky[T] {
+	requireSquare(a)
+	o.placeFactors(forCholesky, a)
 	return o.choleskyIn(o.symmetric(a))
 }
 
 // choleskyIn factors a working copy, given its sums.
 func (o *operation[T]) choleskyIn(a *runtime.Array[T], s matrixSums) *Cholesky[T] {
-	f := &Cholesky[T]{factors: factors[T]{packed: a, grid: o.grid}, order: integer(len(s.columnSums)), norm: largestOf(s.columnSums), determinant: determinant{fraction: 1}}
+	f := &Cholesky[T]{factors: factors[T]{packed: a, grid: o.grid, norm: largestOf(s.columnSums)}, order: integer(len(s.columnSums)), determinant: determinant{fraction: 1}}
 	scaled, asymmetry := o.equilibrateDefinite(a), s.asymmetry
 	if scaled.needed {
 		s = o.sumMatrix(a, nil)
@@ -69,9 +69,7 @@ func (o *operation[T]) choleskyIn(a *runtime.Array[T], s matrixSums) *Cholesky[T
 // Collective.
 func (f *Cholesky[T]) Solve(b *runtime.Array[T], options ...Option) (*runtime.Array[T], error) {
 	o := orZero(f).begin("Cholesky.Solve", inPlace|accuracy, options).on("b", b)
-	return compute(o, func() *runtime.Array[T] {
-		return f.solveSquare(o, b)
-	})
+	return compute(o, func() *runtime.Array[T] { return f.solveSquare(o, b) })
 }
 
 func (f *Cholesky[T]) substitute(o *operation[T], _ letters, x *runtime.Array[T]) {
@@ -100,9 +98,7 @@ func (f *Cholesky[T]) Inverse() (*runtime.Array[T], error) {
 // Collective; all ranks get the result.
 func (f *Cholesky[T]) Cond() (float64, error) {
 	o := orZero(f).begin("Cholesky.Cond", 0, nil)
-	return compute(o, func() float64 {
-		return f.system.cond(o, f.norm)
-	})
+	return compute(o, func() float64 { return f.cond(o) })
 }
 
 // Det returns the determinant, rounded to float64: beyond its range, +Inf or 0.

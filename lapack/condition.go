@@ -5,6 +5,8 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -25,35 +27,26 @@ func (o *operation[T]) inverse(n int, norm float64, substitute substitution[T]) 
 	var arrays [3]*runtime.Array[T] // by the number of vectors
 	_, middle := math.Frexp(math.Sqrt(norm))
 	return func(form letters, vectors []complex128) []complex128 {
-		count, values := len(vectors)/n, make([]T, len(vectors))
+		count := len(vectors) / n
 		if arrays[count] == nil {
 			arrays[count] = o.zeros(n, count)
 		}
 		x := arrays[count]
 		// At this scale, neither the solutions nor their products with the matrix overflow early.
 		_, exponent := math.Frexp(cmplx.Abs(vectors[indexOfLargest(vectors)]))
-		for i, z := range vectors {
-			values[i] = fromComplex[T](ldexp(z, middle-exponent))
-		}
-		setAll(x, values)
+		setAll(x, mapped(vectors, func(_ int, z complex128) T { return fromComplex[T](ldexp(z, middle-exponent)) }))
 		substitute(o, form, x)
-		solved := make([]complex128, len(vectors))
-		for i, y := range o.gatherAll(x) {
-			solved[i] = ldexp(toComplex(y), exponent-middle)
-		}
-		return solved
+		return mapped(o.gatherAll(x), func(_ int, y T) complex128 { return ldexp(toComplex(y), exponent-middle) })
 	}
 }
 
 // weighted returns diag(left)·op·diag(right).
 func (op operator) weighted(left, right []float64) operator {
 	times := func(weights []float64, vectors []complex128) []complex128 {
-		product := make([]complex128, len(vectors))
-		for i, z := range vectors {
+		return mapped(vectors, func(i int, z complex128) complex128 {
 			w := weights[i%len(weights)]
-			product[i] = complex(real(z)*w, imag(z)*w)
-		}
-		return product
+			return complex(real(z)*w, imag(z)*w)
+		})
 	}
 	return func(form letters, vectors []complex128) []complex128 {
 		if form == "N" {
@@ -117,12 +110,5 @@ func (op operator) condition(n int, norm float64) float64 {
 	return max(op.weighted(root, root).oneNorm(n), 1)
 }
 
-func indexOfLargest(slopes []complex128) (at int) {
-	largest := 0.0
-	for i, z := range slopes {
-		if size := cmplx.Abs(z); size > largest {
-			at, largest = i, size
-		}
-	}
-	return at
-}
+// indexOfLargest returns the first that has the largest magnitude, ignoring any NaN.
+func indexOfLargest[T Float](values []T) int { return floats.MaxIdx(magnitudesOf(values)) }

@@ -12,7 +12,7 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-const eigenOptions = placement | triangle | inPlace | metric | subset | illConditioned
+const eigenOptions = placement | triangle | inPlace | metric | metricCondition | subset | illConditioned
 
 // Whether a decomposition's vectors are wanted.
 const (
@@ -21,8 +21,8 @@ const (
 )
 
 // Eigenvalues returns those of a symmetric or Hermitian matrix, in ascending order. It
-// takes [Metric], [IndexRange] or [ValueRange], [InPlace], and [Lower] or [Upper] if only
-// one triangle is stored. Other matrices give [ErrNotSymmetric].
+// takes [Metric], [MetricCondition], [IndexRange] or [ValueRange], [InPlace], and [Lower] or
+// [Upper] if only one triangle is stored. Other matrices give [ErrNotSymmetric].
 //
 // Eigenvalues that would be lost beside much larger rows, such as penalty terms, are found
 // by shifting and inverting. If that fails, or the metric is singular to working precision,
@@ -149,6 +149,9 @@ func (o *operation[T]) factorMetric(a *runtime.Array[T]) (f *Cholesky[T], units 
 		collective.Check(fmt.Errorf("the metric: %w", err))
 	}
 	f.system.requireNonsingular(o, "N", singularMetric)
+	if o.condition != nil {
+		*o.condition = f.cond(o)
+	}
 	return f, units
 }
 

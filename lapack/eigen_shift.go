@@ -34,11 +34,8 @@ func (p eigenpairs[T]) end() int { return p.first + len(p.estimates) }
 // improveEigenpairs improves the direct eigenpairs, from the end of the spectrum that is far from
 // the penalty terms. Collective.
 func (o *operation[T]) improveEigenpairs(p pencil[T], direct eigenpairs[T], needed func(estimate) bool, rows rowScale) {
-	var diagonal []complex128
-	for _, x := range o.diagonalOf(p.a) {
-		diagonal = append(diagonal, toComplex(x))
-	}
-	if real(diagonal[indexOfLargest(diagonal)]) >= 0 {
+	diagonal := o.diagonalOf(p.a)
+	if real(toComplex(diagonal[indexOfLargest(diagonal)])) >= 0 {
 		o.improveLowest(p, direct, lastIndex(direct.estimates, needed)+direct.first+1, rows)
 		return
 	}

@@ -14,6 +14,7 @@ import (
 type factors[T Float] struct {
 	packed  *runtime.Array[T]
 	grid    grid
+	norm    float64             // the 1-norm of the matrix or, for QR, of R
 	system  *system[T]          // or nil, for a QR that solves by itself
 	extra   []*runtime.Array[T] // that the system needs
 	inPlace *inPlaceFactors[T]  // or nil, if they have their own memory
@@ -88,3 +89,5 @@ func (f *factors[T]) solveSquare(o *operation[T], b *runtime.Array[T]) *runtime.
 	requireRightSides(b, f.packed, f.system.order())
 	return f.system.solve(o, o.formA, b)
 }
+
+func (f *factors[T]) cond(o *operation[T]) float64 { return f.system.cond(o, f.norm) }

@@ -2,7 +2,6 @@ package lapack
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -99,18 +98,14 @@ func bestShape(ranks int, most [2]int, height, width float64) (best [2]int) {
 //
 // Not collective.
 func Mapping(t *runtime.Team, rows, columns int, options ...Option) (m layout.Mapping, err error) {
-	var s settings
-	_, err = option.Apply(&s, placement, options)
-	if t == nil {
-		err = errors.New("the team is nil")
-	}
-	if err == nil {
-		err = collective.Attempt(func() {
-			collective.Require(min(rows, columns) >= 0, "the shape is %dx%d; an extent must not be negative", rows, columns)
-			g := s.choose(t.Size(), forLU, rows, columns)
-			m = g.mapping(2, g.square())
-		})
-	}
+	err = collective.Attempt(func() {
+		var s settings
+		collective.Require(t != nil, "the team is nil")
+		collective.Must(option.Apply(&s, placement, options))
+		collective.Require(min(rows, columns) >= 0, "the shape is %dx%d; an extent must not be negative", rows, columns)
+		g := s.choose(t.Size(), forLU, rows, columns)
+		m = g.mapping(2, g.square())
+	})
 	if err != nil {
 		return m, fmt.Errorf("lapack.Mapping: %w", err)
 	}

@@ -20,7 +20,6 @@ type LU[T Float] struct {
 	pivots      []int32 // ScaLAPACK's, for this rank's rows
 	permutation []int
 	scaling     scaling
-	norm        float64
 	determinant determinant
 }
 
@@ -173,8 +172,6 @@ func (f *LU[T]) Cond() (float64, error) {
 	o := orZero(f).begin("LU.Cond", 0, nil)
 	return compute(o, func() float64 { return f.cond(o) })
 }
-
-func (f *LU[T]) cond(o *operation[T]) float64 { return f.system.cond(o, f.norm) }
 
 // Det returns the product of the pivots, rounded to T: beyond its range, an infinity or 0.
 // The function [Det] gives an error instead, and [LU.LogDet] has any range.

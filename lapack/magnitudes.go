@@ -22,6 +22,7 @@ var (
 	everything = region{}
 	upper      = region{triangle: "U"}
 	lower      = region{triangle: "L"}
+	unitUpper  = region{triangle: "U", unit: true}
 	unitLower  = region{triangle: "L", unit: true}
 )
 
@@ -59,7 +60,7 @@ func heldColumns[T Float](a *runtime.Array[T], r region) iter.Seq[heldColumn[T]]
 			switch r {
 			case upper:
 				hi, _ = slices.BinarySearch(rows, k+1)
-			case region{triangle: "U", unit: true}:
+			case unitUpper:
 				hi, _ = slices.BinarySearch(rows, k)
 			case lower:
 				lo, _ = slices.BinarySearch(rows, k)
@@ -168,9 +169,7 @@ func (o *operation[T]) maxima(a *runtime.Array[T], axis int, weights []float64) 
 		}
 	}
 	for i, x := range largest {
-		if math.IsNaN(x) { // which MPI's maximum may drop
-			largest[i] = math.Inf(1)
-		}
+		largest[i] = infiniteIfNaN(x) // since MPI's maximum may drop a NaN
 	}
 	allreduce(o, largest, mpi.Max)
 	return largest
@@ -186,12 +185,16 @@ func largestOf(values []float64) (largest float64) {
 
 func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
-func mapped(values []float64, f func(i int, x float64) float64) []float64 {
-	results := make([]float64, len(values))
+func mapped[From, To any](values []From, f func(i int, x From) To) []To {
+	results := make([]To, len(values))
 	for i, x := range values {
 		results[i] = f(i, x)
 	}
 	return results
+}
+
+func magnitudesOf[T Float](values []T) []float64 {
+	return mapped(values, func(_ int, x T) float64 { return abs(x) })
 }
 
 // reciprocals keeps zeros, and stays finite.

@@ -60,12 +60,14 @@ func (o *operation[T]) readable(a *runtime.Array[T]) *runtime.Array[T] {
 	return o.copyOf(a)
 }
 
-func (o *operation[T]) identity(n int) *runtime.Array[T] {
-	a := o.zeros(n, n)
+func (o *operation[T]) identity(n int) *runtime.Array[T] { return setDiagonal(o.zeros(n, n), 1) }
+
+// setDiagonal returns a, which is on the operation's grid.
+func setDiagonal[T Float](a *runtime.Array[T], value T) *runtime.Array[T] {
 	rows := heldRows(a)
 	for c := range heldColumns(a, everything) {
 		if local, held := slices.BinarySearch(rows, c.index); held {
-			c.elements[local] = 1
+			c.elements[local] = value
 		}
 	}
 	return a
@@ -130,14 +132,6 @@ func (o *operation[T]) adjointOf(a *runtime.Array[T]) *runtime.Array[T] {
 	return adjoint
 }
 
-// inTriangle reports whether an element is in the triangle "L" or "U", with its diagonal.
-func inTriangle(which letters, row, column int) bool {
-	if which == "L" {
-		return row >= column
-	}
-	return row <= column
-}
-
 // mirror makes a symmetric or Hermitian, from one of its triangles.
 func (o *operation[T]) mirror(a *runtime.Array[T], from letters) {
 	adjoint := o.adjointOf(a)
@@ -147,7 +141,7 @@ func (o *operation[T]) mirror(a *runtime.Array[T], from letters) {
 		for i, row := range r.Indices(0) {
 			if row == columns[i] {
 				out[i] = fromReal[T](real(toComplex(out[i])))
-			} else if !inTriangle(from, row, columns[i]) {
+			} else if above := row < columns[i]; above == (from == "L") {
 				out[i] = mirrored[i]
 			}
 		}
@@ -156,17 +150,16 @@ func (o *operation[T]) mirror(a *runtime.Array[T], from letters) {
 
 // triangleOf returns a copy of one triangle of a, with zeros in the other.
 func (o *operation[T]) triangleOf(a *runtime.Array[T], which region) *runtime.Array[T] {
-	copied := o.copyOf(a)
-	collective.Check(global.ForAll(copied, func(out []T, r *global.Run) {
-		columns := r.Indices(1)
-		for i, row := range r.Indices(0) {
-			if row == columns[i] && which.unit {
-				out[i] = 1
-			} else if !inTriangle(which.triangle, row, columns[i]) {
-				out[i] = 0
-			}
-		}
-	}))
+	copied, other := o.copyOf(a), unitLower
+	if which.triangle == "L" {
+		other = unitUpper
+	}
+	for c := range heldColumns(copied, other) {
+		clear(c.elements)
+	}
+	if which.unit {
+		setDiagonal(copied, 1)
+	}
 	return copied
 }
 

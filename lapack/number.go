@@ -42,6 +42,13 @@ func conj[T Float](x T) T { return fromComplex[T](cmplx.Conj(toComplex(x))) }
 
 func isFinite[T Float](x T) bool { return x*0 == 0 }
 
+func infiniteIfNaN(x float64) float64 {
+	if math.IsNaN(x) {
+		return math.Inf(1)
+	}
+	return x
+}
+
 func ldexp(z complex128, exponent int) complex128 {
 	return complex(math.Ldexp(real(z), exponent), math.Ldexp(imag(z), exponent))
 }

@@ -28,6 +28,7 @@ const (
 	illConditioned
 	errorBound
 	rankCount
+	metricCondition
 	method
 
 	placement = gridShape | blockSize
@@ -45,6 +46,7 @@ type settings struct {
 	interval     *[2]float64
 	bound        *float64
 	rank         *int
+	condition    *float64
 	method       string
 }
 
@@ -126,6 +128,11 @@ func BlockSize(n int) Option {
 // The vectors then satisfy vᴴ·b·v = 1. [InPlace], [Lower] and [Upper] apply to b too.
 func Metric[T Float](b *runtime.Array[T]) Option {
 	return single(metric, "Metric", func(s *settings) { s.metric = (*dist.Array[T])(b) })
+}
+
+// MetricCondition has [Eigenvalues] or [Eigen] store, on every rank, the [Cholesky.Cond] of any [Metric].
+func MetricCondition(condition *float64) Option {
+	return single(metricCondition, "MetricCondition", func(s *settings) { s.condition = condition })
 }
 
 // IndexRange keeps only the eigenvalues lo to hi-1, counting from the lowest as 0.

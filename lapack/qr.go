@@ -14,7 +14,6 @@ import (
 type QR[T Float] struct {
 	factors[T]
 	tau         []T          // the scalar factors of the reflectors, for this rank's columns
-	norm        float64      // of R
 	lengths     []float64    // of the columns
 	sensitivity *sensitivity // once it is needed
 	augmented   *system[T]   // or nil, unless the rows are of very unlike sizes

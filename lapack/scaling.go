@@ -103,11 +103,8 @@ func (o *operation[T]) equilibrateDefinite(a *runtime.Array[T]) scaling {
 }
 
 // diagonalRoots returns the square roots of the diagonal's magnitudes. Collective.
-func (o *operation[T]) diagonalRoots(a *runtime.Array[T]) (roots []float64) {
-	for _, x := range o.diagonalOf(a) {
-		roots = append(roots, math.Sqrt(abs(x)))
-	}
-	return roots
+func (o *operation[T]) diagonalRoots(a *runtime.Array[T]) []float64 {
+	return mapped(o.diagonalOf(a), func(_ int, x T) float64 { return math.Sqrt(abs(x)) })
 }
 
 // rescale multiplies the rows and columns of an array on the grid by powers of two. The

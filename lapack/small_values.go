@@ -18,19 +18,12 @@ import (
 // An estimate is a computed value, and about how far it may be from the true one.
 type estimate struct{ value, uncertainty float64 }
 
-func estimatesOf(values []float64, uncertainty float64) (estimates []estimate) {
-	for _, value := range values {
-		estimates = append(estimates, estimate{value, uncertainty})
-	}
-	return estimates
+func estimatesOf(values []float64, uncertainty float64) []estimate {
+	return mapped(values, func(_ int, x float64) estimate { return estimate{x, uncertainty} })
 }
 
 func valuesOf(estimates []estimate) []float64 {
-	values := make([]float64, len(estimates))
-	for i, e := range estimates {
-		values[i] = e.value
-	}
-	return values
+	return mapped(estimates, func(_ int, e estimate) float64 { return e.value })
 }
 
 // separatedFrom reports whether the two values' vectors cannot have been mixed up.

@@ -98,9 +98,8 @@ func (o *operation[T]) solveBy(method string, a, b *runtime.Array[T]) (x *runtim
 		f := o.prepareSolves(o.lu(a), a)
 		return f.solveSquare(o, b), func() float64 { return f.cond(o) }
 	case method == "cholesky":
-		o.placeFactors(forCholesky, a)
 		f := o.cholesky(a)
-		return f.solveSquare(o, b), func() float64 { return f.system.cond(o, f.norm) }
+		return f.solveSquare(o, b), func() float64 { return f.cond(o) }
 	case rows >= columns:
 		qr = o.factorQR(a)
 		x = qr.solve(o, "N", b)

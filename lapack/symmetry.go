@@ -31,10 +31,7 @@ const maxBalancingSteps = 12
 // hide nothing. The diagonal serves for a definite matrix, which therefore takes one pass.
 // Any other, and any that seems to fail, is balanced by Ruiz's iteration. Collective.
 func (o *operation[T]) requireSymmetric(a *runtime.Array[T]) matrixSums {
-	var scales []float64
-	for _, x := range o.diagonalOf(a) {
-		scales = append(scales, abs(x))
-	}
+	scales := magnitudesOf(o.diagonalOf(a))
 	s, balanced, symmetric := o.compareTriangles(a, scales)
 	oneNorm(a, s)
 	if balanced && symmetric {

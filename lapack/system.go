@@ -92,11 +92,7 @@ func (s *system[T]) solveIfEasy(o *operation[T], b *runtime.Array[T]) *runtime.A
 	setAll(both, values)
 	s.substitute(o, o.formA, both)
 	values = o.gatherAll(both)
-	largest := 0.0
-	for _, y := range values[n:] {
-		largest = max(largest, abs(y))
-	}
-	if !(s.roughBound(largest) < farFromNoDigit) {
+	if !(s.roughBound(largestOf(magnitudesOf(values[n:]))) < farFromNoDigit) {
 		return nil
 	}
 	setAll(x, values[:n])

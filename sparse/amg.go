@@ -16,13 +16,12 @@ import (
 // A Multigrid is one V-cycle of algebraic multigrid: an approximate inverse of a matrix,
 // symmetric if that is. The garbage collector frees it, and [Multigrid.Free] does so early.
 type Multigrid struct {
-	matrix   *Matrix
-	number   int
-	weights  []float64 // by which hypre's copy of the rows is scaled, if weighted
-	weighted bool
-	solver   *hypre.Solver // nil once freed
-	y, x     *extrinsic.ArrayParam[float64]
-	cycle    *extrinsic.Procedure
+	matrix  *Matrix
+	number  int
+	weights []float64     // by which hypre's copy of the rows is scaled, or nil on all ranks
+	solver  *hypre.Solver // nil once freed
+	y, x    *extrinsic.ArrayParam[float64]
+	cycle   *extrinsic.Procedure
 }
 
 // AMG builds a hierarchy with hypre's BoomerAMG, which it loads on first use. The diagonal
@@ -52,7 +51,7 @@ func (m *Multigrid) equilibrate(rows *csr.Block) {
 	if !sizes.Uneven() || m.matrix.symmetric() {
 		return
 	}
-	m.weights, m.weighted = weights, true
+	m.weights = weights
 	for i, weight := range weights {
 		_, values := rows.Row(i)
 		floats.Scale(weight, values)
@@ -98,12 +97,12 @@ func (m *Multigrid) Apply(y, x *runtime.Array[float64]) error {
 		o.Refuse(errors.New("the Multigrid is nil or has been freed; get one from sparse.AMG"))
 	}
 	return o.Run(func() {
-		requireShape("y", y, a.rows)
-		requireShape("x", x, a.rows)
-		if m.weighted || inner(x).Region().Overlaps(inner(y).Region()) {
+		collective.RequireShape("y", inner(y), a.rows.Shape()...)
+		collective.RequireShape("x", inner(x), a.rows.Shape()...)
+		if m.weights != nil || inner(x).Region().Overlaps(inner(y).Region()) {
 			copied := collective.Temporary[float64](o, a.rows)
 			collective.Assign(o, copied, inner(x))
-			if m.weighted {
+			if m.weights != nil {
 				floats.Mul(collective.Elements(copied), m.weights)
 			}
 			x = (*runtime.Array[float64])(copied)

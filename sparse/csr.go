@@ -58,7 +58,7 @@ func (a *Matrix) CSR(numbering Numbering, base int) (c CSR, err error) {
 
 // compress returns this rank's rows. Collective.
 func (a *Matrix) compress(numbering Numbering, base int) csr.Block {
-	require(numbering == LocalColumns || a.columns.Size() <= math.MaxInt32,
+	collective.Require(numbering == LocalColumns || a.columns.Size() <= math.MaxInt32,
 		"the matrix has %d columns, and 32-bit indices can number %d", a.columns.Size(), math.MaxInt32)
 	own, shadow := a.columnNumbers(numbering)
 	size := len(a.own.Values)

@@ -55,11 +55,11 @@ func (s *system) solveOnce(ctx context.Context, o *collective.Operation, x, b *r
 	}
 	s.matrix = matrix
 	err = s.run(ctx, o.With("%s", describe(s.operator)), x, b, func() {
-		requireShape("x", x, s.layout)
-		requireShape("b", b, s.layout)
+		collective.RequireShape("x", inner(x), s.layout.Shape()...)
+		collective.RequireShape("b", inner(b), s.layout.Shape()...)
 		r, solution := s.iterate(x, b)
 		if r.Stop != krylov.NotFinite {
-			s.store(x, solution)
+			collective.Assign(s.op, inner(x), s.arrays[solution.ID])
 		}
 		result = resultOf(r)
 		collective.Check(s.failure(r))
@@ -73,10 +73,10 @@ func (s *system) iterate(x, b *runtime.Array[float64]) (krylov.Result, *krylov.V
 	s.used, s.sampling = 0, nil
 	v := s.Vectors(2)
 	solution, rhs := v[0], v[1]
-	s.load(solution, x)
-	s.load(rhs, b)
-	require(finite(krylov.Largest(s, rhs.Data)), "an element of b is %w", ErrNotFinite)
-	require(finite(krylov.Largest(s, solution.Data)), "an element of x, which is the first guess, is %w", ErrNotFinite)
+	collective.Assign(s.op, s.arrays[solution.ID], inner(x))
+	collective.Assign(s.op, s.arrays[rhs.ID], inner(b))
+	collective.Require(finite(krylov.Largest(s, rhs.Data)), "an element of b is %w", ErrNotFinite)
+	collective.Require(finite(krylov.Largest(s, solution.Data)), "an element of x, which is the first guess, is %w", ErrNotFinite)
 
 	p := krylov.Problem{System: s, Tolerance: s.tolerance, MaxIterations: s.limit}
 	if s.method == gmres {

@@ -191,11 +191,17 @@ func (a *Matrix) symmetricWhenScaled() bool {
 	return math.Hypot(sums[0], sums[1]) <= 1e-9*math.Sqrt(float64(a.rows.Size()))
 }
 
+// rowSums returns the sum of the magnitudes in each of this rank's rows, in a square matrix. Collective.
+func (a *Matrix) rowSums() []float64 {
+	sums := make([]float64, a.own.Rows())
+	a.magnitudes(sums, slices.Repeat([]float64{1}, len(sums)))
+	return sums
+}
+
 // rowWeights returns the reciprocals of the sizes of this rank's rows, in a square matrix, and
 // the range of all sizes. Collective.
 func (a *Matrix) rowWeights() ([]float64, krylov.RowSizes) {
-	weights := make([]float64, a.own.Rows())
-	a.magnitudes(weights, slices.Repeat([]float64{1}, len(weights)))
+	weights := a.rowSums()
 	rows := krylov.RangeOf(&reducer{comm: a.team.Comm(), ctx: context.Background()}, weights)
 	rows.Invert(weights)
 	return weights, rows

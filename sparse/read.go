@@ -1,7 +1,6 @@
 package sparse
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/trine-hpc/trine/arrayio"
@@ -38,13 +37,9 @@ func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
 	return a, nil
 }
 
-var errComplex = errors.New("it is complex, and sparse matrices are real; use a dense method")
-
 func (a *Matrix) read(m layout.Mapping, in *teamfile.Input) {
 	f := collective.Must(mtx.Open(in))
-	if f.Field == mtx.Complex {
-		collective.Check(errComplex)
-	}
+	collective.Require(f.Field != mtx.Complex, "it is complex, and sparse matrices are real; use a dense method")
 	collective.Check(a.team.Share(a.distribute(m, f.Rows, f.Cols)))
 	var entries Triplets
 	const lower, upper = 0, 1

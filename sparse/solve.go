@@ -58,13 +58,13 @@ func Solve(ctx context.Context, x *runtime.Array[float64], a *Matrix, b *runtime
 	o := a.begin("sparse.Solve").Options(s.applyOptions(restartOption|solveOption, options))
 	err := s.run(ctx, o, x, b, func() {
 		n, shape := s.layout.Size(), b.Shape()
-		require(len(shape) >= 1 && len(shape) <= 2 && shape[0] == n, "b has shape %s; it must be %d or %[2]dxK", human.Shape(shape), n)
-		require(slices.Equal(x.Shape(), shape), "x has shape %s; it must be %s, like b", human.Shape(x.Shape()), human.Shape(shape))
+		collective.Require(len(shape) >= 1 && len(shape) <= 2 && shape[0] == n, "b has shape %s; it must be %d or %[2]dxK", human.Shape(shape), n)
+		collective.Require(slices.Equal(x.Shape(), shape), "x has shape %s; it must be %s, like b", human.Shape(x.Shape()), human.Shape(shape))
 		if !o.Has(restartOption) {
 			// A long cycle is far more robust, and costs little while its vectors fit in 8 MiB.
 			s.restart = max(s.restart, min(n, 1<<20/max(n, 1)))
 		}
-		s.choose(a.findProperties())
+		s.choose()
 		s.solveColumns(x, b)
 	})
 	return s.report, err
@@ -78,68 +78,53 @@ type solver struct {
 	report      Report
 }
 
-// properties are what the choice of a method needs to know of a square matrix.
-type properties struct {
-	symmetric bool
-	norm      float64 // the infinity norm
-	// The first row of each kind, or noRow.
-	zeroRow, zeroDiagonal, nonPositiveDiagonal int
-}
-
 const noRow = math.MaxInt
 
-// findProperties is collective.
-func (a *Matrix) findProperties() properties {
-	comm, sizes := a.team.Comm(), make([]float64, a.own.Rows())
-	a.magnitudes(sizes, slices.Repeat([]float64{1}, len(sizes)))
-	norm := []float64{0}
-	zeroRow, zeroDiagonal, nonPositive := noRow, noRow, noRow
-	for i, row := range a.rows.Part(comm.Rank()).Indices(0).All() {
-		norm[0] = max(norm[0], sizes[i])
-		diagonal := a.own.Diagonal(i)
-		if sizes[i] == 0 {
-			zeroRow = min(zeroRow, row)
-		}
-		if diagonal == 0 {
-			zeroDiagonal = min(zeroDiagonal, row)
-		}
-		if diagonal <= 0 {
-			nonPositive = min(nonPositive, row)
+// firstRow returns the first row on any rank whose local index satisfies f, or noRow.
+func (s *solver) firstRow(f func(i int) bool) int {
+	first := []int{noRow}
+	for i, row := range s.op.Part(s.layout).Indices(0).All() {
+		if f(i) {
+			first[0] = row
+			break
 		}
 	}
-	rows := []int{zeroRow, zeroDiagonal, nonPositive}
-	collective.Check(mpi.Allreduce(comm, norm, mpi.Max))
-	collective.Check(mpi.Allreduce(comm, rows, mpi.Min))
-	return properties{symmetric: a.symmetric(), norm: norm[0], zeroRow: rows[0], zeroDiagonal: rows[1], nonPositiveDiagonal: rows[2]}
+	collective.Check(mpi.Allreduce(s.comm, first, mpi.Min))
+	return first[0]
 }
 
 // choose sets the method and makes the preconditioner, as far as the options have left them open.
-func (s *solver) choose(p properties) {
-	require(p.zeroRow == noRow, "the matrix is singular: row %d is zero; remove or mend it", p.zeroRow)
+func (s *solver) choose() {
+	a := s.matrix
+	sizes := a.rowSums()
+	s.norm = krylov.Largest(s, sizes)
+	zeroRow := s.firstRow(func(i int) bool { return sizes[i] == 0 })
+	collective.Require(zeroRow == noRow, "the matrix is singular: row %d is zero; remove or mend it", zeroRow)
+	notPositive := s.firstRow(func(i int) bool { return a.own.Diagonal(i) <= 0 })
 	switch {
 	case s.method == cg:
-		require(p.symmetric, "the matrix is not symmetric, as cg needs; use the method gmres")
-		require(p.nonPositiveDiagonal == noRow, "the matrix is %w, as cg needs: the diagonal is not positive in row %d; use the method gmres",
-			ErrNotPositiveDefinite, p.nonPositiveDiagonal)
-	case s.method == automatic && p.symmetric && p.nonPositiveDiagonal == noRow:
+		collective.Require(a.symmetric(), "the matrix is not symmetric, as cg needs; use the method gmres")
+		collective.Require(notPositive == noRow, "the matrix is %w, as cg needs: the diagonal is not positive in row %d; use the method gmres",
+			ErrNotPositiveDefinite, notPositive)
+	case s.method == automatic && notPositive == noRow && a.symmetric():
 		s.method, s.mayFallBack = cg, true
 	default:
 		s.method = gmres
 	}
-	s.norm, s.report.Method = p.norm, s.method
+	s.report.Method = s.method
 
 	start := time.Now()
 	switch {
 	case s.makePreconditioner != nil:
 		collective.Check(s.op.Team.Yield("making the preconditioner", func() (err error) {
-			s.preconditioner, err = s.makePreconditioner(s.matrix)
+			s.preconditioner, err = s.makePreconditioner(a)
 			return err
 		}))
 	case s.preconditionerGiven:
 	case s.method == cg:
-		s.preconditioner = s.matrix.incompleteCholesky()
-	case p.zeroDiagonal == noRow:
-		s.preconditioner = s.matrix.jacobi()
+		s.preconditioner = a.incompleteCholesky()
+	case s.firstRow(func(i int) bool { return a.own.Diagonal(i) == 0 }) == noRow:
+		s.preconditioner = a.jacobi()
 	}
 	s.report.Preconditioner = preconditionerName(s.preconditioner)
 	s.addTimeSince(start)
@@ -178,7 +163,7 @@ func (s *solver) solveColumn(x, b *runtime.Array[float64], column int, label str
 	report.Result = resultOf(r)
 	if r.Stop != krylov.NotFinite {
 		report.ScaledResidual = max(report.ScaledResidual, s.scaledResidual(solution, b))
-		s.store(x, solution)
+		collective.Assign(s.op, inner(x), s.arrays[solution.ID])
 	}
 	if err := s.failure(r); err != nil {
 		collective.Check(fmt.Errorf("%s with the preconditioner %s%s: %w", s.method, report.Preconditioner, label, err))
@@ -200,7 +185,7 @@ func (s *solver) scaledResidual(x *krylov.Vector, b *runtime.Array[float64]) flo
 	s.used = x.ID + 1 // the later work vectors are free
 	v := s.Vectors(2)
 	rhs, residual := v[0], v[1]
-	s.load(rhs, b)
+	collective.Assign(s.op, s.arrays[rhs.ID], inner(b))
 	s.Multiply(residual, x)
 	floats.Sub(residual.Data, rhs.Data)
 	largest := krylov.Largest(s, residual.Data)

@@ -95,6 +95,15 @@ func (j job) solveTakesSeveralColumns() {
 	assert.Equal(j, sparse.Converged, runtime.Must(sparse.Solve(j.Context(), none, a, none)).Stop)
 }
 
+// A rank with no weights of its own must still pass the preconditioner the same arrays as the others.
+func (j job) solveWeighsRowsBesideAnEmptyRank() {
+	dense, x := mat.NewDense(2, 2, []float64{1e9, 1e8, -1, 3}), j.zeros(2)
+	identity := sparse.OperatorFunc(func(y, x *vector) error { return global.Copy(y, x) })
+	_, err := sparse.Solve(j.Context(), x, j.assemble(blocks, dense), j.vector(blocks, 1.2e9, 5), sparse.Precondition(identity))
+	require.NoError(j, err)
+	assert.InDeltaSlice(j, []float64{1, 2}, values(x), 1e-6)
+}
+
 func (j job) solveSaysWhyItFailed() {
 	solve := func(dense *mat.Dense, options ...sparse.Option) (sparse.Report, error) {
 		rows, columns := dense.Dims()

@@ -33,6 +33,7 @@ func TestMatricesAndSolvers(t *testing.T) {
 		j.solveChoosesFromTheMatrix()
 		j.solveFallsBackFromTheFirstGuess()
 		j.solveTakesSeveralColumns()
+		j.solveWeighsRowsBesideAnEmptyRank()
 		j.solveSaysWhyItFailed()
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/solver/krylov"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -49,12 +51,8 @@ func (s *system) workLayout(x *layout.Layout) *layout.Layout {
 	if x.Replicas() == 1 && !hidden.Of(x).IsSection() {
 		return collective.Must(layout.New(x.Mapping().Shadow().Periodic(), s.comm.Size(), x.Shape()...))
 	}
-	require(x.Axes() > 0, "x has no axes")
-	formats := make([]layout.Format, x.Axes())
-	for k := range formats {
-		formats[k] = layout.Whole
-	}
-	formats[len(formats)-1] = layout.Block
+	collective.Require(x.Axes() > 0, "x has no axes")
+	formats := append(slices.Repeat([]layout.Format{layout.Whole}, x.Axes()-1), layout.Block)
 	return collective.Must(layout.New(layout.Dist(formats...), s.comm.Size(), x.Shape()...))
 }
 
@@ -90,16 +88,6 @@ func (s *system) allocate(n int) {
 		s.op.Defer(func() { a.Free() })
 		s.arrays = append(s.arrays, a)
 	}
-}
-
-// load copies a user's array into a work vector.
-func (s *system) load(v *krylov.Vector, from *runtime.Array[float64]) {
-	collective.Assign(s.op, s.arrays[v.ID], inner(from))
-}
-
-// store is the reverse of load.
-func (s *system) store(to *runtime.Array[float64], v *krylov.Vector) {
-	collective.Assign(s.op, inner(to), s.arrays[v.ID])
 }
 
 // Multiply applies the operator, and returns this rank's share of y·x.
@@ -146,7 +134,7 @@ func (s *system) call(role string, o Operator, y, x *krylov.Vector) {
 	err := s.op.Team.Yield(role, func() error {
 		return o.Apply((*runtime.Array[float64])(s.arrays[y.ID]), (*runtime.Array[float64])(s.arrays[x.ID]))
 	})
-	require(err == nil, "%s: %w", role, err)
+	collective.Require(err == nil, "%s: %w", role, err)
 }
 
 // Canceled reports whether any rank's context had ended by the last sum.
@@ -158,4 +146,31 @@ const barLength = 1000
 func (s *system) Progress(done float64) {
 	s.op.Team.Beat()
 	s.bar.Set(int64(barLength * done))
+}
+
+// A reducer combines a few numbers over the ranks. Its methods are collective, and a result
+// lasts until the next call.
+type reducer struct {
+	comm     *mpi.Comm
+	ctx      context.Context
+	canceled bool
+	terms    []float64
+}
+
+// Max returns the largest of each term.
+func (r *reducer) Max(terms ...float64) []float64 {
+	r.terms = append(r.terms[:0], terms...)
+	collective.Check(mpi.Allreduce(r.comm, r.terms, mpi.Max))
+	return r.terms
+}
+
+// Sum adds up each term. The ranks learn by the same message whether any has been canceled.
+func (r *reducer) Sum(terms ...float64) []float64 {
+	r.terms = append(append(r.terms[:0], terms...), 0)
+	if r.ctx.Err() != nil {
+		r.terms[len(terms)] = 1
+	}
+	collective.Check(mpi.Allreduce(r.comm, r.terms, mpi.Sum))
+	r.canceled = r.terms[len(terms)] > 0
+	return r.terms[:len(terms)]
 }

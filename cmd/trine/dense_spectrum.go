@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -54,4 +56,25 @@ func (s *spectrumArgs) command(cmd *cobra.Command, values string, files []fileFl
 		}
 	}
 	return onRanks(cmd, list, func(t *runtime.Team, _ []string) (report, error) { return run(t) })
+}
+
+func vectorLines(v *lapack.VectorErrors) string {
+	if v == nil {
+		return ""
+	}
+	return fmt.Sprintf("residual       %.3g\northogonality  %.3g (below %.3g passes, for both)\n", v.Residual, v.Orthogonality, v.Tolerance)
+}
+
+// valueLines lists values or, if there are many, those at both ends.
+func valueLines(values []float64) string {
+	const ends = 5
+	var text strings.Builder
+	for i, v := range values {
+		if i < ends || i >= len(values)-ends || len(values) == 2*ends+1 {
+			fmt.Fprintf(&text, "  % .12g\n", v)
+		} else if i == ends {
+			fmt.Fprintf(&text, "   ... %d more\n", len(values)-2*ends)
+		}
+	}
+	return text.String()
 }

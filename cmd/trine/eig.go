@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -103,16 +107,15 @@ func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 		return nil, err
 	}
 	var b, vectors *runtime.Array[T]
-	var condition float64
 	var metric lapack.Option
 	if p.metric != "" {
-		if b, condition, err = readMetric[T](t, p.metric); err != nil {
+		if b, err = readFinite[T](t, 2, p.metric); err != nil {
 			return nil, err
 		}
 		metric = lapack.Metric(b)
 	}
-	options := []lapack.Option{metric, p.subset(), p.illConditioned.option()}
-	r := eigReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Ranks: t.Size(), MetricCondition: unbounded(condition)}
+	r := eigReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Ranks: t.Size()}
+	options := []lapack.Option{metric, lapack.MetricCondition((*float64)(&r.MetricCondition)), p.subset(), p.illConditioned.option()}
 	var values []float64
 	r.Seconds, err = timing.Slowest(t, func() (err error) {
 		if p.vectors == "" {
@@ -123,7 +126,7 @@ func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 		return err
 	})
 	if err != nil {
-		return nil, explainDense(p.matrix, err, trySVD)
+		return nil, explainEigen(p, b, err)
 	}
 	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
 	if vectors != nil {
@@ -131,7 +134,7 @@ func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 		if err != nil {
 			return nil, explainDense(p.matrix, err, trySVD)
 		}
-		r.VectorErrors = (*VectorErrors)(&measured)
+		r.VectorErrors = &measured
 	}
 	// The larger file goes first, as it is the likelier to fail.
 	if err := writeArray(p.vectors, vectors); err != nil {
@@ -143,32 +146,69 @@ func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 	return r, nil
 }
 
-// readMetric also returns the condition number, which bounds the accuracy of the results.
-func readMetric[T scalar](t *runtime.Team, path string) (b *runtime.Array[T], condition float64, err error) {
-	if b, err = readFinite[T](t, 2, path); err != nil {
-		return nil, 0, err
+// explainEigen words an error of the decomposition, for the file that is at fault. Collective.
+func explainEigen[T scalar](p eigenproblem, metric *runtime.Array[T], err error) error {
+	if metric != nil {
+		if _, err := lapack.FactorCholesky(metric); err != nil {
+			return explainDense(p.metric, err, "--metric must be symmetric positive definite; if the other matrix is, swap them and take reciprocals")
+		}
 	}
-	f, err := lapack.FactorCholesky(b)
-	if err != nil {
-		return nil, 0, explainDense(path, err, "--metric must be symmetric positive definite; if the other matrix is, swap them and take reciprocals")
-	}
-	defer f.Free()
-	condition, err = f.Cond()
-	return b, condition, err
+	return explainDense(p.matrix, err, trySVD)
 }
 
 type eigReport struct {
-	Values          []float64 `json:"values"`
-	Type            string    `json:"type"`
-	Rows            int       `json:"rows"`
-	Ranks           int       `json:"ranks"`
-	Seconds         float64   `json:"seconds"`
-	MetricCondition unbounded `json:"metric_condition,omitempty"`
-	*VectorErrors             // nil without vectors
+	Values               []float64 `json:"values"`
+	Type                 string    `json:"type"`
+	Rows                 int       `json:"rows"`
+	Ranks                int       `json:"ranks"`
+	Seconds              float64   `json:"seconds"`
+	MetricCondition      unbounded `json:"metric_condition,omitempty"`
+	*lapack.VectorErrors           // nil without vectors
 }
 
 func (r eigReport) String() string {
 	return fmt.Sprintf("%dx%[1]d %s: %d of %s, ascending, on %s in %v\n", r.Rows, r.Type, len(r.Values),
 		human.Count(r.Rows, "eigenvalue", "eigenvalues"), human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds)) +
 		valueLines(r.Values) + vectorLines(r.VectorErrors)
+}
+
+// indexRange is a flag LO:HI, where either end may be left out.
+type indexRange struct {
+	text   string
+	lo, hi int
+	toEnd  bool
+}
+
+func (r *indexRange) String() string { return r.text }
+func (r *indexRange) Type() string   { return "LO:HI" }
+
+func (r *indexRange) Set(text string) error {
+	first, second, found := strings.Cut(text, ":")
+	lo, errLo := strconv.Atoi(cmp.Or(first, "0"))
+	hi, errHi := strconv.Atoi(cmp.Or(second, strconv.Itoa(lo)))
+	if !found || errLo != nil || errHi != nil || lo < 0 || hi < lo {
+		return errors.New("it must be LO:HI, whole numbers with 0 <= LO <= HI, such as 0:10 for the lowest ten")
+	}
+	*r = indexRange{text, lo, hi, second == ""}
+	return nil
+}
+
+// valueRange is indexRange for reals.
+type valueRange struct {
+	text   string
+	lo, hi float64
+}
+
+func (r *valueRange) String() string { return r.text }
+func (r *valueRange) Type() string   { return "LO:HI" }
+
+func (r *valueRange) Set(text string) error {
+	first, second, found := strings.Cut(text, ":")
+	lo, errLo := strconv.ParseFloat(cmp.Or(first, "-Inf"), 64)
+	hi, errHi := strconv.ParseFloat(cmp.Or(second, "+Inf"), 64)
+	if !found || errLo != nil || errHi != nil || math.IsNaN(lo) || math.IsNaN(hi) || hi < lo {
+		return errors.New("it must be LO:HI, numbers with LO <= HI, such as -1:2.5")
+	}
+	*r = valueRange{text, lo, hi}
+	return nil
 }

@@ -173,3 +173,23 @@ func columnsOf[T scalar](a *runtime.Array[T]) int {
 	}
 	return a.Shape()[1]
 }
+
+// A systemReport is what the reports of dense and sparse methods share.
+type systemReport struct {
+	Method        string  `json:"method"`
+	Type          string  `json:"type"`
+	Rows          int     `json:"rows"`
+	Columns       int     `json:"columns"`
+	Sides         int     `json:"right_hand_sides"`
+	Ranks         int     `json:"ranks"`
+	Residual      float64 `json:"residual"`
+	Scaled        float64 `json:"scaled_residual"`
+	BackwardError float64 `json:"backward_error"` // componentwise, so no scaling of rows changes it
+	Seconds       float64 `json:"seconds"`
+	Iterations    int     `json:"iterations"` // of the side that took most, or 0 for a direct method
+}
+
+func (r systemReport) heading(kind, method string) string {
+	return fmt.Sprintf("%dx%d %s with %s, solved by %s on %s in %v", r.Rows, r.Columns, kind,
+		human.Count(r.Sides, "right-hand side", "right-hand sides"), method, human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds))
+}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -31,9 +30,11 @@ func solveDense[T scalar](t *runtime.Team, s solveArgs) (report, error) {
 	}
 	warnOfFewDigits(t, s.matrix, found.ErrorBound)
 	r := solveReport{
-		Method: found.Method, Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Sides: columnsOf(b), Ranks: t.Size(),
-		Residual: found.Residual, Scaled: found.ScaledResidual, Condition: unbounded(found.Condition), Seconds: found.Seconds,
-		BackwardError: found.BackwardError, ErrorBound: unbounded(found.ErrorBound),
+		systemReport: systemReport{
+			Method: found.Method, Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Sides: columnsOf(b), Ranks: t.Size(),
+			Residual: found.Residual, Scaled: found.ScaledResidual, BackwardError: found.BackwardError, Seconds: found.Seconds,
+		},
+		Condition: unbounded(found.Condition), ErrorBound: unbounded(found.ErrorBound),
 	}
 	if r.Rows > r.Columns {
 		r.Normal = &found.NormalResidual
@@ -63,20 +64,10 @@ func explainDenseSolve(path string, shape []int, method string, err error) error
 }
 
 type solveReport struct {
-	Method        string    `json:"method"`
-	Type          string    `json:"type"`
-	Rows          int       `json:"rows"`
-	Columns       int       `json:"columns"`
-	Sides         int       `json:"right_hand_sides"`
-	Ranks         int       `json:"ranks"`
-	Residual      float64   `json:"residual"`
-	Scaled        float64   `json:"scaled_residual"`
-	BackwardError float64   `json:"backward_error"`            // componentwise, so no scaling of rows changes it
-	Normal        *float64  `json:"normal_residual,omitempty"` // for a tall matrix
-	Condition     unbounded `json:"condition"`
-	ErrorBound    unbounded `json:"error_bound"`
-	Seconds       float64   `json:"seconds"`
-	Iterations    int       `json:"iterations"` // 0 for a direct method
+	systemReport
+	Normal     *float64  `json:"normal_residual,omitempty"` // for a tall matrix
+	Condition  unbounded `json:"condition"`
+	ErrorBound unbounded `json:"error_bound"`
 }
 
 func (r solveReport) String() string {
@@ -86,13 +77,11 @@ func (r solveReport) String() string {
 	} else if r.Rows < r.Columns {
 		method += " (least norm)"
 	}
-	return fmt.Sprintf(`%dx%d %s with %s, solved by %s on %s in %v
+	return r.heading(r.Type, method) + fmt.Sprintf(`
 residual         %.3g
 %s residual  %.3g (below %d passes)
 backward error   %.3g
 condition        about %.2g
 error bound      about %.2g
-`,
-		r.Rows, r.Columns, r.Type, human.Count(r.Sides, "right-hand side", "right-hand sides"), method,
-		human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds), r.Residual, test, value, lapack.ResidualLimit, r.BackwardError, r.Condition, r.ErrorBound)
+`, r.Residual, test, value, lapack.ResidualLimit, r.BackwardError, r.Condition, r.ErrorBound)
 }

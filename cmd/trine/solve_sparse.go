@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/arrayio"
@@ -52,12 +55,14 @@ func solveSparse(ctx context.Context, t *runtime.Team, s solveArgs, info arrayio
 		return nil, err
 	}
 	if len(found.Abandoned) > 0 && t.Rank() == 0 {
-		fmt.Fprintf(os.Stderr, "trine: warning: %s, so %s took over\n", s.indefinite(found.Abandoned[0]), found.Method)
+		fmt.Fprintln(os.Stderr, "trine: warning:", s.takeover(found))
 	}
 	return sparseReport{
-		Method: found.Method, Precond: precond(found.Preconditioner), Type: "float64", Rows: a.Shape()[0], Columns: a.Shape()[1], Entries: a.Entries(),
-		Sides: columnsOf(b), Ranks: t.Size(), Residual: found.Residual, Scaled: found.ScaledResidual, Backward: found.BackwardError,
-		Tolerance: float64(s.rtol), Seconds: found.Seconds, Iterations: found.Iterations,
+		systemReport: systemReport{
+			Method: found.Method, Type: "float64", Rows: a.Shape()[0], Columns: a.Shape()[1], Sides: columnsOf(b), Ranks: t.Size(),
+			Residual: found.Residual, Scaled: found.ScaledResidual, BackwardError: found.BackwardError, Seconds: found.Seconds, Iterations: found.Iterations,
+		},
+		Precond: precond(found.Preconditioner), Entries: a.Entries(), Tolerance: float64(s.rtol),
 		History: append([]float64{}, found.History...), // none is [] in JSON, not null
 	}, nil
 }
@@ -101,43 +106,35 @@ func interruptibly(ctx context.Context, t *runtime.Team, work func(context.Conte
 	return err
 }
 
-// indefinite blames the matrix: if that is positive definite, so is each of the preconditioners.
-func (s *solveArgs) indefinite(r sparse.Report) string {
-	return fmt.Sprintf("%s is not positive definite, as %s found after %s", s.matrix, r.Method, human.Count(r.Iterations, "iteration", "iterations"))
+// takeover says why the first method was given up. It blames the matrix: if that is positive
+// definite, so is each of the preconditioners.
+func (s *solveArgs) takeover(r sparse.Report) string {
+	first := r.Abandoned[0]
+	return fmt.Sprintf("%s is not positive definite, as %s found after %s, so %s took over",
+		s.matrix, first.Method, human.Count(first.Iterations, "iteration", "iterations"), r.Method)
 }
 
-// explainSparse words an error of sparse.Solve with the flags that may mend it.
+// flagHints follow the advice in an error of sparse.Solve.
+var flagHints = map[sparse.Stop]string{
+	sparse.IterationLimit:      " (see --max-iterations, --precond and --method)",
+	sparse.Stagnated:           " (see --rtol, --precond and, for gmres, --restart)",
+	sparse.NotPositiveDefinite: " (--method gmres or lu)",
+	sparse.IllConditioned:      "; or pass --accept-ill-conditioned to get the result anyway",
+}
+
+// explainSparse adds the file and the flags to an error of sparse.Solve.
 func (s *solveArgs) explainSparse(r sparse.Report, err error) error {
-	who := fmt.Sprintf("%s: %s with --precond %s", s.matrix, r.Method, r.Preconditioner)
+	subject := s.matrix
 	if len(r.Abandoned) > 0 {
-		who = fmt.Sprintf("%s, and %s with --precond %s", s.indefinite(r.Abandoned[0]), r.Method, r.Preconditioner)
+		subject = s.takeover(r)
 	}
-	which := ""
-	if s.rhsAxes == 2 {
-		which = fmt.Sprintf(" for right-hand side %d", r.Column)
-	}
-	progress := fmt.Sprintf("after %s%s, with a residual of %.3g", human.Count(r.Iterations, "iteration", "iterations"), which, r.Residual)
-	if r.Residual <= float64(s.rtol) {
-		progress += " that may hide an error in x"
-	}
-	failed := fmt.Sprintf("%s did not converge to %g: it", who, float64(s.rtol))
 	switch {
-	case r.Stop == sparse.NotPositiveDefinite:
-		return fmt.Errorf("%s, with a residual of %.3g; use --method gmres or lu", s.indefinite(r), r.Residual)
-	case r.Stop == sparse.IllConditioned:
-		return fmt.Errorf("%s: %w; or pass --accept-ill-conditioned to get the result anyway", s.matrix, withoutOperation(err))
 	case r.Stop == sparse.Canceled:
-		return fmt.Errorf("%s was interrupted %s", who, progress)
-	case r.Stop == sparse.IterationLimit:
-		return fmt.Errorf("%s reached the iteration limit %s; raise --max-iterations, or try another --precond or --method", failed, progress)
-	case r.Stop == sparse.Stagnated && r.Method == "cg":
-		return fmt.Errorf("%s stagnated %s; rounding allows no more, so raise --rtol", failed, progress)
-	case r.Stop == sparse.Stagnated:
-		return fmt.Errorf("%s stagnated %s; raise --restart or --rtol, try another --precond or --method, or check that the matrix is not singular", failed, progress)
-	case errors.Is(err, sparse.ErrNotFinite): // the files are finite, so something overflowed
-		return fmt.Errorf("%s overflowed%s; scale the problem so that its numbers are nearer 1, or check that the matrix is not singular", who, which)
+		return fmt.Errorf("%s: %s was interrupted after %s, with a residual of %.3g", subject, r.Method, human.Count(r.Iterations, "iteration", "iterations"), r.Residual)
+	case errors.Is(err, sparse.ErrNotFinite): // the files are finite
+		return fmt.Errorf("%s: %s overflowed; scale the problem so that its numbers are nearer 1, or check that the matrix is not singular", subject, r.Method)
 	}
-	return fmt.Errorf("%s: %w", s.matrix, withoutOperation(err))
+	return fmt.Errorf("%s: %w%s", subject, withoutOperation(err), flagHints[r.Stop])
 }
 
 func isNpy(path string) bool { return strings.EqualFold(filepath.Ext(path), ".npy") }
@@ -203,21 +200,11 @@ func readSparse(t *runtime.Team, path string) (*sparse.Matrix, error) {
 }
 
 type sparseReport struct {
-	Method     string    `json:"method"`
-	Precond    precond   `json:"precond"`
-	Type       string    `json:"type"`
-	Rows       int       `json:"rows"`
-	Columns    int       `json:"columns"`
-	Entries    int       `json:"entries"`
-	Sides      int       `json:"right_hand_sides"`
-	Ranks      int       `json:"ranks"`
-	Residual   float64   `json:"residual"`
-	Scaled     float64   `json:"scaled_residual"`
-	Backward   float64   `json:"backward_error"`
-	Tolerance  float64   `json:"rtol"`
-	Seconds    float64   `json:"seconds"`
-	Iterations int       `json:"iterations"` // of the side that took most
-	History    []float64 `json:"history"`    // likewise
+	systemReport
+	Precond   precond   `json:"precond"`
+	Entries   int       `json:"entries"`
+	Tolerance float64   `json:"rtol"`
+	History   []float64 `json:"history"` // of the side that took most iterations
 }
 
 // residualNote explains a residual above the tolerance, in a solve that converged.
@@ -229,13 +216,56 @@ func residualNote(residual, tolerance float64) string {
 }
 
 func (r sparseReport) String() string {
-	return fmt.Sprintf(`%dx%d sparse %s with %s, solved by %s on %s in %v
+	return r.heading("sparse "+r.Type, r.Method) + fmt.Sprintf(`
 entries         %d
 preconditioner  %s
 iterations      %d
 residual        %.3g%s
 backward error  %.3g
-`,
-		r.Rows, r.Columns, r.Type, human.Count(r.Sides, "right-hand side", "right-hand sides"), r.Method,
-		human.Count(r.Ranks, "rank", "ranks"), duration(r.Seconds), r.Entries, r.Precond, r.Iterations, r.Residual, residualNote(r.Residual, r.Tolerance), r.Backward)
+`, r.Entries, r.Precond, r.Iterations, r.Residual, residualNote(r.Residual, r.Tolerance), r.BackwardError)
+}
+
+const (
+	defaultTolerance = 1e-8
+	defaultLimit     = 10_000
+	longestRestart   = 10_000
+)
+
+// A tolerance is a flag that is between 0 and 1 once it is set.
+type tolerance float64
+
+func (t *tolerance) String() string { return fmt.Sprint(float64(*t)) }
+func (t *tolerance) Type() string   { return "number" }
+
+func (t *tolerance) Set(text string) error {
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(x > 0 && x < 1) {
+		return errors.New("it must be above 0 and below 1, such as 1e-8")
+	}
+	*t = tolerance(x)
+	return nil
+}
+
+// preconditioners are the values of --precond. Each is collective.
+var preconditioners = map[string]func(*sparse.Matrix) (sparse.Operator, error){
+	"none":   func(*sparse.Matrix) (sparse.Operator, error) { return nil, nil },
+	"jacobi": func(a *sparse.Matrix) (sparse.Operator, error) { return sparse.Jacobi(a) },
+	"ic":     func(a *sparse.Matrix) (sparse.Operator, error) { return sparse.IncompleteCholesky(a) },
+	"amg":    func(a *sparse.Matrix) (sparse.Operator, error) { return sparse.AMG(a) },
+}
+
+// A precond is a flag that names a preconditioner.
+type precond string
+
+func precondNames() string { return strings.Join(slices.Sorted(maps.Keys(preconditioners)), ", ") }
+
+func (p *precond) String() string { return string(*p) }
+func (p *precond) Type() string   { return "name" }
+
+func (p *precond) Set(text string) error {
+	if preconditioners[text] == nil {
+		return fmt.Errorf("it must be one of %s", precondNames())
+	}
+	*p = precond(text)
+	return nil
 }

@@ -110,7 +110,7 @@ func TestSolveHoldsPenalties(t *testing.T) {
 		assert.Equal(t, c.method, r.Method)
 		assert.Empty(t, stderr)
 		assert.InDeltaSlice(t, slices.Repeat([]float64{20}, n*n), x[2:], 1e-7)
-		assert.Less(t, r.Backward, 1e-12)
+		assert.Less(t, r.BackwardError, 1e-12)
 	}
 }
 
@@ -125,7 +125,7 @@ func TestSolveReportsTrueResiduals(t *testing.T) {
 	r, _, _ := iterated(t, file(t, "a.mtx", realSparse+"2 2 2\n1 1 1\n2 2 2\n"), "--rhs", file(t, "b.mtx", realArray+"2 1\n1\n1\n"),
 		"--method", "cg", "--precond", "none", "--rtol", "0.5")
 	assert.InEpsilon(t, 1.0/3, r.Residual, 1e-12)
-	assert.InEpsilon(t, 1.0/5, r.Backward, 1e-12)
+	assert.InEpsilon(t, 1.0/5, r.BackwardError, 1e-12)
 	assert.InEpsilon(t, 1.0/3/(2*2.0/3+1)/2*0x1p53, r.Scaled, 1e-12)
 }
 
@@ -133,23 +133,23 @@ func TestIterationsFail(t *testing.T) {
 	chain, small := banded(t, 50, -1, 2, -1, 2.3), file(t, "a.mtx", pivoting)
 	dir := t.TempDir()
 	for phrase, args := range map[string][]string{
-		"iteration limit after 3 iterations, with a residual of 0.2": {chain, "--method", "cg", "--precond", "none", "--max-iterations", "3", "-n", "2"},
-		"raise --rtol":                    {chain, "--method", "cg", "--rtol", "1e-30", "--rhs", file(t, "b.mtx", realSparse+"50 1 1\n7 1 1\n")},
-		"raise --restart":                 {file(t, "a.mtx", realArray+"2 2\n0\n1\n-1\n0\n"), "--method", "gmres", "--restart", "1"},
-		"not positive definite, as cg f":  {file(t, "a.mtx", indefinite), "--method", "cg", "--precond", "none", "--rhs", file(t, "b.mtx", realArray+"2 1\n1\n0\n")},
-		"not positive in row 1":           {file(t, "a.mtx", realSparse+"2 2 2\n1 1 1\n2 2 -1\n"), "--method", "cg"},
-		"is not symmetric":                {small, "--method", "cg"},
-		"row 0 has 0 on the diagonal":     {small, "--method", "gmres", "--precond", "jacobi"},
-		"singular: row 1 is zero":         {file(t, "a.mtx", realSparse+"2 2 2\n1 1 1\n1 2 1\n"), "--method", "gmres"},
-		"of its 2000000000 rows are zero": {file(t, "a.mtx", realSparse+"2000000000 2000000000 1\n1 1 1\n")},
-		"the system is complex":           {file(t, "a.mtx", hermitian), "--method", "cg"},
-		"needs a square matrix":           {file(t, "a.mtx", tall), "--method", "gmres"},
-		"--precond does not apply: ":      {small, "--precond", "jacobi"},
-		"and --rtol is 1e-30":             {file(t, "a.mtx", hilbert(8)), "--rtol", "1e-30", "--rhs", file(t, "b.mtx", realSparse+"8 1 1\n7 1 1\n")},
-		"--rtol does not apply to":        {small, "--method", "lu", "--rtol", "1e-3"},
-		"--restart does not apply to":     {small, "--method", "cg", "--restart", "5"},
-		"above 0 and below 1":             {small, "--rtol", "nan"},
-		"one of amg, ic, jacobi, none":    {small, "--precond", "ilu"},
+		"converge to 1e-08 after 3 iterations, with a residual of 0.2": {chain, "--method", "cg", "--precond", "none", "--max-iterations", "3", "-n", "2"},
+		"raise the tolerance (see --rtol":                              {chain, "--method", "cg", "--rtol", "1e-30", "--rhs", file(t, "b.mtx", realSparse+"50 1 1\n7 1 1\n")},
+		"restart less often":                                           {file(t, "a.mtx", realArray+"2 2\n0\n1\n-1\n0\n"), "--method", "gmres", "--restart", "1"},
+		"not positive definite, as found":                              {file(t, "a.mtx", indefinite), "--method", "cg", "--precond", "none", "--rhs", file(t, "b.mtx", realArray+"2 1\n1\n0\n")},
+		"not positive in row 1":                                        {file(t, "a.mtx", realSparse+"2 2 2\n1 1 1\n2 2 -1\n"), "--method", "cg"},
+		"is not symmetric":                                             {small, "--method", "cg"},
+		"row 0 has 0 on the diagonal":                                  {small, "--method", "gmres", "--precond", "jacobi"},
+		"singular: row 1 is zero":                                      {file(t, "a.mtx", realSparse+"2 2 2\n1 1 1\n1 2 1\n"), "--method", "gmres"},
+		"of its 2000000000 rows are zero":                              {file(t, "a.mtx", realSparse+"2000000000 2000000000 1\n1 1 1\n")},
+		"the system is complex":                                        {file(t, "a.mtx", hermitian), "--method", "cg"},
+		"needs a square matrix":                                        {file(t, "a.mtx", tall), "--method", "gmres"},
+		"--precond does not apply: ":                                   {small, "--precond", "jacobi"},
+		"and --rtol is 1e-30":                                          {file(t, "a.mtx", hilbert(8)), "--rtol", "1e-30", "--rhs", file(t, "b.mtx", realSparse+"8 1 1\n7 1 1\n")},
+		"--rtol does not apply to":                                     {small, "--method", "lu", "--rtol", "1e-3"},
+		"--restart does not apply to":                                  {small, "--method", "cg", "--restart", "5"},
+		"above 0 and below 1":                                          {small, "--rtol", "nan"},
+		"one of amg, ic, jacobi, none":                                 {small, "--precond", "ilu"},
 	} {
 		t.Run(phrase, func(t *testing.T) {
 			trine(t, append([]string{"solve", "--json", "--out", filepath.Join(dir, "x.npy")}, args...)...).fails(t, phrase)

@@ -75,7 +75,7 @@ func svd[T scalar](t *runtime.Team, p svdProblem) (report, error) {
 		if err != nil {
 			return nil, explainDense(p.matrix, err, "")
 		}
-		r.VectorErrors = (*VectorErrors)(&measured)
+		r.VectorErrors = &measured
 	}
 	if err := writeArray(p.u, u); err != nil {
 		return nil, err
@@ -97,15 +97,15 @@ func conditionOf(values []float64) unbounded {
 }
 
 type svdReport struct {
-	Values        []float64 `json:"values"`
-	Rank          int       `json:"numerical_rank"`
-	Condition     unbounded `json:"condition"`
-	Type          string    `json:"type"`
-	Rows          int       `json:"rows"`
-	Columns       int       `json:"columns"`
-	Ranks         int       `json:"ranks"`
-	Seconds       float64   `json:"seconds"`
-	*VectorErrors           // nil without vectors
+	Values               []float64 `json:"values"`
+	Rank                 int       `json:"numerical_rank"`
+	Condition            unbounded `json:"condition"`
+	Type                 string    `json:"type"`
+	Rows                 int       `json:"rows"`
+	Columns              int       `json:"columns"`
+	Ranks                int       `json:"ranks"`
+	Seconds              float64   `json:"seconds"`
+	*lapack.VectorErrors           // nil without vectors
 }
 
 func (r svdReport) String() string {

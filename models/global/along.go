@@ -23,10 +23,7 @@ type lineLoop[T runtime.Element] struct {
 
 func loopOverLines[T, R runtime.Element](o *operation, dst *dist.Array[R], src *dist.Array[T], axis int) lineLoop[T] {
 	requireLines(named(target, dst), named(source, src), axis)
-	if o.mask != nil {
-		requireSameShape(named(source, src), named(theMask, o.mask))
-	}
-	w, x := loopOver(o, src)
+	w, x := loopOver(o, source, src)
 	w.threads = 1 // runs of one line would race
 	return lineLoop[T]{w, o, axis, x, o.acrossLines(src.Layout(), axis)}
 }

@@ -16,9 +16,7 @@ import (
 // elementwise sets dst where it lies. Start attaches the sources to the loop, and returns the body for each run.
 func elementwise[T runtime.Element](o *operation, dst *dist.Array[T], start func(*loop, *dist.Array[T]) func(*Run)) {
 	collective.Store(o, dst, dst.Layout(), collective.InRuns, updateIf(o.mask != nil), func(out *dist.Array[T]) {
-		if o.mask != nil {
-			o.mask = collective.Unaliased(o, o.mask, out)
-		}
+		o.mask = collective.Unaliased(o, o.mask, out)
 		w := o.maskedLoop(dst.Layout())
 		w.each(start(w, out))
 	})

@@ -50,7 +50,11 @@ func sizesOf(l *layout.Layout) []int {
 
 // vector returns the layout of one axis, with stretches of those sizes.
 func (o *operation) vector(sizes []int) *layout.Layout {
-	return o.layout(layout.Dist(layout.GenBlock(sizes...)), sum(sizes))
+	total := 0
+	for _, n := range sizes {
+		total += n
+	}
+	return o.layout(layout.Dist(layout.GenBlock(sizes...)), total)
 }
 
 // flatten returns the elements of a as a vector, in element order, to be read. Collective.
@@ -104,10 +108,7 @@ func (o *operation) arrangeLines(a array) lineLayout {
 
 func (o *operation) arrangeLinesAlong(a array, axis int) lineLayout {
 	l := a.Layout()
-	u := lineLayout{operation: o, length: l.Size()}
-	for k := range l.Axes() {
-		u.axes = append(u.axes, k)
-	}
+	u := lineLayout{operation: o, axes: axesIn(layout.ColumnMajor, l.Axes()), length: l.Size()}
 	if axis != noAxis {
 		u.axes, u.length = slices.Insert(slices.Delete(u.axes, axis, axis+1), 0, axis), l.Extent(axis)
 	}

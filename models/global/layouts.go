@@ -21,17 +21,19 @@ func wrapPart[T runtime.Element](o *operation, l *layout.Layout, data []T) *dist
 	return dist.Temporary(o.Team, l, collective.Must(storage.WrapPart(data, o.Part(l))))
 }
 
-// axesOf lists the axes as l stores them, fastest first.
-func axesOf(l *layout.Layout) []int {
-	axes := make([]int, l.Axes())
+// axesIn lists n axes as a storage order has them, fastest first.
+func axesIn(order layout.Order, n int) []int {
+	axes := make([]int, n)
 	for k := range axes {
 		axes[k] = k
 	}
-	if l.Order() == layout.RowMajor {
+	if order == layout.RowMajor {
 		slices.Reverse(axes)
 	}
 	return axes
 }
+
+func axesOf(l *layout.Layout) []int { return axesIn(l.Order(), l.Axes()) }
 
 // updateIf returns the intent for a target of which the work may set only some elements.
 func updateIf(partial bool) collective.Intent {

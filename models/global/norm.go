@@ -72,8 +72,7 @@ func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm flo
 	o := begin("Norm", where|exactly, options).reads(subject, inner(a)).with("p = %v", p)
 	err = o.run(func() {
 		collective.Require(p == 1 || p == 2 || math.IsInf(p, 1), "p is %v; it must be 1, 2 or math.Inf(1)", p)
-		o.requireConformable(subject)
-		w, x := loopOver(o, inner(a))
+		w, x := loopOver(o, subject, inner(a))
 		room := scratch[float64](w)
 		sizes := func(r *Run) []float64 { return magnitudes(room(r), x.of(r)) }
 		byRuns := func(rule Rule[float64], p float64) float64 {

@@ -99,8 +99,11 @@ func addExactly[F float32 | float64, T runtime.Element](o *operation, w *loop, t
 	return result[0]
 }
 
-// loopOver starts a loop over an array where it lies.
-func loopOver[T runtime.Element](o *operation, a *dist.Array[T]) (*loop, loopArray[T]) {
+// loopOver starts a loop over an array where it lies. Any mask must have its shape.
+func loopOver[T runtime.Element](o *operation, role string, a *dist.Array[T]) (*loop, loopArray[T]) {
+	if o.mask != nil {
+		requireSameShape(named(role, a), named(theMask, o.mask))
+	}
 	w := o.maskedLoop(a.Layout())
 	return w, attach(w, collective.Fetch(o, a, a.Layout(), collective.InRuns))
 }
@@ -110,8 +113,7 @@ func reduceAs[T runtime.Element](name string, a *runtime.Array[T], op Op[T], opt
 	rule := ruleOf(o, op)
 	err = o.run(func() {
 		collective.Require(!o.Has(exactly) || rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
-		o.requireConformable(subject)
-		w, x := loopOver(o, inner(a))
+		w, x := loopOver(o, subject, inner(a))
 		result = reduce(o, w, rule, x.of)
 	})
 	return result, err
@@ -153,7 +155,7 @@ func Min[T Real](a *runtime.Array[T], options ...Option) (T, error) {
 func Count(mask *runtime.Array[bool]) (n int, err error) {
 	o := begin("Count", 0, nil).reads(subject, inner(mask))
 	err = o.run(func() {
-		w, x := loopOver(o, inner(mask))
+		w, x := loopOver(o, subject, inner(mask))
 		n = int(reduce(o, w, Add[int64](), func(r *Run) []int64 { return []int64{int64(countTrue(x.of(r)))} }))
 	})
 	return n, err
@@ -178,8 +180,7 @@ func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option)
 	o := begin("Locate", where, options).reads(subject, inner(a))
 	rule := ruleOf(o, op)
 	err = o.run(func() {
-		o.requireConformable(subject)
-		w, x := loopOver(o, inner(a))
+		w, x := loopOver(o, subject, inner(a))
 		best := reduce(o, w, rule, x.of)
 		first := slices.Repeat([]int64{math.MaxInt64}, w.threads)
 		w.eachOnce(func(r *Run) {

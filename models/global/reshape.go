@@ -15,10 +15,7 @@ func Transpose[T runtime.Element](dst, src *runtime.Array[T], order ...int) erro
 	o := begin("Transpose", 0, nil).reads(source, inner(src)).writes(target, inner(dst)).with("order %v", order)
 	return o.run(func() {
 		if len(order) == 0 {
-			order = make([]int, src.Layout().Axes())
-			for k := range order {
-				order[k] = len(order) - 1 - k
-			}
+			order = axesIn(layout.RowMajor, src.Layout().Axes())
 		}
 		requireOrder(inner(src), order)
 		transposed := permute(o, inner(src), inverse(order))

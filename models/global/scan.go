@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/core/collective"
-	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -22,8 +21,8 @@ func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Op
 		o.requireConformable(target)
 		u := o.arrangeLines(inner(src))
 		s.values = fetchLines(u, collective.Unaliased(o, inner(src), inner(dst)))
-		s.mask = fetchLines(u, unaliasedOrNil(o, o.mask, inner(dst)))
-		s.flags = fetchLines(u, unaliasedOrNil(o, o.flags, inner(dst)))
+		s.mask = fetchLines(u, collective.Unaliased(o, o.mask, inner(dst)))
+		s.flags = fetchLines(u, collective.Unaliased(o, o.flags, inner(dst)))
 		var before carry[T]
 		if u.starts != nil {
 			before = s.carryIn(u)
@@ -34,14 +33,6 @@ func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Op
 			}
 		})
 	})
-}
-
-// unaliasedOrNil is [collective.Unaliased] for an array that may be nil.
-func unaliasedOrNil[T, S runtime.Element](o *operation, a *dist.Array[S], dst *dist.Array[T]) *dist.Array[S] {
-	if a == nil {
-		return nil
-	}
-	return collective.Unaliased(o, a, dst)
 }
 
 type scanner[T runtime.Element] struct {

@@ -99,9 +99,10 @@ func Overlap[T, S storage.Element](a *dist.Array[T], b *dist.Array[S]) bool {
 	return raw.Overlap(raw.Cast[byte](a.View().Data()), raw.Cast[byte](b.View().Data()))
 }
 
-// Unaliased returns src, or a copy of it if writing dst could change it. Not collective.
+// Unaliased returns src, or a copy of it if writing dst could change it. A nil src, such as
+// a mask that was not given, stays nil. Not collective.
 func Unaliased[T, S storage.Element](f Frame, src *dist.Array[S], dst *dist.Array[T]) *dist.Array[S] {
-	if !Overlap(src, dst) {
+	if src == nil || !Overlap(src, dst) {
 		return src
 	}
 	copied := LocalTemporary[S](f, src.Layout())

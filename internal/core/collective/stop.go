@@ -1,6 +1,12 @@
 package collective
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/base/human"
+)
 
 // A stop is the panic by which work gives up. All ranks stop together.
 type stop struct{ err error }
@@ -25,6 +31,13 @@ func Require(ok bool, format string, values ...any) {
 	}
 }
 
+// RequireShape stops unless the array of that name has the shape.
+func RequireShape(name string, a Array, shape ...int) {
+	if have := a.Layout().Shape(); !slices.Equal(have, shape) {
+		Check(fmt.Errorf("%s has shape %s; it must be %s", name, human.Shape(have), human.Shape(shape)))
+	}
+}
+
 // Attempt returns the error at which work stopped, if it did.
 func Attempt(work func()) (err error) {
 	defer func() {
@@ -39,3 +52,9 @@ func Attempt(work func()) (err error) {
 	work()
 	return nil
 }
+
+// Packages lapack and sparse export these as the same values, so that one errors.Is serves for either solver.
+var (
+	ErrNotFinite    = errors.New("NaN or infinite")
+	ErrNotConverged = errors.New("did not converge")
+)

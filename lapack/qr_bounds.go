@@ -5,11 +5,14 @@ import (
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// This file finds dependent columns from R, the upper triangle of a factored matrix.
+// This file finds dependent columns from R, the upper triangle of a factored matrix, and bounds
+// the errors of solutions by QR.
 
 // columnNorms returns the 1-norm and 2-norm of each column of a region, from a row on. All
 // ranks get them. Collective.
@@ -78,16 +81,77 @@ func (o *operation[T]) leastSingularValue(a *runtime.Array[T], lengths []float64
 		values[k] = fromReal[T](u * (lengths[k] / middle))
 	}
 	solve("LUCN")
-	var before, after float64
-	for _, y := range values {
-		before = math.Hypot(before, abs(y))
-	}
+	before := floats.Norm(magnitudesOf(values), 2)
 	for k, y := range values {
 		values[k] = y / fromReal[T](before) * fromReal[T](middle)
 	}
 	solve("LUNN")
-	for k, y := range values {
-		after = math.Hypot(after, abs(y)*(lengths[k]/middle))
+	return 1 / floats.Norm(mapped(values, func(k int, y T) float64 { return abs(y) * (lengths[k] / middle) }), 2)
+}
+
+// QR gives the exact solution for a matrix and right-hand sides in which each column has changed
+// by a few roundings of its length.
+
+// A sensitivity says how much such changes are magnified. Lengths are in units of the longest column's.
+type sensitivity struct {
+	toRightSides float64 // ‖R⁻¹‖
+	toResidual   float64 // ‖(RᴴR)⁻¹·diag(lengths)‖
+	ofLeastNorm  float64 // ‖diag(lengths)·R⁻¹‖
+}
+
+// sensitivities estimates them once. Collective.
+func (f *QR[T]) sensitivities(o *operation[T]) sensitivity {
+	if f.sensitivity == nil {
+		n, longest := len(f.lengths), largestOf(f.lengths)
+		root := slices.Repeat([]float64{math.Sqrt(longest)}, n)
+		inverse := f.inverseOfR(o).weighted(root, root)
+		lengths := mapped(f.lengths, func(_ int, x float64) float64 { return x / longest })
+		gram := operator(func(_ letters, pair []complex128) []complex128 { return inverse("N", inverse("C", pair)) })
+		f.sensitivity = &sensitivity{
+			toRightSides: inverse.infinityNorm(n),
+			toResidual:   gram.weighted(ones(n), lengths).infinityNorm(n),
+			ofLeastNorm:  inverse.weighted(lengths, ones(n)).oneNorm(n),
+		}
 	}
-	return 1 / after
+	return *f.sensitivity
+}
+
+// checkLeastNorm needs no solution, as all have the same bound. Collective.
+func (f *QR[T]) checkLeastNorm(o *operation[T]) {
+	if o.needsBound() {
+		o.reportBound(2*roundoff[T]()*f.sensitivities(o).ofLeastNorm, singularMatrix)
+	}
+}
+
+// checkFit takes x as [QR.substitute] leaves it. Collective.
+func (f *QR[T]) checkFit(o *operation[T], x *runtime.Array[T]) {
+	if !o.needsBound() {
+		return
+	}
+	n, longest, s := len(f.lengths), largestOf(f.lengths), f.sensitivities(o)
+	_, residuals := o.columnNorms(x, everything, n)
+	largest, terms := make([]float64, len(residuals)), make([]float64, len(residuals))
+	rows := heldRows(x)
+	held, _ := slices.BinarySearch(rows, n)
+	for c := range heldColumns(x, everything) {
+		for local, value := range c.elements[:held] {
+			largest[c.index] = max(largest[c.index], abs(value))
+			terms[c.index] = max(terms[c.index], abs(value)*(f.lengths[rows[local]]/longest))
+		}
+	}
+	allreduce(o, largest, mpi.Max)
+	allreduce(o, terms, mpi.Max)
+	bound := 0.0
+	for k, residual := range residuals {
+		// A right-hand side that no column explains rightly gives a solution that is only near zero.
+		residual /= longest
+		if size := max(largest[k], residual); n > 0 && size > 0 {
+			change := 2 * s.toRightSides * ((terms[k] + residual) / size)
+			if residual > 0 {
+				change += s.toResidual * (residual / size)
+			}
+			bound = max(bound, roundoff[T]()*change)
+		}
+	}
+	o.reportBound(bound, dependentColumns)
 }
