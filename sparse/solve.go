@@ -48,9 +48,9 @@ func (r Report) String() string {
 // each solution passes the tests of [CG].
 //
 // A symmetric matrix with a positive diagonal gets CG with [IncompleteCholesky]; if it proves to
-// be indefinite, [GMRES] takes over with the same preconditioner. Any other gets GMRES, with [Jacobi]
-// unless the diagonal has a zero. Later releases may choose better: [Method], [Precondition] and
-// [PreconditionWith] fix a choice. Solve takes every [Option].
+// be indefinite, [GMRES] takes over with the same preconditioner, or with [Jacobi] if that could not
+// be made. Any other gets GMRES, with Jacobi unless the diagonal has a zero. Later releases may choose
+// better: [Method], [Precondition] and [PreconditionWith] fix a choice. Solve takes every [Option].
 //
 // Collective. It stops on all ranks within an iteration of ctx ending on any.
 func Solve(ctx context.Context, x *runtime.Array[float64], a *Matrix, b *runtime.Array[float64], options ...Option) (Report, error) {
@@ -122,12 +122,22 @@ func (s *solver) choose() {
 		}))
 	case s.preconditionerGiven:
 	case s.method == cg:
-		s.preconditioner = a.incompleteCholesky()
+		if err := collective.Attempt(func() { s.preconditioner = a.incompleteCholesky() }); err != nil {
+			collective.Require(s.mayFallBack, "%w; use the method gmres", err)
+			s.fallBack(Result{Stop: NotPositiveDefinite}, "ic")
+			s.preconditioner = a.jacobi()
+		}
 	case s.firstRow(func(i int) bool { return a.own.Diagonal(i) == 0 }) == noRow:
 		s.preconditioner = a.jacobi()
 	}
 	s.report.Preconditioner = preconditionerName(s.preconditioner)
 	s.addTimeSince(start)
+}
+
+// fallBack gives up an attempt by CG for GMRES.
+func (s *solver) fallBack(r Result, preconditioner string) {
+	s.report.Abandoned = append(s.report.Abandoned, Report{Result: r, Column: s.report.Column, Method: cg, Preconditioner: preconditioner})
+	s.method, s.report.Method = gmres, gmres
 }
 
 func (s *solver) addTimeSince(start time.Time) {
@@ -155,8 +165,7 @@ func (s *solver) solveColumn(x, b *runtime.Array[float64], column int, label str
 	report.Result, report.Column = Result{}, column // in case an error stops the iterations
 	r, solution := s.iterate(x, b)
 	if r.Stop == krylov.NotPositiveDefinite && s.mayFallBack {
-		report.Abandoned = append(report.Abandoned, Report{Result: resultOf(r), Column: column, Method: cg, Preconditioner: report.Preconditioner})
-		s.method, report.Method = gmres, gmres
+		s.fallBack(resultOf(r), report.Preconditioner)
 		r, solution = s.iterate(x, b)
 	}
 	s.addTimeSince(start)

@@ -66,6 +66,14 @@ func (j job) solveFallsBackFromTheFirstGuess() {
 
 	_, err = sparse.Solve(j.Context(), j.zeros(n), a, j.vector(blocks, b...), jacobi, sparse.Method("cg"))
 	assert.ErrorIs(j, err, sparse.ErrNotPositiveDefinite, "a named method is the only one")
+
+	a, x = j.assemble(blocks, tridiagonal(n, 1, 1e-12, 1)), j.zeros(n)
+	r, err = sparse.Solve(j.Context(), x, a, j.vector(blocks, times(tridiagonal(n, 1, 1e-12, 1), want)...))
+	require.NoError(j, err, "no shift gives this matrix an incomplete Cholesky factor")
+	assert.InDeltaSlice(j, want, values(x), 1e-5)
+	assert.Equal(j, []string{"gmres", "jacobi", "ic"}, []string{r.Method, r.Preconditioner, r.Abandoned[0].Preconditioner})
+	_, err = sparse.Solve(j.Context(), x, a, x, sparse.Method("cg"))
+	assert.ErrorIs(j, err, sparse.ErrNotPositiveDefinite)
 }
 
 func (j job) solveTakesSeveralColumns() {
