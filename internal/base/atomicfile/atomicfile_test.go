@@ -76,3 +76,13 @@ func TestALinkToNothingIsNotReplaced(t *testing.T) {
 	require.NoError(t, os.Symlink("elsewhere", path))
 	assert.ErrorContains(t, Write(path, nil), "a symbolic link to elsewhere, which does not exist")
 }
+
+func TestAPathMayLeaveALinkedDirectory(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"/far/linked", "/far/beside"} {
+		require.NoError(t, os.MkdirAll(dir+name, 0o700))
+	}
+	require.NoError(t, os.Symlink("far/linked", dir+"/link"))
+	require.NoError(t, Write(dir+"/link/../beside/a", []byte("new")))
+	require.FileExists(t, dir+"/far/beside/a")
+}

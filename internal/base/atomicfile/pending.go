@@ -24,6 +24,7 @@ const abandonedAfter = time.Minute
 // A Pending is a temporary file that will replace another, or be removed.
 type Pending struct {
 	file   *os.File
+	dir    string // of the target, with any ".." left for the kernel to follow
 	target string
 	hidden string // its name beside the target, which an unnamed file gets only in Commit
 	named  bool
@@ -49,27 +50,24 @@ func create(path string, p *Pending) (*Pending, error) {
 	}
 	dir, base := filepath.Split(target)
 	prefix := fmt.Sprintf(".%.50s.trine-", base) // short enough for any file name to fit
-	p.target, p.hidden = target, dir+prefix+rand.Text()
+	p.dir, p.target, p.hidden = dir+".", target, dir+prefix+rand.Text()
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
 	if p.named {
 		removeAbandoned(dir, prefix)
-		p.file, err = os.OpenFile(p.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions(old))
+		p.file, err = os.OpenFile(p.hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	} else {
-		p.file, err = os.OpenFile(dir+".", os.O_WRONLY|unix.O_TMPFILE, permissions(old))
+		p.file, err = os.OpenFile(p.dir, os.O_WRONLY|unix.O_TMPFILE, mode)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot create a file in %s: %w", filepath.Dir(target), errors.Unwrap(err))
 	}
 	if old != nil {
-		_ = p.file.Chmod(permissions(old)) // undoes the umask, unless the file system has no modes
+		_ = p.file.Chmod(mode) // undoes the umask, unless the file system has no modes
 	}
 	return p, nil
-}
-
-func permissions(old fs.FileInfo) fs.FileMode {
-	if old == nil {
-		return 0o666
-	}
-	return old.Mode().Perm()
 }
 
 // resolve follows symbolic links, and describes the file to be replaced, if there is one.
@@ -142,7 +140,7 @@ func (p *Pending) Commit() error {
 	if err := os.Rename(p.hidden, p.target); err != nil {
 		return err
 	}
-	return syncDirectory(filepath.Dir(p.target))
+	return syncDirectory(p.dir)
 }
 
 func syncDirectory(path string) error {
