@@ -76,11 +76,16 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 			}
 		}
 	}
-	cmd := exec.CommandContext(ctx, launcher, slices.Concat(args, []string{j.Program}, j.Args)...)
+	return child(ctx, launcher, slices.Concat(args, []string{j.Program}, j.Args), env), nil
+}
+
+// child returns a command that ends with ctx, or with this process.
+func child(ctx context.Context, program string, args, env []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = env
 	// A launcher that is killed outright leaves its ranks running.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
-	return cmd, nil
+	return cmd
 }

@@ -89,7 +89,7 @@ func (j Job) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	status, err := runAndWait(cmd)
+	status, err := runAndWait(cmd, "the launcher")
 	outputErr := finish(ctx)
 	switch {
 	case ctx.Err() != nil:
@@ -98,14 +98,10 @@ func (j Job) Run(ctx context.Context) error {
 		return &Exit{heartbeat.TimeoutStatus, "the launcher could not end the job on all hosts, and was killed; ranks that are cut off end by themselves"}
 	case cmd.ProcessState == nil:
 		return fmt.Errorf("%w; name %s's launcher in TRINE_MPIRUN", err, mpibuild.Name)
-	case err != nil:
-		return err
-	case status.Signaled():
-		return killed("the launcher", status.Signal())
-	case status.ExitStatus() == 0:
-		return outputErr
+	case status == 0:
+		return cmp.Or(err, outputErr)
 	}
-	return j.explain(ctx, status.ExitStatus(), &stderr)
+	return j.explain(ctx, status, &stderr)
 }
 
 // relayOutput passes on the ranks' two streams, and ends the job if the reader of standard output
@@ -156,26 +152,17 @@ func relayOutput(cmd *exec.Cmd, stderr *stderrMonitor, end context.CancelCauseFu
 }
 
 func (j Job) runAlone(ctx context.Context) error {
-	cmd := exec.CommandContext(ctx, j.Program, j.Args...)
-	cmd.Env = append(os.Environ(), j.Env...)
+	cmd := child(ctx, j.Program, j.Args, append(os.Environ(), j.Env...))
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	cmd.WaitDelay = 5 * time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
-	status, err := runAndWait(cmd)
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case err != nil:
-		return err
-	case status.Signaled():
-		return killed(filepath.Base(j.Program), status.Signal())
-	case status.ExitStatus() == 0:
-		return nil
+	status, err := runAndWait(cmd, filepath.Base(j.Program))
+	if status != 0 {
+		err = &Exit{Status: status}
 	}
-	return &Exit{Status: status.ExitStatus()}
+	return cmp.Or(context.Cause(ctx), err)
 }
 
-func runAndWait(cmd *exec.Cmd) (syscall.WaitStatus, error) {
+// runAndWait returns the exit status, or an error if the command did not start or was killed.
+func runAndWait(cmd *exec.Cmd, name string) (status int, err error) {
 	cmd.Stdin = os.Stdin
 	// Ctrl-C reaches the child too, and a second signal would make mpirun leave
 	// without ending its ranks. So the child gets a moment to end by itself.
@@ -186,7 +173,10 @@ func runAndWait(cmd *exec.Cmd) (syscall.WaitStatus, error) {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return 0, err
 	}
-	return cmd.ProcessState.Sys().(syscall.WaitStatus), nil
+	if end := cmd.ProcessState.Sys().(syscall.WaitStatus); end.Signaled() {
+		return 0, killed(name, end.Signal())
+	}
+	return cmd.ProcessState.ExitCode(), nil
 }
 
 // explain describes the failures about which a quiet launcher says nothing.

@@ -39,8 +39,8 @@ func (m *stderrMonitor) Write(p []byte) (int, error) {
 	return os.Stderr.Write(p)
 }
 
-// findTimeout looks for the watchdog's report. Standard error is the only channel
-// from the ranks that works on any cluster, and while the launcher hangs.
+// findTimeout looks for the watchdog's report. Standard error is the only channel from the ranks
+// that works on any cluster, and while the launcher hangs and so gives no exit status.
 func (m *stderrMonitor) findTimeout(p []byte) {
 	m.tail = append(m.tail, p...)
 	if bytes.Contains(m.tail, []byte(heartbeat.TimeoutPhrase)) {

@@ -33,8 +33,7 @@ static sem_t pending;
 static trine_incident first;
 
 int trine_is_rank(void) { return getpid() == watched; }
-int trine_may_report(void) { return !ending && trine_is_rank(); }
-int trine_exit_is_premature(void) { return trine_may_report() && (trine_in_main || trine_procedure[0] || trine_global[0]); }
+int trine_exit_is_premature(void) { return !ending && trine_is_rank() && (trine_in_main || trine_procedure[0] || trine_global[0]); }
 
 const char *trine_running_name(void) { return trine_procedure[0] ? trine_procedure : trine_global[0] ? trine_global : "the program"; }
 

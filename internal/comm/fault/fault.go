@@ -2,6 +2,8 @@
 // an error.
 package fault
 
+// #cgo mpich pkg-config: mpich
+// #cgo !mpich pkg-config: ompi-c
 // #include "fault.h"
 import "C"
 

@@ -17,8 +17,7 @@
 #error "Trine cannot find the program counter on this processor"
 #endif
 
-// trine_may_report is false in a forked child, and once the job is ending.
-int trine_may_report(void);
+// trine_is_rank is false in a forked child.
 int trine_is_rank(void);
 // trine_exit_is_premature says whether code that ends the process now is at fault.
 int trine_exit_is_premature(void);

@@ -67,15 +67,13 @@ type observer struct {
 	longestPause int // between two of them
 }
 
-// look returns the activity since the last look.
-func (o *observer) look() activity { return o.classify(read()) }
-
 const (
 	leastPolled = 3
 	// A loop that only polls takes at most this much time for a poll, and a tenth of a core besides.
 	pollTime = 100 * time.Microsecond
 )
 
+// classify returns the activity since the last look.
 func (o *observer) classify(now reading) activity {
 	last := o.last
 	o.last = now

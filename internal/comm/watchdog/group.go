@@ -193,7 +193,7 @@ func (g *Group) status() (status int) {
 	if g.leaving {
 		return status
 	}
-	switch g.observer.look() {
+	switch g.observer.classify(read()) {
 	case working:
 		status |= statusWorking
 	case overlapped:

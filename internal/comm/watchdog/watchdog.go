@@ -3,6 +3,9 @@
 //   - a rank has failed, and for TRINE_GRACE all others have only waited (group.go);
 //   - an operation has outlasted TRINE_TIMEOUT (timeout.go).
 //
+// The first is found by rounds among all ranks (round.go), which are cheap enough to run always.
+// The second cannot use those, since its report must not wait for a rank that is stopped or cut off.
+//
 // One goroutine in each process does the watching. It has a thread and communicators of its
 // own, and never blocks in MPI, so it works while the rank is stuck in any call. It counts time by its own
 // sleeps, so that a job which the scheduler suspends is not blamed for the pause.
