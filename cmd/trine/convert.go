@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -37,11 +38,7 @@ type converter struct {
 
 func converterOf[T runtime.Element]() converter {
 	return converter{raw.Size[T](), func(t *runtime.Team, m layout.Mapping, in, out string) error {
-		a, err := arrayio.Read[T](t, m, in)
-		if err != nil {
-			return err
-		}
-		return arrayio.Write(out, a)
+		return arrayio.Write(out, runtime.Must(arrayio.Read[T](t, m, in)))
 	}}
 }
 
@@ -83,24 +80,15 @@ expanded, and the ranks together need room for up to two dense copies.`,
 		f.reads("the input", c.in)
 		f.writesArray("the output", c.out)
 	}
-	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) { return c.run(t) })
+	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) { return c.run(t), nil })
 }
 
-func (c conversion) run(t *runtime.Team) (report, error) {
-	info, err := arrayio.Stat(t, c.in)
-	if err != nil {
-		return nil, err
-	}
-	if c.elementType != "" {
-		info.Type = c.elementType
-	}
-	if err := t.Agree(c.check(info)); err != nil {
-		return nil, err
-	}
-	if err := converters[info.Type].run(t, slabs(info.Shape, t.Size()), c.in, c.out); err != nil {
-		return nil, err
-	}
-	return convertReport{c.in, c.out, info.Shape, info.Type, t.Size()}, nil
+func (c conversion) run(t *runtime.Team) report {
+	info := runtime.Must(arrayio.Stat(t, c.in))
+	info.Type = cmp.Or(c.elementType, info.Type)
+	runtime.Check(t.Agree(c.check(info)))
+	runtime.Check(converters[info.Type].run(t, slabs(info.Shape, t.Size()), c.in, c.out))
+	return convertReport{c.in, c.out, info.Shape, info.Type, t.Size()}
 }
 
 // check refuses what it can before any element is read.

@@ -27,8 +27,8 @@ type graphJob struct {
 	report graphReport
 }
 
-// A graphAlgorithm sets the job's report, and writes its output. Collective.
-type graphAlgorithm func(j *graphJob, ctx context.Context) error
+// A graphAlgorithm sets the job's report, and writes its output. Collective; it fails by [runtime.Check].
+type graphAlgorithm func(j *graphJob, ctx context.Context)
 
 func graphCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -105,8 +105,9 @@ The switches for techniques change only the speed; their defaults follow the job
 		if name != "sssp" || j.unweighted {
 			options = append(options, graph.Unweighted)
 		}
-		if err := j.read(t, args[0], options); err != nil {
-			return nil, err
+		j.g, j.report.ReadSeconds = timedResult(t, func() (*graph.Graph, error) { return graph.Read(t, args[0], options...) })
+		if j.g.Vertices() == 0 {
+			return nil, errors.New(args[0] + " has no vertex")
 		}
 		if !flags.Changed("iterations") {
 			j.iterations = graph.UntilSettled
@@ -115,38 +116,30 @@ The switches for techniques change only the speed; their defaults follow the job
 			j.source = runtime.Must(global.Min(runtime.Must(graph.Values(j.g, graph.Vertex.ID))))
 		}
 		j.report.Algorithm, j.report.Out = name, j.out
-		err := algorithm(j, cmd.Context())
-		if err == nil {
-			j.report.graphFacts, err = factsOf(j.g)
-		}
-		return j.report, err
+		algorithm(j, cmd.Context())
+		j.report.graphFacts = factsOf(j.g)
+		return j.report, nil
 	})
 }
 
-func (j *graphJob) read(t *runtime.Team, path string, options []graph.Option) (err error) {
-	j.report.ReadSeconds, err = timing.Slowest(t, func() (err error) {
-		j.g, err = graph.Read(t, path, options...)
+// timedResult returns the result of a step, and its seconds on the slowest rank. Collective.
+func timedResult[R any](t *runtime.Team, step func() (R, error)) (result R, seconds float64) {
+	seconds = runtime.Must(timing.Slowest(t, func() (err error) {
+		result, err = step()
 		return err
-	})
-	if err != nil {
-		return err
-	}
-	if j.g.Vertices() == 0 {
-		return errors.New(path + " has no vertex")
-	}
-	return nil
+	}))
+	return result, seconds
 }
 
-// time runs the algorithm, and reports its time. Collective.
-func (j *graphJob) time(algorithm func() error) (err error) {
-	j.report.Seconds, err = timing.Slowest(j.g.Team(), algorithm)
-	return err
+// compute runs the job's algorithm, and reports its time. Collective.
+func compute[V int64 | float64](j *graphJob, algorithm func() (*runtime.Array[V], error)) (values *runtime.Array[V]) {
+	values, j.report.Seconds = timedResult(j.g.Team(), algorithm)
+	return values
 }
 
 // save writes the values, if --out asks. Collective.
-func save[V int64 | float64](j *graphJob, values *runtime.Array[V]) error {
-	if j.out == "" {
-		return nil
+func save[V int64 | float64](j *graphJob, values *runtime.Array[V]) {
+	if j.out != "" {
+		runtime.Check(graph.Write(j.out, j.g, values))
 	}
-	return graph.Write(j.out, j.g, values)
 }

@@ -28,12 +28,8 @@ roots. Each is checked against the five rules, and a wrong one is an error.`,
 	tuning := techniqueFlags(cmd.Flags())
 	requireFlags(cmd, "scale")
 	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) {
-		result, err := graph500.Run(cmd.Context(), t, int(scale), int(roots), tuning)
-		if err != nil {
-			return nil, err
-		}
-		facts, err := factsOf(result.Graph)
-		return graph500Report{int(scale), facts, result, result.TEPS.Mean, result.Seconds.Mean, true}, err
+		result := runtime.Must(graph500.Run(cmd.Context(), t, int(scale), int(roots), tuning))
+		return graph500Report{int(scale), factsOf(result.Graph), result, result.TEPS.Mean, result.Seconds.Mean, true}, nil
 	})
 }
 

@@ -56,91 +56,59 @@ func (r graphReport) String() string {
 }
 
 // reportSearch counts the vertices that a search reached, finds the farthest, and saves the values. Collective.
-func reportSearch[V int64 | float64](j *graphJob, values *runtime.Array[V], unreached V) error {
+func reportSearch[V int64 | float64](j *graphJob, values *runtime.Array[V], unreached V) {
 	reached := runtime.Must(runtime.NewArray[bool](j.g.Team(), j.g.Layout().Mapping(), j.g.Vertices()))
-	if err := global.Map(reached, values, func(v V) bool { return v != unreached }); err != nil {
-		return err
-	}
+	runtime.Check(global.Map(reached, values, func(v V) bool { return v != unreached }))
 	farthest := float64(runtime.Must(global.Max(values, global.Where(reached))))
 	j.report.Source, j.report.Reached, j.report.Farthest = &j.source, runtime.Must(global.Count(reached)), &farthest
-	return save(j, values)
+	save(j, values)
 }
 
-func (j *graphJob) bfs(ctx context.Context) error {
-	var depths *runtime.Array[int64]
-	err := j.time(func() (err error) {
-		_, depths, err = graph.BFS(ctx, j.g, j.source)
-		return err
+func (j *graphJob) bfs(ctx context.Context) {
+	depths := compute(j, func() (*runtime.Array[int64], error) {
+		_, depths, err := graph.BFS(ctx, j.g, j.source)
+		return depths, err
 	})
-	if err == nil {
-		// LDBC's mark for an unreached vertex is the largest integer.
-		err = global.Map(depths, depths, func(depth int64) int64 { return depth & math.MaxInt64 })
-	}
-	if err != nil {
-		return err
-	}
-	return reportSearch(j, depths, math.MaxInt64)
+	// LDBC's mark for an unreached vertex is the largest integer.
+	runtime.Check(global.Map(depths, depths, func(depth int64) int64 { return depth & math.MaxInt64 }))
+	reportSearch(j, depths, math.MaxInt64)
 }
 
-func (j *graphJob) shortestPaths(ctx context.Context) error {
-	var distances *runtime.Array[float64]
-	err := j.time(func() (err error) {
-		distances, err = graph.ShortestPaths(ctx, j.g, j.source)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return reportSearch(j, distances, math.Inf(1))
+func (j *graphJob) shortestPaths(ctx context.Context) {
+	distances := compute(j, func() (*runtime.Array[float64], error) { return graph.ShortestPaths(ctx, j.g, j.source) })
+	reportSearch(j, distances, math.Inf(1))
 }
 
-func (j *graphJob) pageRank(ctx context.Context) error {
+func (j *graphJob) pageRank(ctx context.Context) {
 	const shown = 5
-	var ranks *runtime.Array[float64]
-	err := j.time(func() (err error) {
+	ranks := compute(j, func() (ranks *runtime.Array[float64], err error) {
 		ranks, j.iterations, err = graph.PageRank(ctx, j.g, j.damping, j.iterations)
-		return err
+		return ranks, err
 	})
-	if err == nil {
-		err = save(j, ranks)
-	}
+	save(j, ranks)
 	j.report.Iterations = &j.iterations
 	ids := runtime.Must(graph.Values(j.g, graph.Vertex.ID))
-	for k := 0; k < min(shown, j.g.Vertices()) && err == nil; k++ {
+	for range min(shown, j.g.Vertices()) {
 		best := runtime.Must(global.Locate(ranks, global.Maximum))
 		j.report.Top = append(j.report.Top, rankedValue{runtime.Must(global.Get(ids, best...)), runtime.Must(global.Get(ranks, best...))})
-		err = global.Set(ranks, -1, best...)
+		runtime.Check(global.Set(ranks, -1, best...))
 	}
-	return err
 }
 
-func (j *graphJob) components(ctx context.Context) error {
-	var labels *runtime.Array[int64]
-	err := j.time(func() (err error) {
-		labels, err = graph.Components(ctx, j.g)
-		return err
-	})
-	if err == nil {
-		err = save(j, labels)
-	}
-	if err != nil {
-		return err
-	}
+func (j *graphJob) components(ctx context.Context) {
+	labels := compute(j, func() (*runtime.Array[int64], error) { return graph.Components(ctx, j.g) })
+	save(j, labels)
 	// In sorted order each component is one segment, whose scan counts its vertices.
-	sizes := runtime.Must(global.Full(j.g.Team(), layout.Dist(layout.Block), labels.Shape(), int64(1)))
-	sorted := runtime.Must(runtime.NewArray[int64](j.g.Team(), layout.Dist(layout.Block), labels.Shape()...))
-	previous := runtime.Must(runtime.NewArray[int64](j.g.Team(), layout.Dist(layout.Block), labels.Shape()...))
-	segments := runtime.Must(runtime.NewArray[bool](j.g.Team(), layout.Dist(layout.Block), labels.Shape()...))
-	err = cmp.Or(
-		global.Sort(sorted, labels),
-		global.EOShift(previous, sorted, 0, -1, -1),
-		global.Zip(previous, previous, sorted, func(a, b int64) int64 { return int64(cmp.Compare(b, a)) }),
-		global.Scan(previous, previous, global.Add),
-		global.Map(segments, previous, func(number int64) bool { return number%2 == 0 }),
-		global.Scan(sizes, sizes, global.Add, global.Segments(segments)))
-	if err != nil {
-		return err
-	}
+	t, blocks := j.g.Team(), layout.Dist(layout.Block)
+	sizes := runtime.Must(global.Full(t, blocks, labels.Shape(), int64(1)))
+	sorted := runtime.Must(runtime.NewArray[int64](t, blocks, labels.Shape()...))
+	previous := runtime.Must(runtime.NewArray[int64](t, blocks, labels.Shape()...))
+	segments := runtime.Must(runtime.NewArray[bool](t, blocks, labels.Shape()...))
+	runtime.Check(global.Sort(sorted, labels))
+	runtime.Check(global.EOShift(previous, sorted, 0, -1, -1))
+	runtime.Check(global.Zip(previous, previous, sorted, func(a, b int64) int64 { return int64(cmp.Compare(b, a)) }))
+	runtime.Check(global.Scan(previous, previous, global.Add))
+	runtime.Check(global.Map(segments, previous, func(number int64) bool { return number%2 == 0 }))
+	runtime.Check(global.Scan(sizes, sizes, global.Add, global.Segments(segments)))
 	j.report.Components, j.report.Largest = int(runtime.Must(global.Max(previous))), runtime.Must(global.Max(sizes))
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/runtime"
 )
 
 // techniqueFlags adds a switch for each technique, and returns the option that applies those given.
@@ -63,10 +64,10 @@ type graphFacts struct {
 }
 
 // factsOf returns the size of a graph, and its traffic so far. Collective.
-func factsOf(g *graph.Graph) (graphFacts, error) {
-	u, err := g.Usage()
+func factsOf(g *graph.Graph) graphFacts {
+	u := runtime.Must(g.Usage())
 	return graphFacts{g.Vertices(), g.Edges(), g.Duplicates(), g.Directed(), g.Team().Size(), g.Techniques(),
-		u.Bytes, u.StoredEdges, u.Hubs, u.Messages, u.Records, g.String()}, err
+		u.Bytes, u.StoredEdges, u.Hubs, u.Messages, u.Records, g.String()}
 }
 
 func (f graphFacts) String() string {

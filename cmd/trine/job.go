@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/runtime"
@@ -50,7 +51,11 @@ func onRanks(cmd *cobra.Command, ownFiles fileLister, body func(t *runtime.Team,
 			if err := t.Agree(unwritable); err != nil {
 				return err
 			}
-			r, err := body(t, args)
+			var r report
+			err := fault.Protect("the program", func() (err error) { // so that runtime.Check is like a return
+				r, err = body(t, args)
+				return err
+			})
 			if errors.As(err, &exit) {
 				if t.Rank() == 0 {
 					fmt.Fprintln(os.Stderr, "trine:", err)
