@@ -17,13 +17,14 @@
 package arrayio
 
 import (
-	"errors"
+	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/files/mtx"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -44,13 +45,17 @@ type Info struct {
 // the same [*Error] on all.
 func Stat(t *runtime.Team, path string) (info Info, err error) {
 	o := collective.Begin("arrayio.Stat", (*team.Team)(t)).With("of %s", path)
-	err = withFormat(o, path, func(f format) (err error) {
-		if f == formatNpy {
-			info, err = statNpy(o.Team, path)
-		} else {
-			info, err = statMtx(o.Team, path)
-		}
-		return err
+	err = runOnFile(o, path, func() {
+		f := formatOf(path)
+		collective.Check(teamfile.Read(o.Team, path, func(in *teamfile.Input) {
+			if f == formatNpy {
+				h := openNpy(in).Header
+				info = Info{h.Shape, h.Type.GoType()}
+			} else {
+				h := collective.Must(mtx.Open(in)).Header
+				info = Info{h.Shape(), fieldTypes[h.Field]}
+			}
+		}))
 	})
 	return info, err
 }
@@ -69,15 +74,12 @@ func Stat(t *runtime.Team, path string) (info Info, err error) {
 func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*runtime.Array[T], error) {
 	var a *dist.Array[T]
 	o := collective.Begin("arrayio.Read", (*team.Team)(t)).With("of %s as %s %v", path, raw.Name[T](), m)
-	err := withFormat(o, path, func(f format) error {
-		return teamfile.Read(o.Team, path, func(in *teamfile.Input) (err error) {
-			if f == formatNpy {
-				a, err = readNpy[T](in, m)
-			} else {
-				a, err = readMtx[T](in, m)
-			}
-			return err
-		})
+	err := runOnFile(o, path, func() {
+		read := readMtx[T]
+		if formatOf(path) == formatNpy {
+			read = readNpy[T]
+		}
+		collective.Check(teamfile.Read(o.Team, path, func(in *teamfile.Input) { a = read(in, m) }))
 	})
 	if err != nil && a != nil { // the file has changed
 		a.Free()
@@ -98,26 +100,20 @@ func Read[T runtime.Element](t *runtime.Team, m layout.Mapping, path string) (*r
 func Write[T runtime.Element](path string, a *runtime.Array[T]) error {
 	inner := (*dist.Array[T])(a)
 	o := collective.Begin("arrayio.Write", nil).Reads("", inner).With("%s", path)
-	return withFormat(o, path, func(f format) error {
-		switch f {
-		case formatNpy:
-			return writeNpy(path, inner)
-		case formatBzip2:
-			return errors.New(".mtx.bz2 can be read but not written; use .mtx.gz")
+	return runOnFile(o, path, func() {
+		f := formatOf(path)
+		collective.Require(f != formatBzip2, ".mtx.bz2 can be read but not written; use .mtx.gz")
+		if f == formatNpy {
+			writeNpy(path, inner)
+		} else {
+			writeMtx(path, inner, f)
 		}
-		return writeMtx(path, inner, f)
 	})
 }
 
-// withFormat runs an operation on an array file, and names the file in its error. Collective.
-func withFormat(o *collective.Operation, path string, work func(format) error) error {
-	return o.Run(func() {
-		f, err := formatOf(path)
-		if err == nil {
-			err = work(f)
-		}
-		collective.Check(fileError(path, err))
-	})
+// runOnFile runs an operation, and names the file in the error at which its work stops. Collective.
+func runOnFile(o *collective.Operation, path string, work func()) error {
+	return o.Run(func() { checkFile(path, collective.Attempt(work)) })
 }
 
 // A format is named by its extension.
@@ -130,11 +126,9 @@ const (
 	formatBzip2 format = ".mtx.bz2"
 )
 
-func formatOf(path string) (format, error) {
-	for _, f := range []format{formatNpy, formatMtx, formatGzip, formatBzip2} {
-		if strings.HasSuffix(strings.ToLower(path), string(f)) {
-			return f, nil
-		}
-	}
-	return "", errors.New("the name gives no known format; end it in .npy, .mtx, .mtx.gz or, for reading, .mtx.bz2")
+func formatOf(path string) format {
+	formats := []format{formatNpy, formatMtx, formatGzip, formatBzip2}
+	k := slices.IndexFunc(formats, func(f format) bool { return strings.HasSuffix(strings.ToLower(path), string(f)) })
+	collective.Require(k >= 0, "the name gives no known format; end it in .npy, .mtx, .mtx.gz or, for reading, .mtx.bz2")
+	return formats[k]
 }

@@ -25,14 +25,12 @@ import (
 // Collective: all ranks pass the same path and items, and a scalar has the same
 // value on all. A failure to do with the file wraps the same [*Error] on all.
 func Save(t *runtime.Team, path string, items ...Item) error {
-	tm := (*team.Team)(t)
-	return withItems(tm, "arrayio.Save", path, items, saving, func(items []Item) error {
+	o := collective.Begin("arrayio.Save", (*team.Team)(t))
+	return withItems(o, path, items, saving, func(items []Item) {
 		for _, it := range items {
-			if err := it.value.agree(tm, it.name); err != nil {
-				return err
-			}
+			collective.Check(it.value.agree(o.Team, it.name))
 		}
-		return fileError(path, save(tm, path, items))
+		checkFile(path, save(o.Team, path, items))
 	})
 }
 
@@ -48,16 +46,15 @@ func save(t *team.Team, path string, items []Item) error {
 	}
 	bar := writingBar(path, total/t.Comm().Size())
 	defer bar.Close()
-	return teamfile.Replace(t, path, func(w io.WriterAt) (err error) {
+	return teamfile.Replace(t, path, func(w io.WriterAt) {
 		for k, it := range items {
-			if records[k].CRC, err = it.value.write(&sink{t, w, bar}, records[k]); err != nil {
-				return err
-			}
+			records[k].CRC = it.value.write(&sink{t, w, bar}, records[k])
 		}
-		if t.Comm().Rank() != 0 {
-			return nil
+		var err error
+		if t.Comm().Rank() == 0 {
+			err = ckpt.WriteIndex(w, records)
 		}
-		return ckpt.WriteIndex(w, records)
+		teamfile.Share(t, err)
 	})
 }
 
@@ -73,39 +70,26 @@ func save(t *team.Team, path string, items []Item) error {
 // Collective: all ranks pass the same path and items. A failure to do with the
 // file wraps the same [*Error] on all.
 func Restore(t *runtime.Team, path string, items ...Item) error {
-	tm := (*team.Team)(t)
-	return withItems(tm, "arrayio.Restore", path, items, restoring, func(items []Item) error {
+	o := collective.Begin("arrayio.Restore", (*team.Team)(t))
+	return withItems(o, path, items, restoring, func(items []Item) {
 		var assignments []func()
-		err := readSource(tm, path, func(s *source) (err error) {
-			assignments, err = restore(s, path, items)
-			return err
-		})
-		if err != nil {
-			return fileError(path, err)
-		}
+		readSource(o.Team, path, func(s *source) { assignments = restore(s, path, items) })
 		for _, assign := range assignments {
 			assign()
 		}
-		return nil
 	})
 }
 
 // restore overwrites the arrays that are restored in place, and returns what sets the other items.
-func restore(s *source, path string, items []Item) (assignments []func(), err error) {
-	t := s.team
+func restore(s *source, path string, items []Item) (assignments []func()) {
 	type task struct {
 		value
 		ckpt.Record
 	}
 	var deferred, inPlace []task
 	for _, it := range items {
-		r, err := s.find(it.name)
-		if err == nil {
-			err = it.value.accept(t, r)
-		}
-		if err != nil {
-			return nil, err
-		}
+		r := s.find(it.name)
+		collective.Check(it.value.accept(s.team, r))
 		if it.value.inPlace() {
 			inPlace = append(inPlace, task{it.value, r})
 		} else {
@@ -120,20 +104,15 @@ func restore(s *source, path string, items []Item) (assignments []func(), err er
 	for _, task := range slices.Concat(verifyFirst, all) {
 		total += task.Bytes
 	}
-	s.bar = readingBar(path, total/t.Comm().Size())
+	s.bar = readingBar(path, total/s.team.Comm().Size())
 	defer s.bar.Close()
 	for _, task := range verifyFirst {
-		if err := s.verify(task.Record); err != nil {
-			return nil, err
-		}
+		s.verify(task.Record)
 	}
-	assignments = make([]func(), len(all))
-	for k, task := range all {
-		if assignments[k], err = task.read(s, task.Record); err != nil {
-			return nil, err
-		}
+	for _, task := range all {
+		assignments = append(assignments, task.read(s, task.Record))
 	}
-	return assignments, nil
+	return assignments
 }
 
 // An Entry describes an item in a checkpoint. A scalar's shape is empty. An int
@@ -150,34 +129,27 @@ type Entry struct {
 func List(t *runtime.Team, path string) (entries []Entry, err error) {
 	o := collective.Begin("arrayio.List", (*team.Team)(t)).With("of %s", path)
 	err = o.Run(func() {
-		collective.Check(fileError(path, readSource(o.Team, path, func(s *source) error {
+		readSource(o.Team, path, func(s *source) {
 			for _, r := range s.records {
 				entries = append(entries, Entry{r.Name, Info{r.Shape, r.Type}})
 			}
-			return nil
-		})))
+		})
 	})
 	return entries, err
 }
 
 // withItems runs work on the items, sorted by name, once all ranks agree on them.
-func withItems(t *team.Team, op, path string, items []Item, d direction, work func([]Item) error) error {
+func withItems(o *collective.Operation, path string, items []Item, d direction, work func([]Item)) error {
 	items = slices.SortedFunc(slices.Values(items), func(a, b Item) int { return cmp.Compare(a.name, b.name) })
-	for k, it := range items {
-		if it.variable != nil {
-			items[k].value = it.variable.held()
-		}
-	}
-	o := collective.Begin(op, t)
-	if t == nil {
+	if o.Team == nil {
 		return o.Run(nil) // which says so, where an item would only seem to be of another team
 	}
-	if err := checkItems(t, items, d); err != nil {
+	if err := checkItems(o.Team, items, d); err != nil {
 		return o.With("of %s", path).Refuse(err).Run(nil)
 	}
 	describe := func(it Item) string { return fmt.Sprintf("%q: %s", it.name, it.value.describe(d)) }
 	o.With("of %s with %s", path, human.Join(items, describe, ", "))
-	return o.Run(func() { collective.Check(work(items)) })
+	return o.Run(func() { work(items) })
 }
 
 func checkItems(t *team.Team, items []Item, d direction) error {

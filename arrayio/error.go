@@ -3,6 +3,7 @@ package arrayio
 import (
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 )
 
@@ -29,11 +30,10 @@ func (e *Error) Error() string {
 // Not collective.
 func (e *Error) Unwrap() error { return e.Err }
 
-// fileError names the file in an error that all ranks have, which may be nil.
-func fileError(path string, err error) error {
-	if err == nil {
-		return nil
+// checkFile is [collective.Check] for the failure of a file, which it names.
+func checkFile(path string, err error) {
+	if err != nil {
+		line, cause := teamfile.Locate(err)
+		collective.Check(&Error{path, line, cause})
 	}
-	line, cause := teamfile.Locate(err)
-	return &Error{path, line, cause}
 }

@@ -5,6 +5,7 @@ import (
 	"syscall"
 
 	"github.com/trine-hpc/trine/arrayio/internal/ckpt"
+	"github.com/trine-hpc/trine/internal/core/collective"
 )
 
 // Deadly returns an item that kills one rank once its bytes are in the file.
@@ -15,10 +16,10 @@ type deadly struct {
 	rank int
 }
 
-func (d deadly) write(s *sink, r ckpt.Record) (uint32, error) {
-	crc, err := d.value.write(s, r)
+func (d deadly) write(s *sink, r ckpt.Record) uint32 {
+	crc := d.value.write(s, r)
 	if s.team.Comm().Rank() == d.rank {
-		err = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		collective.Check(syscall.Kill(os.Getpid(), syscall.SIGKILL))
 	}
-	return crc, err
+	return crc
 }

@@ -14,9 +14,8 @@ import (
 // An Item names one of a program's variables in a checkpoint. The same items serve
 // [Save] and [Restore], any number of times. A name is 1 to 255 bytes of UTF-8.
 type Item struct {
-	name     string
-	value    value
-	variable variable // in place of the value, which is then found at each use
+	name  string
+	value value
 }
 
 // Variable stands for a variable that holds an array or a section. Each [Save] takes
@@ -25,10 +24,7 @@ type Item struct {
 //
 // Not collective.
 func Variable[T runtime.Element](name string, a **runtime.Array[T]) Item {
-	if a == nil {
-		return Item{name: name, value: newArray[T]{}} // which reports the nil pointer
-	}
-	return Item{name: name, variable: arrayVariable[T]{a}}
+	return Item{name, array[T]{variable: a}}
 }
 
 // Array is [Variable] for one fixed array or section. It suits an item that is
@@ -37,8 +33,7 @@ func Variable[T runtime.Element](name string, a **runtime.Array[T]) Item {
 //
 // Not collective.
 func Array[T runtime.Element](name string, a *runtime.Array[T]) Item {
-	inner := (*dist.Array[T])(a)
-	return Item{name: name, value: fixedArray[T]{array[T]{inner}, inner.WatchSwaps()}}
+	return Item{name, array[T]{variable: &a, swaps: (*dist.Array[T])(a).WatchSwaps()}}
 }
 
 // NewArray stands for a variable that holds an array. [Restore] sets it to a new
@@ -47,7 +42,7 @@ func Array[T runtime.Element](name string, a *runtime.Array[T]) Item {
 //
 // Not collective.
 func NewArray[T runtime.Element](name string, a **runtime.Array[T], m layout.Mapping) Item {
-	return Item{name: name, value: newArray[T]{a, m}}
+	return Item{name, array[T]{variable: a, mapping: &m}}
 }
 
 // Scalar stands for a variable that has the same value on all ranks. A string can
@@ -55,7 +50,7 @@ func NewArray[T runtime.Element](name string, a **runtime.Array[T], m layout.Map
 //
 // Not collective.
 func Scalar[T runtime.Element | int | string](name string, p *T) Item {
-	return Item{name: name, value: scalar[T]{p}}
+	return Item{name, scalar[T]{p}}
 }
 
 // A direction says whether items go to a file or come from it.
@@ -65,9 +60,6 @@ const (
 	saving direction = iota
 	restoring
 )
-
-// A variable holds one array or another.
-type variable interface{ held() value }
 
 // A value is an item's variable, with its type hidden.
 type value interface {
@@ -81,7 +73,7 @@ type value interface {
 	// record returns the type, shape and length.
 	record() ckpt.Record
 	// write returns the checksum. Collective.
-	write(s *sink, r ckpt.Record) (uint32, error)
+	write(s *sink, r ckpt.Record) uint32
 
 	// accept says, alike on all ranks, why the variable cannot take a record.
 	accept(t *team.Team, r ckpt.Record) error
@@ -89,7 +81,7 @@ type value interface {
 	// proved sound. Otherwise only assign does.
 	inPlace() bool
 	// read is collective.
-	read(s *source, r ckpt.Record) (assign func(), err error)
+	read(s *source, r ckpt.Record) (assign func())
 }
 
 // mismatchError describes the difference between a saved item and the variable for it.

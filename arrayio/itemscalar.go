@@ -9,6 +9,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -59,7 +60,7 @@ func (v scalar[T]) record() ckpt.Record {
 	return ckpt.Record{Type: v.typeName(), Bytes: len(v.bytes())}
 }
 
-func (v scalar[T]) write(s *sink, r ckpt.Record) (uint32, error) {
+func (v scalar[T]) write(s *sink, r ckpt.Record) uint32 {
 	if s.team.Comm().Rank() != 0 {
 		return s.write(r, nil, 0)
 	}
@@ -73,20 +74,19 @@ func (v scalar[T]) accept(_ *team.Team, r ckpt.Record) error {
 	return nil
 }
 
-func (v scalar[T]) read(s *source, r ckpt.Record) (assign func(), err error) {
+func (v scalar[T]) read(s *source, r ckpt.Record) (assign func()) {
 	data := make([]byte, r.Bytes)
 	mine := data
 	if s.team.Comm().Rank() != 0 {
 		mine = nil
 	}
-	if err = s.read(r, mine, 0); err == nil {
-		err = mpi.Bcast(s.team.Comm(), data, 0)
-	}
+	s.read(r, mine, 0)
+	collective.Check(mpi.Bcast(s.team.Comm(), data, 0))
 	return func() {
 		if text, ok := any(v.variable).(*string); ok {
 			*text = string(data)
 		} else {
 			copy(v.bytes(), data)
 		}
-	}, err
+	}
 }

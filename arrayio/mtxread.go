@@ -7,8 +7,8 @@ import (
 
 	"github.com/trine-hpc/trine/arrayio/internal/npy"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
-	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/mtx"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/layout"
@@ -20,42 +20,27 @@ import (
 // can be negative.
 var fieldTypes = map[mtx.Field]string{mtx.Real: "float64", mtx.Pattern: "float64", mtx.Integer: "int64", mtx.Complex: "complex128"}
 
-func statMtx(t *team.Team, path string) (Info, error) {
-	h, err := mtx.Stat(t, path)
-	if err != nil {
-		return Info{}, err
-	}
-	return Info{h.Shape(), fieldTypes[h.Field]}, nil
-}
-
-func readMtx[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Array[T], error) {
-	f, err := mtx.OpenDense(in, raw.Size[T]())
-	if err != nil {
-		return nil, err
-	}
-	t := in.Team
-	ranks := t.Comm().Size()
+func readMtx[T runtime.Element](in *teamfile.Input, m layout.Mapping) *dist.Array[T] {
+	f, ranks := collective.Must(mtx.Open(in)), in.Ranks()
+	collective.Check(f.CheckBeforeExpanding(raw.Size[T]()))
 	shape := arrayShape(m, ranks, f.Shape())
 	if f.Vector && !takesAxes(m, ranks, 1) && takesAxes(m, ranks, 2) {
 		shape = []int{f.Rows, 1}
 	}
-	l, err := layout.New(m, ranks, shape...)
+	l := collective.Must(layout.New(m, ranks, shape...))
 	from := l
-	if err == nil && l.Replicas() > 1 { // an entry goes to one rank only
-		from, err = contiguousLayout(ranks, l.Order(), shape)
-	}
-	if err != nil {
-		return nil, err
+	if l.Replicas() > 1 { // an entry goes to one rank only
+		from = collective.Must(contiguousLayout(ranks, l.Order(), shape))
 	}
 	owner := func(row, col int) int { return from.Owner(row, col) }
 	if len(shape) == 1 {
 		owner = func(row, col int) int { return from.Owner(row + col) } // one of them is 0
 	}
-	return newFilledArray(t, l, from, func(v storage.View[T]) error {
+	return newFilledArray(in.Team, l, from, func(v storage.View[T]) {
 		if !l.SameStorage(from) { // a new array is zero, but a temporary is not
 			clear(v.Data())
 		}
-		return f.Scan(owner, newAssembler(f.Header, v, from.Part(t.Comm().Rank())).take)
+		collective.Check(f.Scan(owner, newAssembler(f.Header, v, from.Part(in.Rank())).take))
 	})
 }
 

@@ -1,11 +1,11 @@
 package arrayio
 
 import (
-	"fmt"
 	"io"
 	"iter"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/files/mtx"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
@@ -63,39 +63,32 @@ func (g tiling) rounds(rank int) iter.Seq[int] {
 	}
 }
 
-func writeMtx[T runtime.Element](path string, a *dist.Array[T], f format) error {
+func writeMtx[T runtime.Element](path string, a *dist.Array[T], f format) {
 	c, shape := a.Team().Comm(), a.Layout().Shape()
-	if len(shape) != 1 && len(shape) != 2 {
-		return fmt.Errorf("the array has %s, but Matrix Market holds 1 or 2; use .npy", human.Count(len(shape), "axis", "axes"))
-	}
+	collective.Require(len(shape) == 1 || len(shape) == 2,
+		"the array has %s, but Matrix Market holds 1 or 2; use .npy", human.Count(len(shape), "axis", "axes"))
 	rows, cols := shape[0], 1
 	if len(shape) == 2 {
 		cols = shape[1]
 	}
 	g := newTiling(rows, cols, c.Size())
-	to, err := g.layout(c.Size(), shape)
-	if err != nil {
-		return err
-	}
+	to := collective.Must(g.layout(c.Size(), shape))
 	bar := writingBar(path, to.Part(c.Rank()).Size())
 	defer bar.Close()
-	return teamfile.Replace(a.Team(), path, func(w io.WriterAt) error {
-		return withElements(a, to, func(mine []T) error {
-			out := teamfile.Appender{File: w, Comm: c, Position: g.position(c.Rank()), Compress: f == formatGzip}
+	collective.Check(teamfile.Replace(a.Team(), path, func(w io.WriterAt) {
+		withElements(a, to, func(mine []T) {
+			out := teamfile.Appender{File: w, Team: a.Team(), Position: g.position(c.Rank()), Compress: f == formatGzip}
 			var text []byte
 			if c.Rank() == 0 {
 				text = mtx.ArrayHeader[T](rows, cols)
 			}
 			out.Append(text)
 			for n := range g.rounds(c.Rank()) {
-				if out.Stopped {
-					break
-				}
 				text, mine = mtx.AppendValues(text[:0], mine[:n]), mine[n:]
 				out.Append(text)
 				bar.Add(int64(n))
 			}
-			return out.Err
+			out.Finish()
 		})
-	})
+	}))
 }

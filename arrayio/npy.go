@@ -1,7 +1,6 @@
 package arrayio
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -9,8 +8,8 @@ import (
 	"github.com/trine-hpc/trine/arrayio/internal/npy"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/progress"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
-	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -28,13 +27,10 @@ type npyFile struct {
 }
 
 // openNpy reads the header on every rank. Collective.
-func openNpy(in *teamfile.Input) (f *npyFile, err error) {
-	f = &npyFile{file: in}
-	f.Header, f.start, err = npy.ReadHeader(in.Stream(), in.Size())
-	if err := in.Agree(fmt.Sprintf("a file with the header %+v", f.Header), err); err != nil {
-		return nil, err
-	}
-	return f, nil
+func openNpy(in *teamfile.Input) *npyFile {
+	h, start, err := npy.ReadHeader(in.Stream(), in.Size())
+	in.Agree(fmt.Sprintf("a file with the header %+v", h), err)
+	return &npyFile{Header: h, file: in, start: start}
 }
 
 // readAt fills buf, starting from the element with that many before it.
@@ -51,45 +47,22 @@ func (f *npyFile) index(element int) []int {
 	return index
 }
 
-func statNpy(t *team.Team, path string) (info Info, err error) {
-	err = teamfile.Read(t, path, func(in *teamfile.Input) error {
-		f, err := openNpy(in)
-		if err == nil {
-			info = Info{f.Shape, f.Type.GoType()}
-		}
-		return err
-	})
-	return info, err
-}
-
-func readNpy[T runtime.Element](in *teamfile.Input, m layout.Mapping) (*dist.Array[T], error) {
-	f, err := openNpy(in)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { f.bar.Close() }()
-	t := in.Team
-	rank, ranks := t.Comm().Rank(), t.Comm().Size()
-	l, err := layout.New(m, ranks, arrayShape(m, ranks, f.Shape)...)
-	if err != nil {
-		return nil, err
-	}
-	from, err := contiguousLayout(ranks, f.Order, l.Shape())
-	if err != nil {
-		return nil, err
-	}
-	return newFilledArray(t, l, from, func(v storage.View[T]) error {
-		first := rangeStart(from.Part(rank))
-		f.bar = readingBar(in.Path, len(v.Data())*f.Type.Size)
+func readNpy[T runtime.Element](in *teamfile.Input, m layout.Mapping) *dist.Array[T] {
+	f, t := openNpy(in), in.Team
+	l := collective.Must(layout.New(m, in.Ranks(), arrayShape(m, in.Ranks(), f.Shape)...))
+	from := collective.Must(contiguousLayout(in.Ranks(), f.Order, l.Shape()))
+	mine := from.Part(in.Rank())
+	f.bar = readingBar(in.Path, mine.Size()*f.Type.Size)
+	defer f.bar.Close()
+	return newFilledArray(t, l, from, func(v storage.View[T]) {
+		first := rangeStart(mine)
 		// A file's booleans can be any byte, and Go's cannot.
 		if f.Type == npy.TypeOf[T]() && f.Type.Kind != 'b' {
-			return teamfile.Share(t, f.readAt(raw.Cast[byte](v.Data()), first))
+			teamfile.Share(t, f.readAt(raw.Cast[byte](v.Data()), first))
+			return
 		}
-		_, message, err := teamfile.FirstFault(t, first, convertNpy(f, v.Data(), first))
-		if message != "" {
-			return errors.New(message)
-		}
-		return err
+		_, err := teamfile.FirstFault(t, first, convertNpy(f, v.Data(), first))
+		collective.Check(err)
 	})
 }
 
@@ -113,24 +86,20 @@ func convertNpy[T runtime.Element](f *npyFile, dst []T, first int) error {
 	return nil
 }
 
-func writeNpy[T runtime.Element](path string, a *dist.Array[T]) error {
+func writeNpy[T runtime.Element](path string, a *dist.Array[T]) {
 	t, rank := a.Team(), a.Team().Comm().Rank()
 	h := npy.Header{Type: npy.TypeOf[T](), Order: layout.RowMajor, Shape: a.Layout().Shape()}
-	to, err := contiguousLayout(t.Comm().Size(), h.Order, h.Shape)
-	if err != nil {
-		return err
-	}
+	to := collective.Must(contiguousLayout(t.Comm().Size(), h.Order, h.Shape))
 	bar := writingBar(path, to.Part(rank).Size()*h.Type.Size)
 	defer bar.Close()
-	return teamfile.Replace(t, path, func(w io.WriterAt) error {
-		return withElements(a, to, func(mine []T) error {
+	collective.Check(teamfile.Replace(t, path, func(w io.WriterAt) {
+		withElements(a, to, func(mine []T) {
 			header := h.Encode()
-			if rank == 0 {
-				if _, err := w.WriteAt(header, 0); err != nil {
-					return err
-				}
+			err := writeAt(w, raw.Cast[byte](mine), int64(len(header)+rangeStart(to.Part(rank))*h.Type.Size), bar)
+			if err == nil && rank == 0 {
+				_, err = w.WriteAt(header, 0)
 			}
-			return writeAt(w, raw.Cast[byte](mine), int64(len(header)+rangeStart(to.Part(rank))*h.Type.Size), bar)
+			teamfile.Share(t, err)
 		})
-	})
+	}))
 }

@@ -10,23 +10,19 @@ import (
 	"github.com/trine-hpc/trine/arrayio/internal/ckpt"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/progress"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
-	"github.com/trine-hpc/trine/mpi"
 )
 
 // checksum returns that of a record, given each rank's range of it, unless some
 // rank has failed. Collective.
-func checksum(t *team.Team, r ckpt.Record, mine ckpt.Range, err error) (crc uint32, _ error) {
-	if err := teamfile.Share(t, err); err != nil {
-		return 0, err
-	}
-	terms := make([]uint32, t.Comm().Size())
-	err = mpi.Allgather(t.Comm(), []uint32{mine.Term(r.Bytes)}, terms)
-	for _, term := range terms {
+func checksum(t *team.Team, r ckpt.Record, mine ckpt.Range, err error) (crc uint32) {
+	teamfile.Share(t, err)
+	for _, term := range collective.Must(team.Allgather(t, mine.Term(r.Bytes))) {
 		crc ^= term
 	}
-	return crc, err
+	return crc
 }
 
 // A sink is a checkpoint that all ranks are writing.
@@ -38,7 +34,7 @@ type sink struct {
 
 // write puts this rank's bytes at an offset within a record, and returns the
 // checksum of the whole. Collective.
-func (s *sink) write(r ckpt.Record, data []byte, at int) (uint32, error) {
+func (s *sink) write(r ckpt.Record, data []byte, at int) uint32 {
 	mine := ckpt.Range{End: at}
 	mine.Append(data)
 	return checksum(s.team, r, mine, writeAt(s.file, data, r.Offset+int64(at), s.bar))
@@ -53,42 +49,41 @@ type source struct {
 }
 
 // readSource gives use a checkpoint whose index has been read. Collective.
-func readSource(t *team.Team, path string, use func(*source) error) error {
-	return teamfile.Read(t, path, func(in *teamfile.Input) error {
+func readSource(t *team.Team, path string, use func(*source)) {
+	checkFile(path, teamfile.Read(t, path, func(in *teamfile.Input) {
 		records, crc, err := ckpt.ReadIndex(in, in.Size())
-		if err := in.Agree(fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc), err); err != nil {
-			return err
-		}
-		return use(&source{team: t, file: in, records: records})
-	})
+		in.Agree(fmt.Sprintf("a checkpoint whose index has the checksum %08x", crc), err)
+		use(&source{team: t, file: in, records: records})
+	}))
 }
 
-func (s *source) find(name string) (ckpt.Record, error) {
+func (s *source) find(name string) ckpt.Record {
 	k, found := slices.BinarySearchFunc(s.records, name, func(r ckpt.Record, name string) int { return cmp.Compare(r.Name, name) })
 	if !found {
 		names := human.Join(s.records, func(r ckpt.Record) string { return strconv.Quote(r.Name) }, ", ")
-		return ckpt.Record{}, fmt.Errorf("there is no item %q; the checkpoint holds %s", name, cmp.Or(human.Abridge(names), "nothing"))
+		collective.Check(fmt.Errorf("there is no item %q; the checkpoint holds %s", name, cmp.Or(human.Abridge(names), "nothing")))
 	}
-	return s.records[k], nil
+	return s.records[k]
 }
 
 // read fills dst from an offset within a record. The ranks' ranges must cover
 // the record, which is checked. Collective.
-func (s *source) read(r ckpt.Record, dst []byte, at int) error {
+func (s *source) read(r ckpt.Record, dst []byte, at int) {
 	mine := ckpt.Range{End: at}
 	err := s.extend(&mine, r, dst)
-	return s.compare(r, mine, err)
+	s.compare(r, mine, err)
 }
 
 // verify checks a record without keeping it. Collective.
-func (s *source) verify(r ckpt.Record) (err error) {
+func (s *source) verify(r ckpt.Record) {
+	var err error
 	each := r.Bytes/s.team.Comm().Size() + 1
 	mine := ckpt.Range{End: min(each*s.team.Comm().Rank(), r.Bytes)}
 	end, buf := min(mine.End+each, r.Bytes), make([]byte, min(each, maxTransfer))
 	for mine.End < end && err == nil {
 		err = s.extend(&mine, r, buf[:min(len(buf), end-mine.End)])
 	}
-	return s.compare(r, mine, err)
+	s.compare(r, mine, err)
 }
 
 // extend reads the bytes of a record that follow a range, and adds them to it.
@@ -104,10 +99,6 @@ func (s *source) extend(mine *ckpt.Range, r ckpt.Record, dst []byte) error {
 	return nil
 }
 
-func (s *source) compare(r ckpt.Record, mine ckpt.Range, err error) error {
-	crc, err := checksum(s.team, r, mine, err)
-	if err == nil && crc != r.CRC {
-		return fmt.Errorf("%q does not match its checksum; %w", r.Name, ckpt.ErrDamaged)
-	}
-	return err
+func (s *source) compare(r ckpt.Record, mine ckpt.Range, err error) {
+	collective.Require(checksum(s.team, r, mine, err) == r.CRC, "%q does not match its checksum; %w", r.Name, ckpt.ErrDamaged)
 }

@@ -3,6 +3,7 @@ package arrayio
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
@@ -63,43 +64,50 @@ func arrayShape(m layout.Mapping, ranks int, shape []int) []int {
 	return shape
 }
 
+// withTemporary lends use this rank's part of a layout, with arbitrary values. Collective.
+func withTemporary[T runtime.Element](t *team.Team, l *layout.Layout, use func(storage.View[T])) {
+	stage, err := dist.Borrow[T](l.Part(t.Comm().Rank()), false)
+	defer dist.Return(stage)
+	teamfile.Share(t, err)
+	use(stage)
+}
+
+// fillThrough sets a from a temporary with the layout from, which fill supplies first. Collective.
+func fillThrough[T runtime.Element](a *dist.Array[T], from *layout.Layout, fill func(storage.View[T])) {
+	withTemporary(a.Team(), from, func(stage storage.View[T]) {
+		fill(stage)
+		collective.Check(redistribute.Copy(a.Team().Mover(), a.View(), a.Layout(), stage, from))
+	})
+}
+
 // newFilledArray returns an array with layout l, which fill supplies in the layout from.
-// The view that fill gets holds arbitrary values. Collective; fill must fail on all ranks or none.
-func newFilledArray[T runtime.Element](t *team.Team, l, from *layout.Layout, fill func(storage.View[T]) error) (*dist.Array[T], error) {
-	rank, moved := t.Comm().Rank(), !l.SameStorage(from)
-	view, err := dist.Alloc[T](t, l.Part(rank))
-	a, stage := dist.New(t, l, view), view
-	if moved && err == nil {
-		stage, err = dist.Borrow[T](from.Part(rank), false)
-		defer dist.Return(stage)
-	}
-	if err = teamfile.Share(t, err); err == nil {
-		err = fill(stage)
-	}
-	if moved && err == nil {
-		err = redistribute.Copy(t.Mover(), view, l, stage, from)
-	}
+// The view that fill gets holds arbitrary values. Collective.
+func newFilledArray[T runtime.Element](t *team.Team, l, from *layout.Layout, fill func(storage.View[T])) *dist.Array[T] {
+	view, noRoom := dist.Alloc[T](t, l.Part(t.Comm().Rank()))
+	a := dist.New(t, l, view)
+	err := collective.Attempt(func() {
+		teamfile.Share(t, noRoom)
+		if l.SameStorage(from) {
+			fill(view)
+		} else {
+			fillThrough(a, from, fill)
+		}
+	})
 	if err != nil {
 		a.Free()
-		return nil, err
 	}
-	return a, nil
+	return collective.Must(a, err)
 }
 
 // withElements calls use with this rank's elements of a in the layout to, which has no
 // shadows. Collective; all ranks call use, or none does.
-func withElements[T runtime.Element](a *dist.Array[T], to *layout.Layout, use func([]T) error) error {
+func withElements[T runtime.Element](a *dist.Array[T], to *layout.Layout, use func([]T)) {
 	if a.Layout().SameStorage(to) {
-		return use(a.View().Data())
+		use(a.View().Data())
+		return
 	}
-	t := a.Team()
-	stage, err := dist.Borrow[T](to.Part(t.Comm().Rank()), false)
-	defer dist.Return(stage)
-	if err := teamfile.Share(t, err); err != nil {
-		return err
-	}
-	if err := redistribute.Copy(t.Mover(), stage, to, a.View(), a.Layout()); err != nil {
-		return err
-	}
-	return use(stage.Data())
+	withTemporary(a.Team(), to, func(stage storage.View[T]) {
+		collective.Check(redistribute.Copy(a.Team().Mover(), stage, to, a.View(), a.Layout()))
+		use(stage.Data())
+	})
 }

@@ -85,7 +85,7 @@ func Resize(t *runtime.Team, ranks int) error {
 		err = errors.New("it needs the team that elastic.Main passed to its body")
 	}
 	return collective.Begin("elastic.Resize", inner(t)).With("to %d", ranks).Refuse(err).Run(func() {
-		collective.Check(j.resize(collective.Must(pack(inner(t), j.current.state, ranks)), ranks))
+		collective.Check(j.resize(pack(inner(t), j.current.state, ranks), ranks))
 		inner(t).Retire()
 	})
 }

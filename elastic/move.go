@@ -2,7 +2,6 @@ package elastic
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -11,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
@@ -45,10 +45,8 @@ type footprint struct {
 }
 
 // pack checks that the state is alike on all of t and fits that many ranks. Collective.
-func pack(t *team.Team, state reflect.Value, ranks int) (*packedState, error) {
-	if err := t.Share(checkUnshared(state)); err != nil {
-		return nil, err
-	}
+func pack(t *team.Team, state reflect.Value, ranks int) *packedState {
+	collective.Check(t.Share(checkUnshared(state)))
 	b := &packedState{held: map[int]dist.Movable{}}
 	for i := range state.NumField() {
 		var err error
@@ -62,12 +60,10 @@ func pack(t *team.Team, state reflect.Value, ranks int) (*packedState, error) {
 		if errors.Is(err, agree.ErrMismatch) {
 			err = fmt.Errorf("%w on its value; a state is alike on all ranks, so keep what differs in an array", agree.ErrMismatch)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("state.%s: %w", state.Type().Field(i).Name, err)
-		}
+		collective.Require(err == nil, "state.%s: %w", state.Type().Field(i).Name, err)
 		b.State = append(b.State, e.bytes...)
 	}
-	return b, nil
+	return b
 }
 
 func (b *packedState) add(t *team.Team, pointer reflect.Value, ranks int) (number int, err error) {
@@ -113,13 +109,15 @@ type migration struct {
 // a state. An error leaves all as it was. Collective over the pool.
 func (j *job) move(b *packedState) error {
 	b = cmp.Or(b, new(packedState))
-	m := j.share(b.manifest)
+	m, err := team.Broadcast(inner(j.pool), b.manifest, 0)
+	abortOn(err)
 	next := j.newConfiguration(m.Members)
 	migrations := make([]migration, len(m.Items))
-	var err error
-	for i := 0; err == nil && i < len(m.Items); i++ {
-		migrations[i], err = j.prepare(m.Items[i], m.Former, m.Members, next)
-	}
+	err = collective.Attempt(func() {
+		for i, it := range m.Items {
+			migrations[i] = j.prepare(it, m, next)
+		}
+	})
 	if err = j.pool.Agree(err); err != nil {
 		next.release()
 		return err
@@ -143,19 +141,6 @@ func (j *job) move(b *packedState) error {
 	return nil
 }
 
-// share returns rank 0's manifest on all ranks of the pool.
-func (j *job) share(mine manifest) (shared manifest) {
-	var encoded []byte
-	var err error
-	if j.pool.Rank() == 0 {
-		encoded, err = json.Marshal(mine)
-		abortOn(err)
-	}
-	text, err := inner(j.pool).Voter().Text(string(encoded), 0)
-	abortOn(cmp.Or(err, json.Unmarshal([]byte(text), &shared)))
-	return shared
-}
-
 // newConfiguration returns a configuration with a zero state on those ranks of the pool, and
 // nil on the others.
 func (j *job) newConfiguration(members []int) *configuration {
@@ -171,28 +156,17 @@ func (j *job) newConfiguration(members []int) *configuration {
 	return &configuration{c, t, reflect.New(j.stateType).Elem()}
 }
 
-// prepare does the part of a migration that can fail on one rank alone.
-func (j *job) prepare(it item, former, members []int, next *configuration) (c migration, err error) {
-	c.item = it
-	m, err := layout.Parse(it.Mapping)
-	if err != nil {
-		return c, err
+// prepare does the part of a migration that can stop on one rank alone.
+func (j *job) prepare(it item, m manifest, next *configuration) migration {
+	mapping := collective.Must(layout.Parse(it.Mapping))
+	from := collective.Must(layout.New(mapping, len(m.Former), it.Shape...))
+	to := collective.Must(refit(from, len(m.Members)))
+	c := migration{item: it}
+	c.from = collective.Must(hidden.Of(from).Renumber(j.pool.Size(), m.Former))
+	c.to = collective.Must(hidden.Of(to).Renumber(j.pool.Size(), m.Members))
+	if next != nil {
+		c.pointer = collective.Must(kinds[it.Kind].create(inner(next.team), to))
+		c.arrived = kinds[it.Kind].open(c.pointer)
 	}
-	from, err := layout.New(m, len(former), it.Shape...)
-	if err != nil {
-		return c, err
-	}
-	to, err := refit(from, len(members))
-	if err != nil {
-		return c, err
-	}
-	if c.from, err = hidden.Of(from).Renumber(j.pool.Size(), former); err != nil {
-		return c, err
-	}
-	if c.to, err = hidden.Of(to).Renumber(j.pool.Size(), members); err != nil || next == nil {
-		return c, err
-	}
-	c.pointer, err = kinds[it.Kind].create(inner(next.team), to)
-	c.arrived = kinds[it.Kind].open(c.pointer)
-	return c, err
+	return c
 }

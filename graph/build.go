@@ -1,7 +1,6 @@
 package graph
 
 import (
-	"errors"
 	"fmt"
 	"math/bits"
 	"sync"
@@ -145,11 +144,8 @@ func (g *Graph) firstEdgeError(src source, k int) error {
 			problem = fmt.Errorf("the edge from %d to %d has the weight %v", src.id(from), src.id(to), weight)
 		}
 	}
-	_, message, err := teamfile.FirstFault(g.team, 0, problem)
-	if collective.Check(err); message == "" {
-		return nil
-	}
-	return errors.New(message)
+	_, err := teamfile.FirstFault(g.team, 0, problem)
+	return err
 }
 
 // A builder stores arcs with weights of type W, which is float64 or empty.

@@ -59,9 +59,7 @@ type reader struct {
 
 // withFile gives read one version of a file, and names that in an error. Collective.
 func (r *reader) withFile(path string, read func(*teamfile.Input)) {
-	collective.Check(inFile(path, teamfile.Read(r.g.team, path, func(in *teamfile.Input) error {
-		return collective.Attempt(func() { read(in) })
-	})))
+	collective.Check(inFile(path, teamfile.Read(r.g.team, path, read)))
 }
 
 // open returns a file's text and the layout of its lines. Collective.
@@ -69,7 +67,7 @@ func (r *reader) open(in *teamfile.Input, kind edgetext.Kind) (*teamfile.Text, *
 	f := in.Text(kind.LongestLine())
 	p := &edgetext.Parser{Kind: kind, Weights: !r.unweighted, Extra: r.format == EdgeList}
 	err := f.Peek(func(number int, line []byte) error { return p.Begin(number, line) })
-	collective.Check(in.Agree(fmt.Sprintf("lines of the form %+v", *p), err))
+	in.Agree(fmt.Sprintf("lines of the form %+v", *p), err)
 	return f, p
 }
 
@@ -136,9 +134,8 @@ func (r *reader) shareNegative() {
 	if r.negative > 0 {
 		fault = fmt.Errorf("the weight is %v", r.weight)
 	}
-	line, message, err := teamfile.FirstFault(r.g.team, r.negative, fault)
-	if collective.Check(err); message != "" {
-		r.g.negative = &arrayio.Error{Path: r.path, Line: line, Err: errors.New(message)}
+	if line, err := teamfile.FirstFault(r.g.team, r.negative, fault); err != nil {
+		r.g.negative = &arrayio.Error{Path: r.path, Line: line, Err: err}
 	}
 }
 

@@ -51,10 +51,10 @@ func write[V int32 | int64 | float32 | float64](o *collective.Operation, path st
 
 	bar := progress.Start("writing "+filepath.Base(path), int64(len(ids)))
 	defer bar.Close()
-	collective.Check(teamfile.Replace(g.team, path, func(w io.WriterAt) error {
-		out := teamfile.Appender{File: w, Comm: g.team.Comm(), Position: g.rank(), Compress: ending == ".gz"}
+	collective.Check(teamfile.Replace(g.team, path, func(w io.WriterAt) {
+		out := teamfile.Appender{File: w, Team: g.team, Position: g.rank(), Compress: ending == ".gz"}
 		var text []byte
-		for lo := 0; lo*g.ranks() < g.Vertices() && !out.Stopped; lo += piece {
+		for lo := 0; lo*g.ranks() < g.Vertices(); lo += piece {
 			text = text[:0]
 			for k := lo; k < min(lo+piece, len(ids)); k++ {
 				text = append(strconv.AppendInt(text, ids[k], 10), ' ')
@@ -63,7 +63,7 @@ func write[V int32 | int64 | float32 | float64](o *collective.Operation, path st
 			out.Append(text)
 			bar.Add(piece)
 		}
-		return out.Err
+		out.Finish()
 	}))
 }
 

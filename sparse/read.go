@@ -23,9 +23,7 @@ import (
 func Read(t *runtime.Team, m layout.Mapping, path string) (*Matrix, error) {
 	a := &Matrix{team: (*team.Team)(t)}
 	err := collective.Begin("sparse.Read", a.team).With("of %s as %v", path, m).Run(func() {
-		err := teamfile.Read(a.team, path, func(in *teamfile.Input) error {
-			return collective.Attempt(func() { a.read(m, in) })
-		})
+		err := teamfile.Read(a.team, path, func(in *teamfile.Input) { a.read(m, in) })
 		if err != nil {
 			line, cause := teamfile.Locate(err)
 			collective.Check(&arrayio.Error{Path: path, Line: line, Err: cause})

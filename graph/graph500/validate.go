@@ -1,7 +1,6 @@
 package graph500
 
 import (
-	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -85,11 +84,8 @@ func (v *validator) noteViolation(rule int, format string, args ...any) {
 
 // firstViolation returns the lowest rule that any rank has seen broken.
 func (v *validator) firstViolation() error {
-	_, message, err := teamfile.FirstFault(v.team, v.rule, v.violation)
-	if collective.Check(err); message == "" {
-		return nil
-	}
-	return errors.New(message)
+	_, err := teamfile.FirstFault(v.team, v.rule, v.violation)
+	return err
 }
 
 // validate applies the five rules, and returns the number of tuples in the root's component.

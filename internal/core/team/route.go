@@ -1,14 +1,11 @@
 package team
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -107,8 +104,8 @@ func (t *Team) commonElement(mine string) (common string, err error) {
 
 // embed returns a side's layout on t's ranks. Only the side's own ranks know it.
 func (t *Team) embed(role string, s Side) (*layout.Layout, error) {
-	mine, all := []sideSummary{s.summary()}, make([]sideSummary, t.comm.Size())
-	if err := mpi.Allgather(t.comm, raw.Cast[int](mine), raw.Cast[int](all)); err != nil {
+	all, err := Allgather(t, s.summary())
+	if err != nil {
 		return nil, err
 	}
 	ranks, err := members(role, all)
@@ -119,19 +116,16 @@ func (t *Team) embed(role string, s Side) (*layout.Layout, error) {
 		Mapping string
 		Shape   []int
 	}
-	var encoded []byte
 	if t.comm.Rank() == ranks[0] {
 		var l *layout.Layout
 		if l, err = hidden.Of(s.Layout).Renumber(t.comm.Size(), ranks); err == nil {
 			side.Mapping, side.Shape = l.Mapping().String(), l.Shape()
-			encoded, err = json.Marshal(side)
 		}
 	}
 	if err := t.voter.Vote(0, err, nil); err != nil {
 		return nil, err
 	}
-	text, err := t.voter.Text(string(encoded), ranks[0])
-	if err := cmp.Or(err, json.Unmarshal([]byte(text), &side)); err != nil {
+	if side, err = Broadcast(t, side, ranks[0]); err != nil {
 		return nil, err
 	}
 	m, err := layout.Parse(side.Mapping)

@@ -1,7 +1,6 @@
 package team
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -92,20 +91,17 @@ func renumber(outer []int, inner ...int) (ranks []int, ok bool) {
 
 // broadcastError returns the root's error on all ranks of the region. Collective.
 func (r *region) broadcastError(root int, err error) error {
-	var encoded []byte
+	var e *taskError
 	if r.team.comm.Rank() == root {
-		encoded, _ = json.Marshal(r.newTaskError(err)) // it is only text and numbers
+		e = r.newTaskError(err)
 	} else {
 		err = nil
 	}
-	e := &taskError{cause: r.team.voter.Vote(0, err, nil)}
-	text, err := r.team.voter.Text(string(encoded), root)
-	if err == nil {
-		err = json.Unmarshal([]byte(text), e)
-	}
-	if err != nil {
+	cause := r.team.voter.Vote(0, err, nil)
+	if e, err = Broadcast(r.team, e, root); err != nil {
 		return err
 	}
+	e.cause = cause
 	if rankErr := (*agree.RankError)(nil); errors.As(e.cause, &rankErr) {
 		rankErr.Message = e.Message
 		if e.Rank >= 0 {

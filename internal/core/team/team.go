@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -49,10 +48,11 @@ type Team struct {
 	kept      []resource
 	tasking   tasking
 	watchdog  *watchdog.Group // its own or an enclosing team's, which may have ended; or nil
-	world     worldFacts
 	profile   *gather.Team
 
-	neighbours []int
+	neighbours    []int
+	smallestWorld int  // the least size of any rank's MPI_COMM_WORLD
+	reordered     bool // some rank has another number there
 }
 
 type resource struct {
@@ -84,24 +84,12 @@ type Movement struct {
 // open counts the teams that this rank is in.
 var open atomic.Int64
 
-// job names the job to [fault.Watch]. Spawned ranks learn it from the older ones.
-var job atomic.Uint64
-
 // New returns a team of the ranks of c, which it takes over. Collective.
 func New(c *mpi.Comm) (*Team, error) {
 	t := &Team{comm: c}
-	err := t.identify()
+	err := t.introduce()
 	if err == nil {
 		t.user, err = c.Dup()
-	}
-	if err == nil {
-		t.world, err = learnWorld(c)
-	}
-	if err == nil {
-		t.neighbours, err = findNeighbours(c)
-	}
-	if err == nil {
-		t.checking, err = agreeOnChecking(c)
 	}
 	if err == nil && t.outermost {
 		err = shareCores(c)
@@ -125,24 +113,6 @@ func New(c *mpi.Comm) (*Team, error) {
 	t.Keep("pulse", 0, watchdog.Time(&t.pulse))
 	profile.Start()
 	return t, nil
-}
-
-// identify counts t as open, and agrees on its name, the job's, and its place among other teams. Collective.
-func (t *Team) identify() error {
-	enclosing, groupID := watchdog.Latest()
-	const random, openTeams, jobID, highestGroup, lowestGroup = 0, 1, 2, 3, 4
-	maxima := []uint64{random: rand.Uint64(), openTeams: uint64(open.Add(1)), jobID: job.Load(), highestGroup: groupID, lowestGroup: ^groupID}
-	if err := mpi.Allreduce(t.comm, maxima, mpi.Max); err != nil {
-		return err
-	}
-	job.CompareAndSwap(0, cmp.Or(maxima[jobID], maxima[random]))
-	fault.Watch(job.Load())
-	t.tasking.id = agree.Hash(maxima[random])
-	t.outermost = maxima[openTeams] == 1
-	if maxima[highestGroup] == ^maxima[lowestGroup] { // all ranks have the same
-		t.watchdog = enclosing
-	}
-	return nil
 }
 
 // Watch gives an outermost team a watchdog group until it closes. Any other cannot have
@@ -321,9 +291,4 @@ func (t *Team) Do(op string, step agree.Hash, err error, details func() string, 
 		return fmt.Errorf("%s: %w", op, err)
 	}
 	return nil
-}
-
-// Share returns the same error on all ranks, or nil if none has one. Collective, inside an operation.
-func (t *Team) Share(err error) error {
-	return t.voter.Vote(agree.Of("a step"), err, func() string { return "a step of an operation" })
 }

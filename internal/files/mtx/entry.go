@@ -52,32 +52,26 @@ func (s Symmetry) PairCheck() func(Entry) error {
 	}
 }
 
-// columns names the words of an entry, and says how many of them are indices.
-func (h *Header) columns() (names []string, indices int) {
-	if h.Coordinate {
-		names = []string{"row", "column"}[:len(h.Shape())]
-	}
-	indices = len(names)
-	switch h.Field {
-	case Pattern:
-	case Complex:
-		names = append(names, "real", "imaginary")
-	default:
-		names = append(names, "value")
-	}
-	return names, indices
-}
-
 // A parser turns lines into entries.
 type parser struct {
 	*Header
-	names   []string
-	indices int
+	names   []string // of an entry's words
+	indices int      // how many of those are indices
 }
 
 func newParser(h *Header) parser {
-	names, indices := h.columns()
-	return parser{h, names, indices}
+	p := parser{Header: h}
+	if h.Coordinate {
+		p.indices = len(h.Shape())
+		p.names = []string{"row", "column"}[:p.indices]
+	}
+	switch h.Field {
+	case Real, Integer:
+		p.names = append(p.names, "value")
+	case Complex:
+		p.names = append(p.names, "real", "imaginary")
+	}
+	return p
 }
 
 // parse fills e from a line's words. An entry of the array form gets its indices later.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/trine-hpc/trine/internal/base/infile"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 )
@@ -30,23 +31,14 @@ func Open(in *teamfile.Input) (*File, error) {
 	f := &File{text: in.Text(maxLine)}
 	f.text.BlockBytes = min(f.text.BlockBytes, blockBytes)
 	err := f.readHeader()
-	if err := in.Agree(fmt.Sprintf("a file with the header %+v", f.Header), err); err != nil {
-		return nil, err
-	}
-	return f, nil
+	return f, collective.Attempt(func() { in.Agree(fmt.Sprintf("a file with the header %+v", f.Header), err) })
 }
 
 // Stat returns the header of the file at a path.
 //
 // Collective, inside an operation of t. All ranks get the same error.
 func Stat(t *team.Team, path string) (h Header, err error) {
-	err = teamfile.Read(t, path, func(in *teamfile.Input) error {
-		f, err := Open(in)
-		if err == nil {
-			h = f.Header
-		}
-		return err
-	})
+	err = teamfile.Read(t, path, func(in *teamfile.Input) { h = collective.Must(Open(in)).Header })
 	return h, err
 }
 
@@ -63,22 +55,18 @@ func Read(file *infile.File, accept func(Header) error, take func(Entry) error) 
 	return f.Scan(nil, take)
 }
 
-// OpenDense is [Open] for a caller that will allocate that many bytes for every
-// element of the matrix. If that is far more than the file's size, the entries are checked first.
+// CheckBeforeExpanding is for a caller that will allocate that many bytes for every element
+// of the matrix. If that is far more than the file's size, it checks the entries first, so that
+// the caller does not allocate what a false header asks for.
 //
 // Collective, inside an operation of the team. All ranks get the same error.
-func OpenDense(in *teamfile.Input, elementSize int) (*File, error) {
+func (f *File) CheckBeforeExpanding(elementSize int) error {
 	const small, growth = 64 << 20, 64
-	f, err := Open(in)
-	if err != nil {
-		return nil, err
-	}
 	denseBytes := float64(f.Rows) * float64(f.Cols) * float64(elementSize)
-	if f.canHoldEntries() && denseBytes <= max(small, growth*float64(in.Size())) {
-		return f, nil
+	if f.canHoldEntries() && denseBytes <= max(small, growth*float64(f.text.Size())) {
+		return nil
 	}
-	// A dry run keeps the caller from allocating what a false header asks for.
-	return f, f.Scan(nil, func(Entry) error { return nil })
+	return f.Scan(nil, func(Entry) error { return nil })
 }
 
 // canHoldEntries reports whether the file is large enough for its entries, at two bytes

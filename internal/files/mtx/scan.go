@@ -5,6 +5,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 )
 
@@ -16,37 +17,22 @@ import (
 //
 // Collective, inside an operation of the team. All ranks get the same error.
 func (f *File) Scan(owner func(row, col int) int, take func(Entry) error) error {
-	s := scan{File: f, parser: newParser(&f.Header)}
-	lines, err := f.text.ScanBlocks(func(b *teamfile.Block) error {
-		entries, err := s.parseBlock(b)
-		if err != nil {
-			return err
+	s := scan{File: f, parser: newParser(&f.Header), owner: owner, take: take}
+	return collective.Attempt(func() {
+		lines := f.text.ScanBlocks(func(b *teamfile.Block) { s.round(b) })
+		if s.seen < f.Entries {
+			collective.Check(&teamfile.LineError{Line: lines, Message: fmt.Sprintf("the file ends after %s, but line %d promises %d; it is truncated, or its header is wrong",
+				human.Count(s.seen, "entry", "entries"), f.headerLines, f.Entries)})
 		}
-		if f.Symmetry != General {
-			entries = s.withMirrors(entries)
-		}
-		if owner != nil && f.text.Ranks() > 1 {
-			entries = s.sendToOwners(entries, owner)
-		}
-		for _, e := range entries {
-			if err := take(e); err != nil {
-				s.noteFault(e, err)
-				break
-			}
-		}
-		return s.firstFault()
 	})
-	if err == nil && s.seen < f.Entries {
-		return &teamfile.LineError{Line: lines, Message: fmt.Sprintf("the file ends after %s, but line %d promises %d; it is truncated, or its header is wrong",
-			human.Count(s.seen, "entry", "entries"), f.headerLines, f.Entries)}
-	}
-	return err
 }
 
 // A scan is one rank's state between the steps of a round.
 type scan struct {
 	*File
 	parser parser
+	owner  func(row, col int) int
+	take   func(Entry) error
 	seen   int // entries of earlier rounds, on all ranks
 
 	// These are reused in each round.
@@ -57,11 +43,31 @@ type scan struct {
 	position int // twice the fault's line, plus one if it is in a mirror image
 }
 
+// round brings the entries of the ranks' blocks to their owners, and stops at the earliest fault. Collective.
+func (s *scan) round(b *teamfile.Block) {
+	entries := s.parseBlock(b)
+	if s.Symmetry != General {
+		entries = s.withMirrors(entries)
+	}
+	if s.owner != nil && s.text.Ranks() > 1 {
+		entries = s.sendToOwners(entries)
+	}
+	for _, e := range entries {
+		if err := s.take(e); err != nil {
+			s.noteFault(e, err)
+			break
+		}
+	}
+	if position, err := teamfile.FirstFault(s.text.Team, s.position, s.fault); err != nil {
+		collective.Check(&teamfile.LineError{Line: position / 2, Message: err.Error()})
+	}
+}
+
 // parseBlock returns a block's entries, up to any fault. Collective.
 //
 // A rank that stops at a fault counts too few entries for the ranks after it, but
 // theirs come later than the fault, which is all that matters then.
-func (s *scan) parseBlock(b *teamfile.Block) ([]Entry, error) {
+func (s *scan) parseBlock(b *teamfile.Block) []Entry {
 	s.parsed = s.parsed[:0]
 	var room [maxWords][]byte
 	line, fault := b.Visit(func(number int, line []byte) error {
@@ -79,7 +85,7 @@ func (s *scan) parseBlock(b *teamfile.Block) ([]Entry, error) {
 	if fault != nil {
 		s.noteFault(Entry{Line: line}, fault)
 	}
-	before, all, err := s.text.PrefixSum(len(s.parsed))
+	before, all := s.text.PrefixSum(len(s.parsed))
 	entries, first := s.parsed, s.seen+before
 	s.seen += all
 	if wanted := max(s.Entries-first, 0); len(entries) > wanted {
@@ -89,7 +95,7 @@ func (s *scan) parseBlock(b *teamfile.Block) ([]Entry, error) {
 	if !s.Coordinate && len(entries) > 0 {
 		s.setIndices(entries, first)
 	}
-	return entries, err
+	return entries
 }
 
 // withMirrors follows each entry off the diagonal with its mirror image.
@@ -105,10 +111,10 @@ func (s *scan) withMirrors(entries []Entry) []Entry {
 }
 
 // sendToOwners returns this rank's entries of a round, in the order of the file. Collective.
-func (s *scan) sendToOwners(entries []Entry, owner func(row, col int) int) []Entry {
+func (s *scan) sendToOwners(entries []Entry) []Entry {
 	s.owners = s.owners[:0]
 	for k := range entries {
-		s.owners = append(s.owners, owner(entries[k].Row, entries[k].Col))
+		s.owners = append(s.owners, s.owner(entries[k].Row, entries[k].Col))
 	}
 	s.arrived = exchange.Send(exchange.ByOwner(s.text.Team.Exchange(), s.owners), s.arrived, entries)
 	return s.arrived
@@ -123,13 +129,4 @@ func (s *scan) noteFault(e Entry, err error) {
 	if s.fault == nil || position < s.position {
 		s.fault, s.position = err, position
 	}
-}
-
-// firstFault returns the earliest of all ranks' faults. Collective.
-func (s *scan) firstFault() error {
-	position, message, err := teamfile.FirstFault(s.text.Team, s.position, s.fault)
-	if message != "" {
-		return &teamfile.LineError{Line: position / 2, Message: message}
-	}
-	return err
 }

@@ -7,44 +7,48 @@ import (
 	"io"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
 
 // An Appender adds one text from each rank to a file, in the order of their positions.
 type Appender struct {
 	File     io.WriterAt
-	Comm     *mpi.Comm
+	Team     *team.Team
 	Position int
 	Compress bool
 
-	end     int64
-	zip     *gzip.Writer
-	zipped  bytes.Buffer
-	Err     error // this rank's
-	Stopped bool  // some rank has failed; the same on all
+	end    int64
+	zip    *gzip.Writer
+	zipped bytes.Buffer
+	err    error // this rank's, which the others hear of in the next call
 }
 
-// Append is collective.
+// Append is collective, and stops if a rank has failed to write.
 func (a *Appender) Append(text []byte) {
 	if a.Compress && len(text) > 0 {
 		text = a.deflate(text)
 	}
-	lengths := make([]int64, a.Comm.Size())
+	lengths := make([]int64, a.Team.Comm().Size())
 	lengths[a.Position] = int64(len(text))
-	if a.Err != nil {
+	if a.err != nil {
 		lengths[a.Position] = -1
 	}
-	if err := mpi.Allreduce(a.Comm, lengths, mpi.Sum); err != nil || slices.Min(lengths) < 0 {
-		a.Err, a.Stopped = cmp.Or(a.Err, err), true
-		return
+	collective.Check(mpi.Allreduce(a.Team.Comm(), lengths, mpi.Sum))
+	if slices.Min(lengths) < 0 {
+		a.Finish()
 	}
 	for position, n := range lengths {
 		if position == a.Position {
-			_, a.Err = a.File.WriteAt(text, a.end)
+			_, a.err = a.File.WriteAt(text, a.end)
 		}
 		a.end += n
 	}
 }
+
+// Finish follows the last Append, and stops if any has failed. Collective.
+func (a *Appender) Finish() { Share(a.Team, a.err) }
 
 func (a *Appender) deflate(text []byte) []byte {
 	if a.zip == nil {
@@ -54,6 +58,6 @@ func (a *Appender) deflate(text []byte) []byte {
 	a.zipped.Reset()
 	a.zip.Reset(&a.zipped)
 	_, err := a.zip.Write(text)
-	a.Err = cmp.Or(a.Err, err, a.zip.Close())
+	a.err = cmp.Or(a.err, err, a.zip.Close())
 	return a.zipped.Bytes()
 }

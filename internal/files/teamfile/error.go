@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/trine-hpc/trine/internal/base/infile"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -26,27 +27,26 @@ func Locate(err error) (line int, cause error) {
 	return 0, infile.WithoutPath(err)
 }
 
-// Share returns the same error on all ranks, without the path in it, or nil if none has one. Collective.
-func Share(t *team.Team, err error) error { return t.Share(infile.WithoutPath(err)) }
+// Share stops the work on all ranks, as [collective.Check] does, if any has an error.
+// They get the same one, without the path in it. Collective.
+func Share(t *team.Team, err error) { collective.Check(share(t, err)) }
 
-// FirstFault returns, on all ranks, the least position at which a rank has a fault, and that fault's
-// message. The message is empty if none has one. A nil team stands for this process alone.
-// Collective, inside an operation.
-func FirstFault(t *team.Team, position int, fault error) (first int, message string, err error) {
-	if fault != nil {
-		message = fault.Error()
-	}
+func share(t *team.Team, err error) error { return t.Share(infile.WithoutPath(err)) }
+
+// FirstFault returns, on all ranks, the least position at which a rank has a fault, and an error with
+// that fault's message, or nil. A nil team stands for this process alone. Collective, in an operation's work.
+func FirstFault(t *team.Team, position int, fault error) (first int, shared error) {
 	if t == nil {
-		return position, message, nil
+		return position, fault
 	}
 	c := t.Comm()
-	key := []int{math.MaxInt}
+	key, message := []int{math.MaxInt}, ""
 	if fault != nil {
-		key[0] = position*c.Size() + c.Rank()
+		key[0], message = position*c.Size()+c.Rank(), fault.Error()
 	}
-	if err := mpi.Allreduce(c, key, mpi.Min); err != nil || key[0] == math.MaxInt {
-		return 0, "", err
+	collective.Check(mpi.Allreduce(c, key, mpi.Min))
+	if key[0] == math.MaxInt {
+		return 0, nil
 	}
-	message, err = t.Voter().Text(message, key[0]%c.Size())
-	return key[0] / c.Size(), message, err
+	return key[0] / c.Size(), errors.New(collective.Must(t.Voter().Text(message, key[0]%c.Size())))
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/infile"
-	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -42,13 +42,13 @@ func (in *Input) Ranks() int {
 	return in.Team.Comm().Size()
 }
 
-// Agree fails on all ranks if one has an error, or if they describe what they have found
+// Agree stops all ranks if one has an error, or if they describe what they have found
 // in the file differently. Collective, inside an operation.
-func (in *Input) Agree(found string, err error) error {
-	if in.Team == nil {
-		return err
+func (in *Input) Agree(found string, err error) {
+	if in.Team != nil {
+		err = in.Team.Voter().Vote(agree.Of(found), err, func() string { return found })
 	}
-	return in.Team.Voter().Vote(agree.Of(found), err, func() string { return found })
+	collective.Check(err)
 }
 
 // Size returns the file's length. Not collective.
@@ -64,25 +64,26 @@ func (in *Input) ReadAt(buf []byte, offset int64) (int, error) {
 func (in *Input) Stream() *io.SectionReader { return io.NewSectionReader(in, 0, in.Size()) }
 
 // Read gives read the same version of a file on all ranks, even if others are renamed over it.
-// If the file is written to meanwhile, the error is [infile.ErrChanged], whatever read made of it.
+// It returns the error at which read stops or, if the file is written to meanwhile, [infile.ErrChanged].
 //
-// Collective, inside an operation. All ranks call read, or none does, and it must fail on all or none.
-func Read(t *team.Team, path string, read func(*Input) error) (err error) {
+// Collective, inside an operation. All ranks call read, or none does.
+func Read(t *team.Team, path string, read func(*Input)) error {
 	in := kept[inputKey{t, path}]
 	if in == nil {
 		in = &Input{Team: t, Path: path}
-		if in.file, err = openSameVersion(t, path); err != nil {
+		if err := collective.Attempt(func() { in.openSameVersion() }); err != nil {
+			in.close()
 			return err
 		}
 		in.file.AwaitWrites()
 		if kept != nil {
 			kept[inputKey{t, path}] = in
 		} else {
-			defer closeFile(in.file)
+			defer in.close()
 		}
 	}
-	err = read(in)
-	return cmp.Or(shareChange(t, in.file), err)
+	err := collective.Attempt(func() { read(in) })
+	return cmp.Or(in.shareChange(), err)
 }
 
 type inputKey struct {
@@ -100,105 +101,83 @@ func KeepInputs() (release func()) {
 	kept = map[inputKey]*Input{}
 	return func() {
 		for _, in := range kept {
-			closeFile(in.file)
+			in.close()
 		}
 		kept = nil
 	}
 }
 
-func closeFile(f *infile.File) {
-	if f != nil {
-		_ = f.Close() // it was only read
+func (in *Input) close() {
+	if in.file != nil {
+		_ = in.file.Close() // it was only read
 	}
 }
 
 // shareChange fails on all ranks if the file of any has been written to. A rank may have none. Collective.
-func shareChange(t *team.Team, f *infile.File) (err error) {
-	if f != nil {
-		err = f.Unchanged()
+func (in *Input) shareChange() (err error) {
+	if in.file != nil {
+		err = in.file.Unchanged()
 	}
 	changed := []bool{errors.Is(err, infile.ErrChanged), err != nil}
-	switch failed := mpi.Allreduce(t.Comm(), changed, mpi.Or); {
+	switch failed := mpi.Allreduce(in.Team.Comm(), changed, mpi.Or); {
 	case failed != nil || !changed[1]:
 		return failed
 	case changed[0]:
 		return infile.ErrChanged
 	}
-	return Share(t, err)
+	return share(in.Team, err)
 }
 
 // maxOpenings bounds the attempts to open a file between two of its replacements.
 const maxOpenings = 1000
 
 // openSameVersion has the ranks open a path until they all get one version. Collective.
-func openSameVersion(t *team.Team, path string) (*infile.File, error) {
+func (in *Input) openSameVersion() {
 	var before []infile.Version
 	for range maxOpenings {
-		file, unopened := infile.Open(path)
-		versions, err := gatherVersions(t, file)
-		again := false
-		switch {
-		case err != nil:
-		case !slices.ContainsFunc(versions, func(v infile.Version) bool { return v != versions[0] }):
-			if versions[0] == noVersion {
-				err = Share(t, unopened)
-			}
-		case slices.Equal(versions, before): // nothing was replaced, so each rank has a file of its own
-			err = compareCopies(t, file, unopened, versions)
-		default:
-			err, again = shareChange(t, file), true
+		file, unopened := infile.Open(in.Path)
+		mine := noVersion
+		if unopened == nil {
+			mine = file.Version
 		}
-		if err == nil && !again {
-			return file, nil
+		in.file = file
+		versions := collective.Must(team.Allgather(in.Team, mine))
+		if !slices.ContainsFunc(versions, func(v infile.Version) bool { return v != mine }) {
+			Share(in.Team, unopened)
+			return
 		}
-		if closeFile(file); err != nil {
-			return nil, err
+		if slices.Equal(versions, before) { // nothing was replaced, so each rank has a file of its own
+			in.compareCopies(versions, unopened)
+			return
 		}
+		collective.Check(in.shareChange())
+		in.close()
 		before = versions
 	}
-	return nil, fmt.Errorf("the file was replaced %d times while the ranks were opening it; have its writer pause", maxOpenings)
+	collective.Check(fmt.Errorf("the file was replaced %d times while the ranks were opening it; have its writer pause", maxOpenings))
 }
 
 // noVersion stands for a file that a rank cannot open.
 var noVersion = infile.Version{Size: -1}
 
-// gatherVersions returns that of each rank's file, which may be nil. Collective.
-func gatherVersions(t *team.Team, f *infile.File) ([]infile.Version, error) {
-	mine, all := []infile.Version{noVersion}, make([]infile.Version, t.Comm().Size())
-	if f != nil {
-		mine[0] = f.Version
-	}
-	return all, mpi.Allgather(t.Comm(), raw.Cast[int64](mine), raw.Cast[int64](all))
-}
-
 // compareCopies accepts files with the same bytes, such as copies on the hosts' own disks. Collective.
-func compareCopies(t *team.Team, f *infile.File, unopened error, versions []infile.Version) error {
+func (in *Input) compareCopies(versions []infile.Version, unopened error) {
 	const remedy = "keep it in a directory that all ranks share"
-	if slices.Contains(versions, noVersion) {
-		if unopened != nil { // not wrapped, since a program must not take this for a first run
-			unopened = fmt.Errorf("other ranks can open the file, but this one cannot (%s); %s", infile.WithoutPath(unopened).Error(), remedy)
-		}
-		return Share(t, unopened)
+	if unopened != nil { // not wrapped, since a program must not take this for a first run
+		unopened = fmt.Errorf("other ranks can open the file, but this one cannot (%s); %s", infile.WithoutPath(unopened).Error(), remedy)
 	}
+	Share(in.Team, unopened)
 	// The first rank that has a copy reads it for all who do.
 	reads := func(rank int) bool { return slices.Index(versions, versions[rank]) == rank }
 	digest := sha256.New()
 	var err error
-	if reads(t.Comm().Rank()) {
-		f.AwaitWrites()
-		_, err = io.Copy(digest, f)
+	if reads(in.Rank()) {
+		in.file.AwaitWrites()
+		_, err = io.Copy(digest, in.file)
 	}
-	if err := Share(t, err); err != nil {
-		return err
+	Share(in.Team, err)
+	sums := collective.Must(team.Allgather(in.Team, [sha256.Size]byte(digest.Sum(nil))))
+	for rank, sum := range sums {
+		collective.Require(sum == sums[0] || !reads(rank), "ranks 0 and %d have different files of that name; %s", rank, remedy)
 	}
-	sums := make([]byte, sha256.Size*len(versions))
-	if err := mpi.Allgather(t.Comm(), digest.Sum(nil), sums); err != nil {
-		return err
-	}
-	for rank := range versions {
-		if !slices.Equal(sums[rank*sha256.Size:][:sha256.Size], sums[:sha256.Size]) && reads(rank) {
-			return fmt.Errorf("ranks 0 and %d have different files of that name; %s", rank, remedy)
-		}
-	}
-	return nil
 }

@@ -16,33 +16,35 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/base/infile"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/team"
 )
 
-// Replace has all ranks write into one temporary file, which becomes path only
-// if all succeed. Collective; all ranks call write, or none does.
-func Replace(t *team.Team, path string, write func(io.WriterAt) error) error {
-	out, err := openOutput(t, path)
-	if err != nil {
-		return err
-	}
-	// Each host's cache is flushed before the rename.
-	err = write(out.file)
-	if err == nil {
-		err = out.file.Sync()
-	}
-	err = Share(t, cmp.Or(err, out.file.Close()))
-	var commitErr error
-	if err == nil && out.pending != nil {
-		commitErr = out.pending.Commit()
-	}
-	out.discard()
+// Replace has all ranks write into one temporary file, which becomes path unless
+// write stops. Collective; all ranks call write, or none does.
+func Replace(t *team.Team, path string, write func(io.WriterAt)) error {
+	out := &output{team: t}
+	err := collective.Attempt(func() {
+		defer out.discard()
+		// Only ranks that share rank 0's /proc can open an unnamed file.
+		if !t.OnOneHost() || collective.Attempt(func() { out.create(path, atomicfile.Create) }) != nil {
+			out.discard()
+			out.create(path, atomicfile.CreateNamed)
+		}
+		write(out.file)
+		// Each host's cache is flushed before the rename.
+		Share(t, cmp.Or(out.file.Sync(), out.file.Close()))
+		if t.Comm().Rank() == 0 {
+			collective.Check(out.pending.Commit())
+		}
+	})
 	// No rank returns before the file is in place, or gone.
-	return cmp.Or(err, Share(t, commitErr))
+	return share(t, err)
 }
 
 // An output is a temporary file that all ranks have open.
 type output struct {
+	team    *team.Team
 	pending *atomicfile.Pending // on rank 0
 	file    *os.File
 }
@@ -54,42 +56,24 @@ func (out *output) discard() {
 	}
 }
 
-// openOutput prefers an unnamed file, which only ranks that share rank 0's /proc can open. Collective.
-func openOutput(t *team.Team, path string) (*output, error) {
-	if t.OnOneHost() {
-		if out, err := createOnAll(t, path, atomicfile.Create); err == nil {
-			return out, nil
-		}
-	}
-	return createOnAll(t, path, atomicfile.CreateNamed)
-}
-
-// createOnAll has rank 0 create a temporary file, and all ranks open it. Collective.
-func createOnAll(t *team.Team, path string, create func(string) (*atomicfile.Pending, error)) (out *output, err error) {
-	out = &output{}
+// create has rank 0 create a temporary file, and all ranks open it. Collective.
+func (out *output) create(path string, create func(string) (*atomicfile.Pending, error)) {
 	var name, identity string
+	var err error
+	t := out.team
 	if t.Comm().Rank() == 0 {
 		if out.pending, err = create(path); err == nil {
 			name = out.pending.Name()
 			identity = identityOf(name)
 		}
 	}
-	if err := Share(t, err); err != nil {
-		return nil, err
-	}
-	name, nameErr := t.Voter().Text(name, 0)
-	identity, identityErr := t.Voter().Text(identity, 0)
-	if err = cmp.Or(nameErr, identityErr); err == nil {
-		out.file, err = openForWriting(t, name, identity)
-	}
-	if err != nil {
+	Share(t, err)
+	name = collective.Must(t.Voter().Text(name, 0))
+	identity = collective.Must(t.Voter().Text(identity, 0))
+	if out.file, err = openForWriting(t, name, identity); err != nil {
 		err = fmt.Errorf("cannot open the file that rank 0 made: %w; write to a directory that all ranks share", infile.WithoutPath(err))
 	}
-	if err := Share(t, err); err != nil {
-		out.discard()
-		return nil, err
-	}
-	return out, nil
+	Share(t, err)
 }
 
 // identityOf tells the files under /proc apart, whose paths mean others in another PID namespace.

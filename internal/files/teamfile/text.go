@@ -3,15 +3,19 @@ package teamfile
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/comm/progress"
-	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/team"
 )
 
 // A Text is a file of lines, which is compressed if its name ends in .gz or .bz2.
@@ -85,71 +89,56 @@ func (f *Text) Peek(visit Visitor) error {
 // Scan shows each line to visit on one rank, the same in every scan. The first faulty line
 // gives a [*LineError] on all. Collective, inside an operation.
 func (f *Text) Scan(visit Visitor) error {
-	_, err := f.ScanBlocks(func(b *Block) error {
-		number, fault := b.Visit(visit)
-		line, message, err := FirstFault(f.Team, number, fault)
-		if message != "" {
-			return &LineError{line, message}
-		}
-		return err
+	return collective.Attempt(func() {
+		f.ScanBlocks(func(b *Block) {
+			number, fault := b.Visit(visit)
+			if line, err := FirstFault(f.Team, number, fault); err != nil {
+				collective.Check(&LineError{line, err.Error()})
+			}
+		})
 	})
-	return err
 }
 
 // ScanBlocks goes through the file in rounds, and returns its number of lines. In each round the
-// ranks take the next blocks in rank order, and all call parse, which must fail on all or none.
-// Collective, inside an operation.
-func (f *Text) ScanBlocks(parse func(*Block) error) (lines int, err error) {
+// ranks take the next blocks in rank order, and all call parse. Collective; it stops at an error.
+func (f *Text) ScanBlocks(parse func(*Block)) (lines int) {
 	r, err := f.newReader()
 	if f.Compressed() { // nothing else can have failed
-		err = f.Agree("text", err)
-	}
-	if err != nil {
-		return 0, err
+		f.Agree("text", err)
 	}
 	bar := progress.Start("reading "+filepath.Base(f.Path), f.Size())
 	defer bar.Close()
 	for more := true; more; {
 		block := &Block{longest: f.longest}
 		if f.Compressed() {
-			more, err = r.scatterBlocks(block)
+			more = r.scatterBlocks(block)
 		} else {
 			more = r.readOwnBlock(block)
 		}
-		if err != nil {
-			return 0, err
-		}
-		before, all, err := f.PrefixSum(bytes.Count(block.text, []byte{'\n'}))
-		if err != nil {
-			return 0, err
-		}
+		before, all := f.PrefixSum(bytes.Count(block.text, []byte{'\n'}))
 		block.before = lines + before
 		lines += all
-		if err := parse(block); err != nil {
-			return 0, err
-		}
+		parse(block)
 		bar.Set(r.position)
 		if f.Team != nil {
 			f.Team.Beat()
 		}
 	}
-	return lines, nil
+	return lines
 }
 
 // PrefixSum returns the sum of n over the lower ranks, and over all. Collective, inside an operation.
-func (in *Input) PrefixSum(n int) (before, all int, err error) {
+func (in *Input) PrefixSum(n int) (before, all int) {
 	if in.Team == nil {
-		return 0, n, nil
+		return 0, n
 	}
-	counts := make([]int, in.Ranks())
-	err = mpi.Allgather(in.Team.Comm(), []int{n}, counts)
-	for rank, count := range counts {
+	for rank, count := range collective.Must(team.Allgather(in.Team, n)) {
 		if rank == in.Rank() {
 			before = all
 		}
 		all += count
 	}
-	return before, all, err
+	return before, all
 }
 
 // A reader is one rank's pass through a [Text].
@@ -231,7 +220,7 @@ func (r *reader) seekLine(offset, end int64) (int64, error) {
 }
 
 // scatterBlocks has rank 0 decompress a block for each rank, and send it. Collective.
-func (r *reader) scatterBlocks(b *Block) (more bool, err error) {
+func (r *reader) scatterBlocks(b *Block) (more bool) {
 	r.lines.Reset()
 	counts := make([]int, r.Ranks())
 	for rank := 0; r.Rank() == 0 && rank < r.Ranks() && b.readErr == nil; rank++ {
@@ -242,19 +231,43 @@ func (r *reader) scatterBlocks(b *Block) (more bool, err error) {
 	r.position, _ = r.stream.Seek(0, io.SeekCurrent) // it cannot fail
 	if r.Ranks() == 1 {
 		b.text = r.lines.Bytes()
-		return len(b.text) > 0, nil
+		return len(b.text) > 0
 	}
 	// An error follows all the blocks, so it goes to the last rank.
-	_, message, err := FirstFault(r.Team, 0, b.readErr)
-	if err != nil {
-		return false, err
-	}
-	b.readErr = nil
-	if message != "" && r.Rank() == r.Ranks()-1 {
-		b.readErr = errors.New(message)
+	if _, b.readErr = FirstFault(r.Team, 0, b.readErr); r.Rank() < r.Ranks()-1 {
+		b.readErr = nil
 	}
 	r.received = exchange.Send(exchange.ByCounts(r.Team.Exchange(), counts), r.received, r.lines.Bytes())
 	b.text = r.received
-	_, all, err := r.PrefixSum(len(b.text))
-	return all > 0, err
+	_, all := r.PrefixSum(len(b.text))
+	return all > 0
+}
+
+func (f *Text) extension() string { return strings.ToLower(filepath.Ext(f.Path)) }
+
+// Compressed reports whether the file's name ends in .gz or .bz2. Not collective.
+func (f *Text) Compressed() bool { return f.extension() == ".gz" || f.extension() == ".bz2" }
+
+// decompress returns the text in the file's bytes.
+func (f *Text) decompress(file io.Reader) (io.Reader, error) {
+	const buffer = 64 << 10 // the decompressors' own would make many small reads
+	switch f.extension() {
+	case ".gz":
+		text, err := gzip.NewReader(bufio.NewReaderSize(file, buffer))
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		return text, nil
+	case ".bz2":
+		return bzip2.NewReader(bufio.NewReaderSize(file, buffer)), nil
+	}
+	return file, nil
+}
+
+// unreadable explains an error from reading or decompressing.
+func unreadable(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the compressed data ends early; the file is truncated, so write or copy it again")
+	}
+	return fmt.Errorf("the data cannot be read (%w); check that the file is whole and has the right extension", err)
 }

@@ -69,3 +69,17 @@ func shareCores(c *mpi.Comm) error {
 	}
 	return nil
 }
+
+// CheckVariable turns the checking mode on, if it is 1.
+const CheckVariable = "TRINE_CHECK"
+
+// Checking reports whether the checking mode is on, alike on all ranks.
+func (t *Team) Checking() bool { return t.checking }
+
+func checkAsked() (bool, error) {
+	text := os.Getenv(CheckVariable)
+	if text != "" && text != "0" && text != "1" {
+		return false, fmt.Errorf("%s is %q; it must be 0 or 1", CheckVariable, text)
+	}
+	return text == "1", nil
+}
