@@ -69,7 +69,7 @@ func TestAcceptedDamageLeavesPredictionsFinite(t *testing.T) {
 			continue
 		}
 		accepted++
-		for _, p := range runtime.Must((&Profile{fitted}).PredictCG(t.Context(), grid, []int{1, 2, 64}, Iterations(10))).Predictions {
+		for _, p := range runtime.Must((&Profile{fitted: fitted}).PredictCG(t.Context(), grid, []int{1, 2, 64}, Iterations(10))).Predictions {
 			require.True(t, p.Low > 0 && p.High < math.Inf(1) && p.Efficiency > 0, "%s at byte %d", value, at[0])
 		}
 	}

@@ -1,6 +1,7 @@
 package perfmodel
 
 import (
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
 )
@@ -22,8 +23,13 @@ const (
 	solveOption // the others that only PredictCG takes
 )
 
-// Quick makes [Calibrate] take about a second, over small sizes only. It is for trying a set-up.
-var Quick = Option(option.New[settings](quickOption, "Quick", nil))
+type private = hidden.Field[internals]
+
+// internals has what only the command needs. It reaches them by hidden.Of(Profile{}).
+type internals struct{}
+
+// Quick makes [Calibrate] take about a second, over small sizes only.
+func (internals) Quick() Option { return Option(option.New[settings](quickOption, "Quick", nil)) }
 
 // Iterations gives the number of iterations, which is otherwise counted or estimated.
 func Iterations(n int) Option {

@@ -25,14 +25,17 @@ import (
 
 // A Profile is the fitted times of a cluster's messages, collectives, copies and solver.
 // It never changes, so goroutines may share it.
-type Profile struct{ fitted *machine.Profile }
+type Profile struct {
+	private
+	fitted *machine.Profile
+}
 
 var errNoProfile = errors.New("there is no profile; get one from perfmodel.Calibrate or perfmodel.ReadProfile")
 
 func (p *Profile) missing() bool { return p == nil || p.fitted == nil }
 
 // Calibrate measures the ranks of a team, in about half a minute. They should fill their
-// hosts as later jobs will, and lie on at least two if those will. It takes the option [Quick].
+// hosts as later jobs will, and lie on at least two if those will.
 //
 // Collective. All ranks get the same profile, and stop within
 // seconds of ctx ending on any.
@@ -47,7 +50,7 @@ func Calibrate(ctx context.Context, t *runtime.Team, options ...Option) (*Profil
 	if err != nil {
 		return nil, err
 	}
-	return &Profile{fitted}, nil
+	return &Profile{fitted: fitted}, nil
 }
 
 // ReadProfile reads a profile that this release or an earlier one has saved. Not collective.
@@ -56,7 +59,7 @@ func ReadProfile(path string) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Profile{fitted}, nil
+	return &Profile{fitted: fitted}, nil
 }
 
 // WriteJSON writes the profile as JSON, whole or not at all. Not collective: call it on one rank.

@@ -31,7 +31,7 @@ func planted(alpha, perByte float64) *Profile {
 		return machine.Solver{EntriesPerRow: perRow, Raggedness: 1, Setup: line(1e-20, 0), Iteration: line(0, perByte)}
 	}
 	copying := line(0, 1e-9)
-	return &Profile{&machine.Profile{
+	return &Profile{fitted: &machine.Profile{
 		Setting:      machine.Setting{Ranks: 2, Hosts: 2, RanksPerHost: 1, ProcessorShare: 1},
 		BetweenHosts: &machine.Link{Loads: []machine.Contention{{Senders: 1, Exchange: line(alpha, 0), Stream: line(1e-20, 0)}}},
 		Collectives:  []machine.Collective{{Ranks: 2, Allreduce: line(alpha, 0)}},
@@ -137,7 +137,7 @@ func TestMistakesAreRefused(t *testing.T) {
 		"no problem":             failure(profile.PredictCG(t.Context(), nil, nil)),
 		"not 65537":              failure(profile.PredictCG(t.Context(), grid, []int{1, 65537})),
 		"the limit is 256":       failure(profile.PredictCG(t.Context(), grid, many)),
-		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, Quick)),
+		"take the option Quick":  failure(profile.PredictCG(t.Context(), grid, nil, internals{}.Quick())),
 		"the efficiency is 70":   failure(profile.PredictCG(t.Context(), grid, nil, Efficiency(70))),
 		"the tolerance is NaN":   failure(profile.PredictCG(t.Context(), grid, nil, Tolerance(math.NaN()))),
 		"ranks on a host is 0":   failure(profile.PredictCG(t.Context(), grid, nil, RanksPerHost(0))),

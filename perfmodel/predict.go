@@ -132,12 +132,12 @@ func predict(job *machine.Job, work workload.Workload, iterations fit.Range) Pre
 		}
 		seen[part] = true
 		setup, each := job.CG(part)
-		compute, halo := whole(setup.Compute, each.Compute), whole(setup.Halo, each.Halo)
-		if compute.Mid+halo.Mid > slowest.Mid {
-			p.Compute, p.Halo = compute.Mid, halo.Mid
+		compute, exchange := whole(setup.Compute, each.Compute), whole(setup.Exchange, each.Exchange)
+		if compute.Mid+exchange.Mid > slowest.Mid {
+			p.Compute, p.Halo = compute.Mid, exchange.Mid
 		}
-		solve, peak := size.Memory.Data(part.Rows, part.Entries, part.Ghosts())
-		slowest = slowest.Max(compute.Plus(halo))
+		solve, peak := size.Memory.Data(part.Rows, part.Entries, part.Shadows())
+		slowest = slowest.Max(compute.Plus(exchange))
 		p.Bytes, p.PeakBytes = max(p.Bytes, int(solve)), max(p.PeakBytes, int(peak))
 	}
 	allreduces := whole(job.Allreduces())

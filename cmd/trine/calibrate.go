@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/costs/machine"
 	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/runtime"
@@ -38,7 +39,7 @@ they will use several. One rank measures no messages.`,
 	return onRanks(cmd, files, func(t *runtime.Team, _ []string) (report, error) {
 		var effort perfmodel.Option
 		if quick {
-			effort = perfmodel.Quick
+			effort = hidden.Of(perfmodel.Profile{}).Quick()
 		}
 		profile, err := perfmodel.Calibrate(cmd.Context(), t, effort)
 		if err != nil {

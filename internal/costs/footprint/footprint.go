@@ -8,7 +8,7 @@ const (
 	entryBytes       = 12 // a value and a column
 	rowBytes         = 76 // a row start, the preconditioner, x, b and six work vectors
 	assemblyRowBytes = 12 // what exists of a row during assembly
-	ghostBytes       = 36 // its index and value, and as much for the element that is sent back
+	shadowBytes      = 36 // its index and value, and as much for the element that is sent back
 	tripletBytes     = 40 // as given, and again sorted by row
 	nodeBytes        = 4  // its owner
 	dofBytes         = 25 // a degree of freedom's owner, Dirichlet condition and solution
@@ -45,8 +45,8 @@ func FiniteElements(meshBytes float64, nodes, components int) Model {
 
 // Data returns the bytes that a rank's data take during the solve, and at their peak, which
 // is usually during assembly.
-func (m Model) Data(rows, entries, ghosts float64) (solve, peak float64) {
-	matrix := m.replicated + entryBytes*entries + ghostBytes*ghosts
+func (m Model) Data(rows, entries, shadows float64) (solve, peak float64) {
+	matrix := m.replicated + entryBytes*entries + shadowBytes*shadows
 	solve = matrix + rowBytes*rows
 	return solve, max(solve, matrix+assemblyRowBytes*rows+tripletBytes*m.tripletsPerEntry*entries)
 }

@@ -6,7 +6,7 @@ import "github.com/trine-hpc/trine/internal/costs/fit"
 type Part struct {
 	Rows, Entries   float64
 	Ragged          float64 // rows whose length differs from the previous row's
-	OnHost, OffHost Traffic // its halo, from its own host and from others
+	OnHost, OffHost Traffic // its shadow, from its own host and from others
 }
 
 const (
@@ -18,23 +18,23 @@ const (
 // WorkingSet returns the bytes that an iteration touches.
 func WorkingSet(rows, entries float64) float64 { return rowBytes*rows + entryBytes*entries }
 
-// Ghosts returns how many elements the rank needs from others.
-func (p *Part) Ghosts() float64 { return (p.OnHost.Bytes + p.OffHost.Bytes) / 8 }
+// Shadows returns how many elements the rank needs from others.
+func (p *Part) Shadows() float64 { return (p.OnHost.Bytes + p.OffHost.Bytes) / 8 }
 
 // A Step is the time of a rank's set-up or of one iteration, without the allreduces.
-type Step struct{ Compute, Halo fit.Range }
+type Step struct{ Compute, Exchange fit.Range }
 
 // CG prices a rank's part in Jacobi PCG.
 func (j *Job) CG(p Part) (setup, iteration Step) {
 	if p.Rows == 0 {
 		return setup, iteration
 	}
-	// Packing a ghost and visiting its row a second time cost about as much as two entries.
-	p.Entries += 2 * p.Ghosts()
+	// Packing a shadow element and visiting its row a second time cost about as much as two entries.
+	p.Entries += 2 * p.Shadows()
 	senders := float64(j.PerHost)
 	// No credit is given for overlap: within a host, the same processor copies and computes.
-	iteration.Halo = j.exchange(p.OnHost, onHost, senders).Plus(j.exchange(p.OffHost, offHost, senders))
-	setup.Halo = iteration.Halo.Times(2)
+	iteration.Exchange = j.exchange(p.OnHost, onHost, senders).Plus(j.exchange(p.OffHost, offHost, senders))
+	setup.Exchange = iteration.Exchange.Times(2)
 	iteration.Compute = j.atOccupancy(func(c *Occupancy) fit.Range {
 		return j.compute(c, p, func(k *Solver) *fit.Curve { return &k.Iteration })
 	})

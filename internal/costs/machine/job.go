@@ -140,7 +140,7 @@ var extrapolations = [...]struct{ name, meaning string }{
 	{"network", fmt.Sprintf("no network was measured; %g µs and %g GB/s a host are assumed", assumedLatency*1e6, assumedBandwidth/1e9)},
 	{"size", "a rank has more data than was measured; the last rate is kept"},
 	{"iterations", "the number of iterations is an estimate"},
-	{"partition", "parts and halos are scaled from a partition for fewer ranks"},
+	{"partition", "parts and shadows are scaled from a partition for fewer ranks"},
 	{"calibration", "the calibration was quick, oversubscribed or disturbed"},
 }
 

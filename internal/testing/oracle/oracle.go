@@ -82,10 +82,10 @@ func random(r *rand.Rand, ranks int, shape []int, fold bool) Case {
 	}
 	target := random(r, ranks, larger, fold)
 	c := Case{layout.Align(target.Mapping, larger, subscripts...).Ordered(layout.Order(r.IntN(2))), make([][][]int, ranks), make([]bool, len(shape))}
-	shadows, shaded := make([]int, len(shape)), r.IntN(2) == 0
+	shadows, shadowed := make([]int, len(shape)), r.IntN(2) == 0
 	for k, s := range subscripts {
 		if s.Axis >= 0 {
-			if c.gapped[s.Axis] = target.gapped[k]; shaded && !target.gapped[k] && len(shape) < 4 {
+			if c.gapped[s.Axis] = target.gapped[k]; shadowed && !target.gapped[k] && len(shape) < 4 {
 				shadows[s.Axis] = r.IntN(3)
 			}
 		}
@@ -119,14 +119,14 @@ func follow(cells [][]int, shape []int, subscripts []layout.Subscript) [][]int {
 }
 
 func distributed(r *rand.Rand, ranks int, shape []int, fold bool) Case {
-	seats := r.Perm(ranks)[:1+r.IntN(ranks)]
+	listed := r.Perm(ranks)[:1+r.IntN(ranks)]
 	subset := r.IntN(4) == 0
 	if !subset {
-		seats = upTo(ranks)
+		listed = upTo(ranks)
 	}
 	formats, owners := make([]layout.Format, len(shape)), make([][]int, len(shape))
 	procs, shadows := make([]int, len(shape)), make([]layout.Shadow, len(shape))
-	kind, left, shaded := r.IntN(10), len(seats), r.IntN(2) == 0
+	kind, left, shadowed := r.IntN(10), len(listed), r.IntN(2) == 0
 	spread, gapped := make([]bool, len(shape)), make([]bool, len(shape))
 	if fold {
 		left *= 5
@@ -139,7 +139,7 @@ func distributed(r *rand.Rand, ranks int, shape []int, fold bool) Case {
 			left /= procs[k]
 			formats[k], gapped[k] = randomFormat(r, procs[k], owners[k])
 		}
-		if shaded && !gapped[k] && (len(shape) < 4 || r.IntN(3) == 0) {
+		if shadowed && !gapped[k] && (len(shape) < 4 || r.IntN(3) == 0) {
 			shadows[k] = layout.Shadow{Low: r.IntN(4), High: r.IntN(3)}
 			if r.IntN(2) == 0 {
 				periodic = append(periodic, k)
@@ -148,7 +148,7 @@ func distributed(r *rand.Rand, ranks int, shape []int, fold bool) Case {
 	}
 	var grid []int
 	cells := 1
-	for k, folded := range foldOnto(procs, len(seats)) {
+	for k, folded := range foldOnto(procs, len(listed)) {
 		if spread[k] {
 			grid = append(grid, procs[k])
 		}
@@ -160,18 +160,18 @@ func distributed(r *rand.Rand, ranks int, shape []int, fold bool) Case {
 	c := Case{layout.Dist(formats...).Onto(grid...), make([][][]int, ranks), gapped}
 	switch kind {
 	case 0:
-		c.Mapping, seats = layout.Serial, seats[:1]
+		c.Mapping, listed = layout.Serial, listed[:1]
 	case 1:
 		c.Mapping = layout.Replicated
 	}
 	if subset {
-		c.Mapping = c.Mapping.On(seats...)
+		c.Mapping = c.Mapping.On(listed...)
 	}
 	if grid != nil {
-		seats = seats[:cells]
+		listed = listed[:cells]
 	}
 	c.Mapping = c.Mapping.Ordered(layout.Order(r.IntN(2))).UnevenShadow(shadows...).Periodic(periodic...)
-	for proc, rank := range seats {
+	for proc, rank := range listed {
 		c.Held[rank] = make([][]int, len(shape))
 		for k := len(shape) - 1; k >= 0; k, proc = k-1, proc/procs[k] {
 			for i, owner := range owners[k] {

@@ -48,7 +48,7 @@ type pattern = mesh.Graph
 func divide(p pattern, owner []int32, job *machine.Job) []machine.Part {
 	parts, rows := make([]machine.Part, job.Ranks), mesh.Members(job.Ranks, owner)
 	wantedBy := make([]int32, p.Len()) // the latest rank to have it as a ghost, from 1
-	ghosts, peers := make([]int, job.Ranks), []int32{}
+	shadows, peers := make([]int, job.Ranks), []int32{}
 	for rank := range int32(job.Ranks) {
 		s, length := &parts[rank], -1
 		for _, i := range rows.At(int(rank)) {
@@ -62,16 +62,16 @@ func divide(p pattern, owner []int32, job *machine.Job) []machine.Part {
 			for _, j := range row {
 				if peer := owner[j]; peer != rank && wantedBy[j] != rank+1 {
 					wantedBy[j] = rank + 1
-					ghosts[peer]++
-					if ghosts[peer] == 1 {
+					shadows[peer]++
+					if shadows[peer] == 1 {
 						peers = append(peers, peer)
 					}
 				}
 			}
 		}
 		for _, peer := range peers {
-			addMessage(s, job, int(rank), int(peer), ghosts[peer])
-			ghosts[peer] = 0
+			addMessage(s, job, int(rank), int(peer), shadows[peer])
+			shadows[peer] = 0
 		}
 		peers = peers[:0]
 	}

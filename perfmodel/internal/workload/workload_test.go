@@ -96,17 +96,17 @@ func TestLongTrialsBecomeEstimates(t *testing.T) {
 func TestMeshHalosFollowThePartition(t *testing.T) {
 	w, err := ReadMesh("square:130", Elasticity)
 	require.NoError(t, err)
-	total := func(list []machine.Part) (rows, ghosts float64) {
+	total := func(list []machine.Part) (rows, shadows float64) {
 		for _, s := range list {
-			rows, ghosts = rows+s.Rows, ghosts+s.Ghosts()
+			rows, shadows = rows+s.Rows, shadows+s.Shadows()
 		}
-		return rows, ghosts
+		return rows, shadows
 	}
 	list, extrapolated := partsOf(t, w, 2, 2)
-	rows, ghosts := total(list)
+	rows, shadows := total(list)
 	assert.Zero(t, extrapolated)
 	assert.EqualValues(t, 2*131*131, rows)
-	assert.InEpsilon(t, 2*2*129, ghosts, 0.4) // a straight cut
+	assert.InEpsilon(t, 2*2*129, shadows, 0.4) // a straight cut
 
 	finest, _ := partsOf(t, w, maxParts, 2)
 	list, extrapolated = partsOf(t, w, 4*maxParts, 2)
