@@ -74,7 +74,7 @@ func Translate(ctx context.Context, file, function string, options ...Option) (r
 	if s.Ranks < 0 || s.Size < 0 || s.Size > maxSize {
 		return nil, fmt.Errorf("cannot plan for %d ranks and a size of %d; the size is at most %d", s.Ranks, s.Size, maxSize)
 	}
-	pkg, err := source.Load(file, []string{s.replaces})
+	pkg, err := source.Load(file, s.replaces)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/partition/internal/plan"
 )
 
@@ -55,17 +57,13 @@ func newReport(p *plan.Plan) Report {
 		v := place.Array
 		r.Arrays = append(r.Arrays, Placement{v.Name, v.Line.Number, place.Layout.Describe(v), slices.Index(templates, place.Layout.Template)})
 	}
-	for _, c := range p.Assumptions {
-		r.add(ir.Note{Line: p.Line, Text: fmt.Sprintf("it is assumed, and checked on entry, that %v", c)})
-	}
-	for _, n := range p.Notes {
-		r.add(n)
+	assumed := lists.Map(p.Assumptions, func(c affine.Cond) ir.Note {
+		return ir.Note{Line: p.Line, Text: "it is assumed, and checked on entry, that " + c.String()}
+	})
+	for _, n := range append(assumed, p.Notes...) {
+		r.Notes = append(r.Notes, Note{filepath.Base(n.Line.File), n.Line.Number, n.Text})
 	}
 	return r
-}
-
-func (r *Report) add(n ir.Note) {
-	r.Notes = append(r.Notes, Note{filepath.Base(n.Line.File), n.Line.Number, n.Text})
 }
 
 // String returns the report for people.

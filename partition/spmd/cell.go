@@ -28,7 +28,7 @@ const (
 type cell struct {
 	kind   cellKind
 	value  reflect.Value
-	before uint64 // the fingerprint of a opaque cell
+	before uint64 // the fingerprint of an opaque cell
 	fresh  bool   // it is in memory that the other ranks have just made
 }
 

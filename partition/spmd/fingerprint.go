@@ -60,7 +60,7 @@ func (w *hasher) hash(v reflect.Value) (sum uint64) {
 		v = copyOf(v)
 	}
 	switch kind := v.Kind(); {
-	case !hasPointers(v.Type()):
+	case !hasPointers(v.Type()), v.Type() == reflect.TypeFor[time.Time]():
 		return hashMemory(v.Addr().UnsafePointer(), v.Type().Size())
 	case kind == reflect.String:
 		return maphash.String(fingerprintSeed, v.String())
@@ -68,8 +68,6 @@ func (w *hasher) hash(v reflect.Value) (sum uint64) {
 		for i := range v.NumField() {
 			sum = mix(sum, w.hash(field(v, i)))
 		}
-	case v.Type() == reflect.TypeFor[time.Time]():
-		return hashMemory(v.Addr().UnsafePointer(), v.Type().Size())
 	case kind == reflect.Array:
 		return w.hashTarget(v)
 	case kind == reflect.Interface && !v.IsNil():

@@ -1,8 +1,6 @@
 package spmd
 
 import (
-	"iter"
-
 	"github.com/trine-hpc/trine/internal/base/spmdform"
 )
 
@@ -98,21 +96,20 @@ func (g *geometry) step() (step [3]int) {
 	return step
 }
 
-// runs yields the elements of a box that lie at some positions, always in the same order.
-func (g *geometry) runs(positions []Range, b Box) iter.Seq[run] {
-	return func(yield func(run) bool) {
-		for _, p := range positions {
-			if slabs := g.slabsAt(p.intersect(g.positions(b))); !slabs.empty() && !g.runsOfSlabs(slabs, g.clip(b), yield) {
-				return
-			}
+// eachRun visits the elements of a box that lie at some positions, always in the same order.
+func (g *geometry) eachRun(positions []Range, b Box, visit func(run)) {
+	for _, p := range positions {
+		switch slabs := g.slabsAt(p.intersect(g.positions(b))); {
+		case slabs.empty():
+		case len(g.innerAxes) == 0:
+			visit(run{cells: slabs, index: [3]int{slabs.lo}})
+		default:
+			g.runsOfSlabs(slabs, g.clip(b), visit)
 		}
 	}
 }
 
-func (g *geometry) runsOfSlabs(slabs Range, b Box, yield func(run) bool) bool {
-	if len(g.innerAxes) == 0 {
-		return yield(run{cells: slabs, index: [3]int{slabs.lo}})
-	}
+func (g *geometry) runsOfSlabs(slabs Range, b Box, visit func(run)) {
 	lines := At(0)
 	if len(g.innerAxes) == 2 {
 		lines = b[g.innerAxes[0]]
@@ -126,20 +123,17 @@ func (g *geometry) runsOfSlabs(slabs Range, b Box, yield func(run) bool) bool {
 		b[last] = cells.intersect(Range{cells.lo, cells.lo + tile})
 		for slab := slabs.lo; slab < slabs.hi; slab++ {
 			for line := lines.lo; line < lines.hi; line++ {
-				if !g.runsOfLine(slab, line, b, yield) {
-					return false
-				}
+				g.runsOfLine(slab, line, b, visit)
 			}
 		}
 	}
-	return true
 }
 
 // transposeTile is the longest run across the array's own rows. So many rows stay in the cache and the TLB from one slab to the next.
 const transposeTile = 64
 
-// runsOfLine yields the runs of one line. In a skewed slab, only some cells stand for elements.
-func (g *geometry) runsOfLine(slab, line int, b Box, yield func(run) bool) bool {
+// runsOfLine visits the runs of one line. In a skewed slab, only some cells stand for elements.
+func (g *geometry) runsOfLine(slab, line int, b Box, visit func(run)) {
 	r := run{slab: slab, line: line}
 	rest := slab + g.origin
 	if len(g.innerAxes) == 2 {
@@ -163,18 +157,13 @@ func (g *geometry) runsOfLine(slab, line int, b Box, yield func(run) bool) bool 
 			hi++
 		}
 		r.cells, r.index[last], r.index[g.slabAxis] = Range{lo, hi}, lo, (rest-along*lo)/across
-		if !yield(r) {
-			return false
-		}
+		visit(r)
 		lo = hi
 	}
-	return true
 }
 
 func (g *geometry) count(positions []Range, b Box) (n int) {
-	for r := range g.runs(positions, b) {
-		n += r.cells.size()
-	}
+	g.eachRun(positions, b, func(r run) { n += r.cells.size() })
 	return n
 }
 

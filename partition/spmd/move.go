@@ -89,15 +89,15 @@ func (a *state[T]) sendToOwners(to, from *replica[T]) {
 	}
 	var owners, offsets []int // an offset counts the cells of all slabs, in order
 	owned, step := from.owned(a.rank.comm.Rank()), from.step()
-	for r := range from.runs(owned, everything) {
+	size, width := to.slabSize(), to.width()
+	from.eachRun(owned, everything, func(r run) {
 		for n := range r.cells.size() {
 			slab, cell := to.locate([3]int{r.index[0] + n*step[0], r.index[1] + n*step[1], r.index[2] + n*step[2]})
-			owners, offsets = append(owners, slabOwners[slab]), append(offsets, slab*to.slabSize()+cell)
+			owners, offsets = append(owners, slabOwners[slab]), append(offsets, slab*size+cell)
 		}
-	}
+	})
 	route := exchange.ByOwner(a.rank.queue.Transport, owners)
 	values := exchange.Send(route, nil, from.pack(nil, owned, everything))
-	size, width := to.slabSize(), to.width()
 	for i, offset := range exchange.Send(route, nil, offsets) {
 		to.table.memory(run{slab: offset / size, line: offset % size / width, cells: At(offset % width)})[0] = values[i]
 	}

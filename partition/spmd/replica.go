@@ -119,9 +119,7 @@ func (c *replica[T]) dropCopies() {
 
 // pack appends the elements of a box at some positions.
 func (c *replica[T]) pack(buffer []T, positions []Range, b Box) []T {
-	for r := range c.runs(positions, b) {
-		buffer = append(buffer, c.table.memory(r)...)
-	}
+	c.eachRun(positions, b, func(r run) { buffer = append(buffer, c.table.memory(r)...) })
 	return buffer
 }
 
@@ -134,7 +132,7 @@ func (c *replica[T]) unpack(from *replica[T], buffer []T, positions []Range, b B
 			c.ensureSlab(row)
 		}
 	}
-	for r := range from.runs(positions, b) {
+	from.eachRun(positions, b, func(r run) {
 		if c == from {
 			c.ensureSlab(r.slab)
 			copy(c.table.memory(r), buffer)
@@ -143,7 +141,7 @@ func (c *replica[T]) unpack(from *replica[T], buffer []T, positions []Range, b B
 			c.table.set(r.index, step, buffer[:r.cells.size()])
 		}
 		buffer = buffer[r.cells.size():]
-	}
+	})
 	return buffer
 }
 
@@ -153,8 +151,8 @@ func (c *replica[T]) copyFromWhole(whole *replica[T], positions []Range, b Box) 
 		return
 	}
 	step := c.step()
-	for r := range c.runs(positions, b) {
+	c.eachRun(positions, b, func(r run) {
 		c.ensureSlab(r.slab)
 		whole.table.get(c.table.memory(r), r.index, step)
-	}
+	})
 }

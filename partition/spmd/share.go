@@ -1,8 +1,6 @@
 package spmd
 
-import (
-	"reflect"
-)
+import "reflect"
 
 // Share gives all ranks the value that a variable has on rank 0. That is an error, or is made of
 // numbers, strings, arrays, structs, slices and pointers. Slices of the right length keep their memory,
@@ -67,9 +65,9 @@ func broadcast[T any](r *Rank, root int, variable *T) {
 
 // copyOf returns an addressable value that later assignments to v leave alone.
 func copyOf(v reflect.Value) reflect.Value {
-	ranges := reflect.New(v.Type()).Elem()
-	ranges.Set(v)
-	return ranges
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
 }
 
 // field returns a field of an addressable struct, even one that is not exported.

@@ -27,6 +27,7 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -203,10 +204,7 @@ func (r *Rank) Instead(original func()) {
 			fmt.Fprintf(os.Stderr, "trine: warning: %s runs on one rank, because %s\n", r.name, r.fallbackReason)
 		}
 	}
-	shares := make([]func(), len(r.arrays))
-	for i, a := range r.arrays {
-		shares[i] = a.watchRows()
-	}
+	shares := lists.Map(r.arrays, array.watchRows)
 	r.Serial(r.name, original)
 	for _, share := range shares {
 		share()

@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -61,11 +62,7 @@ func (g *geometry) storedShape() []int {
 	if !g.skewed {
 		return g.shape
 	}
-	shape := []int{g.slabs}
-	for _, axis := range g.innerAxes {
-		shape = append(shape, g.shape[axis])
-	}
-	return shape
+	return append([]int{g.slabs}, lists.Map(g.innerAxes, func(axis int) int { return g.shape[axis] })...)
 }
 
 // storedAxes returns the axes of the store that number the slabs, and the lines within one.

@@ -4,6 +4,9 @@ import (
 	"go/constant"
 	"go/token"
 	"slices"
+
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A Cond compares two expressions, or joins other conditions by && or ||.
@@ -55,20 +58,13 @@ var opposite = map[token.Token]token.Token{
 
 // Not returns the opposite.
 func (c Cond) Not() Cond {
-	not := Cond{Op: opposite[c.Op], Left: c.Left, Right: c.Right}
-	for _, p := range c.Parts {
-		not.Parts = append(not.Parts, p.Not())
-	}
-	return not
+	return Cond{Op: opposite[c.Op], Left: c.Left, Right: c.Right, Parts: lists.Map(c.Parts, Cond.Not)}
 }
 
 // Substitute returns c with the symbols that b has replaced.
 func (c Cond) Substitute(b Binding) Cond {
-	result := Compare(c.Left.Substitute(b), c.Op, c.Right.Substitute(b))
-	for _, p := range c.Parts {
-		result.Parts = append(result.Parts, p.Substitute(b))
-	}
-	return result
+	parts := lists.Map(c.Parts, func(p Cond) Cond { return p.Substitute(b) })
+	return Cond{Op: c.Op, Left: c.Left.Substitute(b), Right: c.Right.Substitute(b), Parts: parts}
 }
 
 // Symbols returns the symbols in c, perhaps several times.
@@ -88,13 +84,9 @@ func (c Cond) holds() bool {
 	if c.Op == token.LOR {
 		return slices.ContainsFunc(c.Parts, Cond.holds)
 	}
-	return !c.Not().holds()
+	return lists.All(c.Parts, Cond.holds)
 }
 
 func (c Cond) key() string {
-	key := "[" + c.Left.Key() + c.Op.String() + c.Right.Key()
-	for _, p := range c.Parts {
-		key += p.key()
-	}
-	return key + "]"
+	return "[" + c.Left.Key() + c.Op.String() + c.Right.Key() + human.Join(c.Parts, Cond.key, "") + "]"
 }

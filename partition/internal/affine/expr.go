@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A Symbol is a loop's iterator, or a value that does not change within a loop nest.
@@ -80,11 +83,7 @@ func of(a *Atom) Expr {
 
 // Key identifies the term without its coefficient.
 func (t Term) Key() string {
-	keys := make([]string, len(t.Factors))
-	for i, f := range t.Factors {
-		keys[i] = f.key
-	}
-	return strings.Join(keys, "*")
+	return human.Join(t.Factors, func(f *Atom) string { return f.key }, "*")
 }
 
 // Expr returns the term as an expression.
@@ -98,6 +97,9 @@ func (e Expr) Key() string {
 	}
 	return b.String() + strconv.Itoa(e.Constant)
 }
+
+// Pointer returns a pointer to a copy of e, for where nil stands for no expression.
+func (e Expr) Pointer() *Expr { return &e }
 
 // Equal reports whether two expressions have the same form.
 func (e Expr) Equal(other Expr) bool { return e.Key() == other.Key() }
@@ -260,10 +262,7 @@ func (e Expr) Substitute(b Binding) Expr {
 }
 
 func (a *Atom) substitute(b Binding) Expr {
-	args := make([]Expr, len(a.Args))
-	for i, arg := range a.Args {
-		args[i] = arg.Substitute(b)
-	}
+	args := lists.Map(a.Args, func(arg Expr) Expr { return arg.Substitute(b) })
 	switch a.Op {
 	case Name:
 		if value, ok := b[a.Symbol]; ok {
@@ -311,7 +310,7 @@ func (e Expr) Has(s *Symbol) bool { return slices.Contains(e.Symbols(), s) }
 
 // Iterators returns the iterators in e.
 func (e Expr) Iterators() []*Symbol {
-	return slices.DeleteFunc(e.Symbols(), func(s *Symbol) bool { return !s.Iterator })
+	return lists.Filter(e.Symbols(), func(s *Symbol) bool { return s.Iterator })
 }
 
 // IsAffine reports whether no iterator is multiplied by anything but a constant.
@@ -320,7 +319,7 @@ func (e Expr) IsAffine() bool {
 		if len(t.Factors) > 1 && len(t.Expr().Iterators()) > 0 {
 			return false
 		}
-		if slices.ContainsFunc(t.Factors[0].Args, func(arg Expr) bool { return !arg.IsAffine() }) {
+		if !lists.All(t.Factors[0].Args, Expr.IsAffine) {
 			return false
 		}
 	}

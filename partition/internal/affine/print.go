@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A Printer writes expressions as Go.
@@ -70,21 +72,18 @@ func (p Printer) Operand(e Expr) string {
 	return "(" + p.Expr(e) + ")"
 }
 
-func (a *Atom) operator() string { return map[Op]string{Quo: "/", Rem: "%"}[a.Op] }
-
 func (p Printer) atom(a *Atom) string {
-	if a.Op == Name {
+	switch a.Op {
+	case Name:
 		return p.Symbol(a.Symbol)
+	case Quo:
+		return p.Operand(a.Args[0]) + "/" + strconv.Itoa(a.Divisor)
+	case Rem:
+		return p.Operand(a.Args[0]) + "%" + strconv.Itoa(a.Divisor)
 	}
-	if a.operator() != "" {
-		return p.Operand(a.Args[0]) + a.operator() + strconv.Itoa(a.Divisor)
-	}
-	var args []string
+	args := lists.Map(a.Args, func(arg Expr) string { return p.Expr(arg) })
 	if a.Cond != nil {
-		args = append(args, p.Cond(*a.Cond))
-	}
-	for _, arg := range a.Args {
-		args = append(args, p.Expr(arg))
+		args = slices.Insert(args, 0, p.Cond(*a.Cond))
 	}
 	if a.Op == Floor {
 		args = append(args, strconv.Itoa(a.Divisor))

@@ -134,8 +134,7 @@ func (e *emitter) stored(a *ir.Access) []ir.Subscript {
 	}
 	for i, s := range subscripts {
 		if s.Expr != nil {
-			x := s.Expr.Substitute(e.values)
-			subscripts[i].Expr = &x
+			subscripts[i].Expr = s.Expr.Substitute(e.values).Pointer()
 		}
 	}
 	return subscripts

@@ -3,6 +3,7 @@ package emit
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
@@ -59,17 +60,12 @@ func typeArguments(v *ir.Var) string {
 }
 
 func (e *emitter) declarePlaces() {
-	template := func(t *plan.Template) {
-		if t != nil && e.templates[t] == "" {
+	for _, ph := range e.Phases {
+		if t := ph.Template; t != nil && e.templates[t] == "" {
 			e.templates[t] = e.fresh("template")
 			e.line("%s := %s.%s()", e.templates[t], e.rank, t.Format())
 		}
 	}
-	plan.Walk(e.Steps, func(s plan.Step) {
-		if ph, ok := s.(*plan.Phase); ok {
-			template(ph.Template)
-		}
-	})
 	e.places[plan.Layout{}] = e.spmd + ".Whole"
 	for _, axes := range []int{3, 2, 1} {
 		for _, place := range e.Layouts {
@@ -79,7 +75,7 @@ func (e *emitter) declarePlaces() {
 			}
 			value := fmt.Sprintf("%s.Axis(%d)", e.templates[f.Template], f.Axis())
 			if f.Skewed {
-				value = fmt.Sprintf("%s.Skew(%s)", e.templates[f.Template], list(f.Direction[:axes], func(n int) string { return fmt.Sprint(n) }))
+				value = fmt.Sprintf("%s.Skew(%s)", e.templates[f.Template], list(f.Direction[:axes], strconv.Itoa))
 			}
 			if f.Stride != 1 || f.Offset != 0 {
 				value += fmt.Sprintf(".Scaled(%d, %d)", f.Stride, f.Offset)
@@ -90,10 +86,11 @@ func (e *emitter) declarePlaces() {
 	}
 }
 
-// align has the templates span an array, and reports whether it is aligned with any.
-func (e *emitter) align(v *ir.Var) bool {
+// align has the templates span an array, and reports whether any phase uses it.
+func (e *emitter) align(v *ir.Var) (used bool) {
 	var places []string
 	for _, place := range e.Layouts {
+		used = used || place.Array == v
 		if place.Array == v && place.Layout.Template != nil {
 			places = append(places, e.places[place.Layout])
 		}
@@ -101,7 +98,7 @@ func (e *emitter) align(v *ir.Var) bool {
 	if places != nil {
 		e.line("%s.Align(%s)", e.handles[v], strings.Join(places, ", "))
 	}
-	return places != nil
+	return used
 }
 
 func (e *emitter) steps(steps []plan.Step) {
@@ -192,7 +189,7 @@ func (e *emitter) control(h *plan.Control) {
 		}
 		e.line("}")
 	case *ir.Make:
-		e.line("%s := %s.New%s(%s, %q, %s)", e.handles[n.Array], e.spmd, typeArguments(n.Array), e.rank, n.Array.Name, list(n.Shape, e.length))
+		e.line("%s := %s.New%s(%s, %q, %s)", e.handles[n.Array], e.spmd, typeArguments(n.Array), e.rank, n.Array.Name, list(n.Shape, e.expr))
 		e.alignNew(n.Array)
 	case *ir.Free:
 		e.line("%s.Free()", e.handles[n.Array])
@@ -206,10 +203,8 @@ func (e *emitter) control(h *plan.Control) {
 	}
 }
 
-func (e *emitter) length(code ir.Code) string { return e.expr(*code[0].Int) }
-
 func (e *emitter) alignNew(v *ir.Var) {
-	if !e.align(v) && !slices.ContainsFunc(e.Layouts, func(p plan.ArrayLayout) bool { return p.Array == v }) {
+	if !e.align(v) {
 		e.line("_ = %s", e.handles[v])
 	}
 }
@@ -225,8 +220,10 @@ func (e *emitter) replicated(n *ir.Replicated) {
 	e.markUsed(n.Declares...)
 }
 
-func (e *emitter) share(v *ir.Var) {
-	e.line("%s.Share(%s, &%s)", e.spmd, e.rank, e.access(&ir.Access{Var: v, Read: true}))
+func (e *emitter) share(vars ...*ir.Var) {
+	for _, v := range vars {
+		e.line("%s.Share(%s, &%s)", e.spmd, e.rank, e.access(&ir.Access{Var: v, Read: true}))
+	}
 }
 
 // finish brings the arguments up to date before a slice that may overlap them is shared.
@@ -271,9 +268,7 @@ func (e *emitter) serial(n *ir.Serial) {
 			changed = append(changed, v)
 		}
 	}
-	for _, v := range changed {
-		e.share(v)
-	}
+	e.share(changed...)
 }
 
 func (e *emitter) returnStatement(n *ir.Return) {

@@ -38,14 +38,14 @@ func newNames(p *plan.Plan) *names {
 	n.taken[rankFunctionName(p)] = true
 	n.spmd, n.runtime = n.imported(p, "spmd", module+"/partition/spmd"), n.imported(p, "runtime", module+"/runtime")
 	all := slices.Concat(p.Parameters, p.Constants)
-	for node := range ir.All(p.Body) {
+	for _, node := range ir.Each[ir.Node](p.Body) {
 		switch node := node.(type) {
 		case *ir.Make:
 			all = append(all, node.Array)
 		case *ir.Swap:
 			all = append(all, node.To...)
 		}
-		for piece := range slices.Concat(ir.CodeOf(node), p.SymbolCode(node)).Pieces() {
+		for _, piece := range slices.Concat(ir.CodeOf(node), p.SymbolCode(node)).Pieces() {
 			if piece.Access != nil {
 				all = append(all, piece.Access.Var)
 			}

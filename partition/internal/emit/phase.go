@@ -23,11 +23,7 @@ func (e *emitter) phase(ph *plan.Phase) {
 	} else {
 		e.line("if %s {", e.cond(ph.Guard))
 	}
-	tables := e.fetch(ph)
-	e.tables = map[*ir.Access]*table{}
-	for a, u := range ph.UseOf {
-		e.tables[a] = tables[u]
-	}
+	e.fetch(ph)
 	for _, r := range ph.Reductions {
 		if r.Identity != "" {
 			e.line("%s = %s.Partial(%s, %[1]s, %[4]s)", e.name(r.Var), e.spmd, e.rank, r.Identity)
@@ -42,8 +38,8 @@ func (e *emitter) phase(ph *plan.Phase) {
 	e.line("}")
 }
 
-// fetch asks for the phase's arrays.
-func (e *emitter) fetch(ph *plan.Phase) map[*plan.Use]*table {
+// fetch asks for the phase's arrays, and records the table of each access.
+func (e *emitter) fetch(ph *plan.Phase) {
 	tables, named := map[*plan.Use]*table{}, map[*ir.Var]bool{}
 	for _, u := range ph.Uses {
 		t := &table{Use: u, name: e.name(u.Array)}
@@ -76,7 +72,10 @@ func (e *emitter) fetch(ph *plan.Phase) map[*plan.Use]*table {
 		}
 		tables[u] = t
 	}
-	return tables
+	e.tables = map[*ir.Access]*table{}
+	for a, u := range ph.UseOf {
+		e.tables[a] = tables[u]
+	}
 }
 
 // accessMethod returns the method of spmd.Array that gives its slices.

@@ -91,17 +91,15 @@ func product(extents []int) int {
 // tolerance is 0 unless the ranks share a sum, and then suits the coarsest type that they do.
 func (e *emitter) tolerance() string {
 	tolerance := "0"
-	plan.Walk(e.Steps, func(s plan.Step) {
-		if ph, ok := s.(*plan.Phase); ok {
-			for _, r := range ph.Reduced() {
-				single := strings.HasSuffix(r.Var.Type, "32") || strings.HasSuffix(r.Var.Type, "complex64")
-				if r.OrderSensitive && single {
-					tolerance = "1e-3"
-				} else if r.OrderSensitive && tolerance == "0" {
-					tolerance = "1e-9"
-				}
+	for _, ph := range e.Phases {
+		for _, r := range ph.Reduced() {
+			single := strings.HasSuffix(r.Var.Type, "32") || strings.HasSuffix(r.Var.Type, "complex64")
+			if r.OrderSensitive && single {
+				return "1e-3"
+			} else if r.OrderSensitive {
+				tolerance = "1e-9"
 			}
 		}
-	})
+	}
 	return tolerance
 }

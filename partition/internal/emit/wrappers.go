@@ -1,12 +1,13 @@
 package emit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // parameters returns first and the function's parameters as a list. Array gives the name and type for each array.
@@ -29,7 +30,7 @@ func (e *emitter) parameters(first string, array func(*ir.Var) (name, typ string
 }
 
 func (e *emitter) arrays() []*ir.Var {
-	return slices.DeleteFunc(slices.Clone(e.Parameters), func(v *ir.Var) bool { return v.Kind != ir.Array })
+	return lists.Filter(e.Parameters, func(v *ir.Var) bool { return v.Kind == ir.Array })
 }
 
 // beginWrapper starts a function that takes a team, and returns the names of its results.
@@ -88,7 +89,7 @@ func (e *emitter) arguments(register func(v *ir.Var, args string) string) {
 		}
 	}
 	for _, c := range e.Assumptions {
-		e.line("%s.Assume(%s, %q)", e.rank, e.cond(c), affine.Plain.Cond(c))
+		e.line("%s.Assume(%s, %q)", e.rank, e.cond(c), c.String())
 	}
 	for _, l := range e.Limits {
 		e.line("%s.Assume(%s, %q)", e.rank, e.code(l.Code()), fmt.Sprintf("|%v| < 2^%d, without which bounds could overflow,", l.Value, l.Bits))
@@ -102,33 +103,18 @@ func (e *emitter) intent(v *ir.Var) string {
 	return e.spmd + ".In"
 }
 
-func (e *emitter) hasSerial() bool { return len(slices.Collect(ir.Each[*ir.Serial](e.Body))) > 0 }
+func (e *emitter) hasSerial() bool { return len(ir.Each[*ir.Serial](e.Body)) > 0 }
 
 func (e *emitter) callRankFunction(results []string) {
-	for _, v := range e.Nonlocals {
-		if e.hasSerial() { // an earlier call may have changed it on rank 0 alone
-			e.share(v)
-		}
+	if e.hasSerial() { // an earlier call may have changed them on rank 0 alone
+		e.share(e.Nonlocals...)
 	}
-	args := []string{e.rank}
-	for _, v := range e.Parameters {
-		if v.Kind == ir.Array {
-			args = append(args, e.handles[v])
-		} else {
-			args = append(args, e.name(v))
-		}
-	}
-	e.line("%s%s(%s)", assign(results), rankFunctionName(e.Plan), strings.Join(args, ", "))
+	args := lists.Map(e.Parameters, func(v *ir.Var) string { return cmp.Or(e.handles[v], e.name(v)) })
+	e.line("%s%s(%s)", assign(results), rankFunctionName(e.Plan), strings.Join(slices.Insert(args, 0, e.rank), ", "))
 	if len(e.Shared) > 0 {
 		e.finish()
 	}
-	e.shareChanged()
-}
-
-func (e *emitter) shareChanged() {
-	for _, v := range e.Shared {
-		e.share(v)
-	}
+	e.share(e.Shared...)
 }
 
 func (e *emitter) dropIn() {
@@ -161,7 +147,7 @@ func (e *emitter) dropIn() {
 		e.line("if !%s.Start() {", e.rank)
 	}
 	e.line("%s.Instead(func() { %s%s(%s) })", e.rank, assign(results), e.Name, list(e.Parameters, e.name))
-	e.shareChanged()
+	e.share(e.Shared...)
 	for _, result := range results {
 		e.line("%s.Share(%s, &%s)", e.spmd, e.rank, result)
 	}
@@ -176,15 +162,12 @@ func (e *emitter) distributed() {
 	defer e.scoped()()
 	name := Names(e.Name)[1]
 	e.comment("%s is [%s] on distributed arrays, which may have any mapping and keep it.", name, e.Name)
-	first := true
-	for _, v := range e.arrays() {
-		if mapping := e.Mapping(v); mapping != "" {
-			if first {
-				e.line("// It starts by copying any array that is not as listed:\n//")
-			}
-			e.line("//\t%s: %s", v.Name, mapping)
-			first = false
-		}
+	mapped := lists.Filter(e.arrays(), func(v *ir.Var) bool { return e.Mapping(v) != "" })
+	if len(mapped) > 0 {
+		e.line("// It starts by copying any array that is not as listed:\n//")
+	}
+	for _, v := range mapped {
+		e.line("//\t%s: %s", v.Name, e.Mapping(v))
 	}
 	e.line("//\n// Collective.")
 	results, end := e.beginWrapper(name, func(v *ir.Var) (string, string) { return e.name(v), fmt.Sprintf("*%s.Array[%s]", e.runtime, v.Stored) })

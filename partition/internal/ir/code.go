@@ -5,11 +5,11 @@ package ir
 import (
 	"fmt"
 	"go/types"
-	"iter"
 	"path/filepath"
 	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A Line is a place in the source.
@@ -89,26 +89,22 @@ type Subscript struct {
 	Code Code
 }
 
-// Pieces yields the pieces of code, with those inside subscripts and factors.
-func (c Code) Pieces() iter.Seq[Piece] {
-	return func(yield func(Piece) bool) { c.visit(yield) }
-}
-
-func (c Code) visit(yield func(Piece) bool) bool {
+// Pieces returns the pieces of code, with those inside subscripts and factors.
+func (c Code) Pieces() (pieces []Piece) {
 	for _, p := range c {
-		if !yield(p) || !p.Factor.visit(yield) {
-			return false
-		}
-		if p.Access != nil && slices.ContainsFunc(p.Access.Subscripts, func(s Subscript) bool { return !s.Code.visit(yield) }) {
-			return false
+		pieces = append(append(pieces, p), p.Factor.Pieces()...)
+		if p.Access != nil {
+			for _, s := range p.Access.Subscripts {
+				pieces = append(pieces, s.Code.Pieces()...)
+			}
 		}
 	}
-	return true
+	return pieces
 }
 
 // Accesses returns the mentions of variables that outlive the code.
 func (c Code) Accesses() (accesses []*Access) {
-	for p := range c.Pieces() {
+	for _, p := range c.Pieces() {
 		if a := p.Access; a != nil && a.Var.Kind != Local && a.Var.Kind != Constant {
 			accesses = append(accesses, a)
 		}
@@ -118,7 +114,7 @@ func (c Code) Accesses() (accesses []*Access) {
 
 // Symbols returns the symbols in the code, perhaps several times.
 func (c Code) Symbols() (symbols []*affine.Symbol) {
-	for p := range c.Pieces() {
+	for _, p := range c.Pieces() {
 		if p.Int != nil {
 			symbols = append(symbols, p.Int.Symbols()...)
 		}
@@ -141,11 +137,7 @@ func (a *Access) Symbols() (symbols []*affine.Symbol) {
 
 // Exprs returns the subscripts, with nil for those that are not affine.
 func (a *Access) Exprs() []*affine.Expr {
-	exprs := make([]*affine.Expr, len(a.Subscripts))
-	for i, s := range a.Subscripts {
-		exprs[i] = s.Expr
-	}
-	return exprs
+	return lists.Map(a.Subscripts, func(s Subscript) *affine.Expr { return s.Expr })
 }
 
 // IsAffine reports whether all subscripts are.

@@ -2,10 +2,11 @@ package ir
 
 import (
 	"fmt"
-	"iter"
+	"go/token"
 	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A Program is one function with the functions that it calls inlined.
@@ -99,7 +100,7 @@ type (
 	// Make creates an array of zeros.
 	Make struct {
 		Array *Var
-		Shape []Code
+		Shape []affine.Expr
 	}
 	// Free ends an array from Make.
 	Free struct{ Array *Var }
@@ -122,35 +123,20 @@ func (*Make) node()       {}
 func (*Free) node()       {}
 func (*Swap) node()       {}
 
-// All yields some nodes and all those within them.
-func All(nodes []Node) iter.Seq[Node] {
-	return func(yield func(Node) bool) { visit(nodes, yield) }
-}
-
-// Each yields the nodes of one type among those that [All] yields.
-func Each[N Node](nodes []Node) iter.Seq[N] {
-	return func(yield func(N) bool) {
-		visit(nodes, func(n Node) bool {
-			wanted, ok := n.(N)
-			return !ok || yield(wanted)
-		})
-	}
-}
-
-func visit(nodes []Node, yield func(Node) bool) bool {
+// Each returns the nodes of one type among some nodes and all those within them.
+func Each[N Node](nodes []Node) (found []N) {
 	for _, n := range nodes {
-		ok := yield(n)
+		if wanted, ok := n.(N); ok {
+			found = append(found, wanted)
+		}
 		switch n := n.(type) {
 		case *For:
-			ok = ok && visit(n.Body, yield)
+			found = append(found, Each[N](n.Body)...)
 		case *If:
-			ok = ok && visit(n.Then, yield) && visit(n.Else, yield)
-		}
-		if !ok {
-			return false
+			found = slices.Concat(found, Each[N](n.Then), Each[N](n.Else))
 		}
 	}
-	return true
+	return found
 }
 
 // CodeOf returns the code of a node itself, without that of nodes within it.
@@ -173,7 +159,7 @@ func CodeOf(n Node) (code Code) {
 	case *Return:
 		code = slices.Concat(n.Values...)
 	case *Make:
-		code = slices.Concat(n.Shape...)
+		code = lists.Map(n.Shape, func(e affine.Expr) Piece { return Piece{Int: &e} })
 	}
 	return code
 }
@@ -195,4 +181,65 @@ func (p *Program) SymbolCode(n Node) (code Code) {
 		code = append(code, p.Definitions[s].Code...)
 	}
 	return code
+}
+
+// A Nest is statements within affine loops (a static control part), or a single one that accesses an array.
+type Nest struct {
+	Line       Line
+	Statements []*Statement
+	Declares   []*Var
+}
+
+// A Loop runs an iterator from First by steps, while a condition holds.
+type Loop struct {
+	Iterator *affine.Symbol
+	First    affine.Expr
+	Step     int
+	While    affine.Cond
+	End      affine.Expr // just beyond the last value, if the condition gives that simply; or else First
+	Line     Line
+}
+
+// Domain returns the condition that the iterator meets.
+func (l *Loop) Domain() affine.Cond {
+	travelled, stride := affine.Of(l.Iterator).Minus(l.First), l.Step
+	if l.Step < 0 {
+		travelled, stride = travelled.Scale(-1), -stride
+	}
+	return affine.And(affine.Compare(travelled, token.GEQ, affine.Expr{}), l.While,
+		affine.Compare(travelled.Divide(affine.Floor, stride).Scale(stride), token.EQL, travelled))
+}
+
+// A Statement is the unit that runs on one rank. It may hold branches and loops that are not affine.
+type Statement struct {
+	Line   Line
+	Loops  []*Loop
+	Guards []affine.Cond
+	Order  []int // its place in the nest and in each loop's body
+	Code   Code
+	// Accesses are those of the code. A may-write also counts as a read. Reads that only get what the statement has itself
+	// written are left out.
+	Accesses  []*Access
+	Reduction *Reduction
+	Obstacle  string // why a loop within it is not affine
+}
+
+// Iterators returns those of the loops round the statement.
+func (s *Statement) Iterators() []*affine.Symbol {
+	return lists.Map(s.Loops, func(l *Loop) *affine.Symbol { return l.Iterator })
+}
+
+// Domain returns the condition that the iterators meet.
+func (s *Statement) Domain() affine.Cond {
+	return affine.And(slices.Concat(s.Guards, lists.Map(s.Loops, (*Loop).Domain))...)
+}
+
+// A Reduction is a statement's only use of a variable: to fold values into it.
+type Reduction struct {
+	Var               *Var
+	Name              string // for people
+	Identity          string // or "" if folding a value in twice does no harm
+	Combine           Code   // the body of a function of x and y
+	OrderSensitive    bool   // rounding depends on the order
+	ZeroSignSensitive bool   // only the sign of a zero depends on the order
 }

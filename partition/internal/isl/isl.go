@@ -27,6 +27,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/internal/native/optional"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A Failure is why isl could not go on.
@@ -163,10 +164,7 @@ func (o object) copy() uintptr { return o.c.call(o.kind+"_copy", o.handle) }
 
 // apply calls a method that consumes its operands and gives an object of some kind.
 func (o object) apply(kind, method string, others ...object) object {
-	args := []uintptr{o.copy()}
-	for _, other := range others {
-		args = append(args, other.copy())
-	}
+	args := append([]uintptr{o.copy()}, lists.Map(others, object.copy)...)
 	return o.c.make(kind, o.kind+"_"+method, args...)
 }
 

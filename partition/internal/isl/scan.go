@@ -5,6 +5,7 @@ import (
 	"go/token"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A Node is a piece of code that scans points: a [*For], an [*If] or a [*Call].
@@ -89,7 +90,7 @@ func (s *Scanner) nodes(n object) []Node {
 		return nodes
 	}
 	args := arguments(n.get("ast_expr", "user_get_expr"))
-	return []Node{&Call{Name: name(args[0]), Args: s.exprs(args[1:])}}
+	return []Node{&Call{Name: name(args[0]), Args: lists.Map(args[1:], s.expr)}}
 }
 
 func (s *Scanner) loop(n object) []Node {
@@ -146,14 +147,6 @@ const (
 	opEq
 )
 
-func (s *Scanner) exprs(args []object) []affine.Expr {
-	exprs := make([]affine.Expr, len(args))
-	for i, arg := range args {
-		exprs[i] = s.expr(arg)
-	}
-	return exprs
-}
-
 func (s *Scanner) expr(e object) affine.Expr {
 	switch kind := e.ask("get_type"); {
 	case kind == exprID:
@@ -169,7 +162,7 @@ func (s *Scanner) expr(e object) affine.Expr {
 	if op == opCond || op == opSelect {
 		return affine.Choose(s.cond(args[0]), s.expr(args[1]), s.expr(args[2]))
 	}
-	x := s.exprs(args)
+	x := lists.Map(args, s.expr)
 	switch op {
 	case opMax:
 		return affine.Extreme(affine.Max, x...)

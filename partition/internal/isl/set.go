@@ -1,5 +1,7 @@
 package isl
 
+import "github.com/trine-hpc/trine/partition/internal/lists"
+
 // The kinds of dimension.
 const (
 	dimParam = 1
@@ -90,12 +92,10 @@ func (s Set) Bind(value func(name string) int) Set {
 }
 
 // Pieces returns convex sets that together hold all the points, and perhaps those between strides.
-func (s Set) Pieces() (pieces []Set) {
+func (s Set) Pieces() []Set {
 	dense := s.apply("set", "remove_divs").apply("set", "coalesce")
-	for _, piece := range dense.get("basic_set_list", "get_basic_set_list").items("basic_set") {
-		pieces = append(pieces, Set{s.c.make("set", "set_from_basic_set", piece.copy())})
-	}
-	return pieces
+	pieces := dense.get("basic_set_list", "get_basic_set_list").items("basic_set")
+	return lists.Map(pieces, func(piece object) Set { return Set{s.c.make("set", "set_from_basic_set", piece.copy())} })
 }
 
 // AtLeast returns the points whose coordinate is n or more.

@@ -53,14 +53,14 @@ func (p *planner) align() {
 		}
 		return nodes[i]
 	}
-	for m := range ir.Each[*ir.Swap](p.Body) {
+	for _, m := range ir.Each[*ir.Swap](p.Body) {
 		for i, to := range m.To {
 			for axis := range to.Axes {
 				merge(&constraint{to: nodeOf(to, axis, nil), from: nodeOf(m.From[i], axis, nil), p: 1, q: 1}, 0)
 			}
 		}
 	}
-	for _, nest := range p.nests() {
+	for _, nest := range ir.Each[*ir.Nest](p.Body) {
 		for _, s := range nest.Statements {
 			for _, l := range s.Loops {
 				nodeOf(nil, 0, l)
@@ -159,10 +159,7 @@ func merge(c *constraint, offset int) {
 	}
 }
 
-func (p *planner) newTemplate() *Template {
-	p.templates++
-	return &Template{ID: p.templates, cyclicVersion: &Template{ID: p.templates, Cyclic: true}}
-}
+func newTemplate() *Template { return &Template{cyclicVersion: &Template{Cyclic: true}} }
 
 func (p *planner) makeTemplates(nodes []*alignNode) {
 	p.layouts, p.loopLayouts = map[*ir.Var][]Layout{}, map[*ir.Loop]Layout{}
@@ -179,7 +176,7 @@ func (p *planner) makeTemplates(nodes []*alignNode) {
 	origins := map[*[]*alignNode]Layout{}
 	for _, l := range nodes {
 		if _, known := origins[l.class]; !known {
-			origins[l.class] = Layout{Template: p.newTemplate(), Offset: l.offset}
+			origins[l.class] = Layout{Template: newTemplate(), Offset: l.offset}
 		}
 		f := Layout{Template: origins[l.class].Template, Stride: l.stride, Offset: l.offset - origins[l.class].Offset}
 		f.Direction[l.axis] = 1

@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // Costs in seconds, of a typical cluster. They are fixed so that a source gives the same code everywhere.
@@ -124,6 +125,7 @@ func (p *planner) estimate(ph *Phase) {
 		all += work
 		if varies(pl.positions[i]) {
 			divided += work
+			ph.dividedWork += st.work
 		}
 	}
 	ph.seconds = perPhase + all - divided
@@ -132,11 +134,6 @@ func (p *planner) estimate(ph *Phase) {
 	}
 	ranks := p.busyRanks(ph)
 	ph.seconds += divided / ranks
-	for i, st := range pl.statements {
-		if varies(pl.positions[i]) {
-			ph.dividedWork += st.work
-		}
-	}
 	if ph.Pipeline != nil { // it fills and drains, and each of its tiles sends
 		ph.seconds += divided/ranks/4 + 8*float64(p.Options.Ranks)*perMessage
 		for _, f := range ph.Pipeline.Flows {
@@ -187,7 +184,7 @@ func (pl *placement) strided(i int, order loopOrder, layout func(*ir.Access) Lay
 // busyRanks estimates how many ranks a phase keeps at work.
 func (p *planner) busyRanks(ph *Phase) float64 {
 	pl := ph.placement
-	divided := slices.DeleteFunc(p.byWork(pl.group), func(i int) bool { return !varies(pl.positions[i]) })
+	divided := lists.Filter(p.byWork(pl.group), func(i int) bool { return varies(pl.positions[i]) })
 	i := divided[0] // the heaviest
 	st, ranks := pl.statements[i], float64(p.Options.Ranks)
 	defer p.Release(p.Mark())

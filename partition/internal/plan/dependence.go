@@ -5,10 +5,12 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/partition/internal/poly"
 )
 
@@ -44,7 +46,7 @@ type group struct {
 	statements  []*statement
 	dependences []*dependence
 	context     isl.Set
-	outer       []*affine.Symbol
+	inLoop      bool // a sequential loop of the nest surrounds it
 	dataflow    map[*ir.Var]*dataflow
 	phases      *[]*Phase // nil until they are asked for
 }
@@ -64,7 +66,7 @@ func (p *planner) model(n *ir.Nest) *group {
 	for i, s := range n.Statements {
 		st := &statement{Statement: s, space: p.Space("S"+strconv.Itoa(i), s.Iterators())}
 		if st.domain = st.space.Set(s.Domain()); !st.domain.IsEmpty() {
-			st.schedule = st.space.Map("", pointers(sourceSchedule(s, depth))...)
+			st.schedule = st.space.Map("", sourceSchedule(s, depth)...)
 			m.statements = append(m.statements, st)
 		}
 	}
@@ -76,24 +78,16 @@ func (p *planner) model(n *ir.Nest) *group {
 	return m
 }
 
-// sourceSchedule returns a statement's schedule in 2d+1 layout: its position in each body, and each iterator between them.
-func sourceSchedule(s *ir.Statement, depth int) []affine.Expr {
-	times := make([]affine.Expr, 2*depth+1)
+// sourceSchedule returns a statement's schedule in 2d+1 form: its position in each body, and each iterator between them.
+func sourceSchedule(s *ir.Statement, depth int) []*affine.Expr {
+	times := slices.Repeat([]*affine.Expr{{}}, 2*depth+1)
 	for level, position := range s.Order {
-		times[2*level] = affine.Int(position)
+		times[2*level] = affine.Int(position).Pointer()
 	}
 	for level, l := range s.Loops {
-		times[2*level+1] = affine.Of(l.Iterator).Scale(cmp.Compare(l.Step, 0)) // negated if the loop counts down
+		times[2*level+1] = affine.Of(l.Iterator).Scale(cmp.Compare(l.Step, 0)).Pointer() // negated if the loop counts down
 	}
 	return times
-}
-
-func pointers(exprs []affine.Expr) []*affine.Expr {
-	result := make([]*affine.Expr, len(exprs))
-	for i := range exprs {
-		result[i] = &exprs[i]
-	}
-	return result
 }
 
 // accessesOf yields each access of some statements, with its statement.
@@ -159,26 +153,19 @@ func (p *planner) accessRelation(st *statement, a *ir.Access) isl.Relation {
 
 // accessRelations is the union of the relations of those accesses to a variable that pass a test. It reports whether there are any.
 func (p *planner) accessRelations(statements []*statement, v *ir.Var, keep func(*ir.Access) bool) (r isl.Relation, some bool) {
+	r = p.Relation("{}")
 	for st, a := range accessesOf(statements) {
-		switch {
-		case a.Var != v || !keep(a):
-		case some:
-			r = r.Union(p.accessRelation(st, a))
-		default:
-			r, some = p.accessRelation(st, a), true
+		if a.Var == v && keep(a) {
+			r, some = r.Union(p.accessRelation(st, a)), true
 		}
 	}
 	return r, some
 }
 
 func (p *planner) dependencesBetween(from, to *statement) (dependences []*dependence) {
-	var before *isl.Relation
+	before := sync.OnceValue(func() isl.Relation { return from.schedule.Before(to.schedule) })
 	add := func(v *ir.Var, kind dependenceKind, first, second isl.Relation) {
-		if before == nil {
-			r := from.schedule.Before(to.schedule)
-			before = &r
-		}
-		if pairs := first.Then(second.Reverse()).Intersect(*before); !pairs.IsEmpty() {
+		if pairs := first.Then(second.Reverse()).Intersect(before()); !pairs.IsEmpty() {
 			dependences = append(dependences, &dependence{from: from.Statement, to: to.Statement, variable: v, kind: kind, pairs: pairs.Coalesce()})
 		}
 	}
@@ -204,15 +191,15 @@ func (g *group) find(s *ir.Statement) int {
 
 // subset returns a group of some of the statements.
 func (g *group) subset(statements []*statement) *group {
-	part := &group{nest: g.nest, context: g.context, outer: g.outer}
-	part.statements = slices.DeleteFunc(slices.Clone(g.statements), func(st *statement) bool { return !slices.Contains(statements, st) })
-	part.dependences = slices.DeleteFunc(slices.Clone(g.dependences), func(e *dependence) bool { return part.find(e.from) < 0 || part.find(e.to) < 0 })
+	part := &group{nest: g.nest, context: g.context, inLoop: g.inLoop}
+	part.statements = lists.Filter(g.statements, func(st *statement) bool { return slices.Contains(statements, st) })
+	part.dependences = lists.Filter(g.dependences, func(e *dependence) bool { return part.find(e.from) >= 0 && part.find(e.to) >= 0 })
 	return part
 }
 
 // restrict returns a group of the instances at which a condition for each statement holds.
 func (g *group) restrict(context isl.Set, where func(i int) affine.Cond) *group {
-	part := &group{nest: g.nest, context: context, outer: g.outer}
+	part := &group{nest: g.nest, context: context, inLoop: g.inLoop}
 	for i, st := range g.statements {
 		narrow := &statement{Statement: st.Statement, space: st.space, schedule: st.schedule, fixed: st.fixed}
 		if narrow.domain = st.domain.Intersect(st.space.Set(where(i))).Given(context).Coalesce(); !narrow.domain.IsEmpty() {
@@ -247,7 +234,7 @@ func (st *statement) freeLoops() []*ir.Loop {
 
 // encloses reports whether the statement lies within the loops of all iterators in an expression.
 func (st *statement) encloses(e affine.Expr) bool {
-	return !slices.ContainsFunc(e.Iterators(), func(s *affine.Symbol) bool { return !slices.Contains(st.space.Dims, s) })
+	return lists.All(e.Iterators(), func(s *affine.Symbol) bool { return slices.Contains(st.space.Dims, s) })
 }
 
 // image returns the values that an expression takes.
@@ -300,7 +287,7 @@ func (p *planner) directionsAlong(g *group, dependences []*dependence, coordinat
 }
 
 func (g *group) dependencesOn(v *ir.Var, kind dependenceKind) []*dependence {
-	return slices.DeleteFunc(slices.Clone(g.dependences), func(e *dependence) bool { return e.variable != v || e.kind != kind })
+	return lists.Filter(g.dependences, func(e *dependence) bool { return e.variable == v && e.kind == kind })
 }
 
 // stronglyConnected returns the strongly connected components of the dependence graph, in topological order.
@@ -342,4 +329,90 @@ func (g *group) stronglyConnected() (components [][]*statement) {
 		i = -1 // an earlier statement may have become ready
 	}
 	return components
+}
+
+// A dataflow is the value-based flow dependences of a variable within a group.
+type dataflow struct {
+	privatizable bool          // every read gets a value that the group has written
+	defUses      []*dependence // from each write to the reads of its value
+	flow         isl.Relation
+	hasFlow      bool
+}
+
+func (p *planner) schedules(g *group) isl.Relation {
+	all := p.Relation("{}")
+	for _, st := range g.statements {
+		all = all.Union(st.schedule)
+	}
+	return all
+}
+
+func (p *planner) dataflowOf(g *group, v *ir.Var) *dataflow {
+	if known := g.dataflow[v]; known != nil {
+		return known
+	}
+	reads, read := p.accessRelations(g.statements, v, isRead)
+	writes, written := p.accessRelations(g.statements, v, isWrite)
+	result := &dataflow{privatizable: !read, hasFlow: read && written}
+	if read && written {
+		var exposed isl.Relation
+		result.flow, exposed = isl.Flow(reads, writes, p.schedules(g))
+		result.privatizable = exposed.IsEmpty()
+		for _, e := range g.dependencesOn(v, flowDependence) {
+			if pairs := result.flow.Intersect(e.pairs); result.privatizable && !pairs.IsEmpty() {
+				result.defUses = append(result.defUses, &dependence{from: e.from, to: e.to, variable: v, kind: flowDependence, pairs: pairs})
+			}
+		}
+	}
+	if g.dataflow == nil {
+		g.dataflow = map[*ir.Var]*dataflow{}
+	}
+	g.dataflow[v] = result
+	return result
+}
+
+// isLiveOut reports whether a value that a group gives a variable may be read after it.
+func (p *planner) isLiveOut(g *group, v *ir.Var) bool {
+	if p.isLive(v) {
+		return true
+	}
+	whole, instances := p.dataflowOf(g.nest, v), p.instances(g.statements)
+	return whole.hasFlow && !whole.flow.From(instances).NotTo(instances).IsEmpty()
+}
+
+// isLive reports whether anything may read a value that an earlier nest has left in a variable.
+func (p *planner) isLive(v *ir.Var) bool {
+	live, known := p.live[v]
+	if known {
+		return live
+	}
+	live = v.Kind == ir.Array && (v.Argument || v.Swappable)
+	for _, n := range ir.Each[ir.Node](p.Body) {
+		code := slices.Concat(ir.CodeOf(n), p.SymbolCode(n))
+		switch n := n.(type) {
+		case *ir.Nest:
+			live = live || !p.dataflowOf(p.model(n), v).privatizable
+			code = p.SymbolCode(n) // the dataflow has covered its own reads
+		case *ir.Serial:
+			live = live || slices.Contains(n.Arrays, v)
+		}
+		live = live || slices.ContainsFunc(code.Accesses(), func(a *ir.Access) bool { return a.Var == v && (a.Read || a.Conditional) })
+	}
+	p.live[v] = live
+	return live
+}
+
+// reduction returns the reduction into a variable, if that is the group's only use of it.
+func (g *group) reduction(v *ir.Var) (found *ir.Reduction) {
+	for _, st := range g.statements {
+		if !slices.Contains(variables([]*statement{st}), v) {
+			continue
+		}
+		r := st.Reduction
+		if r == nil || r.Var != v || found != nil && found.Name != r.Name {
+			return nil
+		}
+		found = r
+	}
+	return found
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 func (p *planner) note(line ir.Line, format string, args ...any) {
@@ -25,8 +26,7 @@ func (f Layout) Describe(v *ir.Var) string {
 	indices := make([]*affine.Expr, v.Axes)
 	formats := slices.Repeat([]string{"*"}, v.Axes)
 	for axis := range indices {
-		e := affine.Of(&affine.Symbol{ID: axis, Name: string(rune('i' + axis))})
-		indices[axis] = &e
+		indices[axis] = affine.Of(&affine.Symbol{ID: axis, Name: string(rune('i' + axis))}).Pointer()
 	}
 	slab, _ := f.Slab(indices)
 	at := slab.Scale(f.Stride).Shift(f.Offset)
@@ -175,11 +175,8 @@ func (p *planner) obstacle(g *group, loop *ir.Loop) string {
 func (p *planner) carried(g *group, e *dependence, loop *ir.Loop) string {
 	defer p.Release(p.Mark())
 	from, to := g.statements[g.find(e.from)], g.statements[g.find(e.to)]
-	var outer []affine.Expr
-	for _, l := range from.Loops[:slices.Index(from.Loops, loop)] {
-		outer = append(outer, affine.Of(l.Iterator))
-	}
-	level := e.pairs.Intersect(from.space.Map("", pointers(outer)...).Then(to.space.Map("", pointers(outer)...).Reverse()))
+	outer := lists.Map(from.Loops[:slices.Index(from.Loops, loop)], func(l *ir.Loop) *affine.Expr { return affine.Of(l.Iterator).Pointer() })
+	level := e.pairs.Intersect(from.space.Map("", outer...).Then(to.space.Map("", outer...).Reverse()))
 	for _, a := range from.Accesses {
 		for _, b := range to.Accesses {
 			kind := e.kind.between(a, b)

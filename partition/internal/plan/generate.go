@@ -7,15 +7,12 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/partition/internal/poly"
 )
 
 // generate works out the bounds, boxes and loops of a phase that has been chosen.
-func (p *planner) generate(step Step) {
-	ph, ok := step.(*Phase)
-	if !ok {
-		return
-	}
+func (p *planner) generate(ph *Phase) {
 	p.line = ph.Line
 	pl := ph.placement
 	context := pl.context
@@ -28,9 +25,7 @@ func (p *planner) generate(step Step) {
 		if len(u.shadowReads) > 0 {
 			u.Shadow = p.boxWithinSlabs(u, u.shadowReads, context)
 		}
-		for _, r := range u.broadcastReads {
-			u.Broadcast = append(u.Broadcast, p.box(u, []footprint{r}, context))
-		}
+		u.Broadcast = lists.Map(u.broadcastReads, func(r footprint) Box { return p.box(u, []footprint{r}, context) })
 	}
 	for _, last := range ph.LastValues {
 		// If no rank writes it, any rank's value will do.

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // maxShadow is the widest shadow, in elements. Reads from further away are broadcast.
@@ -78,13 +80,9 @@ func (ph *Phase) skewed() bool {
 
 // parallel reports whether the phase's heaviest statement runs at more than one position.
 func (ph *Phase) parallel() bool {
-	heaviest := 0
-	for i, st := range ph.placement.statements {
-		if st.work > ph.placement.statements[heaviest].work {
-			heaviest = i
-		}
-	}
-	return ph.Template != nil && varies(ph.placement.positions[heaviest])
+	pl := ph.placement
+	heaviest := slices.MaxFunc(pl.statements, func(a, b *statement) int { return cmp.Compare(a.work, b.work) })
+	return ph.Template != nil && varies(pl.positions[pl.find(heaviest.Statement)])
 }
 
 // replicated returns the phase in which every rank runs a whole group.
@@ -101,19 +99,15 @@ func (p *planner) newPhase(pl *placement, template *Template, pipeline *Pipeline
 	if free := pl.statements[0].freeLoops(); len(free) > 0 {
 		ph.Line = free[0].Line
 	}
-	for _, r := range pl.reduced {
-		if r.Var.Kind == ir.Scalar {
-			ph.Reductions = append(ph.Reductions, r)
-		}
-	}
+	ph.Reductions = lists.Filter(pl.reduced, func(r *ir.Reduction) bool { return r.Var.Kind == ir.Scalar })
 	for _, v := range variables(pl.statements) {
 		if v.Kind == ir.Array && !p.addUses(ph, v) {
 			return nil
 		}
 	}
 	// What is only read is asked for first, while the layouts that it comes from are up to date.
-	reads := slices.DeleteFunc(slices.Clone(ph.Uses), func(u *Use) bool { return u.Write })
-	ph.Uses = append(reads, slices.DeleteFunc(ph.Uses, func(u *Use) bool { return !u.Write })...)
+	reads := lists.Filter(ph.Uses, func(u *Use) bool { return !u.Write })
+	ph.Uses = append(reads, lists.Filter(ph.Uses, func(u *Use) bool { return u.Write })...)
 	return ph
 }
 
@@ -143,11 +137,9 @@ func (p *planner) addUses(ph *Phase, v *ir.Var) bool {
 	primary, distributed := pl.layouts[v]
 	written := slices.Contains(writtenVariables(pl.statements), v)
 	var references []reference
-	for i, st := range pl.statements {
-		for _, a := range st.Accesses {
-			if a.Var == v {
-				references = append(references, reference{statement: i, access: a})
-			}
+	for st, a := range accessesOf(pl.statements) {
+		if a.Var == v {
+			references = append(references, reference{statement: pl.find(st.Statement), access: a})
 		}
 	}
 	for k := range references {
@@ -166,7 +158,7 @@ func (p *planner) addUses(ph *Phase, v *ir.Var) bool {
 		}
 		p.chooseLayout(pl, s, layouts, distributed)
 	}
-	if !v.Changed && slices.ContainsFunc(references, func(s reference) bool { return !s.near }) {
+	if !v.Changed && !lists.All(references, func(s reference) bool { return s.near }) {
 		for k := range references {
 			references[k].near = false
 		}

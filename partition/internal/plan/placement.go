@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A placement is a computation partition: it gives each instance of a group a position on a template. Each variable
@@ -153,7 +154,7 @@ func (p *planner) candidates(pl *placement, i int, placed []int) (candidates []a
 // tryPosition puts a statement at a position if all that it writes can be there, and reports whether it did.
 func (p *planner) tryPosition(pl *placement, i int, at affine.Expr) bool {
 	st, before := pl.statements[i], *pl
-	var added []*ir.Var
+	before.layouts = maps.Clone(pl.layouts)
 	for _, a := range st.Accesses {
 		v := a.Var
 		if !a.Write || slices.Contains(pl.private, v) || pl.reduction(v) != nil {
@@ -165,22 +166,19 @@ func (p *planner) tryPosition(pl *placement, i int, at affine.Expr) bool {
 		}
 		f, decided := pl.layouts[v]
 		r := pl.group.reduction(v)
-		fitting := slices.DeleteFunc(slices.Clone(p.layouts[v]), func(f Layout) bool { return !fits(f) })
+		fitting := lists.Filter(p.layouts[v], fits)
 		switch {
 		case decided && fits(f):
 		case !decided && len(fitting) > 0:
 			if pl.prefer == lastAxis {
 				slices.Reverse(fitting)
 			}
-			pl.layouts[v], added, pl.ambiguous = fitting[0], append(added, v), pl.ambiguous || len(fitting) > 1
+			pl.layouts[v], pl.ambiguous = fitting[0], pl.ambiguous || len(fitting) > 1
 		case !decided && r != nil && (!r.OrderSensitive || p.Options.Reassociate):
 			pl.reduced = append(slices.Clip(pl.reduced), r)
 		case !decided && p.dataflowOf(pl.group, v).privatizable:
 			pl.private = append(slices.Clip(pl.private), v)
 		default:
-			for _, v := range added {
-				delete(pl.layouts, v)
-			}
 			*pl = before
 			return false
 		}

@@ -21,7 +21,8 @@ type Options struct {
 // A Plan is a program's steps.
 type Plan struct {
 	*ir.Program
-	Steps []Step
+	Steps  []Step
+	Phases []*Phase // all those within the steps
 	// Within a phase, the current part's positions and the current tile's steps.
 	Lo, Hi, From, To *affine.Symbol
 
@@ -47,8 +48,7 @@ type planner struct {
 	models            map[*ir.Nest]*group
 	layouts           map[*ir.Var][]Layout // that an array may take, on templates that are not cyclic
 	loopLayouts       map[*ir.Loop]Layout  // where the iterations lie, by the arrays that they index
-	templates         int
-	communicationFree bool // some placement needs no communication in any nest
+	communicationFree bool                 // some placement needs no communication in any nest
 	live              map[*ir.Var]bool
 	values            map[*affine.Symbol]int // of iterators that all ranks follow: a typical one
 	index             map[*ir.Var]int        // of the arrays
@@ -67,8 +67,13 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	p.communicationFree = p.addSkews()
 	p.Steps = p.cheapest(p.control(program.Body), wholeProgram)[0]
 	p.account()
-	Walk(p.Steps, p.generate)
-	Walk(p.Steps, p.explain)
+	for _, step := range flatten(p.Steps) {
+		if ph, ok := step.(*Phase); ok {
+			p.generate(ph)
+			p.Phases = append(p.Phases, ph)
+		}
+		p.explain(step)
+	}
 	if !p.communicationFree && (p.Communication != None || 0 < p.Share && p.Share < 0.99) {
 		p.note(program.Line, "no communication-free affine partition exists that keeps each array in one place")
 	}
@@ -92,7 +97,7 @@ func (p *planner) numberArrays() {
 	for _, v := range p.Parameters {
 		enter(v)
 	}
-	for n := range ir.All(p.Body) {
+	for _, n := range ir.Each[ir.Node](p.Body) {
 		switch n := n.(type) {
 		case *ir.Make:
 			enter(n.Array)
@@ -101,7 +106,7 @@ func (p *planner) numberArrays() {
 		}
 	}
 	p.Options.Size = cmp.Or(p.Options.Size, defaultSizes[axes])
-	for loop := range ir.Each[*ir.For](p.Body) {
+	for _, loop := range ir.Each[*ir.For](p.Body) {
 		for _, a := range loop.Header.Accesses() {
 			if a.Write && a.Var.Symbol != nil {
 				p.values[a.Var.Symbol] = p.Options.Size / 2
@@ -109,8 +114,6 @@ func (p *planner) numberArrays() {
 		}
 	}
 }
-
-func (p *planner) nests() []*ir.Nest { return slices.Collect(ir.Each[*ir.Nest](p.Body)) }
 
 // controlTrips is how often a loop is taken to run if it is not affine.
 const controlTrips = 100
@@ -160,7 +163,7 @@ func (plan *Plan) Extents(size int) map[*ir.Var][]int {
 		return size
 	}
 	for range 2 { // one array's extent may bound the loops over another
-		for _, nest := range p.nests() {
+		for _, nest := range ir.Each[*ir.Nest](p.Body) {
 			for st, a := range accessesOf(p.model(nest).statements) {
 				for axis, e := range a.Exprs() {
 					if e != nil && !a.Conditional {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // An arrayState is the layouts in which an array is up to date.
@@ -69,7 +70,7 @@ const (
 )
 
 // cheapest returns the cheapest paths through a sequence of alternatives, by beam search.
-func (p *planner) cheapest(sequence []alternatives, where stepContext) (best alternatives) {
+func (p *planner) cheapest(sequence []alternatives, where stepContext) alternatives {
 	type path struct {
 		steps []Step
 		*state
@@ -101,10 +102,7 @@ func (p *planner) cheapest(sequence []alternatives, where stepContext) (best alt
 			}
 		}
 	}
-	for _, found := range paths {
-		best = append(best, found.steps)
-	}
-	return best
+	return lists.Map(paths, func(found path) []Step { return found.steps })
 }
 
 func (p *planner) seconds(steps []Step) float64 {

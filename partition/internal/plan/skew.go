@@ -8,12 +8,13 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // addSkews adds the communication-free layouts that no single axis gives: one for all nests if there is one, and
 // otherwise those of each nest. It reports whether any placement serves all nests.
 func (p *planner) addSkews() (free bool) {
-	nests := p.nests()
+	nests := ir.Each[*ir.Nest](p.Body)
 	var all []*statement
 	for _, n := range nests {
 		all = append(all, p.model(n).statements...)
@@ -44,7 +45,7 @@ func (p *planner) solve(nests []*ir.Nest, arrays []*ir.Var) (found bool) {
 			}
 		}
 	}
-	for m := range ir.Each[*ir.Swap](p.Body) {
+	for _, m := range ir.Each[*ir.Swap](p.Body) {
 		for i, to := range m.To {
 			if slices.Contains(arrays, to) && slices.Contains(arrays, m.From[i]) {
 				x := p.elementSpace(to).Dims
@@ -58,7 +59,7 @@ func (p *planner) solve(nests []*ir.Nest, arrays []*ir.Var) (found bool) {
 		if !skewed || !ok {
 			continue
 		}
-		template := p.newTemplate()
+		template := newTemplate()
 		for v, f := range layouts {
 			f.Template = template
 			p.layouts[v] = append(p.layouts[v], f)
@@ -68,12 +69,8 @@ func (p *planner) solve(nests []*ir.Nest, arrays []*ir.Var) (found bool) {
 }
 
 func element(v *ir.Var, index []*affine.Symbol) *ir.Access {
-	a := &ir.Access{Var: v}
-	for _, s := range index {
-		e := affine.Of(s)
-		a.Subscripts = append(a.Subscripts, ir.Subscript{Expr: &e})
-	}
-	return a
+	subscripts := lists.Map(index, func(s *affine.Symbol) ir.Subscript { return ir.Subscript{Expr: affine.Of(s).Pointer()} })
+	return &ir.Access{Var: v, Subscripts: subscripts}
 }
 
 // colocatedAccesses returns the sets of accesses that one rank must make: those of a statement, and of the statements
@@ -88,8 +85,8 @@ func colocatedAccesses(n *ir.Nest, arrays []*ir.Var) (groups [][]*ir.Access) {
 		var colocated []*ir.Access
 		for _, a := range s.Accesses {
 			if w, ok := writers[a.Var]; ok && a.Read && slices.Equal(w.loops, s.Loops) {
-				isKnown := func(b *ir.Access) bool { return slices.Contains(colocated, b) }
-				colocated = append(colocated, slices.DeleteFunc(slices.Clone(groups[w.group]), isKnown)...)
+				isNew := func(b *ir.Access) bool { return !slices.Contains(colocated, b) }
+				colocated = append(colocated, lists.Filter(groups[w.group], isNew)...)
 			} else if slices.Contains(arrays, a.Var) {
 				colocated = append(colocated, a)
 			}
@@ -129,11 +126,7 @@ func colocationEquations(a, b *ir.Access, arrays []*ir.Var) [][]*big.Rat {
 			}
 		}
 	}
-	var equations [][]*big.Rat
-	for _, term := range slices.Sorted(maps.Keys(rows)) {
-		equations = append(equations, rows[term])
-	}
-	return equations
+	return lists.Map(slices.Sorted(maps.Keys(rows)), func(term string) []*big.Rat { return rows[term] })
 }
 
 // nullSpace returns a basis of the solutions, as integer vectors without common factors.

@@ -8,6 +8,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/trine-hpc/trine/internal/base/spmdform"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
@@ -17,7 +19,6 @@ import (
 
 // A Template is a line of positions that is divided among the ranks.
 type Template struct {
-	ID            int
 	Cyclic        bool
 	cyclicVersion *Template
 }
@@ -171,16 +172,16 @@ func (k Kind) String() string {
 	return [...]string{"none", "halo", "broadcast", "pipeline", "redistribute"}[k]
 }
 
-// Walk calls visit for some steps and all those within them.
-func Walk(steps []Step, visit func(Step)) {
+// flatten returns some steps and all those within them.
+func flatten(steps []Step) (all []Step) {
 	for _, s := range steps {
-		visit(s)
+		all = append(all, s)
 		switch s := s.(type) {
 		case *Control:
-			Walk(s.Body, visit)
-			Walk(s.Else, visit)
+			all = slices.Concat(all, flatten(s.Body), flatten(s.Else))
 		case *Loop:
-			Walk(s.Body, visit)
+			all = append(all, flatten(s.Body)...)
 		}
 	}
+	return all
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // alternatives are the ways to run one piece of a program.
@@ -18,15 +19,12 @@ func (p *planner) alternativesFor(g *group) alternatives {
 		return alternatives{nil}
 	}
 	parts := p.fission(g)
-	var sequence []alternatives
-	for _, part := range parts {
-		sequence = append(sequence, p.transformations(part))
-	}
+	sequence := lists.Map(parts, func(part *group) alternatives { return p.transformations(part) })
 	if len(parts) == 1 {
 		return sequence[0]
 	}
 	where := inSequence
-	if len(g.outer) > 0 {
+	if g.inLoop {
 		where = inLoop
 	}
 	return append(p.cheapest(sequence, where), []Step{p.replicated(g)})
@@ -53,7 +51,7 @@ func (p *planner) fission(g *group) (parts []*group) {
 // whollyParallel reports whether a group lies in one loop, and is a phase that divides all its statements among the ranks.
 func (p *planner) whollyParallel(g *group) bool {
 	return g.commonLoop() != nil && slices.ContainsFunc(p.phases(g), func(ph *Phase) bool {
-		return !slices.ContainsFunc(ph.placement.positions, func(e affine.Expr) bool { return !varies(e) }) &&
+		return lists.All(ph.placement.positions, varies) &&
 			!slices.ContainsFunc(ph.Uses, func(u *Use) bool { return u.Write && len(u.broadcastReads) > 0 && u.volume > p.size(u.Array)/3 })
 	})
 }
@@ -142,7 +140,7 @@ func (p *planner) sequential(g *group, times []affine.Expr, step int, source *ir
 	l.trips, p.values[l.Iterator] = float64(max(2, trips)), first+trips/2*l.Step
 
 	inner := g.restrict(g.context.Intersect(p.Holds(runs)), func(i int) affine.Cond { return affine.Compare(times[i], token.EQL, now) })
-	inner.outer = append(slices.Clip(g.outer), l.Iterator)
+	inner.inLoop = true
 	for _, st := range inner.statements {
 		st.work = p.work(g.statements[g.find(st.Statement)]) / l.trips // whatever the order, it is the same work
 		if s := times[g.find(st.Statement)].Symbol(); s != nil && s.Iterator {
@@ -188,8 +186,8 @@ func (p *planner) legalSchedules(g *group, pl *placement, adjust func(statement 
 		}
 		i := order[n]
 		decided := func(dependences []*dependence) []*dependence {
-			return slices.DeleteFunc(slices.Clone(dependences), func(e *dependence) bool {
-				return max(slices.Index(order, g.find(e.from)), slices.Index(order, g.find(e.to))) != n
+			return lists.Filter(dependences, func(e *dependence) bool {
+				return max(slices.Index(order, g.find(e.from)), slices.Index(order, g.find(e.to))) == n
 			})
 		}
 		maySink := n > 0 // the heaviest statement keeps its loops

@@ -130,16 +130,13 @@ func (s Space) Set(c affine.Cond) isl.Set {
 	if !c.IsJoin() {
 		return s.Function(c.Left).Compare(comparisons[c.Op], s.Function(c.Right))
 	}
+	start, combine := "true", isl.Set.Intersect
 	if c.Op == token.LOR {
-		set := s.Context.Set("{" + s.tuple() + ":false}")
-		for _, part := range c.Parts {
-			set = set.Union(s.Set(part))
-		}
-		return set.Coalesce()
+		start, combine = "false", isl.Set.Union
 	}
-	set := s.Context.Set("{" + s.tuple() + "}")
+	set := s.Context.Set("{" + s.tuple() + ":" + start + "}")
 	for _, part := range c.Parts {
-		set = set.Intersect(s.Set(part))
+		set = combine(set, s.Set(part))
 	}
 	return set.Coalesce()
 }

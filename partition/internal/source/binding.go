@@ -10,6 +10,7 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A binding is what a name stands for. An int may have both a variable and a value.
@@ -70,6 +71,13 @@ func (t *translator) declare(o types.Object, at ast.Node) *ir.Var {
 	}
 	t.bindings[o] = &binding{variable: v}
 	return v
+}
+
+// nameIfBlank names a parameter or a result that the source does not, since the output refers to it.
+func nameIfBlank(v *ir.Var, name string) {
+	if v.Name == "" || v.Name == "_" {
+		v.Name = name
+	}
 }
 
 func (t *translator) rebind(o types.Object, b *binding) {
@@ -172,11 +180,11 @@ func (t *translator) hasOneValue(o types.Object) bool {
 
 // stable reports whether an expression keeps its value for as long as a name for it is in scope.
 func (t *translator) stable(e affine.Expr) bool {
-	return t.currentNest != nil || !slices.ContainsFunc(e.Symbols(), func(s *affine.Symbol) bool { return !t.symbols[s].stable })
+	return t.currentNest != nil || lists.All(e.Symbols(), func(s *affine.Symbol) bool { return t.symbols[s].stable })
 }
 
 func (t *translator) atEntry(symbols []*affine.Symbol) bool {
-	return !slices.ContainsFunc(symbols, func(s *affine.Symbol) bool { return !t.symbols[s].atEntry })
+	return lists.All(symbols, func(s *affine.Symbol) bool { return t.symbols[s].atEntry })
 }
 
 // definition returns the names and values of a statement that declares variables. Without
@@ -188,10 +196,7 @@ func definition(s ast.Stmt) (names, values []ast.Expr, ok bool) {
 	case *ast.DeclStmt:
 		if d := s.Decl.(*ast.GenDecl); d.Tok == token.VAR && len(d.Specs) == 1 {
 			spec := d.Specs[0].(*ast.ValueSpec)
-			for _, id := range spec.Names {
-				names = append(names, id)
-			}
-			return names, spec.Values, true
+			return lists.Map(spec.Names, func(id *ast.Ident) ast.Expr { return id }), spec.Values, true
 		}
 	}
 	return nil, nil, false

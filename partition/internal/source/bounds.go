@@ -9,6 +9,7 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // Go's own bounds checks cover the elements that the output indexes. The source's rows and subslices are not in the
@@ -53,7 +54,7 @@ func (t *translator) addIndexCheck(s ir.Subscript, length affine.Expr, at ast.No
 }
 
 func isAffine(c affine.Cond) bool {
-	return c.Left.IsAffine() && c.Right.IsAffine() && !slices.ContainsFunc(c.Parts, func(part affine.Cond) bool { return !isAffine(part) })
+	return c.Left.IsAffine() && c.Right.IsAffine() && lists.All(c.Parts, isAffine)
 }
 
 // knowsIterators reports whether the current code lies within the loops of all iterators in a condition.

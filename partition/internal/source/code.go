@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A use says what code does with a variable or an element.
@@ -58,6 +59,10 @@ func (c *coder) code(root ast.Node) (code ir.Code) {
 	})
 	c.conditional = outer
 	return append(code, ir.Piece{Text: c.text(at, root.End())})
+}
+
+func (c *coder) codes(list []ast.Expr) []ir.Code {
+	return lists.Map(list, func(e ast.Expr) ir.Code { return c.code(e) })
 }
 
 // isConditional reports whether the nodes that enclose a node can complete without evaluating it.
@@ -158,7 +163,7 @@ func (c *coder) replace(n ast.Node, stack []ast.Node) (ir.Code, bool) {
 	case *ast.CallExpr:
 		return c.call(n)
 	case *ast.BinaryExpr:
-		if len(stack) > 0 && c.isFactor(n, stack[len(stack)-1]) {
+		if c.isFactor(n, parent(stack)) {
 			return ir.Code{{Factor: c.code(n)}}, true
 		}
 	case *ast.FuncLit:
@@ -180,13 +185,7 @@ func (c *coder) holdsRows(e ast.Expr) bool {
 
 // checkRows gives up if an assignment replaces rows of a distributed array, other than by swapping its own.
 func (c *coder) checkRows(s *ast.AssignStmt) {
-	texts := func(list []ast.Expr) (sorted []string) {
-		for _, e := range list {
-			sorted = append(sorted, types.ExprString(e))
-		}
-		slices.Sort(sorted)
-		return sorted
-	}
+	texts := func(list []ast.Expr) []string { return slices.Sorted(slices.Values(lists.Map(list, types.ExprString))) }
 	var swapped *ir.Var
 	for _, target := range s.Lhs {
 		row, ok := ast.Unparen(target).(*ast.IndexExpr)
@@ -398,10 +397,8 @@ func (c *coder) simple(s ast.Stmt) (code ir.Code, declares []*ir.Var) {
 	if !ok {
 		return c.code(s), nil
 	}
-	var left, right []ir.Code
-	for _, value := range values {
-		right = append(right, c.code(value))
-	}
+	var left []ir.Code
+	right := c.codes(values)
 	c.setUse(write, names...)
 	for i, name := range names {
 		o := c.info.Defs[name.(*ast.Ident)]

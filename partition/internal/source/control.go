@@ -250,9 +250,7 @@ func (t *translator) namedResults(results *types.Tuple, at ast.Node) []ir.Node {
 		if o.Name() != "" && !t.madeLater(o) {
 			v := t.declare(o, at)
 			d.Vars = append(d.Vars, v)
-			if v.Name == "_" {
-				v.Name = "unnamed"
-			}
+			nameIfBlank(v, "unnamed")
 		}
 	}
 	return []ir.Node{d}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A controlLoop is a loop that all ranks follow, round the current code.
@@ -90,7 +91,7 @@ func breaks(body *ast.BlockStmt) (found bool) {
 // worthDistributing reports whether a loop's nests have more work than moving arrays for its serial code would cost.
 func worthDistributing(loop *ir.For) bool {
 	depth, axes, moves := 0, 1, false
-	for n := range ir.All(loop.Body) {
+	for _, n := range ir.Each[ir.Node](loop.Body) {
 		switch n := n.(type) {
 		case *ir.Nest:
 			for _, s := range n.Statements {
@@ -132,7 +133,7 @@ func (h *controlBlock) classicHeader(s *ast.ForStmt, body *controlBlock) ir.Code
 	if h.attempt(func() { first = h.scalarStatement(s.Init) }) != nil {
 		h.block([]ast.Stmt{s.Init})
 	}
-	for p := range first.Pieces() {
+	for _, p := range first.Pieces() {
 		if p.Access != nil && p.Access.Var.Kind == ir.Local {
 			p.Access.Var.Kind = ir.Scalar
 		}
@@ -164,7 +165,7 @@ func (h *controlBlock) noteCounter(s *ast.ForStmt) {
 	h.takeChecks(kept) // the header makes them
 	h.bindings[o] = b
 	h.symbols[b.variable.Symbol] = symbolFacts{stable: s.Init.(*ast.AssignStmt).Tok == token.DEFINE}
-	if failure == nil && !slices.ContainsFunc(l.Domain().Symbols(), func(s *affine.Symbol) bool { return !h.symbols[s].stable }) {
+	if failure == nil && lists.All(l.Domain().Symbols(), func(s *affine.Symbol) bool { return h.symbols[s].stable }) {
 		h.controlLoops[len(h.controlLoops)-1].loop = l
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A helper is a function of the package, or a closure, whose body can stand for a call.
@@ -109,17 +110,11 @@ func (t *translator) noteInlined(h *helper, call *ast.CallExpr) {
 
 func (c *coder) call(call *ast.CallExpr) (ir.Code, bool) {
 	if results, ok := c.hoisted[call]; ok {
-		var values []ir.Code
-		for _, b := range results {
-			values = append(values, c.codeFor(b, nil, call, nil))
-		}
+		values := lists.Map(results, func(b *binding) ir.Code { return c.codeFor(b, nil, call, nil) })
 		return join(values, ", "), true
 	}
 	if !c.serial && c.formats(call) {
-		args := make([]ir.Code, len(call.Args))
-		for i, arg := range call.Args {
-			args[i] = c.code(arg)
-		}
+		args := c.codes(call.Args)
 		return slices.Concat(ir.Text(c.qualified(c.callee(call))+"("), join(args, ", "), ir.Text(")")), true
 	}
 	if c.serial {
@@ -168,9 +163,7 @@ func (c *coder) inlineExpression(h *helper, call *ast.CallExpr) ir.Code {
 			c.unsupported(call, "%s", c.whyOnRank0(v, o))
 		}
 		v.Kind = ir.Local
-		if v.Name == "" || v.Name == "_" {
-			v.Name = "unnamed"
-		}
+		nameIfBlank(v, "unnamed")
 		return slices.Concat(readOf(v), ir.Text(" "+v.Type))
 	}
 	for i, b := range bindings {
@@ -216,41 +209,35 @@ type sink interface {
 	array(o types.Object, value ast.Expr) *binding
 }
 
+// split returns a helper's statements, and apart from them the return that ends it, if any.
+func (h *helper) split() (list []ast.Stmt, last *ast.ReturnStmt) {
+	list = h.body.List
+	if len(list) > 0 {
+		if last, ok := list[len(list)-1].(*ast.ReturnStmt); ok {
+			return list[:len(list)-1], last
+		}
+	}
+	return list, nil
+}
+
 // worthHoisting reports whether a helper is more than an expression, works on arrays or is a closure, and returns only at its end.
 func (t *translator) worthHoisting(h *helper) bool {
-	list := h.body.List
-	if len(list) == 0 {
+	list, last := h.split()
+	results := h.signature.Results()
+	switch {
+	case len(h.body.List) == 0:
 		return true
-	}
-	last, returns := list[len(list)-1].(*ast.ReturnStmt)
-	if returns {
-		list = list[:len(list)-1]
-		if len(last.Results) != 0 && len(last.Results) != h.signature.Results().Len() {
-			return false
-		}
-	} else if h.signature.Results().Len() > 0 {
+	case last == nil && results.Len() > 0, slices.ContainsFunc(list, exitsEarly):
+		return false
+	case last != nil && len(last.Results) != 0 && len(last.Results) != results.Len():
 		return false
 	}
-	arrays := h.closure
-	for _, tuple := range []*types.Tuple{h.signature.Params(), h.signature.Results()} {
-		for v := range tuple.Variables() {
-			arrays = arrays || isArray(v.Type())
-		}
-	}
-	for _, s := range list {
-		if earlyExit(s) != nil {
-			return false
-		}
-	}
+	arrays := h.closure || anyVariable(h.signature.Params(), isArray) || anyVariable(results, isArray)
 	calls := contains(h.body, func(call *ast.CallExpr) bool {
 		inner := t.helper(call)
 		return inner != nil && !inner.pure
 	})
-	return arrays && (len(list) > 0 || calls || !scalarResults(h.signature))
-}
-
-func scalarResults(s *types.Signature) bool {
-	return scalarSignature(types.NewSignatureType(nil, nil, nil, nil, s.Results(), false))
+	return arrays && (len(list) > 0 || calls || anyVariable(results, isNotScalar))
 }
 
 // inlineStatements puts a helper's statements into a sink, and returns its results.
@@ -273,13 +260,7 @@ func (t *translator) inlineStatements(to sink, h *helper, call *ast.CallExpr) (r
 			to.assign([]*ir.Var{t.declare(o, call)}, nil, call)
 		}
 	}
-	list := h.body.List
-	var last *ast.ReturnStmt
-	if len(list) > 0 {
-		if last, _ = list[len(list)-1].(*ast.ReturnStmt); last != nil {
-			list = list[:len(list)-1]
-		}
-	}
+	list, last := h.split()
 	to.block(list)
 	if last != nil {
 		t.mustHoist(to, last)
@@ -314,9 +295,7 @@ func (t *translator) bindToVariable(to sink, o *types.Var, value ast.Expr) *bind
 		return b
 	}
 	v := t.declare(o, value)
-	if v.Name == "" || v.Name == "_" {
-		v.Name = "unused"
-	}
+	nameIfBlank(v, "unused")
 	to.assign([]*ir.Var{v}, value, value)
 	return &binding{variable: v}
 }

@@ -42,9 +42,9 @@ type Package struct {
 // maxFileBytes is far above any file written by hand.
 const maxFileBytes = 16 << 20
 
-// Load reads a file and its package, but for the files to skip. Only a mistake in the
+// Load reads a file and its package, but for a file to skip. Only a mistake in the
 // code that is translated is an error, since the rest may call what is yet to be written.
-func Load(path string, skip []string) (*Package, error) {
+func Load(path, skip string) (*Package, error) {
 	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, functions: map[*types.Func]*ast.FuncDecl{},
 		effects: map[*types.Func]*effect{}}
 	err := findGo()
@@ -59,7 +59,7 @@ func Load(path string, skip []string) (*Package, error) {
 	for _, entry := range others {
 		other := filepath.Join(filepath.Dir(path), entry.Name())
 		if built, _ := build.Default.MatchFile(filepath.Dir(path), entry.Name()); !built || filepath.Ext(other) != ".go" ||
-			strings.HasSuffix(other, "_test.go") || slices.ContainsFunc(append([]string{path}, skip...), func(s string) bool { return atomicfile.Same(s, other) }) {
+			strings.HasSuffix(other, "_test.go") || atomicfile.Same(path, other) || atomicfile.Same(skip, other) {
 			continue
 		}
 		if f, err := p.parse(other); err == nil && f.Name.Name == p.file.Name.Name {
@@ -106,7 +106,7 @@ func (p *Package) check() {
 		wanted.paths[path] = !strings.HasPrefix(path, "github.com/trine-hpc/trine")
 	}
 	p.info = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}, Implicits: map[ast.Node]types.Object{}}
+		Selections: map[*ast.SelectorExpr]*types.Selection{}}
 	config := types.Config{Importer: wanted, FakeImportC: true, Error: func(err error) {
 		if e := (types.Error{}); errors.As(err, &e) {
 			p.errors = append(p.errors, e)

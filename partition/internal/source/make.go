@@ -136,15 +136,13 @@ func (h *controlBlock) makeArray(o types.Object, value ast.Expr, rest []ast.Stmt
 			h.restartWithExtents(o, nil)
 		}
 	}
-	m := &ir.Make{Array: v}
 	for axis, n := range shape {
-		m.Shape = append(m.Shape, intCode(n))
 		if h.stable(n) && !v.Swappable && h.functionOwns(o) {
 			v.Extents[axis] = n
 		}
 	}
 	h.arrays[v].fresh = !v.Swappable
-	h.add(m)
+	h.add(&ir.Make{Array: v, Shape: shape})
 	return &binding{view: h.whole(v), made: h.tick()}
 }
 
@@ -188,17 +186,14 @@ func (h *controlBlock) cloneArray(o types.Object, value ast.Expr) *binding {
 	}
 	v := h.newArray(o, value)
 	h.addLearnedAxes(v, value)
-	m := &ir.Make{Array: v, Shape: []ir.Code{intCode(from.length())}}
+	m := &ir.Make{Array: v, Shape: []affine.Expr{from.length()}}
 	if from.isWhole() {
 		h.requireSameRows(v, from.array, value)
 	} else if v.Flat {
 		h.restartWithExtents(o, nil)
 	}
 	if v.Flat {
-		m.Shape = nil
-		for _, n := range from.array.Extents {
-			m.Shape = append(m.Shape, intCode(n))
-		}
+		m.Shape = slices.Clone(from.array.Extents)
 	}
 	h.arrays[v].fresh = !v.Swappable
 	h.add(m)
@@ -310,18 +305,18 @@ func (h *controlBlock) swap(s ast.Stmt) bool {
 	if !ok || !h.usage.swaps[a] {
 		return false
 	}
-	m, tracked := &ir.Swap{}, 0
+	m := &ir.Swap{}
 	for _, e := range slices.Concat(a.Lhs, a.Rhs) {
 		if v := h.lookup(h.object(e), e).view; v != nil && v.isWhole() && (h.arrays[v.array].owner == h.object(e) || h.outlivesHelper(v.array) && len(m.To) == 1) {
-			m.To, tracked = append(m.To, v.array), tracked+1
+			m.To = append(m.To, v.array)
 		} else if v != nil {
 			h.ambiguous(s, h.quote(e))
 		}
 	}
-	if tracked == 0 && !h.usage.joinedSwaps[a] {
+	if len(m.To) == 0 && !h.usage.joinedSwaps[a] {
 		return false
 	}
-	if tracked < 2*len(a.Lhs) {
+	if len(m.To) < 2*len(a.Lhs) {
 		h.whollySerial(s, "it swaps a distributed array with a slice of serial code")
 	}
 	m.To, m.From = m.To[:len(a.Lhs):len(a.Lhs)], m.To[len(a.Lhs):]

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -52,9 +53,7 @@ func (r *nestBuilder) checkDistinct(at ast.Node) {
 			if !a.Var.Swappable {
 				continue
 			}
-			if first == nil {
-				first = a.Var
-			}
+			first = cmp.Or(first, a.Var)
 			if r.arrays[first].aliasGroup != r.arrays[a.Var].aliasGroup {
 				r.unsupported(at, "%s and %s may be the same slice", first.Name, a.Var.Name)
 			}
@@ -70,12 +69,11 @@ func (r *nestBuilder) advance() {
 func (r *nestBuilder) add(at ast.Node, code ir.Code, declares ...*ir.Var) *ir.Statement {
 	r.countStatement(at)
 	r.placeChecks(at)
-	s := &ir.Statement{Line: r.line(at), Loops: r.loops, Guards: r.guards, Order: r.order, Code: code}
-	for _, a := range code.Accesses() {
+	s := &ir.Statement{Line: r.line(at), Loops: r.loops, Guards: r.guards, Order: r.order, Code: code, Accesses: code.Accesses()}
+	for _, a := range s.Accesses {
 		if !a.Read && (a.Conditional || !a.IsAffine()) {
 			a.Read, a.KeepsOld = true, true
 		}
-		s.Accesses = append(s.Accesses, a)
 	}
 	r.statements, r.declares = append(slices.Clip(r.statements), s), slices.Concat(r.declares, declares)
 	r.advance()
@@ -99,7 +97,7 @@ func (r *nestBuilder) array(o types.Object, value ast.Expr) *binding {
 	r.addCheck(affine.Compare(affine.Expr{}, token.LEQ, n), value, "has a negative length")
 	v := r.newArray(o, value)
 	r.learned.extents[o], v.Extents[0] = nil, n
-	r.made = append(slices.Clip(r.made), &ir.Make{Array: v, Shape: []ir.Code{intCode(affine.Extreme(affine.Max, n, affine.Expr{}))}})
+	r.made = append(slices.Clip(r.made), &ir.Make{Array: v, Shape: []affine.Expr{affine.Extreme(affine.Max, n, affine.Expr{})}})
 	r.fill(r.whole(v), nil, value)
 	return &binding{view: r.whole(v)}
 }
@@ -131,7 +129,7 @@ func (r *nestBuilder) body(list []ast.Stmt) {
 
 // withoutContinue returns statements in which each if that ends in continue has the rest as its else branch.
 func (c *coder) withoutContinue(list []ast.Stmt) ir.Code {
-	i := slices.IndexFunc(list, func(s ast.Stmt) bool { return earlyExit(s) != nil })
+	i := slices.IndexFunc(list, exitsEarly)
 	if i < 0 {
 		return c.statementList(list)
 	}
@@ -203,15 +201,11 @@ func (r *nestBuilder) branch(s *ast.IfStmt) {
 	}
 }
 
-func (r *nestBuilder) rejectEarlyExit(s ast.Stmt) {
+// compound adds a statement with control flow of its own. An if statement's first part has been added.
+func (r *nestBuilder) compound(s ast.Stmt) *ir.Statement {
 	if exit := earlyExit(s); exit != nil {
 		r.unsupported(exit, "it has a %s", r.quote(exit))
 	}
-}
-
-// compound adds a statement with control flow of its own. An if statement's first part has been added.
-func (r *nestBuilder) compound(s ast.Stmt) *ir.Statement {
-	r.rejectEarlyExit(s)
 	c := r.coder()
 	var code ir.Code
 	if branch, ok := s.(*ast.IfStmt); ok {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // The analysis rewrites bounds and subscripts as if integers could not overflow: i <= n becomes i < n+1.
@@ -99,7 +100,7 @@ func (r *nestBuilder) checkOverflow(at ast.Node) {
 			s.cond(l.While)
 		}
 		s.cond(affine.And(statement.Guards...))
-		for p := range statement.Code.Pieces() {
+		for _, p := range statement.Code.Pieces() {
 			if p.Int != nil {
 				s.extremes(*p.Int)
 			}
@@ -112,7 +113,7 @@ func (r *nestBuilder) checkOverflow(at ast.Node) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(s)) {
 		switch l := s[key]; {
-		case !slices.ContainsFunc(l.Value.Symbols(), func(s *affine.Symbol) bool { return r.program.Definitions[s].Array == nil }): // lengths are far smaller
+		case lists.All(l.Value.Symbols(), func(s *affine.Symbol) bool { return r.program.Definitions[s].Array != nil }): // lengths are far smaller
 		case r.atEntry(l.Value.Symbols()):
 			r.program.Limits = withLimit(r.program.Limits, l)
 		default:

@@ -12,7 +12,6 @@ import (
 
 // A reductionPattern is a statement's way of combining values into a target.
 type reductionPattern struct {
-	target   ast.Expr
 	mentions int // of the target
 	ir.Reduction
 }
@@ -42,16 +41,16 @@ func (t *translator) reduction(s ast.Stmt, code ir.Code) *ir.Reduction {
 	return &f.Reduction
 }
 
-func operatorReduction(target ast.Expr, mentions int, op token.Token) *reductionPattern {
+func operatorReduction(mentions int, op token.Token) *reductionPattern {
 	switch op {
 	case token.ADD, token.SUB:
-		return &reductionPattern{target, mentions, ir.Reduction{Name: "sum", Identity: "0", Combine: ir.Text("return x + y"), OrderSensitive: true}}
+		return &reductionPattern{mentions, ir.Reduction{Name: "sum", Identity: "0", Combine: ir.Text("return x + y"), OrderSensitive: true}}
 	case token.MUL:
-		return &reductionPattern{target, mentions, ir.Reduction{Name: "product", Identity: "1", Combine: ir.Text("return x * y"), OrderSensitive: true}}
+		return &reductionPattern{mentions, ir.Reduction{Name: "product", Identity: "1", Combine: ir.Text("return x * y"), OrderSensitive: true}}
 	case token.XOR:
-		return &reductionPattern{target, mentions, ir.Reduction{Name: "parity", Identity: "0", Combine: ir.Text("return x ^ y")}}
+		return &reductionPattern{mentions, ir.Reduction{Name: "parity", Identity: "0", Combine: ir.Text("return x ^ y")}}
 	case token.AND, token.OR, token.LAND, token.LOR:
-		return &reductionPattern{target, mentions, ir.Reduction{Name: op.String(), Combine: ir.Text("return x " + op.String() + " y")}}
+		return &reductionPattern{mentions, ir.Reduction{Name: op.String(), Combine: ir.Text("return x " + op.String() + " y")}}
 	}
 	return nil
 }
@@ -63,13 +62,13 @@ func (t *translator) sameText(a, b ast.Expr) bool {
 func (t *translator) matchReduction(s ast.Stmt) *reductionPattern {
 	switch s := s.(type) {
 	case *ast.IncDecStmt:
-		return operatorReduction(s.X, 1, token.ADD)
+		return operatorReduction(1, token.ADD)
 	case *ast.AssignStmt:
 		if len(s.Lhs) != 1 || s.Tok == token.DEFINE {
 			return nil
 		}
 		if s.Tok != token.ASSIGN {
-			return operatorReduction(s.Lhs[0], 1, s.Tok-token.ADD_ASSIGN+token.ADD) // go/token lists op and op= in the same order
+			return operatorReduction(1, s.Tok-token.ADD_ASSIGN+token.ADD) // go/token lists op and op= in the same order
 		}
 		return t.matchUpdate(s.Lhs[0], ast.Unparen(s.Rhs[0]))
 	case *ast.IfStmt:
@@ -89,13 +88,13 @@ func (t *translator) matchReduction(s ast.Stmt) *reductionPattern {
 func (t *translator) matchUpdate(target, value ast.Expr) *reductionPattern {
 	if truth := t.info.Types[value].Value; truth != nil && truth.Kind() == constant.Bool {
 		if constant.BoolVal(truth) { // x = true is x = x || true
-			return operatorReduction(target, 1, token.LOR)
+			return operatorReduction(1, token.LOR)
 		}
-		return operatorReduction(target, 1, token.LAND)
+		return operatorReduction(1, token.LAND)
 	}
 	switch value := value.(type) {
 	case *ast.BinaryExpr:
-		f := operatorReduction(target, 2, value.Op)
+		f := operatorReduction(2, value.Op)
 		if f == nil || t.sameText(value.X, target) || t.sameText(value.Y, target) && value.Op != token.SUB {
 			return f
 		}
@@ -108,7 +107,7 @@ func (t *translator) matchUpdate(target, value ast.Expr) *reductionPattern {
 			name = t.qualified(t.info.Uses[s.Sel])
 		}
 		if slices.Contains([]string{"min", "max", "math.Min", "math.Max"}, name) && slices.ContainsFunc(value.Args, func(e ast.Expr) bool { return t.sameText(e, target) }) {
-			return &reductionPattern{target, 2, ir.Reduction{Name: name, Combine: ir.Text("return " + name + "(x, y)")}}
+			return &reductionPattern{2, ir.Reduction{Name: name, Combine: ir.Text("return " + name + "(x, y)")}}
 		}
 	}
 	return nil
@@ -131,5 +130,5 @@ func (t *translator) matchExtremum(s *ast.IfStmt) *reductionPattern {
 		return nil
 	}
 	name := map[token.Token]string{token.GTR: "maximum", token.LSS: "minimum"}[op]
-	return &reductionPattern{set.Lhs[0], 2, ir.Reduction{Name: name, Combine: ir.Text("if y " + op.String() + " x {\nreturn y\n}\nreturn x"), ZeroSignSensitive: true}}
+	return &reductionPattern{2, ir.Reduction{Name: name, Combine: ir.Text("if y " + op.String() + " x {\nreturn y\n}\nreturn x"), ZeroSignSensitive: true}}
 }

@@ -58,6 +58,8 @@ func earlyExit(root ast.Node) (found ast.Stmt) {
 	return found
 }
 
+func exitsEarly(s ast.Stmt) bool { return earlyExit(s) != nil }
+
 // contains reports whether a tree has a node of some type that passes a test.
 func contains[N ast.Node](root ast.Node, test func(N) bool) bool {
 	for n := range ast.Preorder(root) {

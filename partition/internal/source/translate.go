@@ -12,6 +12,7 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/partition/internal/poly"
 )
 
@@ -175,7 +176,6 @@ func (t *translator) signature(d *ast.FuncDecl) {
 		if o.Name() != "" && o.Name() != "_" {
 			v.Name = o.Name()
 		}
-		v.Axes, _ = arrayType(o.Type())
 		t.program.Results = append(t.program.Results, v)
 	}
 }
@@ -194,9 +194,7 @@ func (t *translator) parameter(o *types.Var, d *ast.FuncDecl) *ir.Var {
 		v = t.declare(o, d)
 	}
 	v.Argument = true
-	if v.Name == "" || v.Name == "_" {
-		v.Name = "unused"
-	}
+	nameIfBlank(v, "unused")
 	for _, e := range append(slices.Clone(v.Extents), symbolOf(v)) {
 		if s := e.Symbol(); s != nil {
 			t.symbols[s] = symbolFacts{stable: t.symbols[s].stable, atEntry: t.symbols[s].stable}
@@ -298,7 +296,7 @@ func (t *translator) callOriginal(reason ir.Note) {
 	var targets []ir.Code
 	for _, result := range t.program.Results {
 		v := *result
-		v.Kind, v.Axes, v.ID = ir.OnRank0, 0, t.tick()
+		v.Kind, v.ID = ir.OnRank0, t.tick()
 		call.Declares = append(call.Declares, &v)
 		targets = append(targets, writeOf(&v))
 		done.Values = append(done.Values, readOf(&v))
@@ -306,10 +304,7 @@ func (t *translator) callOriginal(reason ir.Note) {
 	if targets != nil {
 		call.Code = slices.Concat(join(targets, ", "), ir.Text(" = "))
 	}
-	var args []ir.Code
-	for _, v := range t.program.Parameters {
-		args = append(args, readOf(v))
-	}
+	args := lists.Map(t.program.Parameters, readOf)
 	call.Code = slices.Concat(call.Code, ir.Text(t.program.Name+"("), join(args, ", "), ir.Text(")"))
 	t.program.Body, t.program.WhollySerial = []ir.Node{call, done}, true
 }
@@ -318,7 +313,7 @@ func (t *translator) callOriginal(reason ir.Note) {
 func (t *translator) finish(d *ast.FuncDecl) *ir.Program {
 	p, moved := t.program, false
 	change := func(v *ir.Var) { v.Changed, moved = true, moved || v.Swappable }
-	for n := range ir.All(p.Body) {
+	for _, n := range ir.Each[ir.Node](p.Body) {
 		for _, a := range ir.CodeOf(n).Accesses() {
 			if a.Write {
 				change(a.Var)

@@ -5,6 +5,9 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // isPlainValue reports whether a type holds only numbers, booleans and strings, so that a copy shares nothing that can change.
@@ -94,26 +97,25 @@ func (p *Package) standard(other *types.Package) bool {
 	return other != p.types && err == nil
 }
 
+// anyVariable reports whether a parameter or a result has a type that passes a test.
+func anyVariable(list *types.Tuple, test func(types.Type) bool) bool {
+	return slices.ContainsFunc(slices.Collect(list.Variables()), func(v *types.Var) bool { return test(v.Type()) })
+}
+
+func isNotScalar(t types.Type) bool {
+	_, generic := t.(*types.TypeParam) // the arguments of each call are checked
+	return !generic && !isPlainValue(t)
+}
+
 func scalarSignature(s *types.Signature) bool {
-	scalar := func(t types.Type) bool {
-		_, generic := t.(*types.TypeParam) // the arguments of each call are checked
-		return generic || isPlainValue(t)
+	inputs := lists.Map(slices.Collect(s.Params().Variables()), (*types.Var).Type)
+	if last := len(inputs) - 1; s.Variadic() {
+		inputs[last] = inputs[last].(*types.Slice).Elem()
 	}
-	for v := range s.Params().Variables() {
-		typ := v.Type()
-		if s.Variadic() && v == s.Params().At(s.Params().Len()-1) {
-			typ = typ.(*types.Slice).Elem()
-		}
-		if !scalar(typ) {
-			return false
-		}
+	if s.Recv() != nil {
+		inputs = append(inputs, s.Recv().Type())
 	}
-	for v := range s.Results().Variables() {
-		if !scalar(v.Type()) {
-			return false
-		}
-	}
-	return s.Recv() == nil || scalar(s.Recv().Type())
+	return !slices.ContainsFunc(inputs, isNotScalar) && !anyVariable(s.Results(), isNotScalar)
 }
 
 // sendsAsScalar reports whether every rank can hold a value of a type, and be sent it.

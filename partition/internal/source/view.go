@@ -202,8 +202,7 @@ func (c *coder) indexed(v *view, s ir.Subscript, at ast.Node) *view {
 func (c *coder) indexedInBounds(v *view, s ir.Subscript, at ast.Node) *view {
 	switch {
 	case v.lo != nil && s.Expr != nil:
-		sum := s.Expr.Plus(*v.lo)
-		s.Expr = &sum
+		s.Expr = s.Expr.Plus(*v.lo).Pointer()
 	case v.lo != nil:
 		s.Code = slices.Concat(intCode(*v.lo), ir.Text("+("), s.Code, ir.Text(")"))
 	}
