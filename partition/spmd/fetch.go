@@ -75,7 +75,8 @@ func (a *state[T]) startShadows(c *replica[T], n Need) {
 		}
 	}
 	me, reach := r.comm.Rank(), max(n.below, n.above)
-	for peer := t.owner(t.block(me).lo - reach); peer <= t.owner(t.block(me).hi-1+reach); peer++ {
+	first, last := t.owner(t.block(me).lo-reach), t.owner(t.block(me).hi-1+reach)
+	for peer := first; peer <= last; peer++ {
 		start(peer, me)
 		start(me, peer)
 	}

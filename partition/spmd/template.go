@@ -21,6 +21,7 @@ type Template struct {
 	cyclic bool
 	span   Range          // once there is a layout, its positions: one period, if it is cyclic
 	layout *layout.Layout // nil until the first use
+	blocks []Range        // by rank; every phase asks for several, so they are taken from the layout once
 }
 
 // Block returns a template that gives each rank one block of positions.
@@ -59,6 +60,10 @@ func (t *Template) distribute() *Template {
 	}
 	t.span.hi = t.span.lo + extent
 	t.layout = runtime.Must(layout.New(layout.Dist(format).Onto(t.ranks), t.ranks, extent))
+	t.blocks = make([]Range, t.ranks)
+	for rank := range t.blocks {
+		t.blocks[rank] = t.blockInLayout(rank)
+	}
 	return t
 }
 
@@ -78,7 +83,11 @@ func (t *Template) block(rank int) Range {
 	if rank >= t.ranks {
 		return Range{}
 	}
-	lo, hi, _ := t.distribute().layout.Part(rank).Indices(0).Bounds()
+	return t.distribute().blocks[rank]
+}
+
+func (t *Template) blockInLayout(rank int) Range {
+	lo, hi, _ := t.layout.Part(rank).Indices(0).Bounds()
 	b := Range{t.span.lo + lo, t.span.lo + hi}
 	if t.cyclic || b.empty() {
 		return b
