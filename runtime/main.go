@@ -77,9 +77,7 @@ func runOn(world *mpi.Comm, body func(*Team) error) error {
 			return failed
 		}
 	}
-	if refused := t.inner().Enter(); refused != nil {
-		fault.Abort(1, fmt.Sprintf("%s returned, but %v", program, refused))
-	}
+	t.inner().EnterAfter(program)
 	err = t.inner().Finish(program, err)
 	err = errors.Join(err, t.inner().Profile().Write())
 	t.inner().Leave()

@@ -11,7 +11,6 @@ import (
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/graph/graph500"
 	"github.com/trine-hpc/trine/internal/base/human"
-	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/models/global"
@@ -33,13 +32,7 @@ func benchCommand() *cobra.Command {
 // benchmark is onRanks for a command that takes only flags, and throws its errors.
 func benchmark(cmd *cobra.Command, measure func(*runtime.Team) report) *cobra.Command {
 	cmd.Args = cobra.NoArgs
-	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (r report, err error) {
-		err = fault.Protect("the benchmark", func() error {
-			r = measure(t)
-			return nil
-		})
-		return r, err
-	})
+	return onRanks(cmd, nil, func(t *runtime.Team, _ []string) (report, error) { return measure(t), nil })
 }
 
 // times reports a benchmark's repeats.

@@ -48,10 +48,7 @@ against the original matrices; if they fail, nothing is written.`,
 		{path: &p.vectors, name: "vectors", usage: "write the eigenvectors, as columns, to this `file`"},
 		{path: &p.metric, name: "metric", usage: "solve Av=λBv, with a positive definite B from this `file`", input: true},
 	}, func(t *runtime.Team) (report, error) {
-		isComplex, err := p.inspect(t)
-		if err != nil {
-			return nil, err
-		}
+		isComplex := runtime.Must(p.inspect(t))
 		if isComplex {
 			return eig[complex128](t, p)
 		}
@@ -102,22 +99,17 @@ func (p eigenproblem) subset() (option lapack.Option) {
 }
 
 func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
-	a, err := readFinite[T](t, 2, p.matrix)
-	if err != nil {
-		return nil, err
-	}
+	a := runtime.Must(readFinite[T](t, 2, p.matrix))
 	var b, vectors *runtime.Array[T]
 	var metric lapack.Option
 	if p.metric != "" {
-		if b, err = readFinite[T](t, 2, p.metric); err != nil {
-			return nil, err
-		}
+		b = runtime.Must(readFinite[T](t, 2, p.metric))
 		metric = lapack.Metric(b)
 	}
 	r := eigReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Ranks: t.Size()}
 	options := []lapack.Option{metric, lapack.MetricCondition((*float64)(&r.MetricCondition)), p.subset(), p.illConditioned.option()}
 	var values []float64
-	r.Seconds, err = timing.Slowest(t, func() (err error) {
+	seconds, err := timing.Slowest(t, func() (err error) {
 		if p.vectors == "" {
 			values, err = lapack.Eigenvalues(a, options...)
 		} else {
@@ -128,6 +120,7 @@ func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 	if err != nil {
 		return nil, explainEigen(p, b, err)
 	}
+	r.Seconds = seconds
 	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
 	if vectors != nil {
 		measured, err := lapack.CheckEigen(a, values, vectors, metric)
@@ -137,12 +130,8 @@ func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 		r.VectorErrors = &measured
 	}
 	// The larger file goes first, as it is the likelier to fail.
-	if err := writeArray(p.vectors, vectors); err != nil {
-		return nil, err
-	}
-	if err := writeValues(t, p.out, values); err != nil {
-		return nil, err
-	}
+	runtime.Check(writeArray(p.vectors, vectors))
+	runtime.Check(writeValues(t, p.out, values))
 	return r, nil
 }
 

@@ -25,35 +25,19 @@ import (
 
 // solveSparse is solve for cg, gmres, and auto on a large matrix.
 func solveSparse(ctx context.Context, t *runtime.Team, s solveArgs, info arrayio.Info, isComplex bool) (report, error) {
-	if err := s.checkSparse(t, info, isComplex); err != nil {
-		return nil, err
-	}
-	a, err := readSparse(t, s.matrix)
-	if err != nil {
-		return nil, err
-	}
-	b, err := rightHandSide(t, s, a.Shape(), func(b, ones *runtime.Array[float64]) error { return a.Apply(b, ones) })
-	if err != nil {
-		return nil, err
-	}
-	x, err := runtime.NewArray[float64](t, rowBlocks(s.rhsAxes), b.Shape()...)
-	if err != nil {
-		return nil, err
-	}
+	runtime.Check(s.checkSparse(t, info, isComplex))
+	a := runtime.Must(readSparse(t, s.matrix))
+	b := runtime.Must(rightHandSide(t, s, a.Shape(), func(b, ones *runtime.Array[float64]) error { return a.Apply(b, ones) }))
+	x := runtime.Must(runtime.NewArray[float64](t, rowBlocks(s.rhsAxes), b.Shape()...))
 	s.rtol = cmp.Or(s.rtol, defaultTolerance)
 	var found sparse.Report
-	err = interruptibly(ctx, t, func(ctx context.Context) (err error) {
+	runtime.Check(interruptibly(ctx, t, func(ctx context.Context) (err error) {
 		if found, err = sparse.Solve(ctx, x, a, b, s.sparseOptions()...); err != nil {
 			return s.explainSparse(found, err)
 		}
 		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := writeArray(s.out, x); err != nil {
-		return nil, err
-	}
+	}))
+	runtime.Check(writeArray(s.out, x))
 	if len(found.Abandoned) > 0 && t.Rank() == 0 {
 		fmt.Fprintln(os.Stderr, "trine: warning:", s.takeover(found))
 	}

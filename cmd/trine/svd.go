@@ -38,9 +38,7 @@ the original matrix; if they fail, nothing is written.`,
 		if err == nil && !p.dense {
 			err = checkExpansion(t, p.matrix, info)
 		}
-		if err != nil {
-			return nil, err
-		}
+		runtime.Check(err)
 		if holdsComplex(info) {
 			return svd[complex128](t, p)
 		}
@@ -49,15 +47,12 @@ the original matrix; if they fail, nothing is written.`,
 }
 
 func svd[T scalar](t *runtime.Team, p svdProblem) (report, error) {
-	a, err := readFinite[T](t, 2, p.matrix)
-	if err != nil {
-		return nil, err
-	}
+	a := runtime.Must(readFinite[T](t, 2, p.matrix))
 	r := svdReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Ranks: t.Size()}
 	var u, vh *runtime.Array[T]
 	var values []float64
 	options := []lapack.Option{lapack.NumericalRank(&r.Rank), p.illConditioned.option()}
-	r.Seconds, err = timing.Slowest(t, func() (err error) {
+	seconds, err := timing.Slowest(t, func() (err error) {
 		if p.u == "" && p.vh == "" {
 			values, err = lapack.SingularValues(a, options...)
 		} else {
@@ -68,6 +63,7 @@ func svd[T scalar](t *runtime.Team, p svdProblem) (report, error) {
 	if err != nil {
 		return nil, explainDense(p.matrix, err, "")
 	}
+	r.Seconds = seconds
 	r.Values = append([]float64{}, values...) // none is [] in JSON, not null
 	r.Condition = conditionOf(values)
 	if u != nil {
@@ -77,12 +73,8 @@ func svd[T scalar](t *runtime.Team, p svdProblem) (report, error) {
 		}
 		r.VectorErrors = &measured
 	}
-	if err := writeArray(p.u, u); err != nil {
-		return nil, err
-	}
-	if err := writeArray(p.vh, vh); err != nil {
-		return nil, err
-	}
+	runtime.Check(writeArray(p.u, u))
+	runtime.Check(writeArray(p.vh, vh))
 	return r, writeValues(t, p.out, values)
 }
 
