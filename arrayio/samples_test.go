@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -19,7 +19,7 @@ import (
 )
 
 func TestSamplesAgreeWithTheirFacts(t *testing.T) {
-	facts := sharedtest.Path(t, "facts.tsv")
+	facts := env.DataPath(t, "facts.tsv")
 	runtest.Run(t, []int{1, 2, 7}, func(t *testing.T, team *runtime.Team) {
 		checked := 0
 		for row := range strings.Lines(contents(t, facts)) {
@@ -27,7 +27,7 @@ func TestSamplesAgreeWithTheirFacts(t *testing.T) {
 			if f[1] != "matrix" {
 				continue
 			}
-			a := runtime.Must(arrayio.Read[complex128](team, tiles, sharedtest.Path(t, f[0])))
+			a := runtime.Must(arrayio.Read[complex128](team, tiles, env.DataPath(t, f[0])))
 			require.Equal(t, []int{runtime.Must(strconv.Atoi(f[3])), runtime.Must(strconv.Atoi(f[4]))}, a.Shape(), f[0])
 			sums := make([]float64, 2)
 			for _, z := range a.Local().Data() {
@@ -50,7 +50,7 @@ func TestSamplesAgreeWithTheirFacts(t *testing.T) {
 
 // Norms cannot show a lost sign or conjugate.
 func TestSamplesAreMirroredRightly(t *testing.T) {
-	twins := runtime.Must(filepath.Glob(filepath.Join(sharedtest.Path(t, "mm-forms/fmm"), "*_general.mtx")))
+	twins := runtime.Must(filepath.Glob(filepath.Join(env.DataPath(t, "mm-forms/fmm"), "*_general.mtx")))
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		compare := func(path, other string, f func(at func(...int) complex128, i, j int) complex128) {
 			b := runtime.Must(arrayio.Read[complex128](team, layout.Replicated, other))
@@ -61,11 +61,11 @@ func TestSamplesAreMirroredRightly(t *testing.T) {
 				compare(strings.TrimSuffix(twin, "_general.mtx")+".mtx", twin, func(at func(...int) complex128, i, j int) complex128 { return at(i, j) })
 			}
 		}
-		skew, hermitian := sharedtest.Path(t, "matrices/plsk1919.mtx"), sharedtest.Path(t, "matrices/mhd1280b.mtx")
+		skew, hermitian := env.DataPath(t, "matrices/plsk1919.mtx"), env.DataPath(t, "matrices/mhd1280b.mtx")
 		compare(skew, skew, func(at func(...int) complex128, i, j int) complex128 { return -at(j, i) })
 		compare(hermitian, hermitian, func(at func(...int) complex128, i, j int) complex128 { return cmplx.Conj(at(j, i)) })
 
 		// Its banner says integer, but it holds infinities.
-		require.Equal(t, "float64", runtime.Must(arrayio.Stat(team, sharedtest.Path(t, "mm-forms/lagraph/matrix_fp64.mtx"))).Type)
+		require.Equal(t, "float64", runtime.Must(arrayio.Stat(team, env.DataPath(t, "mm-forms/lagraph/matrix_fp64.mtx"))).Type)
 	})
 }

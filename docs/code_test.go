@@ -19,7 +19,7 @@ import (
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/heatmap"
-	"github.com/trine-hpc/trine/internal/testing/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -212,7 +212,7 @@ func dense(r reader, t *runtime.Team) {
 }
 
 func TestFiniteElements(t *testing.T) {
-	hypretest.Require(t)
+	env.RequireHypre(t)
 	try(t, func(r reader, t *runtime.Team) {
 		ctx := r.Context()
 		beam, err := fem.ReadMesh(t, "beam.msh")

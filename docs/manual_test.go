@@ -19,7 +19,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/native/program"
-	"github.com/trine-hpc/trine/internal/testing/usertest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
 // A block is fenced text. The comment above it may be "file NAME", "run by make TARGET" or "not run...".
@@ -27,7 +27,7 @@ type block struct{ comment, language, text string }
 
 var fenced = regexp.MustCompile("(?ms)^(?:<!-- ([^\n]*) -->\n)?```(\\w*)\n(.*?)^```$")
 
-func read(t *testing.T, path string) string { return usertest.Folder{T: t}.Read(path) }
+func read(t *testing.T, path string) string { return env.Folder{T: t}.Read(path) }
 
 func pages(t *testing.T) []string {
 	paths, err := filepath.Glob("*.md")
@@ -74,7 +74,7 @@ func TestCommands(t *testing.T) {
 	settings, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE", "GOMODCACHE", "GOENV").Output()
 	require.NoError(t, err)
 	kept := strings.Split(string(settings), "\n")
-	checkout := usertest.Checkout(t)
+	checkout := env.Checkout(t)
 	// Go's test cache does not know that the commands come from these.
 	require.NoError(t, filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
 		if path == "../.git" || path == "../build" {
@@ -97,7 +97,7 @@ func TestCommands(t *testing.T) {
 				t.Skip("jq is not installed")
 			}
 			t.Parallel()
-			clone := usertest.NewModule(t)
+			clone := env.NewModule(t)
 			require.NoError(t, os.CopyFS(clone.Path("examples"), os.DirFS("../examples")))
 			require.NoError(t, os.Symlink(checkout.Path("build"), clone.Path("build")))
 			clone.Write("Makefile", "build lib install-lib: always\n\t$(MAKE) -C \"$$CHECKOUT\" $@\nalways:\n")

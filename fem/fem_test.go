@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/fem"
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
 )
@@ -47,7 +47,7 @@ func TestProblems(t *testing.T) {
 }
 
 func TestSampleMeshes(t *testing.T) {
-	dir := sharedtest.Path(t, "meshes")
+	dir := env.DataPath(t, "meshes")
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		j := job{t, team}
 		paths := runtime.Must(filepath.Glob(filepath.Join(dir, "*.msh")))

@@ -15,14 +15,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/graph"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
 )
 
 func TestSamples(t *testing.T) {
-	dir := sharedtest.Path(t, "graphs")
+	dir := env.DataPath(t, "graphs")
 	runtest.Run(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
 		// Each technique is on in one of these, and off in the other.
 		for _, techniques := range switches[:2] {

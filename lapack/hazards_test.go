@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -141,7 +141,7 @@ func checkHiddenColumn(x *trial[float64]) {
 }
 
 func TestOblongBlocksAreRemapped(t *testing.T) {
-	path := sharedtest.Path(t, "matrices/lund_a.mtx")
+	path := env.DataPath(t, "matrices/lund_a.mtx")
 	quietly(t, []int{4}, func(t *testing.T, team *runtime.Team) {
 		x, a := newTrial[float64](t, team, 0, 0), runtime.Must(arrayio.Read[float64](team, onFour(3, 5), path))
 		m, before := x.fetch(a, nil), a.Layout().ID()

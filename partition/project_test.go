@@ -19,13 +19,13 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch"
-	"github.com/trine-hpc/trine/internal/testing/usertest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/partition"
 )
 
 // A project is a user's module, with kernels and the harness in one package.
 type project struct {
-	usertest.Folder
+	env.Folder
 	kernels []*kernel
 	// usual has arguments by the names of parameters. If it is set, all exported functions are kernels.
 	usual map[string]string
@@ -46,7 +46,7 @@ var (
 )
 
 func newProject(t testing.TB) *project {
-	p := &project{Folder: usertest.NewModule(t)}
+	p := &project{Folder: env.NewModule(t)}
 	return p
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/trine-hpc/trine/internal/testing/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -16,7 +16,7 @@ import (
 )
 
 func TestAMG(t *testing.T) {
-	hypretest.Require(t)
+	env.RequireHypre(t)
 	runtest.Run(t, []int{1, 3}, func(t *testing.T, team *runtime.Team) {
 		j := newJob(t, team)
 		j.multigridTakesAnyMapping()

@@ -14,8 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/trine-hpc/trine/arrayio"
-	"github.com/trine-hpc/trine/internal/testing/hypretest"
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
@@ -24,7 +23,7 @@ import (
 )
 
 func TestSamples(t *testing.T) {
-	facts := string(runtime.Must(os.ReadFile(sharedtest.Path(t, "facts.tsv"))))
+	facts := string(runtime.Must(os.ReadFile(env.DataPath(t, "facts.tsv"))))
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
 		j, checked := newJob(t, team), 0
 		for row := range strings.Lines(facts) {
@@ -42,7 +41,7 @@ func TestSamples(t *testing.T) {
 
 func (j job) sampleAgreesWithItsFacts(facts []string) {
 	name, form, shape, stored, nonZero, norm := facts[0], facts[2], facts[3:5], facts[5], facts[6], facts[7]
-	path := sharedtest.Path(j, name)
+	path := env.DataPath(j, name)
 	a, err := sparse.Read(j.team, layout.Dist(layout.Cyclic(3)), path)
 	switch {
 	case strings.Contains(form, "complex"):
@@ -70,7 +69,7 @@ func (j job) sampleAgreesWithItsFacts(facts []string) {
 
 // sample returns a matrix, and its product with ones.
 func (j job) sample(name string) (*sparse.Matrix, *vector) {
-	a := runtime.Must(sparse.Read(j.team, blocks, sharedtest.Path(j, name+".mtx")))
+	a := runtime.Must(sparse.Read(j.team, blocks, env.DataPath(j, name+".mtx")))
 	b := j.vector(blocks, slices.Repeat([]float64{1}, a.Shape()[0])...)
 	return a, runtime.Must(b, a.Apply(b, b))
 }
@@ -100,7 +99,7 @@ func (j job) definiteSamplesAreSolved() {
 	}{{"LFAT5", 7, true}, {"bcsstk02_array", 40, false}, {"lund_a", 90, true}, {"ani4", 340, false}, {"1138_bus", 936, true}} {
 		a, b := j.sample("matrices/" + c.name)
 		preconditioners := []sparse.Operator{runtime.Must(sparse.Jacobi(a)), runtime.Must(sparse.IncompleteCholesky(a))}
-		if hypretest.Missing() == nil {
+		if env.HypreMissing() == nil {
 			preconditioners = append(preconditioners, runtime.Must(sparse.AMG(a)))
 		}
 		for k, m := range preconditioners {

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/trine-hpc/trine/internal/testing/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
@@ -90,7 +90,7 @@ func (j job) attempts(dense *mat.Dense) (list []attempt) {
 	jacobi := runtime.Must(sparse.Jacobi(a))
 	names, preconditioners := []string{"none", "jacobi", "the user's"}, []sparse.Operator{nil, jacobi, sparse.OperatorFunc(jacobi.Apply)}
 	methods := map[string]solver{"GMRES": sparse.GMRES}
-	if hypretest.Missing() == nil {
+	if env.HypreMissing() == nil {
 		names, preconditioners = append(names, "amg"), append(preconditioners, runtime.Must(sparse.AMG(a)))
 	}
 	if mat.Equal(dense, dense.T()) {

@@ -11,18 +11,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
-	"github.com/trine-hpc/trine/internal/testing/usertest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
 // A project is a user's module. The sample sources are in app/native, and the
 // program that calls them is app/main.go.
 type project struct {
-	usertest.Folder
+	env.Folder
 	t *testing.T
 }
 
 func newProject(t *testing.T) project {
-	p := project{usertest.NewModule(t), t}
+	p := project{env.NewModule(t), t}
 	require.NoError(t, os.CopyFS(p.Path("app/native"), os.DirFS("internal/bindgen/testdata")))
 	require.NoError(t, os.CopyFS(p.Path("app/native"), os.DirFS(samples)))
 	require.NoError(t, os.Rename(p.Path("app/native/program/main.go"), p.Path("app/main.go")))

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
 const samples = "../../examples/files/"
@@ -84,7 +84,7 @@ func TestCallRelax(t *testing.T) {
 }
 
 func TestCallOnPublicMatrices(t *testing.T) {
-	afiro, lund := sharedtest.Path(t, "matrices/lp_afiro.mtx"), sharedtest.Path(t, "matrices/lund_a.mtx")
+	afiro, lund := env.DataPath(t, "matrices/lp_afiro.mtx"), env.DataPath(t, "matrices/lund_a.mtx")
 	var sums mat.VecDense
 	sums.MulVec(coordinates(t, afiro), mat.NewVecDense(51, slices.Repeat([]float64{1}, 51)))
 	symmetric := mat.NewSymDense(147, coordinates(t, lund).RawMatrix().Data)
@@ -98,7 +98,7 @@ func TestCallOnPublicMatrices(t *testing.T) {
 		out := filepath.Join(t.TempDir(), "out.npy")
 		call := func(args ...string) outcome { return trine(t, slices.Concat([]string{"call"}, start, args)...) }
 		potrf := []string{samples + "libraries.hpf", "pdpotrf", "--lib", "scalapack", "--arg", "uplo=L", "--out", "a=" + out}
-		call(append(potrf, "--arg", "a="+sharedtest.Path(t, "matrices/west0479.mtx"))...).fails(t, "pdpotrf", `"info"`)
+		call(append(potrf, "--arg", "a="+env.DataPath(t, "matrices/west0479.mtx"))...).fails(t, "pdpotrf", `"info"`)
 		assert.Empty(t, entries(t, filepath.Dir(out)))
 
 		call(append(potrf, "--arg", "a="+lund)...).succeeds(t)

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
 func TestSolveSampleMatrices(t *testing.T) {
@@ -31,7 +31,7 @@ func TestSolveSampleMatrices(t *testing.T) {
 	for name, want := range samples {
 		t.Run(name, func(t *testing.T) {
 			out := filepath.Join(t.TempDir(), "x.mtx")
-			args := []string{"solve", sharedtest.Path(t, "matrices/"+name), "--json", "--out", out}
+			args := []string{"solve", env.DataPath(t, "matrices/"+name), "--json", "--out", out}
 			if want.ranks != "1" {
 				args = append(args, "-n", want.ranks)
 			}
@@ -58,7 +58,7 @@ func TestSolveSampleMatrices(t *testing.T) {
 
 func TestSolveWideSample(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "x.mtx")
-	assert.Equal(t, "qr", solved(t, sharedtest.Path(t, "matrices/lp_afiro.mtx"), "-n", "2", "--out", out).Method)
+	assert.Equal(t, "qr", solved(t, env.DataPath(t, "matrices/lp_afiro.mtx"), "-n", "2", "--out", out).Method)
 	squares := 0.0
 	for _, v := range numbers(t, out)[2:] {
 		squares += v * v
@@ -67,21 +67,21 @@ func TestSolveWideSample(t *testing.T) {
 }
 
 func TestSolveSingularSamples(t *testing.T) {
-	trine(t, "solve", sharedtest.Path(t, "matrices/zenios.mtx")).fails(t, "singular: column 0 is zero")
+	trine(t, "solve", env.DataPath(t, "matrices/zenios.mtx")).fails(t, "singular: column 0 is zero")
 
 	// Skew-symmetry of odd order makes this singular, but rounding hides the zero pivot.
-	trine(t, "solve", sharedtest.Path(t, "matrices/plsk1919.mtx")).fails(t, "is singular")
+	trine(t, "solve", env.DataPath(t, "matrices/plsk1919.mtx")).fails(t, "is singular")
 }
 
 // The expected values are SciPy's.
 func TestSpectraOfSamples(t *testing.T) {
-	w := object[eigReport](t, trine(t, "eig", sharedtest.Path(t, "matrices/lund_a.mtx"), "--json").succeeds(t)).Values
+	w := object[eigReport](t, trine(t, "eig", env.DataPath(t, "matrices/lund_a.mtx"), "--json").succeeds(t)).Values
 	require.Len(t, w, 147)
 	assert.InDeltaSlice(t, []float64{80.0351093, 223854064.391354}, []float64{w[0], w[146]}, 1e-5)
 
-	r := object[svdReport](t, trine(t, "svd", sharedtest.Path(t, "matrices/lp_afiro.mtx"), "--json").succeeds(t))
+	r := object[svdReport](t, trine(t, "svd", env.DataPath(t, "matrices/lp_afiro.mtx"), "--json").succeeds(t))
 	require.Equal(t, 27, r.Rank)
 	assert.InDeltaSlice(t, []float64{6.781127149685546, 0.605604587844598}, []float64{r.Values[0], r.Values[26]}, 1e-13)
 
-	trine(t, "eig", sharedtest.Path(t, "matrices/west0479.mtx")).fails(t, "not symmetric")
+	trine(t, "eig", env.DataPath(t, "matrices/west0479.mtx")).fails(t, "not symmetric")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/testing/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
 // banded returns the file of a tridiagonal matrix. One element of its diagonal may differ.
@@ -61,7 +61,7 @@ func TestSolveChoosesAnIteration(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c.precond == "amg" {
-				hypretest.Require(t)
+				env.RequireHypre(t)
 			}
 			r, x, stderr := iterated(t, append(c.args, "--rtol", "1e-12")...)
 			assert.Equal(t, c.method, r.Method)

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/testing/api"
-	"github.com/trine-hpc/trine/internal/testing/usertest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
 // visible returns a command and all below it that users see.
@@ -144,9 +144,9 @@ func TestEverySubcommandExplainsAnUnusableFile(t *testing.T) {
 			}
 		})
 	}
-	user := usertest.NewModule(t)
+	user := env.NewModule(t)
 	require.NoError(t, os.CopyFS(user.Dir, os.DirFS(samples)))
-	user.Write("profile.json", usertest.Folder{T: t}.Read(savedProfile))
+	user.Write("profile.json", env.Folder{T: t}.Read(savedProfile))
 	user.Write("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n2 2 1\n")
 	user.Write("cube.npy", "\x93NUMPY\x01\x00\x3e\x00{'descr': '|u1', 'fortran_order': False, 'shape': (1, 1, 1),}\n\x07")
 	user.Write("f.go", "package main\n\nfunc F(a []float64) {}\n")

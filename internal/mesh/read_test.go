@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/trine-hpc/trine/internal/testing/sharedtest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
 func fixture(t testing.TB, name string) string {
@@ -255,7 +255,7 @@ func TestCountsAllocateNothing(t *testing.T) {
 
 func TestSampleMeshes(t *testing.T) {
 	for name, want := range map[string][2]float64{"square": {1, 4}, "box": {1, 6}, "annulus": {0.74, 3.73}} {
-		m := open(t, sharedtest.Path(t, "meshes/"+name+".msh"))
+		m := open(t, env.DataPath(t, "meshes/"+name+".msh"))
 		checkPromises(t, m)
 		assert.InDelta(t, want[0], total(m, m.Cells()), 0.01, name)
 		assert.InDelta(t, want[1], total(m, m.Boundary()), 0.01, name)

@@ -16,7 +16,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/native/optional"
 	"github.com/trine-hpc/trine/internal/solver/csr"
-	"github.com/trine-hpc/trine/internal/testing/hypretest"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
 )
@@ -52,7 +52,7 @@ func TestUnusableLibrariesAreRefused(t *testing.T) {
 }
 
 func TestMemoryIsReturned(t *testing.T) {
-	hypretest.Require(t)
+	env.RequireHypre(t)
 	runtest.Run(t, []int{1}, func(t *testing.T, team *runtime.Team) {
 		const n = 20_000
 		rows := csr.NewBlock(n, 3*n)

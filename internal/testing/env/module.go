@@ -1,5 +1,5 @@
-// Package usertest gives tests a user's module that depends on this checkout.
-package usertest
+// Package env gives tests what lies outside them: a user's module, sample data and hypre.
+package env
 
 import (
 	"os"
