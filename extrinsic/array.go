@@ -20,7 +20,7 @@ import (
 
 // An ArrayParam is an array parameter. None of its methods is collective.
 type ArrayParam[T runtime.Element] struct {
-	decl    declaration
+	declaration
 	mapping layout.Mapping
 }
 
@@ -39,7 +39,7 @@ func Array[T runtime.Element](name string, intent Intent, m layout.Mapping) *Arr
 
 // Is passes a for the parameter.
 func (p *ArrayParam[T]) Is(a *runtime.Array[T]) Arg {
-	return Arg{param: &p.decl, ref: unsafe.Pointer(a)}
+	return Arg{param: p.declared(), ref: unsafe.Pointer(a)}
 }
 
 // Global returns the argument inside a GLOBAL procedure. It is valid until the
@@ -58,27 +58,20 @@ func (p *ArrayParam[T]) Local(f *local.Frame) local.Array[T] {
 // valid until the procedure returns.
 func (p *ArrayParam[T]) Serial(f *serial.Frame) storage.View[T] { return p.in(f).View }
 
-func (p *ArrayParam[T]) in(f Frame) *arraySlot[T] { return slotIn(f, &p.decl).(*arraySlot[T]) }
-
-func (p *ArrayParam[T]) declaration() *declaration {
-	if p == nil {
-		return nil
-	}
-	return &p.decl
-}
+func (p *ArrayParam[T]) in(f Frame) *arraySlot[T] { return slotIn(f, p.declared()).(*arraySlot[T]) }
 
 func (p *ArrayParam[T]) suits(proc *Procedure) error {
 	if proc.model == call.Serial && !p.mapping.IsSerial() {
 		return fmt.Errorf("a SERIAL procedure gets its arrays whole, but the mapping is %v; declare it layout.Serial", p.mapping)
 	}
-	if _, logical := any(*new(T)).(bool); logical && p.decl.intent == Accumulate {
+	if _, logical := any(*new(T)).(bool); logical && p.intent == Accumulate {
 		return errors.New("bools cannot be added, so they cannot have the intent Accumulate; count in an int32 array")
 	}
 	return nil
 }
 
 func (p *ArrayParam[T]) newSlot() slot {
-	return &arraySlot[T]{Array: call.Array[T]{Name: p.decl.name, Intent: call.Intent(p.decl.intent)}, mapping: p.mapping}
+	return &arraySlot[T]{Array: call.Array[T]{Name: p.name, Intent: call.Intent(p.intent)}, mapping: p.mapping}
 }
 
 type arraySlot[T runtime.Element] struct {

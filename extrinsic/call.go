@@ -109,7 +109,7 @@ func (a *activation) match(args []Arg) error {
 	}
 	for _, p := range a.proc.passed {
 		if a.args[p.position].param == nil {
-			return p.declaration().blame(errors.New("it is missing; pass it with the parameter's Is or Into"))
+			return p.declared().blame(errors.New("it is missing; pass it with the parameter's Is or Into"))
 		}
 	}
 	return nil

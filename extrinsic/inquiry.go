@@ -13,19 +13,19 @@ import (
 // An inquiry is an INTEGER argument that the call supplies to native code, rank by rank, as
 // SUPPLY does in an interface file. It is about the team, or about one axis of an array parameter.
 type inquiry struct {
-	decl  declaration
-	array *declaration
-	axis  int
-	name  string // as an interface file has it
+	declaration
+	array    *declaration
+	axis     int
+	function string // as an interface file has it
 }
 
-func teamInquiry(function, name string) Param {
-	return &inquiry{decl: declaration{name: function + "()", intent: In, supplied: true}, axis: -1, name: name}
+func teamInquiry(name, function string) Param {
+	return &inquiry{declaration: declaration{name: name + "()", intent: In, supplied: true}, axis: -1, function: function}
 }
 
-func (p *ArrayParam[T]) inquiry(method, name string, axis int) Param {
-	text := fmt.Sprintf("%s.%s(%d)", p.decl.name, method, axis)
-	return &inquiry{decl: declaration{name: text, intent: In, supplied: true}, array: &p.decl, axis: axis, name: name}
+func (p *ArrayParam[T]) inquiry(method, function string, axis int) Param {
+	text := fmt.Sprintf("%s.%s(%d)", p.name, method, axis)
+	return &inquiry{declaration: declaration{name: text, intent: In, supplied: true}, array: p.declared(), axis: axis, function: function}
 }
 
 // Comm supplies a LOCAL routine with a private communicator of the team, the same
@@ -76,13 +76,11 @@ func (p *ArrayParam[T]) GlobalIndices(axis int) Param {
 	return p.inquiry("GlobalIndices", "GLOBAL_INDICES", axis)
 }
 
-func (q *inquiry) declaration() *declaration { return &q.decl }
-
 func (q *inquiry) suits(p *Procedure) error {
 	switch {
 	case p.routine == nil:
 		return errors.New("inquiries are supplied to native code only; a Go body asks its frame and its arrays")
-	case q.name == "COMM" && p.model != call.Local:
+	case q.function == "COMM" && p.model != call.Local:
 		return errors.New("a SERIAL procedure has no communicator")
 	case q.array != nil && p.position(q.array) < 0:
 		return fmt.Errorf("%q is not among the parameters", q.array.name)
@@ -91,7 +89,7 @@ func (q *inquiry) suits(p *Procedure) error {
 }
 
 func (q *inquiry) describe(a *activation, all []interpret.Param, i int) error {
-	supply := &hpf.Inquiry{Name: q.name, Axis: q.axis}
+	supply := &hpf.Inquiry{Name: q.function, Axis: q.axis}
 	if q.array != nil {
 		array := a.proc.position(q.array)
 		if axes := a.axes[array]; q.axis < 0 || q.axis >= axes {
@@ -101,7 +99,7 @@ func (q *inquiry) describe(a *activation, all []interpret.Param, i int) error {
 	}
 	d := &all[i]
 	d.Type, d.Role, d.Supply = hpf.Int32, hpf.Supplied, supply
-	if q.name == "GLOBAL_INDICES" {
+	if q.function == "GLOBAL_INDICES" {
 		d.Dims = make([]hpf.Dim, 1)
 	} else {
 		d.ByValue = !a.proc.routine.IsFortran()

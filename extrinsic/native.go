@@ -46,7 +46,7 @@ func (a *activation) callNative(t *team.Team) (failure *call.Error, refusal erro
 	for _, p := range a.proc.passed {
 		axes, err := p.axes(t, &a.args[p.position])
 		if err != nil {
-			return nil, p.declaration().blame(err)
+			return nil, p.declared().blame(err)
 		}
 		if axes != a.axes[p.position] {
 			a.axes[p.position], a.native = axes, nil
@@ -85,7 +85,7 @@ func (a *activation) deriveInterface() (*interpret.Routine, error) {
 	p := a.proc
 	described := make([]interpret.Param, len(p.params)) // in the order of the parameters
 	for i, param := range p.params {
-		d := param.declaration()
+		d := param.declared()
 		described[i] = interpret.Param{Arg: &hpf.Arg{Name: d.name, Intent: nativeIntents[d.intent]}, CallIntent: call.Intent(d.intent)}
 	}
 	decl := hpf.Routine{Serial: p.model == call.Serial}
@@ -95,7 +95,7 @@ func (a *activation) deriveInterface() (*interpret.Routine, error) {
 		if err := param.describe(a, described, i); err != nil {
 			return nil, call.Blame(d.Name, err)
 		}
-		if param.declaration().result {
+		if param.declared().result {
 			decl.Result, result = d.Arg, described[i:i+1]
 		} else {
 			d.Index, decl.Args, params = len(params), append(decl.Args, d.Arg), append(params, *d)

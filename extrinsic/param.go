@@ -2,6 +2,7 @@ package extrinsic
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/call"
@@ -37,14 +38,14 @@ func (i Intent) written() bool { return call.Intent(i).Written() }
 // A Param is a parameter from [Array], [Scalar], [Result] or [String], or an inquiry
 // that the call supplies to native code.
 type Param interface {
-	// declaration returns nil for a nil parameter.
-	declaration() *declaration
+	declared() *declaration
 	// suits finds the mistakes in using the parameter for p.
 	suits(p *Procedure) error
 	// describe completes all[i], its entry in the interface of a native routine.
 	describe(a *activation, all []interpret.Param, i int) error
 }
 
+// A declaration is what all kinds of parameter have. They embed it, and override its methods as they need.
 type declaration struct {
 	name     string
 	intent   Intent
@@ -53,7 +54,10 @@ type declaration struct {
 	result   bool // of a function
 }
 
-func (d *declaration) blame(err error) error { return call.Blame(d.name, err) }
+func (d *declaration) declared() *declaration             { return d }
+func (d *declaration) suits(*Procedure) error             { return nil }
+func (d *declaration) axes(*team.Team, *Arg) (int, error) { return 0, nil }
+func (d *declaration) blame(err error) error              { return call.Blame(d.name, err) }
 
 // An Arg gives a parameter its value for one call. The parameter's Is and Into
 // methods make it, so the compiler checks its type.
@@ -120,10 +124,5 @@ func slotIn(f Frame, d *declaration) slot {
 }
 
 func (p *Procedure) position(d *declaration) int {
-	for i, param := range p.params {
-		if param != nil && param.declaration() == d {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(p.params, func(param Param) bool { return param.declared() == d })
 }

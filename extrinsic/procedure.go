@@ -28,6 +28,7 @@ package extrinsic
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -96,25 +97,26 @@ func declare(p *Procedure, params []Param) *Procedure {
 	}
 	var results []positionedParam
 	for i, param := range params {
-		if d := param.declaration(); d.result {
+		if d := param.declared(); d.result {
 			results = append(results, positionedParam{param.(argumentParam), i})
 		} else if !d.supplied {
 			p.passed = append(p.passed, positionedParam{param.(argumentParam), i})
 		}
 	}
 	if p.passed = append(p.passed, results...); len(results) > 1 && p.routine != nil {
-		p.mistake = results[1].declaration().blame(errors.New("it is a second Result, but a function has one value; declare it an Out scalar"))
+		p.mistake = results[1].declared().blame(errors.New("it is a second Result, but a function has one value; declare it an Out scalar"))
 	}
 	return p
 }
 
 func (p *Procedure) checkParams() (err error) {
+	isNil := func(param Param) bool { return param == nil || reflect.ValueOf(param).IsZero() }
+	if i := slices.IndexFunc(p.params, isNil); i >= 0 {
+		return fmt.Errorf("parameter %d, counting from 0, is nil", i)
+	}
 	names := map[string]bool{}
-	for i, param := range p.params {
-		if param == nil || param.declaration() == nil {
-			return fmt.Errorf("parameter %d, counting from 0, is nil", i)
-		}
-		d := param.declaration()
+	for _, param := range p.params {
+		d := param.declared()
 		switch {
 		case !d.supplied && names[d.name]:
 			err = errors.New("two parameters have this name")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/call/interpret"
-	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -17,8 +17,8 @@ type Value interface{ runtime.Element | int }
 
 // A ScalarParam is a scalar parameter. None of its methods is collective.
 type ScalarParam[T Value] struct {
-	decl declaration
-	op   mpi.Op // 0 if all ranks must agree
+	declaration
+	op mpi.Op // 0 if all ranks must agree
 }
 
 // Scalar declares a scalar parameter. An input must be the same on all ranks. An
@@ -27,14 +27,14 @@ type ScalarParam[T Value] struct {
 //
 // Not collective.
 func Scalar[T Value](name string, intent Intent) *ScalarParam[T] {
-	return &ScalarParam[T]{decl: declaration{name: name, intent: intent, scalar: true}}
+	return &ScalarParam[T]{declaration: declaration{name: name, intent: intent, scalar: true}}
 }
 
 // Result declares the value of a native function. In all else it is an [Out] scalar.
 //
 // Not collective.
 func Result[T Value](name string) *ScalarParam[T] {
-	return &ScalarParam[T]{decl: declaration{name: name, intent: Out, scalar: true, result: true}}
+	return &ScalarParam[T]{declaration: declaration{name: name, intent: Out, scalar: true, result: true}}
 }
 
 // Reduce returns a new parameter like p, an [Out] scalar of a LOCAL procedure,
@@ -48,7 +48,7 @@ func (p *ScalarParam[T]) Reduce(op mpi.Op) *ScalarParam[T] {
 
 // Is passes a value for an input.
 func (p *ScalarParam[T]) Is(value T) Arg {
-	arg := Arg{param: &p.decl}
+	arg := Arg{param: p.declared()}
 	*(*T)(unsafe.Pointer(&arg.bits)) = value
 	return arg
 }
@@ -56,7 +56,7 @@ func (p *ScalarParam[T]) Is(value T) Arg {
 // Into passes a variable for an output. An [InOut] scalar starts from its value.
 func (p *ScalarParam[T]) Into(variable *T) Arg {
 	if variable == nil {
-		return Arg{param: &p.decl}
+		return Arg{param: p.declared()}
 	}
 	arg := p.Is(*variable)
 	arg.ref, arg.into = unsafe.Pointer(variable), true
@@ -68,33 +68,26 @@ func (p *ScalarParam[T]) Get(f Frame) T { return p.in(f).Value[0] }
 
 // Set changes the value inside a procedure. It panics for an [In] scalar.
 func (p *ScalarParam[T]) Set(f Frame, value T) {
-	if p.decl.intent == In {
-		panic(fmt.Sprintf("extrinsic: %s sets %q, whose intent is In", f.Procedure(), p.decl.name))
+	if p.intent == In {
+		panic(fmt.Sprintf("extrinsic: %s sets %q, whose intent is In", f.Procedure(), p.name))
 	}
 	p.in(f).Value[0] = value
 }
 
-func (p *ScalarParam[T]) in(f Frame) *scalarSlot[T] { return slotIn(f, &p.decl).(*scalarSlot[T]) }
-
-func (p *ScalarParam[T]) declaration() *declaration {
-	if p == nil {
-		return nil
-	}
-	return &p.decl
-}
+func (p *ScalarParam[T]) in(f Frame) *scalarSlot[T] { return slotIn(f, p.declared()).(*scalarSlot[T]) }
 
 func (p *ScalarParam[T]) suits(proc *Procedure) error {
-	if p.op != 0 && (p.decl.intent != Out || proc.model != call.Local) {
+	if p.op != 0 && (p.intent != Out || proc.model != call.Local) {
 		return errors.New("only an Out scalar of a LOCAL procedure can have Reduce")
 	}
-	if p.decl.intent == Accumulate {
+	if p.intent == Accumulate {
 		return errors.New("only an array can have the intent Accumulate; declare a scalar Out, with Reduce(mpi.Sum)")
 	}
 	return nil
 }
 
 func (p *ScalarParam[T]) newSlot() slot {
-	return &scalarSlot[T]{Scalar: call.Scalar[T]{Name: p.decl.name, Intent: call.Intent(p.decl.intent), Op: p.op}}
+	return &scalarSlot[T]{Scalar: call.Scalar[T]{Name: p.name, Intent: call.Intent(p.intent), Op: p.op}}
 }
 
 type scalarSlot[T Value] struct{ call.Scalar[T] }
@@ -114,16 +107,47 @@ func (p *ScalarParam[T]) describe(a *activation, all []interpret.Param, i int) e
 	d, routine := &all[i], a.proc.routine
 	_, d.IsInt = any(*new(T)).(int)
 	d.Type, d.Op = nativeType[T](routine), p.op
-	d.ByValue = !routine.IsFortran() && !p.decl.intent.written()
+	d.ByValue = !routine.IsFortran() && !p.intent.written()
 	return nil
 }
 
-func (p *ScalarParam[T]) axes(*team.Team, *Arg) (int, error) { return 0, nil }
-
 func (p *ScalarParam[T]) pass(to *interpret.Arg, arg *Arg) {
-	if p.decl.intent.written() {
+	if p.intent.written() {
 		*to = interpret.Variable((*T)(arg.ref))
 	} else {
 		*to = interpret.Value(*(*T)(unsafe.Pointer(&arg.bits)))
 	}
 }
+
+// A StringParam is a text input. None of its methods is collective.
+type StringParam struct{ declaration }
+
+// String declares a text input, which must be the same on all ranks. Fortran
+// gets a CHARACTER(*), and C a string that ends in NUL.
+//
+// Not collective.
+func String(name string) *StringParam { return &StringParam{declaration{name: name, intent: In}} }
+
+// Is passes a value for the parameter.
+func (p *StringParam) Is(text string) Arg { return Arg{param: p.declared(), text: text} }
+
+// Get returns the value inside a procedure.
+func (p *StringParam) Get(f Frame) string { return slotIn(f, p.declared()).(*stringSlot).Value }
+
+func (p *StringParam) newSlot() slot { return &stringSlot{Text: call.Text{Name: p.name}} }
+
+type stringSlot struct{ call.Text }
+
+func (s *stringSlot) bind(a *activation, arg Arg) error {
+	s.Bind(&a.Call, arg.text)
+	return nil
+}
+
+func (s *stringSlot) deliver(Arg) {}
+
+func (p *StringParam) describe(_ *activation, all []interpret.Param, i int) error {
+	all[i].Type = hpf.Character
+	return nil
+}
+
+func (p *StringParam) pass(to *interpret.Arg, arg *Arg) { *to = interpret.String(arg.text) }

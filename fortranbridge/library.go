@@ -1,3 +1,15 @@
+// Package fortranbridge builds, loads and calls Fortran and C, with no cgo in
+// the caller's program. It knows nothing of distribution: no operation
+// communicates, and package extrinsic builds parallel calls on top of it.
+//
+//	//go:embed kernels
+//	var sources embed.FS
+//	var scale = fortranbridge.Compile(sources).Fortran("scale")
+//
+//	err := scale.Call(fortranbridge.Int(len(x)), fortranbridge.Const(2.0), fortranbridge.Slice(x))
+//
+// A call is checked against the routine's sources or debug information. In a library that
+// has neither, as in Fortran 77, wrong types or short arrays corrupt memory.
 package fortranbridge
 
 import (
@@ -73,7 +85,7 @@ func (l *Library) Load() error {
 //
 // Not collective.
 func (l *Library) Fortran(name string) *Routine {
-	return (*Routine)(l.orZero().Fortran(name))
+	return (*Routine)(l.orZero().External(hpf.F77, name))
 }
 
 // C returns the C function or BIND(C) procedure with exactly that symbol. It
@@ -81,7 +93,7 @@ func (l *Library) Fortran(name string) *Routine {
 //
 // Not collective.
 func (l *Library) C(name string) *Routine {
-	return (*Routine)(l.orZero().C(name))
+	return (*Routine)(l.orZero().External(hpf.C, name))
 }
 
 // A loadError is comparable, so that every Load returns the same error.

@@ -99,12 +99,7 @@ func (in *invocation) prepare(path, name string) error {
 func (in *invocation) files(f *fileList, args []string) {
 	f.reads("the interface file", args[0])
 	f.readsCode(in.code)
-	for name, path := range in.request.Inputs() {
-		f.reads("--arg "+name, path)
-	}
-	for name, path := range in.request.Outputs() {
-		f.writesArray("--out "+name, path)
-	}
+	in.request.Files(f.reads, f.writesArray)
 }
 
 func eachPair(flag string, pairs []string, use func(name, text string) error) error {

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/call/abi"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
@@ -50,4 +52,18 @@ func readInterface(path string) (*hpf.File, error) {
 		return nil, fmt.Errorf("cannot read the interface file: %w", err)
 	}
 	return hpf.Parse(path, text)
+}
+
+// checkFlag adds --check, which sets the variable for this process and the ranks that it starts.
+func checkFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolFunc("check", "catch overruns, misused arguments and stray messages, at a cost (as TRINE_CHECK=1)", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		if err != nil {
+			return err
+		}
+		if on {
+			return os.Setenv(team.CheckVariable, "1")
+		}
+		return os.Unsetenv(team.CheckVariable)
+	})
 }

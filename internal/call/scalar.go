@@ -85,3 +85,11 @@ func (s *Text) combine(*Call, bool) error { return nil }
 func (s *Text) exit(*Call, bool) error    { return nil }
 func (s *Text) release()                  {}
 func (s *Text) String() string            { return s.Name + " = " + strconv.Quote(human.Abridge(s.Value)) }
+
+// CheckInteger refuses a number that a default INTEGER cannot hold.
+func CheckInteger(n int) error {
+	if n != int(int32(n)) {
+		return fmt.Errorf("%d does not fit in a 32-bit INTEGER", n)
+	}
+	return nil
+}

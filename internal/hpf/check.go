@@ -4,7 +4,7 @@ import "math"
 
 // check enforces the rules of a body that has been read to its END.
 func (s *scope) check() {
-	all := s.all()
+	all := s.routine.All()
 	for _, a := range all {
 		s.checkDeclaration(a)
 		s.checkRole(a)
@@ -160,19 +160,13 @@ func (s *scope) checkAccumulate(a *Arg) {
 	}
 }
 
-// standalone returns the inquiry that a is supplied with, if it is one that
-// expressions cannot use.
-func (a *Arg) standalone() *Inquiry {
-	if q, ok := a.Supply.(*Inquiry); ok && inquiries[q.Name].alone {
-		return q
-	}
-	return nil
-}
+// isStandalone reports whether a is supplied with an inquiry that expressions cannot use.
+func (a *Arg) isStandalone() bool { return inquiries[a.Inquiry()].alone }
 
 func (c *checker) checkSupply(a *Arg) {
 	at := a.Supply.Pos()
-	if q := a.standalone(); q != nil {
-		c.checkStandalone(a, q)
+	if a.isStandalone() {
+		c.checkStandalone(a, a.Supply.(*Inquiry))
 		return
 	} else if a.Dims != nil {
 		fail(at, "the array %q can be supplied only with DESCRIPTOR or GLOBAL_INDICES; let the caller pass it, or make it SCRATCH", a.Name)

@@ -35,10 +35,7 @@ func (c *checker) whole(e Expr) exprInfo {
 		fail(e.Pos(), "with all that it depends on written out, this expression has more than %d terms; simplify the chain of SUPPLY values and extents", maxExpanded)
 	}
 	if !f.variable {
-		var err error
-		if f.value, err = Eval(e, nil); err != nil {
-			panic(err)
-		}
+		f.value = must(Eval(e, nil))
 	}
 	c.known[e] = f
 	return f
@@ -128,7 +125,7 @@ func (c *checker) checkReference(e *reference) {
 		fail(e.at, "%q is an array; use a scalar, or an inquiry such as SIZE(%[1]s)", a.Name)
 	case a.Type == Procedure || a.Intent == Out || a.Role != Given && a.Role != Supplied:
 		fail(e.at, "%q has no value before the call; use a scalar input, or one that SUPPLY gives", a.Name)
-	case a.standalone() != nil:
+	case a.isStandalone():
 		fail(e.at, "%q is supplied with %v, which expressions cannot use; supply each argument with it directly", a.Name, a.Supply)
 	}
 }

@@ -29,8 +29,8 @@ func (c *checker) checkMappings() {
 
 // atLeast refuses a constant that is too small.
 func (c *checker) atLeast(e Expr, least int, what string) {
-	if f := c.global(e, mappingIsGlobal); !f.variable && f.value.Int < least {
-		panic(tooSmall(e.Pos(), f.value.Int, least, what))
+	if f := c.global(e, mappingIsGlobal); !f.variable {
+		needAtLeast(e.Pos(), f.value.Int, least, what)
 	}
 }
 

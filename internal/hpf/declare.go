@@ -102,9 +102,6 @@ func (p *parser) apply(a *Arg, attr attribute, at Pos) {
 	if _, twice := n.attributes[key]; twice {
 		fail(at, "%q is given %s twice; keep one", a.Name, key)
 	}
-	if n.attributes == nil {
-		n.attributes = map[string]Pos{}
-	}
 	n.attributes[key] = at
 	if a == p.routine.Result && key != "DIMENSION" && key != "TARGET" {
 		fail(at, "%q is the function's result, which takes no %s; drop it", a.Name, key)

@@ -68,7 +68,7 @@ func (p *parser) newArg(name token) *Arg {
 		fail(name.at, "%v names two of the arguments and result; rename one", name)
 	}
 	a := &Arg{Name: name.text, Pos: name.at, Index: len(p.routine.Args)}
-	p.args[name.key], p.notes[a] = a, new(note)
+	p.args[name.key], p.notes[a] = a, &note{attributes: map[string]Pos{}}
 	return a
 }
 

@@ -2,8 +2,6 @@ package hpf
 
 import "slices"
 
-var mapWords = []string{"PROCESSORS", "TEMPLATE", "DISTRIBUTE", "ALIGN", "SHADOW", "INHERIT"}
-
 var mapForms = map[string]string{
 	"PROCESSORS": "PROCESSORS p(2, NRANKS()/2)",
 	"TEMPLATE":   "TEMPLATE t(n, 0:m)",
@@ -145,8 +143,6 @@ func (p *parser) entity(name token, c *clauses) {
 		fail(name.at, "%v is declared already; choose another name", name)
 	case c.template && s.dims == nil:
 		p.unexpected("the template's extents", mapForms["TEMPLATE"])
-	case p.spaces == nil:
-		p.spaces = map[string]*space{}
 	}
 	p.spaces[name.key] = s
 }

@@ -9,12 +9,9 @@ import (
 
 // Mapping returns the mapping in which the routine gets a Given array. What does
 // not fit the array's shape or the team may be left for [layout.New] to report.
-func (a *Arg) Mapping(env Env) (layout.Mapping, error) {
-	m, err := a.owners(env)
-	if err != nil {
-		return layout.Mapping{}, err
-	}
-	p := &a.placement
+func (a *Arg) Mapping(env MappingEnv) (_ layout.Mapping, err error) {
+	defer catch(&err)
+	m, p := a.owners(env), &a.placement
 	if a.RowMajor {
 		m = m.Ordered(layout.RowMajor)
 	}
@@ -23,32 +20,25 @@ func (a *Arg) Mapping(env Env) (layout.Mapping, error) {
 	}
 	shadows := make([]layout.Shadow, len(p.shadows))
 	for k, w := range p.shadows {
-		sides, err := integers([]Expr{w.low, w.high}, 0, shadowWidth, env)
-		if err != nil {
-			return layout.Mapping{}, err
-		}
+		sides := integers([]Expr{w.low, w.high}, 0, shadowWidth, env)
 		shadows[k] = layout.Shadow{Low: sides[0], High: sides[1]}
 	}
 	return m.UnevenShadow(shadows...).Periodic(p.periodic...), nil
 }
 
 // owners returns the mapping without its order and shadows.
-func (a *Arg) owners(env Env) (layout.Mapping, error) {
+func (a *Arg) owners(env MappingEnv) layout.Mapping {
 	switch p := &a.placement; {
 	case p.serial:
-		return layout.Serial, nil
+		return layout.Serial
 	case p.distribution != nil:
 		return p.distribution.mapping(env)
 	case p.alignment != nil:
 		return p.alignment.mapping(a, env)
 	case p.inherit:
-		given, err := env.Layout(a)
-		if err != nil {
-			return layout.Mapping{}, err
-		}
-		return hidden.Of(given).AsArgument(layout.Inherit), nil
+		return hidden.Of(must(env.Layout(a))).AsArgument(layout.Inherit)
 	}
-	return layout.Replicated, nil
+	return layout.Replicated
 }
 
 const (
@@ -56,22 +46,19 @@ const (
 	processorExtent = "an extent of PROCESSORS"
 )
 
-func tooSmall(at Pos, n, least int, what string) error {
-	return errorAt(at, "%s is %d; make it at least %d", what, n, least)
+func needAtLeast(at Pos, n, least int, what string) {
+	if n < least {
+		fail(at, "%s is %d; make it at least %d", what, n, least)
+	}
 }
 
-func integers(list []Expr, least int, what string, env Env) ([]int, error) {
+func integers(list []Expr, least int, what string, env Env) []int {
 	values := make([]int, len(list))
 	for i, e := range list {
-		n, err := integer(e, 0, env)
-		if err != nil {
-			return nil, err
-		} else if n < least {
-			return nil, tooSmall(e.Pos(), n, least, what)
-		}
-		values[i] = n
+		values[i] = must(integer(e, 0, env))
+		needAtLeast(e.Pos(), values[i], least, what)
 	}
-	return values, nil
+	return values
 }
 
 // least returns the smallest value that the format takes, and what its values are.
@@ -85,16 +72,16 @@ func (f *format) least() (int, string) {
 	return 1, "the block size"
 }
 
-func (f *format) numbers(env Env) ([]int, error) {
+func (f *format) numbers(env MappingEnv) []int {
 	least, what := f.least()
 	if f.vector == nil {
 		return integers(f.values, least, what, env)
 	}
-	values, err := env.Integers(f.vector)
-	if err == nil && len(values) > 0 && slices.Min(values) < least {
-		err = tooSmall(f.at, slices.Min(values), least, what)
+	values := must(env.Integers(f.vector))
+	if len(values) > 0 {
+		needAtLeast(f.at, slices.Min(values), least, what)
 	}
-	return values, err
+	return values
 }
 
 func (f *format) with(values []int) layout.Format {
@@ -119,33 +106,24 @@ func (f *format) with(values []int) layout.Format {
 	return layout.Cyclic(values[0])
 }
 
-func (d *distribution) mapping(env Env) (layout.Mapping, error) {
+func (d *distribution) mapping(env MappingEnv) layout.Mapping {
 	formats := make([]layout.Format, len(d.formats))
 	for k, f := range d.formats {
-		values, err := f.numbers(env)
-		if err != nil {
-			return layout.Mapping{}, err
-		}
-		formats[k] = f.with(values)
+		formats[k] = f.with(f.numbers(env))
 	}
 	m := layout.Dist(formats...)
 	if d.grid == nil {
-		return m, nil
+		return m
 	}
-	grid, err := d.grid.arrangement(env, d.section == nil)
-	if err != nil {
-		return layout.Mapping{}, err
-	}
+	grid := d.arrangement(env)
 	if d.section == nil && len(grid) > 0 {
-		return m.Onto(extentsOf(grid)...), nil
+		return m.Onto(extentsOf(grid)...)
 	}
 	ranks, shape := []int{0}, []int(nil)
 	for k, s := range d.section {
-		r, err := s.resolve(grid[k], env)
-		if err != nil {
-			return layout.Mapping{}, err
-		} else if r.count == 0 {
-			return layout.Mapping{}, errorAt(s.at, "this section of %v is empty; select at least one processor", d.onto)
+		r := s.resolve(grid[k], env)
+		if r.count == 0 {
+			fail(s.at, "this section of %v is empty; select at least one processor", d.onto)
 		}
 		if s.triplet {
 			shape = append(shape, r.count)
@@ -158,7 +136,7 @@ func (d *distribution) mapping(env Env) (layout.Mapping, error) {
 			}
 		}
 	}
-	return m.Onto(shape...).On(ranks...), nil
+	return m.Onto(shape...).On(ranks...)
 }
 
 // A span is the declared indices of one axis, in one call.
@@ -172,41 +150,29 @@ func extentsOf(spans []span) []int {
 	return extents
 }
 
-func (s *space) spans(env Env) (spans []span, err error) {
-	spans = make([]span, len(s.dims))
+func (s *space) spans(env Env) []span {
+	spans := make([]span, len(s.dims))
 	for k, d := range s.dims {
-		if spans[k].lower, err = integer(d.Lower, 1, env); err != nil {
-			return nil, err
-		}
-		if spans[k].extent, _, err = d.Extent(env); err != nil {
-			return nil, err
-		}
+		extent, _, err := d.Extent(env)
+		spans[k] = span{must(integer(d.Lower, 1, env)), must(extent, err)}
 	}
-	return spans, nil
+	return spans
 }
 
-// arrangement returns the axes of a PROCESSORS, which must fit in the team unless it
-// can be folded. A section cannot be, since it names ranks.
-func (s *space) arrangement(env Env, folds bool) ([]span, error) {
-	spans, err := s.spans(env)
-	if err != nil {
-		return nil, err
-	}
-	ranks, err := env.Inquire(&Inquiry{At: s.name.at, Name: "NRANKS", Axis: -1})
-	if err != nil {
-		return nil, err
-	}
+// arrangement returns the axes of the PROCESSORS. One that is too large for the team is
+// folded, but a section of it cannot be, since that names ranks.
+func (d *distribution) arrangement(env Env) []span {
+	name, spans := d.grid.name, d.grid.spans(env)
+	ranks := must(env.Inquire(&Inquiry{At: name.at, Name: "NRANKS", Axis: -1}))
 	var c checkedMath
 	size := 1
 	for k, axis := range spans {
-		if axis.extent < 1 {
-			return nil, tooSmall(s.dims[k].Upper.Pos(), axis.extent, 1, processorExtent)
-		}
+		needAtLeast(d.grid.dims[k].Upper.Pos(), axis.extent, 1, processorExtent)
 		size = c.do(size, '*', axis.extent)
 	}
-	if !folds && (c.overflowed || size > ranks) {
-		return nil, errorAt(s.name.at, "%v has the extents %v, but the team's size is %d; run on more ranks, or work the extents out from NRANKS()",
-			s.name, extentsOf(spans), ranks)
+	if d.section != nil && (c.overflowed || size > ranks) {
+		fail(name.at, "%v has the extents %v, but the team's size is %d; run on more ranks, or work the extents out from NRANKS()",
+			name, extentsOf(spans), ranks)
 	}
-	return spans, nil
+	return spans
 }

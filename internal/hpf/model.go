@@ -4,7 +4,10 @@ package hpf
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -163,8 +166,84 @@ type Env interface {
 	// Inquire answers SIZE, LOCAL_SIZE, STORED_SIZE, LOCAL_LBOUND, LOCAL_UBOUND, RANK
 	// and NRANKS.
 	Inquire(*Inquiry) (int, error)
+}
+
+// A MappingEnv also answers the questions that only a mapping asks.
+type MappingEnv interface {
+	Env
 	// Integers returns a Given INTEGER array that GEN_BLOCK or INDIRECT names.
 	Integers(*Arg) ([]int, error)
 	// Layout returns the layout that the caller's array has, for INHERIT.
 	Layout(*Arg) (*layout.Layout, error)
+}
+
+func spell[T ~int](v T, names ...string) string {
+	if v < 1 || int(v) > len(names) {
+		return fmt.Sprintf("%T(%d)", v, int(v))
+	}
+	return names[v-1]
+}
+
+// String returns the type as Fortran declares it.
+func (t Type) String() string {
+	return spell(t, "INTEGER", "INTEGER(8)", "REAL", "REAL(8)", "COMPLEX", "COMPLEX(8)", "LOGICAL", "LOGICAL(1)", "CHARACTER(*)", "PROCEDURE", "BYTE")
+}
+
+// String returns "IN", "OUT" or "INOUT".
+func (i Intent) String() string { return spell(i, "IN", "OUT", "INOUT") }
+
+// String returns "F77", "FORTRAN" or "C".
+func (l Language) String() string { return spell(l, "F77", "FORTRAN", "C") }
+
+// directive returns the word that gives an argument a role other than Given.
+func (r Role) directive() string { return spell(r, "SUPPLY", "SCRATCH", "PRIVATE", "STATUS") }
+
+func (t Type) isInteger() bool { return t == Int32 || t == Int64 }
+func (t Type) isReal() bool    { return t == Real32 || t == Real64 }
+func (t Type) isComplex() bool { return t == Complex64 || t == Complex128 }
+func (t Type) isNumber() bool  { return t.isInteger() || t.isReal() || t.isComplex() }
+func (t Type) isLogical() bool { return t == Logical || t == CBool }
+
+// family returns the type's name without its kind.
+func (t Type) family() string {
+	name, _, _ := strings.Cut(t.String(), "(")
+	return name
+}
+
+// Visible reports whether the caller passes the argument.
+func (a *Arg) Visible() bool { return a.Role == Given || a.Role == Private }
+
+// Routine returns the routine of that name, in any letter case.
+func (f *File) Routine(name string) (*Routine, error) {
+	for _, r := range f.Routines {
+		if strings.EqualFold(r.Name, name) {
+			return r, nil
+		}
+	}
+	names := human.Join(f.Routines, func(r *Routine) string { return r.Name }, ", ")
+	return nil, fmt.Errorf("%s declares no routine %q; choose one of: %s", f.Name, name, names)
+}
+
+// All returns the arguments, then any result.
+func (r *Routine) All() []*Arg {
+	if r.Result == nil {
+		return r.Args
+	}
+	return append(slices.Clip(r.Args), r.Result)
+}
+
+// Keyword returns "FUNCTION" or "SUBROUTINE".
+func (r *Routine) Keyword() string {
+	if r.Result != nil {
+		return "FUNCTION"
+	}
+	return "SUBROUTINE"
+}
+
+// Inquiry returns the name of the inquiry that is the whole of a's Supply, or "".
+func (a *Arg) Inquiry() string {
+	if q, ok := a.Supply.(*Inquiry); ok {
+		return q.Name
+	}
+	return ""
 }

@@ -2,7 +2,6 @@ package hpf
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/layout"
@@ -23,8 +22,28 @@ func errorAt(at Pos, format string, args ...any) *Error {
 	return &Error{at, fmt.Sprintf(format, args...)}
 }
 
-// fail abandons the file: Parse recovers the error.
-func fail(at Pos, format string, args ...any) { panic(errorAt(at, format, args...)) }
+// A failure abandons a file, or a mapping. It is raised as a panic, and [catch] returns its error.
+type failure struct{ err error }
+
+func fail(at Pos, format string, args ...any) { panic(failure{errorAt(at, format, args...)}) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(failure{err})
+	}
+	return value
+}
+
+// catch must be deferred.
+func catch(err *error) {
+	switch p := recover().(type) {
+	case nil:
+	case failure:
+		*err = p.err
+	default:
+		panic(p)
+	}
+}
 
 type parser struct {
 	scanner
@@ -51,14 +70,6 @@ type note struct {
 	accumulate Pos
 }
 
-// all returns the arguments, then any result.
-func (s *scope) all() []*Arg {
-	if s.routine.Result == nil {
-		return s.routine.Args
-	}
-	return append(slices.Clone(s.routine.Args), s.routine.Result)
-}
-
 // arg returns the argument or result that t names.
 func (s *scope) arg(t token) *Arg {
 	a := s.args[t.key]
@@ -74,15 +85,7 @@ func Parse(name string, text []byte) (f *File, err error) {
 	if len(text) > maxBytes {
 		return nil, errorAt(Pos{name, 1, 1}, "the file has %d bytes; split it into files of at most %d MiB", len(text), maxBytes>>20)
 	}
-	defer func() {
-		switch mistake := recover().(type) {
-		case nil:
-		case *Error:
-			f, err = nil, mistake
-		default:
-			panic(mistake)
-		}
-	}()
+	defer catch(&err)
 	p := &parser{scanner: scanner{source: newSource(name, text)}}
 	return p.file(), nil
 }
@@ -135,10 +138,11 @@ func (p *parser) block(body func()) {
 func (p *parser) body(host *scope) *Routine {
 	r := new(Routine)
 	p.scope = &scope{routine: r, callback: host != nil, args: map[string]*Arg{}, notes: map[*Arg]*note{}}
+	p.spaces = map[string]*space{}
 	p.header(host)
 	for {
 		if !p.statement() {
-			fail(r.Pos, "%q does not end; add END %s and END INTERFACE", r.Name, r.keyword())
+			fail(r.Pos, "%q does not end; add END %s and END INTERFACE", r.Name, r.Keyword())
 		}
 		switch {
 		case p.sentinel != "" && p.callback:
@@ -159,19 +163,12 @@ func (p *parser) body(host *scope) *Routine {
 	}
 }
 
-func (r *Routine) keyword() string {
-	if r.Result != nil {
-		return "FUNCTION"
-	}
-	return "SUBROUTINE"
-}
-
 // end reads the routine's END statement, if this is it.
 func (p *parser) end() bool {
 	r, at := p.routine, p.peek().at
-	form := "END " + r.keyword() + " " + r.Name
+	form := "END " + r.Keyword() + " " + r.Name
 	switch {
-	case p.acceptPair("END", r.keyword()):
+	case p.acceptPair("END", r.Keyword()):
 		p.accept(strings.ToUpper(r.Name))
 	case p.acceptPair("END", "INTERFACE") || p.sees("EXTRINSIC"):
 		fail(at, "%q has not ended; write %s before this line", r.Name, form)

@@ -46,7 +46,7 @@ func (p *parser) trineDirective() {
 		}
 		p.routine.Module = strings.ToLower(p.word(form).text)
 	default:
-		if slices.Contains(mapWords, first.key) {
+		if mapForms[first.key] != "" && first.key != "DIMENSION" {
 			fail(first.at, "%s is one of HPF's directives; start the line with !HPF$", first.key)
 		}
 		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, ACCUMULATE, PERIODIC or MODULE", first)

@@ -298,7 +298,7 @@ func (p *param) stepsOver(v *Value, j int) bool {
 // countsElements reports whether an axis is x(n), where n is not a leading dimension.
 func (c passed) countsElements(axis fsource.Axis) bool {
 	position, ok := axis.Upper.Argument()
-	return ok && axis.Lower.Is(1) && c.At(position) != nil && !suppliedBy(c.At(position), "STORED_SIZE")
+	return ok && axis.Lower.Is(1) && c.At(position) != nil && c.At(position).Inquiry() != "STORED_SIZE"
 }
 
 func (p *param) wrongShape(v *Value, c passed, outcome string) error {

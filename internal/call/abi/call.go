@@ -48,7 +48,7 @@ func newPasser(p *param, source signature.Source) (passer, error) {
 		return &text{param: *p, convention: conventionOf(r, p.Arg)}, nil
 	case p.Dims != nil:
 		return newArray(p, source), nil
-	case r.Language == hpf.C && suppliedBy(p.Arg, "COMM") && !r.Positional:
+	case r.Language == hpf.C && p.Inquiry() == "COMM" && !r.Positional:
 		return &byValue{frame, p.slot, hpf.Int64}, nil // an MPI_Comm fits in a word
 	case p.ByValue && !shimmed:
 		return &byValue{frame, p.slot, p.Type}, nil

@@ -10,11 +10,35 @@ import (
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/ffi"
-	"github.com/trine-hpc/trine/layout"
 )
 
-func isParameter(d *hpf.Arg) bool { return d.Dims != nil || d.Intent != hpf.Out }
-func isResult(d *hpf.Arg) bool    { return d.Dims == nil && d.Intent != hpf.In }
+// FuncArgs returns the arguments of a callback that its Go func takes, and those that it returns.
+func FuncArgs(callback *hpf.Routine) (params, results []*hpf.Arg) {
+	if callback.Result != nil {
+		results = append(results, callback.Result)
+	}
+	for _, d := range callback.Args {
+		if d.Dims != nil || d.Intent != hpf.Out {
+			params = append(params, d)
+		}
+		if d.Dims == nil && d.Intent != hpf.In {
+			results = append(results, d)
+		}
+	}
+	return params, results
+}
+
+// goTypes returns the types in which a Go func takes or returns arguments.
+func goTypes(args []*hpf.Arg) (list []reflect.Type) {
+	for _, d := range args {
+		t := Scalar(d.Type)
+		if d.Dims != nil {
+			t = reflect.SliceOf(Element(d.Type))
+		}
+		list = append(list, t)
+	}
+	return list
+}
 
 var funcTypes sync.Map // by *hpf.Routine
 
@@ -23,23 +47,8 @@ func funcType(callback *hpf.Routine) reflect.Type {
 	if t, ok := funcTypes.Load(callback); ok {
 		return t.(reflect.Type)
 	}
-	var in, out []reflect.Type
-	if callback.Result != nil {
-		out = append(out, types[callback.Result.Type].scalar)
-	}
-	for _, d := range callback.Args {
-		t := types[d.Type].scalar
-		if d.Dims != nil {
-			t = reflect.SliceOf(types[d.Type].element)
-		}
-		if isParameter(d) {
-			in = append(in, t)
-		}
-		if isResult(d) {
-			out = append(out, t)
-		}
-	}
-	t := reflect.FuncOf(in, out, false)
+	params, results := FuncArgs(callback)
+	t := reflect.FuncOf(goTypes(params), goTypes(results), false)
 	funcTypes.Store(callback, t)
 	return t
 }
@@ -57,8 +66,9 @@ func CheckFunc(callback *hpf.Routine, t reflect.Type) error {
 // runs the func of the latest call, so a routine may keep that address for later.
 type callback struct {
 	*param
-	decl *hpf.Routine
-	code ffi.Function
+	decl            *hpf.Routine
+	params, results []*hpf.Arg // of the func
+	code            ffi.Function
 
 	mu sync.Mutex
 	fn reflect.Value
@@ -66,6 +76,7 @@ type callback struct {
 
 func newCallback(p *param) (c *callback, err error) {
 	c = &callback{param: p, decl: p.Callback}
+	c.params, c.results = FuncArgs(c.decl)
 	params := make([]ffi.Type, len(c.decl.Args))
 	for i, arg := range c.decl.Args {
 		if params[i] = ffi.Int64; arg.ByValue {
@@ -93,30 +104,24 @@ func (c *callback) run(in ffi.Invocation) {
 	fn := c.fn
 	c.mu.Unlock()
 	v := &invocation{c, in.Args}
-	params := v.parameters()
-	results := fn.Call(params)
-	if d := c.decl.Result; d != nil {
-		v.store(d, unsafe.Pointer(in.Result), results[0])
-		if d.Type == hpf.Int32 {
+	params := make([]reflect.Value, len(c.params))
+	for i, d := range c.params {
+		params[i] = v.value(d)
+	}
+	for i, result := range fn.Call(params) {
+		if d := c.results[i]; d != c.decl.Result {
+			v.store(d, v.address(d), result)
+		} else if v.store(d, unsafe.Pointer(in.Result), result); d.Type == hpf.Int32 {
 			in.Result[0] = uint64(int32(in.Result[0]))
 		}
-		results = results[1:]
 	}
-	for _, d := range c.decl.Args {
-		if isResult(d) {
-			v.store(d, v.address(d), results[0])
-			results = results[1:]
-		}
-		if !isParameter(d) {
-			continue
-		}
-		if array := params[0]; d.Dims != nil && d.Type == hpf.Logical && d.Intent != hpf.In {
+	for k, d := range c.params {
+		if array := params[k]; d.Dims != nil && d.Type == hpf.Logical && d.Intent != hpf.In {
 			logicals := unsafe.Slice((*int32)(v.address(d)), array.Len())
 			for i, b := range unsafe.Slice((*uint8)(array.UnsafePointer()), array.Len()) {
 				logicals[i] = int32(b)
 			}
 		}
-		params = params[1:]
 	}
 }
 
@@ -139,23 +144,13 @@ func (v *invocation) fail(d *hpf.Arg, err error) {
 	panic(fmt.Errorf("%s: callback %q: %q: %w", v.routine.decl.Name, v.Name, d.Name, err))
 }
 
-func (v *invocation) parameters() []reflect.Value {
-	params := make([]reflect.Value, 0, len(v.decl.Args))
-	for _, d := range v.decl.Args {
-		if d.Dims != nil {
-			params = append(params, v.array(d))
-		} else if isParameter(d) {
-			params = append(params, v.scalar(d))
-		}
-	}
-	return params
-}
-
-func (v *invocation) scalar(d *hpf.Arg) reflect.Value {
-	switch p := v.address(d); d.Type {
-	case hpf.Int32:
+func (v *invocation) value(d *hpf.Arg) reflect.Value {
+	switch p := v.address(d); {
+	case d.Dims != nil:
+		return v.array(d)
+	case d.Type == hpf.Int32:
 		return reflect.ValueOf(int(*(*int32)(p)))
-	case hpf.Logical:
+	case d.Type == hpf.Logical:
 		return reflect.ValueOf(*(*int32)(p) != 0)
 	default:
 		return reflect.NewAt(types[d.Type].scalar, p).Elem()
@@ -216,9 +211,3 @@ func (v *invocation) Scalar(d *hpf.Arg) (hpf.Value, error) {
 
 // Inquire is part of [hpf.Env].
 func (v *invocation) Inquire(*hpf.Inquiry) (int, error) { return 0, errNotInCallback }
-
-// Integers is part of [hpf.Env].
-func (v *invocation) Integers(*hpf.Arg) ([]int, error) { return nil, errNotInCallback }
-
-// Layout is part of [hpf.Env].
-func (v *invocation) Layout(*hpf.Arg) (*layout.Layout, error) { return nil, errNotInCallback }

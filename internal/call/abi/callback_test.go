@@ -125,7 +125,7 @@ func TestACallbackCannotEnterItsOwnLibrary(t *testing.T) {
 		done := make(chan error)
 		go func() { done <- inner() }()
 		assert.ErrorContains(t, <-done, "its own library")
-		assert.ErrorContains(t, l.Fortran("total").Call([]Value{{Form: Form{AsValue, uint8(hpf.Int64)}}, {Form: Form{AsInteger, uint8(hpf.Int32)}}}), "its own library")
+		assert.ErrorContains(t, l.External(hpf.F77, "total").Call([]Value{{Form: Form{AsValue, uint8(hpf.Int64)}}, {Form: Form{AsInteger, uint8(hpf.Int32)}}}), "its own library")
 		assert.True(t, result[bool](t, other, "both", in(true), in(true)))
 		return 5
 	}), integer(1)))

@@ -17,38 +17,34 @@ import (
 //
 // Package fortranbridge exports a type defined as this one, so it must have no exported field.
 type External struct {
+	externalKey
 	library *Library
-	name    string
-	fortran bool
 	entry   *loader.Routine
 
-	mu      sync.Mutex
-	byForms map[string]*bareCall
-	last    atomic.Pointer[bareCall]
+	mu    sync.Mutex
+	calls []*bareCall // one for each list of forms
+	last  atomic.Pointer[bareCall]
 }
 
-// Fortran returns an external Fortran procedure, named in any letter case.
-func (l *Library) Fortran(name string) *External { return l.external(l.code.Fortran(name)) }
+type externalKey struct {
+	name     string
+	language hpf.Language
+}
 
-// C returns the routine with exactly that symbol.
-func (l *Library) C(name string) *External { return l.external(l.code.C(name)) }
-
-// external returns the same External for the same name, so that it is checked only once.
-func (l *Library) external(entry *loader.Routine) *External {
-	type key struct {
-		name    string
-		fortran bool
-	}
-	e := &External{library: l, name: entry.Name(), fortran: entry.IsFortran(), entry: entry, byForms: map[string]*bareCall{}}
-	first, _ := l.externals.LoadOrStore(key{e.name, e.fortran}, e)
+// External returns the routine with a Fortran name, in any letter case, or with a C symbol.
+// It is the same for the same name, so that it is checked only once.
+func (l *Library) External(language hpf.Language, name string) *External {
+	key := externalKey{name, language}
+	entry := direct(&l.code, &hpf.Routine{Language: language, External: name})
+	first, _ := l.externals.LoadOrStore(key, &External{externalKey: key, library: l, entry: entry})
 	return first.(*External)
 }
 
 // Name returns the name that the routine was asked for by.
 func (e *External) Name() string { return e.name }
 
-// IsFortran reports whether the routine came from [Library.Fortran].
-func (e *External) IsFortran() bool { return e.fortran }
+// IsFortran reports whether the routine is Fortran, and not C.
+func (e *External) IsFortran() bool { return e.language == hpf.F77 }
 
 var errZeroRoutine = errors.New("the Routine is a zero value; get it from Library.Fortran or Library.C")
 
@@ -62,9 +58,9 @@ func (e *External) Load() error {
 
 // Declare completes decl, which gives the model, the arguments and the result.
 func (e *External) Declare(decl hpf.Routine) *Routine {
-	decl.Name, decl.Positional, decl.Language, decl.External = e.name, true, hpf.C, e.name
-	if e.fortran {
-		decl.Language, decl.External = hpf.F77, strings.ToLower(e.name)
+	decl.Name, decl.Positional, decl.Language, decl.External = e.name, true, e.language, e.name
+	if e.IsFortran() {
+		decl.External = strings.ToLower(e.name)
 	}
 	return &Routine{library: e.library, decl: &decl, external: e, resultSlot: len(decl.Args)}
 }
@@ -142,25 +138,23 @@ func (e *External) describe(args []Value) (*bareCall, error) {
 	if err := e.Load(); err != nil {
 		return nil, err
 	}
-	key := make([]byte, 0, 64)
-	for i := range args {
-		key = append(key, byte(args[i].Form.Passing), args[i].Form.Type)
-	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	b := e.byForms[string(key)]
-	if b == nil {
-		routine, err := e.declareFrom(args)
-		if err != nil {
-			return nil, err
+	for _, b := range e.calls {
+		if b.describes(args) {
+			return b, b.routine.Load()
 		}
-		b = &bareCall{routine: routine}
-		for i := range args {
-			b.forms = append(b.forms, args[i].Form)
-		}
-		e.byForms[string(key)] = b
 	}
-	return b, b.routine.Load()
+	routine, err := e.declareFrom(args)
+	if err != nil {
+		return nil, err
+	}
+	b := &bareCall{routine: routine}
+	for i := range args {
+		b.forms = append(b.forms, args[i].Form)
+	}
+	e.calls = append(e.calls, b)
+	return b, routine.Load()
 }
 
 // declareFrom derives an interface from the forms. Its arguments are PRIVATE, as each rank passes its own.
@@ -179,7 +173,7 @@ func (e *External) declareFrom(args []Value) (*Routine, error) {
 		case AsValue:
 			d.ByValue = true
 		case AsInteger:
-			d.ByValue = !e.fortran
+			d.ByValue = !e.IsFortran()
 		case AsResult:
 			if decl.Result != nil {
 				return nil, fmt.Errorf("argument %d is a second Result, but a function has one value; use Ref for other outputs", i+1)

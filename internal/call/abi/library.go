@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/internal/native/solib"
@@ -45,7 +46,6 @@ type Library struct {
 
 	resolved func() (*resolution, error) // valid once the code is loaded
 
-	mu        sync.Mutex
 	routines  map[*hpf.Routine]*Routine
 	externals sync.Map
 	hasComm   atomic.Bool // one of its routines may have been given a communicator
@@ -54,6 +54,9 @@ type Library struct {
 // New returns the library. Nothing is read, built or loaded until it is needed.
 func New(file *hpf.File, b Build) *Library {
 	l := &Library{file: file, build: b, routines: map[*hpf.Routine]*Routine{}}
+	for _, d := range file.Routines {
+		l.routines[d] = &Routine{library: l, decl: d, resultSlot: len(d.Args)}
+	}
 	l.code.Locate = l.locate
 	l.resolved = sync.OnceValues(func() (*resolution, error) { return resolve(file, l.code.Paths()) })
 	return l
@@ -68,14 +71,7 @@ func Failed(err error) *Library {
 func (l *Library) Load() error { return l.code.Load() }
 
 // Routine returns one of the file's routines.
-func (l *Library) Routine(r *hpf.Routine) *Routine {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.routines[r] == nil {
-		l.routines[r] = &Routine{library: l, decl: r, resultSlot: len(r.Args)}
-	}
-	return l.routines[r]
-}
+func (l *Library) Routine(d *hpf.Routine) *Routine { return l.routines[d] }
 
 func (l *Library) compiles() bool {
 	return l.build.Sources != nil || slices.ContainsFunc(l.file.Routines, needsShim)
@@ -191,3 +187,27 @@ func (l *Library) compile(sources *build.Tree) (built objects, err error) {
 	}
 	return built, nil
 }
+
+// A resolution is the source of each routine in an interface file.
+type resolution struct {
+	libraries []signature.Library
+	uses      []signature.Use // of the routines that are not refused
+	sources   map[*hpf.Routine]signature.Source
+	refusals  map[*hpf.Routine]error
+}
+
+func resolve(file *hpf.File, paths []string) (*resolution, error) {
+	libraries, err := signature.Open(paths...)
+	if err != nil {
+		return nil, err
+	}
+	r := &resolution{libraries: libraries, sources: map[*hpf.Routine]signature.Source{}, refusals: map[*hpf.Routine]error{}}
+	for _, d := range file.Routines {
+		if r.sources[d], r.refusals[d] = signature.Resolve(d, libraries); r.refusals[d] == nil {
+			r.uses = append(r.uses, signature.Use{Name: d.Name, Serial: d.Serial, Source: r.sources[d]})
+		}
+	}
+	return r, nil
+}
+
+func (r *resolution) of(d *hpf.Routine) (signature.Source, error) { return r.sources[d], r.refusals[d] }

@@ -43,7 +43,7 @@ func TestLibrariesAreSearchedInOrder(t *testing.T) {
 	assert.EqualValues(t, 2, result[int32](t, l, "second"))
 	assert.ErrorContains(t, l.named("secund").Load(), "similar names: second (C)")
 	var third int32
-	require.NoError(t, l.Fortran("Third").Call(bareResult(&third)))
+	require.NoError(t, l.External(hpf.F77, "Third").Call(bareResult(&third)))
 	assert.EqualValues(t, 3, third)
 
 	assert.ErrorContains(t, l.Save(filepath.Join(t.TempDir(), "x.so")), "nothing to build")
@@ -56,7 +56,7 @@ func TestOneBuildHasOneState(t *testing.T) {
 	assert.Greater(t, first, int64(4e9))
 	assert.Equal(t, first+1, result[int64](t, sample(t, "plain"), "tick"))
 	var next int64
-	require.NoError(t, New(new(hpf.File), Build{Sources: os.DirFS("testdata/plain")}).Fortran("tick").Call(bareResult(&next)))
+	require.NoError(t, New(new(hpf.File), Build{Sources: os.DirFS("testdata/plain")}).External(hpf.F77, "tick").Call(bareResult(&next)))
 	assert.Equal(t, first+2, next)
 }
 

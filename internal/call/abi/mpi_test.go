@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/fsource"
@@ -31,7 +32,7 @@ func TestOnlyOutsideAProcedureDoesMPIStartAndEnd(t *testing.T) {
 				assert.EqualValues(t, threadMultiple, result[int32](t, l, name), name)
 			}
 			var world int64
-			require.NoError(t, l.C("world_handle").Call(bareResult(&world)))
+			require.NoError(t, l.External(hpf.C, "world_handle").Call(bareResult(&world)))
 			assert.EqualValues(t, 2, result[int32](t, l, "ranks", in(world)))
 		}
 		assert.False(t, result[bool](t, compiled, "finish"))

@@ -135,10 +135,7 @@ func (r *Routine) findDeclared() (source signature.Source, dummies []signature.D
 }
 
 func (r *Routine) choosePassers(source signature.Source, dummies []signature.Dummy) (err error) {
-	r.frame, r.resultType, r.values = r.entry.Image().Frame, resultType(r.decl), len(r.decl.Args)
-	if r.decl.Result != nil {
-		r.values++
-	}
+	r.frame, r.resultType, r.values = r.entry.Image().Frame, resultType(r.decl), len(r.decl.All())
 	for i, arg := range r.decl.Args {
 		p := &param{Arg: arg, routine: r, frame: r.frame, slot: i, dummy: dummies[i]}
 		if i >= r.resultSlot {
@@ -165,11 +162,6 @@ func (r *Routine) Library() *Library { return r.library }
 
 // Statics follows the static data that the routine sets and reads. It is valid after Load.
 func (r *Routine) Statics() *signature.Statics { return r.data }
-
-func suppliedBy(d *hpf.Arg, inquiry string) bool {
-	q, ok := d.Supply.(*hpf.Inquiry)
-	return ok && q.Name == inquiry
-}
 
 // direct returns a routine that is not reached through a module.
 func direct(code *loader.Library, d *hpf.Routine) *loader.Routine {

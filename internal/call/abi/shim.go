@@ -21,10 +21,7 @@ func needsShim(r *hpf.Routine) bool {
 // fingerprint sums up what a caller of r depends on.
 func fingerprint(r *hpf.Routine) string {
 	parts := []string{fmt.Sprint(r.Language, r.BindC), r.Name, r.External, r.Module}
-	for _, d := range append(slices.Clip(r.Args), r.Result) {
-		if d == nil {
-			continue
-		}
+	for _, d := range r.All() {
 		parts = append(parts, d.Name, fmt.Sprint(d.Type, d.Intent, len(d.Dims), d.Optional, d.ByValue, d.Descriptor, d.Contiguous, d.OneCharacter))
 		if d.Callback != nil {
 			parts = append(parts, fingerprint(d.Callback))
@@ -103,7 +100,7 @@ func (s *shim) write() string {
 	}
 	s.line("%s %s(%s)", call, callee, list(s.actuals))
 	s.line("end")
-	return fmt.Sprintf("%s %s(%s) bind(c)%s\n%s", unit(s.Routine), p, list(append(s.dummies, s.lengths...)), suffix, &s.text)
+	return fmt.Sprintf("%s %s(%s) bind(c)%s\n%s", s.Keyword(), p, list(append(s.dummies, s.lengths...)), suffix, &s.text)
 }
 
 // declare adds a dummy argument of the shim, and what is passed on for it. A null
@@ -158,8 +155,6 @@ func (s *shim) element(d *hpf.Arg, array string) string {
 	return element
 }
 
-var intents = [...]string{hpf.In: ", intent(in)", hpf.Out: ", intent(out)", hpf.InOut: ", intent(inout)"}
-
 // body writes an interface body. A callback's is PURE where it can be, because that
 // suits a dummy procedure whether or not it is.
 func (s *shim) body(r *hpf.Routine, name string, isCallback bool) {
@@ -173,7 +168,7 @@ func (s *shim) body(r *hpf.Routine, name string, isCallback bool) {
 	}
 	intended := isCallback && !s.noIntents
 	pure := intended && (r.Result == nil || !slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return d.Intent != hpf.In }))
-	s.line("%s%s %s(%s)%s", when(pure, "pure "), unit(r), name, list(dummies), when(r.BindC, " bind(c)"))
+	s.line("%s%s %s(%s)%s", when(pure, "pure "), r.Keyword(), name, list(dummies), when(r.BindC, " bind(c)"))
 	if r.Result != nil {
 		s.line("%s :: %s", types[r.Result.Type].fortran, name)
 	}
@@ -189,10 +184,10 @@ func (s *shim) body(r *hpf.Routine, name string, isCallback bool) {
 			s.text.WriteString(when(d.Optional, "optional :: "+dummies[i]+"\n"))
 			continue
 		}
-		s.line("%s%s%s%s%s :: %s%s", types[d.Type].fortran, when(intended, intents[d.Intent]), when(d.ByValue, ", value"),
+		s.line("%s%s%s%s%s :: %s%s", types[d.Type].fortran, when(intended, ", intent("+d.Intent.String()+")"), when(d.ByValue, ", value"),
 			when(d.Optional, ", optional"), when(d.Descriptor && d.Contiguous, ", contiguous"), dummies[i], s.shape(d, isCallback))
 	}
-	s.line("end %s", unit(r))
+	s.line("end %s", r.Keyword())
 }
 
 func (s *shim) shape(d *hpf.Arg, isCallback bool) string {
@@ -221,13 +216,6 @@ func assumedShape(d *hpf.Arg) string {
 		return ""
 	}
 	return "(" + strings.Repeat(":,", len(d.Dims)-1) + ":)"
-}
-
-func unit(r *hpf.Routine) string {
-	if r.Result != nil {
-		return "function"
-	}
-	return "subroutine"
 }
 
 func list(names []string) string { return strings.Join(names, ", &\n  ") }

@@ -41,7 +41,7 @@ end function
 func TestTwoPathsToOneFileShareALock(t *testing.T) {
 	path, alias := files{"a.c": "void next(void) {}"}.binary(t, build.Options{}), filepath.Join(t.TempDir(), "alias")
 	require.NoError(t, os.Symlink(path, alias))
-	one, other := New(new(hpf.File), Build{Libraries: []string{path}}).C("next"), New(new(hpf.File), Build{Libraries: []string{alias}}).C("next")
+	one, other := New(new(hpf.File), Build{Libraries: []string{path}}).External(hpf.C, "next"), New(new(hpf.File), Build{Libraries: []string{alias}}).External(hpf.C, "next")
 	require.NoError(t, errors.Join(one.Load(), other.Load()))
 	assert.Same(t, one.entry.Image(), other.entry.Image())
 }
@@ -56,7 +56,7 @@ func TestInterfaceFilesShareState(t *testing.T) {
 		assert.Same(t, setter.named("setk").entry.Image(), getter.named("getk").entry.Image(), "they take turns")
 
 		var seen int32
-		require.NoError(t, New(new(hpf.File), Build{Sources: b.Sources}).Fortran("peek").Call(bareResult(&seen)))
+		require.NoError(t, New(new(hpf.File), Build{Sources: b.Sources}).External(hpf.F77, "peek").Call(bareResult(&seen)))
 		assert.EqualValues(t, 4242, seen)
 
 		b.FortranFlags = []string{"-O0"}

@@ -47,7 +47,7 @@ func (r *Routine) findWorldUse() worldUse {
 	if l.compiles() && atomicfile.Same(r.object, l.code.Paths()[0]) {
 		return worldUse{}
 	}
-	_, needed := solib.Symbols(r.object)
+	needed := solib.Needed(r.object)
 	slices.Sort(needed)
 	if i := slices.IndexFunc(needed, fsource.Communicating.MatchString); i >= 0 {
 		return worldUse{why: fmt.Sprintf("its library, %s, communicates (it calls %s) and it is given no communicator or descriptor",
@@ -57,5 +57,5 @@ func (r *Routine) findWorldUse() worldUse {
 }
 
 func takesComm(r *hpf.Routine) bool {
-	return slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return suppliedBy(d, "COMM") || suppliedBy(d, "DESCRIPTOR") })
+	return slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return d.Inquiry() == "COMM" || d.Inquiry() == "DESCRIPTOR" })
 }

@@ -134,7 +134,7 @@ func (a *Activation) resolve(d *hpf.Arg) (*layout.Layout, error) {
 
 var errAbsent = errors.New("is absent")
 
-// Layout is part of [hpf.Env].
+// Layout is part of [hpf.MappingEnv].
 func (a *Activation) Layout(d *hpf.Arg) (*layout.Layout, error) {
 	if a.values[d.Index].Absent {
 		return nil, fmt.Errorf("it depends on %q, which %w", d.Name, errAbsent)
@@ -142,7 +142,7 @@ func (a *Activation) Layout(d *hpf.Arg) (*layout.Layout, error) {
 	return a.arrays[d.Index].given(a.Team(), &a.args[d.Index])
 }
 
-// Integers is part of [hpf.Env].
+// Integers is part of [hpf.MappingEnv].
 func (a *Activation) Integers(d *hpf.Arg) ([]int, error) {
 	if _, err := a.Layout(d); err != nil {
 		return nil, err

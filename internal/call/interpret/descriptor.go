@@ -93,7 +93,7 @@ func (d *descriptor) setGrid(part layout.Part, firstColumn int) {
 		d.ranks = append(d.ranks, int32(rank))
 		// A rank with no column must still give its grid row's leading dimension.
 		if inGrid && at[1] == firstColumn && (d.procs[0] == 1 || at[0] == mine[0]) {
-			d.words[leadingWord] = int32(call.StoredExtent(l.Part(rank), 0))
+			d.words[leadingWord] = int32(storedExtent(l.Part(rank), 0))
 		}
 	}
 	d.key = fmt.Sprint("BLACS grid ", d.procs, d.ranks)
@@ -102,7 +102,7 @@ func (d *descriptor) setGrid(part layout.Part, firstColumn int) {
 // blacs returns one of its routines, from the library that the procedure uses, so
 // that this package need not link ScaLAPACK.
 func (a *Activation) blacs(name string) *abi.External {
-	return a.native.Library().Fortran("blacs_" + name)
+	return a.native.Library().External(hpf.F77, "blacs_"+name)
 }
 
 // callBLACS passes each argument as an array of INTEGERs.

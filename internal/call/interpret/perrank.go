@@ -39,16 +39,10 @@ func (l *rankState) release() {
 	l.scratch, l.handle = nil, 0
 }
 
-// inquiry returns the inquiry that is the whole of what d is supplied with, or nil.
-func inquiry(d *hpf.Arg) *hpf.Inquiry {
-	q, _ := d.Supply.(*hpf.Inquiry)
-	return q
-}
-
 // dependsOnLayoutsOnly reports whether d is a scalar that one inquiry about a distributed array, or the team, supplies.
 func dependsOnLayoutsOnly(d *hpf.Arg) bool {
-	q := inquiry(d)
-	return q != nil && d.Dims == nil && !d.Optional && q.Name != "COMM" && q.Name != "HANDLE" && (q.Array == nil || q.Array.Role == hpf.Given)
+	q, ok := d.Supply.(*hpf.Inquiry)
+	return ok && d.Dims == nil && !d.Optional && q.Name != "COMM" && q.Name != "HANDLE" && (q.Array == nil || q.Array.Role == hpf.Given)
 }
 
 // supply passes a SUPPLY, SCRATCH, STATUS or PRIVATE argument, on the ranks that run the routine.
@@ -56,12 +50,10 @@ func (a *Activation) supply(d *hpf.Arg) (err error) {
 	to := &a.values[d.Index]
 	switch {
 	case to.Absent:
-	case d.Role == hpf.Status:
-		err = a.scalars[d.Index].supply(hpf.Value{Type: d.Type}, to)
-	case !a.Executes():
+	case !a.Executes() && d.Role != hpf.Status:
 	case d.Role == hpf.Supplied:
 		err = a.evaluate(d)
-	case d.Dims == nil: // a scratch scalar
+	case d.Dims == nil: // a status, or a scratch scalar
 		err = a.scalars[d.Index].supply(hpf.Value{Type: d.Type}, to)
 	default:
 		err = a.localArray(d)
@@ -73,12 +65,9 @@ func (a *Activation) supply(d *hpf.Arg) (err error) {
 }
 
 func (a *Activation) evaluate(d *hpf.Arg) (err error) {
-	to, l, name := &a.values[d.Index], &a.rankStates[d.Index], ""
+	to, l, name := &a.values[d.Index], &a.rankStates[d.Index], d.Inquiry()
+	q, _ := d.Supply.(*hpf.Inquiry)
 	var part layout.Part
-	q := inquiry(d)
-	if q != nil {
-		name = q.Name
-	}
 	if name == "HANDLE" || name == "DESCRIPTOR" || name == "GLOBAL_INDICES" {
 		if part, err = a.part(q.Array); err != nil {
 			return err
@@ -97,10 +86,10 @@ func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 		return a.vector(d, raw.Cast[byte](l.descriptor.words[:]), err)
 	case "GLOBAL_INDICES":
 		if d.Type == hpf.Int64 {
-			l.indices64, err = call.AppendIndices(l.indices64[:0], part, q.Axis)
+			l.indices64, err = appendIndices(l.indices64[:0], part.Indices(q.Axis))
 			return a.vector(d, raw.Cast[byte](l.indices64), err)
 		}
-		l.indices32, err = call.AppendIndices(l.indices32[:0], part, q.Axis)
+		l.indices32, err = appendIndices(l.indices32[:0], part.Indices(q.Axis))
 		return a.vector(d, raw.Cast[byte](l.indices32), err)
 	}
 	v, err := hpf.Eval(d.Supply, a)
@@ -111,8 +100,8 @@ func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 }
 
 // supplyCollectively supplies the communicator and the BLACS context, which take communication to make. Collective.
-func (a *Activation) supplyCollectively(d *hpf.Arg, q *hpf.Inquiry) error {
-	switch q.Name {
+func (a *Activation) supplyCollectively(d *hpf.Arg) error {
+	switch d.Inquiry() {
 	case "COMM":
 		if a.decl.Language == hpf.C && !a.decl.Positional {
 			a.values[d.Index].Constant[0] = uint64(cComm(a.Comm().Fortran()))
@@ -252,23 +241,48 @@ func (a *Activation) Inquire(q *hpf.Inquiry) (n int, err error) {
 		}
 		return l.Extent(q.Axis), nil
 	}
-	indices := "GLOBAL_INDICES"
-	if a.decl.Positional {
-		indices = "GlobalIndices"
-	}
 	part, err := a.part(d)
 	switch {
 	case err != nil:
 	case q.Name == "STORED_SIZE":
-		n = call.StoredExtent(part, q.Axis)
+		n = storedExtent(part, q.Axis)
 	case q.Name == "LOCAL_LBOUND":
-		n, _, err = call.Bounds(part, q.Axis, indices)
+		n, _, err = a.bounds(part, q.Axis)
 	case q.Name == "LOCAL_UBOUND":
-		_, n, err = call.Bounds(part, q.Axis, indices)
+		_, n, err = a.bounds(part, q.Axis)
 	case q.Axis < 0:
 		n = part.Size()
 	default:
 		n = part.Indices(q.Axis).Len()
 	}
 	return n, err
+}
+
+// bounds returns the first and last index that a part holds, counting from 1, unless there are gaps between them.
+func (a *Activation) bounds(part layout.Part, axis int) (first, last int, err error) {
+	if lo, hi, contiguous := part.Indices(axis).Bounds(); contiguous {
+		return lo + 1, hi, nil
+	}
+	indices := "GLOBAL_INDICES"
+	if a.decl.Positional {
+		indices = "GlobalIndices"
+	}
+	return 0, 0, fmt.Errorf("under %v the indices held along that axis have gaps; use %s, or make the axis BLOCK", part.Layout(), indices)
+}
+
+// storedExtent returns the extent of an axis in memory, as a leading dimension.
+func storedExtent(part layout.Part, axis int) int {
+	shadow := part.Layout().Shadow(axis)
+	return max(shadow.Low+part.Indices(axis).Len()+shadow.High, 1)
+}
+
+// appendIndices appends the indices, counting from 1.
+func appendIndices[T int32 | int64](list []T, held layout.Indices) ([]T, error) {
+	if _, hi, _ := held.Bounds(); int(T(hi)) != hi {
+		return list, call.CheckInteger(hi)
+	}
+	for _, global := range held.All() {
+		list = append(list, T(global+1))
+	}
+	return list, nil
 }

@@ -37,11 +37,8 @@ func NewLibrary(file *hpf.File, b abi.Build) *abi.Library {
 // New returns a routine of an interface file. Nothing is built or loaded until its first call.
 func New(library *abi.Library, decl *hpf.Routine) *Routine {
 	var params []Param
-	for _, d := range decl.Args {
+	for _, d := range decl.All() {
 		params = append(params, paramOf(d))
-	}
-	if decl.Result != nil {
-		params = append(params, paramOf(decl.Result))
 	}
 	return WithParams(library.Routine(decl), params)
 }
@@ -267,8 +264,8 @@ func (a *Activation) checkWorld() error {
 
 func (a *Activation) Prepare(*call.Call) error {
 	for _, d := range a.perRank {
-		if q := inquiry(d); q != nil && !a.values[d.Index].Absent && a.Executes() {
-			if err := a.supplyCollectively(d, q); err != nil {
+		if !a.values[d.Index].Absent && a.Executes() {
+			if err := a.supplyCollectively(d); err != nil {
 				return call.Blame(d.Name, err)
 			}
 		}

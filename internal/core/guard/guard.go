@@ -73,11 +73,8 @@ const (
 	boundsRemedy = "compare the procedure's bounds with the extents and shadows that it is declared with"
 )
 
-func canaryAt(i int) byte {
-	if i%4 < 2 {
-		return canaryOdd
-	}
-	return canaryNaN
+func canaries(n int) []byte {
+	return bytes.Repeat([]byte{canaryOdd, canaryOdd, canaryNaN, canaryNaN}, n/4+1)[:n]
 }
 
 func wholePages(n int) int { return (n + os.Getpagesize() - 1) &^ (os.Getpagesize() - 1) }
@@ -96,12 +93,8 @@ func (s *Set) Copy(original []byte, a Argument) (unsafe.Pointer, error) {
 	}
 	start, end := guard+room-a.Slack-len(original), guard+room-a.Slack
 	e := guardedCopy{Argument: a, original: original, copied: mapping[start:end], canary: mapping[guard:start], slack: mapping[end : guard+room], mapping: mapping}
-	for i := range e.canary {
-		e.canary[i] = canaryAt(i)
-	}
-	for i := range e.slack {
-		e.slack[i] = canaryAt(i)
-	}
+	copy(e.canary, canaries(len(e.canary)))
+	copy(e.slack, canaries(len(e.slack)))
 	copy(e.copied, original)
 	base := uintptr(unsafe.Pointer(&mapping[0]))
 	e.unguard[0] = fault.Guard(base, guard, fmt.Sprintf("it wrote or read before the start of argument %q; %s", a.Name, boundsRemedy))
@@ -128,15 +121,11 @@ func (s *Set) CopyBack() {
 func (s *Set) Violation() *Violation { return s.violation }
 
 func (e *guardedCopy) inspect() string {
-	for i, b := range e.canary {
-		if b != canaryAt(i) {
-			return fmt.Sprintf("the procedure wrote before its start%s; %s", e.at(i-len(e.canary)), boundsRemedy)
-		}
+	if i := Difference(e.canary, canaries(len(e.canary))); i >= 0 {
+		return fmt.Sprintf("the procedure wrote before its start%s; %s", e.at(i-len(e.canary)), boundsRemedy)
 	}
-	for i, b := range e.slack {
-		if b != canaryAt(i) {
-			return fmt.Sprintf("the procedure wrote past its end%s; %s", e.at(len(e.original)+i), boundsRemedy)
-		}
+	if i := Difference(e.slack, canaries(len(e.slack))); i >= 0 {
+		return fmt.Sprintf("the procedure wrote past its end%s; %s", e.at(len(e.original)+i), boundsRemedy)
 	}
 	end := len(e.original) - e.Padding
 	if i := Difference(e.original[end:], e.copied[end:]); i >= 0 {

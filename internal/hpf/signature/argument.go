@@ -66,7 +66,7 @@ func (c comparison) sameType(t hpf.Type, p param) bool {
 // difference describes both sides of a mismatch. The remedy is "" if there is none.
 func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
 	declared = types[arg.Type].spelling
-	if c.declared.Language == hpf.C && isCommSupply(arg) {
+	if c.declared.Language == hpf.C && arg.Inquiry() == "COMM" {
 		if p.communicator && p.passing == byValue || p.class == anyType {
 			return "", "", ""
 		}
@@ -81,7 +81,7 @@ func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remed
 	switch {
 	case p.pointer:
 		return declared, "a POINTER or ALLOCATABLE", writeWrapper
-	case p.communicator && !isCommSupply(arg) || !c.sameType(arg.Type, p):
+	case p.communicator && arg.Inquiry() != "COMM" || !c.sameType(arg.Type, p):
 		return declared, p.spelling, p.remedy()
 	case arg.Type == hpf.Procedure:
 		return "", "", ""
@@ -92,11 +92,6 @@ func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remed
 		return declared, compiled, remedy
 	}
 	return c.passingDifference(arg, p)
-}
-
-func isCommSupply(arg *hpf.Arg) bool {
-	inquiry, ok := arg.Supply.(*hpf.Inquiry)
-	return ok && inquiry.Name == "COMM"
 }
 
 // textDifference catches a string that the routine would misread, or read beyond.

@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"path/filepath"
 	"slices"
+
+	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 // systemDebugDir holds the separate debug files of installed libraries.
@@ -63,33 +65,13 @@ func lookUp(symbol, path, debugDir string) (found *routine, defined bool) {
 // separateFile returns where the debug file of a stripped library would be, or "".
 func separateFile(file *elf.File, debugDir string) string {
 	const header = 16 // three words and "GNU\0"
-	note := sectionData(file, ".note.gnu.build-id")
+	note := solib.SectionOf(file, ".note.gnu.build-id")
 	if len(note) < header+2 {
 		return ""
 	}
 	size := int(file.ByteOrder.Uint32(note[4:]))
 	id := hex.EncodeToString(note[header:min(header+max(size, 2), len(note))])
 	return filepath.Join(debugDir, ".build-id", id[:2], id[2:]+".debug")
-}
-
-func sectionData(file *elf.File, name string) []byte {
-	section := file.Section(name)
-	if section == nil {
-		return nil
-	}
-	data, err := section.Data()
-	if err != nil {
-		return nil
-	}
-	return data
-}
-
-// entry returns the entry at an offset, or nil.
-func (d *debugInfo) entry(offset dwarf.Offset) *dwarf.Entry {
-	reader := d.Reader()
-	reader.Seek(offset)
-	e, _ := reader.Next()
-	return e
 }
 
 // follow returns the entry that an attribute refers to. It returns nil also for
@@ -99,7 +81,10 @@ func (d *debugInfo) follow(e *dwarf.Entry, attr dwarf.Attr) *dwarf.Entry {
 	if !ok {
 		return nil
 	}
-	return d.entry(offset)
+	reader := d.Reader()
+	reader.Seek(offset)
+	target, _ := reader.Next()
+	return target
 }
 
 // maxDepth bounds chains of references, which a damaged file could make circular.

@@ -4,6 +4,8 @@ import (
 	"debug/dwarf"
 	"encoding/binary"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 // DWARF gives a Fortran dummy the same type with and without VALUE. But on entry
@@ -70,7 +72,7 @@ func isFrameRegister(n byte) bool { return n == 6 || n == 7 || n == 29 || n == 3
 func (d *debugInfo) locationOnEntry(offset int64, base uint64) []byte {
 	const offsetPair, baseAddress, startEnd, startLength = 4, 6, 7, 8 // DW_LLE codes
 	if d.lists == nil && d.file.Section(".debug_loc") == nil {        // else the offset may be into that
-		d.lists = sectionData(d.file, ".debug_loclists")
+		d.lists = solib.SectionOf(d.file, ".debug_loclists")
 	}
 	if offset < 0 || offset >= int64(len(d.lists)) {
 		return nil

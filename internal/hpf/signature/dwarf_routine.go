@@ -25,9 +25,7 @@ func (d *debugInfo) find(symbol string) *routine {
 	for _, e := range d.subprograms(unit, 0) {
 		origin := d.origin(e)
 		name := cmp.Or(text(origin, dwarf.AttrLinkageName), text(origin, attrMIPSLinkageName), text(origin, dwarf.AttrName))
-		switch {
-		case has(origin, dwarf.AttrDeclaration) || !has(origin, dwarf.AttrExternal):
-		case name == symbol:
+		if name == symbol && has(origin, dwarf.AttrExternal) && !has(origin, dwarf.AttrDeclaration) {
 			source = origin
 			if d.startsAt(e, d.address) { // and so is not a clone with arguments of its own
 				code = e
@@ -39,10 +37,9 @@ func (d *debugInfo) find(symbol string) *routine {
 	}
 	unit = d.unitOf(source) // another one, after link-time optimisation
 	r := d.describe(unit, source, code)
-	if r == nil {
-		return nil
+	if r != nil {
+		r.place = d.place(unit, source)
 	}
-	r.place = d.place(unit, source)
 	return r
 }
 

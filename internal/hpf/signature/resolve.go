@@ -1,6 +1,7 @@
 package signature
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,12 +21,15 @@ type Library struct {
 // Open reads the summaries of those shared objects that have one.
 func Open(paths ...string) (libraries []Library, err error) {
 	for _, path := range paths {
-		summary, err := fsource.Decode(solib.Section(path, fsource.Section))
-		if err != nil {
-			return nil, fmt.Errorf("%s is damaged: %w; delete it and build it again", path, err)
-		} else if summary != nil {
-			libraries = append(libraries, Library{path, summary})
+		text := solib.Section(path, fsource.Section)
+		if text == nil {
+			continue
 		}
+		summary := new(fsource.Summary)
+		if err := json.Unmarshal(text, summary); err != nil {
+			return nil, fmt.Errorf("%s is damaged: %w; delete it and build it again", path, err)
+		}
+		libraries = append(libraries, Library{path, summary})
 	}
 	return libraries, nil
 }
@@ -271,4 +275,26 @@ func checkOrder(r *hpf.Routine, names []string, where string) error {
 		}
 	}
 	return nil
+}
+
+// UsesWorld returns a clause that says how the routine reaches MPI_COMM_WORLD, such as "it calls sweep,
+// which uses MPI_COMM_WORLD at relax.f:12". It returns "" if it does not, other than to abort, or is
+// not among the sources. The BLACS routines that start from the world count as uses of it.
+func (s Source) UsesWorld() string {
+	return s.firstClause(func(r *fsource.Routine) string { return r.UsesWorld })
+}
+
+// Communicates is [Source.UsesWorld] for a call of any routine that involves other
+// ranks. A routine that names MPI_COMM_SELF is taken to keep to itself.
+func (s Source) Communicates() string {
+	return s.firstClause(func(r *fsource.Routine) string { return r.Communicates })
+}
+
+func (s Source) firstClause(of func(*fsource.Routine) string) string {
+	for _, r := range append([]*fsource.Routine{s.routine}, s.candidates...) {
+		if r != nil && of(r) != "" {
+			return of(r)
+		}
+	}
+	return ""
 }

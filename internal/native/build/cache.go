@@ -70,7 +70,7 @@ func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (strin
 			return "", UnusableCache(err)
 		}
 		start := time.Now()
-		made, read, err := compile(t, options, tc, dir)
+		read, err := compile(t, options, tc, dir)
 		if err != nil {
 			return "", err
 		}
@@ -78,12 +78,10 @@ func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (strin
 			continue
 		}
 		object := stem + "-" + read.digest() + ".so"
-		if options.soname != "" {
-			if err := keepModules(dir, object); err != nil {
-				return "", err
-			}
+		if err := keep(dir, read, object); err != nil {
+			return "", UnusableCache(err)
 		}
-		return object, keep(dir, made, read, object)
+		return object, nil
 	}
 	return "", fmt.Errorf("cannot build %s: %s was written during the build; run again once it is finished", t, rewritten)
 }
@@ -108,23 +106,20 @@ func withoutCompiler(t *Tree, dir, base string, why error) (string, error) {
 	return "", fmt.Errorf("cannot build %s: %w", t, why)
 }
 
-// keep publishes the list of inputs before the object, so that no object lacks it.
-func keep(workDir, made string, read inputs, object string) error {
+// keep publishes the object last, so that it never lacks its modules or its list of inputs.
+func keep(workDir string, read inputs, object string) error {
+	if err := keepModules(workDir, object); err != nil {
+		return err
+	}
 	list := filepath.Join(workDir, "inputs")
-	text, err := json.Marshal(read)
-	if err == nil {
-		err = os.WriteFile(list, text, 0o644)
+	text, _ := json.Marshal(read) // it holds only strings
+	if err := os.WriteFile(list, text, 0o644); err != nil {
+		return err
 	}
-	if err == nil {
-		err = publish(list, inputsFile(object))
+	if err := publish(list, inputsFile(object)); err != nil {
+		return err
 	}
-	if err == nil {
-		err = publish(made, object)
-	}
-	if err != nil {
-		return UnusableCache(err)
-	}
-	return nil
+	return publish(filepath.Join(workDir, sourceDir, product), object)
 }
 
 // CacheRoot returns the directory for builds, which all hosts of a job should see.

@@ -24,6 +24,7 @@ const (
 type compilation struct {
 	*toolchain
 	ctx     context.Context
+	options Options
 	graph   *graph
 	dir     string
 	renames []string // pairs: what a tool prints, and what the user knows it as
@@ -40,7 +41,7 @@ func newCompilation(ctx context.Context, t *Tree, options Options, tc *toolchain
 		return nil, err
 	}
 	c := &compilation{
-		toolchain: tc, ctx: ctx, graph: newGraph(t, options.FortranFlags), dir: filepath.Join(workDir, sourceDir),
+		toolchain: tc, ctx: ctx, options: options, graph: newGraph(t, options.FortranFlags), dir: filepath.Join(workDir, sourceDir),
 		dependencies: map[string]kind{}, unpreprocessed: map[string]bool{},
 	}
 	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
@@ -52,11 +53,11 @@ func newCompilation(ctx context.Context, t *Tree, options Options, tc *toolchain
 	return c, t.write(c.dir, c.graph.isStaleModule)
 }
 
-// compile builds t under workDir, and returns the path of the shared object and what else it read.
-func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, inputs, error) {
+// compile builds t under workDir, and returns what else it read.
+func compile(t *Tree, options Options, tc *toolchain, workDir string) (inputs, error) {
 	c, err := newCompilation(context.Background(), t, options, tc, workDir)
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
 	if options.soname != "" {
 		c.view = &view{c: map[string]string{}}
@@ -64,17 +65,17 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (string, i
 	var objects []string
 	for i, source := range c.graph.order() {
 		object := fmt.Sprintf("%s/%d.o", objectDir, i)
-		if err := c.translate(t, source, object, options); err != nil {
-			return "", nil, fmt.Errorf("cannot compile %s: %w", source, err)
+		if err := c.translate(source, object); err != nil {
+			return nil, fmt.Errorf("cannot compile %s: %w", source, err)
 		}
 		objects = append(objects, object)
 		c.renames = append(c.renames, object, source)
 	}
 	read, err := c.link(objects, options)
 	if err != nil {
-		return "", nil, fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
+		return nil, fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
 	}
-	return filepath.Join(c.dir, product), read, c.addSummary()
+	return read, c.addSummary()
 }
 
 func (c *compilation) link(objects []string, options Options) (inputs, error) {
@@ -100,7 +101,8 @@ func (c *compilation) link(objects []string, options Options) (inputs, error) {
 	return read, nil
 }
 
-func (c *compilation) translate(t *Tree, source, object string, options Options) error {
+func (c *compilation) translate(source, object string) error {
+	t, options := c.graph.tree, c.options
 	language := languageOf(source)
 	wrapper, flags := c.fortran, options.FortranFlags
 	if language == cLanguage {

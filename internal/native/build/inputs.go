@@ -2,7 +2,6 @@ package build
 
 import (
 	"crypto/sha256"
-	"debug/elf"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 // An input is the state of a path, outside the sources, that a build read or looked for.
@@ -57,7 +58,7 @@ func observe(known input) input {
 		now.Kind = directory
 		return now
 	}
-	if known.Kind == binary || known.Kind != plain && isBinary(path) {
+	if known.Kind == binary || known.Kind != plain && solib.IsLinked(path) {
 		now.Kind, now.Version = binary, fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())
 		return now
 	}
@@ -71,15 +72,6 @@ func observe(known input) input {
 		now.Kind = plain
 	}
 	return now
-}
-
-func isBinary(path string) bool {
-	f, err := elf.Open(path)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = f.Close() }() // it was only read
-	return f.Type != elf.ET_REL
 }
 
 func fileDigest(path string) (string, error) {

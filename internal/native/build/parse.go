@@ -11,10 +11,7 @@ import (
 )
 
 // A Parser runs only gfortran's front end, with the flags and in the order of a build.
-type Parser struct {
-	*compilation
-	options Options
-}
+type Parser struct{ *compilation }
 
 // NewParser writes the tree below dir, which the caller removes. The compiler is stopped when ctx ends.
 func NewParser(ctx context.Context, t *Tree, fortranFlags []string, dir string) (*Parser, error) {
@@ -22,9 +19,8 @@ func NewParser(ctx context.Context, t *Tree, fortranFlags []string, dir string) 
 	if err != nil {
 		return nil, err
 	}
-	options := Options{FortranFlags: fortranFlags}
-	c, err := newCompilation(ctx, t, options, tc, dir)
-	return &Parser{c, options}, err
+	c, err := newCompilation(ctx, t, Options{FortranFlags: fortranFlags}, tc, dir)
+	return &Parser{c}, err
 }
 
 // ParseAll returns the units of each Fortran source that no other includes.

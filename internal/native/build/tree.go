@@ -3,7 +3,6 @@ package build
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
@@ -43,9 +42,6 @@ type Tree struct {
 
 // Read takes a snapshot of fsys, less its hidden files.
 func Read(fsys fs.FS) (*Tree, error) {
-	if fsys == nil {
-		return nil, errors.New("the sources are nil; pass an embed.FS or an os.DirFS")
-	}
 	t := &Tree{files: map[string][]byte{}}
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := name != "." && strings.HasPrefix(path.Base(name), ".")

@@ -35,7 +35,7 @@ func (w *walker) read(nodes ...*Node) {
 			continue
 		}
 		if n.kind == callNode {
-			w.call(n.Text, n.Children, asFunction)
+			w.call(n.Text, arguments(n.Children), asFunction)
 			continue
 		}
 		s := w.locate(n)

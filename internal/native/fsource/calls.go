@@ -23,13 +23,9 @@ const (
 )
 
 // call records what a call does to its arguments, and to the variables that it shares with its caller.
-func (w *walker) call(name string, arguments []*Node, how callKind) {
+func (w *walker) call(name string, actuals []*Node, how callKind) {
 	if w.defined == nil {
 		return
-	}
-	actuals := make([]*Node, len(arguments))
-	for i, argument := range arguments {
-		actuals[i] = argument.actual()
 	}
 	s := w.unit.Lookup(name)
 	callee := w.program.Callee(w.unit, name)
@@ -53,9 +49,9 @@ func (w *walker) call(name string, arguments []*Node, how callKind) {
 		w.libraryCall(name, letters, actuals)
 		return
 	case intrinsic && how == asFunction && !address.MatchString(name):
-		if inquiry.MatchString(name) && len(actuals) > 0 && actuals[0].kind == variableNode && w.isArgument(actuals[0]) {
+		if inquiry.MatchString(name) && len(actuals) > 0 && w.isArgument(actuals[0]) {
 			actuals = slices.Concat(actuals[0].Children, actuals[1:])
-		} else if withMold.MatchString(name) && len(actuals) > 1 && actuals[1].kind == variableNode && w.isArgument(actuals[1]) {
+		} else if withMold.MatchString(name) && len(actuals) > 1 && w.isArgument(actuals[1]) {
 			actuals = slices.Delete(actuals, 1, 2)
 		}
 		if s != nil && s.Is("STATEMENT-PROC") {
@@ -72,7 +68,7 @@ func (w *walker) call(name string, arguments []*Node, how callKind) {
 // isArgument is false for static data, whose shape is part of its state.
 func (w *walker) isArgument(n *Node) bool {
 	s := w.variable(n)
-	return s == nil || s.static == ""
+	return n.kind == variableNode && (s == nil || s.static == "")
 }
 
 // readDefinition reads what a statement function mentions beside its own arguments.

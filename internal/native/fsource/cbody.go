@@ -33,18 +33,15 @@ type cWalker struct {
 
 func (f *cFunction) readBody() {
 	w := cWalker{cFunction: f, names: map[string]*cObject{}, stores: map[string]bool{}, loads: map[string]bool{}, overwritten: map[int]bool{}}
+	locals, isExtern := map[string]bool{}, map[int]bool{}
 	for _, d := range f.Dummies {
-		w.names[d.Name] = nil
+		w.names[d.Name], locals[d.Name] = nil, true
 	}
 	for name, position := range f.pointers {
 		w.names[name] = &cObject{parameter: position, pointer: true}
 	}
 	// By their indices: the names that are being declared, and whether as static; and the names of the function's own variables.
 	declared, own, conditionEnd := map[int]bool{}, map[int]bool{}, 0
-	locals, isExtern := map[string]bool{}, map[int]bool{}
-	for _, d := range f.Dummies {
-		locals[d.Name] = true
-	}
 	for i, t := range f.body {
 		if !t.isName() || w.text(i-1) == "." || w.text(i-1) == "->" {
 			continue
@@ -141,13 +138,12 @@ func (w *cWalker) access(i int, object cObject) {
 	}
 	// Fewer subscripts than axes give an address.
 	isRow := object.static == "" && w.Dummies[object.parameter].Rank > 1 && !assigns && !updates && w.text(closing(w.body, i+1)+1) != "["
+	escapes := !reached || isRow || w.text(first-1) == "&" || w.text(first-1) == "sizeof" || w.text(first-2) == "sizeof"
 	switch {
 	case reached && (assigns || updates):
 		w.record(object, cAccess{reads: updates, writes: true})
-	case object.static != "":
-		w.record(object, cAccess{reads: true})
-	case !reached || isRow || w.text(first-1) == "&" || w.text(first-1) == "sizeof" || w.text(first-2) == "sizeof":
-		w.overwritten[object.parameter] = true // its address escapes, so it may be
+	case object.static == "" && escapes:
+		w.overwritten[object.parameter] = true // by way of its address
 	default:
 		w.record(object, cAccess{reads: true})
 	}
@@ -195,7 +191,7 @@ func (w *cWalker) call(i int) {
 
 func (w *cWalker) finish() {
 	for position := range w.overwritten {
-		w.Dummies[position].ReadsFirst = w.Dummies[position].ReadsFirst && !w.overwritten[position]
+		w.Dummies[position].ReadsFirst = false
 	}
 	setUpBy := ""
 	if slices.ContainsFunc(w.tested, func(data string) bool { return w.stores[data] }) {

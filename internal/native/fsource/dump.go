@@ -74,29 +74,26 @@ func (s *Symbol) IsProcedure() bool { return s.Is("PROCEDURE") || s.Is("EXTERNAL
 
 // Intent returns "IN", "OUT" or "INOUT", or "" if s declares none.
 func (s *Symbol) Intent() string {
-	switch {
-	case s.Is("DUMMY(IN)") || s.Is("VALUE"):
+	if s.Is("VALUE") {
 		return "IN"
-	case s.Is("DUMMY(OUT)"):
-		return "OUT"
-	case s.Is("DUMMY(INOUT)"):
-		return "INOUT"
-	default:
-		return ""
 	}
+	return s.argumentOf("DUMMY")
+}
+
+// argumentOf returns the x of an attribute such as DUMMY(x), or "".
+func (s *Symbol) argumentOf(keyword string) string {
+	for _, attribute := range s.attributes {
+		if name, argument, ok := strings.Cut(attribute, "("); ok && name == keyword {
+			return strings.TrimSuffix(argument, ")")
+		}
+	}
+	return ""
 }
 
 func (s *Symbol) isDummy() bool { return s.Is("DUMMY") || s.Intent() != "" }
 
 // homeModule returns the module that declares s, or "".
-func (s *Symbol) homeModule() string {
-	for _, attribute := range s.attributes {
-		if module, ok := strings.CutPrefix(attribute, "USE-ASSOC("); ok {
-			return strings.TrimSuffix(module, ")")
-		}
-	}
-	return s.unit.module()
-}
+func (s *Symbol) homeModule() string { return cmp.Or(s.argumentOf("USE-ASSOC"), s.unit.module()) }
 
 // IsInteger reports whether s is an integer scalar.
 func (s *Symbol) IsInteger() bool {

@@ -101,7 +101,7 @@ func (w *walker) statement(items []*Node) {
 	case keyword == "ASSIGN" && len(rest) > 0:
 		w.assign(rest[0], rest[1:])
 	case keyword == "CALL" && len(rest) == 2:
-		w.call(second, rest[1].Children, asSubroutine)
+		w.call(second, arguments(rest[1].Children), asSubroutine)
 	case keyword == "TRANSFER" && w.transfer == "READ" && len(rest) > 0:
 		w.write(rest[0])
 	case keyword == "TRANSFER" && w.transfer == "IOLENGTH": // which only measures

@@ -2,6 +2,7 @@ package fsource
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 )
@@ -154,10 +155,8 @@ func (op Op) apply(x, y int) int {
 // Product is x*y, but stops at a size that no array has.
 func Product(x, y int) int {
 	const huge = 1 << 60
-	if p := float64(x) * float64(y); p > huge {
-		return huge
-	} else if p < -huge {
-		return -huge
+	if p := float64(x) * float64(y); math.Abs(p) > huge {
+		return int(math.Copysign(huge, p))
 	}
 	return x * y
 }
@@ -220,10 +219,7 @@ func (p *Procedure) bound(n *Node) *Expr {
 	}
 	name, operands := n.Operation()
 	if m := boundFunction.FindStringSubmatch(n.Text); m != nil && n.kind == callNode {
-		name = m[1]
-		for _, argument := range n.Children {
-			operands = append(operands, argument.actual())
-		}
+		name, operands = m[1], arguments(n.Children)
 	}
 	switch name {
 	case "U-":

@@ -2,14 +2,13 @@ package fsource
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 )
 
-// Section is the part of a built library that holds its [Summary]. The number
+// Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
 const Section = ".trine.summary.2"
 
@@ -111,17 +110,6 @@ func (r *Routine) loads(data string) bool {
 func (r *Routine) setsUp(data Store) bool {
 	return slices.ContainsFunc(r.Stores, func(own Store) bool { return own.Data == data.Data && own.SetUpBy == data.SetUpBy })
 }
-
-// Decode reads what Encode wrote. It returns nil for no text.
-func Decode(text []byte) (s *Summary, err error) {
-	if text != nil {
-		err = json.Unmarshal(text, &s)
-	}
-	return s, err
-}
-
-// Encode returns the content of [Section].
-func (s *Summary) Encode() ([]byte, error) { return json.Marshal(s) }
 
 // Summarize summarises Fortran units and C sources, whose preprocessed texts are given by their names.
 func Summarize(units []*Unit, cSources map[string]string) *Summary {

@@ -197,21 +197,19 @@ type route struct {
 	ending     string // what the last does
 }
 
-// routes searches backwards from each edge out of the sources for whose target describe has a phrase.
-func (g *graph) routes(describe func(name string) string) map[*vertex]route {
+// routes searches backwards from each edge out of the sources whose target is sought.
+func (g *graph) routes(isSought func(name string) bool) map[*vertex]route {
 	routes, users := map[*vertex]route{}, map[*vertex][]*vertex{}
-	phrases := map[*vertex]string{}
+	sought := map[*vertex]bool{}
 	for _, v := range g.vertices {
-		if !v.defined && !v.isData {
-			phrases[v] = describe(v.name)
-		}
+		sought[v] = !v.defined && !v.isData && isSought(v.name)
 	}
 	var queue []*vertex
 	for _, v := range g.vertices {
 		for _, e := range v.edges {
 			users[e.to] = append(users[e.to], v)
-			if phrases[e.to] != "" && routes[v].last == nil {
-				routes[v], queue = route{last: v, ending: phrases[e.to] + " at " + e.place}, append(queue, v)
+			if sought[e.to] && routes[v].last == nil {
+				routes[v], queue = route{last: v, ending: phrase(e.to.name) + " at " + e.place}, append(queue, v)
 			}
 		}
 	}
@@ -248,28 +246,22 @@ func explain(v *vertex, routes map[*vertex]route) string {
 	return "it " + strings.Join(append(steps, whole.ending), ", which ")
 }
 
+// phrase says what it is to name something outside the sources.
+func phrase(name string) string {
+	switch {
+	case name == commWorld || name == commSelf:
+		return "uses " + name
+	case startsFromWorld.MatchString(name):
+		return "uses " + commWorld + " through " + name
+	}
+	return "calls " + name
+}
+
 // noteWorld fills in the routines' UsesWorld and Communicates.
 func (g *graph) noteWorld(routines map[string]*Routine) {
-	toWorld := g.routes(func(name string) string {
-		if name == commWorld {
-			return "uses " + commWorld
-		} else if startsFromWorld.MatchString(name) {
-			return "uses " + commWorld + " through " + name
-		}
-		return ""
-	})
-	toSelf := g.routes(func(name string) string {
-		if name == commSelf {
-			return "uses " + commSelf
-		}
-		return ""
-	})
-	toCommunication := g.routes(func(name string) string {
-		if Communicating.MatchString(name) {
-			return "calls " + name
-		}
-		return ""
-	})
+	toWorld := g.routes(func(name string) bool { return name == commWorld || startsFromWorld.MatchString(name) })
+	toSelf := g.routes(func(name string) bool { return name == commSelf })
+	toCommunication := g.routes(Communicating.MatchString)
 	for symbol, r := range routines {
 		v := g.byKey[vertexKey{name: symbol}]
 		r.UsesWorld = explain(v, toWorld)

@@ -2,10 +2,14 @@ package loader
 
 import (
 	"errors"
+	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/internal/native/ffi"
@@ -146,3 +150,17 @@ func (m *Image) repanic() {
 
 // Data returns the address of one of the image's variables, or nil.
 func (m *Image) Data(symbol string) unsafe.Pointer { return m.handle.Symbol(symbol) }
+
+// InMemory returns a path to content that needs no writable directory. It lasts
+// until the process ends, because the dynamic loader knows an object by its path.
+func InMemory(content []byte) (string, error) {
+	fd, err := unix.MemfdCreate("trine", unix.MFD_CLOEXEC)
+	if err != nil {
+		return "", os.NewSyscallError("memfd_create", err)
+	}
+	path := fmt.Sprint("/proc/self/fd/", fd)
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return "", errors.Join(err, unix.Close(fd))
+	}
+	return path, nil
+}

@@ -76,31 +76,23 @@ func (l *Library) image(i int) (*Image, error) {
 
 // Fortran returns an external Fortran procedure, named in any letter case.
 func (l *Library) Fortran(name string) *Routine {
-	return &Routine{library: l, name: name, symbol: strings.ToLower(name) + "_", fortran: true}
+	return &Routine{library: l, name: name, symbol: strings.ToLower(name) + "_"}
 }
 
 // C returns the routine with exactly that symbol.
 func (l *Library) C(name string) *Routine { return &Routine{library: l, name: name, symbol: name} }
 
-// A Routine is looked up when it is first loaded. Package fortranbridge exports a
-// type defined as this one, so it must have no exported field.
+// A Routine is looked up when it is first loaded.
 type Routine struct {
 	library *Library
 	name    string
 	symbol  string
-	fortran bool
 
 	once     sync.Once
 	image    *Image
 	function ffi.Function
 	err      error
 }
-
-// Name returns the name that the routine was asked for by.
-func (r *Routine) Name() string { return r.name }
-
-// IsFortran reports whether the routine came from [Library.Fortran].
-func (r *Routine) IsFortran() bool { return r.fortran }
 
 // Load loads the library and finds the routine in it, once.
 func (r *Routine) Load() error {
@@ -110,9 +102,6 @@ func (r *Routine) Load() error {
 
 func (r *Routine) load() (err error) {
 	l := r.library
-	if l == nil {
-		return errors.New("the Routine is a zero value; get it from Library.Fortran or Library.C")
-	}
 	if err := l.Load(); err != nil {
 		return err
 	}

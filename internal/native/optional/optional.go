@@ -66,10 +66,8 @@ func (l *Library) Find() (path string, err error) {
 	if _, err := solib.CheckMPI(path); err != nil {
 		return "", l.Unusable(path, err)
 	}
-	if l.LinksMPI {
-		if _, needed := solib.Symbols(path); !slices.ContainsFunc(needed, isMPIRoutine) {
-			return "", l.Unusable(path, errors.New("it was built without MPI"))
-		}
+	if l.LinksMPI && !slices.ContainsFunc(solib.Needed(path), isMPIRoutine) {
+		return "", l.Unusable(path, errors.New("it was built without MPI"))
 	}
 	return path, nil
 }

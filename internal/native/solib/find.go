@@ -2,12 +2,14 @@
 package solib
 
 import (
+	"debug/elf"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
@@ -86,4 +88,54 @@ func parseVersion(text string) (version []int) {
 		version = append(version, n)
 	}
 	return version
+}
+
+// SystemDirs returns the directories that the loader searches by default.
+var SystemDirs = sync.OnceValue(func() []string {
+	return append(configuredDirs("/etc/ld.so.conf", map[string]bool{}), "/lib64", "/usr/lib64", "/lib", "/usr/lib")
+})
+
+func configuredDirs(file string, seen map[string]bool) (dirs []string) {
+	text, err := os.ReadFile(file)
+	if err != nil || seen[file] {
+		return nil
+	}
+	seen[file] = true
+	for line := range strings.Lines(string(text)) {
+		line, _, _ = strings.Cut(line, "#")
+		line = strings.TrimSpace(line)
+		if filepath.IsAbs(line) {
+			dirs = append(dirs, filepath.Clean(line))
+		} else if pattern, ok := strings.CutPrefix(line, "include"); ok {
+			if pattern = strings.TrimSpace(pattern); !filepath.IsAbs(pattern) {
+				pattern = filepath.Join(filepath.Dir(file), pattern)
+			}
+			included, _ := filepath.Glob(pattern) // a bad pattern includes nothing
+			for _, file := range included {
+				dirs = append(dirs, configuredDirs(file, seen)...)
+			}
+		}
+	}
+	return dirs
+}
+
+func environmentDirs() []string {
+	return strings.FieldsFunc(os.Getenv("LD_LIBRARY_PATH"), func(r rune) bool { return r == ':' })
+}
+
+// programDirs returns the directories that were linked into this program.
+var programDirs = sync.OnceValue(func() []string {
+	path, _ := os.Executable() // an unreadable program names none
+	return inspect(path, func(f *elf.File) []string {
+		return append(embeddedDirs(f, elf.DT_RPATH, path), embeddedDirs(f, elf.DT_RUNPATH, path)...)
+	})
+})
+
+func embeddedDirs(f *elf.File, tag elf.DynTag, path string) (dirs []string) {
+	origin := strings.NewReplacer("$ORIGIN", filepath.Dir(path), "${ORIGIN}", filepath.Dir(path))
+	lists, _ := f.DynString(tag) // the loader reports a damaged file
+	for _, list := range lists {
+		dirs = append(dirs, filepath.SplitList(origin.Replace(list))...)
+	}
+	return dirs
 }

@@ -30,25 +30,19 @@ type walk struct {
 }
 
 func (w *walk) visit(path string, rpath []string) error {
-	var needed, runpath []string
-	var other string
-	err := inspect(path, func(f *elf.File) {
-		needed, _ = f.ImportedLibraries() // the loader reports a damaged file
-		rpath = append(embeddedDirs(f, elf.DT_RPATH, path), rpath...)
-		runpath = embeddedDirs(f, elf.DT_RUNPATH, path)
-		if path == w.root || isMPILibrary(filepath.Base(path)) {
-			other = otherMPI(f)
-		}
-	})
+	f, err := elf.Open(path)
 	if err != nil {
 		return fmt.Errorf("%s is not a readable shared library (%w); replace it, or delete it if it is in Trine's cache", path, err)
 	}
-	if other != "" {
+	defer f.Close() //nolint:errcheck // only read
+	if (path == w.root || isMPILibrary(filepath.Base(path))) && usesOtherMPI(f) {
 		return fmt.Errorf("it uses %s (in %s), but this program uses %s; rebuild it with %s's compiler wrappers, or build the program %s",
-			other, filepath.Base(path), mpibuild.Name, mpibuild.Name, otherBuild())
+			otherMPI.name, filepath.Base(path), mpibuild.Name, mpibuild.Name, otherMPI.build)
 	}
 
-	dirs := slices.Concat(rpath, environmentDirs(), runpath, SystemDirs())
+	rpath = append(embeddedDirs(f, elf.DT_RPATH, path), rpath...)
+	dirs := slices.Concat(rpath, environmentDirs(), embeddedDirs(f, elf.DT_RUNPATH, path), SystemDirs())
+	needed, _ := f.ImportedLibraries() // the loader reports a damaged file
 	for _, name := range needed {
 		if w.seen[name] {
 			continue
@@ -76,22 +70,13 @@ func isMPILibrary(file string) bool {
 		func(prefix string) bool { return strings.HasPrefix(file, prefix) })
 }
 
-// otherMPI goes by symbols because both MPIs may be installed as libmpi.so.
-func otherMPI(f *elf.File) string {
-	name, marker := "MPICH", "MPIR_Dup_fn"
-	if mpibuild.MPICH {
-		name, marker = "Open MPI", "ompi_mpi_comm_world"
-	}
-	symbols, _ := f.DynamicSymbols() // an object without symbols uses no MPI
-	if slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == marker }) {
-		return name
-	}
-	return ""
-}
+// otherMPI is the one that this program does not use. It is known by a symbol, because both may be installed as libmpi.so.
+var otherMPI = map[string]struct{ name, symbol, build string }{
+	"openmpi": {"MPICH", "MPIR_Dup_fn", "with -tags mpich"},
+	"mpich":   {"Open MPI", "ompi_mpi_comm_world", "without -tags mpich"},
+}[mpibuild.Tag]
 
-func otherBuild() string {
-	if mpibuild.MPICH {
-		return "without -tags mpich"
-	}
-	return "with -tags mpich"
+func usesOtherMPI(f *elf.File) bool {
+	symbols, _ := f.DynamicSymbols() // an object without symbols uses no MPI
+	return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return s.Name == otherMPI.symbol })
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"go/format"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/version"
@@ -122,12 +121,7 @@ func (g *generator) declareInterface(variable string) error {
 }
 
 func (g *generator) list(field string, values []string) {
-	if len(values) == 0 {
-		return
+	if len(values) > 0 {
+		g.printf("%s: %#v,\n", field, values)
 	}
-	quoted := make([]string, len(values))
-	for i, v := range values {
-		quoted[i] = strconv.Quote(v)
-	}
-	g.printf("%s: []string{%s},\n", field, strings.Join(quoted, ", "))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
 )
@@ -121,32 +122,83 @@ func (g *generator) parameter(a *hpf.Arg) (typ, wrapper string) {
 	}
 }
 
-// callbackResults returns what a Go func gives back for a procedure argument.
-func callbackResults(r *hpf.Routine) (results []*hpf.Arg) {
-	if r.Result != nil {
-		results = append(results, r.Result)
-	}
-	for _, a := range r.Args {
-		if a.Dims == nil && a.Intent != hpf.In {
-			results = append(results, a)
-		}
-	}
-	return results
-}
-
 func callbackType(r *hpf.Routine) string {
 	names := nameArgs(newScope(), r.Args)
-	var params []field
-	for _, a := range r.Args {
+	params, results := abi.FuncArgs(r)
+	var fields []field
+	for _, a := range params {
 		if a.Dims != nil {
-			params = append(params, field{names[a], "[]" + elementType(a)})
-		} else if a.Intent != hpf.Out {
-			params = append(params, field{names[a], scalarType(a)})
+			fields = append(fields, field{names[a], "[]" + elementType(a)})
+		} else {
+			fields = append(fields, field{names[a], scalarType(a)})
 		}
 	}
-	var results []string
-	for _, a := range callbackResults(r) {
-		results = append(results, scalarType(a))
+	return fmt.Sprintf("func(%s) (%s)", fieldList(fields), human.Join(results, scalarType, ", ")) // formatting drops spare brackets
+}
+
+var languages = map[hpf.Language]string{hpf.F77: "Fortran 77", hpf.Fortran: "Fortran", hpf.C: "C"}
+
+// comment writes a function's doc comment. Of the user's text it holds only
+// names and integer expressions, so nothing can end it early.
+func (g *generator) comment(r *hpf.Routine, name string, names map[*hpf.Arg]string) {
+	kind, model := "routine", "LOCAL: it runs once on each rank"
+	if r.Result != nil {
+		kind = "function"
 	}
-	return fmt.Sprintf("func(%s) (%s)", fieldList(params), strings.Join(results, ", ")) // formatting drops spare brackets
+	if r.Serial {
+		model = "SERIAL: it runs on rank 0"
+	}
+	g.printf("// %s calls the %s %s %s, which is %s.\n//\n", name, languages[r.Language], kind, r.Name, model)
+	if args := visible(r); len(args) > 0 {
+		for _, a := range args {
+			g.printf("//   - %s: %s\n", names[a], describe(a))
+		}
+		g.printf("//\n")
+	}
+	for _, a := range r.Args {
+		if a.Role == hpf.Status {
+			g.printf("// It fails with an extrinsic.StatusError if %s is not zero.\n//\n", a.Name)
+		}
+	}
+	g.printf("// Collective: all ranks of t call it alike, and get the same error.\n")
+}
+
+func describe(a *hpf.Arg) string {
+	text := a.Intent.String()
+	switch {
+	case a.Type == hpf.Procedure:
+		text = "a callback"
+		name := func(result *hpf.Arg) string {
+			if result == a.Callback.Result {
+				return "its value"
+			}
+			return unexported(result.Name)
+		}
+		if _, results := abi.FuncArgs(a.Callback); results != nil {
+			text += " that returns " + human.Join(results, name, ", ")
+		}
+	case a.Role == hpf.Private:
+		text += ", this rank's own"
+	case a.Accumulate:
+		text = "the routine's deposits are added to it"
+	case a.Reduce != "":
+		text += ", the " + a.Reduce + " over the ranks"
+	}
+	if a.Dims != nil {
+		text += ", of shape (" + human.Join(a.Dims, bounds, ", ") + ")"
+	}
+	if a.Optional {
+		text += "; optional, and absent if nil"
+	}
+	return text
+}
+
+func bounds(d hpf.Dim) string {
+	switch {
+	case d.Upper == nil:
+		return ":"
+	case d.Lower == nil:
+		return d.Upper.String()
+	}
+	return d.Lower.String() + ":" + d.Upper.String()
 }

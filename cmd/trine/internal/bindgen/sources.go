@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -88,4 +89,31 @@ func (g *generator) inline(names []string) (string, error) {
 		fmt.Fprintf(&b, "%q: {Data: []byte(%s)},\n", name, literal(string(content)))
 	}
 	return b.String() + "}", nil
+}
+
+// literal returns a Go expression for exactly text, in raw strings as far as they
+// can hold it.
+func literal(text string) string {
+	var pieces []string
+	var run strings.Builder
+	raw := true
+	flush := func() {
+		if raw {
+			pieces = append(pieces, "`"+run.String()+"`")
+		} else {
+			pieces = append(pieces, strconv.Quote(run.String()))
+		}
+		run.Reset()
+	}
+	for line := range strings.Lines(text) {
+		// go generate obeys a directive even inside a raw string.
+		fits := strconv.CanBackquote(strings.TrimSuffix(line, "\n")) && !strings.HasPrefix(line, "//go:")
+		if fits != raw && run.Len() > 0 {
+			flush()
+		}
+		raw = fits
+		run.WriteString(line)
+	}
+	flush()
+	return strings.Join(pieces, " + ")
 }

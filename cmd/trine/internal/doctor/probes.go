@@ -1,17 +1,22 @@
 package doctor
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/internal/native/optional"
 	"github.com/trine-hpc/trine/internal/native/program"
 	"github.com/trine-hpc/trine/internal/timing"
@@ -25,7 +30,7 @@ import (
 type probe struct {
 	name, needs string
 	ranks       int
-	run         func(*runtime.Team) (Check, error)
+	run         func(*runtime.Team) Check
 	remedy      string
 }
 
@@ -45,14 +50,13 @@ var probes = append([]probe{
 // optionalProbes load each optional library. The lack of one is only a warning.
 func optionalProbes() (probes []probe) {
 	for _, library := range optional.All {
-		run := func(*runtime.Team) (Check, error) {
+		run := func(*runtime.Team) Check {
 			_, err := library.Load()
 			var lack *optional.Error
 			if errors.As(err, &lack) {
-				return Check{Status: Warning, Detail: lack.Problem, Remedy: lack.Remedy}, nil
+				return Check{Status: Warning, Detail: lack.Problem, Remedy: lack.Remedy}
 			}
-			path, err := library.Find()
-			return Check{Status: OK, Detail: path + " loads, for " + library.NeededBy}, err
+			return passed(collective.Must(library.Find()) + " loads, for " + library.NeededBy)
 		}
 		probes = append(probes, probe{name: strings.ToLower(library.Name), needs: "mpi", ranks: 1, run: run})
 	}
@@ -60,50 +64,38 @@ func optionalProbes() (probes []probe) {
 }
 
 // Probe does the work of one check, in a job that [Examine] started. Collective.
-func Probe(t *runtime.Team, name string) (Check, error) {
-	for _, p := range probes {
-		if p.name == name {
-			return p.run(t)
-		}
+func Probe(t *runtime.Team, name string) (c Check, err error) {
+	i := slices.IndexFunc(probes, func(p probe) bool { return p.name == name })
+	if i < 0 {
+		return c, fmt.Errorf("there is no check named %q", name)
 	}
-	return Check{}, fmt.Errorf("there is no check named %q", name)
+	err = collective.Attempt(func() { c = probes[i].run(t) })
+	return c, err
 }
 
-func passed(detail string) (Check, error) { return Check{Status: OK, Detail: detail}, nil }
+func passed(detail string) Check { return Check{Status: OK, Detail: detail} }
 
-func probeMPI(*runtime.Team) (Check, error) { return passed(mpi.Version()) }
+func probeMPI(*runtime.Team) Check { return passed(mpi.Version()) }
 
-func probeLauncher(t *runtime.Team) (Check, error) {
+func probeLauncher(t *runtime.Team) Check {
 	count := []int{1}
-	if err := mpi.Allreduce(t.Comm(), count, mpi.Sum); err != nil {
-		return Check{}, err
-	}
-	launcher, err := mpibuild.Launcher()
-	if err != nil {
-		return Check{}, err
-	}
-	if count[0] != 2 {
-		return Check{}, fmt.Errorf("%s was asked for 2 ranks, and gave a world of %d", launcher, count[0])
-	}
+	collective.Check(mpi.Allreduce(t.Comm(), count, mpi.Sum))
+	launcher := collective.Must(mpibuild.Launcher())
+	collective.Require(count[0] == 2, "%s was asked for 2 ranks, and gave a world of %d", launcher, count[0])
 	return passed(launcher + " starts 2 ranks in one world")
 }
 
-func probeSharing(t *runtime.Team) (Check, error) {
-	host, err := t.Comm().SplitByHost()
-	if err != nil {
-		return Check{}, err
-	}
+func probeSharing(t *runtime.Team) Check {
+	host := collective.Must(t.Comm().SplitByHost())
 	together := host.Size() == t.Size()
-	if err := host.Free(); err != nil {
-		return Check{}, err
-	}
+	collective.Check(host.Free())
 	if !together {
-		return Check{Status: Skipped, Detail: "the launcher put the 2 ranks on different hosts"}, nil
+		return Check{Status: Skipped, Detail: "the launcher put the 2 ranks on different hosts"}
 	}
 	// Small arrays always go as messages.
 	m := timing.Redistribute(t, []int{1024, 1024}, layout.Dist(layout.Block, layout.Whole), layout.Dist(layout.Whole, layout.Block), 1)
 	if m.Traffic.Shared == 0 {
-		return Check{Status: Warning, Detail: "ranks of one host exchange arrays as messages, which is slower"}, nil
+		return Check{Status: Warning, Detail: "ranks of one host exchange arrays as messages, which is slower"}
 	}
 	return passed("ranks of one host copy straight between their arrays")
 }
@@ -111,65 +103,84 @@ func probeSharing(t *runtime.Team) (Check, error) {
 //go:embed kernels
 var kernels embed.FS
 
-func probeFortran(t *runtime.Team) (Check, error) {
+func probeFortran(t *runtime.Team) Check {
 	return probeCompiler(t, "fortran", mpibuild.Fortran, (*fortranbridge.Library).Fortran)
 }
 
-func probeC(t *runtime.Team) (Check, error) {
+func probeC(t *runtime.Team) Check {
 	return probeCompiler(t, "c", mpibuild.C, (*fortranbridge.Library).C)
 }
 
 func probeCompiler(t *runtime.Team, language string, find func() (string, error),
 	routine func(*fortranbridge.Library, string) *fortranbridge.Routine,
-) (Check, error) {
-	compiler, err := find()
-	if err != nil {
-		return Check{}, err
-	}
-	sources, err := fs.Sub(kernels, "kernels/"+language)
-	if err != nil {
-		return Check{}, err
-	}
+) Check {
+	compiler := collective.Must(find())
+	sources := collective.Must(fs.Sub(kernels, "kernels/"+language))
 	// A cached build would prove nothing about the compiler.
-	cache, err := program.Scratch()
-	if err != nil {
-		return Check{}, err
-	}
+	cache := collective.Must(program.Scratch())
 	defer func() { _ = os.RemoveAll(cache) }() // what is left is only cache
-	if err := os.Setenv("TRINE_CACHE", cache); err != nil {
-		return Check{}, err
-	}
+	collective.Check(os.Setenv("TRINE_CACHE", cache))
 	sum := extrinsic.Scalar[float64]("total", extrinsic.Out)
 	var got float64
 	call := extrinsic.NativeLocal(routine(fortranbridge.Compile(sources), "halves"), sum, extrinsic.Comm())
-	if err := call.Call(t, sum.Into(&got)); err != nil {
-		return Check{}, err
-	}
-	if want := float64(t.Size()) / 2; got != want {
-		return Check{}, fmt.Errorf("a routine built by %s returned %v, not %v", compiler, got, want)
-	}
+	collective.Check(call.Call(t, sum.Into(&got)))
+	want := float64(t.Size()) / 2
+	collective.Require(got == want, "a routine built by %s returned %v, not %v", compiler, got, want)
 	return passed(compiler + " builds a routine that calls MPI")
 }
 
-func probeScaLAPACK(t *runtime.Team) (Check, error) {
+func probeScaLAPACK(t *runtime.Team) Check {
 	// The matrix is not symmetric and needs pivoting: row i has ones, and n more at column i+1.
 	const n = 100
-	a := runtime.Must(global.FromFunc(t, layout.Dist(layout.Block, layout.Whole), []int{n, n}, func(i []int) float64 {
+	a := collective.Must(global.FromFunc(t, layout.Dist(layout.Block, layout.Whole), []int{n, n}, func(i []int) float64 {
 		if i[1] == (i[0]+1)%n {
 			return n + 1
 		}
 		return 1
 	}))
 	vector := layout.Dist(layout.Block)
-	b := runtime.Must(global.FromFunc(t, vector, []int{n}, func(i []int) float64 { return float64(n*(n-1)/2 + n*((i[0]+1)%n)) }))
-	x, err := lapack.Solve(a, b)
-	if err != nil {
-		return Check{}, err
-	}
+	b := collective.Must(global.FromFunc(t, vector, []int{n}, func(i []int) float64 { return float64(n*(n-1)/2 + n*((i[0]+1)%n)) }))
+	x := collective.Must(lapack.Solve(a, b))
 	for local, i := range x.Part().Indices(0).All() {
-		if got := x.Local().At(local); !(math.Abs(got-float64(i)) < 1e-9) {
-			return Check{}, fmt.Errorf("pdgesv gave x[%d] = %v, not %[1]d", i, got)
-		}
+		got := x.Local().At(local)
+		collective.Require(math.Abs(got-float64(i)) < 1e-9, "pdgesv gave x[%d] = %v, not %[1]d", i, got)
 	}
 	return passed(fmt.Sprintf("%s solves %d equations", libraryOf("pdgesv_"), n))
+}
+
+// Each tuned BLAS is known by a symbol of its own or, where it hides those, by its path.
+var tunedBLAS = []struct{ name, symbol, path string }{
+	{"OpenBLAS", "openblas_get_config", "openblas"},
+	{"MKL", "MKL_Get_Version", "libmkl"},
+	{"BLIS", "bli_info_get_version_str", "blis"},
+	{"FlexiBLAS", "flexiblas_get_version", "flexiblas"},
+	{"ATLAS", "ATL_buildinfo", "atlas"},
+	{"Arm Performance Libraries", "armplinfo", "armpl"},
+}
+
+func probeBLAS(*runtime.Team) Check {
+	library := libraryOf("dgemm_")
+	if library == static {
+		return Check{Status: Skipped, Detail: "it is linked statically, and cannot be identified"}
+	}
+	handle, loaded := dl.Loaded(library)
+	for _, blas := range tunedBLAS {
+		if loaded && handle.Symbol(blas.symbol) != nil || strings.Contains(library, blas.path) {
+			return passed(blas.name + ", " + library)
+		}
+	}
+	return Check{Status: Warning, Detail: library + " looks like the reference BLAS, which makes solves many times slower"}
+}
+
+const static = "a static library"
+
+// libraryOf returns the file that a symbol comes from, past any links.
+func libraryOf(symbol string) string {
+	var program dl.Handle
+	path := dl.ObjectOf(uintptr(program.Symbol(symbol)))
+	if path == "" {
+		return static
+	}
+	target, _ := filepath.EvalSymlinks(path) // the link's own name will do
+	return cmp.Or(target, path)
 }

@@ -12,8 +12,6 @@ import (
 // width is where lists are broken.
 const width = 88
 
-var intentNames = map[hpf.Intent]string{hpf.In: "IN", hpf.Out: "OUT", hpf.InOut: "INOUT"}
-
 // lines returns the interface body, with its notes.
 func (r *routine) lines() (lines []string) {
 	for _, note := range r.notes {
@@ -66,7 +64,10 @@ func (r *routine) body(prefix string) []string {
 	if r.label != "" {
 		suffix += " BIND(C, NAME='" + r.label + "')"
 	}
-	items := strings.Split(names(r.args), ", ")
+	items := make([]string, max(len(r.args), 1))
+	for i, a := range r.args {
+		items[i] = a.name
+	}
 	items[0] = prefix + keyword + " " + r.name + "(" + items[0]
 	items[len(items)-1] += suffix
 	lines := wrapList("    ", items)
@@ -95,7 +96,7 @@ func (r *routine) declarations() (lines []string) {
 			}
 			continue
 		}
-		g := group{a.typ + ", INTENT(" + intentNames[a.intent] + ")", a.guessed}
+		g := group{a.typ + ", INTENT(" + a.intent.String() + ")", a.guessed}
 		for _, attribute := range []string{"VALUE", "OPTIONAL", "CONTIGUOUS"} {
 			if a.symbol.Is(attribute) {
 				g.head += ", " + attribute

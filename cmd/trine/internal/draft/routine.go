@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/fsource"
@@ -234,12 +233,4 @@ func (a *argument) isOpen(k int) bool {
 	b := a.symbol.Dims[k]
 	upper, _ := b.Upper.Integer()
 	return b.Upper == nil || upper == 1 && b.Lower.Equal(b.Upper) && k == len(a.symbol.Dims)-1
-}
-
-func names(args []*argument) string {
-	list := make([]string, len(args))
-	for i, a := range args {
-		list[i] = a.name
-	}
-	return strings.Join(list, ", ")
 }

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -197,10 +198,7 @@ func (s *shapes) byName() {
 // nameExtent supplies n with an extent, if the axis's own bounds do not give that.
 func (s *shapes) nameExtent(n *argument, p arrayAxis) {
 	x, open := p.array.axes[p.axis], p.array.isOpen(p.axis)
-	owned := false
-	for _, owner := range s.owners {
-		owned = owned || owner == p
-	}
+	owned := slices.Contains(slices.Collect(maps.Values(s.owners)), p)
 	if n == nil || open && x.format == "" && !p.reaches(n) {
 		return
 	}

@@ -5,7 +5,6 @@ package filecall
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,7 +38,7 @@ func (it *item) present() bool {
 // become scratch space in r.
 func NewRequest(r *hpf.Routine) (*Request, error) {
 	q := &Request{routine: r}
-	for _, d := range r.Args {
+	for _, d := range r.All() {
 		switch {
 		case d.Role == hpf.Private && d.Dims[len(d.Dims)-1].Upper == nil:
 			return nil, call.Blame(d.Name, fmt.Errorf("it is PRIVATE and has no size; give it one at %v", d.Pos))
@@ -50,9 +49,6 @@ func NewRequest(r *hpf.Routine) (*Request, error) {
 		case d.Role == hpf.Given:
 			q.items = append(q.items, &item{Arg: d})
 		}
-	}
-	if r.Result != nil && r.Result.Role == hpf.Given {
-		q.items = append(q.items, &item{Arg: r.Result})
 	}
 	return q, nil
 }
@@ -132,24 +128,14 @@ func (q *Request) Output(name, path string) error {
 	})
 }
 
-// Inputs yields the names of the arguments that come from files, and those files.
-func (q *Request) Inputs() iter.Seq2[string, string] {
-	return func(yield func(name, path string) bool) {
-		for _, it := range q.items {
-			if it.fromFile() && !yield(it.Name, *it.text) {
-				return
-			}
+// Files passes on each file that the call reads or writes, with the flag that names it.
+func (q *Request) Files(reads, writes func(flag, path string)) {
+	for _, it := range q.items {
+		if it.fromFile() {
+			reads("--arg "+it.Name, *it.text)
 		}
-	}
-}
-
-// Outputs yields the names of the arguments that will be saved, and their files.
-func (q *Request) Outputs() iter.Seq2[string, string] {
-	return func(yield func(name, path string) bool) {
-		for _, it := range q.items {
-			if it.out != "" && !yield(it.Name, it.out) {
-				return
-			}
+		if it.out != "" {
+			writes("--out "+it.Name, it.out)
 		}
 	}
 }

@@ -257,11 +257,3 @@ func (s *shapes) Inquire(q *hpf.Inquiry) (int, error) {
 	}
 	return size, err
 }
-
-var errMappingOnly = errors.New("only a mapping can depend on that")
-
-// Integers is part of [hpf.Env].
-func (s *shapes) Integers(*hpf.Arg) ([]int, error) { return nil, errMappingOnly }
-
-// Layout is part of [hpf.Env].
-func (s *shapes) Layout(*hpf.Arg) (*layout.Layout, error) { return nil, errMappingOnly }
