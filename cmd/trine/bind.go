@@ -131,10 +131,7 @@ func (b *binding) bind(path string) (report, error) {
 }
 
 func (b *binding) read(path string) (in bindgen.Input, err error) {
-	if in.Text, err = os.ReadFile(path); err != nil {
-		return in, fmt.Errorf("cannot read the interface file: %w", err)
-	}
-	if in.File, err = hpf.Parse(path, in.Text); err != nil {
+	if in.File, in.Text, err = readInterface(path); err != nil {
 		return in, err
 	}
 	if in.Build, err = b.code.build(); err != nil {

@@ -59,7 +59,7 @@ written 1,2,3, and one value fills an array. Scalar outputs are printed.`,
 
 // prepare finds all the mistakes that need no ranks and no compiler.
 func (in *invocation) prepare(path, name string) error {
-	file, err := readInterface(path)
+	file, _, err := readInterface(path)
 	if err != nil {
 		return err
 	}

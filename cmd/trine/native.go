@@ -46,12 +46,12 @@ func (n *native) build() (abi.Build, error) {
 	return b, nil
 }
 
-func readInterface(path string) (*hpf.File, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the interface file: %w", err)
+func readInterface(path string) (file *hpf.File, text []byte, err error) {
+	if text, err = os.ReadFile(path); err != nil {
+		return nil, nil, fmt.Errorf("cannot read the interface file: %w", err)
 	}
-	return hpf.Parse(path, text)
+	file, err = hpf.Parse(path, text)
+	return file, text, err
 }
 
 // checkFlag adds --check, which sets the variable for this process and the ranks that it starts.

@@ -2,7 +2,6 @@ package abi
 
 import (
 	"io/fs"
-	"path"
 	"regexp"
 
 	"github.com/trine-hpc/trine/internal/native/build"
@@ -23,12 +22,12 @@ var (
 // withLocalLibrary adds what the sources need to call the local library. Its routines
 // are in the executable, so undefined symbols are then left for the loader to report.
 func withLocalLibrary(sources *build.Tree, library fs.FS) (_ *build.Tree, linkFlags []string, err error) {
-	if library == nil || !mentions(sources, localCall) {
+	if library == nil || !sources.Mentions(localCall) {
 		return sources, nil, nil
 	}
 	tree := sources
 	for _, file := range localFiles {
-		if !mentions(sources, file.mention) || holds(sources, file.name) {
+		if !sources.Mentions(file.mention) || sources.Holds(file.name) {
 			continue
 		}
 		content, err := fs.ReadFile(library, file.name)
@@ -38,22 +37,4 @@ func withLocalLibrary(sources *build.Tree, library fs.FS) (_ *build.Tree, linkFl
 		tree = tree.With(file.name, content)
 	}
 	return tree, []string{"-Wl,-z,undefs"}, nil
-}
-
-func mentions(sources *build.Tree, pattern *regexp.Regexp) bool {
-	for _, content := range sources.Files() {
-		if pattern.Match(content) {
-			return true
-		}
-	}
-	return false
-}
-
-func holds(sources *build.Tree, base string) bool {
-	for name := range sources.Files() {
-		if path.Base(name) == base {
-			return true
-		}
-	}
-	return false
 }

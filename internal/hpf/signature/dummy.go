@@ -1,12 +1,119 @@
 package signature
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 )
+
+// TakesStrides reports whether the source shows that arg's dummy is not CONTIGUOUS.
+func (s Source) TakesStrides(arg *hpf.Arg) bool {
+	d := s.dummy(arg)
+	return d != nil && !d.Contiguous
+}
+
+// TakesElement reports whether arg is a PRIVATE array that holds a scalar dummy.
+func (s Source) TakesElement(arg *hpf.Arg) bool {
+	d := s.dummy(arg)
+	return d != nil && d.Rank == 0 && !s.routine.Elemental && mayHoldScalar(arg)
+}
+
+// mayHoldScalar is true of "PRIVATE x" with x(1), which is how a rank keeps its own scalar.
+func mayHoldScalar(arg *hpf.Arg) bool {
+	return arg.Role == hpf.Private && len(arg.Dims) == 1 && arg.Dims[0].Lower == nil && arg.Dims[0].Upper != nil && arg.Dims[0].Upper.String() == "1"
+}
+
+// checkIntents compares what only a source shows: intents, OPTIONAL, CONTIGUOUS and the calls of
+// callbacks. It refuses only differences that do harm.
+func (s Source) checkIntents(r *hpf.Routine) error {
+	if s.routine == nil || s.positions == nil && len(r.Args) != len(s.routine.Dummies) {
+		return nil
+	}
+	for i, arg := range r.Args {
+		d := s.dummy(arg)
+		if d == nil {
+			continue
+		}
+		if arg.Type == hpf.Procedure {
+			if err := s.checkCallback(arg.Callback, d.Calls); err != nil {
+				return err
+			}
+		}
+		if here, there, remedy := s.difference(r, arg, d); remedy != "" {
+			return mistake(arg.Pos, "argument %d of %s, %s, is %s here but %s %s; %s", i+1, r.Name, arg.Name, here, there, s.where(), remedy)
+		}
+	}
+	return nil
+}
+
+func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here, there, remedy string) {
+	// Other arguments are always present and dense, and have no values to move between ranks.
+	given := arg.Role == hpf.Given
+	there = "INTENT(" + d.Intent + ")"
+	switch {
+	// Debug information lacks these where a lower bound is not a constant.
+	case !s.routine.Typed && d.AssumedShape && (!sameType(arg.Type, d.Type) || d.Rank != len(arg.Dims)):
+		return types[arg.Type].spelling + colons(len(arg.Dims)), spell(d.Type) + colons(d.Rank), "declare it so"
+	case arg.Optional && !d.Optional && arg.Visible() && d.Type.Base != "": // C may test any pointer
+		return "OPTIONAL", "not OPTIONAL", "remove OPTIONAL"
+	case given && d.Contiguous && arg.Descriptor && !arg.Contiguous && r.Module == "" && !r.BindC:
+		return "not CONTIGUOUS", "CONTIGUOUS", "add CONTIGUOUS"
+	case arg.Type == hpf.Character, arg.Type == hpf.Procedure, arg.ByValue: // a string can only be IN, and is copied
+	case arg.Intent == hpf.In && d.Intent != "" && d.Intent != "IN" && given:
+		return "INTENT(IN)", there, "declare it " + there
+	case arg.Intent == hpf.In && d.WrittenBy != "" && arg.Visible():
+		remedy = "declare it INTENT(INOUT)"
+		if arg.Dims != nil {
+			remedy += ", and pass a copy if you need its old values"
+		}
+		return "INTENT(IN)", s.written(d), remedy
+	case arg.Intent != hpf.Out, arg.Accumulate && d.Intent != "IN": // which starts from zeros
+	case d.Intent == "INOUT" && given, d.Intent == "IN" && (given || arg.Role == hpf.Status):
+		return "INTENT(OUT)", there, "declare it " + there
+	case d.Intent == "" && d.ReadsFirst && given && arg.Reduce == "": // a REDUCE scalar starts from zero too
+		return "INTENT(OUT)", "is read before it is set", "declare it INTENT(INOUT)"
+	}
+	return "", "", ""
+}
+
+func (s Source) written(d *fsource.Dummy) string {
+	if d.WrittenBy == s.routine.Name {
+		return "is written"
+	}
+	return "is written, by way of " + d.WrittenBy + ","
+}
+
+// checkCallback passes if any one call matches, since old code passes one procedure for several that it may not use.
+func (s Source) checkCallback(callback *hpf.Routine, calls []fsource.Callback) error {
+	if len(calls) == 0 || slices.ContainsFunc(calls, func(c fsource.Callback) bool { return callDifference(callback, c) == "" }) {
+		return nil
+	}
+	return mistake(callback.Pos, "%s; declare it as %s calls it", callDifference(callback, calls[0]), calls[0].In)
+}
+
+func callDifference(callback *hpf.Routine, c fsource.Callback) string {
+	name := "the callback " + callback.Name
+	switch {
+	case len(callback.Args) != len(c.Arguments):
+		return fmt.Sprintf("%s has %s here but is called with %d", name, human.Count(len(callback.Args), "argument", "arguments"), len(c.Arguments))
+	case callback.Result == nil && c.Result != nil:
+		return name + " is a subroutine here but is called as a function"
+	case callback.Result != nil && c.Result == nil:
+		return name + " is a function here but is called as a subroutine"
+	case c.Result != nil && !sameType(callback.Result.Type, *c.Result):
+		return fmt.Sprintf("the result of %s is %s here but is taken as %s", name, types[callback.Result.Type].spelling, spell(*c.Result))
+	}
+	for i, arg := range callback.Args {
+		if !sameType(arg.Type, c.Arguments[i]) {
+			return fmt.Sprintf("argument %d of %s, %s, is %s here but is passed as %s", i+1, name, arg.Name, types[arg.Type].spelling, spell(c.Arguments[i]))
+		}
+	}
+	return ""
+}
 
 // A Dummy is what the routine demands of an argument's value. The zero Dummy demands nothing.
 type Dummy struct {

@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
-	"iter"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -86,8 +86,15 @@ func (t *Tree) With(name string, content []byte, alternatives ...[]byte) *Tree {
 	return u
 }
 
-// Files yields every file's name and content.
-func (t *Tree) Files() iter.Seq2[string, []byte] { return maps.All(t.files) }
+// Mentions reports whether the content of any file matches.
+func (t *Tree) Mentions(pattern *regexp.Regexp) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(t.files)), pattern.Match)
+}
+
+// Holds reports whether a file in any directory has that name.
+func (t *Tree) Holds(base string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(t.files)), func(name string) bool { return path.Base(name) == base })
+}
 
 // Digest sums up the names and contents of the files.
 func (t *Tree) Digest() string {

@@ -7,7 +7,6 @@
 package optional
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,7 +45,6 @@ type Library struct {
 	Functions     []string // that it must have
 	LinksMPI      bool
 	Package       string // Debian's, which is for Open MPI if it links MPI
-	MPICHPackage  string // likewise for MPICH, if there is one
 
 	once   sync.Once
 	handle dl.Handle
@@ -106,7 +104,7 @@ func (l *Library) remedy() string {
 	if l.LinksMPI {
 		what += " built with " + mpibuild.Name
 		if mpibuild.MPICH {
-			source = cmp.Or(l.MPICHPackage, l.Package+" is for Open MPI only")
+			source += " is for Open MPI only"
 		}
 	}
 	return fmt.Sprintf("install %s (Debian: %s), or put the directory of such a %s first in LD_LIBRARY_PATH", what, source, l.File)
