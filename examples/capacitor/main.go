@@ -25,9 +25,7 @@ var side = flag.Int("side", 20, "panels along each edge of the cube")
 func main() {
 	flag.Parse()
 	runtime.Main(func(t *runtime.Team) error {
-		if err := extrinsic.Log(t, os.Stdout); err != nil {
-			return err
-		}
+		runtime.Check(extrinsic.Log(t, os.Stdout))
 		c, err := capacitance(t, *side)
 		if err == nil {
 			t.Printf("capacitance %.6f (in units of 4πε₀)\n", c)
@@ -45,9 +43,7 @@ func capacitance(t *runtime.Team, side int) (float64, error) {
 
 	centres := runtime.Must(global.FromFunc(t, columns, []int{3, n}, func(i []int) float64 { return centre(i[1], side)[i[0]] }))
 	a := runtime.Must(runtime.NewArray[float64](t, rows, n, n))
-	if err := Assemble(t, a, centres, width); err != nil { // Fortran+MPI, LOCAL, wants column blocks
-		return 0, err
-	}
+	runtime.Check(Assemble(t, a, centres, width)) // Fortran+MPI, LOCAL, wants column blocks
 	potential := runtime.Must(global.Full(t, layout.Dist(layout.Block), []int{n}, 1.0))
 	density := runtime.Must(lapack.Solve(a, potential)) // ScaLAPACK, block-cyclic
 	return Total(t, density, width)                     // Fortran 77, SERIAL

@@ -36,9 +36,7 @@ func main() {
 	flag.Parse()
 	runtime.Main(func(t *runtime.Team) error {
 		air, sea, err := simulate(t, *size, *steps)
-		if err != nil {
-			return err
-		}
+		runtime.Check(err)
 		t.Printf("%s\n", summary(air, sea))
 		if *png == "" {
 			return nil
@@ -60,19 +58,13 @@ func simulate(t *runtime.Team, n, steps int) (airNow, seaNow *field, err error) 
 	var air, sea model
 	couple := func() error {
 		for range steps {
-			if err := runtime.Transfer(t, sea.other, air.own); err != nil {
-				return err
-			}
-			if err := runtime.Transfer(t, air.other, sea.own); err != nil {
-				return err
-			}
+			runtime.Check(runtime.Transfer(t, sea.other, air.own))
+			runtime.Check(runtime.Transfer(t, air.other, sea.own))
 			for _, m := range []*model{&air, &sea} {
 				if m.step == nil {
 					continue
 				}
-				if err := m.step(); err != nil {
-					return err
-				}
+				runtime.Check(m.step())
 			}
 		}
 		return nil
@@ -97,9 +89,7 @@ func simulate(t *runtime.Team, n, steps int) (airNow, seaNow *field, err error) 
 				return couple()
 			}})
 	}
-	if err != nil {
-		return nil, nil, err
-	}
+	runtime.Check(err)
 
 	collect := func(result *field) *field {
 		shared := runtime.Must(runtime.NewArray[float64](t, layout.Dist(layout.Block, layout.Block), n, 2*n))

@@ -75,9 +75,7 @@ func solve(t *runtime.Team, s *state) error {
 		if want := ranks[min(s.step / *every, len(ranks)-1)]; want != t.Size() {
 			return elastic.Resize(t, want)
 		}
-		if err := s.advance(q); err != nil {
-			return err
-		}
+		runtime.Check(s.advance(q))
 	}
 	t.Printf("converged in %d steps; the peak is %.17g and the digest %016x\n",
 		s.step, runtime.Must(global.Max(s.x)), runtime.Must(digest(s.x)))
@@ -93,16 +91,10 @@ func (s *state) advance(q *field) error {
 			out[i] = 4*here[i] - up[i] - down[i] - left[i] - right[i]
 		}
 	}, global.Stencil(s.p))
-	if err != nil {
-		return err
-	}
+	runtime.Check(err)
 	alpha, before := s.rr/runtime.Must(global.Dot(s.p, q, global.Exact)), s.rr
-	if err := combine(s.x, s.x, alpha, s.p); err != nil {
-		return err
-	}
-	if err := combine(s.r, s.r, -alpha, q); err != nil {
-		return err
-	}
+	runtime.Check(combine(s.x, s.x, alpha, s.p))
+	runtime.Check(combine(s.r, s.r, -alpha, q))
 	s.rr = runtime.Must(global.Dot(s.r, s.r, global.Exact))
 	return combine(s.p, s.r, s.rr/before, s.p)
 }
@@ -121,9 +113,7 @@ func digest(x *field) (uint64, error) {
 			out[i] = int64(math.Float64bits(value)) * int64(2*(rows[i]+*size*columns[i])+1)
 		}
 	}, global.Using(x))
-	if err != nil {
-		return 0, err
-	}
+	runtime.Check(err)
 	sum, err := global.Sum(mixed)
 	return uint64(sum), err
 }

@@ -40,9 +40,7 @@ func cool(t *runtime.Team, n int) (u *runtime.Array[float64], steps int, err err
 	if n < 1 {
 		return nil, 0, fmt.Errorf("-size is %d; it must be at least 1", n)
 	}
-	if err := extrinsic.RequireInPlace(t, true); err != nil {
-		return nil, 0, err
-	}
+	runtime.Check(extrinsic.RequireInPlace(t, true))
 	blocks := layout.Dist(layout.Block, layout.Block).Shadow(1, 1)
 	arch := func(i int) float64 { return math.Sin(math.Pi * float64(i+1) / float64(n+1)) }
 	u = runtime.Must(global.FromFunc(t, blocks, []int{n, n}, func(i []int) float64 { return arch(i[0]) * arch(i[1]) }))
@@ -50,9 +48,7 @@ func cool(t *runtime.Team, n int) (u *runtime.Array[float64], steps int, err err
 
 	start := runtime.Must(global.Max(u))
 	for peak := start; peak > start/2; steps++ {
-		if peak, err = Diffuse(t, u, v, rate); err != nil {
-			return nil, 0, err
-		}
+		peak = runtime.Must(Diffuse(t, u, v, rate))
 		u, v = v, u
 	}
 	return u, steps, nil

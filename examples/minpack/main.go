@@ -41,9 +41,7 @@ func main() {
 func fit(t *runtime.Team, f curve, samples *runtime.Array[float64], guess ...float64) (p []float64, misfit float64, err error) {
 	// The callback runs on rank 0 alone, so the samples must be there.
 	y := runtime.Must(runtime.NewArray[float64](t, layout.Serial, samples.Shape()...))
-	if err := global.Copy(y, samples); err != nil {
-		return nil, 0, err
-	}
+	runtime.Check(global.Copy(y, samples))
 	fcn := func(m, _ int, x, fvec []float64, iflag int) int {
 		for i := range m {
 			fvec[i] = f(x, i) - y.Local().At(i)

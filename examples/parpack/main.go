@@ -18,9 +18,7 @@ import (
 func main() {
 	runtime.Main(func(t *runtime.Team) error {
 		values, _, err := lowest(t, 4)
-		if err != nil {
-			return err
-		}
+		runtime.Check(err)
 		return global.Print(values)
 	})
 }
@@ -47,9 +45,7 @@ func lowest(t *runtime.Team, nev int) (values, vectors *runtime.Array[float64], 
 			break
 		}
 		copy(x.Local().Data()[x.Local().Origin():], workd[ipntr[0]-1:][:mine])
-		if err := laplacian.Call(t, operand.Is(x), product.Is(y)); err != nil {
-			return nil, nil, err
-		}
+		runtime.Check(laplacian.Call(t, operand.Is(x), product.Is(y)))
 		copy(workd[ipntr[1]-1:], y.Local().Data())
 	}
 
