@@ -53,7 +53,7 @@ func New(m Mapping, ranks int, shape ...int) (*Layout, error) {
 }
 
 func (l *Layout) resolve(shape []int) error {
-	hidden.Set(l, internals{l})
+	hidden.Set(&l.private, internals{l})
 	m := l.mapping
 	if err := m.check(); err != nil {
 		return err

@@ -23,7 +23,7 @@ const (
 	solveOption // the others that only PredictCG takes
 )
 
-type private = hidden.Field[internals]
+type private = hidden.Field[internals] //nolint:unused // the command reaches it
 
 // internals has what only the command needs. It reaches them by hidden.Of(Profile{}).
 type internals struct{}

@@ -26,8 +26,8 @@ import (
 // A Profile is the fitted times of a cluster's messages, collectives, copies and solver.
 // It never changes, so goroutines may share it.
 type Profile struct {
-	private
-	fitted *machine.Profile
+	private //nolint:unused // the command reaches it
+	fitted  *machine.Profile
 }
 
 var errNoProfile = errors.New("there is no profile; get one from perfmodel.Calibrate or perfmodel.ReadProfile")

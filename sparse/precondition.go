@@ -51,12 +51,14 @@ func IncompleteCholesky(a *Matrix) (m *Preconditioner, err error) {
 
 func (a *Matrix) incompleteCholesky() *Preconditioner {
 	f := csr.Factor(&a.own, a.diagonal(func(x float64) bool { return x > 0 }, errMatrixIndefinite))
+	shift := []float64{0}
 	var err error
-	if f == nil {
+	if f != nil {
+		shift[0] = f.Shift
+	} else {
 		err = fmt.Errorf("incomplete Cholesky breaks down at every shift, so %w", errMatrixIndefinite)
 	}
 	collective.Check(a.team.Share(err))
-	shift := []float64{f.Shift}
 	collective.Check(mpi.Allreduce(a.team.Comm(), shift, mpi.Max))
 	return &Preconditioner{matrix: a, local: krylov.LocalPreconditioner{Factors: f}, shift: shift[0]}
 }

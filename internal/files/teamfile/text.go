@@ -177,7 +177,7 @@ func (r *reader) readLines(n int) error {
 			err, ended = nil, r.lines.Len()-wholeLines > r.longest
 		}
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		r.lines.Truncate(wholeLines)
 		return unreadable(err)
 	}
