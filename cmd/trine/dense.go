@@ -30,12 +30,19 @@ func rowBlocks(axes int) layout.Mapping {
 	return layout.Dist(layout.Block, layout.Whole)
 }
 
-func statMatrix(t *runtime.Team, path string) (arrayio.Info, error) {
-	info, err := arrayio.Stat(t, path)
-	if err == nil && len(info.Shape) != 2 {
-		err = fmt.Errorf("%s has shape %s; a matrix has two axes", path, human.Shape(info.Shape))
+// The helpers below run in a job, and stop it by runtime.Check.
+
+func statMatrix(t *runtime.Team, path string) arrayio.Info {
+	info := runtime.Must(arrayio.Stat(t, path))
+	requireThat(len(info.Shape) == 2, "%s has shape %s; a matrix has two axes", path, human.Shape(info.Shape))
+	return info
+}
+
+// requireThat stops unless ok, which is the same on all ranks.
+func requireThat(ok bool, format string, values ...any) {
+	if !ok {
+		runtime.Check(fmt.Errorf(format, values...))
 	}
-	return info, err
 }
 
 func holdsComplex(info arrayio.Info) bool { return strings.HasPrefix(info.Type, "complex") }
@@ -46,7 +53,7 @@ func matrixElements(info arrayio.Info) float64 {
 }
 
 // checkExpansion keeps a small sparse file from exhausting memory unasked. Collective.
-func checkExpansion(t *runtime.Team, path string, info arrayio.Info) error {
+func checkExpansion(t *runtime.Team, path string, info arrayio.Info) {
 	size := 8 * matrixElements(info)
 	if holdsComplex(info) {
 		size *= 2
@@ -56,37 +63,26 @@ func checkExpansion(t *runtime.Team, path string, info arrayio.Info) error {
 		err = fmt.Errorf("%s is sparse, but the method is dense, and %s takes %.4g GiB; pass --dense if the ranks have room for several copies of that",
 			path, human.Shape(info.Shape), size/(1<<30))
 	}
-	return t.Agree(err)
+	runtime.Check(t.Agree(err))
 }
 
 // readFinite checks each file by itself, so that a refusal names the right one.
-func readFinite[T scalar](t *runtime.Team, axes int, path string) (*runtime.Array[T], error) {
-	a, err := arrayio.Read[T](t, rowBlocks(axes), path)
-	if err != nil {
-		return nil, err
-	}
-	largest, err := lapack.Norm(a, lapack.MaxNorm)
-	if err == nil && !(largest <= math.MaxFloat64) {
-		err = fmt.Errorf("%s holds a NaN or an infinity; replace it with a finite number", path)
-	}
-	return a, err
+func readFinite[T scalar](t *runtime.Team, axes int, path string) *runtime.Array[T] {
+	a := runtime.Must(arrayio.Read[T](t, rowBlocks(axes), path))
+	requireThat(runtime.Must(lapack.Norm(a, lapack.MaxNorm)) <= math.MaxFloat64, "%s holds a NaN or an infinity; replace it with a finite number", path)
+	return a
 }
 
 // writeArray does nothing if the path is empty.
-func writeArray[T scalar](path string, a *runtime.Array[T]) error {
-	if path == "" {
-		return nil
+func writeArray[T scalar](path string, a *runtime.Array[T]) {
+	if path != "" {
+		runtime.Check(arrayio.Write(path, a))
 	}
-	return arrayio.Write(path, a)
 }
 
 // writeValues is writeArray for values that all ranks have.
-func writeValues(t *runtime.Team, path string, values []float64) error {
-	a, err := global.FromFunc(t, layout.Serial, []int{len(values)}, func(i []int) float64 { return values[i[0]] })
-	if err != nil {
-		return err
-	}
-	return writeArray(path, a)
+func writeValues(t *runtime.Team, path string, values []float64) {
+	writeArray(path, runtime.Must(global.FromFunc(t, layout.Serial, []int{len(values)}, func(i []int) float64 { return values[i[0]] })))
 }
 
 // An acceptFlag is the flag --accept-ill-conditioned.

@@ -48,8 +48,7 @@ against the original matrices; if they fail, nothing is written.`,
 		{path: &p.vectors, name: "vectors", usage: "write the eigenvectors, as columns, to this `file`"},
 		{path: &p.metric, name: "metric", usage: "solve Av=λBv, with a positive definite B from this `file`", input: true},
 	}, func(t *runtime.Team) (report, error) {
-		isComplex := runtime.Must(p.inspect(t))
-		if isComplex {
+		if p.inspect(t) {
 			return eig[complex128](t, p)
 		}
 		return eig[float64](t, p)
@@ -59,34 +58,23 @@ against the original matrices; if they fail, nothing is written.`,
 const trySVD = "eig takes no other kind, but trine svd gives the singular values of any matrix"
 
 // inspect refuses what it can from the files' headers alone.
-func (p *eigenproblem) inspect(t *runtime.Team) (isComplex bool, err error) {
-	a, err := statMatrix(t, p.matrix)
-	if err != nil {
-		return false, err
-	}
+func (p *eigenproblem) inspect(t *runtime.Team) (isComplex bool) {
+	a := statMatrix(t, p.matrix)
 	n := a.Shape[0]
-	if n != a.Shape[1] {
-		return false, fmt.Errorf("%s has shape %s, and so is not symmetric; %s", p.matrix, human.Shape(a.Shape), trySVD)
-	}
-	if p.indices.hi > n {
-		return false, fmt.Errorf("--indices %s is out of range: %s has %s, so use at most 0:%d", p.indices.text, p.matrix, human.Count(n, "eigenvalue", "eigenvalues"), n)
-	}
+	requireThat(n == a.Shape[1], "%s has shape %s, and so is not symmetric; %s", p.matrix, human.Shape(a.Shape), trySVD)
+	requireThat(p.indices.hi <= n, "--indices %s is out of range: %s has %s, so use at most 0:%d", p.indices.text, p.matrix, human.Count(n, "eigenvalue", "eigenvalues"), n)
 	if p.indices.toEnd {
 		p.indices.hi = n
 	}
 	b := a
 	if p.metric != "" {
-		if b, err = statMatrix(t, p.metric); err != nil {
-			return false, err
-		}
-		if !slices.Equal(a.Shape, b.Shape) {
-			return false, fmt.Errorf("%s has shape %s; --metric must be %s, like the matrix", p.metric, human.Shape(b.Shape), human.Shape(a.Shape))
-		}
+		b = statMatrix(t, p.metric)
+		requireThat(slices.Equal(a.Shape, b.Shape), "%s has shape %s; --metric must be %s, like the matrix", p.metric, human.Shape(b.Shape), human.Shape(a.Shape))
 	}
 	if !p.dense {
-		err = checkExpansion(t, p.matrix, a)
+		checkExpansion(t, p.matrix, a)
 	}
-	return holdsComplex(a) || holdsComplex(b), err
+	return holdsComplex(a) || holdsComplex(b)
 }
 
 func (p eigenproblem) subset() (option lapack.Option) {
@@ -99,11 +87,11 @@ func (p eigenproblem) subset() (option lapack.Option) {
 }
 
 func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
-	a := runtime.Must(readFinite[T](t, 2, p.matrix))
+	a := readFinite[T](t, 2, p.matrix)
 	var b, vectors *runtime.Array[T]
 	var metric lapack.Option
 	if p.metric != "" {
-		b = runtime.Must(readFinite[T](t, 2, p.metric))
+		b = readFinite[T](t, 2, p.metric)
 		metric = lapack.Metric(b)
 	}
 	r := eigReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Ranks: t.Size()}
@@ -130,8 +118,8 @@ func eig[T scalar](t *runtime.Team, p eigenproblem) (report, error) {
 		r.VectorErrors = &measured
 	}
 	// The larger file goes first, as it is the likelier to fail.
-	runtime.Check(writeArray(p.vectors, vectors))
-	runtime.Check(writeValues(t, p.out, values))
+	writeArray(p.vectors, vectors)
+	writeValues(t, p.out, values)
 	return r, nil
 }
 

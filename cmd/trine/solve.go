@@ -71,11 +71,9 @@ digit, even after A has been scaled and the solution refined.`, denseRows, lapac
 	}
 	return onRanks(cmd, files, func(t *runtime.Team, args []string) (report, error) {
 		s.matrix = args[0]
-		a, b, err := s.inspect(t)
+		a, b := s.inspect(t)
 		isComplex := holdsComplex(a) || holdsComplex(b)
 		switch {
-		case err != nil:
-			return nil, err
 		case isIterative(s.method) || s.method == "auto" && matrixElements(a) > denseRows*denseRows:
 			return solveSparse(cmd.Context(), t, s, a, isComplex)
 		case givenFlag(cmd, iterativeFlags...) != "":
@@ -124,46 +122,35 @@ func (s *solveArgs) checkFlags(cmd *cobra.Command) error {
 }
 
 // inspect refuses what it can from the files' headers alone.
-func (s *solveArgs) inspect(t *runtime.Team) (a, b arrayio.Info, err error) {
-	if a, err = statMatrix(t, s.matrix); err != nil {
-		return a, b, err
-	}
+func (s *solveArgs) inspect(t *runtime.Team) (a, b arrayio.Info) {
+	a = statMatrix(t, s.matrix)
 	n := a.Shape[0]
-	if n != a.Shape[1] && s.method != "auto" && s.method != "qr" {
-		return a, b, fmt.Errorf("%s has shape %s, and --method %s needs a square matrix; use --method qr", s.matrix, human.Shape(a.Shape), s.method)
-	}
+	requireThat(n == a.Shape[1] || s.method == "auto" || s.method == "qr",
+		"%s has shape %s, and --method %s needs a square matrix; use --method qr", s.matrix, human.Shape(a.Shape), s.method)
 	b = arrayio.Info{Shape: []int{n}}
 	if s.rhs != "" {
-		if b, err = arrayio.Stat(t, s.rhs); err != nil {
-			return a, b, err
-		}
+		b = runtime.Must(arrayio.Stat(t, s.rhs))
 	}
-	if s.rhsAxes = len(b.Shape); s.rhsAxes < 1 || s.rhsAxes > 2 || b.Shape[0] != n {
-		return a, b, fmt.Errorf("%s has shape %s; for a %s matrix, --rhs must be %d or %[4]dxK",
-			s.rhs, human.Shape(b.Shape), human.Shape(a.Shape), n)
-	}
+	s.rhsAxes = len(b.Shape)
+	requireThat((s.rhsAxes == 1 || s.rhsAxes == 2) && b.Shape[0] == n,
+		"%s has shape %s; for a %s matrix, --rhs must be %d or %[4]dxK", s.rhs, human.Shape(b.Shape), human.Shape(a.Shape), n)
 	// One column is how Matrix Market writes a vector.
 	if slices.Equal(b.Shape, []int{n, 1}) && !isNpy(s.rhs) {
 		s.rhsAxes = 1
 	}
-	return a, b, nil
+	return a, b
 }
 
 // rightHandSide reads b or, by default, has multiply set it to the matrix times ones. Collective.
-func rightHandSide[T scalar](t *runtime.Team, s solveArgs, shape []int, multiply func(b, ones *runtime.Array[T]) error) (*runtime.Array[T], error) {
+func rightHandSide[T scalar](t *runtime.Team, s solveArgs, shape []int, multiply func(b, ones *runtime.Array[T]) error) *runtime.Array[T] {
 	if s.rhs != "" {
 		return readFinite[T](t, s.rhsAxes, s.rhs)
 	}
-	ones, err := global.Full(t, rowBlocks(1), []int{shape[1]}, T(1))
-	if err != nil {
-		return nil, err
-	}
+	ones := runtime.Must(global.Full(t, rowBlocks(1), []int{shape[1]}, T(1)))
 	defer ones.Free()
-	b, err := runtime.NewArray[T](t, rowBlocks(1), shape[0])
-	if err != nil {
-		return nil, err
-	}
-	return b, multiply(b, ones)
+	b := runtime.Must(runtime.NewArray[T](t, rowBlocks(1), shape[0]))
+	runtime.Check(multiply(b, ones))
+	return b
 }
 
 // columnsOf counts a vector as one.

@@ -10,8 +10,8 @@ import (
 
 // solveDense is solve for lu, cholesky, qr, and auto on a small matrix.
 func solveDense[T scalar](t *runtime.Team, s solveArgs) (report, error) {
-	a := runtime.Must(readFinite[T](t, 2, s.matrix))
-	b := runtime.Must(rightHandSide(t, s, a.Shape(), func(b, ones *runtime.Array[T]) error { return lapack.Mul(b, a, ones) }))
+	a := readFinite[T](t, 2, s.matrix)
+	b := rightHandSide(t, s, a.Shape(), func(b, ones *runtime.Array[T]) error { return lapack.Mul(b, a, ones) })
 	x, found, err := lapack.SolveChecked(a, b, lapack.Method(s.method), s.illConditioned.option())
 	if err != nil {
 		return nil, explainDenseSolve(s.matrix, a.Shape(), found.Method, err)
@@ -19,7 +19,7 @@ func solveDense[T scalar](t *runtime.Team, s solveArgs) (report, error) {
 	if s.rtol > 0 && !(found.Residual <= float64(s.rtol)) {
 		return nil, fmt.Errorf("%s: the solution by %s has a residual of %.3g, and --rtol is %v; raise that, or leave it out", s.matrix, found.Method, found.Residual, &s.rtol)
 	}
-	runtime.Check(writeArray(s.out, x))
+	writeArray(s.out, x)
 	warnOfFewDigits(t, s.matrix, found.ErrorBound)
 	r := solveReport{
 		systemReport: systemReport{

@@ -26,8 +26,8 @@ import (
 // solveSparse is solve for cg, gmres, and auto on a large matrix.
 func solveSparse(ctx context.Context, t *runtime.Team, s solveArgs, info arrayio.Info, isComplex bool) (report, error) {
 	runtime.Check(s.checkSparse(t, info, isComplex))
-	a := runtime.Must(readSparse(t, s.matrix))
-	b := runtime.Must(rightHandSide(t, s, a.Shape(), func(b, ones *runtime.Array[float64]) error { return a.Apply(b, ones) }))
+	a := readSparse(t, s.matrix)
+	b := rightHandSide(t, s, a.Shape(), func(b, ones *runtime.Array[float64]) error { return a.Apply(b, ones) })
 	x := runtime.Must(runtime.NewArray[float64](t, rowBlocks(s.rhsAxes), b.Shape()...))
 	s.rtol = cmp.Or(s.rtol, defaultTolerance)
 	var found sparse.Report
@@ -37,7 +37,7 @@ func solveSparse(ctx context.Context, t *runtime.Team, s solveArgs, info arrayio
 		}
 		return nil
 	}))
-	runtime.Check(writeArray(s.out, x))
+	writeArray(s.out, x)
 	if len(found.Abandoned) > 0 && t.Rank() == 0 {
 		fmt.Fprintln(os.Stderr, "trine: warning:", s.takeover(found))
 	}
@@ -163,14 +163,11 @@ func marketHeader(t *runtime.Team, path string) (h mtx.Header, err error) {
 }
 
 // readSparse returns a matrix in row blocks. Collective.
-func readSparse(t *runtime.Team, path string) (*sparse.Matrix, error) {
+func readSparse(t *runtime.Team, path string) *sparse.Matrix {
 	if !isNpy(path) {
-		return sparse.Read(t, rowBlocks(1), path)
+		return runtime.Must(sparse.Read(t, rowBlocks(1), path))
 	}
-	dense, err := readFinite[float64](t, 2, path)
-	if err != nil {
-		return nil, err
-	}
+	dense := readFinite[float64](t, 2, path)
 	defer dense.Free()
 	var entries sparse.Triplets
 	first, end, _ := dense.Part().Indices(0).Bounds()
@@ -180,7 +177,7 @@ func readSparse(t *runtime.Team, path string) (*sparse.Matrix, error) {
 			entries.Add(first+k%height, k/height, value)
 		}
 	}
-	return sparse.Assemble(t, rowBlocks(1), dense.Shape()[0], dense.Shape()[1], &entries)
+	return runtime.Must(sparse.Assemble(t, rowBlocks(1), dense.Shape()[0], dense.Shape()[1], &entries))
 }
 
 type sparseReport struct {

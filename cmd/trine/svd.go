@@ -34,11 +34,10 @@ the original matrix; if they fail, nothing is written.`,
 		{path: &p.u, name: "u", usage: "write the left singular vectors, as columns, to this `file`"},
 		{path: &p.vh, name: "vh", usage: "write the right singular vectors, as conjugated rows, to this `file`"},
 	}, func(t *runtime.Team) (report, error) {
-		info, err := statMatrix(t, p.matrix)
-		if err == nil && !p.dense {
-			err = checkExpansion(t, p.matrix, info)
+		info := statMatrix(t, p.matrix)
+		if !p.dense {
+			checkExpansion(t, p.matrix, info)
 		}
-		runtime.Check(err)
 		if holdsComplex(info) {
 			return svd[complex128](t, p)
 		}
@@ -47,7 +46,7 @@ the original matrix; if they fail, nothing is written.`,
 }
 
 func svd[T scalar](t *runtime.Team, p svdProblem) (report, error) {
-	a := runtime.Must(readFinite[T](t, 2, p.matrix))
+	a := readFinite[T](t, 2, p.matrix)
 	r := svdReport{Type: fmt.Sprintf("%T", T(0)), Rows: a.Shape()[0], Columns: a.Shape()[1], Ranks: t.Size()}
 	var u, vh *runtime.Array[T]
 	var values []float64
@@ -73,9 +72,10 @@ func svd[T scalar](t *runtime.Team, p svdProblem) (report, error) {
 		}
 		r.VectorErrors = &measured
 	}
-	runtime.Check(writeArray(p.u, u))
-	runtime.Check(writeArray(p.vh, vh))
-	return r, writeValues(t, p.out, values)
+	writeArray(p.u, u)
+	writeArray(p.vh, vh)
+	writeValues(t, p.out, values)
+	return r, nil
 }
 
 func conditionOf(values []float64) unbounded {

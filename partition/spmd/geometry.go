@@ -1,7 +1,7 @@
 package spmd
 
 import (
-	"github.com/trine-hpc/trine/internal/base/spmdform"
+	"github.com/trine-hpc/trine/partition/internal/spmdform"
 )
 
 // A geometry is a place applied to a shape. It numbers the slabs, and finds the elements in them.

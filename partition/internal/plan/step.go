@@ -10,11 +10,11 @@ package plan
 import (
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/base/spmdform"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/isl"
 	"github.com/trine-hpc/trine/partition/internal/poly"
+	"github.com/trine-hpc/trine/partition/internal/spmdform"
 )
 
 // A Template is a line of positions that is divided among the ranks.
