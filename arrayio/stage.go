@@ -3,6 +3,7 @@ package arrayio
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
@@ -15,10 +16,7 @@ import (
 
 // slowestFirst lists the axes by falling stride.
 func slowestFirst(axes int, order layout.Order) []int {
-	list := make([]int, axes)
-	for k := range list {
-		list[k] = k
-	}
+	list := index.UpTo[int](axes)
 	if order == layout.ColumnMajor {
 		slices.Reverse(list)
 	}

@@ -7,6 +7,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/mpi"
@@ -89,10 +90,7 @@ func (o *operation[T]) luIn(packed *runtime.Array[T], scaled scaling, s matrixSu
 		}
 	}
 	allreduce(o, pivots, mpi.Max)
-	f.permutation = make([]int, n)
-	for row := range n {
-		f.permutation[row] = row
-	}
+	f.permutation = index.UpTo[int](n)
 	for row, x := range diagonal {
 		if other := int(pivots[row]) - 1; other != row {
 			f.permutation[row], f.permutation[other] = f.permutation[other], f.permutation[row]

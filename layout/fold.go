@@ -10,11 +10,7 @@ import (
 // any axis. It uses the most ranks; of equals, it is the one whose busiest rank has
 // the fewest abstract processors, then the most nearly square, larger extents first.
 func foldedGrid(abstract []int, ranks int) (best []int) {
-	size := 1
-	for _, n := range abstract {
-		size *= n
-	}
-	if size <= ranks {
+	if index.Product(abstract) <= ranks {
 		return abstract
 	}
 	// The longest axis takes the ranks that are left, so it need not be searched.

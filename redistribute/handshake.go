@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
@@ -124,13 +125,7 @@ func (x *move) pushes(t *transfer) bool {
 	return cmp.Or(cmp.Compare(holders(from), holders(to)), cmp.Compare(apart, srcRun*x.size)) > 0
 }
 
-func holders(l *layout.Layout) int {
-	n := l.Replicas()
-	for _, procs := range hidden.Of(l).Divisions() {
-		n *= procs
-	}
-	return n
-}
+func holders(l *layout.Layout) int { return l.Replicas() * index.Product(hidden.Of(l).Divisions()) }
 
 // axisOrder lists the axes as a layout stores them, fastest first.
 func axisOrder(l *layout.Layout) (order kernel.Vector) {

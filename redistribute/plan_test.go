@@ -84,7 +84,7 @@ func measure(b *testing.B, work func()) {
 
 // The solver is slowest when all parts prefer the same ranks, as the graded ones do.
 func BenchmarkExactRelabelling(b *testing.B) {
-	sizes := upTo(MaxExactRanks)
+	sizes := index.UpTo[int](MaxExactRanks)
 	n := MaxExactRanks * (MaxExactRanks - 1) / 2
 	for name, f := range map[string][2]layout.Format{"even": {layout.Block, layout.Cyclic(7)}, "graded": {layout.GenBlock(sizes...), layout.GenBlock(sizes...)}} {
 		from, err := layout.New(layout.Dist(f[0], layout.Whole), MaxExactRanks, n, n)

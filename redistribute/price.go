@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -113,7 +114,7 @@ func (c *crossing) supplies() (func(source layout.Part) int, error) {
 			demand[siteOf(replicaFor(c.from, rank), target)]++
 		}
 	}
-	before, after, axes := hidden.Of(c.from).Divisions(), hidden.Of(c.to).Divisions(), upTo(len(c.axes))
+	before, after, axes := hidden.Of(c.from).Divisions(), hidden.Of(c.to).Divisions(), index.UpTo[int](len(c.axes))
 	slices.SortFunc(axes, func(j, k int) int { return cmp.Compare(before[j]*after[k], before[k]*after[j]) })
 	for _, k := range axes {
 		tooMany := fmt.Errorf("%v is replicated, and along axis %d too many of its parts meet those of %v; the limits for pricing are %d pairs of divisions and %d of parts",
@@ -161,12 +162,4 @@ func follow(demand map[site]int, axis int, links [][]link, divisions int) map[si
 		}
 	}
 	return passed
-}
-
-func upTo(n int) []int {
-	all := make([]int, n)
-	for i := range all {
-		all[i] = i
-	}
-	return all
 }

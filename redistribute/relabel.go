@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/hungarian"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -130,5 +131,5 @@ func ranksOf(l *layout.Layout) []int {
 	if l.Template().Mapping().IsSerial() {
 		return []int{0}
 	}
-	return upTo(l.Ranks())
+	return index.UpTo[int](l.Ranks())
 }

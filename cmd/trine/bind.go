@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,7 +14,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/call/interpret"
-	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
@@ -59,9 +58,9 @@ With --draft, read Fortran sources and print a first interface file instead.`,
 	}
 	return onOneRank(cmd, func(f *fileList, args []string) { b.files(f, args, *drafting) }, func(args []string) (report, error) {
 		if *drafting {
-			return b.draft(cmd.Context(), args)
+			return b.draft(cmd.Context(), args), nil
 		}
-		return b.bind(args[0])
+		return b.bind(args[0]), nil
 	})
 }
 
@@ -86,80 +85,48 @@ func prebuiltName(folder *bindgen.Folder) string {
 	return "lib" + strings.TrimSuffix(folder.FileName, ".go") + ".so"
 }
 
-func (b *binding) draft(ctx context.Context, files []string) (report, error) {
-	text, err := draft.Interface(ctx, append(files, b.code.sources...), words(b.code.fflags))
-	if err != nil {
-		return nil, err
-	}
-	return draftReport{text}, nil
+func (b *binding) draft(ctx context.Context, files []string) report {
+	return draftReport{collective.Must(draft.Interface(ctx, append(files, b.code.sources...), words(b.code.fflags)))}
 }
 
-func (b *binding) bind(path string) (report, error) {
-	if b.dir == "" {
-		return nil, errors.New("-o is empty; name a directory")
-	}
-	in, err := b.read(path)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := bindgen.Inspect(b.dir, path)
-	if err != nil {
-		return nil, err
-	}
+func (b *binding) bind(path string) report {
+	collective.Require(b.dir != "", "-o is empty; name a directory")
+	in := b.read(path)
+	folder := collective.Must(bindgen.Inspect(b.dir, path))
 	r := &bindReport{File: filepath.Join(b.dir, folder.FileName), Package: folder.Package}
 	library := interpret.NewLibrary(in.File, in.Build)
-	if err := b.check(library, in.File); err != nil {
-		return nil, err
+	if !b.noCheck {
+		for _, decl := range in.File.Routines {
+			collective.Check(library.Routine(decl).Load())
+		}
 	}
 	if b.prebuild {
 		in.Prebuilt = prebuiltName(folder)
 		r.Library = filepath.Join(b.dir, in.Prebuilt)
 	}
-	out, err := bindgen.Go(folder, in)
-	if err != nil {
-		return nil, err
-	}
+	out := collective.Must(bindgen.Go(folder, in))
 	r.Functions = out.Functions
-	if err := r.write(library, out.Text); err != nil {
-		return nil, err
-	}
+	r.write(library, out.Text)
 	if strays := folder.Strays(); len(strays) > 0 {
 		fmt.Fprintf(os.Stderr, "trine: warning: go refuses a package that has C or Fortran in its own folder; "+
 			"move %s to a subfolder, and bind again\n", strings.Join(strays, ", "))
 	}
-	return r, nil
+	return r
 }
 
-func (b *binding) read(path string) (in bindgen.Input, err error) {
-	if in.File, in.Text, err = readInterface(path); err != nil {
-		return in, err
-	}
-	if in.Build, err = b.code.build(); err != nil {
-		return in, err
-	}
+func (b *binding) read(path string) bindgen.Input {
+	file, text, err := readInterface(path)
+	collective.Check(err)
+	in := bindgen.Input{File: file, Text: text, Build: collective.Must(b.code.build())}
 	if set, ok := in.Sources.(*sourceset.Set); ok {
 		in.Root = set.Root
 	}
 	for i, name := range in.Libraries {
 		if strings.Contains(name, "/") { // the program may start anywhere
-			if in.Libraries[i], err = filepath.Abs(name); err != nil {
-				return in, err
-			}
+			in.Libraries[i] = collective.Must(filepath.Abs(name))
 		}
 	}
-	return in, nil
-}
-
-func (b *binding) check(library *abi.Library, file *hpf.File) error {
-	if b.noCheck {
-		return nil
-	}
-	for _, decl := range file.Routines {
-		if err := library.Routine(decl).Load(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return in
 }
 
 type bindReport struct {
@@ -170,19 +137,14 @@ type bindReport struct {
 }
 
 // write puts the Go last, so that it never names a library that is not there.
-func (r *bindReport) write(library *abi.Library, text []byte) error {
-	if err := os.MkdirAll(filepath.Dir(r.File), 0o777); err != nil {
-		return fmt.Errorf("cannot make the directory for -o: %w", err)
-	}
-	if err := atomicfile.Check(r.File); err != nil {
-		return err
-	}
+func (r *bindReport) write(library *abi.Library, text []byte) {
+	err := os.MkdirAll(filepath.Dir(r.File), 0o777)
+	collective.Require(err == nil, "cannot make the directory for -o: %w", err)
+	collective.Check(atomicfile.Check(r.File))
 	if r.Library != "" {
-		if err := library.Save(r.Library); err != nil {
-			return err
-		}
+		collective.Check(library.Save(r.Library))
 	}
-	return atomicfile.Write(r.File, text)
+	collective.Check(atomicfile.Write(r.File, text))
 }
 
 func (r *bindReport) String() string {

@@ -41,11 +41,9 @@ they will use several. One rank measures no messages.`,
 		if quick {
 			effort = hidden.Of(perfmodel.Profile{}).Quick()
 		}
-		profile, err := perfmodel.Calibrate(cmd.Context(), t, effort)
-		if err != nil {
-			return nil, err
-		}
+		profile := runtime.Must(perfmodel.Calibrate(cmd.Context(), t, effort))
 		var r report
+		var err error
 		if t.Rank() == 0 {
 			r, err = saveCalibration(profile, out, page)
 		}

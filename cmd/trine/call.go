@@ -118,22 +118,16 @@ func eachPair(flag string, pairs []string, use func(name, text string) error) er
 func (in *invocation) run(t *runtime.Team, asJSON bool) (_ report, err error) {
 	r := callReport{Scalars: map[string]json.RawMessage{}}
 	if in.explain || in.profile.given {
-		err = extrinsic.Explain(t, func(m extrinsic.Movement) { r.Explain = append(r.Explain, m) })
+		runtime.Check(extrinsic.Explain(t, func(m extrinsic.Movement) { r.Explain = append(r.Explain, m) }))
 	}
-	if err := cmp.Or(err, extrinsic.RequireInPlace(t, in.inPlace)); err != nil {
-		return nil, err
-	}
+	runtime.Check(extrinsic.RequireInPlace(t, in.inPlace))
 	if asJSON {
 		// What the routine prints must not spoil the one object.
 		restore, failed := divertOutput()
-		if failed = t.Agree(failed); failed != nil {
-			return nil, failed
-		}
+		runtime.Check(t.Agree(failed))
 		defer func() { err = cmp.Or(err, restore()) }()
 	}
-	if r.outcome, err = in.request.Run(t, in.library); err != nil {
-		return nil, err
-	}
+	r.outcome = runtime.Must(in.request.Run(t, in.library))
 	for _, s := range r.outcome.Scalars {
 		r.Scalars[s.Name] = s.JSON
 	}

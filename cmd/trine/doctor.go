@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/cmd/trine/internal/doctor"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -28,22 +29,17 @@ about speed or convenience, and leaves it 0.`,
 		if *timeout <= 0 {
 			return nil, usageError(cmd, fmt.Errorf("--timeout is %v; it must be positive", *timeout))
 		}
-		self, err := os.Executable()
-		if err != nil {
-			return nil, err
-		}
+		self := collective.Must(os.Executable())
 		ctx, stop := launch.Interruptible(cmd.Context())
 		defer stop()
-		checks, err := doctor.Examine(ctx, []string{self, "probe", "--json"}, *timeout)
-		if err != nil {
-			return nil, err
-		}
+		checks := collective.Must(doctor.Examine(ctx, []string{self, "probe", "--json"}, *timeout))
 		var failed []string
 		for _, c := range checks {
 			if c.Status == doctor.Failed {
 				failed = append(failed, c.Name)
 			}
 		}
+		var err error
 		if len(failed) > 0 {
 			err = fmt.Errorf("failed: %s", strings.Join(failed, ", "))
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/files/teamfile"
 	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/runtime"
@@ -87,7 +89,7 @@ func withoutGoNames(err error) error {
 }
 
 // onOneRank is onRanks for work that needs no job. Under a launcher, only rank 0
-// does it. A report that comes with an error is printed too.
+// does it. The body may stop by collective.Check. A report that comes with an error is printed too.
 func onOneRank(cmd *cobra.Command, ownFiles fileLister, body func(args []string) (report, error)) *cobra.Command {
 	jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -100,8 +102,10 @@ func onOneRank(cmd *cobra.Command, ownFiles fileLister, body func(args []string)
 			if err := files.checkWritable(); err != nil {
 				return err
 			}
-			r, err := body(args)
-			if r != nil {
+			var r report
+			var err error
+			stopped := collective.Attempt(func() { r, err = body(args) })
+			if err = cmp.Or(stopped, err); r != nil {
 				err = errors.Join(err, show(cmd, r))
 			}
 			return err

@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/cmd/trine/internal/picture"
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/base/hidden"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -40,22 +41,14 @@ axis only the start is drawn. The limits are %d axes, %d ranks and, for --json,
 	svg := cmd.Flags().String("svg", "", "also draw it in this `file`")
 	requireFlags(cmd, "shape", "map", "ranks")
 	return onOneRank(cmd, func(f *fileList, _ []string) { f.writes("--svg", *svg) }, func([]string) (report, error) {
-		if ranks > maxDrawnRanks {
-			return nil, fmt.Errorf("--ranks is %d; a layout can be shown for at most %d", ranks, maxDrawnRanks)
-		}
-		l, err := layout.New(m.Mapping, int(ranks), shape...)
-		if err != nil {
-			return nil, err
-		}
+		collective.Require(ranks <= maxDrawnRanks, "--ranks is %d; a layout can be shown for at most %d", ranks, maxDrawnRanks)
+		l := collective.Must(layout.New(m.Mapping, int(ranks), shape...))
 		r := &layoutReport{layout: l, Shape: shape, Map: m.Mapping.String(), Grid: append([]int{}, hidden.Of(l).Divisions()...), Replicas: l.Replicas()}
 		if wantsJSON(cmd) {
-			err = r.list()
+			collective.Check(r.list())
 		}
-		if err == nil && cmd.Flags().Changed("svg") {
-			err = atomicfile.Write(*svg, picture.SVG(l))
-		}
-		if err != nil {
-			return nil, err
+		if cmd.Flags().Changed("svg") {
+			collective.Check(atomicfile.Write(*svg, picture.SVG(l)))
 		}
 		return r, nil
 	})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/base/version"
+	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/partition"
 )
 
@@ -52,10 +53,8 @@ what keeps a loop serial. Code that cannot be analysed runs once, on rank 0.`,
 	flags.DurationVar(&p.limit, "time-limit", time.Minute, "give up if the analysis takes longer")
 	requireFlags(cmd, "func", "out")
 	return onOneRank(cmd, p.files, func(args []string) (report, error) {
-		if err := p.check(cmd); err != nil {
-			return nil, err
-		}
-		return p.run(cmd.Context(), args[0])
+		collective.Check(p.check(cmd))
+		return p.run(cmd.Context(), args[0]), nil
 	})
 }
 
@@ -94,7 +93,7 @@ func (p *parallelizing) check(cmd *cobra.Command) error {
 	return nil
 }
 
-func (p *parallelizing) run(ctx context.Context, source string) (report, error) {
+func (p *parallelizing) run(ctx context.Context, source string) report {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.limit,
 		fmt.Errorf("the analysis took longer than %v; raise --time-limit, or translate a smaller function", p.limit))
 	defer cancel()
@@ -105,27 +104,20 @@ func (p *parallelizing) run(ctx context.Context, source string) (report, error) 
 	if p.test != "" {
 		options = append(options, partition.WithTest)
 	}
-	result, err := partition.Translate(ctx, source, p.function, options...)
-	if err != nil {
-		return nil, err
-	}
+	result := collective.Must(partition.Translate(ctx, source, p.function, options...))
 	text := []byte(result.Report.String())
 	if strings.EqualFold(filepath.Ext(p.report), ".json") {
-		if text, err = json.MarshalIndent(result.Report, "", "  "); err != nil {
-			return nil, err
-		}
+		text = collective.Must(json.MarshalIndent(result.Report, "", "  "))
 	}
 	r := parallelizeReport{Report: result.Report, brief: p.report != ""}
 	for i, path := range []string{p.out, p.test, p.report} {
 		if path == "" {
 			continue
 		}
-		if err := atomicfile.Write(path, [][]byte{result.Code, result.Test, text}[i]); err != nil {
-			return nil, err
-		}
+		collective.Check(atomicfile.Write(path, [][]byte{result.Code, result.Test, text}[i]))
 		r.Files = append(r.Files, path)
 	}
-	return r, nil
+	return r
 }
 
 type parallelizeReport struct {

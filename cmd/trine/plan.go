@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/perfmodel"
@@ -59,10 +60,7 @@ The limit is %d ranks, or a quarter of that with --relabel.`, redistribute.MaxEx
 	p.profile = profileFlag(cmd, "give seconds too, from")
 	perHostFlag(cmd, &p.perHost)
 	requireFlags(cmd, "shape", "from", "to", "ranks")
-	return onOneRank(cmd, nil, func([]string) (r report, err error) {
-		err = collective.Attempt(func() { r = p.run() })
-		return r, err
-	})
+	return onOneRank(cmd, nil, func([]string) (report, error) { return p.run(), nil })
 }
 
 func elementTypes() string { return strings.Join(slices.Sorted(maps.Keys(elementBytes)), ", ") }
@@ -112,11 +110,7 @@ func (p planFlags) onFirst(m layout.Mapping, n int) (*layout.Layout, error) {
 		return l, err
 	}
 	if m.Ranks() == nil && !l.Template().Mapping().IsSerial() {
-		first := make([]int, n)
-		for rank := range first {
-			first[rank] = rank
-		}
-		m = m.On(first...)
+		m = m.On(index.UpTo[int](n)...)
 	}
 	return layout.New(m, all, p.shape...)
 }

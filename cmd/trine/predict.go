@@ -68,10 +68,7 @@ goes beyond the profile's measurements is marked as extrapolated.`,
 		f.reads("--matrix", q.matrix)
 		f.reads("--mesh", q.mesh)
 	}
-	return onOneRank(cmd, files, func([]string) (r report, err error) {
-		err = collective.Attempt(func() { r = q.run(cmd.Context()) })
-		return r, err
-	})
+	return onOneRank(cmd, files, func([]string) (report, error) { return q.run(cmd.Context()), nil })
 }
 
 func (q *predictFlags) run(ctx context.Context) report {

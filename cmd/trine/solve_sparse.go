@@ -125,7 +125,7 @@ func isNpy(path string) bool { return strings.EqualFold(filepath.Ext(path), ".np
 
 // checkSparse refuses what it can from the matrix's header. Collective.
 func (s *solveArgs) checkSparse(t *runtime.Team, info arrayio.Info, isComplex bool) error {
-	h, err := marketHeader(t, s.matrix)
+	h := marketHeader(t, s.matrix)
 	tooLarge := func(why, method string) error {
 		return fmt.Errorf("%s has shape %s, and --method auto is dense only up to %dx%[3]d, or as many elements; %s; "+
 			"pass --method %s if the ranks have room for three dense copies", s.matrix, human.Shape(info.Shape), denseRows, why, method)
@@ -135,8 +135,6 @@ func (s *solveArgs) checkSparse(t *runtime.Team, info arrayio.Info, isComplex bo
 		filled *= 2
 	}
 	switch {
-	case err != nil:
-		return err
 	case info.Shape[0] != info.Shape[1]:
 		return tooLarge("cg and gmres need a square matrix", "qr")
 	case isComplex && s.method == "auto":
@@ -153,13 +151,12 @@ func (s *solveArgs) checkSparse(t *runtime.Team, info arrayio.Info, isComplex bo
 }
 
 // marketHeader is zero for NumPy's format. Collective.
-func marketHeader(t *runtime.Team, path string) (h mtx.Header, err error) {
-	if isNpy(path) {
-		return h, nil
+func marketHeader(t *runtime.Team, path string) (h mtx.Header) {
+	if !isNpy(path) {
+		o := collective.Begin("reading "+path, (*team.Team)(t))
+		runtime.Check(o.Run(func() { h = collective.Must(mtx.Stat(o.Team, path)) }))
 	}
-	o := collective.Begin("reading "+path, (*team.Team)(t))
-	err = o.Run(func() { h = collective.Must(mtx.Stat(o.Team, path)) })
-	return h, err
+	return h
 }
 
 // readSparse returns a matrix in row blocks. Collective.

@@ -27,19 +27,16 @@ var (
 func main() {
 	flag.Parse()
 	runtime.Main(func(t *runtime.Team) error {
-		u, err := bend(context.Background(), t, *layers)
-		if err != nil {
-			return err
-		}
+		u := runtime.Must(bend(context.Background(), t, *layers))
 		sag := -runtime.Must(u.At(length, width/2, height/2))[fem.Z]
 		t.Printf("the tip sinks by %.4f mm; beam theory says %.4f mm (%+.1f%%)\n", 1e3*sag, 1e3*theory(), 100*(sag/theory()-1))
 		if *vtu != "" {
-			err = u.WriteVTU(*vtu)
+			runtime.Check(u.WriteVTU(*vtu))
 		}
-		if *png != "" && err == nil {
-			err = u.WritePNG(*png)
+		if *png != "" {
+			runtime.Check(u.WritePNG(*png))
 		}
-		return err
+		return nil
 	})
 }
 

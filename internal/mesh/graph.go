@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/mesh/metis"
 )
 
@@ -55,7 +56,7 @@ func (m *Mesh) Sparsity(rowOf []int32, rows int) Graph {
 
 // Graph joins the nodes that share a cell. It is the whole [Mesh.Sparsity] without its diagonal.
 func (m *Mesh) Graph() Graph {
-	pattern := m.Sparsity(upTo(m.NumNodes()), m.NumNodes())
+	pattern := m.Sparsity(index.UpTo[int32](m.NumNodes()), m.NumNodes())
 	g := Graph{Start: make([]int, len(pattern.Start)), Adjacent: pattern.Adjacent[:0]}
 	for node := range pattern.Len() {
 		for _, other := range pattern.Neighbours(node) {
@@ -84,7 +85,7 @@ func (m *Mesh) Components() (label []int32, count int) {
 type DisjointSets []int32
 
 // NewDisjointSets returns n sets of one member each.
-func NewDisjointSets(n int) DisjointSets { return upTo(n) }
+func NewDisjointSets(n int) DisjointSets { return index.UpTo[int32](n) }
 
 // Find returns the least member of i's set.
 func (s DisjointSets) Find(i int32) int32 {
@@ -114,15 +115,6 @@ func (s DisjointSets) Labels() (label []int32, count int) {
 		}
 	}
 	return s, count
-}
-
-// upTo returns 0 to n-1.
-func upTo(n int) []int32 {
-	numbers := make([]int32, n)
-	for i := range numbers {
-		numbers[i] = int32(i)
-	}
-	return numbers
 }
 
 // With fewer nodes than this for each part, METIS leaves parts empty and may print

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 )
 
@@ -47,7 +48,7 @@ func (r *reader) sortNodes() {
 		return
 	}
 	if !slices.IsSorted(r.nodeTags) {
-		order := upTo(len(r.nodeTags))
+		order := index.UpTo[int32](len(r.nodeTags))
 		slices.SortFunc(order, func(i, j int32) int { return cmp.Compare(r.nodeTags[i], r.nodeTags[j]) })
 		r.nodeTags, r.coords = pick(r.nodeTags, r.coords, order)
 	}

@@ -3,6 +3,7 @@ package global
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
@@ -23,10 +24,7 @@ func wrapPart[T runtime.Element](o *operation, l *layout.Layout, data []T) *dist
 
 // axesIn lists n axes as a storage order has them, fastest first.
 func axesIn(order layout.Order, n int) []int {
-	axes := make([]int, n)
-	for k := range axes {
-		axes[k] = k
-	}
+	axes := index.UpTo[int](n)
 	if order == layout.RowMajor {
 		slices.Reverse(axes)
 	}

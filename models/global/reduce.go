@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -202,10 +203,4 @@ func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option)
 }
 
 // ownerCount counts the ranks that share a layout's elements between them.
-func ownerCount(l *layout.Layout) int {
-	n := 1
-	for _, procs := range hidden.Of(l).Divisions() {
-		n *= procs
-	}
-	return n
-}
+func ownerCount(l *layout.Layout) int { return index.Product(hidden.Of(l).Divisions()) }

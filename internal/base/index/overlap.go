@@ -123,7 +123,7 @@ func commonPeriod(s, t Set, span int) int {
 		return span
 	}
 	a, b := max(s.period, 1), max(t.period, 1)
-	if a /= gcd(a, b); a > span/b {
+	if a /= GCD(a, b); a > span/b {
 		return span
 	}
 	return a * b

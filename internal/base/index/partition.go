@@ -51,7 +51,7 @@ type Crossing struct {
 // Cross returns the crossing of two partitions. Their extent must not be 0.
 func Cross(first, second *Partition) Crossing {
 	c := Crossing{first, second, false, first.extent}
-	if n := first.period / gcd(first.period, second.period); n <= first.extent/second.period {
+	if n := first.period / GCD(first.period, second.period); n <= first.extent/second.period {
 		c.period = n * second.period
 	}
 	if c.runsOf(second) < c.runsOf(first) {

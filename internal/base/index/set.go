@@ -186,7 +186,7 @@ func (s Set) Preimage(offset, stride, n int) Set {
 	if s.period == 0 || first == end {
 		return Interval(first, end)
 	}
-	period := s.period / gcd(s.period, max(stride, -stride))
+	period := s.period / GCD(s.period, max(stride, -stride))
 	var runs [][2]int
 	for i, stop := first, min(end, first+period); i < stop; {
 		step := s.Next
@@ -210,11 +210,4 @@ func ceilDiv(a, b int) int {
 		a += b - 1
 	}
 	return a / b
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"weak"
 
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -122,9 +123,9 @@ func (f *family) live() map[int]*node {
 
 // common returns the followers that exist on all ranks, whose collectors do not run in step.
 // One that any rank has dropped or freed is abandoned on all. Collective.
-func (f *family) common(c *mpi.Comm) (nodes []*node, err error) {
+func (f *family) common(t *team.Team) (nodes []*node, err error) {
 	here := f.live()
-	numbers, err := fromRankZero(c, slices.Sorted(maps.Keys(here)))
+	numbers, err := team.Broadcast(t, slices.Sorted(maps.Keys(here)), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +133,7 @@ func (f *family) common(c *mpi.Comm) (nodes []*node, err error) {
 	for i, number := range numbers {
 		everywhere[i] = here[number] != nil
 	}
-	if err := mpi.Allreduce(c, everywhere, mpi.And); err != nil {
+	if err := mpi.Allreduce(t.Comm(), everywhere, mpi.And); err != nil {
 		return nil, err
 	}
 	for i, number := range numbers {
@@ -145,13 +146,4 @@ func (f *family) common(c *mpi.Comm) (nodes []*node, err error) {
 		n.self.abandon()
 	}
 	return nodes, nil
-}
-
-// fromRankZero returns rank 0's list on all ranks. Collective.
-func fromRankZero(c *mpi.Comm, list []int) ([]int, error) {
-	if c.Rank() != 0 {
-		list = nil
-	}
-	list, _, err := mpi.Allgatherv(c, list)
-	return list, err
 }

@@ -129,7 +129,7 @@ func remap(op string, a Movable, step agree.Hash, mapping func() (layout.Mapping
 // the mapping's ranks are reordered so that the fewest bytes move. Collective.
 func Redistribute(op string, a Movable, m layout.Mapping, relabel bool) error {
 	return remap(op, a, 0, func() (layout.Mapping, error) { return m, nil }, func(n *node, l *layout.Layout) error {
-		followers, err := n.own.common(a.Team().Comm())
+		followers, err := n.own.common(a.Team())
 		if err == nil && relabel {
 			l, err = n.relabelled(l)
 		}
@@ -177,7 +177,7 @@ func (n *node) relabelled(l *layout.Layout) (_ *layout.Layout, err error) {
 		ranks, err = n.bestRanks(l)
 	}
 	if err = t.Share(err); err == nil {
-		ranks, err = fromRankZero(t.Comm(), ranks)
+		ranks, err = team.Broadcast(t, ranks, 0)
 	}
 	if err != nil || len(ranks) == 0 {
 		return l, err

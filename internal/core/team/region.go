@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/watchdog"
@@ -196,11 +197,7 @@ func (r *region) serveTasks(serve func(*Team)) {
 // is outer, or the team of a task that runs within it.
 func (t *Team) Inside(outer *Team) (ranks []int, ok bool) {
 	if t == outer {
-		ranks = make([]int, t.comm.Size())
-		for rank := range ranks {
-			ranks[rank] = rank
-		}
-		return ranks, true
+		return index.UpTo[int](t.comm.Size()), true
 	}
 	r := t.tasking.within
 	if r == nil || t.Closed() {

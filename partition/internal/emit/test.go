@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/plan"
 )
@@ -48,7 +49,7 @@ func (e *emitter) comparison(size int, t, helpers string) {
 		value := fmt.Sprintf("%s.Random[%s](%d, %d", helpers, v.Type, i, size)
 		shape := shapes[v]
 		if v.Flat {
-			shape = []int{product(shape)}
+			shape = []int{index.Product(shape)}
 		}
 		for _, n := range shape {
 			value += fmt.Sprint(", ", n)
@@ -78,14 +79,6 @@ func (e *emitter) comparison(size int, t, helpers string) {
 	for _, p := range pairs {
 		e.line("%s.Compare(%s, %q, %s, %s, %s)", helpers, t, p.name, p.got, p.want, e.tolerance())
 	}
-}
-
-func product(extents []int) int {
-	n := 1
-	for _, extent := range extents {
-		n *= extent
-	}
-	return n
 }
 
 // tolerance is 0 unless the ranks share a sum, and then suits the coarsest type that they do.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 )
@@ -29,13 +30,6 @@ type constraint struct {
 
 // maxStride keeps the positions of a template within reason.
 const maxStride = 64
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return abs(a)
-}
 
 func abs(n int) int { return max(n, -n) }
 
@@ -142,7 +136,7 @@ func (c *constraint) offset() int {
 func merge(c *constraint, offset int) {
 	to, from := c.to, c.from
 	up, down := from.stride*c.q, to.stride*c.p
-	up, down = up/gcd(up, down), down/gcd(up, down)
+	up, down = up/index.GCD(up, down), down/index.GCD(up, down)
 	tooWide := func(class []*alignNode, n int) bool {
 		return slices.ContainsFunc(class, func(l *alignNode) bool { return l.stride*n > maxStride })
 	}

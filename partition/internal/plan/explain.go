@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/lists"
@@ -293,7 +294,7 @@ func transformation(st *statement, at affine.Expr) string {
 	first, divisor := make([]int, len(free)), 0
 	for i, l := range free {
 		first[i] = at.Coefficient(l.Iterator).Constant
-		divisor = gcd(divisor, first[i])
+		divisor = index.GCD(divisor, first[i])
 	}
 	for i := range first {
 		first[i] /= max(1, divisor)

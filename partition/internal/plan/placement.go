@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/lists"
@@ -43,10 +44,7 @@ func varies(e affine.Expr) bool { return len(e.Iterators()) > 0 }
 
 // byWork returns the indices of a group's statements, the heaviest first.
 func (p *planner) byWork(g *group) []int {
-	indices := make([]int, len(g.statements))
-	for i := range indices {
-		indices[i] = i
-	}
+	indices := index.UpTo[int](len(g.statements))
 	slices.SortStableFunc(indices, func(a, b int) int { return cmp.Compare(p.work(g.statements[b]), p.work(g.statements[a])) })
 	return indices
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/lists"
@@ -169,7 +170,7 @@ func nullSpace(equations [][]*big.Rat, columns int) (basis [][]int) {
 		multiple := 1
 		for _, row := range pivots {
 			d := int(row[free].Denom().Int64())
-			multiple = multiple / gcd(multiple, d) * d
+			multiple = multiple / index.GCD(multiple, d) * d
 		}
 		vector := make([]int, columns)
 		vector[free] = multiple
@@ -188,7 +189,7 @@ func layoutsOf(solution []int, arrays []*ir.Var) (layouts map[*ir.Var]Layout, sk
 		d := solution[unknowns*i:]
 		f := Layout{Offset: d[unknowns-1]}
 		for _, n := range d[:v.Axes] {
-			f.Stride = gcd(f.Stride, n)
+			f.Stride = index.GCD(f.Stride, n)
 		}
 		if f.Stride == 0 {
 			continue
