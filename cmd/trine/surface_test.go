@@ -53,7 +53,7 @@ func TestFlagsAndKeysAreAsRecorded(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("json %s: %s", name[:strings.IndexAny(name, "_.")], key))
 		}
 	}
-	for subcommand, path := range map[string]string{"doctor": "internal/doctor/doctor.go", "call": "internal/filecall/run.go"} {
+	for subcommand, path := range map[string]string{"doctor": "internal/doctor/doctor.go", "call": "internal/filecall/run.go", "dense": "../../lapack/check_vectors.go"} {
 		for _, key := range api.Keys(t, path) {
 			lines = append(lines, fmt.Sprintf("json %s: %s", subcommand, key))
 		}

@@ -120,7 +120,6 @@ func (g *Group) reportTimeout(stuck time.Duration, expected int) {
 			_, _ = mpi.Isend[byte](c, nil, rank, tagQuestion)
 		}
 	}
-	answers[c.Rank()] = locate(stuck)
 	pollUntil(replyTime, func() bool {
 		for ; expected > 0; expected-- {
 			s, found, _ := mpi.Iprobe[byte](c, mpi.AnySource, tagAnswer)
@@ -133,6 +132,8 @@ func (g *Group) reportTimeout(stuck time.Duration, expected int) {
 		}
 		return true
 	})
+	// Last, since the signal that finds a native call's line can end a sleep, and so let the others move on.
+	answers[c.Rank()] = locate(stuck)
 	fault.End(heartbeat.TimeoutStatus, report(timeout(), answers))
 }
 
