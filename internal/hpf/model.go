@@ -31,6 +31,7 @@ func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
 type File struct {
 	Name     string
 	Routines []*Routine
+	Types    []*Derived // all that it uses, each after its parent
 }
 
 // A Language is a calling convention.
@@ -59,6 +60,11 @@ type Routine struct {
 	// Positional is set for a routine that Go code describes, with no interface file. It
 	// has no Pos, and the names of its arguments, if any, need not be the routine's.
 	Positional bool
+	Program    bool // it is a main program
+	Elemental  bool
+	// Binding is the name by which it is called as a method of its argument Passed, or "".
+	Binding string
+	Passed  *Arg
 }
 
 // A Type is a type with its kind.
@@ -72,11 +78,13 @@ const (
 	Real64
 	Complex64
 	Complex128
-	Logical   // four bytes
-	CBool     // one byte
-	Character // a scalar input
+	Logical // four bytes
+	CBool   // one byte
+	Character
 	Procedure
-	Byte // Go's uint8, in a Positional routine
+	Byte   // Go's uint8
+	Record // a plain derived type or struct, which Go holds by value
+	Object // any other, of which each rank has an instance
 )
 
 // An Intent is Fortran's INTENT. A procedure argument has In.
@@ -121,10 +129,17 @@ type Arg struct {
 	RowMajor bool
 	// OneCharacter is set for a CHARACTER that is declared with length 1, not "*".
 	OneCharacter bool
-	Supply       Expr     // if the role is Supplied
-	Reduce       string   // "SUM", "MAX", "MIN", "AND", "OR" or ""
-	Accumulate   bool     // what the routine writes is added to the caller's array; the intent is InOut
-	Callback     *Routine // if the type is Procedure
+	Length       int      // of a CHARACTER, or 0 for "*" and ":"
+	Derived      *Derived // if the type is Record or Object
+	Class        bool     // it is declared with CLASS
+	Allocatable  bool
+	Pointer      bool
+	// IsComm is set for TYPE(MPI_Comm), whose type is that of the INTEGER handle in it.
+	IsComm     bool
+	Supply     Expr     // if the role is Supplied
+	Reduce     string   // "SUM", "MAX", "MIN", "AND", "OR" or ""
+	Accumulate bool     // what the routine writes is added to the caller's array; the intent is InOut
+	Callback   *Routine // if the type is Procedure
 
 	placement placement // what the mapping lines say
 }
@@ -186,7 +201,7 @@ func spell[T ~int](v T, names ...string) string {
 
 // String returns the type as Fortran declares it.
 func (t Type) String() string {
-	return spell(t, "INTEGER", "INTEGER(8)", "REAL", "REAL(8)", "COMPLEX", "COMPLEX(8)", "LOGICAL", "LOGICAL(1)", "CHARACTER(*)", "PROCEDURE", "BYTE")
+	return spell(t, "INTEGER", "INTEGER(8)", "REAL", "REAL(8)", "COMPLEX", "COMPLEX(8)", "LOGICAL", "LOGICAL(1)", "CHARACTER(*)", "PROCEDURE", "BYTE", "TYPE", "TYPE")
 }
 
 // String returns "IN", "OUT" or "INOUT".
