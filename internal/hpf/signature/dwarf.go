@@ -3,143 +3,78 @@ package signature
 import (
 	"debug/dwarf"
 	"debug/elf"
-	"encoding/hex"
-	"path/filepath"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/native/solib"
+	"github.com/trine-hpc/trine/internal/native/debuginfo"
 )
 
-// systemDebugDir holds the separate debug files of installed libraries.
-const systemDebugDir = "/usr/lib/debug"
+const systemDebugDir = debuginfo.SystemDir
+
+var separateFile = debuginfo.SeparateFile
 
 // debugInfo is one library's DWARF, with the address of the routine in question.
 type debugInfo struct {
-	*dwarf.Data
-	file    *elf.File
+	*debuginfo.File
 	address uint64
-	lists   []byte // the location lists, read on first use
 }
 
-// definition returns what the first library to define symbol says of it. It
-// returns nil if that cannot be read: the loader reports a bad library.
+// definition returns what the first library to define symbol says of it, or else what a header
+// among the sources does. It returns nil if neither can be read: the loader reports a bad library.
 func definition(symbol string, libraries []string, debugDir string) *routine {
 	for _, path := range libraries {
-		if found, defined := lookUp(symbol, path, debugDir); defined {
-			return found
+		file := debuginfo.Open(path, debugDir)
+		s, defined := file.Symbols[symbol]
+		if !defined {
+			continue
+		}
+		// An indirect function's address is that of its resolver.
+		if file.Data != nil && elf.ST_TYPE(s.Info) == elf.STT_FUNC {
+			if found := (&debugInfo{file, s.Value}).find(symbol); found != nil {
+				return found
+			}
+		}
+		break
+	}
+	for _, path := range libraries {
+		for _, declared := range debuginfo.Open(path, debugDir).Declared(func(other string) bool { return other == symbol }) {
+			if declared.Prototyped {
+				return cRoutine(declared)
+			}
 		}
 	}
 	return nil
 }
 
-func lookUp(symbol, path, debugDir string) (found *routine, defined bool) {
-	file, err := elf.Open(path)
+// find describes symbol, or returns nil.
+func (d *debugInfo) find(symbol string) *routine {
+	start, err := d.Reader().SeekPC(d.address)
 	if err != nil {
-		return nil, false
-	}
-	defer file.Close() //nolint:errcheck // only read
-	symbols, _ := file.DynamicSymbols()
-	i := slices.IndexFunc(symbols, func(s elf.Symbol) bool {
-		return s.Name == symbol && s.Section != elf.SHN_UNDEF && (!s.HasVersion || !s.VersionIndex.IsHidden())
-	})
-	if i < 0 {
-		return nil, false
-	}
-	if elf.ST_TYPE(symbols[i].Info) != elf.STT_FUNC {
-		return nil, true // an indirect function's address is that of its resolver
-	}
-	if file.Section(".debug_info") == nil {
-		if file, err = elf.Open(separateFile(file, debugDir)); err != nil {
-			return nil, true
-		}
-		defer file.Close() //nolint:errcheck // only read
-	}
-	data, err := file.DWARF()
-	if err != nil {
-		return nil, true
-	}
-	info := debugInfo{Data: data, file: file, address: symbols[i].Value}
-	return info.find(symbol), true
-}
-
-// separateFile returns where the debug file of a stripped library would be, or "".
-func separateFile(file *elf.File, debugDir string) string {
-	const header = 16 // three words and "GNU\0"
-	note := solib.SectionOf(file, ".note.gnu.build-id")
-	if len(note) < header+2 {
-		return ""
-	}
-	size := int(file.ByteOrder.Uint32(note[4:]))
-	id := hex.EncodeToString(note[header:min(header+max(size, 2), len(note))])
-	return filepath.Join(debugDir, ".build-id", id[:2], id[2:]+".debug")
-}
-
-// follow returns the entry that an attribute refers to. It returns nil also for
-// one in a supplementary file.
-func (d *debugInfo) follow(e *dwarf.Entry, attr dwarf.Attr) *dwarf.Entry {
-	offset, ok := e.Val(attr).(dwarf.Offset)
-	if !ok {
 		return nil
 	}
-	reader := d.Reader()
-	reader.Seek(offset)
-	target, _ := reader.Next()
-	return target
-}
-
-// maxDepth bounds chains of references, which a damaged file could make circular.
-const maxDepth = 32
-
-// origin returns the entry that describes the source of an optimised copy.
-func (d *debugInfo) origin(e *dwarf.Entry) *dwarf.Entry {
-	for range maxDepth {
-		next := d.follow(e, dwarf.AttrAbstractOrigin)
-		if next == nil {
-			break
+	var source, code *dwarf.Entry
+	for _, e := range d.UnitOf(start).Subprograms() {
+		origin := d.Origin(e)
+		declaration := d.Declaration(origin)
+		if debuginfo.Symbol(declaration) == symbol && debuginfo.Has(declaration, dwarf.AttrExternal) && !debuginfo.Has(origin, dwarf.AttrDeclaration) {
+			source = origin
+			if d.startsAt(e, d.address) { // and so is not a clone with arguments of its own
+				code = e
+			}
 		}
-		e = next
 	}
-	return e
-}
-
-func (d *debugInfo) children(parent *dwarf.Entry) (children []*dwarf.Entry) {
-	if !parent.Children {
+	if source == nil {
 		return nil
 	}
-	reader := d.Reader()
-	reader.Seek(parent.Offset)
-	if _, err := reader.Next(); err != nil {
+	switch unit := d.UnitOf(source); { // another one, after link-time optimisation
+	case unit.Language == 0 || !unit.HasTypes():
 		return nil
+	case unit.Language == debuginfo.Fortran:
+		return d.fortranRoutine(unit.Entry, source, code)
 	}
-	for {
-		e, err := reader.Next()
-		if err != nil || e == nil || e.Tag == 0 {
-			return children
-		}
-		children = append(children, e)
-		reader.SkipChildren()
-	}
+	return cRoutine(d.Function(source))
 }
 
-// unitOf returns the compilation unit that holds e.
-func (d *debugInfo) unitOf(e *dwarf.Entry) (unit *dwarf.Entry) {
-	for reader := d.Reader(); ; reader.SkipChildren() {
-		next, err := reader.Next()
-		if err != nil || next == nil || next.Offset > e.Offset {
-			return unit
-		}
-		unit = next
-	}
+func (d *debugInfo) startsAt(e *dwarf.Entry, address uint64) bool {
+	ranges, _ := d.Ranges(e)
+	return slices.ContainsFunc(ranges, func(r [2]uint64) bool { return r[0] == address })
 }
-
-func text(e *dwarf.Entry, attr dwarf.Attr) string {
-	s, _ := e.Val(attr).(string)
-	return s
-}
-
-func number(e *dwarf.Entry, attr dwarf.Attr) int {
-	n, _ := e.Val(attr).(int64)
-	return int(n)
-}
-
-func has(e *dwarf.Entry, attr dwarf.Attr) bool { return e.AttrField(attr) != nil }

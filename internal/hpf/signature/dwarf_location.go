@@ -2,10 +2,9 @@ package signature
 
 import (
 	"debug/dwarf"
-	"encoding/binary"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/native/solib"
+	"github.com/trine-hpc/trine/internal/native/debuginfo"
 )
 
 // DWARF gives a Fortran dummy the same type with and without VALUE. But on entry
@@ -25,11 +24,11 @@ const (
 // passings returns how the arguments reach code, by the offset of their source
 // entry, where that can be told.
 func (d *debugInfo) passings(unit, code *dwarf.Entry) map[dwarf.Offset]passing {
-	if code == nil || !strings.HasPrefix(text(unit, dwarf.AttrProducer), "GNU Fortran") {
+	if code == nil || !strings.HasPrefix(debuginfo.Text(unit, dwarf.AttrProducer), "GNU Fortran") {
 		return nil
 	}
 	found := map[dwarf.Offset]passing{}
-	for _, e := range d.children(code) {
+	for _, e := range d.Children(code) {
 		if e.Tag != dwarf.TagFormalParameter {
 			continue
 		}
@@ -41,23 +40,23 @@ func (d *debugInfo) passings(unit, code *dwarf.Entry) map[dwarf.Offset]passing {
 			base, _ := unit.Val(dwarf.AttrLowpc).(uint64)
 			expression = d.locationOnEntry(location, base)
 		}
-		found[d.origin(e).Offset] = classify(expression)
+		found[d.Origin(e).Offset] = classify(expression)
 	}
 	return found
 }
 
 func classify(expression []byte) passing {
-	c := cursor{data: expression}
-	switch op := c.byte(); {
-	case op >= opReg0 && op < opBreg0 && (len(c.data) == 0 || c.data[0] == opPiece), op == opRegx:
+	c := debuginfo.Cursor(expression)
+	switch op := c.Byte(); {
+	case op >= opReg0 && op < opBreg0 && (len(c) == 0 || c[0] == opPiece), op == opRegx:
 		return byValue
-	case op >= opBreg0 && op < opRegx && string(c.data) == "\x00" && !isFrameRegister(op-opBreg0):
+	case op >= opBreg0 && op < opRegx && string(c) == "\x00" && !isFrameRegister(op-opBreg0):
 		return byReference
 	case op == opFbreg:
-		c.leb()
-		if len(c.data) == 0 {
+		c.LEB()
+		if len(c) == 0 {
 			return byValue
-		} else if len(c.data) == 1 && c.data[0] == opDeref {
+		} else if len(c) == 1 && c[0] == opDeref {
 			return byReference
 		}
 	}
@@ -71,68 +70,28 @@ func isFrameRegister(n byte) bool { return n == 6 || n == 7 || n == 29 || n == 3
 // holds at the routine's first instruction.
 func (d *debugInfo) locationOnEntry(offset int64, base uint64) []byte {
 	const offsetPair, baseAddress, startEnd, startLength = 4, 6, 7, 8 // DW_LLE codes
-	if d.lists == nil && d.file.Section(".debug_loc") == nil {        // else the offset may be into that
-		d.lists = solib.SectionOf(d.file, ".debug_loclists")
-	}
-	if offset < 0 || offset >= int64(len(d.lists)) {
+	if offset < 0 || offset >= int64(len(d.LocationLists)) {
 		return nil
 	}
-	c := cursor{data: d.lists[offset:]}
-	kind := c.byte()
+	c := debuginfo.Cursor(d.LocationLists[offset:])
+	kind := c.Byte()
 	if kind == baseAddress {
-		base, kind = c.address(), c.byte()
+		base, kind = c.Word(8), c.Byte()
 	}
 	var start uint64
 	switch kind {
 	case offsetPair:
-		start = base + c.leb()
-		c.leb()
+		start = base + c.LEB()
+		c.LEB()
 	case startEnd:
-		start = c.address()
-		c.address()
+		start = c.Word(8)
+		c.Word(8)
 	case startLength:
-		start = c.address()
-		c.leb()
+		start = c.Word(8)
+		c.LEB()
 	}
 	if start != d.address {
 		return nil
 	}
-	return c.take(c.leb())
-}
-
-// A cursor yields zeros once its data runs out.
-type cursor struct{ data []byte }
-
-func (c *cursor) take(n uint64) []byte {
-	if n > uint64(len(c.data)) {
-		c.data = nil
-		return nil
-	}
-	taken := c.data[:n]
-	c.data = c.data[n:]
-	return taken
-}
-
-func (c *cursor) byte() byte {
-	if b := c.take(1); b != nil {
-		return b[0]
-	}
-	return 0
-}
-
-func (c *cursor) address() uint64 {
-	if b := c.take(8); b != nil {
-		return binary.NativeEndian.Uint64(b)
-	}
-	return 0
-}
-
-func (c *cursor) leb() uint64 {
-	n, size := binary.Uvarint(c.data)
-	if size <= 0 {
-		c.data = nil
-		return 0
-	}
-	c.data = c.data[size:]
-	return n
+	return c.Take(c.LEB())
 }
