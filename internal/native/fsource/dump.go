@@ -25,6 +25,8 @@ type Unit struct {
 	Interfaces map[string][]string
 	// F2C is set for an outermost unit that is compiled with -ff2c, which changes how results are returned.
 	F2C bool
+	// PackedCommon is set likewise for -fno-align-commons.
+	PackedCommon bool
 
 	code     []string // the dump's lines
 	text     []statement.Statement
@@ -32,9 +34,10 @@ type Unit struct {
 	bindings [][2]string       // of the types that it knows: a name, and the procedure
 	indent   int
 
-	renamed      map[string]*Symbol  // by the names that their modules know them by
-	inBlocks     map[string]*Symbol  // of its BLOCK and ASSOCIATE constructs
-	commons      map[string][]string // the members of each named COMMON block
+	renamed      map[string]*Symbol   // by the names that their modules know them by
+	inBlocks     map[string]*Symbol   // of its BLOCK and ASSOCIATE constructs
+	commons      map[string][]string  // the members of each COMMON block; blank COMMON is ""
+	types        map[string][]*Symbol // the derived types, by the names that their modules know them by
 	equivalenced []*Node
 }
 
@@ -51,14 +54,18 @@ type Symbol struct {
 	ArrayKind  string   // such as AS_EXPLICIT; "" for a scalar
 	Dims       []Bounds
 	Coarray    bool
+	Derived    *TypeName // of TYPE or CLASS, if a module defines it
 
 	unit       *Unit
-	members    []string // of a NAMELIST
-	static     string   // its name in messages, if it stands for module, COMMON or SAVE data
-	wholeBlock bool     // it stands for a whole COMMON block
+	members    []string  // of a NAMELIST
+	definition *Symbol   // of its derived type
+	components []*Symbol // of a derived type
+	static     string    // its name in messages, if it stands for module, COMMON or SAVE data
+	wholeBlock bool      // it stands for a whole COMMON block
 }
 
-// A Type is such as REAL 8. The kind of a derived type is its name.
+// A Type is such as REAL 8. The kind of a derived type is its name, or "*" for CLASS(*).
+// The length of a string is a number, ":" if it is deferred, or else "".
 type Type struct {
 	Base, Kind, Length string `json:",omitempty"`
 }
@@ -187,10 +194,17 @@ func ParseDump(dump, file string, statements []statement.Statement) (top []*Unit
 		case slices.Contains(symbolKeys, key):
 			if last != nil {
 				last.set(key, strings.TrimSpace(value))
+				if key == "attributes" && last.Is("DERIVED") {
+					current.types[last.Name] = append(current.types[last.Name], last)
+				}
 			}
 		case inCode:
 			text = embedded.ReplaceAllString(literal.ReplaceAllString(text, "''"), "\n$0")
 			current.code = append(current.code, strings.Split(text, "\n")...)
+		case text[0] == '(' && last != nil:
+			if m := componentLine.FindStringSubmatch(text); m != nil {
+				last.components = append(last.components, &Symbol{Name: m[1], Type: Type{Base: m[2], Kind: m[3]}, attributes: strings.Fields(text[len(m[0]):])})
+			}
 		case key == "common":
 			if m := commonLine.FindStringSubmatch(text); m != nil {
 				current.commons[m[1]] = strings.Split(m[2], ", ")
@@ -204,6 +218,9 @@ func ParseDump(dump, file string, statements []statement.Statement) (top []*Unit
 		}
 	}
 	attachText(top, statements)
+	for _, u := range allUnits(top) {
+		u.resolveTypes()
+	}
 	return top
 }
 
@@ -219,7 +236,7 @@ func allUnits(units []*Unit) (all []*Unit) {
 func newUnit(name, file string, previous *Unit, indent int) *Unit {
 	u := &Unit{
 		Name: name, File: file, Parent: previous, indent: indent, Interfaces: map[string][]string{}, commons: map[string][]string{},
-		Symbols: map[string]*Symbol{}, renamed: map[string]*Symbol{}, inBlocks: map[string]*Symbol{},
+		Symbols: map[string]*Symbol{}, renamed: map[string]*Symbol{}, inBlocks: map[string]*Symbol{}, types: map[string][]*Symbol{},
 	}
 	for u.Parent != nil && u.Parent.indent >= u.indent {
 		u.Parent = u.Parent.Parent
@@ -258,6 +275,8 @@ func (s *Symbol) set(key, value string) {
 			s.Type.Kind = items[2].Text
 			if n, ok := items[1].Integer(); ok {
 				s.Type.Length = strconv.Itoa(n)
+			} else if slices.Contains(fields, "DEFERRED") {
+				s.Type.Length = ":"
 			}
 		}
 	case "attributes":

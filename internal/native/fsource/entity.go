@@ -4,11 +4,12 @@ package fsource
 type Catalog interface {
 	// Lookup returns what a name means in a scope, or nil if the scope has no such public name. A scope
 	// is a module, a COMMON block such as "/grid/", or "" for C and C++. Fortran names are in lower case.
-	// It is an error if the scope is not known.
+	// It is an error if the scope is not known. In a COMMON block, the name "" is a type whose components are its members.
 	Lookup(scope, name string) (*Entity, error)
 }
 
-// An Entity is a public name. One of its fields is set.
+// An Entity is a public name. One of its fields is set, or none for what an interface
+// cannot use, such as a namelist or a constant array. A type hides a generic name that is spelled alike.
 type Entity struct {
 	Parameter *Parameter `json:",omitempty"`
 	Type      *Derived   `json:",omitempty"`
@@ -41,14 +42,15 @@ type Derived struct {
 	// HasProcedures is set if it or an ancestor has any binding or finaliser, or is a C++ class that cannot be copied bit by bit.
 	HasProcedures bool `json:",omitempty"`
 	Sealed        bool `json:",omitempty"` // by SEQUENCE or BIND(C), so that it cannot be extended
-	Size          int  `json:",omitempty"` // in bytes, for C only
+	Size          int  `json:",omitempty"` // in bytes, for C and COMMON only
 }
 
 // A Binding is a type-bound procedure.
 type Binding struct {
-	Name      string // by which it is called: for a private one, the public generic name that leads to it
+	Name      string // by which it is called: a procedure is listed once for each public name that leads to it
 	Procedure string // that implements it in the type's module, or the interface of a deferred one
 	Passed    int    // the position of the object among the dummies, or -1 for NOPASS
+	Generic   bool   `json:",omitempty"` // Name is a generic name
 }
 
 // A Variable is a module variable, a member of a COMMON block, or a component.
@@ -59,7 +61,8 @@ type Variable struct {
 	Derived *TypeName `json:",omitempty"` // nil too for a type that no module makes public
 	Rank    int       `json:",omitempty"`
 	// Lower and Extents are those of an array whose shape is fixed, the fastest axis first.
-	Lower, Extents                  []int `json:",omitempty"`
-	Allocatable, Pointer, Protected bool  `json:",omitempty"`
-	Offset                          int   `json:",omitempty"` // in bytes, for a member of a C struct only
+	Lower, Extents                          []int  `json:",omitempty"`
+	Allocatable, Pointer, Protected, Target bool   `json:",omitempty"`
+	Offset                                  int    `json:",omitempty"` // in bytes, in a C struct or a COMMON block; -1 if it is not known
+	Symbol                                  string `json:",omitempty"` // of its COMMON block, as the linker knows it
 }

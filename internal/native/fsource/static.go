@@ -32,6 +32,9 @@ func newStatics(units []*Unit) statics {
 
 func (d statics) addBlocks(u *Unit) {
 	for name, members := range u.commons {
+		if name == "" {
+			continue
+		}
 		layout := ""
 		for _, member := range members {
 			if s := u.Lookup(member); s != nil {
@@ -89,7 +92,9 @@ func (d statics) name(s *Symbol) (name string, wholeBlock bool) {
 func (d statics) commonName(s *Symbol) (name string, wholeBlock bool) {
 	u := s.unit
 	for _, block := range slices.Sorted(maps.Keys(u.commons)) {
-		if i := slices.Index(u.commons[block], s.Name); i >= 0 && !d.blocks[block].varies {
+		if block == "" {
+			continue
+		} else if i := slices.Index(u.commons[block], s.Name); i >= 0 && !d.blocks[block].varies {
 			return d.blocks[block].members[i] + " in COMMON /" + block + "/", false
 		} else if i >= 0 {
 			return "COMMON /" + block + "/", true
@@ -100,7 +105,7 @@ func (d statics) commonName(s *Symbol) (name string, wholeBlock bool) {
 	for i := range overlays {
 		for _, partner := range overlays[max(i-1, 0):min(i+2, len(overlays))] {
 			for _, block := range slices.Sorted(maps.Keys(u.commons)) {
-				if overlays[i].Text == s.Name && slices.Contains(u.commons[block], partner.Text) {
+				if block != "" && overlays[i].Text == s.Name && slices.Contains(u.commons[block], partner.Text) {
 					return "COMMON /" + block + "/", true
 				}
 			}
@@ -136,7 +141,7 @@ func (s *Symbol) address() *Static {
 	}
 	for block, members := range s.unit.commons {
 		at := slices.Index(members, s.Name)
-		if at < 0 {
+		if at < 0 || block == "" {
 			continue
 		}
 		offset := 0

@@ -10,7 +10,7 @@ import (
 
 // Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.2"
+const Section = ".trine.summary.3"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {
@@ -18,6 +18,8 @@ type Summary struct {
 	// Names holds what "module.name" can call: one procedure, or those of a generic name.
 	Names map[string][]Specific
 	Hosts map[string]string // of the internal procedures, such as "program model"
+	// Scopes holds the modules and COMMON blocks.
+	Scopes Scopes
 }
 
 // A Specific is a procedure as a module presents it.
@@ -55,13 +57,16 @@ type Store struct {
 type Dummy struct {
 	Name                 string
 	Type                 Type
-	Intent               string `json:",omitempty"`
-	Optional, Contiguous bool   `json:",omitempty"`
-	Procedure, ByValue   bool   `json:",omitempty"`
-	Pointer              bool   `json:",omitempty"` // or ALLOCATABLE
-	Rank                 int    `json:",omitempty"` // -1 for any
-	AssumedShape         bool   `json:",omitempty"`
-	Axes                 []Axis `json:",omitempty"` // the fastest in memory first
+	Intent               string    `json:",omitempty"`
+	Optional, Contiguous bool      `json:",omitempty"`
+	Procedure, ByValue   bool      `json:",omitempty"`
+	Pointer              bool      `json:",omitempty"` // or ALLOCATABLE
+	Allocatable, Target  bool      `json:",omitempty"`
+	Derived              *TypeName `json:",omitempty"` // of TYPE or CLASS, if a module defines it
+	Class                bool      `json:",omitempty"`
+	Rank                 int       `json:",omitempty"` // -1 for any
+	AssumedShape         bool      `json:",omitempty"`
+	Axes                 []Axis    `json:",omitempty"` // the fastest in memory first
 
 	WrittenBy  string     `json:",omitempty"` // a procedure that writes it, if the caller can see that
 	ReadsFirst bool       `json:",omitempty"`
@@ -115,6 +120,7 @@ func (r *Routine) setsUp(data Store) bool {
 func Summarize(units []*Unit, cSources map[string]string) *Summary {
 	p := NewProgram(units)
 	s := p.summary()
+	s.Scopes.addCommons(units)
 	cFiles := s.addC(cSources)
 	g := graph{byKey: map[vertexKey]*vertex{}}
 	g.addFortran(p, units)
@@ -124,7 +130,7 @@ func Summarize(units []*Unit, cSources map[string]string) *Summary {
 }
 
 func (p *Program) summary() *Summary {
-	s := &Summary{Routines: map[string]*Routine{}, Names: map[string][]Specific{}, Hosts: map[string]string{}}
+	s := &Summary{Routines: map[string]*Routine{}, Names: map[string][]Specific{}, Hosts: map[string]string{}, Scopes: Scopes{}}
 	for _, proc := range p.Procedures {
 		if !strings.HasPrefix(proc.Symbol.Name, "_") { // the compiler's own
 			s.Routines[proc.linkName()] = p.Routine(proc)
@@ -132,7 +138,7 @@ func (p *Program) summary() *Summary {
 	}
 	for name, module := range p.Modules {
 		for local, symbol := range module.Symbols {
-			if symbol.IsProcedure() && p.Modules[symbol.homeModule()] != nil && name == module.module() {
+			if symbol.IsProcedure() && isLetter(local[0]) && p.Modules[symbol.homeModule()] != nil && name == module.module() {
 				s.Names[name+"."+local] = p.specifics(module, local, symbol)
 			}
 		}
@@ -229,6 +235,7 @@ func declaration(s *Symbol) Dummy {
 		Name: s.Name, Type: s.Type, Intent: s.Intent(), Optional: s.Is("OPTIONAL"), Contiguous: s.Is("CONTIGUOUS"),
 		Procedure: s.IsProcedure(), ByValue: s.Is("VALUE"), Pointer: s.Is("POINTER") || s.Is("ALLOCATABLE") || s.Is("PROC-POINTER"),
 		Rank: len(s.Dims), AssumedShape: s.ArrayKind == "AS_ASSUMED_SHAPE",
+		Allocatable: s.Is("ALLOCATABLE"), Target: s.Is("TARGET"), Derived: s.Derived, Class: s.Type.Base == "CLASS",
 	}
 	if s.ArrayKind != "" && s.Dims == nil {
 		d.Rank = -1

@@ -49,6 +49,7 @@ func attachText(top []*Unit, statements []statement.Statement) {
 		default:
 			current.text = append(current.text, s)
 			current.noteProcedurePointers(s.Text)
+			current.noteBlankCommon(s.Text)
 		}
 	}
 }
@@ -70,8 +71,10 @@ func startedUnit(text string, host *Unit, byName map[string][]*Unit) *Unit {
 	if m := moduleHeader.FindStringSubmatch(text); m != nil {
 		candidates = append(slices.Clip(candidates), byName[strings.TrimPrefix(m[1]+"."+m[2], ".")]...)
 	}
-	if name, ok := strings.CutPrefix(text, "module"); ok && candidates == nil {
-		candidates = byName[name]
+	for _, keyword := range []string{"module", "program", "blockdata"} {
+		if name, ok := strings.CutPrefix(text, keyword); ok && candidates == nil {
+			candidates = byName[name]
+		}
 	}
 	if candidates == nil {
 		return nil

@@ -1,0 +1,96 @@
+package abi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/fsource"
+	"github.com/trine-hpc/trine/internal/native/solib"
+)
+
+// Catalog returns what names mean in the native code. It is safe for concurrent use. The first
+// look-up builds the sources. A module that they do not define is looked for where the compiler would.
+func (b Build) Catalog() fsource.Catalog {
+	return &catalog{
+		own:    sync.OnceValues(func() (fsource.Scopes, error) { return b.scopes() }),
+		others: sync.OnceValue(func() *fsource.Modules { return fsource.NewModules(b.moduleFolders()...) }),
+	}
+}
+
+type catalog struct {
+	own    func() (fsource.Scopes, error)
+	others func() *fsource.Modules
+	mu     sync.Mutex // guards what others returns
+}
+
+func (c *catalog) Lookup(scope, name string) (*fsource.Entity, error) {
+	own, err := c.own()
+	if err != nil {
+		return nil, err
+	}
+	e, err := own.Lookup(scope, name)
+	if !errors.Is(err, fsource.ErrNoScope) || scope == "" || scope[0] == '/' {
+		return e, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.others().Lookup(scope, name)
+}
+
+// scopes builds the sources, and returns what they define.
+func (b Build) scopes() (fsource.Scopes, error) {
+	l := New(new(hpf.File), b)
+	sources, err := l.sources()
+	if err != nil || !sources.HasSources() {
+		return nil, err
+	}
+	built, err := l.compile(sources)
+	if err != nil {
+		return nil, err
+	}
+	var summary struct{ Scopes fsource.Scopes }
+	if err := json.Unmarshal(solib.Section(built.first, fsource.Section), &summary); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w; delete it and build it again", built.first, err)
+	}
+	return summary.Scopes, nil
+}
+
+// moduleFolders returns where the compiler looks for module files. A relative folder is among the sources.
+func (b Build) moduleFolders() (folders []fsource.Folder) {
+	flags := slices.Concat([]string{"-I."}, b.FortranFlags, wrapperFlags())
+	for i, flag := range flags {
+		dir, ok := strings.CutPrefix(flag, "-I")
+		if ok && dir == "" && i+1 < len(flags) {
+			dir = flags[i+1]
+		}
+		if ok && filepath.IsAbs(dir) {
+			folders = append(folders, fsource.Folder{Path: dir, FS: os.DirFS(dir)})
+		} else if ok && b.Sources != nil {
+			if within, err := fs.Sub(b.Sources, path.Clean(dir)); err == nil {
+				folders = append(folders, fsource.Folder{Path: dir, FS: within})
+			}
+		}
+	}
+	return folders
+}
+
+// wrapperFlags returns what MPI's wrapper adds to a command, or nothing on a node that has none.
+func wrapperFlags() []string {
+	wrapper, err := mpibuild.Fortran()
+	if err != nil {
+		return nil
+	}
+	shown, _ := exec.Command(wrapper, "-show").Output() // without it, MPI's modules are reported as not known
+	return strings.Fields(string(shown))
+}
