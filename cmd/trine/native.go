@@ -50,7 +50,7 @@ func readInterface(path string) (file *hpf.File, text []byte, err error) {
 	if text, err = os.ReadFile(path); err != nil {
 		return nil, nil, fmt.Errorf("cannot read the interface file: %w", err)
 	}
-	file, err = hpf.Parse(path, text)
+	file, err = hpf.Parse(path, text, nil)
 	return file, text, err
 }
 

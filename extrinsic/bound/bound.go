@@ -55,7 +55,7 @@ type Routine struct {
 func (i *Interface) Routine(name string) *Routine {
 	return &Routine{name, sync.OnceValues(func() (*interpret.Routine, error) {
 		i.once.Do(func() {
-			if i.file, i.err = hpf.Parse(i.File, []byte(i.Text)); i.err == nil {
+			if i.file, i.err = hpf.Parse(i.File, []byte(i.Text), nil); i.err == nil {
 				i.library = interpret.NewLibrary(i.file, abi.Build{
 					Sources: i.Sources, Libraries: i.Libraries, FortranFlags: i.FortranFlags, CFlags: i.CFlags, Prebuilt: i.Prebuilt,
 				})

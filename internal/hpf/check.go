@@ -7,25 +7,33 @@ func (s *scope) check() {
 	all := s.routine.All()
 	for _, a := range all {
 		s.checkDeclaration(a)
+		s.checkStatus(a)
 		s.checkRole(a)
 		s.checkReduce(a)
 		s.checkAccumulate(a)
 	}
-	c := &checker{scope: s, known: map[Expr]exprInfo{}, visiting: map[*Arg]bool{}}
+	c := newChecker(s)
 	for _, a := range all {
 		if a.Role == Supplied {
 			c.checkSupply(a)
 		}
-		if a.Role != Given {
+		a.placement.serial = s.routine.Serial && a.Role == Given
+		if a.Role != Given || a.IsResult {
 			c.extents(a, a.Pos)
 			continue
 		}
 		for _, e := range a.bounds() {
 			c.global(e, "the shape of "+a.Name+" is global")
 		}
-		a.placement.serial = s.routine.Serial
 	}
 	c.checkMappings()
+	for _, a := range all {
+		a.checkMapped()
+	}
+}
+
+func newChecker(s *scope) *checker {
+	return &checker{scope: s, known: map[Expr]exprInfo{}, visiting: map[*Arg]bool{}}
 }
 
 // bounds returns the expressions in a's declaration.
@@ -48,8 +56,8 @@ func (s *scope) checkDeclaration(a *Arg) {
 		fail(a.Pos, "the result %q has no type; declare it, as in REAL(8) :: %[1]s", a.Name)
 	case a.Type == 0:
 		fail(a.Pos, "%q has no type; declare it, as in INTEGER, INTENT(IN) :: %[1]s", a.Name)
-	case a == r.Result && (a.Dims != nil || a.Type == Character || a.Type == Procedure):
-		fail(a.Pos, "a function must return one number or logical; wrap it in a subroutine that has an INTENT(OUT) array")
+	case a == r.Result && a.Type == Procedure:
+		fail(a.Pos, "a function cannot return a procedure; wrap it in one that calls the procedure")
 	case a.Type == Procedure && (hasIntent || a.ByValue || a.Dims != nil):
 		fail(a.Pos, "%q is a procedure, which takes no attribute but OPTIONAL; drop the others", a.Name)
 	case a.ByValue && (a.Dims != nil || a.Type == Character):
@@ -60,20 +68,21 @@ func (s *scope) checkDeclaration(a *Arg) {
 		fail(n.attributes["VALUE"], "F77 kinds pass everything by reference; drop VALUE, or use FORTRAN_LOCAL or FORTRAN_SERIAL")
 	case a.ByValue || a.Type == Procedure:
 		a.Intent = In
+	case a.Intent == 0 && a.Pointer: // as in the source, where it is usual
+		a.Intent = InOut
 	case a.Intent == 0:
 		fail(a.Pos, "%q has no intent; add INTENT(IN), INTENT(OUT) or INTENT(INOUT)", a.Name)
 	}
-	if r.Language == C && a.Intent == In && a.Dims == nil && a.Type != Character && a.Type != Procedure {
+	if r.Language == C && a.Intent == In && a.Dims == nil && a.Type != Character && a.Type != Procedure && (a.Derived == nil || a.Derived.IsAddress()) {
 		a.ByValue = true
 	}
 	a.RowMajor = r.Language == C && a.Dims != nil
-	a.Descriptor = r.Language == Fortran && n.shape.colons > 0
+	a.Descriptor = r.Language == Fortran && n.shape.colons > 0 && !a.IsDynamic() && !a.IsResult
+	s.checkModern(a)
 	switch {
-	case a.Type == Character && (a.Dims != nil || a.Intent != In):
-		fail(a.Pos, "CHARACTER can only be a scalar input; declare it CHARACTER(*), INTENT(IN) :: %s, or wrap the routine", a.Name)
-	case a.Optional && a.ByValue:
+	case a.Optional && a.ByValue && a.Derived == nil:
 		fail(n.attributes["OPTIONAL"], "%q is passed by value, so no null pointer can say that it is absent; drop OPTIONAL, or pass it by reference", a.Name)
-	case a.Contiguous && !a.Descriptor:
+	case a.Contiguous && !a.Descriptor && !a.Pointer:
 		fail(n.attributes["CONTIGUOUS"], "%q is not an assumed-shape array of a FORTRAN kind, so it is contiguous anyway; drop CONTIGUOUS", a.Name)
 	case a.Descriptor && n.shape.colons < len(a.Dims):
 		fail(a.Pos, `%q mixes ":" with other extents; write ":" on every axis or on none, as the routine does`, a.Name)
@@ -81,15 +90,6 @@ func (s *scope) checkDeclaration(a *Arg) {
 	if s.callback {
 		s.checkCallbackArg(a)
 	}
-}
-
-func (s *scope) checkCallbackArg(a *Arg) {
-	if a.Type == Character {
-		fail(a.Pos, "a callback cannot take a string; wrap the routine in one whose callback takes only numbers and logicals")
-	} else if a.Optional {
-		fail(s.notes[a].attributes["OPTIONAL"], "a callback's arguments cannot be OPTIONAL; drop it")
-	}
-	s.needExtents(a, len(a.Dims), "a callback's array")
 }
 
 // needExtents refuses ":" and "*" on the first n axes.
@@ -109,18 +109,16 @@ func (s *scope) checkRole(a *Arg) {
 		fail(at, "%q is a procedure, which the caller passes; take it off the %s line", a.Name, a.Role.directive())
 	case a == s.routine.Result && a.Role != Status:
 		fail(at, "%q is the function's result; take it off the %s line", a.Name, a.Role.directive())
-	case a.Role == Supplied && a.Intent != In:
+	case a.Role == Supplied && a.Intent != In && (a.Intent == Out || a.Dims != nil || a.Type == Character):
 		fail(at, "SUPPLY is for inputs, but %q is %v; declare it INTENT(IN)", a.Name, a.Intent)
-	case a.Role == Scratch && a.Type == Character:
-		fail(at, "a string cannot be SCRATCH; write SUPPLY %s = ' '", a.Name)
+	case a.Role == Supplied && a.Derived != nil:
+		fail(at, "%q is %s, which no expression gives; let the caller pass it", a.Name, a.Spelling())
+	case a.Dims != nil && (a.IsDynamic() || a.IsList() && a.Role == Supplied):
+		fail(at, "the routine may allocate %q, or it is not an array of numbers; take it off the %s line", a.Name, a.Role.directive())
 	case a.Role == Scratch:
 		s.needExtents(a, len(a.Dims), "SCRATCH")
-	case a.Role == Private && a.Dims == nil:
-		fail(at, "PRIVATE is for arrays, but %q is a scalar; declare it as %[1]s(1)", a.Name)
-	case a.Role == Private:
+	case a.Role == Private && a.Dims != nil:
 		s.needExtents(a, len(a.Dims)-1, "PRIVATE")
-	case a.Role == Status && (!a.Type.isInteger() || a.Dims != nil || a.Intent == In || a.Optional):
-		fail(at, "STATUS needs an integer scalar that the routine always sets; declare it INTEGER, INTENT(OUT) :: %s", a.Name)
 	}
 }
 
@@ -132,7 +130,7 @@ func (s *scope) checkReduce(a *Arg) {
 		fail(at, "a SERIAL routine runs on one rank, so there is nothing to combine; drop REDUCE")
 	case a.Role != Given:
 		fail(at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.Role.directive())
-	case a.Dims != nil || a.Intent != Out:
+	case a.Dims != nil || a.Intent != Out || !a.Type.isNumber() && !a.Type.isLogical():
 		fail(at, "REDUCE is for scalar outputs; declare %q a scalar with INTENT(OUT), or drop REDUCE", a.Name)
 	case a.Type.isLogical() && a.Reduce != "AND" && a.Reduce != "OR":
 		fail(at, "%s cannot combine the LOGICAL %q; use AND or OR", a.Reduce, a.Name)
@@ -152,7 +150,9 @@ func (s *scope) checkAccumulate(a *Arg) {
 	case a.Dims == nil:
 		fail(at, "ACCUMULATE is for arrays, but %q is not one; for a scalar with INTENT(OUT), write REDUCE(SUM) %[1]s", a.Name)
 	case !a.Type.isNumber():
-		fail(at, "ACCUMULATE cannot add the LOGICAL %q; count in an INTEGER array", a.Name)
+		fail(at, "ACCUMULATE cannot add the %s %q; count in an INTEGER array", a.Type.family(), a.Name)
+	case a.IsMade():
+		fail(at, "the routine makes %q anew, so it cannot start from zeros; drop ACCUMULATE", a.Name)
 	case a.Intent == In:
 		fail(at, "ACCUMULATE is for arrays that the routine writes; declare %q INTENT(INOUT)", a.Name)
 	default:

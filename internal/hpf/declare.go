@@ -18,15 +18,28 @@ type attribute struct {
 // specification reads one Fortran statement of a body.
 func (p *parser) specification() {
 	first := p.peek()
-	if p.accept("USE") || p.accept("IMPORT") || p.accept("IMPLICIT", "NONE") {
+	switch {
+	case p.accept("USE"):
+		p.useStatement()
+		return
+	case p.accept("IMPORT") || p.accept("IMPLICIT", "NONE"):
+		return
+	case p.accept("PARAMETER", "("):
+		p.parameters(0)
+		p.expect(")", "PARAMETER (n = 10)")
+		p.finish("PARAMETER (n = 10)")
 		return
 	}
 	var attributes []attribute
-	t, fixed := p.typeSpec()
-	if t == 0 {
+	spec := p.typeSpec()
+	if spec.Type == 0 {
 		attributes = append(attributes, p.attribute())
+	} else if p.accept(",", "PARAMETER", "::") {
+		p.parameters(spec.Type)
+		p.finish(declarationForm)
+		return
 	}
-	for t != 0 && p.accept(",") {
+	for spec.Type != 0 && p.accept(",") {
 		attributes = append(attributes, p.attribute())
 	}
 	p.accept("::")
@@ -37,11 +50,11 @@ func (p *parser) specification() {
 		if own {
 			p.setShape(a, p.shape(), name.at)
 		}
-		if t != 0 {
-			p.setType(a, t, name.at)
-			if a.OneCharacter = fixed; t == Character && p.accept("*") {
-				a.OneCharacter = p.starLength()
+		if spec := spec; spec.Type != 0 {
+			if spec.Type == Character && p.accept("*") {
+				spec.length = p.starLength()
 			}
+			p.setType(a, spec, name.at)
 		} else if first.key == "DIMENSION" && !own {
 			p.unexpected("the extents", "DIMENSION a(n, m)")
 		}
@@ -56,14 +69,11 @@ func (p *parser) specification() {
 
 // Words that start a statement or an attribute which Fortran has, and these files do not.
 var unsupported = map[string]string{
-	"IMPLICIT":    "give every argument a type, and drop this line",
-	"EXTERNAL":    "declare a callback by a nested INTERFACE block",
-	"PROCEDURE":   "declare a callback by a nested INTERFACE block",
-	"PARAMETER":   "write the value where it is used",
-	"POINTER":     "wrap the routine in one that takes a plain array",
-	"ALLOCATABLE": "wrap the routine in one that takes a plain array",
-	"TYPE":        "wrap the routine in one that takes the components as arguments",
-	"CLASS":       "wrap the routine in one that takes the components as arguments",
+	"IMPLICIT":  "give every argument a type, and drop this line",
+	"EXTERNAL":  "declare a callback by a nested INTERFACE block",
+	"PROCEDURE": "declare a callback by a nested INTERFACE block",
+	"PARAMETER": "write a scalar constant as INTEGER, PARAMETER :: n = 10",
+	"TYPE":      "USE the module that defines the type, and write TYPE(name)",
 }
 
 func (p *parser) attribute() attribute {
@@ -87,7 +97,7 @@ func (p *parser) attribute() attribute {
 		if p.sees("(") {
 			attr.shape = p.shape()
 		}
-	case "VALUE", "OPTIONAL", "CONTIGUOUS", "TARGET":
+	case "VALUE", "OPTIONAL", "CONTIGUOUS", "TARGET", "VOLATILE", "ASYNCHRONOUS", "ALLOCATABLE", "POINTER":
 	default:
 		if remedy := unsupported[key]; remedy != "" {
 			fail(attr.name.at, "%s cannot be used in an interface file; %s", key, remedy)
@@ -103,7 +113,7 @@ func (p *parser) apply(a *Arg, attr attribute, at Pos) {
 		fail(at, "%q is given %s twice; keep one", a.Name, key)
 	}
 	n.attributes[key] = at
-	if a == p.routine.Result && key != "DIMENSION" && key != "TARGET" {
+	if a == p.routine.Result && key != "DIMENSION" && key != "TARGET" && key != "ALLOCATABLE" && key != "POINTER" && key != "CONTIGUOUS" {
 		fail(at, "%q is the function's result, which takes no %s; drop it", a.Name, key)
 	}
 	switch key {
@@ -120,14 +130,22 @@ func (p *parser) apply(a *Arg, attr attribute, at Pos) {
 		a.Optional = true
 	case "CONTIGUOUS":
 		a.Contiguous = true
+	case "ALLOCATABLE":
+		a.Allocatable = true
+	case "POINTER":
+		a.Pointer = true
 	}
 }
 
-func (s *scope) setType(a *Arg, t Type, at Pos) {
+func (p *parser) setType(a *Arg, spec typeSpec, at Pos) {
 	if a.Type != 0 {
 		fail(at, "%q has a type already, from line %d; keep one", a.Name, a.Pos.Line)
 	}
-	a.Type, a.Pos = t, at
+	a.Type, a.Pos, a.Derived, a.Class, a.IsComm = spec.Type, at, spec.derived, spec.class, spec.isComm
+	a.Length, a.OneCharacter, p.notes[a].deferred = max(spec.length, 0), spec.length == 1, spec.length == deferredLength
+	if a.Derived != nil {
+		p.types.typed = append(p.types.typed, a)
+	}
 }
 
 func (s *scope) setShape(a *Arg, written shape, at Pos) {

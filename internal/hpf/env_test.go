@@ -63,7 +63,7 @@ func file(header, body string) string {
 
 func parse(t *testing.T, text string) *hpf.Routine {
 	t.Helper()
-	f, err := hpf.Parse("t.hpf", []byte(text))
+	f, err := hpf.Parse("t.hpf", []byte(text), nil)
 	require.NoError(t, err)
 	return f.Routines[0]
 }

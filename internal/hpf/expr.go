@@ -212,6 +212,11 @@ func (p *parser) named(name token) Expr {
 		if _, ok := inquiries[name.key]; ok && p.args[name.key] == nil {
 			fail(name.at, "%s is an inquiry; add its parentheses", name.key)
 		}
+		if p.args[name.key] == nil {
+			if v, ok := p.constant(name); ok {
+				return &literal{name.at, name.text, v}
+			}
+		}
 		return &reference{name.at, p.arg(name)}
 	}
 	if name.key != "MAX" && name.key != "MIN" {

@@ -45,7 +45,7 @@ func FuzzParse(f *testing.F) {
 				require.True(t, strings.Contains(text, "%") || !strings.Contains(e.Message, "%!"), e.Message)
 			}
 		}
-		file, err := hpf.Parse("t", []byte(text))
+		file, err := hpf.Parse("t", []byte(text), nil)
 		if explained(err); err != nil {
 			return
 		}

@@ -14,16 +14,17 @@ const (
 
 var (
 	languages  = map[string]Language{"F77": F77, "FORTRAN": Fortran, "C": C}
-	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	identifier = regexp.MustCompile(`^[A-Za-z_]\w*(::[A-Za-z_]\w*)*$`) // C++ has namespaces
 )
 
 // header reads a SUBROUTINE or FUNCTION statement.
 func (p *parser) header(host *scope) {
 	r, start := p.routine, p.peek().at
-	resultType := p.prefixes()
+	p.prefixes()
 	function := p.accept("FUNCTION")
-	if !function && (resultType != 0 || !p.accept("SUBROUTINE")) {
-		if resultType != 0 {
+	r.Program = !function && host == nil && p.resultType == nil && p.accept("PROGRAM")
+	if !function && !r.Program && (p.resultType != nil || !p.accept("SUBROUTINE")) {
+		if p.resultType != nil {
 			p.unexpected("FUNCTION", "a type only before FUNCTION, or in a routine's body")
 		}
 		p.unexpected("SUBROUTINE or FUNCTION", headerForm+", or END INTERFACE")
@@ -37,6 +38,11 @@ func (p *parser) header(host *scope) {
 		fail(start, "a callback has its host's language, %v; drop its EXTRINSIC", host.routine.Language)
 	case host != nil:
 		r.Language, r.Serial = host.routine.Language, host.routine.Serial
+	}
+	if r.Program && r.Language == C {
+		fail(start, "a PROGRAM is Fortran; use F77_LOCAL or F77_SERIAL, or rename main and declare it as a FUNCTION")
+	} else if r.Program {
+		p.finish("only the name after PROGRAM")
 	}
 	if p.accept("(") && !p.accept(")") {
 		p.list(func() {
@@ -52,7 +58,10 @@ func (p *parser) header(host *scope) {
 	}
 	if result := p.suffixes(name, function); function {
 		r.Result = p.newArg(result)
-		r.Result.Type, r.Result.Intent = resultType, Out
+		r.Result.IsResult, r.Result.Intent = true, Out
+	}
+	if r.Language != C && strings.Contains(r.External, ":") {
+		fail(start, "only C++ has names such as %q; write the name alone, and its module in a !TRINE$ MODULE line", r.External)
 	}
 	if r.Language != C && !r.BindC {
 		r.External = strings.ToLower(cmp.Or(r.External, r.Name))
@@ -72,20 +81,35 @@ func (p *parser) newArg(name token) *Arg {
 	return a
 }
 
-// prefixes reads what stands before SUBROUTINE or FUNCTION, and returns any type.
-func (p *parser) prefixes() (t Type) {
+// prefixes reads what stands before SUBROUTINE or FUNCTION.
+func (p *parser) prefixes() {
 	for {
 		switch {
 		case p.routine.Language == 0 && p.accept("EXTRINSIC"):
 			p.extrinsic()
-		case p.accept("PURE") || p.accept("IMPURE") || p.accept("RECURSIVE") || p.accept("ELEMENTAL"):
-		case t != 0:
-			return t
+		case p.accept("ELEMENTAL"):
+			p.routine.Elemental = true
+		case p.accept("PURE") || p.accept("IMPURE") || p.accept("RECURSIVE"):
+		case p.resultType == nil && p.seesType():
+			p.resultType = p.tokens
+			p.skipType()
 		default:
-			if t, _ = p.typeSpec(); t == 0 {
-				return 0
-			}
+			return
 		}
+	}
+}
+
+// typeResult reads the type before FUNCTION, once the body's USE statements are known.
+func (p *parser) typeResult() {
+	if result := p.routine.Result; p.resultType != nil {
+		p.tokens = p.resultType
+		spec := p.typeSpec()
+		if spec.Type == 0 {
+			p.unexpected("a type", "DOUBLE PRECISION FUNCTION f(x)")
+		} else if result.Type != 0 {
+			fail(result.Pos, "%q has a type already, from line %d; keep one", result.Name, p.routine.Pos.Line)
+		}
+		p.setType(result, spec, result.Pos)
 	}
 }
 

@@ -57,16 +57,22 @@ var mistakes = []mistake{
 	{whole("F77_LOCAL", "^*", ""), "STATUS"},
 	{header("EXTRINSIC(F77_LOCAL) SUBROUTINE s() ^BIND(C)"), "use FORTRAN_LOCAL"},
 	{header("EXTRINSIC(F77_LOCAL) FUNCTION ^f()"), "REAL(8) :: f"},
-	{file("EXTRINSIC(F77_LOCAL) FUNCTION f()", "REAL ^f(3)"), "wrap it in a subroutine"},
+	{file("EXTRINSIC(C_LOCAL) FUNCTION f()", "REAL ^f(3)"), "TYPE(C_PTR)"},
 
 	{whole("C_LOCAL", "^x", ""), "INTEGER, INTENT(IN) :: x"},
 	{f77("REAL ^x"), "add INTENT(IN)"},
 	{f77("REAL x, ^y"), "add it to the argument list"},
 	{f77("REAL x; INTEGER ^x"), "keep one"},
 	{f77("REAL(^dp) x"), "REAL(8)"},
-	{f77("CHARACTER*^8 x"), "write CHARACTER(*)"},
-	{f77("CHARACTER(*), INTENT(OUT) :: ^x"), "INTENT(IN) :: x"},
-	{f77("REAL, ^POINTER :: x"), "plain array"},
+	{f77("CHARACTER*^0 x"), "write CHARACTER(*)"},
+	{f77("CHARACTER(:), INTENT(OUT) :: ^x"), "write CHARACTER(*)"},
+	{f77("REAL, POINTER :: ^x"), "use FORTRAN_LOCAL"},
+	{one("FORTRAN_LOCAL", "REAL, ALLOCATABLE, INTENT(OUT) :: ^x(3)"), "on every axis"},
+	{one("FORTRAN_LOCAL", "REAL, ALLOCATABLE, INTENT(OUT) :: x(:,:)\n!HPF$ DISTRIBUTE ^x(BLOCK, BLOCK)"), "ALIGN it"},
+	{f77("USE ^kinds\nREAL(wp), INTENT(IN) :: x"), "--src"},
+	{f77("TYPE(^gas_t), INTENT(IN) :: x"), "USE line"},
+	{f77("REAL(^16), INTENT(IN) :: x"), "REAL(8)"},
+	{f77("CHARACTER(8), INTENT(IN) :: ^x(:)\n!HPF$ DISTRIBUTE x(BLOCK)"), "make it PRIVATE"},
 	{f77("^EXTERNAL x"), "nested INTERFACE"},
 	{f77("^x = 1"), "keep only the arguments' declarations"},
 	{f77("REAL x(1,1,1,1,1,1,1,^1)"), "at most 7"},
@@ -121,7 +127,10 @@ var mistakes = []mistake{
 	{strings.Replace(trine("SUPPLY m = LOCAL_SIZE(a), n = m"), "w(n)", "w(^n)", 1), "use SIZE"},
 	{strings.Replace(trine("SCRATCH b"), "b(:)", "b(^:)", 1), "write it as an expression"},
 	{strings.Replace(trine("PRIVATE a"), "a(:,:)", "a(^:,:)", 1), "write it as an expression"},
-	{trine("PRIVATE ^x"), "x(1)"},
+	{trine("STATUS k ^= 1"), "STATUS info /= 1:4"},
+	{trine("STATUS k ^/= 4:1"), "lower end first"},
+	{trine("STATUS k, MESSAGE ^text"), "INTENT(OUT) :: text"},
+	{trine("FREES ^x"), "off this line"},
 	{trine("STATUS ^n"), "INTENT(OUT)"},
 	{trine("SCRATCH w; PRIVATE ^w"), "one role"},
 	{trine("STATUS k; REDUCE(MAX) ^k"), "one role"},
@@ -176,7 +185,7 @@ func TestMistakes(t *testing.T) {
 		before, after, marked := strings.Cut(m.text, "^")
 		require.True(t, marked, m.text)
 		want := hpf.Pos{File: "t.hpf", Line: strings.Count(before, "\n") + 1, Column: len(before) - strings.LastIndex(before, "\n")}
-		_, err := hpf.Parse("t.hpf", []byte(before+after))
+		_, err := hpf.Parse("t.hpf", []byte(before+after), nil)
 		var e *hpf.Error
 		if assert.ErrorAs(t, err, &e, m.text) {
 			assert.Equal(t, want, e.Pos, e.Message)
@@ -211,7 +220,7 @@ func TestLimits(t *testing.T) {
 		"more than 1000 terms":  trine("SUPPLY n = " + strings.Repeat("1+", 10_000)),
 		"more than 10000 terms": chain("n%d + n%[2]d"),
 	} {
-		_, err := hpf.Parse("t", []byte(text))
+		_, err := hpf.Parse("t", []byte(text), nil)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -65,6 +66,9 @@ type Routine struct {
 	// Binding is the name by which it is called as a method of its argument Passed, or "".
 	Binding string
 	Passed  *Arg
+	// Bindings are those of the type BoundIn that a method may stand for: several, for a generic name.
+	Bindings []fsource.Binding
+	BoundIn  *Derived
 }
 
 // A Type is a type with its kind.
@@ -82,7 +86,7 @@ const (
 	CBool   // one byte
 	Character
 	Procedure
-	Byte   // Go's uint8
+	Byte   // INTEGER(1), which is Go's uint8
 	Record // a plain derived type or struct, which Go holds by value
 	Object // any other, of which each rank has an instance
 )
@@ -107,6 +111,7 @@ const (
 	Scratch
 	Private
 	Status
+	Message
 )
 
 // An Arg is a dummy argument, or a function's result.
@@ -136,10 +141,13 @@ type Arg struct {
 	Pointer      bool
 	// IsComm is set for TYPE(MPI_Comm), whose type is that of the INTEGER handle in it.
 	IsComm     bool
-	Supply     Expr     // if the role is Supplied
-	Reduce     string   // "SUM", "MAX", "MIN", "AND", "OR" or ""
-	Accumulate bool     // what the routine writes is added to the caller's array; the intent is InOut
-	Callback   *Routine // if the type is Procedure
+	IsResult   bool
+	Frees      bool       // the routine destroys this object
+	Status     *Condition // if it is on a STATUS line. Its role is Status unless it is also an input
+	Supply     Expr       // if the role is Supplied
+	Reduce     string     // "SUM", "MAX", "MIN", "AND", "OR" or ""
+	Accumulate bool       // what the routine writes is added to the caller's array; the intent is InOut
+	Callback   *Routine   // if the type is Procedure
 
 	placement placement // what the mapping lines say
 }
@@ -201,7 +209,7 @@ func spell[T ~int](v T, names ...string) string {
 
 // String returns the type as Fortran declares it.
 func (t Type) String() string {
-	return spell(t, "INTEGER", "INTEGER(8)", "REAL", "REAL(8)", "COMPLEX", "COMPLEX(8)", "LOGICAL", "LOGICAL(1)", "CHARACTER(*)", "PROCEDURE", "BYTE", "TYPE", "TYPE")
+	return spell(t, "INTEGER", "INTEGER(8)", "REAL", "REAL(8)", "COMPLEX", "COMPLEX(8)", "LOGICAL", "LOGICAL(1)", "CHARACTER(*)", "PROCEDURE", "INTEGER(1)", "TYPE", "TYPE")
 }
 
 // String returns "IN", "OUT" or "INOUT".
@@ -211,7 +219,9 @@ func (i Intent) String() string { return spell(i, "IN", "OUT", "INOUT") }
 func (l Language) String() string { return spell(l, "F77", "FORTRAN", "C") }
 
 // directive returns the word that gives an argument a role other than Given.
-func (r Role) directive() string { return spell(r, "SUPPLY", "SCRATCH", "PRIVATE", "STATUS") }
+func (r Role) directive() string {
+	return spell(r, "SUPPLY", "SCRATCH", "PRIVATE", "STATUS", "MESSAGE")
+}
 
 func (t Type) isInteger() bool { return t == Int32 || t == Int64 }
 func (t Type) isReal() bool    { return t == Real32 || t == Real64 }
@@ -227,6 +237,22 @@ func (t Type) family() string {
 
 // Visible reports whether the caller passes the argument.
 func (a *Arg) Visible() bool { return a.Role == Given || a.Role == Private }
+
+// IsDynamic reports whether a is ALLOCATABLE or a POINTER.
+func (a *Arg) IsDynamic() bool { return a.Allocatable || a.Pointer }
+
+// IsMade reports whether the routine makes a's value anew, in memory of its own choosing.
+func (a *Arg) IsMade() bool {
+	return a.IsDynamic() && a.Intent != In || a.IsResult && (a.Dims != nil || a.Type == Character || a.Derived != nil)
+}
+
+// IsList reports whether a is an array of strings, records or objects. Go holds it as a slice, and no line maps it.
+func (a *Arg) IsList() bool { return a.Dims != nil && (a.Type == Character || a.Derived != nil) }
+
+// IsDistributed reports whether the caller passes a as a distributed array.
+func (a *Arg) IsDistributed() bool {
+	return a.Role == Given && a.Dims != nil && !a.IsList() && (!a.IsMade() || a.Intent == InOut)
+}
 
 // Routine returns the routine of that name, in any letter case.
 func (f *File) Routine(name string) (*Routine, error) {
@@ -247,10 +273,12 @@ func (r *Routine) All() []*Arg {
 	return append(slices.Clip(r.Args), r.Result)
 }
 
-// Keyword returns "FUNCTION" or "SUBROUTINE".
+// Keyword returns "FUNCTION", "SUBROUTINE" or "PROGRAM".
 func (r *Routine) Keyword() string {
 	if r.Result != nil {
 		return "FUNCTION"
+	} else if r.Program {
+		return "PROGRAM"
 	}
 	return "SUBROUTINE"
 }

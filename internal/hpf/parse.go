@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -50,15 +51,29 @@ type parser struct {
 	*scope                // of the body that is being read
 	dummies      []string // of the ALIGN that is being read, by axis
 	depth, terms int      // of the expression that is being read
+	catalog      fsource.Catalog
+	types        typeTable
 }
 
 // A scope is what one interface body declares.
 type scope struct {
-	routine  *Routine
-	callback bool
-	args     map[string]*Arg // by name in upper case, with the result
-	notes    map[*Arg]*note
+	routine    *Routine
+	callback   bool
+	args       map[string]*Arg // by name in upper case, with the result
+	notes      map[*Arg]*note
+	resultType []token // from the type before FUNCTION on, which may use names that the body declares
+	declared
 	mapLines
+}
+
+// enter begins a scope inside the present one. The routine is nil for one that is not a body.
+func (p *parser) enter(r *Routine) (leave func()) {
+	outer := p.scope
+	p.scope = &scope{routine: r, args: map[string]*Arg{}, notes: map[*Arg]*note{}}
+	if p.spaces = map[string]*space{}; outer != nil {
+		p.outer, p.callback = &outer.declared, outer.routine != nil
+	}
+	return func() { p.scope = outer }
 }
 
 // A note is what the checks need to know of an argument, beyond the Arg.
@@ -67,6 +82,9 @@ type note struct {
 	shape      shape
 	role       Pos // where a !TRINE$ line gives the role
 	reduce     Pos
+	status     Pos
+	frees      Pos
+	deferred   bool // the length is ":"
 	accumulate Pos
 }
 
@@ -80,13 +98,16 @@ func (s *scope) arg(t token) *Arg {
 }
 
 // Parse reads an interface file, and checks every rule that needs no call. The name
-// is for messages. The error is an [*Error], for the first mistake that is found.
-func Parse(name string, text []byte) (f *File, err error) {
+// is for messages. The catalog, which may be nil, is asked only for names that the file needs.
+// The error is an [*Error], for the first mistake that is found.
+func Parse(name string, text []byte, catalog fsource.Catalog) (f *File, err error) {
 	if len(text) > maxBytes {
 		return nil, errorAt(Pos{name, 1, 1}, "the file has %d bytes; split it into files of at most %d MiB", len(text), maxBytes>>20)
 	}
 	defer catch(&err)
-	p := &parser{scanner: scanner{source: newSource(name, text)}}
+	p := &parser{scanner: scanner{source: newSource(name, text)}, catalog: catalog}
+	p.types.byName = map[fsource.TypeName]*Derived{}
+	p.enter(nil)
 	return p.file(), nil
 }
 
@@ -95,7 +116,10 @@ func (p *parser) file() *File {
 	seen := map[string]Pos{}
 	for p.statement() {
 		p.refuseDirective()
-		if !p.sees("INTERFACE") {
+		if p.accept("USE") {
+			p.useStatement()
+			continue
+		} else if !p.sees("INTERFACE") {
 			p.unexpected("INTERFACE", "the routines between INTERFACE and END INTERFACE, in free form, and start comments with !")
 		}
 		p.block(func() {
@@ -109,6 +133,10 @@ func (p *parser) file() *File {
 	}
 	if len(f.Routines) == 0 {
 		fail(Pos{p.name, 1, 1}, "the file declares no routine; write one between INTERFACE and END INTERFACE")
+	}
+	f.Types = p.types.settle()
+	for _, r := range f.Routines {
+		r.checkObjects()
 	}
 	return f
 }
@@ -137,8 +165,7 @@ func (p *parser) block(body func()) {
 // body reads and checks one routine: a callback, if it has a host.
 func (p *parser) body(host *scope) *Routine {
 	r := new(Routine)
-	p.scope = &scope{routine: r, callback: host != nil, args: map[string]*Arg{}, notes: map[*Arg]*note{}}
-	p.spaces = map[string]*space{}
+	defer p.enter(r)()
 	p.header(host)
 	for {
 		if !p.statement() {
@@ -154,8 +181,9 @@ func (p *parser) body(host *scope) *Routine {
 		case p.sees("INTERFACE"):
 			p.callbacks()
 		case p.end():
+			p.typeResult()
 			p.check()
-			p.scope = host
+			p.findBinding()
 			return r
 		default:
 			p.specification()
@@ -177,17 +205,4 @@ func (p *parser) end() bool {
 	}
 	p.finish(form)
 	return true
-}
-
-func (p *parser) callbacks() {
-	if p.callback {
-		fail(p.peek().at, "a callback cannot take a procedure; wrap the routine in one whose callback takes only numbers and logicals")
-	}
-	p.block(func() {
-		r := p.body(p.scope)
-		name := token{kind: nameToken, text: r.Name, key: strings.ToUpper(r.Name), at: r.Pos}
-		a := p.arg(name)
-		p.setType(a, Procedure, r.Pos)
-		a.Callback = r
-	})
 }

@@ -51,7 +51,7 @@ func TestSamples(t *testing.T) {
 		"a REAL(8) IN [:] [:]", "rows INTEGER IN =LOCAL_SIZE(a,1) value", "cols INTEGER IN =SIZE(a,2) value", "sums REAL(8) OUT [:SIZE(a,1)]",
 	}, outline(parse(t, sample(t, "rowsums"))))
 
-	f, err := hpf.Parse("lib.hpf", []byte(sample(t, "libraries")))
+	f, err := hpf.Parse("lib.hpf", []byte(sample(t, "libraries")), nil)
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		"jobz CHARACTER(*) IN", "uplo CHARACTER(*) IN ='L'", "n INTEGER IN =SIZE(a,1)", "a REAL(8) INOUT [:] [:]", "lda INTEGER IN =STORED_SIZE(a,1)",
@@ -83,7 +83,7 @@ func TestSourceForms(t *testing.T) {
 	} {
 		assert.Equal(t, outline(parse(t, plain)), outline(parse(t, text)), name)
 	}
-	f, err := hpf.Parse("t", []byte(plain+sample(t, "libraries")))
+	f, err := hpf.Parse("t", []byte(plain+sample(t, "libraries")), nil)
 	require.NoError(t, err)
 	assert.Len(t, f.Routines, 3)
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-var roles = map[string]Role{"SCRATCH": Scratch, "PRIVATE": Private, "STATUS": Status}
+var roles = map[string]Role{"SCRATCH": Scratch, "PRIVATE": Private}
 
 // trineDirective reads a !TRINE$ directive.
 func (p *parser) trineDirective() {
@@ -19,7 +19,15 @@ func (p *parser) trineDirective() {
 			p.expect("=", form)
 			a.Supply = p.expression()
 		})
-	case "SCRATCH", "PRIVATE", "STATUS":
+	case "STATUS":
+		form = statusForm
+		p.statusLine()
+	case "FREES":
+		p.names(form, func(name token) {
+			a := p.arg(name)
+			a.Frees, p.notes[a].frees = true, name.at
+		})
+	case "SCRATCH", "PRIVATE":
 		p.names(form, func(name token) { p.setRole(name, roles[first.key]) })
 	case "REDUCE":
 		form = "REDUCE(SUM) x, with SUM, MAX, MIN, AND or OR"
@@ -49,7 +57,7 @@ func (p *parser) trineDirective() {
 		if mapForms[first.key] != "" && first.key != "DIMENSION" {
 			fail(first.at, "%s is one of HPF's directives; start the line with !HPF$", first.key)
 		}
-		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, ACCUMULATE, PERIODIC or MODULE", first)
+		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, ACCUMULATE, PERIODIC, EACH, BOUNDS, PAIRS, FREES or MODULE", first)
 	}
 	p.finish(form)
 }

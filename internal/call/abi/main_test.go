@@ -62,7 +62,7 @@ func (f files) binary(t *testing.T, options build.Options) string {
 // declare returns the library behind some interface bodies.
 func declare(t *testing.T, bodies string, b Build) *Library {
 	t.Helper()
-	file, err := hpf.Parse("test.hpf", []byte("INTERFACE\n"+bodies+"\nEND INTERFACE\n"))
+	file, err := hpf.Parse("test.hpf", []byte("INTERFACE\n"+bodies+"\nEND INTERFACE\n"), nil)
 	require.NoError(t, err)
 	b.LocalLibrary = locallib.Sources()
 	return New(file, b)
@@ -74,7 +74,7 @@ func sample(t *testing.T, dir string, fortranFlags ...string) *Library {
 	dir = filepath.Join("testdata", dir)
 	text, err := os.ReadFile(dir + ".hpf")
 	require.NoError(t, err)
-	file, err := hpf.Parse(dir+".hpf", text)
+	file, err := hpf.Parse(dir+".hpf", text, nil)
 	require.NoError(t, err)
 	return New(file, Build{Sources: os.DirFS(dir), FortranFlags: fortranFlags})
 }

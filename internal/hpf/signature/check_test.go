@@ -25,7 +25,7 @@ func parse(t *testing.T, body string) *hpf.Routine {
 	kind, rest, _ := strings.Cut(body, " ")
 	source := "INTERFACE\nEXTRINSIC(" + kind + "_LOCAL) " + strings.ReplaceAll(rest, "; ", "\n") + "\nEND\nEND INTERFACE\n"
 	source = strings.NewReplacer(",in ", ", INTENT(IN) :: ", ",io ", ", INTENT(INOUT) :: ").Replace(source)
-	file, err := hpf.Parse("x.hpf", []byte(source))
+	file, err := hpf.Parse("x.hpf", []byte(source), nil)
 	require.NoError(t, err, source)
 	return file.Routines[0]
 }

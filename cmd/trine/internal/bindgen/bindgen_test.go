@@ -27,7 +27,7 @@ func generate(t *testing.T, dir, path string, sources ...string) string {
 	text, err := os.ReadFile(path)
 	require.NoError(t, err)
 	in := Input{Text: text}
-	in.File, err = hpf.Parse(path, text)
+	in.File, err = hpf.Parse(path, text, nil)
 	require.NoError(t, err)
 	if sources != nil {
 		set, err := sourceset.Collect(sources, nil)

@@ -122,20 +122,6 @@ func (g *generator) parameter(a *hpf.Arg) (typ, wrapper string) {
 	}
 }
 
-func callbackType(r *hpf.Routine) string {
-	names := nameArgs(newScope(), r.Args)
-	params, results := abi.FuncArgs(r)
-	var fields []field
-	for _, a := range params {
-		if a.Dims != nil {
-			fields = append(fields, field{names[a], "[]" + elementType(a)})
-		} else {
-			fields = append(fields, field{names[a], scalarType(a)})
-		}
-	}
-	return fmt.Sprintf("func(%s) (%s)", fieldList(fields), human.Join(results, scalarType, ", ")) // formatting drops spare brackets
-}
-
 var languages = map[hpf.Language]string{hpf.F77: "Fortran 77", hpf.Fortran: "Fortran", hpf.C: "C"}
 
 // comment writes a function's doc comment. Of the user's text it holds only

@@ -183,7 +183,7 @@ func (d *drafter) routine(proc *fsource.Procedure, external string, level detail
 		r.note("It is LOCAL, so that every rank gets what it sets, such as %s.", data)
 	}
 	if !r.unfinished {
-		_, err = hpf.Parse("draft", []byte("INTERFACE\n"+strings.Join(r.lines(), "\n")+"\nEND INTERFACE\n"))
+		_, err = hpf.Parse("draft", []byte("INTERFACE\n"+strings.Join(r.lines(), "\n")+"\nEND INTERFACE\n"), nil)
 	}
 	return r, err
 }

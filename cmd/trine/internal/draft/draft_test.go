@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite the drafts in testdata")
 // checkAgainst compiles the sources, last first, and checks each drafted routine.
 func checkAgainst(t *testing.T, text string, sources []string, flags ...string) *hpf.File {
 	t.Helper()
-	file, err := hpf.Parse("draft.hpf", []byte(text))
+	file, err := hpf.Parse("draft.hpf", []byte(text), nil)
 	require.NoError(t, err, text)
 	wrapper, err := mpibuild.Fortran()
 	require.NoError(t, err)

@@ -1,0 +1,95 @@
+package hpf
+
+// checkModern enforces the rules of strings, derived types, and what is allocated or returned.
+func (s *scope) checkModern(a *Arg) {
+	r, n := s.routine, s.notes[a]
+	isHandle := r.Language == C && a.Derived != nil && a.Pointer && a.Dims == nil
+	isCString := r.Language == C && a.IsResult && a.Type == Character && a.Dims == nil
+	switch {
+	case a.Type == Procedure:
+	case a.Allocatable && a.Pointer:
+		fail(a.Pos, "%q is both ALLOCATABLE and a POINTER; keep the one that the routine has", a.Name)
+	case r.Language == C && (a.IsDynamic() && !isHandle && !isCString || a.Class || a.IsResult && a.Dims != nil):
+		fail(a.Pos, "C has nothing like the declaration of %q; write TYPE(C_PTR) for a pointer that it returns", a.Name)
+	case r.Language == F77 && (a.IsDynamic() || a.Class):
+		fail(a.Pos, "F77 kinds pass only addresses, which will not do for %q; use FORTRAN_LOCAL or FORTRAN_SERIAL", a.Name)
+	case a.IsDynamic() && n.shape.colons < len(a.Dims):
+		fail(a.Pos, `the routine chooses the shape of %q; write ":" on every axis`, a.Name)
+	case n.deferred && !a.IsDynamic():
+		fail(a.Pos, `the length ":" is for a string that is ALLOCATABLE or a POINTER; add that to %q, or write CHARACTER(*)`, a.Name)
+	case a.Type == Character && a.IsDynamic() && !n.deferred && a.Length == 0 && !isCString:
+		fail(a.Pos, `%q is allocated, so it needs a length; write ":" or a number, as the routine does`, a.Name)
+	case a.IsComm && (a.Dims != nil || a.IsDynamic()):
+		fail(a.Pos, "only a plain scalar can be TYPE(MPI_Comm); declare %q so, or wrap the routine", a.Name)
+	case a.ByValue && a.IsDynamic():
+		fail(a.Pos, "%q cannot have VALUE with ALLOCATABLE or POINTER; keep the one that the routine has", a.Name)
+	case a.Derived != nil && r.Language == C && !a.Derived.InC() && !a.Derived.IsAddress() && !a.Derived.Sealed:
+		fail(a.Pos, "%s is a Fortran type without BIND(C), which C cannot take; name the struct instead", a.Spelling())
+	case a.Frees && (a.Derived == nil || a.Dims != nil || a.IsResult):
+		fail(n.frees, "FREES is for an object that the routine destroys; take %q off this line", a.Name)
+	case a.IsList() && !a.IsMade() && !a.IsDynamic() && !s.callback:
+		s.needExtents(a, len(a.Dims)-1, "a slice in Go")
+	}
+}
+
+// checkMapped follows the mapping lines.
+func (a *Arg) checkMapped() {
+	p := &a.placement
+	switch {
+	case a.IsList() && (p.mapped() || p.shadows != nil):
+		fail(a.Pos, "every rank has all of %q, since it is not an array of numbers; take it off the !HPF$ lines, or make it PRIVATE", a.Name)
+	case !a.IsMade():
+	case p.shadows != nil || p.inherit:
+		fail(a.Pos, "the routine makes %q anew, so it has no shadow and inherits nothing; map it with ALIGN or DISTRIBUTE alone", a.Name)
+	default:
+		must(a.Join())
+	}
+}
+
+// checkObjects follows the choice between records and objects.
+func (r *Routine) checkObjects() {
+	for _, a := range r.All() {
+		switch {
+		case a.Type != Object:
+		case a.ByValue && !a.Derived.IsAddress() && r.Language == C:
+			fail(a.Pos, "%s is not a plain struct, so it cannot be copied for VALUE; wrap the routine in one that takes a pointer", a.Spelling())
+		case a.Dims != nil && (a.IsDynamic() || a.IsResult):
+			fail(a.Pos, "%q would be an array of objects that the routine allocates; wrap the routine in one that keeps the array in a derived type", a.Name)
+		case a.Dims != nil && a.Derived.Abstract:
+			fail(a.Pos, "%q is an array of an abstract type; declare it with the type that you pass", a.Name)
+		case a.Role == Scratch:
+			fail(a.Pos, "%q is an object, which the caller makes; take it off the SCRATCH line", a.Name)
+		}
+	}
+}
+
+// A Join says how the parts of an array that a LOCAL routine makes are put together.
+type Join struct {
+	Like *Arg // it has the layout of this argument; or else
+	Axis int  // the parts lie in the ranks' order along this axis, or are copies if it is -1
+}
+
+// Join returns how the parts of a are put together, or why they cannot be.
+func (a *Arg) Join() (Join, error) {
+	p := &a.placement
+	switch {
+	case p.alignment != nil && p.alignment.array != nil && p.alignment.array.IsDistributed() && len(p.alignment.array.Dims) == len(a.Dims):
+		return Join{Like: p.alignment.array}, nil
+	case !p.mapped() && a.Intent == InOut: // it went in replicated
+		return Join{Axis: -1}, nil
+	case !p.mapped():
+		return Join{Axis: len(a.Dims) - 1}, nil
+	case p.distribution == nil:
+		return Join{}, errorAt(p.at, "the routine makes %q, so only an argument of as many axes can give its shape; ALIGN it with one, or DISTRIBUTE one axis", a.Name)
+	}
+	join := Join{Axis: -1}
+	for k, f := range p.distribution.formats {
+		if f.name == "*" {
+			continue
+		} else if join.Axis >= 0 || f.name != "BLOCK" || p.distribution.grid != nil {
+			return Join{}, errorAt(p.at, "the routine makes %q, so its parts can lie along one BLOCK axis only, with no ONTO; DISTRIBUTE it so, or ALIGN it with an argument", a.Name)
+		}
+		join.Axis = k
+	}
+	return join, nil
+}
