@@ -1,67 +1,119 @@
 package fsource
 
 import (
+	"cmp"
 	"go/ast"
 	"go/parser"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A cFunction is a function definition in preprocessed C.
+// A cFunction is a function in preprocessed C or C++.
 type cFunction struct {
 	*Routine
-	file     *cFile
-	pointers map[string]int // the positions of its pointer parameters
-	body     []token
-	calls    []cCall
+	key  string // in the summary and in the graph of calls
+	file *cFile
+	at   token // its name
+	// pointers and references hold the positions of such parameters, and callbacks the parameters of those that are functions.
+	pointers, references map[string]int
+	callbacks            map[int][]Dummy
+	body                 []token
+	calls                []cCall
+
+	unreachable string   // see [CFunction]
+	calledAs    []string // in C++
+	isConst     bool     // as a method
 }
 
 // A cFile is what one source defines.
 type cFile struct {
 	name        string
+	cxx         bool
+	program     *cxxProgram
 	definitions []cDefinition
-	functions   map[string]*cFunction
-	variables   map[string]string // how messages name each one
-	static      map[string]bool   // the functions and variables that other sources do not see
+	functions   map[string]*cFunction // of C only
+	classes     map[string]*cFunction // each as a function that makes its bases and members
+	variables   map[string]string     // how messages name each one
+	static      map[string]bool       // the functions and variables that other sources do not see
+}
+
+func newCFile(name string) *cFile {
+	return &cFile{
+		name: name, cxx: path.Ext(name) != ".c",
+		functions: map[string]*cFunction{}, classes: map[string]*cFunction{}, variables: map[string]string{}, static: map[string]bool{},
+	}
 }
 
 // A cDefinition is a function or an initialised variable, with the names from outside that it uses.
 type cDefinition struct {
-	name string
-	uses []token
+	key, name string
+	isData    bool
+	uses      []token
 }
 
-func (s *Summary) addC(sources map[string]string) (files []*cFile) {
-	var all []*cFunction
+func (s *Summary) addC(sources map[string]string) []*cFile {
+	files, functions := s.readAllC(sources)
+	for _, f := range functions {
+		if f.file.cxx {
+			s.Routines[AnyCXX] = cmp.Or(s.Routines[AnyCXX], &Routine{Name: AnyCXX, File: f.File})
+			(&cFunction{Routine: s.Routines[AnyCXX]}).inherit(cCall{}, &Routine{Loads: f.Loads})
+		}
+	}
+	return files
+}
+
+func (s *Summary) readAllC(sources map[string]string) (files []*cFile, all []*cFunction) {
+	program := &cxxProgram{byName: map[string][]*cFunction{}, byPlace: map[string]bool{}, keys: map[string]int{}}
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		file, functions := readC(name, sources[name])
+		read := readC
+		if newCFile(name).cxx {
+			read = readCXX
+		}
+		file, functions := read(name, sources[name])
+		if file.program = program; file.cxx {
+			functions = program.add(file, functions)
+		}
 		files, all = append(files, file), append(all, functions...)
 	}
 	for _, f := range all {
-		if f.readBody(); !f.file.static[f.Name] {
-			s.Routines[f.Name] = f.Routine
+		if f.readBody(); f.unreachable == "" {
+			s.Routines[f.key] = f.Routine
 		}
 	}
 	for changed := true; changed; {
 		changed = false
 		for _, f := range all {
 			for _, call := range f.calls {
-				callee := s.Routines[call.name]
-				if own := f.file.functions[call.name]; own != nil {
-					callee = own.Routine
-				}
-				changed = f.inherit(call, callee) || changed
+				changed = f.inheritAll(call, s.Routines[call.name]) || changed
 			}
 		}
 	}
-	return files
+	return files, all
+}
+
+// inheritAll is [cFunction.inherit] for each function that a call may reach, or else for external, which may be nil.
+func (f *cFunction) inheritAll(call cCall, external *Routine) (changed bool) {
+	callees := f.file.program.callees(f.file, call.name)
+	if own := f.file.functions[call.name]; own != nil {
+		callees = []*cFunction{own}
+	}
+	if len(callees) == 0 {
+		return f.inherit(call, external)
+	} else if len(callees) > 1 {
+		call.addresses = nil // one overload may write what another only reads
+	}
+	for _, callee := range callees {
+		changed = f.inherit(call, callee.Routine) || changed
+	}
+	return changed
 }
 
 func readC(name, text string) (file *cFile, functions []*cFunction) {
-	file = &cFile{name: name, functions: map[string]*cFunction{}, variables: map[string]string{}, static: map[string]bool{}}
-	tokens := cTokens(text)
+	file = newCFile(name)
+	tokens := cTokens(text, func(string, bool) bool { return true })
 	for start, i := 0, 0; i < len(tokens); i++ {
 		switch {
 		case tokens[i].text == "(":
@@ -119,7 +171,7 @@ func (file *cFile) declare(declaration []token) {
 		equals := slices.IndexFunc(item, func(t token) bool { return t.text == "=" })
 		if name := declaredName(item[:max(equals, 0)]); name != "" {
 			file.static[name] = mentions(declaration, "static")
-			file.definitions = append(file.definitions, cDefinition{name, cUses(item[equals:], func(int) bool { return false })})
+			file.definitions = append(file.definitions, cDefinition{name, name, true, file.uses(item[equals:], func(int) bool { return false })})
 		}
 	}
 }
@@ -167,12 +219,12 @@ func commaSeparated(tokens []token) (items [][]token) {
 	return items
 }
 
-var statementKeywords = []string{"return", "else", "do", "case", "goto", "sizeof", "default"}
+var statementKeywords = []string{"return", "else", "do", "case", "goto", "sizeof", "default", "delete", "throw"}
 
 // declarators returns the indices of the variables that the statement at the start of tokens declares.
 func declarators(tokens []token) (found []int) {
 	if len(tokens) < 3 || !tokens[0].isName() || slices.Contains(statementKeywords, tokens[0].text) ||
-		!tokens[1].isName() && (tokens[1].text != "*" || tokens[2].text == "=") {
+		!tokens[1].isName() && (tokens[1].text != "*" && tokens[1].text != "&" || tokens[2].text == "=") {
 		return nil
 	}
 	inValue := false
@@ -200,14 +252,25 @@ func (file *cFile) newFunction(header []token) *cFunction {
 	if open == 0 || open == len(header) || !header[open-1].isName() || mentions(header[:open], "=") {
 		return nil
 	}
-	f := &cFunction{Routine: &Routine{Name: header[open-1].text, File: file.name}, file: file, pointers: map[string]int{}}
-	file.functions[f.Name], file.static[f.Name] = f, mentions(header[:open], "static")
-	for _, parameter := range commaSeparated(header[open+1 : len(header)-1]) {
+	name := header[open-1]
+	f := &cFunction{
+		Routine: &Routine{Name: name.text, File: file.name, Place: place(path.Base(name.file), name.line)}, key: name.text, file: file, at: name,
+		pointers: map[string]int{}, references: map[string]int{},
+	}
+	if file.functions[f.Name], file.static[f.Name] = f, mentions(header[:open], "static"); file.static[f.Name] {
+		f.unreachable = "static"
+	}
+	f.addParameters(header[open+1 : len(header)-1])
+	return f
+}
+
+func (f *cFunction) addParameters(list []token) {
+	f.callbacks = map[int][]Dummy{}
+	for _, parameter := range commaSeparated(list) {
 		if len(parameter) > 0 && parameter[0].text != "." && (len(parameter) > 1 || parameter[0].text != "void") {
 			f.addParameter(parameter)
 		}
 	}
-	return f
 }
 
 func (f *cFunction) addParameter(tokens []token) {
@@ -216,10 +279,14 @@ func (f *cFunction) addParameter(tokens []token) {
 		switch t := tokens[i]; {
 		case strings.HasPrefix(t.text, "__attr") && i+1 < len(tokens):
 			i = closing(tokens, i+1)
+		case t.text == "=": // its default
+			tokens = tokens[:i]
 		case t.text == "(" && i > 0 && tokens[i-1].text == ")":
-			d.Procedure, i = true, closing(tokens, i)
+			callback, end := &cFunction{Routine: new(Routine), pointers: map[string]int{}, references: map[string]int{}}, closing(tokens, i)
+			callback.addParameters(tokens[i+1 : max(end, i+1)])
+			d.Procedure, f.callbacks[len(f.Dummies)], i = true, callback.Dummies, end
 		case t.text == "[":
-			if i > 0 && tokens[i-1].text == ")" { // a pointer to rows
+			if i > 0 && tokens[i-1].text == ")" && mentions(tokens[:i], "*") { // a pointer to rows
 				d.Axes = append(d.Axes, Axis{Lower: Constant(1)})
 			}
 			end := closing(tokens, i)
@@ -232,6 +299,8 @@ func (f *cFunction) addParameter(tokens []token) {
 	d.Rank = len(d.Axes)
 	if !d.Procedure && (d.Rank > 0 || mentions(tokens, "*")) {
 		f.pointers[d.Name] = len(f.Dummies)
+	} else if mentions(tokens, "&") && !mentions(tokens, "const") {
+		f.references[d.Name] = len(f.Dummies)
 	}
 	f.Dummies = append(f.Dummies, d)
 }

@@ -1,6 +1,9 @@
 package fsource
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // addC adds the functions, and the variables that have initial values.
 func (g *graph) addC(files []*cFile) {
@@ -12,10 +15,20 @@ func (g *graph) addC(files []*cFile) {
 	}
 	for _, file := range files {
 		for _, d := range file.definitions {
-			v := vertexOf(file, d.name)
-			v.name, v.defined, v.isData = d.name, true, file.functions[d.name] == nil
+			v := vertexOf(file, d.key)
+			v.name, v.defined, v.isData = d.name, true, d.isData
 			for _, t := range d.uses {
-				v.link(vertexOf(file, t.text), place(t.file, t.line))
+				callees := file.program.callees(file, t.text)
+				for _, callee := range callees {
+					v.link(g.global(callee.key), "")
+				}
+				// A wrapper may have the name of what it calls.
+				if callees == nil || !slices.ContainsFunc(callees, func(f *cFunction) bool { return f.key == t.text }) {
+					v.link(vertexOf(file, t.text), place(t.file, t.line))
+				}
+			}
+			if file.cxx && !d.isData {
+				g.global(AnyCXX).link(v, "")
 			}
 		}
 	}
@@ -27,21 +40,25 @@ var cCommunicators = map[string]string{
 	"ompi_mpi_comm_self": commSelf, "MPI_Comm)0x44000001": commSelf,
 }
 
-// cUses returns the names in C code, but for members, those that are hidden, and the arguments of MPI_Abort.
-func cUses(tokens []token, hidden func(i int) bool) (uses []token) {
+// uses returns the names in code, but for data members, those that are hidden, and the arguments of MPI_Abort.
+func (file *cFile) uses(tokens []token, hidden func(i int) bool) (uses []token) {
 	for i := 0; i < len(tokens); i++ {
-		t := tokens[i]
+		t, next := tokens[i], tokens[min(i+1, len(tokens)-1)].text
 		if t.text == "MPI_Comm" && i+2 < len(tokens) {
-			t.text += tokens[i+1].text + tokens[i+2].text
+			t.text += next + tokens[i+2].text
 		}
+		isMember := i > 0 && (tokens[i-1].text == "." || tokens[i-1].text == "->")
 		switch {
-		case !t.isName() || i > 0 && (tokens[i-1].text == "." || tokens[i-1].text == "->") || hidden(i):
+		case !t.isName() || hidden(i) || isMember && (!file.cxx || next != "("):
+		case t.qualifier == "std::":
+		case file.classes[t.text] != nil && (next == "*" || next == "&"): // which makes no object
 		case t.text == "MPI_Abort":
 			i = closing(tokens, i+1)
 		default:
 			t.text = cmp.Or(cCommunicators[t.text], tokens[i].text)
 			uses = append(uses, t)
 		}
+		uses = append(uses, file.uses(t.inner, func(int) bool { return false })...)
 	}
 	return uses
 }

@@ -40,10 +40,18 @@ func (f *cFunction) readBody() {
 	for name, position := range f.pointers {
 		w.names[name] = &cObject{parameter: position, pointer: true}
 	}
+	for name, position := range f.references {
+		w.names[name] = &cObject{parameter: position}
+	}
 	// By their indices: the names that are being declared, and whether as static; and the names of the function's own variables.
 	declared, own, conditionEnd := map[int]bool{}, map[int]bool{}, 0
 	for i, t := range f.body {
-		if !t.isName() || w.text(i-1) == "." || w.text(i-1) == "->" {
+		if !t.isName() {
+			continue
+		} else if w.text(i-1) == "." || w.text(i-1) == "->" {
+			if f.file.cxx && w.text(i+1) == "(" {
+				w.call(i)
+			}
 			continue
 		}
 		if strings.Contains("{};", w.text(i-1)) || w.text(i-2) == "for" {
@@ -60,6 +68,10 @@ func (f *cFunction) readBody() {
 			conditionEnd = closing(f.body, i+1)
 		case isStatic:
 			w.names[t.text] = &cObject{static: "the static variable " + t.text + " of " + f.Name}
+		case isNew && w.text(i-1) == "&": // another name for what follows
+			if w.names[t.text] = w.object(w.text(i + 2)); w.names[t.text] != nil {
+				w.names[t.text] = &cObject{parameter: w.names[t.text].parameter, static: w.names[t.text].static}
+			}
 		case isNew, w.text(i+1) == "=" && w.text(i+2) != "=" && w.text(i-1) != "*" && (object == nil || object.pointer):
 			w.names[t.text] = w.pointedAt(i + 2)
 		case object != nil:
@@ -67,19 +79,15 @@ func (f *cFunction) readBody() {
 			if i < conditionEnd {
 				w.tested = append(w.tested, object.static)
 			}
+		case t.qualifier == "std::" && !slices.Contains(writesFirst, t.text):
 		case w.text(i+1) == "(":
 			w.call(i)
+		case f.file.classes[t.text] != nil && w.text(i+1) != "*" && w.text(i+1) != "&":
+			w.calls = append(w.calls, cCall{name: t.text})
 		}
 	}
 	w.finish()
-	f.file.definitions = append(f.file.definitions, cDefinition{f.Name, cUses(f.body, func(i int) bool { return own[i] })})
-}
-
-func (w *cWalker) text(i int) string {
-	if i < 0 || i >= len(w.body) {
-		return ";"
-	}
-	return w.body[i].text
+	f.file.definitions = append(f.file.definitions, cDefinition{f.key, f.Name, false, f.file.uses(f.body, func(i int) bool { return own[i] })})
 }
 
 func (w *cWalker) object(name string) *cObject {
@@ -142,6 +150,8 @@ func (w *cWalker) access(i int, object cObject) {
 	switch {
 	case reached && (assigns || updates):
 		w.record(object, cAccess{reads: updates, writes: true})
+	case object.static != "" && w.file.cxx && w.text(next) == "(" && next > i+1:
+		w.record(object, w.file.program.methodAccess(w.text(next-1)))
 	case object.static == "" && escapes:
 		w.overwritten[object.parameter] = true // by way of its address
 	default:

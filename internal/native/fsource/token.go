@@ -11,6 +11,9 @@ import (
 type token struct {
 	text, file string
 	line       int
+	// These are what [simplify] has taken in.
+	qualifier string
+	inner     []token
 }
 
 func (t token) isName() bool { return isLetter(t.text[0]) }
@@ -26,32 +29,61 @@ func (t token) nesting() int {
 	return 0
 }
 
-var lineMarker = regexp.MustCompile(`^# (\d+) (".*")`)
+var (
+	lineMarker = regexp.MustCompile(`^# (\d+) (".*")( 1 3)?`)
+	rawString  = regexp.MustCompile(`^(?:u8|[uUL])?R"([^ ()\\]{0,16})\(`)
+)
 
-// cTokens splits the preprocessor's output, which has no comments or continued lines.
-func cTokens(source string) (tokens []token) {
-	file, number := "", 0
+// cTokens splits the preprocessor's output, which has no comments or continued lines. It keeps the tokens of the wanted files.
+func cTokens(source string, wanted func(path string, isSystem bool) bool) (tokens []token) {
+	file, number, keep, system := "", 0, true, map[string]bool{}
+	rawEnd := "" // within a raw string
 	for line := range strings.Lines(source) {
 		number++
-		if line[0] == '#' {
+		if line[0] == '#' && rawEnd == "" {
 			if m := lineMarker.FindStringSubmatch(line); m != nil {
 				next, _ := strconv.Atoi(m[1])
 				file, _ = strconv.Unquote(m[2]) // an unreadable name only makes a message poorer
 				file, number = path.Clean(file), next-1
+				// Only the marker that enters a file tells, since a system's macro is marked wherever it is used.
+				system[file] = system[file] || m[3] != ""
+				keep = wanted(file, system[file])
 			}
 			continue
 		}
-		for rest := strings.TrimSpace(line); rest != ""; {
-			n := max(1, wordEnd(rest, 0))
-			if rest[0] == '"' || rest[0] == '\'' {
-				n = quotedLength(rest)
-			} else if strings.HasPrefix(rest, "->") {
-				n = len("->")
+		for rest := strings.TrimSpace(line); keep && rest != ""; rest = strings.TrimLeft(rest, " \t\r\f\v") {
+			if rawEnd != "" {
+				var ended bool
+				if _, rest, ended = strings.Cut(rest, rawEnd); ended {
+					rawEnd = ""
+				}
+				continue
 			}
-			tokens, rest = append(tokens, token{rest[:n], file, number}), strings.TrimLeft(rest[n:], " \t\r\f")
+			n := tokenLength(rest)
+			tokens = append(tokens, token{text: rest[:n], file: file, line: number})
+			if rest[n-1] == 'R' && strings.HasPrefix(rest[n:], `"`) {
+				if m := rawString.FindStringSubmatch(rest); m != nil {
+					tokens[len(tokens)-1].text, rawEnd, n = `""`, ")"+m[1]+`"`, len(m[0])
+				}
+			}
+			rest = rest[n:]
 		}
 	}
 	return tokens
+}
+
+func tokenLength(s string) int {
+	switch {
+	case s[0] == '"' || s[0] == '\'':
+		return quotedLength(s)
+	case strings.HasPrefix(s, "->") || strings.HasPrefix(s, "::"):
+		return 2
+	}
+	n := wordEnd(s, 0)
+	for n > 0 && !isLetter(s[0]) && strings.HasPrefix(s[n:], "'") { // as in 1'000
+		n = wordEnd(s, n+1)
+	}
+	return max(n, 1)
 }
 
 // quotedLength returns the length of the string or character constant that s starts with.
