@@ -20,6 +20,7 @@ type activation struct {
 	// For a Go body:
 	frame *team.Frame
 	slots []slot
+	each  *eachLoop
 
 	// For native code:
 	axes   []int                 // of the last call's arrays, in the order of the parameters
@@ -37,6 +38,9 @@ func (p *Procedure) activate() *activation {
 		a.frame = team.NewFrame(a)
 		for _, param := range p.params {
 			a.slots = append(a.slots, param.(argumentParam).newSlot())
+		}
+		if p.each != nil {
+			a.each = p.each.newLoop(a)
 		}
 	}
 	return a
@@ -75,7 +79,7 @@ func (a *activation) run(t *team.Team, args []Arg) *call.Error {
 	}
 	// A refusal goes into the call's first vote, where it meets the other ranks.
 	if err := a.Run(t, a); err != nil {
-		return a.Failure(err)
+		return a.Failure(a.each.explain(t, err))
 	}
 	for i, s := range a.slots {
 		s.deliver(a.args[i])
@@ -118,6 +122,11 @@ func (a *activation) match(args []Arg) error {
 func (a *activation) Bind(*call.Call) error {
 	if a.refusal != nil {
 		return a.refusal
+	}
+	if a.each != nil {
+		if err := a.each.plan(a); err != nil {
+			return err
+		}
 	}
 	for i, s := range a.slots {
 		if err := s.bind(a, a.args[i]); err != nil {

@@ -123,6 +123,4 @@ func slotIn(f Frame, d *declaration) slot {
 	return c.slots[i]
 }
 
-func (p *Procedure) position(d *declaration) int {
-	return slices.IndexFunc(p.params, func(param Param) bool { return param.declared() == d })
-}
+func (p *Procedure) position(d *declaration) int { return slices.Index(p.declarations, d) }

@@ -44,15 +44,17 @@ import (
 
 // A Procedure is a body with its model and parameters.
 type Procedure struct {
-	name       string
-	model      call.Model
-	params     []Param
-	body       func(*team.Frame) error // nil for native code
-	routine    *abi.External           // nil for a Go body
-	passed     []positionedParam       // the parameters that the caller passes, in order but for a Result, which is last
-	mistake    error
-	interfaces sync.Map                   // of a routine: a *interpret.Routine for each list of its arrays' numbers of axes
-	idle       atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
+	name         string
+	model        call.Model
+	declarations []*declaration // of the parameters
+	params       []Param
+	body         func(*team.Frame) error // nil for native code
+	routine      *abi.External           // nil for a Go body
+	each         *eachDeclaration        // of a procedure from Each
+	passed       []positionedParam       // the parameters that the caller passes, in order but for a Result, which is last
+	mistake      error
+	interfaces   sync.Map                   // of a routine: a *interpret.Routine for each list of its arrays' numbers of axes
+	idle         atomic.Pointer[activation] // the last call's state, so that the next allocates nothing
 }
 
 // Global declares a procedure that all ranks run in step on whole distributed
@@ -97,6 +99,7 @@ func declare(p *Procedure, params []Param) *Procedure {
 	}
 	var results []positionedParam
 	for i, param := range params {
+		p.declarations = append(p.declarations, param.declared())
 		if d := param.declared(); d.result {
 			results = append(results, positionedParam{param.(argumentParam), i})
 		} else if !d.supplied {
