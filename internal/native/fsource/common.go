@@ -102,11 +102,11 @@ func (v Variable) layout() (bytes, alignment int) {
 	return bytes, alignment
 }
 
-// addCommons describes each COMMON block. A name means the same storage in all the units that have it, or
+// Commons describes each COMMON block. A name means the same storage in all the units that have it, or
 // else nothing. The name "" gives the members as components, from the declaration that shows the most of them.
-func (s Scopes) addCommons(units []*Unit) {
-	firstIn := map[[2]string]*Unit{}
-	for _, u := range allUnits(units) {
+func (p *Program) Commons() Scopes {
+	s, firstIn := Scopes{}, map[[2]string]*Unit{}
+	for _, u := range allUnits(p.units) {
 		for block := range u.commons {
 			members, size := u.members(block)
 			if members == nil {
@@ -131,6 +131,7 @@ func (s Scopes) addCommons(units []*Unit) {
 			}
 		}
 	}
+	return s
 }
 
 func sameStorage(v, w Variable) bool {

@@ -12,24 +12,91 @@ import (
 // It gives CLASS(t) as a type that holds the data, whose name ends in p for a pointer and a for an allocatable.
 
 var (
-	componentLine   = regexp.MustCompile(`^\(([\w$]+) \((\w+) ([\w$]*)`)
+	componentLine   = regexp.MustCompile(`^\(([\w$]+) (\((?:[^()]|\(\))*\))([^(]*)`)
 	typeDeclaration = regexp.MustCompile(`^(?:type|class)\(([\w$]+)\)`)
 )
+
+// addComponent reads a line such as "(x (REAL 8) POINTER DIMENSION (1 [0] AS_DEFERRED () () ))".
+func (s *Symbol) addComponent(line string) {
+	if m := componentLine.FindStringSubmatch(line); m != nil {
+		c := &Symbol{Name: m[1], attributes: strings.Fields(m[3]), unit: s.unit}
+		c.set("type spec", m[2])
+		s.components = append(s.components, c)
+	}
+}
+
+// Designated returns the variable or the component that n ends in, or nil if that is not known.
+// It reports whether n is a scalar.
+func (u *Unit) Designated(n *Node) (s *Symbol, isScalar bool) {
+	path := u.path(n)
+	if path == nil {
+		return nil, false
+	}
+	isScalar = true
+	for _, part := range append([]*Node{n}, n.parts...) {
+		// A range of characters has no comma, and follows a string that needs no more subscripts.
+		if last := path[len(path)-1]; part.kind == groupNode && part == n.parts[len(n.parts)-1] && last.Type.Base == "CHARACTER" && !last.Is("DIMENSION") {
+			break
+		}
+		for _, subscript := range part.Children {
+			_, isElement := u.Designated(subscript)
+			isScalar = isScalar && subscript.Text != ":" && subscript.Text != "FULL" && (isElement || subscript.kind != variableNode)
+		}
+	}
+	return path[len(path)-1], isScalar
+}
+
+// path returns the variable of n and then its components, or nil if one is not known.
+func (u *Unit) path(n *Node) []*Symbol {
+	s := u.Variable(n)
+	if s == nil {
+		return nil
+	}
+	path := []*Symbol{s}
+	for _, part := range n.parts {
+		if part.kind == groupNode || part.Text == "_data" {
+			continue
+		}
+		if s = s.component(part.Text); s == nil {
+			return nil
+		}
+		path = append(path, s)
+	}
+	return path
+}
+
+// component returns one of a variable's or a component's, or nil. The dump names each parent on the way to an inherited one.
+func (s *Symbol) component(name string) *Symbol {
+	for t := s.definition; t != nil; t = t.components[0].definition {
+		if i := slices.IndexFunc(t.components, func(c *Symbol) bool { return c.Name == name }); i >= 0 {
+			return t.components[i]
+		} else if len(t.components) == 0 || t.components[0].Name != t.components[0].Type.Kind || t.components[0].definition == t {
+			break
+		}
+	}
+	return nil
+}
 
 // resolveTypes completes the symbols of derived type.
 func (u *Unit) resolveTypes() {
 	for _, symbols := range []map[string]*Symbol{u.Symbols, u.inBlocks} {
 		for _, s := range symbols {
-			if s.Type.Base == "CLASS" {
-				u.unwrapClass(s)
-			}
-			if s.Type.Base != "CLASS" && s.Type.Base != "DERIVED" {
-				continue
-			}
-			if s.definition = u.typeOfVariable(s); s.definition != nil && s.definition.homeModule() != "" {
-				s.Derived = &TypeName{strings.TrimLeft(s.definition.homeModule(), "_"), s.definition.Name}
+			u.resolveType(s)
+			for _, c := range s.components {
+				u.resolveType(c)
 			}
 		}
+	}
+}
+
+func (u *Unit) resolveType(s *Symbol) {
+	if s.Type.Base == "CLASS" {
+		u.unwrapClass(s)
+	} else if s.Type.Base != "DERIVED" {
+		return
+	}
+	if s.definition = u.typeOfVariable(s); s.definition != nil && s.definition.homeModule() != "" {
+		s.Derived = &TypeName{strings.TrimLeft(s.definition.homeModule(), "_"), s.definition.Name}
 	}
 }
 

@@ -53,15 +53,17 @@ type Symbol struct {
 	Value      string   // of a constant
 	ArrayKind  string   // such as AS_EXPLICIT; "" for a scalar
 	Dims       []Bounds
+	Length     *Node // of a string, if that is neither a constant, * nor :
 	Coarray    bool
 	Derived    *TypeName // of TYPE or CLASS, if a module defines it
 
 	unit       *Unit
-	members    []string  // of a NAMELIST
-	definition *Symbol   // of its derived type
-	components []*Symbol // of a derived type
-	static     string    // its name in messages, if it stands for module, COMMON or SAVE data
-	wholeBlock bool      // it stands for a whole COMMON block
+	members    []string          // of a NAMELIST
+	definition *Symbol           // of its derived type
+	components []*Symbol         // of a derived type
+	explicit   func() *Procedure // returns the interface of a dummy procedure from a module file
+	static     string            // its name in messages, if it stands for module, COMMON or SAVE data
+	wholeBlock bool              // it stands for a whole COMMON block
 }
 
 // A Type is such as REAL 8. The kind of a derived type is its name, or "*" for CLASS(*).
@@ -202,9 +204,7 @@ func ParseDump(dump, file string, statements []statement.Statement) (top []*Unit
 			text = embedded.ReplaceAllString(literal.ReplaceAllString(text, "''"), "\n$0")
 			current.code = append(current.code, strings.Split(text, "\n")...)
 		case text[0] == '(' && last != nil:
-			if m := componentLine.FindStringSubmatch(text); m != nil {
-				last.components = append(last.components, &Symbol{Name: m[1], Type: Type{Base: m[2], Kind: m[3]}, attributes: strings.Fields(text[len(m[0]):])})
-			}
+			last.addComponent(text)
 		case key == "common":
 			if m := commonLine.FindStringSubmatch(text); m != nil {
 				current.commons[m[1]] = strings.Split(m[2], ", ")
@@ -277,6 +277,8 @@ func (s *Symbol) set(key, value string) {
 				s.Type.Length = strconv.Itoa(n)
 			} else if slices.Contains(fields, "DEFERRED") {
 				s.Type.Length = ":"
+			} else {
+				s.Length = items[1].orNil()
 			}
 		}
 	case "attributes":

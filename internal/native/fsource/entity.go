@@ -15,6 +15,8 @@ type Entity struct {
 	Type      *Derived   `json:",omitempty"`
 	Variable  *Variable  `json:",omitempty"`
 	Procedure bool       `json:",omitempty"`
+	// Interface is what a Procedure declares, unless it is generic or the sources only pass it on.
+	Interface *Routine `json:",omitempty"`
 }
 
 // A Parameter is a named scalar constant.

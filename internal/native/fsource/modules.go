@@ -28,19 +28,26 @@ type Modules struct {
 	folders []Folder
 	files   map[string]*moduleFile // nil for one that is missing
 	scopes  Scopes
+	// These are by "module.name": of the procedure itself, and of a type that binds it.
+	procedures, bound map[string]*Procedure
+	isDescribed       func(procedure *moduleSymbol) bool // in its entity
 }
 
 // NewModules returns the modules of some folders. An earlier one hides a later one.
 func NewModules(folders ...Folder) *Modules {
-	return &Modules{folders: folders, files: map[string]*moduleFile{}, scopes: Scopes{}}
+	return &Modules{
+		folders: folders, files: map[string]*moduleFile{}, scopes: Scopes{}, procedures: map[string]*Procedure{}, bound: map[string]*Procedure{},
+		isDescribed: func(*moduleSymbol) bool { return true },
+	}
 }
 
-// modules returns the names of the modules in a folder, sorted.
-func (f Folder) modules() (names []string) {
+// Modules returns the names of the modules in a folder, sorted.
+func (f Folder) Modules() (names []string) {
 	files, _ := fs.Glob(f, "*.mod") // the pattern is good
 	for _, file := range files {
 		names = append(names, strings.TrimSuffix(file, ".mod"))
 	}
+	slices.Sort(names)
 	return names
 }
 
@@ -96,24 +103,34 @@ func (m *Modules) add(module string) error {
 		return err
 	}
 	scope := m.scopes.of(module)
-	scope.Partial, scope.Procedures = false, slices.Collect(maps.Keys(f.generics))
-	for name, s := range f.public {
-		if s.flavor() == "PROCEDURE" && !s.is("PROC_POINTER") {
-			if f.public[capitalized(name)] == nil { // each type has a generic name, even if that leads nowhere
-				scope.Procedures = append(scope.Procedures, name)
-			}
-			continue
-		} else if s.flavor() == "MODULE" {
-			continue
-		}
-		m.define(f, s)
-		if name = strings.ToLower(name); s.module != module || s.name != name {
+	scope.Partial = false
+	present := func(name string, s *moduleSymbol) {
+		if m.define(f, s); s.module != module || s.name != name {
 			scope.Imports[name] = s.module + "." + s.name
 		}
 	}
-	slices.Sort(scope.Procedures)
-	scope.Procedures = slices.Compact(scope.Procedures)
+	for name, s := range f.public {
+		if s.flavor() != "MODULE" && (s.flavor() != "PROCEDURE" || s.is("PROC_POINTER")) {
+			present(strings.ToLower(name), s)
+		}
+	}
+	for _, name := range f.procedureNames() {
+		if s := f.public[name]; f.generics[name] == nil && m.isDescribed(s) {
+			present(name, s)
+		} else {
+			scope.Procedures = append(scope.Procedures, name)
+		}
+	}
 	return nil
+}
+
+// Defined returns the public variables and types that a module itself defines, sorted.
+func (m *Modules) Defined(module string) ([]string, error) {
+	names, err := m.Public(module)
+	return slices.DeleteFunc(names, func(name string) bool {
+		e := m.scopes[module].Entities[name]
+		return e == nil || e.Variable == nil && e.Type == nil
+	}), err
 }
 
 func capitalized(name string) string {
@@ -132,6 +149,12 @@ func (m *Modules) define(f *moduleFile, s *moduleSymbol) {
 	switch s.flavor() {
 	case "PARAMETER":
 		e.Parameter = f.parameter(s)
+	case "PROCEDURE":
+		if e.Procedure = !s.is("PROC_POINTER"); e.Procedure {
+			if proc := m.newProcedure(f, s); proc != nil {
+				e.Interface = proc.declared()
+			}
+		}
 	case "DERIVED":
 		e.Type = m.derived(f, s)
 	case "VARIABLE":
@@ -214,6 +237,9 @@ func (m *Modules) derived(f *moduleFile, s *moduleSymbol) *Derived {
 	}
 	for _, b := range f.bindings(line, own) {
 		d.Bindings = append(d.Bindings, b.Binding)
+		if proc := m.procedure(f, b.symbol); proc != nil {
+			m.bound[s.module+"."+b.Procedure] = proc
+		}
 	}
 	return d
 }

@@ -218,7 +218,13 @@ func (n *Node) Walk(visit func(*Node)) {
 	}
 }
 
-var extreme = regexp.MustCompile(`^(?:__)?(max|min)(?:0|_i\d|0_i\d)?$`)
+var (
+	extreme      = regexp.MustCompile(`^(?:__)?(max|min)(?:0|_i\d|0_i\d)?$`)
+	sizeFunction = regexp.MustCompile(`^(?:__)?size$`)
+)
+
+// isAbsent reports whether n stands for an optional argument that is left out.
+func (n *Node) isAbsent() bool { return len(n.Children) == 2 && n.Children[1].Text == "not-present" }
 
 // Format writes an integer expression as an interface file does. It returns "" if
 // that cannot be done, or if name returns "" for one of its variables.
@@ -237,6 +243,8 @@ func (n *Node) Format(name func(*Node) string) string {
 		return name(n)
 	case n.kind == callNode && n.unwrapped() != n:
 		return n.unwrapped().Format(name)
+	case n.kind == callNode && sizeFunction.MatchString(n.Text):
+		op, operands = "size", slices.DeleteFunc(arguments(n.Children[:min(len(n.Children), 2)]), (*Node).isAbsent)
 	case n.kind == callNode:
 		op, operands = extreme.ReplaceAllString(n.Text, "$1"), arguments(n.Children)
 	}
@@ -254,7 +262,7 @@ func (n *Node) Format(name func(*Node) string) string {
 		return "(" + parts[0] + ")"
 	case "U-":
 		return "-" + parts[0]
-	case "max", "min":
+	case "max", "min", "size":
 		return strings.ToUpper(op) + "(" + strings.Join(parts, ",") + ")"
 	default:
 		return ""
@@ -267,10 +275,10 @@ var (
 	typedIntrinsic = regexp.MustCompile(`^__(?:convert|max|min|sqrt|exp|log|sin|cos|mod)\w*_([ir])(\d+)$`)
 )
 
-// TypeOf returns the zero type unless n is a variable or plainly a scalar number.
+// TypeOf returns the zero type unless n is a variable, a component or plainly a scalar number.
 func (u *Unit) TypeOf(n *Node) (t Type) {
-	if s := u.Variable(n); s != nil && n.parts == nil {
-		return s.Type
+	if path := u.path(n); path != nil && (n.parts == nil || len(path) > 1 && path[len(path)-1].Type.Base != "CHARACTER") {
+		return path[len(path)-1].Type
 	}
 	array := false
 	n.Walk(func(v *Node) { array = array || len(v.Children) > 0 && v.IsWhole() || v.IsSection() })

@@ -2,6 +2,7 @@ package fsource
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 )
@@ -11,11 +12,15 @@ type Procedure struct {
 	Symbol *Symbol
 	Unit   *Unit // that holds its arguments and statements
 	Module string
+	// Bodiless is set for one from a module file, whose effects are not known.
+	Bodiless bool
 }
 
 // linkName returns the name that the linker knows a procedure by.
 func (p *Procedure) linkName() string {
 	switch {
+	case p.Unit.isMain():
+		return ProgramSymbol(p.Symbol.Name)
 	case p.Symbol.Label != "":
 		return p.Symbol.Label
 	case p.Module != "":
@@ -24,6 +29,16 @@ func (p *Procedure) linkName() string {
 		return p.Symbol.Name + "_"
 	}
 }
+
+// ProgramSymbol returns the name by which a main program is called.
+func ProgramSymbol(name string) string { return "trine_program_" + strings.ToLower(name) }
+
+func (u *Unit) isMain() bool {
+	s := u.Symbols[u.Name]
+	return u.Name == namelessMain || s != nil && s.Is("IS-MAIN-PROGRAM")
+}
+
+const namelessMain = "MAIN__"
 
 // Result returns the variable that holds a function's result, and nil for a subroutine.
 func (p *Procedure) Result() *Symbol {
@@ -47,9 +62,11 @@ func (p *Procedure) place() string {
 // A Program is all that the sources define.
 type Program struct {
 	Procedures []*Procedure
+	Mains      []*Procedure // the main programs; one with no name has that of its file
 	ByName     map[string][]*Procedure
 	Modules    map[string]*Unit
 
+	units    []*Unit
 	byLabel  map[string]*Procedure
 	internal map[*Symbol]*Procedure
 	bound    map[string][]string // the procedures that any type binds to a name
@@ -62,7 +79,7 @@ type Program struct {
 // NewProgram links the units of all sources.
 func NewProgram(units []*Unit) *Program {
 	p := &Program{
-		ByName: map[string][]*Procedure{}, Modules: map[string]*Unit{},
+		ByName: map[string][]*Procedure{}, Modules: map[string]*Unit{}, units: units,
 		byLabel: map[string]*Procedure{}, internal: map[*Symbol]*Procedure{}, bound: map[string][]string{}, statics: newStatics(units),
 	}
 	for _, u := range units {
@@ -105,6 +122,14 @@ func (p *Program) add(u *Unit) {
 			p.internal[s] = &Procedure{Symbol: s, Unit: child}
 		}
 	}
+	if u.isMain() {
+		main := &Symbol{Name: u.Name, unit: u}
+		if u.Name == namelessMain {
+			main.Name = strings.ToLower(strings.TrimSuffix(path.Base(u.File), path.Ext(u.File)))
+		}
+		p.Mains = append(p.Mains, &Procedure{Symbol: main, Unit: u})
+		return
+	}
 	names := []string{u.Name}
 	if strings.HasPrefix(u.Name, "master.") {
 		names = nil
@@ -116,7 +141,7 @@ func (p *Program) add(u *Unit) {
 	}
 	for _, name := range names {
 		if s := u.Lookup(name); s != nil && s.Is("PROCEDURE") {
-			found := &Procedure{s, u, u.Parent.module()}
+			found := &Procedure{Symbol: s, Unit: u, Module: u.Parent.module()}
 			p.Procedures, p.ByName[name] = append(p.Procedures, found), append(p.ByName[name], found)
 			p.byLabel[s.Label] = found
 		}

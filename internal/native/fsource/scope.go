@@ -14,7 +14,7 @@ type Scopes map[string]*Scope
 type Scope struct {
 	Entities   map[string]*Entity `json:",omitempty"`
 	Imports    map[string]string  `json:",omitempty"` // as "module.name"
-	Procedures []string           `json:",omitempty"` // sorted, with generic names
+	Procedures []string           `json:",omitempty"` // sorted: the generic names, and others whose interfaces are not kept
 	// Partial is set for a module of which only what others take from it is known.
 	Partial bool `json:",omitempty"`
 	// Unclear says why a name of a COMMON block has no one meaning.
@@ -63,16 +63,4 @@ func (s *Scope) names() []string {
 	names := slices.Concat(s.Procedures, slices.Collect(maps.Keys(s.Entities)), slices.Collect(maps.Keys(s.Imports)))
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// AddModules adds the modules that the sources define, whose files are in the first folder.
-func (s *Summary) AddModules(folders ...Folder) error {
-	m := NewModules(folders...)
-	m.scopes = s.Scopes
-	for _, name := range folders[0].modules() {
-		if err := m.add(name); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -82,6 +82,8 @@ func (d statics) name(s *Symbol) (name string, wholeBlock bool) {
 		return d.commonName(s)
 	case s.homeModule() != "":
 		return s.Name + " of module " + s.homeModule(), false
+	case s.unit.isMain(): // which runs once
+		return "", false
 	case s.Is("EXPLICIT-SAVE") || s.Is("IMPLICIT-SAVE") || s.Is("SAVE") || s.Is("DATA"):
 		return savedPrefix + s.Name + " of " + s.unit.fullName(), false
 	default:

@@ -1,7 +1,6 @@
 package fsource
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -30,8 +29,11 @@ type Specific struct {
 
 // A Routine is a procedure or a C function.
 type Routine struct {
-	Name, File string
-	Place      string `json:",omitempty"` // of its first statement, such as "relax.f:3"
+	Name string
+	File string `json:",omitempty"`
+	// Bodiless is set if only a module file shows it. It may then do anything, whatever the other fields say.
+	Bodiless bool   `json:",omitempty"`
+	Place    string `json:",omitempty"` // of its first statement, such as "relax.f:3"
 	// Typed is set if Dummies and Result give its whole calling sequence. It is not for C, whose
 	// types only the debug information has, nor under -ff2c.
 	Typed, Elemental, BindC bool `json:",omitempty"`
@@ -68,9 +70,15 @@ type Dummy struct {
 	AssumedShape         bool      `json:",omitempty"`
 	Axes                 []Axis    `json:",omitempty"` // the fastest in memory first
 
-	WrittenBy  string     `json:",omitempty"` // a procedure that writes it, if the caller can see that
-	ReadsFirst bool       `json:",omitempty"`
-	Calls      []Callback `json:",omitempty"` // of a procedure
+	WrittenBy  string `json:",omitempty"` // a procedure that writes it, if the caller can see that
+	ReadsFirst bool   `json:",omitempty"`
+	// Kept is set if a pointer to it may outlive the call.
+	Kept bool `json:",omitempty"`
+
+	// These are of a procedure. Only module files show an explicit interface.
+	Calls     []Callback `json:",omitempty"`
+	Explicit  bool       `json:",omitempty"`
+	Interface *Routine   `json:",omitempty"`
 }
 
 // An Axis is the bounds of one axis. Either is nil if it is open, or is more than an [Expr] can say.
@@ -120,7 +128,6 @@ func (r *Routine) setsUp(data Store) bool {
 func Summarize(units []*Unit, cSources map[string]string) *Summary {
 	p := NewProgram(units)
 	s := p.summary()
-	s.Scopes.addCommons(units)
 	cFiles := s.addC(cSources)
 	g := graph{byKey: map[vertexKey]*vertex{}}
 	g.addFortran(p, units)
@@ -129,16 +136,21 @@ func Summarize(units []*Unit, cSources map[string]string) *Summary {
 	return s
 }
 
+func newSummary() *Summary {
+	return &Summary{Routines: map[string]*Routine{}, Names: map[string][]Specific{}, Hosts: map[string]string{}}
+}
+
 func (p *Program) summary() *Summary {
-	s := &Summary{Routines: map[string]*Routine{}, Names: map[string][]Specific{}, Hosts: map[string]string{}, Scopes: Scopes{}}
-	for _, proc := range p.Procedures {
+	s := newSummary()
+	s.Scopes = p.Commons()
+	for _, proc := range slices.Concat(p.Procedures, p.Mains) {
 		if !strings.HasPrefix(proc.Symbol.Name, "_") { // the compiler's own
 			s.Routines[proc.linkName()] = p.Routine(proc)
 		}
 	}
 	for name, module := range p.Modules {
 		for local, symbol := range module.Symbols {
-			if symbol.IsProcedure() && isLetter(local[0]) && p.Modules[symbol.homeModule()] != nil && name == module.module() {
+			if symbol.IsProcedure() && !strings.ContainsAny(local[:1], "@_") && p.Modules[symbol.homeModule()] != nil && name == module.module() {
 				s.Names[name+"."+local] = p.specifics(module, local, symbol)
 			}
 		}
@@ -146,7 +158,7 @@ func (p *Program) summary() *Summary {
 	for _, proc := range p.internal {
 		host := proc.Unit.Parent
 		kind := "procedure "
-		if symbol := host.Symbols[host.Name]; host.Name == "MAIN__" || symbol != nil && symbol.Is("IS-MAIN-PROGRAM") {
+		if host.isMain() {
 			kind = "program "
 		}
 		s.Hosts[proc.Symbol.Name] = max(s.Hosts[proc.Symbol.Name], kind+host.fullName()) // the same in every build
@@ -172,21 +184,37 @@ func (p *Program) specifics(module *Unit, name string, symbol *Symbol) (found []
 	return found
 }
 
-// Routine summarises one procedure.
-func (p *Program) Routine(proc *Procedure) *Routine {
-	e := p.EffectsOf(proc)
-	r := &Routine{
-		Name: proc.Symbol.Name, File: proc.Unit.File, Place: path.Base(proc.place()),
-		Typed: !cmp.Or(proc.Unit.Parent, proc.Unit).F2C, Elemental: proc.Symbol.Is("ELEMENTAL"), BindC: proc.Symbol.Is("BIND(C)"),
+// declared returns what p declares, with the interfaces of its dummy procedures but not of theirs.
+func (p *Procedure) declared() *Routine {
+	r := p.heading()
+	for i, d := range r.Dummies {
+		if explicit := p.Interface(d.Name); explicit != nil {
+			r.Dummies[i].Interface = explicit.heading()
+		}
 	}
-	if result := proc.Result(); result != nil {
-		declared := declaration(result)
-		r.Result, declared.Procedure = &declared, false
-	} else if slices.Contains(proc.Symbol.Formals, "*") { // it returns the number of the label
+	return r
+}
+
+func (p *Procedure) heading() *Routine {
+	r := &Routine{Name: p.Symbol.Name, Elemental: p.Symbol.Is("ELEMENTAL"), BindC: p.Symbol.Is("BIND(C)")}
+	if result := p.Result(); result != nil {
+		declared := p.declaration(result)
+		r.Result, declared.Procedure, declared.Explicit = &declared, false, false
+	} else if slices.Contains(p.Symbol.Formals, "*") { // it returns the number of the label
 		r.Result = &Dummy{Type: Type{Base: "INTEGER", Kind: "4"}}
 	}
-	for _, s := range proc.dummies() {
-		r.Dummies = append(r.Dummies, proc.describe(s, e))
+	for _, s := range p.dummies() {
+		r.Dummies = append(r.Dummies, p.declaration(s))
+	}
+	return r
+}
+
+// Routine summarises one procedure.
+func (p *Program) Routine(proc *Procedure) *Routine {
+	r, e := proc.declared(), p.EffectsOf(proc)
+	r.File, r.Place, r.Typed, r.Bodiless = proc.Unit.File, path.Base(proc.place()), !proc.Unit.outermost().F2C, proc.Bodiless
+	for i, s := range proc.dummies() {
+		r.Dummies[i].addEffects(s, e)
 	}
 	statics := map[string]*Usage{}
 	for s, u := range e.usages {
@@ -230,7 +258,7 @@ func (p *Procedure) dummy(n *Node) (*Symbol, int) {
 }
 
 // declaration returns what is declared of a dummy argument or a result.
-func declaration(s *Symbol) Dummy {
+func (p *Procedure) declaration(s *Symbol) Dummy {
 	d := Dummy{
 		Name: s.Name, Type: s.Type, Intent: s.Intent(), Optional: s.Is("OPTIONAL"), Contiguous: s.Is("CONTIGUOUS"),
 		Procedure: s.IsProcedure(), ByValue: s.Is("VALUE"), Pointer: s.Is("POINTER") || s.Is("ALLOCATABLE") || s.Is("PROC-POINTER"),
@@ -240,22 +268,22 @@ func declaration(s *Symbol) Dummy {
 	if s.ArrayKind != "" && s.Dims == nil {
 		d.Rank = -1
 	}
+	d.Explicit = d.Procedure && s.isDummy() && p.Unit.hasInterface(s)
+	for _, b := range s.Dims {
+		d.Axes = append(d.Axes, Axis{p.bound(b.Lower), p.bound(b.Upper)})
+	}
 	return d
 }
 
-func (p *Procedure) describe(s *Symbol, e *Effects) Dummy {
-	d, u := declaration(s), e.Of(s)
+func (d *Dummy) addEffects(s *Symbol, e *Effects) {
+	u := e.Of(s)
 	d.ReadsFirst = u.readsFirst()
 	if u.Written && !s.Is("VALUE") {
 		d.WrittenBy = u.writer
 	}
-	for _, b := range s.Dims {
-		d.Axes = append(d.Axes, Axis{p.bound(b.Lower), p.bound(b.Upper)})
-	}
 	for _, c := range e.Calls[s][:min(len(e.Calls[s]), mostCalls)] {
 		d.Calls = append(d.Calls, c.describe())
 	}
-	return d
 }
 
 func (c Call) describe() Callback {

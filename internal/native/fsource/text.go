@@ -43,6 +43,9 @@ func attachText(top []*Unit, statements []statement.Statement) {
 			current.text = append(current.text, s)
 		case interfaceStart.MatchString(s.Text):
 			i += current.readInterfaces(statements[i+1:])
+		case current == nil && byName[namelessMain] != nil && !unitEnd.MatchString(s.Text):
+			current = byName[namelessMain][0]
+			i-- // it has no first statement of its own
 		case current == nil:
 		case unitEnd.MatchString(s.Text):
 			current = current.Parent
@@ -128,6 +131,15 @@ func (u *Unit) InterfaceName(dummy string) string {
 		}
 	}
 	return ""
+}
+
+// hasInterface reports whether a dummy procedure has an explicit one.
+func (u *Unit) hasInterface(dummy *Symbol) bool {
+	if dummy.explicit != nil {
+		return dummy.explicit() != nil
+	}
+	named := u.Lookup(u.InterfaceName(dummy.Name))
+	return u.Interfaces[dummy.Name] != nil || named != nil && named.IsProcedure() && !named.Is("INTRINSIC-PROC")
 }
 
 // placeOf returns "file:line" for u's first statement that has some text, or else just the file.

@@ -91,6 +91,15 @@ type Call struct {
 // NoEffects returns those of a procedure without statements.
 func NoEffects() *Effects { return &Effects{usages: map[*Symbol]*Usage{}, Calls: map[*Symbol][]Call{}} }
 
+// unknownEffects lets every argument escape.
+func unknownEffects(proc *Procedure) *Effects {
+	e := NoEffects()
+	for _, s := range proc.dummies() {
+		e.usages[s] = &Usage{Escapes: true, overwritten: true, firstAccess: writes}
+	}
+	return e
+}
+
 // Of returns what is done with one of the procedure's arguments.
 func (e *Effects) Of(s *Symbol) *Usage {
 	if e.usages[s] == nil {
@@ -101,6 +110,9 @@ func (e *Effects) Of(s *Symbol) *Usage {
 
 // EffectsOf returns the effects of one of the program's procedures.
 func (p *Program) EffectsOf(proc *Procedure) *Effects {
+	if proc.Bodiless {
+		return unknownEffects(proc)
+	}
 	// A recursive call sees the effects of the pass before, so each pass gets one call further round a cycle.
 	const mostPasses = 4
 	if p.effects == nil {

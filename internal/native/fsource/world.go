@@ -61,7 +61,7 @@ func (v *vertex) link(to *vertex, place string) { v.edges = append(v.edges, edge
 
 // addFortran takes the calls from the dump. The uses come from the text, since the dump has a constant's value in place of its name.
 func (g *graph) addFortran(p *Program, units []*Unit) {
-	for _, proc := range p.Procedures { // the ENTRYs of a unit share its vertex
+	for _, proc := range slices.Concat(p.Procedures, p.Mains) { // the ENTRYs of a unit share its vertex
 		g.byKey[vertexKey{name: proc.linkName()}] = g.unit(proc.Unit)
 	}
 	for _, u := range allUnits(units) {
