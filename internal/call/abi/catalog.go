@@ -15,6 +15,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/debuginfo"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/internal/native/solib"
 )
@@ -23,13 +24,13 @@ import (
 // look-up builds the sources. A module that they do not define is looked for where the compiler would.
 func (b Build) Catalog() fsource.Catalog {
 	return &catalog{
-		own:    sync.OnceValues(func() (fsource.Scopes, error) { return b.scopes() }),
-		others: sync.OnceValue(func() *fsource.Modules { return fsource.NewModules(b.moduleFolders()...) }),
+		own:    sync.OnceValues(func() (ownNames, error) { return b.ownNames() }),
+		others: sync.OnceValue(func() *fsource.Modules { return b.modules() }),
 	}
 }
 
 type catalog struct {
-	own    func() (fsource.Scopes, error)
+	own    func() (ownNames, error)
 	others func() *fsource.Modules
 	mu     sync.Mutex // guards what others returns
 }
@@ -39,8 +40,11 @@ func (c *catalog) Lookup(scope, name string) (*fsource.Entity, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := own.Lookup(scope, name)
-	if !errors.Is(err, fsource.ErrNoScope) || scope == "" || scope[0] == '/' {
+	if scope == "" {
+		return own.c.Lookup(scope, name)
+	}
+	e, err := own.Scopes.Lookup(scope, name)
+	if !errors.Is(err, fsource.ErrNoScope) || scope[0] == '/' {
 		return e, err
 	}
 	c.mu.Lock()
@@ -48,26 +52,35 @@ func (c *catalog) Lookup(scope, name string) (*fsource.Entity, error) {
 	return c.others().Lookup(scope, name)
 }
 
-// scopes builds the sources, and returns what they define.
-func (b Build) scopes() (fsource.Scopes, error) {
+// ownNames are those that the built library and the linked ones describe.
+type ownNames struct {
+	Scopes fsource.Scopes // as in a summary
+	c      fsource.Catalog
+}
+
+// ownNames builds the sources.
+func (b Build) ownNames() (own ownNames, err error) {
 	l := New(new(hpf.File), b)
 	sources, err := l.sources()
-	if err != nil || !sources.HasSources() {
-		return nil, err
+	if err != nil {
+		return own, err
+	} else if !sources.HasSources() {
+		return ownNames{c: debuginfo.Catalog(l.withLinked())}, nil
 	}
 	built, err := l.compile(sources)
 	if err != nil {
-		return nil, err
+		return own, err
 	}
-	var summary struct{ Scopes fsource.Scopes }
-	if err := json.Unmarshal(solib.Section(built.first, fsource.Section), &summary); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w; delete it and build it again", built.first, err)
+	if err := json.Unmarshal(solib.Section(built.first, fsource.Section), &own); err != nil {
+		return own, fmt.Errorf("%s is damaged: %w; delete it and build it again", built.first, err)
 	}
-	return summary.Scopes, nil
+	own.c = debuginfo.Catalog(l.withLinked(built.first))
+	return own, nil
 }
 
-// moduleFolders returns where the compiler looks for module files. A relative folder is among the sources.
-func (b Build) moduleFolders() (folders []fsource.Folder) {
+// modules returns those whose files are where the compiler looks. A relative folder is among the sources.
+func (b Build) modules() *fsource.Modules {
+	var folders []fsource.Folder
 	flags := slices.Concat([]string{"-I."}, b.FortranFlags, wrapperFlags())
 	for i, flag := range flags {
 		dir, ok := strings.CutPrefix(flag, "-I")
@@ -82,7 +95,7 @@ func (b Build) moduleFolders() (folders []fsource.Folder) {
 			}
 		}
 	}
-	return folders
+	return fsource.NewModules(folders...)
 }
 
 // wrapperFlags returns what MPI's wrapper adds to a command, or nothing on a node that has none.
