@@ -158,3 +158,21 @@ func (t *Type) String() string {
 	}
 	return cmp.Or(t.Name, "of an unknown type")
 }
+
+// Spelled returns the name by which an interface can refer to a Struct: its own, unless only a typedef starts with a letter.
+func (t *Type) Spelled() string {
+	if strings.HasPrefix(t.Name, "_") && len(t.Typedefs) > 0 {
+		return t.Typedefs[0]
+	}
+	return t.Name
+}
+
+// Enumerators returns those of an enum, each as "name = value".
+func (t *Type) Enumerators() (list []string) {
+	if t.entry != nil && t.entry.Tag == dwarf.TagEnumerationType {
+		for _, e := range t.file.Children(t.entry) {
+			list = append(list, fmt.Sprint(Text(e, dwarf.AttrName), " = ", Number(e, dwarf.AttrConstValue)))
+		}
+	}
+	return list
+}

@@ -95,3 +95,19 @@ func (f *File) Declared(wanted func(symbol string) bool) (functions []*Function)
 	}
 	return functions
 }
+
+// Unexported returns the place of a function with that name that the object has but does not export, or "".
+func (f *File) Unexported(name string) string {
+	for _, u := range f.units() {
+		if !u.isC() {
+			continue
+		}
+		for _, e := range u.Subprograms() {
+			declaration := f.Declaration(e)
+			if _, exported := f.Symbols[Symbol(declaration)]; !exported && !Has(e, dwarf.AttrDeclaration) && Text(declaration, dwarf.AttrName) == name {
+				return f.Place(e)
+			}
+		}
+	}
+	return ""
+}

@@ -21,6 +21,7 @@ type CFunction struct {
 // A PointerUse is what a body does with a pointer.
 type PointerUse struct {
 	Single bool   // it only ever follows it, as in *p or p->x
+	SetFirst bool // every call begins its use with *p = x
 	Length string // the argument n, if it only has p[i] in loops of i from 0 up to n
 	Freed  bool   // it is given to free or delete, on every path on which it is not null
 	// Indexed is set if it is seen to reach more than one element, and Escapes if it is copied, compared or passed on.
@@ -102,6 +103,9 @@ func (f *cFunction) pointerUse(name string) (use PointerUse) {
 				lengths[loops[at].limit] = true
 			}
 		case after == "->", before == "*" && f.text(i-2) != "&" && f.spelled(i+1, 2) != "+ + " && f.spelled(i+1, 2) != "- - ":
+			if !followed && !use.Indexed && !use.Escapes {
+				use.SetFirst = depth == 1 && f.setsAfresh(i)
+			}
 			followed = true
 		default:
 			use.Escapes = true
@@ -115,6 +119,13 @@ func (f *cFunction) pointerUse(name string) (use PointerUse) {
 		}
 	}
 	return use
+}
+
+// setsAfresh reports whether a statement "*p = x" has its p at i, and nothing before can pass it over.
+func (f *cFunction) setsAfresh(i int) bool {
+	end := i + max(slices.IndexFunc(f.body[i:], func(t token) bool { return t.text == ";" }), 1)
+	return strings.Contains(";{}", f.text(i-2)) && f.text(i+1) == "=" && f.text(i+2) != "=" &&
+		!mentions(f.body[i+1:end], f.text(i)) && !mentions(f.body[:i], "return") && !mentions(f.body[:i], "goto")
 }
 
 // frees reports whether the pointer at i is freed by a statement that only a test for null can pass over.
@@ -180,3 +191,12 @@ func (f *cFunction) mayChange(name string, from, to int) bool {
 	}
 	return false
 }
+
+// FixedExtent returns the extent of an axis, if that is a number.
+func (a Axis) FixedExtent() (n int, ok bool) { return Extent(a, noArguments{}) }
+
+type noArguments struct{}
+
+func (noArguments) Integer(int) (int, bool)     { return 0, false }
+func (noArguments) Extent(int, int) (int, bool) { return 0, false }
+func (noArguments) Static(*Static) (int, bool)  { return 0, false }

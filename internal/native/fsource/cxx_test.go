@@ -60,7 +60,9 @@ func TestCXXIsScanned(t *testing.T) {
 
 func TestPointerUse(t *testing.T) {
 	for body, want := range map[string]PointerUse{
-		"*p = 1;": {Single: true},
+		"*p = 1;": {Single: true, SetFirst: true},
+"*p = *p + 1;": {Single: true},
+"if (n) *p = 1;": {Single: true},
 		"for (int i = 0; i < n; i++) if (p[i]) { p[i] = 1; }": {Indexed: true, Length: "n"},
 		"for (i = 0; i < n; ++i) { p[i] = p[i + 1]; }":        {Indexed: true},
 		"for (i = 0; i < n; i++) p[i] = 0; p[i] = 1;":         {Indexed: true},
