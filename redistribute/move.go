@@ -27,10 +27,11 @@ type request struct {
 	move
 	from, to *layout.Layout
 	element  string
+	windows  *layout.ID // at one end, in place of a layout
 }
 
 func requestFor[T storage.Element](to, from *layout.Layout) request {
-	return request{move{size: raw.Size[T]()}, from, to, raw.Name[T]()}
+	return request{move{size: raw.Size[T]()}, from, to, raw.Name[T](), nil}
 }
 
 func (r request) String() string { return fmt.Sprintf("%s from %v to %v", r.element, r.from, r.to) }
@@ -57,6 +58,9 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 		for i := range requests {
 			r := &requests[i]
 			key := planKey{op, r.from.ID(), r.to.ID()}
+			if r.windows != nil {
+				key.to = *r.windows
+			}
 			if r.plan = m.plans.find(key); r.plan == nil {
 				r.plan = m.plans.add(key, plan(r.from, r.to, m.comm.Rank()))
 			}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
@@ -15,6 +16,7 @@ import (
 // A Mover moves arrays among the ranks of a communicator. It keeps recent plans
 // and 2 MiB of buffers. One goroutine at a time may use it.
 type Mover struct {
+	private
 	comm       *mpi.Comm // private, for the data
 	voter      *agree.Voter
 	near       []int // the ranks that can share memory with this one, ascending
@@ -44,13 +46,14 @@ type Traffic struct {
 //
 // Collective.
 func NewMover(c *mpi.Comm) (*Mover, error) {
-	private, err := c.Dup()
+	own, err := c.Dup()
 	if err != nil {
 		return nil, err
 	}
-	m := &Mover{comm: private, voter: agree.New(c), group: profile.Group(c.Fortran())}
+	m := &Mover{comm: own, voter: agree.New(c), group: profile.Group(c.Fortran())}
+	hidden.Set(&m.private, internals{m})
 	// Ranks cannot agree on a failure in the middle of a move.
-	if err := private.AbortOnError(); err != nil {
+	if err := own.AbortOnError(); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
 	if m.near, err = neighbours(c); err != nil {

@@ -59,11 +59,18 @@ func findStretches(part layout.Part, between func(axis int, mine, theirs layout.
 
 // appendTransfers adds each combination of a peer's stretches that is in a shadow.
 func (v neighbourhood) appendTransfers(list []transfer, l *layout.Layout, peer int) []transfer {
-	choices, overlaps := make([][]stretch, l.Axes()), make([]*index.Overlap, l.Axes())
-	combinations := 1
+	choices := make([][]stretch, l.Axes())
 	for k := range choices {
 		choices[k] = v.stretches[[2]int{k, divisionOf(l.Part(peer), k)}]
-		combinations *= len(choices[k])
+	}
+	return appendCombinations(list, choices, peer)
+}
+
+// appendCombinations adds a transfer for each choice of one stretch along every axis, unless all of those are owned.
+func appendCombinations(list []transfer, choices [][]stretch, peer int) []transfer {
+	overlaps, combinations := make([]*index.Overlap, len(choices)), 1
+	for _, along := range choices {
+		combinations *= len(along)
 	}
 	for n := range combinations {
 		owned := true

@@ -40,16 +40,19 @@ func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *lay
 // Collective: all ranks pass the same layout and element type. Wrong arguments
 // on any rank give the same error on all, and nothing moves.
 func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
-	err := onShadows(m, "FillShadows", v, l, func(moves []move) error {
-		if m.voter.Draft() != nil && m.pull(&moves[0], nil) {
-			return nil
-		}
-		return m.executePairwise(moves)
-	})
+	err := onShadows(m, "FillShadows", v, l, func(moves []move) error { return m.fill(moves) })
 	if err == nil {
 		clearEdges(v, l.Part(m.comm.Rank()))
 	}
 	return err
+}
+
+// fill does one move in which each rank fills its own target, if it can reach the sources. Collective.
+func (m *Mover) fill(moves []move) error {
+	if m.voter.Draft() != nil && m.pull(&moves[0], nil) {
+		return nil
+	}
+	return m.executePairwise(moves)
 }
 
 // An Exchange is the filling of shadows, begun by [StartShadows].
@@ -118,10 +121,7 @@ func (e *Exchange) Wait() error {
 func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | uint8](m *Mover, v storage.View[T], l *layout.Layout) error {
 	err := onShadows(m, "AddShadows", v, l, func(moves []move) error {
 		x := shadowMove{m, moves[0]}
-		memory, requests, err := x.postAll(x.plan.sends, x.plan.receives, shadowEnd)
-		if err == nil {
-			err = mpi.WaitAll(requests...)
-		}
+		memory, err := x.exchangeAll(x.plan.sends, x.plan.receives, shadowEnd)
 		if err != nil {
 			return err
 		}
@@ -191,6 +191,15 @@ func orient(t *transfer, reversed bool) kernel.Box {
 		b.Windows[k].Overlap = b.Windows[k].Reversed()
 	}
 	return b
+}
+
+// exchangeAll is postAll, and waits for the messages.
+func (x *shadowMove) exchangeAll(in, out []transfer, from end) ([]byte, error) {
+	memory, requests, err := x.postAll(in, out, from)
+	if err == nil {
+		err = mpi.WaitAll(requests...)
+	}
+	return memory, err
 }
 
 // postAll starts one message for each transfer. What arrives comes first in memory.

@@ -41,6 +41,15 @@ func SideOf[T any, V Strided[T]](v V) Side {
 	return s
 }
 
+// A WindowMove is the memory at the two ends of a move between an array and its ranks' windows.
+type WindowMove struct {
+	Windows       *index.Windows
+	Array, Window Side
+	Size          int // of an element
+	// InPlace says that this rank's window lies over its part, so that they share the elements that both have.
+	InPlace bool
+}
+
 // A Window is the positions Lo to Hi-1 of an overlap. It is never empty.
 type Window struct {
 	*index.Overlap
