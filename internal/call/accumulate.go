@@ -3,9 +3,11 @@ package call
 import (
 	"cmp"
 
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
+	"github.com/trine-hpc/trine/storage"
 )
 
 type number interface {
@@ -46,11 +48,30 @@ func accumulate[T number](s *Array[T], c *Call) error {
 			return err
 		}
 	}
-	return s.mergeBack(c, func(sums, terms []T) {
-		for i, term := range terms {
-			sums[i] += term
-		}
-	})
+	return s.mergeBack(c, add[T])
+}
+
+func add[T number](sums, terms []T) {
+	for i, term := range terms {
+		sums[i] += term
+	}
+}
+
+func addBytes[T number](sums, terms []byte) { add(raw.Cast[T](sums), raw.Cast[T](terms)) }
+
+// adder returns add for the bytes of numbers.
+func adder[T storage.Element]() func(sums, terms []byte) {
+	switch any(*new(T)).(type) {
+	case float32, complex64:
+		return addBytes[float32]
+	case float64, complex128:
+		return addBytes[float64]
+	case int32:
+		return addBytes[int32]
+	case int64:
+		return addBytes[int64]
+	}
+	return add[uint8]
 }
 
 // sumCopies gives each copy of a replicated array the deposits in all of them. Collective.

@@ -47,6 +47,22 @@ type arrayUse struct {
 	written bool
 }
 
+// use records an array argument, and reports whether an earlier one has the same array, or a section of it.
+func use[T storage.Element](c *Call, a *dist.Array[T], name string, intent Intent) (again bool, err error) {
+	for _, other := range c.arrays {
+		if (intent.Written() || other.written) && a.Region().Overlaps(other.region) {
+			return false, fmt.Errorf("it shares elements with %q, and the procedure writes one of them; pass a copy", other.name)
+		}
+		again = again || other.region.Array == a.Region().Array
+	}
+	c.arrays = append(c.arrays, arrayUse{a.Region(), name, intent.Written()})
+	c.uses = append(c.uses, a.Use(intent.Written()))
+	if intent.Written() {
+		err = a.Writable()
+	}
+	return again, err
+}
+
 // Declared returns the layout in which a procedure that declares a mapping gets an array.
 func (c *Call) Declared(m layout.Mapping, given *layout.Layout) (*layout.Layout, error) {
 	declared, err := layout.New(hidden.Of(given).AsArgument(m), given.Ranks(), given.Shape()...)
@@ -68,20 +84,12 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 	if s.whyMoved = s.layoutMismatch; s.whyMoved == "" && !a.Strided() {
 		s.whyMoved = "the section's elements are not evenly spaced in memory"
 	}
-	for _, other := range c.arrays {
-		if (s.Intent.Written() || other.written) && a.Region().Overlaps(other.region) {
-			return fmt.Errorf("it shares elements with %q, and the procedure writes one of them; pass a copy", other.name)
-		}
-		if s.whyMoved == "" && s.shadowed && other.region.Array == a.Region().Array {
-			s.whyMoved = "it is passed twice, and one set of shadows cannot serve both"
-		}
+	again, err := use(c, a, s.Name, s.Intent)
+	if err != nil {
+		return err
 	}
-	c.arrays = append(c.arrays, arrayUse{a.Region(), s.Name, s.Intent.Written()})
-	c.uses = append(c.uses, a.Use(s.Intent.Written()))
-	if s.Intent.Written() {
-		if err := a.Writable(); err != nil {
-			return err
-		}
+	if again && s.whyMoved == "" && s.shadowed {
+		s.whyMoved = "it is passed twice, and one set of shadows cannot serve both"
 	}
 	if s.Intent == InCopy && c.team.Calls().InPlace {
 		return errors.New("it would have to move, which is forbidden: the procedure spoils it, so it gets a copy; declare it InOut, and pass a copy of your own")

@@ -23,6 +23,7 @@ type checker struct {
 	*scope
 	known    map[Expr]exprInfo
 	visiting map[*Arg]bool
+	asked    []*Inquiry // about arrays
 }
 
 // whole returns the exprInfo of an expression that is not part of another.
@@ -100,8 +101,10 @@ func (c *checker) part(e Expr) exprInfo {
 		c.operands(&f, e.x)
 	case *binary:
 		c.operands(&f, e.x, e.y)
-	case *minMax:
-		if c.operands(&f, e.args...); f.typ.isComplex() {
+	case *intrinsic:
+		if c.operands(&f, e.args...); !e.picks() && !f.typ.isInteger() {
+			fail(e.at, "%s is for integers here; write a real value out, or pass it as an argument", e.name)
+		} else if f.typ.isComplex() {
 			fail(e.at, "complex numbers have no order; give %s integers or reals", e.name)
 		}
 	}
@@ -147,6 +150,9 @@ func (c *checker) inquiry(q *Inquiry) exprInfo {
 }
 
 func (c *checker) checkInquiry(q *Inquiry) {
+	if q.Array != nil {
+		c.asked = append(c.asked, q)
+	}
 	switch a := q.Array; {
 	case c.callback:
 		fail(q.At, "a callback's extents cannot use %s; use its own integer arguments and literals", q.Name)

@@ -18,12 +18,17 @@ func (c *checker) checkMappings() {
 	}
 	for _, e := range c.entries {
 		c.place(e)
+		c.placeWindow(e)
 	}
 	for _, e := range c.entries {
 		if a := c.args[e.name.key]; a != nil {
 			c.checkChain(a, e)
 			c.checkShadows(a, e)
 		}
+	}
+	c.checkWindows()
+	for _, e := range c.entries {
+		c.checkPairs(e)
 	}
 }
 
@@ -231,12 +236,12 @@ func (c *checker) checkShadows(a *Arg, e entry) {
 	for k, w := range e.shadows {
 		for _, side := range [...]Expr{w.low, w.high} {
 			c.atLeast(side, 0, shadowWidth)
-			if d := p.distribution; d != nil && c.whole(side).value.Int > 0 && (d.formats[k].name == "CYCLIC" || d.formats[k].name == "INDIRECT") {
+			if d := p.distribution; d != nil && p.window == nil && c.whole(side).value.Int > 0 && (d.formats[k].name == "CYCLIC" || d.formats[k].name == "INDIRECT") {
 				fail(side.Pos(), "axis %d of %v is %s, which cannot have a shadow; make this width 0, or use BLOCK", k+1, e.name, d.formats[k].name)
 			}
 		}
 	}
-	if e.periodic != nil && p.shadows == nil {
-		fail(e.name.at, "%v has no shadow to wrap round; add an !HPF$ SHADOW line", e.name)
+	if e.periodic != nil && p.shadows == nil && p.window == nil {
+		fail(e.name.at, "%v has no shadow to wrap round; add an !HPF$ SHADOW line, or a !TRINE$ BOUNDS line", e.name)
 	}
 }

@@ -25,6 +25,11 @@ func Eval(e Expr, env Env) (Value, error) {
 			break
 		}
 		n, err := env.Inquire(e)
+		if err == nil && (e.Name == "LOCAL_LBOUND" || e.Name == "LOCAL_UBOUND") {
+			var first int
+			first, err = e.Array.FirstIndex(e.Axis, env)
+			n += first - 1
+		}
 		return Value{Type: Int64, Int: n}, err
 	case *negation:
 		v, err := Eval(e.x, env)
@@ -37,7 +42,7 @@ func Eval(e Expr, env Env) (Value, error) {
 		return v, err
 	case *binary:
 		return e.eval(env)
-	case *minMax:
+	case *intrinsic:
 		return e.eval(env)
 	}
 	return Value{}, errorAt(e.Pos(), "%s has no value to compute with; use it alone, as a whole SUPPLY", brief(e))
@@ -127,7 +132,45 @@ func (c *checkedMath) do(x int, op byte, y int) int {
 	return n
 }
 
-func (e *minMax) eval(env Env) (best Value, err error) {
+// picks reports whether e is MAX or MIN.
+func (e *intrinsic) picks() bool { return e.name == "MAX" || e.name == "MIN" }
+
+// evalInteger is eval for MOD, ABS and powers.
+func (e *intrinsic) evalInteger(env Env) (Value, error) {
+	var n [2]int
+	for i, arg := range e.args {
+		var err error
+		if n[i], err = integer(arg, 0, env); err != nil {
+			return Value{}, err
+		}
+	}
+	var c checkedMath
+	x, y, v := n[0], n[1], Value{Type: Int64}
+	switch {
+	case e.name == "ABS":
+		v.Int = max(x, c.do(0, '-', x))
+	case e.name == "MOD" && y == 0 || e.name == "**" && x == 0 && y < 0:
+		return Value{}, errorAt(e.at, "%s divides by zero; keep the divisor from 0, as MAX(1, n) does", brief(e))
+	case e.name == "MOD":
+		v.Int = x % y
+	case y >= 0 || x == 1 || x == -1:
+		if v.Int = 1; y < 0 || y > 64 { // beyond that, only the sign can change
+			y = 64 + y&1
+		}
+		for range y {
+			v.Int = c.do(v.Int, '*', x)
+		}
+	}
+	if c.overflowed {
+		return Value{}, overflow(e.at, e)
+	}
+	return v, nil
+}
+
+func (e *intrinsic) eval(env Env) (best Value, err error) {
+	if !e.picks() {
+		return e.evalInteger(env)
+	}
 	for i, arg := range e.args {
 		v, err := Eval(arg, env)
 		switch {

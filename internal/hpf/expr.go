@@ -33,8 +33,8 @@ type (
 		op           byte
 		x, y         Expr
 	}
-	// A minMax is MAX or MIN.
-	minMax struct {
+	// An intrinsic is MAX, MIN, MOD, ABS or a power.
+	intrinsic struct {
 		at   Pos
 		name string
 		args []Expr
@@ -46,7 +46,7 @@ func (e *reference) Pos() Pos { return e.at }
 func (e *dummy) Pos() Pos     { return e.at }
 func (e *negation) Pos() Pos  { return e.at }
 func (e *binary) Pos() Pos    { return e.at }
-func (e *minMax) Pos() Pos    { return e.at }
+func (e *intrinsic) Pos() Pos { return e.at }
 
 // Pos returns where the inquiry starts.
 func (q *Inquiry) Pos() Pos { return q.At }
@@ -61,7 +61,12 @@ func (e *binary) String() string {
 	return operand(e.x, level) + string(e.op) + operand(e.y, level+1)
 }
 
-func (e *minMax) String() string { return e.name + "(" + human.Join(e.args, Expr.String, ",") + ")" }
+func (e *intrinsic) String() string {
+	if e.name == "**" {
+		return operand(e.args[0], primary) + e.name + operand(e.args[1], power)
+	}
+	return e.name + "(" + human.Join(e.args, Expr.String, ",") + ")"
+}
 
 // String returns the inquiry as it is written, with its axis from 1.
 func (q *Inquiry) String() string {
@@ -78,6 +83,7 @@ func (q *Inquiry) String() string {
 const (
 	sum = iota
 	product
+	power
 	primary
 )
 
@@ -90,6 +96,10 @@ func precedence(e Expr) int {
 			return sum
 		}
 		return product
+	case *intrinsic:
+		if e.name == "**" {
+			return power
+		}
 	}
 	return primary
 }
@@ -104,7 +114,7 @@ func operand(e Expr, level int) string {
 // brief returns an expression for a message.
 func brief(e Expr) string { return human.Abridge(e.String()) }
 
-const expressionForm = "literals, scalar arguments, inquiries, MAX and MIN, joined by + - * /"
+const expressionForm = "literals, scalar arguments, inquiries, MAX, MIN, MOD and ABS, joined by + - * / **"
 
 func (p *parser) expression() Expr {
 	p.depth, p.terms = 0, 0
@@ -126,15 +136,20 @@ func (p *parser) sum() Expr {
 }
 
 func (p *parser) product() Expr {
-	x := p.primary()
+	x := p.power()
 	for p.sees("*") || p.sees("/") && !p.sees("/", ")") { // "/)" ends an array constructor
 		op := p.take()
-		x = &binary{x.Pos(), op.at, op.key[0], x, p.primary()}
-	}
-	if p.sees("**") {
-		fail(p.peek().at, "expressions have no powers; write the product out, as in n*n")
+		x = &binary{x.Pos(), op.at, op.key[0], x, p.power()}
 	}
 	return x
+}
+
+func (p *parser) power() Expr {
+	x := p.primary()
+	if !p.accept("**") {
+		return x
+	}
+	return &intrinsic{x.Pos(), "**", []Expr{x, p.power()}}
 }
 
 func (p *parser) primary() Expr {
@@ -148,9 +163,9 @@ func (p *parser) primary() Expr {
 	defer func() { p.depth-- }()
 	switch {
 	case p.accept("+"):
-		return p.primary()
+		return p.power()
 	case p.accept("-"):
-		return &negation{t.at, p.primary()}
+		return &negation{t.at, p.power()}
 	case p.accept("("):
 		x := p.sum()
 		if p.accept(",") {
@@ -219,17 +234,22 @@ func (p *parser) named(name token) Expr {
 		}
 		return &reference{name.at, p.arg(name)}
 	}
-	if name.key != "MAX" && name.key != "MIN" {
+	form, ok := intrinsics[name.key]
+	if !ok {
 		return p.inquiry(name)
 	}
-	e := &minMax{at: name.at, name: name.key}
-	p.list(func() { e.args = append(e.args, p.sum()) })
-	if len(e.args) < 2 {
-		p.unexpected("a second value", e.name+"(x, y)")
+	e := &intrinsic{at: name.at, name: name.key, args: []Expr{p.sum()}}
+	for e.name != "ABS" && (e.name != "MOD" || len(e.args) < 2) && p.accept(",") {
+		e.args = append(e.args, p.sum())
 	}
-	p.expect(")", e.name+"(x, y)")
+	if len(e.args) < 2 && e.name != "ABS" {
+		p.unexpected("a second value", form)
+	}
+	p.expect(")", form)
 	return e
 }
+
+var intrinsics = map[string]string{"MAX": "MAX(x, y)", "MIN": "MIN(x, y)", "MOD": "MOD(i, j)", "ABS": "ABS(i)"}
 
 // An inquirySyntax says how an inquiry is written, and where it can be used.
 type inquirySyntax struct {
@@ -248,7 +268,7 @@ var inquiries = map[string]inquirySyntax{
 	"GLOBAL_INDICES": {array: true, axis: true, needsAxis: true, perRank: true, givenOnly: true, alone: true},
 	"DESCRIPTOR":     {array: true, perRank: true, givenOnly: true, alone: true},
 	"HANDLE":         {array: true, perRank: true, givenOnly: true, alone: true},
-	"COMM":           {perRank: true, alone: true},
+	"COMM":           {perRank: true, givenOnly: true, alone: true},
 	"RANK":           {perRank: true},
 	"NRANKS":         {},
 }
@@ -262,10 +282,13 @@ func (p *parser) inquiry(name token) *Inquiry {
 	if !ok && p.args[name.key] != nil {
 		fail(name.at, "an expression cannot read an element of %v; pass the value as a scalar argument", name)
 	} else if !ok {
-		fail(name.at, "%v is not a known function; use MAX, MIN, SIZE, LOCAL_SIZE, STORED_SIZE, LOCAL_LBOUND, LOCAL_UBOUND, "+
+		fail(name.at, "%v is not a known function; use MAX, MIN, MOD, ABS, SIZE, LOCAL_SIZE, STORED_SIZE, LOCAL_LBOUND, LOCAL_UBOUND, "+
 			"GLOBAL_INDICES, DESCRIPTOR, HANDLE, COMM, RANK or NRANKS", name)
 	}
 	form := name.key + "()"
+	if q.Name == "COMM" && !p.sees(")") {
+		s.array, s.axis, s.needsAxis = true, true, true
+	}
 	if s.axis {
 		form = q.Name + "(a, 1), with the axis as a literal from 1"
 	} else if s.array {

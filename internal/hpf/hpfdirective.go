@@ -36,6 +36,8 @@ type clauses struct {
 	inherit              bool
 	shadows              []width
 	periodic             []int
+	window               []Dim
+	pairs                bool
 }
 
 func (s *scope) refuseSerial(directive token) {
@@ -65,7 +67,7 @@ func (p *parser) mapWord() token {
 	t := p.take()
 	_, role := roles[t.key]
 	switch {
-	case role || slices.Contains([]string{"SUPPLY", "REDUCE", "ACCUMULATE", "PERIODIC", "MODULE"}, t.key):
+	case role || slices.Contains([]string{"SUPPLY", "REDUCE", "ACCUMULATE", "PERIODIC", "MODULE", "BOUNDS", "PAIRS", "EACH", "FREES"}, t.key):
 		fail(t.at, "%s is not one of HPF's directives; start the line with !TRINE$", t.key)
 	case mapForms[t.key] == "" || p.peek().kind == endToken:
 		if form := mapForms[t.key]; form != "" {
@@ -299,7 +301,7 @@ func dummyOf(e Expr) *dummy {
 		return e
 	case *negation:
 		return dummyOf(e.x)
-	case *minMax:
+	case *intrinsic:
 		for _, arg := range e.args {
 			refuse(dummyOf(arg))
 		}

@@ -15,7 +15,7 @@ func (a *Arg) Mapping(env MappingEnv) (_ layout.Mapping, err error) {
 	if a.RowMajor {
 		m = m.Ordered(layout.RowMajor)
 	}
-	if p.shadows == nil {
+	if p.shadows == nil || p.window != nil {
 		return m, nil
 	}
 	shadows := make([]layout.Shadow, len(p.shadows))
@@ -187,6 +187,9 @@ type placement struct {
 	shadows      []width
 	periodic     []int
 	serial       bool
+	window       []Dim // from BOUNDS; an Upper is nil at the array's end
+	fromLower    bool  // inquiries count its indices from its declared lower bounds, and not from 1
+	pairs        bool
 }
 
 func (p *placement) mapped() bool { return p.distribution != nil || p.alignment != nil || p.inherit }

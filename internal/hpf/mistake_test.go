@@ -99,7 +99,7 @@ var mistakes = []mistake{
 	{trine("SUPPLY n = 1, ^&\nm = 2"), "start the next line with !TRINE$"},
 	{trine("SUPPLY n = 1, &\n!TRINE$ m = ^k"), "use a scalar input"},
 	{trine("SUPPLY n = 1 +^"), "write literals"},
-	{trine("SUPPLY n = 2^**3"), "n*n"},
+	{trine("SUPPLY x = ^2.0**3"), "write a real value out"},
 	{trine("SUPPLY n = 1^/0"), "keep the divisor"},
 	{trine("SUPPLY n = ^3000000000"), "smaller value"},
 	{trine("SUPPLY n = ^99999999999999999999"), "smaller number"},

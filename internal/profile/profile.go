@@ -223,7 +223,7 @@ func account() {
 }
 
 // Passed counts the argument whose span is open. Copied says whether it goes through a
-// temporary, and needless whether the declared mapping would have spared that.
+// temporary, and needless whether the declared mapping would have spared that. That is nil for windows.
 func Passed(given, declared *layout.Layout, copied, needless bool) {
 	r := &recorder
 	r.Lock()

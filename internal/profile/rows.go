@@ -78,7 +78,9 @@ func (a *Argument) pass(given, declared *layout.Layout, copied, needless bool) {
 		return
 	}
 	if a.Needless++; a.Needless == 1 {
-		a.Given, a.Declared = human.Abridge(given.Mapping().String()), human.Abridge(declared.Mapping().String())
+		if a.Given, a.Declared = human.Abridge(given.Mapping().String()), "extrinsic.FitWindows leaves it,"; declared != nil {
+			a.Declared = human.Abridge(declared.Mapping().String())
+		}
 	}
 }
 

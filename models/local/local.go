@@ -22,6 +22,15 @@ func (f *Frame) Procedure() string { return (*team.Frame)(f).Call().Procedure() 
 // the same in every call; receive all messages on it before returning.
 func (f *Frame) Comm() *mpi.Comm { return (*team.Frame)(f).Call().Comm() }
 
+// CommAlong returns a communicator of the ranks that divide an axis of an array with this one: a row or
+// column of its grid, in the order of their indices. A rank is alone in it if the axis is not
+// distributed, or the rank is outside the grid. The team frees it; receive all messages on it before returning.
+//
+// Collective over [Frame.Comm].
+func (f *Frame) CommAlong(l *layout.Layout, axis int) (*mpi.Comm, error) {
+	return (*team.Frame)(f).Call().Team().CommAlong(f.Comm(), l, axis)
+}
+
 // Rank returns this rank's number in the team, from 0.
 func (f *Frame) Rank() int { return f.Comm().Rank() }
 

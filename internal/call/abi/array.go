@@ -44,7 +44,7 @@ type array struct {
 
 func newArray(p *param, source signature.Source) *array {
 	a, r := &array{param: *p}, p.routine.decl
-	a.needsDense = p.Descriptor && !p.Contiguous && r.Module == "" && !r.BindC && !source.TakesStrides(p.Arg)
+	a.needsDense = p.IsPairs() || p.Descriptor && !p.Contiguous && r.Module == "" && !r.BindC && !source.TakesStrides(p.Arg)
 	if p.Descriptor || needsShim(r) {
 		a.descriptor = new(descriptor)
 	}
@@ -101,6 +101,9 @@ func (a *array) describe(v *Value, first unsafe.Pointer) {
 			axis.byteStride = v.stride(k) * size
 		}
 		dense *= max(v.extent(k), 1)
+	}
+	if a.IsPairs() {
+		a.descriptor.splitPairs(a.NativeType())
 	}
 }
 

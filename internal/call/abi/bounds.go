@@ -65,7 +65,7 @@ func (r *Routine) findBounds() bounds {
 }
 
 func (p *param) hasBoundsToCheck() bool {
-	axes := p.dummy.Axes
+	axes := p.axes()
 	// Old code writes 1 for *, as in X(1) and A(1,1).
 	if !slices.ContainsFunc(axes, func(x fsource.Axis) bool { return !x.Lower.Is(1) || !x.Upper.Is(1) }) {
 		return false
@@ -155,8 +155,9 @@ func (r *Routine) At(position int) *hpf.Arg {
 // Axis returns the bounds that the routine declares for an axis of d, counted as the interface
 // does. They are open unless it declares as many axes. It is valid after Load.
 func (r *Routine) Axis(d *hpf.Arg, k int) fsource.Axis {
-	axes := r.params[d.Index].dummy.Axes
-	if len(axes) != len(d.Dims) {
+	p := r.params[d.Index]
+	axes := p.axes()
+	if len(axes) != len(d.Dims) || p.perElement(inMemory(d, k)) > 1 {
 		return fsource.Axis{}
 	}
 	return axes[inMemory(d, k)]
@@ -190,8 +191,9 @@ func (c passed) Extent(position, axis int) (int, bool) {
 	if d == nil || axis >= len(d.Dims) {
 		return 0, false
 	}
-	v := &c.values[c.params[d.Index].slot]
-	return v.extent(axis), !v.Absent
+	p := c.params[d.Index]
+	v := &c.values[p.slot]
+	return v.extent(axis) * p.perElement(axis), !v.Absent
 }
 
 // Static returns the present value of static data, unless the library keeps that private.
@@ -213,7 +215,7 @@ func visitBounds(axes []fsource.Axis, visit func(variable *fsource.Expr)) {
 
 // acceptShape lets an array be longer than the routine declares, but only along its last axis.
 func (p *param) acceptShape(v *Value, c passed) error {
-	axes := p.dummy.Axes
+	axes := p.axes()
 	last, sameRank := len(axes)-1, len(axes) == len(p.Dims)
 	stored, empty := 1, false
 	for k := range p.Dims {
@@ -223,7 +225,7 @@ func (p *param) acceptShape(v *Value, c passed) error {
 		if n == 0 && sameRank && inMemory(p.Arg, k) == last && c.countsElements(axes[last]) {
 			stored = 0
 		}
-		stored *= max(n, 1)
+		stored *= max(n, 1) * p.perElement(inMemory(p.Arg, k))
 	}
 	needed, known := c.declaredSize(axes)
 	if known && needed == 0 {
@@ -231,12 +233,8 @@ func (p *param) acceptShape(v *Value, c passed) error {
 	}
 	for j := 0; j < last && sameRank && !empty && p.Role != hpf.Scratch; j++ {
 		k := inMemory(p.Arg, j)
-		if extent, known := fsource.Extent(axes[j], c); known && extent != v.extent(k) && p.stepsOver(v, j) {
-			outcome := fmt.Sprintf("read the wrong elements; pass an array whose axis %d has extent %d", c.AxisNumber(k), extent)
-			if p.Role == hpf.Given && !c.decl.Serial {
-				outcome += " (a staggered one must be * there, with no shadow for its extra face)"
-			}
-			return p.wrongShape(v, c, outcome)
+		if extent, known := fsource.Extent(axes[j], c); known && extent != v.extent(k)*p.perElement(j) && p.stepsOver(v, j) {
+			return p.wrongShape(v, c, "read the wrong elements", fmt.Sprintf("pass an array whose axis %d has extent %s", c.AxisNumber(k), p.inElements(extent, j)))
 		}
 	}
 	if leading, _ := fsource.Extent(axes[0], c); c.bare && last > 0 {
@@ -248,7 +246,7 @@ func (p *param) acceptShape(v *Value, c passed) error {
 	if !known || needed <= stored || endsInOne || emptyPasses {
 		return nil
 	}
-	return p.wrongShape(v, c, fmt.Sprintf("go past its end; pass at least %d elements", needed))
+	return p.wrongShape(v, c, "go past its end", fmt.Sprintf("pass at least %s elements", p.inElements(needed, 0)))
 }
 
 // AxisNumber returns the number of an axis in a message: from 1 for an interface file, and from 0 for Go.
@@ -301,7 +299,16 @@ func (c passed) countsElements(axis fsource.Axis) bool {
 	return ok && axis.Lower.Is(1) && c.At(position) != nil && c.At(position).Inquiry() != "STORED_SIZE"
 }
 
-func (p *param) wrongShape(v *Value, c passed, outcome string) error {
+// A ShapeError says that an array does not suit the bounds that the routine declares.
+type ShapeError struct {
+	Index  int // of the argument
+	Fault  string
+	Remedy string
+}
+
+func (e *ShapeError) Error() string { return e.Fault + "; " + e.Remedy }
+
+func (p *param) wrongShape(v *Value, c passed, outcome, remedy string) error {
 	var stored []string
 	for k := range p.Dims {
 		stored = append(stored, strconv.Itoa(v.extent(k)))
@@ -311,12 +318,18 @@ func (p *param) wrongShape(v *Value, c passed, outcome string) error {
 		found = "it is a scalar"
 	}
 	if values := c.boundValues(p.Arg); values != "" {
-		outcome += ", or correct " + values
+		remedy += ", or correct " + values
 	}
-	if p.Role == hpf.Given && p.Dims != nil && !c.decl.Serial {
-		outcome += ". A rank stores its own part with its shadows, so arrays that share bounds need ALIGN, and SHADOW for the rest"
+	switch {
+	case p.HasWindow():
+		found, remedy = "its window has shape ("+strings.Join(stored, ",")+")", "give its BOUNDS line the extents that the routine declares"
+	case p.Role != hpf.Given || p.Dims == nil || c.decl.Serial:
+	case c.decl.Positional:
+		remedy += ". A rank stores its own part with its shadows, so arrays that share bounds must be aligned, with shadows for the rest; an interface file can give BOUNDS instead"
+	default:
+		remedy += ". A rank stores its own part with its shadows, unless a !TRINE$ BOUNDS line says which indices it gets"
 	}
-	return fmt.Errorf("%s, but the routine declares %s and would %s", found, c.Declaration(p.Arg), outcome)
+	return &ShapeError{p.Index, fmt.Sprintf("%s, but the routine declares %s and would %s", found, c.Declaration(p.Arg), outcome), remedy}
 }
 
 // boundValues lists the scalars in the bounds of d.

@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/trine-hpc/trine/internal/call"
@@ -18,7 +19,7 @@ func (a *Activation) checkAlignment() error {
 		return nil
 	}
 	for _, d := range a.arrayArgs {
-		if a.values[d.Index].Absent {
+		if a.values[d.Index].Absent || d.HasWindow() {
 			continue
 		}
 		for k := range d.Dims {
@@ -84,16 +85,22 @@ func (s *trial) Inquire(q *hpf.Inquiry) (int, error) {
 		s.reference, s.axis = q.Array, axis
 	}
 	s.several = s.several || q.Array != s.reference || axis != s.axis || q.Axis < 0 && len(q.Array.Dims) > 1
+	n, err := s.Activation.Inquire(q)
 	switch {
-	case s.held == nil || s.several:
-		return s.Activation.Inquire(q)
+	case err != nil || s.held == nil || s.several:
 	case q.Name == "LOCAL_SIZE":
-		return s.held.count, nil
+		n = s.held.count
 	case q.Name == "LOCAL_LBOUND":
-		return s.held.first + 1, nil
+		n = s.held.first + 1
 	default:
-		return s.held.first + s.held.count, nil
+		n = s.held.first + s.held.count
 	}
+	if err != nil || q.Name == "LOCAL_SIZE" {
+		return n, err
+	}
+	// A trial counts from 1, whatever the reference declares.
+	first, err := q.Array.FirstIndex(axis, s.Activation)
+	return n - (first - 1), err
 }
 
 // declaredBounds are those of an axis, in one trial.
@@ -128,8 +135,9 @@ func (a *Activation) checkAxisAlignment(d *hpf.Arg, k int) error {
 	// With an empty part, the bounds show the cells that the routine declares beyond its part.
 	extra, shadow := boundsIf(0, 0), a.arrays[d.Index].declared().Shadow(k)
 	if below := 1 - extra.lower; extra.hasExtent && shadow.Low > max(below, 0) && shadow.Low+shadow.High > extra.extent {
-		return fmt.Errorf("its shadow on axis %d is %d:%d, but the routine declares %s and would take shadow cells for its own; make that shadow %d:%d",
-			a.native.AxisNumber(k), shadow.Low, shadow.High, a.native.Declaration(d), max(below, 0), max(extra.extent-max(below, 0), 0))
+		remedy := cmp.Or(a.boundsAdvice(d), fmt.Sprintf("make that shadow %d:%d", max(below, 0), max(extra.extent-max(below, 0), 0)))
+		return fmt.Errorf("its shadow on axis %d is %d:%d, but the routine declares %s and would take shadow cells for its own; %s",
+			a.native.AxisNumber(k), shadow.Low, shadow.High, a.native.Declaration(d), remedy)
 	}
 	hasShadow := shadow != layout.Shadow{}
 	isWhole, isExact := own.count == a.arrays[d.Index].declared().Extent(k), !hasShadow && actual.extent == own.count
@@ -158,7 +166,8 @@ func (a *Activation) checkAxisAlignment(d *hpf.Arg, k int) error {
 		return nil
 	}
 	return fmt.Errorf("this rank's part of axis %d starts at index %d, but the routine declares %s with the bounds of its part of %q, "+
-		"and would take it to start at %d; ALIGN the two arrays, so that their parts start together", a.native.AxisNumber(k), own.first+1, a.native.Declaration(d), s.reference.Name, expected+1)
+		"and would take it to start at %d; %s", a.native.AxisNumber(k), own.first+1, a.native.Declaration(d), s.reference.Name, expected+1,
+		cmp.Or(a.boundsAdvice(d), "ALIGN the two arrays, so that their parts start together"))
 }
 
 func (a *Activation) holdsOnAnotherAxis(d *hpf.Arg, axis int, indices span) bool {

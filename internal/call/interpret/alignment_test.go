@@ -113,7 +113,7 @@ func TestStaggeredArraysAreRightOrRefused(t *testing.T) {
 				assert.Equal(t, team.Size() > 1 && n > 1, run(t, team, whole, n+1, n, odd) != nil, "%s, %d", c[1], n)
 			}
 			if c[1] != "by_shape" {
-				assert.ErrorContains(t, run(t, team, declare(aligned+"!HPF$ SHADOW p(1); "), 10, 9, odd), "make that shadow 0:1")
+				assert.ErrorContains(t, run(t, team, declare(aligned+"!HPF$ SHADOW p(1); "), 10, 9, odd), "write !TRINE$ BOUNDS p(")
 				assert.ErrorContains(t, run(t, team, declare(aligned), 9, 9, odd), "go past its end")
 			}
 		}

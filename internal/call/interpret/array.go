@@ -37,7 +37,11 @@ type array[T storage.Element] struct {
 }
 
 func newArray[T storage.Element](p *Param) arraySlot {
-	return &array[T]{Array: call.Array[T]{Name: p.Name, Intent: p.CallIntent, Strided: p.Descriptor && !p.Contiguous}}
+	strided := p.Descriptor && !p.Contiguous && !p.IsPairs()
+	if p.HasWindow() {
+		return newWindow[T](p, strided)
+	}
+	return &array[T]{Array: call.Array[T]{Name: p.Name, Intent: p.CallIntent, Strided: strided}}
 }
 
 func (s *array[T]) given(t *team.Team, arg *Arg) (*layout.Layout, error) {
@@ -97,7 +101,10 @@ func (a *Activation) bindDistributed(d *hpf.Arg) (err error) {
 	}
 	declared := slot.declared()
 	if !a.hasSameInputs() {
-		if declared, err = a.resolve(d); err != nil {
+		if declared, err = a.resolve(d); err == nil && d.HasWindow() {
+			err = a.findWindows(d, declared)
+		}
+		if err != nil {
 			return err
 		}
 	}

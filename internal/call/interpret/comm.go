@@ -10,6 +10,23 @@ static uintptr_t trine_c_comm(int32_t handle) { return (uintptr_t)MPI_Comm_f2c(h
 */
 import "C"
 
+import "github.com/trine-hpc/trine/internal/hpf"
+
+// supplyComm passes the team's communicator, or that of a row or column of an array's grid. Collective.
+func (a *Activation) supplyComm(d *hpf.Arg) (err error) {
+	comm := a.Comm()
+	if q := d.Supply.(*hpf.Inquiry); q.Array != nil {
+		if comm, err = a.Team().CommAlong(comm, a.arrays[q.Array.Index].declared(), q.Axis); err != nil {
+			return err
+		}
+	}
+	if a.decl.Language == hpf.C && !a.decl.Positional {
+		a.values[d.Index].Constant[0] = uint64(cComm(comm.Fortran()))
+		return nil
+	}
+	return a.scalars[d.Index].supply(hpf.Value{Type: hpf.Int32, Int: int(comm.Fortran())}, &a.values[d.Index])
+}
+
 // cComm returns the MPI_Comm for a Fortran handle. Whether that is an int or a
 // pointer, it travels in one word.
 func cComm(handle int32) uintptr { return uintptr(C.trine_c_comm(C.int32_t(handle))) }

@@ -68,7 +68,7 @@ func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 	to, l, name := &a.values[d.Index], &a.rankStates[d.Index], d.Inquiry()
 	q, _ := d.Supply.(*hpf.Inquiry)
 	var part layout.Part
-	if name == "HANDLE" || name == "DESCRIPTOR" || name == "GLOBAL_INDICES" {
+	if name == "HANDLE" || name == "DESCRIPTOR" || name == "GLOBAL_INDICES" || name == "COMM" && q.Array != nil {
 		if part, err = a.part(q.Array); err != nil {
 			return err
 		}
@@ -85,11 +85,15 @@ func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 		}
 		return a.vector(d, raw.Cast[byte](l.descriptor.words[:]), err)
 	case "GLOBAL_INDICES":
+		first, err := q.Array.FirstIndex(q.Axis, a)
+		if err != nil {
+			return err
+		}
 		if d.Type == hpf.Int64 {
-			l.indices64, err = appendIndices(l.indices64[:0], part.Indices(q.Axis))
+			l.indices64, err = appendIndices(l.indices64[:0], part.Indices(q.Axis), first)
 			return a.vector(d, raw.Cast[byte](l.indices64), err)
 		}
-		l.indices32, err = appendIndices(l.indices32[:0], part.Indices(q.Axis))
+		l.indices32, err = appendIndices(l.indices32[:0], part.Indices(q.Axis), first)
 		return a.vector(d, raw.Cast[byte](l.indices32), err)
 	}
 	v, err := hpf.Eval(d.Supply, a)
@@ -103,11 +107,7 @@ func (a *Activation) evaluate(d *hpf.Arg) (err error) {
 func (a *Activation) supplyCollectively(d *hpf.Arg) error {
 	switch d.Inquiry() {
 	case "COMM":
-		if a.decl.Language == hpf.C && !a.decl.Positional {
-			a.values[d.Index].Constant[0] = uint64(cComm(a.Comm().Fortran()))
-			return nil
-		}
-		return a.scalars[d.Index].supply(hpf.Value{Type: hpf.Int32, Int: int(a.Comm().Fortran())}, &a.values[d.Index])
+		return a.supplyComm(d)
 	case "DESCRIPTOR":
 		return a.joinGrid(&a.rankStates[d.Index].descriptor)
 	}
@@ -241,9 +241,19 @@ func (a *Activation) Inquire(q *hpf.Inquiry) (n int, err error) {
 		}
 		return l.Extent(q.Axis), nil
 	}
+	if q.Name == "STORED_SIZE" && d.HasWindow() {
+		return max(a.arrays[d.Index].(windowSlot).extent(a.Team().Comm().Rank(), q.Axis), 1), nil
+	}
 	part, err := a.part(d)
+	if err != nil {
+		return 0, err
+	}
+	return a.askPart(q, part)
+}
+
+// askPart answers an inquiry about one rank's part of a distributed array.
+func (a *Activation) askPart(q *hpf.Inquiry, part layout.Part) (n int, err error) {
 	switch {
-	case err != nil:
 	case q.Name == "STORED_SIZE":
 		n = storedExtent(part, q.Axis)
 	case q.Name == "LOCAL_LBOUND":
@@ -276,13 +286,16 @@ func storedExtent(part layout.Part, axis int) int {
 	return max(shadow.Low+part.Indices(axis).Len()+shadow.High, 1)
 }
 
-// appendIndices appends the indices, counting from 1.
-func appendIndices[T int32 | int64](list []T, held layout.Indices) ([]T, error) {
-	if _, hi, _ := held.Bounds(); int(T(hi)) != hi {
-		return list, call.CheckInteger(hi)
+// appendIndices appends the indices, counting from first.
+func appendIndices[T int32 | int64](list []T, held layout.Indices, first int) ([]T, error) {
+	_, hi, _ := held.Bounds()
+	for _, end := range [...]int{first, first + hi - 1} {
+		if int(T(end)) != end {
+			return list, call.CheckInteger(end)
+		}
 	}
 	for _, global := range held.All() {
-		list = append(list, T(global+1))
+		list = append(list, T(global+first))
 	}
 	return list, nil
 }

@@ -32,6 +32,7 @@ type Team struct {
 	user   *mpi.Comm
 	body   *mpi.Comm // made on first use
 	native *mpi.Comm // likewise
+	lines  []*line   // parts of those two
 	voter  *agree.Voter
 	mover  *redistribute.Mover
 
@@ -67,6 +68,8 @@ type Calls struct {
 	Explain func(Movement)
 	Machine *machine.Profile // on rank 0, if Explain gives seconds
 	InPlace bool
+	// FitWindows has a call give its windows' memory to their arrays.
+	FitWindows bool
 	// Overreads has the checking mode let a Go body read a line past the end of each array.
 	Overreads bool
 }
@@ -172,6 +175,9 @@ func (t *Team) Close() (err error) {
 		r.free()
 	}
 	t.kept = nil
+	for _, x := range t.lines {
+		err = errors.Join(err, x.comm.Free())
+	}
 	t.transport.Close()
 	agree.Close(t.comm)
 	return errors.Join(err, t.mover.Close(), t.body.Free(), t.native.Free(), t.user.Free(), t.comm.Free())
