@@ -126,7 +126,7 @@ func (s *scope) checkReduce(a *Arg) {
 	at := s.notes[a].reduce
 	switch {
 	case a.Reduce == "":
-	case s.routine.Serial:
+	case s.routine.Serial && s.routine.Each == nil && !s.routine.Elemental:
 		fail(at, "a SERIAL routine runs on one rank, so there is nothing to combine; drop REDUCE")
 	case a.Role != Given:
 		fail(at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.Role.directive())

@@ -63,6 +63,7 @@ type Routine struct {
 	Positional bool
 	Program    bool // it is a main program
 	Elemental  bool
+	Each       *Each // if it is called once for each column or element
 	// Binding is the name by which it is called as a method of its argument Passed, or "".
 	Binding string
 	Passed  *Arg
@@ -148,6 +149,7 @@ type Arg struct {
 	Reduce     string     // "SUM", "MAX", "MIN", "AND", "OR" or ""
 	Accumulate bool       // what the routine writes is added to the caller's array; the intent is InOut
 	Callback   *Routine   // if the type is Procedure
+	Each       *Cut       // if each call gets its own piece of it
 
 	placement placement // what the mapping lines say
 }

@@ -137,6 +137,7 @@ func (p *parser) file() *File {
 	f.Types = p.types.settle()
 	for _, r := range f.Routines {
 		r.checkObjects()
+		r.checkEach()
 	}
 	return f
 }

@@ -45,6 +45,9 @@ func (p *parser) trineDirective() {
 			periodic := axes(&p.scanner, form, func() int { return p.axis(form) })
 			p.entries = append(p.entries, entry{name, &clauses{periodic: periodic}})
 		})
+	case "EACH":
+		form = eachForm
+		p.eachDirective(first)
 	case "MODULE":
 		form = "MODULE name"
 		if p.routine.Language != Fortran {
