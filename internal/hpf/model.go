@@ -33,6 +33,7 @@ type File struct {
 	Name     string
 	Routines []*Routine
 	Types    []*Derived // all that it uses, each after its parent
+	Data     []*Datum   // of its MODULE and COMMON blocks, and then the components of its objects
 }
 
 // A Language is a calling convention.

@@ -119,6 +119,8 @@ func (p *parser) file() *File {
 		if p.accept("USE") {
 			p.useStatement()
 			continue
+		} else if p.dataBlock(f) {
+			continue
 		} else if !p.sees("INTERFACE") {
 			p.unexpected("INTERFACE", "the routines between INTERFACE and END INTERFACE, in free form, and start comments with !")
 		}
@@ -131,10 +133,11 @@ func (p *parser) file() *File {
 			seen[key], f.Routines = r.Pos, append(f.Routines, r)
 		})
 	}
-	if len(f.Routines) == 0 {
+	if len(f.Routines) == 0 && len(f.Data) == 0 {
 		fail(Pos{p.name, 1, 1}, "the file declares no routine; write one between INTERFACE and END INTERFACE")
 	}
 	f.Types = p.types.settle()
+	f.addComponents()
 	for _, r := range f.Routines {
 		r.checkObjects()
 		r.checkEach()
