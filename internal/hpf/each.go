@@ -149,7 +149,7 @@ func (a *Arg) isElement() bool {
 // goesByElements reports whether the routine is ELEMENTAL, and arrays can take the place of all that it writes.
 func (r *Routine) goesByElements() bool {
 	for _, a := range r.All() {
-		writesOther := a.Role != Message && a.Intent != In && !a.isElement() || a.Frees
+		writesOther := (a.Role != Message || a.Pointer) && a.Intent != In && !a.isElement() || a.Frees || r.Language == C && a.Type == Record && a.ByValue
 		if writesOther || a.Dims != nil || a.Role == Private || a.Inquiry() != "" || a.Reduce != "" && !r.Serial {
 			return false
 		}
@@ -177,7 +177,9 @@ func (r *Routine) checkCuts() {
 		a.Each = &Cut{at: a.Pos, Subscripts: append(slices.Repeat([]Subscript{{Index: -1}}, len(a.Dims)), everyIndex...)}
 	}
 	for _, a := range r.All() {
-		if a.Each != nil {
+		if a.HasWindow() {
+			fail(a.Pos, "BOUNDS gives a rank a window of %q, but EACH chooses what each call gets; drop BOUNDS", a.Name)
+		} else if a.Each != nil {
 			r.checkCut(a)
 		} else {
 			r.checkShared(a, &Cut{Subscripts: append(slices.Repeat([]Subscript{{Index: -1}}, len(a.Dims)), everyIndex...)})
@@ -243,9 +245,13 @@ func (r *Routine) checkShared(a *Arg, example *Cut) {
 	switch {
 	case a.Role == Private && a.Intent != In:
 		fail(a.Pos, "%q is PRIVATE, so it would hold what a rank's last call wrote; make it SCRATCH, or add %s to EACH instead", a.Name, cut)
-	case a.Frees || a.Intent != In && a.Role != Message && (a.Type == Object || a.IsDynamic()):
+	case a.Frees || a.Intent != In && (a.Type == Object || a.Pointer || a.Allocatable && a.Role != Message):
 		fail(a.Pos, "every call would change the one %q, so results would depend on the number of ranks; "+
 			"drop EACH, and call the routine once for each %s", a.Name, strings.Join(r.Each.Indices, " and "))
+	case r.Language == C && a.Type == Record && a.ByValue:
+		fail(a.Pos, "EACH cannot pass a struct to C by value; wrap the routine in one that takes a pointer to %q", a.Name)
+	case r.Language == C && a.Intent == InOut && !a.isElement() && a.Role != Message:
+		fail(a.Pos, "every call would change the one %q; declare it INTENT(IN) if the routine only reads it, or wrap the routine in one that copies it", a.Name)
 	case a.Role != Given || a.Intent == In || a.Reduce != "" || a.Accumulate:
 	case a.Intent == InOut: // each call gets a fresh copy
 	case !a.isElement():

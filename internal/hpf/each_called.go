@@ -30,7 +30,7 @@ func lower(r *Routine) *Routine {
 	l := lowering{declared: r.All()}
 	for _, a := range l.declared {
 		clone := *a
-		clone.placement = placement{}
+		clone.placement = placement{pairs: a.IsPairs() && a.Each == nil}
 		l.called = append(l.called, &clone)
 	}
 	for _, a := range l.called {
@@ -118,8 +118,8 @@ func (l *lowering) expr(e Expr) Expr {
 		return &negation{e.at, l.expr(e.x)}
 	case *binary:
 		return &binary{e.at, e.operator, e.op, l.expr(e.x), l.expr(e.y)}
-	case *minMax:
-		lowered := &minMax{at: e.at, name: e.name}
+	case *intrinsic:
+		lowered := &intrinsic{at: e.at, name: e.name}
 		for _, arg := range e.args {
 			lowered.args = append(lowered.args, l.expr(arg))
 		}
@@ -154,7 +154,7 @@ func (l *lowering) inquiry(q *Inquiry) Expr {
 		}
 	}
 	if q.Name == "STORED_SIZE" {
-		return &minMax{q.At, "MAX", []Expr{one, size}}
+		return &intrinsic{q.At, "MAX", []Expr{one, size}}
 	}
 	return size
 }
