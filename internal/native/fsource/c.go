@@ -37,6 +37,7 @@ type cFile struct {
 	functions   map[string]*cFunction // of C only
 	classes     map[string]*cFunction // each as a function that makes its bases and members
 	variables   map[string]string     // how messages name each one
+	callbacks   map[string][]Dummy    // the parameters of each typedef of a function
 	static      map[string]bool       // the functions and variables that other sources do not see
 }
 
@@ -44,6 +45,7 @@ func newCFile(name string) *cFile {
 	return &cFile{
 		name: name, cxx: path.Ext(name) != ".c",
 		functions: map[string]*cFunction{}, classes: map[string]*cFunction{}, variables: map[string]string{}, static: map[string]bool{},
+		callbacks: map[string][]Dummy{},
 	}
 }
 
@@ -158,6 +160,9 @@ func bodyAfter(tokens []token, i int) int {
 // declare notes the variables of a declaration outside any function.
 func (file *cFile) declare(declaration []token) {
 	if mentions(declaration, "typedef") {
+		if f := file.withParameters(declaration[:len(declaration)-1]); f.callbacks[0] != nil {
+			file.callbacks[f.Dummies[0].Name] = f.callbacks[0]
+		}
 		return
 	}
 	for _, at := range declarators(declaration) {
@@ -264,6 +269,13 @@ func (file *cFile) newFunction(header []token) *cFunction {
 	return f
 }
 
+// withParameters returns a function that has nothing else.
+func (file *cFile) withParameters(list []token) *cFunction {
+	f := &cFunction{Routine: new(Routine), file: file, pointers: map[string]int{}, references: map[string]int{}}
+	f.addParameters(list)
+	return f
+}
+
 func (f *cFunction) addParameters(list []token) {
 	f.callbacks = map[int][]Dummy{}
 	for _, parameter := range commaSeparated(list) {
@@ -282,9 +294,10 @@ func (f *cFunction) addParameter(tokens []token) {
 		case t.text == "=": // its default
 			tokens = tokens[:i]
 		case t.text == "(" && i > 0 && tokens[i-1].text == ")":
-			callback, end := &cFunction{Routine: new(Routine), pointers: map[string]int{}, references: map[string]int{}}, closing(tokens, i)
-			callback.addParameters(tokens[i+1 : max(end, i+1)])
-			d.Procedure, f.callbacks[len(f.Dummies)], i = true, callback.Dummies, end
+			end := closing(tokens, i)
+			d.Procedure, f.callbacks[len(f.Dummies)], i = true, f.file.withParameters(tokens[i+1:max(end, i+1)]).Dummies, end
+		case f.file.callbacks[t.text] != nil:
+			d.Name, f.callbacks[len(f.Dummies)] = t.text, f.file.callbacks[t.text]
 		case t.text == "[":
 			if i > 0 && tokens[i-1].text == ")" && mentions(tokens[:i], "*") { // a pointer to rows
 				d.Axes = append(d.Axes, Axis{Lower: Constant(1)})
@@ -294,6 +307,9 @@ func (f *cFunction) addParameter(tokens []token) {
 		case t.isName():
 			d.Name = t.text
 		}
+	}
+	if n := len(tokens); n > 0 && tokens[n-1].remark != "" && (n == 1 || !tokens[n-1].isName()) {
+		d.Name = tokens[n-1].remark
 	}
 	slices.Reverse(d.Axes)
 	d.Rank = len(d.Axes)

@@ -20,10 +20,10 @@ type CFunction struct {
 
 // A PointerUse is what a body does with a pointer.
 type PointerUse struct {
-	Single bool   // it only ever follows it, as in *p or p->x
-	SetFirst bool // every call begins its use with *p = x
-	Length string // the argument n, if it only has p[i] in loops of i from 0 up to n
-	Freed  bool   // it is given to free or delete, on every path on which it is not null
+	Single   bool   // it only ever follows it, as in *p or p->x
+	SetFirst bool   // every call begins its use with *p = x
+	Length   string // the argument n, if it only has p[i] in loops of i from 0 up to n
+	Freed    bool   // it is given to free or delete, on every path on which it is not null
 	// Indexed is set if it is seen to reach more than one element, and Escapes if it is copied, compared or passed on.
 	Indexed, Escapes bool
 }

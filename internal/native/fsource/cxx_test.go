@@ -60,9 +60,9 @@ func TestCXXIsScanned(t *testing.T) {
 
 func TestPointerUse(t *testing.T) {
 	for body, want := range map[string]PointerUse{
-		"*p = 1;": {Single: true, SetFirst: true},
-"*p = *p + 1;": {Single: true},
-"if (n) *p = 1;": {Single: true},
+		"*p = 1;":        {Single: true, SetFirst: true},
+		"*p = *p + 1;":   {Single: true},
+		"if (n) *p = 1;": {Single: true},
 		"for (int i = 0; i < n; i++) if (p[i]) { p[i] = 1; }": {Indexed: true, Length: "n"},
 		"for (i = 0; i < n; ++i) { p[i] = p[i + 1]; }":        {Indexed: true},
 		"for (i = 0; i < n; i++) p[i] = 0; p[i] = 1;":         {Indexed: true},
@@ -80,6 +80,20 @@ func TestPointerUse(t *testing.T) {
 		defined := DefinedInC(map[string]string{"a.c": "void f(int n, double *p) {" + body + "}"})
 		assert.Equal(t, want, defined[0].Pointers[1], body)
 	}
+}
+
+func TestPrototypes(t *testing.T) {
+	declared := DeclaredInC("a.c", `# 1 "a.h"
+typedef void (*cost)(int /* n */, const double x[n]); /* void gone(
+# 1 "b.h" */ extern int (*hook)(int); // void gone(void);
+__attribute__((pure)) double fit(cost /* f */, double * /* x */, int m /* rows */) __attribute__((cold));
+static inline int twice(int n) { return 2 * n; }`, func(path string) bool { return path == "a.h" })
+	require.Len(t, declared, 2)
+	assert.Equal(t, []Dummy{{Name: "f"}, {Name: "x"}, {Name: "m"}}, declared[0].Dummies)
+	assert.Equal(t, "a.h:3", declared[0].Place)
+	position, _ := declared[0].Callbacks[0][1].Axes[0].Upper.Argument()
+	assert.Equal(t, "n", declared[0].Callbacks[0][position].Name)
+	assert.Equal(t, "static", declared[1].Unreachable)
 }
 
 // The compiler has accepted all that the scan sees, but the scan does not know all of C++.

@@ -11,6 +11,7 @@ import (
 type token struct {
 	text, file string
 	line       int
+	remark     string // a name in a comment that follows, as a prototype may have for a parameter
 	// These are what [simplify] has taken in.
 	qualifier string
 	inner     []token
@@ -31,13 +32,14 @@ func (t token) nesting() int {
 
 var (
 	lineMarker = regexp.MustCompile(`^# (\d+) (".*")( 1 3)?`)
+	remark     = regexp.MustCompile(`^/\*\s*([A-Za-z]\w*)\s*\*/`)
 	rawString  = regexp.MustCompile(`^(?:u8|[uUL])?R"([^ ()\\]{0,16})\(`)
 )
 
-// cTokens splits the preprocessor's output, which has no comments or continued lines. It keeps the tokens of the wanted files.
+// cTokens splits the preprocessor's output, which has no continued lines. It keeps the tokens of the wanted files.
 func cTokens(source string, wanted func(path string, isSystem bool) bool) (tokens []token) {
 	file, number, keep, system := "", 0, true, map[string]bool{}
-	rawEnd := "" // within a raw string
+	rawEnd := "" // within a raw string or a comment
 	for line := range strings.Lines(source) {
 		number++
 		if line[0] == '#' && rawEnd == "" {
@@ -57,6 +59,15 @@ func cTokens(source string, wanted func(path string, isSystem bool) bool) (token
 				if _, rest, ended = strings.Cut(rest, rawEnd); ended {
 					rawEnd = ""
 				}
+				continue
+			}
+			if strings.HasPrefix(rest, "//") {
+				break
+			} else if strings.HasPrefix(rest, "/*") {
+				if m := remark.FindStringSubmatch(rest); m != nil && len(tokens) > 0 {
+					tokens[len(tokens)-1].remark = m[1]
+				}
+				rest, rawEnd = rest[2:], "*/"
 				continue
 			}
 			n := tokenLength(rest)
