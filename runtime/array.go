@@ -81,10 +81,7 @@ func (a *Array[T]) Part() layout.Part { return a.inner().Part() }
 // replicated array through it must write the same on every rank.
 //
 // Not collective.
-func (a *Array[T]) Local() storage.View[T] {
-	a.inner().NoteView()
-	return a.inner().View()
-}
+func (a *Array[T]) Local() storage.View[T] { return a.inner().Local() }
 
 // Section returns part of the array as a view: it shares the array's elements,
 // which stay where they are. There is one range for each axis, and the section's

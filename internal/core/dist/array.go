@@ -42,6 +42,7 @@ type Array[T storage.Element] struct {
 	shadows Shadows
 	swaps   *SwapWatch    // if a checkpoint's item has kept it
 	stale   *stale.Record // in the checking mode
+	lease   *leased       // if native code owns the memory
 }
 
 // New returns an array over view. All ranks call it in the same operation.
@@ -170,14 +171,19 @@ func (a *Array[T]) Usable(t *team.Team) error {
 	case a.team != t:
 		return errors.New("the array belongs to another team; bring it here with runtime.Transfer, or in a task with Array.Resident")
 	}
-	return nil
+	return a.Lost()
 }
 
 // Writable returns why a usable array must not be written, if it must not.
-func (a *Array[T]) Writable() error { return hidden.Of(&a.current().view).Refusal(access.Writing) }
+func (a *Array[T]) Writable() error {
+	a.touch()
+	return hidden.Of(&a.current().view).Refusal(access.Writing)
+}
 
 // Describe tells a from other arrays of its type and layout.
-func (a *Array[T]) Describe() string { return fmt.Sprintf("%s (%v)", a.Name(), a) }
+func (a *Array[T]) Describe() string {
+	return fmt.Sprintf("%s (%v)%s", a.Name(), a, a.describeLease())
+}
 
 // Name is a cheap Describe.
 func (a *Array[T]) Name() string {

@@ -29,7 +29,7 @@ func RecordOf(a Movable, t *team.Team) (Record, error) {
 		return Record{}, err
 	}
 	if err := a.immovable(); err != nil {
-		return Record{}, errors.New("it is a section, or is lent to a running procedure; keep the whole array instead, and resize between calls")
+		return Record{}, errors.New("it is a section, is native code's memory, or is lent to a running procedure; keep a whole array of your own instead, and resize between calls")
 	}
 	r := Record{Number: a.Number(), Mapping: a.Layout().Mapping().String(), Shape: a.Layout().Shape(), Filled: a.Shadows() == Filled}
 	if n, _ := a.alignmentNode(); n.root != nil {

@@ -61,6 +61,8 @@ func (a *Array[T]) immovable() error {
 	switch {
 	case a.parent != nil:
 		return errors.New("a section has the mapping of its array; remap that instead")
+	case a.lease != nil && !a.dummy:
+		return fmt.Errorf("%v lies where the native code has put it; copy it to an array with the mapping that you need", a.lease.Lease)
 	case a.dummy || a.loans > 0:
 		return fmt.Errorf("%s is lent to a running procedure or task; remap it before or afterwards", a.Describe())
 	}

@@ -125,6 +125,9 @@ func (a *Array[T]) Hash(h agree.Hash) agree.Hash {
 	for _, span := range a.region {
 		h = h.Int(span.Axis).Int(span.Stride).Int(span.Offset).Int(span.Count)
 	}
+	if a.owner != nil && a.owner.lease != nil {
+		h = a.hashCopy(h)
+	}
 	return h.Int(a.number)
 }
 

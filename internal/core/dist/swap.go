@@ -52,8 +52,8 @@ func (m SwapMark) SwappedOut() bool {
 	return m.watch != nil && m.watch.outdatedAt.Load() > int64(m.uses)
 }
 
-// NoteView records that the program has a view of the elements, through which it may renew them.
-func (a *Array[T]) NoteView() {
+// noteView records that the program has a view of the elements, through which it may renew them.
+func (a *Array[T]) noteView() {
 	if w := a.owner.swaps; w != nil && w.outdatedAt.Load() != 0 {
 		w.outdatedAt.Store(0)
 	}

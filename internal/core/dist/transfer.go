@@ -16,6 +16,9 @@ func Transfer[T storage.Element](t *team.Team, dst, src *Array[T]) error {
 	to, target, dstErr := dst.side("target")
 	from, source, srcErr := src.side("source")
 	err := cmp.Or(srcErr, dstErr)
+	if err == nil && dst != nil {
+		err = dst.Writable()
+	}
 	if err == nil && raw.Overlap(target.Data(), source.Data()) {
 		// All of the source must be read before any of the target is written.
 		if source, err = Borrow[T](src.Part(), false); err == nil {
