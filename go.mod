@@ -3,6 +3,7 @@ module github.com/trine-hpc/trine
 go 1.25.0
 
 require (
+	github.com/BurntSushi/toml v1.6.0
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/creack/pty v1.1.24
 	github.com/james-bowman/sparse v0.0.0-20190309194602-7d83420cfcbe

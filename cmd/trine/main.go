@@ -18,7 +18,9 @@ import (
 )
 
 func main() {
-	if err := rootCommand().Execute(); err != nil {
+	root := rootCommand()
+	root.SetArgs(spreadSources(os.Args[1:]))
+	if err := root.Execute(); err != nil {
 		fail(err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
@@ -20,11 +21,28 @@ type native struct{ sources, libraries, fflags, cflags []string }
 
 func nativeFlags(cmd *cobra.Command) *native {
 	n := new(native)
-	cmd.Flags().StringArrayVar(&n.sources, "src", nil, "a Fortran or C source `file`; repeat for more, in any order")
-	cmd.Flags().StringArrayVar(&n.libraries, "lib", nil, "a shared `library`: a path, or a name such as lapack or scalapack")
+	cmd.Flags().StringArrayVar(&n.sources, "src", nil, "the `path` of Fortran, C or C++ sources, or of a directory of them; repeat for more, in any order")
+	cmd.Flags().StringArrayVar(&n.libraries, "lib", nil, "a `library`: a path, a build directory, or a name such as lapack or scalapack")
 	cmd.Flags().StringArrayVar(&n.fflags, "fflags", nil, "`flags` for the Fortran compiler, such as '-Iinclude -fdefault-real-8'")
-	cmd.Flags().StringArrayVar(&n.cflags, "cflags", nil, "`flags` for the C compiler")
+	cmd.Flags().StringArrayVar(&n.cflags, "cflags", nil, "`flags` for the C and C++ compilers")
 	return n
+}
+
+// spreadSources lets one --src take several files, as a shell's pattern gives them. No other
+// operand of bind or call ends as a source does.
+func spreadSources(args []string) (spread []string) {
+	if len(args) == 0 || args[0] != "bind" && args[0] != "call" && !strings.HasPrefix(args[0], "--"+launchedFlag) {
+		return args
+	}
+	inList := false
+	for i, arg := range args {
+		follows := i > 0 && args[i-1] == "--src"
+		if inList = inList && !strings.HasPrefix(arg, "-") && (build.IsSource(arg) || build.IsHeader(arg)); inList {
+			spread = append(spread, "--src")
+		}
+		spread, inList = append(spread, arg), inList || follows || strings.HasPrefix(arg, "--src=")
+	}
+	return spread
 }
 
 func words(flags []string) []string { return strings.Fields(strings.Join(flags, " ")) }
@@ -39,7 +57,11 @@ func (n *native) build() (abi.Build, error) {
 	if err != nil {
 		return abi.Build{}, err
 	}
-	b := abi.Build{Libraries: n.libraries, FortranFlags: set.Flags(fflags), CFlags: set.Flags(cflags)}
+	libraries, moduleFlags, err := sourceset.Libraries(n.libraries)
+	if err != nil {
+		return abi.Build{}, err
+	}
+	b := abi.Build{Libraries: libraries, FortranFlags: append(set.FortranFlags(fflags), moduleFlags...), CFlags: set.Flags(cflags)}
 	if len(n.sources) > 0 {
 		b.Sources = set
 	}

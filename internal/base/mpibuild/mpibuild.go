@@ -22,6 +22,9 @@ func Fortran() (string, error) { return find("TRINE_FC", "mpifort") }
 // C returns the path of the linked MPI's C compiler wrapper.
 func C() (string, error) { return find("TRINE_CC", "mpicc") }
 
+// CXX returns the path of the linked MPI's C++ compiler wrapper.
+func CXX() (string, error) { return find("TRINE_CXX", "mpicxx") }
+
 // find prefers Debian's suffixed names, because with two MPIs installed the
 // plain name belongs to only one of them.
 func find(setting, program string) (string, error) {

@@ -61,20 +61,16 @@ type ownNames struct {
 // ownNames builds the sources.
 func (b Build) ownNames() (own ownNames, err error) {
 	l := New(new(hpf.File), b)
-	sources, err := l.sources()
+	path, err := b.compileSources()
 	if err != nil {
 		return own, err
-	} else if !sources.HasSources() {
+	} else if path == "" {
 		return ownNames{c: debuginfo.Catalog(l.withLinked())}, nil
 	}
-	built, err := l.compile(sources)
-	if err != nil {
-		return own, err
+	if err := json.Unmarshal(solib.Section(path, fsource.Section), &own); err != nil {
+		return own, fmt.Errorf("%s is damaged: %w; delete it and build it again", path, err)
 	}
-	if err := json.Unmarshal(solib.Section(built.first, fsource.Section), &own); err != nil {
-		return own, fmt.Errorf("%s is damaged: %w; delete it and build it again", built.first, err)
-	}
-	own.c = debuginfo.Catalog(l.withLinked(built.first))
+	own.c = debuginfo.Catalog(l.withLinked(path))
 	return own, nil
 }
 

@@ -6,7 +6,6 @@
 package abi
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,6 +43,10 @@ type Library struct {
 	build Build
 	code  loader.Library
 
+	// These are valid once the code is loaded.
+	omitted  []build.Omission
+	subjects map[string]string // what each unit is for, by its name
+
 	resolved func() (*resolution, error) // valid once the code is loaded
 
 	routines  map[*hpf.Routine]*Routine
@@ -58,6 +61,7 @@ func New(file *hpf.File, b Build) *Library {
 		l.routines[d] = &Routine{library: l, decl: d, resultSlot: len(d.Args)}
 	}
 	l.code.Locate = l.locate
+	l.code.Refuse = func(symbol string, exists bool) error { return l.refuse(symbol, exists) }
 	l.resolved = sync.OnceValues(func() (*resolution, error) { return resolve(file, l.code.Paths()) })
 	return l
 }
@@ -74,16 +78,19 @@ func (l *Library) Load() error { return l.code.Load() }
 func (l *Library) Routine(d *hpf.Routine) *Routine { return l.routines[d] }
 
 func (l *Library) compiles() bool {
-	return l.build.Sources != nil || slices.ContainsFunc(l.file.Routines, needsShim)
+	return l.build.Sources != nil || l.hasUnits()
 }
 
 func (l *Library) locate() (paths []string, label string, err error) {
 	if !l.compiles() {
 		return l.binaries()
 	}
-	sources, err := l.sources()
+	sources, err := l.build.tree()
 	if err != nil {
 		return nil, "", err
+	}
+	if !sources.HasSources() && !l.hasUnits() && len(l.build.Libraries) > 0 { // only headers or .mod files
+		return l.binaries()
 	}
 	built, err := l.prebuilt(sources)
 	if err == nil && built.first == "" {
@@ -92,7 +99,7 @@ func (l *Library) locate() (paths []string, label string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	l.code.Shims = built.shims
+	l.code.Shims, l.omitted = built.shims, append(build.Omissions(built.first), build.Omissions(built.shims)...)
 	return l.withLinked(built.first), builtLabel(sources), nil
 }
 
@@ -125,12 +132,41 @@ func (l *Library) withLinked(built ...string) []string {
 	return built
 }
 
-// sources returns the user's files.
-func (l *Library) sources() (*build.Tree, error) {
-	if l.build.Sources == nil {
+// tree returns the user's files.
+func (b Build) tree() (*build.Tree, error) {
+	if b.Sources == nil {
 		return new(build.Tree), nil
 	}
-	return build.Read(l.build.Sources)
+	return build.Read(b.Sources)
+}
+
+// request returns what the sources' own library is built from.
+func (b Build) request(sources *build.Tree) (_ *build.Tree, options build.Options, err error) {
+	options = b.options().Shared()
+	sources, options.LinkFlags, err = withLocalLibrary(sources, b.LocalLibrary)
+	return sources, options, err
+}
+
+// compileSources builds the sources without any shims. The path is "" if there are none.
+func (b Build) compileSources() (path string, err error) {
+	sources, err := b.tree()
+	if err != nil || !sources.HasSources() {
+		return "", err
+	}
+	sources, options, err := b.request(sources)
+	if err != nil {
+		return "", err
+	}
+	return build.Cached(sources, options)
+}
+
+// Omissions builds the sources, and returns the files and routines that had to be left out.
+func (b Build) Omissions() (omitted []build.Omission, _ error) {
+	path, err := b.compileSources()
+	if set, ok := b.Sources.(interface{ Skipped() []build.Omission }); ok {
+		omitted = set.Skipped()
+	}
+	return slices.Concat(omitted, build.Omissions(path)), err
 }
 
 // objects are what an interface file is built into. The shims stand apart from the
@@ -139,48 +175,23 @@ type objects struct{ first, shims string }
 
 // compile builds the sources, and then the shims.
 func (l *Library) compile(sources *build.Tree) (built objects, err error) {
-	options := l.build.options().Shared(sources)
-	plain, localFlags, err := withLocalLibrary(sources, l.build.LocalLibrary)
+	plain, options, err := l.build.request(sources)
 	if err != nil {
 		return built, err
 	}
-	options.LinkFlags = localFlags
 	shims, shimOptions := plain, l.build.options()
-	if plain.HasSources() || !slices.ContainsFunc(l.file.Routines, needsShim) {
+	if plain.HasSources() || !l.hasUnits() {
 		if built.first, err = build.Cached(plain, options); err != nil {
 			return built, err
 		}
 		shims, shimOptions = build.Over(built.first, plain, options)
 	}
-	if !slices.ContainsFunc(l.file.Routines, needsShim) {
-		return built, nil
-	}
-	paths := slices.DeleteFunc(l.withLinked(built.first), func(path string) bool { return path == "" })
-	resolved, err := resolve(l.file, paths)
-	if err != nil {
+	units, err := l.unitsOver(built.first)
+	if err != nil || len(units) == 0 && built.first != "" {
 		return built, err
 	}
-	var refusal error
-	for _, r := range l.file.Routines {
-		// A routine that is refused gets no shim, so that the others can still be called.
-		source, err := resolved.of(r)
-		if err == nil {
-			err = source.Check(r)
-		}
-		if err != nil {
-			refusal = cmp.Or(refusal, err)
-		} else if needsShim(r) {
-			wordings := shimWordings(r, source)
-			shims = shims.With(shimFile(r), wordings[0], wordings[1:]...)
-		}
-	}
-	if !shims.HasSources() && built.first == "" {
-		return built, refusal
-	} else if !shims.HasSources() {
-		return built, nil
-	}
-	if built.shims, err = build.Cached(shims, shimOptions); err != nil {
-		return built, cmp.Or(l.explainShims(plain, paths, resolved), err)
+	if built.shims, err = build.Cached(shims.WithUnits(units), shimOptions); err != nil {
+		return built, err
 	}
 	if built.first == "" {
 		return objects{first: built.shims}, nil

@@ -51,7 +51,7 @@ func TestNeedsWorld(t *testing.T) {
 
 	assert.Contains(t, asBinary(t, compiled).named("world").NeedsWorld(), "MPI_COMM_WORLD at ranks.c:16") // from its summary
 
-	sources, err := compiled.sources()
+	sources, err := compiled.build.tree()
 	require.NoError(t, err)
 	withoutSummary, err := build.Cached(sources, build.Options{})
 	require.NoError(t, err)

@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,6 +43,17 @@ func (l *Library) stamps(sources *build.Tree) []stamp {
 	}
 }
 
+// unitStamp records the texts of the shims, which depend on the sources' library.
+func (l *Library) unitStamp(first string) (stamp, error) {
+	units, err := l.unitsOver(first)
+	var texts []string
+	for _, u := range units {
+		texts = append(texts, build.Digest(u.Wordings))
+	}
+	slices.Sort(texts)
+	return stamp{"trine_built_through_" + build.Digest(texts), "was built for another interface than this program's, or by another version"}, err
+}
+
 // Save builds the library and writes it to path, whole or not at all.
 func (l *Library) Save(path string) error {
 	if !l.compiles() {
@@ -50,7 +62,7 @@ func (l *Library) Save(path string) error {
 	if err := atomicfile.Check(path); err != nil {
 		return err
 	}
-	sources, err := l.sources()
+	sources, err := l.build.tree()
 	if err != nil {
 		return err
 	}
@@ -68,6 +80,11 @@ func (l *Library) Save(path string) error {
 	for _, s := range l.stamps(sources) {
 		sections[stampSection] = fmt.Appendln(sections[stampSection], s.word)
 	}
+	units, err := l.unitStamp(built.first)
+	if err != nil {
+		return err
+	}
+	sections[stampSection] = fmt.Appendln(sections[stampSection], units.word)
 	parts := []string{built.first}
 	if built.shims != "" {
 		parts = append(parts, built.shims)
@@ -100,10 +117,22 @@ func (l *Library) prebuilt(sources *build.Tree) (objects, error) {
 			continue
 		}
 		words := strings.Fields(string(solib.Section(path, stampSection)))
-		for _, s := range l.stamps(sources) {
-			if !slices.Contains(words, s.word) {
-				return objects{}, fmt.Errorf("%s %s; run trine bind --prebuild again and rebuild the program, or delete the file to compile on first use", path, s.otherwise)
+		check := func(s stamp) error {
+			if slices.Contains(words, s.word) {
+				return nil
 			}
+			return fmt.Errorf("%s %s; run trine bind --prebuild again and rebuild the program, or delete the file to compile on first use", path, s.otherwise)
+		}
+		for _, s := range l.stamps(sources) {
+			if err := check(s); err != nil {
+				return objects{}, err
+			}
+		}
+		if units, err := l.unitStamp(path); err != nil || check(units) != nil {
+			return objects{}, cmp.Or(err, check(units))
+		}
+		if err := build.CheckProcessor(path); err != nil {
+			return objects{}, fmt.Errorf("%s %w", path, err)
 		}
 		if file := build.Edited(solib.Section(path, inputSection)); file != "" {
 			return objects{}, fmt.Errorf("%s was built from another version of %s; run trine bind --prebuild again, or delete it to compile on first use", path, file)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
-	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/internal/native/solib"
@@ -121,7 +120,7 @@ func (r *Routine) findDeclared() (source signature.Source, dummies []signature.D
 	}
 	if err := r.entry.Load(); err != nil {
 		_, refusal := source.Inspect(d, code.Paths()) // for which it has no shim
-		return source, nil, cmp.Or(refusal, signature.Internal(d, sources.libraries), err)
+		return source, nil, cmp.Or(refusal, signature.Internal(d, sources.libraries), r.library.whyAbsent(d, err))
 	}
 	if r.object = r.entry.Object(); shimmed {
 		r.object = definer(d, code.Paths())
@@ -192,32 +191,4 @@ func inspect(d *hpf.Routine, source signature.Source, object string, paths []str
 		paths = []string{object}
 	}
 	return source.Inspect(d, paths)
-}
-
-// explainShims looks in the code without its shims for the reason that they did not
-// build, since a compiler's message is about text that the user never wrote.
-func (l *Library) explainShims(plain *build.Tree, paths []string, sources *resolution) error {
-	if len(paths) == 0 {
-		return nil
-	}
-	code := loader.Library{Locate: func() ([]string, string, error) { return paths, builtLabel(plain), nil }}
-	for _, d := range l.file.Routines {
-		source, err := sources.of(d)
-		if !needsShim(d) || err != nil || source.Check(d) != nil {
-			continue
-		}
-		object := definer(d, paths)
-		if err := signature.Internal(d, sources.libraries); err != nil && !source.Known() {
-			return err
-		}
-		if object == "" && d.Module == "" {
-			if err := direct(&code, d).Load(); err != nil {
-				return err
-			}
-		}
-		if _, err := inspect(d, source, object, paths); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -114,7 +114,7 @@ func TestAShimThatDoesNotBuild(t *testing.T) {
 	require.ErrorContains(t, err, "test.hpf:")
 	assert.NotContains(t, err.Error(), "shim_", "the debug information shows the cause")
 
-	assert.ErrorContains(t, load(strings.Replace(totalBody, "MODULE sums", "MODULE summs", 1), totalSource), "Cannot open module file 'summs.mod'")
+	assert.ErrorContains(t, load(strings.Replace(totalBody, "MODULE sums", "MODULE summs", 1), totalSource), "it uses the module summs, which is not among")
 	assert.ErrorContains(t, load(strings.Replace(totalBody, "!TRINE$ MODULE sums", "", 1), totalSource), "total (in module sums")
 	assert.ErrorContains(t, load(totalBody, "nonsense"), "cannot compile sums.f90")
 }

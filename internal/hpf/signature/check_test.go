@@ -43,7 +43,7 @@ func summarized(t *testing.T, sources fs.FS, fortranFlags ...string) []Library {
 	tree, err := build.Read(sources)
 	require.NoError(t, err)
 	options := build.Options{FortranFlags: fortranFlags, LinkFlags: []string{"-Wl,-z,undefs"}}
-	path, err := build.Cached(tree, options.Shared(tree))
+	path, err := build.Cached(tree, options.Shared())
 	require.NoError(t, err)
 	libraries, err := Open(path)
 	require.NoError(t, err)

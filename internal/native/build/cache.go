@@ -39,12 +39,12 @@ func Cached(t *Tree, options Options) (string, error) {
 	}
 	missing := tc.addOptions(options)
 	stem := filepath.Join(dir, baseKey(options.base)+Digest(tc.identity, tc.libraries))
-	find := func() string { return newest(stem, inputs.current) }
+	find := func() string { return newest(stem, func(_ string, read inputs) bool { return read.current() }) }
 	if object := find(); object != "" && missing == nil {
 		return object, nil
 	}
 	// Running the compiler costs a process on every rank, so it is tried here only if another node's object could serve instead.
-	if newest(dir+"/", func(inputs) bool { return true }) != "" {
+	if newest(dir+"/", func(string, inputs) bool { return true }) != "" {
 		if err := tc.probe(); err != nil {
 			return withoutCompiler(t, dir, options.base, err)
 		}
@@ -70,7 +70,7 @@ func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (strin
 			return "", UnusableCache(err)
 		}
 		start := time.Now()
-		read, err := compile(t, options, tc, dir)
+		built, read, err := compile(t, options, tc, dir)
 		if err != nil {
 			return "", err
 		}
@@ -81,9 +81,26 @@ func build(t *Tree, options Options, tc *toolchain, workDir, stem string) (strin
 		if err := keep(dir, read, object); err != nil {
 			return "", UnusableCache(err)
 		}
+		if len(built.sources) < len(t.sources) {
+			alias(object, filepath.Join(object, "../..", requestKey(built, options)))
+		}
 		return object, nil
 	}
 	return "", fmt.Errorf("cannot build %s: %s was written during the build; run again once it is finished", t, rewritten)
+}
+
+// alias files an object under a second request: that of only the sources that went into it, which
+// is what a generated package carries. If it fails, they are built again when they are asked for.
+func alias(object, dir string) {
+	twin := filepath.Join(dir, filepath.Base(object))
+	_ = os.MkdirAll(ModulesOf(twin), 0o755) // the links below would fail
+	modules, err := os.ReadDir(ModulesOf(object))
+	for _, module := range modules {
+		err = cmp.Or(err, os.Link(filepath.Join(ModulesOf(object), module.Name()), filepath.Join(ModulesOf(twin), module.Name())))
+	}
+	if err == nil && os.Link(inputsFile(object), inputsFile(twin)) == nil {
+		_ = os.Link(object, twin)
+	}
 }
 
 // baseKey starts the names of the objects that are built over base, or over nothing.
@@ -92,14 +109,17 @@ func baseKey(base string) string { return Digest([]string{filepath.Base(base)})[
 // withoutCompiler returns an object that another node built, or else why this one cannot build.
 func withoutCompiler(t *Tree, dir, base string, why error) (string, error) {
 	var edited string
-	object := newest(filepath.Join(dir, baseKey(base)), func(read inputs) bool {
-		file := read.edited()
-		edited = cmp.Or(edited, file)
-		return file == ""
+	var unfit error
+	object := newest(filepath.Join(dir, baseKey(base)), func(object string, read inputs) bool {
+		file, err := read.edited(), CheckProcessor(object)
+		edited, unfit = cmp.Or(edited, file), cmp.Or(unfit, err)
+		return file == "" && err == nil
 	})
 	switch {
 	case object != "":
 		return object, nil
+	case unfit != nil && edited == "":
+		return "", fmt.Errorf("the build of %s in the cache %w, since here %w", t, unfit, why)
 	case edited != "":
 		return "", fmt.Errorf("%s has changed since %s was built; run once on a node with a compiler, since here %w", edited, t, why)
 	}
@@ -141,8 +161,8 @@ func UnusableCache(err error) error {
 
 func requestKey(t *Tree, options Options) string {
 	return Digest([]string{mpibuild.Tag, runtime.GOOS, runtime.GOARCH, t.Digest()},
-		languageFlags[fixedForm], languageFlags[freeForm], languageFlags[cLanguage], generatedFlags, linkFlags,
-		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags, []string{options.soname, fsource.Section})
+		languageFlags[fixedForm], languageFlags[freeForm], languageFlags[cLanguage], languageFlags[cxxLanguage], generatedFlags, linkFlags,
+		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags, []string{fmt.Sprint(options.shared), fsource.Section, programSupport})
 }
 
 // Digest quotes its input, so that no two lists have the same text.
@@ -152,7 +172,7 @@ func Digest(lists ...[]string) string {
 }
 
 // newest returns the latest object whose path starts with prefix and whose inputs fit, or "".
-func newest(prefix string, fit func(inputs) bool) string {
+func newest(prefix string, fit func(object string, read inputs) bool) string {
 	dir, start := filepath.Split(prefix)
 	entries, _ := os.ReadDir(dir) // no directory means no object
 	var objects []os.FileInfo
@@ -165,7 +185,7 @@ func newest(prefix string, fit func(inputs) bool) string {
 	}
 	slices.SortStableFunc(objects, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, info := range objects {
-		if read, err := readInputs(dir + info.Name()); err == nil && fit(read) {
+		if read, err := readInputs(dir + info.Name()); err == nil && fit(dir+info.Name(), read) {
 			return dir + info.Name()
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // The compilers run in sourceDir, so that they print the user's own file names.
@@ -29,9 +31,17 @@ type compilation struct {
 	dir     string
 	renames []string // pairs: what a tool prints, and what the user knows it as
 
-	dependencies   map[string]kind // the paths of its inputs, with [binary] for a tool
-	unpreprocessed map[string]bool // by extension
-	view           *view           // nil if the library is not of the user's sources
+	processors     *processors
+	hasSIMDLoops   func() bool
+	scratchFiles   atomic.Int64
+	unpreprocessed sync.Map // the kinds of Fortran source that the preprocessor does not see
+
+	mu           sync.Mutex
+	dependencies map[string]kind    // the paths of its inputs, with [binary] for a tool
+	noted        map[[2]string]bool // a file that was read, and the directories that were searched
+	omitted      []Omission
+	baseLacks    []Omission
+	unsettled    map[string]string // why, for each symbol that could mean several routines
 }
 
 // newCompilation writes t under workDir.
@@ -42,10 +52,12 @@ func newCompilation(ctx context.Context, t *Tree, options Options, tc *toolchain
 	}
 	c := &compilation{
 		toolchain: tc, ctx: ctx, options: options, graph: newGraph(t, options.FortranFlags), dir: filepath.Join(workDir, sourceDir),
-		dependencies: map[string]kind{}, unpreprocessed: map[string]bool{},
+		dependencies: map[string]kind{}, noted: map[[2]string]bool{}, unsettled: map[string]string{},
+		processors: findProcessors(), baseLacks: Omissions(options.base),
 	}
+	c.hasSIMDLoops = sync.OnceValue(func() bool { return t.Mentions(simdLoop) })
 	c.renames = []string{c.dir + "/", "", workDir + "/", "", "././", ""}
-	for _, dir := range []string{moduleDir, objectDir} {
+	for _, dir := range []string{".", moduleDir, objectDir} {
 		if err := os.Mkdir(filepath.Join(c.dir, dir), 0o755); err != nil {
 			return nil, err
 		}
@@ -53,79 +65,87 @@ func newCompilation(ctx context.Context, t *Tree, options Options, tc *toolchain
 	return c, t.write(c.dir, c.graph.isStaleModule)
 }
 
-// compile builds t under workDir, and returns what else it read.
-func compile(t *Tree, options Options, tc *toolchain, workDir string) (inputs, error) {
+// compile builds t under workDir. It returns the tree less the sources that it left out, and what else it read.
+func compile(t *Tree, options Options, tc *toolchain, workDir string) (*Tree, inputs, error) {
 	c, err := newCompilation(context.Background(), t, options, tc, workDir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if options.soname != "" {
-		c.view = &view{c: map[string]string{}}
-	}
-	var objects []string
-	for i, source := range c.graph.order() {
-		object := fmt.Sprintf("%s/%d.o", objectDir, i)
-		if err := c.translate(source, object); err != nil {
-			return nil, fmt.Errorf("cannot compile %s: %w", source, err)
-		}
-		objects = append(objects, object)
-		c.renames = append(c.renames, object, source)
-	}
-	read, err := c.link(objects, options)
+	objects, err := c.translateAll()
 	if err != nil {
-		return nil, fmt.Errorf("cannot link %s: %w\neach routine called must be defined once, in the sources or in a library named with Link", t, err)
+		return nil, nil, err
 	}
-	return read, c.addSummary()
+	objects, read, err := c.link(objects)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot link %s: %w", t, err)
+	}
+	return c.built(), read, c.addSections(objects)
 }
 
-func (c *compilation) link(objects []string, options Options) (inputs, error) {
-	if options.base != "" {
-		objects = append(objects, options.base)
+// built returns the tree less the sources that are left out.
+func (c *compilation) built() *Tree { return c.graph.tree.without(OmittedFiles(c.omitted)) }
+
+func (c *compilation) translateAll() (objects []*object, _ error) {
+	order, bySource := c.graph.order(), map[string]*object{}
+	for i, source := range order {
+		bySource[source] = &object{source: source, path: fmt.Sprintf("%s/%d.o", objectDir, i), optional: c.graph.tree.mayOmit(source)}
 	}
-	wrapper := cmp.Or(c.fortran, c.c)
-	args := slices.Concat(linkFlags, options.LinkFlags, objects, options.allFlags(), c.libraries, []string{"-lm", "-o", product})
-	named := func(contents []string) []string {
-		if options.soname == "" {
-			return append(slices.Clip(args), "-Wl,-soname,"+options.shimsName())
-		}
-		return append(slices.Clip(args), "-Wl,-soname,"+sonameWith(options.soname, contents))
-	}
-	if err := c.linkAndNote(wrapper, named(nil)); err != nil {
+	if err := c.eachSource(func(source string) error { return c.translate(bySource[source]) }); err != nil {
 		return nil, err
 	}
-	c.noteSettings(options.allFlags())
-	read := c.inputs(options.base)
-	if contents := read.usersContents(); len(contents) > 0 && options.soname != "" {
-		return read, c.run(wrapper, named(contents))
+	for _, source := range OmittedFiles(c.omitted) {
+		delete(bySource, source)
 	}
-	return read, nil
+	for _, source := range order {
+		if o := bySource[source]; o != nil {
+			objects = append(objects, o)
+		}
+	}
+	shims, err := c.translateUnits()
+	return append(objects, shims...), err
 }
 
-func (c *compilation) translate(source, object string) error {
-	t, options := c.graph.tree, c.options
-	language := languageOf(source)
-	wrapper, flags := c.fortran, options.FortranFlags
-	if language == cLanguage {
-		wrapper, flags = c.c, options.CFlags
+// command returns the compiler of a source, and its flags.
+func (c *compilation) command(source string) (wrapper string, flags []string) {
+	t, language := c.graph.tree, languageOf(source)
+	wrapper, flags = c.fortran, c.options.FortranFlags
+	switch language {
+	case cLanguage:
+		wrapper, flags = c.c, c.options.CFlags
+	case cxxLanguage:
+		wrapper, flags = c.cxx, c.options.CFlags
 	}
-	if t.isGenerated(source) {
+	if t.isGenerated(source) && IsFortran(source) {
 		flags = slices.Concat(flags, generatedFlags)
 	}
-	if options.base != "" {
-		flags = slices.Concat([]string{"-I" + modulesOf(options.base)}, flags)
+	if c.options.base != "" {
+		flags = slices.Concat([]string{"-I" + ModulesOf(c.options.base)}, flags)
 	}
-	flags = slices.Concat(languageFlags[language], []string{"-ffile-prefix-map=" + c.dir + "=."}, flags)
-	args := slices.Concat(flags, []string{"-c", asOperand(source), "-o", object})
-	err := c.run(wrapper, args)
-	for _, text := range t.generated[source] {
-		if err != nil && os.WriteFile(filepath.Join(c.dir, source), text, 0o644) == nil && c.run(wrapper, args) == nil {
-			err = nil
+	return wrapper, slices.Concat(languageFlags[language], []string{"-ffile-prefix-map=" + c.dir + "=."}, t.layout.flagsOf(source), flags)
+}
+
+func (c *compilation) translate(o *object) error {
+	wrapper, flags := c.command(o.source)
+	translate := func(tuning []string) error {
+		if err := c.run(wrapper, slices.Concat(tuning, flags, []string{"-c", asOperand(o.source), "-o", o.path})); err != nil {
+			return err
 		}
+		return c.readSymbols(o)
+	}
+	tuning := c.tuning(flags)
+	err := translate(tuning)
+	if err == nil && tuning != nil && slices.ContainsFunc(o.needs, isVectorMath) {
+		tuning, err = nil, translate(nil)
 	}
 	if err != nil {
 		return err
 	}
-	return c.inspect(wrapper, flags, source)
+	return c.inspect(wrapper, slices.Concat(tuning, flags), o)
+}
+
+// scratchFile returns a new name among the objects.
+func (c *compilation) scratchFile(suffix string) string {
+	return fmt.Sprintf("%s/t%d%s", objectDir, c.scratchFiles.Add(1), suffix)
 }
 
 // asOperand keeps a compiler from taking a file's name for an option, or for a file of options.
@@ -147,7 +167,10 @@ type printout struct{ out, log string }
 
 // output is run that also returns what a tool prints when it succeeds.
 func (c *compilation) output(wrapper string, args []string) (printout, error) {
-	wrapper, err := filepath.Abs(wrapper)
+	wrapper, err := exec.LookPath(wrapper)
+	if err == nil {
+		wrapper, err = filepath.Abs(wrapper)
+	}
 	if err != nil {
 		return printout{}, err
 	}
@@ -156,7 +179,7 @@ func (c *compilation) output(wrapper string, args []string) (printout, error) {
 	cmd.Env = append(cmd.Environ(), "LC_ALL=C", "TMPDIR="+filepath.Join(c.dir, objectDir))
 	var out, log strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &log
-	if err := cmd.Run(); err != nil {
+	if err := c.processors.run(cmd); err != nil {
 		text := strings.NewReplacer(c.renames...).Replace(strings.TrimSpace(cmp.Or(log.String(), out.String())))
 		return printout{}, fmt.Errorf("%s: %w\n%s", filepath.Base(wrapper), err, text)
 	}

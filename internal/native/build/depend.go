@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,14 +16,12 @@ import (
 
 // This file asks the tools which files they read, and where else they looked for them.
 
-const dependencyFile = objectDir + "/dependencies"
-
 var (
 	// GCC's -v prints these.
 	searchList = regexp.MustCompile(`(?s)#include "\.\.\." search starts here:\n(.*?)End of search list`)
 	listedDir  = regexp.MustCompile(`(?m)^ (.+)$`)
 	missingDir = regexp.MustCompile(`(?im)nonexistent (?:include )?directory ["'](.*)["']`)
-	toolRun    = regexp.MustCompile(`(?m)^(?:COLLECT_GCC=(.+)| (/.*?/(?:cc1|f951)) )`)
+	toolRun    = regexp.MustCompile(`(?m)^(?:COLLECT_GCC=(.+)| (/.*?/(?:cc1|cc1plus|f951)) )`)
 	// The linker's --verbose prints these.
 	linkerAttempt = regexp.MustCompile(`(?im)(?:attempt to open (.+) (?:failed|succeeded)|(?:opened|cannot find) script file (.+))$`)
 	// Its --trace, given twice, names a thin archive's members.
@@ -32,6 +31,7 @@ var (
 	// These may match text that the compiler skips, which only adds a path.
 	quotedInclude = regexp.MustCompile(`(?im)^[ \t]*#?[ \t]*include[ \t]*['"]([^'"\r\n]+)['"]`)
 	hasInclude    = regexp.MustCompile(`__has_include(?:_next)?\s*\(\s*[<"]([^>"\r\n]+)`)
+	diagnosedFile = regexp.MustCompile(`(?m)^(/[^:\n]+):\d+`)
 	flagWord      = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
 )
 
@@ -53,11 +53,18 @@ func (c *compilation) read(path string) string {
 // noteIncludes notes the headers, included files and modules of a source that has been compiled.
 // It returns all that the compiler printed.
 func (c *compilation) noteIncludes(wrapper string, flags []string, source string) (printout, error) {
-	printed, err := c.listIncludes(wrapper, flags, source)
-	if err != nil {
-		return printed, err
+	rule := c.scratchFile(".d")
+	printed, err := c.listIncludes(wrapper, flags, source, rule)
+	if err == nil {
+		c.noteRule(rule, printed.log)
 	}
-	report := printed.log
+	return printed, err
+}
+
+// noteRule notes the files of a rule that the compiler wrote for make, given what it printed with -v.
+func (c *compilation) noteRule(rule, report string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, m := range toolRun.FindAllStringSubmatch(report, -1) {
 		c.dependencies[cmp.Or(m[1], m[2])] = binary
 		if m[1] != "" {
@@ -73,34 +80,59 @@ func (c *compilation) noteIncludes(wrapper string, flags []string, source string
 			dirs = append(dirs, strings.TrimRight(m[1], "/"))
 		}
 	}
-	for _, file := range prerequisites(c.read(dependencyFile)) {
-		c.note(file)
-		c.noteEarlierCandidates(file, dirs)
+	search := strings.Join(dirs, "\n")
+	for _, file := range prerequisites(c.read(rule)) {
+		if key := [2]string{file, search}; !c.noted[key] {
+			c.noted[key] = true
+			c.note(file)
+			c.noteEarlierCandidates(file, dirs)
+		}
 	}
-	return printed, nil
 }
 
-// listIncludes writes a rule for make to dependencyFile, and returns the compiler's account of its search.
+// noteFailure notes the paths at which a new or changed file might mend a text that did not compile.
+func (c *compilation) noteFailure(text string, modules, flags []string, failure error) {
+	var names []string
+	for _, module := range append(slices.Clip(modules), missingModule(failure)) {
+		names = append(names, module+".mod")
+	}
+	for _, m := range slices.Concat(quotedInclude.FindAllStringSubmatch(text, -1), absentInclude.FindAllStringSubmatch(failure.Error(), -1)) {
+		names = append(names, strings.Join(m[1:], ""))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, dir := range slices.Concat(flagValues(flags, "-I"), filepath.SplitList(os.Getenv("CPATH")), []string{"/usr/local/include", "/usr/include"}) {
+		for _, name := range names {
+			c.note(filepath.Join(dir, name))
+		}
+	}
+	for _, m := range diagnosedFile.FindAllStringSubmatch(failure.Error(), -1) {
+		c.note(m[1])
+	}
+}
+
+// listIncludes writes a rule for make, and returns the compiler's account of its search.
 //
 // gfortran does that only with its preprocessor on, which would misread a source that was not
 // written for it. Such a source is reached by an INCLUDE line, which the preprocessor does not follow.
-func (c *compilation) listIncludes(wrapper string, flags []string, source string) (printout, error) {
-	flags = slices.Concat(flags, []string{"-v", "-M", "-MF", dependencyFile})
+func (c *compilation) listIncludes(wrapper string, flags []string, source, rule string) (printout, error) {
+	flags = slices.Concat(flags, []string{"-v", "-M", "-MF", rule})
 	// The copy has a name that is safe in an INCLUDE line and on a command line. No name in a Tree starts with a dot.
 	dir, ext := "./"+filepath.Dir(source)+"/", filepath.Ext(source)
-	alias, stub := ".source"+ext, ".stub"+ext
+	alias, stub := ".source"+filepath.Base(rule)+ext, ".stub"+filepath.Base(rule)+ext
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(c.dir, dir, alias), []byte(fsource.Dumpable(c.read(source))), 0o644),
 		os.WriteFile(filepath.Join(c.dir, dir, stub), []byte("      include '"+alias+"'\n"), 0o644),
 	); err != nil {
 		return printout{}, err
 	}
-	if !c.unpreprocessed[ext] {
+	kind := fmt.Sprint(ext, slices.Contains(flags, "-cpp"))
+	if _, known := c.unpreprocessed.Load(kind); !known {
 		printed, err := c.output(wrapper, append(flags, dir+alias))
 		if err == nil || !strings.Contains(err.Error(), "To enable preprocessing") {
 			return printed, err
 		}
-		c.unpreprocessed[ext] = true
+		c.unpreprocessed.Store(kind, true)
 	}
 	return c.output(wrapper, append(flags, "-w", "-cpp", dir+stub))
 }
@@ -147,6 +179,7 @@ func (c *compilation) noteEarlierCandidates(file string, dirs []string) {
 
 // linkAndNote links, and notes each file that the linker read or tried to.
 func (c *compilation) linkAndNote(wrapper string, args []string) error {
+	dependencyFile := c.scratchFile(".d")
 	printed, err := c.output(wrapper, slices.Concat(args, []string{"-Wl,--verbose,--trace,--trace,--dependency-file=" + dependencyFile}))
 	if err != nil {
 		return cmp.Or(c.run(wrapper, args), err) // for the diagnostics alone
@@ -169,9 +202,9 @@ func (c *compilation) linkAndNote(wrapper string, args []string) error {
 // noteSettings notes what the tools read, or pass over, without saying so.
 func (c *compilation) noteSettings(flags []string) {
 	c.dependencies["as"], c.dependencies["ld"] = binary, binary
-	for _, wrapper := range []string{c.fortran, c.c} {
+	for _, wrapper := range c.wrappers() {
 		if program, err := filepath.EvalSymlinks(wrapper); err == nil && wrapper != "" {
-			data, _ := filepath.Glob(filepath.Join(program, "../../share/openmpi/mpi[cf][co]*-wrapper-data.txt")) // only Open MPI has any
+			data, _ := filepath.Glob(filepath.Join(program, "../../share/openmpi/mpi[cf][co+]*-wrapper-data.txt")) // only Open MPI has any
 			for _, file := range data {
 				c.dependencies[file] = binary
 			}

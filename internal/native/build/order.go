@@ -25,7 +25,8 @@ type graph struct {
 	definers    map[string][]string // by module
 	needs       map[string][]string // by source
 	included    map[string]bool
-	splits      map[split][]statement.Statement // of included files
+	texts       map[string][]statement.Statement // by source, with what it includes
+	splits      map[split][]statement.Statement  // of included files
 }
 
 type split struct {
@@ -41,11 +42,14 @@ func newGraph(t *Tree, fortranFlags []string) *graph {
 		definers:    map[string][]string{},
 		needs:       map[string][]string{},
 		included:    map[string]bool{},
+		texts:       map[string][]statement.Statement{},
 		splits:      map[split][]statement.Statement{},
 	}
 	for _, source := range t.sources {
 		if IsFortran(source) {
 			g.scan(source)
+		} else {
+			g.noteIncludedSources(source)
 		}
 	}
 	return g
@@ -56,7 +60,7 @@ func (g *graph) formOf(source string) (form statement.Form) {
 		return form
 	}
 	form.Fixed = languageOf(source) == fixedForm
-	for _, flag := range g.flags {
+	for _, flag := range slices.Concat(g.tree.layout.flagsOf(source), g.flags) {
 		if flag == "-ffixed-form" || flag == "-ffree-form" {
 			form.Fixed = flag == "-ffixed-form"
 		} else if length, ok := strings.CutPrefix(flag, "-ffixed-line-length-"); ok {
@@ -68,15 +72,39 @@ func (g *graph) formOf(source string) (form statement.Form) {
 
 // scan notes the modules that a source defines and uses.
 func (g *graph) scan(source string) {
-	for _, s := range g.statements(source) {
+	g.texts[source] = g.statements(source)
+	for _, s := range g.texts[source] {
 		if m := useStatement.FindStringSubmatch(s.Text); m != nil {
 			g.needs[source] = append(g.needs[source], m[1])
-		} else if m := moduleStatement.FindStringSubmatch(s.Text); m != nil {
-			g.definers[m[1]] = append(g.definers[m[1]], source)
-		} else if m := submoduleStatement.FindStringSubmatch(s.Text); m != nil {
-			name, parent := m[1]+"@"+m[3], strings.TrimSuffix(m[1]+"@"+m[2], "@")
-			g.definers[name] = append(g.definers[name], source)
-			g.needs[source] = append(g.needs[source], parent)
+		} else if name, parent := definedModule(s); name != "" {
+			if !slices.Contains(g.definers[name], source) {
+				g.definers[name] = append(g.definers[name], source)
+			}
+			if parent != "" {
+				g.needs[source] = append(g.needs[source], parent)
+			}
+		}
+	}
+}
+
+// definedModule returns the module or submodule that a statement starts, or "", and a submodule's parent.
+func definedModule(s statement.Statement) (name, parent string) {
+	if m := moduleStatement.FindStringSubmatch(s.Text); m != nil {
+		return m[1], ""
+	} else if m := submoduleStatement.FindStringSubmatch(s.Text); m != nil {
+		return m[1] + "@" + m[3], strings.TrimSuffix(m[1]+"@"+m[2], "@")
+	}
+	return "", ""
+}
+
+// noteIncludedSources notes the sources of a directory that a C or C++ file includes.
+func (g *graph) noteIncludedSources(source string) {
+	if g.tree.layout == nil {
+		return
+	}
+	for _, m := range quotedInclude.FindAllSubmatch(g.tree.files[source], -1) {
+		if target, ok := g.resolve(string(m[1]), source, source); ok && target != source && g.tree.mayOmit(target) {
+			g.included[target] = true
 		}
 	}
 }
@@ -106,7 +134,7 @@ func (g *graph) statements(source string) (all []statement.Statement) {
 }
 
 func (g *graph) resolve(include, file, source string) (string, bool) {
-	for _, dir := range slices.Concat([]string{path.Dir(file), path.Dir(source)}, g.includeDirs) {
+	for _, dir := range slices.Concat([]string{path.Dir(file), path.Dir(source)}, flagValues(g.tree.layout.flagsOf(source), "-I"), g.includeDirs) {
 		name := path.Join(dir, include)
 		if _, ok := g.tree.files[name]; ok {
 			return name, true

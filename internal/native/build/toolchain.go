@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,17 +15,18 @@ import (
 
 // A toolchain is what this node would build with.
 type toolchain struct {
-	fortran, c string   // MPI's wrappers; empty if the sources do not need one
-	libraries  []string // linker arguments
-	identity   []string
+	fortran, c, cxx string   // MPI's wrappers; empty if the sources do not need one
+	libraries       []string // linker arguments
+	identity        []string
+	target          target
 }
 
 // compilerSettings change what MPI's wrappers or the compilers do.
 var compilerSettings = []string{
 	"OMPI_FC", "OMPI_CC", "OMPI_FCFLAGS", "OMPI_CFLAGS", "OMPI_CPPFLAGS", "OMPI_LDFLAGS", "OMPI_LIBS",
-	"OMPI_MPIFC", "OMPI_MPICC", "OPAL_PREFIX",
-	"MPICH_FC", "MPICH_F90", "MPICH_CC", "MPIFORT_PROFILE", "MPICC_PROFILE",
-	"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH", "LD_RUN_PATH",
+	"OMPI_CXX", "OMPI_CXXFLAGS", "OMPI_MPIFC", "OMPI_MPICC", "OMPI_MPICXX", "OPAL_PREFIX",
+	"MPICH_FC", "MPICH_F90", "MPICH_CC", "MPICH_CXX", "MPICXX_PROFILE", "MPIFORT_PROFILE", "MPICC_PROFILE",
+	"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX", "SOURCE_DATE_EPOCH", "LD_RUN_PATH",
 }
 
 // findCompilers starts no process: it tells compilers apart by their files.
@@ -44,6 +44,12 @@ func findCompilers(t *Tree) (_ *toolchain, err error) {
 		}
 		tc.noteCompiler(tc.c, "CC", "gcc")
 	}
+	if t.has(cxxLanguage) {
+		if tc.cxx, err = mpibuild.CXX(); err != nil {
+			return nil, err
+		}
+		tc.noteCompiler(tc.cxx, "CXX", "g++")
+	}
 	for _, setting := range compilerSettings {
 		tc.identity = append(tc.identity, os.Getenv(setting))
 	}
@@ -52,10 +58,8 @@ func findCompilers(t *Tree) (_ *toolchain, err error) {
 
 // addOptions adds what the options mean on this node.
 func (tc *toolchain) addOptions(options Options) error {
-	if slices.ContainsFunc(options.allFlags(), func(flag string) bool { return strings.HasSuffix(flag, "=native") }) {
-		text, _ := os.ReadFile("/proc/cpuinfo") // without it, processors are taken to be alike
-		tc.identity = append(tc.identity, string(processorFeatures.Find(text)))
-	}
+	tc.target = chooseTarget(options)
+	tc.identity = append(tc.identity, tc.target.features...)
 	for _, name := range options.Libraries {
 		if err := tc.addLibrary(name, options.LibraryDirs()); err != nil {
 			return err
@@ -64,7 +68,7 @@ func (tc *toolchain) addOptions(options Options) error {
 	return nil
 }
 
-var processorFeatures = regexp.MustCompile(`(?m)^(flags|Features|cpu|isa)\s*:.*`)
+func (tc *toolchain) wrappers() []string { return []string{tc.fortran, tc.c, tc.cxx} }
 
 func (tc *toolchain) noteCompiler(wrapper, setting, usual string) {
 	tc.noteFile(wrapper)
@@ -111,7 +115,7 @@ func (tc *toolchain) addLibrary(name string, dirs []string) error {
 
 // probe fails on a node that has MPI's wrappers but no compiler behind them.
 func (tc *toolchain) probe() error {
-	for _, wrapper := range []string{tc.fortran, tc.c} {
+	for _, wrapper := range tc.wrappers() {
 		if wrapper == "" {
 			continue
 		}

@@ -1,4 +1,4 @@
-// Package build compiles Fortran and C sources into a cached shared object.
+// Package build compiles Fortran, C and C++ sources into a cached shared object.
 package build
 
 import (
@@ -21,28 +21,56 @@ const (
 	fixedForm
 	freeForm
 	cLanguage
+	cxxLanguage
 )
 
+// These are the suffixes that GCC knows.
 var languages = map[string]language{
-	".f": fixedForm, ".for": fixedForm, ".F": fixedForm,
-	".f90": freeForm, ".F90": freeForm, ".f95": freeForm, ".f03": freeForm, ".f08": freeForm,
-	".c": cLanguage,
+	".f": fixedForm, ".for": fixedForm, ".ftn": fixedForm, ".fpp": fixedForm,
+	".F": fixedForm, ".FOR": fixedForm, ".FTN": fixedForm, ".FPP": fixedForm,
+	".f90": freeForm, ".f95": freeForm, ".f03": freeForm, ".f08": freeForm,
+	".F90": freeForm, ".F95": freeForm, ".F03": freeForm, ".F08": freeForm,
+	".c":  cLanguage,
+	".cc": cxxLanguage, ".cpp": cxxLanguage, ".cxx": cxxLanguage, ".c++": cxxLanguage, ".C": cxxLanguage, ".CPP": cxxLanguage,
 }
 
 func languageOf(name string) language { return languages[path.Ext(name)] }
 
+// IsSource reports whether a file's name is that of a source in any language.
+func IsSource(name string) bool { return languageOf(name) != notSource }
+
+// IsFortran reports whether a file's name is that of a Fortran source.
+func IsFortran(name string) bool {
+	return languageOf(name) == fixedForm || languageOf(name) == freeForm
+}
+
+// IsC reports whether a file's name is that of a C source.
+func IsC(name string) bool { return languageOf(name) == cLanguage }
+
+// IsCXX reports whether a file's name is that of a C++ source.
+func IsCXX(name string) bool { return languageOf(name) == cxxLanguage }
+
+// IsHeader reports whether a file's name is that of a C or C++ header.
+func IsHeader(name string) bool {
+	return slices.Contains([]string{".h", ".hh", ".hpp", ".hxx", ".H"}, path.Ext(name))
+}
+
 // A Tree is a snapshot of the user's files, so that what is compiled is what
 // was hashed.
 type Tree struct {
-	files   map[string][]byte
-	sources []string
-	// generated holds the alternative texts of each file that Trine added.
-	generated map[string][][]byte
+	files     map[string][]byte
+	sources   []string
+	layout    *Layout         // nil unless the files come from a directory
+	generated map[string]bool // the files that Trine added
+	units     []Unit
 }
 
 // Read takes a snapshot of fsys, less its hidden files.
 func Read(fsys fs.FS) (*Tree, error) {
 	t := &Tree{files: map[string][]byte{}}
+	if directory, ok := fsys.(interface{ Layout() *Layout }); ok {
+		t.layout = directory.Layout()
+	}
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := name != "." && strings.HasPrefix(path.Base(name), ".")
 		switch {
@@ -74,16 +102,28 @@ func (t *Tree) add(fsys fs.FS, name string) error {
 	return err
 }
 
-// With returns the tree and one more file, of Trine's making. If it does not
-// compile, each alternative is tried in its place. The zero Tree is empty.
-func (t *Tree) With(name string, content []byte, alternatives ...[]byte) *Tree {
-	u := &Tree{files: map[string][]byte{name: content}, sources: slices.Clone(t.sources), generated: map[string][][]byte{name: alternatives}}
+// With returns the tree and one more file, of Trine's making. The zero Tree is empty.
+func (t *Tree) With(name string, content []byte) *Tree {
+	u := *t
+	u.files, u.generated = map[string][]byte{name: content}, map[string]bool{name: true}
 	maps.Copy(u.files, t.files)
 	maps.Copy(u.generated, t.generated)
-	if languageOf(name) != notSource {
-		u.sources = append(u.sources, name)
+	if IsSource(name) {
+		u.sources = append(slices.Clip(t.sources), name)
 	}
-	return u
+	return &u
+}
+
+// without returns the tree less some of its sources.
+func (t *Tree) without(sources []string) *Tree {
+	u := *t
+	u.files = maps.Clone(t.files)
+	for _, name := range sources {
+		delete(u.files, name)
+	}
+	u.sources = slices.DeleteFunc(slices.Clone(t.sources), func(name string) bool { _, kept := u.files[name]; return !kept })
+	u.layout = t.layout.Without(sources)
+	return &u
 }
 
 // Mentions reports whether the content of any file matches.
@@ -96,25 +136,29 @@ func (t *Tree) Holds(base string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(t.files)), func(name string) bool { return path.Base(name) == base })
 }
 
-// Digest sums up the names and contents of the files.
-func (t *Tree) Digest() string {
+// Digest sums up the names and contents of the files, and how they are to be built.
+func (t *Tree) Digest() string { return t.digest(true) }
+
+func (t *Tree) digest(withGenerated bool) string {
 	var files []string
 	for _, name := range slices.Sorted(maps.Keys(t.files)) {
-		files = append(files, name, fmt.Sprintf("%x", sha256.Sum256(t.files[name])))
-		for _, alternative := range t.generated[name] {
-			files = append(files, string(alternative))
+		if withGenerated || !t.isGenerated(name) {
+			files = append(files, name, fmt.Sprintf("%x", sha256.Sum256(t.files[name])))
 		}
+	}
+	for _, u := range t.units {
+		files = append(files, u.Name, Digest(u.Wordings))
+	}
+	if t.layout != nil {
+		files = append(files, fmt.Sprintf("%q", *t.layout))
 	}
 	return Digest(files)
 }
 
 // HasSources reports whether there is anything to compile.
-func (t *Tree) HasSources() bool { return len(t.sources) > 0 }
+func (t *Tree) HasSources() bool { return len(t.sources)+len(t.units) > 0 }
 
-func (t *Tree) isGenerated(name string) bool {
-	_, ok := t.generated[name]
-	return ok
-}
+func (t *Tree) isGenerated(name string) bool { return t.generated[name] }
 
 // String names the first few of the user's sources.
 func (t *Tree) String() string {
@@ -138,7 +182,8 @@ func (t *Tree) validate() error {
 }
 
 func (t *Tree) has(wanted ...language) bool {
-	return slices.ContainsFunc(t.sources, func(name string) bool { return slices.Contains(wanted, languageOf(name)) })
+	return slices.ContainsFunc(t.sources, func(name string) bool { return slices.Contains(wanted, languageOf(name)) }) ||
+		slices.ContainsFunc(t.units, func(u Unit) bool { return slices.Contains(wanted, languageOf(u.file())) })
 }
 
 func (t *Tree) write(dir string, skip func(name string) bool) error {

@@ -21,6 +21,8 @@ type Library struct {
 	Locate func() (paths []string, label string, err error)
 	// Shims, which Locate may set, is an object that calls the first and shares its lock.
 	Shims string
+	// Refuse, unless nil, may say why a symbol must not be called, or why it does not exist.
+	Refuse func(symbol string, exists bool) error
 
 	once  sync.Once
 	paths []string
@@ -116,14 +118,24 @@ func (r *Routine) load() (err error) {
 		}
 		if address != nil {
 			r.function = ffi.Function(address)
-			return nil
+			return r.refusal(true)
 		}
+	}
+	if err := r.refusal(false); err != nil {
+		return err
 	}
 	var symbols []string
 	for _, path := range l.paths {
 		symbols = append(symbols, solib.Functions(path)...)
 	}
 	return fmt.Errorf("%s: %s has no routine with the symbol %q; %s", r.name, l.label, r.symbol, suggest(symbols, r.name))
+}
+
+func (r *Routine) refusal(exists bool) error {
+	if r.library.Refuse == nil {
+		return nil
+	}
+	return r.library.Refuse(r.symbol, exists)
 }
 
 // Image returns the image through which a loaded routine was found.

@@ -123,12 +123,12 @@ func topLevel(file *ast.File) (names []string) {
 	return names
 }
 
-// Strays returns the C and Fortran files that lie in the folder itself, where go
+// Strays returns the C, C++ and Fortran files that lie in the folder itself, where go
 // refuses them unless the package uses cgo.
 func (f *Folder) Strays() []string {
 	p, _ := build.ImportDir(f.dir, 0) // it lists the files even of a broken package
 	if len(p.CgoFiles) > 0 {
 		return nil
 	}
-	return slices.Concat(p.CFiles, p.FFiles)
+	return slices.Concat(p.CFiles, p.CXXFiles, p.FFiles)
 }

@@ -3,16 +3,40 @@ package bindgen
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
 // sources returns an expression for the native code as a file system, or "".
 func (g *generator) sources() (string, error) {
+	files, err := g.files()
+	set, _ := g.Sources.(*sourceset.Set)
+	if err != nil || files == "" || set == nil || set.Layout() == nil {
+		return files, err
+	}
+	named, flags := "nil", "nil"
+	if layout := set.Layout(); len(layout.Named) > 0 {
+		named = fmt.Sprintf("%#v", layout.Named)
+	}
+	if own := set.Layout().Flags; len(own) > 0 {
+		flags = "map[string][]string{\n"
+		for _, name := range slices.Sorted(maps.Keys(own)) {
+			flags += fmt.Sprintf("%q: %s,\n", name, strings.TrimPrefix(fmt.Sprintf("%#v", own[name]), "[]string"))
+		}
+		flags += "}"
+	}
+	return fmt.Sprintf("%s.Directory(%s, %s, %s)", g.use(boundPackage), files, named, flags), nil
+}
+
+func (g *generator) files() (string, error) {
 	if g.Sources == nil {
 		return "", nil
 	}
@@ -23,7 +47,7 @@ func (g *generator) sources() (string, error) {
 		}
 		return err
 	})
-	if err != nil {
+	if err != nil || len(names) == 0 {
 		return "", err
 	}
 	if root, ok := g.embeddable(names); ok {

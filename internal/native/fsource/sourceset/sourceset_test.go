@@ -35,7 +35,7 @@ func TestIncludesComeAlongAndNothingElse(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "C shared\n", string(text))
 
-	for path, want := range map[string]string{"code/none.f": "no such file", "code": "is not a file", "code/.old/c.f": "starts with a dot"} {
+	for path, want := range map[string]string{"code/none.f": "no such file", "/dev/null": "neither a file nor a directory", "code/.old/c.f": "starts with a dot"} {
 		_, err = Collect([]string{"code/src/a.f", path}, nil)
 		assert.ErrorContains(t, err, want)
 	}
