@@ -27,6 +27,8 @@ type Image struct {
 	Frame *ffi.Frame // for whoever holds the lock
 	stack *stack.Stack
 
+	afterCalls atomic.Pointer[func()]
+
 	callbackMu     sync.Mutex
 	callbackCount  atomic.Uint64 // of starts and ends, so it is odd while a callback runs
 	callbackThread atomic.Uintptr
@@ -74,7 +76,8 @@ func open(path string) (handle dl.Handle, err error) {
 // Patience is how long a call waits for one callback of its library to return.
 var Patience = 10 * time.Second
 
-var errReentered = errors.New("it was called while a callback of its own library was running, and calls into one library take turns; " +
+// ErrReentered is the failure of Lock during a callback.
+var ErrReentered = errors.New("it was called while a callback of its own library was running, and calls into one library take turns; " +
 	"call it before or after, or move it to another library")
 
 // Lock waits for the image's lock, unless that would deadlock, and takes a stack for the call.
@@ -97,7 +100,7 @@ func (m *Image) acquire() error {
 		deadline := time.Now().Add(Patience)
 		for m.callbackCount.Load() == count {
 			if m.callbackThread.Load() == ffi.Thread() || time.Now().After(deadline) {
-				return errReentered
+				return ErrReentered
 			}
 			time.Sleep(time.Millisecond)
 		}
@@ -106,11 +109,22 @@ func (m *Image) acquire() error {
 	return nil
 }
 
-// Unlock releases the lock and the stack.
+// Unlock releases the lock and the stack, and then runs any function from AfterCalls.
 func (m *Image) Unlock() {
+	m.UnlockUnchanged()
+	if f := m.afterCalls.Load(); f != nil {
+		(*f)()
+	}
+}
+
+// UnlockUnchanged is Unlock after a call that has changed none of the image's data.
+func (m *Image) UnlockUnchanged() {
 	m.stack.Return()
 	m.mu.Unlock()
 }
+
+// AfterCalls sets the function that follows each call into the image.
+func (m *Image) AfterCalls(f func()) { m.afterCalls.Store(&f) }
 
 // NewCallback returns code for the image to call, which runs handler. An image's
 // callbacks run one at a time.

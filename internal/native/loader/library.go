@@ -66,6 +66,9 @@ func (l *Library) loadFirst() (err error) {
 // Paths returns the objects of a loaded library.
 func (l *Library) Paths() []string { return l.paths }
 
+// Image returns the first object of a loaded library.
+func (l *Library) Image() *Image { return l.first }
+
 func (l *Library) image(i int) (*Image, error) {
 	if i == 0 && l.first != nil {
 		return l.first, nil
