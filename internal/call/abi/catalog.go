@@ -74,9 +74,10 @@ func (b Build) ownNames() (own ownNames, err error) {
 	return own, nil
 }
 
-// modules returns those whose files are where the compiler looks. A relative folder is among the sources.
-func (b Build) modules() *fsource.Modules {
-	var folders []fsource.Folder
+func (b Build) modules() *fsource.Modules { return fsource.NewModules(b.ModuleFolders()...) }
+
+// ModuleFolders returns where the compiler looks for module files. A relative folder is among the sources.
+func (b Build) ModuleFolders() (folders []fsource.Folder) {
 	flags := slices.Concat([]string{"-I."}, b.FortranFlags, wrapperFlags())
 	for i, flag := range flags {
 		dir, ok := strings.CutPrefix(flag, "-I")
@@ -91,7 +92,7 @@ func (b Build) modules() *fsource.Modules {
 			}
 		}
 	}
-	return fsource.NewModules(folders...)
+	return folders
 }
 
 // wrapperFlags returns what MPI's wrapper adds to a command, or nothing on a node that has none.

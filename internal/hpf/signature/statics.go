@@ -15,6 +15,7 @@ import (
 type Use struct {
 	Name   string
 	Serial bool
+	Each   bool // it runs on every rank, once for each of its cells
 	Source Source
 }
 
@@ -26,15 +27,19 @@ var admitted = struct {
 
 type useKey struct {
 	library, symbol string
-	serial          bool
+	serial, each    bool
 }
 
 // Admit refuses a SERIAL routine that sets static data for a LOCAL one to read, or the
 // LOCAL one, since only rank 0 would have that data. The other may be among declared,
-// or have been admitted before.
+// or have been admitted before. It also refuses an EACH routine whose calls are not independent.
 func Admit(u Use, declared []Use) error {
 	if !u.Source.Known() {
 		return nil
+	}
+	if data := u.Source.routine.Carried(); u.Each && data != "" {
+		return fmt.Errorf("%s keeps %s from one call to the next, so with EACH its results would depend on the number of ranks; "+
+			"make that an argument and put it on the EACH line, or drop EACH (or ELEMENTAL) and call it once for each", u.Name, data)
 	}
 	for _, other := range declared {
 		if err := checkModels(u, other); err != nil {
@@ -50,7 +55,7 @@ func Admit(u Use, declared []Use) error {
 		}
 	}
 	if first == nil {
-		admitted.uses[useKey{u.Source.library, u.Source.symbol, u.Serial}] = u
+		admitted.uses[useKey{u.Source.library, u.Source.symbol, u.Serial, u.Each}] = u
 	}
 	return first
 }
@@ -60,6 +65,13 @@ func checkModels(serial, local Use) error {
 		serial, local = local, serial
 	}
 	if serial.Serial == local.Serial || !serial.Source.Known() || !local.Source.Known() || serial.Source.library != local.Source.library {
+		return nil
+	}
+	if local.Each {
+		if data := fsource.ConflictInEach(serial.Source.routine, local.Source.routine); data != "" {
+			return fmt.Errorf("%[1]s is SERIAL, so it sets %[3]s on rank 0 alone, but %[2]s runs on every rank and reads that; "+
+				"make %[1]s LOCAL, with its arrays replicated", serial.Name, local.Name, data)
+		}
 		return nil
 	}
 	data := fsource.Conflict(serial.Source.routine, local.Source.routine)
@@ -77,14 +89,16 @@ var history struct {
 	sync.Mutex
 	ran     []*Statics
 	changes atomic.Int64
+	clock   atomic.Int64 // orders the runs of the routines that set static data
 }
 
-// Statics follows the static data of one LOCAL routine in this process. It is safe for
+// Statics follows the static data of one routine in this process. It is safe for
 // concurrent use, and nil stands for a routine that uses none.
 type Statics struct {
-	use    Use
-	hasRun atomic.Bool
-	found  atomic.Pointer[Provided]
+	use     Use
+	first   atomic.Pointer[Statics] // that stands for its routine in the history, once it has run
+	lastRun atomic.Int64
+	found   atomic.Pointer[Provided]
 }
 
 // Provided is the static data that a routine reads and that others have set in this process.
@@ -93,34 +107,91 @@ type Provided struct {
 	asOf     int64
 }
 
-// Statics returns nil unless the routine is LOCAL, and its source shows static data.
+// Statics returns nil unless the routine's source shows static data.
 func (u Use) Statics() *Statics {
-	if u.Serial || !u.Source.Known() || len(u.Source.routine.Stores)+len(u.Source.routine.Loads) == 0 {
+	if !u.Source.Known() || len(u.Source.routine.Stores)+len(u.Source.routine.Loads) == 0 {
 		return nil
 	}
 	return &Statics{use: u}
 }
 
-// NoteRun records that this process runs the routine.
+// NoteRun records that this process's team runs the routine.
 func (s *Statics) NoteRun() {
-	if s == nil || s.hasRun.Swap(true) {
+	if s == nil || len(s.use.Source.routine.Stores) == 0 {
 		return
+	}
+	if s.first.Load() == nil {
+		s.enter()
+	}
+	s.first.Load().lastRun.Store(history.clock.Add(1))
+}
+
+func (s *Statics) enter() {
+	history.Lock()
+	defer history.Unlock()
+	i := slices.IndexFunc(history.ran, func(other *Statics) bool {
+		a, b := s.use, other.use
+		return a.Source.library == b.Source.library && a.Source.symbol == b.Source.symbol && a.Serial == b.Serial
+	})
+	if i < 0 {
+		i, history.ran = len(history.ran), append(history.ran, s)
+		history.changes.Add(1)
+	}
+	s.first.Store(history.ran[i])
+}
+
+// Access returns routines that stand for Go's reading and setting of a variable of a module or a COMMON
+// block, or of a component such as "a%b". They are nil if the variable is not among the sources.
+func Access(libraries []Library, scope, designator string) (get, set *Statics) {
+	for _, l := range libraries {
+		if in := l.summary.Scopes[scope]; in == nil || in.Partial || l.path == "" {
+			continue
+		}
+		data := l.summary.StaticName(scope, designator)
+		as := func(name string, r *fsource.Routine) *Statics {
+			return Use{Name: name, Source: Source{routine: r, library: l.path, symbol: name + " of " + scope}}.Statics()
+		}
+		return as("reading "+designator, &fsource.Routine{Loads: []string{data}}),
+			as("setting "+designator, &fsource.Routine{Stores: []fsource.Store{{Data: data, Always: true}}})
+	}
+	return nil, nil
+}
+
+// SerialSetter returns a SERIAL routine that may have set what s reads, with nothing since that surely
+// set it on every rank, or "". Only rank 0 of that routine's team then has the value.
+func (s *Statics) SerialSetter() string {
+	if s == nil {
+		return ""
 	}
 	history.Lock()
 	defer history.Unlock()
-	if !slices.ContainsFunc(history.ran, s.sameRoutine) {
-		history.ran = append(history.ran, s)
-		history.changes.Add(1)
+	for _, setter := range history.ran {
+		if !setter.use.Serial || setter.use.Source.library != s.use.Source.library {
+			continue
+		}
+		for _, store := range setter.use.Source.routine.Stores {
+			for _, data := range s.use.Source.routine.Loads {
+				if fsource.Within(store.Data, data) && !setter.isOverwritten(store.Data) || fsource.Within(data, store.Data) && !setter.isOverwritten(data) {
+					return setter.use.Name
+				}
+			}
+		}
 	}
+	return ""
 }
 
-func (s *Statics) sameRoutine(other *Statics) bool {
-	return s.use.Source.library == other.use.Source.library && s.use.Source.symbol == other.use.Source.symbol
+// isOverwritten reports whether every rank has set some data since s last ran.
+func (s *Statics) isOverwritten(data string) bool {
+	return slices.ContainsFunc(history.ran, func(later *Statics) bool {
+		u := later.use
+		return !u.Serial && !u.Each && u.Source.library == s.use.Source.library && later.lastRun.Load() > s.lastRun.Load() &&
+			slices.ContainsFunc(u.Source.routine.Stores, func(store fsource.Store) bool { return store.Always && fsource.Within(data, store.Data) })
+	})
 }
 
 // Provided returns nil if there is no such data. It allocates only after a routine's first run.
 func (s *Statics) Provided() *Provided {
-	if s == nil {
+	if s == nil || s.use.Serial {
 		return nil
 	}
 	found := s.found.Load()
@@ -139,7 +210,7 @@ func (s *Statics) search() *Provided {
 	defer history.Unlock()
 	data, by := map[string]bool{}, map[string]bool{}
 	for _, setter := range history.ran {
-		if setter.use.Source.library != s.use.Source.library {
+		if setter.use.Serial || setter.use.Source.library != s.use.Source.library {
 			continue
 		}
 		for _, name := range fsource.Provides(setter.use.Source.routine, s.use.Source.routine) {

@@ -5,16 +5,6 @@ import (
 	"slices"
 )
 
-// variable returns what n refers to, or nil.
-func (w *walker) variable(n *Node) *Symbol {
-	s := w.unit.Variable(n)
-	return cmp.Or(w.aliases[s], w.program.statics.canonical(s))
-}
-
-func (w *walker) alias(name *Symbol, target *Node) { w.aliases[name] = w.variable(target) }
-
-func (w *walker) isAlias(n *Node) bool { return w.aliases[w.unit.Variable(n)] != nil }
-
 // locate reads the subscripts of n, and returns its variable, or nil in unreachable code.
 func (w *walker) locate(n *Node) *Symbol {
 	w.read(n.Children...)
@@ -35,7 +25,11 @@ func (w *walker) read(nodes ...*Node) {
 			continue
 		}
 		if n.kind == callNode {
-			w.call(n.Text, arguments(n.Children), asFunction)
+			how := asFunction
+			if n.isBinding {
+				how = asBinding
+			}
+			w.call(n.Text, arguments(n.Children), how)
 			continue
 		}
 		s := w.locate(n)
@@ -49,6 +43,7 @@ func (w *walker) read(nodes ...*Node) {
 		}
 		u.Read, u.Fetched = u.Read || !u.Set, true
 		w.fetch(s, w.readAccess(!n.IsSection()))
+		w.depend(s, anyUse&^w.ignoring)
 	}
 }
 
@@ -65,19 +60,29 @@ func (w *walker) readAccess(oneElement bool) access {
 // fetch records a read. If s is still untouched, its first access becomes first.
 func (w *walker) fetch(s *Symbol, first access) {
 	u := w.Of(s)
-	u.Exposed = u.Exposed || !w.holds(w.defined, s)
+	u.Exposed = u.Exposed || !w.isDefined(s)
 	u.firstAccess = cmp.Or(u.firstAccess, first)
 }
 
 func (w *walker) assign(target *Node, value []*Node) {
-	w.read(value...)
 	s, fresh := w.variable(target), true
 	for _, n := range value {
 		n.Walk(func(n *Node) {
 			fresh = fresh && (w.variable(n) != s || !n.Equal(target) && !n.IsWhole() && !target.IsWhole())
 		})
 	}
+	if !fresh {
+		w.updating = s
+	}
+	w.read(value...)
+	w.updating = nil
 	w.update(target, fresh)
+	if w.isTime(value) {
+		w.noteTime(s)
+	}
+	if len(value) == 1 {
+		w.hold(target, w.addresses(value[0], false))
+	}
 	if len(value) == 1 && s != nil && s.IsInteger() && w.defined != nil {
 		if i, ok := value[0].Integer(); ok {
 			w.Of(s).assign(i)
@@ -100,7 +105,15 @@ func (w *walker) update(n *Node, fresh bool) {
 	u, partial := w.Of(s), n.parts != nil || w.isAlias(n)
 	// One element says nothing of the others, but a loop is taken to write those that are used.
 	inLoop := slices.ContainsFunc(w.open, func(c *construct) bool { return !c.branches })
-	w.store(s, &Usage{writer: w.name, overwritten: fresh, stored: true, defines: !partial && (n.IsWhole() || n.IsSection() || inLoop)})
+	how := &Usage{writer: w.name, overwritten: fresh, stored: true, inAnyMode: true}
+	if fresh {
+		how.priming = primed
+	}
+	for _, other := range w.alsoAt[w.unit.Variable(n)] {
+		w.store(other, how)
+	}
+	how.defines = fresh && !partial && (n.IsWhole() || n.IsSection() || inLoop)
+	w.store(s, how)
 	if u.Set || u.Read || u.Escapes || w.jumps || partial {
 		return
 	}
@@ -120,6 +133,9 @@ func (w *walker) store(s *Symbol, how *Usage) {
 	u.Written, u.overwritten = true, u.overwritten || how.overwritten
 	u.writer, u.setUpBy = cmp.Or(u.writer, how.writer), cmp.Or(u.setUpBy, how.setUpBy)
 	u.firstAccess = cmp.Or(u.firstAccess, writes)
+	u.inAnyMode, u.toggles = u.inAnyMode || how.inAnyMode && !w.inMode(), u.toggles || how.toggles
+	w.act(s)
+	w.prime(s, how.priming)
 	if how.defines && !s.wholeBlock {
 		w.define(s)
 	}
@@ -136,6 +152,7 @@ func (w *walker) store(s *Symbol, how *Usage) {
 // condition on other static data, which the procedure sets as well.
 func (w *walker) classifyStore(s *Symbol, u *Usage) {
 	isFlag := s.Type.Base == "LOGICAL" && u.Written && slices.Contains(w.tested, s)
+	u.toggles = u.toggles || len(u.Values) > 1 && u.writer == w.name && slices.Contains(w.tested, s)
 	switch {
 	case isFlag:
 		u.stored, u.setUpBy = false, cmp.Or(u.setUpBy, w.name)
@@ -173,6 +190,8 @@ func (w *walker) escape(n *Node) {
 		w.mayCall(n)
 		u := w.Of(s)
 		u.Escapes, u.overwritten, u.firstAccess = true, true, cmp.Or(u.firstAccess, writes)
+		w.act(nil)
+		w.depend(s, shapeUse)
 		if s.static != "" {
 			w.fetch(s, untouched)
 		}

@@ -2,6 +2,7 @@ package fsource
 
 import (
 	"cmp"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 var (
 	// These look at a variable's description, not at its value.
 	inquiry = regexp.MustCompile(`^(?:__|_gfortran_)?(?:size|shape|lbound|ubound|present|len|sizeof|storage_size|is_contiguous|ieee_value)(?:_\d.*)?$`)
+	status  = regexp.MustCompile(`^_gfortran_(?:allocated|associated)$`)
 	// This does so with its second argument.
 	withMold = regexp.MustCompile(`^__transfer\d$`)
 	address  = regexp.MustCompile(`^(?:_*(?:gfortran_)?(?:c_)?loc|_*c_funloc)$`)
@@ -20,6 +22,7 @@ type callKind int
 const (
 	asFunction callKind = iota
 	asSubroutine
+	asBinding // a function that is called through an object
 )
 
 // call records what a call does to its arguments, and to the variables that it shares with its caller.
@@ -27,26 +30,31 @@ func (w *walker) call(name string, actuals []*Node, how callKind) {
 	if w.defined == nil {
 		return
 	}
-	s := w.unit.Lookup(name)
-	callee := w.program.Callee(w.unit, name)
-	intrinsic := s == nil && callee == nil || strings.HasPrefix(name, "_") ||
+	s, callees := w.unit.Lookup(name), w.program.callees(w.unit, name, actuals, how == asBinding)
+	if how == asBinding {
+		s = nil
+	}
+	if how == asSubroutine && !strings.Contains(name, "flush") {
+		w.act(nil)
+	}
+	if callees != nil && (s == nil || !s.isDummy()) {
+		w.callAny(callees, actuals)
+		return
+	}
+	intrinsic := s == nil || strings.HasPrefix(name, "_") ||
 		s != nil && (s.Is("INTRINSIC-PROC") || s.Is("INTRINSIC") || s.Is("STATEMENT-PROC") || s.Is("PURE"))
-	if m := mpiRoutine.FindStringSubmatch(name); callee == nil && (m != nil || strings.HasPrefix(name, "blacs_")) {
-		// Reading MPI's clock does not make a routine LOCAL.
-		w.UsesMPI = w.UsesMPI || m == nil || m[1] != "wtime" && m[1] != "wtick"
+	if m := mpiRoutine.FindStringSubmatch(name); m != nil || strings.HasPrefix(name, "blacs_") {
+		// To read MPI's clock, or to abort, does not make a routine LOCAL.
+		w.UsesMPI = w.UsesMPI || m == nil || !slices.Contains([]string{"wtime", "wtick", "abort", "error_string"}, m[1])
 	}
 	switch letters := libraryIntents(name, len(actuals)); {
 	case s != nil && s.isDummy():
 		w.Calls[s] = append(w.Calls[s], Call{w.unit, s, actuals})
-	case callee != nil:
-		if e := w.program.walk(callee); e != nil && len(callee.Symbol.Formals) == len(actuals) {
-			w.knownCall(callee, e, actuals)
-			return
-		} else if e != nil {
-			w.inheritShared(callee, e)
-		}
 	case letters != "" && (s == nil || !s.Is("STATEMENT-PROC")):
 		w.libraryCall(name, letters, actuals)
+		if clock.MatchString(name) {
+			w.noteTime(w.variable(actuals[0]))
+		}
 		return
 	case intrinsic && how == asFunction && !address.MatchString(name):
 		if inquiry.MatchString(name) && len(actuals) > 0 && w.isArgument(actuals[0]) {
@@ -57,12 +65,47 @@ func (w *walker) call(name string, actuals []*Node, how callKind) {
 		if s != nil && s.Is("STATEMENT-PROC") {
 			w.readDefinition(s)
 		}
+		ignoring := w.ignoring
+		if inquiry.MatchString(name) || status.MatchString(name) {
+			w.ignoring = anyUse &^ shapeUse
+		}
 		w.read(actuals...)
+		w.ignoring = ignoring
 		return
 	}
 	for _, actual := range actuals {
 		w.escape(actual)
 	}
+	if strings.HasSuffix(name, "c_f_pointer") && len(actuals) > 1 && actuals[1].IsWhole() {
+		if from, to := w.variable(actuals[0]), w.unit.Variable(actuals[1]); from != nil && from.static != "" && to != nil && actuals[1].component == nil && w.program.statics.canonical(to).static == "" {
+			w.aliases[to] = from
+		}
+	}
+}
+
+// callAny records a call of one of some procedures.
+func (w *walker) callAny(callees []*Procedure, actuals []*Node) {
+	if len(callees) > 1 {
+		w.open = append(w.open, &construct{})
+		defer w.close()
+	}
+	before := w.defined
+	var after *big.Int
+	for _, callee := range callees {
+		w.defined = before
+		if e := w.program.walk(callee); e != nil && len(callee.Symbol.Formals) == len(actuals) {
+			w.knownCall(callee, e, actuals)
+		} else {
+			if e != nil {
+				w.inheritShared(callee, e)
+			}
+			for _, actual := range actuals {
+				w.escape(actual)
+			}
+		}
+		after = meet(after, w.defined)
+	}
+	w.defined = after
 }
 
 // isArgument is false for static data, whose shape is part of its state.
@@ -90,9 +133,11 @@ func (w *walker) libraryCall(name, letters string, actuals []*Node) {
 		if letter == 'o' || letter == 'u' {
 			u.Written, u.writer, u.stored = true, strings.TrimPrefix(name, "_gfortran_"), true
 			u.Set, u.overwritten, u.defines, u.firstAccess = true, true, true, writes
+			u.inAnyMode, u.priming = true, primed
 		}
 		if letter != 'o' || inPlace && i < len(actuals)-1 {
 			u.Read, u.Fetched, u.Exposed, u.Set, u.firstAccess = true, true, true, false, maybeReads
+			u.depends = anyUse
 			// Whether MPI reads a buffer or sets it depends on the rank.
 			u.overwritten = letter == 'u' && mpiRoutine.MatchString(name)
 		}
@@ -112,16 +157,24 @@ func (w *walker) knownCall(callee *Procedure, e *Effects, actuals []*Node) {
 		u := *e.Of(formal)
 		switch intent := formal.Intent(); {
 		case formal.Is("VALUE"):
-			u = Usage{Read: true, Fetched: true, Exposed: true, firstAccess: surelyReads, Comm: u.Comm}
+			u = Usage{Read: true, Fetched: true, Exposed: true, firstAccess: surelyReads, Comm: u.Comm, depends: anyUse}
 		case intent == "IN":
 			u.Escapes = false
 		case intent == "OUT":
 			u.Written, u.Set, u.overwritten, u.defines, u.Exposed, u.firstAccess = true, true, true, true, false, writes
+			u.depends, u.priming, u.inAnyMode = 0, primed, true
 		case intent == "INOUT" && u.Escapes:
-			u.Written = true
+			u.Written, u.inAnyMode = true, true
 		}
 		u.writer, u.stored = cmp.Or(u.writer, callee.Symbol.Name), true
-		inner[i] = &u
+		if inner[i] = &u; u.kept {
+			for _, argument := range w.addresses(actual, true) {
+				w.Of(argument).kept = true
+			}
+		}
+		if u.timed {
+			w.noteTime(w.variable(actual))
+		}
 		if s := w.variable(actual); s != nil && formal.IsProcedure() {
 			w.Calls[s] = append(w.Calls[s], e.Calls[formal][:min(len(e.Calls[formal]), mostCalls)]...)
 		}
@@ -168,6 +221,7 @@ func (w *walker) inheritReads(s *Symbol, inner *Usage) {
 	}
 	u.Read = u.Read || !u.Set && !inner.Set && (inner.Read || inner.Written)
 	u.Comm, u.Fetched = u.Comm || inner.Comm, u.Fetched || inner.Fetched
+	w.depend(s, inner.depends)
 	if inner.Exposed || inner.Escapes && s.static != "" {
 		first := untouched
 		if inner.firstAccess == surelyReads {
@@ -193,9 +247,16 @@ func (w *walker) inheritWrites(s *Symbol, inner *Usage) {
 // inheritShared records what a callee does with static data, and with its host's variables.
 func (w *walker) inheritShared(callee *Procedure, e *Effects) {
 	w.UsesMPI = w.UsesMPI || e.UsesMPI
+	isShared := func(s *Symbol) bool { return s.static != "" || s.unit != callee.Unit && s.unit.module() == "" }
+	// All reads come first, since a map has no order.
 	for s, inner := range e.usages {
-		if s.static != "" || s.unit != callee.Unit && s.unit.module() == "" {
+		if isShared(s) {
 			w.inheritReads(s, inner)
+			w.Of(s).kept = w.Of(s).kept || inner.kept
+		}
+	}
+	for s, inner := range e.usages {
+		if isShared(s) {
 			w.inheritWrites(s, inner)
 		}
 	}

@@ -51,6 +51,8 @@ func (u *Unit) path(n *Node) []*Symbol {
 	s := u.Variable(n)
 	if s == nil {
 		return nil
+	} else if n.component != nil {
+		s = n.component
 	}
 	path := []*Symbol{s}
 	for _, part := range n.parts {
@@ -65,13 +67,11 @@ func (u *Unit) path(n *Node) []*Symbol {
 	return path
 }
 
-// component returns one of a variable's or a component's, or nil. The dump names each parent on the way to an inherited one.
+// component returns one of a variable's or a component's, or nil.
 func (s *Symbol) component(name string) *Symbol {
-	for t := s.definition; t != nil; t = t.components[0].definition {
+	for _, t := range s.definition.ancestry() {
 		if i := slices.IndexFunc(t.components, func(c *Symbol) bool { return c.Name == name }); i >= 0 {
 			return t.components[i]
-		} else if len(t.components) == 0 || t.components[0].Name != t.components[0].Type.Kind || t.components[0].definition == t {
-			break
 		}
 	}
 	return nil

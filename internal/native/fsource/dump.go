@@ -28,11 +28,10 @@ type Unit struct {
 	// PackedCommon is set likewise for -fno-align-commons.
 	PackedCommon bool
 
-	code     []string // the dump's lines
-	text     []statement.Statement
-	macros   map[string]string // of its source, by their names in lower case
-	bindings [][2]string       // of the types that it knows: a name, and the procedure
-	indent   int
+	code   []string // the dump's lines
+	text   []statement.Statement
+	macros map[string]string // of its source, by their names in lower case
+	indent int
 
 	renamed      map[string]*Symbol   // by the names that their modules know them by
 	inBlocks     map[string]*Symbol   // of its BLOCK and ASSOCIATE constructs
@@ -61,6 +60,8 @@ type Symbol struct {
 	members    []string          // of a NAMELIST
 	definition *Symbol           // of its derived type
 	components []*Symbol         // of a derived type
+	bindings   []binding         // likewise
+	whole      *Symbol           // the static data that it is a component of
 	explicit   func() *Procedure // returns the interface of a dummy procedure from a module file
 	static     string            // its name in messages, if it stands for module, COMMON or SAVE data
 	wholeBlock bool              // it stands for a whole COMMON block
@@ -124,14 +125,12 @@ func (u *Unit) Variable(n *Node) *Symbol {
 	if n == nil || n.kind != variableNode {
 		return nil
 	}
-	for ; u != nil; u = u.Parent {
-		if u.Name == n.owner {
-			return cmp.Or(u.Symbols[n.Text], u.renamed[n.Text])
-		} else if s := u.inBlocks[n.Text]; s != nil && strings.HasPrefix(n.owner, "block@") {
-			return s
+	for host := u; host != nil; host = host.Parent {
+		if host.Name == n.owner {
+			return cmp.Or(host.Symbols[n.Text], host.renamed[n.Text])
 		}
 	}
-	return nil
+	return u.inBlocks[n.Text]
 }
 
 // module returns the name of the module that u is, or is a submodule of, or "".
@@ -149,11 +148,13 @@ func (u *Unit) module() string {
 var (
 	symbolLine  = regexp.MustCompile(`^symtree: '([^']*)' *\|\| symbol: '([^']*)' *(?:\|\| binding_label: '([^']*)')? *(from namespace)?`)
 	commonLine  = regexp.MustCompile(`^common: /(?:_\d+_)?(.*)/ (.*)$`)
-	bindingLine = regexp.MustCompile(`^PROCEDURE.* :: (\w+) => (\w+)`)
+	bindingLine = regexp.MustCompile(`^(?:PROCEDURE.* :: (\w+) =>|FINAL) (\w+)`)
 	// A procedure with ENTRY statements is dumped under such a name.
 	masterName = regexp.MustCompile(`^master\.\d+\.(.*)`)
 	arraySpec  = regexp.MustCompile(`^\(-?\d+ \[(\d+)\] (\w*)(.*)\)$`)
 	literal    = regexp.MustCompile(`'(?:[^']|'')*'`)
+	// The block around a SELECT TYPE is an ASSOCIATE in the dumps of gfortran 12.
+	selectType = regexp.MustCompile(`^(\d*\s*(?:END )?)SELECT TYPE(\s+\S*\s*= .*)?$`)
 	// Statements in WHERE, FORALL and DO CONCURRENT do not all start a line.
 	embedded = regexp.MustCompile(`(?:POINTER |LABEL )?ASSIGN |CALL |END (?:WHERE|FORALL|DO)`)
 )
@@ -201,6 +202,9 @@ func ParseDump(dump, file string, statements []statement.Statement) (top []*Unit
 				}
 			}
 		case inCode:
+			if strings.Contains(text, "SELECT TYPE") {
+				text = selectType.ReplaceAllString(text, "${1}ASSOCIATE$2")
+			}
 			text = embedded.ReplaceAllString(literal.ReplaceAllString(text, "''"), "\n$0")
 			current.code = append(current.code, strings.Split(text, "\n")...)
 		case text[0] == '(' && last != nil:
@@ -211,9 +215,9 @@ func ParseDump(dump, file string, statements []statement.Statement) (top []*Unit
 			}
 		case key == "Equivalence":
 			current.equivalenced = append(current.equivalenced, parseNodes(value)...)
-		case strings.HasPrefix(key, "PROCEDURE"):
+		case last != nil && last.Is("DERIVED"):
 			if m := bindingLine.FindStringSubmatch(text); m != nil {
-				current.bindings = append(current.bindings, [2]string{m[1], m[2]})
+				last.bindings = append(last.bindings, binding{m[1], m[2]})
 			}
 		}
 	}
@@ -256,7 +260,7 @@ func (u *Unit) declare(line string, inBlock bool) *Symbol {
 	local, s := m[1], &Symbol{Name: m[2], Label: m[3], unit: u}
 	switch {
 	case inBlock:
-		u.inBlocks[s.Name] = s
+		u.inBlocks[s.Name], u.code = s, append(u.code, "DECLARE "+s.Name)
 	case strings.EqualFold(local, s.Name) || strings.Contains(s.Name, "."):
 		u.Symbols[local] = s
 	default:

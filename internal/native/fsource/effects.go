@@ -1,7 +1,6 @@
 package fsource
 
 import (
-	"maps"
 	"math/big"
 	"regexp"
 	"slices"
@@ -20,7 +19,11 @@ type construct struct {
 	branches      bool
 	before, after *big.Int // what is defined before it, and after its branches so far
 	exhaustive    bool
-	guards        int // how many the walker had before it
+	guards        int  // how many the walker had before it
+	mode          bool // an argument such as a job number chooses the branch
+	onState       bool // static data from before the call does
+	relies        []reliance
+	writes, acts  bool // a message, and anything else
 }
 
 // A walker reads a procedure's statements in order.
@@ -34,10 +37,23 @@ type walker struct {
 	jumps    bool   // a later statement may be skipped
 	transfer string // the statement that a TRANSFER belongs to, such as READ
 
-	aliases map[*Symbol]*Symbol   // what ASSOCIATE names and local pointers stand for
-	hidden  []map[*Symbol]*Symbol // what the names of each open ASSOCIATE stood for outside it
-	guards  []*Symbol             // the static data on whose value it depends whether this statement runs
-	tested  []*Symbol             // all that have been guards
+	result *Symbol
+	bounds map[*Symbol]bool // the variables in the bounds of its arrays
+
+	aliases map[*Symbol]*Symbol   // what local pointers stand for
+	alsoAt  map[*Symbol][]*Symbol // what they may stand for too
+	holding map[*Symbol][]*Symbol // the arguments whose addresses are in each local variable
+	blocks  []*block
+
+	updating  *Symbol         // whose new value is being made from its old one
+	testing   *construct      // whose condition is being read
+	ignoring  dependence      // in the argument of an inquiry
+	formatted bool            // the TRANSFERs are those of a formatted WRITE to a file
+	inMessage bool            // one of those is being read
+	modeJumps map[string]bool // the labels still to come that a mode has jumped to
+
+	guards []*Symbol // the static data on whose value it depends whether this statement runs
+	tested []*Symbol // all that have been guards
 }
 
 // walk returns nil for a recursive call in the first pass.
@@ -49,9 +65,15 @@ func (p *Program) walk(proc *Procedure) *Effects {
 		return p.earlier[proc]
 	}
 	p.effects[proc] = nil
-	w := walker{Effects: NoEffects(), flow: newFlow(), program: p, name: proc.Symbol.Name, unit: proc.Unit, aliases: map[*Symbol]*Symbol{}}
+	w := walker{
+		Effects: NoEffects(), flow: newFlow(), program: p, name: proc.Symbol.Name, unit: proc.Unit, result: proc.Result(), bounds: map[*Symbol]bool{},
+		aliases: map[*Symbol]*Symbol{}, alsoAt: map[*Symbol][]*Symbol{}, holding: map[*Symbol][]*Symbol{}, modeJumps: map[string]bool{},
+	}
 	for _, s := range w.unit.Symbols {
 		for _, b := range s.Dims {
+			for _, bound := range []*Node{b.Lower, b.Upper} {
+				bound.Walk(func(n *Node) { w.bounds[w.unit.Variable(n)] = s.isDummy() || w.bounds[w.unit.Variable(n)] })
+			}
 			w.read(b.Lower, b.Upper)
 		}
 	}
@@ -72,13 +94,16 @@ func (w *walker) statements(code []string) {
 		label := strings.TrimSuffix(line, text)
 		if label != "" {
 			w.passLabel(label, lastDefined)
+			delete(w.modeJumps, label)
 		}
 		if w.defined != nil {
 			lastDefined = w.defined
 		} else if strings.HasPrefix(text, "ENTRY ") {
 			lastDefined = nil // what follows is another ENTRY's, up to a label that was jumped to
 		}
-		w.statement(parseNodes(text))
+		items := parseNodes(text)
+		w.program.statics.narrow(w.unit, items)
+		w.statement(items)
 		for label != "" && len(w.open) > 0 && w.open[len(w.open)-1].end == label {
 			w.close()
 		}
@@ -105,15 +130,18 @@ func (w *walker) statement(items []*Node) {
 	case keyword == "TRANSFER" && w.transfer == "READ" && len(rest) > 0:
 		w.write(rest[0])
 	case keyword == "TRANSFER" && w.transfer == "IOLENGTH": // which only measures
-	case keyword == "END" && second == "ASSOCIATE" && len(w.hidden) > 0:
-		last := len(w.hidden) - 1
-		maps.Copy(w.aliases, w.hidden[last])
-		w.hidden = w.hidden[:last]
-	case keyword == "ASSOCIATE":
+	case keyword == "TRANSFER" && len(rest) > 0:
+		w.output(rest)
+	case keyword == "END" && len(w.blocks) > 0:
+		w.blocks = w.blocks[:len(w.blocks)-1]
+	case keyword == "DECLARE":
+		w.declare(second)
+	case keyword == "ASSOCIATE" || keyword == "BLOCK":
 		w.associate(rest)
 	case keyword == "POINTER" && len(rest) > 2:
 		w.point(rest[1], rest[2:])
-	case keyword == "CALL":
+	case keyword == "CALL": // of a component that is a pointer
+		w.act(nil)
 		for _, n := range rest {
 			w.escape(n)
 		}
@@ -131,13 +159,13 @@ func (w *walker) control(keyword, second string, rest []*Node) bool {
 		w.read(rest[0])
 		for _, label := range rest[1:] {
 			if label.Text != "," {
-				w.mayJump(label.Text)
+				w.jump(label.Text, w.isMode(rest[:1]))
 			}
 		}
 		w.jumps, w.defined = true, nil
 	case keyword == "IF" || keyword == "SELECT":
-		w.read(rest...)
-		w.open = append(w.open, &construct{branches: true, before: w.defined, guards: len(w.guards)})
+		c := &construct{branches: true, guards: len(w.guards), mode: w.isMode(rest)}
+		w.test(c, rest)
 		w.guard(rest)
 		if keyword == "SELECT" || len(rest) == 1 && second == ".false." {
 			w.defined = nil
@@ -159,16 +187,19 @@ func (w *walker) control(keyword, second string, rest []*Node) bool {
 		w.close()
 	case keyword == "GOTO":
 		w.read(rest...)
-		w.mayJump(second)
+		w.jump(second, false)
 		w.jumps, w.defined = true, nil
 	case keyword == "RETURN":
+		w.act(nil)
 		w.read(rest...)
 		w.noteReturn()
 		w.jumps = true
 	case keyword == "STOP" || keyword == "ERROR":
+		w.act(nil)
 		w.read(rest...)
 		w.defined = nil
 	case keyword == "EXIT" || keyword == "CYCLE":
+		w.act(nil)
 		w.jumps = true
 	default:
 		return false
@@ -176,7 +207,35 @@ func (w *walker) control(keyword, second string, rest []*Node) bool {
 	return true
 }
 
+// test reads a condition, and opens its construct.
+func (w *walker) test(c *construct, condition []*Node) {
+	w.testing = c
+	w.read(condition...)
+	w.testing, c.before = nil, w.defined
+	c.onState = slices.ContainsFunc(c.relies, func(r reliance) bool { return r.symbol.static != "" && w.Of(r.symbol).priming == unprimed })
+	w.open = append(w.open, c)
+}
+
+func (w *walker) jump(label string, byMode bool) {
+	w.act(nil)
+	w.mayJump(label)
+	if !w.passed[label] && w.defined != nil && (byMode || w.inMode()) {
+		w.modeJumps[label] = true
+	}
+}
+
+// output reads an item of a WRITE. A message is formatted, and shows only scalars.
+func (w *walker) output(item []*Node) {
+	last, isScalar := w.unit.Designated(item[0])
+	if w.inMessage = w.formatted && (last == nil || isScalar); !w.inMessage {
+		w.act(nil)
+	}
+	w.read(item...)
+	w.inMessage = false
+}
+
 func (w *walker) loop(second string, rest []*Node) {
+	w.act(nil)
 	c := &construct{}
 	if labelPattern.MatchString(second) {
 		c.end, rest = second, rest[1:]
@@ -212,6 +271,7 @@ func (w *walker) close() {
 	if !c.branches {
 		return
 	}
+	w.settle(c)
 	// After a branch that leaves, all the rest depends on the condition.
 	if w.defined != nil {
 		w.guards = w.guards[:c.guards]
@@ -239,6 +299,15 @@ var outputs = []string{"IOSTAT", "IOMSG", "STAT", "ERRMSG", "NEWUNIT", "SIZE"}
 func (w *walker) specifiers(keyword string, items []*Node) {
 	if keyword == "READ" || keyword == "WRITE" || keyword == "IOLENGTH" {
 		w.transfer = keyword
+		w.formatted = keyword == "WRITE" && len(items) > 2 && slices.ContainsFunc(items, func(n *Node) bool { return n.Text == "FMT" }) &&
+			!w.isText(items[2])
+	}
+	if keyword == "WRITE" && w.formatted {
+		for _, c := range w.open {
+			c.writes = true
+		}
+	} else if keyword != "DT_END" && keyword != "FLUSH" && keyword != "NOP" && keyword != "CONTINUE" {
+		w.act(nil)
 	}
 	allocates := keyword == "ALLOCATE" || keyword == "DEALLOCATE"
 	for i, n := range items {
@@ -246,18 +315,17 @@ func (w *walker) specifiers(keyword string, items []*Node) {
 		if i >= 2 && items[i-1].Text == "=" {
 			key = items[i-2].Text
 		}
-		s := w.variable(n)
 		switch {
 		case key == "NML":
 			w.namelist(n.Text)
 		case key == "ERR" || key == "END" || key == "EOR":
 			w.mayJump(n.Text)
 		case key == "MOLD": // only its shape is used
-		case allocates && key == "" && n.parts == nil && w.isAlias(n) && w.unit.Variable(n).Is("POINTER"):
+		case allocates && key == "" && n.parts == nil && w.aliases[w.unit.Variable(n)] != nil:
 			w.read(n.Children...)
-			w.alias(w.unit.Variable(n), nil)
+			w.aliases[w.unit.Variable(n)] = nil
 		case slices.Contains(outputs, key),
-			keyword == "WRITE" && key == "UNIT" && s != nil && s.Type.Base == "CHARACTER",
+			keyword == "WRITE" && key == "UNIT" && w.isText(n),
 			keyword == "INQUIRE" && key != "UNIT" && key != "FILE",
 			allocates && key == "":
 			w.write(n)
@@ -265,6 +333,11 @@ func (w *walker) specifiers(keyword string, items []*Node) {
 			w.read(n)
 		}
 	}
+}
+
+func (w *walker) isText(n *Node) bool {
+	last, _ := w.unit.Designated(n)
+	return last != nil && last.Type.Base == "CHARACTER"
 }
 
 func (w *walker) namelist(name string) {
@@ -281,42 +354,7 @@ func (w *walker) namelist(name string) {
 			w.read(n)
 		} else if s := w.variable(n); s != nil { // the input may leave out any member
 			w.Of(s).Read = true
-			w.store(s, &Usage{writer: w.name, overwritten: true, stored: true})
+			w.store(s, &Usage{writer: w.name, overwritten: true, stored: true, inAnyMode: true})
 		}
-	}
-}
-
-// associate reads the pairs "name = selector". SELECT TYPE and SELECT RANK show no name.
-func (w *walker) associate(items []*Node) {
-	inner, outer := map[*Symbol]*Symbol{}, map[*Symbol]*Symbol{}
-	for i := 1; i < len(items); i++ {
-		if items[i-1].Text != "=" {
-			continue
-		}
-		var name *Symbol
-		if i >= 2 {
-			name = w.unit.inBlocks[items[i-2].Text]
-		}
-		if name != nil {
-			inner[name], outer[name] = w.variable(items[i]), w.aliases[name]
-		}
-		if inner[name] == nil {
-			w.escape(items[i])
-		} else {
-			w.read(slices.Concat(items[i].Children, items[i].parts)...)
-		}
-	}
-	maps.Copy(w.aliases, inner)
-	w.hidden = append(w.hidden, outer)
-}
-
-func (w *walker) point(pointer *Node, target []*Node) {
-	for _, n := range target {
-		w.escape(n)
-	}
-	if s := w.unit.Variable(pointer); s != nil && pointer.parts == nil && w.program.statics.canonical(s).static == "" {
-		w.alias(s, target[0])
-	} else {
-		w.write(pointer)
 	}
 }

@@ -24,6 +24,8 @@ type Node struct {
 	Text, owner string // a variable's owner is the unit that declares it
 	Children    []*Node
 	parts       []*Node // the components and substring that follow a variable's subscripts
+	component   *Symbol // the static data that it stands for, once its leading components are taken into its name
+	isBinding   bool    // it calls a function by the name of a binding
 }
 
 var nodeToken = regexp.MustCompile(`([A-Za-z_][\w.@$]*):([a-z_][\w$]*)|[^\s()\[\],:=]+|\S`)
@@ -61,6 +63,7 @@ func (p *nodeParser) list() (nodes []*Node) {
 			n.parts = p.parts()
 		case p.opens(t[1], '['):
 			n.kind, n.Children = callNode, p.list()
+			n.isBinding = len(nodes) > 1 && nodes[len(nodes)-2].Text == "_vptr"
 			if p.line[t[1]+1:] != "" && p.line[t[1]+1] == '[' {
 				n.Children = n.Children[0].Children
 			}

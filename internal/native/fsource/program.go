@@ -66,21 +66,25 @@ type Program struct {
 	ByName     map[string][]*Procedure
 	Modules    map[string]*Unit
 
-	units    []*Unit
-	byLabel  map[string]*Procedure
-	internal map[*Symbol]*Procedure
-	bound    map[string][]string // the procedures that any type binds to a name
-	statics  statics
-	effects  map[*Procedure]*Effects
-	earlier  map[*Procedure]*Effects // of the pass before, for recursive calls
-	recurses bool
+	units      []*Unit
+	byLabel    map[string]*Procedure
+	internal   map[*Symbol]*Procedure
+	types      []*Symbol            // that the sources define
+	extensions map[string][]*Symbol // of each type, near and far
+	binders    map[string][]*Symbol // the types that have a binding of some name
+	finalised  map[string][]*Procedure
+	statics    statics
+	effects    map[*Procedure]*Effects
+	earlier    map[*Procedure]*Effects // of the pass before, for recursive calls
+	recurses   bool
 }
 
 // NewProgram links the units of all sources.
 func NewProgram(units []*Unit) *Program {
 	p := &Program{
 		ByName: map[string][]*Procedure{}, Modules: map[string]*Unit{}, units: units,
-		byLabel: map[string]*Procedure{}, internal: map[*Symbol]*Procedure{}, bound: map[string][]string{}, statics: newStatics(units),
+		byLabel: map[string]*Procedure{}, internal: map[*Symbol]*Procedure{}, statics: newStatics(units),
+		extensions: map[string][]*Symbol{}, binders: map[string][]*Symbol{}, finalised: map[string][]*Procedure{},
 	}
 	for _, u := range units {
 		if u.module() == "" {
@@ -94,11 +98,7 @@ func NewProgram(units []*Unit) *Program {
 	}
 	for _, u := range allUnits(units) {
 		p.restoreUseAssociation(u)
-		for _, b := range u.bindings {
-			if name, procedure := b[0], b[1]; !slices.Contains(p.bound[name], procedure) {
-				p.bound[name] = append(p.bound[name], procedure)
-			}
-		}
+		p.addTypes(u)
 	}
 	return p
 }

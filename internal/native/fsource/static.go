@@ -5,14 +5,17 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // statics finds the data that outlives a call. Each unit has its own symbol for such
 // a variable, so one shared symbol stands for them all.
 type statics struct {
-	shared map[string]*Symbol
-	known  map[*Symbol]*Symbol
-	blocks map[string]*commonBlock
+	shared  map[string]*Symbol
+	known   map[*Symbol]*Symbol
+	blocks  map[string]*commonBlock
+	timers  map[*Symbol]bool
+	targets map[*Symbol][]*Symbol // the static data at which each static pointer may point
 }
 
 // A commonBlock is a named COMMON block, as its first declaration has it.
@@ -23,7 +26,10 @@ type commonBlock struct {
 }
 
 func newStatics(units []*Unit) statics {
-	d := statics{shared: map[string]*Symbol{}, known: map[*Symbol]*Symbol{}, blocks: map[string]*commonBlock{}}
+	d := statics{
+		shared: map[string]*Symbol{}, known: map[*Symbol]*Symbol{}, blocks: map[string]*commonBlock{},
+		timers: map[*Symbol]bool{}, targets: map[*Symbol][]*Symbol{},
+	}
 	for _, u := range allUnits(units) {
 		d.addBlocks(u)
 	}
@@ -57,7 +63,7 @@ func unnamed(*Node) string { return "" }
 
 // canonical returns the shared symbol for static data, and any other symbol as it is.
 func (d statics) canonical(s *Symbol) *Symbol {
-	if s == nil || !s.Is("VARIABLE") || s.isDummy() {
+	if s == nil || !s.Is("VARIABLE") || s.isDummy() || strings.HasPrefix(s.Name, "_") { // the compiler's own
 		return s
 	}
 	if d.known[s] == nil {
@@ -74,6 +80,94 @@ func (d statics) canonical(s *Symbol) *Symbol {
 	return d.known[s]
 }
 
+// narrow makes each reference to a component of a module's scalar into one to data of its own.
+func (d statics) narrow(u *Unit, nodes []*Node) {
+	for _, n := range nodes {
+		for s := d.canonical(u.Variable(n)); s != nil && len(n.Children) == 0 && len(n.parts) > 0 && strings.Contains(s.static, ofModule); s = n.component {
+			c := s.component(n.parts[0].Text)
+			if c == nil {
+				break
+			}
+			path, module, _ := strings.Cut(s.static, ofModule)
+			if n.component = s; c.definition == nil || c.definition != s.definition.parent() { // the source leaves out parents
+				name := moduleData(path+"%"+c.Name, module)
+				if d.shared[name] == nil {
+					shared := *c
+					shared.static, shared.whole = name, s
+					d.shared[name] = &shared
+				}
+				n.component = d.shared[name]
+			}
+			if n.parts = n.parts[1:]; len(n.parts) > 0 && n.parts[0].kind == groupNode && c.Is("DIMENSION") {
+				n.Children, n.parts = n.parts[0].Children, n.parts[1:]
+			}
+			if len(n.parts) == 0 {
+				n.parts = nil
+			}
+		}
+		d.narrow(u, n.Children)
+		d.narrow(u, n.parts)
+	}
+}
+
+func (d statics) notePointer(pointer, target *Symbol) {
+	if pointer != target && !slices.Contains(d.targets[pointer], target) {
+		d.targets[pointer] = append(d.targets[pointer], target)
+	}
+}
+
+// summarise returns a routine's Stores and Loads.
+func (d statics) summarise(e *Effects) (stores []Store, loads []string) {
+	for s, u := range e.usages {
+		if s.static == "" {
+			continue
+		}
+		for _, data := range append([]*Symbol{s}, d.targets[s]...) {
+			if u.depends&loaded != 0 {
+				loads = append(loads, data.static)
+			}
+			if own := e.usages[data]; u.Written && (data == s || own == nil || !own.Written) {
+				stores = append(stores, Store{
+					Data: data.static, SetUpBy: u.setUpBy, Only: u.setUpBy != "" && !u.stored, Saved: strings.HasPrefix(data.static, savedPrefix),
+					Always: u.defines && data == s, Tally: !u.overwritten && u.depends&used == 0, Timer: d.timers[data],
+					Carried: u.depends&carried != 0 && u.inAnyMode && (u.stored || u.toggles) && !d.timers[data],
+				})
+			}
+		}
+	}
+	// Several pointers may lead to the same data, and the order must be the same in every build.
+	slices.SortFunc(stores, func(a, b Store) int {
+		if a.Data == b.Data {
+			return strings.Compare(fmt.Sprint(a), fmt.Sprint(b))
+		}
+		return strings.Compare(a.Data, b.Data)
+	})
+	slices.Sort(loads)
+	return slices.Compact(stores), slices.Compact(loads)
+}
+
+// inCommon returns [Summary.InCommon].
+func (d statics) inCommon(units []*Unit) map[string]string {
+	names := map[string]string{}
+	for _, u := range allUnits(units) {
+		for block, members := range u.commons {
+			for _, name := range members {
+				if s := u.Symbols[name]; s != nil {
+					names["/"+block+"/."+name] = d.canonical(s).static
+					if module := u.module(); module != "" {
+						names[module+"."+name] = d.canonical(s).static
+					}
+				}
+			}
+		}
+	}
+	return names
+}
+
+const ofModule = " of module "
+
+func moduleData(name, module string) string { return name + ofModule + module }
+
 const savedPrefix = "the SAVE variable "
 
 func (d statics) name(s *Symbol) (name string, wholeBlock bool) {
@@ -81,7 +175,7 @@ func (d statics) name(s *Symbol) (name string, wholeBlock bool) {
 	case s.Is("IN-COMMON"):
 		return d.commonName(s)
 	case s.homeModule() != "":
-		return s.Name + " of module " + s.homeModule(), false
+		return moduleData(s.Name, s.homeModule()), false
 	case s.unit.isMain(): // which runs once
 		return "", false
 	case s.Is("EXPLICIT-SAVE") || s.Is("IMPLICIT-SAVE") || s.Is("SAVE") || s.Is("DATA"):

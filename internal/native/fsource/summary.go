@@ -1,7 +1,6 @@
 package fsource
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -9,7 +8,7 @@ import (
 
 // Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.3"
+const Section = ".trine.summary.4"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {
@@ -19,6 +18,10 @@ type Summary struct {
 	Hosts map[string]string // of the internal procedures, such as "program model"
 	// Scopes holds the modules and COMMON blocks.
 	Scopes Scopes
+	// InCommon holds what Stores and Loads call each member of a COMMON block, by "/block/.name" and "module.name".
+	InCommon map[string]string `json:",omitempty"`
+	// Finalisers says, by "module.type", how freeing a variable of that type or of an extension may involve other ranks.
+	Finalisers map[string]string `json:",omitempty"`
 }
 
 // A Specific is a procedure as a module presents it.
@@ -45,14 +48,6 @@ type Routine struct {
 	// Stores is the module, COMMON and SAVE data that it sets, and Loads that whose earlier value it may use.
 	Stores []Store  `json:",omitempty"`
 	Loads  []string `json:",omitempty"`
-}
-
-// A Store is static data that a routine sets.
-type Store struct {
-	Data    string
-	SetUpBy string `json:",omitempty"` // the procedure that sets it up on first use, if one does
-	Only    bool   `json:",omitempty"` // it is set only by that
-	Saved   bool   `json:"-"`          // it is one procedure's own
 }
 
 // A Dummy is a dummy argument. Alternate returns are left out.
@@ -93,37 +88,6 @@ type Callback struct {
 	Arguments []Type // each is zero if it does not show
 }
 
-// Conflict returns static data that setter sets and that reader would read without
-// setting it up itself, or "".
-func Conflict(setter, reader *Routine) string {
-	for _, store := range setter.Stores {
-		if reader.loads(store.Data) && (!store.Only || !reader.setsUp(store)) {
-			return store.Data
-		}
-	}
-	return ""
-}
-
-// Provides returns the static data that reader reads, and that setter gives a value which is
-// not made from the one before. That leaves out counters, and what is set up on first use.
-func Provides(setter, reader *Routine) (data []string) {
-	for _, store := range setter.Stores {
-		if reader.loads(store.Data) && !setter.loads(store.Data) && !store.Only {
-			data = append(data, store.Data)
-		}
-	}
-	return data
-}
-
-func (r *Routine) loads(data string) bool {
-	_, found := slices.BinarySearch(r.Loads, data)
-	return found
-}
-
-func (r *Routine) setsUp(data Store) bool {
-	return slices.ContainsFunc(r.Stores, func(own Store) bool { return own.Data == data.Data && own.SetUpBy == data.SetUpBy })
-}
-
 // Summarize summarises Fortran units and C sources, whose preprocessed texts are given by their names.
 func Summarize(units []*Unit, cSources map[string]string) *Summary {
 	p := NewProgram(units)
@@ -133,6 +97,7 @@ func Summarize(units []*Unit, cSources map[string]string) *Summary {
 	g.addFortran(p, units)
 	g.addC(cFiles)
 	g.noteWorld(s.Routines)
+	s.Finalisers = p.communicatingFinalisers(s.Routines)
 	return s
 }
 
@@ -142,7 +107,7 @@ func newSummary() *Summary {
 
 func (p *Program) summary() *Summary {
 	s := newSummary()
-	s.Scopes = p.Commons()
+	s.Scopes, s.InCommon = p.Commons(), p.statics.inCommon(p.units)
 	for _, proc := range slices.Concat(p.Procedures, p.Mains) {
 		if !strings.HasPrefix(proc.Symbol.Name, "_") { // the compiler's own
 			s.Routines[proc.linkName()] = p.Routine(proc)
@@ -216,23 +181,7 @@ func (p *Program) Routine(proc *Procedure) *Routine {
 	for i, s := range proc.dummies() {
 		r.Dummies[i].addEffects(s, e)
 	}
-	statics := map[string]*Usage{}
-	for s, u := range e.usages {
-		if s.static != "" {
-			statics[s.static] = u
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(statics)) {
-		u := statics[name]
-		if u.Written {
-			r.Stores = append(r.Stores, Store{
-				Data: name, SetUpBy: u.setUpBy, Only: u.setUpBy != "" && !u.stored, Saved: strings.HasPrefix(name, savedPrefix),
-			})
-		}
-		if u.Exposed {
-			r.Loads = append(r.Loads, name)
-		}
-	}
+	r.Stores, r.Loads = p.statics.summarise(e)
 	return r
 }
 
@@ -277,7 +226,7 @@ func (p *Procedure) declaration(s *Symbol) Dummy {
 
 func (d *Dummy) addEffects(s *Symbol, e *Effects) {
 	u := e.Of(s)
-	d.ReadsFirst = u.readsFirst()
+	d.ReadsFirst, d.Kept = u.readsFirst(), u.kept
 	if u.Written && !s.Is("VALUE") {
 		d.WrittenBy = u.writer
 	}

@@ -28,6 +28,13 @@ type Usage struct {
 	stored  bool      // other than in that way
 	guards  []*Symbol // the static data that was tested before it was written
 
+	depends   dependence // on the value from before the call
+	priming   priming
+	inAnyMode bool // it is written whatever the mode that the arguments choose
+	toggles   bool // it is tested, and given several values
+	timed     bool // it holds a clock's reading
+	kept      bool // its address is put where it outlives the call
+
 	// An array that is being set by a nest of loops may be read only where it was set.
 	setIn *construct
 	setAt *Node
@@ -95,7 +102,7 @@ func NoEffects() *Effects { return &Effects{usages: map[*Symbol]*Usage{}, Calls:
 func unknownEffects(proc *Procedure) *Effects {
 	e := NoEffects()
 	for _, s := range proc.dummies() {
-		e.usages[s] = &Usage{Escapes: true, overwritten: true, firstAccess: writes}
+		e.usages[s] = &Usage{Escapes: true, overwritten: true, firstAccess: writes, depends: anyUse}
 	}
 	return e
 }
@@ -118,7 +125,7 @@ func (p *Program) EffectsOf(proc *Procedure) *Effects {
 	if p.effects == nil {
 		for range mostPasses {
 			p.earlier, p.effects = p.effects, map[*Procedure]*Effects{}
-			for _, proc := range p.Procedures {
+			for _, proc := range slices.Concat(p.Procedures, p.Mains) {
 				p.walk(proc)
 			}
 			if !p.recurses {

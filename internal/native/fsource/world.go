@@ -1,6 +1,7 @@
 package fsource
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -80,7 +81,11 @@ func (g *graph) addFortran(p *Program, units []*Unit) {
 				}
 			}
 		}
-		for _, name := range p.calledNames(u) {
+		names, procedures := p.called(u)
+		for _, callee := range procedures {
+			v.link(g.unit(callee.Unit), "")
+		}
+		for _, name := range names {
 			g.addCall(p, v, u, name)
 		}
 	}
@@ -141,18 +146,23 @@ func (g *graph) addCall(p *Program, v *vertex, u *Unit, name string) {
 	}
 }
 
-// calledNames returns the procedures that u calls, passes on or points at. A
-// call through a type's table of bindings may reach any that is bound to that name.
-func (p *Program) calledNames(u *Unit) (names []string) {
+// called returns what u calls, passes on or points at: procedures among the sources where the call shows
+// which, and otherwise names. Those include the finalisers of what it frees.
+func (p *Program) called(u *Unit) (names []string, procedures []*Procedure) {
 	var visit func(nodes []*Node)
 	visit = func(nodes []*Node) {
 		for i, n := range nodes {
-			s := u.Variable(n)
-			if n.kind == callNode || s != nil && s.IsProcedure() || i > 0 && nodes[i-1].Text == "CALL" && n.kind == atomNode {
-				names = append(names, n.Text)
+			var callees []*Procedure
+			s, isCall := u.Variable(n), i > 0 && nodes[i-1].Text == "CALL" && n.kind == atomNode
+			if n.kind == callNode {
+				callees = p.callees(u, n.Text, arguments(n.Children), n.isBinding)
+			} else if isCall && i+1 < len(nodes) {
+				callees = p.callees(u, n.Text, arguments(nodes[i+1].Children), false)
+			} else if path := u.path(n); path != nil && nodes[0].Text == "DEALLOCATE" {
+				callees = p.finalisersOf(path[len(path)-1])
 			}
-			if i > 0 && nodes[i-1].Text == "_vptr" {
-				names = append(names, p.bound[n.Text]...)
+			if procedures = append(procedures, callees...); callees == nil && (n.kind == callNode || isCall || s != nil && s.IsProcedure()) {
+				names = append(names, n.Text)
 			}
 			visit(n.Children)
 			visit(n.parts)
@@ -164,10 +174,15 @@ func (p *Program) calledNames(u *Unit) (names []string) {
 	for _, s := range u.Symbols {
 		if s.Is("STATEMENT-PROC") {
 			visit(parseNodes(s.Value))
+		} else if s.Is("VARIABLE") && !s.Is("POINTER") && (s.Intent() == "OUT" || !s.isDummy() && p.statics.canonical(s).static == "") {
+			procedures = append(procedures, p.finalisersOf(s)...)
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	slices.SortFunc(procedures, func(a, b *Procedure) int {
+		return cmp.Or(cmp.Compare(a.Symbol.Name, b.Symbol.Name), cmp.Compare(a.Module, b.Module), cmp.Compare(a.Unit.Position, b.Unit.Position))
+	})
+	return slices.Compact(names), slices.Compact(procedures)
 }
 
 // A route is the shortest way from a vertex to something that is sought.
