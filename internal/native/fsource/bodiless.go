@@ -281,10 +281,10 @@ func (m *Modules) Summary(modules ...string) (*Summary, error) {
 func (s *Summary) AddModules(folders ...Folder) error {
 	m, own := NewModules(folders...), folders[0].Modules()
 	m.scopes = s.Scopes
-	// A module that uses MPI passes on hundreds of its procedures.
+	// A module that uses or includes MPI passes on hundreds of its procedures.
 	m.isDescribed = func(symbol *moduleSymbol) bool {
 		_, found := slices.BinarySearch(own, symbol.module)
-		return found || symbol.is("ABSTRACT")
+		return found && !(symbol.is("EXTERNAL") && mpiRoutine.MatchString(symbol.name)) || symbol.is("ABSTRACT")
 	}
 	for _, module := range own {
 		if err := m.add(module); err != nil {

@@ -167,11 +167,8 @@ func (w *walker) knownCall(callee *Procedure, e *Effects, actuals []*Node) {
 			u.Written, u.inAnyMode = true, true
 		}
 		u.writer, u.stored = cmp.Or(u.writer, callee.Symbol.Name), true
-		if inner[i] = &u; u.kept {
-			for _, argument := range w.addresses(actual, true) {
-				w.Of(argument).kept = true
-			}
-		}
+		inner[i] = &u
+		w.inheritKept(actual, &u, callee, actuals)
 		if u.timed {
 			w.noteTime(w.variable(actual))
 		}
@@ -252,7 +249,7 @@ func (w *walker) inheritShared(callee *Procedure, e *Effects) {
 	for s, inner := range e.usages {
 		if isShared(s) {
 			w.inheritReads(s, inner)
-			w.Of(s).kept = w.Of(s).kept || inner.kept
+			w.Of(s).kept = w.Of(s).kept || inner.kept || inner.keptIn != nil
 		}
 	}
 	for s, inner := range e.usages {

@@ -28,15 +28,38 @@ type Node struct {
 	isBinding   bool    // it calls a function by the name of a binding
 }
 
-var nodeToken = regexp.MustCompile(`([A-Za-z_][\w.@$]*):([a-z_][\w$]*)|[^\s()\[\],:=]+|\S`)
+// A span is a token of a line. That of a variable, "owner:name", has the place of its colon.
+type span struct{ start, end, colon int }
+
+func spans(line string) (tokens []span) {
+	const separators = " \t()[],:="
+	for i := 0; i < len(line); {
+		t := span{start: i, end: i + 1}
+		if strings.IndexByte(separators, line[i]) < 0 {
+			for t.end < len(line) && strings.IndexByte(separators, line[t.end]) < 0 {
+				t.end++
+			}
+			if name := t.end + 1; isLetter(line[i]) && name < len(line) && line[t.end] == ':' && (line[name] == '_' || 'a' <= line[name] && line[name] <= 'z') {
+				t.colon, t.end = t.end, wordEnd(line, name)
+			}
+		}
+		if line[i] != ' ' && line[i] != '\t' {
+			tokens = append(tokens, t)
+		}
+		i = t.end
+	}
+	return tokens
+}
 
 type nodeParser struct {
 	line   string
-	tokens [][]int
+	tokens []span
 }
 
+func (p *nodeParser) text(i int) string { return p.line[p.tokens[i].start:p.tokens[i].end] }
+
 func parseNodes(line string) []*Node {
-	p := nodeParser{line, nodeToken.FindAllStringSubmatchIndex(line, -1)}
+	p := nodeParser{line, spans(line)}
 	var nodes []*Node
 	for len(p.tokens) > 0 {
 		nodes = append(nodes, p.list()...)
@@ -49,22 +72,22 @@ func (p *nodeParser) list() (nodes []*Node) {
 	for len(p.tokens) > 0 {
 		t := p.tokens[0]
 		p.tokens = p.tokens[1:]
-		n := &Node{Text: p.line[t[0]:t[1]]}
+		n := &Node{Text: p.line[t.start:t.end]}
 		switch {
 		case n.Text == ")" || n.Text == "]":
 			return nodes
 		case n.Text == "(" || n.Text == "[":
 			n = &Node{kind: groupNode, Children: p.list()}
-		case t[2] >= 0:
-			n = &Node{kind: variableNode, owner: p.line[t[2]:t[3]], Text: p.line[t[4]:t[5]]}
-			if p.opens(t[1], '(') {
+		case t.colon > 0:
+			n = &Node{kind: variableNode, owner: p.line[t.start:t.colon], Text: p.line[t.colon+1 : t.end]}
+			if p.opens(t.end, '(') {
 				n.Children = p.list()
 			}
 			n.parts = p.parts()
-		case p.opens(t[1], '['):
+		case p.opens(t.end, '['):
 			n.kind, n.Children = callNode, p.list()
 			n.isBinding = len(nodes) > 1 && nodes[len(nodes)-2].Text == "_vptr"
-			if p.line[t[1]+1:] != "" && p.line[t[1]+1] == '[' {
+			if p.line[t.end+1:] != "" && p.line[t.end+1] == '[' {
 				n.Children = n.Children[0].Children
 			}
 			if len(n.Children) > 0 {
@@ -79,10 +102,10 @@ func (p *nodeParser) list() (nodes []*Node) {
 // parts reads what may follow a variable, such as " % a(i)".
 func (p *nodeParser) parts() (parts []*Node) {
 	for len(p.tokens) > 0 {
-		at := p.tokens[0][0]
+		at := p.tokens[0].start
 		switch {
-		case p.line[at:p.tokens[0][1]] == "%" && len(p.tokens) > 1:
-			parts, p.tokens = append(parts, &Node{Text: p.line[p.tokens[1][0]:p.tokens[1][1]]}), p.tokens[2:]
+		case p.text(0) == "%" && len(p.tokens) > 1:
+			parts, p.tokens = append(parts, &Node{Text: p.text(1)}), p.tokens[2:]
 		case p.line[at-1] != ' ' && p.opens(at, '('):
 			parts = append(parts, &Node{kind: groupNode, Children: p.list()})
 		default:

@@ -141,10 +141,32 @@ func (w *walker) hold(in *Node, arguments []*Symbol) {
 	for _, argument := range arguments {
 		switch {
 		case s == nil || s == argument:
-		case s.static != "" || s.isDummy() || s == w.result:
+		case s.static != "" || s == w.result:
 			w.Of(argument).kept = true
+		case s.isDummy():
+			if u := w.Of(argument); !slices.Contains(u.keptIn, s) {
+				u.keptIn = append(u.keptIn, s)
+			}
 		case !slices.Contains(w.holding[s], argument):
 			w.holding[s] = append(w.holding[s], argument)
 		}
+	}
+}
+
+// inheritKept records where a callee puts the address of one of its actual arguments.
+func (w *walker) inheritKept(actual *Node, inner *Usage, callee *Procedure, actuals []*Node) {
+	if !inner.kept && inner.keptIn == nil {
+		return
+	}
+	arguments, kept := w.addresses(actual, true), inner.kept
+	for _, in := range inner.keptIn {
+		if i := slices.Index(callee.Symbol.Formals, in.Name); i >= 0 && in.unit == callee.Unit {
+			w.hold(actuals[i], arguments)
+		} else { // an argument of its host
+			kept = true
+		}
+	}
+	for _, argument := range arguments {
+		w.Of(argument).kept = w.Of(argument).kept || kept
 	}
 }

@@ -226,7 +226,7 @@ func (p *Procedure) declaration(s *Symbol) Dummy {
 
 func (d *Dummy) addEffects(s *Symbol, e *Effects) {
 	u := e.Of(s)
-	d.ReadsFirst, d.Kept = u.readsFirst(), u.kept
+	d.ReadsFirst, d.Kept = u.readsFirst(), u.kept || u.keptIn != nil
 	if u.Written && !s.Is("VALUE") {
 		d.WrittenBy = u.writer
 	}

@@ -30,10 +30,11 @@ type Usage struct {
 
 	depends   dependence // on the value from before the call
 	priming   priming
-	inAnyMode bool // it is written whatever the mode that the arguments choose
-	toggles   bool // it is tested, and given several values
-	timed     bool // it holds a clock's reading
-	kept      bool // its address is put where it outlives the call
+	inAnyMode bool      // it is written whatever the mode that the arguments choose
+	toggles   bool      // it is tested, and given several values
+	timed     bool      // it holds a clock's reading
+	keptIn    []*Symbol // the arguments that are given its address
+	kept      bool      // its address is put in static data or in the result
 
 	// An array that is being set by a nest of loops may be read only where it was set.
 	setIn *construct
