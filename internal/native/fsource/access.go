@@ -43,7 +43,7 @@ func (w *walker) read(nodes ...*Node) {
 		}
 		u.Read, u.Fetched = u.Read || !u.Set, true
 		w.fetch(s, w.readAccess(!n.IsSection()))
-		w.depend(s, anyUse&^w.ignoring)
+		w.depend(s, cmp.Or(w.inquiring, anyUse))
 	}
 }
 
@@ -134,6 +134,7 @@ func (w *walker) store(s *Symbol, how *Usage) {
 	u.writer, u.setUpBy = cmp.Or(u.writer, how.writer), cmp.Or(u.setUpBy, how.setUpBy)
 	u.firstAccess = cmp.Or(u.firstAccess, writes)
 	u.inAnyMode, u.toggles = u.inAnyMode || how.inAnyMode && !w.inMode(), u.toggles || how.toggles
+	u.allocates = u.allocates || how.allocates
 	w.act(s)
 	w.prime(s, how.priming)
 	if how.defines && !s.wholeBlock {

@@ -65,12 +65,14 @@ func (w *walker) call(name string, actuals []*Node, how callKind) {
 		if s != nil && s.Is("STATEMENT-PROC") {
 			w.readDefinition(s)
 		}
-		ignoring := w.ignoring
-		if inquiry.MatchString(name) || status.MatchString(name) {
-			w.ignoring = anyUse &^ shapeUse
+		outer := w.inquiring
+		if status.MatchString(name) {
+			w.inquiring = probed
+		} else if inquiry.MatchString(name) {
+			w.inquiring = shapeUse
 		}
 		w.read(actuals...)
-		w.ignoring = ignoring
+		w.inquiring = outer
 		return
 	}
 	for _, actual := range actuals {

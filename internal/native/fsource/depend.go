@@ -17,10 +17,14 @@ const (
 	used
 	// carried is such a use before the procedure has set it, and whatever the mode that its arguments choose.
 	carried
+	// probed is a test of whether it is allocated, which a routine that allocates it can answer itself.
+	probed
 
 	anyUse   = loaded | used | carried
-	shapeUse = loaded | used // a work array may stay allocated
+	shapeUse = loaded | used // a work array may keep its shape
 )
+
+func (u *Usage) loads() bool { return u.depends&loaded != 0 || u.depends&probed != 0 && !u.allocates }
 
 // A priming says whether a procedure has given a variable a value that does not come from the old one.
 type priming uint8
@@ -42,7 +46,7 @@ func (w *walker) depend(s *Symbol, how dependence) {
 		return
 	}
 	if s == w.updating || w.inMessage {
-		how &= loaded
+		how &= loaded | probed
 	}
 	switch u := w.Of(s); {
 	case w.inMode(), w.isPrimed(s):

@@ -47,7 +47,7 @@ type walker struct {
 
 	updating  *Symbol         // whose new value is being made from its old one
 	testing   *construct      // whose condition is being read
-	ignoring  dependence      // in the argument of an inquiry
+	inquiring dependence      // in the argument of an inquiry
 	formatted bool            // the TRANSFERs are those of a formatted WRITE to a file
 	inMessage bool            // one of those is being read
 	modeJumps map[string]bool // the labels still to come that a mode has jumped to
@@ -79,6 +79,9 @@ func (p *Program) walk(proc *Procedure) *Effects {
 	}
 	w.statements(proc.statements())
 	w.noteReturn()
+	for len(w.open) > 0 { // an ENTRY may split one
+		w.close()
+	}
 	for s, u := range w.usages {
 		u.defines = w.holds(w.atReturn, s)
 		w.classifyStore(s, u)
@@ -329,6 +332,9 @@ func (w *walker) specifiers(keyword string, items []*Node) {
 			keyword == "INQUIRE" && key != "UNIT" && key != "FILE",
 			allocates && key == "":
 			w.write(n)
+			if s := w.variable(n); s != nil && keyword == "ALLOCATE" && key == "" && n.parts == nil {
+				w.Of(s).allocates = true
+			}
 		default:
 			w.read(n)
 		}

@@ -227,7 +227,7 @@ func (n *Node) Equal(m *Node) bool {
 		return false
 	}
 	n, m = n.unwrapped(), m.unwrapped()
-	return n.kind == m.kind && n.Text == m.Text && n.owner == m.owner && slices.EqualFunc(n.Children, m.Children, (*Node).Equal) &&
+	return n.kind == m.kind && n.Text == m.Text && n.owner == m.owner && n.component == m.component && slices.EqualFunc(n.Children, m.Children, (*Node).Equal) &&
 		slices.EqualFunc(n.parts, m.parts, (*Node).Equal)
 }
 

@@ -123,7 +123,7 @@ func (d statics) summarise(e *Effects) (stores []Store, loads []string) {
 			continue
 		}
 		for _, data := range append([]*Symbol{s}, d.targets[s]...) {
-			if u.depends&loaded != 0 {
+			if u.loads() {
 				loads = append(loads, data.static)
 			}
 			if own := e.usages[data]; u.Written && (data == s || own == nil || !own.Written) {

@@ -8,7 +8,7 @@ import (
 
 // Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.4"
+const Section = ".trine.summary.5"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {

@@ -30,7 +30,8 @@ type Usage struct {
 
 	depends   dependence // on the value from before the call
 	priming   priming
-	inAnyMode bool      // it is written whatever the mode that the arguments choose
+	inAnyMode bool // it is written whatever the mode that the arguments choose
+	allocates bool
 	toggles   bool      // it is tested, and given several values
 	timed     bool      // it holds a clock's reading
 	keptIn    []*Symbol // the arguments that are given its address
