@@ -33,11 +33,36 @@ type Array[T storage.Element] struct {
 	actual   *dist.Array[T]
 	whyMoved string // in this call, or "" if it is passed in place
 	borrowed bool
+	held     hold[T]
 	mark     marker // that the temporary of an output holds instead of the caller's values, or nil
 	marks    [1]markState
 	input    inputSample[T]
 	copies   dist.Comparer[T]
 	snapshot *arraySnapshot[T]
+}
+
+// A hold keeps an array's values until a call ends, since a native routine may deallocate the module data that it is over.
+type hold[T storage.Element] struct{ array *dist.Array[T] }
+
+func (h *hold[T]) begin(c *Call, a *dist.Array[T]) {
+	if c.Native {
+		h.array = a
+		a.Hold(1)
+	}
+}
+
+func (h *hold[T]) check(intent Intent) error {
+	if h.array != nil && intent.Written() && h.array.Lost() != nil {
+		return errors.New("the routine has deallocated or moved the memory that it is over, so what it wrote is lost; pass a copy")
+	}
+	return nil
+}
+
+func (h *hold[T]) end() {
+	if h.array != nil {
+		h.array.Hold(-1)
+		h.array = nil
+	}
 }
 
 // An arrayUse is one appearance of an array among the arguments.
@@ -76,6 +101,7 @@ func (c *Call) Declared(m layout.Mapping, given *layout.Layout) (*layout.Layout,
 func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err error) {
 	c.slots = append(c.slots, s)
 	s.actual, s.Part, s.View = a, declared.Part(c.team.Comm().Rank()), a.View()
+	s.held.begin(c, a)
 	c.Step = a.Hash(c.Step).Int(int(s.Intent)).Layout(declared)
 	if ids := [2]layout.ID{a.Layout().ID(), declared.ID()}; ids != s.layouts {
 		s.layouts, s.layoutMismatch, s.shadowed = ids, s.compare(a.Layout(), declared), dist.HasShadows(declared)
@@ -230,6 +256,9 @@ func (s *Array[T]) compareCopies(c *Call) error {
 }
 
 func (s *Array[T]) checkReturn(c *Call) error {
+	if err := s.held.check(s.Intent); err != nil {
+		return Blame(s.Name, err)
+	}
 	if !s.samplesInput(c) {
 		return nil
 	}
@@ -267,6 +296,7 @@ func (s *Array[T]) exit(c *Call, failed bool) error {
 }
 
 func (s *Array[T]) release() {
+	s.held.end()
 	if s.borrowed {
 		dist.Return(s.View)
 	}
