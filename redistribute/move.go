@@ -27,7 +27,7 @@ type request struct {
 	move
 	from, to *layout.Layout
 	element  string
-	windows  *layout.ID // at one end, in place of a layout
+	windows  *windowPlanner // if one end is windows, and not a layout
 }
 
 func requestFor[T storage.Element](to, from *layout.Layout) request {
@@ -59,9 +59,11 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 			r := &requests[i]
 			key := planKey{op, r.from.ID(), r.to.ID()}
 			if r.windows != nil {
-				key.to = *r.windows
+				key.to = r.windows.id()
 			}
-			if r.plan = m.plans.find(key); r.plan == nil {
+			if r.plan = m.plans.find(key); r.plan == nil && r.windows != nil {
+				r.plan = m.plans.add(key, r.windows.plan(m.comm.Rank()))
+			} else if r.plan == nil {
 				r.plan = m.plans.add(key, plan(r.from, r.to, m.comm.Rank()))
 			}
 			m.moves = append(m.moves, r.move)

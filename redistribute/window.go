@@ -16,36 +16,40 @@ type private = hidden.Field[internals]
 // All are collective, and move elements between an array and its ranks' windows.
 type internals struct{ *Mover }
 
-// FillWindow sets the cells that stand for elements.
-func (m internals) FillWindow(l *layout.Layout, x kernel.WindowMove) error {
-	return m.onWindow("FillWindow", l, x, windowPlanner{cells: x.Windows.Held, inward: true}, func(moves []move) error { return m.fill(moves) })
+// FillWindows sets the cells that stand for elements, for several arrays in one exchange.
+func (m internals) FillWindows(list ...kernel.WindowMove) error {
+	return m.onWindows("FillWindows", list, (*index.Windows).Held, true, func(moves []move) error {
+		if len(moves) > 1 {
+			return m.executePairwise(moves)
+		}
+		return m.fill(moves)
+	})
 }
 
 // StoreWindow sets each element to the cell that supplies it.
-func (m internals) StoreWindow(l *layout.Layout, x kernel.WindowMove) error {
-	return m.onWindow("StoreWindow", l, x, windowPlanner{cells: x.Windows.Supplied}, func(moves []move) error { return m.fill(moves) })
+func (m internals) StoreWindow(x kernel.WindowMove) error {
+	return m.onWindows("StoreWindow", []kernel.WindowMove{x}, (*index.Windows).Supplied, false, func(moves []move) error { return m.fill(moves) })
 }
 
 // AddWindow adds cells to their elements, in the order of the ranks: all cells, or those of the cores.
-func (m internals) AddWindow(l *layout.Layout, x kernel.WindowMove, cores bool, add func(sums, terms []byte)) error {
-	op, p := "AddWindow", windowPlanner{cells: x.Windows.Held}
+func (m internals) AddWindow(x kernel.WindowMove, cores bool, add func(sums, terms []byte)) error {
+	op, cells := "AddWindow", (*index.Windows).Held
 	if cores {
-		op, p.cells = "AddCores", x.Windows.Cores
+		op, cells = "AddCores", (*index.Windows).Cores
 	}
-	return m.onWindow(op, l, x, p, func(moves []move) error { return m.add(moves[0], add) })
+	return m.onWindows(op, []kernel.WindowMove{x}, cells, false, func(moves []move) error { return m.add(moves[0], add) })
 }
 
-func (m internals) onWindow(op string, l *layout.Layout, x kernel.WindowMove, p windowPlanner, execute func([]move) error) error {
-	p.WindowMove, p.layout = x, l
-	id := layout.ID(x.Windows.ID)
-	if x.InPlace {
-		id[0]++
+func (m internals) onWindows(op string, list []kernel.WindowMove, cells func(*index.Windows, int) [][]index.Stretch, inward bool, execute func([]move) error) error {
+	requests, planners := make([]request, len(list)), make([]windowPlanner, len(list))
+	for i, x := range list {
+		planners[i] = windowPlanner{x, cells, inward}
+		requests[i] = request{move{src: x.Window, dst: x.Array, size: x.Size}, x.Layout, x.Layout, "a window", &planners[i]}
+		if inward {
+			requests[i].src, requests[i].dst = x.Array, x.Window
+		}
 	}
-	r := [1]request{{move: move{src: x.Window, dst: x.Array, size: x.Size}, from: l, to: l, element: "a window", windows: &id}}
-	if p.inward {
-		r[0].src, r[0].dst = x.Array, x.Window
-	}
-	return m.run(op, r[:], nil, func(_, _ *layout.Layout, rank int) *Plan { return p.plan(rank) }, execute)
+	return m.run(op, requests, nil, nil, execute)
 }
 
 // add carries out a move by adding what arrives to the target.
@@ -95,13 +99,21 @@ func (m internals) add(one move, add func(sums, terms []byte)) error {
 // A windowPlanner plans the move of some cells of every rank's window.
 type windowPlanner struct {
 	kernel.WindowMove
-	layout *layout.Layout
-	cells  func(rank int) [][]index.Stretch
+	cells  func(w *index.Windows, rank int) [][]index.Stretch
 	inward bool // from the array to the windows
 }
 
+// id stands in for a layout's, among the keys of plans.
+func (p *windowPlanner) id() layout.ID {
+	id := layout.ID(p.Windows.ID)
+	if p.InPlace {
+		id[0]++
+	}
+	return id
+}
+
 func (p *windowPlanner) plan(rank int) *Plan {
-	plan, n := &Plan{from: p.layout, to: p.layout}, p.layout.Ranks()
+	plan, n := &Plan{from: p.Layout, to: p.Layout}, p.Layout.Ranks()
 	plan.local = p.appendTransfers(nil, rank, rank, rank)
 	for distance := 1; distance < n; distance++ {
 		ahead, behind := (rank+distance)%n, (rank+n-distance)%n
@@ -113,14 +125,14 @@ func (p *windowPlanner) plan(rank int) *Plan {
 
 // appendTransfers adds each combination of the stretches that one rank gives another.
 func (p *windowPlanner) appendTransfers(list []transfer, source, target, peer int) []transfer {
-	viewer, part := source, p.layout.Part(target)
+	viewer, part := source, p.Layout.Part(target)
 	if p.inward {
-		viewer, part = target, p.layout.Part(source)
+		viewer, part = target, p.Layout.Part(source)
 	}
-	if part.Size() == 0 || p.inward && part.Replica() != replicaFor(p.layout, viewer) {
+	if part.Size() == 0 || p.inward && part.Replica() != replicaFor(p.Layout, viewer) {
 		return list
 	}
-	cells := p.cells(viewer)
+	cells := p.cells(p.Windows, viewer)
 	if cells == nil {
 		return list
 	}

@@ -33,10 +33,12 @@ type Window[T storage.Element] struct {
 	windows    *index.Windows
 	part       layout.Part // this rank's box, as a dense array
 	given      layout.ID
+	fillsHere  bool // every rank holds all the elements of its window
 	storesHere bool // every rank supplies only elements that it alone holds
 
 	actual  *dist.Array[T]
 	dense   storage.View[T] // a copy of the rank's part, if that has no strides
+	held    hold[T]
 	inPlace bool
 	fit     *fitting[T] // if the array is to keep the window's memory
 	input   inputSample[T]
@@ -50,6 +52,7 @@ var errTangled = errors.New("the ranks' windows overlap, and form no grid, so no
 func (s *Window[T]) Bind(c *Call, a *dist.Array[T], w *index.Windows) (err error) {
 	c.slots = append(c.slots, s)
 	s.actual = a
+	s.held.begin(c, a)
 	c.Step = a.Hash(c.Step).Int(int(s.Intent)).Int(raw.Cast[int](w.ID[:])[0])
 	if w != s.windows || a.Layout().ID() != s.given {
 		if err := s.prepare(c, w); err != nil {
@@ -100,16 +103,23 @@ func (s *Window[T]) prepare(c *Call, w *index.Windows) error {
 		return fmt.Errorf("its window has shape %s, which is too large; correct its BOUNDS", human.Shape(shape))
 	}
 	given := s.actual.Layout()
-	s.windows, s.part, s.given, s.storesHere = w, box.Part(0), given.ID(), given.Replicas() == 1
+	s.windows, s.part, s.given = w, box.Part(0), given.ID()
+	s.fillsHere, s.storesHere = s.allHold((*index.Windows).Held), given.Replicas() == 1 && s.allHold((*index.Windows).Supplied)
+	return nil
+}
+
+// allHold reports whether, on every rank, those cells are one box of the rank's own part.
+func (s *Window[T]) allHold(cells func(*index.Windows, int) [][]index.Stretch) bool {
+	given := s.actual.Layout()
 	for rank := range given.Ranks() {
-		for k, along := range w.Supplied(rank) {
+		for k, along := range cells(s.windows, rank) {
 			lo, hi, contiguous := given.Part(rank).Indices(k).Bounds()
-			if len(along) > 1 || len(along) == 1 && (!contiguous || along[0].Lo < lo || along[0].Hi > hi || w.Box(rank)[k].Wraps(along[0])) {
-				s.storesHere = false
+			if len(along) > 1 || len(along) == 1 && (!contiguous || along[0].Lo < lo || along[0].Hi > hi || s.windows.Box(rank)[k].Wraps(along[0])) {
+				return false
 			}
 		}
 	}
-	return nil
+	return true
 }
 
 // liesInArray reports whether the rank's part and its shadows hold its window, as the body needs that stored.
@@ -185,16 +195,50 @@ func (s *Window[T]) array() storage.View[T] {
 	return s.dense
 }
 
-func windowMove[T storage.Element](w *index.Windows, array, window storage.View[T], inPlace bool) kernel.WindowMove {
-	return kernel.WindowMove{Windows: w, Array: kernel.SideOf[T](array), Window: kernel.SideOf[T](window), Size: raw.Size[T](), InPlace: inPlace}
+func (s *Window[T]) move() kernel.WindowMove {
+	return windowMove(s, s.array(), s.View, s.inPlace)
 }
 
-func (s *Window[T]) move() kernel.WindowMove {
-	return windowMove(s.windows, s.array(), s.View, s.inPlace)
+func windowMove[T, E storage.Element](s *Window[T], array, window storage.View[E], inPlace bool) kernel.WindowMove {
+	return kernel.WindowMove{Layout: s.actual.Layout(), Windows: s.windows,
+		Array: kernel.SideOf[E](array), Window: kernel.SideOf[E](window), Size: raw.Size[E](), InPlace: inPlace}
+}
+
+// A windowSlot is a Window of any type.
+type windowSlot interface {
+	fillsWithOthers() bool
+	move() kernel.WindowMove
+}
+
+// fillsWithOthers reports whether the array is made to hold its windows, so that only thin shadows
+// are likely to travel. Those of all a call's arrays share one message to each neighbour.
+func (s *Window[T]) fillsWithOthers() bool {
+	return !s.fillsHere && s.Intent != Accumulate && (s.actual.Fitted() || dist.HasShadows(s.actual.Layout()))
+}
+
+// fillTogether fills all such windows, when it comes to the first. Collective.
+func (c *Call) fillTogether(now windowSlot) error {
+	var moves []kernel.WindowMove
+	for _, s := range c.slots {
+		if w, ok := s.(windowSlot); ok && w.fillsWithOthers() {
+			if moves == nil && w != now {
+				return nil
+			} else if moves == nil {
+				moves = make([]kernel.WindowMove, 0, len(c.slots))
+			}
+			moves = append(moves, w.move())
+		}
+	}
+	return hidden.Of(c.team.Mover()).FillWindows(moves...)
 }
 
 // enter fills an output's window too, so that the elements which the body leaves unset keep their values.
-func (s *Window[T]) enter(c *Call) error {
+func (s *Window[T]) enter(c *Call) (err error) {
+	if s.fillsWithOthers() {
+		if err := c.fillTogether(s); err != nil {
+			return err
+		}
+	}
 	defer profile.Pass(c.Name, s.Name).End()
 	rank, given := c.team.Comm().Rank(), s.actual.Layout()
 	if profile.On {
@@ -214,14 +258,17 @@ func (s *Window[T]) enter(c *Call) error {
 	if dist.HasShadows(given) {
 		s.actual.MarkShadows(dist.Filled)
 	}
-	if err := hidden.Of(c.team.Mover()).FillWindow(given, s.move()); err != nil {
-		return Blame(s.Name, err)
+	if !s.fillsHere && !s.fillsWithOthers() {
+		err = hidden.Of(c.team.Mover()).FillWindows(s.move())
+	} else if s.fillsHere && !s.inPlace {
+		part, window := s.ownCells(s.windows.Held(rank))
+		err = storage.Copy(window, part)
 	}
 	s.clearEdges(rank)
 	if s.samplesInput(c) {
 		s.input.begin(s.Name, &s.View)
 	}
-	return nil
+	return Blame(s.Name, err)
 }
 
 // clearEdges zeroes the cells that stand for no element.
@@ -243,6 +290,9 @@ func (s *Window[T]) clearEdges(rank int) {
 func (s *Window[T]) samplesInput(c *Call) bool { return s.Intent == In && !c.team.Checking() }
 
 func (s *Window[T]) checkReturn(c *Call) error {
+	if err := s.held.check(s.Intent); err != nil {
+		return Blame(s.Name, err)
+	}
 	if !s.samplesInput(c) {
 		return nil
 	}
@@ -263,11 +313,11 @@ func (s *Window[T]) exit(c *Call, failed bool) (err error) {
 	defer profile.Pass(c.Name, s.Name).End()
 	switch mover := hidden.Of(c.team.Mover()); {
 	case s.Intent == Accumulate:
-		err = mover.AddWindow(s.actual.Layout(), s.move(), false, adder[T]())
+		err = mover.AddWindow(s.move(), false, adder[T]())
 	case !s.storesHere:
-		err = mover.StoreWindow(s.actual.Layout(), s.move())
+		err = mover.StoreWindow(s.move())
 	case !s.inPlace:
-		s.storeOwn(c.team.Comm().Rank())
+		err = storage.Copy(s.ownCells(s.windows.Supplied(c.team.Comm().Rank())))
 	}
 	if err == nil && !s.actual.View().Strided() {
 		err = storage.Copy(s.actual.View(), s.dense)
@@ -275,18 +325,18 @@ func (s *Window[T]) exit(c *Call, failed bool) (err error) {
 	return Blame(s.Name, err)
 }
 
-// storeOwn copies the cells that the rank supplies to its own part, which has their elements.
-func (s *Window[T]) storeOwn(rank int) {
-	supplied, dst, src := s.windows.Supplied(rank), s.array(), s.View
-	if cellsIn(supplied, nil) == 0 {
-		return
+// ownCells returns one box of cells whose elements the rank holds, in its part and in its window.
+func (s *Window[T]) ownCells(cells [][]index.Stretch) (part, window storage.View[T]) {
+	if cellsIn(cells, nil) == 0 {
+		return part, window
 	}
-	for k, along := range supplied {
+	part, window = s.array(), s.View
+	for k, along := range cells {
 		lo, _, _ := s.actual.Part().Indices(k).Bounds()
 		x := along[0]
-		dst, src = dst.Slice(k, x.Lo-lo, x.Hi-lo, 1), src.Slice(k, x.At, x.At+x.Len(), 1)
+		part, window = part.Slice(k, x.Lo-lo, x.Hi-lo, 1), window.Slice(k, x.At, x.At+x.Len(), 1)
 	}
-	_ = storage.Copy(dst, src) // they have one shape
+	return part, window
 }
 
 // cellsIn counts the cells in the product of the stretches, or only those whose elements a part has.
@@ -346,6 +396,7 @@ func (s *Window[T]) explain(c *Call) error {
 }
 
 func (s *Window[T]) release() {
+	s.held.end()
 	if !s.inPlace && s.fit == nil {
 		dist.Return(s.View)
 	}

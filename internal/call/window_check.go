@@ -112,10 +112,10 @@ func (s *Window[T]) inspectCopies(c *Call) (*guard.Violation, error) {
 		}
 	}
 	mover := hidden.Of(c.team.Mover())
-	if err := mover.AddWindow(l, windowMove(s.windows, byAny, changed, false), true, adder[int32]()); err != nil {
+	if err := mover.AddWindow(windowMove(s, byAny, changed, false), true, adder[int32]()); err != nil {
 		return nil, err
 	}
-	if err := mover.StoreWindow(l, windowMove(s.windows, bySupplier, changed, false)); err != nil {
+	if err := mover.StoreWindow(windowMove(s, bySupplier, changed, false)); err != nil {
 		return nil, err
 	}
 	for position, shape := 0, part.Shape(); position < part.Size(); position++ {

@@ -25,8 +25,11 @@ func (s *Window[T]) wouldFit() bool {
 
 // prepareFit makes a window whose memory the array can keep, if that is of use. Each rank then holds the elements that it supplies.
 func (s *Window[T]) prepareFit(c *Call) error {
+	if s.suitsAlready() {
+		return nil
+	}
 	l, err := s.suppliers()
-	if l == nil || s.suitsAlready() {
+	if l == nil {
 		return err
 	}
 	if err := s.checkRoom(c); err != nil {

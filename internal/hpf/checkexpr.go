@@ -151,6 +151,7 @@ func (c *checker) inquiry(q *Inquiry) exprInfo {
 
 func (c *checker) checkInquiry(q *Inquiry) {
 	if q.Array != nil {
+		c.findTemplate(q.Array)
 		c.asked = append(c.asked, q)
 	}
 	switch a := q.Array; {

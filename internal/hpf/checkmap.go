@@ -27,6 +27,7 @@ func (c *checker) checkMappings() {
 		}
 	}
 	c.checkWindows()
+	c.checkTemplates()
 	for _, e := range c.entries {
 		c.checkPairs(e)
 	}

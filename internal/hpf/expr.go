@@ -295,7 +295,7 @@ func (p *parser) inquiry(name token) *Inquiry {
 		form = q.Name + "(a)"
 	}
 	if s.array {
-		q.Array = p.arg(p.word(form))
+		q.Array = p.inquired(q.Name, p.word(form))
 	}
 	if s.axis && p.accept(",") {
 		p.accept("DIM", "=")

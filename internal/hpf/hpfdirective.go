@@ -17,6 +17,7 @@ var mapForms = map[string]string{
 type mapLines struct {
 	spaces        map[string]*space
 	entries       []entry
+	standIns      []*Arg // for the templates that inquiries name
 	distributions []*distribution
 	global        []Expr // all other expressions in the lines, each once
 }

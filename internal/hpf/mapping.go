@@ -190,6 +190,7 @@ type placement struct {
 	window       []Dim // from BOUNDS; an Upper is nil at the array's end
 	fromLower    bool  // inquiries count its indices from its declared lower bounds, and not from 1
 	pairs        bool
+	template     *space // that an Arg stands for
 }
 
 func (p *placement) mapped() bool { return p.distribution != nil || p.alignment != nil || p.inherit }

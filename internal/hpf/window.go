@@ -159,7 +159,7 @@ func (a *Arg) HasWindow() bool { return a.placement.window != nil }
 func (a *Arg) Periodic(axis int) bool { return slices.Contains(a.placement.periodic, axis) }
 
 // FirstIndex returns the index by which inquiries name the first element along an axis. That is
-// the declared lower bound in a routine that has BOUNDS, and 1 in any other.
+// the declared lower bound for a template, and in a routine that has BOUNDS. Otherwise it is 1.
 func (a *Arg) FirstIndex(axis int, env Env) (int, error) {
 	if !a.placement.fromLower {
 		return 1, nil

@@ -37,7 +37,11 @@ type span struct{ first, count int }
 
 // spanOf returns this rank's indices along an axis, unless they have gaps.
 func (a *Activation) spanOf(d *hpf.Arg, k int) (span, bool) {
-	lo, hi, contiguous := a.arrays[d.Index].declared().Part(a.Team().Comm().Rank()).Indices(k).Bounds()
+	part, err := a.part(d)
+	if err != nil {
+		return span{}, false
+	}
+	lo, hi, contiguous := part.Indices(k).Bounds()
 	return span{lo, hi - lo}, contiguous
 }
 
@@ -81,7 +85,7 @@ func (s *trial) Inquire(q *hpf.Inquiry) (int, error) {
 		return s.Activation.Inquire(q)
 	}
 	axis := max(q.Axis, 0)
-	if s.reference == nil && s.arrays[q.Array.Index] != nil && !s.values[q.Array.Index].Absent {
+	if s.reference == nil && s.isMapped(q.Array) {
 		s.reference, s.axis = q.Array, axis
 	}
 	s.several = s.several || q.Array != s.reference || axis != s.axis || q.Axis < 0 && len(q.Array.Dims) > 1

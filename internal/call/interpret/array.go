@@ -112,6 +112,9 @@ func (a *Activation) bindDistributed(d *hpf.Arg) (err error) {
 }
 
 func (a *Activation) resolve(d *hpf.Arg) (*layout.Layout, error) {
+	if d.IsTemplate() {
+		return d.TemplateLayout(a, a.Team().Comm().Size())
+	}
 	given, err := a.Layout(d)
 	if err != nil {
 		return nil, err

@@ -13,10 +13,14 @@ import "C"
 import "github.com/trine-hpc/trine/internal/hpf"
 
 // supplyComm passes the team's communicator, or that of a row or column of an array's grid. Collective.
-func (a *Activation) supplyComm(d *hpf.Arg) (err error) {
+func (a *Activation) supplyComm(d *hpf.Arg) error {
 	comm := a.Comm()
 	if q := d.Supply.(*hpf.Inquiry); q.Array != nil {
-		if comm, err = a.Team().CommAlong(comm, a.arrays[q.Array.Index].declared(), q.Axis); err != nil {
+		l, err := a.mapped(q.Array)
+		if err == nil {
+			comm, err = a.Team().CommAlong(comm, l, q.Axis)
+		}
+		if err != nil {
 			return err
 		}
 	}

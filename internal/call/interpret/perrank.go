@@ -186,10 +186,27 @@ func (a *Activation) localArray(d *hpf.Arg) error {
 
 // part returns this rank's part of a distributed array, as the routine gets it.
 func (a *Activation) part(d *hpf.Arg) (layout.Part, error) {
-	if _, err := a.Layout(d); err != nil {
+	l, err := a.mapped(d)
+	if err != nil {
 		return layout.Part{}, err
 	}
-	return a.arrays[d.Index].declared().Part(a.Team().Comm().Rank()), nil
+	return l.Part(a.Team().Comm().Rank()), nil
+}
+
+// mapped returns the layout that the interface gives a bound array, or a template.
+func (a *Activation) mapped(d *hpf.Arg) (*layout.Layout, error) {
+	if d.IsTemplate() {
+		return a.resolve(d)
+	}
+	if _, err := a.Layout(d); err != nil {
+		return nil, err
+	}
+	return a.arrays[d.Index].declared(), nil
+}
+
+// isMapped reports whether d is a template, or a distributed array that is present.
+func (a *Activation) isMapped(d *hpf.Arg) bool {
+	return d.IsTemplate() || a.arrays[d.Index] != nil && !a.values[d.Index].Absent
 }
 
 // Scalar is part of [hpf.Env].
@@ -213,14 +230,14 @@ func (a *Activation) Inquire(q *hpf.Inquiry) (n int, err error) {
 		return a.Team().Comm().Size(), nil
 	}
 	d := q.Array
-	if a.values[d.Index].Absent {
+	if !d.IsTemplate() && a.values[d.Index].Absent {
 		// An absent array has no elements, so its size can still be supplied.
 		if q.Name == "STORED_SIZE" || q.Name == "LOCAL_LBOUND" {
 			n = 1
 		}
 		return n, nil
 	}
-	if a.arrays[d.Index] == nil {
+	if !a.isMapped(d) {
 		shape, size, err := a.extents(d)
 		if q.Axis >= 0 {
 			size = shape[q.Axis]

@@ -109,7 +109,7 @@ func (s *otherRank) Inquire(q *hpf.Inquiry) (_ int, err error) {
 	switch {
 	case q.Name == "RANK":
 		return s.rank, nil
-	case q.Array == nil || q.Name == "SIZE" || s.values[q.Array.Index].Absent:
+	case q.Array == nil || q.Name == "SIZE" || !s.isMapped(q.Array):
 		return s.Activation.Inquire(q)
 	case s.layouts[q.Array] == nil:
 		if s.layouts[q.Array], err = s.resolve(q.Array); err != nil {

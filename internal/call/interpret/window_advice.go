@@ -58,8 +58,10 @@ func (a *Activation) declaredRange(d *hpf.Arg, k int) (text string, local bool) 
 	base, longer, later := s.declaredBounds(axis, &span{0, n}), s.declaredBounds(axis, &span{0, n + 1}), s.declaredBounds(axis, &span{n, n})
 	// The routine's index for the start of the reference, which is 0 in much C.
 	origin := 1
-	if own := s.declaredBounds(a.native.Axis(reference, along), &span{0, n}); own.hasLower && !reference.HasWindow() {
-		origin = own.lower + a.arrays[reference.Index].declared().Shadow(along).Low
+	if !reference.IsTemplate() && !reference.HasWindow() {
+		if own := s.declaredBounds(a.native.Axis(reference, along), &span{0, n}); own.hasLower {
+			origin = own.lower + a.arrays[reference.Index].declared().Shadow(along).Low
+		}
 	}
 	lower, upper := a.inInterface(axis.Lower), a.inInterface(axis.Upper)
 	if later.lower != base.lower && origin == 1 && lower != "" && upper != "" {

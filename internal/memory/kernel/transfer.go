@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/layout"
 )
 
 // A Vector has one number for each axis.
@@ -43,6 +44,7 @@ func SideOf[T any, V Strided[T]](v V) Side {
 
 // A WindowMove is the memory at the two ends of a move between an array and its ranks' windows.
 type WindowMove struct {
+	Layout        *layout.Layout
 	Windows       *index.Windows
 	Array, Window Side
 	Size          int // of an element
