@@ -346,7 +346,7 @@ func TestSerialRoutinesSetNoDataForLocalOnes(t *testing.T) {
 		{"set_deep", "get_deep", "f of module m"},
 		{"set_module", "maybe_set", "f of module m"},
 		{"once", "get_module", "f of module m"},
-		{"set_part", "get_part", "c of module m"},
+		{"set_part", "get_part", "c%a of module m"},
 		{"set_table", "get_table", "table of module m"},
 		{"set_common", "get_common", "in COMMON /b/"},
 		{"set_overlay", "get_overlay", "COMMON /o/"},
