@@ -37,6 +37,8 @@ func (b Build) options() build.Options {
 	return build.Options{FortranFlags: b.FortranFlags, CFlags: b.CFlags, Libraries: b.Libraries}
 }
 
+func (b Build) hasArchive() bool { return slices.ContainsFunc(b.Libraries, build.IsArchive) }
+
 // A Library is the native code behind an interface file. It is safe for concurrent use.
 type Library struct {
 	file  *hpf.File
@@ -78,7 +80,7 @@ func (l *Library) Load() error { return l.code.Load() }
 func (l *Library) Routine(d *hpf.Routine) *Routine { return l.routines[d] }
 
 func (l *Library) compiles() bool {
-	return l.build.Sources != nil || l.hasUnits()
+	return l.build.Sources != nil || l.build.hasArchive() || l.hasUnits()
 }
 
 func (l *Library) locate() (paths []string, label string, err error) {
@@ -89,7 +91,7 @@ func (l *Library) locate() (paths []string, label string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	if !sources.HasSources() && !l.hasUnits() && len(l.build.Libraries) > 0 { // only headers or .mod files
+	if !sources.HasSources() && !l.hasUnits() && !l.build.hasArchive() && len(l.build.Libraries) > 0 { // only headers or .mod files
 		return l.binaries()
 	}
 	built, err := l.prebuilt(sources)
@@ -98,6 +100,9 @@ func (l *Library) locate() (paths []string, label string, err error) {
 	}
 	if err != nil {
 		return nil, "", err
+	}
+	if built.first == "" { // every routine that needs a shim is refused
+		return l.binaries()
 	}
 	l.code.Shims, l.omitted = built.shims, append(build.Omissions(built.first), build.Omissions(built.shims)...)
 	return l.withLinked(built.first), builtLabel(sources), nil
@@ -125,7 +130,7 @@ func (l *Library) binaries() (paths []string, label string, err error) {
 // that only the interface calls. An archive is found by the linker alone.
 func (l *Library) withLinked(built ...string) []string {
 	for _, name := range l.build.Libraries {
-		if path, err := solib.Find(name, l.build.options().LibraryDirs()...); err == nil {
+		if path, err := solib.Find(name, l.build.options().LibraryDirs()...); err == nil && !build.IsArchive(path) {
 			built = append(built, path)
 		}
 	}
@@ -143,6 +148,9 @@ func (b Build) tree() (*build.Tree, error) {
 // request returns what the sources' own library is built from.
 func (b Build) request(sources *build.Tree) (_ *build.Tree, options build.Options, err error) {
 	options = b.options().Shared()
+	if !sources.HasSources() && b.hasArchive() {
+		sources, options = build.Whole(sources, options)
+	}
 	sources, options.LinkFlags, err = withLocalLibrary(sources, b.LocalLibrary)
 	return sources, options, err
 }
@@ -150,7 +158,7 @@ func (b Build) request(sources *build.Tree) (_ *build.Tree, options build.Option
 // compileSources builds the sources without any shims. The path is "" if there are none.
 func (b Build) compileSources() (path string, err error) {
 	sources, err := b.tree()
-	if err != nil || !sources.HasSources() {
+	if err != nil || !sources.HasSources() && !b.hasArchive() {
 		return "", err
 	}
 	sources, options, err := b.request(sources)
@@ -187,7 +195,7 @@ func (l *Library) compile(sources *build.Tree) (built objects, err error) {
 		shims, shimOptions = build.Over(built.first, plain, options)
 	}
 	units, err := l.unitsOver(built.first)
-	if err != nil || len(units) == 0 && built.first != "" {
+	if err != nil || len(units) == 0 {
 		return built, err
 	}
 	if built.shims, err = build.Cached(shims.WithUnits(units), shimOptions); err != nil {
@@ -213,8 +221,15 @@ func resolve(file *hpf.File, paths []string) (*resolution, error) {
 		return nil, err
 	}
 	r := &resolution{libraries: libraries, sources: map[*hpf.Routine]signature.Source{}, refusals: map[*hpf.Routine]error{}}
+	var binaries []binary
+	for _, path := range paths {
+		binaries = append(binaries, binary{path: path})
+	}
 	for _, d := range file.Routines {
-		if r.sources[d], r.refusals[d] = signature.Resolve(d, libraries); r.refusals[d] == nil {
+		if r.sources[d], r.refusals[d] = signature.Resolve(d, libraries); r.refusals[d] == nil && !r.sources[d].Known() {
+			r.refusals[d] = checkCompiler(d, binaries)
+		}
+		if r.refusals[d] == nil {
 			r.uses = append(r.uses, signature.Use{Name: d.Name, Serial: d.Serial, Source: r.sources[d]})
 		}
 	}

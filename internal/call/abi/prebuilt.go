@@ -70,6 +70,9 @@ func (l *Library) Save(path string) error {
 	if err != nil {
 		return err
 	}
+	if built.first == "" {
+		return fmt.Errorf("there is nothing to build beforehand: each routine of %s that needs a compiler is refused; bind it without --prebuild to see why", l.file.Name)
+	}
 	trial := loader.Library{Shims: built.shims, Locate: func() ([]string, string, error) {
 		return []string{built.first}, builtLabel(sources), nil
 	}}

@@ -162,7 +162,7 @@ func UnusableCache(err error) error {
 func requestKey(t *Tree, options Options) string {
 	return Digest([]string{mpibuild.Tag, runtime.GOOS, runtime.GOARCH, t.Digest()},
 		languageFlags[fixedForm], languageFlags[freeForm], languageFlags[cLanguage], languageFlags[cxxLanguage], generatedFlags, linkFlags,
-		options.FortranFlags, options.CFlags, options.Libraries, options.LinkFlags, []string{fmt.Sprint(options.shared), fsource.Section, programSupport})
+		options.FortranFlags, options.CFlags, options.Libraries, options.archives, options.LinkFlags, []string{fmt.Sprint(options.shared), fsource.Section, programSupport})
 }
 
 // Digest quotes its input, so that no two lists have the same text.

@@ -101,8 +101,12 @@ func (c *compilation) translateAll() (objects []*object, _ error) {
 			objects = append(objects, o)
 		}
 	}
+	members, err := c.unpackArchives()
+	if err != nil {
+		return nil, err
+	}
 	shims, err := c.translateUnits()
-	return append(objects, shims...), err
+	return slices.Concat(objects, members, shims), err
 }
 
 // command returns the compiler of a source, and its flags.

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 // link links the objects. It returns those that it took, and all that the build read.
@@ -63,16 +65,17 @@ func (l *linker) args(usersContents []string) []string {
 	args := slices.Concat(linkFlags, l.options.LinkFlags, l.flags)
 	for _, o := range l.objects {
 		args = append(args, o.path)
-		if slices.Contains(l.graph.tree.layout.flagsOf(o.source), "-fopenmp") && !slices.Contains(args, "-fopenmp") {
-			args = append(args, "-fopenmp")
-		}
 	}
 	if l.options.base != "" {
 		args = append(args, l.options.base)
 	}
-	args = slices.Concat(args, l.options.allFlags(), l.libraries)
+	args = slices.Concat(args, l.options.allFlags(), l.libraries, runtimeFlags(l.objects))
 	if l.cxx != "" {
 		args = append(args, "-lstdc++")
+	}
+	// A linker with a root of its own, as conda's is, would not find the system's MPI. By way of -Wl, these come last.
+	for _, dir := range slices.DeleteFunc(slices.Clone(solib.SystemDirs()), func(dir string) bool { return !exists(dir) }) {
+		args = append(args, "-Wl,-L"+dir)
 	}
 	return append(args, "-lm", "-o", product, "-Wl,-soname,"+l.options.soname(l.built(), usersContents))
 }

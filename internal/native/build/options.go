@@ -16,8 +16,9 @@ type Options struct {
 	FortranFlags, CFlags, Libraries []string
 	LinkFlags                       []string // Trine's own, for the linker alone
 
-	shared bool   // see Shared
-	base   string // see Over
+	shared   bool     // see Shared
+	base     string   // see Over
+	archives []string // see Whole
 }
 
 var (
@@ -94,7 +95,7 @@ func (o Options) soname(t *Tree, contents []string) string {
 	if !o.shared {
 		return o.shimsName()
 	}
-	return solib.SharedPrefix + Digest([]string{t.digest(false)}, o.FortranFlags, o.CFlags, o.Libraries, contents) + ".so"
+	return solib.SharedPrefix + Digest([]string{t.digest(false)}, o.FortranFlags, o.CFlags, o.Libraries, o.archives, contents) + ".so"
 }
 
 // shimsName is the soname of a build that is not [Options.Shared].
@@ -109,7 +110,7 @@ func Over(object string, t *Tree, options Options) (*Tree, Options) {
 	rest := &Tree{files: maps.Clone(t.files)}
 	g := newGraph(t, options.FortranFlags)
 	maps.DeleteFunc(rest.files, func(name string, _ []byte) bool { return g.isStaleModule(name) })
-	options.shared, options.LinkFlags, options.base = false, nil, object
+	options.shared, options.LinkFlags, options.archives, options.base = false, nil, nil, object
 	return rest, options
 }
 

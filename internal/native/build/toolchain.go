@@ -119,7 +119,11 @@ func (tc *toolchain) probe() error {
 		if wrapper == "" {
 			continue
 		}
-		if output, err := exec.Command(wrapper, "--version").CombinedOutput(); err != nil {
+		output, err := exec.Command(wrapper, "--version").CombinedOutput()
+		if name, _, _ := strings.Cut(string(output), "\n"); err == nil && wrapper == tc.fortran && !strings.Contains(string(output), "GNU Fortran") {
+			return fmt.Errorf("%s runs %q, but Trine compiles only with gfortran; name that in OMPI_FC or MPICH_FC, "+
+				"or build a shared library yourself and call its BIND(C) and Fortran 77 routines", filepath.Base(wrapper), name)
+		} else if err != nil {
 			return fmt.Errorf("%s does not work (%w); install its compiler (Debian: %s)\n%s",
 				filepath.Base(wrapper), err, mpibuild.Packages, strings.TrimSpace(string(output)))
 		}

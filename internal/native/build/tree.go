@@ -164,7 +164,9 @@ func (t *Tree) isGenerated(name string) bool { return t.generated[name] }
 func (t *Tree) String() string {
 	const shown = 3
 	own := slices.DeleteFunc(slices.Clone(t.sources), t.isGenerated)
-	if len(own) == 0 {
+	if t.isGenerated(archivesSource) {
+		return "the static libraries"
+	} else if len(own) == 0 {
 		return "the interface"
 	}
 	if more := len(own) - shown; more > 0 {

@@ -42,8 +42,10 @@ static const char *object_of(uintptr_t address) {
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unsafe"
 
@@ -73,11 +75,16 @@ func Open(path string) (Handle, error) {
 		}
 	}
 	h, err := open(path, C.RTLD_NOW|C.RTLD_LOCAL)
-	if err != nil {
+	if m := olderRuntime.FindStringSubmatch(fmt.Sprint(err)); m != nil {
+		return h, fmt.Errorf("%w; it was built by a newer compiler than the %s that this program has loaded, so set LD_PRELOAD=%s",
+			err, m[1], cmp.Or(solib.Linked(path, m[1]), "that compiler's "+m[1]))
+	} else if err != nil {
 		return h, fmt.Errorf("%w; link it with every library that it calls, and list their directories in LD_LIBRARY_PATH", err)
 	}
 	return h, nil
 }
+
+var olderRuntime = regexp.MustCompile(`(lib(?:gfortran|stdc\+\+|gomp|gcc_s)\.so\.\d+): version .* not found`)
 
 // Loaded returns an object, given by path or soname, only if the process has already loaded it.
 func Loaded(name string) (h Handle, found bool) {

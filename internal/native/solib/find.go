@@ -131,6 +131,14 @@ var programDirs = sync.OnceValue(func() []string {
 	})
 })
 
+// Linked returns the file of that name in an object's own run path, or "".
+func Linked(object, file string) string {
+	return inspect(object, func(f *elf.File) string {
+		path, _ := findFile(file, append(embeddedDirs(f, elf.DT_RPATH, object), embeddedDirs(f, elf.DT_RUNPATH, object)...))
+		return path
+	})
+}
+
 func embeddedDirs(f *elf.File, tag elf.DynTag, path string) (dirs []string) {
 	origin := strings.NewReplacer("$ORIGIN", filepath.Dir(path), "${ORIGIN}", filepath.Dir(path))
 	lists, _ := f.DynString(tag) // the loader reports a damaged file

@@ -55,6 +55,7 @@ func (c *collector) addDirectory(dir, given string) error {
 		return c.addDatabase(database)
 	}
 	if isFile(filepath.Join(dir, fpmManifest)) {
+		c.searched[dir] = true // so that its folders are below the root
 		return c.addPackage(dir, dir)
 	}
 	files, err := list(dir, false)

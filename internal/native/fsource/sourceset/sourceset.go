@@ -4,7 +4,6 @@ package sourceset
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -225,7 +224,9 @@ func (c *collector) describe() {
 		c.layout = layout
 	}
 	for i, o := range c.skipped {
-		c.skipped[i].File = cmp.Or(c.below(o.File), o.File)
+		if name := c.below(o.File); filepath.IsLocal(name) {
+			c.skipped[i].File = name
+		}
 	}
 }
 
