@@ -149,12 +149,13 @@ func (e *Error) Error() string { return (*call.Error)(e).Error() }
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// A StatusError says that a routine of an interface file set a STATUS argument to
-// other than zero. All ranks get it, inside an [Error] that names the argument.
+// A StatusError says that a routine of an interface file set a STATUS argument to a
+// value that means failure. All ranks get it, inside an [Error] that names the argument.
 type StatusError struct {
-	Rank  int // the lowest on which it did
-	Value int
+	Rank    int // the lowest on which it did
+	Value   int
+	Message string // that rank's text, if the STATUS line names a MESSAGE
 }
 
-// Error returns the value and the rank.
+// Error returns the value, the rank and any message.
 func (e *StatusError) Error() string { return (*interpret.StatusError)(e).Error() }

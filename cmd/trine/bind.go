@@ -115,9 +115,10 @@ func (b *binding) bind(path string) report {
 }
 
 func (b *binding) read(path string) bindgen.Input {
-	file, text, err := readInterface(path)
+	code := collective.Must(b.code.build())
+	file, text, err := readInterface(path, code)
 	collective.Check(err)
-	in := bindgen.Input{File: file, Text: text, Build: collective.Must(b.code.build())}
+	in := bindgen.Input{File: file, Text: text, Build: code}
 	if set, ok := in.Sources.(*sourceset.Set); ok {
 		in.Root = set.Root
 	}

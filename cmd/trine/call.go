@@ -59,15 +59,15 @@ written 1,2,3, and one value fills an array. Scalar outputs are printed.`,
 
 // prepare finds all the mistakes that need no ranks and no compiler.
 func (in *invocation) prepare(path, name string) error {
-	file, _, err := readInterface(path)
+	build, err := in.code.build()
+	if err != nil {
+		return err
+	}
+	file, _, err := readInterface(path, build)
 	if err != nil {
 		return err
 	}
 	routine, err := file.Routine(name)
-	if err != nil {
-		return err
-	}
-	build, err := in.code.build()
 	if err != nil {
 		return err
 	}

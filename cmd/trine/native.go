@@ -68,11 +68,11 @@ func (n *native) build() (abi.Build, error) {
 	return b, nil
 }
 
-func readInterface(path string) (file *hpf.File, text []byte, err error) {
+func readInterface(path string, code abi.Build) (file *hpf.File, text []byte, err error) {
 	if text, err = os.ReadFile(path); err != nil {
 		return nil, nil, fmt.Errorf("cannot read the interface file: %w", err)
 	}
-	file, err = hpf.Parse(path, text, nil)
+	file, err = hpf.Parse(path, text, code.Catalog())
 	return file, text, err
 }
 

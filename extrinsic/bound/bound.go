@@ -5,17 +5,22 @@
 package bound
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -28,6 +33,7 @@ const RerunTrineBindIfUndefinedV1 = true
 // change once a routine has been called.
 type Interface struct {
 	File, Text string // the interface file's name and contents
+	Names      string // what its names from modules and headers meant when it was bound, as JSON
 
 	Sources      fs.FS    // compiled on first use, or nil
 	Libraries    []string // paths, or names such as "lapack"
@@ -43,6 +49,21 @@ type Interface struct {
 	err     error
 }
 
+func (i *Interface) parse() error {
+	i.once.Do(func() {
+		var names fsource.Answers
+		if i.err = json.Unmarshal([]byte(cmp.Or(i.Names, "{}")), &names); i.err != nil {
+			return
+		}
+		if i.file, i.err = hpf.Parse(i.File, []byte(i.Text), names); i.err == nil {
+			i.library = interpret.NewLibrary(i.file, abi.Build{
+				Sources: i.Sources, Libraries: i.Libraries, FortranFlags: i.FortranFlags, CFlags: i.CFlags, Prebuilt: i.Prebuilt,
+			})
+		}
+	})
+	return i.err
+}
+
 // A Routine is one routine of an [Interface].
 type Routine struct {
 	name    string
@@ -54,15 +75,8 @@ type Routine struct {
 // Not collective.
 func (i *Interface) Routine(name string) *Routine {
 	return &Routine{name, sync.OnceValues(func() (*interpret.Routine, error) {
-		i.once.Do(func() {
-			if i.file, i.err = hpf.Parse(i.File, []byte(i.Text), nil); i.err == nil {
-				i.library = interpret.NewLibrary(i.file, abi.Build{
-					Sources: i.Sources, Libraries: i.Libraries, FortranFlags: i.FortranFlags, CFlags: i.CFlags, Prebuilt: i.Prebuilt,
-				})
-			}
-		})
-		if i.err != nil {
-			return nil, i.err
+		if err := i.parse(); err != nil {
+			return nil, err
 		}
 		decl, err := i.file.Routine(name)
 		if err != nil {
@@ -86,7 +100,10 @@ func (r *Routine) Call(t *runtime.Team, args ...Arg) error {
 	for i := range args {
 		inner = append(inner, interpret.Arg(args[i]))
 	}
-	failure := routine.Call((*team.Team)(t), inner...)
+	return publicError(routine.Call((*team.Team)(t), inner...))
+}
+
+func publicError(failure *call.Error) error {
 	if failure == nil {
 		return nil
 	}
@@ -102,6 +119,11 @@ type Arg interpret.Arg
 // Array passes a distributed array; nil is absent. Not collective.
 func Array[T runtime.Element](a *runtime.Array[T]) Arg {
 	return Arg(interpret.Array((*dist.Array[T])(a)))
+}
+
+// Made passes an array that the routine makes: in is any that it starts from, and out gets the new one. Not collective.
+func Made[T runtime.Element](in *runtime.Array[T], out **runtime.Array[T]) Arg {
+	return Arg(interpret.Made((*dist.Array[T])(in), (**dist.Array[T])(unsafe.Pointer(out))))
 }
 
 // Value passes a scalar input. Not collective.

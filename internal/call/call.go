@@ -248,8 +248,8 @@ func (c *Call) describe() string {
 
 // Blame ties err, unless it is nil, to an argument.
 func Blame(name string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || name == "" {
+		return err
 	}
 	return &abi.ArgumentError{Name: name, Err: err}
 }

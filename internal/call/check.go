@@ -37,7 +37,10 @@ func (c *Call) executeChecked(body Body) error {
 	var stray *guard.Violation
 	var err error
 	if c.Model == Local {
-		stray, err = c.findStrayMessages()
+		for _, comm := range c.team.CommsOf(c.comm) {
+			found, failed := c.findStrayMessages(comm)
+			stray, err = cmp.Or(stray, found), cmp.Or(err, failed)
+		}
 	}
 	if err = cmp.Or(failure, err); err != nil {
 		return err
@@ -78,9 +81,9 @@ func (c *Call) executeAndInspect(body Body) (*guard.Violation, error) {
 	return violation, err
 }
 
-// findStrayMessages clears the body's communicator, and reports the first message that was on it. Collective.
-func (c *Call) findStrayMessages() (*guard.Violation, error) {
-	left, err := drain.All(c.comm, c.team.Comm())
+// findStrayMessages clears one of the body's communicators, and reports the first message that was on it. Collective.
+func (c *Call) findStrayMessages(comm *mpi.Comm) (*guard.Violation, error) {
+	left, err := drain.All(comm, c.team.Comm())
 	if len(left.Messages) > 0 {
 		first, others := left.Messages[0], ""
 		if len(left.Messages) > 1 {

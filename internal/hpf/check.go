@@ -14,7 +14,12 @@ func (s *scope) check() {
 	}
 	c := newChecker(s)
 	for _, a := range all {
-		if a.Role == Supplied {
+		if a.IsList() && a.Role == Given && !a.IsResult && !s.callback {
+			c.checkList(a)
+		}
+	}
+	for _, a := range all {
+		if a.Role == Supplied && a.Type != Procedure {
 			c.checkSupply(a)
 		}
 		a.placement.serial = s.routine.Serial && a.Role == Given
@@ -56,17 +61,15 @@ func (s *scope) checkDeclaration(a *Arg) {
 		fail(a.Pos, "the result %q has no type; declare it, as in REAL(8) :: %[1]s", a.Name)
 	case a.Type == 0:
 		fail(a.Pos, "%q has no type; declare it, as in INTEGER, INTENT(IN) :: %[1]s", a.Name)
-	case a == r.Result && a.Type == Procedure:
-		fail(a.Pos, "a function cannot return a procedure; wrap it in one that calls the procedure")
-	case a.Type == Procedure && (hasIntent || a.ByValue || a.Dims != nil):
-		fail(a.Pos, "%q is a procedure, which takes no attribute but OPTIONAL; drop the others", a.Name)
+	case a.Type == Procedure:
+		s.checkProcedure(a)
 	case a.ByValue && (a.Dims != nil || a.Type == Character):
 		fail(n.attributes["VALUE"], "arrays and strings such as %q are passed by address; write INTENT(IN) in place of VALUE", a.Name)
 	case a.ByValue && hasIntent && a.Intent != In:
 		fail(n.attributes["VALUE"], "%q is passed by VALUE, so it cannot be %v; drop VALUE, or write INTENT(IN)", a.Name, a.Intent)
 	case a.ByValue && r.Language == F77:
 		fail(n.attributes["VALUE"], "F77 kinds pass everything by reference; drop VALUE, or use FORTRAN_LOCAL or FORTRAN_SERIAL")
-	case a.ByValue || a.Type == Procedure:
+	case a.ByValue:
 		a.Intent = In
 	case a.Intent == 0 && a.Pointer: // as in the source, where it is usual
 		a.Intent = InOut
@@ -104,7 +107,7 @@ func (s *scope) needExtents(a *Arg, n int, what string) {
 func (s *scope) checkRole(a *Arg) {
 	at := s.notes[a].role
 	switch {
-	case a.Role == Given:
+	case a.Role == Given, a.Role == Supplied && a.Type == Procedure:
 	case a.Type == Procedure:
 		fail(at, "%q is a procedure, which the caller passes; take it off the %s line", a.Name, a.Role.directive())
 	case a == s.routine.Result && a.Role != Status:

@@ -155,8 +155,8 @@ func (c *checker) checkInquiry(q *Inquiry) {
 		c.asked = append(c.asked, q)
 	}
 	switch a := q.Array; {
-	case c.callback:
-		fail(q.At, "a callback's extents cannot use %s; use its own integer arguments and literals", q.Name)
+	case c.callback && (q.Name != "SIZE" || !a.Descriptor):
+		fail(q.At, "a callback's extents cannot use %s; use its own integer arguments, constants, and the SIZE of its assumed-shape arrays", q.Name)
 	case a == nil:
 	case a.Dims == nil:
 		fail(q.At, "%q is not an array; give %s an array, or declare the extents of %[1]s", a.Name, q.Name)

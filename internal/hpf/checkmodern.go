@@ -27,8 +27,27 @@ func (s *scope) checkModern(a *Arg) {
 		fail(a.Pos, "%s is a Fortran type without BIND(C), which C cannot take; name the struct instead", a.Spelling())
 	case a.Frees && (a.Derived == nil || a.Dims != nil || a.IsResult):
 		fail(n.frees, "FREES is for an object that the routine destroys; take %q off this line", a.Name)
+	case a.Creates && (!a.IsMade() || !a.Pointer && (a.Derived == nil || !a.Derived.IsAddress())):
+		fail(n.frees, "CREATES is for a POINTER that the routine allocates; take %q off this line", a.Name)
+	case a.IsResult && a.IsComm:
+		fail(a.Pos, "a communicator cannot be a result; wrap the function in a subroutine")
+	case a.IsResult && a.Dims != nil && !a.IsDynamic() && (r.Module == "" || r.BindC) && r.Binding == "":
+		s.needExtents(a, len(a.Dims), "the result of an external function")
+	case a.IsList() && a.IsDynamic() && a.Intent != Out && len(a.Dims) > 1:
+		fail(a.Pos, "%q is a slice in Go, which gives only one extent; declare it INTENT(OUT), or wrap the routine", a.Name)
 	case a.IsList() && !a.IsMade() && !a.IsDynamic() && !s.callback:
 		s.needExtents(a, len(a.Dims)-1, "a slice in Go")
+	}
+}
+
+// checkList opens the last axis of a list, so that SIZE can be taken of one that is declared with its own size.
+func (c *checker) checkList(a *Arg) {
+	last := len(a.Dims) - 1
+	a.LastDim, a.Dims[last] = a.Dims[last], Dim{}
+	a.Role = Private // whose leading extents likewise have nothing but the declaration to come from
+	newChecker(c.scope).extents(a, a.Pos)
+	if a.Role = Given; a.LastDim.Upper != nil {
+		c.integer(a.LastDim.Upper)
 	}
 }
 
@@ -46,9 +65,18 @@ func (a *Arg) checkMapped() {
 	}
 }
 
+// maxBranches bounds the arguments for which a shim needs one call with them and one without.
+const maxBranches = 5
+
 // checkObjects follows the choice between records and objects.
 func (r *Routine) checkObjects() {
+	branches := 0
 	for _, a := range r.All() {
+		if a.Optional && (a.IsDynamic() || a.ByValue) && a.Intent != Out {
+			if branches++; branches > maxBranches {
+				fail(a.Pos, "at most %d inputs can be both OPTIONAL and ALLOCATABLE or POINTER; leave %q out, or drop its OPTIONAL", maxBranches, a.Name)
+			}
+		}
 		switch {
 		case a.Type != Object:
 		case a.ByValue && !a.Derived.IsAddress() && r.Language == C:
@@ -59,6 +87,8 @@ func (r *Routine) checkObjects() {
 			fail(a.Pos, "%q is an array of an abstract type; declare it with the type that you pass", a.Name)
 		case a.Role == Scratch:
 			fail(a.Pos, "%q is an object, which the caller makes; take it off the SCRATCH line", a.Name)
+		case a.Frees && len(r.Args) == 1 && !a.Derived.IsAddress() && a.Derived.Destructor == nil && (r.Result == nil || !r.Result.IsMade()):
+			a.Derived.Destructor = r
 		}
 	}
 }

@@ -70,8 +70,6 @@ func (p *parser) specification() {
 // Words that start a statement or an attribute which Fortran has, and these files do not.
 var unsupported = map[string]string{
 	"IMPLICIT":  "give every argument a type, and drop this line",
-	"EXTERNAL":  "declare a callback by a nested INTERFACE block",
-	"PROCEDURE": "declare a callback by a nested INTERFACE block",
 	"PARAMETER": "write a scalar constant as INTEGER, PARAMETER :: n = 10",
 	"TYPE":      "USE the module that defines the type, and write TYPE(name)",
 }
@@ -97,7 +95,7 @@ func (p *parser) attribute() attribute {
 		if p.sees("(") {
 			attr.shape = p.shape()
 		}
-	case "VALUE", "OPTIONAL", "CONTIGUOUS", "TARGET", "VOLATILE", "ASYNCHRONOUS", "ALLOCATABLE", "POINTER":
+	case "VALUE", "OPTIONAL", "CONTIGUOUS", "TARGET", "VOLATILE", "ASYNCHRONOUS", "ALLOCATABLE", "POINTER", "EXTERNAL":
 	default:
 		if remedy := unsupported[key]; remedy != "" {
 			fail(attr.name.at, "%s cannot be used in an interface file; %s", key, remedy)

@@ -19,6 +19,8 @@ type Derived struct {
 	Fields []*Field
 	// Plain is set for a record. A type that is not is an object.
 	Plain bool
+	// Destructor is a routine that FREES an object of the type, and takes nothing else; or nil.
+	Destructor *Routine
 
 	size int // of a record, in numbers and characters
 }

@@ -73,7 +73,7 @@ var mistakes = []mistake{
 	{f77("TYPE(^gas_t), INTENT(IN) :: x"), "USE line"},
 	{f77("REAL(^16), INTENT(IN) :: x"), "REAL(8)"},
 	{f77("CHARACTER(8), INTENT(IN) :: ^x(:)\n!HPF$ DISTRIBUTE x(BLOCK)"), "make it PRIVATE"},
-	{f77("^EXTERNAL x"), "nested INTERFACE"},
+	{f77("EXTERNAL ^x"), "nested INTERFACE"},
 	{f77("^x = 1"), "keep only the arguments' declarations"},
 	{f77("REAL x(1,1,1,1,1,1,1,^1)"), "at most 7"},
 	{f77("REAL, VALUE :: ^x"), "drop VALUE"},
@@ -89,9 +89,6 @@ var mistakes = []mistake{
 	{one("FORTRAN_LOCAL", "REAL, INTENT(IN) :: ^x(3,:)"), "on every axis or on none"},
 	{callback("REAL, INTENT(IN) :: y(^*)"), "write it as an expression"},
 	{callback("REAL, INTENT(IN) :: y(^NRANKS())"), "its own integer arguments"},
-	{callback("REAL, INTENT(IN), OPTIONAL :: ^y"), "drop it"},
-	{callback("CHARACTER, INTENT(IN) :: ^y"), "only numbers and logicals"},
-	{callback("^INTERFACE"), "only numbers and logicals"},
 	{callback("!TRINE$ ^SCRATCH y"), "move this one"},
 
 	{trine("^SUPLY n = 1"), "use SUPPLY"},

@@ -32,8 +32,9 @@ func (e *Error) Error() string { return e.Pos.String() + ": " + e.Message }
 type File struct {
 	Name     string
 	Routines []*Routine
-	Types    []*Derived // all that it uses, each after its parent
-	Data     []*Datum   // of its MODULE and COMMON blocks, and then the components of its objects
+	Types    []*Derived      // all that it uses, each after its parent
+	Data     []*Datum        // of its MODULE and COMMON blocks, and then the components of its objects
+	Names    fsource.Answers // what the catalog said
 }
 
 // A Language is a calling convention.
@@ -71,6 +72,7 @@ type Routine struct {
 	// Bindings are those of the type BoundIn that a method may stand for: several, for a generic name.
 	Bindings []fsource.Binding
 	BoundIn  *Derived
+	asCallback
 }
 
 // A Type is a type with its kind.
@@ -145,11 +147,13 @@ type Arg struct {
 	IsComm     bool
 	IsResult   bool
 	Frees      bool       // the routine destroys this object
+	Creates    bool       // the caller owns what this pointer comes to
+	LastDim    Dim        // of a list that the caller passes, as declared. In Dims it is open, since the slice gives it
 	Status     *Condition // if it is on a STATUS line. Its role is Status unless it is also an input
 	Supply     Expr       // if the role is Supplied
 	Reduce     string     // "SUM", "MAX", "MIN", "AND", "OR" or ""
 	Accumulate bool       // what the routine writes is added to the caller's array; the intent is InOut
-	Callback   *Routine   // if the type is Procedure
+	Callback   *Routine   // if the type is Procedure; it may be nil if that is Supplied
 	Each       *Cut       // if each call gets its own piece of it
 
 	placement placement // what the mapping lines say
@@ -246,7 +250,8 @@ func (a *Arg) IsDynamic() bool { return a.Allocatable || a.Pointer }
 
 // IsMade reports whether the routine makes a's value anew, in memory of its own choosing.
 func (a *Arg) IsMade() bool {
-	return a.IsDynamic() && a.Intent != In || a.IsResult && (a.Dims != nil || a.Type == Character || a.Derived != nil)
+	isAddress := a.Dims == nil && a.Derived != nil && a.Derived.IsAddress()
+	return (a.IsDynamic() || isAddress) && a.Intent != In || a.IsResult && (a.Dims != nil || a.Type == Character || a.Derived != nil)
 }
 
 // IsList reports whether a is an array of strings, records or objects. Go holds it as a slice, and no line maps it.

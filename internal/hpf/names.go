@@ -21,6 +21,9 @@ type declared struct {
 	outer     *declared
 	uses      []use
 	constants map[string]Value // of PARAMETER statements, by name in upper case
+	// These are for callbacks, and go by name in upper case too.
+	arguments  map[string]*Arg
+	interfaces map[string]*abstractInterface
 }
 
 // intrinsicKinds are known without a USE, as gfortran has them on the processors that Trine supports.
@@ -126,6 +129,7 @@ func (p *parser) ask(scope, name string, at Pos) (*fsource.Entity, error) {
 	if err != nil {
 		return nil, errorAt(at, "%v", err)
 	}
+	p.answers.Add(scope, name, e)
 	return e, nil
 }
 

@@ -52,6 +52,7 @@ type parser struct {
 	dummies      []string // of the ALIGN that is being read, by axis
 	depth, terms int      // of the expression that is being read
 	catalog      fsource.Catalog
+	answers      fsource.Answers
 	types        typeTable
 }
 
@@ -70,6 +71,7 @@ type scope struct {
 func (p *parser) enter(r *Routine) (leave func()) {
 	outer := p.scope
 	p.scope = &scope{routine: r, args: map[string]*Arg{}, notes: map[*Arg]*note{}}
+	p.arguments = p.args
 	if p.spaces = map[string]*space{}; outer != nil {
 		p.outer, p.callback = &outer.declared, outer.routine != nil
 	}
@@ -105,7 +107,7 @@ func Parse(name string, text []byte, catalog fsource.Catalog) (f *File, err erro
 		return nil, errorAt(Pos{name, 1, 1}, "the file has %d bytes; split it into files of at most %d MiB", len(text), maxBytes>>20)
 	}
 	defer catch(&err)
-	p := &parser{scanner: scanner{source: newSource(name, text)}, catalog: catalog}
+	p := &parser{scanner: scanner{source: newSource(name, text)}, catalog: catalog, answers: fsource.Answers{}}
 	p.types.byName = map[fsource.TypeName]*Derived{}
 	p.enter(nil)
 	return p.file(), nil
@@ -120,6 +122,9 @@ func (p *parser) file() *File {
 			p.useStatement()
 			continue
 		} else if p.dataBlock(f) {
+			continue
+		} else if p.sees("ABSTRACT", "INTERFACE") {
+			p.abstractInterfaces()
 			continue
 		} else if !p.sees("INTERFACE") {
 			p.unexpected("INTERFACE", "the routines between INTERFACE and END INTERFACE, in free form, and start comments with !")
@@ -136,10 +141,11 @@ func (p *parser) file() *File {
 	if len(f.Routines) == 0 && len(f.Data) == 0 {
 		fail(Pos{p.name, 1, 1}, "the file declares no routine; write one between INTERFACE and END INTERFACE")
 	}
-	f.Types = p.types.settle()
+	f.Types, f.Names = p.types.settle(), p.answers
 	f.addComponents()
 	for _, r := range f.Routines {
 		r.checkObjects()
+		r.checkCallbacks()
 		r.checkEach()
 	}
 	return f
@@ -182,12 +188,12 @@ func (p *parser) body(host *scope) *Routine {
 			p.hpfDirective()
 		case p.sentinel == trineLine:
 			p.trineDirective()
-		case p.sees("INTERFACE"):
-			p.callbacks()
+		case p.procedureStatement():
 		case p.end():
 			p.typeResult()
-			p.check()
+			p.settleProcedures()
 			p.findBinding()
+			p.check()
 			return r
 		default:
 			p.specification()

@@ -18,7 +18,7 @@ type Condition struct {
 // Fails reports whether a value means failure.
 func (c *Condition) Fails(n int) bool { return (c.Low <= n && n <= c.High) == c.Inside }
 
-// String returns such as "< 0".
+// String returns such as "< 0" or "is not zero".
 func (c *Condition) String() string { return c.text }
 
 const statusForm = "STATUS info, STATUS istate < 0, STATUS info /= 1:4 or STATUS errflg, MESSAGE errmsg"
@@ -101,6 +101,6 @@ func (s *scope) checkStatus(a *Arg) {
 		fail(n.status, "%q is named by %s on line %d already; give each argument one role", a.Name, a.Role.directive(), n.role.Line)
 	}
 	if a.Status != nil && a.Status.text == "" {
-		a.Status.text = "/= 0"
+		a.Status.text = "is not zero"
 	}
 }

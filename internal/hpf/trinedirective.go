@@ -17,7 +17,7 @@ func (p *parser) trineDirective() {
 		p.names(form, func(name token) {
 			a := p.setRole(name, Supplied)
 			p.expect("=", form)
-			a.Supply = p.expression()
+			a.Supply = p.supplied()
 		})
 	case "STATUS":
 		form = statusForm
@@ -26,6 +26,11 @@ func (p *parser) trineDirective() {
 		p.names(form, func(name token) {
 			a := p.arg(name)
 			a.Frees, p.notes[a].frees = true, name.at
+		})
+	case "CREATES":
+		p.names(form, func(name token) {
+			a := p.arg(name)
+			a.Creates, p.notes[a].frees = true, name.at
 		})
 	case "SCRATCH", "PRIVATE":
 		p.names(form, func(name token) { p.setRole(name, roles[first.key]) })
@@ -48,6 +53,10 @@ func (p *parser) trineDirective() {
 	case "EACH":
 		form = eachForm
 		p.eachDirective(first)
+	case "BOUNDS":
+		form = p.boundsDirective()
+	case "PAIRS":
+		p.pairsDirective(form)
 	case "MODULE":
 		form = "MODULE name"
 		if p.routine.Language != Fortran {
@@ -60,7 +69,7 @@ func (p *parser) trineDirective() {
 		if mapForms[first.key] != "" && first.key != "DIMENSION" {
 			fail(first.at, "%s is one of HPF's directives; start the line with !HPF$", first.key)
 		}
-		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, ACCUMULATE, PERIODIC, EACH, BOUNDS, PAIRS, FREES or MODULE", first)
+		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, ACCUMULATE, PERIODIC, EACH, BOUNDS, PAIRS, CREATES, FREES or MODULE", first)
 	}
 	p.finish(form)
 }

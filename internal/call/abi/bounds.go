@@ -19,7 +19,7 @@ import (
 // only to fail. Call does not check shapes, so that the ranks can agree on this error
 // before any of them runs.
 func (r *Routine) Accepts(args []Value) error {
-	for _, t := range r.texts {
+	for _, t := range r.acceptors {
 		if err := t.accepts(&args[t.slot]); err != nil {
 			return blame(t.Arg, err)
 		}

@@ -34,6 +34,29 @@ type param struct {
 	slot    int        // among the values of a call
 	dummy   signature.Dummy
 	passer  passer
+	inBlock bool // its passer takes an absent argument too
+}
+
+// accepts refuses a value before any rank runs the routine. It names each type, so that v stays on a caller's stack.
+func (p *param) accepts(v *Value) error {
+	switch passer := p.passer.(type) {
+	case *text:
+		return passer.accepts(v)
+	case *block:
+		return passer.accepts(v)
+	case *object:
+		return passer.accepts(v)
+	}
+	return nil
+}
+
+// measure follows pass, and returns a string's length if that comes after all the arguments.
+func (p *param) measure(v *Value) (n int, isHidden bool) {
+	if t, ok := p.passer.(*text); ok {
+		return t.length(v), t.convention == hiddenLength
+	}
+	b := p.passer.(*block)
+	return b.place.length, !b.shimmed && !b.routine.decl.BindC && !b.codec.(textCodec).endsInNUL
 }
 
 // newPasser says how a routine, or its shim, takes an argument. A shim takes every scalar by
@@ -44,6 +67,8 @@ func newPasser(p *param, source signature.Source) (passer, error) {
 	switch {
 	case p.Type == hpf.Procedure:
 		return newCallback(p)
+	case InBlock(p.Arg):
+		return newBlockPasser(p)
 	case p.Type == hpf.Character:
 		return &text{param: *p, convention: conventionOf(r, p.Arg)}, nil
 	case p.Dims != nil:
@@ -88,19 +113,28 @@ func (r *Routine) call(args []Value, guard Guard) error {
 		return err
 	}
 	defer image.Unlock()
+	if r.decl.Program {
+		if err := r.checkFirstRun(); err != nil {
+			return err
+		}
+	}
 	r.guard = guard
 	if err := r.fillFrame(args); err != nil {
 		return err
 	}
-	result := r.entry.Run(r.resultType)
+	r.returned = r.entry.Run(r.resultType)
 	if guard != nil {
 		guard.CopyBack()
 	}
 	for _, c := range r.copies {
 		c.copyBack(args)
 	}
-	if d := r.decl.Result; d != nil { // last, as in x = f(x)
-		storeScalar(d.Type, args[r.resultSlot].Data, result)
+	if d := r.decl.Result; d != nil && r.result == nil { // last, as in x = f(x)
+		storeScalar(d.Type, args[r.resultSlot].Data, r.returned)
+	}
+	if r.toRelease != nil {
+		r.toRelease.state, r.toRelease = releasing, nil
+		r.entry.Run(r.resultType)
 	}
 	runtime.KeepAlive(args) // the frame holds addresses only as integers
 	return nil
@@ -112,7 +146,7 @@ func (r *Routine) fillFrame(args []Value) error {
 	r.frame.Reset()
 	r.copies = r.copies[:0]
 	for _, p := range r.params {
-		if !args[p.slot].Absent {
+		if !args[p.slot].Absent || p.inBlock {
 			if err := p.passer.pass(args); err != nil {
 				return blame(p.Arg, err)
 			}
@@ -122,9 +156,14 @@ func (r *Routine) fillFrame(args []Value) error {
 			return blame(p.Arg, errNotOptional)
 		}
 	}
-	for _, t := range r.texts {
-		if t.convention == hiddenLength {
-			r.frame.AddWord(uintptr(t.length(&args[t.slot])))
+	if r.result != nil {
+		if err := r.result.pass(args); err != nil {
+			return blame(r.decl.Result, err)
+		}
+	}
+	for _, p := range r.texts {
+		if n, ok := p.measure(&args[p.slot]); ok {
+			r.frame.AddWord(uintptr(n))
 		}
 	}
 	return nil

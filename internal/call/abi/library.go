@@ -53,6 +53,9 @@ type Library struct {
 
 	routines  map[*hpf.Routine]*Routine
 	externals sync.Map
+	layouts   sync.Map // by *hpf.Derived
+	checking  sync.Once
+	checked   error
 	hasComm   atomic.Bool // one of its routines may have been given a communicator
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
+	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/internal/native/loader"
 	"github.com/trine-hpc/trine/internal/native/solib"
@@ -33,13 +34,16 @@ type Routine struct {
 	data       *signature.Statics
 
 	// These belong to the call that has the library's lock.
-	frame  *ffi.Frame
-	guard  Guard
-	copies []copier
+	frame     *ffi.Frame
+	guard     Guard
+	copies    []copier
+	returned  *ffi.Cell
+	toRelease *place // of a large result that the shim holds
 
-	values     int // in a call
-	resultType ffi.Type
-	texts      []*text
+	values           int // in a call
+	resultType       ffi.Type
+	result           passer // if that is in a block
+	texts, acceptors []*param
 
 	asking sync.Once
 	world  worldUse
@@ -104,7 +108,7 @@ func (r *Routine) findExternal() (source signature.Source, dummies []signature.D
 // findDeclared finds a routine of the interface file, and checks it against its interface.
 func (r *Routine) findDeclared() (source signature.Source, dummies []signature.Dummy, err error) {
 	code, d := &r.library.code, r.decl
-	if err := code.Load(); err != nil {
+	if err := r.library.loadChecked(); err != nil {
 		return source, nil, err
 	}
 	sources, err := r.library.resolved()
@@ -136,21 +140,27 @@ func (r *Routine) findDeclared() (source signature.Source, dummies []signature.D
 func (r *Routine) choosePassers(source signature.Source, dummies []signature.Dummy) (err error) {
 	r.frame, r.resultType, r.values = r.entry.Image().Frame, resultType(r.decl), len(r.decl.All())
 	for i, arg := range r.decl.Args {
-		p := &param{Arg: arg, routine: r, frame: r.frame, slot: i, dummy: dummies[i]}
+		p := &param{Arg: arg, routine: r, frame: r.frame, slot: i, dummy: dummies[i], inBlock: InBlock(arg)}
 		if i >= r.resultSlot {
 			p.slot++
 		}
 		if p.passer, err = newPasser(p, source); err != nil {
 			return blame(arg, err)
 		}
-		if t, ok := p.passer.(*text); ok {
-			r.texts = append(r.texts, t)
+		if arg.Type == hpf.Character {
+			r.texts = append(r.texts, p)
+		}
+		if arg.Type == hpf.Character || p.inBlock {
+			r.acceptors = append(r.acceptors, p)
 		}
 		r.params = append(r.params, p)
 		r.byPosition = append(r.byPosition, make([]*hpf.Arg, source.Position(arg)-len(r.byPosition))...)
 		r.byPosition = append(r.byPosition, arg)
 	}
-	return nil
+	if d := r.decl.Result; d != nil && InBlock(d) {
+		r.result, err = newBlockPasser(&param{Arg: d, routine: r, frame: r.frame, slot: r.resultSlot})
+	}
+	return err
 }
 
 // Interface returns the routine's declaration.
@@ -164,7 +174,9 @@ func (r *Routine) Statics() *signature.Statics { return r.data }
 
 // direct returns a routine that is not reached through a module.
 func direct(code *loader.Library, d *hpf.Routine) *loader.Routine {
-	if d.Language == hpf.C || d.BindC {
+	if d.Program {
+		return code.C(build.ProgramSymbol(d.External))
+	} else if d.Language == hpf.C || d.BindC {
 		return code.C(d.External)
 	}
 	return code.Fortran(d.External)

@@ -12,17 +12,33 @@ import (
 
 // needsShim reports whether only the compiler knows how to call r.
 func needsShim(r *hpf.Routine) bool {
-	if r.Language == hpf.C || r.BindC {
+	if r.Language == hpf.C || r.Program {
 		return false
 	}
-	return r.Module != "" || slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return d.Descriptor })
+	return r.Module != "" && !r.BindC || r.Binding != "" || slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return needsCompiler(r, d) }) ||
+		r.Result != nil && needsCompiler(r, r.Result)
+}
+
+func needsCompiler(r *hpf.Routine, d *hpf.Arg) bool {
+	switch {
+	case d.Derived != nil && d.Derived.IsAddress():
+		return d.IsDynamic()
+	case d.IsDynamic() || d.Class || d.IsMade() || d.ByValue && (d.Derived != nil || d.IsComm):
+		return true
+	case r.BindC: // Trine writes C's descriptors itself, for numbers and for a string that is an input
+		return InBlock(d) && (d.Descriptor || d.Type == hpf.Character && !d.OneCharacter)
+	}
+	return d.Descriptor
 }
 
 // fingerprint sums up what a caller of r depends on.
 func fingerprint(r *hpf.Routine) string {
-	parts := []string{fmt.Sprint(r.Language, r.BindC), r.Name, r.External, r.Module}
+	parts := []string{fmt.Sprint(r.Language, r.BindC, r.Program), r.Name, r.External, r.Module, r.Binding}
 	for _, d := range r.All() {
-		parts = append(parts, d.Name, fmt.Sprint(d.Type, d.Intent, len(d.Dims), d.Optional, d.ByValue, d.Descriptor, d.Contiguous, d.OneCharacter))
+		parts = append(parts, d.Name, d.Spelling(), fmt.Sprint(d.NativeType(), d.Intent, len(d.Dims), d.Optional, d.ByValue, d.Descriptor, d.Contiguous, d.Allocatable, d.Pointer, d.Creates))
+		if d.Derived != nil {
+			parts = append(parts, d.Derived.Scope)
+		}
 		if d.Callback != nil {
 			parts = append(parts, fingerprint(d.Callback))
 		}
@@ -34,177 +50,263 @@ func fingerprint(r *hpf.Routine) string {
 // none of them, and it is short enough to extend.
 func shimName(r *hpf.Routine) string { return "shim_" + fingerprint(r)[:12] }
 
-// shimFile appears in the compiler's messages.
-func shimFile(r *hpf.Routine) string { return "call_of_" + r.Name + "." + shimName(r) + ".f90" }
-
-// A wording is one way to declare callbacks. The compiler demands the way that the
-// routine itself uses, though all are called alike.
-type wording struct{ noIntents, assumedSize bool }
-
 // shimWordings returns the sources of r's shim, of which one need compile.
-func shimWordings(r *hpf.Routine, source signature.Source) (texts [][]byte) {
-	for _, w := range []wording{{}, {true, false}, {false, true}, {true, true}} {
+func shimWordings(r *hpf.Routine, source signature.Source) (texts []string) {
+	for _, w := range wordings {
 		s := shim{Routine: r, source: source, prefix: shimName(r), wording: w}
-		if text := s.write(); !slices.ContainsFunc(texts, func(t []byte) bool { return string(t) == text }) {
-			texts = append(texts, []byte(text))
+		if text := s.write(); !slices.Contains(texts, text) {
+			texts = append(texts, text)
 		}
 	}
 	return texts
 }
 
+// lines are Fortran statements. In all of a shim's text, @ stands for its prefix.
+type lines []string
+
+func (l *lines) add(format string, args ...any) { *l = append(*l, fmt.Sprintf(format, args...)) }
+
 // A shim is a BIND(C) procedure that passes its arguments on to a Fortran routine.
+// Each argument adds to its parts.
 type shim struct {
 	*hpf.Routine
 	wording
 	source signature.Source
 	prefix string
 
-	text                      strings.Builder
-	dummies, lengths, actuals []string
-	pointers, conversions     []string
+	dummies, lengths []string
+	uses             lines
+	declarations     lines // of the dummies, and of interfaces
+	locals           lines
+	release          lines // frees what the last call made
+	before, after    lines
+	actuals          []actual
+	receiver         string // of a method
 }
 
-func (s *shim) line(format string, args ...any) { fmt.Fprintf(&s.text, format+"\n", args...) }
+// An actual is what the shim passes on for an argument.
+type actual struct {
+	*hpf.Arg
+	keyword, value string
+	// present is a condition on which it is passed, for an argument that no null pointer can leave out.
+	present string
+}
 
 // name keeps the start of the user's name, for the sake of the compiler's messages.
 func (s *shim) name(role string, d *hpf.Arg) string {
-	return fmt.Sprintf("%.30s_%s%d_%s", d.Name, role, d.Index+1, s.prefix)
+	return fmt.Sprintf("%.30s_%s%d_@", d.Name, role, d.Index+1)
 }
 
+// byKeyword reports whether the routine's own interface is known to the compiler.
+func (s *shim) byKeyword() bool { return s.Module != "" && !s.BindC || s.Binding != "" }
+
 func (s *shim) write() string {
-	p, callee := s.prefix, s.External
-	if s.Module != "" {
-		callee = fmt.Sprintf("%.30s_%s", s.External, p)
+	s.uses.add("use, intrinsic :: iso_c_binding, only: @_ptr => c_ptr, @_funptr => c_funptr, &\n  @_data => c_f_pointer, @_code => c_f_procpointer")
+	callee := s.External
+	if s.byKeyword() || s.BindC {
+		callee = fmt.Sprintf("r%.30s_@", s.External)
 	}
-	s.line("use, intrinsic :: iso_c_binding, only: %[1]s_ptr => c_ptr, %[1]s_funptr => c_funptr, &", p)
-	s.line("  %[1]s_data => c_f_pointer, %[1]s_code => c_f_procpointer", p)
-	if s.Module != "" {
-		s.line("use %s, only: %s => %s", s.Module, callee, s.External)
-	}
-	s.line("implicit none")
-	if s.Module == "" {
-		s.line("interface")
-		s.body(s.Routine, callee, false)
-		s.line("end interface")
+	if !s.byKeyword() {
+		s.declarations.add("interface\n%send interface", s.externalInterface(callee))
+	} else if s.Binding == "" {
+		s.uses.add("use %s, only: %s => %s", s.Module, callee, s.External)
 	}
 	for _, d := range s.Args {
 		s.declare(d)
 	}
-	call, suffix := "call", ""
-	if s.Result != nil {
-		s.line("%s :: %s_value", types[s.Result.Type].fortran, p)
-		call, suffix = p+"_value =", " result("+p+"_value)"
+	if s.Binding != "" {
+		callee = s.receiver + "%" + s.Binding
 	}
-	for _, statement := range slices.Concat(s.pointers, s.conversions) {
-		s.line("%s", statement)
+	keyword, suffix, statement := "subroutine", "", "call %s"
+	if d := s.Result; d != nil && InBlock(d) {
+		statement = s.declareMadeResult(d)
+	} else if d != nil {
+		s.declarations.add("%s :: @_value", types[d.NativeType()].fortran)
+		keyword, suffix, statement = "function", " result(@_value)", "@_value = %s"
 	}
-	s.line("%s %s(%s)", call, callee, list(s.actuals))
-	s.line("end")
-	return fmt.Sprintf("%s %s(%s) bind(c)%s\n%s", s.Keyword(), p, list(append(s.dummies, s.lengths...)), suffix, &s.text)
+	text := slices.Concat(
+		lines{fmt.Sprintf("%s @(%s) bind(c)%s", keyword, list(append(s.dummies, s.lengths...)), suffix)},
+		s.uses, lines{"implicit none"}, s.sharedTypes(), s.declarations, s.locals,
+		withIntrinsics(slices.Concat(s.releasing(), s.before)), s.call(statement, callee, s.actuals), withIntrinsics(s.after), lines{"end\n"})
+	return strings.ReplaceAll(strings.Join(text, "\n"), "@", s.prefix)
+}
+
+// withIntrinsics keeps the user's names for a module or a routine from hiding the procedures that the shim calls.
+func withIntrinsics(statements lines) lines {
+	if statements == nil {
+		return nil
+	}
+	return slices.Concat(lines{"block", "intrinsic :: allocated, associated, len, loc, present, shape, transfer"}, statements, lines{"end block"})
+}
+
+// call returns the statements that call the routine. The format has a place for the reference to it.
+func (s *shim) call(format, callee string, actuals []actual) lines {
+	if i := slices.IndexFunc(actuals, func(a actual) bool { return a.present != "" }); i >= 0 {
+		with := slices.Clone(actuals)
+		with[i].present = ""
+		return slices.Concat(lines{"if (" + actuals[i].present + ") then"}, s.call(format, callee, with),
+			lines{"else"}, s.call(format, callee, slices.Delete(slices.Clone(actuals), i, i+1)), lines{"end if"})
+	}
+	var texts []string
+	for _, a := range actuals {
+		// By keyword, so that a left-out OPTIONAL shifts nothing.
+		texts = append(texts, a.keyword+"="+a.value)
+	}
+	return lines{fmt.Sprintf(format, callee+"("+list(texts)+")")}
 }
 
 // declare adds a dummy argument of the shim, and what is passed on for it. A null
 // address makes a disassociated pointer, which counts as absent.
 func (s *shim) declare(d *hpf.Arg) {
-	dummy, actual := s.name("a", d), s.name("p", d)
-	switch d.Type {
-	case hpf.Procedure:
-		s.line("type(%s_funptr), value :: %s", s.prefix, dummy)
-		s.line("abstract interface")
-		s.body(d.Callback, s.name("i", d), true)
-		s.line("end interface")
-		s.pointers = append(s.pointers, fmt.Sprintf("procedure(%s), pointer :: %s", s.name("i", d), actual))
-		s.conversions = append(s.conversions, fmt.Sprintf("call %s_code(%s, %s)", s.prefix, dummy, actual))
-	case hpf.Character:
-		length := s.name("n", d)
-		s.line("type(%s_ptr), value :: %s", s.prefix, dummy)
-		s.line("integer(8), value :: %s", length)
-		s.lengths = append(s.lengths, length)
-		s.pointers = append(s.pointers, fmt.Sprintf("character(len=%s), pointer :: %s", length, actual))
-		s.conversions = append(s.conversions, fmt.Sprintf("call %s_data(%s, %s)", s.prefix, dummy, actual))
+	a := actual{Arg: d, keyword: s.dummyName(s.Routine, d)}
+	switch {
+	case d.Type == hpf.Procedure:
+		a.value = s.declareCallback(d)
+	case InBlock(d):
+		a.value, a.present = s.declareBlock(d)
+	case d.Type == hpf.Character:
+		a.value = s.declareText(d)
+	case d.IsComm:
+		a.value = s.declareAddressed(d, s.typeOf(d, false))
+	case d.IsDynamic():
+		a.value, a.present = s.declareDynamicNumber(d)
 	default:
-		// Unless it knows that an array is dense, gfortran copies it for a dummy that must be.
-		dense := d.Dims != nil && (!d.Descriptor || d.Contiguous)
-		s.line("%s, target%s%s%s :: %s%s", types[d.Type].fortran, when(d.Intent == hpf.In, ", intent(in)"),
-			when(d.Optional, ", optional"), when(dense, ", contiguous"), dummy, assumedShape(d))
-		if !d.Optional || d.Dims == nil {
-			actual = dummy
-			break
-		}
-		// gfortran reads the descriptor of an absent array that is passed on.
-		s.pointers = append(s.pointers, fmt.Sprintf("%s, pointer%s :: %s%s", types[d.Type].fortran, when(dense, ", contiguous"), actual, assumedShape(d)))
-		s.conversions = append(s.conversions, "block", "intrinsic :: present", "nullify("+actual+")",
-			fmt.Sprintf("if (present(%[1]s)) %[2]s => %[1]s", dummy, actual), "end block")
+		a.value = s.declareNumbers(d)
 	}
-	if s.Module != "" {
-		if s.source.TakesElement(d) {
-			actual = s.element(d, actual)
+	if s.byKeyword() {
+		if a.keyword = s.source.Keyword(d); s.source.TakesElement(d) {
+			a.value = s.element(d, a.value)
 		}
-		// By keyword, so that a left-out OPTIONAL shifts nothing.
-		actual = s.source.Keyword(d) + "=" + actual
 	}
-	s.dummies, s.actuals = append(s.dummies, dummy), append(s.actuals, actual)
+	if s.dummies = append(s.dummies, s.name("a", d)); d == s.Passed {
+		s.receiver = a.value
+	} else {
+		s.actuals = append(s.actuals, a)
+	}
+}
+
+// declareAddressed takes a scalar's address.
+func (s *shim) declareAddressed(d *hpf.Arg, typ string) string {
+	dummy, pointer := s.name("a", d), s.name("p", d)
+	s.declarations.add("type(@_ptr), value :: %s", dummy)
+	s.locals.add("%s, pointer :: %s", typ, pointer)
+	s.before.add("call @_data(%s, %s)", dummy, pointer)
+	return pointer
+}
+
+func (s *shim) declareText(d *hpf.Arg) string {
+	length := s.name("n", d)
+	s.declarations.add("integer(8), value :: %s", length)
+	s.lengths = append(s.lengths, length)
+	return s.declareAddressed(d, "character(len="+length+")")
+}
+
+func (s *shim) declareNumbers(d *hpf.Arg) string {
+	dummy, pointer := s.name("a", d), s.name("p", d)
+	// Unless it knows that an array is dense, gfortran copies it for a dummy that must be.
+	dense := d.Dims != nil && (!d.Descriptor || d.Contiguous)
+	s.declarations.add("%s, target%s%s%s :: %s%s", types[d.NativeType()].fortran, when(d.Intent == hpf.In, ", intent(in)"),
+		when(d.Optional, ", optional"), when(dense, ", contiguous"), dummy, assumedShape(d))
+	if !d.Optional || d.Dims == nil {
+		return dummy
+	}
+	// gfortran reads the descriptor of an absent array that is passed on.
+	s.locals.add("%s, pointer%s :: %s%s", types[d.NativeType()].fortran, when(dense, ", contiguous"), pointer, assumedShape(d))
+	s.before.add("nullify(%[2]s)\nif (present(%[1]s)) %[2]s => %[1]s", dummy, pointer)
+	return pointer
 }
 
 // element returns a pointer to the one element of an array, which is disassociated if that is absent.
 func (s *shim) element(d *hpf.Arg, array string) string {
 	element := s.name("e", d)
-	s.pointers = append(s.pointers, fmt.Sprintf("%s, pointer :: %s", types[d.Type].fortran, element))
-	s.conversions = append(s.conversions, "block", "intrinsic :: associated", "nullify("+element+")",
-		fmt.Sprintf("%s%s => %s(1)", when(d.Optional, "if (associated("+array+")) "), element, array), "end block")
+	s.locals.add("%s, pointer :: %s", types[d.NativeType()].fortran, element)
+	s.before.add("nullify(%s)\n%s%[1]s => %[3]s(1)", element, when(d.Optional, "if (associated("+array+")) "), array)
 	return element
 }
 
-// body writes an interface body. A callback's is PURE where it can be, because that
-// suits a dummy procedure whether or not it is.
-func (s *shim) body(r *hpf.Routine, name string, isCallback bool) {
-	var dummies []string
-	for _, d := range r.Args {
-		if isCallback {
-			dummies = append(dummies, d.Name) // its bounds use them
-		} else {
-			dummies = append(dummies, s.name("d", d))
-		}
+// typeOf returns d's type, without a string's length, and makes the shim use its module.
+func (s *shim) typeOf(d *hpf.Arg, class bool) string { return declaredType(&s.uses, d, class) }
+
+func declaredType(uses *lines, d *hpf.Arg, class bool) string {
+	module, name := "mpi_f08", "MPI_Comm"
+	if d.Derived != nil {
+		module, name = d.Derived.Scope, d.Derived.Name
+	} else if !d.IsComm {
+		return types[d.NativeType()].fortran
 	}
-	intended := isCallback && !s.noIntents
-	pure := intended && (r.Result == nil || !slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return d.Intent != hpf.In }))
-	s.line("%s%s %s(%s)%s", when(pure, "pure "), r.Keyword(), name, list(dummies), when(r.BindC, " bind(c)"))
-	if r.Result != nil {
-		s.line("%s :: %s", types[r.Result.Type].fortran, name)
+	local := fmt.Sprintf("%.30s_%.6s_@", name, build.Digest([]string{module, name}))
+	if use := fmt.Sprintf("use %s, only: %s => %s", module, local, name); !slices.Contains(*uses, use) {
+		*uses = append(*uses, use)
 	}
-	// A bound can only use what is already declared.
-	scalarsFirst := slices.SortedStableFunc(slices.Values(r.Args), func(a, b *hpf.Arg) int { return min(len(a.Dims), 1) - min(len(b.Dims), 1) })
-	for _, d := range scalarsFirst {
-		i := d.Index
-		if d.Type == hpf.Procedure {
-			s.line("external :: %s", dummies[i])
-			if result := d.Callback.Result; result != nil {
-				s.line("%s :: %s", types[result.Type].fortran, dummies[i])
-			}
-			s.text.WriteString(when(d.Optional, "optional :: "+dummies[i]+"\n"))
-			continue
-		}
-		s.line("%s%s%s%s%s :: %s%s", types[d.Type].fortran, when(intended, ", intent("+d.Intent.String()+")"), when(d.ByValue, ", value"),
-			when(d.Optional, ", optional"), when(d.Descriptor && d.Contiguous, ", contiguous"), dummies[i], s.shape(d, isCallback))
+	if class {
+		return "class(" + local + ")"
 	}
-	s.line("end %s", r.Keyword())
+	return "type(" + local + ")"
 }
 
-func (s *shim) shape(d *hpf.Arg, isCallback bool) string {
-	if d.Dims == nil || d.Descriptor {
+// dummyName returns d's name in the interface body of an external routine. The extents of a result need the user's names.
+func (s *shim) dummyName(r *hpf.Routine, d *hpf.Arg) string {
+	if r.Result != nil && r.Result.Dims != nil {
+		return d.Name
+	}
+	return s.name("d", d)
+}
+
+// externalInterface returns the interface body of a routine that no module presents.
+func (s *shim) externalInterface(name string) string {
+	var uses, declarations lines
+	var dummies []string
+	for _, d := range s.Args {
+		dummies = append(dummies, s.dummyName(s.Routine, d))
+	}
+	// A bound can only use what is already declared.
+	for _, d := range slices.SortedStableFunc(slices.Values(s.All()), func(a, b *hpf.Arg) int { return min(len(a.Dims), 1) - min(len(b.Dims), 1) }) {
+		dummy := name
+		if !d.IsResult {
+			dummy = dummies[d.Index]
+		}
+		if d.Type == hpf.Procedure {
+			declarations = append(declarations, externalCallback(d, dummy)...)
+			continue
+		}
+		typ := declaredType(&uses, d, d.Class)
+		switch {
+		case d.Type != hpf.Character:
+		case d.Length > 0 && (d.IsMade() || d.IsDynamic() || s.BindC && d.OneCharacter):
+			typ = fmt.Sprintf("character(len=%d)", d.Length)
+		case d.IsDynamic():
+			typ = "character(len=:)"
+		case d.IsResult:
+			typ = fmt.Sprintf("character(len=%d)", len(blanks))
+		}
+		declarations.add("%s%s%s%s%s%s%s :: %s%s", typ, when(d.ByValue, ", value"), when(d.Optional, ", optional"),
+			when(d.Contiguous, ", contiguous"), when(d.Allocatable, ", allocatable"), when(d.Pointer, ", pointer"),
+			when(d.Intent == hpf.In && s.Result != nil && s.Result.Dims != nil, ", intent(in)"), dummy, externalShape(d))
+	}
+	first := fmt.Sprintf("%s %s(%s)%s", s.Keyword(), name, list(dummies), when(s.BindC, " bind(c, name='"+s.External+"')"))
+	return strings.Join(slices.Concat(lines{first}, uses, declarations, lines{"end " + s.Keyword() + "\n"}), "\n")
+}
+
+func externalShape(d *hpf.Arg) string {
+	switch {
+	case d.Dims == nil || d.Descriptor || d.IsDynamic():
 		return assumedShape(d)
+	case d.IsResult:
+		return explicitShape(d, false)
 	}
-	if !isCallback {
-		return "(*)"
-	}
+	return "(*)"
+}
+
+// explicitShape returns d's bounds as the interface has them, or with the last as "*".
+func explicitShape(d *hpf.Arg, assumedSize bool) string {
 	var axes []string
 	for k, dim := range d.Dims {
 		axis := "*"
-		if dim.Upper != nil && (!s.assumedSize || k < len(d.Dims)-1) {
-			axis = dim.Upper.String()
+		if dim.Upper != nil && (!assumedSize || k < len(d.Dims)-1) {
+			axis = hpf.Fortran90(dim.Upper)
 		}
 		if dim.Lower != nil {
-			axis = dim.Lower.String() + ":" + axis
+			axis = hpf.Fortran90(dim.Lower) + ":" + axis
 		}
 		axes = append(axes, axis)
 	}

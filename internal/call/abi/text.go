@@ -1,6 +1,8 @@
 package abi
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,6 +22,7 @@ const (
 
 func conventionOf(r *hpf.Routine, d *hpf.Arg) convention {
 	switch {
+	case needsShim(r):
 	case r.BindC && !d.OneCharacter:
 		return inDescriptor
 	case r.BindC || r.Language == hpf.C:
@@ -79,9 +82,7 @@ func (t *text) pass(args []Value) (err error) {
 	n := t.paddedLength(v)
 	first := t.copied.reserve(n + 1)
 	copied := unsafe.Slice((*byte)(first), n+1)
-	for done := copy(copied, v.text()); done < n; {
-		done += copy(copied[done:n], blanks)
-	}
+	Pad(copied[:n], v.text())
 	copied[n] = 0
 	if n > keptBytes {
 		t.routine.copies = append(t.routine.copies, t)
@@ -98,3 +99,64 @@ func (t *text) pass(args []Value) (err error) {
 }
 
 func (t *text) copyBack([]Value) { t.copied.trim() }
+
+// textCodec is for strings that come back, and for arrays of strings.
+type textCodec struct {
+	length    int // if it is fixed
+	least     int // what any other gets, so that the routine has room to write
+	endsInNUL bool
+}
+
+func newTextCodec(p *param) textCodec {
+	r := p.routine.decl
+	c := textCodec{length: cmp.Or(p.dummy.Length, p.Length), endsInNUL: r.Language == hpf.C || r.BindC && p.OneCharacter && p.Dims == nil}
+	if r.BindC && c.endsInNUL && p.dummy.Length == 0 && !p.IsResult {
+		c.length = 0 // it is the first of an array of characters
+	}
+	if p.Intent != hpf.In && !p.IsDynamic() {
+		c.least = len(blanks)
+	}
+	return c
+}
+
+func (c textCodec) width(nativeSize int) int { return nativeSize }
+
+func (c textCodec) nativeSize(b *Block) int {
+	if c.endsInNUL {
+		return cmp.Or(c.length, max(b.Width+1, c.least))
+	}
+	return cmp.Or(c.length, max(b.Width, c.least))
+}
+
+func (c textCodec) accepts(packed []byte) error {
+	room := c.length
+	if c.endsInNUL && room > 1 {
+		room--
+	}
+	if n := len(bytes.TrimRight(packed, " ")); room > 0 && n > room {
+		return fmt.Errorf("it has %d characters, but the routine has room for %d and would lose the rest; shorten it", n, room)
+	}
+	return nil
+}
+
+func (c textCodec) toNative(native, packed []byte) {
+	if c.endsInNUL {
+		clear(native[copy(native, bytes.TrimRight(packed, " ")):])
+	} else {
+		Pad(native, packed)
+	}
+}
+
+func (c textCodec) fromNative(packed, native []byte) {
+	if c.endsInNUL {
+		native, _, _ = bytes.Cut(native, []byte{0})
+	}
+	Pad(packed, native)
+}
+
+// Pad copies text, and fills the rest with blanks.
+func Pad[T string | []byte](to []byte, text T) {
+	for done := copy(to, text); done < len(to); {
+		done += copy(to[done:], blanks)
+	}
+}

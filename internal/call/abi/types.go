@@ -45,6 +45,8 @@ var types = [...]dataType{
 	hpf.Character:  typeFor[string, string](1, 0, cfiCharacter|1<<8, "character(len=*)"),
 	hpf.Procedure:  typeFor[func(), func()](0, 0, 0, ""),
 	hpf.Byte:       typeFor[uint8, uint8](1, ffi.Byte, cfiInteger|1<<8, "integer(1)"),
+	hpf.Record:     typeFor[struct{}, struct{}](0, 0, 0, ""),
+	hpf.Object:     typeFor[struct{}, struct{}](0, 0, 0, ""),
 }
 
 // Element returns the Go type of an array's elements.
@@ -74,13 +76,6 @@ func TypeOf[T storage.Element | int]() hpf.Type {
 	return hpf.Byte
 }
 
-func resultType(r *hpf.Routine) (t ffi.Type) {
-	if r.Result != nil {
-		t = types[r.Result.Type].native
-	}
-	return t
-}
-
 // A Value is one argument of a call, as Go holds it. Every LOGICAL is a bool, and
 // every other type has the size that the interface declares.
 type Value struct {
@@ -89,6 +84,7 @@ type Value struct {
 	// [ffi.KeepOffStack]. Data is nil for an array with no elements.
 	Data     unsafe.Pointer
 	Shape    *Shape   // of an array, or nil for a dense vector
+	Block    *Block   // if the argument is [InBlock]
 	Len      int      // of a string, or of a dense vector
 	Constant ffi.Cell // a scalar that has no Data
 	Form     Form     // for [External.Call] only

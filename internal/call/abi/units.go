@@ -22,12 +22,13 @@ type unit struct {
 
 // hasUnits reports whether the file may have any units, and so needs a compiler.
 func (l *Library) hasUnits() bool {
-	return slices.ContainsFunc(l.file.Routines, needsShim)
+	return slices.ContainsFunc(l.file.Routines, needsShim) || slices.ContainsFunc(l.file.Types, isInFortran)
 }
 
 // units returns all the generated code of the file.
 func (l *Library) units(r *resolution) (all []unit) {
 	all = append(all, l.callUnits(r)...)
+	all = append(all, l.typeUnits()...)
 	return all
 }
 
@@ -35,11 +36,7 @@ func (l *Library) units(r *resolution) (all []unit) {
 func (l *Library) callUnits(resolved *resolution) (units []unit) {
 	for _, r := range l.file.Routines {
 		if source, err := resolved.of(r); err == nil && needsShim(r) && source.Check(r) == nil {
-			u := unit{name: shimName(r), what: "the call of " + r.Name}
-			for _, text := range shimWordings(r, source) {
-				u.wordings = append(u.wordings, string(text))
-			}
-			units = append(units, u)
+			units = append(units, unit{shimName(r), "the call of " + r.Name, shimWordings(r, source)})
 		}
 	}
 	return units

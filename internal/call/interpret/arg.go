@@ -19,6 +19,8 @@ type Arg struct {
 	form    form
 	element reflect.Kind
 	ref     unsafe.Pointer // an array, a variable, or a slice's first element
+	out     unsafe.Pointer // a variable for the array or the object that the routine makes
+	typ     reflect.Type   // of a variable that holds strings or records
 	length  int            // of a slice
 	bits    [2]uint64      // a scalar's value
 	text    string
@@ -34,11 +36,13 @@ const (
 	variableForm
 	sliceForm
 	funcForm
+	dataForm
+	objectForm
 )
 
 func (f form) String() string {
 	return [...]string{arrayForm: "a distributed array of ", valueForm: "a value of type ",
-		variableForm: "a variable of type ", sliceForm: "a slice of ", funcForm: "a "}[f]
+		variableForm: "a variable of type ", sliceForm: "a slice of ", funcForm: "a ", dataForm: "a variable of kind ", objectForm: "an object, a "}[f]
 }
 
 func (a *Arg) absent() bool { return a.form == absentForm }
@@ -51,6 +55,31 @@ func Array[T storage.Element](a *dist.Array[T]) Arg {
 		return Arg{}
 	}
 	return Arg{form: arrayForm, element: kindOf[T](), ref: unsafe.Pointer(a)}
+}
+
+// Made passes an array that the routine makes: in is any that it starts from, and out gets the new one.
+func Made[T storage.Element](in *dist.Array[T], out **dist.Array[T]) Arg {
+	return Arg{form: arrayForm, element: kindOf[T](), ref: unsafe.Pointer(in), out: unsafe.Pointer(out)}
+}
+
+// Data passes a variable that holds a string, a record or a slice of either, or nothing if p is nil.
+func Data(p reflect.Value) Arg {
+	if p.IsNil() {
+		return Arg{}
+	}
+	return Arg{form: dataForm, element: p.Elem().Kind(), ref: p.UnsafePointer(), typ: p.Type().Elem()}
+}
+
+func (a *Arg) variable() reflect.Value { return reflect.NewAt(a.typ, a.ref).Elem() }
+
+// Instance passes an object, which may be nil. Out is nil, or gets the one that the routine leaves.
+func Instance(in *Handle, out **Handle) Arg {
+	return Arg{form: objectForm, element: reflect.Struct, ref: unsafe.Pointer(in), out: unsafe.Pointer(out)}
+}
+
+// Instances passes a list of objects.
+func Instances(list []*Handle) Arg {
+	return Arg{form: objectForm, element: reflect.Slice, ref: unsafe.Pointer(unsafe.SliceData(list)), length: len(list)}
 }
 
 // Value passes a scalar input.
@@ -92,7 +121,7 @@ func (a *Arg) fits(d *hpf.Arg) error {
 	switch {
 	case d.Type == hpf.Procedure:
 		want = funcForm
-	case d.Role == hpf.Private:
+	case d.Role == hpf.Private && d.Dims != nil:
 		want = sliceForm
 	case d.Dims != nil:
 		want = arrayForm
@@ -127,6 +156,8 @@ func paramOf(d *hpf.Arg) Param {
 	p := Param{Arg: d, CallIntent: call.Intent(d.Intent), Op: reductions[d.Reduce]}
 	if d.Accumulate {
 		p.CallIntent = call.Accumulate
+	} else if d.IsMade() && d.IsDistributed() {
+		p.CallIntent = call.In // the routine gets a copy
 	}
 	return p
 }
@@ -135,22 +166,23 @@ func paramOf(d *hpf.Arg) Param {
 var slotTypes = map[reflect.Kind]struct {
 	scalar func(*Param) scalarSlot
 	array  func(*Param) arraySlot
+	made   func(*Param) blockSlot
 }{
-	reflect.Int32:      {newScalar[int32], newArray[int32]},
-	reflect.Int64:      {newScalar[int64], newArray[int64]},
-	reflect.Float32:    {newScalar[float32], newArray[float32]},
-	reflect.Float64:    {newScalar[float64], newArray[float64]},
-	reflect.Complex64:  {newScalar[complex64], newArray[complex64]},
-	reflect.Complex128: {newScalar[complex128], newArray[complex128]},
-	reflect.Bool:       {newScalar[bool], newArray[bool]},
-	reflect.Uint8:      {newScalar[uint8], newArray[uint8]},
+	reflect.Int32:      {newScalar[int32], newArray[int32], newMade[int32]},
+	reflect.Int64:      {newScalar[int64], newArray[int64], newMade[int64]},
+	reflect.Float32:    {newScalar[float32], newArray[float32], newMade[float32]},
+	reflect.Float64:    {newScalar[float64], newArray[float64], newMade[float64]},
+	reflect.Complex64:  {newScalar[complex64], newArray[complex64], newMade[complex64]},
+	reflect.Complex128: {newScalar[complex128], newArray[complex128], newMade[complex128]},
+	reflect.Bool:       {newScalar[bool], newArray[bool], newMade[bool]},
+	reflect.Uint8:      {newScalar[uint8], newArray[uint8], newMade[uint8]},
 	reflect.String:     {scalar: newText},
 }
 
 // newSlot returns a slot for a scalar or for a distributed array, and neither for any other argument.
 func (p *Param) newSlot() (scalarSlot, arraySlot) {
 	switch slots := slotTypes[abi.Element(p.Type).Kind()]; {
-	case p.Type == hpf.Procedure:
+	case p.Type == hpf.Procedure, abi.InBlock(p.Arg) && !p.IsDistributed():
 	case p.IsInt:
 		return newScalar[int](p), nil
 	case p.Dims == nil:

@@ -15,6 +15,9 @@ func (g *guarded) Copy(d *hpf.Arg, memory []byte, elementSize, padding int) (uns
 	switch v := &g.values[d.Index]; {
 	case g.arrays[d.Index] != nil:
 		a = g.arrays[d.Index].Guarded(&g.Call)
+	case v.Block != nil && d.Dims == nil:
+	case v.Block != nil:
+		a.Element = g.Elements(d.Name, v.Block.Extents[:len(d.Dims)]...)
 	case d.Type == hpf.Character:
 		// Old code writes to strings, and there is no way to declare that, so only the padding must not change.
 		a.Input, a.Element = false, g.Elements(d.Name, v.Len)

@@ -3,7 +3,6 @@
 package interpret
 
 import (
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -21,10 +20,12 @@ import (
 type Routine struct {
 	decl      *hpf.Routine
 	native    *abi.Routine
-	params    []Param                    // by Index: the arguments, then any result
-	visible   []*hpf.Arg                 // those that the caller passes
-	arrayArgs []*hpf.Arg                 // those that are distributed
-	perRank   []*hpf.Arg                 // those that each rank supplies or holds for itself
+	params    []Param    // by Index: the arguments, then any result
+	visible   []*hpf.Arg // those that the caller passes
+	arrayArgs []*hpf.Arg // those that are distributed
+	perRank   []*hpf.Arg // those that each rank supplies or holds for itself
+	inBlocks  []*hpf.Arg
+	statuses  []*hpf.Arg
 	idle      atomic.Pointer[Activation] // the last call's state, so that the next allocates nothing
 }
 
@@ -50,10 +51,16 @@ func WithParams(native *abi.Routine, params []Param) *Routine {
 		if p.Visible() {
 			r.visible = append(r.visible, p.Arg)
 		}
-		if p.Role != hpf.Given {
-			r.perRank = append(r.perRank, p.Arg)
-		} else if p.Dims != nil {
+		if p.Status != nil {
+			r.statuses = append(r.statuses, p.Arg)
+		}
+		if p.IsDistributed() {
 			r.arrayArgs = append(r.arrayArgs, p.Arg)
+		}
+		if abi.InBlock(p.Arg) {
+			r.inBlocks = append(r.inBlocks, p.Arg)
+		} else if !p.Visible() || p.Role == hpf.Private && p.Dims != nil {
+			r.perRank = append(r.perRank, p.Arg)
 		}
 	}
 	return r
@@ -64,13 +71,15 @@ func WithParams(native *abi.Routine, params []Param) *Routine {
 type Activation struct {
 	call.Call
 	*Routine
-	count      int // of the arguments that were passed
-	args       []Arg
-	values     []abi.Value
-	arrays     []arraySlot
-	scalars    []scalarSlot
-	rankStates []rankState
-	gridmap    *abi.External // once a descriptor has needed it
+	count       int // of the arguments that were passed
+	args        []Arg
+	values      []abi.Value
+	arrays      []arraySlot
+	scalars     []scalarSlot
+	blocks      []blockSlot
+	objectSlots []*objects
+	rankStates  []rankState
+	gridmap     *abi.External // once a descriptor has needed it
 	// inputs is a hash of what mappings can depend on, so that they are worked out again only
 	// when it changes. The other two are its values when that, and checkAlignment, last succeeded.
 	inputs, mappedFor, alignedFor agree.Hash
@@ -89,6 +98,10 @@ func (r *Routine) Activate() *Activation {
 	}
 	for i := range r.params {
 		a.scalars[i], a.arrays[i] = r.params[i].newSlot()
+		a.blocks = append(a.blocks, newBlockSlot(&r.params[i]))
+		if s, ok := a.blocks[i].(*objects); ok {
+			a.objectSlots = append(a.objectSlots, s)
+		}
 	}
 	return a
 }
@@ -116,6 +129,12 @@ func (a *Activation) Arg(i int) *Arg { return &a.args[a.visible[i].Index] }
 func (a *Activation) Invoke(t *team.Team) (failure *call.Error) {
 	if err := a.Run(t, a); err != nil {
 		failure = a.Failure(a.fetchStatus(t, err))
+	}
+	for _, d := range a.inBlocks {
+		if failure == nil && d.Visible() && !a.args[d.Index].absent() {
+			a.blocks[d.Index].deliver(&a.args[d.Index])
+		}
+		a.blocks[d.Index].forget()
 	}
 	for _, d := range a.visible {
 		arg := &a.args[d.Index]
@@ -154,7 +173,7 @@ func (a *Activation) Bind(*call.Call) error {
 		return err
 	}
 	if err := a.native.Accepts(a.values); err != nil {
-		return err
+		return a.adviseOnShape(err)
 	}
 	return a.checkWorld()
 }
@@ -180,6 +199,15 @@ func (a *Activation) bindArguments() (*hpf.Arg, error) {
 			return d, err
 		}
 	}
+	for _, d := range a.inBlocks {
+		slot, arg, value := a.blocks[d.Index], &a.args[d.Index], &a.values[d.Index]
+		if !d.Visible() {
+			_ = slot.bind(a, arg, value) // there is nothing to refuse
+		}
+		if err := slot.shape(a, arg, value); err != nil {
+			return d, err
+		}
+	}
 	return nil, nil
 }
 
@@ -189,13 +217,16 @@ func (a *Activation) hasSameInputs() bool { return a.inputs != 0 && a.inputs == 
 // bindGiven accepts what the caller passed.
 func (a *Activation) bindGiven(d *hpf.Arg) error {
 	arg, value := &a.args[d.Index], &a.values[d.Index]
+	if slot := a.blocks[d.Index]; slot != nil {
+		return slot.bind(a, arg, value)
+	}
 	if !a.decl.Positional { // whose types the compiler has checked
 		if err := arg.fits(d); err != nil {
 			return err
 		}
 	}
 	if value.Absent = arg.absent(); value.Absent {
-		a.Step, a.inputs = a.Step.Int(d.Index), a.inputs.Text("absent").Int(d.Index)
+		a.noteAbsent(d)
 		return nil
 	}
 	switch arg.form {
@@ -217,7 +248,14 @@ func (a *Activation) bindGiven(d *hpf.Arg) error {
 			return err
 		}
 	}
+	if d.Role == hpf.Private {
+		return a.scalars[d.Index].own(arg, value)
+	}
 	return a.scalars[d.Index].bind(&a.Call, arg, value)
+}
+
+func (a *Activation) noteAbsent(d *hpf.Arg) {
+	a.Step, a.inputs = a.Step.Int(d.Index), a.inputs.Text("absent").Int(d.Index)
 }
 
 // checkOverlap refuses a variable or a private array that an earlier argument is too.
@@ -273,8 +311,6 @@ func (a *Activation) Prepare(*call.Call) error {
 	return nil
 }
 
-var errStatus = errors.New("a STATUS argument is not zero")
-
 func (a *Activation) Execute(*call.Call) error {
 	var guard abi.Guard
 	if a.Team().Checking() {
@@ -292,44 +328,4 @@ func (a *Activation) Execute(*call.Call) error {
 		return fmt.Errorf("%w: %s is %d", errStatus, d.Name, value)
 	}
 	return nil
-}
-
-// status returns the first STATUS argument that is not zero.
-func (a *Activation) status() (*hpf.Arg, int) {
-	for _, d := range a.perRank {
-		if d.Role == hpf.Status && a.scalars[d.Index].value().Int != 0 {
-			return d, a.scalars[d.Index].value().Int
-		}
-	}
-	return nil, 0
-}
-
-// A StatusError says that the routine set a STATUS argument. Package bound converts it to an extrinsic.StatusError.
-type StatusError struct {
-	Rank  int
-	Value int
-}
-
-func (e *StatusError) Error() string {
-	return fmt.Sprintf("the routine set it to %d on rank %d, which means failure", e.Value, e.Rank)
-}
-
-// fetchStatus gives all ranks the failing rank's STATUS, if that is what err is about. Collective.
-func (a *Activation) fetchStatus(t *team.Team, err error) error {
-	if !errors.Is(err, errStatus) {
-		return err
-	}
-	rank := 0
-	if one := (*agree.RankError)(nil); errors.As(err, &one) {
-		rank = one.Rank
-	}
-	const index, value = 0, 1
-	status := make([]int, 2)
-	if d, n := a.status(); d != nil {
-		status[index], status[value] = d.Index, n
-	}
-	if err := t.Do("fetching the status", 0, nil, nil, func() error { return mpi.Bcast(t.Comm(), status, rank) }); err != nil {
-		return err
-	}
-	return call.Blame(a.params[status[index]].Name, &StatusError{rank, status[value]})
 }

@@ -13,6 +13,8 @@ import (
 type scalarSlot interface {
 	// bind passes the caller's value.
 	bind(c *call.Call, arg *Arg, to *abi.Value) error
+	// own passes the caller's value, which may differ from rank to rank.
+	own(arg *Arg, to *abi.Value) error
 	// supply passes a value that may differ from rank to rank.
 	supply(v hpf.Value, to *abi.Value) error
 	// returned follows the routine.
@@ -38,17 +40,20 @@ func (s *scalar[T]) returned() {
 }
 
 func (s *scalar[T]) bind(c *call.Call, arg *Arg, to *abi.Value) error {
-	to.Data = unsafe.Pointer(&s.Value[0])
-	if arg.element != reflect.Int {
-		s.Bind(c, *(*T)(unsafe.Pointer(&arg.bits)))
-		return nil
-	}
-	if !s.Intent.Read() {
-		arg.bits[0] = 0
-	}
-	err := s.supply(hpf.Value{Type: hpf.Int64, Int: int(arg.bits[0])}, to)
+	err := s.own(arg, to)
 	s.Bind(c, s.Value[0])
 	return err
+}
+
+func (s *scalar[T]) own(arg *Arg, to *abi.Value) error {
+	if !s.Intent.Read() {
+		arg.bits = [2]uint64{}
+	}
+	if arg.element == reflect.Int {
+		return s.supply(hpf.Value{Type: hpf.Int64, Int: int(arg.bits[0])}, to)
+	}
+	s.Value[0], to.Data = *(*T)(unsafe.Pointer(&arg.bits)), unsafe.Pointer(&s.Value[0])
+	return nil
 }
 
 func (s *scalar[T]) supply(v hpf.Value, to *abi.Value) error {
@@ -126,6 +131,8 @@ func (s *text) bind(c *call.Call, arg *Arg, to *abi.Value) error {
 	*to = abi.Text(arg.text)
 	return nil
 }
+
+func (s *text) own(arg *Arg, to *abi.Value) error { return s.supply(hpf.Value{Text: arg.text}, to) }
 
 func (s *text) supply(v hpf.Value, to *abi.Value) error {
 	s.Value, *to = v.Text, abi.Text(v.Text)

@@ -18,11 +18,15 @@ var types = map[hpf.Type]param{
 	hpf.Logical:    {class: logical, size: 4, spelling: "LOGICAL(4)"},
 	hpf.CBool:      {class: logical, size: 1, spelling: "LOGICAL(c_bool)"},
 	hpf.Character:  {class: character, spelling: "CHARACTER(*)"},
+	hpf.Byte:       {class: integer, size: 1, spelling: "INTEGER(1)"},
 	hpf.Procedure:  {class: procedure, spelling: "a procedure"},
 }
 
 // suggestion returns p's type as an interface writes it, or "" if none can.
 func (p param) suggestion() string {
+	if p.isAddress || p.class == record {
+		return p.derivedSuggestion()
+	}
 	for _, t := range types {
 		if t.class == p.class && (t.size == p.size || t.class == character) {
 			return t.spelling
@@ -65,7 +69,7 @@ func (c comparison) sameType(t hpf.Type, p param) bool {
 
 // difference describes both sides of a mismatch. The remedy is "" if there is none.
 func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
-	declared = types[arg.Type].spelling
+	declared = spelling(arg)
 	if c.declared.Language == hpf.C && arg.Inquiry() == "COMM" {
 		if p.communicator && p.passing == byValue || p.class == anyType {
 			return "", "", ""
@@ -78,15 +82,33 @@ func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remed
 	if c.isCForFortran() && p.class == character && p.passing == byReference && arg.Type != hpf.Procedure {
 		p.class = anyType // char * is the void * of old C
 	}
+	if c.compiled.fortran && arg.Type != hpf.Procedure {
+		if declared, compiled, remedy := c.attributeDifference(arg, p); remedy != "" {
+			return declared, compiled, remedy
+		}
+	}
 	switch {
-	case p.pointer:
-		return declared, "a POINTER or ALLOCATABLE", writeWrapper
-	case p.communicator && arg.Inquiry() != "COMM" || !c.sameType(arg.Type, p):
+	case arg.Derived != nil && !c.compiled.fortran:
+		return "", "", ""
+	case arg.Derived != nil || arg.IsComm && c.compiled.fortran:
+		if declared, compiled, remedy = c.derivedDifference(arg, p); remedy != "" || p.isAddress {
+			return declared, compiled, remedy
+		}
+	case p.pointer && arg.Type == hpf.Procedure:
+		return declared, "a POINTER", writeWrapper
+	case p.communicator && arg.Inquiry() != "COMM" || !c.sameType(arg.NativeType(), p):
+		if want := types[arg.Type]; arg.Dims != nil && want.class == complexFloat && p.class == float && want.size == 2*p.size {
+			return declared, p.spelling, p.remedy() + ", or keep it COMPLEX and add !TRINE$ PAIRS " + arg.Name
+		}
 		return declared, p.spelling, p.remedy()
 	case arg.Type == hpf.Procedure:
 		return "", "", ""
 	case arg.Type == hpf.Character:
-		return c.textDifference(arg, p)
+		if declared, compiled, remedy = c.lengthDifference(arg, p); remedy != "" {
+			return declared, compiled, remedy
+		} else if arg.Dims == nil && (p.form != inDescriptor || p.dummy == nil) {
+			return c.textDifference(arg, p)
+		}
 	}
 	if declared, compiled, remedy = c.shapeDifference(arg, p); remedy != "" || arg.Dims != nil {
 		return declared, compiled, remedy
@@ -122,13 +144,11 @@ func (c comparison) shapeDifference(arg *hpf.Arg, p param) (declared, compiled, 
 	case rank == 0 && (p.form == sequence || p.form == inDescriptor):
 		return "a scalar", "an array", "give it a shape, such as " + arg.Name + colons
 	case p.form == scalar && mayHoldScalar(arg) && p.passing != byValue:
-	case p.form == scalar && arg.Role == hpf.Private && p.passing != byValue && !c.maybeElemental():
-		return "an array", "a scalar", "declare it " + arg.Name + "(1), and pass a slice of one element"
 	case rank > 0 && p.form == scalar && !c.maybeElemental():
 		return "an array", "a scalar", "declare it without a shape"
 	case p.form == inDescriptor && p.rank != anyRank && p.rank != rank:
 		return fmt.Sprintf("of rank %d", rank), fmt.Sprintf("assumed-shape of rank %d", p.rank), "declare it " + arg.Name + colons
-	case c.shimmed():
+	case c.shimmed(), arg.IsDynamic():
 	case p.form == inDescriptor && !arg.Descriptor && c.declared.Language != hpf.Fortran:
 		return "passed by address", "assumed-shape", "make the routine's kind FORTRAN_LOCAL or FORTRAN_SERIAL"
 	case p.form == inDescriptor && !arg.Descriptor:
@@ -140,7 +160,7 @@ func (c comparison) shapeDifference(arg *hpf.Arg, p param) (declared, compiled, 
 }
 
 func (c comparison) passingDifference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
-	if c.shimmed() || p.passing == passingUnknown || arg.ByValue == (p.passing == byValue) {
+	if c.shimmed() || arg.IsDynamic() || p.passing == passingUnknown || arg.ByValue == (p.passing == byValue) {
 		return "", "", ""
 	}
 	declared, compiled = "passed by reference", "by value"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/build"
 )
 
 // Check is [Source.Inspect] without debug information.
@@ -51,6 +52,8 @@ func (s Source) inspect(r *hpf.Routine, libraries []string, debugDir string) (_ 
 
 func symbol(r *hpf.Routine) string {
 	switch {
+	case r.Program:
+		return build.ProgramSymbol(r.External)
 	case r.Language == hpf.C || r.BindC:
 		return r.External
 	case r.Module != "":
@@ -81,7 +84,7 @@ func (c comparison) param(arg *hpf.Arg) (p param, ok bool) {
 // between the ways of passing an argument.
 func (c comparison) shimmed() bool { return isShimmed(c.declared) }
 
-func isShimmed(r *hpf.Routine) bool { return r.Module != "" && !r.BindC }
+func isShimmed(r *hpf.Routine) bool { return r.Module != "" && !r.BindC || r.Binding != "" }
 
 // maybeElemental reports whether the shim may pass an array for a scalar.
 func (c comparison) maybeElemental() bool { return c.shimmed() && c.compiled.mayBeElemental }
@@ -177,8 +180,15 @@ func (c comparison) result() error {
 		return nil
 	case result == nil:
 		return mistake(r.Pos, "%s is a function here but returns nothing %s; declare it as a SUBROUTINE", r.Name, c.where())
+	case r.Result != nil && c.compiled.fortran && (r.Result.IsMade() || c.compiled.made != nil && (result.class == other || result.class == record || result.pointer)):
+		return c.madeResult()
+	case r.Result != nil && r.Result.IsMade():
+		return nil
 	case result.pointer && !c.shimmed():
-		return mistake(r.Pos, "the result of %s is a POINTER or ALLOCATABLE %s; %s", r.Name, c.where(), writeWrapper)
+		return mistake(r.Pos, "the result of %s is a POINTER or ALLOCATABLE %s; declare it so, in a FUNCTION of a FORTRAN kind", r.Name, c.where())
+	case r.Result == nil && c.compiled.made != nil && c.compiled.made.suggestion() != "":
+		return mistake(r.Pos, "%s is a subroutine here but a function returning %s %s; declare it as a FUNCTION of type %s",
+			r.Name, c.compiled.made.spelling, c.where(), c.compiled.made.suggestion())
 	case r.Result == nil && c.isCForFortran() && result.class == integer:
 		return nil
 	case !c.compiled.fortran && result.passing == byReference:

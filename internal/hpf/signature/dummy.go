@@ -56,13 +56,15 @@ func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here
 	there = "INTENT(" + d.Intent + ")"
 	switch {
 	// Debug information lacks these where a lower bound is not a constant.
-	case !s.routine.Typed && d.AssumedShape && (!sameType(arg.Type, d.Type) || d.Rank != len(arg.Dims)):
+	case !s.routine.Typed && d.AssumedShape && (!fitsType(arg, d) || d.Rank != len(arg.Dims)):
 		return types[arg.Type].spelling + colons(len(arg.Dims)), spell(d.Type) + colons(d.Rank), "declare it so"
 	case arg.Optional && !d.Optional && arg.Visible() && d.Type.Base != "": // C may test any pointer
 		return "OPTIONAL", "not OPTIONAL", "remove OPTIONAL"
 	case given && d.Contiguous && arg.Descriptor && !arg.Contiguous && r.Module == "" && !r.BindC:
 		return "not CONTIGUOUS", "CONTIGUOUS", "add CONTIGUOUS"
-	case arg.Type == hpf.Character, arg.Type == hpf.Procedure, arg.ByValue: // a string can only be IN, and is copied
+	case arg.Type == hpf.Character && arg.Intent == hpf.In, arg.Type == hpf.Procedure, arg.ByValue: // such a string is copied
+	case arg.Type == hpf.Object && arg.Intent == hpf.In && d.Intent == "IN": // what it points to may be written
+
 	case arg.Intent == hpf.In && d.Intent != "" && d.Intent != "IN" && given:
 		return "INTENT(IN)", there, "declare it " + there
 	case arg.Intent == hpf.In && d.WrittenBy != "" && arg.Visible():
@@ -130,8 +132,11 @@ func (s Source) dummies(r *hpf.Routine) []Dummy {
 	for i, arg := range r.Args {
 		switch d := s.dummy(arg); {
 		case d == nil:
-		case arg.Type == hpf.Character && d.Rank == 0:
-			dummies[i].Length, _ = strconv.Atoi(d.Type.Length)
+		case arg.Type == hpf.Character && (d.Rank == 0 || arg.Dims != nil):
+			if dummies[i].Length, _ = strconv.Atoi(d.Type.Length); arg.Dims != nil && !arg.IsDynamic() {
+				dummies[i].Axes = d.Axes
+			}
+		case arg.IsDynamic():
 		case arg.Dims != nil:
 			dummies[i].Axes, dummies[i].C = d.Axes, d.Type.Base == ""
 		}
@@ -151,8 +156,8 @@ func (c comparison) refine(dummies []Dummy) {
 		switch {
 		case arg.Type == hpf.Character && !d.C && p.class == character && p.form == scalar:
 			d.Length = p.size
-		case arg.Dims == nil || p.form == inDescriptor:
-		case p.size != types[arg.Type].size: // such as C's double[2] for a complex
+		case arg.Dims == nil || p.form == inDescriptor || arg.IsList():
+		case p.size != types[arg.NativeType()].size: // such as C's double[2] for a complex
 			d.Axes = nil
 		case d.Axes == nil:
 			for _, extent := range p.extents {

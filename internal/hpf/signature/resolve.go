@@ -76,7 +76,7 @@ func (s Source) dummy(arg *hpf.Arg) *fsource.Dummy {
 // procedure that Fortran would choose.
 func Resolve(r *hpf.Routine, libraries []Library) (Source, error) {
 	for _, l := range libraries {
-		if specifics := l.summary.Names[r.Module+"."+r.External]; specifics != nil && isShimmed(r) {
+		if specifics := l.specifics(r); specifics != nil && isShimmed(r) {
 			return l.choose(r, specifics)
 		} else if routine := l.summary.Routines[symbol(r)]; routine != nil && !isShimmed(r) {
 			return Source{routine: routine, library: l.path, symbol: symbol(r)}, nil
@@ -148,7 +148,7 @@ func (s Source) score(r *hpf.Routine, isWellFormed bool) int {
 	total := sameNames
 	for _, arg := range r.Args {
 		d := s.dummy(arg)
-		if d == nil || !d.Procedure && !sameType(arg.Type, d.Type) || d.Procedure != (arg.Type == hpf.Procedure) ||
+		if d == nil || !d.Procedure && !fitsType(arg, d) || d.Procedure != (arg.Type == hpf.Procedure) ||
 			d.Rank >= 0 && d.Rank != len(arg.Dims) && !s.routine.Elemental {
 			return -1
 		}
@@ -171,7 +171,7 @@ func sameType(t hpf.Type, source fsource.Type) bool {
 	case "", "UNKNOWN":
 		return true
 	case "CLASS", "DERIVED":
-		return strings.Contains(source.Kind, "STAR")
+		return source.Kind == "*"
 	case "CHARACTER":
 		return t == hpf.Character
 	default:

@@ -16,6 +16,7 @@ type routine struct {
 	params   []param // without the hidden ones
 	hidden   int     // string lengths and presence flags
 	result   *param  // nil for a subroutine
+	made     *param  // the result as its source declares it, where that is hidden
 	variadic bool
 	// mayBeElemental is exact from sources. Debug information does not record the attribute.
 	mayBeElemental bool
@@ -79,6 +80,11 @@ type param struct {
 	spelling string // the type, in the routine's language
 	// pointer is set for Fortran's POINTER and ALLOCATABLE.
 	pointer bool
+	// These are known only from sources.
+	dummy                     *fsource.Dummy
+	attribute                 string // "POINTER", "ALLOCATABLE" or ""
+	derived                   *fsource.TypeName
+	isAddress, addressByValue bool // TYPE(C_PTR)
 	// communicator is set for C's MPI_Comm, which may be a pointer or an int.
 	communicator bool
 	signature    *routine // of a C function pointer
@@ -123,7 +129,8 @@ func (s Source) compiled(r *hpf.Routine, libraries []string, debugDir string) *r
 		}
 	}
 	if d := source.Result; d != nil {
-		result := paramOf(*d)
+		result, made := paramOf(*d), paramOf(*d)
+		found.made = &made
 		if d.Rank != 0 || result.class == character && !source.BindC {
 			result = hiddenResult
 		}
@@ -141,7 +148,8 @@ var classes = map[string]class{
 }
 
 func paramOf(d fsource.Dummy) param {
-	p := param{name: d.Name, class: classes[d.Type.Base], rank: d.Rank, pointer: d.Pointer}
+	p := param{name: d.Name, class: classes[d.Type.Base], rank: d.Rank, pointer: d.Pointer || d.Allocatable, dummy: &d, derived: d.Derived}
+	p.attribute, p.isAddress, p.addressByValue = attributeOf(d.Allocatable, d.Pointer), d.Type.Kind == "c_ptr", d.ByValue
 	isAddress := d.Type.Kind == "c_ptr" || d.Type.Kind == "c_funptr"
 	if d.Procedure || d.ByValue && d.Type.Kind == "c_funptr" {
 		p.class = procedure
@@ -159,10 +167,15 @@ func paramOf(d fsource.Dummy) param {
 		p.size = kind * length
 	}
 	if p.spelling = fortranSpelling(p.class, p.size); p.class == record {
-		p.spelling = "TYPE(" + d.Type.Kind + ")"
+		p.spelling = spell(d.Type)
+	} else if p.isAddress {
+		p.spelling = "TYPE(C_PTR)"
+	}
+	if d.Type.Kind == "*" && d.Class {
+		p.class = anyType
 	}
 	switch {
-	case d.AssumedShape || d.Rank == anyRank || d.Rank > 0 && d.Pointer:
+	case d.AssumedShape || d.Rank == anyRank || d.Rank > 0 && p.pointer:
 		p.form = inDescriptor
 	case d.Rank > 0:
 		p.form = sequence

@@ -4,6 +4,7 @@ package bindgen
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"go/format"
 	"path/filepath"
@@ -31,7 +32,7 @@ type Input struct {
 // An Output is a Go file.
 type Output struct {
 	Text      []byte
-	Functions []string // one for each routine, in order
+	Functions []string // one for each routine, in order, and then those for types
 }
 
 // A generator holds one file while it is written.
@@ -40,6 +41,7 @@ type generator struct {
 	folder  *Folder
 	globals scope
 	imports map[string]string // from path to name
+	types   map[*hpf.Derived]*goType
 	body    bytes.Buffer
 }
 
@@ -53,12 +55,14 @@ func Go(folder *Folder, in Input) (*Output, error) {
 
 	out := new(Output)
 	var handles []string
+	g.nameTypes()
 	for _, r := range in.File.Routines {
-		name := g.globals.numbered(exported(r.Name))
-		handle := g.globals.numbered(unexported(name) + "Routine")
-		out.Functions, handles = append(out.Functions, name), append(handles, handle)
+		name, shown := g.functionName(r)
+		handle := g.globals.numbered(unexported(shown) + "Routine")
+		out.Functions, handles = append(out.Functions, shown), append(handles, handle)
 		g.function(r, name, handle)
 	}
+	out.Functions = append(out.Functions, g.declareTypes(variable)...)
 	for i, r := range in.File.Routines {
 		g.printf("var %s = %s.Routine(%q)\n", handles[i], variable, r.Name)
 	}
@@ -115,6 +119,13 @@ func (g *generator) declareInterface(variable string) error {
 	}
 	if sources != "" {
 		g.printf("Sources: %s,\n", sources)
+	}
+	if len(g.File.Names) > 0 {
+		names, err := json.Marshal(g.File.Names)
+		if err != nil {
+			return err
+		}
+		g.printf("Names: %s,\n", literal(string(names)))
 	}
 	g.printf("Text: %s,\n}\n", literal(string(g.Text)))
 	return nil

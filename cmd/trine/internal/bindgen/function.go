@@ -49,47 +49,83 @@ func nameArgs(s scope, args []*hpf.Arg) map[*hpf.Arg]string {
 }
 
 // returned says whether an argument's new value is among the function's results.
-func returned(a *hpf.Arg) bool { return a.Dims == nil && a.Intent != hpf.In && !a.Optional }
+func returned(a *hpf.Arg) bool {
+	if a.IsMade() && (a.Dims != nil || a.Type == hpf.Object) {
+		return true
+	}
+	return a.Dims == nil && a.Intent != hpf.In && !a.Optional && a.Type != hpf.Object
+}
+
+// functionName returns r's name in Go, alone and with any type of which it is a method.
+func (g *generator) functionName(r *hpf.Routine) (name, qualified string) {
+	if r.Passed == nil {
+		name = g.globals.numbered(exported(r.Name))
+		return name, name
+	}
+	name = g.methodName(r)
+	return name, g.types[r.Passed.Derived].name + "." + name
+}
+
+// A signature is a Go function while its arguments are added.
+type signature struct {
+	receiver        string
+	params, results []field
+	passed, values  []string // to the routine's Call, and in the return statement
+}
 
 // function writes the Go function for r, which calls through the variable handle.
 func (g *generator) function(r *hpf.Routine, name, handle string) {
-	bound := g.use(boundPackage)
-	locals := newScope("t", "err", handle, bound, g.use(runtimePackage))
+	locals := newScope("t", "err", handle, g.use(boundPackage), g.use(runtimePackage))
 	args := visible(r)
 	names := nameArgs(locals, args)
-
-	params := []field{{"t", "*" + g.use(runtimePackage) + ".Team"}}
-	var results []field
-	var passed, values []string
+	s := &signature{params: []field{{"t", "*" + g.use(runtimePackage) + ".Team"}}}
 	for _, a := range args {
-		typ, wrapper := g.parameter(a)
-		if !returned(a) {
-			params = append(params, field{names[a], typ})
-			passed = append(passed, fmt.Sprintf("%s.%s(%s)", bound, wrapper, names[a]))
-			continue
-		}
-		result := field{names[a], typ}
-		if a.Intent == hpf.InOut {
-			params = append(params, result)
-			result.name = locals.underscored(unexported(a.Name) + "Out")
-		}
-		results, values = append(results, result), append(values, names[a])
-		passed = append(passed, fmt.Sprintf("%s.Variable(&%s)", bound, names[a]))
+		g.addArgument(s, a, names[a], locals, a == r.Passed)
 	}
-	if r.Result != nil {
-		value := locals.underscored(unexported(r.Result.Name))
-		results, values = slices.Insert(results, 0, field{value, scalarType(r.Result)}), slices.Insert(values, 0, value)
-		passed = append(passed, fmt.Sprintf("%s.Variable(&%s)", bound, value))
+	if a := r.Result; a != nil && a.Visible() {
+		g.addArgument(s, a, locals.underscored(unexported(a.Name)), locals, false)
+		last := len(s.results) - 1
+		s.results, s.values = append(s.results[last:], s.results[:last]...), append(s.values[last:], s.values[:last]...)
 	}
 
 	g.comment(r, name, names)
-	call := fmt.Sprintf("%s.Call(%s)", handle, argumentList(passed))
-	if len(results) == 0 {
-		g.printf("func %s(%s) error {\nreturn %s\n}\n\n", name, fieldList(params), call)
+	call := fmt.Sprintf("%s.Call(%s)", handle, argumentList(s.passed))
+	if len(s.results) == 0 {
+		g.printf("func %s%s(%s) error {\nreturn %s\n}\n\n", s.receiver, name, fieldList(s.params), call)
 		return
 	}
-	g.printf("func %s(%s) (%s, err error) {\nerr = %s\nreturn %s, err\n}\n\n",
-		name, fieldList(params), fieldList(results), call, strings.Join(values, ", "))
+	g.printf("func %s%s(%s) (%s, err error) {\nerr = %s\nreturn %s, err\n}\n\n",
+		s.receiver, name, fieldList(s.params), fieldList(s.results), call, strings.Join(s.values, ", "))
+}
+
+// addArgument adds a's parameter, its result, or both.
+func (g *generator) addArgument(s *signature, a *hpf.Arg, name string, locals scope, isReceiver bool) {
+	typ, wrapper := g.parameter(a)
+	passed := fmt.Sprintf("%s(%s)", wrapper, name)
+	if wrapper == "Data" && typ[0] != '*' {
+		passed = "Data(&" + name + ")"
+	}
+	if isReceiver {
+		s.receiver = fmt.Sprintf("(%s %s) ", name, g.elementOf(a))
+	} else if !returned(a) || a.Intent == hpf.InOut {
+		s.params = append(s.params, field{name, typ})
+	}
+	if returned(a) {
+		result, value, in := field{name, typ}, name, "nil"
+		if a.Intent == hpf.InOut {
+			result.name, in = locals.underscored(unexported(a.Name)+"Out"), name
+		}
+		switch wrapper {
+		case "Array":
+			value, passed = result.name, fmt.Sprintf("Made(%s, &%s)", in, result.name)
+		case "Instance":
+			value, result.typ, passed = result.name, g.elementOf(a), fmt.Sprintf("MadeInstance(%s, &%s)", in, result.name)
+		case "Value":
+			passed = "Variable(&" + name + ")"
+		}
+		s.results, s.values = append(s.results, result), append(s.values, value)
+	}
+	s.passed = append(s.passed, g.use(boundPackage)+"."+passed)
 }
 
 func argumentList(passed []string) string {
@@ -105,9 +141,21 @@ func (g *generator) parameter(a *hpf.Arg) (typ, wrapper string) {
 	switch {
 	case a.Type == hpf.Procedure:
 		return callbackType(a.Callback), "Func"
-	case a.Role == hpf.Private && a.Optional:
+	case a.Type == hpf.Object && a.Dims != nil:
+		return "[]" + g.elementOf(a), "Instances"
+	case a.Type == hpf.Object && a.Class && !a.IsDynamic() && g.types[a.Derived].anyName != "":
+		return g.types[a.Derived].anyName, "Instance"
+	case a.Type == hpf.Object:
+		return g.elementOf(a), "Instance"
+	case a.IsList():
+		return "[]" + g.elementOf(a), "Data"
+	case abi.InBlock(a) && a.Dims == nil && a.Optional:
+		return "*" + g.elementOf(a), "Data"
+	case abi.InBlock(a) && a.Dims == nil:
+		return g.elementOf(a), "Data"
+	case a.Role == hpf.Private && a.Dims != nil && a.Optional:
 		return "[]" + elementType(a), "OptionalPrivate"
-	case a.Role == hpf.Private:
+	case a.Role == hpf.Private && a.Dims != nil:
 		return "[]" + elementType(a), "Private"
 	case a.Dims != nil:
 		return fmt.Sprintf("*%s.Array[%s]", g.use(runtimePackage), elementType(a)), "Array"
@@ -130,6 +178,8 @@ func (g *generator) comment(r *hpf.Routine, name string, names map[*hpf.Arg]stri
 	kind, model := "routine", "LOCAL: it runs once on each rank"
 	if r.Result != nil {
 		kind = "function"
+	} else if r.Program {
+		kind = "program"
 	}
 	if r.Serial {
 		model = "SERIAL: it runs on rank 0"
@@ -141,9 +191,9 @@ func (g *generator) comment(r *hpf.Routine, name string, names map[*hpf.Arg]stri
 		}
 		g.printf("//\n")
 	}
-	for _, a := range r.Args {
-		if a.Role == hpf.Status {
-			g.printf("// It fails with an extrinsic.StatusError if %s is not zero.\n//\n", a.Name)
+	for _, a := range r.All() {
+		if a.Status != nil {
+			g.printf("// It fails with an extrinsic.StatusError if %s %s.\n//\n", a.Name, a.Status)
 		}
 	}
 	g.printf("// Collective: all ranks of t call it alike, and get the same error.\n")
@@ -173,7 +223,10 @@ func describe(a *hpf.Arg) string {
 	if a.Dims != nil {
 		text += ", of shape (" + human.Join(a.Dims, bounds, ", ") + ")"
 	}
-	if a.Optional {
+	if a.Frees {
+		text += "; the routine frees it"
+	}
+	if a.Optional && (a.Intent != hpf.Out || !returned(a)) {
 		text += "; optional, and absent if nil"
 	}
 	return text
