@@ -295,3 +295,16 @@ func (s *Summary) AddModules(folders ...Folder) error {
 	m.declareBound(s)
 	return nil
 }
+
+// declaredOutside returns the procedure that a module's file has for s, or nil. A file that
+// cannot be read shows nothing, and is reported when an interface asks for its module.
+func (p *Program) declaredOutside(s *Symbol) *Procedure {
+	if s == nil || p.Outside == nil || s.homeModule() == "" || !s.IsProcedure() {
+		return nil
+	}
+	f, err := p.Outside.file(s.homeModule())
+	if err != nil || f.procedures[s.Name] == nil {
+		return nil
+	}
+	return p.Outside.procedure(f, f.procedures[s.Name])
+}

@@ -74,6 +74,11 @@ func (w *walker) call(name string, actuals []*Node, how callKind) {
 		w.read(actuals...)
 		w.inquiring = outer
 		return
+	default:
+		if outside := w.program.declaredOutside(s); outside != nil && len(outside.Symbol.Formals) == len(actuals) && !mpiRoutine.MatchString(name) {
+			w.knownCall(outside, unknownEffects(outside), actuals)
+			return
+		}
 	}
 	for _, actual := range actuals {
 		w.escape(actual)

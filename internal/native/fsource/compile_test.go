@@ -30,7 +30,8 @@ func withEachCompiler(t *testing.T, name string, test func(t *testing.T, s *Summ
 			cmd.Dir, cmd.Stderr = t.TempDir(), os.Stderr
 			dump, err := cmd.Output()
 			require.NoError(t, err)
-			s, modules := Summarize(ParseDump(string(dump), name, statements), nil), Folder{"lib", os.DirFS(cmd.Dir)}
+			modules := Folder{"lib", os.DirFS(cmd.Dir)}
+			s := Summarize(ParseDump(string(dump), name, statements), nil, modules)
 			require.NoError(t, s.AddModules(modules))
 			test(t, s, modules)
 		})

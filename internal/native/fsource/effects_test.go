@@ -38,7 +38,7 @@ func TestEffects(t *testing.T) {
 
 		assert.Equal(t, "shared of module things", routine("set_shared").Stores[0].Data)
 		for pair, want := range map[string]string{
-			"grow read_u": "u", "fill_current read_u": "u", "fill_either read_u": "u",
+			"load_table read_table": "table", "grow read_u": "u", "fill_current read_u": "u", "fill_either read_u": "u",
 			"set_gain read_gain": "config%gain", "set_gain read_offset": "", "set_config read_offset": "config",
 			"start_timer read_timer": "", "be_verbose chatter": "", "tally chatter": "", "look_up look_up": "",
 			"reset chatter": "energy", "be_verbose obey": "verbose", "integrate integrate": "last",

@@ -45,6 +45,7 @@ type moduleFile struct {
 	symbols      map[string]*moduleSymbol // by number
 	public       map[string]*moduleSymbol // by the module's names for them, which start with a capital for types
 	generics     map[string][]*moduleSymbol
+	procedures   map[string]*moduleSymbol // its own, private ones too
 	commons      []term
 }
 
@@ -128,9 +129,13 @@ func newModuleFile(name, source string, sections []term) *moduleFile {
 	f := &moduleFile{
 		name: name, source: source, commons: sections[3].items,
 		symbols: map[string]*moduleSymbol{}, public: map[string]*moduleSymbol{}, generics: map[string][]*moduleSymbol{},
+		procedures: map[string]*moduleSymbol{},
 	}
 	for entry := range slices.Chunk(sections[len(sections)-2].items, 6) {
-		f.symbols[entry[0].text] = newModuleSymbol(term{items: entry})
+		s := newModuleSymbol(term{items: entry})
+		if f.symbols[entry[0].text] = s; s.module == name && s.flavor() == "PROCEDURE" && !s.is("DUMMY") && f.procedures[s.name] == nil {
+			f.procedures[s.name] = s
+		}
 	}
 	for entry := range slices.Chunk(sections[len(sections)-1].items, 3) {
 		t := term{items: entry}

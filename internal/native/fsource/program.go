@@ -65,6 +65,8 @@ type Program struct {
 	Mains      []*Procedure // the main programs; one with no name has that of its file
 	ByName     map[string][]*Procedure
 	Modules    map[string]*Unit
+	// Outside, if it is set before any effects are asked for, gives the intents of module procedures that the sources only call.
+	Outside *Modules
 
 	units      []*Unit
 	byLabel    map[string]*Procedure

@@ -8,7 +8,7 @@ import (
 
 // Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.5"
+const Section = ".trine.summary.6"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {
@@ -89,8 +89,10 @@ type Callback struct {
 }
 
 // Summarize summarises Fortran units and C sources, whose preprocessed texts are given by their names.
-func Summarize(units []*Unit, cSources map[string]string) *Summary {
+// The folders are for [Program.Outside].
+func Summarize(units []*Unit, cSources map[string]string, folders ...Folder) *Summary {
 	p := NewProgram(units)
+	p.Outside = NewModules(folders...)
 	s := p.summary()
 	cFiles := s.addC(cSources)
 	g := graph{byKey: map[vertexKey]*vertex{}}

@@ -100,11 +100,14 @@ type Call struct {
 // NoEffects returns those of a procedure without statements.
 func NoEffects() *Effects { return &Effects{usages: map[*Symbol]*Usage{}, Calls: map[*Symbol][]Call{}} }
 
-// unknownEffects lets every argument escape.
+// unknownEffects lets every argument escape. A caller takes the intents into account.
 func unknownEffects(proc *Procedure) *Effects {
 	e := NoEffects()
 	for _, s := range proc.dummies() {
 		e.usages[s] = &Usage{Escapes: true, overwritten: true, firstAccess: writes, depends: anyUse}
+		if s.Intent() == "IN" {
+			e.usages[s] = &Usage{Escapes: true, Read: true, Fetched: true, Exposed: true, firstAccess: maybeReads, depends: anyUse}
+		}
 	}
 	return e
 }

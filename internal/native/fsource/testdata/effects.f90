@@ -1,5 +1,15 @@
+module files
+  interface get
+    integer function get_reals(key, values)
+      integer, intent(in) :: key
+      real, intent(out) :: values(:)
+    end function
+  end interface
+end module
+
 module things
   use iso_c_binding
+  use files
   implicit none
   type, abstract :: thing
     integer :: n = 0
@@ -122,6 +132,12 @@ contains
     call local%watch(briefly)
   end subroutine
 
+  subroutine load_table()
+    if (get(seed, table) /= 0) stop
+  end subroutine
+  real function read_table()
+    read_table = table(seed)
+  end function
   subroutine grow()
     allocate (v(3))
     call move_alloc(v, u)
