@@ -88,7 +88,7 @@ func checkProcedures(t *testing.T, s *Summary, folder Folder) {
 	assert.Equal(t, "2*n+1 max(n,1)", step[1].Axes[0].Upper.String()+" "+step[1].Axes[1].Upper.String())
 	assert.True(t, step[1].Target)
 	assert.Equal(t, Dummy{Name: "f", Type: Type{Base: "CLASS", Kind: "shape"}, Derived: &shape, Class: true, Pointer: true, Rank: 1, Axes: []Axis{{}}}, step[2])
-	assert.Equal(t, Dummy{Name: "t", Type: Type{"CHARACTER", "1", ":"}, Allocatable: true, Pointer: true}, step[3])
+	assert.Equal(t, Dummy{Name: "t", Type: Type{"CHARACTER", "1", ":"}, Allocatable: true}, step[3])
 	assert.True(t, step[4].Explicit)
 	assert.Len(t, step[4].Interface.Dummies, 2)
 	assert.Equal(t, "*", step[5].Type.Kind)

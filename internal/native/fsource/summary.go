@@ -8,7 +8,7 @@ import (
 
 // Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.6"
+const Section = ".trine.summary.7"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {
@@ -57,7 +57,7 @@ type Dummy struct {
 	Intent               string    `json:",omitempty"`
 	Optional, Contiguous bool      `json:",omitempty"`
 	Procedure, ByValue   bool      `json:",omitempty"`
-	Pointer              bool      `json:",omitempty"` // or ALLOCATABLE
+	Pointer              bool      `json:",omitempty"`
 	Allocatable, Target  bool      `json:",omitempty"`
 	Derived              *TypeName `json:",omitempty"` // of TYPE or CLASS, if a module defines it
 	Class                bool      `json:",omitempty"`
@@ -212,7 +212,7 @@ func (p *Procedure) dummy(n *Node) (*Symbol, int) {
 func (p *Procedure) declaration(s *Symbol) Dummy {
 	d := Dummy{
 		Name: s.Name, Type: s.Type, Intent: s.Intent(), Optional: s.Is("OPTIONAL"), Contiguous: s.Is("CONTIGUOUS"),
-		Procedure: s.IsProcedure(), ByValue: s.Is("VALUE"), Pointer: s.Is("POINTER") || s.Is("ALLOCATABLE") || s.Is("PROC-POINTER"),
+		Procedure: s.IsProcedure(), ByValue: s.Is("VALUE"), Pointer: s.Is("POINTER") || s.Is("PROC-POINTER"),
 		Rank: len(s.Dims), AssumedShape: s.ArrayKind == "AS_ASSUMED_SHAPE",
 		Allocatable: s.Is("ALLOCATABLE"), Target: s.Is("TARGET"), Derived: s.Derived, Class: s.Type.Base == "CLASS",
 	}
