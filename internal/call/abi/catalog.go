@@ -15,6 +15,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/debuginfo"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/internal/native/solib"
@@ -103,4 +104,45 @@ func wrapperFlags() []string {
 	}
 	shown, _ := exec.Command(wrapper, "-show").Output() // without it, MPI's modules are reported as not known
 	return strings.Fields(string(shown))
+}
+
+// moduleSection is the part of a prebuilt file that stands in for module files, which other nodes may lack.
+const moduleSection = ".trine.modules"
+
+// summaries returns those of some objects, and then what module files show of the other routines.
+func (l *Library) summaries(paths []string) ([]signature.Library, error) {
+	libraries, outside, err := l.openWithModules(paths)
+	if outside != nil {
+		libraries = append(libraries, signature.FromModules(outside))
+	}
+	return libraries, err
+}
+
+func (l *Library) openWithModules(paths []string) (libraries []signature.Library, outside *fsource.Summary, err error) {
+	if libraries, err = signature.Open(paths...); err != nil {
+		return nil, nil, err
+	}
+	modules := signature.OutsideModules(libraries, l.file.Routines)
+	if len(modules) == 0 {
+		return libraries, nil, nil
+	}
+	if len(paths) > 0 {
+		if text := solib.Section(paths[0], moduleSection); text != nil {
+			if err := json.Unmarshal(text, &outside); err != nil {
+				return nil, nil, fmt.Errorf("%s is damaged: %w; delete it and build it again", paths[0], err)
+			}
+			return libraries, outside, nil
+		}
+	}
+	outside, err = l.build.modules().Summary(modules...)
+	return libraries, outside, err
+}
+
+// saveModules adds moduleSection to the sections of a prebuilt file, if it needs one.
+func (l *Library) saveModules(sections map[string][]byte, first string) error {
+	_, outside, err := l.openWithModules(l.withLinked(first))
+	if outside != nil {
+		sections[moduleSection], err = json.Marshal(outside)
+	}
+	return err
 }

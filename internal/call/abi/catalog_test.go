@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -60,4 +61,23 @@ func TestCatalogLooksWhereTheCompilerDoes(t *testing.T) {
 	assert.Equal(t, "mpi_val", lookUp("mpi_f08", "mpi_comm").Type.Components[0].Name)
 	_, err := c.Lookup("absent", "x")
 	assert.ErrorContains(t, err, "module absent is not known; name its source too, or the directory of absent.mod with -I")
+}
+
+func TestModuleFilesCheckALibraryWithoutSources(t *testing.T) {
+	const twice = `EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE twice(count, x)
+INTEGER, INTENT(IN) :: count
+REAL(8), INTENT(INOUT) :: x(count)
+!TRINE$ MODULE outer
+END SUBROUTINE`
+	b := installed(t, installedSource)
+	wrong := declare(t, strings.Replace(twice, "INOUT", "IN", 1), b)
+	assert.ErrorContains(t, wrong.named("twice").Load(), "x, is INTENT(IN) here but INTENT(INOUT) at outer.mod")
+
+	// The argument has another name in the module, and a node need not have its file.
+	b.Prebuilt = "libtwice.so"
+	dir := t.TempDir()
+	t.Setenv("TRINE_LIBRARY_PATH", dir)
+	require.NoError(t, declare(t, twice, b).Save(filepath.Join(dir, b.Prebuilt)))
+	require.NoError(t, os.Remove(filepath.Join(b.FortranFlags[1], "outer.mod")))
+	assert.NoError(t, declare(t, twice, b).named("twice").Load())
 }

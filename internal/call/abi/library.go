@@ -6,6 +6,7 @@
 package abi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,7 +68,7 @@ func New(file *hpf.File, b Build) *Library {
 	}
 	l.code.Locate = l.locate
 	l.code.Refuse = func(symbol string, exists bool) error { return l.refuse(symbol, exists) }
-	l.resolved = sync.OnceValues(func() (*resolution, error) { return resolve(file, l.code.Paths()) })
+	l.resolved = sync.OnceValues(func() (*resolution, error) { return l.resolve(l.code.Paths()) })
 	return l
 }
 
@@ -201,6 +202,9 @@ func (l *Library) compile(sources *build.Tree) (built objects, err error) {
 	if err != nil || len(units) == 0 {
 		return built, err
 	}
+	if len(units) == 0 {
+		return built, l.firstRefusal()
+	}
 	if built.shims, err = build.Cached(shims.WithUnits(units), shimOptions); err != nil {
 		return built, err
 	}
@@ -208,6 +212,20 @@ func (l *Library) compile(sources *build.Tree) (built objects, err error) {
 		return objects{first: built.shims}, nil
 	}
 	return built, nil
+}
+
+// firstRefusal says why a library with no sources has no shims to build either.
+func (l *Library) firstRefusal() error {
+	resolved, err := l.resolve(l.withLinked())
+	for i := 0; err == nil && i < len(l.file.Routines); i++ {
+		d := l.file.Routines[i]
+		if source, refusal := resolved.of(d); needsShim(d) {
+			if err = refusal; err == nil {
+				err = source.Check(d)
+			}
+		}
+	}
+	return cmp.Or(err, errors.New(l.file.Name+" has nothing to build"))
 }
 
 // A resolution is the source of each routine in an interface file.
@@ -218,12 +236,13 @@ type resolution struct {
 	refusals  map[*hpf.Routine]error
 }
 
-func resolve(file *hpf.File, paths []string) (*resolution, error) {
-	libraries, err := signature.Open(paths...)
+func (l *Library) resolve(paths []string) (*resolution, error) {
+	libraries, err := l.summaries(paths)
 	if err != nil {
 		return nil, err
 	}
 	r := &resolution{libraries: libraries, sources: map[*hpf.Routine]signature.Source{}, refusals: map[*hpf.Routine]error{}}
+<<<<<<< ours
 	var binaries []binary
 	for _, path := range paths {
 		binaries = append(binaries, binary{path: path})
@@ -233,6 +252,10 @@ func resolve(file *hpf.File, paths []string) (*resolution, error) {
 			r.refusals[d] = checkCompiler(d, binaries)
 		}
 		if r.refusals[d] == nil {
+=======
+	for _, d := range l.file.Routines {
+		if r.sources[d], r.refusals[d] = signature.Resolve(d, libraries); r.refusals[d] == nil {
+>>>>>>> theirs
 			r.uses = append(r.uses, signature.Use{Name: d.Name, Serial: d.Serial, Source: r.sources[d]})
 		}
 	}

@@ -88,6 +88,9 @@ func (l *Library) Save(path string) error {
 		return err
 	}
 	sections[stampSection] = fmt.Appendln(sections[stampSection], units.word)
+	if err := l.saveModules(sections, built.first); err != nil {
+		return err
+	}
 	parts := []string{built.first}
 	if built.shims != "" {
 		parts = append(parts, built.shims)

@@ -47,7 +47,7 @@ func (l *Library) unitsOver(first string) (units []build.Unit, _ error) {
 	if !l.hasUnits() {
 		return nil, nil
 	}
-	resolved, err := resolve(l.file, slices.DeleteFunc(l.withLinked(first), func(path string) bool { return path == "" }))
+	resolved, err := l.resolve(slices.DeleteFunc(l.withLinked(first), func(path string) bool { return path == "" }))
 	if err != nil {
 		return nil, err
 	}

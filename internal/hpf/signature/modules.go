@@ -7,23 +7,20 @@ import (
 	"github.com/trine-hpc/trine/internal/native/fsource"
 )
 
-// WithModules adds to the libraries what module files show of the procedures that their
-// sources do not. It asks for the modules only if there is such a procedure.
-func WithModules(libraries []Library, routines []*hpf.Routine, modules func() *fsource.Modules) ([]Library, error) {
-	var missing []string
+// OutsideModules returns, sorted, the modules of those routines that the libraries' sources do not show.
+func OutsideModules(libraries []Library, routines []*hpf.Routine) (modules []string) {
 	for _, r := range routines {
-		if isShimmed(r) && !slices.ContainsFunc(libraries, func(l Library) bool { return l.summary.Names[r.Module+"."+r.External] != nil }) {
-			missing = append(missing, r.Module)
+		if isShimmed(r) && !slices.ContainsFunc(libraries, func(l Library) bool {
+			// An old file of a module that is among the sources must not answer for it.
+			own := l.summary.Scopes[r.Module]
+			return own != nil && !own.Partial || l.summary.Names[r.Module+"."+r.External] != nil
+		}) {
+			modules = append(modules, r.Module)
 		}
 	}
-	// An old file of a module that is among the sources must not answer for it.
-	missing = slices.DeleteFunc(missing, func(module string) bool {
-		return slices.ContainsFunc(libraries, func(l Library) bool { s := l.summary.Scopes[module]; return s != nil && !s.Partial })
-	})
-	if len(missing) == 0 {
-		return libraries, nil
-	}
-	slices.Sort(missing)
-	summary, err := modules().Summary(slices.Compact(missing)...)
-	return append(libraries, Library{summary: summary}), err
+	slices.Sort(modules)
+	return slices.Compact(modules)
 }
+
+// FromModules returns a library of what module files show.
+func FromModules(summary *fsource.Summary) Library { return Library{summary: summary} }
