@@ -39,9 +39,7 @@ func (p *parser) header(host *scope) {
 	case host != nil:
 		r.Language, r.Serial = host.routine.Language, host.routine.Serial
 	}
-	if r.Program && r.Language == C {
-		fail(start, "a PROGRAM is Fortran; use F77_LOCAL or F77_SERIAL, or rename main and declare it as a FUNCTION")
-	} else if r.Program {
+	if r.Program {
 		p.finish("only the name after PROGRAM")
 	}
 	if p.accept("(") && !p.accept(")") {
@@ -63,7 +61,7 @@ func (p *parser) header(host *scope) {
 	if r.Language != C && strings.Contains(r.External, ":") {
 		fail(start, "only C++ has names such as %q; write the name alone, and its module in a !TRINE$ MODULE line", r.External)
 	}
-	if r.Language != C && !r.BindC {
+	if r.Language != C && !r.BindC || r.Program {
 		r.External = strings.ToLower(cmp.Or(r.External, r.Name))
 	} else if r.External == "" && r.BindC {
 		r.External = strings.ToLower(r.Name)

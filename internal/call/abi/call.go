@@ -126,6 +126,9 @@ func (r *Routine) call(args []Value, guard Guard) error {
 	if guard != nil {
 		guard.CopyBack()
 	}
+	if err := r.thrown(); err != nil {
+		return err
+	}
 	for _, c := range r.copies {
 		c.copyBack(args)
 	}

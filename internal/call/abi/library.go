@@ -146,7 +146,11 @@ func (b Build) tree() (*build.Tree, error) {
 	if b.Sources == nil {
 		return new(build.Tree), nil
 	}
-	return build.Read(b.Sources)
+	t, err := build.Read(b.Sources)
+	if err != nil {
+		return nil, err
+	}
+	return t.WithProbes(), nil
 }
 
 // request returns what the sources' own library is built from.
@@ -242,20 +246,15 @@ func (l *Library) resolve(paths []string) (*resolution, error) {
 		return nil, err
 	}
 	r := &resolution{libraries: libraries, sources: map[*hpf.Routine]signature.Source{}, refusals: map[*hpf.Routine]error{}}
-<<<<<<< ours
 	var binaries []binary
 	for _, path := range paths {
 		binaries = append(binaries, binary{path: path})
 	}
-	for _, d := range file.Routines {
-		if r.sources[d], r.refusals[d] = signature.Resolve(d, libraries); r.refusals[d] == nil && !r.sources[d].Known() {
+	for _, d := range l.file.Routines {
+		if r.sources[d], r.refusals[d] = l.sourceOf(d, libraries, paths); r.refusals[d] == nil && !r.sources[d].Known() {
 			r.refusals[d] = checkCompiler(d, binaries)
 		}
 		if r.refusals[d] == nil {
-=======
-	for _, d := range l.file.Routines {
-		if r.sources[d], r.refusals[d] = signature.Resolve(d, libraries); r.refusals[d] == nil {
->>>>>>> theirs
 			r.uses = append(r.uses, signature.Use{Name: d.Name, Serial: d.Serial, Source: r.sources[d]})
 		}
 	}

@@ -114,8 +114,8 @@ func (l *Library) FinaliserCommunicates(d *hpf.Derived) bool {
 
 // Keeps reports whether the routine may store the address of an object in other objects, and in static data. It is valid after Load.
 func (r *Routine) Keeps(d *hpf.Arg) (inObjects, inStatics bool) {
-	kept, known := r.source.Keeps(d)
-	return kept || !known, kept
+	kept, cannot := r.source.Keeps(d)
+	return kept || !cannot, kept
 }
 
 // Writes reports whether the routine may change an object, or what that points to. It is valid after Load.

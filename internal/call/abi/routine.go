@@ -42,6 +42,7 @@ type Routine struct {
 
 	values           int // in a call
 	resultType       ffi.Type
+	exception        exception
 	result           passer // if that is in a block
 	texts, acceptors []*param
 
@@ -117,6 +118,10 @@ func (r *Routine) findDeclared() (source signature.Source, dummies []signature.D
 	}
 	if err != nil {
 		return source, nil, err
+	}
+	if source.C() != nil {
+		dummies, err = r.findC(source)
+		return source, dummies, err
 	}
 	shimmed := needsShim(d)
 	if r.entry = direct(code, d); shimmed {

@@ -22,13 +22,14 @@ type unit struct {
 
 // hasUnits reports whether the file may have any units, and so needs a compiler.
 func (l *Library) hasUnits() bool {
-	return slices.ContainsFunc(l.file.Routines, needsShim) || slices.ContainsFunc(l.file.Types, isInFortran)
+	return slices.ContainsFunc(l.file.Routines, needsShim) || slices.ContainsFunc(l.file.Routines, needsCShim) || slices.ContainsFunc(l.file.Types, isInFortran)
 }
 
 // units returns all the generated code of the file.
 func (l *Library) units(r *resolution) (all []unit) {
 	all = append(all, l.callUnits(r)...)
 	all = append(all, l.typeUnits()...)
+	all = append(all, l.cUnits(r)...)
 	return all
 }
 
@@ -44,7 +45,7 @@ func (l *Library) callUnits(resolved *resolution) (units []unit) {
 
 // unitsOver returns the units, given the sources' library or "".
 func (l *Library) unitsOver(first string) (units []build.Unit, _ error) {
-	if !l.hasUnits() {
+	if !l.hasUnits() && (first == "" || !slices.ContainsFunc(l.file.Routines, isC)) { // which may turn out to be C++
 		return nil, nil
 	}
 	resolved, err := l.resolve(slices.DeleteFunc(l.withLinked(first), func(path string) bool { return path == "" }))

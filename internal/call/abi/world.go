@@ -44,7 +44,7 @@ func (r *Routine) findWorldUse() worldUse {
 			return worldUse{why: why + " and is given no communicator"}
 		}
 	}
-	if l.compiles() && atomicfile.Same(r.object, l.code.Paths()[0]) {
+	if l.build.Sources != nil && atomicfile.Same(r.object, l.code.Paths()[0]) {
 		return worldUse{}
 	}
 	needed := solib.Needed(r.object)

@@ -69,6 +69,9 @@ func (c comparison) sameType(t hpf.Type, p param) bool {
 
 // difference describes both sides of a mismatch. The remedy is "" if there is none.
 func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
+	if declared, compiled, remedy, settled := c.cDifference(arg, &p); settled {
+		return declared, compiled, remedy
+	}
 	declared = spelling(arg)
 	if c.declared.Language == hpf.C && arg.Inquiry() == "COMM" {
 		if p.communicator && p.passing == byValue || p.class == anyType {

@@ -174,6 +174,9 @@ func (c comparison) count() error {
 }
 
 func (c comparison) result() error {
+	if settled, err := c.cResult(); settled {
+		return err
+	}
 	r, result := c.declared, c.compiled.result
 	switch {
 	case r.Result == nil && result == nil:

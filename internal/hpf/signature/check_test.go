@@ -139,7 +139,7 @@ var differing = map[string]string{
 	"F77 REAL FUNCTION nothing()":                                                                "is a function here but returns nothing",
 	"F77 SUBROUTINE next(i); INTEGER,in i":                                                       "is a subroutine here but a function returning INTEGER(4)",
 	"F77 REAL FUNCTION next2(i); INTEGER,in i":                                                   "the result of next2 is REAL(4) here but INTEGER(4)",
-	"F77 SUBROUTINE word(i); INTEGER,in i":                                                       "a function returning an array or a string",
+	"F77 SUBROUTINE word(i); INTEGER,in i":                                                       "a function returning CHARACTER(4)",
 	"F77 REAL FUNCTION apply(f, x); REAL,in f, x":                                                "f, is REAL(4) here but a procedure",
 	"F77 INTEGER FUNCTION next(f); " + callback:                                                  "f, is a procedure here but INTEGER(4)",
 	"F77 SUBROUTINE shaped(a, b); REAL,io a(:,:), b(3)":                                          "a, is passed by address here but assumed-shape",

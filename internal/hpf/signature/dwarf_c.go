@@ -9,7 +9,7 @@ import (
 
 // cRoutine returns the calling sequence of a function of C or C++.
 func cRoutine(fn *debuginfo.Function) *routine {
-	r := &routine{place: fn.Place, variadic: fn.Variadic, oldStyle: !fn.Prototyped}
+	r := &routine{place: fn.Place, variadic: fn.Variadic, oldStyle: !fn.Prototyped, c: fn}
 	if fn.Result.Kind != debuginfo.Void {
 		result := cParam("", fn.Result)
 		r.result = &result
@@ -27,7 +27,7 @@ var cClasses = map[debuginfo.Kind]class{
 }
 
 func cParam(name string, t *debuginfo.Type) param {
-	p := param{name: name, passing: byValue, spelling: t.String()}
+	p := param{name: name, passing: byValue, spelling: t.String(), c: t}
 	if t.Kind == debuginfo.Unknown {
 		return param{name: name, form: scalarOrArray, spelling: "of any type"}
 	}

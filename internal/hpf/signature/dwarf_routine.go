@@ -14,7 +14,7 @@ func (d *debugInfo) fortranRoutine(unit, source, code *dwarf.Entry) *routine {
 	r := &routine{fortran: true, place: d.Place(source)}
 	if debuginfo.Has(source, dwarf.AttrType) {
 		result := d.fortranParam(source)
-		r.result = &result
+		r.result, r.made = &result, &result
 	}
 	passings := d.passings(unit, code)
 	children := d.Children(source)
@@ -28,7 +28,8 @@ func (d *debugInfo) fortranRoutine(unit, source, code *dwarf.Entry) *routine {
 		case artificial && name == "":
 			return nil
 		case artificial && name == "__result":
-			r.result = &hiddenResult
+			made := d.fortranParam(e)
+			r.result, r.made = &hiddenResult, &made
 		case artificial && (name[0] == '_' || name[0] == '.'):
 			// Being artificial is not enough: so are descriptors, and all of an ENTRY's.
 			r.hidden++
@@ -42,6 +43,6 @@ func (d *debugInfo) fortranRoutine(unit, source, code *dwarf.Entry) *routine {
 			r.params = append(r.params, p)
 		}
 	}
-	r.mayBeElemental = !slices.ContainsFunc(r.params, func(p param) bool { return p.form != scalar })
+	r.mayBeElemental = (r.made == nil || r.made.rank == 0) && !slices.ContainsFunc(r.params, func(p param) bool { return p.form != scalar })
 	return r
 }

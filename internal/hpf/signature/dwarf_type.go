@@ -3,9 +3,11 @@ package signature
 import (
 	"cmp"
 	"debug/dwarf"
+	"regexp"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/native/debuginfo"
+	"github.com/trine-hpc/trine/internal/native/fsource"
 )
 
 // typeOf returns e's type without qualifiers, or nil if it is void or cannot be read.
@@ -56,10 +58,15 @@ func (d *debugInfo) fortranParam(e *dwarf.Entry) param {
 	if isPointer(t) {
 		pointer := t
 		t = d.typeOf(t)
-		p.pointer = t != nil && pointer.Tag == dwarf.TagPointerType && t.Tag == dwarf.TagBaseType
+		p.pointer = t != nil && pointer.Tag == dwarf.TagPointerType &&
+			(t.Tag == dwarf.TagBaseType || t.Tag == dwarf.TagStringType || t.Tag == dwarf.TagStructType && debuginfo.Has(t, dwarf.AttrName))
 		if t == nil {
 			p.form = scalarOrArray
 		}
+	}
+	container := ""
+	if t != nil && strings.HasPrefix(debuginfo.Text(t, dwarf.AttrName), classPrefix) {
+		container, t = debuginfo.Text(t, dwarf.AttrName), d.classData(t)
 	}
 	if t != nil && t.Tag == dwarf.TagArrayType {
 		p.form, p.rank = sequence, len(d.Children(t))
@@ -82,11 +89,46 @@ func (d *debugInfo) fortranParam(e *dwarf.Entry) param {
 	case p.class == character && t.Tag == dwarf.TagBaseType && strings.HasPrefix(debuginfo.Text(t, dwarf.AttrName), "integer"):
 		p.class = integer
 	}
-	p.spelling = fortranSpelling(p.class, p.size)
+	if p.spelling = fortranSpelling(p.class, p.size); p.class == character {
+		p.dummy = &fsource.Dummy{Type: fsource.Type{Base: "CHARACTER", Kind: "1"}}
+	}
+	if container != "" {
+		p.pointer = dynamicClass.MatchString(container)
+		if p.form == inDescriptor && !p.pointer { // as is every array of a CLASS, whatever its declaration
+			p.form = scalarOrArray
+		}
+	}
 	if p.class == record {
-		p.spelling = "TYPE(" + debuginfo.Text(t, dwarf.AttrName) + ")"
+		p.nameType(debuginfo.Text(t, dwarf.AttrName), container != "")
 	}
 	return p
+}
+
+// gfortran passes a CLASS in a struct, whose name ends in "a" if it is ALLOCATABLE and in "p" if it is a POINTER.
+const classPrefix = "__class_"
+
+var dynamicClass = regexp.MustCompile(`_[\d_]*[ap]$`)
+
+// classData returns the declared type in such a struct, or nil for CLASS(*).
+func (d *debugInfo) classData(container *dwarf.Entry) *dwarf.Entry {
+	members := d.Children(container)
+	if len(members) == 0 {
+		return nil
+	}
+	t := d.typeOf(members[0])
+	if isPointer(t) {
+		return d.typeOf(t)
+	}
+	return t
+}
+
+// nameType describes a derived type. Debug information has its name, but not its module.
+func (p *param) nameType(name string, isClass bool) {
+	p.dummy = &fsource.Dummy{Type: fsource.Type{Base: "DERIVED", Kind: name}, Class: isClass}
+	if p.spelling = "TYPE(" + name + ")"; isClass {
+		p.dummy.Type.Base, p.spelling = "CLASS", "CLASS("+name+")"
+	}
+	p.derived = &fsource.TypeName{Scope: "its module", Name: name}
 }
 
 // cDescriptor describes a dummy x of a BIND(C) routine that arrives as a
@@ -96,6 +138,7 @@ func (d *debugInfo) cDescriptor(name string, locals []*dwarf.Entry) param {
 	for _, e := range locals {
 		if e.Tag == dwarf.TagVariable && debuginfo.Text(e, dwarf.AttrName) == name {
 			p = d.fortranParam(e)
+			p.pointer = p.pointer && p.class != character // the local of any string is one
 		}
 	}
 	if p.form == sequence {

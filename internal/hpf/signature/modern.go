@@ -141,13 +141,13 @@ func (c comparison) madeResult() error {
 	return mistake(r.Result.Pos, "the result of %s is %s here but %s %s; %s", r.Name, declared, compiled, c.where(), remedy)
 }
 
-// Keeps reports whether the routine may keep a pointer to arg, and whether its source shows that.
-func (s Source) Keeps(arg *hpf.Arg) (kept, known bool) {
+// Keeps reports whether the source shows that the routine keeps a pointer to arg, and whether it shows that it cannot.
+func (s Source) Keeps(arg *hpf.Arg) (kept, cannot bool) {
 	d := s.dummy(arg)
 	if d == nil || d.Type.Base == "" { // C
 		return false, false
 	}
-	return d.Kept || s.routine.Bodiless && (d.Target || d.Pointer), true
+	return d.Kept, !d.Target && !d.Pointer
 }
 
 // Writes reports whether the source shows that the routine writes arg, or what that points to.

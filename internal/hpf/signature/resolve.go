@@ -43,6 +43,7 @@ type Source struct {
 	keywords   []string           // of a module's procedure, for all its dummies
 	positions  []int              // of each argument among the dummies
 	candidates []*fsource.Routine // of a generic name, if only the compiler can choose among them
+	c          *CFunction         // for a routine of a C kind
 }
 
 // Known reports whether the routine is among the sources.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/debuginfo"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 )
 
@@ -22,6 +23,7 @@ type routine struct {
 	mayBeElemental bool
 	// Callers of an old-style C definition pass float as double.
 	oldStyle bool
+	c        *debuginfo.Function // nil for Fortran
 }
 
 // names returns those of the parameters, or their types where they have none.
@@ -87,7 +89,8 @@ type param struct {
 	isAddress, addressByValue bool // TYPE(C_PTR)
 	// communicator is set for C's MPI_Comm, which may be a pointer or an int.
 	communicator bool
-	signature    *routine // of a C function pointer
+	signature    *routine        // of a C function pointer
+	c            *debuginfo.Type // nil for Fortran
 }
 
 func fortranSpelling(c class, size int) string {
@@ -118,7 +121,9 @@ func fortranSpelling(c class, size int) string {
 // read the debug information of the libraries. It returns nil if that lacks it too.
 func (s Source) compiled(r *hpf.Routine, libraries []string, debugDir string) *routine {
 	source := s.routine
-	if source == nil || !source.Typed {
+	if s.c != nil && s.c.compiled != nil {
+		return s.c.compiled
+	} else if source == nil || !source.Typed {
 		return definition(cmp.Or(s.symbol, symbol(r)), libraries, debugDir)
 	}
 	found := &routine{place: source.Place, fortran: true, mayBeElemental: source.Elemental}

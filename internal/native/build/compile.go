@@ -129,6 +129,9 @@ func (c *compilation) command(source string) (wrapper string, flags []string) {
 }
 
 func (c *compilation) translate(o *object) error {
+	if _, err := c.completeProbe(o.source); err != nil {
+		return err
+	}
 	wrapper, flags := c.command(o.source)
 	translate := func(tuning []string) error {
 		if err := c.run(wrapper, slices.Concat(tuning, flags, []string{"-c", asOperand(o.source), "-o", o.path})); err != nil {

@@ -99,7 +99,7 @@ func dynamicSymbols(path string, wanted func(elf.Symbol) bool) []string {
 }
 
 // notState matches writable data of the compiler's, and MPI's COMMON blocks, of which a process has one copy.
-var notState = regexp.MustCompile(`(?i)__vtab_|__def_init_|^(completed|options|jumptable|is_recursive|[A-Z])\.\d|^__(dso_handle|TMC_END__|gcov|gomp)|^[._]+(gomp|GLOBAL_OFFSET|DYNAMIC)|^(mpi_fortran_|mpi[fp]|ompi_|trine_|__trine_)`)
+var notState = regexp.MustCompile(`(?i)__vtab_|__def_init_|^DW\.ref\.|^(completed|options|jumptable|is_recursive|[A-Z])\.\d|^__(dso_handle|TMC_END__|gcov|gomp)|^[._]+(gomp|GLOBAL_OFFSET|DYNAMIC)|^(mpi_fortran_|mpi[fp]|ompi_|trine_|__trine_)`)
 
 // Variables lists the module variables, COMMON blocks and static variables that an object
 // defines; none if it is unreadable. A name that is local to a source file follows that file's.
