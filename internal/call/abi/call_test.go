@@ -47,7 +47,7 @@ func TestComplexResults(t *testing.T) {
 func TestValueAndOptional(t *testing.T) {
 	eachBuild(t, "plain", func(t *testing.T, l *Library) {
 		assert.EqualValues(t, -2.5, result[float32](t, l, "by_value", integer(-2), in(float32(.5)), in(9+4i), in(false)))
-		assert.EqualValues(t, 3000, result[int32](t, l, "given", absent, absent, absent, str("abc")))
+		assert.EqualValues(t, 3000, result[int32](t, l, "given", leftOut, leftOut, leftOut, str("abc")))
 		assert.EqualValues(t, 2111, result[int32](t, l, "given", str(""), integer(0), dense([]float64{}), str("ab")), "empty is not absent")
 	})
 }
@@ -73,7 +73,7 @@ func TestC(t *testing.T) {
 func TestBadValuesAreRefused(t *testing.T) {
 	l := sample(t, "plain")
 	assert.ErrorContains(t, l.named("Mixed").Call(mixedArgs("a\x00b", new(int32), new(float64)), nil), `argument "s": it holds a NUL`)
-	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), absent, in(true)}, nil), `argument "q": it is absent, but not OPTIONAL`)
+	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), leftOut, in(true)}, nil), `argument "q": it is leftOut, but not OPTIONAL`)
 	assert.ErrorContains(t, l.named("both").Call(nil, nil), "got 0 values")
 }
 

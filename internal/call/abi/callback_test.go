@@ -30,7 +30,7 @@ func TestFortranCallbacks(t *testing.T) {
 		assert.Equal(t, 9.0, result[float64](t, l, "mapped", goFunc(square), dense([]float64{2, 3})))
 
 		last := goFunc(func(n int, x []float64) float64 { return float64(10*n) + x[len(x)-1] })
-		assert.Equal(t, 14.0, result[float64](t, l, "strict", last, absent))
+		assert.Equal(t, 14.0, result[float64](t, l, "strict", last, leftOut))
 		assert.Equal(t, 14.5, result[float64](t, l, "strict", last, goFunc(func() complex64 { return .5i })))
 
 		assert.EqualValues(t, 120, result[int32](t, l, "loose", goFunc(func(n int, l []bool, all bool) (bool, bool) {

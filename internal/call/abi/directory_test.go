@@ -57,7 +57,7 @@ func TestADirectoryBuildsWhatItCan(t *testing.T) {
 	omitted, err := b.Omissions()
 	require.NoError(t, err)
 	const doubt = "either is defined in each of src/a.f, src/b.f; name the one that you mean with a --src of its own"
-	const absent = "it reaches nf_open, which no source or library defines; add that with --src or --lib"
+	const leftOut = "it reaches nf_open, which no source or library defines; add that with --src or --lib"
 	var lines []string
 	for _, o := range omitted[1:] {
 		lines = append(lines, o.String())
@@ -69,8 +69,8 @@ func TestADirectoryBuildsWhatItCan(t *testing.T) {
 		"either in src/a.f: " + doubt,
 		"either in src/b.f: " + doubt,
 		"src/io.f90: it uses the module netcdf, which is not among the sources or in a directory given with -I",
-		"model.runs in src/model.f90: " + absent,
-		"model.saves in src/model.f90: " + absent,
+		"model.runs in src/model.f90: " + leftOut,
+		"model.saves in src/model.f90: " + leftOut,
 		"torn in src/model.f90: it reaches a routine that is in doubt: " + doubt,
 		"pick in test/own.f: pick is taken from src/PICK.FOR",
 	}, lines)
@@ -80,7 +80,7 @@ func TestADirectoryBuildsWhatItCan(t *testing.T) {
 	for name, want := range map[string]int32{"seven": 7, "near": 1, "pick": 1, "tested": 2, "caught": 5} {
 		assert.Equal(t, want, result[int32](t, l, name), name)
 	}
-	for name, want := range map[string]string{"runs": absent, "torn": doubt, "either": doubt, "writes": "the module io is in src/io.f90, which is left out"} {
+	for name, want := range map[string]string{"runs": leftOut, "torn": doubt, "either": doubt, "writes": "the module io is in src/io.f90, which is left out"} {
 		assert.ErrorContains(t, l.named(name).Load(), want)
 	}
 

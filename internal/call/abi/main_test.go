@@ -110,7 +110,7 @@ func bareResult[T storage.Element](p *T) []Value {
 	return []Value{{Form: Form{AsResult, uint8(TypeOf[T]())}, Data: unsafe.Pointer(p)}}
 }
 
-var absent = Value{Absent: true}
+var leftOut = Value{Absent: true}
 
 func ref[T any](p *T) Value { return Value{Data: unsafe.Pointer(p)} }
 func in[T any](v T) Value   { return ref(&v) }

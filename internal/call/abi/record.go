@@ -37,11 +37,11 @@ type Layout struct {
 	Size     int
 	packed   int    // the size of a packed record
 	defaults []byte // a native record with its default initialisation
-	runs     []run
+	runs     []stretch
 }
 
-// A run is bytes that are together in both forms of a record.
-type run struct {
+// A stretch is bytes that are together in both forms of a record.
+type stretch struct {
 	packed, native, size int
 	cString              bool
 }
@@ -125,7 +125,7 @@ func (l *Library) findLayout(d *hpf.Derived) (*Layout, error) {
 // add appends the runs of a component.
 func (l *Layout) add(library *Library, f *hpf.Field, offset int, inC bool) (err error) {
 	width := PackedWidth(&f.Arg)
-	element := &Layout{Size: width, runs: []run{{size: width, cString: inC && f.Type == hpf.Character}}}
+	element := &Layout{Size: width, runs: []stretch{{size: width, cString: inC && f.Type == hpf.Character}}}
 	if f.Derived != nil {
 		if element, err = library.Layout(f.Derived); err != nil {
 			return err

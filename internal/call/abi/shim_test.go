@@ -35,7 +35,7 @@ func TestAssumedShapeTakesAnyStridesInPlace(t *testing.T) {
 		a := make([]float64, 6)
 		where := result[int64](t, l, "explicit", integer(3), dense(a, 3, 2))
 		assert.Equal(t, address(&a[0]), where)
-		assert.Equal(t, where, result[int64](t, l, "tight", dense(a, 3, 2), absent))
+		assert.Equal(t, where, result[int64](t, l, "tight", dense(a, 3, 2), leftOut))
 		assert.Equal(t, where+32, result[int64](t, l, "tight", dense(a[:4], 2, 2), dense(a[4:])))
 	})
 }
@@ -58,12 +58,12 @@ func TestModuleProcedures(t *testing.T) {
 		assert.Equal(t, 1-2i, result[complex128](t, l, "lower_case", in(1+2i)))
 
 		var told bool
-		assert.EqualValues(t, 7, result[int32](t, l, "options", absent, integer(7), absent, absent, absent))
+		assert.EqualValues(t, 7, result[int32](t, l, "options", leftOut, integer(7), leftOut, leftOut, leftOut))
 		assert.EqualValues(t, 5147, result[int32](t, l, "options", str("abc"), integer(7), dense([]float64{}), dense([]float64{4, 5}), ref(&told)))
 		assert.True(t, told)
-		assert.EqualValues(t, 17, result[int32](t, l, "options", str(""), integer(7), absent, absent, absent))
+		assert.EqualValues(t, 17, result[int32](t, l, "options", str(""), integer(7), leftOut, leftOut, leftOut))
 
-		assert.EqualValues(t, 54, result[int32](t, l, "bound_text", str("Upper"), str("e"), absent))
+		assert.EqualValues(t, 54, result[int32](t, l, "bound_text", str("Upper"), str("e"), leftOut))
 		assert.EqualValues(t, 600, result[int32](t, l, "bound_text", str(""), str("e"), dense([]complex64{1 + 2i, 5 + 6i})))
 	})
 }

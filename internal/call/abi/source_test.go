@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// lines spells out a text whose lines are separated by "; ", and whose intents are abridged.
-var lines = strings.NewReplacer("; ", "\n", ",in ", ", INTENT(IN) :: ", ",out ", ", INTENT(OUT) :: ", ",io ", ", INTENT(INOUT) :: ").Replace
+// expand spells out a text whose lines are separated by "; ", and whose intents are abridged.
+var expand = strings.NewReplacer("; ", "\n", ",in ", ", INTENT(IN) :: ", ",out ", ", INTENT(OUT) :: ", ",io ", ", INTENT(INOUT) :: ").Replace
 
 // body returns an interface body, given its kind and what follows that.
-func body(kind, text string) string { return "EXTRINSIC(" + kind + ") " + lines(text) + "\nEND\n" }
+func body(kind, text string) string { return "EXTRINSIC(" + kind + ") " + expand(text) + "\nEND\n" }
 
 // A loadCase is an interface and a source, in which @ stands for a name of their own.
 type loadCase struct{ body, source, want string }
@@ -31,7 +31,7 @@ func checkLoads(t *testing.T, kind, file, shared string, cases []loadCase) {
 		bodies += body(kind, strings.ReplaceAll(c.body, "@", name))
 		text := strings.ReplaceAll(c.source, "@", name)
 		if kind[0] == 'F' {
-			text = lines(text)
+			text = expand(text)
 		}
 		source += text + "\n"
 	}
@@ -163,7 +163,7 @@ func TestReadsOfAnOutput(t *testing.T) {
 }
 
 func TestDirectivesDoNotStopTheChecks(t *testing.T) {
-	source := lines("subroutine s(k); !$acc wait; !$acc atomic; k = k + 1; !$acc end atomic; " +
+	source := expand("subroutine s(k); !$acc wait; !$acc atomic; k = k + 1; !$acc end atomic; " +
 		"!$omp flush acq_rel; !$omp parallel; !$omp cancellation point parallel;   !$OMP CANCEL PARALLEL; !$omp end parallel; end\n")
 	l := declare(t, body("F77_SERIAL", "SUBROUTINE s(k); INTEGER,in k"), Build{
 		Sources: files{"s.f90": source}.fs(), FortranFlags: []string{"-fopenmp", "-fopenacc"},
