@@ -30,8 +30,8 @@ type Library struct {
 	code *abi.Library
 }
 
-// Compile returns the library built from every .f, .for, .F, .f90, .F90, .f95,
-// .f03, .f08 and .c file in sources, at any depth. The other files are there
+// Compile returns the library built from every Fortran, C and C++ file in
+// sources, at any depth, each known by a suffix that GCC knows. The other files are there
 // to be included. Files and directories whose names start with a dot are ignored.
 //
 // Nothing happens until the first Load, so the result can initialise a
@@ -120,7 +120,7 @@ func FortranFlags(flags ...string) Option {
 	return adding("FortranFlags", flags, func(b *abi.Build) *[]string { return &b.FortranFlags })
 }
 
-// CFlags is [FortranFlags] for the C compiler.
+// CFlags is [FortranFlags] for the C and C++ compilers.
 //
 // Not collective.
 func CFlags(flags ...string) Option {

@@ -59,6 +59,10 @@ func reportIncident() {
 		Abort(crashStatus, message)
 	case C.TRINE_SIGNAL:
 		message = crash(name, where, cause(syscall.Signal(i.code), uintptr(i.address)))
+		if strings.Contains(where.routine, "throw") && strings.Contains(where.routine, "libstdc++") {
+			message = fmt.Sprintf("%s let a C++ exception escape%s; its text is above; catch it and return a status, which all ranks then get as an error",
+				name, site{source: where.source}.prefixed(", thrown "))
+		}
 	case C.TRINE_OVERFLOW:
 		size, _ := stack.Size() // checked when the team was made
 		message = crash(name, where, "its stack overflowed; look for endless recursion, allocate large local arrays, "+

@@ -55,7 +55,7 @@ func (c *compilation) addSections(objects []*object) (err error) {
 				texts[filepath.Clean(o.source)] = o.preprocessed
 			}
 		}
-		summary := fsource.Summarize(units, texts)
+		summary := fsource.Summarize(units, texts, c.moduleFolders()...)
 		if err := summary.AddModules(c.moduleFolders()...); err != nil {
 			return err
 		}

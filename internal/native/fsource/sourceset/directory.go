@@ -1,8 +1,10 @@
 package sourceset
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -113,7 +115,7 @@ func (c *collector) skip(path, why string) {
 var mpiHeaders = []string{"mpi.h", "mpif.h"}
 
 // folderOf returns the folder of the directories from which a source can include a name, or "". It
-// takes the nearest, and none if two are as near or the system has such a file.
+// takes the nearest, and none if two that differ are as near or the system has such a file.
 func (c *collector) folderOf(name string, s *source) (folder string) {
 	candidates := c.byBase[filepath.Base(name)]
 	inSystem := func(dir string) bool { return isFile(filepath.Join(dir, name)) }
@@ -125,7 +127,7 @@ func (c *collector) folderOf(name string, s *source) (folder string) {
 		dir, ok := strings.CutSuffix(file, "/"+filepath.Clean(name))
 		if nearness := build.SharedFolders(file, s.path); ok && nearness > best {
 			best, folder, tied = nearness, dir, false
-		} else if ok && nearness == best && dir != folder {
+		} else if ok && nearness == best && !sameContent(file, filepath.Join(folder, name)) {
 			tied = true
 		}
 	}
@@ -133,4 +135,10 @@ func (c *collector) folderOf(name string, s *source) (folder string) {
 		return ""
 	}
 	return folder
+}
+
+func sameContent(a, b string) bool {
+	x, errA := os.ReadFile(a)
+	y, errB := os.ReadFile(b)
+	return errA == nil && errB == nil && bytes.Equal(x, y)
 }

@@ -24,7 +24,7 @@ func enter(t *testing.T, files map[string]string) string {
 func TestADirectory(t *testing.T) {
 	enter(t, map[string]string{
 		"p/a/x.f":       "      INCLUDE 'sizes.h'\r\n      INCLUDE 'mpif.h'\r\n      INCLUDE 'twin.h'\r\n",
-		"p/a/h/sizes.h": "", "p/far/sizes.h": "", "p/dummy/mpif.h": "", "p/one/twin.h": "", "p/two/twin.h": "",
+		"p/a/h/sizes.h": "", "p/far/sizes.h": "", "p/dummy/mpif.h": "", "p/one/twin.h": "", "p/two/twin.h": "C",
 		"p/y.f90": "#ifdef A\n#endif\n", "p/z.F08": "", "p/t.fypp": "", "p/data.txt": "", "p/.git/x.c": "",
 		"p/build/CMakeCache.txt": "", "p/build/id.c": "", "empty/README": "", "mods/m.mod": "",
 	})
