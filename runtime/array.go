@@ -17,6 +17,10 @@ import (
 // complex128, int32, int64, uint8 or bool.
 type Element = storage.Element
 
+// ErrNotAllocated is in the error of a generated getter whose ALLOCATABLE or POINTER
+// variable or component is neither allocated nor associated on any rank.
+var ErrNotAllocated = dist.ErrNotAllocated
+
 // An Array is a distributed array: each rank of a team holds its part. Package
 // global operates on it as a whole, and package extrinsic passes it to LOCAL and
 // SERIAL procedures.

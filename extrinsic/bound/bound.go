@@ -47,6 +47,7 @@ type Interface struct {
 	file    *hpf.File
 	library *abi.Library
 	err     error
+	data    sync.Map // each *interpret.Datum, by its key
 }
 
 func (i *Interface) parse() error {

@@ -1,7 +1,7 @@
 package abi
 
 import (
-	"encoding/binary"
+	encoding "encoding/binary"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,7 +33,7 @@ func packedRecord(t *testing.T, components ...any) Value {
 	var bytes []byte
 	for _, c := range components {
 		var err error
-		bytes, err = binary.Append(bytes, binary.NativeEndian, c)
+		bytes, err = encoding.Append(bytes, encoding.NativeEndian, c)
 		require.NoError(t, err)
 	}
 	b := &Block{Exists: true}

@@ -55,6 +55,8 @@ type Library struct {
 	routines  map[*hpf.Routine]*Routine
 	externals sync.Map
 	layouts   sync.Map // by *hpf.Derived
+	data      sync.Map // by *hpf.Datum
+	locators  func() *locators
 	checking  sync.Once
 	checked   error
 	hasComm   atomic.Bool // one of its routines may have been given a communicator
@@ -66,6 +68,7 @@ func New(file *hpf.File, b Build) *Library {
 	for _, d := range file.Routines {
 		l.routines[d] = &Routine{library: l, decl: d, resultSlot: len(d.Args)}
 	}
+	l.locators = sync.OnceValue(func() *locators { return newLocators(file) })
 	l.code.Locate = l.locate
 	l.code.Refuse = func(symbol string, exists bool) error { return l.refuse(symbol, exists) }
 	l.resolved = sync.OnceValues(func() (*resolution, error) { return l.resolve(l.code.Paths()) })

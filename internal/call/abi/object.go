@@ -85,7 +85,7 @@ func (l *Library) Deallocate(d *hpf.Derived, instance Instance) error {
 	if isInFortran(d) {
 		return l.dispose(d, instance, destroying)
 	}
-	C.free(pointerTo(instance.Address))
+	l.freeStruct(pointerTo(instance.Address))
 	return nil
 }
 

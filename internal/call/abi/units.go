@@ -22,7 +22,8 @@ type unit struct {
 
 // hasUnits reports whether the file may have any units, and so needs a compiler.
 func (l *Library) hasUnits() bool {
-	return slices.ContainsFunc(l.file.Routines, needsShim) || slices.ContainsFunc(l.file.Routines, needsCShim) || slices.ContainsFunc(l.file.Types, isInFortran)
+	return slices.ContainsFunc(l.file.Routines, needsShim) || slices.ContainsFunc(l.file.Routines, needsCShim) ||
+		slices.ContainsFunc(l.file.Types, isInFortran) || l.hasDataUnits()
 }
 
 // units returns all the generated code of the file.
@@ -30,6 +31,7 @@ func (l *Library) units(r *resolution) (all []unit) {
 	all = append(all, l.callUnits(r)...)
 	all = append(all, l.typeUnits()...)
 	all = append(all, l.cUnits(r)...)
+	all = append(all, l.dataUnits()...)
 	return all
 }
 

@@ -40,6 +40,7 @@ type life struct {
 	typ      *hpf.Derived
 	number   int
 	owned    bool
+	gone     func() bool // unless nil, it reports whether native code has deallocated it
 	freed    bool
 	onFree   []func() (after func())
 }
@@ -110,7 +111,7 @@ func (o *Object) Locate(t *team.Team) (abi.Instance, error) {
 		return abi.Instance{}, errNoObject
 	case o.team != t:
 		return abi.Instance{}, errors.New("the object belongs to another team; make one on the team that calls")
-	case o.freed:
+	case o.freed || o.isGone():
 		return abi.Instance{}, errFreed
 	case o.isOrphan():
 		return abi.Instance{}, errParentFreed
@@ -121,7 +122,7 @@ func (o *Object) Locate(t *team.Team) (abi.Instance, error) {
 }
 
 func (o *Object) isOrphan() bool {
-	return slices.ContainsFunc(o.within, func(parent *Object) bool { return parent.freed || parent.isOrphan() })
+	return slices.ContainsFunc(o.within, func(parent *Object) bool { return parent.freed || parent.isGone() || parent.isOrphan() })
 }
 
 // Free finalises the object and frees its memory. Of one that Trine does not own, it only ends the handle. Collective.
@@ -137,7 +138,7 @@ func (o *Object) Free() *call.Error {
 
 // destroy ends this rank's instance.
 func (l *life) destroy() error {
-	if !l.owned {
+	if !l.owned || l.isGone() {
 		return l.end(l.library.Forget)
 	}
 	return l.end(l.library.Destroy)

@@ -1,6 +1,7 @@
 package dist
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
@@ -11,6 +12,9 @@ import (
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
 )
+
+// ErrNotAllocated is the failure to get native data that no rank has allocated.
+var ErrNotAllocated = errors.New("it is not allocated")
 
 // A Lease is one rank's claim on memory that native code owns, and may change or take away.
 // That memory stays safe to touch afterwards. Nothing here is collective.

@@ -63,6 +63,7 @@ func Go(folder *Folder, in Input) (*Output, error) {
 		g.function(r, name, handle)
 	}
 	out.Functions = append(out.Functions, g.declareTypes(variable)...)
+	out.Functions = append(out.Functions, g.declareData(variable)...)
 	for i, r := range in.File.Routines {
 		g.printf("var %s = %s.Routine(%q)\n", handles[i], variable, r.Name)
 	}
