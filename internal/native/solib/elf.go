@@ -2,9 +2,11 @@ package solib
 
 import (
 	"debug/elf"
+	"os"
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 )
 
 var machines = map[string]elf.Machine{
@@ -73,12 +75,30 @@ func SectionOf(f *elf.File, name string) []byte {
 	return nil
 }
 
-// Functions lists the functions that an object exports; none if it is unreadable.
+// Functions lists the functions that an object exports; none if it is unreadable. The caller must not change the list.
 func Functions(path string) []string {
-	return dynamicSymbols(path, func(s elf.Symbol) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	key := version{path, info.Size(), info.ModTime().UnixNano()}
+	if known, ok := functions.Load(key); ok {
+		return known.([]string)
+	}
+	names := dynamicSymbols(path, func(s elf.Symbol) bool {
 		kind := elf.ST_TYPE(s.Info)
 		return s.Section != elf.SHN_UNDEF && (kind == elf.STT_FUNC || kind == elf.STT_GNU_IFUNC)
 	})
+	functions.Store(key, names)
+	return names
+}
+
+// functions is by version. Each of a file's thousands of routines asks for the same list.
+var functions sync.Map
+
+type version struct {
+	path       string
+	size, date int64
 }
 
 // Needed lists the names that an object needs from others; none if it is unreadable.

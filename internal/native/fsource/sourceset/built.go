@@ -13,6 +13,7 @@ import (
 
 var (
 	libraryFile  = regexp.MustCompile(`^lib(.+)\.(so|a)$`)
+	fpmFolder    = regexp.MustCompile(`^[\w.-]+_[0-9A-F]{16}$`)
 	moduleFolder = regexp.MustCompile(`(?i)^(f?include|mods?|modules?|mod_?files)$`)
 )
 
@@ -45,7 +46,20 @@ func Libraries(names []string) (libraries, flags []string, _ error) {
 		}
 		libraries, modules = append(libraries, found...), slices.Concat(modules, keep(files, isModule), modulesNear(whole))
 	}
-	return libraries, includeFlags(modules), nil
+	return libraries, includeFlags(withoutRivals(modules)), nil
+}
+
+// withoutRivals drops the folders that hold different modules of one name, as two builds with other flags leave.
+func withoutRivals(modules []string) []string {
+	first, doubtful := map[string]string{}, map[string]bool{}
+	for _, module := range modules {
+		if other := first[filepath.Base(module)]; other == "" {
+			first[filepath.Base(module)] = module
+		} else if other != module && !sameContent(other, module) {
+			doubtful[filepath.Dir(other)], doubtful[filepath.Dir(module)] = true, true
+		}
+	}
+	return keep(modules, func(module string) bool { return !doubtful[filepath.Dir(module)] })
 }
 
 // librariesAmong prefers a shared library to an archive of the same name.
@@ -80,7 +94,14 @@ func modulesNear(dir string) (modules []string) {
 		}
 	}
 	folders := []string{dir}
-	if parent := filepath.Dir(dir); strings.HasPrefix(filepath.Base(parent), "gfortran_") || strings.HasPrefix(filepath.Base(dir), "lib") {
+	if parent := filepath.Dir(dir); fpmFolder.MatchString(filepath.Base(parent)) {
+		builds, _ := os.ReadDir(filepath.Dir(parent)) // fpm keeps them apart from the library
+		for _, entry := range builds {
+			if fpmFolder.MatchString(entry.Name()) {
+				folders = append(folders, filepath.Join(filepath.Dir(parent), entry.Name()))
+			}
+		}
+	} else if strings.HasPrefix(filepath.Base(dir), "lib") {
 		folders = append(folders, parent)
 	}
 	for _, folder := range folders {

@@ -83,12 +83,17 @@ func TestACMakeBuild(t *testing.T) {
 func TestLibrariesBringTheirModules(t *testing.T) {
 	top := enter(t, map[string]string{
 		"prefix/lib/libx.a": "", "prefix/lib/libx.so": "", "prefix/include/x/x.mod": "",
-		"build/gfortran_1/y/liby.a": "", "build/gfortran_1/y.mod": "", "build/gfortran_2/y/liby.a": "",
+		"build/gfortran_0123456789ABCDE1/y/liby.a": "", "build/gfortran_0123456789ABCDE3/y.mod": "", "build/gfortran_0123456789ABCDE2/y/liby.a": "",
 	})
-	libraries, flags, err := Libraries([]string{"prefix", "lapack", "build/gfortran_1/y/liby.a"})
+	libraries, flags, err := Libraries([]string{"prefix", "lapack", "build/gfortran_0123456789ABCDE1/y/liby.a"})
 	require.NoError(t, err)
-	assert.Equal(t, []string{top + "/prefix/lib/libx.so", "lapack", "build/gfortran_1/y/liby.a"}, libraries)
-	assert.Equal(t, []string{"-I" + top + "/prefix/include/x", "-I" + top + "/build/gfortran_1"}, flags)
+	assert.Equal(t, []string{top + "/prefix/lib/libx.so", "lapack", "build/gfortran_0123456789ABCDE1/y/liby.a"}, libraries)
+	assert.Equal(t, []string{"-I" + top + "/prefix/include/x", "-I" + top + "/build/gfortran_0123456789ABCDE3"}, flags)
 	_, _, err = Libraries([]string{"build"})
 	assert.ErrorContains(t, err, "two builds")
+
+	require.NoError(t, os.WriteFile("build/gfortran_0123456789ABCDE2/y.mod", []byte("with other flags"), 0o644))
+	_, flags, err = Libraries([]string{"build/gfortran_0123456789ABCDE1/y/liby.a"})
+	require.NoError(t, err)
+	assert.Empty(t, flags)
 }
