@@ -137,6 +137,9 @@ func MissingC(r *hpf.Routine, paths []string) error {
 				return mistake(r.Pos, "there is no function %s, but there is %s at %s; write EXTRINSIC(LANGUAGE='C', MODEL=..., EXTERNAL_NAME='%[2]s')", r.External, fn.Name, fn.Place)
 			}
 		}
+		if declared := file.Declared(func(symbol string) bool { return symbol == r.External || IsMangled(symbol, r.External) }); declared != nil {
+			return mistake(r.Pos, "%s is declared at %s, but no library defines it; name the one that does with --lib", r.External, declared[0].Place)
+		}
 		if place := file.Unexported(name); place != "" {
 			return mistake(r.Pos, "%s is static, inline or hidden at %s, so its library does not export it; "+
 				"take that word off, or call it from a function of your own in that file", r.External, place)

@@ -14,6 +14,8 @@ type CFunction struct {
 	Line        int
 	// Pointers describes the arguments that are pointers or arrays, by position, if the function has a body.
 	Pointers map[int]PointerUse
+	// Allocator is "malloc" or "new" if all that it returns is fresh from that, and it keeps none.
+	Allocator string
 	// Callbacks holds the arguments of those that are functions, where their types are written out.
 	Callbacks map[int][]Dummy
 }
@@ -24,7 +26,7 @@ type PointerUse struct {
 	SetFirst bool   // every call begins its use with *p = x
 	Length   string // the argument n, if it only has p[i] in loops of i from 0 up to n
 	Freed    bool   // it is given to free or delete, on every path on which it is not null
-	// Indexed is set if it is seen to reach more than one element, and Escapes if it is copied, compared or passed on.
+	// Indexed is set if it is seen to reach more than one element, and Escapes if it is copied or passed on.
 	Indexed, Escapes bool
 }
 
@@ -36,6 +38,7 @@ func DefinedInC(sources map[string]string) (defined []CFunction) {
 		for name, position := range f.pointers {
 			described.Pointers[position] = f.pointerUse(name)
 		}
+		described.Allocator = f.allocator()
 		defined = append(defined, described)
 	}
 	return defined
@@ -107,6 +110,7 @@ func (f *cFunction) pointerUse(name string) (use PointerUse) {
 				use.SetFirst = depth == 1 && f.setsAfresh(i)
 			}
 			followed = true
+		case f.isTested(i):
 		default:
 			use.Escapes = true
 			use.Freed = use.Freed || depth == 1 && f.frees(i)
@@ -119,6 +123,62 @@ func (f *cFunction) pointerUse(name string) (use PointerUse) {
 		}
 	}
 	return use
+}
+
+// isTested reports whether the name at i is only compared, measured, or taken as a condition.
+func (f *cFunction) isTested(i int) bool {
+	after := f.text(i+1) + f.text(i+2)
+	return f.text(i-1) == "!" || after == "==" || after == "!=" || after == "&&" || f.spelled(i-2, 2) == "if ( " && f.text(i+1) == ")"
+}
+
+// allocatorAt returns "malloc" or "new" if the expression at i is a call of that, or "".
+func (f *cFunction) allocatorAt(i int) string {
+	if f.text(i) == "(" && f.text(closing(f.body, i)-1) == "*" { // a cast
+		i = closing(f.body, i) + 1
+	}
+	if name := f.text(i); (name == "malloc" || name == "calloc") && f.text(closing(f.body, i+1)+1) == ";" {
+		return "malloc"
+	} else if name == "new" && f.text(i+1) != "(" {
+		return name
+	}
+	return ""
+}
+
+// allocator returns a [CFunction]'s Allocator.
+func (f *cFunction) allocator() (found string) {
+	for i := range f.body {
+		name := f.text(i + 1)
+		if f.text(i) != "return" || slices.Contains([]string{"0", "__null", "nullptr"}, name) || f.spelled(i+1, 6) == "( ( void * ) 0 " {
+			continue
+		}
+		allocator := f.allocatorAt(i + 1)
+		if allocator == "" && f.text(i+2) == ";" && !mentions(f.body, "static") && f.file.variables[name] == "" {
+			allocator = f.allocatorOf(name)
+		}
+		if allocator == "" || found != "" && found != allocator {
+			return ""
+		}
+		found = allocator
+	}
+	return found
+}
+
+// allocatorOf returns what gives a local pointer its one value, if that goes nowhere but to the caller or to free.
+func (f *cFunction) allocatorOf(name string) (allocator string) {
+	for i := range f.body {
+		before, after := f.text(i-1), f.text(i+1)
+		switch {
+		case f.text(i) != name || before == "." || before == "->" || before == "return" || after == "->" || f.isTested(i):
+		case after == "=" && allocator == "":
+			if allocator = f.allocatorAt(i + 2); allocator == "" {
+				return ""
+			}
+		case before == "*" && after != "=", before == "(" && slices.Contains([]string{"free", "memset"}, f.text(i-2)):
+		default:
+			return ""
+		}
+	}
+	return allocator
 }
 
 // setsAfresh reports whether a statement "*p = x" has its p at i, and nothing before can pass it over.

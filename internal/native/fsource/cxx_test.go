@@ -82,6 +82,19 @@ func TestPointerUse(t *testing.T) {
 	}
 }
 
+func TestAllocator(t *testing.T) {
+	for body, want := range map[string]string{
+		"T *c = (T *)malloc(sizeof *c); if (!c) return ((void *)0); c->a = 1; return c;": "malloc",
+		"return new T(1);":                              "new",
+		"T *c = malloc(8); last = c; return c;":         "",
+		"static T *c; if (!c) c = malloc(8); return c;": "",
+		"T *c = malloc(8); if (n) return p; return c;":  "",
+		"return malloc(16) + 1;":                        "",
+	} {
+		assert.Equal(t, want, DefinedInC(map[string]string{"a.cpp": "T *f(int n, T *p) {" + body + "}"})[0].Allocator, body)
+	}
+}
+
 func TestPrototypes(t *testing.T) {
 	declared := DeclaredInC("a.c", `# 1 "a.h"
 typedef void (*cost)(int /* n */, const double x[n]); /* void gone(
