@@ -77,6 +77,8 @@ func As[T call.Value](v hpf.Value) (x T) {
 		*p = int32(v.Int)
 	case *int64:
 		*p = int64(v.Int)
+	case *uint8:
+		*p = uint8(v.Int)
 	case *float32:
 		*p = float32(real(z))
 	case *float64:

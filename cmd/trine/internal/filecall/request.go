@@ -23,15 +23,17 @@ type Request struct {
 
 type item struct {
 	*hpf.Arg
-	text    *string // a file or a value
-	shape   []int
-	mapping *layout.Mapping
-	out     string
+	text        *string // a file or a value
+	shape       []int
+	mapping     *layout.Mapping
+	out         string
+	assignments []assignment // to the components of a record
 }
 
 // present reports whether the routine gets the argument.
 func (it *item) present() bool {
-	return !it.Optional || it.text != nil || it.shape != nil || it.out != "" || it.Dims == nil && it.Intent == hpf.Out
+	return !it.Optional || it.text != nil || it.shape != nil || it.out != "" || it.assignments != nil ||
+		it.Intent == hpf.Out && (it.Dims == nil || it.IsMade())
 }
 
 // NewRequest starts a request. PRIVATE arrays have nobody to keep them, so they
@@ -40,6 +42,8 @@ func NewRequest(r *hpf.Routine) (*Request, error) {
 	q := &Request{routine: r}
 	for _, d := range r.All() {
 		switch {
+		case d.Role == hpf.Private && d.Dims == nil:
+			q.items = append(q.items, &item{Arg: d})
 		case d.Role == hpf.Private && d.Dims[len(d.Dims)-1].Upper == nil:
 			return nil, call.Blame(d.Name, fmt.Errorf("it is PRIVATE and has no size; give it one at %v", d.Pos))
 		case d.Role == hpf.Private:
@@ -56,7 +60,9 @@ func NewRequest(r *hpf.Routine) (*Request, error) {
 // set finds the argument that a flag names, and lets change record the flag.
 // Only --arg applies to scalars.
 func (q *Request) set(flag, name string, change func(*item) (again bool, err error)) error {
-	named := func(d *hpf.Arg) bool { return strings.EqualFold(d.Name, name) }
+	named := func(d *hpf.Arg) bool {
+		return strings.EqualFold(d.Name, name[:designatorStart(name)]) || d.IsResult && strings.EqualFold(q.routine.Name, name)
+	}
 	i := slices.IndexFunc(q.items, func(it *item) bool { return named(it.Arg) })
 	var err error
 	switch {
@@ -64,6 +70,10 @@ func (q *Request) set(flag, name string, change func(*item) (again bool, err err
 		err = errors.New("the call itself provides that argument; leave the flag out")
 	case i < 0:
 		err = fmt.Errorf("%s has no such argument; it takes: %s", q.routine.Name, human.Join(q.items, func(it *item) string { return it.Name }, ", "))
+	case flag != "arg" && designatorStart(name) < len(name):
+		err = errors.New("the flag is for a whole array")
+	case (flag == "out" || flag == "map") && q.items[i].IsList():
+		err = errors.New("that is not an array of numbers, and the report shows it; leave the flag out")
 	case flag != "arg" && q.items[i].Dims == nil:
 		err = errors.New("that is a scalar, and the flag is for arrays")
 	default:
@@ -81,13 +91,18 @@ func (q *Request) set(flag, name string, change func(*item) (again bool, err err
 // Input gives an argument a file or a value.
 func (q *Request) Input(name, text string) error {
 	return q.set("arg", name, func(it *item) (again bool, err error) {
+		if start := designatorStart(name); start < len(name) || it.Type == hpf.Record {
+			return it.assign(name[start:], text)
+		}
 		again, it.text = it.text != nil, &text
 		switch {
+		case it.Type == hpf.Object:
+			err = errors.New("that is an object, which starts from its type's defaults; set it up from Go, with trine bind")
 		case it.Type == hpf.Procedure:
 			err = errors.New("only a Go program can pass a procedure; use trine bind")
 		case it.Intent == hpf.Out:
 			err = errors.New("that is an output only; save an array with --out")
-		case it.Dims == nil || !isFile(text):
+		case !it.fromFile():
 			_, err = parseList(it.Type, text, it.Dims != nil)
 		}
 		return again, err
@@ -144,8 +159,8 @@ func (q *Request) Files(reads, writes func(flag, path string)) {
 func (q *Request) Complete() error {
 	var missing []string
 	for _, it := range q.items {
-		if it.present() && it.Intent != hpf.Out && !it.Accumulate && it.text == nil {
-			if it.Dims == nil {
+		if it.present() && it.Intent != hpf.Out && !it.Accumulate && it.text == nil && it.Derived == nil && (it.Dims == nil || !it.IsDynamic()) {
+			if it.Dims == nil || it.IsList() {
 				missing = append(missing, "--arg "+it.Name+"=VALUE")
 			} else {
 				missing = append(missing, "--arg "+it.Name+"=FILE")

@@ -3,6 +3,7 @@ package filecall
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/trine-hpc/trine/arrayio"
@@ -47,7 +48,7 @@ func (q *Request) Run(t *runtime.Team, library *abi.Library) (o Outcome, err err
 	if err := t.Agree(library.Routine(q.routine).Load()); err != nil {
 		return o, err
 	}
-	shapes := &shapes{Request: q, team: t, known: map[*hpf.Arg][]int{}}
+	shapes := &shapes{Request: q, team: t, library: library, known: map[*hpf.Arg][]int{}}
 	operands, args := make([]operand, len(q.items)), make([]interpret.Arg, len(q.items))
 	for i, it := range q.items {
 		if it.present() {
@@ -71,12 +72,17 @@ func (q *Request) Run(t *runtime.Team, library *abi.Library) (o Outcome, err err
 }
 
 func (s *shapes) prepare(it *item) (operand, error) {
+	if abi.InBlock(it.Arg) && (it.Type == hpf.Character || it.Derived != nil) {
+		return s.blockOperand(it)
+	}
 	switch it.Type {
+	case hpf.Byte:
+		return typed[uint8](s, it)
 	case hpf.Character:
 		return operand{arg: interpret.String(*it.text)}, nil
 	case hpf.Int32:
 		if it.Dims == nil {
-			return scalarOperand[int](s, it), nil
+			return scalarOperand[int](it), nil
 		}
 		return typed[int32](s, it)
 	case hpf.Int64:
@@ -101,26 +107,27 @@ func (it *item) values() (values []hpf.Value) {
 	return values
 }
 
-func (it *item) fromFile() bool { return it.Dims != nil && it.text != nil && isFile(*it.text) }
+func (it *item) fromFile() bool {
+	return it.Dims != nil && !it.IsList() && it.text != nil && isFile(*it.text)
+}
 
-func scalarOperand[T scalar](s *shapes, it *item) operand {
+func scalarOperand[T scalar](it *item) operand {
 	var x T
 	if it.text != nil {
 		x = interpret.As[T](it.values()[0])
 	}
 	return operand{interpret.Variable(&x), func(o *Outcome) error {
-		if out := output(it.Name, x); it.Arg == s.routine.Result {
-			o.Result = &out
-		} else {
-			o.Scalars = append(o.Scalars, out)
-		}
+		o.add(it, output(it.Name, reflect.ValueOf(x)))
 		return nil
 	}}
 }
 
 func typed[T runtime.Element](s *shapes, it *item) (operand, error) {
 	if it.Dims == nil {
-		return scalarOperand[T](s, it), nil
+		return scalarOperand[T](it), nil
+	}
+	if (it.IsMade() || it.IsDynamic()) && it.text == nil {
+		return madeOperand[T](it, nil), nil
 	}
 	shape, err := s.of(it.Arg)
 	if err != nil {
@@ -133,13 +140,27 @@ func typed[T runtime.Element](s *shapes, it *item) (operand, error) {
 		m = *it.mapping
 	}
 	a, err := load[T](s.team, it, m, shape)
+	if it.IsMade() {
+		return madeOperand(it, a), err
+	}
 	return operand{interpret.Array((*dist.Array[T])(a)), func(o *Outcome) error {
-		o.Arrays = append(o.Arrays, Written{it.Name, shape, it.out})
-		if it.out == "" {
-			return nil
-		}
-		return arrayio.Write(it.out, a)
+		return o.save(it, shape, func() error { return arrayio.Write(it.out, a) })
 	}}, err
+}
+
+func (o *Outcome) add(it *item, out Output) {
+	if it.IsResult {
+		o.Result = &out
+	} else {
+		o.Scalars = append(o.Scalars, out)
+	}
+}
+
+func (o *Outcome) save(it *item, shape []int, write func() error) error {
+	if o.Arrays = append(o.Arrays, Written{it.Name, shape, it.out}); it.out == "" {
+		return nil
+	}
+	return write()
 }
 
 func load[T runtime.Element](t *runtime.Team, it *item, m layout.Mapping, shape []int) (*runtime.Array[T], error) {
@@ -168,8 +189,9 @@ func load[T runtime.Element](t *runtime.Team, it *item, m layout.Mapping, shape 
 // shapes works out the arrays' shapes before any exists. It is an [hpf.Env].
 type shapes struct {
 	*Request
-	team  *runtime.Team
-	known map[*hpf.Arg][]int // nil while one is being worked out
+	team    *runtime.Team
+	library *abi.Library
+	known   map[*hpf.Arg][]int // nil while one is being worked out
 }
 
 var errNoShape = errors.New("its shape cannot be worked out")
@@ -197,12 +219,18 @@ func (s *shapes) find(it *item) ([]int, error) {
 	}
 	if it.shape != nil {
 		return it.shape, nil
+	} else if it.assignments != nil && len(it.Dims) == 1 {
+		list, err := it.records(func(reflect.Value) error { return nil })
+		return []int{list.Len()}, err
 	}
 	shape := make([]int, len(it.Dims))
 	if !it.present() {
 		return shape, nil
 	}
 	for k, dim := range it.Dims {
+		if it.IsList() && k == len(shape)-1 {
+			dim = it.LastDim
+		}
 		n, known, err := dim.Extent(s)
 		if (!known || errors.Is(err, errNoShape)) && it.text != nil && len(shape) == 1 {
 			return []int{len(it.values())}, nil

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -57,6 +58,10 @@ func parse(t hpf.Type, text string) (v hpf.Value, ok bool) {
 		var n int64
 		n, err = strconv.ParseInt(text, 10, bits)
 		v.Int = int(n)
+	case hpf.Byte:
+		var n int64
+		n, err = strconv.ParseInt(text, 10, 9) // signed as Fortran has it, or not
+		v.Int = int(n)
 	case hpf.Logical, hpf.CBool:
 		v.Bool, err = strconv.ParseBool(strings.ToLower(strings.Trim(text, ".")))
 	case hpf.Real32, hpf.Real64:
@@ -82,20 +87,17 @@ type Output struct {
 	JSON json.RawMessage
 }
 
-func output[T scalar](name string, x T) Output {
+func output(name string, x reflect.Value) Output {
 	o := Output{Name: name, Text: fmt.Sprint(x)}
-	text := o.Text
-	switch x := any(x).(type) {
-	case float32:
-		text = number(float64(x), 32)
-	case float64:
-		text = number(x, 64)
-	case complex64:
-		text = "[" + number(float64(real(x)), 32) + "," + number(float64(imag(x)), 32) + "]"
-	case complex128:
-		text = "[" + number(real(x), 64) + "," + number(imag(x), 64) + "]"
+	switch {
+	case x.CanFloat():
+		o.JSON = json.RawMessage(number(x.Float(), x.Type().Bits()))
+	case x.CanComplex():
+		z, bits := x.Complex(), x.Type().Bits()/2
+		o.JSON = json.RawMessage("[" + number(real(z), bits) + "," + number(imag(z), bits) + "]")
+	default:
+		o.JSON, _ = json.Marshal(x.Interface()) // an integer, a logical or a string
 	}
-	o.JSON = json.RawMessage(text)
 	return o
 }
 
