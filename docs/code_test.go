@@ -96,7 +96,7 @@ func (r reader) sums(want float64, a *array) {
 }
 
 func TestPassages(t *testing.T) {
-	try(t, arrays, checkpoints, dense, files, graphs, operations, prediction, procedures, sparseSolves, stencils, teams)
+	try(t, arrays, checkpoints, dense, each, files, graphs, operations, prediction, procedures, sparseSolves, stencils, teams)
 }
 
 func arrays(r reader, t *runtime.Team) {

@@ -284,7 +284,7 @@ func (l *eachLoop) run(f *serial.Frame, body func(*serial.Frame) error) error {
 	for _, p := range l.pieces {
 		p.start()
 	}
-	for position := range l.Size() {
+	for position := range l.Calls {
 		for _, p := range l.pieces {
 			p.open()
 		}
@@ -348,7 +348,8 @@ func (s *pieceSlot[T]) given(t *team.Team, arg Arg) error {
 
 func (s *pieceSlot[T]) bind(a *activation, arg Arg) error {
 	s.array.Strided = !a.Team().Checking() // whose guarded copies are dense
-	return s.array.BindPiece(&a.Call, (*dist.Array[T])(arg.ref), s.Declared)
+	call.NoteUniform(&a.Call, (*dist.Array[T])(arg.ref), s.Intent)
+	return s.array.Bind(&a.Call, (*dist.Array[T])(arg.ref), s.Declared)
 }
 
 func (s *pieceSlot[T]) deliver(Arg) { s.data, s.piece = nil, nil }

@@ -155,6 +155,10 @@ type StatusError struct {
 	Rank    int // the lowest on which it did
 	Value   int
 	Message string // that rank's text, if the STATUS line names a MESSAGE
+	// With EACH or ELEMENTAL, the others are those of the first call that failed. Index has its
+	// indices, counting from 0, and Where names them as the interface file does.
+	Index []int
+	Where string
 }
 
 // Error returns the value, the rank and any message.

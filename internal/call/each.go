@@ -24,9 +24,10 @@ type Loop struct {
 	Indices  []string // nil for an elemental procedure, which has one for each axis of its arrays
 	Operands []*Operand
 
-	// Cells is this rank's part of the space, and Counts its extents.
+	// Cells is this rank's part of the space, Counts its extents, and Calls its size.
 	Cells  layout.Part
 	Counts []int
+	Calls  int
 	// Failed is the position in Cells of the first call that failed, or -1. The first index varies fastest.
 	Failed int
 }
@@ -82,7 +83,9 @@ func (l *Loop) Plan(ranks, rank int) error {
 		}
 	}
 	l.Cells = space.Part(rank)
-	l.Counts = l.Cells.Shape()
+	if l.Counts, l.Calls = l.Cells.Shape(), 0; l.Cells.Replica() >= 0 {
+		l.Calls = l.Cells.Size()
+	}
 	return nil
 }
 
@@ -259,14 +262,6 @@ func (o *Operand) alignedWith(space *layout.Layout, operands []*Operand) (*layou
 	return aligned, nil
 }
 
-// Size returns the number of calls that this rank makes.
-func (l *Loop) Size() int {
-	if l.Cells.Replica() < 0 {
-		return 0
-	}
-	return l.Cells.Size()
-}
-
 // Next steps the local indices of a cell to those of the next.
 func (l *Loop) Next(cell []int) {
 	for k, n := range l.Counts {
@@ -328,13 +323,12 @@ func Uniform[T storage.Element](t *team.Team, value T) *dist.Array[T] {
 	return dist.Temporary(t, l, view)
 }
 
-// BindPiece is Bind for an operand of a loop. The ranks compare a uniform input, as they do a scalar.
-func (s *Array[T]) BindPiece(c *Call, a *dist.Array[T], declared *layout.Layout) error {
-	if l := a.Layout(); l.Axes() == 0 && l.Replicas() == l.Ranks() && s.Intent.Read() {
+// NoteUniform makes the ranks compare the value of a uniform input, as they do a scalar.
+func NoteUniform[T storage.Element](c *Call, a *dist.Array[T], intent Intent) {
+	if l := a.Layout(); l.Axes() == 0 && l.Replicas() == l.Ranks() && intent.Read() {
 		view := a.View()
 		c.Step = c.Step.Bytes(raw.Cast[byte](view.Data()[view.Origin():][:1]))
 	}
-	return s.Bind(c, a, declared)
 }
 
 // Where names a cell for a message, with its indices counted from origin.

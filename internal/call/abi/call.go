@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -65,6 +66,8 @@ func newPasser(p *param, source signature.Source) (passer, error) {
 	r, frame := p.routine.decl, p.frame
 	shimmed := needsShim(r)
 	switch {
+	case r.Each != nil && isPiece(p.Arg):
+		return newPiece(p), nil
 	case p.Type == hpf.Procedure:
 		return newCallback(p)
 	case InBlock(p.Arg):
@@ -122,7 +125,8 @@ func (r *Routine) call(args []Value, guard Guard) error {
 	if err := r.fillFrame(args); err != nil {
 		return err
 	}
-	r.returned = r.entry.Run(r.resultType)
+	entry := cmp.Or(r.fastEntry.Load(), r.entry)
+	r.returned = entry.Run(r.resultType)
 	if guard != nil {
 		guard.CopyBack()
 	}
@@ -137,7 +141,7 @@ func (r *Routine) call(args []Value, guard Guard) error {
 	}
 	if r.toRelease != nil {
 		r.toRelease.state, r.toRelease = releasing, nil
-		r.entry.Run(r.resultType)
+		entry.Run(r.resultType)
 	}
 	runtime.KeepAlive(args) // the frame holds addresses only as integers
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
@@ -46,6 +47,9 @@ type Routine struct {
 	result           passer // if that is in a block
 	texts, acceptors []*param
 
+	inlining  sync.Once
+	fastEntry atomic.Pointer[loader.Routine] // see Inline
+
 	asking sync.Once
 	world  worldUse
 }
@@ -81,7 +85,7 @@ func (r *Routine) load() error {
 	if r.bare {
 		return nil // it has no model, and no team
 	}
-	use := signature.Use{Name: d.Name, Serial: d.Serial, Source: source}
+	use := signature.Use{Name: d.Name, Serial: d.AsCalled().Serial, Each: d.Each != nil, Source: source}
 	r.data = use.Statics()
 	sources, _ := r.library.resolved() // it has succeeded
 	if err = signature.Admit(use, sources.uses); err != nil && !d.Positional {
@@ -145,6 +149,7 @@ func (r *Routine) findDeclared() (source signature.Source, dummies []signature.D
 func (r *Routine) choosePassers(source signature.Source, dummies []signature.Dummy) (err error) {
 	r.frame, r.resultType, r.values = r.entry.Image().Frame, resultType(r.decl), len(r.decl.All())
 	for i, arg := range r.decl.Args {
+		arg = inLoop(r.decl, arg)
 		p := &param{Arg: arg, routine: r, frame: r.frame, slot: i, dummy: dummies[i], inBlock: InBlock(arg)}
 		if i >= r.resultSlot {
 			p.slot++
@@ -161,6 +166,9 @@ func (r *Routine) choosePassers(source signature.Source, dummies []signature.Dum
 		r.params = append(r.params, p)
 		r.byPosition = append(r.byPosition, make([]*hpf.Arg, source.Position(arg)-len(r.byPosition))...)
 		r.byPosition = append(r.byPosition, arg)
+	}
+	if r.decl.Each != nil {
+		return r.enterLoop()
 	}
 	if d := r.decl.Result; d != nil && InBlock(d) {
 		r.result, err = newBlockPasser(&param{Arg: d, routine: r, frame: r.frame, slot: r.resultSlot})

@@ -15,7 +15,7 @@ func needsShim(r *hpf.Routine) bool {
 	if r.Language == hpf.C || r.Program {
 		return false
 	}
-	return r.Module != "" && !r.BindC || r.Binding != "" || slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return needsCompiler(r, d) }) ||
+	return r.Each != nil || r.Module != "" && !r.BindC || r.Binding != "" || slices.ContainsFunc(r.Args, func(d *hpf.Arg) bool { return needsCompiler(r, d) }) ||
 		r.Result != nil && needsCompiler(r, r.Result)
 }
 
@@ -43,7 +43,7 @@ func fingerprint(r *hpf.Routine) string {
 			parts = append(parts, fingerprint(d.Callback))
 		}
 	}
-	return build.Digest(parts)
+	return build.Digest(append(parts, loopPrint(r)...))
 }
 
 // shimName starts every name in r's shim. It is a hash of the user's names, so it is
@@ -102,6 +102,9 @@ func (s *shim) byKeyword() bool { return s.Module != "" && !s.BindC || s.Binding
 
 func (s *shim) write() string {
 	s.uses.add("use, intrinsic :: iso_c_binding, only: @_ptr => c_ptr, @_funptr => c_funptr, &\n  @_data => c_f_pointer, @_code => c_f_procpointer")
+	if s.Language == hpf.C {
+		return s.writeLoop("")
+	}
 	callee := s.External
 	if s.byKeyword() || s.BindC {
 		callee = fmt.Sprintf("r%.30s_@", s.External)
@@ -110,6 +113,9 @@ func (s *shim) write() string {
 		s.declarations.add("interface\n%send interface", s.externalInterface(callee))
 	} else if s.Binding == "" {
 		s.uses.add("use %s, only: %s => %s", s.Module, callee, s.External)
+	}
+	if s.Each != nil {
+		return s.writeLoop(callee)
 	}
 	for _, d := range s.Args {
 		s.declare(d)

@@ -22,7 +22,7 @@ type unit struct {
 
 // hasUnits reports whether the file may have any units, and so needs a compiler.
 func (l *Library) hasUnits() bool {
-	return slices.ContainsFunc(l.file.Routines, needsShim) || slices.ContainsFunc(l.file.Routines, needsCShim) ||
+	return slices.ContainsFunc(l.file.Routines, hasShim) || slices.ContainsFunc(l.file.Routines, needsCShim) ||
 		slices.ContainsFunc(l.file.Types, isInFortran) || l.hasDataUnits()
 }
 
@@ -38,7 +38,7 @@ func (l *Library) units(r *resolution) (all []unit) {
 // callUnits returns the shims of the routines. One that is refused gets none.
 func (l *Library) callUnits(resolved *resolution) (units []unit) {
 	for _, r := range l.file.Routines {
-		if source, err := resolved.of(r); err == nil && needsShim(r) && source.Check(r) == nil {
+		if source, err := resolved.of(r); err == nil && hasShim(r) && source.Check(r) == nil {
 			units = append(units, unit{shimName(r), "the call of " + r.Name, shimWordings(r, source)})
 		}
 	}

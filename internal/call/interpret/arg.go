@@ -156,6 +156,8 @@ func paramOf(d *hpf.Arg) Param {
 	p := Param{Arg: d, CallIntent: call.Intent(d.Intent), Op: reductions[d.Reduce]}
 	if d.Accumulate {
 		p.CallIntent = call.Accumulate
+	} else if writesPart(d) {
+		p.CallIntent = call.InOut
 	} else if d.IsMade() && d.IsDistributed() {
 		p.CallIntent = call.In // the routine gets a copy
 	}

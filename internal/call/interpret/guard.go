@@ -13,6 +13,8 @@ type guarded Activation
 func (g *guarded) Copy(d *hpf.Arg, memory []byte, elementSize, padding int) (unsafe.Pointer, error) {
 	a := guard.Argument{Name: d.Name, Input: d.Intent == hpf.In}
 	switch v := &g.values[d.Index]; {
+	case d.Each != nil:
+		a.Element = g.each.element(d)
 	case g.arrays[d.Index] != nil:
 		a = g.arrays[d.Index].Guarded(&g.Call)
 	case v.Block != nil && d.Dims == nil:

@@ -3,6 +3,7 @@
 package interpret
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 
@@ -38,7 +39,7 @@ func NewLibrary(file *hpf.File, b abi.Build) *abi.Library {
 // New returns a routine of an interface file. Nothing is built or loaded until its first call.
 func New(library *abi.Library, decl *hpf.Routine) *Routine {
 	var params []Param
-	for _, d := range decl.All() {
+	for _, d := range decl.AsCalled().All() {
 		params = append(params, paramOf(d))
 	}
 	return WithParams(library.Routine(decl), params)
@@ -46,7 +47,7 @@ func New(library *abi.Library, decl *hpf.Routine) *Routine {
 
 // WithParams is [New] for any routine, with a Param for each argument and then for its result.
 func WithParams(native *abi.Routine, params []Param) *Routine {
-	r := &Routine{decl: native.Interface(), native: native, params: params}
+	r := &Routine{decl: native.Interface().AsCalled(), native: native, params: params}
 	for _, p := range params {
 		if p.Visible() {
 			r.visible = append(r.visible, p.Arg)
@@ -54,7 +55,7 @@ func WithParams(native *abi.Routine, params []Param) *Routine {
 		if p.Status != nil {
 			r.statuses = append(r.statuses, p.Arg)
 		}
-		if p.IsDistributed() {
+		if p.IsDistributed() && p.Each == nil {
 			r.arrayArgs = append(r.arrayArgs, p.Arg)
 		}
 		if abi.InBlock(p.Arg) {
@@ -79,6 +80,7 @@ type Activation struct {
 	blocks      []blockSlot
 	objectSlots []*objects
 	rankStates  []rankState
+	each        *loop
 	gridmap     *abi.External // once a descriptor has needed it
 	// inputs is a hash of what mappings can depend on, so that they are worked out again only
 	// when it changes. The other two are its values when that, and checkAlignment, last succeeded.
@@ -103,6 +105,7 @@ func (r *Routine) Activate() *Activation {
 			a.objectSlots = append(a.objectSlots, s)
 		}
 	}
+	a.each = newLoop(a)
 	return a
 }
 
@@ -129,6 +132,9 @@ func (a *Activation) Arg(i int) *Arg { return &a.args[a.visible[i].Index] }
 func (a *Activation) Invoke(t *team.Team) (failure *call.Error) {
 	if err := a.Run(t, a); err != nil {
 		failure = a.Failure(a.fetchStatus(t, err))
+	}
+	if a.each != nil {
+		a.each.finish(failure == nil)
 	}
 	for _, d := range a.inBlocks {
 		if failure == nil && d.Visible() && !a.args[d.Index].absent() {
@@ -159,6 +165,9 @@ func (a *Activation) Bind(*call.Call) error {
 	a.inputs = agree.Hash(a.Team().Comm().Size()).Int(a.Team().Comm().Rank())
 	if d, err := a.bindArguments(); err != nil {
 		a.mappedFor = 0
+		if d == nil {
+			return err
+		}
 		return call.Blame(d.Name, err)
 	}
 	a.mappedFor = a.inputs
@@ -169,6 +178,9 @@ func (a *Activation) Bind(*call.Call) error {
 		return err
 	}
 	a.Statics = a.native.Statics()
+	if a.each != nil {
+		return cmp.Or(a.checkWorld(), a.each.accept())
+	}
 	if err := a.checkAlignment(); err != nil {
 		return err
 	}
@@ -184,6 +196,11 @@ func (a *Activation) bindArguments() (*hpf.Arg, error) {
 	for _, d := range a.visible {
 		if err := a.bindGiven(d); err != nil {
 			return d, err
+		}
+	}
+	if a.each != nil {
+		if err := a.each.bindPieces(); err != nil {
+			return nil, err // which names any argument
 		}
 	}
 	for _, d := range a.arrayArgs {
@@ -231,6 +248,9 @@ func (a *Activation) bindGiven(d *hpf.Arg) error {
 	}
 	switch arg.form {
 	case arrayForm:
+		if arg.out != nil { // the results of EACH
+			return nil
+		}
 		given, err := a.arrays[d.Index].given(a.Team(), arg)
 		a.inputs = a.inputs.Layout(given)
 		return err
@@ -277,7 +297,7 @@ func (a *Activation) checkOverlap(d *hpf.Arg) error {
 // checkWorld refuses a routine that would wait for ranks that are not calling it.
 func (a *Activation) checkWorld() error {
 	ranks := a.Team().Comm().Size()
-	if a.decl.Serial {
+	if a.decl.Serial || a.each != nil {
 		ranks = 1
 	}
 	job, unlike := mpi.World().Size(), a.Team().UnlikeWorld()
@@ -301,6 +321,9 @@ func (a *Activation) checkWorld() error {
 }
 
 func (a *Activation) Prepare(*call.Call) error {
+	if a.each != nil {
+		return a.each.checkBounds()
+	}
 	for _, d := range a.perRank {
 		if !a.values[d.Index].Absent && a.Executes() {
 			if err := a.supplyCollectively(d); err != nil {
@@ -315,6 +338,9 @@ func (a *Activation) Execute(*call.Call) error {
 	var guard abi.Guard
 	if a.Team().Checking() {
 		guard = (*guarded)(a)
+	}
+	if a.each != nil {
+		return a.each.run(guard)
 	}
 	if err := a.native.Call(a.values, guard); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -29,18 +30,23 @@ type StatusError struct {
 	Rank    int
 	Value   int
 	Message string
+	Index   []int
+	Where   string
 }
 
 func (e *StatusError) Error() string {
+	where := cmp.Or(e.Where, fmt.Sprint("on rank ", e.Rank))
 	if e.Message != "" {
-		return fmt.Sprintf("the routine set it to %d on rank %d: %s", e.Value, e.Rank, e.Message)
+		return fmt.Sprintf("the routine set it to %d %s: %s", e.Value, where, e.Message)
 	}
-	return fmt.Sprintf("the routine set it to %d on rank %d, which means failure", e.Value, e.Rank)
+	return fmt.Sprintf("the routine set it to %d %s, which means failure", e.Value, where)
 }
 
 // fetchStatus gives all ranks the failing rank's STATUS and MESSAGE, if that is what err is about. Collective.
 func (a *Activation) fetchStatus(t *team.Team, err error) error {
-	if !errors.Is(err, errStatus) {
+	if a.each != nil && errors.Is(err, call.ErrCell) {
+		return a.each.fetchFailure(t)
+	} else if !errors.Is(err, errStatus) {
 		return err
 	}
 	rank := 0

@@ -71,6 +71,10 @@ func compile(t *Tree, options Options, tc *toolchain, workDir string) (*Tree, in
 	if err != nil {
 		return nil, nil, err
 	}
+	if options.inlined {
+		read, err := c.compileInlined()
+		return t, read, err
+	}
 	objects, err := c.translateAll()
 	if err != nil {
 		return nil, nil, err

@@ -19,6 +19,7 @@ type Options struct {
 	shared   bool     // see Shared
 	base     string   // see Over
 	archives []string // see Whole
+	inlined  bool     // see Inlined
 }
 
 var (

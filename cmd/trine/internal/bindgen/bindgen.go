@@ -60,7 +60,7 @@ func Go(folder *Folder, in Input) (*Output, error) {
 		name, shown := g.functionName(r)
 		handle := g.globals.numbered(unexported(shown) + "Routine")
 		out.Functions, handles = append(out.Functions, shown), append(handles, handle)
-		g.function(r, name, handle)
+		g.functions(r, name, handle)
 	}
 	out.Functions = append(out.Functions, g.declareTypes(variable)...)
 	out.Functions = append(out.Functions, g.declareData(variable)...)

@@ -81,6 +81,9 @@ func (g *generator) function(r *hpf.Routine, name, handle string) {
 	s := &signature{params: []field{{"t", "*" + g.use(runtimePackage) + ".Team"}}}
 	for _, a := range args {
 		g.addArgument(s, a, names[a], locals, a == r.Passed)
+		if r.Each.IsNew(a) {
+			s.targetFirst()
+		}
 	}
 	if a := r.Result; a != nil && a.Visible() {
 		g.addArgument(s, a, locals.underscored(unexported(a.Name)), locals, false)
@@ -183,11 +186,13 @@ func (g *generator) comment(r *hpf.Routine, name string, names map[*hpf.Arg]stri
 	}
 	if r.Serial {
 		model = "SERIAL: it runs on rank 0"
+	} else if r.Each != nil {
+		model = eachModel(r.Each)
 	}
 	g.printf("// %s calls the %s %s %s, which is %s.\n//\n", name, languages[r.Language], kind, r.Name, model)
 	if args := visible(r); len(args) > 0 {
 		for _, a := range args {
-			g.printf("//   - %s: %s\n", names[a], describe(a))
+			g.printf("//   - %s: %s\n", names[a], describeIn(r, a))
 		}
 		g.printf("//\n")
 	}
