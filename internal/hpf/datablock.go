@@ -245,7 +245,9 @@ func (b *dataBlock) designated() *Datum {
 		known := b.data[a]
 		d.Scope, d.Path = known.Scope, slices.Clone(known.Path)
 	} else if e, scope := b.root(name); e != nil && e.Variable != nil {
-		d.Scope, d.Path = scope, []Part{{Field: b.reachable(*e.Variable, name)}}
+		v := *e.Variable
+		v.Name = strings.ToLower(b.original(name)) // as this module has it, which may have renamed another's
+		d.Scope, d.Path = scope, []Part{{Field: b.reachable(v, name)}}
 	} else if e != nil && e.Type != nil && b.sees("%") {
 		d.Owner = b.derived(e.Type, name.at)
 		d.Owner.Plain = false // only an object can differ between ranks

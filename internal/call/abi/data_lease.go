@@ -88,6 +88,7 @@ type Lease struct {
 	moves   bool // native code can take the memory away
 	watch   *quarantine.Watch
 	exposed atomic.Bool
+	written atomic.Bool
 	seenAt  atomic.Uint64 // the count of calls when it was last found in its place
 	lost    atomic.Pointer[error]
 
@@ -191,11 +192,14 @@ func (l *Lease) Guard() *access.Guard {
 }
 
 // Touch is part of dist.Lease.
-func (l *Lease) Touch() { l.data.Touch() }
+func (l *Lease) Touch() {
+	l.written.Store(true)
+	l.data.Touch()
+}
 
 // Version is part of dist.Lease.
 func (l *Lease) Version() uint64 {
-	if l.exposed.Load() {
+	if l.exposed.Load() || l.written.Load() { // nothing says when an operation has done writing
 		return 0
 	}
 	return 1 + l.data.memory.calls.Load() + l.data.memory.touches.Load()

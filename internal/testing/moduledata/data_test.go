@@ -122,6 +122,11 @@ func copies(t *testing.T, team *runtime.Team) {
 
 	check(SetTable(team, vector(team, 1, 2)))
 	table := must(Table(team))
+	check(global.Copy(table, must(table.Section(layout.Span(1, -1, -1)))))
+	if team.Rank() == 0 { // which alone has to look at the values again
+		assert.Equal(t, 2.0, table.Local().At(0))
+	}
+	assert.Equal(t, 3.0, must(global.Sum(table)))
 	check(global.Fill(table, 3))
 	assert.Equal(t, 6.0, must(global.Sum(table)))
 	if check(Spoil(team)); team.Size() > 1 {
