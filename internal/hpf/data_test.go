@@ -31,7 +31,7 @@ func dataCatalog() fsource.Scopes {
 		model[name] = &fsource.Entity{Type: &fsource.Derived{TypeName: fsource.TypeName{Scope: "model", Name: name}, Components: components}}
 	}
 	grid["h"] = &fsource.Entity{Variable: &fsource.Variable{Name: "h", Type: real8, Offset: 8, Symbol: "grid_"}}
-	return fsource.Scopes{"model": {Entities: model}, "/grid/": {Entities: grid}}
+	return fsource.Scopes{"model": {Entities: model}, "/grid/": {Entities: grid}, "//": {Entities: grid}}
 }
 
 func TestDataBlocks(t *testing.T) {
@@ -53,10 +53,13 @@ Module Model
 end module model
 COMMON /Grid/ h
 END COMMON /grid/
+COMMON
+  real(8) h
+END COMMON
 `
 	want := []string{
 		"model::u REAL(8) distributed", "model::kappa REAL(8) SUM", "model::steps INTEGER protected", "model::table INTEGER",
-		"model::label CHARACTER(16) private", "model::rho REAL(8) distributed", "model::chunk%left INTEGER private", "/grid/::h REAL(8)",
+		"model::label CHARACTER(16) private", "model::rho REAL(8) distributed", "model::chunk%left INTEGER private", "/grid/::h REAL(8)", "//::h REAL(8)",
 		"model::chunk_t%left INTEGER", "model::chunk_t%tiles TYPE(tile_t)", "model::tile_t%density REAL(8)", "model::tile_t%mass REAL(8) SUM",
 	}
 	for _, text := range []string{text, strings.ReplaceAll(strings.ToUpper(text), "\n", " \r\n\r\n")} {

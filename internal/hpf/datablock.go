@@ -83,7 +83,9 @@ func (b *dataBlock) ending() {
 	if at := b.peek().at; b.sees("/") && b.commonName() != b.home {
 		fail(at, "this ends %s; write that name, or none", scopeTitle(b.home))
 	}
-	b.accept(strings.ToUpper(strings.Trim(b.home, "/")))
+	if b.home != "//" {
+		b.accept(strings.ToUpper(strings.Trim(b.home, "/")))
+	}
 	b.finish("END " + b.keyword)
 }
 
