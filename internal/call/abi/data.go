@@ -56,6 +56,16 @@ func (l *Library) Data(d *hpf.Datum) *Data {
 	return data.(*Data)
 }
 
+// LoadData loads all the file's data, and returns the first failure.
+func (l *Library) LoadData() error {
+	for _, d := range l.file.Data {
+		if err := l.Data(d).Load(); err != nil {
+			return &hpf.Error{Pos: d.Pos, Message: fmt.Sprintf("%v: %v", d, err)}
+		}
+	}
+	return nil
+}
+
 // Library returns the library that d is in.
 func (d *Data) Library() *Library { return d.library }
 
@@ -131,6 +141,13 @@ func (d *Data) SerialSetter() string { return d.reading.SerialSetter() }
 
 // OnlySerial reports whether the file's SERIAL routines may set d, and its others do not use it.
 func (d *Data) OnlySerial() bool { return d.onlySerial }
+
+// MayBeSetBy reports whether a routine of the file may set a variable.
+func (d *Data) MayBeSetBy(r *hpf.Routine) bool {
+	sources, _ := d.library.resolved() // Load has succeeded
+	stores, _ := d.reading.UsedBy(sources.sources[r])
+	return stores
+}
 
 // NoteSet records that every rank of this process's team has set a variable.
 func (d *Data) NoteSet() { d.setting.NoteRun() }
