@@ -36,10 +36,12 @@ type bounds struct {
 	accepted *atomic.Uint64 // the hash of the last values that passed
 }
 
-// A staticBound is module or COMMON data in a bound.
+// A staticBound is module or COMMON data in a bound, or a component of an argument.
 type staticBound struct {
 	*fsource.Static
-	data unsafe.Pointer
+	data         unsafe.Pointer
+	within       *param // or nil
+	offset, size int
 }
 
 func (r *Routine) findBounds() bounds {
@@ -56,8 +58,12 @@ func (r *Routine) findBounds() bounds {
 				if d := r.At(position); d != nil && !slices.Contains(b.integers, r.params[d.Index]) {
 					b.integers = append(b.integers, r.params[d.Index])
 				}
+			} else if variable.Static.Path != nil {
+				if component, ok := r.findComponent(variable.Static); ok {
+					b.statics = append(b.statics, component)
+				}
 			} else if data := r.entry.Image().Data(variable.Static.Symbol); data != nil {
-				b.statics = append(b.statics, staticBound{variable.Static, unsafe.Add(data, variable.Static.Offset)})
+				b.statics = append(b.statics, staticBound{Static: variable.Static, data: unsafe.Add(data, variable.Static.Offset), size: variable.Static.Size})
 			}
 		})
 	}
@@ -118,7 +124,11 @@ func (b *bounds) hash(args []Value) uint64 {
 		}
 	}
 	for _, s := range b.statics {
-		mix(s.value())
+		if n, ok := s.value(args); ok {
+			mix(n)
+		} else {
+			mix(absent)
+		}
 	}
 	return hash
 }
@@ -136,11 +146,18 @@ func (p *param) integer(v *Value) (int, bool) {
 	return 0, false
 }
 
-func (s staticBound) value() int {
-	if s.Size == 4 {
-		return int(*(*int32)(s.data))
+func (s staticBound) value(args []Value) (int, bool) {
+	data := s.data
+	if s.within != nil {
+		data = s.component(args)
 	}
-	return int(*(*int64)(s.data))
+	switch {
+	case data == nil:
+		return 0, false
+	case s.size == 4:
+		return int(*(*int32)(data)), true
+	}
+	return int(*(*int64)(data)), true
 }
 
 // At returns the argument that stands at a position among the routine's dummies, or nil
@@ -200,7 +217,7 @@ func (c passed) Extent(position, axis int) (int, bool) {
 func (c passed) Static(variable *fsource.Static) (int, bool) {
 	for _, s := range c.bounds.statics {
 		if s.Static == variable {
-			return s.value(), true
+			return s.value(c.values)
 		}
 	}
 	return 0, false

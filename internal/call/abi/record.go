@@ -38,6 +38,7 @@ type Layout struct {
 	packed   int    // the size of a packed record
 	defaults []byte // a native record with its default initialisation
 	runs     []stretch
+	offsets  []int // of the components whose memory is its own
 }
 
 // A stretch is bytes that are together in both forms of a record.
@@ -114,6 +115,7 @@ func (l *Library) findLayout(d *hpf.Derived) (*Layout, error) {
 			offsets[i] = int(answers[2+i] - answers[1])
 		}
 	}
+	found.offsets = offsets
 	for i := 0; d.Plain && i < len(offsets); i++ {
 		if err := found.add(l, d.Fields[i], offsets[i], d.InC()); err != nil {
 			return nil, err
@@ -179,8 +181,10 @@ func typeUnit(d *hpf.Derived) string {
 		// Being static, it holds zeros where there is no default, so all ranks start alike.
 		declarations.WriteString("type(@_t), save, target :: @_blank\n")
 		fmt.Fprintf(&cases, "case (%d)\n@_answers(1) = sizeof(@_blank)\n@_answers(2) = loc(@_blank)\n", describing)
-		for i := 0; d.Plain && i < len(d.Fields); i++ {
-			fmt.Fprintf(&cases, "@_answers(%d) = loc(@_blank%%%s)\n", 3+i, d.Fields[i].Name)
+		for i, f := range d.Fields {
+			if !f.IsDynamic() {
+				fmt.Fprintf(&cases, "@_answers(%d) = loc(@_blank%%%s)\n", 3+i, f.Name)
+			}
 		}
 	}
 	if !d.Plain {
