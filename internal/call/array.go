@@ -97,6 +97,8 @@ func (c *Call) Declared(m layout.Mapping, given *layout.Layout) (*layout.Layout,
 	return declared, err
 }
 
+const passedTwice = "it is passed twice, and one set of shadows cannot serve both"
+
 // Bind passes a, which must be usable, in the declared layout.
 func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err error) {
 	c.slots = append(c.slots, s)
@@ -115,12 +117,14 @@ func (s *Array[T]) Bind(c *Call, a *dist.Array[T], declared *layout.Layout) (err
 		return err
 	}
 	if again && s.whyMoved == "" && s.shadowed {
-		s.whyMoved = "it is passed twice, and one set of shadows cannot serve both"
+		s.whyMoved = passedTwice
 	}
 	if s.Intent == InCopy && c.team.Calls().InPlace {
 		return errors.New("it would have to move, which is forbidden: the procedure spoils it, so it gets a copy; declare it InOut, and pass a copy of your own")
 	}
-	if s.whyMoved != "" && c.team.Calls().InPlace {
+	if s.whyMoved == passedTwice && c.team.Calls().InPlace {
+		return fmt.Errorf("it would have to move, which is forbidden: %s; pass a copy of your own", s.whyMoved)
+	} else if s.whyMoved != "" && c.team.Calls().InPlace {
 		return fmt.Errorf("it would have to move, which is forbidden: %s; create it as %v", s.whyMoved, declared)
 	}
 	if s.mark = nil; s.Intent == Out && s.whyMoved != "" {
@@ -158,6 +162,8 @@ func (s *Array[T]) compare(given, declared *layout.Layout) string {
 		return fmt.Sprintf("it is %v, but the procedure needs %v", given.Order(), declared.Order())
 	case s.Strided && !dist.HasShadows(declared) && s.Intent != Accumulate, declared.SameStorage(given):
 		return ""
+	case s.actual.Fitted():
+		return "it is fitted to windows, but the procedure needs dense storage"
 	case hidden.Of(given).IsSection():
 		return "it is a section, but the procedure needs dense storage"
 	}

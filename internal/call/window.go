@@ -156,7 +156,7 @@ func (s *Window[T]) copies(rank int) bool {
 
 func (s *Window[T]) whyMoved() string {
 	if s.actual.Fitted() {
-		return "it is fitted to other windows than these; give it the same BOUNDS in all routines"
+		return "it is fitted to other windows than these; give it the same BOUNDS, from the same distribution, in all routines"
 	}
 	why := fmt.Sprintf("it is %v, whose parts and shadows do not hold the windows as the routine needs them stored; ", s.actual.Layout())
 	if sizes, _ := s.windows.Blocks(); sizes == nil {

@@ -1,14 +1,18 @@
 package hpf
 
-import "github.com/trine-hpc/trine/internal/base/human"
+import (
+	"cmp"
+
+	"github.com/trine-hpc/trine/internal/base/human"
+)
 
 // An exprInfo is what is known of an expression before any call.
 type exprInfo struct {
 	typ      Type
-	size     int      // steps to evaluate it, through supplies and per-rank extents
-	perRank  *Inquiry // one that makes it differ from rank to rank, or nil
-	variable bool     // it needs an Env
-	value    Value    // of a whole expression that is not variable
+	size     int   // steps to evaluate it, through supplies and per-rank extents
+	perRank  Expr  // a part that makes it differ from rank to rank, or nil
+	variable bool  // it needs an Env
+	value    Value // of a whole expression that is not variable
 }
 
 func (f *exprInfo) add(g exprInfo) {
@@ -54,7 +58,8 @@ func (c *checker) integer(e Expr) exprInfo {
 func (c *checker) global(e Expr, reason string) exprInfo {
 	f := c.integer(e)
 	if f.perRank != nil {
-		fail(e.Pos(), "%s, but this depends on %v, which can differ from rank to rank; use SIZE of an array that the caller passes, or an argument", reason, f.perRank)
+		fail(e.Pos(), "%s, but this depends on %v, which can differ from rank to rank; %s", reason, f.perRank,
+			cmp.Or(c.adviseBounds(e), "use SIZE of an array that the caller passes, or an argument"))
 	}
 	return f
 }
@@ -94,6 +99,8 @@ func (c *checker) part(e Expr) exprInfo {
 		c.checkReference(e)
 		if f.typ, f.variable = e.arg.Type, true; e.arg.Role == Supplied {
 			f.add(c.supply(e.arg, e.at))
+		} else if e.arg.Role == Private {
+			f.perRank = e
 		}
 	case *Inquiry:
 		return c.inquiry(e)
@@ -126,7 +133,9 @@ func (c *checker) checkReference(e *reference) {
 	switch a := e.arg; {
 	case a.Dims != nil:
 		fail(e.at, "%q is an array; use a scalar, or an inquiry such as SIZE(%[1]s)", a.Name)
-	case a.Type == Procedure || a.Intent == Out || a.Role != Given && a.Role != Supplied:
+	case a.Derived != nil:
+		fail(e.at, "%q is %s, which expressions cannot use; let the caller pass the value, or write * for an extent", a.Name, a.Spelling())
+	case a.Type == Procedure || a.Intent == Out || !a.Visible() && a.Role != Supplied:
 		fail(e.at, "%q has no value before the call; use a scalar input, or one that SUPPLY gives", a.Name)
 	case a.isStandalone():
 		fail(e.at, "%q is supplied with %v, which expressions cannot use; supply each argument with it directly", a.Name, a.Supply)
@@ -162,6 +171,10 @@ func (c *checker) checkInquiry(q *Inquiry) {
 		fail(q.At, "%q is not an array; give %s an array, or declare the extents of %[1]s", a.Name, q.Name)
 	case q.Axis >= len(a.Dims):
 		fail(q.At, "%q has %s; name an axis from 1 to %d", a.Name, countAxes(len(a.Dims)), len(a.Dims))
+	case a.IsMade() && !a.IsDistributed():
+		fail(q.At, "the routine makes %q, so it has no %s before the call; ask about an array that the caller passes", a.Name, q.Name)
+	case a.IsList() && inquiries[q.Name].givenOnly:
+		fail(q.At, "every rank has all of %q, so it has no mapping; use SIZE, or give %s an array that the caller distributes", a.Name, q.Name)
 	case a.Role != Given && inquiries[q.Name].givenOnly:
 		fail(q.At, "%q is named by %s, so it has no mapping; give %s an array that the caller distributes", a.Name, a.Role.directive(), q.Name)
 	case a.Role == Supplied && a.Dims[0].Upper == nil:

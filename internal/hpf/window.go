@@ -2,7 +2,9 @@ package hpf
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/index"
 )
 
@@ -94,17 +96,37 @@ func (c *checker) checkWindows() {
 		case inquiries[q.Name].alone && q.Name != "COMM":
 			fail(q.At, "%s describes a part, but the routine gets a window of %q; ask about an array that has no BOUNDS, or supply the window's bounds", q.Name, a.Name)
 		case !a.placement.mapped() && !c.routine.Serial:
-			fail(q.At, "%v asks how %q is distributed, which BOUNDS does not say; add !HPF$ DISTRIBUTE %[2]s%[3]s", q, a.Name, blocks(len(a.Dims)))
+			fail(q.At, "%v asks how %q is distributed, which BOUNDS does not say; add !HPF$ DISTRIBUTE %s", q, a.Name, onEveryAxis(a, "BLOCK"))
 		}
 	}
 }
 
-func blocks(n int) string {
-	text := "(BLOCK"
-	for range n - 1 {
-		text += ", BLOCK"
+func onEveryAxis(a *Arg, item string) string {
+	return a.Name + "(" + strings.Repeat(item+", ", len(a.Dims)-1) + item + ")"
+}
+
+// adviseBounds words the remedy for a bound of one rank's piece in the declaration of a distributed array, or returns "".
+func (c *checker) adviseBounds(e Expr) string {
+	i := slices.IndexFunc(c.routine.Args, func(a *Arg) bool { return slices.Contains(a.bounds(), e) })
+	if i < 0 || !c.routine.Args[i].IsDistributed() || c.routine.Args[i].IsDynamic() {
+		return ""
 	}
-	return text + ")"
+	a, placed := c.routine.Args[i], false
+	open := map[bool]string{true: ":", false: "*"}[a.Descriptor]
+	ranges := human.Join(a.Dims, func(d Dim) string {
+		if d.Upper == nil {
+			return ":"
+		} else if d.Lower == nil {
+			return d.Upper.String()
+		}
+		c.integer(d.Lower) // or differs might never end
+		placed = placed || differs(d.Lower)
+		return d.Lower.String() + ":" + d.Upper.String()
+	}, ", ")
+	if !placed || slices.ContainsFunc(a.Dims, func(d Dim) bool { return d.Lower != nil && d.Upper == nil }) {
+		return "use SIZE for a whole array, or for a rank's part declare it " + onEveryAxis(a, open) + " and DISTRIBUTE it"
+	}
+	return "declare it " + onEveryAxis(a, open) + ", and write !TRINE$ BOUNDS " + a.Name + "(" + ranges + ")"
 }
 
 // checkInBounds refuses what one rank cannot work out for another.
@@ -171,6 +193,10 @@ func (a *Arg) FirstIndex(axis int, env Env) (int, error) {
 func (a *Arg) Window(axis, extent int, env Env) (w index.Window, err error) {
 	defer catch(&err)
 	d, first := a.placement.window[axis], must(a.FirstIndex(axis, env))
+	var shadows []int
+	if declared := a.placement.shadows; declared != nil {
+		shadows = integers([]Expr{declared[axis].low, declared[axis].high}, 0, shadowWidth, env)
+	}
 	var c checkedMath
 	lower, upper := must(integer(d.Lower, first, env)), must(integer(d.Upper, c.do(first, '+', extent-1), env))
 	w.Lo, w.Hi = c.do(lower, '-', first), c.do(c.do(upper, '-', first), '+', 1)
@@ -181,9 +207,8 @@ func (a *Arg) Window(axis, extent int, env Env) (w index.Window, err error) {
 		fail(a.Pos, "BOUNDS gives axis %d the window %d:%d, but the array has %d:%d; keep within %d of those", axis+1, lower, upper, first, first+extent-1, farthest)
 	}
 	low, high := reachOf(d.Lower, lower, -1, env), reachOf(d.Upper, upper, 1, env)
-	shadows := slices.Repeat([]int{min(low.by, high.by)}, 2)
-	if declared := a.placement.shadows; declared != nil {
-		shadows = integers([]Expr{declared[axis].low, declared[axis].high}, 0, shadowWidth, env)
+	if shadows == nil {
+		shadows = slices.Repeat([]int{min(low.by, high.by)}, 2)
 	}
 	w.Core = w.Meet(index.Span{Lo: low.to - first + min(shadows[0], 1<<60), Hi: high.to - first + 1 - min(shadows[1], 1<<60)})
 	return w, nil

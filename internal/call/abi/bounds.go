@@ -251,7 +251,8 @@ func (p *param) acceptShape(v *Value, c passed) error {
 	for j := 0; j < last && sameRank && !empty && p.Role != hpf.Scratch; j++ {
 		k := inMemory(p.Arg, j)
 		if extent, known := fsource.Extent(axes[j], c); known && extent != v.extent(k)*p.perElement(j) && p.stepsOver(v, j) {
-			return p.wrongShape(v, c, "read the wrong elements", fmt.Sprintf("pass an array whose axis %d has extent %s", c.AxisNumber(k), p.inElements(extent, j)))
+			return p.wrongShape(v, c, "read the wrong elements",
+				fmt.Sprintf("%s an array whose axis %d has extent %s", p.giving(), c.AxisNumber(k), p.inElements(extent, j)))
 		}
 	}
 	if leading, _ := fsource.Extent(axes[0], c); c.bare && last > 0 {
@@ -263,7 +264,15 @@ func (p *param) acceptShape(v *Value, c passed) error {
 	if !known || needed <= stored || endsInOne || emptyPasses {
 		return nil
 	}
-	return p.wrongShape(v, c, "go past its end", fmt.Sprintf("pass at least %s elements", p.inElements(needed, 0)))
+	return p.wrongShape(v, c, "go past its end", fmt.Sprintf("%s at least %s elements", p.giving(), p.inElements(needed, 0)))
+}
+
+// giving returns the verb by which the user settles an array's shape.
+func (p *param) giving() string {
+	if p.Role == hpf.Scratch || p.Role == hpf.Private && !p.routine.decl.Positional && len(p.Dims) > 0 && p.Dims[len(p.Dims)-1].Upper != nil {
+		return "declare"
+	}
+	return "pass"
 }
 
 // AxisNumber returns the number of an axis in a message: from 1 for an interface file, and from 0 for Go.
@@ -321,6 +330,7 @@ type ShapeError struct {
 	Index  int // of the argument
 	Fault  string
 	Remedy string
+	Values string // of the scalars in the bounds, any of which may be the mistake
 }
 
 func (e *ShapeError) Error() string { return e.Fault + "; " + e.Remedy }
@@ -334,7 +344,8 @@ func (p *param) wrongShape(v *Value, c passed, outcome, remedy string) error {
 	if p.Dims == nil {
 		found = "it is a scalar"
 	}
-	if values := c.boundValues(p.Arg); values != "" {
+	values := c.boundValues(p.Arg)
+	if values != "" {
 		remedy += ", or correct " + values
 	}
 	switch {
@@ -346,7 +357,7 @@ func (p *param) wrongShape(v *Value, c passed, outcome, remedy string) error {
 	default:
 		remedy += ". A rank stores its own part with its shadows, unless a !TRINE$ BOUNDS line says which indices it gets"
 	}
-	return &ShapeError{p.Index, fmt.Sprintf("%s, but the routine declares %s and would %s", found, c.Declaration(p.Arg), outcome), remedy}
+	return &ShapeError{p.Index, fmt.Sprintf("%s, but the routine declares %s and would %s", found, c.Declaration(p.Arg), outcome), remedy, values}
 }
 
 // boundValues lists the scalars in the bounds of d.

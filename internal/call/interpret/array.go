@@ -131,8 +131,12 @@ func (a *Activation) resolve(d *hpf.Arg) (*layout.Layout, error) {
 			return nil, err
 		}
 		if known && n != given.Extent(k) {
-			return nil, fmt.Errorf("it has shape %s, but %v declares its extent %d, counting from 1, by %v, which gives %d",
-				human.Shape(given.Shape()), d.Pos, k+1, dim.Upper, n)
+			note := ""
+			if d.IsPairs() {
+				note = "; with PAIRS, extents and SIZE count complex numbers"
+			}
+			return nil, fmt.Errorf("it has shape %s, but %v declares its extent %d, counting from 1, by %v, which gives %d%s",
+				human.Shape(given.Shape()), d.Pos, k+1, dim.Upper, n, note)
 		}
 	}
 	m, err := d.Mapping(a)

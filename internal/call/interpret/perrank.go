@@ -42,7 +42,7 @@ func (l *rankState) release() {
 // dependsOnLayoutsOnly reports whether d is a scalar that one inquiry about a distributed array, or the team, supplies.
 func dependsOnLayoutsOnly(d *hpf.Arg) bool {
 	q, ok := d.Supply.(*hpf.Inquiry)
-	return ok && d.Dims == nil && !d.Optional && q.Name != "COMM" && q.Name != "HANDLE" && (q.Array == nil || q.Array.Role == hpf.Given)
+	return ok && d.Dims == nil && d.Intent == hpf.In && !d.Optional && q.Name != "COMM" && q.Name != "HANDLE" && (q.Array == nil || q.Array.Role == hpf.Given)
 }
 
 // supply passes a SUPPLY, SCRATCH, STATUS or PRIVATE argument, on the ranks that run the routine.
@@ -259,7 +259,7 @@ func (a *Activation) Inquire(q *hpf.Inquiry) (n int, err error) {
 		return l.Extent(q.Axis), nil
 	}
 	if q.Name == "STORED_SIZE" && d.HasWindow() {
-		return max(a.arrays[d.Index].(windowSlot).extent(a.Team().Comm().Rank(), q.Axis), 1), nil
+		return max(a.arrays[d.Index].(windowSlot).found().windows.Box(a.Team().Comm().Rank())[q.Axis].Len(), 1), nil
 	}
 	part, err := a.part(d)
 	if err != nil {

@@ -13,7 +13,9 @@ import (
 // adviseOnShape adds a BOUNDS line to an error of abi.Routine.Accepts, if one would mend it.
 func (a *Activation) adviseOnShape(err error) error {
 	if wrong := (*abi.ShapeError)(nil); errors.As(err, &wrong) && a.arrays[wrong.Index] != nil {
-		if advice := a.boundsAdvice(a.params[wrong.Index].Arg); advice != "" {
+		if advice := a.boundsAdvice(a.params[wrong.Index].Arg); advice != "" && wrong.Values != "" {
+			wrong.Remedy = "correct " + wrong.Values + ", or " + advice
+		} else if advice != "" {
 			wrong.Remedy = advice
 		}
 	}

@@ -1,0 +1,1 @@
+tail -n 6 d.mtx | xargs | grep -x '3 5 7 9 11 13'
