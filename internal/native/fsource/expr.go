@@ -17,10 +17,12 @@ type Expr struct {
 	Operands []*Expr `json:",omitempty"`
 }
 
-// A Static is an integer variable of a module or a COMMON block.
+// A Static is an integer variable of a module or a COMMON block. If it has a Path, it is a component of an argument instead.
 type Static struct {
 	Symbol       string // as the linker knows it
 	Offset, Size int    // in bytes
+	Argument     int    `json:",omitempty"` // its position
+	Path         []Step `json:",omitempty"`
 }
 
 // An Op is what an Expr does.
@@ -216,6 +218,9 @@ func (p *Procedure) bound(n *Node) *Expr {
 		if static := s.address(); static != nil {
 			return &Expr{Op: staticOp, Name: s.Name, Static: static}
 		}
+	}
+	if part := p.partBound(n); part != nil {
+		return part
 	}
 	name, operands := n.Operation()
 	if m := boundFunction.FindStringSubmatch(n.Text); m != nil && n.kind == callNode {

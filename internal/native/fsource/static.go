@@ -233,7 +233,7 @@ func (s *Symbol) address() *Static {
 	case size != 4 && size != 8, s.Is("POINTER") || s.Is("ALLOCATABLE") || s.Is("THREADPRIVATE") || s.Label != "":
 		return nil
 	case !s.Is("IN-COMMON") && s.homeModule() != "":
-		return &Static{"__" + s.homeModule() + "_MOD_" + s.Name, 0, size}
+		return &Static{Symbol: "__" + s.homeModule() + "_MOD_" + s.Name, Size: size}
 	}
 	for block, members := range s.unit.commons {
 		at := slices.Index(members, s.Name)
@@ -252,7 +252,7 @@ func (s *Symbol) address() *Static {
 			}
 			offset += m.bytes()
 		}
-		return &Static{block + "_", offset - size, size}
+		return &Static{Symbol: block + "_", Offset: offset - size, Size: size}
 	}
 	return nil
 }
