@@ -1,10 +1,11 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,61 +20,87 @@ import (
 )
 
 type binding struct {
-	code              *native
-	dir               string
-	prebuild, noCheck bool
+	code                        *native
+	dir                         string
+	prebuild, noCheck, drafting bool
 }
 
 func bindCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "bind FILE.hpf [--src F]... [--lib L]... [-o DIR]",
-		Short: "Write typed Go functions for an interface file",
-		Long: `Write typed Go functions for the routines of an interface file.
+		Use:   "bind (DIR | SOURCE | LIBRARY)... | FILE.hpf [--src F]... [--lib L]... [-o DIR]",
+		Short: "Write typed Go functions for Fortran, C and C++",
+		Long: `Write typed Go functions for Fortran, C and C++.
+
+Given directories or sources, or a library with its .mod files, it drafts NAME.hpf,
+binds all that is safe to call, and lists what it left out. Edit NAME.hpf to say how
+work is shared, and run the same command again: an edited file is bound as it is.
+
+Given an interface file, it binds that, with the code that --src and --lib name.
 
 The code is built and checked against the interface first. The result is
-FILE_hpf.go, which carries the interface and the sources: a program compiles them
+NAME_hpf.go, which carries the interface and the sources: a program compiles them
 on first use, unless it finds the library from --prebuild beside itself or in
-TRINE_LIBRARY_PATH. A --lib with a slash is recorded as an absolute path.
+TRINE_LIBRARY_PATH. A library's path is recorded as an absolute one.
 
-With --draft, read Fortran sources and print a first interface file instead.`,
-		Example: `  trine bind --draft fortran/relax.f > relax.hpf
+With --draft, print the draft, and write nothing.`,
+		Example: `  trine bind fortran -o physics
+  trine bind --draft fortran/relax.f > relax.hpf
   trine bind relax.hpf --src fortran/relax.f
   trine bind eigen.hpf --lib lapack -o internal/eigen`,
 	}
 	b := binding{code: nativeFlags(cmd)}
 	cmd.Flags().StringVarP(&b.dir, "out", "o", ".", "the `directory` of the Go package")
 	cmd.Flags().BoolVar(&b.prebuild, "prebuild", false, "also write the shared library, for nodes with no compiler")
-	cmd.Flags().BoolVar(&b.noCheck, "no-check", false, "do not build the code or check the interface against it")
-	drafting := cmd.Flags().Bool("draft", false, "print a first interface file for the Fortran sources named")
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if !*drafting {
-			return operands(1, 1, "one interface file")(cmd, args)
+	cmd.Flags().BoolVar(&b.noCheck, "no-check", false, "do not check the interface file against the code")
+	cmd.Flags().BoolVar(&b.drafting, "draft", false, "print a first interface file for the code named")
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return b.checkArgs(cmd, args) }
+	return onOneRank(cmd, func(f *fileList, args []string) { b.files(f, args) }, func(args []string) (report, error) {
+		collective.Require(b.dir != "", "-o is empty; name a directory")
+		switch {
+		case b.drafting:
+			return draftReport{collective.Must(draft.New(cmd.Context(), b.read(args))).Text()}, nil
+		case isInterfaceFile(args[0]):
+			return b.bindFile(args[0]), nil
+		default:
+			return b.bindCode(cmd.Context(), args), nil
 		}
-		for _, name := range []string{"lib", "cflags", "out", "prebuild", "no-check"} {
+	})
+}
+
+func (b *binding) checkArgs(cmd *cobra.Command, args []string) error {
+	if b.drafting {
+		for _, name := range []string{"out", "prebuild", "no-check"} {
 			if cmd.Flags().Changed(name) {
 				return usageError(cmd, fmt.Errorf("--draft prints an interface file, so --%s does not go with it", name))
 			}
 		}
-		return operands(1, many, "Fortran sources after --draft")(cmd, append(args, b.code.sources...))
+		return operands(1, many, "directories or sources after --draft")(cmd, append(args, b.code.sources...))
 	}
-	return onOneRank(cmd, func(f *fileList, args []string) { b.files(f, args, *drafting) }, func(args []string) (report, error) {
-		if *drafting {
-			return b.draft(cmd.Context(), args), nil
-		}
-		return b.bind(args[0]), nil
-	})
+	if len(args) > 1 && slices.ContainsFunc(args, isInterfaceFile) {
+		return usageError(cmd, errors.New("bind takes one interface file, whose code --src and --lib name, or else only code"))
+	} else if len(args) > 0 && b.noCheck && !isInterfaceFile(args[0]) {
+		return usageError(cmd, errors.New("--no-check needs an interface file, since the checks decide what a draft leaves out"))
+	}
+	return operands(1, many, "directories or sources, or one interface file")(cmd, args)
 }
 
-func (b *binding) files(f *fileList, args []string, drafting bool) {
+func (b *binding) files(f *fileList, args []string) {
 	f.readsCode(b.code)
-	if drafting {
+	var interfaceFile string
+	if !b.drafting && isInterfaceFile(args[0]) {
+		interfaceFile = args[0]
+		f.reads("the interface file", interfaceFile)
+	} else {
 		for _, path := range args {
 			f.reads("a source", path)
 		}
-		return
+		if b.drafting {
+			return
+		}
+		interfaceFile = b.draftPath(args)
+		f.creates("the interface file in -o", interfaceFile)
 	}
-	f.reads("the interface file", args[0])
-	if folder, err := bindgen.Inspect(b.dir, args[0]); err == nil { // bind reports a failure
+	if folder, err := bindgen.Inspect(b.dir, interfaceFile); err == nil { // bind reports a failure
 		f.creates("the Go file in -o", filepath.Join(b.dir, folder.FileName))
 		if b.prebuild {
 			f.creates("the library in -o", filepath.Join(b.dir, prebuiltName(folder)))
@@ -85,20 +112,42 @@ func prebuiltName(folder *bindgen.Folder) string {
 	return "lib" + strings.TrimSuffix(folder.FileName, ".go") + ".so"
 }
 
-func (b *binding) draft(ctx context.Context, files []string) report {
-	return draftReport{collective.Must(draft.Interface(ctx, append(files, b.code.sources...), words(b.code.fflags)))}
+func (b *binding) bindFile(path string) *bindReport {
+	return b.bindAsWritten(path, collective.Must(b.code.build()))
 }
 
-func (b *binding) bind(path string) report {
-	collective.Require(b.dir != "", "-o is empty; name a directory")
-	in := b.read(path)
+// bindAsWritten fails if any routine does.
+func (b *binding) bindAsWritten(path string, code abi.Build) *bindReport {
+	file, text, err := readInterface(path, code)
+	collective.Check(err)
 	folder := collective.Must(bindgen.Inspect(b.dir, path))
-	r := &bindReport{File: filepath.Join(b.dir, folder.FileName), Package: folder.Package}
-	library := interpret.NewLibrary(in.File, in.Build)
+	code = withAbsoluteLibraries(code)
+	library := interpret.NewLibrary(file, code)
 	if !b.noCheck {
-		for _, decl := range in.File.Routines {
+		for _, decl := range file.Routines {
 			collective.Check(library.Routine(decl).Load())
 		}
+		collective.Check(library.LoadData())
+	}
+	return b.generate(folder, bindgen.Input{File: file, Text: text, Build: code}, library)
+}
+
+// withAbsoluteLibraries is for a program that may start anywhere.
+func withAbsoluteLibraries(code abi.Build) abi.Build {
+	code.Libraries = slices.Clone(code.Libraries)
+	for i, name := range code.Libraries {
+		if strings.Contains(name, "/") {
+			code.Libraries[i] = collective.Must(filepath.Abs(name))
+		}
+	}
+	return code
+}
+
+// generate writes the Go file, and any library.
+func (b *binding) generate(folder *bindgen.Folder, in bindgen.Input, library *abi.Library) *bindReport {
+	r := &bindReport{File: filepath.Join(b.dir, folder.FileName), Package: folder.Package}
+	if set, ok := in.Sources.(*sourceset.Set); ok {
+		in.Root = set.Root
 	}
 	if b.prebuild {
 		in.Prebuilt = prebuiltName(folder)
@@ -109,25 +158,9 @@ func (b *binding) bind(path string) report {
 	r.write(library, out.Text)
 	if strays := folder.Strays(); len(strays) > 0 {
 		fmt.Fprintf(os.Stderr, "trine: warning: go refuses a package that has C or Fortran in its own folder; "+
-			"move %s to a subfolder, and bind again\n", strings.Join(strays, ", "))
+			"move %s to a subfolder, or name another folder with -o, and bind again\n", strings.Join(strays, ", "))
 	}
 	return r
-}
-
-func (b *binding) read(path string) bindgen.Input {
-	code := collective.Must(b.code.build())
-	file, text, err := readInterface(path, code)
-	collective.Check(err)
-	in := bindgen.Input{File: file, Text: text, Build: code}
-	if set, ok := in.Sources.(*sourceset.Set); ok {
-		in.Root = set.Root
-	}
-	for i, name := range in.Libraries {
-		if strings.Contains(name, "/") { // the program may start anywhere
-			in.Libraries[i] = collective.Must(filepath.Abs(name))
-		}
-	}
-	return in
 }
 
 type bindReport struct {
@@ -149,7 +182,12 @@ func (r *bindReport) write(library *abi.Library, text []byte) {
 }
 
 func (r *bindReport) String() string {
-	text := fmt.Sprintf("wrote %s, in package %s: %s\n", r.File, r.Package, strings.Join(r.Functions, ", "))
+	const most = 20
+	names := strings.Join(r.Functions[:min(len(r.Functions), most)], ", ")
+	if more := len(r.Functions) - most; more > 0 {
+		names += fmt.Sprintf(" and %d more", more)
+	}
+	text := strings.TrimSuffix(fmt.Sprintf("wrote %s, in package %s: %s", r.File, r.Package, names), ": ") + "\n"
 	if r.Library != "" {
 		text += fmt.Sprintf("wrote %s; put it beside the program, or in TRINE_LIBRARY_PATH\n", r.Library)
 	}

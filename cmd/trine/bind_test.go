@@ -122,7 +122,7 @@ func TestBindRefusesAndWritesNothing(t *testing.T) {
 		"native/relax.hpf":                        {"--src"},
 		"absent.hpf --lib lapack":                 {"absent.hpf"},
 		"--draft native/relax.f":                  {"--out does not go with it"},
-		"":                                        {"one interface file"},
+		"":                                        {"or one interface file"},
 	} {
 		p.bind(line+" -o fresh").fails(t, phrases...)
 		assert.NoDirExists(t, p.Path("app/fresh"), line)

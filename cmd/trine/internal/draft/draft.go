@@ -1,23 +1,19 @@
-// Package draft writes a first interface file for existing Fortran, from what
-// gfortran's front end makes of it.
+// Package draft writes a first interface file for existing code, from what the
+// compilers make of it. A draft says less rather than guess wrongly.
 package draft
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/native/build"
-	"github.com/trine-hpc/trine/internal/native/fsource"
 	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
@@ -25,208 +21,188 @@ const preface = `! A draft. The types are the compiler's; the kinds, the global 
 ! directives are guesses, so check them against what each routine does.
 `
 
-// Interface returns an interface file for the subroutines and functions in files,
-// of which any that are not Fortran are ignored. A routine that no interface can
-// describe gets a comment that says why. It is an error if that leaves none.
-func Interface(ctx context.Context, files []string, fortranFlags []string) (string, error) {
-	dir, err := os.MkdirTemp("", "trine-draft-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // the draft is good all the same
-	d, err := newDrafter(ctx, dir, files, fortranFlags)
-	if err != nil {
-		return "", err
-	}
-	var sections []string
-	for _, proc := range d.Procedures {
-		lines, err := d.section(proc)
-		if err != nil {
-			return "", err
-		} else if lines != nil {
-			sections = append(sections, strings.Join(prefixed("  ", lines), "\n")+"\n")
-		}
-	}
-	text := strings.Join(sections, "\n")
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case text == "":
-		return "", errors.New("the sources have no subroutine or function that can be called from outside; name the files that define them, or move an internal procedure into a module")
-	case len(d.taken) == 0:
-		return "", fmt.Errorf("no routine can be drafted in full:\n%s", strings.TrimRight(text, "\n"))
-	}
-	return preface + "INTERFACE\n" + text + "END INTERFACE\n", nil
+// Code is what a draft is made from.
+type Code struct {
+	abi.Build
+	Set     *sourceset.Set // the Build's sources
+	Modules []string       // those of the libraries, whose files the flags lead to
+	// Omitted is what a build has left out. Set lacks those files.
+	Omitted []build.Omission
 }
 
-type drafter struct {
-	*fsource.Program
-	parser    *build.Parser
-	bodies    map[bodyKey]*fsource.Procedure // those that have been compiled
-	exports   map[string]map[string]bool     // by module
-	summaries map[*fsource.Procedure]*fsource.Routine
-	taken     map[string]bool // the names in the draft so far
+// A Draft is an interface file, from which more can still be left out.
+type Draft struct {
+	items  []*item
+	byLine []*item // of the last text, from 0
 }
 
-func newDrafter(ctx context.Context, dir string, files, flags []string) (*drafter, error) {
-	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !build.IsFortran(file) })
-	if len(files) == 0 {
-		return nil, errors.New("a draft is made from Fortran; name a source that ends in .f, .for, .F, .f90, .F90, .f95, .f03 or .f08")
-	}
-	set, err := sourceset.Collect(files, flags)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := build.Read(set)
-	if err != nil {
-		return nil, err
-	}
-	parser, err := build.NewParser(ctx, tree, set.Flags(flags), dir)
-	if err != nil {
-		return nil, err
-	}
-	bySource, err := parser.ParseAll()
-	if err != nil && strings.Contains(err.Error(), "Cannot open module file") {
-		err = fmt.Errorf("%w\nname the source of each module too, or its directory with -I", err)
-	}
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
-	}
+// A Kind says what sort of thing is left out.
+type Kind string
 
-	// The draft follows the order of the command line, and then that of each text.
-	var units []*fsource.Unit
-	sourceOrder := map[string]int{}
-	for _, source := range set.Given {
-		sourceOrder[source] = len(sourceOrder)
-		units = append(units, bySource[source]...)
-	}
-	d := &drafter{
-		Program: fsource.NewProgram(units), parser: parser, bodies: map[bodyKey]*fsource.Procedure{}, exports: map[string]map[string]bool{},
-		summaries: map[*fsource.Procedure]*fsource.Routine{}, taken: map[string]bool{},
-	}
-	slices.SortStableFunc(d.Procedures, func(p, q *fsource.Procedure) int {
-		return cmp.Or(sourceOrder[p.Unit.File]-sourceOrder[q.Unit.File], p.Unit.Position-q.Unit.Position)
-	})
-	for _, proc := range d.Procedures {
-		d.summaries[proc] = d.Routine(proc)
-	}
-	return d, nil
-}
-
-// section returns the lines for one procedure, or none if it is private.
-func (d *drafter) section(proc *fsource.Procedure) ([]string, error) {
-	external := proc.Symbol.Name
-	if proc.Module != "" && proc.Symbol.Label == "" {
-		if d.exports[proc.Module] == nil {
-			exports, err := readExports(d.parser.ModuleFile(proc.Module))
-			if err != nil {
-				return nil, fmt.Errorf("cannot read what the compiler wrote for module %s: %w", proc.Module, err)
-			}
-			d.exports[proc.Module] = exports
-		}
-		if external = d.PublicName(proc, d.exports[proc.Module]); external == "" {
-			return nil, nil
-		}
-	}
-	r, err := d.routine(proc, external, withGuesses)
-	if mistake := new(hpf.Error); errors.As(err, &mistake) {
-		// The guesses contradict each other, so the routine is drafted without them.
-		if r, err = d.routine(proc, external, typesOnly); errors.As(err, &mistake) {
-			err = errors.New(mistake.Message)
-		}
-	}
-	if err != nil {
-		return []string{fmt.Sprintf("! Skipped %s: %v.", proc.Symbol.Name, err)}, nil
-	}
-	if !r.unfinished {
-		d.taken[r.name] = true
-	}
-	return r.lines(), nil
-}
-
-// A detail says how much of an interface is drafted.
-type detail int
-
+// The kinds.
 const (
-	typesOnly detail = iota
-	withGuesses
+	Source   Kind = "source"
+	Routine  Kind = "routine"
+	Variable Kind = "variable"
 )
 
-// routine returns an *hpf.Error if the draft does not parse.
-func (d *drafter) routine(proc *fsource.Procedure, external string, level detail) (*routine, error) {
-	r, err := newRoutine(proc, d.EffectsOf(proc))
+// An Omission is something that a draft leaves out.
+type Omission struct {
+	Kind   Kind   `json:"kind"`
+	Name   string `json:"name"`
+	Place  string `json:"place,omitempty"` // such as "relax.f:3", or "module grid"
+	Reason string `json:"reason"`
+}
+
+// An item is a routine, a variable or a source. It is left out if it has a Reason.
+type item struct {
+	Omission
+	lines []string // not indented
+
+	routine *routine // if it is Fortran's
+	uses    []string // the lines that a variable needs in its block
+}
+
+// New drafts all that the code makes public. It is an error if nothing can be drafted.
+func New(ctx context.Context, code Code) (*Draft, error) {
+	dir, err := os.MkdirTemp("", "trine-draft-")
 	if err != nil {
 		return nil, err
 	}
-	if r.label == "" && proc.Module != "" {
-		r.module, r.fortran = proc.Module, true
+	defer os.RemoveAll(dir) //nolint:errcheck // the draft is good all the same
+	d, taken := new(Draft), map[string]bool{}
+	if code.Omitted == nil {
+		code.Omitted = code.Set.Skipped()
 	}
-	for d.taken[r.name] {
-		r.name += "_" + proc.Module
+	d.addSources(code.Omitted)
+	err = d.addFortran(ctx, dir, code, taken)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
 	}
-	if r.name != external {
-		r.external = external
+	return d, d.Check()
+}
+
+func (d *Draft) addSources(omitted []build.Omission) {
+	for _, o := range omitted {
+		if o.Routine == "" {
+			d.items = append(d.items, &item{Omission: Omission{Kind: Source, Name: o.File, Reason: oneLine(o.Why)}})
+		}
 	}
-	for _, a := range r.args {
-		if a.symbol.IsProcedure() {
-			if err := d.callback(r, a); err != nil {
-				return nil, err
+}
+
+// Check returns an error if the draft has nothing left in it.
+func (d *Draft) Check() error {
+	if d.Count(Routine)+d.Count(Variable) > 0 {
+		return nil
+	} else if len(d.items) == 0 {
+		return errors.New("the sources have no subroutine or function that can be called from outside; name the files that define them, or move an internal procedure into a module")
+	}
+	const most = 5
+	all := d.Omissions()
+	reasons := human.Join(all[:min(len(all), most)], Omission.String, "; ")
+	if len(all) > most {
+		reasons += fmt.Sprintf("; and %d more", len(all)-most)
+	}
+	return errors.New("nothing can be bound, since all is left out: " + reasons)
+}
+
+// Count returns how many things of a kind the draft holds.
+func (d *Draft) Count(kind Kind) int { return len(d.kept(kind)) }
+
+func (d *Draft) kept(kind Kind) []*item {
+	return slices.DeleteFunc(slices.Clone(d.items), func(i *item) bool { return i.Kind != kind || i.Reason != "" })
+}
+
+// Omissions returns what is left out, in the order of the text.
+func (d *Draft) Omissions() (all []Omission) {
+	for _, i := range d.items {
+		if i.Reason != "" {
+			all = append(all, i.Omission)
+		}
+	}
+	return all
+}
+
+func (o Omission) String() string {
+	if o.Place == "" {
+		return o.Name + ": " + o.Reason
+	}
+	return fmt.Sprintf("%s (%s): %s", o.Name, o.Place, o.Reason)
+}
+
+// LeaveOut removes the routine or variable that is on a line of the last [Draft.Text].
+// It reports whether one is there.
+func (d *Draft) LeaveOut(line int, why error) bool {
+	if line < 1 || line > len(d.byLine) || d.byLine[line-1] == nil {
+		return false
+	}
+	i := d.byLine[line-1]
+	i.Reason, i.lines = reasonOf(why), nil
+	return true
+}
+
+// oneLine keeps a compiler's message, or a file's name, inside a comment.
+func oneLine(text string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(text), " "), ".")
+}
+
+// Text returns the interface file.
+func (d *Draft) Text() string {
+	var text strings.Builder
+	d.byLine = nil
+	add := func(owner *item, lines ...string) {
+		for _, line := range lines {
+			text.WriteString(line + "\n")
+			d.byLine = append(d.byLine, owner)
+		}
+	}
+	add(nil, strings.Split(strings.TrimSpace(preface), "\n")...)
+	for _, section := range d.sections() {
+		head, end := "INTERFACE", "END INTERFACE"
+		switch first := section[0]; first.Kind {
+		case Source:
+			head = ""
+		case Variable:
+			head, end = first.block()
+			add(nil, "")
+		}
+		indent := ""
+		if head != "" && slices.ContainsFunc(section, func(i *item) bool { return i.Reason == "" }) {
+			indent = "  "
+			add(nil, head)
+			add(nil, prefixed(indent, usesOf(section))...)
+		}
+		for k, i := range section {
+			if k > 0 && i.Kind == Routine {
+				add(nil, "")
 			}
-			r.fortran = r.fortran || slices.ContainsFunc(a.callback.args, func(a *argument) bool { return a.symbol.Is("VALUE") })
+			if i.Reason == "" {
+				add(i, prefixed(indent, i.lines)...)
+				continue
+			}
+			add(nil, fmt.Sprintf("%s! Left out %s: %s.", indent, oneLine(i.Name), i.Reason))
+			add(nil, prefixed(indent+"! ", i.lines)...)
+		}
+		if indent != "" {
+			add(nil, end)
 		}
 	}
-	if level == withGuesses {
-		r.guess()
-	}
-	if data := d.sharedData(proc); data != "" && !r.local {
-		r.replicated = true
-		r.note("It is LOCAL, so that every rank gets what it sets, such as %s.", data)
-	}
-	if !r.unfinished {
-		_, err = hpf.Parse("draft", []byte("INTERFACE\n"+strings.Join(r.lines(), "\n")+"\nEND INTERFACE\n"), nil)
-	}
-	return r, err
+	return text.String()
 }
 
-// sharedData returns static data that proc sets and that another call may read, or "".
-func (d *drafter) sharedData(proc *fsource.Procedure) string {
-	own := d.summaries[proc]
-	for _, other := range d.Procedures {
-		if data := fsource.Conflict(own, d.summaries[other]); data != "" {
-			return data
+// sections groups the sources, the routines, and the variables of each module or COMMON block.
+func (d *Draft) sections() (sections [][]*item) {
+	for _, kind := range []Kind{Source, Routine, Variable} {
+		var last *item
+		for _, i := range d.items {
+			if i.Kind != kind {
+				continue
+			}
+			if last == nil || kind == Variable && i.Place != last.Place {
+				sections = append(sections, nil)
+			}
+			sections[len(sections)-1], last = append(sections[len(sections)-1], i), i
 		}
 	}
-	// The reader of module or COMMON data may be in a source that the draft was not given.
-	for _, store := range own.Stores {
-		if !store.Only && !store.Saved {
-			return store.Data
-		}
-	}
-	return ""
-}
-
-var genericEntry = regexp.MustCompile(`\(\s*'(\w+)'\s+'\w+'\s+\d`)
-
-// readExports returns the public names of a module. The dump omits a default of
-// PRIVATE, but a module file ends with the list, less the generic names.
-func readExports(moduleFile string) (map[string]bool, error) {
-	packed, err := os.ReadFile(moduleFile)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(reader)
-	names := map[string]bool{}
-	for i, name := range strings.Split(string(text[bytes.LastIndexByte(text, '(')+1:]), "'") {
-		if i%2 == 1 {
-			names[name] = true
-		}
-	}
-	for _, m := range genericEntry.FindAllSubmatch(text, -1) {
-		names[string(m[1])] = true
-	}
-	return names, err
+	return sections
 }

@@ -3,6 +3,7 @@ package draft_test
 import (
 	"context"
 	"flag"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,31 +15,55 @@ import (
 
 	"github.com/trine-hpc/trine/cmd/trine/internal/draft"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/hpf"
-	"github.com/trine-hpc/trine/internal/hpf/signature"
+	"github.com/trine-hpc/trine/internal/native/build"
+	"github.com/trine-hpc/trine/internal/native/fsource/sourceset"
 )
 
 var update = flag.Bool("update", false, "rewrite the drafts in testdata")
 
-// checkAgainst compiles the sources, last first, and checks each drafted routine.
+func codeOf(sources []string, flags ...string) (draft.Code, error) {
+	set, err := sourceset.Collect(sources, flags)
+	if err != nil {
+		return draft.Code{}, err
+	}
+	return draft.Code{Build: abi.Build{Sources: set, FortranFlags: set.FortranFlags(flags)}, Set: set}, nil
+}
+
+func draftOf(ctx context.Context, sources []string, flags ...string) (string, error) {
+	code, err := codeOf(sources, flags...)
+	if err != nil {
+		return "", err
+	}
+	d, err := draft.New(ctx, code)
+	if err != nil {
+		return "", err
+	}
+	return d.Text(), nil
+}
+
+func compareWithGolden(t *testing.T, name, text string) {
+	t.Helper()
+	golden := filepath.Join("testdata", name+".hpf")
+	if *update {
+		require.NoError(t, os.WriteFile(golden, []byte(text), 0o644))
+	}
+	want, err := os.ReadFile(golden)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), text)
+}
+
+// checkAgainst builds the sources, and checks each drafted routine.
 func checkAgainst(t *testing.T, text string, sources []string, flags ...string) *hpf.File {
 	t.Helper()
-	file, err := hpf.Parse("draft.hpf", []byte(text), nil)
-	require.NoError(t, err, text)
-	wrapper, err := mpibuild.Fortran()
+	code, err := codeOf(sources, append(flags, "-O0")...)
 	require.NoError(t, err)
-	cmd := exec.Command(wrapper, append([]string{"-O3", "-g", "-shared", "-fPIC", "-std=legacy", "-o", "library.so"}, flags...)...)
-	for _, source := range slices.Backward(sources) {
-		path, err := filepath.Abs(source)
-		require.NoError(t, err)
-		cmd.Args = append(cmd.Args, path)
-	}
-	cmd.Dir = t.TempDir()
-	output, err := cmd.CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	file, err := hpf.Parse("draft.hpf", []byte(text), code.Catalog())
+	require.NoError(t, err, text)
+	library := abi.New(file, code.Build)
 	for _, r := range file.Routines {
-		_, err := signature.Source{}.Inspect(r, []string{filepath.Join(cmd.Dir, "library.so")})
-		assert.NoError(t, err)
+		assert.NoError(t, library.Routine(r).Load())
 	}
 	return file
 }
@@ -47,22 +72,44 @@ func TestDrafts(t *testing.T) {
 	for name, sources := range map[string][]string{
 		"relax":  {"../../../../examples/files/relax.f"},
 		"state":  {"testdata/state.f90"},
-		"legacy": {"testdata/legacy.f"},
+		"legacy": {"testdata/legacy.f", "testdata/elsewhere.c"},
 		"fields": {"testdata/fields.f90", "testdata/kinds.f90"},
+		"modern": {"testdata/modern"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			text, err := draft.Interface(t.Context(), sources, nil)
+			t.Parallel()
+			text, err := draftOf(t.Context(), slices.DeleteFunc(slices.Clone(sources), build.IsC))
 			require.NoError(t, err)
-			golden := filepath.Join("testdata", name+".hpf")
-			if *update {
-				require.NoError(t, os.WriteFile(golden, []byte(text), 0o644))
+			compareWithGolden(t, name, text)
+			if name != "modern" {
+				checkAgainst(t, text, sources)
 			}
-			want, err := os.ReadFile(golden)
-			require.NoError(t, err)
-			assert.Equal(t, string(want), text)
-			checkAgainst(t, text, sources)
 		})
 	}
+}
+
+// Module files show no statements, so any routine that is not PURE may set static data.
+func TestDraftFromModuleFiles(t *testing.T) {
+	wrapper, err := mpibuild.Fortran()
+	require.NoError(t, err)
+	dir := t.TempDir()
+	output, err := exec.CommandContext(t.Context(), wrapper, "-fsyntax-only", "-J"+dir, "testdata/modern/shapes.f90").CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	d, err := draft.New(t.Context(), draft.Code{Build: abi.Build{FortranFlags: []string{"-I" + dir}}, Set: new(sourceset.Set), Modules: []string{"shapes"}})
+	require.NoError(t, err)
+	compareWithGolden(t, "modules", d.Text())
+}
+
+func TestMain(m *testing.M) {
+	cache, err := os.MkdirTemp("", "trine-cache-")
+	if err == nil {
+		err = os.Setenv("TRINE_CACHE", cache)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(cache) //nolint:errcheck // leftovers only waste space
+	m.Run()
 }
 
 // inDirectory moves the test to a new directory with these files: a name, its text, and so on.
@@ -78,11 +125,9 @@ func inDirectory(t *testing.T, files ...string) {
 func TestFlagsAndOddNames(t *testing.T) {
 	const name = "-a b;$x.F90"
 	inDirectory(t, name, "module m\ncontains\n#include \"s.f90\"\nend\n", "inc/s.f90", "subroutine s(x, k)\ninteger(KIND) k\nend\n", "other.c", "")
-	text, err := draft.Interface(t.Context(), []string{name, "other.c", "inc/s.f90", name}, []string{"-Iinc", "-DKIND=8", "-fdefault-real-8"})
+	text, err := draftOf(t.Context(), []string{name, "other.c", "inc/s.f90", name}, "-Iinc", "-DKIND=8", "-fdefault-real-8")
 	require.NoError(t, err)
-	include, err := filepath.Abs("inc")
-	require.NoError(t, err)
-	file := checkAgainst(t, text, []string{name}, "-I"+include, "-DKIND=8", "-fdefault-real-8")
+	file := checkAgainst(t, text, []string{name}, "-Iinc", "-DKIND=8", "-fdefault-real-8")
 	require.Len(t, file.Routines, 1)
 	args := file.Routines[0].Args
 	assert.Equal(t, []hpf.Type{hpf.Real64, hpf.Int64}, []hpf.Type{args[0].Type, args[1].Type})
@@ -93,22 +138,21 @@ func TestErrors(t *testing.T) {
 	inDirectory(t,
 		"bad.f90", "subroutine s\nx = = 1\nend\n",
 		"needy.f90", "subroutine s\nuse absent\nend\n",
-		"main.f90", "print *, 1\nend\n",
-		"pointer.f90", "subroutine s(p)\nreal, pointer :: p\nend\n")
+		"empty.f90", "module m\nend\n",
+		"wide.f90", "subroutine s(p)\nreal(16) :: p\nend\n")
 	for file, want := range map[string]string{
-		"bad.f90":     "bad.f90:2:",
-		"needy.f90":   "'absent.mod'",
-		"main.f90":    "no subroutine or function",
-		"pointer.f90": "Skipped s: its argument p is a POINTER",
-		"missing.f":   "missing.f",
-		"a.c":         "made from Fortran",
+		"bad.f90":   "bad.f90:2:",
+		"needy.f90": "'absent.mod'",
+		"empty.f90": "no subroutine or function",
+		"wide.f90":  "s (wide.f90:1): its argument p is of type REAL(16)",
+		"missing.f": "missing.f",
 	} {
-		_, err := draft.Interface(t.Context(), []string{file}, nil)
+		_, err := draftOf(t.Context(), []string{file})
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "trine-draft-")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := draft.Interface(ctx, []string{"main.f90"}, nil)
+	_, err := draftOf(ctx, []string{"wide.f90"})
 	assert.ErrorIs(t, err, context.Canceled)
 }

@@ -28,11 +28,16 @@ func (r *routine) lines() (lines []string) {
 	if r.external != "" && r.label == "" {
 		kind = fmt.Sprintf("LANGUAGE='%s', MODEL='%s', EXTERNAL_NAME='%s'", language, model, r.external)
 	}
-	body := r.body("EXTRINSIC(" + kind + ") ")
-	if r.unfinished {
-		body = prefixed("! ", body)
+	prefix := "EXTRINSIC(" + kind + ") "
+	if r.program {
+		return append(lines, prefix+"PROGRAM "+r.name, "END PROGRAM")
+	} else if r.elemental && model == "SERIAL" {
+		prefix += "ELEMENTAL "
 	}
-	return append(lines, body...)
+	if strings.Contains(prefix, "=") {
+		lines, prefix = append(lines, prefix+"&"), ""
+	}
+	return append(lines, r.body(prefix, r.uses.lines())...)
 }
 
 func prefixed(prefix string, lines []string) []string {
@@ -55,10 +60,15 @@ func wrapList(head string, items []string) (lines []string) {
 	return lines
 }
 
-func (r *routine) body(prefix string) []string {
+func (r *routine) body(prefix string, uses []string) []string {
 	keyword := "SUBROUTINE"
-	if r.result != "" {
-		keyword, prefix = "FUNCTION", prefix+r.result+" "
+	var result []string
+	if a := r.result; a != nil {
+		if keyword = "FUNCTION"; len(a.axes) > 0 || a.isDynamic() || a.isDerived() {
+			a.name, result = r.name, []string{a.spelling() + a.attributes() + " :: " + r.name + r.shape(a)}
+		} else {
+			prefix += a.spelling() + " "
+		}
 	}
 	suffix := ")"
 	if r.label != "" {
@@ -75,7 +85,7 @@ func (r *routine) body(prefix string) []string {
 	for i := range len(lines) - 1 {
 		lines[i] += ", &"
 	}
-	inner := slices.Concat(r.declarations(), r.mappings(), r.directives())
+	inner := slices.Concat(uses, r.declarations(), result, r.mappings(), r.directives())
 	return slices.Concat(lines, prefixed("  ", inner), []string{"END " + keyword})
 }
 
@@ -90,18 +100,10 @@ func (r *routine) declarations() (lines []string) {
 	members := map[group][]string{}
 	for _, a := range r.args {
 		if a.callback != nil {
-			callbacks = slices.Concat(callbacks, []string{"INTERFACE"}, prefixed("  ", a.callback.body("")), []string{"END INTERFACE"})
-			if a.symbol.Is("OPTIONAL") {
-				callbacks = append(callbacks, "OPTIONAL :: "+a.name)
-			}
+			callbacks = append(callbacks, a.procedureLines()...)
 			continue
 		}
-		g := group{a.typ + ", INTENT(" + a.intent.String() + ")", a.guessed}
-		for _, attribute := range []string{"VALUE", "OPTIONAL", "CONTIGUOUS"} {
-			if a.symbol.Is(attribute) {
-				g.head += ", " + attribute
-			}
-		}
+		g := group{a.spelling() + ", INTENT(" + a.intent.String() + ")" + a.attributes(), a.guessed}
 		if members[g] == nil {
 			order = append(order, g)
 		}
@@ -118,12 +120,50 @@ func (r *routine) declarations() (lines []string) {
 	return append(lines, callbacks...)
 }
 
+func (a *argument) spelling() string { return cmp.Or(a.kinded, a.typ) }
+
+func (a *argument) attributes() (text string) {
+	for _, attribute := range []string{"VALUE", "OPTIONAL", "CONTIGUOUS", "ALLOCATABLE", "POINTER"} {
+		if a.symbol.Is(attribute) && (attribute != "OPTIONAL" || a.optional) {
+			text += ", " + attribute
+		}
+	}
+	return text
+}
+
+// procedureLines declares a procedure argument. What the source shows of one that is supplied goes in a comment.
+func (a *argument) procedureLines() []string {
+	lines := slices.Concat([]string{"INTERFACE"}, prefixed("  ", a.callback.body("", wrapList("IMPORT :: ", a.callback.imports))), []string{"END INTERFACE"})
+	if a.role == hpf.Supplied {
+		external := "EXTERNAL :: " + a.name
+		if result := a.callback.result; result != nil {
+			external = result.typ + ", " + external
+		}
+		if len(a.callback.args) == 0 {
+			lines = nil
+		}
+		lines = append([]string{external}, prefixed("! ", lines)...)
+	}
+	if a.symbol.Is("PROC-POINTER") {
+		lines = append(lines, "POINTER :: "+a.name)
+	}
+	if a.optional {
+		lines = append(lines, "OPTIONAL :: "+a.name)
+	}
+	return lines
+}
+
 func (r *routine) shape(a *argument) string {
 	open := ":"
-	if r.fortran && !a.assumedShape() {
+	if r.fortran && !a.assumedShape() && !a.isDynamic() && a != r.result {
 		open = "*" // as ":" would ask for a descriptor
 	}
-	return a.perAxis(",", func(_ int, x axis) string { return cmp.Or(x.extent, open) })
+	return a.perAxis(",", func(_ int, x axis) string {
+		if x.lower != "" && x.extent == "" {
+			return x.lower + strings.TrimPrefix(open, ":")
+		}
+		return x.lower + cmp.Or(x.extent, open)
+	})
 }
 
 func (a *argument) perAxis(separator string, item func(int, axis) string) string {
@@ -138,6 +178,12 @@ func (a *argument) perAxis(separator string, item func(int, axis) string) string
 }
 
 func (r *routine) mappings() (lines []string) {
+	if r.replicated { // or else what the ranks make would be joined
+		for _, a := range r.made() {
+			lines = append(lines, "!HPF$ DISTRIBUTE "+a.name+a.perAxis(", ", func(int, axis) string { return "*" }))
+		}
+	}
+	lines = append(lines, r.listed("!HPF$ INHERIT ", func(a *argument) bool { return a.inherit })...)
 	for _, a := range r.args {
 		if !a.distributed() {
 			continue
@@ -185,14 +231,31 @@ func (r *routine) directives() (lines []string) {
 	if r.module != "" {
 		lines = append(lines, "!TRINE$ MODULE "+r.module)
 	}
-	items := map[hpf.Role][]string{}
+	var supplies []string
 	for _, a := range r.args {
-		item := a.name
 		if a.role == hpf.Supplied {
-			item += " = " + a.supply
+			supplies = append(supplies, a.name+" = "+a.supply)
 		}
-		items[a.role] = append(items[a.role], item)
 	}
-	return slices.Concat(lines, wrapList("!TRINE$ SUPPLY ", items[hpf.Supplied]),
-		wrapList("!TRINE$ SCRATCH ", items[hpf.Scratch]), wrapList("!TRINE$ STATUS ", items[hpf.Status]))
+	lines = slices.Concat(lines, wrapList("!TRINE$ SUPPLY ", supplies), r.boundsLines(),
+		r.listed("!TRINE$ PAIRS ", func(a *argument) bool { return a.pairs }),
+		r.listed("!TRINE$ SCRATCH ", func(a *argument) bool { return a.role == hpf.Scratch }),
+		r.listed("!TRINE$ PRIVATE ", func(a *argument) bool { return a.role == hpf.Private }))
+	for _, a := range r.args {
+		if a.status != "" {
+			lines = append(lines, "!TRINE$ STATUS "+a.status)
+		}
+	}
+	return lines
+}
+
+// listed returns the lines of a directive that names some arguments.
+func (r *routine) listed(head string, named func(*argument) bool) []string {
+	var names []string
+	for _, a := range r.args {
+		if named(a) {
+			names = append(names, a.name)
+		}
+	}
+	return wrapList(head, names)
 }

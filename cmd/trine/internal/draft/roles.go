@@ -11,35 +11,23 @@ import (
 
 // What arguments are usually called.
 var (
-	commName   = regexp.MustCompile(`^(?:i|my|mpi|my_|mpi_|f)?comm(?:unicator|\dd?|_\w+)?$|_comm$`)
-	statusName = regexp.MustCompile(`^(?:info|ier|ierr|ierror|istat)$`)
-	workName   = regexp.MustCompile(`^(?:[a-z]?(?:work|wrk|wk)[a-z]?|i?wa|scratch)\d?$`)
-	rankName   = regexp.MustCompile(`^(?:my_?(?:rank|id)|rank|me|iam)$`)
-	ranksName  = regexp.MustCompile(`^(?:n|num)_?(?:procs?|ranks)$`)
+	commName  = regexp.MustCompile(`^(?:i|my|mpi|my_|mpi_|f)?comm(?:unicator|\dd?|_\w+)?$|_comm$`)
+	workName  = regexp.MustCompile(`^(?:[a-z]?(?:work|wrk|wk)[a-z]?|i?wa|scratch)\d?$`)
+	rankName  = regexp.MustCompile(`^(?:my_?(?:rank|id)|rank|me|iam)$`)
+	ranksName = regexp.MustCompile(`^(?:n|num)_?(?:procs?|ranks)$`)
 )
 
-// guess fills in the shapes, the mappings and the !TRINE$ lines.
-func (r *routine) guess() {
-	for _, a := range r.args {
-		if a.typ == "INTEGER" && (a.usage.Comm || commName.MatchString(a.name)) && r.supply(a, "COMM()") {
-			r.local = true
-		}
-	}
+// guess fills in the shapes, the mappings and the !TRINE$ lines. Carried holds the names
+// of the work arrays whose values some routine expects from an earlier call.
+func (r *routine) guess(carried map[string]bool) {
+	r.guessCommunicator()
 	r.guessDescriptors()
+	r.guessStatus()
 	for _, a := range r.args {
 		switch {
-		case a.symbol.Is("OPTIONAL") || a.role != hpf.Given:
-		case a.symbol.IsInteger() && statusName.MatchString(a.name) && a.intent != hpf.In && (!a.guessed || !a.usage.Read):
-			if reportsOutcome(a) {
-				r.note("Other values of %s than 0 seem to mean success; if none does, name it in a STATUS line.", a.name)
-				break
-			}
-			if a.role = hpf.Status; a.guessed {
-				a.intent = hpf.Out
-			}
-			r.note("STATUS fails the call unless %s is 0; drop it if other values mean success.", a.name)
-		case len(a.axes) > 0 && workName.MatchString(a.name) && a.intent != hpf.In:
-			if keepsState(a.usage) {
+		case a.optional || a.role != hpf.Given:
+		case a.isNumeric() && !a.isDynamic() && workName.MatchString(a.name) && a.intent != hpf.In:
+			if carried[a.name] || a.keepsState() {
 				r.note("%s may carry values from one call to another; if it does not, name it in a SCRATCH line.", a.name)
 			} else {
 				a.role = hpf.Scratch
@@ -58,19 +46,45 @@ func (r *routine) guess() {
 	}
 }
 
-// reportsOutcome recognises an INFO like MINPACK's, which has several positive codes
-// and no negative ones for wrong arguments.
-func reportsOutcome(a *argument) bool {
-	positive := slices.DeleteFunc(slices.Clone(a.usage.Values), func(value int) bool { return value <= 0 })
-	return !strings.HasPrefix(a.name, "ier") && len(positive) > 1 && slices.Min(a.usage.Values) >= 0
+// guessCommunicator supplies the team's, unless the routine takes several, which would not all be that.
+func (r *routine) guessCommunicator() {
+	comms := slices.DeleteFunc(slices.Clone(r.args), func(a *argument) bool {
+		isHandle := a.typ == "INTEGER" && a.isInteger() && (a.usage.Comm || commName.MatchString(a.name))
+		return !isHandle && (a.typ != commType || len(a.axes) > 0 || a.isDynamic()) || !a.preferIn()
+	})
+	r.local = r.local || len(comms) > 0
+	if len(comms) == 1 {
+		comms[0].role, comms[0].supply, comms[0].optional = hpf.Supplied, "COMM()", false
+	} else if len(comms) > 1 {
+		r.note("SUPPLY each communicator with COMM(), or with COMM(a, d) for a row or column of the ranks that hold a.")
+	}
 }
 
-// keepsState reports whether an array may be read before it is written, or is written but never read here.
-func keepsState(u *fsource.Usage) bool { return u.Exposed || u.Written && !u.Fetched && !u.Escapes }
+// findPairs finds the arrays that a module declares COMPLEX, but that the routine itself takes as REAL.
+func (r *routine) findPairs(t *target) {
+	if t.declared == nil || t.defined == nil || len(t.declared.Symbol.Formals) != len(t.defined.Symbol.Formals) {
+		return
+	}
+	for i, name := range t.declared.Symbol.Formals {
+		declared, a := t.declared.Unit.Symbols[name], r.named(t.defined.Symbol.Formals[i])
+		if declared != nil && a != nil && len(a.axes) == 1 && a.isOpen(0) &&
+			declared.Type.Base == "COMPLEX" && a.symbol.Type == (fsource.Type{Base: "REAL", Kind: declared.Type.Kind}) {
+			a.typ, a.kinded = typeNames["COMPLEX "+declared.Type.Kind], strings.Replace(a.kinded, "REAL", "COMPLEX", 1)
+			a.pairs, a.axes[0].decided = true, true
+		}
+	}
+}
+
+// keepsState reports whether an array may be read before it is written, is written but
+// never read here, or goes to a routine that may do either.
+func (a *argument) keepsState() bool {
+	u := a.usage
+	return u.Exposed || u.Written && !u.Fetched || u.Escapes && a.symbol.Intent() != "OUT"
+}
 
 // canSupply reports whether a is an integer input that nothing gives yet.
 func (a *argument) canSupply() bool {
-	return a != nil && a.symbol.IsInteger() && a.role == hpf.Given && !a.symbol.Is("OPTIONAL") &&
+	return a != nil && a.isInteger() && a.role == hpf.Given && !a.optional && a.status == "" &&
 		(a.intent == hpf.In || a.guessed && !a.usage.Written)
 }
 
@@ -87,7 +101,7 @@ func (r *routine) guessDescriptors() {
 	for _, descriptor := range r.args {
 		name, ok := strings.CutPrefix(descriptor.name, "desc")
 		matrix := r.named(strings.TrimPrefix(name, "_"))
-		if !ok || matrix == nil || len(matrix.axes) == 0 || len(matrix.axes) > 2 ||
+		if !ok || matrix == nil || !matrix.isNumeric() || matrix.isDynamic() || len(matrix.axes) > 2 ||
 			descriptor.typ != "INTEGER" || len(descriptor.axes) != 1 || !descriptor.preferIn() {
 			continue
 		}
@@ -128,17 +142,20 @@ func (r *routine) sizeScratch(a *argument) {
 	}
 }
 
-// inputName returns the name of a variable that a local extent may use, or "".
+// inputName returns the name of a variable that a local extent may use, or "". An array can only be there for its SIZE.
 func (r *routine) inputName(n *fsource.Node) string {
-	a := r.dummy(n)
-	if a == nil || !a.symbol.IsInteger() || a.intent == hpf.Out || a.role == hpf.Status || a.symbol.Is("OPTIONAL") {
+	switch a := r.dummy(n); {
+	case a == nil || a.symbol.Is("OPTIONAL") || a.intent == hpf.Out:
+		return ""
+	case a.isInteger() && a.role != hpf.Status, a.isNumeric() && a.role == hpf.Given && !a.isDynamic() && !r.local:
+		return a.name
+	default:
 		return ""
 	}
-	return a.name
 }
 
 // variesByRank matches the supplied values that may differ between ranks.
-var variesByRank = regexp.MustCompile(`^(?:LOCAL_|STORED_SIZE|COMM|RANK)`)
+var variesByRank = regexp.MustCompile(`LOCAL_|^(?:STORED_SIZE|COMM|RANK)`)
 
 // globalInputName is [routine.inputName] for a global extent.
 func (r *routine) globalInputName(n *fsource.Node) string {

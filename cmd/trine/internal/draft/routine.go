@@ -16,29 +16,39 @@ type routine struct {
 	module   string
 	label    string // of BIND(C)
 	fortran  bool   // FORTRAN rather than F77
-	local    bool
+	local    bool   // it uses MPI
 	// replicated makes it LOCAL too, but with every array replicated.
-	replicated bool
-	result     string // a function's type
-	args       []*argument
-	notes      []string
-	// unfinished is set if the user has to fill something in before it parses.
+	replicated         bool
+	program, elemental bool
+	// unseen is set if neither its statements nor PURE show what it does.
+	unseen bool
+	result *argument
+	args   []*argument
+	uses   *useList // shared with its callbacks
+	notes  []string
+	// unfinished is set for a callback that the user has to fill in.
 	unfinished bool
+	imports    []string // the host's arguments in a callback's extents
 
 	unit    *fsource.Unit
 	effects *fsource.Effects
 }
 
-// An argument is the draft of one dummy argument.
+// An argument is the draft of one dummy argument, or of a result.
 type argument struct {
 	name     string
 	typ      string
+	kinded   string // the type with its kind as the source names it, or ""
 	intent   hpf.Intent
 	guessed  bool // the intent
+	optional bool
 	axes     []axis
 	role     hpf.Role
 	supply   string
+	status   string   // what STATUS says of it, if anything
 	callback *routine // if it is a procedure
+	inherit  bool
+	pairs    bool
 
 	symbol *fsource.Symbol
 	usage  *fsource.Usage
@@ -47,6 +57,8 @@ type argument struct {
 // An axis is how one axis of an array is declared and mapped.
 type axis struct {
 	extent    string // "" takes any
+	lower     string // such as "0:", if the extent does not have it
+	window    string // in BOUNDS
 	decided   bool
 	format    string // in DISTRIBUTE; "" is not distributed
 	low, high int    // the shadow
@@ -63,58 +75,36 @@ func (p arrayAxis) inquire(inquiry string) string {
 	return fmt.Sprintf("%s(%s,%d)", inquiry, p.array.name, p.axis+1)
 }
 
-var typeNames = map[string]string{
-	"INTEGER 4": "INTEGER", "INTEGER 8": "INTEGER(8)", "REAL 4": "REAL", "REAL 8": "DOUBLE PRECISION",
-	"COMPLEX 4": "COMPLEX", "COMPLEX 8": "COMPLEX(8)", "LOGICAL 4": "LOGICAL", "LOGICAL 1": "LOGICAL(c_bool)",
-	"CHARACTER 1": "CHARACTER(*)",
-}
-
-// typeOf returns the type of s in an interface file. An error says what s is instead.
-func typeOf(s *fsource.Symbol) (string, error) {
-	name := typeNames[s.Type.Base+" "+s.Type.Kind]
-	switch {
-	case s.Type.Base == "DERIVED" || s.Type.Base == "CLASS":
-		return "", errors.New("is of a derived type")
-	case s.Is("ALLOCATABLE"):
-		return "", errors.New("is ALLOCATABLE")
-	case s.Is("POINTER"):
-		return "", errors.New("is a POINTER")
-	case s.Coarray:
-		return "", errors.New("is a coarray")
-	case s.ArrayKind != "" && s.Dims == nil:
-		return "", errors.New("has no fixed rank")
-	case s.Type.Kind == "0" || s.Type.Kind == "":
-		return "", errors.New("has no fixed type")
-	case name == "":
-		return "", fmt.Errorf("is of type %s(%s)", s.Type.Base, s.Type.Kind)
-	case s.Type.Base == "CHARACTER" && s.ArrayKind != "":
-		return "", errors.New("is an array of strings")
-	default:
-		return name, nil
-	}
-}
-
-// newRoutine drafts the types and intents. An error says why no interface can.
-func newRoutine(proc *fsource.Procedure, e *fsource.Effects) (*routine, error) {
+// newRoutine drafts the types and intents of all but the omitted arguments. An error says why no interface can.
+func newRoutine(proc *fsource.Procedure, e *fsource.Effects, uses *useList, omitted []string) (*routine, error) {
 	s := proc.Symbol
-	r := &routine{name: s.Name, label: s.Label, fortran: s.Label != "", local: e.UsesMPI, unit: proc.Unit, effects: e}
+	r := &routine{
+		name: s.Name, label: s.Label, fortran: s.Label != "", local: e.UsesMPI, uses: uses, unit: proc.Unit, effects: e,
+		elemental: s.Is("ELEMENTAL"), unseen: proc.Bodiless && !s.Is("PURE") && !s.Is("IMPLICIT-PURE") && !s.Is("ABSTRACT"),
+	}
 	if result := proc.Result(); result != nil {
-		var err error
-		if r.result, err = typeOf(result); err != nil {
+		if err := r.setResult(result); err != nil {
 			return nil, fmt.Errorf("its result %w", err)
-		} else if result.ArrayKind != "" || result.Type.Base == "CHARACTER" {
-			return nil, errors.New("its result is an array or a string")
 		}
+	} else if slices.Contains(s.Formals, "*") {
+		if proc.Module != "" {
+			return nil, errors.New("it has an alternate return")
+		}
+		r.result = &argument{typ: "INTEGER", symbol: new(fsource.Symbol)}
+		r.note("The result is the number of the alternate return that it takes, or 0.")
 	}
 	for _, name := range s.Formals {
 		dummy := proc.Unit.Symbols[name]
-		if dummy == nil {
-			return nil, errors.New("it has an alternate return")
+		if dummy == nil || slices.Contains(omitted, name) {
+			continue
 		}
-		a := &argument{name: name, symbol: dummy, usage: e.Of(dummy), intent: intents[dummy.Intent()], axes: make([]axis, len(dummy.Dims))}
+		a := &argument{
+			name: name, symbol: dummy, usage: e.Of(dummy), intent: intents[dummy.Intent()],
+			optional: dummy.Is("OPTIONAL"), axes: make([]axis, len(dummy.Dims)),
+		}
 		r.args = append(r.args, a)
-		r.fortran = r.fortran || a.assumedShape() || dummy.Is("VALUE") || dummy.Is("OPTIONAL")
-		if err := r.setType(a); err != nil {
+		r.fortran = r.fortran || a.assumedShape() || a.isDynamic() || a.isDerived() || a.optional || dummy.Is("VALUE")
+		if err := r.setType(a, proc.Bodiless); err != nil {
 			return nil, fmt.Errorf("its argument %s %w", name, err)
 		}
 	}
@@ -129,32 +119,45 @@ func newRoutine(proc *fsource.Procedure, e *fsource.Effects) (*routine, error) {
 	return r, nil
 }
 
-func (r *routine) setType(a *argument) (err error) {
-	if a.symbol.Is("PROC-POINTER") {
+func (r *routine) setResult(s *fsource.Symbol) (err error) {
+	a := &argument{intent: hpf.Out, symbol: s, axes: make([]axis, len(s.Dims))}
+	if s.Is("PROC-POINTER") {
 		return errors.New("is a procedure pointer")
-	} else if a.symbol.IsProcedure() {
-		return nil
-	}
-	if a.typ, err = typeOf(a.symbol); err != nil {
+	} else if a.typ, err = r.uses.typeOf(s); err != nil {
 		return err
 	}
-	if a.intent == hpf.In && a.usage.Written && !a.symbol.Is("VALUE") && a.symbol.Type.Base != "CHARACTER" {
-		a.intent = hpf.InOut
-		r.note("The source declares %s INTENT(IN), but passes it to a routine that writes it.", a.name)
-	}
-	if a.intent == 0 {
-		a.intent, a.guessed = guessIntent(a.usage, len(a.axes) > 0), true
-	}
-	if a.symbol.Type.Base != "CHARACTER" {
+	a.kinded = r.uses.namedKind(s, r.unit)
+	r.result, r.fortran = a, r.fortran || len(a.axes) > 0 || a.isDynamic() || a.isDerived()
+	return nil
+}
+
+func (r *routine) setType(a *argument, bodiless bool) (err error) {
+	if a.symbol.IsProcedure() {
+		if a.symbol.Is("PROC-POINTER") && (a.intent == hpf.Out || a.intent == hpf.InOut || a.usage.Written) {
+			return errors.New("is a procedure pointer that it may set")
+		}
 		return nil
 	}
-	switch a.preferIn(); {
-	case a.intent != hpf.In:
-		return errors.New("is a string that it may set")
-	case a.symbol.Is("VALUE"):
-		return errors.New("is a CHARACTER with VALUE")
-	case a.symbol.Type.Length == "1" && r.label != "":
-		a.typ = "CHARACTER(1)"
+	if a.typ, err = r.uses.typeOf(a.symbol); err != nil {
+		return err
+	}
+	a.kinded = r.uses.namedKind(a.symbol, r.unit)
+	if a.intent == hpf.In && a.usage.Written && !a.symbol.Is("VALUE") && !a.isText() {
+		a.intent = hpf.InOut
+		r.note("The source declares %s INTENT(IN), but writes it through a pointer or another routine.", a.name)
+	}
+	if a.intent == 0 {
+		a.intent, a.guessed = a.guessIntent(), true
+	}
+	if !a.isText() {
+		return nil
+	}
+	if !bodiless {
+		a.preferIn()
+	}
+	// A string that goes in is padded to the length that the routine declares.
+	if a.intent == hpf.In && len(a.axes) == 0 && r.label == "" && !a.isDynamic() && !a.symbol.Is("VALUE") {
+		a.typ = anyString
 	}
 	return nil
 }
@@ -162,14 +165,16 @@ func (r *routine) setType(a *argument) (err error) {
 var intents = map[string]hpf.Intent{"IN": hpf.In, "OUT": hpf.Out, "INOUT": hpf.InOut}
 
 // guessIntent goes by what the statements do.
-func guessIntent(u *fsource.Usage, array bool) hpf.Intent {
-	switch {
-	case u.Set || !array && u.Written && !u.Read && !u.Escapes:
-		return hpf.Out
-	case u.Written || u.Escapes:
-		return hpf.InOut
-	default:
+func (a *argument) guessIntent() hpf.Intent {
+	switch u := a.usage; {
+	case !u.Written && !u.Escapes:
 		return hpf.In
+	case a.isDerived() || a.isDynamic(): // which keep what is not written
+		return hpf.InOut
+	case u.Set || len(a.axes) == 0 && !u.Read && !u.Escapes:
+		return hpf.Out
+	default:
+		return hpf.InOut
 	}
 }
 
@@ -182,6 +187,25 @@ func (a *argument) preferIn() bool {
 }
 
 func (a *argument) assumedShape() bool { return a.symbol.ArrayKind == "AS_ASSUMED_SHAPE" }
+func (a *argument) isDynamic() bool    { return a.symbol.Is("ALLOCATABLE") || a.symbol.Is("POINTER") }
+func (a *argument) isText() bool       { return a.symbol.Type.Base == "CHARACTER" }
+
+func (a *argument) isDerived() bool {
+	return a.symbol.Type.Base == "DERIVED" || a.symbol.Type.Base == "CLASS"
+}
+
+// isNumeric reports whether a is an array that Go holds as a distributed one.
+func (a *argument) isNumeric() bool { return len(a.axes) > 0 && !a.isText() && !a.isDerived() }
+
+// isInteger reports whether a is a plain integer scalar.
+func (a *argument) isInteger() bool { return a.symbol.IsInteger() && !a.isDynamic() }
+
+// made returns the arrays of numbers that the routine allocates or returns.
+func (r *routine) made() []*argument {
+	return slices.DeleteFunc(append(slices.Clone(r.args), r.result), func(a *argument) bool {
+		return a == nil || !a.isNumeric() || a != r.result && (!a.isDynamic() || a.intent == hpf.In)
+	})
+}
 
 func (r *routine) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(r.notes, text) {

@@ -24,19 +24,18 @@ func (r *routine) guessShapes() {
 	s := shapes{routine: r, owners: map[*argument]arrayAxis{}}
 	for _, output := range []bool{false, true} {
 		for _, a := range r.args {
-			if len(a.axes) > 0 && a.role == hpf.Given && (a.intent == hpf.Out) == output {
+			if a.isNumeric() && !a.isDynamic() && a.role == hpf.Given && (a.intent == hpf.Out) == output {
 				s.arrays = append(s.arrays, a)
 			}
 		}
 	}
-	s.eachAxis(s.boundsPair)
-	if r.local {
-		s.eachAxis(func(p arrayAxis, b fsource.Bounds) {
-			if n, _, _ := b.Upper.Linear(); n != nil && localName.MatchString(n.Text) {
-				s.localExtent(p, b)
-			}
-		})
-		s.distributeByDefault()
+	if !r.local {
+		s.guessBounds()
+	} else {
+		s.eachAxis(s.boundsPair)
+		s.eachAxis(s.shadowedExtent)
+		s.eachAxis(s.sameExtent)
+		s.inheritRest()
 	}
 	s.eachAxis(s.globalExtent)
 	s.byName()
@@ -45,6 +44,7 @@ func (r *routine) guessShapes() {
 			p.array.axes[p.axis].extent = extentOf(b, r.globalInputName)
 		}
 	})
+	r.sizeLists()
 	for _, a := range s.arrays {
 		for k, x := range a.axes {
 			if x.extent == "" && !x.decided && !a.assumedShape() {
@@ -52,6 +52,27 @@ func (r *routine) guessShapes() {
 			} else if x.with != nil && !a.assumedShape() {
 				a.axes[k].extent = x.with.inquire("SIZE")
 			}
+		}
+	}
+}
+
+// sizeLists gives extents to an array result, and to arrays of strings and derived types, which Go holds as slices.
+func (r *routine) sizeLists() {
+	for _, a := range append(slices.Clone(r.args), r.result) {
+		if a == nil || a != r.result && a.isNumeric() || a.isDynamic() {
+			continue
+		}
+		name := r.globalInputName
+		if a == r.result {
+			name = r.inputName
+		}
+		for k, b := range a.symbol.Dims {
+			if a == r.result || !a.isOpen(k) {
+				a.axes[k].extent = extentOf(b, name)
+			}
+		}
+		if a == r.result && slices.ContainsFunc(a.axes, func(x axis) bool { return x.extent == "" }) {
+			clear(a.axes)
 		}
 	}
 }
@@ -71,7 +92,7 @@ func (s *shapes) eachAxis(visit func(arrayAxis, fsource.Bounds)) {
 // It reports whether this is the first.
 func (s *shapes) distribute(p arrayAxis, bound *argument, low, high int) bool {
 	owner, taken := s.owners[bound]
-	if low < 0 || high < 0 || !taken && (!bound.canSupply() || p.array.symbol.Is("OPTIONAL")) || owner.array == p.array {
+	if low < 0 || high < 0 || !taken && (!bound.canSupply() || p.array.optional) || owner.array == p.array {
 		return false
 	}
 	x := axis{decided: true, format: "BLOCK", low: low, high: high}
@@ -84,66 +105,93 @@ func (s *shapes) distribute(p arrayAxis, bound *argument, low, high int) bool {
 	return !taken
 }
 
-// boundsPair reads jlo-1:jhi+1.
-func (s *shapes) boundsPair(p arrayAxis, b fsource.Bounds) {
-	first, below, _ := b.Lower.Linear()
-	last, above, _ := b.Upper.Linear()
-	lower, upper := s.dummy(first), s.dummy(last)
-	_, taken := s.owners[upper]
-	switch {
-	case lower == nil || upper == nil || lower == upper || !taken && !lower.canSupply():
-	case s.local && s.distribute(p, upper, -below, above):
-		s.supply(lower, p.inquire("LOCAL_LBOUND"))
-		s.supply(upper, p.inquire("LOCAL_UBOUND"))
-	case !s.local && p.array.hasKnownSize() && upper.canSupply():
-		s.supply(lower, fmt.Sprint(1-below))
-		s.supply(upper, plus(p.inquire("SIZE"), -above))
-		p.array.axes[p.axis].decided = true
-		s.note("To run it on every rank, make it LOCAL, DISTRIBUTE %s, and supply LOCAL_LBOUND and LOCAL_UBOUND.", p.array.name)
+// boundsPair reads jlo-1:jhi+1 as one rank's part with its shadows.
+func (s *shapes) boundsPair(p arrayAxis, _ fsource.Bounds) {
+	w, ok := s.windowOf(p)
+	if _, taken := s.owners[w.hi]; ok && (taken || w.lo.canSupply()) && s.distribute(p, w.hi, -w.below, w.above) {
+		s.supply(w.lo, p.inquire("LOCAL_LBOUND"))
+		s.supply(w.hi, p.inquire("LOCAL_UBOUND"))
 	}
 }
 
-// localExtent reads n or 0:n+1 as one rank's part.
-func (s *shapes) localExtent(p arrayAxis, b fsource.Bounds) {
+// shadowedExtent reads 0:nloc+1 as one rank's part with its shadows.
+func (s *shapes) shadowedExtent(p arrayAxis, b fsource.Bounds) {
 	lower, constant := b.Lower.Integer()
 	last, above, _ := b.Upper.Linear()
-	if n := s.dummy(last); n != nil && constant && s.distribute(p, n, 1-lower, above) {
+	if n := s.dummy(last); n != nil && constant && lower < 1 && above > 0 && localName.MatchString(n.name) && s.distribute(p, n, 1-lower, above) {
 		s.supply(n, p.inquire("LOCAL_SIZE"))
 	}
 }
 
-// distributeByDefault splits the last axis of the first array if nothing else is
-// split, since a routine that communicates is unlikely to expect replicated arrays.
-func (s *shapes) distributeByDefault() {
-	if len(s.arrays) == 0 || slices.ContainsFunc(s.arrays, (*argument).distributed) {
-		return
-	}
-	first := s.arrays[0]
-	last := arrayAxis{first, len(first.axes) - 1}
-	if n, _, _ := first.symbol.Dims[last.axis].Upper.Linear(); n != nil {
-		s.eachAxis(func(p arrayAxis, b fsource.Bounds) {
-			if m, _, _ := b.Upper.Linear(); m.Equal(n) && (p.array != first || p == last) {
-				s.localExtent(p, b)
-			}
-		})
-	} else if first.isOpen(last.axis) {
-		for _, a := range s.arrays {
-			if len(a.axes) == len(first.axes) && a.isOpen(last.axis) {
-				a.axes[last.axis].format = "BLOCK"
-			}
-		}
-	}
-	if first.distributed() {
-		s.note("The source does not show how %s is distributed; check the mapping.", first.name)
+// sameExtent distributes an axis like another whose part is as long.
+func (s *shapes) sameExtent(p arrayAxis, b fsource.Bounds) {
+	lower, constant := b.Lower.Integer()
+	last, above, _ := b.Upper.Linear()
+	if n := s.dummy(last); n != nil && constant && strings.HasPrefix(n.supply, "LOCAL_SIZE") {
+		s.distribute(p, n, 1-lower, above)
 	}
 }
+
+// inheritRest leaves it to the caller where the other arrays lie, since the source does not show that.
+// One of a constant shape is whole on each rank, and may come back different on each.
+func (s *shapes) inheritRest() {
+	for _, a := range s.arrays {
+		constant := !slices.ContainsFunc(a.symbol.Dims, func(b fsource.Bounds) bool { return extentOf(b, noName) == "" }) && !a.isOpen(len(a.axes)-1)
+		switch {
+		case a.distributed(), constant && a.intent == hpf.In:
+		case constant:
+			a.role = hpf.Private
+		case s.alignWithTwin(a):
+		default:
+			a.inherit = true
+			s.note("The source does not show how its arrays are distributed, so INHERIT gives each rank its part as the caller has it.")
+		}
+	}
+	s.eachAxis(func(p arrayAxis, b fsource.Bounds) {
+		if !p.array.inherit {
+			return
+		}
+		lower, _ := b.Lower.Integer()
+		if last, above, _ := b.Upper.Linear(); lower == 1 && above == 0 && !p.array.optional {
+			inquiry := "LOCAL_SIZE"
+			if n := s.dummy(last); n != nil && strings.HasPrefix(n.name, "ld") {
+				inquiry = "STORED_SIZE"
+			}
+			s.supply(s.dummy(last), p.inquire(inquiry))
+		}
+		p.array.axes[p.axis].decided = true
+	})
+}
+
+// alignWithTwin aligns a with an array that is declared with the same bounds, if one inherits its mapping.
+func (s *shapes) alignWithTwin(a *argument) bool {
+	same := func(b, c fsource.Bounds) bool { return b.Lower.Equal(c.Lower) && b.Upper.Equal(c.Upper) }
+	for _, twin := range s.arrays {
+		if twin.inherit && !twin.optional && !a.isOpen(len(a.axes)-1) && slices.EqualFunc(twin.symbol.Dims, a.symbol.Dims, same) {
+			for k := range a.axes {
+				a.axes[k] = axis{decided: true, format: "BLOCK", with: &arrayAxis{twin, k}}
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// inheritAll is for a routine that uses MPI, and of which nothing is guessed.
+func (r *routine) inheritAll() {
+	for _, a := range r.args {
+		a.inherit = a.isNumeric() && !a.isDynamic()
+	}
+}
+
+func noName(*fsource.Node) string { return "" }
 
 func (a *argument) distributed() bool {
 	return slices.ContainsFunc(a.axes, func(x axis) bool { return x.format != "" })
 }
 
 // hasKnownSize reports whether a is sure to have a size that others can be taken from.
-func (a *argument) hasKnownSize() bool { return a.intent != hpf.Out && !a.symbol.Is("OPTIONAL") }
+func (a *argument) hasKnownSize() bool { return a.intent != hpf.Out && !a.optional }
 
 // globalExtent reads n, 0:n+1 or a leading dimension.
 func (s *shapes) globalExtent(p arrayAxis, b fsource.Bounds) {
@@ -158,7 +206,7 @@ func (s *shapes) globalExtent(p arrayAxis, b fsource.Bounds) {
 	switch {
 	case leading && taken:
 		x.extent, x.decided = owner.inquire("SIZE"), true
-	case leading && !p.array.symbol.Is("OPTIONAL") && s.supply(n, p.inquire("STORED_SIZE")):
+	case leading && !p.array.optional && s.supply(n, p.inquire("STORED_SIZE")):
 		x.decided, s.owners[n] = true, p
 	case p.array.hasKnownSize() && s.supply(n, plus(p.inquire("SIZE"), lower-1-above)):
 		x.decided = true
@@ -177,7 +225,7 @@ func (s *shapes) byName() {
 		return a.name == "side" || a.name == "k" || a.name == "kd" || a.name == "kl" || a.name == "transa"
 	})
 	i := slices.IndexFunc(s.arrays, (*argument).hasKnownSize)
-	if i < 0 || ambiguous {
+	if i < 0 || ambiguous || s.arrays[i].inherit {
 		return
 	}
 	a := s.arrays[i]
@@ -190,7 +238,7 @@ func (s *shapes) byName() {
 			s.nameExtent(s.named(name), arrayAxis{a, k})
 		}
 	}
-	if b := s.named("b"); b != nil && len(b.axes) == 2 && b.hasKnownSize() {
+	if b := s.named("b"); b != nil && slices.Contains(s.arrays, b) && len(b.axes) == 2 && b.hasKnownSize() && !b.inherit {
 		s.nameExtent(s.named("nrhs"), arrayAxis{b, 1})
 	}
 }
@@ -199,26 +247,24 @@ func (s *shapes) byName() {
 func (s *shapes) nameExtent(n *argument, p arrayAxis) {
 	x, open := p.array.axes[p.axis], p.array.isOpen(p.axis)
 	owned := slices.Contains(slices.Collect(maps.Values(s.owners)), p)
-	if n == nil || open && x.format == "" && !p.reaches(n) {
+	if n == nil || p.array.pairs || open && x.format == "" && !p.reaches(n) {
 		return
 	}
-	inquiry := "SIZE"
-	if x.format == "BLOCK" && open {
-		inquiry = "LOCAL_SIZE"
-	}
-	if (open || owned || x.format != "") && s.supply(n, p.inquire(inquiry)) {
+	if (open || owned || x.format != "") && s.supply(n, p.inquire("SIZE")) {
 		p.array.axes[p.axis].decided = true
 	}
 }
 
 // reaches reports whether the statements confirm that an open axis has n elements. A vector may
-// as well hold 2n or n+1, so they must show it; a matrix passes unless they show otherwise.
+// as well hold 2n or n+1, and an assumed shape more, so they must show it; a(lda,*) passes unless they show otherwise.
 func (p arrayAxis) reaches(n *argument) bool {
 	var reach fsource.Reach
 	if all := p.array.usage.Reach; p.axis < len(all) {
 		reach = all[p.axis]
 	}
-	if len(p.array.axes) > 1 {
+	if lower, _ := p.array.symbol.Dims[p.axis].Lower.Integer(); lower != 1 {
+		return false
+	} else if len(p.array.axes) > 1 && !p.array.assumedShape() {
 		return reach.Bound != n.symbol || reach.Offset <= 0
 	}
 	return reach == fsource.Reach{Bound: n.symbol}

@@ -1,0 +1,3 @@
+subroutine needy
+  use absent
+end subroutine
