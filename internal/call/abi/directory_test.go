@@ -75,8 +75,8 @@ func TestADirectoryBuildsWhatItCan(t *testing.T) {
 		"pick in test/own.f: pick is taken from src/PICK.FOR",
 	}, lines)
 
-	external := fortranFunctions("", "near", "pick", "tested", "torn", "either") + cFunctions("caught")
-	l := declare(t, fortranFunctions("model", "seven", "runs")+fortranFunctions("io", "writes")+external, b)
+	external := fortranFunctions("", "near", "pick", "tested", "torn", "either")
+	l := declare(t, fortranFunctions("model", "seven", "runs")+fortranFunctions("io", "writes")+external+cFunctions("caught"), b)
 	for name, want := range map[string]int32{"seven": 7, "near": 1, "pick": 1, "tested": 2, "caught": 5} {
 		assert.Equal(t, want, result[int32](t, l, name), name)
 	}
@@ -205,4 +205,12 @@ end`,
 	require.NoError(t, declare(t, bodies, b).Save(path))
 	t.Setenv("PATH", "")
 	assert.NoError(t, declare(t, bodies, b).Load())
+}
+
+func TestAShimsOwnVariableIsNotAnArchives(t *testing.T) {
+	tree := new(build.Tree).WithUnits([]build.Unit{{Name: "u", Wordings: []string{"subroutine s(n)\ninteger, save :: k\nk = k + n; n = k\nend"}}})
+	path, err := build.Cached(tree, build.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, solib.Functions(path), "s_")
+	assert.Empty(t, solib.Variables(path))
 }

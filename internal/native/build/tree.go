@@ -160,10 +160,13 @@ func (t *Tree) HasSources() bool { return len(t.sources)+len(t.units) > 0 }
 
 func (t *Tree) isGenerated(name string) bool { return t.generated[name] }
 
-// String names the first few of the user's sources.
+// String names the first few of the user's sources, or else headers.
 func (t *Tree) String() string {
 	const shown = 3
 	own := slices.DeleteFunc(slices.Clone(t.sources), t.isGenerated)
+	if len(own) == 0 {
+		own = slices.DeleteFunc(slices.Sorted(maps.Keys(t.files)), func(name string) bool { return !IsHeader(name) || t.isGenerated(name) })
+	}
 	if t.isGenerated(archivesSource) {
 		return "the static libraries"
 	} else if len(own) == 0 {

@@ -139,6 +139,7 @@ func Variables(path string) []string {
 			}
 			switch section := f.Sections[s.Section].Name; {
 			case section != ".data" && section != ".bss":
+			case elf.ST_BIND(s.Info) == elf.STB_LOCAL && strings.HasPrefix(file, "."): // only generated sources have such a name
 			case elf.ST_BIND(s.Info) == elf.STB_LOCAL:
 				names = append(names, s.Name+" of "+file)
 			default:

@@ -61,6 +61,9 @@ func (c *collector) addDatabase(path string) error {
 	}
 	found := false
 	for _, command := range commands {
+		if command.Command == "" && len(command.Arguments) == 0 {
+			return fmt.Errorf("%s has no command for %q; write it again", path, command.File)
+		}
 		s := command.source(project)
 		if !build.IsSource(s.path) {
 			continue

@@ -101,7 +101,9 @@ func (c *collector) addPackage(dir, top string) error {
 			}
 		}
 	}
-	if dir == top {
+	if dir == top && len(c.sources) == 0 {
+		return fmt.Errorf("%s puts the sources in %q, but there are none; correct it, or give the folders of the code", filepath.Join(dir, fpmManifest), folders)
+	} else if dir == top {
 		return c.skipOthers(dir)
 	}
 	return nil
@@ -126,9 +128,6 @@ func (m *manifest) flags(file string) (flags []string) {
 
 // skipOthers lists the folders of a package whose sources are not taken.
 func (c *collector) skipOthers(dir string) error {
-	if len(c.sources) == 0 {
-		return fmt.Errorf("the library and programs that %s describes have no sources; give the folders of the code", filepath.Join(dir, fpmManifest))
-	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		folder := filepath.Join(dir, entry.Name())

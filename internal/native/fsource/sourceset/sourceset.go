@@ -174,6 +174,9 @@ func (c *collector) includes(path string) []string {
 func (c *collector) find(name, part string, s *source) string {
 	for i, dir := range slices.Concat([]string{filepath.Dir(part), filepath.Dir(s.path)}, s.dirs, c.dirs) {
 		if found := filepath.Join(dir, name); isFile(found) {
+			if dir == "/usr/include" || dir == "/usr/local/include" { // beside an installed header, where the compiler looks anyway
+				return ""
+			}
 			if i >= 2 {
 				c.searched[dir] = true
 			}
