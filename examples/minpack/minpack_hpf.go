@@ -8,7 +8,24 @@ import (
 )
 
 // If this does not compile, the file is for another version of Trine.
-const _ = bound.RerunTrineBindIfUndefinedV1 // run go generate, or trine bind, again
+const _ = bound.RerunTrineBindIfUndefinedV2 // run go generate, or trine bind, again
+
+//go:noinline
+func passFcn(f func(m, n int, x, fvec []float64, iflag int) int) bound.Arg {
+	if f == nil {
+		return bound.Func(nil)
+	}
+	return bound.Func(func(c bound.Invocation) {
+		r0 := f(
+			c.Int(0),
+			c.Int(1),
+			bound.Elements[float64](c, 2, max(c.Int(1), 0)),
+			bound.Elements[float64](c, 3, max(c.Int(0), 0)),
+			c.Int(4),
+		)
+		c.SetInt(4, r0)
+	})
+}
 
 // Lmdif1 calls the Fortran 77 routine lmdif1, which is SERIAL: it runs on rank 0.
 //
@@ -21,7 +38,7 @@ const _ = bound.RerunTrineBindIfUndefinedV1 // run go generate, or trine bind, a
 // Collective: all ranks of t call it alike, and get the same error.
 func Lmdif1(t *runtime.Team, fcn func(m, n int, x, fvec []float64, iflag int) int, x, fvec *runtime.Array[float64], tol float64) (info int, err error) {
 	err = lmdif1Routine.Call(t,
-		bound.Func(fcn),
+		passFcn(fcn),
 		bound.Array(x),
 		bound.Array(fvec),
 		bound.Value(tol),

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"sync"
 	"unsafe"
 
@@ -24,10 +23,10 @@ import (
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// RerunTrineBindIfUndefinedV1 says that this package supports format 1 of generated code,
+// RerunTrineBindIfUndefinedV2 says that this package supports format 2 of generated code,
 // which refers to it. A release that does not has no such constant, so that the code
 // fails to compile until trine bind is run again.
-const RerunTrineBindIfUndefinedV1 = true
+const RerunTrineBindIfUndefinedV2 = true
 
 // An Interface is an interface file with its native code. Its fields must not
 // change once a routine has been called.
@@ -154,6 +153,3 @@ func OptionalPrivate[T runtime.Element](s []T) Arg {
 	}
 	return Private(s)
 }
-
-// Func passes a Go function for a procedure argument; nil is absent. Not collective.
-func Func[F any](f F) Arg { return Arg(interpret.Func(reflect.ValueOf(f))) }

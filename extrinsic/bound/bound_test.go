@@ -221,9 +221,9 @@ func TestOptionalArgumentsAlignmentAndCallbacks(t *testing.T) {
 		assert.Equal(t, 10.0*(12+2*3+3*14), total)
 
 		var refusal error
-		require.NoError(t, code.Routine("twice").Call(team, bound.Array(x), bound.Func(func(n int, values []float64) float64 {
+		require.NoError(t, code.Routine("twice").Call(team, bound.Array(x), bound.Func(func(c bound.Invocation) {
 			_, refusal = global.Sum(x)
-			return values[n-1]
+			*bound.At[float64](c, 2) = bound.Elements[float64](c, 1, c.Int(0))[c.Int(0)-1]
 		})))
 		assert.Equal(t, []float64{28, 3, 14}, whole(x))
 		if team.Rank() == 0 {
@@ -297,7 +297,7 @@ func TestMistakesAreExplained(t *testing.T) {
 			{code.Routine("peek").Call(team), "it has 0 arguments"},
 			{code.Routine("peek").Call(team, bound.Variable(&result)), "declares a variable of type int"},
 			{code.Routine("poke").Call(team, bound.Variable(&n)), "peek"},
-			{code.Routine("twice").Call(team, bound.Array(vector(team, line, 1.0)), bound.Func(func() {})), `argument "f"`},
+			{code.Routine("twice").Call(team, bound.Array(vector(team, line, 1.0)), bound.Value(1.0)), `argument "f"`},
 			{code.Routine("picky").Call(team, bound.Value(5+team.Rank())), "rank 1 is at the call picky(from = 6)"},
 			{wrong.Routine("extf").Call(team, bound.Array(vector(team, line, 1.0))), "seen"},
 			{wrong.Routine("peek").Call(team, bound.Variable(new(float64))), "wrong.hpf:3"},

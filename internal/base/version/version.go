@@ -2,7 +2,7 @@
 //
 // The header only informs. What makes a user generate again is a line such as
 //
-//	const _ = bound.RerunTrineBindIfUndefinedV1 // ...
+//	const _ = bound.RerunTrineBindIfUndefinedV2 // ...
 //
 // which each generator writes, naming a constant of the package that its code calls.
 // When that package stops supporting the code, it drops the constant for one with the

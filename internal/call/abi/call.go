@@ -69,7 +69,7 @@ func newPasser(p *param, source signature.Source) (passer, error) {
 	case r.Each != nil && isPiece(p.Arg):
 		return newPiece(p), nil
 	case p.Type == hpf.Procedure:
-		return newCallback(p)
+		return newCallback(p, source)
 	case InBlock(p.Arg):
 		return newBlockPasser(p)
 	case p.Type == hpf.Character:

@@ -3,211 +3,181 @@ package abi
 import (
 	"errors"
 	"fmt"
-	"math"
-	"reflect"
-	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 )
 
-// FuncArgs returns the arguments of a callback that its Go func takes, and those that it returns.
-func FuncArgs(callback *hpf.Routine) (params, results []*hpf.Arg) {
-	if callback.Result != nil {
-		results = append(results, callback.Result)
-	}
-	for _, d := range callback.Args {
-		if d.Dims != nil || d.Intent != hpf.Out {
-			params = append(params, d)
-		}
-		if d.Dims == nil && d.Intent != hpf.In {
-			results = append(results, d)
-		}
-	}
-	return params, results
+// A Trampoline turns a callback's native arguments into a call of a Go func. Code from trine bind has one for each callback.
+type Trampoline = func(Invocation)
+
+// Func returns the Value of a procedure argument.
+func Func(run *Trampoline) Value { return Value{Data: unsafe.Pointer(run)} }
+
+// An Invocation is one call from native code to Go.
+type Invocation struct {
+	Args     ffi.Addresses // at the callback's [Positions]
+	Callback *Callback
 }
 
-// goTypes returns the types in which a Go func takes or returns arguments.
-func goTypes(args []*hpf.Arg) (list []reflect.Type) {
+// Positions say where in an [Invocation] the parts of a callback's arguments are. Each argument is at its Index.
+type Positions struct {
+	Result  int
+	Shapes  map[*hpf.Arg]int // of assumed-shape arrays: an int for each axis
+	Lengths map[*hpf.Arg]int // of Fortran's strings: an int
+
+	params []ffi.Type
+	result ffi.Type
+}
+
+// PositionsOf returns those of a callback, as the routine calls it, or its adapter if it has one.
+func PositionsOf(callback *hpf.Routine) Positions {
+	p := Positions{Shapes: map[*hpf.Arg]int{}, Lengths: map[*hpf.Arg]int{}}
+	add := func(t ffi.Type) int {
+		p.params = append(p.params, t)
+		return len(p.params) - 1
+	}
+	adapted, args := needsAdapter(callback), callback.Args
+	if adapted {
+		args = callback.All()
+	}
 	for _, d := range args {
-		t := Scalar(d.Type)
-		if d.Dims != nil {
-			t = reflect.SliceOf(Element(d.Type))
+		if d.ByValue && !adapted && d.Type != hpf.Object {
+			add(types[d.Type].native)
+		} else {
+			add(ffi.Address)
 		}
-		list = append(list, t)
 	}
-	return list
+	for _, d := range args {
+		if d.Descriptor {
+			p.Shapes[d] = add(ffi.Address)
+		}
+	}
+	for _, d := range args {
+		if d.Type == hpf.Character && (adapted || callback.Language != hpf.C && !callback.BindC) {
+			p.Lengths[d] = add(ffi.Int64)
+		}
+	}
+	if p.Result = len(callback.Args); !adapted {
+		p.Result, p.result = len(p.params), resultType(callback)
+	}
+	return p
 }
 
-var funcTypes sync.Map // by *hpf.Routine
-
-// funcType returns the type of the Go func that stands for a callback.
-func funcType(callback *hpf.Routine) reflect.Type {
-	if t, ok := funcTypes.Load(callback); ok {
-		return t.(reflect.Type)
-	}
-	params, results := FuncArgs(callback)
-	t := reflect.FuncOf(goTypes(params), goTypes(results), false)
-	funcTypes.Store(callback, t)
-	return t
-}
-
-// CheckFunc reports whether a Go func of type t can stand for a callback.
-func CheckFunc(callback *hpf.Routine, t reflect.Type) error {
-	if want := funcType(callback); t == nil || !t.AssignableTo(want) {
-		return fmt.Errorf("it is a %v, but %v declares %s so that it needs a %v; "+
-			"take the arrays and input scalars in order, and return any function value and then the output scalars", t, callback.Pos, callback.Name, want)
-	}
-	return nil
-}
-
-// callback passes a Go func for a procedure argument. It has one address, and
+// A Callback passes a Go func for a procedure argument. It has one address, and
 // runs the func of the latest call, so a routine may keep that address for later.
-type callback struct {
+type Callback struct {
 	*param
-	decl            *hpf.Routine
-	params, results []*hpf.Arg // of the func
-	code            ffi.Function
+	code    ffi.Function
+	adapter *adapter // or nil
 
-	mu sync.Mutex
-	fn reflect.Value
+	// A thread that the routine has left running may read these during a later call.
+	run     atomic.Value   // a Trampoline
+	imports []atomic.Int64 // the host's integers that its extents use
+
+	Layouts []*Layout // of the records among its arguments and result
+
+	// Conversions holds the trampoline's copies of arguments. It belongs to whoever has the library's turn at callbacks.
+	Conversions Conversions
 }
 
-func newCallback(p *param) (c *callback, err error) {
-	c = &callback{param: p, decl: p.Callback}
-	c.params, c.results = FuncArgs(c.decl)
-	params := make([]ffi.Type, len(c.decl.Args))
-	for i, arg := range c.decl.Args {
-		if params[i] = ffi.Int64; arg.ByValue {
-			params[i] = types[arg.Type].native
-		}
+// Conversions are the Go forms of those arguments that a func cannot use in place.
+type Conversions struct {
+	Copies []Copy   // of the invocations in progress, the innermost last
+	Packed [][]byte // the latest of each record
+	Texts  []string // the latest of each argument, so that a repeated one is not copied again
+}
+
+// A Copy is an argument that goes back to native code when the func returns.
+type Copy struct {
+	Position, Length int
+	Back             func(Invocation, *Copy) // nil for an input
+
+	Bools []bool
+	Int   *int
+	Text  *string
+}
+
+func newCallback(p *param, source signature.Source) (passer, error) {
+	if p.SuppliedProcedure() != nil {
+		return newSupplied(p, source)
 	}
-	c.code, err = p.routine.entry.Image().NewCallback(params, resultType(c.decl), c.run)
+	c := &Callback{param: p}
+	positions := Positions{}
+	if decl := p.Callback; decl != nil && p.Role == hpf.Given {
+		positions, c.imports = PositionsOf(decl), make([]atomic.Int64, len(decl.Imports))
+		c.Conversions.Texts = make([]string, len(decl.Args))
+	}
+	if len(positions.params) > ffi.MaxArgs {
+		return nil, fmt.Errorf("with its arrays' shapes and its strings' lengths it has more than %d arguments; gather some into an array", ffi.MaxArgs)
+	}
+	err := c.findLayouts()
+	if err != nil {
+		return nil, err
+	}
+	c.code, err = p.routine.entry.Image().NewCallback(positions.params, positions.result, func(args ffi.Addresses) {
+		c.run.Load().(Trampoline)(Invocation{args, c})
+	})
+	if err == nil && isAdapted(p.Arg) {
+		c.adapter, err = p.loadAdapter()
+	}
 	return c, err
 }
 
-func (c *callback) pass(args []Value) error {
-	fn := (*reflect.Value)(args[c.slot].Data)
-	if fn == nil || !fn.IsValid() || fn.IsNil() {
+func (c *Callback) pass(args []Value) error {
+	run := (*Trampoline)(args[c.slot].Data)
+	if run == nil && c.Pointer {
+		c.frame.AddWord(0) // of which the shim makes a disassociated pointer
+		return nil
+	} else if run == nil || *run == nil {
 		return errors.New("it is nil; pass a func")
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.fn = *fn
-	c.routine.frame.AddWord(uintptr(c.code))
+	for k := range c.imports {
+		host := c.Callback.Imports[k]
+		if data := args[host.Index].scalar(); host.Type == hpf.Int32 {
+			c.imports[k].Store(int64(*(*int32)(data)))
+		} else {
+			c.imports[k].Store(*(*int64)(data))
+		}
+	}
+	c.run.Store(*run)
+	code := c.code
+	if c.adapter != nil { // which other interface files may share
+		c.adapter.target.Store(uintptr(code))
+		code = c.adapter.code
+	}
+	c.frame.AddWord(uintptr(code))
 	return nil
 }
 
-func (c *callback) run(in ffi.Invocation) {
-	c.mu.Lock()
-	fn := c.fn
-	c.mu.Unlock()
-	v := &invocation{c, in.Args}
-	params := make([]reflect.Value, len(c.params))
-	for i, d := range c.params {
-		params[i] = v.value(d)
+func (c *Callback) findLayouts() (err error) {
+	if c.Role != hpf.Given {
+		return nil
 	}
-	for i, result := range fn.Call(params) {
-		if d := c.results[i]; d != c.decl.Result {
-			v.store(d, v.address(d), result)
-		} else if v.store(d, unsafe.Pointer(in.Result), result); d.Type == hpf.Int32 {
-			in.Result[0] = uint64(int32(in.Result[0]))
-		}
-	}
-	for k, d := range c.params {
-		if array := params[k]; d.Dims != nil && d.Type == hpf.Logical && d.Intent != hpf.In {
-			logicals := unsafe.Slice((*int32)(v.address(d)), array.Len())
-			for i, b := range unsafe.Slice((*uint8)(array.UnsafePointer()), array.Len()) {
-				logicals[i] = int32(b)
+	for _, d := range c.Callback.All() {
+		var l *Layout
+		var packed []byte
+		if d.Type == hpf.Record {
+			if l, err = c.routine.library.Layout(d.Derived); err != nil {
+				return err
 			}
+			packed = make([]byte, l.packed)
 		}
+		c.Layouts, c.Conversions.Packed = append(c.Layouts, l), append(c.Conversions.Packed, packed)
 	}
+	return nil
 }
 
-// An invocation is one run of a callback. It is the [hpf.Env] of the arrays' bounds.
-type invocation struct {
-	*callback
-	args []unsafe.Pointer
+// Imported returns the value that the routine was passed for one of the callback's Imports.
+func (c *Callback) Imported(k int) int { return int(c.imports[k].Load()) }
+
+// Blame ties err to the procedure argument.
+func (c *Callback) Blame(err error) error { return blame(c.Arg, err) }
+
+// NameAt returns the name of the callback's argument or result at a position.
+func (c *Callback) NameAt(position int) string {
+	return c.Callback.All()[min(position, len(c.Callback.Args))].Name
 }
-
-// address returns where an argument's data is.
-func (v *invocation) address(d *hpf.Arg) unsafe.Pointer {
-	if d.ByValue {
-		return v.args[d.Index]
-	}
-	return *(*unsafe.Pointer)(v.args[d.Index])
-}
-
-// fail panics, because native code has no way to take an error.
-func (v *invocation) fail(d *hpf.Arg, err error) {
-	panic(fmt.Errorf("%s: callback %q: %q: %w", v.routine.decl.Name, v.Name, d.Name, err))
-}
-
-func (v *invocation) value(d *hpf.Arg) reflect.Value {
-	switch p := v.address(d); {
-	case d.Dims != nil:
-		return v.array(d)
-	case d.Type == hpf.Int32:
-		return reflect.ValueOf(int(*(*int32)(p)))
-	case d.Type == hpf.Logical:
-		return reflect.ValueOf(*(*int32)(p) != 0)
-	default:
-		return reflect.NewAt(types[d.Type].scalar, p).Elem()
-	}
-}
-
-func (v *invocation) array(d *hpf.Arg) reflect.Value {
-	n := 1
-	for _, dim := range d.Dims {
-		extent, _, err := dim.Extent(v)
-		if err != nil {
-			v.fail(d, err)
-		}
-		n *= max(extent, 0)
-	}
-	p := v.address(d)
-	if p == nil {
-		n = 0
-	}
-	if d.Type != hpf.Logical {
-		return reflect.SliceAt(types[d.Type].element, p, n)
-	}
-	bools := make([]bool, n)
-	for i, logical := range unsafe.Slice((*int32)(p), n) {
-		bools[i] = logical != 0
-	}
-	return reflect.ValueOf(bools)
-}
-
-func (v *invocation) store(d *hpf.Arg, to unsafe.Pointer, value reflect.Value) {
-	switch d.Type {
-	case hpf.Int32:
-		n := value.Int()
-		if n < math.MinInt32 || n > math.MaxInt32 {
-			v.fail(d, fmt.Errorf("the func returned %d, but a default INTEGER has 32 bits; return a smaller value", n))
-		}
-		*(*int32)(to) = int32(n)
-	case hpf.Logical:
-		*(*int32)(to) = 0
-		*(*bool)(to) = value.Bool()
-	default:
-		reflect.NewAt(types[d.Type].scalar, to).Elem().Set(value)
-	}
-}
-
-var errNotInCallback = errors.New("a callback's bounds can use only its own integer arguments and literals; rewrite them with those")
-
-// Scalar is part of [hpf.Env].
-func (v *invocation) Scalar(d *hpf.Arg) (hpf.Value, error) {
-	switch d.Type {
-	case hpf.Int32:
-		return hpf.Value{Type: d.Type, Int: int(*(*int32)(v.address(d)))}, nil
-	case hpf.Int64:
-		return hpf.Value{Type: d.Type, Int: *(*int)(v.address(d))}, nil
-	}
-	return hpf.Value{}, errNotInCallback
-}
-
-// Inquire is part of [hpf.Env].
-func (v *invocation) Inquire(*hpf.Inquiry) (int, error) { return 0, errNotInCallback }

@@ -1,9 +1,8 @@
 package abi
 
 import (
-	"reflect"
+	"os"
 	"runtime"
-	"slices"
 	"testing"
 	"time"
 
@@ -16,38 +15,59 @@ import (
 
 func square(x float64) float64 { return x * x }
 
+func at[T any](c Invocation, position int) *T { return (*T)(c.Args[position]) }
+
+func trampoline(run Trampoline) Value { return Func(&run) }
+
+func goFunc(f func(float64) float64) Value {
+	return trampoline(func(c Invocation) { *at[float64](c, 1) = f(*at[float64](c, 0)) })
+}
+
+// kept is the callback of keep.
+func kept(f func(float32, int32) (int32, float64)) Value {
+	return trampoline(func(c Invocation) { *at[int32](c, 3), *at[float64](c, 2) = f(*at[float32](c, 0), *at[int32](c, 1)) })
+}
+
 func TestFortranCallbacks(t *testing.T) {
 	eachBuild(t, "callbacks", func(t *testing.T, l *Library) {
 		fvec, iflag := make([]float64, 3), int32(1)
-		run(t, l, "step", goFunc(func(m, n int, x, fvec []float64, iflag int) int {
-			copy(fvec, []float64{float64(10*m + n), float64(10*len(fvec) + len(x)), x[1]})
-			return -iflag
+		run(t, l, "step", trampoline(func(c Invocation) {
+			*at[[3]float64](c, 3) = [3]float64{float64(*at[int32](c, 0)), float64(*at[int32](c, 1)), at[[2]float64](c, 2)[1]}
+			*at[int32](c, 4) *= -1
 		}), integer(3), integer(2), dense([]float64{5, 6}), dense(fvec), ref(&iflag))
-		assert.Equal(t, []float64{32, 32, 6}, fvec)
+		assert.Equal(t, []float64{3, 2, 6}, fvec)
 		assert.EqualValues(t, -1, iflag)
 
 		assert.Equal(t, 14.0, result[float64](t, l, "total", goFunc(square), integer(3)))
 		assert.Equal(t, 9.0, result[float64](t, l, "mapped", goFunc(square), dense([]float64{2, 3})))
 
-		last := goFunc(func(n int, x []float64) float64 { return float64(10*n) + x[len(x)-1] })
+		last := trampoline(func(c Invocation) { *at[float64](c, 2) = float64(10**at[int32](c, 0)) + at[[4]float64](c, 1)[3] })
 		assert.Equal(t, 14.0, result[float64](t, l, "strict", last, leftOut))
-		assert.Equal(t, 14.5, result[float64](t, l, "strict", last, goFunc(func() complex64 { return .5i })))
+		assert.Equal(t, 14.5, result[float64](t, l, "strict", last, trampoline(func(c Invocation) { *at[complex64](c, 0) = .5i })))
 
-		assert.EqualValues(t, 120, result[int32](t, l, "loose", goFunc(func(n int, l []bool, all bool) (bool, bool) {
-			seen := slices.Equal(l, []bool{true, false, false})
-			l[n-1] = true
-			return seen, !all
+		assert.EqualValues(t, 120, result[int32](t, l, "loose", trampoline(func(c Invocation) {
+			assert.Equal(t, [3]int32{1, 0, 0}, *at[[3]int32](c, 1))
+			at[[3]int32](c, 1)[2], *at[int32](c, 2), *at[int32](c, 3) = 1, 0, 1
 		})))
 	})
 }
 
 func TestCKeepsACallbackForLater(t *testing.T) {
 	l := sample(t, "callbacks")
-	first := result[int64](t, l, "keep", goFunc(func(float32, int) (int, float64) { return 0, 0 }))
-	second := result[int64](t, l, "keep", goFunc(func(x float32, n int) (int, float64) { return 10 * n, float64(x) }))
+	first := result[int64](t, l, "keep", kept(func(float32, int32) (int32, float64) { return 0, 0 }))
+	second := result[int64](t, l, "keep", kept(func(x float32, n int32) (int32, float64) { return 10 * n, float64(x) }))
 	assert.Equal(t, first, second)
 	assert.Equal(t, -18.5, result[float64](t, l, "use_kept"))
 	assert.Equal(t, -18.5, result[float64](t, l, "on_thread"))
+}
+
+// Those that come after the direct entries have run out are libffi's.
+func TestManyCallbacks(t *testing.T) {
+	l := sample(t, "callbacks")
+	for i := range int32(70) {
+		result[int64](t, New(l.file, l.build), "keep", kept(func(x float32, n int32) (int32, float64) { return i * n, float64(x) }))
+		assert.Equal(t, 1.5-2*float64(i), result[float64](t, l, "use_kept"))
+	}
 }
 
 // A collection, and the growth of a goroutine's stack, run on the thread's own stack.
@@ -88,12 +108,8 @@ func TestACallbacksPanicReachesTheCaller(t *testing.T) {
 	})
 	assert.Equal(t, 1, calls)
 
-	result[int64](t, l, "keep", goFunc(func(float32, int) (int, float64) { panic("elsewhere") }))
+	result[int64](t, l, "keep", kept(func(float32, int32) (int32, float64) { panic("elsewhere") }))
 	assert.PanicsWithValue(t, "elsewhere", func() { result[float64](t, l, "on_thread") })
-
-	result[int64](t, l, "keep", goFunc(func(float32, int) (int, float64) { return 1 << 31, 0 }))
-	assert.PanicsWithError(t, `keep: callback "f": "f": the func returned 2147483648, but a default INTEGER has 32 bits; return a smaller value`,
-		func() { result[float64](t, l, "use_kept") })
 	assert.Equal(t, 14.0, result[float64](t, l, "total", goFunc(square), integer(3)), "the lock is free")
 }
 
@@ -106,13 +122,17 @@ func TestAPanicWaitsForAParallelRegionToEnd(t *testing.T) {
 END FUNCTION`, Build{CFlags: []string{"-fopenmp"}, Sources: files{"team.c": `int team(void f(void)) {
 	int n = 0;
 #pragma omp parallel num_threads(3) reduction(+:n)
-	f(), n++;
+	for (int i = 0; i < 1000; i++) f(), n++;
 	return n;
 }`}.fs()})
-	assert.PanicsWithValue(t, "no good", func() { result[int32](t, l, "team", goFunc(func() { panic("no good") })) })
+	assert.PanicsWithValue(t, "no good", func() { result[int32](t, l, "team", trampoline(func(Invocation) { panic("no good") })) })
 	calls := 0
-	assert.EqualValues(t, 3, result[int32](t, l, "team", goFunc(func() { calls++ })))
-	assert.Equal(t, 3, calls)
+	assert.EqualValues(t, 3000, result[int32](t, l, "team", trampoline(func(Invocation) {
+		before := calls
+		runtime.Gosched()
+		calls = before + 1
+	})))
+	assert.Equal(t, 3000, calls, "they take turns")
 }
 
 func TestACallbackCannotEnterItsOwnLibrary(t *testing.T) {
@@ -131,16 +151,16 @@ func TestACallbackCannotEnterItsOwnLibrary(t *testing.T) {
 	}), integer(1)))
 }
 
-func TestCheckFunc(t *testing.T) {
-	l := sample(t, "callbacks")
-	fcn := l.named("step").decl.Args[0].Callback
-	type named func(m, n int, x, fvec []float64, iflag int) int
-	good := reflect.TypeFor[named]()
-	var err error
-	assert.Zero(t, testing.AllocsPerRun(10, func() { err = CheckFunc(fcn, good) }))
-	require.NoError(t, err)
-	err = CheckFunc(fcn, reflect.TypeOf(square))
-	assert.ErrorContains(t, err, "it is a func(float64) float64")
-	assert.ErrorContains(t, err, "needs a func(int, int, []float64, []float64, int) int")
-	assert.ErrorContains(t, l.named("total").Call([]Value{goFunc[func(float64) float64](nil), integer(1), in(0.0)}, nil), `argument "f": it is nil`)
+// BenchmarkCallback gives the time of one call from Fortran to a Go func of one number.
+func BenchmarkCallback(b *testing.B) {
+	text, err := os.ReadFile("testdata/callbacks.hpf")
+	require.NoError(b, err)
+	file, err := hpf.Parse("callbacks.hpf", text, nil)
+	require.NoError(b, err)
+	total := New(file, Build{Sources: os.DirFS("testdata/callbacks")}).named("total")
+	require.NoError(b, total.Load())
+	args := []Value{goFunc(square), integer(int32(b.N)), in(0.0)}
+	b.ReportAllocs()
+	b.ResetTimer()
+	require.NoError(b, total.Call(args, nil))
 }

@@ -258,7 +258,7 @@ func (l *Library) resolve(paths []string) (*resolution, error) {
 			r.refusals[d] = checkCompiler(d, binaries)
 		}
 		if r.refusals[d] == nil {
-			r.uses = append(r.uses, signature.Use{Name: d.Name, Serial: d.AsCalled().Serial, Each: d.Each != nil, Source: r.sources[d]})
+			r.uses = append(r.uses, signature.Use{Name: d.Name, Serial: d.AsCalled().Serial, Each: d.Each != nil, Source: r.sources[d].WithSupplied(d, libraries)})
 		}
 	}
 	return r, nil

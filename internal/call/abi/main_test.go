@@ -4,7 +4,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -116,11 +115,6 @@ func ref[T any](p *T) Value { return Value{Data: unsafe.Pointer(p)} }
 func in[T any](v T) Value   { return ref(&v) }
 func integer(n int32) Value { return in(n) }
 func str(s string) Value    { return Text(s) }
-
-func goFunc[F any](f F) Value {
-	fn := reflect.ValueOf(f)
-	return Func(&fn)
-}
 
 // dense passes s in column-major order, as a vector unless extents are given.
 func dense[T any](s []T, extents ...int) (v Value) {

@@ -32,6 +32,7 @@ type Routine struct {
 	byPosition []*hpf.Arg      // among the routine's dummies
 	bounds     bounds
 	source     signature.Source
+	effects    signature.Source // with those of the procedures that it is supplied with
 	data       *signature.Statics
 
 	// These belong to the call that has the library's lock.
@@ -85,9 +86,9 @@ func (r *Routine) load() error {
 	if r.bare {
 		return nil // it has no model, and no team
 	}
-	use := signature.Use{Name: d.Name, Serial: d.AsCalled().Serial, Each: d.Each != nil, Source: source}
-	r.data = use.Statics()
 	sources, _ := r.library.resolved() // it has succeeded
+	use := signature.Use{Name: d.Name, Serial: d.AsCalled().Serial, Each: d.Each != nil, Source: source.WithSupplied(d, sources.libraries)}
+	r.data, r.effects = use.Statics(), use.Source
 	if err = signature.Admit(use, sources.uses); err != nil && !d.Positional {
 		return &hpf.Error{Pos: d.Pos, Message: err.Error()}
 	}

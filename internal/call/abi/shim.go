@@ -272,7 +272,7 @@ func (s *shim) externalInterface(name string) string {
 			dummy = dummies[d.Index]
 		}
 		if d.Type == hpf.Procedure {
-			declarations = append(declarations, externalCallback(d, dummy)...)
+			declarations = append(declarations, s.externalCallback(d, dummy)...)
 			continue
 		}
 		typ := declaredType(&uses, d, d.Class)

@@ -204,9 +204,9 @@ func TestCallbacksAreHeldAgainstTheirCalls(t *testing.T) {
 	const calls = "subroutine @(f); external f; real(8) x(2); call t@(f, x); end; subroutine t@(g, x); real(8) x(2); call g(2, x); end"
 	checkLoads(t, "F77_SERIAL", "s.f90", "", []loadCase{
 		{callback("SUBROUTINE f(n, x); INTEGER,in n; REAL(8),io x(n)"), calls, ""},
-		{callback("SUBROUTINE f(n, x); INTEGER,in n; REAL,io x(n)"), calls, "argument 2 of the callback f, x, is REAL(4) here but is passed as REAL(8); declare it as ts1 calls it"},
-		{callback("SUBROUTINE f(x); REAL(8),io x(2)"), calls, "has 1 argument here but is called with 2"},
-		{callback("REAL(8) FUNCTION f(x); REAL,in x"), "subroutine @(f); y = f(1.0); end", "is REAL(8) here but is taken as REAL(4)"},
+		{callback("SUBROUTINE f(n, x); INTEGER,in n; REAL,io x(n)"), calls, "argument 2 of the callback f, x, is REAL(4) here but REAL(8) where ts1 calls it; declare it so"},
+		{callback("SUBROUTINE f(x); REAL(8),io x(2)"), calls, "has 1 argument here but 2 where"},
+		{callback("REAL(8) FUNCTION f(x); REAL,in x"), "subroutine @(f); y = f(1.0); end", "is REAL(8) here but REAL(4) where"},
 	})
 	const takes = "void @(double (*f)(double, void *)) { f(1, 0); }"
 	checkLoads(t, "C_SERIAL", "s.c", "", []loadCase{

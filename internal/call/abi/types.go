@@ -98,9 +98,6 @@ type Shape struct{ Extents, Strides [layout.MaxAxes]int }
 // Text returns the Value of a string.
 func Text(s string) Value { return Value{Data: unsafe.Pointer(unsafe.StringData(s)), Len: len(s)} }
 
-// Func returns the Value of a callback that has passed [CheckFunc].
-func Func(fn *reflect.Value) Value { return Value{Data: unsafe.Pointer(fn)} }
-
 func (v *Value) text() string { return unsafe.String((*byte)(v.Data), v.Len) }
 
 func (v *Value) extent(axis int) int {

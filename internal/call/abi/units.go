@@ -23,7 +23,7 @@ type unit struct {
 // hasUnits reports whether the file may have any units, and so needs a compiler.
 func (l *Library) hasUnits() bool {
 	return slices.ContainsFunc(l.file.Routines, hasShim) || slices.ContainsFunc(l.file.Routines, needsCShim) ||
-		slices.ContainsFunc(l.file.Types, isInFortran) || l.hasDataUnits()
+		slices.ContainsFunc(l.file.Types, isInFortran) || l.hasDataUnits() || slices.ContainsFunc(l.file.Routines, hasAdapters)
 }
 
 // units returns all the generated code of the file.
@@ -32,6 +32,7 @@ func (l *Library) units(r *resolution) (all []unit) {
 	all = append(all, l.typeUnits()...)
 	all = append(all, l.cUnits(r)...)
 	all = append(all, l.dataUnits()...)
+	all = append(all, l.adapterUnits()...)
 	return all
 }
 

@@ -32,7 +32,7 @@ func (r *Routine) findWorldUse() worldUse {
 	if r.Load() != nil {
 		return worldUse{} // it cannot be called at all
 	}
-	if why := r.source.UsesWorld(); why != "" {
+	if why := r.effects.UsesWorld(); why != "" {
 		return worldUse{why: why, certain: true}
 	}
 	if takesComm(r.decl) {
@@ -40,18 +40,20 @@ func (r *Routine) findWorldUse() worldUse {
 	}
 	// A LOCAL routine may use a communicator that another was given and has kept.
 	if r.decl.Serial || !slices.ContainsFunc(l.file.Routines, takesComm) {
-		if why := r.source.Communicates(); why != "" {
+		if why := r.effects.Communicates(); why != "" {
 			return worldUse{why: why + " and is given no communicator"}
 		}
 	}
-	if l.build.Sources != nil && atomicfile.Same(r.object, l.code.Paths()[0]) {
-		return worldUse{}
-	}
-	needed := solib.Needed(r.object)
-	slices.Sort(needed)
-	if i := slices.IndexFunc(needed, fsource.Communicating.MatchString); i >= 0 {
-		return worldUse{why: fmt.Sprintf("its library, %s, communicates (it calls %s) and it is given no communicator or descriptor",
-			filepath.Base(r.object), needed[i])}
+	for _, object := range r.objects() {
+		if l.build.Sources != nil && atomicfile.Same(object, l.code.Paths()[0]) {
+			continue
+		}
+		needed := solib.Needed(object)
+		slices.Sort(needed)
+		if i := slices.IndexFunc(needed, fsource.Communicating.MatchString); i >= 0 {
+			return worldUse{why: fmt.Sprintf("its library, %s, communicates (it calls %s) and it is given no communicator or descriptor",
+				filepath.Base(object), needed[i])}
+		}
 	}
 	return worldUse{}
 }

@@ -24,7 +24,7 @@ type Arg struct {
 	length  int            // of a slice
 	bits    [2]uint64      // a scalar's value
 	text    string
-	fn      reflect.Value
+	run     *abi.Trampoline
 }
 
 type form uint8
@@ -107,14 +107,6 @@ func Slice[T storage.Element](s []T) Arg {
 	return Arg{form: sliceForm, element: kindOf[T](), ref: unsafe.Pointer(unsafe.SliceData(s)), length: len(s)}
 }
 
-// Func passes a callback, or nothing if it is nil.
-func Func(fn reflect.Value) Arg {
-	if !fn.IsValid() || fn.Kind() == reflect.Func && fn.IsNil() {
-		return Arg{}
-	}
-	return Arg{form: funcForm, element: fn.Kind(), fn: fn}
-}
-
 // fits checks a against its declaration, which generated code always passes.
 func (a *Arg) fits(d *hpf.Arg) error {
 	want, element := valueForm, abi.Element(d.Type).Kind()
@@ -132,7 +124,7 @@ func (a *Arg) fits(d *hpf.Arg) error {
 		element = abi.Scalar(d.Type).Kind()
 	}
 	switch {
-	case a.absent() && !d.Optional:
+	case a.absent() && !d.Optional && d.Type != hpf.Procedure:
 		return fmt.Errorf("it is nil, but is not OPTIONAL; pass %s%v", want, element)
 	case !a.absent() && (a.form != want || a.element != element):
 		return fmt.Errorf("it is %s%v, but %v declares %s%v; run trine bind again", a.form, a.element, d.Pos, want, element)

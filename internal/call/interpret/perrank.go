@@ -51,6 +51,8 @@ func (a *Activation) supply(d *hpf.Arg) (err error) {
 	switch {
 	case to.Absent:
 	case !a.Executes() && d.Role != hpf.Status:
+	case d.Type == hpf.Procedure:
+		*to = procedure(d, &a.args[d.Index])
 	case d.Role == hpf.Supplied:
 		err = a.evaluate(d)
 	case d.Dims == nil: // a status, or a scratch scalar

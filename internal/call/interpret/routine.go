@@ -242,7 +242,10 @@ func (a *Activation) bindGiven(d *hpf.Arg) error {
 			return err
 		}
 	}
-	if value.Absent = arg.absent(); value.Absent {
+	if value.Absent = arg.absent(); d.Type == hpf.Procedure {
+		*value = procedure(d, arg)
+	}
+	if arg.absent() {
 		a.noteAbsent(d)
 		return nil
 	}
@@ -255,8 +258,7 @@ func (a *Activation) bindGiven(d *hpf.Arg) error {
 		a.inputs = a.inputs.Layout(given)
 		return err
 	case funcForm:
-		*value = abi.Func(&arg.fn)
-		return abi.CheckFunc(d.Callback, arg.fn.Type())
+		return nil
 	case sliceForm:
 		return a.checkOverlap(d)
 	}

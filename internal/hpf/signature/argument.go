@@ -97,8 +97,8 @@ func (c comparison) difference(arg *hpf.Arg, p param) (declared, compiled, remed
 		if declared, compiled, remedy = c.derivedDifference(arg, p); remedy != "" || p.isAddress {
 			return declared, compiled, remedy
 		}
-	case p.pointer && arg.Type == hpf.Procedure:
-		return declared, "a POINTER", writeWrapper
+	case arg.Type == hpf.Procedure && p.class == procedure:
+		return pointerDifference(arg, p)
 	case p.communicator && arg.Inquiry() != "COMM" || !c.sameType(arg.NativeType(), p):
 		if want := types[arg.Type]; arg.Dims != nil && want.class == complexFloat && p.class == float && want.size == 2*p.size {
 			return declared, p.spelling, p.remedy() + ", or keep it COMPLEX and add !TRINE$ PAIRS " + arg.Name

@@ -1,11 +1,9 @@
 package signature
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 )
@@ -39,7 +37,7 @@ func (s Source) checkIntents(r *hpf.Routine) error {
 			continue
 		}
 		if arg.Type == hpf.Procedure {
-			if err := s.checkCallback(arg.Callback, d.Calls); err != nil {
+			if err := s.checkCallback(arg); err != nil {
 				return err
 			}
 		}
@@ -87,34 +85,6 @@ func (s Source) written(d *fsource.Dummy) string {
 		return "is written"
 	}
 	return "is written, by way of " + d.WrittenBy + ","
-}
-
-// checkCallback passes if any one call matches, since old code passes one procedure for several that it may not use.
-func (s Source) checkCallback(callback *hpf.Routine, calls []fsource.Callback) error {
-	if len(calls) == 0 || slices.ContainsFunc(calls, func(c fsource.Callback) bool { return callDifference(callback, c) == "" }) {
-		return nil
-	}
-	return mistake(callback.Pos, "%s; declare it as %s calls it", callDifference(callback, calls[0]), calls[0].In)
-}
-
-func callDifference(callback *hpf.Routine, c fsource.Callback) string {
-	name := "the callback " + callback.Name
-	switch {
-	case len(callback.Args) != len(c.Arguments):
-		return fmt.Sprintf("%s has %s here but is called with %d", name, human.Count(len(callback.Args), "argument", "arguments"), len(c.Arguments))
-	case callback.Result == nil && c.Result != nil:
-		return name + " is a subroutine here but is called as a function"
-	case callback.Result != nil && c.Result == nil:
-		return name + " is a function here but is called as a subroutine"
-	case c.Result != nil && !sameType(callback.Result.Type, *c.Result):
-		return fmt.Sprintf("the result of %s is %s here but is taken as %s", name, types[callback.Result.Type].spelling, spell(*c.Result))
-	}
-	for i, arg := range callback.Args {
-		if !sameType(arg.Type, c.Arguments[i]) {
-			return fmt.Sprintf("argument %d of %s, %s, is %s here but is passed as %s", i+1, name, arg.Name, types[arg.Type].spelling, spell(c.Arguments[i]))
-		}
-	}
-	return ""
 }
 
 // A Dummy is what the routine demands of an argument's value. The zero Dummy demands nothing.

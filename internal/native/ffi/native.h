@@ -37,8 +37,8 @@ trine_native_frame *trine_native_new_frame(void *handle);
 /* The addresses are integers to spare each call cgo's pointer checks. */
 void trine_native_call(uintptr_t frame, uintptr_t stack, uintptr_t code, int count, int result, int has_floats);
 
-/* Returns code that runs a Go handler, or NULL. handle is the object that calls it. */
+/* Returns code that runs a Go handler, or NULL. handle is the object that calls it. VOID in types is an address. */
 void *trine_native_new_callback(void *handle, uintptr_t handler, const uint8_t *types, int count, int result);
-uintptr_t trine_native_thread(void);
+uint32_t trine_native_thread(void);
 
 #endif

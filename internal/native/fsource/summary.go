@@ -171,7 +171,11 @@ func (p *Procedure) heading() *Routine {
 		r.Result = &Dummy{Type: Type{Base: "INTEGER", Kind: "4"}}
 	}
 	for _, s := range p.dummies() {
-		r.Dummies = append(r.Dummies, p.declaration(s))
+		d := p.declaration(s)
+		if d.Procedure { // the dump gives it the attributes of its result too
+			d.Pointer, d.Allocatable = s.Is("PROC-POINTER"), false
+		}
+		r.Dummies = append(r.Dummies, d)
 	}
 	return r
 }

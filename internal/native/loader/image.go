@@ -6,7 +6,6 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -29,13 +28,8 @@ type Image struct {
 
 	afterCalls atomic.Pointer[func()]
 
-	callbackMu     sync.Mutex
-	callbackCount  atomic.Uint64 // of starts and ends, so it is odd while a callback runs
-	callbackThread atomic.Uintptr
-	panicked       atomic.Pointer[panicked] // a callback's panic, until the routine returns
+	callbacks
 }
-
-type panicked struct{ value any }
 
 var images = struct {
 	sync.Mutex
@@ -73,13 +67,6 @@ func open(path string) (handle dl.Handle, err error) {
 	return handle, err
 }
 
-// Patience is how long a call waits for one callback of its library to return.
-var Patience = 10 * time.Second
-
-// ErrReentered is the failure of Lock during a callback.
-var ErrReentered = errors.New("it was called while a callback of its own library was running, and calls into one library take turns; " +
-	"call it before or after, or move it to another library")
-
 // Lock waits for the image's lock, unless that would deadlock, and takes a stack for the call.
 func (m *Image) Lock() (err error) {
 	if err := m.acquire(); err != nil {
@@ -95,15 +82,8 @@ func (m *Image) acquire() error {
 	if m.mu.TryLock() {
 		return nil
 	}
-	if count := m.callbackCount.Load(); count%2 == 1 {
-		// The callback may be waiting for this goroutine, which only a timeout can detect.
-		deadline := time.Now().Add(Patience)
-		for m.callbackCount.Load() == count {
-			if m.callbackThread.Load() == ffi.Thread() || time.Now().After(deadline) {
-				return ErrReentered
-			}
-			time.Sleep(time.Millisecond)
-		}
+	if err := m.outlast(); err != nil {
+		return err
 	}
 	m.mu.Lock()
 	return nil
@@ -125,42 +105,6 @@ func (m *Image) UnlockUnchanged() {
 
 // AfterCalls sets the function that follows each call into the image.
 func (m *Image) AfterCalls(f func()) { m.afterCalls.Store(&f) }
-
-// NewCallback returns code for the image to call, which runs handler. An image's
-// callbacks run one at a time.
-func (m *Image) NewCallback(params []ffi.Type, result ffi.Type, handler func(ffi.Invocation)) (ffi.Function, error) {
-	return ffi.NewCallback(m.handle, params, result, func(in ffi.Invocation) {
-		if m.callbackThread.Load() == in.Thread { // by way of another library, so this thread has the lock
-			handler(in)
-			return
-		}
-		m.callbackMu.Lock()
-		m.callbackThread.Store(in.Thread)
-		m.callbackCount.Add(1)
-		defer func() {
-			if !in.Alone {
-				if p := recover(); p != nil {
-					m.panicked.Store(&panicked{p})
-				}
-			}
-			m.callbackCount.Add(1)
-			m.callbackThread.Store(0)
-			m.callbackMu.Unlock()
-		}()
-		if in.Alone {
-			m.repanic()
-		}
-		if m.panicked.Load() == nil {
-			handler(in)
-		}
-	})
-}
-
-func (m *Image) repanic() {
-	if m.panicked.Load() != nil {
-		panic(m.panicked.Swap(nil).value)
-	}
-}
 
 // Data returns the address of one of the image's variables, or nil.
 func (m *Image) Data(symbol string) unsafe.Pointer { return m.handle.Symbol(symbol) }

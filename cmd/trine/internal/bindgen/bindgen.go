@@ -50,7 +50,7 @@ func Go(folder *Folder, in Input) (*Output, error) {
 	g := &generator{Input: in, folder: folder, globals: newScope(folder.declared...), imports: map[string]string{}}
 	variable := g.globals.numbered(folder.prefix() + "Interface")
 	g.printf("// If this does not compile, the file is for another version of Trine.\n")
-	g.printf("const _ = %s.RerunTrineBindIfUndefinedV1 // run go generate, or trine bind, again\n\n", g.use(boundPackage))
+	g.printf("const _ = %s.RerunTrineBindIfUndefinedV2 // run go generate, or trine bind, again\n\n", g.use(boundPackage))
 	g.use(runtimePackage)
 
 	out := new(Output)

@@ -103,6 +103,10 @@ func (g *generator) function(r *hpf.Routine, name, handle string) {
 
 // addArgument adds a's parameter, its result, or both.
 func (g *generator) addArgument(s *signature, a *hpf.Arg, name string, locals scope, isReceiver bool) {
+	if a.Type == hpf.Procedure {
+		g.addCallback(s, a, name, locals)
+		return
+	}
 	typ, wrapper := g.parameter(a)
 	passed := fmt.Sprintf("%s(%s)", wrapper, name)
 	if wrapper == "Data" && typ[0] != '*' {
@@ -142,8 +146,6 @@ func argumentList(passed []string) string {
 // passes it.
 func (g *generator) parameter(a *hpf.Arg) (typ, wrapper string) {
 	switch {
-	case a.Type == hpf.Procedure:
-		return callbackType(a.Callback), "Func"
 	case a.Type == hpf.Object && a.Dims != nil:
 		return "[]" + g.elementOf(a), "Instances"
 	case a.Type == hpf.Object && a.Class && !a.IsDynamic() && g.types[a.Derived].anyName != "":
@@ -208,16 +210,7 @@ func describe(a *hpf.Arg) string {
 	text := a.Intent.String()
 	switch {
 	case a.Type == hpf.Procedure:
-		text = "a callback"
-		name := func(result *hpf.Arg) string {
-			if result == a.Callback.Result {
-				return "its value"
-			}
-			return unexported(result.Name)
-		}
-		if _, results := abi.FuncArgs(a.Callback); results != nil {
-			text += " that returns " + human.Join(results, name, ", ")
-		}
+		text = describeCallback(a)
 	case a.Role == hpf.Private:
 		text += ", this rank's own"
 	case a.Accumulate:

@@ -48,8 +48,8 @@ func NewRequest(r *hpf.Routine) (*Request, error) {
 			return nil, call.Blame(d.Name, fmt.Errorf("it is PRIVATE and has no size; give it one at %v", d.Pos))
 		case d.Role == hpf.Private:
 			d.Role = hpf.Scratch
-		case d.Type == hpf.Procedure && !d.Optional:
-			return nil, call.Blame(d.Name, errors.New("it is a procedure, which only a Go program can pass; use trine bind"))
+		case d.Type == hpf.Procedure && !d.Optional && d.Role == hpf.Given:
+			return nil, call.Blame(d.Name, fmt.Errorf("it is a procedure, which only a Go program can pass; use trine bind, or name a native one with !TRINE$ SUPPLY %s = name", d.Name))
 		case d.Role == hpf.Given:
 			q.items = append(q.items, &item{Arg: d})
 		}
