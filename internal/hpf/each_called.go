@@ -37,7 +37,7 @@ func lower(r *Routine) *Routine {
 		l.lowerArg(a)
 	}
 	for _, a := range l.called {
-		l.relateExtents(a)
+		l.guessExtents(a)
 		if a.Status != nil && a.Status.Message != nil {
 			status := *a.Status
 			a.Status, status.Message = &status, l.called[status.Message.Index]
@@ -81,27 +81,21 @@ func (l *lowering) lowerArg(a *Arg) {
 	}
 }
 
-// relateExtents gives an output's open extents in terms of an input's, so that it can be made.
-// An ALLOCATABLE result is taken to be like the first input with as many axes, which each call checks.
-func (l *lowering) relateExtents(a *Arg) {
-	if a.Each == nil || a.Intent != Out {
+// guessExtents takes an ALLOCATABLE result to be like the first input with as many axes. Each call checks that.
+func (l *lowering) guessExtents(a *Arg) {
+	if a.Each == nil || !l.declared[a.Index].Allocatable {
 		return
 	}
 	for _, input := range l.called {
-		if input.Each == nil || input.Each.Counter || input.Intent == Out || input.Optional {
+		if input.Each == nil || input.Intent == Out || input.Optional || len(input.Each.Own) != len(a.Each.Own) {
 			continue
 		}
-		for k, sub := range a.Each.Subscripts {
-			axis := slices.Index(input.Each.Subscripts, sub)
-			if own := slices.Index(a.Each.Own, k); sub.Index < 0 {
-				if axis = Unit; own >= 0 && l.declared[a.Index].Allocatable && len(input.Each.Own) == len(a.Each.Own) {
-					axis = input.Each.Own[own]
-				}
-			}
-			if axis >= 0 && a.Dims[k].Upper == nil {
-				a.Dims[k] = Dim{Upper: &Inquiry{At: a.Each.at, Name: "SIZE", Array: input, Axis: axis}}
+		for k, axis := range a.Each.Own {
+			if like := input.Each.Own[k]; axis != Unit && like != Unit {
+				a.Dims[axis] = Dim{Upper: &Inquiry{At: a.Each.at, Name: "SIZE", Array: input, Axis: like}}
 			}
 		}
+		return
 	}
 }
 

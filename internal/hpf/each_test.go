@@ -38,10 +38,10 @@ func init() {
 
 func TestTheCallerOfEachSeesItsOwnAxes(t *testing.T) {
 	for text, want := range map[string]string{
-		column("EACH t(i, :, j, 2), k(j, i), d(j)\n!TRINE$ SUPPLY n = SIZE(t)"): "t(:,n,:,:) INOUT, n=SIZE(t,2), d(:) IN, k(SIZE(t,3),SIZE(t,1)) OUT",
-		column("EACH t(d), k(d)\n!TRINE$ SUPPLY n = SIZE(t)"):                   "t(:) INOUT, n=1, k(SIZE(t,1)) OUT",
+		column("EACH t(i, :, j, 2), k(j, i), d(j)\n!TRINE$ SUPPLY n = SIZE(t)"): "t(:,n,:,:) INOUT, n=SIZE(t,2), d(:) IN, k(:,:) OUT",
+		column("EACH t(d), k(d)\n!TRINE$ SUPPLY n = SIZE(t)"):                   "t(:) INOUT, n=1, k(:) OUT",
 		column("EACH k(j)"): "t(n) IN, n IN, d IN, k(:) OUT",
-		file("EXTRINSIC(FORTRAN_SERIAL) FUNCTION f(x)", "INTEGER, PARAMETER :: q = 2\nREAL, INTENT(IN) :: x(:)\nREAL, ALLOCATABLE :: f(:)\n!TRINE$ EACH x(j, :, q)"): "x(:,:,:) IN, f(SIZE(x,2),SIZE(x,1)) OUT",
+		file("EXTRINSIC(FORTRAN_SERIAL) FUNCTION f(x)", "INTEGER, PARAMETER :: q = 2\nREAL, INTENT(IN) :: x(:)\nREAL, ALLOCATABLE :: f(:)\n!TRINE$ EACH x(j, :, q)"): "x(:,:,:) IN, f(SIZE(x,2),:) OUT",
 		file("EXTRINSIC(F77_SERIAL) ELEMENTAL REAL FUNCTION f(x, s)", "REAL, INTENT(IN) :: x\nCHARACTER(*), INTENT(IN) :: s"):                                        "x(:) IN, s IN, f(:) OUT",
 		file("EXTRINSIC(F77_SERIAL) ELEMENTAL SUBROUTINE f(x, s)", "REAL, INTENT(IN) :: x\nCHARACTER(*), INTENT(OUT) :: s"):                                          "x IN, s OUT",
 	} {

@@ -26,7 +26,9 @@ func madeOperand[T runtime.Element](it *item, in *runtime.Array[T]) operand {
 		case a == nil:
 			o.add(it, Output{it.Name, "unallocated", []byte("null")})
 			return nil
-		case it.out == "" && len(it.Dims) == 1 && a.Shape()[0] <= maxShown:
+		case a.Layout().Axes() == 0:
+			return addElement(o, it, a)
+		case it.out == "" && a.Layout().Axes() == 1 && a.Shape()[0] <= maxShown:
 			whole, err := runtime.NewArray[T](a.Team(), layout.Replicated, a.Shape()...)
 			if err == nil {
 				err = global.Copy(whole, a)

@@ -39,6 +39,7 @@ func (it *item) present() bool {
 // NewRequest starts a request. PRIVATE arrays have nobody to keep them, so they
 // become scratch space in r.
 func NewRequest(r *hpf.Routine) (*Request, error) {
+	r = r.AsCalled()
 	q := &Request{routine: r}
 	for _, d := range r.All() {
 		switch {
@@ -51,7 +52,7 @@ func NewRequest(r *hpf.Routine) (*Request, error) {
 		case d.Type == hpf.Procedure && !d.Optional && d.Role == hpf.Given:
 			return nil, call.Blame(d.Name, fmt.Errorf("it is a procedure, which only a Go program can pass; use trine bind, or name a native one with !TRINE$ SUPPLY %s = name", d.Name))
 		case d.Role == hpf.Given:
-			q.items = append(q.items, &item{Arg: d})
+			q.items = append(q.items, asItem(r, d))
 		}
 	}
 	return q, nil
@@ -112,7 +113,7 @@ func (q *Request) Input(name, text string) error {
 // Shape gives an array its shape.
 func (q *Request) Shape(name string, shape []int) error {
 	return q.set("shape", name, func(it *item) (again bool, err error) {
-		if again, it.shape = it.shape != nil, shape; len(shape) != len(it.Dims) {
+		if again, it.shape = it.shape != nil, shape; len(shape) != len(it.Dims) && !it.Elementwise() {
 			err = fmt.Errorf("%v declares %s", it.Pos, human.Count(len(it.Dims), "axis", "axes"))
 		}
 		return again, err

@@ -45,7 +45,7 @@ type operand struct {
 // Run loads the arrays, calls the routine and saves the outputs. Collective.
 func (q *Request) Run(t *runtime.Team, library *abi.Library) (o Outcome, err error) {
 	// A mistake in the code should show before large files are read.
-	if err := t.Agree(library.Routine(q.routine).Load()); err != nil {
+	if err := t.Agree(library.Routine(q.declared()).Load()); err != nil {
 		return o, err
 	}
 	shapes := &shapes{Request: q, team: t, library: library, known: map[*hpf.Arg][]int{}}
@@ -58,7 +58,7 @@ func (q *Request) Run(t *runtime.Team, library *abi.Library) (o Outcome, err err
 			args[i] = operands[i].arg
 		}
 	}
-	if err := interpret.New(library, q.routine).Call((*team.Team)(t), args...); err != nil {
+	if err := interpret.New(library, q.declared()).Call((*team.Team)(t), args...); err != nil {
 		return o, err
 	}
 	for i, it := range q.items {
@@ -126,24 +126,31 @@ func typed[T runtime.Element](s *shapes, it *item) (operand, error) {
 	if it.Dims == nil {
 		return scalarOperand[T](it), nil
 	}
-	if (it.IsMade() || it.IsDynamic()) && it.text == nil {
+	if (it.IsMade() || it.IsDynamic()) && it.text == nil && (it.Each == nil || it.shape == nil) {
 		return madeOperand[T](it, nil), nil
 	}
 	shape, err := s.of(it.Arg)
 	if err != nil {
 		return operand{}, err
 	}
-	formats := make([]layout.Format, len(shape))
-	formats[0] = layout.Block
-	m := layout.Dist(formats...)
-	if it.mapping != nil {
+	var m layout.Mapping
+	switch formats := make([]layout.Format, len(shape)); {
+	case it.mapping != nil:
 		m = *it.mapping
+	case it.Each != nil:
+		m = s.pieceMapping(it, shape)
+	default:
+		formats[0] = layout.Block
+		m = layout.Dist(formats...)
 	}
 	a, err := load[T](s.team, it, m, shape)
-	if it.IsMade() {
+	if it.IsMade() && it.Each == nil {
 		return madeOperand(it, a), err
 	}
 	return operand{interpret.Array((*dist.Array[T])(a)), func(o *Outcome) error {
+		if len(shape) == 0 {
+			return addElement(o, it, a)
+		}
 		return o.save(it, shape, func() error { return arrayio.Write(it.out, a) })
 	}}, err
 }
@@ -183,7 +190,12 @@ func load[T runtime.Element](t *runtime.Team, it *item, m layout.Mapping, shape 
 	if len(values) != 1 && (len(shape) != 1 || shape[0] != len(values)) {
 		return nil, fmt.Errorf("%d values do not make an array of shape %s; give one for all elements, or a file", len(values), human.Shape(shape))
 	}
-	return global.FromFunc(t, m, shape, func(i []int) T { return interpret.As[T](values[min(i[0], len(values)-1)]) })
+	return global.FromFunc(t, m, shape, func(i []int) T {
+		if len(values) == 1 {
+			return interpret.As[T](values[0])
+		}
+		return interpret.As[T](values[i[0]])
+	})
 }
 
 // shapes works out the arrays' shapes before any exists. It is an [hpf.Env].
@@ -214,7 +226,9 @@ func (s *shapes) of(d *hpf.Arg) (shape []int, err error) {
 }
 
 func (s *shapes) find(it *item) ([]int, error) {
-	if it.fromFile() {
+	if it.Each != nil {
+		return s.pieceShape(it)
+	} else if it.fromFile() {
 		return s.stat(it)
 	}
 	if it.shape != nil {
@@ -248,11 +262,11 @@ func (s *shapes) stat(it *item) ([]int, error) {
 		return nil, err
 	}
 	shape := info.Shape
-	if len(it.Dims) == 1 && len(shape) == 2 && slices.Contains(shape, 1) {
+	if len(it.Dims) == 1 && len(shape) == 2 && slices.Contains(shape, 1) && (!it.Elementwise() || len(it.shape) == 1) {
 		shape = []int{shape[0] * shape[1]}
 	}
 	switch {
-	case len(shape) != len(it.Dims):
+	case len(shape) != len(it.Dims) && !it.Elementwise():
 		return nil, fmt.Errorf("%s has shape %s, but %v declares %s", *it.text, human.Shape(shape), it.Pos, human.Count(len(it.Dims), "axis", "axes"))
 	case it.shape != nil && !slices.Equal(it.shape, shape):
 		return nil, fmt.Errorf("%s has shape %s, but --shape says %s", *it.text, human.Shape(shape), human.Shape(it.shape))
