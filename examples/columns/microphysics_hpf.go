@@ -11,7 +11,7 @@ import (
 )
 
 // If this does not compile, the file is for another version of Trine.
-const _ = bound.RerunTrineBindIfUndefinedV1 // run go generate, or trine bind, again
+const _ = bound.RerunTrineBindIfUndefinedV2 // run go generate, or trine bind, again
 
 // RainInit calls the Fortran routine rain_init, which is LOCAL: it runs once on each rank.
 //
