@@ -76,6 +76,9 @@ func New(ctx context.Context, code Code) (*Draft, error) {
 	}
 	d.addSources(code.Omitted)
 	err = d.addFortran(ctx, dir, code, taken)
+	if err == nil {
+		err = d.addC(ctx, dir, code, taken)
+	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}

@@ -60,6 +60,20 @@ func wrapList(head string, items []string) (lines []string) {
 	return lines
 }
 
+// headerLines returns the statement that starts a body.
+func headerLines(start string, arguments []string, suffix string) []string {
+	items := make([]string, max(len(arguments), 1))
+	copy(items, arguments)
+	items[0] = start + "(" + items[0]
+	items[len(items)-1] += ")" + suffix
+	lines := wrapList("    ", items)
+	lines[0] = strings.TrimSpace(lines[0])
+	for i := range len(lines) - 1 {
+		lines[i] += ", &"
+	}
+	return lines
+}
+
 func (r *routine) body(prefix string, uses []string) []string {
 	keyword := "SUBROUTINE"
 	var result []string
@@ -70,21 +84,15 @@ func (r *routine) body(prefix string, uses []string) []string {
 			prefix += a.spelling() + " "
 		}
 	}
-	suffix := ")"
+	suffix := ""
 	if r.label != "" {
-		suffix += " BIND(C, NAME='" + r.label + "')"
+		suffix = " BIND(C, NAME='" + r.label + "')"
 	}
-	items := make([]string, max(len(r.args), 1))
-	for i, a := range r.args {
-		items[i] = a.name
+	var names []string
+	for _, a := range r.args {
+		names = append(names, a.name)
 	}
-	items[0] = prefix + keyword + " " + r.name + "(" + items[0]
-	items[len(items)-1] += suffix
-	lines := wrapList("    ", items)
-	lines[0] = strings.TrimSpace(lines[0])
-	for i := range len(lines) - 1 {
-		lines[i] += ", &"
-	}
+	lines := headerLines(prefix+keyword+" "+r.name, names, suffix)
 	inner := slices.Concat(uses, r.declarations(), result, r.mappings(), r.directives())
 	return slices.Concat(lines, prefixed("  ", inner), []string{"END " + keyword})
 }
