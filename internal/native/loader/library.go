@@ -24,12 +24,13 @@ type Library struct {
 	// Refuse, unless nil, may say why a symbol must not be called, or why it does not exist.
 	Refuse func(symbol string, exists bool) error
 
-	once  sync.Once
-	paths []string
-	label string
-	first *Image
-	shims dl.Handle
-	err   error
+	once   sync.Once
+	paths  []string
+	label  string
+	first  *Image
+	images sync.Map // by index in paths
+	shims  dl.Handle
+	err    error
 }
 
 // Load locates the library and loads its first object, once.
@@ -73,10 +74,14 @@ func (l *Library) image(i int) (*Image, error) {
 	if i == 0 && l.first != nil {
 		return l.first, nil
 	}
+	if image, ok := l.images.Load(i); ok {
+		return image.(*Image), nil
+	}
 	image, err := loadImage(l.paths[i])
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", l.label, err)
 	}
+	l.images.Store(i, image)
 	return image, nil
 }
 
