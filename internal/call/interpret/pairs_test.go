@@ -38,5 +38,10 @@ func TestComplexArraysAsPairsOfReals(t *testing.T) {
 		const reals = "REAL(8), INTENT(INOUT) :: c(2*n); !TRINE$ SUPPLY n = SIZE(c)"
 		assert.NoError(t, call("F77_SERIAL", "conjugate", reals, 6))
 		assert.ErrorContains(t, call("F77_SERIAL", "conjugate", reals+"/2", 6), "which gives 3")
+
+		c := runtime.Must(global.Full(team, layout.Dist(layout.Block, layout.Whole), []int{3, 4}, 1+2i))
+		columns := routineOf(windowed, "F77_SERIAL", "conjugate(n, c)", "INTEGER, INTENT(IN) :: n; !TRINE$ PAIRS c; !TRINE$ EACH c(:, j); "+reals)
+		assert.NoError(t, columns.Call(team, bound.Array(c)))
+		assert.Equal(t, 12-24i, runtime.Must(global.Sum(c)))
 	})
 }
