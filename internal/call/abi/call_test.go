@@ -73,7 +73,7 @@ func TestC(t *testing.T) {
 func TestBadValuesAreRefused(t *testing.T) {
 	l := sample(t, "plain")
 	assert.ErrorContains(t, l.named("Mixed").Call(mixedArgs("a\x00b", new(int32), new(float64)), nil), `argument "s": it holds a NUL`)
-	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), leftOut, in(true)}, nil), `argument "q": it is leftOut, but not OPTIONAL`)
+	assert.ErrorContains(t, l.named("both").Call([]Value{in(true), leftOut, in(true)}, nil), `argument "q": it is absent, but not OPTIONAL`)
 	assert.ErrorContains(t, l.named("both").Call(nil, nil), "got 0 values")
 }
 
