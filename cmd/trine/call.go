@@ -76,6 +76,7 @@ func (in *invocation) prepare(path, name string) error {
 	if in.request = q; err != nil {
 		return err
 	}
+	q.AddData(file)
 	return cmp.Or(
 		eachPair("arg", in.args, func(name, text string) error { return q.Input(name, text) }),
 		eachPair("out", in.outs, func(name, text string) error { return q.Output(name, text) }),

@@ -17,8 +17,9 @@ import (
 
 // A Request is what the user has said about each argument of a routine.
 type Request struct {
-	routine *hpf.Routine
-	items   []*item // those that the caller passes, in order
+	routine   *hpf.Routine
+	items     []*item // those that the caller passes, in order
+	variables []*variable
 }
 
 type item struct {
@@ -65,21 +66,26 @@ func (q *Request) set(flag, name string, change func(*item) (again bool, err err
 		return strings.EqualFold(d.Name, name[:designatorStart(name)]) || d.IsResult && strings.EqualFold(q.routine.Name, name)
 	}
 	i := slices.IndexFunc(q.items, func(it *item) bool { return named(it.Arg) })
-	var err error
+	it, err := q.variable(name)
+	if i >= 0 {
+		it, err = q.items[i], nil
+	}
 	switch {
+	case err != nil:
 	case i < 0 && slices.ContainsFunc(q.routine.Args, named):
 		err = errors.New("the call itself provides that argument; leave the flag out")
-	case i < 0:
-		err = fmt.Errorf("%s has no such argument; it takes: %s", q.routine.Name, human.Join(q.items, func(it *item) string { return it.Name }, ", "))
-	case flag != "arg" && designatorStart(name) < len(name):
+	case it == nil:
+		names := human.Join(slices.Concat(q.items, q.variableItems()), func(it *item) string { return it.Name }, ", ")
+		err = fmt.Errorf("%s has no such argument; it takes: %.2000s", q.routine.Name, names)
+	case flag != "arg" && it.path(name) != "":
 		err = errors.New("the flag is for a whole array")
-	case (flag == "out" || flag == "map") && q.items[i].IsList():
+	case (flag == "out" || flag == "map") && it.IsList():
 		err = errors.New("that is not an array of numbers, and the report shows it; leave the flag out")
-	case flag != "arg" && q.items[i].Dims == nil:
+	case flag != "arg" && it.Dims == nil:
 		err = errors.New("that is a scalar, and the flag is for arrays")
 	default:
 		var again bool
-		if again, err = change(q.items[i]); again {
+		if again, err = change(it); again {
 			err = errors.New("it is given twice")
 		}
 	}
@@ -92,8 +98,8 @@ func (q *Request) set(flag, name string, change func(*item) (again bool, err err
 // Input gives an argument a file or a value.
 func (q *Request) Input(name, text string) error {
 	return q.set("arg", name, func(it *item) (again bool, err error) {
-		if start := designatorStart(name); start < len(name) || it.Type == hpf.Record {
-			return it.assign(name[start:], text)
+		if path := it.path(name); path != "" || it.Type == hpf.Record {
+			return it.assign(path, text)
 		}
 		again, it.text = it.text != nil, &text
 		switch {
@@ -146,7 +152,7 @@ func (q *Request) Output(name, path string) error {
 
 // Files passes on each file that the call reads or writes, with the flag that names it.
 func (q *Request) Files(reads, writes func(flag, path string)) {
-	for _, it := range q.items {
+	for _, it := range slices.Concat(q.items, q.variableItems()) {
 		if it.fromFile() {
 			reads("--arg "+it.Name, *it.text)
 		}

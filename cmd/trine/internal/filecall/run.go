@@ -48,6 +48,9 @@ func (q *Request) Run(t *runtime.Team, library *abi.Library) (o Outcome, err err
 	if err := t.Agree(library.Routine(q.declared()).Load()); err != nil {
 		return o, err
 	}
+	if err := q.setData(t, library); err != nil {
+		return o, err
+	}
 	shapes := &shapes{Request: q, team: t, library: library, known: map[*hpf.Arg][]int{}}
 	operands, args := make([]operand, len(q.items)), make([]interpret.Arg, len(q.items))
 	for i, it := range q.items {
@@ -68,7 +71,8 @@ func (q *Request) Run(t *runtime.Team, library *abi.Library) (o Outcome, err err
 			}
 		}
 	}
-	return o, nil
+	err = q.getData(t, library, &o)
+	return o, err
 }
 
 func (s *shapes) prepare(it *item) (operand, error) {
