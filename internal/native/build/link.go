@@ -67,7 +67,8 @@ func (l *linker) args(usersContents []string) []string {
 		args = append(args, o.path)
 	}
 	if l.options.base != "" {
-		args = append(args, l.options.base)
+		// A shim that uses a module must not get its own copy of that module's COMMON blocks and EQUIVALENCEs.
+		args = append(args, l.options.base, "-Wl,--no-define-common")
 	}
 	args = slices.Concat(args, l.options.allFlags(), l.libraries, runtimeFlags(l.objects))
 	if l.cxx != "" {

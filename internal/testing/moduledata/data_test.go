@@ -54,6 +54,7 @@ func values(t *testing.T, team *runtime.Team) {
 	check(SetGases(team, []GasT{DefaultGasT(), {Gamma: 2}}))
 	assert.Equal(t, 0.25, must(Kappa(team)))
 	assert.True(t, must(On(team)))
+	assert.True(t, must(Switch(team)))
 	assert.Equal(t, "run 1", must(Label(team)))
 	assert.Equal(t, []string{"x", "yy"}, must(Names(team)))
 	assert.Equal(t, 1.5, must(GasGamma(team)))

@@ -55,12 +55,14 @@ module model
   real(8), allocatable :: u(:), spare(:), table(:), mine(:), indexed(:,:), gridded(:,:), nodes(:), unplaced(:,:)
   real(8), target :: whole(6) = [1, 2, 3, 4, 5, 6]
   real(8), pointer :: odd(:) => null()
+  common /flags/ switch
+  logical :: switch
 contains
   ! Rank r holds r+1 elements, but rank 2 none.
   subroutine setup(rank)
     integer, intent(in) :: rank
     call teardown()
-    me = rank; own = rank; steps = 0
+    switch = .true.; me = rank; own = rank; steps = 0
     if (rank /= 2) allocate(u(rank + 1), source=real(rank, 8))
     mine = [real(8) :: rank, rank]
     odd => whole(5:1:-2)
