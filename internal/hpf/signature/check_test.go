@@ -146,8 +146,8 @@ var differing = map[string]string{
 	"FORTRAN SUBROUTINE shaped(a, b); REAL,io a(2,2), b(3)":                                      "a, is explicit-shape here but assumed-shape",
 	"FORTRAN SUBROUTINE shaped(a, b); REAL,io a(:,:), b(:)":                                      "b, is assumed-shape here but explicit-shape or assumed-size",
 	"FORTRAN SUBROUTINE shaped(a, b); REAL,io a(:), b(3)":                                        "a, is of rank 1 here but assumed-shape of rank 2",
-	"FORTRAN SUBROUTINE grow(a); REAL,io a(:)":                                                   "but a POINTER or ALLOCATABLE",
-	"FORTRAN SUBROUTINE aim(p); REAL,io p":                                                       "but a POINTER or ALLOCATABLE",
+	"FORTRAN SUBROUTINE grow(a); REAL,io a(:)":                                                   "declare it ALLOCATABLE",
+	"FORTRAN SUBROUTINE aim(p); REAL,io p":                                                       "declare it POINTER",
 	"FORTRAN SUBROUTINE move(p); REAL(8),io p; !TRINE$ MODULE fields":                            "p, is REAL(8) here but TYPE(point)",
 	fill + "REAL,io u(:,:); INTEGER, VALUE,in n":                                                 "u, is REAL(4) here but REAL(8)",
 	fill + "REAL(8),io u(:); INTEGER, VALUE,in n":                                                "u, is of rank 1 here but assumed-shape of rank 2",
@@ -203,7 +203,7 @@ func TestHiddenConventionsAreRefused(t *testing.T) {
 	half := parse(t, "F77 REAL FUNCTION half()")
 	plain := summarized(t, sources)
 	assert.NoError(t, checkSource(half, plain))
-	assert.ErrorContains(t, checkSource(parse(t, "F77 REAL(8) FUNCTION aim()"), plain), "the result of aim is a POINTER or ALLOCATABLE at a.f90:4")
+	assert.ErrorContains(t, checkSource(parse(t, "F77 REAL(8) FUNCTION aim()"), plain), "the result of aim is not POINTER here but POINTER at a.f90:4")
 	assert.ErrorContains(t, checkSource(parse(t, "F77 SUBROUTINE run(f); "+callback), plain), "f, is a procedure here but a POINTER")
 	assert.ErrorContains(t, checkSource(half, summarized(t, sources, "-ff2c")), "the result of half is REAL(4) here but REAL(8)")
 }
