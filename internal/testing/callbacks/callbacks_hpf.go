@@ -59,6 +59,15 @@ func EulerHalve(t *runtime.Team, y *runtime.Array[float64], usesJac bool) error 
 	return eulerHalveRoutine.Call(t, bound.Array(y), bound.Value(usesJac))
 }
 
+// EulerDecay calls the Fortran routine euler_decay, which is LOCAL: it runs once on each rank.
+//
+//   - y: INOUT, of shape (:)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func EulerDecay(t *runtime.Team, y *runtime.Array[float64]) error {
+	return eulerDecayRoutine.Call(t, bound.Array(y))
+}
+
 //go:noinline
 func passF2(f func(a []float64, aShape [2]int, v []int32, mask []bool, extra []float64)) bound.Arg {
 	if f == nil {
@@ -394,8 +403,19 @@ var counterType = callbacksInterface.Type("hosts", "counter")
 // CPtr is an object of TYPE(C_PTR), with one instance on each rank.
 type CPtr struct{ bound.Object }
 
+// Seen returns an array over the memory of seen of TYPE(counter). Collective.
+func (o *Counter) Seen(t *runtime.Team) (*runtime.Array[int32], error) {
+	return bound.GetArray[int32](t, callbacksInterface.Datum("hosts::counter%seen", o))
+}
+
+// SetSeen copies an array to seen of TYPE(counter). Collective.
+func (o *Counter) SetSeen(t *runtime.Team, x *runtime.Array[int32]) error {
+	return bound.SetArray(t, callbacksInterface.Datum("hosts::counter%seen", o), x)
+}
+
 var eulerRoutine = callbacksInterface.Routine("euler")
 var eulerHalveRoutine = callbacksInterface.Routine("euler_halve")
+var eulerDecayRoutine = callbacksInterface.Routine("euler_decay")
 var sectionsRoutine = callbacksInterface.Routine("sections")
 var optionsRoutine = callbacksInterface.Routine("options")
 var namesRoutine = callbacksInterface.Routine("names")
@@ -416,7 +436,7 @@ var callbacksInterface = &bound.Interface{
 	File:         "callbacks.hpf",
 	FortranFlags: []string{"-O0"},
 	Sources:      bound.Directory(runtime.Must(fs.Sub(callbacksSources, "native")), nil, nil),
-	Names:        `{"":{"scaled":null},"hosts":{"counter":{"Type":{"Scope":"hosts","Name":"counter","Components":[{"Name":"seen","Type":{"Base":"INTEGER","Kind":"4"},"Rank":1,"Allocatable":true}]}},"double_first":null,"halve":{"Procedure":true,"Interface":{"Name":"halve","Dummies":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"},"Intent":"IN"},{"Name":"y","Type":{"Base":"REAL","Kind":"8"},"Intent":"IN","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]},{"Name":"dy","Type":{"Base":"REAL","Kind":"8"},"Intent":"OUT","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]}]}},"path":{"Type":{"Scope":"hosts","Name":"path","Components":[{"Name":"name","Type":{"Base":"CHARACTER","Kind":"1","Length":"4"}},{"Name":"closed","Type":{"Base":"LOGICAL","Kind":"4"}},{"Name":"ends","Type":{"Base":"DERIVED","Kind":"point"},"Derived":{"Scope":"hosts","Name":"point"},"Rank":1,"Lower":[1],"Extents":[2]}]}},"point":{"Type":{"Scope":"hosts","Name":"point","Components":[{"Name":"id","Type":{"Base":"INTEGER","Kind":"4"}},{"Name":"x","Type":{"Base":"REAL","Kind":"4"},"Rank":2,"Lower":[1,1],"Extents":[2,3]}]}},"scaled":null,"slope":{"Procedure":true,"Interface":{"Name":"slope","Dummies":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"},"Intent":"IN"},{"Name":"y","Type":{"Base":"REAL","Kind":"8"},"Intent":"IN","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]},{"Name":"dy","Type":{"Base":"REAL","Kind":"8"},"Intent":"OUT","Rank":1,"Axes":[{"Lower":{"Op":0},"Upper":{"Op":4,"Operands":[{"Op":1,"Name":"n"},{"Op":0,"N":1}]}}]}]}},"with_data":{"Procedure":true,"Interface":{"Name":"with_data","BindC":true,"Dummies":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"},"Intent":"IN","ByValue":true},{"Name":"x","Type":{"Base":"REAL","Kind":"8"},"Intent":"INOUT","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]},{"Name":"data","Type":{"Base":"DERIVED","Kind":"c_ptr"},"Intent":"IN","ByValue":true,"Derived":{"Scope":"iso_c_binding","Name":"c_ptr"}}]}},"wp":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"8"}}}}`,
+	Names:        `{"":{"scaled":null},"hosts":{"counter":{"Type":{"Scope":"hosts","Name":"counter","Components":[{"Name":"seen","Type":{"Base":"INTEGER","Kind":"4"},"Rank":1,"Allocatable":true}]}},"decay":{"Procedure":true,"Interface":{"Name":"decay","Dummies":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"},"Intent":"IN"},{"Name":"y","Type":{"Base":"REAL","Kind":"8"},"Intent":"IN","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]},{"Name":"dy","Type":{"Base":"REAL","Kind":"8"},"Intent":"OUT","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]}]}},"double_first":null,"halve":{"Procedure":true,"Interface":{"Name":"halve","Dummies":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"},"Intent":"IN"},{"Name":"y","Type":{"Base":"REAL","Kind":"8"},"Intent":"IN","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]},{"Name":"dy","Type":{"Base":"REAL","Kind":"8"},"Intent":"OUT","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]}]}},"path":{"Type":{"Scope":"hosts","Name":"path","Components":[{"Name":"name","Type":{"Base":"CHARACTER","Kind":"1","Length":"4"}},{"Name":"closed","Type":{"Base":"LOGICAL","Kind":"4"}},{"Name":"ends","Type":{"Base":"DERIVED","Kind":"point"},"Derived":{"Scope":"hosts","Name":"point"},"Rank":1,"Lower":[1],"Extents":[2]}]}},"point":{"Type":{"Scope":"hosts","Name":"point","Components":[{"Name":"id","Type":{"Base":"INTEGER","Kind":"4"}},{"Name":"x","Type":{"Base":"REAL","Kind":"4"},"Rank":2,"Lower":[1,1],"Extents":[2,3]}]}},"scaled":null,"slope":{"Procedure":true,"Interface":{"Name":"slope","Dummies":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"},"Intent":"IN"},{"Name":"y","Type":{"Base":"REAL","Kind":"8"},"Intent":"IN","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]},{"Name":"dy","Type":{"Base":"REAL","Kind":"8"},"Intent":"OUT","Rank":1,"Axes":[{"Lower":{"Op":0},"Upper":{"Op":4,"Operands":[{"Op":1,"Name":"n"},{"Op":0,"N":1}]}}]}]}},"with_data":{"Procedure":true,"Interface":{"Name":"with_data","BindC":true,"Dummies":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"},"Intent":"IN","ByValue":true},{"Name":"x","Type":{"Base":"REAL","Kind":"8"},"Intent":"INOUT","Rank":1,"Axes":[{"Lower":{"Op":0,"N":1},"Upper":{"Op":1,"Name":"n"}}]},{"Name":"data","Type":{"Base":"DERIVED","Kind":"c_ptr"},"Intent":"IN","ByValue":true,"Derived":{"Scope":"iso_c_binding","Name":"c_ptr"}}]}},"wp":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"8"}}}}`,
 	Text: `USE hosts
 ABSTRACT INTERFACE
   SUBROUTINE jacobian(n, y)
@@ -440,6 +460,13 @@ INTERFACE
     !HPF$ DISTRIBUTE y(BLOCK)
     !TRINE$ MODULE hosts
     !TRINE$ SUPPLY f = halve, jac = NULL()
+  END SUBROUTINE
+  EXTRINSIC(LANGUAGE='FORTRAN', MODEL='LOCAL', EXTERNAL_NAME='euler') SUBROUTINE euler_decay(f, jac, y, uses_jac)
+    PROCEDURE(slope) :: f
+    REAL(wp), INTENT(INOUT) :: y(:)
+    LOGICAL, INTENT(IN) :: uses_jac
+    !TRINE$ MODULE hosts
+    !TRINE$ SUPPLY f = decay, jac = NULL(), uses_jac = .FALSE.
   END SUBROUTINE
   EXTRINSIC(FORTRAN_SERIAL) REAL(wp) FUNCTION sections(f, g)
     INTERFACE

@@ -32,7 +32,7 @@ func negated(_ int, y, dy []float64) {
 func TestCallbacks(t *testing.T) {
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		for _, check := range []func(*testing.T, *runtime.Team){
-			nilAndNull, assumedShapes, optionals, texts, pointers, records, inC, noAllocation, supplied, refusals,
+			nilAndNull, assumedShapes, optionals, texts, pointers, records, inC, noAllocation, supplied, staticData, refusals,
 		} {
 			check(t, team)
 		}
@@ -161,6 +161,12 @@ func supplied(t *testing.T, team *runtime.Team) {
 	assert.Equal(t, -2.75, runtime.Must(MixedScaled(team)))
 	misfit := declared("EXTRINSIC(C_SERIAL) REAL(8) FUNCTION wide(f)\n!TRINE$ SUPPLY f = scaled\nEND")
 	assert.ErrorContains(t, misfit.Routine("wide").Call(team, bound.Variable(new(float64))), "scaled has 5 arguments at hosts.c:5 but 6 in the type of f")
+}
+
+func staticData(t *testing.T, team *runtime.Team) {
+	require.NoError(t, EulerDecay(team, vector(team, 1, 2)))
+	setter := declared("EXTRINSIC(FORTRAN_SERIAL) SUBROUTINE set_rate(r)\nREAL(8), INTENT(IN) :: r\n!TRINE$ MODULE hosts\nEND")
+	assert.ErrorContains(t, setter.Routine("set_rate").Call(team, bound.Value(1.0)), "but euler_decay is LOCAL and reads that on every rank")
 }
 
 func refusals(t *testing.T, team *runtime.Team) {

@@ -63,13 +63,6 @@ contains
     dy = -rate*y
   end subroutine
 
-  subroutine shaped(n, y, dy)
-    integer, intent(in) :: n
-    real(wp), intent(in) :: y(:)
-    real(wp), intent(out) :: dy(n)
-    dy = y
-  end subroutine
-
   real(wp) function sections(f, g)
     interface
       subroutine f(a, v, mask, extra)
