@@ -37,6 +37,7 @@ import (
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
 	"github.com/trine-hpc/trine/models/serial"
@@ -99,7 +100,6 @@ func declare(p *Procedure, params []Param) *Procedure {
 	}
 	var results []positionedParam
 	for i, param := range params {
-		p.declarations = append(p.declarations, param.declared())
 		if d := param.declared(); d.result {
 			results = append(results, positionedParam{param.(argumentParam), i})
 		} else if !d.supplied {
@@ -116,6 +116,9 @@ func (p *Procedure) checkParams() (err error) {
 	isNil := func(param Param) bool { return param == nil || reflect.ValueOf(param).IsZero() }
 	if i := slices.IndexFunc(p.params, isNil); i >= 0 {
 		return fmt.Errorf("parameter %d, counting from 0, is nil", i)
+	}
+	for _, param := range p.params {
+		p.declarations = append(p.declarations, param.declared())
 	}
 	names := map[string]bool{}
 	for _, param := range p.params {
@@ -156,8 +159,8 @@ type StatusError struct {
 	Value   int
 	Message string // that rank's text, if the STATUS line names a MESSAGE
 	// With EACH or ELEMENTAL, the others are those of the first call that failed. Index has its
-	// indices, counting from 0, and Where names them as the interface file does.
-	Index []int
+	// indices, counting from 0, and then zeros. Where names them as the interface file does.
+	Index [layout.MaxAxes]int
 	Where string
 }
 

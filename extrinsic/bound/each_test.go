@@ -151,7 +151,7 @@ func callsStartAfresh(c cutter) {
 	var status *extrinsic.StatusError
 	err := march(scattered(c, func(i []int) float64 { return map[float64]float64{5: -5, 6: -6, 10: -10}[start(i)] }, 3, 4))
 	require.ErrorAs(c, err, &status)
-	assert.Equal(c, []int{2, 1}, status.Index)
+	assert.Equal(c, []int{2, 1}, status.Index[:2])
 	assert.EqualError(c, err, `calling march: argument "state": the routine set it to -3 at i = 3, j = 2, counting from 1: negative: -5`)
 }
 

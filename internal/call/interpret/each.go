@@ -395,7 +395,9 @@ func (l *loop) fetchFailure(t *team.Team) error {
 	case !ran:
 		return fmt.Errorf("%s: %w", where, call.ErrorOf(t, rank, l.refusal))
 	case d.Status != nil:
-		return call.Blame(d.Name, &StatusError{Rank: rank, Value: value, Message: trimmed(message.Bytes), Index: index, Where: where})
+		status := &StatusError{Rank: rank, Value: value, Message: trimmed(message.Bytes), Where: where}
+		copy(status.Index[:], index)
+		return call.Blame(d.Name, status)
 	}
 	return call.Blame(d.Name, fmt.Errorf("%s, the result has %s, and not the shape of a piece of its array, which is %s; "+
 		"pass an array that suits every call's, to the function whose name ends in Into, or with --shape",

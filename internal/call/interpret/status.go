@@ -10,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -30,7 +31,7 @@ type StatusError struct {
 	Rank    int
 	Value   int
 	Message string
-	Index   []int
+	Index   [layout.MaxAxes]int
 	Where   string
 }
 
