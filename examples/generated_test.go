@@ -35,7 +35,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 	mains, err := filepath.Glob("*/main.go")
 	require.NoError(t, err)
 	require.NotEmpty(t, mains)
-	mains = append(mains, "../internal/testing/modern/doc.go")
+	mains = append(mains, "../internal/testing/modern/doc.go", "../internal/testing/callbacks/doc.go")
 
 	for _, main := range mains {
 		example, scratch := filepath.Dir(main), t.TempDir()
