@@ -137,9 +137,10 @@ func slabsHaveTheirAxes(c cutter) {
 
 func callsStartAfresh(c cutter) {
 	table := scattered(c, func(i []int) float64 { return float64(10 * (i[0] + 1)) }, 2)
+	twice := func(in bound.Invocation) { *bound.At[float64](in, 1) = 2 * *bound.At[float64](in, 0) }
 	march := func(y *runtime.Array[float64]) error {
 		gas := struct{ Gamma float64 }{0.5}
-		return each.Routine("march").Call(c.team, bound.Func(func(x float64) float64 { return 2 * x }), bound.Array(y),
+		return each.Routine("march").Call(c.team, bound.Func(twice), bound.Array(y),
 			bound.Value(100.0), bound.Array(table), bound.String("abc"), bound.Data(&gas))
 	}
 	start := func(i []int) float64 { return float64(i[0] + 3*i[1]) }

@@ -201,6 +201,9 @@ func (r *Routine) checkCut(a *Arg) {
 		fail(c.at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.Role.directive())
 	case a.Reduce != "" || a.Accumulate:
 		fail(c.at, "REDUCE and ACCUMULATE combine what all the calls write, but EACH gives each call its own %q; keep one of the lines", a.Name)
+	case a.IsResult && a.Dims != nil && !a.Allocatable && r.Module == "":
+		fail(a.Pos, "the result of an external function would be taken to have the extents that this file says, unchecked; "+
+			"put the function in a module, and name that with MODULE")
 	case !a.isElement():
 		fail(c.at, "EACH cuts up arrays of numbers and logicals, with no POINTER or ALLOCATABLE; take %q off this line, and every call gets the same", a.Name)
 	}

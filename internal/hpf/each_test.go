@@ -19,6 +19,7 @@ func init() {
 	mistakes = append(mistakes, []mistake{
 		{f77("REAL, INTENT(IN) :: x\n!TRINE$ ^EACH x(j)"), "declare it F77_SERIAL"},
 		{column("EACH t(:, j), k(j), ^t(:, j)"), "keep one"},
+		{file("EXTRINSIC(FORTRAN_SERIAL) FUNCTION f(x)", "REAL, INTENT(IN) :: x\nREAL :: ^f(2)\n!TRINE$ EACH x(j)"), "put the function in a module"},
 		{column("EACH t(^1:2, j), k(j)"), "pass a section"},
 		{column("EACH t(:, ^j+1), k(j)"), "pass a section"},
 		{column("EACH t(:, ^0), k(j)"), "pass a section"},
