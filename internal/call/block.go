@@ -27,7 +27,7 @@ func (s *Block) checkReturn(c *Call) error {
 	if s.Intent.Written() && c.Model != Serial {
 		c.Step = c.Step.Int(s.Count(s.Axes)).Bytes(s.Bytes)
 	}
-	return nil
+	return Blame(s.Name, s.Err)
 }
 
 func (s *Block) combine(c *Call, failed bool) error {

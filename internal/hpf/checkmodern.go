@@ -68,13 +68,18 @@ func (a *Arg) checkMapped() {
 // maxBranches bounds the arguments for which a shim needs one call with them and one without.
 const maxBranches = 5
 
+// NeedsBranch reports whether the caller can leave a out, and no null pointer says so. A new array or object is always asked for.
+func (a *Arg) NeedsBranch() bool {
+	return a.Optional && (a.IsDynamic() || a.ByValue) && (a.Intent != Out || a.Dims == nil && a.Type != Object)
+}
+
 // checkObjects follows the choice between records and objects.
 func (r *Routine) checkObjects() {
 	branches := 0
 	for _, a := range r.All() {
-		if a.Optional && (a.IsDynamic() || a.ByValue) && a.Intent != Out {
+		if a.NeedsBranch() {
 			if branches++; branches > maxBranches {
-				fail(a.Pos, "at most %d inputs can be both OPTIONAL and ALLOCATABLE or POINTER; leave %q out, or drop its OPTIONAL", maxBranches, a.Name)
+				fail(a.Pos, "at most %d arguments can be both OPTIONAL and ALLOCATABLE or POINTER; leave %q out, or drop its OPTIONAL", maxBranches, a.Name)
 			}
 		}
 		switch {
@@ -87,8 +92,8 @@ func (r *Routine) checkObjects() {
 			fail(a.Pos, "%q is an array of an abstract type; declare it with the type that you pass", a.Name)
 		case a.Role == Scratch:
 			fail(a.Pos, "%q is an object, which the caller makes; take it off the SCRATCH line", a.Name)
-		case a.Frees && len(r.Args) == 1 && !a.Derived.IsAddress() && a.Derived.Destructor == nil && (r.Result == nil || !r.Result.IsMade()):
-			a.Derived.Destructor = r
+		case a.Frees && len(r.Args) == 1 && !a.Derived.IsAddress() && a.Derived.destructor == nil && (r.Result == nil || !r.Result.IsMade()):
+			a.Derived.destructor = r
 		}
 	}
 }

@@ -19,10 +19,19 @@ type Derived struct {
 	Fields []*Field
 	// Plain is set for a record. A type that is not is an object.
 	Plain bool
-	// Destructor is a routine that FREES an object of the type, and takes nothing else; or nil.
-	Destructor *Routine
 
-	size int // of a record, in numbers and characters
+	destructor *Routine
+	size       int // of a record, in numbers and characters
+}
+
+// Destructor returns a routine that FREES an object of the type, and takes nothing else; or nil.
+func (d *Derived) Destructor() *Routine {
+	for t := d; t != nil; t = t.Extends {
+		if r := t.destructor; r != nil && (t == d || r.Args[0].Class) {
+			return r
+		}
+	}
+	return nil
 }
 
 // A Field is a component. Its Arg has its type and attributes, and as many Dims as it has axes.

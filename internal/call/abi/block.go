@@ -18,7 +18,7 @@ type Block struct {
 	Width   int    // of one
 	Extents [layout.MaxAxes]int
 	Exists  bool  // it is not absent or unallocated
-	Err     error // why what the routine made could not be kept
+	Err     error // why what the routine made could not be kept whole
 }
 
 // Count returns the number of elements of a block with that many axes.
@@ -113,11 +113,13 @@ func (b *block) pass(args []Value) (err error) {
 	switch {
 	case v.Absent && b.Optional:
 		b.place.state = absent
+	case callerSizes(b.routine.decl, b.Arg):
+		err = b.sizeResult(args)
 	case v.Absent, b.IsMade() && b.Intent == hpf.Out && b.shimmed, b.IsDynamic() && !b.isNumbers() && !v.Block.Exists:
 	case b.isNumbers():
 		b.passNumbers(v)
 	default:
-		err = b.copyIn(v.Block)
+		err = b.copyIn(args)
 	}
 	b.routine.copies = append(b.routine.copies, b)
 	if b.shimmed {
@@ -141,9 +143,12 @@ func (b *block) passNumbers(v *Value) {
 	}
 }
 
-func (b *block) copyIn(from *Block) (err error) {
+func (b *block) copyIn(args []Value) (err error) {
+	from := args[b.slot].Block
 	n := from.Count(len(b.Dims))
-	b.size = b.codec.nativeSize(from)
+	if b.size, err = b.elementSize(args); err != nil {
+		return err
+	}
 	// A string whose fixed length is not known may be longer than the interface says.
 	b.first = b.copied.reserve(n*b.size + len(blanks))
 	native := unsafe.Slice((*byte)(b.first), n*b.size+len(blanks))
@@ -168,14 +173,12 @@ func (b *block) accepts(v *Value) error {
 	if v.Absent || !v.Block.Exists || b.isNumbers() {
 		return nil
 	}
-	text, isText := b.codec.(textCodec)
-	for i := range v.Block.Count(len(b.Dims)) {
-		if b.Type == hpf.Object && v.Block.Instance(i).Address == 0 {
+	if text, isText := b.codec.(textCodec); isText {
+		return b.acceptsText(v.Block, text)
+	}
+	for i := 0; b.Type == hpf.Object && i < v.Block.Count(len(b.Dims)); i++ {
+		if v.Block.Instance(i).Address == 0 {
 			return errNull
-		} else if !isText || b.Intent == hpf.Out {
-			continue
-		} else if err := text.accepts(v.Block.Element(i)); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -188,6 +191,7 @@ func (b *block) copyBack(args []Value) {
 		b.takeMade(to)
 	case b.Intent != hpf.In && b.first != nil:
 		b.copyOut(to, b.first, b.size)
+		to.Err = b.checkRoom(to)
 	}
 	b.copied.trim()
 }

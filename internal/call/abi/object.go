@@ -59,7 +59,7 @@ func (l *Library) Destroy(d *hpf.Derived, instance Instance) error {
 	if instance.Address == 0 {
 		return nil
 	}
-	if r := d.Destructor; r != nil {
+	if r := d.Destructor(); r != nil {
 		b := new(Block)
 		b.Resize(1, InstanceSize)
 		b.Exists, *b.Instance(0) = true, instance
@@ -106,7 +106,7 @@ func (l *Library) FinaliserCommunicates(d *hpf.Derived) bool {
 	sources, err := l.resolved()
 	if err != nil {
 		return true
-	} else if source, _ := sources.of(d.Destructor); source.Communicates() != "" {
+	} else if source, _ := sources.of(d.Destructor()); source.Communicates() != "" {
 		return true
 	}
 	return slices.ContainsFunc(sources.libraries, func(s signature.Library) bool { return s.FinaliserCommunicates(d.TypeName) })
@@ -119,7 +119,9 @@ func (r *Routine) Keeps(d *hpf.Arg) (inObjects, inStatics bool) {
 }
 
 // Writes reports whether the routine may change an object, or what that points to. It is valid after Load.
-func (r *Routine) Writes(d *hpf.Arg) bool { return d.Intent != hpf.In || r.source.Writes(d) }
+func (r *Routine) Writes(d *hpf.Arg) bool {
+	return d.Intent != hpf.In || d.Derived.IsAddress() || r.source.Writes(d) // nothing follows an address
+}
 
 // runWords calls generated code that takes a number and an address.
 func runWords(entry *loader.Routine, number uintptr, data unsafe.Pointer) error {

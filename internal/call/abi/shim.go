@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/build"
+	"github.com/trine-hpc/trine/layout"
 )
 
 // needsShim reports whether only the compiler knows how to call r.
@@ -98,7 +99,7 @@ func (s *shim) name(role string, d *hpf.Arg) string {
 }
 
 // byKeyword reports whether the routine's own interface is known to the compiler.
-func (s *shim) byKeyword() bool { return s.Module != "" && !s.BindC || s.Binding != "" }
+func (s *shim) byKeyword() bool { return hasInterface(s.Routine) }
 
 func (s *shim) write() string {
 	s.uses.add("use, intrinsic :: iso_c_binding, only: @_ptr => c_ptr, @_funptr => c_funptr, &\n  @_data => c_f_pointer, @_code => c_f_procpointer")
@@ -108,6 +109,10 @@ func (s *shim) write() string {
 	callee := s.External
 	if s.byKeyword() || s.BindC {
 		callee = fmt.Sprintf("r%.30s_@", s.External)
+	}
+	if d := s.Result; d != nil && callerSizes(s.Routine, d) {
+		s.declarations.add("integer(8) :: @_length, @_extents(%d)", layout.MaxAxes)
+		s.before.add("@_length = %s%%length\n@_extents = %[1]s%%extents", s.name("a", d))
 	}
 	if !s.byKeyword() {
 		s.declarations.add("interface\n%send interface", s.externalInterface(callee))
@@ -275,9 +280,14 @@ func (s *shim) externalInterface(name string) string {
 			declarations = append(declarations, s.externalCallback(d, dummy)...)
 			continue
 		}
-		typ := declaredType(&uses, d, d.Class)
+		typ, shape := declaredType(&uses, d, d.Class), externalShape(d)
+		if callerSizes(s.Routine, d) {
+			declarations, shape = slices.Insert(declarations, 0, "import :: @_length, @_extents"), resultShape(d)
+		}
 		switch {
 		case d.Type != hpf.Character:
+		case callerSizes(s.Routine, d):
+			typ = "character(len=@_length)"
 		case d.Length > 0 && (d.IsMade() || d.IsDynamic() || s.BindC && d.OneCharacter):
 			typ = fmt.Sprintf("character(len=%d)", d.Length)
 		case d.IsDynamic():
@@ -287,7 +297,7 @@ func (s *shim) externalInterface(name string) string {
 		}
 		declarations.add("%s%s%s%s%s%s%s :: %s%s", typ, when(d.ByValue, ", value"), when(d.Optional, ", optional"),
 			when(d.Contiguous, ", contiguous"), when(d.Allocatable, ", allocatable"), when(d.Pointer, ", pointer"),
-			when(d.Intent == hpf.In && s.Result != nil && s.Result.Dims != nil, ", intent(in)"), dummy, externalShape(d))
+			when(d.Intent == hpf.In && s.Result != nil && s.Result.Dims != nil, ", intent(in)"), dummy, shape)
 	}
 	first := fmt.Sprintf("%s %s(%s)%s", s.Keyword(), name, list(dummies), when(s.BindC, " bind(c, name='"+s.External+"')"))
 	return strings.Join(slices.Concat(lines{first}, uses, declarations, lines{"end " + s.Keyword() + "\n"}), "\n")
@@ -301,6 +311,19 @@ func externalShape(d *hpf.Arg) string {
 		return explicitShape(d, false)
 	}
 	return "(*)"
+}
+
+// resultShape returns the extents that Go has found in the source, or else those of the interface.
+func resultShape(d *hpf.Arg) string {
+	var axes []string
+	for k, dim := range d.Dims {
+		lower := "1"
+		if dim.Lower != nil {
+			lower = hpf.Fortran90(dim.Lower)
+		}
+		axes = append(axes, fmt.Sprintf("merge(@_extents(%d), 1_8 + (%s) - (%s), @_extents(%[1]d) >= 0)", k+1, hpf.Fortran90(dim.Upper), lower))
+	}
+	return when(axes != nil, "("+list(axes)+")")
 }
 
 // explicitShape returns d's bounds as the interface has them, or with the last as "*".

@@ -35,7 +35,7 @@ func (s *shim) releasing() lines {
 func (s *shim) declareBlock(d *hpf.Arg) (value, present string) {
 	at := s.name("a", d)
 	s.declarations.add("type(@_place), target :: %s", at)
-	if d.Optional && (d.IsDynamic() || d.ByValue) && d.Intent != hpf.Out {
+	if d.NeedsBranch() {
 		present = fmt.Sprintf("%s%%state /= %d", at, absent)
 	}
 	switch {
@@ -172,16 +172,20 @@ func (s *shim) declareDynamicNumber(d *hpf.Arg) (value, present string) {
 		s.before.add("nullify(%s)", copied)
 	}
 	s.locals.add("%s, %s :: %s", types[d.Type].fortran, attribute, copied)
-	if d.Intent != hpf.Out && d.Pointer {
+	if d.Intent == hpf.In && d.Pointer {
 		s.before.add("%s => %s", copied, given)
-	} else if d.Intent != hpf.Out {
+	} else if d.Intent != hpf.Out { // a copy, which the routine may deallocate
 		s.before.add("if (associated(%s)) allocate(%s, source=%[1]s)", given, copied)
 	}
 	if d.Intent != hpf.In {
 		s.after.add("if (%s(%s) .and. associated(%s)) %[3]s = %[2]s", exists, copied, given)
 	}
 	if d.Creates {
-		s.after.add("if (associated(%s) .and. .not. associated(%[1]s, %s)) deallocate(%[1]s)", copied, given)
+		s.after.add("if (associated(%s)) deallocate(%[1]s)", copied)
+	} else if first := s.name("f", d); d.Pointer && d.Intent == hpf.InOut {
+		s.locals.add("%s, pointer :: %s", types[d.Type].fortran, first)
+		s.before.add("%s => %s", first, copied)
+		s.after.add("if (associated(%s, %s)) deallocate(%[1]s)", copied, first)
 	}
 	return copied, present
 }

@@ -122,10 +122,15 @@ func newTextCodec(p *param) textCodec {
 func (c textCodec) width(nativeSize int) int { return nativeSize }
 
 func (c textCodec) nativeSize(b *Block) int {
-	if c.endsInNUL {
-		return cmp.Or(c.length, max(b.Width+1, c.least))
+	switch {
+	case c.length > 0:
+		return c.length
+	case c.least > 0:
+		return max(2*b.Width, c.least)
+	case c.endsInNUL:
+		return b.Width + 1
 	}
-	return cmp.Or(c.length, max(b.Width, c.least))
+	return b.Width
 }
 
 func (c textCodec) accepts(packed []byte) error {

@@ -76,6 +76,8 @@ func (s *packed) shape(a *Activation, arg *Arg, to *abi.Value) error {
 	d := s.decl
 	if to.Absent {
 		return nil
+	} else if err := a.checkKeptRecord(d); err != nil {
+		return err
 	}
 	n := 0
 	if d.Dims == nil || !d.IsMade() || d.Intent != hpf.Out {

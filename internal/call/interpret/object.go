@@ -3,7 +3,7 @@ package interpret
 import (
 	"errors"
 	"fmt"
-	"slices"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/call"
 	"github.com/trine-hpc/trine/internal/call/abi"
@@ -19,9 +19,9 @@ type Object struct {
 	*life
 	// Origin is shared by all that lie in the same memory.
 	Origin *Origin
-	within []*Object // whose memory it may lie in
-	keeps  []*Object // to which it may point, so that they are not freed as dropped
-	find   func() (abi.Instance, error)
+	links
+	find        func() (abi.Instance, error)
+	polymorphic bool // a CLASS argument has made it, so it may be of a type that extends its own
 }
 
 // An Origin is memory that each rank has its own of.
@@ -43,6 +43,7 @@ type life struct {
 	gone     func() bool // unless nil, it reports whether native code has deallocated it
 	freed    bool
 	onFree   []func() (after func())
+	arrays   map[unsafe.Pointer]bool // of Go, to which it may point
 }
 
 // NewObject makes an object with its type's default initialisation. Collective.
@@ -66,7 +67,8 @@ func NewObject(t *team.Team, name string, library *abi.Library, typ *hpf.Derived
 func Borrow(t *team.Team, library *abi.Library, typ *hpf.Derived, parent *Object, origin *Origin, find func() (abi.Instance, error)) *Object {
 	o := &Object{life: &life{team: t, library: library, typ: typ, number: tableOf(t).next()}, Origin: origin, find: find}
 	if parent != nil {
-		o.within, o.Origin = []*Object{parent}, parent.Origin
+		o.lieIn(parent)
+		o.Origin = parent.Origin
 	}
 	return o
 }
@@ -85,17 +87,6 @@ func (o *Object) OnFree(before func() (after func())) { o.onFree = append(o.onFr
 func (o *Object) Disown() error {
 	o.owned, o.onFree = false, nil
 	return o.destroy()
-}
-
-// Keep makes other last as long as o does, unless the program frees it.
-func (o *Object) Keep(other *Object) {
-	for len(o.within) > 0 && o.find != nil {
-		o = o.within[0]
-	}
-	o.keeps = slices.DeleteFunc(o.keeps, func(kept *Object) bool { return kept.freed })
-	if o != other && !slices.Contains(o.keeps, other) {
-		o.keeps = append(o.keeps, other)
-	}
 }
 
 var (
@@ -119,10 +110,6 @@ func (o *Object) Locate(t *team.Team) (abi.Instance, error) {
 		return o.find()
 	}
 	return o.instance, nil
-}
-
-func (o *Object) isOrphan() bool {
-	return slices.ContainsFunc(o.within, func(parent *Object) bool { return parent.freed || parent.isGone() || parent.isOrphan() })
 }
 
 // Free finalises the object and frees its memory. Of one that Trine does not own, it only ends the handle. Collective.
@@ -151,6 +138,8 @@ func (l *life) end(dispose func(*hpf.Derived, abi.Instance) error) error {
 		}
 	}
 	l.freed, l.onFree = true, nil
+	endings.Add(1)
+	defer clear(l.arrays) // after the finaliser, which may read them
 	return dispose(l.typ, l.instance)
 }
 
@@ -185,11 +174,19 @@ func (o *operation) Execute(*call.Call) error { return o.execute() }
 
 // checkUse refuses an object that a routine cannot take.
 func (o *Object) checkUse(a *Activation, d *hpf.Arg) error {
-	switch writer := o.Origin.SerialWriter; {
+	writer := ""
+	if !a.decl.Serial && d.Intent != hpf.Out && a.Team().Comm().Size() > 1 {
+		writer = o.serialWriter()
+	}
+	switch {
 	case !o.typ.Is(d.Derived) || d.Dims != nil && o.typ.TypeName != d.Derived.TypeName:
 		return fmt.Errorf("it is a %v, but %v declares %s; pass one of that type", o.typ, d.Pos, d.Spelling())
-	case writer != "" && !a.decl.Serial && d.Intent != hpf.Out && a.Team().Comm().Size() > 1:
-		return fmt.Errorf("the SERIAL routine %s has set only rank 0's instance of it; make %[1]s LOCAL, with no mapping lines, so that every rank does the same", writer)
+	case d.IsMade() && o.typ.TypeName != d.Derived.TypeName:
+		return fmt.Errorf("it is a %v, but the routine may put a %v in its place; pass one of that type", o.typ, d.Derived)
+	case d.IsMade() && o.polymorphic && !d.Class:
+		return fmt.Errorf("it was made as a CLASS, but the routine would take it for a %v; pass one from the type's New function, or nil", d.Derived)
+	case writer != "":
+		return fmt.Errorf("the SERIAL routine %s may have set only rank 0's instance of it, or of an object that shares its memory; make %[1]s LOCAL, with no mapping lines, so that every rank does the same", writer)
 	case o.Origin.ReadOnly != nil && d.Intent != hpf.In:
 		return o.Origin.ReadOnly
 	case d.Allocatable && d.IsMade() && !o.owned:

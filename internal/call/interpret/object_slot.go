@@ -66,6 +66,11 @@ func (s *objects) add(a *Activation, o *Object, instance *abi.Instance) (err err
 
 func (s *objects) shape(a *Activation, arg *Arg, to *abi.Value) error {
 	d := s.decl
+	if d.Intent != hpf.In && !d.Derived.IsAddress() && !to.Absent {
+		if err := a.checkKept(); err != nil {
+			return err
+		}
+	}
 	if d.Dims == nil || to.Absent {
 		return nil
 	}
@@ -93,15 +98,14 @@ func (s *objects) finish(a *Activation, failed bool) (err error) {
 	}
 	for _, o := range s.given {
 		if written[0] {
-			o.Origin.SerialWriter = a.decl.Name
+			o.noteSerialWriter(a.decl.Name)
 		} else if d.Intent == hpf.Out && o.find == nil && o.within == nil && !failed {
 			o.Origin.SerialWriter = ""
 		}
 	}
 	switch {
 	case d.Frees && s.given != nil:
-		err = s.freed(a, s.given[0])
-		return a.Team().Share(err)
+		err = a.Team().Share(s.freed(a, s.given[0]))
 	case d.IsMade():
 		err = s.take(a)
 	}
@@ -145,7 +149,10 @@ func (s *objects) take(a *Activation) (err error) {
 			err = library.Forget(o.typ, o.instance)
 		}
 		if o.instance = now; now.Address != s.before.Address {
-			o.owned, o.typ = owned, d.Derived
+			o.owned = owned
+		}
+		if o.polymorphic = d.Class; anywhere[moved] && !owned {
+			s.lieInGiven(a, o)
 		}
 		if s.result = o; !anywhere[exists] {
 			s.result, err = nil, errors.Join(err, o.destroy()) // a rank that did not run the routine still has its instance
@@ -159,15 +166,22 @@ func (s *objects) take(a *Activation) (err error) {
 	if s.result, err = register(t, library, d.Derived, now, owned && !d.Derived.IsAddress()); err != nil {
 		return err
 	}
-	if a.decl.Serial {
+	if s.result.polymorphic = d.Class; a.decl.Serial {
 		s.result.Origin.SerialWriter = a.decl.Name
 	}
-	for _, other := range a.objectSlots {
-		if !owned && !d.Derived.IsAddress() && !other.decl.Frees {
-			s.result.within = append(s.result.within, other.given...)
-		}
+	if !owned {
+		s.lieInGiven(a, s.result)
 	}
 	return nil
+}
+
+// lieInGiven takes what a pointer has come to lead to as part of the objects that the routine was given.
+func (s *objects) lieInGiven(a *Activation, o *Object) {
+	for _, other := range a.objectSlots {
+		for i := 0; i < len(other.given) && !s.decl.Derived.IsAddress() && !other.decl.Frees; i++ {
+			o.lieIn(other.given[i])
+		}
+	}
 }
 
 // linkObjects keeps alive the objects to which the routine may have stored pointers.
@@ -180,8 +194,11 @@ func (a *Activation) linkObjects() {
 			holders = append(holders, s.given...)
 		}
 	}
+	for _, holder := range holders {
+		a.keepArrays(holder)
+	}
 	for _, s := range a.objectSlots {
-		if !a.Executes() || s.given == nil {
+		if !a.Executes() || s.given == nil || s.decl.Frees {
 			continue
 		}
 		inObjects, inStatics := a.native.Keeps(s.decl)

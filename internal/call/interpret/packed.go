@@ -92,7 +92,11 @@ func Unpack(d *hpf.Arg, v reflect.Value, packed []byte) error {
 	case reflect.Struct:
 		return eachElement(d.Derived, v, packed, Unpack)
 	case reflect.String:
-		v.SetString(trimmed(packed))
+		if d.IsDynamic() && d.Length == 0 && d.Dims == nil { // the routine chose its length, so its blanks are not padding
+			v.SetString(string(packed))
+		} else {
+			v.SetString(trimmed(packed))
+		}
 	case reflect.Int:
 		v.SetInt(int64(*(*int32)(unsafe.Pointer(&packed[0]))))
 	case reflect.Bool:

@@ -99,8 +99,8 @@ func (c comparison) derivedDifference(arg *hpf.Arg, p param) (declared, compiled
 // lengthDifference compares the lengths of strings that come back, or that lie side by side.
 func (c comparison) lengthDifference(arg *hpf.Arg, p param) (declared, compiled, remedy string) {
 	switch {
-	case p.class != character || p.dummy == nil || arg.Intent == hpf.In && arg.Dims == nil && !arg.IsDynamic():
-	case p.dummy.Type.Length == ":" && arg.Length > 0:
+	case p.class != character || p.dummy == nil && !arg.IsResult || arg.Intent == hpf.In && arg.Dims == nil && !arg.IsDynamic():
+	case p.dummy != nil && p.dummy.Type.Length == ":" && arg.Length > 0:
 		return spelling(arg), "CHARACTER(:)", "declare it so"
 	case p.size == 1 && p.form == sequence && arg.Dims == nil: // the characters of one string
 	case p.size > 0 && arg.Length != p.size && (arg.Length > 0 || arg.IsDynamic() || arg.IsResult && !c.shimmed()):
@@ -143,7 +143,7 @@ func (c comparison) madeResult() error {
 
 // Keeps reports whether the source shows that the routine keeps a pointer to arg, and whether it shows that it cannot.
 func (s Source) Keeps(arg *hpf.Arg) (kept, cannot bool) {
-	d := s.dummy(arg)
+	d := s.declaration(arg)
 	if d == nil || d.Type.Base == "" { // C
 		return false, false
 	}
@@ -154,6 +154,30 @@ func (s Source) Keeps(arg *hpf.Arg) (kept, cannot bool) {
 func (s Source) Writes(arg *hpf.Arg) bool {
 	d := s.dummy(arg)
 	return d != nil && d.WrittenBy != ""
+}
+
+// Length returns the length of a string in the source if that is an expression, or else nil.
+func (s Source) Length(arg *hpf.Arg) *fsource.Axis {
+	if d := s.declaration(arg); d != nil && !arg.IsDynamic() && (d.Rank == 0 || arg.Dims != nil) {
+		return d.Length
+	}
+	return nil
+}
+
+// Axes returns the bounds in the source, or nil if that is not known.
+func (s Source) Axes(arg *hpf.Arg) []fsource.Axis {
+	if d := s.declaration(arg); d != nil {
+		return d.Axes
+	}
+	return nil
+}
+
+// declaration returns the source's view of an argument or the result, or nil.
+func (s Source) declaration(arg *hpf.Arg) *fsource.Dummy {
+	if arg.IsResult && s.routine != nil {
+		return s.routine.Result
+	}
+	return s.dummy(arg)
 }
 
 // Lookup is part of [fsource.Catalog].

@@ -8,7 +8,7 @@ import (
 
 // Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.7"
+const Section = ".trine.summary.8"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {
@@ -64,6 +64,7 @@ type Dummy struct {
 	Rank                 int       `json:",omitempty"` // -1 for any
 	AssumedShape         bool      `json:",omitempty"`
 	Axes                 []Axis    `json:",omitempty"` // the fastest in memory first
+	Length               *Axis     `json:",omitempty"` // of a string, if that is an expression
 
 	WrittenBy  string `json:",omitempty"` // a procedure that writes it, if the caller can see that
 	ReadsFirst bool   `json:",omitempty"`
@@ -226,6 +227,9 @@ func (p *Procedure) declaration(s *Symbol) Dummy {
 	d.Explicit = d.Procedure && s.isDummy() && p.Unit.hasInterface(s)
 	for _, b := range s.Dims {
 		d.Axes = append(d.Axes, Axis{p.bound(b.Lower), p.bound(b.Upper)})
+	}
+	if s.Length != nil {
+		d.Length = &Axis{Constant(1), p.bound(s.Length)}
 	}
 	return d
 }

@@ -91,7 +91,7 @@ func Species(t *runtime.Team, n int) (species []string, err error) {
 // Label calls the Fortran 77 function label, which is SERIAL: it runs on rank 0.
 //
 //   - code: INOUT
-//   - names: INOUT, of shape (n)
+//   - names: INOUT, of shape (:)
 //
 // Collective: all ranks of t call it alike, and get the same error.
 func Label(t *runtime.Team, code string, names []string) (label, codeOut string, err error) {
@@ -249,6 +249,15 @@ func ScaleAll(t *runtime.Team, fs []*FilterT) error {
 	return scaleAllRoutine.Call(t, bound.Instances(fs))
 }
 
+// Reset calls the Fortran routine reset, which is SERIAL: it runs on rank 0.
+//
+//   - f: INOUT
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Reset(t *runtime.Team, f AnyFilterT) error {
+	return resetRoutine.Call(t, bound.Instance(f))
+}
+
 // Attach calls the Fortran routine attach, which is LOCAL: it runs once on each rank.
 //
 //   - f: INOUT
@@ -295,6 +304,155 @@ func OpenCounter(t *runtime.Team, start int) (openCounter *CPtr, err error) {
 func CloseCounter(t *runtime.Team, counter *CPtr) (closeCounter int, err error) {
 	err = closeCounterRoutine.Call(t, bound.Instance(counter), bound.Variable(&closeCounter))
 	return closeCounter, err
+}
+
+// Widen calls the Fortran routine widen, which is LOCAL: it runs once on each rank.
+//
+//   - w: INOUT, of shape (:)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Widen(t *runtime.Team, w []WideT) error {
+	return widenRoutine.Call(t, bound.Data(&w))
+}
+
+// Reverse calls the Fortran routine reverse, which is LOCAL: it runs once on each rank.
+//
+//   - n: IN
+//   - words: INOUT, of shape (:)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Reverse(t *runtime.Team, n int, words []string) error {
+	return reverseRoutine.Call(t, bound.Value(n), bound.Data(&words))
+}
+
+// Echo calls the Fortran routine echo, which is SERIAL: it runs on rank 0.
+//
+//   - text: IN
+//   - same: OUT
+//   - cut: OUT; optional, and absent if nil
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Echo(t *runtime.Team, text string, cut *string) (same string, err error) {
+	err = echoRoutine.Call(t, bound.String(text), bound.Data(&same), bound.Data(cut))
+	return same, err
+}
+
+// Asked calls the Fortran function asked, which is LOCAL: it runs once on each rank.
+//
+//   - why: OUT; optional, and absent if nil
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Asked(t *runtime.Team, why *string) (asked bool, err error) {
+	err = askedRoutine.Call(t, bound.Data(why), bound.Variable(&asked))
+	return asked, err
+}
+
+// Renew calls the Fortran routine renew, which is LOCAL: it runs once on each rank.
+//
+//   - p: INOUT
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Renew(t *runtime.Team, p int) (pOut int, err error) {
+	err = renewRoutine.Call(t, bound.Variable(&p))
+	return p, err
+}
+
+// Ring calls the Fortran routine ring, which is LOCAL: it runs once on each rank.
+//
+//   - node: OUT
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Ring(t *runtime.Team) (node *NodeT, err error) {
+	err = ringRoutine.Call(t, bound.MadeInstance(nil, &node))
+	return node, err
+}
+
+// After calls the Fortran function after, which is LOCAL: it runs once on each rank.
+//
+//   - node: IN
+//   - other: IN
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func After(t *runtime.Team, node, other *NodeT) (after *NodeT, err error) {
+	err = afterRoutine.Call(t, bound.Instance(node), bound.Instance(other), bound.MadeInstance(nil, &after))
+	return after, err
+}
+
+// Bump calls the Fortran routine bump, which is SERIAL: it runs on rank 0.
+//
+//   - node: INOUT
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Bump(t *runtime.Team, node *NodeT) error {
+	return bumpRoutine.Call(t, bound.Instance(node))
+}
+
+// Watch calls the Fortran routine watch, which is LOCAL: it runs once on each rank.
+//
+//   - node: INOUT
+//   - u: IN, of shape (:)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Watch(t *runtime.Team, node *NodeT, u *runtime.Array[float64]) error {
+	return watchRoutine.Call(t, bound.Instance(node), bound.Array(u))
+}
+
+// Watched calls the Fortran function watched, which is LOCAL: it runs once on each rank.
+//
+//   - node: IN
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Watched(t *runtime.Team, node *NodeT) (watched float64, err error) {
+	err = watchedRoutine.Call(t, bound.Instance(node), bound.Variable(&watched))
+	return watched, err
+}
+
+// Choose calls the Fortran routine choose, which is LOCAL: it runs once on each rank.
+//
+//   - b: IN
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Choose(t *runtime.Team, b BaseT) error {
+	return chooseRoutine.Call(t, bound.Data(&b))
+}
+
+// ClosePool calls the Fortran routine close_pool, which is LOCAL: it runs once on each rank.
+//
+//   - pool: INOUT; the routine frees it
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func ClosePool(t *runtime.Team, pool AnyPoolT) error {
+	return closePoolRoutine.Call(t, bound.Instance(pool))
+}
+
+// PoolsClosed calls the Fortran function pools_closed, which is LOCAL: it runs once on each rank.
+//
+//   - pool: IN; optional, and absent if nil
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func PoolsClosed(t *runtime.Team, pool *BigPoolT) (poolsClosed int, err error) {
+	err = poolsClosedRoutine.Call(t, bound.Instance(pool), bound.Variable(&poolsClosed))
+	return poolsClosed, err
+}
+
+// Stars calls the Fortran 77 function stars, which is LOCAL: it runs once on each rank.
+//
+//   - n: IN
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Stars(t *runtime.Team, n int) (stars string, err error) {
+	err = starsRoutine.Call(t, bound.Value(n), bound.Data(&stars))
+	return stars, err
+}
+
+// Positives calls the Fortran function positives, which is SERIAL: it runs on rank 0.
+//
+//   - x: IN, of shape (n)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Positives(t *runtime.Team, x *runtime.Array[float64]) (positives *runtime.Array[float64], err error) {
+	err = positivesRoutine.Call(t, bound.Array(x), bound.Made(nil, &positives))
+	return positives, err
 }
 
 // GasT is the type gas_t of module gas. Calls copy it.
@@ -350,6 +508,47 @@ var filterTType = modernInterface.Type("filters", "filter_t")
 // CPtr is an object of TYPE(C_PTR), with one instance on each rank.
 type CPtr struct{ bound.Object }
 
+// BaseT is the type base_t of module edges. Calls copy it.
+type BaseT struct {
+	Tag uint8
+	X   float64
+}
+
+// DefaultBaseT returns a BaseT with the type's default initialisation, and zeros where it has none.
+//
+// Not collective.
+func DefaultBaseT() BaseT { return bound.Default[BaseT](baseTType) }
+
+var baseTType = modernInterface.Type("edges", "base_t")
+
+// NodeT is an object of the type node_t of module edges, with one instance on each rank.
+type NodeT struct{ bound.Object }
+
+// NewNodeT returns an object with the type's default initialisation, and zeros where it has none.
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func NewNodeT(t *runtime.Team) (*NodeT, error) { return bound.New[NodeT](t, "NewNodeT", nodeTType) }
+
+var nodeTType = modernInterface.Type("edges", "node_t")
+
+// PoolT is an object of the type pool_t of module edges, with one instance on each rank.
+type PoolT struct{ bound.Object }
+
+// AnyPoolT is a *PoolT, or a pointer to a type that extends it.
+type AnyPoolT interface {
+	bound.AnyObject
+	isPoolT()
+}
+
+func (*PoolT) isPoolT() {}
+
+// NewPoolT returns an object with the type's default initialisation, and zeros where it has none.
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func NewPoolT(t *runtime.Team) (*PoolT, error) { return bound.New[PoolT](t, "NewPoolT", poolTType) }
+
+var poolTType = modernInterface.Type("edges", "pool_t")
+
 // GainT is an object of the type gain_t of module filters, with one instance on each rank.
 type GainT struct{ FilterT }
 
@@ -359,6 +558,78 @@ type GainT struct{ FilterT }
 func NewGainT(t *runtime.Team) (*GainT, error) { return bound.New[GainT](t, "NewGainT", gainTType) }
 
 var gainTType = modernInterface.Type("filters", "gain_t")
+
+// WideT is the type wide_t of module edges. Calls copy it.
+type WideT struct {
+	Tag  uint8
+	X    float64
+	On   bool
+	Pair [2]BaseT
+}
+
+// DefaultWideT returns a WideT with the type's default initialisation, and zeros where it has none.
+//
+// Not collective.
+func DefaultWideT() WideT { return bound.Default[WideT](wideTType) }
+
+var wideTType = modernInterface.Type("edges", "wide_t")
+
+// BigPoolT is an object of the type big_pool_t of module edges, with one instance on each rank.
+type BigPoolT struct{ PoolT }
+
+// NewBigPoolT returns an object with the type's default initialisation, and zeros where it has none.
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func NewBigPoolT(t *runtime.Team) (*BigPoolT, error) {
+	return bound.New[BigPoolT](t, "NewBigPoolT", bigPoolTType)
+}
+
+var bigPoolTType = modernInterface.Type("edges", "big_pool_t")
+
+// N returns n of TYPE(node_t). Collective.
+func (o *NodeT) N(t *runtime.Team) (int, error) {
+	return bound.Get[int](t, modernInterface.Datum("edges::node_t%n", o))
+}
+
+// SetN sets n of TYPE(node_t) on every rank. Collective.
+func (o *NodeT) SetN(t *runtime.Team, x int) error {
+	return bound.Set(t, modernInterface.Datum("edges::node_t%n", o), x)
+}
+
+// Next returns next of TYPE(node_t), which stays where it is. Collective.
+func (o *NodeT) Next(t *runtime.Team) (*NodeT, error) {
+	return bound.GetObject[NodeT](t, modernInterface.Datum("edges::node_t%next", o))
+}
+
+// SetNext makes next of TYPE(node_t) point to an object, or to none. Collective.
+func (o *NodeT) SetNext(t *runtime.Team, x *NodeT) error {
+	return bound.SetObject(t, modernInterface.Datum("edges::node_t%next", o), x)
+}
+
+// AllocateNext allocates next of TYPE(node_t) anew, with its type's default initialisation. Collective.
+func (o *NodeT) AllocateNext(t *runtime.Team) error {
+	return bound.Allocate(t, modernInterface.Datum("edges::node_t%next", o))
+}
+
+// U returns an array over the memory of u of TYPE(node_t). Collective.
+func (o *NodeT) U(t *runtime.Team) (*runtime.Array[float64], error) {
+	return bound.GetArray[float64](t, modernInterface.Datum("edges::node_t%u", o))
+}
+
+// SetU copies an array to u of TYPE(node_t). Collective.
+func (o *NodeT) SetU(t *runtime.Team, x *runtime.Array[float64]) error {
+	return bound.SetArray(t, modernInterface.Datum("edges::node_t%u", o), x)
+}
+
+// P returns p of TYPE(pool_t). Collective.
+func (o *PoolT) P(t *runtime.Team) (int, error) {
+	return bound.Get[int](t, modernInterface.Datum("edges::pool_t%p", o))
+}
+
+// SetP sets p of TYPE(pool_t) on every rank. Collective.
+func (o *PoolT) SetP(t *runtime.Team, x int) error {
+	return bound.Set(t, modernInterface.Datum("edges::pool_t%p", o), x)
+}
 
 var pressureRoutine = modernInterface.Routine("pressure")
 var mixtureRoutine = modernInterface.Routine("mixture")
@@ -381,12 +652,29 @@ var runTwiceRoutine = modernInterface.Routine("run_twice")
 var makeRoutine = modernInterface.Routine("make")
 var replaceRoutine = modernInterface.Routine("replace")
 var scaleAllRoutine = modernInterface.Routine("scale_all")
+var resetRoutine = modernInterface.Routine("reset")
 var attachRoutine = modernInterface.Routine("attach")
 var secondRoutine = modernInterface.Routine("second")
 var liveRoutine = modernInterface.Routine("live")
 var openCounterRoutine = modernInterface.Routine("open_counter")
 var closeCounterRoutine = modernInterface.Routine("close_counter")
+var widenRoutine = modernInterface.Routine("widen")
+var reverseRoutine = modernInterface.Routine("reverse")
+var echoRoutine = modernInterface.Routine("echo")
+var askedRoutine = modernInterface.Routine("asked")
+var renewRoutine = modernInterface.Routine("renew")
+var ringRoutine = modernInterface.Routine("ring")
+var afterRoutine = modernInterface.Routine("after")
+var bumpRoutine = modernInterface.Routine("bump")
+var watchRoutine = modernInterface.Routine("watch")
+var watchedRoutine = modernInterface.Routine("watched")
+var chooseRoutine = modernInterface.Routine("choose")
+var closePoolRoutine = modernInterface.Routine("close_pool")
+var poolsClosedRoutine = modernInterface.Routine("pools_closed")
+var starsRoutine = modernInterface.Routine("stars")
+var positivesRoutine = modernInterface.Routine("positives")
 
+//go:embed code/edges.f90
 //go:embed code/filters.f90
 //go:embed code/gas.f90
 //go:embed code/pick.f90
@@ -397,9 +685,10 @@ var modernInterface = &bound.Interface{
 	File:         "modern.hpf",
 	FortranFlags: []string{"-O0"},
 	Sources:      bound.Directory(runtime.Must(fs.Sub(modernSources, "code")), nil, nil),
-	Names:        `{"filters":{"filter_t":{"Type":{"Scope":"filters","Name":"filter_t","Bindings":[{"Name":"apply","Procedure":"filter_apply","Passed":0},{"Name":"init","Procedure":"filter_init","Passed":0}],"Opaque":true,"HasProcedures":true}},"gain_t":{"Type":{"Scope":"filters","Name":"gain_t","Parent":{"Scope":"filters","Name":"filter_t"},"Bindings":[{"Name":"apply","Procedure":"gain_apply","Passed":0}],"Opaque":true,"HasProcedures":true}}},"gas":{"filter_t":null,"gain_t":null,"gas_t":{"Type":{"Scope":"gas","Name":"gas_t","Components":[{"Name":"name","Type":{"Base":"CHARACTER","Kind":"1","Length":"5"}},{"Name":"gamma","Type":{"Base":"REAL","Kind":"8"}},{"Name":"limit","Type":{"Base":"DERIVED","Kind":"limit_t"},"Derived":{"Scope":"gas","Name":"limit_t"}},{"Name":"poly","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Lower":[1],"Extents":[3]},{"Name":"table","Type":{"Base":"INTEGER","Kind":"4"},"Rank":2,"Lower":[1,1],"Extents":[2,3]},{"Name":"unset","Type":{"Base":"INTEGER","Kind":"4"}}]}},"limit_t":{"Type":{"Scope":"gas","Name":"limit_t","Components":[{"Name":"clip","Type":{"Base":"LOGICAL","Kind":"4"}},{"Name":"floor","Type":{"Base":"REAL","Kind":"8"}}]}},"terms":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"3"}},"wp":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"8"}}},"mpi_f08":{"gas_t":null,"wp":null}}`,
+	Names:        `{"edges":{"base_t":{"Type":{"Scope":"edges","Name":"base_t","Components":[{"Name":"tag","Type":{"Base":"INTEGER","Kind":"1"}},{"Name":"x","Type":{"Base":"REAL","Kind":"8"}}]}},"big_pool_t":{"Type":{"Scope":"edges","Name":"big_pool_t","Parent":{"Scope":"edges","Name":"pool_t"},"Components":[{"Name":"p","Type":{"Base":"INTEGER","Kind":"4"},"Pointer":true}]}},"node_t":{"Type":{"Scope":"edges","Name":"node_t","Components":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"}},{"Name":"next","Type":{"Base":"DERIVED","Kind":"node_t"},"Derived":{"Scope":"edges","Name":"node_t"},"Pointer":true},{"Name":"u","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Pointer":true}]}},"pool_t":{"Type":{"Scope":"edges","Name":"pool_t","Components":[{"Name":"p","Type":{"Base":"INTEGER","Kind":"4"},"Pointer":true}]}},"wide_t":{"Type":{"Scope":"edges","Name":"wide_t","Parent":{"Scope":"edges","Name":"base_t"},"Components":[{"Name":"tag","Type":{"Base":"INTEGER","Kind":"1"}},{"Name":"x","Type":{"Base":"REAL","Kind":"8"}},{"Name":"on","Type":{"Base":"LOGICAL","Kind":"1"}},{"Name":"pair","Type":{"Base":"DERIVED","Kind":"base_t"},"Derived":{"Scope":"edges","Name":"base_t"},"Rank":1,"Lower":[1],"Extents":[2]}]}}},"filters":{"base_t":null,"big_pool_t":null,"filter_t":{"Type":{"Scope":"filters","Name":"filter_t","Bindings":[{"Name":"apply","Procedure":"filter_apply","Passed":0},{"Name":"init","Procedure":"filter_init","Passed":0}],"Opaque":true,"HasProcedures":true}},"gain_t":{"Type":{"Scope":"filters","Name":"gain_t","Parent":{"Scope":"filters","Name":"filter_t"},"Bindings":[{"Name":"apply","Procedure":"gain_apply","Passed":0}],"Opaque":true,"HasProcedures":true}},"node_t":null,"pool_t":null,"wide_t":null},"gas":{"base_t":null,"big_pool_t":null,"filter_t":null,"gain_t":null,"gas_t":{"Type":{"Scope":"gas","Name":"gas_t","Components":[{"Name":"name","Type":{"Base":"CHARACTER","Kind":"1","Length":"5"}},{"Name":"gamma","Type":{"Base":"REAL","Kind":"8"}},{"Name":"limit","Type":{"Base":"DERIVED","Kind":"limit_t"},"Derived":{"Scope":"gas","Name":"limit_t"}},{"Name":"poly","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Lower":[1],"Extents":[3]},{"Name":"table","Type":{"Base":"INTEGER","Kind":"4"},"Rank":2,"Lower":[1,1],"Extents":[2,3]},{"Name":"unset","Type":{"Base":"INTEGER","Kind":"4"}}]}},"limit_t":{"Type":{"Scope":"gas","Name":"limit_t","Components":[{"Name":"clip","Type":{"Base":"LOGICAL","Kind":"4"}},{"Name":"floor","Type":{"Base":"REAL","Kind":"8"}}]}},"node_t":null,"pool_t":null,"terms":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"3"}},"wide_t":null,"wp":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"8"}}},"mpi_f08":{"gas_t":null,"wp":null}}`,
 	Text: `USE gas
 USE filters
+USE edges, ONLY: base_t, wide_t, node_t, pool_t, big_pool_t
 INTERFACE
   EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE pressure(g, rho, e, p, total, comm)
     USE mpi_f08
@@ -493,7 +782,7 @@ INTERFACE
   EXTRINSIC(FORTRAN_SERIAL) FUNCTION doubled(n, x) RESULT(y)
     INTEGER, INTENT(IN) :: n
     REAL(8), INTENT(IN) :: x(n)
-    REAL(8) :: y(2*n)
+    REAL(8) :: y(n) ! the source has 2*n
     !TRINE$ SUPPLY n = SIZE(x)
   END
 
@@ -526,6 +815,10 @@ INTERFACE
     TYPE(filter_t), INTENT(INOUT) :: fs(:)
     !TRINE$ MODULE filters
   END
+  EXTRINSIC(FORTRAN_SERIAL) SUBROUTINE reset(f)
+    CLASS(filter_t), INTENT(INOUT) :: f
+    !TRINE$ MODULE filters
+  END
   EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE attach(f, next)
     CLASS(filter_t), INTENT(INOUT) :: f
     CLASS(gain_t), INTENT(IN) :: next
@@ -546,6 +839,78 @@ INTERFACE
     TYPE(C_PTR), INTENT(IN) :: counter
     !TRINE$ FREES counter
     !TRINE$ MODULE handles
+  END
+
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE widen(w)
+    TYPE(wide_t), INTENT(INOUT) :: w(:)
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE reverse(n, words)
+    INTEGER, INTENT(IN) :: n
+    CHARACTER(*), INTENT(INOUT) :: words(2)
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_SERIAL) SUBROUTINE echo(text, same, cut)
+    CHARACTER(*), INTENT(IN) :: text
+    CHARACTER(*), INTENT(OUT) :: same
+    CHARACTER(*), INTENT(OUT), OPTIONAL :: cut
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) LOGICAL FUNCTION asked(why)
+    CHARACTER(:), ALLOCATABLE, INTENT(OUT), OPTIONAL :: why
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE renew(p)
+    INTEGER, POINTER, INTENT(INOUT) :: p
+    !TRINE$ CREATES p
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE ring(node)
+    TYPE(node_t), POINTER, INTENT(OUT) :: node
+    !TRINE$ CREATES node
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) FUNCTION after(node, other)
+    TYPE(node_t), INTENT(IN) :: node, other
+    TYPE(node_t), POINTER :: after
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_SERIAL) SUBROUTINE bump(node)
+    TYPE(node_t), INTENT(INOUT) :: node
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE watch(node, u)
+    TYPE(node_t), INTENT(INOUT) :: node
+    REAL(8), INTENT(IN) :: u(:)
+    !HPF$ DISTRIBUTE u(BLOCK)
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) REAL(8) FUNCTION watched(node)
+    TYPE(node_t), INTENT(IN) :: node
+    !TRINE$ REDUCE(SUM) watched
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE choose(b)
+    TYPE(base_t), INTENT(IN) :: b
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE close_pool(pool)
+    CLASS(pool_t), INTENT(INOUT) :: pool
+    !TRINE$ FREES pool
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(FORTRAN_LOCAL) INTEGER FUNCTION pools_closed(pool)
+    TYPE(big_pool_t), INTENT(IN), OPTIONAL :: pool
+    !TRINE$ MODULE edges
+  END
+  EXTRINSIC(F77_LOCAL) CHARACTER(*) FUNCTION stars(n)
+    INTEGER, INTENT(IN) :: n
+  END
+  EXTRINSIC(FORTRAN_SERIAL) FUNCTION positives(n, x)
+    INTEGER, INTENT(IN) :: n
+    REAL(8), INTENT(IN) :: x(n)
+    REAL(8) :: positives(n)
+    !TRINE$ SUPPLY n = SIZE(x)
   END
 END INTERFACE
 `,

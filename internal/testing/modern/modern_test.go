@@ -1,7 +1,9 @@
 package modern
 
 import (
+	"os"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,6 +38,8 @@ var cases = []struct {
 }{
 	{"records", records}, {"text", text}, {"status", status}, {"made arrays", madeArrays},
 	{"objects", objects}, {"misused objects", misusedObjects}, {"dropped objects", droppedObjects},
+	{"sizes in the source", sizesInTheSource}, {"dynamic scalars", dynamicScalars}, {"linked objects", linkedObjects},
+	{"stored pointers", storedPointers},
 }
 
 func everyKind(t *testing.T, team *trine.Team) {
@@ -66,6 +70,10 @@ func records(t *testing.T, team *trine.Team) {
 	require.NoError(t, err)
 	assert.Equal(t, []any{"mix", 3.0, 23, 7}, []any{mix.Name, mix.Gamma, mix.Unset, gases[1].Unset})
 	assert.Equal(t, 4.5, trine.Must(Mixture(team, gases, &g)).Gamma)
+
+	wide := []WideT{DefaultWideT(), {Tag: 5, X: 6}}
+	trine.Check(Widen(team, wide))
+	assert.Equal(t, []WideT{{1, 2, true, [2]BaseT{{1, 2}, {1, 3}}}, {5, 6, false, [2]BaseT{{}, {0, 11}}}}, wide, "padded, extended and nested")
 
 	g.Name = "nitrogen"
 	_, err = ByRank(team, g)
@@ -230,4 +238,84 @@ func droppedObjects(t *testing.T, team *trine.Team) {
 	}
 	assert.Less(t, trine.Must(Live(team)), 5+1+6, "large ones go sooner")
 	runtime.KeepAlive(lastRanks)
+}
+
+func sizesInTheSource(t *testing.T, team *trine.Team) {
+	for _, n := range []int{0, 3, 5000} {
+		assert.Equal(t, strings.Repeat("*", n), trine.Must(Stars(team, n)))
+	}
+	_, err := Positives(team, vector(team, 1.0, -1))
+	require.ErrorContains(t, err, "put the function in a module")
+
+	words := []string{"one", "three"}
+	trine.Check(Reverse(team, 7, words))
+	assert.Equal(t, []string{"three", "one"}, words)
+	require.ErrorContains(t, Reverse(team, 4, words), "room for 4")
+
+	long := strings.Repeat("long", 2000)
+	assert.Equal(t, long, trine.Must(Echo(team, long, nil)))
+	_, err = Echo(team, long, new(string))
+	require.ErrorContains(t, err, "filled all 1024 characters")
+}
+
+func dynamicScalars(t *testing.T, team *trine.Team) {
+	var why string
+	assert.False(t, trine.Must(Asked(team, nil)))
+	assert.True(t, trine.Must(Asked(team, &why)))
+	assert.Equal(t, "two blanks  ", why)
+	assert.Equal(t, 8, trine.Must(Renew(team, 7)))
+}
+
+func linkedObjects(t *testing.T, team *trine.Team) {
+	closed := trine.Must(PoolsClosed(team, nil))
+	trine.Check(trine.Must(NewBigPoolT(team)).Free())
+	assert.Equal(t, closed+1, trine.Must(PoolsClosed(team, nil)), "an extension is freed as its parent is")
+
+	gain := trine.Must(NewGainT(team))
+	_, err := Replace(team, &gain.FilterT, true)
+	require.ErrorContains(t, err, "in its place")
+
+	head := trine.Must(Ring(team))
+	chain := []*NodeT{head}
+	for i := range 40 { // there are 2^40 paths back to the head
+		chain = append(chain, trine.Must(After(team, chain[i], chain[max(i-1, 0)])))
+	}
+	trine.Check(chain[20].Free())
+	require.ErrorContains(t, Bump(team, chain[40]), "lies in another")
+	if trine.Check(Bump(team, chain[10])); team.Size() == 1 {
+		return
+	}
+	for _, node := range []*NodeT{head, chain[5]} {
+		_, err = After(team, node, node)
+		require.ErrorContains(t, err, "make bump LOCAL")
+	}
+	holder := trine.Must(NewFilterT(team))
+	trine.Check(Attach(team, holder, gain))
+	trine.Check(ScaleAll(team, []*FilterT{trine.Must(Second(team, holder))}))
+	require.ErrorContains(t, holder.Apply(team, vector(team, 1.0)), "make scale_all LOCAL")
+
+	holder, gain = trine.Must(NewFilterT(team)), trine.Must(NewGainT(team))
+	trine.Check(Attach(team, holder, gain))
+	trine.Check(Reset(team, gain))
+	require.ErrorContains(t, holder.Apply(team, vector(team, 1.0)), "make reset LOCAL")
+}
+
+func storedPointers(t *testing.T, team *trine.Team) {
+	require.ErrorContains(t, Choose(team, BaseT{}), "declare it CLASS(base_t)")
+	node := trine.Must(NewNodeT(team))
+	if team.Size() > 1 {
+		require.ErrorContains(t, Watch(team, node, vector(team, make([]float64, 9)...)), "create that as")
+	}
+	if os.Getenv("TRINE_CHECK") != "" { // which passes only copies
+		return
+	}
+	filled := func(x float64) *trine.Array[float64] {
+		return trine.Must(global.FromFunc(team, layout.Dist(layout.Block), []int{90}, func([]int) float64 { return x }))
+	}
+	trine.Check(Watch(team, node, filled(1)))
+	runtime.GC()
+	for range 100 {
+		filled(2)
+	}
+	assert.Equal(t, 90.0, trine.Must(Watched(team, node)), "the array lasts as long as the object")
 }

@@ -1,7 +1,7 @@
 module filters
   implicit none
   private
-  public :: filter_t, gain_t, run_twice, make, replace, scale_all, live, attach, second
+  public :: filter_t, gain_t, run_twice, make, replace, scale_all, live, attach, second, reset
   integer :: alive = 0
   type filter_t
     private
@@ -62,6 +62,10 @@ contains
   subroutine scale_all(fs)
     type(filter_t), intent(inout) :: fs(:)
     fs%alpha = 10*fs%alpha
+  end subroutine
+  subroutine reset(f)
+    class(filter_t), intent(inout) :: f
+    f%alpha = 1
   end subroutine
   subroutine attach(f, next)
     class(filter_t), intent(inout) :: f
