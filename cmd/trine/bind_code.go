@@ -56,7 +56,7 @@ func (b *binding) bindCode(ctx context.Context, operands []string) report {
 	r := &codeReport{Interface: path, Edited: len(old) > 0 && !isUntouched(old), LeftOut: []draft.Omission{}}
 	if r.Edited {
 		if err := collective.Attempt(func() { r.bindReport = *b.bindAsWritten(path, code.Build) }); err != nil {
-			collective.Check(fmt.Errorf("%w\n%s has been edited, so it is not drafted again; delete it for a new draft%s", err, path, omittedFiles(code.Omitted)))
+			collective.Check(fmt.Errorf("%w (%s has been edited, so it is not drafted again; delete it for a new draft%s)", err, path, omittedFiles(code.Omitted)))
 		}
 		return r
 	}
@@ -73,7 +73,7 @@ func (b *binding) bindCode(ctx context.Context, operands []string) report {
 
 func omittedFiles(omitted []build.Omission) (text string) {
 	if files := build.OmittedFiles(omitted); files != nil {
-		text = "\nthese sources are left out, and --draft says why: " + human.Abridge(strings.Join(files, ", "))
+		text = "; --draft says why these sources are left out: " + human.Abridge(strings.Join(files, ", "))
 	}
 	return text
 }

@@ -81,9 +81,7 @@ func TestDrafts(t *testing.T) {
 			text, err := draftOf(t.Context(), slices.DeleteFunc(slices.Clone(sources), build.IsC))
 			require.NoError(t, err)
 			compareWithGolden(t, name, text)
-			if name != "modern" {
-				checkAgainst(t, text, sources)
-			}
+			checkAgainst(t, text, sources)
 		})
 	}
 }
