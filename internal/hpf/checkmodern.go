@@ -1,5 +1,10 @@
 package hpf
 
+import (
+	"slices"
+	"strings"
+)
+
 // checkModern enforces the rules of strings, derived types, and what is allocated or returned.
 func (s *scope) checkModern(a *Arg) {
 	r, n := s.routine, s.notes[a]
@@ -60,8 +65,8 @@ func (a *Arg) checkMapped() {
 	case !a.IsMade():
 	case p.shadows != nil || p.inherit:
 		fail(a.Pos, "the routine makes %q anew, so it has no shadow and inherits nothing; map it with ALIGN or DISTRIBUTE alone", a.Name)
-	default:
-		must(a.Join())
+	case p.mapped():
+		must(a.mappedJoin())
 	}
 }
 
@@ -102,18 +107,37 @@ func (r *Routine) checkObjects() {
 type Join struct {
 	Like *Arg // it has the layout of this argument; or else
 	Axis int  // the parts lie in the ranks' order along this axis, or are copies if it is -1
+	// Assumed is set if no line names the axis, so the arguments must lie in the ranks' order too.
+	Assumed bool
 }
 
-// Join returns how the parts of a are put together, or why they cannot be.
-func (a *Arg) Join() (Join, error) {
+// Join returns how the parts of an array that r makes are put together.
+func (r *Routine) Join(a *Arg) Join {
+	switch {
+	case a.placement.mapped():
+		join, _ := a.mappedJoin() // the parser has checked it
+		return join
+	case a.Intent == InOut, !slices.ContainsFunc(r.Args, func(b *Arg) bool { return b.differsByRank() }): // all ranks do the same
+		return Join{Axis: -1}
+	}
+	return Join{Axis: len(a.Dims) - 1, Assumed: true}
+}
+
+// differsByRank reports whether the interface gives each rank its own value of a.
+func (a *Arg) differsByRank() bool {
+	p := &a.placement
+	if p.distribution != nil && !slices.ContainsFunc(p.distribution.formats, func(f format) bool { return f.name != "*" }) {
+		return false
+	}
+	return a.IsDistributed() && p.mapped() || a.Role == Private || a.Inquiry() == "COMM" || a.Supply != nil && strings.Contains(a.Supply.String(), "RANK()")
+}
+
+// mappedJoin returns what a's mapping says of its parts, or why they cannot be put together so.
+func (a *Arg) mappedJoin() (Join, error) {
 	p := &a.placement
 	switch {
 	case p.alignment != nil && p.alignment.array != nil && p.alignment.array.IsDistributed() && len(p.alignment.array.Dims) == len(a.Dims):
 		return Join{Like: p.alignment.array}, nil
-	case !p.mapped() && a.Intent == InOut: // it went in replicated
-		return Join{Axis: -1}, nil
-	case !p.mapped():
-		return Join{Axis: len(a.Dims) - 1}, nil
 	case p.distribution == nil:
 		return Join{}, errorAt(p.at, "the routine makes %q, so only an argument of as many axes can give its shape; ALIGN it with one, or DISTRIBUTE one axis", a.Name)
 	}

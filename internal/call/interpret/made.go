@@ -49,8 +49,39 @@ func (s *made[T]) bind(a *Activation, arg *Arg, to *abi.Value) error {
 	return err
 }
 
-func (s *made[T]) shape(*Activation, *Arg, *abi.Value) error { return nil }
-func (s *made[T]) forget()                                   { s.block, s.result = abi.Block{}, nil }
+// shape refuses to assume that the parts lie in the ranks' order along the last axis, where an argument's do not.
+func (s *made[T]) shape(a *Activation, _ *Arg, _ *abi.Value) error {
+	d := s.decl
+	if !d.IsMade() || a.decl.Serial || a.hasSameInputs() || !a.decl.Join(d).Assumed {
+		return nil
+	}
+	for _, x := range a.arrayArgs {
+		if l := a.arrays[x.Index].declared(); !a.values[x.Index].Absent && !liesInOrder(l, len(d.Dims) > 1) {
+			return fmt.Errorf("nothing says how the ranks' parts of it fit together, and %s is %v; add a line that ALIGNs it with an argument, "+
+				"or DISTRIBUTE it by BLOCK on the axis along which the parts follow one another", x.Name, l)
+		}
+	}
+	return nil
+}
+
+// liesInOrder reports whether the parts of a layout are copies, or follow one another along one axis, which may have to be the last.
+func liesInOrder(l *layout.Layout, last bool) bool {
+	for k := l.Axes() - 1; k >= 0 && l.Replicas() < l.Ranks() && (!last || k == l.Axes()-1); k-- {
+		sizes, formats := make([]int, l.Ranks()), make([]layout.Format, l.Axes())
+		for rank := range sizes {
+			if part := l.Part(rank); part.Size() > 0 {
+				sizes[rank] = part.Indices(k).Len()
+			}
+		}
+		formats[k] = layout.GenBlock(sizes...)
+		if inOrder, err := layout.New(layout.Dist(formats...), l.Ranks(), l.Shape()...); err == nil && inOrder.SameOwners(l) {
+			return true
+		}
+	}
+	return l.Replicas() == l.Ranks() || slices.Contains(l.Shape(), 0)
+}
+
+func (s *made[T]) forget() { s.block, s.result = abi.Block{}, nil }
 
 func (s *made[T]) deliver(arg *Arg) {
 	if arg.out != nil {
@@ -101,7 +132,7 @@ func (a *Activation) joined(d *hpf.Arg, parts [][]int) (*layout.Layout, error) {
 	}
 	m, shape := layout.Replicated, slices.Clone(parts[first])
 	remedy := "every rank must make the same, or else DISTRIBUTE the axis along which the parts lie"
-	switch join, _ := d.Join(); { // the parser has checked it
+	switch join := a.decl.Join(d); {
 	case join.Like != nil:
 		like, err := a.Layout(join.Like)
 		if err == nil {

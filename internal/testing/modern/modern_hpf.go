@@ -147,6 +147,26 @@ func Squares(t *runtime.Team, x *runtime.Array[float64]) (y *runtime.Array[float
 	return y, err
 }
 
+// InheritedSquares calls the Fortran function inherited_squares, which is LOCAL: it runs once on each rank.
+//
+//   - x: IN, of shape (:, :)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func InheritedSquares(t *runtime.Team, x *runtime.Array[float64]) (y *runtime.Array[float64], err error) {
+	err = inheritedSquaresRoutine.Call(t, bound.Array(x), bound.Made(nil, &y))
+	return y, err
+}
+
+// ReplicatedSquares calls the Fortran function replicated_squares, which is LOCAL: it runs once on each rank.
+//
+//   - x: IN, of shape (:, :)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func ReplicatedSquares(t *runtime.Team, x *runtime.Array[float64]) (y *runtime.Array[float64], err error) {
+	err = replicatedSquaresRoutine.Call(t, bound.Array(x), bound.Made(nil, &y))
+	return y, err
+}
+
 // Append calls the Fortran routine append, which is LOCAL: it runs once on each rank.
 //
 //   - list: INOUT, of shape (:)
@@ -642,6 +662,8 @@ var advanceRoutine = modernInterface.Routine("advance")
 var tickRoutine = modernInterface.Routine("tick")
 var aboveRoutine = modernInterface.Routine("above")
 var squaresRoutine = modernInterface.Routine("squares")
+var inheritedSquaresRoutine = modernInterface.Routine("inherited_squares")
+var replicatedSquaresRoutine = modernInterface.Routine("replicated_squares")
 var appendRoutine = modernInterface.Routine("append")
 var oddEntriesRoutine = modernInterface.Routine("odd_entries")
 var rampRoutine = modernInterface.Routine("ramp")
@@ -761,6 +783,17 @@ INTERFACE
     REAL(8) :: y(:,:)
     !HPF$ DISTRIBUTE x(CYCLIC, BLOCK)
     !HPF$ ALIGN y(i, j) WITH x(i, j)
+    !TRINE$ MODULE pick
+  END
+  EXTRINSIC(LANGUAGE='FORTRAN', MODEL='LOCAL', EXTERNAL_NAME='squares') FUNCTION inherited_squares(x) RESULT(y)
+    REAL(8), INTENT(IN) :: x(:,:)
+    REAL(8) :: y(:,:)
+    !HPF$ INHERIT x
+    !TRINE$ MODULE pick
+  END
+  EXTRINSIC(LANGUAGE='FORTRAN', MODEL='LOCAL', EXTERNAL_NAME='squares') FUNCTION replicated_squares(x) RESULT(y)
+    REAL(8), INTENT(IN) :: x(:,:)
+    REAL(8) :: y(:,:)
     !TRINE$ MODULE pick
   END
   EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE append(list, item, more)

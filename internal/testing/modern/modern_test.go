@@ -139,6 +139,16 @@ func madeArrays(t *testing.T, team *trine.Team) {
 		}
 		assert.Equal(t, squares, whole(trine.Must(Squares(team, matrix(team, rows, 3)))))
 	}
+	for i, m := range []layout.Mapping{layout.Dist(layout.Format{}, layout.Block), layout.Dist(layout.Format{}, layout.Cyclic(1)), layout.Dist(layout.Block, layout.Format{})} {
+		x := trine.Must(global.FromFunc(team, m, []int{12, 12}, func(i []int) float64 { return float64(i[0] - 2*i[1]) }))
+		want := whole(trine.Must(Squares(team, x)))
+		assert.Equal(t, want, whole(trine.Must(ReplicatedSquares(team, x))))
+		if y, err := InheritedSquares(team, x); i == 0 || team.Size() == 1 {
+			assert.Equal(t, want, whole(trine.Must(y, err)))
+		} else {
+			require.ErrorContains(t, err, "add a line that ALIGNs it")
+		}
+	}
 	list := trine.Must(Append(team, nil, 1, nil))
 	assert.Equal(t, []int32{1, 2, 1}, whole(trine.Must(Append(team, list, 2, list))))
 	assert.Equal(t, []int32{1}, whole(list))

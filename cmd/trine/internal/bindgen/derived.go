@@ -111,10 +111,13 @@ func (g *generator) object(d *hpf.Derived, t *goType) (function string) {
 	return function
 }
 
-// methodName returns the name of the binding, unless that is generic and another of its procedures has taken it.
+// methodName returns the name of the binding, unless that is generic and the file declares several of its procedures.
 func (g *generator) methodName(r *hpf.Routine) string {
 	members := g.types[r.Passed.Derived].members
-	if name := exported(r.Binding); members.free(name) {
+	shared := slices.ContainsFunc(g.File.Routines, func(other *hpf.Routine) bool {
+		return other != r && other.Binding == r.Binding && other.Passed.Derived == r.Passed.Derived
+	})
+	if name := exported(r.Binding); !shared && members.free(name) {
 		return members.numbered(name)
 	}
 	return members.numbered(exported(r.Name))
