@@ -100,8 +100,9 @@ func adapterText(callback *hpf.Routine) string {
 	}
 	text := slices.Concat(
 		[]string{
-			"module @", "use, intrinsic :: iso_c_binding, only: c_funptr, c_f_procpointer", "implicit none",
-			"type(c_funptr), bind(c) :: @_target", "contains", "recursive " + callbackHeading(callback, "@_code", wording{}),
+			"module @", "use, intrinsic :: iso_c_binding, only: c_funptr, c_null_funptr, c_f_procpointer", "implicit none",
+			"type(c_funptr), bind(c) :: @_target = c_null_funptr", // with no value it would be COMMON, which a unit may not define
+			"contains", "recursive " + callbackHeading(callback, "@_code", wording{}),
 			"abstract interface", "subroutine lowered(" + list(slices.Concat(dummies, shapes)) + ")", "import",
 		},
 		declarations,
