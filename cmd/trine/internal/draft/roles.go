@@ -29,7 +29,7 @@ func (r *routine) guess(carried map[string]bool) {
 		case a.isNumeric() && !a.isDynamic() && workName.MatchString(a.name) && a.intent != hpf.In:
 			if carried[a.name] || a.keepsState() {
 				r.note("%s may carry values from one call to another; if it does not, name it in a SCRATCH line.", a.name)
-			} else {
+			} else if r.hasOutputBesides(a) {
 				a.role = hpf.Scratch
 			}
 		case r.local && rankName.MatchString(a.name):
@@ -44,6 +44,13 @@ func (r *routine) guess(carried map[string]bool) {
 			r.sizeScratch(a)
 		}
 	}
+}
+
+// hasOutputBesides is false if a, whatever its name, is what the routine is called for.
+func (r *routine) hasOutputBesides(a *argument) bool {
+	return r.result != nil || slices.ContainsFunc(r.args, func(b *argument) bool {
+		return b != a && b.callback == nil && b.intent != hpf.In && b.role == hpf.Given
+	})
 }
 
 // guessCommunicator supplies the team's, unless the routine takes several, which would not all be that.

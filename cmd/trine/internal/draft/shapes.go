@@ -145,6 +145,9 @@ func (s *shapes) inheritRest() {
 		default:
 			a.inherit = true
 			s.note("The source does not show how its arrays are distributed, so INHERIT gives each rank its part as the caller has it.")
+			if slices.ContainsFunc(s.arrays, func(b *argument) bool { return b.inherit && b != a }) {
+				s.note("Nothing checks that they lie alike; if the routine needs that, ALIGN the others with one of them.")
+			}
 		}
 	}
 	s.eachAxis(func(p arrayAxis, b fsource.Bounds) {
@@ -220,9 +223,9 @@ func (s *shapes) byName() {
 			s.supply(a, "1")
 		}
 	}
-	// With these, which extent is which depends on their values.
+	// With these, which extent is which depends on their values, or there are more sizes than axes.
 	ambiguous := slices.ContainsFunc(s.args, func(a *argument) bool {
-		return a.name == "side" || a.name == "k" || a.name == "kd" || a.name == "kl" || a.name == "transa"
+		return a.name == "side" || a.name == "k" || a.name == "p" && a.isInteger() || a.name == "kd" || a.name == "kl" || a.name == "transa"
 	})
 	i := slices.IndexFunc(s.arrays, (*argument).hasKnownSize)
 	if i < 0 || ambiguous || s.arrays[i].inherit {
@@ -233,14 +236,24 @@ func (s *shapes) byName() {
 	if last == 0 && s.named("m") != nil && s.named("n") != nil {
 		return
 	}
+	doubtful := s.mayNotBeMByN(a)
 	for name, k := range map[string]int{"m": 0, "n": last, "nx": 0, "ny": 1, "nz": 2} {
-		if k <= last {
-			s.nameExtent(s.named(name), arrayAxis{a, k})
+		if n, p := s.named(name), (arrayAxis{a, k}); n != nil && k <= last && (!doubtful || p.reach() == fsource.Reach{Bound: n.symbol}) {
+			s.nameExtent(n, p)
 		}
 	}
 	if b := s.named("b"); b != nil && slices.Contains(s.arrays, b) && len(b.axes) == 2 && b.hasKnownSize() && !b.inherit {
 		s.nameExtent(s.named("nrhs"), arrayAxis{b, 1})
 	}
+}
+
+// mayNotBeMByN reports whether the first matrix may be n by m, or square, as in Sylvester's equation.
+func (s *shapes) mayNotBeMByN(a *argument) bool {
+	m, n, b := s.named("m"), s.named("n"), s.named("b")
+	if m == nil || n == nil || m.intent == hpf.Out || n.intent == hpf.Out {
+		return false
+	}
+	return slices.Index(s.args, n) < slices.Index(s.args, m) || b != nil && b != a && len(b.axes) == 2 && s.named("nrhs") == nil
 }
 
 // nameExtent supplies n with an extent, if the axis's own bounds do not give that.
@@ -250,6 +263,13 @@ func (s *shapes) nameExtent(n *argument, p arrayAxis) {
 	if n == nil || p.array.pairs || open && x.format == "" && !p.reaches(n) {
 		return
 	}
+	switch reach := p.reach(); {
+	case x.format != "" || reach.Unsure:
+	case reach.Bound == nil && s.named("info") == nil:
+		return // nothing shows that n is a size, or that the routine follows LAPACK
+	case reach.Bound != nil && reach.Bound != n.symbol:
+		return // the loops run to another argument
+	}
 	if (open || owned || x.format != "") && s.supply(n, p.inquire("SIZE")) {
 		p.array.axes[p.axis].decided = true
 	}
@@ -258,16 +278,20 @@ func (s *shapes) nameExtent(n *argument, p arrayAxis) {
 // reaches reports whether the statements confirm that an open axis has n elements. A vector may
 // as well hold 2n or n+1, and an assumed shape more, so they must show it; a(lda,*) passes unless they show otherwise.
 func (p arrayAxis) reaches(n *argument) bool {
-	var reach fsource.Reach
-	if all := p.array.usage.Reach; p.axis < len(all) {
-		reach = all[p.axis]
-	}
+	reach := p.reach()
 	if lower, _ := p.array.symbol.Dims[p.axis].Lower.Integer(); lower != 1 {
 		return false
 	} else if len(p.array.axes) > 1 && !p.array.assumedShape() {
 		return reach.Bound != n.symbol || reach.Offset <= 0
 	}
 	return reach == fsource.Reach{Bound: n.symbol}
+}
+
+func (p arrayAxis) reach() fsource.Reach {
+	if all := p.array.usage.Reach; p.axis < len(all) {
+		return all[p.axis]
+	}
+	return fsource.Reach{}
 }
 
 func plus(expression string, i int) string {
