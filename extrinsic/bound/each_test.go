@@ -199,6 +199,8 @@ func elementsHaveAnyShape(c cutter) {
 	equals(c, blended, func(i []int) float64 { return 3 * label(i) }, shape...)
 	require.NoError(c, blend.Call(c.team, bound.Array(extrinsic.Uniform(c.team, 1.0)), bound.Array(blended), bound.Array(x), bound.Array(y)))
 	equals(c, y, func(i []int) float64 { return (1 + 6*label(i)) * label(i) }, shape...)
+	require.NoError(c, blend.Call(c.team, bound.Array(x), bound.Array(extrinsic.Uniform(c.team, 1.0)), bound.Arg{}, bound.Made(nil, &blended)))
+	equals(c, blended, func(i []int) float64 { return label(i) + 2 }, shape...)
 
 	x = scattered(c, func(i []int) float64 { return map[int]float64{7: -1, 9: -2, 14: -3}[i[0]+5*i[1]] + 0.25 }, 5, 3)
 	assert.EqualError(c, each.Routine("root").Call(c.team, bound.Array(x)),

@@ -75,6 +75,9 @@ type arrayUse struct {
 // use records an array argument, and reports whether an earlier one has the same array, or a section of it.
 func use[T storage.Element](c *Call, a *dist.Array[T], name string, intent Intent) (again bool, err error) {
 	for _, other := range c.arrays {
+		if other.region.Array == 0 { // a uniform value or a new result, which has memory of its own
+			continue
+		}
 		if (intent.Written() || other.written) && a.Region().Overlaps(other.region) {
 			return false, fmt.Errorf("it shares elements with %q, and the procedure writes one of them; pass a copy", other.name)
 		}

@@ -116,6 +116,14 @@ func Parse(name string, text []byte, catalog fsource.Catalog) (f *File, err erro
 func (p *parser) file() *File {
 	f := &File{Name: p.name}
 	seen := map[string]Pos{}
+	routine := func() {
+		r := p.body(nil)
+		key := strings.ToUpper(r.Name)
+		if first, ok := seen[key]; ok {
+			fail(r.Pos, "%q is declared on line %d too; rename one, and give the native name with EXTERNAL_NAME=", r.Name, first.Line)
+		}
+		seen[key], f.Routines = r.Pos, append(f.Routines, r)
+	}
 	for p.statement() {
 		p.refuseDirective()
 		if p.accept("USE") {
@@ -126,17 +134,13 @@ func (p *parser) file() *File {
 		} else if p.sees("ABSTRACT", "INTERFACE") {
 			p.abstractInterfaces()
 			continue
+		} else if p.sees("EXTRINSIC") {
+			routine()
+			continue
 		} else if !p.sees("INTERFACE") {
 			p.unexpected("INTERFACE", "the routines between INTERFACE and END INTERFACE, in free form, and start comments with !")
 		}
-		p.block(func() {
-			r := p.body(nil)
-			key := strings.ToUpper(r.Name)
-			if first, ok := seen[key]; ok {
-				fail(r.Pos, "%q is declared on line %d too; rename one, and give the native name with EXTERNAL_NAME=", r.Name, first.Line)
-			}
-			seen[key], f.Routines = r.Pos, append(f.Routines, r)
-		})
+		p.block(routine)
 	}
 	if len(f.Routines) == 0 && len(f.Data) == 0 {
 		fail(Pos{p.name, 1, 1}, "the file declares no routine; write one between INTERFACE and END INTERFACE")

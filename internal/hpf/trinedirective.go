@@ -65,6 +65,8 @@ func (p *parser) trineDirective() {
 			fail(first.at, "the routine is in module %s already; keep one MODULE line", p.routine.Module)
 		}
 		p.routine.Module = strings.ToLower(p.word(form).text)
+	case "MESSAGE":
+		fail(first.at, "MESSAGE goes on the line of its STATUS; write !TRINE$ STATUS errflg, MESSAGE errmsg")
 	default:
 		if mapForms[first.key] != "" && first.key != "DIMENSION" {
 			fail(first.at, "%s is one of HPF's directives; start the line with !HPF$", first.key)

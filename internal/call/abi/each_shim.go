@@ -91,6 +91,10 @@ func (l *loop) declareShared(d *hpf.Arg) {
 		l.passToC(d)
 		return
 	}
+	if d == l.Passed { // the shim knows a method's object by its identity
+		l.shim.declare(d)
+		return
+	}
 	l.shim.declare(l.Each.Called.All()[d.Index])
 	if !isRenewed(d) {
 		return

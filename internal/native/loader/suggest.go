@@ -39,7 +39,7 @@ func suggest(symbols []string, wanted string) string {
 // describeSymbol undoes gfortran's name mangling.
 func describeSymbol(symbol string) (name, text string) {
 	if module, name, ok := strings.Cut(strings.TrimPrefix(symbol, "__"), "_MOD_"); ok {
-		return name, fmt.Sprintf("%s (in module %s; name that in an interface file, or give it BIND(C))", name, module)
+		return name, fmt.Sprintf("%s (in module %s; write !TRINE$ MODULE %[2]s with a FORTRAN kind, or give it BIND(C))", name, module)
 	}
 	if name, ok := strings.CutSuffix(symbol, "_"); ok && name == strings.ToLower(name) {
 		return name, name + " (Fortran)"

@@ -191,7 +191,9 @@ func load[T runtime.Element](t *runtime.Team, it *item, m layout.Mapping, shape 
 		return a.Section(ranges...)
 	}
 	values := it.values()
-	if len(values) != 1 && (len(shape) != 1 || shape[0] != len(values)) {
+	if len(values) != 1 && len(shape) > 1 {
+		return nil, fmt.Errorf("a list of values makes a vector, not an array of shape %s; give one for all elements, or a file", human.Shape(shape))
+	} else if len(values) != 1 && (len(shape) != 1 || shape[0] != len(values)) {
 		return nil, fmt.Errorf("%d values do not make an array of shape %s; give one for all elements, or a file", len(values), human.Shape(shape))
 	}
 	return global.FromFunc(t, m, shape, func(i []int) T {
