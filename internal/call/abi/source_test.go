@@ -202,9 +202,16 @@ func TestWhatCDoesWithPointers(t *testing.T) {
 func TestCallbacksAreHeldAgainstTheirCalls(t *testing.T) {
 	callback := func(text string) string { return "SUBROUTINE @(f); INTERFACE; " + text + "; END; END INTERFACE" }
 	const calls = "subroutine @(f); external f; real(8) x(2); call t@(f, x); end; subroutine t@(g, x); real(8) x(2); call g(2, x); end"
-	checkLoads(t, "F77_SERIAL", "s.f90", "", []loadCase{
+	shaped := func(here, there, want string) loadCase {
+		return loadCase{callback("SUBROUTINE f(m, n, x); INTEGER,in m, n; REAL,io x("+here+")") + "; !TRINE$ MODULE m@",
+			"module m@; contains; subroutine @(f); interface; subroutine f(m, n, x); real x(" + there + "); end; end interface; end; end module", want}
+	}
+	checkLoads(t, "FORTRAN_SERIAL", "s.f90", "", []loadCase{
+		shaped("n", "m", "x of the callback f has other extents here than in the interface that the source declares for it; declare it x(m)"),
+		shaped("n", "0:n", "declare it x(0:n)"), shaped("n, m", "m, n", "declare it x(m, n)"), shaped("3", "2", "declare it x(2)"), shaped("n", "min(m, n)", "x(min(m,n))"),
+		shaped("n+1", "0:n", ""), shaped("m*n", "m, n", ""), shaped("m, n", "m, *", ""), shaped("n", "1", ""),
 		{callback("SUBROUTINE f(n, x); INTEGER,in n; REAL(8),io x(n)"), calls, ""},
-		{callback("SUBROUTINE f(n, x); INTEGER,in n; REAL,io x(n)"), calls, "argument 2 of the callback f, x, is REAL(4) here but REAL(8) where ts1 calls it; declare it so"},
+		{callback("SUBROUTINE f(n, x); INTEGER,in n; REAL,io x(n)"), calls, "argument 2 of the callback f, x, is REAL(4) here but REAL(8) where ts10 calls it; declare it so"},
 		{callback("SUBROUTINE f(x); REAL(8),io x(2)"), calls, "has 1 argument here but 2 where"},
 		{callback("REAL(8) FUNCTION f(x); REAL,in x"), "subroutine @(f); y = f(1.0); end", "is REAL(8) here but REAL(4) where"},
 	})

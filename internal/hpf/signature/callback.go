@@ -233,6 +233,9 @@ func (s Source) checkCallback(arg *hpf.Arg) error {
 	if difference := declared.fits("the callback "+arg.Name, s.callers(arg, nil)); difference != "" {
 		return mistake(arg.Callback.Pos, "%s; declare it so", difference)
 	}
+	if source := s.Interface(arg); source != nil {
+		return checkExtents(arg, source)
+	}
 	return nil
 }
 
