@@ -57,15 +57,7 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 		m.moves = m.moves[:0]
 		for i := range requests {
 			r := &requests[i]
-			key := planKey{op, r.from.ID(), r.to.ID()}
-			if r.windows != nil {
-				key.to = r.windows.id()
-			}
-			if r.plan = m.plans.find(key); r.plan == nil && r.windows != nil {
-				r.plan = m.plans.add(key, r.windows.plan(m.comm.Rank()))
-			} else if r.plan == nil {
-				r.plan = m.plans.add(key, plan(r.from, r.to, m.comm.Rank()))
-			}
+			r.plan = m.planFor(op, r, plan)
 			m.moves = append(m.moves, r.move)
 		}
 		if profile.On {
@@ -78,6 +70,20 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 		return fmt.Errorf("redistribute: %s: %w", op, err)
 	}
 	return nil
+}
+
+// planFor returns a request's plan, and makes it if the mover has not kept it.
+func (m *Mover) planFor(op string, r *request, plan func(from, to *layout.Layout, rank int) *Plan) *Plan {
+	key := planKey{op, r.from.ID(), r.to.ID()}
+	if r.windows != nil {
+		key.to = r.windows.id()
+	}
+	if kept := m.plans.find(key); kept != nil {
+		return kept
+	} else if r.windows != nil {
+		return m.plans.add(key, r.windows.plan(m.comm.Rank()))
+	}
+	return m.plans.add(key, plan(r.from, r.to, m.comm.Rank()))
 }
 
 // execute does moves by the quickest route. Collective.

@@ -31,25 +31,66 @@ func (m internals) StoreWindow(x kernel.WindowMove) error {
 	return m.onWindows("StoreWindow", []kernel.WindowMove{x}, (*index.Windows).Supplied, false, func(moves []move) error { return m.fill(moves) })
 }
 
-// AddWindow adds cells to their elements, in the order of the ranks: all cells, or those of the cores.
-func (m internals) AddWindow(x kernel.WindowMove, cores bool, add func(sums, terms []byte)) error {
-	op, cells := "AddWindow", (*index.Windows).Held
-	if cores {
-		op, cells = "AddCores", (*index.Windows).Cores
+// AddWindow adds all cells to their elements, in the order of the ranks.
+func (m internals) AddWindow(x kernel.WindowMove, add func(sums, terms []byte)) error {
+	return m.onWindows("AddWindow", []kernel.WindowMove{x}, (*index.Windows).Held, false, func(moves []move) error { return m.add(moves[0], add) })
+}
+
+const opContest = "MergeWindows"
+
+func contestOf(x kernel.WindowMove) request {
+	planner := &windowPlanner{WindowMove: x, contest: true}
+	return request{move{src: x.Window, dst: x.Window, size: x.Size}, x.Layout, x.Layout, "a window", planner}
+}
+
+// MergeWindows calls merge for each strip of cells that this rank supplies and that others may set too,
+// with what one of those holds, in the order of their ranks.
+func (m internals) MergeWindows(x kernel.WindowMove, merge func(own, others []byte)) error {
+	return m.run(opContest, []request{contestOf(x)}, nil, nil, func(moves []move) error { return m.add(moves[0], merge) })
+}
+
+// EditContested lets edit read and change the strips of MergeWindows, in the same order. It alone is not collective.
+func (m internals) EditContested(x kernel.WindowMove, edit func(own []byte)) {
+	r := contestOf(x)
+	r.plan = m.planFor(opContest, &r, nil)
+	strips, buffer := shadowMove{m.Mover, r.move}, []byte(nil)
+	for _, a := range arrivalsOf(r.plan, nil, 0) {
+		buffer = slices.Grow(buffer[:0], a.size*x.Size)
+		own := strips.pack(a.transfer, shadowEnd, buffer)
+		edit(own)
+		strips.unpack(a.transfer, shadowEnd, own)
 	}
-	return m.onWindows(op, []kernel.WindowMove{x}, cells, false, func(moves []move) error { return m.add(moves[0], add) })
 }
 
 func (m internals) onWindows(op string, list []kernel.WindowMove, cells func(*index.Windows, int) [][]index.Stretch, inward bool, execute func([]move) error) error {
 	requests, planners := make([]request, len(list)), make([]windowPlanner, len(list))
 	for i, x := range list {
-		planners[i] = windowPlanner{x, cells, inward}
+		planners[i] = windowPlanner{WindowMove: x, cells: cells, inward: inward}
 		requests[i] = request{move{src: x.Window, dst: x.Array, size: x.Size}, x.Layout, x.Layout, "a window", &planners[i]}
 		if inward {
 			requests[i].src, requests[i].dst = x.Array, x.Window
 		}
 	}
 	return m.run(op, requests, nil, nil, execute)
+}
+
+type arrival struct {
+	*transfer
+	terms []byte // nil for the rank's own
+}
+
+// arrivalsOf returns what a plan brings to this rank, given the messages, in the order of the ranks:
+// every copy of an element must come to the same sum.
+func arrivalsOf(p *Plan, messages []byte, size int) (arrivals []arrival) {
+	for i := range p.local {
+		arrivals = append(arrivals, arrival{&p.local[i], nil})
+	}
+	for i := range p.receives {
+		t := &p.receives[i]
+		arrivals, messages = append(arrivals, arrival{t, messages[:t.size*size]}), messages[t.size*size:]
+	}
+	slices.SortStableFunc(arrivals, func(a, b arrival) int { return a.peer - b.peer })
+	return arrivals
 }
 
 // add carries out a move by adding what arrives to the target.
@@ -60,20 +101,7 @@ func (m internals) add(one move, add func(sums, terms []byte)) error {
 		return err
 	}
 	defer shm.Return(memory)
-	type arrival struct {
-		*transfer
-		terms []byte // nil for the rank's own
-	}
-	var arrivals []arrival
-	for i := range x.plan.local {
-		arrivals = append(arrivals, arrival{&x.plan.local[i], nil})
-	}
-	for i, rest := 0, memory; i < len(x.plan.receives); i++ {
-		t := &x.plan.receives[i]
-		arrivals, rest = append(arrivals, arrival{t, rest[:t.size*x.size]}), rest[t.size*x.size:]
-	}
-	// Every copy of an element must come to the same sum.
-	slices.SortStableFunc(arrivals, func(a, b arrival) int { return a.peer - b.peer })
+	arrivals := arrivalsOf(x.plan, memory, x.size)
 	longest := 0
 	for _, a := range arrivals {
 		longest = max(longest, a.size*x.size)
@@ -101,6 +129,8 @@ type windowPlanner struct {
 	kernel.WindowMove
 	cells  func(w *index.Windows, rank int) [][]index.Stretch
 	inward bool // from the array to the windows
+	// contest says that the move is between windows, from the cells that may be set to those that supply their elements.
+	contest bool
 }
 
 // id stands in for a layout's, among the keys of plans.
@@ -125,6 +155,9 @@ func (p *windowPlanner) plan(rank int) *Plan {
 
 // appendTransfers adds each combination of the stretches that one rank gives another.
 func (p *windowPlanner) appendTransfers(list []transfer, source, target, peer int) []transfer {
+	if p.contest {
+		return p.appendContests(list, source, target, peer)
+	}
 	viewer, part := source, p.Layout.Part(target)
 	if p.inward {
 		viewer, part = target, p.Layout.Part(source)
@@ -146,6 +179,28 @@ func (p *windowPlanner) appendTransfers(list []transfer, source, target, peer in
 				o = o.Reversed()
 			}
 			choices[k] = append(choices[k], stretch{o, p.InPlace && source == target && !p.Windows.Box(viewer)[k].Wraps(s)})
+		}
+		if choices[k] == nil {
+			return list
+		}
+	}
+	return appendCombinations(list, choices, peer)
+}
+
+func (p *windowPlanner) appendContests(list []transfer, source, target, peer int) []transfer {
+	settable, supplied := p.Windows.Settable(source), p.Windows.Supplied(target)
+	if settable == nil || supplied == nil {
+		return list
+	}
+	choices := make([][]stretch, len(settable))
+	for k, along := range settable {
+		for _, s := range along {
+			for _, t := range supplied[k] {
+				if both := s.Meet(t.Span); both.Len() > 0 {
+					from, to := s.At+both.Lo-s.Lo, t.At+both.Lo-t.Lo
+					choices[k] = append(choices[k], stretch{index.Run(from, to, both.Len()), source == target && from == to})
+				}
+			}
 		}
 		if choices[k] == nil {
 			return list

@@ -42,6 +42,7 @@ type Window[T storage.Element] struct {
 	inPlace bool
 	fit     *fitting[T] // if the array is to keep the window's memory
 	input   inputSample[T]
+	contest contest
 	before  storage.View[T] // in the checking mode, an output's values on entry
 }
 
@@ -196,12 +197,8 @@ func (s *Window[T]) array() storage.View[T] {
 }
 
 func (s *Window[T]) move() kernel.WindowMove {
-	return windowMove(s, s.array(), s.View, s.inPlace)
-}
-
-func windowMove[T, E storage.Element](s *Window[T], array, window storage.View[E], inPlace bool) kernel.WindowMove {
 	return kernel.WindowMove{Layout: s.actual.Layout(), Windows: s.windows,
-		Array: kernel.SideOf[E](array), Window: kernel.SideOf[E](window), Size: raw.Size[E](), InPlace: inPlace}
+		Array: kernel.SideOf[T](s.array()), Window: kernel.SideOf[T](s.View), Size: raw.Size[T](), InPlace: s.inPlace}
 }
 
 // A windowSlot is a Window of any type.
@@ -265,6 +262,9 @@ func (s *Window[T]) enter(c *Call) (err error) {
 		err = storage.Copy(window, part)
 	}
 	s.clearEdges(rank)
+	if s.stores() && s.windows.Contested {
+		s.contest.begin(c.team.Mover(), s.move(), s.unsetMark())
+	}
 	if s.samplesInput(c) {
 		s.input.begin(s.Name, &s.View)
 	}
@@ -294,12 +294,26 @@ func (s *Window[T]) checkReturn(c *Call) error {
 		return Blame(s.Name, err)
 	}
 	if !s.samplesInput(c) {
-		return nil
+		return Blame(s.Name, s.contest.check())
 	}
 	return Blame(s.Name, s.input.end(&s.View))
 }
 
-func (s *Window[T]) combine(*Call, bool) error { return nil }
+// unsetMark returns nil if the body may read the window, or if its elements are so small that a mark is a likely result.
+func (s *Window[T]) unsetMark() marker {
+	if s.Intent != Out || raw.Size[T]() == 1 {
+		return nil
+	}
+	return markFor[T](0)
+}
+
+func (s *Window[T]) combine(c *Call, _ bool) error {
+	if s.contest.mover == nil {
+		return nil
+	}
+	defer profile.Pass(c.Name, s.Name).End()
+	return Blame(s.Name, s.contest.settle())
+}
 
 // exit stores even after a failed body, since an array in place would hold what it wrote.
 func (s *Window[T]) exit(c *Call, failed bool) (err error) {
@@ -313,7 +327,7 @@ func (s *Window[T]) exit(c *Call, failed bool) (err error) {
 	defer profile.Pass(c.Name, s.Name).End()
 	switch mover := hidden.Of(c.team.Mover()); {
 	case s.Intent == Accumulate:
-		err = mover.AddWindow(s.move(), false, adder[T]())
+		err = mover.AddWindow(s.move(), adder[T]())
 	case !s.storesHere:
 		err = mover.StoreWindow(s.move())
 	case !s.inPlace:
@@ -396,6 +410,7 @@ func (s *Window[T]) explain(c *Call) error {
 }
 
 func (s *Window[T]) release() {
+	s.contest.end()
 	s.held.end()
 	if !s.inPlace && s.fit == nil {
 		dist.Return(s.View)

@@ -1,12 +1,10 @@
 package call
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
@@ -46,12 +44,10 @@ func (s *Window[T]) cells() storage.View[T] {
 }
 
 func (s *Window[T]) beforeBody(*Call) error {
-	if !s.stores() || s.part.Size() == 0 {
+	if s.Intent != Out || s.part.Size() == 0 {
 		return nil
 	}
-	if s.before = s.cells(); s.Intent != Out {
-		return nil
-	}
+	s.before = s.cells()
 	unset := s.cells()
 	markFor[T](s.part.Size()).fill(bytesOf(unset))
 	return storage.Copy(s.View, unset)
@@ -93,42 +89,8 @@ func covers(stretches [][]index.Stretch, at []int) bool {
 	return stretches != nil
 }
 
-// inspectCopies finds an element that one rank has changed, but that a rank which left it alone supplies.
-func (s *Window[T]) inspectCopies(c *Call) (*guard.Violation, error) {
-	if s.Intent != InOut {
-		return nil, nil
-	}
-	l, part := s.actual.Layout(), s.actual.Part()
-	changed, err1 := storage.New[int32](s.part)
-	byAny, err2 := storage.New[int32](part)
-	bySupplier, err3 := storage.New[int32](part)
-	if err := c.team.Share(cmp.Or(err1, err2, err3)); err != nil {
-		return nil, err
-	}
-	before, now := s.before.Data(), s.cells().Data()
-	for i := range before {
-		if guard.Difference(raw.Cast[byte](before[i:i+1]), raw.Cast[byte](now[i:i+1])) >= 0 {
-			changed.Data()[i] = 1
-		}
-	}
-	mover := hidden.Of(c.team.Mover())
-	if err := mover.AddWindow(windowMove(s, byAny, changed, false), true, adder[int32]()); err != nil {
-		return nil, err
-	}
-	if err := mover.StoreWindow(windowMove(s, bySupplier, changed, false)); err != nil {
-		return nil, err
-	}
-	for position, shape := 0, part.Shape(); position < part.Size(); position++ {
-		if at := unravel(position, shape, l.Order()); byAny.At(at...) > 0 && bySupplier.At(at...) == 0 {
-			for k := range at {
-				at[k] = part.Indices(k).Global(at[k])
-			}
-			return &guard.Violation{Argument: s.Name, Text: "a rank changed " + s.element(at) + ", but a lower rank whose window has it too left it alone, and would undo that; " +
-				"declare a SHADOW for the cells that are a neighbour's to set, such as 0:1 for the last, or let it ACCUMULATE"}, nil
-		}
-	}
-	return nil, nil
-}
+// inspectCopies finds nothing, since every copy of the array gets the supplier's values.
+func (s *Window[T]) inspectCopies(*Call) (*guard.Violation, error) { return nil, nil }
 
 func (s *Window[T]) noteStale(c *Call) error {
 	if !s.Intent.Written() || !dist.HasShadows(s.actual.Layout()) {

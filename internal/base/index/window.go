@@ -36,12 +36,15 @@ type Windows struct {
 	ID       [sha256.Size]byte
 	// Tangled says that some windows overlap, and that they form no grid, so that there are no suppliers.
 	Tangled bool
+	// Contested says that a rank may set an element that another cell supplies.
+	Contested bool
 
 	boxes    [][]Window
 	idle     []bool
 	supplied [][][]Stretch // by rank and axis
 	grid     []gridAxis    // nil if the boxes form none
 	cells    map[place]int // the lowest rank at each place in that
+	places   []place       // by rank
 }
 
 // A gridAxis has the distinct windows along an axis, in the order of their lowest ranks.
@@ -61,8 +64,16 @@ func NewWindows(shape []int, periodic []bool, boxes [][]Window, idle []bool) *Wi
 	w.identify()
 	if w.formGrid(); w.grid == nil {
 		w.supplyWhole()
-		return w
+	} else {
+		w.supplyByAxes()
 	}
+	for rank := range boxes {
+		w.Contested = w.Contested || cellCount(w.Settable(rank)) > cellCount(w.supplied[rank])
+	}
+	return w
+}
+
+func (w *Windows) supplyByAxes() {
 	for k := range w.grid {
 		w.shareOut(k)
 	}
@@ -71,7 +82,18 @@ func NewWindows(shape []int, periodic []bool, boxes [][]Window, idle []bool) *Wi
 			w.supplied[rank] = append(w.supplied[rank], axis.supplied[at[k]])
 		}
 	}
-	return w
+}
+
+func cellCount(stretches [][]Stretch) int {
+	cells := min(len(stretches), 1)
+	for _, along := range stretches {
+		n := 0
+		for _, s := range along {
+			n += s.Len()
+		}
+		cells *= n
+	}
+	return cells
 }
 
 func (w *Windows) identify() {
@@ -124,6 +146,24 @@ func (w *Windows) Cores(rank int) (cores [][]Stretch) {
 	return cores
 }
 
+// Settable returns, by axis, the cells whose changes count: the core, and any boundary that is nearest to it.
+func (w *Windows) Settable(rank int) [][]Stretch {
+	if !w.works(rank) {
+		return nil
+	}
+	cells := w.Cores(rank)
+	for k, axis := range w.grid {
+		x := w.boxes[rank][k]
+		for _, s := range axis.supplied[w.places[rank][k]] {
+			shift := x.Lo + s.At - s.Lo
+			for _, shadow := range [...]Span{{x.Lo, x.Core.Lo}, {max(x.Core.Lo, x.Core.Hi), x.Hi}} {
+				cells[k] = append(cells[k], w.stretches(k, x, shadow.Meet(Span{s.Lo + shift, s.Hi + shift}))...)
+			}
+		}
+	}
+	return cells
+}
+
 // Supplied returns, by axis, the cells whose values become those of their elements. It may be nil if there are none.
 func (w *Windows) Supplied(rank int) [][]Stretch { return w.supplied[rank] }
 
@@ -154,6 +194,7 @@ func (w *Windows) formGrid() {
 		Window
 	}
 	numbers := map[key]int{}
+	w.places = make([]place, len(w.boxes))
 	for rank, box := range w.boxes {
 		if !w.works(rank) {
 			continue
@@ -167,6 +208,7 @@ func (w *Windows) formGrid() {
 			}
 			at[k] = n
 		}
+		w.places[rank] = at
 		if _, seen := cells[at]; !seen {
 			cells[at] = rank
 		}

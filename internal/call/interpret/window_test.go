@@ -48,6 +48,10 @@ subroutine bump(lo, last, u)
   real(8) u(lo:*)
   u(lo:last) = 7
 end
+subroutine fill(i0, i1, j0, j1, x, u)
+  real(8) x, u(i0:i1+1,j0:j1+1)
+  u(i0:i1,j0:j1) = x
+end
 subroutine members(a, me, comm, ranks)
   use mpi
   real(8) a(*)
@@ -184,6 +188,7 @@ func numbered(t *runtime.Team, m layout.Mapping, shape ...int) *runtime.Array[fl
 func TestWindowsMatchABruteForceModel(t *testing.T) {
 	routines := stampers()
 	runtest.Run(t, []int{3, 4}, func(t *testing.T, team *runtime.Team) {
+		testOverlappingCores(t, team)
 		r := rand.New(rand.NewPCG(18, uint64(team.Size())))
 		tiles, columns := layout.Dist(layout.Block, layout.Block), layout.Dist(layout.Whole, layout.Block)
 		refs := []layout.Mapping{tiles, tiles, columns, layout.Dist(layout.GenBlock(0, 1, 200), layout.Whole).Onto(3), layout.Dist(layout.Block, layout.Whole).On(team.Size() - 1)}
@@ -205,6 +210,7 @@ func TestWindowsMatchABruteForceModel(t *testing.T) {
 			require.NoError(t, extrinsic.FitWindows(team, r.IntN(3) == 0))
 			name := fmt.Sprintf("trial %d: %s of %v by %v, reach %v", trial, s.intent, u, ref, s.reach)
 			for range 2 {
+				require.NoError(t, global.Map(u, u, func(x float64) float64 { return x + 0.5 })) // so that every stamp is a change
 				before, seen := elementsOf(team, u), make([]float64, (most+9)*(most+9))
 				require.NoError(t, s.Call(team, bound.Array(ref), bound.Value(s.reach[0][0]), bound.Value(s.reach[0][1]), bound.Value(s.reach[1][0]), bound.Value(s.reach[1][1]),
 					bound.Array(u), bound.Private(seen)), name)
@@ -271,7 +277,42 @@ func bump(intent, lines string) *bound.Routine {
 		"!TRINE$ SUPPLY lo = LOCAL_LBOUND(u,1), last = LOCAL_UBOUND(u,1); "+lines)
 }
 
-func TestTheCheckingModeFindsLostWrites(t *testing.T) {
+// Where cores overlap, a rank that leaves an element alone must not undo what another has set.
+func testOverlappingCores(t *testing.T, team *runtime.Team) {
+	tiles := layout.Dist(layout.Block, layout.Block)
+	for _, intent := range []string{"INOUT", "OUT"} {
+		for _, lines := range []string{"", "!TRINE$ PERIODIC u(1, 2); "} {
+			last := map[bool]string{true: "-1"}[lines == ""]
+			fill := routineOf(windowed, "F77_LOCAL", "fill(i0, i1, j0, j1, x, u)", lines+`INTEGER, INTENT(IN) :: i0, i1, j0, j1
+				REAL(8), INTENT(IN) :: x; REAL(8), INTENT(`+intent+`) :: u(:,:); !HPF$ TEMPLATE, DISTRIBUTE(BLOCK, BLOCK) :: t(SIZE(u,1)`+last+`, SIZE(u,2)`+last+`)
+				!TRINE$ SUPPLY i0 = LOCAL_LBOUND(t,1), i1 = LOCAL_UBOUND(t,1), j0 = LOCAL_LBOUND(t,2), j1 = LOCAL_UBOUND(t,2)
+				!TRINE$ BOUNDS u(i0:i1+1, j0:j1+1)`)
+			for i, m := range []layout.Mapping{tiles, tiles, layout.Replicated, layout.Dist(layout.Block, layout.Whole).Shadow(2, 1), layout.Dist(layout.Cyclic(1), layout.Whole)} {
+				require.NoError(t, extrinsic.FitWindows(team, i == 1))
+				u := numbered(team, m, 5, 6)
+				want := elementsOf(team, u)
+				for x := range 2 {
+					require.NoError(t, fill.Call(team, bound.Value(float64(x)), bound.Array(u)))
+					for k := range want {
+						if last == "" || k%5 < 4 && k/5 < 5 {
+							want[k] = float64(x)
+						}
+					}
+					assert.Equal(t, want, elementsOf(team, u), "%s, %s%v", intent, lines, m)
+				}
+			}
+		}
+	}
+	// The lowest rank supplies an output even if it sets the value that was there.
+	mine, u := routineOf(windowed, "F77_LOCAL", "fill(i0, i1, j0, j1, x, u)", `INTEGER, INTENT(IN) :: i0, i1, j0, j1; REAL(8), INTENT(IN) :: x; REAL(8), INTENT(OUT) :: u(:,:)
+		!TRINE$ SUPPLY i0 = 1, i1 = 1, j0 = 1, j1 = 1, x = RANK(); !TRINE$ BOUNDS u(1:2, 1:2)`), numbered(team, tiles, 2, 2)
+	for range 2 {
+		require.NoError(t, mine.Call(team, bound.Array(u)))
+		assert.Equal(t, []float64{0, 2, 101, 102}, elementsOf(team, u))
+	}
+}
+
+func TestTheCheckingModeFindsUnsetCells(t *testing.T) {
 	t.Setenv("TRINE_CHECK", "1")
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		call := func(r *bound.Routine) ([]float64, error) {
@@ -279,11 +320,12 @@ func TestTheCheckingModeFindsLostWrites(t *testing.T) {
 			err := r.Call(team, bound.Array(u))
 			return u.Local().Data(), err
 		}
-		_, err := call(bump("INOUT", "!TRINE$ BOUNDS u(lo:last+1)"))
-		assert.ErrorContains(t, err, "a rank changed u(3), but a lower rank")
-		u, err := call(bump("OUT", "!TRINE$ BOUNDS u(lo:last+1)"))
+		u, err := call(bump("INOUT", "!TRINE$ BOUNDS u(lo:last+1)"))
+		assert.NoError(t, err)
+		assert.Equal(t, []float64{7, 7, 7, 7, 7, 7}, u)
+		u, err = call(bump("OUT", "!TRINE$ BOUNDS u(lo:last+1)"))
 		assert.ErrorContains(t, err, "never set u(3), where the window is (1:3)")
-		assert.Equal(t, []float64{7, 7, 9, 7, 25, 7}, u)
+		assert.Equal(t, []float64{7, 7, 7, 7, 7, 7}, u)
 		for _, intent := range []string{"INOUT", "OUT"} {
 			u, err = call(bump(intent, "!TRINE$ BOUNDS u(lo:last+1); !HPF$ SHADOW u(0:1)"))
 			assert.NoError(t, err)
