@@ -154,7 +154,7 @@ func (a *arrangement) formats() []layout.Format {
 
 // checkGrid refuses to guess how the native code has arranged its ranks. A wrong guess would often fit.
 func (a *arrangement) checkGrid() error {
-	spread := len(slices.DeleteFunc(a.formats(), func(f layout.Format) bool { return f.Name() == "*" }))
+	spread := len(slices.DeleteFunc(a.formats(), func(f layout.Format) bool { return f.Name() == "COLLAPSED" }))
 	if spread < 2 || a.HasGrid() || len(a.ranks) == 1 {
 		return nil
 	}
@@ -173,8 +173,10 @@ func (a *arrangement) byGrid() (t tiling, err error) {
 				sizes[i], shape[k] = own[k], shape[k]+own[k]
 			}
 		}
-		if formats[k].Name() != "*" {
+		if formats[k].Name() != "COLLAPSED" {
 			grid = append(grid, divisions)
+		} else if shadow := a.declared.Shadow(k); shape[k] == 0 { // an empty array still has its whole axes
+			shape[k] = max(a.ranks[0].extents[k]-shadow.Low-shadow.High, 0)
 		}
 		if formats[k].Name() == "BLOCK" {
 			formats[k] = layout.GenBlock(sizes...)
@@ -226,7 +228,7 @@ func (a *arrangement) byOwnBounds() (tiling, bool) {
 		return t, false
 	}
 	for k, divisions := range hidden.Of(t.Layout).Divisions() {
-		if divisions > 1 && a.declared.Format(k).Name() == "*" {
+		if divisions > 1 && a.declared.Format(k).Name() == "COLLAPSED" {
 			return t, false
 		}
 	}

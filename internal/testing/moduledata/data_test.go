@@ -144,6 +144,8 @@ func grids(t *testing.T, team *runtime.Team) {
 	assert.Equal(t, -1.0, density.Local().At(-2, -2))
 	assert.Equal(t, all(field), all(must(Indexed(team))))
 	assert.Equal(t, all(field), all(must(Gridded(team))))
+	check(SetColumns(team, field))
+	assert.Equal(t, all(field), all(must(Columns(team))))
 	assert.Equal(t, []float64{1, 2, 3, 4, 5, 6, 7, 8}, all(must(Nodes(team))))
 	if team.Size() > 1 {
 		assert.ErrorContains(t, failure(Unplaced(team)), "nothing says where each rank's part lies")

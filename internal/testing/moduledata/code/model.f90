@@ -52,7 +52,7 @@ module model
   type(gas_t) :: gas, gases(2)
   type(chunk_t) :: chunk
   type(node_t), pointer :: head => null()
-  real(8), allocatable :: u(:), spare(:), table(:), mine(:), indexed(:,:), gridded(:,:), nodes(:), unplaced(:,:)
+  real(8), allocatable :: u(:), spare(:), table(:), mine(:), indexed(:,:), gridded(:,:), nodes(:), unplaced(:,:), columns(:,:)
   real(8), target :: whole(6) = [1, 2, 3, 4, 5, 6]
   real(8), pointer :: odd(:) => null()
   common /flags/ switch
