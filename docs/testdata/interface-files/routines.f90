@@ -6,10 +6,3 @@ subroutine smooth(u, m, n, change, info)
   change = maxval(u(:, n + 1))
   info = 0
 end subroutine
-
-subroutine minimise(cost, n, x)
-  real(8), external :: cost
-  integer, intent(in) :: n
-  real(8), intent(inout) :: x(n)
-  if (cost(n, -x) < cost(n, x)) x = -x
-end subroutine

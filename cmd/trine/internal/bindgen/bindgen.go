@@ -32,7 +32,7 @@ type Input struct {
 // An Output is a Go file.
 type Output struct {
 	Text      []byte
-	Functions []string // one for each routine, in order, and then those for types
+	Functions []string // those of the routines, in order, and then those for types and data
 }
 
 // A generator holds one file while it is written.
@@ -60,7 +60,9 @@ func Go(folder *Folder, in Input) (*Output, error) {
 		name, shown := g.functionName(r)
 		handle := g.globals.numbered(unexported(shown) + "Routine")
 		out.Functions, handles = append(out.Functions, shown), append(handles, handle)
-		g.functions(r, name, handle)
+		if second := g.functions(r, name, handle); second != "" {
+			out.Functions = append(out.Functions, strings.TrimSuffix(shown, name)+second)
+		}
 	}
 	out.Functions = append(out.Functions, g.declareTypes(variable)...)
 	out.Functions = append(out.Functions, g.declareData(variable)...)

@@ -78,7 +78,7 @@ func TestSignatures(t *testing.T) {
 	} {
 		var got []string
 		for line := range strings.Lines(generate(t, t.TempDir(), path)) {
-			if signature, ok := strings.CutPrefix(line, "func "); ok {
+			if signature, ok := strings.CutPrefix(line, "func "); ok && token.IsExported(signature) {
 				got = append(got, strings.TrimSuffix(signature, " {\n"))
 			}
 		}

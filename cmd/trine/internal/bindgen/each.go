@@ -7,12 +7,13 @@ import (
 	"github.com/trine-hpc/trine/internal/hpf"
 )
 
-// functions writes the Go function for r. For a function with EACH it writes a second, which fills an array that the caller has.
-func (g *generator) functions(r *hpf.Routine, name, handle string) {
+// functions writes the Go function for r. For a function with EACH it writes a second, which fills an array that the caller has,
+// and returns its name.
+func (g *generator) functions(r *hpf.Routine, name, handle string) (second string) {
 	called := r.AsCalled()
 	if r.Each == nil || r.Result == nil || r.Result.Each == nil {
 		g.function(called, name, handle)
-		return
+		return ""
 	}
 	making, result := *called, *called.Args[len(r.Args)]
 	making.Args, making.Result, result.IsResult = called.Args[:len(r.Args)], &result, true
@@ -21,6 +22,7 @@ func (g *generator) functions(r *hpf.Routine, name, handle string) {
 		name = g.globals.numbered(name)
 	}
 	g.function(called, name, handle)
+	return name
 }
 
 // targetFirst moves the array for a function's results, which is the last parameter, to follow the team.
