@@ -3,6 +3,7 @@ package fsource
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // locate reads the subscripts of n, and returns its variable, or nil in unreachable code.
@@ -23,6 +24,11 @@ func (w *walker) read(nodes ...*Node) {
 	for _, n := range nodes {
 		if n == nil || w.defined == nil {
 			continue
+		}
+		if op, _ := n.Operation(); op != "" {
+			w.combine(n)
+		} else if n.kind == callNode && strings.Contains(n.Text, "dot_product") {
+			w.combine(arguments(n.Children)...)
 		}
 		if n.kind == callNode {
 			how := asFunction
@@ -74,6 +80,7 @@ func (w *walker) assign(target *Node, value []*Node) {
 	if !fresh {
 		w.updating = s
 	}
+	w.combine(append([]*Node{target}, value...)...)
 	w.read(value...)
 	w.updating = nil
 	w.update(target, fresh)
@@ -202,6 +209,9 @@ func (w *walker) escape(n *Node) {
 // noteReach records how far the subscripts of an array argument go.
 func (w *walker) noteReach(n *Node, s *Symbol) {
 	subscripts := n.subscripts()
+	if !isAll(n) && slices.ContainsFunc(subscripts, func(x *Node) bool { return x.Text != ":" && !x.IsWhole() }) {
+		w.Of(s).scattered = true
+	}
 	if len(s.Dims) == 1 && len(subscripts) == 3 && subscripts[1].Text == ":" {
 		subscripts = subscripts[2:]
 	}

@@ -209,6 +209,7 @@ func (w *walker) pass(actuals []*Node, inner []*Usage) {
 		u := w.Of(s)
 		if len(s.Dims) > 0 {
 			u.reach(len(s.Dims)-1, Reach{Unsure: true}) // the routine may go on from an element
+			u.scattered = true
 		}
 		if inner[i].Set && whole && s.ArrayKind == "" && !u.Read && !u.Escapes && !w.jumps && len(w.open) == 0 {
 			u.Set = true

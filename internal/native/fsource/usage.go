@@ -32,6 +32,7 @@ type Usage struct {
 	priming   priming
 	inAnyMode bool // it is written whatever the mode that the arguments choose
 	allocates bool
+	scattered bool      // a subscript is more than a variable, or a procedure may have any
 	toggles   bool      // it is tested, and given several values
 	timed     bool      // it holds a clock's reading
 	keptIn    []*Symbol // the arguments that are given its address
@@ -87,7 +88,8 @@ type Effects struct {
 	Calls   map[*Symbol][]Call // of dummy procedures
 	UsesMPI bool
 
-	usages map[*Symbol]*Usage
+	usages  map[*Symbol]*Usage
+	matches []match
 }
 
 // A Call is one call of a dummy procedure, perhaps by a routine that it is passed to.

@@ -166,11 +166,16 @@ func (s *shapes) inheritRest() {
 	})
 }
 
-// alignWithTwin aligns a with an array that is declared with the same bounds, if one inherits its mapping.
+// alignWithTwin aligns a with an array that inherits its mapping, if one is declared with the same bounds or is indexed alike.
 func (s *shapes) alignWithTwin(a *argument) bool {
 	same := func(b, c fsource.Bounds) bool { return b.Lower.Equal(c.Lower) && b.Upper.Equal(c.Upper) }
+	sameStart := func(b, c fsource.Bounds) bool { return b.Lower.Equal(c.Lower) }
 	for _, twin := range s.arrays {
-		if twin.inherit && !twin.optional && !a.isOpen(len(a.axes)-1) && slices.EqualFunc(twin.symbol.Dims, a.symbol.Dims, same) {
+		alike := slices.EqualFunc(twin.symbol.Dims, a.symbol.Dims, same)
+		if a.isOpen(len(a.axes) - 1) {
+			alike = slices.Contains(s.effects.Alike(a.symbol), twin.symbol) && slices.EqualFunc(twin.symbol.Dims, a.symbol.Dims, sameStart)
+		}
+		if alike && twin.inherit && !twin.optional {
 			for k := range a.axes {
 				a.axes[k] = axis{decided: true, format: "BLOCK", with: &arrayAxis{twin, k}}
 			}

@@ -50,12 +50,12 @@ contains
     real(8) :: node(x_min - 1:x_max + 2, y_min - 1:y_max + 2), cell(x_min - 1:x_max + 1, y_min - 1:y_max + 1), dx(x_min:x_max)
     node(x_min, y_min) = cell(x_min, y_min)*dx(x_min)
   end subroutine
-  subroutine total(x, sums, comm)
+  subroutine total(x, w, other, sums, comm)
     use mpi_f08
-    real(8), intent(in) :: x(:, :)
+    real(8), intent(in) :: x(:, :), w(:, :), other(:, :)
     real(8), intent(out) :: sums(2)
     type(MPI_Comm), intent(in) :: comm
-    sums = sum(x)
+    sums = sum(abs(x)*w) + sum(other)
     call MPI_Allreduce(MPI_IN_PLACE, sums, 1, MPI_DOUBLE_PRECISION, MPI_SUM, comm)
   end subroutine
 end module
