@@ -92,7 +92,7 @@ const (
 	overflow = `NAME crashed at \w+\.\w+:\d+: its stack overflowed; look for endless recursion`
 	fatal    = `NAME was ended by Go's runtime; its report above starts with the cause`
 	waited   = `\sThe other ranks did not finish it within \w+ and may be waiting for this one.*raise TRINE_GRACE`
-	status   = `NAME failed: a STATUS argument is not zero: info is 3` + waited
+	status   = `NAME failed: a STATUS argument means failure: info is 3` + waited
 )
 
 var (
