@@ -145,7 +145,10 @@ func (d *Data) OnlySerial() bool { return d.onlySerial }
 // MayBeSetBy reports whether a routine of the file may set a variable.
 func (d *Data) MayBeSetBy(r *hpf.Routine) bool {
 	sources, _ := d.library.resolved() // Load has succeeded
-	stores, _ := d.reading.UsedBy(sources.sources[r])
+	if r.Each != nil {
+		r = r.Each.Declared
+	}
+	stores, _ := d.reading.UsedBy(sources.sources[r].WithSupplied(r, sources.libraries))
 	return stores
 }
 

@@ -42,16 +42,21 @@ type tiling struct {
 
 func (a *arrangement) axes() int { return len(a.Dims) }
 
-// own returns a rank's extents without its shadows, or nil if it has no elements.
-func (a *arrangement) own(rank int) []int {
-	extents := slices.Clone(a.ranks[rank].extents[:a.axes()])
-	for k := range extents {
-		extents[k] -= a.declared.Shadow(k).Low + a.declared.Shadow(k).High
-	}
-	if !a.ranks[rank].exists || slices.Min(extents) <= 0 {
-		return nil
+// inner returns a rank's extents without its shadows.
+func (a *arrangement) inner(rank int) []int {
+	extents := make([]int, a.axes())
+	for k := 0; k < len(extents) && a.ranks[rank].exists; k++ {
+		extents[k] = max(a.ranks[rank].extents[k]-a.declared.Shadow(k).Low-a.declared.Shadow(k).High, 0)
 	}
 	return extents
+}
+
+// own is inner, but nil if the rank has no elements.
+func (a *arrangement) own(rank int) []int {
+	if extents := a.inner(rank); slices.Min(extents) > 0 {
+		return extents
+	}
+	return nil
 }
 
 // holding describes a rank's allocation.
@@ -112,11 +117,7 @@ func (a *arrangement) whole(serial bool) (tiling, error) {
 			m = layout.Replicated
 		}
 	}
-	shape := slices.Clone(a.ranks[0].extents[:a.axes()])
-	for k := range shape {
-		shape[k] = max(shape[k]-a.declared.Shadow(k).Low-a.declared.Shadow(k).High, 0)
-	}
-	l, err := a.withStorage(m, shape)
+	l, err := a.withStorage(m, a.inner(0))
 	return tiling{Layout: l}, err
 }
 
@@ -165,18 +166,22 @@ func (a *arrangement) checkGrid() error {
 // byGrid lays the parts side by side, where the declared mapping puts each rank.
 func (a *arrangement) byGrid() (t tiling, err error) {
 	inner, formats, shape := hidden.Of(a.declared), a.formats(), make([]int, a.axes())
+	extentsOf := a.inner // so that an array with no elements keeps its other extents
+	for rank := range a.ranks {
+		if a.own(rank) != nil {
+			extentsOf = a.own
+		}
+	}
 	var grid []int
 	for k, divisions := range inner.Divisions() {
 		sizes := make([]int, divisions)
 		for rank := range a.ranks {
-			if own, i := a.own(rank), inner.Division(a.declared.Part(rank), k); own != nil && i >= 0 && sizes[i] == 0 {
+			if own, i := extentsOf(rank), inner.Division(a.declared.Part(rank), k); own != nil && i >= 0 && sizes[i] == 0 {
 				sizes[i], shape[k] = own[k], shape[k]+own[k]
 			}
 		}
 		if formats[k].Name() != "COLLAPSED" {
 			grid = append(grid, divisions)
-		} else if shadow := a.declared.Shadow(k); shape[k] == 0 { // an empty array still has its whole axes
-			shape[k] = max(a.ranks[0].extents[k]-shadow.Low-shadow.High, 0)
 		}
 		if formats[k].Name() == "BLOCK" {
 			formats[k] = layout.GenBlock(sizes...)

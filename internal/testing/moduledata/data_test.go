@@ -146,6 +146,8 @@ func grids(t *testing.T, team *runtime.Team) {
 	assert.Equal(t, all(field), all(must(Gridded(team))))
 	check(SetColumns(team, field))
 	assert.Equal(t, all(field), all(must(Columns(team))))
+	check(SetColumns(team, must(runtime.NewArray[float64](team, layout.Replicated, 0, 5))))
+	assert.Equal(t, []int{0, 5}, must(Columns(team)).Shape())
 	assert.Equal(t, []float64{1, 2, 3, 4, 5, 6, 7, 8}, all(must(Nodes(team))))
 	if team.Size() > 1 {
 		assert.ErrorContains(t, failure(Unplaced(team)), "nothing says where each rank's part lies")

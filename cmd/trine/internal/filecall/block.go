@@ -32,6 +32,8 @@ func designatorStart(name string) int {
 // assign keeps a value for a part of a record. It tries it on an empty one, so that a mistake shows before any rank starts.
 func (it *item) assign(path, text string) (again bool, err error) {
 	switch {
+	case it.Type == hpf.Object:
+		return false, errors.New("that is an object, which the command passes with its default values; to set its components, call the routine from Go, with trine bind")
 	case it.Type != hpf.Record:
 		return false, errors.New("only a record has components that a flag can set; give the whole argument")
 	case it.Intent == hpf.Out:
