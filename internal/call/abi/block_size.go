@@ -1,6 +1,7 @@
 package abi
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -50,6 +51,9 @@ func (b *block) elementSize(args []Value) (int, error) {
 	n, known := fsource.Extent(*length, passed{b.routine, args})
 	switch {
 	case known:
+		if n == 0 && b.Intent != hpf.Out && len(bytes.TrimRight(from.Bytes, " ")) > 0 {
+			return 0, errors.New("the routine declares its length as 0 and would lose it; pass a greater length")
+		}
 		return n, b.acceptsText(from, textCodec{length: n})
 	case b.Dims != nil:
 		return 0, errors.New("the length of its strings in the source cannot be worked out from the integer arguments; declare them CHARACTER(*) there")

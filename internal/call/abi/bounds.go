@@ -20,7 +20,7 @@ import (
 // before any of them runs.
 func (r *Routine) Accepts(args []Value) error {
 	for _, t := range r.acceptors {
-		if err := t.accepts(&args[t.slot]); err != nil {
+		if err := t.accepts(args); err != nil {
 			return blame(t.Arg, err)
 		}
 	}

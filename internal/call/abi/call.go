@@ -38,15 +38,15 @@ type param struct {
 	inBlock bool // its passer takes an absent argument too
 }
 
-// accepts refuses a value before any rank runs the routine. It names each type, so that v stays on a caller's stack.
-func (p *param) accepts(v *Value) error {
+// accepts refuses a value before any rank runs the routine. It names each type, so that args stay on a caller's stack.
+func (p *param) accepts(args []Value) error {
 	switch passer := p.passer.(type) {
 	case *text:
-		return passer.accepts(v)
+		return passer.accepts(args)
 	case *block:
-		return passer.accepts(v)
+		return passer.accepts(&args[p.slot])
 	case *object:
-		return passer.accepts(v)
+		return passer.accepts(&args[p.slot])
 	}
 	return nil
 }
@@ -54,7 +54,10 @@ func (p *param) accepts(v *Value) error {
 // measure follows pass, and returns a string's length if that comes after all the arguments.
 func (p *param) measure(v *Value) (n int, isHidden bool) {
 	if t, ok := p.passer.(*text); ok {
-		return t.length(v), t.convention == hiddenLength
+		if v.Absent {
+			t.length = 0
+		}
+		return t.length, t.convention == hiddenLength
 	}
 	b := p.passer.(*block)
 	return b.place.length, !b.shimmed && !b.routine.decl.BindC && !b.codec.(textCodec).endsInNUL

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/native/fsource"
 )
 
 // A convention is how a routine learns where a string ends.
@@ -37,49 +38,47 @@ type text struct {
 	convention convention
 	copied     buffer
 	descriptor descriptor
+	length     int // the hidden one, which -fcheck compares with the dummy's
 }
 
 // blanks follow a Fortran string whose dummy may have a fixed length that is not known.
 var blanks = strings.Repeat(" ", 1024)
 
+// declaredLength returns the length that the routine's dummy has in this call, if that is known.
+func (t *text) declaredLength(args []Value) (n int, known bool) {
+	if length := t.routine.source.Length(t.Arg); length != nil {
+		return fsource.Extent(*length, passed{t.routine, args})
+	}
+	return t.dummy.Length, t.dummy.Length > 0
+}
+
 // accepts spares a fixed length of 1, since it is usual to pass "Upper" for "U".
-func (t *text) accepts(v *Value) error {
+func (t *text) accepts(args []Value) error {
+	v := &args[t.slot]
 	if t.convention == endsInNUL && strings.IndexByte(v.text(), 0) >= 0 {
 		return errors.New("it holds a NUL, where a C string would end; remove that, or pass its bytes as an array")
 	}
-	if fixed := t.dummy.Length; fixed > 1 && v.Len > fixed {
-		if n := len(strings.TrimRight(v.text(), " ")); n > fixed {
-			return fmt.Errorf("it has %d characters, but the routine declares CHARACTER(%d) and would lose the rest; shorten it", n, fixed)
+	if room, known := t.declaredLength(args); known && t.dummy.Length != 1 && v.Len > room {
+		if n := len(strings.TrimRight(v.text(), " ")); n > room {
+			return fmt.Errorf("it has %d characters, but the routine declares CHARACTER(%d) and would lose the rest; shorten it", n, room)
 		}
 	}
 	return nil
 }
 
-// length returns a string's hidden length, which -fcheck compares with a fixed one.
-func (t *text) length(v *Value) int {
-	if v.Absent {
-		return 0
-	}
-	return max(v.Len, t.dummy.Length)
-}
-
-// paddedLength returns the length of the copy, without its NUL.
-func (t *text) paddedLength(v *Value) int {
-	switch {
-	case t.convention != hiddenLength || t.dummy.C:
-		return v.Len
-	case t.dummy.Length > 0:
-		return t.length(v)
-	}
-	return max(v.Len, len(blanks))
-}
-
 func (t *text) pass(args []Value) (err error) {
 	v := &args[t.slot]
-	if err := t.accepts(v); err != nil {
+	if err := t.accepts(args); err != nil {
 		return err
 	}
-	n := t.paddedLength(v)
+	declared, known := t.declaredLength(args)
+	t.length = max(v.Len, declared)
+	n := t.length // of the copy, without its NUL
+	if t.convention != hiddenLength || t.dummy.C {
+		n = v.Len
+	} else if !known {
+		n = max(n, len(blanks))
+	}
 	first := t.copied.reserve(n + 1)
 	copied := unsafe.Slice((*byte)(first), n+1)
 	Pad(copied[:n], v.text())
@@ -88,7 +87,7 @@ func (t *text) pass(args []Value) (err error) {
 		t.routine.copies = append(t.routine.copies, t)
 	}
 	if t.routine.guard != nil {
-		first, err = t.guarded(first, n+1, n+1-t.length(v))
+		first, err = t.guarded(first, n+1, n+1-t.length)
 	}
 	if t.convention == inDescriptor {
 		t.descriptor = newDescriptor(t.Arg, first, v.Len)

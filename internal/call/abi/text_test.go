@@ -28,13 +28,15 @@ contains
   integer function inner(c); character(8) c; inner = len_trim(c); end function
 end module
 integer function card(c); character(80) c; card = len_trim(c); end
+integer function sized(n, c); character(n) c; sized = len_trim(c); end
 integer function initial(c); character c; initial = ichar(c); end
 integer function whole(c); character(*) c; whole = len(c); end
 `
 	body := func(name, more string) string {
 		return "EXTRINSIC(FORTRAN_SERIAL) INTEGER FUNCTION " + name + "(c)\nCHARACTER(*), INTENT(IN) :: c\n" + more + "END FUNCTION\n"
 	}
-	bodies := body("inner", "!TRINE$ MODULE words\n") + body("card", "") + body("initial", "") + body("whole", "")
+	bodies := body("inner", "!TRINE$ MODULE words\n") + body("card", "") + body("initial", "") + body("whole", "") +
+		"EXTRINSIC(F77_SERIAL) INTEGER FUNCTION sized(n, c)\nINTEGER, INTENT(IN) :: n\nCHARACTER(*), INTENT(IN) :: c\nEND FUNCTION\n"
 	checked := declare(t, bodies, Build{Sources: files{"w.f90": source}.fs(), FortranFlags: []string{"-fcheck=all"}})
 	for _, l := range []*Library{checked, declare(t, bodies, withoutSource(t, source))} {
 		for _, name := range []string{"inner", "card", "whole"} {
@@ -49,4 +51,7 @@ integer function whole(c); character(*) c; whole = len(c); end
 	long := []Value{str("123456789"), integer(0)}
 	assert.ErrorContains(t, checked.named("inner").Accepts(long), want)
 	assert.ErrorContains(t, checked.named("inner").Call(long, nil), want)
+
+	assert.ErrorContains(t, checked.named("sized").Call(append([]Value{integer(8)}, long...), nil), want)
+	assert.EqualValues(t, 2, result[int32](t, checked, "sized", integer(5000), str("AB")))
 }
