@@ -19,6 +19,7 @@ import "C"
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -66,6 +67,9 @@ func Start(address unsafe.Pointer) *Watch {
 
 // changeList edits the hooks' list in place. There is room for one more address.
 func changeList(change func([]uintptr) []uintptr) {
+	// Released by another thread than took it, the lock would be taken for a reader's, and never be free again.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	C.pthread_rwlock_wrlock(&C.trine_watched_lock)
 	defer C.pthread_rwlock_unlock(&C.trine_watched_lock)
 	view := func() []uintptr {
