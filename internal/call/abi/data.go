@@ -139,6 +139,9 @@ func (d *Data) newStep(part hpf.Part) (s step, err error) {
 // SerialSetter returns a SERIAL routine that may have set a variable on its rank alone, or "".
 func (d *Data) SerialSetter() string { return d.reading.SerialSetter() }
 
+// Statics stands for Go's reading of a variable, among the routines that use static data.
+func (d *Data) Statics() *signature.Statics { return d.reading }
+
 // OnlySerial reports whether the file's SERIAL routines may set d, and its others do not use it.
 func (d *Data) OnlySerial() bool { return d.onlySerial }
 

@@ -166,6 +166,8 @@ func (a *access) finishSetting(err error) {
 	}
 	if a.owner == nil && len(a.Path) == 1 {
 		a.origin.SerialWriter = ""
+	} else if a.owner != nil && a.serial && a.Comm().Rank() == 0 { // the others may have no instance to set
+		a.owner.Origin.noteSerialWriter(a.Team, a.serialWriter())
 	}
 }
 

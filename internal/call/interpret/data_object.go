@@ -35,6 +35,7 @@ func (d *Datum) Objects(t *team.Team, owner *Object) (objects []*Object, _ error
 				subscripts = p.Subscripts(i)
 			}
 			objects = append(objects, a.borrow(subscripts))
+			objects[i].heldBy(d.Statics())
 		}
 	})
 	return objects, err
@@ -84,19 +85,22 @@ func (d *Datum) SetObject(t *team.Team, owner, from *Object) error {
 		if from == nil {
 			return
 		}
-		holder := d.origin
-		if owner != nil {
-			holder = owner.Origin
+		if writer := from.Origin.SerialWriter; writer != "" && owner != nil {
+			owner.noteSerialWriter(writer)
+		} else if writer != "" {
+			d.origin.SerialWriter = writer
 		}
-		holder.SerialWriter = cmp.Or(holder.SerialWriter, from.Origin.SerialWriter)
+		shares := d.Pointer || mayPoint(from.Type(), map[*hpf.Derived]bool{})
 		// Were it freed as dropped, it might take with it what the datum points to.
 		if owner == nil {
 			d.assigned = from
-		} else if d.Pointer || mayPoint(from.Type(), map[*hpf.Derived]bool{}) {
+		} else if shares {
 			owner.Keep(from)
-			if owner.root().find != nil {
-				tableOf(t).pin(from)
-			}
+		}
+		if d.Pointer && owner == nil {
+			from.heldBy(d.Statics())
+		} else if shares && owner == nil { // the copy points to what the original does
+			from.targetsHeldBy(d.Statics())
 		}
 	})
 }

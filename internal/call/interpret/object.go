@@ -9,6 +9,7 @@ import (
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 )
 
 // A Handle is what a generated object type holds, and all that it holds.
@@ -30,6 +31,8 @@ type Origin struct {
 	SerialWriter string
 	// ReadOnly is why no routine may write it, or nil.
 	ReadOnly error
+	// holders are the routines and getters by whose static data native code may reach it.
+	holders []*signature.Statics
 }
 
 // A life is what is needed to free an object, even after the program has dropped it.

@@ -4,6 +4,9 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 )
 
 // links are the other objects with which one may share memory. A walk along a list makes a chain as
@@ -50,6 +53,12 @@ func (o *Object) Keep(other *Object) {
 		o.pruned = len(o.keeps)
 	}
 	o.keeps[other] = true
+	for _, holder := range o.Origin.holders {
+		other.heldBy(holder)
+	}
+	if o.find != nil || !o.owned && o.Origin.holders != nil { // static data outlasts a handle to it
+		tableOf(o.team).pin(other)
+	}
 }
 
 // isOrphan reports whether o may lie in an object that has been freed.
@@ -72,9 +81,9 @@ func (o *Object) liesInFreed(now uint64) bool {
 
 // noteSerialWriter records that a routine has written rank 0's instance alone, and so that of what it lies in.
 func (o *Object) noteSerialWriter(name string) {
-	o.Origin.SerialWriter = name
+	o.Origin.noteSerialWriter(o.team, name)
 	for _, root := range o.roots {
-		root.Origin.SerialWriter = name
+		root.Origin.noteSerialWriter(o.team, name)
 	}
 	serialWrites.Add(1)
 }
@@ -95,4 +104,28 @@ func (o *Object) serialWriter() string {
 		}
 	}
 	return writer
+}
+
+// heldBy notes that the static data of a routine or a getter may lead to o, and so to all that o points to.
+func (o *Object) heldBy(holder *signature.Statics) {
+	if slices.Contains(o.Origin.holders, holder) || !holder.HoldsObjects() {
+		return
+	}
+	o.Origin.holders = append(o.Origin.holders, holder)
+	o.targetsHeldBy(holder)
+}
+
+func (o *Object) targetsHeldBy(holder *signature.Statics) {
+	for kept := range o.root().keeps {
+		kept.heldBy(holder)
+	}
+}
+
+// noteSerialWriter also counts the write as one to the static data that leads here, on the rank that made it.
+func (o *Origin) noteSerialWriter(t *team.Team, name string) {
+	if o.SerialWriter = name; t.Comm().Rank() == 0 {
+		for _, holder := range o.holders {
+			holder.NoteObjectWrite(name)
+		}
+	}
 }

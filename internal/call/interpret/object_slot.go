@@ -175,12 +175,15 @@ func (s *objects) take(a *Activation) (err error) {
 	return nil
 }
 
-// lieInGiven takes what a pointer has come to lead to as part of the objects that the routine was given.
+// lieInGiven takes what a pointer has come to lead to as part of the objects that the routine was given, or of its static data.
 func (s *objects) lieInGiven(a *Activation, o *Object) {
 	for _, other := range a.objectSlots {
 		for i := 0; i < len(other.given) && !s.decl.Derived.IsAddress() && !other.decl.Frees; i++ {
 			o.lieIn(other.given[i])
 		}
+	}
+	if a.Executes() {
+		o.heldBy(a.Statics)
 	}
 }
 
@@ -206,6 +209,9 @@ func (a *Activation) linkObjects() {
 			others := slices.DeleteFunc(slices.Clone(holders), func(holder *Object) bool { return holder == o })
 			if inStatics && len(others) == 0 {
 				tableOf(a.Team()).pin(o)
+			}
+			if inStatics {
+				o.heldBy(a.Statics)
 			}
 			for i := 0; inObjects && i < len(others); i++ {
 				others[i].Keep(o)

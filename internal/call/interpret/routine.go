@@ -178,6 +178,11 @@ func (a *Activation) Bind(*call.Call) error {
 		return err
 	}
 	a.Statics = a.native.Statics()
+	if !a.decl.Serial && a.Team().Comm().Size() > 1 {
+		if err := a.Statics.CheckObjects(); err != nil {
+			return err
+		}
+	}
 	if a.each != nil {
 		return cmp.Or(a.checkWorld(), a.each.accept())
 	}

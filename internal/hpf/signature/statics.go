@@ -90,6 +90,8 @@ var history struct {
 	ran     []*Statics
 	changes atomic.Int64
 	clock   atomic.Int64 // orders the runs of the routines that set static data
+	// inObject is set once any that has run is so.
+	inObject atomic.Bool
 }
 
 // Statics follows the static data of one routine in this process. It is safe for
@@ -99,6 +101,8 @@ type Statics struct {
 	first   atomic.Pointer[Statics] // that stands for its routine in the history, once it has run
 	lastRun atomic.Int64
 	found   atomic.Pointer[Provided]
+	// inObject is set if it stands for a SERIAL routine's write to an object to which the data leads.
+	inObject bool
 }
 
 // Provided is the static data that a routine reads and that others have set in this process.
@@ -160,24 +164,70 @@ func Access(libraries []Library, scope, designator string) (get, set *Statics) {
 // SerialSetter returns a SERIAL routine that may have set what s reads, with nothing since that surely
 // set it on every rank, or "". Only rank 0 of that routine's team then has the value.
 func (s *Statics) SerialSetter() string {
+	name, _ := s.serialSetter(func(*Statics) bool { return true })
+	return name
+}
+
+func (s *Statics) serialSetter(counts func(setter *Statics) bool) (name, data string) {
 	if s == nil {
-		return ""
+		return "", ""
 	}
 	history.Lock()
 	defer history.Unlock()
 	for _, setter := range history.ran {
-		if !setter.use.Serial || setter.use.Source.library != s.use.Source.library {
+		if !setter.use.Serial || setter.use.Source.library != s.use.Source.library || !counts(setter) {
 			continue
 		}
 		for _, store := range setter.use.Source.routine.Stores {
 			for _, data := range s.use.Source.routine.Loads {
 				if fsource.Within(store.Data, data) && !setter.isOverwritten(store.Data) || fsource.Within(data, store.Data) && !setter.isOverwritten(data) {
-					return setter.use.Name
+					return setter.use.Name, data
 				}
 			}
 		}
 	}
-	return ""
+	return "", ""
+}
+
+// holders returns the data of s that may lead to an object. The scan of C knows no types.
+func (s *Statics) holders() []string {
+	r := s.use.Source.routine
+	if r.Typed {
+		return r.Holders
+	}
+	data := slices.Clone(r.Loads)
+	for _, store := range r.Stores {
+		data = append(data, store.Data)
+	}
+	return data
+}
+
+// HoldsObjects reports whether s uses static data in which an object may lie, or which may point to one.
+func (s *Statics) HoldsObjects() bool { return s != nil && s.holders() != nil }
+
+// NoteObjectWrite records that a SERIAL routine has written such an object in this process.
+func (s *Statics) NoteObjectWrite(name string) {
+	r, source := new(fsource.Routine), s.use.Source
+	for _, data := range s.holders() {
+		r.Stores = append(r.Stores, fsource.Store{Data: data})
+	}
+	source = Source{routine: r, library: source.library, symbol: name + " through " + source.symbol}
+	(&Statics{use: Use{Name: name, Serial: true, Source: source}, inObject: true}).NoteRun()
+	history.inObject.Store(true)
+}
+
+// CheckObjects refuses to run s on every rank if it reads data that leads to such an object. [Admit] cannot
+// tell, since it depends on which object the SERIAL routine was passed.
+func (s *Statics) CheckObjects() error {
+	if !history.inObject.Load() {
+		return nil
+	}
+	name, data := s.serialSetter(func(setter *Statics) bool { return setter.inObject })
+	if name == "" {
+		return nil
+	}
+	return fmt.Errorf("it reads %s on every rank, but the SERIAL routine %s may have set only rank 0's instance of an object there; "+
+		"make %[2]s LOCAL, with no mapping lines, so that every rank does the same", data, name)
 }
 
 // isOverwritten reports whether every rank has set some data since s last ran.

@@ -146,6 +146,19 @@ func (d statics) summarise(e *Effects) (stores []Store, loads []string) {
 	return slices.Compact(stores), slices.Compact(loads)
 }
 
+// holders returns a routine's Holders.
+func (d statics) holders(e *Effects) (names []string) {
+	for s := range e.usages {
+		if s.static != "" && (s.Type.Base == "DERIVED" || s.Type.Base == "CLASS") {
+			for _, data := range append([]*Symbol{s}, d.targets[s]...) {
+				names = append(names, data.static)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // inCommon returns [Summary.InCommon].
 func (d statics) inCommon(units []*Unit) map[string]string {
 	names := map[string]string{}

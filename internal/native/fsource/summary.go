@@ -8,7 +8,7 @@ import (
 
 // Section is the part of a built library that holds its [Summary], as JSON. The number
 // changes with the Summary's form or meaning, so that older builds are not used.
-const Section = ".trine.summary.8"
+const Section = ".trine.summary.9"
 
 // A Summary is what calls are checked against. It is safe for concurrent use.
 type Summary struct {
@@ -48,6 +48,8 @@ type Routine struct {
 	// Stores is the module, COMMON and SAVE data that it sets, and Loads that whose earlier value it may use.
 	Stores []Store  `json:",omitempty"`
 	Loads  []string `json:",omitempty"`
+	// Holders is the static data of derived types that it uses, in which an object may lie or which may point to one.
+	Holders []string `json:",omitempty"`
 }
 
 // A Dummy is a dummy argument. Alternate returns are left out.
@@ -189,6 +191,7 @@ func (p *Program) Routine(proc *Procedure) *Routine {
 		r.Dummies[i].addEffects(s, e)
 	}
 	r.Stores, r.Loads = p.statics.summarise(e)
+	r.Holders = p.statics.holders(e)
 	return r
 }
 

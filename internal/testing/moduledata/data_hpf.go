@@ -41,6 +41,22 @@ func Step(t *runtime.Team) error {
 	return stepRoutine.Call(t)
 }
 
+// WeightOfNext calls the Fortran function weight_of_next, which is LOCAL: it runs once on each rank.
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func WeightOfNext(t *runtime.Team) (weightOfNext float64, err error) {
+	err = weightOfNextRoutine.Call(t, bound.Variable(&weightOfNext))
+	return weightOfNext, err
+}
+
+// NextNode calls the Fortran function next_node, which is LOCAL: it runs once on each rank.
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func NextNode(t *runtime.Team) (nextNode *NodeT, err error) {
+	err = nextNodeRoutine.Call(t, bound.MadeInstance(nil, &nextNode))
+	return nextNode, err
+}
+
 // PutAside calls the Fortran routine put_aside, which is LOCAL: it runs once on each rank.
 //
 // Collective: all ranks of t call it alike, and get the same error.
@@ -96,6 +112,16 @@ func Decompose(t *runtime.Team) error {
 // Collective: all ranks of t call it alike, and get the same error.
 func DropNext(t *runtime.Team, node *NodeT) error {
 	return dropNextRoutine.Call(t, bound.Instance(node))
+}
+
+// Append calls the Fortran routine append, which is LOCAL: it runs once on each rank.
+//
+//   - node: INOUT
+//   - next: IN
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Append(t *runtime.Team, node, next *NodeT) error {
+	return appendRoutine.Call(t, bound.Instance(node), bound.Instance(next))
 }
 
 // Weigh calls the Fortran routine weigh, which is SERIAL: it runs on rank 0.
@@ -735,6 +761,8 @@ var setupRoutine = dataInterface.Routine("setup")
 var spoilRoutine = dataInterface.Routine("spoil")
 var teardownRoutine = dataInterface.Routine("teardown")
 var stepRoutine = dataInterface.Routine("step")
+var weightOfNextRoutine = dataInterface.Routine("weight_of_next")
+var nextNodeRoutine = dataInterface.Routine("next_node")
 var putAsideRoutine = dataInterface.Routine("put_aside")
 var growRoutine = dataInterface.Routine("grow")
 var renewRoutine = dataInterface.Routine("renew")
@@ -742,6 +770,7 @@ var refineRoutine = dataInterface.Routine("refine")
 var discardRoutine = dataInterface.Routine("discard")
 var decomposeRoutine = dataInterface.Routine("decompose")
 var dropNextRoutine = dataInterface.Routine("drop_next")
+var appendRoutine = dataInterface.Routine("append")
 var weighRoutine = dataInterface.Routine("weigh")
 var massOfRoutine = dataInterface.Routine("mass_of")
 var scaleRoutine = dataInterface.Routine("scale")
@@ -807,6 +836,13 @@ INTERFACE
   EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE step()
     !TRINE$ MODULE model
   END SUBROUTINE
+  EXTRINSIC(FORTRAN_LOCAL) REAL(8) FUNCTION weight_of_next()
+    !TRINE$ MODULE model
+  END FUNCTION
+  EXTRINSIC(FORTRAN_LOCAL) FUNCTION next_node()
+    TYPE(node_t), POINTER :: next_node
+    !TRINE$ MODULE model
+  END FUNCTION
   EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE put_aside()
     !TRINE$ MODULE model
   END SUBROUTINE
@@ -833,6 +869,11 @@ INTERFACE
   END SUBROUTINE
   EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE drop_next(node)
     TYPE(node_t), INTENT(INOUT) :: node
+    !TRINE$ MODULE shapes
+  END SUBROUTINE
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE append(node, next)
+    TYPE(node_t), INTENT(INOUT) :: node
+    TYPE(node_t), INTENT(IN) :: next
     !TRINE$ MODULE shapes
   END SUBROUTINE
   EXTRINSIC(FORTRAN_SERIAL) SUBROUTINE weigh(node)

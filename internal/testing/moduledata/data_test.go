@@ -38,7 +38,7 @@ func thrown(use func()) (err error) {
 
 func TestData(t *testing.T) {
 	runtest.Run(t, []int{1, 3, 4}, func(t *testing.T, team *runtime.Team) {
-		for _, part := range []func(*testing.T, *runtime.Team){values, parts, copies, grids, lostMemory, serialData, components, pointers, leaks} {
+		for _, part := range []func(*testing.T, *runtime.Team){values, parts, copies, grids, lostMemory, serialData, components, pointers, serialObjects, leaks} {
 			check(Setup(team))
 			part(t, team)
 		}
@@ -277,8 +277,38 @@ func pointers(t *testing.T, team *runtime.Team) {
 	check(DropNext(team, first))
 	assert.ErrorContains(t, failure(third.Gas(team)), "has been freed")
 	check(third.Free())
+
+	last := must(NewNodeT(team)) // to which only the module will point
+	check(last.SetWeights(team, vector(team, 4, 5)))
+	check(Append(team, must(Head(team)), last))
+	for range 200 {
+		must(NewTileT(team))
+	}
+	assert.Equal(t, 9.0, must(WeightOfNext(team)))
 	check(SetHead(team, nil))
 	assert.ErrorIs(t, failure(Head(team)), runtime.ErrNotAllocated)
+}
+
+// serialObjects has a SERIAL routine write an object that a LOCAL one finds by itself.
+func serialObjects(t *testing.T, team *runtime.Team) {
+	for _, reach := range []func(next *NodeT) *NodeT{
+		func(next *NodeT) *NodeT { return next },
+		func(*NodeT) *NodeT { return must(must(Head(team)).Next(team)) },
+		func(*NodeT) *NodeT { return must(NextNode(team)) },
+	} {
+		first, next := must(NewNodeT(team)), must(NewNodeT(team))
+		check(next.SetWeights(team, vector(team, 1, 2)))
+		check(first.SetNext(team, next))
+		check(SetHead(team, first))
+		assert.Equal(t, 3.0, must(WeightOfNext(team)))
+		check(Weigh(team, reach(next)))
+		if weight, err := WeightOfNext(team); team.Size() == 1 {
+			assert.Equal(t, 30.0, weight)
+		} else {
+			assert.ErrorContains(t, err, "the SERIAL routine weigh may have set only rank 0's instance of an object there")
+		}
+	}
+	check(SetHead(team, nil))
 }
 
 // leaks goes through 300 MiB, which Go has had slices of.

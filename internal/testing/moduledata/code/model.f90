@@ -30,6 +30,11 @@ contains
     type(node_t), intent(inout) :: node
     deallocate(node%next)
   end subroutine
+  subroutine append(node, next)
+    type(node_t), intent(inout) :: node
+    type(node_t), intent(in), target :: next
+    node%next => next
+  end subroutine
   subroutine weigh(node)
     type(node_t), intent(inout) :: node
     node%weights = [10, 20]
@@ -86,6 +91,13 @@ contains
     deallocate(u)
     allocate(u(n), source=-1d0)
   end subroutine
+  real(8) function weight_of_next()
+    weight_of_next = sum(head%next%weights)
+  end function
+  function next_node()
+    type(node_t), pointer :: next_node
+    next_node => head%next
+  end function
   subroutine put_aside()
     call move_alloc(u, spare)
   end subroutine
