@@ -19,11 +19,15 @@ func (a *Activation) checkAlignment() error {
 		return nil
 	}
 	for _, d := range a.arrayArgs {
-		if a.values[d.Index].Absent || d.HasWindow() {
+		if a.values[d.Index].Absent {
 			continue
 		}
+		check := (*Activation).checkAxisAlignment
+		if d.HasWindow() {
+			check = (*Activation).checkWindowStart
+		}
 		for k := range d.Dims {
-			if err := a.checkAxisAlignment(d, k); err != nil {
+			if err := check(a, d, k); err != nil {
 				return call.Blame(d.Name, err)
 			}
 		}
@@ -54,6 +58,8 @@ type trial struct {
 	several   bool  // they ask about others too
 	held      *span // nil for the true ones
 	span      span
+	// asDeclared counts from the reference's declared lower bound, as the call does, and not from 1.
+	asDeclared bool
 }
 
 func (s *trial) Integer(position int) (int, bool) {
@@ -99,7 +105,7 @@ func (s *trial) Inquire(q *hpf.Inquiry) (int, error) {
 	default:
 		n = s.held.first + s.held.count
 	}
-	if err != nil || q.Name == "LOCAL_SIZE" {
+	if err != nil || q.Name == "LOCAL_SIZE" || s.asDeclared {
 		return n, err
 	}
 	// A trial counts from 1, whatever the reference declares.
@@ -172,6 +178,25 @@ func (a *Activation) checkAxisAlignment(d *hpf.Arg, k int) error {
 	return fmt.Errorf("this rank's part of axis %d starts at index %d, but the routine declares %s with the bounds of its part of %q, "+
 		"and would take it to start at %d; %s", a.native.AxisNumber(k), own.first+1, a.native.Declaration(d), s.reference.Name, expected+1,
 		cmp.Or(a.boundsAdvice(d), "ALIGN the two arrays, so that their parts start together"))
+}
+
+// checkWindowStart refuses a window that is longer than the routine declares, and starts below that. One of the
+// right length may be shifted on purpose, where the routine and the array count from different origins.
+func (a *Activation) checkWindowStart(d *hpf.Arg, k int) error {
+	axis, s := a.native.Axis(d, k), &a.trial
+	*s = trial{Activation: a, asDeclared: true}
+	declared, found := s.declaredBounds(axis, nil), a.arrays[d.Index].(windowSlot).found()
+	x := found.windows.Box(a.Team().Comm().Rank())[k]
+	if s.reference == nil || !declared.hasExtent || declared.extent == 0 || x.Len() <= declared.extent {
+		return nil
+	}
+	// The lower bound is a global index only if it moves with the part.
+	first := x.Lo + found.first[k]
+	if first >= declared.lower || s.declaredBounds(axis, &span{0, 1}).lower == s.declaredBounds(axis, &span{1, 1}).lower {
+		return nil
+	}
+	return fmt.Errorf("its window starts at index %d on axis %d, but the routine declares %s and would take it to start at %d; %s",
+		first, a.native.AxisNumber(k), a.native.Declaration(d), declared.lower, cmp.Or(a.boundsAdvice(d), "give its BOUNDS line the bounds that the routine declares"))
 }
 
 func (a *Activation) holdsOnAnotherAxis(d *hpf.Arg, axis int, indices span) bool {

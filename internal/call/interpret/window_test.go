@@ -355,6 +355,8 @@ var advised = regexp.MustCompile(`!TRINE\$ BOUNDS \w+\(.*`)
 func TestTheAdvisedBoundsWorkWhenPasted(t *testing.T) {
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		odd := func(i float64) float64 { return 2*i + 1 }
+		assert.ErrorContains(t, run(t, team, kernel("F77", "by_index", blocks+indices+"; !TRINE$ BOUNDS p(i-1:j+1)"), 10, 9, odd),
+			"its window starts at index 0 on axis 1, but the routine declares (lo:last+1) and would take it to start at 1; in place of")
 		for _, c := range [][4]string{
 			{"F77", "by_index", indices, "p(i:j+1)"},
 			{"F77", "by_count", counts, "p(LOCAL_LBOUND(q,1):LOCAL_UBOUND(q,1)+1)"},
