@@ -344,8 +344,14 @@ func (d *Data) Allocate(base Base, lower, extents []int, length int) (p Place, t
 		return p, nil, err
 	}
 	p.runs(func(native []byte) { clear(native) })
-	if !d.Pointer || p.Address == nil {
+	if !d.Pointer {
 		return p, nil, nil
+	} else if p.Address == nil { // it has no elements, and so no target to follow
+		empty := &Link{data: d}
+		if empty.holder, err = d.parent(base, &empty.box); err == nil {
+			empty.replace(old.Address)
+		}
+		return p, nil, err
 	}
 	if target, err = d.Link(base, Instance{Address: uintptr(p.Address)}); err == nil {
 		target.replace(old.Address)

@@ -65,7 +65,9 @@ func (k *Link) replace(pointedTo unsafe.Pointer) {
 	m := k.data.memory
 	m.mu.Lock()
 	old := m.targets[k.key()]
-	m.targets[k.key()] = k
+	if m.targets[k.key()] = k; k.target == nil {
+		delete(m.targets, k.key())
+	}
 	m.mu.Unlock()
 	if old != nil && old.target == pointedTo {
 		old.freeTarget()

@@ -328,6 +328,8 @@ func leaks(t *testing.T, team *runtime.Team) {
 		check(node.SetValues(team, short))
 		check(node.SetValues(team, long))
 		check(node.SetWeights(team, long))
+		check(SetOdd(team, short))
+		check(SetOdd(team, vector(team)))
 		must(node.Weights(team)).Local()
 		check(node.Free())
 	}
