@@ -10,6 +10,10 @@ import (
 func (w *walker) locate(n *Node) *Symbol {
 	w.read(n.Children...)
 	w.read(n.parts...)
+	if n.kind == variableNode {
+		w.noteIndexes(n.Children...)
+		w.noteIndexes(n.parts...)
+	}
 	s := w.variable(n)
 	if s == nil || w.defined == nil {
 		return nil
@@ -43,6 +47,7 @@ func (w *walker) read(nodes ...*Node) {
 			continue
 		}
 		w.mayCall(n)
+		w.noteLastingRead(n)
 		u := w.Of(s)
 		if u.setIn != nil && !u.setIn.closed && !n.Equal(u.setAt) {
 			u.Set = false
@@ -83,6 +88,7 @@ func (w *walker) assign(target *Node, value []*Node) {
 	w.combine(append([]*Node{target}, value...)...)
 	w.read(value...)
 	w.updating = nil
+	w.noteCopy(target, w.cellsIn(value...)...)
 	w.update(target, fresh)
 	if w.isTime(value) {
 		w.noteTime(s)

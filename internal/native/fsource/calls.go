@@ -46,6 +46,9 @@ func (w *walker) call(name string, actuals []*Node, how callKind) {
 	if m := mpiRoutine.FindStringSubmatch(name); m != nil || strings.HasPrefix(name, "blacs_") {
 		// To read MPI's clock, or to abort, does not make a routine LOCAL.
 		w.UsesMPI = w.UsesMPI || m == nil || !slices.Contains([]string{"wtime", "wtick", "abort", "error_string"}, m[1])
+		if m != nil && rankOutputs[m[1]] > 0 && rankOutputs[m[1]] < len(actuals) {
+			w.noteCopy(actuals[rankOutputs[m[1]]], cell{})
+		}
 	}
 	switch letters := libraryIntents(name, len(actuals)); {
 	case s != nil && s.isDummy():
@@ -175,6 +178,7 @@ func (w *walker) knownCall(callee *Procedure, e *Effects, actuals []*Node) {
 		}
 		u.writer, u.stored = cmp.Or(u.writer, callee.Symbol.Name), true
 		inner[i] = &u
+		w.notePassed(actual, formal, u.Written)
 		w.inheritKept(actual, &u, callee, actuals)
 		if u.timed {
 			w.noteTime(w.variable(actual))
@@ -251,7 +255,7 @@ func (w *walker) inheritWrites(s *Symbol, inner *Usage) {
 
 // inheritShared records what a callee does with static data, and with its host's variables.
 func (w *walker) inheritShared(callee *Procedure, e *Effects) {
-	w.UsesMPI = w.UsesMPI || e.UsesMPI
+	w.UsesMPI, w.rank.callees = w.UsesMPI || e.UsesMPI, append(w.rank.callees, callee)
 	isShared := func(s *Symbol) bool { return s.static != "" || s.unit != callee.Unit && s.unit.module() == "" }
 	// All reads come first, since a map has no order.
 	for s, inner := range e.usages {

@@ -75,6 +75,7 @@ func (p *Program) walk(proc *Procedure) *Effects {
 				bound.Walk(func(n *Node) { w.bounds[w.unit.Variable(n)] = s.isDummy() || w.bounds[w.unit.Variable(n)] })
 			}
 			w.read(b.Lower, b.Upper)
+			w.noteIndexes(b.Lower, b.Upper)
 		}
 	}
 	w.statements(proc.statements())
@@ -249,6 +250,7 @@ func (w *walker) loop(second string, rest []*Node) {
 		return
 	}
 	w.read(rest[2:]...)
+	w.noteIndexes(rest[2:]...)
 	w.write(rest[0])
 	if step, _ := rest[4].Integer(); step == 1 {
 		c.index, c.from, c.to = rest[0], rest[2], rest[3]

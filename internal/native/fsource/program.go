@@ -79,6 +79,7 @@ type Program struct {
 	effects    map[*Procedure]*Effects
 	earlier    map[*Procedure]*Effects // of the pass before, for recursive calls
 	recurses   bool
+	byRank     map[cell]bool
 }
 
 // NewProgram links the units of all sources.

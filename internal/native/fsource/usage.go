@@ -89,6 +89,7 @@ type Effects struct {
 	UsesMPI bool
 
 	usages  map[*Symbol]*Usage
+	rank    rankFlow
 	matches []match
 }
 

@@ -194,6 +194,10 @@ func (f *fortran) attempt(t *target, omitted []string, level detail) (*routine, 
 		return nil, err
 	}
 	r.name, r.program, r.local = t.name, t.program, r.local || r.unseen && f.parallel
+	if data := f.RankBound(proc); data != "" && !r.local && !r.elemental {
+		r.local = true
+		r.note("It is LOCAL, since it uses each rank's own bounds, such as %s.", data)
+	}
 	unknown := f.callbacks(r, t)
 	if unknown != nil && !errors.Is(unknown, errUnfinished) {
 		return nil, unknown

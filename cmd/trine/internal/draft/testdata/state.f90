@@ -50,3 +50,36 @@ subroutine advance(first, t, rwork, info)
   info = 1
   if (rwork(1) > 1) info = 2
 end subroutine
+
+module slabs
+  private
+  public :: divide, ramp, double
+  type slab
+    integer :: me, first, levels
+  end type
+  type(slab) :: mine
+  integer :: last
+contains
+  subroutine divide(comm)
+    integer :: comm, ierr
+    call mpi_comm_rank(comm, mine%me, ierr)
+    call limits(mine%me, mine%first, last)
+    mine%levels = 4
+  end subroutine
+  subroutine limits(k, lo, hi)
+    integer :: k, lo, hi
+    lo = 10*k + 1; hi = lo + 9
+  end subroutine
+  subroutine ramp(x)
+    real, intent(out) :: x(:)
+    do i = mine%first, last
+      x(i - mine%first + 1) = i
+    end do
+  end subroutine
+  ! It is serial, though it knows the rank.
+  subroutine double(x)
+    real, intent(inout) :: x(:)
+    x(:mine%levels) = 2*x(:mine%levels)
+    if (mine%me == 0) x(1) = 0
+  end subroutine
+end module
