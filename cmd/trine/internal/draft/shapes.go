@@ -269,7 +269,8 @@ func (s *shapes) nameExtent(n *argument, p arrayAxis) {
 		return
 	}
 	switch reach := p.reach(); {
-	case x.format != "" || reach.Unsure:
+	case x.format != "" || reach.Unsure && (open || s.named("info") != nil):
+	case reach.Unsure && reach.Bound == n.symbol:
 	case reach.Bound == nil && s.named("info") == nil:
 		return // nothing shows that n is a size, or that the routine follows LAPACK
 	case reach.Bound != nil && reach.Bound != n.symbol:
