@@ -8,7 +8,7 @@ import (
 // A match is two array arguments that an expression or an assignment combines, element by element.
 type match struct {
 	a, b  *Symbol
-	whole bool // so that they must have one shape; otherwise they only have the same subscripts
+	whole bool // on every path that uses them, so that they must have one shape
 }
 
 // Alike returns s and the array arguments that the procedure takes to be indexed as it is. Equal subscripts
@@ -48,8 +48,10 @@ func (w *walker) combine(operands ...*Node) {
 	}
 	for i, x := range arrays {
 		for _, y := range arrays[:i] {
-			m := match{w.unit.Variable(x), w.unit.Variable(y), isAll(x) && isAll(y)}
-			if m.a != m.b && len(m.a.Dims) == len(m.b.Dims) && (m.whole || slices.EqualFunc(x.Children, y.Children, (*Node).Equal)) && !slices.Contains(w.matches, m) {
+			m, all := match{a: w.unit.Variable(x), b: w.unit.Variable(y)}, isAll(x) && isAll(y)
+			// A transpose is a plain copy on one rank, but on its other path the shapes differ.
+			m.whole = all && !w.inBranch() && (!w.jumps || w.Of(m.a).isPlain() && w.Of(m.b).isPlain())
+			if m.a != m.b && len(m.a.Dims) == len(m.b.Dims) && (all || slices.EqualFunc(x.Children, y.Children, (*Node).Equal)) && !slices.Contains(w.matches, m) {
 				w.matches = append(w.matches, m)
 			}
 		}

@@ -53,7 +53,7 @@ end subroutine
 
 module slabs
   private
-  public :: divide, ramp, double
+  public :: divide, ramp, double, turn
   type slab
     integer :: me, first, levels
   end type
@@ -75,6 +75,16 @@ contains
     do i = mine%first, last
       x(i - mine%first + 1) = i
     end do
+  end subroutine
+  subroutine turn(rows, columns, nranks, comm)
+    real, intent(in) :: rows(:, :)
+    real, intent(out) :: columns(:, :)
+    integer, intent(in) :: nranks, comm
+    if (nranks == 1) then
+      columns = rows
+    else
+      call mpi_alltoall(rows, size(rows)/nranks, 0, columns, size(rows)/nranks, 0, comm, ierr)
+    end if
   end subroutine
   ! It is serial, though it knows the rank.
   subroutine double(x)
