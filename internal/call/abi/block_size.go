@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/trine-hpc/trine/internal/hpf"
+	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/native/fsource"
 )
 
@@ -66,6 +67,25 @@ func (b *block) elementSize(args []Value) (int, error) {
 		}
 	}
 	return size, nil
+}
+
+// checkLengths refuses a string whose length would change within the loop of EACH, since all calls get one copy.
+func (r *Routine) checkLengths(source signature.Source) (err error) {
+	for _, p := range r.texts {
+		if length := source.Length(p.Arg); length != nil {
+			length.Upper.Visit(func(variable *fsource.Expr) {
+				position, isArgument := variable.Argument()
+				if !isArgument {
+					return
+				}
+				if d := r.At(position); d != nil && d.Each != nil && d.Dims == nil {
+					err = blame(p.Arg, fmt.Errorf("its length depends on %q, which differs from call to call; "+
+						"take that off the EACH line, or declare the string CHARACTER(*) in the source", d.Name))
+				}
+			})
+		}
+	}
+	return err
 }
 
 // acceptsText refuses a string that is longer than a codec has room for.

@@ -169,6 +169,9 @@ func (r *Routine) choosePassers(source signature.Source, dummies []signature.Dum
 		r.byPosition = append(r.byPosition, arg)
 	}
 	if r.decl.Each != nil {
+		if err := r.checkLengths(source); err != nil {
+			return err
+		}
 		return r.enterLoop()
 	}
 	if d := r.decl.Result; d != nil && InBlock(d) {

@@ -37,7 +37,9 @@ integer function whole(c); character(*) c; whole = len(c); end
 	}
 	bodies := body("inner", "!TRINE$ MODULE words\n") + body("card", "") + body("initial", "") + body("whole", "") +
 		"EXTRINSIC(F77_SERIAL) INTEGER FUNCTION sized(n, c)\nINTEGER, INTENT(IN) :: n\nCHARACTER(*), INTENT(IN) :: c\nEND FUNCTION\n"
-	checked := declare(t, bodies, Build{Sources: files{"w.f90": source}.fs(), FortranFlags: []string{"-fcheck=all"}})
+	const each = "EXTRINSIC(LANGUAGE='F77', MODEL='SERIAL', EXTERNAL_NAME='sized') INTEGER FUNCTION varying(n, c)\n" +
+		"INTEGER, INTENT(IN) :: n\nCHARACTER(*), INTENT(IN) :: c\n!TRINE$ EACH n(j)\nEND FUNCTION\n"
+	checked := declare(t, bodies+each, Build{Sources: files{"w.f90": source}.fs(), FortranFlags: []string{"-fcheck=all"}})
 	for _, l := range []*Library{checked, declare(t, bodies, withoutSource(t, source))} {
 		for _, name := range []string{"inner", "card", "whole"} {
 			for _, s := range []string{"12345678", "AB", ""} {
@@ -54,4 +56,5 @@ integer function whole(c); character(*) c; whole = len(c); end
 
 	assert.ErrorContains(t, checked.named("sized").Call(append([]Value{integer(8)}, long...), nil), want)
 	assert.EqualValues(t, 2, result[int32](t, checked, "sized", integer(5000), str("AB")))
+	assert.ErrorContains(t, checked.named("varying").Load(), `its length depends on "n"`)
 }
