@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 )
 
 // Element is a type that can be sent.
@@ -73,13 +74,14 @@ func spanOf[T Element](count int) C.trine_span {
 	}
 }
 
-// buffer returns the first element of a slice. Handing cgo a typed pointer, not an
+// buffer returns the first element of a slice that MPI is about to get. Handing cgo a typed pointer, not an
 // unsafe one, spares a check that would refuse an array field of a struct that
 // also holds pointers.
 func buffer[T Element](s []T) *C.char {
 	if len(s) == 0 {
 		return nil
 	}
+	shm.Expose(unsafe.Pointer(&s[0]), len(s)*raw.Size[T]())
 	return (*C.char)(unsafe.Pointer(&s[0]))
 }
 

@@ -3,9 +3,11 @@ package call
 import (
 	"errors"
 	"fmt"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
@@ -194,6 +196,10 @@ func (s *Array[T]) enter(c *Call) (err error) {
 	}
 	if s.samplesInput(c) {
 		s.input.begin(s.Name, &s.View)
+	}
+	if c.Model == Local && !c.Native { // the body may call MPI through cgo
+		memory := bytesOf(s.View)
+		shm.Expose(unsafe.Pointer(unsafe.SliceData(memory)), len(memory))
 	}
 	if c.Model == Global {
 		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy || s.Intent == Accumulate)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 	"github.com/trine-hpc/trine/layout"
 )
@@ -54,6 +55,7 @@ func newArray(p *param, source signature.Source) *array {
 
 func (a *array) pass(args []Value) (err error) {
 	v := &args[a.slot]
+	a.expose(v)
 	if a.isPlain && v.Data != nil && a.routine.guard == nil {
 		a.frame.AddWord(uintptr(v.Data))
 		return nil
@@ -75,6 +77,20 @@ func (a *array) pass(args []Value) (err error) {
 	}
 	a.frame.AddWord(uintptr(first))
 	return err
+}
+
+// expose covers all from the lowest element to the highest, since the routine may give any of it to MPI.
+func (a *array) expose(v *Value) {
+	if v.Data == nil || a.Type == hpf.Logical || a.routine.decl.Each != nil { // a copy goes, or no MPI is called
+		return
+	}
+	lowest, highest := 0, 0
+	for k := range a.Dims {
+		reach := (v.extent(k) - 1) * v.stride(k)
+		lowest, highest = lowest+min(reach, 0), highest+max(reach, 0)
+	}
+	size := types[a.Type].size
+	shm.Expose(unsafe.Add(v.Data, lowest*size), (highest-lowest+1)*size)
 }
 
 // zeros stands in for an empty array, since a null address would mean an absent one. It

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/native/ffi"
 )
 
@@ -207,6 +208,7 @@ func (b *buffer) reserve(n int) unsafe.Pointer {
 	if cells := n/int(unsafe.Sizeof(ffi.Cell{})) + 1; len(*b) < cells {
 		*b = make(buffer, cells)
 	}
+	shm.Expose(unsafe.Pointer(&(*b)[0]), n)
 	return unsafe.Pointer(&(*b)[0])
 }
 

@@ -1,8 +1,8 @@
 package interpret
 
 /*
-#cgo !mpich pkg-config: ompi-c
-#cgo mpich pkg-config: mpich
+#cgo !sitempi,!mpich pkg-config: ompi-c
+#cgo !sitempi,mpich pkg-config: mpich
 #include <mpi.h>
 #include <stdint.h>
 

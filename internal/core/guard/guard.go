@@ -16,6 +16,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 )
 
 // An Argument describes the memory to be copied.
@@ -162,6 +163,7 @@ func (s *Set) Free() {
 	for _, e := range s.copies {
 		e.unguard[0]()
 		e.unguard[1]()
+		shm.Forget(e.mapping)
 		_ = syscall.Munmap(e.mapping) // it fails only for what was never mapped
 	}
 	*s = Set{}

@@ -14,6 +14,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct block { char *at; size_t bytes; } blocks[TRINE_MAX_BLOCKS];
 static int count;
 
+// The hooks of UCX, libfabric and Open MPI all act before they pass the call on, and the kernel then refuses an
+// odd address. That also spares a transfer in flight, for which Open MPI ends the job if it starts at the same address.
+void trine_forget(uintptr_t at, size_t bytes) { madvise((void *)(at | 1), at + bytes - (at | 1), MADV_REMOVE); }
+
 int trine_map_shared(char *at, size_t bytes, int fd, off_t offset) {
     pthread_mutex_lock(&lock);
     int mapped = mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED | MAP_POPULATE, fd, offset) == at;

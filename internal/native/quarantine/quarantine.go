@@ -26,6 +26,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/trine-hpc/trine/internal/memory/shm"
 )
 
 // Blocks is the length of the quarantine. Each keeps at most two pages of memory.
@@ -127,7 +129,9 @@ func (b *block) retire() {
 	page := os.Getpagesize()
 	skip := int(-uintptr(b.start) % uintptr(page))
 	if whole := (b.bytes - skip) / page * page; whole > 0 {
-		_ = unix.Madvise(unsafe.Slice((*byte)(unsafe.Add(b.start, skip)), whole), unix.MADV_DONTNEED) // locked pages stay until it is freed
+		pages := unsafe.Slice((*byte)(unsafe.Add(b.start, skip)), whole)
+		shm.Forget(pages)
+		_ = unix.Madvise(pages, unix.MADV_DONTNEED) // locked pages stay until it is freed
 	}
 	if state.queue = append(state.queue, b.start); len(state.queue) > Blocks {
 		C.free(state.queue[0])
