@@ -102,3 +102,31 @@ func TestTimeoutSparesAJobThatMakesProgress(t *testing.T) {
 		}}))
 	})
 }
+
+func TestAHangIsNotedAndTheJobGoesOn(t *testing.T) {
+	relaunch.Job(t, 3, func() {
+		runtime.Main(func(team *runtime.Team) error {
+			// Rank 0 ends the hang once its own report has passed through.
+			if team.Rank() == 0 {
+				reader, writer, _ := os.Pipe()
+				stderr := os.Stderr
+				os.Stderr = writer
+				go func() {
+					text := make([]byte, 1<<12)
+					n, _ := reader.Read(text)
+					_, _ = stderr.Write(text[:n])
+					_ = mpi.Send(team.Comm(), []int{0}, 1, 0)
+				}()
+			}
+			if team.Rank() == 1 {
+				runtime.Must(mpi.Recv(team.Comm(), []int{0}, 0, 0)) // sent late
+			}
+			return team.Agree(nil) // all others
+		})
+	}, func(o relaunch.Outcome) {
+		assert.Zero(t, o.Status, o.Stderr)
+		assert.Contains(t, o.Stderr, "trine: all ranks have only waited for 360ms")
+		assert.Contains(t, o.Stderr, "ranks 0, 2: in Team.Agree at "+lineOf(t, "all others"))
+		assert.Contains(t, o.Stderr, "> rank 1: in mpi.Recv at "+lineOf(t, "sent late"))
+	}, "TRINE_GRACE=10ms")
+}

@@ -21,6 +21,7 @@ type Group struct {
 	comm     *mpi.Comm
 	id       uint64 // alike on all its ranks
 	timed    bool   // all of them have a timeout
+	spansJob bool   // it has all ranks, and no earlier group does
 	failures []*Failure
 	leaving  bool
 	ended    chan struct{}
@@ -32,6 +33,7 @@ type Group struct {
 	observer      observer
 	waitingRounds int // in a row, since a failure, in which all ranks only waited
 	stalledRounds int // likewise, in which they waited or computed between polls
+	idleRounds    int // in a row, with no failure, in which all ranks only waited
 }
 
 // A Failure is an error of this rank that has yet to reach the others.
@@ -56,11 +58,16 @@ const (
 	roundsInGrace = 10
 	// A rank that computes between polls may finish by itself, or go on until the message comes.
 	mostStalledRounds = 60 * roundsInGrace
+	// One MPI call can be slow, so a hang is only noted, and after three minutes by default.
+	roundsToNotice = 36 * roundsInGrace
 )
 
 // Join returns a group of the ranks of c, or nil unless MPI allows all of them a second thread. Collective.
 func Join(c *mpi.Comm) (*Group, error) {
-	onAll := []bool{heartbeat.Threaded.Load(), timeout() > 0}
+	watched.Lock()
+	first := !slices.ContainsFunc(watched.groups, func(g *Group) bool { return g.spansJob && g.comm.Size() == c.Size() })
+	watched.Unlock()
+	onAll := []bool{heartbeat.Threaded.Load(), timeout() > 0, first && c.Size() == mpi.World().Size()}
 	if err := mpi.Allreduce(c, onAll, mpi.And); err != nil || !onAll[0] {
 		return nil, err
 	}
@@ -73,7 +80,7 @@ func Join(c *mpi.Comm) (*Group, error) {
 		return nil, err
 	}
 	period := Grace() / roundsInGrace
-	g := &Group{comm: comm, id: id[0], timed: onAll[1], ended: make(chan struct{}), period: period, pause: period}
+	g := &Group{comm: comm, id: id[0], timed: onAll[1], spansJob: onAll[2], ended: make(chan struct{}), period: period, pause: period}
 	watched.Lock()
 	defer watched.Unlock()
 	watched.groups = append(watched.groups, g)
@@ -218,6 +225,11 @@ func (g *Group) finishRound(status int) {
 	default:
 		g.waitingRounds++
 		g.stalledRounds++
+	}
+	if g.idleRounds++; status != statusPresent {
+		g.idleRounds = 0
+	} else if g.idleRounds == roundsToNotice && g.spansJob {
+		g.noteHang(roundsToNotice * g.period)
 	}
 	if len(g.failures) == 0 {
 		return

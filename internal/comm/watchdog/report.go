@@ -2,6 +2,7 @@ package watchdog
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,11 @@ import (
 type answer struct {
 	Where string
 	Stuck time.Duration // in one operation; 0 in its own code
+}
+
+func (a answer) encoded() []byte {
+	text, _ := json.Marshal(a) // strings and numbers cannot fail
+	return text
 }
 
 // A place is an answer, and the ranks that gave it.
@@ -46,8 +52,16 @@ func trueFirst(a, b bool) int {
 	return 1
 }
 
-// report lists the places, the most crowded first.
-func report(limit time.Duration, answers []answer) string {
+func timeoutReport(limit time.Duration, answers []answer) string {
+	return fmt.Sprintf("an operation %s%v, so the job ends. %s If the work only needs longer, raise TRINE_TIMEOUT.", heartbeat.TimeoutPhrase, limit, whereabouts(answers))
+}
+
+func hangReport(idle time.Duration, answers []answer) string {
+	return fmt.Sprintf("all ranks have only waited for %v, so the job may hang. %s The job goes on; set TRINE_TIMEOUT to end such jobs.", idle, whereabouts(answers))
+}
+
+// whereabouts lists the places, the most crowded first.
+func whereabouts(answers []answer) string {
 	var places []*place
 	known := map[string]*place{}
 	for rank, a := range answers {
@@ -60,7 +74,7 @@ func report(limit time.Duration, answers []answer) string {
 	}
 	slices.SortStableFunc(places, comparePlaces)
 	var text strings.Builder
-	fmt.Fprintf(&text, "an operation %s%v, so the job ends. The ranks are:\n", heartbeat.TimeoutPhrase, limit)
+	text.WriteString("The ranks are:\n")
 	var outliers []int
 	for i, p := range places {
 		mark := " "
@@ -81,9 +95,9 @@ func report(limit time.Duration, answers []answer) string {
 	}
 	slices.Sort(outliers)
 	if len(outliers) == 0 {
-		return text.String() + "All are in one place: see whether they wait for each other there. If they only need longer, raise TRINE_TIMEOUT."
+		return text.String() + "All are in one place: see whether they wait for each other there."
 	}
-	return text.String() + "Look first at " + ranks(outliers) + ", away from the others. If the work only needs longer, raise TRINE_TIMEOUT."
+	return text.String() + "Look first at " + ranks(outliers) + ", away from the others."
 }
 
 func ranks(list []int) string { return human.Ranks(list, ", ") }

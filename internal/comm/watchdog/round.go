@@ -13,6 +13,7 @@ const (
 	tagAlarm
 	tagQuestion
 	tagAnswer
+	tagPlace // an answer that nobody asked for
 )
 
 // A round is a non-blocking allreduce by bitwise OR, up a binary tree and down again.

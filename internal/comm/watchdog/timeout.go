@@ -95,8 +95,7 @@ func (g *Group) raiseAlarm(stuck time.Duration) {
 func (g *Group) handleAlarm(stuck time.Duration) {
 	c := g.comm
 	if s, found, _ := mpi.Iprobe[byte](c, mpi.AnySource, tagQuestion); found {
-		text, _ := json.Marshal(locate(stuck)) // strings and numbers cannot fail
-		r, _ := mpi.Isend(c, text, s.Source, tagAnswer)
+		r, _ := mpi.Isend(c, locate(stuck).encoded(), s.Source, tagAnswer)
 		// The job is about to end, unless the rank that asked has died.
 		pollUntil(5*replyTime, func() bool {
 			if r != nil {
@@ -114,27 +113,42 @@ func (g *Group) handleAlarm(stuck time.Duration) {
 // reportTimeout asks all other ranks where they are, waits for the answers that it expects, and ends the job.
 func (g *Group) reportTimeout(stuck time.Duration, expected int) {
 	c := g.comm
-	answers := make([]answer, c.Size())
-	for rank := range answers {
+	for rank := range c.Size() {
 		if rank != c.Rank() {
 			_, _ = mpi.Isend[byte](c, nil, rank, tagQuestion)
 		}
 	}
+	fault.End(heartbeat.TimeoutStatus, timeoutReport(timeout(), g.collect(tagAnswer, expected, stuck)))
+}
+
+// collect returns this rank's answer, and those of the expected ones that come in time.
+func (g *Group) collect(tag, expected int, stuck time.Duration) []answer {
+	c := g.comm
+	answers := make([]answer, c.Size())
 	pollUntil(replyTime, func() bool {
 		for ; expected > 0; expected-- {
-			s, found, _ := mpi.Iprobe[byte](c, mpi.AnySource, tagAnswer)
+			s, found, _ := mpi.Iprobe[byte](c, mpi.AnySource, tag)
 			if !found {
 				return false
 			}
 			text := make([]byte, s.Count)
-			_, _ = mpi.Recv(c, text, s.Source, tagAnswer)
+			_, _ = mpi.Recv(c, text, s.Source, tag)
 			_ = json.Unmarshal(text, &answers[s.Source])
 		}
 		return true
 	})
 	// Last, since the signal that finds a native call's line can end a sleep, and so let the others move on.
 	answers[c.Rank()] = locate(stuck)
-	fault.End(heartbeat.TimeoutStatus, report(timeout(), answers))
+	return answers
+}
+
+// noteHang has rank 0 print where all ranks are. They all call it after the same round.
+func (g *Group) noteHang(idle time.Duration) {
+	if c := g.comm; c.Rank() == 0 {
+		fmt.Fprintln(os.Stderr, "trine:", hangReport(idle, g.collect(tagPlace, c.Size()-1, 0)))
+	} else if r, err := mpi.Isend(c, locate(0).encoded(), 0, tagPlace); err == nil {
+		pollUntil(replyTime, func() bool { done, err := r.Test(); return done || err != nil })
+	}
 }
 
 func pollUntil(limit time.Duration, done func() bool) {

@@ -4,6 +4,7 @@
 //   - an operation has outlasted TRINE_TIMEOUT (timeout.go).
 //
 // The first is found by rounds among all ranks (round.go), which are cheap enough to run always.
+// They also show when all ranks have long been waiting with no failure, which is only reported.
 // The second cannot use those, since its report must not wait for a rank that is stopped or cut off.
 //
 // One goroutine in each process does the watching. It has a thread and communicators of its
