@@ -8,6 +8,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/lapack/internal/scalapack"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -48,6 +49,7 @@ func (o *operation[T]) run(work func()) error {
 	// Waiting for the lock could deadlock, as ranks may take it in different orders.
 	if blacs.TryLock() {
 		defer blacs.Unlock()
+		o.Refuse(scalapack.ReserveBuffer())
 	} else {
 		o.Refuse(fmt.Errorf("ScaLAPACK is %w", mpi.ErrConcurrent))
 	}

@@ -29,7 +29,8 @@ var (
 	rows = layout.Dist(layout.Block, layout.Whole)
 	nan  = number(math.NaN())
 
-	progress = regexp.MustCompile(`(?m)^\s*(===|---|PASS|coverage:).*\n`)
+	// ScaLAPACK 2.2.0's psgemr2d prints the last kind.
+	progress = regexp.MustCompile(`(?m)^\s*(===|---|PASS|coverage:|[AB]proc[01] = ).*\n`)
 )
 
 // quietly is runtest.Run, and also fails if a rank prints anything, as ScaLAPACK does

@@ -1,7 +1,0 @@
-//go:build !mpich
-
-package scalapack
-
-// #cgo pkg-config: ompi-c
-// #cgo !sitescalapack LDFLAGS: -lscalapack-openmpi
-import "C"
