@@ -1,5 +1,6 @@
-# MPI=mpich selects the other MPI. TAGS adds build tags, such as sitescalapack.
-MPI        ?= openmpi
+# The MPI is that of MPICC, or of the first mpicc on PATH. MPI=mpich chooses between Debian's two.
+# TAGS adds build tags, such as mkl or sitescalapack.
+MPI        ?=
 TAGS       ?=
 PACKAGES   ?= ./...
 RACED      ?= ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/comm/shuffle
@@ -11,9 +12,22 @@ PREFIX     ?= /usr/local
 # Long loops over memory or arithmetic, which the race detector slows fivefold.
 SLOW = TestArraysLargeEnoughToStream|TestTheHeuristicNeverLoses
 
+found := $(shell MPICC='$(MPICC)' scripts/mpi.sh $(MPI))
+ifeq ($(found),)
+$(error no usable MPI)
+endif
+override MPI := $(word 1,$(found))
+ifneq ($(word 2,$(found)),)
+override TAGS += sitempi
+export CC := $(word 2,$(found))
+endif
+
+# A third of a launch goes on looking for devices, which no test uses.
+quick = HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio
+setup = scripts/setup.sh $(filter sitempi,$(TAGS))
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
-.PHONY: build lib install-lib dist setup demo test test-mpich test-race test-hosts test-install api lint bench bench-predict bench-parallelize bench-parts clean
+.PHONY: build lib install-lib dist setup demo test test-mpich test-conda test-race test-hosts test-slurm test-install api lint bench bench-predict bench-parallelize bench-parts clean
 
 # The tests and benchmarks each want all the cores.
 .NOTPARALLEL:
@@ -33,26 +47,36 @@ dist: setup
 	scripts/dist.sh $(MPI)
 
 setup:
-	@scripts/setup.sh $(MPI) $(filter sitescalapack,$(TAGS))
-	@scripts/setup.sh metis || echo 'setup: going on; only meshes on more than one rank need METIS' >&2
-	@scripts/setup.sh isl || echo 'setup: going on; only trine parallelize needs isl' >&2
+	@scripts/setup.sh $(MPI) $(filter sitempi sitescalapack mkl,$(TAGS))
+	@$(setup) metis || echo 'setup: going on; only meshes on more than one rank need METIS' >&2
+	@$(setup) isl || echo 'setup: going on; only trine parallelize needs isl' >&2
 
 demo: build
 	build/trine run -n $(RANKS) ./examples/capacitor
 
 test: setup
-	@scripts/setup.sh examples peers || echo 'setup: going on; the tests that need those will skip' >&2
-	go test $(tags) $(TESTFLAGS) $(PACKAGES)
+	@$(setup) examples peers card || echo 'setup: going on; the tests that need those will skip' >&2
+	$(quick) go test $(tags) $(TESTFLAGS) $(PACKAGES)
 
 test-mpich:
 	$(MAKE) test MPI=mpich
 
+# The environment is named after its file, so that a change makes a new one.
+test-conda: environment = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/trine/tools/environment-$(firstword $(shell cksum environment.yml))
+test-conda:
+	test -x '$(environment)/bin/mpicc' || micromamba create -qy -p '$(environment)' -f environment.yml
+	micromamba run -p '$(environment)' $(MAKE) test
+
 test-race: setup
-	GOEXPERIMENT=cgocheck2 go test $(tags) $(TESTFLAGS) -race -skip '$(SLOW)' $(RACED)
+	$(quick) GOEXPERIMENT=cgocheck2 go test $(tags) $(TESTFLAGS) -race -skip '$(SLOW)' $(RACED)
 
 test-hosts: setup
 	@scripts/setup.sh hosts
 	go test $(tags) -count=1 -exec '$(CURDIR)/scripts/hosts.sh' ./internal/testing/hosts
+
+test-slurm: setup
+	@scripts/setup.sh hosts slurm
+	go test $(tags) -count=1 -exec '$(CURDIR)/scripts/slurm.sh' ./internal/testing/hosts -run Slurm
 
 test-install:
 	@scripts/setup.sh roots

@@ -12,10 +12,11 @@ FC = gfortran
 endif
 
 abi     = 0
+comma   = ,
 version = $(shell cat ../internal/base/version/version.txt)
 out     = $(abspath $(OUT))
 mpi     = $(if $(filter mpich,$(MPI)),mpich,ompi-c)
-compile = $(CC) $(CFLAGS) -fPIC -I. $$(pkg-config --cflags $(mpi))
+compile = $(CC) $(CFLAGS) -fPIC -I. $(if $(findstring sitempi,$(TAGS)),,$$(pkg-config --cflags $(mpi)))
 
 # $(call describe,directory,prefix) writes the pkg-config files.
 describe = for name in trine trine-gemr2d; do \
@@ -25,7 +26,7 @@ describe = for name in trine trine-gemr2d; do \
 
 lib:
 	mkdir -p '$(out)/lib/pkgconfig' '$(out)/include/trine' '$(out)/obj'
-	go build -tags '$(strip $(MPI) $(TAGS))' -buildmode=c-shared -o '$(out)/obj/libtrine.so' \
+	go build -tags '$(strip $(MPI) $(subst $(comma), ,$(TAGS)))' -buildmode=c-shared -o '$(out)/obj/libtrine.so' \
 		-ldflags '-extldflags "-Wl,-soname,libtrine.so.$(abi) -Wl,--version-script=$(CURDIR)/libtrine.map"' .
 	install '$(out)/obj/libtrine.so' '$(out)/lib/libtrine.so.$(abi)'
 	ln -sf libtrine.so.$(abi) '$(out)/lib/libtrine.so'

@@ -40,7 +40,7 @@ var install = sync.OnceValue(func() error {
 		return err
 	}
 	build := filepath.Join(scratch, "build")
-	text, err := exec.Command("make", "install", "MPI="+mpibuild.Tag, "OUT="+build, "PREFIX="+scratch, "DESTDIR=").CombinedOutput()
+	text, err := exec.Command("make", "install", "MPI="+mpibuild.Tag, "TAGS="+mpibuild.Tags, "OUT="+build, "PREFIX="+scratch, "DESTDIR=").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("%w\n%s", err, text)
 	}

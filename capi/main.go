@@ -2,6 +2,8 @@
 // it, and trine.h says what each function does and which are collective.
 package main
 
+// #cgo !sitempi,!mpich pkg-config: ompi-c
+// #cgo !sitempi,mpich pkg-config: mpich
 // #cgo LDFLAGS: -lm
 import "C"
 

@@ -51,7 +51,7 @@ func script(t *testing.T, page string) string {
 		case saved:
 			fmt.Fprintf(&s, "cat >%s <<'SAVED'\n%sSAVED\n", name, b.text)
 		case b.comment != "":
-			assert.Regexp(t, `^(run by make test-(install|hosts)|not run.*: .+)$`, b.comment)
+			assert.Regexp(t, `^(run by make test-(install|hosts|slurm)|not run.*: .+)$`, b.comment)
 		case b.language == "sh":
 			s.WriteString(b.text)
 		case b.language == "console":

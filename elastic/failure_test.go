@@ -30,7 +30,7 @@ func fails(t *testing.T, launched int, main func(), status int, want string, env
 // Each job goes from 2 ranks to 4 and then 3, so one is parked when it fails.
 func TestAFailureEndsOldNewAndParkedRanks(t *testing.T) {
 	launched := 2
-	if mpibuild.MPICH {
+	if !mpibuild.CanSpawn() {
 		launched = 4
 	}
 	broken := errors.New("no convergence")
@@ -103,7 +103,7 @@ func TestScaLAPACKIsRefusedAGridOfSpawnedRanks(t *testing.T) {
 // The job grows by spawning where it can, and then leaves a rank parked for longer than the limit.
 func TestTheTimeoutWatchesOnlyRanksAtWork(t *testing.T) {
 	launched := 2
-	if mpibuild.MPICH {
+	if !mpibuild.CanSpawn() {
 		launched = 3
 	}
 	relaunch.Job(t, launched, func() {

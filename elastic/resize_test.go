@@ -51,8 +51,8 @@ func done(team *runtime.Team) error {
 }
 
 func needSpawn(t *testing.T) {
-	if mpibuild.MPICH {
-		t.Skip("MPICH cannot spawn")
+	if !mpibuild.CanSpawn() {
+		t.Skip("this MPI cannot spawn")
 	}
 }
 
@@ -235,19 +235,28 @@ func TestARefusalChangesNothing(t *testing.T) {
 
 		// The launcher's settings, as other launches would leave them.
 		t.Setenv("OMPI_UNIVERSE_SIZE", "3")
-		for _, c := range []struct {
+		type launch struct {
 			ranks             int
 			name, value, want string
-		}{
+		}
+		uncrowded := launch{4, mpibuild.MappingPolicy, "", "slots for only 3, and was not given " + mpibuild.MappingPolicy}
+		if mpibuild.HasORTE() {
+			uncrowded = launch{4, "OMPI_MCA_rmaps_base_oversubscribe", "0", "slots for only 3, and was not given --oversubscribe"}
+		}
+		launches := []launch{
 			{1000, "OMPI_MCA_btl", "self,tcp", "spawning stops at 32 ranks a slot"},
 			{4, "OMPI_MCA_btl", "self,vader", "btl=self,vader leaves out"},
 			{4, "OMPI_MCA_btl", "^tcp", "btl=^tcp leaves out"},
-			{4, "OMPI_MCA_rmaps_base_oversubscribe", "0", "slots for only 3, and was not given --oversubscribe"},
+			uncrowded,
 			{4, "OMPI_UNIVERSE_SIZE", "", "only in a job that mpirun started"},
-		} {
-			if t.Setenv(c.name, c.value); mpibuild.MPICH {
-				c.want = "this program links MPICH"
-			}
+		}
+		if !mpibuild.CanSpawn() {
+			launches = []launch{{4, "MPI_LOCALNRANKS", "3", "this program links MPICH"}}
+		} else if mpibuild.MPICH {
+			launches = []launch{{4, "MPI_LOCALNRANKS", "", "only in a job that mpirun started"}}
+		}
+		for _, c := range launches {
+			t.Setenv(c.name, c.value)
 			refused(c.ranks, c.want)
 		}
 		err := elastic.Resize(team, 4)

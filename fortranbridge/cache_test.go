@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"slices"
 	"sync"
 	"testing"
 
@@ -34,7 +35,7 @@ func newSpy(t *testing.T) spy {
 	dir := t.TempDir()
 	s := spy{dir, filepath.Join(dir, "cc")}
 	script := fmt.Sprintf(`#!/bin/sh
-echo "$1" >> "$0.log"
+echo "$1 $PWD" >> "$0.log"
 %q "$@" || exit
 if [ "$1" = -shared ]; then eval "$AFTER_LINK"; fi
 `, wrapper)
@@ -54,7 +55,9 @@ func (s spy) log(t *testing.T) string {
 
 func (s spy) builds(t *testing.T) int {
 	t.Helper()
-	return strings.Count(s.log(t), "-shared")
+	// Each has its own directory. With a compiler that is not the system's, it links twice.
+	links := regexp.MustCompile(`(?m)^-shared .*`).FindAllString(s.log(t), -1)
+	return len(slices.Compact(slices.Sorted(slices.Values(links))))
 }
 
 // answer returns what a new process prints: 42, or its error.

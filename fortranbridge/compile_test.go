@@ -62,7 +62,8 @@ func TestCompileErrorIsTheCompilersOwn(t *testing.T) {
 func TestUndefinedSymbolFailsLoad(t *testing.T) {
 	sources := files{"caller.f90": "subroutine s\n  call absent()\nend subroutine\n"}
 	err := sources.compile().Load()
-	require.ErrorContains(t, err, "\ncaller.f90:2: undefined reference to `absent_'")
+	require.Error(t, err)
+	assert.Regexp(t, "\ncaller.f90:2:\\S* undefined reference to `absent_'", err.Error())
 	assert.ErrorContains(t, err, "Link")
 
 	t.Setenv("TRINE_CACHE", t.TempDir())

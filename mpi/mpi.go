@@ -9,16 +9,19 @@
 //
 // Goroutines may transfer at the same time. These uses return [ErrConcurrent]:
 // two collectives at once on one communicator, two waits on one request, and
-// any two calls at once if a host program started MPI below MPI_THREAD_MULTIPLE.
+// any two calls at once if MPI runs below MPI_THREAD_MULTIPLE. Below
+// MPI_THREAD_SERIALIZED, only the goroutine that called [Init] may make calls.
 package mpi
 
 // #include "shim.h"
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	goruntime "runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -42,13 +45,13 @@ var library struct {
 }
 
 // Init starts MPI, or joins it if the host program has done so. Later calls do
-// nothing.
+// nothing. The goroutine keeps its thread from then on, which is MPI's main one.
 //
 // Collective over the job when it starts MPI.
 func Init() error {
 	library.Lock()
 	defer library.Unlock()
-	var started, ended, level C.int
+	var started, ended C.int
 	C.MPI_Finalized(&ended)
 	if ended != 0 {
 		return errors.New("mpi: Init: MPI has been finalised and cannot start again in this process")
@@ -59,21 +62,16 @@ func Init() error {
 	spawned := wasSpawned()
 	C.MPI_Initialized(&started)
 	avoidWrongSums(started != 0)
-	if started != 0 {
-		C.MPI_Query_thread(&level)
-	} else {
-		keepSignalHandlers()
-		if !spawned { // or else it has its parents' settings, and must keep them
-			tuneForOneHost()
-		}
-		if err := failure("Init", C.MPI_Init_thread(nil, nil, C.MPI_THREAD_MULTIPLE, &level)); err != nil {
+	goruntime.LockOSThread()
+	if started == 0 {
+		if err := start(spawned); err != nil {
 			return err
 		}
-		library.ours = true
+	}
+	if err := keepToLevel(); err != nil {
+		return err
 	}
 	C.trine_make_ops()
-	library.exclusive = level < C.MPI_THREAD_MULTIPLE
-	heartbeat.Threaded.Store(!library.exclusive)
 	library.world = wrap(C.trine_world(), false)
 	mpibuild.WorldSize = library.world.size
 	if spawned {
@@ -83,6 +81,20 @@ func Init() error {
 	}
 	library.ready.Store(true)
 	return nil
+}
+
+func start(spawned bool) error {
+	level, err := levelAsked()
+	if err = cmp.Or(err, mpibuild.CheckLoaded()); err != nil {
+		return err
+	}
+	keepSignalHandlers()
+	if !spawned { // or else it has its parents' settings, and must keep them
+		tuneForOneHost()
+	}
+	err = failure("Init", C.MPI_Init_thread(nil, nil, level, &level))
+	library.ours = err == nil
+	return err
 }
 
 // tuneForOneHost spares a job that needs no network a quarter of a second of
@@ -98,6 +110,10 @@ func tuneForOneHost() {
 	}
 	if alone || size != "" && size == os.Getenv("OMPI_COMM_WORLD_LOCAL_SIZE") {
 		setDefault("OMPI_MCA_pml", "ob1")
+		if !mpibuild.HasORTE() {
+			setDefault("OMPI_MCA_btl", "^ofi,uct")
+			setDefault("OMPI_MCA_btl_tcp_disable_family", "6") // or it complains of addresses that it will never use
+		}
 	}
 }
 
@@ -108,7 +124,7 @@ func setDefault(name, value string) {
 }
 
 // Finalize ends MPI if [Init] started it. An MPI that was joined is left to its
-// host program.
+// host program. Call it from the goroutine that called Init, as MPI asks.
 //
 // Collective over the job when it ends MPI.
 func Finalize() error {
@@ -117,10 +133,14 @@ func Finalize() error {
 	if !library.ours || !library.ready.Load() {
 		return nil
 	}
+	if err := mpibuild.CheckThread(); err != nil {
+		return fmt.Errorf("mpi: Finalize: %w", err)
+	}
 	heartbeat.BeforeFinalize()
 	library.ready.Store(false)
 	err := disband()
 	avoidLastHang()
+	defer signOff()
 	return errors.Join(err, failure("Finalize", C.MPI_Finalize()))
 }
 
@@ -140,6 +160,9 @@ func Version() string {
 func enter(op string) error {
 	if !library.ready.Load() {
 		return fmt.Errorf("mpi: %s: MPI is not running; call this inside runtime.Main, or after mpi.Init", op)
+	}
+	if err := mpibuild.CheckThread(); err != nil {
+		return fmt.Errorf("mpi: %s: %w", op, err)
 	}
 	if library.exclusive && !library.busy.CompareAndSwap(false, true) {
 		return fmt.Errorf("mpi: %s: MPI is %w, and was started without MPI_THREAD_MULTIPLE", op, ErrConcurrent)

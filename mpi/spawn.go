@@ -11,11 +11,10 @@ static int unite(MPI_Comm link, int newer, MPI_Comm *all) {
 	return code == MPI_SUCCESS ? trine_return_errors(*all, 0) : code;
 }
 
-static int spawn(char **command, char *directory, char *setting, int n, MPI_Comm c, MPI_Comm *all) {
+static int spawn(char **command, char *directory, int n, MPI_Comm c, MPI_Comm *all) {
 	MPI_Info info;
 	MPI_Info_create(&info);
 	MPI_Info_set(info, "wdir", directory);
-	MPI_Info_set(info, "env", setting);
 	// Open MPI refuses to bind more ranks than there are cores.
 	MPI_Info_set(info, "bind_to", "none");
 	MPI_Comm link;
@@ -38,6 +37,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	goruntime "runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,6 +48,9 @@ import (
 
 // spawnedVariable tells a process that [Spawn] started it, and not some other code.
 const spawnedVariable = "TRINE_SPAWNED"
+
+// setAndRun sets it, since no two MPIs have the same way to.
+const setAndRun = spawnedVariable + `=1 exec "$0" "$@"`
 
 // maxCrowding is the most ranks for each slot of an oversubscribed job.
 const maxCrowding = 32
@@ -92,40 +95,59 @@ func Spawn(n int) error {
 		return cmp.Or(c.Free(), error(refusal(why)))
 	}
 	var texts []*C.char
-	for _, text := range slices.Concat([]string{directory, spawnedVariable + "=1", program}, arguments[1:]) {
+	for _, text := range slices.Concat([]string{directory, "/bin/sh", "-c", setAndRun, program}, arguments[1:]) {
 		copied := C.CString(text)
 		defer C.free(unsafe.Pointer(copied))
 		texts = append(texts, copied)
 	}
 	texts = append(texts, nil)
-	all, err := c.derive("Spawn", func(out *C.MPI_Comm) C.int { return C.spawn(&texts[2], texts[0], texts[1], C.int(n), c.handle, out) })
+	all, err := c.derive("Spawn", func(out *C.MPI_Comm) C.int { return C.spawn(&texts[1], texts[0], C.int(n), c.handle, out) })
 	if err != nil {
 		return err
 	}
 	return errors.Join(all.AbortOnError(), replaceWorld(all.handle), c.Free())
 }
 
-// spawnable returns the program to start, or why Open MPI would fail to. It must
+// capacity returns the launcher's slots, or 0 if there is none that spawns, and whether it will go beyond them.
+func capacity() (slots int, crowds bool) {
+	if mpibuild.MPICH {
+		if os.Getenv("MPI_LOCALNRANKS") == "" { // which only its own launcher sets
+			return 0, false
+		}
+		return max(mpibuild.WorldSize, goruntime.NumCPU()), true
+	}
+	slots, _ = strconv.Atoi(os.Getenv("OMPI_UNIVERSE_SIZE"))
+	crowds, _ = strconv.ParseBool(os.Getenv("OMPI_MCA_rmaps_base_oversubscribe"))
+	policy := os.Getenv("OMPI_MCA_rmaps_base_mapping_policy")
+	if !mpibuild.HasORTE() {
+		crowds, policy = false, os.Getenv(mpibuild.MappingPolicy)
+	}
+	policy = strings.ToUpper(policy)
+	return slots, crowds || strings.Contains(policy, "OVERSUBSCRIBE") && !strings.Contains(policy, "NOOVERSUBSCRIBE")
+}
+
+// spawnable returns the program to start, or why MPI would fail to. It must
 // be known beforehand, since a failed spawn hangs the job.
 func spawnable(n, running int) (program string, err error) {
-	slots, _ := strconv.Atoi(os.Getenv("OMPI_UNIVERSE_SIZE"))
-	crowds, _ := strconv.ParseBool(os.Getenv("OMPI_MCA_rmaps_base_oversubscribe"))
-	policy := strings.ToUpper(os.Getenv("OMPI_MCA_rmaps_base_mapping_policy"))
-	crowds = crowds || strings.Contains(policy, "OVERSUBSCRIBE") && !strings.Contains(policy, "NOOVERSUBSCRIBE")
+	slots, crowds := capacity()
+	crowding := "--oversubscribe"
+	if !mpibuild.HasORTE() { // the ranks cannot see that flag
+		crowding = mpibuild.MappingPolicy + "=:oversubscribe"
+	}
 	transports := os.Getenv("OMPI_MCA_btl")
 	listed, excludes := strings.CutPrefix(transports, "^")
 	switch {
 	case n < 1:
 		return "", fmt.Errorf("the number of ranks to spawn must be at least 1, not %d", n)
-	case mpibuild.MPICH:
-		return "", errors.New("ranks can be spawned only under Open MPI, and this program links MPICH")
+	case !mpibuild.CanSpawn():
+		return "", fmt.Errorf("ranks can be spawned only under Open MPI or MPICH 5, and this program links %s", Version())
 	case slots == 0:
 		return "", errors.New("ranks can be spawned only in a job that mpirun started")
 	case !crowds && n > slots-running:
-		return "", fmt.Errorf("mpirun has slots for only %d, and was not given --oversubscribe", slots)
+		return "", fmt.Errorf("mpirun has slots for only %d, and was not given %s", slots, crowding)
 	case n > slots*maxCrowding-running:
 		return "", fmt.Errorf("mpirun has slots for only %d, and spawning stops at %d ranks a slot", slots, maxCrowding)
-	case os.Getenv("OMPI_MCA_pml") == "ob1" && listed != "" && excludes == slices.Contains(strings.Split(listed, ","), "tcp"):
+	case !mpibuild.MPICH && os.Getenv("OMPI_MCA_pml") == "ob1" && listed != "" && excludes == slices.Contains(strings.Split(listed, ","), "tcp"):
 		return "", fmt.Errorf("spawned ranks are reached by tcp, which Open MPI's setting btl=%s leaves out", transports)
 	case lostDirectory != nil || len(directory) >= C.MPI_MAX_INFO_VAL:
 		return "", fmt.Errorf("spawned ranks need a working directory with a path of under %d bytes", C.MPI_MAX_INFO_VAL)

@@ -1,7 +1,28 @@
 package mpi
 
 /*
+#cgo LDFLAGS: -ldl
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <link.h>
 #include "shim.h"
+
+void __cxa_finalize(void *library);
+
+// A library's exit handlers are filed under a word in its data that holds its own address. For any other such word, none is.
+static void run_exit_handlers(void) {
+	Dl_info in;
+	if (!dladdr(dlsym(RTLD_NEXT, "PMPI_Get_library_version"), &in)) return;
+	char *base = in.dli_fbase;
+	ElfW(Ehdr) *header = in.dli_fbase;
+	ElfW(Phdr) *segment = (void *)(base + header->e_phoff);
+	for (int i = 0; i < header->e_phnum; i++, segment++) {
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W)) continue;
+		void **word = (void **)(base + (segment->p_vaddr & -sizeof(void *)));
+		for (size_t n = segment->p_filesz / sizeof(void *); n > 0; n--, word++)
+			if (*word == word) __cxa_finalize(word);
+	}
+}
 
 static int misadds(void) {
 #ifdef MPICH_NUMVERSION
@@ -43,6 +64,14 @@ func avoidWrongSums(started bool) {
 func avoidLastHang() {
 	if mpibuild.MPICH && mpibuild.WorldSize > 1 && os.Getenv("MPI_LOCALNRANKS") != strconv.Itoa(mpibuild.WorldSize) {
 		C.trine_leave_together()
+	}
+}
+
+// signOff comes just after MPI ends. Since 4.2, MPICH tells its launcher so only in an exit
+// handler, which Go does not run. The launcher would take the first rank to exit for a failure, and kill the rest.
+func signOff() {
+	if mpibuild.MPICH {
+		C.run_exit_handlers()
 	}
 }
 

@@ -143,7 +143,7 @@ func (p *project) build() *project {
 		}
 	}
 	p.Write("cases.go", cases+"}\n")
-	p.tool("build", "-tags", mpibuild.Tag, "-o", "harness")
+	p.tool("build", "-tags", mpibuild.Tags, "-o", "harness")
 	return p
 }
 

@@ -14,7 +14,7 @@ import (
 func TestStepsSendNoMoreThanTheyMust(t *testing.T) {
 	t.Parallel()
 	p := newProject(t).copy("traffic").translate()
-	p.tool("build", "-tags", mpibuild.Tag, "-o", "harness")
+	p.tool("build", "-tags", mpibuild.Tags, "-o", "harness")
 	sent := func(kernel string, steps int) (bytes int) {
 		output, err := p.launch(4, []string{"TRINE_PROFILE=" + p.Path("run.json")}, kernel, strconv.Itoa(steps))
 		require.NoError(t, err, output)

@@ -19,12 +19,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/comm/gather"
+	"github.com/trine-hpc/trine/internal/launch"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -32,10 +32,11 @@ import (
 // program has already started MPI, Main joins it and leaves it running.
 //
 // If body fails on any rank, Main prints the error once and exits with status 1
-// on all. A panic or a crash ends the job at once, naming the rank.
+// on all, or 75 for [ErrTimeUp]. A panic or a crash ends the job at once, naming the rank.
 //
 // Collective over the job.
 func Main(body func(*Team) error) {
+	warnings()
 	if err := mpi.Init(); err != nil {
 		fmt.Fprintln(os.Stderr, "trine:", err)
 		os.Exit(1)
@@ -53,7 +54,9 @@ func Main(body func(*Team) error) {
 		fmt.Fprintln(os.Stderr, "trine:", failed)
 		os.Exit(1)
 	}
-	if err != nil {
+	if errors.Is(err, ErrTimeUp) {
+		os.Exit(timeUpStatus)
+	} else if err != nil {
 		os.Exit(1)
 	}
 }
@@ -87,21 +90,23 @@ func runOn(world *mpi.Comm, body func(*Team) error) error {
 	return err
 }
 
-// checkLauncher catches a launcher of another MPI, which starts N separate
+// checkLauncher catches a launcher that does not suit this MPI, and so starts N separate
 // one-rank jobs without a word. It also says whether this process reports.
 func checkLauncher(world *mpi.Comm) (reports bool, err error) {
-	size, rank := "PMI_SIZE", "PMI_RANK"
-	if mpibuild.MPICH {
-		size, rank = "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"
+	started := launch.Started()
+	if started.Ranks <= 1 || world.Size() > 1 {
+		return world.Rank() == 0, nil
 	}
-	if n, _ := strconv.Atoi(os.Getenv(size)); n > 1 && world.Size() == 1 {
-		if reports = os.Getenv(rank) == "0"; !reports && mpibuild.MPICH {
-			time.Sleep(10 * time.Second) // Open MPI's launcher ends all when one fails, so rank 0 must be first
-		}
-		return reports, fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
-			"which this program links. Use trine run -n %d, or that MPI's own mpirun", n, mpibuild.Name, n)
+	if started.Rank != 0 && started.By == launch.OpenMPI {
+		time.Sleep(10 * time.Second) // that launcher ends all when one fails, so rank 0 must be first
 	}
-	return world.Rank() == 0, nil
+	if started.By == launch.Slurm {
+		return started.Rank == 0, fmt.Errorf("srun started %d tasks, but each is alone, since it does not speak the protocol of this program's %s. "+
+			"Give it --mpi=%s, if srun --mpi=list has that, or use trine run -n %[1]d. For separate jobs, run each through env -u SLURM_STEP_NUM_TASKS",
+			started.Ranks, mpi.Version(), mpibuild.SlurmProtocol)
+	}
+	return started.Rank == 0, fmt.Errorf("the launcher started %d ranks, but each is alone: it does not belong to %s, "+
+		"which this program links. Use trine run -n %[1]d, or that MPI's own mpirun", started.Ranks, mpibuild.Name)
 }
 
 // Must returns value if err is nil. Otherwise it makes the body of [Main], or of

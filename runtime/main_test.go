@@ -8,6 +8,7 @@ import (
 	goruntime "runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -69,22 +70,34 @@ func TestAFailureIsPrintedOnce(t *testing.T) {
 	}
 }
 
+// startAlone starts MPI, and then hides the test's own launcher.
+func startAlone(t *testing.T) {
+	require.NoError(t, mpi.Init())
+	require.NoError(t, errors.Join(os.Unsetenv("OMPI_COMM_WORLD_SIZE"), os.Unsetenv("MPI_LOCALNRANKS")))
+}
+
 func TestALauncherOfTheOtherMPIIsDiagnosed(t *testing.T) {
 	foreign := []string{"PMI_SIZE=4", "PMI_RANK=0"}
 	if mpibuild.MPICH {
 		foreign = []string{"OMPI_COMM_WORLD_SIZE=4", "OMPI_COMM_WORLD_RANK=0"}
 	}
 	relaunch.Job(t, 1, func() {
+		startAlone(t)
+		for _, setting := range foreign {
+			name, value, _ := strings.Cut(setting, "=")
+			t.Setenv(name, value)
+		}
 		runtime.Main(func(*runtime.Team) error { panic("the body must not run") })
 	}, func(o relaunch.Outcome) {
 		assert.Equal(t, 1, o.Status)
 		assert.Contains(t, o.Stderr, "the launcher started 4 ranks, but each is alone")
-	}, foreign...)
+	})
 }
 
 func TestJoiningAHostsMPILeavesItRunning(t *testing.T) {
 	relaunch.Job(t, 5, func() {
 		var handle, ranks int32
+		goruntime.LockOSThread() // as the main goroutine is
 		require.NoError(t, host.Fortran("host_start").Call(fortranbridge.Ref(&handle)))
 		require.NoError(t, mpi.Init())
 		team := runtime.Must(runtime.Join(runtime.Must(mpi.FromFortran(handle))))
@@ -133,4 +146,51 @@ func TestOneBLASThreadUnlessTheUserAsks(t *testing.T) {
 			}, "OPENBLAS_NUM_THREADS="+setting)
 		})
 	}
+}
+
+func TestSeparateTasksOfSrunAreRefused(t *testing.T) {
+	relaunch.Job(t, 1, func() {
+		startAlone(t)
+		runtime.Main(func(*runtime.Team) error { panic("the body must not run") })
+	}, func(o relaunch.Outcome) {
+		assert.Equal(t, 1, o.Status)
+		assert.Contains(t, o.Stderr, "srun started 4 tasks, but each is alone")
+	}, "SLURM_STEP_NUM_TASKS=4", "SLURM_PROCID=0")
+}
+
+func TestTimeUpHasItsOwnStatus(t *testing.T) {
+	relaunch.Job(t, 2, func() {
+		runtime.Main(func(*runtime.Team) error { return fmt.Errorf("saved: %w", runtime.ErrTimeUp) })
+	}, func(o relaunch.Outcome) { assert.Equal(t, 75, o.Status, o.Stderr) })
+}
+
+func TestFunneledAdmitsOnlyTheStartingThread(t *testing.T) {
+	relaunch.Job(t, 2, func() {
+		runtime.Main(func(team *runtime.Team) error {
+			refusals := make(chan error)
+			for _, call := range []func() error{team.Comm().Barrier, func() error { return team.Agree(nil) }, mpi.Finalize} {
+				go func() { refusals <- call() }()
+				require.ErrorContains(t, <-refusals, "only the thread that started it")
+			}
+			team.Printf("%v\n", runtime.Must(global.Sum(runtime.Must(global.Full(team, line, []int{7}, 1.0)))))
+			return team.Comm().Barrier()
+		})
+	}, func(o relaunch.Outcome) {
+		assert.Zero(t, o.Status, o.Stdout+o.Stderr)
+		assert.Contains(t, o.Stdout, "7\n")
+	}, "TRINE_MPI_THREADS=funneled")
+}
+
+func TestARankMayOutliveTheOthers(t *testing.T) {
+	relaunch.Job(t, 2, func() {
+		var last bool
+		runtime.Main(func(team *runtime.Team) error { last = team.Rank() == 0; return nil })
+		if last {
+			time.Sleep(200 * time.Millisecond)
+			fmt.Println("last words")
+		}
+	}, func(o relaunch.Outcome) {
+		assert.Zero(t, o.Status, o.Stdout+o.Stderr)
+		assert.Contains(t, o.Stdout, "last words")
+	})
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitescalapack] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [gmsh] [dist] [hosts] [roots]
+# Usage: setup.sh [openmpi|mpich]... [sitempi] [sitescalapack|mkl] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [gmsh] [dist] [hosts] [slurm] [card] [roots]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -8,7 +8,10 @@ have() { command -v "$1" >/dev/null 2>&1; }
 
 [ $# -gt 0 ] || set -- openmpi
 site=false
-case " $* " in *" sitescalapack "*) site=true ;; esac
+case " $* " in *" sitescalapack "* | *" mkl "*) site=true ;; esac
+# Debian's packages do not go with a site's MPI, which make has put in CC.
+own_mpi=false
+case " $* " in *" sitempi "*) own_mpi=true ;; esac
 
 # Each test is of the thing itself, so that a cluster's own modules count.
 missing=
@@ -34,6 +37,10 @@ need_mpi() {
 	need gfortran have "${TRINE_FC:-gfortran}"
 	need pkg-config have pkg-config
 	need libffi-dev pkg-config --exists libffi
+	if $own_mpi; then
+		$site || need scalapack links -lscalapack
+		return
+	fi
 	need "$3" pkg-config --exists "$2"
 	[ -n "${TRINE_MPIRUN:-}" ] || need "$4" has_program "$1" mpirun
 	if ! $site; then
@@ -73,7 +80,14 @@ survey() {
 			need debootstrap have debootstrap
 			need git have git
 			;;
-		sitescalapack) ;;
+		slurm)
+			need slurmctld test -x /usr/sbin/slurmctld
+			need slurmd test -x /usr/sbin/slurmd
+			need slurm-client have sbatch
+			need munge test -x /usr/sbin/mungekey
+			;;
+		card) need 'liburing-dev libucx-dev' links -luring -lucm ;;
+		sitempi | sitescalapack | mkl) ;;
 		*)
 			say "'$word' is not known; MPI must be openmpi or mpich"
 			exit 2
@@ -89,6 +103,11 @@ fi
 survey "$@"
 [ -n "$missing" ] || exit 0
 
+if $own_mpi; then
+	say "$CC is a site's own, so nothing is installed; it lacks the counterparts of:$missing"
+	say "load their modules, or use environment.yml; docs/install.md has the settings for another ScaLAPACK"
+	exit 1
+fi
 if ! have apt-get; then
 	say "install this system's counterparts of these Debian packages:$missing"
 	say "docs/install.md says how to use a site's own MPI and ScaLAPACK"

@@ -16,8 +16,8 @@ func build(ctx context.Context) error {
 	scalapack, lib := "-lscalapack-"+mpibuild.Tag, filepath.Join(*out, "lib")
 	err := cmp.Or(
 		makePeers(ctx, *out, scalapack, "alltoallw", "gemr2d", "copy", "jacobi", "gesv", "pingpong"),
-		tool(ctx, "go", "build", "-tags", mpibuild.Tag, "-o", filepath.Join(*out, "trine"), "./cmd/trine"),
-		tool(ctx, "make", "-s", "-C", "capi", "MPI="+mpibuild.Tag, "OUT="+*out, "lib"))
+		tool(ctx, "go", "build", "-tags", mpibuild.Tags, "-o", filepath.Join(*out, "trine"), "./cmd/trine"),
+		tool(ctx, "make", "-s", "-C", "capi", "MPI="+mpibuild.Tag, "TAGS="+mpibuild.Tags, "OUT="+*out, "lib"))
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func (p project) tool(name string, args ...string) {
 // ship builds the program into a new directory, and returns its path.
 func (p project) ship() string {
 	program := filepath.Join(p.t.TempDir(), "app")
-	p.tool("go", "build", "-buildvcs=false", "-tags", mpibuild.Tag, "-o", program, "./app")
+	p.tool("go", "build", "-buildvcs=false", "-tags", mpibuild.Tags, "-o", program, "./app")
 	return program
 }
 
@@ -107,7 +107,7 @@ func TestBindCopesWithAwkwardNames(t *testing.T) {
 		assert.Contains(t, p.bind("native/awkward"+rest).succeeds(t), "package odd: Func, Func2, Maybe2, Main\n")
 		assert.Contains(t, p.bind("native/awkward_test"+rest).succeeds(t), "package odd: Func3, Func4, Maybe3, Main2\n")
 	}
-	p.tool("go", "build", "-tags", mpibuild.Tag, "./odd")
+	p.tool("go", "build", "-tags", mpibuild.Tags, "./odd")
 }
 
 func TestBindRefusesAndWritesNothing(t *testing.T) {

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/cmd/trine/internal/doctor"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
@@ -24,7 +27,8 @@ func examine(t *testing.T, env []string, args ...string) (outcome, map[string]do
 
 func TestDoctorPasses(t *testing.T) {
 	cache := t.TempDir()
-	out := finish(t, command(t, []string{"TRINE_CACHE=" + cache, "TRINE_SHARED=1"}, "doctor")).succeeds(t)
+	out := finish(t, command(t, []string{"TRINE_CACHE=" + cache, "TRINE_SHARED=1", "MPICC=sh"}, "doctor")).succeeds(t)
+	assert.Regexp(t, `(?m)^warning +path +\S+/sh is not this MPI's \S+/mpicc`, out)
 	for _, name := range []string{"mpi +" + mpibuild.Name, "launcher", "shared-memory", "fortran", "c", "scalapack", "blas", "go"} {
 		assert.Regexp(t, `(?m)^ok +`+name+" ", out)
 	}
@@ -42,6 +46,15 @@ func TestDoctorFindsBrokenCompilers(t *testing.T) {
 	assert.Contains(t, checks["c"].Remedy, "TRINE_CC")
 	assert.Equal(t, doctor.Warning, checks["shared-memory"].Status)
 	assert.Equal(t, doctor.OK, checks["scalapack"].Status)
+}
+
+func TestDoctorFindsAnotherMPI(t *testing.T) {
+	t.Parallel()
+	other := filepath.Join(t.TempDir(), "libmpi.so.12")
+	build := exec.CommandContext(t.Context(), "gcc", "-shared", "-xc", "/dev/null", "-o", other)
+	require.NoError(t, build.Run())
+	_, checks := examine(t, []string{"LD_PRELOAD=" + other})
+	assert.Regexp(t, "parts of two MPIs: .*"+regexp.QuoteMeta(other), checks["mpi"].Detail)
 }
 
 func TestDoctorFindsBrokenLaunchers(t *testing.T) {
@@ -65,8 +78,8 @@ func TestDoctorFindsBrokenLaunchers(t *testing.T) {
 
 func TestDoctorWarnsOfReferenceBLAS(t *testing.T) {
 	found, _ := filepath.Glob("/usr/lib/*/blas/libblas.so.3")
-	if len(found) == 0 {
-		t.Skip("Debian's libblas3 is not installed")
+	if len(found) == 0 || mpibuild.Site {
+		t.Skip("this needs Debian's libblas3, and a program that would load it")
 	}
 	o, checks := examine(t, []string{"LD_LIBRARY_PATH=" + filepath.Dir(found[0])})
 	o.succeeds(t)

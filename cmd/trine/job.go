@@ -93,7 +93,7 @@ func withoutGoNames(err error) error {
 func onOneRank(cmd *cobra.Command, ownFiles fileLister, body func(args []string) (report, error)) *cobra.Command {
 	jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, several := launch.Inside()
+		several := launch.Started().Ranks > 1
 		files := listFiles(cmd, ownFiles, args, several)
 		if err := files.checkDistinct(); err != nil {
 			return err
@@ -165,7 +165,7 @@ func relaunch(cmd *cobra.Command, job launch.Job) (err error) {
 }
 
 func outsideLauncher(what string) error {
-	if _, several := launch.Inside(); several {
+	if launch.Started().Ranks > 1 {
 		return fmt.Errorf("%s starts ranks, but a launcher has already done so; use one or the other", what)
 	}
 	return nil

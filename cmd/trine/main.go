@@ -44,7 +44,7 @@ func rootCommand() *cobra.Command {
 		shell.Example = "  " + shell.CommandPath() + " > trine." + shell.Name()
 	}
 	root.SetFlagErrorFunc(usageError)
-	if rank, _ := launch.Inside(); rank != 0 {
+	if launch.Started().Rank != 0 {
 		root.SetOut(io.Discard) // one copy of the help is enough
 	}
 	return root
@@ -69,7 +69,7 @@ func fail(err error) {
 		if status = exit.Status; exit.Message == "" {
 			os.Exit(status)
 		}
-	} else if _, several := launch.Inside(); several {
+	} else if launch.Started().Ranks > 1 {
 		// A rank that left in silence would have the launcher end the one that speaks.
 		profile.On = false // nothing has run, and its file has not been compared with the inputs
 		runtime.Main(func(*runtime.Team) error { return err })

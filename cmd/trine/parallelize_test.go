@@ -50,7 +50,7 @@ func TestParallelizeWritesCodeATestAndAReport(t *testing.T) {
 	printed := run("-o out.go --reassociate --test out_test.go --report r.json --json").succeeds(t)
 	assert.Equal(t, verdict{true, "broadcast"}, object[verdict](t, printed, "distributed", "communication"))
 	assert.Contains(t, p.Read("kernel/r.json"), `"mapping": "(*,BLOCK)"`)
-	p.tool("go", "test", "-tags", mpibuild.Tag, "./kernel")
+	p.tool("go", "test", "-tags", mpibuild.Tags, "./kernel")
 
 	assert.Contains(t, p.Read("kernel/out.go"), "(version "+version.Number+"). DO NOT EDIT.\n")
 	assert.Contains(t, p.Read("kernel/out.go"), "const _ = spmd.RerunTrineParallelizeIfUndefinedV1")

@@ -26,8 +26,8 @@ func TestResizingChangesNoBit(t *testing.T) {
 		ranks    []int
 	}{{"fixed", 1, []int{1}}, {"spare", 4, []int{2, 4, 3}}, {"spawned", 2, []int{2, 4, 3}}} {
 		t.Run(c.name, func(t *testing.T) {
-			if mpibuild.MPICH && c.name == "spawned" {
-				t.Skip("MPICH cannot spawn")
+			if !mpibuild.CanSpawn() && c.name == "spawned" {
+				t.Skip("this MPI cannot spawn")
 			}
 			ranks = c.ranks
 			relaunch.Job(t, c.launched, func() { elastic.Main(ranks[0], solve) }, func(o relaunch.Outcome) {

@@ -3,13 +3,18 @@
 // made as the stencil wants them, so only their shadows ever travel.
 //
 //	trine run -n 4 ./examples/heat -size 100
+//
+// With -checkpoint, it saves its state when the scheduler warns that its time is up, and goes on from there in the next job.
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"math"
 
+	"github.com/trine-hpc/trine/arrayio"
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -21,12 +26,15 @@ import (
 // rate is the time step over the square of the spacing. It is stable up to 1/4.
 const rate = 0.2
 
-var size = flag.Int("size", 100, "inner points along each edge of the plate")
+var (
+	size       = flag.Int("size", 100, "inner points along each edge of the plate")
+	checkpoint = flag.String("checkpoint", "", "the `file` to save in when time is up, and to restart from")
+)
 
 func main() {
 	flag.Parse()
 	runtime.Main(func(t *runtime.Team) error {
-		_, steps, err := cool(t, *size)
+		_, steps, err := cool(t, *size, *checkpoint)
 		if err == nil {
 			h := 1 / float64(*size+1)
 			t.Printf("halved in %d steps, at time %.5f; the exact half-life is %.5f\n",
@@ -36,7 +44,7 @@ func main() {
 	})
 }
 
-func cool(t *runtime.Team, n int) (u *runtime.Array[float64], steps int, err error) {
+func cool(t *runtime.Team, n int, checkpoint string) (u *runtime.Array[float64], steps int, err error) {
 	if n < 1 {
 		return nil, 0, fmt.Errorf("-size is %d; it must be at least 1", n)
 	}
@@ -47,9 +55,21 @@ func cool(t *runtime.Team, n int) (u *runtime.Array[float64], steps int, err err
 	v := runtime.Must(runtime.NewArray[float64](t, blocks, n, n))
 
 	start := runtime.Must(global.Max(u))
-	for peak := start; peak > start/2; steps++ {
+	state := []arrayio.Item{arrayio.Variable("u", &u), arrayio.Scalar("steps", &steps)}
+	if checkpoint != "" {
+		if err := arrayio.Restore(t, checkpoint, state...); err == nil {
+			t.Printf("going on from step %d\n", steps)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, 0, err
+		}
+	}
+	for peak := runtime.Must(global.Max(u)); peak > start/2; {
 		peak = runtime.Must(Diffuse(t, u, v, rate))
-		u, v = v, u
+		u, v, steps = v, u, steps+1
+		if checkpoint != "" && peak > start/2 && runtime.Must(t.TimeIsUp()) {
+			runtime.Check(arrayio.Save(t, checkpoint, state...))
+			return u, steps, fmt.Errorf("saved step %d in %s: %w", steps, checkpoint, runtime.ErrTimeUp)
+		}
 	}
 	return u, steps, nil
 }

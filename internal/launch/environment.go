@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"syscall"
 
 	"golang.org/x/term"
 )
@@ -26,19 +27,42 @@ func OnTerminal() bool {
 	return err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0
 }
 
-// Inside reports whether a launcher started this process as one of several
-// ranks, and as which. It needs no MPI.
-func Inside() (rank int, several bool) {
-	for _, names := range [][2]string{
-		{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-		{"PMI_RANK", "PMI_SIZE"},
-		{"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
+// A Starter is a kind of launcher.
+type Starter int
+
+// The launchers.
+const (
+	OpenMPI Starter = iota + 1
+	Hydra
+	Slurm
+)
+
+// A Start is what a launcher says of this process. It is zero if there is none.
+type Start struct {
+	By          Starter
+	Rank, Ranks int
+}
+
+// Started returns how this process was started. It needs no MPI.
+func Started() Start {
+	// An mpirun may start its daemons by srun, so it comes first. Slurm's PMI-2 sets Hydra's rank and size too, but not its mark.
+	for _, l := range []struct {
+		by               Starter
+		rank, size, mark string
+	}{
+		{OpenMPI, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_SIZE"},
+		{Hydra, "PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
+		{Slurm, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_STEP_NUM_TASKS"},
+		{Hydra, "PMI_RANK", "PMI_SIZE", "PMI_SIZE"},
 	} {
-		rank, noRank := strconv.Atoi(os.Getenv(names[0]))
-		size, noSize := strconv.Atoi(os.Getenv(names[1]))
-		if noRank == nil && noSize == nil {
-			return rank, size > 1
+		rank, noRank := strconv.Atoi(os.Getenv(l.rank))
+		size, noSize := strconv.Atoi(os.Getenv(l.size))
+		if noRank == nil && noSize == nil && os.Getenv(l.mark) != "" {
+			return Start{l.by, rank, size}
 		}
 	}
-	return 0, false
+	return Start{}
 }
+
+// Warnings are the signals by which a scheduler says that a job's time is about to end.
+var Warnings = []os.Signal{syscall.SIGUSR1, syscall.SIGUSR2}

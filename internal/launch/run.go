@@ -110,7 +110,8 @@ func relayOutput(cmd *exec.Cmd, stderr *stderrMonitor, end context.CancelCauseFu
 	lost := func(err error) error {
 		return fmt.Errorf("cannot write standard output: %w", cmp.Or(errors.Unwrap(err), err))
 	}
-	messages, err := startRelay(stderr, func(error) {}) // there is nowhere to report a failure
+	filter := &BannerFilter{Out: stderr}
+	messages, err := startRelay(filter, func(error) {}) // there is nowhere to report a failure
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +129,7 @@ func relayOutput(cmd *exec.Cmd, stderr *stderrMonitor, end context.CancelCauseFu
 	if mpibuild.MPICH { // it reports dead ranks on standard output
 		cmd.Stdout, cmd.ExtraFiles = &deadRanks, []*os.File{results.pipe}
 		cmd.Args = slices.Insert(cmd.Args, 1, "-outfile-pattern", "/dev/fd/3")
-	} else { // its log lines survive --quiet, but explain nothing
+	} else if mpibuild.HasORTE() { // its log lines survive --quiet, but explain nothing
 		cmd.ExtraFiles = []*os.File{os.Stderr}
 		cmd.Env = append(cmd.Env, "OPAL_OUTPUT_STDERR_FD=3")
 		cmd.Args = slices.Insert(cmd.Args, 1, "-x", "OPAL_OUTPUT_STDERR_FD=2")
@@ -139,7 +140,9 @@ func relayOutput(cmd *exec.Cmd, stderr *stderrMonitor, end context.CancelCauseFu
 	return func(ctx context.Context) error {
 		defer signal.Stop(brokenPipes)
 		err := results.finish(ctx)
-		_ = messages.finish(ctx) // there is nowhere to report a failure
+		if messages.finish(ctx) == nil { // or it may still be writing; there is nowhere to report that
+			filter.Flush()
+		}
 		if cmd.ProcessState.ExitCode() != 0 || ctx.Err() != nil {
 			stderr.eraseBar()
 		}
@@ -170,7 +173,18 @@ func runAndWait(cmd *exec.Cmd, name string) (status int, err error) {
 		time.AfterFunc(time.Second, func() { _ = cmd.Process.Signal(syscall.SIGTERM) }) // it may be gone
 		return nil
 	}
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	warnings := make(chan os.Signal, 1)
+	signal.Notify(warnings, Warnings...)
+	defer func() { signal.Stop(warnings); close(warnings) }()
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	go func() {
+		for range warnings {
+			_ = cmd.Process.Signal(syscall.SIGUSR1) // which both launchers pass on; it may be gone
+		}
+	}()
+	if err := cmd.Wait(); cmd.ProcessState == nil {
 		return 0, err
 	}
 	if end := cmd.ProcessState.Sys().(syscall.WaitStatus); end.Signaled() {

@@ -1,4 +1,4 @@
-package launch
+package launch_test
 
 import (
 	"os"
@@ -7,13 +7,16 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/internal/launch"
+	_ "github.com/trine-hpc/trine/mpi" // which finds the version of MPI
 )
 
 func TestTryKeepsTheLaunchersInputOpen(t *testing.T) {
 	launcher := filepath.Join(t.TempDir(), "mpirun")
 	require.NoError(t, os.WriteFile(launcher, []byte("#!/bin/sh\ntest -p /dev/stdin && ! timeout 0.1 cat\n"), 0o700))
 	t.Setenv("TRINE_MPIRUN", launcher)
-	require.NoError(t, Job{Ranks: 2}.Try(t.Context()))
+	require.NoError(t, launch.Job{Ranks: 2}.Try(t.Context()))
 }
 
 // Both launchers have things of their own to say here: MPICH's on standard output, and Open MPI's in its log.
@@ -27,11 +30,17 @@ func TestTheLaunchersOutputIsNotTheRanks(t *testing.T) {
 	t.Setenv("OMPI_MCA_plm_base_verbose", "10")
 	lookalike := strings.Repeat("=", 83) + "\n=   BAD TERMINATION\n"
 	run := func(ending string) error {
-		return Job{Ranks: 1, Program: "sh", Args: []string{"-c", `printf "$0"; sleep 0.2; ` + ending, lookalike}, Crowded: true}.Run(t.Context())
+		return launch.Job{Ranks: 1, Program: "sh", Args: []string{"-c", `printf "$0"; sleep 0.2; ` + ending, lookalike}, Crowded: true}.Run(t.Context())
 	}
 	require.EqualError(t, run("exit 5"), "sh ended with status 5")
 	require.Error(t, run("kill -9 $$"))
 	stdout, err := os.ReadFile(os.Stdout.Name())
 	require.NoError(t, err)
 	require.Equal(t, lookalike+lookalike, string(stdout))
+}
+
+func TestAHostFileMayComeFromWindows(t *testing.T) {
+	hosts := filepath.Join(t.TempDir(), "hosts")
+	require.NoError(t, os.WriteFile(hosts, []byte("\ufefflocalhost\r\n\r\n"), 0o600))
+	require.NoError(t, launch.Job{Ranks: 2, HostFile: hosts, Crowded: true}.Try(t.Context()))
 }

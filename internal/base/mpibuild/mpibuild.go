@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 )
 
 // WorldSize is the size of this process's MPI_COMM_WORLD, once package mpi has started.
@@ -25,8 +26,8 @@ func C() (string, error) { return find("TRINE_CC", "mpicc") }
 // CXX returns the path of the linked MPI's C++ compiler wrapper.
 func CXX() (string, error) { return find("TRINE_CXX", "mpicxx") }
 
-// find prefers Debian's suffixed names, because with two MPIs installed the
-// plain name belongs to only one of them.
+// find takes a site's program from the installation that is loaded, whatever is on PATH. Otherwise it prefers
+// Debian's suffixed names, because with two MPIs installed the plain name belongs to only one of them.
 func find(setting, program string) (string, error) {
 	if chosen := os.Getenv(setting); chosen != "" {
 		path, err := exec.LookPath(chosen)
@@ -35,7 +36,16 @@ func find(setting, program string) (string, error) {
 		}
 		return path, nil
 	}
-	for _, name := range []string{program + "." + Tag, program} {
+	names := []string{program + "." + Tag, program}
+	if Site {
+		wrapper, _ := exec.LookPath(os.Getenv("MPICC")) // it is only one more place to look
+		names = nil
+		for _, dir := range siteDirs(wrapper) {
+			names = append(names, filepath.Join(dir, program))
+		}
+		names = append(names, program)
+	}
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}

@@ -8,4 +8,6 @@ const (
 	Tag      = "mpich"
 	Packages = "libmpich-dev mpich gfortran"
 	MPICH    = true
+	// SlurmProtocol is the usual value of srun's --mpi.
+	SlurmProtocol = "pmi2"
 )

@@ -8,4 +8,6 @@ const (
 	Tag      = "openmpi"
 	Packages = "libopenmpi-dev openmpi-bin gfortran"
 	MPICH    = false
+	// SlurmProtocol is the usual value of srun's --mpi.
+	SlurmProtocol = "pmix"
 )

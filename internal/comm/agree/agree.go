@@ -118,10 +118,23 @@ func New(c *mpi.Comm) *Voter {
 //
 // Collective.
 func (v *Voter) Vote(step Hash, err error, describe func() string) error {
+	return v.vote(step, err, false, describe)
+}
+
+// Any is a vote that also reports whether yes is true on any rank. Collective.
+func (v *Voter) Any(step Hash, yes bool, describe func() string) (bool, error) {
+	err := v.vote(step, nil, yes, describe)
+	return err == nil && v.ballot[4] != 0, err
+}
+
+func (v *Voter) vote(step Hash, err error, yes bool, describe func() string) error {
 	defer profile.Wait().End()
 	// The rank with the highest priority is the one to quote: the lowest that has an error.
 	var failure Hash
 	priority := 0
+	if yes {
+		priority = 1 // no error has less
+	}
 	if err != nil {
 		failure, priority = Of(strings.Join(causes(err), "\n"))|1, v.comm.Size()-v.comm.Rank()
 		// A rank that only passes on what another told it is not the one to quote.

@@ -2,8 +2,8 @@
 // an error.
 package fault
 
-// #cgo mpich pkg-config: mpich
-// #cgo !mpich pkg-config: ompi-c
+// #cgo !sitempi,mpich pkg-config: mpich
+// #cgo !sitempi,!mpich pkg-config: ompi-c
 // #include "fault.h"
 import "C"
 

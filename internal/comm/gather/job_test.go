@@ -257,8 +257,8 @@ func TestAResizedJobHasOneProfile(t *testing.T) {
 	type state struct{ a *runtime.Array[float64] }
 	for name, launched := range map[string]int{"spare": 3, "spawned": 1} {
 		t.Run(name, func(t *testing.T) {
-			if name == "spawned" && mpibuild.MPICH {
-				t.Skip("MPICH cannot spawn")
+			if name == "spawned" && !mpibuild.CanSpawn() {
+				t.Skip("this MPI cannot spawn")
 			}
 			profiled(t, launched, "p.JSON", func() {
 				elastic.Main(1, func(t *runtime.Team, s *state) error {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/comm/fault"
@@ -249,6 +250,9 @@ var ErrRunningTasks = errors.New("the team is running tasks, which have teams of
 func (t *Team) Enter() error {
 	if t == nil || t.comm == nil {
 		return errors.New("there is no team; get one from runtime.Main or runtime.Join")
+	}
+	if err := mpibuild.CheckThread(); err != nil {
+		return err
 	}
 	if b, inside := insideBody(t); inside {
 		return fmt.Errorf("a GLOBAL operation cannot run inside %s procedure %q; do it before or after the call", b.model, b.name)

@@ -62,8 +62,10 @@ func Run(t *testing.T, ranks int, env ...string) Outcome {
 		t.Fatal(err)
 	}
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	filter := &launch.BannerFilter{Out: &stderr}
+	cmd.Stdout, cmd.Stderr = &stdout, filter
 	err = cmd.Run()
+	filter.Flush()
 	if ctx.Err() != nil {
 		t.Fatalf("the ranks were still running at the test's deadline:\n%s%s", &stdout, &stderr)
 	}

@@ -111,12 +111,15 @@ func (c *compilation) noteFailure(text string, modules, flags []string, failure 
 	}
 }
 
+// listRule is -M, for which Open MPI 5's Fortran wrapper would leave out the directory of its modules.
+const listRule = "--dependencies"
+
 // listIncludes writes a rule for make, and returns the compiler's account of its search.
 //
 // gfortran does that only with its preprocessor on, which would misread a source that was not
 // written for it. Such a source is reached by an INCLUDE line, which the preprocessor does not follow.
 func (c *compilation) listIncludes(wrapper string, flags []string, source, rule string) (printout, error) {
-	flags = slices.Concat(flags, []string{"-v", "-M", "-MF", rule})
+	flags = slices.Concat(flags, []string{"-v", "-c", listRule, "-MF", rule})
 	// The copy has a name that is safe in an INCLUDE line and on a command line. No name in a Tree starts with a dot.
 	dir, ext := "./"+filepath.Dir(source)+"/", filepath.Ext(source)
 	alias, stub := ".source"+filepath.Base(rule)+ext, ".stub"+filepath.Base(rule)+ext

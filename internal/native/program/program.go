@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/native/build"
 )
 
@@ -102,8 +103,8 @@ func compile(ctx context.Context, name, dir string, targets, args []string) (p P
 	flags := []string{"build", "-o", p.Path, "-buildvcs=false", "-tags=" + tags(ctx), "--"}
 	cmd := exec.CommandContext(ctx, "go", append(flags, targets...)...)
 	cmd.Dir = dir
-	if site := setting("CGO_LDFLAGS"); site != "" {
-		cmd.Env = append([]string{"CGO_LDFLAGS=" + site}, cmd.Environ()...) // the user's own comes later, and wins
+	if cmd.Env, err = environment(cmd.Environ()); err != nil {
+		return p, err
 	}
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = 2 * time.Second
@@ -120,6 +121,19 @@ func compile(ctx context.Context, name, dir string, targets, args []string) (p P
 			name, filepath.Dir(scratch))
 	}
 	return p, nil
+}
+
+// environment adds to env what the go command needs to build with this program's MPI and ScaLAPACK.
+func environment(env []string) ([]string, error) {
+	built, given := setting("CGO_LDFLAGS"), os.Getenv("CGO_LDFLAGS")
+	if built != "" && strings.Contains(built, given) { // which an activated environment may have set
+		env = append(env, "CGO_LDFLAGS="+built)
+	}
+	if !mpibuild.Site {
+		return env, nil
+	}
+	wrapper, err := mpibuild.C()
+	return append(env, "CC="+wrapper), err
 }
 
 // tags returns this command's build tags, which choose its MPI and so its

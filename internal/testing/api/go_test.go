@@ -34,7 +34,7 @@ func list(t *testing.T, flags ...string) []string {
 		}
 		return err
 	}))
-	output, err := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"list", "-tags", mpibuild.Tag}, flags)...).Output()
+	output, err := exec.CommandContext(t.Context(), "go", slices.Concat([]string{"list", "-tags", mpibuild.Tags}, flags)...).Output()
 	require.NoError(t, err)
 	return strings.Split(strings.TrimSpace(string(output)), "\n")
 }

@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/fortranbridge"
+	"github.com/trine-hpc/trine/internal/base/heartbeat"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/native/dl"
@@ -40,6 +42,7 @@ var probes = append([]probe{
 	// name, needs, ranks, run, remedy
 	{"mpi", "", 1, probeMPI, reinstall + ", and unset any of its variables that are wrong"},
 	{"launcher", "mpi", 2, probeLauncher, reinstall + ", or name its mpirun in TRINE_MPIRUN"},
+	{"path", "mpi", 1, probePath, "load the modules or environment that trine was built in, or build it again in this one"},
 	{"shared-memory", "launcher", 2, probeSharing, "unset TRINE_SHARED, and let a host's ranks see each other in /proc"},
 	{"fortran", "mpi", 1, probeFortran, reinstall + ", or name its mpifort in TRINE_FC"},
 	{"c", "mpi", 1, probeC, "install gcc and " + mpibuild.Name + ", or name its mpicc in TRINE_CC"},
@@ -75,7 +78,28 @@ func Probe(t *runtime.Team, name string) (c Check, err error) {
 
 func passed(detail string) Check { return Check{Status: OK, Detail: detail} }
 
-func probeMPI(*runtime.Team) Check { return passed(mpi.Version()) }
+func probeMPI(*runtime.Team) Check {
+	text := strings.Join(append([]string{mpi.Version()}, mpibuild.Libraries()...), ", ")
+	if !heartbeat.Threaded.Load() {
+		text += "; below MPI_THREAD_MULTIPLE, so ranks cannot watch each other for hangs"
+	}
+	return passed(text)
+}
+
+// probePath compares the MPI that the user's own commands get with this one.
+func probePath(*runtime.Team) Check {
+	first, err := exec.LookPath(cmp.Or(os.Getenv("MPICC"), "mpicc"))
+	own, absent := mpibuild.C()
+	if err != nil || absent != nil {
+		return Check{Status: Skipped, Detail: "there is no mpicc to compare"}
+	}
+	// A missing file is the same as no other.
+	a, _ := os.Stat(first)
+	if b, _ := os.Stat(own); !os.SameFile(a, b) {
+		return Check{Status: Warning, Detail: fmt.Sprintf("%s is not this MPI's %s, so its mpirun will not start Trine's programs, and libraries built with it will not load", first, own)}
+	}
+	return passed(first + " belongs to this MPI")
+}
 
 func probeLauncher(t *runtime.Team) Check {
 	count := []int{1}

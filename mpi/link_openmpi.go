@@ -1,6 +1,0 @@
-//go:build !mpich
-
-package mpi
-
-// #cgo pkg-config: ompi-c
-import "C"
