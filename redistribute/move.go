@@ -46,6 +46,14 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 	if err == nil && len(requests) == 1 {
 		m.publish(&requests[0].move)
 	}
+	// These two only copy along their plans.
+	leaders := m.voter.Relay()
+	relayed := leaders != nil && err == nil && (op == "Copy" || op == "FillShadows")
+	defer func() { m.moves = emptied(m.moves) }() // or it would keep the arrays alive
+	if relayed {
+		m.planAll(op, requests, plan)
+		m.post(leaders, m.moves)
+	}
 	step := agree.Of(op)
 	for i := range requests {
 		step = step.Text(requests[i].element).Layout(requests[i].from).Layout(requests[i].to)
@@ -54,22 +62,29 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 		return fmt.Sprintf("redistribute.%s of %s", op, human.Join(requests, request.String, " and "))
 	})
 	if err == nil {
-		m.moves = m.moves[:0]
-		for i := range requests {
-			r := &requests[i]
-			r.plan = m.planFor(op, r, plan)
-			m.moves = append(m.moves, r.move)
+		if !relayed {
+			m.planAll(op, requests, plan)
 		}
 		if profile.On {
 			m.count(op, m.moves)
 		}
-		err = execute(m.moves)
-		clear(m.moves) // or it would keep the arrays alive
+		if !relayed || !m.collect(leaders, m.moves) {
+			err = execute(m.moves)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("redistribute: %s: %w", op, err)
 	}
 	return nil
+}
+
+// planAll makes the requests m.moves.
+func (m *Mover) planAll(op string, requests []request, plan func(from, to *layout.Layout, rank int) *Plan) {
+	for i := range requests {
+		r := &requests[i]
+		r.plan = m.planFor(op, r, plan)
+		m.moves = append(m.moves, r.move)
+	}
 }
 
 // planFor returns a request's plan, and makes it if the mover has not kept it.
@@ -151,7 +166,7 @@ func (m *Mover) executePairwise(moves []move) error {
 	}
 	if rank, n := m.comm.Rank(), m.comm.Size(); len(moves) > 1 {
 		slices.SortStableFunc(l.sends, func(a, b boundTransfer) int { return (a.peer-rank+n)%n - (b.peer-rank+n)%n })
-		slices.SortStableFunc(l.receives, func(a, b boundTransfer) int { return (rank-a.peer+n)%n - (rank-b.peer+n)%n })
+		slices.SortStableFunc(l.receives, m.byArrival)
 	}
 	m.traffic.Local += bytesOf(l.local)
 	if err := m.share(moves); err != nil {
@@ -165,6 +180,12 @@ func (m *Mover) executePairwise(moves []move) error {
 		m.copyShared(&moves[i], nil)
 	}
 	return nil
+}
+
+// byArrival orders what this rank receives, from the rank just behind it round the ring.
+func (m *Mover) byArrival(a, b boundTransfer) int {
+	rank, n := m.comm.Rank(), m.comm.Size()
+	return (rank-a.peer+n)%n - (rank-b.peer+n)%n
 }
 
 func (x *move) appendBound(list []boundTransfer, transfers []transfer) []boundTransfer {

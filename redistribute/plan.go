@@ -29,6 +29,7 @@ type Plan struct {
 	// unfinished transfer is at the head of both its ends' lists.
 	local, sends, receives []transfer
 	copyGroups             map[int]*copyGroup // by element size, as a mover has needed them
+	tooLarge               int                // an element size at which the move could not go with its vote, or 0
 }
 
 // A transfer is the product of one overlap for each axis.

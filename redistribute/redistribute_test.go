@@ -35,31 +35,46 @@ type bench struct {
 	lend        bool // some ranks bring ordinary memory
 }
 
-// onEveryPath runs body with shared memory, with messages, with the two mixed, and with
-// votes in shared memory.
+// onEveryPath runs body with shared memory, with messages, with the two mixed, with
+// votes through leaders, and with votes in shared memory.
 func onEveryPath(t *testing.T, body func(b *bench)) {
 	runtest.Run(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
 		shm.MinBytes = 1
-		for n, path := range []string{"shared", "messages", "mixed", "board"} {
+		for n, path := range []string{"shared", "messages", "mixed", "leaders", "board"} {
 			shm.Enabled = path != "messages"
-			redistribute.SetPieceBytes([]int{128 << 10, 1 << 10, 16 << 10, 1 << 10}[n])
+			redistribute.SetPieceBytes([]int{128 << 10, 1 << 10, 16 << 10, 16 << 10, 1 << 10}[n])
 			c := team.Comm()
+			var near []int
+			for rank := range c.Size() {
+				// The hosts of 6 ranks are 0 3 4, 1 5, and 2.
+				if host := []int{0, 1, 2, 0, 0, 1}; path != "leaders" || host[rank] == host[c.Rank()] {
+					near = append(near, rank)
+				}
+			}
 			if path == "board" {
 				redistribute.SetCopyGroupBytes(256)
-				require.NoError(t, agree.Open(c))
-				defer agree.Close(c)
+			}
+			if n >= 3 {
+				require.NoError(t, agree.Open(c, near))
 			}
 			b := &bench{t, rand.New(rand.NewPCG(uint64(c.Size()), uint64(n))), runtime.Must(redistribute.NewMover(c)), c, c.Rank(), c.Size(), n >= 2}
 			if path == "mixed" {
 				b.mover.SetNear([][]int{{0, 1, 2}, {3, 4, 5}}[b.rank/3])
 			}
+			if path == "leaders" {
+				b.mover.SetNear(near)
+			}
 			body(b)
 			traffic := b.mover.Traffic()
 			routes := []bool{traffic.Shared > 0, traffic.Messages > 0}
 			require.NoError(t, mpi.Allreduce(c, routes, mpi.Or))
-			assert.Equal(t, []bool{b.ranks > 1 && path != "messages", b.ranks > 1 && path != "shared"}, routes, path)
+			if path != "leaders" { // where small moves share nothing
+				assert.Equal(t, b.ranks > 1 && path != "messages", routes[0], path)
+			}
+			assert.Equal(t, b.ranks > 1 && path != "shared", routes[1], path)
 			assert.LessOrEqual(t, b.mover.CachedPlans(), 64)
 			require.NoError(t, b.mover.Close())
+			agree.Close(c)
 		}
 	})
 }
@@ -145,7 +160,7 @@ func TestArraysLargeEnoughToStream(t *testing.T) {
 			shm.Enabled = path%3 != 0
 			cores.Set(1 + path/3*2)
 			if path%3 == 2 {
-				require.NoError(t, agree.Open(team.Comm()))
+				require.NoError(t, agree.Open(team.Comm(), []int{0, 1}))
 			}
 			mover := runtime.Must(redistribute.NewMover(team.Comm()))
 			var src storage.View[float64]

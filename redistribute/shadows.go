@@ -57,7 +57,7 @@ func (m *Mover) fill(moves []move) error {
 
 // An Exchange is the filling of shadows, begun by [StartShadows].
 type Exchange struct {
-	x        shadowMove
+	x        wholeMove
 	memory   []byte
 	requests []*mpi.Request
 }
@@ -70,9 +70,9 @@ type Exchange struct {
 func StartShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) (*Exchange, error) {
 	e := new(Exchange)
 	err := onShadows(m, "StartShadows", v, l, func(moves []move) (err error) {
-		e.x = shadowMove{m, moves[0]}
+		e.x = wholeMove{m, moves[0]}
 		x := &e.x
-		if e.memory, e.requests, err = x.postAll(x.plan.receives, x.plan.sends, elementEnd); err != nil {
+		if e.memory, e.requests, err = x.postAll(x.plan.receives, x.plan.sends, sourceEnd); err != nil {
 			return err
 		}
 		m.copyShared(&x.move, nil)
@@ -105,7 +105,7 @@ func (e *Exchange) Wait() error {
 	}
 	rest := e.memory
 	for i := range e.x.plan.receives {
-		rest = rest[len(e.x.unpack(&e.x.plan.receives[i], shadowEnd, rest)):]
+		rest = rest[len(e.x.unpack(&e.x.plan.receives[i], targetEnd, rest)):]
 	}
 	m.traffic.Local += elements(e.x.plan.local) * e.x.size
 	m.traffic.Messages += elements(e.x.plan.receives) * e.x.size
@@ -120,24 +120,24 @@ func (e *Exchange) Wait() error {
 // Collective, like FillShadows.
 func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | uint8](m *Mover, v storage.View[T], l *layout.Layout) error {
 	err := onShadows(m, "AddShadows", v, l, func(moves []move) error {
-		x := shadowMove{m, moves[0]}
-		memory, err := x.exchangeAll(x.plan.sends, x.plan.receives, shadowEnd)
+		x := wholeMove{m, moves[0]}
+		memory, err := x.exchangeAll(x.plan.sends, x.plan.receives, targetEnd)
 		if err != nil {
 			return err
 		}
 		defer shm.Return(memory)
 		add := func(t *transfer, terms []T) {
 			sums := make([]T, t.size)
-			x.pack(t, elementEnd, raw.Cast[byte](sums))
+			x.pack(t, sourceEnd, raw.Cast[byte](sums))
 			for i := range sums {
 				sums[i] += terms[i]
 			}
-			x.unpack(t, elementEnd, raw.Cast[byte](sums))
+			x.unpack(t, sourceEnd, raw.Cast[byte](sums))
 		}
 		for i := range x.plan.local {
 			t := &x.plan.local[i]
 			terms := make([]T, t.size)
-			x.pack(t, shadowEnd, raw.Cast[byte](terms))
+			x.pack(t, targetEnd, raw.Cast[byte](terms))
 			add(t, terms)
 		}
 		arrived := raw.Cast[T](memory)
@@ -153,31 +153,31 @@ func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | u
 	return err
 }
 
-// A shadowMove is a move of shadows, whose messages are whole transfers.
-type shadowMove struct {
+// A wholeMove is a move whose messages are whole transfers, as those of shadows are.
+type wholeMove struct {
 	*Mover
 	move
 }
 
-// An end is one side of a transfer of shadows.
+// An end is one side of a transfer. For shadows, the elements are the source.
 type end bool
 
 const (
-	elementEnd end = false
-	shadowEnd  end = true
+	sourceEnd end = false
+	targetEnd end = true
 )
 
 // pack copies one end of a transfer to the start of buf, and returns the bytes used.
-func (x *shadowMove) pack(t *transfer, from end, buf []byte) []byte {
-	work := [1]kernel.Transfer{{Box: orient(t, from == shadowEnd), Src: x.src}}
+func (x *wholeMove) pack(t *transfer, from end, buf []byte) []byte {
+	work := [1]kernel.Transfer{{Box: orient(t, from == targetEnd), Src: x.src}}
 	work[0].Dst = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
 	x.copier.Copy(x.size, false, work[:])
 	return buf[:t.size*x.size]
 }
 
 // unpack is the reverse of pack.
-func (x *shadowMove) unpack(t *transfer, to end, buf []byte) []byte {
-	work := [1]kernel.Transfer{{Box: orient(t, to == elementEnd), Dst: x.dst}}
+func (x *wholeMove) unpack(t *transfer, to end, buf []byte) []byte {
+	work := [1]kernel.Transfer{{Box: orient(t, to == sourceEnd), Dst: x.dst}}
 	work[0].Src = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
 	x.copier.Copy(x.size, false, work[:])
 	return buf[:t.size*x.size]
@@ -194,7 +194,7 @@ func orient(t *transfer, reversed bool) kernel.Box {
 }
 
 // exchangeAll is postAll, and waits for the messages.
-func (x *shadowMove) exchangeAll(in, out []transfer, from end) ([]byte, error) {
+func (x *wholeMove) exchangeAll(in, out []transfer, from end) ([]byte, error) {
 	memory, requests, err := x.postAll(in, out, from)
 	if err == nil {
 		err = mpi.WaitAll(requests...)
@@ -203,7 +203,7 @@ func (x *shadowMove) exchangeAll(in, out []transfer, from end) ([]byte, error) {
 }
 
 // postAll starts one message for each transfer. What arrives comes first in memory.
-func (x *shadowMove) postAll(in, out []transfer, from end) (memory []byte, requests []*mpi.Request, err error) {
+func (x *wholeMove) postAll(in, out []transfer, from end) (memory []byte, requests []*mpi.Request, err error) {
 	if memory, _, err = shm.Borrow((elements(in) + elements(out)) * x.size); err != nil {
 		return nil, nil, err
 	}

@@ -53,12 +53,12 @@ func (m internals) MergeWindows(x kernel.WindowMove, merge func(own, others []by
 func (m internals) EditContested(x kernel.WindowMove, edit func(own []byte)) {
 	r := contestOf(x)
 	r.plan = m.planFor(opContest, &r, nil)
-	strips, buffer := shadowMove{m.Mover, r.move}, []byte(nil)
+	strips, buffer := wholeMove{m.Mover, r.move}, []byte(nil)
 	for _, a := range arrivalsOf(r.plan, nil, 0) {
 		buffer = slices.Grow(buffer[:0], a.size*x.Size)
-		own := strips.pack(a.transfer, shadowEnd, buffer)
+		own := strips.pack(a.transfer, targetEnd, buffer)
 		edit(own)
-		strips.unpack(a.transfer, shadowEnd, own)
+		strips.unpack(a.transfer, targetEnd, own)
 	}
 }
 
@@ -95,8 +95,8 @@ func arrivalsOf(p *Plan, messages []byte, size int) (arrivals []arrival) {
 
 // add carries out a move by adding what arrives to the target.
 func (m internals) add(one move, add func(sums, terms []byte)) error {
-	x, target := shadowMove{m.Mover, one}, shadowMove{m.Mover, move{one.plan, one.dst, one.dst, one.size}}
-	memory, err := x.exchangeAll(x.plan.receives, x.plan.sends, elementEnd)
+	x, target := wholeMove{m.Mover, one}, wholeMove{m.Mover, move{one.plan, one.dst, one.dst, one.size}}
+	memory, err := x.exchangeAll(x.plan.receives, x.plan.sends, sourceEnd)
 	if err != nil {
 		return err
 	}
@@ -113,11 +113,11 @@ func (m internals) add(one move, add func(sums, terms []byte)) error {
 	}
 	for _, a := range arrivals {
 		if a.terms == nil {
-			a.terms = x.pack(a.transfer, elementEnd, buffers[longest:])
+			a.terms = x.pack(a.transfer, sourceEnd, buffers[longest:])
 		}
-		sums := target.pack(a.transfer, shadowEnd, buffers)
+		sums := target.pack(a.transfer, targetEnd, buffers)
 		add(sums, a.terms)
-		target.unpack(a.transfer, shadowEnd, sums)
+		target.unpack(a.transfer, targetEnd, sums)
 	}
 	m.traffic.Local += elements(x.plan.local) * x.size
 	m.traffic.Messages += elements(x.plan.receives) * x.size

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/callsite"
+	"github.com/trine-hpc/trine/internal/comm/relay"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
@@ -99,17 +100,19 @@ var systemSentinels = []error{fs.ErrNotExist, fs.ErrExist, fs.ErrPermission}
 type Voter struct {
 	comm   *mpi.Comm
 	shared *sharedVotes // or nil
+	relay  *relay.Relay // or nil
 	ballot ballot
 }
 
 // A ballot is the step and its complement, the error's hash and its complement, and a priority.
-type ballot [5]int64
+type ballot = relay.Ballot
 
 // New returns a voter for c. Not collective.
 func New(c *mpi.Comm) *Voter {
 	found, _ := opened.Load(c)
 	shared, _ := found.(*sharedVotes)
-	return &Voter{comm: c, shared: shared}
+	leaders, _ := found.(*relay.Relay)
+	return &Voter{comm: c, shared: shared, relay: leaders}
 }
 
 // Vote returns nil if err is nil everywhere and all ranks pass the same step.
@@ -145,9 +148,7 @@ func (v *Voter) vote(step Hash, err error, yes bool, describe func() string) err
 	// The maximum of x and of ^x tell whether x is the same everywhere.
 	b := &v.ballot
 	*b = ballot{int64(step), ^int64(step), int64(failure), ^int64(failure), int64(priority)}
-	if v.shared != nil {
-		v.shared.maximum(b)
-	} else if err := mpi.Allreduce(v.comm, b[:], mpi.Max); err != nil {
+	if err := v.maximum(b); err != nil {
 		return err
 	}
 	switch {
@@ -158,6 +159,21 @@ func (v *Voter) vote(step Hash, err error, yes bool, describe func() string) err
 	}
 	return err
 }
+
+// maximum is an allreduce of a ballot. Collective.
+func (v *Voter) maximum(b *ballot) error {
+	switch {
+	case v.shared != nil:
+		v.shared.maximum(b)
+		return nil
+	case v.relay != nil:
+		return v.relay.Round(b)
+	}
+	return mpi.Allreduce(v.comm, b[:], mpi.Max)
+}
+
+// Relay returns the relay whose rounds are the votes, so that parcels can go with one, or nil. Not collective.
+func (v *Voter) Relay() *relay.Relay { return v.relay }
 
 // InStep reports whether all ranks passed the same step to the last vote.
 // Not collective.

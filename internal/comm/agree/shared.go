@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/relay"
 	"github.com/trine-hpc/trine/internal/comm/window"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
@@ -61,18 +62,31 @@ func (v *Voter) All(ok bool) bool {
 	return refusals[0] == 0
 }
 
-// opened holds the sharedVotes of each communicator that has any.
+// opened holds the sharedVotes or the relay of each communicator that has one.
 var opened sync.Map
 
-// Open lets the voters made for c from now on use shared memory, if all its ranks
-// can. Collective.
-func Open(c *mpi.Comm) error {
-	if c.Size() > maxSharedRanks {
-		return nil
+// relayTag is below the tags of package exchange.
+const relayTag = 98
+
+// Open lets the voters made for c from now on use shared memory: alone if all its ranks can, and otherwise
+// with a leader for each host. Neighbours are the ranks on this host in ascending order, this one among them. Collective.
+func Open(c *mpi.Comm, neighbours []int) error {
+	if len(neighbours) == c.Size() && c.Size() <= maxSharedRanks {
+		if ok, err := openShared(c); ok || err != nil {
+			return err
+		}
 	}
+	r, err := relay.New(c, neighbours, relayTag)
+	if err == nil {
+		opened.Store(c, r)
+	}
+	return err
+}
+
+func openShared(c *mpi.Comm) (ok bool, err error) {
 	w, err := window.New(c, raw.Size[slot]())
 	if err != nil {
-		return err
+		return false, err
 	}
 	s := &sharedVotes{comm: c, window: w}
 	const firstSequence, unmapped = 0, 1
@@ -85,18 +99,21 @@ func Open(c *mpi.Comm) error {
 	}
 	if err := mpi.Allreduce(c, maxima, mpi.Max); err != nil || maxima[unmapped] != 0 {
 		w.Free()
-		return err
+		return false, err
 	}
 	s.sequence = maxima[firstSequence]
 	s.slots[c.Rank()].read.Store(s.sequence)
 	opened.Store(c, s)
-	return nil
+	return true, nil
 }
 
 // Close undoes [Open]. It waits only for ranks that are still in this one's last vote.
 func Close(c *mpi.Comm) {
-	if found, open := opened.LoadAndDelete(c); open {
-		s := found.(*sharedVotes)
+	found, _ := opened.LoadAndDelete(c)
+	switch s := found.(type) {
+	case *relay.Relay:
+		s.Close()
+	case *sharedVotes:
 		for _, other := range s.slots {
 			window.Await(c, func() bool { return other.read.Load() != s.sequence-1 })
 		}

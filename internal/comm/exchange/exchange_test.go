@@ -29,6 +29,7 @@ var paths = []path{
 	{"shared", func(int) int { return 0 }, func(int) bool { return true }},
 	{"messages", func(int) int { return 0 }, func(int) bool { return false }},
 	{"two hosts", func(rank int) int { return rank % 2 }, func(int) bool { return true }},
+	{"uneven hosts", func(rank int) int { return []int{0, 1, 2, 0, 0, 1}[rank] }, func(int) bool { return true }},
 	{"one rank does not share", func(int) int { return 0 }, func(rank int) bool { return rank != 1 }},
 }
 
@@ -83,7 +84,7 @@ func TestRecordsReachTheirOwnersAndRepliesComeBack(t *testing.T) {
 				traffic.Messages += bytes
 			}
 		}
-		for round, most := range []int{900, 0, 4} {
+		for round, most := range []int{900, 0, 4, 30_000} {
 			var records, want []label
 			var wantAnswers []int
 			for from := range ranks {
@@ -100,6 +101,9 @@ func TestRecordsReachTheirOwnersAndRepliesComeBack(t *testing.T) {
 				}
 			}
 			route := exchange.ByOwner(x, draw(rank, round, most, ranks))
+			if ranks == 6 && most >= 900 {
+				assert.Equal(t, most == 900 && p.host(1) != p.host(0), route.Relays(3), "through leaders")
+			}
 			arrived := exchange.Send(route, nil, records)
 			assert.Equal(t, want, arrived)
 			var answers []int

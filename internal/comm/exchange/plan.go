@@ -67,23 +67,27 @@ func buffer[T any](p *Plan) []T {
 // Fetch sets the copies to their owners' values. Collective.
 func Fetch[T any](p *Plan, copies, values []T) {
 	defer profile.Move().End()
-	StartFetch(p, copies, values)
-	p.route.wait()
+	carry(p.route, copies, p.route.out, pack(p, values), p.route.in)
+}
+
+func pack[T any](p *Plan, values []T) []T {
+	packed := buffer[T](p)
+	for k, offset := range p.offsets {
+		packed[k] = values[offset]
+	}
+	return packed
 }
 
 // StartFetch begins [Fetch], and [Plan.Wait] completes it. Meanwhile the caller may change
-// the values, but must not use the copies or make another collective call. Collective.
+// the values, but must not use the copies or make another collective call. It waits for no rank, and so
+// never goes through leaders. Collective.
 func StartFetch[T any](p *Plan, copies, values []T) {
 	r := p.route
 	if r.sent+r.arrived == 0 {
 		return
 	}
 	defer profile.Move().End()
-	packed := buffer[T](p)
-	for k, offset := range p.offsets {
-		packed[k] = values[offset]
-	}
-	start(r, copies, r.out, packed, r.in)
+	start(r, copies, r.out, pack(p, values), r.in)
 }
 
 // Poll advances a fetch without waiting. Call it now and then during a long computation. Not collective.

@@ -16,6 +16,7 @@ type Route struct {
 	sent, arrived int   // records
 	places        []int // of each record, once they are sorted by owner; nil if they are already
 	requests      []Request
+	busiest       load // the greatest of all ranks, if the transport has a relay
 }
 
 // A segment is the records from lo up to hi of a list, which go to or come from one rank.
@@ -31,10 +32,12 @@ func ByOwner(t *Transport, owners []int) *Route {
 
 // ByCounts returns the route that takes the next counts[rank] records to each rank in turn. Collective.
 func ByCounts(t *Transport, counts []int) *Route {
-	arriving := make([]int, len(counts))
-	check(mpi.Alltoall(t.comm, counts, arriving))
-	r := &Route{transport: t}
+	r, arriving := &Route{transport: t}, make([]int, len(counts))
 	r.out, r.sent = segments(counts)
+	if t.relay != nil && r.relayCounts(arriving) {
+		return r
+	}
+	check(mpi.Alltoall(t.comm, counts, arriving))
 	r.in, r.arrived = segments(arriving)
 	return r
 }
@@ -79,8 +82,7 @@ func Send[T any](r *Route, buf, records []T) []T {
 		records = sorted
 	}
 	buf = resize(buf, r.arrived)
-	start(r, buf, r.in, records, r.out)
-	r.wait()
+	carry(r, buf, r.in, records, r.out)
 	return buf
 }
 
@@ -93,12 +95,21 @@ func Reply[T any](r *Route, buf, answers []T) []T {
 	if r.places != nil {
 		sorted = make([]T, r.sent)
 	}
-	start(r, sorted, r.out, answers, r.in)
-	r.wait()
+	carry(r, sorted, r.out, answers, r.in)
 	for i, place := range r.places {
 		buf[i] = sorted[place]
 	}
 	return buf
+}
+
+// carry fills the segments of dst from those of src. Collective.
+func carry[T any](r *Route, dst []T, in []segment, src []T, out []segment) {
+	if size := raw.Size[T](); r.relays(size) {
+		r.relayRecords(raw.Cast[byte](dst), in, raw.Cast[byte](src), out, size)
+		return
+	}
+	start(r, dst, in, src, out)
+	r.wait()
 }
 
 // start begins to fill the segments of dst, and to send those of src.

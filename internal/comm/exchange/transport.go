@@ -12,7 +12,8 @@
 // All of them are built on [Isend] and [Irecv], which also serve a pattern that both ends know.
 //
 // Records are of any type without pointers. They go through shared memory between the ranks
-// of a host, and as MPI messages otherwise. The receiver counts them in the profile. An error
+// of a host, and as MPI messages otherwise; a route with many partners and few records for each goes
+// through the hosts' leaders. The receiver counts them in the profile. An error
 // of MPI ends the job, since the ranks cannot agree on one in the middle of an exchange.
 package exchange
 
@@ -22,6 +23,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/fault"
+	"github.com/trine-hpc/trine/internal/comm/relay"
 	"github.com/trine-hpc/trine/internal/comm/window"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
@@ -32,8 +34,9 @@ type Transport struct {
 	comm     *mpi.Comm
 	group    profile.Group
 	window   *window.Window
-	to, from []*ring // by rank; nil where messages are used
-	active   []*ring // those with unfinished transfers
+	to, from []*ring      // by rank; nil where messages are used
+	active   []*ring      // those with unfinished transfers
+	relay    *relay.Relay // nil unless there are several hosts, and one has several ranks
 	traffic  Traffic
 }
 
@@ -43,11 +46,20 @@ type Traffic struct{ Local, Shared, Messages int }
 // A transport uses the tags from firstTag on: that one for [Isend], and the rest for [Transport.IsendTagged].
 const firstTag = 100
 
+// relayTag is not that of the votes, so a rank that has left an exchange is not taken to be in it.
+const relayTag = firstTag - 1
+
 // New returns a transport for c, which must outlive it and have no other. Neighbours are the
 // ranks on this host in ascending order, this one among them. Collective.
 func New(c *mpi.Comm, neighbours []int) *Transport {
 	t := &Transport{comm: c, group: profile.Group(c.Fortran()), to: make([]*ring, c.Size()), from: make([]*ring, c.Size())}
 	t.connect(neighbours)
+	if len(neighbours) < c.Size() {
+		if t.relay = must(relay.New(c, neighbours, relayTag)); !t.relay.Led() {
+			t.relay.Close()
+			t.relay = nil
+		}
+	}
 	return t
 }
 
@@ -55,6 +67,7 @@ func New(c *mpi.Comm, neighbours []int) *Transport {
 func (t *Transport) Close() {
 	if t != nil {
 		t.window.Free()
+		t.relay.Close()
 	}
 }
 

@@ -99,7 +99,7 @@ func New(c *mpi.Comm) (*Team, error) {
 		err = shareCores(c)
 	}
 	if err == nil {
-		err = agree.Open(c)
+		err = agree.Open(c, t.neighbours)
 	}
 	if err == nil {
 		t.voter = agree.New(c)
