@@ -27,6 +27,7 @@ func Copy[T storage.Element](m *Mover, dst storage.View[T], to *layout.Layout, s
 // A Pair is the target and the source of one array in [CopyAll].
 type Pair struct {
 	source, target []byte
+	strided        bool // both are
 	ready          func(*Mover) (request, func() error, error)
 }
 
@@ -34,7 +35,7 @@ type Pair struct {
 //
 // Not collective.
 func NewPair[T storage.Element](dst storage.View[T], to *layout.Layout, src storage.View[T], from *layout.Layout) Pair {
-	return Pair{raw.Cast[byte](src.Data()), raw.Cast[byte](dst.Data()), func(m *Mover) (r request, finish func() error, err error) {
+	return Pair{raw.Cast[byte](src.Data()), raw.Cast[byte](dst.Data()), src.Strided() && dst.Strided(), func(m *Mover) (r request, finish func() error, err error) {
 		r = requestFor[T](to, from)
 		refusal := cmp.Or(hidden.Of(dst).Refusal(access.Writing), hidden.Of(src).Refusal(access.Reading))
 		if err = cmp.Or(checkView(m, "source", src, from), checkView(m, "target", dst, to), refusal); err != nil {
@@ -58,6 +59,8 @@ func NewPair[T storage.Element](dst storage.View[T], to *layout.Layout, src stor
 	}}
 }
 
+const opCopy = "Copy"
+
 var errZeroPair = errors.New("it was not made by NewPair")
 
 // CopyAll is [Copy] for several arrays, of any types and layouts, in one exchange: the
@@ -79,7 +82,7 @@ func CopyAll(m *Mover, pairs ...Pair) error {
 		}
 		failure = cmp.Or(failure, err)
 	}
-	err := m.run("Copy", requests, failure, planMove, m.execute)
+	err := m.run(opCopy, requests, failure, planMove, m.execute)
 	for _, finish := range finishes {
 		if err == nil && finish != nil {
 			err = finish()
@@ -112,8 +115,10 @@ func checkView[T storage.Element](m *Mover, role string, v storage.View[T], l *l
 		return fmt.Errorf("the %s is laid out for %d ranks, but the communicator has %d", role, l.Ranks(), m.comm.Size())
 	}
 	part := l.Part(m.comm.Rank())
-	fits := v.Size() == part.Size() && (v.Size() == 0 || v.Axes() == l.Axes())
-	for k := 0; fits && v.Size() > 0 && k < l.Axes(); k++ {
+	size := v.Size()
+	// Equal extents imply equal sizes, so the part's is worked out only where there are none to compare.
+	fits := (size == 0 || v.Axes() == l.Axes()) && (size > 0 && l.Axes() > 0 || size == part.Size())
+	for k := 0; fits && size > 0 && k < l.Axes(); k++ {
 		fits = v.Extent(k) == part.Indices(k).Len()
 	}
 	if !fits {

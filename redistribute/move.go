@@ -7,6 +7,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/comm/relay"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/profile"
@@ -46,33 +47,45 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 	if err == nil && len(requests) == 1 {
 		m.publish(&requests[0].move)
 	}
-	// These two only copy along their plans.
-	leaders := m.voter.Relay()
-	relayed := leaders != nil && err == nil && (op == "Copy" || op == "FillShadows")
 	defer func() { m.moves = emptied(m.moves) }() // or it would keep the arrays alive
-	if relayed {
-		m.planAll(op, requests, plan)
-		m.post(leaders, m.moves)
+	var leaders *relay.Relay
+	if err == nil && (op == opCopy || op == opFillShadows) { // the rest do more than copy along their plans
+		leaders = m.voter.Relay()
 	}
-	step := agree.Of(op)
-	for i := range requests {
-		step = step.Text(requests[i].element).Layout(requests[i].from).Layout(requests[i].to)
+	step := stepOf(op, requests...)
+	if leaders != nil {
+		m.planAll(op, requests, plan)
+		m.post(leaders, step, m.moves)
 	}
 	err = m.voter.Vote(step, err, func() string {
 		return fmt.Sprintf("redistribute.%s of %s", op, human.Join(requests, request.String, " and "))
 	})
-	if err == nil {
-		if !relayed {
-			m.planAll(op, requests, plan)
-		}
-		if profile.On {
-			m.count(op, m.moves)
-		}
-		if !relayed || !m.collect(leaders, m.moves) {
-			err = execute(m.moves)
-		}
-	}
 	if err != nil {
+		return fmt.Errorf("redistribute: %s: %w", op, err)
+	}
+	if leaders == nil {
+		m.planAll(op, requests, plan)
+	}
+	return m.complete(op, m.moves, leaders, execute)
+}
+
+func stepOf(op string, requests ...request) agree.Hash {
+	step := agree.Of(op)
+	for i := range requests {
+		step = step.Text(requests[i].element).Layout(requests[i].from).Layout(requests[i].to)
+	}
+	return step
+}
+
+// complete does moves that the ranks have agreed on, and that may have been posted to leaders. Collective.
+func (m *Mover) complete(op string, moves []move, leaders *relay.Relay, execute func([]move) error) error {
+	if profile.On {
+		m.count(op, moves)
+	}
+	if leaders != nil && m.collect(leaders, moves) {
+		return nil
+	}
+	if err := execute(moves); err != nil {
 		return fmt.Errorf("redistribute: %s: %w", op, err)
 	}
 	return nil

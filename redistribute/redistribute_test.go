@@ -17,6 +17,7 @@ import (
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
@@ -285,8 +286,30 @@ func TestTheSettingTurnsSharingOff(t *testing.T) {
 				}
 				assert.Equal(t, want, mover.Traffic())
 				require.NoError(t, mover.Close())
+				checkCopiesWithOneVote(t, team)
 			})
 		})
+	}
+}
+
+// checkCopiesWithOneVote tries global.Copy, whose own vote carries the elements between hosts.
+func checkCopiesWithOneVote(t *testing.T, team *runtime.Team) {
+	for _, n := range []int{8, 100_000} {
+		count := func(m layout.Mapping, first int) *runtime.Array[int64] {
+			return runtime.Must(global.FromFunc(team, m, []int{n}, func(i []int) int64 { return int64(first + i[0]) }))
+		}
+		whole := func(a *runtime.Array[int64]) []int64 { return runtime.Must(global.ToSlice(a, global.AllRanks)) }
+		a, b, c := count(layout.Dist(layout.Block), 0), count(layout.Dist(layout.Cyclic(1)), 1), count(layout.Dist(layout.Block), 2)
+		assert.ErrorIs(t, global.Copy(b, []*runtime.Array[int64]{a, c}[team.Rank()]), agree.ErrMismatch)
+		assert.Equal(t, []int64{1, 2, 3, 4}, whole(b)[:4], "nothing has moved")
+		require.NoError(t, global.Copy(b, a))
+		assert.Equal(t, whole(a), whole(b))
+
+		// These share memory on rank 0 alone.
+		low, high := runtime.Must(a.Section(layout.Span(0, n/2, 1))), runtime.Must(a.Section(layout.Span(1, n/2+1, 1)))
+		require.NoError(t, global.Copy(high, low))
+		assert.Equal(t, whole(b)[:n/2], whole(high))
+		assert.ErrorContains(t, global.Copy(low, b), "shape")
 	}
 }
 

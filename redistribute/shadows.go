@@ -14,6 +14,8 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
+const opFillShadows = "FillShadows"
+
 // onShadows runs an operation that follows the plan of l's shadows.
 func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *layout.Layout, execute func([]move) error) error {
 	err := checkView(m, "view", v, l)
@@ -40,7 +42,7 @@ func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *lay
 // Collective: all ranks pass the same layout and element type. Wrong arguments
 // on any rank give the same error on all, and nothing moves.
 func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
-	err := onShadows(m, "FillShadows", v, l, func(moves []move) error { return m.fill(moves) })
+	err := onShadows(m, opFillShadows, v, l, func(moves []move) error { return m.fill(moves) })
 	if err == nil {
 		clearEdges(v, l.Part(m.comm.Rank()))
 	}

@@ -13,7 +13,7 @@ import (
 type private = hidden.Field[internals]
 
 // internals has the methods that only Trine's own packages need. They reach it by hidden.Of.
-// All are collective, and move elements between an array and its ranks' windows.
+// Those in this file are collective, and move elements between an array and its ranks' windows.
 type internals struct{ *Mover }
 
 // FillWindows sets the cells that stand for elements, for several arrays in one exchange.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
@@ -52,8 +53,20 @@ func sameElements[T, S runtime.Element](a *dist.Array[T], b *dist.Array[S]) bool
 // Collective.
 func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) error {
 	o := begin("Copy", where, options).reads(source, inner(src)).writes(target, inner(dst))
-	return o.run(func() {
-		to, from := inner(dst), inner(src)
+	to, from := inner(dst), inner(src)
+	// Between hosts a second vote would cost as much as a small copy.
+	var finish func() (bool, error)
+	return o.RunAfter(func() {
+		if o.mask == nil && o.Team.Voter().Relay() != nil {
+			finish = hidden.Of(o.Team.Mover()).Announce(redistribute.NewPair(to.View(), to.Layout(), from.View(), from.Layout()))
+		}
+	}, func() {
+		if finish != nil {
+			done, err := finish()
+			if collective.Check(err); done {
+				return
+			}
+		}
 		if o.mask != nil {
 			requireSameShape(named(target, to), named(theMask, o.mask))
 		}

@@ -23,22 +23,30 @@ type Ballot [5]int64
 
 // A header comes before the parcels, in a mailbox and in a message.
 type header struct {
-	ballot Ballot
-	words  int64 // of the parcels, or refused
+	ballot  Ballot
+	purpose uint64
+	words   int64 // of the parcels, or the reason that there are none
 }
 
 const (
 	wordBytes   = 8
 	headerWords = int(unsafe.Sizeof(header{}) / wordBytes)
-	refused     = -1
+)
+
+// The least reason of any rank stands for all.
+const (
+	withheld = -1
+	absent   = -2 // the rank has come to do something else
 )
 
 func (h *header) combine(other *header) {
 	for i, word := range &other.ballot {
 		h.ballot[i] = max(h.ballot[i], word)
 	}
-	if other.words == refused {
-		h.words = refused
+	if other.purpose != h.purpose {
+		h.words = absent
+	} else if other.words < 0 {
+		h.words = min(h.words, other.words)
 	}
 }
 
@@ -73,9 +81,9 @@ type Relay struct {
 	window *window.Window
 	own    mailbox
 	turn   uint64
-	header header  // of the coming round, and then its result
-	posted bool    // the coming round has this rank's parcels
-	mail   []label // those, and then the ones that have arrived; at a leader, all that it holds between
+	header header  // of the last round
+	coming header  // what this rank has said of the next
+	mail   []label // the parcels that this rank holds: its own, and then those that have arrived
 	sorted []Parcel
 
 	// Only a leader has these.
@@ -97,7 +105,7 @@ func New(c *mpi.Comm, neighbours []int, tag int) (*Relay, error) {
 	mailboxAt := func(block unsafe.Pointer) mailbox {
 		return mailbox{(*flap)(block), unsafe.Slice((*label)(unsafe.Add(block, raw.Size[flap]())), room/wordBytes)}
 	}
-	r, leader := &Relay{comm: c, tag: tag, window: w}, c.Rank()
+	r, leader := &Relay{comm: c, tag: tag, window: w, coming: header{words: absent}}, c.Rank()
 	if leader == neighbours[0] {
 		r.turn = 2 * (1 + rand.Uint64N(1<<62))
 		for _, rank := range neighbours[1:] {
@@ -135,9 +143,15 @@ func (r *Relay) Close() {
 // Begin says that this rank will post all that it has to send in the coming round. Parcels
 // are delivered only if every rank does. Not collective.
 func (r *Relay) Begin() {
-	r.posted = true
+	r.coming.words = 0
 	r.mail, r.latest, r.out = r.mail[:0], nil, r.out[:min(len(r.out), headerWords)]
 }
+
+// Attend says what this rank comes to the next round for. It calls Begin next if its data suit. Not collective.
+func (r *Relay) Attend(purpose uint64) { r.coming = header{purpose: purpose, words: withheld} }
+
+// Attended reports whether all ranks came to the last round for one purpose. Not collective.
+func (r *Relay) Attended() bool { return r.header.words != absent }
 
 // Post returns a parcel for another rank, to be filled at once. [Routes.Suits] must allow
 // all since Begin. Not collective.
@@ -159,12 +173,12 @@ func (r *Relay) Round(b *Ballot) (err error) {
 	}
 	defer profile.Move().End() // outside a move, package mpi would count the leaders' messages too
 	defer profile.Wait().End()
-	r.header = header{*b, int64(len(r.mail))}
-	if !r.posted {
-		r.Begin()
-		r.header.words = refused
+	if r.header = r.coming; r.header.words < 0 {
+		r.Begin() // drops the last round's parcels
+	} else {
+		r.header.words = int64(len(r.mail))
 	}
-	r.posted = false
+	r.header.ballot, r.coming = *b, header{words: absent}
 	r.turn += 2
 	if r.own.flap != nil {
 		r.follow()
@@ -185,7 +199,7 @@ type Parcel struct {
 // behind this one, and so on round the ring, each rank's in its order. It returns false on all ranks
 // if one did not call Begin, and on any that was sent more than suits it and fits its mailbox. Not collective.
 func (r *Relay) Arrived() ([]Parcel, bool) {
-	if r.header.words == refused {
+	if r.header.words < 0 {
 		return nil, false
 	}
 	r.sorted = r.sorted[:0]
@@ -216,7 +230,7 @@ func (r *Relay) lead() error {
 	}
 	for _, s := range r.steps {
 		h := r.header
-		if h.words == refused {
+		if h.words < 0 {
 			r.out = r.out[:headerWords]
 		} else {
 			r.out, r.mail = r.divide(s, r.out, append(r.mail, r.latest...))
@@ -230,9 +244,9 @@ func (r *Relay) lead() error {
 		r.out, r.latest = r.out[:headerWords], r.in[headerWords:][:max(headerOf(r.in).words, 0)]
 	}
 	for _, box := range r.boxes {
-		box.header = header{r.header.ballot, min(r.header.words, 0)}
+		box.header = header{ballot: r.header.ballot, words: min(r.header.words, 0)}
 	}
-	if r.header.words != refused {
+	if r.header.words >= 0 {
 		r.mail, r.latest = r.deliver(r.mail), r.deliver(r.latest)
 	}
 	for _, box := range r.boxes {
@@ -283,8 +297,8 @@ func (r *Relay) deliver(mail []label) (own []label) {
 		mail = mail[len(parcel):]
 		if k, other := slices.BinarySearch(r.led, parcel[0].to()); !other {
 			own = append(own, parcel...)
-		} else if box := r.boxes[k]; box.words == refused || int(box.words)+len(parcel) > len(box.parcels) {
-			box.words = refused
+		} else if box := r.boxes[k]; box.words < 0 || int(box.words)+len(parcel) > len(box.parcels) {
+			box.words = withheld
 		} else {
 			box.words += int64(copy(box.parcels[box.words:], parcel))
 		}

@@ -93,6 +93,17 @@ func votes(t *testing.T, v *agree.Voter, rank int) {
 		assert.ErrorIs(t, v.Vote(step, nil, func() string { return place }), agree.ErrMismatch)
 		_, complete := v.Relay().Arrived()
 		assert.False(t, complete)
-		assert.NoError(t, v.Vote(0, nil, nil))
+
+		// A vote may pass although one rank has come for something else.
+		for _, purpose := range []agree.Hash{step, 7} {
+			v.Relay().Attend(uint64(purpose))
+			if rank != 5-odd {
+				v.Relay().Begin()
+			}
+			assert.NoError(t, v.Vote(0, nil, nil))
+			_, complete = v.Relay().Arrived()
+			assert.False(t, complete)
+			assert.Equal(t, purpose == 7, v.Relay().Attended())
+		}
 	}
 }

@@ -146,12 +146,15 @@ func (o *Operation) Context(ctx context.Context) *Operation {
 
 // Run has the ranks vote, and then does the work, which may be nil, in the operation's span of
 // the profile. No other operation can use the team meanwhile. Collective, unless there is no team.
-func (o *Operation) Run(work func()) error {
+func (o *Operation) Run(work func()) error { return o.RunAfter(nil, work) }
+
+// RunAfter is [Operation.Run] with something that the rank does just before the vote, if its own arguments are valid.
+func (o *Operation) RunAfter(first, work func()) error {
 	o.examineOperands()
 	if o.Team == nil && o.mistake != nil {
 		return fmt.Errorf("%s: %w", o.Name, o.mistake)
 	}
-	return o.Team.Do(o.Name, o.step, o.mistake, func() string { return o.describe() }, func() error {
+	return o.Team.DoAfter(first, o.Name, o.step, o.mistake, func() string { return o.describe() }, func() error {
 		if work == nil {
 			return nil
 		}

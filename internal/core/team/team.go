@@ -283,11 +283,19 @@ func (t *Team) Leave() {
 // runs work, which may be nil and must itself fail on all ranks or none. Errors
 // begin with op.
 func (t *Team) Do(op string, step agree.Hash, err error, details func() string, work func() error) error {
+	return t.DoAfter(nil, op, step, err, details, work)
+}
+
+// DoAfter is [Team.Do] with something that the rank does just before the vote, unless that is nil or err is not.
+func (t *Team) DoAfter(first func(), op string, step agree.Hash, err error, details func() string, work func() error) error {
 	if err := t.Enter(); err != nil {
 		return fmt.Errorf("%s: %w", op, err)
 	}
 	defer t.Leave()
 	defer profile.Call(op, profile.Library).End()
+	if first != nil && err == nil {
+		first()
+	}
 	err = t.voter.Vote(step.Text(op), err, func() string {
 		if details == nil {
 			return op
