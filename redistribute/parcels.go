@@ -40,16 +40,20 @@ func (m internals) Announce(pair Pair) (finish func() (done bool, err error)) {
 // post hands the relay all that this rank sends, if its share of the moves is small.
 func (m *Mover) post(leaders *relay.Relay, step agree.Hash, moves []move) {
 	leaders.Attend(uint64(step))
-	var sent, sends, arriving, receives int
+	var out, in relay.Load
 	for i := range moves {
 		x := &moves[i]
 		if x.plan.tooLarge != 0 && x.size >= x.plan.tooLarge {
 			return
 		}
-		sent, sends = sent+elements(x.plan.sends)*x.size, sends+len(x.plan.sends)
-		arriving, receives = arriving+elements(x.plan.receives)*x.size, receives+len(x.plan.receives)
+		for _, t := range x.plan.sends {
+			leaders.Add(&out, m.comm.Rank(), t.peer, t.size*x.size)
+		}
+		for _, t := range x.plan.receives {
+			leaders.Add(&in, m.comm.Rank(), t.peer, t.size*x.size)
+		}
 	}
-	if !leaders.Suits(sent, sends) || !leaders.Suits(arriving, receives) {
+	if !leaders.Suits(out) || !leaders.Suits(in) {
 		return
 	}
 	leaders.Begin()

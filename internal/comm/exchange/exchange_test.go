@@ -84,7 +84,7 @@ func TestRecordsReachTheirOwnersAndRepliesComeBack(t *testing.T) {
 				traffic.Messages += bytes
 			}
 		}
-		for round, most := range []int{900, 0, 4, 30_000} {
+		for round, most := range []int{900, 0, 4, 60_000} {
 			var records, want []label
 			var wantAnswers []int
 			for from := range ranks {

@@ -8,19 +8,11 @@ import (
 	"github.com/trine-hpc/trine/internal/profile"
 )
 
-// A load is what a rank sends to others, or receives from them.
-type load struct {
-	records, partners int
-	far               int // partners on other hosts
-}
-
-func (t *Transport) loadOf(list []segment) (l load) {
+// loadOf returns the load of some segments, for records of one byte.
+func (t *Transport) loadOf(list []segment) (l relay.Load) {
 	for _, s := range list {
 		if rank := t.comm.Rank(); s.rank != rank {
-			l.records, l.partners = l.records+s.hi-s.lo, l.partners+1
-			if t.relay.Apart(rank, s.rank) {
-				l.far++
-			}
+			t.relay.Add(&l, rank, s.rank, s.hi-s.lo)
 		}
 	}
 	return l
@@ -31,8 +23,8 @@ func (t *Transport) loadOf(list []segment) (l load) {
 func (r *Route) relayCounts(arriving []int) bool {
 	t := r.transport
 	out := t.loadOf(r.out)
-	if t.relay.Suits(out.partners*wordBytes, out.partners) {
-		profile.Combined(out.partners * wordBytes)
+	if counts := (relay.Load{Bytes: out.Parcels * wordBytes, Parcels: out.Parcels, Far: out.Far}); t.relay.Suits(counts) {
+		profile.Combined(counts.Bytes)
 		t.relay.Begin()
 		for _, s := range r.out {
 			if s.rank == t.comm.Rank() {
@@ -51,14 +43,14 @@ func (r *Route) relayCounts(arriving []int) bool {
 
 	// All ranks must choose the same way for the records.
 	in := t.loadOf(r.in)
-	b := relay.Ballot{int64(max(in.records, out.records)), int64(max(in.partners, out.partners)), int64(max(in.far, out.far))}
+	b := relay.Ballot{int64(max(in.Bytes, out.Bytes)), int64(max(in.Parcels, out.Parcels)), int64(max(in.Far, out.Far))}
 	if !complete {
 		b[3] = 1
 	}
 	if check(t.relay.Round(&b)); b[3] != 0 {
 		return false
 	}
-	r.busiest = load{int(b[0]), int(b[1]), int(b[2])}
+	r.busiest = relay.Load{Bytes: int(b[0]), Parcels: int(b[1]), Far: int(b[2])}
 	return true
 }
 
@@ -66,7 +58,8 @@ func (r *Route) relayCounts(arriving []int) bool {
 // a round has steps are quicker without, and need not wait for the rest.
 func (r *Route) relays(size int) bool {
 	leaders, l := r.transport.relay, r.busiest
-	return leaders != nil && l.far > leaders.Steps() && leaders.Suits(l.records*size, l.partners)
+	l.Bytes *= size
+	return leaders != nil && l.Far > leaders.Steps() && leaders.Suits(l)
 }
 
 // relayRecords is [carry] in one round of the relay. Collective.

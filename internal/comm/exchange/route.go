@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/relay"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -16,7 +17,7 @@ type Route struct {
 	sent, arrived int   // records
 	places        []int // of each record, once they are sorted by owner; nil if they are already
 	requests      []Request
-	busiest       load // the greatest of all ranks, if the transport has a relay
+	busiest       relay.Load // the greatest of all ranks, for records of one byte, if the transport has a relay
 }
 
 // A segment is the records from lo up to hi of a list, which go to or come from one rank.

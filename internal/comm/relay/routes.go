@@ -58,14 +58,14 @@ func (r *Routes) Steps() int { return bits.Len(uint(len(r.leaders) - 1)) }
 // Led reports whether any rank has another for its leader.
 func (r *Routes) Led() bool { return r.most > 1 }
 
-// Apart reports whether two ranks have different leaders.
-func (r *Routes) Apart(a, b int) bool { return r.hostOf[a] != r.hostOf[b] }
+// apart reports whether two ranks have different leaders.
+func (r *Routes) apart(a, b int) bool { return r.hostOf[a] != r.hostOf[b] }
 
 const (
-	// roundBytes is what a leader copies in about the time of a message. It is under the
-	// size at which Open MPI's messages over TCP begin to wait for their receiver.
+	// roundBytes is what a host may send for the one message that a rank would otherwise wait for. It is
+	// under the size at which Open MPI's messages over TCP begin to wait for their receiver.
 	roundBytes = 60 << 10
-	// messageBytes is what it may copy besides, for each message that a parcel saves.
+	// messageBytes is what a leader may copy besides, for each message that a parcel keeps off the network.
 	messageBytes = 512
 )
 
@@ -74,11 +74,26 @@ func (r *Routes) room() int { return roomFor(len(r.hostOf)) }
 
 func roomFor(ranks int) int { return min(roundBytes+3*wordBytes*ranks, 1<<lengthBits-wordBytes) }
 
-// Suits reports whether a rank should send, or receive, so many bytes in so many parcels. A leader
-// copies them for all its ranks in every step, so larger ones are quicker as messages of their own.
-func (r *Routes) Suits(bytes, parcels int) bool {
-	bytes += parcels * (2*wordBytes - 1) // a label and padding
-	return bytes <= r.room() && bytes*max(r.Steps(), 1) <= roundBytes/r.most+parcels*messageBytes
+// A Load is what a rank sends to others, or receives from them.
+type Load struct {
+	Bytes, Parcels int
+	Far            int // parcels to or from another host
+}
+
+// Add counts a parcel between two ranks.
+func (r *Routes) Add(l *Load, rank, peer, bytes int) {
+	l.Bytes, l.Parcels = l.Bytes+bytes, l.Parcels+1
+	if r.apart(rank, peer) {
+		l.Far++
+	}
+}
+
+// Suits reports whether a load should go as parcels. A leader copies them for all its ranks, on the
+// way in, in every step and on the way out, so larger ones are quicker as messages of their own.
+func (r *Routes) Suits(l Load) bool {
+	const leastCopies = 3
+	bytes := l.Bytes + l.Parcels*(2*wordBytes-1) // with labels and padding
+	return bytes <= r.room() && bytes*max(r.Steps()+2, leastCopies) <= leastCopies*roundBytes/r.most+l.Far*messageBytes
 }
 
 // messages returns how many carry so many words: a receiver is ready for only so much at first.

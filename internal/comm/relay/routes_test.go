@@ -60,16 +60,17 @@ func TestTheManualHasTheCountsFor128HostsOf64Ranks(t *testing.T) {
 	led, unled, crossing := evenRoutes(hosts, each), evenRoutes(ranks, 1), 0
 	for rank := range ranks {
 		for _, s := range unled.stepsOf(rank) {
-			if led.Apart(rank, s.to) {
+			if led.apart(rank, s.to) {
 				crossing++
 			}
 		}
 	}
 	has("a vote", crossing, count(t, led, 0))
 	for work, partners := range map[string]int{"a number from each rank to one on every host": 1, "a number from each rank to every other": each} {
-		require.True(t, led.Suits(hosts*partners*wordBytes, hosts*partners))
+		require.True(t, led.Suits(Load{hosts * partners * wordBytes, hosts * partners, (hosts - 1) * partners}))
 		has(work, ranks*(hosts-1)*partners, count(t, led, each*partners))
 	}
-	assert.True(t, led.Suits(127*56, 127))
-	assert.False(t, led.Suits(127*64, 127))
+	assert.True(t, led.Suits(Load{127 * 40, 127, 127}))
+	assert.False(t, led.Suits(Load{127 * 48, 127, 127}))
+	assert.False(t, led.Suits(Load{63 * 40, 63, 0}), "ranks of a host reach each other more quickly")
 }
