@@ -33,7 +33,7 @@ type suite struct {
 }
 
 var suites = []suite{
-	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"pencils", pencils},
+	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"messages", messageMoves}, {"pencils", pencils},
 	{"transposes", transposes}, {"calls", calls}, {"dense", dense}, {"cg", conjugateGradients},
 	{"graphs", graphs}, {"techniques", techniques},
 }
@@ -49,6 +49,7 @@ var (
 	repeats  = flag.Int("repeats", 9, "timed repeats in each launch")
 	only     = flag.String("only", "", "run the suites whose names match this `regexp`: "+suiteNames())
 	page     = flag.String("page", filepath.Join("docs", "performance.md"), "the page to update, or nothing")
+	hostFile = flag.String("hostfile", "", "run on the hosts in this `file`, which has one slot for each, and leave the page alone")
 	timeout  = flag.Duration("timeout", 2*time.Minute, "limit for each launch")
 	root     = flag.String("root", ".", "the top of the repository")
 	out      = flag.String("out", filepath.Join("build", "bench-"+mpibuild.Tag), "directory for the programs")
@@ -98,8 +99,8 @@ func compare(ctx context.Context) error {
 		}
 		text := fmt.Sprintf("%s\nIn ms, on %s under %s: medians of %d launches.\n", &r.text, timing.Processor(), mpi.Version(), *launches)
 		fmt.Printf("\n## %s\n\n%s", s.name, text)
-		// The page describes the usual sizes under the default MPI.
-		if *page != "" && *size == usualSize && !mpibuild.MPICH {
+		// The page describes the usual sizes on one host under the default MPI.
+		if *page != "" && *hostFile == "" && *size == usualSize && !mpibuild.MPICH {
 			if err := publish(filepath.Join(*root, *page), s.name, text, r.bars); err != nil {
 				return err
 			}

@@ -15,6 +15,11 @@ type move struct {
 	src, dst blockCyclic
 }
 
+// forPeers returns their arguments.
+func (m move) forPeers(n, repeats int) []string {
+	return words(slices.Concat([]int{n, n}, m.src[:], m.dst[:], []int{repeats})...)
+}
+
 // blockCyclic is a grid's rows and columns, then a block's.
 type blockCyclic [4]int
 
@@ -61,7 +66,7 @@ func timeMoves(ctx context.Context, moves []move, n, repeats int, relink bool) (
 	for _, m := range moves {
 		h := moveTimes{move: m}
 		ours := redistribution(fmt.Sprintf("%dx%[1]d", n), m.from, m.to, repeats)
-		theirs := words(slices.Concat([]int{n, n}, m.src[:], m.dst[:], []int{repeats})...)
+		theirs := m.forPeers(n, repeats)
 		variants := []variant{
 			trine(&h.trine, true, ours...), {&h.alltoallw, "alltoallw", theirs, nil}, {&h.untuned, "gemr2d", theirs, nil}, memcpy(&h.memcpy, n, n, repeats),
 			trine(&h.messages, false, ours...), {&h.alltoallw, "alltoallw", theirs, tuned}, {&h.gemr2d, "gemr2d", theirs, tuned},
@@ -124,6 +129,30 @@ func oddMoves(ctx context.Context) (*report, error) {
 func smallMoves(ctx context.Context) (*report, error) {
 	cases, err := timeMoves(ctx, allMoves(scaled(512), usualBlocks), scaled(512), 10**repeats, false)
 	return moveReport(cases, false), err
+}
+
+// messageMoves times the path between hosts at all sizes, in the cases that suit MPI_Alltoallw best.
+func messageMoves(ctx context.Context) (*report, error) {
+	r := new(report)
+	r.heading("Size, case", "Messages", "`MPI_Alltoallw`", "`MPI_Alltoallw` / messages")
+	for n := 8; n <= max(scaled(2048), 8); n *= 4 {
+		b, count := usualBlocks, *repeats*max(2048/n, 1)
+		b.tile = min(b.tile, n/4)
+		all := allMoves(n, b)
+		for _, m := range []move{all[0], all[1], all[5]} {
+			var messages, alltoallw result
+			name, theirs := fmt.Sprintf("%d, %s", n, m.letter), m.forPeers(n, count)
+			err := timeInTurns(ctx, trine(&messages, false, redistribution(fmt.Sprintf("%dx%[1]d", n), m.from, m.to, count)...),
+				variant{&alltoallw, "alltoallw", theirs, nil}, variant{&alltoallw, "alltoallw", theirs, tuned})
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			gain := alltoallw.Seconds / messages.Seconds
+			r.row(name, ms(messages), ms(alltoallw), ratio(gain))
+			r.atLeast(gain, 1, name+", MPI_Alltoallw / messages")
+		}
+	}
+	return r, nil
 }
 
 // pencils has no peer, since those move matrices.
