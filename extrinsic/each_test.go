@@ -98,12 +98,12 @@ func eachMovesOnlyWhatItMust(t *testing.T, team *runtime.Team) {
 	runs := 0
 	count := extrinsic.Each("count", func(*serial.Frame) error { runs++; return nil }, u, d)
 	var moved []string
-	extrinsic.Explain(team, func(m extrinsic.Movement) {
+	runtime.Check(extrinsic.Explain(team, func(m extrinsic.Movement) {
 		if m.Moves {
 			moved = append(moved, m.Argument)
 		}
-	})
-	defer extrinsic.Explain(team, nil)
+	}))
+	defer func() { runtime.Check(extrinsic.Explain(team, nil)) }()
 	block, whole := layout.Block, layout.Whole
 	for _, c := range []struct {
 		u, d  layout.Mapping

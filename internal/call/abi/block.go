@@ -276,7 +276,7 @@ func newBlockPasser(p *param) (passer, error) {
 	case p.Type == hpf.Character && p.IsResult && isC:
 		return &cString{*p}, nil
 	case p.Type == hpf.Character && p.Dims != nil && p.Length == 0 && isC:
-		return nil, errors.New("C cannot tell how long its strings are; declare their length, as in CHARACTER(16) for char [][16]")
+		return nil, errors.New("a C routine cannot tell how long its strings are; declare their length, as in CHARACTER(16) for char [][16]")
 	case p.Type == hpf.Object && (p.Derived.IsAddress() || p.Derived.InC() && (p.Derived.HasProcedures || p.Derived.Size == 0)):
 		return nil, fmt.Errorf("objects of %v cannot be moved into one array; wrap the routine in one that takes them singly", p.Derived)
 	}

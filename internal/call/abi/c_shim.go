@@ -99,7 +99,7 @@ type cShims struct {
 	structs map[*hpf.Derived]string
 }
 
-func (s *cShims) line(format string, args ...any) { fmt.Fprintf(s, format+"\n", args...) }
+func (s *cShims) line(format string, args ...any) { fmt.Fprintf(&s.Builder, format+"\n", args...) }
 
 var cTypes = map[hpf.Type]string{
 	hpf.Int32: "int", hpf.Int64: "long", hpf.Real32: "float", hpf.Real64: "double", hpf.Complex64: "float _Complex",

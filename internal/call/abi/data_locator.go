@@ -124,7 +124,7 @@ type locatorText struct {
 	renamed map[*hpf.Derived]string
 }
 
-func (w *locatorText) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (w *locatorText) line(format string, args ...any) { fmt.Fprintf(&w.Builder, format+"\n", args...) }
 
 // typeName returns the locator's own name for a type.
 func (w *locatorText) typeName(d *hpf.Derived) string {

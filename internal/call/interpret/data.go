@@ -102,7 +102,7 @@ func (a *access) chooseRanks() {
 	collective.Check(mpi.Allreduce(a.Comm(), written, mpi.Or))
 	if !a.Private && a.Reduce == "" && !a.Distributed() {
 		a.serial = !written[elsewhere] && (written[onRank0] || a.OnlySerial())
-	} else if (written[onRank0] || written[elsewhere]) && a.Operation.Name == a.getting {
+	} else if (written[onRank0] || written[elsewhere]) && a.Name == a.getting {
 		var err error
 		if writer != "" {
 			err = fmt.Errorf("the SERIAL routine %s has set it on one rank alone, but %s says that each rank has its own; "+

@@ -47,7 +47,7 @@ func (d *Datum) Get(t *team.Team, owner *Object, to reflect.Value) error {
 
 // requireAlike stops unless all ranks have the same hash. Collective.
 func (a *access) requireAlike(h agree.Hash, describe func() string, remedy string) {
-	err := a.Team.Voter().Vote(h.Text(a.Operation.Name), nil, describe)
+	err := a.Team.Voter().Vote(h.Text(a.Name), nil, describe)
 	if split := (*agree.Mismatch)(nil); errors.As(err, &split) {
 		split.Remedy = remedy
 	}

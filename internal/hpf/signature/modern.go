@@ -116,11 +116,7 @@ func (c comparison) madeResult() error {
 		return nil
 	}
 	declared, compiled, remedy := c.attributeDifference(r.Result, *p)
-	switch {
-	case remedy != "" && c.shimmed() && !r.Result.Pointer && p.attribute != "POINTER": // the shim assigns it either way
-		remedy = ""
-		fallthrough
-	case remedy == "":
+	if remedy == "" || c.shimmed() && !r.Result.Pointer && p.attribute != "POINTER" { // the shim assigns it either way
 		if r.Result.Derived != nil {
 			declared, compiled, remedy = c.derivedDifference(r.Result, *p)
 		} else if !c.sameType(r.Result.Type, *p) {

@@ -96,8 +96,9 @@ func (l *layout) addMember(parent *Type, e *dwarf.Entry, depth int) bool {
 		l.Size = 0
 		return false
 	}
-	alignment, held := max(t.Size, 1), true
-	switch v.Type, held = t.Scalar(); {
+	alignment := max(t.Size, 1)
+	scalar, held := t.Scalar()
+	switch v.Type = scalar; {
 	case t.IsText() && v.Extents != nil:
 		v.Type, v.Extents = fsource.Type{Base: "CHARACTER", Kind: "1", Length: strconv.Itoa(v.Extents[0])}, v.Extents[1:]
 	case t.Kind == Complex:

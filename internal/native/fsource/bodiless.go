@@ -284,7 +284,7 @@ func (s *Summary) AddModules(folders ...Folder) error {
 	// A module that uses or includes MPI passes on hundreds of its procedures.
 	m.isDescribed = func(symbol *moduleSymbol) bool {
 		_, found := slices.BinarySearch(own, symbol.module)
-		return found && !(symbol.is("EXTERNAL") && mpiRoutine.MatchString(symbol.name)) || symbol.is("ABSTRACT")
+		return found && (!symbol.is("EXTERNAL") || !mpiRoutine.MatchString(symbol.name)) || symbol.is("ABSTRACT")
 	}
 	for _, module := range own {
 		if err := m.add(module); err != nil {

@@ -31,7 +31,8 @@ func (g *generator) declareData(variable string) (functions []string) {
 			continue
 		}
 		for _, a := range g.accessors(d) {
-			receiver, owner, name := "", "nil", ""
+			var name string
+			receiver, owner := "", "nil"
 			if d.Owner != nil {
 				receiver, owner, name = "(o *"+g.types[d.Owner].name+")", "o", g.componentName(d, a.verb)
 			} else {

@@ -47,7 +47,8 @@ func (g *generator) elementOf(a *hpf.Arg) string {
 // declareTypes writes the types, with the functions that make their values.
 func (g *generator) declareTypes(variable string) (functions []string) {
 	for _, d := range g.File.Types {
-		t, made := g.types[d], ""
+		var made string
+		t := g.types[d]
 		if d.Plain {
 			made = g.record(d, t)
 		} else {

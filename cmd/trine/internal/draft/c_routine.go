@@ -286,7 +286,8 @@ func (r *cRoutine) supplyExtents(i int) {
 	for k := range a.extents {
 		position := slices.IndexFunc(r.source.Dummies, func(d fsource.Dummy) bool { return k == 0 && d.Name == r.source.Pointers[i].Length })
 		if len(axes) == len(a.extents) && axes[len(axes)-1-k].Upper != nil {
-			axis, isArgument := axes[len(axes)-1-k], false
+			var isArgument bool
+			axis := axes[len(axes)-1-k]
 			if n, fixed := axis.FixedExtent(); fixed && n > 1 {
 				a.extents[k] = strconv.Itoa(n)
 			}
