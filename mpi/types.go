@@ -81,7 +81,7 @@ func buffer[T Element](s []T) *C.char {
 	if len(s) == 0 {
 		return nil
 	}
-	shm.Expose(unsafe.Pointer(&s[0]), len(s)*raw.Size[T]())
+	shm.Expose(raw.Cast[byte](s))
 	return (*C.char)(unsafe.Pointer(&s[0]))
 }
 

@@ -3,7 +3,6 @@ package call
 import (
 	"errors"
 	"fmt"
-	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -198,8 +197,7 @@ func (s *Array[T]) enter(c *Call) (err error) {
 		s.input.begin(s.Name, &s.View)
 	}
 	if c.Model == Local && !c.Native { // the body may call MPI through cgo
-		memory := bytesOf(s.View)
-		shm.Expose(unsafe.Pointer(unsafe.SliceData(memory)), len(memory))
+		shm.Expose(bytesOf(s.View))
 	}
 	if c.Model == Global {
 		s.Dummy = s.actual.Lend(declared, s.View, s.Intent == InCopy || s.Intent == Accumulate)

@@ -90,7 +90,7 @@ func (a *array) expose(v *Value) {
 		lowest, highest = lowest+min(reach, 0), highest+max(reach, 0)
 	}
 	size := types[a.Type].size
-	shm.Expose(unsafe.Add(v.Data, lowest*size), (highest-lowest+1)*size)
+	shm.Expose(unsafe.Slice((*byte)(unsafe.Add(v.Data, lowest*size)), (highest-lowest+1)*size))
 }
 
 // zeros stands in for an empty array, since a null address would mean an absent one. It

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/hpf/signature"
 	"github.com/trine-hpc/trine/internal/memory/shm"
@@ -208,7 +209,7 @@ func (b *buffer) reserve(n int) unsafe.Pointer {
 	if cells := n/int(unsafe.Sizeof(ffi.Cell{})) + 1; len(*b) < cells {
 		*b = make(buffer, cells)
 	}
-	shm.Expose(unsafe.Pointer(&(*b)[0]), n)
+	shm.Expose(raw.Cast[byte](*b)[:n])
 	return unsafe.Pointer(&(*b)[0])
 }
 

@@ -21,38 +21,33 @@ const (
 	mostExposed = 4096
 )
 
-type span struct {
-	start uintptr
-	bytes int
-}
-
 // exposed holds the buffers that have reached MPI since the last collection.
 var exposed = struct {
 	sync.Mutex
-	spans       map[span]struct{}
+	starts      map[uintptr]uintptr // the lowest for each end, which the slices of one array share
 	collections uint64
 	sample      [1]metrics.Sample
-}{spans: map[span]struct{}{}, sample: [1]metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}}
+}{starts: map[uintptr]uintptr{}, sample: [1]metrics.Sample{{Name: "/gc/cycles/total:gc-cycles"}}}
 
-// Expose must come before memory is given to MPI, or to code that may give it to MPI. It drops
+// Expose must come before a slice is given to MPI, or to code that may give it to MPI. It drops
 // any registration of an earlier object at that address. Those of blocks are always current.
-func Expose(p unsafe.Pointer, bytes int) {
-	if bytes > inlineBytes && (bytes < MinBytes || blockAt(p) == nil) {
-		expose(span{uintptr(p), bytes})
+func Expose(memory []byte) {
+	if p := unsafe.Pointer(unsafe.SliceData(memory)); len(memory) > inlineBytes && blockAt(p) == nil {
+		expose(uintptr(p), uintptr(p)+uintptr(cap(memory)))
 	}
 }
 
-func expose(s span) {
+func expose(start, end uintptr) {
 	exposed.Lock()
 	defer exposed.Unlock()
 	metrics.Read(exposed.sample[:])
-	if now := exposed.sample[0].Value.Uint64(); now != exposed.collections || len(exposed.spans) == mostExposed {
+	if now := exposed.sample[0].Value.Uint64(); now != exposed.collections || len(exposed.starts) == mostExposed {
 		exposed.collections = now
-		clear(exposed.spans)
+		clear(exposed.starts)
 	}
-	if _, current := exposed.spans[s]; !current {
-		exposed.spans[s] = struct{}{}
-		C.trine_forget(C.uintptr_t(s.start), C.size_t(s.bytes))
+	if lowest, known := exposed.starts[end]; !known || start < lowest {
+		exposed.starts[end] = start
+		C.trine_forget(C.uintptr_t(start), C.size_t(end-start))
 	}
 }
 

@@ -71,8 +71,8 @@ func reuseAddresses(t *runtime.Team) error {
 func keepBuffers(t *runtime.Team) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	slice, array := make([]float64, n), runtime.Must(runtime.NewArray[float64](t, layout.Replicated, n))
-	for range rounds {
-		runtime.Check(passInGo(t, slice))
+	for round := range rounds {
+		runtime.Check(passInGo(t, slice[round:n-round]))
 	}
 	for range rounds {
 		runtime.Check(passInGo(t, array.Local().Data()))

@@ -67,7 +67,7 @@ func pass[E any](f *frame, values []E) {
 		values = make([]E, 1)
 	}
 	f.pins.Pin(&values[0])
-	shm.Expose(unsafe.Pointer(&values[0]), len(values)*int(unsafe.Sizeof(values[0])))
+	shm.Expose(raw.Cast[byte](values))
 	f.words = append(f.words, C.uintptr_t(uintptr(unsafe.Pointer(&values[0]))))
 }
 
