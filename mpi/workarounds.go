@@ -60,9 +60,12 @@ func avoidWrongSums(started bool) {
 	}
 }
 
+// ranksOnHost is read before the program can change it, since all ranks must decide alike.
+var ranksOnHost = os.Getenv("MPI_LOCALNRANKS")
+
 // avoidLastHang comes just before MPI ends.
 func avoidLastHang() {
-	if mpibuild.MPICH && mpibuild.WorldSize > 1 && os.Getenv("MPI_LOCALNRANKS") != strconv.Itoa(mpibuild.WorldSize) {
+	if mpibuild.MPICH && mpibuild.WorldSize > 1 && ranksOnHost != strconv.Itoa(mpibuild.WorldSize) {
 		C.trine_leave_together()
 	}
 }

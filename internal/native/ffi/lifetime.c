@@ -11,10 +11,20 @@ extern char trine_procedure[] WEAK;
 
 enum { SUCCESS = 0 };
 
-/* real_mpi returns the definition that this one hides, or NULL to do nothing. */
-static void *real_mpi(const char *name) {
-	return trine_procedure && trine_procedure[0] ? NULL : dlsym(RTLD_NEXT, name);
+/* hidden returns the definition that one here hides, or NULL to do nothing. The program may not
+   link MPI's Fortran library, which is then among those of the caller. */
+static void *hidden(const char *name, void *caller) {
+	if (trine_procedure && trine_procedure[0]) return NULL;
+	void *next = dlsym(RTLD_NEXT, name), *library;
+	Dl_info from;
+	if (!next && dladdr(caller, &from) && (library = dlopen(from.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
+		next = dlsym(library, name);
+		dlclose(library);
+	}
+	return next;
 }
+
+#define real_mpi(name) hidden(name, __builtin_return_address(0))
 
 static int report_level(int required, int *provided) {
 	int (*query)(int *) = dlsym(RTLD_DEFAULT, "MPI_Query_thread");
