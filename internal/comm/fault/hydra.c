@@ -1,4 +1,4 @@
-// MPICH's launcher ends the ranks on other hosts if a rank aborts or is killed, but not if it exits.
+// MPICH's launcher ends the ranks on other hosts if a rank aborts or is killed, but not if it exits. Nor does srun end any.
 // A rank that has failed may be unable to call MPI, so it says so itself, in the launcher's protocol.
 #define _GNU_SOURCE
 #include <stdio.h>
@@ -14,6 +14,7 @@ static int launcher = -1, exiting;
 
 __attribute__((constructor)) static void find_launcher(void) {
     const char *fd = getenv("PMI_FD"), *here = getenv("MPI_LOCALNRANKS"), *all = getenv("PMI_SIZE");
+    if (!here && getenv("SLURM_STEP_NUM_TASKS")) here = "1";
     if (fd && here && all && strcmp(here, all) != 0) launcher = atoi(fd);
 }
 

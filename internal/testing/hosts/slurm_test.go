@@ -67,6 +67,7 @@ func TestSlurm(t *testing.T) {
 			for _, path := range programs {
 				require.NoError(t, os.Symlink(path, l.Path(filepath.Base(path))))
 			}
+			defer l.shell("scancel --me") // so that a failure holds up no other test
 			run(l)
 			l.await(`[ -z "$(squeue --noheader)$(pgrep -x heat)$(pgrep -x trine)" ]`)
 		})
