@@ -89,6 +89,7 @@ func start(spawned bool) error {
 		return err
 	}
 	keepSignalHandlers()
+	defer keepWarnings()()
 	if !spawned { // or else it has its parents' settings, and must keep them
 		tuneForOneHost()
 	}
@@ -141,6 +142,7 @@ func Finalize() error {
 	err := disband()
 	avoidLastHang()
 	defer signOff()
+	defer keepWarnings()()
 	return errors.Join(err, failure("Finalize", C.MPI_Finalize()))
 }
 

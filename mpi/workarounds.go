@@ -5,6 +5,7 @@ package mpi
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
+#include <signal.h>
 #include "shim.h"
 
 void __cxa_finalize(void *library);
@@ -76,6 +77,14 @@ func signOff() {
 	if mpibuild.MPICH {
 		C.run_exit_handlers()
 	}
+}
+
+// keepWarnings returns a function that puts back the present handler of SIGUSR1, by which schedulers
+// warn. MPICH replaces it as it starts and ends, by one that Go cannot run and dies of.
+func keepWarnings() (restore func()) {
+	var action C.struct_sigaction
+	C.sigaction(C.SIGUSR1, nil, &action)
+	return func() { C.sigaction(C.SIGUSR1, &action, nil) }
 }
 
 // keepSignalHandlers stops UCX from replacing, as it loads, the handlers by which Go turns a nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	goruntime "runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -160,7 +161,14 @@ func TestSeparateTasksOfSrunAreRefused(t *testing.T) {
 
 func TestTimeUpHasItsOwnStatus(t *testing.T) {
 	relaunch.Job(t, 2, func() {
-		runtime.Main(func(*runtime.Team) error { return fmt.Errorf("saved: %w", runtime.ErrTimeUp) })
+		runtime.Main(func(team *runtime.Team) error {
+			if team.Rank() == 1 {
+				runtime.Check(syscall.Kill(os.Getpid(), syscall.SIGUSR1))
+			}
+			for !runtime.Must(team.TimeIsUp()) {
+			}
+			return fmt.Errorf("saved: %w", runtime.ErrTimeUp)
+		})
 	}, func(o relaunch.Outcome) { assert.Equal(t, 75, o.Status, o.Stderr) })
 }
 
