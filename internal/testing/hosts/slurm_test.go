@@ -28,7 +28,7 @@ type login struct {
 func (l login) shell(line string) (string, int) {
 	ctx, cancel := context.WithTimeout(l.Context(), 2*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "sh", "-c", strings.ReplaceAll(line, "SRUN", "srun -N2 -n4 --mpi="+mpibuild.SlurmProtocol))
+	cmd := exec.CommandContext(ctx, "sh", "-c", strings.ReplaceAll(line, "SRUN", "srun --quiet -N2 -n4 --mpi="+mpibuild.SlurmProtocol))
 	cmd.Dir, cmd.WaitDelay = l.Dir, 10*time.Second
 	output, _ := cmd.CombinedOutput() // the status says as much
 	require.NoError(l, ctx.Err(), "%s\n%s", line, output)
@@ -104,11 +104,19 @@ func failingRank(l login) {
 	}
 }
 
+// plate returns a size that takes seconds. MPICH's ranks spin, so on shared cores each step takes long.
+func plate() string {
+	if mpibuild.MPICH {
+		return "-size 80"
+	}
+	return "-size 400"
+}
+
 // submit starts the manual's script.
 func (l login) submit() (job string) {
 	script := regexp.MustCompile("(?s)<!-- run by make test-slurm -->\n```sh\n(.*?)```").FindStringSubmatch(env.Checkout(l.T).Read("docs/clusters.md"))
 	require.NotNil(l, script)
-	l.Write("job.sh", strings.ReplaceAll(script[1], "pmix", mpibuild.SlurmProtocol))
+	l.Write("job.sh", strings.NewReplacer("pmix", mpibuild.SlurmProtocol, "-size 400", plate()).Replace(script[1]))
 	job = l.must("sbatch --parsable -o job.out job.sh")
 	l.await(running)
 	return job
@@ -126,5 +134,5 @@ func requeue(l login) {
 	l.must("scancel --signal=USR1 " + job) // as Slurm does near the limit
 	l.await("grep -q halved job.out")
 	assert.Regexp(l, `(?s)trine: saved step (\d+) in heat.ckpt: the job's time is up.*going on from step [1-9]`, l.Read("job.out"))
-	assert.Contains(l, l.Read("job.out"), l.must("./heat -size 400"))
+	assert.Contains(l, l.Read("job.out"), l.must("./heat "+plate()))
 }
