@@ -125,13 +125,18 @@ func setDefault(name, value string) {
 }
 
 // Finalize ends MPI if [Init] started it. An MPI that was joined is left to its
-// host program. Call it from the goroutine that called Init, as MPI asks.
+// host program. Call it from the goroutine that called Init, as MPI asks. A Go
+// program that ends MPI itself should call it afterwards, which MPICH 4.2 and later need.
 //
 // Collective over the job when it ends MPI.
 func Finalize() error {
 	library.Lock()
 	defer library.Unlock()
 	if !library.ours || !library.ready.Load() {
+		var ended C.int
+		if C.MPI_Finalized(&ended); ended != 0 {
+			signOff()
+		}
 		return nil
 	}
 	if err := mpibuild.CheckThread(); err != nil {

@@ -109,6 +109,7 @@ func TestJoiningAHostsMPILeavesItRunning(t *testing.T) {
 		runtime.Main(func(team *runtime.Team) error { team.Printf("job of %d\n", team.Size()); return nil })
 		require.NoError(t, host.Fortran("host_end").Call(fortranbridge.Ref(&ranks)))
 		require.EqualValues(t, 5, ranks)
+		require.NoError(t, mpi.Finalize())
 	}, func(o relaunch.Outcome) {
 		require.Zero(t, o.Status, o.Stdout+o.Stderr)
 		for _, want := range []string{"team of 2\n", "team of 3\n", "job of 5\n"} {
