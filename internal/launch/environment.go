@@ -57,6 +57,9 @@ func Started() Start {
 	} {
 		rank, noRank := strconv.Atoi(os.Getenv(l.rank))
 		size, noSize := strconv.Atoi(os.Getenv(l.size))
+		if l.by == Slurm && os.Getenv("SLURM_PTY_PORT") != "" {
+			return Start{} // the shell of srun --pty, whose user starts programs one at a time
+		}
 		if noRank == nil && noSize == nil && os.Getenv(l.mark) != "" {
 			return Start{l.by, rank, size}
 		}

@@ -44,3 +44,11 @@ func TestAHostFileMayComeFromWindows(t *testing.T) {
 	require.NoError(t, os.WriteFile(hosts, []byte("\ufefflocalhost\r\n\r\n"), 0o600))
 	require.NoError(t, launch.Job{Ranks: 2, HostFile: hosts, Crowded: true}.Try(t.Context()))
 }
+
+func TestAShellInAnAllocationIsNoRank(t *testing.T) {
+	t.Setenv("SLURM_PROCID", "0")
+	t.Setenv("SLURM_STEP_NUM_TASKS", "8")
+	require.Equal(t, launch.Start{By: launch.Slurm, Ranks: 8}, launch.Started())
+	t.Setenv("SLURM_PTY_PORT", "40000")
+	require.Zero(t, launch.Started())
+}
