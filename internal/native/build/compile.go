@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -141,7 +142,7 @@ func (c *compilation) translate(o *object) error {
 		if err := c.run(wrapper, slices.Concat(tuning, flags, []string{"-c", asOperand(o.source), "-o", o.path})); err != nil {
 			return err
 		}
-		return c.readSymbols(o)
+		return errors.Join(c.exportBindC(o), c.readSymbols(o))
 	}
 	tuning := c.tuning(flags)
 	err := translate(tuning)

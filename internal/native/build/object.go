@@ -2,11 +2,14 @@ package build
 
 import (
 	"debug/elf"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/native/fsource"
 )
@@ -77,6 +80,31 @@ func (c *compilation) readSymbols(o *object) error {
 				o.defines = append(o.defines, mainPrefix+o.program)
 			default:
 				o.defines = append(o.defines, s.Name)
+			}
+		}
+		return nil
+	})
+}
+
+// exportBindC makes the BIND(C) procedures of a Fortran object visible. gfortran 16 hides those
+// that their module keeps PRIVATE, which is how a C interface is often written, and no flag undoes that.
+func (c *compilation) exportBindC(o *object) error {
+	if l := languageOf(o.source); l != fixedForm && l != freeForm {
+		return nil
+	}
+	return c.withObject(o, func(f *elf.File, symbols []elf.Symbol) error {
+		for i, s := range symbols {
+			if elf.ST_VISIBILITY(s.Other) != elf.STV_HIDDEN || s.Info != elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC) || strings.Contains(s.Name, "_MOD_") {
+				continue
+			}
+			file, err := os.OpenFile(filepath.Join(c.dir, o.path), os.O_WRONLY, 0)
+			if err != nil {
+				return err
+			}
+			entry := f.SectionByType(elf.SHT_SYMTAB).Offset + uint64(i+1)*elf.Sym64Size // the list leaves out the null one
+			_, err = file.WriteAt([]byte{s.Other &^ byte(elf.STV_HIDDEN)}, int64(entry+uint64(unsafe.Offsetof(elf.Sym64{}.Other))))
+			if err = errors.Join(err, file.Close()); err != nil {
+				return err
 			}
 		}
 		return nil
