@@ -13,7 +13,7 @@ import (
 )
 
 func TestTheModel(t *testing.T) {
-	runtest.Run(t, []int{1, 3, 4}, func(t *testing.T, team *runtime.Team) {
+	runtest.Run(t, []int{1, 3, 4, 6}, func(t *testing.T, team *runtime.Team) {
 		const columns, steps = 7, 9
 		m, err := newModel(team, columns)
 		require.NoError(t, err)

@@ -48,7 +48,7 @@ func everyKind(t *testing.T, team *trine.Team) {
 	}
 }
 
-func TestEveryKindOfArgument(t *testing.T) { runtest.Run(t, []int{1, 3, 4}, everyKind) }
+func TestEveryKindOfArgument(t *testing.T) { runtest.Run(t, []int{1, 3, 4, 6}, everyKind) }
 
 func TestEveryKindInTheCheckingMode(t *testing.T) {
 	t.Setenv("TRINE_CHECK", "1")
@@ -221,7 +221,7 @@ func misusedObjects(t *testing.T, team *trine.Team) {
 	require.ErrorContains(t, RunTwice(team, []*FilterT{f, g}[min(team.Rank(), 1)], x), "ranks")
 
 	before := trine.Must(Live(team))
-	trine.Check(team.RunTasks(trine.Task{Name: "all", Ranks: []int{0, 1, 2, 3}[:team.Size()], Body: func(task *trine.Team) error {
+	trine.Check(team.RunTasks(trine.Task{Name: "all", Ranks: []int{0, 1, 2, 3, 4, 5}[:team.Size()], Body: func(task *trine.Team) error {
 		assert.ErrorContains(t, RunTwice(task, f, vector(task, 1.0)), "another team")
 		return trine.Must(NewFilterT(task)).Init(task, 1, 1)
 	}}))

@@ -37,7 +37,7 @@ func thrown(use func()) (err error) {
 }
 
 func TestData(t *testing.T) {
-	runtest.Run(t, []int{1, 3, 4}, func(t *testing.T, team *runtime.Team) {
+	runtest.Run(t, []int{1, 3, 4, 6}, func(t *testing.T, team *runtime.Team) {
 		for _, part := range []func(*testing.T, *runtime.Team){values, parts, copies, grids, lostMemory, serialData, components, pointers, serialObjects, leaks} {
 			check(Setup(team))
 			part(t, team)
@@ -88,7 +88,7 @@ func values(t *testing.T, team *runtime.Team) {
 
 func parts(t *testing.T, team *runtime.Team) {
 	u := must(U(team))
-	want := map[int][]float64{1: {0}, 3: {0, 1, 1}, 4: {0, 1, 1, 3, 3, 3, 3}}[team.Size()]
+	want := map[int][]float64{1: {0}, 3: {0, 1, 1}, 4: {0, 1, 1, 3, 3, 3, 3}, 6: {0, 1, 1, 3, 3, 3, 3, 4, 4, 4, 4, 4, 5, 5, 5, 5, 5, 5}}[team.Size()]
 	assert.Equal(t, want, all(u))
 	check(global.Fill(u, 4))
 	check(SetKappa(team, 0.5))
@@ -163,7 +163,7 @@ func grids(t *testing.T, team *runtime.Team) {
 }
 
 func lostMemory(t *testing.T, team *runtime.Team) {
-	last := map[int]int{1: 0, 3: 1, 4: 3}[team.Size()]
+	last := map[int]int{1: 0, 3: 1, 4: 3, 6: 5}[team.Size()]
 	u := must(U(team))
 	view, slice := u.Local(), u.Local().Data()
 	check(Renew(team, last))
@@ -227,7 +227,9 @@ func components(t *testing.T, team *runtime.Team) {
 	check(node.SetShare(team, vector(team, 1, 2, 3, 4, 5)))
 	share, fixed := must(node.Share(team)), must(node.Fixed(team))
 	assert.Equal(t, []float64{1, 2, 3, 4, 5}, all(share))
-	assert.Equal(t, float64(team.Rank()+1), share.Local().At(0))
+	if team.Rank() < 5 { // a sixth holds nothing
+		assert.Equal(t, float64(team.Rank()+1), share.Local().At(0))
+	}
 	assert.Equal(t, []float64{1, 2, 3}, all(fixed))
 
 	tile := must(NewTileT(team))
