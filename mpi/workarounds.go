@@ -25,6 +25,11 @@ static void run_exit_handlers(void) {
 	}
 }
 
+// This stays out of Go's memory: on arm64 the C library leaves rubbish in one of its pointers.
+static struct sigaction on_warning;
+static void save_warnings(void) { sigaction(SIGUSR1, NULL, &on_warning); }
+static void restore_warnings(void) { sigaction(SIGUSR1, &on_warning, NULL); }
+
 static int misadds(void) {
 #ifdef MPICH_NUMVERSION
 	return MPICH_NUMVERSION < 40200000;
@@ -82,9 +87,8 @@ func signOff() {
 // keepWarnings returns a function that puts back the present handler of SIGUSR1, by which schedulers
 // warn. MPICH replaces it as it starts and ends, by one that Go cannot run and dies of.
 func keepWarnings() (restore func()) {
-	var action C.struct_sigaction
-	C.sigaction(C.SIGUSR1, nil, &action)
-	return func() { C.sigaction(C.SIGUSR1, &action, nil) }
+	C.save_warnings()
+	return func() { C.restore_warnings() }
 }
 
 // keepSignalHandlers stops UCX from replacing, as it loads, the handlers by which Go turns a nil
