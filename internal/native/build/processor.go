@@ -59,7 +59,7 @@ func chooseTarget(options Options) target {
 	switch flags := options.allFlags(); {
 	case slices.ContainsFunc(flags, func(flag string) bool { return strings.HasSuffix(flag, "=native") }):
 		return target{features: processorFeatures()}
-	case (options.shared || options.inlined) && len(lacking(wide.features, usableFeatures())) == 0:
+	case runtime.GOARCH == "amd64" && (options.shared || options.inlined) && len(lacking(wide.features, usableFeatures())) == 0:
 		return wide
 	}
 	return target{}
