@@ -1,6 +1,10 @@
 package mpi
 
 /*
+#cgo noescape trine_start
+#cgo nocallback trine_start
+#cgo noescape trine_test
+#cgo nocallback trine_test
 #cgo noescape trine_wait_any
 #cgo nocallback trine_wait_any
 #include "shim.h"
@@ -10,7 +14,6 @@ import "C"
 import (
 	"cmp"
 	"fmt"
-	goruntime "runtime"
 	"sync"
 	"sync/atomic"
 
@@ -21,10 +24,11 @@ import (
 // A Request is a transfer in flight. It keeps its buffer alive; the caller must
 // leave the buffer alone until a wait or test reports the end.
 type Request struct {
-	handle  *C.MPI_Request // apart from the Go pointers, as cgo demands
+	handle  C.MPI_Request
+	buffer  *C.char // this puts it on the heap, where it does not move
+	place   int     // in inFlight
 	op      string
 	size    int // of a received element; 0 for a send
-	pin     goruntime.Pinner
 	waiting atomic.Bool
 	done    atomic.Bool
 	status  Status
@@ -33,10 +37,10 @@ type Request struct {
 
 // inFlight holds requests that the caller may have dropped, since MPI still
 // uses their buffers.
-var inFlight = struct {
+var inFlight struct {
 	sync.Mutex
-	requests map[*Request]struct{}
-}{requests: map[*Request]struct{}{}}
+	requests []*Request
+}
 
 // Isend starts to send buf. See [Send].
 //
@@ -58,19 +62,18 @@ func (c *Comm) start(r *Request, buf *C.char, span C.trine_span, peer, tag int) 
 		return nil, err
 	}
 	defer leave()
-	r.handle = new(C.MPI_Request)
-	r.pin.Pin(buf)
+	r.buffer = buf
+	var handle C.MPI_Request
 	var send C.int
 	if r.size == 0 {
 		send = 1
 	}
-	if err := failure(r.op, C.trine_start(send, buf, span, C.int(peer), C.int(tag), c.handle, r.handle)); err != nil {
-		r.pin.Unpin()
+	if err := failure(r.op, C.trine_start(send, buf, span, C.int(peer), C.int(tag), c.handle, &handle)); err != nil {
 		return nil, err
 	}
 	inFlight.Lock()
 	defer inFlight.Unlock()
-	inFlight.requests[r] = struct{}{}
+	r.handle, r.place, inFlight.requests = handle, len(inFlight.requests), append(inFlight.requests, r)
 	return r, nil
 }
 
@@ -80,11 +83,14 @@ func (r *Request) finish(s C.trine_status) {
 	} else {
 		r.err = failure(r.op, s.code)
 	}
-	r.pin.Unpin()
+	r.buffer = nil
 	r.done.Store(true)
 	inFlight.Lock()
 	defer inFlight.Unlock()
-	delete(inFlight.requests, r)
+	list, last := inFlight.requests, len(inFlight.requests)-1
+	list[last].place = r.place
+	list[r.place] = list[last]
+	list[last], inFlight.requests = nil, list[:last]
 }
 
 // claim admits a call that completes some of the requests; release ends it.
@@ -119,8 +125,8 @@ func (r *Request) Test() (done bool, err error) {
 		return false, err
 	}
 	defer release(r)
-	if !r.done.Load() {
-		if s := C.trine_test(r.handle); s.done != 0 {
+	if handle := r.handle; !r.done.Load() {
+		if s := C.trine_test(&handle); s.done != 0 {
 			r.finish(s)
 		}
 	}
@@ -165,7 +171,7 @@ func WaitAny(requests ...*Request) (int, error) {
 	handles, positions := make([]C.MPI_Request, 0, few), make([]int, 0, few)
 	for i, r := range requests {
 		if r != nil && !r.done.Load() {
-			handles, positions = append(handles, *r.handle), append(positions, i)
+			handles, positions = append(handles, r.handle), append(positions, i)
 		}
 	}
 	if len(handles) == 0 {

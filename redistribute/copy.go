@@ -27,7 +27,6 @@ func Copy[T storage.Element](m *Mover, dst storage.View[T], to *layout.Layout, s
 // A Pair is the target and the source of one array in [CopyAll].
 type Pair struct {
 	source, target []byte
-	strided        bool // both are
 	ready          func(*Mover) (request, func() error, error)
 }
 
@@ -35,7 +34,7 @@ type Pair struct {
 //
 // Not collective.
 func NewPair[T storage.Element](dst storage.View[T], to *layout.Layout, src storage.View[T], from *layout.Layout) Pair {
-	return Pair{raw.Cast[byte](src.Data()), raw.Cast[byte](dst.Data()), src.Strided() && dst.Strided(), func(m *Mover) (r request, finish func() error, err error) {
+	return Pair{raw.Cast[byte](src.Data()), raw.Cast[byte](dst.Data()), func(m *Mover) (r request, finish func() error, err error) {
 		r = requestFor[T](to, from)
 		refusal := cmp.Or(hidden.Of(dst).Refusal(access.Writing), hidden.Of(src).Refusal(access.Reading))
 		if err = cmp.Or(checkView(m, "source", src, from), checkView(m, "target", dst, to), refusal); err != nil {

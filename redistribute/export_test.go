@@ -1,7 +1,7 @@
 package redistribute
 
-// SetPieceBytes lets small arrays travel as many messages.
-func SetPieceBytes(n int) { pieceBytes = n }
+// SetPieceBytes lets small arrays travel as many messages, and short stretches in place.
+func SetPieceBytes(n int) { pieceBytes, hostStretchBytes = n, min(n/64, 256) }
 
 // SetCopyGroupBytes lets small arrays be moved by copy groups, in many slabs.
 func SetCopyGroupBytes(n int) { copyGroupBytes, slabBytes = n, n }

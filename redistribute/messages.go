@@ -47,7 +47,7 @@ func (m *Mover) sendAndReceive() (err error) {
 	if p.stream && cores.Share() > 1 {
 		defer m.copyLocalAside(l)()
 	}
-	p.local.list, p.sends.list, p.receives.list = l.local, l.sends, l.receives
+	p.local, p.sends, p.receives = queue{Mover: m, list: l.local}, queue{Mover: m, list: l.sends}, queue{Mover: m, list: l.receives, receiving: true}
 	for slot := range 2 * p.depth {
 		if err := m.start(slot); err != nil {
 			return err
@@ -101,7 +101,9 @@ func (m *Mover) copyLocalAside(l *transferLists) (wait func()) {
 // forget drops all that would keep the arrays alive.
 func (p *pipeline) forget() {
 	for slot := range 2 * p.depth {
-		p.messages[slot], p.requests[slot] = emptied(p.messages[slot]), nil
+		if len(p.messages[slot]) > 0 || p.requests[slot] != nil {
+			p.messages[slot], p.requests[slot] = emptied(p.messages[slot]), nil
+		}
 	}
 	clear(p.fused)
 	p.local, p.sends, p.receives, p.kept, p.work = queue{}, queue{}, queue{}, emptied(p.kept), [2]kernel.Transfer{}

@@ -19,7 +19,8 @@ type Mover struct {
 	private
 	comm       *mpi.Comm // private, for the data
 	voter      *agree.Voter
-	near       []int // the ranks that can share memory with this one, ascending
+	host       []int // the ranks of this one's host, ascending
+	near       []int // those that can share memory with it
 	busy       atomic.Bool
 	plans      planCache
 	copier     kernel.Copier
@@ -32,6 +33,7 @@ type Mover struct {
 	traffic    Traffic
 	group      profile.Group
 	pending    []*Exchange
+	announced  *Plan
 }
 
 // Traffic counts the bytes that have arrived in a rank's targets, by their route.
@@ -50,32 +52,34 @@ func NewMover(c *mpi.Comm) (*Mover, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Mover{comm: own, voter: agree.New(c), group: profile.Group(c.Fortran())}
+	m := &Mover{comm: own, voter: agree.New(c), copier: kernel.Copier{Recalls: true}, group: profile.Group(c.Fortran())}
 	hidden.Set(&m.private, internals{m})
 	// Ranks cannot agree on a failure in the middle of a move.
 	if err := own.AbortOnError(); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
-	if m.near, err = neighbours(c); err != nil {
+	if err := m.meetNeighbours(c); err != nil {
 		return nil, errors.Join(err, m.Close())
 	}
 	return m, nil
 }
 
-func neighbours(c *mpi.Comm) ([]int, error) {
+func (m *Mover) meetNeighbours(c *mpi.Comm) error {
 	host, err := c.SplitByHost()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var me []int
+	me, all := []int{c.Rank(), 0}, make([]int, 2*host.Size())
 	if shm.Enabled {
-		me = []int{c.Rank()}
+		me[1] = 1
 	}
-	near, _, err := mpi.Allgatherv(host, me)
-	if me == nil {
-		near = nil
+	err = mpi.Allgather(host, me, all)
+	for other := range slices.Chunk(all, 2) {
+		if m.host = append(m.host, other[0]); shm.Enabled && other[1] == 1 {
+			m.near = append(m.near, other[0])
+		}
 	}
-	return near, errors.Join(err, host.Free())
+	return errors.Join(err, host.Free())
 }
 
 // Close completes any exchange that has not been waited for, and releases the

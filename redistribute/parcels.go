@@ -5,36 +5,41 @@ import (
 
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/relay"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/profile"
 )
 
 // Between hosts a small move travels in the messages of its own vote, and so takes none besides. No target
 // is written until the vote has passed. If any rank's share is too large, all go on to send messages.
 
-// Announce lets the next vote, which is its caller's, stand for that of copying a pair. Straight after
-// it has passed, finish does the copy if all ranks announced the same one, with valid arguments.
-// If not, nothing has moved, and they must all call [Copy]. Finish is nil where it
-// could not succeed, and collective otherwise. Announce is not collective.
-func (m internals) Announce(pair Pair) (finish func() (done bool, err error)) {
+// Announce lets the next vote, which is its caller's, stand for that of a copy between parts that fit their layouts and
+// lie apart. It reports whether that could succeed; the caller then calls Finish straight after the vote has passed. Not collective.
+func (m internals) Announce(c *kernel.Move) bool {
 	leaders := m.voter.Relay()
-	if leaders == nil || !pair.strided || checkApart([]Pair{pair}, 0) != nil {
-		return nil
-	}
-	r, _, err := pair.ready(m.Mover)
-	if err != nil {
-		return nil
+	if leaders == nil || conform(c.From, c.To) != nil {
+		return false
 	}
 	defer profile.Move().End()
-	r.plan = m.planFor(opCopy, &r, planMove)
-	moves := []move{r.move}
-	m.post(leaders, stepOf(opCopy, r), moves)
-	return func() (bool, error) {
-		if !leaders.Attended() {
-			return false, nil
-		}
-		defer profile.Move().End()
-		return true, m.complete(opCopy, moves, leaders, m.execute)
+	m.announced = m.planFor(opCopy, &request{from: c.From, to: c.To}, planMove)
+	m.post(leaders, agree.Of(c.Element).Layout(c.From).Layout(c.To), m.announcedMove(c))
+	m.moves = emptied(m.moves)
+	return true
+}
+
+func (m *Mover) announcedMove(c *kernel.Move) []move {
+	m.moves = append(m.moves, move{m.announced, c.Src, c.Dst, c.Size})
+	return m.moves
+}
+
+// Finish does the copy if all ranks announced the same one. If not, nothing has moved, and they must all call [Copy]. Collective.
+func (m internals) Finish(c *kernel.Move) (done bool, err error) {
+	leaders := m.voter.Relay()
+	if !leaders.Attended() {
+		return false, nil
 	}
+	defer profile.Move().End()
+	defer func() { m.moves = emptied(m.moves) }()
+	return true, m.complete(opCopy, m.announcedMove(c), leaders, m.execute)
 }
 
 // post hands the relay all that this rank sends, if its share of the moves is small.

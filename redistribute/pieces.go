@@ -1,6 +1,11 @@
 package redistribute
 
-import "github.com/trine-hpc/trine/internal/memory/kernel"
+import (
+	"slices"
+
+	"github.com/trine-hpc/trine/internal/memory/kernel"
+	"github.com/trine-hpc/trine/layout"
+)
 
 // pieceBytes is the most in one message: small enough to stay in cache from
 // packing to unpacking.
@@ -20,22 +25,29 @@ func padded(bytes int) int { return (bytes + 15) &^ 15 }
 // A queue cuts a list of transfers into messages. Both ends of a transfer cut it alike, by its
 // layouts alone.
 type queue struct {
+	*Mover
 	list         []boundTransfer
+	receiving    bool
 	current      boundTransfer
 	box          kernel.Box
 	tiles        kernel.Tiling
 	tile, ending int
+	breaks       breaks
+	rest         kernel.Box // of a tile, or with no axes
 }
 
 // next appends the pieces of the next message, if there is one: a piece of a large transfer,
 // or as many small transfers for one peer as fit.
 func (q *queue) next(message []piece) []piece {
-	if q.tile == q.ending {
+	if q.tile == q.ending && q.rest.Axes == 0 {
 		if len(q.list) == 0 {
 			return message
 		}
-		for room, peer := pieceBytes, q.list[0].peer; len(q.list) > 0 && q.list[0].peer == peer && q.list[0].bytes() <= room; q.list = q.list[1:] {
+		for room, peer := pieceBytes, q.list[0].peer; len(q.list) > 0 && q.list[0].peer == peer; q.list = q.list[1:] {
 			g := q.list[0]
+			if q.breaks = q.breaksOf(g); g.bytes() > room || q.breaks != (breaks{}) {
+				break
+			}
 			message, room = append(message, g.piece(g.box())), room-padded(g.bytes())
 		}
 		if len(message) > 0 {
@@ -43,9 +55,21 @@ func (q *queue) next(message []piece) []piece {
 		}
 		q.cut()
 	}
-	message = append(message, q.current.piece(kernel.Box{}))
-	q.tiles.Tile(&message[0].Box, q.tile)
-	q.tile++
+	if q.rest.Axes == 0 {
+		q.tiles.Tile(&q.rest, q.tile)
+		q.tile++
+	}
+	message = append(message, q.current.piece(q.rest))
+	taken, rest := &message[0].Windows[q.breaks.axis], &q.rest.Windows[q.breaks.axis]
+	if q.breaks.source {
+		*taken = taken.Stretch(false)
+	}
+	if q.breaks.target {
+		*taken = taken.Stretch(true)
+	}
+	if rest.Lo = taken.Hi; rest.Lo == rest.Hi {
+		q.rest.Axes = 0
+	}
 	return message
 }
 
@@ -63,6 +87,43 @@ func (q *queue) cut() {
 		q.tiles = q.box.Tiles(order, limit)
 	}
 	q.tile, q.ending = 0, q.tiles.Len()
+}
+
+// The shortest stretches that are quicker as messages of their own, in place, than packed together.
+var hostStretchBytes, networkStretchBytes = 16 << 10, 256 << 10
+
+// breaks say at which ends a transfer lies in several long stretches, which follow each other along an axis.
+type breaks struct {
+	axis           int
+	source, target bool
+}
+
+func (q *queue) breaksOf(g boundTransfer) (b breaks) {
+	least, from, to := networkStretchBytes, g.move.plan.from, g.move.plan.to
+	if _, near := slices.BinarySearch(q.host, g.peer); near {
+		least = hostStretchBytes
+	}
+	sender, receiver := q.comm.Rank(), g.peer
+	if g.bytes() < 2*least || sender == receiver || from.Axes() == 0 {
+		return b
+	}
+	if q.receiving {
+		sender, receiver = receiver, sender
+	}
+	order := axisOrder(from)
+	inner, axis := order[:from.Axes()-1], order[from.Axes()-1]
+	along := g.overlaps[axis]
+	long := func(p layout.Part, run int) bool {
+		return run < along.Len() && run*(g.bytes()/along.Len()) >= least && !slices.ContainsFunc(inner, func(k int) bool {
+			return g.overlaps[k].Len() < p.Indices(k).Len() || p.Layout().Shadow(k) != layout.Shadow{}
+		})
+	}
+	srcRun, dstRun := along.MeanRuns()
+	b.source, b.target = long(from.Part(sender), srcRun), axisOrder(to) == order && long(to.Part(receiver), dstRun)
+	if b.source || b.target {
+		b.axis = axis
+	}
+	return b
 }
 
 // longestMessage bounds the bytes of any message that a queue makes of list.

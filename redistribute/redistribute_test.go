@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/base/cores"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
@@ -121,6 +122,42 @@ func randomPair[T storage.Element](b *bench, shape []int) (pair redistribute.Pai
 		require.True(b, slices.Equal(want, dst.Data()), "%T from %v to %v: wrong target", want, from, to)
 		require.True(b, slices.Equal(original, src.Data()), "%T from %v to %v: source changed", want, from, to)
 	}
+}
+
+// The kernels keep their descriptions of small copies, which must not be taken for those of other memory.
+func TestAMoveIsRepeatedOnOtherMemory(t *testing.T) {
+	onEveryPath(t, func(b *bench) {
+		for range 6 {
+			shape := oracle.Shape(b.Rand, 1500)
+			source, target := oracle.Random(b.Rand, b.ranks, shape), oracle.Random(b.Rand, b.ranks, shape)
+			for round := range 4 {
+				moveWithGaps[float64](b, source, target, shape, 1+round%2, 1+round/2)
+				moveWithGaps[float32](b, source, target, shape, 2, 2)
+			}
+		}
+	})
+}
+
+// moveWithGaps moves between views that use every n-th cell along their first axes.
+func moveWithGaps[T storage.Element](b *bench, source, target oracle.Case, shape []int, srcStep, dstStep int) {
+	spaced := func(c oracle.Case, step int) (storage.View[T], *layout.Layout) {
+		v, l := allocate[T](b, c, shape)
+		if wider := v.Shape(); step > 1 && v.Size() > 0 && len(wider) > 0 {
+			wider[0] *= step
+			cells := raw.Cast[T](runtime.Must(shm.Alloc(step * v.Size() * raw.Size[T]())))
+			if b.lend && b.rank == 1 {
+				cells = slices.Clone(cells)
+			}
+			v = runtime.Must(storage.Wrap(cells, l.Order(), wider...)).Slice(0, 0, wider[0], step)
+		}
+		return v, l
+	}
+	src, from := spaced(source, srcStep)
+	dst, to := spaced(target, dstStep)
+	copy(src.Data(), labelled(b, src, source))
+	want := labelled(b, dst, target)
+	require.NoError(b, redistribute.Copy(b.mover, dst, to, src, from))
+	require.True(b, slices.Equal(want, dst.Data()), "%T from %v to %v", want, from, to)
 }
 
 func TestSeveralArraysMoveInOneExchange(t *testing.T) {

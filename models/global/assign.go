@@ -9,6 +9,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
@@ -53,16 +54,16 @@ func sameElements[T, S runtime.Element](a *dist.Array[T], b *dist.Array[S]) bool
 // Collective.
 func Copy[T runtime.Element](dst, src *runtime.Array[T], options ...Option) error {
 	o := begin("Copy", where, options).reads(source, inner(src)).writes(target, inner(dst))
+	defer o.recycle()
 	to, from := inner(dst), inner(src)
 	// Between hosts a second vote would cost as much as a small copy.
-	var finish func() (bool, error)
+	var move kernel.Move
+	announced := false
 	return o.RunAfter(func() {
-		if o.mask == nil && o.Team.Voter().Relay() != nil {
-			finish = hidden.Of(o.Team.Mover()).Announce(redistribute.NewPair(to.View(), to.Layout(), from.View(), from.Layout()))
-		}
+		announced = o.mask == nil && o.Team.Voter().Relay() != nil && to.MoveFrom(from, &move) && hidden.Of(o.Team.Mover()).Announce(&move)
 	}, func() {
-		if finish != nil {
-			done, err := finish()
+		if announced {
+			done, err := hidden.Of(o.Team.Mover()).Finish(&move)
 			if collective.Check(err); done {
 				return
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/option"
@@ -34,12 +35,25 @@ func named(role string, a array) operand { return operand{Role: role, Array: a} 
 type operation struct {
 	collective.Operation
 	settings
+	short, full string // its name without the package's, and with it
+}
+
+// Fresh memory would cost a small copy as much as its message.
+var spareOperations = sync.Pool{New: func() any { return new(operation) }}
+
+// recycle lets a later call use o, which nothing may refer to any more.
+func (o *operation) recycle() {
+	*o = operation{short: o.short, full: o.full}
+	spareOperations.Put(o)
 }
 
 // begin starts an operation that takes a set of kinds of option.
 func begin(name string, takes option.Kind, options []Option) *operation {
-	o := new(operation)
-	o.Name = "global." + name
+	o := spareOperations.Get().(*operation)
+	if o.short != name {
+		o.short, o.full = name, "global."+name
+	}
+	o.Name = o.full
 	given, err := option.Apply(o, takes, options)
 	if given.Has(along) && takes&along == 0 {
 		err = fmt.Errorf("%w; for each line's reduction, use ReduceAlong or LocateAlong", err)

@@ -35,10 +35,15 @@ func (h Hash) Int(n int) Hash {
 
 // Text adds a string.
 func (h Hash) Text(s string) Hash {
-	for i := range len(s) {
-		h = h.Int(int(s[i]))
+	h = h.Int(len(s))
+	for ; len(s) >= 8; s = s[8:] {
+		h = h.Int(int(binary.LittleEndian.Uint64([]byte(s[:8]))))
 	}
-	return h.Int(len(s))
+	last := 0
+	for i := range len(s) {
+		last = last<<8 | int(s[i])
+	}
+	return h.Int(last)
 }
 
 // Bytes adds a few bytes.

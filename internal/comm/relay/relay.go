@@ -14,6 +14,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/window"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
 )
@@ -125,10 +126,19 @@ func New(c *mpi.Comm, neighbours []int, tag int) (*Relay, error) {
 		w.Free()
 		return nil, err
 	}
-	if r.Routes = newRoutes(leaderOf); r.own.flap == nil {
+	r.Routes = newRoutes(leaderOf)
+	r.networked = len(neighbours) < c.Size()
+	if r.own.flap == nil {
+		// A leader needs no mailbox. Blocks are cheaper to give to MPI than other memory.
 		w.Free()
 		r.window, r.steps = nil, r.stepsOf(leader)
-		r.out, r.in = make([]label, headerWords), make([]label, r.firstWords())
+		n := r.firstWords()
+		block, err := shm.Unshared(2 * n * wordBytes)
+		if err != nil {
+			return nil, err
+		}
+		both := raw.Cast[label](block)
+		r.out, r.in = both[:headerWords:n], both[n:]
 	}
 	return r, nil
 }

@@ -9,11 +9,13 @@ type Routes struct {
 	hostOf  []int32 // by rank
 	leaders []int   // by host
 	most    int     // ranks on a host
+	// Ranks that cannot share memory count as hosts, though no network lies between them.
+	networked bool
 }
 
 // newRoutes takes each rank's leader, which is the lowest rank of its host.
 func newRoutes(leaderOf []int) Routes {
-	r := Routes{hostOf: make([]int32, len(leaderOf))}
+	r := Routes{hostOf: make([]int32, len(leaderOf)), networked: true}
 	var sizes []int
 	for rank, leader := range leaderOf {
 		if leader == rank {
@@ -65,6 +67,8 @@ const (
 	// roundBytes is what a host may send for the one message that a rank would otherwise wait for. It is
 	// under the size at which Open MPI's messages over TCP begin to wait for their receiver.
 	roundBytes = 60 << 10
+	// hostRoundBytes is the same within a host, where a message takes a microsecond.
+	hostRoundBytes = 4 << 10
 	// messageBytes is what a leader may copy besides, for each message that a parcel keeps off the network.
 	messageBytes = 512
 )
@@ -93,7 +97,11 @@ func (r *Routes) Add(l *Load, rank, peer, bytes int) {
 func (r *Routes) Suits(l Load) bool {
 	const leastCopies = 3
 	bytes := l.Bytes + l.Parcels*(2*wordBytes-1) // with labels and padding
-	return bytes <= r.room() && bytes*max(r.Steps()+2, leastCopies) <= leastCopies*roundBytes/r.most+l.Far*messageBytes
+	worth := roundBytes
+	if !r.networked && len(r.leaders) > 1 {
+		worth = hostRoundBytes
+	}
+	return bytes <= r.room() && bytes*max(r.Steps()+2, leastCopies) <= leastCopies*worth/r.most+l.Far*messageBytes
 }
 
 // messages returns how many carry so many words: a receiver is ready for only so much at first.

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/memory/access"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -31,6 +34,17 @@ func Transfer[T storage.Element](t *team.Team, dst, src *Array[T]) error {
 		return err
 	}
 	return redistribute.Copy(t.Mover(), target, route.To, source, route.From)
+}
+
+// MoveFrom sets m to the move from src to a, and reports whether the kernels can do that as the two lie.
+func (a *Array[T]) MoveFrom(src *Array[T], m *kernel.Move) bool {
+	to, from := a.current(), src.current()
+	if !to.view.Strided() || !from.view.Strided() || hidden.Of(&from.view).Refusal(access.Reading) != nil || raw.Overlap(to.view.Data(), from.view.Data()) {
+		return false
+	}
+	m.From, m.To, m.Element, m.Size = from.layout, to.layout, raw.Name[T](), raw.Size[T]()
+	m.Src, m.Dst = kernel.SideOf[T](&from.view), kernel.SideOf[T](&to.view)
+	return true
 }
 
 func (a *Array[T]) side(role string) (s team.Side, v storage.View[T], err error) {

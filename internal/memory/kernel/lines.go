@@ -25,6 +25,8 @@ type Copier struct {
 	Portable bool
 	// Cold says that sources are not in cache, as streaming implies.
 	Cold bool
+	// Recalls says that the same small transfers will come again, with overlaps that never change.
+	Recalls bool
 
 	size    int // of an element
 	stream  bool
@@ -36,6 +38,8 @@ type Copier struct {
 	scratch []byte
 	workers []*Copier
 	alone   bool // it is one of those
+
+	recalled []*description
 }
 
 // These have the layouts of their namesakes in kernel.h.
@@ -166,15 +170,20 @@ func (c *Copier) run(transfers []Transfer, box *Box, outer []int, stream bool) {
 			int(uintptr(t.Src.Base)-uintptr(src)) + t.Src.Offset,
 		})
 	}
-	lines, count := (*C.trine_line)(unsafe.Pointer(&c.lines[0])), C.int64_t(len(c.lines)/len(transfers))
-	strips := (*C.trine_strip)(unsafe.Pointer(&c.strips[0]))
-	if c.picked.bytes > 0 {
-		C.trine_pick_lines((*C.char)(dst), (*C.char)(src), lines, count, C.int64_t(len(transfers)), strips, C.int64_t(len(c.strips)),
+	if lines := c.lines[:len(c.lines)/len(transfers)]; c.picked.bytes > 0 {
+		C.trine_pick_lines((*C.char)(dst), (*C.char)(src), (*C.trine_line)(unsafe.Pointer(&lines[0])), C.int64_t(len(lines)), C.int64_t(len(transfers)),
+			(*C.trine_strip)(unsafe.Pointer(&c.strips[0])), C.int64_t(len(c.strips)),
 			C.trine_stretch{C.int64_t(c.picked.start), C.int64_t(c.picked.bytes)}, C.int(c.size), c.mode(stream))
 	} else {
-		C.trine_copy_lines((*C.char)(dst), (*C.char)(src), lines, count, strips, C.int64_t(len(c.strips)), c.mode(stream))
+		c.copyLines(dst, src, lines, c.strips, stream)
 	}
 	goruntime.KeepAlive(transfers)
+}
+
+// copyLines applies strips to lines. Those of any further transfers follow the first's in memory.
+func (c *Copier) copyLines(dst, src unsafe.Pointer, lines []line, strips []strip, stream bool) {
+	C.trine_copy_lines((*C.char)(dst), (*C.char)(src), (*C.trine_line)(unsafe.Pointer(&lines[0])), C.int64_t(len(lines)),
+		(*C.trine_strip)(unsafe.Pointer(&strips[0])), C.int64_t(len(strips)), c.mode(stream))
 }
 
 // direct copies one transfer that is no larger than a tile, in lines along order[0].

@@ -46,6 +46,10 @@ func (c *Copier) Copy(size int, stream bool, transfers []Transfer) {
 	for i := range transfers {
 		bytes += transfers[i].Size() * size
 	}
+	if c.Recalls && bytes <= recallBytes && !stream && !c.Cold {
+		c.copySmall(size, transfers)
+		return
+	}
 	if c.workersFor(bytes) == 1 {
 		c.copy(size, stream, transfers)
 		return

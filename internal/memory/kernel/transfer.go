@@ -5,6 +5,7 @@ package kernel
 
 import (
 	"math"
+	"sort"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/index"
@@ -40,6 +41,14 @@ func SideOf[T any, V Strided[T]](v V) Side {
 		s.Stride[k] = v.Stride(k) * size
 	}
 	return s
+}
+
+// A Move is the memory at the two ends of a move between layouts.
+type Move struct {
+	From, To *layout.Layout
+	Src, Dst Side
+	Element  string // the type's name
+	Size     int
 }
 
 // A WindowMove is the memory at the two ends of a move between an array and its ranks' windows.
@@ -138,6 +147,13 @@ func (t *Transfer) Unbroken(target bool, order Vector, size int) []byte {
 		offset, size = offset+first*s.Stride[k], size*w.count()
 	}
 	return unsafe.Slice((*byte)(unsafe.Add(s.Base, offset)), size)
+}
+
+// Stretch returns the start of w that is unbroken in the target, or else in the source.
+func (w Window) Stretch(target bool) Window {
+	first := w.local(w.Lo, target)
+	w.Hi = w.Lo + sort.Search(w.count(), func(n int) bool { return w.local(w.Lo+n, target) != first+n })
+	return w
 }
 
 // order lists the axes of b by their stride in s, smallest first. Those with a

@@ -68,6 +68,9 @@ func fileName(key uint64) string { return fmt.Sprintf("trine-%016x", key) }
 // is large enough and the system allows that, and otherwise ordinary.
 func Alloc(bytes int) ([]byte, error) { return alloc(bytes, true) }
 
+// Unshared is [Alloc] for memory that no other rank will map.
+func Unshared(bytes int) ([]byte, error) { return alloc(bytes, false) }
+
 func alloc(bytes int, shared bool) ([]byte, error) {
 	if bytes < MinBytes || bytes == 0 {
 		return ordinary(bytes), nil
@@ -218,7 +221,7 @@ func Free(memory []byte) {
 // message, which costs as much as copying them if they are small.
 func Huge(bytes int) ([]byte, error) {
 	const huge = 2 << 20
-	memory, err := alloc((bytes+huge-1)/huge*huge+huge, false)
+	memory, err := Unshared((bytes+huge-1)/huge*huge + huge)
 	if err != nil {
 		return nil, err
 	}
