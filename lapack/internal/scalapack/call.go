@@ -27,27 +27,30 @@ var ErrTooLarge = errors.New("too large for ScaLAPACK, which counts in 32 bits")
 // A Routine is one of ScaLAPACK's, in one type.
 type Routine struct {
 	Name            string // such as "pzheevd"
-	address         *[0]byte
+	address         C.trine_routine
 	single, complex bool
 }
 
-var families = func() map[string]*C.trine_family {
-	all := map[string]*C.trine_family{}
+// families holds the four forms of each routine, by its real name.
+var families = func() map[string][4]Routine {
+	all := map[string][4]Routine{}
 	for i := C.int(0); C.trine_family_at(i).real_name != nil; i++ {
-		all[C.GoString(C.trine_family_at(i).real_name)] = C.trine_family_at(i)
+		family := C.trine_family_at(i)
+		names := [2]string{C.GoString(family.real_name), C.GoString(family.complex_name)}
+		var forms [4]Routine
+		for k, usual := range family.routine {
+			name := "p" + "sdcz"[k:k+1] + names[k/2]
+			address := C.trine_sound_routine((*C.char)(unsafe.Pointer(unsafe.StringData(name+"\x00"))), usual)
+			forms[k] = Routine{Name: name, address: address, single: k%2 == 0, complex: k >= 2}
+		}
+		all[names[0]] = forms
 	}
 	return all
 }()
 
 // Find returns T's form of a routine, given its real name, such as "syevd".
 func Find[T Float](name string) Routine {
-	k := map[string]int{"float32": 0, "float64": 1, "complex64": 2, "complex128": 3}[raw.Name[T]()]
-	r := Routine{address: families[name].routine[k], single: k%2 == 0, complex: k >= 2}
-	if r.complex {
-		name = C.GoString(families[name].complex_name)
-	}
-	r.Name = "p" + "sdcz"[k:k+1] + name
-	return r
+	return families[name][map[string]int{"float32": 0, "float64": 1, "complex64": 2, "complex128": 3}[raw.Name[T]()]]
 }
 
 // A frame is the arguments of one call.

@@ -58,7 +58,7 @@ static void swap_topologies(char topologies[6]) {
 }
 
 // A routine ignores the words beyond its own, as the caller removes them.
-void trine_scalapack_call(void (*routine)(void), const uintptr_t *args, int panel) {
+void trine_scalapack_call(trine_routine routine, const uintptr_t *args, int panel) {
     char topologies[] = "      ";
     swap_topologies(topologies);
     panel_width = panel;
