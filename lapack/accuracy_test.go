@@ -28,7 +28,7 @@ func TestResultsHaveCorrectDigitsOrAreRefused(t *testing.T) {
 
 func checkAccuracy[T lapack.Float](x *trial[T]) {
 	for _, check := range []func(*trial[T]){
-		checkBadScaling[T], checkNoDigit[T], checkGrowth[T], checkHeavyRows[T], checkDeterminantRange[T],
+		checkBadScaling[T], checkNoDigit[T], checkGrowth[T], checkHeavyRows[T], checkDeterminantRange[T], checkSquareOutOfRange[T],
 		checkPenalisedSpectrum[T], checkNearZero[T], checkLostSpectrum[T],
 	} {
 		x.story = nil
@@ -200,6 +200,22 @@ func checkDeterminantRange[T lapack.Float](x *trial[T]) {
 		err := errorOf(lapack.Det(x.array(identity(11).scaled(scale))))
 		assert.ErrorIs(x, err, lapack.ErrNotFinite)
 		assert.ErrorContains(x, err, "LogDet")
+	}
+}
+
+// At these scales the square of a pivot is subnormal, zero or infinite.
+func checkSquareOutOfRange[T lapack.Float](x *trial[T]) {
+	exponents := []int{-530, -600, 520}
+	if x.eps > 0x1p-53 {
+		exponents = []int{-72, -80, 66}
+	}
+	m, want := x.rounded(matrix{2, 2, []complex128{3.1 + 1i, 1.3, 1.3, 4.7 - 2i}}), matrix{2, 1, []complex128{1, 2}}
+	for _, exponent := range exponents {
+		a := m.scaled(number(math.Ldexp(1, exponent)))
+		b := a.times(want)
+		x.within(20, x.fetch(lapack.Solve(x.array(a), x.array(b), lapack.InPlace)), want, "LU")
+		x.within(20, x.fetch(lapack.LeastSquares(x.array(a), x.array(b))), want, "QR")
+		x.within(20, x.fetch(lapack.SolveTriangular(x.array(a), x.array(a.half(true, 0).times(want)), lapack.Lower)), want, "substitution")
 	}
 }
 

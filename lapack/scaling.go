@@ -41,6 +41,13 @@ func (s matrixSums) even() bool {
 	return spread(s.rowSums) <= evenSpread && spread(s.columnSums) <= evenSpread
 }
 
+// extreme reports whether the square of a complex pivot could leave T's range. MKL divides by that.
+// A subnormal matrix has lost digits already, and is left to be refused.
+func extreme[T Float](s matrixSums) bool {
+	size, least := largestOf(s.columnSums), math.Sqrt(math.Sqrt(smallestNormal[T]()))
+	return isComplex[T]() && size >= smallestNormal[T]() && min(size, 1/size) < least
+}
+
 // logDeviation returns the standard deviation of the sizes' exponents.
 func logDeviation(sizes []float64) float64 {
 	var sum, squares float64
@@ -60,11 +67,11 @@ func inversePowers(sizes []float64) []float64 {
 	})
 }
 
-// equilibrate scales the rows and columns of a square matrix to like sizes, by
-// Sinkhorn's iteration, unless its sums show that they have them. It returns the new sums. Collective.
+// equilibrate scales the rows and columns of a square matrix to sizes near 1, by Sinkhorn's
+// iteration, unless its sums show that they are alike and not extreme. It returns the new sums. Collective.
 func (o *operation[T]) equilibrate(a *runtime.Array[T], s matrixSums) (scaling, matrixSums) {
 	n := len(s.columnSums)
-	if s.even() {
+	if s.even() && !extreme[T](s) {
 		return noScaling(n), s
 	}
 	// The first step removes any scaling of its side exactly. A large diagonal element could
