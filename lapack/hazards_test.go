@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/arrayio"
+	"github.com/trine-hpc/trine/internal/base/procmaps"
 	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/lapack"
 	"github.com/trine-hpc/trine/layout"
@@ -25,12 +26,27 @@ func onFour(rows, columns int) layout.Mapping {
 func TestScaLAPACKsHiddenRules(t *testing.T) {
 	quietly(t, []int{4}, func(t *testing.T, team *runtime.Team) {
 		for _, check := range []func(*trial[float64]){
-			checkRanksWithoutRows, checkUnalignedSection, checkUnderstatedWorkspace, checkOffsetProduct,
+			checkNoRoomForBLAS, checkRanksWithoutRows, checkUnalignedSection, checkUnderstatedWorkspace, checkOffsetProduct,
 			checkSmallGridThenLarge, checkSingleRow, checkMoreRanksThanRows, checkHiddenColumn,
 		} {
 			newTrial[float64](t, team, 0, 0).run(check)
 		}
 	})
+}
+
+// OpenBLAS spins for ever if it cannot map its buffer. It keeps that, so this must be the process's first solve.
+func checkNoRoomForBLAS(x *trial[float64]) {
+	a, b := x.array(diagonal(2, 4)), x.array(matrix{2, 1, []complex128{2, 8}})
+	if procmaps.Has(`/libopenblas`) {
+		lift := func() {}
+		if x.team.Rank() == 1 {
+			lift = env.LimitAddresses(x, 120<<20)
+		}
+		err := errorOf(lapack.Solve(a, b))
+		lift()
+		assert.ErrorContains(x, shared(x.T, x.team, err), "raise ulimit -v")
+	}
+	assert.Equal(x, []complex128{1, 2}, x.fetch(lapack.Solve(a, b)).data)
 }
 
 func checkRanksWithoutRows(x *trial[float64]) {

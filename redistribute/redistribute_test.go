@@ -6,7 +6,6 @@ import (
 	"os"
 	goruntime "runtime"
 	"slices"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,6 +15,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/memory/shm"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -351,6 +351,7 @@ func checkCopiesWithOneVote(t *testing.T, team *runtime.Team) {
 }
 
 func TestARankThatCannotMapItsPeersGetsMessages(t *testing.T) {
+	env.RequireAddressLimits(t)
 	t.Setenv("TRINE_SHARED", "0") // or the team's votes would have mapped the peers already
 	runtest.Run(t, []int{3}, func(t *testing.T, team *runtime.Team) {
 		shm.MinBytes, shm.Enabled = 1, true
@@ -358,11 +359,7 @@ func TestARankThatCannotMapItsPeersGetsMessages(t *testing.T) {
 		b := &bench{t, rand.New(rand.NewPCG(5, 5)), runtime.Must(redistribute.NewMover(c)), c, c.Rank(), c.Size(), false}
 		if b.rank == 1 {
 			// Too little address space for a peer's window, as under ulimit -v.
-			var pages uint64
-			_, err := fmt.Sscan(string(runtime.Must(os.ReadFile("/proc/self/statm"))), &pages)
-			require.NoError(t, err)
-			limit := pages*uint64(os.Getpagesize()) + 900<<20
-			require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: limit, Max: limit}))
+			env.LimitAddresses(t, 900<<20)
 		}
 		for range 60 {
 			checkCopy[float64](b, oracle.Shape(b.Rand, 5000))

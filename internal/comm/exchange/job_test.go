@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/profile/report"
+	"github.com/trine-hpc/trine/internal/testing/env"
 	"github.com/trine-hpc/trine/internal/timing"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
@@ -30,16 +30,13 @@ import (
 )
 
 func TestARankThatCannotMapItsPeersSendsMessages(t *testing.T) {
+	env.RequireAddressLimits(t)
 	t.Setenv("TRINE_SHARED", "0") // or the team's votes would have mapped the peers already
 	runtest.Run(t, []int{3}, func(t *testing.T, job *runtime.Team) {
 		shm.Enabled = true
 		if job.Rank() == 1 {
 			// Too little address space for a peer's memory, as under ulimit -v.
-			var pages uint64
-			_, err := fmt.Sscan(string(runtime.Must(os.ReadFile("/proc/self/statm"))), &pages)
-			require.NoError(t, err)
-			limit := pages*uint64(os.Getpagesize()) + 900<<20
-			require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_AS, &syscall.Rlimit{Cur: limit, Max: limit}))
+			env.LimitAddresses(t, 900<<20)
 		}
 		x, rank := (*team.Team)(job).Exchange(), job.Rank()
 		arrived := exchange.Send(exchange.ByCounts(x, []int{1, 1, 1}), nil, []int{10 * rank, 10*rank + 1, 10*rank + 2})
