@@ -4,6 +4,8 @@ MPI        ?=
 TAGS       ?=
 PACKAGES   ?= ./...
 RACED      ?= ./mpi/... ./redistribute/... ./runtime/... ./extrinsic/... ./graph/... ./internal/comm/shuffle
+EMULATED   ?= ./layout/... ./storage/... ./mpi/... ./redistribute/... ./runtime/... ./models/... ./extrinsic/... ./fortranbridge/... \
+              ./internal/memory/... ./internal/comm/... ./internal/native/...
 RANKS      ?= 4
 TESTFLAGS  ?=
 BENCHFLAGS ?=
@@ -27,7 +29,7 @@ quick = HWLOC_COMPONENTS=-opencl,-gl,-pci,-linuxio
 setup = scripts/setup.sh $(filter sitempi,$(TAGS))
 tags = -tags '$(strip $(MPI) $(TAGS))'
 
-.PHONY: build lib install-lib dist setup demo test test-mpich test-conda test-race test-hosts test-slurm test-install api lint bench bench-predict bench-parallelize bench-parts clean
+.PHONY: build lib install-lib dist setup demo test test-mpich test-conda test-race test-arm64 test-hosts test-slurm test-install api lint bench bench-predict bench-parallelize bench-parts clean
 
 # The tests and benchmarks each want all the cores.
 .NOTPARALLEL:
@@ -69,6 +71,10 @@ test-conda:
 
 test-race: setup
 	$(quick) GOEXPERIMENT=cgocheck2 go test $(tags) $(TESTFLAGS) -race -skip '$(SLOW)' $(RACED)
+
+test-arm64:
+	@scripts/setup.sh openmpi arm64
+	$(quick) TRINE_TEST_RANKS=$${TRINE_TEST_RANKS:-2} scripts/arm64.sh go test -tags openmpi -timeout 1h $(TESTFLAGS) $(EMULATED)
 
 test-hosts: setup
 	@scripts/setup.sh hosts

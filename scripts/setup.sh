@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitempi] [sitescalapack|mkl] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [gmsh] [dist] [hosts] [slurm] [card] [roots]
+# Usage: setup.sh [openmpi|mpich]... [sitempi] [sitescalapack|mkl] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [gmsh] [dist] [hosts] [slurm] [card] [arm64] [roots]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -85,6 +85,12 @@ survey() {
 			need slurmd test -x /usr/sbin/slurmd
 			need slurm-client have sbatch
 			need munge test -x /usr/sbin/mungekey
+			;;
+		arm64)
+			need qemu-user have qemu-aarch64
+			need 'gcc-aarch64-linux-gnu libc6-dev-arm64-cross' have aarch64-linux-gnu-gcc
+			need g++-aarch64-linux-gnu have aarch64-linux-gnu-g++
+			need gfortran-aarch64-linux-gnu have aarch64-linux-gnu-gfortran
 			;;
 		card) need 'liburing-dev libucx-dev' links -luring -lucm ;;
 		sitempi | sitescalapack | mkl) ;;

@@ -36,10 +36,16 @@ func collect(t *testing.T, until func() bool) {
 	require.Eventually(t, func() bool { goruntime.GC(); return until() }, time.Minute, time.Millisecond)
 }
 
+func empty() bool {
+	arena.Lock()
+	defer arena.Unlock()
+	return arena.size == 0 && len(arena.holes) == 0
+}
+
 func TestAPeerSeesTheSameBytesUntilTheyAreFreed(t *testing.T) {
 	memory := shared(t, 1<<20)
 	seen := (*byte)(Attach(Locate(unsafe.Pointer(&memory[5000]))))
-	memory[5000] = 7
+	copy(memory, bytes.Repeat([]byte{7}, len(memory))) // qemu-user maps no page until it is touched
 	assert.EqualValues(t, 7, *seen)
 	held := resident(t)
 	Free(memory)
@@ -83,11 +89,7 @@ func TestBlocksStartCleanAndNeverOverlap(t *testing.T) {
 			live = slices.Delete(live, i, i+1)
 		}
 	}
-	collect(t, func() bool {
-		arena.Lock()
-		defer arena.Unlock()
-		return arena.size == 0 && len(arena.holes) == 0
-	})
+	collect(t, empty)
 }
 
 func TestThePoolReusesAndStaysBounded(t *testing.T) {
@@ -131,7 +133,7 @@ func TestManyBlocksTakeFewMappings(t *testing.T) {
 	assert.Less(t, mappings(t), before+2*maxSmallBlocks+1000)
 	shared(t, largeBytes)
 	goruntime.KeepAlive(live)
-	collect(t, func() bool { return resident(t) == 0 })
+	collect(t, func() bool { return empty() && resident(t) == 0 })
 	assert.Less(t, mappings(t), before+1000, "the heap's mappings join again")
 }
 
