@@ -140,6 +140,8 @@ func (b *block) passNumbers(v *Value) {
 			unsafe.Slice((*int32)(first), n)[i] = int32(x)
 		}
 		b.place.address = uintptr(first)
+	} else if b.Pointer && !b.IsMade() { // the routine gets the array itself
+		shm.Expose(unsafe.Slice((*byte)(v.Data), n*types[b.Type].size))
 	}
 }
 

@@ -208,8 +208,8 @@ type buffer []ffi.Cell
 func (b *buffer) reserve(n int) unsafe.Pointer {
 	if cells := n/int(unsafe.Sizeof(ffi.Cell{})) + 1; len(*b) < cells {
 		*b = make(buffer, cells)
+		shm.Expose(raw.Cast[byte](*b)) // once will do, as it keeps its pages while it lives
 	}
-	shm.Expose(raw.Cast[byte](*b)[:n])
 	return unsafe.Pointer(&(*b)[0])
 }
 

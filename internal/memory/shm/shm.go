@@ -101,9 +101,12 @@ func alloc(bytes int, shared bool) ([]byte, error) {
 	return pages[:bytes:bytes], nil
 }
 
+// ordinary returns Go's own memory. Like a block, it may go to MPI by ways that Trine does not see.
 func ordinary(bytes int) []byte {
 	words := make([]uint64, (bytes+7)/8)
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), bytes)
+	memory := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), bytes)
+	Expose(memory)
+	return memory
 }
 
 // admit counts a new block, unless the process has mappings enough.

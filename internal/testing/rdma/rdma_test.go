@@ -3,6 +3,7 @@ package rdma
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,14 +12,17 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"unsafe"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/trine-hpc/trine/extrinsic/bound"
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
@@ -27,7 +31,20 @@ import (
 
 const n, rounds = 1 << 16, 6
 
-var native = fortranbridge.Compile(os.DirFS("testdata/native")).C("pass")
+var (
+	sources     = os.DirFS("testdata/native")
+	library     = fortranbridge.Compile(sources)
+	sendPointer = (&bound.Interface{File: "pointers.hpf", Sources: sources, Text: `INTERFACE
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE send(x, rank)
+    DOUBLE PRECISION, POINTER, CONTIGUOUS, INTENT(IN) :: x(:)
+    INTEGER, INTENT(IN) :: rank
+    !HPF$ DISTRIBUTE x(BLOCK)
+    !TRINE$ MODULE pointers
+    !TRINE$ SUPPLY rank = RANK()
+  END SUBROUTINE
+END INTERFACE
+`}).Routine("send")
+)
 
 func passInGo(t *runtime.Team, x []float64) (err error) {
 	if t.Rank() == 0 {
@@ -41,7 +58,25 @@ func passInGo(t *runtime.Team, x []float64) (err error) {
 var ways = map[string]func(t *runtime.Team, x []float64) error{
 	"a slice": passInGo,
 	"native code": func(_ *runtime.Team, x []float64) error {
-		return native.Call(fortranbridge.Int(n), fortranbridge.Slice(x))
+		return library.C("pass").Call(fortranbridge.Int(n), fortranbridge.Slice(x))
+	},
+	"a POINTER": func(t *runtime.Team, x []float64) error {
+		var arrival *mpi.Request
+		arrived := slices.Clone(x)
+		if t.Rank() == 1 {
+			arrival = runtime.Must(mpi.Irecv(mpi.World(), arrived, 0, 0))
+		}
+		runtime.Check(sendPointer.Call(t, bound.Array(runtime.Must(runtime.Wrap(t, x, layout.Dist(layout.Block), 2*n)))))
+		defer copy(x, arrived)
+		return mpi.WaitAll(arrival)
+	},
+	"a small array's address": func(t *runtime.Team, x []float64) error {
+		defer func(usual int) { shm.MinBytes = usual }(shm.MinBytes)
+		shm.MinBytes = 1 << 30 // the model registers nothing that is really small
+		part := runtime.Must(runtime.NewArray[float64](t, layout.Replicated, n)).Local().Data()
+		copy(part, x)
+		defer copy(x, part)
+		return library.C("pass_address").Call(fortranbridge.Int(n), fortranbridge.Value(int64(uintptr(unsafe.Pointer(&part[0])))))
 	},
 	"a wrapped array": func(t *runtime.Team, x []float64) error {
 		whole := runtime.Must(runtime.NewArray[float64](t, layout.Replicated, 2*n))
@@ -54,7 +89,7 @@ var ways = map[string]func(t *runtime.Team, x []float64) error{
 
 // reuseAddresses sends from pages that Go has given back to the system since the last send from their addresses.
 func reuseAddresses(t *runtime.Team) error {
-	for _, way := range []string{"a slice", "native code", "a wrapped array"} {
+	for _, way := range slices.Sorted(maps.Keys(ways)) {
 		for round := 1; round <= rounds; round++ {
 			x := slices.Repeat([]float64{float64(round * (1 - t.Rank()))}, n)
 			runtime.Check(ways[way](t, x))
