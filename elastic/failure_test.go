@@ -2,6 +2,7 @@ package elastic_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -47,7 +48,7 @@ func TestAFailureEndsOldNewAndParkedRanks(t *testing.T) {
 		status int
 		want   string
 	}{
-		"on all":        {func(*runtime.Team) error { return broken }, 1, "trine: no convergence\n"},
+		"on all":        {func(*runtime.Team) error { return fmt.Errorf("saved: %w", runtime.ErrTimeUp) }, 75, "trine: saved: the job's time is up\n"},
 		"on a newcomer": {onNewcomer(func() error { return broken }), 1, "trine: rank 2: no convergence\n"},
 		"panic":         {onNewcomer(func() error { panic("broken") }), 2, "trine: rank 2: panic in the program: broken\n"},
 		"panic on all":  {func(*runtime.Team) error { panic("broken") }, 2, "panic in the program: broken\n"},

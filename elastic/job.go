@@ -128,13 +128,23 @@ func (j *job) end(failure error) error {
 	if failure != nil {
 		text = cmp.Or(failure.Error(), program+" failed")
 	}
-	text, err := inner(j.pool).Voter().Text(text, 0)
-	abortOn(errors.Join(err, j.pool.Close()))
-	if text != "" {
+	pool, timeUp := inner(j.pool), []bool{errors.Is(failure, runtime.ErrTimeUp)}
+	text, err := pool.Voter().Text(text, 0)
+	abortOn(errors.Join(err, mpi.Bcast(pool.Comm(), timeUp, 0), j.pool.Close()))
+	switch {
+	case timeUp[0]:
+		return timeUpError(text)
+	case text != "":
 		return errors.New(text)
 	}
 	return nil
 }
+
+// A timeUpError keeps the exit status that [runtime.ErrTimeUp] asks for.
+type timeUpError string
+
+func (e timeUpError) Error() string { return string(e) }
+func (e timeUpError) Unwrap() error { return runtime.ErrTimeUp }
 
 // release releases a configuration that will never run.
 func (c *configuration) release() {
