@@ -22,9 +22,13 @@ type checkedSlot interface {
 	afterBody(c *Call, failed bool) *guard.Violation
 }
 
-// A collectiveSlot has checks that are collective.
-type collectiveSlot interface {
+// A replicatedSlot may have an output that several ranks set, and compares their copies. Collective.
+type replicatedSlot interface {
 	inspectCopies(c *Call) (*guard.Violation, error)
+}
+
+// A shadowedSlot may have an output whose shadows the call leaves stale. Collective.
+type shadowedSlot interface {
 	noteStale(c *Call) error
 }
 
@@ -47,7 +51,7 @@ func (c *Call) executeChecked(body Body) error {
 	}
 	err = c.shareViolation(cmp.Or(violation, stray))
 	for _, s := range c.slots {
-		if r, ok := s.(collectiveSlot); ok && err == nil {
+		if r, ok := s.(replicatedSlot); ok && err == nil {
 			if violation, err = r.inspectCopies(c); err == nil {
 				err = c.shareViolation(violation)
 			}
@@ -101,7 +105,7 @@ func (c *Call) findStrayMessages(comm *mpi.Comm) (*guard.Violation, error) {
 // noteStale follows the return of the outputs. Collective.
 func (c *Call) noteStale() error {
 	for _, s := range c.slots {
-		if d, ok := s.(collectiveSlot); ok {
+		if d, ok := s.(shadowedSlot); ok {
 			if err := d.noteStale(c); err != nil {
 				return err
 			}

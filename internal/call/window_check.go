@@ -89,9 +89,6 @@ func covers(stretches [][]index.Stretch, at []int) bool {
 	return stretches != nil
 }
 
-// inspectCopies finds nothing, since every copy of the array gets the supplier's values.
-func (s *Window[T]) inspectCopies(*Call) (*guard.Violation, error) { return nil, nil }
-
 func (s *Window[T]) noteStale(c *Call) error {
 	if !s.Intent.Written() || !dist.HasShadows(s.actual.Layout()) {
 		return nil
