@@ -68,6 +68,7 @@ func Init() error {
 			return err
 		}
 	}
+	restoreHandlers()
 	if err := keepToLevel(); err != nil {
 		return err
 	}
@@ -89,7 +90,6 @@ func start(spawned bool) error {
 		return err
 	}
 	keepSignalHandlers()
-	defer keepWarnings()()
 	if !spawned { // or else it has its parents' settings, and must keep them
 		tuneForOneHost()
 	}
@@ -147,7 +147,7 @@ func Finalize() error {
 	err := disband()
 	avoidLastHang()
 	defer signOff()
-	defer keepWarnings()()
+	defer restoreHandlers()
 	return errors.Join(err, failure("Finalize", C.MPI_Finalize()))
 }
 

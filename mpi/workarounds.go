@@ -6,6 +6,7 @@ package mpi
 #include <dlfcn.h>
 #include <link.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include "shim.h"
 
 void __cxa_finalize(void *library);
@@ -25,10 +26,27 @@ static void run_exit_handlers(void) {
 	}
 }
 
-// This stays out of Go's memory: on arm64 the C library leaves rubbish in one of its pointers.
-static struct sigaction on_warning;
-static void save_warnings(void) { sigaction(SIGUSR1, NULL, &on_warning); }
-static void restore_warnings(void) { sigaction(SIGUSR1, &on_warning, NULL); }
+static const int needed[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGUSR1};
+enum { NEEDED = sizeof needed / sizeof *needed };
+
+// These stay out of Go's memory: on arm64 the C library leaves rubbish in one of their pointers.
+static struct sigaction go_handlers[NEEDED];
+
+static void save_handlers(void) {
+	for (int i = 0; i < NEEDED; i++) sigaction(needed[i], NULL, &go_handlers[i]);
+}
+
+static int in_library(void *code) {
+	Dl_info in, program;
+	return dladdr(code, &in) && dladdr((void *)getauxval(AT_PHDR), &program) && in.dli_fbase != program.dli_fbase;
+}
+
+static void restore_handlers(void) {
+	if (in_library(restore_handlers)) return; // a host of libtrine keeps those that it has
+	struct sigaction now;
+	for (int i = 0; i < NEEDED; i++)
+		if (sigaction(needed[i], NULL, &now) == 0 && in_library(now.sa_sigaction)) sigaction(needed[i], &go_handlers[i], NULL);
+}
 
 static int misadds(void) {
 #ifdef MPICH_NUMVERSION
@@ -84,16 +102,14 @@ func signOff() {
 	}
 }
 
-// keepWarnings returns a function that puts back the present handler of SIGUSR1, by which schedulers
-// warn. MPICH replaces it as it starts and ends, by one that Go cannot run and dies of.
-func keepWarnings() (restore func()) {
-	C.save_warnings()
-	return func() { C.restore_warnings() }
-}
+func init() { C.save_handlers() }
 
-// keepSignalHandlers stops UCX from replacing, as it loads, the handlers by which Go turns a nil
-// dereference into a panic. A UCX that is linked in, as with MPICH, loaded before Go set them,
-// and would complain of the variable on standard output.
+// restoreHandlers follows MPI's start, whoever made it, and its end. UCX replaces the handlers by which Go turns a nil
+// dereference into a panic. MPICH replaces that of SIGUSR1, by which schedulers warn, with one that Go dies of.
+func restoreHandlers() { C.restore_handlers() }
+
+// keepSignalHandlers stops a UCX that has yet to load from replacing any. One that is linked in, as with
+// MPICH, loaded before Go set them, and would complain of the variable on standard output.
 func keepSignalHandlers() {
 	if !procmaps.Has(`/libucs\.`) {
 		setDefault("UCX_ERROR_SIGNALS", "")

@@ -102,6 +102,12 @@ func TestJoiningAHostsMPILeavesItRunning(t *testing.T) {
 		require.NoError(t, host.Fortran("host_start").Call(fortranbridge.Ref(&handle)))
 		require.NoError(t, mpi.Init())
 		team := runtime.Must(runtime.Join(runtime.Must(mpi.FromFortran(handle))))
+		var nowhere *int32
+		require.Panics(t, func() { ranks = *nowhere })
+		runtime.Must(team.TimeIsUp())
+		require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGUSR1))
+		for !runtime.Must(team.TimeIsUp()) {
+		}
 		ones := runtime.Must(global.Full(team, line, []int{team.Size()}, 1.0))
 		team.Printf("team of %v\n", runtime.Must(global.Sum(ones)))
 		require.NoError(t, team.Close())
@@ -115,7 +121,7 @@ func TestJoiningAHostsMPILeavesItRunning(t *testing.T) {
 		for _, want := range []string{"team of 2\n", "team of 3\n", "job of 5\n"} {
 			assert.Equal(t, 1, strings.Count(o.Stdout, want), want)
 		}
-	})
+	}, "OMPI_MCA_pml=^cm") // which loads UCX, if it is installed
 }
 
 func TestClosingAJoinedTeamEarlyTellsTheOthers(t *testing.T) {
