@@ -10,11 +10,13 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/base/procmaps"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/launch/relaunch"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
@@ -31,6 +33,8 @@ var (
 
 	// ScaLAPACK 2.2.0's psgemr2d prints the last kind.
 	progress = regexp.MustCompile(`(?m)^\s*(===|---|PASS|coverage:|[AB]proc[01] = ).*\n`)
+	// MKL's BLACS never frees two datatypes, which Debian's MPICH reports as it ends.
+	leakOfMKL = "[WARNING] yaksa: 2 leaked handle pool objects\n"
 )
 
 // quietly is runtest.Run, and also fails if a rank prints anything, as ScaLAPACK does
@@ -43,6 +47,9 @@ func quietly(t *testing.T, ranks []int, body func(*testing.T, *runtime.Team)) {
 	for _, n := range ranks {
 		t.Run(fmt.Sprint("ranks=", n), func(t *testing.T) {
 			o := relaunch.Run(t, n)
+			if procmaps.Has(`/libmkl_blacs`) {
+				o.Stderr = strings.ReplaceAll(o.Stderr, leakOfMKL, "")
+			}
 			if output := progress.ReplaceAllString(o.Stdout, "") + o.Stderr; o.Status != 0 || output != "" {
 				t.Fatalf("the job ended with status %d, and printed:\n%s", o.Status, output)
 			}

@@ -1,20 +1,17 @@
-// Two faults of MKL's ScaLAPACK over Open MPI, which plain C programs meet too. Other libraries never come here.
+// Two faults of MKL's ScaLAPACK, which plain C programs meet too. Other libraries never come here.
 #define _GNU_SOURCE
 #include "scalapack.h"
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 
-// MKL's own symmetric eigensolvers refuse their arguments, or end the job, if the grid's ranks are not
+// MKL's own symmetric eigensolvers end the job, or leave stray messages, if the grid's ranks are not
 // in the order of MPI_COMM_WORLD. It exports the standard ones too, under other names.
 trine_routine trine_sound_routine(const char *name, trine_routine usual) {
-#ifdef OPEN_MPI
     char other[32];
     snprintf(other, sizeof other, "mkl_%s0_", name);
     trine_routine standard = dlsym(RTLD_DEFAULT, other);
-    if (standard) return standard;
-#endif
-    return usual;
+    return standard ? standard : usual;
 }
 
 #ifdef OPEN_MPI
