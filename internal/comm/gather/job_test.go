@@ -260,6 +260,9 @@ func TestAResizedJobHasOneProfile(t *testing.T) {
 			if name == "spawned" && !mpibuild.CanSpawn() {
 				t.Skip("this MPI cannot spawn")
 			}
+			if name == "spawned" && !os.SameFile(runtime.Must(os.Stat("/proc/self/exe")), runtime.Must(os.Stat(runtime.Must(os.Executable())))) {
+				t.Skip("spawning checks which file is running, and under qemu-user that is the emulator")
+			}
 			profiled(t, launched, "p.JSON", func() {
 				elastic.Main(1, func(t *runtime.Team, s *state) error {
 					if s.a != nil {
