@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/trine-hpc/trine/internal/native/solib"
 )
 
 func TestModulesCompileInDependencyOrder(t *testing.T) {
@@ -104,6 +106,9 @@ func TestBadBuildRequests(t *testing.T) {
 // reduceInPlace uses MPI from two libraries, one through the module and one
 // through mpif.h. Each must agree with MPI on the address of MPI_IN_PLACE.
 func reduceInPlace() error {
+	if os.Getenv("ONLY_THE_LOADER_FINDS_MPI") != "" {
+		solib.SystemDirs = func() []string { return nil }
+	}
 	modern := files{"modern.f90": `subroutine start(n)
   use mpi
   call mpi_init(ierr)
@@ -128,9 +133,11 @@ end subroutine`}.compile()
 }
 
 func TestFortranCallsMPI(t *testing.T) {
-	output, err := program(t, "in-place", "OMPI_MCA_pml=ob1", "OMPI_MCA_ess_singleton_isolated=1").Output()
-	require.NoError(t, err, "%s", output)
-	assert.Equal(t, "7 2.5", string(output))
+	for _, hidden := range []string{"", "1"} {
+		output, err := program(t, "in-place", "OMPI_MCA_pml=ob1", "OMPI_MCA_ess_singleton_isolated=1", "ONLY_THE_LOADER_FINDS_MPI="+hidden).Output()
+		require.NoError(t, err, "%s", output)
+		assert.Equal(t, "7 2.5", string(output))
+	}
 }
 
 func TestCCallsMPI(t *testing.T) {

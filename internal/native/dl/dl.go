@@ -70,7 +70,8 @@ func Open(path string) (Handle, error) {
 		if _, err := open(dependency.Name, C.RTLD_NOW|C.RTLD_GLOBAL|C.RTLD_NOLOAD); err == nil {
 			continue
 		}
-		if _, err := open(dependency.Path, C.RTLD_NOW|C.RTLD_GLOBAL); err != nil {
+		// The loader has directories of its own. If it finds none either, it says so below.
+		if _, err := open(cmp.Or(dependency.Path, dependency.Name), C.RTLD_NOW|C.RTLD_GLOBAL); err != nil && dependency.Path != "" {
 			return Handle{}, err
 		}
 	}

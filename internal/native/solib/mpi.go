@@ -10,7 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 )
 
-// A Dependency is an object that another needs, and where it was found.
+// A Dependency is an object that another needs, and where it was found, if it was.
 type Dependency struct{ Name, Path string }
 
 // CheckMPI fails if the object at path uses, however indirectly, an MPI other
@@ -53,9 +53,8 @@ func (w *walk) visit(path string, rpath []string) error {
 			found, ok = findFile(name, dirs)
 		}
 		if !ok {
-			continue // the loader finds it or reports it
-		}
-		if err := w.visit(found, rpath); err != nil {
+			found = "" // the loader finds it or reports it
+		} else if err := w.visit(found, rpath); err != nil {
 			return err
 		}
 		if isMPILibrary(filepath.Base(name)) {
