@@ -39,3 +39,8 @@ func TestTrickyFunctionsGiveTheOriginalsResults(t *testing.T) {
 		}
 	}
 }
+
+func TestTilesAndWrappedShadowsGiveTheOriginalsBits(t *testing.T) {
+	t.Parallel()
+	newProject(t).copy("tiles").translate().build().check(1, 2, 5)
+}

@@ -19,6 +19,7 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/plan"
 	"github.com/trine-hpc/trine/partition/internal/poly"
 	"github.com/trine-hpc/trine/partition/internal/source"
+	"github.com/trine-hpc/trine/partition/internal/vector"
 )
 
 // An Option changes a translation. The zero Option changes nothing.
@@ -27,6 +28,7 @@ type Option option.Of[settings]
 type settings struct {
 	plan.Options
 	test     bool
+	assembly bool
 	replaces string
 }
 
@@ -54,10 +56,17 @@ func Replacing(path string) Option {
 	return newOption("Replacing", func(s *settings) { s.replaces = path })
 }
 
+// WithAssembly has innermost loops vectorised, in assembly that goes beside the code. It is [Replacing] too.
+func WithAssembly(path string) Option {
+	return newOption("WithAssembly", func(s *settings) { s.replaces, s.assembly = path, true })
+}
+
 // A Result is a translation.
 type Result struct {
-	Code   []byte // a file for the function's package
-	Test   []byte // and one that compares it with the original
+	Code []byte // a file for the function's package
+	Test []byte // and one that compares it with the original
+	// Beside has the files that Code needs under [WithAssembly], by their paths from its folder.
+	Beside map[string][]byte
 	Report Report
 }
 
@@ -74,7 +83,7 @@ func Translate(ctx context.Context, file, function string, options ...Option) (r
 	if s.Ranks < 0 || s.Size < 0 || s.Size > maxSize {
 		return nil, fmt.Errorf("cannot plan for %d ranks and a size of %d; the size is at most %d", s.Ranks, s.Size, maxSize)
 	}
-	pkg, err := source.Load(file, s.replaces)
+	pkg, err := source.Load(file, s.replaces, carried{}, false)
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +106,16 @@ func Translate(ctx context.Context, file, function string, options ...Option) (r
 	if err != nil {
 		return nil, err
 	}
-	result = &Result{Report: newReport(p)}
-	if result.Code, err = emit.Functions(p); err == nil && s.test {
+	var vectors *vector.Options
+	if s.assembly {
+		o, err := s.vectorOptions(pkg.Syntax(), file, "parallelize")
+		if vectors = &o; err != nil {
+			return nil, err
+		}
+	}
+	out, err := emit.Functions(p, pkg, vectors)
+	result = &Result{Code: out.Code, Beside: s.beside(out.Assembly, out.Apart), Report: newReport(p, out)}
+	if err == nil && s.test {
 		result.Test, err = emit.Test(p)
 	}
 	if err != nil {

@@ -80,7 +80,7 @@ func (p *project) translate() *project {
 			cores <- struct{}{}
 			defer func() { <-cores }()
 			option := map[string]partition.Option{"reassociate": partition.Reassociate}[k.first("Option")]
-			result, err := partition.Translate(p.T.Context(), k.file, k.name, option)
+			result, err := partition.Translate(p.T.Context(), k.file, k.name, option, partition.WithAssembly(p.Path("translated_"+k.name+".go")))
 			if assert.NoError(p.T, err, k.name) {
 				k.result = result
 				p.checkReport(k)
@@ -91,8 +91,15 @@ func (p *project) translate() *project {
 	for _, k := range p.kernels {
 		require.NotNil(p.T, k.result, k.name)
 		p.Write("translated_"+k.name+".go", string(k.result.Code))
+		p.writeAll(k.result.Beside)
 	}
 	return p
+}
+
+func (p *project) writeAll(files map[string][]byte) {
+	for name, text := range files {
+		p.Write(name, string(text))
+	}
 }
 
 func (p *project) usualArguments(parameters string) string {

@@ -1,12 +1,14 @@
 package partition
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/emit"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/partition/internal/plan"
@@ -21,6 +23,9 @@ type Report struct {
 	// Communication is the heaviest kind between scatter and gather: none, halo (an exchange
 	// of shadows), broadcast, pipeline or redistribute.
 	Communication string `json:"communication"`
+	// Vectorized says that some loop runs as assembly, and TimeTiled that the steps of one advance together.
+	Vectorized bool `json:"vectorized"`
+	TimeTiled  bool `json:"time_tiled"`
 	// SpeedUp is a rough estimate for Ranks and Size, from the costs by which the layouts were chosen.
 	SpeedUp float64     `json:"speed_up"`
 	Ranks   int         `json:"ranks"`
@@ -44,9 +49,10 @@ type Note struct {
 	Text string `json:"text"`
 }
 
-func newReport(p *plan.Plan) Report {
+func newReport(p *plan.Plan, out emit.Output) Report {
 	r := Report{Function: p.Name, Distributed: p.Share >= 0.5, Share: p.Share, Communication: p.Communication.String(),
-		SpeedUp: max(1, p.SpeedUp), Ranks: p.Options.Ranks, Size: p.Options.Size, Arrays: []Placement{}, Notes: []Note{}}
+		SpeedUp: max(1, p.SpeedUp), Ranks: p.Options.Ranks, Size: p.Options.Size, Arrays: []Placement{},
+		Vectorized: out.Assembly != nil, TimeTiled: p.TimeTiled}
 	templates := []*plan.Template{nil}
 	places := slices.Clone(p.Layouts)
 	slices.SortStableFunc(places, func(a, b plan.ArrayLayout) int { return a.Array.ID - b.Array.ID })
@@ -60,10 +66,28 @@ func newReport(p *plan.Plan) Report {
 	assumed := lists.Map(p.Assumptions, func(c affine.Cond) ir.Note {
 		return ir.Note{Line: p.Line, Text: "it is assumed, and checked on entry, that " + c.String()}
 	})
-	for _, n := range append(assumed, p.Notes...) {
-		r.Notes = append(r.Notes, Note{filepath.Base(n.Line.File), n.Line.Number, n.Text})
-	}
+	r.Notes = append(notesOf(assumed), notesOf(append(p.Notes, out.Notes...))...)
 	return r
+}
+
+// notesOf returns notes in the order of their lines.
+func notesOf(notes []ir.Note) []Note {
+	list := []Note{}
+	for _, n := range notes {
+		list = append(list, Note{filepath.Base(n.Line.File), n.Line.Number, n.Text})
+	}
+	slices.SortStableFunc(list, func(a, b Note) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	return list
+}
+
+func notesText(notes []Note) (text string) {
+	for i, n := range notes {
+		if i == 0 {
+			text = "\n"
+		}
+		text += fmt.Sprintf("%s:%d: %s\n", n.File, n.Line, n.Text)
+	}
+	return text
 }
 
 // String returns the report for people.
@@ -91,11 +115,5 @@ func (r Report) String() string {
 		}
 		b.WriteString("\n")
 	}
-	for i, n := range r.Notes {
-		if i == 0 {
-			b.WriteString("\n")
-		}
-		fmt.Fprintf(&b, "%s:%d: %s\n", n.File, n.Line, n.Text)
-	}
-	return b.String()
+	return b.String() + notesText(r.Notes)
 }

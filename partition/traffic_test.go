@@ -29,8 +29,8 @@ func TestStepsSendNoMoreThanTheyMust(t *testing.T) {
 		}
 		return bytes
 	}
-	// Each of 3 borders passes 98 elements each way.
-	assert.Equal(t, 4*588*8, sent("jacobi", 6)-sent("jacobi", 2))
+	// In two steps, each of 3 borders passes two rows of 100 from one array each way, and one from the other.
+	assert.Equal(t, 2*3*2*300*8, sent("jacobi", 6)-sent("jacobi", 2))
 	scatterAndGather := sent("skew", 1)
 	assert.Positive(t, scatterAndGather)
 	assert.Equal(t, scatterAndGather, sent("skew", 5))

@@ -36,7 +36,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(runCommand(), doctorCommand(), probeCommand(), layoutCommand(), planCommand(), solveCommand(), eigCommand(), svdCommand(),
 		convertCommand(), femCommand(), calibrateCommand(), predictCommand(), graphCommand(), graph500Command(), bindCommand(), callCommand(),
-		parallelizeCommand(), benchCommand())
+		parallelizeCommand(), vectorizeCommand(), benchCommand())
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"}) // it was just added
 	withSubcommands(completion).Example = "  trine completion bash > ~/.local/share/bash-completion/completions/trine"

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -13,16 +12,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/trine-hpc/trine/internal/base/atomicfile"
-	"github.com/trine-hpc/trine/internal/base/version"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/partition"
 )
 
 type parallelizing struct {
-	function, out, report, test string
-	reassociate                 bool
-	ranks, size                 count
-	limit                       time.Duration
+	generating
+	report, test string
+	scalar       bool
+	ranks, size  count
+	limit        time.Duration
 }
 
 func parallelizeCommand() *cobra.Command {
@@ -33,7 +32,8 @@ func parallelizeCommand() *cobra.Command {
 
 OUT.go belongs to the same package. It has NAMEParallel, which takes a team and
 the same parameters, whole on every rank, and NAMEDistributed, which takes
-distributed arrays. Both give the original's results bit for bit.
+distributed arrays. Both give the original's results bit for bit. OUT.s has the
+assembly of the innermost loops.
 
 The report says, by line, how each array is laid out, what is communicated, and
 what keeps a loop serial. Code that cannot be analysed runs once, on rank 0.`,
@@ -43,15 +43,13 @@ what keeps a loop serial. Code that cannot be analysed runs once, on rank 0.`,
 	}
 	p := parallelizing{ranks: 8}
 	flags := cmd.Flags()
-	flags.StringVar(&p.function, "func", "", "the `name` of the function")
-	flags.StringVarP(&p.out, "out", "o", "", "the Go `file` to write")
+	p.addFlags(cmd, "let ranks and lanes share")
 	flags.StringVar(&p.report, "report", "", "write the report to a `file` instead of printing it; as JSON if that ends in .json")
 	flags.StringVar(&p.test, "test", "", "also write a `file` with a test that compares the result with the original")
-	flags.BoolVar(&p.reassociate, "reassociate", false, "let ranks share floating-point sums and products, which changes their last bits")
+	flags.BoolVar(&p.scalar, "scalar", false, "write no assembly")
 	flags.Var(&p.ranks, "ranks", "the ranks to choose layouts for; the code runs on any number")
 	flags.Var(&p.size, "size", "the loop bounds to choose layouts for (default: millions of elements in the largest array)")
 	flags.DurationVar(&p.limit, "time-limit", time.Minute, "give up if the analysis takes longer")
-	requireFlags(cmd, "func", "out")
 	return onOneRank(cmd, p.files, func(args []string) (report, error) {
 		collective.Check(p.check(cmd))
 		return p.run(cmd.Context(), args[0]), nil
@@ -59,16 +57,7 @@ what keeps a loop serial. Code that cannot be analysed runs once, on rank 0.`,
 }
 
 func (p *parallelizing) files(f *fileList, args []string) {
-	f.reads("the source", args[0])
-	dir := filepath.Dir(args[0])
-	others, _ := os.ReadDir(dir) // the translation reports a failure
-	for _, entry := range others {
-		// What an earlier run wrote is no input, and check refuses to replace any other Go file.
-		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".go" && !atomicfile.Same(path, p.out) && !atomicfile.Same(path, p.test) {
-			f.reads("a file of the source's package", path)
-		}
-	}
-	f.writes("-o", p.out)
+	p.list(f, args[0], p.test)
 	f.writes("--test", p.test)
 	f.writes("--report", p.report)
 }
@@ -80,17 +69,10 @@ func (p *parallelizing) check(cmd *cobra.Command) error {
 	switch {
 	case p.limit <= 0:
 		return usageError(cmd, errors.New("--time-limit must be positive, such as 5m"))
-	case filepath.Ext(p.out) != ".go":
-		return usageError(cmd, fmt.Errorf("-o is %q; its name must end in .go", p.out))
 	case p.test != "" && !strings.HasSuffix(p.test, "_test.go"):
 		return usageError(cmd, fmt.Errorf("--test is %q; its name must end in _test.go", p.test))
 	}
-	for _, path := range []string{p.out, p.test, p.report} {
-		if text, _ := os.ReadFile(path); filepath.Ext(path) == ".go" && len(text) > 0 && !version.HasHeader(text, "parallelize") {
-			return fmt.Errorf("%s exists, and trine parallelize did not write it; name another file, or remove it", path)
-		}
-	}
-	return nil
+	return p.generating.check(cmd, p.test, p.report)
 }
 
 func (p *parallelizing) run(ctx context.Context, source string) report {
@@ -101,6 +83,9 @@ func (p *parallelizing) run(ctx context.Context, source string) report {
 	if p.reassociate {
 		options = append(options, partition.Reassociate)
 	}
+	if !p.scalar {
+		options = append(options, partition.WithAssembly(p.out))
+	}
 	if p.test != "" {
 		options = append(options, partition.WithTest)
 	}
@@ -109,12 +94,12 @@ func (p *parallelizing) run(ctx context.Context, source string) report {
 	if strings.EqualFold(filepath.Ext(p.report), ".json") {
 		text = collective.Must(json.MarshalIndent(result.Report, "", "  "))
 	}
-	r := parallelizeReport{Report: result.Report, brief: p.report != ""}
-	for i, path := range []string{p.out, p.test, p.report} {
+	r := parallelizeReport{Report: result.Report, Files: p.write(result.Code, result.Beside), brief: p.report != ""}
+	for i, path := range []string{p.test, p.report} {
 		if path == "" {
 			continue
 		}
-		collective.Check(atomicfile.Write(path, [][]byte{result.Code, result.Test, text}[i]))
+		collective.Check(atomicfile.Write(path, [][]byte{result.Test, text}[i]))
 		r.Files = append(r.Files, path)
 	}
 	return r

@@ -103,6 +103,7 @@ var unusableFiles = []string{
 	"graph pagerank GONE", "graph pagerank a.mtx --vertices GONE", "graph pagerank a.mtx --out NOWHERE/a",
 	"graph wcc GONE", "graph wcc a.mtx --vertices GONE", "graph wcc a.mtx --out NOWHERE/a",
 	"graph sssp GONE", "graph sssp a.mtx --vertices GONE", "graph sssp a.mtx --out NOWHERE/a",
+	"vectorize GONE.go --func F --out out.go", "vectorize f.go --func F --out NOWHERE/f.go",
 	"parallelize GONE.go --func F --out out.go", "parallelize f.go --func F --out NOWHERE/f.go",
 	"parallelize f.go --func F --out out.go --report NOWHERE/f.txt", "parallelize f.go --func F --out out.go --test NOWHERE/f_test.go",
 }

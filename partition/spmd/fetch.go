@@ -12,6 +12,8 @@ import (
 type Need struct {
 	shadow       bool
 	below, above int
+	period       int // of a wrapped one
+	readers      Range
 	box          Box
 }
 
@@ -46,10 +48,14 @@ func (a *state[T]) read(p Place, needs []Need) *table[T] {
 		switch {
 		case from.Place == Whole && n.shadow:
 			c.copyFromWhole(from, n.shadowOf(p.template.block(a.rank.comm.Rank())), n.box)
+		case from.Place == Whole && n.period > 0:
+			c.copyFromWhole(from, n.wrappedFor(p.template.block(a.rank.comm.Rank())), n.box)
 		case from.Place == Whole:
 			c.copyFromWhole(from, []Range{All}, n.box)
 		case n.shadow:
 			a.startShadows(c, n)
+		case n.period > 0:
+			a.startWrapped(c, n)
 		default:
 			a.gather(c, from, n.box)
 		}

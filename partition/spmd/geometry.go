@@ -141,6 +141,11 @@ func (g *geometry) runsOfLine(slab, line int, b Box, visit func(run)) {
 		rest -= g.direction[g.innerAxes[0]] * line
 	}
 	last := g.innerAxes[len(g.innerAxes)-1]
+	if !g.skewed {
+		r.cells, r.index[last], r.index[g.slabAxis] = b[last], b[last].lo, rest
+		visit(r)
+		return
+	}
 	along, across := g.direction[last], g.direction[g.slabAxis]
 	inside := func(cell int) bool {
 		return (rest-along*cell)%across == 0 && b[g.slabAxis].has((rest-along*cell)/across)

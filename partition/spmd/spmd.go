@@ -44,6 +44,7 @@ type Rank struct {
 
 	queue        exchange.Queue // shadows and a pipeline's values that are under way
 	below, above int            // the widest of those shadows
+	tile         tile
 
 	variables []*variable
 	watched   []*variable // those that serial code may have changed; nil until any has run

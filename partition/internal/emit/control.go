@@ -112,11 +112,31 @@ func (e *emitter) steps(steps []plan.Step) {
 			end := e.scoped()
 			e.symbols[s.Iterator] = e.fresh(s.Iterator.Name)
 			e.loopHeader(s.Iterator, s.First, s.End, s.Step)
-			e.steps(s.Body)
-			e.line("}")
+			e.loopBody(s.Body, s.Tiled, false)
 			end()
 		}
 	}
+}
+
+// loopBody closes a loop that all ranks follow.
+func (e *emitter) loopBody(body []plan.Step, tiled, endless bool) {
+	outer := e.inTile
+	e.inTile = outer || tiled
+	e.steps(body)
+	e.line("}")
+	if e.inTile = outer; tiled && !endless {
+		e.line("%s.Flush()", e.rank)
+	}
+}
+
+// branch writes one side of an if statement, which ends a tile if it uses the arrays.
+func (e *emitter) branch(h *plan.Control, steps []plan.Step) {
+	outer := e.inTile
+	if e.inTile = false; outer && (&plan.Control{Node: h.Node, Body: steps}).UsesArrays() {
+		e.line("%s.Flush()", e.rank)
+	}
+	e.steps(steps)
+	e.inTile = outer
 }
 
 // loopHeader opens a loop that stops just before an end.
@@ -178,14 +198,13 @@ func (e *emitter) control(h *plan.Control) {
 				e.markUsed(a.Var)
 			}
 		}
-		e.steps(h.Body)
-		e.line("}")
+		e.loopBody(h.Body, h.Tiled, n.Endless)
 	case *ir.If:
 		e.line("if %s {", e.code(n.Cond))
-		e.steps(h.Body)
+		e.branch(h, h.Body)
 		if len(h.Else) > 0 {
 			e.line("} else {")
-			e.steps(h.Else)
+			e.branch(h, h.Else)
 		}
 		e.line("}")
 	case *ir.Make:

@@ -3,14 +3,6 @@ package emit
 
 import (
 	"fmt"
-	"go/ast"
-	"go/format"
-	"go/parser"
-	"go/token"
-	"maps"
-	"path"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
@@ -18,14 +10,20 @@ import (
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/plan"
+	"github.com/trine-hpc/trine/partition/internal/source"
+	"github.com/trine-hpc/trine/partition/internal/vector"
 )
 
-const module = "github.com/trine-hpc/trine"
+const module = source.Module
 
 type emitter struct {
 	*plan.Plan
 	*names
-	out strings.Builder
+	out *strings.Builder
+
+	inTile      bool
+	vectorizing bool
+	plainLoops  []plainLoop
 
 	// Go refuses a variable that is never read, so a first pass finds those that are.
 	read, wasRead map[*ir.Var]bool
@@ -45,7 +43,7 @@ func (e *emitter) paragraph() {
 	}
 }
 
-func (e *emitter) line(format string, args ...any) { fmt.Fprintf(&e.out, format+"\n", args...) }
+func (e *emitter) line(format string, args ...any) { fmt.Fprintf(e.out, format+"\n", args...) }
 
 // comment writes a paragraph, folded.
 func (e *emitter) comment(format string, args ...any) {
@@ -60,12 +58,19 @@ func (e *emitter) comment(format string, args ...any) {
 	e.line("%s", text)
 }
 
-// Functions returns the file with a plan's parallel functions.
-func Functions(p *plan.Plan) ([]byte, error) {
+// An Output is a plan's parallel functions.
+type Output struct {
+	Code            []byte
+	Assembly, Apart []byte    // as [vector.File.Files] gives them
+	Notes           []ir.Note // on vectorising
+}
+
+// Functions writes a plan. Its loops are vectorised unless the options are nil.
+func Functions(p *plan.Plan, pkg *source.Package, vectors *vector.Options) (out Output, err error) {
 	var e *emitter
 	read := map[*ir.Var]bool{}
 	for range 2 {
-		e = &emitter{Plan: p, names: newNames(p), read: map[*ir.Var]bool{}, wasRead: read}
+		e = &emitter{Plan: p, names: newNames(p), out: new(strings.Builder), read: map[*ir.Var]bool{}, wasRead: read, vectorizing: vectors != nil}
 		e.line("// If this does not compile, the file is for another version of Trine.")
 		e.line("const _ = %s.RerunTrineParallelizeIfUndefinedV1 // run go generate, or trine parallelize, again\n", e.spmd)
 		e.dropIn()
@@ -73,41 +78,18 @@ func Functions(p *plan.Plan) ([]byte, error) {
 		e.rankFunction()
 		read = e.read
 	}
-	return e.file()
+	if vectors != nil {
+		vectors.Prefix = rankFunctionName(p)
+		if err := e.vectorize(pkg, *vectors, &out); err != nil {
+			return out, err
+		}
+	}
+	out.Code, err = e.file().Format(e.out.String())
+	return out, err
 }
 
-// file returns what has been written, after a header and the imports that it uses.
-func (e *emitter) file() ([]byte, error) {
-	start := version.Header("parallelize") + "\n\n"
-	if e.Constraint != "" {
-		start += e.Constraint + "\n\n"
-	}
-	start += "package " + e.Package + "\n\n"
-	parsed, err := parser.ParseFile(token.NewFileSet(), "", start+e.out.String(), parser.SkipObjectResolution)
-	if err != nil {
-		return nil, fmt.Errorf("the code for %s does not parse, which is a bug in Trine: %w", e.Name, err)
-	}
-	used := map[string]bool{}
-	for n := range ast.Preorder(parsed) {
-		if s, ok := n.(*ast.SelectorExpr); ok {
-			if id, ok := s.X.(*ast.Ident); ok && e.imports[id.Name] != "" {
-				used[id.Name] = true
-			}
-		}
-	}
-	var standard, others string
-	for _, name := range slices.Sorted(maps.Keys(used)) {
-		spec := strconv.Quote(e.imports[name]) + "\n"
-		if name != path.Base(e.imports[name]) {
-			spec = name + " " + spec
-		}
-		if first, _, _ := strings.Cut(e.imports[name], "/"); strings.Contains(first, ".") {
-			others += spec
-		} else {
-			standard += spec
-		}
-	}
-	return format.Source([]byte(start + "import (\n" + standard + "\n" + others + ")\n\n" + e.out.String()))
+func (e *emitter) file() File {
+	return File{version.Header("parallelize"), e.Constraint, e.Package, e.imports}
 }
 
 func list[T any](items []T, text func(T) string) string { return human.Join(items, text, ", ") }

@@ -84,6 +84,22 @@ func (e *emitter) loop(ph *plan.Phase, l *isl.For) {
 		first, end, step = first.Scale(-1), end.Scale(-1), -step
 		e.iterators[l.Iterator] = affine.Of(l.Iterator).Scale(-1)
 	}
+	if trips := end.Minus(first); e.vectorizing && !hasLoop(l.Body) && (!trips.IsConstant() || max(trips.Constant, -trips.Constant) > shortLoop) {
+		e.plain(ph, l, first, end, step)
+	} else {
+		e.tunedLoop(ph, l, first, end, step)
+	}
+}
+
+func hasLoop(nodes []isl.Node) bool {
+	return slices.ContainsFunc(nodes, func(n isl.Node) bool {
+		branch, ok := n.(*isl.If)
+		_, loops := n.(*isl.For)
+		return loops || ok && (hasLoop(branch.Then) || hasLoop(branch.Else))
+	})
+}
+
+func (e *emitter) tunedLoop(ph *plan.Phase, l *isl.For, first, end affine.Expr, step int) {
 	if e.innermost(ph, l, first, end, step) {
 		return
 	}

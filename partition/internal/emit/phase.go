@@ -23,15 +23,23 @@ func (e *emitter) phase(ph *plan.Phase) {
 	} else {
 		e.line("if %s {", e.cond(ph.Guard))
 	}
-	e.fetch(ph)
+	var sweep string
+	if ph.Swept {
+		sweep = e.fresh("sweep")
+		e.line("%s := %s.Sweep(%s, %s, %s)", sweep, e.rank, e.templates[ph.Template], e.expr(ph.Positions.Lo), e.expr(ph.Positions.Hi))
+	}
+	e.fetch(ph, sweep)
 	for _, r := range ph.Reductions {
 		if r.Identity != "" {
 			e.line("%s = %s.Partial(%s, %[1]s, %[4]s)", e.name(r.Var), e.spmd, e.rank, r.Identity)
 		}
 	}
-	if ph.Template == nil {
+	switch {
+	case ph.Template == nil:
 		e.nodes(ph, ph.Code)
-	} else {
+	case ph.Swept:
+		e.sweep(ph, sweep)
+	default:
 		e.parts(ph)
 	}
 	e.combineResults(ph)
@@ -39,7 +47,7 @@ func (e *emitter) phase(ph *plan.Phase) {
 }
 
 // fetch asks for the phase's arrays, and records the table of each access.
-func (e *emitter) fetch(ph *plan.Phase) {
+func (e *emitter) fetch(ph *plan.Phase, sweep string) {
 	tables, named := map[*plan.Use]*table{}, map[*ir.Var]bool{}
 	for _, u := range ph.Uses {
 		t := &table{Use: u, name: e.name(u.Array)}
@@ -57,12 +65,17 @@ func (e *emitter) fetch(ph *plan.Phase) {
 		if u.Shadow != nil {
 			args = append(args, fmt.Sprintf("%s.Halo(%d, %d, %s)", e.spmd, u.Below, u.Above, e.box(u.Shadow)))
 		}
+		if u.Period != nil {
+			args = append(args, fmt.Sprintf("%s.Wrapped(%d, %d, %s, %s, %s)", e.spmd, u.Below, u.Above, e.expr(*u.Period), e.span(&ph.Positions), e.box(u.Shadow)))
+		}
 		for _, b := range u.Broadcast {
 			args = append(args, fmt.Sprintf("%s.Shared(%s)", e.spmd, e.box(b)))
 		}
 		call := fmt.Sprintf("%s(%s)", accessMethod(u.Write), strings.Join(args, ", "))
 		if u.Reduced {
 			call = "Partial()"
+		} else if ph.Swept && u.Layout.Template != nil {
+			call = fmt.Sprintf("Swept(%s, %s, %d, %d, %s)", sweep, args[0], u.Below, u.Above, e.intent(u.Write))
 		}
 		e.line("%s := %s.%s", t.name, e.handles[u.Array], call)
 		if slices.Min(u.Layout.Direction[:]) < 0 {

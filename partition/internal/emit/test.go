@@ -18,7 +18,7 @@ var testSizes = []int{3, 23}
 
 // Test returns a file with a test that compares the drop-in with the original.
 func Test(p *plan.Plan) ([]byte, error) {
-	e := &emitter{Plan: p, names: newNames(p)}
+	e := &emitter{out: new(strings.Builder), Plan: p, names: newNames(p)}
 	for _, v := range p.Parameters {
 		if v.Kind != ir.Array && v.Basic&(types.IsNumeric|types.IsBoolean) == 0 {
 			return nil, fmt.Errorf("%s:%d: a test cannot make up a value for %s, of type %s", p.Line.File, p.Line.Number, v.Name, v.Type)
@@ -35,7 +35,7 @@ func Test(p *plan.Plan) ([]byte, error) {
 		e.line("}")
 	}
 	e.line("})\n}")
-	return e.file()
+	return e.file().Format(e.out.String())
 }
 
 // comparison writes one comparison, with every integer parameter at a size.

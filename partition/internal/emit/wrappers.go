@@ -75,11 +75,11 @@ func (e *emitter) arguments(register func(v *ir.Var, args string) string) {
 		}
 	}
 	for _, v := range e.Globals {
-		e.line("%s.Variable(%s, %q, &%s, %s)", e.spmd, e.rank, v.Name, e.name(v), e.intent(v))
+		e.line("%s.Variable(%s, %q, &%s, %s)", e.spmd, e.rank, v.Name, e.name(v), e.intent(v.Changed))
 	}
 	for _, flat := range []bool{false, true} { // the extents of one may be the length of another
 		for _, v := range e.arrays() {
-			rest := e.intent(v)
+			rest := e.intent(v.Changed)
 			if v.Flat {
 				rest += ", " + list(v.Extents[1:], e.expr)
 			}
@@ -96,8 +96,8 @@ func (e *emitter) arguments(register func(v *ir.Var, args string) string) {
 	}
 }
 
-func (e *emitter) intent(v *ir.Var) string {
-	if v.Changed {
+func (e *emitter) intent(changes bool) string {
+	if changes {
 		return e.spmd + ".InOut"
 	}
 	return e.spmd + ".In"

@@ -87,7 +87,12 @@ type Access struct {
 type Subscript struct {
 	Expr *affine.Expr
 	Code Code
+	// Periodic may be set beside either.
+	Periodic *Periodic
 }
+
+// A Periodic subscript, wherever it is in range, is its index modulo the period.
+type Periodic struct{ Index, Period affine.Expr }
 
 // Pieces returns the pieces of code, with those inside subscripts and factors.
 func (c Code) Pieces() (pieces []Piece) {

@@ -337,7 +337,9 @@ func (p *planner) explainUse(ph *Phase, u *Use) {
 	}
 	if u.Shadow != nil && u.fetched != None {
 		text := fmt.Sprintf("shadow of %s: %d below and %d above", u.Shadow.Describe(u.Array), u.Below, u.Above)
-		if ph.Overlapped {
+		if u.Period != nil {
+			text += fmt.Sprintf(", wrapped round %v", *u.Period)
+		} else if ph.Overlapped && !ph.Swept {
 			text += ", overlapped with the interior"
 		}
 		p.note(ph.Line, "%s", text)

@@ -43,6 +43,13 @@ func (p *planner) generate(ph *Phase) {
 				return affine.And(within(pl.positions[i], part), within(pipeline.steps[i], tile))
 			}
 			known = affine.And(known, nonEmptyWithin(tile, pipeline.Steps))
+		} else if ph.Columns != nil {
+			owned = func(i int) affine.Cond {
+				if ph.Columns.of[i] == nil {
+					return within(pl.positions[i], part)
+				}
+				return affine.And(within(pl.positions[i], part), within(*ph.Columns.of[i], tile))
+			}
 		}
 		context = context.Intersect(p.Holds(known)).Coalesce()
 	}

@@ -59,6 +59,7 @@ func (p *planner) parallelPhases(pl *placement) (phases []*Phase) {
 		}
 		shadows := slices.ContainsFunc(ph.Uses, func(u *Use) bool { return len(u.shadowReads) > 0 && u.Array.Changed })
 		ph.LastValues, ph.Overlapped = c.lastValues, shadows && !c.order.any() && ph.parallel()
+		ph.independent = !c.order.any()
 		if !c.order.backward && p.prefersInterchange(ph) {
 			ph.order = positionsOutermost
 		}
@@ -129,6 +130,7 @@ type reference struct {
 	layout       Layout
 	near         bool
 	below, above int
+	period       *affine.Expr // modulo which it is near
 }
 
 // addUses gives a use to each access to an array, and reports whether it could.
@@ -156,7 +158,10 @@ func (p *planner) addUses(ph *Phase, v *ir.Var) bool {
 				layouts = layouts[:1]
 			}
 		}
-		p.chooseLayout(pl, s, layouts, distributed)
+		p.chooseLayout(pl, s, layouts, distributed, ph.Pipeline == nil)
+		if s.period != nil && slices.ContainsFunc(references[:k], func(r reference) bool { return r.period != nil && !r.period.Equal(*s.period) }) {
+			s.near, s.period = false, nil
+		}
 	}
 	if !v.Changed && !lists.All(references, func(s reference) bool { return s.near }) {
 		for k := range references {
@@ -191,17 +196,21 @@ func (p *planner) addUses(ph *Phase, v *ir.Var) bool {
 
 // chooseLayout picks the layout in which a reference's elements lie closest to its instances. If the group writes the
 // array, it does so in the first, and a shadow there beats any other layout.
-func (p *planner) chooseLayout(pl *placement, s *reference, layouts []Layout, primary bool) {
+func (p *planner) chooseLayout(pl *placement, s *reference, layouts []Layout, primary, mayWrap bool) {
 	st := pl.statements[s.statement]
 	for k, f := range layouts {
 		at, ok := position(st, s.access, f)
+		var period *affine.Expr
+		if wraps := s.access.Subscripts[f.Axis()].Periodic; wraps != nil && mayWrap && !s.access.Write && !f.Skewed && f.Stride == 1 && f.Offset == 0 {
+			at, period, ok = wraps.Index.Substitute(st.fixed), &wraps.Period, true
+		}
 		if f.Template != pl.template || !ok {
 			continue
 		}
 		lo, hi, bounded := p.valueRange(st, at.Minus(pl.positions[s.statement]))
 		below, above := max(0, -lo), max(0, hi)
 		if bounded && max(below, above) <= maxShadow*f.Stride && (!s.near || below+above < s.below+s.above) {
-			s.layout, s.near, s.below, s.above = f, true, below, above
+			s.layout, s.near, s.below, s.above, s.period = f, true, below, above, period
 			if primary && k == 0 {
 				return
 			}
@@ -226,7 +235,7 @@ func extremes(line isl.Set) (lo, hi int, bounded bool) {
 
 // addRemoteReads records the elements that a reference reads from other ranks.
 func (p *planner) addRemoteReads(ph *Phase, u *Use, s reference) {
-	if s.near && s.below+s.above == 0 || !s.near && !u.Array.Changed {
+	if s.near && s.below+s.above == 0 && s.period == nil || !s.near && !u.Array.Changed {
 		return
 	}
 	pl := ph.placement
@@ -242,6 +251,7 @@ func (p *planner) addRemoteReads(ph *Phase, u *Use, s reference) {
 	switch {
 	case s.near:
 		u.shadowReads, u.Below, u.Above = append(u.shadowReads, r), max(u.Below, s.below), max(u.Above, s.above)
+		u.Period = cmp.Or(u.Period, s.period)
 	case !r.elements.IsEmpty() && !slices.ContainsFunc(u.broadcastReads, covers):
 		u.broadcastReads = slices.DeleteFunc(u.broadcastReads, func(other footprint) bool { return other.elements.IsSubset(r.elements) })
 		u.broadcastReads, u.volume = append(u.broadcastReads, r), min(p.size(u.Array), u.volume+p.volume(r.elements))

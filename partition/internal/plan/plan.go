@@ -28,6 +28,7 @@ type Plan struct {
 
 	Layouts       []ArrayLayout // in the order of their first use
 	Communication Kind
+	TimeTiled     bool
 	Share         float64 // the share of the work that is divided among ranks
 	SpeedUp       float64 // that the costs predict
 	Options       Options
@@ -67,6 +68,7 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	p.communicationFree = p.addSkews()
 	p.Steps = p.cheapest(p.control(program.Body), wholeProgram)[0]
 	p.account()
+	p.tile(p.Steps)
 	for _, step := range flatten(p.Steps) {
 		if ph, ok := step.(*Phase); ok {
 			p.generate(ph)
@@ -77,9 +79,6 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	if !p.communicationFree && (p.Communication != None || 0 < p.Share && p.Share < 0.99) {
 		p.note(program.Line, "no communication-free affine partition exists that keeps each array in one place")
 	}
-	slices.SortStableFunc(p.Notes, func(a, b ir.Note) int {
-		return cmp.Or(cmp.Compare(a.Line.File, b.Line.File), a.Line.Number-b.Line.Number)
-	})
 	return p.Plan, nil
 }
 

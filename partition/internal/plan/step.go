@@ -65,6 +65,7 @@ type Step interface{ step() }
 type Control struct {
 	Node       ir.Node
 	Body, Else []Step
+	Tiled      bool // it is a loop whose phases wait, and run together
 	trips      float64
 }
 
@@ -74,6 +75,7 @@ type Loop struct {
 	First, End affine.Expr
 	Step       int
 	Body       []Step
+	Tiled      bool // its phases wait, and run together
 
 	trips    float64
 	group    *group
@@ -89,6 +91,8 @@ type Phase struct {
 	Reductions []*ir.Reduction
 	LastValues []*LastValue
 	Overlapped bool
+	Swept      bool     // it waits, in a loop that is tiled
+	Columns    *Columns // of one that is swept, or nil
 	Pipeline   *Pipeline
 
 	// These are set for the phases that are chosen.
@@ -100,6 +104,7 @@ type Phase struct {
 	Summary    string
 
 	placement   *placement
+	independent bool // no dependence joins different positions
 	order       loopOrder
 	seconds     float64 // on the busiest rank
 	dividedWork float64 // the work that is divided among ranks
@@ -118,7 +123,8 @@ type Use struct {
 	Layout       Layout
 	Write        bool
 	Reduced      bool
-	Below, Above int // the shadow, in positions
+	Below, Above int          // the shadow, in positions
+	Period       *affine.Expr // modulo which the shadow wraps round, or nil
 	Shadow       Box
 	Broadcast    []Box
 

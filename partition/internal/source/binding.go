@@ -19,6 +19,7 @@ type binding struct {
 	value    *affine.Expr
 	view     *view
 	closure  *ast.FuncLit
+	periodic *ir.Periodic // of an int that a nest declares, and never assigns
 
 	made, used int  // by the translator's clock
 	stale      bool // the view's array or row has since been swapped for another
@@ -230,7 +231,7 @@ func (t *translator) alias(o types.Object, value ast.Expr) *binding {
 	}
 	if isInt(o.Type()) {
 		if e, ok := t.integer(value); ok && t.stable(e) {
-			return &binding{value: &e}
+			return &binding{value: &e, periodic: t.periodic(value)}
 		}
 	}
 	if isArray(o.Type()) {

@@ -410,6 +410,9 @@ func (c *coder) simple(s ast.Stmt) (code ir.Code, declares []*ir.Var) {
 		if len(values) == len(names) && c.isConstantTable(o, values[i]) {
 			v.Kind = ir.Scalar
 		}
+		if len(values) == len(names) && c.usage.isImmutable(o) {
+			c.bindings[o].periodic = c.periodic(values[i])
+		}
 		declares, left = append(declares, v), append(left, c.codeFor(c.bindings[o], o, name, nil))
 		if len(values) == 0 {
 			right = append(right, zero(v))

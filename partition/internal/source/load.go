@@ -12,6 +12,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,6 +38,7 @@ type Package struct {
 	functions map[*types.Func]*ast.FuncDecl
 	usage     usage
 	effects   map[*types.Func]*effect
+	importer  *packageReader
 }
 
 // maxFileBytes is far above any file written by hand.
@@ -44,9 +46,10 @@ const maxFileBytes = 16 << 20
 
 // Load reads a file and its package, but for a file to skip. Only a mistake in the
 // code that is translated is an error, since the rest may call what is yet to be written.
-func Load(path, skip string) (*Package, error) {
-	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, functions: map[*types.Func]*ast.FuncDecl{},
-		effects: map[*types.Func]*effect{}}
+// Trine's own packages are read from trine: for the file itself if it asks so, and for generated code.
+func Load(path, skip string, trine fs.FS, importsTrine bool) (*Package, error) {
+	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, effects: map[*types.Func]*effect{}}
+	p.importer = &packageReader{importer.ForCompiler(p.fset, "source", nil).(types.ImporterFrom), p.fset, trine, map[string]*types.Package{}}
 	err := findGo()
 	if err != nil {
 		return nil, err
@@ -66,8 +69,7 @@ func Load(path, skip string) (*Package, error) {
 			p.files = append(p.files, f)
 		}
 	}
-	p.check()
-	p.usage = collectUsage(p.files, p.info)
+	p.check(importsTrine)
 	return p, nil
 }
 
@@ -99,20 +101,21 @@ var findGo = sync.OnceValue(func() error {
 	return nil
 })
 
-func (p *Package) check() {
-	wanted := selectiveImporter{importer.ForCompiler(p.fset, "source", nil).(types.ImporterFrom), map[string]bool{}}
+func (p *Package) check(importsTrine bool) {
+	wanted := selectiveImporter{p.importer, map[string]bool{}}
 	for _, spec := range p.file.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
-		wanted.paths[path] = !strings.HasPrefix(path, "github.com/trine-hpc/trine")
+		wanted.paths[path] = importsTrine || !strings.HasPrefix(path, Module)
 	}
 	p.info = &types.Info{Types: map[ast.Expr]types.TypeAndValue{}, Defs: map[*ast.Ident]types.Object{}, Uses: map[*ast.Ident]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{}}
+		Implicits: map[ast.Node]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{}}
 	config := types.Config{Importer: wanted, FakeImportC: true, Error: func(err error) {
 		if e := (types.Error{}); errors.As(err, &e) {
 			p.errors = append(p.errors, e)
 		}
 	}}
 	p.types, _ = config.Check(p.file.Name.Name, p.fset, p.files, p.info) // Error has them all
+	p.functions, p.usage = map[*types.Func]*ast.FuncDecl{}, collectUsage(p.files, p.info)
 	for _, f := range p.files {
 		for _, decl := range f.Decls {
 			if d, ok := decl.(*ast.FuncDecl); ok {
@@ -122,19 +125,6 @@ func (p *Package) check() {
 			}
 		}
 	}
-}
-
-// A selectiveImporter imports only the file's own imports and the pure packages, since each takes time.
-type selectiveImporter struct {
-	types.ImporterFrom
-	paths map[string]bool
-}
-
-func (s selectiveImporter) ImportFrom(path, dir string, mode types.ImportMode) (*types.Package, error) {
-	if !s.paths[path] && !purePackages[path] {
-		return nil, errors.New("not needed")
-	}
-	return s.ImporterFrom.ImportFrom(path, dir, mode)
 }
 
 // typeError returns the first type error within a node, or a use of what could not be imported.

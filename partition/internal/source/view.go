@@ -171,13 +171,17 @@ func (v *view) atMost(x, y affine.Expr) affine.Cond {
 // subscript returns an index as a polynomial, which may not be affine, or else as code.
 func (c *coder) subscript(e ast.Expr) ir.Subscript {
 	if index, ok := c.integer(e); ok {
-		return ir.Subscript{Expr: &index}
+		s := ir.Subscript{Expr: &index}
+		if a := index.Atom(); a != nil && a.Op == affine.Rem {
+			s.Periodic = c.periodic(e)
+		}
+		return s
 	}
 	if !isInt(c.info.TypeOf(e)) {
 		c.program.UsedNames["int"] = true
 		return ir.Subscript{Code: slices.Concat(ir.Text("int("), c.code(e), ir.Text(")"))}
 	}
-	return ir.Subscript{Code: c.code(e)}
+	return ir.Subscript{Code: c.code(e), Periodic: c.periodic(e)}
 }
 
 // indexed returns a view with one more subscript. In a subslice it adds a bounds check, since the output indexes the whole array.
@@ -200,6 +204,9 @@ func (c *coder) indexed(v *view, s ir.Subscript, at ast.Node) *view {
 
 // indexedInBounds is indexed for a subscript that is known to lie within the view.
 func (c *coder) indexedInBounds(v *view, s ir.Subscript, at ast.Node) *view {
+	if v.lo != nil || v.array.Flat {
+		s.Periodic = nil
+	}
 	switch {
 	case v.lo != nil && s.Expr != nil:
 		s.Expr = s.Expr.Plus(*v.lo).Pointer()

@@ -1,0 +1,193 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/trine-hpc/trine/partition/internal/affine"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
+)
+
+// tile finds the outermost loops, of those that all ranks follow, whose phases can be put off and run together.
+func (p *planner) tile(steps []Step) {
+	for _, s := range steps {
+		var body []Step
+		var line ir.Line
+		var tiled *bool
+		switch s := s.(type) {
+		case *Loop:
+			body, line, tiled = s.Body, s.group.statements[0].Line, &s.Tiled
+			if loop := s.group.commonLoop(); loop != nil {
+				line = loop.Line
+			}
+		case *Control:
+			p.tile(s.Else)
+			if body = s.Body; isFor(s) {
+				line, tiled = s.Node.(*ir.For).Line, &s.Tiled
+			}
+		}
+		phases, ok := sweeps(body)
+		if tiled == nil || !ok || !slices.ContainsFunc(phases, (*Phase).parallel) || !alike(phases) {
+			p.tile(body)
+			continue
+		}
+		for _, ph := range phases {
+			ph.Swept, ph.Columns = true, p.columns(ph)
+		}
+		*tiled, p.TimeTiled = true, true
+		p.note(line, "this loop is tiled in time: its nests advance together, and exchange deep shadows once for several steps")
+	}
+}
+
+func isFor(c *Control) bool { _, ok := c.Node.(*ir.For); return ok }
+
+// sweeps returns the phases of a loop's body, and whether all can wait. Those within a branch are left out: they end a tile.
+func sweeps(body []Step) (phases []*Phase, ok bool) {
+	for _, s := range body {
+		var inner []Step
+		switch s := s.(type) {
+		case *Phase:
+			if !s.canWait() {
+				return nil, false
+			}
+			phases = append(phases, s)
+		case *Loop:
+			inner = s.Body
+		case *Control:
+			switch s.Node.(type) {
+			case *ir.Nest, *ir.For:
+				inner = s.Body
+			case *ir.If:
+			default:
+				if s.UsesArrays() {
+					return nil, false
+				}
+			}
+		}
+		more, ok := sweeps(inner)
+		if !ok {
+			return nil, false
+		}
+		phases = append(phases, more...)
+	}
+	return phases, true
+}
+
+// UsesArrays reports whether a step, or one within it, needs the arrays to be up to date.
+func (c *Control) UsesArrays() bool {
+	return slices.ContainsFunc(flatten([]Step{c}), func(s Step) bool {
+		c, ok := s.(*Control)
+		if !ok {
+			return true
+		}
+		switch c.Node.(type) {
+		case *ir.Replicated, *ir.Declare, *ir.Require, *ir.Swap, *ir.If, *ir.For:
+			return false
+		}
+		return true
+	})
+}
+
+// canWait reports whether a phase may run later, in parts, and on more ranks than own its positions.
+func (ph *Phase) canWait() bool {
+	pl := ph.placement
+	if ph.Template == nil || ph.Template.Cyclic || !ph.independent || len(pl.reduced)+len(ph.LastValues) > 0 {
+		return false
+	}
+	for _, a := range accessesOf(pl.statements) {
+		if v := a.Var; v.Kind != ir.Array && (a.Write && !slices.Contains(pl.private, v) || v.Nonlocal && v.Changed) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(ph.Uses, func(u *Use) bool { return u.Write }) && lists.All(ph.Uses, func(u *Use) bool {
+		if u.Layout.Template == nil {
+			return !u.Array.Changed && !u.Array.Swappable && !u.Write
+		}
+		return !u.Layout.Skewed && u.Layout.Stride == 1 && len(u.broadcastReads) == 0 &&
+			(u.Period == nil || u.Period.Equal(*ph.Period())) && (ph.Period() == nil || u.Layout.Offset == 0)
+	})
+}
+
+// Period returns that of the phase's first shadow which wraps round, or nil.
+func (ph *Phase) Period() (period *affine.Expr) {
+	for _, u := range ph.Uses {
+		period = cmp.Or(period, u.Period)
+	}
+	return period
+}
+
+// alike reports whether some phases have one template, and use each array in one layout. Arrays that are swapped count as one.
+func alike(phases []*Phase) bool {
+	layouts := map[*ir.Var]Layout{}
+	for _, ph := range phases {
+		for _, u := range ph.Uses {
+			v := u.Array
+			if v.Swappable {
+				v = nil
+			}
+			if f, seen := layouts[v]; seen && f != u.Layout && (v == nil || v.Changed) || ph.Template != phases[0].Template {
+				return false
+			}
+			layouts[v] = u.Layout
+		}
+	}
+	return true
+}
+
+// Columns say how a swept phase is cut along the first axis of its slabs.
+type Columns struct {
+	Left, Right int            // how far it reads from the column that it writes
+	of          []*affine.Expr // by statement; nil for one that only sets a private scalar, for all columns
+}
+
+func column(ph *Phase, st *statement, a *ir.Access) *affine.Expr {
+	if u := ph.UseOf[a]; u != nil && a.Var.Axes > 1 {
+		if e := a.Subscripts[u.Layout.Kept(a.Var.Axes)[0]].Expr; e != nil {
+			return e.Substitute(st.fixed).Pointer()
+		}
+	}
+	return nil
+}
+
+// columns returns nil unless a phase's columns are independent, and read only near themselves.
+func (p *planner) columns(ph *Phase) *Columns {
+	pl := ph.placement
+	c := &Columns{of: make([]*affine.Expr, len(pl.statements))}
+	for st, a := range accessesOf(pl.statements) {
+		if a.Write && a.Var.Kind == ir.Array {
+			c.of[pl.find(st.Statement)] = column(ph, st, a)
+		}
+	}
+	for i, st := range pl.statements {
+		if k := slices.IndexFunc(c.of, func(e *affine.Expr) bool { return e != nil && varies(*e) && st.encloses(*e) }); c.of[i] == nil && k >= 0 {
+			c.of[i] = c.of[k]
+		}
+	}
+	for st, a := range accessesOf(pl.statements) {
+		if a.Var.Kind != ir.Array || !a.Var.Changed && !a.Var.Swappable {
+			continue
+		}
+		own, at := c.of[pl.find(st.Statement)], column(ph, st, a)
+		if own == nil || at == nil {
+			return nil
+		}
+		lo, hi, bounded := p.valueRange(st, at.Minus(*own))
+		if c.Left, c.Right = max(c.Left, -lo), max(c.Right, hi); !bounded || max(c.Left, c.Right) > maxShadow || a.Write && (lo != 0 || hi != 0) {
+			return nil
+		}
+	}
+	for _, v := range writtenVariables(pl.statements) {
+		dependences := slices.Concat(pl.dependencesOn(v, flowDependence), pl.dependencesOn(v, storageDependence))
+		if v.Kind != ir.Array {
+			dependences = p.dataflowOf(pl.group, v).defUses
+		}
+		for _, e := range dependences {
+			from, to := c.of[pl.find(e.from)], c.of[pl.find(e.to)]
+			if from != nil && (to == nil || p.directionsOf(pl.group, e, *from, *to).any()) {
+				return nil
+			}
+		}
+	}
+	return c
+}

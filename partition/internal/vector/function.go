@@ -1,0 +1,155 @@
+package vector
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/source"
+)
+
+// Suffix ends the name of a function's vectorised copy.
+const Suffix = "Vector"
+
+// A Copy is a function with its loops vectorised.
+type Copy struct {
+	*File
+	Code       string // without a package clause or imports
+	Imports    map[string]string
+	Notes      []ir.Note
+	Vectorized int // loops
+
+	syntax *source.Syntax
+	copies map[*ast.FuncDecl]string // names; "" for a function that gains nothing
+}
+
+// Find returns a function of the file, or a method as Type.Method.
+func Find(s *source.Syntax, name string) (*ast.FuncDecl, error) {
+	var names []string
+	var methods []*ast.FuncDecl
+	for _, decl := range s.File.Decls {
+		if d, ok := decl.(*ast.FuncDecl); ok && d.Body != nil {
+			if names = append(names, fullName(d)); fullName(d) == name {
+				return d, s.Mistake(d)
+			} else if d.Name.Name == name {
+				methods = append(methods, d)
+			}
+		}
+	}
+	if len(methods) == 1 {
+		return methods[0], s.Mistake(methods[0])
+	}
+	path := s.Line(s.File).File
+	if names == nil {
+		return nil, fmt.Errorf("%s has no function %s, nor any other", path, name)
+	}
+	return nil, fmt.Errorf("%s has no function %s; it has %s", path, name, human.Abridge(strings.Join(names, ", ")))
+}
+
+func fullName(d *ast.FuncDecl) string {
+	if d.Recv == nil || len(d.Recv.List) == 0 {
+		return d.Name.Name
+	}
+	receiver, _, _ := strings.Cut(strings.Trim(types.ExprString(d.Recv.List[0].Type), "(*)"), "[")
+	return receiver + "." + d.Name.Name
+}
+
+// Function copies a function, and those of its file that it calls and that have loops to vectorise.
+func Function(s *source.Syntax, d *ast.FuncDecl, o Options) (*Copy, error) {
+	name := d.Name.Name + Suffix
+	taken := s.Types.Scope().Lookup(name)
+	if f, ok := s.Info.Defs[d.Name].(*types.Func); ok && d.Recv != nil {
+		taken, _, _ = types.LookupFieldOrMethod(f.Signature().Recv().Type(), true, s.Types, name)
+	}
+	if taken != nil {
+		return nil, fmt.Errorf("%v: %s is declared already; rename it, or write over its file if that is an earlier output", s.Line(d), name)
+	}
+	o.Prefix = strings.ReplaceAll(fullName(d), ".", "") + Suffix
+	c := &Copy{File: NewFile(s, o), syntax: s, copies: map[*ast.FuncDecl]string{d: ""}}
+	c.Imports = c.File.Imports()
+	for _, spec := range s.File.Imports {
+		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
+		switch imported := s.Info.PkgNameOf(spec); {
+		case imported == nil || imported.Name() == "_":
+		case imported.Name() == ".":
+			return nil, fmt.Errorf("%v: %s is imported with a dot; give it a name", s.Line(spec), path)
+		case path != "C":
+			c.Imports[imported.Name()] = path
+		}
+	}
+	if at := c.callOfC(d); at != nil {
+		return nil, fmt.Errorf("%v: %s uses cgo, which a copy in another file cannot; move its loops to a function of their own", s.Line(at), d.Name.Name)
+	}
+	body := c.rewrite(d.Body)
+	c.Code = c.declaration(d, name, body) + c.Code + c.Declarations()
+	return c, nil
+}
+
+func (c *Copy) callOfC(d *ast.FuncDecl) ast.Node {
+	for n := range ast.Preorder(d) {
+		if id, ok := n.(*ast.Ident); ok {
+			if p, ok := c.syntax.Info.Uses[id].(*types.PkgName); ok && p.Imported().Path() == "C" {
+				return id
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Copy) declaration(d *ast.FuncDecl, name, body string) string {
+	s := c.syntax
+	return fmt.Sprintf("// %s is [%s] with its loops vectorised.\n%s%s%s%s\n\n", name, fullName(d), s.Text(d.Pos(), d.Name.Pos()), name, s.Text(d.Name.End(), d.Body.Pos()), body)
+}
+
+// rewrite returns a body with its loops and its calls replaced.
+func (c *Copy) rewrite(body *ast.BlockStmt) string {
+	var b strings.Builder
+	s, at := c.syntax, body.Pos()
+	replace := func(n ast.Node, text string) {
+		b.WriteString(s.Text(at, n.Pos()) + text)
+		at = n.End()
+	}
+	ast.PreorderStack(body, nil, func(n ast.Node, stack []ast.Node) bool {
+		if call, ok := n.(*ast.CallExpr); ok {
+			if id, name := c.called(call); name != "" {
+				replace(id, name)
+			}
+		}
+		if !IsLoop(n) {
+			return true
+		}
+		l, obstacle := c.Loop(n.(ast.Stmt), stack)
+		if l != nil {
+			replace(n, l.Code(l.Original()))
+			c.Vectorized, c.Notes = c.Vectorized+1, append(c.Notes, ir.Note{Line: s.Line(n), Text: "the loop " + l.Summary()})
+		} else if obstacle != "" {
+			c.Notes = append(c.Notes, ir.Note{Line: s.Line(n), Text: "the loop is not vectorised: " + obstacle})
+		}
+		return l == nil
+	})
+	return b.String() + s.Text(at, body.End())
+}
+
+// called returns the name in a call of one of the file's functions, and that of its copy if it has one.
+func (c *Copy) called(call *ast.CallExpr) (*ast.Ident, string) {
+	s := c.syntax
+	id, _ := call.Fun.(*ast.Ident)
+	f, _ := callee(s.Info, call).(*types.Func)
+	d := s.Declaration(f)
+	if id == nil || d == nil || d.Body == nil || !slices.Contains(s.File.Decls, ast.Decl(d)) || c.callOfC(d) != nil {
+		return nil, ""
+	}
+	if _, known := c.copies[d]; !known {
+		c.copies[d] = "" // a recursive call stays
+		if body := c.rewrite(d.Body); body != s.Text(d.Body.Pos(), d.Body.End()) {
+			c.copies[d] = c.names.free(c.Prefix + "_" + d.Name.Name)
+			c.Code += c.declaration(d, c.copies[d], body)
+		}
+	}
+	return id, c.copies[d]
+}
