@@ -13,15 +13,22 @@ import (
 
 // build makes Trine's command and library, and the peers that need no further package.
 func build(ctx context.Context) error {
-	scalapack, lib := "-lscalapack-"+mpibuild.Tag, filepath.Join(*out, "lib")
+	scalapack, lib := scalapackFlag(), filepath.Join(*out, "lib")
 	err := cmp.Or(
-		makePeers(ctx, *out, scalapack, "alltoallw", "gemr2d", "copy", "jacobi", "gesv", "pingpong"),
+		makePeers(ctx, *out, scalapack, "alltoallw", "gemr2d", "copy", "jacobi", "loops", "gesv", "pingpong"),
 		tool(ctx, "go", "build", "-tags", mpibuild.Tags, "-o", filepath.Join(*out, "trine"), "./cmd/trine"),
 		tool(ctx, "make", "-s", "-C", "capi", "MPI="+mpibuild.Tag, "TAGS="+mpibuild.Tags, "OUT="+*out, "lib"))
 	if err != nil {
 		return err
 	}
 	return makePeers(ctx, filepath.Join(*out, "relinked"), fmt.Sprintf("-L%s -Wl,-rpath,%[1]s -ltrine-gemr2d %s", lib, scalapack), "gemr2d")
+}
+
+func scalapackFlag() string {
+	if mpibuild.Site {
+		return "-lscalapack"
+	}
+	return "-lscalapack-" + mpibuild.Tag
 }
 
 var errNoPeer = errors.New("a peer is missing")
@@ -32,7 +39,7 @@ func buildOptional(ctx context.Context, program, library, setup string) error {
 	if mpibuild.MPICH {
 		return missing
 	}
-	if err := makePeers(ctx, *out, "-lscalapack-"+mpibuild.Tag, program); err != nil {
+	if err := makePeers(ctx, *out, scalapackFlag(), program); err != nil {
 		return errors.Join(missing, err)
 	}
 	return nil

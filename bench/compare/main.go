@@ -34,7 +34,7 @@ type suite struct {
 
 var suites = []suite{
 	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"messages", messageMoves}, {"pencils", pencils},
-	{"transposes", transposes}, {"calls", calls}, {"dense", dense}, {"cg", conjugateGradients},
+	{"transposes", transposes}, {"calls", calls}, {"loops", loops}, {"dense", dense}, {"cg", conjugateGradients},
 	{"graphs", graphs}, {"techniques", techniques},
 }
 

@@ -35,6 +35,7 @@ type result struct {
 	Seconds    float64 `json:"seconds"`
 	First      float64 `json:"first_seconds"`
 	Mean       float64 `json:"mean_seconds"` // stands for Seconds where that is missing
+	Sum        float64 `json:"sum"`
 	Iterations int     `json:"iterations"`
 	Bytes      int     `json:"bytes"`
 	Stored     int     `json:"stored_edges"`
