@@ -110,7 +110,7 @@ var faults = map[string]struct {
 	"go_nil":       {inGo(func(*mpi.Comm) error { return *nowhere }), 2, `panic in NAME: .*nil pointer dereference`},
 	"go_goroutine": {inGo(func(*mpi.Comm) error { go panic("broken"); return forEver() }), 2, fatal},
 	"go_segfault":  {inGo(touchForbiddenPage), 2, fatal},
-	"go_overflow":  {inGo(func(*mpi.Comm) error { debug.SetMaxStack(16 << 20); return fmt.Errorf("%d", descend(0)) }), 2, fatal},
+	"go_overflow":  {inGo(func(*mpi.Comm) error { debug.SetMaxStack(1 << 20); return fmt.Errorf("%d", descend(0)) }), 2, fatal},
 	"go_signal":    {killed, 0, ""},
 	"c_status":     {byStatus, 1, status},
 	"c_exit":       {native, 71, exited},
