@@ -72,7 +72,7 @@ func Vectorize(file, function string, options ...Option) (*Vectorization, error)
 	if err != nil {
 		return nil, err
 	}
-	code, err := emit.File{Header: o.Header, Constraint: syntax.Constraint(), Package: syntax.Types.Name(), Imports: c.Imports}.Format(c.Code)
+	code, err := emit.File{Header: o.Header, Constraint: syntax.Constraint(), Package: syntax.Types.Name(), Imports: c.Imports()}.Format(c.Code)
 	return &Vectorization{code, s.beside(assembly, apart), VectorReport{function, c.Vectorized > 0, notesOf(c.Notes)}}, err
 }
 

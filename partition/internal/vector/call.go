@@ -68,7 +68,7 @@ func (r *reader) invoke(e *ast.CallExpr) []value {
 	case *types.Func:
 		if d := r.Declaration(f); d != nil && d.Body != nil && !f.Signature().Variadic() {
 			return r.inline(e, f, d)
-		} else if f.Pkg() != nil && isPure(f) && f.Signature().Results().Len() == 1 {
+		} else if f.Pkg() != nil && f.Pkg() != r.Types && isPure(f) && f.Signature().Results().Len() == 1 {
 			return []value{r.library(e, f)}
 		}
 	}
@@ -110,6 +110,7 @@ func (r *reader) library(e *ast.CallExpr, f *types.Func) value {
 	if s, ok := ast.Unparen(e.Fun).(*ast.SelectorExpr); ok {
 		owner, _ := s.X.(*ast.Ident)
 		if text := r.arguments(args); (text != nil || args == nil) && owner != nil && r.isNamedHere(owner) {
+			r.names.use(owner)
 			return r.invariant(t, owner.Name+"."+f.Name()+"("+strings.Join(text, ", ")+")")
 		}
 	}

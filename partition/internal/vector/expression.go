@@ -16,7 +16,9 @@ import (
 func (r *reader) value(e ast.Expr) value {
 	r.spend(e)
 	t := r.typeOf(e)
-	if c := r.Info.Types[e].Value; c != nil {
+	if c := r.Info.Types[e].Value; c != nil && c.Kind() == constant.Unknown {
+		r.refuse(e, "the value of %s is not known; import what its declaration needs in this file too, if only as _", r.Quote(e))
+	} else if c != nil {
 		return r.constant(t, c)
 	}
 	switch e := e.(type) {

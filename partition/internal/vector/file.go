@@ -13,7 +13,6 @@ import (
 	"go/types"
 	"path"
 	"strconv"
-	"strings"
 	"unicode"
 
 	"github.com/trine-hpc/trine/partition/internal/asm"
@@ -33,7 +32,15 @@ type Options struct {
 // names makes those that hide none of a file's or its package's.
 type names struct {
 	*source.Syntax
-	taken map[string]bool
+	taken   map[string]bool
+	imports map[string]string // the paths that the code needs, by their names
+}
+
+// use notes the import that a name needs, if any.
+func (n *names) use(id *ast.Ident) {
+	if p, ok := n.Info.Uses[id].(*types.PkgName); ok {
+		n.imports[id.Name] = p.Imported().Path()
+	}
 }
 
 // free returns the same for the same base.
@@ -58,7 +65,7 @@ type File struct {
 
 // NewFile returns one with no kernels yet.
 func NewFile(s *source.Syntax, o Options) *File {
-	n := &names{s, map[string]bool{}}
+	n := &names{s, map[string]bool{}, map[string]string{}}
 	for node := range ast.Preorder(s.File) {
 		if id, ok := node.(*ast.Ident); ok {
 			n.taken[id.Name] = true
@@ -73,8 +80,8 @@ func NewFile(s *source.Syntax, o Options) *File {
 	o.Prefix = string(unicode.ToLower(first[0])) + string(first[1:])
 	f := &File{Options: o, names: n, unsafe: n.free("unsafe"), runtime: n.free("goruntime"),
 		target: n.free(o.Prefix + "OnTarget"), usable: n.free(o.Prefix + "HasVectors"), overlap: n.free(o.Prefix + "Near")}
-	if o.Apart != "" {
-		f.qualifier = n.free("kernels") + "."
+	if n.imports[f.unsafe], n.imports[f.runtime] = "unsafe", "runtime"; o.Apart != "" {
+		f.qualifier, n.imports[n.free("kernels")] = n.free("kernels")+".", o.Apart
 	}
 	return f
 }
@@ -140,14 +147,8 @@ func (f *File) near(p, q string, s span) string {
 	return fmt.Sprintf("%s(%s, %s, %v, %v)", f.overlap, p, q, s.lo, s.hi)
 }
 
-// Imports returns the paths that [File.Declarations] and the loops' code need, by their names.
-func (f *File) Imports() map[string]string {
-	imports := map[string]string{f.unsafe: "unsafe", f.runtime: "runtime"}
-	if f.Apart != "" {
-		imports[strings.TrimSuffix(f.qualifier, ".")] = f.Apart
-	}
-	return imports
-}
+// Imports returns the paths that the code so far and [File.Declarations] need, by their names.
+func (f *File) Imports() map[string]string { return f.names.imports }
 
 // Declarations returns what the loops' code needs in its own file.
 func (f *File) Declarations() string {

@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trine-hpc/trine/internal/base/human"
@@ -20,7 +19,6 @@ const Suffix = "Vector"
 type Copy struct {
 	*File
 	Code       string // without a package clause or imports
-	Imports    map[string]string
 	Notes      []ir.Note
 	Vectorized int // loops
 
@@ -71,15 +69,9 @@ func Function(s *source.Syntax, d *ast.FuncDecl, o Options) (*Copy, error) {
 	}
 	o.Prefix = strings.ReplaceAll(fullName(d), ".", "") + Suffix
 	c := &Copy{File: NewFile(s, o), syntax: s, copies: map[*ast.FuncDecl]string{d: ""}}
-	c.Imports = c.File.Imports()
 	for _, spec := range s.File.Imports {
-		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
-		switch imported := s.Info.PkgNameOf(spec); {
-		case imported == nil || imported.Name() == "_":
-		case imported.Name() == ".":
-			return nil, fmt.Errorf("%v: %s is imported with a dot; give it a name", s.Line(spec), path)
-		case path != "C":
-			c.Imports[imported.Name()] = path
+		if spec.Name != nil && spec.Name.Name == "." {
+			return nil, fmt.Errorf("%v: %s is imported with a dot; give it a name", s.Line(spec), strings.Trim(spec.Path.Value, "\"`"))
 		}
 	}
 	if at := c.callOfC(d); at != nil {
@@ -103,6 +95,11 @@ func (c *Copy) callOfC(d *ast.FuncDecl) ast.Node {
 
 func (c *Copy) declaration(d *ast.FuncDecl, name, body string) string {
 	s := c.syntax
+	for n := range ast.Preorder(d) {
+		if id, ok := n.(*ast.Ident); ok {
+			c.names.use(id)
+		}
+	}
 	return fmt.Sprintf("// %s is [%s] with its loops vectorised.\n%s%s%s%s\n\n", name, fullName(d), s.Text(d.Pos(), d.Name.Pos()), name, s.Text(d.Name.End(), d.Body.Pos()), body)
 }
 

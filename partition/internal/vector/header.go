@@ -14,6 +14,7 @@ type header struct {
 	counter, item types.Object // either may be nil in a range loop
 	first         ast.Expr     // nil in a range loop
 	bound         ast.Expr     // or what is ranged over
+	outer         bool         // the counter is declared before the loop
 	inclusive     bool
 	step          int
 	body          *ast.BlockStmt
@@ -43,11 +44,19 @@ func headerOf(info *types.Info, loop ast.Stmt) (h header, obstacle string) {
 	}
 	s := loop.(*ast.ForStmt)
 	h.body = s.Body
-	start, _ := s.Init.(*ast.AssignStmt)
-	if start == nil || start.Tok != token.DEFINE || len(start.Lhs) != 1 {
-		return h, "it does not declare one counter of its own"
+	test, _ := ast.Unparen(s.Cond).(*ast.BinaryExpr)
+	var counter *ast.Ident
+	switch start, _ := s.Init.(*ast.AssignStmt); {
+	case s.Init == nil && test != nil:
+		counter, _ = test.X.(*ast.Ident)
+		h.first = test.X
+	case start != nil && len(start.Lhs) == 1 && (start.Tok == token.DEFINE || start.Tok == token.ASSIGN):
+		counter, _ = start.Lhs[0].(*ast.Ident)
+		h.first = start.Rhs[0]
 	}
-	if h.counter, h.first = defined(start.Lhs[0]), start.Rhs[0]; h.counter == nil || !types.Identical(h.counter.Type(), intType) {
+	if h.counter, h.outer = info.ObjectOf(counter), info.Defs[counter] == nil; h.counter == nil {
+		return h, "it does not have one counter"
+	} else if !types.Identical(h.counter.Type(), intType) {
 		return h, "its counter is not an int"
 	}
 	counts := func(e ast.Expr) bool { id, ok := ast.Unparen(e).(*ast.Ident); return ok && info.Uses[id] == h.counter }
@@ -63,7 +72,6 @@ func headerOf(info *types.Info, loop ast.Stmt) (h header, obstacle string) {
 			}
 		}
 	}
-	test, _ := ast.Unparen(s.Cond).(*ast.BinaryExpr)
 	switch {
 	case h.step == 0:
 		return h, "its step is not a constant"

@@ -141,6 +141,9 @@ func (l *Loop) Original() string {
 	if r.item != nil {
 		body = fmt.Sprintf("{\n%s := %s[%s]\n%s\n}", r.item.Name(), r.over, i, body)
 	}
+	if r.outer {
+		return fmt.Sprintf("for %s = %s; %s; %s %s", i, next, test, post, body)
+	}
 	return fmt.Sprintf("for %s := %s; %s; %s %s", i, next, test, post, body)
 }
 

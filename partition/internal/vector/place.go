@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/lanes"
@@ -99,7 +100,7 @@ func (r *reader) members(t types.Type) (list []member) {
 }
 
 func (p place) member(m member) place {
-	if p.typ, p.offset = m.typ, p.offset+m.offset; p.storage != nil {
+	if p.typ, p.offset = m.typ, p.offset+m.offset; p.text == "" {
 		return p
 	}
 	switch p.text, p.pointer, p.offset = cmp.Or(p.pointer, p.text)+m.suffix, "", 0; {
@@ -178,10 +179,14 @@ func (r *reader) variable(id *ast.Ident) place {
 		r.refuse(id, "it uses %s", id.Name)
 	}
 	p := place{typ: o.Type(), text: id.Name}
-	if r.Escapes(o) || o.Parent() == o.Pkg().Scope() {
+	if !r.isPrivate(o) || slices.Contains(r.exposed, id.Name) {
 		p.reach = shared
 	}
 	return p
+}
+
+func (r *reader) isPrivate(v types.Object) bool {
+	return !r.Escapes(v) && v.Parent() != v.Pkg().Scope()
 }
 
 func (r *reader) pointee(v value, at ast.Node) place {
@@ -223,11 +228,20 @@ func (r *reader) indexed(e *ast.IndexExpr) place {
 			k := index.sum.Constant
 			return p.member(member{t.Elem(), k * sizeOf(t.Elem()), fmt.Sprintf("[%d]", k)})
 		} else if !index.isConstant() {
+			r.expose(p)
 			return r.elementOf(p.text, t.Elem(), index, e)
 		}
 	}
 	r.refuse(e, "it has %s", r.Quote(e))
 	return p
+}
+
+// expose notes that an array has a subscript which is not constant, and so gives its elements other names.
+func (r *reader) expose(array place) {
+	if array.text != "" && array.reach == private {
+		name := array.text[:strings.IndexAny(array.text+".", ".[")]
+		r.exposed, r.again = append(r.exposed, name), true
+	}
 }
 
 // maxOffset bounds strides and offsets, in bytes, so that addresses fit an instruction.
@@ -385,6 +399,8 @@ func (r *reader) write(p place, v value, at ast.Node) {
 	case p.storage.stream != nil:
 		r.note(cell{p.storage, p.offset}, p.typ, true, at)
 	}
-	v.typ = p.typ
+	if v.typ = p.typ; v.text == "nil" { // it would have no type where the variable stands
+		v.text = ""
+	}
 	r.state[cell{p.storage, p.offset}] = slot{v, r.Bool(true)}
 }

@@ -39,7 +39,8 @@ type reader struct {
 	streams    []*storage
 	outsiders  []*storage // the variables that it assigns
 	written    []string   // their texts
-	again      bool       // one of those was found only now, so that what was read of it is wrong
+	exposed    []string   // the local variables with arrays that it treats as slices
+	again      bool       // one of either was found only now, so that what was read of it is wrong
 	watched    []place    // the numbers that it reads once, and which a store might change
 	bounding   []place    // those in its bound
 	symbols    map[string]*affine.Symbol
@@ -91,7 +92,7 @@ func read(s *source.Syntax, n *names, loop ast.Stmt, reassociate bool) (r *reade
 		return nil, &obstacle{loop, text}
 	}
 	for r = (&reader{again: true}); r.again; {
-		r = &reader{Syntax: s, Kernel: &lanes.Kernel{Graph: new(lanes.Graph)}, header: h, names: n, loop: loop, written: r.written,
+		r = &reader{Syntax: s, Kernel: &lanes.Kernel{Graph: new(lanes.Graph)}, header: h, names: n, loop: loop, written: r.written, exposed: r.exposed,
 			state: state{}, locals: map[types.Object]place{}, symbols: map[string]*affine.Symbol{}}
 		r.path = r.Bool(true)
 		r.begin()
@@ -111,6 +112,9 @@ func (r *reader) begin() {
 	}
 	r.iterator, r.next = &affine.Symbol{Name: name, Iterator: true}, r.names.free(name+"Next")
 	count := affine.Of(r.iterator)
+	if r.outer && !r.isPrivate(r.counter) {
+		r.refuse(r.loop, "its counter %s has other names, or is a global", name)
+	}
 	r.bindCounter(r.header, count, r.loop)
 	if r.first != nil {
 		bound := r.value(r.bound)
@@ -145,8 +149,13 @@ func (r *reader) finish(reassociate bool) {
 	switch {
 	case r.state == nil:
 		r.refuse(r.loop, "it never gets to a second iteration")
-	case r.wraps != nil && (r.exits || r.step != 1 || r.inclusive):
-		r.refuse(r.loop, "it has a periodic index, and either can end early or does not count up by 1 while less than a bound")
+	case r.wraps != nil && (r.exits || r.step != 1 || r.inclusive || r.outer):
+		r.refuse(r.loop, "it has a periodic index, and either can end early or does not count its own counter up by 1 while less than a bound")
+	}
+	for _, w := range r.wraps {
+		if strings.Contains(strings.Join(r.guards, " "), w.name) {
+			r.refuse(r.loop, "it takes its counter from a periodic index")
+		}
 	}
 	var assigned []cell
 	outputs := []*lanes.Node{r.Leave}
@@ -218,10 +227,10 @@ func (r *reader) carry(assigned []cell, outputs []*lanes.Node) (kinds []types.Ty
 	return kinds
 }
 
-// isDead reports whether a variable is used nowhere but in the loop.
+// isDead reports whether a variable is used nowhere but in the kernel, which lacks the loop's ways out.
 func (r *reader) isDead(p place) bool {
 	v, ok := r.visible(p.text).(*types.Var)
-	return ok && p.reach == private && v.Kind() == types.LocalVar && r.UsedOnlyIn(v, r.loop)
+	return ok && !r.exits && p.reach == private && v.Kind() == types.LocalVar && r.UsedOnlyIn(v, r.loop)
 }
 
 // ordered returns the variables that go through the lanes one after another, and whether --reassociate might free any.

@@ -172,7 +172,7 @@ func (r *reader) cases(s *ast.SwitchStmt, rest []ast.Stmt) {
 // unroll does each iteration of a short inner loop.
 func (r *reader) unroll(s ast.Stmt) {
 	h, obstacle := headerOf(r.Info, s)
-	if obstacle != "" || jumps(h.body, token.BREAK) || jumps(h.body, token.RETURN) {
+	if obstacle != "" || h.outer || jumps(h.body, token.BREAK) || jumps(h.body, token.RETURN) {
 		r.refuse(s, hasLoop)
 	}
 	first, bound, items := integer(intType, affine.Int(0)), value{}, value{}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"math/bits"
 	"math/cmplx"
 )
 
@@ -172,6 +173,78 @@ func aliases(d *data) {
 		total += d.i[1][i] ^ *p
 	}
 	d.result = []any{total}
+}
+
+func localArrays(d *data) {
+	var buffer [40]float64
+	copy(buffer[:], d.f[0])
+	table, sums, n := buffer, struct{ of [5]int }{}, min(d.n, 40)
+	for i := range n { // 4 iterations
+		table[i] = table[2] + d.f[1][i]
+	}
+	for i := range d.n { // 4 iterations
+		sums.of[d.k] += d.i[0][i]
+		d.i[1][i] = sums.of[1]
+	}
+	d.result = []any{table, sums}
+}
+
+func readOnTheWayOut(d *data) {
+	var previous float64
+	for i := range d.n { // 4 iterations
+		if d.f[0][i] > 100 {
+			panic(previous)
+		}
+		previous = d.f[0][i]
+		d.f[1][i] = math.Sqrt(previous)
+	}
+}
+
+func outerCounters(d *data) {
+	var i int
+	defer func() { d.result = append(d.result, i) }()
+	for i = 1; i < d.n; i++ { // 4 iterations
+		if d.f[0][i] > 150 {
+			break
+		}
+		d.f[1][i] = float64(i)
+	}
+	for d.result = []any{i}; i > d.n; { // not vectorised
+		i--
+	}
+	for ; i >= 2; i -= 2 { // 4 iterations
+		d.f[2][i] += d.f[0][i]
+	}
+	j := 0
+	p := &j
+	for j = 0; j < d.n; j++ { // not vectorised: its counter j has other names
+		d.i[0][j] = *p
+	}
+}
+
+func weighted(x float64, weights []float64) float64 { return x * float64(len(weights)+1) }
+
+var _ = bits.Len
+
+// None of these may keep the copy from compiling.
+func oddities(d *data) {
+	for i := range d.n {
+		d.f[0][i] = weighted(d.f[1][i], nil)
+	}
+	type padded struct {
+		x float64
+		_ [2]int32
+	}
+	list, bits := make([]padded, d.n), padded{x: 2}
+	for i := range list {
+		list[i] = bits
+	}
+	for i := range d.n {
+		d.f[0][i] += bits.x * d.f[1][(i+1)%d.n-i]
+	}
+	for i := range d.n { // not vectorised: the value of widest is not known
+		d.f[0][i] *= widest
+	}
 }
 
 func obstacles(d *data) {

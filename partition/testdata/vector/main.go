@@ -8,7 +8,11 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"unicode/utf8"
 )
+
+// widest comes from a package that the loops' own file does not import.
+const widest float64 = utf8.UTFMax
 
 // data is what the loops work on.
 type data struct {
