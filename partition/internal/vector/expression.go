@@ -43,9 +43,35 @@ func (r *reader) value(e ast.Expr) value {
 		}
 	case *ast.CompositeLit:
 		return r.literal(e, t)
+	case *ast.SliceExpr:
+		if _, ok := r.typeOf(e.X).Underlying().(*types.Slice); ok && !e.Slice3 {
+			return r.subslice(e, t)
+		}
 	}
 	r.refuse(e, "it has %s", r.Quote(e))
 	return value{}
+}
+
+// subslice returns one that no iteration changes, such as a row of a flat array.
+func (r *reader) subslice(e *ast.SliceExpr, t types.Type) value {
+	whole := r.value(e.X).text
+	bound := func(given ast.Expr, otherwise value) affine.Expr {
+		if given != nil {
+			otherwise = r.convert(r.value(given), intType, given)
+		}
+		if sum := otherwise.sum; whole == "" || len(whole) > maxText || sum == nil || sum.Has(r.iterator) {
+			r.refuse(e, "%s varies", r.Quote(e))
+		}
+		return *otherwise.sum
+	}
+	lo, hi := bound(e.Low, r.zero(intType)), bound(e.High, r.invariant(intType, r.universal("len")+"("+whole+")"))
+	for _, n := range []affine.Expr{lo, hi, hi.Minus(lo)} {
+		if n.IsConstant() && n.Constant < 0 {
+			r.refuse(e, "%s would panic", r.Quote(e))
+		}
+	}
+	r.require(fmt.Sprintf("%s(%v) <= %[1]s(%[3]v) && %[1]s(%[3]v) <= %[1]s(%[4]s(%[5]s))", r.universal("uint"), lo, hi, r.universal("cap"), whole))
+	return value{typ: t, text: fmt.Sprintf("%s[%v:%v]", whole, lo, hi)}
 }
 
 func (r *reader) literal(e *ast.CompositeLit, t types.Type) value {

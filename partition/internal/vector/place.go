@@ -35,7 +35,7 @@ const (
 // A storage is a variable of the body; a variable outside it that the loop assigns; or a stream, which has a new element in each iteration.
 type storage struct {
 	id      int
-	depth   int  // of the inlined call that declares it
+	depth   int  // of the inlined call that declares it, or whose argument needs it
 	counts  bool // it is a loop's counter
 	outside *place
 	stream  *stream
@@ -140,7 +140,7 @@ func (r *reader) typeOf(e ast.Expr) types.Type {
 
 func (r *reader) newStorage() *storage {
 	r.storages++
-	return &storage{id: r.storages, depth: r.depth}
+	return &storage{id: r.storages, depth: max(r.depth, r.floor)}
 }
 
 // local returns a new variable of the body.
@@ -388,9 +388,9 @@ func (r *reader) write(p place, v value, at ast.Node) {
 	}
 	inBody := p.storage != nil && p.storage.outside == nil && p.storage.stream == nil
 	switch _, array := p.typ.Underlying().(*types.Array); {
-	case members != nil:
+	case members != nil || sizeOf(p.typ) == 0:
 		return
-	case array || sizeOf(p.typ) == 0 || !inBody && !number || p.storage == nil:
+	case array || !inBody && !number || p.storage == nil:
 		r.refuse(at, "it assigns a %s", types.TypeString(p.typ, (*types.Package).Name))
 	case p.storage.counts:
 		r.refuse(at, "it assigns its counter")

@@ -127,6 +127,19 @@ func calls(d *data) {
 	}
 }
 
+func (g *grid) row(j int) []float64 { return g.u[j*g.nx : (j+1)*g.nx] }
+
+type burgers struct{}
+
+func (burgers) flux(u float64) float64 { return u * u / 2 }
+
+func rows(d *data) {
+	g, law := &grid{d.n, d.f[0]}, burgers{}
+	for i := range d.n { // 4 iterations
+		d.f[1][2:][i] = law.flux(g.row(d.k)[i]) - g.row(1)[i]
+	}
+}
+
 func structs(d *data) {
 	ps := d.p[0][:d.n]
 	for i := range ps { // 4 iterations
