@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	_ "github.com/trine-hpc/trine/mpi" // which finds the version of MPI, and so the options of its launcher
 )
 
 // A Job is a program to run on some ranks.
@@ -71,6 +72,8 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 			defaults = append(defaults, "OMPI_MCA_odls_base_sigkill_timeout=0",
 				"EVENT_NOEPOLL=1") // or its event library now and then warns about a dead rank's socket
 		} else {
+			// Or it holds back prompts and progress bars until their line ends, and may lose the last.
+			args = append(args, "--output", ":raw")
 			defaults = append(defaults, mpibuild.MappingPolicy+"=:oversubscribe") // the ranks cannot see the flag
 		}
 		if j.Crowded {

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/internal/launch"
-	_ "github.com/trine-hpc/trine/mpi" // which finds the version of MPI
 )
 
 func TestTryKeepsTheLaunchersInputOpen(t *testing.T) {
