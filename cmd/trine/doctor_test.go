@@ -48,6 +48,23 @@ func TestDoctorFindsBrokenCompilers(t *testing.T) {
 	assert.Equal(t, doctor.OK, checks["scalapack"].Status)
 }
 
+func TestDoctorFindsAModuleThatGfortranCannotRead(t *testing.T) {
+	t.Parallel()
+	fortran, err := mpibuild.Fortran()
+	require.NoError(t, err)
+	for heading, want := range map[string][2]string{
+		"GFORTRAN module version '99' created from mpi.f90\n": {"another version", `^name in (OMPI|MPICH)_FC the gfortran that built`},
+		"!mod$ v1 sum:0\n": {"another compiler", "an MPI that was built with gfortran$"},
+	} {
+		module := file(t, "mpi.mod", heading)
+		wrapper := file(t, "mpifort", "#!/bin/sh\nexec "+fortran+" -I"+filepath.Dir(module)+` "$@"`)
+		c := object[doctor.Check](t, finish(t, command(t, []string{"TRINE_FC=" + wrapper}, "probe", "--json", "fortran")).succeeds(t))
+		assert.Equal(t, doctor.Failed, c.Status)
+		assert.Regexp(t, `^mpifort runs gfortran [\d.]+, which cannot read \S*mpi.mod, written by `+want[0]+"$", c.Detail)
+		assert.Regexp(t, want[1], c.Remedy)
+	}
+}
+
 func TestDoctorFindsAnotherMPI(t *testing.T) {
 	t.Parallel()
 	other := filepath.Join(t.TempDir(), "libmpi.so.12")

@@ -193,6 +193,9 @@ func (c *compilation) output(wrapper string, args []string) (printout, error) {
 	cmd.Stdout, cmd.Stderr = &out, &log
 	if err := c.processors.run(cmd); err != nil {
 		text := strings.NewReplacer(c.renames...).Replace(strings.TrimSpace(cmp.Or(log.String(), out.String())))
+		if mixture := unreadableMPIModule(wrapper, text); mixture != nil {
+			return printout{}, mixture
+		}
 		return printout{}, fmt.Errorf("%s: %w\n%s", filepath.Base(wrapper), err, text)
 	}
 	return printout{out.String(), log.String()}, nil

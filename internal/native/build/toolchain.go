@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -72,13 +73,17 @@ func (tc *toolchain) wrappers() []string { return []string{tc.fortran, tc.c, tc.
 
 func (tc *toolchain) noteCompiler(wrapper, setting, usual string) {
 	tc.noteFile(wrapper)
-	prefix := "OMPI_"
-	if mpibuild.MPICH {
-		prefix = "MPICH_"
-	}
-	if compiler, err := exec.LookPath(cmp.Or(os.Getenv(prefix+setting), usual)); err == nil {
+	if compiler, err := exec.LookPath(cmp.Or(os.Getenv(wrapperSetting(setting)), usual)); err == nil {
 		tc.noteFile(compiler)
 	}
+}
+
+// wrapperSetting returns the variable that gives this MPI's wrapper another FC, CC or CXX.
+func wrapperSetting(compiler string) string {
+	if mpibuild.MPICH {
+		return "MPICH_" + compiler
+	}
+	return "OMPI_" + compiler
 }
 
 func (tc *toolchain) noteFile(path string) {
@@ -121,12 +126,37 @@ func (tc *toolchain) probe() error {
 		}
 		output, err := exec.Command(wrapper, "--version").CombinedOutput()
 		if name, _, _ := strings.Cut(string(output), "\n"); err == nil && wrapper == tc.fortran && !strings.Contains(string(output), "GNU Fortran") {
-			return fmt.Errorf("%s runs %q, but Trine compiles only with gfortran; name that in OMPI_FC or MPICH_FC, "+
-				"or build a shared library yourself and call its BIND(C) and Fortran 77 routines", filepath.Base(wrapper), name)
+			return &Mixture{fmt.Sprintf("%s runs %q, but Trine compiles only with gfortran", filepath.Base(wrapper), name),
+				"name that in " + wrapperSetting("FC") + ", or build a shared library yourself and call its BIND(C) and Fortran 77 routines"}
 		} else if err != nil {
-			return fmt.Errorf("%s does not work (%w); install its compiler (Debian: %s)\n%s",
-				filepath.Base(wrapper), err, mpibuild.Packages, strings.TrimSpace(string(output)))
+			remedy := "install its compiler (Debian: " + mpibuild.Packages + ")"
+			if mpibuild.Site {
+				remedy = "install its compiler, or load the modules or activate the environment that put it on PATH"
+			}
+			return fmt.Errorf("%s does not work (%w); %s\n%s", filepath.Base(wrapper), err, remedy, strings.TrimSpace(string(output)))
 		}
 	}
 	return nil
+}
+
+// A Mixture is a compiler that does not go with the MPI.
+type Mixture struct{ Problem, Remedy string }
+
+func (m *Mixture) Error() string { return m.Problem + "; " + m.Remedy }
+
+var unreadableModule = regexp.MustCompile(`'((?:[^']*/)?p?mpi(?:_\w+)?\.mod)' opened at \(1\)(, because it was created by a different version| is not a GNU Fortran module)`)
+
+// unreadableMPIModule returns a [Mixture] if that is what gfortran has complained of.
+func unreadableMPIModule(wrapper, complaint string) error {
+	found := unreadableModule.FindStringSubmatch(complaint)
+	if found == nil {
+		return nil
+	}
+	version, _ := exec.Command(wrapper, "-dumpfullversion").Output() // the rest says enough
+	problem := fmt.Sprintf("%s runs gfortran %s, which cannot read %s", filepath.Base(wrapper), strings.TrimSpace(string(version)), found[1])
+	if strings.Contains(found[2], "version") {
+		return &Mixture{problem + ", written by another version",
+			fmt.Sprintf("name in %s the gfortran that built this %s, or a later one", wrapperSetting("FC"), mpibuild.Name)}
+	}
+	return &Mixture{problem + ", written by another compiler", "build Trine with an MPI that was built with gfortran"}
 }

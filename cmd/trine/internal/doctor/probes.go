@@ -18,6 +18,7 @@ import (
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
 	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/native/build"
 	"github.com/trine-hpc/trine/internal/native/dl"
 	"github.com/trine-hpc/trine/internal/native/optional"
 	"github.com/trine-hpc/trine/internal/native/program"
@@ -36,7 +37,13 @@ type probe struct {
 	remedy      string
 }
 
-const reinstall = "install " + mpibuild.Name + " (Debian: " + mpibuild.Packages + ")"
+// reinstall is the remedy for a missing part of MPI. Debian's packages do not go with a site's.
+var reinstall = func() string {
+	if mpibuild.Site {
+		return "load the modules or activate the environment of this " + mpibuild.Name
+	}
+	return "install " + mpibuild.Name + " (Debian: " + mpibuild.Packages + ")"
+}()
 
 var probes = append([]probe{
 	// name, needs, ranks, run, remedy
@@ -45,7 +52,7 @@ var probes = append([]probe{
 	{"path", "mpi", 1, probePath, "load the modules or environment that trine was built in, or build it again in this one"},
 	{"shared-memory", "launcher", 2, probeSharing, "unset TRINE_SHARED, and let a host's ranks see each other in /proc"},
 	{"fortran", "mpi", 1, probeFortran, reinstall + ", or name its mpifort in TRINE_FC"},
-	{"c", "mpi", 1, probeC, "install gcc and " + mpibuild.Name + ", or name its mpicc in TRINE_CC"},
+	{"c", "mpi", 1, probeC, reinstall + ", or name its mpicc in TRINE_CC"},
 	{"scalapack", "mpi", 1, probeScaLAPACK, "install one built for " + mpibuild.Name + " (Debian: libscalapack-" + mpibuild.Tag + "-dev), and rebuild trine"},
 	{"blas", "mpi", 1, probeBLAS, "install OpenBLAS (Debian: libopenblas-dev), and see that LD_LIBRARY_PATH puts no other first"},
 }, optionalProbes()...)
@@ -146,7 +153,12 @@ func probeCompiler(t *runtime.Team, language string, find func() (string, error)
 	collective.Check(os.Setenv("TRINE_CACHE", cache))
 	sum := extrinsic.Scalar[float64]("total", extrinsic.Out)
 	var got float64
-	call := extrinsic.NativeLocal(routine(fortranbridge.Compile(sources), "halves"), sum, extrinsic.Comm())
+	library := fortranbridge.Compile(sources)
+	var mixture *build.Mixture
+	if errors.As(library.Load(), &mixture) { // the call reports any other failure
+		return Check{Status: Failed, Detail: mixture.Problem, Remedy: mixture.Remedy}
+	}
+	call := extrinsic.NativeLocal(routine(library, "halves"), sum, extrinsic.Comm())
 	collective.Check(call.Call(t, sum.Into(&got)))
 	want := float64(t.Size()) / 2
 	collective.Require(got == want, "a routine built by %s returned %v, not %v", compiler, got, want)
