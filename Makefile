@@ -56,9 +56,10 @@ setup:
 demo: build
 	build/trine run -n $(RANKS) ./examples/capacitor
 
+# With nothing cached, a busy login node can take over go test's ten minutes for a package.
 test: setup
 	@$(setup) examples peers card || echo 'setup: going on; the tests that need those will skip' >&2
-	$(quick) go test $(tags) $(TESTFLAGS) $(PACKAGES)
+	$(quick) go test $(tags) -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
 test-mpich:
 	$(MAKE) test MPI=mpich

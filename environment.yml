@@ -17,6 +17,7 @@ dependencies:
   - libblas=*=*openblas
   - libblas
   - liblapack
+  - openblas
   # Loaded on first use.
   - metis
   - isl

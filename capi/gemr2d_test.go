@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/trine-hpc/trine/internal/base/mpibuild"
+	"github.com/trine-hpc/trine/internal/testing/env"
 )
 
-const scalapack = "-lscalapack-" + mpibuild.Tag
+var scalapack = env.ScaLAPACK()
 
 func TestGemr2d(t *testing.T) {
 	program := compile(t, "testdata/gemr2d.c", "trine-gemr2d", scalapack)

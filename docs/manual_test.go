@@ -71,9 +71,12 @@ func TestCommands(t *testing.T) {
 	trine, err := program.Prepare(t.Context(), []string{"../cmd/trine"})
 	require.NoError(t, err)
 	t.Cleanup(trine.Remove)
-	settings, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE", "GOMODCACHE", "GOENV").Output()
+	settings, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE", "GOMODCACHE", "GOENV", "GOFLAGS").Output()
 	require.NoError(t, err)
 	kept := strings.Split(string(settings), "\n")
+	if mpibuild.Site { // as install.md tells its users
+		t.Setenv("GOFLAGS", kept[3]+" -tags="+mpibuild.Tags)
+	}
 	checkout := env.Checkout(t)
 	// Go's test cache does not know that the commands come from these.
 	require.NoError(t, filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
@@ -104,15 +107,15 @@ func TestCommands(t *testing.T) {
 			if exists(own) {
 				require.NoError(t, os.CopyFS(clone.Dir, os.DirFS(own)))
 			}
-			ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
+			ctx, cancel := context.WithTimeout(t.Context(), 25*time.Minute)
 			defer cancel()
-			text = strings.ReplaceAll(text, "TRINE=$PWD", "TRINE=$CHECKOUT")
+			text = strings.NewReplacer("TRINE=$PWD", "TRINE=$CHECKOUT", "-lscalapack-openmpi", env.ScaLAPACK()).Replace(text)
 			cmd := exec.CommandContext(ctx, "bash", "-o", "pipefail", "-euxc", "[ ! -e before.sh ] || . before.sh\n"+text+"[ ! -e after.sh ] || . after.sh\n")
 			cmd.Dir, cmd.WaitDelay = clone.Dir, 10*time.Second
 			cmd.Env = append(cmd.Environ(), "HOME="+t.TempDir(), "GOCACHE="+kept[0], "GOMODCACHE="+kept[1], "GOENV="+kept[2],
-				"CHECKOUT="+checkout.Dir, "PATH="+filepath.Dir(trine.Path)+":"+os.Getenv("PATH"),
+				"CHECKOUT="+checkout.Dir, "SCALAPACK="+env.ScaLAPACK(), "PATH="+filepath.Dir(trine.Path)+":"+os.Getenv("PATH"),
 				"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1",
-				"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_orte_tmpdir_base="+clone.Dir)
+				mpibuild.MappingPolicy+"=:oversubscribe", "OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_orte_tmpdir_base="+clone.Dir)
 			output, err := cmd.CombinedOutput()
 			require.NoError(t, err, "%s", output)
 		})

@@ -85,7 +85,14 @@ func underLauncher(t *testing.T, ranks int, args ...string) outcome {
 	defer cancel()
 	cmd, err := launch.Job{Ranks: ranks, Program: binary, Args: args, Crowded: true, Env: []string{sessionDir(t)}}.Command(ctx)
 	require.NoError(t, err)
-	return finish(t, cmd)
+	o := finish(t, cmd)
+	var own strings.Builder
+	filter := launch.BannerFilter{Out: &own} // Open MPI 5 has no --quiet
+	_, err = filter.Write([]byte(o.stderr))
+	require.NoError(t, err)
+	filter.Flush()
+	o.stderr = own.String()
+	return o
 }
 
 func (o outcome) succeeds(t *testing.T) string {

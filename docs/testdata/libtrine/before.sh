@@ -1,1 +1,1 @@
-mpifort solver.f -o solver -lscalapack-openmpi
+mpifort solver.f -o solver "$SCALAPACK"

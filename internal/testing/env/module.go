@@ -1,4 +1,4 @@
-// Package env gives tests what lies outside them: a user's module, sample data and hypre.
+// Package env gives tests what lies outside them: a user's module, sample data and libraries.
 package env
 
 import (

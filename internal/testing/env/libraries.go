@@ -3,6 +3,7 @@ package env
 import (
 	"testing"
 
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/internal/native/optional"
 )
 
@@ -18,4 +19,12 @@ func RequireHypre(t testing.TB) {
 	if err := HypreMissing(); err != nil {
 		t.Skipf("it needs hypre: %v", err)
 	}
+}
+
+// ScaLAPACK returns the linker's flag for the one that goes with this program's MPI.
+func ScaLAPACK() string {
+	if mpibuild.Site {
+		return "-lscalapack"
+	}
+	return "-lscalapack-" + mpibuild.Tag
 }
