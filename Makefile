@@ -22,6 +22,8 @@ override MPI := $(word 1,$(found))
 ifneq ($(word 2,$(found)),)
 override TAGS += sitempi
 export CC := $(word 2,$(found))
+# The wrapper makes even package net need MPI, and Go's own linker would lose its run path.
+export GO_EXTLINK_ENABLED := 1
 endif
 
 # A third of a launch goes on looking for devices, which no test uses.
