@@ -132,7 +132,7 @@ func spawnable(n, running int) (program string, err error) {
 	slots, crowds := capacity()
 	crowding := "--oversubscribe"
 	if !mpibuild.HasORTE() { // the ranks cannot see that flag
-		crowding = mpibuild.MappingPolicy + "=:oversubscribe"
+		crowding = mpibuild.MappingPolicy + "=slot:oversubscribe"
 	}
 	transports := os.Getenv("OMPI_MCA_btl")
 	listed, excludes := strings.CutPrefix(transports, "^")

@@ -60,6 +60,8 @@ done
 export TRINE_TEST_HOSTS=$state
 export OMPI_MCA_plm_rsh_agent=$state/shell OMPI_MCA_plm_rsh_no_tree_spawn=1 HYDRA_LAUNCHER=ssh HYDRA_LAUNCHER_EXEC=$state/shell
 export PRTE_MCA_plm_ssh_agent=$state/shell PRTE_MCA_plm_ssh_no_tree_spawn=1
+# Open MPI 5 names a daemon's directory after its process, and the hosts share /tmp.
+export PRTE_MCA_prte_remote_tmpdir_base=/dev/shm
 # The hosts share this machine's cores.
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
 # Not exec: as the first process here, the shell has to collect the daemons that launchers leave.

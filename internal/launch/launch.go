@@ -74,7 +74,8 @@ func (j Job) Command(ctx context.Context) (*exec.Cmd, error) {
 		} else {
 			// Or it holds back prompts and progress bars until their line ends, and may lose the last.
 			args = append(args, "--output", ":raw")
-			defaults = append(defaults, mpibuild.MappingPolicy+"=:oversubscribe") // the ranks cannot see the flag
+			// The ranks cannot see the flag. Without "slot", it also puts them all on the first host.
+			defaults = append(defaults, mpibuild.MappingPolicy+"=slot:oversubscribe")
 		}
 		if j.Crowded {
 			args = append(args, "--bind-to", "none")
