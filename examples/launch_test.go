@@ -80,7 +80,9 @@ func isRefused(t *testing.T, coupled string) {
 	cmd.Env = append(cmd.Environ(), sessionVariable+"="+filepath.Dir(coupled))
 	output, err := cmd.CombinedOutput()
 	require.Error(t, err)
-	assert.Equal(t, 1, strings.Count(string(output), "trine: the launcher started 4 ranks, but each is alone"), "%s", output)
+	if !bytes.Contains(output, []byte("unsupported PMI version PMIx")) { // MPICH 5's own refusal, within MPI_Init
+		assert.Equal(t, 1, strings.Count(string(output), "trine: the launcher started 4 ranks, but each is alone"), "%s", output)
+	}
 	written, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Empty(t, written)

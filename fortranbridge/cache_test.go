@@ -114,11 +114,19 @@ func TestCacheHitStartsNoCompiler(t *testing.T) {
 	assert.Equal(t, before, s.log(t))
 }
 
+// withoutPath returns what a build says if PATH is empty. A site's wrapper is found beside its library.
+func withoutPath() string {
+	if mpibuild.Site && len(mpibuild.Libraries()) > 0 {
+		return "mpicc does not work"
+	}
+	return "mpicc is not on PATH"
+}
+
 func TestNodeWithoutCompiler(t *testing.T) {
 	newSpy(t)
 	noWrapper := []string{"TRINE_CC=", "PATH=" + t.TempDir()}
 	onlyWrapper := []string{"OMPI_CC=no-such-compiler", "MPICH_CC=no-such-compiler"}
-	assert.Contains(t, answer(t, noWrapper...), "mpicc is not on PATH")
+	assert.Contains(t, answer(t, noWrapper...), withoutPath())
 	assert.Contains(t, answer(t, onlyWrapper...), "install its compiler")
 
 	require.Equal(t, "42", answer(t))
@@ -130,7 +138,7 @@ func TestKilledBuildIsNotTrusted(t *testing.T) {
 	s := newSpy(t)
 	// The spy's parent is the process that is building.
 	require.Contains(t, answer(t, "AFTER_LINK=truncate -s 100 ../library.so; kill -9 $PPID"), "killed")
-	assert.Contains(t, answer(t, "TRINE_CC=", "PATH="+t.TempDir()), "mpicc is not on PATH")
+	assert.Contains(t, answer(t, "TRINE_CC=", "PATH="+t.TempDir()), withoutPath())
 	assert.Equal(t, "42", answer(t))
 
 	leftovers, err := filepath.Glob(filepath.Join(s.dir, "cache", "native", "*", "work-*"))
