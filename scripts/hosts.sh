@@ -64,5 +64,6 @@ export PRTE_MCA_plm_ssh_agent=$state/shell PRTE_MCA_plm_ssh_no_tree_spawn=1
 export PRTE_MCA_prte_remote_tmpdir_base=/dev/shm
 # The hosts share this machine's cores.
 export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+export MPIR_CVAR_CH4_PROGRESS_THROTTLE=1 MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=100 # MPICH 4.0 has no such setting
 # Not exec: as the first process here, the shell has to collect the daemons that launchers leave.
 "$@"
