@@ -170,6 +170,7 @@ func TestVectorisedLoopsGiveTheOriginalsBits(t *testing.T) {
 	}
 	assert.Greater(t, vectorised, (len(names)-idioms)*2/3)
 
+	p.Write("idioms.go", strings.NewReplacer("= 0.5, 1i, 2", "= 0.1, 2i, 3", "struct{ x, y", "struct{ x, z, y").Replace(p.Read("idioms.go")))
 	p.Write("out.go", string(result.Code))
 	p.writeAll(result.Beside)
 	p.tool("vet", "-asmdecl", "-framepointer", "-unsafeptr")

@@ -168,6 +168,7 @@ func (r *reader) inline(e *ast.CallExpr, f *types.Func, d *ast.FuncDecl) []value
 	if args = append(args, r.values(e.Args)...); r.depth == maxDepth || signature.TypeParams().Len() > 0 {
 		r.refuse(e, "%s is recursive or generic", f.Name())
 	}
+	r.pin(d)
 	locals, results := r.locals, r.results
 	r.locals, r.results, r.depth = map[types.Object]place{}, nil, r.depth+1
 	defer func() { r.locals, r.results, r.depth = locals, results, r.depth-1 }()

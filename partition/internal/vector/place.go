@@ -269,6 +269,9 @@ func (r *reader) elementOf(slice string, t types.Type, index value, at ast.Node)
 		i, r.streams = len(r.streams), append(r.streams, r.newStorage())
 		r.streams[i].stream = &stream{slice: slice, subscript: *index.sum, element: t, pointer: len(r.Strides)}
 		r.Strides = append(r.Strides, step.Constant)
+		if _, predeclared := t.(*types.Basic); !predeclared { // it may be edited later
+			r.require(fmt.Sprintf("%s.Sizeof(%s[0]) == %d", r.names.free("unsafe"), slice, sizeOf(t)))
+		}
 	}
 	s := r.streams[i].stream
 	gap := index.sum.Minus(s.subscript).Constant

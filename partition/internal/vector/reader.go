@@ -116,6 +116,7 @@ func (r *reader) begin() {
 		r.refuse(r.loop, "its counter %s has other names, or is a global", name)
 	}
 	r.bindCounter(r.header, count, r.loop)
+	r.pin(r.loop)
 	if r.first != nil {
 		bound := r.value(r.bound)
 		if bound.sum == nil || bound.sum.Has(r.iterator) {

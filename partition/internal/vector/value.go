@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
+	"math"
 	"slices"
 	"strconv"
 
@@ -109,6 +110,41 @@ func (r *reader) constant(t types.Type, c constant.Value) value {
 	}
 	v.text = r.as(basic(t), digits)
 	return v
+}
+
+// pin requires the constants that some code names to keep their values, since an edit or a build tag would not reach the kernel.
+func (r *reader) pin(code ast.Node) {
+	for n := range ast.Preorder(code) {
+		id, _ := n.(*ast.Ident)
+		first := id
+		if s, ok := n.(*ast.SelectorExpr); ok {
+			id = s.Sel
+			first, _ = s.X.(*ast.Ident)
+		}
+		c, ok := r.Info.Uses[id].(*types.Const)
+		if !ok || c.Pkg() == nil || c.Pkg().Path() == "math" || first == nil || !r.isNamedHere(first) {
+			continue
+		}
+		r.names.use(first)
+		name := types.ExprString(n.(ast.Expr))
+		switch c.Val().Kind() {
+		case constant.Bool, constant.Int:
+			// The value must compile where a word has 32 bits too.
+			if t := c.Type().Underlying(); t == intType {
+				name = r.as(types.Typ[types.Int64], name)
+			} else if is(t, types.IsUnsigned) {
+				name = r.as(types.Typ[types.Uint64], name)
+			}
+			r.require(name + " == " + c.Val().ExactString())
+		case constant.Float:
+			if x, _ := constant.Float64Val(c.Val()); !math.IsInf(x, 0) {
+				r.require(fmt.Sprint(r.as(float64Type, name), " == ", x))
+			}
+		case constant.Complex:
+			t := types.Typ[types.Complex128]
+			r.require(r.as(t, name) + " == " + r.text(r.constant(t, c.Val())))
+		}
+	}
 }
 
 func (r *reader) zero(t types.Type) value {

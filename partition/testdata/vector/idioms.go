@@ -260,6 +260,28 @@ func oddities(d *data) {
 	}
 }
 
+// The test edits these once the copy is written.
+const rate, turn, reach = 0.5, 1i, 2
+
+type pair struct{ x, y float64 }
+
+func edited(d *data) {
+	pairs := make([]pair, d.n)
+	for i := range pairs { // 4 iterations
+		pairs[i].y = d.f[0][i]
+	}
+	for i := range d.n { // 4 iterations
+		d.f[0][i] *= rate
+	}
+	for i := range d.n { // 4 iterations
+		d.z[0][i] *= turn
+	}
+	for i := 0; i < d.n; i += reach { // 4 iterations
+		d.f[1][i]++
+	}
+	d.result = []any{pairs}
+}
+
 func obstacles(d *data) {
 	a, b := d.f[0], d.f[1]
 	for i := 1; i < d.n; i++ { // not vectorised: a\[i-1\] is the a\[i\] of an earlier iteration
