@@ -29,6 +29,8 @@ func (r *packageReader) Import(importPath string) (*types.Package, error) {
 	dir, ours := strings.CutPrefix(importPath, Module+"/")
 	if p := r.own[importPath]; p != nil {
 		return p, nil
+	} else if importPath == "iter" { // loops range over its types
+		return r.ImporterFrom.Import(importPath)
 	} else if !ours {
 		return nil, errNotNeeded
 	}

@@ -69,8 +69,8 @@ func (s *Syntax) UsesCgo() bool {
 // Mistake returns the first type error within a node, or nil.
 func (s *Syntax) Mistake(n ast.Node) error {
 	for _, e := range s.p.errors {
-		// A generated function that it calls may be yet to write.
-		if n.Pos() <= e.Pos && e.Pos < n.End() && !strings.HasPrefix(e.Msg, "undefined: ") {
+		// A generated function that it calls may be yet to write, and not all imports are read.
+		if n.Pos() <= e.Pos && e.Pos < n.End() && !strings.HasPrefix(e.Msg, "undefined: ") && !strings.Contains(e.Msg, "invalid type") {
 			return e
 		}
 	}

@@ -123,13 +123,13 @@ func (f *File) isShort(loop ast.Stmt) bool {
 		return false
 	}
 	small := func(e ast.Expr) bool {
-		if array, ok := info.TypeOf(e).Underlying().(*types.Array); ok {
+		if array, ok := cmp.Or[types.Type](info.TypeOf(e), intType).Underlying().(*types.Array); ok {
 			return array.Len() <= shortLoop
 		}
 		n, exact := constant.Int64Val(constant.ToInt(cmp.Or(info.Types[e].Value, constant.MakeUnknown())))
 		return exact && -shortLoop <= n && n <= shortLoop
 	}
-	return info.TypeOf(h.bound) != nil && small(h.bound) && (h.first == nil || small(h.first))
+	return small(h.bound) && (h.first == nil || small(h.first))
 }
 
 const shortLoop = 7

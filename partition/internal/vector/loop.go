@@ -152,9 +152,9 @@ func (l *Loop) Summary() string {
 	text := fmt.Sprintf("is vectorised, %d iterations at a time", l.r.Lanes)
 	switch names, floats := l.r.ordered(); {
 	case floats:
-		return text + "; " + names + " takes its terms in order, which is slower than --reassociate"
+		return text + "; it takes the terms of " + names + " in order, which is slower than --reassociate"
 	case names != "":
-		return text + "; " + names + " takes them one by one"
+		return text + "; it takes them one by one for " + names
 	}
 	return text
 }

@@ -60,7 +60,7 @@ func norms(d *data) {
 			any = true
 		}
 	}
-	for i := range d.n { // highest and where takes them one by one
+	for i := range d.n { // one by one for highest and where
 		d.f[2][i] = math.Sqrt(d.f[0][i])
 		if d.f[1][i] > highest {
 			highest, where = d.f[1][i], i
@@ -74,11 +74,11 @@ func sums(d *data) {
 	for i := range d.n { // not vectorised: the last bits of dot .* --reassociate
 		dot += d.f[0][i] * d.f[1][i]
 	}
-	for i := range d.n { // energy takes its terms in order
+	for i := range d.n { // the terms of energy in order
 		energy += 1 / math.Sqrt(d.f[0][i])
 	}
 	y := d.f[2]
-	for i := range d.n { // y\[d.k\] takes its terms in order
+	for i := range d.n { // the terms of y\[d.k\] in order
 		d.f[1][i] += d.f[0][i] * y[7]
 		y[d.k] += d.f[0][i]
 	}
@@ -257,6 +257,12 @@ func oddities(d *data) {
 	}
 	for i := range d.n { // not vectorised: the value of widest is not known
 		d.f[0][i] *= widest
+	}
+	for k := range numbers() {
+		var i int
+		for i = k; i < 3; i++ {
+			d.f[0][i]++
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -11,8 +12,11 @@ import (
 	"unicode/utf8"
 )
 
-// widest comes from a package that the loops' own file does not import.
+// These come from packages that the loops' own file does not import.
+
 const widest float64 = utf8.UTFMax
+
+func numbers() iter.Seq[int] { return slices.Values([]int{1, 2}) }
 
 // data is what the loops work on.
 type data struct {
