@@ -15,6 +15,10 @@ type table struct {
 	*plan.Use
 	name   string
 	origin *affine.Symbol // of a skewed one, if that is not 0
+
+	columns    string // the name for copies of its columns, if it may have them
+	hasColumns bool
+	isColumn   bool // it is one of those
 }
 
 func (e *emitter) printer() affine.Printer {
@@ -131,6 +135,9 @@ func (e *emitter) stored(a *ir.Access) []ir.Subscript {
 		for _, axis := range f.Kept(a.Var.Axes) {
 			subscripts = append(subscripts, a.Subscripts[axis])
 		}
+	}
+	if t.isColumn {
+		subscripts = subscripts[:1]
 	}
 	for i, s := range subscripts {
 		if s.Expr != nil {

@@ -12,10 +12,10 @@ import (
 )
 
 // rankFunction writes the function that each rank runs.
-func (e *emitter) rankFunction() {
+func (e *emitter) rankFunction(name, does string) {
 	defer e.scoped()()
-	e.comment("%s is one rank's share of %s.", rankFunctionName(e.Plan), e.Name)
-	e.line("func %s(%s) (%s) {", rankFunctionName(e.Plan), e.parameters(e.rank+" *"+e.spmd+".Rank", func(v *ir.Var) (string, string) {
+	e.comment("%s %s %s.", name, does, e.Name)
+	e.line("func %s(%s) (%s) {", name, e.parameters(e.rank+" *"+e.spmd+".Rank", func(v *ir.Var) (string, string) {
 		return e.handles[v], e.handleType(v)
 	}), list(e.Results, func(v *ir.Var) string { return v.Type }))
 	for _, c := range e.Constants {
@@ -29,7 +29,7 @@ func (e *emitter) rankFunction() {
 	if len(e.Results) > 0 && !e.terminates(e.Body) {
 		e.line(`panic("unreachable")`)
 	}
-	e.line("}")
+	e.line("}\n")
 }
 
 // terminates reports whether Go sees that control never passes the end of some nodes.

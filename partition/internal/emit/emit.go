@@ -68,15 +68,19 @@ type Output struct {
 // Functions writes a plan. Its loops are vectorised unless the options are nil.
 func Functions(p *plan.Plan, pkg *source.Package, vectors *vector.Options) (out Output, err error) {
 	var e *emitter
-	read := map[*ir.Var]bool{}
+	var read, readByWhole map[*ir.Var]bool
 	for range 2 {
 		e = &emitter{Plan: p, names: newNames(p), out: new(strings.Builder), read: map[*ir.Var]bool{}, wasRead: read, vectorizing: vectors != nil}
 		e.line("// If this does not compile, the file is for another version of Trine.")
 		e.line("const _ = %s.RerunTrineParallelizeIfUndefinedV1 // run go generate, or trine parallelize, again\n", e.spmd)
 		e.dropIn()
 		e.distributed()
-		e.rankFunction()
-		read = e.read
+		e.rankFunction(rankFunctionName(p), "is one rank's share of")
+		if read = e.read; p.Whole != nil {
+			e.Plan, e.read, e.wasRead = p.Whole, map[*ir.Var]bool{}, readByWhole
+			e.rankFunction(wholeFunctionName(p), "has each rank do all of")
+			readByWhole = e.read
+		}
 	}
 	if vectors != nil {
 		vectors.Prefix = rankFunctionName(p)

@@ -84,6 +84,7 @@ func (e *emitter) loop(ph *plan.Phase, l *isl.For) {
 		first, end, step = first.Scale(-1), end.Scale(-1), -step
 		e.iterators[l.Iterator] = affine.Of(l.Iterator).Scale(-1)
 	}
+	defer e.copyColumns(ph, l, first, end, step)()
 	if trips := end.Minus(first); e.vectorizing && !hasLoop(l.Body) && (!trips.IsConstant() || max(trips.Constant, -trips.Constant) > shortLoop) {
 		e.plain(ph, l, first, end, step)
 	} else {

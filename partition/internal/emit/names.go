@@ -35,7 +35,7 @@ func newNames(p *plan.Plan) *names {
 	for _, name := range slices.AppendSeq(slices.Clone(builtins), maps.Keys(p.Imports)) {
 		n.taken[name] = true
 	}
-	n.taken[rankFunctionName(p)] = true
+	n.taken[rankFunctionName(p)], n.taken[wholeFunctionName(p)] = true, true
 	n.spmd, n.runtime = n.imported(p, "spmd", module+"/partition/spmd"), n.imported(p, "runtime", module+"/runtime")
 	all := slices.Concat(p.Parameters, p.Constants)
 	for _, node := range ir.Each[ir.Node](p.Body) {
@@ -100,12 +100,13 @@ func (n *names) name(v *ir.Var) string {
 	return n.variables[v]
 }
 
-// Names returns the functions that the output declares: the drop-in, the one on distributed arrays, and their common part.
+// Names returns the functions that the output declares: the drop-in, the one on distributed arrays, their common part, and the drop-in's on few ranks.
 func Names(function string) []string {
-	return []string{function + "Parallel", function + "Distributed", "shareOf" + function}
+	return []string{function + "Parallel", function + "Distributed", "shareOf" + function, "wholeOf" + function}
 }
 
-func rankFunctionName(p *plan.Plan) string { return Names(p.Name)[2] }
+func rankFunctionName(p *plan.Plan) string  { return Names(p.Name)[2] }
+func wholeFunctionName(p *plan.Plan) string { return Names(p.Name)[3] }
 
 // placeName returns a variable name for a layout.
 func placeName(f plan.Layout, axes int) string {

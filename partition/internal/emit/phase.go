@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/partition/internal/affine"
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/partition/internal/plan"
 	"github.com/trine-hpc/trine/partition/internal/poly"
 )
@@ -28,26 +29,28 @@ func (e *emitter) phase(ph *plan.Phase) {
 		sweep = e.fresh("sweep")
 		e.line("%s := %s.Sweep(%s, %s, %s)", sweep, e.rank, e.templates[ph.Template], e.expr(ph.Positions.Lo), e.expr(ph.Positions.Hi))
 	}
-	e.fetch(ph, sweep)
+	tables := e.fetch(ph, sweep)
 	for _, r := range ph.Reductions {
 		if r.Identity != "" {
 			e.line("%s = %s.Partial(%s, %[1]s, %[4]s)", e.name(r.Var), e.spmd, e.rank, r.Identity)
 		}
 	}
-	switch {
-	case ph.Template == nil:
-		e.nodes(ph, ph.Code)
-	case ph.Swept:
-		e.sweep(ph, sweep)
-	default:
-		e.parts(ph)
-	}
+	e.withColumns(tables, func() {
+		switch {
+		case ph.Template == nil:
+			e.nodes(ph, ph.Code)
+		case ph.Swept:
+			e.sweep(ph, sweep)
+		default:
+			e.parts(ph)
+		}
+	})
 	e.combineResults(ph)
 	e.line("}")
 }
 
 // fetch asks for the phase's arrays, and records the table of each access.
-func (e *emitter) fetch(ph *plan.Phase, sweep string) {
+func (e *emitter) fetch(ph *plan.Phase, sweep string) []*table {
 	tables, named := map[*plan.Use]*table{}, map[*ir.Var]bool{}
 	for _, u := range ph.Uses {
 		t := &table{Use: u, name: e.name(u.Array)}
@@ -83,12 +86,15 @@ func (e *emitter) fetch(ph *plan.Phase, sweep string) {
 			e.symbols[t.origin] = e.fresh(e.name(u.Array) + "Origin")
 			e.line("%s := %s.Origin(%s)", e.symbols[t.origin], e.handles[u.Array], e.places[u.Layout])
 		}
-		tables[u] = t
+		if tables[u] = t; mayCopyColumns(ph, u) {
+			t.columns = e.fresh(t.name + "Columns")
+		}
 	}
 	e.tables = map[*ir.Access]*table{}
 	for a, u := range ph.UseOf {
 		e.tables[a] = tables[u]
 	}
+	return lists.Map(ph.Uses, func(u *plan.Use) *table { return tables[u] })
 }
 
 // accessMethod returns the method of spmd.Array that gives its slices.

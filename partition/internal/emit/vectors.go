@@ -63,7 +63,7 @@ func (e *emitter) vectorize(pkg *source.Package, o vector.Options, out *Output) 
 	if err != nil {
 		return err
 	}
-	f, function := vector.NewFile(s, o), s.File.Decls[len(s.File.Decls)-1]
+	f := vector.NewFile(s, o)
 	note := func(line ir.Line, text string) {
 		if n := (ir.Note{Line: line, Text: text}); !slices.Contains(out.Notes, n) {
 			out.Notes = append(out.Notes, n)
@@ -71,7 +71,7 @@ func (e *emitter) vectorize(pkg *source.Package, o vector.Options, out *Output) 
 	}
 	var b strings.Builder
 	at := s.File.FileEnd - token.Pos(e.out.Len())
-	ast.PreorderStack(function, nil, func(n ast.Node, stack []ast.Node) bool {
+	ast.PreorderStack(s.File, nil, func(n ast.Node, stack []ast.Node) bool {
 		if !vector.IsLoop(n) {
 			return true
 		}

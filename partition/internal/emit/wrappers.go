@@ -3,11 +3,13 @@ package emit
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/lists"
+	"github.com/trine-hpc/trine/partition/internal/plan"
 )
 
 // parameters returns first and the function's parameters as a list. Array gives the name and type for each array.
@@ -105,12 +107,22 @@ func (e *emitter) intent(changes bool) string {
 
 func (e *emitter) hasSerial() bool { return len(ir.Each[*ir.Serial](e.Body)) > 0 }
 
-func (e *emitter) callRankFunction(results []string) {
+func (e *emitter) callRankFunction(results []string, whole *plan.Plan) {
 	if e.hasSerial() { // an earlier call may have changed them on rank 0 alone
 		e.share(e.Nonlocals...)
 	}
 	args := lists.Map(e.Parameters, func(v *ir.Var) string { return cmp.Or(e.handles[v], e.name(v)) })
-	e.line("%s%s(%s)", assign(results), rankFunctionName(e.Plan), strings.Join(slices.Insert(args, 0, e.rank), ", "))
+	call := func(name string) string {
+		return fmt.Sprintf("%s%s(%s)", assign(results), name, strings.Join(slices.Concat([]string{e.rank}, args), ", "))
+	}
+	switch {
+	case whole == nil:
+		e.line("%s", call(rankFunctionName(e.Plan)))
+	case e.LeastRanks == math.MaxInt:
+		e.line("%s", call(wholeFunctionName(e.Plan)))
+	default:
+		e.line("if %s.Size() < %d {\n%s\n} else {\n%s\n}", e.team, e.LeastRanks, call(wholeFunctionName(e.Plan)), call(rankFunctionName(e.Plan)))
+	}
 	if len(e.Shared) > 0 {
 		e.finish()
 	}
@@ -153,7 +165,7 @@ func (e *emitter) dropIn() {
 	}
 	if !e.WhollySerial {
 		e.line("return\n}")
-		e.callRankFunction(results)
+		e.callRankFunction(results, e.Whole)
 	}
 	end()
 }
@@ -175,6 +187,6 @@ func (e *emitter) distributed() {
 		return e.handles[v] + " := " + e.spmd + ".Bind" + typeArguments(v) + args
 	})
 	e.line("%s.MustStart()", e.rank)
-	e.callRankFunction(results)
+	e.callRankFunction(results, nil)
 	end()
 }

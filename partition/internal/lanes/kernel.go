@@ -29,6 +29,7 @@ type Carry struct {
 	Node          *Node // the [Carried] one
 	Initial, Next *Node
 	Final         Store // in terms of Node
+	InMemory      bool  // the loop itself stores it in each iteration, and waits to load it again
 	// Fold is the operation of a reduction that each lane does for itself. Otherwise it is 0, and all lanes have the same value.
 	Fold Op
 	// Reassociable says that it would be such a reduction, if its last bits might change.
@@ -99,6 +100,11 @@ func (k *Kernel) Arrange(vectorBytes int, reassociate bool) (gains bool) {
 	inputs := k.takeInOrder(ordered, varies)
 
 	work := 2 * len(k.Stores)
+	for _, c := range k.Carries {
+		if c.InMemory {
+			work += 3
+		}
+	}
 	for _, n := range body {
 		switch {
 		case varies[n] || n.Op <= Load:

@@ -111,8 +111,9 @@ func (p *planner) scan(ph *Phase, context isl.Set, owned func(statement int) aff
 	pl := ph.placement
 	schedule, parts := p.Relation("{}"), make([]*statement, len(pl.statements))
 	ph.Statements = map[string]*ir.Statement{}
+	orders := p.orders(ph)
 	for i, st := range pl.statements {
-		part, times := *st, st.schedule
+		part, times := *st, orders[i]
 		part.domain = st.domain.Intersect(st.space.Set(owned(i)))
 		if ph.order == positionsOutermost {
 			times = st.space.Map("", &pl.positions[i]).Join(times)

@@ -16,6 +16,8 @@ type Options struct {
 	Reassociate bool
 	Ranks       int
 	Size        int // of every parameter; if 0, what gives the largest array millions of elements
+
+	whole bool // every rank does all
 }
 
 // A Plan is a program's steps.
@@ -31,8 +33,11 @@ type Plan struct {
 	TimeTiled     bool
 	Share         float64 // the share of the work that is divided among ranks
 	SpeedUp       float64 // that the costs predict
-	Options       Options
-	Notes         []ir.Note
+	// The drop-in follows the plan Whole, if there is one, on fewer ranks than LeastRanks.
+	Whole      *Plan
+	LeastRanks int
+	Options    Options
+	Notes      []ir.Note
 
 	planner *planner
 }
@@ -79,7 +84,7 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	if !p.communicationFree && (p.Communication != None || 0 < p.Share && p.Share < 0.99) {
 		p.note(program.Line, "no communication-free affine partition exists that keeps each array in one place")
 	}
-	return p.Plan, nil
+	return p.Plan, p.planWhole()
 }
 
 // defaultSizes are the extents, by the number of axes, that give an array 4 to 8 million elements.

@@ -118,6 +118,7 @@ func (p *planner) account() {
 	p.simulate(p.Steps, s)
 	if s.dividedWork > 0 {
 		p.Communication, p.Share, p.SpeedUp = s.heaviest, s.dividedWork/s.work, s.work/s.seconds
+		p.LeastRanks = p.leastRanks(s.work)
 	}
 }
 

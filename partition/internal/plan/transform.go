@@ -18,6 +18,9 @@ func (p *planner) alternativesFor(g *group) alternatives {
 	if len(g.statements) == 0 {
 		return alternatives{nil}
 	}
+	if p.Options.whole {
+		return alternatives{{p.replicated(g)}}
+	}
 	parts := p.fission(g)
 	sequence := lists.Map(parts, func(part *group) alternatives { return p.transformations(part) })
 	if len(parts) == 1 {

@@ -221,7 +221,8 @@ func (r *reader) carry(assigned []cell, outputs []*lanes.Node) (kinds []types.Ty
 			if is(v.typ, types.IsBoolean) {
 				next = r.Resize(next, old.Type)
 			}
-			r.Carries, kinds = append(r.Carries, &lanes.Carry{Node: old, Initial: r.load(at, v.typ), Next: next, Final: lanes.Store{Access: at, Value: old}}), append(kinds, v.typ)
+			r.Carries, kinds = append(r.Carries, &lanes.Carry{Node: old, Initial: r.load(at, v.typ), Next: next, Final: lanes.Store{Access: at, Value: old},
+				InMemory: s.outside.reach != private}), append(kinds, v.typ)
 		}
 		r.carried, r.Strides = append(r.carried, s), append(r.Strides, 0)
 	}
