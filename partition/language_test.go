@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/trine-hpc/trine/partition"
 )
 
 func TestEachConstructGivesTheOriginalsResults(t *testing.T) {
@@ -43,4 +45,20 @@ func TestTrickyFunctionsGiveTheOriginalsResults(t *testing.T) {
 func TestTilesAndWrappedShadowsGiveTheOriginalsBits(t *testing.T) {
 	t.Parallel()
 	newProject(t).copy("tiles").translate().build().check(1, 2, 5)
+}
+
+func TestArraysInStructsAndMatricesAreUnpacked(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).copy("packed")
+	for name, refusal := range map[string]string{"Grid.Step": "", "Copy": "", "Swap": "Swap assigns the field g.U", "Aliased": "it uses the global current"} {
+		result, err := partition.Translate(t.Context(), p.Path("kernels.go"), name)
+		if refusal != "" {
+			assert.ErrorContains(t, err, refusal)
+		} else if assert.NoError(t, err) {
+			p.Write(name+".go", string(result.Code))
+		}
+	}
+	output := p.translate().build().check(3)
+	assert.Contains(t, output, "checked a method")
+	assert.Contains(t, output, "checked overlapping records")
 }

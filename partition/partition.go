@@ -94,11 +94,11 @@ func Translate(ctx context.Context, file, function string, options ...Option) (r
 	defer sets.Close()
 	defer isl.Recover(func(failure error) { result, err = nil, fmt.Errorf("%s: %w", file, failure) })
 	world := poly.New(sets)
-	program, err := pkg.Translate(ctx, world, function)
+	program, extended, err := pkg.Translate(ctx, world, function)
 	if err != nil {
 		return nil, err
 	}
-	if err := pkg.CheckFree(emit.Names(function)); err != nil {
+	if err := pkg.CheckFree(emit.Names(program)); err != nil {
 		return nil, err
 	}
 	s.Ranks = cmp.Or(s.Ranks, 8)
@@ -113,7 +113,7 @@ func Translate(ctx context.Context, file, function string, options ...Option) (r
 			return nil, err
 		}
 	}
-	out, err := emit.Functions(p, pkg, vectors)
+	out, err := emit.Functions(p, extended, vectors)
 	result = &Result{Code: out.Code, Beside: s.beside(out.Assembly, out.Apart), Report: newReport(p, out)}
 	if err == nil && s.test {
 		result.Test, err = emit.Test(p)

@@ -33,7 +33,7 @@ func TestWhatCannotBeTranslatedIsRefusedWithItsLine(t *testing.T) {
 		"func F(a []int) {\n\ta[0] =\n}":                                "f.go:4:1: expected operand",
 		"func F(a []int) {\n\ta[0] = b\n}":                              "f.go:3:9: undefined: b",
 		"func G() {}":                                                   "has no function F; it has G",
-		"type T int\nfunc (T) F() {}":                                   "f.go:3:1: F is a method",
+		"type T map[int]int\nfunc (t T) F() {}":                         "f.go:3: F is a method",
 		"func F[T any](a []T) {}":                                       "f.go:2:1: F is generic",
 		"func F(a ...int) {}":                                           "f.go:2:1: F is variadic",
 		"func F() map[int]int { return nil }":                           "f.go:2:10: a result of type map[int]int cannot be sent",

@@ -50,7 +50,7 @@ type Note struct {
 }
 
 func newReport(p *plan.Plan, out emit.Output) Report {
-	r := Report{Function: p.Name, Distributed: p.Share >= 0.5, Share: p.Share, Communication: p.Communication.String(),
+	r := Report{Function: p.Title(), Distributed: p.Share >= 0.5, Share: p.Share, Communication: p.Communication.String(),
 		SpeedUp: max(1, p.SpeedUp), Ranks: p.Options.Ranks, Size: p.Options.Size, Arrays: []Placement{},
 		Vectorized: out.Assembly != nil, TimeTiled: p.TimeTiled}
 	templates := []*plan.Template{nil}

@@ -56,7 +56,7 @@ func Vectorize(file, function string, options ...Option) (*Vectorization, error)
 		return nil, err
 	}
 	syntax := pkg.Syntax()
-	declaration, err := vector.Find(syntax, function)
+	declaration, err := syntax.Find(function)
 	if err != nil {
 		return nil, err
 	}

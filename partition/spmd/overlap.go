@@ -2,11 +2,13 @@ package spmd
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/runtime"
 )
 
 // A binding is the elements of a distributed argument.
@@ -71,4 +73,14 @@ func overlap(ranges []memoryRange) string {
 		}
 	}
 	return ""
+}
+
+// Apart returns an error if two slices of structs overlap on any rank. Their fields are copied to arrays of their own, which could not.
+//
+// Collective.
+func Apart[T any](t *runtime.Team, names string, x, y []T) (err error) {
+	if raw.Overlap(x, y) {
+		err = fmt.Errorf("%s share memory, and a field that changes in one is used in the other; pass a copy, or use one slice", names)
+	}
+	return t.Agree(err)
 }

@@ -74,7 +74,8 @@ int trine_trace_thread(uintptr_t thread, trine_trace *t) {
     struct sigaction action = {.sa_sigaction = on_question, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
     sigfillset(&action.sa_mask);
     answered = 0;
-    if (sigaction(SIGRTMAX - 1, &action, NULL) != 0 || pthread_kill((pthread_t)thread, SIGRTMAX - 1) != 0) return 0;
+    // qemu-user keeps the last two signals for itself.
+    if (sigaction(SIGRTMAX - 2, &action, NULL) != 0 || pthread_kill((pthread_t)thread, SIGRTMAX - 2) != 0) return 0;
     for (int i = 0; i < 100 && !answered; i++) trine_sleep_ms(10);
     if (!answered) return 0;
     *t = answer;

@@ -88,6 +88,9 @@ func Functions(p *plan.Plan, pkg *source.Package, vectors *vector.Options) (out 
 			return out, err
 		}
 	}
+	if p.Unpacked != nil {
+		e.unpacking()
+	}
 	out.Code, err = e.file().Format(e.out.String())
 	return out, err
 }

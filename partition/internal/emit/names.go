@@ -101,12 +101,16 @@ func (n *names) name(v *ir.Var) string {
 }
 
 // Names returns the functions that the output declares: the drop-in, the one on distributed arrays, their common part, and the drop-in's on few ranks.
-func Names(function string) []string {
-	return []string{function + "Parallel", function + "Distributed", "shareOf" + function, "wholeOf" + function}
+func Names(p *ir.Program) []string {
+	names := []string{p.Name + "Parallel", p.Title() + "Distributed", "shareOf" + p.Title(), "wholeOf" + p.Title()}
+	if u := p.Unpacked; u != nil && !u.IsMethod {
+		return append(names, u.Name+"Parallel")
+	}
+	return names
 }
 
-func rankFunctionName(p *plan.Plan) string  { return Names(p.Name)[2] }
-func wholeFunctionName(p *plan.Plan) string { return Names(p.Name)[3] }
+func rankFunctionName(p *plan.Plan) string  { return Names(p.Program)[2] }
+func wholeFunctionName(p *plan.Plan) string { return Names(p.Program)[3] }
 
 // placeName returns a variable name for a layout.
 func placeName(f plan.Layout, axes int) string {

@@ -19,6 +19,9 @@ var testSizes = []int{3, 23}
 // Test returns a file with a test that compares the drop-in with the original.
 func Test(p *plan.Plan) ([]byte, error) {
 	e := &emitter{out: new(strings.Builder), Plan: p, names: newNames(p)}
+	if p.Unpacked != nil {
+		return nil, fmt.Errorf("%s:%d: a test cannot make up the structs or matrices of %s", p.Line.File, p.Line.Number, p.Unpacked.Name)
+	}
 	for _, v := range p.Parameters {
 		if v.Kind != ir.Array && v.Basic&(types.IsNumeric|types.IsBoolean) == 0 {
 			return nil, fmt.Errorf("%s:%d: a test cannot make up a value for %s, of type %s", p.Line.File, p.Line.Number, v.Name, v.Type)
@@ -74,7 +77,7 @@ func (e *emitter) comparison(size int, t, helpers string) {
 	}
 	err := e.fresh("err")
 	e.line("%s%s(%s)", strings.Replace(assign(want), "=", ":=", 1), e.Name, strings.Join(kept, ", "))
-	e.line("%s := %s(%s)", strings.Join(append(got, err), ", "), Names(e.Name)[0], strings.Join(slices.Insert(given, 0, e.team), ", "))
+	e.line("%s := %s(%s)", strings.Join(append(got, err), ", "), Names(e.Program)[0], strings.Join(slices.Insert(given, 0, e.team), ", "))
 	e.line("if %s != nil {\n%s.Fatal(%[1]s)\n}", err, t)
 	for _, p := range pairs {
 		e.line("%s.Compare(%s, %q, %s, %s, %s)", helpers, t, p.name, p.got, p.want, e.tolerance())

@@ -38,7 +38,7 @@ func (e *emitter) arrays() []*ir.Var {
 // beginWrapper starts a function that takes a team, and returns the names of its results.
 func (e *emitter) beginWrapper(name string, array func(*ir.Var) (name, typ string)) (results []string, end func()) {
 	parameters := e.parameters(fmt.Sprintf("%s *%s.Team", e.team, e.runtime), array)
-	run := fmt.Sprintf("%s.Run(%s, %q, func(%s *%[1]s.Rank) {", e.spmd, e.team, e.Name, e.rank)
+	run := fmt.Sprintf("%s.Run(%s, %q, func(%s *%[1]s.Rank) {", e.spmd, e.team, e.Title(), e.rank)
 	if len(e.Results) == 0 {
 		e.line("func %s(%s) error {\nreturn %s", name, parameters, run)
 		return nil, func() { e.line("})\n}\n") }
@@ -131,7 +131,7 @@ func (e *emitter) callRankFunction(results []string, whole *plan.Plan) {
 
 func (e *emitter) dropIn() {
 	defer e.scoped()()
-	name := Names(e.Name)[0]
+	name := Names(e.Program)[0]
 	e.comment("%s is [%s] on all ranks of a team. Its slices are whole on every rank, before and after. "+
 		"If they are ragged, or one that changes overlaps another, it calls the original on rank 0 instead.", name, e.Name)
 	e.line("//\n// Collective: all ranks pass the same values.")
@@ -172,7 +172,7 @@ func (e *emitter) dropIn() {
 
 func (e *emitter) distributed() {
 	defer e.scoped()()
-	name := Names(e.Name)[1]
+	name := Names(e.Program)[1]
 	e.comment("%s is [%s] on distributed arrays, which may have any mapping and keep it.", name, e.Name)
 	mapped := lists.Filter(e.arrays(), func(v *ir.Var) bool { return e.Mapping(v) != "" })
 	if len(mapped) > 0 {

@@ -12,6 +12,7 @@ import (
 // A Program is one function with the functions that it calls inlined.
 type Program struct {
 	Package, Name string
+	Unpacked      *Unpacked // or nil
 	Line          Line
 	Constraint    string // the file's //go:build line
 	Parameters    []*Var

@@ -40,9 +40,9 @@ func (p *planner) planWhole() (err error) {
 	options := p.Options
 	options.whole = true
 	if p.Whole, err = Make(p.World, p.Program, options); p.LeastRanks == math.MaxInt {
-		p.note(p.Line, "%sParallel has every rank do all the work, which takes less than gathering the results", p.Name)
+		p.note(p.Line, "%sParallel has every rank do all the work, which takes less than gathering the results", p.Title())
 	} else {
-		p.note(p.Line, "on fewer than %d ranks, %sParallel has every rank do all the work, which takes less than moving the arrays", p.LeastRanks, p.Name)
+		p.note(p.Line, "on fewer than %d ranks, %sParallel has every rank do all the work, which takes less than moving the arrays", p.LeastRanks, p.Title())
 	}
 	return err
 }

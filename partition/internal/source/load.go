@@ -39,6 +39,7 @@ type Package struct {
 	usage     usage
 	effects   map[*types.Func]*effect
 	importer  *packageReader
+	wanted    map[string]bool // the imports that are read
 }
 
 // maxFileBytes is far above any file written by hand.
@@ -48,7 +49,7 @@ const maxFileBytes = 16 << 20
 // code that is translated is an error, since the rest may call what is yet to be written.
 // Trine's own packages are read from trine: for the file itself if it asks so, and for generated code.
 func Load(path, skip string, trine fs.FS, importsTrine bool) (*Package, error) {
-	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, effects: map[*types.Func]*effect{}}
+	p := &Package{fset: token.NewFileSet(), texts: map[*token.File][]byte{}, effects: map[*types.Func]*effect{}, wanted: map[string]bool{}}
 	p.importer = &packageReader{importer.ForCompiler(p.fset, "source", nil).(types.ImporterFrom), p.fset, trine, map[string]*types.Package{}}
 	err := findGo()
 	if err != nil {
@@ -102,7 +103,7 @@ var findGo = sync.OnceValue(func() error {
 })
 
 func (p *Package) check(importsTrine bool) {
-	wanted := selectiveImporter{p.importer, map[string]bool{}}
+	wanted := selectiveImporter{p.importer, p.wanted}
 	for _, spec := range p.file.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
 		wanted.paths[path] = importsTrine || !strings.HasPrefix(path, Module)
@@ -146,39 +147,57 @@ func (p *Package) typeError(n ast.Node) (err error) {
 	return err
 }
 
+// FullName returns a function's name, or a method's as Type.Method.
+func FullName(d *ast.FuncDecl) string {
+	if d.Recv == nil || len(d.Recv.List) == 0 {
+		return d.Name.Name
+	}
+	receiver, _, _ := strings.Cut(strings.Trim(types.ExprString(d.Recv.List[0].Type), "(*)"), "[")
+	return receiver + "." + d.Name.Name
+}
+
+// find returns a function of the file by its full name, or a method by its own if no other has that.
+func (p *Package) find(name string) (*ast.FuncDecl, error) {
+	var names []string
+	var methods []*ast.FuncDecl
+	for _, decl := range p.file.Decls {
+		if d, ok := decl.(*ast.FuncDecl); ok {
+			if names = append(names, FullName(d)); FullName(d) == name {
+				methods = []*ast.FuncDecl{d}
+				break
+			} else if d.Name.Name == name {
+				methods = append(methods, d)
+			}
+		}
+	}
+	switch path := p.fset.Position(p.file.Pos()).Filename; {
+	case len(methods) == 1 && methods[0].Body == nil:
+		return nil, fmt.Errorf("%v: %s has no body", p.fset.Position(methods[0].Pos()), name)
+	case len(methods) == 1:
+		return methods[0], nil
+	case len(names) == 0:
+		return nil, fmt.Errorf("%s has no function %s, nor any other", path, name)
+	default:
+		return nil, fmt.Errorf("%s has no function %s; it has %s", path, name, human.Abridge(strings.Join(names, ", ")))
+	}
+}
+
 // function returns the declaration to translate.
 func (p *Package) function(name string) (*ast.FuncDecl, error) {
-	var names []string
-	for _, decl := range p.file.Decls {
-		d, ok := decl.(*ast.FuncDecl)
-		if !ok || d.Name.Name != name {
-			if ok && d.Recv == nil {
-				names = append(names, d.Name.Name)
-			}
-			continue
-		}
-		at := p.fset.Position(d.Pos())
-		switch err := p.typeError(d); {
-		case d.Recv != nil && p.types.Scope().Lookup(name) != nil:
-			continue
-		case d.Recv != nil:
-			return nil, fmt.Errorf("%v: %s is a method; move its loops to a function that takes the slices", at, name)
-		case d.Type.TypeParams != nil:
-			return nil, fmt.Errorf("%v: %s is generic; give it concrete types", at, name)
-		case d.Body == nil:
-			return nil, fmt.Errorf("%v: %s has no body", at, name)
-		case err != nil:
-			return nil, err
-		case p.info.Defs[d.Name].(*types.Func).Signature().Variadic():
-			return nil, fmt.Errorf("%v: %s is variadic; give it a slice", at, name)
-		}
-		return d, nil
+	d, err := p.find(name)
+	if err != nil {
+		return nil, err
 	}
-	path := p.fset.Position(p.file.Pos()).Filename
-	if len(names) == 0 {
-		return nil, fmt.Errorf("%s has no function %s, nor any other", path, name)
+	at := p.fset.Position(d.Pos())
+	switch err := p.typeError(d); {
+	case d.Type.TypeParams != nil:
+		return nil, fmt.Errorf("%v: %s is generic; give it concrete types", at, name)
+	case err != nil:
+		return nil, err
+	case p.signatureOf(d).Variadic():
+		return nil, fmt.Errorf("%v: %s is variadic; give it a slice", at, name)
 	}
-	return nil, fmt.Errorf("%s has no function %s; it has %s", path, name, human.Abridge(strings.Join(names, ", ")))
+	return d, nil
 }
 
 // CheckFree returns an error if the package declares any of some names.

@@ -26,14 +26,23 @@ func (p *Package) Syntax() *Syntax { return &Syntax{p.info, p.types, p.file, p} 
 
 // With returns a generated file, checked along with the package.
 func (p *Package) With(code []byte) (*Syntax, error) {
-	f, err := parser.ParseFile(p.fset, "", code, parser.ParseComments|parser.SkipObjectResolution)
+	with, err := p.with("", code, true)
 	if err != nil {
 		return nil, err
 	}
-	with := &Package{fset: p.fset, file: f, files: append(slices.Clone(p.files), f), texts: maps.Clone(p.texts), importer: p.importer}
-	with.texts[p.fset.File(f.FileStart)] = code
-	with.check(true)
 	return with.Syntax(), nil
+}
+
+func (p *Package) with(path string, code []byte, importsTrine bool) (*Package, error) {
+	f, err := parser.ParseFile(p.fset, path, code, parser.ParseComments|parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	with := &Package{fset: p.fset, file: f, files: append(slices.Clone(p.files), f), texts: maps.Clone(p.texts), importer: p.importer,
+		effects: map[*types.Func]*effect{}, wanted: maps.Clone(p.wanted)}
+	with.texts[p.fset.File(f.FileStart)] = code
+	with.check(importsTrine)
+	return with, nil
 }
 
 // Text returns the source between two positions.
@@ -66,13 +75,17 @@ func (s *Syntax) UsesCgo() bool {
 	})
 }
 
-// Mistake returns the first type error within a node, or nil.
-func (s *Syntax) Mistake(n ast.Node) error {
+// Find returns a function of the file, or a method as Type.Method, unless it has a type error.
+func (s *Syntax) Find(name string) (*ast.FuncDecl, error) {
+	n, err := s.p.find(name)
+	if err != nil {
+		return nil, err
+	}
 	for _, e := range s.p.errors {
 		// A generated function that it calls may be yet to write, and not all imports are read.
 		if n.Pos() <= e.Pos && e.Pos < n.End() && !strings.HasPrefix(e.Msg, "undefined: ") && !strings.Contains(e.Msg, "invalid type") {
-			return e
+			return nil, e
 		}
 	}
-	return nil
+	return n, nil
 }

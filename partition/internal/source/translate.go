@@ -119,12 +119,38 @@ func (t *translator) attempt(work func()) *unsupported {
 	return failure
 }
 
-// Translate returns a function of the file.
-func (p *Package) Translate(limit context.Context, w *poly.World, name string) (program *ir.Program, err error) {
+// Translate returns a function of the file, and the package that its code belongs to.
+func (p *Package) Translate(limit context.Context, w *poly.World, name string) (*ir.Program, *Package, error) {
 	d, err := p.function(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	if d.Recv == nil && !slices.ContainsFunc(inputs(p.signatureOf(d)), func(v *types.Var) bool { return packing(v.Type()) != ir.Plain }) {
+		program, err := p.translate(limit, w, d)
+		return program, p, err
+	}
+	plain, unpacked, failure := p.unpack(d)
+	if failure == nil {
+		copied, _ := plain.find("plain" + unpacked.Stem) // it has just been written
+		program, err := plain.translate(limit, w, copied)
+		if err == nil {
+			err = program.Unpack(unpacked, p.constraint())
+		}
+		return program, plain, err
+	}
+	failure.Text = "the arrays within its arguments cannot be taken out: " + failure.Text
+	if d.Recv != nil {
+		return nil, nil, fmt.Errorf("%v: %s is a method, and %s; move its loops to a function that takes the slices", failure.Line, name, failure.Text)
+	}
+	program, err := p.translate(limit, w, d)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w (%v: %s)", err, failure.Line, failure.Text)
+	}
+	program.Notes = append(program.Notes, ir.Note(*failure))
+	return program, p, nil
+}
+
+func (p *Package) translate(limit context.Context, w *poly.World, d *ast.FuncDecl) (program *ir.Program, err error) {
 	learned := newLearnedFacts()
 	pass := func(body func(*translator)) {
 		t := p.newTranslator(limit, w, d, learned)

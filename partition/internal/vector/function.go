@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/partition/internal/ir"
 	"github.com/trine-hpc/trine/partition/internal/source"
 )
@@ -26,37 +25,6 @@ type Copy struct {
 	copies map[*ast.FuncDecl]string // names; "" for a function that gains nothing
 }
 
-// Find returns a function of the file, or a method as Type.Method.
-func Find(s *source.Syntax, name string) (*ast.FuncDecl, error) {
-	var names []string
-	var methods []*ast.FuncDecl
-	for _, decl := range s.File.Decls {
-		if d, ok := decl.(*ast.FuncDecl); ok && d.Body != nil {
-			if names = append(names, fullName(d)); fullName(d) == name {
-				return d, s.Mistake(d)
-			} else if d.Name.Name == name {
-				methods = append(methods, d)
-			}
-		}
-	}
-	if len(methods) == 1 {
-		return methods[0], s.Mistake(methods[0])
-	}
-	path := s.Line(s.File).File
-	if names == nil {
-		return nil, fmt.Errorf("%s has no function %s, nor any other", path, name)
-	}
-	return nil, fmt.Errorf("%s has no function %s; it has %s", path, name, human.Abridge(strings.Join(names, ", ")))
-}
-
-func fullName(d *ast.FuncDecl) string {
-	if d.Recv == nil || len(d.Recv.List) == 0 {
-		return d.Name.Name
-	}
-	receiver, _, _ := strings.Cut(strings.Trim(types.ExprString(d.Recv.List[0].Type), "(*)"), "[")
-	return receiver + "." + d.Name.Name
-}
-
 // Function copies a function, and those of its file that it calls and that have loops to vectorise.
 func Function(s *source.Syntax, d *ast.FuncDecl, o Options) (*Copy, error) {
 	name := d.Name.Name + Suffix
@@ -67,7 +35,7 @@ func Function(s *source.Syntax, d *ast.FuncDecl, o Options) (*Copy, error) {
 	if taken != nil {
 		return nil, fmt.Errorf("%v: %s is declared already; rename it, or write over its file if that is an earlier output", s.Line(d), name)
 	}
-	o.Prefix = strings.ReplaceAll(fullName(d), ".", "") + Suffix
+	o.Prefix = strings.ReplaceAll(source.FullName(d), ".", "") + Suffix
 	c := &Copy{File: NewFile(s, o), syntax: s, copies: map[*ast.FuncDecl]string{d: ""}}
 	for _, spec := range s.File.Imports {
 		if spec.Name != nil && spec.Name.Name == "." {
@@ -100,7 +68,7 @@ func (c *Copy) declaration(d *ast.FuncDecl, name, body string) string {
 			c.names.use(id)
 		}
 	}
-	return fmt.Sprintf("// %s is [%s] with its loops vectorised.\n%s%s%s%s\n\n", name, fullName(d), s.Text(d.Pos(), d.Name.Pos()), name, s.Text(d.Name.End(), d.Body.Pos()), body)
+	return fmt.Sprintf("// %s is [%s] with its loops vectorised.\n%s%s%s%s\n\n", name, source.FullName(d), s.Text(d.Pos(), d.Name.Pos()), name, s.Text(d.Name.End(), d.Body.Pos()), body)
 }
 
 // rewrite returns a body with its loops and its calls replaced.

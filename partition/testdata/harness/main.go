@@ -96,6 +96,9 @@ func compare(t *runtime.Team, k kernel, size [3]int, mapping int) error {
 	got, shapes := k.values(size)
 	function, args, finish := k.parallel, got, func() {}
 	if mapping >= 0 {
+		if reflect.TypeOf(k.distributed).NumIn() != len(got)+1 { // it takes a struct's fields
+			return nil
+		}
 		if args, finish = distribute(t, k.distributed, got, shapes, mapping); args == nil {
 			return nil
 		}
@@ -166,6 +169,10 @@ func differences(where string, got, want []reflect.Value, tolerance float64) err
 			same(r, name, g, want[i], tolerance)
 		case [][]int:
 			same(r, name, g, want[i], tolerance)
+		case interface{ RawRowView(int) []float64 }:
+			if !reflect.DeepEqual(g, want[i].Interface()) {
+				r.Errorf("%s differs", name)
+			}
 		case error:
 			if want[i].IsNil() {
 				r.Errorf("%s is %v", name, g)

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/trine-hpc/trine/runtime"
+)
+
+func particles(n int) (ps []Particle) {
+	for _, v := range rowsOf(matrix(n, 5)) {
+		ps = append(ps, Particle{v[0], v[1], v[2], v[3], v[4], -1})
+	}
+	return ps
+}
+
+func triples(n int) (list [][3]float64) {
+	for _, v := range rowsOf(matrix(n, 3)) {
+		list = append(list, [3]float64(v))
+	}
+	return list
+}
+
+func grid(n, m int) *Grid {
+	return &Grid{m, n, elementsOf(vector(n * m)), elementsOf(vector(n * m)), "plate"}
+}
+
+// dense returns a part of a wider matrix.
+func dense(n, m int) *mat.Dense {
+	return mat.NewDense(n, m+2, elementsOf(vector(n*(m+2)))).Slice(0, n, 1, m+1).(*mat.Dense)
+}
+
+func init() {
+	extras["a method"] = func(t *runtime.Team) error {
+		got := grid(9, 8)
+		want := &Grid{8, 9, slices.Clone(got.U), slices.Clone(got.V), ""}
+		if want.Step(0.2); got.StepParallel(t, 0.2) != nil || !slices.Equal(got.V, want.V) {
+			return errors.New("StepParallel differs from Step")
+		}
+		return nil
+	}
+	extras["overlapping records"] = func(t *runtime.Team) error {
+		ps := particles(9)
+		return errors.Join(fails(CopyParallel(t, ps, ps), "to and from share memory"), CopyParallel(t, ps[:4], ps[4:]))
+	}
+}
