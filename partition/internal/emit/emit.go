@@ -21,6 +21,7 @@ type emitter struct {
 	*names
 	out *strings.Builder
 
+	inWhole     bool // the function in which each rank does all
 	inTile      bool
 	vectorizing bool
 	plainLoops  []plainLoop
@@ -77,7 +78,7 @@ func Functions(p *plan.Plan, pkg *source.Package, vectors *vector.Options) (out 
 		e.distributed()
 		e.rankFunction(rankFunctionName(p), "is one rank's share of")
 		if read = e.read; p.Whole != nil {
-			e.Plan, e.read, e.wasRead = p.Whole, map[*ir.Var]bool{}, readByWhole
+			e.Plan, e.inWhole, e.read, e.wasRead = p.Whole, true, map[*ir.Var]bool{}, readByWhole
 			e.rankFunction(wholeFunctionName(p), "has each rank do all of")
 			readByWhole = e.read
 		}

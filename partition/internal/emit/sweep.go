@@ -41,7 +41,7 @@ func (e *emitter) sweep(ph *plan.Phase, name string) {
 	// The variables may have changed by the time that it runs.
 	mentioned := identifiers(body)
 	for v, name := range e.variables {
-		if v.Kind == ir.Scalar && !v.Nonlocal && mentioned[name] && !slices.Contains(private, v) && e.changesInLoop(v) {
+		if v.Kind == ir.Scalar && !v.Nonlocal && mentioned[name] && !slices.Contains(private, v) && v.Changed {
 			kept = append(kept, v)
 		}
 	}
@@ -58,18 +58,6 @@ func (e *emitter) sweep(ph *plan.Phase, name string) {
 		e.line("%s := %[1]s", strings.Join(names, ", "))
 	}
 	e.line("%s.Run(func(%s int) {\n%s})", name, list(bounds, e.symbol), body)
-}
-
-// changesInLoop reports whether any loop that all ranks follow assigns a variable.
-func (e *emitter) changesInLoop(v *ir.Var) bool {
-	for _, loop := range ir.Each[*ir.For](e.Body) {
-		for _, n := range ir.Each[ir.Node]([]ir.Node{loop}) {
-			if slices.ContainsFunc(ir.CodeOf(n).Accesses(), func(a *ir.Access) bool { return a.Var == v && a.Write }) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // captured returns what a function writes, instead of adding it to the output.

@@ -20,7 +20,7 @@ import (
 
 // A plainLoop is what can replace one.
 type plainLoop struct {
-	line    ir.Line
+	line    ir.Line // zero if the report leaves it out
 	name    string
 	tuned   string // the whole loop, with its invariants hoisted
 	resumed string // the same, from a count on
@@ -43,8 +43,13 @@ func (e *emitter) plain(ph *plan.Phase, l *isl.For, first, end affine.Expr, step
 	name, _ := e.sourceIterator(ph, l)
 	s := ph.Statements[calls(l.Body)[0].Name]
 	p := plainLoop{s.Line, name, tuned(first), tuned(affine.Of(next))}
-	if i := slices.IndexFunc(s.Loops, func(l *ir.Loop) bool { return l.Iterator.Name == name }); i >= 0 {
-		p.line = s.Loops[i].Line
+	for _, loop := range s.Loops {
+		if loop.Iterator.Name == name {
+			p.line = loop.Line
+		}
+	}
+	if e.inWhole {
+		p.line = ir.Line{}
 	}
 	fmt.Fprintf(e.out, loopMark, len(e.plainLoops))
 	e.plainLoops = append(e.plainLoops, p)
@@ -65,7 +70,7 @@ func (e *emitter) vectorize(pkg *source.Package, o vector.Options, out *Output) 
 	}
 	f := vector.NewFile(s, o)
 	note := func(line ir.Line, text string) {
-		if n := (ir.Note{Line: line, Text: text}); !slices.Contains(out.Notes, n) {
+		if n := (ir.Note{Line: line, Text: text}); line.Number > 0 && !slices.Contains(out.Notes, n) {
 			out.Notes = append(out.Notes, n)
 		}
 	}

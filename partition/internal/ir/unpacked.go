@@ -3,6 +3,7 @@ package ir
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Packing is a way in which a parameter holds arrays.
@@ -45,6 +46,9 @@ func (p *Program) Unpack(u *Unpacked, constraint string) error {
 			return fmt.Errorf("%v: %s names both %s and %s; import one under another name", p.Line, name, path, other)
 		}
 		p.Imports[name] = path
+	}
+	for i, n := range p.Notes {
+		p.Notes[i].Text = strings.ReplaceAll(n.Text, p.Name+"_", "")
 	}
 	for _, input := range u.Inputs {
 		if !slices.ContainsFunc(p.Parameters, func(v *Var) bool { return v.Name == input[0] }) {

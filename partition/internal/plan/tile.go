@@ -48,10 +48,11 @@ func sweeps(body []Step) (phases []*Phase, ok bool) {
 		var inner []Step
 		switch s := s.(type) {
 		case *Phase:
-			if !s.canWait() {
+			if s.canWait() {
+				phases = append(phases, s)
+			} else if s.Template != nil || !lists.All(s.Uses, (*Use).isFixed) { // one that only sets scalars runs at once
 				return nil, false
 			}
-			phases = append(phases, s)
 		case *Loop:
 			inner = s.Body
 		case *Control:
@@ -102,12 +103,14 @@ func (ph *Phase) canWait() bool {
 	}
 	return slices.ContainsFunc(ph.Uses, func(u *Use) bool { return u.Write }) && lists.All(ph.Uses, func(u *Use) bool {
 		if u.Layout.Template == nil {
-			return !u.Array.Changed && !u.Array.Swappable && !u.Write
+			return u.isFixed()
 		}
 		return !u.Layout.Skewed && u.Layout.Stride == 1 && len(u.broadcastReads) == 0 &&
 			(u.Period == nil || u.Period.Equal(*ph.Period())) && (ph.Period() == nil || u.Layout.Offset == 0)
 	})
 }
+
+func (u *Use) isFixed() bool { return !u.Array.Changed && !u.Array.Swappable && !u.Write }
 
 // Period returns that of the phase's first shadow which wraps round, or nil.
 func (ph *Phase) Period() (period *affine.Expr) {

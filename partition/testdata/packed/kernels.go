@@ -80,6 +80,7 @@ func (g *Grid) Step(weight float64) {
 
 // Try: grid(n, m), k
 // Expect: halo
+// Report: tiled in time
 // Report: kernels.go:75: loop i is vectorised
 func Relax(g *Grid, steps int) {
 	for range steps {

@@ -31,6 +31,7 @@ func Staggered(steps, n, m int, e, h [][]float64, source []float64) {
 		for j := range m {
 			e[0][j] = source[t]
 		}
+		damping := 0.3 / (1 + source[t]*source[t])
 		for i := range n {
 			h[i][0], h[i][m-1] = h[i][1], 0
 		}
@@ -42,7 +43,7 @@ func Staggered(steps, n, m int, e, h [][]float64, source []float64) {
 		}
 		for i := range n - 1 {
 			for j := range m - 2 {
-				h[i][j] -= 0.3 * (e[i+1][j+2] - e[i][j])
+				h[i][j] -= damping * (e[i+1][j+2] - e[i][j])
 			}
 		}
 	}
