@@ -85,7 +85,8 @@ func compile(t *testing.T, source, pkg string, libraries ...string) string {
 	}
 	dir := t.TempDir()
 	program := filepath.Join(dir, "program")
-	args = append(args, "-o", program, source)
+	// Some wrappers leave the run path to these, as conda-forge's for MPICH does.
+	args = append(append(args, strings.Fields(os.Getenv("LDFLAGS"))...), "-o", program, source)
 	if mpibuild.MPICH {
 		yield := filepath.Join(dir, "yield.o")
 		output(t, mpicc, "-c", "-o", yield, "testdata/yield.c")
