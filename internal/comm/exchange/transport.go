@@ -36,6 +36,7 @@ type Transport struct {
 	window   *window.Window
 	to, from []*ring      // by rank; nil where messages are used
 	active   []*ring      // those with unfinished transfers
+	watched  []*watch     // those that have found no sender
 	relay    *relay.Relay // nil unless there are several hosts, and one has several ranks
 	traffic  Traffic
 }
@@ -86,7 +87,15 @@ type Request struct {
 	ring      *ring // in shared memory
 	number    int   // among the ring's transfers, from 1
 	message   *mpi.Request
-	receiving bool // the message
+	receiving bool   // the message
+	watch     *watch // in place of a message, until that has started
+}
+
+// A watch receives from any rank, by probing for a sender. MPICH 5.0 loses messages between hosts if a receive is posted with no source.
+type watch struct {
+	buf     []byte
+	tag     int
+	message *mpi.Request
 }
 
 // Isend starts to send buf to a rank. Transfers between two ranks match in the order in
@@ -115,7 +124,9 @@ func (t *Transport) IsendTagged(buf []byte, to, tag int) Request {
 
 // IrecvTagged starts to receive a message with a tag, from any rank. Not collective.
 func (t *Transport) IrecvTagged(buf []byte, tag int) Request {
-	return Request{message: must(mpi.Irecv(t.comm, buf, mpi.AnySource, firstTag+1+tag)), receiving: true}
+	w := &watch{buf: buf, tag: firstTag + 1 + tag}
+	t.watched = append(t.watched, w)
+	return Request{watch: w, receiving: true}
 }
 
 func (t *Transport) send(buf []byte, to, tag int) Request {
@@ -138,11 +149,18 @@ func (t *Transport) enqueue(r *ring, buf []byte) Request {
 	return request
 }
 
-// advance moves what it can through shared memory.
+// advance moves what it can through shared memory, and starts the receives whose senders have appeared.
 func (t *Transport) advance() {
 	t.active = slices.DeleteFunc(t.active, func(r *ring) bool {
 		r.advance()
 		return len(r.queue) == 0
+	})
+	t.watched = slices.DeleteFunc(t.watched, func(w *watch) bool {
+		s, found, err := mpi.Iprobe[byte](t.comm, mpi.AnySource, w.tag)
+		if check(err); found {
+			w.message = must(mpi.Irecv(t.comm, w.buf, s.Source, w.tag))
+		}
+		return found
 	})
 }
 
@@ -179,6 +197,11 @@ func (t *Transport) WaitAny(requests []*Request) (which int) {
 }
 
 func (t *Transport) ended(r *Request) bool {
+	if r.watch != nil {
+		if r.message = r.watch.message; r.message == nil {
+			return false
+		}
+	}
 	if r.message == nil {
 		return r.ring == nil || r.ring.finished >= r.number
 	}

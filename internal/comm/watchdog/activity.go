@@ -6,11 +6,19 @@ import "C"
 
 import (
 	goruntime "runtime"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/trine-hpc/trine/internal/base/heartbeat"
+	"github.com/trine-hpc/trine/mpi"
 )
+
+func init() {
+	if strings.HasPrefix(mpi.Version(), "MPICH 5.") {
+		C.trine_calls_match_first()
+	}
+}
 
 // An activity is what a rank has done between two looks. The busier is the greater.
 type activity int

@@ -55,9 +55,21 @@ STARTS(Igather) STARTS(Igatherv) STARTS(Iscatter) STARTS(Iscatterv) STARTS(Iallg
 STARTS(Ialltoall) STARTS(Ialltoallv) STARTS(Ialltoallw) STARTS(Ireduce_scatter) STARTS(Ireduce_scatter_block)
 STARTS(Ineighbor_allgather) STARTS(Ineighbor_allgatherv) STARTS(Ineighbor_alltoall) STARTS(Ineighbor_alltoallv) STARTS(Ineighbor_alltoallw)
 
+// Between hosts, MPICH 5.0 loses messages for which a receive with no source is waiting, as in ScaLAPACK's broadcasts.
+// Matching the message first means the same. The wildcard and the handle are MPICH's.
+static int match_first;
+void trine_calls_match_first(void) { match_first = 1; }
+int PMPI_Mprobe(PARAMETERS), PMPI_Mrecv(PARAMETERS);
+
+static int receive_matched(word buffer, word count, word type, word tag, word comm, word status) {
+    int message, code = PMPI_Mprobe(-2, tag, comm, (word)&message, status, 0, 0, 0, 0, 0, 0, 0);
+    return code ? code : PMPI_Mrecv(buffer, count, type, (word)&message, status, 0, 0, 0, 0, 0, 0, 0);
+}
+BOTH(Recv, if (match_first && (int)d == -2) return receive_matched(a, b, c, e, f, g); count(TRINE_BLOCKS_BEGUN), count(TRINE_BLOCKS_ENDED))
+
 // MPI 4 adds a form of these with large counts.
 #define MOVES(name) BLOCKS(name) BLOCKS(name##_c)
-MOVES(Send) MOVES(Ssend) MOVES(Bsend) MOVES(Rsend) MOVES(Recv) MOVES(Mrecv) MOVES(Sendrecv) MOVES(Sendrecv_replace)
+MOVES(Send) MOVES(Ssend) MOVES(Bsend) MOVES(Rsend) BLOCKS(Recv_c) MOVES(Mrecv) MOVES(Sendrecv) MOVES(Sendrecv_replace)
 MOVES(Bcast) MOVES(Reduce) MOVES(Allreduce) MOVES(Scan) MOVES(Exscan) MOVES(Reduce_scatter) MOVES(Reduce_scatter_block)
 MOVES(Gather) MOVES(Gatherv) MOVES(Scatter) MOVES(Scatterv) MOVES(Allgather) MOVES(Allgatherv)
 MOVES(Alltoall) MOVES(Alltoallv) MOVES(Alltoallw)

@@ -6,3 +6,4 @@ enum { TRINE_POLLS, TRINE_STARTS, TRINE_WAITS_BEGUN, TRINE_WAITS_ENDED, TRINE_BL
 
 uint64_t trine_calls_count(int which);
 void trine_calls_ignore_thread(void);
+void trine_calls_match_first(void);
