@@ -42,9 +42,9 @@ func TestTrickyFunctionsGiveTheOriginalsResults(t *testing.T) {
 	}
 }
 
-func TestTilesAndWrappedShadowsGiveTheOriginalsBits(t *testing.T) {
+func TestTilesGridsAndWrappedShadowsGiveTheOriginalsBits(t *testing.T) {
 	t.Parallel()
-	newProject(t).copy("tiles").translate().build().check(1, 2, 5)
+	newProject(t).copy("tiles").translate().build().check(1, 2, 6)
 }
 
 func TestArraysInStructsAndMatricesAreUnpacked(t *testing.T) {

@@ -144,8 +144,9 @@ func (p *project) build() *project {
 	for _, k := range p.kernels {
 		for _, kind := range []struct{ directive, list string }{{"Try", "kernels"}, {"Fails", "failing"}, {"Panics", "panicking"}} {
 			for _, arguments := range k.says[kind.directive] {
-				cases += fmt.Sprintf("%s = append(%[1]s, kernel{%q, %[2]s, %[2]sParallel, %[2]sDistributed, func(n, m, k int) []any { return []any{%s} }, [3]int{%s}, %s})\n",
-					kind.list, k.name, arguments, k.first("Time"), map[string]string{"": "0", "reassociate": "1e-10"}[k.first("Option")])
+				cases += fmt.Sprintf("%s = append(%[1]s, kernel{%q, %[2]s, %[2]sParallel, %[2]sDistributed, func(n, m, k int) []any { return []any{%s} }, [3]int{%s}, %s, %v})\n",
+					kind.list, k.name, arguments, k.first("Time"), map[string]string{"": "0", "reassociate": "1e-10"}[k.first("Option")],
+					strings.Contains(k.result.Report.String(), "a grid of two axes"))
 			}
 		}
 	}

@@ -137,13 +137,35 @@ func randomProgram(seed int) string {
 	return w.String()
 }
 
+// randomStencils makes up a time loop of the kind that is tiled, and run on a grid of two axes.
+func randomStencils(seed int) string {
+	w := &writer{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
+	w.line("package main\n\n// Try: 3*k, 2*n, 3*m, %s", strings.Repeat("matrix(2*n+4, 3*m+4), ", 3))
+	w.line("func Stencils%d(steps, n, m int, a, b, c [][]float64) (top float64) {\nfor range steps {", seed)
+	near := func(array string) string { return fmt.Sprintf("%s[i+%d][j+%d]", array, w.IntN(5), w.IntN(5)) }
+	for range 1 + w.IntN(3) {
+		order := w.Perm(3)
+		to, from, other := string(rune('a'+order[0])), string(rune('a'+order[1])), string(rune('a'+order[2]))
+		own := fmt.Sprintf("%s[i+2][j+%d]", to, 1+w.IntN(2))
+		w.line("for i := %s; i < %s; i++ {", w.pick("0", "1"), w.pick("n", "n-1", "n/2", "min(n, 1)"))
+		w.line("for j := %s; j < %s; j += %s {", w.pick("0", "1", "i%2"), w.pick("m", "m-2", "min(m, i)"), w.pick("1", "1", "2"))
+		w.line("t := 0.3*%s + 0.3*%s - 0.2*%s", near(from), near(from), w.pick(near(other), own))
+		w.line(w.pick("%s = t", "%s -= 0.5*t", "if t > 0.3 {\n%s = t\n}", "%s = t", "%s += t\ntop = max(top, t)")+"\n}\n}", own)
+	}
+	w.line("%s\n}\nreturn\n}", w.pick("", "a, b = b, a", "a, b, c = b, c, a"))
+	return w.String()
+}
+
 func TestRandomProgramsAgreeWithTheirOriginals(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	for seed := *firstSeed; seed < *firstSeed+*programs; seed++ {
 		p.Write(fmt.Sprintf("random%d.go", seed), randomProgram(seed))
+		if seed%5 == 0 {
+			p.Write(fmt.Sprintf("stencils%d.go", seed), randomStencils(seed))
+		}
 	}
-	p.translate().build().check(2, 5)
+	p.translate().build().check(2, 6)
 	verdicts := map[string]int{}
 	for _, k := range p.kernels {
 		verdicts[k.verdict()]++

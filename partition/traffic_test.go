@@ -31,6 +31,7 @@ func TestStepsSendNoMoreThanTheyMust(t *testing.T) {
 	}
 	// In two steps, each of 3 borders passes two rows of 100 from one array each way, and one from the other.
 	assert.Equal(t, 2*3*2*300*8, sent("jacobi", 6)-sent("jacobi", 2))
+	assert.Equal(t, 4*(2*50+1)*8, sent("grid", 1)-sent("grid", 0), "each of 2x2 ranks has two sides and a corner")
 	scatterAndGather := sent("skew", 1)
 	assert.Positive(t, scatterAndGather)
 	assert.Equal(t, scatterAndGather, sent("skew", 5))

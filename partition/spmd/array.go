@@ -199,7 +199,13 @@ func (a *Array[T, S]) Len(axis int) int { return a.shape[axis] }
 func (a *Array[T, S]) Align(places ...Place) {
 	for _, p := range places {
 		g := newGeometry(p, a.shape)
-		p.template.cover(g.positions(everything))
+		t := p.template
+		if t.cover(g.positions(everything)); t.layout != nil || t.across == nil || len(a.shape) == 1 {
+			continue
+		}
+		if t.across.cover(Range{0, a.shape[1]}); a.argument != nil {
+			t.follow(a.argument.layout())
+		}
 	}
 }
 
@@ -288,7 +294,7 @@ func (a *state[T]) finish() {
 
 func (a *state[T]) free() {
 	for _, c := range a.replicas {
-		if c.store != nil && c.store != a.argument && (!a.escaped || c.Place != First) {
+		if c.freeVector(); c.store != nil && c.store != a.argument && (!a.escaped || c.Place != First) {
 			c.store.free()
 		}
 	}

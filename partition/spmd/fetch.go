@@ -12,6 +12,7 @@ import (
 type Need struct {
 	shadow       bool
 	below, above int
+	left, right  int // on a grid
 	period       int // of a wrapped one
 	readers      Range
 	box          Box
@@ -32,6 +33,9 @@ func Shared(b Box) Need { return Need{box: b} }
 
 func (a *state[T]) read(p Place, needs []Need) *table[T] {
 	c := a.at(p)
+	if c.Place != p {
+		p, needs = c.Place, nil
+	}
 	if p != Whole || len(needs) == 0 || a.zero || a.argumentValid {
 		a.refresh(c)
 	}
@@ -46,6 +50,11 @@ func (a *state[T]) read(p Place, needs []Need) *table[T] {
 	}
 	for _, n := range needs {
 		switch {
+		case from.Place == Whole && p.onGrid():
+			positions, b := n.reachOf(p.template, a.rank.comm.Rank())
+			c.copyFromWhole(from, []Range{positions}, b)
+		case p.onGrid():
+			a.startGridShadows(c, n)
 		case from.Place == Whole && n.shadow:
 			c.copyFromWhole(from, n.shadowOf(p.template.block(a.rank.comm.Rank())), n.box)
 		case from.Place == Whole && n.period > 0:
@@ -121,20 +130,20 @@ func (a *state[T]) gatherRound(to, from *replica[T], round Range, b Box) {
 	x, t, me := a.rank.queue.Transport, from.template, a.rank.comm.Rank()
 	senders := At(t.owner(round.lo))
 	size := from.count([]Range{round}, b)
-	a.packed = from.pack(slices.Grow(a.packed[:0], size), t.owned(me, round), b)
+	a.packed = from.pack(slices.Grow(a.packed[:0], size), t.owned(me, round), from.ownBox(me, b))
 	values := a.packed[:size]
-	if t.owned(senders.lo, round)[0] == round {
+	if t.width() == 1 && t.owned(senders.lo, round)[0] == round {
 		exchange.Broadcast(x, values, senders.lo)
 	} else {
 		a.gathered = exchange.Allgather(x, a.gathered, a.packed)
-		senders, values = Range{0, t.ranks}, a.gathered
+		senders, values = Range{0, t.ranks * t.width()}, a.gathered
 	}
 	inPlace := to == from || to.atHome && from.atHome
 	for rank := senders.lo; rank < senders.hi; rank++ {
 		if rank == me && inPlace {
 			values = values[len(a.packed):]
 		} else {
-			values = to.unpack(from, values, t.owned(rank, round), b)
+			values = to.unpack(from, values, t.owned(rank, round), from.ownBox(rank, b))
 		}
 	}
 }

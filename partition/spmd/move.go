@@ -25,7 +25,7 @@ func (a *state[T]) refresh(to *replica[T]) {
 	switch from := a.latest(); {
 	case a.zero:
 	case from != nil && from.Place == Whole:
-		to.copyFromWhole(from, to.owned(a.rank.comm.Rank()), everything)
+		to.copyFromWhole(from, to.owned(a.rank.comm.Rank()), to.ownBox(a.rank.comm.Rank(), everything))
 	case a.argumentValid && !to.skewed:
 		a.load(to, a.argument)
 	case from == nil:
@@ -65,18 +65,18 @@ func (a *state[T]) load(to *replica[T], from store) {
 	if s := a.storeFor(to); s != from {
 		s.set(from)
 	}
-	if to.atHome {
+	if me := a.rank.comm.Rank(); to.staged() {
 		bytes, _ := to.store.memory()
-		to.unpack(to, raw.Cast[T](bytes), to.owned(a.rank.comm.Rank()), everything)
+		to.unpack(to, raw.Cast[T](bytes), to.owned(me), to.ownBox(me, everything))
 	}
 }
 
 // save returns a store with a replica's values. Collective.
 func (a *state[T]) save(from *replica[T]) store {
 	s := a.storeFor(from)
-	if from.atHome {
+	if me := a.rank.comm.Rank(); from.staged() {
 		bytes, _ := s.memory() // dense: a store that fits has shadows only round a vector
-		from.pack(raw.Cast[T](bytes)[:0], from.owned(a.rank.comm.Rank()), everything)
+		from.pack(raw.Cast[T](bytes)[:0], from.owned(me), from.ownBox(me, everything))
 	}
 	return s
 }

@@ -8,7 +8,8 @@ import "slices"
 //		for i := p.Lo; i < p.Hi; i++ { ... }
 //	}
 type Parts struct {
-	Lo, Hi int // the current part; never empty
+	Lo, Hi   int // the current part; never empty
+	From, To int // this rank's columns
 
 	rank     *Rank
 	rest     []Range
@@ -22,18 +23,20 @@ func (r *Rank) Parts(t *Template, lo, hi int) *Parts {
 	if t.span.empty() { // no array is aligned with it
 		t.cover(Range{lo, hi})
 	}
-	return &Parts{rank: r, rest: t.owned(r.comm.Rank(), Range{lo, hi})}
+	columns := t.columns(r.comm.Rank())
+	return &Parts{From: columns.lo, To: columns.hi, rank: r, rest: t.owned(r.comm.Rank(), Range{lo, hi})}
 }
 
 // Overlapped is [Rank.Parts] in another order: the interior while the shadows are under way, and then the boundary.
 //
 // Collective, but a rank waits only for its neighbours.
 func (r *Rank) Overlapped(t *Template, lo, hi int) *Parts {
-	p, own := &Parts{rank: r}, t.block(r.comm.Rank())
+	own := t.block(r.comm.Rank())
 	mine := own.intersect(Range{lo, hi})
 	inner := mine.intersect(Range{own.lo + r.below, own.hi - r.above})
-	if inner.empty() {
-		return r.Parts(t, lo, hi)
+	p := r.Parts(t, lo, hi)
+	if inner.empty() || t.width() > 1 {
+		return p
 	}
 	half := (inner.lo + inner.hi) / 2 // the transfers advance between the halves
 	p.rest = slices.DeleteFunc([]Range{{inner.lo, half}, {half, inner.hi}}, Range.empty)

@@ -12,10 +12,11 @@ type replica[T Element] struct {
 	table table[T]
 	valid bool // the slabs that each rank holds are up to date
 
-	atHome   bool  // the table is the array's home memory; the store only stages redistributions
+	atHome   bool  // the table is the array's home memory
 	attached bool  // the table has the slabs that this rank holds
 	store    store // nil until needed
 	flat     []T
+	reserved []byte // the addresses of a long vector
 
 	fetched []Need // what has been copied from other ranks since the last change
 	copies  []slabCopy[T]
@@ -28,20 +29,30 @@ type slabCopy[T Element] struct {
 	data []T
 }
 
+// staged reports whether the table has memory of its own, so that the store only serves redistributions.
+func (c *replica[T]) staged() bool { return c.atHome || len(c.shape) == 1 || c.onGrid() && c.slabs > 0 }
+
 func (a *state[T]) at(p Place) *replica[T] {
+	if len(a.shape) == 1 && p.onGrid() { // it never changes, and is only as long as a side
+		p = Whole
+	}
 	for _, c := range a.replicas {
 		if c.Place == p {
 			return c
 		}
 	}
 	c := &replica[T]{geometry: newGeometry(p, a.shape)}
-	if len(a.shape) == 1 && a.home == nil { // pages that a rank never touches cost it nothing
-		home := emptyTable[T](1, a.shape[0])
+	switch {
+	case len(a.shape) == 1 && a.original == nil && p != Whole && p != First:
+		c.attachVector(a.name)
+		c.attached = true
+	case len(a.shape) == 1 && a.home == nil:
+		home := tableOf[T](make([]T, a.shape[0]))
 		a.home = &home
-	}
-	if c.atHome = a.home != nil && !p.skewed && c.slabAxis == 0; c.atHome {
-		c.table, c.attached = *a.home, true
-	} else {
+		fallthrough
+	case a.home != nil && !p.skewed && c.slabAxis == 0:
+		c.table, c.atHome, c.attached = *a.home, true, true
+	default:
 		c.table = emptyTable[T](len(a.shape), c.slabs)
 	}
 	a.replicas = append(a.replicas, c)
@@ -53,7 +64,7 @@ func (a *state[T]) invalidateOthers(c *replica[T]) {
 	for _, other := range a.replicas {
 		other.valid, other.fetched = other == c, nil
 	}
-	a.zero, a.argumentValid = false, !c.atHome && c.store != nil && c.store == a.argument
+	a.zero, a.argumentValid = false, !c.staged() && c.store != nil && c.store == a.argument
 }
 
 // storeFor returns a replica's store, which is the argument itself if that fits. Collective.
@@ -74,7 +85,11 @@ func (a *state[T]) attach(c *replica[T]) {
 	if c.attached {
 		return
 	}
-	c.dropCopies()
+	if c.dropCopies(); c.staged() {
+		c.attachWindow(a.rank.comm.Rank())
+		c.attached = true
+		return
+	}
 	bytes, strides := a.storeFor(c).memory()
 	c.flat, c.attached = raw.Cast[T](bytes), true
 	if c.slabs == 0 && !c.skewed && c.slabAxis == 0 { // rows without elements still have their lengths

@@ -78,7 +78,7 @@ func (g *geometry) mapping() layout.Mapping {
 	m := layout.Replicated
 	axis, _ := g.storedAxes()
 	if g.template != nil && g.slabs > 0 {
-		m = g.template.align(axis, g.stride, g.positions(everything))
+		m = g.template.align(axis, g.stride, g.positions(everything), g.shape)
 	}
 	if axis > 0 && axis == len(g.shape)-1 {
 		return m.Ordered(layout.ColumnMajor)
@@ -89,7 +89,7 @@ func (g *geometry) mapping() layout.Mapping {
 // fits reports whether a store can serve a place as it is.
 func (g *geometry) fits(s store) bool {
 	have := s.layout()
-	if g.skewed || hidden.Of(have).IsSection() || g.Place == First && dist.HasShadows(have) {
+	if g.skewed || hidden.Of(have).IsSection() || (g.Place == First || g.onGrid()) && dist.HasShadows(have) {
 		return false
 	}
 	want := runtime.Must(layout.New(g.mapping(), have.Ranks(), g.shape...))

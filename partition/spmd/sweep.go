@@ -7,7 +7,7 @@ import (
 // A Sweep is one nest's pass over some positions.
 //
 //	sweep := rank.Sweep(template, 1, n-1)
-//	a, b := aArray.Swept(sweep, rows, 1, 1, In), bArray.Swept(sweep, rows, 0, 0, InOut)
+//	a, b := aArray.Swept(sweep, rows, Reach{Below: 1, Above: 1}, In), bArray.Swept(sweep, rows, Reach{}, InOut)
 //	sweep.Run(func(lo, hi, from, to int) { ... })
 type Sweep struct {
 	rank        *Rank
@@ -21,12 +21,24 @@ type Sweep struct {
 
 	lag, columnLag int   // behind the tile's first sweep
 	share          Range // this rank's positions, and those that it repeats
+	columns        Range // likewise
+}
+
+// A Reach is how far code reads from its own position, and on a grid from its own column.
+type Reach struct{ Below, Above, Left, Right int }
+
+func (r Reach) plus(s Reach) Reach {
+	return Reach{r.Below + s.Below, r.Above + s.Above, r.Left + s.Left, r.Right + s.Right}
+}
+
+func (r Reach) union(s Reach) Reach {
+	return Reach{max(r.Below, s.Below), max(r.Above, s.Above), max(r.Left, s.Left), max(r.Right, s.Right)}
 }
 
 type sweptUse struct {
 	*sweptArray
-	below, above int
-	writes       bool
+	Reach
+	writes bool
 }
 
 // A sweptArray is a replica that a tile uses.
@@ -39,7 +51,7 @@ type sweptArray struct {
 	// The least lags of a sweep that is to read what has been written, and to write what has been read.
 	written, read int
 	changes       bool
-	shadow        struct{ below, above int }
+	shadow        Reach
 }
 
 // Sweep starts one that is to run at the positions from lo to just before hi. Its iterations are independent.
@@ -59,11 +71,10 @@ func (s *Sweep) Across(left, right int) { s.inColumns, s.left, s.right = true, l
 // Not collective.
 func (s *Sweep) Wraps(period int) { s.period = max(period, -period, 1) }
 
-// Swept is [Array.Read] or [Array.Write] for a sweep, which reads up to so many positions below and above its own. All
-// sweeps of a tile use an array at the same place.
+// Swept is [Array.Read] or [Array.Write] for a sweep. All sweeps of a tile use an array at the same place.
 //
 // Collective.
-func (a *Array[T, S]) Swept(s *Sweep, p Place, below, above int, intent Intent) S {
+func (a *Array[T, S]) Swept(s *Sweep, p Place, reach Reach, intent Intent) S {
 	c := a.at(p)
 	if !c.valid {
 		a.rank.Flush()
@@ -73,7 +84,7 @@ func (a *Array[T, S]) Swept(s *Sweep, p Place, below, above int, intent Intent) 
 		a.invalidateOthers(c)
 	}
 	array := &sweptArray{geometry: &c.geometry, elementBytes: raw.Size[T](), fetch: func(needs ...Need) { a.read(p, needs) }, fetched: &c.fetched}
-	s.uses = append(s.uses, sweptUse{array, below, above, intent == InOut})
+	s.uses = append(s.uses, sweptUse{array, reach, intent == InOut})
 	return nested[T, S](&c.table)
 }
 
@@ -103,12 +114,12 @@ func (r *Rank) Flush() {
 	if len(t.sweeps) > 1 {
 		readers = Range{0, t.period}
 	}
-	t.widen(first.template.block(r.comm.Rank()))
+	t.widen(first.template, r.comm.Rank())
 	for _, a := range t.arrays {
-		switch halo := Halo(a.shadow.below, a.shadow.above, everything); {
+		switch halo := Halo(a.shadow.Below, a.shadow.Above, everything).Beside(a.shadow.Left, a.shadow.Right); {
 		case t.period > 0:
 			a.fetch(halo, Wrapped(halo.below, halo.above, t.period, readers, everything))
-		case halo.below+halo.above > 0:
+		case a.shadow != Reach{}:
 			a.fetch(halo)
 		}
 	}
@@ -117,7 +128,7 @@ func (r *Rank) Flush() {
 		t.advance()
 	} else {
 		for p := r.Overlapped(first.template, readers.lo, readers.hi); p.Next(); {
-			first.body(p.Lo, p.Hi, -far, far)
+			first.body(p.Lo, p.Hi, p.From, p.To)
 		}
 	}
 	for _, a := range t.arrays {

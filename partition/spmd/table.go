@@ -38,12 +38,9 @@ func nested[T Element, S Nested[T]](t *table[T]) (s S) {
 	return s
 }
 
-// emptyTable returns a table with none of its slabs. A vector has them all.
+// emptyTable returns a table of two or three axes with none of its slabs.
 func emptyTable[T Element](axes, slabs int) table[T] {
-	switch axes {
-	case 1:
-		return tableOf[T](make([]T, slabs))
-	case 2:
+	if axes == 2 {
 		return tableOf[T](make([][]T, slabs))
 	}
 	return tableOf[T](make([][][]T, slabs))

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/layout"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -17,11 +18,15 @@ const maxExtent = 1 << 55
 // that are aligned with it before its first use. Positions beyond it still have an owner: the nearest
 // rank's, or if it is cyclic, the one that continues the pattern.
 type Template struct {
-	ranks  int
+	ranks  int // among which the positions are divided
 	cyclic bool
 	span   Range          // once there is a layout, its positions: one period, if it is cyclic
 	layout *layout.Layout // nil until the first use
 	blocks []Range        // by rank; every phase asks for several, so they are taken from the layout once
+
+	across     *Template // of the columns, on a grid
+	givenWidth int       // that of an argument's grid, or 0
+	margin     int       // the widest shadow of columns
 }
 
 // Block returns a template that gives each rank one block of positions.
@@ -53,6 +58,9 @@ func (t *Template) distribute() *Template {
 	if t.span.empty() {
 		t.span = At(0)
 	}
+	if t.across != nil {
+		t.arrange()
+	}
 	format, extent := layout.Block, min(t.span.size(), maxExtent)
 	if t.cyclic { // at least 8 blocks for each rank balance a triangle
 		size := max(1, min(ceilDiv(extent, t.ranks)/8, 16))
@@ -76,14 +84,17 @@ func (t *Template) index(position int) int {
 	return max(0, min(i, extent-1))
 }
 
-func (t *Template) owner(position int) int { return t.distribute().layout.Owner(t.index(position)) }
+// owner returns the first rank that owns a position.
+func (t *Template) owner(position int) int {
+	return t.distribute().layout.Owner(t.index(position)) * t.width()
+}
 
 // block returns a rank's positions, or on a cyclic template those of one period.
 func (t *Template) block(rank int) Range {
-	if rank >= t.ranks {
+	if rank /= t.distribute().width(); rank >= t.ranks {
 		return Range{}
 	}
-	return t.distribute().blocks[rank]
+	return t.blocks[rank]
 }
 
 func (t *Template) blockInLayout(rank int) Range {
@@ -114,18 +125,23 @@ func (t *Template) owned(rank int, within Range) []Range {
 	return slices.DeleteFunc(runs, Range.empty)
 }
 
-// align returns the mapping that puts the indices of an axis at every stride-th of some positions.
-func (t *Template) align(axis, stride int, positions Range) layout.Mapping {
+// align returns the mapping that puts the indices of an axis at every stride-th of some positions, and on a grid divides axis 1.
+func (t *Template) align(axis, stride int, positions Range, shape []int) layout.Mapping {
 	if t.cyclic {
 		offset := t.index(positions.lo)
 		return layout.Align(t.layout.Mapping(), []int{offset + positions.size()}, layout.Follow(axis, stride, offset))
 	}
-	sizes := make([]int, t.ranks) // the positions may reach beyond the template
-	for rank := range sizes {
-		sizes[rank] = t.block(rank).intersect(positions).size()
+	rows := t.format(positions)
+	if t.across == nil {
+		return layout.Align(layout.Dist(rows).Onto(t.ranks), []int{positions.size()}, layout.Follow(axis, stride, 0))
 	}
-	blocks := layout.Dist(layout.GenBlock(sizes...)).Onto(t.ranks)
-	return layout.Align(blocks, []int{positions.size()}, layout.Follow(axis, stride, 0))
+	grid := layout.Dist(rows, t.across.format(Range{0, shape[1]})).Onto(t.ranks, t.width())
+	return layout.Align(grid, []int{positions.size(), shape[1]}, layout.Follow(axis, stride, 0), layout.Follow(1, 1, 0))
+}
+
+// format returns the blocks of some positions, which may reach beyond the template.
+func (t *Template) format(positions Range) layout.Format {
+	return layout.GenBlock(lists.Map(t.distribute().blocks, func(b Range) int { return b.intersect(positions).size() })...)
 }
 
 // A Place says which rank holds each element of an array, and how it is indexed there.
@@ -194,6 +210,14 @@ func (r Range) intersect(other Range) Range { return Range{max(r.lo, other.lo), 
 func (r Range) size() int                   { return max(0, r.hi-r.lo) }
 func (r Range) empty() bool                 { return r.lo >= r.hi }
 func (r Range) has(i int) bool              { return r.lo <= i && i < r.hi }
+
+// widened leaves an empty range empty.
+func (r Range) widened(below, above int) Range {
+	if r.empty() {
+		return r
+	}
+	return Range{r.lo - below, r.hi + above}
+}
 
 // A Box has a range for each axis, in the array's own order.
 type Box [3]Range

@@ -28,6 +28,8 @@ type tile struct {
 	arrays []*sweptArray
 	period int  // of the ring that the positions form, or 0
 	whole  bool // some sweep cannot be cut into columns
+
+	left, right int // how far it reaches into a grid's other columns
 }
 
 // fitsRing reports whether a sweep and its arrays lie within one period.
@@ -40,7 +42,7 @@ func (s *Sweep) fitsRing(period int) bool {
 func (t *tile) admits(s *Sweep) bool {
 	period := cmp.Or(t.period, s.period)
 	if period == 0 {
-		return true
+		return s.template.width() == 1 || max(t.left+s.left, t.right+s.right) <= s.template.margin
 	}
 	// What a rank repeats must not reach round to its own slabs.
 	reach := s.template.block(0).intersect(Range{0, period}).size()
@@ -50,7 +52,7 @@ func (t *tile) admits(s *Sweep) bool {
 		}
 		most := 0
 		for _, u := range other.uses {
-			most = max(most, u.below+u.above)
+			most = max(most, u.Below+u.Above)
 		}
 		reach += most
 	}
@@ -71,21 +73,22 @@ func (t *tile) add(s *Sweep) {
 	}
 	for _, u := range s.uses {
 		if u.changes {
-			s.lag = max(s.lag, u.written+u.above)
+			s.lag = max(s.lag, u.written+u.Above)
 		}
 		if u.writes {
 			s.lag = max(s.lag, u.read)
 		}
 	}
 	for _, u := range s.uses {
-		if u.read = max(u.read, s.lag+u.below); u.writes {
+		if u.read = max(u.read, s.lag+u.Below); u.writes {
 			u.written, u.changes = s.lag, true
 		}
 	}
 	t.sweeps, t.period, t.whole = append(t.sweeps, s), cmp.Or(t.period, s.period), t.whole || !s.inColumns
+	t.left, t.right = t.left+s.left, t.right+s.right
 }
 
-// columns returns how many the slabs have, the fewest to take at once, and the bytes of one in all the arrays.
+// columns returns how many a rank has, the fewest to take at once, and the bytes of one in all the arrays.
 func (t *tile) columns() (count, least, bytes int) {
 	slabBytes := 0
 	for _, a := range t.arrays {
@@ -94,7 +97,7 @@ func (t *tile) columns() (count, least, bytes int) {
 		}
 	}
 	count = max(count, 1)
-	bytes = max(slabBytes/count, 1)
+	bytes, count = max(slabBytes/count, 1), ceilDiv(count, t.sweeps[0].template.width())
 	return count, min(count, max(leastWidth, len(t.arrays)*leastColumnBytes/bytes)), bytes
 }
 
@@ -108,24 +111,23 @@ func (t *tile) reach() int {
 	return reach
 }
 
-// widen gives each sweep a block's positions and those round it on which later sweeps depend, and sets the arrays' shadows.
-func (t *tile) widen(block Range) {
+// widen gives each sweep a rank's positions and columns and those round them on which later sweeps depend, and sets the arrays' shadows.
+func (t *tile) widen(template *Template, rank int) {
+	block, columns := template.block(rank), template.columns(rank)
 	if t.period > 0 {
 		block = block.intersect(Range{0, t.period})
 	}
 	for _, s := range slices.Backward(t.sweeps) {
-		below, above := 0, 0
+		var repeated Reach
 		for _, u := range s.uses {
 			if u.writes {
-				below, above = max(below, u.shadow.below), max(above, u.shadow.above)
+				repeated = repeated.union(u.shadow)
 			}
 		}
 		for _, u := range s.uses {
-			u.shadow.below, u.shadow.above = max(u.shadow.below, below+u.below), max(u.shadow.above, above+u.above)
+			u.shadow = u.shadow.union(repeated.plus(u.Reach))
 		}
-		if !block.empty() {
-			s.share = Range{block.lo - below, block.hi + above}
-		}
+		s.share, s.columns = block.widened(repeated.Below, repeated.Above), columns.widened(repeated.Left, repeated.Right)
 		if t.period == 0 {
 			s.share = s.share.intersect(s.positions)
 		}
@@ -150,26 +152,26 @@ func (t *tile) advance() {
 		case groups:
 			return far
 		}
-		return k * (count + last.columnLag) / groups
+		return max(last.columns.lo, 0) + k*(count+last.columnLag)/groups
 	}
 	for k := range groups {
 		from, to := edge(k), edge(k+1)
 		for front := fronts.lo; front < fronts.hi; front += turn {
 			for _, s := range t.sweeps {
-				s.do(s.share.intersect(Range{front - s.lag, front - s.lag + turn}), t.period, from-s.columnLag, to-s.columnLag)
+				s.do(s.share.intersect(Range{front - s.lag, front - s.lag + turn}), t.period, s.columns.intersect(Range{from - s.columnLag, to - s.columnLag}))
 			}
 		}
 	}
 }
 
-func (s *Sweep) do(part Range, period, from, to int) {
+func (s *Sweep) do(part Range, period int, columns Range) {
 	parts := []Range{part}
 	if period > 0 && (part.lo < 0 || part.hi > period) {
 		parts = part.modulo(period)
 	}
 	for _, p := range parts {
 		if p = p.intersect(s.positions); !p.empty() {
-			s.body(p.lo, p.hi, from, to)
+			s.body(p.lo, p.hi, columns.lo, columns.hi)
 		}
 	}
 }

@@ -63,7 +63,11 @@ func (e *emitter) declarePlaces() {
 	for _, ph := range e.Phases {
 		if t := ph.Template; t != nil && e.templates[t] == "" {
 			e.templates[t] = e.fresh("template")
-			e.line("%s := %s.%s()", e.templates[t], e.rank, t.Format())
+			if t.Grid {
+				e.line("%s := %s.Grid(%d)", e.templates[t], e.rank, t.Reach)
+			} else {
+				e.line("%s := %s.%s()", e.templates[t], e.rank, t.Format())
+			}
 		}
 	}
 	e.places[plan.Layout{}] = e.spmd + ".Whole"

@@ -65,8 +65,11 @@ func (e *emitter) fetch(ph *plan.Phase, sweep string) []*table {
 			named[u.Array] = true
 		}
 		args := []string{e.places[u.Layout]}
-		if u.Shadow != nil {
-			args = append(args, fmt.Sprintf("%s.Halo(%d, %d, %s)", e.spmd, u.Below, u.Above, e.box(u.Shadow)))
+		halo := fmt.Sprintf("%s.Halo(%d, %d, %s)", e.spmd, u.Below, u.Above, e.box(u.Shadow))
+		if u.Beside != (plan.Reach{}) {
+			args = append(args, fmt.Sprintf("%s.Beside(%d, %d)", halo, u.Beside.Left, u.Beside.Right))
+		} else if u.Shadow != nil {
+			args = append(args, halo)
 		}
 		if u.Period != nil {
 			args = append(args, fmt.Sprintf("%s.Wrapped(%d, %d, %s, %s, %s)", e.spmd, u.Below, u.Above, e.expr(*u.Period), e.span(&ph.Positions), e.box(u.Shadow)))
@@ -78,7 +81,7 @@ func (e *emitter) fetch(ph *plan.Phase, sweep string) []*table {
 		if u.Reduced {
 			call = "Partial()"
 		} else if ph.Swept && u.Layout.Template != nil {
-			call = fmt.Sprintf("Swept(%s, %s, %d, %d, %s)", sweep, args[0], u.Below, u.Above, e.intent(u.Write))
+			call = fmt.Sprintf("Swept(%s, %s, %s, %s)", sweep, args[0], e.reach(u), e.intent(u.Write))
 		}
 		e.line("%s := %s.%s", t.name, e.handles[u.Array], call)
 		if slices.Min(u.Layout.Direction[:]) < 0 {

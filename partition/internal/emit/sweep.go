@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"fmt"
 	"go/scanner"
 	"go/token"
 	"maps"
@@ -58,6 +59,16 @@ func (e *emitter) sweep(ph *plan.Phase, name string) {
 		e.line("%s := %[1]s", strings.Join(names, ", "))
 	}
 	e.line("%s.Run(func(%s int) {\n%s})", name, list(bounds, e.symbol), body)
+}
+
+func (e *emitter) reach(u *plan.Use) string {
+	var fields []string
+	for i, n := range []int{u.Below, u.Above, u.Beside.Left, u.Beside.Right} {
+		if n > 0 {
+			fields = append(fields, fmt.Sprint([]string{"Below: ", "Above: ", "Left: ", "Right: "}[i], n))
+		}
+	}
+	return e.spmd + ".Reach{" + strings.Join(fields, ", ") + "}"
 }
 
 // captured returns what a function writes, instead of adding it to the output.

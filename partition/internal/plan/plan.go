@@ -74,6 +74,7 @@ func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, er
 	p.Steps = p.cheapest(p.control(program.Body), wholeProgram)[0]
 	p.account()
 	p.tile(p.Steps)
+	p.grid()
 	for _, step := range flatten(p.Steps) {
 		if ph, ok := step.(*Phase); ok {
 			p.generate(ph)

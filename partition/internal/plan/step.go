@@ -20,6 +20,8 @@ import (
 // A Template is a line of positions that is divided among the ranks.
 type Template struct {
 	Cyclic        bool
+	Grid          bool // its slabs' columns may be divided too
+	Reach         int  // the farthest that a phase then reads from its own column
 	cyclicVersion *Template
 }
 
@@ -92,7 +94,7 @@ type Phase struct {
 	LastValues []*LastValue
 	Overlapped bool
 	Swept      bool     // it waits, in a loop that is tiled
-	Columns    *Columns // of one that is swept, or nil
+	Columns    *Columns // of one that is swept or on a grid, or nil
 	Pipeline   *Pipeline
 
 	// These are set for the phases that are chosen.
@@ -124,6 +126,7 @@ type Use struct {
 	Write        bool
 	Reduced      bool
 	Below, Above int          // the shadow, in positions
+	Beside       Reach        // on a grid
 	Period       *affine.Expr // modulo which the shadow wraps round, or nil
 	Shadow       Box
 	Broadcast    []Box

@@ -33,7 +33,7 @@ func (p *planner) tile(steps []Step) {
 			continue
 		}
 		for _, ph := range phases {
-			ph.Swept, ph.Columns = true, p.columns(ph)
+			ph.Swept, ph.Columns = true, p.columns(ph, false)
 		}
 		*tiled, p.TimeTiled = true, true
 		p.note(line, "this loop is tiled in time: its nests advance together, and exchange deep shadows once for several steps")
@@ -136,61 +136,4 @@ func alike(phases []*Phase) bool {
 		}
 	}
 	return true
-}
-
-// Columns say how a swept phase is cut along the first axis of its slabs.
-type Columns struct {
-	Left, Right int            // how far it reads from the column that it writes
-	of          []*affine.Expr // by statement; nil for one that only sets a private scalar, for all columns
-}
-
-func column(ph *Phase, st *statement, a *ir.Access) *affine.Expr {
-	if u := ph.UseOf[a]; u != nil && a.Var.Axes > 1 {
-		if e := a.Subscripts[u.Layout.Kept(a.Var.Axes)[0]].Expr; e != nil {
-			return e.Substitute(st.fixed).Pointer()
-		}
-	}
-	return nil
-}
-
-// columns returns nil unless a phase's columns are independent, and read only near themselves.
-func (p *planner) columns(ph *Phase) *Columns {
-	pl := ph.placement
-	c := &Columns{of: make([]*affine.Expr, len(pl.statements))}
-	for st, a := range accessesOf(pl.statements) {
-		if a.Write && a.Var.Kind == ir.Array {
-			c.of[pl.find(st.Statement)] = column(ph, st, a)
-		}
-	}
-	for i, st := range pl.statements {
-		if k := slices.IndexFunc(c.of, func(e *affine.Expr) bool { return e != nil && varies(*e) && st.encloses(*e) }); c.of[i] == nil && k >= 0 {
-			c.of[i] = c.of[k]
-		}
-	}
-	for st, a := range accessesOf(pl.statements) {
-		if a.Var.Kind != ir.Array || !a.Var.Changed && !a.Var.Swappable {
-			continue
-		}
-		own, at := c.of[pl.find(st.Statement)], column(ph, st, a)
-		if own == nil || at == nil {
-			return nil
-		}
-		lo, hi, bounded := p.valueRange(st, at.Minus(*own))
-		if c.Left, c.Right = max(c.Left, -lo), max(c.Right, hi); !bounded || max(c.Left, c.Right) > maxShadow || a.Write && (lo != 0 || hi != 0) {
-			return nil
-		}
-	}
-	for _, v := range writtenVariables(pl.statements) {
-		dependences := slices.Concat(pl.dependencesOn(v, flowDependence), pl.dependencesOn(v, storageDependence))
-		if v.Kind != ir.Array {
-			dependences = p.dataflowOf(pl.group, v).defUses
-		}
-		for _, e := range dependences {
-			from, to := c.of[pl.find(e.from)], c.of[pl.find(e.to)]
-			if from != nil && (to == nil || p.directionsOf(pl.group, e, *from, *to).any()) {
-				return nil
-			}
-		}
-	}
-	return c
 }

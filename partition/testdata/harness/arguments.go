@@ -96,6 +96,8 @@ func distribute(t *runtime.Team, function any, values []reflect.Value, shapes []
 		which := mapping + i*(mapping/3) // the larger sizes mix mappings
 		if mapping < 0 {
 			which = 5
+		} else if mapping >= onGrid {
+			which = mapping
 		}
 		array, gather := put(t, v, shapes[i], which)
 		args[i], back = array, append(back, gather)
@@ -107,9 +109,20 @@ func distribute(t *runtime.Team, function any, values []reflect.Value, shapes []
 	}
 }
 
+// onGrid is the first of the mappings that divide two axes.
+const onGrid = 60
+
 // mappingOf returns one of several mappings. The last is the one that most translations use as it is.
-func mappingOf(axes, which int) layout.Mapping {
+func mappingOf(ranks, axes, which int) layout.Mapping {
 	formats, shadows := slices.Repeat([]layout.Format{layout.Whole}, axes), slices.Repeat([]int{1}, axes)
+	if which >= onGrid && axes > 1 {
+		width := ranks
+		if ranks%2 == 0 && which%3 > 0 {
+			width = []int{2, ranks / 2}[which%3-1]
+		}
+		formats[0], formats[1] = layout.Block, layout.Block
+		return layout.Dist(formats...).Onto(ranks/width, width).Ordered(layout.RowMajor)
+	}
 	switch which % 6 {
 	case 0:
 		return layout.Replicated.Ordered(layout.RowMajor)
@@ -144,7 +157,7 @@ func scatter[E runtime.Element](t *runtime.Team, v reflect.Value, shape []int, m
 		}
 		return e
 	}
-	a := runtime.Must(global.FromFunc(t, mappingOf(len(shape), mapping), shape, func(index []int) E {
+	a := runtime.Must(global.FromFunc(t, mappingOf(t.Size(), len(shape), mapping), shape, func(index []int) E {
 		return element(index).Convert(reflect.TypeFor[E]()).Interface().(E)
 	}))
 	return reflect.ValueOf(a), func() {

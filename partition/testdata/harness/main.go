@@ -23,6 +23,7 @@ type kernel struct {
 	arguments                       func(n, m, k int) []any
 	timed                           [3]int
 	tolerance                       float64
+	grid                            bool // its ranks may form one of two axes
 }
 
 var (
@@ -62,6 +63,9 @@ func main() {
 			}
 			for i, size := range sizes {
 				failures = append(failures, t.Agree(compare(t, k, size, -1)), t.Agree(compare(t, k, size, i)))
+				if k.grid {
+					failures = append(failures, t.Agree(compare(t, k, size, onGrid+i)))
+				}
 			}
 			t.Printf("checked %s\n", k.name)
 		}

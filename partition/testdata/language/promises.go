@@ -27,7 +27,7 @@ func init() {
 			fails(HalvedDistributed(t, plane, line), "from: it has shape 6x5, but must have 1 axis"),
 			fails(LeadingDistributed(t, 6, 4, 4, plane), "is indexed as Nx4"),
 			fails(LeadingDistributed(t, 6, 6, 5, plane), "does not hold"),
-			fails(SkewDistributed(t, 6, plane, runtime.Must(runtime.NewArray[float64](t, mappingOf(2, 5), 6, 6))), "an index is out of range"),
+			fails(SkewDistributed(t, 6, plane, runtime.Must(runtime.NewArray[float64](t, mappingOf(t.Size(), 2, 5), 6, 6))), "an index is out of range"),
 			fails(HalvedParallel(nil, nil, nil), "there is no team"))
 		if t.Size() > 1 {
 			err = errors.Join(err, fails(InPlaceParallel(t, 3+t.Rank(), make([]float64, 20)), "n = 4"))

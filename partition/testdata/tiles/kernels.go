@@ -7,6 +7,7 @@ import "math"
 // Try: 9*k+1, 5*n, m+2, matrix(5*n, m+2), matrix(5*n, m+2), matrix(5*n, m+2)
 // Try: 5, n, 120*m+2, matrix(n, 120*m+2), matrix(n, 120*m+2), matrix(n, 120*m+2)
 // Report: tiled in time
+// Report: a grid of two axes
 // Report: loop j is vectorised
 func Wave(steps, n, m int, u, old, speed [][]float64) (clock float64) {
 	for t := range steps {
@@ -75,6 +76,7 @@ func UntilSteady(n, m int, u, v [][]float64) (steps int, change float64) {
 
 // Try: 5*k, 3*n, m+1, matrix(3*n, m+1)
 // Report: tiled in time
+// Report: a grid of two axes
 func RedBlack(steps, n, m int, u [][]float64) {
 	for range steps {
 		for colour := range 2 {
@@ -90,6 +92,7 @@ func RedBlack(steps, n, m int, u [][]float64) {
 // Try: 2*k+1, n+30, 2*m, 9, cube(n+30, 2*m, 9), cube(n+30, 2*m, 9)
 // Try: 3, n/8, 2*m, 260, cube(n/8, 2*m, 260), cube(n/8, 2*m, 260)
 // Report: tiled in time
+// Report: a grid of two axes
 func Cube(steps, n, m, l int, u, v [][][]float64) {
 	for range steps {
 		for i := 1; i < n-1; i++ {
