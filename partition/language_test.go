@@ -50,7 +50,10 @@ func TestTilesGridsAndWrappedShadowsGiveTheOriginalsBits(t *testing.T) {
 func TestArraysInStructsAndMatricesAreUnpacked(t *testing.T) {
 	t.Parallel()
 	p := newProject(t).copy("packed")
-	for name, refusal := range map[string]string{"Grid.Step": "", "Copy": "", "Swap": "Swap assigns the field g.U", "Aliased": "it uses the global current"} {
+	for name, refusal := range map[string]string{
+		"Grid.Step": "", "Copy": "", "Shorten": "Shorten assigns the field g.U", "Aliased": "it uses the global current",
+		"Hidden": "its caller has another min", "Own": "swapOwn assigns fields of its own copy of g",
+	} {
 		result, err := partition.Translate(t.Context(), p.Path("kernels.go"), name)
 		if refusal != "" {
 			assert.ErrorContains(t, err, refusal)

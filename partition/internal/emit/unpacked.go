@@ -17,9 +17,10 @@ func (e *emitter) unpacking() {
 	if u.IsMethod {
 		receiver, inputs = "("+inputs[0]+") ", inputs[1:]
 	}
-	results := lists.Map(e.Results, func(v *ir.Var) string { return e.fresh(v.Name) })
+	own := e.Results[:len(e.Results)-len(u.Outcomes)]
+	results := lists.Map(own, func(v *ir.Var) string { return e.fresh(v.Name) })
 	var declared string
-	for i, v := range e.Results {
+	for i, v := range own {
 		declared += results[i] + " " + v.Type + ", "
 	}
 	err, i := e.fresh("err"), e.fresh("i")
@@ -56,9 +57,16 @@ func (e *emitter) unpacking() {
 	for _, length := range sources {
 		e.line("for %s := range %s {\n%s}", i, length, copying[length])
 	}
-	e.line("%s = %s(%s)", strings.Join(append(results, err), ", "), Names(e.Program)[0], strings.Join(args, ", "))
+	assign := "="
+	if u.Outcomes != nil {
+		assign = ":="
+	}
+	e.line("%s %s %s(%s)", strings.Join(slices.Concat(results, u.Outcomes, []string{err}), ", "), assign, Names(e.Program)[0], strings.Join(args, ", "))
 	for _, length := range slices.Sorted(maps.Keys(back)) {
 		e.line("for %s := 0; %s == nil && %[1]s < %[3]s; %[1]s++ {\n%[4]s}", i, err, length, back[length])
+	}
+	if u.Outcomes != nil {
+		e.line("if %s == nil {\n%s\n}", err, u.WriteBack)
 	}
 	e.line("return\n}\n%s", u.Code)
 }

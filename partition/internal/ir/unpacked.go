@@ -27,6 +27,9 @@ type Unpacked struct {
 	Parts    []Part      // one for each of the program's parameters
 	Code     string      // the copies
 	Imports  map[string]string
+
+	Outcomes  []string // the names of its last results, which stand for the fields that are assigned
+	WriteBack string   // the statement that sets those from them
 }
 
 // A Part is a parameter of a plain copy.

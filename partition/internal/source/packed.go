@@ -61,14 +61,15 @@ func elementOf(t types.Type) types.Type {
 
 // An operand is a variable that is unpacked, or a field of one.
 type operand struct {
-	stem    string // of its parts' names
-	typ     types.Type
-	packing ir.Packing
+	stem     string // of its parts' names
+	typ      types.Type
+	packing  ir.Packing
+	stateful bool // its fields are assigned
 }
 
 func (u *unpacker) field(o operand, f *types.Var) operand {
 	u.used[f] = true
-	return operand{u.name(o.stem + "_" + f.Name()), f.Type(), packing(f.Type())}
+	return operand{u.name(o.stem + "_" + f.Name()), f.Type(), packing(f.Type()), false}
 }
 
 // usedFields returns the fields that the code names. A slice of structs has one at least, for its length.

@@ -14,11 +14,16 @@ import (
 )
 
 // rewrite returns a node's text in terms of the parts, on as many lines.
-func (u *unpacker) rewrite(root ast.Node) string {
+func (u *unpacker) rewrite(root ast.Node) string { return u.rewriteWithin(root, nil) }
+
+func (u *unpacker) rewriteWithin(root, outer ast.Node) string {
 	var b strings.Builder
 	at := root.Pos()
-	ast.PreorderStack(root, nil, func(n ast.Node, stack []ast.Node) bool {
-		text := u.replace(n, parent(stack))
+	ast.PreorderStack(root, []ast.Node{outer}, func(n ast.Node, stack []ast.Node) bool {
+		text := u.replaceAssigning(n, parent(stack))
+		if text == "" {
+			text = u.replace(n, parent(stack))
+		}
 		if text != "" {
 			lost := strings.Count(u.text(n.Pos(), n.End()), "\n") - strings.Count(text, "\n")
 			if _, isStatement := n.(ast.Stmt); !isStatement && lost > 0 {
@@ -165,6 +170,16 @@ func (u *unpacker) matrixCall(e ast.Expr) (operand, string, []ast.Expr) {
 	return operand{}, "", nil
 }
 
+// calleeAndArguments returns the function of the package that a call makes, or nil, and its arguments after any receiver.
+func (u *unpacker) calleeAndArguments(call *ast.CallExpr) (*ast.FuncDecl, []ast.Expr) {
+	f, _ := u.callee(call).(*types.Func)
+	d := u.functions[f]
+	if s, ok := call.Fun.(*ast.SelectorExpr); ok && d != nil && d.Recv != nil {
+		return d, slices.Insert(slices.Clone(call.Args), 0, s.X)
+	}
+	return d, call.Args
+}
+
 func (u *unpacker) replaceCall(call *ast.CallExpr, outer ast.Node) string {
 	_, isStatement := outer.(*ast.ExprStmt)
 	switch o, method, args := u.matrixCall(call); {
@@ -180,25 +195,21 @@ func (u *unpacker) replaceCall(call *ast.CallExpr, outer ast.Node) string {
 			return "len(" + u.parts(o, "")[0].Name + ")"
 		}
 	}
-	f, _ := u.callee(call).(*types.Func)
-	d, args := u.functions[f], call.Args
-	if s, ok := call.Fun.(*ast.SelectorExpr); ok && d != nil && d.Recv != nil {
-		args = slices.Insert(slices.Clone(args), 0, s.X)
-	}
+	d, args := u.calleeAndArguments(call)
 	isPacked := func(e ast.Expr) bool { o, ok := u.operand(e); return ok && o.packing != ir.Plain }
-	if d == nil || !slices.ContainsFunc(args, isPacked) || len(args) != len(inputs(f.Signature())) {
+	if d == nil || !slices.ContainsFunc(args, isPacked) || len(args) != len(inputs(u.signatureOf(d))) {
 		return ""
 	}
 	if !slices.Contains(u.copies, d) {
 		u.copies = append(u.copies, d)
 	}
 	var list []string
-	for i, v := range inputs(f.Signature()) {
+	for i, v := range inputs(u.signatureOf(d)) {
 		switch o, _ := u.operand(args[i]); {
 		case packing(v.Type()) == ir.Plain:
 			list = append(list, u.rewrite(args[i]))
 		case !isPacked(args[i]) || !slices.Equal(fieldsOf(o.typ), fieldsOf(v.Type())):
-			u.fail(call, "it passes %s to %s", u.quote(args[i]), f.Name())
+			u.fail(call, "it passes %s to %s", u.quote(args[i]), d.Name.Name)
 		default:
 			list = append(list, lists.Map(u.parts(o, ""), func(p ir.Part) string { return p.Name })...)
 		}

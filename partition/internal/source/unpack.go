@@ -22,11 +22,15 @@ type unpacker struct {
 	prefix   string
 	taken    map[string]bool
 	used     map[*types.Var]bool // fields
-	measures bool                // it asks for a matrix's dimensions
+	assigned map[*types.Var]bool // likewise
+	assigns  map[*ast.FuncDecl]bool
+	measures bool // it asks for a matrix's dimensions
 	imports  map[string]string
 	operands map[types.Object]operand
 	indices  map[types.Object]operand // the slices into which pointers such as p := &ps[i] lead; they become indices
 	copies   []*ast.FuncDecl
+	chain    []*ast.FuncDecl // the copy in hand, and the functions that are being written out within it
+	placed   int
 }
 
 // cannotUnpack is why a function stays as it is.
@@ -77,6 +81,7 @@ func (p *Package) signatureOf(d *ast.FuncDecl) *types.Signature {
 func (p *Package) unpack(d *ast.FuncDecl) (plain *Package, result *ir.Unpacked, failure *cannotUnpack) {
 	stem := strings.ReplaceAll(FullName(d), ".", "")
 	u := &unpacker{Package: p, prefix: "plain" + stem, taken: map[string]bool{}, used: map[*types.Var]bool{}, imports: map[string]string{}}
+	u.assigned, u.assigns = map[*types.Var]bool{}, map[*ast.FuncDecl]bool{}
 	for _, f := range p.files {
 		generated := ast.IsGenerated(f) // an earlier translation has the same names, within its own functions
 		for n := range ast.Preorder(f) {
@@ -87,17 +92,21 @@ func (p *Package) unpack(d *ast.FuncDecl) (plain *Package, result *ir.Unpacked, 
 	}
 	failure = catch[cannotUnpack](func() {
 		var code, located string
+		u.findAssigned(d)
 		for range 2 { // the first finds the fields that are used
 			u.copies, u.operands, u.indices, code, located = []*ast.FuncDecl{d}, map[types.Object]operand{}, map[types.Object]operand{}, "", ""
 			for i := 0; i < len(u.copies); i++ {
 				at, text := p.line(u.copies[i].Body), u.declaration(u.copies[i])
-				code += fmt.Sprintf("\n// %s is [%s] on plain slices.\n%s\n", u.copyName(u.copies[i]), FullName(u.copies[i]), text)
+				code += fmt.Sprintf("\n// %s is [%s] on plain slices.\n%s\n", u.copyName(u.copies[i]), FullName(u.copies[i]), lineMarks.ReplaceAllString(text, ""))
 				located += fmt.Sprintf("\n//line %s:%d\n%s\n", at.File, at.Number, text)
 			}
 		}
 		result = &ir.Unpacked{Name: d.Name.Name, Stem: stem, IsMethod: d.Recv != nil, Code: code}
 		for i, v := range inputs(p.signatureOf(d)) {
 			o := u.operandOf(v, i)
+			if o.stateful {
+				result.Outcomes, result.WriteBack = u.outcomes(o), u.writeBack(o)
+			}
 			result.Inputs, result.Parts = append(result.Inputs, [2]string{o.stem, u.typeText(v.Type())}), append(result.Parts, u.parts(o, o.stem)...)
 		}
 		header := "package " + p.types.Name() + "\n"
@@ -125,7 +134,8 @@ func (u *unpacker) verify(plain *Package, original *ast.FuncDecl) {
 		for _, v := range inputs(plain.signatureOf(d)) {
 			isField := !u.taken[v.Name()]
 			resliced := slices.ContainsFunc(d.Body.List, func(s ast.Stmt) bool { return plain.usage.reslices[s] && plain.mentions(s, v) })
-			switch {
+			switch o := u.operands[u.structOf(u.copies[i])]; {
+			case o.stateful && slices.ContainsFunc(u.assignedFields(o), func(f *types.Var) bool { return u.field(o, f).stem == v.Name() }):
 			case isField && (!plain.usage.isImmutable(v) || plain.usage.swapped[v] || resliced):
 				u.fail(u.copies[i], "%s assigns the field %s", u.copies[i].Name.Name, strings.ReplaceAll(v.Name(), "_", "."))
 			case i == 0 && !isArray(v.Type()) && (!isPlainValue(v.Type()) || isField && basicInfo(v.Type()) == 0 && hasArray(v.Type())):
@@ -158,7 +168,7 @@ func (u *unpacker) copyName(d *ast.FuncDecl) string {
 }
 
 func (u *unpacker) operandOf(v *types.Var, position int) operand {
-	o := operand{v.Name(), v.Type(), packing(v.Type())}
+	o := operand{v.Name(), v.Type(), packing(v.Type()), len(u.assigned) > 0 && v == u.structOf(u.copies[0])}
 	if o.stem == "" || o.stem == "_" {
 		o.stem = u.name(fmt.Sprint("unused_", position))
 	}
@@ -171,12 +181,15 @@ func (u *unpacker) declaration(d *ast.FuncDecl) string {
 		u.fail(d, "%s is variadic or generic, or cannot be read", d.Name.Name)
 	}
 	var parts []ir.Part
+	u.chain, u.placed = []*ast.FuncDecl{d}, 0
 	for i, v := range inputs(s) {
 		o := u.operandOf(v, i)
 		if parts = append(parts, u.parts(o, "")...); o.packing != ir.Plain {
 			u.operands[v] = o
 		}
 	}
-	results := human.Join(slices.Collect(s.Results().Variables()), func(v *types.Var) string { return v.Name() + " " + u.typeText(v.Type()) }, ", ")
-	return fmt.Sprintf("func %s(%s) (%s) %s", u.copyName(d), human.Join(parts, func(p ir.Part) string { return p.Name + " " + p.Type }, ", "), results, u.rewrite(d.Body))
+	results := lists.Map(slices.Collect(s.Results().Variables()), func(v *types.Var) string { return v.Name() + " " + u.typeText(v.Type()) })
+	results, body := u.withOutcomes(d, results, u.rewrite(d.Body))
+	parameters := human.Join(parts, func(p ir.Part) string { return p.Name + " " + p.Type }, ", ")
+	return fmt.Sprintf("func %s(%s) (%s) %s", u.copyName(d), parameters, strings.Join(results, ", "), body)
 }

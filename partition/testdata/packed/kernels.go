@@ -66,6 +66,7 @@ type Grid struct {
 	NX, NY int
 	U, V   []float64
 	Name   string
+	Time   float64
 }
 
 func (g *Grid) at(i, j int) int { return j*g.NX + i }
@@ -81,7 +82,7 @@ func (g *Grid) Step(weight float64) {
 // Try: grid(n, m), k
 // Expect: halo
 // Report: tiled in time
-// Report: kernels.go:75: loop i is vectorised
+// Report: kernels.go:76: loop i is vectorised
 func Relax(g *Grid, steps int) {
 	for range steps {
 		g.Step(0.25)
@@ -113,7 +114,59 @@ func Copy(to, from []Particle) {
 	}
 }
 
-func (g *Grid) Swap() { g.U, g.V = g.V, g.U }
+func (g *Grid) swap() { g.U, g.V = g.V, g.U }
+
+func (g *Grid) advance(dt float64) {
+	g.Step(0.25)
+	g.swap()
+	g.Time += dt
+}
+
+// Try: grid(n, m), k
+// Expect: halo
+// Report: tiled in time
+func March(g *Grid, steps int) float64 {
+	for range steps {
+		g.advance(0.1 + g.Time)
+	}
+	return g.Time
+}
+
+// Try: grid(n, m), k
+// Expect: halo
+func Alternate(g *Grid, steps int) {
+	for t := range steps {
+		g.Step(0.2 + g.Time)
+		if t%3 != 1 {
+			g.U, g.V = g.V, g.U
+		}
+		g.Time++
+	}
+}
+
+func (g *Grid) sometimes(steps int) (next int) {
+	if steps%2 == 0 {
+		g.advance(1)
+	}
+	return steps + 1
+}
+
+// Try: grid(n, m), k
+// Expect: halo
+// Report: kernels.go:76: loop i is vectorised
+func Sometimes(g *Grid, steps int) (next int) {
+	for next < steps {
+		next = g.sometimes(next)
+	}
+	return next
+}
+
+func (g *Grid) count()                       { g.NX = min(g.NX, 5) }
+func Hidden(g *Grid, min func(x, y int) int) { g.count(); g.Step(1) }
+func Shorten(g *Grid)                        { g.swap(); g.U = g.U[1:] }
+
+func (g Grid) swapOwn() { g.swap() }
+func Own(g *Grid)       { g.swapOwn(); g.Step(1) }
 
 // Try: particles(n+2)
 // Expect: serial

@@ -24,7 +24,7 @@ func triples(n int) (list [][3]float64) {
 }
 
 func grid(n, m int) *Grid {
-	return &Grid{m, n, elementsOf(vector(n * m)), elementsOf(vector(n * m)), "plate"}
+	return &Grid{m, n, elementsOf(vector(n * m)), elementsOf(vector(n * m)), "plate", 0}
 }
 
 // dense returns a part of a wider matrix.
@@ -35,7 +35,7 @@ func dense(n, m int) *mat.Dense {
 func init() {
 	extras["a method"] = func(t *runtime.Team) error {
 		got := grid(9, 8)
-		want := &Grid{8, 9, slices.Clone(got.U), slices.Clone(got.V), ""}
+		want := &Grid{8, 9, slices.Clone(got.U), slices.Clone(got.V), "", 0}
 		if want.Step(0.2); got.StepParallel(t, 0.2) != nil || !slices.Equal(got.V, want.V) {
 			return errors.New("StepParallel differs from Step")
 		}
