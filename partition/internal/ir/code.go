@@ -92,7 +92,10 @@ type Subscript struct {
 }
 
 // A Periodic subscript, wherever it is in range, is its index modulo the period.
-type Periodic struct{ Index, Period affine.Expr }
+type Periodic struct {
+	Index, Period affine.Expr
+	Natural       bool // it is not negative, if the period is positive
+}
 
 // Pieces returns the pieces of code, with those inside subscripts and factors.
 func (c Code) Pieces() (pieces []Piece) {

@@ -101,6 +101,9 @@ func (t *translator) entrySymbol(name string) affine.Expr {
 // delinearize splits an index into a subscript for each axis.
 func (t *translator) delinearize(v *ir.Var, s ir.Subscript, at ast.Node) []ir.Subscript {
 	subscripts := make([]ir.Subscript, v.Axes)
+	if e, ok := at.(*ast.IndexExpr); ok && s.Expr == nil && t.splitPeriodic(v, e, subscripts) {
+		return subscripts
+	}
 	for axis := v.Axes - 1; axis > 0; axis-- {
 		var inner affine.Expr
 		ok := s.Expr != nil

@@ -26,7 +26,11 @@ func (t *translator) integer(e ast.Expr) (affine.Expr, bool) {
 	kept := len(t.checks)
 	result, ok := t.polynomial(ast.Unparen(e))
 	if !ok {
-		t.takeChecks(kept)
+		if t.takeChecks(kept); t.remainders != nil {
+			if symbol, ok := t.standIn(e); ok {
+				return symbol, true
+			}
+		}
 		return t.invariantParameter(e)
 	}
 	return result, -maxCoefficient < result.Constant && result.Constant < maxCoefficient && magnification(result) < maxCoefficient && len(result.Key()) < maxKey

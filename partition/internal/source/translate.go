@@ -24,6 +24,7 @@ const (
 
 // A translator makes one pass over a function.
 type translator struct {
+	remainders map[*affine.Symbol]ir.Subscript // while a flat index is split: the periodic parts that symbols stand for
 	*Package
 	limit   context.Context
 	world   *poly.World

@@ -173,3 +173,43 @@ func Roll(n, m int, a, b [][]float64) {
 		}
 	}
 }
+
+// Try: 3*k, 4*n, m+1, flat(4*n, m+1), flat(4*n, m+1)
+// Expect: halo
+// Report: wrapped round n
+// Report: loop j is vectorised
+func FlatTorus(steps, n, m int, u, v []float64) {
+	for range steps {
+		for i := range n {
+			up, down := (i+1)%n, ((i-1)%n+n)%n
+			for j := range m {
+				right := (j + 1) % m
+				v[i*m+j] = 0.2 * (u[i*m+j] + u[up*m+j] + u[m*down+right] + u[i*m+(j+m-1)%m] + u[(i+2)%n*m+j])
+			}
+		}
+		u, v = v, u
+	}
+}
+
+// Try: k, n, m+1, flat(n, m+1), flat(n, m+1)
+// Expect: halo
+func HelperTorus(steps, n, m int, u, v []float64) {
+	at := func(i, j int) int { return (i+n)%n*m + (j+m)%m }
+	for range steps {
+		for i := range n {
+			for j := range m {
+				v[i*m+j] = 0.3 * (u[i*m+j] + u[at(i-1, j)] + u[at(i+1, j-1)])
+			}
+		}
+		u, v = v, u
+	}
+}
+
+// Try: n, m+2, flat(n, m+2), flat(n, m+2)
+func IntoTheRowBefore(n, m int, u, v []float64) {
+	for i := 1; i < n; i++ {
+		for j := range m {
+			v[i*m+j] = u[i*m+j] + u[i*m+(j-1)%m]
+		}
+	}
+}
