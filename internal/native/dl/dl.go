@@ -7,6 +7,7 @@ package dl
 #include <dlfcn.h>
 #include <elf.h>
 #include <fenv.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +18,12 @@ package dl
 static void *open_object(const char *path, int mode, char **error) {
 	fenv_t saved; // an -Ofast library turns on flush-to-zero as it loads
 	fegetenv(&saved);
+	// UCX, which comes with MPICH, replaces the handlers by which Go turns faults into panics.
+	const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+	struct sigaction handlers[4];
+	for (int i = 0; i < 4; i++) sigaction(faults[i], NULL, &handlers[i]);
 	void *handle = dlopen(path, mode);
+	for (int i = 0; i < 4; i++) sigaction(faults[i], &handlers[i], NULL);
 	if (!handle) {
 		const char *reason = dlerror();
 		*error = strdup(reason ? reason : "not loaded");
