@@ -39,7 +39,7 @@ func canSpawn(t *testing.T, path string) bool {
 
 func TestExamplesRunAloneOrCheckedOnThreeRanksWithoutSpawning(t *testing.T) {
 	for example, args := range map[string][]string{
-		"capacitor": {"-side=3"}, "coupled": {"-size=6", "-steps=2"}, "heat": {"-size=6"}, "minpack": nil, "parpack": nil,
+		"capacitor": {"-side=3"}, "coupled": {"-size=6", "-steps=2"}, "heat": {"-size=6"}, "jacobi": {"-size=150", "-steps=9"}, "minpack": nil, "parpack": nil,
 	} {
 		t.Run(example, func(t *testing.T) {
 			if example == "parpack" && mpibuild.MPICH {
