@@ -7,7 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
-	"github.com/trine-hpc/trine/internal/memory/kernel"
+	"github.com/trine-hpc/trine/lapack/internal/onepass"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -77,7 +77,7 @@ func oneNorm[T Float](a *runtime.Array[T], s matrixSums) (norm float64) {
 	return norm
 }
 
-// sumColumn is [kernel.Sums] for any type. Imaginary parts go to the second half of y.
+// sumColumn is [onepass.Sums] for any type. Imaginary parts go to the second half of y.
 func sumColumn[T Float](column []T, u, y []float64, factor float64) (size float64, dot complex128, weight float64) {
 	switch column := any(column).(type) {
 	case []float32:
@@ -99,7 +99,7 @@ func sumColumn[T Float](column []T, u, y []float64, factor float64) (size float6
 }
 
 func sumRealColumn[T float32 | float64](column []T, u, y []float64, factor float64) (float64, complex128, float64) {
-	size, dot, weight := kernel.Sums(column, u, y, factor)
+	size, dot, weight := onepass.Sums(column, u, y, factor)
 	return size, complex(dot, 0), weight
 }
 

@@ -10,11 +10,12 @@ const (
 	// so that reading it before writing it would be waste.
 	StreamBytes = 8 << 20
 
-	turnBytes = 1 << 10  // that one transfer of a bundle copies before the next
-	lineBytes = 32 << 10 // of a line that is described at once
-	callBytes = 2 << 20  // in one call to C
-	maxLines  = 4096     // in a tile, to bound the table of their starts
-	LongRun   = 4 << 10  // bytes, above which interleaving gains nothing
+	turnBytes  = 1 << 10  // that one transfer of a bundle copies before the next
+	stageBytes = 16 << 10 // of a line that is woven at once
+	lineBytes  = 32 << 10 // of a line that is described at once
+	callBytes  = 2 << 20  // in one call of a kernel, since assembly cannot be preempted
+	maxLines   = 4096     // in a tile, to bound the table of their starts
+	LongRun    = 4 << 10  // bytes, above which interleaving gains nothing
 )
 
 func (c *Copier) copy(size int, stream bool, transfers []Transfer) {
@@ -92,6 +93,9 @@ func (c *Copier) bundle(members []Transfer, order Vector, byDst bool) {
 	// Members that fill the target between them are woven together in cache, so that
 	// whole cache lines can be streamed.
 	weave := fills && c.stream
+	if weave {
+		c.buffer(stageBytes)
+	}
 	width := stageBytes / c.size
 	if c.stream {
 		// Short turns let reading from memory overlap with writing to it.
@@ -103,7 +107,7 @@ func (c *Copier) bundle(members []Transfer, order Vector, byDst bool) {
 		for i := range members {
 			base, w := strip{transfer: i}, members[i].Windows[inner]
 			if weave {
-				base.dst, base.flags = -from*c.size, toStage
+				base.dst, base.toStage = -from*c.size, true
 			}
 			if width < hi-lo {
 				w.Lo, w.Hi = w.below(from, byDst), w.below(to, byDst)
@@ -112,7 +116,7 @@ func (c *Copier) bundle(members []Transfer, order Vector, byDst bool) {
 			elements += w.count()
 		}
 		if weave {
-			c.strips = append(c.strips, strip{line: line{dst: from * c.size}, bytes: (to - from) * c.size, count: 1, flags: fromStage})
+			c.strips = append(c.strips, strip{line: line{dst: from * c.size}, bytes: (to - from) * c.size, count: 1, fromStage: true})
 		}
 		if elements*c.size >= lineBytes || to == hi {
 			c.sweep(members, order, elements)

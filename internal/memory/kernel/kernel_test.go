@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/cpu"
 
 	"github.com/trine-hpc/trine/internal/base/index"
 )
@@ -93,7 +94,7 @@ func TestEveryKernelMatchesAPlainLoop(t *testing.T) {
 			}
 		}
 	}
-	if !HasAVX2 {
+	if !cpu.X86.HasAVX2 {
 		t.Log("this processor has no AVX2, so only the portable kernels ran")
 	}
 }

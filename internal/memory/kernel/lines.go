@@ -1,22 +1,13 @@
 package kernel
 
-/*
-#cgo CFLAGS: -O2
-#cgo nocallback trine_copy_lines
-#cgo nocallback trine_pick_lines
-#include "kernel.h"
-*/
-import "C"
-
 import (
 	goruntime "runtime"
 	"unsafe"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/trine-hpc/trine/internal/base/index"
 )
-
-// HasAVX2 reports whether this processor runs the vector kernels.
-var HasAVX2 = C.trine_has_avx2() != 0
 
 // A Copier holds the working memory for copies, under 1 MiB for each core it uses. The zero value is
 // ready for use, by one goroutine at a time.
@@ -34,32 +25,31 @@ type Copier struct {
 	lines   []line
 	spare   []line
 	strips  []strip
-	picked  stretch // of the target's line that the strips fill, if they go through a table
-	scratch []byte
+	picking bool // the strips go through the table
+	table   *table
+	scratch []byte // the stage, or the tiles of a change of order
 	workers []*Copier
 	alone   bool // it is one of those
 
 	recalled []*description
 }
 
-// These have the layouts of their namesakes in kernel.h.
-type (
-	line    struct{ dst, src int }
-	stretch struct{ start, bytes int }
-	strip   struct {
-		line
-		bytes, count    int
-		step            line
-		transfer, flags int
-	}
-)
+// A line is where one line of elements starts on each side, in bytes.
+type line struct{ dst, src int }
 
-const (
-	toStage    = C.TO_STAGE
-	fromStage  = C.FROM_STAGE
-	fetchAhead = C.FETCH_AHEAD
-	stageBytes = C.STAGE_BYTES
-)
+// A strip is count runs at equal steps within a line of one of the transfers.
+type strip struct {
+	line
+	bytes, count int
+	step         line
+	transfer     int
+	// Strips that interleave can be woven together in the stage, whose offsets start at 0,
+	// before one strip streams it out.
+	toStage, fromStage bool
+	// fetchAhead brings in the strip's source for the next line, since the processor cannot
+	// foresee short runs with gaps between them.
+	fetchAhead bool
+}
 
 func (l line) plus(n int, step line) line { return line{l.dst + n*step.dst, l.src + n*step.src} }
 
@@ -91,7 +81,7 @@ func (t *Transfer) loops(k int, b *index.Block) (line, [3]loop) {
 }
 
 // addStrips describes window w of axis k, which then need not be worked out again
-// for each line. The strips take their transfer, flags and origin from base.
+// for each line. The strips take their transfer, stage and origin from base.
 func (c *Copier) addStrips(t *Transfer, k int, w Window, base strip) {
 	c.blocks = w.Blocks(c.blocks[:0], w.Lo, w.Hi)
 	for i := range c.blocks {
@@ -103,7 +93,7 @@ func (c *Copier) addStrips(t *Transfer, k int, w Window, base strip) {
 				s.bytes, loops[j].count = s.bytes*l.count, 1
 			}
 		}
-		// The longest loop runs in C.
+		// The longest loop is the kernel's.
 		for j := 1; j < len(loops); j++ {
 			if loops[j].count > loops[0].count {
 				loops[0], loops[j] = loops[j], loops[0]
@@ -111,9 +101,7 @@ func (c *Copier) addStrips(t *Transfer, k int, w Window, base strip) {
 		}
 		s.count, s.step = loops[0].count, loops[0].step
 		// Long runs gain too: the processor does not foresee the jump from one line to the next.
-		if (c.stream || c.Cold) && !t.Src.packed {
-			s.flags |= fetchAhead
-		}
+		s.fetchAhead = (c.stream || c.Cold) && !t.Src.packed
 		for a := range loops[2].count {
 			for b := range loops[1].count {
 				s.line = start.plus(1, base.line).plus(a, loops[2].step).plus(b, loops[1].step)
@@ -149,15 +137,7 @@ func (c *Copier) addLines(t *Transfer, box *Box, outer []int, origin line) {
 	}
 }
 
-func (c *Copier) mode(stream bool) C.int {
-	switch {
-	case c.Portable || !HasAVX2:
-		return C.PORTABLE
-	case stream:
-		return C.STREAM
-	}
-	return C.AVX2
-}
+func (c *Copier) avx2() bool { return cpu.X86.HasAVX2 && !c.Portable }
 
 // run applies c.strips to each line of box along the axes in outer.
 func (c *Copier) run(transfers []Transfer, box *Box, outer []int, stream bool) {
@@ -170,20 +150,76 @@ func (c *Copier) run(transfers []Transfer, box *Box, outer []int, stream bool) {
 			int(uintptr(t.Src.Base)-uintptr(src)) + t.Src.Offset,
 		})
 	}
-	if lines := c.lines[:len(c.lines)/len(transfers)]; c.picked.bytes > 0 {
-		C.trine_pick_lines((*C.char)(dst), (*C.char)(src), (*C.trine_line)(unsafe.Pointer(&lines[0])), C.int64_t(len(lines)), C.int64_t(len(transfers)),
-			(*C.trine_strip)(unsafe.Pointer(&c.strips[0])), C.int64_t(len(c.strips)),
-			C.trine_stretch{C.int64_t(c.picked.start), C.int64_t(c.picked.bytes)}, C.int(c.size), c.mode(stream))
+	if lines := c.lines[:len(c.lines)/len(transfers)]; c.picking {
+		pickLinesAVX2(dst, src, lines, c.table, c.size, stream)
 	} else {
 		c.copyLines(dst, src, lines, c.strips, stream)
 	}
 	goruntime.KeepAlive(transfers)
 }
 
-// copyLines applies strips to lines. Those of any further transfers follow the first's in memory.
+// copyLines copies all the strips, in order, for each of the lines. Those of any further transfers follow the first's in memory.
+// Their offsets lead from one allocation into another, which the checks of -race would refuse.
+//
+//go:nocheckptr
 func (c *Copier) copyLines(dst, src unsafe.Pointer, lines []line, strips []strip, stream bool) {
-	C.trine_copy_lines((*C.char)(dst), (*C.char)(src), (*C.trine_line)(unsafe.Pointer(&lines[0])), C.int64_t(len(lines)),
-		(*C.trine_strip)(unsafe.Pointer(&strips[0])), C.int64_t(len(strips)), c.mode(stream))
+	stage := unsafe.Pointer(unsafe.SliceData(c.scratch))
+	if c.avx2() {
+		copyLinesAVX2(dst, src, stage, lines, strips, stream)
+		return
+	}
+	all := lines[:cap(lines)]
+	for i := range lines {
+		for k := range strips {
+			s := &strips[k]
+			to, from, at := dst, src, all[s.transfer*len(lines)+i]
+			if s.toStage {
+				to, at.dst = stage, 0
+			}
+			if s.fromStage {
+				from, at.src = stage, 0
+			}
+			s.copy(unsafe.Add(to, at.dst+s.dst), unsafe.Add(from, at.src+s.src))
+		}
+	}
+}
+
+// copy copies the strip's runs, given the first. It picks the loop once, so that a short run costs a load and a store.
+func (s *strip) copy(dst, src unsafe.Pointer) {
+	switch n := s.bytes; {
+	case n > 32:
+		for k := range s.count {
+			copy(unsafe.Slice((*byte)(unsafe.Add(dst, k*s.step.dst)), n), unsafe.Slice((*byte)(unsafe.Add(src, k*s.step.src)), n))
+		}
+	case n >= 16:
+		copyRuns[[16]byte](dst, src, n, s.count, s.step)
+	case n >= 8:
+		copyRuns[[8]byte](dst, src, n, s.count, s.step)
+	case n >= 4:
+		copyRuns[[4]byte](dst, src, n, s.count, s.step)
+	case n >= 2:
+		copyRuns[[2]byte](dst, src, n, s.count, s.step)
+	default:
+		copyRuns[byte](dst, src, n, s.count, s.step)
+	}
+}
+
+// copyRuns copies runs as long as one T, or up to two. It steps by offsets, since a pointer past the end would mislead the collector.
+func copyRuns[T any](dst, src unsafe.Pointer, bytes, count int, step line) {
+	last, d, s := bytes-int(unsafe.Sizeof(*new(T))), 0, 0
+	if last == 0 {
+		dstStep, srcStep := 2*step.dst, 2*step.src
+		for ; count >= 2; count, d, s = count-2, d+dstStep, s+srcStep {
+			to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
+			*(*T)(to) = *(*T)(from)
+			*(*T)(unsafe.Add(to, step.dst)) = *(*T)(unsafe.Add(from, step.src))
+		}
+	}
+	for ; count > 0; count, d, s = count-1, d+step.dst, s+step.src {
+		to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
+		*(*T)(to) = *(*T)(from)
+		*(*T)(unsafe.Add(to, last)) = *(*T)(unsafe.Add(from, last))
+	}
 }
 
 // direct copies one transfer that is no larger than a tile, in lines along order[0].

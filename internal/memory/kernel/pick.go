@@ -1,21 +1,85 @@
 package kernel
 
-// #include "kernel.h"
-import "C"
-
-import "math"
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
 
 const (
 	pickLines = 6  // the fewest that repay a table
 	pickRun   = 32 // bytes in a mean run, below which a table is quicker even without streaming
+
+	pickElements = 4096 // the most in a table
+	pickSources  = 256
 )
+
+// A table says where each element of a stretch of the target's line comes from.
+type table struct {
+	start    int // of the stretch, in bytes
+	elements int
+	sources  int
+	offset   [pickElements]int32 // from the start of the source's line
+	source   [pickElements]uint8
+	whole    [pickElements]uint8 // 1 if a cache line's worth from here is one run
+
+	// The kernel keeps here each source's current line, and the distance to its next.
+	line, ahead [pickSources]int //nolint:unused // only assembly uses them
+}
+
+// fill enters strips that count their targets from the start of the stretch.
+func (t *table) fill(strips []strip, size int) {
+	shift := bits.TrailingZeros(uint(size))
+	for i := range strips {
+		s := &strips[i]
+		first, step, run := line{s.dst >> shift, s.src}, line{s.step.dst >> shift, s.step.src}, s.bytes>>shift
+		source, whole := uint8(s.transfer), max(run+1-cacheLine>>shift, 0)
+		// The longer loop is the inner one.
+		if s.count > run {
+			for k := range run {
+				t.enterSpaced(first.plus(k, line{1, size}), step, s.count, source, uint8(min(max(whole-k, 0), 1)))
+			}
+		} else {
+			for k := range s.count {
+				t.enterRun(first.plus(k, step), run, size, source, whole)
+			}
+		}
+	}
+}
+
+// enterSpaced enters one element of each run. The target's side counts elements.
+func (t *table) enterSpaced(at, step line, count int, source, whole uint8) {
+	for ; count > 0; count, at = count-1, at.plus(1, step) {
+		t.offset[at.dst], t.source[at.dst], t.whole[at.dst] = int32(at.src), source, whole
+	}
+}
+
+// enterRun enters a run, of whose elements so many start a whole cache line's worth.
+func (t *table) enterRun(at line, run, size int, source uint8, whole int) {
+	offsets := t.offset[at.dst:][:run]
+	for i := range offsets {
+		offsets[i] = int32(at.src + i*size)
+	}
+	setAll(t.source[at.dst:][:run], source)
+	setAll(t.whole[at.dst:][:whole], 1)
+	clear(t.whole[at.dst:][whole:run])
+}
+
+func setAll(s []uint8, value uint8) {
+	for word := uint64(value) * 0x0101010101010101; len(s) >= 8; s = s[8:] {
+		binary.LittleEndian.PutUint64(s, word)
+	}
+	for i := range s {
+		s[i] = value
+	}
+}
 
 // pick copies transfers that fill stretches of the target's lines between them, in short
 // runs. A table of each element's origin lets every cache line of the target be put
 // together in registers and written once. It reports whether that suited them.
 func (c *Copier) pick(members []Transfer, order Vector, lo, hi int) bool {
 	first, inner := &members[0], order[0]
-	if !c.stream && !c.Cold || c.mode(false) == C.PORTABLE || c.size != 4 && c.size != 8 && c.size != 16 || len(members) > C.PICK_SOURCES ||
+	if !c.stream && !c.Cold || !c.avx2() || !fitsVectors(c.size) || len(members) > pickSources ||
 		first.Size() < pickLines*first.Windows[inner].count() {
 		return false
 	}
@@ -26,8 +90,8 @@ func (c *Copier) pick(members []Transfer, order Vector, lo, hi int) bool {
 			return false
 		}
 	}
-	for from := lo; from < hi; from += C.PICK_ELEMENTS {
-		to := min(from+C.PICK_ELEMENTS, hi)
+	for from := lo; from < hi; from += pickElements {
+		to := min(from+pickElements, hi)
 		c.strips = c.strips[:0]
 		for i := range members {
 			t := &members[i]
@@ -42,12 +106,20 @@ func (c *Copier) pick(members []Transfer, order Vector, lo, hi int) bool {
 		if from == lo && !c.ragged(to-from) {
 			return false
 		}
-		c.picked = stretch{from * c.size, (to - from) * c.size}
+		if c.table == nil {
+			c.table = new(table)
+		}
+		c.table.start, c.table.elements, c.table.sources = from*c.size, to-from, len(members)
+		c.table.fill(c.strips, c.size)
+		c.picking = true
 		c.sweep(members, order, to-from)
-		c.picked = stretch{}
+		c.picking = false
 	}
 	return true
 }
+
+// fitsVectors reports whether the assembly can put elements of that size together in registers.
+func fitsVectors(size int) bool { return size == 4 || size == 8 || size == 16 }
 
 // ragged reports whether c.strips, which cover that many elements, are worth a table.
 // One strip of single elements has a faster kernel of its own.

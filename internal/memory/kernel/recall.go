@@ -10,7 +10,6 @@ const (
 	recallStrips  = 16
 	recallAcross  = 2 << 10 // bytes, above which a change of order is quicker in tiles
 	recallEntries = 64
-	fewRuns       = 16 // take less time than a call of C
 )
 
 // A description is what the kernels were told for one transfer. It holds for any memory of the same form.
@@ -81,22 +80,10 @@ func (c *Copier) describe(d *description, t *Transfer, size int) {
 func (c *Copier) copySmall(size int, transfers []Transfer) {
 	for i := range transfers {
 		t := &transfers[i]
-		switch d := c.recall(t, size); {
-		case len(d.strips) == 0:
+		if d := c.recall(t, size); len(d.strips) == 0 {
 			c.copy(size, false, transfers[i:i+1])
-		case len(d.strips) == 1 && len(d.lines)*d.strips[0].count <= fewRuns:
-			d.strips[0].copy(t.Dst.Base, t.Src.Base, d.lines)
-		default:
+		} else {
 			c.copyLines(t.Dst.Base, t.Src.Base, d.lines, d.strips, false)
-		}
-	}
-}
-
-func (s *strip) copy(dst, src unsafe.Pointer, lines []line) {
-	for _, l := range lines {
-		for n := range s.count {
-			at := l.plus(1, s.line).plus(n, s.step)
-			copy(unsafe.Slice((*byte)(unsafe.Add(dst, at.dst)), s.bytes), unsafe.Slice((*byte)(unsafe.Add(src, at.src)), s.bytes))
 		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package kernel copies the elements that two pieces of memory have in common.
-// Go cuts the work into cache-sized tiles; C, with AVX2 where the processor has
-// it, runs the innermost loops. Kernels are chosen by run length and stride.
+// It cuts the work into cache-sized tiles, and chooses kernels by run length and stride. Those are plain Go,
+// or where the processor has AVX2, the assembly that genasm writes.
 package kernel
 
 import (
@@ -12,6 +12,8 @@ import (
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/layout"
 )
+
+//go:generate go run github.com/trine-hpc/trine/internal/base/genasm
 
 // A Vector has one number for each axis.
 type Vector = [index.MaxAxes]int

@@ -2,16 +2,9 @@
 // Nothing here is collective.
 package csr
 
-/*
-#cgo CFLAGS: -O2 -fopenmp-simd
-#include "csr.h"
-*/
-import "C"
-
 import (
 	"math"
 	"syscall"
-	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/raw"
 )
@@ -88,15 +81,6 @@ func (b *Block) Narrow() {
 	b.Columns, b.offsets = nil, offsets
 }
 
-func ints(s []int32) *C.int32_t     { return (*C.int32_t)(unsafe.SliceData(s)) }
-func doubles(s []float64) *C.double { return (*C.double)(unsafe.SliceData(s)) }
-
-// Multiply sets rows lo to hi-1 of y to those of b·x, and returns their share of y·w.
-func (b *Block) Multiply(y, x, w []float64, lo, hi int) float64 {
-	return float64(C.trine_csr_multiply(C.int64_t(hi), ints(b.Starts[:hi+1]), ints(b.Columns), doubles(b.Values),
-		(*C.int16_t)(unsafe.SliceData(b.offsets)), C.int64_t(lo), doubles(y[:hi]), doubles(x), doubles(w[:hi])))
-}
-
 // Magnitudes sets y to |b||x|.
 func (b *Block) Magnitudes(y, x []float64) {
 	for i := range y {
@@ -113,30 +97,4 @@ func (b *Block) Magnitudes(y, x []float64) {
 		}
 		y[i] = sum
 	}
-}
-
-// UpdateResidual subtracts alpha·q from a residual r that is stored only as z = scale·r, and
-// returns r·r and r·z. A nil scale is all ones.
-func UpdateResidual(z, q, scale []float64, alpha float64) (rr, rz float64) {
-	d := C.trine_csr_update_residual(C.int64_t(len(z)), doubles(z), doubles(q[:len(z)]), doubles(scale), C.double(alpha))
-	return float64(d.rr), float64(d.rz)
-}
-
-// UpdateDirection adds alpha·p to the solution x, and then sets the search direction p to z + beta·p.
-func UpdateDirection(x, p, z []float64, alpha, beta float64) {
-	C.trine_csr_update_direction(C.int64_t(len(x)), doubles(x), doubles(p[:len(x)]), doubles(z[:len(x)]), C.double(alpha), C.double(beta))
-}
-
-// Forward is [UpdateResidual] fused with forward substitution, whose result it leaves in q.
-func (f *Cholesky) Forward(r, q []float64, alpha float64) (rr, rz float64) {
-	b, n := &f.lower, len(f.scale)
-	d := C.trine_csr_forward(C.int64_t(n), ints(b.Starts), ints(b.Columns), doubles(b.Values), doubles(f.scale), doubles(r[:n]), doubles(q[:n]), C.double(alpha))
-	return float64(d.rr), float64(d.rz)
-}
-
-// Backward is [UpdateDirection] fused with back substitution. It follows Forward, and overwrites q.
-func (f *Cholesky) Backward(x, p, q []float64, alpha, beta float64) {
-	b, n := &f.lower, len(f.scale)
-	C.trine_csr_backward(C.int64_t(n), ints(b.Starts), ints(b.Columns), doubles(b.Values), doubles(f.scale),
-		doubles(x[:n]), doubles(p[:n]), doubles(q[:n]), C.double(alpha), C.double(beta))
 }
