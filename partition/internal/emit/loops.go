@@ -123,6 +123,7 @@ type innerLoop struct {
 	known        map[string]string // names, by what they stand for
 	firstWindow  string            // the first window
 	counts       map[string]int
+	carries      []carry
 }
 
 // shortLoop is the highest trip count at which hoisting costs more than it saves.
@@ -150,6 +151,7 @@ func (e *emitter) innermost(ph *plan.Phase, l *isl.For, first, end affine.Expr, 
 			in.written[a.Var] = in.written[a.Var] || a.Write
 		}
 	}
+	in.findCarries(ph, calls(l.Body), step)
 	body := in.body(ph, calls(l.Body))
 	if in.firstWindow != "" {
 		e.iterators[l.Iterator], in.shifted = affine.Of(l.Iterator).Plus(first), true
@@ -208,15 +210,15 @@ func (in *innerLoop) body(ph *plan.Phase, calls []*isl.Call) (text string) {
 		code := ph.Statements[c.Name].Code
 		in.hoistedAccesses, in.hoistedFactors = map[*ir.Access]string{}, map[*ir.Piece]string{}
 		for _, a := range code.Accesses() {
-			if a.Var.Kind == ir.Array && !a.Conditional {
+			if a.Var.Kind == ir.Array && !a.Conditional && !in.isCarriedRead(a) {
 				in.hoistAccess(a)
 			}
 		}
 		in.hoistFactors(code)
-		text += in.code(code) + "\n"
+		text += in.carrying(code) + "\n"
 		in.values, in.hoistedAccesses, in.hoistedFactors = nil, nil, nil
 	}
-	return text
+	return text + in.passOn()
 }
 
 // hoist sets a variable to a value before the loop, once, and returns its name.
