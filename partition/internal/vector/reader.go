@@ -141,6 +141,9 @@ func (r *reader) begin() {
 		r.setUp = append(r.setUp, over+" := "+r.source(r.bound))
 	}
 	if r.end, r.over = affine.Of(r.symbol(r.universal("len")+"("+over+")")), over; r.item != nil {
+		if !isSized(r.item.Type()) {
+			r.refuse(r.bound, "the type of %s is generic, or not known", r.item.Name())
+		}
 		r.declare(r.item, r.read(r.elementOf(over, r.item.Type(), integer(intType, count), r.bound), r.bound), r.loop)
 	}
 }

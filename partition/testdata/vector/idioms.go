@@ -15,6 +15,15 @@ func stencil(d *data) {
 	}
 }
 
+func generic(d *data) { d.result = []any{largest(d.f[0][:d.n])} }
+
+func largest[T float32 | float64](values []T) (most T) {
+	for _, v := range values { // the type of v is generic
+		most = max(most, v)
+	}
+	return most
+}
+
 func backwards(d *data) {
 	last := 0.0
 	for i := d.n; i >= 1; i -= 2 { // 4 iterations
