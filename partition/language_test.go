@@ -53,12 +53,17 @@ func TestArraysInStructsAndMatricesAreUnpacked(t *testing.T) {
 	for name, refusal := range map[string]string{
 		"Grid.Step": "", "Copy": "", "Shorten": "Shorten assigns the field g.U", "Aliased": "it uses the global current",
 		"Hidden": "its caller has another min", "Own": "swapOwn assigns fields of its own copy of g",
+		"Scaled": "a call may change a matrix", "Captured": "absorb has another at", "Ping": "Ping assigns fields, and is recursive",
+		"Levels": "it follows the field coarse", "Pooled": "it uses the global pool", "Member": "may lead into a slice of them",
 	} {
 		result, err := partition.Translate(t.Context(), p.Path("kernels.go"), name)
-		if refusal != "" {
-			assert.ErrorContains(t, err, refusal)
-		} else if assert.NoError(t, err) {
+		switch {
+		case refusal == "" && assert.NoError(t, err):
 			p.Write(name+".go", string(result.Code))
+		case err == nil:
+			assert.Contains(t, result.Report.String(), refusal)
+		default:
+			assert.ErrorContains(t, err, refusal)
 		}
 	}
 	output := p.translate().build().check(3)

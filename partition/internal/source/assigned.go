@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func (u *unpacker) assignedFields(o operand) []*types.Var {
 // outcome returns the variable that is returned for a field.
 func (u *unpacker) outcome(o operand, f *types.Var) string {
 	if isArray(f.Type()) {
-		return u.name(u.field(o, f).stem + "_from")
+		return u.derived(u.field(o, f).stem, " from")
 	}
 	return u.field(o, f).stem
 }
@@ -79,7 +80,7 @@ func (u *unpacker) replaceReturn(o operand, r *ast.ReturnStmt) string {
 
 // structOf returns a function's only input that is unpacked into fields, or nil.
 func (u *unpacker) structOf(d *ast.FuncDecl) *types.Var {
-	if all := lists.Filter(inputs(u.signatureOf(d)), func(v *types.Var) bool { return packing(v.Type()) == ir.Fields }); len(all) == 1 {
+	if all := lists.Filter(inputs(u.signatureOf(d)), func(v *types.Var) bool { return u.packing(v.Type()) == ir.Fields }); len(all) == 1 {
 		return all[0]
 	}
 	return nil
@@ -97,6 +98,49 @@ func (u *unpacker) ownField(d *ast.FuncDecl, e ast.Expr) *types.Var {
 
 // A fieldSwap gives some fields the slices of the same ones, in another order.
 type fieldSwap struct{ to, from []*types.Var }
+
+// findSwaps records the statements of a list that swap fields. Where three do so through a variable, the second stands for all.
+func (u *unpacker) findSwaps(d *ast.FuncDecl, list []ast.Stmt) {
+	through := map[types.Object]map[ast.Node]fieldSwap{}
+	for i, s := range list {
+		if swap, ok := u.swapIn(d, s); ok {
+			u.swaps[s] = swap
+		}
+		to, from := chainOf(list[i:])
+		if to == nil {
+			continue
+		}
+		swap, ok := u.swapIn(d, &ast.AssignStmt{Lhs: to[1:], Tok: token.ASSIGN, Rhs: []ast.Expr{from[1], from[0]}})
+		if kept := u.object(to[0]); ok && kept != nil && kept == u.object(from[2]) && u.ownField(d, from[0]) == swap.to[0] {
+			if through[kept] == nil {
+				through[kept] = map[ast.Node]fieldSwap{}
+			}
+			through[kept][s], through[kept][list[i+1]], through[kept][list[i+2]] = fieldSwap{}, swap, fieldSwap{}
+		}
+	}
+	for kept, statements := range through {
+		for _, s := range list {
+			if u.declaresOnly(s, kept) {
+				statements[s] = fieldSwap{}
+			}
+		}
+		isAmong := func(at token.Pos) bool {
+			return slices.ContainsFunc(slices.Collect(maps.Keys(statements)), func(s ast.Node) bool { return s.Pos() <= at && at < s.End() })
+		}
+		if isAmong(kept.Pos()) && lists.All(u.usage.uses[kept], isAmong) {
+			maps.Copy(u.swaps, statements)
+		}
+	}
+}
+
+// declaresOnly reports whether a statement is var v T.
+func (u *unpacker) declaresOnly(s ast.Stmt, v types.Object) bool {
+	d, ok := s.(*ast.DeclStmt)
+	return ok && len(d.Decl.(*ast.GenDecl).Specs) == 1 &&
+		contains(d, func(spec *ast.ValueSpec) bool {
+			return len(spec.Names) == 1 && spec.Values == nil && u.info.Defs[spec.Names[0]] == v
+		})
+}
 
 func (u *unpacker) swapIn(d *ast.FuncDecl, n ast.Node) (fieldSwap, bool) {
 	s, ok := n.(*ast.AssignStmt)
@@ -137,14 +181,20 @@ func (u *unpacker) findAssigned(d *ast.FuncDecl) (found bool) {
 	for n := range ast.Preorder(d.Body) {
 		var targets []ast.Expr
 		switch n := n.(type) {
+		case *ast.BlockStmt:
+			u.findSwaps(d, n.List)
+		case *ast.CaseClause:
+			u.findSwaps(d, n.Body)
 		case *ast.AssignStmt:
 			targets = n.Lhs
 		case *ast.IncDecStmt:
 			targets = []ast.Expr{n.X}
 		}
-		_, swaps := u.swapIn(d, n)
+		for _, f := range u.swaps[n].to {
+			u.assigned[f], found = true, true
+		}
 		for _, e := range targets {
-			if f := u.ownField(d, e); f != nil && (swaps || basicInfo(f.Type()) != 0) {
+			if f := u.ownField(d, e); f != nil && basicInfo(f.Type()) != 0 {
 				u.assigned[f], found = true, true
 			}
 		}
@@ -166,8 +216,10 @@ func (u *unpacker) replaceAssigning(n, outer ast.Node) string {
 	if r, ok := n.(*ast.ReturnStmt); ok {
 		return u.replaceReturn(o, r)
 	}
-	if _, inBlock := outer.(*ast.BlockStmt); inBlock {
-		if swap, ok := u.swapIn(d, n); ok {
+	if inList(outer) {
+		if swap, ok := u.swaps[n]; ok && swap.to == nil {
+			return " "
+		} else if ok {
 			return swap.text(func(f *types.Var) string { return u.field(o, f).stem }) + "; " +
 				swap.text(func(f *types.Var) string { return u.outcome(o, f) })
 		}
@@ -210,20 +262,20 @@ const maxInPlace = 1000
 // inPlace returns the body of a function that assigns fields, as a block that stands for its call.
 func (u *unpacker) inPlace(call *ast.CallExpr, assignment *ast.AssignStmt) string {
 	d, args := u.calleeAndArguments(call)
-	s, body := u.signatureOf(d), d.Body.List
+	s := u.signatureOf(d)
 	u.checkInPlace(d, call, len(args))
 	var names, values, results []string
 	var before, block string
 	for i, v := range inputs(s) {
-		o, isOperand := u.operand(args[i])
-		switch value := ""; {
-		case packing(v.Type()) == ir.Plain:
+		switch a, value := u.arguments(call)[i], ""; {
+		case u.packing(v.Type()) == ir.Plain:
 			if value = u.rewrite(args[i]); !isArray(v.Type()) {
 				value = "(" + u.typeText(v.Type()) + ")(" + value + ")"
 			}
 			names, values = append(names, u.nameIfUsed(d, v)), append(values, value)
-		case isOperand && slices.Equal(fieldsOf(o.typ), fieldsOf(v.Type())):
-			u.operands[v] = o
+		case a.packing != ir.Plain && slices.Equal(fieldsOf(a.typ), fieldsOf(v.Type())):
+			u.operands[v] = a.operand
+			u.requireUnhidden(a.operand, d)
 		default:
 			u.fail(call, "it passes %s to %s", u.quote(args[i]), d.Name.Name)
 		}
@@ -239,15 +291,7 @@ func (u *unpacker) inPlace(call *ast.CallExpr, assignment *ast.AssignStmt) strin
 			block += fmt.Sprintf("var %s %s; ", v.Name(), u.typeText(v.Type()))
 		}
 	}
-	for _, statement := range body {
-		if r, ok := statement.(*ast.ReturnStmt); !ok {
-			block += "\n" + u.lineMark(statement) + u.rewriteWithin(statement, d.Body)
-		} else if r.Results != nil {
-			block += "\n" + u.lineMark(r) + strings.Join(results, ", ") + " = " + human.Join(r.Results, func(e ast.Expr) string { return u.rewrite(e) }, ", ")
-		} else if results != nil {
-			u.fail(r, "%s assigns fields, and does not list its results where it returns", d.Name.Name)
-		}
-	}
+	block += u.writeOut(d, d.Body.List, results)
 	u.chain = u.chain[:len(u.chain)-1]
 	text := before + "{ " + block + "\n" + u.lineMark(call) + "}"
 	if assignment != nil {
@@ -256,6 +300,54 @@ func (u *unpacker) inPlace(call *ast.CallExpr, assignment *ast.AssignStmt) strin
 		return text + "; " + strings.Repeat("_, ", len(results)-1) + "_ = " + strings.Join(results, ", ")
 	}
 	return text
+}
+
+// writeOut returns some of a function's statements, with assignments to its results for its returns.
+// What follows an if that ends in one becomes its else.
+func (u *unpacker) writeOut(d *ast.FuncDecl, list []ast.Stmt, results []string) (text string) {
+	each := func(list []ast.Expr) string {
+		return human.Join(list, func(e ast.Expr) string { return u.rewrite(e) }, ", ")
+	}
+	for i, statement := range list {
+		text += "\n" + u.lineMark(statement)
+		switch s := statement.(type) {
+		case *ast.ReturnStmt:
+			if s.Results != nil {
+				return text + strings.Join(results, ", ") + " = " + each(s.Results)
+			} else if results != nil {
+				u.fail(s, "%s assigns fields, and does not list its results where it returns", d.Name.Name)
+			}
+			return text
+		case *ast.IfStmt:
+			if endsInReturn(s.Body) && s.Init == nil && s.Else == nil && !slices.ContainsFunc(list[i:], u.redeclares) {
+				return text + "if " + u.rewrite(s.Cond) + " {" + u.writeOut(d, s.Body.List, results) + "\n} else {" + u.writeOut(d, list[i+1:], results) + "\n}"
+			}
+		case *ast.AssignStmt:
+			if u.usage.joinedSwaps[s] { // it has no text of its own
+				text += each(s.Lhs) + " = " + each(s.Rhs)
+				continue
+			}
+		}
+		if contains(statement, func(*ast.ReturnStmt) bool { return true }) {
+			u.fail(statement, "%s assigns fields, and returns from within this statement", d.Name.Name)
+		}
+		text += u.rewriteWithin(statement, d.Body)
+	}
+	return text
+}
+
+func endsInReturn(b *ast.BlockStmt) bool {
+	if len(b.List) == 0 {
+		return false
+	}
+	_, ok := b.List[len(b.List)-1].(*ast.ReturnStmt)
+	return ok
+}
+
+// redeclares reports whether a statement has an old variable before its :=, which in an inner block would be a new one.
+func (u *unpacker) redeclares(s ast.Stmt) bool {
+	a, ok := s.(*ast.AssignStmt)
+	return ok && a.Tok == token.DEFINE && slices.ContainsFunc(a.Lhs, func(e ast.Expr) bool { return u.info.Uses[e.(*ast.Ident)] != nil })
 }
 
 // checkInPlace gives up unless a function's body means the same within its callers.
@@ -280,14 +372,9 @@ func (u *unpacker) checkInPlace(d *ast.FuncDecl, call *ast.CallExpr, arguments i
 		}
 	}
 	for n := range ast.Preorder(d) {
-		switch n := n.(type) {
-		case *ast.ReturnStmt:
-			if n != d.Body.List[len(d.Body.List)-1] {
-				u.fail(n, "%s assigns fields, and returns before its end", name)
-			}
-		case *ast.Ident:
-			if o := u.info.Uses[n]; o != nil && local[n.Name] && o.Parent() != nil && (o.Pos() < d.Pos() || o.Pos() >= d.End()) {
-				u.fail(n, "%s assigns fields, and its caller has another %s", name, n.Name)
+		if id, ok := n.(*ast.Ident); ok && local[id.Name] {
+			if o := u.info.Uses[id]; o != nil && o.Parent() != nil && (o.Pos() < d.Pos() || o.Pos() >= d.End()) {
+				u.fail(id, "%s assigns fields, and its caller has another %s", name, id.Name)
 			}
 		}
 	}

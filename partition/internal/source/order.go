@@ -53,18 +53,25 @@ func (t *translator) whyOrderMatters(call *ast.CallExpr) string {
 	return "the order of " + t.quote(call) + " and the rest of its statement may matter"
 }
 
-// checkOrder gives up if a node starts an evaluation whose order matters.
-func (c *coder) checkOrder(n ast.Node, stack []ast.Node) {
+// startsEvaluation reports whether a node is a simple statement, or an expression that lies in none.
+func startsEvaluation(n ast.Node, stack []ast.Node) bool {
 	switch n.(type) {
 	case *ast.AssignStmt, *ast.DeclStmt, *ast.ExprStmt, *ast.IncDecStmt, *ast.ReturnStmt, ast.Expr:
-	default:
+		switch parent(stack).(type) {
+		case nil, *ast.BlockStmt, *ast.CaseClause, *ast.ForStmt, *ast.IfStmt, *ast.RangeStmt, *ast.SwitchStmt:
+			return true
+		}
+	}
+	return false
+}
+
+// checkOrder gives up if a node starts an evaluation whose order matters.
+func (c *coder) checkOrder(n ast.Node, stack []ast.Node) {
+	if !startsEvaluation(n, stack) {
 		return
 	}
-	switch parent(stack).(type) {
-	case nil, *ast.BlockStmt, *ast.CaseClause, *ast.ForStmt, *ast.IfStmt, *ast.RangeStmt, *ast.SwitchStmt:
-		if call := c.orderSensitiveCall(n, func(call *ast.CallExpr) bool { _, ok := c.hoisted[call]; return ok }); call != nil {
-			c.unsupported(call, "%s", c.whyOrderMatters(call))
-		}
+	if call := c.orderSensitiveCall(n, func(call *ast.CallExpr) bool { _, ok := c.hoisted[call]; return ok }); call != nil {
+		c.unsupported(call, "%s", c.whyOrderMatters(call))
 	}
 }
 

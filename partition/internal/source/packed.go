@@ -9,7 +9,9 @@ import (
 )
 
 // packing returns how a type holds arrays, if it does so in a way that can be unpacked.
-func packing(t types.Type) ir.Packing {
+func (p *Package) packing(t types.Type) ir.Packing { return p.packingBeyond(t, map[types.Type]bool{}) }
+
+func (p *Package) packingBeyond(t types.Type, seen map[types.Type]bool) ir.Packing {
 	if isDense(t) {
 		return ir.Dense
 	}
@@ -20,14 +22,18 @@ func packing(t types.Type) ir.Packing {
 				return ir.Rows
 			}
 		case *types.Struct:
-			if slices.ContainsFunc(fieldsOf(s.Elem()), func(f *types.Var) bool { return isStorable(f.Type()) }) {
+			if p.numbersIn(member{typ: element}) != nil {
 				return ir.Records
 			}
 		}
 		return ir.Plain
 	}
+	if seen[t] {
+		return ir.Plain
+	}
+	seen[t] = true
 	holdsArrays := func(f *types.Var) bool {
-		return isArray(f.Type()) || (fieldsOf(f.Type()) == nil || isDense(f.Type())) && packing(f.Type()) != ir.Plain
+		return p.canName(f) && (isArray(f.Type()) || p.packingBeyond(f.Type(), seen) != ir.Plain)
 	}
 	if slices.ContainsFunc(fieldsOf(t), holdsArrays) {
 		return ir.Fields
@@ -35,8 +41,12 @@ func packing(t types.Type) ir.Packing {
 	return ir.Plain
 }
 
+func (p *Package) canName(field *types.Var) bool {
+	return field.Name() != "_" && (field.Exported() || field.Pkg() == p.types)
+}
+
 func isDense(t types.Type) bool {
-	return types.TypeString(t, nil) == "*gonum.org/v1/gonum/mat.Dense"
+	return types.TypeString(types.Unalias(t), nil) == "*gonum.org/v1/gonum/mat.Dense"
 }
 
 func isStorable(t types.Type) bool {
@@ -69,33 +79,29 @@ type operand struct {
 
 func (u *unpacker) field(o operand, f *types.Var) operand {
 	u.used[f] = true
-	return operand{u.name(o.stem + "_" + f.Name()), f.Type(), packing(f.Type()), false}
-}
-
-// usedFields returns the fields that the code names. A slice of structs has one at least, for its length.
-func (u *unpacker) usedFields(o operand) []*types.Var {
-	if o.packing == ir.Fields {
-		return lists.Filter(fieldsOf(o.typ), func(f *types.Var) bool { return u.used[f] })
-	}
-	all := lists.Filter(fieldsOf(elementOf(o.typ)), func(f *types.Var) bool { return isStorable(f.Type()) })
-	if used := lists.Filter(all, func(f *types.Var) bool { return u.used[f] }); len(used) > 0 {
-		return used
-	}
-	return all[:1]
+	return operand{u.derived(o.stem, "."+f.Name()), f.Type(), u.packing(f.Type()), false}
 }
 
 // parts returns the plain parameters that stand for an operand, which some Go gives in the original's terms.
-func (u *unpacker) parts(o operand, source string) (list []ir.Part) {
+// Outer are the fields that lead to it.
+func (u *unpacker) parts(o operand, source string, outer ...*types.Var) (list []ir.Part) {
 	part := ir.Part{Name: o.stem, Type: u.typeText(o.typ), Source: source, Packing: o.packing}
 	switch o.packing {
 	case ir.Fields:
-		for _, f := range u.usedFields(o) {
-			list = append(list, u.parts(u.field(o, f), source+"."+f.Name())...)
+		if _, pointer := o.typ.Underlying().(*types.Pointer); pointer {
+			u.structs[elementOf(o.typ)] = true
+		}
+		for _, f := range lists.Filter(fieldsOf(o.typ), func(f *types.Var) bool { return u.used[f] }) {
+			if slices.Contains(outer, f) {
+				u.fail(u.chain[0], "it follows the field %s to another %s", f.Name(), u.typeText(f.Type()))
+			}
+			list = append(list, u.parts(u.field(o, f), source+"."+f.Name(), append(slices.Clip(outer), f)...)...)
 		}
 		return list
 	case ir.Records:
-		for _, f := range u.usedFields(o) {
-			part.Name, part.Type, part.Field, part.Record = u.field(o, f).stem, "[]"+u.typeText(f.Type()), f.Name(), u.typeText(elementOf(o.typ))
+		u.records[elementOf(o.typ)] = true
+		for _, m := range u.numbersUsed(o) {
+			part.Name, part.Type, part.Field, part.Record = u.derived(o.stem, m.path), "[]"+u.typeText(m.typ), m.path[1:], u.recordOf(o)
 			list = append(list, part)
 		}
 		return list
@@ -103,7 +109,7 @@ func (u *unpacker) parts(o operand, source string) (list []ir.Part) {
 		part.Type = "[][]" + u.typeText(elementOf(elementOf(o.typ)))
 	case ir.Dense:
 		if part.Type = "[][]float64"; u.measures {
-			return []ir.Part{part, {Name: u.name(o.stem + "_columns"), Type: "int", Source: source + ".RawMatrix().Cols"}}
+			return []ir.Part{part, {Name: u.derived(o.stem, " columns"), Type: "int", Source: source + ".RawMatrix().Cols"}}
 		}
 	}
 	return []ir.Part{part}

@@ -25,9 +25,8 @@ func (u *unpacker) rewriteWithin(root, outer ast.Node) string {
 			text = u.replace(n, parent(stack))
 		}
 		if text != "" {
-			lost := strings.Count(u.text(n.Pos(), n.End()), "\n") - strings.Count(text, "\n")
-			if _, isStatement := n.(ast.Stmt); !isStatement && lost > 0 {
-				text = "(" + strings.Repeat("\n", lost) + text + ")"
+			if _, isStatement := n.(ast.Stmt); !isStatement && u.lostLines(n, text) != "" {
+				text = "(" + u.lostLines(n, text) + text + ")"
 			}
 			b.WriteString(u.text(at, n.Pos()) + text)
 			at = n.End()
@@ -37,73 +36,53 @@ func (u *unpacker) rewriteWithin(root, outer ast.Node) string {
 	return b.String() + u.text(at, root.End())
 }
 
+// lostLines returns the line breaks that a node has, and its new text lacks.
+func (u *unpacker) lostLines(n ast.Node, text string) string {
+	return strings.Repeat("\n", max(0, strings.Count(u.text(n.Pos(), n.End()), "\n")-strings.Count(text, "\n")))
+}
+
 // operand returns what an expression is, if it is one or the field of one.
 func (u *unpacker) operand(e ast.Expr) (operand, bool) {
 	if s, ok := ast.Unparen(e).(*ast.SelectorExpr); ok {
-		selection := u.info.Selections[s]
-		if o, ok := u.operand(s.X); ok && o.packing == ir.Fields && selection.Kind() == types.FieldVal && len(selection.Index()) == 1 {
-			return u.field(o, selection.Obj().(*types.Var)), true
+		if o, ok := u.holder(s); ok && o.packing == ir.Fields && u.info.Selections[s].Kind() == types.FieldVal {
+			return u.field(o, u.info.Selections[s].Obj().(*types.Var)), true
 		}
 	}
 	o, ok := u.operands[u.object(e)]
 	return o, ok
 }
 
-// element returns the slice and the index of an element of records or rows.
-func (u *unpacker) element(e ast.Expr) (o operand, index string, ok bool) {
-	if o, ok := u.indices[u.object(e)]; ok {
-		return o, u.object(e).Name(), true
-	}
-	if x, isIndex := ast.Unparen(e).(*ast.IndexExpr); isIndex {
-		if o, ok = u.operand(x.X); ok && (o.packing == ir.Records || o.packing == ir.Rows) {
-			return o, u.rewrite(x.Index), true
+// holder returns the operand that has a field or a method, which may be embedded in the one that a selector names.
+func (u *unpacker) holder(s *ast.SelectorExpr) (operand, bool) {
+	o, ok := u.operand(s.X)
+	if ok {
+		path := u.info.Selections[s].Index()
+		for ; len(path) > 1 && o.packing == ir.Fields; path = path[1:] {
+			o = u.field(o, fieldsOf(o.typ)[path[0]])
 		}
 	}
-	return o, "", false
+	return o, ok
 }
-
-// whole returns a copy of an element.
-func (u *unpacker) whole(o operand, index string, at ast.Node) string {
-	t := elementOf(o.typ)
-	var values []string
-	if array, ok := t.Underlying().(*types.Array); ok && array.Len() <= maxShortArray {
-		for k := range array.Len() {
-			values = append(values, fmt.Sprintf("%s[%s][%d]", o.stem, index, k))
-		}
-	} else if ok || !lists.All(fieldsOf(t), func(f *types.Var) bool { return isStorable(f.Type()) && f.Name() != "_" }) {
-		u.fail(at, "it copies a %s", u.typeText(t))
-	}
-	for _, f := range fieldsOf(t) {
-		values = append(values, fmt.Sprintf("%s: %s[%s]", f.Name(), u.field(o, f).stem, index))
-	}
-	return "(" + u.typeText(t) + "{" + strings.Join(values, ", ") + "})"
-}
-
-const maxShortArray = 32
 
 // replace returns what stands for a node, or "" if only its parts can change.
 func (u *unpacker) replace(n, outer ast.Node) string {
 	switch n := n.(type) {
 	case *ast.AssignStmt:
-		return u.replaceAssignment(n)
+		return u.replaceAssignment(n, outer)
 	case *ast.RangeStmt:
 		return u.replaceRange(n)
 	case *ast.CallExpr:
 		return u.replaceCall(n, outer)
 	case *ast.SelectorExpr:
-		if o, index, ok := u.element(n.X); ok && u.info.Selections[n].Kind() == types.FieldVal && isStorable(u.info.TypeOf(n)) && len(u.info.Selections[n].Index()) == 1 {
-			return u.field(o, u.info.Selections[n].Obj().(*types.Var)).stem + "[" + index + "]"
+		if o, ok := u.holder(n); ok && o.packing == ir.Plain {
+			return o.stem + "." + n.Sel.Name
+		}
+		if el, ok := u.indices[u.object(n.X)]; ok && u.info.Selections[n].Kind() == types.MethodVal {
+			return u.copyOf(el, n) + "." + n.Sel.Name
 		}
 	case *ast.IndexExpr:
-		if o, index, ok := u.element(n.X); ok && o.packing == ir.Rows {
-			return o.stem + "[" + index + "][" + u.rewrite(n.Index) + "]"
-		}
-		if o, index, ok := u.element(n); ok {
-			_, unary := outer.(*ast.UnaryExpr) // a copy has an address too, but not the element's
-			if _, parenthesised := outer.(*ast.ParenExpr); unary || parenthesised || contains(n.Index, func(*ast.CallExpr) bool { return true }) {
-				u.fail(n, "it has %s", u.quote(outer))
-			}
-			return u.whole(o, index, n)
+		if el, ok := u.base(n.X); ok && el.of.packing == ir.Rows {
+			return el.of.stem + "[" + el.index + "][" + u.rewrite(n.Index) + "]"
 		}
 	case *ast.Ident:
 		if name, ok := u.info.Uses[n].(*types.PkgName); ok {
@@ -111,6 +90,12 @@ func (u *unpacker) replace(n, outer ast.Node) string {
 		}
 	}
 	e, _ := n.(ast.Expr)
+	if el, ok := u.element(e); ok {
+		if _, unary := outer.(*ast.UnaryExpr); unary && !isStorable(el.typ) { // a copy has an address too, but not the element's
+			u.fail(n, "it has %s", u.quote(outer))
+		}
+		return u.copyOf(el, n)
+	}
 	_, isIndex := u.indices[u.object(e)]
 	switch o, ok := u.operand(e); {
 	case isIndex || ok && o.packing != ir.Plain:
@@ -121,19 +106,28 @@ func (u *unpacker) replace(n, outer ast.Node) string {
 	return ""
 }
 
-func (u *unpacker) replaceAssignment(s *ast.AssignStmt) string {
+// inList reports whether a node's statements could each be several.
+func inList(outer ast.Node) bool {
+	switch outer.(type) {
+	case *ast.BlockStmt, *ast.CaseClause:
+		return true
+	}
+	return false
+}
+
+func (u *unpacker) replaceAssignment(s *ast.AssignStmt, outer ast.Node) string {
+	if s.Tok == token.DEFINE && lists.All(s.Rhs, func(e ast.Expr) bool { _, ok := u.pointee(e); return ok }) && !u.redeclares(s) {
+		return u.declareIndices(s)
+	}
 	if len(s.Rhs) != 1 {
 		return ""
 	}
-	if address, ok := s.Rhs[0].(*ast.UnaryExpr); ok && address.Op == token.AND && s.Tok == token.DEFINE {
-		if o, index, ok := u.element(address.X); ok && u.object(s.Lhs[0]) != nil {
-			u.indices[u.object(s.Lhs[0])] = o
-			return u.object(s.Lhs[0]).Name() + " := " + index
-		}
+	if el, ok := u.element(s.Lhs[0]); ok && len(s.Lhs) == 1 && u.isComposite(el) && inList(outer) {
+		return u.assignWhole(el, s)
 	}
 	if o, method, _ := u.matrixCall(s.Rhs[0]); method == "Dims" {
 		u.measures = true
-		return fmt.Sprintf("%s %v len(%s), %s", human.Join(s.Lhs, func(e ast.Expr) string { return u.rewrite(e) }, ", "), s.Tok, o.stem, u.name(o.stem+"_columns"))
+		return fmt.Sprintf("%s %v len(%s), %s", human.Join(s.Lhs, func(e ast.Expr) string { return u.rewrite(e) }, ", "), s.Tok, o.stem, u.derived(o.stem, " columns"))
 	}
 	return ""
 }
@@ -143,7 +137,7 @@ func (u *unpacker) replaceRange(s *ast.RangeStmt) string {
 	if !ok || o.packing == ir.Plain {
 		return ""
 	}
-	key, body := u.name(o.stem+"_index"), u.rewrite(s.Body)
+	key, body := u.derived(o.stem, " index"), u.rewrite(s.Body)
 	if s.Tok == token.ASSIGN {
 		u.fail(s, "a loop does not declare its own variables")
 	}
@@ -153,7 +147,7 @@ func (u *unpacker) replaceRange(s *ast.RangeStmt) string {
 		return "for range " + u.parts(o, "")[0].Name + " " + body
 	}
 	if value := u.object(s.Value); value != nil {
-		body = "{ " + value.Name() + " := " + u.whole(o, key, s) + "; " + body + " }"
+		body = "{ " + value.Name() + " := " + u.copyOf(element{of: o, index: key, member: member{typ: value.Type()}}, s) + "; " + body + " }"
 	}
 	return "for " + key + " := range " + u.parts(o, "")[0].Name + " " + body
 }
@@ -162,7 +156,7 @@ func (u *unpacker) replaceRange(s *ast.RangeStmt) string {
 func (u *unpacker) matrixCall(e ast.Expr) (operand, string, []ast.Expr) {
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
 		if s, ok := call.Fun.(*ast.SelectorExpr); ok {
-			if o, ok := u.operand(s.X); ok && o.packing == ir.Dense {
+			if o, ok := u.holder(s); ok && o.packing == ir.Dense {
 				return o, s.Sel.Name, call.Args
 			}
 		}
@@ -184,9 +178,11 @@ func (u *unpacker) replaceCall(call *ast.CallExpr, outer ast.Node) string {
 	_, isStatement := outer.(*ast.ExprStmt)
 	switch o, method, args := u.matrixCall(call); {
 	case method == "At" && len(args) == 2:
+		u.matrices[o.stem] = true
 		return fmt.Sprintf("%s[%s][%s]", o.stem, u.rewrite(args[0]), u.rewrite(args[1]))
 	case method == "Set" && len(args) == 3 && isStatement:
-		return fmt.Sprintf("%s[%s][%s] = %s", o.stem, u.rewrite(args[0]), u.rewrite(args[1]), u.rewrite(args[2]))
+		target, value := fmt.Sprintf("%s[%s][%s] = ", o.stem, u.rewrite(args[0]), u.rewrite(args[1])), u.rewrite(args[2])
+		return target + u.lostLines(call, target+value) + value
 	case method != "":
 		u.fail(call, "it calls a matrix's %s", method)
 	}
@@ -195,23 +191,64 @@ func (u *unpacker) replaceCall(call *ast.CallExpr, outer ast.Node) string {
 			return "len(" + u.parts(o, "")[0].Name + ")"
 		}
 	}
+	return u.callOfCopy(call)
+}
+
+// An argument is an operand, or points to an element, or else is plain.
+type argument struct {
+	ast.Expr
+	operand
+	element *element
+}
+
+func (a argument) isPacked() bool { return a.packing != ir.Plain || a.element != nil }
+
+// arguments returns those of a call of one of the package's functions, after any receiver, or nil if they do not match its inputs.
+func (u *unpacker) arguments(call *ast.CallExpr) (list []argument) {
 	d, args := u.calleeAndArguments(call)
-	isPacked := func(e ast.Expr) bool { o, ok := u.operand(e); return ok && o.packing != ir.Plain }
-	if d == nil || !slices.ContainsFunc(args, isPacked) || len(args) != len(inputs(u.signatureOf(d))) {
+	if d == nil || len(args) != len(inputs(u.signatureOf(d))) {
+		return nil
+	}
+	for i, v := range inputs(u.signatureOf(d)) {
+		o, _ := u.operand(args[i])
+		el, points := u.pointee(args[i])
+		if s, ok := call.Fun.(*ast.SelectorExpr); ok && i == 0 && d.Recv != nil {
+			o, _ = u.holder(s)
+			el, points = u.base(s.X)
+		}
+		a := argument{Expr: args[i], operand: o}
+		if pointer, ok := v.Type().Underlying().(*types.Pointer); ok && points && u.isComposite(el) && types.Identical(pointer.Elem(), el.typ) {
+			a.element = &el
+		}
+		list = append(list, a)
+	}
+	return list
+}
+
+// callOfCopy returns a call in terms of the parts, or "" if it passes none.
+func (u *unpacker) callOfCopy(call *ast.CallExpr) string {
+	args := u.arguments(call)
+	if !slices.ContainsFunc(args, argument.isPacked) {
 		return ""
+	}
+	d, _ := u.calleeAndArguments(call)
+	if d == u.copies[0] && len(u.assigned) > 0 {
+		u.fail(call, "%s assigns fields, and is recursive", d.Name.Name)
 	}
 	if !slices.Contains(u.copies, d) {
 		u.copies = append(u.copies, d)
 	}
 	var list []string
 	for i, v := range inputs(u.signatureOf(d)) {
-		switch o, _ := u.operand(args[i]); {
-		case packing(v.Type()) == ir.Plain:
-			list = append(list, u.rewrite(args[i]))
-		case !isPacked(args[i]) || !slices.Equal(fieldsOf(o.typ), fieldsOf(v.Type())):
-			u.fail(call, "it passes %s to %s", u.quote(args[i]), d.Name.Name)
+		switch a := args[i]; {
+		case a.element != nil && d != u.copies[0]:
+			list = append(list, u.passElement(*a.element, v)...)
+		case u.packing(v.Type()) == ir.Plain && !u.pointers[v]:
+			list = append(list, u.rewrite(a.Expr))
+		case u.pointers[v] || !a.isPacked() || a.element != nil || !slices.Equal(fieldsOf(a.typ), fieldsOf(v.Type())):
+			u.fail(call, "it passes %s to %s", u.quote(a.Expr), d.Name.Name)
 		default:
-			list = append(list, lists.Map(u.parts(o, ""), func(p ir.Part) string { return p.Name })...)
+			list = append(list, lists.Map(u.parts(a.operand, ""), func(p ir.Part) string { return p.Name })...)
 		}
 	}
 	return u.copyName(d) + "(" + strings.Join(list, ", ") + ")"

@@ -126,7 +126,7 @@ func (p *Package) Translate(limit context.Context, w *poly.World, name string) (
 	if err != nil {
 		return nil, nil, err
 	}
-	if d.Recv == nil && !slices.ContainsFunc(inputs(p.signatureOf(d)), func(v *types.Var) bool { return packing(v.Type()) != ir.Plain }) {
+	if d.Recv == nil && !slices.ContainsFunc(inputs(p.signatureOf(d)), func(v *types.Var) bool { return p.packing(v.Type()) != ir.Plain }) {
 		program, err := p.translate(limit, w, d)
 		return program, p, err
 	}

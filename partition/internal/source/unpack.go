@@ -19,18 +19,25 @@ import (
 
 type unpacker struct {
 	*Package
-	prefix   string
-	taken    map[string]bool
-	used     map[*types.Var]bool // fields
-	assigned map[*types.Var]bool // likewise
-	assigns  map[*ast.FuncDecl]bool
-	measures bool // it asks for a matrix's dimensions
-	imports  map[string]string
-	operands map[types.Object]operand
-	indices  map[types.Object]operand // the slices into which pointers such as p := &ps[i] lead; they become indices
-	copies   []*ast.FuncDecl
-	chain    []*ast.FuncDecl // the copy in hand, and the functions that are being written out within it
-	placed   int
+	prefix      string
+	taken       map[string]bool
+	origins     map[string]string   // of the names that it has made up
+	used        map[*types.Var]bool // fields
+	assigned    map[*types.Var]bool // likewise
+	usedNumbers map[string]bool     // within records, by their type and path
+	pointers    map[*types.Var]bool // the parameters that are passed an element
+	records     map[types.Type]bool // of which it has slices
+	structs     map[types.Type]bool // to which it has pointers
+	assigns     map[*ast.FuncDecl]bool
+	swaps       map[ast.Node]fieldSwap // the statements that swap fields, or have a share in that
+	measures    bool                   // it asks for a matrix's dimensions
+	matrices    map[string]bool        // the names of those that it reads
+	imports     map[string]string
+	operands    map[types.Object]operand
+	indices     map[types.Object]element // where pointers such as p := &ps[i] lead; they become indices
+	copies      []*ast.FuncDecl
+	chain       []*ast.FuncDecl // the copy in hand, and the functions that are being written out within it
+	placed      int
 }
 
 // cannotUnpack is why a function stays as it is.
@@ -46,6 +53,16 @@ func (u *unpacker) name(stem string) string {
 		stem += "_"
 	}
 	return stem
+}
+
+// derived returns a name of its own for a field, such as ".X", or for a helper, such as " index".
+func (u *unpacker) derived(stem, suffix string) string {
+	name := stem + strings.NewReplacer(".", "_", " ", "_").Replace(suffix)
+	for u.taken[name] || u.origins[name] != "" && u.origins[name] != stem+suffix {
+		name += "_"
+	}
+	u.origins[name] = stem + suffix
+	return name
 }
 
 func (u *unpacker) typeText(t types.Type) string {
@@ -77,11 +94,15 @@ func (p *Package) signatureOf(d *ast.FuncDecl) *types.Signature {
 	return p.info.Defs[d.Name].(*types.Func).Signature()
 }
 
+const maxTurns = 20
+
 // unpack returns the package with a plain copy of a function, and how to call that; or else why there is none.
 func (p *Package) unpack(d *ast.FuncDecl) (plain *Package, result *ir.Unpacked, failure *cannotUnpack) {
 	stem := strings.ReplaceAll(FullName(d), ".", "")
 	u := &unpacker{Package: p, prefix: "plain" + stem, taken: map[string]bool{}, used: map[*types.Var]bool{}, imports: map[string]string{}}
-	u.assigned, u.assigns = map[*types.Var]bool{}, map[*ast.FuncDecl]bool{}
+	u.assigned, u.assigns, u.swaps = map[*types.Var]bool{}, map[*ast.FuncDecl]bool{}, map[ast.Node]fieldSwap{}
+	u.origins, u.usedNumbers, u.matrices, u.pointers = map[string]string{}, map[string]bool{}, map[string]bool{}, map[*types.Var]bool{}
+	u.records, u.structs = map[types.Type]bool{}, map[types.Type]bool{}
 	for _, f := range p.files {
 		generated := ast.IsGenerated(f) // an earlier translation has the same names, within its own functions
 		for n := range ast.Preorder(f) {
@@ -92,9 +113,14 @@ func (p *Package) unpack(d *ast.FuncDecl) (plain *Package, result *ir.Unpacked, 
 	}
 	failure = catch[cannotUnpack](func() {
 		var code, located string
+		turns := 0
 		u.findAssigned(d)
-		for range 2 { // the first finds the fields that are used
-			u.copies, u.operands, u.indices, code, located = []*ast.FuncDecl{d}, map[types.Object]operand{}, map[types.Object]operand{}, "", ""
+		for last := "none"; code != last; { // each turn may find more fields that are used
+			last, code, located = code, "", ""
+			u.copies, u.operands, u.indices = []*ast.FuncDecl{d}, map[types.Object]operand{}, map[types.Object]element{}
+			if turns++; turns > maxTurns {
+				u.fail(d, "it passes its elements through too many calls")
+			}
 			for i := 0; i < len(u.copies); i++ {
 				at, text := p.line(u.copies[i].Body), u.declaration(u.copies[i])
 				code += fmt.Sprintf("\n// %s is [%s] on plain slices.\n%s\n", u.copyName(u.copies[i]), FullName(u.copies[i]), lineMarks.ReplaceAllString(text, ""))
@@ -129,8 +155,9 @@ func (u *unpacker) verify(plain *Package, original *ast.FuncDecl) {
 	for i, decl := range copies {
 		d := decl.(*ast.FuncDecl)
 		if err := plain.typeError(d); err != nil {
-			u.fail(u.copies[i], "%s assigns a whole element of a slice of structs or arrays, or calls a pointer's method on one", u.copies[i].Name.Name)
+			u.fail(u.copies[i], "%s takes the address of an element of a slice of structs or arrays, or assigns several whole ones at once", u.copies[i].Name.Name)
 		}
+		u.verifyOrder(plain, d)
 		for _, v := range inputs(plain.signatureOf(d)) {
 			isField := !u.taken[v.Name()]
 			resliced := slices.ContainsFunc(d.Body.List, func(s ast.Stmt) bool { return plain.usage.reslices[s] && plain.mentions(s, v) })
@@ -145,12 +172,45 @@ func (u *unpacker) verify(plain *Package, original *ast.FuncDecl) {
 	}
 	e := plain.functionEffect(plain.info.Defs[copies[0].(*ast.FuncDecl).Name].(*types.Func))
 	for _, v := range sortedVariables(e.reads) {
-		if !plain.isHandle(v.Type()) && !isError(v.Type()) && (!isPlainValue(v.Type()) || e.writes[v] || e.escapes[v]) {
+		if !plain.isHandle(v.Type()) && !isError(v.Type()) && (!isPlainValue(v.Type()) || e.writes[v] || e.escapes[v] || u.holdsRecords(v.Type())) {
 			u.fail(original, "it uses the global %s, which may share memory with them", v.Name())
 		}
 	}
 	if e.unknown {
 		u.fail(original, "it calls code that cannot be read")
+	}
+	for record := range u.records {
+		for pointee := range u.structs {
+			if holds(record, pointee) {
+				u.fail(original, "a pointer to a struct may lead into a slice of them")
+			}
+		}
+	}
+}
+
+func (u *unpacker) holdsRecords(t types.Type) bool {
+	return hasArray(t) && slices.ContainsFunc(slices.Collect(maps.Keys(u.records)), func(record types.Type) bool { return holds(t, record) })
+}
+
+// verifyOrder gives up if a call may change a matrix that its statement reads. At is a call, and so has its turn, which a subscript does not.
+func (u *unpacker) verifyOrder(plain *Package, d *ast.FuncDecl) {
+	t := &translator{Package: plain}
+	ast.PreorderStack(d.Body, nil, func(n ast.Node, stack []ast.Node) bool {
+		if startsEvaluation(n, stack) && contains(n, func(e *ast.IndexExpr) bool { return u.matrices[types.ExprString(e.X)] }) {
+			if call := t.orderSensitiveCall(n, func(*ast.CallExpr) bool { return false }); call != nil {
+				u.fail(call, "a call may change a matrix that the same statement reads; give it a statement of its own")
+			}
+		}
+		return true
+	})
+}
+
+// requireUnhidden gives up if a function declares the name that an operand has in the copy.
+func (u *unpacker) requireUnhidden(o operand, d *ast.FuncDecl) {
+	for n := range ast.Preorder(d) {
+		if id, ok := n.(*ast.Ident); ok && id.Name == o.stem && id != d.Name && u.info.Defs[id] != nil && u.operands[u.info.Defs[id]] != o && o.packing != ir.Fields && o.packing != ir.Records {
+			u.fail(id, "%s has another %s; rename it", d.Name.Name, id.Name)
+		}
 	}
 }
 
@@ -168,7 +228,7 @@ func (u *unpacker) copyName(d *ast.FuncDecl) string {
 }
 
 func (u *unpacker) operandOf(v *types.Var, position int) operand {
-	o := operand{v.Name(), v.Type(), packing(v.Type()), len(u.assigned) > 0 && v == u.structOf(u.copies[0])}
+	o := operand{v.Name(), v.Type(), u.packing(v.Type()), len(u.assigned) > 0 && v == u.structOf(u.copies[0])}
 	if o.stem == "" || o.stem == "_" {
 		o.stem = u.name(fmt.Sprint("unused_", position))
 	}
@@ -184,7 +244,11 @@ func (u *unpacker) declaration(d *ast.FuncDecl) string {
 	u.chain, u.placed = []*ast.FuncDecl{d}, 0
 	for i, v := range inputs(s) {
 		o := u.operandOf(v, i)
-		if parts = append(parts, u.parts(o, "")...); o.packing != ir.Plain {
+		if u.pointers[v] {
+			all := u.slicesFor(v, o.stem)
+			parts = append(append(parts, u.parts(all, "")...), ir.Part{Name: o.stem, Type: "int"})
+			u.indices[v] = element{of: all, index: o.stem, member: member{typ: elementOf(v.Type())}}
+		} else if parts = append(parts, u.parts(o, "")...); o.packing != ir.Plain {
 			u.operands[v] = o
 		}
 	}

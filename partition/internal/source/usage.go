@@ -154,16 +154,24 @@ func captures(stack []ast.Node, o types.Object) bool {
 	})
 }
 
+// chainOf returns the two sides of a list's first three statements, if each assigns one value and only the first may declare it.
+func chainOf(list []ast.Stmt) (to, from []ast.Expr) {
+	for k, s := range list[:min(3, len(list))] {
+		if a, ok := s.(*ast.AssignStmt); ok && len(a.Lhs) == 1 && (a.Tok == token.ASSIGN || k == 0 && a.Tok == token.DEFINE) {
+			to, from = append(to, a.Lhs[0]), append(from, a.Rhs[0])
+		}
+	}
+	if len(to) < 3 {
+		return nil, nil
+	}
+	return to, from
+}
+
 // joinSwaps rewrites kept := a; a = b; b = kept as one assignment.
 func (u *usage) joinSwaps(block *ast.BlockStmt) {
 	for i := 0; i+3 <= len(block.List); i++ {
-		var to, from []ast.Expr
-		for k, s := range block.List[i : i+3] {
-			if a, ok := s.(*ast.AssignStmt); ok && len(a.Lhs) == 1 && (a.Tok == token.ASSIGN || k == 0 && a.Tok == token.DEFINE) {
-				to, from = append(to, a.Lhs[0]), append(from, a.Rhs[0])
-			}
-		}
-		if len(to) < 3 {
+		to, from := chainOf(block.List[i:])
+		if to == nil {
 			continue
 		}
 		swap := &ast.AssignStmt{Lhs: to[1:], TokPos: to[1].End(), Tok: token.ASSIGN, Rhs: []ast.Expr{from[1], from[0]}}

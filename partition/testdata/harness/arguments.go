@@ -87,8 +87,10 @@ func distribute(t *runtime.Team, function any, values []reflect.Value, shapes []
 			put = scatter[uint8]
 		case reflect.TypeFor[*runtime.Array[bool]]():
 			put = scatter[bool]
-		default:
+		case v.Type():
 			continue
+		default:
+			return nil, nil // it takes a struct's fields
 		}
 		if shapes[i] == nil || v.Type().Elem().Kind() != reflect.Slice && len(shapes[i]) > 1 && v.Len() == 0 {
 			return nil, nil

@@ -102,7 +102,9 @@ func Blur(a, b *mat.Dense, steps int) {
 		}
 		for i := range rows {
 			for j := range columns {
-				a.Set(i, j, 0.3*b.At(i, j))
+				a.Set(i, j,
+					0.3*b.At(i, j),
+				)
 			}
 		}
 	}
@@ -170,7 +172,7 @@ func Own(g *Grid)       { g.swapOwn(); g.Step(1) }
 
 // Try: particles(n+2)
 // Expect: serial
-// Report: Exchange assigns a whole element
+// Report: assigns several whole ones at once
 func Exchange(ps []Particle) { ps[0], ps[1] = ps[1], ps[0] }
 
 var current *Grid
@@ -178,4 +180,129 @@ var current *Grid
 func Aliased(g *Grid) {
 	current.NX = 1
 	g.U[0] = float64(g.NX)
+}
+
+func halve(a *mat.Dense) float64  { a.Set(0, 0, a.At(0, 0)/2); return 2 }
+func Scaled(a *mat.Dense) float64 { return a.At(0, 0) * halve(a) }
+
+func (g *Grid) absorb(x [][3]float64) {
+	at := [][]float64{{1, 2}}
+	g.Time += x[0][1] + at[0][0]
+}
+
+func Captured(g *Grid, at [][3]float64) { g.absorb(at) }
+
+func pong(g *Grid, n int) { Ping(g, n-1) }
+func Ping(g *Grid, n int) {
+	if g.Time++; n > 0 {
+		pong(g, n)
+	}
+}
+
+type Level struct {
+	u      []float64
+	coarse *Level
+}
+
+func Levels(l *Level) { l.coarse.u[0] = l.u[0] }
+
+var pool [9]Particle
+
+func Pooled(ps []Particle) { ps[0].X++; ps[1].X = pool[0].X }
+
+func Member(g *Grid, all []Grid) { all[0].Time++; g.U[0] = g.Time }
+
+func (g *Grid) exchange(a, b []float64) {
+	kept := a
+	a = b
+	b = kept
+	for i := range a {
+		b[i] = a[i] / 2
+	}
+	g.Time++
+}
+
+func (g *Grid) diffuse(rate float64) int {
+	if rate == 0 {
+		return 0
+	}
+	g.Step(rate)
+	var kept []float64
+	kept = g.U
+	g.U = g.V
+	g.V = kept
+	return 1
+}
+
+// Try: grid(n, m), vector(n), vector(n)
+func Halved(g *Grid, x, y []float64) {
+	switch len(x) % 2 {
+	case 1:
+		g.exchange(x, y)
+	}
+}
+
+// Try: grid(n, m), k
+// Expect: halo
+func Guarded(g *Grid, steps int) (count int) {
+	for t := range steps {
+		done := g.diffuse(0.1 * float64(t%3))
+		count += done
+	}
+	return count
+}
+
+type Settings struct{ Rate float64 }
+
+func (s Settings) half() float64 { return s.Rate / 2 }
+
+type Model struct {
+	Settings
+	Grid
+}
+
+// Try: &Model{Settings{0.2}, *grid(n, m)}
+// Expect: none
+func Embedded(model *Model) {
+	model.Step(model.Rate + model.half() + model.Time)
+}
+
+type Vec struct{ X, Y float64 }
+
+func (a Vec) Add(b Vec) Vec       { return Vec{a.X + b.X, a.Y + b.Y} }
+func (a Vec) Times(s float64) Vec { return Vec{s * a.X, s * a.Y} }
+func (a *Vec) Damp()              { a.X, a.Y = 0.9*a.X, 0.8*a.Y }
+
+type Body struct {
+	At, Speed Vec
+	At_X      float64 // its vector needs another name than At.X's
+}
+
+func (b *Body) pull(other *Body) {
+	b.Speed = b.Speed.Add(other.At.Add(b.At.Times(-1)).Times(other.At_X))
+}
+
+func (b *Body) move(dt float64) {
+	b.At = b.At.Add(b.Speed.Times(dt))
+	b.Speed.Damp()
+}
+
+// Try: bodies(n), triples(n), k
+// Expect: broadcast
+func Orbit(bs []Body, trail [][3]float64, steps int) {
+	for range steps {
+		for i := range bs {
+			for j := range bs {
+				b, other := &bs[i], &bs[j]
+				b.pull(other)
+			}
+		}
+		for i := range bs {
+			bs[i].move(0.01)
+			b := bs[i]
+			b.At_X /= 2
+			bs[i] = b
+			trail[i] = [3]float64{b.At.X, trail[i][0], trail[i][1]}
+		}
+	}
 }

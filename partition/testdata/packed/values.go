@@ -16,6 +16,13 @@ func particles(n int) (ps []Particle) {
 	return ps
 }
 
+func bodies(n int) (bs []Body) {
+	for _, v := range rowsOf(matrix(n, 5)) {
+		bs = append(bs, Body{Vec{v[0], v[1]}, Vec{v[2], v[3]}, v[4]})
+	}
+	return bs
+}
+
 func triples(n int) (list [][3]float64) {
 	for _, v := range rowsOf(matrix(n, 3)) {
 		list = append(list, [3]float64(v))
