@@ -88,9 +88,9 @@ func compile(t *testing.T, source, pkg string, libraries ...string) string {
 	// Some wrappers leave the run path to these, as conda-forge's for MPICH does.
 	args = append(append(args, strings.Fields(os.Getenv("LDFLAGS"))...), "-o", program, source)
 	if mpibuild.MPICH {
-		yield := filepath.Join(dir, "yield.o")
-		output(t, mpicc, "-c", "-o", yield, "testdata/yield.c")
-		args = append(args, "-rdynamic", yield)
+		ucx := filepath.Join(dir, "ucx.o")
+		output(t, mpicc, "-c", "-o", ucx, "testdata/ucx.c")
+		args = append(args, "-rdynamic", ucx, "-lm")
 	}
 	if pkg != "" {
 		args = append(args, strings.Fields(output(t, "pkg-config", "--cflags", "--libs", installed(t, "lib/pkgconfig/"+pkg+".pc")))...)
