@@ -54,7 +54,8 @@ func TestArraysInStructsAndMatricesAreUnpacked(t *testing.T) {
 		"Grid.Step": "", "Copy": "", "Shorten": "Shorten assigns the field g.U", "Aliased": "it uses the global current",
 		"Hidden": "its caller has another min", "Own": "swapOwn assigns fields of its own copy of g",
 		"Scaled": "a call may change a matrix", "Captured": "absorb has another at", "Ping": "Ping assigns fields, and is recursive",
-		"Levels": "it follows the field coarse", "Pooled": "it uses the global pool", "Member": "may lead into a slice of them",
+		"Levels": "it follows the field coarse", "Pooled": "it uses the global pool", "Lit": "it uses the global sun",
+		"Member": "may lead into a slice of them",
 	} {
 		result, err := partition.Translate(t.Context(), p.Path("kernels.go"), name)
 		switch {

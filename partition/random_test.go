@@ -137,22 +137,105 @@ func randomProgram(seed int) string {
 	return w.String()
 }
 
-// randomStencils makes up a time loop of the kind that is tiled, and run on a grid of two axes.
+// A stencilWriter makes up a time loop of the kind that is tiled, and run on a grid of two axes.
+// Its arrays are at least n by m, and may have a third axis.
+type stencilWriter struct {
+	writer
+	flat, deep, periodic bool
+}
+
+func (w *stencilWriter) at(array, i, j string) string {
+	switch k := w.pick("k", "k", "k+1"); {
+	case w.flat && w.deep:
+		return fmt.Sprintf("%s[((%s)*m+%s)*depth+%s]", array, i, j, k)
+	case w.flat:
+		return fmt.Sprintf("%s[(%s)*m+%s]", array, i, j)
+	case w.deep:
+		return fmt.Sprintf("%s[%s][%s][%s]", array, i, j, k)
+	}
+	return fmt.Sprintf("%s[%s][%s]", array, i, j)
+}
+
+func (w *stencilWriter) layers() string {
+	if w.deep {
+		return "for k := range depth - 1 {"
+	}
+	return "{"
+}
+
+func (w *stencilWriter) near(array string) string {
+	shifted := func(i, n string) string {
+		if w.periodic && w.IntN(2) == 0 {
+			return fmt.Sprintf(w.pick("(%s+1)%%%s", "(%s+3)%%%s", "(%s+%s-1)%%%[2]s", "((%s-3)%%%s+%[2]s)%%%[2]s"), i, n)
+		}
+		return i + w.pick("-2", "-1", "-1", "", "", "+1", "+1", "+2")
+	}
+	return w.at(array, shifted("i", "n"), shifted("j", "m"))
+}
+
+// nest writes one that sets an array from the two others. One that reduces cannot be part of a tile.
+func (w *stencilWriter) nest(reduces bool) {
+	order := w.Perm(3)
+	to, from, other := string(rune('a'+order[0])), string(rune('a'+order[1])), string(rune('a'+order[2]))
+	own := w.at(to, w.pick("i", "i", "i", "i", "i+1"), w.pick("j", "j", "j-1"))
+	rows := w.pick("for i := 2; i < n-2; i++ {", "for i := 2; i < n-2; i++ {", "for i := n - 3; i > 2; i-- {", "for i := 2; i < n/2; i++ {")
+	columns := fmt.Sprintf("for j := %s; j < %s; j += %s {", w.pick("2", "3", "2+i%2"), w.pick("m-2", "m-4", "min(m-2, i)"), w.pick("1", "1", "2"))
+	switch w.IntN(10) {
+	case 0:
+		rows = w.pick("{\ni := 2", "{\ni := n-3")
+	case 1:
+		columns = w.pick("{\nj := 2", "{\nj := m-3")
+	case 2:
+		rows, columns = "for j := 2; j < m-2; j++ {", rows
+	}
+	w.line("%s\n%s\n%s", rows, columns, w.layers())
+	w.line("t := 0.3*%s + 0.3*%s - 0.2*%s", w.near(from), w.near(from), w.pick(w.near(other), w.near(other), own, "x[i]*y[j+1]", "float64(step+j-i)"))
+	w.line(w.pick("%s = t", "%s = t", "%s -= 0.5*t", "if t > 0.3 {\n%s = t\n}"), own)
+	if reduces {
+		w.line("%s", w.pick("top = max(top, t)", "if t > 0.4 {\ncount++\n}", "if t > 0.4 {\ncount++\n"+own+" *= 0.9\ntop = max(top, t)\n}"))
+	}
+	w.line("}\n}\n}")
+}
+
 func randomStencils(seed int) string {
-	w := &writer{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
-	w.line("package main\n\n// Try: 3*k, 2*n, 3*m, %s", strings.Repeat("matrix(2*n+4, 3*m+4), ", 3))
-	w.line("func Stencils%d(steps, n, m int, a, b, c [][]float64) (top float64) {\nfor range steps {", seed)
-	near := func(array string) string { return fmt.Sprintf("%s[i+%d][j+%d]", array, w.IntN(5), w.IntN(5)) }
+	w := &stencilWriter{writer: writer{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}}
+	w.flat, w.deep, w.periodic = w.IntN(3) == 0, w.IntN(4) == 0, w.IntN(5) == 0
+	typ, maker, depth, spare := "[][]float64", "matrix", "", 3
+	if w.deep {
+		typ, maker, depth = "[][][]float64", "cube", ", 3"
+	}
+	if w.flat {
+		typ, maker = "[]float64", "flat"
+	}
+	if w.flat || w.periodic {
+		spare = 1
+	}
+	var arrays string
+	for range 3 {
+		arrays += fmt.Sprintf("%s(2*n+%d, 3*m+%d%s), ", maker, 5+w.IntN(spare), 5+w.IntN(spare), depth)
+	}
+	w.line("package main\n\n// Try: 3*k, 2*n+5, 3*m+5, 3, %svector(2*n+5), vector(3*m+5)", arrays)
+	w.line("func Stencils%d(steps, n, m, depth int, a, b, c %s, x, y []float64) (top float64, count int) {", seed, typ)
+	if w.flat { // this shows the shape of each
+		w.line("for i := range n {\nfor j := range m {\n%s", w.layers())
+		w.line("%s += %s - %s\n}\n}\n}", w.at("c", "i", "j"), w.at("a", "i", "j"), w.at("b", "i", "j"))
+	}
+	w.line("for step := 0; step < steps; step++ {")
 	for range 1 + w.IntN(3) {
-		order := w.Perm(3)
-		to, from, other := string(rune('a'+order[0])), string(rune('a'+order[1])), string(rune('a'+order[2]))
-		own := fmt.Sprintf("%s[i+2][j+%d]", to, 1+w.IntN(2))
-		w.line("for i := %s; i < %s; i++ {", w.pick("0", "1"), w.pick("n", "n-1", "n/2", "min(n, 1)"))
-		w.line("for j := %s; j < %s; j += %s {", w.pick("0", "1", "i%2"), w.pick("m", "m-2", "min(m, i)"), w.pick("1", "1", "2"))
-		w.line("t := 0.3*%s + 0.3*%s - 0.2*%s", near(from), near(from), w.pick(near(other), own))
-		w.line(w.pick("%s = t", "%s -= 0.5*t", "if t > 0.3 {\n%s = t\n}", "%s = t", "%s += t\ntop = max(top, t)")+"\n}\n}", own)
+		w.nest(w.IntN(12) == 0)
+	}
+	switch w.IntN(6) {
+	case 0:
+		w.line("if step%%5 == 3 {")
+		w.nest(true)
+		w.line("}")
+	case 1:
+		w.line("if k := 0; step%%5 == 3+k {\ntop += %s\n}", w.at("a", "n/2", "m/2"))
+	case 2:
+		w.line("if step%%5 == 3 {\nnudge%d(n, m, depth, 0, b)\n}", seed)
 	}
 	w.line("%s\n}\nreturn\n}", w.pick("", "a, b = b, a", "a, b, c = b, c, a"))
+	w.line("func nudge%d(n, m, depth, k int, b %s) {\ndefer func() {}()\n%s += %s\n}", seed, typ, w.at("b", "n/2", "m/2"), w.at("b", "n/3", "m-1"))
 	return w.String()
 }
 

@@ -3,6 +3,7 @@ package spmd
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"unsafe"
 
@@ -75,11 +76,20 @@ func overlap(ranges []memoryRange) string {
 	return ""
 }
 
-// Apart returns an error if two slices of structs overlap on any rank. Their fields are copied to arrays of their own, which could not.
+// Apart returns an error if on any rank two slices of structs overlap, or a pointer occurs twice in two slices of those.
+// Their fields are copied to arrays of their own, which could not show that.
 //
 // Collective.
 func Apart[T any](t *runtime.Team, names string, x, y []T) (err error) {
-	if raw.Overlap(x, y) {
+	if reflect.TypeFor[T]().Kind() == reflect.Pointer {
+		seen := make(map[any]bool, len(x)+len(y))
+		for _, p := range slices.Concat(x, y) {
+			seen[p] = true
+		}
+		if len(seen) < len(x)+len(y) {
+			err = fmt.Errorf("a pointer occurs twice in %s, and a field that it leads to changes; give each place a struct of its own", names)
+		}
+	} else if raw.Overlap(x, y) {
 		err = fmt.Errorf("%s share memory, and a field that changes in one is used in the other; pass a copy, or use one slice", names)
 	}
 	return t.Agree(err)

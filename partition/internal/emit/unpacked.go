@@ -71,18 +71,22 @@ func (e *emitter) unpacking() {
 	e.line("return\n}\n%s", u.Code)
 }
 
-// requireApart writes the checks that two slices of structs do not overlap, if that would matter to their copies.
+// requireApart writes the checks that no struct is in two places of the slices, if that would matter to their copies.
 func (e *emitter) requireApart(err string) {
 	checked := map[[2]string]bool{}
 	for k, p := range e.Unpacked.Parts {
 		for m, q := range e.Unpacked.Parts {
 			pair := [2]string{min(p.Source, q.Source), max(p.Source, q.Source)}
-			if k == m || p.Field == "" || p.Field != q.Field || p.Record != q.Record || checked[pair] ||
+			if k == m && !p.Indirect || p.Field == "" || p.Field != q.Field || p.Record != q.Record || checked[pair] ||
 				!e.Parameters[k].Changed || !e.Parameters[m].Changed && !e.Parameters[m].MayRead {
 				continue
 			}
 			checked[pair] = true
-			e.line("if %s = %s.Apart(%s, %q, %s, %s); %[1]s != nil {\nreturn\n}", err, e.spmd, e.team, p.Source+" and "+q.Source, p.Source, q.Source)
+			names, other := p.Source+" and "+q.Source, q.Source
+			if k == m {
+				names, other = p.Source, "nil"
+			}
+			e.line("if %s = %s.Apart(%s, %q, %s, %s); %[1]s != nil {\nreturn\n}", err, e.spmd, e.team, names, p.Source, other)
 		}
 	}
 }

@@ -220,9 +220,9 @@ type Statement struct {
 	Code   Code
 	// Accesses are those of the code. A may-write also counts as a read. Reads that only get what the statement has itself
 	// written are left out.
-	Accesses  []*Access
-	Reduction *Reduction
-	Obstacle  string // why a loop within it is not affine
+	Accesses   []*Access
+	Reductions []*Reduction
+	Obstacle   string // why a loop within it is not affine
 }
 
 // Iterators returns those of the loops round the statement.

@@ -13,7 +13,7 @@ type Packing int
 const (
 	Plain   Packing = iota // it holds none, or is one
 	Fields                 // a struct, or a pointer to one
-	Records                // a slice of structs, with an array for each field
+	Records                // a slice of structs or of pointers to them, with an array for each field
 	Rows                   // a slice of short arrays
 	Dense                  // gonum's matrix
 )
@@ -39,6 +39,7 @@ type Part struct {
 	Packing    Packing
 	Field      string // of the source's records
 	Record     string // their type
+	Indirect   bool   // the source has pointers to them
 }
 
 // Unpack makes a program stand for the function that it is a plain copy of.

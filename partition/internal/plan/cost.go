@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"go/token"
 	"math"
 	"slices"
@@ -35,7 +36,33 @@ func (p *planner) value(s *affine.Symbol) int {
 	return p.Options.Size
 }
 
-func (p *planner) size(v *ir.Var) float64 { return math.Pow(float64(p.Options.Size), float64(v.Axes)) }
+// size estimates an array's elements.
+func (p *planner) size(v *ir.Var) float64 {
+	if p.sizes[v] == 0 {
+		p.sizes[v] = 1
+		for axis := range v.Axes {
+			p.sizes[v] *= float64(min(cmp.Or(p.shortExtent(v, axis), p.Options.Size), p.Options.Size))
+		}
+	}
+	return p.sizes[v]
+}
+
+// shortExtent is 0, unless constants bound all the subscripts of a later axis, as for the directions of a lattice.
+func (p *planner) shortExtent(v *ir.Var, axis int) (extent int) {
+	for _, nest := range ir.Each[*ir.Nest](p.Body) {
+		for st, a := range accessesOf(p.model(nest).statements) {
+			if a.Var != v || a.Subscripts[axis].Expr == nil {
+				continue
+			}
+			_, hi, bounded := p.valueRange(st, *a.Subscripts[axis].Expr)
+			if !bounded || axis == 0 {
+				return 0
+			}
+			extent = max(extent, hi+1)
+		}
+	}
+	return extent
+}
 
 // count estimates the points of a set at typical sizes, as the product of its extents through its centre.
 func (p *planner) count(s isl.Set) float64 {

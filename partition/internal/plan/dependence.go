@@ -408,11 +408,11 @@ func (g *group) reduction(v *ir.Var) (found *ir.Reduction) {
 		if !slices.Contains(variables([]*statement{st}), v) {
 			continue
 		}
-		r := st.Reduction
-		if r == nil || r.Var != v || found != nil && found.Name != r.Name {
+		i := slices.IndexFunc(st.Reductions, func(r *ir.Reduction) bool { return r.Var == v })
+		if i < 0 || found != nil && found.Name != st.Reductions[i].Name {
 			return nil
 		}
-		found = r
+		found = st.Reductions[i]
 	}
 	return found
 }

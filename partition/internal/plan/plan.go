@@ -58,13 +58,14 @@ type planner struct {
 	live              map[*ir.Var]bool
 	values            map[*affine.Symbol]int // of iterators that all ranks follow: a typical one
 	index             map[*ir.Var]int        // of the arrays
-	line              ir.Line                // being planned
+	sizes             map[*ir.Var]float64
+	line              ir.Line // being planned
 }
 
 // Make plans a program.
 func Make(w *poly.World, program *ir.Program, options Options) (result *Plan, err error) {
 	p := &planner{World: w, models: map[*ir.Nest]*group{}, live: map[*ir.Var]bool{}, values: map[*affine.Symbol]int{},
-		index: map[*ir.Var]int{}, line: program.Line}
+		index: map[*ir.Var]int{}, sizes: map[*ir.Var]float64{}, line: program.Line}
 	p.Plan = &Plan{Program: program, Options: options, Notes: slices.Clone(program.Notes), planner: p,
 		Lo: w.Parameter("lo"), Hi: w.Parameter("hi"), From: w.Parameter("from"), To: w.Parameter("to")}
 	defer isl.Recover(func(failure error) { result, err = nil, fmt.Errorf("%s:%d: %w", p.line.File, p.line.Number, failure) })
@@ -93,10 +94,9 @@ var defaultSizes = [...]int{1: 4_000_000, 2: 2000, 3: 200}
 
 // numberArrays numbers the arrays, and chooses the sizes to plan for.
 func (p *planner) numberArrays() {
-	axes := 1
 	enter := func(v *ir.Var) {
 		if _, known := p.index[v]; !known && v.Kind == ir.Array {
-			p.index[v], axes = len(p.index), max(axes, v.Axes)
+			p.index[v] = len(p.index)
 		}
 	}
 	for _, v := range p.Parameters {
@@ -108,6 +108,14 @@ func (p *planner) numberArrays() {
 			enter(n.Array)
 		case *ir.Swap:
 			enter(n.To[0])
+		}
+	}
+	axes := 1
+	for v := range p.index {
+		if v.Axes == 3 && p.shortExtent(v, 1)+p.shortExtent(v, 2) > 0 {
+			axes = max(axes, 2)
+		} else {
+			axes = max(axes, v.Axes)
 		}
 	}
 	p.Options.Size = cmp.Or(p.Options.Size, defaultSizes[axes])

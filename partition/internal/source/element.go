@@ -48,11 +48,42 @@ func (u *unpacker) vector(o operand, path string) string {
 	return u.derived(o.stem, path)
 }
 
-func (u *unpacker) recordOf(o operand) string { return u.typeText(types.Unalias(elementOf(o.typ))) }
+// recordType returns that of a slice's elements, or of what they point to.
+func recordType(slice types.Type) (t types.Type, indirect bool) {
+	t = elementOf(slice)
+	if p, ok := t.Underlying().(*types.Pointer); ok {
+		return p.Elem(), true
+	}
+	return t, false
+}
+
+func (u *unpacker) recordOf(o operand) string {
+	t, _ := recordType(o.typ)
+	return u.typeText(types.Unalias(t))
+}
+
+// at returns an operand's element, and whether the operand has only a pointer to it.
+func (o operand) at(index string) (el element, indirect bool) {
+	t, indirect := recordType(o.typ)
+	return element{of: o, index: index, member: member{typ: t}}, indirect
+}
+
+// indexed is [operand.at] for an expression such as ps[i].
+func (u *unpacker) indexed(e ast.Expr) (el element, indirect, ok bool) {
+	if x, isIndex := ast.Unparen(e).(*ast.IndexExpr); isIndex {
+		if o, _ := u.operand(x.X); o.packing == ir.Records || o.packing == ir.Rows {
+			el, indirect = o.at(u.rewrite(x.Index))
+			el.calls = contains(x.Index, func(c *ast.CallExpr) bool { return !u.isOperator(c) })
+			return el, indirect, true
+		}
+	}
+	return el, false, false
+}
 
 // numbersUsed returns those that the code names in some records. There is one at least, for their length.
 func (u *unpacker) numbersUsed(o operand) []member {
-	all := u.numbersIn(member{typ: elementOf(o.typ)})
+	t, _ := recordType(o.typ)
+	all := u.numbersIn(member{typ: t})
 	if used := lists.Filter(all, func(m member) bool { return u.usedNumbers[u.recordOf(o)+m.path] }); len(used) > 0 {
 		return used
 	}
@@ -63,12 +94,10 @@ func (u *unpacker) numbersUsed(o operand) []member {
 func (u *unpacker) element(e ast.Expr) (element, bool) {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.StarExpr:
-		el, ok := u.indices[u.object(e.X)]
-		return el, ok
+		return u.pointee(e.X)
 	case *ast.IndexExpr:
-		if o, ok := u.operand(e.X); ok && (o.packing == ir.Records || o.packing == ir.Rows) {
-			return element{o, u.rewrite(e.Index), member{typ: elementOf(o.typ)}, contains(e.Index, func(c *ast.CallExpr) bool { return !u.isOperator(c) })}, true
-		}
+		el, indirect, ok := u.indexed(e)
+		return el, ok && !indirect
 	case *ast.SelectorExpr:
 		if el, ok := u.base(e.X); ok && u.info.Selections[e].Kind() == types.FieldVal {
 			for _, k := range u.info.Selections[e].Index() {
@@ -86,7 +115,7 @@ func (u *unpacker) element(e ast.Expr) (element, bool) {
 
 // base is element for what a selector or a subscript applies to, which may be a pointer.
 func (u *unpacker) base(e ast.Expr) (element, bool) {
-	if el, ok := u.indices[u.object(e)]; ok {
+	if el, ok := u.pointee(e); ok {
 		return el, true
 	}
 	return u.element(e)
@@ -94,16 +123,22 @@ func (u *unpacker) base(e ast.Expr) (element, bool) {
 
 // pointee returns the struct or the array to which an expression points, if that is an element.
 func (u *unpacker) pointee(e ast.Expr) (el element, ok bool) {
-	if address, isUnary := e.(*ast.UnaryExpr); isUnary && address.Op == token.AND {
+	if address, isUnary := ast.Unparen(e).(*ast.UnaryExpr); isUnary && address.Op == token.AND {
 		el, ok = u.element(address.X)
-	} else {
+		return el, ok && u.isComposite(el)
+	}
+	if _, pointer := underlying(u.info, e).(*types.Pointer); !pointer {
+		return el, false
+	}
+	if el, _, ok = u.indexed(e); !ok {
 		el, ok = u.indices[u.object(e)]
 	}
-	return el, ok && u.isComposite(el)
+	return el, ok
 }
 
 func (u *unpacker) isComposite(el element) bool {
-	return el.of.packing == ir.Rows || u.packing(types.NewSlice(el.typ)) == ir.Records
+	_, isStruct := el.typ.Underlying().(*types.Struct)
+	return el.of.packing == ir.Rows || isStruct && u.numbersIn(el.member) != nil
 }
 
 const maxShortArray = 32

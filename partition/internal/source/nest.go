@@ -122,7 +122,9 @@ func (r *nestBuilder) body(list []ast.Stmt) {
 			r.guarded(c.Not(), func() { r.body(list[i+1:]) })
 			return
 		}
-		r.rejectHiddenLoops(r.add(s, r.coder().withoutContinue(list[i:])), list[i:]...)
+		added := r.add(s, r.coder().withoutContinue(list[i:]))
+		added.Reductions = r.reductions(added.Code, list[i:]...)
+		r.rejectHiddenLoops(added, list[i:]...)
 		return
 	}
 }
@@ -208,7 +210,9 @@ func (r *nestBuilder) compound(s ast.Stmt) *ir.Statement {
 	}
 	c := r.coder()
 	var code ir.Code
+	source := s
 	if branch, ok := s.(*ast.IfStmt); ok {
+		source = &ast.IfStmt{Cond: branch.Cond, Body: branch.Body, Else: branch.Else}
 		code = slices.Concat(ir.Text("if "), c.code(branch.Cond), ir.Text(" "))
 		c.conditional = true
 		code = append(code, c.code(branch.Body)...)
@@ -220,7 +224,7 @@ func (r *nestBuilder) compound(s ast.Stmt) *ir.Statement {
 	}
 	added := r.add(s, code)
 	added.Accesses = r.dropKilledReads(added.Accesses, s)
-	added.Reduction = r.reduction(s, code)
+	added.Reductions = r.reductions(code, source)
 	r.rejectHiddenLoops(added, s)
 	return added
 }
@@ -287,7 +291,7 @@ func (r *nestBuilder) simple(s ast.Stmt) {
 	for _, part := range r.splitDefinition(s) {
 		if !r.bindAliases(part, includingIntegers) {
 			code, declares := r.coder().simple(part)
-			r.add(s, code, declares...).Reduction = r.reduction(part, code)
+			r.add(s, code, declares...).Reductions = r.reductions(code, part)
 		}
 	}
 }

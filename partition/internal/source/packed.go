@@ -15,10 +15,11 @@ func (p *Package) packingBeyond(t types.Type, seen map[types.Type]bool) ir.Packi
 	if isDense(t) {
 		return ir.Dense
 	}
-	if s, ok := t.Underlying().(*types.Slice); ok {
-		switch element := s.Elem().Underlying().(type) {
+	if _, ok := t.Underlying().(*types.Slice); ok {
+		record, indirect := recordType(t)
+		switch element := record.Underlying().(type) {
 		case *types.Array:
-			if isStorable(element.Elem()) {
+			if !indirect && isStorable(element.Elem()) {
 				return ir.Rows
 			}
 		case *types.Struct:
@@ -99,7 +100,9 @@ func (u *unpacker) parts(o operand, source string, outer ...*types.Var) (list []
 		}
 		return list
 	case ir.Records:
-		u.records[elementOf(o.typ)] = true
+		if _, part.Indirect = recordType(o.typ); source != "" {
+			u.records[elementOf(o.typ)] = true
+		}
 		for _, m := range u.numbersUsed(o) {
 			part.Name, part.Type, part.Field, part.Record = u.derived(o.stem, m.path), "[]"+u.typeText(m.typ), m.path[1:], u.recordOf(o)
 			list = append(list, part)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/partition/internal/ir"
+	"github.com/trine-hpc/trine/partition/internal/lists"
 )
 
 // A reductionPattern is a statement's way of combining values into a target.
@@ -16,29 +17,37 @@ type reductionPattern struct {
 	ir.Reduction
 }
 
-// reduction returns how a statement folds values into a variable, if that is all it does with it.
-func (t *translator) reduction(s ast.Stmt, code ir.Code) *ir.Reduction {
-	f := t.matchReduction(s)
-	accesses := code.Accesses()
-	i := slices.IndexFunc(accesses, func(a *ir.Access) bool { return a.Write })
-	if f == nil || i < 0 {
-		return nil
+// reductions returns how some statements fold values into each variable with which they do nothing else.
+func (t *translator) reductions(code ir.Code, statements ...ast.Stmt) (list []*ir.Reduction) {
+	var found []*reductionPattern
+	for _, s := range statements {
+		ast.Inspect(s, func(n ast.Node) bool {
+			f, target := t.matchReduction(n)
+			if f == nil {
+				return true
+			}
+			if f.Var = t.variableIn(target); f.Var != nil {
+				found = append(found, f)
+			}
+			return false
+		})
 	}
-	f.Var = accesses[i].Var
-	for _, a := range accesses {
-		if a.Var == f.Var {
-			f.mentions--
-		} else if a.Write {
-			return nil
+	for i, f := range found {
+		same := lists.Filter(found, func(g *reductionPattern) bool { return g.Var == f.Var })
+		others := len(lists.Filter(code.Accesses(), func(a *ir.Access) bool { return a.Var == f.Var }))
+		for _, g := range same {
+			others -= g.mentions
 		}
+		if same[0] != found[i] || others != 0 || !lists.All(same, func(g *reductionPattern) bool { return g.Name == f.Name }) ||
+			f.Var.Basic&(types.IsNumeric|types.IsBoolean) == 0 || f.Var.Kind == ir.Array && f.Name != "sum" {
+			continue
+		}
+		if f.Var.Basic&(types.IsFloat|types.IsComplex) == 0 {
+			f.OrderSensitive, f.ZeroSignSensitive = false, false
+		}
+		list = append(list, &f.Reduction)
 	}
-	if f.mentions != 0 || f.Var.Basic&(types.IsNumeric|types.IsBoolean) == 0 || f.Var.Kind == ir.Array && f.Name != "sum" {
-		return nil
-	}
-	if f.Var.Basic&(types.IsFloat|types.IsComplex) == 0 {
-		f.OrderSensitive, f.ZeroSignSensitive = false, false
-	}
-	return &f.Reduction
+	return list
 }
 
 func operatorReduction(mentions int, op token.Token) *reductionPattern {
@@ -59,30 +68,46 @@ func (t *translator) sameText(a, b ast.Expr) bool {
 	return t.text(ast.Unparen(a).Pos(), ast.Unparen(a).End()) == t.text(ast.Unparen(b).Pos(), ast.Unparen(b).End())
 }
 
-func (t *translator) matchReduction(s ast.Stmt) *reductionPattern {
-	switch s := s.(type) {
+// matchReduction returns the pattern that a node has, if any, and its target.
+func (t *translator) matchReduction(n ast.Node) (*reductionPattern, ast.Expr) {
+	switch s := n.(type) {
 	case *ast.IncDecStmt:
-		return operatorReduction(1, token.ADD)
+		return operatorReduction(1, token.ADD), s.X
 	case *ast.AssignStmt:
 		if len(s.Lhs) != 1 || s.Tok == token.DEFINE {
-			return nil
+			return nil, nil
 		}
 		if s.Tok != token.ASSIGN {
-			return operatorReduction(1, s.Tok-token.ADD_ASSIGN+token.ADD) // go/token lists op and op= in the same order
+			return operatorReduction(1, s.Tok-token.ADD_ASSIGN+token.ADD), s.Lhs[0] // go/token lists op and op= in the same order
 		}
-		return t.matchUpdate(s.Lhs[0], ast.Unparen(s.Rhs[0]))
+		return t.matchUpdate(s.Lhs[0], ast.Unparen(s.Rhs[0])), s.Lhs[0]
 	case *ast.IfStmt:
-		if s.Else != nil || len(s.Body.List) != 1 {
-			return nil
-		}
-		if f := t.matchExtremum(s); f != nil {
-			return f
-		}
-		if inner, ok := s.Body.List[0].(*ast.IfStmt); !ok || inner.Init == nil {
-			return t.matchReduction(s.Body.List[0])
+		if s.Else == nil && len(s.Body.List) == 1 {
+			if f := t.matchExtremum(s); f != nil {
+				return f, s.Body.List[0].(*ast.AssignStmt).Lhs[0]
+			}
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// variableIn returns the scalar or the array that an assignment to an expression changes, or nil.
+func (t *translator) variableIn(target ast.Expr) *ir.Var {
+	for {
+		switch e := ast.Unparen(target).(type) {
+		case *ast.IndexExpr:
+			target = e.X
+		case *ast.SliceExpr:
+			target = e.X
+		default:
+			if b := t.bindings[t.object(e)]; b != nil && b.view != nil {
+				return b.view.array
+			} else if b != nil && b.variable != nil && b.variable.Kind != ir.Local {
+				return b.variable
+			}
+			return nil
+		}
+	}
 }
 
 func (t *translator) matchUpdate(target, value ast.Expr) *reductionPattern {

@@ -77,12 +77,18 @@ func (u *unpacker) replace(n, outer ast.Node) string {
 		if o, ok := u.holder(n); ok && o.packing == ir.Plain {
 			return o.stem + "." + n.Sel.Name
 		}
-		if el, ok := u.indices[u.object(n.X)]; ok && u.info.Selections[n].Kind() == types.MethodVal {
+		if el, ok := u.pointee(n.X); ok && u.info.Selections[n].Kind() == types.MethodVal {
 			return u.copyOf(el, n) + "." + n.Sel.Name
 		}
 	case *ast.IndexExpr:
 		if el, ok := u.base(n.X); ok && el.of.packing == ir.Rows {
 			return el.of.stem + "[" + el.index + "][" + u.rewrite(n.Index) + "]"
+		}
+	case *ast.BinaryExpr: // a comparison of pointers
+		if x, ok := u.pointee(n.X); ok {
+			if y, ok := u.pointee(n.Y); ok && x.of == y.of && x.path == y.path {
+				return fmt.Sprintf("%s %v %s", x.index, n.Op, y.index)
+			}
 		}
 	case *ast.Ident:
 		if name, ok := u.info.Uses[n].(*types.PkgName); ok {
@@ -137,19 +143,26 @@ func (u *unpacker) replaceRange(s *ast.RangeStmt) string {
 	if !ok || o.packing == ir.Plain {
 		return ""
 	}
-	key, body := u.derived(o.stem, " index"), u.rewrite(s.Body)
-	if s.Tok == token.ASSIGN {
+	if s.Tok == token.ASSIGN || o.packing != ir.Records && o.packing != ir.Rows {
 		u.fail(s, "a loop does not declare its own variables")
 	}
+	key, value, first := u.derived(o.stem, " index"), u.object(s.Value), u.parts(o, "")[0].Name
 	if u.object(s.Key) != nil {
 		key = u.object(s.Key).Name()
-	} else if u.object(s.Value) == nil {
-		return "for range " + u.parts(o, "")[0].Name + " " + body
+	} else if value == nil {
+		return "for range " + first + " " + u.rewrite(s.Body)
 	}
-	if value := u.object(s.Value); value != nil {
-		body = "{ " + value.Name() + " := " + u.copyOf(element{of: o, index: key, member: member{typ: value.Type()}}, s) + "; " + body + " }"
+	header := "for " + key + " := range " + first + " "
+	if value == nil {
+		return header + u.rewrite(s.Body)
 	}
-	return "for " + key + " := range " + u.parts(o, "")[0].Name + " " + body
+	el, indirect := o.at(key)
+	if indirect {
+		u.indices[value], _ = o.at(value.Name())
+	} else {
+		key = u.copyOf(el, s)
+	}
+	return header + "{ " + value.Name() + " := " + key + "; " + u.rewrite(s.Body) + " }"
 }
 
 // matrixCall returns the matrix, the method and the arguments of a call.

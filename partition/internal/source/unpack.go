@@ -26,7 +26,7 @@ type unpacker struct {
 	assigned    map[*types.Var]bool // likewise
 	usedNumbers map[string]bool     // within records, by their type and path
 	pointers    map[*types.Var]bool // the parameters that are passed an element
-	records     map[types.Type]bool // of which it has slices
+	records     map[types.Type]bool // the elements of its slices
 	structs     map[types.Type]bool // to which it has pointers
 	assigns     map[*ast.FuncDecl]bool
 	swaps       map[ast.Node]fieldSwap // the statements that swap fields, or have a share in that
@@ -172,24 +172,41 @@ func (u *unpacker) verify(plain *Package, original *ast.FuncDecl) {
 	}
 	e := plain.functionEffect(plain.info.Defs[copies[0].(*ast.FuncDecl).Name].(*types.Func))
 	for _, v := range sortedVariables(e.reads) {
-		if !plain.isHandle(v.Type()) && !isError(v.Type()) && (!isPlainValue(v.Type()) || e.writes[v] || e.escapes[v] || u.holdsRecords(v.Type())) {
+		t := v.Type()
+		if v.Pkg() == plain.types { // the records have the original package's types
+			t = u.types.Scope().Lookup(v.Name()).Type()
+		}
+		if !plain.isHandle(v.Type()) && !isError(t) && (!isPlainValue(t) || e.writes[v] || e.escapes[v] || u.mayMeetRecords(t, false)) {
 			u.fail(original, "it uses the global %s, which may share memory with them", v.Name())
 		}
 	}
 	if e.unknown {
 		u.fail(original, "it calls code that cannot be read")
 	}
-	for record := range u.records {
-		for pointee := range u.structs {
-			if holds(record, pointee) {
-				u.fail(original, "a pointer to a struct may lead into a slice of them")
+	for t := range u.structs {
+		if u.mayMeetRecords(t, true) {
+			u.fail(original, "a pointer to a struct may lead into a slice of them")
+		}
+	}
+	for t := range u.records {
+		if p, ok := t.Underlying().(*types.Pointer); ok {
+			for other := range u.records {
+				if record, _ := recordType(types.NewSlice(other)); !types.Identical(t, other) && (holds(record, p.Elem()) || holds(p.Elem(), record)) {
+					u.fail(original, "a slice of pointers may lead into another slice")
+				}
 			}
 		}
 	}
 }
 
-func (u *unpacker) holdsRecords(t types.Type) bool {
-	return hasArray(t) && slices.ContainsFunc(slices.Collect(maps.Keys(u.records)), func(record types.Type) bool { return holds(t, record) })
+// mayMeetRecords reports whether a global, or else what a pointer leads to, may share memory with records. Those are copied, so the call cannot tell.
+func (u *unpacker) mayMeetRecords(t types.Type, pointee bool) bool {
+	for element := range u.records {
+		if record, indirect := recordType(types.NewSlice(element)); pointee && holds(record, t) || (indirect || hasArray(t)) && holds(t, record) {
+			return true
+		}
+	}
+	return false
 }
 
 // verifyOrder gives up if a call may change a matrix that its statement reads. At is a call, and so has its turn, which a subscript does not.

@@ -234,3 +234,58 @@ func Names(min int, rank, team []float64, spmd, runtime float64) (err float64) {
 	}
 	return spmd
 }
+
+// Try: n+2, m+2, k, matrix(n+2, m+2), matrix(n+2, m+2), matrix(n+2, m+2)
+// Expect: broadcast
+// Report: change is a reduction (maximum)
+// Report: high is a reduction (sum)
+func RoundObstacles(n, m, steps int, u, v, solid [][]float64) (change float64, open, high int) {
+	for range steps {
+		for i := 1; i < n-1; i++ {
+			for j := 1; j < m-1; j++ {
+				if solid[i][j] > 1.7 {
+					continue
+				}
+				open++
+				v[i][j] = 0.25 * (u[i-1][j] + u[i+1][j] + u[i][j-1] + u[i][j+1])
+				if d := math.Abs(v[i][j] - u[i][j]); d > change {
+					change = d
+				}
+				if v[i][j] > 1.5 {
+					high += 2
+				} else {
+					high--
+				}
+			}
+		}
+		u, v = v, u
+	}
+	return
+}
+
+// Try: vector(n)
+// Expect: serial
+func Capped(x []float64) (count, other int) {
+	for i := range x {
+		if count++; x[i]*10 > float64(count) {
+			other++
+			x[i] = 0
+		}
+	}
+	return
+}
+
+// Try: vector(n), indices(n, 5), indices(5, 5)
+// Expect: broadcast
+func Drained(x []float64, bin, h []int) (total int) {
+	for i := range x {
+		if x[i] > 1.5 {
+			h[bin[i]]++
+			x[i] = 0
+			total += bin[i]
+			h[0] += 2
+		}
+	}
+	return
+}
+

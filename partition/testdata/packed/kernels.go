@@ -306,3 +306,23 @@ func Orbit(bs []Body, trail [][3]float64, steps int) {
 		}
 	}
 }
+
+// Try: swarm(n)
+// Expect: none
+func Flock(bs swarmOf) {
+	for _, b := range bs {
+		for _, other := range bs {
+			if b != other {
+				b.pull(other)
+			}
+		}
+	}
+	for i := range bs {
+		bs[i].Speed.Damp()
+		bs[i].Speed.X += bs[i].At_X
+	}
+}
+
+var sun Body
+
+func Lit(bs []*Body) { bs[0].At_X++; bs[1].At_X = sun.At_X }

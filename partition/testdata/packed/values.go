@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -21,6 +22,22 @@ func bodies(n int) (bs []Body) {
 		bs = append(bs, Body{Vec{v[0], v[1]}, Vec{v[2], v[3]}, v[4]})
 	}
 	return bs
+}
+
+type swarmOf []*Body
+
+func (s swarmOf) String() (text string) {
+	for _, b := range s {
+		text += fmt.Sprint(*b)
+	}
+	return text
+}
+
+func swarm(n int) (s swarmOf) {
+	for _, b := range bodies(n) {
+		s = append(s, &b)
+	}
+	return s
 }
 
 func triples(n int) (list [][3]float64) {
@@ -49,7 +66,8 @@ func init() {
 		return nil
 	}
 	extras["overlapping records"] = func(t *runtime.Team) error {
-		ps := particles(9)
-		return errors.Join(fails(CopyParallel(t, ps, ps), "to and from share memory"), CopyParallel(t, ps[:4], ps[4:]))
+		ps, s := particles(9), swarm(3)
+		return errors.Join(fails(FlockParallel(t, append(s, s[1])), "a pointer occurs twice in bs"),
+			fails(CopyParallel(t, ps, ps), "to and from share memory"), CopyParallel(t, ps[:4], ps[4:]))
 	}
 }

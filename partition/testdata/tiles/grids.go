@@ -78,3 +78,23 @@ func LongRod(steps, n int, u, v []float64) {
 		u, v = v, u
 	}
 }
+
+// Try: n+2, m+2, k, cube(n+2, m+2, 2), cube(n+2, m+2, 2)
+// Expect: broadcast
+// Report: a grid of two axes
+func TwoSpecies(n, m, steps int, u, v [][][]float64) (probe float64) {
+	for t := range steps {
+		for i := 1; i < n-1; i++ {
+			for j := 1; j < m-1; j++ {
+				for k := range 2 {
+					v[i][j][k] = 0.3 * (u[i-1][j][k] + u[i+1][j][k] + u[i][j+1][1-k])
+				}
+			}
+		}
+		if t%3 == 2 {
+			probe += v[n/2][m/2][0]
+		}
+		u, v = v, u
+	}
+	return probe
+}
