@@ -49,4 +49,6 @@ if [ ! -x "$tools/bin/golangci-lint" ]; then
 	*) micromamba create -qy -p "$tools" -c $from "golangci-lint=$version" ;;
 	esac
 fi
+# Its cache holds absolute paths, so another checkout's entries would name files that are not here.
+export GOLANGCI_LINT_CACHE="$PWD/build/lint"
 "$tools/bin/golangci-lint" run --build-tags "$(echo "$mpi${tags:+ $tags}" | tr ' ' ,)" ./...

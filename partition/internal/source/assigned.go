@@ -267,9 +267,10 @@ func (u *unpacker) inPlace(call *ast.CallExpr, assignment *ast.AssignStmt) strin
 	var names, values, results []string
 	var before, block string
 	for i, v := range inputs(s) {
-		switch a, value := u.arguments(call)[i], ""; {
+		switch a := u.arguments(call)[i]; {
 		case u.packing(v.Type()) == ir.Plain:
-			if value = u.rewrite(args[i]); !isArray(v.Type()) {
+			value := u.rewrite(args[i])
+			if !isArray(v.Type()) {
 				value = "(" + u.typeText(v.Type()) + ")(" + value + ")"
 			}
 			names, values = append(names, u.nameIfUsed(d, v)), append(values, value)
