@@ -109,17 +109,19 @@ test2:
 	VMOVUPD Y15, 8(SP)
 
 partial:
-	VMOVUPD    (SI)(AX*8), Y0
-	VADDPD     16(SI)(AX*8), Y0, Y0
-	VMOVUPD    (DI)(AX*8), Y1
-	VADDPD     (R8)(AX*8), Y1, Y1
-	VADDPD     Y1, Y0, Y0
-	VMULPD     Y0, Y13, Y0
-	VMOVUPD    8(SP), Y1
-	VMASKMOVPD Y0, Y1, (R9)(AX*8)
-	ADDQ       (SP), AX
-	CMPQ       AX, n+0(FP)
-	JLT        whole
+	VMOVUPD   (SI)(AX*8), Y0
+	VADDPD    16(SI)(AX*8), Y0, Y0
+	VMOVUPD   (DI)(AX*8), Y1
+	VADDPD    (R8)(AX*8), Y1, Y1
+	VADDPD    Y1, Y0, Y0
+	VMULPD    Y0, Y13, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (R9)(AX*8), Y15
+	VBLENDVPD Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (R9)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
 
 end:
 	MOVQ AX, ret+40(FP)

@@ -109,17 +109,21 @@ test2:
 	VMOVUPD Y15, 8(SP)
 
 partial:
-	VMOVUPD    (SI)(AX*8), Y0
-	VMULPD     Y0, Y12, Y1
-	VADDPD     (DI)(AX*8), Y1, Y1
-	VMULPD     Y0, Y13, Y0
-	VADDPD     (R8)(AX*8), Y0, Y0
-	VMOVUPD    8(SP), Y2
-	VMASKMOVPD Y0, Y2, (SI)(AX*8)
-	VMASKMOVPD Y1, Y2, (DI)(AX*8)
-	ADDQ       (SP), AX
-	CMPQ       AX, n+0(FP)
-	JLT        whole
+	VMOVUPD   (SI)(AX*8), Y0
+	VMULPD    Y0, Y12, Y1
+	VADDPD    (DI)(AX*8), Y1, Y1
+	VMULPD    Y0, Y13, Y0
+	VADDPD    (R8)(AX*8), Y0, Y0
+	VMOVUPD   8(SP), Y2
+	VMOVUPD   (SI)(AX*8), Y15
+	VBLENDVPD Y2, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*8)
+	VMOVUPD   (DI)(AX*8), Y15
+	VBLENDVPD Y2, Y1, Y15, Y15
+	VMOVUPD   Y15, (DI)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
 
 end:
 	MOVQ AX, ret+48(FP)

@@ -90,6 +90,11 @@ func (b *block) store(s lanes.Store) {
 	switch dense := b.isDense(s.Access, t); {
 	case dense && mask == nil:
 		b.move(b.register(r, t), b.address(s.Access, 0))
+	case dense && s.Edge: // a masked store is slow on AMD's processors
+		merged := b.register(temporary, t)
+		b.move(b.address(s.Access, 0), merged)
+		b.add(instructions[lanes.Select][t](mask, b.register(r, t), merged, merged))
+		b.move(merged, b.address(s.Access, 0))
 	case dense:
 		b.add(storeSome[s.Size](b.register(r, t), mask, b.address(s.Access, 0)))
 	case stride == 0:

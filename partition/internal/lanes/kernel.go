@@ -22,6 +22,7 @@ type Kernel struct {
 type Store struct {
 	Access
 	Value, Mask *Node
+	Edge        bool // the loop writes the other lanes too, in another vector
 }
 
 // A Carry is a variable that passes from one vector to the next.
@@ -47,7 +48,7 @@ func (k *Kernel) Partial() (mask *Node, stores []Store) {
 		if s.Mask != nil {
 			live = k.Both(live, s.Mask)
 		}
-		stores = append(stores, Store{s.Access, s.Value, live})
+		stores = append(stores, Store{s.Access, s.Value, live, s.Mask == nil})
 	}
 	return mask, stores
 }
