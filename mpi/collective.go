@@ -13,23 +13,32 @@ import (
 )
 
 // inChunks runs a collective on each stretch of buf that one count can describe.
-func inChunks[T Element](op string, buf []T, call func(*C.char, C.trine_span) C.int) error {
+func inChunks[T any](op string, buf []T, call func(*C.char, C.trine_span) C.int) error {
 	span := spanOf[T](0)
-	for len(buf) > 0 {
-		span.count = min(C.int64_t(len(buf)), span.limit)
-		if err := failure(op, call(buffer(buf), span)); err != nil {
+	_, unit := unitOf[T]()
+	for rest := raw.Cast[byte](buf); len(rest) > 0; {
+		span.count = min(C.int64_t(len(rest)/unit), span.limit)
+		if err := failure(op, call(buffer(rest), span)); err != nil {
 			return err
 		}
-		buf = buf[span.count:]
+		rest = rest[int(span.count)*unit:]
 	}
 	return nil
+}
+
+// beginMove admits a collective that moves elements of T. Unless it fails, the caller must end the collective.
+func beginMove[T any](c *Comm, op string) error {
+	if err := checkType[T](op); err != nil {
+		return err
+	}
+	return c.begin(op)
 }
 
 // Bcast copies root's buf into buf on all other ranks.
 //
 // Collective: all ranks pass the same length and root.
-func Bcast[T Element](c *Comm, buf []T, root int) error {
-	if err := c.begin("Bcast"); err != nil {
+func Bcast[T any](c *Comm, buf []T, root int) error {
+	if err := beginMove[T](c, "Bcast"); err != nil {
 		return err
 	}
 	defer c.end()
@@ -42,7 +51,7 @@ func Bcast[T Element](c *Comm, buf []T, root int) error {
 	return bcast(c, "Bcast", buf, root)
 }
 
-func bcast[T Element](c *Comm, op string, buf []T, root int) error {
+func bcast[T any](c *Comm, op string, buf []T, root int) error {
 	return inChunks(op, buf, func(p *C.char, s C.trine_span) C.int { return C.trine_bcast(p, s, C.int(root), c.handle) })
 }
 
@@ -92,7 +101,7 @@ func reduce[T Element](c *Comm, name string, buf []T, op Op, root int) error {
 // recv is not used.
 //
 // Collective: all ranks pass the same root and length of send.
-func Gather[T Element](c *Comm, send, recv []T, root int) error {
+func Gather[T any](c *Comm, send, recv []T, root int) error {
 	return equalParts(c, "Gather", C.GATHER, send, recv, root)
 }
 
@@ -100,14 +109,14 @@ func Gather[T Element](c *Comm, send, recv []T, root int) error {
 // Other ranks' send is not used.
 //
 // Collective: all ranks pass the same root and length of recv.
-func Scatter[T Element](c *Comm, send, recv []T, root int) error {
+func Scatter[T any](c *Comm, send, recv []T, root int) error {
 	return equalParts(c, "Scatter", C.SCATTER, send, recv, root)
 }
 
 // Allgather puts all ranks' send, in rank order, into everyone's recv.
 //
 // Collective: all ranks pass the same lengths.
-func Allgather[T Element](c *Comm, send, recv []T) error {
+func Allgather[T any](c *Comm, send, recv []T) error {
 	return equalParts(c, "Allgather", C.ALLGATHER, send, recv, 0)
 }
 
@@ -115,13 +124,13 @@ func Allgather[T Element](c *Comm, send, recv []T) error {
 // rank r at place r in recv.
 //
 // Collective: all ranks pass the same lengths.
-func Alltoall[T Element](c *Comm, send, recv []T) error {
+func Alltoall[T any](c *Comm, send, recv []T) error {
 	return equalParts(c, "Alltoall", C.ALLTOALL, send, recv, 0)
 }
 
 // equalParts runs the collectives that move equal parts.
-func equalParts[T Element](c *Comm, op string, how C.int, send, recv []T, root int) error {
-	if err := c.begin(op); err != nil {
+func equalParts[T any](c *Comm, op string, how C.int, send, recv []T, root int) error {
+	if err := beginMove[T](c, op); err != nil {
 		return err
 	}
 	defer c.end()
@@ -157,9 +166,9 @@ func equalParts[T Element](c *Comm, op string, how C.int, send, recv []T, root i
 // which may differ.
 //
 // Collective.
-func Allgatherv[T Element](c *Comm, send []T) (recv []T, counts []int, err error) {
+func Allgatherv[T any](c *Comm, send []T) (recv []T, counts []int, err error) {
 	const op = "Allgatherv"
-	counts, err = c.swapCounts(op, C.ALLGATHER, []int{len(send)})
+	counts, err = swapCounts[T](c, op, C.ALLGATHER, []int{len(send)})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -173,7 +182,7 @@ func Allgatherv[T Element](c *Comm, send []T) (recv []T, counts []int, err error
 			err = bcast(c, op, recv[starts[r]:starts[r+1]], r)
 		}
 	} else if len(recv) > 0 {
-		err = failure(op, C.trine_allgatherv(buffer(recv), &convert[C.int](counts)[0], &convert[C.int](starts)[0], span.kind, c.handle))
+		err = failure(op, C.trine_allgatherv(buffer(recv), &inUnits[T, C.int](counts)[0], &inUnits[T, C.int](starts)[0], span.kind, c.handle))
 	}
 	return recv, counts, err
 }
@@ -182,12 +191,12 @@ func Allgatherv[T Element](c *Comm, send []T) (recv []T, counts []int, err error
 // returns what arrives, joined in rank order, and how much came from each rank.
 //
 // Collective.
-func Alltoallv[T Element](c *Comm, send []T, counts []int) (recv []T, received []int, err error) {
+func Alltoallv[T any](c *Comm, send []T, counts []int) (recv []T, received []int, err error) {
 	const op = "Alltoallv"
 	if c != nil && (len(counts) != c.size || slices.Min(counts) < 0 || startsOf(counts)[c.size] != len(send)) {
 		return nil, nil, fmt.Errorf("mpi: %s: it needs %d counts, none negative, that add up to the %d elements of send", op, c.size, len(send))
 	}
-	received, err = c.swapCounts(op, C.ALLTOALL, counts)
+	received, err = swapCounts[T](c, op, C.ALLTOALL, counts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -195,15 +204,15 @@ func Alltoallv[T Element](c *Comm, send []T, counts []int) (recv []T, received [
 	profile.Sent((len(send) - counts[c.rank]) * raw.Size[T]())
 	// MPI takes two null buffers for one buffer used twice.
 	recv = make([]T, startsOf(received)[c.size]+1)
-	err = failure(op, C.trine_alltoallv(buffer(send), &convert[C.int64_t](counts)[0],
-		buffer(recv), &convert[C.int64_t](received)[0], spanOf[T](0), C.int(c.size), c.handle))
+	err = failure(op, C.trine_alltoallv(buffer(send), &inUnits[T, C.int64_t](counts)[0],
+		buffer(recv), &inUnits[T, C.int64_t](received)[0], spanOf[T](0), C.int(c.size), c.handle))
 	return recv[:len(recv)-1], received, err
 }
 
 // swapCounts begins a collective by getting one count from each rank. Unless it
 // fails, the caller must end the collective.
-func (c *Comm) swapCounts(op string, how C.int, mine []int) ([]int, error) {
-	if err := c.begin(op); err != nil {
+func swapCounts[T any](c *Comm, op string, how C.int, mine []int) ([]int, error) {
+	if err := beginMove[T](c, op); err != nil {
 		return nil, err
 	}
 	profile.Combined((c.size - 1) * raw.Size[int]())
@@ -223,10 +232,11 @@ func startsOf(counts []int) []int {
 	return starts
 }
 
-func convert[T C.int | C.int64_t](values []int) []T {
-	out := make([]T, len(values))
-	for i, v := range values {
-		out[i] = T(v)
+// inUnits converts counts of T to those that MPI takes.
+func inUnits[T any, N C.int | C.int64_t](counts []int) []N {
+	out, each := make([]N, len(counts)), N(spanOf[T](1).count)
+	for i, n := range counts {
+		out[i] = N(n) * each
 	}
 	return out
 }

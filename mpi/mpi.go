@@ -1,6 +1,10 @@
 // Package mpi is a thin typed binding to Open MPI or, with the build tag mpich,
 // to MPICH. Buffers are slices, and may be empty or larger than 2 GiB.
 //
+// Their elements are numbers, booleans, or arrays and structs of those. A struct
+// travels as its bytes, so both ends must use the same type. One that holds a
+// pointer, slice, string, map or interface is an error. Reductions take only an [Element].
+//
 // Most programs meet it inside a LOCAL procedure, whose frame supplies a [Comm];
 // runtime.Main starts and ends MPI for them.
 //

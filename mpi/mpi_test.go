@@ -16,15 +16,32 @@ import (
 )
 
 // message is what one rank has for another.
-func message[T runtime.Element](from, to, n int) []T {
-	values := make([]T, n)
-	for i := range values {
-		values[i] = oracle.Label[T]([]int{from, to, i})
+type message[T any] func(from, to, n int) []T
+
+func messageOf[T any](label func([]int) T) message[T] {
+	return func(from, to, n int) []T {
+		values := make([]T, n)
+		for i := range values {
+			values[i] = label([]int{from, to, i})
+		}
+		return values
 	}
-	return values
 }
 
-func joined[T runtime.Element](ranks int, part func(rank int) []T) []T {
+// A body has padding, and a size that does not divide a chunk.
+type body struct {
+	kind int8
+	at   [2]float64
+	tag  struct{ id uint16 }
+	mass float64
+}
+
+func labelBody(i []int) (b body) {
+	b.kind, b.at, b.tag.id, b.mass = int8(i[0]), [2]float64{float64(i[1]), 0.5}, uint16(i[2]), oracle.Label[float64](i)
+	return b
+}
+
+func joined[T any](ranks int, part func(rank int) []T) []T {
 	all := []T{}
 	for r := range ranks {
 		all = append(all, part(r)...)
@@ -32,10 +49,10 @@ func joined[T runtime.Element](ranks int, part func(rank int) []T) []T {
 	return all
 }
 
-func checkTransfers[T runtime.Element](t *testing.T, c *mpi.Comm, n int) {
+func checkTransfers[T any](t *testing.T, c *mpi.Comm, message message[T], n int) {
 	me, size := c.Rank(), c.Size()
 	next, previous := (me+1)%size, (me+size-1)%size
-	out, want, in := message[T](me, next, n), message[T](previous, me, n), make([]T, n+3)
+	out, want, in := message(me, next, n), message(previous, me, n), make([]T, n+3)
 
 	status, err := mpi.Sendrecv(c, out, next, in, previous, 5)
 	require.NoError(t, err)
@@ -57,11 +74,11 @@ func checkTransfers[T runtime.Element](t *testing.T, c *mpi.Comm, n int) {
 	require.Equal(t, want, in[:n])
 }
 
-func checkCollectives[T runtime.Element](t *testing.T, c *mpi.Comm, n int) {
+func checkCollectives[T comparable](t *testing.T, c *mpi.Comm, message message[T], n int) {
 	me, size, root := c.Rank(), c.Size(), c.Size()-1
-	buf, all := message[T](me, 0, n), make([]T, n*size)
-	everyones := joined(size, func(r int) []T { return message[T](r, 0, n) })
-	forOthers := joined(size, func(r int) []T { return message[T](me, r, n) })
+	buf, all := message(me, 0, n), make([]T, n*size)
+	everyones := joined(size, func(r int) []T { return message(r, 0, n) })
+	forOthers := joined(size, func(r int) []T { return message(me, r, n) })
 
 	require.NoError(t, mpi.Gather(c, buf, all, root))
 	require.True(t, me != root || slices.Equal(everyones, all))
@@ -69,32 +86,34 @@ func checkCollectives[T runtime.Element](t *testing.T, c *mpi.Comm, n int) {
 	require.NoError(t, mpi.Allgather(c, buf, all))
 	require.Equal(t, everyones, all)
 	require.NoError(t, mpi.Bcast(c, buf, root))
-	require.Equal(t, message[T](root, 0, n), buf)
+	require.Equal(t, message(root, 0, n), buf)
 	require.NoError(t, mpi.Scatter(c, forOthers, buf, root))
-	require.Equal(t, message[T](root, me, n), buf)
+	require.Equal(t, message(root, me, n), buf)
 	require.NoError(t, mpi.Alltoall(c, forOthers, all))
-	require.Equal(t, joined(size, func(r int) []T { return message[T](r, me, n) }), all)
+	require.Equal(t, joined(size, func(r int) []T { return message(r, me, n) }), all)
 
 	length := func(from, to int) int { return (from + 2*to) % 3 * n }
-	got, counts, err := mpi.Allgatherv(c, message[T](me, 0, length(me, 0)))
+	got, counts, err := mpi.Allgatherv(c, message(me, 0, length(me, 0)))
 	require.NoError(t, err)
-	require.Equal(t, joined(size, func(r int) []T { return message[T](r, 0, length(r, 0)) }), got)
+	require.Equal(t, joined(size, func(r int) []T { return message(r, 0, length(r, 0)) }), got)
 	for r := range counts {
 		require.Equal(t, length(r, 0), counts[r])
 		counts[r] = length(me, r)
 	}
-	got, counts, err = mpi.Alltoallv(c, joined(size, func(r int) []T { return message[T](me, r, length(me, r)) }), counts)
+	got, counts, err = mpi.Alltoallv(c, joined(size, func(r int) []T { return message(me, r, length(me, r)) }), counts)
 	require.NoError(t, err)
-	require.Equal(t, joined(size, func(r int) []T { return message[T](r, me, length(r, me)) }), got)
+	require.Equal(t, joined(size, func(r int) []T { return message(r, me, length(r, me)) }), got)
 	require.Equal(t, length(root, me), counts[root])
 }
 
-func checkType[T runtime.Element](t *testing.T, c *mpi.Comm) {
+func checkValues[T comparable](t *testing.T, c *mpi.Comm, label func([]int) T) {
 	for _, n := range []int{0, 1, 64, 1021} {
-		checkTransfers[T](t, c, n)
-		checkCollectives[T](t, c, n)
+		checkTransfers(t, c, messageOf(label), n)
+		checkCollectives(t, c, messageOf(label), n)
 	}
 }
+
+func checkType[T runtime.Element](t *testing.T, c *mpi.Comm) { checkValues(t, c, oracle.Label[T]) }
 
 func TestEveryTypeArrivesWholeOrSplit(t *testing.T) {
 	runtest.Run(t, oracle.Ranks, func(t *testing.T, team *runtime.Team) {
@@ -106,6 +125,8 @@ func TestEveryTypeArrivesWholeOrSplit(t *testing.T) {
 			} {
 				check(t, team.Comm())
 			}
+			checkValues(t, team.Comm(), labelBody)
+			checkValues(t, team.Comm(), func(i []int) int16 { return int16(oracle.Label[int32](i)) })
 		}
 	})
 }
@@ -215,6 +236,23 @@ func TestMistakesAreErrors(t *testing.T) {
 		require.NoError(t, mpi.Send(c, four[:3], other, 0))
 		_, err = mpi.Recv(c, make([]float64, 2), other, 0)
 		assert.ErrorContains(t, err, "use one type on both sides")
+
+		type named struct {
+			mass  float64
+			parts [2]struct{ name string }
+		}
+		list, second := make([]named, 2), func(_ any, err error) error { return err }
+		_, _, gathered := mpi.Allgatherv(c, list)
+		_, _, swapped := mpi.Alltoallv(c, list, []int{1, 1})
+		_, _, probed := mpi.Iprobe[named](c, other, 0)
+		for _, err := range []error{
+			mpi.Send(c, list, other, 0), second(mpi.Recv(c, list, other, 0)), second(mpi.Isend(c, list, other, 0)), second(mpi.Irecv(c, list, other, 0)),
+			second(mpi.Sendrecv(c, list[:1], other, list[1:], other, 0)), mpi.Bcast(c, list, 0), mpi.Allgather(c, list[:0], nil), gathered, swapped, probed,
+		} {
+			assert.ErrorContains(t, err, "named.parts[0].name is of type string and holds a pointer")
+		}
+		assert.ErrorContains(t, mpi.Bcast(c, []*named{{mass: 1, parts: list[0].parts}}, 0), "*mpi_test.named holds a pointer")
+		assert.ErrorContains(t, mpi.Bcast(c, []struct{}{{}}, 0), "has no bytes")
 	})
 }
 

@@ -45,30 +45,30 @@ var inFlight struct {
 // Isend starts to send buf. See [Send].
 //
 // Not collective.
-func Isend[T Element](c *Comm, buf []T, to, tag int) (*Request, error) {
-	countSend(c, buf, to)
-	return c.start(&Request{op: "Isend"}, buffer(buf), spanOf[T](len(buf)), to, tag)
+func Isend[T any](c *Comm, buf []T, to, tag int) (*Request, error) {
+	return startTransfer(c, &Request{op: "Isend"}, buf, to, tag)
 }
 
 // Irecv starts to receive into buf. See [Recv].
 //
 // Not collective.
-func Irecv[T Element](c *Comm, buf []T, from, tag int) (*Request, error) {
-	return c.start(&Request{op: "Irecv", size: raw.Size[T]()}, buffer(buf), spanOf[T](len(buf)), from, tag)
+func Irecv[T any](c *Comm, buf []T, from, tag int) (*Request, error) {
+	return startTransfer(c, &Request{op: "Irecv", size: raw.Size[T]()}, buf, from, tag)
 }
 
-func (c *Comm) start(r *Request, buf *C.char, span C.trine_span, peer, tag int) (*Request, error) {
-	if err := c.address(r.op, peer, tag, r.size > 0); err != nil {
+func startTransfer[T any](c *Comm, r *Request, buf []T, peer, tag int) (*Request, error) {
+	if err := address[T](c, r.op, peer, tag, r.size > 0); err != nil {
 		return nil, err
 	}
 	defer leave()
-	r.buffer = buf
+	r.buffer = buffer(buf)
 	var handle C.MPI_Request
 	var send C.int
 	if r.size == 0 {
 		send = 1
+		countSend(c, buf, peer)
 	}
-	if err := failure(r.op, C.trine_start(send, buf, span, C.int(peer), C.int(tag), c.handle, &handle)); err != nil {
+	if err := failure(r.op, C.trine_start(send, r.buffer, spanOf[T](len(buf)), C.int(peer), C.int(tag), c.handle, &handle)); err != nil {
 		return nil, err
 	}
 	inFlight.Lock()

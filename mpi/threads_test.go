@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
@@ -28,13 +29,13 @@ func TestEightGoroutinesTransferWhileTheCollectorRuns(t *testing.T) {
 				for _, n := range []int{-1, 0, 1, 100, 50_000} {
 					var out, in []float64
 					if n >= 0 {
-						out, in = message[float64](me, g, n), make([]float64, n)
+						out, in = messageOf(oracle.Label[float64])(me, g, n), make([]float64, n)
 					}
 					receipt, err1 := mpi.Irecv(c, in, other, g)
 					sending, err2 := mpi.Isend(c, out, other, g)
 					goruntime.GC() // only the request refers to out now
 					assert.NoError(t, errors.Join(err1, err2, mpi.WaitAll(sending, nil, receipt)))
-					assert.Equal(t, message[float64](other, g, max(n, 0)), append([]float64{}, in...))
+					assert.Equal(t, messageOf(oracle.Label[float64])(other, g, max(n, 0)), append([]float64{}, in...))
 				}
 			})
 		}

@@ -39,9 +39,12 @@ func statusOf(op string, s C.trine_status, size int) (Status, error) {
 	return Status{int(s.source), int(s.tag), int(s.bytes) / size}, nil
 }
 
-// address admits a point-to-point call after checking its peer and tag.
-func (c *Comm) address(op string, peer, tag int, receiving bool) error {
-	err := c.enter(op)
+// address admits a point-to-point call after checking its type, peer and tag.
+func address[T any](c *Comm, op string, peer, tag int, receiving bool) error {
+	err := checkType[T](op)
+	if err == nil {
+		err = c.enter(op)
+	}
 	if err != nil {
 		return err
 	}
@@ -61,8 +64,8 @@ func (c *Comm) address(op string, peer, tag int, receiving bool) error {
 // rank receives.
 //
 // Not collective.
-func Send[T Element](c *Comm, buf []T, to, tag int) error {
-	if err := c.address("Send", to, tag, false); err != nil {
+func Send[T any](c *Comm, buf []T, to, tag int) error {
+	if err := address[T](c, "Send", to, tag, false); err != nil {
 		return err
 	}
 	defer leave()
@@ -75,8 +78,8 @@ func Send[T Element](c *Comm, buf []T, to, tag int) error {
 // Recv waits for a message of at most len(buf) elements.
 //
 // Not collective.
-func Recv[T Element](c *Comm, buf []T, from, tag int) (Status, error) {
-	if err := c.address("Recv", from, tag, true); err != nil {
+func Recv[T any](c *Comm, buf []T, from, tag int) (Status, error) {
+	if err := address[T](c, "Recv", from, tag, true); err != nil {
 		return Status{}, err
 	}
 	defer leave()
@@ -88,8 +91,8 @@ func Recv[T Element](c *Comm, buf []T, from, tag int) (Status, error) {
 // Iprobe reports whether a message of T is waiting to be received, without waiting for one.
 //
 // Not collective.
-func Iprobe[T Element](c *Comm, from, tag int) (s Status, found bool, err error) {
-	if err := c.address("Iprobe", from, tag, true); err != nil {
+func Iprobe[T any](c *Comm, from, tag int) (s Status, found bool, err error) {
+	if err := address[T](c, "Iprobe", from, tag, true); err != nil {
 		return s, false, err
 	}
 	defer leave()
@@ -104,9 +107,9 @@ func Iprobe[T Element](c *Comm, from, tag int) (s Status, found bool, err error)
 // Sendrecv sends and receives at once, so a ring of ranks cannot deadlock.
 //
 // Not collective.
-func Sendrecv[T Element](c *Comm, send []T, to int, recv []T, from, tag int) (Status, error) {
+func Sendrecv[T any](c *Comm, send []T, to int, recv []T, from, tag int) (Status, error) {
 	const op = "Sendrecv"
-	if err := c.address(op, to, tag, false); err != nil {
+	if err := address[T](c, op, to, tag, false); err != nil {
 		return Status{}, err
 	}
 	defer leave()
@@ -124,7 +127,7 @@ func Sendrecv[T Element](c *Comm, send []T, to int, recv []T, from, tag int) (St
 		buffer(recv), spanOf[T](len(recv)), C.int(from), C.int(tag), c.handle), raw.Size[T]())
 }
 
-func countSend[T Element](c *Comm, buf []T, to int) {
+func countSend[T any](c *Comm, buf []T, to int) {
 	if c != nil && to != c.rank {
 		profile.Sent(len(buf) * raw.Size[T]())
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/trine-hpc/trine/internal/memory/shm"
 )
 
-// Element is a type that can be sent.
+// Element is a type that can be reduced.
 type Element interface {
 	~float32 | ~float64 | ~complex64 | ~complex128 | ~int | ~int32 | ~int64 | ~uint8 | ~uint32 | ~uint64 | ~bool
 }
@@ -58,26 +58,49 @@ var chunkBytes = 1 << 30
 // Trine counts in int, so it needs a 64-bit platform.
 var _ [unsafe.Sizeof(0) - 8]struct{}
 
-var kinds = [...]C.int{
-	reflect.Float32: C.T_FLOAT32, reflect.Float64: C.T_FLOAT64,
-	reflect.Complex64: C.T_COMPLEX64, reflect.Complex128: C.T_COMPLEX128,
-	reflect.Int: C.T_INT64, reflect.Int32: C.T_INT32, reflect.Int64: C.T_INT64,
-	reflect.Uint8: C.T_UINT8, reflect.Uint32: C.T_UINT32, reflect.Uint64: C.T_UINT64,
-	reflect.Bool: C.T_BOOL,
+// unitOf returns the MPI type in which a T travels, and its size. Any but an [Element] goes as bytes.
+func unitOf[T any]() (kind C.int, size int) {
+	switch reflect.TypeFor[T]().Kind() {
+	case reflect.Float32:
+		return C.T_FLOAT32, 4
+	case reflect.Float64:
+		return C.T_FLOAT64, 8
+	case reflect.Complex64:
+		return C.T_COMPLEX64, 8
+	case reflect.Complex128:
+		return C.T_COMPLEX128, 16
+	case reflect.Int32:
+		return C.T_INT32, 4
+	case reflect.Int, reflect.Int64:
+		return C.T_INT64, 8
+	case reflect.Uint32:
+		return C.T_UINT32, 4
+	case reflect.Uint64:
+		return C.T_UINT64, 8
+	case reflect.Bool:
+		return C.T_BOOL, 1
+	default:
+		return C.T_UINT8, 1
+	}
 }
 
-func spanOf[T Element](count int) C.trine_span {
-	return C.trine_span{
-		count: C.int64_t(count),
-		limit: C.int64_t(chunkBytes / raw.Size[T]()),
-		kind:  kinds[reflect.TypeFor[T]().Kind()],
+// spanOf describes count elements, in the units in which they travel.
+func spanOf[T any](count int) C.trine_span {
+	kind, size := unitOf[T]()
+	return C.trine_span{count: C.int64_t(count * raw.Size[T]() / size), limit: C.int64_t(chunkBytes / size), kind: kind}
+}
+
+func checkType[T any](op string) error {
+	if err := raw.Check[T](); err != nil {
+		return fmt.Errorf("mpi: %s: %w", op, err)
 	}
+	return nil
 }
 
 // buffer returns the first element of a slice that MPI is about to get. Handing cgo a typed pointer, not an
 // unsafe one, spares a check that would refuse an array field of a struct that
 // also holds pointers.
-func buffer[T Element](s []T) *C.char {
+func buffer[T any](s []T) *C.char {
 	if len(s) == 0 {
 		return nil
 	}
@@ -85,7 +108,7 @@ func buffer[T Element](s []T) *C.char {
 	return (*C.char)(unsafe.Pointer(&s[0]))
 }
 
-func checkApart[T Element](op string, send, recv []T) error {
+func checkApart[T any](op string, send, recv []T) error {
 	if raw.Overlap(send, recv) {
 		return fmt.Errorf("mpi: %s: the buffers for sending and receiving overlap", op)
 	}
