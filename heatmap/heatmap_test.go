@@ -27,9 +27,9 @@ import (
 var tiles = layout.Dist(layout.Block, layout.Cyclic(2))
 
 // written draws a, and returns the file on the first rank of its team.
-func written[T global.Real](t *testing.T, a *runtime.Array[T], o Option) []byte {
+func written[T global.Real](t *testing.T, a *runtime.Array[T], o ...Option) []byte {
 	path := filepath.Join(runtest.Dir(), "map.png")
-	require.NoError(t, Write(path, a, o))
+	require.NoError(t, Write(path, a, o...))
 	if a.Team().Rank() > 0 {
 		return nil
 	}
@@ -77,8 +77,9 @@ func extent(t *testing.T, file []byte, c color.Color) (box image.Rectangle) {
 }
 
 func TestPictures(t *testing.T) {
-	palette, err := figure.Colours()
+	sequential, err := figure.Sequential()
 	require.NoError(t, err)
+	palette, diverging := sequential.Colours, figure.Diverging()
 	lowest, highest := palette[0], palette[figure.Shades-1]
 	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
 		draw := func(o Option, columns int, values ...float64) []byte {
@@ -99,23 +100,34 @@ func TestPictures(t *testing.T) {
 			return float32(i[0] % 2)
 		})), Option{})
 		counts := written(t, runtime.Must(global.FromFunc(team, tiles, []int{1, 2}, func(i []int) uint8 { return uint8(i[1]) })), Option{})
+		// The least value is at the low x and the low y, the greatest in magnitude at the high x, and NaN at the high y.
+		values := [3][2]float64{{-2, nan}, {0, 1}, {4, 1}}
+		field := written(t, runtime.Must(global.FromFunc(team, tiles, []int{3, 2}, func(i []int) float64 { return values[i[0]][i[1]] })),
+			Coordinates(0, 3, -1, 1), AxisNames(`$\frac{x`, "y, m"), Diverging)
+		noValues := draw(Diverging, 1, nan, inf)
 		if team.Rank() > 0 {
 			return
 		}
 
+		origin := extent(t, field, diverging.Colours[figure.Shades/4])
+		assert.Equal(t, image.Pt(200, 200), origin.Size())
+		assert.Equal(t, origin.Add(image.Pt(400, 0)), extent(t, field, diverging.Colours[figure.Shades-1]))
+		assert.Equal(t, origin.Add(image.Pt(0, -200)), extent(t, field, diverging.NonFinite))
+		assert.Equal(t, 600, extent(t, noValues, diverging.NonFinite).Dy())
+
 		first := extent(t, corners, lowest)
 		assert.Equal(t, image.Pt(200, 200), first.Size())
 		assert.Equal(t, first.Add(image.Pt(200, 200)), extent(t, corners, highest))
-		assert.Equal(t, image.Rect(400, 0, 600, 400).Add(first.Min), extent(t, corners, figure.NonFiniteColour))
+		assert.Equal(t, image.Rect(400, 0, 600, 400).Add(first.Min), extent(t, corners, sequential.NonFinite))
 		assert.Equal(t, image.Pt(400, 200), extent(t, clipped, lowest).Size())
 		assert.Equal(t, image.Pt(200, 200), extent(t, clipped, highest).Size())
 		assert.Equal(t, image.Pt(600, 600), extent(t, constant, palette[figure.Shades/2-1]).Size())
-		assert.Equal(t, 600, extent(t, void, figure.NonFiniteColour).Dy())
+		assert.Equal(t, 600, extent(t, void, sequential.NonFinite).Dy())
 		assert.Equal(t, image.Pt(300, 300), extent(t, tiny, highest).Size())
 		assert.Equal(t, image.Pt(300, 300), extent(t, counts, highest).Size())
 		stripes := extent(t, large, palette[figure.Shades/2-1])
 		assert.Equal(t, image.Pt(500, 1000), stripes.Size())
-		assert.Equal(t, image.Rect(0, 999, 1, 1000).Add(stripes.Min), extent(t, large, figure.NonFiniteColour))
+		assert.Equal(t, image.Rect(0, 999, 1, 1000).Add(stripes.Min), extent(t, large, sequential.NonFinite))
 	})
 }
 
@@ -132,6 +144,9 @@ func TestMistakesAreAgreedAndLeaveNoFile(t *testing.T) {
 			assert.ErrorContains(t, Write(path, a, o), "give two finite ends, the lower first")
 		}
 		assert.ErrorContains(t, Write(path, a, Title(strings.Repeat("é", 501))), "501 characters")
+		assert.ErrorContains(t, Write(path, a, Coordinates(0, 1, 2, 2)), "axis 1 run from 2 to 2")
+		assert.ErrorContains(t, Write(path, a, Coordinates(math.NaN(), 1, 0, 1)), "two finite ends that differ")
+		assert.ErrorContains(t, Write(path, a, AxisNames("x", "a\nb")), "give one line")
 		assert.ErrorIs(t, Write(path, a, Title(strconv.Itoa(team.Rank()))), runtime.ErrMismatch)
 		assert.ErrorContains(t, Write[float64](path, nil, Option{}), "the array is nil")
 		assert.Empty(t, runtime.Must(filepath.Glob(filepath.Join(runtest.Dir(), "*map*"))))

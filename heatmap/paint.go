@@ -1,6 +1,7 @@
 package heatmap
 
 import (
+	"cmp"
 	"image"
 	"image/color"
 	"slices"
@@ -14,16 +15,25 @@ import (
 )
 
 // encode returns the whole picture as a PNG.
-func encode(r *raster, title string) ([]byte, error) {
-	palette, err := figure.Colours()
+func encode(r *raster, s settings) ([]byte, error) {
+	palette, err := figure.Sequential()
 	if err != nil {
 		return nil, err
+	} else if s.diverging {
+		palette = figure.Diverging()
 	}
-	cells := paint(r, palette)
-	f := figure.Figure{Image: cells, Title: title, Low: r.lo, High: r.hi, NonFinite: slices.Contains(r.nonFinite, true)}
+	cells := paint(r, palette, s.box != nil)
+	f := figure.Figure{Image: cells, Palette: palette, Title: s.title, Low: r.lo, High: r.hi, NonFinite: slices.Contains(r.nonFinite, true)}
 	f.Axes = func(p *plot.Plot) {
-		p.X.Label.Text, p.X.Tick.Marker = "column", indexTicks(r.shape[1], cells.Bounds().Dx())
-		p.Y.Label.Text, p.Y.Tick.Marker = "row", indexTicks(r.shape[0], cells.Bounds().Dy())
+		if s.box != nil {
+			names := cmp.Or(s.names, &[2]string{"x", "y"})
+			p.X.Label.Text, p.X.Tick.Marker = names[0], figure.Ticks(s.box[0][0], s.box[0][1], cells.Bounds().Dx()/figure.LabelWidth)
+			p.Y.Label.Text, p.Y.Tick.Marker = names[1], figure.Ticks(s.box[1][0], s.box[1][1], cells.Bounds().Dy()/figure.LabelHeight)
+			return
+		}
+		names := cmp.Or(s.names, &[2]string{"row", "column"})
+		p.X.Label.Text, p.X.Tick.Marker = names[1], indexTicks(r.shape[1], cells.Bounds().Dx())
+		p.Y.Label.Text, p.Y.Tick.Marker = names[0], indexTicks(r.shape[0], cells.Bounds().Dy())
 		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
 	}
 	if len(r.sums) == 0 {
@@ -37,7 +47,8 @@ func encode(r *raster, title string) ([]byte, error) {
 func shade(level int) int { return level * figure.Shades / (maxLevel + 1) }
 
 // paint returns the cells at a whole number of pixels each, so that edges are sharp.
-func paint(r *raster, palette []color.Color) image.Image {
+// A field has its first axis to the right and its second upwards, and a matrix its first downwards.
+func paint(r *raster, palette figure.Palette, field bool) image.Image {
 	const usualSide = 600
 	if len(r.sums) == 0 {
 		return fill(usualSide, minSide, func(int, int) color.Color { return color.White })
@@ -46,12 +57,17 @@ func paint(r *raster, palette []color.Color) image.Image {
 	for k, n := range r.cells {
 		zoom[k] = max(usualSide/max(r.cells[0], r.cells[1]), (minSide+n-1)/n)
 	}
-	return fill(r.cells[1]*zoom[1], r.cells[0]*zoom[0], func(x, y int) color.Color {
-		if level, ok := r.mean(y/zoom[0], x/zoom[1]); ok {
-			return palette[shade(level)]
+	at := func(i, j int) color.Color {
+		if level, ok := r.mean(i/zoom[0], j/zoom[1]); ok {
+			return palette.Colours[shade(level)]
 		}
-		return figure.NonFiniteColour
-	})
+		return palette.NonFinite
+	}
+	m, n := r.cells[0]*zoom[0], r.cells[1]*zoom[1]
+	if field {
+		return fill(m, n, func(x, y int) color.Color { return at(x, n-1-y) })
+	}
+	return fill(n, m, func(x, y int) color.Color { return at(y, x) })
 }
 
 func fill(width, height int, at func(x, y int) color.Color) image.Image {

@@ -57,17 +57,18 @@ func (r *raster) mean(i, j int) (level int, ok bool) {
 	return int(r.sums[k]) / (r.width(0, i) * r.width(1, j)), !r.nonFinite[k]
 }
 
-// rasterise averages an array down to cells. Without ends, its own values set the scale. Collective.
-func rasterise[T global.Real](c *mpi.Comm, a *runtime.Array[T], ends *scale) *raster {
+// rasterise averages an array down to cells. Unless s has ends, its own values set the scale. Collective.
+func rasterise[T global.Real](c *mpi.Comm, a *runtime.Array[T], s settings) *raster {
 	r := &raster{shape: [2]int(a.Shape())}
 	longest := max(r.shape[0], r.shape[1], maxSide)
 	for k, n := range r.shape {
 		r.cells[k] = max(int(float64(n)*maxSide/float64(longest)), min(n, minSide))
 	}
-	if ends != nil {
-		r.scale = *ends
-	} else {
-		r.scale = finiteRange(c, a, r)
+	if s.ends != nil {
+		r.scale = *s.ends
+	} else if r.scale = finiteRange(c, a, r); s.diverging && r.lo <= r.hi {
+		r.hi = max(-r.lo, r.hi)
+		r.lo = 0 - r.hi
 	}
 	r.sums, r.nonFinite = make([]int64, r.cells[0]*r.cells[1]), make([]bool, r.cells[0]*r.cells[1])
 	visit(a, r, func(cell int, x float64) {

@@ -41,6 +41,9 @@ func newPanel(img image.Image, label func(*plot.Plot)) panel {
 		axis.Label.TextStyle.Font.Variant, axis.Tick.Label.Font.Variant = "Sans", "Sans"
 	}
 	label(p.Plot)
+	// A name that is longer than its axis would make the plot stretch the axis beyond the image.
+	p.X.Label.Text = strings.Join(wrap(p.X.Label.Text, p.X.Label.TextStyle, p.size.X), "\n")
+	p.Y.Label.Text = strings.Join(wrap(p.Y.Label.Text, p.Y.Label.TextStyle, p.size.Y), "\n")
 	data := p.DataCanvas(draw.Canvas{Rectangle: vg.Rectangle{Max: vg.Point{X: 2000, Y: 2000}}})
 	p.left, p.below = ceil(data.Min.X), ceil(data.Min.Y)
 	return p
@@ -92,27 +95,24 @@ func wrap(s string, style text.Style, width vg.Length) (lines []string) {
 // A Figure is an image of values, and what is drawn round it.
 type Figure struct {
 	Image     image.Image
+	Palette   Palette
 	Title     string
 	Axes      func(*plot.Plot)  // labels the axes, which run from 0 to 1
 	Low, High float64           // the ends of the colour bar; there is none if Low is above High
-	NonFinite bool              // adds a key for NonFiniteColour
+	NonFinite bool              // adds a key for the colour of such values
 	Overlay   func(draw.Canvas) // if not nil, draws on top of the image
 }
 
 // PNG returns the whole picture.
 func (f Figure) PNG() ([]byte, error) {
-	palette, err := Colours()
-	if err != nil {
-		return nil, err
-	}
 	field := newPanel(f.Image, f.Axes)
 	corner := vg.Point{X: margin + field.left, Y: margin + field.below}
 	width := corner.X + field.size.X + 2*margin
 	var bar panel
 	if f.Low <= f.High {
-		bar = newPanel(paintBar(f.Low, f.High, f.Image.Bounds().Dy(), palette), func(p *plot.Plot) {
+		bar = newPanel(paintBar(f.Low, f.High, f.Image.Bounds().Dy(), f.Palette.Colours), func(p *plot.Plot) {
 			p.HideX()
-			p.Y.Tick.Marker = valueTicks(f.Low, f.High)
+			p.Y.Tick.Marker = Ticks(f.Low, f.High, f.Image.Bounds().Dy()/LabelHeight)
 		})
 		width += bar.left + bar.size.X + margin
 	}
@@ -141,11 +141,11 @@ func (f Figure) PNG() ([]byte, error) {
 	}
 	if f.NonFinite {
 		at := vg.Point{X: corner.X, Y: margin}
-		c.SetColor(NonFiniteColour)
+		c.SetColor(f.Palette.NonFinite)
 		c.Fill(vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: swatch, Y: swatch})}.Path())
 		c.FillText(Plain(13, text.XLeft, text.YCenter), at.Add(vg.Point{X: 1.5 * swatch, Y: swatch / 2}), "NaN or infinite")
 	}
 	var out bytes.Buffer
-	_, err = vgimg.PngCanvas{Canvas: canvas}.WriteTo(&out)
+	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(&out)
 	return out.Bytes(), err
 }

@@ -54,15 +54,14 @@ func Write(w io.Writer, m *mesh.Mesh, values []float64, o Options) error {
 	if err != nil {
 		return err
 	}
-	palette, err := figure.Colours()
-	if err != nil {
+	if f.Palette, err = figure.Sequential(); err != nil {
 		return err
 	}
 	faces := m.Cells()
 	if m.Dim == 3 {
 		faces = m.Boundary()
 	}
-	f.Image = paint(v, faces, palette, func(node int32) float64 { return level(values[node], f.Low, f.High) })
+	f.Image = paint(v, faces, f.Palette, func(node int32) float64 { return level(values[node], f.Low, f.High) })
 	f.Axes, f.Overlay = v.label, v.drawTriad
 	data, err := f.PNG()
 	if err == nil {

@@ -31,7 +31,7 @@ func inGreys(t *testing.T, m *mesh.Mesh, faces []mesh.Block, level func(p [3]flo
 	for i := range figure.Shades {
 		greys = append(greys, color.Gray{Y: uint8(i)})
 	}
-	return v, paint(v, faces, greys, func(node int32) float64 { return level(m.Node(node)) }).(*image.RGBA)
+	return v, paint(v, faces, figure.Palette{Colours: greys}, func(node int32) float64 { return level(m.Node(node)) }).(*image.RGBA)
 }
 
 func TestALinearFieldIsDrawnWhereItIs(t *testing.T) {
@@ -79,7 +79,7 @@ func TestWrite(t *testing.T) {
 	require.NoError(t, Write(&out, m, []float64{0, 1, math.NaN(), 3}, Options{Title: `$\frac{`, Displacement: m.Coords}))
 	img, err := png.Decode(&out)
 	require.NoError(t, err)
-	assert.Equal(t, figure.NonFiniteColour, color.RGBAModel.Convert(img.At(300, 300)))
+	assert.Equal(t, color.RGBA{0xff, 0x20, 0x20, 0xff}, color.RGBAModel.Convert(img.At(300, 300)))
 
 	values := make([]float64, 4)
 	assert.ErrorContains(t, Write(io.Discard, m, values[1:], Options{}), "3 values on 4 nodes")

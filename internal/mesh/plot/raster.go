@@ -31,7 +31,7 @@ type raster struct {
 	samples       []sample // from the lower left
 }
 
-func paint(v *view, faces []mesh.Block, palette []color.Color, levelAt func(node int32) float64) image.Image {
+func paint(v *view, faces []mesh.Block, palette figure.Palette, levelAt func(node int32) float64) image.Image {
 	r := raster{width: samples * v.width, height: samples * v.height}
 	r.samples = slices.Repeat([]sample{{depth: float32(math.Inf(-1))}}, r.width*r.height)
 	var corners []vertex
@@ -101,7 +101,7 @@ func (r *raster) triangle(a, b, c vertex, light, edgeShade float64) {
 }
 
 // image averages the samples of each pixel.
-func (r *raster) image(palette []color.Color) image.Image {
+func (r *raster) image(palette figure.Palette) image.Image {
 	img := image.NewRGBA(image.Rect(0, 0, r.width/samples, r.height/samples))
 	for y := range img.Rect.Dy() {
 		for x := range img.Rect.Dx() {
@@ -124,12 +124,12 @@ func (r *raster) image(palette []color.Color) image.Image {
 
 func (s sample) empty() bool { return math.IsInf(float64(s.depth), -1) }
 
-func (s sample) colour(palette []color.Color) color.Color {
+func (s sample) colour(palette figure.Palette) color.Color {
 	switch {
 	case s.empty():
 		return color.White
 	case math.IsNaN(float64(s.level)):
-		return figure.NonFiniteColour
+		return palette.NonFinite
 	}
-	return palette[min(max(int(s.level*figure.Shades), 0), figure.Shades-1)]
+	return palette.Colours[min(max(int(s.level*figure.Shades), 0), figure.Shades-1)]
 }

@@ -81,26 +81,18 @@ func (v *view) label(p *plot.Plot) {
 		p.HideAxes()
 		return
 	}
-	labelAxis(&p.X, v.right, v.corner.X, float64(v.width)/v.zoom)
-	labelAxis(&p.Y, v.up, v.corner.Y, float64(v.height)/v.zoom)
+	labelAxis(&p.X, v.right, v.corner.X, float64(v.width)/v.zoom, v.width/figure.LabelWidth)
+	labelAxis(&p.Y, v.up, v.corner.Y, float64(v.height)/v.zoom, v.height/figure.LabelHeight)
 }
 
-func labelAxis(axis *plot.Axis, direction r3.Vec, from, length float64) {
+func labelAxis(axis *plot.Axis, direction r3.Vec, from, length float64, room int) {
 	axis.Label.Text = fmt.Sprintf("along (%.2f, %.2f, %.2f)", direction.X, direction.Y, direction.Z)
 	for _, a := range axes {
 		if a.direction == direction {
 			axis.Label.Text = a.name
 		}
 	}
-	var ticks plot.ConstantTicks
-	// Far from the origin, there may be too few numbers between the ends to mark.
-	if length > 1e-12*math.Abs(from) {
-		ticks = plot.DefaultTicks{}.Ticks(from, from+length)
-	}
-	for i := range ticks {
-		ticks[i].Value = (ticks[i].Value - from) / length
-	}
-	axis.Tick.Marker = ticks
+	axis.Tick.Marker = figure.Ticks(from, from+length, room)
 }
 
 // drawTriad shows the directions of the axes in a view that has no scales.
