@@ -1,14 +1,9 @@
 package runtime
 
 import (
-	"errors"
 	"fmt"
 
-	"github.com/trine-hpc/trine/internal/base/raw"
-	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/dist"
-	"github.com/trine-hpc/trine/internal/core/team"
-	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -35,29 +30,8 @@ func (a *Array[T]) inner() *dist.Array[T] { return (*dist.Array[T])(a) }
 //
 // Collective: all ranks pass the same type, mapping and shape.
 func NewArray[T Element](t *Team, m layout.Mapping, shape ...int) (*Array[T], error) {
-	return create("runtime.NewArray", t, m, shape, dist.New, func(part layout.Part) (storage.View[T], error) {
-		return dist.Alloc[T](t.inner(), part)
-	})
-}
-
-func create[T Element](op string, t *Team, m layout.Mapping, shape []int,
-	array func(*team.Team, *layout.Layout, storage.View[T]) *dist.Array[T], memory func(layout.Part) (storage.View[T], error),
-) (a *Array[T], err error) {
-	if t == nil {
-		return nil, errors.New(op + ": the team is nil")
-	}
-	defer profile.Call(op, profile.Library).End() // allocating comes before the vote
-	l, err := layout.New(m, t.Size(), shape...)
-	var view storage.View[T]
-	if err == nil {
-		view, err = memory(l.Part(t.Rank()))
-	}
-	details := func() string { return fmt.Sprintf("of %s %v", raw.Name[T](), l) }
-	err = t.inner().Do(op, agree.Of(raw.Name[T]()).Layout(l), err, details, func() error {
-		a = (*Array[T])(array(t.inner(), l, view))
-		return nil
-	})
-	return a, err
+	a, err := dist.Create("runtime.NewArray", t.inner(), m, shape, dist.New, dist.Alloc[T])
+	return (*Array[T])(a), err
 }
 
 // Team returns the team that holds the array.
@@ -103,9 +77,10 @@ func (a *Array[T]) Section(ranges ...layout.Range) (*Array[T], error) {
 	return (*Array[T])(section), nil
 }
 
-// Free returns this rank's memory now, without waiting for the collector. After
-// that, operations on the array fail, and the values in its old views are lost.
-// Freeing it again, or freeing nil, does nothing. Freeing a section ends only the section.
+// Free returns this rank's memory now, without waiting for the collector, except for up to
+// 24 MiB in all that is kept for new arrays. After that, operations on the array fail, and the
+// values in its old views are lost. Freeing it again, or freeing nil, does nothing.
+// Freeing a section ends only the section.
 //
 // Not collective.
 func (a *Array[T]) Free() {

@@ -10,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/storage"
@@ -25,7 +26,8 @@ func Wrap[T Element](t *Team, data []T, m layout.Mapping, shape ...int) (*Array[
 }
 
 func wrap[T Element](op string, t *Team, data []T, m layout.Mapping, shape []int) (*Array[T], error) {
-	a, err := create(op, t, m, shape, dist.Over, func(p layout.Part) (storage.View[T], error) { return storage.WrapPart(data, p) })
+	made, err := dist.Create(op, t.inner(), m, shape, dist.Over, func(_ *team.Team, p layout.Part) (storage.View[T], error) { return storage.WrapPart(data, p) })
+	a := (*Array[T])(made)
 	if err != nil || a.Layout().Replicas() == 1 {
 		return a, err
 	}

@@ -6,21 +6,22 @@ import (
 
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// create makes an array, and has set give it its values in the operation.
+// create makes an array, and has set give every element its value in the operation.
 func create[T runtime.Element](o *operation, t *runtime.Team, m layout.Mapping, shape []int, set func(*dist.Array[T])) (*runtime.Array[T], error) {
-	a, err := runtime.NewArray[T](t, m, shape...)
+	a, err := dist.Create("runtime.NewArray", (*team.Team)(t), m, shape, dist.New, dist.AllocUnset[T])
 	if err != nil {
 		return nil, err
 	}
-	if err := o.reads(subject, inner(a)).run(func() { set(inner(a)) }); err != nil {
+	if err := o.reads(subject, a).run(func() { set(a) }); err != nil {
 		a.Free()
 		return nil, err
 	}
-	return a, nil
+	return (*runtime.Array[T])(a), nil
 }
 
 // setRuns has body set each run of a new array.

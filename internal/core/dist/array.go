@@ -10,11 +10,13 @@ import (
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/fault"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/memory/access"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/memory/stale"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/storage"
 )
@@ -50,6 +52,27 @@ func New[T storage.Element](t *team.Team, l *layout.Layout, view storage.View[T]
 	a := Over(t, l, view)
 	a.own(view)
 	return a
+}
+
+// Create returns a new array, given [New] or [Over] and the source of its memory. Collective.
+func Create[T storage.Element](op string, t *team.Team, m layout.Mapping, shape []int,
+	array func(*team.Team, *layout.Layout, storage.View[T]) *Array[T], memory func(*team.Team, layout.Part) (storage.View[T], error),
+) (a *Array[T], err error) {
+	if t == nil {
+		return nil, errors.New(op + ": the team is nil")
+	}
+	defer profile.Call(op, profile.Library).End() // allocating comes before the vote
+	l, err := layout.New(m, t.Comm().Size(), shape...)
+	var view storage.View[T]
+	if err == nil {
+		view, err = memory(t, l.Part(t.Comm().Rank()))
+	}
+	details := func() string { return fmt.Sprintf("of %s %v", raw.Name[T](), l) }
+	err = t.Do(op, agree.Of(raw.Name[T]()).Layout(l), err, details, func() error {
+		a = array(t, l, view)
+		return nil
+	})
+	return a, err
 }
 
 // own makes view the array's own memory.
@@ -135,7 +158,7 @@ func (a *Array[T]) Free() {
 	}
 	if !a.lent {
 		a.revoke(errViewFreed)
-		shm.Free(raw.Cast[byte](a.view.Data()))
+		shm.Retire(raw.Cast[byte](a.view.Data()))
 	}
 	a.abandon()
 }

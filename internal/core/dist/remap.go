@@ -78,7 +78,7 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 	hidden.Set(&view, a.guard)
 	fresh := !stays || err != nil // an empty part may have other extents
 	if fresh {
-		view, err = Alloc[T](a.team, part)
+		view, err = AllocUnset[T](a.team, part)
 	}
 	return func() (err error) {
 		if !stays {

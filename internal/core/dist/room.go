@@ -48,10 +48,26 @@ func CheckRoom[T storage.Element](t *team.Team, l *layout.Layout, beside int) er
 
 // Alloc is [storage.New] for a part whose peers are allocated along with it. Not collective.
 func Alloc[T storage.Element](t *team.Team, part layout.Part) (storage.View[T], error) {
+	return alloc[T](t, part, shm.Alloc)
+}
+
+// AllocUnset is [Alloc] for a caller that sets every element. Any shadows are zero. Not collective.
+func AllocUnset[T storage.Element](t *team.Team, part layout.Part) (storage.View[T], error) {
+	if part.StoredSize() != part.Size() {
+		return Alloc[T](t, part)
+	}
+	return alloc[T](t, part, shm.Unset)
+}
+
+func alloc[T storage.Element](t *team.Team, part layout.Part, get func(bytes int) ([]byte, error)) (storage.View[T], error) {
 	if Large[T](part) {
 		if err := CheckRoom[T](t, part.Layout(), 0); err != nil {
 			return storage.View[T]{}, err
 		}
 	}
-	return storage.New[T](part)
+	memory, err := get(part.StoredSize() * raw.Size[T]())
+	if err != nil {
+		return storage.View[T]{}, fmt.Errorf("%v: %w", part.Layout(), err)
+	}
+	return storage.WrapPart(raw.Cast[T](memory), part)
 }

@@ -18,9 +18,9 @@ static int count;
 // odd address. That also spares a transfer in flight, for which Open MPI ends the job if it starts at the same address.
 void trine_forget(uintptr_t at, size_t bytes) { madvise((void *)(at | 1), at + bytes - (at | 1), MADV_REMOVE); }
 
-int trine_map_shared(char *at, size_t bytes, int fd, off_t offset) {
+int trine_map_shared(char *at, size_t bytes, int fd, off_t offset, int flags) {
     pthread_mutex_lock(&lock);
-    int mapped = mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED | MAP_POPULATE, fd, offset) == at;
+    int mapped = mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED | flags, fd, offset) == at;
     if (mapped) blocks[count++] = (struct block){at, bytes};
     pthread_mutex_unlock(&lock);
     return mapped;

@@ -7,7 +7,7 @@
 enum { TRINE_MAX_BLOCKS = 12288 };
 
 // Each replaces pages, and returns whether it could.
-int trine_map_shared(char *at, size_t bytes, int fd, off_t offset);
+int trine_map_shared(char *at, size_t bytes, int fd, off_t offset, int flags);
 int trine_map_private(char *at, size_t bytes);
 
 // trine_forget has MPI drop its registrations of two bytes or more.

@@ -65,7 +65,7 @@ func openWindow(a Address) []byte {
 		return nil
 	}
 	// On failure there is no window, and the caller sends messages.
-	window, _ := syscall.Mmap(fd, 0, max(1<<30, 1<<bits.Len(uint(a.End))), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+	window := mapWindow(fd, max(1<<30, 1<<bits.Len(uint(a.End))))
 	_ = syscall.Close(fd) // nothing was written through it
 	return window
 }

@@ -13,7 +13,7 @@ const (
 	poolBlocks = 32
 )
 
-// poolTime is how long the pool may go unused before it is emptied.
+// poolTime is how long the pool, or the spares, may go unused before they are freed.
 var poolTime = 5 * time.Second
 
 // pool keeps temporaries, oldest first, because fresh pages cost several times
@@ -30,15 +30,14 @@ var pool struct {
 func Borrow(bytes int) (memory []byte, fresh bool, err error) { return borrow(bytes, true) }
 
 // BorrowPrivate is [Borrow] for memory that is worked on much and moved little. It is
-// not shared, and so can have huge pages.
+// not shared, and so has huge pages on older kernels too.
 func BorrowPrivate(bytes int) (memory []byte, fresh bool, err error) { return borrow(bytes, false) }
 
 func borrow(bytes int, shared bool) (memory []byte, fresh bool, err error) {
 	if memory = reuse(bytes, shared); memory != nil {
 		return memory, false, nil
 	}
-	memory, err = alloc(bytes, shared)
-	return memory, true, err
+	return alloc(bytes, shared)
 }
 
 func reuse(bytes int, shared bool) []byte {

@@ -6,5 +6,5 @@ func Private(bytes int) ([]byte, error) {
 	if bytes < 4<<20 {
 		return ordinary(bytes), nil
 	}
-	return alloc(bytes, false)
+	return Unshared(bytes)
 }

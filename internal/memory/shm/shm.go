@@ -3,9 +3,9 @@
 //
 // A process has one anonymous file, which vanishes with it. A large block is a
 // stretch of the Go heap with a stretch of that file mapped over it. When the
-// block becomes unreachable, a finalizer maps private pages back and punches a
-// hole in the file, which frees the pages in the peers' mappings too. This
-// relies on a heap that does not move.
+// block becomes unreachable, a finalizer keeps it as a spare for the next one, or
+// maps private pages back and punches a hole in the file, which frees the pages in
+// the peers' mappings too. This relies on a heap that does not move.
 package shm
 
 import (
@@ -13,10 +13,10 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	goruntime "runtime"
 	"slices"
 	"sync"
 	"unsafe"
+	"weak"
 
 	"golang.org/x/sys/unix"
 
@@ -42,6 +42,9 @@ type block struct {
 	bytes   int
 	offset  int  // in the file, or -1 if the block is not shared
 	private bool // sharing was not asked for
+	retired bool // by [Retire]
+
+	heap weak.Pointer[byte] // to its stretch of the heap while it is in use, until a collection finds it dead
 }
 
 type extent struct{ offset, bytes int }
@@ -66,28 +69,47 @@ func fileName(key uint64) string { return fmt.Sprintf("trine-%016x", key) }
 
 // Alloc returns zeroed memory, aligned for any element type. It is shared if it
 // is large enough and the system allows that, and otherwise ordinary.
-func Alloc(bytes int) ([]byte, error) { return alloc(bytes, true) }
+func Alloc(bytes int) ([]byte, error) { return zeroed(alloc(bytes, true)) }
+
+// Unset is [Alloc] for a caller that sets every byte.
+func Unset(bytes int) ([]byte, error) {
+	memory, _, err := alloc(bytes, true)
+	return memory, err
+}
 
 // Unshared is [Alloc] for memory that no other rank will map.
-func Unshared(bytes int) ([]byte, error) { return alloc(bytes, false) }
+func Unshared(bytes int) ([]byte, error) { return zeroed(alloc(bytes, false)) }
 
-func alloc(bytes int, shared bool) ([]byte, error) {
+func zeroed(memory []byte, fresh bool, err error) ([]byte, error) {
+	if !fresh {
+		clear(memory)
+	}
+	return memory, err
+}
+
+// alloc returns memory to which nothing else refers. Its values are zero only if fresh is true.
+func alloc(bytes int, shared bool) (memory []byte, fresh bool, err error) {
 	if bytes < MinBytes || bytes == 0 {
-		return ordinary(bytes), nil
+		return ordinary(bytes), true, nil
 	}
 	// Go's own allocator would end the process.
 	if limit := HostLimit(); bytes > limit.Bytes {
-		return nil, fmt.Errorf("%s are needed on one rank, but %v; spread the array over more hosts", human.Bytes(bytes), limit)
+		return nil, false, fmt.Errorf("%s are needed on one rank, but %v; spread the array over more hosts", human.Bytes(bytes), limit)
+	}
+	b := &block{bytes: roundUp(bytes, pageSize), offset: -1, private: !shared}
+	if whole := roundUp(bytes, hugeBytes); whole-bytes <= hugeBytes/8 {
+		b.bytes = whole
+	}
+	if pages := recycled(b); pages != nil {
+		return pages[:bytes:bytes], false, nil
 	}
 	makeRoom(bytes)
 	if !admit(bytes) {
-		return ordinary(bytes), nil
+		return ordinary(bytes), true, nil
 	}
-	b := &block{bytes: (bytes + pageSize - 1) / pageSize * pageSize, offset: -1, private: !shared}
-	heap := reserve(b.bytes + pageSize)
-	skip := int(-uintptr(unsafe.Pointer(&heap[0])) % uintptr(pageSize))
-	pages := heap[skip:][:b.bytes]
-	b.start = uintptr(unsafe.Pointer(&pages[0]))
+	heap := &reserve(b.bytes + b.alignment())[0]
+	b.start = uintptr(roundUp(int(uintptr(unsafe.Pointer(heap))), b.alignment()))
+	pages := b.pages(heap)
 
 	arena.Lock()
 	defer arena.Unlock()
@@ -97,8 +119,23 @@ func alloc(bytes int, shared bool) ([]byte, error) {
 	}
 	i, _ := find(b.start)
 	arena.blocks = slices.Insert(arena.blocks, i, b)
-	goruntime.SetFinalizer(&heap[0], func(first *byte) { b.release(unsafe.Add(unsafe.Pointer(first), skip)) })
-	return pages[:bytes:bytes], nil
+	b.watch(heap)
+	return pages[:bytes:bytes], true, nil
+}
+
+func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
+
+// alignment is that of the block's address and of its offset in the file. A huge page needs both.
+func (b *block) alignment() int {
+	if b.bytes >= hugeBytes {
+		return hugeBytes
+	}
+	return pageSize
+}
+
+// pages returns the block's memory, given any pointer into its stretch of the heap.
+func (b *block) pages(p *byte) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(p), int(b.start-uintptr(unsafe.Pointer(p))))), b.bytes)
 }
 
 // ordinary returns Go's own memory. Like a block, it may go to MPI by ways that Trine does not see.
@@ -133,16 +170,8 @@ func (b *block) share(pages []byte) bool {
 		}
 		arena.key, arena.fd = key, fd
 	}
-	offset := arena.size
-	if i := slices.IndexFunc(arena.holes, func(h extent) bool { return h.bytes >= b.bytes }); i >= 0 {
-		h := &arena.holes[i]
-		offset, h.offset, h.bytes = h.offset, h.offset+b.bytes, h.bytes-b.bytes
-		if h.bytes == 0 {
-			arena.holes = slices.Delete(arena.holes, i, i+1)
-		}
-	} else if end := offset + b.bytes; end <= arena.length || unix.Ftruncate(arena.fd, int64(end)) == nil {
-		arena.size, arena.length = end, max(arena.length, end)
-	} else {
+	offset, found := claim(b.bytes, b.alignment())
+	if !found {
 		return false
 	}
 	if !mapShared(pages, arena.fd, offset) {
@@ -151,6 +180,24 @@ func (b *block) share(pages []byte) bool {
 	}
 	b.offset = offset
 	return true
+}
+
+// claim returns the offset of the first free stretch of the file that will do, unless the file cannot grow.
+func claim(bytes, alignment int) (offset int, found bool) {
+	i := slices.IndexFunc(arena.holes, func(h extent) bool { return roundUp(h.offset, alignment)+bytes <= h.offset+h.bytes })
+	if i < 0 {
+		end := roundUp(arena.size, alignment) + bytes
+		if end > arena.length && unix.Ftruncate(arena.fd, int64(end)) != nil {
+			return 0, false
+		}
+		i, arena.holes = len(arena.holes), append(arena.holes, extent{arena.size, end - arena.size})
+		arena.size, arena.length = end, max(arena.length, end)
+	}
+	h := arena.holes[i]
+	offset = roundUp(h.offset, alignment)
+	rest := []extent{{h.offset, offset - h.offset}, {offset + bytes, h.offset + h.bytes - offset - bytes}}
+	arena.holes = slices.Replace(arena.holes, i, i+1, slices.DeleteFunc(rest, func(e extent) bool { return e.bytes == 0 })...)
+	return offset, true
 }
 
 // giveBack frees a stretch of the file, in every process that maps it, and joins it to its free neighbours.
@@ -187,16 +234,13 @@ func find(address uintptr) (int, bool) {
 	})
 }
 
-func (b *block) release(start unsafe.Pointer) {
-	arena.Lock()
-	defer arena.Unlock()
-	i, ok := find(b.start)
-	if !ok {
-		return
-	}
+// release frees the pages of a block, given any pointer into its stretch of the heap. The arena is locked.
+func (b *block) release(p *byte) {
+	i, _ := find(b.start)
 	arena.blocks = slices.Delete(arena.blocks, i, i+1)
 	arena.admitted--
-	mapPrivate(unsafe.Slice((*byte)(start), b.bytes))
+	b.unwatch()
+	mapPrivate(b.pages(p))
 	if b.offset >= 0 {
 		giveBack(extent{b.offset, b.bytes})
 	}
@@ -213,20 +257,32 @@ func blockAt(p unsafe.Pointer) *block {
 
 // Free returns the pages of memory from [Alloc] now, unless it is ordinary memory,
 // which is left to the collector. Slices of it stay safe to use, but their values may be lost.
-func Free(memory []byte) {
-	p := unsafe.Pointer(unsafe.SliceData(memory))
-	if b := blockAt(p); b != nil && b.start == uintptr(p) {
+func Free(memory []byte) { free(memory, 0) }
+
+// Retire is [Free], but leaves a few small blocks to the collector, so that their pages can serve again.
+func Retire(memory []byte) { free(memory, spareBytes) }
+
+func free(memory []byte, mostRetired int) {
+	arena.Lock()
+	defer arena.Unlock()
+	p := unsafe.SliceData(memory)
+	i, ok := find(uintptr(unsafe.Pointer(p)))
+	if !ok || arena.blocks[i].start != uintptr(unsafe.Pointer(p)) {
+		return
+	}
+	if b := arena.blocks[i]; b.retired || spares.retired+b.bytes > mostRetired {
 		b.release(p)
+	} else {
+		b.retired, spares.retired = true, spares.retired+b.bytes
 	}
 }
 
-// Huge returns private memory that starts on a huge page. MPI pins the pages of each
+// Huge returns private memory in whole huge pages. MPI pins the pages of each
 // message, which costs as much as copying them if they are small.
 func Huge(bytes int) ([]byte, error) {
-	const huge = 2 << 20
-	memory, err := Unshared((bytes+huge-1)/huge*huge + huge)
+	memory, err := Unshared(roundUp(bytes, hugeBytes))
 	if err != nil {
 		return nil, err
 	}
-	return memory[-uintptr(unsafe.Pointer(&memory[0]))%huge:][:bytes], nil
+	return memory[:bytes], nil
 }

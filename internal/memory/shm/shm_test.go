@@ -33,7 +33,7 @@ func resident(t *testing.T) int {
 
 func collect(t *testing.T, until func() bool) {
 	t.Helper()
-	require.Eventually(t, func() bool { goruntime.GC(); return until() }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { goruntime.GC(); dropSpares(); return until() }, time.Minute, time.Millisecond)
 }
 
 func empty() bool {
@@ -69,7 +69,7 @@ func TestDroppedBlocksAreFreedAndASliceKeepsItsOwn(t *testing.T) {
 		shared(t, size)[0] = 1
 		peak = max(peak, resident(t))
 	}
-	assert.Less(t, peak, 25*size)
+	assert.LessOrEqual(t, peak, 5*size)
 	collect(t, func() bool { return resident(t) <= size })
 	assert.EqualValues(t, 42, kept[0])
 }
@@ -89,6 +89,48 @@ func TestBlocksStartCleanAndNeverOverlap(t *testing.T) {
 			live = slices.Delete(live, i, i+1)
 		}
 	}
+	collect(t, empty)
+}
+
+func TestOnlyDeadBlocksServeAgain(t *testing.T) {
+	for _, size := range []int{1 << 20, 3<<20 + 8} {
+		var stale [][]byte
+		seen, reused := map[int]bool{}, 0
+		for n := range 60 {
+			memory := shared(t, size)
+			for _, old := range stale {
+				old[0] = 1
+			}
+			require.Equal(t, size, bytes.Count(memory, []byte{0}))
+			memory[0], memory[size-1] = 2, 2
+			if start := int(uintptr(unsafe.Pointer(&memory[0]))); seen[start] {
+				reused++
+			} else {
+				seen[start] = true
+			}
+			if n%2 == 0 {
+				Retire(memory)
+			}
+			if n%15 == 0 {
+				stale = append(stale, memory[size/2:])
+			}
+		}
+		assert.Greater(t, reused, 20)
+	}
+	collect(t, empty)
+	assert.Zero(t, spares.retired)
+}
+
+func TestFewRetiredBlocksKeepTheirPages(t *testing.T) {
+	var blocks [8][]byte
+	for i := range blocks {
+		blocks[i] = shared(t, spareBytes/4)
+	}
+	for _, memory := range blocks {
+		Retire(memory)
+	}
+	assert.LessOrEqual(t, resident(t), spareBytes)
+	goruntime.KeepAlive(blocks)
 	collect(t, empty)
 }
 
