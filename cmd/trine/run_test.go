@@ -31,7 +31,7 @@ func TestRunBuildsGo(t *testing.T) {
 			args := append(append([]string{"run", "-n", "3"}, target...), "-n", "7", "--json", "two words", "$HOME")
 			out := finish(t, command(t, []string{"TRINE_CACHE=" + cache}, args...)).succeeds(t)
 			assert.Contains(t, out, fmt.Sprintf(`3 ranks of %s got ["-n" "7" "--json" "two words" "$HOME"] in %s/`, mpibuild.Name, cache))
-			assert.Empty(t, entries(t, cache))
+			assert.Equal(t, []string{filepath.Join(cache, "programs")}, entries(t, cache))
 		})
 	}
 }
@@ -101,7 +101,7 @@ func main() { fmt.Println(os.Getpid()); time.Sleep(5 * time.Minute) }`)
 			require.NoError(t, syscall.Kill(c.sign*cmd.Process.Pid, c.signal))
 			require.Error(t, cmd.Wait())
 			assert.Equal(t, 128+int(c.signal), cmd.ProcessState.ExitCode())
-			assert.Empty(t, entries(t, cache))
+			assert.Equal(t, []string{filepath.Join(cache, "programs")}, entries(t, cache))
 			for _, pid := range pids {
 				assert.Eventually(t, func() bool {
 					stat, err := os.ReadFile(filepath.Join("/proc", pid, "stat"))

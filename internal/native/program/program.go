@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type Program struct {
 	scratch string
 }
 
-// Remove deletes the executable if Prepare built it.
+// Remove deletes this run's link to the executable, if Prepare built it.
 func (p Program) Remove() {
 	_ = os.RemoveAll(p.scratch) // what is left is only cache
 }
@@ -100,20 +101,9 @@ func compile(ctx context.Context, name, dir string, targets, args []string) (p P
 		}
 	}()
 
-	flags := []string{"build", "-o", p.Path, "-buildvcs=false", "-tags=" + tags(ctx), "--"}
-	cmd := exec.CommandContext(ctx, "go", append(flags, targets...)...)
-	cmd.Dir = dir
-	if cmd.Env, err = environment(cmd.Environ()); err != nil {
+	b := builder{name: name, targets: targets, output: p.Path}
+	if err := b.build(ctx, dir, filepath.Dir(scratch)); err != nil {
 		return p, err
-	}
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = 2 * time.Second
-	output, err := cmd.CombinedOutput()
-	if ctx.Err() != nil {
-		return p, context.Cause(ctx)
-	}
-	if err != nil {
-		return p, fmt.Errorf("cannot build %s (%w):\n%s", name, err, strings.TrimSpace(string(output)))
 	}
 	// For a library, go writes an archive.
 	if _, err := exec.LookPath(p.Path); err != nil {
@@ -121,6 +111,57 @@ func compile(ctx context.Context, name, dir string, targets, args []string) (p P
 			name, filepath.Dir(scratch))
 	}
 	return p, nil
+}
+
+// A builder runs the go command for one program.
+type builder struct {
+	name, output string
+	targets      []string
+	dir          string
+	env          []string
+}
+
+// build makes the output, from the one that is kept under root if that is up to date.
+func (b *builder) build(ctx context.Context, dir, root string) (err error) {
+	if b.dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	if b.env, err = environment(os.Environ()); err != nil {
+		return err
+	}
+	own := goflags(ctx)
+	flags := []string{"-buildvcs=false", "-tags=" + tags(own)}
+	if trace := tracing(own); trace != "" {
+		traced := append(slices.Clip(flags), trace)
+		s := newShelf(root, b.dir, slices.Concat(traced, b.targets), b.env)
+		lent, start := s.lend(b.output), time.Now()
+		printed, err := b.run(ctx, traced, "LANGUAGE=C")
+		if err == nil {
+			if built, err := os.Stat(b.output); err == nil && built.Mode()&0o100 != 0 && (lent == nil || !os.SameFile(lent, built)) {
+				s.keep(b.output, start, printed)
+			}
+			return nil
+		} else if !strings.Contains(printed, "--verbose") { // or else the trace hides the linker's complaint, or is its cause
+			return err
+		}
+	}
+	_, err = b.run(ctx, flags)
+	return err
+}
+
+func (b *builder) run(ctx context.Context, flags []string, env ...string) (printed string, err error) {
+	cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build", "-o", b.output}, flags, []string{"--"}, b.targets)...)
+	cmd.Dir, cmd.Env = b.dir, slices.Concat(b.env, env, []string{"PWD=" + b.dir})
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 2 * time.Second
+	output, err := cmd.CombinedOutput()
+	printed = strings.TrimSpace(string(output))
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	} else if err != nil {
+		err = fmt.Errorf("cannot build %s (%w):\n%s", b.name, err, printed)
+	}
+	return printed, err
 }
 
 // environment adds to env what the go command needs to build with this program's MPI and ScaLAPACK.
@@ -136,13 +177,23 @@ func environment(env []string) ([]string, error) {
 	return append(env, "CC="+wrapper), err
 }
 
+var word = regexp.MustCompile(`'([^']*)'|"([^"]*)"|(\S+)`)
+
+// goflags returns those of GOFLAGS, without their quotes and leading dashes.
+func goflags(ctx context.Context) (flags []string) {
+	text, _ := exec.CommandContext(ctx, "go", "env", "GOFLAGS").Output() // the build reports a broken go
+	for _, match := range word.FindAllStringSubmatch(string(text), -1) {
+		flags = append(flags, strings.TrimLeft(strings.Join(match[1:], ""), "-"))
+	}
+	return flags
+}
+
 // tags returns this command's build tags, which choose its MPI and so its
 // launcher, and those in GOFLAGS, which a -tags flag would otherwise displace.
-func tags(ctx context.Context) string {
+func tags(goflags []string) string {
 	all := strings.FieldsFunc(setting("-tags"), func(r rune) bool { return r == ',' })
-	goflags, _ := exec.CommandContext(ctx, "go", "env", "GOFLAGS").Output() // the build reports a broken go
-	for _, flag := range strings.Fields(string(goflags)) {
-		if list, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {
+	for _, flag := range goflags {
+		if list, ok := strings.CutPrefix(flag, "tags="); ok {
 			all = append(all, list)
 		}
 	}
