@@ -45,8 +45,11 @@ func Function(s *source.Syntax, d *ast.FuncDecl, o Options) (*Copy, error) {
 	if at := c.callOfC(d); at != nil {
 		return nil, fmt.Errorf("%v: %s uses cgo, which a copy in another file cannot; move its loops to a function of their own", s.Line(at), d.Name.Name)
 	}
-	body := c.rewrite(d.Body)
-	c.Code = c.declaration(d, name, body) + c.Code + c.Declarations()
+	if !c.generic(d, name) {
+		body := c.rewrite(d.Body)
+		c.Code = c.declaration(d, name, body) + c.Code
+	}
+	c.Code += c.Declarations()
 	return c, nil
 }
 
@@ -61,13 +64,18 @@ func (c *Copy) callOfC(d *ast.FuncDecl) ast.Node {
 	return nil
 }
 
-func (c *Copy) declaration(d *ast.FuncDecl, name, body string) string {
-	s := c.syntax
-	for n := range ast.Preorder(d) {
+// use notes the imports that some code of a file needs.
+func (c *Copy) use(s *source.Syntax, code ast.Node) {
+	for n := range ast.Preorder(code) {
 		if id, ok := n.(*ast.Ident); ok {
-			c.names.use(id)
+			(&names{Syntax: s, imports: c.names.imports}).use(id)
 		}
 	}
+}
+
+func (c *Copy) declaration(d *ast.FuncDecl, name, body string) string {
+	s := c.syntax
+	c.use(s, d)
 	return fmt.Sprintf("// %s is [%s] with its loops vectorised.\n%s%s%s%s\n\n", name, source.FullName(d), s.Text(d.Pos(), d.Name.Pos()), name, s.Text(d.Name.End(), d.Body.Pos()), body)
 }
 
@@ -103,16 +111,22 @@ func (c *Copy) rewrite(body *ast.BlockStmt) string {
 // called returns the name in a call of one of the file's functions, and that of its copy if it has one.
 func (c *Copy) called(call *ast.CallExpr) (*ast.Ident, string) {
 	s := c.syntax
-	id, _ := call.Fun.(*ast.Ident)
-	f, _ := callee(s.Info, call).(*types.Func)
+	function := call.Fun
+	if instance, ok := function.(*ast.IndexExpr); ok {
+		function = instance.X
+	}
+	id, _ := function.(*ast.Ident)
+	f, _ := s.Info.Uses[id].(*types.Func)
 	d := s.Declaration(f)
 	if id == nil || d == nil || d.Body == nil || !slices.Contains(s.File.Decls, ast.Decl(d)) || c.callOfC(d) != nil {
 		return nil, ""
 	}
 	if _, known := c.copies[d]; !known {
 		c.copies[d] = "" // a recursive call stays
-		if body := c.rewrite(d.Body); body != s.Text(d.Body.Pos(), d.Body.End()) {
-			c.copies[d] = c.names.free(c.Prefix + "_" + d.Name.Name)
+		if name := c.names.free(c.Prefix + "_" + d.Name.Name); source.HasLoop(d) && c.generic(d, name) {
+			c.copies[d] = name
+		} else if body := c.rewrite(d.Body); body != s.Text(d.Body.Pos(), d.Body.End()) {
+			c.copies[d] = name
 			c.Code += c.declaration(d, c.copies[d], body)
 		}
 	}

@@ -15,13 +15,35 @@ func stencil(d *data) {
 	}
 }
 
-func generic(d *data) { d.result = []any{largest(d.f[0][:d.n])} }
+type celsius float64
 
-func largest[T float32 | float64](values []T) (most T) {
-	for _, v := range values { // the type of v is generic
-		most = max(most, v)
+func generic(d *data) {
+	d.result = []any{largest(d.f[0][:d.n]), largest[celsius]([]celsius{1, 5, 2, 4, 3}), count(d.f[0][:d.n], 0)}
+	negate(d.f[1][:d.n])
+}
+
+func largest[T ~float32 | ~float64](values []T) (most T) {
+	for _, v := range values { // for float64 the loop is vectorised
+		most = max(most, halve(v))
 	}
 	return most
+}
+
+func halve[F ~float32 | ~float64](x F) F { return x / F(2) }
+
+func negate[T float32 | float64](values []T) { // negate is left as it is: its arithmetic on converted constants
+	for i := range values {
+		values[i] = -T(0) - values[i]*0
+	}
+}
+
+func count[T comparable](values []T, x T) (n int) {
+	for _, v := range values { // the type of v is generic
+		if v == x {
+			n++
+		}
+	}
+	return n
 }
 
 func backwards(d *data) {
