@@ -168,7 +168,7 @@ func TestAHangOnEachRankIsLocated(t *testing.T) {
 					return
 				}
 				message := fmt.Sprintf(`an operation has outlasted.*\n  ranks %s: in (MPI_|Comm\.)Barrier, .*in procedure %s at suite_test.go.*\n`+
-					`> rank %d: in (MPI_|mpi\.)Recv, .*at %s\b.*\nLook first at rank %[3]d,`, others, name, culprit, lineOf(name))
+					`> rank %d: in (MPI_|mpi\.)(Recv|Mprobe), .*at %s\b.*\nLook first at rank %[3]d,`, others, name, culprit, lineOf(name))
 				o := relaunch.Run(t, ranks, "TRINE_TIMEOUT=300ms")
 				if !regexp.MustCompile(message).MatchString(o.Stderr) {
 					t.Log("a busy machine may not get that far in so short a time:", o.Stderr)
