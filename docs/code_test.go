@@ -424,6 +424,24 @@ func stencils(r reader, t *runtime.Team) {
 	err = global.ForAll(field, gradient, global.Stencil(density))
 	r.ok(err)
 	r.sums(float64(t.Size()), field)
+
+	const dt = 0.5
+	x, velocity, f := full(r, 1.0, 10, 2), full(r, 2.0, 10, 2), full(r, 4.0, 10, 2)
+	{
+		var change float64
+		err := global.ForAll(x, func(x []float64, r *global.Run) {
+			v, force, most := global.Write(r, velocity), global.Read(r, f), 0.0
+			for i := range x {
+				v[i] += dt * force[i]
+				x[i] += dt * v[i]
+				most = max(most, math.Abs(v[i]))
+			}
+			global.Contribute(r, &change, most)
+		}, global.Writing(velocity), global.Using(f), global.Reducing(&change, global.Maximum))
+		r.ok(err)
+		assert.Equal(r, 4.0, change)
+	}
+	r.sums(60, x)
 }
 
 func teams(r reader, t *runtime.Team) {

@@ -222,6 +222,27 @@ func (l internals) Divisions() []int {
 	return l.perAxis(func(k int) int { return l.axes[k].dim.procs })
 }
 
+// Divided reports whether an axis has several divisions.
+func (l internals) Divided(axis int) bool { return l.axes[axis].dim.procs > 1 }
+
+// Parts returns the product of the divisions: how many ranks share one copy of the elements.
+func (l internals) Parts() int {
+	n := 1
+	for k := range l.axes {
+		n *= l.axes[k].dim.procs
+	}
+	return n
+}
+
+// SameShape reports whether two layouts have the same extents.
+func (l internals) SameShape(other *Layout) bool {
+	same := len(l.axes) == len(other.axes)
+	for k := 0; same && k < len(l.axes); k++ {
+		same = l.axes[k].extent == other.axes[k].extent
+	}
+	return same
+}
+
 // Indices returns the global indices in one of an axis's divisions. It
 // panics if there is no such division.
 func (l internals) Indices(axis, division int) Indices {

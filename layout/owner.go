@@ -104,7 +104,7 @@ func (l *Layout) SameOwners(other *Layout) bool {
 	if l.id == other.id {
 		return true
 	}
-	if l.ranks != other.ranks || !slices.Equal(l.Shape(), other.Shape()) {
+	if l.ranks != other.ranks || !(internals{l}).SameShape(other) {
 		return false
 	}
 	for rank := range l.ranks {

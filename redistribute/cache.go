@@ -3,6 +3,7 @@ package redistribute
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -15,6 +16,7 @@ const (
 type planKey struct {
 	op       string
 	from, to layout.ID
+	shift    kernel.Shift
 }
 
 type cachedPlan struct {
@@ -34,7 +36,8 @@ func (c *planCache) find(key planKey) *Plan {
 	for i := len(c.entries) - 1; i >= 0; i-- {
 		if c.entries[i].key == key {
 			found := c.entries[i]
-			c.entries = append(slices.Delete(c.entries, i, i+1), found)
+			copy(c.entries[i:], c.entries[i+1:])
+			c.entries[len(c.entries)-1] = found
 			return found.plan
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
-	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
@@ -125,7 +124,7 @@ func (x *move) pushes(t *transfer) bool {
 	return cmp.Or(cmp.Compare(holders(from), holders(to)), cmp.Compare(apart, srcRun*x.size)) > 0
 }
 
-func holders(l *layout.Layout) int { return l.Replicas() * index.Product(hidden.Of(l).Divisions()) }
+func holders(l *layout.Layout) int { return l.Replicas() * hidden.Of(l).Parts() }
 
 // axisOrder lists the axes as a layout stores them, fastest first.
 func axisOrder(l *layout.Layout) (order kernel.Vector) {

@@ -7,7 +7,6 @@ import (
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
-	"github.com/trine-hpc/trine/internal/comm/relay"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/profile"
@@ -29,33 +28,35 @@ type request struct {
 	from, to *layout.Layout
 	element  string
 	windows  *windowPlanner // if one end is windows, and not a layout
+	shift    kernel.Shift
 }
 
 func requestFor[T storage.Element](to, from *layout.Layout) request {
-	return request{move{size: raw.Size[T]()}, from, to, raw.Name[T](), nil}
+	return request{move: move{size: raw.Size[T]()}, from: from, to: to, element: raw.Name[T]()}
 }
 
 func (r request) String() string { return fmt.Sprintf("%s from %v to %v", r.element, r.from, r.to) }
 
+type planner = func(from, to *layout.Layout, rank int) *Plan
+
 // run agrees on the requests and on err, and then has execute do their plans.
-func (m *Mover) run(op string, requests []request, err error, plan func(from, to *layout.Layout, rank int) *Plan, execute func([]move) error) error {
+func (m *Mover) run(op string, requests []request, err error, plan planner, execute func([]move) error) error {
 	if !m.busy.CompareAndSwap(false, true) {
 		return fmt.Errorf("redistribute: %s: the mover is %w", op, mpi.ErrConcurrent)
 	}
 	defer m.busy.Store(false)
 	defer profile.Move().End()
-	if err == nil && len(requests) == 1 {
-		m.publish(&requests[0].move)
-	}
-	defer func() { m.moves = emptied(m.moves) }() // or it would keep the arrays alive
-	var leaders *relay.Relay
+	defer m.forget()
+	var carrier agree.Carrier
 	if err == nil && (op == opCopy || op == opFillShadows) { // the rest do more than copy along their plans
-		leaders = m.voter.Relay()
+		carrier = m.voter.Carrier()
 	}
 	step := stepOf(op, requests...)
-	if leaders != nil {
+	if carrier != nil {
 		m.planAll(op, requests, plan)
-		m.post(leaders, step, m.moves)
+		m.post(carrier, step, m.moves)
+	} else if err == nil && len(requests) == 1 {
+		m.publish(&requests[0].move)
 	}
 	err = m.voter.Vote(step, err, func() string {
 		return fmt.Sprintf("redistribute.%s of %s", op, human.Join(requests, request.String, " and "))
@@ -63,26 +64,26 @@ func (m *Mover) run(op string, requests []request, err error, plan func(from, to
 	if err != nil {
 		return fmt.Errorf("redistribute: %s: %w", op, err)
 	}
-	if leaders == nil {
+	if carrier == nil {
 		m.planAll(op, requests, plan)
 	}
-	return m.complete(op, m.moves, leaders, execute)
+	return m.complete(op, m.moves, carrier, execute)
 }
 
 func stepOf(op string, requests ...request) agree.Hash {
 	step := agree.Of(op)
 	for i := range requests {
-		step = step.Text(requests[i].element).Layout(requests[i].from).Layout(requests[i].to)
+		step = step.Text(requests[i].element).Layout(requests[i].from).Layout(requests[i].to).Int(requests[i].shift.By)
 	}
 	return step
 }
 
-// complete does moves that the ranks have agreed on, and that may have been posted to leaders. Collective.
-func (m *Mover) complete(op string, moves []move, leaders *relay.Relay, execute func([]move) error) error {
+// complete does moves that the ranks have agreed on, and that may have been posted to a carrier. Collective.
+func (m *Mover) complete(op string, moves []move, carrier agree.Carrier, execute func([]move) error) error {
 	if profile.On {
 		m.count(op, moves)
 	}
-	if leaders != nil && m.collect(leaders, moves) {
+	if carrier != nil && m.collect(carrier, moves) {
 		return nil
 	}
 	if err := execute(moves); err != nil {
@@ -92,7 +93,7 @@ func (m *Mover) complete(op string, moves []move, leaders *relay.Relay, execute 
 }
 
 // planAll makes the requests m.moves.
-func (m *Mover) planAll(op string, requests []request, plan func(from, to *layout.Layout, rank int) *Plan) {
+func (m *Mover) planAll(op string, requests []request, plan planner) {
 	for i := range requests {
 		r := &requests[i]
 		r.plan = m.planFor(op, r, plan)
@@ -101,8 +102,8 @@ func (m *Mover) planAll(op string, requests []request, plan func(from, to *layou
 }
 
 // planFor returns a request's plan, and makes it if the mover has not kept it.
-func (m *Mover) planFor(op string, r *request, plan func(from, to *layout.Layout, rank int) *Plan) *Plan {
-	key := planKey{op, r.from.ID(), r.to.ID()}
+func (m *Mover) planFor(op string, r *request, plan planner) *Plan {
+	key := planKey{op, r.from.ID(), r.to.ID(), r.shift}
 	if r.windows != nil {
 		key.to = r.windows.id()
 	}
@@ -111,7 +112,12 @@ func (m *Mover) planFor(op string, r *request, plan func(from, to *layout.Layout
 	} else if r.windows != nil {
 		return m.plans.add(key, r.windows.plan(m.comm.Rank()))
 	}
-	return m.plans.add(key, plan(r.from, r.to, m.comm.Rank()))
+	if r.shift.By != 0 {
+		return m.plans.add(key, planShift(r.from, r.to, r.shift, m.comm.Rank()))
+	}
+	p := plan(r.from, r.to, m.comm.Rank())
+	p.stays = op == opCopy && r.from.SameOwners(r.to)
+	return m.plans.add(key, p)
 }
 
 // execute does moves by the quickest route. Collective.
@@ -120,17 +126,18 @@ func (m *Mover) execute(moves []move) error {
 		return m.executePairwise(moves)
 	}
 	rest := moves[:0]
-	for _, x := range moves {
+	for i := range moves {
+		x := &moves[i]
 		from, to := x.plan.from, x.plan.to
 		part := to.Size() * x.size / holders(to) * to.Replicas()
 		// Small parts are not shared, and the source ranks do the copying in a large gather.
-		pulls := from.Size()*x.size/holders(from)*from.Replicas() >= shm.MinBytes && (part < kernel.StreamBytes || holders(to) >= holders(from))
+		pulls := !x.plan.stays && from.Size()*x.size/holders(from)*from.Replicas() >= shm.MinBytes && (part < kernel.StreamBytes || holders(to) >= holders(from))
 		if pulls && len(moves) > 1 {
-			m.publish(&x)
+			m.publish(x)
 			m.voter.All(true)
 		}
-		if !pulls || !m.pull(&x, m.copyGroupOf(&x, part)) {
-			rest = append(rest, x)
+		if !pulls || !m.pull(x, m.copyGroupOf(x, part)) {
+			rest = append(rest, *x)
 		}
 	}
 	return m.executePairwise(rest)
@@ -138,7 +145,7 @@ func (m *Mover) execute(moves []move) error {
 
 // copyGroupOf returns the copy group for a move whose targets have about so many bytes each.
 func (m *Mover) copyGroupOf(x *move, part int) *copyGroup {
-	if part < copyGroupBytes {
+	if part < copyGroupBytes || x.plan.shifted {
 		return nil
 	}
 	c, known := x.plan.copyGroups[x.size]

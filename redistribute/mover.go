@@ -7,6 +7,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/comm/agree"
+	"github.com/trine-hpc/trine/internal/comm/relay"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/profile"
@@ -33,7 +34,9 @@ type Mover struct {
 	traffic    Traffic
 	group      profile.Group
 	pending    []*Exchange
-	announced  *Plan
+	requests   []request
+	announced  []*Plan
+	loads      [2]relay.Load // out and in
 }
 
 // Traffic counts the bytes that have arrived in a rank's targets, by their route.

@@ -5,94 +5,82 @@ import (
 
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/relay"
-	"github.com/trine-hpc/trine/internal/memory/kernel"
-	"github.com/trine-hpc/trine/internal/profile"
 )
 
-// Between hosts a small move travels in the messages of its own vote, and so takes none besides. No target
-// is written until the vote has passed. If any rank's share is too large, all go on to send messages.
+// A small move travels with its own vote, and so takes no message besides. No target is written until
+// the vote has passed. If any rank's share is too large, all go on to copy or to send messages.
 
-// Announce lets the next vote, which is its caller's, stand for that of a copy between parts that fit their layouts and
-// lie apart. It reports whether that could succeed; the caller then calls Finish straight after the vote has passed. Not collective.
-func (m internals) Announce(c *kernel.Move) bool {
-	leaders := m.voter.Relay()
-	if leaders == nil || conform(c.From, c.To) != nil {
-		return false
+// post hands the carrier all that this rank sends if its share of the moves is small, and publishes where a single one lies.
+func (m *Mover) post(carrier agree.Carrier, step agree.Hash, moves []move) {
+	carrier.Attend(uint64(step))
+	if len(moves) == 1 && !moves[0].plan.stays {
+		m.publish(&moves[0])
 	}
-	defer profile.Move().End()
-	m.announced = m.planFor(opCopy, &request{from: c.From, to: c.To}, planMove)
-	m.post(leaders, agree.Of(c.Element).Layout(c.From).Layout(c.To), m.announcedMove(c))
-	m.moves = emptied(m.moves)
-	return true
-}
-
-func (m *Mover) announcedMove(c *kernel.Move) []move {
-	m.moves = append(m.moves, move{m.announced, c.Src, c.Dst, c.Size})
-	return m.moves
-}
-
-// Finish does the copy if all ranks announced the same one. If not, nothing has moved, and they must all call [Copy]. Collective.
-func (m internals) Finish(c *kernel.Move) (done bool, err error) {
-	leaders := m.voter.Relay()
-	if !leaders.Attended() {
-		return false, nil
-	}
-	defer profile.Move().End()
-	defer func() { m.moves = emptied(m.moves) }()
-	return true, m.complete(opCopy, m.announcedMove(c), leaders, m.execute)
-}
-
-// post hands the relay all that this rank sends, if its share of the moves is small.
-func (m *Mover) post(leaders *relay.Relay, step agree.Hash, moves []move) {
-	leaders.Attend(uint64(step))
-	var out, in relay.Load
+	m.loads = [2]relay.Load{}
 	for i := range moves {
 		x := &moves[i]
 		if x.plan.tooLarge != 0 && x.size >= x.plan.tooLarge {
 			return
 		}
 		for _, t := range x.plan.sends {
-			leaders.Add(&out, m.comm.Rank(), t.peer, t.size*x.size)
+			carrier.Add(&m.loads[0], m.comm.Rank(), t.peer, t.size*x.size)
 		}
 		for _, t := range x.plan.receives {
-			leaders.Add(&in, m.comm.Rank(), t.peer, t.size*x.size)
+			carrier.Add(&m.loads[1], m.comm.Rank(), t.peer, t.size*x.size)
 		}
 	}
-	if !leaders.Suits(out) || !leaders.Suits(in) {
+	if !carrier.Suits(m.loads[0]) || !carrier.Suits(m.loads[1]) {
 		return
 	}
-	leaders.Begin()
+	carrier.Begin()
 	for i := range moves {
-		x := wholeMove{m, moves[i]}
+		x := wholeMove{m, &moves[i]}
 		for k := range x.plan.sends {
 			t := &x.plan.sends[k]
-			x.pack(t, sourceEnd, leaders.Post(t.peer, t.size*x.size))
+			x.pack(t, sourceEnd, carrier.Post(t.peer, t.size*x.size))
 		}
 	}
+	arrivals := m.arrivals(moves)
+	for i, g := range arrivals {
+		if i == 0 || g.peer != arrivals[i-1].peer {
+			carrier.Expect(g.peer)
+		}
+	}
+	clear(arrivals)
+}
+
+// arrivals lists what the moves bring, in the order of the parcels. The caller clears the list, or it would keep the arrays alive.
+func (m *Mover) arrivals(moves []move) []boundTransfer {
+	list := m.transfers.receives[:0]
+	for i := range moves {
+		list = moves[i].appendBound(list, moves[i].plan.receives)
+	}
+	if m.transfers.receives = list[:0]; len(moves) > 1 {
+		slices.SortStableFunc(list, m.byArrival)
+	}
+	return list
 }
 
 // collect completes moves that came with the last vote, and reports whether they did.
-func (m *Mover) collect(leaders *relay.Relay, moves []move) bool {
-	parcels, carried := leaders.Arrived()
+func (m *Mover) collect(carrier agree.Carrier, moves []move) bool {
+	parcels, carried := carrier.Arrived()
 	if !carried {
 		if len(moves) == 1 {
 			moves[0].plan.tooLarge = moves[0].size
 		}
 		return false
 	}
-	list := m.transfers.receives
 	for i := range moves {
-		x := &moves[i]
-		list = x.appendBound(list, x.plan.receives)
-		m.copyShared(x, nil)
-		m.traffic.Local += elements(x.plan.local) * x.size
+		if x := &moves[i]; len(x.plan.local) > 0 {
+			m.copyShared(x, nil)
+			m.traffic.Local += elements(x.plan.local) * x.size
+		}
 	}
-	slices.SortStableFunc(list, m.byArrival)
-	for i, g := range list {
-		x := wholeMove{m, *g.move}
-		x.unpack(g.transfer, targetEnd, parcels[i].Bytes)
+	arrivals := m.arrivals(moves)
+	for i, g := range arrivals {
+		wholeMove{m, g.move}.unpack(g.transfer, targetEnd, parcels[i].Bytes)
 	}
-	m.traffic.Messages += bytesOf(list)
-	m.transfers.receives = emptied(list)
+	m.traffic.Messages += bytesOf(arrivals)
+	clear(arrivals)
 	return true
 }

@@ -30,6 +30,8 @@ type Plan struct {
 	local, sends, receives []transfer
 	copyGroups             map[int]*copyGroup // by element size, as a mover has needed them
 	tooLarge               int                // an element size at which the move could not go with its vote, or 0
+	stays                  bool               // no rank sends anything
+	shifted                bool
 }
 
 // A transfer is the product of one overlap for each axis.
@@ -82,11 +84,7 @@ func conform(from, to *layout.Layout) error {
 	if from.Ranks() != to.Ranks() {
 		return fmt.Errorf("the source is laid out for %d ranks but the target for %d", from.Ranks(), to.Ranks())
 	}
-	same := from.Axes() == to.Axes()
-	for k := 0; same && k < from.Axes(); k++ {
-		same = from.Extent(k) == to.Extent(k)
-	}
-	if !same {
+	if !hidden.Of(from).SameShape(to) {
 		return fmt.Errorf("the source has shape %s but the target has %s", human.Shape(from.Shape()), human.Shape(to.Shape()))
 	}
 	return nil

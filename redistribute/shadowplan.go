@@ -6,7 +6,6 @@ import (
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/storage"
 )
 
 // A stretch is a run of one rank's elements that another stores, along one axis.
@@ -106,39 +105,4 @@ func stretches(l *layout.Layout, axis int, source, target layout.Indices) (list 
 		}
 	}
 	return list
-}
-
-// clearEdges zeroes the shadow cells that stand for no element.
-func clearEdges[T storage.Element](v storage.View[T], part layout.Part) {
-	l := part.Layout()
-	var zero T
-	for k := range l.Axes() {
-		lo, hi, _ := part.Indices(k).Bounds()
-		s := l.Shadow(k)
-		// The local indices of the array's two ends.
-		first, end := -lo, l.Extent(k)-lo
-		switch {
-		case part.Replica() < 0 || l.Size() == 0:
-			withShadows(v, -1).Fill(zero)
-			return
-		case l.Periodic(k):
-			continue
-		}
-		if -s.Low < first {
-			withShadows(v, k).Slice(k, -s.Low, first, 1).Fill(zero)
-		}
-		if hi-lo+s.High > end {
-			withShadows(v, k).Slice(k, end, hi-lo+s.High, 1).Fill(zero)
-		}
-	}
-}
-
-// withShadows widens every axis but one to take in its shadow.
-func withShadows[T storage.Element](v storage.View[T], except int) storage.View[T] {
-	for k := range v.Axes() {
-		if s := v.Shadow(k); k != except && s != (layout.Shadow{}) {
-			v = v.Slice(k, -s.Low, v.Extent(k)+s.High, 1)
-		}
-	}
-	return v
 }

@@ -32,8 +32,10 @@ func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *lay
 		r[0].src = kernel.SideOf[T](v)
 		r[0].dst = r[0].src
 	}
-	return m.run(op, r[:], err, func(l, _ *layout.Layout, rank int) *Plan { return planShadows(l, rank) }, execute)
+	return m.run(op, r[:], err, planFilling, execute)
 }
+
+func planFilling(l, _ *layout.Layout, rank int) *Plan { return planShadows(l, rank) }
 
 // FillShadows sets the shadow cells of v, this rank's part under l, to the
 // current values of the elements that they stand for, corners included. Cells
@@ -44,22 +46,33 @@ func onShadows[T storage.Element](m *Mover, op string, v storage.View[T], l *lay
 func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
 	err := onShadows(m, opFillShadows, v, l, func(moves []move) error { return m.fill(moves) })
 	if err == nil {
-		clearEdges(v, l.Part(m.comm.Rank()))
+		kernel.ClearEdges[T](&v, l.Part(m.comm.Rank()))
 	}
 	return err
 }
 
-// fill does one move in which each rank fills its own target, if it can reach the sources. Collective.
+// fill does moves in which each rank fills its own target, if it can reach the sources. Collective.
 func (m *Mover) fill(moves []move) error {
-	if m.voter.Draft() != nil && m.pull(&moves[0], nil) {
-		return nil
+	if m.voter.Draft() == nil {
+		return m.executePairwise(moves)
 	}
-	return m.executePairwise(moves)
+	rest := moves[:0]
+	for i := range moves {
+		if len(moves) > 1 {
+			m.publish(&moves[i])
+			m.voter.All(true)
+		}
+		if !m.pull(&moves[i], nil) {
+			rest = append(rest, moves[i])
+		}
+	}
+	return m.executePairwise(rest)
 }
 
 // An Exchange is the filling of shadows, begun by [StartShadows].
 type Exchange struct {
-	x        wholeMove
+	mover    *Mover
+	move     move
 	memory   []byte
 	requests []*mpi.Request
 }
@@ -72,19 +85,19 @@ type Exchange struct {
 func StartShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) (*Exchange, error) {
 	e := new(Exchange)
 	err := onShadows(m, "StartShadows", v, l, func(moves []move) (err error) {
-		e.x = wholeMove{m, moves[0]}
-		x := &e.x
+		e.mover, e.move = m, moves[0]
+		x := wholeMove{m, &e.move}
 		if e.memory, e.requests, err = x.postAll(x.plan.receives, x.plan.sends, sourceEnd); err != nil {
 			return err
 		}
-		m.copyShared(&x.move, nil)
+		m.copyShared(x.move, nil)
 		m.pending = append(m.pending, e)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	clearEdges(v, l.Part(m.comm.Rank()))
+	kernel.ClearEdges[T](&v, l.Part(m.comm.Rank()))
 	return e, nil
 }
 
@@ -92,10 +105,10 @@ func StartShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layo
 //
 // Collective, but ranks need not wait at the same point.
 func (e *Exchange) Wait() error {
-	if e == nil || e.x.Mover == nil {
+	if e == nil || e.mover == nil {
 		return nil
 	}
-	m := e.x.Mover
+	m, x := e.mover, wholeMove{e.mover, &e.move}
 	if !m.busy.CompareAndSwap(false, true) {
 		return fmt.Errorf("redistribute: Wait: the mover is %w", mpi.ErrConcurrent)
 	}
@@ -106,11 +119,11 @@ func (e *Exchange) Wait() error {
 		return err
 	}
 	rest := e.memory
-	for i := range e.x.plan.receives {
-		rest = rest[len(e.x.unpack(&e.x.plan.receives[i], targetEnd, rest)):]
+	for i := range x.plan.receives {
+		rest = rest[len(x.unpack(&x.plan.receives[i], targetEnd, rest)):]
 	}
-	m.traffic.Local += elements(e.x.plan.local) * e.x.size
-	m.traffic.Messages += elements(e.x.plan.receives) * e.x.size
+	m.traffic.Local += elements(x.plan.local) * x.size
+	m.traffic.Messages += elements(x.plan.receives) * x.size
 	shm.Return(e.memory)
 	*e = Exchange{}
 	return nil
@@ -122,7 +135,7 @@ func (e *Exchange) Wait() error {
 // Collective, like FillShadows.
 func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | uint8](m *Mover, v storage.View[T], l *layout.Layout) error {
 	err := onShadows(m, "AddShadows", v, l, func(moves []move) error {
-		x := wholeMove{m, moves[0]}
+		x := wholeMove{m, &moves[0]}
 		memory, err := x.exchangeAll(x.plan.sends, x.plan.receives, targetEnd)
 		if err != nil {
 			return err
@@ -158,7 +171,7 @@ func AddShadows[T float32 | float64 | complex64 | complex128 | int32 | int64 | u
 // A wholeMove is a move whose messages are whole transfers, as those of shadows are.
 type wholeMove struct {
 	*Mover
-	move
+	*move
 }
 
 // An end is one side of a transfer. For shadows, the elements are the source.
@@ -170,7 +183,7 @@ const (
 )
 
 // pack copies one end of a transfer to the start of buf, and returns the bytes used.
-func (x *wholeMove) pack(t *transfer, from end, buf []byte) []byte {
+func (x wholeMove) pack(t *transfer, from end, buf []byte) []byte {
 	work := [1]kernel.Transfer{{Box: orient(t, from == targetEnd), Src: x.src}}
 	work[0].Dst = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
 	x.copier.Copy(x.size, false, work[:])
@@ -178,7 +191,7 @@ func (x *wholeMove) pack(t *transfer, from end, buf []byte) []byte {
 }
 
 // unpack is the reverse of pack.
-func (x *wholeMove) unpack(t *transfer, to end, buf []byte) []byte {
+func (x wholeMove) unpack(t *transfer, to end, buf []byte) []byte {
 	work := [1]kernel.Transfer{{Box: orient(t, to == sourceEnd), Dst: x.dst}}
 	work[0].Src = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
 	x.copier.Copy(x.size, false, work[:])
@@ -196,7 +209,7 @@ func orient(t *transfer, reversed bool) kernel.Box {
 }
 
 // exchangeAll is postAll, and waits for the messages.
-func (x *wholeMove) exchangeAll(in, out []transfer, from end) ([]byte, error) {
+func (x wholeMove) exchangeAll(in, out []transfer, from end) ([]byte, error) {
 	memory, requests, err := x.postAll(in, out, from)
 	if err == nil {
 		err = mpi.WaitAll(requests...)
@@ -205,7 +218,7 @@ func (x *wholeMove) exchangeAll(in, out []transfer, from end) ([]byte, error) {
 }
 
 // postAll starts one message for each transfer. What arrives comes first in memory.
-func (x *wholeMove) postAll(in, out []transfer, from end) (memory []byte, requests []*mpi.Request, err error) {
+func (x wholeMove) postAll(in, out []transfer, from end) (memory []byte, requests []*mpi.Request, err error) {
 	if memory, _, err = shm.Borrow((elements(in) + elements(out)) * x.size); err != nil {
 		return nil, nil, err
 	}

@@ -40,7 +40,7 @@ const opContest = "MergeWindows"
 
 func contestOf(x kernel.WindowMove) request {
 	planner := &windowPlanner{WindowMove: x, contest: true}
-	return request{move{src: x.Window, dst: x.Window, size: x.Size}, x.Layout, x.Layout, "a window", planner}
+	return request{move: move{src: x.Window, dst: x.Window, size: x.Size}, from: x.Layout, to: x.Layout, element: "a window", windows: planner}
 }
 
 // MergeWindows calls merge for each strip of cells that this rank supplies and that others may set too,
@@ -53,7 +53,7 @@ func (m internals) MergeWindows(x kernel.WindowMove, merge func(own, others []by
 func (m internals) EditContested(x kernel.WindowMove, edit func(own []byte)) {
 	r := contestOf(x)
 	r.plan = m.planFor(opContest, &r, nil)
-	strips, buffer := wholeMove{m.Mover, r.move}, []byte(nil)
+	strips, buffer := wholeMove{m.Mover, &r.move}, []byte(nil)
 	for _, a := range arrivalsOf(r.plan, nil, 0) {
 		buffer = slices.Grow(buffer[:0], a.size*x.Size)
 		own := strips.pack(a.transfer, targetEnd, buffer)
@@ -66,7 +66,7 @@ func (m internals) onWindows(op string, list []kernel.WindowMove, cells func(*in
 	requests, planners := make([]request, len(list)), make([]windowPlanner, len(list))
 	for i, x := range list {
 		planners[i] = windowPlanner{WindowMove: x, cells: cells, inward: inward}
-		requests[i] = request{move{src: x.Window, dst: x.Array, size: x.Size}, x.Layout, x.Layout, "a window", &planners[i]}
+		requests[i] = request{move: move{src: x.Window, dst: x.Array, size: x.Size}, from: x.Layout, to: x.Layout, element: "a window", windows: &planners[i]}
 		if inward {
 			requests[i].src, requests[i].dst = x.Array, x.Window
 		}
@@ -95,7 +95,7 @@ func arrivalsOf(p *Plan, messages []byte, size int) (arrivals []arrival) {
 
 // add carries out a move by adding what arrives to the target.
 func (m internals) add(one move, add func(sums, terms []byte)) error {
-	x, target := wholeMove{m.Mover, one}, wholeMove{m.Mover, move{one.plan, one.dst, one.dst, one.size}}
+	x, target := wholeMove{m.Mover, &one}, wholeMove{m.Mover, &move{one.plan, one.dst, one.dst, one.size}}
 	memory, err := x.exchangeAll(x.plan.receives, x.plan.sends, sourceEnd)
 	if err != nil {
 		return err

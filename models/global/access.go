@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
@@ -17,41 +18,53 @@ import (
 	"github.com/trine-hpc/trine/storage"
 )
 
-// localIndex returns an element's local index, and whether this rank holds it.
-func localIndex[T runtime.Element](a *runtime.Array[T], index []int) (local []int, held bool) {
+// localIndex sets local to an element's local index, and reports whether this rank holds it.
+func localIndex[T runtime.Element](a *runtime.Array[T], local *perAxis, index []int) (held bool) {
 	l, part := a.Layout(), a.Part()
-	collective.Require(len(index) == l.Axes(), "the index is %v, but an array of shape %s needs one number for each axis", index, shapeOf(inner(a)))
-	local, held = make([]int, len(index)), part.Size() > 0
+	if len(index) != l.Axes() {
+		collective.Check(fmt.Errorf("the index is %v, but an array of shape %s needs one number for each axis", slices.Clone(index), shapeOf(inner(a))))
+	}
+	held = part.Size() > 0
 	for k, i := range index {
-		collective.Require(i >= 0 && i < l.Extent(k), "an array of shape %s has no element %v; indices count from 0", shapeOf(inner(a)), index)
+		if i < 0 || i >= l.Extent(k) {
+			collective.Check(fmt.Errorf("an array of shape %s has no element %v; indices count from 0", shapeOf(inner(a)), slices.Clone(index)))
+		}
 		if held {
 			local[k], held = part.Indices(k).Local(i)
 		}
 	}
-	return local, held
+	return held
 }
 
 // Get returns one element. Each call communicates, so use [Gather] for many.
 //
 // Collective; all ranks get the result.
-func Get[T runtime.Element](a *runtime.Array[T], index ...int) (T, error) {
-	o, value := begin("Get", 0, nil).reads(subject, inner(a)).with("index %v", index), make([]T, 1)
-	err := o.run(func() {
-		if local, held := localIndex(a, index); held {
-			value[0] = a.Local().At(local...)
+func Get[T runtime.Element](a *runtime.Array[T], index ...int) (value T, err error) {
+	o := begin("Get", 0, nil).reads(subject, inner(a)).withNumbers("index %v", index...)
+	err = o.run(func() {
+		var local perAxis
+		if localIndex(a, &local, index) {
+			value = inner(a).Peek().At(local[:len(index)]...)
 		}
-		collective.Check(mpi.Bcast(o.Comm(), value, a.Layout().Owner(index...)))
+		all, owner := scratch[T](o, o.Comm().Size()), a.Layout().Owner(index...)
+		if all[owner] = value; !agree.Gather(o.Team.Voter(), value, all) {
+			collective.Check(mpi.Bcast(o.Comm(), all[owner:][:1], owner))
+		}
+		value = all[owner]
 	})
-	return value[0], err
+	return value, err
 }
 
 // Set stores one element.
 //
 // Collective: all ranks pass the same value.
 func Set[T runtime.Element](a *runtime.Array[T], value T, index ...int) error {
-	return begin("Set", 0, nil).writes(subject, inner(a)).with("%v at %v", value, index).run(func() {
-		if local, held := localIndex(a, index); held {
-			a.Local().Set(value, local...)
+	o := begin("Set", 0, nil).writes(subject, inner(a))
+	collective.WithValue(o, "%v", value)
+	return o.withNumbers("at %v", index...).run(func() {
+		var local perAxis
+		if localIndex(a, &local, index) {
+			inner(a).Peek().Set(value, local[:len(index)]...)
 		}
 	})
 }

@@ -74,12 +74,6 @@ func Full[T runtime.Element](t *runtime.Team, m layout.Mapping, shape []int, val
 	})
 }
 
-func fill[T any](values []T, value T) {
-	for i := range values {
-		values[i] = value
-	}
-}
-
 // Random returns an array whose elements are drawn by draw. Each has a stream of
 // its own, which depends only on the seed and its place in element order, so the
 // array is the same with any mapping and on any number of ranks.

@@ -1,108 +1,72 @@
 package global
 
 import (
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
-	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
-	"github.com/trine-hpc/trine/internal/core/dist"
-	"github.com/trine-hpc/trine/internal/core/guard"
 	"github.com/trine-hpc/trine/layout"
-	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/runtime"
 )
-
-// An input is an array that the body of a ForAll reads.
-type input struct {
-	array
-	stencil bool
-	// bind attaches it to the loop, as a copy if it overlaps the target's memory. Collective.
-	bind func(o *operation, w *loop, target []byte) binding
-}
-
-// A binding is how [Read] finds an input.
-type binding struct {
-	array    array
-	memory   []byte
-	id       int // its place in the loop's arrays
-	reach    [layout.MaxAxes]layout.Shadow
-	exchange *redistribute.Exchange
-	// unchanged is set in the checking mode.
-	unchanged func() error
-}
 
 // Using lets the body of a [ForAll] [Read] these arrays at the target's indices.
 // It can be given several times.
 func Using[T runtime.Element](arrays ...*runtime.Array[T]) Option {
-	return inputOption("Using", input{}, arrays)
+	return withArrays(using, "Using", "an array in Using", arrays...)
 }
 
 // Stencil is [Using] for arrays whose neighbours are read too, as far as their shadows
-// reach. ForAll fills those shadows, and works on the interior meanwhile.
+// reach. ForAll fills those shadows.
 func Stencil[T runtime.Element](arrays ...*runtime.Array[T]) Option {
-	return inputOption("Stencil", input{stencil: true}, arrays)
+	return withArrays(stencil, "Stencil", "an array in Stencil", arrays...)
 }
 
-// inputOption adds each array as an input like the model.
-func inputOption[T runtime.Element](name string, model input, arrays []*runtime.Array[T]) Option {
-	arrays, stencil := slices.Clone(arrays), model.stencil
-	return Option(option.New(using, name, func(o *operation) {
-		for _, a := range arrays {
-			o.reads("an array in "+name, inner(a))
-			in := input{inner(a), stencil, func(o *operation, w *loop, target []byte) binding { return bind(o, w, inner(a), stencil, target) }}
-			if i := slices.IndexFunc(o.inputs, func(other input) bool { return other.array == in.array }); i < 0 {
-				o.inputs = append(o.inputs, in)
-			} else if stencil {
-				o.inputs[i] = in
-			}
-		}
-	}))
+// Writing gives a [ForAll] further targets, whose elements the body gets from [Write].
+// It can be given several times. No two targets may share an element.
+func Writing[T runtime.Element](arrays ...*runtime.Array[T]) Option {
+	return withArrays(writing, "Writing", "an array in Writing", arrays...)
 }
 
-func bind[T runtime.Element](o *operation, w *loop, a *dist.Array[T], stencil bool, target []byte) binding {
-	b, home, l := binding{array: a}, w.part.Layout(), a.Layout()
+// Reducing makes a [ForAll] set a variable, on all ranks, to the combination of all that
+// its body passes to [Contribute]. It can be given for several variables.
+func Reducing[T runtime.Element](result *T, op Op[T]) Option {
+	x := Option{kind: reducing, name: "Reducing"}
+	if result != nil && op != nil {
+		x.reduction = reduction{result, op()}
+	}
+	return x
+}
+
+// A member is an array that the body of a ForAll reads or writes.
+type member struct {
+	typed
+	use   option.Kind
+	ratio int   // of a finer or coarser grid
+	proxy typed // of a target
+}
+
+func (o *operation) addMember(m member, role string) {
+	o.add(operand{Role: role, Array: m.array(), Written: m.use == writing})
+	i := slices.IndexFunc(o.members, func(other member) bool { return other.typed == m.typed && other.use != writing })
 	switch {
-	case !stencil:
-		a = collective.Fetch(o, a, home, collective.InRuns)
-	case l.Order() != home.Order() || !l.SameOwners(home):
-		m := l.Mapping()
-		if !l.SameOwners(home) {
-			m = dist.Stored(home.Mapping(), l)
-		}
-		moved := collective.Temporary[T](o, o.layout(m.Ordered(home.Order()), l.Shape()...))
-		collective.Assign(o, moved, a)
-		a = moved
+	case i < 0 || m.use == writing:
+		o.members = append(o.members, m)
+	case (o.members[i].use|m.use)&^(using|stencil) == 0:
+		o.members[i].use = max(o.members[i].use, m.use)
+	case o.members[i] != m:
+		o.Refuse(errors.New("an array is named in two ways, so Read could mean either"))
 	}
-	if stencil {
-		a.MarkShadows(dist.Filled) // alike on all ranks, whichever of them copy it
-	}
-	if raw.Overlap(raw.Cast[byte](a.View().Data()), target) {
-		a = collective.Unaliased(o, a, a)
-	}
-	if stencil {
-		for k := range l.Axes() {
-			b.reach[k] = l.Shadow(k)
-		}
-		b.exchange = collective.Must(redistribute.StartShadows(o.Team.Mover(), a.View(), a.Layout()))
-		o.Defer(func() { _ = b.exchange.Wait() }) // in case the body panics
-	}
-	if o.Team.Checking() {
-		b.unchanged = watchInput(a, b.array.Describe(), stencil)
-	}
-	b.memory, b.id = raw.Cast[byte](a.View().Data()), attach(w, a).id
-	return b
 }
 
 // ForAll is Fortran's FORALL, and the way to write a hot loop. It calls body for
-// runs of dst's elements that are adjacent in memory; out holds their values, for
-// the body to change. [Run.Indices] gives their indices, and [Read] the matching
-// elements of the arrays named by [Using] and [Stencil], as they were before the call.
+// runs of dst's elements; out holds their values, for the body to change. [Run.Indices] gives their
+// indices, and [Read] the matching elements of the arrays named by [Using] and [Stencil], as they were before the call.
 //
 //	err := global.ForAll(v, func(out []float64, r *global.Run) {
 //		left, right := global.Read(r, u, -1), global.Read(r, u, 1)
@@ -111,161 +75,266 @@ func bind[T runtime.Element](o *operation, w *loop, a *dist.Array[T], stencil bo
 //		}
 //	}, global.Stencil(u))
 //
-// All arrays have one shape. It also takes [Where] and [Within].
+// All arrays have one shape, but those in [Finer] and [Coarser]. It also takes [Writing], [Reducing], [Where] and [Within].
 //
 // Collective.
 func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run), options ...Option) error {
-	o := begin("ForAll", where|within|using, options).writes(target, inner(dst)).needsFunction(body != nil)
-	return o.run(func() {
-		o.requireConformable(target)
-		home := o.computeLayout(dst.Layout())
-		b := o.selectedBox(home)
-		collective.Store(o, inner(dst), home, collective.InRuns, collective.Update, func(out *dist.Array[T]) {
-			o.mask = collective.Unaliased(o, o.mask, out)
-			w := o.maskedLoop(home)
-			y := attach(w, out)
-			for _, in := range o.inputs {
-				w.inputs = append(w.inputs, in.bind(o, w, raw.Cast[byte](y.data)))
+	o := begin("ForAll", where|within|ofForAll, options).needsFunction(body != nil)
+	o.addMember(member{typed: typedAs[T]{inner(dst)}, use: writing}, target)
+	return o.forAll(func(w *loop) { visitAll(w, calling[T]{body}) })
+}
+
+type calling[T runtime.Element] struct{ body func(out []T, r *Run) }
+
+func (c calling[T]) visit(r *Run) {
+	if r.copies {
+		r.stage()
+	}
+	c.body(asRun[T](r, r.target(len(r.bindings)-1)), r)
+	if r.copies {
+		r.unstage()
+	}
+}
+
+// forAll runs the operation, whose last member is its first target.
+func (o *operation) forAll(visitBox func(*loop)) error {
+	return o.runMoving(o.listFillings, func() {
+		filled := o.finishMoves(true)
+		for _, m := range o.members {
+			if filled && m.use == stencil {
+				m.filled()
 			}
-			visit := func(r *Run) { body(y.of(r), r) }
-			interior, borders := w.splitInterior(b)
-			w.overBox(interior).each(visit)
-			for _, in := range w.inputs {
-				collective.Check(in.exchange.Wait())
+		}
+		o.checkMembers()
+		home := o.computeLayout()
+		for i := range o.members {
+			if m := &o.members[i]; m.use == writing {
+				m.proxy = m.fetch(o, home)
 			}
-			for _, border := range borders {
-				w.overBox(border).each(visit)
-			}
-			for _, in := range w.inputs {
-				if in.unchanged != nil {
-					o.Share(in.unchanged())
+		}
+		if o.mask != nil && o.isWritten(typedAs[bool]{o.mask}) {
+			o.mask = collective.Unaliased(o, o.mask, o.mask)
+		}
+		w := o.maskedLoop(home)
+		o.selectBox(w)
+		for _, writes := range []bool{false, true} { // Read looks through them in this order
+			for i := range o.members {
+				if m := &o.members[i]; (m.use == writing) == writes {
+					m.bind(o, w, m, filled)
 				}
 			}
-		})
+		}
+		w.reductions = o.reductions
+		w.overlapping(visitBox)
+		for i := range w.bindings {
+			if unchanged := w.bindings[i].unchanged; unchanged != nil {
+				o.Share(unchanged())
+			}
+		}
+		for _, m := range o.members {
+			if m.use == writing && m.proxy != m.typed {
+				m.assign(o, m.proxy)
+			}
+		}
+		for i, x := range o.reductions {
+			x.rule.finish(o, w, i, x.result)
+		}
 	})
 }
 
-// computeLayout returns the layout in which to compute: where the stencils are, if any.
-func (o *operation) computeLayout(dst *layout.Layout) *layout.Layout {
-	var home *layout.Layout
-	unaligned := false
-	for _, in := range o.inputs {
-		if l := in.Layout(); in.stencil {
-			requireShadows(in.array)
-			if home == nil {
-				home = l
-			}
-			unaligned = unaligned || !l.SameOwners(home)
+// checkMembers requires the right shapes, and targets that are apart.
+func (o *operation) checkMembers() {
+	model := named(target, o.members[len(o.members)-1].array())
+	for _, a := range o.Operands() {
+		if a.Role != inFiner && a.Role != inCoarser {
+			requireSameShape(model, a)
 		}
 	}
-	if unaligned {
-		// Only blocks are sure to allow every array's shadows.
-		return o.layout(layout.Dist(slices.Repeat([]layout.Format{layout.Block}, dst.Axes())...), dst.Shape()...)
-	} else if home == nil {
-		return dst
+	for i, m := range o.members {
+		for _, other := range o.members[:i] {
+			if m.use == writing && other.use == writing && m.region().Overlaps(other.region()) {
+				collective.Check(fmt.Errorf("the targets %s and %s share elements", other.array().Describe(), m.array().Describe()))
+			}
+		}
+		if m.use == stencil {
+			requireShadows(m.array())
+		} else if m.use&(finer|coarser) != 0 {
+			m.checkGrid(model.Array)
+		}
+	}
+	for _, x := range o.reductions {
+		x.rule.check()
+	}
+}
+
+// What messages call the arrays of other grids.
+const inFiner, inCoarser = "an array in Finer", "an array in Coarser"
+
+// isWritten reports whether this rank's part of an array may share memory with a target.
+func (o *operation) isWritten(a typed) bool {
+	return slices.ContainsFunc(o.members, func(m member) bool {
+		return m.use == writing && raw.Overlap(a.memory(), m.memory())
+	})
+}
+
+// listFillings lists the filling of the stencils' shadows, if they will all be read where they lie.
+func (o *operation) listFillings() bool {
+	var home *layout.Layout
+	for _, m := range o.members {
+		if m.use != stencil {
+			continue
+		}
+		l := m.array().Layout()
+		if home == nil {
+			home = l
+		}
+		if l.Order() != home.Order() || !collective.SameOwners(o, l, home) || o.isWritten(m.typed) && !o.skipsNeighbours(m.typed) || !m.fillMove(o.newMove()) {
+			return false
+		}
+	}
+	return home != nil
+}
+
+// skipsNeighbours reports whether a target can be read as it is written, since Within steps over all that its shadows reach.
+func (o *operation) skipsNeighbours(a typed) bool {
+	l := a.array().Layout()
+	skips := len(o.ranges) == l.Axes() && !slices.ContainsFunc(o.members, func(m member) bool {
+		return m.use == writing && m.typed != a && raw.Overlap(a.memory(), m.memory())
+	})
+	for k := 0; skips && k < l.Axes(); k++ {
+		skips = o.stepAlong(k, l) > max(l.Shadow(k).Low, l.Shadow(k).High)
+	}
+	return skips
+}
+
+// stepAlong returns the distance between the indices that any Within selects, or 1 if it is at fault.
+func (o *operation) stepAlong(axis int, l *layout.Layout) int {
+	if axis >= len(o.ranges) {
+		return 1
+	}
+	_, step, _, _, _ := index.Range(o.ranges[axis]).Resolve(l.Extent(axis))
+	return max(step, -step, 1)
+}
+
+// computeLayout returns the layout in which to compute: where the stencils are, if any.
+func (o *operation) computeLayout() *layout.Layout {
+	var home *layout.Layout
+	needsBlocks, scaled := false, false
+	for _, m := range o.members {
+		if l := m.array().Layout(); m.use == stencil && home == nil {
+			home = l
+		} else if m.use == stencil {
+			needsBlocks = needsBlocks || !collective.SameOwners(o, l, home) // only blocks are sure to allow every array's shadows
+		}
+		scaled = scaled || m.use&(finer|coarser) != 0
+	}
+	if home == nil {
+		home = o.members[len(o.members)-1].array().Layout()
+	}
+	for k := range home.Axes() {
+		needsBlocks = needsBlocks || (scaled || o.stepAlong(k, home) > 1) && !inBlocks(home, k)
+	}
+	if needsBlocks {
+		return o.layout(layout.Dist(slices.Repeat([]layout.Format{layout.Block}, home.Axes())...), home.Shape()...)
 	}
 	return home
 }
 
-// selectedBox returns the local indices that any Within selects.
-func (o *operation) selectedBox(l *layout.Layout) (b box) {
-	part := o.Part(l)
-	copy(b.hi[:], part.Shape())
-	if !o.Has(within) {
-		return b
+// selectBox limits a loop to the indices that any Within selects.
+func (o *operation) selectBox(w *loop) {
+	l := w.part.Layout()
+	if o.Has(within) && len(o.ranges) != l.Axes() {
+		collective.Check(fmt.Errorf("Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)) //nolint:staticcheck // it starts with a name
 	}
-	collective.Require(len(o.ranges) == l.Axes(), "Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)
 	for k, r := range o.ranges {
 		first, step, count, _, err := index.Range(r).Resolve(l.Extent(k))
-		collective.Require(err == nil, "axis %d of Within: %w", k, err)
-		collective.Require(step == 1, "axis %d of Within has a step of %d; for any but 1, pick the elements by a mask, with Where", k, step)
-		b.lo[k], b.hi[k] = countBelow(part.Indices(k), first), countBelow(part.Indices(k), first+count)
+		if err != nil {
+			collective.Check(fmt.Errorf("axis %d of Within: %w", k, err))
+		}
+		if step < 0 {
+			first, step = first+(count-1)*step, -step
+		}
+		w.limit(k, first, count, step)
+		w.copies = w.copies || step != 1
 	}
-	return b
 }
 
-// splitInterior divides a box into the elements that need no other rank's, and the rest.
-func (w *loop) splitInterior(b box) (interior box, borders []box) {
-	grid := hidden.Of(w.part.Layout()).Divisions()
+// overlapping visits the elements that need no other rank's while any shadows travel, and then the rest.
+func (w *loop) overlapping(visitBox func(*loop)) {
+	if !slices.ContainsFunc(w.bindings, func(b binding) bool { return b.exchange != nil }) {
+		visitBox(w)
+		return
+	}
+	var room [2 * layout.MaxAxes]box
+	borders, b := room[:0], &w.box
 	for _, k := range slices.Backward(w.axes) {
 		var reach layout.Shadow
-		for _, in := range w.inputs {
-			reach = layout.Shadow{Low: max(reach.Low, in.reach[k].Low), High: max(reach.High, in.reach[k].High)}
+		for i := range w.bindings {
+			if in := &w.bindings[i]; in.exchange != nil && hidden.Of(w.part.Layout()).Divided(k) {
+				reach = layout.Shadow{Low: max(reach.Low, in.reach[k].low), High: max(reach.High, in.reach[k].span-in.reach[k].low)}
+			}
 		}
-		if grid[k] == 1 || reach == (layout.Shadow{}) {
-			continue
-		}
-		low, high := b, b
-		b.lo[k] = min(max(b.lo[k], reach.Low), b.hi[k])
-		b.hi[k] = max(min(b.hi[k], w.box.hi[k]-reach.High), b.lo[k])
-		low.hi[k], high.lo[k] = b.lo[k], b.hi[k]
+		below := func(local int) int { return min((max(local-b.lo[k], 0)+b.step[k]-1)/b.step[k], b.count[k]) }
+		first := below(reach.Low)
+		end := max(below(w.part.Indices(k).Len()-reach.High), first)
+		low, high := *b, *b
+		low.count[k] = first
+		high.lo[k], high.count[k] = b.lo[k]+end*b.step[k], b.count[k]-end
+		b.lo[k], b.count[k] = b.lo[k]+first*b.step[k], end-first
 		borders = append(borders, low, high)
 	}
-	return b, borders
+	visitBox(w)
+	for i := range w.bindings {
+		collective.Check(w.bindings[i].exchange.Wait())
+	}
+	for _, w.box = range borders {
+		visitBox(w)
+	}
 }
 
-// Read returns the elements of a that match a run's, for the body of a [ForAll] to
-// read but not change. Given an offset for each axis, it returns those that far away,
-// which needs [Stencil]. Beyond the edge of an axis that is not periodic they are zero.
+// A reduction is what [Reducing] was given: a pointer, and a Rule for its type.
+type reduction struct {
+	result any
+	rule   interface {
+		vote(*operation)
+		check()
+		finish(o *operation, w *loop, number int, result any)
+	}
+}
+
+func (o *operation) addReduction(x reduction) {
+	switch {
+	case x.rule == nil:
+		o.Refuse(errors.New("the variable or the operator in Reducing is nil"))
+	case slices.ContainsFunc(o.reductions, func(other reduction) bool { return other.result == x.result }):
+		o.Refuse(errors.New("a variable is named twice in Reducing"))
+	default:
+		o.reductions = append(o.reductions, x)
+		x.rule.vote(o)
+	}
+}
+
+func (r Rule[T]) vote(o *operation) {
+	ruleOf(o, func() Rule[T] { return r })
+	o.WithHash(agree.Of(raw.Name[T]()))
+}
+
+func (r Rule[T]) check() { requireUnordered(r) }
+
+func (r Rule[T]) finish(o *operation, w *loop, number int, result any) {
+	*result.(*T) = total(o, w, number, r)
+}
+
+// Contribute combines a value into the reduction of a variable that [Reducing] has named. A body
+// usually reduces its run in a variable of its own, and contributes that once.
 //
-// Like indexing a slice, it panics if ForAll was not told of a, or the offsets pass
-// its shadows. Not collective.
-func Read[T runtime.Element](r *Run, a *runtime.Array[T], offsets ...int) []T {
-	for i := range r.inputs {
-		in := &r.inputs[i]
-		if in.array != array(inner(a)) {
-			continue
+// It panics if ForAll was not told of the variable. Not collective.
+func Contribute[T runtime.Element](r *Run, result *T, value T) {
+	for i, x := range r.reductions {
+		if x.result == any(result) {
+			addTo(r.tally(i), value, x.rule.(Rule[T]))
+			return
 		}
-		at := r.offsets[in.id] + r.skip
-		for k, offset := range offsets {
-			if len(offsets) != len(r.axes) {
-				panic(fmt.Sprintf("global.Read: the offsets are %v; give one for each axis of %v, or none", slices.Clone(offsets), a))
-			}
-			if offset < -in.reach[k].Low || offset > in.reach[k].High {
-				panic(fmt.Sprintf("global.Read: the offsets %v are not within the shadows %v; give the array wider ones, and name it in Stencil",
-					slices.Clone(offsets), in.reach[:len(r.axes)]))
-			}
-			at += offset * r.arrays[in.id].stride[k]
-		}
-		return raw.Cast[T](in.memory)[at:][:r.n:r.n]
 	}
-	panic(fmt.Sprintf("global.Read: ForAll was not told of %v; name it in Using or Stencil", a))
-}
-
-// A ForAll fills its stencils' shadows itself, so they go stale only if the elements change
-// while it runs. The checking mode looks for that.
-
-// watchInput notes the elements of an input. The function that it returns fails if one has changed.
-func watchInput[T runtime.Element](a *dist.Array[T], name string, stencil bool) func() error {
-	var before []byte
-	for _, run := range a.View().Runs() {
-		before = append(before, raw.Cast[byte](run)...)
-	}
-	return func() error {
-		for index, run := range a.View().Runs() {
-			now := raw.Cast[byte](run)
-			if offset := guard.Difference(before[:len(now)], now); offset >= 0 {
-				return changedInput(a, name, stencil, index, offset/raw.Size[T]())
-			}
-			before = before[len(now):]
-		}
-		return nil
-	}
-}
-
-// changedInput words the change of an element that lies some steps into the run at an index.
-func changedInput[T runtime.Element](a *dist.Array[T], name string, stencil bool, index []int, steps int) error {
-	local, global := slices.Clone(index), make([]int, len(index))
-	for k := range local {
-		if v := a.View(); steps > 0 && v.Extent(k) > 1 && v.Stride(k) == 1 {
-			local[k], steps = local[k]+steps, 0
-		}
-		global[k] = a.Part().Indices(k).Global(local[k])
-	}
-	harm := "Read may have given old values or new"
-	if stencil {
-		harm = "its shadows were stale"
-	}
-	return fmt.Errorf("%s changed at [%s], globally [%s], while the loop was reading it, so %s; "+
-		"let the body write only to out", name, human.Join(local, strconv.Itoa, ", "), human.Join(global, strconv.Itoa, ", "), harm)
+	panic("global.Contribute: ForAll was not told of the variable; name it in Reducing")
 }

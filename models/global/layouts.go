@@ -3,6 +3,7 @@ package global
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
@@ -32,6 +33,12 @@ func axesIn(order layout.Order, n int) []int {
 }
 
 func axesOf(l *layout.Layout) []int { return axesIn(l.Order(), l.Axes()) }
+
+// inBlocks reports whether every rank's indices along an axis are contiguous.
+func inBlocks(l *layout.Layout, axis int) bool {
+	name := l.Format(axis).Name()
+	return !hidden.Of(l).Divided(axis) || name != "CYCLIC" && name != "INDIRECT"
+}
 
 // updateIf returns the intent for a target of which the work may set only some elements.
 func updateIf(partial bool) collective.Intent {
@@ -70,7 +77,7 @@ func permute[T runtime.Element](o *operation, a *dist.Array[T], axes []int) *dis
 	if slices.IsSorted(axes) {
 		return a
 	}
-	return dist.Temporary(o.Team, o.permuted(a.Layout(), axes), a.View().Transpose(inverse(axes)...))
+	return dist.Temporary(o.Team, o.permuted(a.Layout(), axes), a.Peek().Transpose(inverse(axes)...))
 }
 
 func inverse(axes []int) []int {

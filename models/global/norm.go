@@ -1,23 +1,16 @@
 package global
 
 import (
+	"fmt"
 	"math"
 	"math/cmplx"
-	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/models/global/internal/loops"
 	"github.com/trine-hpc/trine/runtime"
 )
-
-// scratch gives each worker of a loop room for one run's terms.
-func scratch[T runtime.Element](w *loop) func(*Run) []T {
-	rooms := make([][]T, w.threads)
-	return func(r *Run) []T {
-		rooms[r.worker] = slices.Grow(rooms[r.worker], r.n)
-		return rooms[r.worker][:r.n]
-	}
-}
 
 // Dot returns the sum of the products of the elements of a and b, which have one
 // shape. As in DOT_PRODUCT, a complex a is conjugated. It takes [Where] and [Exact],
@@ -29,21 +22,32 @@ func Dot[T Number](a, b *runtime.Array[T], options ...Option) (dot T, err error)
 	err = o.run(func() {
 		o.requireConformable("the first array")
 		home := a.Layout()
-		if ownerCount(b.Layout()) > ownerCount(home) {
+		if hidden.Of(b.Layout()).Parts() > hidden.Of(home).Parts() {
 			home = b.Layout()
 		}
 		w := o.maskedLoop(home)
-		x, y, room := attach(w, collective.Fetch(o, inner(a), home, collective.InRuns)), attach(w, collective.Fetch(o, inner(b), home, collective.InRuns)), scratch[T](w)
-		dot = reduce(o, w, Add[T](), func(r *Run) []T {
-			products := room(r)
-			x, y := conjugate(products, x.of(r))[:len(products)], y.of(r)[:len(products)]
-			for i := range products {
-				products[i] = x[i] * y[i]
-			}
-			return products
-		})
+		x, y := attach(w, collective.Fetch(o, inner(a), home, collective.InRuns)), attach(w, collective.Fetch(o, inner(b), home, collective.InRuns))
+		dot = reduce(o, w, Add[T](), products[T]{x, y, o.Has(exactly)})
 	})
 	return dot, err
+}
+
+// products are the terms of a dot product: each by itself, or the sum for a run.
+type products[T Number] struct {
+	x, y loopArray[T]
+	each bool
+}
+
+func (p products[T]) terms(r *Run) []T {
+	x, y := p.x.terms(r), p.y.terms(r)
+	if !p.each {
+		return oneTerm(r, pairwise(x, y, tableOf[T]().dot))
+	}
+	terms := buffer[T](r, len(x))
+	for i, x := range conjugate(terms, x) {
+		terms[i] = x * y[i]
+	}
+	return terms
 }
 
 // conjugate returns real values as they are, and complex ones conjugated in room.
@@ -69,41 +73,28 @@ func conjugate[T Number](room, values []T) []T {
 //
 // Collective; all ranks get the result.
 func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm float64, err error) {
-	o := begin("Norm", where|exactly, options).reads(subject, inner(a)).with("p = %v", p)
+	o := begin("Norm", where|exactly, options).reads(subject, inner(a))
+	collective.WithValue(o, "p = %v", p)
 	err = o.run(func() {
-		collective.Require(p == 1 || p == 2 || math.IsInf(p, 1), "p is %v; it must be 1, 2 or math.Inf(1)", p)
-		w, x := loopOver(o, subject, inner(a))
-		room := scratch[float64](w)
-		sizes := func(r *Run) []float64 { return magnitudes(room(r), x.of(r)) }
-		byRuns := func(rule Rule[float64], p float64) float64 {
-			return reduce(o, w, rule, func(r *Run) []float64 {
-				terms := room(r)
-				terms[0] = runNorm(terms, x.of(r), p)
-				return terms[:1]
-			})
+		if p != 1 && p != 2 && !math.IsInf(p, 1) {
+			collective.Check(fmt.Errorf("p is %v; it must be 1, 2 or math.Inf(1)", p))
 		}
-		largest := func() float64 { return max(byRuns(Maximum[float64](), math.Inf(1)), 0) }
-		switch {
-		case p > 2:
-			norm = largest()
-		case p == 1 && o.Has(exactly):
-			norm = reduce(o, w, Add[float64](), sizes)
-		case p == 1:
-			norm = byRuns(Add[float64](), 1)
-		default:
-			if !o.Has(exactly) {
-				norm = math.Sqrt(byRuns(Add[float64](), 2))
-				if norm >= leastSafe && norm <= math.MaxFloat64 {
-					return
-				}
+		w, x := loopOver(o, subject, inner(a))
+		if p == 1 {
+			norm = reduce(o, w, Add[float64](), powers[T]{x, 1, 1, o.Has(exactly)})
+			return
+		}
+		if p == 2 && !o.Has(exactly) {
+			if norm = math.Sqrt(reduce(o, w, Add[float64](), powers[T]{x, 2, 1, false})); norm >= leastSafe && norm <= math.MaxFloat64 {
+				return
 			}
-			norm = largest()
-			if norm > 0 && norm <= math.MaxFloat64 {
-				// A power of two scales without rounding.
-				_, exponent := math.Frexp(norm)
-				scale := math.Ldexp(1, -max(exponent, -1000))
-				norm = math.Sqrt(reduce(o, w, Add[float64](), func(r *Run) []float64 { return squares(sizes(r), scale) })) / scale
-			}
+		}
+		norm = max(reduce(o, w, Maximum[float64](), powers[T]{x, math.Inf(1), 1, false}), 0)
+		if p == 2 && norm > 0 && norm <= math.MaxFloat64 {
+			// A power of two scales without rounding.
+			_, exponent := math.Frexp(norm)
+			scale := math.Ldexp(1, -max(exponent, -1000))
+			norm = math.Sqrt(reduce(o, w, Add[float64](), powers[T]{x, 2, scale, true})) / scale
 		}
 	})
 	return norm, err
@@ -112,68 +103,53 @@ func Norm[T Number](a *runtime.Array[T], p float64, options ...Option) (norm flo
 // leastSafe is a 2-norm beside which squares that underflow are far below rounding.
 const leastSafe = 0x1p-450
 
-// squares scales the sizes, and squares them.
-func squares(sizes []float64, scale float64) []float64 {
-	for i, x := range sizes {
-		sizes[i] = (x * scale) * (x * scale)
+// powers are the terms of a p-norm: each by itself, after scaling, or one for a run.
+type powers[T Number] struct {
+	x        loopArray[T]
+	p, scale float64
+	each     bool
+}
+
+func (n powers[T]) terms(r *Run) []float64 {
+	run := n.x.terms(r)
+	if !n.each {
+		return oneTerm(r, runNorm(r, run, n.p))
+	}
+	sizes := magnitudes(buffer[float64](r, len(run)), run)
+	for i := 0; i < len(sizes) && n.p == 2; i++ {
+		sizes[i] = (sizes[i] * n.scale) * (sizes[i] * n.scale)
 	}
 	return sizes
 }
 
-// runNorm returns the p-norm of a run or, for 2, its square. It may overwrite room.
-func runNorm[T Number](room []float64, run []T, p float64) float64 {
-	switch values := any(run).(type) {
-	case []float32:
-		return realNorm(values, p)
-	case []float64:
-		return realNorm(values, p)
-	case []complex64:
+// runNorm returns the p-norm of a run or, for 2, its square.
+func runNorm[T Number](r *Run, run []T, p float64) float64 {
+	switch any((*T)(nil)).(type) {
+	case *float32:
+		return realNorm(&floatNorms, raw.Cast[float32](run), p)
+	case *float64:
+		return realNorm(&doubleNorms, raw.Cast[float64](run), p)
+	case *complex64:
 		if p == 2 {
-			return realNorm(raw.Cast[float32](values), p)
+			return realNorm(&floatNorms, raw.Cast[float32](run), p)
 		}
-	case []complex128:
+	case *complex128:
 		if p == 2 {
-			return realNorm(raw.Cast[float64](values), p)
+			return realNorm(&doubleNorms, raw.Cast[float64](run), p)
 		}
 	}
-	return realNorm(magnitudes(room, run), p)
+	return realNorm(&doubleNorms, magnitudes(buffer[float64](r, len(run)), run), p)
 }
 
-// realNorm adds in pairs, like [pairwiseSum].
-func realNorm[T float32 | float64](x []T, p float64) float64 {
-	if p > 2 {
-		// Without their signs, floats are ordered like their bits, and NaN is the highest.
-		var even, odd uint64
-		bits := func(x T) uint64 { return math.Float64bits(float64(x)) << 1 }
-		for ; len(x) >= 4; x = x[4:] {
-			even, odd = max(even, max(bits(x[0]), bits(x[2]))), max(odd, max(bits(x[1]), bits(x[3])))
-		}
-		for _, last := range x {
-			even = max(even, bits(last))
-		}
-		return math.Float64frombits(max(even, odd) >> 1)
+func realNorm[F loops.Float](vector *loops.Norms[F], values []F, p float64) float64 {
+	sum := vector.SumOfSquares
+	switch {
+	case p > 2:
+		return vector.Largest(values)
+	case p == 1:
+		sum = vector.SumOfSizes
 	}
-	if half := len(x) / 2; half > 64 {
-		return realNorm(x[:half], p) + realNorm(x[half:], p)
-	}
-	var a, b, c, d float64
-	if p == 1 {
-		for ; len(x) >= 4; x = x[4:] {
-			a, b, c, d = a+math.Abs(float64(x[0])), b+math.Abs(float64(x[1])), c+math.Abs(float64(x[2])), d+math.Abs(float64(x[3]))
-		}
-		for _, last := range x {
-			a += math.Abs(float64(last))
-		}
-	} else {
-		square := func(x T) float64 { return float64(x) * float64(x) }
-		for ; len(x) >= 4; x = x[4:] {
-			a, b, c, d = a+square(x[0]), b+square(x[1]), c+square(x[2]), d+square(x[3])
-		}
-		for _, last := range x {
-			a += square(last)
-		}
-	}
-	return (a + b) + (c + d)
+	return pairwise(values, values, func(x, _ []F) float64 { return sum(x) })
 }
 
 // magnitudes sets sizes to the absolute values, and returns it.

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/base/option"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -31,30 +33,51 @@ const (
 
 func named(role string, a array) operand { return operand{Role: role, Array: a} }
 
-// An operation is the frame of one call, and what its options have set.
+// An operation is the frame of one call, and what its options have set. Later calls use it
+// again, with the memory that it has grown, so that they allocate nothing.
 type operation struct {
 	collective.Operation
 	settings
-	short, full string // its name without the package's, and with it
+	names   map[string]string // with the package's
+	loops   []*loop
+	moves   []kernel.Move // that it has announced
+	scratch []complex128
 }
 
-// Fresh memory would cost a small copy as much as its message.
-var spareOperations = sync.Pool{New: func() any { return new(operation) }}
+var spareOperations = sync.Pool{New: func() any { return &operation{names: map[string]string{}} }}
 
-// recycle lets a later call use o, which nothing may refer to any more.
+// recycle drops all that o refers to.
 func (o *operation) recycle() {
-	*o = operation{short: o.short, full: o.full}
+	o.Reset()
+	for _, w := range o.loops {
+		w.reset()
+	}
+	clear(o.moves)
+	clear(o.members)
+	clear(o.reductions)
+	o.loops, o.moves = o.loops[:0], o.moves[:0]
+	o.settings = settings{ranges: o.ranges[:0], members: o.members[:0], reductions: o.reductions[:0]}
 	spareOperations.Put(o)
 }
 
-// begin starts an operation that takes a set of kinds of option.
+// begin starts an operation that takes a set of kinds of option. It must then run.
 func begin(name string, takes option.Kind, options []Option) *operation {
 	o := spareOperations.Get().(*operation)
-	if o.short != name {
-		o.short, o.full = name, "global."+name
+	if o.Name = o.names[name]; o.Name == "" {
+		o.Name = "global." + name
+		o.names[name] = o.Name
 	}
-	o.Name = o.full
-	given, err := option.Apply(o, takes, options)
+	var given option.Given
+	var err error
+	for i := 0; i < len(options) && err == nil; i++ {
+		if x := &options[i]; x.kind != 0 {
+			if err = given.Admit(x.kind, x.name, x.kind&ofForAll == 0, takes); err == nil {
+				o.apply(x)
+			} else {
+				o.WithWording(nil, x.name)
+			}
+		}
+	}
 	if given.Has(along) && takes&along == 0 {
 		err = fmt.Errorf("%w; for each line's reduction, use ReduceAlong or LocateAlong", err)
 	}
@@ -88,12 +111,37 @@ func (o *operation) needsFunction(given bool) *operation {
 	return o
 }
 
-// run has the ranks vote, and then does the work.
-func (o *operation) run(work func()) error {
+// withNumbers is with at no cost.
+func (o *operation) withNumbers(format string, numbers ...int) *operation {
+	o.WithNumbers(format, numbers...)
+	return o
+}
+
+// run has the ranks vote, and then does the work. That is the end of o.
+func (o *operation) run(work func()) error { return o.runMoving(nil, work) }
+
+// runMoving is run for work that starts with some moves. If describe can list them in o.moves, the vote is theirs too,
+// and [operation.finishMoves] does them.
+func (o *operation) runMoving(describe func() bool, work func()) error {
+	defer o.recycle()
 	if operands := o.Operands(); len(operands) == 1 {
 		operands[0].Role = "" // a message need not say which
 	}
-	return o.Run(work)
+	if describe == nil {
+		return o.Run(work)
+	}
+	return o.RunAfter(func() { o.announced = describe() && hidden.Of(o.Team.Mover()).Announce(o.moves) }, work)
+}
+
+func (o *operation) newMove() *kernel.Move {
+	o.moves = append(o.moves, kernel.Move{})
+	return &o.moves[len(o.moves)-1]
+}
+
+// finishMoves reports, alike on all ranks, whether it has done the moves that they announced. If it is to be
+// quick, it leaves those that could travel during other work. Collective, and before any other vote.
+func (o *operation) finishMoves(quick bool) bool {
+	return o.announced && collective.Must(hidden.Of(o.Team.Mover()).Finish(o.moves, quick))
 }
 
 func shapeOf(a array) string { return human.Shape(a.Layout().Shape()) }
@@ -111,19 +159,27 @@ func (o *operation) requireConformable(role string) {
 }
 
 func requireSameShape(a, b operand) {
-	if x, y := a.Layout(), b.Layout(); x != y && !slices.Equal(x.Shape(), y.Shape()) {
+	if x, y := a.Layout(), b.Layout(); x != y && !hidden.Of(x).SameShape(y) {
 		collective.Check(fmt.Errorf("%s has shape %s but %s has %s", a.Role, shapeOf(a.Array), b.Role, shapeOf(b.Array)))
 	}
 }
 
 func requireAxis(a array, axis int) {
-	collective.Require(axis >= 0 && axis < a.Layout().Axes(), "an array of shape %s has no axis %d; axes count from 0", shapeOf(a), axis)
+	if axis < 0 || axis >= a.Layout().Axes() {
+		collective.Check(fmt.Errorf("an array of shape %s has no axis %d; axes count from 0", shapeOf(a), axis))
+	}
 }
 
 // requireLines requires that lines has one element for each line of a along the axis.
 func requireLines(lines, a operand, axis int) {
 	requireAxis(a.Array, axis)
-	want := slices.Delete(a.Layout().Shape(), axis, axis+1)
-	collective.Require(slices.Equal(lines.Layout().Shape(), want), "%s has shape %s, but it needs %s: that of %s, %s, without axis %d",
-		lines.Role, shapeOf(lines.Array), human.Shape(want), a.Role, shapeOf(a.Array), axis)
+	have, whole := lines.Layout(), a.Layout()
+	fits := have.Axes() == whole.Axes()-1
+	for k := 0; fits && k < have.Axes(); k++ {
+		fits = k < axis && have.Extent(k) == whole.Extent(k) || k >= axis && have.Extent(k) == whole.Extent(k+1)
+	}
+	if !fits {
+		collective.Check(fmt.Errorf("%s has shape %s, but it needs %s: that of %s, %s, without axis %d",
+			lines.Role, shapeOf(lines.Array), human.Shape(slices.Delete(whole.Shape(), axis, axis+1)), a.Role, shapeOf(a.Array), axis))
+	}
 }

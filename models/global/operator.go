@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/trine-hpc/trine/models/global/internal/loops"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -17,17 +18,21 @@ import (
 type Op[T runtime.Element] func() Rule[T]
 
 // A Rule is what an [Op] returns. Programs need not name it.
-type Rule[T runtime.Element] struct {
+type Rule[T runtime.Element] struct{ *rule[T] }
+
+type rule[T runtime.Element] struct {
 	name     string
 	combine  func(x, y T) T
 	identity T
+	neutral  T      // the identity that keeps the sign of a zero too
 	empty    T      // the result when nothing contributes
 	ordered  bool   // it has no identity, and does not commute
 	builtin  mpi.Op // or 0
 
 	// Faster forms of combine, over whole runs.
-	fold  func(values []T) T
-	merge func(into, values []T)
+	fold   func(values []T) T
+	merge  func(into, values []T)
+	prefix func(out, values []T, before T) (last T)
 }
 
 // NewOp returns an operator of the program's own. It must be associative and, for
@@ -35,13 +40,13 @@ type Rule[T runtime.Element] struct {
 //
 // Not collective.
 func NewOp[T runtime.Element](identity T, combine func(x, y T) T) Op[T] {
-	name := fmt.Sprint("an operator with identity ", identity) // ranks cannot compare functions
-	return func() Rule[T] { return newRule(name, identity, combine) }
+	r := newRule(fmt.Sprint("an operator with identity ", identity), identity, combine) // ranks cannot compare functions
+	return func() Rule[T] { return r }
 }
 
 func newRule[T runtime.Element](name string, identity T, combine func(x, y T) T) Rule[T] {
-	return Rule[T]{
-		name: name, combine: combine, identity: identity, empty: identity,
+	return Rule[T]{&rule[T]{
+		name: name, combine: combine, identity: identity, neutral: identity, empty: identity,
 		fold: func(values []T) T {
 			result := identity
 			for _, x := range values {
@@ -54,7 +59,14 @@ func newRule[T runtime.Element](name string, identity T, combine func(x, y T) T)
 				into[i] = combine(into[i], x)
 			}
 		},
-	}
+		prefix: func(out, values []T, sum T) T {
+			for i, x := range values {
+				sum = combine(sum, x)
+				out[i] = sum
+			}
+			return sum
+		},
+	}}
 }
 
 // ruleOf returns an operator's rule, and adds it to the vote.
@@ -62,7 +74,10 @@ func ruleOf[T runtime.Element](o *operation, op Op[T]) (r Rule[T]) {
 	if op != nil {
 		r = op()
 	}
-	o.With("%s", r.name)
+	if r.rule == nil {
+		r.rule = new(rule[T])
+	}
+	o.WithWording(nil, r.name)
 	if r.combine == nil {
 		o.Refuse(errors.New("the operator is nil"))
 	}
@@ -70,68 +85,50 @@ func ruleOf[T runtime.Element](o *operation, op Op[T]) (r Rule[T]) {
 }
 
 // Add is the [Op] of SUM. Integers wrap round, as in Go.
-func Add[T Number]() Rule[T] {
+func Add[T Number]() Rule[T] { return tableOf[T]().add }
+
+func addition[T Number](vector loops.Arithmetic[T]) Rule[T] {
 	r := newRule("Add", 0, func(x, y T) T { return x + y })
-	r.builtin, r.fold = mpi.Sum, pairwiseSum
-	r.merge = func(into, values []T) {
-		for i, x := range values[:len(into)] {
-			into[i] += x
+	r.builtin, r.merge, r.neutral = mpi.Sum, vector.AddInto, -r.identity
+	r.fold = func(values []T) T { return pairwise(values, values, func(x, _ []T) T { return vector.Sum(x) }) }
+	r.prefix = func(out, values []T, sum T) T {
+		out = out[:len(values)]
+		for i, x := range values {
+			sum += x
+			out[i] = sum
 		}
+		return sum
 	}
 	return r
 }
 
-// pairwiseSum adds in pairs, so that its rounding error grows with the logarithm of the count.
-func pairwiseSum[T Number](terms []T) T {
-	if half := len(terms) / 2; half > 64 {
-		return pairwiseSum(terms[:half]) + pairwiseSum(terms[half:])
+// pairwise adds the sums of short stretches in pairs, so that rounding error grows with the logarithm of the count.
+func pairwise[S Number, T runtime.Element](x, y []T, sum func(x, y []T) S) S {
+	const stretch = 512
+	if len(x) <= stretch {
+		return sum(x, y)
 	}
-	var a, b, c, d T
-	for ; len(terms) >= 4; terms = terms[4:] {
-		a, b, c, d = a+terms[0], b+terms[1], c+terms[2], d+terms[3]
-	}
-	for _, x := range terms {
-		a += x
-	}
-	return (a + b) + (c + d)
+	half := (len(x)/2 + stretch - 1) / stretch * stretch
+	return pairwise(x[:half], y[:half], sum) + pairwise(x[half:], y[half:], sum)
 }
 
 // Multiply is the [Op] of PRODUCT.
-func Multiply[T Number]() Rule[T] { return newRule("Multiply", 1, func(x, y T) T { return x * y }) }
+func Multiply[T Number]() Rule[T] { return tableOf[T]().multiply }
 
 // Maximum is the [Op] of MAXVAL, except that any NaN gives NaN. When nothing
 // contributes it gives the lowest finite value of the type, as in Fortran.
-func Maximum[T Real]() Rule[T] {
-	lowest, _ := limits[T]()
-	r := newRule("Maximum", lowest, func(x, y T) T { return max(x, y) })
-	r.empty, _ = finiteLimits[T]()
-	r.builtin, r.fold = mpi.Max, func(values []T) T {
-		best := lowest
-		for _, x := range values {
-			if !(x < best) { //nolint:staticcheck // NaN passes too; the branch is rarely taken, so the loop is fast
-				best = max(best, x)
-			}
-		}
-		return best
-	}
-	return r
-}
+func Maximum[T Real]() Rule[T] { return tableOf[T]().maximum }
 
 // Minimum is the [Op] of MINVAL: see [Maximum].
-func Minimum[T Real]() Rule[T] {
-	_, highest := limits[T]()
-	r := newRule("Minimum", highest, func(x, y T) T { return min(x, y) })
-	_, r.empty = finiteLimits[T]()
-	r.builtin, r.fold = mpi.Min, func(values []T) T {
-		best := highest
-		for _, x := range values {
-			if !(x > best) { //nolint:staticcheck // true for NaN too
-				best = min(best, x)
-			}
-		}
-		return best
-	}
-	return r
+func Minimum[T Real]() Rule[T] { return tableOf[T]().minimum }
+
+func extremes[T Real](vector loops.Order[T]) (most, least Rule[T]) {
+	lowest, highest := limits[T]()
+	most, least = newRule("Maximum", lowest, func(x, y T) T { return max(x, y) }), newRule("Minimum", highest, func(x, y T) T { return min(x, y) })
+	most.empty, least.empty = finiteLimits[T]()
+	most.builtin, most.merge, most.fold = mpi.Max, vector.MaxInto, func(values []T) T { return vector.Max(values, lowest) }
+	least.builtin, least.merge, least.fold = mpi.Min, vector.MinInto, func(values []T) T { return vector.Min(values, highest) }
+	return most, least
 }
 
 // limits returns the ends of T's range, which are infinite for floating point.
@@ -159,44 +156,18 @@ func finiteLimits[T Real]() (lowest, highest T) {
 }
 
 // And is the [Op] of ALL and, bit by bit, of IALL.
-func And[T Bits]() Rule[T] {
-	return logic[T]("And", mpi.And, -1, func(x, y int64) int64 { return x & y })
-}
+func And[T Bits]() Rule[T] { return tableOf[T]().and }
 
 // Or is the [Op] of ANY and, bit by bit, of IANY.
-func Or[T Bits]() Rule[T] { return logic[T]("Or", mpi.Or, 0, func(x, y int64) int64 { return x | y }) }
+func Or[T Bits]() Rule[T] { return tableOf[T]().or }
 
 // Xor is the [Op] of PARITY and, bit by bit, of IPARITY.
-func Xor[T Bits]() Rule[T] { return logic[T]("Xor", 0, 0, func(x, y int64) int64 { return x ^ y }) }
-
-func logic[T Bits](name string, builtin mpi.Op, identity int64, f func(x, y int64) int64) (r Rule[T]) {
-	switch p := any(&r).(type) {
-	case *Rule[bool]:
-		both, one := f(1, 1) != 0, f(0, 1) != 0
-		*p = newRule(name, identity != 0, func(x, y bool) bool { return x && y && both || x != y && one })
-	case *Rule[int32]:
-		*p = bitwise[int32](name, identity, f)
-	case *Rule[int64]:
-		*p = bitwise[int64](name, identity, f)
-	case *Rule[uint8]:
-		*p = bitwise[uint8](name, identity, f)
-	}
-	r.builtin = builtin
-	return r
-}
-
-func bitwise[T int32 | int64 | uint8](name string, identity int64, f func(x, y int64) int64) Rule[T] {
-	return newRule(name, T(identity), func(x, y T) T { return T(f(int64(x), int64(y))) })
-}
+func Xor[T Bits]() Rule[T] { return tableOf[T]().xor }
 
 // First is the [Op] that keeps the earlier element: in a [Scan], HPF's COPY.
 // When nothing contributes it gives zero.
-func First[T runtime.Element]() Rule[T] {
-	return Rule[T]{name: "First", ordered: true, combine: func(x, _ T) T { return x }}
-}
+func First[T runtime.Element]() Rule[T] { return tableOf[T]().first }
 
 // Last is the [Op] that keeps the later element: in a [Scatter], HPF's COPY and
 // Fortran's a(index) = values. When nothing contributes it gives zero.
-func Last[T runtime.Element]() Rule[T] {
-	return Rule[T]{name: "Last", ordered: true, combine: func(_, y T) T { return y }}
-}
+func Last[T runtime.Element]() Rule[T] { return tableOf[T]().last }

@@ -1,65 +1,59 @@
 package global
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
-	"github.com/trine-hpc/trine/internal/base/hidden"
-	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
-	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global/internal/exact"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
 
-// eachOnce is each for reductions: over the team, every element comes once, however
+// counts reports whether this rank's part counts in a reduction. Over the team every element then comes once, however
 // many ranks hold it.
-func (w *loop) eachOnce(visit func(*Run)) {
-	if w.part.Replica() == 0 {
-		w.each(visit)
-	}
-}
+func (w *loop) counts() bool { return w.part.Replica() == 0 }
 
-// A pairwiseTree combines in pairs, so that rounding error grows with the logarithm of
-// the count. Level k holds 2^k terms, like a binary counter.
-type pairwiseTree[T runtime.Element] struct {
-	levels [64]T
+// A tally combines values in pairs, so that rounding error grows with the logarithm of
+// their count. Level k holds 2^k terms, like a binary counter.
+type tally struct {
 	terms  int
+	levels [64]complex128 // or any smaller type
 }
 
-func (c *pairwiseTree[T]) add(x T, combine func(x, y T) T) {
-	k := 0
-	for ; c.terms>>k&1 == 1; k++ {
-		x = combine(c.levels[k], x)
+// tally returns one of the worker's, which starts empty.
+func (r *Run) tally(number int) *tally {
+	for len(r.tallies) <= number {
+		r.tallies = slices.Grow(r.tallies, 1)[:len(r.tallies)+1]
+		r.tallies[len(r.tallies)-1].terms = 0
 	}
-	c.levels[k] = x
-	c.terms++
+	return &r.tallies[number]
 }
 
-// reduce combines the terms of all runs, over the team. Collective.
-func reduce[T runtime.Element](o *operation, w *loop, rule Rule[T], terms func(*Run) []T) T {
-	collective.Require(!rule.ordered, "%s depends on the order of the elements, so only Scan and Scatter take it", rule.name)
-	if o.Has(exactly) && rule.builtin == mpi.Sum {
-		switch any(rule.identity).(type) {
-		case float32, complex64:
-			return addExactly[float32](o, w, terms)
-		case float64, complex128:
-			return addExactly[float64](o, w, terms)
-		}
+func addTo[T runtime.Element](t *tally, x T, rule Rule[T]) {
+	k, levels := 0, raw.Cast[T](t.levels[:])
+	for ; t.terms>>k&1 == 1; k++ {
+		x = rule.combine(levels[k], x)
 	}
-	partial := make([]pairwiseTree[T], w.threads)
-	w.eachOnce(func(r *Run) { partial[r.worker].add(rule.fold(terms(r)), rule.combine) })
+	levels[k] = x
+	t.terms++
+}
+
+// total combines one tally of all workers and ranks, and empties it. Collective.
+func total[T runtime.Element](o *operation, w *loop, number int, rule Rule[T]) T {
 	result, some := rule.identity, false
-	for i := range partial {
-		for k, c := 0, &partial[i]; c.terms>>k > 0; k++ {
-			some = true
-			if c.terms>>k&1 == 1 {
-				result = rule.combine(result, c.levels[k])
+	for _, r := range w.runs {
+		t := r.tally(number)
+		for k := 0; t.terms>>k > 0 && w.counts(); k++ {
+			if some = true; t.terms>>k&1 == 1 {
+				result = rule.combine(result, raw.Cast[T](t.levels[:])[k])
 			}
 		}
+		t.terms = 0
 	}
 	result = allreduce(o, result, rule)
 	if result == rule.identity && result != rule.empty && !allreduce(o, some, Or[bool]()) {
@@ -69,25 +63,97 @@ func reduce[T runtime.Element](o *operation, w *loop, rule Rule[T], terms func(*
 }
 
 func allreduce[T runtime.Element](o *operation, mine T, rule Rule[T]) T {
-	values := []T{mine}
-	if rule.builtin != 0 {
-		collective.Check(mpi.Allreduce(o.Comm(), values, rule.builtin))
-		return values[0]
+	c := o.Comm()
+	all := scratch[T](o, c.Size()+1)
+	own, all := all[:1], all[1:]
+	if own[0] = mine; agree.Gather(o.Team.Voter(), mine, all) {
+		return rule.fold(all)
 	}
-	all := make([]T, o.Comm().Size())
-	collective.Check(mpi.Allgather(o.Comm(), values, all))
+	if rule.builtin != 0 {
+		collective.Check(mpi.Allreduce(c, own, rule.builtin))
+		return own[0]
+	}
+	collective.Check(mpi.Allgather(c, own, all))
 	return rule.fold(all)
 }
 
+// scratch returns the operation's one buffer.
+func scratch[T runtime.Element](o *operation, n int) []T {
+	o.scratch = slices.Grow(o.scratch[:0], n)[:n]
+	return raw.Cast[T](o.scratch)[:n]
+}
+
+// A summand gives the terms of each run in a reduction.
+type summand[T runtime.Element] interface{ terms(*Run) []T }
+
+// terms are the elements that any mask selects.
+func (s loopArray[T]) terms(r *Run) []T {
+	values := s.of(r)
+	if r.mask.data == nil {
+		return values
+	}
+	mask := r.mask.of(r)
+	count := countTrue(mask)
+	if count == 0 || count == len(values) {
+		return values[:count]
+	}
+	// A branch on a random mask would be mispredicted.
+	selected, next := buffer[T](r, count+1), 0
+	for i, flag := range raw.Cast[uint8](mask) {
+		selected[next] = values[i]
+		next += int(flag)
+	}
+	return selected[:count]
+}
+
+type folding[T runtime.Element, S summand[T]] struct {
+	rule    Rule[T]
+	summand S
+}
+
+func (f folding[T, S]) visit(r *Run) {
+	if terms := f.summand.terms(r); len(terms) == 1 {
+		addTo(r.tally(0), terms[0], f.rule)
+	} else if len(terms) > 0 {
+		addTo(r.tally(0), f.rule.fold(terms), f.rule)
+	}
+}
+
+func requireUnordered[T runtime.Element](rule Rule[T]) {
+	if rule.ordered {
+		collective.Check(fmt.Errorf("%s depends on the order of the elements, so only Scan and Scatter take it", rule.name))
+	}
+}
+
+// reduce combines the terms of all runs, over the team. The summand applies any mask. Collective.
+func reduce[T runtime.Element, S summand[T]](o *operation, w *loop, rule Rule[T], s S) T {
+	requireUnordered(rule)
+	w.masked = false
+	if o.Has(exactly) && rule.builtin == mpi.Sum {
+		switch any((*T)(nil)).(type) {
+		case *float32, *complex64:
+			return addExactly[float32, T](o, w, s)
+		case *float64, *complex128:
+			return addExactly[float64, T](o, w, s)
+		}
+	}
+	if w.counts() {
+		visitAll(w, folding[T, S]{rule, s})
+	}
+	return total(o, w, 0, rule)
+}
+
 // addExactly adds elements that are made of one or two F.
-func addExactly[F float32 | float64, T runtime.Element](o *operation, w *loop, terms func(*Run) []T) T {
+func addExactly[F float32 | float64, T runtime.Element](o *operation, w *loop, s summand[T]) T {
 	parts := raw.Size[T]() / raw.Size[F]()
 	sums := make([]exact.Sum, parts*w.threads)
-	w.eachOnce(func(r *Run) {
-		for k, values := 0, raw.Cast[F](terms(r)); k < parts; k++ {
-			exact.Add(&sums[r.worker*parts+k], values[k:], parts)
-		}
-	})
+	if w.counts() {
+		w.each(func(r *Run) {
+			for k, values := 0, raw.Cast[F](s.terms(r)); k < min(parts, len(values)); k++ {
+				exact.Add(&sums[r.worker*parts+k], values[k:], parts)
+			}
+		})
+	}
 	words := raw.Cast[int64](sums[:parts])
 	for i, word := range raw.Cast[int64](sums[parts:]) {
 		words[i%len(words)] += word
@@ -113,9 +179,11 @@ func reduceAs[T runtime.Element](name string, a *runtime.Array[T], op Op[T], opt
 	o := begin(name, where|exactly, options).reads(subject, inner(a))
 	rule := ruleOf(o, op)
 	err = o.run(func() {
-		collective.Require(!o.Has(exactly) || rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
+		if o.Has(exactly) {
+			collective.Require(rule.builtin == mpi.Sum, "Exact applies to Add, not to %s", rule.name)
+		}
 		w, x := loopOver(o, subject, inner(a))
-		result = reduce(o, w, rule, x.of)
+		result = reduce(o, w, rule, x)
 	})
 	return result, err
 }
@@ -157,17 +225,18 @@ func Count(mask *runtime.Array[bool]) (n int, err error) {
 	o := begin("Count", 0, nil).reads(subject, inner(mask))
 	err = o.run(func() {
 		w, x := loopOver(o, subject, inner(mask))
-		n = int(reduce(o, w, Add[int64](), func(r *Run) []int64 { return []int64{int64(countTrue(x.of(r)))} }))
+		n = int(reduce(o, w, Add[int64](), counting(x)))
 	})
 	return n, err
 }
 
-func countTrue(flags []bool) (n int) {
-	for _, b := range raw.Cast[uint8](flags) {
-		n += int(b)
-	}
-	return n
+type counting loopArray[bool]
+
+func (c counting) terms(r *Run) []int64 {
+	return oneTerm(r, int64(countTrue(loopArray[bool](c).of(r))))
 }
+
+func oneTerm[T runtime.Element](r *Run, x T) []T { return append(buffer[T](r, 1)[:0], x) }
 
 // same is ==, except that NaN is the same as NaN.
 func same[T runtime.Element](x, y T) bool { return x == y || x != x && y != y }
@@ -182,25 +251,38 @@ func Locate[T runtime.Element](a *runtime.Array[T], op Op[T], options ...Option)
 	rule := ruleOf(o, op)
 	err = o.run(func() {
 		w, x := loopOver(o, subject, inner(a))
-		best := reduce(o, w, rule, x.of)
-		first := slices.Repeat([]int64{math.MaxInt64}, w.threads)
-		w.eachOnce(func(r *Run) {
-			var positions []int
-			for i, value := range x.of(r) {
-				if same(value, best) {
-					if positions == nil {
-						positions = r.positions()
-					}
-					first[r.worker] = min(first[r.worker], int64(positions[i]))
-				}
-			}
-		})
-		if position := allreduce(o, slices.Min(first), Minimum[int64]()); position < math.MaxInt64 {
+		best := reduce(o, w, rule, x)
+		if w.masked = o.mask != nil; w.counts() {
+			visitAll(w, finding[T]{x, best})
+		}
+		if position := total(o, w, 0, Minimum[int64]()); position < math.MaxInt64 {
 			index = indexAt(make([]int, a.Layout().Axes()), int(position), a.Layout())
 		}
 	})
 	return index, err
 }
 
-// ownerCount counts the ranks that share a layout's elements between them.
-func ownerCount(l *layout.Layout) int { return index.Product(hidden.Of(l).Divisions()) }
+// finding tallies the positions at which a value may come first.
+type finding[T runtime.Element] struct {
+	x     loopArray[T]
+	value T
+}
+
+func (f finding[T]) visit(r *Run) {
+	for values, from := f.x.of(r), 0; from < len(values); {
+		i := tableOf[T]().index(values[from:], f.value)
+		if f.value != f.value {
+			i = slices.IndexFunc(values[from:], func(x T) bool { return x != x })
+		}
+		if i < 0 {
+			return
+		}
+		addTo(r.tally(0), int64(r.position(from+i)), Minimum[int64]())
+		if len(r.axes) == 0 || r.axes[0] == 0 {
+			r.end = r.start // storage order is element order, so all the rest come later
+			return
+		}
+		turn, _, _ := r.place(r.axes[0], from+i)
+		from += i + r.box.count[r.axes[0]] - turn
+	}
+}

@@ -3,7 +3,11 @@ package global
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
+	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/profile"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -19,6 +23,12 @@ func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Op
 	s := scanner[T]{rule: ruleOf(o, op), exclusive: o.Has(exclusive), backward: o.Has(backward)}
 	return o.run(func() {
 		o.requireConformable(target)
+		if o.Has(along) && !o.Has(segments|exclusive|backward|where) && s.rule.builtin != 0 {
+			if requireAxis(inner(src), o.axis); inBlocks(src.Layout(), o.axis) {
+				scanInPlace(o, inner(dst), inner(src), s.rule)
+				return
+			}
+		}
 		u := o.arrangeLines(inner(src))
 		s.values = fetchLines(u, collective.Unaliased(o, inner(src), inner(dst)))
 		s.mask = fetchLines(u, collective.Unaliased(o, o.mask, inner(dst)))
@@ -33,6 +43,50 @@ func Scan[T runtime.Element](dst, src *runtime.Array[T], op Op[T], options ...Op
 			}
 		})
 	})
+}
+
+// scanInPlace scans the lines along an axis where they lie, with a running value for each. Collective.
+func scanInPlace[T runtime.Element](o *operation, dst, src *dist.Array[T], rule Rule[T]) {
+	w := loopOverLines(o, collective.Unaliased(o, src, dst), o.axis)
+	before, transport := collective.Elements(perLineTemporary(w, rule.neutral)), o.Team.Exchange()
+	if hidden.Of(src.Layout()).Divided(o.axis) {
+		totals, me := collective.Elements(perLineTemporary(w, rule.neutral)), slices.Index(w.chain, o.Comm().Rank())
+		if results := attachPerLine(w.loop, totals, o.axis); me < len(w.chain)-1 {
+			w.inOrder(func(r *Run) { rule.foldInto(results.of(r), w.values.of(r)) })
+		}
+		if me >= 0 {
+			passOn(transport, w.chain, before, totals, scratch[T](o, len(totals)), rule)
+		}
+	}
+	collective.Store(o, dst, src.Layout(), collective.InRuns, collective.Overwrite, func(out *dist.Array[T]) {
+		y, running := attach(w.loop, out), attachPerLine(w.loop, before, o.axis)
+		w.inOrder(func(r *Run) {
+			if sums := running.of(r); len(sums) == 1 {
+				sums[0] = rule.prefix(y.of(r), w.values.of(r), sums[0])
+			} else {
+				rule.merge(sums, w.values.of(r))
+				copy(y.of(r), sums)
+			}
+		})
+	})
+}
+
+// passOn combines into before the totals of the earlier ranks of a chain, by recursive doubling.
+func passOn[T runtime.Element](t *exchange.Transport, chain []int, before, totals, theirs []T, rule Rule[T]) {
+	defer profile.Move().End()
+	for me, gap := slices.Index(chain, t.Comm().Rank()), 1; gap < len(chain); gap *= 2 {
+		requests := make([]exchange.Request, 0, 2)
+		if me+gap < len(chain) {
+			requests = append(requests, exchange.Isend(t, totals, chain[me+gap]))
+		}
+		if me >= gap {
+			requests = append(requests, exchange.Irecv(t, theirs, chain[me-gap]))
+		}
+		if t.WaitAll(requests...); me >= gap {
+			rule.merge(before, theirs)
+			rule.merge(totals, theirs)
+		}
+	}
 }
 
 type scanner[T runtime.Element] struct {
@@ -90,6 +144,17 @@ func (s *scanner[T]) scan(out []T, lo, hi int, c carry[T]) carry[T] {
 // scanPlain is scan's loop for a carry that has a value, with no mask or segments.
 func (s *scanner[T]) scanPlain(out []T, i, step, lo, hi int, sum T) T {
 	combine, values, exclusive := s.rule.combine, s.values, s.exclusive
+	switch {
+	case out == nil && s.rule.builtin != 0 && s.backward:
+		return combine(sum, s.rule.fold(values[lo:i+1]))
+	case out == nil && s.rule.builtin != 0:
+		return combine(sum, s.rule.fold(values[i:hi]))
+	case out != nil && !s.backward && !exclusive:
+		return s.rule.prefix(out[i:hi], values[i:hi], sum)
+	case out != nil && !s.backward:
+		out[i] = sum
+		return combine(s.rule.prefix(out[i+1:hi], values[i:hi-1], sum), values[hi-1])
+	}
 	for ; i >= lo && i < hi; i += step {
 		before := sum
 		sum = combine(sum, values[i])

@@ -3,7 +3,6 @@ package global
 import (
 	"errors"
 	"fmt"
-	"sort"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/collective"
@@ -22,11 +21,6 @@ func requireShadows(a array) {
 	collective.Check(fmt.Errorf("%s has no shadows; give its mapping some, with Mapping.Shadow, or copy it to an array that has them", a.Describe()))
 }
 
-// countBelow counts the indices that are less than limit.
-func countBelow(held layout.Indices, limit int) int {
-	return sort.Search(held.Len(), func(i int) bool { return held.Global(i) >= limit })
-}
-
 // FillShadows sets the shadow cells of [runtime.Array.Local] to the current values
 // of the elements that they stand for, corners included. Cells beyond the edge of an
 // axis that is not periodic become zero. [Stencil] and procedure calls do this themselves.
@@ -34,10 +28,14 @@ func countBelow(held layout.Indices, limit int) int {
 // Collective.
 func FillShadows[T runtime.Element](a *runtime.Array[T]) error {
 	o := begin("FillShadows", 0, nil).reads(subject, inner(a))
-	return o.run(func() {
+	return o.runMoving(func() bool { return inner(a).FillMove(o.newMove()) }, func() {
+		if o.finishMoves(false) {
+			inner(a).Filled()
+			return
+		}
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Filled)
-		collective.Check(redistribute.FillShadows(o.Team.Mover(), a.Local(), a.Layout()))
+		collective.Check(redistribute.FillShadows(o.Team.Mover(), *inner(a).Peek(), a.Layout()))
 	})
 }
 
@@ -64,7 +62,7 @@ func StartShadows[T runtime.Element](a *runtime.Array[T]) (e *Exchange, err erro
 	err = o.run(func() {
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Filled)
-		e = &Exchange{inner(a), a.Layout(), collective.Must(redistribute.StartShadows(o.Team.Mover(), a.Local(), a.Layout()))}
+		e = &Exchange{inner(a), a.Layout(), collective.Must(redistribute.StartShadows(o.Team.Mover(), *inner(a).Peek(), a.Layout()))}
 	})
 	return e, err
 }
@@ -105,7 +103,7 @@ func AddShadows[T Number](a *runtime.Array[T]) error {
 	return o.run(func() {
 		requireShadows(inner(a))
 		collective.Check(inner(a).HoldsDeposits())
-		collective.Check(redistribute.AddShadows(o.Team.Mover(), a.Local(), a.Layout()))
+		collective.Check(redistribute.AddShadows(o.Team.Mover(), *inner(a).Peek(), a.Layout()))
 	})
 }
 
@@ -116,6 +114,6 @@ func ClearShadows[T runtime.Element](a *runtime.Array[T]) error {
 	return begin("ClearShadows", 0, nil).reads(subject, inner(a)).run(func() {
 		requireShadows(inner(a))
 		inner(a).MarkShadows(dist.Open)
-		a.Local().ClearShadows()
+		inner(a).Peek().ClearShadows()
 	})
 }

@@ -3,8 +3,10 @@ package global
 import (
 	"cmp"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -14,8 +16,8 @@ import (
 //
 // Collective.
 func CShift[T runtime.Element](dst, src *runtime.Array[T], axis, shift int, options ...Option) error {
-	o := begin("CShift", shifts, options)
-	return shiftBy(o, inner(dst), inner(src), axis, shift, nil)
+	var none T
+	return shiftBy(begin("CShift", shifts, options), inner(dst), inner(src), kernel.Shift{Axis: axis, By: shift, Wraps: true}, none)
 }
 
 // EOShift is EOSHIFT: along the axis, element i of dst becomes element i+shift of
@@ -23,19 +25,27 @@ func CShift[T runtime.Element](dst, src *runtime.Array[T], axis, shift int, opti
 //
 // Collective.
 func EOShift[T runtime.Element](dst, src *runtime.Array[T], axis, shift int, boundary T, options ...Option) error {
-	o := begin("EOShift", shifts|boundaries, options).with("boundary %v", boundary)
-	return shiftBy(o, inner(dst), inner(src), axis, shift, func(vacated *dist.Array[T]) {
-		if o.Has(boundaries) {
-			spread(o, vacated, fillerOf(o, vacated), axis)
-		} else {
-			vacated.View().Fill(boundary)
-		}
-	})
+	o := begin("EOShift", shifts|boundaries, options)
+	collective.WithValue(o, "boundary %v", boundary)
+	return shiftBy(o, inner(dst), inner(src), kernel.Shift{Axis: axis, By: shift}, boundary)
 }
 
-// shiftBy wraps round unless it is told how to fill the vacated elements.
-func shiftBy[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) error {
-	return o.reads(source, src).writes(target, dst).with("axis %d, shift %d", axis, shift).run(func() {
+func shiftBy[T runtime.Element](o *operation, dst, src *dist.Array[T], s kernel.Shift, boundary T) error {
+	axis, common := s.Axis, s.By
+	// describe lists the move, unless nothing moves or the arrays do not suit the kernels.
+	describe := func(dst, src *dist.Array[T]) bool {
+		if l := src.Layout(); o.Has(shifts) || axis < 0 || axis >= l.Axes() || l.Size() == 0 {
+			return false
+		}
+		n := src.Layout().Extent(axis)
+		s.By, o.moves = lineShift(common, 0, n, s.Wraps), o.moves[:0]
+		move := o.newMove()
+		move.Shift = s
+		return max(s.By, -s.By) < n && dst.MoveFrom(src, move)
+	}
+	o.reads(source, src).writes(target, dst).withNumbers("axis %d, shift %d", axis, common)
+	return o.runMoving(func() bool { return !o.Has(boundaries) && describe(dst, src) }, func() {
+		moved := o.finishMoves(false)
 		requireSameShape(named(target, dst), named(source, src))
 		requireAxis(src, axis)
 		ofOptions := o.Operands()[:len(o.Operands())-2] // Shifts and Boundaries come before the source and the target
@@ -45,30 +55,47 @@ func shiftBy[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shi
 		if o.Has(boundaries) {
 			o.filler = collective.Unaliased(o, fillerOf(o, src), dst)
 		}
-		n := src.Layout().Extent(axis)
-		src = collective.Unaliased(o, src, dst)
 		if src.Layout().Size() == 0 {
 			return
 		}
-		span := func(a *dist.Array[T], lo, hi int) *dist.Array[T] {
-			return sectionAlong(a, axis, layout.Span(lo, hi, 1))
+		n := src.Layout().Extent(axis)
+		vacate := func(lo, hi int) {
+			if o.Has(boundaries) {
+				spread(o, sectionAlong(dst, axis, layout.Span(lo, hi, 1)), fillerOf(o, dst), axis)
+			} else {
+				fillSlab(o, dst, axis, lo, hi, boundary)
+			}
 		}
-		switch {
-		case o.Has(shifts):
-			shiftLines(o, dst, src, axis, shift, fill)
-		case fill == nil:
-			shift = modulo(shift, n)
-			collective.Assign(o, span(dst, 0, n-shift), span(src, shift, n))
-			collective.Assign(o, span(dst, n-shift, n), span(src, 0, shift))
-		case shift >= 0:
-			shift = min(shift, n)
-			collective.Assign(o, span(dst, 0, n-shift), span(src, shift, n))
-			fill(span(dst, n-shift, n))
-		default:
-			shift = -max(shift, -n)
-			collective.Assign(o, span(dst, shift, n), span(src, 0, n-shift))
-			fill(span(dst, 0, shift))
+		if o.Has(shifts) {
+			fill := func() { vacate(0, n) }
+			if s.Wraps {
+				fill = nil
+			}
+			shiftLines(o, dst, collective.Unaliased(o, src, dst), axis, common, fill)
+			return
 		}
+		by := lineShift(common, 0, n, s.Wraps)
+		if !moved && max(by, -by) < n {
+			from := collective.Fetch(o, collective.Unaliased(o, src, dst), src.Layout(), collective.InRuns)
+			collective.Store(o, dst, dst.Layout(), collective.InRuns, collective.Overwrite, func(to *dist.Array[T]) {
+				describe(to, from)
+				collective.Check(hidden.Of(o.Team.Mover()).Copy(o.moves))
+			})
+		}
+		if !s.Wraps && by > 0 {
+			vacate(n-by, n)
+		} else if by < 0 {
+			vacate(0, -by)
+		}
+	})
+}
+
+// fillSlab sets the elements whose indices along an axis are from lo to hi-1.
+func fillSlab[T runtime.Element](o *operation, dst *dist.Array[T], axis, lo, hi int, value T) {
+	collective.Store(o, dst, dst.Layout(), collective.InRuns, collective.Update, func(out *dist.Array[T]) {
+		w := newLoop(o, dst.Layout())
+		w.limit(axis, lo, hi-lo, 1)
+		visitAll(w, filling[T]{attach(w, out), value})
 	})
 }
 
@@ -88,7 +115,7 @@ func lineShift(common, own, n int, wraps bool) int {
 }
 
 // shiftLines shifts each line by its own amount.
-func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
+func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func()) {
 	u := o.arrangeLinesAlong(src, axis)
 	if u.starts != nil {
 		shiftDistributedLines(o, dst, src, axis, shift, fill)
@@ -98,7 +125,7 @@ func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, 
 	collective.Assign(o, amounts, o.shifts)
 	values, n := fetchLines(u, src), u.length
 	if fill != nil {
-		fill(dst)
+		fill()
 	}
 	collective.Store(o, permute(o, dst, u.axes), u.layout, collective.Dense, updateIf(fill != nil), func(staged *dist.Array[T]) {
 		for line, own := range collective.Elements(amounts)[:len(values)/n] {
@@ -113,7 +140,7 @@ func shiftLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, 
 }
 
 // shiftDistributedLines gathers each element by its position in src, as the lines are divided among ranks.
-func shiftDistributedLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func(*dist.Array[T])) {
+func shiftDistributedLines[T runtime.Element](o *operation, dst, src *dist.Array[T], axis, shift int, fill func()) {
 	home := o.single(dst.Layout(), layout.ColumnMajor)
 	positions, n, stride := collective.Temporary[int64](o, home), home.Extent(axis), 1
 	for k := range axis {
@@ -122,11 +149,12 @@ func shiftDistributedLines[T runtime.Element](o *operation, dst, src *dist.Array
 	spread(o, positions, o.shifts, axis)
 	w := newLoop(o, home)
 	amounts := attach(w, positions)
+	wraps := fill == nil
 	w.each(func(r *Run) {
 		amounts, here := amounts.of(r), r.positions()
 		for i, index := range r.Indices(axis) {
-			from := index + lineShift(shift, int(amounts[i]), n, fill == nil)
-			if fill == nil {
+			from := index + lineShift(shift, int(amounts[i]), n, wraps)
+			if wraps {
 				from %= n
 			}
 			amounts[i] = nowhere
@@ -137,7 +165,7 @@ func shiftDistributedLines[T runtime.Element](o *operation, dst, src *dist.Array
 	})
 	route := newRoute(o, home, src.Layout(), collective.Elements(positions))
 	if fill != nil {
-		fill(dst)
+		fill()
 	}
 	gather(o, route, dst, src, fill != nil)
 }

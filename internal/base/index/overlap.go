@@ -1,6 +1,9 @@
 package index
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 // A Place locates one shared index: its position among the shared indices, and
 // its local positions in the source and the target. It also serves as a step.
@@ -280,6 +283,15 @@ func gaps(before, within bool, runs int) (n int) {
 		n += runs - 1
 	}
 	return n
+}
+
+// Moved returns o with its positions in the source and the target further on.
+func (o *Overlap) Moved(src, dst int) *Overlap {
+	moved := &Overlap{slices.Clone(o.groups), o.period, o.total}
+	for i := range moved.groups {
+		moved.groups[i].Place = o.groups[i].plus(1, Place{Src: src, Dst: dst})
+	}
+	return moved
 }
 
 // Reversed returns o with its source and target swapped.

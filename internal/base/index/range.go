@@ -38,6 +38,25 @@ func (r Range) Resolve(extent int) (first, step, count int, kept bool, err error
 	return r.lo, r.step, int(steps) + 1, !r.fixed, nil
 }
 
+// Append adds the numbers from which [Ranges] makes r again.
+func (r Range) Append(numbers []int) []int {
+	kind := 0
+	if r.fixed {
+		kind = 2
+	} else if r.bounded {
+		kind = 1
+	}
+	return append(numbers, kind, r.lo, r.hi, r.step)
+}
+
+// Ranges undoes [Range.Append].
+func Ranges(numbers []int) (list []Range) {
+	for x := numbers; len(x) > 0; x = x[4:] {
+		list = append(list, Range{lo: x[1], hi: x[2], step: x[3], bounded: x[0] > 0, fixed: x[0] == 2})
+	}
+	return list
+}
+
 // String returns the range as "2:9:3", "4" or ":".
 func (r Range) String() string {
 	switch {

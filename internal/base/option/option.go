@@ -85,28 +85,29 @@ func Apply[S any, O public[S]](s *S, takes Kind, options []O) (given Given, err 
 		if o.text == "" {
 			continue
 		}
-		repeated := given.Has(o.kind)
-		given.add(o.kind, o.text)
-		switch {
-		case o.kind&^takes != 0:
-			return given, fmt.Errorf("it does not take the option %s", o.name())
-		case o.single && repeated:
-			return given, fmt.Errorf("the option %s repeats or contradicts an earlier one", o.name())
-		case o.apply != nil:
+		if given.text != "" {
+			given.text += ", "
+		}
+		given.text += o.text
+		if err := given.Admit(o.kind, o.text, o.single, takes); err != nil {
+			return given, err
+		}
+		if o.apply != nil {
 			o.apply(s)
 		}
 	}
 	return given, nil
 }
 
-func (g *Given) add(kind Kind, text string) {
-	if g.text != "" {
-		text = g.text + ", " + text
+// Admit counts an option as given, and says why it is refused if it is. It is the rule of [Apply], for options that must not allocate.
+func (g *Given) Admit(kind Kind, text string, single bool, takes Kind) error {
+	name, _, _ := strings.Cut(text, "(")
+	repeated := g.Has(kind)
+	switch g.kinds |= kind; {
+	case kind&^takes != 0:
+		return fmt.Errorf("it does not take the option %s", name)
+	case single && repeated:
+		return fmt.Errorf("the option %s repeats or contradicts an earlier one", name)
 	}
-	g.kinds, g.text = g.kinds|kind, text
-}
-
-func (o Of[S]) name() string {
-	name, _, _ := strings.Cut(o.text, "(")
-	return name
+	return nil
 }

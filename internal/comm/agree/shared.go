@@ -22,17 +22,22 @@ type sharedVotes struct {
 	window   *window.Window
 	slots    []*slot // by rank
 	sequence uint64  // of the last vote; it starts at random, so that reused memory cannot match
+	post
 }
 
 type slot struct {
-	// A rank can be one vote ahead of another but not two, so two ballots suffice.
-	ballots [2]struct {
-		sequence atomic.Uint64
-		words    ballot
-		_        [2]uint64 // fills the cache line
-	}
-	notes [2]Note
-	read  atomic.Uint64 // the last vote that its rank has finished reading
+	// A rank can be one vote ahead of another but not two, so two of each suffice.
+	ballots   [2]entry
+	notes     [2]Note
+	mailboxes [2]mailbox
+	read      atomic.Uint64 // the last vote that its rank has finished reading
+}
+
+// An entry fills a cache line.
+type entry struct {
+	sequence atomic.Uint64
+	words    ballot
+	intent
 }
 
 // A Note is data that a rank publishes along with a vote.
@@ -121,23 +126,46 @@ func Close(c *mpi.Comm) {
 	}
 }
 
-// maximum is an allreduce of a ballot. Collective.
+// maximum is an allreduce of a ballot, which carries any parcels. Collective.
 func (s *sharedVotes) maximum(words *ballot) {
+	s.round(*words, raw.Size[ballot](), func(_ int, theirs *ballot) {
+		for i, word := range theirs {
+			words[i] = max(words[i], word)
+		}
+	})
+}
+
+// round shows each rank's words to all, in order. So many bytes of them count in the profile. Collective.
+func (s *sharedVotes) round(words ballot, bytes int, see func(rank int, theirs *ballot)) {
 	if len(s.slots) > 1 {
-		profile.Combined(raw.Size[ballot]())
+		profile.Combined(bytes)
 	}
 	s.sequence++
 	own, parity := s.slots[s.comm.Rank()], s.sequence%2
-	own.ballots[parity].words = *words
+	s.last, s.coming = s.coming, intent{}
+	own.ballots[parity].words, own.ballots[parity].intent = words, s.last
 	own.ballots[parity].sequence.Store(s.sequence)
-	for _, other := range s.slots {
+	for rank, other := range s.slots {
 		theirs := &other.ballots[parity]
 		if theirs.sequence.Load() != s.sequence {
 			window.Await(s.comm, func() bool { return theirs.sequence.Load() == s.sequence })
 		}
-		for i, word := range &theirs.words {
-			words[i] = max(words[i], word)
-		}
+		s.last.join(theirs.intent)
+		see(rank, &theirs.words)
 	}
+	s.collect()
 	own.read.Store(s.sequence)
+}
+
+// Gather sets all to each rank's number, in the time of a vote. If votes are not held in shared memory, it does nothing and
+// returns false. Collective, after a vote.
+func Gather[T any](v *Voter, mine T, all []T) bool {
+	if v.shared == nil {
+		return false
+	}
+	defer profile.Wait().End()
+	var words ballot
+	raw.Cast[T](words[:])[0] = mine
+	v.shared.round(words, raw.Size[T](), func(rank int, theirs *ballot) { all[rank] = raw.Cast[T](theirs[:])[0] })
+	return true
 }

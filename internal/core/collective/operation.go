@@ -47,7 +47,8 @@ type Operation struct {
 
 	operands  []Operand
 	object    object
-	arguments []string
+	arguments []argument
+	numbers   []int // of those
 	given     option.Given
 	step      agree.Hash
 	mistake   error
@@ -58,7 +59,15 @@ type Operation struct {
 
 	// The first operands and arguments lie here, so that they cost no allocation.
 	operandRoom  [4]Operand
-	argumentRoom [2]string
+	argumentRoom [2]argument
+}
+
+// Reset makes an operation that has ended like a new one, but for the memory that it has grown.
+func (o *Operation) Reset() {
+	clear(o.operands)
+	clear(o.arguments)
+	o.operands, o.arguments, o.numbers = o.operands[:0], o.arguments[:0], o.numbers[:0]
+	o.Team, o.object, o.given, o.step, o.mistake, o.ctx, o.composed = nil, object{}, option.Given{}, 0, nil, nil, false
 }
 
 // An object is what [Operation.On] was given.
@@ -99,16 +108,6 @@ func (o *Operation) Operands() []Operand { return o.operands }
 func (o *Operation) On(noun string, number int, value fmt.Stringer) *Operation {
 	o.object = object{noun, number, value}
 	return o.WithHash(agree.Hash(number))
-}
-
-// With adds an argument, whose text must be the same on all ranks.
-func (o *Operation) With(format string, values ...any) *Operation {
-	if o.arguments == nil {
-		o.arguments = o.argumentRoom[:0]
-	}
-	text := fmt.Sprintf(format, values...)
-	o.arguments, o.step = append(o.arguments, text), o.step.Text(text)
-	return o
 }
 
 // WithHash is [Operation.With] for an argument that is too long to quote.
@@ -213,7 +212,10 @@ func (o *Operation) describe() string {
 	for _, a := range o.operands {
 		subjects = append(subjects, a.Describe())
 	}
-	arguments := o.arguments
+	var arguments []string
+	for _, a := range o.arguments {
+		arguments = append(arguments, a.String(o.numbers))
+	}
 	if options := o.given.String(); options != "" {
 		arguments = append([]string{options}, arguments...)
 	}

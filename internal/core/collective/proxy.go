@@ -1,8 +1,11 @@
 package collective
 
 import (
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
@@ -20,7 +23,7 @@ const (
 	Dense                    // the part is one stretch of memory, in the layout's order
 )
 
-func meets[T storage.Element](v storage.View[T], l *layout.Layout, need Contiguity) bool {
+func meets[T storage.Element](v *storage.View[T], l *layout.Layout, need Contiguity) bool {
 	if !v.Strided() {
 		return false
 	}
@@ -46,8 +49,8 @@ func meets[T storage.Element](v storage.View[T], l *layout.Layout, need Contigui
 
 // proxy returns a proxy without moving any values. Collective.
 func proxy[T storage.Element](f Frame, a *dist.Array[T], l *layout.Layout, need Contiguity) *dist.Array[T] {
-	switch v := a.View(); {
-	case !a.Layout().SameOwners(l):
+	switch v := a.Peek(); {
+	case !SameOwners(f, a.Layout(), l):
 		return Temporary[T](f, l)
 	case v.Size() == 0 || meets(v, l, need):
 		return a
@@ -84,19 +87,35 @@ func Store[T storage.Element](f Frame, dst *dist.Array[T], l *layout.Layout, nee
 	}
 }
 
+// smallCopy is the elements below which the kernels would not repay describing the copy.
+const smallCopy = 1 << 14
+
 // Assign sets dst to src, which has its shape and may overlap it. Collective.
 func Assign[T storage.Element](f Frame, dst, src *dist.Array[T]) {
 	src = Unaliased(f, src, dst)
-	if !dst.Layout().SameOwners(src.Layout()) {
-		Check(redistribute.Copy(f.operation().Team.Mover(), dst.View(), dst.Layout(), src.View(), src.Layout()))
-	} else if dst.View().Size() > 0 {
-		Check(storage.Copy(dst.View(), src.View()))
+	var move [1]kernel.Move
+	switch mover := f.operation().Team.Mover(); {
+	case SameOwners(f, dst.Layout(), src.Layout()):
+		if to, from := dst.Peek(), src.Peek(); to.Size() > 0 && to.Size() < smallCopy && meets(to, dst.Layout(), Dense) && meets(from, dst.Layout(), Dense) {
+			copy(Elements(dst), Elements(src))
+		} else if to.Size() > 0 {
+			Check(storage.Copy(*to, *from))
+		}
+	case dst.MoveFrom(src, &move[0]): // it holds the same vote, and allocates nothing
+		Check(hidden.Of(mover).Copy(move[:]))
+	default:
+		Check(redistribute.Copy(mover, *dst.Peek(), dst.Layout(), *src.Peek(), src.Layout()))
 	}
+}
+
+// SameOwners is that of the layouts, which visits every rank. The team remembers the answer.
+func SameOwners(f Frame, a, b *layout.Layout) bool {
+	return a == b || a.ID() == b.ID() || team.Remember(f.operation().Team, team.Topic{What: "owners", A: a.ID(), B: b.ID()}, func() bool { return a.SameOwners(b) })
 }
 
 // Overlap reports whether this rank's parts of two arrays may share memory.
 func Overlap[T, S storage.Element](a *dist.Array[T], b *dist.Array[S]) bool {
-	return raw.Overlap(raw.Cast[byte](a.View().Data()), raw.Cast[byte](b.View().Data()))
+	return raw.Overlap(raw.Cast[byte](a.Peek().Data()), raw.Cast[byte](b.Peek().Data()))
 }
 
 // Unaliased returns src, or a copy of it if writing dst could change it. A nil src, such as
@@ -106,13 +125,13 @@ func Unaliased[T, S storage.Element](f Frame, src *dist.Array[S], dst *dist.Arra
 		return src
 	}
 	copied := LocalTemporary[S](f, src.Layout())
-	Check(storage.Copy(copied.View(), src.View()))
+	Check(storage.Copy(*copied.Peek(), *src.Peek()))
 	return copied
 }
 
 // Elements returns the memory of an array that is [Dense].
 func Elements[T storage.Element](a *dist.Array[T]) []T {
-	if v := a.View(); v.Size() > 0 {
+	if v := a.Peek(); v.Size() > 0 {
 		return v.Data()[v.Origin():][:v.Size()]
 	}
 	return nil

@@ -38,7 +38,8 @@ func (o *Operation) release() {
 	for _, r := range slices.Backward(o.owned) {
 		r.Recycle()
 	}
-	o.owned = nil
+	clear(o.owned)
+	o.owned = o.owned[:0]
 }
 
 // Part returns this rank's part of a layout.

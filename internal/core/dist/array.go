@@ -137,10 +137,19 @@ func (a *Array[T]) Part() layout.Part { return a.Layout().Part(a.team.Comm().Ran
 // View returns this rank's memory. After a resize that would be stale or empty, so
 // it throws an error instead.
 func (a *Array[T]) View() storage.View[T] {
+	v := a.Peek()
+	if guard := hidden.Of(v); guard != nil && !guard.Shown.Load() {
+		guard.Shown.Store(true)
+	}
+	return *v
+}
+
+// Peek is View for code that does not keep the view, and writes nothing but elements, or zeros.
+func (a *Array[T]) Peek() *storage.View[T] {
 	if a.team.Retired() {
 		panic(fault.Thrown{Err: errLeftBehind})
 	}
-	return a.current().view
+	return &a.current().view
 }
 
 // Number tells the arrays of a team apart, alike on all ranks. It is 0 for nil.

@@ -3,7 +3,9 @@ package dist
 import (
 	"fmt"
 
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/mpi"
 )
 
@@ -22,6 +24,34 @@ const (
 func (a *Array[T]) MarkShadows(s Shadows) {
 	a.shadows = s
 	a.ForgetStale()
+}
+
+// FillMove sets m to the filling of a's shadows, and reports whether the kernels can do that.
+func (a *Array[T]) FillMove(m *kernel.Move) bool {
+	if !HasShadows(a.Layout()) || !a.view.Strided() {
+		return false
+	}
+	for k := range a.layout.Axes() {
+		if a.view.Axes() != a.layout.Axes() || a.view.Shadow(k) != a.layout.Shadow(k) {
+			return false
+		}
+	}
+	side := kernel.SideOf[T](&a.view)
+	*m = kernel.Move{From: a.layout, Src: side, Dst: side, Element: raw.Name[T](), Size: raw.Size[T]()}
+	return true
+}
+
+// Filled completes the move of FillMove, with zeros beyond the edges. Along the fastest axis those can cost
+// more than the exchange, so they are written once for as long as nothing else could change them.
+func (a *Array[T]) Filled() {
+	a.MarkShadows(Filled)
+	private := !a.lent && a.guard != nil && !a.guard.Shown.Load()
+	if !private || !a.guard.EdgesClear {
+		kernel.ClearEdges[T](&a.view, a.Part())
+	}
+	if private {
+		a.guard.EdgesClear = true
+	}
 }
 
 // Shadows returns what MarkShadows recorded.

@@ -39,7 +39,9 @@ func Transfer[T storage.Element](t *team.Team, dst, src *Array[T]) error {
 // MoveFrom sets m to the move from src to a, and reports whether the kernels can do that as the two lie.
 func (a *Array[T]) MoveFrom(src *Array[T], m *kernel.Move) bool {
 	to, from := a.current(), src.current()
-	if !to.view.Strided() || !from.view.Strided() || hidden.Of(&from.view).Refusal(access.Reading) != nil || raw.Overlap(to.view.Data(), from.view.Data()) {
+	if !to.view.Strided() || !from.view.Strided() || hidden.Of(&from.view).Refusal(access.Reading) != nil || hidden.Of(&to.view).Refusal(access.Writing) != nil ||
+		raw.Overlap(to.view.Data(), from.view.Data()) ||
+		!hidden.Of(to.layout).SameShape(from.layout) {
 		return false
 	}
 	m.From, m.To, m.Element, m.Size = from.layout, to.layout, raw.Name[T](), raw.Size[T]()

@@ -48,6 +48,7 @@ type Team struct {
 	arrays    int
 	calls     Calls
 	kept      []resource
+	memos     memos
 	tasking   tasking
 	watchdog  *watchdog.Group // its own or an enclosing team's, which may have ended; or nil
 	profile   *gather.Team

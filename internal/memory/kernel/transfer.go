@@ -51,6 +51,13 @@ type Move struct {
 	Src, Dst Side
 	Element  string // the type's name
 	Size     int
+	Shift    Shift
+}
+
+// A Shift gives index i of the target, along an axis, index i+By of the source. Unless it wraps, that may be none.
+type Shift struct {
+	Axis, By int
+	Wraps    bool
 }
 
 // A WindowMove is the memory at the two ends of a move between an array and its ranks' windows.
