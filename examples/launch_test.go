@@ -40,6 +40,7 @@ func canSpawn(t *testing.T, path string) bool {
 func TestExamplesRunAloneOrCheckedOnThreeRanksWithoutSpawning(t *testing.T) {
 	for example, args := range map[string][]string{
 		"capacitor": {"-side=3"}, "coupled": {"-size=6", "-steps=2"}, "heat": {"-size=6"}, "jacobi": {"-size=150", "-steps=9"}, "minpack": nil, "parpack": nil,
+		"multigrid": {"-depth=4"},
 	} {
 		t.Run(example, func(t *testing.T) {
 			if example == "parpack" && mpibuild.MPICH {
@@ -58,6 +59,9 @@ func TestExamplesRunAloneOrCheckedOnThreeRanksWithoutSpawning(t *testing.T) {
 				}
 				require.NoError(t, err, "%s", output)
 				assert.NotEmpty(t, output)
+				if example == "multigrid" {
+					assert.Regexp(t, `converged after [78] iterations, .* error \S+e-1[12];`, string(output))
+				}
 			}
 			if example == "coupled" {
 				t.Run("by the other MPI's launcher", func(t *testing.T) { isRefused(t, path) })
