@@ -3,13 +3,16 @@ package runtime_test
 import (
 	"math/rand/v2"
 	goruntime "runtime"
+	"syscall"
 	"testing"
+	"unsafe"
 	"weak"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/trine-hpc/trine/extrinsic"
+	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -111,6 +114,44 @@ func TestAlignmentKeepsNothingAlive(t *testing.T) {
 		assert.True(t, team.Rank() == 1 || view.At(0) == first, "a view keeps its values")
 		_, err := freed.Section(layout.All)
 		assert.ErrorContains(t, err, "has been freed")
+	})
+}
+
+func TestDeadArraysServeAgain(t *testing.T) {
+	t.Setenv("GOGC", "100")
+	runtest.Run(t, []int{2}, func(t *testing.T, team *runtime.Team) {
+		const n, partBytes = 1 << 22, 16 << 20
+		shm.Enabled = true
+		a := runtime.Must(global.Full(team, line, []int{n}, 1.0))
+		file := shm.Locate(unsafe.Pointer(&a.Local().Data()[0])).FD
+		requirePeak := func(parts int) {
+			var stat syscall.Stat_t
+			require.NoError(t, syscall.Fstat(file, &stat))
+			require.LessOrEqual(t, int(stat.Blocks)*512, parts*partBytes)
+		}
+		for step := range 6 {
+			require.NoError(t, a.Redistribute([]layout.Mapping{dealt, line}[step%2]))
+			requirePeak(3)
+		}
+		for range 6 {
+			next := runtime.Must(runtime.NewArray[float64](team, line, n))
+			requirePeak(3)
+			require.NoError(t, global.Zip(next, next, a, func(zero, x float64) float64 { return zero + x }))
+			a = next
+		}
+		require.EqualValues(t, n, runtime.Must(global.Sum(a)))
+
+		// Slices that outlive a remapping or Free have their memory to themselves.
+		moved := a.Local().Data()
+		require.NoError(t, a.Redistribute(dealt))
+		freed := a.Local().Data()
+		a.Free()
+		for range 3 {
+			next := runtime.Must(runtime.NewArray[float64](team, line, n))
+			moved[0], freed[0] = 2, 2
+			require.Zero(t, runtime.Must(global.Max(next)))
+		}
+		assert.Equal(t, 1.0, moved[1])
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
@@ -193,7 +194,7 @@ func (a *Matrix) split(ends []int, stored []rowEntry) {
 		}
 	}
 	a.own, a.remote = csr.NewBlock(len(ends), len(stored)-len(remote)), csr.NewBlock(0, len(remote))
-	slots := a.planShadow(columns, remote)
+	slots := a.planShadow(remote)
 	start := 0
 	for i, end := range ends {
 		before := len(a.remote.Values)
@@ -201,7 +202,7 @@ func (a *Matrix) split(ends []int, stored []rowEntry) {
 			if j, own := columns.find(e.column); own {
 				a.own.Add(j, e.value)
 			} else {
-				a.remote.Add(slots[0], e.value)
+				a.remote.Add(int(slots[0]), e.value)
 				slots = slots[1:]
 			}
 		}
@@ -216,12 +217,9 @@ func (a *Matrix) split(ends []int, stored []rowEntry) {
 }
 
 // planShadow plans the fetching of other ranks' columns, and returns the place of each in the shadow. Collective.
-func (a *Matrix) planShadow(own *held, columns []int) (slots []int) {
+func (a *Matrix) planShadow(columns []int) (slots []uint32) {
 	s := &a.shadow
-	s.plan, slots = exchange.NewPlan(a.team.Exchange(), columns, func(j int) int { return a.columns.Owner(j) }, func(j int) int {
-		local, _ := own.find(j)
-		return local
-	})
+	s.plan, slots = exchange.NewPlan(a.team.Exchange(), exchange.Want(raw.Cast[int64](columns), a.columns.Size()), a.columns)
 	s.columns, s.values = make([]int, s.plan.Copies()), make([]float64, s.plan.Copies())
 	for k, slot := range slots {
 		s.columns[slot] = columns[k]

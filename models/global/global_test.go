@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
@@ -105,6 +106,18 @@ func TestExtremeValues(t *testing.T) {
 		for _, x := range []float64{runtime.Must(global.Max(tainted)), runtime.Must(global.Min(tainted)), runtime.Must(global.Norm(tainted, math.Inf(1)))} {
 			assert.True(t, math.IsNaN(x))
 		}
+
+		// Zeros and NaNs keep their order and their bits, though only one rank has any but +0.
+		minus, nan, otherNaN := math.Copysign(0, -1), math.Float64frombits(0xfff8000000000002), math.Float64frombits(0x7ff8000000000001)
+		sorted := func(option global.Option, values ...float64) []uint64 {
+			a := vector(team, values...)
+			require.NoError(t, global.Sort(a, a, option))
+			return raw.Cast[uint64](runtime.Must(global.ToSlice(a, global.AllRanks)))
+		}
+		bits := func(values ...float64) []uint64 { return raw.Cast[uint64](values) }
+		assert.Equal(t, bits(-1, 0, 0, minus, 1, 2), sorted(global.Option{}, 0, 2, 0, -1, 1, minus))
+		assert.Equal(t, bits(2, 1, 0, -1, nan, otherNaN), sorted(global.Descending, nan, otherNaN, 0, -1, 1, 2))
+		assert.Equal(t, bits(math.Inf(1), 5e-324, 0, -5e-324, math.Inf(-1)), sorted(global.Descending, 0, math.Inf(-1), 5e-324, math.Inf(1), -5e-324))
 
 		// A plain loop stops growing at 2^24.
 		many := runtime.Must(global.Full(team, layout.Serial, []int{20_000_000}, float32(1)))

@@ -1,6 +1,9 @@
 package global
 
 import (
+	"encoding/binary"
+
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/layout"
@@ -37,13 +40,7 @@ func Pack[T runtime.Element](dst, src *runtime.Array[T], mask *runtime.Array[boo
 	err = o.run(func() {
 		s := o.selection(named(target, inner(dst)), named(source, inner(src)), inner(mask))
 		packed := collective.Temporary[T](o, s.packed)
-		out := collective.Elements(packed)
-		for i, x := range collective.Elements(collective.Fetch(o, inner(src), s.striped, collective.Dense)) {
-			if s.flags[i] {
-				out[0] = x
-				out = out[1:]
-			}
-		}
+		compress(collective.Elements(packed), collective.Elements(collective.Fetch(o, inner(src), s.striped, collective.Dense)), raw.Cast[uint8](s.flags))
 		n = copyAt(o, inner(dst), 0, packed)
 	})
 	return n, err
@@ -60,13 +57,37 @@ func Unpack[T runtime.Element](dst, src *runtime.Array[T], mask *runtime.Array[b
 		packed := collective.Temporary[T](o, s.packed)
 		copyAt(o, packed, 0, inner(src))
 		collective.Store(o, inner(dst), s.striped, collective.Dense, collective.Update, func(staged *dist.Array[T]) {
-			out, values := collective.Elements(staged), collective.Elements(packed)
-			for i, selected := range s.flags {
-				if selected {
-					out[i] = values[0]
-					values = values[1:]
-				}
-			}
+			expand(collective.Elements(staged), collective.Elements(packed), raw.Cast[uint8](s.flags))
 		})
 	})
+}
+
+// A branch on each flag would often be mispredicted, so these loops have none.
+
+// compress fills packed with the elements whose flags are 1. Each element is stored, and the next overwrites it unless it was selected.
+func compress[T any](packed, whole []T, flags []uint8) {
+	i, k := 0, 0
+	for ; k+8 <= len(packed); i += 8 {
+		sums := binary.LittleEndian.Uint64(flags[i:i+8]) * 0x0101010101010101 // each byte has that of the flags up to it
+		to, from := (*[8]T)(packed[k:k+8]), (*[8]T)(whole[i:i+8])
+		// All are loaded first, since a load may have to wait for the address of an earlier store.
+		x0, x1, x2, x3, x4, x5, x6, x7 := from[0], from[1], from[2], from[3], from[4], from[5], from[6], from[7]
+		to[0], to[sums&7], to[sums>>8&7], to[sums>>16&7] = x0, x1, x2, x3
+		to[sums>>24&7], to[sums>>32&7], to[sums>>40&7], to[sums>>48&7] = x4, x5, x6, x7
+		k += int(sums >> 56)
+	}
+	for ; k < len(packed); i++ {
+		packed[k] = whole[i]
+		k += int(flags[i])
+	}
+}
+
+// expand is the reverse of [compress].
+func expand[T any](whole, packed []T, flags []uint8) {
+	whole = whole[:len(flags)]
+	for i, k := 0, 0; k < len(packed); i++ {
+		flag, choice := flags[i], [2]T{whole[i], packed[k]}
+		whole[i] = choice[flag&1]
+		k += int(flag)
+	}
 }

@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"github.com/trine-hpc/trine/internal/base/human"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
 	"github.com/trine-hpc/trine/internal/core/team"
+	"github.com/trine-hpc/trine/internal/memory/workspace"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -49,35 +51,56 @@ func NewSchedule[T runtime.Element](table *runtime.Array[T], indices []*runtime.
 			requireSameShape(lists[len(lists)-1], a)
 		}
 		home := o.single(indices[0].Layout(), layout.ColumnMajor)
-		s = &Schedule{o.Team, o.Team.NextArray(), newRoute(o, home, table.Layout(), positionsOf(o, home, indices, bounds)), o.mask != nil}
+		wanted, err := wantedBy(o, home, indices, bounds, table.Layout().Size())
+		o.Share(err)
+		s = &Schedule{o.Team, o.Team.NextArray(), routeTo(o, home, table.Layout(), wanted), o.mask != nil}
 	})
 	return s, err
 }
 
-// positionsOf checks the indices, and joins them. Collective.
-func positionsOf(o *operation, home *layout.Layout, indices []*runtime.Array[int64], bounds []int) []int64 {
-	positions := make([]int64, o.Part(home).Size())
+// wantedBy returns the elements that the indices name, or this rank's first mistake. Collective.
+func wantedBy(o *operation, home *layout.Layout, indices []*runtime.Array[int64], bounds []int, size int) (exchange.Wanted, error) {
+	var selected []bool
 	if o.mask != nil {
-		for i, selected := range collective.Elements(collective.Fetch(o, o.mask, home, collective.Dense)) {
-			if !selected {
-				positions[i] = nowhere
-			}
+		selected = collective.Elements(collective.Fetch(o, o.mask, home, collective.Dense))
+	}
+	lists := make([][]int64, len(indices))
+	for k := range lists {
+		lists[k] = collective.Elements(collective.Fetch(o, inner(indices[k]), home, collective.Dense))
+	}
+	if o.mask == nil && len(lists) == 1 {
+		if wanted := exchange.Want(lists[0], size); !wanted.Outside {
+			return wanted, nil
 		}
 	}
-	var err error
+	positions := workspace.Get[int64](len(lists[0]))
+	defer workspace.Put(positions)
+	clear(positions)
 	for k, bound := range slices.Backward(bounds) {
-		for i, index := range collective.Elements(collective.Fetch(o, inner(indices[k]), home, collective.Dense)) {
-			if positions[i] == nowhere || err != nil {
-				continue
-			}
-			if positions[i] = positions[i]*int64(bound) + index; index < 0 || index >= int64(bound) {
+		if joinIndices(positions, lists[k], int64(bound)) {
+			continue
+		}
+		for i, index := range lists[k] {
+			if uint64(index) >= uint64(bound) && (selected == nil || selected[i]) {
 				at := indexAt(make([]int, home.Axes()), positionsIn(o, home)[i], home)
-				err = fmt.Errorf("element %v of index array %d is %d, outside an extent of %d; indices count from 0", at, k, index, bound)
+				return exchange.Wanted{}, fmt.Errorf("element %v of index array %d is %d, outside an extent of %d; indices count from 0", at, k, index, bound)
 			}
 		}
 	}
-	o.Share(err)
-	return positions
+	for i, flag := range raw.Cast[uint8](selected) {
+		positions[i] |= int64(flag) - 1 // nowhere, without a branch
+	}
+	return exchange.Want(positions, size), nil
+}
+
+// joinIndices adds a faster axis to the positions, and reports whether all its indices are within the bound.
+func joinIndices(positions, indices []int64, bound int64) bool {
+	var signs int64
+	for i, index := range indices[:len(positions)] {
+		positions[i] = positions[i]*bound + index
+		signs |= index | (bound - 1 - index)
+	}
+	return signs >= 0
 }
 
 // begin starts an operation that uses the schedule, which may be nil.
@@ -134,12 +157,13 @@ func Scatter[T runtime.Element](table, src *runtime.Array[T], s *Schedule, op Op
 type route struct {
 	home, table *layout.Layout // compact, and with no replicas
 	plan        *exchange.Plan
-	slots       []int          // of each of this rank's elements among the plan's copies, or nowhere
-	order       exchange.Order // for rules that depend on the order of the elements
+	slots       []uint32        // of each of this rank's elements among the plan's copies, or the one after the last
+	order       *exchange.Order // for rules that depend on the order of the elements
 	hasOrder    bool
 }
 
-const nowhere = exchange.None
+// nowhere is the position of an element that has no link.
+const nowhere = -1
 
 // single returns a compact layout with no replicas: l's own, if it can.
 func (o *operation) single(l *layout.Layout, order layout.Order) *layout.Layout {
@@ -152,38 +176,25 @@ func (o *operation) single(l *layout.Layout, order layout.Order) *layout.Layout 
 // newRoute links this rank's elements of home, which is column-major, to positions
 // in the table's element order. Collective.
 func newRoute(o *operation, home, table *layout.Layout, positions []int64) *route {
+	return routeTo(o, home, table, exchange.Want(positions, table.Size()))
+}
+
+func routeTo(o *operation, home, table *layout.Layout, wanted exchange.Wanted) *route {
 	r := &route{home: home, table: o.single(table, table.Order())}
-	part, axes, index := o.Part(r.table), axesOf(r.table), make([]int, table.Axes())
-	var held [layout.MaxAxes]layout.Indices
-	extents := part.Shape()
-	for k := range extents {
-		held[k] = part.Indices(k)
-	}
-	owner := func(position int) int { return r.table.Owner(indexAt(index, position, table)...) }
-	offset := func(position int) int {
-		indexAt(index, position, table)
-		offset, stride := 0, 1
-		for _, k := range axes {
-			local, _ := held[k].Local(index[k])
-			offset, stride = offset+local*stride, stride*extents[k]
-		}
-		return offset
-	}
-	r.plan, r.slots = exchange.NewPlan(o.Team.Exchange(), positions, owner, offset)
+	r.plan, r.slots = exchange.NewPlan(o.Team.Exchange(), wanted, r.table)
 	return r
 }
 
-// elementOrder orders the ranks' copies by the last element that links to each. Collective.
-func (r *route) elementOrder(o *operation) exchange.Order {
-	if !r.hasOrder {
-		last := make([]int, r.plan.Copies())
+// elementOrder orders the ranks' copies by the last element that links to each. It is nil if that is the order of the ranks. Collective.
+func (r *route) elementOrder(o *operation) *exchange.Order {
+	if !r.hasOrder && !r.home.SameOwners(o.striped(r.home.Shape())) {
+		last := make([]int, r.plan.Copies()+1)
 		for i, position := range positionsIn(o, r.home) {
-			if slot := r.slots[i]; slot != nowhere {
-				last[slot] = position
-			}
+			last[r.slots[i]] = position
 		}
-		r.order, r.hasOrder = r.plan.Order(last), true
+		r.order = r.plan.Order(last[:r.plan.Copies()])
 	}
+	r.hasOrder = true
 	return r.order
 }
 
@@ -196,40 +207,38 @@ func positionsIn(o *operation, l *layout.Layout) []int {
 	return positions
 }
 
-// copiesFor returns a buffer for the plan's copies, until the operation ends. Not collective.
-func copiesFor[T runtime.Element](o *operation, r *route) []T {
-	return collective.Elements(collective.LocalTemporary[T](o, o.layout(layout.Replicated, r.plan.Copies())))
-}
-
 // gather sets the linked elements of dst, which may be only some. Collective.
 func gather[T runtime.Element](o *operation, r *route, dst, table *dist.Array[T], partial bool) {
 	values := collective.Elements(collective.Fetch(o, table, r.table, collective.Dense))
-	copies := copiesFor[T](o, r)
-	exchange.Fetch(r.plan, copies, values)
+	n := r.plan.Copies()
+	copies := workspace.Get[T](n + 1)
+	defer workspace.Put(copies)
+	exchange.Fetch(r.plan, copies[:n], values)
 	collective.Store(o, dst, r.home, collective.Dense, updateIf(partial), func(staged *dist.Array[T]) {
 		out := collective.Elements(staged)
+		if !partial {
+			exchange.Pick(out, copies, r.slots)
+			return
+		}
 		for i, slot := range r.slots {
-			if slot != nowhere {
-				out[i] = copies[slot]
-			}
+			copies[n] = out[i] // a mask would make a branch hard to predict
+			out[i] = copies[slot]
 		}
 	})
 }
 
 // scatter combines the linked elements of src into the table. Collective.
 func scatter[T runtime.Element](o *operation, r *route, table, src *dist.Array[T], rule Rule[T]) {
-	copies := copiesFor[T](o, r)
-	fill(copies, rule.identity)
-	for i, x := range collective.Elements(collective.Fetch(o, src, r.home, collective.Dense)) {
-		if slot := r.slots[i]; slot != nowhere {
-			copies[slot] = rule.combine(copies[slot], x)
-		}
-	}
-	var order exchange.Order
+	n := r.plan.Copies()
+	copies := workspace.Get[T](n + 1)
+	defer workspace.Put(copies)
+	fill(copies, rule.neutral)
+	combineAt(copies, r.slots, collective.Elements(collective.Fetch(o, src, r.home, collective.Dense)), &rule)
+	var order *exchange.Order
 	if rule.ordered {
 		order = r.elementOrder(o)
 	}
 	collective.Store(o, table, r.table, collective.Dense, collective.Update, func(staged *dist.Array[T]) {
-		exchange.Reduce(r.plan, collective.Elements(staged), copies, rule.combine, order)
+		exchange.Reduce(r.plan, copies[:n], order, func(offsets []int, terms []T) { combineAt(collective.Elements(staged), offsets, terms, &rule) })
 	})
 }

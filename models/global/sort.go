@@ -2,6 +2,7 @@ package global
 
 import (
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/trine-hpc/trine/internal/base/radix"
@@ -9,6 +10,7 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/memory/workspace"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 )
@@ -19,7 +21,7 @@ import (
 //
 // Collective.
 func Sort[T Real](dst, src *runtime.Array[T], options ...Option) error {
-	return sortInto("Sort", inner(dst), inner(src), options, func(x T, _ int) T { return x })
+	return sortInto("Sort", inner(dst), inner(src), options, false)
 }
 
 // Grade is [Sort], but gives dst the place in src of each sorted element: its index
@@ -28,101 +30,182 @@ func Sort[T Real](dst, src *runtime.Array[T], options ...Option) error {
 //
 // Collective.
 func Grade[T Real](dst *runtime.Array[int64], src *runtime.Array[T], options ...Option) error {
-	return sortInto("Grade", inner(dst), inner(src), options, func(_ T, place int) int64 { return int64(place) })
+	return sortInto("Grade", inner(dst), inner(src), options, true)
 }
 
-func sortInto[T, L Real](name string, dst *dist.Array[L], src *dist.Array[T], options []Option, payload func(x T, place int) L) error {
+// sortInto sets dst to the sorted elements of src or, for a grade, to their places.
+func sortInto[T, L Real](name string, dst *dist.Array[L], src *dist.Array[T], options []Option, grade bool) error {
 	o := begin(name, along|descending, options).reads(source, src).writes(target, dst)
 	return o.run(func() {
 		o.requireConformable(target)
 		u := o.arrangeLines(src)
-		values := fetchLines(u, src)
-		records, spare := make([]radix.Record, len(values)), make([]radix.Record, min(len(values), u.length))
-		// A record's second half carries the result, whatever its type.
-		payloads, pitch := raw.Cast[L](records), raw.Size[radix.Record]()/raw.Size[L]()
-		for lo, first, reversed := 0, u.first(), o.Has(descending); lo < len(values); lo += u.length {
-			hi := min(lo+u.length, len(values))
-			for i, x := range values[lo:hi] {
-				records[lo+i].Key, payloads[(lo+i)*pitch+pitch/2] = keyOf(x, reversed), payload(x, first+i)
-			}
-			radix.Sort(records[lo:hi], spare)
+		values := fetchLines(u, collective.Unaliased(o, src, dst))
+		var flip uint64
+		if o.Has(descending) {
+			flip = math.MaxUint64
 		}
-		if u.starts != nil {
-			// What arrives is in the order of the ranks, so the sort stays stable.
-			arrived := exchange.Send(exchange.ByCounts(o.Team.Exchange(), u.partition(records)), spare, records)
-			radix.Sort(arrived, records)
-			payloads = raw.Cast[L](arrived)
+		// Bare keys are quicker to sort, and need half of this room.
+		n := min(len(values), u.length)
+		room := workspace.Get[uint64](4 * n)
+		defer workspace.Put(room)
+		sortLine := func(out []L, line []T) {
+			if keys := room[:n]; !grade && u.holdsInAll(setKeys(keys, line, flip)) {
+				setValues(out, sortItems(u, keys, room[n:2*n]), flip)
+				return
+			}
+			records := raw.Cast[radix.Record](room)
+			// A record's second half carries the result, whatever its type.
+			pitch := raw.Size[radix.Record]() / raw.Size[L]()
+			loads, first := raw.Cast[L](records), u.first()
+			for i, x := range line {
+				if records[i].Key, loads[i*pitch+pitch/2] = keyOf(x, flip), L(x); grade {
+					records[i].Load = uint64(first + i)
+				}
+			}
+			loads = raw.Cast[L](sortItems(u, records[:n], records[n:]))
+			for i := range out {
+				out[i] = loads[i*pitch+pitch/2]
+			}
 		}
 		storeLines(u, dst, func(out []L) {
-			for i := range out {
-				out[i] = payloads[i*pitch+pitch/2]
+			if u.starts != nil {
+				sortLine(out, values)
+				return
+			}
+			for lo := 0; lo < len(values); lo += n {
+				sortLine(out[lo:lo+n], values[lo:lo+n])
 			}
 		})
 	})
 }
 
-// keyOf returns a key that sorts as x does.
-func keyOf[T Real](x T, descending bool) (key uint64) {
-	const sign = 1 << 63
-	switch {
-	case T(1)/2 == 0:
-		key = uint64(int64(x)) ^ sign
-	case math.IsNaN(float64(x)):
-		return math.MaxUint64
-	case x < 0:
-		key = ^math.Float64bits(float64(x))
-	default:
-		key = math.Float64bits(float64(x)) | sign
+// holdsInAll reports whether ok is true on all ranks, if lines are divided, and otherwise on this one. Collective if they are.
+func (u lineLayout) holdsInAll(ok bool) bool {
+	if u.starts == nil {
+		return ok
 	}
-	if descending {
-		return ^key
-	}
-	return key
+	all := []bool{ok}
+	collective.Check(mpi.Allreduce(u.Comm(), all, mpi.And))
+	return all[0]
 }
 
-// partition returns how many of this rank's sorted records go to each rank, so
-// that all end with as many as they had. It bisects for the key at which each
-// rank's share begins, so equal keys cannot upset the balance. Collective.
-func (u lineLayout) partition(records []radix.Record) (sent []int) {
+// sortItems returns this rank's share of a sorted line, in the memory of items or of spare. Collective if lines are divided.
+func sortItems[E radix.Item](u lineLayout, items, spare []E) []E {
+	radix.Sort(items, spare)
+	if u.starts == nil {
+		return items
+	}
+	// What arrives is in the order of the ranks, so the sort stays stable.
+	arrived := exchange.Send(exchange.ByCounts(u.Team.Exchange(), partition(u, items)), spare, items)
+	radix.Sort(arrived, items)
+	return arrived
+}
+
+const signBit = 1 << 63
+
+// bitsInOrder returns a key that sorts as x does, except for -0 and NaN.
+func bitsInOrder[T Real](x T) uint64 {
+	if T(1)/2 == 0 {
+		return uint64(int64(x)) ^ signBit
+	}
+	bits := math.Float64bits(float64(x))
+	return bits ^ (uint64(int64(bits)>>63) | signBit)
+}
+
+// keyOf returns a key that sorts as x does, or the other way if all bits are flipped.
+func keyOf[T Real](x T, flip uint64) uint64 {
+	switch {
+	case x != x:
+		return math.MaxUint64
+	case x == 0:
+		x = 0
+	}
+	return bitsInOrder(x) ^ flip
+}
+
+// setKeys sets the values' keys, unless some value could not be told from its key: -0 or NaN.
+func setKeys[T Real](keys []uint64, values []T, flip uint64) (ok bool) {
+	keys = keys[:len(values)]
+	for i, x := range values {
+		key := bitsInOrder(x)
+		if T(1)/2 != 0 && (x != x || key == signBit-1) {
+			return false
+		}
+		keys[i] = key ^ flip
+	}
+	return true
+}
+
+// setValues is the reverse of [setKeys].
+func setValues[T Real](values []T, keys []uint64, flip uint64) {
+	values = values[:len(keys)]
+	for i, key := range keys {
+		if key ^= flip; T(1)/2 == 0 {
+			values[i] = T(int64(key ^ signBit))
+		} else {
+			values[i] = T(math.Float64frombits(key ^ (uint64(int64(^key)>>63) | signBit)))
+		}
+	}
+}
+
+// partition returns how many of this rank's sorted items go to each rank, so that all end with as many as they had. It
+// finds the key at which each rank's share begins, a digit at a time, so equal keys cannot upset the balance. Collective.
+func partition[E radix.Item](u lineLayout, items []E) (sent []int) {
 	ranks, line := u.Comm().Size(), u.starts[u.Comm().Rank()]/u.length
-	// countBelow counts this rank's keys below each rank's, if that is in its line.
-	countBelow := func(keys []uint64, below func(key, limit uint64) bool) []int {
-		counts := make([]int, ranks)
-		for rank, limit := range keys {
-			if u.starts[rank]/u.length == line {
-				counts[rank] = sort.Search(len(records), func(i int) bool { return !below(records[i].Key, limit) })
-			}
+	// countBelow counts this rank's keys below one, or up to it, if they are in a rank's line.
+	countBelow := func(rank int, key uint64, orEqual bool) int {
+		if u.starts[rank]/u.length != line {
+			return 0
 		}
-		return counts
+		return sort.Search(len(items), func(i int) bool { k := radix.Key(&items[i]); return k > key || k == key && !orEqual })
 	}
-	less, atMost := func(a, b uint64) bool { return a < b }, func(a, b uint64) bool { return a <= b }
-	keys, trial := make([]uint64, ranks), make([]uint64, ranks)
-	for bit := uint64(1 << 63); bit > 0; bit >>= 1 {
-		for rank := range trial {
-			trial[rank] = keys[rank] | bit
-		}
-		counts := countBelow(trial, less)
-		collective.Check(mpi.Allreduce(u.Comm(), counts, mpi.Sum))
-		for rank, n := range counts {
-			if n <= u.starts[rank]%u.length {
-				keys[rank] = trial[rank]
-			}
-		}
-	}
-	// Of the records with that very key, those of the lower ranks come first.
-	smaller, upTo := countBelow(keys, less), countBelow(keys, atMost)
-	allSmaller, equalSoFar := append([]int{}, smaller...), make([]int, ranks)
+	// Of the items that come before each rank's share, so many are not below its key yet.
+	keys, lacking := make([]uint64, ranks), make([]int, ranks)
+	var open []int // the ranks that lack any
 	for rank := range ranks {
-		equalSoFar[rank] = upTo[rank] - smaller[rank]
+		if lacking[rank] = u.starts[rank] % u.length; lacking[rank] > 0 {
+			open = append(open, rank)
+		}
 	}
-	collective.Check(mpi.Allreduce(u.Comm(), allSmaller, mpi.Sum))
-	collective.Check(mpi.Scan(u.Comm(), equalSoFar, mpi.Sum))
+	digitBits := 4
+	if ranks > 64 {
+		digitBits = 2 // the counts grow long
+	}
+	trials := 1<<digitBits - 1
+	counts := make([]int, trials*len(open))
+	for shift := 64 - digitBits; shift >= 0 && len(open) > 0; shift -= digitBits {
+		trial := func(i int) (rank int, key uint64) {
+			rank = open[i/trials]
+			return rank, keys[rank]&^(uint64(trials)<<shift) | uint64(i%trials+1)<<shift
+		}
+		counts = counts[:trials*len(open)]
+		for i := range counts {
+			rank, key := trial(i)
+			counts[i] = countBelow(rank, key, false)
+		}
+		collective.Check(mpi.Allreduce(u.Comm(), counts, mpi.Sum))
+		for i, n := range counts {
+			if rank, key := trial(i); n <= u.starts[rank]%u.length {
+				keys[rank], lacking[rank] = key, u.starts[rank]%u.length-n
+			}
+		}
+		open = slices.DeleteFunc(open, func(rank int) bool { return lacking[rank] == 0 })
+	}
+	// What is still lacking has that very key, and the lower ranks' come first.
+	smaller, equal := make([]int, ranks), make([]int, ranks)
+	for rank, key := range keys {
+		smaller[rank] = countBelow(rank, key, false)
+		equal[rank] = countBelow(rank, key, true) - smaller[rank]
+	}
+	equalSoFar := slices.Clone(equal)
+	if len(open) > 0 {
+		collective.Check(mpi.Scan(u.Comm(), equalSoFar, mpi.Sum))
+	}
 	sent = make([]int, ranks)
-	for rank, end := ranks-1, len(records); rank >= 0; rank-- {
-		equal, begin := upTo[rank]-smaller[rank], len(records)
+	for rank, end := ranks-1, len(items); rank >= 0; rank-- {
+		begin := len(items)
 		if u.starts[rank]/u.length <= line {
-			wanted := u.starts[rank]%u.length - allSmaller[rank] - (equalSoFar[rank] - equal)
-			begin = smaller[rank] + min(max(wanted, 0), equal)
+			begin = smaller[rank] + min(max(lacking[rank]-(equalSoFar[rank]-equal[rank]), 0), equal[rank])
 		}
 		sent[rank], end = end-begin, begin
 	}

@@ -9,8 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/trine-hpc/trine/internal/base/index"
+	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/exchange"
 	"github.com/trine-hpc/trine/internal/memory/shm"
+	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/mpi"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
@@ -134,9 +137,10 @@ func TestPlanFetchesAndReduces(t *testing.T) {
 		const size = 300
 		rank, ranks := x.Comm().Rank(), x.Comm().Size()
 		owners := max(ranks-1, 1)
-		indices := append(draw(rank, 0, 2*size, size), exchange.None)
-		plan, slots := exchange.NewPlan(x, indices, func(i int) int { return i % owners }, func(i int) int { return i / owners })
-		assert.Equal(t, exchange.None, slots[len(slots)-1])
+		indices := append(draw(rank, 0, 2*size, size), -1)
+		l := runtime.Must(layout.New(layout.Dist(layout.Cyclic(1)).On(index.UpTo[int](owners)...), ranks, size))
+		plan, slots := exchange.NewPlan(x, exchange.Want(raw.Cast[int64](indices), size), l)
+		assert.EqualValues(t, plan.Copies(), slots[len(slots)-1])
 		indices = indices[:len(indices)-1]
 		assert.Len(t, slices.Compact(slices.Sorted(slices.Values(indices))), plan.Copies())
 		var owned []int
@@ -171,8 +175,15 @@ func TestPlanFetchesAndReduces(t *testing.T) {
 		digits := slices.Repeat([]int{rank + 1}, plan.Copies())
 		appendDigit := func(value, digit int) int { return 10*value + digit }
 		up, down := make([]int, len(owned)), make([]int, len(owned))
-		exchange.Reduce(plan, up, digits, appendDigit, nil)
-		exchange.Reduce(plan, down, digits, appendDigit, plan.Order(slices.Repeat([]int{ranks - rank}, plan.Copies())))
+		into := func(values []int) func(offsets, terms []int) {
+			return func(offsets, terms []int) {
+				for k, offset := range offsets {
+					values[offset] = appendDigit(values[offset], terms[k])
+				}
+			}
+		}
+		exchange.Reduce(plan, digits, nil, into(up))
+		exchange.Reduce(plan, digits, plan.Order(slices.Repeat([]int{ranks - rank}, plan.Copies())), into(down))
 		wantUp, wantDown := make([]int, len(owned)), make([]int, len(owned))
 		for from := range ranks {
 			first, last := draw(from, 0, 2*size, size), draw(ranks-1-from, 0, 2*size, size)

@@ -3,7 +3,9 @@ package exchange
 import (
 	"github.com/trine-hpc/trine/internal/base/radix"
 	"github.com/trine-hpc/trine/internal/base/raw"
+	"github.com/trine-hpc/trine/internal/memory/workspace"
 	"github.com/trine-hpc/trine/internal/profile"
+	"github.com/trine-hpc/trine/layout"
 )
 
 // A Plan links a rank's list of copies to elements that any ranks own, itself included. There
@@ -12,70 +14,52 @@ import (
 type Plan struct {
 	route   *Route   // from the copies to their owners
 	offsets []int    // of the elements that each rank in turn has copies of, among this rank's values
-	buffer  []uint64 // for their values
+	buffer  []uint64 // for their values, in a [StartFetch]
 }
 
-// None is an index that names no element, and the slot of such an index.
-const None = -1
-
-// NewPlan returns a plan for the elements with the given global indices, and the slot of each
-// among the copies. Owner gives the rank that owns an index, and offset, on that rank, its
-// place among the values. Collective.
-func NewPlan[I int | int64](t *Transport, indices []I, owner, offset func(index int) int) (p *Plan, slots []int) {
-	slots = make([]int, len(indices))
-	sorted := make([]radix.Record, 0, len(indices))
-	for i, index := range indices {
-		if slots[i] = None; index != None {
-			sorted = append(sorted, radix.Record{Key: uint64(index), Load: uint64(i)})
-		}
-	}
-	radix.Sort(sorted, make([]radix.Record, len(sorted)))
-	isNew := func(k int) bool { return k == 0 || sorted[k].Key != sorted[k-1].Key }
-	owners := make([]int, 0, len(sorted))
-	for k, r := range sorted {
-		if isNew(k) {
-			owners = append(owners, owner(int(r.Key)))
-		}
-	}
-	// The copies are in the order of their owners, so that they arrive in place.
-	places, counts := sortByOwner(owners, t.comm.Size())
-	wanted, distinct := make([]int, len(places)), 0
-	for k, r := range sorted {
-		if isNew(k) {
-			wanted[places[distinct]] = int(r.Key)
-			distinct++
-		}
-		slots[r.Load] = places[distinct-1]
-	}
+// NewPlan returns a plan for the wanted elements of a layout, whose indices are their positions in element order. A rank's
+// values are its part, without shadows. It also returns the slot among the copies of each index that [Want]
+// was given; one that was outside has the slot after the last. It uses w up. Collective.
+func NewPlan(t *Transport, w Wanted, l *layout.Layout) (p *Plan, slots []uint32) {
+	d := newDirectory(l, t.comm.Rank())
+	counts := w.sortByOwner(d, t.comm.Size())
 	p = &Plan{route: ByCounts(t, counts)}
-	p.offsets = Send(p.route, nil, wanted)
-	for k, index := range p.offsets {
-		p.offsets[k] = offset(index)
+	p.offsets = Send(p.route, workspace.Get[int](p.route.arrived), w.distinct)
+	workspace.Put(w.distinct)
+	for _, s := range p.route.in {
+		for indices := p.offsets[s.lo:s.hi]; len(indices) > 0; {
+			first := indices[0]
+			offset, step, end := d.offset(first)
+			run := indices[:countBelow(indices, end)]
+			for k, index := range run {
+				run[k] = offset + (index-first)*step
+			}
+			indices = indices[len(run):]
+		}
 	}
-	return p, slots
+	return p, w.slots
 }
 
 // Copies returns how many copies this rank has. Not collective.
 func (p *Plan) Copies() int { return p.route.sent }
 
-// buffer returns room for a value for each offset.
-func buffer[T any](p *Plan) []T {
-	p.buffer = resize(p.buffer, (len(p.offsets)*raw.Size[T]()+wordBytes-1)/wordBytes)
-	return raw.Cast[T](p.buffer)[:len(p.offsets)]
-}
-
 // Fetch sets the copies to their owners' values. Collective.
 func Fetch[T any](p *Plan, copies, values []T) {
 	defer profile.Move().End()
-	carry(p.route, copies, p.route.out, pack(p, values), p.route.in)
+	packed := workspace.Get[T](len(p.offsets))
+	defer workspace.Put(packed)
+	Pick(packed, values, p.offsets)
+	carry(p.route, copies, p.route.out, packed, p.route.in)
 }
 
-func pack[T any](p *Plan, values []T) []T {
-	packed := buffer[T](p)
-	for k, offset := range p.offsets {
-		packed[k] = values[offset]
+// Pick sets each dst[k] to src[at[k]]. Not collective.
+//
+//go:noinline
+func Pick[T any, I int | uint32](dst, src []T, at []I) {
+	dst = dst[:len(at)]
+	for k, i := range at {
+		dst[k] = src[i]
 	}
-	return packed
 }
 
 // StartFetch begins [Fetch], and [Plan.Wait] completes it. Meanwhile the caller may change
@@ -87,7 +71,10 @@ func StartFetch[T any](p *Plan, copies, values []T) {
 		return
 	}
 	defer profile.Move().End()
-	start(r, copies, r.out, pack(p, values), r.in)
+	p.buffer = resize(p.buffer, (len(p.offsets)*raw.Size[T]()+wordBytes-1)/wordBytes)
+	packed := raw.Cast[T](p.buffer)[:len(p.offsets)]
+	Pick(packed, values, p.offsets)
+	start(r, copies, r.out, packed, r.in)
 }
 
 // Poll advances a fetch without waiting. Call it now and then during a long computation. Not collective.
@@ -108,30 +95,35 @@ func (p *Plan) Wait() {
 }
 
 // An Order is a sequence in which [Reduce] combines the copies that arrive.
-type Order []int
+type Order struct{ arrivals, offsets []int }
 
 // Order returns the order of ascending keys, given a key of 0 or more for each copy. Collective.
-func (p *Plan) Order(keys []int) Order {
-	order := Send(p.route, nil, keys)
-	sorted := make([]radix.Record, len(order))
-	for k, key := range order {
+func (p *Plan) Order(keys []int) *Order {
+	n := len(p.offsets)
+	order := &Order{Send(p.route, workspace.Get[int](n), keys), workspace.Get[int](n)}
+	sorted := workspace.Get[radix.Record](2 * n)
+	defer workspace.Put(sorted)
+	for k, key := range order.arrivals {
 		sorted[k] = radix.Record{Key: uint64(key), Load: uint64(k)}
 	}
-	radix.Sort(sorted, make([]radix.Record, len(sorted)))
-	for k, r := range sorted {
-		order[k] = int(r.Load)
+	radix.Sort(sorted[:n], sorted[n:])
+	for k, r := range sorted[:n] {
+		order.arrivals[k], order.offsets[k] = int(r.Load), p.offsets[r.Load]
 	}
 	return order
 }
 
-// Reduce is the reverse of [Fetch]: it combines every copy into its owner's value, in the given
-// order or, if that is nil, in the order of the ranks. Collective.
-func Reduce[T any](p *Plan, values, copies []T, combine func(value, term T) T, order Order) {
-	terms := Send(p.route, buffer[T](p), copies)
-	for k := range terms {
-		if order != nil {
-			k = order[k]
-		}
-		values[p.offsets[k]] = combine(values[p.offsets[k]], terms[k])
+// Reduce is the reverse of [Fetch]: it brings every copy to its owner, and has combine join each terms[k] in turn to the
+// value at offsets[k]. They come in the given order or, if that is nil, in the order of the ranks. Collective.
+func Reduce[T any](p *Plan, copies []T, order *Order, combine func(offsets []int, terms []T)) {
+	terms := Send(p.route, workspace.Get[T](len(p.offsets)), copies)
+	defer workspace.Put(terms)
+	if order == nil {
+		combine(p.offsets, terms)
+		return
 	}
+	ordered := workspace.Get[T](len(terms))
+	defer workspace.Put(ordered)
+	Pick(ordered, terms, order.arrivals)
+	combine(order.offsets, ordered)
 }
