@@ -33,6 +33,7 @@ type Layout struct {
 	positions      []int32 // with ON, each rank's processor plus 1, up to the last listed
 	section        bool
 	id             ID
+	own            atomic.Pointer[index.Own] // see [internals.Own]
 }
 
 type private = hidden.Field[internals]

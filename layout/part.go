@@ -92,6 +92,22 @@ func (p Part) Indices(axis int) Indices {
 	return Indices(a.owned(a.dim.coordinate(p.proc)))
 }
 
+// Own is for the calling rank's part, which every operation asks about. The layout keeps the latest.
+func (l internals) Own(rank int) *index.Own {
+	own := l.own.Load()
+	if own == nil || own.Rank != rank {
+		part := l.Part(rank)
+		own = &index.Own{Rank: rank, Size: part.Size()}
+		for k := range l.axes {
+			own.Sets[k] = index.Set(part.Indices(k))
+			own.Len[k] = own.Sets[k].Len()
+			own.First[k], _ = own.Sets[k].Hull()
+		}
+		l.own.Store(own)
+	}
+	return own
+}
+
 // Shape returns the local extents, without shadows.
 func (p Part) Shape() []int { return p.layout.perAxis(func(k int) int { return p.Indices(k).Len() }) }
 

@@ -116,7 +116,7 @@ func (m *Mover) planFor(op string, r *request, plan planner) *Plan {
 		return m.plans.add(key, planShift(r.from, r.to, r.shift, m.comm.Rank()))
 	}
 	p := plan(r.from, r.to, m.comm.Rank())
-	p.stays = op == opCopy && r.from.SameOwners(r.to)
+	p.stays = op == opCopy && (r.from.Replicas() == r.from.Ranks() || r.from.SameOwners(r.to))
 	return m.plans.add(key, p)
 }
 

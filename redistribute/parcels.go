@@ -13,7 +13,7 @@ import (
 // post hands the carrier all that this rank sends if its share of the moves is small, and publishes where a single one lies.
 func (m *Mover) post(carrier agree.Carrier, step agree.Hash, moves []move) {
 	carrier.Attend(uint64(step))
-	if len(moves) == 1 && !moves[0].plan.stays {
+	if len(moves) == 1 && moves[0].size > moves[0].plan.carried {
 		m.publish(&moves[0])
 	}
 	m.loads = [2]relay.Load{}
@@ -64,10 +64,12 @@ func (m *Mover) arrivals(moves []move) []boundTransfer {
 // collect completes moves that came with the last vote, and reports whether they did.
 func (m *Mover) collect(carrier agree.Carrier, moves []move) bool {
 	parcels, carried := carrier.Arrived()
+	if len(moves) == 1 && carried {
+		moves[0].plan.carried = max(moves[0].plan.carried, moves[0].size)
+	} else if len(moves) == 1 {
+		moves[0].plan.tooLarge = moves[0].size
+	}
 	if !carried {
-		if len(moves) == 1 {
-			moves[0].plan.tooLarge = moves[0].size
-		}
 		return false
 	}
 	for i := range moves {

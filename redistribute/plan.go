@@ -30,6 +30,7 @@ type Plan struct {
 	local, sends, receives []transfer
 	copyGroups             map[int]*copyGroup // by element size, as a mover has needed them
 	tooLarge               int                // an element size at which the move could not go with its vote, or 0
+	carried                int                // one at which it could
 	stays                  bool               // no rank sends anything
 	shifted                bool
 }
@@ -56,10 +57,7 @@ func (t *transfer) set(peer int, overlaps []*index.Overlap) {
 }
 
 func (t *transfer) box() (b kernel.Box) {
-	b.Axes = len(t.overlaps)
-	for k, o := range t.overlaps {
-		b.Windows[k] = kernel.All(o)
-	}
+	t.orient(&b, false)
 	return b
 }
 

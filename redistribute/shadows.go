@@ -46,7 +46,7 @@ func planFilling(l, _ *layout.Layout, rank int) *Plan { return planShadows(l, ra
 func FillShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layout) error {
 	err := onShadows(m, opFillShadows, v, l, func(moves []move) error { return m.fill(moves) })
 	if err == nil {
-		kernel.ClearEdges[T](&v, l.Part(m.comm.Rank()))
+		kernel.ClearEdges[T](&v, l, m.comm.Rank())
 	}
 	return err
 }
@@ -97,7 +97,7 @@ func StartShadows[T storage.Element](m *Mover, v storage.View[T], l *layout.Layo
 	if err != nil {
 		return nil, err
 	}
-	kernel.ClearEdges[T](&v, l.Part(m.comm.Rank()))
+	kernel.ClearEdges[T](&v, l, m.comm.Rank())
 	return e, nil
 }
 
@@ -184,28 +184,42 @@ const (
 
 // pack copies one end of a transfer to the start of buf, and returns the bytes used.
 func (x wholeMove) pack(t *transfer, from end, buf []byte) []byte {
-	work := [1]kernel.Transfer{{Box: orient(t, from == targetEnd), Src: x.src}}
-	work[0].Dst = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
-	x.copier.Copy(x.size, false, work[:])
-	return buf[:t.size*x.size]
+	var work [1]kernel.Transfer
+	t.orient(&work[0].Box, from == targetEnd)
+	work[0].Src = x.src
+	return x.copyPacked(&work, false, buf[:t.size*x.size])
 }
 
 // unpack is the reverse of pack.
 func (x wholeMove) unpack(t *transfer, to end, buf []byte) []byte {
-	work := [1]kernel.Transfer{{Box: orient(t, to == sourceEnd), Dst: x.dst}}
-	work[0].Src = work[0].Packed(buf[:t.size*x.size], axisOrder(x.plan.from), x.size)
-	x.copier.Copy(x.size, false, work[:])
-	return buf[:t.size*x.size]
+	var work [1]kernel.Transfer
+	t.orient(&work[0].Box, to == sourceEnd)
+	work[0].Dst = x.dst
+	return x.copyPacked(&work, true, buf[:t.size*x.size])
 }
 
-// orient returns a transfer's box. The kernels read at an overlap's source and write at its target,
-// so it must be reversed to go from the shadow to the elements.
-func orient(t *transfer, reversed bool) kernel.Box {
-	b := t.box()
-	for k := 0; reversed && k < b.Axes; k++ {
-		b.Windows[k].Overlap = b.Windows[k].Reversed()
+// copyPacked does a transfer that has buf for its source, or else for its target.
+func (x wholeMove) copyPacked(work *[1]kernel.Transfer, unpacking bool, buf []byte) []byte {
+	if side := work[0].Packed(buf, axisOrder(x.plan.from), x.size); unpacking {
+		work[0].Src = side
+	} else {
+		work[0].Dst = side
 	}
-	return b
+	x.copier.Copy(x.size, false, work[:])
+	return buf
+}
+
+// orient sets b to a transfer's box. The kernels read at an overlap's source and write at its target,
+// so it must be reversed to go from the shadow to the elements.
+func (t *transfer) orient(b *kernel.Box, reversed bool) {
+	b.Axes = len(t.overlaps)
+	for k, o := range t.overlaps {
+		if reversed {
+			o = o.Reversed()
+		}
+		w := &b.Windows[k]
+		w.Overlap, w.Lo, w.Hi = o, 0, o.Len()
+	}
 }
 
 // exchangeAll is postAll, and waits for the messages.

@@ -62,7 +62,7 @@ func fiveVector_float32(v, u *runtime.Array[float32]) error {
 				out[i] = (up[i] + down[i] + left[i] + right[i]) * 0.25
 			}
 		}
-	}, global.Stencil(u))
+	}, global.Pointwise, global.Stencil(u))
 }
 
 func fiveVector_float64(v, u *runtime.Array[float64]) error {
@@ -105,7 +105,7 @@ func fiveVector_float64(v, u *runtime.Array[float64]) error {
 				out[i] = (up[i] + down[i] + left[i] + right[i]) * 0.25
 			}
 		}
-	}, global.Stencil(u))
+	}, global.Pointwise, global.Stencil(u))
 }
 
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.

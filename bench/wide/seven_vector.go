@@ -61,7 +61,7 @@ func sevenVector(v, u *runtime.Array[float64]) error {
 				out[i] = 0.4*c[i] + 0.1*(w[i]+e[i]+s[i]+n[i]+d[i]+t[i])
 			}
 		}
-	}, global.Stencil(u))
+	}, global.Pointwise, global.Stencil(u))
 }
 
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.

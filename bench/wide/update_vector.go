@@ -58,7 +58,7 @@ func updateVector_float32(dst, x, y, z *runtime.Array[float32]) error {
 				out[i] = p[i] + q[i]*s[i]
 			}
 		}
-	}, global.Using(x, y, z))
+	}, global.Pointwise, global.Using(x, y, z))
 }
 
 func updateVector_float64(dst, x, y, z *runtime.Array[float64]) error {
@@ -97,7 +97,7 @@ func updateVector_float64(dst, x, y, z *runtime.Array[float64]) error {
 				out[i] = p[i] + q[i]*s[i]
 			}
 		}
-	}, global.Using(x, y, z))
+	}, global.Pointwise, global.Using(x, y, z))
 }
 
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.

@@ -63,7 +63,7 @@ func combineVector(dst, u, f array, a, b, c float64) {
 				out[i] = a*o[i] + b*(x0[i]+x1[i]+y0[i]+y1[i]+z0[i]+z1[i]) + c*g[i]
 			}
 		}
-	}, global.Stencil(u), global.Using(f)))
+	}, global.Pointwise, global.Stencil(u), global.Using(f)))
 }
 
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.

@@ -22,7 +22,7 @@ func cycleVector(levels []level) {
 		cycleVector_combine(l.r, l.u, l.f, -6, 1, 1)
 		runtime.Check(global.Fill(levels[1].f, 0))
 		cycleVector_transfer(levels[1].f, l.r, global.Finer(2, l.r), 0.5, 0, 0.5, 1, 0.5)
-		cycle(levels[1:])
+		cycleVector(levels[1:])
 		cycleVector_transfer(l.u, levels[1].u, global.Coarser(2, levels[1].u), 1, -1, 0.5, 0.5)
 	}
 	smooth()
@@ -81,7 +81,7 @@ func cycleVector_combine(dst, u, f array, a, b, c float64) {
 				out[i] = a*o[i] + b*(x0[i]+x1[i]+y0[i]+y1[i]+z0[i]+z1[i]) + c*g[i]
 			}
 		}
-	}, global.Stencil(u), global.Using(f)))
+	}, global.Pointwise, global.Stencil(u), global.Using(f)))
 }
 
 // cycleVector_transfer is [transfer] with its loops vectorised.

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/human"
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
@@ -20,17 +21,18 @@ import (
 
 // localIndex sets local to an element's local index, and reports whether this rank holds it.
 func localIndex[T runtime.Element](a *runtime.Array[T], local *perAxis, index []int) (held bool) {
-	l, part := a.Layout(), a.Part()
+	l := a.Layout()
+	own := hidden.Of(l).Own(a.Team().Rank())
 	if len(index) != l.Axes() {
 		collective.Check(fmt.Errorf("the index is %v, but an array of shape %s needs one number for each axis", slices.Clone(index), shapeOf(inner(a))))
 	}
-	held = part.Size() > 0
+	held = own.Size > 0
 	for k, i := range index {
 		if i < 0 || i >= l.Extent(k) {
 			collective.Check(fmt.Errorf("an array of shape %s has no element %v; indices count from 0", shapeOf(inner(a)), slices.Clone(index)))
 		}
 		if held {
-			local[k], held = part.Indices(k).Local(i)
+			local[k], held = layout.Indices(own.Sets[k]).Local(i)
 		}
 	}
 	return held

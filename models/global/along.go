@@ -86,15 +86,20 @@ func perLine[T, R runtime.Element](w lineLoop[T], rule Rule[R], visit func(resul
 func combineAmong[T runtime.Element](t *exchange.Transport, ranks []int, values, theirs []T, rule Rule[T]) {
 	defer profile.Move().End()
 	me, gap := slices.Index(ranks, t.Comm().Rank()), 1
-	for ; gap < len(ranks) && me&gap == 0; gap *= 2 {
+	for ; 2*gap < len(ranks) && me&gap == 0; gap *= 2 {
 		if me+gap < len(ranks) {
 			t.WaitAll(exchange.Irecv(t, theirs, ranks[me+gap]))
 			rule.merge(values, theirs)
 		}
 	}
-	if me > 0 {
+	if 2*gap < len(ranks) {
 		t.WaitAll(exchange.Isend(t, values, ranks[me-gap]))
 		t.WaitAll(exchange.Irecv(t, values, ranks[me-gap]))
+	} else if t.WaitAll(exchange.Isend(t, values, ranks[me^gap]), exchange.Irecv(t, theirs, ranks[me^gap])); me == 0 {
+		rule.merge(values, theirs)
+	} else { // the two halves' roots have swapped, and combine in the same order
+		rule.merge(theirs, values)
+		copy(values, theirs)
 	}
 	for gap /= 2; gap > 0; gap /= 2 {
 		if me+gap < len(ranks) {
@@ -104,15 +109,21 @@ func combineAmong[T runtime.Element](t *exchange.Transport, ranks []int, values,
 }
 
 func (w lineLoop[T]) reduce(rule Rule[T]) *dist.Array[T] {
-	return perLine(w, rule, func(results []T, r *Run) { rule.foldInto(results, w.values.of(r)) })
+	return perLine(w, rule, func(results []T, r *Run) { w.foldInto(results, r, rule) })
 }
 
 // foldInto combines a run into the results of its lines.
-func (r Rule[T]) foldInto(results, values []T) {
-	if len(results) == 1 {
-		results[0] = r.combine(results[0], r.fold(values))
-	} else {
-		r.merge(results, values)
+// Across them it takes the next three runs too if it can, so that each result is loaded and stored less often.
+func (w lineLoop[T]) foldInto(results []T, r *Run, rule Rule[T]) {
+	switch values := w.values.of(r); {
+	case len(results) == 1:
+		results[0] = rule.combine(results[0], rule.fold(values))
+	case rule.mergeFour != nil && !w.masked && r.n == w.line && len(w.outer) > 0 && w.outer[0] == w.axis && r.turns[w.axis]+3 < w.box.count[w.axis]:
+		first, pitch := r.lines[w.values.id], w.arrays[w.values.id].jump[0]
+		rule.mergeFour(results, values, w.values.data[first+pitch:], w.values.data[first+2*pitch:], w.values.data[first+3*pitch:])
+		r.skipLines(3)
+	default:
+		rule.merge(results, values)
 	}
 }
 

@@ -171,12 +171,14 @@ func (r *Run) readCopy(b *binding, line int, offsets []int) unsafe.Pointer {
 	if step == 1 {
 		return first
 	}
-	to := r.room(b)
+	to := r.room(b, r.n)
 	copyStrided(b.size, r.n, to, 1, first, step)
 	return to
 }
 
-func (r *Run) room(b *binding) unsafe.Pointer { return unsafe.Pointer(&buffer[byte](r, r.n*b.size)[0]) }
+func (r *Run) room(b *binding, n int) unsafe.Pointer {
+	return unsafe.Pointer(&buffer[byte](r, n*b.size)[0])
+}
 
 // Write returns the elements of a that match a run's, for the body of a [ForAll] to change.
 //
@@ -204,11 +206,11 @@ func (r *Run) inPlace(b *binding) unsafe.Pointer {
 
 // stage copies the targets whose elements are not adjacent, or are still to be read, and unstage copies them back.
 func (r *Run) stage() {
-	r.staged = r.staged[:0]
+	r.staged, r.expanded = r.staged[:0], r.expanded[:0]
 	for i := range r.bindings {
 		var room unsafe.Pointer
 		if b := &r.bindings[i]; b.writes && (r.stagesAll || r.arrays[b.id].step != 1) {
-			room = r.room(b)
+			room = r.room(b, r.n)
 			copyStrided(b.size, r.n, room, 1, r.inPlace(b), r.arrays[b.id].step)
 		}
 		r.staged = append(r.staged, room)
@@ -238,7 +240,12 @@ func copyStrided(size, n int, to unsafe.Pointer, toStep int, from unsafe.Pointer
 }
 
 func copyAs[W uint8 | uint32 | uint64 | complex128](n int, to unsafe.Pointer, toBytes int, from unsafe.Pointer, fromBytes int) {
-	for i, j := 0, 0; n > 0; n, i, j = n-1, i+toBytes, j+fromBytes {
+	i, j := 0, 0
+	for ; n > 1; n, i, j = n-2, i+2*toBytes, j+2*fromBytes {
+		p, q := unsafe.Add(to, i), unsafe.Add(from, j)
+		*(*W)(p), *(*W)(unsafe.Add(p, toBytes)) = *(*W)(q), *(*W)(unsafe.Add(q, fromBytes))
+	}
+	if n > 0 {
 		*(*W)(unsafe.Add(to, i)) = *(*W)(unsafe.Add(from, j))
 	}
 }

@@ -43,6 +43,11 @@ func Reducing[T runtime.Element](result *T, op Op[T]) Option {
 	return x
 }
 
+// Pointwise promises that the body of a [ForAll] sets each element from the same place in its runs alone, and does
+// nothing else. Short lines can then form one run, with the cells between them; what it writes there is undone.
+// The body must not call [Run.Indices], or panic on odd values. trine vectorize adds it where that is plain.
+var Pointwise = Option{kind: pointwise, name: "Pointwise"}
+
 // A member is an array that the body of a ForAll reads or writes.
 type member struct {
 	typed
@@ -87,12 +92,17 @@ func ForAll[T runtime.Element](dst *runtime.Array[T], body func(out []T, r *Run)
 type calling[T runtime.Element] struct{ body func(out []T, r *Run) }
 
 func (c calling[T]) visit(r *Run) {
+	lines := 1
 	if r.copies {
 		r.stage()
+	} else if r.bridges {
+		lines = r.bridge()
 	}
 	c.body(asRun[T](r, r.target(len(r.bindings)-1)), r)
 	if r.copies {
 		r.unstage()
+	} else if lines > 1 {
+		r.unbridge(lines)
 	}
 }
 
@@ -124,7 +134,7 @@ func (o *operation) forAll(visitBox func(*loop)) error {
 				}
 			}
 		}
-		w.reductions = o.reductions
+		w.reductions, w.pointwise = o.reductions, o.Has(pointwise)
 		w.overlapping(visitBox)
 		for i := range w.bindings {
 			if unchanged := w.bindings[i].unchanged; unchanged != nil {
@@ -276,7 +286,7 @@ func (w *loop) overlapping(visitBox func(*loop)) {
 		}
 		below := func(local int) int { return min((max(local-b.lo[k], 0)+b.step[k]-1)/b.step[k], b.count[k]) }
 		first := below(reach.Low)
-		end := max(below(w.part.Indices(k).Len()-reach.High), first)
+		end := max(below(w.own.Len[k]-reach.High), first)
 		low, high := *b, *b
 		low.count[k] = first
 		high.lo[k], high.count[k] = b.lo[k]+end*b.step[k], b.count[k]-end

@@ -2,6 +2,7 @@ package global
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/trine-hpc/trine/internal/base/hidden"
@@ -63,7 +64,12 @@ type scaling struct {
 	windows *index.Windows
 }
 
-func floorDiv(i, n int) int { return (i - modulo(i, n)) / n }
+func floorDiv(i, n int) int {
+	if n <= 2 { // the usual ratios, without a division
+		return i >> (n - 1)
+	}
+	return (i - modulo(i, n)) / n
+}
 
 func newScaling(m *member, home, other *layout.Layout) *scaling {
 	s, periodic := new(scaling), make([]bool, other.Axes())
@@ -100,8 +106,7 @@ func newScaling(m *member, home, other *layout.Layout) *scaling {
 // A coarsening finds the elements of a coarser grid, which do not lie at equal steps.
 type coarsening struct {
 	ratio, stride perAxis
-	home          perAxis // the first global indices of the loop's part
-	origin        int     // where the element with indices of 0 would lie
+	origin        int // where the element with indices of 0 would lie
 }
 
 // bindGrid is bind for a finer or coarser grid. Collective.
@@ -142,11 +147,10 @@ func bindGrid[T runtime.Element](o *operation, w *loop, b *binding, m *member, a
 	t := w.address(0)
 	b.id, b.reach, w.copies = len(w.arrays)-1, s.reach, true
 	for k := range w.axes {
-		c.home[k], _, _ = w.part.Indices(k).Bounds()
 		c.origin -= first[k] * c.stride[k]
 		if m.use == finer {
 			t.stride[k], b.reach[k].stride = c.ratio[k]*c.stride[k], c.stride[k]
-			t.origin += c.home[k] * t.stride[k]
+			t.origin += w.own.First[k] * t.stride[k]
 		}
 	}
 	if t.origin += c.origin; m.use == coarser {
@@ -159,7 +163,7 @@ func bindGrid[T runtime.Element](o *operation, w *loop, b *binding, m *member, a
 func (r *Run) readCoarse(b *binding, offsets []int) unsafe.Pointer {
 	c, at, fine := b.coarse, b.coarse.origin, 0
 	for k := range r.axes {
-		i := c.home[k] + r.box.lo[k] + r.turns[k]*r.box.step[k]
+		i := r.own.First[k] + r.box.lo[k] + r.turns[k]*r.box.step[k]
 		if len(offsets) > 0 {
 			i += offsets[k]
 		}
@@ -172,11 +176,34 @@ func (r *Run) readCoarse(b *binding, offsets []int) unsafe.Pointer {
 	if r.along < 0 {
 		return unsafe.Add(b.memory, at*b.size)
 	}
-	// Every ratio-th element of the run lies a fixed distance on.
-	to, ratio, step, stride := r.room(b), c.ratio[r.along], r.box.step[r.along], c.stride[r.along]
-	for phase := range min(ratio, r.n) {
-		from := unsafe.Add(b.memory, (at+floorDiv(fine+phase*step, ratio)*stride)*b.size)
-		copyStrided(b.size, (r.n-phase+ratio-1)/ratio, unsafe.Add(to, phase*b.size), ratio, from, step*stride)
+	if r.box.step[r.along] > 1 {
+		return r.expand(b, at, fine, r.n)
+	}
+	// Several offsets often lead to one line, which is then expanded once, as far as any of them reaches.
+	x, offset := &b.reach[r.along], 0
+	if len(offsets) > 0 {
+		offset = offsets[r.along]
+	}
+	i := slices.IndexFunc(r.expanded, func(e expansion) bool { return e.id == b.id && e.line == at })
+	if i < 0 {
+		i, r.expanded = len(r.expanded), append(r.expanded, expansion{b.id, at, r.expand(b, at, fine-offset-x.low, r.n+x.span)})
+	}
+	return unsafe.Add(r.expanded[i].first, (offset+x.low)*b.size)
+}
+
+// An expansion is a line of a coarser grid, with an element for each of the finer's.
+type expansion struct {
+	id, line int
+	first    unsafe.Pointer
+}
+
+// expand returns a line's elements for n fine indices, from the first on at the run's steps.
+func (r *Run) expand(b *binding, line, first, n int) unsafe.Pointer {
+	to, ratio, step, stride := r.room(b, n), b.coarse.ratio[r.along], r.box.step[r.along], b.coarse.stride[r.along]
+	// Every ratio-th of them lies a fixed distance on.
+	for phase := range min(ratio, n) {
+		from := unsafe.Add(b.memory, (line+floorDiv(first+phase*step, ratio)*stride)*b.size)
+		copyStrided(b.size, floorDiv(n-phase+ratio-1, ratio), unsafe.Add(to, phase*b.size), ratio, from, step*stride)
 	}
 	return to
 }

@@ -123,3 +123,34 @@ func TestStepsTargetsReductionsAndOtherGridsMatchASerialLoop(t *testing.T) {
 		}
 	})
 }
+
+func TestPointwiseBodiesChangeNothingBetweenTheirLines(t *testing.T) {
+	runtest.Run(t, []int{1, 3}, func(t *testing.T, team *runtime.Team) {
+		r, longest := rand.New(rand.NewPCG(6, 0)), 0
+		for round := range 60 {
+			shape := []int{1 + r.IntN(70), 1 + r.IntN(90), 1 + r.IntN(3)}
+			m := layout.Dist(layout.Whole, layout.Block, layout.Whole).Shadow(1+r.IntN(2), 1, 0).Ordered([]layout.Order{layout.ColumnMajor, layout.RowMajor}[round%4/3])
+			u, offsets := runtime.Must(global.FromFunc(team, m, shape, oracle.Label[int64])), []int{r.IntN(3) - 1, r.IntN(3) - 1, 0}
+			within := global.Within(layout.Span(r.IntN(min(3, shape[0])), shape[0], 1), layout.Span(0, shape[1]-r.IntN(2), 1), layout.All)
+			var memory [2][]int64
+			for k, promise := range []global.Option{{}, global.Pointwise} {
+				v, w := runtime.Must(runtime.NewArray[int64](team, m, shape...)), runtime.Must(runtime.NewArray[int32](team, m, shape...))
+				for i := range v.Local().Data() {
+					v.Local().Data()[i], w.Local().Data()[i] = int64(i), int32(-i)
+				}
+				require.NoError(t, global.ForAll(v, func(out []int64, run *global.Run) {
+					other := global.Write(run, w)
+					for i, x := range global.Read(run, u, offsets...) {
+						out[i], other[i] = 3*out[i]+x+1, other[i]+int32(x)+1
+					}
+					longest = max(longest, len(out))
+				}, global.Stencil(u), global.Writing(w), within, promise))
+				for i, x := range v.Local().Data() {
+					memory[k] = append(memory[k], x, int64(w.Local().Data()[i]))
+				}
+			}
+			require.True(t, slices.Equal(memory[0], memory[1]), "round %d", round)
+		}
+		require.Greater(t, longest, 1000)
+	})
+}

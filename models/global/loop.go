@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/comm/fault"
@@ -30,6 +31,7 @@ type box struct{ lo, count, step perAxis }
 type loop struct {
 	name    string
 	part    layout.Part
+	own     *index.Own
 	axes    []int // fastest first
 	box     box
 	arrays  []addressing
@@ -41,6 +43,8 @@ type loop struct {
 
 	bindings   []binding // of a ForAll
 	reductions []reduction
+	pointwise  bool
+	bridges    bool // the gaps between its lines, which are short and alike in all arrays
 	stagesAll  bool // its targets, even those whose elements are adjacent
 
 	// These follow from the box. A line is elements that all arrays have at equal steps.
@@ -85,8 +89,9 @@ func newLoop(o *operation, l *layout.Layout) *loop {
 		o.loops[len(o.loops)-1] = w
 	}
 	w.name, w.part, w.threads, w.axes = o.Name, o.Part(l), team.Threads(), w.axisRoom[:l.Axes()]
+	w.own = hidden.Of(l).Own(o.Comm().Rank())
 	for k := range w.axes {
-		w.axes[k], w.box.lo[k], w.box.count[k], w.box.step[k] = k, 0, w.part.Indices(k).Len(), 1
+		w.axes[k], w.box.lo[k], w.box.count[k], w.box.step[k] = k, 0, w.own.Len[k], 1
 	}
 	if l.Order() == layout.RowMajor {
 		slices.Reverse(w.axes)
@@ -96,9 +101,9 @@ func newLoop(o *operation, l *layout.Layout) *loop {
 
 // limit narrows the box along an axis to so many global indices from the first. With a step above 1, the rank's must be contiguous.
 func (w *loop) limit(axis, first, count, step int) {
-	held := index.Set(w.part.Indices(axis))
+	held := &w.own.Sets[axis]
 	lo, end := held.Below(first), held.Below(first+max(count-1, 0)*step+min(count, 1))
-	if start, _ := held.Hull(); step > 1 && start > first {
+	if start := w.own.First[axis]; step > 1 && start > first {
 		lo = modulo(first-start, step)
 	}
 	w.box.lo[axis], w.box.count[axis], w.box.step[axis] = lo, (max(end-lo, 0)+step-1)/step, step
@@ -108,9 +113,11 @@ func (w *loop) limit(axis, first, count, step int) {
 func (w *loop) reset() {
 	clear(w.bindings)
 	w.part, w.arrays, w.bindings, w.reductions = layout.Part{}, w.arrays[:0], w.bindings[:0], nil
-	w.mask, w.masked, w.copies, w.stagesAll = loopArray[bool]{}, false, false, false
+	w.mask, w.masked, w.copies, w.stagesAll, w.pointwise = loopArray[bool]{}, false, false, false, false
 	for _, r := range w.runs {
-		r.tallies, r.known = r.tallies[:0], [layout.MaxAxes]knownIndices{}
+		if r.tallies = r.tallies[:0]; r.knowsSome {
+			r.known, r.knowsSome = [layout.MaxAxes]knownIndices{}, false
+		}
 	}
 }
 
@@ -118,7 +125,7 @@ func (w *loop) reset() {
 func attach[T runtime.Element](w *loop, a *dist.Array[T]) loopArray[T] {
 	v := a.Peek()
 	t := w.address(v.Origin())
-	for k, some := 0, v.Size() > 0; k < v.Axes() && some; k++ {
+	for k := 0; k < len(w.axes) && w.own.Size > 0; k++ {
 		t.stride[k] = v.Stride(k)
 	}
 	return loopArray[T]{v.Data(), len(w.arrays) - 1}
@@ -138,7 +145,7 @@ func attachPerLine[T runtime.Element](w *loop, values []T, axis int) perLineArra
 	t, stride := w.address(0), 1
 	for _, k := range w.axes {
 		if k != axis {
-			t.stride[k], stride = stride, stride*w.part.Indices(k).Len()
+			t.stride[k], stride = stride, stride*w.own.Len[k]
 		}
 	}
 	return perLineArray[T]{values, len(w.arrays) - 1}
@@ -155,7 +162,7 @@ func (s perLineArray[T]) of(r *Run) []T {
 // formLines divides the box into lines that are as long as they can be.
 func (w *loop) formLines() {
 	b := &w.box
-	w.size, w.line, w.along, w.outer = min(w.part.Size(), 1), 1, -1, w.outerRoom[:0]
+	w.size, w.line, w.along, w.outer = min(w.own.Size, 1), 1, -1, w.outerRoom[:0]
 	for i := range w.arrays {
 		w.arrays[i].step = 1
 	}
@@ -188,6 +195,7 @@ func (w *loop) formLines() {
 			back += t.stride[k] * b.step[k] * (b.count[k] - 1)
 		}
 	}
+	w.bridges = w.pointwise && w.canBridge()
 }
 
 // A visitor does the work of a run. One that is a struct costs no allocation, as a closure would since threads may share it.
@@ -299,6 +307,14 @@ func (r *Run) next() bool {
 			r.n = alike
 			return true
 		}
+	}
+}
+
+// skipLines moves a run that is a whole line so many further along the first outer axis.
+func (r *Run) skipLines(n int) {
+	r.start, r.turns[r.outer[0]] = r.start+n*r.line, r.turns[r.outer[0]]+n
+	for i := range r.lines {
+		r.lines[i] += n * r.arrays[i].jump[0]
 	}
 }
 

@@ -30,9 +30,10 @@ type rule[T runtime.Element] struct {
 	builtin  mpi.Op // or 0
 
 	// Faster forms of combine, over whole runs.
-	fold   func(values []T) T
-	merge  func(into, values []T)
-	prefix func(out, values []T, before T) (last T)
+	fold      func(values []T) T
+	merge     func(into, values []T)
+	prefix    func(out, values []T, before T) (last T)
+	mergeFour func(into, a, b, c, d []T) // or nil
 }
 
 // NewOp returns an operator of the program's own. It must be associative and, for
@@ -89,7 +90,7 @@ func Add[T Number]() Rule[T] { return tableOf[T]().add }
 
 func addition[T Number](vector loops.Arithmetic[T]) Rule[T] {
 	r := newRule("Add", 0, func(x, y T) T { return x + y })
-	r.builtin, r.merge, r.neutral = mpi.Sum, vector.AddInto, -r.identity
+	r.builtin, r.merge, r.mergeFour, r.neutral = mpi.Sum, vector.AddInto, vector.AddFour, -r.identity
 	r.fold = func(values []T) T { return pairwise(values, values, func(x, _ []T) T { return vector.Sum(x) }) }
 	r.prefix = func(out, values []T, sum T) T {
 		out = out[:len(values)]
@@ -128,6 +129,7 @@ func extremes[T Real](vector loops.Order[T]) (most, least Rule[T]) {
 	most.empty, least.empty = finiteLimits[T]()
 	most.builtin, most.merge, most.fold = mpi.Max, vector.MaxInto, func(values []T) T { return vector.Max(values, lowest) }
 	least.builtin, least.merge, least.fold = mpi.Min, vector.MinInto, func(values []T) T { return vector.Min(values, highest) }
+	most.mergeFour, least.mergeFour = vector.MaxFour, vector.MinFour
 	return most, least
 }
 

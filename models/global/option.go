@@ -46,8 +46,9 @@ const (
 	finer
 	coarser
 	reducing
+	pointwise
 
-	ofForAll = using | stencil | writing | finer | coarser | reducing
+	ofForAll = using | stencil | writing | finer | coarser | reducing | pointwise
 )
 
 // few is a copy of a list, which costs no allocation if it is short.

@@ -72,7 +72,7 @@ func sample[T runtime.Element](a *runtime.Array[T], shown [][]int) []T {
 			index[k], held = part.Indices(k).Local(shown[k][rest%len(shown[k])])
 		}
 		if held {
-			values[n] = a.Local().At(index...)
+			values[n] = inner(a).Peek().At(index...)
 		}
 	}
 	return values

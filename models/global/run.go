@@ -18,12 +18,16 @@ type Run struct {
 	lines      []int   // where the line starts in each array
 	turns      perAxis // the line's place in the box, along the outer axes
 
-	buffers []uint64 // of which the run has used some
-	used    int
-	staged  []unsafe.Pointer // by binding, the copy of a target, or nil
-	tallies []tally
-	indices [layout.MaxAxes][]int
-	known   [layout.MaxAxes]knownIndices
+	buffers   []uint64 // of which the run has used some
+	used      int
+	staged    []unsafe.Pointer // by binding, the copy of a target, or nil
+	expanded  []expansion
+	tallies   []tally
+	lead      [1]complex128 // see [leading]
+	leadStart int
+	indices   [layout.MaxAxes][]int
+	known     [layout.MaxAxes]knownIndices
+	knowsSome bool
 }
 
 // knownIndices says what a run's indices along an axis hold, since the next run often has the same.
@@ -60,21 +64,24 @@ func (r *Run) place(axis, i int) (turn, left, period int) {
 //
 // Not collective.
 func (r *Run) Indices(axis int) []int {
+	if r.pointwise {
+		panic("global.Run.Indices: the ForAll is Pointwise, so a run may have cells that have no indices")
+	}
 	turn, left, period := r.place(axis, 0)
 	lo, step, count := r.box.lo[axis], r.box.step[axis], r.box.count[axis]
 	wanted := knownIndices{lo, turn, min(left, r.n), period, count, r.n}
 	if r.known[axis] == wanted {
 		return r.indices[axis][:r.n:r.n]
 	}
-	r.known[axis], r.indices[axis] = wanted, slices.Grow(r.indices[axis][:0], r.n)
-	indices, held := r.indices[axis][:r.n:r.n], r.part.Indices(axis)
-	first, _, contiguous := held.Bounds()
+	r.known[axis], r.knowsSome, r.indices[axis] = wanted, true, slices.Grow(r.indices[axis][:0], r.n)
+	indices, held := r.indices[axis][:r.n:r.n], &r.own.Sets[axis]
+	first, contiguous := r.own.First[axis], held.IsInterval()
 	// After one round they repeat.
 	round := min(len(indices), period*count)
 	for i := 0; i < round; left = period {
 		index := first + lo + turn*step
 		if !contiguous {
-			index = held.Global(lo + turn*step)
+			index = held.At(lo + turn*step)
 		}
 		if left == 1 {
 			indices[i] = index
@@ -95,7 +102,7 @@ func (r *Run) Indices(axis int) []int {
 func (r *Run) position(i int) (position int) {
 	for k, l := len(r.axes)-1, r.part.Layout(); k >= 0; k-- {
 		turn, _, _ := r.place(k, i)
-		position = position*l.Extent(k) + r.part.Indices(k).Global(r.box.lo[k]+turn*r.box.step[k])
+		position = position*l.Extent(k) + r.own.Sets[k].At(r.box.lo[k]+turn*r.box.step[k])
 	}
 	return position
 }

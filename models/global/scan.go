@@ -52,7 +52,7 @@ func scanInPlace[T runtime.Element](o *operation, dst, src *dist.Array[T], rule 
 	if hidden.Of(src.Layout()).Divided(o.axis) {
 		totals, me := collective.Elements(perLineTemporary(w, rule.neutral)), slices.Index(w.chain, o.Comm().Rank())
 		if results := attachPerLine(w.loop, totals, o.axis); me < len(w.chain)-1 {
-			w.inOrder(func(r *Run) { rule.foldInto(results.of(r), w.values.of(r)) })
+			w.inOrder(func(r *Run) { w.foldInto(results.of(r), r, rule) })
 		}
 		if me >= 0 {
 			passOn(transport, w.chain, before, totals, scratch[T](o, len(totals)), rule)

@@ -57,7 +57,7 @@ func (c *Comparer[T]) Differing(comm *mpi.Comm, v storage.View[T], part layout.P
 
 // RequireSameCopies refuses a replicated array whose ranks have different values. Collective.
 func (a *Array[T]) RequireSameCopies() error {
-	ranks, err := new(Comparer[T]).Differing(a.team.Comm(), a.View(), a.Part())
+	ranks, err := new(Comparer[T]).Differing(a.team.Comm(), *a.Peek(), a.Part())
 	if ranks != nil {
 		err = fmt.Errorf("the array is replicated, as %v, but ranks %d and %d have different values for it; "+
 			"give all ranks the same values, or a mapping that distributes them", a.Layout(), ranks[0], ranks[1])

@@ -47,7 +47,7 @@ func (a *Array[T]) Filled() {
 	a.MarkShadows(Filled)
 	private := !a.lent && a.guard != nil && !a.guard.Shown.Load()
 	if !private || !a.guard.EdgesClear {
-		kernel.ClearEdges[T](&a.view, a.Part())
+		kernel.ClearEdges[T](&a.view, a.layout, a.team.Comm().Rank())
 	}
 	if private {
 		a.guard.EdgesClear = true

@@ -3,6 +3,7 @@ package kernel
 import (
 	"slices"
 
+	"github.com/trine-hpc/trine/internal/base/hidden"
 	"github.com/trine-hpc/trine/layout"
 )
 
@@ -10,21 +11,20 @@ import (
 type edgedAxis struct{ lo, first, end, hi, stride int }
 
 // ClearEdges zeroes the shadow cells of a part's view that stand for no element.
-func ClearEdges[T any, V Strided[T]](v V, part layout.Part) {
-	l := part.Layout()
+func ClearEdges[T any, V Strided[T]](v V, l *layout.Layout, rank int) {
+	own, outside, data := hidden.Of(l).Own(rank), l.Part(rank).Replica() < 0 || l.Size() == 0, v.Data()
 	var room [layout.MaxAxes]edgedAxis
 	axes := room[:l.Axes()]
 	for k := range axes {
-		lo, _, _ := part.Indices(k).Bounds()
-		s, a := l.Shadow(k), &axes[k]
-		*a = edgedAxis{lo: -s.Low, first: -s.Low, end: part.Indices(k).Len() + s.High, hi: part.Indices(k).Len() + s.High}
-		if part.Replica() < 0 || l.Size() == 0 {
+		s, a, lo := l.Shadow(k), &axes[k], own.First[k]
+		*a = edgedAxis{lo: -s.Low, first: -s.Low, end: own.Len[k] + s.High, hi: own.Len[k] + s.High}
+		if outside {
 			a.end = a.first
 		} else if !l.Periodic(k) && s != (layout.Shadow{}) {
 			a.first = min(max(a.lo, -lo), a.hi)
 			a.end = max(min(a.hi, l.Extent(k)-lo), a.first)
 		}
-		if a.hi == a.lo || len(v.Data()) == 0 {
+		if a.hi == a.lo || len(data) == 0 {
 			return
 		}
 		a.stride = v.Stride(k)
@@ -32,7 +32,7 @@ func ClearEdges[T any, V Strided[T]](v V, part layout.Part) {
 	if l.Order() == layout.ColumnMajor {
 		slices.Reverse(axes)
 	}
-	clearEdges(v.Data(), v.Origin(), axes, false)
+	clearEdges(data, v.Origin(), axes, false)
 }
 
 // clearEdges goes through memory once, slowest axis first. It zeroes all cells if it is outside the array already.
@@ -41,26 +41,45 @@ func clearEdges[T any](data []T, at int, axes []edgedAxis, outside bool) {
 		return
 	}
 	a, inner := &axes[0], axes[1:]
-	var zero T
 	if len(inner) == 0 {
-		if outside && a.stride == 1 {
+		switch {
+		case !outside:
+			clearEnds(data, at, a, 1, 0)
+		case a.stride == 1:
 			clear(data[at+a.lo : at+a.hi])
-			return
-		}
-		for i := a.lo; i < a.hi; i++ {
-			if i == a.first && !outside {
-				if i = a.end; i == a.hi {
-					break
-				}
-			}
-			data[at+i*a.stride] = zero
+		default:
+			clearEnds(data, at+a.lo*a.stride, &edgedAxis{first: 1}, a.hi-a.lo, a.stride)
 		}
 		return
 	}
-	edged := slices.ContainsFunc(inner, func(a edgedAxis) bool { return a.first > a.lo || a.end < a.hi })
 	for i := a.lo; i < a.hi; i++ {
-		if beyond := outside || i < a.first || i >= a.end; beyond || edged {
-			clearEdges(data, at+i*a.stride, inner, beyond)
+		switch beyond := outside || i < a.first || i >= a.end; {
+		case beyond:
+			clearEdges(data, at+i*a.stride, inner, true)
+		case !slices.ContainsFunc(inner, func(a edgedAxis) bool { return a.first > a.lo || a.end < a.hi }):
+			i = a.end - 1
+		case len(inner) == 1:
+			clearEnds(data, at+i*a.stride, &inner[0], a.end-i, a.stride)
+			i = a.end - 1
+		default:
+			clearEdges(data, at+i*a.stride, inner, false)
+		}
+	}
+}
+
+// clearEnds zeroes the outer cells of so many lines, a stride apart.
+func clearEnds[T any](data []T, at int, a *edgedAxis, lines, stride int) {
+	var zero T
+	for low, high := a.lo, a.end; low < a.first || high < a.hi; low, high = low+1, high+1 {
+		// The end of one line usually shares a cache line with the start of the next.
+		p, q := at+low*a.stride, at+high*a.stride
+		if low >= a.first {
+			p = q
+		} else if high >= a.hi {
+			q = p
+		}
+		for range lines {
+			data[p], data[q], p, q = zero, zero, p+stride, q+stride
 		}
 	}
 }

@@ -51,6 +51,9 @@ func (c *Copier) Copy(size int, stream bool, transfers []Transfer) {
 		return
 	}
 	if c.workersFor(bytes) == 1 {
+		if len(transfers) == 1 && !stream && transfers[0].copyWhole(size) {
+			return
+		}
 		c.copy(size, stream, transfers)
 		return
 	}

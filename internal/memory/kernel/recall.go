@@ -5,7 +5,7 @@ import "unsafe"
 // Describing a small copy takes longer than doing it, and programs repeat the same few.
 
 const (
-	recallBytes   = 64 << 10 // the most in the transfers of a small copy
+	recallBytes   = 256 << 10 // the most in the transfers of a small copy
 	recallLines   = 256
 	recallStrips  = 16
 	recallAcross  = 2 << 10 // bytes, above which a change of order is quicker in tiles

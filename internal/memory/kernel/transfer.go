@@ -158,6 +158,15 @@ func (t *Transfer) Unbroken(target bool, order Vector, size int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(s.Base, offset)), size)
 }
 
+// copyWhole does a transfer that is unbroken at both ends, and reports whether it is.
+func (t *Transfer) copyWhole(size int) bool {
+	if t.Src.packed || t.Dst.packed {
+		return false
+	}
+	order := t.order(&t.Dst)
+	return copy(t.Unbroken(true, order, size), t.Unbroken(false, order, size)) > 0
+}
+
 // Stretch returns the start of w that is unbroken in the target, or else in the source.
 func (w Window) Stretch(target bool) Window {
 	first := w.local(w.Lo, target)

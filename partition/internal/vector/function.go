@@ -36,7 +36,7 @@ func Function(s *source.Syntax, d *ast.FuncDecl, o Options) (*Copy, error) {
 		return nil, fmt.Errorf("%v: %s is declared already; rename it, or write over its file if that is an earlier output", s.Line(d), name)
 	}
 	o.Prefix = strings.ReplaceAll(source.FullName(d), ".", "") + Suffix
-	c := &Copy{File: NewFile(s, o), syntax: s, copies: map[*ast.FuncDecl]string{d: ""}}
+	c := &Copy{File: NewFile(s, o), syntax: s, copies: map[*ast.FuncDecl]string{d: name}}
 	for _, spec := range s.File.Imports {
 		if spec.Name != nil && spec.Name.Name == "." {
 			return nil, fmt.Errorf("%v: %s is imported with a dot; give it a name", s.Line(spec), strings.Trim(spec.Path.Value, "\"`"))
@@ -93,6 +93,13 @@ func (c *Copy) rewrite(body *ast.BlockStmt) string {
 				replace(id, name)
 			}
 		}
+		if call, ok := outerCall(stack); ok && len(call.Args) > 1 && n == call.Args[1] {
+			if option := pointwise(s.Info, call); option != "" {
+				f := n.(*ast.FuncLit)
+				replace(n, s.Text(f.Pos(), f.Body.Pos())+c.rewrite(f.Body)+", "+option)
+				return false
+			}
+		}
 		if !IsLoop(n) {
 			return true
 		}
@@ -106,6 +113,14 @@ func (c *Copy) rewrite(body *ast.BlockStmt) string {
 		return l == nil
 	})
 	return b.String() + s.Text(at, body.End())
+}
+
+func outerCall(stack []ast.Node) (*ast.CallExpr, bool) {
+	if len(stack) == 0 {
+		return nil, false
+	}
+	call, ok := stack[len(stack)-1].(*ast.CallExpr)
+	return call, ok
 }
 
 // called returns the name in a call of one of the file's functions, and that of its copy if it has one.
@@ -122,7 +137,7 @@ func (c *Copy) called(call *ast.CallExpr) (*ast.Ident, string) {
 		return nil, ""
 	}
 	if _, known := c.copies[d]; !known {
-		c.copies[d] = "" // a recursive call stays
+		c.copies[d] = "" // it may gain nothing, so its call of itself stays
 		if name := c.names.free(c.Prefix + "_" + d.Name.Name); source.HasLoop(d) && c.generic(d, name) {
 			c.copies[d] = name
 		} else if body := c.rewrite(d.Body); body != s.Text(d.Body.Pos(), d.Body.End()) {

@@ -143,6 +143,44 @@ func arithmeticVector_int32() Arithmetic[int32] {
 				}
 			}
 		},
+		AddFour: func(out, a, b, c, d []int32) {
+			{
+				iNext := 0
+				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if arithmeticVectorNear(p1, p0, -32, 0) ||
+						arithmeticVectorNear(p2, p0, -32, 0) ||
+						arithmeticVectorNear(p3, p0, -32, 0) ||
+						arithmeticVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := arithmeticVectorLoop5(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
+				}
+			}
+		},
 		Choose: func(out, x []int32, mask []bool) {
 			{
 				iNext := 0
@@ -164,7 +202,7 @@ func arithmeticVector_int32() Arithmetic[int32] {
 						arithmeticVectorNear(p2, p0, -trips, 4*trips) {
 						break
 					}
-					done := arithmeticVectorLoop5(trips, p0, p1, p2)
+					done := arithmeticVectorLoop6(trips, p0, p1, p2)
 					iNext += done
 					if done < 16384 {
 						break
@@ -197,7 +235,7 @@ func arithmeticVector_int64() Arithmetic[int64] {
 						break
 					}
 					p0 := unsafe.Pointer(&out[iNext])
-					done := arithmeticVectorLoop6(trips, p0, int64(value))
+					done := arithmeticVectorLoop7(trips, p0, int64(value))
 					iNext += done
 					if done < 16384 {
 						break
@@ -222,7 +260,7 @@ func arithmeticVector_int64() Arithmetic[int64] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop7(trips, p0, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop8(trips, p0, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -254,7 +292,7 @@ func arithmeticVector_int64() Arithmetic[int64] {
 					p0 := unsafe.Pointer(&x[iNext])
 					p1 := unsafe.Pointer(&y[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop8(trips, p0, p1, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop9(trips, p0, p1, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -285,7 +323,7 @@ func arithmeticVector_int64() Arithmetic[int64] {
 					if arithmeticVectorNear(p1, p0, 0, 32) {
 						break
 					}
-					done := arithmeticVectorLoop9(trips, p0, p1)
+					done := arithmeticVectorLoop10(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -293,6 +331,44 @@ func arithmeticVector_int64() Arithmetic[int64] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] += x[i]
+				}
+			}
+		},
+		AddFour: func(out, a, b, c, d []int64) {
+			{
+				iNext := 0
+				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 4 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if arithmeticVectorNear(p1, p0, -32, 0) ||
+						arithmeticVectorNear(p2, p0, -32, 0) ||
+						arithmeticVectorNear(p3, p0, -32, 0) ||
+						arithmeticVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := arithmeticVectorLoop11(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
 				}
 			}
 		},
@@ -317,7 +393,7 @@ func arithmeticVector_int64() Arithmetic[int64] {
 						arithmeticVectorNear(p2, p0, -trips, 8*trips) {
 						break
 					}
-					done := arithmeticVectorLoop10(trips, p0, p1, p2)
+					done := arithmeticVectorLoop12(trips, p0, p1, p2)
 					iNext += done
 					if done < 16384 {
 						break
@@ -350,7 +426,7 @@ func arithmeticVector_uint8() Arithmetic[uint8] {
 						break
 					}
 					p0 := unsafe.Pointer(&out[iNext])
-					done := arithmeticVectorLoop11(trips, p0, int32(value))
+					done := arithmeticVectorLoop13(trips, p0, int32(value))
 					iNext += done
 					if done < 16384 {
 						break
@@ -391,7 +467,7 @@ func arithmeticVector_uint8() Arithmetic[uint8] {
 					if arithmeticVectorNear(p1, p0, 0, 8) {
 						break
 					}
-					done := arithmeticVectorLoop12(trips, p0, p1)
+					done := arithmeticVectorLoop14(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -399,6 +475,44 @@ func arithmeticVector_uint8() Arithmetic[uint8] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] += x[i]
+				}
+			}
+		},
+		AddFour: func(out, a, b, c, d []uint8) {
+			{
+				iNext := 0
+				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if arithmeticVectorNear(p1, p0, -8, 0) ||
+						arithmeticVectorNear(p2, p0, -8, 0) ||
+						arithmeticVectorNear(p3, p0, -8, 0) ||
+						arithmeticVectorNear(p4, p0, -8, 0) {
+						break
+					}
+					done := arithmeticVectorLoop15(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
 				}
 			}
 		},
@@ -423,7 +537,7 @@ func arithmeticVector_uint8() Arithmetic[uint8] {
 						arithmeticVectorNear(p2, p0, -8, 0) {
 						break
 					}
-					done := arithmeticVectorLoop13(trips, p0, p1, p2)
+					done := arithmeticVectorLoop16(trips, p0, p1, p2)
 					iNext += done
 					if done < 16384 {
 						break
@@ -456,7 +570,7 @@ func arithmeticVector_float32() Arithmetic[float32] {
 						break
 					}
 					p0 := unsafe.Pointer(&out[iNext])
-					done := arithmeticVectorLoop14(trips, p0, value)
+					done := arithmeticVectorLoop17(trips, p0, value)
 					iNext += done
 					if done < 16384 {
 						break
@@ -481,7 +595,7 @@ func arithmeticVector_float32() Arithmetic[float32] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop15(trips, p0, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop18(trips, p0, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -513,7 +627,7 @@ func arithmeticVector_float32() Arithmetic[float32] {
 					p0 := unsafe.Pointer(&x[iNext])
 					p1 := unsafe.Pointer(&y[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop16(trips, p0, p1, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop19(trips, p0, p1, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -544,7 +658,7 @@ func arithmeticVector_float32() Arithmetic[float32] {
 					if arithmeticVectorNear(p1, p0, 0, 32) {
 						break
 					}
-					done := arithmeticVectorLoop17(trips, p0, p1)
+					done := arithmeticVectorLoop20(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -552,6 +666,44 @@ func arithmeticVector_float32() Arithmetic[float32] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] += x[i]
+				}
+			}
+		},
+		AddFour: func(out, a, b, c, d []float32) {
+			{
+				iNext := 0
+				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if arithmeticVectorNear(p1, p0, -32, 0) ||
+						arithmeticVectorNear(p2, p0, -32, 0) ||
+						arithmeticVectorNear(p3, p0, -32, 0) ||
+						arithmeticVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := arithmeticVectorLoop21(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
 				}
 			}
 		},
@@ -576,7 +728,7 @@ func arithmeticVector_float32() Arithmetic[float32] {
 						arithmeticVectorNear(p2, p0, -trips, 4*trips) {
 						break
 					}
-					done := arithmeticVectorLoop18(trips, p0, p1, p2)
+					done := arithmeticVectorLoop22(trips, p0, p1, p2)
 					iNext += done
 					if done < 16384 {
 						break
@@ -609,7 +761,7 @@ func arithmeticVector_float64() Arithmetic[float64] {
 						break
 					}
 					p0 := unsafe.Pointer(&out[iNext])
-					done := arithmeticVectorLoop19(trips, p0, value)
+					done := arithmeticVectorLoop23(trips, p0, value)
 					iNext += done
 					if done < 16384 {
 						break
@@ -634,7 +786,7 @@ func arithmeticVector_float64() Arithmetic[float64] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop20(trips, p0, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop24(trips, p0, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -666,7 +818,7 @@ func arithmeticVector_float64() Arithmetic[float64] {
 					p0 := unsafe.Pointer(&x[iNext])
 					p1 := unsafe.Pointer(&y[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop21(trips, p0, p1, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop25(trips, p0, p1, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -697,7 +849,7 @@ func arithmeticVector_float64() Arithmetic[float64] {
 					if arithmeticVectorNear(p1, p0, 0, 32) {
 						break
 					}
-					done := arithmeticVectorLoop22(trips, p0, p1)
+					done := arithmeticVectorLoop26(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -705,6 +857,44 @@ func arithmeticVector_float64() Arithmetic[float64] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] += x[i]
+				}
+			}
+		},
+		AddFour: func(out, a, b, c, d []float64) {
+			{
+				iNext := 0
+				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 4 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if arithmeticVectorNear(p1, p0, -32, 0) ||
+						arithmeticVectorNear(p2, p0, -32, 0) ||
+						arithmeticVectorNear(p3, p0, -32, 0) ||
+						arithmeticVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := arithmeticVectorLoop27(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
 				}
 			}
 		},
@@ -729,7 +919,7 @@ func arithmeticVector_float64() Arithmetic[float64] {
 						arithmeticVectorNear(p2, p0, -trips, 8*trips) {
 						break
 					}
-					done := arithmeticVectorLoop23(trips, p0, p1, p2)
+					done := arithmeticVectorLoop28(trips, p0, p1, p2)
 					iNext += done
 					if done < 16384 {
 						break
@@ -762,7 +952,7 @@ func arithmeticVector_complex64() Arithmetic[complex64] {
 						break
 					}
 					p0 := unsafe.Pointer(&out[iNext])
-					done := arithmeticVectorLoop24(trips, p0, real(value), imag(value))
+					done := arithmeticVectorLoop29(trips, p0, real(value), imag(value))
 					iNext += done
 					if done < 16384 {
 						break
@@ -787,7 +977,7 @@ func arithmeticVector_complex64() Arithmetic[complex64] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop25(trips, p0, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop30(trips, p0, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -819,7 +1009,7 @@ func arithmeticVector_complex64() Arithmetic[complex64] {
 					p0 := unsafe.Pointer(&x[iNext])
 					p1 := unsafe.Pointer(&y[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop26(trips, p0, p1, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop31(trips, p0, p1, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -850,7 +1040,7 @@ func arithmeticVector_complex64() Arithmetic[complex64] {
 					if arithmeticVectorNear(p1, p0, 0, 64) {
 						break
 					}
-					done := arithmeticVectorLoop27(trips, p0, p1)
+					done := arithmeticVectorLoop32(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -858,6 +1048,44 @@ func arithmeticVector_complex64() Arithmetic[complex64] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] += x[i]
+				}
+			}
+		},
+		AddFour: func(out, a, b, c, d []complex64) {
+			{
+				iNext := 0
+				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if arithmeticVectorNear(p1, p0, -64, 0) ||
+						arithmeticVectorNear(p2, p0, -64, 0) ||
+						arithmeticVectorNear(p3, p0, -64, 0) ||
+						arithmeticVectorNear(p4, p0, -64, 0) {
+						break
+					}
+					done := arithmeticVectorLoop33(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
 				}
 			}
 		},
@@ -882,7 +1110,7 @@ func arithmeticVector_complex64() Arithmetic[complex64] {
 						arithmeticVectorNear(p2, p0, -trips, 8*trips) {
 						break
 					}
-					done := arithmeticVectorLoop28(trips, p0, p1, p2)
+					done := arithmeticVectorLoop34(trips, p0, p1, p2)
 					iNext += done
 					if done < 16384 {
 						break
@@ -915,7 +1143,7 @@ func arithmeticVector_complex128() Arithmetic[complex128] {
 						break
 					}
 					p0 := unsafe.Pointer(&out[iNext])
-					done := arithmeticVectorLoop29(trips, p0, real(value), imag(value))
+					done := arithmeticVectorLoop35(trips, p0, real(value), imag(value))
 					iNext += done
 					if done < 16384 {
 						break
@@ -940,7 +1168,7 @@ func arithmeticVector_complex128() Arithmetic[complex128] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop30(trips, p0, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop36(trips, p0, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -972,7 +1200,7 @@ func arithmeticVector_complex128() Arithmetic[complex128] {
 					p0 := unsafe.Pointer(&x[iNext])
 					p1 := unsafe.Pointer(&y[iNext])
 					carried0 := sum
-					done := arithmeticVectorLoop31(trips, p0, p1, unsafe.Pointer(&carried0))
+					done := arithmeticVectorLoop37(trips, p0, p1, unsafe.Pointer(&carried0))
 					sum = carried0
 					iNext += done
 					if done < 16384 {
@@ -1003,7 +1231,7 @@ func arithmeticVector_complex128() Arithmetic[complex128] {
 					if arithmeticVectorNear(p1, p0, 0, 64) {
 						break
 					}
-					done := arithmeticVectorLoop32(trips, p0, p1)
+					done := arithmeticVectorLoop38(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -1011,6 +1239,44 @@ func arithmeticVector_complex128() Arithmetic[complex128] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] += x[i]
+				}
+			}
+		},
+		AddFour: func(out, a, b, c, d []complex128) {
+			{
+				iNext := 0
+				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 4 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if arithmeticVectorNear(p1, p0, -64, 0) ||
+						arithmeticVectorNear(p2, p0, -64, 0) ||
+						arithmeticVectorNear(p3, p0, -64, 0) ||
+						arithmeticVectorNear(p4, p0, -64, 0) {
+						break
+					}
+					done := arithmeticVectorLoop39(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
 				}
 			}
 		},
@@ -1035,7 +1301,7 @@ func arithmeticVector_complex128() Arithmetic[complex128] {
 						arithmeticVectorNear(p2, p0, -trips, 16*trips) {
 						break
 					}
-					done := arithmeticVectorLoop33(trips, p0, p1, p2)
+					done := arithmeticVectorLoop40(trips, p0, p1, p2)
 					iNext += done
 					if done < 16384 {
 						break
@@ -1078,79 +1344,79 @@ func arithmeticVectorLoop3(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsaf
 func arithmeticVectorLoop4(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop5(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop5(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop6(n int, p0 unsafe.Pointer, x0 int64) int
+func arithmeticVectorLoop6(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop7(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop7(n int, p0 unsafe.Pointer, x0 int64) int
 
 //go:noescape
-func arithmeticVectorLoop8(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop8(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop9(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop9(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop10(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop10(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop11(n int, p0 unsafe.Pointer, x0 int32) int
+func arithmeticVectorLoop11(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop13(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop13(n int, p0 unsafe.Pointer, x0 int32) int
 
 //go:noescape
-func arithmeticVectorLoop14(n int, p0 unsafe.Pointer, x0 float32) int
+func arithmeticVectorLoop14(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop15(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop15(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
 func arithmeticVectorLoop16(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop17(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop17(n int, p0 unsafe.Pointer, x0 float32) int
 
 //go:noescape
-func arithmeticVectorLoop18(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop18(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop19(n int, p0 unsafe.Pointer, x0 float64) int
+func arithmeticVectorLoop19(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
 func arithmeticVectorLoop20(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop21(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop21(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop22(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop22(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop23(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop23(n int, p0 unsafe.Pointer, x0 float64) int
 
 //go:noescape
-func arithmeticVectorLoop24(n int, p0 unsafe.Pointer, x0 float32, x1 float32) int
+func arithmeticVectorLoop24(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop25(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop25(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop26(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop26(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop27(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func arithmeticVectorLoop27(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
 func arithmeticVectorLoop28(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop29(n int, p0 unsafe.Pointer, x0 float64, x1 float64) int
+func arithmeticVectorLoop29(n int, p0 unsafe.Pointer, x0 float32, x1 float32) int
 
 //go:noescape
 func arithmeticVectorLoop30(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
@@ -1162,4 +1428,25 @@ func arithmeticVectorLoop31(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsa
 func arithmeticVectorLoop32(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func arithmeticVectorLoop33(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+func arithmeticVectorLoop33(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+
+//go:noescape
+func arithmeticVectorLoop34(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+
+//go:noescape
+func arithmeticVectorLoop35(n int, p0 unsafe.Pointer, x0 float64, x1 float64) int
+
+//go:noescape
+func arithmeticVectorLoop36(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+
+//go:noescape
+func arithmeticVectorLoop37(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+
+//go:noescape
+func arithmeticVectorLoop38(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+
+//go:noescape
+func arithmeticVectorLoop39(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+
+//go:noescape
+func arithmeticVectorLoop40(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int

@@ -346,8 +346,103 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop5(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop5(SB), $128-40
+// func arithmeticVectorLoop5(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop5(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x40
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x02, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+0(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (SI)(AX*4), Y0
+	VPADDD  (DI)(AX*4), Y0, Y0
+	VPADDD  (R8)(AX*4), Y0, Y0
+	VPADDD  (R9)(AX*4), Y0, Y0
+	VPADDD  (R10)(AX*4), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	VMOVUPD 32(SI)(AX*4), Y0
+	VPADDD  32(DI)(AX*4), Y0, Y0
+	VPADDD  32(R8)(AX*4), Y0, Y0
+	VPADDD  32(R9)(AX*4), Y0, Y0
+	VPADDD  32(R10)(AX*4), Y0, Y0
+	VMOVUPD Y0, 32(SI)(AX*4)
+	ADDQ    $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (SI)(AX*4), Y0
+	VPADDD  (DI)(AX*4), Y0, Y0
+	VPADDD  (R8)(AX*4), Y0, Y0
+	VPADDD  (R9)(AX*4), Y0, Y0
+	VPADDD  (R10)(AX*4), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	ADDQ    $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+0(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (SI)(AX*4), Y0
+	VPADDD    (DI)(AX*4), Y0, Y0
+	VPADDD    (R8)(AX*4), Y0, Y0
+	VPADDD    (R9)(AX*4), Y0, Y0
+	VPADDD    (R10)(AX*4), Y0, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*4), Y15
+	VBLENDVPS Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*4)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func arithmeticVectorLoop6(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop6(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -446,8 +541,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop6(n int, p0 unsafe.Pointer, x0 int64) int
-TEXT ·arithmeticVectorLoop6(SB), $128-32
+// func arithmeticVectorLoop7(n int, p0 unsafe.Pointer, x0 int64) int
+TEXT ·arithmeticVectorLoop7(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSD x0+16(FP), Y13
@@ -520,8 +615,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop7(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop7(SB), $128-32
+// func arithmeticVectorLoop8(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop8(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -577,8 +672,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop8(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop8(SB), $128-40
+// func arithmeticVectorLoop9(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop9(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -662,8 +757,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop9(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop9(SB), $128-32
+// func arithmeticVectorLoop10(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop10(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -748,8 +843,103 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop10(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop10(SB), $128-40
+// func arithmeticVectorLoop11(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop11(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x20
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x03, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+0(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (SI)(AX*8), Y0
+	VPADDQ  (DI)(AX*8), Y0, Y0
+	VPADDQ  (R8)(AX*8), Y0, Y0
+	VPADDQ  (R9)(AX*8), Y0, Y0
+	VPADDQ  (R10)(AX*8), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	VMOVUPD 32(SI)(AX*8), Y0
+	VPADDQ  32(DI)(AX*8), Y0, Y0
+	VPADDQ  32(R8)(AX*8), Y0, Y0
+	VPADDQ  32(R9)(AX*8), Y0, Y0
+	VPADDQ  32(R10)(AX*8), Y0, Y0
+	VMOVUPD Y0, 32(SI)(AX*8)
+	ADDQ    $0x08, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (SI)(AX*8), Y0
+	VPADDQ  (DI)(AX*8), Y0, Y0
+	VPADDQ  (R8)(AX*8), Y0, Y0
+	VPADDQ  (R9)(AX*8), Y0, Y0
+	VPADDQ  (R10)(AX*8), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	ADDQ    $0x04, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000004, (SP)
+	LEAQ    constants<>+0(SB), BX
+	VMOVUPD (BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (SI)(AX*8), Y0
+	VPADDQ    (DI)(AX*8), Y0, Y0
+	VPADDQ    (R8)(AX*8), Y0, Y0
+	VPADDQ    (R9)(AX*8), Y0, Y0
+	VPADDQ    (R10)(AX*8), Y0, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*8), Y15
+	VBLENDVPD Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func arithmeticVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop12(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -854,8 +1044,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop11(n int, p0 unsafe.Pointer, x0 int32) int
-TEXT ·arithmeticVectorLoop11(SB), $128-32
+// func arithmeticVectorLoop13(n int, p0 unsafe.Pointer, x0 int32) int
+TEXT ·arithmeticVectorLoop13(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSS x0+16(FP), Y13
@@ -967,8 +1157,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop12(SB), $128-32
+// func arithmeticVectorLoop14(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop14(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -1105,8 +1295,169 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop13(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop13(SB), $128-40
+// func arithmeticVectorLoop15(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop15(SB), $128-56
+	MOVQ    p0+8(FP), SI
+	MOVQ    p1+16(FP), DI
+	MOVQ    p2+24(FP), R8
+	MOVQ    p3+32(FP), R9
+	MOVQ    p4+40(FP), R10
+	XORL    AX, AX
+	VMOVUPD constants<>+416(SB), Y13
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VPMOVZXBD    (SI)(AX*1), Y0
+	VPMOVZXBD    (DI)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R10)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPSHUFB      constants<>+384(SB), Y0, Y15
+	VMOVD        X15, (SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 4(SI)(AX*1)
+	VPMOVZXBD    8(SI)(AX*1), Y0
+	VPMOVZXBD    8(DI)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    8(R8)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    8(R9)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    8(R10)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPSHUFB      constants<>+384(SB), Y0, Y15
+	VMOVD        X15, 8(SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 12(SI)(AX*1)
+	ADDQ         $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VPMOVZXBD    (SI)(AX*1), Y0
+	VPMOVZXBD    (DI)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R10)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPSHUFB      constants<>+384(SB), Y0, Y15
+	VMOVD        X15, (SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 4(SI)(AX*1)
+	ADDQ         $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+0(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VPMOVZXBD    (SI)(AX*1), Y0
+	VPMOVZXBD    (DI)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VPMOVZXBD    (R10)(AX*1), Y1
+	VPADDD       Y1, Y0, Y0
+	VPAND        Y13, Y0, Y0
+	VMOVUPD      8(SP), Y1
+	VMOVMSKPS    Y1, DX
+	VEXTRACTI128 $0x01, Y0, X15
+	BTL          $0x00, DX
+	JCC          skip3
+	VPEXTRB      $0x00, X0, (SI)(AX*1)
+
+skip3:
+	BTL     $0x01, DX
+	JCC     skip4
+	VPEXTRB $0x04, X0, 1(SI)(AX*1)
+
+skip4:
+	BTL     $0x02, DX
+	JCC     skip5
+	VPEXTRB $0x08, X0, 2(SI)(AX*1)
+
+skip5:
+	BTL     $0x03, DX
+	JCC     skip6
+	VPEXTRB $0x0c, X0, 3(SI)(AX*1)
+
+skip6:
+	BTL     $0x04, DX
+	JCC     skip7
+	VPEXTRB $0x00, X15, 4(SI)(AX*1)
+
+skip7:
+	BTL     $0x05, DX
+	JCC     skip8
+	VPEXTRB $0x04, X15, 5(SI)(AX*1)
+
+skip8:
+	BTL     $0x06, DX
+	JCC     skip9
+	VPEXTRB $0x08, X15, 6(SI)(AX*1)
+
+skip9:
+	BTL     $0x07, DX
+	JCC     skip10
+	VPEXTRB $0x0c, X15, 7(SI)(AX*1)
+
+skip10:
+	ADDQ (SP), AX
+	CMPQ AX, n+0(FP)
+	JLT  whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func arithmeticVectorLoop16(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop16(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -1250,8 +1601,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop14(n int, p0 unsafe.Pointer, x0 float32) int
-TEXT ·arithmeticVectorLoop14(SB), $128-32
+// func arithmeticVectorLoop17(n int, p0 unsafe.Pointer, x0 float32) int
+TEXT ·arithmeticVectorLoop17(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSS x0+16(FP), Y13
@@ -1324,8 +1675,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop15(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop15(SB), $128-32
+// func arithmeticVectorLoop18(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop18(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -1409,8 +1760,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop16(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop16(SB), $128-40
+// func arithmeticVectorLoop19(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop19(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -1505,8 +1856,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop17(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop17(SB), $128-32
+// func arithmeticVectorLoop20(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop20(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -1591,8 +1942,103 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop18(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop18(SB), $128-40
+// func arithmeticVectorLoop21(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop21(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x40
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x02, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+0(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (SI)(AX*4), Y0
+	VADDPS  (DI)(AX*4), Y0, Y0
+	VADDPS  (R8)(AX*4), Y0, Y0
+	VADDPS  (R9)(AX*4), Y0, Y0
+	VADDPS  (R10)(AX*4), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	VMOVUPD 32(SI)(AX*4), Y0
+	VADDPS  32(DI)(AX*4), Y0, Y0
+	VADDPS  32(R8)(AX*4), Y0, Y0
+	VADDPS  32(R9)(AX*4), Y0, Y0
+	VADDPS  32(R10)(AX*4), Y0, Y0
+	VMOVUPD Y0, 32(SI)(AX*4)
+	ADDQ    $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (SI)(AX*4), Y0
+	VADDPS  (DI)(AX*4), Y0, Y0
+	VADDPS  (R8)(AX*4), Y0, Y0
+	VADDPS  (R9)(AX*4), Y0, Y0
+	VADDPS  (R10)(AX*4), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	ADDQ    $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+0(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (SI)(AX*4), Y0
+	VADDPS    (DI)(AX*4), Y0, Y0
+	VADDPS    (R8)(AX*4), Y0, Y0
+	VADDPS    (R9)(AX*4), Y0, Y0
+	VADDPS    (R10)(AX*4), Y0, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*4), Y15
+	VBLENDVPS Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*4)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func arithmeticVectorLoop22(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop22(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -1691,8 +2137,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop19(n int, p0 unsafe.Pointer, x0 float64) int
-TEXT ·arithmeticVectorLoop19(SB), $128-32
+// func arithmeticVectorLoop23(n int, p0 unsafe.Pointer, x0 float64) int
+TEXT ·arithmeticVectorLoop23(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSD x0+16(FP), Y13
@@ -1765,8 +2211,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop20(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop20(SB), $128-32
+// func arithmeticVectorLoop24(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop24(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -1834,8 +2280,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop21(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop21(SB), $128-40
+// func arithmeticVectorLoop25(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop25(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -1914,8 +2360,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop22(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop22(SB), $128-32
+// func arithmeticVectorLoop26(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop26(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -2000,8 +2446,103 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop23(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop23(SB), $128-40
+// func arithmeticVectorLoop27(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop27(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x20
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x03, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+0(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (SI)(AX*8), Y0
+	VADDPD  (DI)(AX*8), Y0, Y0
+	VADDPD  (R8)(AX*8), Y0, Y0
+	VADDPD  (R9)(AX*8), Y0, Y0
+	VADDPD  (R10)(AX*8), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	VMOVUPD 32(SI)(AX*8), Y0
+	VADDPD  32(DI)(AX*8), Y0, Y0
+	VADDPD  32(R8)(AX*8), Y0, Y0
+	VADDPD  32(R9)(AX*8), Y0, Y0
+	VADDPD  32(R10)(AX*8), Y0, Y0
+	VMOVUPD Y0, 32(SI)(AX*8)
+	ADDQ    $0x08, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (SI)(AX*8), Y0
+	VADDPD  (DI)(AX*8), Y0, Y0
+	VADDPD  (R8)(AX*8), Y0, Y0
+	VADDPD  (R9)(AX*8), Y0, Y0
+	VADDPD  (R10)(AX*8), Y0, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	ADDQ    $0x04, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000004, (SP)
+	LEAQ    constants<>+0(SB), BX
+	VMOVUPD (BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (SI)(AX*8), Y0
+	VADDPD    (DI)(AX*8), Y0, Y0
+	VADDPD    (R8)(AX*8), Y0, Y0
+	VADDPD    (R9)(AX*8), Y0, Y0
+	VADDPD    (R10)(AX*8), Y0, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*8), Y15
+	VBLENDVPD Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func arithmeticVectorLoop28(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop28(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -2106,8 +2647,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop24(n int, p0 unsafe.Pointer, x0 float32, x1 float32) int
-TEXT ·arithmeticVectorLoop24(SB), $128-32
+// func arithmeticVectorLoop29(n int, p0 unsafe.Pointer, x0 float32, x1 float32) int
+TEXT ·arithmeticVectorLoop29(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSS x0+16(FP), Y13
@@ -2332,8 +2873,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop25(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop25(SB), $128-32
+// func arithmeticVectorLoop30(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop30(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -2557,8 +3098,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop26(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop26(SB), $128-40
+// func arithmeticVectorLoop31(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop31(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -2729,8 +3270,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop27(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop27(SB), $128-32
+// func arithmeticVectorLoop32(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop32(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -3182,8 +3723,592 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop28(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop28(SB), $128-40
+// func arithmeticVectorLoop33(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop33(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVD        (SI)(AX*8), X0
+	VPINSRD      $0x01, 8(SI)(AX*8), X0, X0
+	VPINSRD      $0x02, 16(SI)(AX*8), X0, X0
+	VPINSRD      $0x03, 24(SI)(AX*8), X0, X0
+	VMOVD        32(SI)(AX*8), X15
+	VPINSRD      $0x01, 40(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y0, Y0
+	VMOVD        (DI)(AX*8), X1
+	VPINSRD      $0x01, 8(DI)(AX*8), X1, X1
+	VPINSRD      $0x02, 16(DI)(AX*8), X1, X1
+	VPINSRD      $0x03, 24(DI)(AX*8), X1, X1
+	VMOVD        32(DI)(AX*8), X15
+	VPINSRD      $0x01, 40(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVD        4(SI)(AX*8), X1
+	VPINSRD      $0x01, 12(SI)(AX*8), X1, X1
+	VPINSRD      $0x02, 20(SI)(AX*8), X1, X1
+	VPINSRD      $0x03, 28(SI)(AX*8), X1, X1
+	VMOVD        36(SI)(AX*8), X15
+	VPINSRD      $0x01, 44(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VMOVD        4(DI)(AX*8), X2
+	VPINSRD      $0x01, 12(DI)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(DI)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(DI)(AX*8), X2, X2
+	VMOVD        36(DI)(AX*8), X15
+	VPINSRD      $0x01, 44(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R8)(AX*8), X2
+	VPINSRD      $0x01, 8(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R8)(AX*8), X2, X2
+	VMOVD        32(R8)(AX*8), X15
+	VPINSRD      $0x01, 40(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R8)(AX*8), X2
+	VPINSRD      $0x01, 12(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R8)(AX*8), X2, X2
+	VMOVD        36(R8)(AX*8), X15
+	VPINSRD      $0x01, 44(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R9)(AX*8), X2
+	VPINSRD      $0x01, 8(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R9)(AX*8), X2, X2
+	VMOVD        32(R9)(AX*8), X15
+	VPINSRD      $0x01, 40(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R9)(AX*8), X2
+	VPINSRD      $0x01, 12(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R9)(AX*8), X2, X2
+	VMOVD        36(R9)(AX*8), X15
+	VPINSRD      $0x01, 44(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R10)(AX*8), X2
+	VPINSRD      $0x01, 8(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R10)(AX*8), X2, X2
+	VMOVD        32(R10)(AX*8), X15
+	VPINSRD      $0x01, 40(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R10)(AX*8), X2
+	VPINSRD      $0x01, 12(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R10)(AX*8), X2, X2
+	VMOVD        36(R10)(AX*8), X15
+	VPINSRD      $0x01, 44(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y0, X15
+	VPEXTRD      $0x00, X0, (SI)(AX*8)
+	VPEXTRD      $0x01, X0, 8(SI)(AX*8)
+	VPEXTRD      $0x02, X0, 16(SI)(AX*8)
+	VPEXTRD      $0x03, X0, 24(SI)(AX*8)
+	VPEXTRD      $0x00, X15, 32(SI)(AX*8)
+	VPEXTRD      $0x01, X15, 40(SI)(AX*8)
+	VPEXTRD      $0x02, X15, 48(SI)(AX*8)
+	VPEXTRD      $0x03, X15, 56(SI)(AX*8)
+	VEXTRACTI128 $0x01, Y1, X15
+	VPEXTRD      $0x00, X1, 4(SI)(AX*8)
+	VPEXTRD      $0x01, X1, 12(SI)(AX*8)
+	VPEXTRD      $0x02, X1, 20(SI)(AX*8)
+	VPEXTRD      $0x03, X1, 28(SI)(AX*8)
+	VPEXTRD      $0x00, X15, 36(SI)(AX*8)
+	VPEXTRD      $0x01, X15, 44(SI)(AX*8)
+	VPEXTRD      $0x02, X15, 52(SI)(AX*8)
+	VPEXTRD      $0x03, X15, 60(SI)(AX*8)
+	VMOVD        64(SI)(AX*8), X0
+	VPINSRD      $0x01, 72(SI)(AX*8), X0, X0
+	VPINSRD      $0x02, 80(SI)(AX*8), X0, X0
+	VPINSRD      $0x03, 88(SI)(AX*8), X0, X0
+	VMOVD        96(SI)(AX*8), X15
+	VPINSRD      $0x01, 104(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 112(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 120(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y0, Y0
+	VMOVD        64(DI)(AX*8), X1
+	VPINSRD      $0x01, 72(DI)(AX*8), X1, X1
+	VPINSRD      $0x02, 80(DI)(AX*8), X1, X1
+	VPINSRD      $0x03, 88(DI)(AX*8), X1, X1
+	VMOVD        96(DI)(AX*8), X15
+	VPINSRD      $0x01, 104(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 112(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 120(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVD        68(SI)(AX*8), X1
+	VPINSRD      $0x01, 76(SI)(AX*8), X1, X1
+	VPINSRD      $0x02, 84(SI)(AX*8), X1, X1
+	VPINSRD      $0x03, 92(SI)(AX*8), X1, X1
+	VMOVD        100(SI)(AX*8), X15
+	VPINSRD      $0x01, 108(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 116(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 124(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VMOVD        68(DI)(AX*8), X2
+	VPINSRD      $0x01, 76(DI)(AX*8), X2, X2
+	VPINSRD      $0x02, 84(DI)(AX*8), X2, X2
+	VPINSRD      $0x03, 92(DI)(AX*8), X2, X2
+	VMOVD        100(DI)(AX*8), X15
+	VPINSRD      $0x01, 108(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 116(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 124(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        64(R8)(AX*8), X2
+	VPINSRD      $0x01, 72(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 80(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 88(R8)(AX*8), X2, X2
+	VMOVD        96(R8)(AX*8), X15
+	VPINSRD      $0x01, 104(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 112(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 120(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        68(R8)(AX*8), X2
+	VPINSRD      $0x01, 76(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 84(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 92(R8)(AX*8), X2, X2
+	VMOVD        100(R8)(AX*8), X15
+	VPINSRD      $0x01, 108(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 116(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 124(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        64(R9)(AX*8), X2
+	VPINSRD      $0x01, 72(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 80(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 88(R9)(AX*8), X2, X2
+	VMOVD        96(R9)(AX*8), X15
+	VPINSRD      $0x01, 104(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 112(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 120(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        68(R9)(AX*8), X2
+	VPINSRD      $0x01, 76(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 84(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 92(R9)(AX*8), X2, X2
+	VMOVD        100(R9)(AX*8), X15
+	VPINSRD      $0x01, 108(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 116(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 124(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        64(R10)(AX*8), X2
+	VPINSRD      $0x01, 72(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 80(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 88(R10)(AX*8), X2, X2
+	VMOVD        96(R10)(AX*8), X15
+	VPINSRD      $0x01, 104(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 112(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 120(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        68(R10)(AX*8), X2
+	VPINSRD      $0x01, 76(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 84(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 92(R10)(AX*8), X2, X2
+	VMOVD        100(R10)(AX*8), X15
+	VPINSRD      $0x01, 108(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 116(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 124(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y0, X15
+	VPEXTRD      $0x00, X0, 64(SI)(AX*8)
+	VPEXTRD      $0x01, X0, 72(SI)(AX*8)
+	VPEXTRD      $0x02, X0, 80(SI)(AX*8)
+	VPEXTRD      $0x03, X0, 88(SI)(AX*8)
+	VPEXTRD      $0x00, X15, 96(SI)(AX*8)
+	VPEXTRD      $0x01, X15, 104(SI)(AX*8)
+	VPEXTRD      $0x02, X15, 112(SI)(AX*8)
+	VPEXTRD      $0x03, X15, 120(SI)(AX*8)
+	VEXTRACTI128 $0x01, Y1, X15
+	VPEXTRD      $0x00, X1, 68(SI)(AX*8)
+	VPEXTRD      $0x01, X1, 76(SI)(AX*8)
+	VPEXTRD      $0x02, X1, 84(SI)(AX*8)
+	VPEXTRD      $0x03, X1, 92(SI)(AX*8)
+	VPEXTRD      $0x00, X15, 100(SI)(AX*8)
+	VPEXTRD      $0x01, X15, 108(SI)(AX*8)
+	VPEXTRD      $0x02, X15, 116(SI)(AX*8)
+	VPEXTRD      $0x03, X15, 124(SI)(AX*8)
+	ADDQ         $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test34
+	PCALIGN $0x20
+
+one:
+	VMOVD        (SI)(AX*8), X0
+	VPINSRD      $0x01, 8(SI)(AX*8), X0, X0
+	VPINSRD      $0x02, 16(SI)(AX*8), X0, X0
+	VPINSRD      $0x03, 24(SI)(AX*8), X0, X0
+	VMOVD        32(SI)(AX*8), X15
+	VPINSRD      $0x01, 40(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y0, Y0
+	VMOVD        (DI)(AX*8), X1
+	VPINSRD      $0x01, 8(DI)(AX*8), X1, X1
+	VPINSRD      $0x02, 16(DI)(AX*8), X1, X1
+	VPINSRD      $0x03, 24(DI)(AX*8), X1, X1
+	VMOVD        32(DI)(AX*8), X15
+	VPINSRD      $0x01, 40(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVD        4(SI)(AX*8), X1
+	VPINSRD      $0x01, 12(SI)(AX*8), X1, X1
+	VPINSRD      $0x02, 20(SI)(AX*8), X1, X1
+	VPINSRD      $0x03, 28(SI)(AX*8), X1, X1
+	VMOVD        36(SI)(AX*8), X15
+	VPINSRD      $0x01, 44(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VMOVD        4(DI)(AX*8), X2
+	VPINSRD      $0x01, 12(DI)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(DI)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(DI)(AX*8), X2, X2
+	VMOVD        36(DI)(AX*8), X15
+	VPINSRD      $0x01, 44(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R8)(AX*8), X2
+	VPINSRD      $0x01, 8(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R8)(AX*8), X2, X2
+	VMOVD        32(R8)(AX*8), X15
+	VPINSRD      $0x01, 40(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R8)(AX*8), X2
+	VPINSRD      $0x01, 12(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R8)(AX*8), X2, X2
+	VMOVD        36(R8)(AX*8), X15
+	VPINSRD      $0x01, 44(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R9)(AX*8), X2
+	VPINSRD      $0x01, 8(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R9)(AX*8), X2, X2
+	VMOVD        32(R9)(AX*8), X15
+	VPINSRD      $0x01, 40(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R9)(AX*8), X2
+	VPINSRD      $0x01, 12(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R9)(AX*8), X2, X2
+	VMOVD        36(R9)(AX*8), X15
+	VPINSRD      $0x01, 44(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R10)(AX*8), X2
+	VPINSRD      $0x01, 8(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R10)(AX*8), X2, X2
+	VMOVD        32(R10)(AX*8), X15
+	VPINSRD      $0x01, 40(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R10)(AX*8), X2
+	VPINSRD      $0x01, 12(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R10)(AX*8), X2, X2
+	VMOVD        36(R10)(AX*8), X15
+	VPINSRD      $0x01, 44(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y0, X15
+	VPEXTRD      $0x00, X0, (SI)(AX*8)
+	VPEXTRD      $0x01, X0, 8(SI)(AX*8)
+	VPEXTRD      $0x02, X0, 16(SI)(AX*8)
+	VPEXTRD      $0x03, X0, 24(SI)(AX*8)
+	VPEXTRD      $0x00, X15, 32(SI)(AX*8)
+	VPEXTRD      $0x01, X15, 40(SI)(AX*8)
+	VPEXTRD      $0x02, X15, 48(SI)(AX*8)
+	VPEXTRD      $0x03, X15, 56(SI)(AX*8)
+	VEXTRACTI128 $0x01, Y1, X15
+	VPEXTRD      $0x00, X1, 4(SI)(AX*8)
+	VPEXTRD      $0x01, X1, 12(SI)(AX*8)
+	VPEXTRD      $0x02, X1, 20(SI)(AX*8)
+	VPEXTRD      $0x03, X1, 28(SI)(AX*8)
+	VPEXTRD      $0x00, X15, 36(SI)(AX*8)
+	VPEXTRD      $0x01, X15, 44(SI)(AX*8)
+	VPEXTRD      $0x02, X15, 52(SI)(AX*8)
+	VPEXTRD      $0x03, X15, 60(SI)(AX*8)
+	ADDQ         $0x08, AX
+
+test34:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+0(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVD        (SI)(AX*8), X0
+	VPINSRD      $0x01, 8(SI)(AX*8), X0, X0
+	VPINSRD      $0x02, 16(SI)(AX*8), X0, X0
+	VPINSRD      $0x03, 24(SI)(AX*8), X0, X0
+	VMOVD        32(SI)(AX*8), X15
+	VPINSRD      $0x01, 40(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y0, Y0
+	VMOVD        (DI)(AX*8), X1
+	VPINSRD      $0x01, 8(DI)(AX*8), X1, X1
+	VPINSRD      $0x02, 16(DI)(AX*8), X1, X1
+	VPINSRD      $0x03, 24(DI)(AX*8), X1, X1
+	VMOVD        32(DI)(AX*8), X15
+	VPINSRD      $0x01, 40(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VMOVD        4(SI)(AX*8), X1
+	VPINSRD      $0x01, 12(SI)(AX*8), X1, X1
+	VPINSRD      $0x02, 20(SI)(AX*8), X1, X1
+	VPINSRD      $0x03, 28(SI)(AX*8), X1, X1
+	VMOVD        36(SI)(AX*8), X15
+	VPINSRD      $0x01, 44(SI)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(SI)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(SI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y1, Y1
+	VMOVD        4(DI)(AX*8), X2
+	VPINSRD      $0x01, 12(DI)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(DI)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(DI)(AX*8), X2, X2
+	VMOVD        36(DI)(AX*8), X15
+	VPINSRD      $0x01, 44(DI)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(DI)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(DI)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R8)(AX*8), X2
+	VPINSRD      $0x01, 8(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R8)(AX*8), X2, X2
+	VMOVD        32(R8)(AX*8), X15
+	VPINSRD      $0x01, 40(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R8)(AX*8), X2
+	VPINSRD      $0x01, 12(R8)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R8)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R8)(AX*8), X2, X2
+	VMOVD        36(R8)(AX*8), X15
+	VPINSRD      $0x01, 44(R8)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R8)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R8)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R9)(AX*8), X2
+	VPINSRD      $0x01, 8(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R9)(AX*8), X2, X2
+	VMOVD        32(R9)(AX*8), X15
+	VPINSRD      $0x01, 40(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R9)(AX*8), X2
+	VPINSRD      $0x01, 12(R9)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R9)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R9)(AX*8), X2, X2
+	VMOVD        36(R9)(AX*8), X15
+	VPINSRD      $0x01, 44(R9)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R9)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R9)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVD        (R10)(AX*8), X2
+	VPINSRD      $0x01, 8(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 16(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 24(R10)(AX*8), X2, X2
+	VMOVD        32(R10)(AX*8), X15
+	VPINSRD      $0x01, 40(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 48(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 56(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VMOVD        4(R10)(AX*8), X2
+	VPINSRD      $0x01, 12(R10)(AX*8), X2, X2
+	VPINSRD      $0x02, 20(R10)(AX*8), X2, X2
+	VPINSRD      $0x03, 28(R10)(AX*8), X2, X2
+	VMOVD        36(R10)(AX*8), X15
+	VPINSRD      $0x01, 44(R10)(AX*8), X15, X15
+	VPINSRD      $0x02, 52(R10)(AX*8), X15, X15
+	VPINSRD      $0x03, 60(R10)(AX*8), X15, X15
+	VINSERTI128  $0x01, X15, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	VMOVUPD      8(SP), Y2
+	VMOVMSKPS    Y2, DX
+	VEXTRACTI128 $0x01, Y0, X15
+	BTL          $0x00, DX
+	JCC          skip51
+	VPEXTRD      $0x00, X0, (SI)(AX*8)
+
+skip51:
+	BTL     $0x01, DX
+	JCC     skip52
+	VPEXTRD $0x01, X0, 8(SI)(AX*8)
+
+skip52:
+	BTL     $0x02, DX
+	JCC     skip53
+	VPEXTRD $0x02, X0, 16(SI)(AX*8)
+
+skip53:
+	BTL     $0x03, DX
+	JCC     skip54
+	VPEXTRD $0x03, X0, 24(SI)(AX*8)
+
+skip54:
+	BTL     $0x04, DX
+	JCC     skip55
+	VPEXTRD $0x00, X15, 32(SI)(AX*8)
+
+skip55:
+	BTL     $0x05, DX
+	JCC     skip56
+	VPEXTRD $0x01, X15, 40(SI)(AX*8)
+
+skip56:
+	BTL     $0x06, DX
+	JCC     skip57
+	VPEXTRD $0x02, X15, 48(SI)(AX*8)
+
+skip57:
+	BTL     $0x07, DX
+	JCC     skip58
+	VPEXTRD $0x03, X15, 56(SI)(AX*8)
+
+skip58:
+	VMOVMSKPS    Y2, DX
+	VEXTRACTI128 $0x01, Y1, X15
+	BTL          $0x00, DX
+	JCC          skip59
+	VPEXTRD      $0x00, X1, 4(SI)(AX*8)
+
+skip59:
+	BTL     $0x01, DX
+	JCC     skip60
+	VPEXTRD $0x01, X1, 12(SI)(AX*8)
+
+skip60:
+	BTL     $0x02, DX
+	JCC     skip61
+	VPEXTRD $0x02, X1, 20(SI)(AX*8)
+
+skip61:
+	BTL     $0x03, DX
+	JCC     skip62
+	VPEXTRD $0x03, X1, 28(SI)(AX*8)
+
+skip62:
+	BTL     $0x04, DX
+	JCC     skip63
+	VPEXTRD $0x00, X15, 36(SI)(AX*8)
+
+skip63:
+	BTL     $0x05, DX
+	JCC     skip64
+	VPEXTRD $0x01, X15, 44(SI)(AX*8)
+
+skip64:
+	BTL     $0x06, DX
+	JCC     skip65
+	VPEXTRD $0x02, X15, 52(SI)(AX*8)
+
+skip65:
+	BTL     $0x07, DX
+	JCC     skip66
+	VPEXTRD $0x03, X15, 60(SI)(AX*8)
+
+skip66:
+	ADDQ (SP), AX
+	CMPQ AX, n+0(FP)
+	JLT  whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func arithmeticVectorLoop34(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop34(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -3533,8 +4658,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop29(n int, p0 unsafe.Pointer, x0 float64, x1 float64) int
-TEXT ·arithmeticVectorLoop29(SB), $128-40
+// func arithmeticVectorLoop35(n int, p0 unsafe.Pointer, x0 float64, x1 float64) int
+TEXT ·arithmeticVectorLoop35(SB), $128-40
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSD x0+16(FP), Y13
@@ -3685,8 +4810,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop30(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop30(SB), $128-32
+// func arithmeticVectorLoop36(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop36(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -3823,8 +4948,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop31(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop31(SB), $128-40
+// func arithmeticVectorLoop37(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop37(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8
@@ -3960,8 +5085,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop32(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop32(SB), $128-32
+// func arithmeticVectorLoop38(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop38(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -4195,8 +5320,292 @@ end:
 	VZEROUPPER
 	RET
 
-// func arithmeticVectorLoop33(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
-TEXT ·arithmeticVectorLoop33(SB), $128-40
+// func arithmeticVectorLoop39(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop39(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	IMUL3Q       $+16, AX, BX
+	VMOVUPD      (SI)(BX*1), Y0
+	VBLENDPD     $0x0a, 24(SI)(BX*1), Y0, Y0
+	VPERMPD      $0xd8, Y0, Y0
+	VMOVUPD      (DI)(BX*1), Y1
+	VBLENDPD     $0x0a, 24(DI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      8(SI)(BX*1), Y1
+	VBLENDPD     $0x0a, 32(SI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VMOVUPD      8(DI)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(DI)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y0, X15
+	VPEXTRQ      $0x00, X0, (SI)(BX*1)
+	VPEXTRQ      $0x01, X0, 16(SI)(BX*1)
+	VPEXTRQ      $0x00, X15, 32(SI)(BX*1)
+	VPEXTRQ      $0x01, X15, 48(SI)(BX*1)
+	VEXTRACTI128 $0x01, Y1, X15
+	VPEXTRQ      $0x00, X1, 8(SI)(BX*1)
+	VPEXTRQ      $0x01, X1, 24(SI)(BX*1)
+	VPEXTRQ      $0x00, X15, 40(SI)(BX*1)
+	VPEXTRQ      $0x01, X15, 56(SI)(BX*1)
+	IMUL3Q       $+16, AX, BX
+	VMOVUPD      64(SI)(BX*1), Y0
+	VBLENDPD     $0x0a, 88(SI)(BX*1), Y0, Y0
+	VPERMPD      $0xd8, Y0, Y0
+	VMOVUPD      64(DI)(BX*1), Y1
+	VBLENDPD     $0x0a, 88(DI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      72(SI)(BX*1), Y1
+	VBLENDPD     $0x0a, 96(SI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VMOVUPD      72(DI)(BX*1), Y2
+	VBLENDPD     $0x0a, 96(DI)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      64(R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 88(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      72(R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 96(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      64(R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 88(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      72(R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 96(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      64(R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 88(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      72(R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 96(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y0, X15
+	VPEXTRQ      $0x00, X0, 64(SI)(BX*1)
+	VPEXTRQ      $0x01, X0, 80(SI)(BX*1)
+	VPEXTRQ      $0x00, X15, 96(SI)(BX*1)
+	VPEXTRQ      $0x01, X15, 112(SI)(BX*1)
+	VEXTRACTI128 $0x01, Y1, X15
+	VPEXTRQ      $0x00, X1, 72(SI)(BX*1)
+	VPEXTRQ      $0x01, X1, 88(SI)(BX*1)
+	VPEXTRQ      $0x00, X15, 104(SI)(BX*1)
+	VPEXTRQ      $0x01, X15, 120(SI)(BX*1)
+	ADDQ         $0x08, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test18
+	PCALIGN $0x20
+
+one:
+	IMUL3Q       $+16, AX, BX
+	VMOVUPD      (SI)(BX*1), Y0
+	VBLENDPD     $0x0a, 24(SI)(BX*1), Y0, Y0
+	VPERMPD      $0xd8, Y0, Y0
+	VMOVUPD      (DI)(BX*1), Y1
+	VBLENDPD     $0x0a, 24(DI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      8(SI)(BX*1), Y1
+	VBLENDPD     $0x0a, 32(SI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VMOVUPD      8(DI)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(DI)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTI128 $0x01, Y0, X15
+	VPEXTRQ      $0x00, X0, (SI)(BX*1)
+	VPEXTRQ      $0x01, X0, 16(SI)(BX*1)
+	VPEXTRQ      $0x00, X15, 32(SI)(BX*1)
+	VPEXTRQ      $0x01, X15, 48(SI)(BX*1)
+	VEXTRACTI128 $0x01, Y1, X15
+	VPEXTRQ      $0x00, X1, 8(SI)(BX*1)
+	VPEXTRQ      $0x01, X1, 24(SI)(BX*1)
+	VPEXTRQ      $0x00, X15, 40(SI)(BX*1)
+	VPEXTRQ      $0x01, X15, 56(SI)(BX*1)
+	ADDQ         $0x04, AX
+
+test18:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000004, (SP)
+	LEAQ    constants<>+0(SB), BX
+	VMOVUPD (BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	IMUL3Q       $+16, AX, BX
+	VMOVUPD      (SI)(BX*1), Y0
+	VBLENDPD     $0x0a, 24(SI)(BX*1), Y0, Y0
+	VPERMPD      $0xd8, Y0, Y0
+	VMOVUPD      (DI)(BX*1), Y1
+	VBLENDPD     $0x0a, 24(DI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      8(SI)(BX*1), Y1
+	VBLENDPD     $0x0a, 32(SI)(BX*1), Y1, Y1
+	VPERMPD      $0xd8, Y1, Y1
+	VMOVUPD      8(DI)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(DI)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R8)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R8)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R9)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R9)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      (R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 24(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      8(R10)(BX*1), Y2
+	VBLENDPD     $0x0a, 32(R10)(BX*1), Y2, Y2
+	VPERMPD      $0xd8, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      8(SP), Y2
+	VMOVMSKPD    Y2, DX
+	VEXTRACTI128 $0x01, Y0, X15
+	BTL          $0x00, DX
+	JCC          skip27
+	VPEXTRQ      $0x00, X0, (SI)(BX*1)
+
+skip27:
+	BTL     $0x01, DX
+	JCC     skip28
+	VPEXTRQ $0x01, X0, 16(SI)(BX*1)
+
+skip28:
+	BTL     $0x02, DX
+	JCC     skip29
+	VPEXTRQ $0x00, X15, 32(SI)(BX*1)
+
+skip29:
+	BTL     $0x03, DX
+	JCC     skip30
+	VPEXTRQ $0x01, X15, 48(SI)(BX*1)
+
+skip30:
+	VMOVMSKPD    Y2, DX
+	VEXTRACTI128 $0x01, Y1, X15
+	BTL          $0x00, DX
+	JCC          skip31
+	VPEXTRQ      $0x00, X1, 8(SI)(BX*1)
+
+skip31:
+	BTL     $0x01, DX
+	JCC     skip32
+	VPEXTRQ $0x01, X1, 24(SI)(BX*1)
+
+skip32:
+	BTL     $0x02, DX
+	JCC     skip33
+	VPEXTRQ $0x00, X15, 40(SI)(BX*1)
+
+skip33:
+	BTL     $0x03, DX
+	JCC     skip34
+	VPEXTRQ $0x01, X15, 56(SI)(BX*1)
+
+skip34:
+	ADDQ (SP), AX
+	CMPQ AX, n+0(FP)
+	JLT  whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func arithmeticVectorLoop40(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer) int
+TEXT ·arithmeticVectorLoop40(SB), $128-40
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	MOVQ    p2+24(FP), R8

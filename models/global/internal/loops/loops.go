@@ -22,6 +22,7 @@ type Arithmetic[T Number] struct {
 	Sum     func(x []T) T
 	Dot     func(x, y []T) T
 	AddInto func(out, x []T)
+	AddFour func(out, a, b, c, d []T)
 	// Choose sets out to x where the mask is true, and elsewhere writes it as it is.
 	Choose func(out, x []T, mask []bool)
 }
@@ -50,6 +51,11 @@ func arithmetic[T Number]() Arithmetic[T] {
 				out[i] += x[i]
 			}
 		},
+		AddFour: func(out, a, b, c, d []T) {
+			for i := range out {
+				out[i] = out[i] + a[i] + b[i] + c[i] + d[i]
+			}
+		},
 		Choose: func(out, x []T, mask []bool) {
 			for i := range out {
 				v, other := out[i], x[i]
@@ -66,6 +72,7 @@ func arithmetic[T Number]() Arithmetic[T] {
 type Order[T Real] struct {
 	Max, Min         func(x []T, start T) T
 	MaxInto, MinInto func(out, x []T)
+	MaxFour, MinFour func(out, a, b, c, d []T)
 	Index            func(x []T, value T) int
 }
 
@@ -91,6 +98,16 @@ func order[T Real]() Order[T] {
 		MinInto: func(out, x []T) {
 			for i := range out {
 				out[i] = min(out[i], x[i])
+			}
+		},
+		MaxFour: func(out, a, b, c, d []T) {
+			for i := range out {
+				out[i] = max(out[i], max(a[i], b[i]), max(c[i], d[i]))
+			}
+		},
+		MinFour: func(out, a, b, c, d []T) {
+			for i := range out {
+				out[i] = min(out[i], min(a[i], b[i]), min(c[i], d[i]))
 			}
 		},
 		Index: func(x []T, value T) int {

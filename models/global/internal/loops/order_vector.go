@@ -145,6 +145,82 @@ func orderVector_int32() Order[int32] {
 				}
 			}
 		},
+		MaxFour: func(out, a, b, c, d []int32) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop5(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = max(out[i], max(a[i], b[i]), max(c[i], d[i]))
+				}
+			}
+		},
+		MinFour: func(out, a, b, c, d []int32) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop6(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = min(out[i], min(a[i], b[i]), min(c[i], d[i]))
+				}
+			}
+		},
 		Index: func(x []int32, value int32) int {
 			{
 				iNext := 0
@@ -158,7 +234,7 @@ func orderVector_int32() Order[int32] {
 						break
 					}
 					p0 := unsafe.Pointer(&x[iNext])
-					done := orderVectorLoop5(trips, p0, int32(value))
+					done := orderVectorLoop7(trips, p0, int32(value))
 					iNext += done
 					if done < 16384 {
 						break
@@ -194,7 +270,7 @@ func orderVector_int64() Order[int64] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := most
-					done := orderVectorLoop6(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop8(trips, p0, unsafe.Pointer(&carried0))
 					most = carried0
 					iNext += done
 					if done < 16384 {
@@ -224,7 +300,7 @@ func orderVector_int64() Order[int64] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := least
-					done := orderVectorLoop7(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop9(trips, p0, unsafe.Pointer(&carried0))
 					least = carried0
 					iNext += done
 					if done < 16384 {
@@ -258,7 +334,7 @@ func orderVector_int64() Order[int64] {
 					if orderVectorNear(p1, p0, -32, 0) {
 						break
 					}
-					done := orderVectorLoop8(trips, p0, p1)
+					done := orderVectorLoop10(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -287,7 +363,7 @@ func orderVector_int64() Order[int64] {
 					if orderVectorNear(p1, p0, -32, 0) {
 						break
 					}
-					done := orderVectorLoop9(trips, p0, p1)
+					done := orderVectorLoop11(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -295,6 +371,82 @@ func orderVector_int64() Order[int64] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] = min(out[i], x[i])
+				}
+			}
+		},
+		MaxFour: func(out, a, b, c, d []int64) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 4 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop12(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = max(out[i], max(a[i], b[i]), max(c[i], d[i]))
+				}
+			}
+		},
+		MinFour: func(out, a, b, c, d []int64) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 4 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop13(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = min(out[i], min(a[i], b[i]), min(c[i], d[i]))
 				}
 			}
 		},
@@ -311,7 +463,7 @@ func orderVector_int64() Order[int64] {
 						break
 					}
 					p0 := unsafe.Pointer(&x[iNext])
-					done := orderVectorLoop10(trips, p0, int64(value))
+					done := orderVectorLoop14(trips, p0, int64(value))
 					iNext += done
 					if done < 16384 {
 						break
@@ -347,7 +499,7 @@ func orderVector_uint8() Order[uint8] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := most
-					done := orderVectorLoop11(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop15(trips, p0, unsafe.Pointer(&carried0))
 					most = carried0
 					iNext += done
 					if done < 16384 {
@@ -377,7 +529,7 @@ func orderVector_uint8() Order[uint8] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := least
-					done := orderVectorLoop12(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop16(trips, p0, unsafe.Pointer(&carried0))
 					least = carried0
 					iNext += done
 					if done < 16384 {
@@ -411,7 +563,7 @@ func orderVector_uint8() Order[uint8] {
 					if orderVectorNear(p1, p0, -8, 0) {
 						break
 					}
-					done := orderVectorLoop13(trips, p0, p1)
+					done := orderVectorLoop17(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -440,7 +592,7 @@ func orderVector_uint8() Order[uint8] {
 					if orderVectorNear(p1, p0, -8, 0) {
 						break
 					}
-					done := orderVectorLoop14(trips, p0, p1)
+					done := orderVectorLoop18(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -448,6 +600,82 @@ func orderVector_uint8() Order[uint8] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] = min(out[i], x[i])
+				}
+			}
+		},
+		MaxFour: func(out, a, b, c, d []uint8) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -8, 0) ||
+						orderVectorNear(p2, p0, -8, 0) ||
+						orderVectorNear(p3, p0, -8, 0) ||
+						orderVectorNear(p4, p0, -8, 0) {
+						break
+					}
+					done := orderVectorLoop19(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = max(out[i], max(a[i], b[i]), max(c[i], d[i]))
+				}
+			}
+		},
+		MinFour: func(out, a, b, c, d []uint8) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -8, 0) ||
+						orderVectorNear(p2, p0, -8, 0) ||
+						orderVectorNear(p3, p0, -8, 0) ||
+						orderVectorNear(p4, p0, -8, 0) {
+						break
+					}
+					done := orderVectorLoop20(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = min(out[i], min(a[i], b[i]), min(c[i], d[i]))
 				}
 			}
 		},
@@ -464,7 +692,7 @@ func orderVector_uint8() Order[uint8] {
 						break
 					}
 					p0 := unsafe.Pointer(&x[iNext])
-					done := orderVectorLoop15(trips, p0, int32(value))
+					done := orderVectorLoop21(trips, p0, int32(value))
 					iNext += done
 					if done < 16384 {
 						break
@@ -500,7 +728,7 @@ func orderVector_float32() Order[float32] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := most
-					done := orderVectorLoop16(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop22(trips, p0, unsafe.Pointer(&carried0))
 					most = carried0
 					iNext += done
 					if done < 16384 {
@@ -530,7 +758,7 @@ func orderVector_float32() Order[float32] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := least
-					done := orderVectorLoop17(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop23(trips, p0, unsafe.Pointer(&carried0))
 					least = carried0
 					iNext += done
 					if done < 16384 {
@@ -564,7 +792,7 @@ func orderVector_float32() Order[float32] {
 					if orderVectorNear(p1, p0, -32, 0) {
 						break
 					}
-					done := orderVectorLoop18(trips, p0, p1)
+					done := orderVectorLoop24(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -593,7 +821,7 @@ func orderVector_float32() Order[float32] {
 					if orderVectorNear(p1, p0, -32, 0) {
 						break
 					}
-					done := orderVectorLoop19(trips, p0, p1)
+					done := orderVectorLoop25(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -601,6 +829,82 @@ func orderVector_float32() Order[float32] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] = min(out[i], x[i])
+				}
+			}
+		},
+		MaxFour: func(out, a, b, c, d []float32) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop26(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = max(out[i], max(a[i], b[i]), max(c[i], d[i]))
+				}
+			}
+		},
+		MinFour: func(out, a, b, c, d []float32) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 8 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop27(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = min(out[i], min(a[i], b[i]), min(c[i], d[i]))
 				}
 			}
 		},
@@ -617,7 +921,7 @@ func orderVector_float32() Order[float32] {
 						break
 					}
 					p0 := unsafe.Pointer(&x[iNext])
-					done := orderVectorLoop20(trips, p0, value)
+					done := orderVectorLoop28(trips, p0, value)
 					iNext += done
 					if done < 16384 {
 						break
@@ -653,7 +957,7 @@ func orderVector_float64() Order[float64] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := most
-					done := orderVectorLoop21(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop29(trips, p0, unsafe.Pointer(&carried0))
 					most = carried0
 					iNext += done
 					if done < 16384 {
@@ -683,7 +987,7 @@ func orderVector_float64() Order[float64] {
 					}
 					p0 := unsafe.Pointer(&x[iNext])
 					carried0 := least
-					done := orderVectorLoop22(trips, p0, unsafe.Pointer(&carried0))
+					done := orderVectorLoop30(trips, p0, unsafe.Pointer(&carried0))
 					least = carried0
 					iNext += done
 					if done < 16384 {
@@ -717,7 +1021,7 @@ func orderVector_float64() Order[float64] {
 					if orderVectorNear(p1, p0, -32, 0) {
 						break
 					}
-					done := orderVectorLoop23(trips, p0, p1)
+					done := orderVectorLoop31(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -746,7 +1050,7 @@ func orderVector_float64() Order[float64] {
 					if orderVectorNear(p1, p0, -32, 0) {
 						break
 					}
-					done := orderVectorLoop24(trips, p0, p1)
+					done := orderVectorLoop32(trips, p0, p1)
 					iNext += done
 					if done < 16384 {
 						break
@@ -754,6 +1058,82 @@ func orderVector_float64() Order[float64] {
 				}
 				for i := iNext; i < len(out); i++ {
 					out[i] = min(out[i], x[i])
+				}
+			}
+		},
+		MaxFour: func(out, a, b, c, d []float64) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 4 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop33(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = max(out[i], max(a[i], b[i]), max(c[i], d[i]))
+				}
+			}
+		},
+		MinFour: func(out, a, b, c, d []float64) {
+			{
+				iNext := 0
+				for orderVectorOnTarget && orderVectorHasVectors && iNext < len(out) {
+					trips := len(out) - iNext
+					if uint(trips) > 16384 {
+						trips = 16384
+					}
+					if !(trips >= 4 &&
+						uint(iNext) < uint(len(out)) && uint(iNext+trips-1) < uint(len(out)) &&
+						uint(iNext) < uint(len(a)) && uint(iNext+trips-1) < uint(len(a)) &&
+						uint(iNext) < uint(len(b)) && uint(iNext+trips-1) < uint(len(b)) &&
+						uint(iNext) < uint(len(c)) && uint(iNext+trips-1) < uint(len(c)) &&
+						uint(iNext) < uint(len(d)) && uint(iNext+trips-1) < uint(len(d))) {
+						break
+					}
+					p0 := unsafe.Pointer(&out[iNext])
+					p1 := unsafe.Pointer(&a[iNext])
+					p2 := unsafe.Pointer(&b[iNext])
+					p3 := unsafe.Pointer(&c[iNext])
+					p4 := unsafe.Pointer(&d[iNext])
+					if orderVectorNear(p1, p0, -32, 0) ||
+						orderVectorNear(p2, p0, -32, 0) ||
+						orderVectorNear(p3, p0, -32, 0) ||
+						orderVectorNear(p4, p0, -32, 0) {
+						break
+					}
+					done := orderVectorLoop34(trips, p0, p1, p2, p3, p4)
+					iNext += done
+					if done < 16384 {
+						break
+					}
+				}
+				for i := iNext; i < len(out); i++ {
+					out[i] = min(out[i], min(a[i], b[i]), min(c[i], d[i]))
 				}
 			}
 		},
@@ -770,7 +1150,7 @@ func orderVector_float64() Order[float64] {
 						break
 					}
 					p0 := unsafe.Pointer(&x[iNext])
-					done := orderVectorLoop25(trips, p0, value)
+					done := orderVectorLoop35(trips, p0, value)
 					iNext += done
 					if done < 16384 {
 						break
@@ -815,13 +1195,13 @@ func orderVectorLoop3(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 func orderVectorLoop4(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop5(n int, p0 unsafe.Pointer, x0 int32) int
+func orderVectorLoop5(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop6(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func orderVectorLoop6(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop7(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func orderVectorLoop7(n int, p0 unsafe.Pointer, x0 int32) int
 
 //go:noescape
 func orderVectorLoop8(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
@@ -830,22 +1210,22 @@ func orderVectorLoop8(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 func orderVectorLoop9(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop10(n int, p0 unsafe.Pointer, x0 int64) int
+func orderVectorLoop10(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
 func orderVectorLoop11(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func orderVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop13(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func orderVectorLoop13(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop14(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func orderVectorLoop14(n int, p0 unsafe.Pointer, x0 int64) int
 
 //go:noescape
-func orderVectorLoop15(n int, p0 unsafe.Pointer, x0 int32) int
+func orderVectorLoop15(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
 func orderVectorLoop16(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
@@ -857,13 +1237,13 @@ func orderVectorLoop17(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 func orderVectorLoop18(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop19(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func orderVectorLoop19(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop20(n int, p0 unsafe.Pointer, x0 float32) int
+func orderVectorLoop20(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop21(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+func orderVectorLoop21(n int, p0 unsafe.Pointer, x0 int32) int
 
 //go:noescape
 func orderVectorLoop22(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
@@ -875,4 +1255,34 @@ func orderVectorLoop23(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 func orderVectorLoop24(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 
 //go:noescape
-func orderVectorLoop25(n int, p0 unsafe.Pointer, x0 float64) int
+func orderVectorLoop25(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop26(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop27(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop28(n int, p0 unsafe.Pointer, x0 float32) int
+
+//go:noescape
+func orderVectorLoop29(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop30(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop31(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop32(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop33(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop34(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+
+//go:noescape
+func orderVectorLoop35(n int, p0 unsafe.Pointer, x0 float64) int

@@ -347,8 +347,214 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop5(n int, p0 unsafe.Pointer, x0 int32) int
-TEXT ·orderVectorLoop5(SB), $128-32
+// func orderVectorLoop5(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop5(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x40
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x02, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (DI)(AX*4), Y0
+	VPMAXSD (R8)(AX*4), Y0, Y0
+	VMOVUPD (R9)(AX*4), Y1
+	VPMAXSD (R10)(AX*4), Y1, Y1
+	VMOVUPD (SI)(AX*4), Y2
+	VPMAXSD Y0, Y2, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	VMOVUPD 32(DI)(AX*4), Y0
+	VPMAXSD 32(R8)(AX*4), Y0, Y0
+	VMOVUPD 32(R9)(AX*4), Y1
+	VPMAXSD 32(R10)(AX*4), Y1, Y1
+	VMOVUPD 32(SI)(AX*4), Y2
+	VPMAXSD Y0, Y2, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPD Y0, 32(SI)(AX*4)
+	ADDQ    $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (DI)(AX*4), Y0
+	VPMAXSD (R8)(AX*4), Y0, Y0
+	VMOVUPD (R9)(AX*4), Y1
+	VPMAXSD (R10)(AX*4), Y1, Y1
+	VMOVUPD (SI)(AX*4), Y2
+	VPMAXSD Y0, Y2, Y0
+	VPMAXSD Y1, Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	ADDQ    $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (DI)(AX*4), Y0
+	VPMAXSD   (R8)(AX*4), Y0, Y0
+	VMOVUPD   (R9)(AX*4), Y1
+	VPMAXSD   (R10)(AX*4), Y1, Y1
+	VMOVUPD   (SI)(AX*4), Y2
+	VPMAXSD   Y0, Y2, Y0
+	VPMAXSD   Y1, Y0, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*4), Y15
+	VBLENDVPS Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*4)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop6(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop6(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x40
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x02, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (DI)(AX*4), Y0
+	VPMINSD (R8)(AX*4), Y0, Y0
+	VMOVUPD (R9)(AX*4), Y1
+	VPMINSD (R10)(AX*4), Y1, Y1
+	VMOVUPD (SI)(AX*4), Y2
+	VPMINSD Y0, Y2, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	VMOVUPD 32(DI)(AX*4), Y0
+	VPMINSD 32(R8)(AX*4), Y0, Y0
+	VMOVUPD 32(R9)(AX*4), Y1
+	VPMINSD 32(R10)(AX*4), Y1, Y1
+	VMOVUPD 32(SI)(AX*4), Y2
+	VPMINSD Y0, Y2, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPD Y0, 32(SI)(AX*4)
+	ADDQ    $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (DI)(AX*4), Y0
+	VPMINSD (R8)(AX*4), Y0, Y0
+	VMOVUPD (R9)(AX*4), Y1
+	VPMINSD (R10)(AX*4), Y1, Y1
+	VMOVUPD (SI)(AX*4), Y2
+	VPMINSD Y0, Y2, Y0
+	VPMINSD Y1, Y0, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	ADDQ    $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (DI)(AX*4), Y0
+	VPMINSD   (R8)(AX*4), Y0, Y0
+	VMOVUPD   (R9)(AX*4), Y1
+	VPMINSD   (R10)(AX*4), Y1, Y1
+	VMOVUPD   (SI)(AX*4), Y2
+	VPMINSD   Y0, Y2, Y0
+	VPMINSD   Y1, Y0, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*4), Y15
+	VBLENDVPS Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*4)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop7(n int, p0 unsafe.Pointer, x0 int32) int
+TEXT ·orderVectorLoop7(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSS x0+16(FP), Y13
@@ -375,150 +581,150 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop6(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop6(SB), $128-32
-	MOVQ         p0+8(FP), SI
-	MOVQ         p1+16(FP), DI
-	XORL         AX, AX
-	VBROADCASTSD (DI), Y0
-	VMOVUPD      Y0, Y13
-
-whole:
-	MOVQ n+0(FP), CX
-	SUBQ $0x10, CX
-	JMP  test1
-	PCALIGN $0x20
-
-several:
-	VMOVUPD   (SI)(AX*8), Y0
-	VPCMPGTQ  Y0, Y13, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	VMOVUPD   32(SI)(AX*8), Y0
-	VPCMPGTQ  Y0, Y13, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	VMOVUPD   64(SI)(AX*8), Y0
-	VPCMPGTQ  Y0, Y13, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	VMOVUPD   96(SI)(AX*8), Y0
-	VPCMPGTQ  Y0, Y13, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	ADDQ      $0x10, AX
-
-test1:
-	CMPQ AX, CX
-	JLE  several
-	MOVQ n+0(FP), CX
-	SUBQ $0x04, CX
-	JMP  test2
-	PCALIGN $0x20
-
-one:
-	VMOVUPD   (SI)(AX*8), Y0
-	VPCMPGTQ  Y0, Y13, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	ADDQ      $0x04, AX
-
-test2:
-	CMPQ AX, CX
-	JLE  one
-
-end:
-	VPERMPD      $0x00, Y13, Y0
-	VBROADCASTSD (DI), Y1
-	VPCMPGTQ     Y1, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VPERMPD      $0x55, Y13, Y1
-	VPCMPGTQ     Y0, Y1, Y2
-	VBLENDVPD    Y2, Y1, Y0, Y0
-	VPERMPD      $0xaa, Y13, Y1
-	VPCMPGTQ     Y0, Y1, Y2
-	VBLENDVPD    Y2, Y1, Y0, Y0
-	VPERMPD      $0xff, Y13, Y1
-	VPCMPGTQ     Y0, Y1, Y2
-	VBLENDVPD    Y2, Y1, Y0, Y0
-	VPEXTRQ      $0x00, X0, (DI)
-	MOVQ         AX, ret+24(FP)
-	VZEROUPPER
-	RET
-
-// func orderVectorLoop7(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop7(SB), $128-32
-	MOVQ         p0+8(FP), SI
-	MOVQ         p1+16(FP), DI
-	XORL         AX, AX
-	VBROADCASTSD (DI), Y0
-	VMOVUPD      Y0, Y13
-
-whole:
-	MOVQ n+0(FP), CX
-	SUBQ $0x10, CX
-	JMP  test1
-	PCALIGN $0x20
-
-several:
-	VMOVUPD   (SI)(AX*8), Y0
-	VPCMPGTQ  Y13, Y0, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	VMOVUPD   32(SI)(AX*8), Y0
-	VPCMPGTQ  Y13, Y0, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	VMOVUPD   64(SI)(AX*8), Y0
-	VPCMPGTQ  Y13, Y0, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	VMOVUPD   96(SI)(AX*8), Y0
-	VPCMPGTQ  Y13, Y0, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	ADDQ      $0x10, AX
-
-test1:
-	CMPQ AX, CX
-	JLE  several
-	MOVQ n+0(FP), CX
-	SUBQ $0x04, CX
-	JMP  test2
-	PCALIGN $0x20
-
-one:
-	VMOVUPD   (SI)(AX*8), Y0
-	VPCMPGTQ  Y13, Y0, Y1
-	VBLENDVPD Y1, Y13, Y0, Y0
-	VMOVUPD   Y0, Y13
-	ADDQ      $0x04, AX
-
-test2:
-	CMPQ AX, CX
-	JLE  one
-
-end:
-	VPERMPD      $0x00, Y13, Y0
-	VBROADCASTSD (DI), Y1
-	VPCMPGTQ     Y0, Y1, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VPERMPD      $0x55, Y13, Y1
-	VPCMPGTQ     Y1, Y0, Y2
-	VBLENDVPD    Y2, Y1, Y0, Y0
-	VPERMPD      $0xaa, Y13, Y1
-	VPCMPGTQ     Y1, Y0, Y2
-	VBLENDVPD    Y2, Y1, Y0, Y0
-	VPERMPD      $0xff, Y13, Y1
-	VPCMPGTQ     Y1, Y0, Y2
-	VBLENDVPD    Y2, Y1, Y0, Y0
-	VPEXTRQ      $0x00, X0, (DI)
-	MOVQ         AX, ret+24(FP)
-	VZEROUPPER
-	RET
-
 // func orderVectorLoop8(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
 TEXT ·orderVectorLoop8(SB), $128-32
+	MOVQ         p0+8(FP), SI
+	MOVQ         p1+16(FP), DI
+	XORL         AX, AX
+	VBROADCASTSD (DI), Y0
+	VMOVUPD      Y0, Y13
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD   (SI)(AX*8), Y0
+	VPCMPGTQ  Y0, Y13, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	VMOVUPD   32(SI)(AX*8), Y0
+	VPCMPGTQ  Y0, Y13, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	VMOVUPD   64(SI)(AX*8), Y0
+	VPCMPGTQ  Y0, Y13, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	VMOVUPD   96(SI)(AX*8), Y0
+	VPCMPGTQ  Y0, Y13, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	ADDQ      $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD   (SI)(AX*8), Y0
+	VPCMPGTQ  Y0, Y13, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	ADDQ      $0x04, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+end:
+	VPERMPD      $0x00, Y13, Y0
+	VBROADCASTSD (DI), Y1
+	VPCMPGTQ     Y1, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VPERMPD      $0x55, Y13, Y1
+	VPCMPGTQ     Y0, Y1, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VPERMPD      $0xaa, Y13, Y1
+	VPCMPGTQ     Y0, Y1, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VPERMPD      $0xff, Y13, Y1
+	VPCMPGTQ     Y0, Y1, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VPEXTRQ      $0x00, X0, (DI)
+	MOVQ         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop9(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop9(SB), $128-32
+	MOVQ         p0+8(FP), SI
+	MOVQ         p1+16(FP), DI
+	XORL         AX, AX
+	VBROADCASTSD (DI), Y0
+	VMOVUPD      Y0, Y13
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD   (SI)(AX*8), Y0
+	VPCMPGTQ  Y13, Y0, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	VMOVUPD   32(SI)(AX*8), Y0
+	VPCMPGTQ  Y13, Y0, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	VMOVUPD   64(SI)(AX*8), Y0
+	VPCMPGTQ  Y13, Y0, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	VMOVUPD   96(SI)(AX*8), Y0
+	VPCMPGTQ  Y13, Y0, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	ADDQ      $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD   (SI)(AX*8), Y0
+	VPCMPGTQ  Y13, Y0, Y1
+	VBLENDVPD Y1, Y13, Y0, Y0
+	VMOVUPD   Y0, Y13
+	ADDQ      $0x04, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+end:
+	VPERMPD      $0x00, Y13, Y0
+	VBROADCASTSD (DI), Y1
+	VPCMPGTQ     Y0, Y1, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VPERMPD      $0x55, Y13, Y1
+	VPCMPGTQ     Y1, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VPERMPD      $0xaa, Y13, Y1
+	VPCMPGTQ     Y1, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VPERMPD      $0xff, Y13, Y1
+	VPCMPGTQ     Y1, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y0, Y0
+	VPEXTRQ      $0x00, X0, (DI)
+	MOVQ         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop10(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop10(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -615,8 +821,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop9(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop9(SB), $128-32
+// func orderVectorLoop11(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop11(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -713,8 +919,262 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop10(n int, p0 unsafe.Pointer, x0 int64) int
-TEXT ·orderVectorLoop10(SB), $128-32
+// func orderVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop12(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x20
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x03, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD   (DI)(AX*8), Y0
+	VMOVUPD   (R8)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   (R9)(AX*8), Y1
+	VMOVUPD   (R10)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VPCMPGTQ  Y0, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   Y0, (SI)(AX*8)
+	VMOVUPD   32(DI)(AX*8), Y0
+	VMOVUPD   32(R8)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   32(R9)(AX*8), Y1
+	VMOVUPD   32(R10)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPD   32(SI)(AX*8), Y2
+	VPCMPGTQ  Y0, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   Y0, 32(SI)(AX*8)
+	ADDQ      $0x08, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD   (DI)(AX*8), Y0
+	VMOVUPD   (R8)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   (R9)(AX*8), Y1
+	VMOVUPD   (R10)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VPCMPGTQ  Y0, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   Y0, (SI)(AX*8)
+	ADDQ      $0x04, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000004, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (DI)(AX*8), Y0
+	VMOVUPD   (R8)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   (R9)(AX*8), Y1
+	VMOVUPD   (R10)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y1, Y2, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VPCMPGTQ  Y0, Y2, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*8), Y15
+	VBLENDVPD Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop13(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop13(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x20
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x03, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD   (R8)(AX*8), Y0
+	VMOVUPD   (DI)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   (R10)(AX*8), Y1
+	VMOVUPD   (R9)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y0, Y1, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   Y0, (SI)(AX*8)
+	VMOVUPD   32(R8)(AX*8), Y0
+	VMOVUPD   32(DI)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   32(R10)(AX*8), Y1
+	VMOVUPD   32(R9)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   32(SI)(AX*8), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y0, Y1, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   Y0, 32(SI)(AX*8)
+	ADDQ      $0x08, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD   (R8)(AX*8), Y0
+	VMOVUPD   (DI)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   (R10)(AX*8), Y1
+	VMOVUPD   (R9)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y0, Y1, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   Y0, (SI)(AX*8)
+	ADDQ      $0x04, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000004, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (R8)(AX*8), Y0
+	VMOVUPD   (DI)(AX*8), Y1
+	VPCMPGTQ  Y1, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   (R10)(AX*8), Y1
+	VMOVUPD   (R9)(AX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPD Y3, Y2, Y1, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPD Y3, Y2, Y0, Y0
+	VPCMPGTQ  Y0, Y1, Y2
+	VBLENDVPD Y2, Y0, Y1, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*8), Y15
+	VBLENDVPD Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop14(n int, p0 unsafe.Pointer, x0 int64) int
+TEXT ·orderVectorLoop14(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSD x0+16(FP), Y13
@@ -741,8 +1201,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop11(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop11(SB), $128-32
+// func orderVectorLoop15(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop15(SB), $128-32
 	MOVQ        p0+8(FP), SI
 	MOVQ        p1+16(FP), DI
 	XORL        AX, AX
@@ -851,8 +1311,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop12(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop12(SB), $128-32
+// func orderVectorLoop16(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop16(SB), $128-32
 	MOVQ        p0+8(FP), SI
 	MOVQ        p1+16(FP), DI
 	XORL        AX, AX
@@ -961,8 +1421,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop13(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop13(SB), $128-32
+// func orderVectorLoop17(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop17(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -1092,8 +1552,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop14(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop14(SB), $128-32
+// func orderVectorLoop18(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop18(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -1223,8 +1683,296 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop15(n int, p0 unsafe.Pointer, x0 int32) int
-TEXT ·orderVectorLoop15(SB), $128-32
+// func orderVectorLoop19(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop19(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VPMOVZXBD    (DI)(AX*1), Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPMOVZXBD    (R10)(AX*1), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VPMOVZXBD    (SI)(AX*1), Y2
+	VPMAXSD      Y0, Y2, Y0
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFB      constants<>+352(SB), Y0, Y15
+	VMOVD        X15, (SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 4(SI)(AX*1)
+	VPMOVZXBD    8(DI)(AX*1), Y0
+	VPMOVZXBD    8(R8)(AX*1), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPMOVZXBD    8(R9)(AX*1), Y1
+	VPMOVZXBD    8(R10)(AX*1), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VPMOVZXBD    8(SI)(AX*1), Y2
+	VPMAXSD      Y0, Y2, Y0
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFB      constants<>+352(SB), Y0, Y15
+	VMOVD        X15, 8(SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 12(SI)(AX*1)
+	ADDQ         $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VPMOVZXBD    (DI)(AX*1), Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPMOVZXBD    (R10)(AX*1), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VPMOVZXBD    (SI)(AX*1), Y2
+	VPMAXSD      Y0, Y2, Y0
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFB      constants<>+352(SB), Y0, Y15
+	VMOVD        X15, (SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 4(SI)(AX*1)
+	ADDQ         $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VPMOVZXBD    (DI)(AX*1), Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPMAXSD      Y1, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPMOVZXBD    (R10)(AX*1), Y2
+	VPMAXSD      Y2, Y1, Y1
+	VPMOVZXBD    (SI)(AX*1), Y2
+	VPMAXSD      Y0, Y2, Y0
+	VPMAXSD      Y1, Y0, Y0
+	VMOVUPD      8(SP), Y1
+	VMOVMSKPS    Y1, DX
+	VEXTRACTI128 $0x01, Y0, X15
+	BTL          $0x00, DX
+	JCC          skip3
+	VPEXTRB      $0x00, X0, (SI)(AX*1)
+
+skip3:
+	BTL     $0x01, DX
+	JCC     skip4
+	VPEXTRB $0x04, X0, 1(SI)(AX*1)
+
+skip4:
+	BTL     $0x02, DX
+	JCC     skip5
+	VPEXTRB $0x08, X0, 2(SI)(AX*1)
+
+skip5:
+	BTL     $0x03, DX
+	JCC     skip6
+	VPEXTRB $0x0c, X0, 3(SI)(AX*1)
+
+skip6:
+	BTL     $0x04, DX
+	JCC     skip7
+	VPEXTRB $0x00, X15, 4(SI)(AX*1)
+
+skip7:
+	BTL     $0x05, DX
+	JCC     skip8
+	VPEXTRB $0x04, X15, 5(SI)(AX*1)
+
+skip8:
+	BTL     $0x06, DX
+	JCC     skip9
+	VPEXTRB $0x08, X15, 6(SI)(AX*1)
+
+skip9:
+	BTL     $0x07, DX
+	JCC     skip10
+	VPEXTRB $0x0c, X15, 7(SI)(AX*1)
+
+skip10:
+	ADDQ (SP), AX
+	CMPQ AX, n+0(FP)
+	JLT  whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop20(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop20(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VPMOVZXBD    (DI)(AX*1), Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPMOVZXBD    (R10)(AX*1), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPMOVZXBD    (SI)(AX*1), Y2
+	VPMINSD      Y0, Y2, Y0
+	VPMINSD      Y1, Y0, Y0
+	VPSHUFB      constants<>+352(SB), Y0, Y15
+	VMOVD        X15, (SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 4(SI)(AX*1)
+	VPMOVZXBD    8(DI)(AX*1), Y0
+	VPMOVZXBD    8(R8)(AX*1), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPMOVZXBD    8(R9)(AX*1), Y1
+	VPMOVZXBD    8(R10)(AX*1), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPMOVZXBD    8(SI)(AX*1), Y2
+	VPMINSD      Y0, Y2, Y0
+	VPMINSD      Y1, Y0, Y0
+	VPSHUFB      constants<>+352(SB), Y0, Y15
+	VMOVD        X15, 8(SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 12(SI)(AX*1)
+	ADDQ         $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VPMOVZXBD    (DI)(AX*1), Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPMOVZXBD    (R10)(AX*1), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPMOVZXBD    (SI)(AX*1), Y2
+	VPMINSD      Y0, Y2, Y0
+	VPMINSD      Y1, Y0, Y0
+	VPSHUFB      constants<>+352(SB), Y0, Y15
+	VMOVD        X15, (SI)(AX*1)
+	VEXTRACTI128 $0x01, Y15, X15
+	VMOVD        X15, 4(SI)(AX*1)
+	ADDQ         $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VPMOVZXBD    (DI)(AX*1), Y0
+	VPMOVZXBD    (R8)(AX*1), Y1
+	VPMINSD      Y1, Y0, Y0
+	VPMOVZXBD    (R9)(AX*1), Y1
+	VPMOVZXBD    (R10)(AX*1), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPMOVZXBD    (SI)(AX*1), Y2
+	VPMINSD      Y0, Y2, Y0
+	VPMINSD      Y1, Y0, Y0
+	VMOVUPD      8(SP), Y1
+	VMOVMSKPS    Y1, DX
+	VEXTRACTI128 $0x01, Y0, X15
+	BTL          $0x00, DX
+	JCC          skip3
+	VPEXTRB      $0x00, X0, (SI)(AX*1)
+
+skip3:
+	BTL     $0x01, DX
+	JCC     skip4
+	VPEXTRB $0x04, X0, 1(SI)(AX*1)
+
+skip4:
+	BTL     $0x02, DX
+	JCC     skip5
+	VPEXTRB $0x08, X0, 2(SI)(AX*1)
+
+skip5:
+	BTL     $0x03, DX
+	JCC     skip6
+	VPEXTRB $0x0c, X0, 3(SI)(AX*1)
+
+skip6:
+	BTL     $0x04, DX
+	JCC     skip7
+	VPEXTRB $0x00, X15, 4(SI)(AX*1)
+
+skip7:
+	BTL     $0x05, DX
+	JCC     skip8
+	VPEXTRB $0x04, X15, 5(SI)(AX*1)
+
+skip8:
+	BTL     $0x06, DX
+	JCC     skip9
+	VPEXTRB $0x08, X15, 6(SI)(AX*1)
+
+skip9:
+	BTL     $0x07, DX
+	JCC     skip10
+	VPEXTRB $0x0c, X15, 7(SI)(AX*1)
+
+skip10:
+	ADDQ (SP), AX
+	CMPQ AX, n+0(FP)
+	JLT  whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop21(n int, p0 unsafe.Pointer, x0 int32) int
+TEXT ·orderVectorLoop21(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSS x0+16(FP), Y13
@@ -1251,8 +1999,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop16(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop16(SB), $128-32
+// func orderVectorLoop22(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop22(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	MOVQ         p1+16(FP), DI
 	XORL         AX, AX
@@ -1379,8 +2127,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop17(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop17(SB), $128-32
+// func orderVectorLoop23(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop23(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	MOVQ         p1+16(FP), DI
 	XORL         AX, AX
@@ -1483,8 +2231,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop18(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop18(SB), $128-32
+// func orderVectorLoop24(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop24(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -1588,8 +2336,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop19(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop19(SB), $128-32
+// func orderVectorLoop25(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop25(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -1692,8 +2440,272 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop20(n int, p0 unsafe.Pointer, x0 float32) int
-TEXT ·orderVectorLoop20(SB), $128-32
+// func orderVectorLoop26(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop26(SB), $128-56
+	MOVQ    p0+8(FP), SI
+	MOVQ    p1+16(FP), DI
+	MOVQ    p2+24(FP), R8
+	MOVQ    p3+32(FP), R9
+	MOVQ    p4+40(FP), R10
+	XORL    AX, AX
+	VMOVUPD constants<>+384(SB), Y13
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x40
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x02, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test1
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (DI)(AX*4), Y0
+	VMOVUPD (R8)(AX*4), Y1
+	VMAXPS  Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y1
+	VXORPS  Y0, Y2, Y0
+	VANDPS  Y13, Y0, Y0
+	VXORPS  Y0, Y1, Y0
+	VMOVUPD (R9)(AX*4), Y1
+	VMOVUPD (R10)(AX*4), Y2
+	VMAXPS  Y2, Y1, Y3
+	VMAXPS  Y1, Y2, Y1
+	VORPS   Y1, Y3, Y2
+	VXORPS  Y1, Y3, Y1
+	VANDPS  Y13, Y1, Y1
+	VXORPS  Y1, Y2, Y1
+	VMOVUPD (SI)(AX*4), Y2
+	VMAXPS  Y0, Y2, Y3
+	VMAXPS  Y2, Y0, Y0
+	VORPS   Y0, Y3, Y2
+	VXORPS  Y0, Y3, Y0
+	VANDPS  Y13, Y0, Y0
+	VXORPS  Y0, Y2, Y0
+	VMAXPS  Y1, Y0, Y2
+	VMAXPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y1
+	VXORPS  Y0, Y2, Y0
+	VANDPS  Y13, Y0, Y0
+	VXORPS  Y0, Y1, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	ADDQ    $0x08, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (DI)(AX*4), Y0
+	VMOVUPD   (R8)(AX*4), Y1
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y1
+	VXORPS    Y0, Y2, Y0
+	VANDPS    Y13, Y0, Y0
+	VXORPS    Y0, Y1, Y0
+	VMOVUPD   (R9)(AX*4), Y1
+	VMOVUPD   (R10)(AX*4), Y2
+	VMAXPS    Y2, Y1, Y3
+	VMAXPS    Y1, Y2, Y1
+	VORPS     Y1, Y3, Y2
+	VXORPS    Y1, Y3, Y1
+	VANDPS    Y13, Y1, Y1
+	VXORPS    Y1, Y2, Y1
+	VMOVUPD   (SI)(AX*4), Y2
+	VMAXPS    Y0, Y2, Y3
+	VMAXPS    Y2, Y0, Y0
+	VORPS     Y0, Y3, Y2
+	VXORPS    Y0, Y3, Y0
+	VANDPS    Y13, Y0, Y0
+	VXORPS    Y0, Y2, Y0
+	VMAXPS    Y1, Y0, Y2
+	VMAXPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y1
+	VXORPS    Y0, Y2, Y0
+	VANDPS    Y13, Y0, Y0
+	VXORPS    Y0, Y1, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*4), Y15
+	VBLENDVPS Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*4)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop27(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop27(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x40
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x02, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x10, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (DI)(AX*4), Y0
+	VMOVUPD (R8)(AX*4), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPD (R9)(AX*4), Y1
+	VMOVUPD (R10)(AX*4), Y2
+	VMINPS  Y2, Y1, Y3
+	VMINPS  Y1, Y2, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPD (SI)(AX*4), Y2
+	VMINPS  Y0, Y2, Y3
+	VMINPS  Y2, Y0, Y0
+	VORPS   Y0, Y3, Y0
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	VMOVUPD 32(DI)(AX*4), Y0
+	VMOVUPD 32(R8)(AX*4), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPD 32(R9)(AX*4), Y1
+	VMOVUPD 32(R10)(AX*4), Y2
+	VMINPS  Y2, Y1, Y3
+	VMINPS  Y1, Y2, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPD 32(SI)(AX*4), Y2
+	VMINPS  Y0, Y2, Y3
+	VMINPS  Y2, Y0, Y0
+	VORPS   Y0, Y3, Y0
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPD Y0, 32(SI)(AX*4)
+	ADDQ    $0x10, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (DI)(AX*4), Y0
+	VMOVUPD (R8)(AX*4), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPD (R9)(AX*4), Y1
+	VMOVUPD (R10)(AX*4), Y2
+	VMINPS  Y2, Y1, Y3
+	VMINPS  Y1, Y2, Y1
+	VORPS   Y1, Y3, Y1
+	VMOVUPD (SI)(AX*4), Y2
+	VMINPS  Y0, Y2, Y3
+	VMINPS  Y2, Y0, Y0
+	VORPS   Y0, Y3, Y0
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	VMOVUPD Y0, (SI)(AX*4)
+	ADDQ    $0x08, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000008, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*4), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (DI)(AX*4), Y0
+	VMOVUPD   (R8)(AX*4), Y1
+	VMINPS    Y1, Y0, Y2
+	VMINPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VMOVUPD   (R9)(AX*4), Y1
+	VMOVUPD   (R10)(AX*4), Y2
+	VMINPS    Y2, Y1, Y3
+	VMINPS    Y1, Y2, Y1
+	VORPS     Y1, Y3, Y1
+	VMOVUPD   (SI)(AX*4), Y2
+	VMINPS    Y0, Y2, Y3
+	VMINPS    Y2, Y0, Y0
+	VORPS     Y0, Y3, Y0
+	VMINPS    Y1, Y0, Y2
+	VMINPS    Y0, Y1, Y0
+	VORPS     Y0, Y2, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*4), Y15
+	VBLENDVPS Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*4)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop28(n int, p0 unsafe.Pointer, x0 float32) int
+TEXT ·orderVectorLoop28(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSS x0+16(FP), Y13
@@ -1720,8 +2732,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop21(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop21(SB), $128-32
+// func orderVectorLoop29(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop29(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	MOVQ         p1+16(FP), DI
 	XORL         AX, AX
@@ -1812,8 +2824,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop22(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop22(SB), $128-32
+// func orderVectorLoop30(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop30(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	MOVQ         p1+16(FP), DI
 	XORL         AX, AX
@@ -1892,8 +2904,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop23(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop23(SB), $128-32
+// func orderVectorLoop31(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop31(SB), $128-32
 	MOVQ    p0+8(FP), SI
 	MOVQ    p1+16(FP), DI
 	XORL    AX, AX
@@ -1997,8 +3009,8 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop24(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
-TEXT ·orderVectorLoop24(SB), $128-32
+// func orderVectorLoop32(n int, p0 unsafe.Pointer, p1 unsafe.Pointer) int
+TEXT ·orderVectorLoop32(SB), $128-32
 	MOVQ p0+8(FP), SI
 	MOVQ p1+16(FP), DI
 	XORL AX, AX
@@ -2101,8 +3113,272 @@ end:
 	VZEROUPPER
 	RET
 
-// func orderVectorLoop25(n int, p0 unsafe.Pointer, x0 float64) int
-TEXT ·orderVectorLoop25(SB), $128-32
+// func orderVectorLoop33(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop33(SB), $128-56
+	MOVQ    p0+8(FP), SI
+	MOVQ    p1+16(FP), DI
+	MOVQ    p2+24(FP), R8
+	MOVQ    p3+32(FP), R9
+	MOVQ    p4+40(FP), R10
+	XORL    AX, AX
+	VMOVUPD constants<>+416(SB), Y13
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x20
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x03, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test1
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (DI)(AX*8), Y0
+	VMOVUPD (R8)(AX*8), Y1
+	VMAXPD  Y1, Y0, Y2
+	VMAXPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y1
+	VXORPD  Y0, Y2, Y0
+	VANDPD  Y13, Y0, Y0
+	VXORPD  Y0, Y1, Y0
+	VMOVUPD (R9)(AX*8), Y1
+	VMOVUPD (R10)(AX*8), Y2
+	VMAXPD  Y2, Y1, Y3
+	VMAXPD  Y1, Y2, Y1
+	VORPD   Y1, Y3, Y2
+	VXORPD  Y1, Y3, Y1
+	VANDPD  Y13, Y1, Y1
+	VXORPD  Y1, Y2, Y1
+	VMOVUPD (SI)(AX*8), Y2
+	VMAXPD  Y0, Y2, Y3
+	VMAXPD  Y2, Y0, Y0
+	VORPD   Y0, Y3, Y2
+	VXORPD  Y0, Y3, Y0
+	VANDPD  Y13, Y0, Y0
+	VXORPD  Y0, Y2, Y0
+	VMAXPD  Y1, Y0, Y2
+	VMAXPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y1
+	VXORPD  Y0, Y2, Y0
+	VANDPD  Y13, Y0, Y0
+	VXORPD  Y0, Y1, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	ADDQ    $0x04, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000004, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (DI)(AX*8), Y0
+	VMOVUPD   (R8)(AX*8), Y1
+	VMAXPD    Y1, Y0, Y2
+	VMAXPD    Y0, Y1, Y0
+	VORPD     Y0, Y2, Y1
+	VXORPD    Y0, Y2, Y0
+	VANDPD    Y13, Y0, Y0
+	VXORPD    Y0, Y1, Y0
+	VMOVUPD   (R9)(AX*8), Y1
+	VMOVUPD   (R10)(AX*8), Y2
+	VMAXPD    Y2, Y1, Y3
+	VMAXPD    Y1, Y2, Y1
+	VORPD     Y1, Y3, Y2
+	VXORPD    Y1, Y3, Y1
+	VANDPD    Y13, Y1, Y1
+	VXORPD    Y1, Y2, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VMAXPD    Y0, Y2, Y3
+	VMAXPD    Y2, Y0, Y0
+	VORPD     Y0, Y3, Y2
+	VXORPD    Y0, Y3, Y0
+	VANDPD    Y13, Y0, Y0
+	VXORPD    Y0, Y2, Y0
+	VMAXPD    Y1, Y0, Y2
+	VMAXPD    Y0, Y1, Y0
+	VORPD     Y0, Y2, Y1
+	VXORPD    Y0, Y2, Y0
+	VANDPD    Y13, Y0, Y0
+	VXORPD    Y0, Y1, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*8), Y15
+	VBLENDVPD Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop34(n int, p0 unsafe.Pointer, p1 unsafe.Pointer, p2 unsafe.Pointer, p3 unsafe.Pointer, p4 unsafe.Pointer) int
+TEXT ·orderVectorLoop34(SB), $128-56
+	MOVQ p0+8(FP), SI
+	MOVQ p1+16(FP), DI
+	MOVQ p2+24(FP), R8
+	MOVQ p3+32(FP), R9
+	MOVQ p4+40(FP), R10
+	XORL AX, AX
+
+	// A partial vector first aligns the stores.
+	CMPQ    n+0(FP), $0x20
+	JLT     whole
+	LEAQ    (SI), DX
+	NEGQ    DX
+	ANDQ    $0x1f, DX
+	SHRQ    $0x03, DX
+	JEQ     whole
+	MOVQ    DX, (SP)
+	LEAQ    constants<>+256(SB), BX
+	NEGQ    DX
+	VMOVUPD 64(BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+	JMP     partial
+
+whole:
+	MOVQ n+0(FP), CX
+	SUBQ $0x08, CX
+	JMP  test1
+	PCALIGN $0x20
+
+several:
+	VMOVUPD (DI)(AX*8), Y0
+	VMOVUPD (R8)(AX*8), Y1
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y0
+	VMOVUPD (R9)(AX*8), Y1
+	VMOVUPD (R10)(AX*8), Y2
+	VMINPD  Y2, Y1, Y3
+	VMINPD  Y1, Y2, Y1
+	VORPD   Y1, Y3, Y1
+	VMOVUPD (SI)(AX*8), Y2
+	VMINPD  Y0, Y2, Y3
+	VMINPD  Y2, Y0, Y0
+	VORPD   Y0, Y3, Y0
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	VMOVUPD 32(DI)(AX*8), Y0
+	VMOVUPD 32(R8)(AX*8), Y1
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y0
+	VMOVUPD 32(R9)(AX*8), Y1
+	VMOVUPD 32(R10)(AX*8), Y2
+	VMINPD  Y2, Y1, Y3
+	VMINPD  Y1, Y2, Y1
+	VORPD   Y1, Y3, Y1
+	VMOVUPD 32(SI)(AX*8), Y2
+	VMINPD  Y0, Y2, Y3
+	VMINPD  Y2, Y0, Y0
+	VORPD   Y0, Y3, Y0
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y0
+	VMOVUPD Y0, 32(SI)(AX*8)
+	ADDQ    $0x08, AX
+
+test1:
+	CMPQ AX, CX
+	JLE  several
+	MOVQ n+0(FP), CX
+	SUBQ $0x04, CX
+	JMP  test2
+	PCALIGN $0x20
+
+one:
+	VMOVUPD (DI)(AX*8), Y0
+	VMOVUPD (R8)(AX*8), Y1
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y0
+	VMOVUPD (R9)(AX*8), Y1
+	VMOVUPD (R10)(AX*8), Y2
+	VMINPD  Y2, Y1, Y3
+	VMINPD  Y1, Y2, Y1
+	VORPD   Y1, Y3, Y1
+	VMOVUPD (SI)(AX*8), Y2
+	VMINPD  Y0, Y2, Y3
+	VMINPD  Y2, Y0, Y0
+	VORPD   Y0, Y3, Y0
+	VMINPD  Y1, Y0, Y2
+	VMINPD  Y0, Y1, Y0
+	VORPD   Y0, Y2, Y0
+	VMOVUPD Y0, (SI)(AX*8)
+	ADDQ    $0x04, AX
+
+test2:
+	CMPQ AX, CX
+	JLE  one
+
+	// The last vector overlaps the one before, and stores only what is left.
+	MOVQ    n+0(FP), DX
+	SUBQ    AX, DX
+	JEQ     end
+	MOVQ    CX, AX
+	MOVQ    $0x00000004, (SP)
+	LEAQ    constants<>+256(SB), BX
+	VMOVUPD (BX)(DX*8), Y15
+	VMOVUPD Y15, 8(SP)
+
+partial:
+	VMOVUPD   (DI)(AX*8), Y0
+	VMOVUPD   (R8)(AX*8), Y1
+	VMINPD    Y1, Y0, Y2
+	VMINPD    Y0, Y1, Y0
+	VORPD     Y0, Y2, Y0
+	VMOVUPD   (R9)(AX*8), Y1
+	VMOVUPD   (R10)(AX*8), Y2
+	VMINPD    Y2, Y1, Y3
+	VMINPD    Y1, Y2, Y1
+	VORPD     Y1, Y3, Y1
+	VMOVUPD   (SI)(AX*8), Y2
+	VMINPD    Y0, Y2, Y3
+	VMINPD    Y2, Y0, Y0
+	VORPD     Y0, Y3, Y0
+	VMINPD    Y1, Y0, Y2
+	VMINPD    Y0, Y1, Y0
+	VORPD     Y0, Y2, Y0
+	VMOVUPD   8(SP), Y1
+	VMOVUPD   (SI)(AX*8), Y15
+	VBLENDVPD Y1, Y0, Y15, Y15
+	VMOVUPD   Y15, (SI)(AX*8)
+	ADDQ      (SP), AX
+	CMPQ      AX, n+0(FP)
+	JLT       whole
+
+end:
+	MOVQ AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func orderVectorLoop35(n int, p0 unsafe.Pointer, x0 float64) int
+TEXT ·orderVectorLoop35(SB), $128-32
 	MOVQ         p0+8(FP), SI
 	XORL         AX, AX
 	VBROADCASTSD x0+16(FP), Y13
