@@ -99,7 +99,7 @@ lint: setup
 	scripts/lint.sh $(MPI) $(TAGS)
 
 bench: setup
-	@scripts/setup.sh peers petsc
+	@scripts/setup.sh peers numpy petsc
 	go test $(tags) ./redistribute -run TestLarge -large
 	go run $(tags) ./bench/compare $(BENCHFLAGS)
 
@@ -111,8 +111,7 @@ bench-predict: build
 bench-parallelize: setup
 	go test $(tags) ./partition -run NONE -bench PolyBench -benchtime 1x -timeout 30m -page ../docs/performance.md
 
-bench-parts: build
-	build/trine run -n 2 ./bench/operations
+bench-parts: setup
 	go test $(tags) -p 1 -run NONE -bench . -benchtime 300ms ./fortranbridge ./internal/hpf/locallib ./internal/mesh ./internal/profile ./redistribute
 
 clean:

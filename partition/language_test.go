@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/trine-hpc/trine/internal/base/mpibuild"
 	"github.com/trine-hpc/trine/partition"
 )
 
@@ -16,7 +17,7 @@ func TestEachConstructGivesTheOriginalsResults(t *testing.T) {
 	assert.Contains(t, output, "checked side effects happen once")
 	assert.Contains(t, output, "warning: Doubled runs on one rank, because rows of a share memory")
 	assert.Contains(t, output, "warning: Halved runs on one rank, because from and to share memory")
-	p.tool("vet", ".")
+	p.tool("vet", "-tags", mpibuild.Tags, ".")
 }
 
 // usualArguments are those of functions that do not say how to try them.

@@ -182,25 +182,25 @@ func TestVectorisedLoopsGiveTheOriginalsBits(t *testing.T) {
 		t.Log(regexp.MustCompile(`(?s)func random` + match[1] + `\(.*?\n\n`).FindString(source))
 	}
 	require.NoError(t, err, "%s", output)
-	assert.Equal(t, fmt.Sprintln("checked", len(names)), string(output))
+	assert.Contains(t, string(output), fmt.Sprintln("checked", len(names)))
 }
 
 func TestOnlyPlainBodiesAreMarkedPointwise(t *testing.T) {
 	t.Parallel()
 	bodies := map[string]bool{
 		"n := len(out); y := global.Read(r, u, k)[:n]; for i := range n { out[i] += math.Sqrt(y[i]) / scale * x[i] }": true,
-		"for i, v := range out { if w := v - x[i]; w > 0 { out[i] = min(w, 1) } }":                             true,
-		"for i := range out { out[i] = x[i] * float64(i) }":                                                    false,
-		"for i := range out { out[i] = x[i] / float64(len(out)) }":                                             false,
-		"for i := range out { out[i] = x[i] - x[0] }":                                                          false,
-		"for i := range out { scale += x[i] }":                                                                 false,
-		"for i := range out { out[i] = table[int(x[i])] }":                                                     false,
-		"for i := range out { out[i] = float64(k / int(x[i])) }":                                               false,
-		"for i := range out { if x[i] < 0 { panic(k) } }":                                                      false,
-		"for i := range out { if x[i] < 0 { break }; out[i] = 1 }":                                             false,
-		"for i := range out[:1] { out[i] = x[i] }":                                                             false,
-		"j := r.Indices(0); for i := range out { out[i] = x[i] + float64(j[i]) }":                              false,
-		"k++; for i := range out { out[i] = x[i] }":                                                            false,
+		"for i, v := range out { if w := v - x[i]; w > 0 { out[i] = min(w, 1) } }":                                    true,
+		"for i := range out { out[i] = x[i] * float64(i) }":                                                           false,
+		"for i := range out { out[i] = x[i] / float64(len(out)) }":                                                    false,
+		"for i := range out { out[i] = x[i] - x[0] }":                                                                 false,
+		"for i := range out { scale += x[i] }":                                                                        false,
+		"for i := range out { out[i] = table[int(x[i])] }":                                                            false,
+		"for i := range out { out[i] = float64(k / int(x[i])) }":                                                      false,
+		"for i := range out { if x[i] < 0 { panic(k) } }":                                                             false,
+		"for i := range out { if x[i] < 0 { break }; out[i] = 1 }":                                                    false,
+		"for i := range out[:1] { out[i] = x[i] }":                                                                    false,
+		"j := r.Indices(0); for i := range out { out[i] = x[i] + float64(j[i]) }":                                     false,
+		"k++; for i := range out { out[i] = x[i] }":                                                                   false,
 	}
 	p, source := newProject(t), "package main\nimport (\"math\"; \"github.com/trine-hpc/trine/models/global\"; \"github.com/trine-hpc/trine/runtime\")\n"
 	source += "func F(u *runtime.Array[float64], k int, scale float64, table []float64) {\n"

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitempi] [sitescalapack|mkl] [metis] [isl] [shellcheck] [examples] [peers] [petsc] [gmsh] [dist] [hosts] [slurm] [card] [arm64] [roots]
+# Usage: setup.sh [openmpi|mpich]... [sitempi] [sitescalapack|mkl] [metis] [isl] [shellcheck] [examples] [peers] [numpy] [petsc] [gmsh] [dist] [hosts] [slurm] [card] [arm64] [roots]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -69,6 +69,7 @@ survey() {
 			need libfftw3-dev links -lfftw3
 			need libfftw3-mpi-dev links -lfftw3_mpi
 			;;
+		numpy) need python3-numpy /usr/bin/python3 -c 'import numpy' ;;
 		petsc) need libpetsc-real-dev pkg-config --exists PETSc ;;
 		gmsh) need gmsh have gmsh ;;
 		dist) need dpkg-dev have dpkg-shlibdeps ;;

@@ -35,7 +35,7 @@ type suite struct {
 var suites = []suite{
 	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"messages", messageMoves}, {"pencils", pencils},
 	{"transposes", transposes}, {"calls", calls}, {"loops", loops}, {"dense", dense}, {"cg", conjugateGradients},
-	{"graphs", graphs}, {"techniques", techniques},
+	{"operations", regularOperations}, {"irregular", otherOperations}, {"graphs", graphs}, {"techniques", techniques},
 }
 
 func suiteNames() string { return human.Join(suites, func(s suite) string { return s.name }, ", ") }

@@ -87,7 +87,7 @@ func words(numbers ...int) (list []string) {
 	return list
 }
 
-func (e variant) launch(ctx context.Context, ranks int) (r result, err error) {
+func (e variant) output(ctx context.Context, ranks int) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, *timeout, fmt.Errorf("still running after %v; raise -timeout", *timeout))
 	defer cancel()
 	job := launch.Job{Ranks: ranks, Program: filepath.Join(*out, e.program), Args: e.args, Env: slices.Concat(everyone, e.env)}
@@ -97,16 +97,24 @@ func (e variant) launch(ctx context.Context, ranks int) (r result, err error) {
 	}
 	cmd, err := job.Command(ctx)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if ctx.Err() != nil {
-		return r, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 	if err != nil {
-		return r, fmt.Errorf("%w\n%s", err, &stderr)
+		return nil, fmt.Errorf("%w\n%s", err, &stderr)
+	}
+	return output, nil
+}
+
+func (e variant) launch(ctx context.Context, ranks int) (r result, err error) {
+	output, err := e.output(ctx, ranks)
+	if err != nil {
+		return r, err
 	}
 	err = json.Unmarshal(output, &r)
 	if r.Seconds = cmp.Or(r.Seconds, r.Mean); err != nil || r.Seconds <= 0 {

@@ -20,20 +20,7 @@ var columns = layout.Dist(layout.Whole, layout.Block).Shadow(1, 1)
 type Sweep func(v, u *grid) error
 
 // GoSweep is a [Sweep] in GLOBAL Go.
-func GoSweep(v, u *grid) error {
-	return global.ForAll(v, func(out []float64, r *global.Run) {
-		up, down := global.Read(r, u, -1, 0)[:len(out)], global.Read(r, u, 1, 0)[:len(out)]
-		left, right := global.Read(r, u, 0, -1)[:len(out)], global.Read(r, u, 0, 1)[:len(out)]
-		mean := func(i int) float64 { return 0.25 * ((up[i] + down[i]) + (left[i] + right[i])) }
-		i := 0
-		for ; i < len(out)-3; i += 4 { // Go does not unroll loops itself
-			out[i], out[i+1], out[i+2], out[i+3] = mean(i), mean(i+1), mean(i+2), mean(i+3)
-		}
-		for ; i < len(out); i++ {
-			out[i] = mean(i)
-		}
-	}, global.Stencil(u))
-}
+func GoSweep(v, u *grid) error { return averageVector(v, u) }
 
 //go:embed kernels
 var sources embed.FS

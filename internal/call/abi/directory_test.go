@@ -195,6 +195,9 @@ end`,
 	plain.FortranFlags = []string{"-march=x86-64"}
 	assert.Equal(t, answer(plain), answer(b))
 
+	if filepath.IsAbs(os.Getenv("MPICH_FC")) || filepath.IsAbs(os.Getenv("OMPI_FC")) {
+		t.Skip("the rest needs to hide the compiler, which is named by its path")
+	}
 	t.Setenv("TRINE_PORTABLE", "1") // as on an older node
 	searchPath := os.Getenv("PATH")
 	t.Setenv("PATH", "")
