@@ -5,50 +5,63 @@ import (
 	"github.com/mmcloughlin/avo/x86"
 )
 
-// turn takes the source in bands of as many lines as fill a cache line of the target, and 16 bytes of each at a time.
+// turn takes a square's lines 16 bytes at a time, which make whole cache lines of the target.
 func turn(f *function) {
-	pitch, end := f.parameter("pitch"), f.label("end")
-	dst, src, n := f.load(f.argument("dst")), f.load(f.argument("src")), f.load(f.argument("n"))
+	pitch, inner, outer, end := f.parameter("pitch"), f.parameter("inner"), f.parameter("outer"), f.label("end")
 	dstPitch, srcPitch := f.load(place(pitch.Field("dst"))), f.load(place(pitch.Field("src")))
 	dstThrice, srcThrice := f.address(at(dstPitch).Idx(dstPitch, 2)), f.address(at(srcPitch).Idx(srcPitch, 2))
 	// lineOf returns one of the four lines from p on.
 	lineOf := func(p register, k int, pitch, thrice register) memory {
 		return [...]memory{at(p), sum(p, pitch), at(p).Idx(pitch, 2), sum(p, thrice)}[k]
 	}
-	f.eachSize(f.load(f.argument("size")), end, func(size int) {
-		rows := 16 / size
-		f.while(n, x86.JGT, number(0), func() {
-			d, m := f.load(dst), f.load(f.argument("m"))
-			var fours []register
-			for range rows {
-				fours = append(fours, f.load(src))
-				f.do(x86.LEAQ(at(src).Idx(srcPitch, 4), src))
+	square := func(dst, src register, size int, stream bool) {
+		rows, fours, ahead := 16/size, []register{src}, f.load(f.argument("ahead"))
+		f.do(x86.ADDQ(src, ahead))
+		for j := range 4 * rows {
+			if j > 0 && j%4 == 0 {
+				fours = append(fours, f.address(at(fours[j/4-1]).Idx(srcPitch, 4)))
+				f.do(x86.LEAQ(at(ahead).Idx(srcPitch, 4), ahead))
 			}
-			source := func(j int) memory { return lineOf(fours[j/4], j%4, srcPitch, srcThrice) }
-			f.while(m, x86.JGT, number(0), func() {
-				var halves [2][]reg.VecVirtual
-				for half := range halves {
-					for k := range rows {
-						low, j := f.XMM(), 2*rows*half+k
-						f.do(x86.VMOVDQU(source(j), low))
-						halves[half] = append(halves[half], f.join(low, source(j+rows)))
-					}
-					halves[half] = f.transpose(halves[half])
-				}
+			f.do(x86.PREFETCHT1(lineOf(ahead, j%4, srcPitch, srcThrice)))
+		}
+		d := f.load(dst)
+		for offset := 0; offset < cacheLine; offset += 16 {
+			source := func(j int) memory { return lineOf(fours[j/4], j%4, srcPitch, srcThrice).Offset(offset) }
+			var halves [2][]reg.VecVirtual
+			for half := range halves {
 				for k := range rows {
-					f.storeLine(lineOf(d, k, dstPitch, dstThrice), pair{halves[0][k], halves[1][k]}, false)
+					low, j := f.XMM(), 2*rows*half+k
+					f.do(x86.VMOVDQU(source(j), low))
+					halves[half] = append(halves[half], f.join(low, source(j+rows)))
 				}
-				for _, s := range fours {
-					f.do(x86.ADDQ(number(16), s))
-				}
-				f.do(x86.LEAQ(at(d).Idx(dstPitch, uint8(rows)), d))
-				f.do(x86.SUBQ(number(rows), m))
-			})
-			f.do(x86.ADDQ(number(cacheLine), dst))
-			f.do(x86.SUBQ(number(cacheLine/size), n))
+				halves[half] = f.transpose(halves[half])
+			}
+			for k := range rows {
+				f.storeLine(lineOf(d, k, dstPitch, dstThrice), pair{halves[0][k], halves[1][k]}, stream)
+			}
+			f.do(x86.LEAQ(at(d).Idx(dstPitch, uint8(rows)), d))
+		}
+	}
+	f.eachSize(f.load(f.argument("size")), end, func(size int) {
+		f.either(func(l label) { f.branchOn(f.argument("stream"), true, l) }, func(stream bool) {
+			band, next := f.label("band"), f.label("square")
+			f.mark(band)
+			dst, src, count := f.load(f.argument("dst")), f.load(f.argument("src")), f.load(place(inner.Field("Count")))
+			f.loopAt(next)
+			square(dst, src, size, stream)
+			f.do(x86.ADDQ(place(inner.Field("Dst")), dst))
+			f.do(x86.ADDQ(place(inner.Field("Src")), src))
+			f.do(x86.DECQ(count))
+			f.do(x86.JGT(next))
+			// The outer loop's state stays in the arguments, for want of registers.
+			f.do(x86.ADDQ(f.load(place(outer.Field("Dst"))), f.argument("dst")))
+			f.do(x86.ADDQ(f.load(place(outer.Field("Src"))), f.argument("src")))
+			f.do(x86.DECQ(place(outer.Field("Count"))))
+			f.do(x86.JGT(band))
 		})
 	})
 	f.mark(end)
+	f.fence()
 }
 
 // transpose turns the square of 1, 2 or 4 elements a side that lies in each half of as many vectors.

@@ -14,7 +14,8 @@ func copyLinesAVX2(dst, src, stage unsafe.Pointer, lines []line, strips []strip,
 //go:noescape
 func pickLinesAVX2(dst, src unsafe.Pointer, lines []line, t *table, size int, stream bool)
 
-// turnAVX2 is [Copier.turn] where m elements are a multiple of 16 bytes, and n of a cache line.
+// turnAVX2 changes the order of squares whose side is a cache line, in two loops of at least one each.
+// It fetches the source so many bytes ahead. The target must be aligned if it streams.
 //
 //go:noescape
-func turnAVX2(dst, src unsafe.Pointer, pitch line, m, n, size int)
+func turnAVX2(dst, src unsafe.Pointer, pitch line, inner, outer Loop, ahead, size int, stream bool)

@@ -108,9 +108,12 @@ func TestBothPathsTurnTilesAlike(t *testing.T) {
 		for m := range 36 {
 			for n := range 36 {
 				start, pitch := line{r.start(size), r.start(size)}, line{n*size + r.IntN(9), m*size + r.IntN(9)}
+				stream := r.IntN(2) == 0
+				if r.IntN(2) == 0 {
+					start.dst, pitch.dst = 0, (pitch.dst+cacheLine-1)&-cacheLine
+				}
 				require.True(t, r.agree(start.dst+m*pitch.dst, func(c *Copier, dst, src unsafe.Pointer) {
-					c.size = size
-					c.turn(unsafe.Add(dst, start.dst), unsafe.Add(src, start.src), pitch, m, n)
+					c.Rectangle(unsafe.Add(dst, start.dst), unsafe.Add(src, start.src), Loop{n, size, pitch.src}, Loop{m, pitch.dst, size}, size, stream)
 				}), "%dx%d of %d bytes", m, n, size)
 			}
 		}
