@@ -54,6 +54,7 @@ setup:
 	@scripts/setup.sh $(MPI) $(filter sitempi sitescalapack mkl,$(TAGS))
 	@$(setup) metis || echo 'setup: going on; only meshes on more than one rank need METIS' >&2
 	@$(setup) isl || echo 'setup: going on; only trine parallelize needs isl' >&2
+	@$(setup) fftw || echo 'setup: going on; only package fft needs FFTW' >&2
 
 demo: build
 	build/trine run -n $(RANKS) ./examples/capacitor

@@ -21,10 +21,10 @@ dependencies:
   # Loaded on first use.
   - metis
   - isl
+  - fftw=*=mpi_*
   - hypre=*=mpi_*
   # For the examples, the manual and the benchmarks' peers.
   - arpack=*=mpi_*
-  - fftw=*=mpi_*
   - jq
   - shellcheck
   - liburing

@@ -16,6 +16,7 @@ import (
 	"github.com/trine-hpc/trine/extrinsic"
 	"github.com/trine-hpc/trine/extrinsic/bound"
 	"github.com/trine-hpc/trine/fem"
+	"github.com/trine-hpc/trine/fft"
 	"github.com/trine-hpc/trine/fortranbridge"
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/heatmap"
@@ -96,7 +97,7 @@ func (r reader) sums(want float64, a *array) {
 }
 
 func TestPassages(t *testing.T) {
-	try(t, arrays, checkpoints, dense, each, files, graphs, operations, prediction, procedures, sparseSolves, stencils, teams)
+	try(t, arrays, checkpoints, dense, each, files, graphs, operations, prediction, procedures, sparseSolves, stencils, teams, transforms)
 }
 
 func arrays(r reader, t *runtime.Team) {
@@ -209,6 +210,28 @@ func dense(r reader, t *runtime.Team) {
 		r.ok(err)
 		r.sums(1, b)
 	}
+}
+
+func transforms(r reader, t *runtime.Team) {
+	const n = 8
+	f := runtime.Must(global.FromFunc(t, layout.Dist(layout.Whole, layout.Whole, layout.Block), []int{n, n, n},
+		func(i []int) float64 { return math.Cos(2 * math.Pi / n * float64(i[0]-2*i[2])) }))
+	u := full(r, 0.0, n, n, n)
+	spectrum, err := fft.NewHalfSpectrum[complex128](f, 0) // (n/2+1) x n x n
+	r.ok(err)
+	err = fft.ForwardReal(spectrum, f)
+	r.ok(err)
+	k := fft.Wavenumbers(n)
+	err = global.ForAll(spectrum, func(out []complex128, r *global.Run) {
+		x, y, z := r.Indices(0), r.Indices(1), r.Indices(2)
+		for i := range out {
+			out[i] /= complex(-max(k[x[i]]*k[x[i]]+k[y[i]]*k[y[i]]+k[z[i]]*k[z[i]], 1), 0)
+		}
+	})
+	r.ok(err)
+	err = fft.InverseReal(u, spectrum)
+	r.ok(err)
+	assert.InDelta(r, -0.2, runtime.Must(global.Get(u, 2, 5, 1)), 1e-14)
 }
 
 func TestFiniteElements(t *testing.T) {

@@ -58,7 +58,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 		assert.Equal(t, generated(t, scratch, "*_hpf.go"), generated(t, example, "*_hpf.go"), "run go generate ./examples/%s", example)
 	}
 
-	for _, source := range []string{"../internal/comm/exchange/narrow.go", "../internal/solver/csr/update.go", "../lapack/internal/onepass/sums.go", "../models/global/internal/loops/loops.go"} {
+	for _, source := range []string{"../fft/internal/scale/scale.go", "../internal/comm/exchange/narrow.go", "../internal/solver/csr/update.go", "../lapack/internal/onepass/sums.go", "../models/global/internal/loops/loops.go"} {
 		dir, scratch := filepath.Dir(source), t.TempDir()
 		text, err := os.ReadFile(source)
 		require.NoError(t, err)

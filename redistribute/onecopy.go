@@ -75,3 +75,22 @@ func (m *Mover) pull(x *move, together *copyGroup) bool {
 	m.traffic.Shared += arriving
 	return true
 }
+
+// Reach lets work that moves an array as it goes use the ranks' parts where they lie. Given this rank's part, it sets sides to those
+// of some ranks, and reports whether all could map theirs. If so, all call [internals.Leave] before the parts are used otherwise. Collective.
+func (m internals) Reach(own kernel.Side, ranks []int, sides []kernel.Side) bool {
+	if m.voter.Draft() == nil {
+		return false
+	}
+	x, mapped := move{src: own}, true
+	m.publish(&x)
+	m.voter.All(true)
+	for i, rank := range ranks {
+		sides[i] = m.source(&x, rank)
+		mapped = mapped && sides[i].Base != nil
+	}
+	return m.voter.All(mapped)
+}
+
+// Leave waits until all ranks have finished with the parts that they reached. Collective.
+func (m internals) Leave() { m.voter.All(true) }

@@ -55,7 +55,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The Trine Authors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root" | cut -f1)
 Depends: ${libraries#*=}, $tools, gfortran, libopenblas0, pkg-config
-Recommends: g++, libmetis5, libscalapack-$mpi-dev, libopenblas-dev, libffi-dev
+Recommends: g++, libmetis5, libfftw3-double3, libfftw3-single3, libscalapack-$mpi-dev, libopenblas-dev, libffi-dev
 Suggests: $suggests
 Conflicts: $other
 Section: science

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the Debian or Ubuntu packages that are missing; elsewhere, names them.
-# Usage: setup.sh [openmpi|mpich]... [sitempi] [sitescalapack|mkl] [metis] [isl] [shellcheck] [examples] [peers] [numpy] [petsc] [gmsh] [dist] [hosts] [slurm] [card] [arm64] [roots]
+# Usage: setup.sh [openmpi|mpich]... [sitempi] [sitescalapack|mkl] [metis] [isl] [fftw] [shellcheck] [examples] [peers] [numpy] [petsc] [gmsh] [dist] [hosts] [slurm] [card] [arm64] [roots]
 set -eu
 
 say() { echo "setup: $*" >&2; }
@@ -57,6 +57,7 @@ survey() {
 		mpich) need_mpi mpich mpich libmpich-dev mpich ;;
 		metis) need libmetis-dev links -lmetis ;;
 		isl) need libisl-dev links -lisl ;;
+		fftw) need libfftw3-dev links -lfftw3 -lfftw3f ;;
 		shellcheck) need shellcheck have shellcheck ;;
 		examples)
 			need g++ have g++

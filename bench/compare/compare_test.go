@@ -63,7 +63,7 @@ func TestEveryVariantReports(t *testing.T) {
 	require.NoError(t, err)
 	h := cases[0]
 	assert.Positive(t, min(h.trine.First, h.messages.Seconds, h.bestPeer(), h.relinked.Seconds, h.memcpy.Seconds))
-	for _, run := range []func(context.Context) (*report, error){pencils, calls, loops, dense, transposes} {
+	for _, run := range []func(context.Context) (*report, error){pencils, calls, loops, dense, transposes, transforms} {
 		r, err := run(t.Context())
 		if errors.Is(err, errNoPeer) {
 			t.Skip(err)

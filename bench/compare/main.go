@@ -34,7 +34,7 @@ type suite struct {
 
 var suites = []suite{
 	{"large", largeMoves}, {"odd", oddMoves}, {"small", smallMoves}, {"messages", messageMoves}, {"pencils", pencils},
-	{"transposes", transposes}, {"calls", calls}, {"loops", loops}, {"dense", dense}, {"cg", conjugateGradients},
+	{"transposes", transposes}, {"fft", transforms}, {"calls", calls}, {"loops", loops}, {"dense", dense}, {"cg", conjugateGradients},
 	{"operations", regularOperations}, {"irregular", otherOperations}, {"graphs", graphs}, {"techniques", techniques},
 }
 
@@ -51,6 +51,7 @@ var (
 	page     = flag.String("page", filepath.Join("docs", "performance.md"), "the page to update, or nothing")
 	hostFile = flag.String("hostfile", "", "run on the hosts in this `file`, which has one slot for each, and leave the page alone")
 	timeout  = flag.Duration("timeout", 2*time.Minute, "limit for each launch")
+	python   = flag.String("python", "", "a Python `program` that has mpi4py-fft, for the suite fft")
 	root     = flag.String("root", ".", "the top of the repository")
 	out      = flag.String("out", filepath.Join("build", "bench-"+mpibuild.Tag), "directory for the programs")
 )

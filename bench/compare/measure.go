@@ -91,6 +91,9 @@ func (e variant) output(ctx context.Context, ranks int) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, *timeout, fmt.Errorf("still running after %v; raise -timeout", *timeout))
 	defer cancel()
 	job := launch.Job{Ranks: ranks, Program: filepath.Join(*out, e.program), Args: e.args, Env: slices.Concat(everyone, e.env)}
+	if e.program == *python {
+		job.Program = *python
+	}
 	if *hostFile != "" {
 		// Not every launcher passes variables to other hosts. The ranks are not bound, since the test hosts share their cores.
 		job = launch.Job{Ranks: ranks, HostFile: *hostFile, Program: "env", Args: slices.Concat(job.Env, []string{"TRINE_THREADS=1", job.Program}, job.Args)}

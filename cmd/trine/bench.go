@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/trine-hpc/trine/fft"
 	"github.com/trine-hpc/trine/graph"
 	"github.com/trine-hpc/trine/graph/graph500"
 	"github.com/trine-hpc/trine/internal/base/human"
@@ -23,7 +24,7 @@ func benchCommand() *cobra.Command {
 		Short:   "Time one of Trine's operations",
 		Example: "  trine bench redistribute -n 2 --shape 4096x4096 --from '(BLOCK,*)' --to '(*,BLOCK)'",
 	}
-	return withSubcommands(cmd, benchRedistributeCommand(), benchTransposeCommand(), benchJacobiCommand(), benchCallCommand(), benchCGCommand(), benchPageRankCommand(),
+	return withSubcommands(cmd, benchRedistributeCommand(), benchTransposeCommand(), benchJacobiCommand(), benchCallCommand(), benchCGCommand(), benchPageRankCommand(), benchFFTCommand(),
 		benchDenseCommand("gesv", "an LU solve", timing.Gesv),
 		benchDenseCommand("potrf", "a Cholesky factorisation", timing.Potrf),
 		benchDenseCommand("gemm", "a product", timing.Gemm))
@@ -143,6 +144,41 @@ Operands are in row blocks, so the time includes all moves and checks.`,
 		}
 		seconds := measure(t, int(size), int(repeats), options...)
 		return timesOf(t, fmt.Sprintf("%s of order %d", work, size), seconds)
+	})
+}
+
+func benchFFTCommand() *cobra.Command {
+	var (
+		size    count
+		shape   extents
+		repeats = count(9)
+	)
+	cmd := &cobra.Command{
+		Use:   "fft --size N",
+		Short: "Time a real Fourier transform and its inverse",
+		Long: `Time the transform of an NxNxN float64 array in slabs to its cheapest spectrum,
+and back, and verify the result.`,
+		Example: "  trine bench fft -n 2 --size 256",
+	}
+	cmd.Flags().Var(&size, "size", "points along each edge of the cube")
+	cmd.Flags().Var(&shape, "shape", "any other shape, such as 1000x1000")
+	measure := cmd.Flags().Bool("measure", false, "have FFTW time its plans")
+	cmd.Flags().Var(&repeats, "repeats", "timed repeats after the first")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if (size > 0) == (len(shape) > 0) {
+			return usageError(cmd, errors.New("give either --size or --shape"))
+		}
+		return nil
+	}
+	return benchmark(cmd, func(t *runtime.Team) report {
+		if size > 0 {
+			shape = slices.Repeat(extents{int(size)}, 3)
+		}
+		var plans fft.Option
+		if *measure {
+			plans = fft.Measure
+		}
+		return timesOf(t, "a real transform of "+human.Shape(shape)+" and its inverse", timing.FFT(t, shape, int(repeats), plans))
 	})
 }
 

@@ -32,7 +32,7 @@ func TestDoctorPasses(t *testing.T) {
 	for _, name := range []string{"mpi +" + mpibuild.Name, "launcher", "shared-memory", "fortran", "c", "scalapack", "blas", "go"} {
 		assert.Regexp(t, `(?m)^ok +`+name+" ", out)
 	}
-	for _, name := range []string{"metis", "isl", "hypre"} {
+	for _, name := range []string{"metis", "isl", "hypre", "fftw", "fftwf"} {
 		assert.Regexp(t, `(?m)^(ok +`+name+` +/\S+ loads|warning +`+name+` .*\n +To fix: install )`, out)
 	}
 	assert.Empty(t, entries(t, cache))

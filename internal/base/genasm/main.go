@@ -33,6 +33,7 @@ var kernels = map[string]func(*function){
 	"copyLinesAVX2":  copyLines,
 	"pickLinesAVX2":  pickLines,
 	"turnAVX2":       turn,
+	"mirrorAVX2":     mirror,
 	"multiplyNarrow": multiply(2),
 	"multiplyWide":   multiply(4),
 }

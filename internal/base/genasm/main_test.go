@@ -10,10 +10,10 @@ import (
 )
 
 func TestTheAssemblyIsCurrent(t *testing.T) {
-	for _, pkg := range []string{"memory/kernel", "solver/csr"} {
-		dir := filepath.Join("../..", pkg)
+	for _, pkg := range []string{"internal/memory/kernel", "internal/solver/csr", "fft/internal/scale"} {
+		dir := filepath.Join("../../..", pkg)
 		text, err := os.ReadFile(filepath.Join(dir, output))
 		require.NoError(t, err)
-		require.True(t, bytes.Equal(assembly(dir), text), "run go generate ./internal/%s", pkg)
+		require.True(t, bytes.Equal(assembly(dir), text), "run go generate ./%s", pkg)
 	}
 }

@@ -33,9 +33,21 @@ var (
 		Name: "hypre", File: "libHYPRE.so", NeededBy: "the multigrid preconditioner", Package: "libhypre-dev", LinksMPI: true,
 		Functions: []string{"HYPRE_BoomerAMGCreate"},
 	}
+	FFTW       = fftw("FFTW", "fftw", "libfftw3.so.3", "package fft")
+	FFTWSingle = fftw("FFTWf", "fftwf", "libfftw3f.so.3", "package fft in single precision")
 
-	All = []*Library{METIS, ISL, Hypre}
+	All = []*Library{METIS, ISL, Hypre, FFTW, FFTWSingle}
 )
+
+// FFTW has a library for each precision.
+func fftw(name, prefix, file, neededBy string) *Library {
+	l := &Library{Name: name, Version: "3.3", File: file, NeededBy: neededBy, Package: "libfftw3-dev"}
+	for routine := range strings.FieldsSeq(`plan_guru64_dft plan_guru64_dft_r2c plan_guru64_dft_c2r plan_guru64_r2r destroy_plan
+		execute_dft execute_dft_r2c execute_dft_c2r execute_r2r export_wisdom_to_string import_wisdom_from_string forget_wisdom`) {
+		l.Functions = append(l.Functions, prefix+"_"+routine)
+	}
+	return l
+}
 
 // A Library is a row of the table.
 type Library struct {
