@@ -44,7 +44,7 @@ var running atomic.Pointer[job]
 // of that many ranks, or for 0 of all that were launched, and again after each
 // [Resize]. Ranks beyond the team sleep until they are needed.
 //
-// The state is a struct. Its fields, exported or not, are arrays, templates,
+// The state is a struct. Its fields, exported or not, are arrays, templates, lists of particles,
 // numbers, bools and strings, and any structs, slices, Go arrays and maps with
 // string keys that are made of those.
 //

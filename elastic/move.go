@@ -12,6 +12,7 @@ import (
 	"github.com/trine-hpc/trine/internal/comm/agree"
 	"github.com/trine-hpc/trine/internal/core/collective"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/list"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/runtime"
@@ -23,6 +24,7 @@ type manifest struct {
 	Members []int  // and those of the next configuration
 	State   []byte // nil at the start
 	Items   []item
+	Lists   []int // the numbers of the lists of particles
 }
 
 // An item is an array or template of the state.
@@ -35,6 +37,7 @@ type item struct {
 type packedState struct {
 	manifest
 	held       map[int]dist.Movable // by number
+	lists      map[int]*list.List   // likewise
 	footprints []footprint
 }
 
@@ -47,7 +50,7 @@ type footprint struct {
 // pack checks that the state is alike on all of t and fits that many ranks. Collective.
 func pack(t *team.Team, state reflect.Value, ranks int) *packedState {
 	collective.Check(t.Share(checkUnshared(state)))
-	b := &packedState{held: map[int]dist.Movable{}}
+	b := &packedState{held: map[int]dist.Movable{}, lists: map[int]*list.List{}}
 	for i := range state.NumField() {
 		var err error
 		e := encoder{number: func(pointer reflect.Value) int {
@@ -67,6 +70,13 @@ func pack(t *team.Team, state reflect.Value, ranks int) *packedState {
 }
 
 func (b *packedState) add(t *team.Team, pointer reflect.Value, ranks int) (number int, err error) {
+	if list.ElementOf(pointer.Type()) != nil {
+		l := list.At(pointer)
+		if b.lists[l.Number()] == nil {
+			b.lists[l.Number()], b.Lists = l, append(b.Lists, l.Number())
+		}
+		return l.Number(), l.Usable(t)
+	}
 	name := pointer.Type().String()
 	a := kinds[name].open(pointer)
 	record, err := dist.RecordOf(a, t)
@@ -127,6 +137,7 @@ func (j *job) move(b *packedState) error {
 		abortOn(kinds[c.Kind].migrate(inner(j.pool), c.arrived, c.to, b.held[c.Number], c.from, c.Filled))
 		byNumber[c.Number] = c
 	}
+	lists := j.moveLists(m, b.lists)
 	j.next, j.nextMembers = next, m.Members
 	if next == nil || m.State == nil {
 		return nil
@@ -136,7 +147,12 @@ func (j *job) move(b *packedState) error {
 			dist.Follow(c.arrived, root.arrived, c.Subscripts)
 		}
 	}
-	d := decoder{m.State, func(number int) reflect.Value { return byNumber[number].pointer }}
+	d := decoder{m.State, func(number int, t reflect.Type) reflect.Value {
+		if _, made := byNumber[number]; !made {
+			byNumber[number] = migration{pointer: j.newList(t, lists[number])}
+		}
+		return byNumber[number].pointer
+	}}
 	d.decode(next.state)
 	return nil
 }

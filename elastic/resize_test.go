@@ -18,6 +18,7 @@ import (
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/mpi"
+	"github.com/trine-hpc/trine/particles"
 	"github.com/trine-hpc/trine/runtime"
 	_ "github.com/trine-hpc/trine/runtime/runtest" // keeps MPICH from spinning
 )
@@ -99,17 +100,20 @@ var cases = []struct {
 }
 
 type tourState struct {
-	call, pid int
-	arrays    []*matrix
-	named     map[string]*matrix
-	ring      *matrix // with filled shadows
-	template  *runtime.Template
-	follower  *matrix
-	flags     *runtime.Array[bool]
-	absent    *runtime.Array[int32]
-	zero      float64
-	history   []string
+	call, pid        int
+	arrays           []*matrix
+	named            map[string]*matrix
+	ring             *matrix // with filled shadows
+	template         *runtime.Template
+	follower         *matrix
+	flags            *runtime.Array[bool]
+	absent           *runtime.Array[int32]
+	zero             float64
+	history          []string
+	dust, same, none *particles.List[grain]
 }
+
+type grain struct{ id int32 }
 
 func (s *tourState) fill(team *runtime.Team) error {
 	for _, c := range cases {
@@ -120,6 +124,8 @@ func (s *tourState) fill(team *runtime.Team) error {
 	s.flags = runtime.Must(global.FromFunc(team, line, []int{10}, func(i []int) bool { return i[0]%3 == 0 }))
 	s.template = runtime.Must(runtime.NewTemplate(team, line, 30))
 	s.follower = runtime.Must(global.FromFunc(team, line, []int{14}, formula))
+	s.dust = runtime.Must(particles.FromFunc(team, 24, func(i int) grain { return grain{int32(i)} }))
+	s.same = s.dust
 	pid := []int{os.Getpid()}
 	err := mpi.Bcast(team.Comm(), pid, 0)
 	s.pid = pid[0]
@@ -143,6 +149,14 @@ func (s *tourState) check(t *testing.T, team *runtime.Team) {
 	lo, hi, _ := s.ring.Part().Indices(0).Bounds()
 	assert.Equal(t, formula([]int{(lo + 23) % 24}), s.ring.Local().At(-1))
 	assert.Equal(t, formula([]int{hi % 24}), s.ring.Local().At(hi-lo))
+
+	assert.Same(t, s.dust, s.same)
+	assert.Nil(t, s.none)
+	assert.NoError(t, s.dust.Migrate(s.ring.Layout(), func(g *grain, at []float64) { at[0] = float64(g.id) }))
+	assert.Len(t, s.dust.Local(), hi-lo)
+	for i := lo; i < hi; i++ {
+		assert.Contains(t, s.dust.Local(), grain{int32(i)})
+	}
 
 	assert.NoError(t, s.template.Redistribute(layout.Dist(layout.Cyclic(1+s.call))))
 	for i := range 14 {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unsafe"
+
+	"github.com/trine-hpc/trine/internal/core/list"
 )
 
 // checkState refuses a type of which a copy would lose something. Gob would drop
@@ -19,7 +21,7 @@ func checkState(t reflect.Type) error {
 }
 
 func checkType(path string, t reflect.Type, seen map[reflect.Type]bool) error {
-	if seen[t] || isScalar(t) || t.Kind() == reflect.String || kinds[t.String()] != nil {
+	if seen[t] || isScalar(t) || t.Kind() == reflect.String || kinds[t.String()] != nil || list.ElementOf(t) != nil {
 		return nil
 	}
 	seen[t] = true
@@ -34,7 +36,7 @@ func checkType(path string, t reflect.Type, seen map[reflect.Type]bool) error {
 		}
 		return nil
 	}
-	return fmt.Errorf("%s has type %v, which cannot go to another process; a state holds *runtime.Array, *runtime.Template, "+
+	return fmt.Errorf("%s has type %v, which cannot go to another process; a state holds *runtime.Array, *runtime.Template, *particles.List, "+
 		"numbers, bools and strings, in structs, slices and maps with string keys", path, t)
 }
 
@@ -112,7 +114,7 @@ func eachElement(v reflect.Value, do func(reflect.Value)) {
 // A decoder fills zero values from an encoder's bytes.
 type decoder struct {
 	bytes []byte
-	array func(number int) reflect.Value
+	array func(number int, pointer reflect.Type) reflect.Value
 }
 
 func (d *decoder) count() int {
@@ -147,7 +149,7 @@ func (d *decoder) reference(v reflect.Value, n int) {
 	switch t := v.Type(); {
 	case n == 0:
 	case t.Kind() == reflect.Pointer:
-		v.Set(d.array(n))
+		v.Set(d.array(n, t))
 	case t.Kind() == reflect.Map:
 		v.Set(reflect.MakeMap(t))
 		for range n - 1 {

@@ -35,7 +35,7 @@ const (
 
 func (i Intent) written() bool { return call.Intent(i).Written() }
 
-// A Param is a parameter from [Array], [Scalar], [Result] or [String], or an inquiry
+// A Param is a parameter from [Array], [Scalar], [Result], [String] or [Particles], or an inquiry
 // that the call supplies to native code.
 type Param interface {
 	declared() *declaration

@@ -43,6 +43,9 @@ func ByCounts(t *Transport, counts []int) *Route {
 	return r
 }
 
+// Arrived returns how many records [Send] delivers to this rank. Not collective.
+func (r *Route) Arrived() int { return r.arrived }
+
 // sortByOwner returns each record's place after a stable sort, and how many each rank owns.
 func sortByOwner(owners []int, ranks int) (places, counts []int) {
 	places, counts = make([]int, len(owners)), make([]int, ranks)
