@@ -17,7 +17,8 @@ import (
 )
 
 // Save writes the items into one checkpoint file, which may have any name. The
-// bytes do not depend on the number of ranks, the mappings or the order of the items.
+// bytes do not depend on the mappings or the order of the items, nor on the number of ranks
+// unless there are particles.
 //
 // The file appears whole or not at all, even if the job is killed, and is on the
 // disk when Save returns. Until then an older file of that name is unchanged.
@@ -116,7 +117,7 @@ func restore(s *source, path string, items []Item) (assignments []func()) {
 }
 
 // An Entry describes an item in a checkpoint. A scalar's shape is empty. An int
-// has the type "int64", and a string "string".
+// has the type "int64", a string "string", and a list of particles one such as "struct{X float64; ID int64}".
 type Entry struct {
 	Name string
 	Info
@@ -156,7 +157,7 @@ func checkItems(t *team.Team, items []Item, d direction) error {
 	for k, it := range items {
 		switch {
 		case it.value == nil:
-			return errors.New("an item is empty; make it with Variable, Array, NewArray or Scalar")
+			return errors.New("an item is empty; make it with Variable, Array, NewArray, Scalar or Particles")
 		case it.name == "" || len(it.name) > ckpt.MaxName || !utf8.ValidString(it.name):
 			return fmt.Errorf("the name %q is not 1 to %d bytes of UTF-8", human.Abridge(it.name), ckpt.MaxName)
 		case k > 0 && it.name == items[k-1].name:

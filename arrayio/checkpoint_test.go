@@ -214,7 +214,7 @@ func TestFailedRestoreChangesNothing(t *testing.T) {
 			_ = refuses(put(t, team, "state", good[:at]), "truncated", items...)
 		}
 		_ = refuses(put(t, team, "state", good+"\n"), "damaged", items...)
-		_ = refuses(put(t, team, "state", good[:8]+"\x02\x00\x00\x00"), "has version 2, but this Trine reads only up to 1", items...)
+		_ = refuses(put(t, team, "state", good[:8]+"\x03\x00\x00\x00"), "has version 3, but this Trine reads only up to 2", items...)
 		_ = refuses(put(t, team, "state", npyList("<f8", 1.0)), "not a checkpoint", items...)
 		for _, lie := range []stored{
 			{"c", "float64", []int{1 << 40}, make([]byte, 8)},

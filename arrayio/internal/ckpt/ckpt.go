@@ -26,7 +26,7 @@ const (
 
 const (
 	magic      = "\x89TRINE\r\n"
-	version    = 1
+	version    = 2
 	headerSize = 32
 	maxIndex   = 16 << 20
 )
@@ -56,7 +56,16 @@ type Record struct {
 	Shape  []int  `json:"shape"`
 	Bytes  int    `json:"bytes"`
 	CRC    uint32 `json:"crc32c"`
+	Parts  []int  `json:"parts,omitempty"` // of a list of particles: how many each rank had
 	Offset int64  `json:"-"`
+}
+
+// versionFor returns the earliest version that can hold the records, so that older releases read what they can.
+func versionFor(records []Record) uint32 {
+	if slices.ContainsFunc(records, func(r Record) bool { return r.Parts != nil }) {
+		return 2
+	}
+	return 1
 }
 
 var elementSizes = map[string]int64{
@@ -86,7 +95,7 @@ func WriteIndex(w io.WriterAt, records []Record) error {
 	if err != nil {
 		return err
 	}
-	h := header{Magic: [len(magic)]byte([]byte(magic)), Version: version, CRC: crc32.Checksum(index, castagnoli), Index: uint64(len(index))}
+	h := header{Magic: [len(magic)]byte([]byte(magic)), Version: versionFor(records), CRC: crc32.Checksum(index, castagnoli), Index: uint64(len(index))}
 	for _, r := range records {
 		h.Data += uint64(r.Bytes)
 	}
@@ -169,7 +178,9 @@ func locate(records []Record, data int64) error {
 }
 
 func (r *Record) consistent() bool {
-	if r.Type == "string" {
+	if r.Parts != nil {
+		return r.isList()
+	} else if r.Type == "string" {
 		return len(r.Shape) == 0 && r.Bytes >= 0 && r.Bytes <= MaxString
 	}
 	if elementSizes[r.Type] == 0 || len(r.Shape) > layout.MaxAxes || slices.ContainsFunc(r.Shape, func(n int) bool { return n < 0 }) {
@@ -180,4 +191,19 @@ func (r *Record) consistent() bool {
 		need.Mul(need, big.NewInt(int64(n)))
 	}
 	return need.Cmp(big.NewInt(int64(r.Bytes))) == 0
+}
+
+// isList leaves the size of a struct to be checked by the reader that has one of its type.
+func (r *Record) isList() bool {
+	if !strings.HasPrefix(r.Type, "struct{") || len(r.Shape) != 1 || r.Bytes < 0 {
+		return false
+	}
+	rest := r.Shape[0]
+	for _, n := range r.Parts {
+		if n < 0 || n > rest {
+			return false
+		}
+		rest -= n
+	}
+	return rest == 0
 }
