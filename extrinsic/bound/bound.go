@@ -17,9 +17,11 @@ import (
 	"github.com/trine-hpc/trine/internal/call/abi"
 	"github.com/trine-hpc/trine/internal/call/interpret"
 	"github.com/trine-hpc/trine/internal/core/dist"
+	"github.com/trine-hpc/trine/internal/core/list"
 	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/hpf"
 	"github.com/trine-hpc/trine/internal/native/fsource"
+	"github.com/trine-hpc/trine/particles"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -124,6 +126,11 @@ func Array[T runtime.Element](a *runtime.Array[T]) Arg {
 // Made passes an array that the routine makes: in is any that it starts from, and out gets the new one. Not collective.
 func Made[T runtime.Element](in *runtime.Array[T], out **runtime.Array[T]) Arg {
 	return Arg(interpret.Made((*dist.Array[T])(in), (**dist.Array[T])(unsafe.Pointer(out))))
+}
+
+// Particles passes a list of particles. Not collective.
+func Particles[P any](l *particles.List[P]) Arg {
+	return Arg(interpret.Particles((*list.Of[P])(l).Untyped()))
 }
 
 // Value passes a scalar input. Not collective.

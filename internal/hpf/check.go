@@ -6,6 +6,11 @@ import "math"
 func (s *scope) check() {
 	all := s.routine.All()
 	for _, a := range all {
+		if a.Particles != nil {
+			s.checkParticles(a)
+		}
+	}
+	for _, a := range all {
 		s.checkDeclaration(a)
 		s.checkStatus(a)
 		s.checkRole(a)
@@ -16,6 +21,10 @@ func (s *scope) check() {
 	for _, a := range all {
 		if a.IsList() && a.Role == Given && !a.IsResult && !s.callback {
 			c.checkList(a)
+		} else if a.Particles != nil {
+			for _, e := range (&Arg{Dims: []Dim{a.LastDim}}).bounds() {
+				c.integer(e)
+			}
 		}
 	}
 	for _, a := range all {
@@ -107,17 +116,17 @@ func (s *scope) needExtents(a *Arg, n int, what string) {
 func (s *scope) checkRole(a *Arg) {
 	at := s.notes[a].role
 	switch {
-	case a.Role == Given, a.Role == Supplied && a.Type == Procedure:
+	case a.Role == Given, a.Particles != nil, a.Role == Supplied && a.Type == Procedure:
 	case a.Type == Procedure:
-		fail(at, "%q is a procedure, which the caller passes; take it off the %s line", a.Name, a.Role.directive())
+		fail(at, "%q is a procedure, which the caller passes; take it off the %s line", a.Name, a.directive())
 	case a == s.routine.Result && a.Role != Status:
-		fail(at, "%q is the function's result; take it off the %s line", a.Name, a.Role.directive())
+		fail(at, "%q is the function's result; take it off the %s line", a.Name, a.directive())
 	case a.Role == Supplied && a.Intent != In && (a.Intent == Out || a.Dims != nil || a.Type == Character):
 		fail(at, "SUPPLY is for inputs, but %q is %v; declare it INTENT(IN)", a.Name, a.Intent)
 	case a.Role == Supplied && a.Derived != nil:
 		fail(at, "%q is %s, which no expression gives; let the caller pass it", a.Name, a.Spelling())
 	case a.Dims != nil && (a.IsDynamic() || a.IsList() && a.Role == Supplied):
-		fail(at, "the routine may allocate %q, or it is not an array of numbers; take it off the %s line", a.Name, a.Role.directive())
+		fail(at, "the routine may allocate %q, or it is not an array of numbers; take it off the %s line", a.Name, a.directive())
 	case a.Role == Scratch:
 		s.needExtents(a, len(a.Dims), "SCRATCH")
 	case a.Role == Private && a.Dims != nil:
@@ -132,7 +141,7 @@ func (s *scope) checkReduce(a *Arg) {
 	case s.routine.Serial && s.routine.Each == nil && !s.routine.Elemental:
 		fail(at, "a SERIAL routine runs on one rank, so there is nothing to combine; drop REDUCE")
 	case a.Role != Given:
-		fail(at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.Role.directive())
+		fail(at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.directive())
 	case a.Dims != nil || a.Intent != Out || !a.Type.isNumber() && !a.Type.isLogical():
 		fail(at, "REDUCE is for scalar outputs; declare %q a scalar with INTENT(OUT), or drop REDUCE", a.Name)
 	case a.Type.isLogical() && a.Reduce != "AND" && a.Reduce != "OR":
@@ -149,7 +158,7 @@ func (s *scope) checkAccumulate(a *Arg) {
 	switch {
 	case !a.Accumulate:
 	case a.Role != Given:
-		fail(at, "%q is named by %s; give each argument one role", a.Name, a.Role.directive())
+		fail(at, "%q is named by %s; give each argument one role", a.Name, a.directive())
 	case a.Dims == nil:
 		fail(at, "ACCUMULATE is for arrays, but %q is not one; for a scalar with INTENT(OUT), write REDUCE(SUM) %[1]s", a.Name)
 	case !a.Type.isNumber():

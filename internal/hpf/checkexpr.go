@@ -171,12 +171,16 @@ func (c *checker) checkInquiry(q *Inquiry) {
 		fail(q.At, "%q is not an array; give %s an array, or declare the extents of %[1]s", a.Name, q.Name)
 	case q.Axis >= len(a.Dims):
 		fail(q.At, "%q has %s; name an axis from 1 to %d", a.Name, countAxes(len(a.Dims)), len(a.Dims))
+	case a.Particles != nil:
+		if q.Name != "LOCAL_SIZE" {
+			fail(q.At, "%q is a list of particles, of which a rank knows only its own; use LOCAL_SIZE(%[1]s)", a.Name)
+		}
 	case a.IsMade() && !a.IsDistributed():
 		fail(q.At, "the routine makes %q, so it has no %s before the call; ask about an array that the caller passes", a.Name, q.Name)
 	case a.IsList() && inquiries[q.Name].givenOnly:
 		fail(q.At, "every rank has all of %q, so it has no mapping; use SIZE, or give %s an array that the caller distributes", a.Name, q.Name)
 	case a.Role != Given && inquiries[q.Name].givenOnly:
-		fail(q.At, "%q is named by %s, so it has no mapping; give %s an array that the caller distributes", a.Name, a.Role.directive(), q.Name)
+		fail(q.At, "%q is named by %s, so it has no mapping; give %s an array that the caller distributes", a.Name, a.directive(), q.Name)
 	case a.Role == Supplied && a.Dims[0].Upper == nil:
 		fail(q.At, "%q is supplied, and declares no extent; ask LOCAL_SIZE of the array that it describes", a.Name)
 	}

@@ -89,7 +89,7 @@ func (c *checker) mappable(name token) (*Arg, *space) {
 	case a.Dims == nil:
 		fail(name.at, "%v is not an array, and every rank has a copy; declare its extents, or take it off this line", name)
 	case a.Role != Given:
-		fail(name.at, "%v is named by %s, so each rank has its own; take it off this line", name, a.Role.directive())
+		fail(name.at, "%v is named by %s, so each rank has its own; take it off this line", name, a.directive())
 	}
 	return a, s
 }

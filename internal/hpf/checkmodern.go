@@ -88,6 +88,8 @@ func (r *Routine) checkObjects() {
 			}
 		}
 		switch {
+		case a.Particles != nil:
+			a.checkParticleType()
 		case a.Type != Object:
 		case a.ByValue && !a.Derived.IsAddress() && r.Language == C:
 			fail(a.Pos, "%s is not a plain struct, so it cannot be copied for VALUE; wrap the routine in one that takes a pointer", a.Spelling())

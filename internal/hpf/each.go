@@ -198,7 +198,7 @@ func (r *Routine) checkCut(a *Arg) {
 	case each.Indices == nil:
 		fail(c.at, "EACH has no index; name one, as in %s", eachForm)
 	case a.Role != Given:
-		fail(c.at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.Role.directive())
+		fail(c.at, "%q is named by %s, which hides it from the caller; give each argument one role", a.Name, a.directive())
 	case a.Reduce != "" || a.Accumulate:
 		fail(c.at, "REDUCE and ACCUMULATE combine what all the calls write, but EACH gives each call its own %q; keep one of the lines", a.Name)
 	case a.IsResult && a.Dims != nil && !a.Allocatable && r.Module == "":

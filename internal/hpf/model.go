@@ -154,6 +154,7 @@ type Arg struct {
 	Reduce     string     // "SUM", "MAX", "MIN", "AND", "OR" or ""
 	Accumulate bool       // what the routine writes is added to the caller's array; the intent is InOut
 	Callback   *Routine   // if the type is Procedure; it may be nil if that is Supplied
+	Particles  *Particles // if the caller passes a list of them
 	Each       *Cut       // if each call gets its own piece of it
 
 	placement placement // what the mapping lines say

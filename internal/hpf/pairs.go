@@ -19,7 +19,7 @@ func (c *checker) checkPairs(e entry) {
 	case a.IsDynamic() || a.IsResult:
 		fail(e.name.at, "the routine chooses the memory of %v, so its reals cannot be paired; declare it REAL, and take it off this line", e.name)
 	case a.Role != Given && a.Type.isReal():
-		fail(e.name.at, "%v is named by %s; declare it COMPLEX, with half as many elements, or take it off this line", e.name, a.Role.directive())
+		fail(e.name.at, "%v is named by %s; declare it COMPLEX, with half as many elements, or take it off this line", e.name, a.directive())
 	}
 	if a.placement.pairs = true; a.Type.isComplex() {
 		return

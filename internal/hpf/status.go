@@ -98,7 +98,7 @@ func (s *scope) checkStatus(a *Arg) {
 	case a.Role == Given && (a.Intent == Out || a.Status.text == ""):
 		a.Role, n.role = Status, n.status
 	case a.Role != Given && (a.Intent != InOut || a.Role == Scratch):
-		fail(n.status, "%q is named by %s on line %d already; give each argument one role", a.Name, a.Role.directive(), n.role.Line)
+		fail(n.status, "%q is named by %s on line %d already; give each argument one role", a.Name, a.directive(), n.role.Line)
 	}
 	if a.Status != nil && a.Status.text == "" {
 		a.Status.text = "is not zero"

@@ -22,6 +22,9 @@ func (p *parser) trineDirective() {
 	case "STATUS":
 		form = statusForm
 		p.statusLine()
+	case "PARTICLES":
+		form = particlesForm
+		p.particlesLine()
 	case "FREES":
 		p.names(form, func(name token) {
 			a := p.arg(name)
@@ -71,7 +74,7 @@ func (p *parser) trineDirective() {
 		if mapForms[first.key] != "" && first.key != "DIMENSION" {
 			fail(first.at, "%s is one of HPF's directives; start the line with !HPF$", first.key)
 		}
-		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, STATUS, REDUCE, ACCUMULATE, PERIODIC, EACH, BOUNDS, PAIRS, CREATES, FREES or MODULE", first)
+		fail(first.at, "%v is not a !TRINE$ directive; use SUPPLY, SCRATCH, PRIVATE, PARTICLES, STATUS, REDUCE, ACCUMULATE, PERIODIC, EACH, BOUNDS, PAIRS, CREATES, FREES or MODULE", first)
 	}
 	p.finish(form)
 }
@@ -85,7 +88,7 @@ func (p *parser) names(form string, item func(name token)) {
 func (s *scope) setRole(name token, role Role) *Arg {
 	a := s.arg(name)
 	if a.Role != Given {
-		fail(name.at, "%v is named by %s on line %d already; give each argument one role", name, a.Role.directive(), s.notes[a].role.Line)
+		fail(name.at, "%v is named by %s on line %d already; give each argument one role", name, a.directive(), s.notes[a].role.Line)
 	}
 	a.Role, s.notes[a].role = role, name.at
 	return a

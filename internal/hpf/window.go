@@ -57,7 +57,7 @@ func (c *checker) placeWindow(e entry) {
 	a := c.args[e.name.key]
 	switch {
 	case a.Dims != nil && a.Role != Given:
-		fail(e.name.at, "%v is named by %s, so each rank has its own; write these bounds in its declaration", e.name, a.Role.directive())
+		fail(e.name.at, "%v is named by %s, so each rank has its own; write these bounds in its declaration", e.name, a.directive())
 	case a.Dims == nil:
 		fail(e.name.at, "%v is not an array; declare its extents, or take it off this line", e.name)
 	case a.IsList() || a.IsDynamic() || a.IsResult:
@@ -138,7 +138,7 @@ func checkInBounds(e Expr) {
 		}
 	case *Inquiry:
 		if a := e.Array; a != nil && a.Role != Given {
-			fail(e.At, "BOUNDS cannot depend on %v, since %q is named by %s; use the expression that gives its extent", e, a.Name, a.Role.directive())
+			fail(e.At, "BOUNDS cannot depend on %v, since %q is named by %s; use the expression that gives its extent", e, a.Name, a.directive())
 		} else if e.Name == "STORED_SIZE" && a.HasWindow() {
 			fail(e.At, "BOUNDS cannot depend on %v, which is the extent of a window; use that window's bounds", e)
 		}

@@ -113,6 +113,8 @@ func (b *block) pass(args []Value) (err error) {
 	switch {
 	case v.Absent && b.Optional:
 		b.place.state = absent
+	case b.Particles != nil:
+		err = b.passParticles(v.Block)
 	case callerSizes(b.routine.decl, b.Arg):
 		err = b.sizeResult(args)
 	case v.Absent, b.IsMade() && b.Intent == hpf.Out && b.shimmed, b.IsDynamic() && !b.isNumbers() && !v.Block.Exists:
@@ -189,6 +191,9 @@ func (b *block) accepts(v *Value) error {
 func (b *block) copyBack(args []Value) {
 	to := args[b.slot].Block
 	switch {
+	case b.IsMade() && b.Particles != nil:
+		b.takeParticles(to)
+		b.routine.toRelease = &b.place
 	case b.IsMade() && b.shimmed:
 		b.takeMade(to)
 	case b.Intent != hpf.In && b.first != nil:

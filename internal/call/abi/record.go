@@ -47,6 +47,9 @@ type stretch struct {
 	cString              bool
 }
 
+// Offset returns where component i lies in a native record.
+func (l *Layout) Offset(i int) int { return l.offsets[i] }
+
 // Pack fills a packed record from a native one.
 func (l *Layout) Pack(packed, native []byte) {
 	for _, r := range l.runs {

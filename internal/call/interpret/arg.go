@@ -38,11 +38,12 @@ const (
 	funcForm
 	dataForm
 	objectForm
+	listForm
 )
 
 func (f form) String() string {
 	return [...]string{arrayForm: "a distributed array of ", valueForm: "a value of type ",
-		variableForm: "a variable of type ", sliceForm: "a slice of ", funcForm: "a ", dataForm: "a variable of kind ", objectForm: "an object, a "}[f]
+		variableForm: "a variable of type ", sliceForm: "a slice of ", funcForm: "a ", dataForm: "a variable of kind ", objectForm: "an object, a ", listForm: "a list of particles, each a "}[f]
 }
 
 func (a *Arg) absent() bool { return a.form == absentForm }

@@ -26,6 +26,8 @@ func newBlockSlot(p *Param) blockSlot {
 	switch {
 	case !abi.InBlock(p.Arg):
 		return nil
+	case p.Particles != nil:
+		return &particles{List: call.List{Name: p.Name, Intent: p.CallIntent}, decl: p.Arg}
 	case p.Type == hpf.Object:
 		return newObjects(p)
 	case p.Type == hpf.Character || p.Type == hpf.Record:

@@ -357,8 +357,14 @@ func (a *Activation) Execute(*call.Call) error {
 			a.scalars[d.Index].returned()
 		}
 	}
+	var err error
+	for _, d := range a.inBlocks {
+		if s, ok := a.blocks[d.Index].(*particles); ok {
+			err = cmp.Or(err, call.Blame(d.Name, s.returned(a)))
+		}
+	}
 	if d, value := a.status(); d != nil {
 		return fmt.Errorf("%w: %s is %d", errStatus, d.Name, value)
 	}
-	return nil
+	return err
 }

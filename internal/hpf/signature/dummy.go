@@ -63,7 +63,7 @@ func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here
 	case arg.Type == hpf.Character && arg.Intent == hpf.In, arg.Type == hpf.Procedure, arg.ByValue: // such a string is copied
 	case arg.Type == hpf.Object && arg.Intent == hpf.In && d.Intent == "IN": // what it points to may be written
 
-	case arg.Intent == hpf.In && d.Intent != "" && d.Intent != "IN" && given:
+	case arg.Intent == hpf.In && d.Intent != "" && d.Intent != "IN" && (given || arg.Particles != nil):
 		return "INTENT(IN)", there, "declare it " + there
 	case arg.Intent == hpf.In && d.WrittenBy != "" && arg.Visible():
 		remedy = "declare it INTENT(INOUT)"
@@ -72,7 +72,7 @@ func (s Source) difference(r *hpf.Routine, arg *hpf.Arg, d *fsource.Dummy) (here
 		}
 		return "INTENT(IN)", s.written(d), remedy
 	case arg.Intent != hpf.Out, arg.Accumulate && d.Intent != "IN": // which starts from zeros
-	case d.Intent == "INOUT" && given, d.Intent == "IN" && (given || arg.Role == hpf.Status):
+	case d.Intent == "INOUT" && (given || arg.Particles != nil), d.Intent == "IN" && (given || arg.Particles != nil || arg.Role == hpf.Status):
 		return "INTENT(OUT)", there, "declare it " + there
 	case d.Intent == "" && d.ReadsFirst && given && arg.Reduce == "": // a REDUCE scalar starts from zero too
 		return "INTENT(OUT)", "is read before it is set", "declare it INTENT(INOUT)"

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/trine-hpc/trine/extrinsic/bound"
+	"github.com/trine-hpc/trine/particles"
 	"github.com/trine-hpc/trine/runtime"
 )
 
@@ -475,6 +476,44 @@ func Positives(t *runtime.Team, x *runtime.Array[float64]) (positives *runtime.A
 	return positives, err
 }
 
+// Drift calls the Fortran routine drift, which is LOCAL: it runs once on each rank.
+//
+//   - dots: INOUT, of a struct with the fields of TYPE(dot_t)
+//   - by: IN
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Drift[P any](t *runtime.Team, dots *particles.List[P], by float64) error {
+	return driftRoutine.Call(t, bound.Particles(dots), bound.Value(by))
+}
+
+// Breed calls the Fortran routine breed, which is LOCAL: it runs once on each rank.
+//
+//   - dots: INOUT, of a struct with the fields of TYPE(dot_t)
+//   - odd: OUT, of a struct with the fields of TYPE(dot_t)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Breed[P, PP any](t *runtime.Team, dots *particles.List[P], odd *particles.List[PP]) error {
+	return breedRoutine.Call(t, bound.Particles(dots), bound.Particles(odd))
+}
+
+// Age calls the Fortran routine age, which is LOCAL: it runs once on each rank.
+//
+//   - motes: INOUT, of a struct with the fields of TYPE(mote_t)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func Age[P any](t *runtime.Team, motes *particles.List[P]) error {
+	return ageRoutine.Call(t, bound.Particles(motes))
+}
+
+// ScatterSparks calls the C routine scatter_sparks, which is LOCAL: it runs once on each rank.
+//
+//   - s: INOUT, of a struct with the fields of TYPE(spark)
+//
+// Collective: all ranks of t call it alike, and get the same error.
+func ScatterSparks[P any](t *runtime.Team, s *particles.List[P]) error {
+	return scatterSparksRoutine.Call(t, bound.Particles(s))
+}
+
 // GasT is the type gas_t of module gas. Calls copy it.
 type GasT struct {
 	Name  string
@@ -568,6 +607,59 @@ func (*PoolT) isPoolT() {}
 func NewPoolT(t *runtime.Team) (*PoolT, error) { return bound.New[PoolT](t, "NewPoolT", poolTType) }
 
 var poolTType = modernInterface.Type("edges", "pool_t")
+
+// DotT is the type dot_t of module swarm. Calls copy it.
+type DotT struct {
+	X  [2]float64
+	Id int64
+}
+
+// DefaultDotT returns a DotT with the type's default initialisation, and zeros where it has none.
+//
+// Not collective.
+func DefaultDotT() DotT { return bound.Default[DotT](dotTType) }
+
+var dotTType = modernInterface.Type("swarm", "dot_t")
+
+// MoteT is the type mote_t of module swarm. Calls copy it.
+type MoteT struct {
+	BirthStep int
+	Table     [2][3]float64
+	Tags      [2]TagT
+}
+
+// DefaultMoteT returns a MoteT with the type's default initialisation, and zeros where it has none.
+//
+// Not collective.
+func DefaultMoteT() MoteT { return bound.Default[MoteT](moteTType) }
+
+var moteTType = modernInterface.Type("swarm", "mote_t")
+
+// TagT is the type tag_t of module swarm. Calls copy it.
+type TagT struct {
+	Marked bool
+	Weight float32
+}
+
+// DefaultTagT returns a TagT with the type's default initialisation, and zeros where it has none.
+//
+// Not collective.
+func DefaultTagT() TagT { return bound.Default[TagT](tagTType) }
+
+var tagTType = modernInterface.Type("swarm", "tag_t")
+
+// Spark is the C type spark. Calls copy it.
+type Spark struct {
+	At [2][3]float32
+	Id int
+}
+
+// DefaultSpark returns a Spark with the type's default initialisation, and zeros where it has none.
+//
+// Not collective.
+func DefaultSpark() Spark { return bound.Default[Spark](sparkType) }
+
+var sparkType = modernInterface.Type("", "spark")
 
 // GainT is an object of the type gain_t of module filters, with one instance on each rank.
 type GainT struct{ FilterT }
@@ -695,11 +787,17 @@ var closePoolRoutine = modernInterface.Routine("close_pool")
 var poolsClosedRoutine = modernInterface.Routine("pools_closed")
 var starsRoutine = modernInterface.Routine("stars")
 var positivesRoutine = modernInterface.Routine("positives")
+var driftRoutine = modernInterface.Routine("drift")
+var breedRoutine = modernInterface.Routine("breed")
+var ageRoutine = modernInterface.Routine("age")
+var scatterSparksRoutine = modernInterface.Routine("scatter_sparks")
 
 //go:embed code/edges.f90
 //go:embed code/filters.f90
 //go:embed code/gas.f90
 //go:embed code/pick.f90
+//go:embed code/sparks.c
+//go:embed code/swarm.f90
 //go:embed code/text.f90
 var modernSources embed.FS
 
@@ -707,7 +805,7 @@ var modernInterface = &bound.Interface{
 	File:         "modern.hpf",
 	FortranFlags: []string{"-O0"},
 	Sources:      bound.Directory(runtime.Must(fs.Sub(modernSources, "code")), nil, nil),
-	Names:        `{"edges":{"base_t":{"Type":{"Scope":"edges","Name":"base_t","Components":[{"Name":"tag","Type":{"Base":"INTEGER","Kind":"1"}},{"Name":"x","Type":{"Base":"REAL","Kind":"8"}}]}},"big_pool_t":{"Type":{"Scope":"edges","Name":"big_pool_t","Parent":{"Scope":"edges","Name":"pool_t"},"Components":[{"Name":"p","Type":{"Base":"INTEGER","Kind":"4"},"Pointer":true}]}},"node_t":{"Type":{"Scope":"edges","Name":"node_t","Components":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"}},{"Name":"next","Type":{"Base":"DERIVED","Kind":"node_t"},"Derived":{"Scope":"edges","Name":"node_t"},"Pointer":true},{"Name":"u","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Pointer":true}]}},"pool_t":{"Type":{"Scope":"edges","Name":"pool_t","Components":[{"Name":"p","Type":{"Base":"INTEGER","Kind":"4"},"Pointer":true}]}},"wide_t":{"Type":{"Scope":"edges","Name":"wide_t","Parent":{"Scope":"edges","Name":"base_t"},"Components":[{"Name":"tag","Type":{"Base":"INTEGER","Kind":"1"}},{"Name":"x","Type":{"Base":"REAL","Kind":"8"}},{"Name":"on","Type":{"Base":"LOGICAL","Kind":"1"}},{"Name":"pair","Type":{"Base":"DERIVED","Kind":"base_t"},"Derived":{"Scope":"edges","Name":"base_t"},"Rank":1,"Lower":[1],"Extents":[2]}]}}},"filters":{"base_t":null,"big_pool_t":null,"filter_t":{"Type":{"Scope":"filters","Name":"filter_t","Bindings":[{"Name":"apply","Procedure":"filter_apply","Passed":0},{"Name":"init","Procedure":"filter_init","Passed":0}],"Opaque":true,"HasProcedures":true}},"gain_t":{"Type":{"Scope":"filters","Name":"gain_t","Parent":{"Scope":"filters","Name":"filter_t"},"Bindings":[{"Name":"apply","Procedure":"gain_apply","Passed":0}],"Opaque":true,"HasProcedures":true}},"node_t":null,"pool_t":null,"wide_t":null},"gas":{"base_t":null,"big_pool_t":null,"filter_t":null,"gain_t":null,"gas_t":{"Type":{"Scope":"gas","Name":"gas_t","Components":[{"Name":"name","Type":{"Base":"CHARACTER","Kind":"1","Length":"5"}},{"Name":"gamma","Type":{"Base":"REAL","Kind":"8"}},{"Name":"limit","Type":{"Base":"DERIVED","Kind":"limit_t"},"Derived":{"Scope":"gas","Name":"limit_t"}},{"Name":"poly","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Lower":[1],"Extents":[3]},{"Name":"table","Type":{"Base":"INTEGER","Kind":"4"},"Rank":2,"Lower":[1,1],"Extents":[2,3]},{"Name":"unset","Type":{"Base":"INTEGER","Kind":"4"}}]}},"limit_t":{"Type":{"Scope":"gas","Name":"limit_t","Components":[{"Name":"clip","Type":{"Base":"LOGICAL","Kind":"4"}},{"Name":"floor","Type":{"Base":"REAL","Kind":"8"}}]}},"node_t":null,"pool_t":null,"terms":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"3"}},"wide_t":null,"wp":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"8"}}},"mpi_f08":{"gas_t":null,"wp":null}}`,
+	Names:        `{"":{"spark":{"Type":{"Scope":"","Name":"spark","Components":[{"Name":"at","Type":{"Base":"REAL","Kind":"4"},"Rank":2,"Lower":[1,1],"Extents":[3,2]},{"Name":"id","Type":{"Base":"INTEGER","Kind":"4"},"Offset":24}],"Sealed":true,"Size":28}}},"edges":{"base_t":{"Type":{"Scope":"edges","Name":"base_t","Components":[{"Name":"tag","Type":{"Base":"INTEGER","Kind":"1"}},{"Name":"x","Type":{"Base":"REAL","Kind":"8"}}]}},"big_pool_t":{"Type":{"Scope":"edges","Name":"big_pool_t","Parent":{"Scope":"edges","Name":"pool_t"},"Components":[{"Name":"p","Type":{"Base":"INTEGER","Kind":"4"},"Pointer":true}]}},"node_t":{"Type":{"Scope":"edges","Name":"node_t","Components":[{"Name":"n","Type":{"Base":"INTEGER","Kind":"4"}},{"Name":"next","Type":{"Base":"DERIVED","Kind":"node_t"},"Derived":{"Scope":"edges","Name":"node_t"},"Pointer":true},{"Name":"u","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Pointer":true}]}},"pool_t":{"Type":{"Scope":"edges","Name":"pool_t","Components":[{"Name":"p","Type":{"Base":"INTEGER","Kind":"4"},"Pointer":true}]}},"wide_t":{"Type":{"Scope":"edges","Name":"wide_t","Parent":{"Scope":"edges","Name":"base_t"},"Components":[{"Name":"tag","Type":{"Base":"INTEGER","Kind":"1"}},{"Name":"x","Type":{"Base":"REAL","Kind":"8"}},{"Name":"on","Type":{"Base":"LOGICAL","Kind":"1"}},{"Name":"pair","Type":{"Base":"DERIVED","Kind":"base_t"},"Derived":{"Scope":"edges","Name":"base_t"},"Rank":1,"Lower":[1],"Extents":[2]}]}}},"filters":{"base_t":null,"big_pool_t":null,"filter_t":{"Type":{"Scope":"filters","Name":"filter_t","Bindings":[{"Name":"apply","Procedure":"filter_apply","Passed":0},{"Name":"init","Procedure":"filter_init","Passed":0}],"Opaque":true,"HasProcedures":true}},"gain_t":{"Type":{"Scope":"filters","Name":"gain_t","Parent":{"Scope":"filters","Name":"filter_t"},"Bindings":[{"Name":"apply","Procedure":"gain_apply","Passed":0}],"Opaque":true,"HasProcedures":true}},"node_t":null,"pool_t":null,"spark":null,"wide_t":null},"gas":{"base_t":null,"big_pool_t":null,"filter_t":null,"gain_t":null,"gas_t":{"Type":{"Scope":"gas","Name":"gas_t","Components":[{"Name":"name","Type":{"Base":"CHARACTER","Kind":"1","Length":"5"}},{"Name":"gamma","Type":{"Base":"REAL","Kind":"8"}},{"Name":"limit","Type":{"Base":"DERIVED","Kind":"limit_t"},"Derived":{"Scope":"gas","Name":"limit_t"}},{"Name":"poly","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Lower":[1],"Extents":[3]},{"Name":"table","Type":{"Base":"INTEGER","Kind":"4"},"Rank":2,"Lower":[1,1],"Extents":[2,3]},{"Name":"unset","Type":{"Base":"INTEGER","Kind":"4"}}]}},"limit_t":{"Type":{"Scope":"gas","Name":"limit_t","Components":[{"Name":"clip","Type":{"Base":"LOGICAL","Kind":"4"}},{"Name":"floor","Type":{"Base":"REAL","Kind":"8"}}]}},"node_t":null,"pool_t":null,"spark":null,"terms":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"3"}},"wide_t":null,"wp":{"Parameter":{"Type":{"Base":"INTEGER","Kind":"4"},"Value":"8"}}},"mpi_f08":{"gas_t":null,"wp":null},"swarm":{"dot_t":{"Type":{"Scope":"swarm","Name":"dot_t","Components":[{"Name":"x","Type":{"Base":"REAL","Kind":"8"},"Rank":1,"Lower":[1],"Extents":[2]},{"Name":"id","Type":{"Base":"INTEGER","Kind":"8"}}]}},"mote_t":{"Type":{"Scope":"swarm","Name":"mote_t","Components":[{"Name":"birth_step","Type":{"Base":"INTEGER","Kind":"4"}},{"Name":"table","Type":{"Base":"REAL","Kind":"8"},"Rank":2,"Lower":[1,1],"Extents":[2,3]},{"Name":"tags","Type":{"Base":"DERIVED","Kind":"tag_t"},"Derived":{"Scope":"swarm","Name":"tag_t"},"Rank":1,"Lower":[1],"Extents":[2]}]}},"tag_t":{"Type":{"Scope":"swarm","Name":"tag_t","Components":[{"Name":"marked","Type":{"Base":"LOGICAL","Kind":"4"}},{"Name":"weight","Type":{"Base":"REAL","Kind":"4"}}]}}}}`,
 	Text: `USE gas
 USE filters
 USE edges, ONLY: base_t, wide_t, node_t, pool_t, big_pool_t
@@ -945,6 +1043,41 @@ INTERFACE
     REAL(8) :: positives(n)
     !TRINE$ SUPPLY n = SIZE(x)
   END
+END INTERFACE
+
+INTERFACE
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE drift(dots, by)
+    USE swarm
+    TYPE(dot_t), INTENT(INOUT) :: dots(:)
+    REAL(8), INTENT(IN) :: by
+    !TRINE$ PARTICLES dots
+    !TRINE$ MODULE swarm
+  END SUBROUTINE
+
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE breed(dots, odd)
+    USE swarm
+    TYPE(dot_t), ALLOCATABLE, INTENT(INOUT) :: dots(:)
+    TYPE(dot_t), ALLOCATABLE, INTENT(OUT) :: odd(:)
+    !TRINE$ PARTICLES dots, odd
+    !TRINE$ MODULE swarm
+  END SUBROUTINE
+
+  EXTRINSIC(FORTRAN_LOCAL) SUBROUTINE age(n, motes)
+    USE swarm
+    INTEGER, INTENT(IN) :: n
+    TYPE(mote_t), INTENT(INOUT) :: motes(n)
+    !TRINE$ PARTICLES motes
+    !TRINE$ SUPPLY n = LOCAL_SIZE(motes)
+    !TRINE$ MODULE swarm
+  END SUBROUTINE
+
+  EXTRINSIC(C_LOCAL) SUBROUTINE scatter_sparks(s, n, room)
+    INTEGER, INTENT(INOUT) :: n
+    INTEGER, INTENT(IN) :: room
+    TYPE(spark), INTENT(INOUT) :: s(room)
+    !TRINE$ PARTICLES s, COUNT n
+    !TRINE$ SUPPLY room = 3*LOCAL_SIZE(s)
+  END SUBROUTINE
 END INTERFACE
 `,
 }

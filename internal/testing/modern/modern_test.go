@@ -39,7 +39,7 @@ var cases = []struct {
 	{"records", records}, {"text", text}, {"status", status}, {"made arrays", madeArrays},
 	{"objects", objects}, {"misused objects", misusedObjects}, {"dropped objects", droppedObjects},
 	{"sizes in the source", sizesInTheSource}, {"dynamic scalars", dynamicScalars}, {"linked objects", linkedObjects},
-	{"stored pointers", storedPointers},
+	{"stored pointers", storedPointers}, {"lists of particles", lists},
 }
 
 func everyKind(t *testing.T, team *trine.Team) {

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	boundPackage   = "github.com/trine-hpc/trine/extrinsic/bound"
-	runtimePackage = "github.com/trine-hpc/trine/runtime"
+	boundPackage     = "github.com/trine-hpc/trine/extrinsic/bound"
+	particlesPackage = "github.com/trine-hpc/trine/particles"
+	runtimePackage   = "github.com/trine-hpc/trine/runtime"
 )
 
 // An Input is an interface file with its native code.

@@ -2,6 +2,7 @@ package bindgen
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -69,6 +70,7 @@ func (g *generator) functionName(r *hpf.Routine) (name, qualified string) {
 // A signature is a Go function while its arguments are added.
 type signature struct {
 	receiver        string
+	types           []field // its type parameters
 	params, results []field
 	passed, values  []string // to the routine's Call, and in the return statement
 }
@@ -77,9 +79,16 @@ type signature struct {
 func (g *generator) function(r *hpf.Routine, name, handle string) {
 	locals := newScope("t", "err", handle, g.use(boundPackage), g.use(runtimePackage))
 	args := visible(r)
+	if slices.ContainsFunc(args, func(a *hpf.Arg) bool { return a.Particles != nil }) {
+		locals[g.use(particlesPackage)] = true
+	}
 	names := nameArgs(locals, args)
 	s := &signature{params: []field{{"t", "*" + g.use(runtimePackage) + ".Team"}}}
 	for _, a := range args {
+		if a.Particles != nil {
+			g.addParticles(s, a, names[a], r.Passed == nil)
+			continue
+		}
 		g.addArgument(s, a, names[a], locals, a == r.Passed)
 		if r.Each.IsNew(a) {
 			s.targetFirst()
@@ -92,6 +101,9 @@ func (g *generator) function(r *hpf.Routine, name, handle string) {
 	}
 
 	g.comment(r, name, names)
+	if s.types != nil {
+		name += "[" + fieldList(s.types) + "]"
+	}
 	call := fmt.Sprintf("%s.Call(%s)", handle, argumentList(s.passed))
 	if len(s.results) == 0 {
 		g.printf("func %s%s(%s) error {\nreturn %s\n}\n\n", s.receiver, name, fieldList(s.params), call)
@@ -133,6 +145,17 @@ func (g *generator) addArgument(s *signature, a *hpf.Arg, name string, locals sc
 		s.results, s.values = append(s.results, result), append(s.values, value)
 	}
 	s.passed = append(s.passed, g.use(boundPackage)+"."+passed)
+}
+
+// addParticles adds a list of any struct, which the call compares with the routine's type. A method cannot be generic, so it takes the generated one.
+func (g *generator) addParticles(s *signature, a *hpf.Arg, name string, generic bool) {
+	element := g.elementOf(a)
+	if generic {
+		element = maps.Clone(g.globals).numbered(strings.Repeat("P", len(s.types)+1))
+		s.types = append(s.types, field{element, "any"})
+	}
+	s.params = append(s.params, field{name, fmt.Sprintf("*%s.List[%s]", g.use(particlesPackage), element)})
+	s.passed = append(s.passed, fmt.Sprintf("%s.Particles(%s)", g.use(boundPackage), name))
 }
 
 func argumentList(passed []string) string {
@@ -211,6 +234,8 @@ func describe(a *hpf.Arg) string {
 	switch {
 	case a.Type == hpf.Procedure:
 		text = describeCallback(a)
+	case a.Particles != nil:
+		return text + ", of a struct with the fields of " + a.Spelling()
 	case a.Role == hpf.Private:
 		text += ", this rank's own"
 	case a.Accumulate:

@@ -44,6 +44,8 @@ func NewRequest(r *hpf.Routine) (*Request, error) {
 	q := &Request{routine: r}
 	for _, d := range r.All() {
 		switch {
+		case d.Particles != nil:
+			return nil, call.Blame(d.Name, errors.New("it is a list of particles, which only a Go program can pass; use trine bind"))
 		case d.Role == hpf.Private && d.Dims == nil:
 			q.items = append(q.items, &item{Arg: d})
 		case d.Role == hpf.Private && d.Dims[len(d.Dims)-1].Upper == nil:
