@@ -40,6 +40,7 @@ func canSpawn(t *testing.T, path string) bool {
 func TestExamplesRunAloneOrCheckedOnThreeRanksWithoutSpawning(t *testing.T) {
 	for example, args := range map[string][]string{
 		"capacitor": {"-side=3"}, "coupled": {"-size=6", "-steps=2"}, "heat": {"-size=6"}, "jacobi": {"-size=150", "-steps=9"}, "minpack": nil, "parpack": nil,
+		"particles": {"-side=16", "-steps=40"},
 		"multigrid": {"-depth=4"},
 	} {
 		t.Run(example, func(t *testing.T) {
