@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -25,6 +26,7 @@ import (
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/models/global"
 	"github.com/trine-hpc/trine/models/local"
+	"github.com/trine-hpc/trine/particles"
 	"github.com/trine-hpc/trine/perfmodel"
 	"github.com/trine-hpc/trine/runtime"
 	"github.com/trine-hpc/trine/runtime/runtest"
@@ -97,7 +99,7 @@ func (r reader) sums(want float64, a *array) {
 }
 
 func TestPassages(t *testing.T) {
-	try(t, arrays, checkpoints, dense, each, files, graphs, operations, prediction, procedures, sparseSolves, stencils, teams, transforms)
+	try(t, arrays, checkpoints, dense, each, files, graphs, operations, particleLists, prediction, procedures, sparseSolves, stencils, teams, transforms)
 }
 
 func arrays(r reader, t *runtime.Team) {
@@ -490,4 +492,26 @@ func teams(r reader, t *runtime.Team) {
 		r.ok(err)
 		r.sums(10+2, a)
 	}
+}
+
+func particleLists(r reader, t *runtime.Team) {
+	type particle struct{ X, Y, VX, VY float64 }
+
+	ps := runtime.Must(particles.FromFunc(t, 1000, func(i int) particle { return particle{X: float64(i % 64), Y: 0.5, VY: 3} }))
+	phi := runtime.Must(runtime.NewArray[float64](t, layout.Dist(layout.Block, layout.Block).Periodic(0, 1), 64, 64))
+	for range 100 {
+		for i, p := range ps.Local() {
+			ps.Local()[i].Y = math.Mod(p.Y+0.1*p.VY, 64)
+		}
+		runtime.Check(ps.Migrate(phi.Layout(), func(p *particle, at []float64) { at[0], at[1] = p.X, p.Y }))
+	}
+	dust := extrinsic.Particles[particle]("dust", extrinsic.InOut)
+	absorb := extrinsic.Local("absorb", func(f *local.Frame) error {
+		dust.Set(f, slices.DeleteFunc(dust.Local(f), func(p particle) bool { return p.X < 1 }))
+		return nil
+	}, dust)
+	runtime.Check(absorb.Call(t, dust.Is(ps)))
+	runtime.Check(arrayio.Save(t, "dust.ckpt", arrayio.Particles("dust", ps)))
+	runtime.Check(arrayio.Restore(t, "dust.ckpt", arrayio.Particles("dust", ps)))
+	assert.Equal(r, 984, runtime.Must(ps.Count()))
 }
