@@ -136,6 +136,14 @@ func TestFilledShadowsAreNeverAdded(t *testing.T) {
 			require.NoError(t, global.AddShadows(a))
 			assert.Equal(t, 16.0, runtime.Must(global.Sum(a)))
 		}
+
+		// The cells that wrapped round are zero once they no longer do, though the array stays where it is.
+		c := runtime.Must(global.Full(team, m, []int{4, 4}, 1.0))
+		require.NoError(t, global.FillShadows(c))
+		require.NoError(t, c.Redistribute(layout.Dist(layout.Block, layout.Block).Shadow(1, 2)))
+		require.NoError(t, global.ForAll(b, func(out []float64, r *global.Run) { copy(out, global.Read(r, c, 1, -2)) }, global.Stencil(c)))
+		assert.Equal(t, 3.0*2, runtime.Must(global.Sum(b)))
+
 		exchange := runtime.Must(global.StartShadows(a))
 		require.NoError(t, a.Redistribute(layout.Serial.Shadow(1, 1)))
 		assert.ErrorContains(t, exchange.Wait(), "remapped since StartShadows")

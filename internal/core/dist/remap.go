@@ -97,6 +97,8 @@ func (a *Array[T]) prepare(l *layout.Layout) (func() error, error) {
 			a.dropStale()
 			if a.layout, a.view, a.moves = l, view, a.moves+1; fresh {
 				a.own(view)
+			} else if a.guard != nil {
+				a.guard.EdgesClear = false // an axis may have stopped being periodic
 			}
 		}
 		return err
