@@ -7,7 +7,7 @@ import "unsafe"
 const maxGap = 16 // cells between lines
 
 func (w *loop) canBridge() bool {
-	if w.masked || w.copies || len(w.reductions) > 0 || len(w.outer) == 0 || w.line > maxRun/4 {
+	if w.masked || w.copies || w.entwined || len(w.reductions) > 0 || len(w.outer) == 0 || w.line > maxRun/4 {
 		return false
 	}
 	pitch := w.arrays[0].jump[0]

@@ -134,7 +134,7 @@ func (o *operation) forAll(visitBox func(*loop)) error {
 				}
 			}
 		}
-		w.reductions, w.pointwise = o.reductions, o.Has(pointwise)
+		w.reductions, w.pointwise, w.entwined = o.reductions, o.Has(pointwise), o.targetsShareMemory()
 		w.overlapping(visitBox)
 		for i := range w.bindings {
 			if unchanged := w.bindings[i].unchanged; unchanged != nil {
@@ -185,6 +185,18 @@ func (o *operation) isWritten(a typed) bool {
 	return slices.ContainsFunc(o.members, func(m member) bool {
 		return m.use == writing && raw.Overlap(a.memory(), m.memory())
 	})
+}
+
+// targetsShareMemory reports whether two targets may lie in one stretch of this rank's memory, as sections of an array do.
+func (o *operation) targetsShareMemory() bool {
+	for i, m := range o.members {
+		for _, other := range o.members[:i] {
+			if m.use == writing && other.use == writing && raw.Overlap(m.memory(), other.memory()) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // listFillings lists the filling of the stencils' shadows, if they will all be read where they lie.

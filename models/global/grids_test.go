@@ -152,5 +152,16 @@ func TestPointwiseBodiesChangeNothingBetweenTheirLines(t *testing.T) {
 			require.True(t, slices.Equal(memory[0], memory[1]), "round %d", round)
 		}
 		require.Greater(t, longest, 1000)
+
+		// Each target's elements lie between the other's lines.
+		both := runtime.Must(runtime.NewArray[int64](team, layout.Dist(layout.Whole, layout.Block), 4, 9))
+		top, bottom := runtime.Must(both.Section(layout.Span(0, 2, 1), layout.All)), runtime.Must(both.Section(layout.Span(2, 4, 1), layout.All))
+		require.NoError(t, global.ForAll(top, func(out []int64, run *global.Run) {
+			other := global.Write(run, bottom)
+			for i := range out {
+				out[i], other[i] = out[i]+1, other[i]+2
+			}
+		}, global.Writing(bottom), global.Pointwise))
+		require.Equal(t, slices.Repeat([]int64{1, 1, 2, 2}, 9), runtime.Must(global.ToSlice(both, global.AllRanks)))
 	})
 }

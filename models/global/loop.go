@@ -44,6 +44,7 @@ type loop struct {
 	bindings   []binding // of a ForAll
 	reductions []reduction
 	pointwise  bool
+	entwined   bool // one target may have elements between the lines of another
 	bridges    bool // the gaps between its lines, which are short and alike in all arrays
 	stagesAll  bool // its targets, even those whose elements are adjacent
 
@@ -113,7 +114,7 @@ func (w *loop) limit(axis, first, count, step int) {
 func (w *loop) reset() {
 	clear(w.bindings)
 	w.part, w.arrays, w.bindings, w.reductions = layout.Part{}, w.arrays[:0], w.bindings[:0], nil
-	w.mask, w.masked, w.copies, w.stagesAll, w.pointwise = loopArray[bool]{}, false, false, false, false
+	w.mask, w.masked, w.copies, w.stagesAll, w.pointwise, w.entwined = loopArray[bool]{}, false, false, false, false, false
 	for _, r := range w.runs {
 		if r.tallies = r.tallies[:0]; r.knowsSome {
 			r.known, r.knowsSome = [layout.MaxAxes]knownIndices{}, false
