@@ -118,6 +118,13 @@ func TestExtremeValues(t *testing.T) {
 		assert.Equal(t, bits(-1, 0, 0, minus, 1, 2), sorted(global.Option{}, 0, 2, 0, -1, 1, minus))
 		assert.Equal(t, bits(2, 1, 0, -1, nan, otherNaN), sorted(global.Descending, nan, otherNaN, 0, -1, 1, 2))
 		assert.Equal(t, bits(math.Inf(1), 5e-324, 0, -5e-324, math.Inf(-1)), sorted(global.Descending, 0, math.Inf(-1), 5e-324, math.Inf(1), -5e-324))
+		zeros := slices.Repeat([]float64{minus}, 99)
+		for _, option := range []global.Option{{}, global.Along(0), global.Backward} {
+			a := vector(team, zeros...)
+			require.NoError(t, global.Scan(a, a, global.Add, option))
+			assert.Equal(t, bits(zeros...), bits(runtime.Must(global.ToSlice(a, global.AllRanks))...))
+		}
+		assert.Equal(t, bits(0), bits(runtime.Must(global.Sum(vector(team, zeros...)))))
 
 		// A plain loop stops growing at 2^24.
 		many := runtime.Must(global.Full(team, layout.Serial, []int{20_000_000}, float32(1)))

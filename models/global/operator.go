@@ -91,7 +91,9 @@ func Add[T Number]() Rule[T] { return tableOf[T]().add }
 func addition[T Number](vector loops.Arithmetic[T]) Rule[T] {
 	r := newRule("Add", 0, func(x, y T) T { return x + y })
 	r.builtin, r.merge, r.mergeFour, r.neutral = mpi.Sum, vector.AddInto, vector.AddFour, -r.identity
-	r.fold = func(values []T) T { return pairwise(values, values, func(x, _ []T) T { return vector.Sum(x) }) }
+	r.fold = func(values []T) T {
+		return pairwise(values, values, func(x, _ []T) T { return vector.Sum(x, r.neutral) })
+	}
 	r.prefix = func(out, values []T, sum T) T {
 		out = out[:len(values)]
 		for i, x := range values {

@@ -55,7 +55,7 @@ func arithmeticVector_int32() Arithmetic[int32] {
 				}
 			}
 		},
-		Sum: func(x []int32) (sum int32) {
+		Sum: func(x []int32, sum int32) int32 {
 			{
 				iNext := 0
 				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(x) {
@@ -246,7 +246,7 @@ func arithmeticVector_int64() Arithmetic[int64] {
 				}
 			}
 		},
-		Sum: func(x []int64) (sum int64) {
+		Sum: func(x []int64, sum int64) int64 {
 			{
 				iNext := 0
 				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(x) {
@@ -437,7 +437,7 @@ func arithmeticVector_uint8() Arithmetic[uint8] {
 				}
 			}
 		},
-		Sum: func(x []uint8) (sum uint8) {
+		Sum: func(x []uint8, sum uint8) uint8 {
 			for _, v := range x {
 				sum += v
 			}
@@ -581,7 +581,7 @@ func arithmeticVector_float32() Arithmetic[float32] {
 				}
 			}
 		},
-		Sum: func(x []float32) (sum float32) {
+		Sum: func(x []float32, sum float32) float32 {
 			{
 				iNext := 0
 				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(x) {
@@ -772,7 +772,7 @@ func arithmeticVector_float64() Arithmetic[float64] {
 				}
 			}
 		},
-		Sum: func(x []float64) (sum float64) {
+		Sum: func(x []float64, sum float64) float64 {
 			{
 				iNext := 0
 				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(x) {
@@ -963,7 +963,7 @@ func arithmeticVector_complex64() Arithmetic[complex64] {
 				}
 			}
 		},
-		Sum: func(x []complex64) (sum complex64) {
+		Sum: func(x []complex64, sum complex64) complex64 {
 			{
 				iNext := 0
 				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(x) {
@@ -1154,7 +1154,7 @@ func arithmeticVector_complex128() Arithmetic[complex128] {
 				}
 			}
 		},
-		Sum: func(x []complex128) (sum complex128) {
+		Sum: func(x []complex128, sum complex128) complex128 {
 			{
 				iNext := 0
 				for arithmeticVectorOnTarget && arithmeticVectorHasVectors && iNext < len(x) {

@@ -19,7 +19,7 @@ type (
 // Arithmetic is the loops for any number. Its sums are in no stated order.
 type Arithmetic[T Number] struct {
 	Fill    func(out []T, value T)
-	Sum     func(x []T) T
+	Sum     func(x []T, start T) T
 	Dot     func(x, y []T) T
 	AddInto func(out, x []T)
 	AddFour func(out, a, b, c, d []T)
@@ -34,7 +34,7 @@ func arithmetic[T Number]() Arithmetic[T] {
 				out[i] = value
 			}
 		},
-		Sum: func(x []T) (sum T) {
+		Sum: func(x []T, sum T) T {
 			for _, v := range x {
 				sum += v
 			}
