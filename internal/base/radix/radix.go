@@ -21,10 +21,11 @@ type Item interface{ uint64 | Record }
 func Key[E Item](item *E) uint64 { return *(*uint64)(unsafe.Pointer(item)) }
 
 const (
-	few      = 24 // items, up to which insertion is faster
-	fewRuns  = 8  // ascending runs, up to which merging is faster
-	wideBits = 11 // of a digit, for more items than the cache holds
-	mostBits = 15 // of a digit, for fewer
+	few        = 24 // items, up to which insertion is faster
+	fewRuns    = 8  // ascending runs, up to which merging is faster
+	wideBits   = 11 // at most of a digit, for more items than the cache holds
+	mostBits   = 15 // of a digit, for fewer
+	bucketBits = 9  // of the count in a bucket that is to be dealt again: smaller ones would not repay that
 )
 
 // A span is the items from lo up to hi.
@@ -80,7 +81,7 @@ func deal[E Item](s *sorter, a, b []E, across bool) {
 	}
 	digitBits := bits.Len(uint(len(a)-1)) + 1
 	if digitBits > mostBits {
-		digitBits = wideBits
+		digitBits = min(digitBits-1-bucketBits, wideBits)
 	}
 	shift := uint(max(bits.Len64(most-least)-digitBits, 0))
 	next := s.next[:(most-least)>>shift+1]
