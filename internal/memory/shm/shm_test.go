@@ -33,7 +33,7 @@ func resident(t *testing.T) int {
 
 func collect(t *testing.T, until func() bool) {
 	t.Helper()
-	require.Eventually(t, func() bool { goruntime.GC(); dropSpares(); return until() }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { goruntime.GC(); return until() }, time.Minute, time.Millisecond)
 }
 
 func empty() bool {
@@ -117,7 +117,9 @@ func TestOnlyDeadBlocksServeAgain(t *testing.T) {
 		}
 		assert.Greater(t, reused, 20)
 	}
+	start := time.Now()
 	collect(t, empty)
+	assert.Less(t, time.Since(start), 4*time.Second, "the program's own collection frees the spares")
 	assert.Zero(t, spares.retired)
 }
 

@@ -31,9 +31,11 @@ type spare struct {
 var spares struct {
 	list    []spare // oldest first
 	bytes   int
-	retired int // bytes
-	handed  int // bytes, since the last collection for spares
-	wanted  int // bytes of the block that such a collection is under way for
+	retired int    // bytes
+	handed  int    // bytes, since the last collection for spares
+	wanted  int    // bytes of the block that such a collection is under way for
+	forced  uint64 // the collections that had been asked for, by anyone, when a block was last wanted
+	alert   bool   // the next collection will call [heedProgram]
 	timer   *time.Timer
 }
 
@@ -65,7 +67,7 @@ func (b *block) die(first *byte) {
 		return // it was freed
 	}
 	// Several arrays of one size often die together, and are made anew together.
-	if most := spareBytes + 4*spares.wanted; b.bytes > most {
+	if most := spareBytes + 4*spares.wanted; b.bytes > most || programHasCollected() {
 		b.release(first)
 	} else {
 		b.unwatch()
@@ -75,11 +77,41 @@ func (b *block) die(first *byte) {
 			spares.timer = time.AfterFunc(poolTime, dropSpares)
 		}
 		spares.timer.Reset(poolTime)
+		awaitCollection()
 	}
 	select {
 	case deaths <- struct{}{}:
 	default:
 	}
+}
+
+// programHasCollected reports whether the program has asked for a collection since a block was last wanted. It then expects its memory back.
+func programHasCollected() bool {
+	return spares.wanted == 0 && metric(forcedCollections) != spares.forced
+}
+
+const forcedCollections = "/gc/cycles/forced:gc-cycles"
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+func awaitCollection() {
+	if !spares.alert && len(spares.list) > 0 {
+		spares.alert = true
+		goruntime.SetFinalizer(new(*byte), heedProgram)
+	}
+}
+
+func heedProgram(**byte) {
+	arena.Lock()
+	defer arena.Unlock()
+	if spares.alert = false; programHasCollected() {
+		trimSpares(0)
+	}
+	awaitCollection()
 }
 
 func dropSpares() {
@@ -111,6 +143,7 @@ func recycled(like *block) []byte {
 	if !slices.ContainsFunc(spares.list, fits) && collectionIsDue(spares.handed+like.bytes) {
 		collectFor(like.bytes)
 	}
+	spares.forced = metric(forcedCollections)
 	for i, s := range slices.Backward(spares.list) {
 		if fits(s) {
 			takeSpare(i).watch(s.first)
@@ -126,10 +159,8 @@ func collectionIsDue(bytes int) bool {
 	if bytes <= collectBytes || len(arena.blocks) == len(spares.list) {
 		return false
 	}
-	samples := []metrics.Sample{{Name: "/gc/gogc:percent"}, {Name: "/gc/scan/total:bytes"}}
-	metrics.Read(samples)
-	percent := int(samples[0].Value.Uint64())
-	return percent >= 0 && bytes > int(samples[1].Value.Uint64())/100*percent
+	percent := int(metric("/gc/gogc:percent"))
+	return percent >= 0 && bytes > int(metric("/gc/scan/total:bytes"))/100*percent
 }
 
 // collectFor finds the dead blocks, for the sake of a new one. It unlocks the arena meanwhile.
