@@ -162,6 +162,21 @@ func longLists(t *testing.T, team *runtime.Team) {
 	require.NoError(t, l.Migrate(grid, func(p *particle, x []float64) { p.ID, x[0] = 7, 0 }))
 	require.Equal(t, particle{}, both[2])
 	require.Equal(t, 2*team.Size(), runtime.Must(l.Count()))
+
+	// Nor are the particles that it has handed to another list.
+	for kept := range 2 {
+		first, second := numbered(team, 3*team.Size()), numbered(team, 0)
+		ps := first.Local()
+		handed := slices.Clone(ps[kept:])
+		second.SetLocal(ps[kept:])
+		if team.Rank() == 0 {
+			first.SetLocal(ps[:kept])
+		} else {
+			first.SetLocal(slices.Clone(ps))
+		}
+		require.NoError(t, first.Migrate(grid, func(_ *particle, x []float64) { x[0] = 0 }))
+		require.Equal(t, handed, second.Local())
+	}
 }
 
 func mistakes(t *testing.T, team *runtime.Team) {

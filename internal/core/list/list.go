@@ -19,7 +19,7 @@ type List struct {
 	element reflect.Type
 	size    int // of an element
 	data    []byte
-	adopted bool // a user made data, and may have other things in its spare capacity
+	adopted bool // a user made or shortened data, and may have other things in its spare capacity
 	freed   bool
 	loans   int  // to calls in progress
 	written bool // by one of those
@@ -121,13 +121,11 @@ func (l *List) Set(data []byte) {
 	l.data, l.adopted = data, l.adopted && l.startsAt(data)
 }
 
-// Adopt is [List.Set] for a user's memory.
+// Adopt is [List.Set] for a user's memory. The particles that it cuts off may have gone to another list, so their room is not filled again.
 func (l *List) Adopt(data []byte) {
-	if len(data) == 0 {
-		l.data = l.data[:0]
-		return
+	if len(data) > 0 || len(l.data) > 0 {
+		l.data, l.adopted = data, l.adopted || !l.startsAt(data) || len(data) < len(l.data)
 	}
-	l.data, l.adopted = data, l.adopted || !l.startsAt(data)
 }
 
 func (l *List) startsAt(data []byte) bool { return unsafe.SliceData(data) == unsafe.SliceData(l.data) }
