@@ -23,6 +23,9 @@ func TestWantNumbersDistinctIndices(t *testing.T) {
 			indices = slices.Insert(indices, c.n*3/4, strays...)
 			isOutside := func(index int64) bool { return index < 0 || index >= int64(c.size) }
 			want := slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(indices), isOutside))))
+			plain, vector := make([]uint32, len(indices)), make([]uint32, len(indices))
+			require.Equal(t, narrow(plain, indices, 1, int64(c.size)), narrowVector(vector, indices, 1, int64(c.size)), c)
+			require.True(t, slices.Equal(plain, vector), c)
 			w := Want(indices, c.size)
 			require.Equal(t, slices.ContainsFunc(indices, isOutside), w.Outside, c)
 			require.True(t, slices.EqualFunc(want, w.distinct, func(a int64, b int) bool { return a == int64(b) }), c)
