@@ -79,7 +79,7 @@ func create[P any](o *collective.Operation, n int, f func(i int) P) (*List[P], e
 func (l *List[P]) usable(method string) *list.List {
 	inner := l.inner()
 	if err := inner.Usable(inner.Team()); err != nil {
-		panic(fault.Thrown{Err: fmt.Errorf("List.%s: %w", method, err)})
+		panic(fault.Thrown{Err: fmt.Errorf("%s: %w", method, err)})
 	}
 	return inner
 }
@@ -88,13 +88,13 @@ func (l *List[P]) usable(method string) *list.List {
 // migrates, is restored, is set, or is written by a procedure.
 //
 // Not collective.
-func (l *List[P]) Local() []P { return raw.Cast[P](l.usable("Local").Bytes()) }
+func (l *List[P]) Local() []P { return raw.Cast[P](l.usable("List.Local").Bytes()) }
 
 // SetLocal makes ps this rank's particles, without copying them, as in l.SetLocal(append(l.Local(), p)).
 //
 // Not collective.
 func (l *List[P]) SetLocal(ps []P) {
-	inner := l.usable("SetLocal")
+	inner := l.usable("List.SetLocal")
 	if inner.ReadOnly() {
 		panic(fault.Thrown{Err: errors.New("List.SetLocal: the list is an input of the running procedure; declare it InOut")})
 	}
