@@ -266,7 +266,7 @@ func (o *operation) computeLayout() *layout.Layout {
 func (o *operation) selectBox(w *loop) {
 	l := w.part.Layout()
 	if o.Has(within) && len(o.ranges) != l.Axes() {
-		collective.Check(fmt.Errorf("Within has the ranges %v; it needs one for each axis of %v", o.ranges, l)) //nolint:staticcheck // it starts with a name
+		collective.Check(fmt.Errorf("Within has the ranges %v; it needs one for each axis of %v", o.ranges, l))
 	}
 	for k, r := range o.ranges {
 		first, step, count, _, err := index.Range(r).Resolve(l.Extent(k))

@@ -43,8 +43,8 @@ type leading[T runtime.Element] struct {
 
 func leadOf[T runtime.Element](r *Run) *T { return &raw.Cast[T](r.lead[:])[0] }
 
-func (l leading[T]) terms(r *Run) []T {
-	values := l.x.terms(r)
+func (l leading[T]) Terms(r *Run) []T {
+	values := l.x.Terms(r)
 	if !l.extreme || len(values) == 0 {
 		return values
 	}

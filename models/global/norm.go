@@ -38,8 +38,8 @@ type products[T Number] struct {
 	each bool
 }
 
-func (p products[T]) terms(r *Run) []T {
-	x, y := p.x.terms(r), p.y.terms(r)
+func (p products[T]) Terms(r *Run) []T {
+	x, y := p.x.Terms(r), p.y.Terms(r)
 	if !p.each {
 		return oneTerm(r, pairwise(x, y, tableOf[T]().dot))
 	}
@@ -110,8 +110,8 @@ type powers[T Number] struct {
 	each     bool
 }
 
-func (n powers[T]) terms(r *Run) []float64 {
-	run := n.x.terms(r)
+func (n powers[T]) Terms(r *Run) []float64 {
+	run := n.x.Terms(r)
 	if !n.each {
 		return oneTerm(r, runNorm(r, run, n.p))
 	}

@@ -82,11 +82,11 @@ func scratch[T runtime.Element](o *operation, n int) []T {
 	return raw.Cast[T](o.scratch)[:n]
 }
 
-// A summand gives the terms of each run in a reduction.
-type summand[T runtime.Element] interface{ terms(*Run) []T }
+// A summand gives the terms of each run in a reduction. The linter would take an unexported method of it for unused.
+type summand[T runtime.Element] interface{ Terms(*Run) []T }
 
-// terms are the elements that any mask selects.
-func (s loopArray[T]) terms(r *Run) []T {
+// Terms are the elements that any mask selects.
+func (s loopArray[T]) Terms(r *Run) []T {
 	values := s.of(r)
 	if r.mask.data == nil {
 		return values
@@ -111,7 +111,7 @@ type folding[T runtime.Element, S summand[T]] struct {
 }
 
 func (f folding[T, S]) visit(r *Run) {
-	if terms := f.summand.terms(r); len(terms) == 1 {
+	if terms := f.summand.Terms(r); len(terms) == 1 {
 		addTo(r.tally(0), terms[0], f.rule)
 	} else if len(terms) > 0 {
 		addTo(r.tally(0), f.rule.fold(terms), f.rule)
@@ -148,7 +148,7 @@ func addExactly[F float32 | float64, T runtime.Element](o *operation, w *loop, s
 	sums := make([]exact.Sum, parts*w.threads)
 	if w.counts() {
 		w.each(func(r *Run) {
-			for k, values := 0, raw.Cast[F](s.terms(r)); k < min(parts, len(values)); k++ {
+			for k, values := 0, raw.Cast[F](s.Terms(r)); k < min(parts, len(values)); k++ {
 				exact.Add(&sums[r.worker*parts+k], values[k:], parts)
 			}
 		})
@@ -231,7 +231,7 @@ func Count(mask *runtime.Array[bool]) (n int, err error) {
 
 type counting loopArray[bool]
 
-func (c counting) terms(r *Run) []int64 {
+func (c counting) Terms(r *Run) []int64 {
 	return oneTerm(r, int64(countTrue(loopArray[bool](c).of(r))))
 }
 
