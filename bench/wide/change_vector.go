@@ -46,6 +46,8 @@ func changeVector(x, y *runtime.Array[float64]) (most float64, err error) {
 	return most, err
 }
 
+var _ = change // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const changeVectorOnTarget = goruntime.GOARCH == "amd64"
 

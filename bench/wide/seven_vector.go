@@ -64,6 +64,8 @@ func sevenVector(v, u *runtime.Array[float64]) error {
 	}, global.Pointwise, global.Stencil(u))
 }
 
+var _ = seven // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const sevenVectorOnTarget = goruntime.GOARCH == "amd64"
 

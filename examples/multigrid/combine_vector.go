@@ -66,6 +66,8 @@ func combineVector(dst, u, f array, a, b, c float64) {
 	}, global.Pointwise, global.Stencil(u), global.Using(f)))
 }
 
+var _ = combine // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const combineVectorOnTarget = goruntime.GOARCH == "amd64"
 

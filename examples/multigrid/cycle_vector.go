@@ -120,6 +120,8 @@ func cycleVector_transfer(dst, src array, grid global.Option, scale float64, fir
 	}, grid))
 }
 
+var _ = cycle // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const cycleVectorOnTarget = goruntime.GOARCH == "amd64"
 

@@ -53,6 +53,8 @@ func averageVector(v, u *runtime.Array[float64]) error {
 	}, global.Pointwise, global.Stencil(u))
 }
 
+var _ = average // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const averageVectorOnTarget = goruntime.GOARCH == "amd64"
 

@@ -55,6 +55,8 @@ func byVector(double []float64, single []float32, factor float64) {
 	}
 }
 
+var _ = by // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const byVectorOnTarget = goruntime.GOARCH == "amd64"
 

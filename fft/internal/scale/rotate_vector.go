@@ -65,6 +65,8 @@ func rotateVector(double []complex128, single []complex64, factor complex128, ea
 	}
 }
 
+var _ = rotate // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const rotateVectorOnTarget = goruntime.GOARCH == "amd64"
 

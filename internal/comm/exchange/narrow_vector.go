@@ -43,6 +43,8 @@ func narrowVector(slots []uint32, indices []int64, lo, n int64) (signs int64) {
 	return signs
 }
 
+var _ = narrow // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const narrowVectorOnTarget = goruntime.GOARCH == "amd64"
 

@@ -43,6 +43,8 @@ func updateDirectionVector(x, p, z []float64, alpha, beta float64) {
 	}
 }
 
+var _ = updateDirection // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const updateDirectionVectorOnTarget = goruntime.GOARCH == "amd64"
 

@@ -116,6 +116,8 @@ func updateResidualVector(z, q, scale []float64, alpha float64) (rr, rz float64)
 	return rr, rz
 }
 
+var _ = updateResidual // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const updateResidualVectorOnTarget = goruntime.GOARCH == "amd64"
 

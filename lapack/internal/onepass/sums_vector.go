@@ -148,6 +148,8 @@ func sumsVector(singles []float32, doubles, u, y []float64, factor float64) (siz
 	return size, dot, weight
 }
 
+var _ = sums // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const sumsVectorOnTarget = goruntime.GOARCH == "amd64"
 

@@ -48,6 +48,9 @@ func Function(s *source.Syntax, d *ast.FuncDecl, o Options) (*Copy, error) {
 	if !c.generic(d, name) {
 		body := c.rewrite(d.Body)
 		c.Code = c.declaration(d, name, body) + c.Code
+		if d.Recv == nil && d.Type.TypeParams == nil && !d.Name.IsExported() && d.Name.Name != "init" {
+			c.Code += "var _ = " + d.Name.Name + " // the definition, which may have no other use\n\n"
+		}
 	}
 	c.Code += c.Declarations()
 	return c, nil

@@ -218,6 +218,8 @@ func functionsVector() Others {
 	}
 }
 
+var _ = functions // the definition, which may have no other use
+
 // The assembly is for one architecture. Elsewhere, and on older processors, the loops themselves do all.
 const functionsVectorOnTarget = goruntime.GOARCH == "amd64"
 
