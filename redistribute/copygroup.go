@@ -81,7 +81,9 @@ func (c *copyGroup) copy(copier *kernel.Copier, size int, targets [][]kernel.Tra
 						work = append(work, t)
 					}
 				}
+				copier.Turn, copier.Turns = k, len(targets)
 				copier.Copy(size, bytes >= kernel.StreamBytes, work)
+				copier.Turns = 0
 			}
 		}
 	})

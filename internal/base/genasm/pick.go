@@ -35,6 +35,9 @@ func pickLine(f *function, t, line register, last, pitch memory, size int, sever
 	d, count, i := f.load(f.argument("dst")), f.load(field("elements")), f.load(number(0))
 	f.do(x86.ADDQ(f.field(line, "line", "dst"), d))
 	f.do(x86.ADDQ(field("start"), d))
+	fetch := f.load(field("fetch"))
+	f.do(x86.ADDQ(f.argument("src"), fetch))
+	f.do(x86.ADDQ(f.load(field("fetchStep")), field("fetch")))
 	// ofSource returns the entry, in one of the table's lists, for the source of element i+n.
 	ofSource := func(n int, list string, only register) register {
 		if !several {
@@ -55,7 +58,14 @@ func pickLine(f *function, t, line register, last, pitch memory, size int, sever
 		f.do(x86.INCQ(i))
 	}, func(stream bool) {
 		first := f.address(element(0))
-		f.do(x86.PREFETCHT1(sum(first, ofSource(0, "ahead", ahead))))
+		f.either(func(l label) { f.branchOn(field("inOrder"), true, l) }, func(inOrder bool) {
+			if inOrder {
+				f.do(x86.PREFETCHT1(at(fetch)))
+				f.do(x86.ADDQ(number(cacheLine), fetch))
+			} else {
+				f.do(x86.PREFETCHT1(sum(first, ofSource(0, "ahead", ahead))))
+			}
+		})
 		f.either(func(l label) { f.branchOn(field("whole").Idx(i, 1), false, l) }, func(ragged bool) {
 			if !ragged {
 				f.storeLine(at(d), f.loadLine(at(first)), stream)

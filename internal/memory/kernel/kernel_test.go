@@ -19,13 +19,18 @@ type piece struct {
 	side   Side
 }
 
-func newPiece(r *rand.Rand, sets []index.Set, order []int, size int) piece {
+func newPiece(r *rand.Rand, sets []index.Set, order []int, size int, aligned bool) piece {
 	p := piece{sets: sets}
 	p.side.Offset = r.IntN(9) * size
 	stride := size * (1 + r.IntN(8)/7)
+	if aligned {
+		p.side.Offset, stride = 0, size
+	}
 	for _, k := range order {
 		p.side.Stride[k] = stride
-		stride *= max(sets[k].Len(), 1) + r.IntN(2)
+		if stride *= max(sets[k].Len(), 1) + r.IntN(2); aligned {
+			stride += -stride & (cacheLine - 1)
+		}
 	}
 	p.memory = make([]byte, p.side.Offset+stride+64)
 	_, _ = rand.NewChaCha8([32]byte{byte(r.Int()), byte(r.Int())}).Read(p.memory)
@@ -51,19 +56,23 @@ func byElement(out []byte, dst, src piece, size, axis, d, s int) {
 func TestEveryKernelMatchesAPlainLoop(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	shapes := [][]int{{70001}, {9000, 5}, {3, 9000}, {301, 290}, {37, 41, 23}, {5, 4, 3, 6, 7}}
-	copiers := []*Copier{{Portable: true}, {}, {}, {Cold: true}}
+	copiers := []*Copier{{Portable: true}, {}, {}, {Cold: true}, {Cold: true, Recalls: true, Turns: 2}}
 	for round := range 400 {
 		shape, size := shapes[round%len(shapes)], []int{1, 4, 8, 16}[r.IntN(4)]
-		cut := r.IntN(len(shape))
 		blocks := func() int { return 1 + r.IntN([]int{1, 6, 80, 900}[r.IntN(4)]) }
+		long := round%7 == 0 // runs of whole cache lines, which are turned directly
+		if long {
+			shape, blocks = []int{141, 203, 3}[:2+r.IntN(2)], func() int { return 64 << r.IntN(3) }
+		}
+		cut := r.IntN(len(shape))
 		mine, theirs := make([]index.Set, len(shape)), make([]index.Set, len(shape))
 		for k, n := range shape {
 			a, b := blocks(), blocks()
 			mine[k], theirs[k] = index.Periodic(0, a, a*(1+r.IntN(2)), n), index.Periodic(0, b, b*(1+r.IntN(2)), n)
 		}
 		order := r.Perm(len(shape))
-		one := newPiece(r, mine, order, size)
-		if r.IntN(3) == 0 {
+		one := newPiece(r, mine, order, size, long)
+		if r.IntN(3) == 0 || long {
 			order = r.Perm(len(shape))
 		}
 		var pairs [][2]piece // target and source
@@ -71,7 +80,7 @@ func TestEveryKernelMatchesAPlainLoop(t *testing.T) {
 		for p := range procs {
 			sets := append([]index.Set{}, theirs...)
 			sets[cut] = index.Periodic(p*block, block, procs*block, shape[cut])
-			if other := newPiece(r, sets, order, size); pull {
+			if other := newPiece(r, sets, order, size, long); pull {
 				pairs = append(pairs, [2]piece{one, other})
 			} else {
 				pairs = append(pairs, [2]piece{other, one})
@@ -85,10 +94,14 @@ func TestEveryKernelMatchesAPlainLoop(t *testing.T) {
 			byElement(want[p[0].side.Base], p[0], p[1], size, 0, p[0].side.Offset, p[1].side.Offset)
 		}
 		for mode, c := range copiers {
+			list := transfers(pairs)
+			if c.Recalls { // the second time, it has its tables
+				c.Copy(size, false, list)
+			}
 			for _, p := range pairs {
 				copy(p[0].memory, before[p[0].side.Base])
 			}
-			c.Copy(size, mode == 2, transfers(pairs))
+			c.Copy(size, mode == 2, list)
 			for _, p := range pairs {
 				require.True(t, bytes.Equal(want[p[0].side.Base], p[0].memory), "round %d, mode %d, size %d", round, mode, size)
 			}

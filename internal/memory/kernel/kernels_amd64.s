@@ -2078,13 +2078,17 @@ final7:
 	MOVQ $+0, R8
 	ADDQ (CX), DX
 	ADDQ (AX), DX
+	MOVQ 24608(AX), R9
+	ADDQ src+8(FP), R9
+	MOVQ 24616(AX), R10
+	ADDQ R10, 24608(AX)
 
 head8:
 	TESTQ   $+63, DX
 	JEQ     aligned9
-	MOVLQSX 24(AX)(R8*4), R9
-	MOVQ    (BX)(R9*1), R9
-	MOVQ    R9, (DX)
+	MOVLQSX 24(AX)(R8*4), R10
+	MOVQ    (BX)(R10*1), R10
+	MOVQ    R10, (DX)
 	INCQ    R8
 	ADDQ    $+8, DX
 	DECQ    DI
@@ -2098,39 +2102,48 @@ aligned9:
 	PCALIGN $0x20
 
 loop13:
-	MOVLQSX    24(AX)(R8*4), R9
-	LEAQ       (BX)(R9*1), R9
-	PREFETCHT1 (R9)(SI*1)
-	CMPB       20504(AX)(R8*1), $0x00
-	JEQ        other15
-	VMOVDQU    (R9), Y0
-	VMOVDQU    32(R9), Y1
-	VMOVDQU    Y0, (DX)
-	VMOVDQU    Y1, 32(DX)
+	MOVLQSX    24(AX)(R8*4), R10
+	LEAQ       (BX)(R10*1), R10
+	CMPB       24600(AX), $0x00
+	JNE        other15
+	PREFETCHT1 (R10)(SI*1)
 	JMP        end16
 
 other15:
-	VMOVQ       (R9), X0
-	MOVLQSX     28(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X0, X0
-	MOVLQSX     32(AX)(R8*4), R9
-	VMOVQ       (BX)(R9*1), X1
-	MOVLQSX     36(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X1, X1
+	PREFETCHT1 (R9)
+	ADDQ       $+64, R9
+
+end16:
+	CMPB    20504(AX)(R8*1), $0x00
+	JEQ     other17
+	VMOVDQU (R10), Y0
+	VMOVDQU 32(R10), Y1
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	JMP     end18
+
+other17:
+	VMOVQ       (R10), X0
+	MOVLQSX     28(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X0, X0
+	MOVLQSX     32(AX)(R8*4), R10
+	VMOVQ       (BX)(R10*1), X1
+	MOVLQSX     36(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     40(AX)(R8*4), R9
-	VMOVQ       (BX)(R9*1), X1
-	MOVLQSX     44(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X1, X1
-	MOVLQSX     48(AX)(R8*4), R9
-	VMOVQ       (BX)(R9*1), X2
-	MOVLQSX     52(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X2, X2
+	MOVLQSX     40(AX)(R8*4), R10
+	VMOVQ       (BX)(R10*1), X1
+	MOVLQSX     44(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X1, X1
+	MOVLQSX     48(AX)(R8*4), R10
+	VMOVQ       (BX)(R10*1), X2
+	MOVLQSX     52(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X2, X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVDQU     Y0, (DX)
 	VMOVDQU     Y1, 32(DX)
 
-end16:
+end18:
 	ADDQ $+8, R8
 	ADDQ $+64, DX
 	SUBQ $+8, DI
@@ -2141,56 +2154,65 @@ test14:
 	JMP  end12
 
 other11:
-	JMP test18
+	JMP test20
 	PCALIGN $0x20
 
-loop17:
-	MOVLQSX    24(AX)(R8*4), R9
-	LEAQ       (BX)(R9*1), R9
-	PREFETCHT1 (R9)(SI*1)
-	CMPB       20504(AX)(R8*1), $0x00
-	JEQ        other19
-	VMOVDQU    (R9), Y0
-	VMOVDQU    32(R9), Y1
-	VMOVNTDQ   Y0, (DX)
-	VMOVNTDQ   Y1, 32(DX)
-	JMP        end20
+loop19:
+	MOVLQSX    24(AX)(R8*4), R10
+	LEAQ       (BX)(R10*1), R10
+	CMPB       24600(AX), $0x00
+	JNE        other21
+	PREFETCHT1 (R10)(SI*1)
+	JMP        end22
 
-other19:
-	VMOVQ       (R9), X0
-	MOVLQSX     28(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X0, X0
-	MOVLQSX     32(AX)(R8*4), R9
-	VMOVQ       (BX)(R9*1), X1
-	MOVLQSX     36(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X1, X1
+other21:
+	PREFETCHT1 (R9)
+	ADDQ       $+64, R9
+
+end22:
+	CMPB     20504(AX)(R8*1), $0x00
+	JEQ      other23
+	VMOVDQU  (R10), Y0
+	VMOVDQU  32(R10), Y1
+	VMOVNTDQ Y0, (DX)
+	VMOVNTDQ Y1, 32(DX)
+	JMP      end24
+
+other23:
+	VMOVQ       (R10), X0
+	MOVLQSX     28(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X0, X0
+	MOVLQSX     32(AX)(R8*4), R10
+	VMOVQ       (BX)(R10*1), X1
+	MOVLQSX     36(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     40(AX)(R8*4), R9
-	VMOVQ       (BX)(R9*1), X1
-	MOVLQSX     44(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X1, X1
-	MOVLQSX     48(AX)(R8*4), R9
-	VMOVQ       (BX)(R9*1), X2
-	MOVLQSX     52(AX)(R8*4), R9
-	VMOVHPS     (BX)(R9*1), X2, X2
+	MOVLQSX     40(AX)(R8*4), R10
+	VMOVQ       (BX)(R10*1), X1
+	MOVLQSX     44(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X1, X1
+	MOVLQSX     48(AX)(R8*4), R10
+	VMOVQ       (BX)(R10*1), X2
+	MOVLQSX     52(AX)(R8*4), R10
+	VMOVHPS     (BX)(R10*1), X2, X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVNTDQ    Y0, (DX)
 	VMOVNTDQ    Y1, 32(DX)
 
-end20:
+end24:
 	ADDQ $+8, R8
 	ADDQ $+64, DX
 	SUBQ $+8, DI
 
-test18:
+test20:
 	CMPQ DI, $+8
-	JGE  loop17
+	JGE  loop19
 
 end12:
-	JMP test22
+	JMP test26
 	PCALIGN $0x20
 
-loop21:
+loop25:
 	MOVLQSX 24(AX)(R8*4), SI
 	MOVQ    (BX)(SI*1), SI
 	MOVQ    SI, (DX)
@@ -2198,9 +2220,9 @@ loop21:
 	ADDQ    $+8, DX
 	DECQ    DI
 
-test22:
+test26:
 	CMPQ DI, $+0
-	JGT  loop21
+	JGT  loop25
 
 end10:
 	ADDQ $+16, CX
@@ -2217,169 +2239,117 @@ other3:
 	MOVQ    DX, 16(SP)
 	PCALIGN $0x20
 
-line23:
+line27:
 	MOVQ $+0, DX
 	MOVQ CX, BX
 
-source24:
+source28:
 	MOVQ src+8(FP), SI
 	MOVQ $+0, DI
 	ADDQ 8(BX), SI
 	CMPQ CX, 16(SP)
-	JEQ  final25
+	JEQ  final29
 	MOVQ 24(BX), DI
 	SUBQ 8(BX), DI
 
-final25:
-	MOVQ SI, 24600(AX)(DX*8)
-	MOVQ DI, 26648(AX)(DX*8)
+final29:
+	MOVQ SI, 24624(AX)(DX*8)
+	MOVQ DI, 26672(AX)(DX*8)
 	ADDQ 24(SP), BX
 	INCQ DX
 	CMPQ DX, 16(AX)
-	JLT  source24
+	JLT  source28
 	MOVQ dst+0(FP), DX
 	MOVQ 8(AX), BX
 	MOVQ $+0, SI
 	ADDQ (CX), DX
 	ADDQ (AX), DX
+	MOVQ 24608(AX), DI
+	ADDQ src+8(FP), DI
+	MOVQ 24616(AX), R8
+	ADDQ R8, 24608(AX)
 
-head26:
+head30:
 	TESTQ   $+63, DX
-	JEQ     aligned27
-	MOVLQSX 24(AX)(SI*4), DI
-	MOVBQZX 16408(AX)(SI*1), R8
-	MOVQ    24600(AX)(R8*8), R8
-	MOVQ    (R8)(DI*1), DI
-	MOVQ    DI, (DX)
+	JEQ     aligned31
+	MOVLQSX 24(AX)(SI*4), R8
+	MOVBQZX 16408(AX)(SI*1), R9
+	MOVQ    24624(AX)(R9*8), R9
+	MOVQ    (R9)(R8*1), R8
+	MOVQ    R8, (DX)
 	INCQ    SI
 	ADDQ    $+8, DX
 	DECQ    BX
-	JNE     head26
-	JMP     end28
+	JNE     head30
+	JMP     end32
 
-aligned27:
+aligned31:
 	CMPB stream+56(FP), $0x00
-	JNE  other29
-	JMP  test32
+	JNE  other33
+	JMP  test36
 	PCALIGN $0x20
 
-loop31:
-	MOVLQSX    24(AX)(SI*4), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       24600(AX)(R8*8), R8
-	LEAQ       (R8)(DI*1), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       26648(AX)(R8*8), R8
-	PREFETCHT1 (DI)(R8*1)
-	CMPB       20504(AX)(SI*1), $0x00
-	JEQ        other33
-	VMOVDQU    (DI), Y0
-	VMOVDQU    32(DI), Y1
-	VMOVDQU    Y0, (DX)
-	VMOVDQU    Y1, 32(DX)
-	JMP        end34
+loop35:
+	MOVLQSX    24(AX)(SI*4), R8
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       24624(AX)(R9*8), R9
+	LEAQ       (R9)(R8*1), R8
+	CMPB       24600(AX), $0x00
+	JNE        other37
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       26672(AX)(R9*8), R9
+	PREFETCHT1 (R8)(R9*1)
+	JMP        end38
 
-other33:
-	VMOVQ       (DI), X0
-	MOVLQSX     28(AX)(SI*4), DI
-	MOVBQZX     16409(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X0, X0
-	MOVLQSX     32(AX)(SI*4), DI
-	MOVBQZX     16410(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVQ       (R8)(DI*1), X1
-	MOVLQSX     36(AX)(SI*4), DI
-	MOVBQZX     16411(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X1, X1
+other37:
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+
+end38:
+	CMPB    20504(AX)(SI*1), $0x00
+	JEQ     other39
+	VMOVDQU (R8), Y0
+	VMOVDQU 32(R8), Y1
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	JMP     end40
+
+other39:
+	VMOVQ       (R8), X0
+	MOVLQSX     28(AX)(SI*4), R8
+	MOVBQZX     16409(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X0, X0
+	MOVLQSX     32(AX)(SI*4), R8
+	MOVBQZX     16410(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVQ       (R9)(R8*1), X1
+	MOVLQSX     36(AX)(SI*4), R8
+	MOVBQZX     16411(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     40(AX)(SI*4), DI
-	MOVBQZX     16412(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVQ       (R8)(DI*1), X1
-	MOVLQSX     44(AX)(SI*4), DI
-	MOVBQZX     16413(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X1, X1
-	MOVLQSX     48(AX)(SI*4), DI
-	MOVBQZX     16414(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVQ       (R8)(DI*1), X2
-	MOVLQSX     52(AX)(SI*4), DI
-	MOVBQZX     16415(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X2, X2
+	MOVLQSX     40(AX)(SI*4), R8
+	MOVBQZX     16412(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVQ       (R9)(R8*1), X1
+	MOVLQSX     44(AX)(SI*4), R8
+	MOVBQZX     16413(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X1, X1
+	MOVLQSX     48(AX)(SI*4), R8
+	MOVBQZX     16414(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVQ       (R9)(R8*1), X2
+	MOVLQSX     52(AX)(SI*4), R8
+	MOVBQZX     16415(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X2, X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVDQU     Y0, (DX)
 	VMOVDQU     Y1, 32(DX)
 
-end34:
-	ADDQ $+8, SI
-	ADDQ $+64, DX
-	SUBQ $+8, BX
-
-test32:
-	CMPQ BX, $+8
-	JGE  loop31
-	JMP  end30
-
-other29:
-	JMP test36
-	PCALIGN $0x20
-
-loop35:
-	MOVLQSX    24(AX)(SI*4), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       24600(AX)(R8*8), R8
-	LEAQ       (R8)(DI*1), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       26648(AX)(R8*8), R8
-	PREFETCHT1 (DI)(R8*1)
-	CMPB       20504(AX)(SI*1), $0x00
-	JEQ        other37
-	VMOVDQU    (DI), Y0
-	VMOVDQU    32(DI), Y1
-	VMOVNTDQ   Y0, (DX)
-	VMOVNTDQ   Y1, 32(DX)
-	JMP        end38
-
-other37:
-	VMOVQ       (DI), X0
-	MOVLQSX     28(AX)(SI*4), DI
-	MOVBQZX     16409(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X0, X0
-	MOVLQSX     32(AX)(SI*4), DI
-	MOVBQZX     16410(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVQ       (R8)(DI*1), X1
-	MOVLQSX     36(AX)(SI*4), DI
-	MOVBQZX     16411(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X1, X1
-	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     40(AX)(SI*4), DI
-	MOVBQZX     16412(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVQ       (R8)(DI*1), X1
-	MOVLQSX     44(AX)(SI*4), DI
-	MOVBQZX     16413(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X1, X1
-	MOVLQSX     48(AX)(SI*4), DI
-	MOVBQZX     16414(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVQ       (R8)(DI*1), X2
-	MOVLQSX     52(AX)(SI*4), DI
-	MOVBQZX     16415(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVHPS     (R8)(DI*1), X2, X2
-	VINSERTI128 $0x01, X2, Y1, Y1
-	VMOVNTDQ    Y0, (DX)
-	VMOVNTDQ    Y1, 32(DX)
-
-end38:
+end40:
 	ADDQ $+8, SI
 	ADDQ $+64, DX
 	SUBQ $+8, BX
@@ -2387,39 +2357,113 @@ end38:
 test36:
 	CMPQ BX, $+8
 	JGE  loop35
+	JMP  end34
 
-end30:
-	JMP test40
+other33:
+	JMP test42
 	PCALIGN $0x20
 
-loop39:
+loop41:
+	MOVLQSX    24(AX)(SI*4), R8
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       24624(AX)(R9*8), R9
+	LEAQ       (R9)(R8*1), R8
+	CMPB       24600(AX), $0x00
+	JNE        other43
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       26672(AX)(R9*8), R9
+	PREFETCHT1 (R8)(R9*1)
+	JMP        end44
+
+other43:
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+
+end44:
+	CMPB     20504(AX)(SI*1), $0x00
+	JEQ      other45
+	VMOVDQU  (R8), Y0
+	VMOVDQU  32(R8), Y1
+	VMOVNTDQ Y0, (DX)
+	VMOVNTDQ Y1, 32(DX)
+	JMP      end46
+
+other45:
+	VMOVQ       (R8), X0
+	MOVLQSX     28(AX)(SI*4), R8
+	MOVBQZX     16409(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X0, X0
+	MOVLQSX     32(AX)(SI*4), R8
+	MOVBQZX     16410(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVQ       (R9)(R8*1), X1
+	MOVLQSX     36(AX)(SI*4), R8
+	MOVBQZX     16411(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	MOVLQSX     40(AX)(SI*4), R8
+	MOVBQZX     16412(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVQ       (R9)(R8*1), X1
+	MOVLQSX     44(AX)(SI*4), R8
+	MOVBQZX     16413(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X1, X1
+	MOVLQSX     48(AX)(SI*4), R8
+	MOVBQZX     16414(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVQ       (R9)(R8*1), X2
+	MOVLQSX     52(AX)(SI*4), R8
+	MOVBQZX     16415(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVHPS     (R9)(R8*1), X2, X2
+	VINSERTI128 $0x01, X2, Y1, Y1
+	VMOVNTDQ    Y0, (DX)
+	VMOVNTDQ    Y1, 32(DX)
+
+end46:
+	ADDQ $+8, SI
+	ADDQ $+64, DX
+	SUBQ $+8, BX
+
+test42:
+	CMPQ BX, $+8
+	JGE  loop41
+
+end34:
+	JMP test48
+	PCALIGN $0x20
+
+loop47:
 	MOVLQSX 24(AX)(SI*4), DI
 	MOVBQZX 16408(AX)(SI*1), R8
-	MOVQ    24600(AX)(R8*8), R8
+	MOVQ    24624(AX)(R8*8), R8
 	MOVQ    (R8)(DI*1), DI
 	MOVQ    DI, (DX)
 	INCQ    SI
 	ADDQ    $+8, DX
 	DECQ    BX
 
-test40:
+test48:
 	CMPQ BX, $+0
-	JGT  loop39
+	JGT  loop47
 
-end28:
+end32:
 	ADDQ $+16, CX
 	CMPQ CX, 16(SP)
-	JLS  line23
+	JLS  line27
 
 end4:
 	JMP end1
 
 size2:
 	CMPQ    CX, $+4
-	JNE     size41
+	JNE     size49
 	MOVQ    16(AX), CX
 	CMPQ    CX, $+1
-	JGT     other42
+	JGT     other50
 	MOVQ    lines_base+16(FP), CX
 	MOVQ    lines_len+24(FP), DX
 	IMUL3Q  $+16, DX, DX
@@ -2428,168 +2472,190 @@ size2:
 	MOVQ    DX, 32(SP)
 	PCALIGN $0x20
 
-line44:
+line52:
 	MOVQ $+0, DX
 	MOVQ CX, DX
 	MOVQ src+8(FP), BX
 	MOVQ $+0, SI
 	ADDQ 8(DX), BX
 	CMPQ CX, 32(SP)
-	JEQ  final46
+	JEQ  final54
 	MOVQ 24(DX), SI
 	SUBQ 8(DX), SI
 
-final46:
+final54:
 	MOVQ dst+0(FP), DX
 	MOVQ 8(AX), DI
 	MOVQ $+0, R8
 	ADDQ (CX), DX
 	ADDQ (AX), DX
+	MOVQ 24608(AX), R9
+	ADDQ src+8(FP), R9
+	MOVQ 24616(AX), R10
+	ADDQ R10, 24608(AX)
 
-head47:
+head55:
 	TESTQ   $+63, DX
-	JEQ     aligned48
-	MOVLQSX 24(AX)(R8*4), R9
-	MOVL    (BX)(R9*1), R9
-	MOVL    R9, (DX)
+	JEQ     aligned56
+	MOVLQSX 24(AX)(R8*4), R10
+	MOVL    (BX)(R10*1), R10
+	MOVL    R10, (DX)
 	INCQ    R8
 	ADDQ    $+4, DX
 	DECQ    DI
-	JNE     head47
-	JMP     end49
+	JNE     head55
+	JMP     end57
 
-aligned48:
+aligned56:
 	CMPB stream+56(FP), $0x00
-	JNE  other50
-	JMP  test53
+	JNE  other58
+	JMP  test61
 	PCALIGN $0x20
 
-loop52:
-	MOVLQSX    24(AX)(R8*4), R9
-	LEAQ       (BX)(R9*1), R9
-	PREFETCHT1 (R9)(SI*1)
-	CMPB       20504(AX)(R8*1), $0x00
-	JEQ        other54
-	VMOVDQU    (R9), Y0
-	VMOVDQU    32(R9), Y1
-	VMOVDQU    Y0, (DX)
-	VMOVDQU    Y1, 32(DX)
-	JMP        end55
+loop60:
+	MOVLQSX    24(AX)(R8*4), R10
+	LEAQ       (BX)(R10*1), R10
+	CMPB       24600(AX), $0x00
+	JNE        other62
+	PREFETCHT1 (R10)(SI*1)
+	JMP        end63
 
-other54:
-	VMOVD       (R9), X0
-	MOVLQSX     28(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X0, X0
-	MOVLQSX     32(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X0, X0
-	MOVLQSX     36(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X0, X0
-	MOVLQSX     40(AX)(R8*4), R9
-	VMOVD       (BX)(R9*1), X1
-	MOVLQSX     44(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X1, X1
-	MOVLQSX     48(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X1, X1
-	MOVLQSX     52(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X1, X1
+other62:
+	PREFETCHT1 (R9)
+	ADDQ       $+64, R9
+
+end63:
+	CMPB    20504(AX)(R8*1), $0x00
+	JEQ     other64
+	VMOVDQU (R10), Y0
+	VMOVDQU 32(R10), Y1
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	JMP     end65
+
+other64:
+	VMOVD       (R10), X0
+	MOVLQSX     28(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X0, X0
+	MOVLQSX     32(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X0, X0
+	MOVLQSX     36(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X0, X0
+	MOVLQSX     40(AX)(R8*4), R10
+	VMOVD       (BX)(R10*1), X1
+	MOVLQSX     44(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X1, X1
+	MOVLQSX     48(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X1, X1
+	MOVLQSX     52(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     56(AX)(R8*4), R9
-	VMOVD       (BX)(R9*1), X1
-	MOVLQSX     60(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X1, X1
-	MOVLQSX     64(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X1, X1
-	MOVLQSX     68(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X1, X1
-	MOVLQSX     72(AX)(R8*4), R9
-	VMOVD       (BX)(R9*1), X2
-	MOVLQSX     76(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X2, X2
-	MOVLQSX     80(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X2, X2
-	MOVLQSX     84(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X2, X2
+	MOVLQSX     56(AX)(R8*4), R10
+	VMOVD       (BX)(R10*1), X1
+	MOVLQSX     60(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X1, X1
+	MOVLQSX     64(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X1, X1
+	MOVLQSX     68(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X1, X1
+	MOVLQSX     72(AX)(R8*4), R10
+	VMOVD       (BX)(R10*1), X2
+	MOVLQSX     76(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X2, X2
+	MOVLQSX     80(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X2, X2
+	MOVLQSX     84(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X2, X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVDQU     Y0, (DX)
 	VMOVDQU     Y1, 32(DX)
 
-end55:
+end65:
 	ADDQ $+16, R8
 	ADDQ $+64, DX
 	SUBQ $+16, DI
 
-test53:
+test61:
 	CMPQ DI, $+16
-	JGE  loop52
-	JMP  end51
-
-other50:
-	JMP test57
-	PCALIGN $0x20
-
-loop56:
-	MOVLQSX    24(AX)(R8*4), R9
-	LEAQ       (BX)(R9*1), R9
-	PREFETCHT1 (R9)(SI*1)
-	CMPB       20504(AX)(R8*1), $0x00
-	JEQ        other58
-	VMOVDQU    (R9), Y0
-	VMOVDQU    32(R9), Y1
-	VMOVNTDQ   Y0, (DX)
-	VMOVNTDQ   Y1, 32(DX)
-	JMP        end59
+	JGE  loop60
+	JMP  end59
 
 other58:
-	VMOVD       (R9), X0
-	MOVLQSX     28(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X0, X0
-	MOVLQSX     32(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X0, X0
-	MOVLQSX     36(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X0, X0
-	MOVLQSX     40(AX)(R8*4), R9
-	VMOVD       (BX)(R9*1), X1
-	MOVLQSX     44(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X1, X1
-	MOVLQSX     48(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X1, X1
-	MOVLQSX     52(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X1, X1
+	JMP test67
+	PCALIGN $0x20
+
+loop66:
+	MOVLQSX    24(AX)(R8*4), R10
+	LEAQ       (BX)(R10*1), R10
+	CMPB       24600(AX), $0x00
+	JNE        other68
+	PREFETCHT1 (R10)(SI*1)
+	JMP        end69
+
+other68:
+	PREFETCHT1 (R9)
+	ADDQ       $+64, R9
+
+end69:
+	CMPB     20504(AX)(R8*1), $0x00
+	JEQ      other70
+	VMOVDQU  (R10), Y0
+	VMOVDQU  32(R10), Y1
+	VMOVNTDQ Y0, (DX)
+	VMOVNTDQ Y1, 32(DX)
+	JMP      end71
+
+other70:
+	VMOVD       (R10), X0
+	MOVLQSX     28(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X0, X0
+	MOVLQSX     32(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X0, X0
+	MOVLQSX     36(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X0, X0
+	MOVLQSX     40(AX)(R8*4), R10
+	VMOVD       (BX)(R10*1), X1
+	MOVLQSX     44(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X1, X1
+	MOVLQSX     48(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X1, X1
+	MOVLQSX     52(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     56(AX)(R8*4), R9
-	VMOVD       (BX)(R9*1), X1
-	MOVLQSX     60(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X1, X1
-	MOVLQSX     64(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X1, X1
-	MOVLQSX     68(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X1, X1
-	MOVLQSX     72(AX)(R8*4), R9
-	VMOVD       (BX)(R9*1), X2
-	MOVLQSX     76(AX)(R8*4), R9
-	VPINSRD     $0x01, (BX)(R9*1), X2, X2
-	MOVLQSX     80(AX)(R8*4), R9
-	VPINSRD     $0x02, (BX)(R9*1), X2, X2
-	MOVLQSX     84(AX)(R8*4), R9
-	VPINSRD     $0x03, (BX)(R9*1), X2, X2
+	MOVLQSX     56(AX)(R8*4), R10
+	VMOVD       (BX)(R10*1), X1
+	MOVLQSX     60(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X1, X1
+	MOVLQSX     64(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X1, X1
+	MOVLQSX     68(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X1, X1
+	MOVLQSX     72(AX)(R8*4), R10
+	VMOVD       (BX)(R10*1), X2
+	MOVLQSX     76(AX)(R8*4), R10
+	VPINSRD     $0x01, (BX)(R10*1), X2, X2
+	MOVLQSX     80(AX)(R8*4), R10
+	VPINSRD     $0x02, (BX)(R10*1), X2, X2
+	MOVLQSX     84(AX)(R8*4), R10
+	VPINSRD     $0x03, (BX)(R10*1), X2, X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVNTDQ    Y0, (DX)
 	VMOVNTDQ    Y1, 32(DX)
 
-end59:
+end71:
 	ADDQ $+16, R8
 	ADDQ $+64, DX
 	SUBQ $+16, DI
 
-test57:
+test67:
 	CMPQ DI, $+16
-	JGE  loop56
+	JGE  loop66
 
-end51:
-	JMP test61
+end59:
+	JMP test73
 	PCALIGN $0x20
 
-loop60:
+loop72:
 	MOVLQSX 24(AX)(R8*4), SI
 	MOVL    (BX)(SI*1), SI
 	MOVL    SI, (DX)
@@ -2597,17 +2663,17 @@ loop60:
 	ADDQ    $+4, DX
 	DECQ    DI
 
-test61:
+test73:
 	CMPQ DI, $+0
-	JGT  loop60
+	JGT  loop72
 
-end49:
+end57:
 	ADDQ $+16, CX
 	CMPQ CX, 32(SP)
-	JLS  line44
-	JMP  end43
+	JLS  line52
+	JMP  end51
 
-other42:
+other50:
 	MOVQ    lines_base+16(FP), CX
 	MOVQ    lines_len+24(FP), DX
 	IMUL3Q  $+16, DX, DX
@@ -2616,273 +2682,295 @@ other42:
 	MOVQ    DX, 48(SP)
 	PCALIGN $0x20
 
-line62:
+line74:
 	MOVQ $+0, DX
 	MOVQ CX, BX
 
-source63:
+source75:
 	MOVQ src+8(FP), SI
 	MOVQ $+0, DI
 	ADDQ 8(BX), SI
 	CMPQ CX, 48(SP)
-	JEQ  final64
+	JEQ  final76
 	MOVQ 24(BX), DI
 	SUBQ 8(BX), DI
 
-final64:
-	MOVQ SI, 24600(AX)(DX*8)
-	MOVQ DI, 26648(AX)(DX*8)
+final76:
+	MOVQ SI, 24624(AX)(DX*8)
+	MOVQ DI, 26672(AX)(DX*8)
 	ADDQ 56(SP), BX
 	INCQ DX
 	CMPQ DX, 16(AX)
-	JLT  source63
+	JLT  source75
 	MOVQ dst+0(FP), DX
 	MOVQ 8(AX), BX
 	MOVQ $+0, SI
 	ADDQ (CX), DX
 	ADDQ (AX), DX
+	MOVQ 24608(AX), DI
+	ADDQ src+8(FP), DI
+	MOVQ 24616(AX), R8
+	ADDQ R8, 24608(AX)
 
-head65:
+head77:
 	TESTQ   $+63, DX
-	JEQ     aligned66
-	MOVLQSX 24(AX)(SI*4), DI
-	MOVBQZX 16408(AX)(SI*1), R8
-	MOVQ    24600(AX)(R8*8), R8
-	MOVL    (R8)(DI*1), DI
-	MOVL    DI, (DX)
+	JEQ     aligned78
+	MOVLQSX 24(AX)(SI*4), R8
+	MOVBQZX 16408(AX)(SI*1), R9
+	MOVQ    24624(AX)(R9*8), R9
+	MOVL    (R9)(R8*1), R8
+	MOVL    R8, (DX)
 	INCQ    SI
 	ADDQ    $+4, DX
 	DECQ    BX
-	JNE     head65
-	JMP     end67
+	JNE     head77
+	JMP     end79
 
-aligned66:
+aligned78:
 	CMPB stream+56(FP), $0x00
-	JNE  other68
-	JMP  test71
+	JNE  other80
+	JMP  test83
 	PCALIGN $0x20
 
-loop70:
-	MOVLQSX    24(AX)(SI*4), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       24600(AX)(R8*8), R8
-	LEAQ       (R8)(DI*1), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       26648(AX)(R8*8), R8
-	PREFETCHT1 (DI)(R8*1)
-	CMPB       20504(AX)(SI*1), $0x00
-	JEQ        other72
-	VMOVDQU    (DI), Y0
-	VMOVDQU    32(DI), Y1
-	VMOVDQU    Y0, (DX)
-	VMOVDQU    Y1, 32(DX)
-	JMP        end73
+loop82:
+	MOVLQSX    24(AX)(SI*4), R8
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       24624(AX)(R9*8), R9
+	LEAQ       (R9)(R8*1), R8
+	CMPB       24600(AX), $0x00
+	JNE        other84
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       26672(AX)(R9*8), R9
+	PREFETCHT1 (R8)(R9*1)
+	JMP        end85
 
-other72:
-	VMOVD       (DI), X0
-	MOVLQSX     28(AX)(SI*4), DI
-	MOVBQZX     16409(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X0, X0
-	MOVLQSX     32(AX)(SI*4), DI
-	MOVBQZX     16410(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X0, X0
-	MOVLQSX     36(AX)(SI*4), DI
-	MOVBQZX     16411(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X0, X0
-	MOVLQSX     40(AX)(SI*4), DI
-	MOVBQZX     16412(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVD       (R8)(DI*1), X1
-	MOVLQSX     44(AX)(SI*4), DI
-	MOVBQZX     16413(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X1, X1
-	MOVLQSX     48(AX)(SI*4), DI
-	MOVBQZX     16414(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X1, X1
-	MOVLQSX     52(AX)(SI*4), DI
-	MOVBQZX     16415(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X1, X1
+other84:
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+
+end85:
+	CMPB    20504(AX)(SI*1), $0x00
+	JEQ     other86
+	VMOVDQU (R8), Y0
+	VMOVDQU 32(R8), Y1
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	JMP     end87
+
+other86:
+	VMOVD       (R8), X0
+	MOVLQSX     28(AX)(SI*4), R8
+	MOVBQZX     16409(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X0, X0
+	MOVLQSX     32(AX)(SI*4), R8
+	MOVBQZX     16410(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X0, X0
+	MOVLQSX     36(AX)(SI*4), R8
+	MOVBQZX     16411(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X0, X0
+	MOVLQSX     40(AX)(SI*4), R8
+	MOVBQZX     16412(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVD       (R9)(R8*1), X1
+	MOVLQSX     44(AX)(SI*4), R8
+	MOVBQZX     16413(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X1, X1
+	MOVLQSX     48(AX)(SI*4), R8
+	MOVBQZX     16414(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X1, X1
+	MOVLQSX     52(AX)(SI*4), R8
+	MOVBQZX     16415(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     56(AX)(SI*4), DI
-	MOVBQZX     16416(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVD       (R8)(DI*1), X1
-	MOVLQSX     60(AX)(SI*4), DI
-	MOVBQZX     16417(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X1, X1
-	MOVLQSX     64(AX)(SI*4), DI
-	MOVBQZX     16418(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X1, X1
-	MOVLQSX     68(AX)(SI*4), DI
-	MOVBQZX     16419(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X1, X1
-	MOVLQSX     72(AX)(SI*4), DI
-	MOVBQZX     16420(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVD       (R8)(DI*1), X2
-	MOVLQSX     76(AX)(SI*4), DI
-	MOVBQZX     16421(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X2, X2
-	MOVLQSX     80(AX)(SI*4), DI
-	MOVBQZX     16422(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X2, X2
-	MOVLQSX     84(AX)(SI*4), DI
-	MOVBQZX     16423(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X2, X2
+	MOVLQSX     56(AX)(SI*4), R8
+	MOVBQZX     16416(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVD       (R9)(R8*1), X1
+	MOVLQSX     60(AX)(SI*4), R8
+	MOVBQZX     16417(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X1, X1
+	MOVLQSX     64(AX)(SI*4), R8
+	MOVBQZX     16418(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X1, X1
+	MOVLQSX     68(AX)(SI*4), R8
+	MOVBQZX     16419(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X1, X1
+	MOVLQSX     72(AX)(SI*4), R8
+	MOVBQZX     16420(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVD       (R9)(R8*1), X2
+	MOVLQSX     76(AX)(SI*4), R8
+	MOVBQZX     16421(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X2, X2
+	MOVLQSX     80(AX)(SI*4), R8
+	MOVBQZX     16422(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X2, X2
+	MOVLQSX     84(AX)(SI*4), R8
+	MOVBQZX     16423(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X2, X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVDQU     Y0, (DX)
 	VMOVDQU     Y1, 32(DX)
 
-end73:
+end87:
 	ADDQ $+16, SI
 	ADDQ $+64, DX
 	SUBQ $+16, BX
 
-test71:
+test83:
 	CMPQ BX, $+16
-	JGE  loop70
-	JMP  end69
+	JGE  loop82
+	JMP  end81
 
-other68:
-	JMP test75
+other80:
+	JMP test89
 	PCALIGN $0x20
 
-loop74:
-	MOVLQSX    24(AX)(SI*4), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       24600(AX)(R8*8), R8
-	LEAQ       (R8)(DI*1), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       26648(AX)(R8*8), R8
-	PREFETCHT1 (DI)(R8*1)
-	CMPB       20504(AX)(SI*1), $0x00
-	JEQ        other76
-	VMOVDQU    (DI), Y0
-	VMOVDQU    32(DI), Y1
-	VMOVNTDQ   Y0, (DX)
-	VMOVNTDQ   Y1, 32(DX)
-	JMP        end77
+loop88:
+	MOVLQSX    24(AX)(SI*4), R8
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       24624(AX)(R9*8), R9
+	LEAQ       (R9)(R8*1), R8
+	CMPB       24600(AX), $0x00
+	JNE        other90
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       26672(AX)(R9*8), R9
+	PREFETCHT1 (R8)(R9*1)
+	JMP        end91
 
-other76:
-	VMOVD       (DI), X0
-	MOVLQSX     28(AX)(SI*4), DI
-	MOVBQZX     16409(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X0, X0
-	MOVLQSX     32(AX)(SI*4), DI
-	MOVBQZX     16410(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X0, X0
-	MOVLQSX     36(AX)(SI*4), DI
-	MOVBQZX     16411(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X0, X0
-	MOVLQSX     40(AX)(SI*4), DI
-	MOVBQZX     16412(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVD       (R8)(DI*1), X1
-	MOVLQSX     44(AX)(SI*4), DI
-	MOVBQZX     16413(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X1, X1
-	MOVLQSX     48(AX)(SI*4), DI
-	MOVBQZX     16414(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X1, X1
-	MOVLQSX     52(AX)(SI*4), DI
-	MOVBQZX     16415(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X1, X1
+other90:
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+
+end91:
+	CMPB     20504(AX)(SI*1), $0x00
+	JEQ      other92
+	VMOVDQU  (R8), Y0
+	VMOVDQU  32(R8), Y1
+	VMOVNTDQ Y0, (DX)
+	VMOVNTDQ Y1, 32(DX)
+	JMP      end93
+
+other92:
+	VMOVD       (R8), X0
+	MOVLQSX     28(AX)(SI*4), R8
+	MOVBQZX     16409(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X0, X0
+	MOVLQSX     32(AX)(SI*4), R8
+	MOVBQZX     16410(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X0, X0
+	MOVLQSX     36(AX)(SI*4), R8
+	MOVBQZX     16411(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X0, X0
+	MOVLQSX     40(AX)(SI*4), R8
+	MOVBQZX     16412(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVD       (R9)(R8*1), X1
+	MOVLQSX     44(AX)(SI*4), R8
+	MOVBQZX     16413(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X1, X1
+	MOVLQSX     48(AX)(SI*4), R8
+	MOVBQZX     16414(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X1, X1
+	MOVLQSX     52(AX)(SI*4), R8
+	MOVBQZX     16415(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     56(AX)(SI*4), DI
-	MOVBQZX     16416(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVD       (R8)(DI*1), X1
-	MOVLQSX     60(AX)(SI*4), DI
-	MOVBQZX     16417(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X1, X1
-	MOVLQSX     64(AX)(SI*4), DI
-	MOVBQZX     16418(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X1, X1
-	MOVLQSX     68(AX)(SI*4), DI
-	MOVBQZX     16419(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X1, X1
-	MOVLQSX     72(AX)(SI*4), DI
-	MOVBQZX     16420(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVD       (R8)(DI*1), X2
-	MOVLQSX     76(AX)(SI*4), DI
-	MOVBQZX     16421(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x01, (R8)(DI*1), X2, X2
-	MOVLQSX     80(AX)(SI*4), DI
-	MOVBQZX     16422(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x02, (R8)(DI*1), X2, X2
-	MOVLQSX     84(AX)(SI*4), DI
-	MOVBQZX     16423(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VPINSRD     $0x03, (R8)(DI*1), X2, X2
+	MOVLQSX     56(AX)(SI*4), R8
+	MOVBQZX     16416(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVD       (R9)(R8*1), X1
+	MOVLQSX     60(AX)(SI*4), R8
+	MOVBQZX     16417(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X1, X1
+	MOVLQSX     64(AX)(SI*4), R8
+	MOVBQZX     16418(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X1, X1
+	MOVLQSX     68(AX)(SI*4), R8
+	MOVBQZX     16419(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X1, X1
+	MOVLQSX     72(AX)(SI*4), R8
+	MOVBQZX     16420(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVD       (R9)(R8*1), X2
+	MOVLQSX     76(AX)(SI*4), R8
+	MOVBQZX     16421(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x01, (R9)(R8*1), X2, X2
+	MOVLQSX     80(AX)(SI*4), R8
+	MOVBQZX     16422(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x02, (R9)(R8*1), X2, X2
+	MOVLQSX     84(AX)(SI*4), R8
+	MOVBQZX     16423(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VPINSRD     $0x03, (R9)(R8*1), X2, X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVNTDQ    Y0, (DX)
 	VMOVNTDQ    Y1, 32(DX)
 
-end77:
+end93:
 	ADDQ $+16, SI
 	ADDQ $+64, DX
 	SUBQ $+16, BX
 
-test75:
+test89:
 	CMPQ BX, $+16
-	JGE  loop74
+	JGE  loop88
 
-end69:
-	JMP test79
+end81:
+	JMP test95
 	PCALIGN $0x20
 
-loop78:
+loop94:
 	MOVLQSX 24(AX)(SI*4), DI
 	MOVBQZX 16408(AX)(SI*1), R8
-	MOVQ    24600(AX)(R8*8), R8
+	MOVQ    24624(AX)(R8*8), R8
 	MOVL    (R8)(DI*1), DI
 	MOVL    DI, (DX)
 	INCQ    SI
 	ADDQ    $+4, DX
 	DECQ    BX
 
-test79:
+test95:
 	CMPQ BX, $+0
-	JGT  loop78
+	JGT  loop94
 
-end67:
+end79:
 	ADDQ $+16, CX
 	CMPQ CX, 48(SP)
-	JLS  line62
+	JLS  line74
 
-end43:
+end51:
 	JMP end1
 
-size41:
+size49:
 	CMPQ    CX, $+16
-	JNE     size80
+	JNE     size96
 	MOVQ    16(AX), CX
 	CMPQ    CX, $+1
-	JGT     other81
+	JGT     other97
 	MOVQ    lines_base+16(FP), CX
 	MOVQ    lines_len+24(FP), DX
 	IMUL3Q  $+16, DX, DX
@@ -2891,120 +2979,142 @@ size41:
 	MOVQ    DX, 64(SP)
 	PCALIGN $0x20
 
-line83:
+line99:
 	MOVQ $+0, DX
 	MOVQ CX, DX
 	MOVQ src+8(FP), BX
 	MOVQ $+0, SI
 	ADDQ 8(DX), BX
 	CMPQ CX, 64(SP)
-	JEQ  final85
+	JEQ  final101
 	MOVQ 24(DX), SI
 	SUBQ 8(DX), SI
 
-final85:
+final101:
 	MOVQ dst+0(FP), DX
 	MOVQ 8(AX), DI
 	MOVQ $+0, R8
 	ADDQ (CX), DX
 	ADDQ (AX), DX
+	MOVQ 24608(AX), R9
+	ADDQ src+8(FP), R9
+	MOVQ 24616(AX), R10
+	ADDQ R10, 24608(AX)
 
-head86:
+head102:
 	TESTQ   $+63, DX
-	JEQ     aligned87
-	MOVLQSX 24(AX)(R8*4), R9
-	VMOVDQU (BX)(R9*1), X0
+	JEQ     aligned103
+	MOVLQSX 24(AX)(R8*4), R10
+	VMOVDQU (BX)(R10*1), X0
 	VMOVDQU X0, (DX)
 	INCQ    R8
 	ADDQ    $+16, DX
 	DECQ    DI
-	JNE     head86
-	JMP     end88
+	JNE     head102
+	JMP     end104
 
-aligned87:
+aligned103:
 	CMPB stream+56(FP), $0x00
-	JNE  other89
-	JMP  test92
+	JNE  other105
+	JMP  test108
 	PCALIGN $0x20
 
-loop91:
-	MOVLQSX    24(AX)(R8*4), R9
-	LEAQ       (BX)(R9*1), R9
-	PREFETCHT1 (R9)(SI*1)
-	CMPB       20504(AX)(R8*1), $0x00
-	JEQ        other93
-	VMOVDQU    (R9), Y0
-	VMOVDQU    32(R9), Y1
-	VMOVDQU    Y0, (DX)
-	VMOVDQU    Y1, 32(DX)
-	JMP        end94
+loop107:
+	MOVLQSX    24(AX)(R8*4), R10
+	LEAQ       (BX)(R10*1), R10
+	CMPB       24600(AX), $0x00
+	JNE        other109
+	PREFETCHT1 (R10)(SI*1)
+	JMP        end110
 
-other93:
-	VMOVDQU     (R9), X0
-	MOVLQSX     28(AX)(R8*4), R9
-	VMOVDQU     (BX)(R9*1), X1
+other109:
+	PREFETCHT1 (R9)
+	ADDQ       $+64, R9
+
+end110:
+	CMPB    20504(AX)(R8*1), $0x00
+	JEQ     other111
+	VMOVDQU (R10), Y0
+	VMOVDQU 32(R10), Y1
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	JMP     end112
+
+other111:
+	VMOVDQU     (R10), X0
+	MOVLQSX     28(AX)(R8*4), R10
+	VMOVDQU     (BX)(R10*1), X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     32(AX)(R8*4), R9
-	VMOVDQU     (BX)(R9*1), X1
-	MOVLQSX     36(AX)(R8*4), R9
-	VMOVDQU     (BX)(R9*1), X2
+	MOVLQSX     32(AX)(R8*4), R10
+	VMOVDQU     (BX)(R10*1), X1
+	MOVLQSX     36(AX)(R8*4), R10
+	VMOVDQU     (BX)(R10*1), X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVDQU     Y0, (DX)
 	VMOVDQU     Y1, 32(DX)
 
-end94:
+end112:
 	ADDQ $+4, R8
 	ADDQ $+64, DX
 	SUBQ $+4, DI
 
-test92:
+test108:
 	CMPQ DI, $+4
-	JGE  loop91
-	JMP  end90
+	JGE  loop107
+	JMP  end106
 
-other89:
-	JMP test96
+other105:
+	JMP test114
 	PCALIGN $0x20
 
-loop95:
-	MOVLQSX    24(AX)(R8*4), R9
-	LEAQ       (BX)(R9*1), R9
-	PREFETCHT1 (R9)(SI*1)
-	CMPB       20504(AX)(R8*1), $0x00
-	JEQ        other97
-	VMOVDQU    (R9), Y0
-	VMOVDQU    32(R9), Y1
-	VMOVNTDQ   Y0, (DX)
-	VMOVNTDQ   Y1, 32(DX)
-	JMP        end98
+loop113:
+	MOVLQSX    24(AX)(R8*4), R10
+	LEAQ       (BX)(R10*1), R10
+	CMPB       24600(AX), $0x00
+	JNE        other115
+	PREFETCHT1 (R10)(SI*1)
+	JMP        end116
 
-other97:
-	VMOVDQU     (R9), X0
-	MOVLQSX     28(AX)(R8*4), R9
-	VMOVDQU     (BX)(R9*1), X1
+other115:
+	PREFETCHT1 (R9)
+	ADDQ       $+64, R9
+
+end116:
+	CMPB     20504(AX)(R8*1), $0x00
+	JEQ      other117
+	VMOVDQU  (R10), Y0
+	VMOVDQU  32(R10), Y1
+	VMOVNTDQ Y0, (DX)
+	VMOVNTDQ Y1, 32(DX)
+	JMP      end118
+
+other117:
+	VMOVDQU     (R10), X0
+	MOVLQSX     28(AX)(R8*4), R10
+	VMOVDQU     (BX)(R10*1), X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     32(AX)(R8*4), R9
-	VMOVDQU     (BX)(R9*1), X1
-	MOVLQSX     36(AX)(R8*4), R9
-	VMOVDQU     (BX)(R9*1), X2
+	MOVLQSX     32(AX)(R8*4), R10
+	VMOVDQU     (BX)(R10*1), X1
+	MOVLQSX     36(AX)(R8*4), R10
+	VMOVDQU     (BX)(R10*1), X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVNTDQ    Y0, (DX)
 	VMOVNTDQ    Y1, 32(DX)
 
-end98:
+end118:
 	ADDQ $+4, R8
 	ADDQ $+64, DX
 	SUBQ $+4, DI
 
-test96:
+test114:
 	CMPQ DI, $+4
-	JGE  loop95
+	JGE  loop113
 
-end90:
-	JMP test100
+end106:
+	JMP test120
 	PCALIGN $0x20
 
-loop99:
+loop119:
 	MOVLQSX 24(AX)(R8*4), SI
 	VMOVDQU (BX)(SI*1), X0
 	VMOVDQU X0, (DX)
@@ -3012,17 +3122,17 @@ loop99:
 	ADDQ    $+16, DX
 	DECQ    DI
 
-test100:
+test120:
 	CMPQ DI, $+0
-	JGT  loop99
+	JGT  loop119
 
-end88:
+end104:
 	ADDQ $+16, CX
 	CMPQ CX, 64(SP)
-	JLS  line83
-	JMP  end82
+	JLS  line99
+	JMP  end98
 
-other81:
+other97:
 	MOVQ    lines_base+16(FP), CX
 	MOVQ    lines_len+24(FP), DX
 	IMUL3Q  $+16, DX, DX
@@ -3031,178 +3141,200 @@ other81:
 	MOVQ    DX, 80(SP)
 	PCALIGN $0x20
 
-line101:
+line121:
 	MOVQ $+0, DX
 	MOVQ CX, BX
 
-source102:
+source122:
 	MOVQ src+8(FP), SI
 	MOVQ $+0, DI
 	ADDQ 8(BX), SI
 	CMPQ CX, 80(SP)
-	JEQ  final103
+	JEQ  final123
 	MOVQ 24(BX), DI
 	SUBQ 8(BX), DI
 
-final103:
-	MOVQ SI, 24600(AX)(DX*8)
-	MOVQ DI, 26648(AX)(DX*8)
+final123:
+	MOVQ SI, 24624(AX)(DX*8)
+	MOVQ DI, 26672(AX)(DX*8)
 	ADDQ 88(SP), BX
 	INCQ DX
 	CMPQ DX, 16(AX)
-	JLT  source102
+	JLT  source122
 	MOVQ dst+0(FP), DX
 	MOVQ 8(AX), BX
 	MOVQ $+0, SI
 	ADDQ (CX), DX
 	ADDQ (AX), DX
+	MOVQ 24608(AX), DI
+	ADDQ src+8(FP), DI
+	MOVQ 24616(AX), R8
+	ADDQ R8, 24608(AX)
 
-head104:
+head124:
 	TESTQ   $+63, DX
-	JEQ     aligned105
-	MOVLQSX 24(AX)(SI*4), DI
-	MOVBQZX 16408(AX)(SI*1), R8
-	MOVQ    24600(AX)(R8*8), R8
-	VMOVDQU (R8)(DI*1), X0
+	JEQ     aligned125
+	MOVLQSX 24(AX)(SI*4), R8
+	MOVBQZX 16408(AX)(SI*1), R9
+	MOVQ    24624(AX)(R9*8), R9
+	VMOVDQU (R9)(R8*1), X0
 	VMOVDQU X0, (DX)
 	INCQ    SI
 	ADDQ    $+16, DX
 	DECQ    BX
-	JNE     head104
-	JMP     end106
+	JNE     head124
+	JMP     end126
 
-aligned105:
+aligned125:
 	CMPB stream+56(FP), $0x00
-	JNE  other107
-	JMP  test110
+	JNE  other127
+	JMP  test130
 	PCALIGN $0x20
 
-loop109:
-	MOVLQSX    24(AX)(SI*4), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       24600(AX)(R8*8), R8
-	LEAQ       (R8)(DI*1), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       26648(AX)(R8*8), R8
-	PREFETCHT1 (DI)(R8*1)
-	CMPB       20504(AX)(SI*1), $0x00
-	JEQ        other111
-	VMOVDQU    (DI), Y0
-	VMOVDQU    32(DI), Y1
-	VMOVDQU    Y0, (DX)
-	VMOVDQU    Y1, 32(DX)
-	JMP        end112
+loop129:
+	MOVLQSX    24(AX)(SI*4), R8
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       24624(AX)(R9*8), R9
+	LEAQ       (R9)(R8*1), R8
+	CMPB       24600(AX), $0x00
+	JNE        other131
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       26672(AX)(R9*8), R9
+	PREFETCHT1 (R8)(R9*1)
+	JMP        end132
 
-other111:
-	VMOVDQU     (DI), X0
-	MOVLQSX     28(AX)(SI*4), DI
-	MOVBQZX     16409(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVDQU     (R8)(DI*1), X1
+other131:
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+
+end132:
+	CMPB    20504(AX)(SI*1), $0x00
+	JEQ     other133
+	VMOVDQU (R8), Y0
+	VMOVDQU 32(R8), Y1
+	VMOVDQU Y0, (DX)
+	VMOVDQU Y1, 32(DX)
+	JMP     end134
+
+other133:
+	VMOVDQU     (R8), X0
+	MOVLQSX     28(AX)(SI*4), R8
+	MOVBQZX     16409(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVDQU     (R9)(R8*1), X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     32(AX)(SI*4), DI
-	MOVBQZX     16410(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVDQU     (R8)(DI*1), X1
-	MOVLQSX     36(AX)(SI*4), DI
-	MOVBQZX     16411(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVDQU     (R8)(DI*1), X2
+	MOVLQSX     32(AX)(SI*4), R8
+	MOVBQZX     16410(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVDQU     (R9)(R8*1), X1
+	MOVLQSX     36(AX)(SI*4), R8
+	MOVBQZX     16411(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVDQU     (R9)(R8*1), X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVDQU     Y0, (DX)
 	VMOVDQU     Y1, 32(DX)
 
-end112:
+end134:
 	ADDQ $+4, SI
 	ADDQ $+64, DX
 	SUBQ $+4, BX
 
-test110:
+test130:
 	CMPQ BX, $+4
-	JGE  loop109
-	JMP  end108
+	JGE  loop129
+	JMP  end128
 
-other107:
-	JMP test114
+other127:
+	JMP test136
 	PCALIGN $0x20
 
-loop113:
-	MOVLQSX    24(AX)(SI*4), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       24600(AX)(R8*8), R8
-	LEAQ       (R8)(DI*1), DI
-	MOVBQZX    16408(AX)(SI*1), R8
-	MOVQ       26648(AX)(R8*8), R8
-	PREFETCHT1 (DI)(R8*1)
-	CMPB       20504(AX)(SI*1), $0x00
-	JEQ        other115
-	VMOVDQU    (DI), Y0
-	VMOVDQU    32(DI), Y1
-	VMOVNTDQ   Y0, (DX)
-	VMOVNTDQ   Y1, 32(DX)
-	JMP        end116
+loop135:
+	MOVLQSX    24(AX)(SI*4), R8
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       24624(AX)(R9*8), R9
+	LEAQ       (R9)(R8*1), R8
+	CMPB       24600(AX), $0x00
+	JNE        other137
+	MOVBQZX    16408(AX)(SI*1), R9
+	MOVQ       26672(AX)(R9*8), R9
+	PREFETCHT1 (R8)(R9*1)
+	JMP        end138
 
-other115:
-	VMOVDQU     (DI), X0
-	MOVLQSX     28(AX)(SI*4), DI
-	MOVBQZX     16409(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVDQU     (R8)(DI*1), X1
+other137:
+	PREFETCHT1 (DI)
+	ADDQ       $+64, DI
+
+end138:
+	CMPB     20504(AX)(SI*1), $0x00
+	JEQ      other139
+	VMOVDQU  (R8), Y0
+	VMOVDQU  32(R8), Y1
+	VMOVNTDQ Y0, (DX)
+	VMOVNTDQ Y1, 32(DX)
+	JMP      end140
+
+other139:
+	VMOVDQU     (R8), X0
+	MOVLQSX     28(AX)(SI*4), R8
+	MOVBQZX     16409(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVDQU     (R9)(R8*1), X1
 	VINSERTI128 $0x01, X1, Y0, Y0
-	MOVLQSX     32(AX)(SI*4), DI
-	MOVBQZX     16410(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVDQU     (R8)(DI*1), X1
-	MOVLQSX     36(AX)(SI*4), DI
-	MOVBQZX     16411(AX)(SI*1), R8
-	MOVQ        24600(AX)(R8*8), R8
-	VMOVDQU     (R8)(DI*1), X2
+	MOVLQSX     32(AX)(SI*4), R8
+	MOVBQZX     16410(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVDQU     (R9)(R8*1), X1
+	MOVLQSX     36(AX)(SI*4), R8
+	MOVBQZX     16411(AX)(SI*1), R9
+	MOVQ        24624(AX)(R9*8), R9
+	VMOVDQU     (R9)(R8*1), X2
 	VINSERTI128 $0x01, X2, Y1, Y1
 	VMOVNTDQ    Y0, (DX)
 	VMOVNTDQ    Y1, 32(DX)
 
-end116:
+end140:
 	ADDQ $+4, SI
 	ADDQ $+64, DX
 	SUBQ $+4, BX
 
-test114:
+test136:
 	CMPQ BX, $+4
-	JGE  loop113
+	JGE  loop135
 
-end108:
-	JMP test118
+end128:
+	JMP test142
 	PCALIGN $0x20
 
-loop117:
+loop141:
 	MOVLQSX 24(AX)(SI*4), DI
 	MOVBQZX 16408(AX)(SI*1), R8
-	MOVQ    24600(AX)(R8*8), R8
+	MOVQ    24624(AX)(R8*8), R8
 	VMOVDQU (R8)(DI*1), X0
 	VMOVDQU X0, (DX)
 	INCQ    SI
 	ADDQ    $+16, DX
 	DECQ    BX
 
-test118:
+test142:
 	CMPQ BX, $+0
-	JGT  loop117
+	JGT  loop141
 
-end106:
+end126:
 	ADDQ $+16, CX
 	CMPQ CX, 80(SP)
-	JLS  line101
+	JLS  line121
 
-end82:
+end98:
 	JMP end1
 
-size80:
+size96:
 end1:
 	CMPB stream+56(FP), $0x00
-	JEQ  end119
+	JEQ  end143
 	SFENCE
 
-end119:
+end143:
 	VZEROUPPER
 	RET
 

@@ -16,8 +16,10 @@ type Copier struct {
 	Portable bool
 	// Cold says that sources are not in cache, as streaming implies.
 	Cold bool
-	// Recalls says that the same small transfers will come again, with overlaps that never change.
+	// Recalls says that the same transfers will come again, with overlaps that never change.
 	Recalls bool
+	// Turn says which this copy is, if Turns of them read the same lines and then go on to those that follow.
+	Turn, Turns int
 
 	size    int // of an element
 	stream  bool
@@ -25,8 +27,10 @@ type Copier struct {
 	lines   []line
 	spare   []line
 	strips  []strip
-	picking bool // the strips go through the table
-	table   *table
+	turned  []span
+	table   *table // or nil, unless it stands for the strips
+	tables  [8]*keptTable
+	newest  int
 	scratch []byte // the stage, or the tiles of a change of order
 	workers []*Copier
 	alone   bool // it is one of those
@@ -150,7 +154,8 @@ func (c *Copier) run(transfers []Transfer, box *Box, outer []int, stream bool) {
 			int(uintptr(t.Src.Base)-uintptr(src)) + t.Src.Offset,
 		})
 	}
-	if lines := c.lines[:len(c.lines)/len(transfers)]; c.picking {
+	if lines := c.lines[:len(c.lines)/len(transfers)]; c.table != nil {
+		c.foresee(transfers, len(lines))
 		pickLinesAVX2(dst, src, lines, c.table, c.size, stream)
 	} else {
 		c.copyLines(dst, src, lines, c.strips, stream)

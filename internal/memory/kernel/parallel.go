@@ -22,7 +22,7 @@ func (c *Copier) Spread(bytes int, work func(c *Copier, k, n int)) {
 		return
 	}
 	for len(c.workers) < n {
-		c.workers = append(c.workers, &Copier{Portable: c.Portable, alone: true})
+		c.workers = append(c.workers, &Copier{Portable: c.Portable, Recalls: c.Recalls, alone: true})
 	}
 	var group sync.WaitGroup
 	for k := 1; k < n; k++ {

@@ -23,6 +23,10 @@ type table struct {
 	source   [pickElements]uint8
 	whole    [pickElements]uint8 // 1 if a cache line's worth from here is one run
 
+	// With inOrder, the kernel fetches as much as it writes from so far into the source, and for each line a step further.
+	inOrder          bool
+	fetch, fetchStep int
+
 	// The kernel keeps here each source's current line, and the distance to its next.
 	line, ahead [pickSources]int //nolint:unused // only assembly uses them
 }
@@ -92,30 +96,76 @@ func (c *Copier) pick(members []Transfer, order Vector, lo, hi int) bool {
 	}
 	for from := lo; from < hi; from += pickElements {
 		to := min(from+pickElements, hi)
-		c.strips = c.strips[:0]
-		for i := range members {
-			t := &members[i]
-			w := t.Windows[inner]
-			if t.Dst.packed {
-				w.Lo, w.Hi = from, to
-			} else if to-from < hi-lo {
-				w.Lo, w.Hi = w.below(from, true), w.below(to, true)
+		if c.table = c.keptTable(members, inner, from); c.table == nil {
+			c.strips = c.strips[:0]
+			for i := range members {
+				t := &members[i]
+				w := t.Windows[inner]
+				if t.Dst.packed {
+					w.Lo, w.Hi = from, to
+				} else if to-from < hi-lo {
+					w.Lo, w.Hi = w.below(from, true), w.below(to, true)
+				}
+				c.addStrips(t, inner, w, strip{line: line{dst: -from * c.size}, transfer: i})
 			}
-			c.addStrips(t, inner, w, strip{line: line{dst: -from * c.size}, transfer: i})
+			if from == lo && !c.ragged(to-from) {
+				return false
+			}
+			c.table = c.newTable(members, inner)
+			c.table.start, c.table.elements, c.table.sources = from*c.size, to-from, len(members)
+			c.table.fill(c.strips, c.size)
 		}
-		if from == lo && !c.ragged(to-from) {
-			return false
-		}
-		if c.table == nil {
-			c.table = new(table)
-		}
-		c.table.start, c.table.elements, c.table.sources = from*c.size, to-from, len(members)
-		c.table.fill(c.strips, c.size)
-		c.picking = true
 		c.sweep(members, order, to-from)
-		c.picking = false
+		c.table = nil
 	}
 	return true
+}
+
+// A keptTable is a table, with what it was made from. Filling one takes as long as several lines.
+type keptTable struct {
+	table
+	origins []origin
+}
+
+// An origin is all that a table takes from a transfer. It keeps its overlap alive, so no other can take that address.
+type origin struct {
+	Window
+	stride               line
+	dstPacked, srcPacked bool
+}
+
+func (t *Transfer) origin(k int) origin {
+	return origin{t.Windows[k], line{t.Dst.Stride[k], t.Src.Stride[k]}, t.Dst.packed, t.Src.packed}
+}
+
+// keptTable returns the table for a stretch of the members' lines, or nil if the copier has none.
+func (c *Copier) keptTable(members []Transfer, inner, from int) *table {
+	for _, kept := range c.tables {
+		same := c.Recalls && kept != nil && kept.start == from*c.size && len(kept.origins) == len(members)
+		for i := 0; same && i < len(members); i++ {
+			same = kept.origins[i] == members[i].origin(inner)
+		}
+		if same {
+			return &kept.table
+		}
+	}
+	return nil
+}
+
+// newTable returns a table to fill, in place of the oldest.
+func (c *Copier) newTable(members []Transfer, inner int) *table {
+	if c.Recalls {
+		c.newest = (c.newest + 1) % len(c.tables)
+	}
+	if c.tables[c.newest] == nil {
+		c.tables[c.newest] = new(keptTable)
+	}
+	kept := c.tables[c.newest]
+	kept.origins = kept.origins[:0]
+	for i := range members {
+		kept.origins = append(kept.origins, members[i].origin(inner))
+	}
+	return &kept.table
 }
 
 // fitsVectors reports whether the assembly can put elements of that size together in registers.
@@ -132,4 +182,25 @@ func (c *Copier) ragged(elements int) bool {
 		limit = LongRun
 	}
 	return runs > 1 && elements*c.size < runs*limit && (len(c.strips) > 1 || c.strips[0].bytes > c.size)
+}
+
+// foresee tells the table what to fetch, given the starts of each member's lines. Copies that take turns would
+// wait for memory in the first, and leave it idle in the rest. So each fetches one source's next lines instead.
+func (c *Copier) foresee(members []Transfer, lines int) {
+	t := c.table
+	if t.inOrder = c.Turns == len(members) && lines > 1; !t.inOrder {
+		return
+	}
+	for i := range members {
+		place := 0 // which is the same in every turn
+		for j := range members {
+			if uintptr(members[j].Src.Base) < uintptr(members[i].Src.Base) {
+				place++
+			}
+		}
+		if own := c.lines[i*lines:]; place == c.Turn {
+			t.fetchStep = own[1].src - own[0].src
+			t.fetch = own[0].src + lines*t.fetchStep + t.start
+		}
+	}
 }
