@@ -78,7 +78,8 @@ func reach[T Number](o *collective.Operation, a *array[T], e *elsewhere) (pieces
 		return a.own(), false
 	}
 	sides := make([]kernel.Side, len(e.ranks))
-	if !e.boxed || a.layout.Size()*raw.Size[T]() < shm.MinBytes || !hidden.Of(o.Team.Mover()).Reach(a.side(), e.ranks, sides) {
+	small := a.borrowed == nil && a.layout.Size()*raw.Size[T]() < shm.MinBytes // and so not shared
+	if !e.boxed || small || !hidden.Of(o.Team.Mover()).Reach(a.side(), e.ranks, sides) {
 		return nil, false
 	}
 	pieces = make([]piece, len(sides))
@@ -117,11 +118,12 @@ func temporary[T Number](o *collective.Operation, l *layout.Layout, along int) *
 	if each := cacheLine / raw.Size[T](); room[0] >= 8*each && len(room) > 1 {
 		room[0] = ((room[0]+each-1)/each | 1) * each
 	}
-	memory, _, err := shm.Borrow(index.Product(room) * raw.Size[T]())
+	// A smaller block would be neither pooled nor shared.
+	memory, _, err := shm.Borrow(max(index.Product(room)*raw.Size[T](), shm.MinBytes))
 	if err != nil {
 		err = fmt.Errorf("a temporary for %v: %w", l, err)
 	}
 	o.Share(err)
-	v := collective.Must(storage.Wrap(raw.Cast[T](memory), layout.ColumnMajor, room...))
+	v := collective.Must(storage.Wrap(raw.Cast[T](memory)[:index.Product(room)], layout.ColumnMajor, room...))
 	return &array[T]{v.Slice(0, 0, shape[along], 1).Transpose(axes...), l, along, memory}
 }
