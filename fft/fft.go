@@ -161,6 +161,7 @@ func call[M, D, S Number](name string, j job, target *runtime.Array[D], source *
 	var r *route
 	if t := dst.Team(); mistake == nil && err == nil && dst.Usable(t) == nil && src.Usable(t) == nil {
 		j.single, j.complex, j.scaling, j.measure = isSingle[M](), isComplex[M](), s.scaling, given.Has(measureOption)
+		j.messages = byMessages(t)
 		if err = j.choose(s, src.Layout()); err == nil {
 			r, err = routeFor(j, dst.Layout(), src.Layout(), t.Comm().Rank())
 		}
@@ -209,6 +210,7 @@ type job struct {
 	inverse, real   bool
 	single, complex bool // the values between passes
 	measure         bool
+	messages        bool // the team does not share one memory
 	scaling         scaling
 	axes            [layout.MaxAxes]bool
 	halved          int // or none

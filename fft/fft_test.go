@@ -13,6 +13,7 @@ import (
 
 	"github.com/trine-hpc/trine/internal/base/cores"
 	"github.com/trine-hpc/trine/internal/base/index"
+	inner "github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/internal/testing/oracle"
 	"github.com/trine-hpc/trine/layout"
@@ -283,6 +284,7 @@ func TestTransforms(t *testing.T) {
 			}
 			// Small arrays take each path of the large ones.
 			shm.MinBytes, planeElements, streamBytes = []int{1, 1, 1 << 15}[c.IntN(3)], c.IntN(2)<<19, c.IntN(2)<<23
+			byMessages = func(*inner.Team) bool { return seed%3 == 0 }
 			cores.Set(1 + c.IntN(2))
 			[]func(*trial){
 				fourier[complex128, float64], fourier[complex128, float64], fourier[complex128, float64], fourier[complex128, float64], fourier[complex64, float32],

@@ -91,7 +91,7 @@ func (j *job) route(dst, src *layout.Layout, rank int) *route {
 	factor := j.factor(field.Shape())
 	if r.fold = j.fold(field); r.fold != nil {
 		r.dst, r.src, j.halved = r.fold.rows, r.fold.columns, none
-		j.divide(r, j.stages(r.src, r.dst, []int{1, 0}, true), rank)
+		j.divide(r, j.stages(r.src, r.dst, []int{1, 0}, true), layout.ColumnMajor, rank)
 		r.sweeps[0].passes[0].twiddle = newTwiddle(r.sweeps[0].from.Part(rank), j.inverse)
 	} else {
 		stages := j.stages(field, spectrum, j.order(field), j.real)
@@ -102,7 +102,7 @@ func (j *job) route(dst, src *layout.Layout, rank int) *route {
 				slices.Reverse(s.axes)
 			}
 		}
-		j.divide(r, stages, rank)
+		j.divide(r, stages, field.Order(), rank)
 	}
 	last := &r.sweeps[len(r.sweeps)-1]
 	last.passes[len(last.passes)-1].factor, last.target = factor, locate(r.dst, last.to, rank)
@@ -114,7 +114,7 @@ var planeElements = 1 << 19
 
 // divide makes the sweeps. It chooses how each temporary lies, so that a pass turns its lines
 // on the way in or out, but where it can not both.
-func (j *job) divide(r *route, stages []stage, rank int) {
+func (j *job) divide(r *route, stages []stage, order layout.Order, rank int) {
 	var steps []sweep // of one pass each
 	for _, s := range stages {
 		halved := false
@@ -155,6 +155,14 @@ func (j *job) divide(r *route, stages []stage, rank int) {
 			case runs == final:
 				s.fastest = runs
 			}
+		}
+		// Messages are packed in their layout's order, so they are quickest between temporaries that both lie so.
+		if j.messages && s.source.moves {
+			s.from = reshaped(s.from, s.from.Shape(), at.Order())
+		}
+		if j.messages && len(steps) > 0 && steps[0].from != s.to {
+			s.to = reshaped(s.to, s.to.Shape(), order)
+			s.fastest = fastest(s.to)
 		}
 		r.sweeps, at, runs = append(r.sweeps, s), s.to, s.fastest
 	}

@@ -8,12 +8,16 @@ import (
 	"github.com/trine-hpc/trine/internal/base/index"
 	"github.com/trine-hpc/trine/internal/base/raw"
 	"github.com/trine-hpc/trine/internal/core/collective"
+	"github.com/trine-hpc/trine/internal/core/team"
 	"github.com/trine-hpc/trine/internal/memory/kernel"
 	"github.com/trine-hpc/trine/internal/memory/shm"
 	"github.com/trine-hpc/trine/layout"
 	"github.com/trine-hpc/trine/redistribute"
 	"github.com/trine-hpc/trine/storage"
 )
+
+// byMessages is the same on all ranks. It is a variable so that tests can take both ways.
+var byMessages = func(t *team.Team) bool { return t.Comm().Size() > 1 && t.Voter().Draft() == nil }
 
 // An array is a rank's part of an operand or of a temporary.
 type array[T Number] struct {
@@ -79,7 +83,7 @@ func reach[T Number](o *collective.Operation, a *array[T], e *elsewhere) (pieces
 	}
 	sides := make([]kernel.Side, len(e.ranks))
 	small := a.borrowed == nil && a.layout.Size()*raw.Size[T]() < shm.MinBytes // and so not shared
-	if !e.boxed || small || !hidden.Of(o.Team.Mover()).Reach(a.side(), e.ranks, sides) {
+	if !e.boxed || small || byMessages(o.Team) || !hidden.Of(o.Team.Mover()).Reach(a.side(), e.ranks, sides) {
 		return nil, false
 	}
 	pieces = make([]piece, len(sides))
@@ -115,7 +119,8 @@ func temporary[T Number](o *collective.Operation, l *layout.Layout, along int) *
 		room[i] = shape[k]
 	}
 	// Whole cache lines can be streamed, and an odd number of them keeps rows out of each other's sets.
-	if each := cacheLine / raw.Size[T](); room[0] >= 8*each && len(room) > 1 {
+	// But a message goes in place only if it has no gaps.
+	if each := cacheLine / raw.Size[T](); room[0] >= 8*each && len(room) > 1 && !byMessages(o.Team) {
 		room[0] = ((room[0]+each-1)/each | 1) * each
 	}
 	// A smaller block would be neither pooled nor shared.
