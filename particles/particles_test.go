@@ -240,7 +240,9 @@ func procedures(t *testing.T, team *runtime.Team) {
 	assert.ErrorContains(t, split.Call(team, in.Is(a), ps.Is(a), born.Is(c)), "another argument too")
 	assert.ErrorContains(t, split.Call(team, in.Is(nil), ps.Is(b), born.Is(c)), `argument "in": the list is nil`)
 	assert.Equal(t, []int32{0, 0, 1, 1}, ids(c), "a refused call leaves its output")
-	call := func(body func(*local.Frame) error) error { return extrinsic.Local("body", body, in).Call(team, in.Is(a)) }
+	call := func(body func(*local.Frame) error) error {
+		return extrinsic.Local("body", body, in).Call(team, in.Is(a))
+	}
 	assert.ErrorContains(t, call(func(f *local.Frame) error { in.Set(f, nil); return nil }), "declare it InOut")
 	assert.ErrorContains(t, call(func(*local.Frame) error { a.SetLocal(nil); return nil }), "declare it InOut")
 	assert.ErrorContains(t, call(func(*local.Frame) error { return a.Migrate(line(team, 2), position) }), "cannot run inside LOCAL")

@@ -2,11 +2,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -31,7 +33,7 @@ func surveyOf(ctx context.Context, group string, numPy bool, sizes ...int) (*sur
 	args := append([]string{group}, words(sizes...)...)
 	programs := []variant{{program: "gowide", args: args}, {program: "wide", args: args}}
 	if numPy {
-		programs = append(programs, variant{program: "wide.py", args: args})
+		programs = append(programs, variant{program: pythonProgram(), args: append([]string{filepath.Join(*root, "bench", "peers", "wide.py")}, args...)})
 	}
 	s, times, checks := &survey{seconds: map[cell]map[string]float64{}}, map[cell]map[string][]float64{}, map[cell]float64{}
 	for range *launches {
@@ -167,11 +169,9 @@ func otherOperations(ctx context.Context) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := tool(ctx, "install", "bench/peers/wide.py", *out); err != nil {
-		return nil, err
-	}
-	if err := tool(ctx, filepath.Join(*out, "wide.py"), "memory"); err != nil {
-		return nil, fmt.Errorf("%w: python3 lacks NumPy; scripts/setup.sh numpy installs it for /usr/bin/python3", errNoPeer)
+	version, err := exec.CommandContext(ctx, pythonProgram(), "-c", "import numpy; print(numpy.__version__, end='')").Output()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s lacks NumPy; scripts/setup.sh numpy installs Debian's, and -python names another", errNoPeer, pythonProgram())
 	}
 	r := new(report)
 	for _, group := range []struct{ name, title string }{{"irregular", "Irregular"}, {"memory", "New arrays"}, {"moves", "Moves"}} {
@@ -183,5 +183,8 @@ func otherOperations(ctx context.Context) (*report, error) {
 			r.atMost(slices.Max(means), 2, "the mean of the irregular operations")
 		}
 	}
+	fmt.Fprintf(&r.text, "\nNumPy is %s.\n", version)
 	return r, nil
 }
+
+func pythonProgram() string { return cmp.Or(*python, "/usr/bin/python3") }

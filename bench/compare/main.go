@@ -51,7 +51,7 @@ var (
 	page     = flag.String("page", filepath.Join("docs", "performance.md"), "the page to update, or nothing")
 	hostFile = flag.String("hostfile", "", "run on the hosts in this `file`, which has one slot for each, and leave the page alone")
 	timeout  = flag.Duration("timeout", 2*time.Minute, "limit for each launch")
-	python   = flag.String("python", "", "a Python `program` that has mpi4py-fft, for the suite fft")
+	python   = flag.String("python", "", "a Python `program` that has NumPy and mpi4py-fft; without it, Debian's NumPy is timed")
 	root     = flag.String("root", ".", "the top of the repository")
 	out      = flag.String("out", filepath.Join("build", "bench-"+mpibuild.Tag), "directory for the programs")
 )

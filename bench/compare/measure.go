@@ -91,8 +91,8 @@ func (e variant) output(ctx context.Context, ranks int) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, *timeout, fmt.Errorf("still running after %v; raise -timeout", *timeout))
 	defer cancel()
 	job := launch.Job{Ranks: ranks, Program: filepath.Join(*out, e.program), Args: e.args, Env: slices.Concat(everyone, e.env)}
-	if e.program == *python {
-		job.Program = *python
+	if e.program == pythonProgram() {
+		job.Program = e.program
 	}
 	if *hostFile != "" {
 		// Not every launcher passes variables to other hosts. The ranks are not bound, since the test hosts share their cores.

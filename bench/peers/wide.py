@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """The rows of bench/wide in NumPy, on the whole array in one process.
 
 Usage: wide.py ops|irregular|memory SIZE...

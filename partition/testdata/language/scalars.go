@@ -288,4 +288,3 @@ func Drained(x []float64, bin, h []int) (total int) {
 	}
 	return
 }
-
