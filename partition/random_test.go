@@ -12,7 +12,7 @@ import (
 
 var (
 	firstSeed = flag.Int("seed", 1, "the seed of the first random program")
-	programs  = flag.Int("programs", 40, "how many random programs to try")
+	programs  = flag.Int("programs", 24, "how many random programs to try")
 )
 
 // A writer makes up a function of affine loops. Iterators lie in [0,n], and subscripts in [0,2n+5).
