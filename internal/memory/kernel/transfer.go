@@ -164,7 +164,15 @@ func (t *Transfer) copyWhole(size int) bool {
 		return false
 	}
 	order := t.order(&t.Dst)
-	return copy(t.Unbroken(true, order, size), t.Unbroken(false, order, size)) > 0
+	to, from := t.Unbroken(true, order, size), t.Unbroken(false, order, size)
+	if to == nil || from == nil {
+		return false
+	}
+	const piece = 256 << 10 // Go writes a long copy past the cache
+	for at := 0; at < len(to); at += piece {
+		copy(to[at:min(at+piece, len(to))], from[at:])
+	}
+	return true
 }
 
 // Stretch returns the start of w that is unbroken in the target, or else in the source.
